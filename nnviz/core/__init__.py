@@ -1,0 +1,1 @@
+"""The vocabulary that models, the engine and the window share."""

@@ -1,0 +1,95 @@
+"""Data as a network sees it: encoded, scaled and split."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
+
+from nnviz.core.arrays import Array
+from nnviz.core.text import shown
+
+Task = Literal["classification", "regression", "unlabelled"]
+
+
+class Feature(NamedTuple):
+    """One input or output of the network: a column, or one category of a column."""
+
+    column: str
+    category: str | None = None
+
+    @property
+    def name(self) -> str:
+        if self.category is None:
+            return shown(self.column)
+        return f"{shown(self.column)}: {shown(self.category)}"
+
+
+class Scaling(NamedTuple):
+    """scaled = (raw − centre) / spread, column by column."""
+
+    centre: Array
+    spread: Array
+
+    def apply(self, raw: Array) -> Array:
+        return (raw - self.centre) / self.spread
+
+    def undo(self, scaled: Array) -> Array:
+        return scaled * self.spread + self.centre
+
+
+@dataclass(frozen=True)
+class Rows:
+    inputs: Array  # rows × features, scaled
+    raw: Array  # the same before scaling
+    targets: Array  # rows × outputs: 0/1 for two classes, one-hot for more, scaled numbers, or no columns
+    labels: Array  # each row's class, or −1
+    numbers: Array  # each row's place in its table, from 1
+
+    def __len__(self) -> int:
+        return len(self.inputs)
+
+    def take(self, index: Array) -> "Rows":
+        return Rows(*(part[index] for part in vars(self).values()))
+
+    def thinned(self, most: int) -> "Rows":
+        """At most `most` rows, the same ones every time."""
+        if len(self) <= most:
+            return self
+        return self.take(np.sort(np.random.default_rng(0).choice(len(self), most, replace=False)))
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str  # a bundled set's key, or empty
+    task: Task
+    train: Rows
+    test: Rows
+    features: tuple[Feature, ...]
+    outputs: tuple[Feature, ...]
+    classes: tuple[str, ...]
+    scaling: Scaling
+    target_scaling: Scaling
+    shuffle: bool
+    exact: bool = False  # typed targets, to be used as they are
+    image: tuple[int, int] | None = None  # the inputs are pixels, height × width
+
+    def thinned(self, most: int) -> Self:
+        return replace(self, train=self.train.thinned(most), test=self.test.thinned(most))
+
+    def classify(self, outputs: Array, midpoint: float = 0.5) -> Array:
+        """The class that each row of outputs stands for."""
+        return (outputs[..., 0] >= midpoint).astype(int) if outputs.shape[-1] == 1 else outputs.argmax(-1)
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What a network asks of its data."""
+
+    tasks: tuple[Task, ...] = ("classification", "regression", "unlabelled")
+    scale: str = "standard"  # the default for data that is not typed
+    bounded: bool = False  # the inputs must lie within 0 and 1, whatever the user's scaling
+    held_out: bool = True  # rows are held out by default
+
+    @property
+    def supervised(self) -> bool:
+        return "unlabelled" not in self.tasks

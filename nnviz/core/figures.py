@@ -1,0 +1,272 @@
+"""What a model can ask to have drawn. Descriptions only: the window has one view for each kind.
+
+A figure crosses to the window's thread, so its arrays are copies and its callables touch no model.
+Its text is already translated. A `part` names what a click picks, for the presenter to explain.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Literal, NamedTuple, Self
+
+import numpy as np
+
+from nnviz.core.arrays import Array
+from nnviz.core.edits import Edit
+from nnviz.core.markup import Symbol, Tint
+
+# A theme colour by its job, or a class's colour by its number.
+Ink = Literal["text", "muted", "accent", "error", "positive", "negative"] | int
+
+
+class Pick(NamedTuple):
+    """Something clicked: a part of a figure, and a place in it counted from 0."""
+
+    part: str
+    at: tuple[int, ...]
+
+
+class Scale(NamedTuple):
+    """Orange at `low`, neutral at `middle`, blue at `high`."""
+
+    low: float
+    middle: float
+    high: float
+
+    @classmethod
+    def signed(cls, values: Array) -> Self:
+        reach = float(np.abs(values).max(initial=0))
+        return cls(-reach, 0.0, reach)
+
+    @classmethod
+    def between(cls, low: float, high: float) -> Self:
+        return cls(float(low), float(low + high) / 2, float(high))
+
+    @classmethod
+    def upward(cls, high: float, low: float = 0.0) -> Self:
+        """For amounts, such as counts and ink: neutral for none."""
+        return cls(float(low), float(low), float(high))
+
+
+class Button(NamedTuple):
+    label: str
+    edit: Edit
+    tip: str = ""
+
+
+class Chooser(NamedTuple):
+    """A menu on the panel that sets `View.options[key]`."""
+
+    key: str
+    label: str
+    options: Mapping[Any, str]
+    current: Any
+
+
+@dataclass(frozen=True, kw_only=True)
+class Figure:
+    note: str = ""  # one line under the picture
+    choosers: tuple[Chooser, ...] = ()
+    buttons: tuple[Button, ...] = ()
+    moving: bool = False  # redrawn several times a second while paused, with `View.tick` counting up
+
+
+# The network canvas
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """A number for each unit of a group, or each link between two."""
+
+    symbol: Callable[..., Symbol]  # from the indices, counted from 0
+    values: Array
+    _: KW_ONLY
+    part: str = ""
+    tint: Tint = ""
+    parameter: str = ""  # set by hand as `parameters[parameter][indices] = sign * value`
+    sign: float = 1.0
+
+
+@dataclass(frozen=True)
+class Group:
+    """A layer. Groups stand left to right by `column`, and share the height of a column."""
+
+    part: str
+    title: str
+    size: int
+    _: KW_ONLY
+    column: int
+    layout: Literal["column", "grid", "ring"] = "column"
+    shape: tuple[int, int] | None = None  # rows × columns: of the grid, or of the block a long column folds to
+    hexagonal: bool = False  # a grid whose odd rows sit half a cell to the right
+    value: Quantity | None = None  # fills and labels the units; None until it has been computed
+    scale: Scale = Scale(-1.0, 0.0, 1.0)  # noqa: RUF009
+    notes: tuple[Quantity, ...] = ()  # written beside each unit: threshold, gradient, target
+    names: Sequence[str] = ()
+    pictures: Array | None = None  # units × height × width, top row first, in `picture_scale` or `scale`
+    picture_scale: Scale | None = None
+    focus: int | None = None  # the unit that the formula is about
+    marked: tuple[int, ...] = ()  # ringed: a winner, a clamped unit
+    fewer: Button | None = None
+    more: Button | None = None
+    on_press: Callable[[int], Edit] | None = None
+
+
+@dataclass(frozen=True)
+class Links:
+    """Weights[from][to] between two groups, or within one (lateral)."""
+
+    source: str
+    target: str
+    weights: Quantity
+    _: KW_ONLY
+    present: Array | None = None  # which links exist, where not all do
+    symmetric: bool = False
+    flow: Literal["", "forward", "backward", "error", "update"] = ""  # "error" travels backward
+    signal: Array | None = None  # from × to, or broadcast to it: what travels, or each weight's change
+    focus: tuple[int, int] | None = None  # the weight that the formula is about
+    frozen: Array | None = None
+
+
+@dataclass(frozen=True)
+class Network(Figure):
+    groups: tuple[Group, ...]
+    links: tuple[Links, ...]
+
+
+# Plots
+
+
+class Axis(NamedTuple):
+    name: str
+    span: tuple[float, float] | None = None  # None fits the marks
+    log: bool = False
+    ticks: Sequence[str] = ()  # names for 0, 1, 2…
+
+
+@dataclass(frozen=True)
+class Field:
+    """Values over the whole plot, [y][x] from the bottom left. With `classes`, they are confidence."""
+
+    values: Array
+    scale: Scale
+    name: str
+    classes: Array | None = None
+    class_names: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Points:
+    xy: Array
+    _: KW_ONLY
+    name: str = ""  # for the legend
+    ink: Ink = "text"
+    classes: Array | None = None  # gives each its class's colour and shape
+    class_names: Sequence[str] = ()
+    colours: Array | None = None  # n × 3, from 0 to 1
+    style: Literal["solid", "hollow", "ring", "small", "star"] = "solid"
+    labels: Sequence[str] = ()  # written beside the points
+    describe: Callable[[int], str] | None = None  # for the tooltip
+    part: str = ""
+    on_drag: Callable[[int, float, float], Edit] | None = None
+
+
+@dataclass(frozen=True)
+class Path:
+    """A curve through its points, separate segments between pairs of them, or arrows along those."""
+
+    xy: Array
+    _: KW_ONLY
+    name: str = ""
+    ink: Ink = "accent"
+    join: Literal["curve", "pairs", "arrows"] = "curve"
+    style: Literal["solid", "dashed", "thin", "faint"] = "solid"
+
+
+@dataclass(frozen=True)
+class Bars:
+    x: Array
+    heights: Array
+    _: KW_ONLY
+    name: str = ""
+    ink: Ink = "accent"
+    width: float = 0.8
+    part: str = ""
+
+
+Mark = Field | Points | Path | Bars
+
+
+@dataclass(frozen=True)
+class Plot(Figure):
+    x: Axis
+    y: Axis
+    marks: tuple[Mark, ...]
+    equal: bool = False  # a unit is as long on both axes
+    data_plane: bool = False  # the axes are the table's two inputs, so points can be painted here
+    on_press: Callable[[float, float], Edit] | None = None
+
+
+# Cells
+
+
+@dataclass(frozen=True)
+class Matrix(Figure):
+    cells: Quantity
+    scale: Scale
+    row_axis: str
+    column_axis: str
+    row_names: Sequence[str] = ()
+    column_names: Sequence[str] = ()
+    focus: tuple[int, int] | None = None
+
+
+@dataclass(frozen=True)
+class Tiles(Figure):
+    images: Array  # n × height × width, or with a last axis of red, green and blue from 0 to 1
+    scale: Scale
+    columns: int = 0  # 0 fits the panel
+    captions: Sequence[str] = ()
+    row_names: Sequence[str] = ()
+    part: str = ""  # a click picks (tile, row, column)
+    focus: int | None = None
+    boxes: tuple[tuple[int, int, int, int, int], ...] = ()  # outlined: tile, top, left, height, width
+    on_draw: Callable[[Array], Edit] | None = None  # the first tile can be drawn on, between the scale's ends
+
+
+@dataclass(frozen=True)
+class Lattice(Figure):
+    """A map's cells in row order."""
+
+    shape: tuple[int, int]
+    hexagonal: bool  # odd rows sit half a cell to the right
+    cells: Quantity
+    scale: Scale
+    colours: Array | None = None  # n × 3, in place of the scale
+    classes: Array | None = None  # a class's mark in each cell (−1 for none), sized by `cells`
+    class_names: Sequence[str] = ()
+    focus: int | None = None
+
+
+@dataclass(frozen=True)
+class Sheet(Figure):
+    """A small table of text."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    marked: tuple[int, ...] = ()
+    part: str = ""
+
+
+@dataclass(frozen=True)
+class Prose(Figure):
+    """Running text, as words that may each have a colour."""
+
+    words: Sequence[tuple[str, Ink]]
+
+
+@dataclass(frozen=True)
+class Stack(Figure):
+    """Several figures with their titles, in as many columns as suit the panel."""
+
+    figures: tuple[tuple[str, Figure], ...]
+    columns: int = 0

@@ -1,0 +1,77 @@
+"""One line of working: a quantity, the expression for it, and the model's own value of it."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import NamedTuple
+
+import numpy as np
+
+from nnviz.core import numbers
+from nnviz.core.expression import Digits, Expr, Piece, Var, numeral
+from nnviz.core.markup import Node, operator, row
+
+_EXTRA_DIGITS = (0, 1, 2, 3, 4, 6, 8, 11, 17)
+
+
+class Line(NamedTuple):
+    """A formula ready to be set: name = symbols = numbers = result."""
+
+    name: Node
+    relation: str
+    symbols: Node
+    numbers: Node
+    result: Node
+
+    @property
+    def in_symbols(self) -> Node:
+        return row(self.name, operator(self.relation), self.symbols)
+
+    @property
+    def in_numbers(self) -> Node:
+        return row(self.numbers, operator("="), self.result)
+
+    @property
+    def whole(self) -> Node:
+        return row(self.in_symbols, operator("="), self.in_numbers)
+
+
+@dataclass(frozen=True)
+class Formula:
+    result: Var  # read from the model, never computed here
+    expression: Expr
+    relation: str = "="  # "←" for an assignment
+
+    @property
+    def value(self) -> float:
+        return float(self.result.value)
+
+    def line(self, decimals: int) -> Line:
+        with np.errstate(all="ignore"):
+            working, answer = self._agreeing(decimals)
+        name, symbols = self.result.print(None).node, self.expression.print(None).node
+        result = numeral(answer, self.result.colour(self.value)).node
+        return Line(name, self.relation, symbols, working.node, result)
+
+    def _agreeing(self, decimals: int) -> tuple[Piece, Decimal]:
+        """The shortest operands from which a calculator gets the printed result.
+
+        Where the model's own rounding (single precision, cancellation) leaves the last digits in doubt,
+        the result loses those digits rather than show them.
+        """
+        exact = numbers.decimal(self.value)
+        first = numbers.last_place(exact, decimals)
+        if exact == exact.to_integral_value():
+            first = max(first, 0)
+        printed: dict[int, Piece] = {}
+        coarser = range(max(first + 1, -decimals), max(exact.adjusted(), 0) + 1)
+        for place in (first, *coarser):
+            answer = numbers.to_place(exact, place)
+            # A whole result is written without decimals, but has to hold to as many.
+            strict = -decimals if place == first == 0 else place
+            for extra in _EXTRA_DIGITS:
+                if extra not in printed:
+                    printed[extra] = self.expression.print(Digits(decimals, extra))
+                value = printed[extra].value
+                if np.isfinite(value) and numbers.to_place(numbers.decimal(value), strict) == answer:
+                    return printed[extra], answer
+        return printed[_EXTRA_DIGITS[-1]], numbers.to_place(exact, first)

@@ -1,0 +1,53 @@
+"""A kind of network: everything the catalogue, the engine and the window know about it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from nnviz.core.dataset import Dataset, Needs
+from nnviz.core.model import Model
+from nnviz.core.presenter import Presenter
+from nnviz.core.settings import Setting, Settings
+from nnviz.core.text import Phrase
+
+TRAINING, HELD_OUT = Phrase("training"), Phrase("held out")
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Metrics drawn against time. One that a run does not measure is left out."""
+
+    title: Phrase
+    series: Mapping[str, Phrase]  # metric → legend
+    log: bool = False  # at first
+    share: bool = False  # a fraction of the rows, from 0 to 1
+    readout: Phrase | None = None  # shown in the transport under this name
+
+    @classmethod
+    def of(cls, score: str, title: Phrase, **options: Any) -> Self:
+        """A key of `Model.score`, on the training and the held-out rows."""
+        return cls(title, {f"train_{score}": TRAINING, f"test_{score}": HELD_OUT}, **options)
+
+
+ERROR = Chart.of("loss", Phrase("Error"), log=True, readout=Phrase("Error"))
+ACCURACY = Chart.of("accuracy", Phrase("Accuracy"), share=True, readout=Phrase("Correct"))
+
+
+def _no_suggestions(data: Dataset, given: Settings) -> Settings:
+    return {}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kind:
+    title: Phrase
+    summary: Phrase
+    model: type[Model]
+    presenter: type[Presenter[Any]]
+    settings: tuple[Setting, ...]  # EPOCHS among them
+    datasets: tuple[str, ...]  # those that suit it, the default first
+    charts: tuple[Chart, ...]
+    needs: Needs = field(default_factory=Needs)
+    # Defaults that depend on the data, or on the settings that the user gave.
+    suggest: Callable[[Dataset, Settings], Settings] = _no_suggestions
+    step_name: Phrase = field(default=Phrase("Sample"))
+    epoch_name: Phrase = field(default=Phrase("Epoch"))

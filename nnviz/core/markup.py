@@ -1,0 +1,136 @@
+"""Typeset mathematics as a small MathML tree, and its spellings as LaTeX, MathML and plain text."""
+
+import re
+from typing import Literal, NamedTuple
+from xml.etree import ElementTree
+
+# Colour says what kind of number it is, in formulas and on the canvas alike.
+Tint = Literal["", "error", "positive", "negative"]
+
+
+class Node(NamedTuple):
+    tag: str  # mi, mn, mo, mtext, mrow, msub, msup, msubsup, munder, mfrac or msqrt
+    text: str = ""
+    children: tuple["Node", ...] = ()
+    tint: Tint = ""
+
+
+def row(*children: Node, tint: Tint = "") -> Node:
+    return Node("mrow", "", children, tint)
+
+
+def operator(text: str) -> Node:
+    return Node("mo", text)
+
+
+def word(text: str) -> Node:
+    return Node("mtext", text)
+
+
+def fenced(inner: Node, fences: str = "()") -> Node:
+    return row(operator(fences[0]), inner, operator(fences[1]))
+
+
+def letters(text: str) -> Node:
+    """A name such as "Δw", "net" or "(2)": three Latin letters or more make an upright word."""
+    tokens = re.findall(r"[A-Za-z]{3,}|\d+|\S", text)
+    nodes = [Node("mn" if t.isdigit() else "mi" if t.isalpha() else "mo", t) for t in tokens]
+    return nodes[0] if len(nodes) == 1 else row(*nodes)
+
+
+class Symbol:
+    """A name with indices: `Symbol("w", 3, "j", sup="(2)")`."""
+
+    __slots__ = ("base", "sub", "sup")
+
+    def __init__(self, base: str, *indices: int | str, sup: str = "") -> None:
+        marks = [str(index) for index in indices]
+        self.base, self.sup = base, sup
+        self.sub = ("," if any(len(mark) > 1 for mark in marks) else "").join(marks)
+
+    @property
+    def node(self) -> Node:
+        parts = tuple(letters(part) for part in (self.base, self.sub, self.sup) if part)
+        tag = "sub" * bool(self.sub) + "sup" * bool(self.sup)
+        return Node("m" + tag, "", parts) if tag else parts[0]
+
+    def __str__(self) -> str:
+        return plain(self.node)
+
+
+_COMMANDS = dict(
+    zip(
+        "αβγδεζηθκλμνξπρστφχψωΔΘΛΣΦΩ×·∑∏∂∇≥≤≠≈←→⋯‖⟨⟩±∞∈∧∨",
+        "alpha beta gamma delta varepsilon zeta eta theta kappa lambda mu nu xi pi rho sigma tau varphi chi "  # noqa: SIM905
+        "psi omega Delta Theta Lambda Sigma Phi Omega times cdot sum prod partial nabla ge le ne approx "
+        "leftarrow rightarrow cdots Vert langle rangle pm infty in wedge vee".split(),
+        strict=True,
+    )
+)
+_LATEX = {glyph: f"\\{name} " for glyph, name in _COMMANDS.items()} | {"−": "-", "′": "'", "ŷ": r"\hat{y}"}
+_ESCAPES = {c: "\\" + c for c in "#$%&_{}"} | {
+    "\\": r"\textbackslash{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+}
+
+
+def latex(node: Node) -> str:
+    return re.sub(r" +(?=[ }_^)])", "", _latex(node)).strip()
+
+
+def _latex(node: Node) -> str:
+    parts = [_latex(child) for child in node.children]
+    match node.tag:
+        case "mtext":
+            return r"\text{" + "".join(_ESCAPES.get(c, c) for c in node.text) + "}"
+        case "mi" if len(node.text) > 1:
+            return rf"\mathrm{{{node.text}}}"
+        case "mo" if node.text in "=+−×<>≥≤←":
+            return f" {_LATEX.get(node.text, node.text)} "
+        case "mi" | "mn" | "mo":
+            return "".join(_LATEX.get(c, c) for c in node.text)
+        case "msub" | "msubsup":
+            return f"{parts[0]}_{{{parts[1]}}}" + "".join(f"^{{{sup}}}" for sup in parts[2:])
+        case "msup":
+            scripted = node.children[0].tag in ("msup", "msubsup")
+            return (f"{{{parts[0]}}}" if scripted else parts[0]) + f"^{{{parts[1]}}}"
+        case "munder" if node.children[0].tag == "mo":
+            return f"{parts[0]}_{{{parts[1]}}} "
+        case "munder":
+            return rf"\underset{{{parts[1]}}}{{{parts[0]}}}"
+        case "mfrac":
+            return rf"\frac{{{parts[0]}}}{{{parts[1]}}}"
+        case "msqrt":
+            return rf"\sqrt{{{parts[0]}}}"
+    return "".join(parts)
+
+
+def mathml(node: Node) -> str:
+    def add(parent: ElementTree.Element, node: Node) -> None:
+        element = ElementTree.SubElement(parent, node.tag)
+        element.text = node.text or None
+        for child in node.children:
+            add(element, child)
+
+    root = ElementTree.Element("math", xmlns="http://www.w3.org/1998/Math/MathML", display="block")
+    add(root, node)
+    return ElementTree.tostring(root, encoding="unicode")
+
+
+def plain(node: Node) -> str:
+    """For screen readers and table cells."""
+    parts = [plain(child) for child in node.children]
+    held = [part if re.fullmatch(r"[\w.,]+|\([^()]*\)", part) else f"({part})" for part in parts]
+    match node.tag:
+        case "mo" if node.text in "=+−×<>≥≤←":
+            return f" {node.text} "
+        case "msub" | "msubsup" | "munder":
+            return f"{parts[0]}_{held[1]}" + "".join(f"^{sup}" for sup in held[2:])
+        case "msup":
+            return f"{parts[0]}^{held[1]}"
+        case "mfrac":
+            return f"{held[0]}/{held[1]}"
+        case "msqrt":
+            return f"√{held[0]}"
+    return node.text + "".join(parts)

@@ -1,0 +1,116 @@
+"""A model is parameters and one learning rule, written as a generator of phases."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from operator import attrgetter
+from typing import Any, ClassVar
+
+import numpy as np
+
+from nnviz.core.arrays import Array
+from nnviz.core.dataset import Dataset, Rows
+from nnviz.core.settings import Settings
+
+State = dict[str, Array]
+
+
+class Phase:
+    """A pause in a step. Subclasses are dataclasses that hold references to what was just computed."""
+
+    __slots__ = ()
+
+    @property
+    def name(self) -> str:
+        return re.sub(r"(?<!^)(?=[A-Z])", "_", type(self).__name__).lower()
+
+
+class Model(ABC):
+    """The engine restores and replays a model freely, so a step may depend only on its number, the
+    settings, `rng`, `parameters` and the attributes named in `memory`."""
+
+    # State beside the parameters: arrays or numbers. A dotted name reaches into a part of the model.
+    memory: tuple[str, ...] = ()
+    # Curves are measured on at most this many rows, so that measuring stays cheaper than training.
+    curve_rows: ClassVar[int] = 1000
+    # Whether `verdict` can end a run. Asking costs time, so only such models are asked.
+    can_finish = False
+
+    def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
+        self.data = data
+        self.settings = settings
+        self.rng = rng
+        self.steps_per_epoch = len(data.train)
+
+    @property
+    @abstractmethod
+    def parameters(self) -> State:
+        """The live arrays, under the names that files use. Writing into one changes the model."""
+
+    @abstractmethod
+    def step(self, number: int) -> Iterator[Phase]:
+        """Step `number`, from 0. The first phase changes no parameter; nothing follows the last."""
+
+    @abstractmethod
+    def predict(self, inputs: Array) -> Array:
+        """A row of outputs for each row of scaled inputs. Changes nothing."""
+
+    @abstractmethod
+    def score(self, rows: Rows) -> dict[str, float]:
+        """Metrics on these rows, the error first. Changes nothing."""
+
+    def measure(self, data: Dataset) -> dict[str, float]:
+        parts = {"train": data.train, "test": data.test}
+        return {
+            f"{part}_{key}": float(value)
+            for part, rows in parts.items()
+            if len(rows)
+            for key, value in self.score(rows).items()
+        }
+
+    @property
+    def measure_every(self) -> int:
+        """Steps between points of the curves, and between checks of the stop rules."""
+        return self.steps_per_epoch
+
+    def error(self) -> float:
+        """The mean error of a training sample, which `target_error` applies to."""
+        return next(iter(self.score(self.data.train).values()))
+
+    def verdict(self) -> str | None:
+        """"converged" or "early_stopping" once the rule has nothing left to do."""
+        return None
+
+    def classify(self, inputs: Array) -> Array:
+        return self.data.classify(self.predict(inputs))
+
+    def answer(self, inputs: Array) -> dict[str, Array] | None:
+        """Named result columns for new rows. None leaves it to the task: a class, or the target's value."""
+        return None
+
+    def retune(self, settings: Settings) -> None:
+        """Take up changed `live` settings."""
+        self.settings = settings
+
+    def act(self, name: str, detail: Any) -> None:
+        """Carry out an `Act` that one of the model's own figures declared."""
+        raise LookupError(name)
+
+    def state(self) -> State:
+        live = self.parameters | {name: attrgetter(name)(self) for name in self.memory}
+        return {name: np.array(value) for name, value in live.items()}
+
+    def restore(self, state: State) -> None:
+        """Write in place, which keeps views valid. A model that grows resizes itself, then calls this."""
+        for name, values in self.parameters.items():
+            values[...] = state[name]
+        for name in self.memory:
+            path, _, attribute = name.rpartition(".")
+            owner = attrgetter(path)(self) if path else self
+            now, saved = getattr(owner, attribute), state[name]
+            if not isinstance(now, np.ndarray):
+                setattr(owner, attribute, saved.item())
+            elif now.shape == saved.shape:
+                now[...] = saved
+            else:
+                setattr(owner, attribute, saved.copy())

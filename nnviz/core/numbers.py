@@ -1,0 +1,42 @@
+"""Numbers as a person would round and write them."""
+
+from decimal import ROUND_HALF_UP, Context, Decimal
+
+_WIDE = Context(prec=400, rounding=ROUND_HALF_UP)
+_SMALL, _LARGE = Decimal("1e-6"), Decimal("1e9")
+
+
+def decimal(value: float, digits: int = 14) -> Decimal:
+    """Without binary dust, so that 0.3775 is a tie and rounds up as it does on paper."""
+    return Decimal(f"{value:.{digits}g}")
+
+
+def to_place(number: Decimal, place: int) -> Decimal:
+    """Rounded to a multiple of 10**place."""
+    return number.quantize(Decimal(1).scaleb(place), context=_WIDE)
+
+
+def last_place(number: Decimal, decimals: int, least: int = 2) -> int:
+    """The last place to show: the chosen one, or `least` significant digits where that would show 0."""
+    if abs(number) >= _LARGE:
+        return number.adjusted() - max(decimals, least)
+    if number and not to_place(number, -decimals):
+        return number.adjusted() - least + 1
+    return -decimals
+
+
+def parts(number: Decimal) -> tuple[str, int]:
+    """The digits with their sign, and the power of ten (0 for a number of ordinary size)."""
+    if not number:
+        return f"{abs(number):f}" if number.adjusted() > -13 else "0", 0
+    power = 0 if _SMALL <= abs(number) < _LARGE else number.adjusted()
+    return f"{number.scaleb(-power):f}".replace("-", "−"), power
+
+
+def show(value: float, decimals: int) -> str:
+    """Plain text for a label or tooltip."""
+    number = decimal(value)
+    if number == number.to_integral_value() and abs(number) < _LARGE:
+        decimals = 0
+    digits, power = parts(to_place(number, last_place(number, decimals)))
+    return f"{digits}e{power}".replace("-", "−") if power else digits

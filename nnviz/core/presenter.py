@@ -1,0 +1,140 @@
+"""How a model's phases are worded and drawn, kept apart from its rule."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from nnviz.core.dataset import Dataset
+from nnviz.core.figures import Chooser, Figure, Pick
+from nnviz.core.formula import Formula
+from nnviz.core.model import Model, Phase, State
+from nnviz.core.text import Phrase, tr
+
+NOTATIONS = {"zhou": Phrase("Zhou"), "duda": Phrase("Haykin / Duda")}
+HAND_SIZED = 64  # a worked solution lists this many units or weights of one kind, and samples more
+
+M = TypeVar("M", bound=Model)
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class View:
+    """What the user is looking at. None of it affects training."""
+
+    notation: str = "zhou"
+    decimals: int = 4
+    picks: tuple[Pick, ...] = ()  # the latest first
+    inspecting: bool = False  # explain the latest pick, even if another phase of the step computes it
+    panels: tuple[str, ...] = ()
+    options: Mapping[str, Any] = field(default_factory=dict)
+    tick: int = 0
+
+
+@dataclass(frozen=True)
+class Explanation:
+    formulas: tuple[Formula, ...]
+    sentence: str
+
+
+class Panel(NamedTuple):
+    title: str
+    draw: Callable[[], Figure]
+
+
+class Concern(IntEnum):
+    """What a phase has to do with a picked unit or weight."""
+
+    NONE = 0
+    USES = 1
+    COMPUTES = 2
+
+
+@dataclass
+class Presenter(ABC, Generic[M]):
+    """One look at a model that is paused in a step. It reads the model and never changes it."""
+
+    model: M
+    step: int
+    phases: Sequence[Phase]  # of this step so far
+    before: State  # the model as the step began
+    view: View
+    sample: Dataset  # the rows that the curves are measured on; few enough to use in every frame
+    scratch: dict[Hashable, Any]  # lasts as long as the run
+
+    @abstractmethod
+    def title(self, phase: Phase) -> str:
+        """A word or two. Also asked of phases that have not run yet, so it reads none of their arrays."""
+
+    @abstractmethod
+    def explain(self) -> Explanation:
+        """The current phase, for the picked unit or weight or else a telling one."""
+
+    @abstractmethod
+    def subjects(self) -> Iterable[tuple[Pick, ...]]:
+        """Each set of picks that a worked solution explains in the current phase. See `listed`."""
+
+    @abstractmethod
+    def network(self) -> Figure:
+        """The centre of the window."""
+
+    @abstractmethod
+    def panels(self) -> dict[str, Panel]:
+        """The state panels on offer, the most telling first."""
+
+    def concern(self, phase: Phase, pick: Pick) -> Concern:
+        """Decides which phase answers a click."""
+        return Concern.USES
+
+    def batch(self) -> Sequence[int]:
+        """The training rows in this step. Where there are several, `member` is the one explained."""
+        return ()
+
+    def stage(self) -> str:
+        """For models that train in stages: the current one."""
+        return ""
+
+    @property
+    def phase(self) -> Phase:
+        return self.phases[-1]
+
+    @property
+    def data(self) -> Dataset:
+        return self.model.data
+
+    @property
+    def member(self) -> int:
+        return self.picked("member", max(len(self.batch()), 1))[0]
+
+    def passed(self, kind: type[T]) -> T | None:
+        """The latest phase of this kind in the step so far."""
+        return next((phase for phase in reversed(self.phases) if isinstance(phase, kind)), None)
+
+    def latest(self, *parts: str) -> Pick | None:
+        return next((pick for pick in self.view.picks if pick.part in parts), None)
+
+    def picked(self, part: str, *shape: int, default: tuple[int, ...] = ()) -> tuple[int, ...]:
+        """Where `part` was last clicked, if that is within `shape`; else the default, or the first place."""
+        pick = self.latest(part)
+        if pick and len(pick.at) >= len(shape) and all(i < n for i, n in zip(pick.at, shape, strict=False)):
+            return pick.at[: len(shape)]
+        return default or (0,) * len(shape)
+
+    def chooser(self, key: str, label: str, options: Mapping[Any, str], default: Any = None) -> Chooser:
+        current = self.view.options.get(key, default)
+        return Chooser(key, label, options, current if current in options else next(iter(options)))
+
+    def cached(self, key: Hashable, make: Callable[[], T]) -> T:
+        """For what depends on the data alone. Keep text out of it: the language can change."""
+        if key not in self.scratch:
+            self.scratch[key] = make()
+        return self.scratch[key]
+
+    def unit_name(self, number: int) -> str:
+        return tr("Unit {number}", number=number + 1)
+
+
+def listed(count: int) -> range:
+    """The places that a worked solution shows: all of a hand-sized count, a few spread over a large one."""
+    return range(count) if count <= HAND_SIZED else range(0, count, -(-count // 4))

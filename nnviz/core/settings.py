@@ -1,0 +1,160 @@
+"""Settings are declared once. Forms, `--set`, validation, files and the reference all read these."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from nnviz.core.errors import UserError, unknown
+from nnviz.core.text import Phrase, tr
+
+Settings = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Setting(ABC):
+    key: str
+    label: Phrase
+    default: Any
+    help: Phrase
+    _: KW_ONLY
+    live: bool = False  # may change in the middle of a run
+    basic: bool = False  # shown without asking; at most six for a model
+    only_if: tuple[str, tuple[Any, ...]] | None = None  # shown while that setting has one of these values
+
+    @abstractmethod
+    def accept(self, value: Any) -> Any:
+        """The value in its plain form, or None if it does not fit."""
+
+    @abstractmethod
+    def expected(self) -> str: ...
+
+    def check(self, value: Any) -> Any:
+        plain = self.accept(value.tolist() if isinstance(value, np.ndarray | np.generic) else value)
+        if plain is None:
+            message = Phrase("“{key}” should be {expected}, not {value}.")
+            raise UserError(tr(message, key=self.key, expected=self.expected(), value=repr(value)[:60]))
+        return plain
+
+
+@dataclass(frozen=True, kw_only=True)
+class Number(Setting):
+    low: float
+    high: float
+    whole: bool = False
+    usual: tuple[float, ...] = ()  # offered in the form
+    named: Mapping[Any, Phrase] = field(default_factory=dict)  # values with a name; a key may be a word
+
+    def accept(self, value: Any) -> Any:
+        if isinstance(value, str):
+            return value.lower() if value.lower() in self.named else None
+        if isinstance(value, bool) or not isinstance(value, int | float):
+            return None
+        if not self.low <= value <= self.high or (self.whole and value != math.floor(value)):
+            return None
+        return int(value) if self.whole else float(value)
+
+    def expected(self) -> str:
+        if self.whole:
+            span = tr("a whole number from {low} to {high}", low=int(self.low), high=int(self.high))
+        else:
+            span = tr("a number from {low} to {high}", low=f"{self.low:g}", high=f"{self.high:g}")
+        for word in (name for name in self.named if isinstance(name, str)):
+            span = tr("{one} or {other}", one=span, other=f'"{word}"')
+        return span
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choice(Setting):
+    options: Mapping[str, Phrase]
+    synonyms: Mapping[Any, str] = field(default_factory=dict)
+
+    def accept(self, value: Any) -> Any:
+        if isinstance(value, bool):
+            return self.synonyms.get(value)
+        if not isinstance(value, str):
+            return None
+        word = value.strip().lower().replace("_", "-").replace(" ", "-")
+        return word if word in self.options else self.synonyms.get(word)
+
+    def expected(self) -> str:
+        return tr("one of {names}", names=", ".join(self.options))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Flag(Setting):
+    def accept(self, value: Any) -> Any:
+        return value if isinstance(value, bool) else None
+
+    def expected(self) -> str:
+        return tr("true or false")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Text(Setting):
+    def accept(self, value: Any) -> Any:
+        return str(value) if isinstance(value, str | int) and not isinstance(value, bool) else None
+
+    def expected(self) -> str:
+        return tr("text")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Several(Setting):
+    """A list of `item`s. One item alone is a list of one, or with `or_one` stands for them all."""
+
+    item: Setting
+    most: int
+    or_one: bool = False
+
+    def accept(self, value: Any) -> Any:
+        if not isinstance(value, list | tuple):
+            one = self.item.accept(value)
+            return one if self.or_one or one is None else [one]
+        items = [self.item.accept(each) for each in value]
+        return None if None in items or len(items) > self.most else items
+
+    def expected(self) -> str:
+        return tr("a list of at most {most}, each {item}", most=self.most, item=self.item.expected())
+
+
+def checked(declared: Iterable[Setting], given: Settings) -> dict[str, Any]:
+    """The given values in their plain form, or an error that names the key and what it takes."""
+    by_key = {setting.key: setting for setting in declared}
+    for key in given:
+        if key not in by_key:
+            raise unknown(tr("setting"), key, by_key)
+    return {key: by_key[key].check(value) for key, value in given.items()}
+
+
+def defaults(declared: Iterable[Setting]) -> dict[str, Any]:
+    return {setting.key: setting.default for setting in declared}
+
+
+# The stop rules belong to the run. A model never reads them, so that a longer run extends a shorter one.
+EPOCHS = Number(
+    "epochs",
+    Phrase("Stop at epoch"),
+    100,
+    Phrase("Training stops after this many passes through the data."),
+    low=0,
+    high=1e9,
+    whole=True,
+    usual=(10, 100, 1000, 10000, 100000),
+    live=True,
+)
+TARGET_ERROR = Number(
+    "target_error",
+    Phrase("Stop at error"),
+    0.0,
+    Phrase("Training stops when an epoch ends with the mean error of a sample below this. 0 is never."),
+    low=0,
+    high=1e12,
+    usual=(0.01, 0.005, 0.001, 0.0001),
+    named={0.0: Phrase("Never")},
+    live=True,
+)
+STOP_RULES = (EPOCHS.key, TARGET_ERROR.key)

@@ -1,0 +1,50 @@
+"""Translation. English text is the key; `resources/translations/<language>/*.toml` holds the rest."""
+
+import tomllib
+from functools import cache
+
+from nnviz.core.resources import RESOURCES
+
+LANGUAGES = {"en": "English", "zh": "中文"}
+_current = "en"
+
+
+class Phrase(str):
+    """Our own English text, translated when it is shown. A plain `str` is the user's and never is."""
+
+    __slots__ = ()
+
+
+def language() -> str:
+    return _current
+
+
+def set_language(code: str) -> None:
+    global _current
+    _current = code
+
+
+@cache
+def translations(code: str) -> dict[str, str]:
+    files = sorted((RESOURCES / "translations" / code).glob("*.toml"))
+    return {key: text for file in files for key, text in tomllib.loads(file.read_text("utf-8")).items()}
+
+
+def tr(text: str, /, **fields: object) -> str:
+    """`text` in the current language, with its `{fields}` filled in."""
+    template = translations(_current).get(text, str(text))
+    if not fields:
+        return template
+    return template.format_map({k: shown(v) if isinstance(v, str) else v for k, v in fields.items()})
+
+
+def shown(text: str) -> str:
+    """A name that may be ours or the user's, ready for the screen."""
+    return tr(text) if isinstance(text, Phrase) else text
+
+
+def spellings(text: str) -> set[str]:
+    """Every way a user might write this name."""
+    if not isinstance(text, Phrase):
+        return {text}
+    return {translations(code).get(text, str(text)) for code in LANGUAGES}

@@ -1,0 +1,1 @@
+"""From a table to the arrays a network trains on."""

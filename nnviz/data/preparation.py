@@ -1,0 +1,231 @@
+"""Splits, encodes and scales a table for one kind of network."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nnviz.core import limits
+from nnviz.core.arrays import Array
+from nnviz.core.dataset import Dataset, Feature, Needs, Rows, Task
+from nnviz.core.errors import UserError
+from nnviz.core.settings import Choice, Flag, Number, Settings
+from nnviz.core.text import Phrase, tr
+from nnviz.data.encoding import UNSEEN, Encoder, aligned, fit_scaling
+from nnviz.data.splitting import FEWEST_TO_SPLIT, split
+from nnviz.data.table import Column, Table, number_text
+
+SCALE = Choice(
+    "scale",
+    Phrase("Scaling"),
+    "auto",
+    Phrase("How number columns are rescaled. It is fitted on the training rows alone."),
+    options={
+        "auto": Phrase("Automatic"),
+        "standard": Phrase("Standardised"),
+        "unit": Phrase("Scaled to 0…1"),
+        "symmetric": Phrase("Scaled to −1…1"),
+        "none": Phrase("Not scaled"),
+    },
+    synonyms={True: "standard", False: "none"},
+)
+PREPARATION = (
+    SCALE,
+    Number(
+        "test_fraction",
+        Phrase("Held out"),
+        "auto",
+        Phrase("The share of rows kept from training. Automatic is 0.2, or none for a very small set."),
+        low=0,
+        high=0.9,
+        usual=(0, 0.1, 0.2, 0.3, 0.5),
+        named={"auto": Phrase("Automatic")},
+    ),
+    Flag("shuffle", Phrase("Shuffle"), True, Phrase("Present the rows in a new order each epoch.")),
+    Choice(
+        "categories",
+        Phrase("Categories"),
+        "one-hot",
+        Phrase("One input for each category, or one input that numbers them 0, 1, 2…"),
+        options={"one-hot": Phrase("One-hot"), "ordinal": Phrase("Ordinal")},
+    ),
+)
+
+
+@dataclass(frozen=True)
+class Prepared:
+    table: Table
+    data: Dataset
+    encoder: Encoder
+    scale: str
+    bounded: bool
+    notes: tuple[str, ...]
+
+    def inputs(self, table: Table) -> tuple[Array, list[str]]:
+        """New rows, through the training rows' own filling, encoding and scaling."""
+        raw, notes = self.encoder.encode(table)
+        return _scaled(raw, self.data, self.bounded), notes
+
+    @property
+    def summary(self) -> str:
+        held = len(self.data.test)
+        rows = tr("{count} rows", count=len(self.data.train) + held)
+        split_note = [tr("{count} held out", count=held)] if held else []
+        return " · ".join([rows, *split_note, tr(SCALE.options[self.scale])])
+
+
+def _scaled(raw: Array, data: Dataset, bounded: bool) -> Array:
+    inputs = data.scaling.apply(raw)
+    return np.clip(inputs, 0, 1) if bounded else inputs
+
+
+def prepare(table: Table, test: Table | None, options: Settings, needs: Needs, seed: int) -> Prepared:
+    notes = list(table.notes)
+    table = _suited(table, options, needs, notes)
+    targets = tuple(table.columns[place] for place in table.having("target"))
+    task, classes = _task(table, targets)
+    if task not in needs.tasks:
+        raise UserError(tr(_MISFIT[task], column=targets[0].name if targets else ""))
+
+    answers, usable = _answers(table, targets, needs, notes)
+    labels = _labels(answers, targets, classes)
+    if task == "classification" and needs.supervised and not table.exact and len(set(labels[usable])) < 2:
+        message = Phrase("A classifier needs at least two classes, but every row of “{column}” is the same.")
+        raise UserError(tr(message, column=targets[0].name))
+
+    fraction = options.get("test_fraction", "auto")
+    if fraction == "auto":
+        small = len(usable) < FEWEST_TO_SPLIT
+        fraction = 0.0 if small or table.whole or table.exact or test or not needs.held_out else 0.2
+    training, held = (usable[part] for part in split(labels[usable], fraction, np.random.default_rng([seed, 1])))
+
+    encoder = Encoder.fit(table, training, options.get("categories", "one-hot") == "one-hot")
+    if not encoder.features:
+        raise UserError(tr("The table has no column to use as an input."))
+    raw, filled = encoder.encode(table)
+    notes += filled
+    scale = _scale(table, raw[training], options, needs, notes)
+    numeric = np.array([feature.category is None for feature in encoder.features])
+    coding = task == "classification" and targets[0].categories is not None
+    scaled_targets = task == "regression" and scale != "none"
+    target_scaling = fit_scaling(answers[training], scale if scaled_targets else "none")
+
+    def rows(raw: Array, answers: Array, index: Array) -> Rows:
+        raw, labels = raw[index], _labels(answers[index], targets, classes)
+        wanted = _one_hot(labels, len(classes)) if coding else target_scaling.apply(answers[index])
+        return Rows(_scaled(raw, data, needs.bounded), raw, wanted, labels, index + 1)
+
+    nothing = Rows(*[np.empty(0)] * 5)
+    data = Dataset(
+        name=options.get("name", ""),
+        task=task,
+        train=nothing,
+        test=nothing,
+        features=encoder.features,
+        outputs=_outputs(targets),
+        classes=classes,
+        scaling=fit_scaling(raw[training], scale, numeric, together=table.image is not None),
+        target_scaling=target_scaling,
+        shuffle=options.get("shuffle", not table.exact),
+        exact=task != "unlabelled" and table.exact and not coding,
+        image=table.image if table.image and np.prod(table.image) == raw.shape[1] else None,
+    )
+    held_out = rows(raw, answers, held)
+    if test is not None:
+        if len(held):
+            raise UserError(tr("Give either “test_file” or “test_fraction”, not both."))
+        test_raw, filled = encoder.encode(test)
+        notes += filled
+        held_out = rows(test_raw, *_answers(test, targets, needs, notes))
+    data = replace(data, train=rows(raw, answers, training), test=held_out)
+    return Prepared(table, data, encoder, scale, needs.bounded, tuple(notes))
+
+
+_MISFIT = {
+    "unlabelled": Phrase("This network learns from labelled rows, and the data has no target column."),
+    "regression": Phrase("This network learns classes, but the target “{column}” holds numbers."),
+    "classification": Phrase("This network fits numbers, but the target “{column}” holds classes."),
+}
+
+
+def _suited(table: Table, options: Settings, needs: Needs, notes: list[str]) -> Table:
+    """Whether a last column of numbers is a target depends on who is asking, unless the user has said."""
+    if not len(table):
+        raise UserError(tr("The table has no rows."))
+    if "target" in options or "name" in options or table.exact:
+        return table
+    inputs, targets = table.having("input"), table.having("target")
+    if needs.supervised and not targets and len(inputs) > 1:
+        notes.append(tr("The last column, “{column}”, is the target.", column=table.columns[inputs[-1]].name))
+        return table.with_roles({inputs[-1]: "target"})
+    if not needs.supervised:
+        return table.with_roles({k: "input" for k in targets if table.columns[k].categories is None})
+    return table
+
+
+def _task(table: Table, targets: tuple[Column, ...]) -> tuple[Task, tuple[str, ...]]:
+    if not targets:
+        return "unlabelled", ()
+    if any(column.categories is not None for column in targets):
+        if len(targets) > 1:
+            raise UserError(tr("Several targets must all hold numbers; classes go in one column."))
+        classes = targets[0].categories or ()
+        limits.ENCODED_VALUES.check(len(table) * len(classes))
+        return "classification", classes
+    if table.exact:
+        # Typed 0/1, ±1 or one-hot targets are classes too, though they are used as they stand.
+        cells = table.cells[:, table.having("target")]
+        for low in (0, -1):
+            if np.isin(cells, (low, 1)).all():
+                if len(targets) == 1:
+                    return "classification", (number_text(low), "1")
+                if ((cells == 1).sum(1) == 1).all():
+                    return "classification", tuple(column.name for column in targets)
+    return "regression", ()
+
+
+def _answers(table: Table, targets: tuple[Column, ...], needs: Needs, notes: list[str]) -> tuple[Array, Array]:
+    """Each row's target cells, and the rows that can be used."""
+    if not needs.supervised and any(table.place(column.name) is None for column in targets):
+        return np.full((len(table), len(targets)), UNSEEN), np.arange(len(table))
+    answers = aligned(table, targets)
+    unusable = np.isnan(answers).any(1)
+    if targets and targets[0].categories is not None:
+        unusable |= answers[:, 0] == UNSEEN
+        if not needs.supervised:
+            return np.nan_to_num(answers, nan=UNSEEN), np.arange(len(table))
+    if unusable.all():
+        raise UserError(tr("No row has a usable value in the target “{column}”.", column=targets[0].name))
+    if unusable.any():
+        message = Phrase("Rows left out because their target is missing or unknown: {count}")
+        notes.append(tr(message, count=int(unusable.sum())))
+    return answers, np.flatnonzero(~unusable)
+
+
+def _labels(answers: Array, targets: tuple[Column, ...], classes: tuple[str, ...]) -> Array:
+    if not classes:
+        return np.full(len(answers), -1)
+    if targets[0].categories is not None:
+        return np.nan_to_num(answers[:, 0], nan=UNSEEN).astype(int)
+    return answers.argmax(1) if len(targets) > 1 else (answers[:, 0] == 1).astype(int)
+
+
+def _one_hot(labels: Array, classes: int) -> Array:
+    return (labels[:, None] == (np.arange(classes) if classes != 2 else 1)).astype(float)
+
+
+def _outputs(targets: tuple[Column, ...]) -> tuple[Feature, ...]:
+    return tuple(
+        Feature(column.name, category)
+        for column in targets
+        for category in (column.categories if column.categories and len(column.categories) != 2 else [None])
+    )
+
+
+def _scale(table: Table, raw: Array, options: Settings, needs: Needs, notes: list[str]) -> str:
+    scale = options.get("scale", "auto")
+    if scale == "auto":
+        scale = "none" if table.exact else "unit" if table.image and needs.scale == "standard" else needs.scale
+    if needs.bounded and scale != "unit" and (scale != "none" or raw.min() < 0 or raw.max() > 1):
+        notes.append(tr("This network needs inputs from 0 to 1, so each column was rescaled to that range."))
+        scale = "unit"
+    return scale

@@ -1,0 +1,20 @@
+"""Reads a user's table."""
+
+import csv
+from pathlib import Path
+
+from nnviz.core.settings import Setting, Settings, Text
+from nnviz.core.text import Phrase
+from nnviz.data.table import Table
+from nnviz.data.typed import typed_table
+
+READING: tuple[Setting, ...] = (
+    Text("target", Phrase("Target"), "", Phrase("The column to predict, by name or number, or “none”.")),
+)
+
+
+def read_table(path: Path, options: Settings) -> Table:
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        header, *rows = csv.reader(file)
+    table = typed_table([[float(cell) for cell in row] for row in rows], names=header)
+    return table.with_target(options.get("target", header[-1]))

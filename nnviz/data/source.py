@@ -1,0 +1,64 @@
+"""An experiment's `[data]`: where the rows come from, and the options for reading and preparing them."""
+
+from pathlib import Path
+from typing import Any
+
+from nnviz.core.errors import UserError, unknown
+from nnviz.core.settings import Setting, Settings, Several, Text, checked
+from nnviz.core.text import Phrase, tr
+from nnviz.data import builtin
+from nnviz.data.preparation import PREPARATION
+from nnviz.data.reading import READING, read_table
+from nnviz.data.table import Table
+from nnviz.data.typed import typed_table
+
+_NAME = Text("name", Phrase("Data set"), "", Phrase("A bundled data set."))
+DATA_SETTINGS: tuple[Setting, ...] = (
+    _NAME,
+    Text("file", Phrase("File"), "", Phrase("A table, relative to the experiment file.")),
+    Text("test_file", Phrase("Held-out file"), "", Phrase("A second table, used as the held-out rows.")),
+    Several("columns", Phrase("Names"), [], Phrase("Names for typed columns."), item=_NAME, most=5000),
+    builtin.SIZE,
+    builtin.NOISE,
+    *READING,
+    *PREPARATION,
+)
+SOURCES = ("name", "file", "inputs")
+_TYPED = ("inputs", "targets")
+
+
+def checked_data(given: Settings) -> dict[str, Any]:
+    keys = [*_TYPED, *(setting.key for setting in DATA_SETTINGS)]
+    for key in given:
+        if key not in keys:
+            raise unknown(tr("key in [data]"), key, keys)
+    if sum(key in given for key in SOURCES) > 1:
+        raise UserError(tr("[data] takes only one of “name”, “file” and “inputs”."))
+    if "targets" in given and "inputs" not in given:
+        raise UserError(tr("[data] has “targets” but no “inputs”."))
+    # Their shapes, and the range of a size, are checked where the rows are made.
+    later = {key: given[key] for key in (*_TYPED, "size") if key in given}
+    return checked(DATA_SETTINGS, {k: v for k, v in given.items() if k not in later}) | later
+
+
+def named_source(name_or_file: str) -> dict[str, str]:
+    """What `--data` means: a bundled set's name, or else a file."""
+    path = Path(name_or_file)
+    if name_or_file.lower() in builtin.BUILTIN and not path.is_file():
+        return {"name": name_or_file.lower()}
+    if path.exists() or path.suffix[1:].isalpha() or len(path.parts) > 1:
+        return {"file": str(path.absolute())}
+    raise unknown(tr("data set"), name_or_file, builtin.BUILTIN)
+
+
+def load_table(options: Settings) -> Table:
+    controls = {key: options[key] for key in ("size", "noise") if key in options}
+    if controls and not ("name" in options and builtin.builtin(options["name"]).controls):
+        raise UserError(tr("“size” and “noise” apply only to generated data."))
+    if "file" in options:
+        return read_table(Path(options["file"]), options)
+    if "inputs" in options:
+        table = typed_table(options["inputs"], options.get("targets"), options.get("columns"))
+    else:
+        table = builtin.load(options["name"], controls)
+    return table.with_target(options["target"]) if "target" in options else table

@@ -1,0 +1,106 @@
+"""A table as it was read: every cell, and what each column is for."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from nnviz.core import limits
+from nnviz.core.arrays import Array
+from nnviz.core.errors import unknown
+from nnviz.core.text import shown, spellings, tr
+
+Role = Literal["input", "target", "ignored"]
+NO_TARGET = "none"
+_YES = {"yes", "y", "true", "t", "good", "positive", "pos", "+", "是", "好", "好瓜", "正", "有", "真"}
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    role: Role = "input"
+    categories: tuple[str, ...] | None = None  # None for numbers
+
+    @property
+    def kind(self) -> str:
+        return "number" if self.categories is None else "category"
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    title: str
+    columns: tuple[Column, ...]
+    cells: Array  # rows × columns of floats: a number, or a category's place in its column; NaN if missing
+    image: tuple[int, int] | None = None  # the inputs are pixels, height × width
+    whole: bool = False  # never split by default
+    exact: bool = False  # typed: by default not scaled, split or shuffled
+    credit: str = ""
+    notes: tuple[str, ...] = ()  # what the reader skipped or assumed
+
+    def __post_init__(self) -> None:
+        limits.TABLE_ROWS.check(len(self.cells))
+        limits.TABLE_COLUMNS.check(len(self.columns))
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def having(self, role: Role) -> list[int]:
+        return [place for place, column in enumerate(self.columns) if column.role == role]
+
+    def place(self, name: str) -> int | None:
+        """The column of that name in either language; failing that, in any letter case."""
+        for fold in (str, lambda text: text.strip().casefold()):
+            wanted = set(map(fold, spellings(name)))
+            for place, column in enumerate(self.columns):
+                if not wanted.isdisjoint(map(fold, spellings(column.name))):
+                    return place
+        return None
+
+    def find(self, name: str) -> int:
+        """The column of that name, or of that number counted from 1."""
+        place = self.place(name)
+        if place is None and name.isdecimal() and 1 <= int(name) <= len(self.columns):
+            place = int(name) - 1
+        if place is None:
+            raise unknown(tr("column"), name, (shown(column.name) for column in self.columns))
+        return place
+
+    def with_roles(self, roles: dict[int, Role]) -> "Table":
+        columns = (replace(c, role=roles[k]) if k in roles else c for k, c in enumerate(self.columns))
+        return replace(self, columns=tuple(columns))
+
+    def with_target(self, name: str) -> "Table":
+        """The former target becomes an input."""
+        roles: dict[int, Role] = dict.fromkeys(self.having("target"), "input")
+        if name != NO_TARGET or self.place(name) is not None:
+            roles[self.find(name)] = "target"
+        return self.with_roles(roles)
+
+    def values(self, place: int, rows: slice = slice(None)) -> list[float | str | None]:
+        """One column's cells as they were read."""
+        names = self.columns[place].categories
+        cells = self.cells[rows, place].tolist()
+        return [None if v != v else v if names is None else shown(names[int(v)]) for v in cells]
+
+
+def number_text(value: float) -> str:
+    """A number as a category's name: a workbook's 1.0 is "1"."""
+    return f"{value:.15g}"
+
+
+def class_order(labels: Iterable[str]) -> tuple[str, ...]:
+    """Numbers in order, then words; a "yes" comes last, so that it is the class with target 1."""
+
+    def key(label: str) -> tuple[bool, float, str]:
+        try:
+            return False, float(label), label
+        except ValueError:
+            return label.casefold() in _YES, np.inf, label
+
+    return tuple(sorted(set(labels), key=key))
+
+
+def coded(texts: Sequence[str | None], categories: Sequence[str]) -> Array:
+    places: dict[str | None, int] = {name: place for place, name in enumerate(categories)}
+    return np.array([places.get(text, np.nan) for text in texts], dtype=float)

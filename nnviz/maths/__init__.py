@@ -1,0 +1,1 @@
+"""Numerical parts that several rules use, with the tricks that make them fast."""

@@ -1,0 +1,1 @@
+"""Each network: its rule, its presentation and its line in the catalogue."""
