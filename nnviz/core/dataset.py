@@ -48,7 +48,7 @@ class Rows:
     def __len__(self) -> int:
         return len(self.inputs)
 
-    def take(self, index: Array) -> "Rows":
+    def take(self, index: Array | slice) -> "Rows":
         return Rows(*(part[index] for part in vars(self).values()))
 
     def thinned(self, most: int) -> "Rows":

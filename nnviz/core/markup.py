@@ -58,6 +58,16 @@ class Symbol:
         return plain(self.node)
 
 
+class Name(Symbol):
+    """A column's name in a formula. It stays text, whatever is in it."""
+
+    __slots__ = ()
+
+    @property
+    def node(self) -> Node:
+        return word(self.base)
+
+
 _COMMANDS = dict(
     zip(
         "αβγδεζηθκλμνξπρστφχψωΔΘΛΣΦΩ×·∑∏∂∇≥≤≠≈←→⋯‖⟨⟩±∞∈∧∨",

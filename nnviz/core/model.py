@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from operator import attrgetter
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -32,9 +32,11 @@ class Model(ABC):
     # State beside the parameters: arrays or numbers. A dotted name reaches into a part of the model.
     memory: tuple[str, ...] = ()
     # Curves are measured on at most this many rows, so that measuring stays cheaper than training.
-    curve_rows: ClassVar[int] = 1000
+    curve_rows = 1000
     # Whether `verdict` can end a run. Asking costs time, so only such models are asked.
     can_finish = False
+    # A lone output at or above this means the second class.
+    midpoint = 0.5
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
         self.data = data
@@ -78,11 +80,15 @@ class Model(ABC):
         return next(iter(self.score(self.data.train).values()))
 
     def verdict(self) -> str | None:
-        """"converged" or "early_stopping" once the rule has nothing left to do."""
+        """ "converged" or "early_stopping" once the rule has nothing left to do."""
+        return None
+
+    def instability(self) -> str | None:
+        """Why training diverged, where the model knows better than "the learning rate is too large"."""
         return None
 
     def classify(self, inputs: Array) -> Array:
-        return self.data.classify(self.predict(inputs))
+        return self.data.classify(self.predict(inputs), self.midpoint)
 
     def answer(self, inputs: Array) -> dict[str, Array] | None:
         """Named result columns for new rows. None leaves it to the task: a class, or the target's value."""

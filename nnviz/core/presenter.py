@@ -10,10 +10,9 @@ from nnviz.core.dataset import Dataset
 from nnviz.core.figures import Chooser, Figure, Pick
 from nnviz.core.formula import Formula
 from nnviz.core.model import Model, Phase, State
-from nnviz.core.text import Phrase, tr
+from nnviz.core.text import Phrase
 
 NOTATIONS = {"zhou": Phrase("Zhou"), "duda": Phrase("Haykin / Duda")}
-HAND_SIZED = 64  # a worked solution lists this many units or weights of one kind, and samples more
 
 M = TypeVar("M", bound=Model)
 T = TypeVar("T")
@@ -131,10 +130,7 @@ class Presenter(ABC, Generic[M]):
             self.scratch[key] = make()
         return self.scratch[key]
 
-    def unit_name(self, number: int) -> str:
-        return tr("Unit {number}", number=number + 1)
 
-
-def listed(count: int) -> range:
+def listed(count: int, most: int = 64) -> range:
     """The places that a worked solution shows: all of a hand-sized count, a few spread over a large one."""
-    return range(count) if count <= HAND_SIZED else range(0, count, -(-count // 4))
+    return range(count) if count <= most else range(0, count, -(-count // 4))

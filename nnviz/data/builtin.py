@@ -54,7 +54,10 @@ def _text_file(name: str, labelled: bool = True) -> Table:
 def _digits_file(name: str) -> Table:
     with np.load(RESOURCES / "data" / f"{name}.npz") as file:
         images, labels = file["images"], file["labels"]
-    columns = (*generated.pixel_columns(*images.shape[1:]), Column(Phrase("digit"), "target", tuple("0123456789")))
+    columns = (
+        *generated.pixel_columns(*images.shape[1:]),
+        Column(Phrase("digit"), "target", tuple("0123456789")),
+    )
     cells = np.column_stack([images.reshape(len(images), -1), labels]).astype(np.float32)
     return Table("", columns, cells, image=images.shape[1:])
 

@@ -25,7 +25,7 @@ class Encoder:
     def fit(cls, table: Table, rows: Array, one_hot: bool) -> "Encoder":
         columns, fills = [], []
         places = table.having("input")
-        known = np.asfortranarray(table.cells[np.ix_(rows, places)])
+        known = np.asfortranarray(table.cells[rows[:, None], np.array(places, dtype=int)])
         for place, cells in zip(places, known.T, strict=True):
             column, cells = table.columns[place], cells[~np.isnan(cells)]
             if column.categories is None:

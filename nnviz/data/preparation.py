@@ -58,6 +58,7 @@ class Prepared:
     encoder: Encoder
     scale: str
     bounded: bool
+    held: Array
     notes: tuple[str, ...]
 
     def inputs(self, table: Table) -> tuple[Array, list[str]]:
@@ -67,8 +68,8 @@ class Prepared:
 
     @property
     def summary(self) -> str:
-        held = len(self.data.test)
-        rows = tr("{count} rows", count=len(self.data.train) + held)
+        held, total = len(self.data.test), len(self.data.train) + len(self.data.test)
+        rows = tr("{count} rows", count=total) if total != 1 else tr("1 row")
         split_note = [tr("{count} held out", count=held)] if held else []
         return " · ".join([rows, *split_note, tr(SCALE.options[self.scale])])
 
@@ -78,7 +79,10 @@ def _scaled(raw: Array, data: Dataset, bounded: bool) -> Array:
     return np.clip(inputs, 0, 1) if bounded else inputs
 
 
-def prepare(table: Table, test: Table | None, options: Settings, needs: Needs, seed: int) -> Prepared:
+def prepare(
+    table: Table, test: Table | None, options: Settings, needs: Needs, seed: int, held: Array | None = None
+) -> Prepared:
+    """`held` repeats an earlier split, which the seed alone would not promise under another NumPy."""
     notes = list(table.notes)
     table = _suited(table, options, needs, notes)
     targets = tuple(table.columns[place] for place in table.having("target"))
@@ -96,7 +100,9 @@ def prepare(table: Table, test: Table | None, options: Settings, needs: Needs, s
     if fraction == "auto":
         small = len(usable) < FEWEST_TO_SPLIT
         fraction = 0.0 if small or table.whole or table.exact or test or not needs.held_out else 0.2
-    training, held = (usable[part] for part in split(labels[usable], fraction, np.random.default_rng([seed, 1])))
+    if held is None:
+        held = usable[split(labels[usable], fraction, np.random.default_rng([seed, 1]))]
+    training = np.setdiff1d(usable, held, assume_unique=True)
 
     encoder = Encoder.fit(table, training, options.get("categories", "one-hot") == "one-hot")
     if not encoder.features:
@@ -137,7 +143,7 @@ def prepare(table: Table, test: Table | None, options: Settings, needs: Needs, s
         notes += filled
         held_out = rows(test_raw, *_answers(test, targets, needs, notes))
     data = replace(data, train=rows(raw, answers, training), test=held_out)
-    return Prepared(table, data, encoder, scale, needs.bounded, tuple(notes))
+    return Prepared(table, data, encoder, scale, needs.bounded, held, tuple(notes))
 
 
 _MISFIT = {

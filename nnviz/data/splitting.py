@@ -7,8 +7,8 @@ from nnviz.core.arrays import Array
 FEWEST_TO_SPLIT = 50
 
 
-def split(labels: Array, fraction: float, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Training and held-out rows, each in table order. Every class gives its share, and keeps a row."""
+def split(labels: Array, fraction: float, rng: np.random.Generator) -> Array:
+    """The held-out rows, in table order. Every class gives its share, and keeps a row."""
     _, classes, counts = np.unique(labels, return_inverse=True, return_counts=True)
     share = counts * fraction
     held = np.floor(share + 1e-9).astype(int)
@@ -22,4 +22,4 @@ def split(labels: Array, fraction: float, rng: np.random.Generator) -> tuple[Arr
     order = order[np.argsort(classes[order], kind="stable")]
     rank = np.arange(len(labels)) - np.repeat(np.cumsum(counts) - counts, counts)
     out = rank < np.repeat(held, counts)
-    return np.sort(order[~out]), np.sort(order[out])
+    return np.sort(order[out])

@@ -9,9 +9,11 @@ import numpy as np
 from nnviz.core import limits
 from nnviz.core.arrays import Array
 from nnviz.core.errors import unknown
-from nnviz.core.text import shown, spellings, tr
+from nnviz.core.text import Phrase, shown, spellings, tr
 
 Role = Literal["input", "target", "ignored"]
+ROLES = {"input": Phrase("input"), "target": Phrase("target"), "ignored": Phrase("ignored")}
+KINDS = {"number": Phrase("number"), "category": Phrase("category")}
 NO_TARGET = "none"
 _YES = {"yes", "y", "true", "t", "good", "positive", "pos", "+", "是", "好", "好瓜", "正", "有", "真"}
 
@@ -82,6 +84,16 @@ class Table:
         names = self.columns[place].categories
         cells = self.cells[rows, place].tolist()
         return [None if v != v else v if names is None else shown(names[int(v)]) for v in cells]
+
+    def extent(self, place: int, most: int = 6) -> str:
+        """A column's range, or its categories and their counts."""
+        cells, names = self.cells[:, place], self.columns[place].categories
+        cells = cells[~np.isnan(cells)]
+        if names is None:
+            return f"{cells.min():.6g} … {cells.max():.6g}" if len(cells) else ""
+        counts = np.bincount(cells.astype(int), minlength=len(names))
+        listed = [f"{shown(name)} × {count}" for name, count in zip(names[:most], counts, strict=False)]
+        return ", ".join(listed + ["…"] * (len(names) > most))
 
 
 def number_text(value: float) -> str:

@@ -1,0 +1,119 @@
+"""The commands and their options."""
+
+import locale
+import tomllib
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn
+
+from nnviz.cli import commands
+from nnviz.core.errors import UserError
+from nnviz.core.presenter import NOTATIONS
+from nnviz.core.text import LANGUAGES, set_language, tr
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UserError(tr("{message}. See: {program} --help", message=message, program=self.prog))
+
+
+def _assignment(text: str) -> tuple[str, Any]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise ValueError(text)
+    try:
+        return key.strip(), tomllib.loads(f"value = {value}")["value"]
+    except tomllib.TOMLDecodeError:
+        # A person writes .5 and 5,3 where TOML wants 0.5 and [5, 3].
+        if "," in value and not value.startswith(("0,", "{")):
+            return key.strip(), [_assignment(f"_={part}")[1] for part in value.strip("[]() ").split(",")]
+        try:
+            return key.strip(), float(value)
+        except ValueError:
+            return key.strip(), value.strip()
+
+
+_assignment.__name__ = "KEY=VALUE"  # argparse names a type that refuses
+
+
+def parse(arguments: Sequence[str]) -> Namespace:
+    common = _Parser(prog="nnviz", add_help=False, allow_abbrev=False)
+    common.add_argument("--lang", choices=LANGUAGES, help="en | zh")
+    chosen, rest = common.parse_known_args(arguments)
+    system = (locale.getlocale()[0] or "").lower()
+    set_language(chosen.lang or ("zh" if system.startswith(("zh", "chinese")) else "en"))
+
+    parsers: dict[str, _Parser] = {}
+
+    def command(name: str, run: Callable[[Namespace], int], about: str, json: bool = True) -> _Parser:
+        parser = parsers[name] = _Parser(prog=f"nnviz {name}", description=about, parents=[common])
+        parser.set_defaults(command=run)
+        if json:
+            parser.add_argument("--json", action="store_true", help=tr("print one JSON object"))
+        return parser
+
+    def target(parser: _Parser) -> None:
+        parser.add_argument("--target", metavar="COLUMN", help=tr("the column to predict"))
+        parser.add_argument(
+            "--set", type=_assignment, action="append", default=[], metavar="KEY=VALUE",
+            help=tr("a setting, or data.KEY for an option of the data"),
+        )  # fmt: skip
+
+    def experiment(parser: _Parser) -> _Parser:
+        parser.add_argument("source", help=tr("a model, a lesson, an experiment file or a saved run"))
+        parser.add_argument("--data", metavar="NAME|FILE", help=tr("a bundled data set, or a table"))
+        target(parser)
+        parser.add_argument("--epochs", type=int, metavar="N", help=tr("epochs in all, counting any already done"))
+        parser.add_argument("--seed", type=int, metavar="N", help=tr("another random start"))
+        parser.add_argument("--page", type=int, default=1, metavar="N", help=tr("which page of a lesson"))
+        return parser
+
+    def notation(parser: _Parser) -> None:
+        parser.add_argument("--notation", choices=NOTATIONS, default="zhou")
+        parser.add_argument("--decimals", type=int, choices=range(1, 13), default=4, metavar="N")
+
+    command("list", commands.list_all, tr("List the models, data sets and lessons."))
+
+    parser = command("data", commands.data, tr("Show how a table is read."))
+    parser.add_argument("file")
+    target(parser)
+
+    parser = experiment(command("train", commands.train, tr("Train a network, or go on with a saved run.")))
+    parser.add_argument("--save", metavar="RUN", help=tr("save the run (.nnviz)"))
+    parser.add_argument("--curves", metavar="CSV", help=tr("write the curves"))
+    parser.add_argument("--weights", metavar="CSV", help=tr("write the parameters"))
+
+    parser = experiment(command("steps", commands.steps, tr("Write a worked solution of the next updates.")))
+    parser.add_argument("--count", type=int, default=1, metavar="N", help=tr("how many updates"))
+    notation(parser)
+    parser.add_argument("--out", metavar="FILE", help=".md | .pdf")
+    parser.add_argument("--save", metavar="RUN", help=tr("save the run (.nnviz)"))
+
+    parser = command("predict", commands.predict, tr("Answer for new rows with a saved run."), json=False)
+    parser.add_argument("run")
+    parser.add_argument("file")
+    parser.add_argument("--out", metavar="CSV")
+
+    parser = experiment(command("render", commands.render, tr("Draw the window, or one panel, to a file."), json=False))
+    parser.add_argument("--out", metavar="FILE", required=True, help=".png | .svg | .pdf | .gif")
+    parser.add_argument("--panel", help=tr("network, formula, curves or a state panel's name"))
+    parser.add_argument("--phase", type=int, metavar="N", help=tr("show this phase of the next step, from 1"))
+    parser.add_argument("--animate", choices=("training", "step"), default="training", help=tr("what a GIF shows"))
+    parser.add_argument("--theme", choices=("light", "dark"), default="light")
+    parser.add_argument("--size", default="1366x768", metavar="WxH")
+    notation(parser)
+
+    if rest and rest[0] in parsers:
+        return parsers[rest[0]].parse_args(rest[1:])
+    listing = "\n".join(f"  nnviz {name:<9}{parser.description}" for name, parser in parsers.items())
+    about = tr("Open the window on a lesson, a table, an experiment or a saved run.")
+    window = _Parser(
+        prog="nnviz",
+        description=about,
+        epilog=listing,
+        parents=[common],
+        formatter_class=RawDescriptionHelpFormatter,
+    )
+    window.add_argument("source", nargs="?", metavar="LESSON|FILE")
+    window.set_defaults(command=commands.window, chosen_language=chosen.lang)
+    return window.parse_args(rest)

@@ -1,0 +1,170 @@
+"""What each command does. Results go to standard output, and all else to standard error."""
+
+import json
+import sys
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nnviz.cli.runs import exit_status, run_from, train_with_progress
+from nnviz.core.errors import UserError
+from nnviz.core.files import check_writable, replacing
+from nnviz.core.presenter import View
+from nnviz.core.text import shown, tr
+from nnviz.course import worked
+from nnviz.course.lessons import Lesson, course
+from nnviz.course.sources import source_named
+from nnviz.data.builtin import BUILTIN
+from nnviz.data.source import checked_data, load_table, named_source
+from nnviz.data.table import KINDS, ROLES
+from nnviz.engine import export, prediction
+from nnviz.engine.experiment import kinds
+from nnviz.engine.opening import open_run
+from nnviz.engine.record import Record
+from nnviz.engine.run import Run
+
+
+def _print_json(document: dict[str, Any]) -> None:
+    print(json.dumps(document, allow_nan=False, default=lambda array: array.tolist()))
+
+
+def window(options: Namespace) -> int:
+    from nnviz.ui.launch import launch
+
+    return launch(source_named(options.source, lesson_first=True) if options.source else None, options.chosen_language)
+
+
+def list_all(options: Namespace) -> int:
+    found: dict[str, list[dict[str, Any]]] = {
+        "models": [
+            {
+                "name": name,
+                "title": tr(kind.title),
+                "datasets": kind.datasets,
+                "settings": [s.key for s in kind.settings],
+            }
+            for name, kind in kinds().items()
+        ],
+        "datasets": [
+            {"name": name, "title": tr(entry.title), "credit": shown(entry.credit)} for name, entry in BUILTIN.items()
+        ],
+        "lessons": [{"name": name, "title": str(lesson.title)} for name, lesson in course().items()],
+        "studies": [],
+    }
+    if options.json:
+        _print_json(found)
+        return 0
+    for key, heading in (("models", tr("Models")), ("datasets", tr("Data sets")), ("lessons", tr("Lessons"))):
+        print(heading)
+        for entry in found[key]:
+            print(f"  {entry['name']:<22}{entry['title']}" + (f"  ({entry['credit']})" if entry.get("credit") else ""))
+    return 0
+
+
+def data(options: Namespace) -> int:
+    given = {key.removeprefix("data."): value for key, value in options.set}
+    given |= {"target": options.target} if options.target else {}
+    table = load_table(checked_data(named_source(options.file) | given))
+    for note in table.notes:
+        print(note, file=sys.stderr)
+    if options.json:
+        columns = [{"name": shown(c.name), "role": c.role, "kind": c.kind} for c in table.columns]
+        _print_json({"columns": columns, "rows": list(zip(*map(table.values, range(len(columns))), strict=True))})
+        return 0
+    print(tr("{rows} rows, {columns} columns", rows=len(table), columns=len(table.columns)))
+    for place, (column, missing) in enumerate(zip(table.columns, np.isnan(table.cells).sum(0), strict=True)):
+        gaps = [tr("{count} missing", count=missing)] if missing else []
+        print(
+            f"  {shown(column.name)}:",
+            ", ".join([tr(ROLES[column.role]), tr(KINDS[column.kind]), *gaps]),
+            f"({table.extent(place)})",
+        )
+    return 0
+
+
+def _summary(run: Run) -> dict[str, Any]:
+    return {
+        "model": run.experiment.model,
+        "epochs": run.epochs,
+        "stopped": run.stopped,
+        "metrics": run.metrics,
+        "settings": run.settings,
+        "seconds": run.seconds,
+    }
+
+
+def train(options: Namespace) -> int:
+    check_writable(options.save, options.curves, options.weights)
+    run = run_from(source_named(options.source), options)
+    train_with_progress(run)
+    if options.save:
+        run.save(options.save)
+    if options.curves:
+        export.write_csv(export.curve_rows(run.curves), options.curves)
+    if options.weights:
+        export.write_csv(export.weight_rows(run.parameters), options.weights)
+    if options.json:
+        _print_json(_summary(run) | {"parameters": run.parameters})
+    else:
+        print(" · ".join([tr(run.kind.title), shown(run.prepared.table.title), run.prepared.summary]))
+        if run.stopped != "diverged":
+            print(run.why_stopped, tr("Training took {seconds} s.", seconds=f"{run.seconds:.2f}"))
+        for key, value in run.metrics.items():
+            print(f"  {key:<28}{value:.6g}")
+    return exit_status(run)
+
+
+def steps(options: Namespace) -> int:
+    if not 1 <= options.count <= worked.MOST_STEPS:
+        raise UserError(tr("--count should be from 1 to {most}.", most=worked.MOST_STEPS))
+    check_writable(options.out, options.save)
+    run, view = run_from(source_named(options.source), options), View(options.notation, options.decimals)
+    if options.epochs is not None:
+        train_with_progress(run)
+    head, solution = worked.introduction(run, view), list(worked.worked_steps(run, view, options.count))
+    if options.save:
+        run.save(options.save)
+    if options.out and Path(options.out).suffix.lower() == ".pdf":
+        from nnviz.ui.render import render_solution
+
+        render_solution(head, solution, Path(options.out))
+    elif options.out:
+        with replacing(options.out) as draft:
+            draft.write_text(worked.markdown(head, solution), "utf-8")
+    elif not options.json:
+        print(worked.markdown(head, solution), end="")
+    if options.json:
+        _print_json({"steps": [worked.as_data(step) for step in solution], "parameters": run.parameters})
+    return exit_status(run)
+
+
+def predict(options: Namespace) -> int:
+    check_writable(options.out)
+    run = open_run(options.run)[0]
+    answers = prediction.predict(run.model, run.prepared, options.file)
+    for note in answers.notes:
+        print(note, file=sys.stderr)
+    if options.out:
+        export.write_csv(export.prediction_rows(answers), options.out)
+    else:
+        export.print_csv(export.prediction_rows(answers), sys.stdout)
+    return 0
+
+
+def render(options: Namespace) -> int:
+    from nnviz.ui.render import Picture, render_run
+
+    check_writable(options.out)
+    source = source_named(options.source, lesson_first=not (options.data or options.set))
+    picture = Picture.asked(Path(options.out), options.size, options.theme, options.panel)
+    run = run_from(source, options)
+    animated = picture.path.suffix.lower() == ".gif"
+    if options.epochs is not None or (animated and options.animate == "training" and not run.step):
+        train_with_progress(run)
+    phase = source.phase if isinstance(source, Record) and source.step == run.step else None
+    record = run.record(phase if options.phase is None else max(options.phase - 1, 0))
+    lesson = (source, options.page - 1) if isinstance(source, Lesson) else None
+    render_run(record, View(options.notation, options.decimals), lesson, picture, options.animate)
+    return exit_status(run)

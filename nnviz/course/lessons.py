@@ -1,0 +1,118 @@
+"""Lessons are TOML files: a few short pages, each with an experiment and what to watch and try."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from nnviz.core.errors import UserError, unknown
+from nnviz.core.resources import RESOURCES
+from nnviz.core.text import LANGUAGES, Phrase, language, tr
+from nnviz.engine import experiment_file
+from nnviz.engine.experiment import Experiment
+
+FORMAT = 1
+FIRST = "backprop"
+CHAPTERS = {
+    "neurons": Phrase("Neurons and perceptrons"),
+    "backpropagation": Phrase("Backpropagation"),
+    "growing": Phrase("Kernels and growing networks"),
+    "maps": Phrase("Competition and maps"),
+    "memory": Phrase("Memory and energy"),
+    "depth": Phrase("Sequences and depth"),
+    "own": Phrase("Your lessons"),
+}
+_PAGE_TEXTS = ("title", "text", "watch", "try", "then")
+_PAGE_VALUES = {"experiment": dict, "panel": str, "speed": str, "claims": list}
+
+
+@dataclass(frozen=True)
+class Words:
+    """A text in each language that its author wrote."""
+
+    versions: Mapping[str, str]
+
+    def __str__(self) -> str:
+        return self.versions.get(language(), next(iter(self.versions.values()), "")).strip()
+
+
+@dataclass(frozen=True)
+class Page:
+    title: Words
+    text: Words
+    watch: Words
+    attempt: Words
+    then: Words  # what happened; shown on request, after the learner has tried
+    experiment: Experiment  # the same object as the page before's, where the run carries on
+    panel: str
+    speed: str  # "slow", "medium" or "fast"
+    claims: tuple[Mapping[str, Any], ...]
+
+
+@dataclass(frozen=True)
+class Lesson:
+    name: str
+    title: Words
+    chapter: str
+    order: float
+    pages: tuple[Page, ...]
+
+
+def _words(key: str, given: Any) -> Words:
+    versions = {"en": given} if isinstance(given, str) else given
+    if not isinstance(versions, dict) or not all(isinstance(text, str) for text in versions.values()):
+        raise UserError(tr("“{key}” should be text, or a text for each language, as {key}.en and {key}.zh.", key=key))
+    for code in versions.keys() - LANGUAGES.keys():
+        raise unknown(tr("language"), code, LANGUAGES)
+    return Words(versions)
+
+
+def _check_keys(table: Mapping[str, Any], texts: tuple[str, ...], values: Mapping[str, Any]) -> None:
+    for key, value in table.items():
+        if key not in (*texts, *values):
+            raise unknown(tr("key"), key, (*texts, *values))
+        if key in values and not isinstance(value, values[key]):
+            raise UserError(
+                tr(
+                    "“{key}” in this lesson has the wrong kind of value: {value}",
+                    key=key,
+                    value=repr(value)[:40],
+                )
+            )
+
+
+def parse(document: Mapping[str, Any], path: Path) -> Lesson:
+    experiment_file.check_format(document.get("format", FORMAT), FORMAT)
+    _check_keys(document, ("format", "title"), {"chapter": str, "order": int | float, "pages": list})
+    given = document.get("pages", [])
+    if not given or not all(isinstance(page, dict) for page in given) or "experiment" not in given[0]:
+        raise UserError(tr("A lesson needs [[pages]], and its first page needs a [pages.experiment]."))
+    chapter = document.get("chapter", "own")
+    if chapter not in CHAPTERS:
+        raise unknown(tr("chapter"), chapter, CHAPTERS)
+    pages: list[Page] = []
+    for page in given:
+        _check_keys(page, _PAGE_TEXTS, _PAGE_VALUES)
+        if page.get("speed", "") not in ("", "slow", "medium", "fast"):
+            raise unknown(tr("speed"), page["speed"], ("slow", "medium", "fast"))
+        title, text, watch, attempt, then = (_words(key, page.get(key, "")) for key in _PAGE_TEXTS)
+        own = "experiment" in page
+        experiment = experiment_file.parse(page["experiment"], path.parent) if own else pages[-1].experiment
+        shown = page.get("panel", ""), page.get("speed", ""), tuple(page.get("claims", ()))
+        pages.append(Page(title, text, watch, attempt, then, experiment, *shown))
+    title = _words("title", document.get("title", path.stem))
+    return Lesson(path.stem, title, chapter, document.get("order", 0), tuple(pages))
+
+
+def read(path: str | PathLike[str]) -> Lesson:
+    return parse(experiment_file.read_toml(path), Path(path))
+
+
+@cache
+def course() -> dict[str, Lesson]:
+    """The bundled lessons, in teaching order."""
+    lessons = [read(path) for path in (RESOURCES / "lessons").glob("*.toml")]
+    lessons.sort(key=lambda lesson: (list(CHAPTERS).index(lesson.chapter), lesson.order, lesson.name))
+    return {lesson.name: lesson for lesson in lessons}

@@ -1,0 +1,126 @@
+"""A worked solution: every line of the next few steps, in symbols and in numbers."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from nnviz.core.formula import Line
+from nnviz.core.markup import latex
+from nnviz.core.presenter import NOTATIONS, View
+from nnviz.core.text import tr
+from nnviz.engine.cursor import Cursor
+from nnviz.engine.run import Run
+
+MOST_STEPS = 10_000
+
+
+@dataclass(frozen=True)
+class WorkedPhase:
+    name: str
+    title: str
+    sentence: str
+    lines: tuple[tuple[Line, float], ...]
+    members: tuple[int, ...]  # for each line, its sample's place in the batch
+
+
+@dataclass(frozen=True)
+class WorkedStep:
+    number: int
+    rows: tuple[int, ...]
+    stage: str
+    phases: tuple[WorkedPhase, ...]
+
+    @property
+    def heading(self) -> str:
+        rows = tr("Row {row}", row=self.rows[0]) if len(self.rows) == 1 else ""
+        return " · ".join(filter(None, [tr("Step {number}", number=self.number), rows, self.stage]))
+
+    def label(self, phase: WorkedPhase, line: int) -> str:
+        """Names the sample where a batch's lines move on to the next one."""
+        member = phase.members[line]
+        in_turn = list(phase.members) == sorted(phase.members)
+        if len(self.rows) < 2 or not in_turn or (line and phase.members[line - 1] == member):
+            return ""
+        return tr("Sample {member} of the batch (row {row})", member=member + 1, row=self.rows[member])
+
+
+def _worked_phase(cursor: Cursor, view: View, index: int) -> WorkedPhase:
+    presenter = cursor.presenter(view, index)
+    lines: dict[Any, tuple[Line, float, int]] = {}
+    sentences = []
+    for picks in presenter.subjects():
+        look = replace(presenter, view=replace(view, picks=picks))
+        explanation = look.explain()
+        sentences.append(explanation.sentence)
+        for place, formula in enumerate(explanation.formulas):
+            line = formula.line(view.decimals)
+            # What every sample's working ends in, such as a batch's total, stands once, after them all.
+            key = (line.in_symbols, formula.value, look.member if place == 0 else None)
+            lines.pop(key, None)
+            lines[key] = line, formula.value, look.member
+    found = tuple((line, value) for line, value, _ in lines.values())
+    members = tuple(member for *_, member in lines.values())
+    return WorkedPhase(presenter.phase.name, presenter.title(presenter.phase), sentences[0], found, members)
+
+
+def worked_steps(run: Run, view: View, count: int) -> Iterator[WorkedStep]:
+    """Takes the run `count` steps on, or as far as it stays finite."""
+    cursor = Cursor(run, 0)
+    for _ in range(count):
+        if len(cursor.outline()) == 1:
+            run.advance(run.step + 1, rules=False)
+            return
+        with np.errstate(all="ignore"):
+            phases = tuple(_worked_phase(cursor, view, index) for index in range(len(cursor.outline())))
+            presenter = cursor.presenter(view, None)
+        rows = tuple(run.data.train.numbers[list(presenter.batch())].tolist())
+        step = WorkedStep(run.step + 1, rows, presenter.stage(), phases)
+        run.advance(run.step + 1, rules=False)
+        yield step
+
+
+def introduction(run: Run, view: View) -> tuple[str, str]:
+    """A title and a line under it."""
+    about = [tr("Data: {name}", name=run.prepared.table.title), run.prepared.summary]
+    about.append(tr("Notation: {name}", name=NOTATIONS[view.notation]))
+    title = tr("Worked solution: {model}", model=run.kind.title)
+    return title, " · ".join(about) + " · " + tr("Of a large layer or batch, a few evenly spaced members are shown")
+
+
+def _text(text: str) -> str:
+    return re.sub(r"([\\`*_{}\[\]<>$#|&~^!])", r"\\\1", " ".join(text.split()))
+
+
+def markdown(head: tuple[str, str], steps: list[WorkedStep]) -> str:
+    blocks = [f"# {_text(head[0])}", _text(head[1])]
+    for step in steps:
+        blocks.append(f"## {_text(step.heading)}")
+        for phase in step.phases:
+            blocks += [f"### {_text(phase.title)}", _text(phase.sentence)]
+            for place, (line, _) in enumerate(phase.lines):
+                if label := step.label(phase, place):
+                    blocks.append(f"**{label}**")
+                blocks.append(f"$$\n{latex(line.whole)}\n$$")
+    return "\n\n".join(blocks) + "\n"
+
+
+def as_data(step: WorkedStep) -> dict[str, Any]:
+    return {
+        "step": step.number,
+        "rows": step.rows,
+        "phases": [
+            {
+                "name": phase.name,
+                "title": phase.title,
+                "sentence": phase.sentence,
+                "lines": [
+                    {"symbols": latex(line.in_symbols), "numbers": latex(line.in_numbers), "value": value}
+                    for line, value in phase.lines
+                ],
+            }
+            for phase in step.phases
+        ],
+    }

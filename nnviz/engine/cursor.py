@@ -1,0 +1,138 @@
+"""A place in a run, to the phase.
+
+Phases are replayed on a twin of the model, so nothing that looks at them can disturb training.
+"""
+
+from collections.abc import Hashable
+from itertools import islice
+from typing import Any, Literal
+
+import numpy as np
+
+from nnviz.core.edits import Change
+from nnviz.core.model import Phase
+from nnviz.core.presenter import Concern, Presenter, View
+from nnviz.engine.run import Run
+from nnviz.engine.stepper import HUGE
+
+Stride = Literal["phase", "step", "epoch"]
+
+
+class Cursor:
+    def __init__(self, run: Run, phase: int | None = None) -> None:
+        self.run = run
+        # Which phase of the run's next step is showing; None is the last phase of the step just done.
+        self.phase = phase if run.step else phase or 0
+        self._twin = run.new_stepper()
+        self._scratch: dict[Hashable, Any] = {}
+        self._outline: tuple[tuple[int, int], list[Phase]] | None = None
+        if self.phase:
+            self.phase = 0
+            self.go_to_phase(phase or 0)
+
+    @property
+    def step(self) -> int:
+        """The step whose phase is showing."""
+        return self.run.step - (self.phase is None)
+
+    @property
+    def index(self) -> int:
+        return len(self.outline()) - 1 if self.phase is None else self.phase
+
+    def outline(self) -> list[Phase]:
+        """All the phases of this step; only the first, if taking the step would overflow."""
+        key = (self.step, self.run.edits)
+        if self._outline is None or self._outline[0] != key:
+            phases = list(self.presenter(View(), None).phases)
+            if self.phase is not None and self.step >= self.run.reached and not self._twin_is_sound():
+                phases = phases[:1]
+            self._outline = key, phases
+        return self._outline[1]
+
+    def _twin_is_sound(self) -> bool:
+        with np.errstate(all="ignore"):
+            metrics = self._twin.model.measure(self.run.sample).values()
+        return self._twin.checkpoint().bounded and all(abs(value) < HUGE for value in metrics)
+
+    def presenter(self, view: View, index: int | None) -> Presenter[Any]:
+        """Paused after phase `index` of this step, or after its last. Valid until the next is asked for."""
+        self.run.place(self._twin, self.step)
+        before = self.run.checkpoints.before(self.step).state
+        with np.errstate(all="ignore"):
+            phases = list(islice(self._twin.phases(), None if index is None else index + 1))
+        if index is None and self.phase is None:
+            self._outline = (self.step, self.run.edits), phases
+        model, sample = self._twin.model, self.run.sample
+        return self.run.kind.presenter(model, self.step, phases, before, view, sample, self._scratch)
+
+    def answering(self, presenter: Presenter[Any]) -> int:
+        """The phase that explains the latest pick: this one if it has a part in it, else its own."""
+        view, index = presenter.view, self.index
+        if not (view.inspecting and view.picks):
+            return index
+        concerns = [presenter.concern(phase, view.picks[0]) for phase in self.outline()]
+        return index if concerns[index] or max(concerns) == Concern.NONE else concerns.index(max(concerns))
+
+    def _stride(self, stride: Stride) -> int:
+        return self.run.model.steps_per_epoch if stride == "epoch" else 1
+
+    def forward(self, stride: Stride, rules: bool = False, deadline: float = np.inf) -> None:
+        if stride != "phase":
+            size = self._stride(stride)
+            self.play((self.run.step // size + 1) * size, deadline, rules)
+        elif self.phase is None:
+            if rules:
+                self.run.advance(self.run.step)
+            if not (rules and self.run.stopped):
+                self.phase = 0
+        elif self.phase + 2 < len(self.outline()):
+            self.phase += 1
+        else:
+            self.play(self.run.step + 1, rules=rules)
+
+    def play(self, until: float = np.inf, deadline: float = np.inf, rules: bool = True) -> None:
+        start = self.run.step
+        self.run.advance(until, deadline, rules)
+        if self.run.step != start:
+            self.phase = None if self.run.step else 0
+
+    def back(self, stride: Stride) -> None:
+        if stride == "phase" and self.index > 0:
+            self.go_to_phase(self.index - 1)
+        else:
+            size = self._stride(stride)
+            self.seek(self.step // size * size)
+
+    def seek(self, step: int) -> None:
+        """To where `step` steps are done."""
+        self.run.seek(step)
+        self.phase = None if self.run.step else 0
+
+    def go_to_phase(self, index: int) -> None:
+        step, last = self.step, len(self.outline()) - 1
+        if index < last or last == 0:
+            self.run.seek(step)
+            self.phase = min(index, last)
+        elif self.phase is not None:
+            self.play(step + 1, rules=False)
+
+    def go_to_row(self, row: int, view: View) -> int | None:
+        """On to the next step that presents this training row, if it is near. Returns its place in the batch."""
+        start, phase = self.run.step, self.phase
+        for _ in range(min(2 * self.run.model.steps_per_epoch, 400)):
+            batch = list(self.presenter(view, 0).batch())
+            if row in batch:
+                return batch.index(row)
+            self.play(self.step + 1, rules=False)
+            self.phase = 0
+        self.run.seek(start)
+        self.phase = phase
+        return None
+
+    def apply(self, change: Change) -> None:
+        """The step in progress is shown again with the change; after a finished one, the next is."""
+        edits = self.run.edits
+        self.run.apply(change)
+        if self.run.edits != edits:
+            self.phase = self.phase or 0
+            self.phase = min(self.phase, max(len(self.outline()) - 2, 0))

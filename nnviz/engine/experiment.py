@@ -1,0 +1,95 @@
+"""An experiment is a value: everything needed to start a run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from nnviz.core.arrays import Array
+from nnviz.core.kind import Kind
+from nnviz.core.settings import Number, Settings, checked, defaults
+from nnviz.core.text import Phrase
+from nnviz.data.preparation import Prepared, prepare
+from nnviz.data.reading import read_table
+from nnviz.data.source import SOURCES, checked_data, load_table
+from nnviz.data.table import Table
+from nnviz.models.catalogue import CATALOGUE, kind_named
+
+SEED = Number(
+    "seed",
+    Phrase("Seed"),
+    0,
+    Phrase("Decides the first weights, the split and the order of the rows."),
+    low=0,
+    high=2**53,
+    whole=True,
+    usual=(0, 1, 2, 3, 4),
+)
+
+
+def model_names() -> list[str]:
+    return list(CATALOGUE)
+
+
+def kinds() -> dict[str, Kind]:
+    return {name: kind_named(name) for name in CATALOGUE}
+
+
+@dataclass(frozen=True)
+class Experiment:
+    model: str
+    data: Settings = field(default_factory=dict)
+    settings: Settings = field(default_factory=dict)  # only those that the user chose
+    seed: int = 0
+    parameters: Mapping[str, Any] = field(default_factory=dict)  # set by hand
+    # The rows themselves, once read. They are then the truth, wherever their file has gone.
+    table: Table | None = None
+    test_table: Table | None = None
+
+    @property
+    def kind(self) -> Kind:
+        return kind_named(self.model)
+
+    def with_settings(self, changes: Settings) -> "Experiment":
+        """A key "data.x" changes x in [data]; a value of None puts a key back to its default."""
+        data = {key.removeprefix("data."): value for key, value in changes.items() if key.startswith("data.")}
+        own = {key: value for key, value in changes.items() if not key.startswith("data.") and key != SEED.key}
+        changed = replace(self, settings=_merged(self.settings, own), seed=changes.get(SEED.key, self.seed))
+        return changed.with_data(data) if data else changed
+
+    def with_data(self, changes: Settings) -> "Experiment":
+        """A new source leaves the old one's options behind."""
+        if any(key in changes for key in SOURCES):
+            return replace(self, data=_merged({}, changes), table=None, test_table=None)
+        table = self.table
+        if not changes.keys() <= {"scale", "test_fraction", "shuffle", "categories", "test_file", "target"}:
+            table = None if any(key in self.data for key in SOURCES) else table
+        elif table is not None and "target" in changes:
+            table = None if any(key in self.data for key in SOURCES) else table.with_target(changes["target"])
+        test_table = None if "test_file" in changes else self.test_table
+        return replace(self, data=_merged(self.data, changes), table=table, test_table=test_table)
+
+    def loaded(self) -> "Experiment":
+        """Checked, and with its rows read."""
+        kind, data = self.kind, checked_data(self.data)
+        if self.table is None and not any(key in data for key in SOURCES):
+            data["name"] = kind.datasets[0]
+        settings, seed = checked(kind.settings, self.settings), SEED.check(self.seed)
+        table = load_table(data) if self.table is None else self.table
+        test_table = self.test_table
+        if test_table is None and "test_file" in data:
+            test_table = read_table(Path(data["test_file"]), {}, like=table)
+        return replace(self, data=data, settings=settings, seed=seed, table=table, test_table=test_table)
+
+    def prepared(self, held: Array | None = None) -> Prepared:
+        assert self.table is not None
+        return prepare(self.table, self.test_table, self.data, self.kind.needs, self.seed, held)
+
+    def resolved(self, prepared: Prepared) -> dict[str, Any]:
+        """Every setting: the user's, else what suits the data, else the plain default."""
+        kind = self.kind
+        return defaults(kind.settings) | dict(kind.suggest(prepared.data, self.settings)) | dict(self.settings)
+
+
+def _merged(old: Settings, changes: Settings) -> dict[str, Any]:
+    return {key: value for key, value in {**old, **changes}.items() if value is not None}

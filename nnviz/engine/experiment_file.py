@@ -1,0 +1,106 @@
+"""Experiments as TOML that a teacher can type."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tomli_w
+
+from nnviz.core.errors import UserError, unknown
+from nnviz.core.files import opening, replacing
+from nnviz.core.text import Phrase, shown, tr
+from nnviz.data.source import SOURCES
+from nnviz.data.table import Table
+from nnviz.engine.experiment import Experiment
+
+FORMAT = 1
+_SECTIONS = ("data", "settings", "parameters")
+_PATHS = ("file", "test_file")
+
+
+def read_toml(path: str | PathLike[str]) -> dict[str, Any]:
+    try:
+        with opening(path):
+            return tomllib.loads(Path(path).read_text("utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise UserError(
+            tr("“{path}” is not valid TOML in UTF-8: {reason}", path=str(path), reason=str(error))
+        ) from None
+
+
+def check_format(found: Any, newest: int) -> None:
+    if not isinstance(found, int) or found < 1:
+        raise UserError(tr("“format” should be a whole number, such as 1."))
+    if found > newest:
+        message = Phrase(
+            "This file is from a newer nnviz (format {found}; this one reads up to {newest}). Upgrade to open it."
+        )
+        raise UserError(tr(message, found=found, newest=newest))
+
+
+def parse(document: Mapping[str, Any], folder: Path) -> Experiment:
+    check_format(document.get("format", FORMAT), FORMAT)
+    known = ("format", "model", "seed", *_SECTIONS)
+    for key in document:
+        if key not in known:
+            raise unknown(tr("key"), key, known)
+    if not isinstance(document.get("model"), str):
+        raise UserError(tr('An experiment needs a model, such as: model = "mlp"'))
+    for section in _SECTIONS:
+        if not isinstance(document.get(section, {}), dict):
+            raise UserError(tr("“{key}” should be a section, headed [{key}].", key=section))
+    data, settings, parameters = (dict(document.get(section, {})) for section in _SECTIONS)
+    for key in _PATHS:
+        if isinstance(data.get(key), str):
+            data[key] = os.path.normpath(folder.absolute() / data[key].replace("\\", "/"))
+    return Experiment(document["model"], data, settings, settings.pop("seed", document.get("seed", 0)), parameters)
+
+
+def read(path: str | PathLike[str]) -> Experiment:
+    return parse(read_toml(path), Path(path).parent)
+
+
+def document_of(experiment: Experiment) -> dict[str, Any]:
+    parameters = {name: np.asarray(values).tolist() for name, values in experiment.parameters.items()}
+    sections = {
+        "data": dict(experiment.data),
+        "settings": dict(experiment.settings),
+        "parameters": parameters,
+    }
+    head = {"format": FORMAT, "model": experiment.model, "seed": experiment.seed}
+    return head | {name: section for name, section in sections.items() if section}
+
+
+def write(experiment: Experiment, path: str | PathLike[str]) -> None:
+    document = document_of(experiment)
+    data = document.setdefault("data", {})
+    if experiment.table is not None and not any(key in data for key in SOURCES):
+        document["data"] = data = _typed(experiment, experiment.table)
+    folder = Path(path).absolute().parent
+    for key in _PATHS:
+        if key in data and Path(data[key]).anchor == folder.anchor:
+            data[key] = Path(os.path.relpath(data[key], folder)).as_posix()
+    with replacing(path) as draft:
+        draft.write_text(tomli_w.dumps(document), "utf-8")
+
+
+def _typed(experiment: Experiment, table: Table) -> dict[str, Any]:
+    """Rows that have no file of their own (painted, pasted), with the preparation that they had."""
+    prepared = experiment.prepared()
+    table = prepared.table
+    data: dict[str, Any] = {key: experiment.data[key] for key in ("categories", "test_file") if key in experiment.data}
+    data |= {"scale": prepared.scale, "shuffle": prepared.data.shuffle}
+    if len(prepared.held):
+        fraction = experiment.data.get("test_fraction", "auto")
+        data["test_fraction"] = 0.2 if fraction == "auto" else fraction
+    inputs, targets = table.having("input"), table.having("target")
+    data["columns"] = [shown(table.columns[place].name) for place in inputs + targets]
+    for key, places in (("inputs", inputs), ("targets", targets)):
+        if places:
+            rows = zip(*(table.values(place) for place in places), strict=True)
+            data[key] = [["" if cell is None else cell for cell in row] for row in rows]
+    return data

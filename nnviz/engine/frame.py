@@ -1,0 +1,92 @@
+"""Everything the window shows of one moment, as a value that can cross threads."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from nnviz.core.figures import Figure
+from nnviz.core.formula import Line
+from nnviz.core.model import State
+from nnviz.core.presenter import View
+from nnviz.core.settings import Settings
+from nnviz.engine.cursor import Cursor
+from nnviz.engine.history import Curves
+
+
+@dataclass(frozen=True)
+class Frame:
+    view: View
+    step: int  # whose phase is showing
+    done: int
+    reached: int
+    per_epoch: int
+    titles: tuple[str, ...]
+    phase: int
+    explained: int  # the phase that the lines belong to
+    lines: tuple[Line, ...]
+    sentence: str
+    stage: str
+    batch: tuple[int, int]  # the sample explained, and how many there are
+    network: Figure
+    offered: Mapping[str, str]  # panel → title
+    panels: Mapping[str, Figure]
+    before: State
+    settings: Settings
+    metrics: Mapping[str, float]
+    rows: Mapping[str, int]  # how many the metrics were measured on, by "train" and "test"
+    curve_rows: int | None  # how many the curves use, where that is not all
+    curves: Curves  # against epochs
+    former: Curves
+    stopped: str | None
+    why_stopped: str
+
+
+def frame_of(cursor: Cursor, view: View, hurried: bool = False) -> Frame:
+    """A `hurried` frame is one of many a second: it has no formulas."""
+    run = cursor.run
+    with np.errstate(all="ignore"):
+        if cursor.phase is not None:
+            cursor.outline()
+        presenter = cursor.presenter(view, cursor.phase)
+        titles = tuple(presenter.title(phase) for phase in cursor.outline())
+        offered = presenter.panels()
+        wanted = {key if key in offered else next(iter(offered)) for key in view.panels}
+        panels = {key: offered[key].draw() for key in wanted}
+        network, stage = presenter.network(), presenter.stage()
+        batch = presenter.member, len(presenter.batch())
+        explained, lines, sentence = cursor.answering(presenter), (), ""
+        if not hurried:
+            if explained != cursor.index:
+                presenter = cursor.presenter(view, explained)
+            explanation = presenter.explain()
+            lines = tuple(formula.line(view.decimals) for formula in explanation.formulas)  # type: ignore[assignment]
+            sentence = explanation.sentence
+    measured = run.data if run.stopped else run.sample
+    per_epoch = run.model.steps_per_epoch
+    return Frame(
+        view=view,
+        step=cursor.step,
+        done=run.step,
+        reached=run.reached,
+        per_epoch=per_epoch,
+        titles=titles,
+        phase=cursor.index,
+        explained=explained,
+        lines=lines,
+        sentence=sentence,
+        stage=stage,
+        batch=batch,
+        network=network,
+        offered={key: panel.title for key, panel in offered.items()},
+        panels=panels,
+        before=presenter.before,
+        settings=run.settings,
+        metrics=run.metrics if run.stopped else run.measured,
+        rows={"train": len(measured.train), "test": len(measured.test)},
+        curve_rows=len(run.sample.train) if len(run.sample.train) < len(run.data.train) else None,
+        curves=run.curves,
+        former={key: curve / (per_epoch, 1) for key, curve in run.former.items()},
+        stopped=run.stopped,
+        why_stopped=run.why_stopped,
+    )

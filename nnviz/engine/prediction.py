@@ -1,0 +1,62 @@
+"""Answers for new rows, through a run's own encoding and scaling."""
+
+import warnings
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nnviz.core.arrays import Array
+from nnviz.core.errors import UserError
+from nnviz.core.model import Model
+from nnviz.core.text import shown, tr
+from nnviz.data.preparation import Prepared
+from nnviz.data.reading import from_python, read_table
+from nnviz.data.table import Table
+
+
+@dataclass(frozen=True)
+class Prediction:
+    table: Table
+    answers: dict[str, Array]  # the answer itself
+    details: dict[str, Array]  # a classifier's outputs
+    notes: list[str]
+
+    def main(self, warn: bool = False) -> Array:
+        for note in self.notes if warn else ():
+            warnings.warn(note, stacklevel=3)
+        columns = list(self.answers.values())
+        return columns[0] if len(columns) == 1 else np.column_stack(columns)
+
+
+def _labels(classes: tuple[str, ...]) -> Array:
+    """Labels that were whole numbers come back as whole numbers."""
+    names = [shown(name) for name in classes]
+    if all(name.removeprefix("-").isdecimal() and name == str(int(name)) and len(name) < 18 for name in names):
+        return np.array(list(map(int, names)))
+    return np.array(names)
+
+
+def predict(model: Model, prepared: Prepared, rows: Any) -> Prediction:
+    if isinstance(rows, str | PathLike):
+        table = read_table(Path(rows), {}, like=prepared.table)
+    else:
+        table = rows if isinstance(rows, Table) else from_python(rows, like=prepared.table)
+    data, details = prepared.data, {}
+    with np.errstate(all="ignore"):
+        inputs, notes = prepared.inputs(table)
+        answers = model.answer(inputs)
+        outputs = model.predict(inputs).astype(float) if answers is None else np.column_stack(list(answers.values()))
+    if outputs.dtype.kind == "f" and len(broken := np.flatnonzero(~np.isfinite(outputs).all(1))):
+        raise UserError(tr("Row {row} is too far from the training data to compute an answer.", row=broken[0] + 1))
+    if answers is None and data.classes:
+        name = tr("predicted {name}", name=data.outputs[0].column)
+        answers = {name: _labels(data.classes)[model.classify(inputs)]}
+        names = data.classes[-outputs.shape[1] :]
+        details = {tr("output for {name}", name=name): values for name, values in zip(names, outputs.T, strict=False)}
+    elif answers is None:
+        columns = zip(data.outputs, data.target_scaling.undo(outputs).T, strict=True)
+        answers = {tr("predicted {name}", name=output.name): values for output, values in columns}
+    return Prediction(table, answers, details, [*table.notes, *notes])

@@ -1,0 +1,26 @@
+"""A run as an immutable value. Saving, undo and handing a run to the window all use it."""
+
+from dataclasses import dataclass
+
+from nnviz.core.arrays import Array
+from nnviz.core.settings import Settings
+from nnviz.engine.experiment import Experiment
+from nnviz.engine.history import Curves
+from nnviz.engine.stepper import Checkpoint, Event
+
+
+@dataclass(frozen=True)
+class Record:
+    experiment: Experiment  # with its rows
+    held: Array
+    settings: Settings  # all of them, as the run began, so that later defaults do not change it
+    events: tuple[Event, ...]
+    checkpoints: tuple[Checkpoint, ...]
+    curves: Curves
+    former: Curves
+    step: int
+    phase: int | None
+    reached: int
+    stopped: str | None
+    diverges_at: int | None
+    seconds: float

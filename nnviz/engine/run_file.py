@@ -1,0 +1,165 @@
+"""Saved runs: a zip archive of one JSON document and plain arrays. Opening one never runs code."""
+
+import json
+import math
+import zipfile
+import zlib
+from dataclasses import asdict, replace
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from nnviz.core import limits
+from nnviz.core.arrays import Array
+from nnviz.core.edits import Act, Assign, Retune
+from nnviz.core.errors import UserError
+from nnviz.core.files import opening, replacing
+from nnviz.core.settings import checked
+from nnviz.core.text import Phrase, tr
+from nnviz.data.table import Column, Table
+from nnviz.engine.experiment import Experiment
+from nnviz.engine.experiment_file import check_format, document_of
+from nnviz.engine.record import Record
+from nnviz.engine.stepper import Checkpoint, Event
+
+FORMAT = 1
+SUFFIX = ".nnviz"
+DAMAGE = (ArithmeticError, AttributeError, EOFError, LookupError, RuntimeError, TypeError, ValueError)
+_CHANGES = {"retune": Retune, "assign": Assign, "act": Act}
+_POSITION = ("step", "phase", "reached", "stopped", "diverges_at", "seconds")
+
+
+def damaged(path: str | PathLike[str], error: Exception) -> UserError:
+    if isinstance(error, UserError):
+        return error
+    message = Phrase("“{path}” is damaged, or is not a saved run ({reason}).")
+    return UserError(tr(message, path=str(path), reason=str(error)[:120]))
+
+
+def _text(name: str) -> Any:
+    """Our own names are marked, so that they are still translated when the run is opened."""
+    return {"phrase": name} if isinstance(name, Phrase) else name
+
+
+def _untext(stored: Any) -> str:
+    return Phrase(stored["phrase"]) if isinstance(stored, dict) else str(stored)
+
+
+def _describe(table: Table) -> dict[str, Any]:
+    columns = [
+        {"name": _text(c.name), "role": c.role, "categories": c.categories and list(map(_text, c.categories))}
+        for c in table.columns
+    ]
+    plain = {"image": table.image, "whole": table.whole, "exact": table.exact, "notes": table.notes}
+    return {"title": _text(table.title), "credit": _text(table.credit), "columns": columns} | plain
+
+
+def _table(stored: dict[str, Any], cells: Array) -> Table:
+    columns = tuple(
+        Column(
+            _untext(c["name"]),
+            c["role"],
+            None if c["categories"] is None else tuple(map(_untext, c["categories"])),
+        )
+        for c in stored["columns"]
+    )
+    if cells.shape[1:] != (len(columns),):
+        raise ValueError("cells")
+    image = (int(stored["image"][0]), int(stored["image"][1])) if stored["image"] else None
+    title, credit, notes = (
+        _untext(stored["title"]),
+        _untext(stored["credit"]),
+        tuple(map(str, stored["notes"])),
+    )
+    return Table(title, columns, cells, image, bool(stored["whole"]), bool(stored["exact"]), credit, notes)
+
+
+def write(record: Record, path: str | PathLike[str]) -> None:
+    experiment = record.experiment
+    tables = {"table": experiment.table, "test_table": experiment.test_table}
+    arrays = {"held": record.held} | {name: table.cells for name, table in tables.items() if table is not None}
+    for group, curves in (("curves", record.curves), ("former", record.former)):
+        arrays |= {f"{group}/{key}": curve for key, curve in curves.items()}
+    for checkpoint in record.checkpoints:
+        arrays |= {f"checkpoints/{checkpoint.step}/{name}": values for name, values in checkpoint.state.items()}
+    limits.RUN_BYTES.check(sum(values.nbytes for values in arrays.values()))
+    kinds = {change: name for name, change in _CHANGES.items()}
+    document = {
+        "format": FORMAT,
+        "experiment": document_of(experiment),
+        "settings": dict(record.settings),
+        "tables": {name: _describe(table) for name, table in tables.items() if table is not None},
+        "events": [{"step": step, "kind": kinds[type(change)]} | asdict(change) for step, change in record.events],
+        "checkpoints": [{"step": checkpoint.step, "rng": checkpoint.rng} for checkpoint in record.checkpoints],
+    } | {key: getattr(record, key) for key in _POSITION}
+    text = json.dumps(document, ensure_ascii=False, allow_nan=False, default=lambda value: value.tolist())
+    with (
+        replacing(path) as draft,
+        zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        archive.writestr("run.json", text)
+        for name, values in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as entry:
+                np.lib.format.write_array(entry, values, version=(1, 0), allow_pickle=False)
+
+
+def _array(archive: zipfile.ZipFile, name: str) -> Array:
+    """Sized by what the entry holds, not by what its header claims."""
+    with archive.open(name) as entry:
+        np.lib.format.read_magic(entry)
+        shape, _, dtype = np.lib.format.read_array_header_1_0(entry)
+        if dtype.kind not in "biuf" or math.prod(shape) * dtype.itemsize > archive.getinfo(name).file_size:
+            raise ValueError(name)
+        entry.seek(0)
+        return np.lib.format.read_array(entry, allow_pickle=False)
+
+
+def read(path: str | PathLike[str]) -> Record:
+    try:
+        with opening(path), zipfile.ZipFile(path) as archive:
+            limits.RUN_BYTES.check(sum(entry.file_size for entry in archive.infolist()))
+            document = json.loads(archive.read("run.json"))
+            check_format(document["format"], FORMAT)
+            groups: dict[str, dict[str, Array]] = {}
+            for name in archive.namelist():
+                if name.endswith(".npy"):
+                    group, _, key = name.removesuffix(".npy").rpartition("/")
+                    groups.setdefault(group, {})[key] = _array(archive, name)
+        return _record(document, groups)
+    except (*DAMAGE, zipfile.BadZipFile, zlib.error) as error:
+        raise damaged(path, error) from None
+
+
+def _record(document: dict[str, Any], groups: dict[str, dict[str, Array]]) -> Record:
+    tables = {name: _table(stored, groups[""][name]) for name, stored in document["tables"].items()}
+    stored = document["experiment"]
+    sections = (
+        stored.get("data", {}),
+        stored.get("settings", {}),
+        stored["seed"],
+        stored.get("parameters", {}),
+    )
+    experiment = Experiment(stored["model"], *sections, tables["table"], tables.get("test_table"))
+    events = []
+    for event in document["events"]:
+        step, change = int(event.pop("step")), _CHANGES[event.pop("kind")](**event)
+        events.append(Event(step, replace(change, index=tuple(change.index)) if isinstance(change, Assign) else change))
+    checkpoints = tuple(
+        Checkpoint(int(stored["step"]), groups[f"checkpoints/{stored['step']}"], stored["rng"])
+        for stored in document["checkpoints"]
+    )
+    steps = [checkpoint.step for checkpoint in checkpoints]
+    if (
+        steps[0] != 0
+        or steps != sorted(steps)
+        or document["step"] not in steps
+        or document["step"] > document["reached"]
+    ):
+        raise ValueError("timeline")
+    curves, former = groups.get("curves", {}), groups.get("former", {})
+    if not all(c.bounded for c in checkpoints) or not all(np.isfinite(c).all() for c in (curves | former).values()):
+        raise ValueError("numbers")
+    settings = checked(experiment.kind.settings, document["settings"])
+    position = (document[key] for key in _POSITION)
+    return Record(experiment, groups[""]["held"], settings, tuple(events), checkpoints, curves, former, *position)

@@ -1,0 +1,111 @@
+"""A model and the number of steps it has taken. It can be put back to a checkpoint and replayed."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nnviz.core.edits import Act, Assign, Change, Retune
+from nnviz.core.errors import UserError, unknown
+from nnviz.core.model import Model, Phase, State
+from nnviz.core.settings import Settings
+from nnviz.core.text import Phrase, tr
+
+# A run has diverged once a number passes this: the next few products would overflow.
+HUGE = 1e30
+
+
+class Event(NamedTuple):
+    """A change made when `step` steps were done."""
+
+    step: int
+    change: Change
+
+
+class Checkpoint(NamedTuple):
+    """All state once `step` steps, and the events at that step, are done."""
+
+    step: int
+    state: State
+    rng: dict[str, Any]
+
+    @property
+    def size(self) -> int:
+        return 1000 + sum(values.nbytes + 200 for values in self.state.values())
+
+    @property
+    def bounded(self) -> bool:
+        floats = (values for values in self.state.values() if values.dtype.kind == "f" and values.size)
+        return all(values.min() > -HUGE and values.max() < HUGE for values in floats)
+
+
+class Stepper:
+    def __init__(self, model: Model, events: Sequence[Event]) -> None:
+        self.model, self.events, self.step = model, events, 0
+        self._first_settings = model.settings
+
+    def checkpoint(self) -> Checkpoint:
+        return Checkpoint(self.step, self.model.state(), dict(self.model.rng.bit_generator.state))
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        self.step = checkpoint.step
+        self.model.restore(checkpoint.state)
+        self.model.rng.bit_generator.state = checkpoint.rng
+        if (settings := self._settings_at(self.step)) != self.model.settings:
+            self.model.retune(settings)
+
+    def _settings_at(self, step: int) -> Settings:
+        settings = dict(self._first_settings)
+        for event in self.events:
+            if event.step <= step and isinstance(event.change, Retune):
+                settings.update(event.change.settings)
+        return settings
+
+    def drain(self, until: int) -> None:
+        """Full speed: the same generator that slow motion pauses in."""
+        step = self.model.step
+        for event in self.events:
+            if self.step < event.step < until:
+                self.drain(event.step)
+        if until > self.step:
+            for number in range(self.step, until):
+                for _ in step(number):
+                    pass
+            self.step = until
+            for event in self.events:
+                if event.step == until:
+                    self.apply(event.change)
+
+    def phases(self) -> Iterator[Phase]:
+        """The next step, a phase at a time. Restore a checkpoint before doing anything else."""
+        return self.model.step(self.step)
+
+    def apply(self, change: Change) -> None:
+        match change:
+            case Retune(settings):
+                self.model.retune({**self.model.settings, **settings})
+            case Assign(name, index, value):
+                _assign(self.model.parameters, name, index, value)
+            case Act(name, detail):
+                self.model.act(name, detail)
+
+
+def _assign(parameters: State, name: str, index: tuple[int, ...], value: Any) -> None:
+    if name not in parameters:
+        raise unknown(tr("parameter"), name, parameters)
+    shape = parameters[name][index].shape
+    try:
+        values = np.array(value)
+    except ValueError:
+        values = np.array(None)
+    if values.dtype.kind not in "iuf" or not np.all(np.abs(values) < HUGE):
+        message = Phrase("“{name}” should hold finite numbers only, in rows of equal length (shape {shape}).")
+        raise UserError(tr(message, name=name, shape=_shape(shape)))
+    if values.shape != shape:
+        message = Phrase("“{name}” should have shape {expected}, not {shape}.")
+        raise UserError(tr(message, name=name, expected=_shape(shape), shape=_shape(values.shape)))
+    parameters[name][index] = values
+
+
+def _shape(shape: tuple[int, ...]) -> str:
+    return " × ".join(map(str, shape)) or tr("one number")

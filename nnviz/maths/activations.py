@@ -1,0 +1,139 @@
+"""Activation functions. Each holds its value, its slope and its formulas in one place.
+
+Arrays are units × batch and are filled in place: on a small net, allocating costs more than the sums.
+"""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+import numpy as np
+from numpy import add, exp, multiply, negative, reciprocal, subtract
+from numpy.typing import DTypeLike
+
+from nnviz.core.arrays import Array
+from nnviz.core.expression import Expr, call, holds
+from nnviz.core.text import Phrase
+
+
+class Activation(ABC):
+    title: ClassVar[Phrase]
+    bounds: ClassVar[tuple[float, float] | None] = None
+    gain: ClassVar[float] = 1.0  # how much wider than usual the first weights are drawn
+
+    def __init__(self, dtype: DTypeLike = np.float64) -> None:
+        # A Python number as an operand would be converted anew on every call.
+        self.zero, self.one = np.zeros((), dtype), np.ones((), dtype)
+
+    @abstractmethod
+    def value(self, net: Array, out: Array) -> None: ...
+
+    @abstractmethod
+    def chain(self, out: Array, signal: Array, spare: Array) -> None:
+        """Carry `signal` from the units' outputs back to their net inputs."""
+
+    @abstractmethod
+    def formula(self, net: Expr) -> Expr: ...
+
+    @abstractmethod
+    def chained(self, out: Expr, signal: Expr) -> Expr:
+        """The formula of `chain`."""
+
+    def __call__(self, net: Array) -> Array:
+        out = np.empty_like(net)
+        with np.errstate(over="ignore"):
+            self.value(net, out)
+        return out
+
+
+class Sigmoid(Activation):
+    title, bounds, gain = Phrase("Sigmoid"), (0.0, 1.0), 1.5
+
+    def value(self, net: Array, out: Array) -> None:
+        reciprocal(add(exp(negative(net, out), out), self.one, out), out)
+
+    def chain(self, out: Array, signal: Array, spare: Array) -> None:
+        multiply(signal, multiply(out, subtract(self.one, out, spare), spare), signal)
+
+    def formula(self, net: Expr) -> Expr:
+        return 1 / (1 + call("exp", -net))
+
+    def chained(self, out: Expr, signal: Expr) -> Expr:
+        return out * (1 - out) * signal
+
+
+class Tanh(Activation):
+    title, bounds = Phrase("Tanh"), (-1.0, 1.0)
+
+    def value(self, net: Array, out: Array) -> None:
+        np.tanh(net, out)
+
+    def chain(self, out: Array, signal: Array, spare: Array) -> None:
+        multiply(signal, subtract(self.one, multiply(out, out, spare), spare), signal)
+
+    def formula(self, net: Expr) -> Expr:
+        return call("tanh", net)
+
+    def chained(self, out: Expr, signal: Expr) -> Expr:
+        return (1 - out**2) * signal
+
+
+class ReLU(Activation):
+    title, gain = Phrase("ReLU"), 2**0.5
+
+    def value(self, net: Array, out: Array) -> None:
+        np.maximum(net, self.zero, out=out)
+
+    def chain(self, out: Array, signal: Array, spare: Array) -> None:
+        multiply(signal, np.greater(out, self.zero, spare), signal)
+
+    def formula(self, net: Expr) -> Expr:
+        return call("max", 0, net)
+
+    def chained(self, out: Expr, signal: Expr) -> Expr:
+        return holds(out, ">", 0) * signal
+
+
+class Linear(Activation):
+    title = Phrase("Linear")
+
+    def value(self, net: Array, out: Array) -> None:
+        out[...] = net
+
+    def chain(self, out: Array, signal: Array, spare: Array) -> None:
+        """The slope is 1."""
+
+    def formula(self, net: Expr) -> Expr:
+        return net
+
+    def chained(self, out: Expr, signal: Expr) -> Expr:
+        return signal
+
+
+class Softmax(Activation):
+    """A unit depends on its whole layer, so the formulas lack a term that the caller supplies: `formula`
+    is to be divided by its sum over the layer, and `chained` takes the signal less its weighted mean."""
+
+    title, bounds = Phrase("Softmax"), (0.0, 1.0)
+
+    def value(self, net: Array, out: Array) -> None:
+        exp(subtract(net, np.maximum.reduce(net, -2, keepdims=True), out), out)
+        np.divide(out, add.reduce(out, -2, keepdims=True), out)
+
+    def chain(self, out: Array, signal: Array, spare: Array) -> None:
+        mean = add.reduce(multiply(out, signal, spare), -2, keepdims=True)
+        multiply(subtract(signal, mean, signal), out, signal)
+
+    def formula(self, net: Expr) -> Expr:
+        return call("exp", net)
+
+    def chained(self, out: Expr, signal: Expr) -> Expr:
+        return out * signal
+
+
+ACTIVATIONS: dict[str, type[Activation]] = {
+    "sigmoid": Sigmoid,
+    "tanh": Tanh,
+    "relu": ReLU,
+    "linear": Linear,
+    "softmax": Softmax,
+}

@@ -1,0 +1,83 @@
+"""Fully connected layers, laid out for speed.
+
+All weights share one flat vector, so an update is one call. A layer's bias is the last column of its
+matrix, met by a row of ones under its inputs. Arrays are units × batch. Any leading axes of the flat
+vector are independent networks, which train in the same calls.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from nnviz.core.arrays import Array
+from nnviz.maths.activations import Activation
+
+
+def parameter_count(sizes: Sequence[int]) -> int:
+    return sum(units * (inputs + 1) for inputs, units in pairwise(sizes))
+
+
+def matrices(flat: Array, sizes: Sequence[int]) -> list[Array]:
+    """Views of `flat`: for each layer, units × (inputs + 1)."""
+    views, start = [], 0
+    for inputs, units in pairwise(sizes):
+        end = start + units * (inputs + 1)
+        views.append(flat[..., start:end].reshape(*flat.shape[:-1], units, inputs + 1))
+        start = end
+    return views
+
+
+def named(flat: Array, sizes: Sequence[int]) -> dict[str, Array]:
+    """Views of `flat` as files have them: weights_k[from][to] and bias_k."""
+    views = {}
+    for number, matrix in enumerate(matrices(flat, sizes), 1):
+        views[f"weights_{number}"] = matrix[..., :-1].mT
+        views[f"bias_{number}"] = matrix[..., -1]
+    return views
+
+
+def with_ones(rows: Array, dtype: np.dtype) -> Array:
+    padded = np.ones((len(rows), rows.shape[1] + 1), dtype)
+    padded[:, :-1] = rows
+    return padded
+
+
+class Layer:
+    """One layer's working space for batches of one size."""
+
+    def __init__(self, number: int, matrix: Array, direction: Array, activation: Activation, inputs: Array) -> None:
+        *runs, units, _ = matrix.shape
+        batch = inputs.shape[-1]
+        self.number, self.matrix, self.direction, self.activation = number, matrix, direction, activation
+        self.inputs = inputs
+        self.net = np.zeros((*runs, units, batch), matrix.dtype)
+        self.padded = np.ones((*runs, units + 1, batch), matrix.dtype)
+        self.outputs = self.padded[..., :-1, :]
+        self._returned = np.zeros_like(self.padded)
+        self.delta = self._returned[..., :-1, :]  # −∂E/∂net
+        self.spare = np.zeros_like(self.net)
+        self._matrix_t, self._inputs_t = matrix.mT, inputs.mT
+        self._product = np.matmul if runs else np.ndarray.dot  # the method skips NumPy's dispatch
+
+    def forward(self) -> None:
+        self.activation.value(self._product(self.matrix, self.inputs, self.net), self.outputs)
+
+    def backward(self, above: "Layer") -> None:
+        self._product(above._matrix_t, above.delta, self._returned)
+        self.activation.chain(self.outputs, self.delta, self.spare)
+
+    def gather(self) -> None:
+        """−∂E/∂weights, summed over the batch."""
+        self._product(self.delta, self._inputs_t, self.direction)
+
+
+def stack(
+    flat: Array, direction: Array, sizes: Sequence[int], activations: Sequence[Activation], inputs: Array
+) -> list[Layer]:
+    """Layers that read `inputs`, which is (features + 1) × batch."""
+    layers: list[Layer] = []
+    parts = zip(matrices(flat, sizes), matrices(direction, sizes), activations, strict=True)
+    for number, (matrix, change, activation) in enumerate(parts, 1):
+        layers.append(Layer(number, matrix, change, activation, layers[-1].padded if layers else inputs))
+    return layers

@@ -1,0 +1,13 @@
+"""First weights."""
+
+import numpy as np
+
+from nnviz.core.arrays import Array
+
+
+def glorot(matrix: Array, gain: float, rng: np.random.Generator) -> None:
+    """Uniform, in a range that keeps signals the same size from layer to layer. The last column is the bias."""
+    units, inputs = matrix.shape[-2], matrix.shape[-1] - 1
+    reach = gain * np.sqrt(6 / (inputs + units))
+    matrix[...] = rng.uniform(-reach, reach, matrix.shape)
+    matrix[..., -1] *= 0.25

@@ -1,0 +1,25 @@
+"""Principal components."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nnviz.core.arrays import Array
+
+
+class Principal(NamedTuple):
+    mean: Array
+    axes: Array  # one unit vector a row, the widest first; its largest entry is positive
+    variances: Array
+
+
+def principal(rows: Array, count: int) -> Principal:
+    """Up to `count` components, from the smaller of the two Gram matrices."""
+    mean = rows.mean(0)
+    centred = rows - mean
+    wide = centred.shape[1] > len(centred)
+    values, vectors = np.linalg.eigh(centred @ centred.T if wide else centred.T @ centred)
+    values, vectors = values[::-1][:count], vectors[:, ::-1][:, :count]
+    axes = np.linalg.qr(centred.T @ vectors)[0].T if wide else vectors.T
+    largest = axes[np.arange(len(axes)), np.abs(axes).argmax(1)]
+    return Principal(mean, axes * np.sign(largest)[:, None], np.maximum(values, 0) / len(rows))

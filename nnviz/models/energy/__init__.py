@@ -1,0 +1,1 @@
+"""Networks that settle by lowering an energy."""

@@ -1,0 +1,1 @@
+"""Layered networks trained on an error."""

@@ -1,0 +1,23 @@
+"""The multilayer perceptron, trained by error backpropagation."""
+
+from nnviz.core.dataset import Needs
+from nnviz.core.kind import ACCURACY, ERROR, Kind
+from nnviz.core.text import Phrase
+from nnviz.models.feedforward.mlp.presenter import MLPPresenter
+from nnviz.models.feedforward.mlp.rule import MLP
+from nnviz.models.feedforward.mlp.settings import SETTINGS, suggest
+
+KIND = Kind(
+    title=Phrase("Multilayer perceptron (BP)"),
+    summary=Phrase("Layers of units that learn classes or numbers by sending their errors backward."),
+    model=MLP,
+    presenter=MLPPresenter,
+    settings=SETTINGS,
+    datasets=(
+        *("watermelon-3.0a", "xor", "circles", "spiral", "moons", "blobs", "two-blobs", "and", "or", "not"),
+        *("watermelon-3.0", "iris", "wine", "breast-cancer", "digits", "mnist", "line", "sine", "bump"),
+    ),
+    charts=(ERROR, ACCURACY),
+    needs=Needs(tasks=("classification", "regression")),
+    suggest=suggest,
+)

@@ -1,0 +1,169 @@
+"""The formulas of one backpropagation step, for one sample of its batch."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nnviz.core.expression import Expr, Sum, Var, call, lift
+from nnviz.core.formula import Formula
+from nnviz.core.markup import Symbol
+from nnviz.core.model import State
+from nnviz.maths import dense
+from nnviz.maths.activations import Softmax
+from nnviz.maths.losses import Squared
+from nnviz.models.feedforward.mlp.network import Batch, Perceptrons
+from nnviz.models.feedforward.mlp.notation import Index, Notation
+
+_SATURATED = 12.0  # past this net input, an output's distance from 0 or 1 is too fine to print
+
+
+def _at(index: Index) -> int | slice:
+    return slice(None) if isinstance(index, str) else index
+
+
+@dataclass
+class Working:
+    model: Perceptrons
+    batch: Batch
+    member: int
+    names: Notation
+    before: State
+
+    def outputs(self, layer: int) -> np.ndarray:
+        return self.batch.layers[layer - 1].outputs if layer else self.batch.inputs
+
+    def output(self, layer: int, unit: Index) -> Var:
+        return Var(self.names.output(layer, unit), self.outputs(layer)[_at(unit), self.member])
+
+    def target(self, unit: Index) -> Var:
+        return Var(self.names.target(unit), self.batch.targets[_at(unit), self.member])
+
+    def delta(self, layer: int, unit: Index) -> Var:
+        values = self.batch.layers[layer - 1].delta
+        return Var(self.names.delta(layer, unit), values[_at(unit), self.member], "error")
+
+    def weight(self, layer: int, source: Index, unit: Index) -> Var:
+        values = self.before[f"weights_{layer}"][_at(source), _at(unit)]
+        return Var(self.names.weight(layer, source, unit), values, "weight")
+
+    def bias(self, layer: int, unit: Index) -> Var:
+        return Var(self.names.bias(layer, unit), self.names.sign * self.before[f"bias_{layer}"][_at(unit)])
+
+    def received(self, layer: int, unit: Index) -> Var:
+        """Duda's net includes the bias; Zhou's α and β come before the threshold."""
+        net = self.batch.layers[layer - 1].net[_at(unit), self.member].astype(float)
+        return Var(self.names.net(layer, unit), net + self.bias(layer, unit).value if self.names.zhou else net)
+
+    def net(self, layer: int, unit: Index) -> Expr:
+        received = self.received(layer, unit)
+        return received - self.bias(layer, unit) if self.names.zhou else received
+
+    def _peak(self, layer: int) -> float:
+        return float(self.batch.layers[layer - 1].net[:, self.member].max())
+
+    def _shifted(self, layer: int, unit: Index) -> Expr:
+        """Softmax is the same with a constant taken from every net input, which keeps exp in range."""
+        peak = self._peak(layer)
+        return self.net(layer, unit) - Var(Symbol("c"), round(peak)) if abs(peak) > 30 else self.net(layer, unit)
+
+    def forward(self, layer: int, unit: int, source: int | None) -> tuple[Formula, ...]:
+        i = self.names.letter(layer - 1)
+        weighted: Expr = Sum(i, self.weight(layer, i, unit) * self.output(layer - 1, i), keep=source)
+        if not self.names.zhou:
+            weighted += self.bias(layer, unit)
+        activation = self.model.activations[layer - 1]
+        if isinstance(activation, Softmax):
+            everyone = Sum("m", activation.formula(self._shifted(layer, "m")), keep=unit)
+            squashed = activation.formula(self._shifted(layer, unit)) / everyone
+        else:
+            squashed = activation.formula(self.net(layer, unit))
+        return Formula(self.received(layer, unit), weighted), Formula(self.output(layer, unit), squashed)
+
+    def _sample_error(self) -> Expr:
+        top = self.names.depth
+        j = self.names.letter(top)
+        y, t = self.output(top, j), self.target(j)
+        if isinstance(self.model.loss, Squared):
+            return lift(1) / 2 * Sum(j, (y - t if self.names.zhou else t - y) ** 2)
+        net = self.batch.output.net[:, self.member]
+        if isinstance(self.model.activations[-1], Softmax):
+            if np.ptp(net) > 2 * _SATURATED:
+                return call("ln", Sum(j, call("exp", self._shifted(top, j)))) - Sum(j, t * self._shifted(top, j))
+            if t.value.max() == 1:
+                return -call("ln", self.output(top, int(t.value.argmax())))
+            return -Sum(j, t * call("ln", y))
+        if np.abs(net).max() > _SATURATED:
+            z = self.net(top, j)
+            return Sum(j, call("max", z, 0) - t * z + call("ln", 1 + call("exp", -call("abs", z))))
+        return -Sum(j, t * call("ln", y) + (1 - t) * call("ln", 1 - y))
+
+    def error(self) -> tuple[Formula, ...]:
+        errors = self.model.loss.errors(self.batch.output, self.batch.targets)
+        if len(errors) == 1:
+            return (Formula(Var(self.names.error(), errors[0], "error"), self._sample_error()),)
+        k = self.names.sample_letter
+        own = Var(self.names.error(self.member + 1), errors[self.member], "error")
+        total = Sum(k, Var(self.names.error(k), errors, "error"), keep=self.member)
+        mean = self.model.settings["reduction"] == "mean"
+        whole = Var(self.names.error(), errors.mean() if mean else errors.sum(), "error")
+        return Formula(own, self._sample_error()), Formula(whole, 1 / self._count * total if mean else total)
+
+    @property
+    def _count(self) -> Var:
+        return Var(Symbol("m" if self.names.zhou else "n"), len(self.batch.rows))
+
+    def output_gradient(self, unit: int) -> tuple[Formula, ...]:
+        top = self.names.depth
+        signal = self.target(unit) - self.output(top, unit)
+        if isinstance(self.model.loss, Squared):
+            activation = self.model.activations[-1]
+            if isinstance(activation, Softmax):
+                signal -= Sum("m", self.output(top, "m") * (self.target("m") - self.output(top, "m")))
+            signal = activation.chained(self.output(top, unit), signal)
+        return (Formula(self.delta(top, unit), signal),)
+
+    def hidden_gradient(self, layer: int, unit: int, receiver: int | None) -> tuple[Formula, ...]:
+        j = self.names.letter(self.names.depth)
+        returned = Sum(j, self.weight(layer + 1, unit, j) * self.delta(layer + 1, j), keep=receiver)
+        activation, out = self.model.activations[layer - 1], self.output(layer, unit)
+        if not isinstance(activation, Softmax):
+            return (Formula(self.delta(layer, unit), activation.chained(out, returned)),)
+        shares = self.before[f"weights_{layer + 1}"] @ self.delta(layer + 1, j).value
+        own = Var(Symbol("u", unit + 1), shares[unit], "error")
+        mean = Sum("m", self.output(layer, "m") * Var(Symbol("u", "m"), shares, "error"))
+        return Formula(own, returned), Formula(self.delta(layer, unit), activation.chained(out, own - mean))
+
+    def update(self, layer: int, source: int | None, unit: int) -> tuple[Formula, ...]:
+        """Of one weight, or of the unit's bias where there is no source."""
+        name, index = (f"bias_{layer}", (unit,)) if source is None else (f"weights_{layer}", (source, unit))
+        sign = self.names.sign if source is None else 1.0
+
+        def symbol(prefix: str = "", sample: str = "") -> Symbol:
+            if source is None:
+                return self.names.bias(layer, unit, prefix, sample)
+            return self.names.weight(layer, source, unit, prefix, sample)
+
+        def part(member: int | slice, sample: str) -> Expr:
+            rate: Expr = Var(Symbol("η"), self.model.settings["learning_rate"])
+            if sample and self.model.settings["reduction"] == "mean":
+                rate /= self._count
+            deltas = self.batch.layers[layer - 1].delta[unit, member]
+            product = (-rate if sign < 0 else rate) * Var(self.names.delta(layer, unit, sample), deltas, "error")
+            if source is None:
+                return product
+            return product * Var(self.names.output(layer - 1, source, sample), self.outputs(layer - 1)[source, member])
+
+        change = Var(symbol("Δ"), sign * dense.named(self.model.descent.change, self.model.sizes)[name][index])
+        old = Var(symbol(), sign * self.before[name][index], "weight")
+        new = Formula(Var(symbol(), sign * self.model.parameters[name][index], "weight"), old + change, "←")
+        if self.is_frozen(name, index):
+            return Formula(change, lift(0)), new
+        if len(self.batch.rows) == 1:
+            return Formula(change, part(0, "")), new
+        k, number = self.names.sample_letter, f"[{self.member + 1}]"
+        parts = part(slice(None), k).evaluate()
+        own = Formula(Var(symbol("Δ", number), parts[self.member]), part(self.member, number))
+        return own, Formula(change, Sum(k, Var(symbol("Δ", f"[{k}]"), parts), keep=self.member)), new
+
+    def is_frozen(self, name: str, index: tuple[int, ...]) -> bool:
+        return name in self.model.frozen and bool(self.model.frozen[name][index])

@@ -1,0 +1,1 @@
+"""Figures and formulas that several networks share."""

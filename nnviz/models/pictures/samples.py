@@ -1,0 +1,58 @@
+"""How a row of data is named, coloured and explained."""
+
+import numpy as np
+
+from nnviz.core.arrays import Array
+from nnviz.core.dataset import Dataset
+from nnviz.core.expression import Expr, Var
+from nnviz.core.figures import Scale
+from nnviz.core.formula import Formula
+from nnviz.core.markup import Name, Symbol
+from nnviz.core.presenter import Explanation
+from nnviz.core.text import shown, tr
+
+
+def class_names(data: Dataset) -> list[str]:
+    """A bare "yes" or "1" says little, so it takes its column's name."""
+    names = [shown(name) for name in data.classes]
+    if len(names) == 2 and max(map(len, names)) <= 3:
+        return [f"{shown(data.outputs[0].column)}: {name}" for name in names]
+    return names
+
+
+def output_names(data: Dataset, units: int) -> list[str]:
+    if units == len(data.classes):
+        return [shown(name) for name in data.classes]
+    if data.classes and max(len(name) for name in data.classes) > 3:
+        return [shown(data.classes[-1])]
+    return [output.name for output in data.outputs]
+
+
+def input_scale(data: Dataset, values: Array) -> Scale:
+    """Blank pixels stay neutral."""
+    return Scale.upward(max(values.max(), 1)) if data.image and values.min() >= 0 else Scale.signed(values)
+
+
+def explain_sample(data: Dataset, row: int, feature: int, scaled: Var) -> Explanation:
+    """One input of a training row, from the table's value to the one that the network gets."""
+    rows, (centre, spread) = data.train, (part[feature] for part in data.scaling)
+    raw: Expr = Var(Name(data.features[feature].name), rows.raw[row, feature])
+    fields = {"row": rows.numbers[row], "input": data.features[feature].name}
+    if data.features[feature].category is not None:
+        sentence = tr("Row {row} is presented. The input “{input}” is 1 if that is true of it, else 0.", **fields)
+    elif centre == 0 and spread == 1:
+        sentence = tr("Row {row} is presented. “{input}” goes in just as it stands in the table.", **fields)
+    else:
+        raw = (raw - Var(Symbol("μ", feature + 1), centre) if centre else raw) / Var(Symbol("s", feature + 1), spread)
+        sentence = tr(
+            "Row {row} is presented. “{input}” is first rescaled by a centre μ and a spread s taken from the "
+            "training rows, so that all inputs are of like size.",
+            **fields,
+        )
+    return Explanation((Formula(scaled, raw),), sentence)
+
+
+def padded_span(values: Array, margin: float = 0.12) -> tuple[float, float]:
+    low, high = float(np.min(values)), float(np.max(values))
+    room = (high - low) * margin if high - low > 1e-13 * abs(high) else max(abs(high), 1.0) / 2
+    return low - room, high + room

@@ -1,0 +1,164 @@
+"""The panels that any classifier or regressor has. They need only `predict` and `classify`."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from nnviz.core.edits import Look
+from nnviz.core.figures import (
+    Axis,
+    Bars,
+    Button,
+    Field,
+    Figure,
+    Mark,
+    Matrix,
+    Path,
+    Plot,
+    Points,
+    Quantity,
+    Scale,
+    Stack,
+    Tiles,
+)
+from nnviz.core.markup import Name
+from nnviz.core.presenter import Panel, Presenter
+from nnviz.core.text import shown, tr
+from nnviz.maths.drawing import as_trained
+from nnviz.models.pictures.plane import Plane, describe_rows
+from nnviz.models.pictures.samples import class_names, output_names, padded_span
+
+
+def supervised_panels(look: Presenter[Any], cost: int) -> dict[str, Panel]:
+    """`cost` is the multiplications in one prediction; it sets how fine a surface can be afforded."""
+    data = look.data
+    side = int(np.clip(np.sqrt(2e7 / cost), 24, 64))
+    if data.task == "regression":
+        panels = {"fit": Panel(tr("Fitted curve"), partial(fitted_curve, look))}
+        if len(data.features) > 1:
+            panels = {"fit": Panel(tr("Fit"), partial(predicted_against_true, look))}
+            panels["surface"] = Panel(tr("Surface"), partial(surface, look, side))
+        return panels
+    panels = {
+        "surface": Panel(tr("Decision surface"), partial(surface, look, side)),
+        "confusion": Panel(tr("Confusion"), partial(confusion, look)),
+    }
+    if data.image:
+        panels = dict(reversed(panels.items())) | {"draw": Panel(tr("Draw"), partial(drawing_pad, look))}
+    return panels
+
+
+def field(look: Presenter[Any], plane: Plane, side: int) -> Field:
+    data, grid = look.data, plane.grid(side)
+    outputs = np.nan_to_num(look.model.predict(grid).astype(float), posinf=0, neginf=0)
+    name = output_names(data, outputs.shape[1])[0]
+    if data.task == "regression":
+        values = data.target_scaling.undo(outputs)[:, 0]
+        wanted = data.target_scaling.undo(look.sample.train.targets)[:, 0]
+        return Field(values.reshape(side, side), Scale.between(wanted.min(), wanted.max()), name)
+    if outputs.shape[1] == 1:
+        middle = look.model.midpoint
+        return Field(outputs.reshape(side, side), Scale(2 * middle - 1, middle, 1), name)
+    second, first = np.sort(outputs, axis=1)[:, -2:].T
+    classes = data.classify(outputs).reshape(side, side)
+    lead = tr("lead over the next class")
+    return Field((first - second).reshape(side, side), Scale.upward(1), lead, classes, class_names(data))
+
+
+def surface(look: Presenter[Any], side: int, *extra: Mark) -> Figure:
+    plane = Plane(look)
+    note = tr("A slice through the mean of the data. Rows lie off it, so one may show on another colour.")
+    return plane.plot(field(look, plane, side), *plane.points(), *extra, note=note if plane.projected else "")
+
+
+def confusion(look: Presenter[Any]) -> Figure:
+    data = look.sample
+    options = ({"test": tr("held out")} if len(data.test) else {}) | {"train": tr("training")}
+    chooser = look.chooser("rows", tr("Rows"), options)
+    rows, whole = getattr(data, chooser.current), getattr(look.data, chooser.current)
+    count = len(data.classes)
+    if count > 100:
+        return Stack((), note=tr("Too many classes to draw."))
+    counts = np.bincount(rows.labels * count + look.model.classify(rows.inputs), minlength=count * count)
+    names = [shown(name) for name in data.classes]
+    return Matrix(
+        Quantity(lambda true, answer: Name(f"{names[true]} → {names[answer]}"), counts.reshape(count, count)),
+        Scale.upward(counts.max()),
+        tr("true class"),
+        tr("the network's answer"),
+        names,
+        names,
+        choosers=(chooser,) if len(options) > 1 else (),
+        note=tr("On {count} of {total} rows.", count=len(rows), total=len(whole)) if len(rows) < len(whole) else "",
+    )
+
+
+def fitted_curve(look: Presenter[Any], *extra: Mark) -> Figure:
+    """For one input, in the table's units."""
+    data = look.sample
+    undo = data.target_scaling.undo
+    everything = np.concatenate([np.column_stack([r.raw, undo(r.targets)[:, :1]]) for r in (data.train, data.test)])
+    x_span, y_span = padded_span(everything[:, 0], 0.08), padded_span(everything[:, 1], 0.2)
+    x = np.linspace(*x_span, 160)[:, None]
+    y = np.nan_to_num(undo(look.model.predict(data.scaling.apply(x)))[:, :1])
+    marks: list[Mark] = [
+        Points(
+            np.column_stack([rows.raw, undo(rows.targets)[:, :1]]),
+            name=name,
+            ink="muted",
+            style="hollow" if rows is data.test else "small",
+            describe=describe_rows(data, rows),
+            part="row" if rows is look.data.train else "",
+        )
+        for name, rows in ((tr("training"), data.train), (tr("held out"), data.test))
+        if len(rows)
+    ]
+    if batch := look.batch():
+        now = look.data.train.take(np.array([batch[look.member]]))
+        marks.append(Points(np.column_stack([now.raw, undo(now.targets)[:, :1]]), style="ring"))
+    curve = Path(np.column_stack([x, y]), name=tr("network"))
+    axes = Axis(data.features[0].name, x_span), Axis(data.outputs[0].name, y_span)
+    return Plot(*axes, (*marks, *extra, curve), data_plane=True)
+
+
+def predicted_against_true(look: Presenter[Any]) -> Figure:
+    data = look.sample
+    undo = data.target_scaling.undo
+    chooser = look.chooser("output", tr("Output"), dict(enumerate(output.name for output in data.outputs[:100])))
+    k, marks = chooser.current, list[Mark]()
+    for name, rows in ((tr("training"), data.train), (tr("held out"), data.test)):
+        if len(rows := rows.thinned(400)):
+            xy = np.column_stack([undo(rows.targets)[:, k], undo(look.model.predict(rows.inputs))[:, k]])
+            points = Points(xy, name=name, ink="positive", style="small", describe=describe_rows(data, rows))
+            marks.append(replace(points, ink="negative", style="hollow") if marks else points)
+    span = padded_span(undo(data.train.targets)[:, k])
+    perfect = Path(np.column_stack([span, span]), name=tr("perfect"), ink="muted", style="dashed")
+    axes = Axis(tr("true {name}", name=data.outputs[k].name), span), Axis(tr("the network's answer"))
+    return Plot(*axes, (perfect, *marks), choosers=(chooser,) if len(data.outputs) > 1 else ())
+
+
+def drawing_pad(look: Presenter[Any]) -> Figure:
+    """Draw an image, and see the answer."""
+    data = look.data
+    assert data.image
+    drawn = look.view.options.get("drawing", ())
+    ink = np.array(drawn) if np.shape(drawn) == data.image else np.zeros(data.image)
+    raw = as_trained(ink, look.sample.train.raw.reshape(-1, *data.image))
+    inputs = data.scaling.apply(raw.reshape(1, -1))
+    outputs, answer = look.model.predict(inputs)[0], int(look.model.classify(inputs)[0])
+    names = output_names(data, len(outputs))
+    bars = Bars(np.arange(len(outputs)), outputs * ink.any())
+    chart = Plot(
+        Axis(tr("class"), ticks=names),
+        Axis(tr("output"), (min(outputs.min(), 0), max(outputs.max(), 1))),
+        (bars,),
+    )
+    title = tr("Answer: {name}", name=data.classes[answer]) if ink.any() else tr("No drawing yet")
+    pad = Tiles(ink[None], Scale.upward(1), on_draw=partial(Look, "drawing"))
+    return Stack(
+        ((tr("Draw here"), pad), (title, chart)),
+        buttons=(Button(tr("Clear"), Look("drawing", ())),),
+        note=tr("The drawing is centred and sized as the training images are. The right button erases."),
+    )
