@@ -1,0 +1,139 @@
+"""The restricted Boltzmann machine on the canvas."""
+
+from dataclasses import replace
+from functools import partial
+from math import ceil, sqrt
+from typing import NamedTuple
+
+from nnviz.core.dataset import Dataset
+from nnviz.core.edits import Retune
+from nnviz.core.figures import Button, Group, Links, Network, Quantity, Scale
+from nnviz.core.text import tr
+from nnviz.models.energy.rbm.notation import Side
+from nnviz.models.energy.rbm.rule import Gibbs, Reconstruction, Update
+from nnviz.models.energy.rbm.settings import MOST_HIDDEN
+from nnviz.models.energy.rbm.working import Draw, Working
+
+ON_OFF = Scale.upward(1)
+_MOST_ANNOTATED = 9  # a longer layer has no room for numbers, so its probabilities get a block of their own
+
+
+class Focus(NamedTuple):
+    """The units that the formula is about. Both together mean the weight between them."""
+
+    visible: int | None
+    hidden: int | None
+
+
+def _latest(working: Working, side: Side) -> Draw | None:
+    """The layer's last draw in this step. Once the step is over, the last that gave it states."""
+    over = isinstance(working.phases[-1], Update)
+    for phase in reversed(working.phases):
+        draw = working.draw_of(phase)
+        if draw and draw.side == side and (draw.sampled or not over):
+            return draw
+        if draw and isinstance(phase, Gibbs):
+            return draw._replace(side=side, units=working.batch.gibbs_visible)
+    return None
+
+
+def _layer(working: Working, side: Side, group: Group, outer: int) -> list[Group]:
+    """The group with its states and biases; and beside it, where they do not fit in it, its probabilities."""
+    names, name = working.names, f"{side}_bias"
+    bias = Quantity(
+        partial(names.bias, side), working.trainer.machine.parameters[name].copy(), part=name, parameter=name
+    )
+    group, chance = replace(group, notes=(bias,)), None
+    if latest := _latest(working, side):
+        units, time = latest.units, latest.time
+        chance = Quantity(partial(names.probability, side, time), working.own(units.probability), part=side)
+        state = Quantity(partial(names.state, side, time), working.own(units.state), part=side)
+        group = replace(group, value=state, notes=(chance, bias)) if latest.sampled else replace(group, value=chance)
+    if group.layout == "column" and group.size <= _MOST_ANNOTATED:
+        return [group]
+    beside = Group(
+        f"{side}_probability",
+        tr("Probability"),
+        group.size,
+        column=outer,
+        layout=group.layout,
+        shape=group.shape,
+        value=chance,
+        scale=ON_OFF,
+        focus=group.focus,
+    )
+    return [group, beside]
+
+
+def _visible(working: Working, data: Dataset, focus: int | None) -> list[Group]:
+    given = Quantity(partial(working.names.state, "visible", 0), working.own(working.batch.data), part="data")
+    group = Group(
+        "visible",
+        tr("Visible"),
+        len(data.features),
+        column=1,
+        layout="grid" if data.image else "column",
+        shape=data.image,
+        value=given,
+        scale=ON_OFF,
+        names=() if data.image else [feature.name for feature in data.features],
+        focus=focus,
+    )
+    groups = _layer(working, "visible", group, 0)
+    if data.image:
+        groups.insert(0, replace(group, part="data", title=tr("Data"), column=0))
+    return groups
+
+
+def _hidden(working: Working, focus: int | None) -> list[Group]:
+    size = working.trainer.machine.hidden
+
+    def resized(by: int, label: str, tip: str) -> Button | None:
+        return Button(label, Retune({"hidden": size + by}), tip) if 1 <= size + by <= MOST_HIDDEN else None
+
+    rows = ceil(sqrt(2 * size))
+    group = Group(
+        "hidden",
+        tr("Hidden · {count}", count=size),
+        size,
+        column=2,
+        layout="column" if size <= _MOST_ANNOTATED else "grid",
+        shape=None if size <= _MOST_ANNOTATED else (rows, ceil(size / rows)),
+        scale=ON_OFF,
+        focus=focus,
+        fewer=resized(-1, "−", tr("Remove a unit")),
+        more=resized(1, "+", tr("Add a unit")),
+    )
+    groups = _layer(working, "hidden", group, 3)
+    phase = working.phases[-1]
+    if isinstance(phase, Reconstruction) and phase.source is working.batch.chains:
+        chain = Quantity(working.names.chain, working.own(phase.source), part="hidden")
+        groups = [replace(groups[0], value=chain, notes=groups[0].notes[-1:])] + [
+            replace(beside, value=None) for beside in groups[1:]
+        ]
+    return groups
+
+
+def _links(working: Working, focus: Focus) -> Links:
+    trainer, phase = working.trainer, working.phases[-1]
+    weights = trainer.machine.weights.copy()
+    links = Links(
+        "visible",
+        "hidden",
+        Quantity(working.names.weight, weights, part="weights", parameter="weights"),
+        symmetric=True,
+        focus=None if focus.visible is None or focus.hidden is None else (focus.visible, focus.hidden),
+        frozen=trainer.frozen.get("weights"),
+    )
+    if isinstance(phase, Update):
+        return replace(links, flow="update", signal=trainer.change["weights"].copy())
+    if not (draw := working.draw_of(phase)):
+        return links
+    if draw.side == "hidden":
+        return replace(links, flow="forward", signal=weights * working.own(draw.source)[:, None])
+    return replace(links, flow="backward", signal=weights * working.own(draw.source))
+
+
+def diagram(working: Working, data: Dataset, focus: Focus) -> Network:
+    groups = (*_visible(working, data, focus.visible), *_hidden(working, focus.hidden))
+    return Network(groups, (_links(working, focus),))
