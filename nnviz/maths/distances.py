@@ -1,0 +1,107 @@
+"""Distances from rows to prototypes, and which prototype wins each row."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nnviz.core.arrays import Array
+
+_BLOCK = 65_536  # distances held at once: they stay in the processor's cache, and memory stays flat
+
+
+def squared_lengths(vectors: Array) -> Array:
+    return np.einsum("ij,ij->i", vectors, vectors)
+
+
+class Offsets:
+    """x − w for one row and every prototype, in buffers that each call reuses.
+
+    Fastest for prototypes in Fortran order, where NumPy's inner loops run along the many prototypes
+    and not the few inputs.
+    """
+
+    def __init__(self, prototypes: Array) -> None:
+        self._prototypes = prototypes
+        self._offsets, self._squares = np.empty_like(prototypes), np.empty_like(prototypes)
+        self._ones = np.ones(prototypes.shape[1])
+
+    def to(self, row: Array) -> tuple[Array, Array]:
+        """The offsets, and their squared lengths."""
+        offsets = self._offsets
+        offsets[...] = row  # a copy and a plain subtraction beat one that broadcasts
+        offsets -= self._prototypes
+        return offsets, np.square(offsets, self._squares).dot(self._ones)
+
+
+class Nearest(NamedTuple):
+    """For each row. Ties go to the lower number."""
+
+    winners: Array
+    runners_up: Array  # the winner again, where there is only one prototype
+    squared: Array  # the squared distance to the winner
+
+
+def _best_two(scores: Array) -> tuple[Array, Array, Array]:
+    """The places of each row's two lowest scores, and the gap between them. Spoils the scores."""
+    rows, first = np.arange(len(scores)), scores.argmin(1)
+    lowest = scores[rows, first]
+    scores[rows, first] = np.inf
+    second = scores.argmin(1)
+    return first, second, scores[rows, second] - lowest
+
+
+def nearest(rows: Array, prototypes: Array) -> Nearest:
+    """Ranks by |w|² − 2 x·w, which is one matrix product, and settles close calls by true distances."""
+    centre = prototypes.mean(0)  # far from the origin, the two terms would cancel
+    centred = prototypes - centre
+    lengths = squared_lengths(centred)
+    factors = np.vstack([-2 * centred.T, lengths])
+    extended = np.ones((len(rows), len(factors)))
+    np.subtract(rows, centre, out=extended[:, :-1])
+
+    winners, runners_up, gaps = np.empty(len(rows), int), np.empty(len(rows), int), np.empty(len(rows))
+    size = max(_BLOCK // len(prototypes), min(len(factors), 256))
+    for start in range(0, len(rows), size):
+        block = slice(start, start + size)
+        winners[block], runners_up[block], gaps[block] = _best_two(extended[block] @ factors)
+
+    squared = squared_lengths(rows - np.ascontiguousarray(prototypes)[winners])
+    for row in np.flatnonzero(gaps <= 1e-13 * (lengths.max() + squared)):
+        exact = squared_lengths(rows[row] - prototypes)
+        squared[row] = exact.min()
+        (winners[row],), (runners_up[row],), _ = _best_two(exact[None])
+    return Nearest(winners, runners_up, squared)
+
+
+class Search:
+    """`nearest`, remembering its last answer: a step, a score and a panel often ask the same thing.
+
+    The rows are known by identity, so they must never be written to.
+    """
+
+    def __init__(self) -> None:
+        self._last: tuple[Array, Array, Nearest] | None = None
+
+    def __call__(self, rows: Array, prototypes: Array) -> Nearest:
+        if self._last is None or self._last[0] is not rows or not np.array_equal(self._last[1], prototypes):
+            self._last = rows, prototypes.copy("K"), nearest(rows, prototypes)
+        return self._last[2]
+
+
+def totals_won(rows: Array, winners: Array, count: int) -> Array:
+    """For each of `count` prototypes, the sum of the rows that it won and, in a last column, their number."""
+    width = rows.shape[1]
+    places = winners[:, None] * width + np.arange(width)
+    sums = np.bincount(places.ravel(), rows.ravel(), count * width).reshape(count, width)
+    return np.column_stack([sums, np.bincount(winners, minlength=count)])
+
+
+def commonest_labels(winners: Array, labels: Array, count: int) -> Array:
+    """For each prototype, the class that it wins most often; −1 if it wins no labelled row."""
+    known, classes = labels >= 0, labels.max(initial=0) + 1
+    pairs, votes = np.unique(winners[known] * classes + labels[known], return_counts=True)
+    units, ranked = np.divmod(pairs[np.argsort(-votes, kind="stable")], classes)
+    voters, first = np.unique(units, return_index=True)
+    commonest = np.full(count, -1)
+    commonest[voters] = ranked[first]
+    return commonest

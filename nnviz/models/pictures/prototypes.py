@@ -1,0 +1,63 @@
+"""Pictures of units whose weights are points among the data. `weights` has one row a unit."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from nnviz.core.arrays import Array
+from nnviz.core.dataset import Dataset
+from nnviz.core.edits import Assign
+from nnviz.core.figures import Mark, Path, Points, Scale
+from nnviz.core.text import tr
+from nnviz.models.pictures.plane import Plane
+
+_MOST_ARROWS = 40
+
+
+def as_colours(data: Dataset, weights: Array) -> Array | None:
+    """Red, green and blue from 0 to 1, where the rows are colours."""
+    return np.clip(data.scaling.undo(weights), 0, 1) if data.name == "colours" else None
+
+
+def as_images(data: Dataset, weights: Array) -> tuple[Array, Scale]:
+    """In the pixels' own units."""
+    assert data.image
+    images = data.scaling.undo(weights).reshape(-1, *data.image)
+    low, high = images.min(), images.max()
+    return images, Scale.upward(high) if low >= -1e-9 * high else Scale.signed(images)
+
+
+def data_points(plane: Plane) -> tuple[Mark, ...]:
+    """The rows, small enough for prototypes to stand out, and in their own colours where they are colours."""
+    first, *others = plane.points(small=len(plane.data.train) > 40)
+    assert isinstance(first, Points)
+    if plane.data.name == "colours":
+        first = replace(first, colours=as_colours(plane.data, plane.data.train.thinned(len(first.xy)).inputs))
+    return first, *others
+
+
+def prototype_points(plane: Plane, weights: Array, part: str, parameter: str) -> Points:
+    """They can be dragged where the plane is the whole input space."""
+    frame = plane.frame
+
+    def dragged(unit: int, x: float, y: float) -> Assign:
+        return Assign(parameter, (unit,), frame.lift(np.array([x, y])).tolist())
+
+    return Points(
+        plane.project(weights),
+        ink="accent",
+        colours=as_colours(plane.data, weights),
+        style="solid" if len(weights) <= 36 else "small",
+        describe=lambda unit: tr("Unit {unit}", unit=unit + 1),
+        part=part,
+        on_drag=None if plane.projected else dragged,
+    )
+
+
+def moves(plane: Plane, before: Array, after: Array) -> tuple[Mark, ...]:
+    """Arrows along the longest moves, if they are long enough to see."""
+    ends = np.stack([plane.project(before), plane.project(after)], axis=1)
+    lengths = np.abs((ends[:, 1] - ends[:, 0]) / np.ptp(plane.spans, axis=1)).max(1)
+    longest = np.argsort(-lengths)[:_MOST_ARROWS]
+    visible = longest[lengths[longest] > 0.02]
+    return (Path(ends[visible].reshape(-1, 2), ink="error", join="arrows", style="thin"),) if len(visible) else ()
