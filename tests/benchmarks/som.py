@@ -12,7 +12,7 @@ SETS = {3: {"data": "colours", "size": 1792}, 64: {"data": "digits"}}
 
 
 def train(inputs, **settings):
-    return nnviz.train("som", **SETS[inputs], rows=SIDE, columns=SIDE, radius=RADIUS, start='pca', **settings)
+    return nnviz.train("som", **SETS[inputs], rows=SIDE, columns=SIDE, radius=RADIUS, start="pca", **settings)
 
 
 @cache

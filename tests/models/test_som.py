@@ -248,9 +248,12 @@ def test_the_lessons_ridge_fences_off_setosa():
     run = Run(course()["som"].pages[-1].experiment).train()
     panels, (one, other) = frame(run).panels, run.model.grid.neighbours.T
     classes, hits, heights = panels["hits"].classes, panels["hits"].cells.values, panels["u-matrix"].cells.values
-    touching = {frozenset(pair) for pair in zip(classes[one], classes[other], strict=True)}
-    assert {1, 2} in touching and not touching & {frozenset({0, 1}), frozenset({0, 2})}
-    assert hits[np.argsort(heights)[-10:]].mean() < hits.mean() / 3
+    borders = [{*pair} for pair in zip(classes[one], classes[other], strict=True)]
+    assert borders.count({1, 2}) > 5 * (borders.count({0, 1}) + borders.count({0, 2}))
+    ridge, spots = np.argsort(heights)[-10:], places(*run.model.grid.shape, True)
+    for side in (classes == 0, classes > 0):
+        assert cdist(spots[ridge], spots[side]).min(1).max() < 3
+    assert hits[ridge].mean() < hits.mean() / 3
 
 
 @pytest.mark.slow

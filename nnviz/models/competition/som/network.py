@@ -50,7 +50,7 @@ class Map(Model):
         inputs, grid = self.inputs, self.grid
         if self.settings["start"] == "random":
             low, high = inputs.min(0), inputs.max(0)
-            return low + (high - low) * self.rng.random((grid.size, len(low)))
+            return low + (high - low) * self.rng.random((len(low), grid.size)).T
         if self.settings["start"] == "samples":
             return inputs[self.rng.choice(len(inputs), grid.size, replace=grid.size > len(inputs))]
         if len(inputs) < 2:

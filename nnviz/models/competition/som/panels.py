@@ -37,7 +37,9 @@ class MapPanels:
             "components": Panel(tr("Components"), self.components),
         }
         if self.look.data.image or self.look.data.name == "colours":
-            return {"prototypes": Panel(tr("Prototypes"), self.images if self.look.data.image else self.colours)} | panels
+            return {
+                "prototypes": Panel(tr("Prototypes"), self.images if self.look.data.image else self.colours)
+            } | panels
         return panels
 
     def _cells(self, symbol: Callable[[int], Symbol], values: Array, scale: Scale, **options: Any) -> Lattice:

@@ -111,7 +111,9 @@ class SOMPresenter(Presenter[SOM]):
         fields = {"row": self.data.train.numbers[self.working.row], "unit": winner + 1}
         if self.model.in_batch:
             return tr("Every row finds the unit whose weights are nearest. For row {row} it is unit {unit}.", **fields)
-        return tr("Each unit measures how far its weights are from row {row}. The nearest, unit {unit}, wins.", **fields)
+        return tr(
+            "Each unit measures how far its weights are from row {row}. The nearest, unit {unit}, wins.", **fields
+        )
 
     def _say_cooperate(self, unit: int) -> str:
         if self.model.settings["neighbourhood"] == "winner":

@@ -104,7 +104,11 @@ SETTINGS = (
         Phrase("Rate decay"),
         "smooth",
         Phrase("How the learning rate falls: exponentially over the schedule, by half after each epoch, or never."),
-        options={"smooth": Phrase("Exponential"), "halving": Phrase("Halved each epoch"), "constant": Phrase("No decay")},
+        options={
+            "smooth": Phrase("Exponential"),
+            "halving": Phrase("Halved each epoch"),
+            "constant": Phrase("No decay"),
+        },
         only_if=_ONLINE,
     ),
     Number(
@@ -132,8 +136,8 @@ def suggest(data: Dataset, given: Settings) -> Settings:
     recipe |= {"radius": max(longest / 2, 1.0), "final_radius": 0.5}
     if given.get("neighbourhood") == "bubble":
         recipe["final_radius"] = 1.0
-    elif len(data.features) > 3 and not data.image and given.get("training") != "batch":
-        # Where the net itself can be seen, it should be smooth; for a wider table, a close fit counts for more.
+    elif 3 < len(data.features) <= 8 and not data.image and given.get("training") != "batch":
+        # A close fit. With fewer inputs the net is on view and should be smooth; with more, this would tear it.
         recipe |= {"radius": max(round(longest / 3, 1), 1.0), "final_radius": 0.15}
         recipe |= {"learning_rate": 0.8, "final_share": 0.4}
     recipe["final_radius"] = min(recipe["final_radius"], given.get("radius", 1.0))
