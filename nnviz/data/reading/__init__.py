@@ -1,28 +1,63 @@
-"""Reads a user's table."""
+"""Reads a user's table: bytes become rows, rows a grid of cells, and the grid a table with kinds and roles."""
 
-import csv
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from nnviz.core.settings import Setting, Settings, Text
-from nnviz.core.text import Phrase
+from nnviz.core import limits
+from nnviz.core.errors import UserError
+from nnviz.core.files import opening
+from nnviz.core.settings import Settings
+from nnviz.core.text import tr
+from nnviz.data.reading import arff_file, delimited, workbook
+from nnviz.data.reading.arrays import from_python
+from nnviz.data.reading.assembly import ColumnError, assemble
+from nnviz.data.reading.layout import lay_out
+from nnviz.data.reading.numerals import decimal_mark
+from nnviz.data.reading.options import READING, reading_options
 from nnviz.data.table import Table
-from nnviz.data.typed import typed_table
 
-READING: tuple[Setting, ...] = (
-    Text("target", Phrase("Target"), "", Phrase("The column to predict, by name or number, or “none”.")),
-)
+__all__ = ["READING", "ColumnError", "Reading", "from_python", "read_bytes", "read_table"]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A table, and what was found or chosen. Each can go back in as an option; None does not apply to this file."""
+
+    table: Table
+    sheets: tuple[str, ...]
+    sheet: str | None
+    header: bool
+    encoding: str | None
+    separator: str | None
+    decimal: str
 
 
 def read_table(path: Path, options: Settings, like: Table | None = None) -> Table:
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        header, *rows = csv.reader(file)
-    table = typed_table([[float(cell) for cell in row] for row in rows], names=header)
-    return table.with_target(options.get("target", header[-1]))
+    """`like` is the training table, when these rows are to be predicted or held out."""
+    with opening(path), path.open("rb") as file:
+        limits.TABLE_BYTES.check(path.stat().st_size)
+        raw = file.read(limits.TABLE_BYTES.most + 1)  # a pipe has no size
+    return read_bytes(raw, path.name, options, like).table
 
 
-def from_python(inputs: Any, targets: Any = None, options: Settings | None = None, like: Table | None = None) -> Table:
-    names = [like.columns[place].name for place in like.having("input")] if like else None
-    return typed_table(np.asarray(inputs).tolist(), None if targets is None else np.asarray(targets).tolist(), names)
+def read_bytes(raw: bytes, title: str, options: Settings, like: Table | None = None) -> Reading:
+    limits.TABLE_BYTES.check(len(raw))
+    options = reading_options(options)
+    sheets: tuple[str, ...] = ()
+    sheet = encoding = separator = None
+    if workbook.is_workbook(raw):
+        sheets, sheet, rows, notes = workbook.read_sheet(raw, title, options.get("sheet"))
+        grid = lay_out(rows, options.get("header"), like)
+        grid.notes[:0] = notes
+    else:
+        text, encoding = delimited.decode(raw, title, options.get("encoding"))
+        if arff_file.is_arff(text):
+            grid = arff_file.read_arff(text, title)
+        else:
+            rows, separator = delimited.split(text, options.get("separator"), options.get("decimal"))
+            grid = lay_out(rows, options.get("header"), like, separator)
+    if not len(grid.lines):
+        raise UserError(tr("“{title}” has no rows of data.", title=title))
+    decimal = options.get("decimal") or decimal_mark(grid.sample()) or ("." if separator == "," else None)
+    table = assemble(grid, title, options, like, decimal)
+    return Reading(table, sheets, sheet, grid.names is not None, encoding, separator, decimal or ".")

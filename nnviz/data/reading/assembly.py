@@ -1,0 +1,157 @@
+"""Gives each column of a grid its kind and role: the user's word first, then training's, then a guess."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from nnviz.core import limits
+from nnviz.core.errors import UserError
+from nnviz.core.settings import Settings
+from nnviz.core.text import Phrase, spellings, tr
+from nnviz.data.reading import names, roles
+from nnviz.data.reading.columns import ColumnReader, Parsed
+from nnviz.data.reading.grid import Grid
+from nnviz.data.reading.matching import matched, without_padding
+from nnviz.data.table import Column, Role, Table
+
+_LISTS = ("ignore", "use", "as_category", "as_number")
+
+
+class ColumnError(UserError):
+    """A fault in one column's cells. Listing `column` in the option `ignore` always gets past it."""
+
+    column = ""
+
+
+def assemble(
+    grid: Grid,
+    title: str,
+    options: Settings,
+    like: Table | None,
+    mark: str | None,
+    targets: list[int] | None = None,
+) -> Table:
+    """If `targets` is given, those are the target columns and no role is guessed."""
+    limits.TABLE_ROWS.check(len(grid.lines))
+    limits.TABLE_COLUMNS.check(len(grid.columns) - 1)
+    if like is not None:
+        return _like(grid, title, options, like, mark)
+    grid = without_padding(grid) if targets is None else grid
+    if not grid.columns:
+        raise UserError(tr("“{title}” has no rows of data.", title=title))
+    titles = names.distinct(grid.names or [""] * len(grid.columns))
+    listed, chosen = _chosen(titles, options)
+    kinds = grid.kinds | dict.fromkeys(listed["as_category"], "category") | dict.fromkeys(listed["as_number"], "number")
+    readers = [
+        ColumnReader(name, cells, grid.where, mark, "decimal" in options)
+        for name, cells in zip(titles, grid.columns, strict=True)
+    ]
+    columns = [reader.read(kinds.get(k), k in listed["as_number"]) for k, reader in enumerate(readers)]
+
+    given: dict[int, Role] = dict.fromkeys(targets or [], "target") if chosen is None else {}
+    given |= dict.fromkeys(listed["ignore"], "ignored")
+    given |= dict.fromkeys(listed["use"], "input")
+    given |= dict.fromkeys(chosen or [], "target")
+    notes = list(grid.notes)
+    if targets is None:
+        given = _guessed(grid.names, titles, columns, given, chosen is None, notes)
+    several = sum(role == "target" for role in given.values()) > 1
+    for k, column in enumerate(columns):
+        role = given.setdefault(k, "input")
+        if column.dated and role != "ignored":
+            columns[k] = readers[k].read("number")
+        elif role == "target" and not several and kinds.get(k) != "number" and roles.is_label(column, titles[k]):
+            columns[k] = column.as_categories(classes=True)
+    return _table(title, titles, columns, given, notes)
+
+
+def _chosen(titles: list[str], options: Settings) -> tuple[dict[str, set[int]], list[int] | None]:
+    """The columns in each of the user's lists, and the target if they chose one or none."""
+    empty = Table("", tuple(map(Column, titles)), np.empty((0, len(titles))))
+    places = {title: place for place, title in enumerate(titles)}
+    listed = {key: {places[n] if n in places else empty.find(n) for n in options.get(key, ())} for key in _LISTS}
+    for one, other in (_LISTS[:2], _LISTS[2:]):
+        for place in listed[one] & listed[other]:
+            message = Phrase("Column “{column}” is in both “{one}” and “{other}”.")
+            raise UserError(tr(message, column=titles[place], one=one, other=other))
+    return listed, empty.with_target(options["target"]).having("target") if "target" in options else None
+
+
+def _guessed(
+    header: list[str] | None,
+    titles: list[str],
+    columns: list[Parsed],
+    given: dict[int, Role],
+    find_target: bool,
+    notes: list[str],
+) -> dict[int, Role]:
+    free = [k for k in range(len(columns)) if k not in given]
+    target = roles.named_target(columns, titles, free) if find_target and len(columns) > 1 else None
+    reasons: dict[int, Phrase] = {}
+    suspects = []
+    for k in free:
+        column, name = columns[k], None if header is None else header[k]
+        if k == target:
+            continue
+        if not len(column.present) and not column.problem:
+            reasons[k] = _EMPTY
+        elif column.dated:
+            reasons[k] = _DATES
+        elif roles.is_named_id(column, titles[k]):
+            # A last column “name” with few values is the label, as in some copies of the iris table.
+            label = k == len(columns) - 1 and names.says(names.NAME, titles[k]) and target is None
+            if not (label and len(column.distinct) * 2 <= len(column.present)):
+                reasons[k] = _ID
+        elif roles.looks_like_id(column, name, k == 0, columns[1:] if k == 0 else []):
+            suspects.append(k)
+
+    def inputs(*without: int | None) -> list[int]:
+        return [k for k in range(len(columns)) if given.get(k, "input") == "input" and k not in (*reasons, *without)]
+
+    if find_target and target is None:
+        target = roles.placed_target(columns, header, inputs(*suspects))
+        if target is None and len(suspects) == 1 and len(inputs()) == 2:
+            target = roles.placed_target(columns, header, inputs())
+        target = None if target in given else target
+    if inputs(target, *suspects):  # a lone input is no id
+        reasons |= dict.fromkeys((k for k in suspects if k != target), _ID)
+    notes += [tr(reason, column=titles[k]) for k, reason in sorted(reasons.items())[:20]]
+    guessed: dict[int, Role] = dict.fromkeys(reasons, "ignored")
+    if target is not None:
+        guessed[target] = "target"
+    return guessed | given
+
+
+def _like(grid: Grid, title: str, options: Settings, like: Table, mark: str | None) -> Table:
+    grid, models = matched(grid, like)
+    titles, columns = list(grid.names or []), []
+    given: dict[int, Role] = {}
+    for k, (cells, model) in enumerate(zip(grid.columns, models, strict=True)):
+        reader = ColumnReader(titles[k], cells, grid.where, mark, "decimal" in options)
+        given[k] = model.role if model else "ignored"
+        if model is None or model.role == "ignored":
+            columns.append(reader.read(None))
+            continue
+        if titles[k].strip().casefold() not in {text.casefold() for text in spellings(model.name)}:
+            titles[k] = model.name
+        lenient = titles[k] in options.get("as_number", ())
+        columns.append(replace(reader, known=model.categories or ()).read(model.kind, lenient))
+    return _table(title, titles, columns, given, list(grid.notes))
+
+
+def _table(title: str, titles: list[str], columns: list[Parsed], given: Mapping[int, Role], notes: list[str]) -> Table:
+    remarks: list[str] = []
+    for k, column in enumerate(columns):
+        if given[k] != "ignored" and column.problem:
+            error = ColumnError(column.problem)
+            error.column = titles[k]
+            raise error
+        remarks += column.notes if given[k] != "ignored" else ()
+    described = tuple(Column(titles[k], given[k], column.categories) for k, column in enumerate(columns))
+    return Table(title, described, np.array([column.values for column in columns]).T, notes=(*notes, *remarks))
+
+
+_EMPTY = Phrase("Column “{column}” is empty, so it is not an input.")
+_DATES = Phrase("Column “{column}” holds dates, so it is not an input. List it in “use” to count them in days.")
+_ID = Phrase("Column “{column}” looks like an id or a name, so it is not an input. List it in “use” to make it one.")

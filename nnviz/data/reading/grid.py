@@ -1,0 +1,57 @@
+"""A table's cells, column by column, before they are given a meaning."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, time
+from typing import Any
+
+from nnviz.core.arrays import Array
+from nnviz.core.text import tr
+
+Row = tuple[int, list[str]]  # with its line in the file
+Rows = Iterator[Row]
+# A column of text is one string with this between its cells: millions of small strings would not fit in memory.
+BREAK = "\0"
+Cells = str | Array
+
+
+@dataclass
+class Grid:
+    names: list[str] | None
+    columns: list[Cells]
+    lines: Sequence[int]
+    notes: list[str] = field(default_factory=list)
+    kinds: dict[int, str] = field(default_factory=dict)  # where the source declares them
+    in_file: bool = True  # `lines` are lines of a file, not just row numbers
+
+    def where(self, row: int) -> str:
+        line = self.lines[row]
+        return tr("Line {line}", line=line) if self.in_file else tr("Row {row}", row=line)
+
+    def sample(self) -> set[str]:
+        """The first cells of each column of text."""
+        size = max(200, 20_000 // len(self.columns))
+        texts = (cells for cells in self.columns if isinstance(cells, str))
+        return {cell for cells in texts for cell in cells[:size].split(BREAK)[: -1 if len(cells) > size else None]}
+
+
+def cell_text(value: Any) -> str:
+    """A value from a workbook or from Python, as a file would spell it."""
+    if isinstance(value, float):
+        text = repr(float(value)).removesuffix(".0")
+        return text + "0" if text[-4:-3] == "." and text[-3:].isdigit() else text  # 1.234 might pass for thousands
+    if isinstance(value, datetime) and value == value and value.time() == time():
+        return str(value.date())
+    if isinstance(value, bytes):
+        value = value.decode(errors="replace")
+    return "" if value is None else str(value).replace(BREAK, "")
+
+
+def joined(values: Iterable[Any]) -> str:
+    return BREAK.join(map(cell_text, values))
+
+
+def excerpt(text: str) -> str:
+    """A user's text, short enough for a message."""
+    text = " ".join(text[:200].split())
+    return text if len(text) <= 40 else text[:39] + "…"

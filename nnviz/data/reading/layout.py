@@ -1,0 +1,158 @@
+"""Finds the table among a file's rows, and turns it into columns. Whatever is left out is noted."""
+
+import re
+from array import array
+from itertools import chain, islice
+
+from nnviz.core import limits
+from nnviz.core.errors import UserError
+from nnviz.core.text import Phrase, tr
+from nnviz.data.reading.grid import BREAK, Grid, Row, Rows, excerpt
+from nnviz.data.reading.heading import Profile, extent, filled
+from nnviz.data.reading.names import tidy
+from nnviz.data.table import Table
+
+_HEAD, _HEAD_CELLS, _TAIL = 100, 20_000, 20
+_BATCH_CELLS = 10_000  # few enough to stay in the processor's cache
+_MOST_NOTED = 5
+_COMMENT = re.compile(r"#(\s|#|$)|#[^\W\d]+\s")
+_SUBTOTALS = {"Total", "total", "TOTAL", "Subtotal", "subtotal", "合计", "小计", "总计"}
+
+
+def _is_blank(row: list[str]) -> bool:
+    text = " ".join(row).strip()
+    return not text or (len(text) < 2000 and not text.strip("-=:|+ ") and "---" in text.replace("=", "-"))
+
+
+def lay_out(rows: Rows, header: bool | None, like: Table | None, separator: str | None = None) -> Grid:
+    head: list[Row] = []
+    cells = 0
+    for line, row in rows:
+        if not _is_blank(row):
+            limits.TABLE_COLUMNS.check(extent(row))
+            head.append((line, row[: limits.TABLE_COLUMNS.most + 1]))
+            cells += len(row)
+            if len(head) >= _HEAD or (cells > _HEAD_CELLS and len(head) > _TAIL):
+                break
+    if not head:
+        return Grid(None, [], [])
+    profile = Profile(head)
+    at, start = profile.find(header, like)
+    skipped = head[: start if at is None else at]
+    names = None
+    if at is not None:
+        names = _names(head[at][1], profile, separator)
+        if start + 1 < len(head) and profile.is_units(head[start][1]):
+            skipped.append(head[start])
+            start += 1
+    width = max(profile.length, extent(names or []))
+    gatherer = _Gatherer(profile, width, None if at is None else head[at][1], separator, skipped)
+    gatherer.gather(chain(head[start:], rows))
+    names = None if names is None else (names + [""] * width)[:width]
+    return Grid(names, [BREAK.join(parts) for parts in gatherer.parts], gatherer.lines, gatherer.notes())
+
+
+def _names(row: list[str], profile: Profile, separator: str | None) -> list[str]:
+    names = [tidy(cell) for cell in row]
+    if separator == "\t" and extent(names) > profile.length == filled(names):
+        names = [name for name in names if name]
+    if names[0] == "#" and len(names) > profile.length:
+        names = names[1:]
+    elif names[0].startswith("# "):
+        names[0] = names[0][2:]
+    # R and pandas write no name at all above the row names.
+    row_names = max(profile.values[0].values()) == 1 and any(extent(other) > len(names) for _, other in profile.rows)
+    if len(names) == profile.length - 1 and row_names:
+        firsts = [other[0].strip() for _, other in profile.rows[-2:]]
+        if not profile.numeric[0] or all(map(str.isdecimal, firsts)):
+            return ["", *names]
+    return names
+
+
+class _Gatherer:
+    def __init__(
+        self, profile: Profile, width: int, header: list[str] | None, separator: str | None, skipped: list[Row]
+    ) -> None:
+        self.profile, self.width, self.header, self.separator = profile, width, header, separator
+        self.parts: list[list[str]] = [[] for _ in range(width)]
+        self.lines = array("q")
+        self.skipped = skipped
+        self.short: list[int] = []
+        self.suspects = _SUBTOTALS | {"", *(header or [])[:1]}
+
+    def gather(self, rows: Rows) -> None:
+        size = max(_BATCH_CELLS // self.width, _HEAD)
+        batch = list(islice(rows, size))
+        while following := list(islice(rows, size)):
+            if len(following) < size:
+                batch += following
+            else:
+                self._add(batch)
+                batch = following
+        batch = [row for row in batch if not _is_blank(row[1])]
+        end = len(batch)
+        while end > max(len(batch) - _TAIL, 1) and self.profile.is_closing(batch[end - 1][1]):
+            end -= 1
+        self._add(batch[:end])
+        self.skipped += batch[end:]
+
+    def _add(self, batch: list[Row]) -> None:
+        width, suspects = self.width, self.suspects
+        lines, cells = [], []
+        for line, row in batch:
+            if len(row) != width or (first := row[0].strip()) in suspects or first[0] == "#":
+                row = self._mended(line, row)
+            if row:
+                lines.append(line)
+                cells += row
+        if lines:
+            self.lines.extend(lines)
+            limits.TABLE_ROWS.check(len(self.lines))
+            limits.ENCODED_VALUES.check(len(self.lines) * width)
+            for place, parts in enumerate(self.parts):
+                parts.append(BREAK.join(cells[place::width]))
+
+    def _mended(self, line: int, row: list[str]) -> list[str]:
+        """The row at the table's width, or nothing if it is no row of data."""
+        if _is_blank(row):
+            return []
+        first = row[0].strip()
+        repeated = row == self.header and any(self.profile.numeric)
+        subtotal = first in _SUBTOTALS and self.profile.numeric[0]
+        comment = _COMMENT.match(first) and (len(row) != self.width or not self.profile.is_data(row))
+        if repeated or subtotal or comment:
+            self.skipped.append((line, row))
+            return []
+        if len(row) > self.width and extent(row) > self.width and self.separator == "\t":
+            row = [cell for cell in row if cell.strip()] if filled(row) == self.width else row  # tabs for alignment
+        if len(row) > self.width and extent(row) > self.width:
+            message = Phrase(
+                "Line {line} (“{text}”) has {count} cells, but the table has {expected} columns. "
+                "Remove the extra cells, put quotation marks round a cell that holds the separator, or set “separator”."
+            )
+            raise UserError(tr(message, line=line, text=self._text(row), count=extent(row), expected=self.width))
+        if len(row) < self.width:
+            if self.separator == " ":
+                message = Phrase(
+                    "Line {line} (“{text}”) has {count} cells, but the table has {expected} columns. "
+                    "Write ? for a missing cell, and put quotation marks round a name with a space in it."
+                )
+                raise UserError(tr(message, line=line, text=self._text(row), count=len(row), expected=self.width))
+            if len(row) < self.profile.filled:
+                self.short.append(line)
+        return (row + [""] * (self.width - len(row)))[: self.width]
+
+    def _text(self, row: list[str]) -> str:
+        return excerpt((self.separator or " ").join(row[: min(extent(row), 40)]))
+
+    def notes(self) -> list[str]:
+        notes = [
+            tr("Line {line} is not a row of data, and was skipped: “{text}”", line=line, text=self._text(row))
+            for line, row in self.skipped[:_MOST_NOTED]
+        ]
+        if more := self.skipped[_MOST_NOTED:]:
+            notes.append(tr("More lines skipped, from line {line} on: {count}", line=more[0][0], count=len(more)))
+        if self.short:
+            message = Phrase("Line {line} is short, so its last cells count as missing (rows like it: {count}).")
+            notes.append(tr(message, line=self.short[0], count=len(self.short)))
+        return notes

@@ -1,0 +1,63 @@
+"""What a column's name says about it."""
+
+import re
+import unicodedata
+
+from nnviz.core.text import spellings
+from nnviz.data.reading.numerals import folded
+from nnviz.data.table import Table
+
+ID = re.compile(
+    r"(.* )?(id|uuid)|id (no|number)|(row|sample|serial|s|sl|sr|student|case|record|code) ?(no|num|number|id)"
+    r"|sample code number|index|idx|#|unnamed 0"
+    r"|.*(编号|序号|学号|工号|编码|索引|证号)|.*[^ -~]id|(user|customer|patient)id"
+)
+NAME = re.compile(r"(.* )?(name|names|surname)|(first|last|user|file|row)names?|.*(姓名|名称|名字)")
+COUNTER = re.compile(r"no|nr|num|number|row|sample|case|obs|item|.*号|样本|样例")  # ids only if no value repeats
+AXIS = re.compile(r"[xt] ?\d*|input ?\d*|time|year|age|step|epoch|时间|年份|年龄")  # these may count 1, 2, 3
+DATE = re.compile(r"(.* )?(date|datetime|dob)( .*)?|.*日期")
+CLASS = re.compile(
+    r"((class|target|true) )?(class|classes|label|labels|species)( (id|name))?|variety|diagnosis|survived|digit"
+    r"|good melon|类别|分类|标签|标记|类标|好瓜|品种|种类|类别(编号|名称|标签|标记)"
+)
+TARGET = re.compile(r"target|outcome|output|response|目标|目标值|输出|因变量")
+LAST_TARGET = re.compile(r"y|result|结果")  # elsewhere y is as likely a coordinate
+
+
+def says(pattern: re.Pattern[str], name: str) -> bool:
+    words = folded(re.sub(r"(?<=[a-z])(?=I[dD]$|Name$|Date$)", " ", name[:100]))
+    return bool(pattern.fullmatch(" ".join(re.sub(r"[_.:-]", " ", words).split())))
+
+
+def tidy(text: str) -> str:
+    """A user's text, with its accents composed and its spaces made plain."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).replace("\u200b", "").replace("\ufeff", "")
+    return " ".join(text.split())
+
+
+def distinct(names: list[str]) -> list[str]:
+    """A nameless column is V and its number; a second “a” is “a (2)”."""
+    taken: dict[str, None] = {}
+    given, copies = set(names), dict.fromkeys(names, 1)
+    for place, name in enumerate(names):
+        new = base = name or f"V{place + 1}"
+        while new in taken or (new != name and new in given):
+            copies[name] += 1
+            new = f"{base} ({copies[name]})"
+        taken[new] = None
+    return list(taken)
+
+
+def places_in(table: Table, names: list[str]) -> list[int | None]:
+    """The column of `table` that each name means, in either language and any letter case."""
+    exact = {spelling: place for place, column in enumerate(table.columns) for spelling in spellings(column.name)}
+    loose = {folded(spelling): place for spelling, place in exact.items()}
+    claimed = {exact[name] for name in names if name in exact}
+    places: list[int | None] = []
+    for name in names:
+        place = exact.get(name)
+        if place is None and (near := loose.get(folded(name))) is not None and near not in claimed:
+            claimed.add(place := near)
+        places.append(place)
+    return places

@@ -1,0 +1,112 @@
+"""Numbers and gaps, as people write them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from nnviz.core.arrays import Array
+from nnviz.data.reading.grid import BREAK
+
+MISSING = {
+    *("", "?", "??", "na", "n/a", "n.a.", "n.a", "nan", "-nan", "nat", "<na>", "null", "\\n", "缺失", "缺失值", "空值"),
+    *("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "-", "--", "---", "—", "——", "–", "."),
+}
+# Gaps among numbers, though they may be categories among words.
+NO_NUMBER = MISSING | {
+    "none",
+    "nil",
+    "missing",
+    "unknown",
+    "nd",
+    "n.d.",
+    "/",
+    "*",
+    "...",
+    "无",
+    "空",
+    "缺",
+    "未知",
+    "暂无",
+}
+UNITS = "%|‰|kg|mg|g|lbs?|km|cm|mm|m|ml|ms|min|s|h|°c|°f|°|usd|eur|gbp|cny|rmb|元|岁|克|千克|公斤|厘米|米|[$€£¥]"
+_NUMBER = re.compile(
+    r"(?P<open>\()?(?P<sign>[+-]?) ?(?P<before>[$€£¥]?) ?(?P<inner>-?)(?P<digits>[.,]?[0-9][0-9.,' ]*?)"
+    rf"(?P<power>e[+-]?[0-9]{{1,4}})? ?(?P<after>{UNITS})?(?P<minus>-?)(?(open)\))"
+)
+_WRITTEN = {
+    mark: re.compile(rf"(\d*|[1-9]\d{{0,2}}([{other}' ]\d{{3}})+|[1-9]\d?(,\d\d)+,\d{{3}})([{mark}]\d*)?")
+    for mark, other in (".,", ",.")
+}
+_INFINITE = re.compile(r"[+-]?(inf|infinity|∞)")
+_TYPED = str.maketrans({"−": "-", "‐": "-", "。": ".", "’": "'", "\u200b": None, "\ufeff": None})
+
+
+class Numeral(NamedTuple):
+    values: dict[str, float]  # under each decimal mark that makes sense of it
+    unit: str = ""
+
+    @property
+    def mark(self) -> str | None:
+        """The decimal mark that this spelling proves."""
+        return next(iter(self.values)) if len(self.values) == 1 else None
+
+    def value(self, mark: str | None) -> float | None:
+        """None if it depends on a mark that is not known."""
+        found = set(self.values.values())
+        return found.pop() if len(found) == 1 else self.values.get(mark or "")
+
+
+def folded(text: str) -> str:
+    """Without letter case, full-width forms or stray spaces."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(_TYPED)
+    return " ".join(text.casefold().split())
+
+
+def numeral(text: str) -> Numeral | None:
+    """`text` is already folded."""
+    if _INFINITE.fullmatch(text):
+        return Numeral(dict.fromkeys(".,", np.inf))
+    found = _NUMBER.fullmatch(text.replace("–", "-").removeprefix("'")) if len(text) < 400 else None
+    if not found:
+        return None
+    signs = [sign for sign in found.group("open", "sign", "inner", "minus") if sign]
+    unit, values = found["after"] or found["before"], {}
+    for mark, pattern in _WRITTEN.items():
+        if len(signs) < 2 and pattern.fullmatch(found["digits"]):
+            whole, _, fraction = found["digits"].partition(mark)
+            digits = re.sub(r"\D", "", whole) + "." + re.sub(r"\D", "", fraction)
+            power = int((found["power"] or "e0")[1:]) - {"%": 2, "‰": 3}.get(unit, 0)
+            values[mark] = float(f"{'-' if signs and signs != ['+'] else ''}{digits}e{power}")
+    return Numeral(values, unit) if values else None
+
+
+def marks_proved(numerals: Iterable[Numeral | None]) -> set[str]:
+    return {mark for each in numerals if each and (mark := each.mark)}
+
+
+def decimal_mark(texts: Iterable[str]) -> str | None:
+    """The mark that these cells prove, if they agree."""
+    texts = [text for text in texts if not text.isdigit()]
+    commas = marks_proved(numeral(folded(text)) for text in texts if "," in text or "，" in text or text.count(".") > 1)
+    point = "." in commas or any(marks_proved([numeral(folded(text))]) == {"."} for text in texts if "." in text)
+    return None if point == ("," in commas) else "." if point else ","
+
+
+_GAPS = {spell(word): "nan" for word in NO_NUMBER for spell in (str, str.upper, str.title, lambda w: " " + w)}
+
+
+def plain_numbers(cells: str, mark: str | None) -> Array | None:
+    """The whole column at once, if it holds nothing but bare numbers and gaps."""
+    if "_" in cells or (mark == "," and "." in cells):
+        return None
+    texts = (cells.replace(",", ".") if mark == "," else cells).split(BREAK)
+    for attempt in (texts, map(_GAPS.get, texts, texts)):
+        try:
+            return np.fromiter(map(float, attempt), float, len(texts))
+        except ValueError:
+            continue
+    return None

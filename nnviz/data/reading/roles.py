@@ -1,0 +1,85 @@
+"""Guesses which columns only identify a row, and which one is the label."""
+
+import numpy as np
+
+from nnviz.data.reading import names
+from nnviz.data.reading.columns import Parsed
+from nnviz.data.reading.names import says
+
+_FEWEST_FOR_ID = 5  # in fewer rows, anything may count up or never repeat
+
+
+def is_label(column: Parsed, name: str = "") -> bool:
+    """Text, or a few whole numbers that repeat."""
+    if column.categories is not None:
+        return not column.dated
+    rows, values = len(column.present), column.distinct
+    count = len(values)
+    if not count or not column.whole:
+        return False
+    if says(names.CLASS, name) or set(values[:3].tolist()) in ({0}, {1}, {0, 1}, {-1, 1}):
+        return count <= 1000
+    if count <= 10:
+        return count * 2 <= rows or (count < rows and values[0] in (0, 1) and values[-1] - values[0] == count - 1)
+    return count <= 20 and count * 5 <= rows and values[-1] - values[0] < count + 2
+
+
+def is_named_id(column: Parsed, name: str) -> bool:
+    unique = len(column.distinct) == len(column.present) if says(names.COUNTER, name) else False
+    if column.categories is not None:
+        return unique or says(names.ID, name) or says(names.NAME, name)
+    return (unique or says(names.ID, name) or says(names.NAME, name)) and column.whole
+
+
+def looks_like_id(column: Parsed, name: str | None, first: bool, others: list[Parsed]) -> bool:
+    """`name` is None in a table with no header, and empty if the header leaves this column out."""
+    rows = len(column.present)
+    if column.categories is not None:
+        unique = len(column.categories) >= 0.9 * rows or len(column.categories) > max(rows / 2, 100)
+        return unique and not column.problem and (rows >= _FEWEST_FOR_ID or (first and name == ""))
+    if not first or not column.whole or rows < 2 or says(names.AXIS, name or ""):
+        return False
+    values = column.distinct
+    if name == "":
+        return len(values) == rows
+    if len(others) < 2 or rows < _FEWEST_FOR_ID:
+        return False
+    span = values[-1] - values[0] + 1
+    rising = bool((np.diff(column.present) > 0).all())
+    if len(values) == rows and values[0] in (0, 1) and (span == rows or (rising and span < 1.2 * rows)):
+        return rising or (name is None and rows >= 10)
+    if name is not None or rows < 10:
+        return False
+    # Serial numbers: consecutive, or long, seldom repeated, not rounded, and far beyond every other column.
+    largest = max((np.abs(c.present).max(initial=0) for c in others if c.categories is None), default=0)
+    serial = len(values) > 0.8 * rows and values[0] >= max(10_000, 100 * largest) and np.mean(values % 10 == 0) < 0.4
+    return bool(serial or (rising and span == rows))
+
+
+def named_target(columns: list[Parsed], titles: list[str], free: list[int]) -> int | None:
+    for pattern in (names.TARGET, names.CLASS):
+        if found := [place for place in free if says(pattern, titles[place]) and len(columns[place].present)]:
+            return found[-1]
+    return None
+
+
+def placed_target(columns: list[Parsed], titles: list[str] | None, inputs: list[int]) -> int | None:
+    """The label comes last; or first, if it is called y or nothing has a name."""
+    if len(inputs) < 2:
+        return None
+    first, last = inputs[0], inputs[-1]
+    if titles is not None:
+        if says(names.LAST_TARGET, titles[last]):
+            return last
+        if says(names.LAST_TARGET, titles[first]) and not any(title.lower() in ("x", "z") for title in titles):
+            return first
+        return last if is_label(columns[last]) else None
+    if is_label(columns[last]) and len(columns[last].distinct) > 1:
+        return last
+    if (
+        len(inputs) > 2
+        and is_label(columns[first])
+        and 1 < len(columns[first].distinct) <= len(columns[first].present) / 3
+    ):
+        return first
+    return last if is_label(columns[last]) else None

@@ -1,0 +1,108 @@
+"""Rows from xlsx, xls and ods workbooks."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BytesIO
+from zipfile import ZipFile
+
+from nnviz.core import limits
+from nnviz.core.errors import UserError, unknown
+from nnviz.core.text import Phrase, tr
+from nnviz.data.reading.grid import Rows, cell_text
+
+_ZIP, _COMPOUND = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_XLSX_CELL = re.compile(rb"""<(?:\w+:)?c\s(?:[^<>]*?\s)?r=["']([A-Za-z]+)(\d+)["'][^<>]*(?<!/)>""")
+_ODS_PART = re.compile(rb"<table:(table|table-row|table-cell|covered-table-cell)(\s[^<>]*)?/?>")
+_REPEATS = re.compile(rb"""number-(?:rows|columns)-repeated=["'](\d+)""")
+
+
+def is_workbook(raw: bytes) -> bool:
+    return raw.startswith((_ZIP, _COMPOUND))
+
+
+@contextmanager
+def _damage_reported(title: str) -> Iterator[None]:
+    try:
+        yield
+    except (UserError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException:  # calamine's panics are not Exceptions
+        message = Phrase(
+            "“{title}” is damaged, locked with a password, or not a workbook. Save it again as xlsx or CSV."
+        )
+        raise UserError(tr(message, title=title)) from None
+
+
+def read_sheet(raw: bytes, title: str, wanted: str | None) -> tuple[tuple[str, ...], str, Rows, list[str]]:
+    """The sheets' names, the one chosen, its rows, and notes. The default is the first that holds a table."""
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    with _damage_reported(title):
+        if raw.startswith(_ZIP):
+            _check_unpacked(raw)
+        book = CalamineWorkbook.from_filelike(BytesIO(raw))
+        sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        names = tuple(sheet.name for sheet in sheets)
+        visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+        offered = [_named(names, wanted)] if wanted else visible or names
+        filled = [
+            sheet
+            for sheet in (book.get_sheet_by_name(name, load_merged_cells=False) for name in offered)
+            if sheet.height
+        ]
+        if not filled:
+            raise UserError(tr("“{title}” has no rows of data.", title=title))
+        sheet = max(filled, key=lambda sheet: (sheet.height > 1 and sheet.width > 1, sheet.height > 3))
+        limits.TABLE_COLUMNS.check(sheet.width)
+        cells, first = sheet.to_python(), (sheet.start or (0, 0))[0] + 1
+    message = Phrase("Sheet “{sheet}” was read. Set “sheet” to read another: {others}.")
+    others = ", ".join(other.name for other in filled if other is not sheet)
+    notes = [tr(message, sheet=sheet.name, others=others)] if others else []
+    return names, sheet.name, enumerate((list(map(cell_text, row)) for row in cells), first), notes
+
+
+def _named(names: tuple[str, ...], wanted: str) -> str:
+    for name in names:
+        if name.strip().casefold() == wanted.strip().casefold():
+            return name
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+        return names[int(wanted) - 1]
+    raise unknown(tr("sheet"), wanted, names)
+
+
+def _check_unpacked(raw: bytes) -> None:
+    """calamine sets aside memory for every cell up to the farthest, so a small file could exhaust it."""
+    with ZipFile(BytesIO(raw)) as archive:
+        limits.TABLE_BYTES.check(sum(part.file_size for part in archive.infolist()))
+        for part in archive.infolist():
+            with archive.open(part) as file:
+                content = file.read(part.file_size + 1)
+            rows, columns = _ods_extent(content) if part.filename == "content.xml" else _xlsx_extent(content)
+            limits.TABLE_COLUMNS.check(columns)
+            limits.TABLE_ROWS.check(rows - 1)
+            limits.ENCODED_VALUES.check((rows - 1) * columns)
+
+
+def _xlsx_extent(content: bytes) -> tuple[int, int]:
+    rows, letters = 0, set()
+    for cell in _XLSX_CELL.finditer(content):
+        rows = max(rows, int(cell[2]))
+        letters.add(cell[1])
+    last = max((name.upper() for name in letters), key=lambda name: (len(name), name), default=b"")
+    return rows, sum((letter - 64) * 26**power for power, letter in enumerate(reversed(last[:8])))
+
+
+def _ods_extent(content: bytes) -> tuple[int, int]:
+    rows = columns = row = column = 0
+    for part in _ODS_PART.finditer(content):
+        repeats = int(found[1]) if (found := _REPEATS.search(part[0])) else 1
+        if part[1] == b"table":
+            row = 0
+        elif part[1] == b"table-row":
+            row, column = row + repeats, 0
+        else:
+            column += repeats
+            if b"value" in part[0] or b"formula" in part[0]:
+                rows, columns = max(rows, row), max(columns, column)
+    return rows, columns
