@@ -43,6 +43,13 @@ def read_table(path: Path, options: Settings, like: Table | None = None) -> Tabl
 def read_bytes(raw: bytes, title: str, options: Settings, like: Table | None = None) -> Reading:
     limits.TABLE_BYTES.check(len(raw))
     options = reading_options(options)
+    try:
+        return _read(raw, title, options, like)
+    except UnicodeDecodeError:  # UTF-8 is decoded only as its cells are needed
+        raise delimited.wrong_encoding(title, "utf-8") from None
+
+
+def _read(raw: bytes, title: str, options: Settings, like: Table | None) -> Reading:
     sheets: tuple[str, ...] = ()
     sheet = encoding = separator = None
     if workbook.is_workbook(raw):
@@ -50,12 +57,12 @@ def read_bytes(raw: bytes, title: str, options: Settings, like: Table | None = N
         grid = lay_out(rows, options.get("header"), like)
         grid.notes[:0] = notes
     else:
-        text, encoding = delimited.decode(raw, title, options.get("encoding"))
+        text, encoding = delimited.to_utf8(raw, title, options.get("encoding"))
         if arff_file.is_arff(text):
-            grid = arff_file.read_arff(text, title)
+            grid = arff_file.read_arff(text.decode(), title)
         else:
-            rows, separator = delimited.split(text, options.get("separator"), options.get("decimal"))
-            grid = lay_out(rows, options.get("header"), like, separator)
+            source = delimited.Delimited(text, options.get("separator"), options.get("decimal"))
+            grid, separator = lay_out(source.rows(), options.get("header"), like, source), source.separator
     if not len(grid.lines):
         raise UserError(tr("“{title}” has no rows of data.", title=title))
     decimal = options.get("decimal") or decimal_mark(grid.sample()) or ("." if separator == "," else None)

@@ -11,9 +11,8 @@ _DATE = re.compile(r"""^([ \t]*@attribute[ \t]+(?:'[^'\n]*'|"[^"\n]*"|\S+)[ \t]+
 _KEYWORD = re.compile(r"^[ \t]*(@\w+)[ \t]+", re.M)
 
 
-def is_arff(text: str) -> bool:
-    lines = (line.strip() for line in text[:200_000].split("\n"))
-    return next((line for line in lines if line[:1] not in "%"), "").lower().startswith("@relation")
+def is_arff(text: bytes) -> bool:
+    return bool(re.match(rb"(?:\s|%.*)*+@relation", text, re.I))
 
 
 def read_arff(text: str, title: str) -> Grid:

@@ -40,7 +40,7 @@ def assemble(
     grid = without_padding(grid) if targets is None else grid
     if not grid.columns:
         raise UserError(tr("“{title}” has no rows of data.", title=title))
-    titles = names.distinct(grid.names or [""] * len(grid.columns))
+    titles = names.unique(grid.names or [""] * len(grid.columns))
     listed, chosen = _chosen(titles, options)
     kinds = grid.kinds | dict.fromkeys(listed["as_category"], "category") | dict.fromkeys(listed["as_number"], "number")
     readers = [
@@ -98,6 +98,8 @@ def _guessed(
             reasons[k] = _EMPTY
         elif column.dated:
             reasons[k] = _DATES
+        elif names.says(names.REMARK, titles[k]) and column.categories is not None:
+            reasons[k] = _REMARKS
         elif roles.is_named_id(column, titles[k]):
             # A last column “name” with few values is the label, as in some copies of the iris table.
             label = k == len(columns) - 1 and names.says(names.NAME, titles[k]) and target is None
@@ -153,5 +155,6 @@ def _table(title: str, titles: list[str], columns: list[Parsed], given: Mapping[
 
 
 _EMPTY = Phrase("Column “{column}” is empty, so it is not an input.")
+_REMARKS = Phrase("Column “{column}” holds remarks, so it is not an input. List it in “use” to make it one.")
 _DATES = Phrase("Column “{column}” holds dates, so it is not an input. List it in “use” to count them in days.")
 _ID = Phrase("Column “{column}” looks like an id or a name, so it is not an input. List it in “use” to make it one.")

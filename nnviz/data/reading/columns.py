@@ -10,14 +10,14 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.text import Phrase, spellings, tr
 from nnviz.data.reading import dates, names
-from nnviz.data.reading.grid import BREAK, Cells, excerpt
+from nnviz.data.reading.grid import BREAK, Cells, distinct, excerpt, first
 from nnviz.data.reading.numerals import MISSING, NO_NUMBER, Numeral, folded, marks_proved, numeral, plain_numbers
 from nnviz.data.table import class_order, number_text
 
 _LARGEST = 1e300
 _FEW = 10
 _SAMPLE = 200
-_CODE = re.compile(r"(?:^|\0) *(0\d+|\d{16,}) *(?:\0|$)")  # digits that a number would lose
+_CODE = re.compile(r" *(0\d+|\d{16,}) *$")  # digits that a number would lose
 _CASELESS = {"y", "n", "t", "f", "m", "no", "ok"}
 
 
@@ -31,7 +31,8 @@ class Parsed:
 
     @cached_property
     def present(self) -> Array:
-        return self.values[~np.isnan(self.values)]
+        missing = np.isnan(self.values)
+        return self.values[~missing] if missing.any() else self.values
 
     @cached_property
     def distinct(self) -> Array:
@@ -67,13 +68,15 @@ class ColumnReader:
     def read(self, kind: str | None, lenient: bool = False) -> Parsed:
         """With no `kind`, the cells decide. If `lenient`, a cell that is no number is missing."""
         cells = self.cells
-        if not isinstance(cells, str):
+        if isinstance(cells, np.ndarray):
             return (
                 self._finite(cells, lenient).as_categories(False)
                 if kind == "category"
                 else self._finite(cells, lenient)
             )
-        coded = kind != "number" and (kind or names.says(names.ID, self.name)) and _CODE.search(cells)
+        coded = (
+            kind != "number" and (kind or names.says(names.ID, self.name)) and any(map(_CODE.match, first(cells, 1000)))
+        )
         values = None if coded or self.known else plain_numbers(cells, self.mark)
         if values is not None and not (kind == "category" and np.isnan(values).any()):
             parsed = self._finite(values, lenient)
@@ -88,11 +91,8 @@ class ColumnReader:
 
     @cached_property
     def _distinct(self) -> tuple[list[str], Array]:
-        """The different cells in the order they came, and which of them each row has."""
-        assert isinstance(self.cells, str)
-        texts = self.cells.split(BREAK)
-        places = dict(zip(found := dict.fromkeys(texts), range(len(found)), strict=True))
-        return list(places), np.fromiter(map(places.__getitem__, texts), np.intp, len(texts))
+        assert not isinstance(self.cells, np.ndarray)
+        return distinct(self.cells)
 
     @cached_property
     def _folded(self) -> list[str]:
@@ -115,7 +115,7 @@ class ColumnReader:
         if not huge.any():
             return Parsed(values, notes=tuple(self.notes))
         row = int(huge.argmax())
-        value = excerpt(self.cells.split(BREAK)[row]) if isinstance(self.cells, str) else str(values[row])
+        value = str(values[row]) if isinstance(self.cells, np.ndarray) else excerpt(first(self.cells, row + 1)[row])
         fields = {"where": self.where(row), "value": value, "column": self.name}
         values = np.where(huge, np.nan, values)
         if lenient:

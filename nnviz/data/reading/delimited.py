@@ -2,62 +2,97 @@
 
 import csv
 import re
+from codecs import BOM_UTF8
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from io import BytesIO
+from itertools import islice
+
+import numpy as np
 
 from nnviz.core import limits
 from nnviz.core.errors import UserError
 from nnviz.core.text import Phrase, tr
+from nnviz.data.reading.bulk import FEWEST_BYTES, Bulk
 from nnviz.data.reading.grid import Rows
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
 _SEPARATORS = "\t;；|,， "  # where two fit equally well, the later is the likelier to be part of a cell
 _SAMPLE = 100
-_OTHER_FORMAT = re.compile(r'\s*(%PDF|<\?xml|<!doctype|<html|<table|\{\\rtf|\[?\s*\{\s*"|\[\s*\[)', re.I)
-_CONTROL = re.compile("[\x01-\x08\x0e-\x19\x1c-\x1f]")
+_OTHER_FORMAT = re.compile(rb'\s*(%PDF|<\?xml|<!doctype|<html|<table|\{\\rtf|\[?\s*\{\s*"|\[\s*\[)', re.I)
+_CONTROL = re.compile(b"[\x01-\x08\x0e-\x19\x1c-\x1f]")
 _QUOTED = re.compile(r'"[^"]*"')
 _WORD = re.compile(r""""([^"]*)"(?!\S)|'([^']*)'(?!\S)|(\S+)""")
 
 
-def decode(raw: bytes, title: str, encoding: str | None) -> tuple[str, str]:
+def to_utf8(raw: bytes, title: str, chosen: str | None) -> tuple[bytes, str]:
+    """The text as UTF-8 with plain line ends, and the encoding that it came in."""
     import chardet
 
-    encoding = encoding or chardet.detect(raw, include_encodings=_ENCODINGS, max_bytes=len(raw) or 1)["encoding"]
+    encoding = chosen or chardet.detect(raw, include_encodings=_ENCODINGS, max_bytes=len(raw) or 1)["encoding"]
     try:
-        text = raw.decode(encoding) if encoding else ""
+        text = raw if encoding in (None, "utf-8") and not chosen else raw.decode(encoding or "").encode()
     except (LookupError, ValueError):
-        message = Phrase("“{title}” is not text in the encoding “{encoding}”. Set “encoding”, or save it as UTF-8.")
-        raise UserError(tr(message, title=title, encoding=encoding)) from None
-    text = text.replace("\0", "").lstrip("\ufeff").rstrip("\x1a")
+        raise wrong_encoding(title, encoding) from None
+    text = (text.replace(b"\0", b"") if b"\0" in text else text).removeprefix(BOM_UTF8).rstrip(b"\x1a")
     if not encoding or _OTHER_FORMAT.match(text[:200]) or len(_CONTROL.findall(text[:2000])) > 2:
         message = Phrase("“{title}” is not a table that nnviz reads: delimited text, xlsx, xls, ods or ARFF.")
         raise UserError(tr(message, title=title))
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if b"\r" in text:
+        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    # What is plainly too long is refused now. The exact count comes later, without titles and blank lines.
+    if (lines := _line_count(text)) > limits.TABLE_ROWS.most + _SAMPLE:
+        limits.TABLE_ROWS.check(lines - 1 - (text.count(b"\n\n") if lines < 3 * limits.TABLE_ROWS.most else 0))
     return text, encoding.lower()
 
 
-def split(text: str, separator: str | None, decimal: str | None) -> tuple[Rows, str]:
-    lines = text.split("\n", 3 * limits.TABLE_ROWS.most)
-    if len(lines) > limits.TABLE_ROWS.most + _SAMPLE and '"' not in text:
-        limits.TABLE_ROWS.check(sum(map(bool, lines)) + lines[-1].count("\n") - 1)
-    if declared := re.fullmatch(r'"?sep=([^"])"?[,;\t]*', lines[0][:200], re.I):
-        separator, lines[0] = separator or declared[1], ""
-    sample = [line[:20_000] for line in lines[: 10 * _SAMPLE] if line.strip()][:_SAMPLE]
-    sample = [line for line in sample if not line.startswith("#")] or sample
-    separator = separator or _separator(sample, decimal)
-    if separator == " ":
-        return _spaced(lines, sample), separator
-    if separator in ",，" and "，" in text and "," in text:
-        lines = _with_either_comma(lines, separator, _agreement(sample, separator)[1])
-    single = re.compile(f"(^|{re.escape(separator)}) *'[^']*' *($|{re.escape(separator)})")
-    quote = "'" if sum(bool(single.search(line)) for line in sample) * 2 > len(sample) and '"' not in text else '"'
-    if quote in text:
-        return _quoted(lines, separator, quote), separator
-    limits.TABLE_COLUMNS.check(
-        max((line.rstrip(separator).count(separator) + 1 for line in lines[:_SAMPLE]), default=0)
-    )
-    return enumerate((line.split(separator) for line in lines), 1), separator
+def wrong_encoding(title: str, encoding: str | None) -> UserError:
+    message = Phrase("“{title}” is not text in the encoding “{encoding}”. Set “encoding”, or save it as UTF-8.")
+    return UserError(tr(message, title=title, encoding=encoding))
+
+
+def _line_count(text: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
+
+
+class Delimited:
+    """Text as rows of cells."""
+
+    def __init__(self, text: bytes, separator: str | None, decimal: str | None) -> None:
+        if declared := re.match(rb'"?sep=([\t !#-~])"?[,;\t]*(?=\n)', text, re.I):
+            separator, text = separator or declared[1].decode(), text[declared.end() :]
+        sample = [line[:20_000] for line in islice(filter(str.strip, _lines(text)), _SAMPLE)]
+        self.sample = [line for line in sample if not line.startswith("#")] or sample
+        self.separator = separator or _separator(self.sample, decimal)
+        if self.separator in ",，" and b"\xef" in text and "，".encode() in text and b"," in text:
+            text = _with_one_comma(text, self.sample, self.separator)
+        mark = re.escape(self.separator)
+        single = sum(bool(re.search(f"(^|{mark}) *'[^']*' *($|{mark})", line)) for line in self.sample)
+        self.quote = "'" if single * 2 > len(self.sample) and b'"' not in text else '"'
+        self.text = text
+
+    def rows(self) -> Rows:
+        if self.separator == " ":
+            return _spaced(_lines(self.text), self.sample)
+        if self.quote.encode() in self.text:
+            return _quoted(_lines(self.text), self.separator, self.quote)
+        return enumerate((line.split(self.separator) for line in _lines(self.text)), 1)
+
+    def cells(self, number: int, line: str) -> list[str]:
+        """One line on its own."""
+        if self.quote in line:
+            return next(_quoted([line], self.separator, self.quote, number))[1]
+        return line.split(self.separator)
+
+    def bulk(self) -> Bulk | None:
+        if len(self.text) < FEWEST_BYTES or self.quote != '"' or self.separator == " " or not self.separator.isascii():
+            return None
+        bulk = Bulk(self.text, self.separator)
+        return bulk if bulk.usable else None
+
+
+def _lines(text: bytes) -> Iterator[str]:
+    return (line.decode().removesuffix("\n") for line in BytesIO(text))
 
 
 def _agreement(sample: list[str], separator: str) -> tuple[int, int]:
@@ -86,32 +121,26 @@ def _separator(sample: list[str], decimal: str | None) -> str:
     return max(fits, key=fits.__getitem__) if any(fits.values()) else ","
 
 
-def _with_either_comma(lines: list[str], separator: str, width: int) -> list[str]:
-    """A Chinese keyboard slips between the two commas."""
+def _with_one_comma(text: bytes, sample: list[str], separator: str) -> bytes:
+    """A Chinese keyboard slips between the two commas: a line that is short of one kind may use the other."""
     other = ",，".replace(separator, "")
-    both = max(
-        width,
-        Counter(line.count(",") + line.count("，") + 1 for line in lines[:_SAMPLE] if line).most_common(1)[0][0]
-        if any(lines[:_SAMPLE])
-        else 0,
-    )
-    first = next(line for line in lines if line.strip())
-    width = both if first.count(",") + first.count("，") + 1 == both else width
-    return [
-        line.replace(other, separator) if '"' not in line and line.count(separator) + 1 < width else line
-        for line in lines
-    ]
+    either = [line.count(",") + line.count("，") for line in sample]
+    wanted = either[0] if len(set(either)) == 1 else _agreement(sample, separator)[1] - 1
+    return "\n".join(
+        line.replace(other, separator) if '"' not in line and line.count(separator) < wanted else line
+        for line in _lines(text)
+    ).encode()
 
 
-def _quoted(lines: Iterable[str], separator: str, quote: str) -> Rows:
+def _quoted(lines: Iterable[str], separator: str, quote: str, first: int = 1) -> Rows:
     padding = re.compile(f"(?<=[^{quote}{re.escape(separator)}]){quote} +(?={re.escape(separator)}|$)")
     ended = ((padding.sub(quote, line) if quote + " " in line else line) + "\n" for line in lines)
     reader = csv.reader(ended, delimiter=separator, quotechar=quote, skipinitialspace=True, strict=True)
-    line = 1
+    line = first
     try:
         for row in reader:
             yield line, row
-            line = reader.line_num + 1
+            line = reader.line_num + first
     except (csv.Error, ValueError):
         message = Phrase("Line {line} has a quotation mark that is not closed where its cell ends. Close or remove it.")
         raise UserError(tr(message, line=line)) from None
@@ -121,7 +150,7 @@ def _words(line: str) -> list[str]:
     return ["".join(parts) for parts in _WORD.findall(line)] if '"' in line or "'" in line else line.split()
 
 
-def _spaced(lines: list[str], sample: list[str]) -> Rows:
+def _spaced(lines: Iterable[str], sample: list[str]) -> Rows:
     """Any run of spaces parts two cells, unless the table is ruled in columns whose cells hold spaces or gaps."""
     if len({len(_words(line)) for line in sample}) > 1:
         for skipped in range(min(4, len(sample) - 2)):

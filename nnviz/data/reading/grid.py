@@ -5,21 +5,24 @@ from dataclasses import dataclass, field
 from datetime import datetime, time
 from typing import Any
 
+import numpy as np
+
 from nnviz.core.arrays import Array
 from nnviz.core.text import tr
+from nnviz.data.reading.spans import Spans
 
 Row = tuple[int, list[str]]  # with its line in the file
 Rows = Iterator[Row]
 # A column of text is one string with this between its cells: millions of small strings would not fit in memory.
 BREAK = "\0"
-Cells = str | Array
+Cells = str | Spans | Array
 
 
 @dataclass
 class Grid:
     names: list[str] | None
     columns: list[Cells]
-    lines: Sequence[int]
+    lines: Sequence[int] | Array
     notes: list[str] = field(default_factory=list)
     kinds: dict[int, str] = field(default_factory=dict)  # where the source declares them
     in_file: bool = True  # `lines` are lines of a file, not just row numbers
@@ -30,9 +33,25 @@ class Grid:
 
     def sample(self) -> set[str]:
         """The first cells of each column of text."""
-        size = max(200, 20_000 // len(self.columns))
-        texts = (cells for cells in self.columns if isinstance(cells, str))
-        return {cell for cells in texts for cell in cells[:size].split(BREAK)[: -1 if len(cells) > size else None]}
+        rows = max(20, 2000 // len(self.columns))
+        return {text for cells in self.columns if not isinstance(cells, np.ndarray) for text in first(cells, rows)}
+
+
+def first(cells: str | Spans, rows: int) -> list[str]:
+    return cells.split(BREAK, rows)[:rows] if isinstance(cells, str) else cells.take(slice(rows)).texts()
+
+
+def every(cells: str | Spans) -> list[str]:
+    return cells.split(BREAK) if isinstance(cells, str) else cells.texts()
+
+
+def distinct(cells: str | Spans) -> tuple[list[str], Array]:
+    """The different cells in the order they came, and which of them each row has."""
+    if isinstance(cells, Spans) and (found := cells.distinct()):
+        return found
+    texts = every(cells)
+    places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
+    return list(places), np.fromiter(map(places.__getitem__, texts), np.intp, len(texts))
 
 
 def cell_text(value: Any) -> str:

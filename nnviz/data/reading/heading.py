@@ -99,7 +99,9 @@ class Profile:
 
     def is_units(self, row: list[str]) -> bool:
         cells = [text for text in map(folded, row) if text not in MISSING]
-        if not cells or not any(self.numeric) or any(_sort(cell) == "number" for cell in row if cell[:1] != "("):
+        if not cells:
+            return "-" in row  # a dash under every name: no column has a unit
+        if not any(self.numeric) or any(_sort(cell) == "number" for cell in row if cell[:1] != "("):
             return False
         return sum(bool(_UNIT.fullmatch(cell)) for cell in cells) * 2 > len(cells) and not self.is_data(row)
 

@@ -7,6 +7,7 @@ from itertools import chain, islice
 from nnviz.core import limits
 from nnviz.core.errors import UserError
 from nnviz.core.text import Phrase, tr
+from nnviz.data.reading.delimited import Delimited
 from nnviz.data.reading.grid import BREAK, Grid, Row, Rows, excerpt
 from nnviz.data.reading.heading import Profile, extent, filled
 from nnviz.data.reading.names import tidy
@@ -24,7 +25,8 @@ def _is_blank(row: list[str]) -> bool:
     return not text or (len(text) < 2000 and not text.strip("-=:|+ ") and "---" in text.replace("=", "-"))
 
 
-def lay_out(rows: Rows, header: bool | None, like: Table | None, separator: str | None = None) -> Grid:
+def lay_out(rows: Rows, header: bool | None, like: Table | None, source: Delimited | None = None) -> Grid:
+    separator = source.separator if source else None
     head: list[Row] = []
     cells = 0
     for line, row in rows:
@@ -47,9 +49,17 @@ def lay_out(rows: Rows, header: bool | None, like: Table | None, separator: str 
             start += 1
     width = max(profile.length, extent(names or []))
     gatherer = _Gatherer(profile, width, None if at is None else head[at][1], separator, skipped)
+    if source and (bulk := source.bulk()):
+        others = bulk.set_aside(head[-1][0], _TAIL, width, {"#", *gatherer.suspects})
+        rows = ((line, source.cells(line, text)) for line, text in others)
+    else:
+        bulk = None
     gatherer.gather(chain(head[start:], rows))
     names = None if names is None else (names + [""] * width)[:width]
-    return Grid(names, [BREAK.join(parts) for parts in gatherer.parts], gatherer.lines, gatherer.notes())
+    columns = [BREAK.join(parts) for parts in gatherer.parts]
+    if bulk and len(bulk.regular):
+        return Grid(names, *bulk.merged(columns, gatherer.lines), gatherer.notes())
+    return Grid(names, list(columns), gatherer.lines, gatherer.notes())
 
 
 def _names(row: list[str], profile: Profile, separator: str | None) -> list[str]:

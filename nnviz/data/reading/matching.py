@@ -3,17 +3,21 @@
 import re
 from dataclasses import replace
 
+import numpy as np
+
 from nnviz.core.errors import UserError
 from nnviz.core.text import Phrase, shown, tr
-from nnviz.data.reading.grid import BREAK, Cells, Grid
-from nnviz.data.reading.names import distinct, places_in
+from nnviz.data.reading.grid import Cells, Grid, distinct, first
+from nnviz.data.reading.names import places_in, unique
 from nnviz.data.table import Column, Table
 
 _UNNAMED = re.compile(r"V\d+|x[₀-₉]*|r\d+c\d+")
 
 
 def is_empty(cells: Cells) -> bool:
-    return isinstance(cells, str) and not cells.strip(BREAK + " \t")
+    if isinstance(cells, np.ndarray) or "".join(first(cells, 20)).strip():
+        return False
+    return not "".join(distinct(cells)[0]).strip()
 
 
 def without_padding(grid: Grid) -> Grid:
@@ -29,7 +33,7 @@ def matched(grid: Grid, like: Table) -> tuple[Grid, list[Column | None]]:
     inputs = like.having("input")
     if grid.names is not None:
         grid = without_padding(grid)
-        names = distinct(grid.names or [])
+        names = unique(grid.names or [])
         places = places_in(like, names)
         absent = [like.columns[place].name for place in sorted(set(inputs).difference(places))]
         if not absent:

@@ -13,6 +13,7 @@ ID = re.compile(
     r"|.*(编号|序号|学号|工号|编码|索引|证号)|.*[^ -~]id|(user|customer|patient)id"
 )
 NAME = re.compile(r"(.* )?(name|names|surname)|(first|last|user|file|row)names?|.*(姓名|名称|名字)")
+REMARK = re.compile(r"remarks?|notes?|comments?|备注|说明|注释")
 COUNTER = re.compile(r"no|nr|num|number|row|sample|case|obs|item|.*号|样本|样例")  # ids only if no value repeats
 AXIS = re.compile(r"[xt] ?\d*|input ?\d*|time|year|age|step|epoch|时间|年份|年龄")  # these may count 1, 2, 3
 DATE = re.compile(r"(.* )?(date|datetime|dob)( .*)?|.*日期")
@@ -36,7 +37,7 @@ def tidy(text: str) -> str:
     return " ".join(text.split())
 
 
-def distinct(names: list[str]) -> list[str]:
+def unique(names: list[str]) -> list[str]:
     """A nameless column is V and its number; a second “a” is “a (2)”."""
     taken: dict[str, None] = {}
     given, copies = set(names), dict.fromkeys(names, 1)

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nnviz.core.arrays import Array
-from nnviz.data.reading.grid import BREAK
+from nnviz.data.reading.grid import BREAK, distinct, first
+from nnviz.data.reading.spans import Spans
 
 MISSING = {
     *("", "?", "??", "na", "n/a", "n.a.", "n.a", "nan", "-nan", "nat", "<na>", "null", "\\n", "缺失", "缺失值", "空值"),
@@ -99,14 +100,22 @@ def decimal_mark(texts: Iterable[str]) -> str | None:
 _GAPS = {spell(word): "nan" for word in NO_NUMBER for spell in (str, str.upper, str.title, lambda w: " " + w)}
 
 
-def plain_numbers(cells: str, mark: str | None) -> Array | None:
+def plain_numbers(cells: str | Spans, mark: str | None) -> Array | None:
     """The whole column at once, if it holds nothing but bare numbers and gaps."""
+    if isinstance(cells, Spans):
+        if plain_numbers(BREAK.join(first(cells, 100)), mark) is None:
+            return None
+        values = cells.decimals(mark or ".")
+        if len(others := np.flatnonzero(np.isnan(values))):
+            texts, codes = distinct(cells.take(others))
+            if (rest := plain_numbers(BREAK.join(texts), mark)) is None:
+                return None
+            values[others] = rest[codes]
+        return values
     if "_" in cells or (mark == "," and "." in cells):
         return None
     texts = (cells.replace(",", ".") if mark == "," else cells).split(BREAK)
-    for attempt in (texts, map(_GAPS.get, texts, texts)):
-        try:
-            return np.fromiter(map(float, attempt), float, len(texts))
-        except ValueError:
-            continue
-    return None
+    try:
+        return np.fromiter(map(float, map(_GAPS.get, texts, texts)), float, len(texts))
+    except ValueError:
+        return None
