@@ -12,7 +12,7 @@ from nnviz.core.settings import Choice, Flag, Number, Settings
 from nnviz.core.text import Phrase, tr
 from nnviz.data.encoding import UNSEEN, Encoder, aligned, fit_scaling
 from nnviz.data.splitting import FEWEST_TO_SPLIT, split
-from nnviz.data.table import Column, Table, number_text
+from nnviz.data.table import ARRAYS, Column, Table, number_text
 
 SCALE = Choice(
     "scale",
@@ -163,7 +163,7 @@ def _suited(table: Table, options: Settings, needs: Needs, notes: list[str]) -> 
     if needs.supervised and not targets and len(inputs) > 1:
         notes.append(tr("The last column, “{column}”, is the target.", column=table.columns[inputs[-1]].name))
         return table.with_roles({inputs[-1]: "target"})
-    if not needs.supervised:
+    if not needs.supervised and table.title != ARRAYS:
         return table.with_roles({k: "input" for k in targets if table.columns[k].categories is None})
     return table
 

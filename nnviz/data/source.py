@@ -61,4 +61,9 @@ def load_table(options: Settings) -> Table:
         table = typed_table(options["inputs"], options.get("targets"), options.get("columns"))
     else:
         table = builtin.load(options["name"], controls)
+    for key in (setting.key for setting in READING):
+        if key in options and key not in ("target", "ignore", "use"):
+            raise UserError(tr("“{key}” applies only to a file.", key=key))
+    table = table.with_roles({table.find(name): "ignored" for name in options.get("ignore", ())})
+    table = table.with_roles({table.find(name): "input" for name in options.get("use", ())})
     return table.with_target(options["target"]) if "target" in options else table

@@ -15,6 +15,7 @@ Role = Literal["input", "target", "ignored"]
 ROLES = {"input": Phrase("input"), "target": Phrase("target"), "ignored": Phrase("ignored")}
 KINDS = {"number": Phrase("number"), "category": Phrase("category")}
 NO_TARGET = "none"
+ARRAYS = Phrase("Arrays from Python")  # the title of an X and y, whose targets were given and not guessed
 _YES = {"yes", "y", "true", "t", "good", "positive", "pos", "+", "是", "好", "好瓜", "正", "有", "真"}
 
 

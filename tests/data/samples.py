@@ -81,7 +81,11 @@ def ods(content, repeats=1):
     def cell(value):
         if value is None:
             return "<table:table-cell/>"
-        kind = 'office:value-type="string"' if isinstance(value, str) else f'office:value-type="float" office:value="{value}"'
+        kind = (
+            'office:value-type="string"'
+            if isinstance(value, str)
+            else f'office:value-type="float" office:value="{value}"'
+        )
         return f"<table:table-cell {kind}><text:p>{value}</text:p></table:table-cell>"
 
     row = f'<table:table-row table:number-rows-repeated="{repeats}">{{}}</table:table-row>'

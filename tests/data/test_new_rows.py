@@ -16,8 +16,9 @@ X = np.arange(12.0).reshape(6, 2)
 
 
 def encoded(table, given):
-    new = read(given, like=table) if isinstance(given, str) else from_python(given, like=table)
-    return prepare(table, None, {}, Needs(), 0).encoder.encode(new)[0].tolist()
+    prepared = prepare(table, None, {}, Needs(tasks=("classification", "regression")), 0)
+    new = (read if isinstance(given, str) else from_python)(given, like=prepared.table)
+    return prepared.encoder.encode(new)[0].tolist()
 
 
 @pytest.mark.parametrize(
@@ -27,7 +28,7 @@ def encoded(table, given):
         "My rows\n\nCOLOUR;extra;Income;height\nBlue;inf;900;1,5",
         "ｈｅｉｇｈｔ,income,colour,kind\n1.5,900,blue,",
         "1.5,900,blue",
-        "1.5 900 blue no",
+        "7 1.5 900 blue",
         "7,1.5,900,blue,no",
         "7,1.5,900,blue,",
         [1.5, 900, "blue"],
@@ -39,13 +40,7 @@ def encoded(table, given):
     ids=lambda given: repr(given)[:30],
 )
 def test_one_new_row_reads_the_same_however_it_is_given(given):
-    # With an id and a target, four unnamed cells are all but the target.
-    table = read(CLEAN if given != "1.5 900 blue no" else "\n".join(line[line.find(",") + 1 :] for line in CLEAN.split()))
-    assert encoded(table, given) == [[1.5, 900, 0, 0, 1]]
-
-
-def test_unnamed_columns_may_be_all_but_the_target():
-    assert encoded(read(CLEAN), "7,1.5,900,blue") == [[1.5, 900, 0, 0, 1]]
+    assert encoded(read(CLEAN), given) == [[1.5, 900, 0, 0, 1]]
 
 
 def test_extra_columns_are_kept_and_ignored():

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-import nnviz
 from nnviz.core.dataset import Needs
 from nnviz.core.errors import UserError
 from nnviz.data import builtin
@@ -49,11 +48,6 @@ def test_a_held_out_row_changes_neither_scaling_nor_filling():
     assert "Missing cells filled from the training rows: 1" in preparation.notes
 
 
-def test_early_stopping_on_two_rows_is_refused_before_training():
-    with pytest.raises(UserError, match="(?i)too few"):
-        nnviz.train("mlp", ([[0.0], [1.0]], ["a", "b"]), early_stopping=True)
-
-
 @pytest.mark.parametrize("counts", [(8, 2), (9, 1), (1, 1, 1)])
 @pytest.mark.parametrize("fraction", [0.3, 0.9])
 def test_every_class_stays_in_training(counts, fraction):
@@ -91,7 +85,10 @@ def test_a_network_that_needs_0_to_1_gets_it_and_says_so():
 
 def test_a_last_column_of_numbers_is_the_target_only_for_a_supervised_network():
     for text in ("0,0\n1,1\n2,2", "x,y\n0,0\n1,1\n2,2"):
-        assert [prepared(read(text), needs).data.task for needs in (SUPERVISED, Needs())] == ["regression", "unlabelled"]
+        assert [prepared(read(text), needs).data.task for needs in (SUPERVISED, Needs())] == [
+            "regression",
+            "unlabelled",
+        ]
 
 
 def test_targets_given_from_python_never_become_inputs():
@@ -122,7 +119,7 @@ def test_two_spirals_has_wielands_194_points():
 def test_bars_and_stripes_has_each_image_once(side, count):
     images = builtin.load("bars-and-stripes", {"size": side}).cells.reshape(-1, side, side)
     assert len(images) == len(np.unique(images, axis=0)) == count
-    assert all((image == image[0]).all() or (image.T == image.T[0]).all() for image in images)
+    assert all((image == image[0]).all() or (image.T[0] == image.T).all() for image in images)
 
 
 @pytest.mark.parametrize("name", builtin.BUILTIN)

@@ -29,7 +29,7 @@ def written(content, separator=",", quoting=csv.QUOTE_MINIMAL):
     st.booleans(),
 )
 def test_what_the_csv_module_writes_is_read_back(content, separator, quoting, header):
-    assert rows(read(written([["a", "b", "c"]] * header + content, separator, quoting))) == content
+    assert rows(read(written([["a", "b", "c"]] * header + content, separator, quoting), target="none")) == content
 
 
 def outcome(raw, like=None):
@@ -80,7 +80,12 @@ def test_a_long_file_reads_the_same_in_bulk_as_line_by_line(monkeypatch):
     words = ["red", "Red ", "a, b", 'say "hi"', "青绿", "", "a rather long name " * 4]
     for attempt in range(40):
         content = [
-            [k, round(rng.normal(), 3), rng.choice(["", "NA", "1e-3", " 5", "-0"]), rng.choice(words[: attempt % 7 + 1])]
+            [
+                k,
+                round(rng.normal(), 3),
+                rng.choice(["", "NA", "1e-3", " 5", "-0"]),
+                rng.choice(words[: attempt % 7 + 1]),
+            ]
             for k in range(160)
         ]
         content[130:130] = [[], ["", "", "", ""], ["# a comment"], ["id", "a", "b", "c"], [7, 0.5]]

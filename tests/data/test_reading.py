@@ -35,7 +35,9 @@ SAME = {
     "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
     "padding": "".join(f",{line},,\n" for line in CLEAN.splitlines()) + ",,,,,,,\n",
     "blank rows": "\n\n" + CLEAN.replace("\n", "\n \n,,,,\n"),
-    **{f"missing as {gap}": CLEAN.replace(",,", f",{gap},") for gap in ["?", "NA", "n/a", "NULL", "-", "#DIV/0!", "无"]},
+    **{
+        f"missing as {gap}": CLEAN.replace(",,", f",{gap},") for gap in ["?", "NA", "n/a", "NULL", "-", "#DIV/0!", "无"]
+    },
     "xlsx": xlsx(empty=[], data=[[], [None, *NAMES], *([None, *row] for row in ROWS)]),
     "ods": ods([NAMES, *ROWS]),
 }
@@ -105,6 +107,7 @@ def test_what_was_found_reads_the_same_when_chosen(variant):
         ("a,kind,Remarks\n.5,p,late\n.7,q,\n.1,p,", "nC-"),
         ("a,empty,b\n.5,,1.5\n.7,,2.5", "n-n"),
         ("sunny,hot,no\nsunny,mild,no\nrain,hot,yes\nrain,mild,yes", "ccC"),
+        ("sepal length  kind\n5.1  a b\n4.9  c", "nC"),
         ("sky,air,play\nsunny,hot,no\nrain,mild,yes", "ccC"),
     ],
 )

@@ -17,7 +17,7 @@ from nnviz.data.reading.matching import layouts
 from nnviz.data.reading.names import tidy
 from nnviz.data.reading.numerals import decimal_mark
 from nnviz.data.reading.options import reading_options
-from nnviz.data.table import Table
+from nnviz.data.table import ARRAYS, Table
 from nnviz.data.typed import default_names
 
 
@@ -33,7 +33,8 @@ def from_python(inputs: Any, targets: Any = None, options: Settings | None = Non
         _add_targets(grid, targets)
     mark = options.get("decimal") or decimal_mark(grid.sample())
     fixed = None if frame and targets is None else list(range(width, len(grid.columns)))
-    return replace(assemble(grid, Phrase("Data from Python"), options, like, mark, fixed), image=image)
+    title = Phrase("Data frame") if fixed is None else ARRAYS
+    return replace(assemble(grid, title, options, like, mark, fixed), image=image)
 
 
 def _is_frame(given: Any) -> bool:

@@ -55,7 +55,7 @@ def assemble(
     given |= dict.fromkeys(chosen or [], "target")
     notes = list(grid.notes)
     if targets is None:
-        given = _guessed(grid.names, titles, columns, given, chosen is None, notes)
+        given = _guessed(grid.names, titles, columns, given, set(kinds), chosen is None, notes)
     several = sum(role == "target" for role in given.values()) > 1
     for k, column in enumerate(columns):
         role = given.setdefault(k, "input")
@@ -83,6 +83,7 @@ def _guessed(
     titles: list[str],
     columns: list[Parsed],
     given: dict[int, Role],
+    declared: set[int],
     find_target: bool,
     notes: list[str],
 ) -> dict[int, Role]:
@@ -105,7 +106,7 @@ def _guessed(
             label = k == len(columns) - 1 and names.says(names.NAME, titles[k]) and target is None
             if not (label and len(column.distinct) * 2 <= len(column.present)):
                 reasons[k] = _ID
-        elif roles.looks_like_id(column, name, k == 0, columns[1:] if k == 0 else []):
+        elif k not in declared and roles.looks_like_id(column, name, k == 0, columns[1:] if k == 0 else []):
             suspects.append(k)
 
     def inputs(*without: int | None) -> list[int]:

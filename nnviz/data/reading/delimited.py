@@ -15,13 +15,15 @@ from nnviz.core.errors import UserError
 from nnviz.core.text import Phrase, tr
 from nnviz.data.reading.bulk import FEWEST_BYTES, Bulk
 from nnviz.data.reading.grid import Rows
+from nnviz.data.reading.numerals import folded, numeral
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
 _SEPARATORS = "\t;；|,， "  # where two fit equally well, the later is the likelier to be part of a cell
 _SAMPLE = 100
-_OTHER_FORMAT = re.compile(rb'\s*(%PDF|<\?xml|<!doctype|<html|<table|\{\\rtf|\[?\s*\{\s*"|\[\s*\[)', re.I)
+_OTHER_FORMAT = re.compile(rb'\s*(%PDF|<\?xml|<!doctype|<html|<table|\{\\rtf|\[?\s*\{\s*"|\[\s*\[|\[[-\d .]+,)', re.I)
 _CONTROL = re.compile(b"[\x01-\x08\x0e-\x19\x1c-\x1f]")
 _QUOTED = re.compile(r'"[^"]*"')
+_GAP = re.compile(r"\s{2,}")
 _WORD = re.compile(r""""([^"]*)"(?!\S)|'([^']*)'(?!\S)|(\S+)""")
 
 
@@ -118,7 +120,13 @@ def _separator(sample: list[str], decimal: str | None) -> str:
             fits[" "] = fits[" "] if fits[" "] > fits["\t"] and not any(fits[mark] for mark in ";；|,，") else 0
     elif not any(re.search(r"\d|  ", line) for line in body) and fits[" "] < len(sample):
         fits[" "] = 0  # one column of words
-    return max(fits, key=fits.__getitem__) if any(fits.values()) else ","
+    best = [mark for mark, fit in fits.items() if fit == max(fits.values()) > 0]
+    return max(best, key=lambda mark: _number_share(body, mark)) if len(best) > 1 else [*best, ","][0]
+
+
+def _number_share(lines: list[str], separator: str) -> float:
+    cells = [cell for line in lines[:10] for cell in line.split(separator)[:50] if cell.strip()]
+    return sum(numeral(folded(cell.strip('"'))) is not None for cell in cells) / max(len(cells), 1)
 
 
 def _with_one_comma(text: bytes, sample: list[str], separator: str) -> bytes:
@@ -133,8 +141,9 @@ def _with_one_comma(text: bytes, sample: list[str], separator: str) -> bytes:
 
 
 def _quoted(lines: Iterable[str], separator: str, quote: str, first: int = 1) -> Rows:
-    padding = re.compile(f"(?<=[^{quote}{re.escape(separator)}]){quote} +(?={re.escape(separator)}|$)")
-    ended = ((padding.sub(quote, line) if quote + " " in line else line) + "\n" for line in lines)
+    mark = re.escape(separator)
+    padding = re.compile(f"((?:^|{mark}) *{quote}(?:[^{quote}]|{quote}{quote})*+{quote}) +(?={mark}|$)")
+    ended = ((padding.sub(r"\1", line) if quote + " " in line else line) + "\n" for line in lines)
     reader = csv.reader(ended, delimiter=separator, quotechar=quote, skipinitialspace=True, strict=True)
     line = first
     try:
@@ -153,6 +162,8 @@ def _words(line: str) -> list[str]:
 def _spaced(lines: Iterable[str], sample: list[str]) -> Rows:
     """Any run of spaces parts two cells, unless the table is ruled in columns whose cells hold spaces or gaps."""
     if len({len(_words(line)) for line in sample}) > 1:
+        if len(widths := {len(_GAP.split(line.strip())) for line in sample}) == 1 and widths != {1}:
+            return enumerate((_GAP.split(line.strip()) for line in lines), 1)
         for skipped in range(min(4, len(sample) - 2)):
             if spans := _ruled(sample[skipped:]):
                 return enumerate((_cut(line, spans) for line in lines), 1)
@@ -175,5 +186,5 @@ def _ruled(sample: list[str]) -> list[int]:
 
 def _cut(line: str, starts: list[int]) -> list[str]:
     if any(line[start : start + 1].strip() for start in starts[1:]):
-        return re.split(r"\s{2,}", line.strip())  # a line that strays from the ruling
+        return _GAP.split(line.strip())  # a line that strays from the ruling
     return [line[start:end].strip() for start, end in zip(starts, [*starts[1:], None], strict=True)]

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from functools import lru_cache
+from math import isclose
 
 from nnviz.core.text import spellings
 from nnviz.data.reading import names
@@ -11,7 +12,7 @@ from nnviz.data.reading.grid import Row
 from nnviz.data.reading.numerals import MISSING, NO_NUMBER, UNITS, folded, numeral
 from nnviz.data.table import Table
 
-TOTAL = re.compile(r"((grand |sub-?)?totals?|sum|合 ?计|总 ?计|小计|总和)\b.{0,12}")
+_TOTAL = re.compile(r"((grand |sub-?)?totals?|sum|合 ?计|总 ?计|小计|总和)\b.{0,12}")
 _STATISTIC = re.compile(r"(mean|average|avg|median|std|min|max|count|平均值?|均值|标准差|最大值|最小值):?")
 _UNIT = re.compile(rf"[(\[].*[)\]]|(units?|单位):?|({UNITS}|years?|l|k|n|pa|hz|v|a)[23]?(/\w+)?")
 _MOST_LEADING = 50
@@ -21,6 +22,11 @@ _MOST_LEADING = 50
 def _sort(cell: str) -> str:
     text = folded(cell)
     return "" if text in NO_NUMBER else "number" if numeral(text) or is_date(text) else "word"
+
+
+def _value(cell: str) -> float | None:
+    found = numeral(folded(cell))
+    return found.value(".") if found else None
 
 
 def filled(row: list[str]) -> int:
@@ -79,8 +85,6 @@ class Profile:
         """A title, an export's details or a footnote: it starts with words that are no value of this table."""
         place, first = next((k, folded(cell)) for k, cell in enumerate(row) if cell.strip())
         known = place < self.length and self.values[place][first] > 1
-        if first.startswith("```"):
-            return True
         if _sort(first) != "word" or known:
             return False
         labelled = first.endswith(":") and (filled(row) <= 2 or not self.is_data(row))
@@ -92,10 +96,23 @@ class Profile:
             place, word = words[0]
             leads = not any(map(_sort, row[:place]))
             unusual = self.numeric[place] or filled(row) < self.filled
-            if (TOTAL.fullmatch(word) and (leads or unusual)) or (leads and unusual and _STATISTIC.fullmatch(word)):
+            if (_TOTAL.fullmatch(word) and (leads or unusual)) or (leads and unusual and _STATISTIC.fullmatch(word)):
                 return True
+        if not words and self._is_sum(row):
+            return True
         numbers, _, recurring = self._evidence(row)
         return self.is_remark(row) and not recurring and (numbers == 0 or filled(row) <= 2 < self.filled - 1)
+
+    def _is_sum(self, row: list[str]) -> bool:
+        """A row of totals with no word to say so."""
+        if row != self.rows[-1][1] or filled(row) >= self.filled:
+            return False
+        sums = []
+        for k, cell in enumerate(row):
+            if (total := _value(cell)) is not None:
+                parts = [part for _, other in self.rows[:-1] if k < len(other) and (part := _value(other[k]))]
+                sums.append(len(parts) > 2 and isclose(sum(parts), total, rel_tol=1e-6))
+        return len(sums) > 1 and all(sums)
 
     def is_units(self, row: list[str]) -> bool:
         cells = [text for text in map(folded, row) if text not in MISSING]
@@ -150,7 +167,7 @@ class Profile:
     def _may_be_header(self, row: list[str]) -> bool:
         if row[0].startswith("#") and extent(row) - (row[0] == "#") != self.length and len(row) != self.length:
             return False
-        if self.is_data(row) or self._is_thin(row) or row[0].startswith("```"):
+        if self.is_data(row) or self._is_thin(row):
             return False
         return not (folded(row[0]).endswith(":") and filled(row) <= 2 and not folded(row[-1]).endswith(":"))
 

@@ -21,8 +21,13 @@ _SUBTOTALS = {"Total", "total", "TOTAL", "Subtotal", "subtotal", "合计", "小�
 
 
 def _is_blank(row: list[str]) -> bool:
+    """Empty, or only a rule or a code fence."""
     text = " ".join(row).strip()
-    return not text or (len(text) < 2000 and not text.strip("-=:|+ ") and "---" in text.replace("=", "-"))
+    return (
+        not text
+        or text.startswith("```")
+        or (len(text) < 2000 and not text.strip("-=:|+ ") and "---" in text.replace("=", "-"))
+    )
 
 
 def lay_out(rows: Rows, header: bool | None, like: Table | None, source: Delimited | None = None) -> Grid:
