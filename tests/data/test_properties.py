@@ -98,7 +98,7 @@ def test_a_long_file_reads_the_same_in_bulk_as_line_by_line(monkeypatch):
         assert attempt > 14 or len(slowly[1]) == 161
 
 
-@pytest.mark.parametrize("spelling", ["{!r}", "{:.6f}", "{:.0f}", "{:.18e}", "{:.15f}"])
+@pytest.mark.parametrize("spelling", ["{!r}", "{:.6f}", "{:.0f}", "{:.18e}", "{:.15f}", "{:.6E}"])
 def test_numbers_in_bulk_are_exactly_those_that_float_gives(spelling):
     rng = np.random.default_rng(0)
     values = rng.normal(size=(20_000, 2)) * 10.0 ** rng.integers(-4, 12, (20_000, 2))

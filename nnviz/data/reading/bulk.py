@@ -21,7 +21,7 @@ class Bulk:
         self.codes = np.frombuffer(self.buffer, np.uint8)
         self.separator = separator
         self.marks = self._places(separator + "\n")
-        self.ends = np.searchsorted(self.marks, self._places("\n"))  # which marks end lines; line k + 2 follows the kth
+        self.ends = np.flatnonzero(self.codes.take(self.marks) == ord("\n"))  # line k + 2 follows the kth of these
         self.quotes = self._places('"') if b'"' in text else np.empty(0, np.int32)
         self.usable = True  # unless a quotation runs over the end of a line
         if len(self.quotes):
@@ -34,9 +34,7 @@ class Bulk:
         found, total = [], 0
         for start in range(0, len(self.codes), _CHUNK):
             chunk = self.codes[start : start + _CHUNK]
-            hits = chunk == ord(chars[0])
-            for char in chars[1:]:
-                hits |= chunk == ord(char)
+            hits = (chunk == ord(chars[0])) | (chunk == ord(chars[-1]))
             found.append(np.flatnonzero(hits).astype(np.int32) + start)
             total += len(found[-1])
             limits.ENCODED_VALUES.check(total // 2 if chars == '"' else total - limits.TABLE_ROWS.most)

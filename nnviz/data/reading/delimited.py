@@ -108,7 +108,7 @@ def _agreement(sample: list[str], separator: str) -> tuple[int, int]:
 
 def _separator(sample: list[str], decimal: str | None) -> str:
     if all(re.fullmatch(r"\s*-?\d+(,\d+)?\s*", line) for line in sample[1:]) and sample[1:]:
-        one_name = re.fullmatch(r"[^\W\d][^,]*", sample[0])
+        one_name = re.fullmatch(r"[^\W\d][^, ]*( [^, ]+)?", sample[0].strip())
         if decimal == "," or one_name:
             return ";"  # one column, with decimal commas
     fits = {mark: _agreement(sample, mark)[0] for mark in _SEPARATORS}

@@ -9,7 +9,7 @@ from nnviz.core.arrays import Array
 WIDEST = 64  # bytes of a cell that can be gathered; the buffer is padded by this much
 _LONGEST_NUMBER = 21
 _MOST_DIGITS = 19  # fit in 64 bits
-_POWERS = np.array([float(10**power) for power in range(_LONGEST_NUMBER + 1)])
+_POWERS = np.array([float(10**power) for power in range(23)])  # those that a float holds exactly
 _LOW_BYTES = np.array([256**count - 1 for count in range(9)], np.uint64)
 _FEW = 32
 _BLOCK = 16_384  # rows that stay in the processor's cache
@@ -65,12 +65,21 @@ class Spans:
         return self.take(np.sort(firsts)).texts(), firsts.argsort().argsort()[codes]
 
     def decimals(self, mark: str) -> Array:
-        """The cells that are written like -12.5, as numbers, and NaN for all others."""
+        """The cells that are written like -12.5 or 1.25e-03, as numbers, and NaN for all others."""
         blocks = range(0, len(self.before), _BLOCK)
         return np.concatenate([self.take(slice(row, row + _BLOCK))._decimals(mark) for row in blocks])
 
     def _decimals(self, mark: str) -> Array:
         starts, ends = self._bounds()
+        codes = np.frombuffer(self.buffer, np.uint8)
+        exponents: Array | int = 0
+        raised = codes.take(ends - 4, mode="clip") | 32 == ord("e")
+        if raised.any():
+            sign, tens, ones = (codes.take(ends - back, mode="clip") for back in (3, 2, 1))
+            tens, ones = tens - ord("0"), ones - ord("0")
+            raised &= ((sign == ord("+")) | (sign == ord("-"))) & (tens < 10) & (ones < 10) & (ends - starts > 4)
+            exponents = np.where(sign == ord("-"), -1, 1) * (tens * 10 + ones) * raised
+            ends = ends - 4 * raised
         lengths = np.minimum(ends - starts, 255).astype(np.uint8)
         size = min(int(lengths.max()) or 1, _LONGEST_NUMBER)
         chars = self._gathered(starts, size).T.copy()
@@ -95,8 +104,9 @@ class Spans:
                 scale *= scales[k]
                 part = part * scales[k] + chars[k]
             whole = whole * scale + part
-        after_point = (lengths - 1 - (is_point * places).sum(0, np.uint8)) * (plain & (points > 0))
-        values = _quotient(whole * plain, _POWERS.take(after_point))
+        shift = (lengths - 1 - (is_point * places).sum(0, np.uint8)) * (points > 0) - exponents
+        plain &= (shift >= 0) & (shift < len(_POWERS))
+        values = _quotient(whole * plain, _POWERS.take(shift, mode="clip"))
         values *= 1 - 2 * negative.view(np.int8)
         values[~plain] = np.nan
         return values

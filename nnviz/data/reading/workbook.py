@@ -59,7 +59,8 @@ def read_sheet(raw: bytes, title: str, wanted: str | None) -> tuple[tuple[str, .
     message = Phrase("Sheet “{sheet}” was read. Set “sheet” to read another: {others}.")
     others = ", ".join(other.name for other in filled if other is not sheet)
     notes = [tr(message, sheet=sheet.name, others=others)] if others else []
-    return names, sheet.name, enumerate((list(map(cell_text, row)) for row in cells), first), notes
+    rows = ((line, list(map(cell_text, row))) for line, row in enumerate(cells, first) if row.count("") < len(row))
+    return names, sheet.name, rows, notes
 
 
 def _named(names: tuple[str, ...], wanted: str) -> str:
