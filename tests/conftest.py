@@ -22,7 +22,7 @@ def english():
 @pytest.fixture
 def shared():
     """Outside test files, which are not part of the project."""
-    folder = Path(__file__).resolve().parents[2] / "shared"
+    folder = Path(__file__).absolute().parents[2] / "shared"
     if not folder.is_dir():
         pytest.skip("the shared folder is absent")
     return folder

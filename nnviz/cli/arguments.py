@@ -1,7 +1,6 @@
 """The commands and their options."""
 
 import locale
-import tomllib
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
@@ -9,6 +8,7 @@ from typing import Any, NoReturn
 from nnviz.cli import commands
 from nnviz.core.errors import UserError
 from nnviz.core.presenter import NOTATIONS
+from nnviz.core.settings import from_text
 from nnviz.core.text import LANGUAGES, set_language, tr
 
 
@@ -21,16 +21,7 @@ def _assignment(text: str) -> tuple[str, Any]:
     key, equals, value = text.partition("=")
     if not equals:
         raise ValueError(text)
-    try:
-        return key.strip(), tomllib.loads(f"value = {value}")["value"]
-    except tomllib.TOMLDecodeError:
-        # A person writes .5 and 5,3 where TOML wants 0.5 and [5, 3].
-        if "," in value and not value.startswith(("0,", "{")):
-            return key.strip(), [_assignment(f"_={part}")[1] for part in value.strip("[]() ").split(",")]
-        try:
-            return key.strip(), float(value)
-        except ValueError:
-            return key.strip(), value.strip()
+    return key.strip(), from_text(value)
 
 
 _assignment.__name__ = "KEY=VALUE"  # argparse names a type that refuses
@@ -100,7 +91,7 @@ def parse(arguments: Sequence[str]) -> Namespace:
     parser.add_argument("--phase", type=int, metavar="N", help=tr("show this phase of the next step, from 1"))
     parser.add_argument("--animate", choices=("training", "step"), default="training", help=tr("what a GIF shows"))
     parser.add_argument("--theme", choices=("light", "dark"), default="light")
-    parser.add_argument("--size", default="1366x768", metavar="WxH")
+    parser.add_argument("--size", metavar="WxH")
     notation(parser)
 
     if rest and rest[0] in parsers:

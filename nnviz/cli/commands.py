@@ -19,11 +19,12 @@ from nnviz.course.sources import source_named
 from nnviz.data.builtin import BUILTIN
 from nnviz.data.source import checked_data, load_table, named_source
 from nnviz.data.table import KINDS, ROLES
-from nnviz.engine import export, prediction
+from nnviz.engine import export
 from nnviz.engine.experiment import kinds
 from nnviz.engine.opening import open_run
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
+from nnviz.ui.launch import check_qt, launch
 
 
 def _print_json(document: dict[str, Any]) -> None:
@@ -31,8 +32,6 @@ def _print_json(document: dict[str, Any]) -> None:
 
 
 def window(options: Namespace) -> int:
-    from nnviz.ui.launch import launch
-
     return launch(source_named(options.source, lesson_first=True) if options.source else None, options.chosen_language)
 
 
@@ -127,6 +126,7 @@ def steps(options: Namespace) -> int:
     if options.save:
         run.save(options.save)
     if options.out and Path(options.out).suffix.lower() == ".pdf":
+        check_qt()
         from nnviz.ui.render import render_solution
 
         render_solution(head, solution, Path(options.out))
@@ -143,7 +143,7 @@ def steps(options: Namespace) -> int:
 def predict(options: Namespace) -> int:
     check_writable(options.out)
     run = open_run(options.run)[0]
-    answers = prediction.predict(run.model, run.prepared, options.file)
+    answers = run.prediction(options.file)
     for note in answers.notes:
         print(note, file=sys.stderr)
     if options.out:
@@ -154,6 +154,7 @@ def predict(options: Namespace) -> int:
 
 
 def render(options: Namespace) -> int:
+    check_qt()
     from nnviz.ui.render import Picture, render_run
 
     check_writable(options.out)

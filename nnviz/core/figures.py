@@ -84,6 +84,7 @@ class Quantity:
     tint: Tint = ""
     parameter: str = ""  # set by hand as `parameters[parameter][indices] = sign * value`
     sign: float = 1.0
+    transposed: bool = False  # the parameter is indexed the other way round
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,7 @@ class Group:
     names: Sequence[str] = ()
     pictures: Array | None = None  # units × height × width, top row first, in `picture_scale` or `scale`
     picture_scale: Scale | None = None
+    colours: Array | None = None  # units × 3, from 0 to 1: fills them in place of `value`
     focus: int | None = None  # the unit that the formula is about
     marked: tuple[int, ...] = ()  # ringed: a winner, a clamped unit
     fewer: Button | None = None
@@ -202,7 +204,6 @@ class Plot(Figure):
     y: Axis
     marks: tuple[Mark, ...]
     equal: bool = False  # a unit is as long on both axes
-    data_plane: bool = False  # the axes are the table's two inputs, so points can be painted here
     on_press: Callable[[float, float], Edit] | None = None
 
 

@@ -1,6 +1,9 @@
 """Settings are declared once. Forms, `--set`, validation, files and the reference all read these."""
 
 import math
+import re
+import tomllib
+import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
@@ -12,6 +15,7 @@ from nnviz.core.errors import UserError, unknown
 from nnviz.core.text import Phrase, tr
 
 Settings = Mapping[str, Any]
+_NUMERIC = re.compile(r"[\d\s.,eE+\-−．，－]*")  # as a Chinese keyboard may type it
 
 
 @dataclass(frozen=True)
@@ -130,9 +134,40 @@ def checked(declared: Iterable[Setting], given: Settings) -> dict[str, Any]:
     return {key: by_key[key].check(value) for key, value in given.items()}
 
 
+def from_text(text: str) -> Any:
+    """A typed value: TOML, or else text. People also write .5 and 5,3 where TOML wants 0.5 and [5, 3]."""
+    text = unicodedata.normalize("NFKC", text).replace("−", "-").strip() if _NUMERIC.fullmatch(text) else text.strip()
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except (tomllib.TOMLDecodeError, RecursionError):
+        inner = text[1:-1] if text.startswith("[") and text.endswith("]") else text
+        if inner != text or ("," in text.strip(",") and not text.startswith("0,")):
+            return [from_text(part) for part in inner.split(",")]
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
 def defaults(declared: Iterable[Setting]) -> dict[str, Any]:
     return {setting.key: setting.default for setting in declared}
 
+
+REDUCTION = Choice(
+    "reduction",
+    Phrase("Batch gradient"),
+    "mean",
+    Phrase("Whether the changes that a batch's samples ask for are summed or averaged."),
+    options={"sum": Phrase("Summed"), "mean": Phrase("Averaged")},
+    live=True,
+)
+PRECISION = Choice(
+    "precision",
+    Phrase("Precision"),
+    "double",
+    Phrase("Single precision is twice as fast on a large network, and good to about seven digits."),
+    options={"double": Phrase("Double"), "single": Phrase("Single")},
+)
 
 # The stop rules belong to the run. A model never reads them, so that a longer run extends a shorter one.
 EPOCHS = Number(

@@ -59,7 +59,8 @@ def _worked_phase(cursor: Cursor, view: View, index: int) -> WorkedPhase:
             line = formula.line(view.decimals)
             # What every sample's working ends in, such as a batch's total, stands once, after them all.
             key = (line.in_symbols, formula.value, look.member if place == 0 else None)
-            lines.pop(key, None)
+            if len(look.batch()) > 1 and place:
+                lines.pop(key, None)
             lines[key] = line, formula.value, look.member
     found = tuple((line, value) for line, value, _ in lines.values())
     members = tuple(member for *_, member in lines.values())

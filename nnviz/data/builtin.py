@@ -1,53 +1,18 @@
 """The data sets that come with nnviz. `resources/data/README.md` has their sources and licences."""
 
-import csv
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
 
 from nnviz.core.errors import unknown
 from nnviz.core.resources import RESOURCES
-from nnviz.core.settings import Number, Settings, checked, defaults
+from nnviz.core.settings import Settings, checked, defaults
 from nnviz.core.text import Phrase, tr
 from nnviz.data import generated
-from nnviz.data.table import Column, Table, class_order, coded
-
-SIZE = Number(
-    "size", Phrase("Points"), 300, Phrase("How many rows to make."),
-    low=4, high=100_000, whole=True, usual=(20, 50, 100, 300, 1000), basic=True,
-)  # fmt: skip
-NOISE = Number(
-    "noise", Phrase("Noise"), 0.0, Phrase("How far the rows stray from the pure pattern."),
-    low=0, high=1, usual=(0, 0.02, 0.05, 0.1, 0.2, 0.4), basic=True,
-)  # fmt: skip
-SIDE = replace(SIZE, label=Phrase("Side"), default=3, help=Phrase("Pixels a side."), low=2, high=10, usual=(3, 4))
-
-
-@dataclass(frozen=True)
-class Builtin:
-    title: Phrase
-    make: Callable[..., Table]
-    controls: tuple[Number, ...] = ()  # size and noise, for a set that is made to order
-    credit: str = ""
-
-
-@cache
-def _text_file(name: str, labelled: bool = True) -> Table:
-    with (RESOURCES / "data" / f"{name}.csv").open(encoding="utf-8", newline="") as file:
-        header, *rows = csv.reader(file)
-    columns, cells = [], []
-    for title, texts in zip(header, zip(*rows, strict=True), strict=True):
-        target = labelled and title == header[-1]
-        if target or texts[0][0].isalpha():
-            names = class_order(texts) if target else tuple(dict.fromkeys(texts))
-            columns.append(Column(Phrase(title), "target" if target else "input", tuple(map(Phrase, names))))
-            cells.append(coded(texts, names))
-        else:
-            columns.append(Column(Phrase(title)))
-            cells.append(np.array(texts, dtype=float))
-    return Table("", tuple(columns), np.column_stack(cells))
+from nnviz.data.sets import memory, patterns, sequences
+from nnviz.data.sets.entry import NOISE, SIDE, Builtin, made, text_file
+from nnviz.data.table import Column, Table
 
 
 @cache
@@ -62,23 +27,19 @@ def _digits_file(name: str) -> Table:
     return Table("", columns, cells, image=images.shape[1:])
 
 
-def _made(title: Phrase, make: generated.Maker, size: int, noise: float) -> Builtin:
-    return Builtin(title, make, (replace(SIZE, default=size), replace(NOISE, default=noise)))
-
-
 _BOOK = Phrase("Zhou Zhihua, Machine Learning")
 
 BUILTIN: dict[str, Builtin] = {
-    "watermelon-3.0a": Builtin(Phrase("Watermelon 3.0α"), partial(_text_file, "watermelon-3.0a"), credit=_BOOK),
-    "watermelon-3.0": Builtin(Phrase("Watermelon 3.0"), partial(_text_file, "watermelon-3.0"), credit=_BOOK),
+    "watermelon-3.0a": Builtin(Phrase("Watermelon 3.0α"), partial(text_file, "watermelon-3.0a"), credit=_BOOK),
+    "watermelon-3.0": Builtin(Phrase("Watermelon 3.0"), partial(text_file, "watermelon-3.0"), credit=_BOOK),
     "watermelon-4.0": Builtin(
-        Phrase("Watermelon 4.0"), partial(_text_file, "watermelon-4.0", labelled=False), credit=_BOOK
+        Phrase("Watermelon 4.0"), partial(text_file, "watermelon-4.0", labelled=False), credit=_BOOK
     ),
-    "iris": Builtin(Phrase("Iris"), partial(_text_file, "iris"), credit="Fisher; UCI, CC BY 4.0"),
-    "wine": Builtin(Phrase("Wine"), partial(_text_file, "wine"), credit="Forina et al.; UCI, CC BY 4.0"),
+    "iris": Builtin(Phrase("Iris"), partial(text_file, "iris"), credit="Fisher; UCI, CC BY 4.0"),
+    "wine": Builtin(Phrase("Wine"), partial(text_file, "wine"), credit="Forina et al.; UCI, CC BY 4.0"),
     "breast-cancer": Builtin(
         Phrase("Breast cancer"),
-        partial(_text_file, "breast-cancer"),
+        partial(text_file, "breast-cancer"),
         credit="Wolberg, Street, Mangasarian; UCI, CC BY 4.0",
     ),
     "digits": Builtin(Phrase("8×8 digits"), partial(_digits_file, "digits"), credit="Alpaydin; UCI, CC BY 4.0"),
@@ -87,18 +48,21 @@ BUILTIN: dict[str, Builtin] = {
     "or": Builtin(Phrase("OR gate"), partial(generated.gate, 0, 1, 1, 1)),
     "not": Builtin(Phrase("NOT gate"), partial(generated.gate, 1, 0)),
     "xor": Builtin(Phrase("XOR gate"), partial(generated.gate, 0, 1, 1, 0)),
-    "two-blobs": _made(Phrase("Two blobs"), generated.blobs(2), 100, 0.2),
-    "blobs": _made(Phrase("Three blobs"), generated.blobs(3), 150, 0.15),
-    "circles": _made(Phrase("Circles"), generated.circles, 300, 0.03),
-    "moons": _made(Phrase("Moons"), generated.moons, 300, 0.1),
-    "spiral": _made(Phrase("Spiral"), generated.spiral, 312, 0.01),
+    "two-blobs": made(Phrase("Two blobs"), generated.blobs(2), 100, 0.2),
+    "blobs": made(Phrase("Three blobs"), generated.blobs(3), 150, 0.15),
+    "circles": made(Phrase("Circles"), generated.circles, 300, 0.03),
+    "moons": made(Phrase("Moons"), generated.moons, 300, 0.1),
+    "spiral": made(Phrase("Spiral"), generated.spiral, 312, 0.01),
     "two-spirals": Builtin(Phrase("Two spirals (194 points)"), generated.two_spirals, credit="Wieland"),
-    "line": _made(Phrase("Straight line"), generated.curve(lambda x: 0.6 * x + 0.5), 60, 0.2),
-    "sine": _made(Phrase("Sine curve"), generated.curve(lambda x: np.sin(1.5 * x)), 100, 0.1),
-    "bump": _made(Phrase("Bump"), generated.curve(lambda x: np.exp(-2 * x * x)), 100, 0.03),
-    "square": _made(Phrase("Uniform square"), generated.square, 500, 0.0),
-    "colours": _made(Phrase("Colours"), generated.colours, 500, 0.0),
+    "line": made(Phrase("Straight line"), generated.curve(lambda x: 0.6 * x + 0.5), 60, 0.2),
+    "sine": made(Phrase("Sine curve"), generated.curve(lambda x: np.sin(1.5 * x)), 100, 0.1),
+    "bump": made(Phrase("Bump"), generated.curve(lambda x: np.exp(-2 * x * x)), 100, 0.03),
+    "square": made(Phrase("Uniform square"), generated.square, 500, 0.0),
+    "colours": made(Phrase("Colours"), generated.colours, 500, 0.0),
     "bars-and-stripes": Builtin(Phrase("Bars and stripes"), generated.bars_and_stripes, (SIDE, NOISE)),
+    **patterns.SETS,
+    **memory.SETS,
+    **sequences.SETS,
 }
 
 
@@ -113,7 +77,7 @@ def load(name: str, controls: Settings) -> Table:
     if entry.controls:
         chosen = defaults(entry.controls) | checked(entry.controls, controls)
         # The same points whatever the run's seed, so that runs can be compared.
-        table = entry.make(chosen["size"], chosen["noise"], np.random.default_rng(0))
+        table = entry.make(chosen["size"], chosen["noise"], np.random.default_rng([0, 2]))
     else:
         table = entry.make()
     return replace(table, title=entry.title, credit=entry.credit)

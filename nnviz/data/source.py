@@ -9,6 +9,7 @@ from nnviz.core.text import Phrase, tr
 from nnviz.data import builtin
 from nnviz.data.preparation import PREPARATION
 from nnviz.data.reading import READING, read_table
+from nnviz.data.sets.entry import NOISE, SIZE
 from nnviz.data.table import Table
 from nnviz.data.typed import typed_table
 
@@ -18,8 +19,8 @@ DATA_SETTINGS: tuple[Setting, ...] = (
     Text("file", Phrase("File"), "", Phrase("A table, relative to the experiment file.")),
     Text("test_file", Phrase("Held-out file"), "", Phrase("A second table, used as the held-out rows.")),
     Several("columns", Phrase("Names"), [], Phrase("Names for typed columns."), item=_NAME, most=5000),
-    builtin.SIZE,
-    builtin.NOISE,
+    SIZE,
+    NOISE,
     *READING,
     *PREPARATION,
 )

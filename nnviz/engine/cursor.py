@@ -116,11 +116,11 @@ class Cursor:
         elif self.phase is not None:
             self.play(step + 1, rules=False)
 
-    def go_to_row(self, row: int, view: View) -> int | None:
+    def go_to_row(self, row: int) -> int | None:
         """On to the next step that presents this training row, if it is near. Returns its place in the batch."""
-        start, phase = self.run.step, self.phase
-        for _ in range(min(2 * self.run.model.steps_per_epoch, 400)):
-            batch = list(self.presenter(view, 0).batch())
+        start, phase, reach = self.run.step, self.phase, 2 * self.run.model.steps_per_epoch
+        for _ in range(reach if reach <= 1000 else 1):
+            batch = list(self.presenter(View(), 0).batch())
             if row in batch:
                 return batch.index(row)
             self.play(self.step + 1, rules=False)

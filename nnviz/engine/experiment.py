@@ -78,7 +78,7 @@ class Experiment:
         table = load_table(data) if self.table is None else self.table
         test_table = self.test_table
         if test_table is None and "test_file" in data:
-            test_table = read_table(Path(data["test_file"]), {}, like=table)
+            test_table = read_table(Path(data["test_file"]), spelling(data), like=table)
         return replace(self, data=data, settings=settings, seed=seed, table=table, test_table=test_table)
 
     def prepared(self, held: Array | None = None) -> Prepared:
@@ -89,6 +89,11 @@ class Experiment:
         """Every setting: the user's, else what suits the data, else the plain default."""
         kind = self.kind
         return defaults(kind.settings) | dict(kind.suggest(prepared.data, self.settings)) | dict(self.settings)
+
+
+def spelling(data: Settings) -> Settings:
+    """The reading options that further files share with the training table."""
+    return {key: data[key] for key in ("decimal", "as_number") if key in data}
 
 
 def _merged(old: Settings, changes: Settings) -> dict[str, Any]:

@@ -2,21 +2,28 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from time import perf_counter
 
 import numpy as np
 
+from nnviz.core.edits import Retune
 from nnviz.core.figures import Figure
 from nnviz.core.formula import Line
 from nnviz.core.model import State
 from nnviz.core.presenter import View
 from nnviz.core.settings import Settings
+from nnviz.data.preparation import Prepared
 from nnviz.engine.cursor import Cursor
+from nnviz.engine.experiment import Experiment
 from nnviz.engine.history import Curves
 
 
 @dataclass(frozen=True)
 class Frame:
+    experiment: Experiment
+    prepared: Prepared
     view: View
+    hurried: bool
     step: int  # whose phase is showing
     done: int
     reached: int
@@ -31,15 +38,25 @@ class Frame:
     network: Figure
     offered: Mapping[str, str]  # panel → title
     panels: Mapping[str, Figure]
-    before: State
+    parameters: State  # between steps: what an edit would change
     settings: Settings
-    metrics: Mapping[str, float]
+    edited: bool  # has parameters or patterns entered by hand
+    measured: Mapping[str, float]  # as the curves are
+    metrics: Mapping[str, float]  # on all rows, once the run has stopped
     rows: Mapping[str, int]  # how many the metrics were measured on, by "train" and "test"
     curve_rows: int | None  # how many the curves use, where that is not all
     curves: Curves  # against epochs
     former: Curves
     stopped: str | None
     why_stopped: str
+    panel_seconds: float
+    playing: bool = False
+    racing: bool = False  # too fast to animate
+
+
+def panel_key(wanted: str, offered: Mapping[str, object]) -> str:
+    """A panel that this network lacks gives way to its first."""
+    return wanted if wanted in offered else next(iter(offered))
 
 
 def frame_of(cursor: Cursor, view: View, hurried: bool = False) -> Frame:
@@ -51,21 +68,25 @@ def frame_of(cursor: Cursor, view: View, hurried: bool = False) -> Frame:
         presenter = cursor.presenter(view, cursor.phase)
         titles = tuple(presenter.title(phase) for phase in cursor.outline())
         offered = presenter.panels()
-        wanted = {key if key in offered else next(iter(offered)) for key in view.panels}
-        panels = {key: offered[key].draw() for key in wanted}
+        began = perf_counter()
+        panels = {key: offered[key].draw() for key in {panel_key(key, offered) for key in view.panels}}
+        panel_seconds = perf_counter() - began
         network, stage = presenter.network(), presenter.stage()
         batch = presenter.member, len(presenter.batch())
-        explained, lines, sentence = cursor.answering(presenter), (), ""
+        explained, lines, sentence = cursor.answering(presenter), list[Line](), ""
         if not hurried:
             if explained != cursor.index:
                 presenter = cursor.presenter(view, explained)
             explanation = presenter.explain()
-            lines = tuple(formula.line(view.decimals) for formula in explanation.formulas)  # type: ignore[assignment]
+            lines = [formula.line(view.decimals) for formula in explanation.formulas]
             sentence = explanation.sentence
     measured = run.data if run.stopped else run.sample
     per_epoch = run.model.steps_per_epoch
     return Frame(
+        experiment=run.experiment,
+        prepared=run.prepared,
         view=view,
+        hurried=hurried,
         step=cursor.step,
         done=run.step,
         reached=run.reached,
@@ -73,15 +94,17 @@ def frame_of(cursor: Cursor, view: View, hurried: bool = False) -> Frame:
         titles=titles,
         phase=cursor.index,
         explained=explained,
-        lines=lines,
+        lines=tuple(lines),
         sentence=sentence,
         stage=stage,
         batch=batch,
         network=network,
         offered={key: panel.title for key, panel in offered.items()},
         panels=panels,
-        before=presenter.before,
+        parameters={name: run.checkpoints.before(run.step).state[name] for name in run.model.parameters},
         settings=run.settings,
+        edited=any(not isinstance(event.change, Retune) for event in run.events),
+        measured=run.measured,
         metrics=run.metrics if run.stopped else run.measured,
         rows={"train": len(measured.train), "test": len(measured.test)},
         curve_rows=len(run.sample.train) if len(run.sample.train) < len(run.data.train) else None,
@@ -89,4 +112,5 @@ def frame_of(cursor: Cursor, view: View, hurried: bool = False) -> Frame:
         former={key: curve / (per_epoch, 1) for key, curve in run.former.items()},
         stopped=run.stopped,
         why_stopped=run.why_stopped,
+        panel_seconds=panel_seconds,
     )

@@ -11,10 +11,12 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.errors import UserError
 from nnviz.core.model import Model
+from nnviz.core.settings import Settings
 from nnviz.core.text import shown, tr
 from nnviz.data.preparation import Prepared
 from nnviz.data.reading import from_python, read_table
 from nnviz.data.table import Table
+from nnviz.engine.experiment import spelling
 
 
 @dataclass(frozen=True)
@@ -39,9 +41,9 @@ def _labels(classes: tuple[str, ...]) -> Array:
     return np.array(names)
 
 
-def predict(model: Model, prepared: Prepared, rows: Any) -> Prediction:
+def predict(model: Model, prepared: Prepared, rows: Any, options: Settings) -> Prediction:
     if isinstance(rows, str | PathLike):
-        table = read_table(Path(rows), {}, like=prepared.table)
+        table = read_table(Path(rows), spelling(options), like=prepared.table)
     else:
         table = rows if isinstance(rows, Table) else from_python(rows, like=prepared.table)
     data, details = prepared.data, {}

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from nnviz.core.arrays import Array
+from nnviz.core.edits import Retune
 from nnviz.core.settings import Settings
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.history import Curves
@@ -24,3 +25,9 @@ class Record:
     stopped: str | None
     diverges_at: int | None
     seconds: float
+
+    @property
+    def by_hand(self) -> bool:
+        """Whether it holds rows or weights that no file or bundled set could supply again."""
+        edited = any(not isinstance(event.change, Retune) for event in self.events)
+        return edited or not self.experiment.data.keys() & {"name", "file", "inputs"}

@@ -258,6 +258,11 @@ class Run:
         if self.history.last == self.step:
             self.history.drop_after(self.step - 1)
             self.history.add(self.step, self.measured)
+        # Of a drag's many values for one weight, the last is enough.
+        if isinstance(change, Assign) and self.events and self.events[-1].step == self.step:
+            last = self.events[-1].change
+            if isinstance(last, Assign) and (last.name, last.index) == (change.name, change.index):
+                self.events.pop()
         self.events.append(Event(self.step, change))
         self.checkpoints.add(self.stepper.checkpoint())
         self.stopped = None
@@ -327,7 +332,10 @@ class Run:
 
     def predict(self, rows: Any) -> Array:
         """Answers for a file, data frame or array, in the user's own labels and units."""
-        return prediction.predict(self.model, self.prepared, rows).main(warn=True)
+        return self.prediction(rows).main(warn=True)
+
+    def prediction(self, rows: Any) -> prediction.Prediction:
+        return prediction.predict(self.model, self.prepared, rows, self.experiment.data)
 
 
 _REASONS: Mapping[str, Phrase] = {

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from typing import ClassVar
 
 import numpy as np
-from numpy import add, exp, multiply, negative, reciprocal, subtract
+from numpy import add, divide, exp, multiply, negative, subtract
 from numpy.typing import DTypeLike
 
 from nnviz.core.arrays import Array
@@ -49,7 +49,7 @@ class Sigmoid(Activation):
     title, bounds, gain = Phrase("Sigmoid"), (0.0, 1.0), 1.5
 
     def value(self, net: Array, out: Array) -> None:
-        reciprocal(add(exp(negative(net, out), out), self.one, out), out)
+        divide(self.one, add(exp(negative(net, out), out), self.one, out), out)
 
     def chain(self, out: Array, signal: Array, spare: Array) -> None:
         multiply(signal, multiply(out, subtract(self.one, out, spare), spare), signal)
@@ -117,7 +117,7 @@ class Softmax(Activation):
 
     def value(self, net: Array, out: Array) -> None:
         exp(subtract(net, np.maximum.reduce(net, -2, keepdims=True), out), out)
-        np.divide(out, add.reduce(out, -2, keepdims=True), out)
+        divide(out, add.reduce(out, -2, keepdims=True), out)
 
     def chain(self, out: Array, signal: Array, spare: Array) -> None:
         mean = add.reduce(multiply(out, signal, spare), -2, keepdims=True)

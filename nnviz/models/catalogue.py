@@ -7,9 +7,28 @@ from nnviz.core.kind import Kind
 from nnviz.core.text import tr
 
 CATALOGUE = {
+    "mp-neuron": "neurons.mp_neuron",
+    "perceptron": "neurons.perceptron",
+    "lms": "feedforward.lms",
+    "logistic": "feedforward.logistic",
     "mlp": "feedforward.mlp",
+    "rbf": "kernels.rbf",
+    "cascade-correlation": "feedforward.cascade",
+    "svm": "kernels.svm",
+    "competitive": "competition.competitive",
+    "lvq": "competition.lvq",
     "som": "competition.som",
+    "art": "competition.art",
+    "hebb": "hebbian.hebb",
+    "oja": "hebbian.oja",
+    "hopfield": "energy.hopfield",
+    "hopfield-tank": "energy.hopfield_tank",
+    "boltzmann": "energy.boltzmann",
     "rbm": "energy.rbm",
+    "elman": "sequences.elman",
+    "dbn": "deep.dbn",
+    "cnn": "deep.cnn",
+    "word2vec": "sequences.word2vec",
 }
 
 

@@ -120,7 +120,7 @@ class Plane:
     def plot(self, *marks: Mark, note: str = "", **options: Any) -> Plot:
         x, y = (Axis(name, span) for name, span in zip(self.names, self.spans, strict=True))
         choosers = self.choosers + options.pop("choosers", ())
-        return Plot(x, y, marks, note=note, choosers=choosers, data_plane=len(self.data.features) == 2, **options)
+        return Plot(x, y, marks, note=note, choosers=choosers, **options)
 
 
 def describe_rows(data: Dataset, rows: Rows) -> Callable[[int], str]:

@@ -120,7 +120,7 @@ def fitted_curve(look: Presenter[Any], *extra: Mark) -> Figure:
         marks.append(Points(np.column_stack([now.raw, undo(now.targets)[:, :1]]), style="ring"))
     curve = Path(np.column_stack([x, y]), name=tr("network"))
     axes = Axis(data.features[0].name, x_span), Axis(data.outputs[0].name, y_span)
-    return Plot(*axes, (*marks, *extra, curve), data_plane=True)
+    return Plot(*axes, (*marks, *extra, curve))
 
 
 def predicted_against_true(look: Presenter[Any]) -> Figure:

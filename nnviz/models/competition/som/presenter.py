@@ -192,7 +192,13 @@ class SOMPresenter(Presenter[SOM]):
 
     def _links(self) -> Links:
         weights = self.model.weights.T.copy()
-        links = Links("input", "unit", Quantity(partial(weight_symbol, self.working.zhou), weights, part="weights"))
+        links = Links(
+            "input",
+            "unit",
+            Quantity(
+                partial(weight_symbol, self.working.zhou), weights, part="weights", parameter="weights", transposed=True
+            ),
+        )
         match self.phase:
             case Compete():
                 return replace(links, flow="forward", signal=self.model.inputs[self.working.row, :, None].copy())

@@ -4,7 +4,7 @@ from typing import Any
 
 from nnviz.core.dataset import Dataset
 from nnviz.core.frozen import FROZEN
-from nnviz.core.settings import EPOCHS, TARGET_ERROR, Choice, Flag, Number, Settings
+from nnviz.core.settings import EPOCHS, PRECISION, REDUCTION, TARGET_ERROR, Choice, Flag, Number, Settings
 from nnviz.core.text import Phrase
 from nnviz.maths.binary import is_binary
 
@@ -74,14 +74,7 @@ SETTINGS = (
         False,
         Phrase("Inputs above 0.5 become 1, and the rest 0. The exact log-likelihood needs inputs of 0 and 1."),
     ),
-    Choice(
-        "reduction",
-        Phrase("Batch gradient"),
-        "mean",
-        Phrase("Whether the changes that a batch's samples ask for are summed or averaged."),
-        options={"sum": Phrase("Summed"), "mean": Phrase("Averaged")},
-        live=True,
-    ),
+    REDUCTION,
     Number(
         "initial_spread",
         Phrase("First weights"),
@@ -92,13 +85,7 @@ SETTINGS = (
         usual=(0, 0.01, 0.1, 1),
     ),
     FROZEN,
-    Choice(
-        "precision",
-        Phrase("Precision"),
-        "double",
-        Phrase("Single precision is twice as fast on a large network, and good to about seven digits."),
-        options={"double": Phrase("Double"), "single": Phrase("Single")},
-    ),
+    PRECISION,
 )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from nnviz.core.dataset import Dataset
 from nnviz.core.frozen import FROZEN
-from nnviz.core.settings import EPOCHS, TARGET_ERROR, Choice, Number, Settings, Several
+from nnviz.core.settings import EPOCHS, PRECISION, REDUCTION, TARGET_ERROR, Choice, Number, Settings, Several
 from nnviz.core.text import Phrase
 from nnviz.maths.activations import ACTIVATIONS
 from nnviz.maths.losses import LOSSES
@@ -84,22 +84,9 @@ SETTINGS = (
     replace(TARGET_ERROR, basic=True),
     EPOCHS,
     _OUTPUT,
-    Choice(
-        "reduction",
-        Phrase("Batch gradient"),
-        "mean",
-        Phrase("Whether a batch's gradients are summed (the default for “all”) or averaged (for mini-batches)."),
-        options={"sum": Phrase("Summed"), "mean": Phrase("Averaged")},
-        live=True,
-    ),
+    REDUCTION,
     FROZEN,
-    Choice(
-        "precision",
-        Phrase("Precision"),
-        "double",
-        Phrase("Single precision is twice as fast on a large network, and good to about seven digits."),
-        options={"double": Phrase("Double"), "single": Phrase("Single")},
-    ),
+    PRECISION,
 )
 
 

@@ -1,0 +1,1 @@
+"""Bundled data sets, by the kind of network they serve."""

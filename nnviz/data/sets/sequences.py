@@ -1,0 +1,5 @@
+"""Series, symbol streams and texts."""
+
+from nnviz.data.sets.entry import Builtin
+
+SETS: dict[str, Builtin] = {}

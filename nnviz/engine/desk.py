@@ -1,0 +1,234 @@
+"""The work that the window has open: the run in hand, the runs put aside, and undo for each."""
+
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from nnviz.core.edits import Assign, Change, Edit, Look, Retune
+from nnviz.core.errors import UserError
+from nnviz.core.frozen import FROZEN, frozen_masks
+from nnviz.core.presenter import View
+from nnviz.core.settings import Settings
+from nnviz.data.table import Table
+from nnviz.engine.cursor import Cursor
+from nnviz.engine.experiment import Experiment
+from nnviz.engine.frame import Frame
+from nnviz.engine.player import Player
+from nnviz.engine.record import Record
+from nnviz.engine.run import Run
+
+OWN = "own"  # the place of work that belongs to no lesson
+_UNDO_DEPTH, _UNDO_BYTES = 200, 256_000_000
+
+
+@dataclass
+class Work:
+    record: Record | None = None  # while it is put aside
+    undo: list[Record] = field(default_factory=list)
+    redo: list[Record] = field(default_factory=list)
+    unsaved: bool = False  # holds something entered by hand since it was last saved
+
+
+@dataclass(frozen=True)
+class Showing:
+    """A frame, and where it stands on the desk."""
+
+    frame: Frame
+    place: Hashable
+    revision: int  # counts edits, so that an unchanged desk need not be written out again
+    can_undo: bool
+    can_redo: bool
+    unsaved: frozenset[Hashable]
+    has_own: bool
+
+
+def _cursor(source: Experiment | Record) -> Cursor:
+    return Cursor(Run(source), source.phase if isinstance(source, Record) else None)
+
+
+def _carried(experiment: Experiment) -> Cursor:
+    """After a change of shape, weights set by hand are kept wherever there is still room for them."""
+    frozen = experiment.settings.get(FROZEN.key, ())
+    if not (experiment.parameters or frozen):
+        return _cursor(experiment)
+    fresh = Run(replace(experiment, parameters={}).with_settings({FROZEN.key: None})).parameters
+    kept = {}
+    for name in experiment.parameters.keys() & fresh.keys():
+        old = np.array(experiment.parameters[name])
+        if old.ndim == fresh[name].ndim:
+            common = tuple(map(slice, np.minimum(old.shape, fresh[name].shape)))
+            fresh[name][common] = old[common]
+            kept[name] = fresh[name].tolist()
+
+    def exists(entry: str) -> bool:
+        try:
+            return bool(frozen_masks(fresh, [entry]))
+        except UserError:
+            return False
+
+    return _cursor(replace(experiment, parameters=kept).with_settings({FROZEN.key: [*filter(exists, frozen)] or None}))
+
+
+class Desk:
+    def __init__(self, place: Hashable, source: Experiment | Record, view: View) -> None:
+        self.player = Player(_cursor(source), view)
+        self.place, self.works = place, {place: Work()}
+        self.revision = 0
+        self._gesture: Hashable = None
+
+    @property
+    def run(self) -> Run:
+        return self.player.cursor.run
+
+    @property
+    def work(self) -> Work:
+        return self.works[self.place]
+
+    def record(self) -> Record:
+        return self.run.record(self.player.cursor.phase)
+
+    def showing(self) -> Showing:
+        unsaved = frozenset(place for place, work in self.works.items() if work.unsaved)
+        undo, redo = bool(self.work.undo), bool(self.work.redo)
+        return Showing(self.player.frame(), self.place, self.revision, undo, redo, unsaved, OWN in self.works)
+
+    def look(self, **changes: Any) -> None:
+        self.player.view = replace(self.player.view, **changes)
+
+    def reword(self) -> None:
+        """After a change of language: the notes on the data were worded when it was prepared."""
+        if self.run.prepared.notes:
+            self.run.prepared = replace(
+                self.run.prepared, notes=self.run.experiment.prepared(self.run.prepared.held).notes
+            )
+
+    def _take_up(self, cursor: Cursor) -> None:
+        if cursor.run.experiment.model != self.run.experiment.model or cursor.run.data.name != self.run.data.name:
+            self.look(options={})
+        self.player.pause()
+        self.player.cursor = cursor
+        self.look(picks=(), inspecting=False)
+        self.revision += 1
+
+    @contextmanager
+    def _undoable(self, by_hand: bool = False, gesture: Hashable = None) -> Iterator[None]:
+        """The edits of one `gesture`, such as a drag, are undone together. A refused edit leaves no trace."""
+        before = None if gesture is not None and gesture == self._gesture else self.record()
+        yield
+        self._gesture, work = gesture, self.work
+        work.unsaved |= by_hand
+        work.redo.clear()
+        self.revision += 1
+        if before is not None:
+            work.undo.append(before)
+            size = sum(checkpoint.size for checkpoint in before.checkpoints)
+            del work.undo[: -min(max(_UNDO_BYTES // size, 2), _UNDO_DEPTH)]
+
+    def undo(self) -> None:
+        self._travel(self.work.undo, self.work.redo)
+
+    def redo(self) -> None:
+        self._travel(self.work.redo, self.work.undo)
+
+    def _travel(self, source: list[Record], destination: list[Record]) -> None:
+        if source:
+            cursor = _cursor(source[-1])
+            destination.append(self.record())
+            self._take_up(cursor)
+            self.work.unsaved |= source.pop().by_hand
+            self._gesture = None
+
+    def visit(self, place: Hashable, experiment: Experiment | None = None) -> None:
+        """Put this run aside, and take up the one kept for `place`, or else start its experiment."""
+        if place != self.place:
+            source = self.works.get(place, Work()).record or experiment
+            assert source is not None
+            self._move(place, _cursor(source))
+
+    def _move(self, place: Hashable, cursor: Cursor) -> None:
+        self.work.record = self.record()
+        self._take_up(cursor)
+        self.place = place
+        self.works.setdefault(place, Work())
+
+    def open(self, source: Experiment | Record, by_hand: bool = False) -> None:
+        """As the user's own work. What it replaces there can be had back with undo."""
+        cursor = _cursor(source)
+        previous = self.record() if self.place == OWN else self.works.get(OWN, Work()).record
+        self._move(OWN, cursor)
+        self.work.undo += [previous] if previous else []
+        self.work.redo.clear()
+        self.work.unsaved = by_hand
+
+    def change_model(self, model: str) -> None:
+        """With the same data where it suits, and the new model's own defaults."""
+        now, fresh = self.run.experiment, Experiment(model, seed=self.run.experiment.seed)
+        if "name" in now.data:
+            self.open(
+                replace(fresh, data={"name": now.data["name"]}) if now.data["name"] in fresh.kind.datasets else fresh
+            )
+            return
+        self.open(replace(fresh, data=now.data, table=now.table, test_table=now.test_table), self.work.unsaved)
+
+    def change_data(self, data: Settings, table: Table | None = None, by_hand: bool = False) -> None:
+        """With the defaults that suit the new data."""
+        now = self.run.experiment
+        self.open(Experiment(now.model, data, seed=now.seed, table=table), by_hand)
+
+    def edit_rows(self, table: Table, gesture: Hashable = None) -> None:
+        """The same network on edited rows. Its settings stay as they are, whatever the rows now suggest."""
+        run = self.run
+        experiment = run.as_experiment()
+        data = {key: experiment.data[key] for key in ("categories", "test_fraction") if key in experiment.data}
+        data |= {"scale": run.prepared.scale, "shuffle": run.data.shuffle}
+        experiment = replace(experiment, data=data, table=table, test_table=None)
+        same = (
+            len(table.columns) == len(run.prepared.table.columns)
+            and experiment.prepared().data.outputs == run.data.outputs
+        )
+        with self._undoable(by_hand=True, gesture=gesture):
+            self._take_up(_carried(replace(experiment, settings=run.settings) if same else experiment))
+
+    def reset(self) -> None:
+        """Back to the start, with what was entered by hand before training began."""
+        first = [e.change for e in self.run.events if e.step == 0 and not isinstance(e.change, Assign | Retune)]
+        with self._undoable():
+            cursor = _cursor(self.run.as_experiment())
+            for change in first:
+                cursor.apply(change)
+            self._take_up(cursor)
+
+    def restart(self, experiment: Experiment) -> None:
+        with self._undoable():
+            self._take_up(_cursor(experiment))
+
+    def edit(self, edit: Edit, gesture: Hashable = None) -> None:
+        if isinstance(edit, Look):
+            self.look(options={**self.player.view.options, edit.key: edit.value})
+        elif isinstance(edit, Retune) and not self.run.is_live(edit.settings):
+            playing, former = self.player.playing, self.run.curves
+            with self._undoable():
+                self._take_up(_carried(self.run.as_experiment().with_settings(edit.settings)))
+            per_epoch = self.run.model.steps_per_epoch
+            self.run.former = {key: curve * (per_epoch, 1) for key, curve in former.items() if len(curve) > 1}
+            if playing:
+                self.player.play()
+        else:
+            self.apply([edit], gesture)
+
+    def apply(self, changes: list[Change], gesture: Hashable = None) -> None:
+        with self._undoable(any(not isinstance(change, Retune) for change in changes), gesture):
+            for change in changes:
+                self.player.cursor.apply(change)
+
+    def saved(self, place: Hashable, revision: int) -> None:
+        if revision == self.revision:
+            self.works[place].unsaved = False
+
+    def worth_keeping(self) -> list[Record]:
+        """What a crash would cost: the run in hand once it has been trained or edited, and unsaved work aside."""
+        aside = [w.record for place, w in self.works.items() if place != self.place and w.unsaved and w.record]
+        return [self.record(), *aside] if self.work.unsaved or self.run.seconds > 5 else aside

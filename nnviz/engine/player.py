@@ -1,0 +1,142 @@
+"""The transport: moves a cursor at a chosen speed, and makes a frame when one is wanted."""
+
+from dataclasses import replace
+from math import inf
+from time import perf_counter
+
+from nnviz.core.edits import Retune
+from nnviz.core.figures import Pick
+from nnviz.core.presenter import View
+from nnviz.engine.cursor import Cursor, Stride
+from nnviz.engine.frame import Frame, frame_of
+
+FLAT_OUT = 100
+SPEEDS = {"slow": 8, "medium": 75, "fast": FLAT_OUT}
+_BY_PHASE = 25  # below this speed, playing shows every phase
+_FRAME, _LEAST_SLICE = 1 / 32, 0.012  # seconds
+_FORMULA_EVERY, _TICK_EVERY = 0.3, 0.12
+
+
+class Player:
+    def __init__(self, cursor: Cursor, view: View, speed: int = SPEEDS["medium"]) -> None:
+        self.cursor, self.view, self.speed = cursor, view, speed
+        self.playing = False
+        self._goal: int | None = None  # a stride too long to finish within one frame
+        self._owed = 0.0  # steps, at a set speed
+        self._moving = False
+        self._ticked = self._worked = self._explained = self._refreshed = -inf
+        self._panel_cost = 0.0
+
+    @property
+    def busy(self) -> bool:
+        return self.playing or self._goal is not None
+
+    def play(self) -> None:
+        run = self.cursor.run
+        if run.step >= run.rules["epochs"] * run.model.steps_per_epoch and run.epochs < 5e8:
+            run.apply(Retune({"epochs": max(2 * run.epochs, 1)}))  # Play at the end means "more"
+        self.playing, self._owed, self._ticked = True, 1.0, perf_counter() - self._interval()
+        self._moved()
+
+    def pause(self) -> None:
+        self.playing, self._goal = False, None
+
+    def halt(self) -> None:
+        """After a failure: nothing more happens until the user asks for it."""
+        self.pause()
+        self._moving = False
+
+    def toggle(self) -> None:
+        self.pause() if self.busy else self.play()
+
+    def _moved(self) -> None:
+        self.view = replace(self.view, inspecting=False)
+
+    def forward(self, stride: Stride) -> None:
+        self.playing = False
+        self._moved()
+        if stride == "epoch":
+            per_epoch = self.cursor.run.model.steps_per_epoch
+            self._goal = ((self._goal or self.cursor.run.step) // per_epoch + 1) * per_epoch
+        else:
+            self._goal = None
+            self.cursor.forward(stride)
+
+    def back(self, stride: Stride) -> None:
+        self.pause()
+        self._moved()
+        self.cursor.back(stride)
+
+    def seek(self, step: int) -> None:
+        self.pause()
+        self._moved()
+        self.cursor.seek(step)
+
+    def go_to_phase(self, index: int) -> None:
+        self.pause()
+        self._moved()
+        self.cursor.go_to_phase(index)
+
+    def pick(self, pick: Pick) -> None:
+        if pick.part == "row":
+            self.pause()
+            pick = Pick("member", (self.cursor.go_to_row(pick.at[0]) or 0,))
+        picks = (pick, *(other for other in self.view.picks if other.part != pick.part))
+        self.view = replace(self.view, picks=picks[:12], inspecting=pick.part != "member")
+
+    def _steps_a_second(self) -> float:
+        """From two a second, through the whole run in twelve seconds at "medium", to about one."""
+        run = self.cursor.run
+        medium = min(max(run.rules["epochs"] * run.model.steps_per_epoch / 12, 4), 5000)
+        above = self.speed - SPEEDS["medium"]
+        return medium * (10 ** (above / 24) if above > 0 else (medium / 2) ** (above / (SPEEDS["medium"] - _BY_PHASE)))
+
+    def _interval(self) -> float:
+        if self.speed < _BY_PHASE:
+            return 2 ** (1 - self.speed / 7)
+        return 0.0 if self.speed == FLAT_OUT else max(1 / self._steps_a_second(), _FRAME)
+
+    def wait(self) -> float | None:
+        """Seconds until `tick` has something to do; None for never."""
+        if self._goal is not None:
+            return 0.0
+        if not (self.playing or self._moving):
+            return None
+        return max(self._ticked + (self._interval() if self.playing else _TICK_EVERY) - perf_counter(), 0.0)
+
+    def tick(self) -> None:
+        now, cursor = perf_counter(), self.cursor
+        elapsed, self._ticked = now - self._ticked, now
+        # Train for what the last frame left of a frame's time.
+        deadline = now + min(max(_FRAME - (now - self._worked), _LEAST_SLICE), _FRAME * 0.75)
+        if self._goal is not None:
+            cursor.play(self._goal, deadline, rules=False)
+            if cursor.run.step >= self._goal:
+                self._goal = None
+        elif not self.playing:
+            self.view = replace(self.view, tick=self.view.tick + 1)
+        elif self.speed < _BY_PHASE:
+            cursor.forward("phase", rules=True)
+        elif self.speed == FLAT_OUT:
+            cursor.play(deadline=deadline)
+        else:
+            owed = self._owed + min(elapsed, 2 * self._interval()) * self._steps_a_second()
+            cursor.play(cursor.run.step + max(int(owed), 1), now + _FRAME * 0.6)
+            self._owed = owed % 1
+        if cursor.run.stopped:
+            self.pause()
+        self._worked = perf_counter()
+
+    def frame(self) -> Frame:
+        now = perf_counter()
+        racing = self._goal is not None or (self.playing and self._interval() < 0.12)
+        hurried = racing and now - self._explained < _FORMULA_EVERY
+        # While racing, panels take turns with the curves, and costly ones get a tenth of the time at most.
+        skip = racing and now - self._refreshed < max(10 * self._panel_cost, 1.6 * _FRAME)
+        frame = frame_of(self.cursor, replace(self.view, panels=()) if skip else self.view, hurried)
+        if not hurried:
+            self._explained = now
+        if not skip:
+            self._refreshed, self._panel_cost = now, frame.panel_seconds
+            self._moving = any(figure.moving for figure in (frame.network, *frame.panels.values()))
+        return replace(frame, playing=self.busy, racing=racing)

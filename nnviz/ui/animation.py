@@ -1,0 +1,76 @@
+"""A step, or a whole training, as an animated GIF."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QApplication, QWidget
+
+from nnviz.core.files import replacing
+from nnviz.core.presenter import View
+from nnviz.engine.cursor import Cursor
+from nnviz.engine.frame import Frame, frame_of
+from nnviz.engine.record import Record
+from nnviz.engine.run import Run
+from nnviz.ui.jobs import Progress
+from nnviz.ui.pictures import image_of
+from nnviz.ui.window import Window
+
+_TRAINING_FRAMES, _MOVES = 48, 6
+Still = tuple[QImage, int]  # and its milliseconds
+
+
+def frames_of(record: Record, view: View, what: str, progress: Progress = lambda _: None) -> list[Frame]:
+    """A run that has not begun is trained first. Early steps get more frames, since most changes there."""
+    cursor, frames = Cursor(Run(record), record.phase), []
+    run = cursor.run
+    if what == "step":
+        for index in range(len(cursor.outline())):
+            cursor.go_to_phase(index)
+            frames.append(frame_of(cursor, view))
+        return frames
+    while not record.reached and not run.stopped:
+        progress(run.epochs / max(run.rules["epochs"], 1))
+        run.advance(run.step + run.model.steps_per_epoch)
+    shares = np.linspace(0, 1, _TRAINING_FRAMES)
+    for step in np.unique(np.round(shares**2 * run.reached).astype(int)).tolist():
+        progress(step / max(run.reached, 1))
+        cursor.seek(step)
+        frames.append(frame_of(cursor, view))
+    return frames
+
+
+def stills(window: Window, part: QWidget, frames: list[Frame], what: str) -> Iterator[Still]:
+    for frame in frames:
+        window.display(frame)
+        QApplication.sendPostedEvents()
+        canvas = window.network.canvas
+        if canvas and what == "step" and any(links.flow for links in canvas.figure.links):
+            for move in range(_MOVES):
+                canvas.progress = move / _MOVES
+                yield image_of(part), 110
+        if canvas:
+            canvas.rest()
+        yield image_of(part), 2500 if frame is frames[-1] else 1800 if what == "step" else 120
+
+
+def save_gif(pictures: list[Still], path: Path, progress: Progress = lambda _: None) -> None:
+    from PIL import Image
+
+    def pillow(image: QImage) -> Any:
+        size = image.width(), image.height()
+        return Image.frombuffer("RGB", size, bytes(image.constBits()), "raw", "BGRX", image.bytesPerLine(), 1)
+
+    # One palette for them all, or flat colours would flicker.
+    samples = [np.asarray(pillow(pictures[k][0]))[::2, ::2] for k in (0, len(pictures) // 2, -1)]
+    palette = Image.fromarray(np.concatenate(samples)).quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=2)
+    images = []
+    for done, (picture, _) in enumerate(pictures):
+        progress(done / len(pictures))
+        images.append(pillow(picture).quantize(palette=palette, dither=Image.Dither.NONE))
+    with replacing(path) as draft:
+        images[0].save(
+            draft, "GIF", save_all=True, append_images=images[1:], duration=[ms for _, ms in pictures], loop=0
+        )

@@ -1,0 +1,49 @@
+"""The QApplication, with our fonts, icon and style."""
+
+from dataclasses import asdict
+from string import Template
+
+from PySide6.QtGui import QFontDatabase, QIcon, QPalette
+from PySide6.QtWidgets import QApplication
+
+from nnviz.core.resources import RESOURCES
+from nnviz.ui import theme
+
+
+def application(*arguments: str) -> QApplication:
+    app = QApplication.instance() or QApplication(["nnviz", *arguments])
+    assert isinstance(app, QApplication)
+    if not app.property("dressed"):
+        app.setProperty("dressed", True)
+        app.setApplicationName("nnviz")
+        app.setOrganizationName("nnviz")
+        app.setStyle("Fusion")
+        app.setWindowIcon(QIcon(str(RESOURCES / "icons" / "nnviz.svg")))
+        for file in (RESOURCES / "fonts").glob("*.?tf"):
+            QFontDatabase.addApplicationFont(str(file))
+        app.setFont(theme.font())
+    return app
+
+
+def wear(chosen: theme.Theme) -> None:
+    app = application()
+    if app.property("theme") == chosen.name:
+        return
+    app.setProperty("theme", chosen.name)
+    theme.use(chosen)
+    role = QPalette.ColorRole
+    palette = QPalette(chosen.ink("card"), chosen.ink("card"))
+    for ink, roles in {
+        "text": (role.WindowText, role.Text, role.ButtonText, role.ToolTipText),
+        "card": (role.Base, role.Button, role.ToolTipBase, role.HighlightedText),
+        "page": (role.AlternateBase,),
+        "accent": (role.Highlight, role.Link, role.Accent),
+        "muted": (role.PlaceholderText,),
+    }.items():
+        for each in roles:
+            palette.setColor(each, chosen.ink(ink))
+    for each in (role.WindowText, role.Text, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, each, chosen.ink("muted", 0.6))
+    app.setPalette(palette)
+    sheet = Template((RESOURCES / "style.qss").read_text("utf-8"))
+    app.setStyleSheet(sheet.substitute(asdict(chosen), icons=(RESOURCES / "icons").as_posix()))

@@ -1,0 +1,279 @@
+"""Joins the window's controls to the trainer, and the trainer's frames to the window."""
+
+import traceback
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QByteArray, QCoreApplication, QEvent, QObject, QTimer, Signal
+from PySide6.QtGui import QGuiApplication
+
+from nnviz.core.edits import Edit, Retune
+from nnviz.core.errors import UserError
+from nnviz.core.figures import Pick
+from nnviz.core.frozen import FROZEN, toggled
+from nnviz.core.presenter import View
+from nnviz.core.text import Phrase, language, set_language, shown, tr
+from nnviz.course.lessons import FIRST, Lesson, course
+from nnviz.course.sources import Source
+from nnviz.engine.cursor import Stride
+from nnviz.engine.desk import OWN, Desk, Showing
+from nnviz.engine.experiment import Experiment
+from nnviz.engine.frame import Frame
+from nnviz.engine.player import SPEEDS
+from nnviz.engine.record import Record
+from nnviz.ui.application import wear
+from nnviz.ui.documents import Documents
+from nnviz.ui.exports import Exports
+from nnviz.ui.jobs import Job, Progress
+from nnviz.ui.menus import Menus
+from nnviz.ui.preferences import Preferences
+from nnviz.ui.trainer import Command, Trainer
+from nnviz.ui.window import Window
+
+
+def _place(lesson: Lesson, page: int) -> Hashable:
+    """Pages that share an experiment share a run."""
+    experiment = lesson.pages[page].experiment
+    return id(lesson), next(k for k, each in enumerate(lesson.pages) if each.experiment is experiment)
+
+
+class Controller(QObject):
+    painted = Signal()
+
+    def __init__(self, source: Source | None = None, chosen_language: str | None = None) -> None:
+        super().__init__()
+        self.preferences = Preferences()
+        set_language(chosen_language or self.preferences.language)
+        wear(self.preferences.theme)
+        view = View(self.preferences.notation, self.preferences.decimals)
+        lesson = source if isinstance(source, Lesson) else course()[FIRST]
+        if isinstance(source, Experiment | Record):
+            desk = Desk(OWN, source, view)
+        else:
+            desk = Desk(_place(lesson, 0), lesson.pages[0].experiment, view)
+        self.lessons = list(course().values())
+        self.showing: Showing = desk.showing()
+        self.window = Window()
+        self.trainer = Trainer(desk, self)
+        self.documents, self.exports = Documents(self), Exports(self)
+        self.menus = Menus(self)
+        self._connect()
+        self._restore_layout()
+        self.window.dress()
+        self._enter(None if desk.place == OWN else lesson, 0)
+        self.trainer.start()
+        if isinstance(source, Path):
+            QTimer.singleShot(0, self, lambda: self.documents.open_path(source))
+
+    def _connect(self) -> None:
+        window, side = self.window, self.window.sidebar
+        self.trainer.frame.connect(self._show)
+        self.trainer.failed.connect(self.report)
+        window.may_close = self._may_close
+        window.dropped.connect(self.documents.open_mime)
+        window.transport.toggled.connect(self.toggle)
+        window.transport.stepped.connect(self.step)
+        window.transport.reset.connect(self.reset)
+        window.transport.speed.valueChanged.connect(self._set_speed)
+        window.transport.language.clicked.connect(lambda: self.set_language("en" if language() == "zh" else "zh"))
+        window.formula.phases.chosen.connect(lambda index: self.send(lambda desk: desk.player.go_to_phase(index)))
+        window.formula.picked.connect(self.pick)
+        window.curves.sought.connect(self.seek)
+        for card in (window.network, *window.states):
+            card.view.picked.connect(self.pick)
+            card.view.edited.connect(self.edit)
+            card.view.freeze_toggled.connect(self.toggle_frozen)
+        for number, card in enumerate(window.states, 1):
+            card.changed.connect(self.ask_for_panels)
+            window.docks[f"state {number}"].visibilityChanged.connect(self.ask_for_panels)
+        side.lesson.turned.connect(self.turn_page)
+        side.lesson.restarted.connect(self._restart_page)
+        side.course.chosen.connect(self.open_lesson)
+        side.setup.changed.connect(lambda key, value: self.edit(Retune({key: value})))
+        side.setup.model_chosen.connect(self.choose_model)
+        side.setup.data_chosen.connect(self.choose_data)
+        side.setup.open.clicked.connect(self.documents.ask_open)
+        side.setup.edit.clicked.connect(self.documents.edit_rows)
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._dress)
+
+    @property
+    def frame(self) -> Frame:
+        return self.showing.frame
+
+    def send(self, command: Command, reply: Callable[[Any], object] | None = None, replaces: str = "") -> None:
+        self.window.banner.withdraw("mistake")
+        self.trainer.send(command, reply, replaces)
+
+    def job(self, title: str, work: Callable[[Progress], Any], done: Callable[[Any], object] = lambda _: None) -> Job:
+        return Job(self.window, title, work, done, self.report)
+
+    # Frames
+
+    def _show(self, showing: Showing) -> None:
+        former, self.showing, frame = self.showing, showing, showing.frame
+        QTimer.singleShot(0, self, self._flush)
+        self.window.display(frame)
+        if frame.stopped != "diverged":
+            self.window.banner.withdraw("diverged")
+        elif former.frame.why_stopped != frame.why_stopped:
+            self.window.banner.say(frame.why_stopped, "diverged", {Phrase("Reset"): self.reset})
+        if not frame.hurried:
+            self.menus.display(showing)
+            title = f"{shown(frame.prepared.table.title)} · {tr(frame.experiment.kind.title)}[*] – nnviz"
+            self.window.setWindowTitle(title)
+            self.window.setWindowModified(showing.place in showing.unsaved)
+        if showing.has_own != former.has_own:
+            self._list_lessons()
+
+    def _flush(self) -> None:
+        QCoreApplication.sendPostedEvents(None, QEvent.Type.UpdateRequest)
+        self.trainer.painted()
+        self.painted.emit()
+
+    def report(self, error: BaseException) -> None:
+        if isinstance(error, UserError):
+            self.window.banner.say(str(error), "mistake")
+            return
+        details = "".join(traceback.format_exception(error))
+        message = tr("Something went wrong inside nnviz ({reason}). Your work is still here.", reason=repr(error)[:150])
+        self.window.banner.say(
+            message, "fault", {Phrase("Copy the details"): lambda: QGuiApplication.clipboard().setText(details)}
+        )
+
+    # The transport
+
+    def toggle(self) -> None:
+        self.send(lambda desk: desk.player.toggle())
+
+    def step(self, direction: int, stride: Stride | None = None) -> None:
+        size: Stride = stride or self.window.transport.strides.current
+        self.send(lambda desk: desk.player.forward(size) if direction > 0 else desk.player.back(size))
+
+    def seek(self, step: int) -> None:
+        self.send(lambda desk: desk.player.seek(step), replaces="seek")
+
+    def reset(self) -> None:
+        self.send(Desk.reset)
+
+    def _set_speed(self, speed: int) -> None:
+        self.trainer.send(lambda desk: setattr(desk.player, "speed", speed), replaces="speed")
+
+    # Looking and editing
+
+    def pick(self, pick: Pick) -> None:
+        self.send(lambda desk: desk.player.pick(pick))
+
+    def edit(self, edit: Edit, gesture: Hashable = None) -> None:
+        self.send(lambda desk: desk.edit(edit, gesture), replaces=f"drag {gesture}" if gesture else "")
+
+    def toggle_frozen(self, name: str, index: tuple[int, ...]) -> None:
+        if FROZEN.key in self.frame.settings:
+            self.edit(
+                Retune({FROZEN.key: toggled(self.frame.parameters, self.frame.settings[FROZEN.key], name, index)})
+            )
+        else:
+            self.report(UserError(tr("This network's parameters cannot be frozen.")))
+
+    def ask_for_panels(self) -> None:
+        panels = tuple(card.key for card in self.window.open_states)
+        self.trainer.send(lambda desk: desk.look(panels=panels))
+
+    def set_view(self, key: str, value: Any) -> None:
+        self.preferences.setValue(key, value)
+        self.send(lambda desk: desk.look(**{key: value}))
+
+    def set_language(self, code: str) -> None:
+        self.preferences.setValue("language", code)
+        set_language(code)
+        self._dress()
+
+    def set_theme(self, name: str) -> None:
+        self.preferences.setValue("theme", name)
+        self._dress()
+
+    def _dress(self) -> None:
+        wear(self.preferences.theme)
+        self.window.dress()
+        self._list_lessons()
+        self.send(Desk.reword)
+
+    # Lessons, networks and data
+
+    def _list_lessons(self) -> None:
+        self.window.sidebar.course.display(self.lessons, self.window.sidebar.lesson.lesson, self.showing.has_own)
+
+    def _enter(self, lesson: Lesson | None, page: int) -> None:
+        if lesson and not any(lesson is known for known in self.lessons):
+            self.lessons.append(lesson)
+        self.window.show_lesson(lesson, page)
+        speed = lesson.pages[page].speed if lesson else ""
+        if speed or page == 0:
+            self.window.transport.speed.setValue(SPEEDS[speed or "medium"])
+        self._list_lessons()
+        self.ask_for_panels()
+
+    def open_lesson(self, lesson: Lesson | None, page: int = 0) -> None:
+        place, experiment = (_place(lesson, page), lesson.pages[page].experiment) if lesson else (OWN, None)
+        self.send(lambda desk: desk.visit(place, experiment), lambda _: self._enter(lesson, page))
+
+    def turn_page(self, by: int) -> None:
+        lesson, page = self.window.sidebar.lesson.lesson, self.window.sidebar.lesson.page + by
+        if lesson and 0 <= page < len(lesson.pages):
+            self.open_lesson(lesson, page)
+        elif lesson and by > 0:
+            following = [k + 1 for k, known in enumerate(self.lessons[:-1]) if known is lesson]
+            self.open_lesson(self.lessons[following[0]]) if following else self.window.sidebar.turn_to("course")
+
+    def _restart_page(self) -> None:
+        pane = self.window.sidebar.lesson
+        if pane.lesson and self.documents.may_discard(self.showing.place):
+            experiment = pane.lesson.pages[pane.page].experiment
+            self.send(lambda desk: desk.restart(experiment))
+
+    def take_up(self, command: Command, discards: bool = True) -> None:
+        """Start work of the user's own, in place of any there is."""
+
+        def entered(_: object) -> None:
+            if self.window.sidebar.lesson.lesson:
+                self._enter(None, 0)
+
+        if not discards or self.documents.may_discard(OWN):
+            self.send(command, entered)
+        else:
+            self.window.sidebar.display(replace(self.frame, racing=False))
+
+    def choose_model(self, model: str) -> None:
+        if model != self.frame.experiment.model:
+            keeps_rows = (
+                self.showing.place == OWN and not self.frame.edited and "name" not in self.frame.experiment.data
+            )
+            self.take_up(lambda desk: desk.change_model(model), discards=not keeps_rows)
+
+    def choose_data(self, name: str) -> None:
+        self.take_up(lambda desk: desk.change_data({"name": name}))
+
+    # Starting and closing
+
+    def _restore_layout(self) -> None:
+        geometry, layout = self.preferences.value("geometry"), self.preferences.value("layout")
+        if not (isinstance(geometry, QByteArray) and self.window.restoreGeometry(geometry)):
+            screen = self.window.screen().availableGeometry()
+            self.window.resize(
+                min(max(screen.width() * 4 // 5, 1366), screen.width()),
+                min(max(screen.height() * 4 // 5, 768), screen.height()),
+            )
+        if isinstance(layout, QByteArray):
+            self.window.restore_layout(layout)
+
+    def _may_close(self) -> bool:
+        if self.trainer.isRunning():
+            if not self.documents.may_close():
+                return False
+            self.preferences.setValue("geometry", self.window.saveGeometry())
+            self.preferences.setValue("layout", self.window.chosen_layout())
+            self.preferences.sync()
+            self.trainer.close()
+            self.documents.close()
+        return True

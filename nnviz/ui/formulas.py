@@ -1,0 +1,55 @@
+"""Lays formulas out in the room there is: on one line where that fits, else symbols above numbers."""
+
+from collections.abc import Sequence
+
+from nnviz.core.formula import Line
+from nnviz.core.markup import latex, operator, row
+from nnviz.ui.typeset import Box, terms, typeset
+
+
+def _stands_alone(line: Line) -> bool:
+    """The numbers are the result itself, so showing both would say it twice."""
+    return line.numbers.tag == "mn" and float(latex(line.numbers)) == float(latex(line.result).partition(" ")[0])
+
+
+def set_line(line: Line, size: int, width: float, indent: float = 0.0, stacked: bool = False) -> Box:
+    """`indent` is the room for the name, so that the signs of several formulas stand in a column."""
+    name = typeset(line.name, size)
+    indent = max(indent, name.width)
+    box = Box().put(name, indent - name.width)
+    box.put(typeset(row(operator(line.relation), line.symbols), size), indent)
+    if line.symbols.tag == "mn":
+        return box
+    tail = row(operator("="), line.result if _stands_alone(line) else line.in_numbers)
+    whole = typeset(tail, size)
+    if box.width + whole.width <= width and not stacked:
+        return box.put(whole, box.width)
+    rows = [Box()]
+    for piece in (typeset(term, size) for term in terms(tail)):
+        if rows[-1].width and indent + rows[-1].width + piece.width > width:
+            rows.append(Box(width=size))
+        rows[-1].put(piece, rows[-1].width)
+    for each in rows:
+        box.put(each, indent, box.descent + 0.3 * size + each.ascent)
+    return box
+
+
+def _set_all(lines: Sequence[Line], size: int, width: float, stacked: bool) -> tuple[Box, list[float]]:
+    indent = max(typeset(line.name, size).width for line in lines)
+    page, bottoms = Box(), list[float]()
+    for line in lines:
+        box = set_line(line, size, width, indent, stacked)
+        page.put(box, 0, page.descent + box.ascent + (0.35 * size if bottoms else 0))
+        bottoms.append(page.descent)
+    return page, bottoms
+
+
+def fitted(lines: Sequence[Line], width: float, height: float) -> tuple[Box, list[float]]:
+    """The largest setting that fits, measured from its top left, and where each formula ends."""
+    largest = int(min(max(width / 32, 19), 30))
+    for size in (largest, *(size for size in (26, 23, 20, 18, 16, 15, 14, 13, 12) if size < largest)):
+        for stacked in (True, False) if size == largest else (False,):
+            page, bottoms = _set_all(lines, size, width, stacked)
+            if page.width <= width and page.height <= height:
+                return page, bottoms
+    return page, bottoms

@@ -1,0 +1,83 @@
+"""Long work off the window's thread, with progress and a way to cancel."""
+
+from collections.abc import Callable
+from threading import Event, Thread
+from typing import Any
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtWidgets import QProgressDialog, QWidget
+
+from nnviz.core.text import tr
+
+Progress = Callable[[float], None]  # takes the share done, and raises if the work has been cancelled
+
+
+class Cancelled(Exception):
+    pass
+
+
+class Job(QObject):
+    """With a title, it shows a progress dialog once it has run for a moment."""
+
+    _progressed = Signal(float)
+    _ended = Signal(object, object)
+
+    def __init__(
+        self,
+        parent: QWidget,
+        title: str,
+        work: Callable[[Progress], Any],
+        done: Callable[[Any], object],
+        failed: Callable[[Exception], object],
+    ) -> None:
+        super().__init__(parent)
+        self._done, self._failed, self._cancelled = done, failed, Event()
+        self._dialog = QProgressDialog(title, tr("Cancel"), 0, 0, parent) if title else None
+        if self._dialog:
+            self._dialog.setWindowModality(Qt.WindowModality.NonModal)
+            self._dialog.setMinimumDuration(400)
+            self._dialog.setValue(0)
+            self._dialog.canceled.connect(self.cancel)
+        self._progressed.connect(self._show)
+        self._ended.connect(self._finish)
+        self._share = 0.0
+        # A daemon, so that a library call that cannot be interrupted does not hold up closing.
+        self._thread = Thread(target=self._run, args=(work,), daemon=True)
+        self._thread.start()
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    def join(self, seconds: float | None = None) -> None:
+        self._thread.join(seconds)
+
+    def _progress(self, share: float) -> None:
+        if self._cancelled.is_set():
+            raise Cancelled
+        if abs(share - self._share) >= 0.01:
+            self._share = share
+            self._progressed.emit(share)
+
+    def _run(self, work: Callable[[Progress], Any]) -> None:
+        result, error = None, None
+        try:
+            result = work(self._progress)
+        except Exception as raised:
+            error = raised
+        try:
+            self._ended.emit(result, error)
+        except RuntimeError:  # the window has gone
+            return
+
+    def _show(self, share: float) -> None:
+        if self._dialog and not self._cancelled.is_set():
+            self._dialog.setMaximum(101)
+            self._dialog.setValue(int(100 * share))
+
+    def _finish(self, result: Any, error: Exception | None) -> None:
+        self.deleteLater()
+        if self._dialog:
+            self._dialog.reset()
+            self._dialog.deleteLater()
+        if not self._cancelled.is_set():
+            self._done(result) if error is None else self._failed(error)

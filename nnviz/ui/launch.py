@@ -1,0 +1,96 @@
+"""Starting the window, or saying plainly why it cannot start."""
+
+import ctypes
+import gc
+import os
+import signal
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from nnviz.core.errors import UserError
+from nnviz.core.text import Phrase, tr
+from nnviz.course.sources import Source
+
+_PACKAGES = (
+    "libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 libxcb-image0 libxcb-render-util0 "
+    "libxkbcommon-x11-0 libegl1 libgl1 libfontconfig1 libdbus-1-3"
+)
+
+
+def _missing(error: Exception) -> UserError:
+    message = Phrase("The window needs a system library that is missing ({reason}). On Debian or Ubuntu, run:")
+    return UserError(f"{tr(message, reason=str(error))}\n  sudo apt install {_PACKAGES}")
+
+
+def check_qt() -> None:
+    try:
+        import PySide6.QtWidgets  # noqa: F401
+    except ImportError as error:
+        raise _missing(error) from None
+
+
+def check_display() -> None:
+    """Qt aborts the process on these, so they have to be found first."""
+    platform = os.environ.get("QT_QPA_PLATFORM", "")
+    if sys.platform != "linux" or platform not in ("", "xcb") or (not platform and os.environ.get("WAYLAND_DISPLAY")):
+        return
+    no_display = Phrase(
+        "There is no display to open the window on. Run nnviz on a desktop, or over “ssh -X”. "
+        "“nnviz train”, “nnviz steps” and “nnviz render” need none."
+    )
+    if not os.environ.get("DISPLAY"):
+        raise UserError(tr(no_display))
+    spec = find_spec("PySide6")
+    assert spec and spec.origin
+    plugin = Path(spec.origin).parent / "Qt" / "plugins" / "platforms" / "libqxcb.so"
+    try:
+        xcb = ctypes.CDLL("libxcb.so.1")
+        if plugin.exists():
+            ctypes.CDLL(str(plugin))
+    except OSError as error:
+        raise _missing(error) from None
+    xcb.xcb_connect.restype = ctypes.c_void_p
+    connection = ctypes.c_void_p(xcb.xcb_connect(None, None))
+    refused = xcb.xcb_connection_has_error(connection)
+    # Left open: a server whose last client goes resets itself, and would refuse Qt meanwhile.
+    if refused:
+        raise UserError(tr(no_display))
+
+
+def launch(source: Source | None = None, language: str | None = None) -> int:
+    check_qt()
+    from PySide6.QtCore import QTimer
+    from PySide6.QtWidgets import QApplication
+
+    if QApplication.instance() is None:
+        check_display()
+    from nnviz.ui.application import application
+    from nnviz.ui.controller import Controller
+
+    app = application()
+    # The collector could free a Qt object from the trainer's thread, so only this thread runs it.
+    gc.freeze()
+    gc.disable()
+    collector = QTimer(interval=1000)
+    collector.timeout.connect(lambda: gc.collect(2 if gc.get_count()[2] > 30 else 1))
+    collector.start()
+    interval, hook, interrupt = sys.getswitchinterval(), sys.excepthook, signal.getsignal(signal.SIGINT)
+    try:
+        # BLAS threads slow small products and take the painter's core.
+        with threadpool_limits(1):
+            controller = Controller(source, language)
+            sys.setswitchinterval(0.001)
+            sys.excepthook = lambda _, error, __: controller.report(error)
+            signal.signal(signal.SIGINT, lambda *_: controller.window.close())
+            controller.window.show()
+            return app.exec()
+    finally:
+        collector.stop()
+        sys.setswitchinterval(interval)
+        sys.excepthook = hook
+        signal.signal(signal.SIGINT, interrupt)
+        gc.unfreeze()
+        gc.enable()

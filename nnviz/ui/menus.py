@@ -1,0 +1,204 @@
+"""The menus and their shortcuts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMenu, QMessageBox
+
+from nnviz.core.presenter import NOTATIONS
+from nnviz.core.text import LANGUAGES, Phrase, language, tr
+from nnviz.engine.desk import Desk, Showing
+from nnviz.ui.panes.formula import copy_lines
+from nnviz.ui.preferences import DECIMALS
+from nnviz.ui.widgets import worded
+
+if TYPE_CHECKING:
+    from nnviz.ui.controller import Controller
+
+Key = QKeySequence.StandardKey
+
+
+def _add(menu: QMenu, text: Phrase, act: Callable[[], object], *keys: Key | str) -> QAction:
+    action = worded(menu.addAction(""), text=text)
+    action.setShortcuts(
+        [
+            each
+            for key in keys
+            for each in ([QKeySequence(key)] if isinstance(key, str) else QKeySequence.keyBindings(key))
+        ]
+    )
+    action.triggered.connect(lambda: act())
+    return action
+
+
+def _submenu(parent: Any, title: Phrase) -> QMenu:
+    menu = worded(QMenu(parent), title=title)
+    parent.addMenu(menu)
+    return menu
+
+
+def _choices(
+    menu: QMenu, options: Mapping[Any, str], current: Callable[[], Any], choose: Callable[[Any], None]
+) -> QMenu:
+    group, actions = QActionGroup(menu), {}
+    for key, name in options.items():
+        action = actions[key] = menu.addAction(name, partial(choose, key))
+        worded(action, text=name if isinstance(name, Phrase) else None).setCheckable(True)
+        group.addAction(action)
+    menu.aboutToShow.connect(lambda: actions[current()].setChecked(True))
+    return menu
+
+
+class Menus:
+    def __init__(self, controller: Controller) -> None:
+        self.controller, self.window = controller, controller.window
+        bar = self.window.menuBar()
+        self._file(_submenu(bar, Phrase("&File")))
+        self._edit(_submenu(bar, Phrase("&Edit")))
+        self._run(_submenu(bar, Phrase("&Run")))
+        self._view(_submenu(bar, Phrase("&View")))
+        menu = _submenu(bar, Phrase("&Help"))
+        _add(menu, Phrase("Mouse and keys"), self._help, Key.HelpContents)
+        _add(menu, Phrase("About nnviz"), self._about).setMenuRole(QAction.MenuRole.AboutRole)
+
+    def display(self, showing: Showing) -> None:
+        self.undo.setEnabled(showing.can_undo)
+        self.redo.setEnabled(showing.can_redo)
+
+    def _file(self, menu: QMenu) -> None:
+        documents, exports = self.controller.documents, self.controller.exports
+        _add(menu, Phrase("&Open…"), documents.ask_open, Key.Open)
+        self.recent = _submenu(menu, Phrase("Open recent"))
+        self.recent.aboutToShow.connect(self._list_recent)
+        menu.addSeparator()
+        _add(menu, Phrase("&Save run"), documents.save, Key.Save)
+        _add(menu, Phrase("Save run as…"), documents.save_as, "Ctrl+Shift+S")
+        _add(menu, Phrase("Save experiment…"), documents.save_experiment)
+        menu.addSeparator()
+        _add(menu, Phrase("Predict new rows…"), exports.predict)
+        export = _submenu(menu, Phrase("Export"))
+        self.window.transport.export.setMenu(export)
+        for title, act in (
+            (Phrase("Save a picture of"), exports.save_picture),
+            (Phrase("Copy a picture of"), exports.copy_picture),
+        ):
+            pictures = _submenu(export, title)
+            for part, name in exports.PARTS.items():
+                _add(pictures, name, partial(act, part))
+        export.addSeparator()
+        _add(export, Phrase("This step as a GIF…"), partial(exports.save_animation, "step"))
+        _add(export, Phrase("The whole training as a GIF…"), partial(exports.save_animation, "training"))
+        _add(export, Phrase("Worked solution…"), exports.save_solution)
+        export.addSeparator()
+        _add(export, Phrase("Curves as CSV…"), exports.save_curves)
+        _add(export, Phrase("Weights as CSV…"), exports.save_weights)
+        menu.addSeparator()
+        _add(menu, Phrase("&Quit"), self.window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
+
+    def _list_recent(self) -> None:
+        self.recent.clear()
+        for path in self.controller.preferences.recent:
+            self.recent.addAction(path.replace("&", "&&"), partial(self.controller.documents.open_path, Path(path)))
+        if self.recent.isEmpty():
+            self.recent.addAction(tr("Nothing yet")).setEnabled(False)
+
+    def _edit(self, menu: QMenu) -> None:
+        controller, formula = self.controller, self.window.formula
+        self.undo = _add(menu, Phrase("&Undo"), partial(controller.send, Desk.undo), Key.Undo)
+        self.redo = _add(menu, Phrase("&Redo"), partial(controller.send, Desk.redo), Key.Redo)
+        menu.addSeparator()
+        copies = QMenu(menu)
+        _add(copies, Phrase("Copy formulas as LaTeX"), lambda: copy_lines(formula.working.lines, False), Key.Copy)
+        _add(
+            copies,
+            Phrase("Copy formulas as MathML, for Word"),
+            lambda: copy_lines(formula.working.lines, True),
+            "Ctrl+Shift+C",
+        )
+        formula.copy.setMenu(copies)
+        menu.addActions(copies.actions())
+        _add(menu, Phrase("Paste a table"), controller.documents.paste, Key.Paste)
+        menu.addSeparator()
+        _add(menu, Phrase("Paint or type the data…"), controller.documents.edit_rows, "Ctrl+D")
+        _add(menu, Phrase("Weights and thresholds…"), controller.documents.edit_parameters, "Ctrl+E")
+
+    def _run(self, menu: QMenu) -> None:
+        controller, speed = self.controller, self.window.transport.speed
+        _add(menu, Phrase("Play or pause"), controller.toggle, "Space").setAutoRepeat(False)
+        _add(menu, Phrase("Reset"), controller.reset, "R")
+        menu.addSeparator()
+        _add(menu, Phrase("Step forward"), partial(controller.step, 1), "Right")
+        _add(menu, Phrase("Step back"), partial(controller.step, -1), "Left")
+        _add(menu, Phrase("Forward a sample"), partial(controller.step, 1, "step"), "Shift+Right")
+        _add(menu, Phrase("Back a sample"), partial(controller.step, -1, "step"), "Shift+Left")
+        _add(menu, Phrase("Forward an epoch"), partial(controller.step, 1, "epoch"), "Ctrl+Right")
+        _add(menu, Phrase("Back an epoch"), partial(controller.step, -1, "epoch"), "Ctrl+Left")
+        _add(menu, Phrase("Go to the start"), partial(controller.seek, 0), "Home")
+        _add(menu, Phrase("Go to the furthest step"), lambda: controller.seek(controller.frame.reached), "End")
+        menu.addSeparator()
+        _add(menu, Phrase("Faster"), lambda: speed.setValue(speed.value() + 12), "]")
+        _add(menu, Phrase("Slower"), lambda: speed.setValue(speed.value() - 12), "[")
+        menu.addSeparator()
+        _add(menu, Phrase("Next page"), partial(controller.turn_page, 1), "PgDown")
+        _add(menu, Phrase("Previous page"), partial(controller.turn_page, -1), "PgUp")
+
+    def _view(self, menu: QMenu) -> None:
+        controller, window = self.controller, self.window
+        notations, decimals = _submenu(menu, Phrase("Notation")), _submenu(menu, Phrase("Decimals"))
+        _choices(notations, NOTATIONS, lambda: controller.frame.view.notation, partial(controller.set_view, "notation"))
+        places = {count: str(count) for count in DECIMALS}
+        _choices(decimals, places, lambda: controller.frame.view.decimals, partial(controller.set_view, "decimals"))
+        window.formula.notation.setMenu(notations)
+        window.formula.decimals.setMenu(decimals)
+        themes = {"system": Phrase("As the system"), "light": Phrase("Light"), "dark": Phrase("Dark")}
+        _choices(
+            _submenu(menu, Phrase("Theme")), themes, lambda: controller.preferences.theme_name, controller.set_theme
+        )
+        _choices(_submenu(menu, Phrase("Language")), LANGUAGES, language, controller.set_language)
+        menu.addSeparator()
+        _add(menu, Phrase("Zoom in"), partial(self._zoom, 1.6), Key.ZoomIn, "Ctrl+=")
+        _add(menu, Phrase("Zoom out"), partial(self._zoom, 1 / 1.6), Key.ZoomOut)
+        _add(menu, Phrase("Fit the network"), partial(self._zoom, 0), "Ctrl+0")
+        menu.addSeparator()
+        titles = {
+            "sidebar": Phrase("Lesson and set-up"),
+            "formula": Phrase("Formulas"),
+            "curves": Phrase("Curves"),
+            "state 1": Phrase("State panel"),
+            "state 2": Phrase("Second state panel"),
+            "state 3": Phrase("Third state panel"),
+        }
+        for name, title in titles.items():
+            menu.addAction(worded(window.docks[name], windowTitle=title).toggleViewAction())
+        handles = _add(menu, Phrase("Rearrange panels"), lambda: window.show_handles(handles.isChecked()))
+        handles.setCheckable(True)
+        _add(menu, Phrase("Reset the layout"), window.reset_layout)
+        _add(
+            menu,
+            Phrase("Full screen"),
+            lambda: window.showNormal() if window.isFullScreen() else window.showFullScreen(),
+            Key.FullScreen,
+        )
+
+    def _zoom(self, factor: float) -> None:
+        if canvas := self.window.network.canvas:
+            canvas.zoom_by(factor)
+
+    def _help(self) -> None:
+        text = tr(
+            "Space plays and pauses. ← and → step; with Shift by a sample, with Ctrl by an epoch.\n\n"
+            "On the network: point for a value, click for its arithmetic, or choose with ↑ and ↓. Double-click or "
+            "drag a weight to change it, and right-click to freeze it. The wheel zooms; a drag then pans.\n\n"
+            "Click a point in a plot to go to its sample. Drag along a curve to go back in time."
+        )
+        QMessageBox.information(self.window, tr("Mouse and keys"), text)
+
+    def _about(self) -> None:
+        about = tr("The classic neural networks, stepped, rewound and read as formulas.")
+        QMessageBox.about(self.window, tr("About nnviz"), f"nnviz {version('nnviz')}\n\n{about}")

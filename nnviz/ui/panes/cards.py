@@ -1,0 +1,196 @@
+"""The cards that hold figures."""
+
+from collections.abc import Mapping
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QFrame, QLabel, QMenu, QSizePolicy, QWidget
+
+from nnviz.core.edits import Look
+from nnviz.core.figures import Button as Handle
+from nnviz.core.figures import Chooser, Figure, Network
+from nnviz.core.text import Phrase, tr
+from nnviz.engine.frame import Frame, panel_key
+from nnviz.ui.theme import metrics
+from nnviz.ui.views.any import StackView
+from nnviz.ui.views.canvas.view import NetworkView
+from nnviz.ui.widgets import Button, Combo, Hint, across, down, empty, label, tooltip
+
+
+class Card(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("card")
+
+
+class Tabs(QWidget):
+    """The current choice as a title with a menu of them all, and beside it as many others as fit."""
+
+    chosen = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.options: dict[str, str] = {}
+        self.current = ""
+        self.title = Button(None, "title")
+        self.menu = QMenu(self)
+        self.title.setMenu(self.menu)
+        self.links = [Button(None, "tab", partial(self._follow, k)) for k in range(4)]
+        self.setLayout(across(self.title, None, *self.links, gap=0))
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def _others(self) -> list[str]:
+        return [key for key in self.options if key != self.current]
+
+    def _follow(self, place: int) -> None:
+        self.chosen.emit(self._others()[place])
+
+    def offer(self, options: Mapping[str, str], current: str) -> None:
+        if (options, current) != (self.options, self.current):
+            self.options, self.current = dict(options), current
+            self.menu.clear()
+            for key, title in options.items():
+                self.menu.addAction(title, partial(self.chosen.emit, key))
+            self._fit()
+
+    def _fit(self) -> None:
+        others = [self.options[key] for key in self._others()]
+        self.title.say(self.options.get(self.current, "") + " ▾" * bool(others))
+        room = self.width() - self.title.sizeHint().width()
+        for k, link in enumerate(self.links):
+            if k < len(others):
+                link.say(others[k])
+                room -= link.sizeHint().width()
+            link.setVisible(k < len(others) and room >= 0)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
+
+class Controls(QWidget):
+    """A figure's own menus and buttons."""
+
+    edited = Signal(object, object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.row = across(gap=4)
+        self.setLayout(self.row)
+        self._choosers: tuple[Chooser, ...] = ()
+        self._handles: tuple[Handle, ...] = ()
+        self._combos: list[Combo] = []
+        self._shape: object = None
+        self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
+
+    def display(self, figure: Figure) -> None:
+        self._handles = figure.buttons
+        shape = [(c.key, c.label) for c in figure.choosers], [(b.label, b.tip) for b in figure.buttons]
+        if shape != self._shape:
+            self._shape, self._choosers = shape, ()
+            self._build(figure)
+        if figure.choosers != self._choosers:
+            self._choosers = figure.choosers
+            for combo, chooser in zip(self._combos, figure.choosers, strict=True):
+                combo.offer(chooser.options, chooser.current)
+                combo.setMaximumWidth(int(max(map(metrics(11).horizontalAdvance, chooser.options.values()))) + 34)
+
+    def _build(self, figure: Figure) -> None:
+        empty(self.row)
+        self._combos = [Combo(min(max(map(len, chooser.options.values())), 18)) for chooser in figure.choosers]
+        for k, (combo, chooser) in enumerate(zip(self._combos, figure.choosers, strict=True)):
+            name = label(look="small")
+            name.setText(chooser.label)
+            combo.setProperty("look", "small")
+            combo.setMinimumWidth(44)
+            combo.setAccessibleName(chooser.label)
+            combo.activated.connect(partial(self._choose, k))
+            self.row.addWidget(name)
+            self.row.addWidget(combo)
+        for k, handle in enumerate(figure.buttons):
+            button = Button(None, "link", partial(self._press, k)).say(handle.label)
+            button.setToolTip(tooltip(handle.tip))
+            self.row.addWidget(button)
+        self.setVisible(bool(figure.choosers or figure.buttons))
+
+    def _choose(self, place: int, _: int) -> None:
+        self.edited.emit(Look(self._choosers[place].key, self._combos[place].value), None)
+
+    def _press(self, place: int) -> None:
+        self.edited.emit(self._handles[place].edit, None)
+
+
+class FigureCard(Card):
+    def __init__(self) -> None:
+        super().__init__()
+        self.view, self.controls, self.note = StackView(), Controls(), label(look="small", wrap=True)
+        self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.note.hide()
+        self.controls.edited.connect(self.view.edited)
+
+    def draw(self, figure: Figure, decimals: int) -> None:
+        self.controls.display(figure)
+        say(self.note, figure.note)
+        self.view.display(figure, decimals)
+
+
+def say(target: QLabel, text: str) -> None:
+    if text != target.text():
+        target.setText(text)
+        target.setVisible(bool(text))
+
+
+class NetworkCard(FigureCard):
+    def __init__(self) -> None:
+        super().__init__()
+        self.hint = Hint()
+        header = across(label(Phrase("Network"), "title"), 4, self.controls, self.hint)
+        self.setLayout(down(header, self.view, self.note, margin=(12, 7, 12, 6), gap=2))
+        self.setMinimumSize(380, 200)
+        self._at: tuple[int, int] | None = None
+
+    @property
+    def canvas(self) -> NetworkView | None:
+        return next((view for view in self.view.views if isinstance(view, NetworkView)), None)
+
+    def display(self, frame: Frame) -> None:
+        self.draw(frame.network, frame.view.decimals)
+        if frame.stopped and frame.stopped != "diverged":
+            self.hint.say(frame.why_stopped, "accent")
+        elif frame.stage:
+            self.hint.say(frame.stage, "text")
+        else:
+            self.hint.say(tr("Click any unit or weight to see its arithmetic") * isinstance(frame.network, Network))
+        if canvas := self.canvas:
+            canvas.racing = frame.racing
+            canvas.setAccessibleName(tr("Network"))
+            if frame.racing:
+                canvas.rest()
+            elif self._at not in (None, (frame.step, frame.phase)) and self.isVisible():
+                canvas.animate()
+        self._at = (frame.step, frame.phase)
+
+
+class StateCard(FigureCard):
+    """Any one of the network's state panels."""
+
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.key = ""
+        self.tabs = Tabs()
+        self.tabs.chosen.connect(self.choose)
+        self.setLayout(down(self.tabs, across(self.controls, None), self.view, self.note, margin=(10, 6, 10, 6), gap=2))
+        self.setMinimumSize(220, 170)
+        self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+
+    def choose(self, key: str) -> None:
+        self.key = key
+        self.changed.emit()
+
+    def display(self, frame: Frame) -> None:
+        if (key := panel_key(self.key, frame.offered)) in frame.panels:
+            self.tabs.offer(frame.offered, key)
+            self.view.setAccessibleName(frame.offered[key])
+            self.draw(frame.panels[key], frame.view.decimals)

@@ -1,0 +1,126 @@
+"""The run's curves. Dragging along them moves through time."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtGui import QMouseEvent
+
+from nnviz.core.figures import Axis, Ink, Mark, Path, Plot, Points
+from nnviz.core.kind import Chart
+from nnviz.core.text import Phrase, tr
+from nnviz.engine.frame import Frame
+from nnviz.ui.panes.cards import Card, Tabs, say
+from nnviz.ui.views.base import Hit
+from nnviz.ui.views.plot import PlotView, round_step
+from nnviz.ui.widgets import Button, across, down, label
+
+_INKS: tuple[Ink, ...] = ("positive", "negative", 2, 3, 4, 5)
+
+
+def _value_axis(chart: Chart, values: np.ndarray, log: bool) -> Axis:
+    name = tr(chart.title)
+    if chart.share:
+        return Axis(name, (-0.03, 1.03))
+    if not log:
+        return Axis(name)
+    positive = values[values > 0] if (values > 0).any() else np.ones(1)
+    low, high = math.floor(np.log10(positive.min()) - 0.01), math.ceil(2 * np.log10(positive.max()) + 0.01) / 2
+    return Axis(name, (10.0 ** (max(low, -300) - (values <= 0).any()), 10.0**high), log=True)
+
+
+def curves_plot(frame: Frame, chart: Chart, log: bool) -> Plot:
+    """Solid up to now, faint beyond it, and grey for the run that this one replaced."""
+    now = frame.done / frame.per_epoch
+    keys = [key for key in chart.series if key in frame.curves]
+    former = [frame.former[key] for key in keys[:1] if key in frame.former]
+    marks: list[Mark] = [Path(curve, name=tr("before"), ink="muted", style="faint") for curve in former]
+    dots: list[Mark] = []
+    for place, key in enumerate(keys):
+        curve, ink = frame.curves[key], _INKS[place % len(_INKS)]
+        here = np.array([[now, frame.measured[key]]] if key in frame.measured else []).reshape(-1, 2)
+        name = tr(chart.series[key]) if len(keys) > 1 else ""
+        marks.append(Path(np.vstack([here, curve[curve[:, 0] > now]]), ink=ink, style="faint"))
+        marks.append(Path(np.vstack([curve[curve[:, 0] < now], here]), name=name, ink=ink))
+        dots += [] if frame.racing else [Points(here, ink=ink)]
+    everything = np.concatenate([mark.xy for mark in marks if isinstance(mark, Path)] or [np.zeros((1, 2))])
+    end = max(everything[:, 0].max(), frame.reached / frame.per_epoch, 1)
+    step = round_step(end / (2 if frame.playing else 6))
+    end = math.ceil(end / step) * step
+    x = Axis(tr("epochs done (drag to rewind)"), (-0.02 * end, 1.02 * end))
+    y = _value_axis(chart, everything[:, 1], log and not (everything[:, 1] < 0).any())
+    if not frame.racing and keys:
+        reach = y.span or (everything[:, 1].min(), everything[:, 1].max())
+        marks.append(Path(np.column_stack([[now, now], reach]), ink="text", join="pairs", style="thin"))
+    return Plot(x, y, (*marks, *dots))
+
+
+class Timeline(PlotView):
+    sought = Signal(float)
+
+    def press(self, point: QPointF, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton and point.y() < self.area.bottom() + 16:
+            self.sought.emit(self.to_values(point)[0])
+
+    def drag(self, start: QPointF, point: QPointF, held: Hit | None, event: QMouseEvent) -> None:
+        if event.buttons() & Qt.MouseButton.LeftButton:
+            self.sought.emit(self.to_values(point)[0])
+
+
+class CurvesCard(Card):
+    sought = Signal(object)  # a step
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.tabs, self.plot, self.note = Tabs(), Timeline(), label(look="small", wrap=True)
+        self.log = Button(Phrase("Log"), "tab", self._toggle_log, Phrase("Logarithmic or linear axis"))
+        self.log.setCheckable(True)
+        self.note.hide()
+        header = across(self.tabs, self.log, gap=0)
+        header.setStretch(0, 1)
+        self.setLayout(down(header, self.plot, self.note, margin=(10, 6, 10, 6), gap=2))
+        self.setMinimumSize(220, 150)
+        self.tabs.chosen.connect(self._choose)
+        self.plot.sought.connect(self._seek)
+        self._frame: Frame | None = None
+        self._title, self._logs = "", dict[str, bool]()
+
+    def _choose(self, title: str) -> None:
+        self._title = title
+        self._redraw()
+
+    def _toggle_log(self) -> None:
+        self._logs[self.tabs.current] = self.log.isChecked()
+        self._redraw()
+
+    def _seek(self, epoch: float) -> None:
+        if self._frame:
+            steps = epoch * self._frame.per_epoch
+            # Where an epoch is under a pixel or two wide, whole ones are what is meant.
+            whole = self._frame.per_epoch if self.plot.spans[0][1] > 100 else 1
+            self.sought.emit(round(steps / whole) * whole)
+
+    def display(self, frame: Frame) -> None:
+        self._frame = frame
+        self._redraw()
+
+    def _redraw(self) -> None:
+        frame = self._frame
+        if frame is None:
+            return
+        charts = frame.experiment.kind.charts
+        offered = {str(c.title): c for c in charts if c.series.keys() & frame.curves.keys()} or {"": charts[0]}
+        title = self._title if self._title in offered else next(iter(offered))
+        chart = offered[title]
+        self.tabs.offer({key: tr(each.title) for key, each in offered.items()}, title)
+        log = self._logs.get(title, chart.log)
+        self.log.setVisible(not chart.share)
+        self.log.setChecked(log)
+        self.plot.setAccessibleName(tr(chart.title))
+        say(self.note, tr("Measured on {count} of the rows.", count=frame.curve_rows) if frame.curve_rows else "")
+        plot = curves_plot(frame, chart, log)
+        if frame.experiment.kind.epoch_name != "Epoch":
+            name = tr("{unit} (drag to rewind)", unit=frame.experiment.kind.epoch_name)
+            plot = replace(plot, x=plot.x._replace(name=name))
+        self.plot.display(plot, frame.view.decimals)

@@ -1,0 +1,181 @@
+"""The phases of the step, and the current one in symbols, in numbers and in a sentence."""
+
+from PySide6.QtCore import QMimeData, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QApplication, QMenu, QSizePolicy, QSpinBox, QToolTip, QWidget
+
+from nnviz.core.figures import Pick
+from nnviz.core.formula import Line
+from nnviz.core.markup import Node, latex, mathml, plain, row
+from nnviz.core.presenter import NOTATIONS
+from nnviz.core.text import Phrase, tr
+from nnviz.engine.frame import Frame
+from nnviz.ui.formulas import fitted
+from nnviz.ui.panes.cards import Card
+from nnviz.ui.theme import font, metrics, theme
+from nnviz.ui.views.base import write
+from nnviz.ui.widgets import Button, across, down, holder, label, worded
+
+
+def copy_lines(lines: tuple[Line, ...], as_mathml: bool) -> None:
+    """Word pastes MathML text as an equation."""
+    data = QMimeData()
+    if as_mathml and lines:
+        rows = tuple(Node("mtr", "", (Node("mtd", "", (line.whole,)),)) for line in lines)
+        text = mathml(lines[0].whole if len(lines) == 1 else row(Node("mtable", "", rows)))
+        data.setData("application/mathml+xml", text.encode())
+    else:
+        text = " \\\\\n".join(latex(line.whole) for line in lines)
+    data.setText(text)
+    QApplication.clipboard().setMimeData(data)
+
+
+class Phases(QWidget):
+    """Where their names do not all fit, the phases furthest from the current one shrink to their numbers."""
+
+    chosen = Signal(int)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.titles: tuple[str, ...] = ()
+        self.current = self.explained = 0
+        self.setFixedHeight(26)
+        self.setMouseTracking(True)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+
+    def display(self, titles: tuple[str, ...], current: int, explained: int) -> None:
+        if (titles, current, explained) != (self.titles, self.current, self.explained):
+            self.titles, self.current, self.explained = titles, current, explained
+            self.setAccessibleName(f"{titles[current]} ({current + 1} / {len(titles)})")
+            self.update()
+
+    def boxes(self) -> list[tuple[QRectF, str]]:
+        texts, count = list(self.titles), len(self.titles)
+
+        def width(k: int) -> float:
+            return metrics(12, k == self.current).horizontalAdvance(texts[k]) + 13
+
+        for k in sorted(range(count), key=lambda k: -abs(k - self.explained))[:-1]:
+            if sum(map(width, range(count))) + 3 * (count - 1) > self.width():
+                texts[k] = str(k + 1) if count <= 24 else ""
+        widths = [width(k) for k in range(count)]
+        spare = (self.width() - sum(widths)) / max(count, 1)
+        gap, boxes, x = min(max(spare * 0.45, min(spare, 3)), 16), [], 0.5
+        for each, text in zip(widths, texts, strict=True):
+            boxes.append((QRectF(x, 0.5, max(each + min(spare - gap, 22) - 1 / count, 2), 25), text))
+            x = boxes[-1][0].right() + gap
+        return boxes
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colours, boxes = theme(), self.boxes()
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for k, (box, text) in enumerate(boxes):
+                now, peeking = k == self.current, k == self.explained
+                painter.setPen(QPen(colours.ink("error" if peeking else "border"), 1.4 if peeking else 1))
+                painter.setBrush(colours.ink("error" if now else "neutral" if k < self.current else "card"))
+                painter.drawRoundedRect(box, 12.5, 12.5)
+                write(painter, box, text, 12, "card" if now else "text" if k < self.current else "muted", bold=now)
+                if k and (gap := box.left() - boxes[k - 1][0].right()) >= 7:
+                    write(painter, QRectF(box.left() - gap, 0, gap, 24), "›", 12)
+
+    def _under(self, event: QMouseEvent) -> int | None:
+        return next((k for k, (box, _) in enumerate(self.boxes()) if box.contains(event.position())), None)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if (k := self._under(event)) is not None and self.boxes()[k][1] != self.titles[k]:
+            QToolTip.showText(event.globalPosition().toPoint(), self.titles[k], self)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if (k := self._under(event)) is not None:
+            self.chosen.emit(k)
+
+
+class Working(QWidget):
+    """The formulas, and under them the sentence, each as large as the room allows."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.lines: tuple[Line, ...] = ()
+        self.sentence = ""
+        self._bottoms: list[float] = []
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(200, 110)
+
+    def display(self, lines: tuple[Line, ...], sentence: str) -> None:
+        if (lines, sentence) != (self.lines, self.sentence):
+            self.lines, self.sentence = lines, sentence
+            self.setAccessibleName(sentence)
+            self.setAccessibleDescription("; ".join(plain(line.whole) for line in lines))
+            self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        area, size = QRectF(self.rect()), 16 if self.width() > 1000 else 13 if self.width() > 600 else 12
+        flags = Qt.TextFlag.TextWordWrap | Qt.AlignmentFlag.AlignVCenter
+        words = max(metrics(size).boundingRect(area, flags, self.sentence).height(), 2 * metrics(size).height())
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setFont(font(size))
+            painter.setPen(theme().ink("text"))
+            painter.drawText(area.adjusted(0, area.height() - words if self.lines else 0, 0, 0), flags, self.sentence)
+            if not self.lines:
+                return
+            area.setBottom(area.bottom() - words - 4)
+            painter.fillRect(QRectF(0, int(area.bottom()), area.width(), 1), theme().ink("border"))
+            page, bottoms = fitted(self.lines, area.width(), area.height() - 4)
+            scale = min(area.width() / page.width, (area.height() - 4) / page.height, 1)
+            top = (area.height() - page.height * scale) / 2
+            self._bottoms = [top + bottom * scale for bottom in bottoms]
+            painter.translate(min((area.width() - page.width * scale) / 2, 56), top)
+            painter.scale(scale, scale)
+            page.draw(painter, 0, 0)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        under = [line for line, bottom in zip(self.lines, self._bottoms, strict=False) if event.y() <= bottom][:1]
+        if lines := tuple(under) or self.lines[-1:]:
+            menu = QMenu(self)
+            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            menu.addAction(tr("Copy this line as LaTeX"), lambda: copy_lines(lines, False))
+            menu.addAction(tr("Copy this line as MathML, for Word"), lambda: copy_lines(lines, True))
+            menu.popup(event.globalPos())
+
+
+class FormulaCard(Card):
+    picked = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.phases, self.working = Phases(), Working()
+        self.member = worded(QSpinBox(), accessibleName=Phrase("Sample of the batch"))
+        self.member.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
+        self.member.setKeyboardTracking(False)
+        self.member.setWrapping(True)
+        self.member.setStyleSheet("padding: 0 4px; font-size: 12px")
+        self.member.valueChanged.connect(self._choose_member)
+        previous = Button(None, "link", self.member.stepDown, Phrase("The previous sample")).say("‹")
+        following = Button(None, "link", self.member.stepUp, Phrase("The next sample")).say("›")
+        self.batch = holder(across(label(Phrase("Sample"), "muted"), previous, self.member, following, gap=1))
+        self.notation, self.decimals = Button(None, "link"), Button(None, "link")
+        self.copy = Button(Phrase("Copy ▾"), "link")
+        foot = across(self.batch, None, self.notation, self.decimals, self.copy, gap=4)
+        self.setLayout(down(self.phases, self.working, foot, margin=(12, 9, 12, 3), gap=1))
+
+    def _choose_member(self, number: int) -> None:
+        self.picked.emit(Pick("member", (number - 1,)))
+
+    def display(self, frame: Frame) -> None:
+        if frame.hurried:
+            return
+        self.phases.display(frame.titles, frame.phase, frame.explained)
+        self.working.display(frame.lines, frame.sentence)
+        self.notation.say(tr("Notation: {name}", name=NOTATIONS[frame.view.notation]) + " ▾")
+        self.decimals.say(tr("Decimals: {count}", count=frame.view.decimals) + " ▾")
+        member, count = frame.batch
+        self.batch.setVisible(count > 1)
+        self.member.blockSignals(True)
+        self.member.setRange(1, max(count, 1))
+        self.member.setSuffix(f" / {count}")
+        self.member.setValue(member + 1)
+        self.member.blockSignals(False)

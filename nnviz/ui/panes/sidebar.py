@@ -1,0 +1,37 @@
+"""The left column: the lesson, the course and the set-up, a click apart."""
+
+from PySide6.QtWidgets import QStackedWidget
+
+from nnviz.core.text import Phrase
+from nnviz.engine.frame import Frame
+from nnviz.ui.panes.cards import Card
+from nnviz.ui.panes.lesson import CoursePane, LessonPane
+from nnviz.ui.panes.setup import SetupPane
+from nnviz.ui.widgets import Segments, down
+
+
+class Sidebar(Card):
+    def __init__(self) -> None:
+        super().__init__()
+        self.lesson, self.course, self.setup = LessonPane(), CoursePane(), SetupPane()
+        self.panes = {"lesson": self.lesson, "course": self.course, "setup": self.setup}
+        self.tabs = Segments({"lesson": Phrase("Lesson"), "course": Phrase("Course"), "setup": Phrase("Set-up")})
+        self.stack = QStackedWidget()
+        for pane in self.panes.values():
+            self.stack.addWidget(pane)
+        self.setLayout(down(self.tabs, self.stack, margin=10, gap=8))
+        self.setMinimumWidth(236)
+        self.tabs.chosen.connect(self.turn_to)
+        self._frame: Frame | None = None
+
+    def turn_to(self, name: str) -> None:
+        self.tabs.choose(name)
+        self.stack.setCurrentWidget(self.panes[name])
+        if self._frame:
+            self.display(self._frame)
+
+    def display(self, frame: Frame) -> None:
+        former, self._frame = self._frame, frame
+        unchanged = former and former is not frame and frame.racing and former.settings == frame.settings
+        if self.tabs.current == "setup" and not unchanged:
+            self.setup.display(frame)

@@ -1,0 +1,155 @@
+"""Play, step and speed, and the run's figures at a glance."""
+
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QIcon, QPainter, QPaintEvent, QPen, QPixmap, QPolygonF, QResizeEvent
+from PySide6.QtWidgets import QFrame, QSizePolicy, QSlider, QWidget
+
+from nnviz.core.kind import Kind
+from nnviz.core.text import Phrase, tr
+from nnviz.engine.frame import Frame
+from nnviz.engine.player import FLAT_OUT
+from nnviz.ui.theme import metrics, theme
+from nnviz.ui.views.base import LEFT, write
+from nnviz.ui.widgets import Button, Segments, across, label, worded
+
+_SHAPES = {
+    "play": [[(7, 4), (20, 12), (7, 20)]],
+    "pause": [[(6, 5), (10, 5), (10, 19), (6, 19)], [(14, 5), (18, 5), (18, 19), (14, 19)]],
+    "forward": [[(5, 6), (7.5, 6), (7.5, 18), (5, 18)], [(10, 6), (20, 12), (10, 18)]],
+    "back": [[(19, 6), (16.5, 6), (16.5, 18), (19, 18)], [(14, 6), (4, 12), (14, 18)]],
+    "reset": [[(12, 1.5), (12, 9.5), (7, 5.5)]],
+}
+
+
+def _icon(name: str, ink: str) -> QIcon:
+    pixmap = QPixmap(96, 96)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.scale(4, 4)
+        if name == "reset":
+            painter.setPen(QPen(theme().ink(ink), 2))
+            painter.drawArc(QRectF(5, 5.5, 14, 14), 180 * 16, 270 * 16)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(theme().ink(ink))
+        for corners in _SHAPES[name]:
+            painter.drawPolygon(QPolygonF([QPointF(*corner) for corner in corners]))
+    return QIcon(pixmap)
+
+
+def readouts(frame: Frame, kind: Kind) -> list[tuple[str, str]]:
+    """The most telling first: those that do not fit are dropped from the end."""
+    shown = [(tr(kind.epoch_name), f"{frame.step // frame.per_epoch + 1:,}")]
+    if frame.per_epoch > 1:
+        shown.append((step_name(frame, kind), f"{frame.step % frame.per_epoch + 1} / {frame.per_epoch}"))
+    for chart in kind.charts:
+        for key in [key for key in chart.series if key in frame.metrics][: 1 + chart.share] if chart.readout else ():
+            part, value = key.partition("_")[0], frame.metrics[key]
+            name = tr("Held out right") if part == "test" else tr(chart.readout or "")
+            if chart.share and part in frame.rows:
+                shown.append((name, f"{round(value * frame.rows[part])} / {frame.rows[part]}"))
+            else:
+                shown.append((name, f"{value:.4g}".replace("e-0", "e-").replace("-", "−")))
+    return shown
+
+
+def step_name(frame: Frame, kind: Kind) -> str:
+    return tr("Batch") if frame.batch[1] > 1 and kind.step_name == "Sample" else tr(kind.step_name)
+
+
+class Readouts(QWidget):
+    """Painted and not laid out, so that changing figures never move the buttons."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.pairs: list[tuple[str, str]] = []
+        self._widths: dict[str, float] = {}
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        self.setMinimumWidth(200)
+
+    def display(self, pairs: list[tuple[str, str]], steady: bool) -> None:
+        if pairs != self.pairs:
+            self.pairs, self._widths = pairs, self._widths if steady else {}
+            self.update()
+            if not steady:
+                self.setAccessibleName(", ".join(" ".join(pair) for pair in pairs))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        size, pairs = 16 if self.width() > 380 else 14, list(self.pairs)
+        for name, value in pairs:
+            width = max(metrics(11).horizontalAdvance(name), metrics(size, True).horizontalAdvance(value), 36)
+            self._widths[name] = max(width, self._widths.get(name, 0))
+        while len(pairs) > 1 and sum(self._widths[name] + 10 for name, _ in pairs) > self.width():
+            pairs.pop(1 if len(pairs) > 3 and len(pairs) == len(self.pairs) else -1)
+        gap = min((self.width() - sum(self._widths[name] for name, _ in pairs)) / max(len(pairs), 1), 30)
+        x, middle = self.width() - sum(self._widths[name] + gap for name, _ in pairs) + gap / 2, self.height() / 2
+        with QPainter(self) as painter:
+            for name, value in pairs:
+                write(painter, QRectF(x, middle - 18, self._widths[name], 15), name, align=LEFT)
+                write(painter, QRectF(x, middle - 3, self._widths[name], 21), value, size, "text", LEFT, bold=True)
+                x += self._widths[name] + gap
+
+
+class Transport(QFrame):
+    toggled = Signal()
+    stepped = Signal(int)
+    reset = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("transport")
+        self.brand = label(look="brand")
+        self.brand.setText("nnviz")
+        self.buttons = {
+            "reset": Button(None, "plain", self.reset.emit, Phrase("Reset (R)")),
+            "back": Button(None, "plain", lambda: self.stepped.emit(-1), Phrase("Step back (←)")),
+            "play": Button(None, "play", self.toggled.emit, Phrase("Play or pause (Space)")),
+            "forward": Button(None, "plain", lambda: self.stepped.emit(1), Phrase("Step forward (→)")),
+        }
+        for name, button in self.buttons.items():
+            button.setFixedSize(QSize(40, 40) if name == "play" else QSize(32, 32))
+            button.setIconSize(QSize(22, 22))
+        self.strides = Segments({"phase": Phrase("Phase"), "step": Phrase("Sample"), "epoch": Phrase("Epoch")})
+        worded(self.strides, toolTip=Phrase("How far the arrows step"))
+        self.speed = worded(QSlider(Qt.Orientation.Horizontal), accessibleName=Phrase("Speed"), toolTip=Phrase("Speed"))
+        self.speed.setRange(0, FLAT_OUT)
+        self.speed.setSingleStep(5)
+        self.speed.setFixedWidth(110)
+        self.readouts = Readouts()
+        self.export = Button(Phrase("Export"), "boxed")
+        self.language = Button(None, "boxed", tip=Phrase("Change the language"))
+        speed = label(Phrase("Slow"), "muted"), self.speed, label(Phrase("Flat out"), "muted")
+        parts = (
+            self.brand,
+            *self.buttons.values(),
+            6,
+            self.strides,
+            8,
+            *speed,
+            self.readouts,
+            self.export,
+            self.language,
+        )
+        layout = across(*parts, margin=(14, 5, 10, 5), gap=5)
+        layout.setAlignment(self.strides, Qt.AlignmentFlag.AlignVCenter)
+        self.setLayout(layout)
+        self._playing = False
+
+    def dress(self) -> None:
+        for name, button in self.buttons.items():
+            shape = "pause" if name == "play" and self._playing else name
+            button.setIcon(_icon(shape, {"play": "card", "reset": "muted"}.get(name, "text")))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.brand.setVisible(self.width() >= 1150)
+        self.brand.setFixedWidth(min(max(self.width() - 1180, 70), 220))
+        self.speed.setFixedWidth(110 if self.width() >= 1150 else 80)
+
+    def display(self, frame: Frame, kind: Kind) -> None:
+        self.readouts.display(readouts(frame, kind), frame.playing)
+        if frame.playing != self._playing:
+            self._playing = frame.playing
+            self.dress()
+        if not frame.hurried:
+            self.strides.buttons["step"].say(step_name(frame, kind))
+            self.strides.buttons["epoch"].say(tr(kind.epoch_name))

@@ -1,0 +1,188 @@
+"""Widgets and worked solutions as PNG, SVG and PDF."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QBuffer, QMarginsF, QPoint, QRectF, QSizeF, Qt
+from PySide6.QtGui import QImage, QPageLayout, QPageSize, QPaintDevice, QPaintEngine, QPainter, QPainterPath, QPdfWriter
+from PySide6.QtSvg import QSvgGenerator
+from PySide6.QtWidgets import QWidget
+
+from nnviz.core.errors import unknown
+from nnviz.core.files import replacing
+from nnviz.core.text import tr
+from nnviz.course.worked import WorkedStep
+from nnviz.ui.formulas import set_line
+from nnviz.ui.jobs import Progress
+from nnviz.ui.theme import LIGHT, font, metrics, painting_in, theme
+from nnviz.ui.views.base import exporting
+
+STILL = (".png", ".svg", ".pdf")
+_DPI = 96
+
+
+def _paint(widget: QWidget, painter: QPainter) -> None:
+    painter.fillRect(widget.rect(), theme().ink("card"))
+    with exporting():
+        widget.render(painter, QPoint(), renderFlags=QWidget.RenderFlag.DrawChildren)
+
+
+def image_of(widget: QWidget, scale: float = 1.0) -> QImage:
+    image = QImage(widget.size() * scale, QImage.Format.Format_RGB32)
+    image.setDevicePixelRatio(scale)
+    with QPainter(image) as painter:
+        _paint(widget, painter)
+    image.setDevicePixelRatio(1)
+    return image
+
+
+@contextmanager
+def _saved(path: Path) -> Iterator[QBuffer]:
+    """Qt does not report a failed write, so it writes to memory and we write the file."""
+    buffer = QBuffer()
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+    yield buffer
+    with replacing(path) as draft:
+        draft.write_bytes(buffer.data().data())
+
+
+def _pdf(buffer: QBuffer, size: QPageSize, margin: float) -> QPdfWriter:
+    writer = QPdfWriter(buffer)
+    writer.setResolution(_DPI)
+    writer.setCreator("nnviz")
+    writer.setPageLayout(QPageLayout(size, QPageLayout.Orientation.Portrait, QMarginsF(*[margin] * 4)))
+    return writer
+
+
+def save_picture(widget: QWidget, path: Path, scale: float = 2.0) -> None:
+    suffix = path.suffix.lower()
+    if suffix not in STILL:
+        raise unknown(tr("picture format"), suffix, STILL)
+    with _saved(path) as buffer:
+        if suffix == ".png":
+            image_of(widget, scale).save(buffer, "PNG")  # type: ignore[call-overload]
+        elif suffix == ".pdf":
+            size = QPageSize(
+                QSizeF(widget.size()) * 72 / _DPI, QPageSize.Unit.Point, "", QPageSize.SizeMatchPolicy.ExactMatch
+            )
+            writer = _pdf(buffer, size, 0)
+            with QPainter(writer) as painter:
+                _paint(widget, painter)
+        else:
+            svg = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
+            svg.setOutputDevice(buffer)
+            svg.setSize(widget.size())
+            svg.setViewBox(widget.rect())
+            svg.setResolution(_DPI)
+            with QPainter(svg) as target:
+                outlines = _Outlined(svg, target)
+                with QPainter(outlines) as painter:
+                    _paint(widget, painter)
+
+
+class _Relay(QPaintEngine):
+    """Passes painting on. It has no way to draw text, so Qt hands it each word as an outline."""
+
+    def __init__(self, target: QPainter) -> None:
+        super().__init__(QPaintEngine.PaintEngineFeature.AllFeatures)
+        self.target = target
+
+    def begin(self, device: Any) -> bool:
+        return True
+
+    def end(self) -> bool:
+        return True
+
+    def type(self) -> QPaintEngine.Type:
+        return QPaintEngine.Type.User
+
+    def updateState(self, state: Any) -> None:
+        source, target = self.painter(), self.target
+        target.setTransform(state.transform())
+        target.setPen(source.pen())
+        target.setBrush(source.brush())
+        target.setOpacity(source.opacity())
+        target.setRenderHint(
+            QPainter.RenderHint.SmoothPixmapTransform, source.testRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        )
+        target.setClipping(False)
+        if source.hasClipping():
+            target.setClipRect(source.clipBoundingRect())
+
+    def drawPath(self, path: QPainterPath) -> None:  # type: ignore[override]
+        self.target.drawPath(path)
+
+    def drawPolygon(self, points: Any, mode: QPaintEngine.PolygonDrawMode) -> None:  # type: ignore[override]
+        draw = (
+            self.target.drawPolyline if mode == QPaintEngine.PolygonDrawMode.PolylineMode else self.target.drawPolygon
+        )
+        draw(points)
+
+    def drawPixmap(self, area: Any, pixmap: Any, part: Any) -> None:
+        self.target.drawPixmap(area, pixmap.copy(part.toAlignedRect()), QRectF(0, 0, part.width(), part.height()))
+
+
+class _Outlined(QPaintDevice):
+    """An SVG names its fonts but does not carry them, and the reader has none of ours."""
+
+    def __init__(self, like: QPaintDevice, target: QPainter) -> None:
+        super().__init__()
+        self._engine, self._like = _Relay(target), QImage(like.width(), like.height(), QImage.Format.Format_Mono)
+
+    def paintEngine(self) -> QPaintEngine:
+        return self._engine
+
+    def metric(self, which: QPaintDevice.PaintDeviceMetric) -> int:
+        return self._like.metric(which)
+
+
+def save_solution(
+    head: tuple[str, str], steps: list[WorkedStep], path: Path, progress: Progress = lambda _: None
+) -> None:
+    """On A4, in the light theme whatever the window's. It may run off the window's thread."""
+    with _saved(path) as buffer, painting_in(LIGHT):
+        writer = _pdf(buffer, QPageSize(QPageSize.PageSizeId.A4), 50)
+        writer.setTitle(head[0])
+        with QPainter(writer) as painter:
+            page = _Pages(writer, painter)
+            page.text(head[0], 21, bold=True)
+            page.text(head[1], 11, "muted")
+            for done, step in enumerate(steps):
+                progress(done / len(steps))
+                page.text(step.heading, 17, bold=True, before=16)
+                for phase in step.phases:
+                    page.text(phase.title, 14, "accent", bold=True, before=10)
+                    page.text(phase.sentence, 11, "muted")
+                    for place, (line, _) in enumerate(phase.lines):
+                        if name := step.label(phase, place):
+                            page.text(name, 11, bold=True, before=6)
+                        box = set_line(line, 14, writer.width() - 16, 34)
+                        scale = min((writer.width() - 16) / box.width, 1)
+                        top = page.room(box.height * scale + 7)
+                        painter.save()
+                        painter.translate(16, top + 7)
+                        painter.scale(scale, scale)
+                        box.draw(painter, 0, box.ascent)
+                        painter.restore()
+
+
+class _Pages:
+    def __init__(self, writer: QPdfWriter, painter: QPainter) -> None:
+        self.writer, self.painter, self.y = writer, painter, 0.0
+
+    def room(self, height: float, following: float = 0) -> float:
+        """The top of that much room, on a new page unless `following` more would fit too."""
+        if self.y and self.y + height + following > self.writer.height():
+            self.writer.newPage()
+            self.y = 0.0
+        self.y += height
+        return self.y - height
+
+    def text(self, text: str, size: int, ink: str = "text", bold: bool = False, before: float = 3) -> None:
+        wrap, area = Qt.TextFlag.TextWordWrap, QRectF(0, 0, self.writer.width(), 1000)
+        height = metrics(size, bold).boundingRect(area, wrap, text).height()
+        self.painter.setFont(font(size, bold))
+        self.painter.setPen(theme().ink(ink))
+        self.painter.drawText(area.translated(0, self.room(height + before, 110 if bold else 0) + before), wrap, text)

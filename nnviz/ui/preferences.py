@@ -1,0 +1,50 @@
+"""What the window remembers between starts, in the platform's own place for settings."""
+
+from typing import Any
+
+from PySide6.QtCore import QLocale, QSettings, Qt
+from PySide6.QtGui import QGuiApplication
+
+from nnviz.core.presenter import NOTATIONS
+from nnviz.core.text import LANGUAGES
+from nnviz.ui.theme import DARK, LIGHT, THEMES, Theme
+
+DECIMALS = range(1, 11)
+_MOST_RECENT = 8
+
+
+class Preferences(QSettings):
+    def __init__(self) -> None:
+        super().__init__(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "nnviz", "nnviz")
+
+    def _one_of(self, key: str, allowed: Any, default: str) -> str:
+        value = str(self.value(key))
+        return value if value in allowed else default
+
+    @property
+    def language(self) -> str:
+        return self._one_of("language", LANGUAGES, "zh" if QLocale().language() == QLocale.Language.Chinese else "en")
+
+    @property
+    def theme_name(self) -> str:
+        return self._one_of("theme", THEMES, "system")
+
+    @property
+    def theme(self) -> Theme:
+        dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+        return THEMES.get(self.theme_name, DARK if dark else LIGHT)
+
+    @property
+    def notation(self) -> str:
+        return self._one_of("notation", NOTATIONS, "zhou")
+
+    @property
+    def decimals(self) -> int:
+        return int(self._one_of("decimals", map(str, DECIMALS), "4"))
+
+    @property
+    def recent(self) -> list[str]:
+        return [path for path in str(self.value("recent", "")).split("\n") if path]
+
+    def remember(self, path: str) -> None:
+        self.setValue("recent", "\n".join(list(dict.fromkeys([path, *self.recent]))[:_MOST_RECENT]))

@@ -1,0 +1,102 @@
+"""Pictures of the window, with no display."""
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from PySide6.QtCore import QSize, Qt, qInstallMessageHandler
+from PySide6.QtWidgets import QApplication, QWidget
+
+from nnviz.core.errors import UserError, unknown
+from nnviz.core.presenter import View
+from nnviz.core.text import tr
+from nnviz.course.lessons import Lesson
+from nnviz.course.worked import WorkedStep
+from nnviz.engine.cursor import Cursor
+from nnviz.engine.frame import frame_of
+from nnviz.engine.player import SPEEDS
+from nnviz.engine.record import Record
+from nnviz.engine.run import Run
+from nnviz.ui.animation import frames_of, save_gif, stills
+from nnviz.ui.application import application, wear
+from nnviz.ui.pictures import STILL, save_picture, save_solution
+from nnviz.ui.theme import THEMES
+from nnviz.ui.window import Window
+
+
+@dataclass(frozen=True)
+class Picture:
+    path: Path
+    size: QSize | None
+    theme: str
+    panel: str | None
+
+    @classmethod
+    def asked(cls, path: Path, size: str | None, theme: str, panel: str | None) -> "Picture":
+        if path.suffix.lower() not in (*STILL, ".gif"):
+            raise unknown(tr("picture format"), path.suffix, (*STILL, ".gif"))
+        match = re.fullmatch(r"(\d{3,4})[xX×](\d{3,4})", size or "")
+        if size and not (match and all(200 <= int(side) <= 4096 for side in match.groups())):
+            raise UserError(tr("--size should be like 1280x720, with each side from 200 to 4096."))
+        return cls(path, QSize(int(match[1]), int(match[2])) if match else None, theme, panel)
+
+
+def hidden_window(size: QSize, lesson: Lesson | None, page: int) -> Window:
+    window = Window()
+    window.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+    window.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)
+    window.dress()
+    window.show_lesson(lesson, page)
+    window.transport.speed.setValue(SPEEDS["medium"])
+    window.resize(size)
+    window.show()
+    window.transport.setFocus()
+    return window
+
+
+def _headless() -> None:
+    if QApplication.instance() is None:
+        # The offscreen platform warns of window features that it lacks, and that a picture does not need.
+        qInstallMessageHandler(lambda *_: None)
+    application("-platform", "offscreen")
+
+
+def render_run(record: Record, view: View, lesson: tuple[Lesson, int] | None, picture: Picture, animate: str) -> None:
+    _headless()
+    wear(THEMES[picture.theme])
+    whole = picture.size if picture.size and not picture.panel else QSize(1366, 768)
+    window = hidden_window(whole, *(lesson or (None, 0)))
+    cursor = Cursor(Run(record), record.phase)
+    parts: dict[str, QWidget] = {"network": window.network, "formula": window.formula, "curves": window.curves}
+    offered = frame_of(cursor, view).offered
+    if picture.panel and picture.panel not in (*parts, *offered):
+        raise unknown(tr("panel"), picture.panel, (*parts, *offered))
+    if picture.panel in offered:
+        window.states[0].key = picture.panel
+    part = parts.get(picture.panel, window.states[0]) if picture.panel else window
+    if picture.panel:
+        part.setParent(window)
+        part.setGeometry(
+            0,
+            0,
+            *(
+                picture.size or QSize(*{"network": (900, 480), "formula": (900, 260)}.get(picture.panel, (560, 480)))
+            ).toTuple(),
+        )  # type: ignore[misc]
+        part.show()
+    view = replace(view, panels=(window.states[0].key,))
+    frame = frame_of(cursor, view)
+    for _ in range(3):  # text wraps, and the layout settles, over a few rounds
+        window.display(frame)
+        QApplication.processEvents()
+    if picture.path.suffix.lower() == ".gif":
+        save_gif(list(stills(window, part, frames_of(record, view, animate), animate)), picture.path)
+    else:
+        save_picture(part, picture.path, scale=1)
+    window.close()
+    window.deleteLater()
+
+
+def render_solution(head: tuple[str, str], steps: list[WorkedStep], path: Path) -> None:
+    _headless()
+    save_solution(head, steps, path)

@@ -1,0 +1,127 @@
+"""Colours and fonts. Qt's widgets, pyqtgraph and our own painting all take them from here."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage
+
+from nnviz.core.arrays import Array
+from nnviz.core.figures import Ink, Scale
+
+TEXT_FAMILIES = ["nnviz Sans", "nnviz Chinese"]
+MATH_FAMILIES = ["nnviz Math", "nnviz Chinese"]
+_MORE_CLASSES = ("#2fa36b", "#d6455d", "#9b6bd6", "#9a6a45", "#e17cc0", "#7d8799", "#b0b02a", "#22b8c8")
+_HALF = 127
+
+
+@dataclass(frozen=True)
+class Theme:
+    name: str
+    page: str
+    card: str
+    border: str
+    text: str
+    muted: str
+    accent: str
+    wash: str  # behind what is chosen
+    error: str
+    positive: str
+    negative: str
+    neutral: str
+    warning: str
+
+    def ink(self, ink: Ink | str, alpha: float = 1.0) -> QColor:
+        """By its job, or a class's by its number."""
+        if isinstance(ink, str):
+            colour = QColor(getattr(self, ink or "text"))
+        else:
+            colour = QColor((self.negative, self.positive, *_MORE_CLASSES)[int(ink) % (2 + len(_MORE_CLASSES))])
+        colour.setAlphaF(alpha)
+        return colour
+
+    def rgb(self, ink: Ink | str) -> Array:
+        return np.array(self.ink(ink).getRgb()[:3], dtype=float)  # type: ignore[index]
+
+    @cached_property
+    def ramp(self) -> Array:
+        stops = np.array([self.rgb("negative"), self.rgb("neutral"), self.rgb("positive")])
+        along = np.linspace(0, 2, 2 * _HALF + 1)
+        return packed(np.stack([np.interp(along, (0, 1, 2), channel) for channel in stops.T], -1))
+
+    @cached_property
+    def classes(self) -> Array:
+        return np.array([self.rgb(k) for k in range(2 + len(_MORE_CLASSES))])
+
+    def coloured(self, values: Array, scale: Scale, strength: float = 1.0) -> Array:
+        """Pixels for values: orange below the scale's middle and blue above it."""
+        reach = max(scale.high - scale.middle, scale.middle - scale.low)
+        share = np.clip((values - scale.middle) / reach, -1, 1) if reach > 1e-300 else np.zeros(np.shape(values))
+        return self.ramp.take((share * (_HALF * strength) + (_HALF + 0.5)).astype(np.intp), mode="clip")
+
+
+LIGHT = Theme(
+    "light", "#f3f5f9", "#ffffff", "#dfe4ec", "#1c2333", "#5d687c", "#0873b7", "#e5f0f9",
+    "#8338f0", "#0877bd", "#ea8314", "#efeff1", "#fdf0dc",
+)  # fmt: skip
+DARK = Theme(
+    "dark", "#11141b", "#1b202a", "#303846", "#e7eaf0", "#9ba5b7", "#55aeea", "#21364a",
+    "#bb92ff", "#3d9fe0", "#f39a35", "#2c323e", "#47361c",
+)  # fmt: skip
+THEMES = {theme.name: theme for theme in (LIGHT, DARK)}
+_current = LIGHT
+_for_export: ContextVar[Theme | None] = ContextVar("theme", default=None)
+
+
+def theme() -> Theme:
+    return _for_export.get() or _current
+
+
+@contextmanager
+def painting_in(chosen: Theme) -> Iterator[None]:
+    """On this thread alone."""
+    token = _for_export.set(chosen)
+    try:
+        yield
+    finally:
+        _for_export.reset(token)
+
+
+def use(chosen: Theme) -> None:
+    global _current
+    _current = chosen
+
+
+def packed(rgb: Array) -> Array:
+    """From red, green and blue of 0 to 255 on the last axis."""
+    channels = np.clip(rgb, 0, 255).astype(np.uint32)
+    return 0xFF000000 | channels[..., 0] << 16 | channels[..., 1] << 8 | channels[..., 2]
+
+
+def picture(pixels: Array) -> QImage:
+    height, width = pixels.shape
+    return QImage(
+        np.ascontiguousarray(pixels, np.uint32).data, width, height, 4 * width, QImage.Format.Format_RGB32
+    ).copy()
+
+
+def legible_on(pixel: int) -> QColor:
+    return QColor(LIGHT.text if QColor(int(pixel)).lightnessF() > 0.47 else "white")
+
+
+@cache
+def font(size: int = 13, bold: bool = False, maths: bool = False) -> QFont:
+    made = QFont(MATH_FAMILIES if maths else TEXT_FAMILIES)
+    made.setPixelSize(size)
+    made.setBold(bold)
+    made.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    made.setFeature(QFont.Tag("tnum"), 0 if maths else int(bold))
+    return made
+
+
+@cache
+def metrics(size: int = 13, bold: bool = False, maths: bool = False) -> QFontMetricsF:
+    return QFontMetricsF(font(size, bold, maths))

@@ -1,0 +1,240 @@
+"""What every view of a figure has in common: hover for a value, click for its arithmetic, edit by hand."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from html import escape
+from itertools import count
+from typing import Any
+
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QLineEdit, QMenu, QSizePolicy, QToolTip, QWidget
+
+from nnviz.core import numbers
+from nnviz.core.edits import Assign, Edit
+from nnviz.core.figures import Pick, Quantity
+from nnviz.core.markup import Name, Symbol
+from nnviz.core.settings import from_text
+from nnviz.core.text import tr
+from nnviz.ui.theme import font, metrics, theme
+
+_gestures = count(1)
+_exporting = False
+LEFT, CENTRE, RIGHT = (
+    side | Qt.AlignmentFlag.AlignVCenter
+    for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignHCenter, Qt.AlignmentFlag.AlignRight)
+)
+
+
+@contextmanager
+def exporting() -> Iterator[None]:
+    """Meanwhile, views paint afresh and not from a cached bitmap, so that vector formats get vectors."""
+    global _exporting
+    _exporting = True
+    try:
+        yield
+    finally:
+        _exporting = False
+
+
+def is_exporting() -> bool:
+    return _exporting
+
+
+def stated(symbol: Symbol, value: float, decimals: int) -> str:
+    """As HTML."""
+    name = escape(symbol.base) if isinstance(symbol, Name) else f"<i>{escape(symbol.base)}</i>"
+    return f"{name}<sub>{escape(symbol.sub)}</sub><sup>{escape(symbol.sup)}</sup> = {numbers.show(value, decimals)}"
+
+
+def write(
+    painter: QPainter,
+    box: QRectF,
+    text: str,
+    size: int = 11,
+    ink: Any = "muted",
+    align: Any = CENTRE,
+    bold: bool = False,
+) -> None:
+    """Text that is shortened to fit its box."""
+    painter.setFont(font(size, bold))
+    painter.setPen(theme().ink(ink) if isinstance(ink, str) else ink)
+    fitting = metrics(size, bold).elidedText(text, Qt.TextElideMode.ElideRight, box.width() + 1)
+    painter.drawText(box, align | Qt.TextFlag.TextDontClip | Qt.TextFlag.TextSingleLine, fitting)
+
+
+def short_number(value: float, decimals: int, width: float, size: int, bold: bool = False) -> str:
+    """With as many of the decimals as fit; empty if too few do."""
+    for places in range(decimals, min(decimals, 2) - 1, -1):
+        text = numbers.show(value, places)
+        if metrics(size, bold).horizontalAdvance(text) <= width:
+            return text
+    text = f"{value:.2f}".replace("-", "−")
+    return text if metrics(size, bold).horizontalAdvance(text) <= width else ""
+
+
+@dataclass(frozen=True)
+class Hit:
+    """What is under the pointer."""
+
+    tip: str  # HTML
+    pick: Pick | None = None
+    edit: Edit | None = None  # a click makes it
+    quantity: Quantity | None = None
+    at: tuple[int, ...] = ()
+
+    @classmethod
+    def of(cls, quantity: Quantity, at: tuple[int, ...], decimals: int, heading: str = "") -> "Hit":
+        tip = stated(quantity.symbol(*at), float(quantity.values[at]), decimals)
+        pick = Pick(quantity.part, at) if quantity.part else None
+        return cls(f"{escape(heading)}<br>{tip}" if heading else tip, pick, None, quantity, at)
+
+    @property
+    def settable(self) -> bool:
+        return bool(self.quantity and self.quantity.parameter)
+
+    @property
+    def index(self) -> tuple[int, ...]:
+        """In the parameter."""
+        return self.at[::-1] if self.quantity and self.quantity.transposed else self.at
+
+    def assigned(self, value: Any) -> Assign:
+        assert self.quantity
+        signed = self.quantity.sign * value + 0.0 if isinstance(value, int | float) else value
+        return Assign(self.quantity.parameter, self.index, signed)
+
+
+class FigureView(QWidget):
+    picked = Signal(object)
+    edited = Signal(object, object)  # an Edit, and the gesture that it is part of
+    freeze_toggled = Signal(str, object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.figure: Any = None
+        self.decimals = 4
+        self.gesture = 0
+        self._pressed: QPointF | None = None
+        self._held: Hit | None = None
+        self._dragged = False
+        self.setMouseTracking(True)
+        self.setMinimumSize(40, 40)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+
+    def display(self, figure: Any, decimals: int) -> None:
+        self.figure, self.decimals = figure, decimals
+        self.update()
+
+    def forward_from(self, other: "FigureView") -> None:
+        other.picked.connect(self.picked)
+        other.edited.connect(self.edited)
+        other.freeze_toggled.connect(self.freeze_toggled)
+
+    def paint(self, painter: QPainter) -> None:
+        """For views that paint themselves."""
+
+    def hit(self, point: QPointF) -> Hit | None:
+        return None
+
+    def press(self, point: QPointF, event: QMouseEvent) -> None:
+        """The start of a click or a drag."""
+
+    def drag(self, start: QPointF, point: QPointF, held: Hit | None, event: QMouseEvent) -> None:
+        """Dragging a weight up or down changes it."""
+        if held and held.quantity and held.settable:
+            value = float(held.quantity.values[held.at]) + (start.y() - point.y()) / 50
+            self.edited.emit(held.assigned(round(value, 2)), self.gesture)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.figure is not None:
+            with QPainter(self) as painter:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                self.paint(painter)
+
+    def _under(self, point: QPointF) -> Hit | None:
+        return None if self.figure is None else self.hit(point)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.gesture, self._dragged = next(_gestures), False
+        self._pressed, self._held = event.position(), self._under(event.position())
+        if self.figure is not None:
+            self.press(event.position(), event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        point = event.position()
+        if self._pressed is not None and event.buttons():
+            self._dragged |= (point - self._pressed).manhattanLength() > 4
+            if self._dragged:
+                self.drag(self._pressed, point, self._held, event)
+            return
+        hit = self._under(point)
+        self.setCursor(
+            Qt.CursorShape.PointingHandCursor if hit and (hit.pick or hit.edit) else Qt.CursorShape.ArrowCursor
+        )
+        if hit and hit.tip:
+            QToolTip.showText(event.globalPosition().toPoint(), f"<nobr>{hit.tip}</nobr>", self)
+        else:
+            QToolTip.hideText()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        hit, self._pressed, self._held = self._held, None, None
+        if hit and not self._dragged and event.button() == Qt.MouseButton.LeftButton:
+            if hit.pick:
+                self.picked.emit(hit.pick)
+            if hit.edit:
+                self.edited.emit(hit.edit, None)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        hit = self._under(event.position())
+        if hit and hit.settable:
+            self.ask_value(hit, event.position())
+        else:
+            self.mousePressEvent(event)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        point = QPointF(event.pos())
+        hit = self._under(point)
+        if not (hit and hit.quantity and hit.settable):
+            event.ignore()
+            return
+        name, menu = hit.quantity.parameter, QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction(tr("Set value…"), lambda: self.ask_value(hit, point))
+        menu.addAction(tr("Freeze or free this one"), lambda: self.freeze_toggled.emit(name, hit.index))
+        menu.addAction(tr("Freeze or free all like it in the layer"), lambda: self.freeze_toggled.emit(name, ()))
+        menu.popup(event.globalPos())
+
+    def ask_value(self, hit: Hit, point: QPointF) -> None:
+        assert hit.quantity
+        field = _Entry(f"{float(hit.quantity.values[hit.at]):.10g}", self)
+        field.setAccessibleName(str(hit.quantity.symbol(*hit.at)))
+        left = min(max(point.x() - 55, 0), self.width() - 110)
+        field.setGeometry(int(left), int(min(max(point.y() - 13, 0), self.height() - 26)), 110, 26)
+
+        def finish() -> None:
+            if field.isModified():
+                field.setModified(False)
+                self.edited.emit(hit.assigned(from_text(field.text())), None)
+            field.clearFocus()
+
+        field.editingFinished.connect(finish)
+        field.show()
+        field.selectAll()
+        field.setFocus()
+
+
+class _Entry(QLineEdit):
+    """A field that goes when it loses the focus. Escape drops what was typed."""
+
+    def keyPressEvent(self, event: Any) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.setModified(False)
+            self.clearFocus()
+        else:
+            super().keyPressEvent(event)
+
+    def focusOutEvent(self, event: Any) -> None:
+        super().focusOutEvent(event)
+        if event.reason() != Qt.FocusReason.PopupFocusReason:
+            self.deleteLater()

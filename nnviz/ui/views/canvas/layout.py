@@ -1,0 +1,194 @@
+"""Where each unit and link of a network goes. Zooming spreads the layout out, and large layers unfold."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import QRectF
+
+from nnviz.core.arrays import Array
+from nnviz.core.figures import Group, Links, Network
+from nnviz.ui.theme import metrics
+from nnviz.ui.views.cells import Grid
+
+HEADING = 24
+NOTE_ROW = 15
+_FOLD_BELOW, _ROOMY = 10.5, 50  # a column's pitch
+_MOST_EDGES, _STRONGEST = 700, 24
+
+
+@dataclass
+class Placed:
+    group: Group
+    centres: Array
+    side: float
+    slot: QRectF  # its share of the canvas
+    grid: Grid | None = None  # where it is drawn as one block of cells
+    outside: int = 0  # −1 or 1 where its labels go to the left or the right
+    roomy: bool = False  # notes fit beside every unit
+    pitch: float = 0.0
+    label_room: float = 0.0
+
+    def box(self, unit: int) -> QRectF:
+        x, y = self.centres[unit].tolist()
+        return QRectF(x - self.side / 2, y - self.side / 2, self.side, self.side)
+
+    def visible(self, view: QRectF) -> Array:
+        y = self.centres[:, 1]
+        return np.flatnonzero((y > view.top() - self.side) & (y < view.bottom() + self.side))
+
+    @property
+    def bounds(self) -> QRectF:
+        (left, top), (right, bottom) = self.centres.min(0) - self.side / 2, self.centres.max(0) + self.side / 2
+        return QRectF(left, top, right - left, bottom - top)
+
+    @property
+    def in_column(self) -> bool:
+        return self.grid is None and self.group.layout == "column"
+
+
+@dataclass
+class Edges:
+    """The links that are drawn one by one, as cubic curves."""
+
+    links: Links
+    ends: Array  # n × 2: from, to
+    curves: Array  # n × 4 × 2
+    curved: bool
+    matrix: QRectF | None = None  # where the weights are shown as a picture, when they are too many
+
+    def at(self, share: float | Array) -> Array:
+        t = np.atleast_1d(share)[:, None]
+        weights = np.hstack([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t * t * (1 - t), t**3])
+        return weights @ self.curves  # n × shares × 2
+
+
+def _block_shape(group: Group) -> tuple[int, int]:
+    columns = max(round(math.sqrt(group.size / 2)), 1)
+    return group.shape or (-(-group.size // columns), columns)
+
+
+def _label_room(group: Group, decimals: int, width: float) -> float:
+    names = max(map(metrics(12).horizontalAdvance, group.names[:60]), default=0)
+    return min(max(names, 48 + 6.5 * min(decimals, 6) if group.value or group.notes else 0) + 10, width * 0.23)
+
+
+def _place(group: Group, slot: QRectF, outside: int, room: float) -> Placed:
+    count, centre = group.size, np.array([slot.center().x(), slot.center().y()])
+    if group.layout == "ring":
+        reach = min(slot.width(), slot.height()) / 2
+        side = min(reach * 2 * math.pi / count / 1.9, 44, reach / 2)
+        angles = np.arange(count) * 2 * math.pi / count
+        return Placed(
+            group, centre + (reach - side * 0.6) * np.column_stack([np.sin(angles), -np.cos(angles)]), side, slot
+        )
+    pitch = min(slot.height() / max(count, 1), 130)
+    if group.layout == "grid" or pitch < _FOLD_BELOW:
+        grid = Grid(slot.adjusted(6, 2, -6, -2), _block_shape(group), group.hexagonal, 44)
+        return Placed(group, grid.centres[:count], grid.cell, slot, grid)
+    roomy = pitch >= _ROOMY
+    below = NOTE_ROW * (roomy and not outside and bool(group.notes))
+    side = min(pitch - (NOTE_ROW + 6 if roomy else max(pitch * 0.15, 2)), 78, slot.width() * (0.9 if outside else 0.5))
+    y = centre[1] + (np.arange(count) - (count - 1) / 2) * pitch - below / 2
+    return Placed(
+        group, np.column_stack([np.full(count, centre[0]), y]), max(side, 4), slot, None, outside, roomy, pitch, room
+    )
+
+
+def place_groups(network: Network, area: QRectF, decimals: int) -> dict[str, Placed]:
+    columns = sorted({group.column for group in network.groups})
+    sharing = Counter(group.column for group in network.groups)
+    by_column = [[group for group in network.groups if group.column == column] for column in columns]
+
+    def is_open(group: Group) -> bool:
+        return (
+            group.layout == "column"
+            and (area.height() / sharing[group.column] - HEADING) / max(group.size, 1) >= _FOLD_BELOW
+        )
+
+    # The outer columns hug their labels. A grid or a ring takes what the others leave.
+    rooms = [
+        max((_label_room(g, decimals, area.width()) for g in groups if is_open(g)), default=0)
+        if len(columns) > 1
+        else 0
+        for groups in (by_column[0], by_column[-1])
+    ]
+    inner = area.adjusted(rooms[0], 0, -rooms[1], 0)
+    wide = [any(g.layout != "column" for g in groups) for groups in by_column]
+    narrow = [
+        (70.0 if all(map(is_open, groups)) else 150.0) * max(area.height() / 330, 1) ** 0.5 for groups in by_column
+    ]
+    spare = inner.width() - sum(n for n, w in zip(narrow, wide, strict=True) if not w) - 50 * (len(columns) - 1)
+    widths = np.array(
+        [max(min(spare / sum(wide), area.height() * 1.3), 60) if w else n for n, w in zip(narrow, wide, strict=True)]
+    )
+    widths *= (
+        min((inner.width() - 24 * (len(columns) - 1)) / widths.sum(), 1) if inner.width() > 30 * len(columns) else 0.1
+    )
+    gap = (inner.width() - widths.sum()) / max(len(columns) - 1, 1)
+    left = inner.left() + (gap / 2 if len(columns) == 1 else 0)
+
+    placed = {}
+    for k, (groups, width) in enumerate(zip(by_column, widths.tolist(), strict=True)):
+        outside = 0 if len(columns) == 1 else -1 if k == 0 else 1 if k == len(columns) - 1 else 0
+        shares = np.array([min(group.size, 12) + 1.5 for group in groups])
+        top, reach = area.top(), 0 if outside or wide[k] or not all(map(is_open, groups)) else gap * 0.9
+        for group, height in zip(groups, (area.height() * shares / shares.sum()).tolist(), strict=True):
+            slot = QRectF(left - reach / 2, top + HEADING, width + reach, max(height - HEADING, 4))
+            placed[group.part] = _place(group, slot, outside, rooms[outside > 0])
+            top += height
+        left += width + gap
+    return placed
+
+
+def _chosen(links: Links, source: Placed, target: Placed, view: QRectF) -> tuple[Array, bool]:
+    """All the links between units in view if they are few; else those that matter most just now."""
+    weights = links.weights.values
+    rows, columns = source.visible(view), target.visible(view)
+    blocks = source.grid is not None or target.grid is not None
+    if len(rows) * len(columns) <= (150 if blocks else _MOST_EDGES * (1 + links.symmetric)):
+        ends = np.stack(np.meshgrid(rows, columns, indexing="ij"), -1).reshape(-1, 2)
+        return ends, True
+    strength = links.signal if links.flow and links.signal is not None else weights
+    strength = np.broadcast_to(strength, weights.shape)
+    ends = np.array([links.focus] if links.focus else [], dtype=int).reshape(-1, 2)
+    if target.group.focus is not None:
+        best = rows[np.argsort(-np.abs(strength[rows, target.group.focus]))[:_STRONGEST]]
+        ends = np.vstack([ends, np.column_stack([best, np.full(len(best), target.group.focus)])])
+    elif source.group.focus is not None:
+        best = columns[np.argsort(-np.abs(strength[source.group.focus, columns]))[:_STRONGEST]]
+        ends = np.vstack([ends, np.column_stack([np.full(len(best), source.group.focus), best])])
+    return ends, False
+
+
+def place_links(links: Links, placed: dict[str, Placed], view: QRectF) -> Edges:
+    source, target = placed[links.source], placed[links.target]
+    ends, complete = _chosen(links, source, target, view)
+    if links.present is not None:
+        ends = ends[links.present[ends[:, 0], ends[:, 1]].astype(bool)]
+    if source is target:
+        ends = ends[ends[:, 0] < ends[:, 1] if links.symmetric and complete else ends[:, 0] != ends[:, 1]]
+    start, end = source.centres[ends[:, 0]], target.centres[ends[:, 1]]
+    across = target.slot.center().x() - source.slot.center().x()
+    sideways = abs(across) < 1 and source.in_column and target.in_column
+    leave, arrive = (1, 1) if sideways else (np.sign(across), -np.sign(across))
+    start = start + np.array([leave * source.side / 2 * source.in_column, 0])
+    end = end + np.array([arrive * target.side / 2 * target.in_column, 0])
+    curved = bool(sideways or (len(ends) <= 40 and source.in_column and target.in_column))
+    if sideways:  # within a column, links bow out to its right
+        bow = np.minimum(14 + np.abs(end - start)[:, 1:] * 0.35, 80) * (1, 0)
+        first, second = start + bow, end + bow
+    else:
+        pull = (end - start) * ((0.5, 0) if curved else 1 / 3)
+        first, second = start + pull, end - pull
+    edges = Edges(links, ends, np.stack([start, first, second, end], 1), curved)
+    if not complete and abs(across) > 1:
+        left, right = sorted((source.bounds, target.bounds), key=QRectF.left)
+        width = min((right.left() - left.right()) * 0.5, 120)
+        if width > 20:
+            area = source.slot.united(target.slot).intersected(view)
+            edges.matrix = QRectF(0, 0, width, min(area.height() * 0.5, width * 1.3))
+            edges.matrix.moveCenter(area.center())
+            edges.matrix.moveLeft((left.right() + right.left() - width) / 2)
+    return edges

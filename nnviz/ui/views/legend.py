@@ -1,0 +1,122 @@
+"""The key under a figure: its colour scale, and its marks by name."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QPainter, QPainterPath, QPen, QPolygonF
+
+from nnviz.core.figures import Ink, Scale
+from nnviz.ui.theme import metrics, picture, theme
+from nnviz.ui.views.base import LEFT, write
+
+ROW = 16
+_RAMP, _GAP, _MOST_ROWS = 44, 10, 3
+_CORNERS = ((4, 45), (0, 0), (3, 0), (4, 0), (3, 180), (5, 0), (6, 0), (3, 90), (3, 270), (5, 180))
+
+
+@cache
+def class_shape(number: int) -> QPainterPath:
+    """In a unit square about the origin. Classes differ by shape as well as by colour."""
+    corners, turn = _CORNERS[number % len(_CORNERS)]
+    path = QPainterPath()
+    if corners:
+        angles = np.radians(turn + np.arange(corners) * 360 / corners)
+        path.addPolygon(QPolygonF([QPointF(0.62 * np.sin(a), -0.62 * np.cos(a)) for a in angles]))
+        path.closeSubpath()
+    else:
+        path.addEllipse(QPointF(), 0.5, 0.5)
+    return path
+
+
+def draw_class(painter: QPainter, centre: QPointF, size: float, number: int, ink: Ink, hollow: bool = False) -> None:
+    painter.save()
+    painter.translate(centre)
+    painter.scale(size, size)
+    painter.setPen(QPen(theme().ink(ink), 1.3 / size) if hollow else QPen(Qt.PenStyle.NoPen))
+    painter.setBrush(theme().ink("card" if hollow else ink))
+    painter.drawPath(class_shape(number))
+    painter.restore()
+
+
+class Key(NamedTuple):
+    name: str
+    ink: Ink = "text"
+    style: str = "dot"  # or "hollow", "class", "line", "dashed"
+    scale: Scale | None = None
+
+    @property
+    def ends(self) -> tuple[str, str, str]:
+        """A flat colour is labelled with its one value, and a two-sided scale with its middle too."""
+        assert self.scale
+        for digits in (3, 6, 12):
+            low, middle, high = (f"{end + 0.0:.{digits}g}".replace("-", "−") for end in self.scale)
+            if low != high and "e+0" not in low + high:
+                break
+        return ("", "", high) if low == high else (low, middle if low != middle else "", high)
+
+    @property
+    def width(self) -> float:
+        advance = metrics(11).horizontalAdvance
+        name = min(advance(self.name), 130)
+        if self.scale:
+            return name + 5 * bool(name) + self.bar + sum(advance(end) + 3 for end in self.ends[::2])
+        return name + (19 if self.style in ("line", "dashed") else 13)
+
+    @property
+    def bar(self) -> float:
+        return max(_RAMP, metrics(9).horizontalAdvance(self.ends[1]) + 28)
+
+
+def class_keys(names: Sequence[str]) -> list[Key]:
+    return [Key(name, number, "class") for number, name in enumerate(names[:12])]
+
+
+def _placed(keys: Sequence[Key], width: float) -> list[tuple[Key, float, int]]:
+    places, x, row = [], 0.0, 0
+    for key in keys:
+        if x and x + key.width > width:
+            x, row = 0.0, row + 1
+        if row < _MOST_ROWS:
+            places.append((key, x, row))
+        x += key.width + _GAP
+    return places
+
+
+def legend_height(keys: Sequence[Key], width: float) -> int:
+    return (_placed(keys, width)[-1][2] + 1) * ROW if keys else 0
+
+
+def draw_legend(painter: QPainter, keys: Sequence[Key], area: QRectF) -> None:
+    """Along the bottom of the area."""
+    top = area.bottom() - legend_height(keys, area.width())
+    for key, offset, row in _placed(keys, area.width()):
+        box = QRectF(area.left() + offset, top + row * ROW, key.width, ROW)
+        middle = box.center().y()
+        if key.scale:
+            _draw_ramp(painter, key, box)
+            continue
+        if key.style in ("line", "dashed"):
+            dashes = Qt.PenStyle.DotLine if key.style == "dashed" else Qt.PenStyle.SolidLine
+            painter.setPen(QPen(theme().ink(key.ink), 2, dashes))
+            painter.drawLine(QPointF(box.left() + 1, middle), QPointF(box.left() + 14, middle))
+            box.setLeft(box.left() + 6)
+        else:
+            shape = key.ink if key.style == "class" and isinstance(key.ink, int) else 1
+            draw_class(painter, QPointF(box.left() + 5, middle), 8, shape, key.ink, key.style == "hollow")
+        write(painter, box.adjusted(13, 0, 0, 0), key.name, align=LEFT)
+
+
+def _draw_ramp(painter: QPainter, key: Key, box: QRectF) -> None:
+    assert key.scale
+    low, middle, high = key.ends
+    advance = metrics(11).horizontalAdvance
+    left = box.right() - advance(high) - 3 - key.bar
+    write(painter, QRectF(box.left(), box.top(), min(advance(key.name), 130), ROW), key.name, align=LEFT)
+    write(painter, QRectF(left - advance(low) - 3, box.top(), advance(low), ROW), low, align=LEFT)
+    write(painter, QRectF(left + key.bar + 3, box.top(), advance(high), ROW), high, align=LEFT)
+    bar = QRectF(left, box.center().y() - 5, key.bar, 10)
+    painter.drawImage(bar, picture(theme().coloured(np.linspace(key.scale.low, key.scale.high, 48)[None], key.scale)))
+    write(painter, bar, middle, 9, "text")

@@ -1,0 +1,179 @@
+"""A plot's marks as pyqtgraph items. Each is redrawn only when its figure has really changed."""
+
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from nnviz.core.arrays import Array
+from nnviz.core.figures import Bars, Field, Mark, Path, Points
+from nnviz.ui.theme import font, metrics, packed, picture, theme
+from nnviz.ui.views.base import is_exporting
+from nnviz.ui.views.legend import class_shape
+
+_SIZES = {"solid": 10, "hollow": 6, "small": 6.5, "ring": 19, "star": 14}
+_FIELD_STRENGTH = 0.55  # paler than the points that lie on it
+
+
+def same(one: Mark | None, other: Mark) -> bool:
+    def equal(a: Any, b: Any) -> bool:
+        return (
+            a is b
+            or callable(a)
+            or (np.array_equal(a, b) if isinstance(a, np.ndarray) or isinstance(b, np.ndarray) else a == b)
+        )
+
+    return type(one) is type(other) and all(equal(getattr(one, f.name), getattr(other, f.name)) for f in fields(other))
+
+
+class FieldItem(pg.GraphicsObject):
+    def __init__(self) -> None:
+        super().__init__()
+        self.area = QRectF()
+
+    def set_mark(self, mark: Field, area: QRectF) -> None:
+        colours = theme()
+        if mark.classes is None:
+            pixels = colours.coloured(mark.values, mark.scale, _FIELD_STRENGTH)
+        else:
+            share = np.clip(mark.values / (mark.scale.high or 1), 0, 1)[..., None] * 0.4 + 0.1
+            pixels = packed(
+                colours.classes[mark.classes % len(colours.classes)] * share + colours.rgb("neutral") * (1 - share)
+            )
+        if area != self.area:
+            self.prepareGeometryChange()
+        self.image, self.area = picture(pixels), area
+        self.update()
+
+    def boundingRect(self) -> QRectF:
+        return self.area
+
+    def paint(self, painter: QPainter, *_: Any) -> None:
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        painter.drawImage(self.area, self.image)
+
+
+class PointsItem(pg.ScatterPlotItem):
+    def set_mark(self, mark: Points, xy: Array) -> None:
+        colours, size = theme(), _SIZES[mark.style]
+        self.mark, self.xy = mark, xy
+        numbers = np.full(len(xy), -1) if mark.classes is None else mark.classes
+        found, which = np.unique(numbers, return_inverse=True)
+        inks = [colours.ink(mark.ink if number < 0 else int(number)) for number in found]
+        if mark.style in ("hollow", "ring"):
+            pens = [pg.mkPen(ink, width=1.6 if mark.style == "ring" else 1.2) for ink in inks]
+            brushes = [pg.mkBrush(None if mark.style == "ring" else colours.ink("card"))] * len(inks)
+        else:
+            pens = [pg.mkPen(colours.ink("card"), width=1.2 if size > 7 else 0.6)] * len(inks)
+            brushes = [pg.mkBrush(ink) for ink in inks]
+        shapes = ["star" if mark.style == "star" else "o" if k < 0 else class_shape(int(k)) for k in found]
+        pen, brush, symbol = (
+            each[0] if len(each) == 1 else [each[k] for k in which] for each in (pens, brushes, shapes)
+        )
+        if mark.colours is not None:
+            # A few hundred shades at most, since each is a sprite of its own.
+            shades, shade = np.unique(packed(np.round(mark.colours * 7) * 255 / 7), return_inverse=True)
+            palette = [pg.mkBrush(QColor(int(pixel))) for pixel in shades]
+            brush = [palette[k] for k in shade]
+        if len(xy):
+            self.setData(xy[:, 0], xy[:, 1], size=size, pen=pen, brush=brush, symbol=symbol, antialias=True)
+        else:
+            self.clear()
+
+    def paint(self, painter: QPainter, *rest: Any) -> None:
+        transform = painter.transform()
+        self._exportOpts = {"antialias": True} if is_exporting() else False  # setExportMode would repaint for ever
+        super().paint(painter, *rest)
+        if not self.mark.labels:
+            return
+        painter.resetTransform()
+        painter.setFont(font(11))
+        painter.setPen(theme().ink("text"))
+        taken: list[QRectF] = []
+        view = transform.mapRect(self.viewRect())
+        for (x, y), text in zip(self.xy.tolist(), self.mark.labels[:150], strict=False):
+            at, width = transform.map(QPointF(x, y)), metrics(11).horizontalAdvance(text)
+            box = QRectF(at.x() + 6 if at.x() + 6 + width < view.right() else at.x() - 6 - width, at.y() - 7, width, 13)
+            if text and not any(box.intersects(other) for other in taken):
+                taken.append(box)
+                painter.drawText(box, Qt.TextFlag.TextDontClip, text)
+
+    def boundingRect(self) -> QRectF:
+        view = self.viewRect()
+        return view if view is not None else QRectF()
+
+
+class PathItem(pg.GraphicsObject):
+    """Drawn as separate segments in pixels: Qt strokes a long, wide, antialiased path many times slower."""
+
+    def set_mark(self, mark: Path, xy: Array) -> None:
+        self.mark, self.xy = mark, xy
+        self.update()
+
+    def boundingRect(self) -> QRectF:
+        view = self.viewRect()
+        return view if view is not None else QRectF()
+
+    def viewTransformChanged(self) -> None:
+        super().viewTransformChanged()
+        self.prepareGeometryChange()
+
+    def paint(self, painter: QPainter, *_: Any) -> None:
+        mark, t = self.mark, painter.transform()
+        if len(self.xy) < 2:
+            return
+        points = np.clip(self.xy * (t.m11(), t.m22()) + (t.dx(), t.dy()), -2e4, 2e4)
+        painter.resetTransform()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if mark.join == "curve":
+            # Neighbours within a pixel and a half add nothing.
+            keep = np.r_[True, (np.diff(np.round(points / 1.5), axis=0) != 0).any(1)]
+            points = points[keep | (np.arange(len(points)) == len(points) - 1)]
+        width = 1.0 if mark.style in ("thin", "faint") or len(points) > 600 else 2.0
+        pen = QPen(theme().ink(mark.ink, 0.45 if mark.style == "faint" else 1), width)
+        pen.setCosmetic(width == 1)
+        pen.setCapStyle(Qt.PenCapStyle.SquareCap)
+        if mark.style == "dashed":
+            pen = QPen(pen.color(), 1.5, Qt.PenStyle.DashLine)
+        painter.setPen(pen)
+        if mark.join == "curve" and (mark.style == "dashed" or width == 1 or is_exporting()):
+            painter.drawPolyline(pg.functions.arrayToQPolygonF(points[:, 0], points[:, 1]))
+            return
+        segments = np.hstack([points[:-1], points[1:]]) if mark.join == "curve" else points.reshape(-1, 4)
+        draw_segments(painter, np.vstack([segments, *_barbs(segments)]) if mark.join == "arrows" else segments)
+
+
+def _barbs(segments: Array) -> list[Array]:
+    back = segments[:, :2] - segments[:, 2:]
+    length = np.hypot(*back.T)[:, None]
+    back = back / np.maximum(length, 1e-9) * np.minimum(length / 2, 8)
+    return [
+        np.hstack([segments[:, 2:], segments[:, 2:] + back + side * back[:, ::-1] * (1, -1)]) for side in (0.45, -0.45)
+    ]
+
+
+def draw_segments(painter: QPainter, segments: Array) -> None:
+    """Rows of x1, y1, x2, y2, in one call."""
+    lines = pg.Qt.internals.PrimitiveArray(pg.QtCore.QLineF, 4)
+    lines.resize(len(segments))
+    if len(segments):
+        lines.ndarray()[:] = segments
+        painter.drawLines(*lines.drawargs())
+
+
+class BarsItem(pg.BarGraphItem):
+    def __init__(self) -> None:
+        super().__init__(x=[0], height=[0], width=1)
+
+    def set_mark(self, mark: Bars, xy: Array) -> None:
+        self.setVisible(len(xy) > 0)
+        if len(xy):
+            self.setOpts(
+                x=xy[:, 0], height=xy[:, 1], width=mark.width, brush=theme().ink(mark.ink, 0.8), pen=pg.mkPen(None)
+            )
+
+
+ITEMS: dict[type, Any] = {Field: FieldItem, Points: PointsItem, Path: PathItem, Bars: BarsItem}

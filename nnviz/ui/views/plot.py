@@ -1,0 +1,271 @@
+"""Plots, on pyqtgraph."""
+
+import math
+from html import escape
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent
+
+from nnviz.core import numbers
+from nnviz.core.arrays import Array
+from nnviz.core.figures import Axis, Bars, Field, Mark, Path, Pick, Plot, Points
+from nnviz.ui.theme import font, metrics, theme
+from nnviz.ui.views.base import FigureView, Hit, write
+from nnviz.ui.views.cells import cell_at
+from nnviz.ui.views.legend import Key, class_keys, draw_legend, legend_height
+from nnviz.ui.views.marks import ITEMS, same
+
+Span = tuple[float, float]
+_NAME = 15  # room for an axis's name
+_REACH = 9  # pixels within which the pointer is on a point
+
+
+def round_step(rough: float) -> float:
+    """The next of 1, 2, 5, 10…"""
+    power = 10.0 ** math.floor(math.log10(rough))
+    return power * next(k for k in (1, 2, 5, 10) if k * power >= rough * 0.999)
+
+
+def _span(axis: Axis, values: Array) -> Span:
+    """In round jumps where it fits the marks, so that the axes stay still while they move."""
+    if axis.span:
+        low, high = np.log10(axis.span) if axis.log else axis.span
+    elif axis.ticks:
+        low, high = -0.6, len(axis.ticks) - 0.4
+    else:
+        low, high = (values.min(), values.max()) if len(values) else (0, 1)
+        step = (
+            0.5
+            if axis.log
+            else round_step(max(high - low, abs(high) * 1e-6, 1e-300) / 6 if high > low else max(abs(high), 1) / 2)
+        )
+        low, high = math.floor(low / step) * step, math.ceil(high / step) * step
+        low, high = (low - step, high + step) if low == high else (low - step / 12, high + step / 12)
+    return (float(low), float(high)) if high > low else (float(low) - 1, float(low) + 1)
+
+
+def _ticks(axis: Axis, span: Span, room: int) -> list[tuple[float, str]]:
+    low, high = span
+    if axis.ticks:
+        return list(enumerate(axis.ticks))[:: -(-len(axis.ticks) // (room * 3))]
+    step = round_step((high - low) / room)
+    if axis.log and high - low < 2:
+        places = [p + math.log10(k) for p in range(math.floor(low), math.ceil(high) + 1) for k in (1, 2, 5)]
+    else:
+        step = max(step, 1) if axis.log else step
+        places = [k * step for k in range(math.ceil(low / step), math.floor(high / step) + 1)]
+    form = "{:.3g}" if axis.log else "{:.7g}"
+    return [
+        (p, form.format(10**p if axis.log else p).replace("e-0", "e-").replace("-", "−"))
+        for p in places
+        if low <= p <= high
+    ]
+
+
+class PlotView(FigureView):
+    figure: Plot
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.graph = pg.GraphicsView(self, background=None)
+        # The pointer is ours: pyqtgraph only draws.
+        self.graph.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.graph.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.box = pg.ViewBox(enableMouse=False, enableMenu=False, defaultPadding=0)
+        self.box.disableAutoRange()
+        self.graph.setCentralItem(self.box)
+        self._items: list[Any] = []
+        self._drawn: list[Mark | None] = []
+        self._surround: tuple[Any, ...] = ()
+        self._grabbed: tuple[Points, int] | None = None
+        self.spans: tuple[Span, Span] = ((0, 1), (0, 1))
+
+    def _placed(self, mark: Mark) -> Array:
+        if isinstance(mark, Field):
+            return np.empty((0, 2))
+        xy = np.column_stack([mark.x, mark.heights]) if isinstance(mark, Bars) else mark.xy
+        xy = np.array(xy, dtype=float).reshape(-1, 2)
+        for k, axis in enumerate((self.figure.x, self.figure.y)):
+            if axis.log:  # a zero sits at the foot of the axis, and does not vanish
+                xy[:, k] = np.log10(np.maximum(xy[:, k], axis.span[0] if axis.span else 1e-16))
+        return xy
+
+    def display(self, figure: Plot, decimals: int) -> None:
+        self.figure, self.decimals = figure, decimals
+        self._xy = [self._placed(mark) for mark in figure.marks]
+        feet = [
+            xy * (1, 0) + (dx, 0)
+            for m, xy in zip(figure.marks, self._xy, strict=True)
+            if isinstance(m, Bars)
+            for dx in (-m.width / 2, m.width / 2)
+        ]
+        everything = np.concatenate([np.empty((0, 2)), *self._xy, *feet])
+        self._wanted = _span(figure.x, everything[:, 0]), _span(figure.y, everything[:, 1])
+        self._arrange()
+        while len(self._items) > len(figure.marks):
+            self.box.removeItem(self._items.pop())
+            self._drawn.pop()
+        (left, right), (bottom, top) = self._wanted
+        for k, mark in enumerate(figure.marks):
+            if k == len(self._items) or type(self._items[k]) is not ITEMS[type(mark)]:
+                if k < len(self._items):
+                    self.box.removeItem(self._items[k])
+                self._items[k : k + 1], self._drawn[k : k + 1] = [ITEMS[type(mark)]()], [None]
+            item = self._items[k]
+            if not same(self._drawn[k], mark):
+                item.set_mark(
+                    mark, QRectF(left, bottom, right - left, top - bottom) if isinstance(mark, Field) else self._xy[k]
+                )
+                self._drawn[k] = mark
+            if item.scene() is None:
+                item.setZValue(k)
+                self.box.addItem(item, ignoreBounds=True)
+
+    def _keys(self) -> list[Key]:
+        keys: list[Key] = []
+        for mark in self.figure.marks:
+            if isinstance(mark, Points):
+                keys += class_keys(mark.class_names) if mark.classes is not None else []
+                keys.append(Key(mark.name, mark.ink, "hollow" if mark.style in ("hollow", "ring") else "dot"))
+            elif isinstance(mark, Path):
+                keys.append(Key(mark.name, mark.ink, "dashed" if mark.style == "dashed" else "line"))
+            elif isinstance(mark, Bars):
+                keys.append(Key(mark.name, mark.ink))
+        keys = [key for key in dict.fromkeys(keys) if key.name]
+        fields = (mark for mark in self.figure.marks if isinstance(mark, Field) and mark.classes is None)
+        return keys + [Key("", scale=mark.scale) for mark in fields]
+
+    def _arrange(self) -> None:
+        """Lays out the axes, their names and the legend, if anything about them has changed."""
+        figure, keys = self.figure, self._keys()
+        surround = (figure.x, figure.y, self._wanted, keys, self.size(), theme())
+        if surround == self._surround:
+            return
+        self._surround, self._drawn = surround, [None] * len(self._drawn)
+        foot = legend_height(keys, self.width()) + _NAME + 15
+        area = QRectF(0, 6, self.width() - 6, max(self.height() - foot - 6, 10))
+        x, y = self._wanted
+        widest = max((metrics(11).horizontalAdvance(text) for _, text in self._y_ticks(y, area)), default=0)
+        area.setLeft(min(_NAME + widest + 6, self.width() / 2))
+        if figure.equal:
+            unit = min(area.width() / (x[1] - x[0]), area.height() / (y[1] - y[0]))
+            spare = (area.width() - unit * (x[1] - x[0])) / 2, (area.height() - unit * (y[1] - y[0])) / 2
+            area.adjust(spare[0], spare[1], -spare[0], -spare[1])
+        self.spans, self._legend = (x, y), keys
+        self.graph.setGeometry(area.toRect())
+        self.box.setRange(xRange=x, yRange=y, padding=0)
+        self.update()
+
+    def _y_ticks(self, span: Span, area: QRectF) -> list[tuple[float, str]]:
+        return _ticks(self.figure.y, span, max(int(area.height() / 36), 2))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self.figure is not None:
+            self.display(self.figure, self.decimals)
+
+    @property
+    def area(self) -> QRectF:
+        return QRectF(self.graph.geometry())
+
+    def to_pixels(self, xy: Array) -> Array:
+        area, ((left, right), (bottom, top)) = self.area, self.spans
+        share = (xy - (left, bottom)) / (right - left, top - bottom)
+        return share * (area.width(), -area.height()) + (area.left(), area.bottom())
+
+    def to_values(self, point: QPointF) -> tuple[float, float]:
+        area, ((left, right), (bottom, top)) = self.area, self.spans
+        x = left + (right - left) * min(max((point.x() - area.left()) / area.width(), 0), 1)
+        y = bottom + (top - bottom) * min(max((area.bottom() - point.y()) / area.height(), 0), 1)
+        return 10**x if self.figure.x.log else x, 10**y if self.figure.y.log else y
+
+    def paint(self, painter: QPainter) -> None:
+        figure, area, border = self.figure, self.area, theme().ink("border")
+        inside = area.contains(painter.clipBoundingRect()) if painter.hasClipping() else False
+        for place, text in self._y_ticks(self.spans[1], area):
+            y = round(self.to_pixels(np.array([0, place]))[1])
+            painter.fillRect(QRectF(area.left(), y, area.width(), 1), border)
+            if not inside:
+                painter.setFont(font(11))
+                painter.setPen(theme().ink("muted"))
+                painter.drawText(QPointF(area.left() - 4 - metrics(11).horizontalAdvance(text), y + 4), text)
+        if inside:
+            return
+        painter.fillRect(QRectF(area.left(), area.bottom(), area.width(), 1), theme().ink("muted", 0.6))
+        ticks = _ticks(figure.x, self.spans[0], max(int(area.width() / 52), 2))
+        for place, text in ticks:
+            width = min(metrics(11).horizontalAdvance(text), area.width() / len(ticks) * 1.2)
+            left = min(self.to_pixels(np.array([place, 0]))[0] - width / 2, self.width() - width)
+            write(painter, QRectF(left, area.bottom() + 2, width, 13), text)
+        write(painter, QRectF(area.left(), area.bottom() + 15, area.width(), _NAME - 1), figure.x.name)
+        draw_legend(painter, self._legend, QRectF(self.rect()))
+        widest = max((metrics(11).horizontalAdvance(text) for _, text in self._y_ticks(self.spans[1], area)), default=0)
+        painter.translate(max(area.left() - widest - 6 - _NAME, 0), area.bottom() + 6)
+        painter.rotate(-90)
+        write(painter, QRectF(0, 0, area.height() + 12, _NAME - 1), figure.y.name)
+
+    def nearest(self, point: QPointF, kinds: Any = Points) -> tuple[Any, int] | None:
+        found, best = None, _REACH**2
+        for mark, xy in zip(self.figure.marks, self._xy, strict=True):
+            if isinstance(mark, kinds) and len(xy) and getattr(mark, "style", "") != "ring":
+                distance = np.square(self.to_pixels(xy) - (point.x(), point.y())).sum(1)
+                if distance.min() <= best:
+                    found, best = (mark, int(distance.argmin())), distance.min()
+        return found
+
+    def _where(self, x: float, y: float) -> str:
+        axes = zip((self.figure.x, self.figure.y), (x, y), strict=True)
+        return "<br>".join(f"{escape(axis.name)} = {numbers.show(value, self.decimals)}" for axis, value in axes)
+
+    def hit(self, point: QPointF) -> Hit | None:
+        if near := self.nearest(point) or self.nearest(point, Path):
+            mark, k = near
+            name = mark.labels[k] if k < len(getattr(mark, "labels", ())) else mark.name
+            tip = (f"{escape(name)}<br>" if name else "") + self._where(*mark.xy[k])
+            if getattr(mark, "describe", None):
+                tip = escape(mark.describe(k)).replace("\n", "<br>")
+            return Hit(tip, Pick(mark.part, (k,)) if getattr(mark, "part", "") else None)
+        if not self.area.contains(point):
+            return None
+        x, y = self.to_values(point)
+        for mark in self.figure.marks:
+            if (
+                isinstance(mark, Bars)
+                and len(mark.x)
+                and abs(mark.x[k := int(np.abs(mark.x - x).argmin())] - x) < mark.width / 2
+            ):
+                ticks, place = self.figure.x.ticks, round(float(mark.x[k]))
+                height = numbers.show(float(mark.heights[k]), self.decimals)
+                tip = (
+                    f"{escape(ticks[place])}: {height}"
+                    if 0 <= place < len(ticks)
+                    else self._where(mark.x[k], mark.heights[k])
+                )
+                return Hit(tip, Pick(mark.part, (k,)) if mark.part else None)
+            if isinstance(mark, Field) and (at := cell_at(self.area, mark.values.shape, point)):
+                return Hit(self._field_tip(mark, len(mark.values) - 1 - at[0], at[1]))
+        return None
+
+    def _field_tip(self, mark: Field, row: int, column: int) -> str:
+        """Of the cell's centre, which is where its value was computed."""
+        places = zip(self.spans, (column, row), mark.values.shape[::-1], strict=True)
+        where = self._where(*(low + (high - low) * (k + 0.5) / n for (low, high), k, n in places))
+        name = (
+            f"{escape(mark.class_names[mark.classes[row, column]])}<br>"
+            if mark.classes is not None and mark.class_names
+            else ""
+        )
+        return f"{where}<br>{name}{escape(mark.name)} → {numbers.show(float(mark.values[row, column]), self.decimals)}"
+
+    def press(self, point: QPointF, event: QMouseEvent) -> None:
+        near = self.nearest(point)
+        self._grabbed = near if near and near[0].on_drag else None
+        pressing = self.figure.on_press and not self._grabbed and event.button() == Qt.MouseButton.LeftButton
+        if pressing and self.figure.on_press and self.area.contains(point):
+            self.edited.emit(self.figure.on_press(*self.to_values(point)), None)
+
+    def drag(self, start: QPointF, point: QPointF, held: Hit | None, event: QMouseEvent) -> None:
+        if self._grabbed and (on_drag := self._grabbed[0].on_drag):
+            self.edited.emit(on_drag(self._grabbed[1], *self.to_values(point)), self.gesture)

@@ -1,0 +1,217 @@
+"""Small widgets that the panes share. Their own words are retranslated when the language changes."""
+
+from collections.abc import Callable, Mapping
+from html import escape
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, QSize, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QButtonGroup,
+    QComboBox,
+    QFrame,
+    QLabel,
+    QLayout,
+    QScrollArea,
+    QSizePolicy,
+    QToolButton,
+    QWidget,
+)
+
+from nnviz.core.text import Phrase, tr
+from nnviz.ui.theme import font, metrics, theme
+
+Worded = TypeVar("Worded", bound=QObject)
+_WORDS = ("text", "title", "toolTip", "accessibleName", "windowTitle")
+
+
+def worded(target: Worded, **words: Phrase | None) -> Worded:
+    """Sets Qt properties, such as `text` and `toolTip`, and remembers their English."""
+    for name, phrase in words.items():
+        if phrase is not None:
+            target.setProperty(f"english {name}", str(phrase))
+            target.setProperty(name, tr(phrase))
+    return target
+
+
+def retranslate(root: QObject) -> None:
+    for target in (root, *root.findChildren(QObject)):
+        for name in _WORDS:
+            if english := target.property(f"english {name}"):
+                target.setProperty(name, tr(english))
+
+
+def tooltip(text: str) -> str:
+    """Qt reads a tooltip as HTML."""
+    return f"<span style='white-space:pre'>{escape(text)}</span>" if text else ""
+
+
+def label(text: Phrase | None = None, look: str = "", wrap: bool = False) -> QLabel:
+    made = worded(QLabel(), text=text)
+    made.setTextFormat(Qt.TextFormat.PlainText)
+    made.setProperty("look", look)
+    made.setWordWrap(wrap)
+    return made
+
+
+class Button(QToolButton):
+    """Enter presses it, since Space plays."""
+
+    def __init__(
+        self, text: Phrase | None, look: str, act: Callable[[], object] | None = None, tip: Phrase | None = None
+    ) -> None:
+        super().__init__()
+        worded(self, text=text, toolTip=tip, accessibleName=None if text else tip)
+        self.setProperty("look", look)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        if act is not None:
+            self.clicked.connect(lambda: act())
+
+    def say(self, text: str) -> "Button":
+        self.setText(text.replace("&", "&&"))
+        return self
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.showMenu() if self.menu() else self.click()
+        else:
+            super().keyPressEvent(event)
+
+
+class Combo(QComboBox):
+    """As narrow as its place, with a list as wide as its items. Scrolling past it changes nothing."""
+
+    def __init__(self, letters: int = 6) -> None:
+        super().__init__()
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(letters)
+        self.setMaxVisibleItems(26)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.values: list[Any] = []
+
+    def offer(self, options: Mapping[Any, str], current: Any) -> None:
+        if list(options) != self.values or list(options.values()) != [self.itemText(k) for k in range(self.count())]:
+            self.values = list(options)
+            self.clear()
+            self.addItems(list(options.values()))
+        self.setCurrentIndex(self.values.index(current) if current in self.values else -1)
+
+    @property
+    def value(self) -> Any:
+        return self.values[self.currentIndex()]
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 28, 500))
+        super().showPopup()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+class Segments(QFrame):
+    chosen = Signal(str)
+
+    def __init__(self, options: Mapping[Any, Phrase]) -> None:
+        super().__init__()
+        self.setObjectName("segments")
+        group = QButtonGroup(self)
+        self.buttons = {key: Button(text, "segment") for key, text in options.items()}
+        for button in self.buttons.values():
+            button.setCheckable(True)
+            button.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+            group.addButton(button)
+        self.setLayout(across(*self.buttons.values(), margin=1, gap=0))
+        self.choose(next(iter(options)))
+        group.buttonClicked.connect(self._clicked)
+
+    def _clicked(self) -> None:
+        self.chosen.emit(self.current)
+
+    @property
+    def current(self) -> Any:
+        return next(key for key, button in self.buttons.items() if button.isChecked())
+
+    def choose(self, key: str) -> None:
+        self.buttons[key].setChecked(True)
+
+
+class Hint(QWidget):
+    """One line of small text that gives way when room is short, and never moves its neighbours."""
+
+    def __init__(self, align: Qt.AlignmentFlag = Qt.AlignmentFlag.AlignRight) -> None:
+        super().__init__()
+        self.text, self.ink, self.align = "", "muted", align
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, 18)
+
+    def say(self, text: str, ink: str = "muted") -> None:
+        if (text, ink) != (self.text, self.ink):
+            self.text, self.ink = text, ink
+            self.setToolTip(tooltip(text))
+            self.setAccessibleName(text)
+            self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        size = next((size for size in (12, 11) if metrics(size).horizontalAdvance(self.text) <= self.width()), 0)
+        if size or self.ink != "muted":
+            with QPainter(self) as painter:
+                painter.setFont(font(size or 11))
+                painter.setPen(theme().ink(self.ink))
+                text = metrics(size or 11).elidedText(self.text, Qt.TextElideMode.ElideRight, self.width())
+                painter.drawText(self.rect(), self.align | Qt.AlignmentFlag.AlignVCenter, text)
+
+
+Part = QWidget | QLayout | int | None  # a number is a gap, and None stretches
+
+
+def _box(
+    direction: QBoxLayout.Direction, parts: tuple[Part, ...], margin: int | tuple[int, ...], gap: int
+) -> QBoxLayout:
+    layout = QBoxLayout(direction)
+    layout.setContentsMargins(*((margin,) * 4 if isinstance(margin, int) else margin))
+    layout.setSpacing(gap)
+    for part in parts:
+        if part is None:
+            layout.addStretch()
+        elif isinstance(part, int):
+            layout.addSpacing(part)
+        elif isinstance(part, QWidget):
+            layout.addWidget(part)
+        else:
+            layout.addLayout(part)
+    return layout
+
+
+def across(*parts: Part, margin: int | tuple[int, ...] = 0, gap: int = 6) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.LeftToRight, parts, margin, gap)
+
+
+def down(*parts: Part, margin: int | tuple[int, ...] = 0, gap: int = 6) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.TopToBottom, parts, margin, gap)
+
+
+def holder(layout: QLayout, name: str = "") -> QFrame:
+    frame = QFrame()
+    frame.setObjectName(name)
+    frame.setLayout(layout)
+    return frame
+
+
+def scrolling(content: QWidget) -> QScrollArea:
+    area = QScrollArea()
+    area.setWidgetResizable(True)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(content)
+    return area
+
+
+def empty(layout: QLayout) -> None:
+    while (item := layout.takeAt(0)) is not None:
+        if (widget := item.widget()) is not None:
+            widget.hide()
+            widget.deleteLater()

@@ -1,0 +1,142 @@
+"""The main window's layout. It shows frames; what its controls do is the controller's business."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QByteArray, QEvent, QMargins, Qt, Signal
+from PySide6.QtGui import QCloseEvent, QCursor, QDragEnterEvent, QDropEvent, QResizeEvent
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
+
+from nnviz.core.text import language
+from nnviz.course.lessons import Lesson
+from nnviz.engine.frame import Frame
+from nnviz.ui.panes.banner import Banner
+from nnviz.ui.panes.cards import Card, NetworkCard, StateCard
+from nnviz.ui.panes.curves import CurvesCard
+from nnviz.ui.panes.formula import FormulaCard
+from nnviz.ui.panes.sidebar import Sidebar
+from nnviz.ui.panes.transport import Transport
+from nnviz.ui.widgets import down, holder, retranslate
+
+Area = Qt.DockWidgetArea
+
+
+class _Docking(QMainWindow):
+    arranged = False  # by the user, and so no longer ours to proportion
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.MouseButtonPress and self.isSeparator(self.mapFromGlobal(QCursor.pos())):
+            self.arranged = True
+        return super().event(event)
+
+
+class Window(QMainWindow):
+    dropped = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.transport, self.banner, self.sidebar = Transport(), Banner(), Sidebar()
+        self.network, self.formula, self.curves = NetworkCard(), FormulaCard(), CurvesCard()
+        self.states = [StateCard() for _ in range(3)]
+        self.may_close: Callable[[], bool] = lambda: True
+        # A main window of its own for the docks, so that the transport spans them all.
+        self.desk = _Docking()
+        self.desk.setWindowFlags(Qt.WindowType.Widget)
+        self.desk.setContentsMargins(QMargins(8, 8, 8, 8))
+        self.desk.setCentralWidget(self.network)
+        self.desk.setDockOptions(QMainWindow.DockOption.AllowNestedDocks)
+        self.desk.setCorner(Qt.Corner.BottomLeftCorner, Area.LeftDockWidgetArea)
+        self.desk.setCorner(Qt.Corner.BottomRightCorner, Area.RightDockWidgetArea)
+        cards: dict[str, Card] = {"sidebar": self.sidebar, "formula": self.formula, "curves": self.curves}
+        cards |= {f"state {k + 1}": card for k, card in enumerate(self.states)}
+        self.docks = {name: self._dock(name, card) for name, card in cards.items()}
+        self.setCentralWidget(holder(down(self.transport, self.banner, self.desk, gap=0)))
+        self.setAcceptDrops(True)
+        self.reset_layout()
+
+    def _dock(self, name: str, card: Card) -> QDockWidget:
+        dock = QDockWidget(self.desk)
+        dock.setObjectName(name)
+        dock.setWidget(card)
+        dock.setTitleBarWidget(QWidget(dock))
+        return dock
+
+    def show_handles(self, shown: bool) -> None:
+        """Title bars to drag the panels by, which are clutter the rest of the time."""
+        self.desk.arranged |= shown
+        for dock in self.docks.values():
+            if former := dock.titleBarWidget():
+                former.deleteLater()
+            dock.setTitleBarWidget(None if shown else QWidget(dock))  # type: ignore[arg-type]
+
+    def reset_layout(self) -> None:
+        areas = {"sidebar": Area.LeftDockWidgetArea, "formula": Area.BottomDockWidgetArea}
+        for name in ("sidebar", "formula", "state 1", "state 2", "state 3", "curves"):
+            dock = self.docks[name]
+            self.desk.removeDockWidget(dock)
+            dock.setFloating(False)
+            self.desk.addDockWidget(areas.get(name, Area.RightDockWidgetArea), dock, Qt.Orientation.Vertical)
+            dock.setVisible(name not in ("state 2", "state 3"))
+        self.desk.arranged = False
+        self.proportion()
+
+    def chosen_layout(self) -> QByteArray | None:
+        """None while the layout is still ours, which then goes on following the window's size."""
+        hidden = [name for name, dock in self.docks.items() if dock.isHidden()]
+        return self.desk.saveState() if self.desk.arranged or hidden != ["state 2", "state 3"] else None
+
+    def restore_layout(self, layout: QByteArray) -> None:
+        self.desk.arranged = self.desk.restoreState(layout)
+
+    def proportion(self) -> None:
+        width, height = self.width(), self.height() - 90
+        docks = [self.docks[name] for name in ("sidebar", "state 1", "curves", "formula")]
+        right = min(max(int(width * 0.245), 240), 520)
+        self.desk.resizeDocks(
+            docks[:3], [min(max(int(width * 0.2), 240), 340), right, right], Qt.Orientation.Horizontal
+        )
+        heights = [int(height * 0.6), int(height * 0.4), max(int(height * 0.33), 200)]
+        self.desk.resizeDocks(docks[1:], heights, Qt.Orientation.Vertical)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if not self.desk.arranged:
+            self.proportion()
+
+    def dress(self) -> None:
+        """After a change of language or theme."""
+        retranslate(self)
+        self.transport.dress()
+        self.transport.language.say("English" if language() == "zh" else "中文")
+        if lesson := self.sidebar.lesson.lesson:
+            self.sidebar.lesson.display(lesson, self.sidebar.lesson.page)
+
+    def show_lesson(self, lesson: Lesson | None, page: int = 0) -> None:
+        self.sidebar.tabs.buttons["lesson"].setVisible(lesson is not None)
+        self.sidebar.lesson.lesson = lesson
+        if lesson:
+            self.sidebar.lesson.display(lesson, page)
+            self.states[0].key = lesson.pages[page].panel or self.states[0].key
+        self.sidebar.turn_to("lesson" if lesson else "setup")
+
+    @property
+    def open_states(self) -> list[StateCard]:
+        return [card for k, card in enumerate(self.states) if not self.docks[f"state {k + 1}"].isHidden()]
+
+    def display(self, frame: Frame) -> None:
+        self.transport.display(frame, frame.experiment.kind)
+        self.sidebar.display(frame)
+        self.network.display(frame)
+        self.formula.display(frame)
+        for card in self.open_states:
+            card.display(frame)
+        if not (frame.racing and frame.panels) or not frame.hurried:
+            self.curves.display(frame)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        event.setAccepted(self.may_close())
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if event.mimeData().hasUrls() or event.mimeData().hasText():
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.dropped.emit(event.mimeData())
