@@ -34,6 +34,8 @@ CASES = {
     "saturated": {"data.name": "two-blobs", "learning_rate": 900, "steps": (3, 30)},
     "saturated-softmax": {"data.name": "blobs", "learning_rate": 900, "steps": (3, 30)},
     "single": {"data.name": "digits", "precision": "single"},
+    "adam": {"data.name": "xor", "optimiser": "adam", "l2_lambda": 0.99, "frozen": ["bias_1"], "steps": (5,)},
+    "reviewed": {"optimiser": "adaptive", "batch_size": "all", "early_stopping": True, "patience": 2, "l1": 0.01},
 }
 
 MAZUR = Experiment(

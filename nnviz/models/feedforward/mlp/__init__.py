@@ -1,8 +1,9 @@
 """The multilayer perceptron, trained by error backpropagation."""
 
 from nnviz.core.dataset import Needs
-from nnviz.core.kind import ACCURACY, ERROR, Kind
+from nnviz.core.kind import Kind
 from nnviz.core.text import Phrase
+from nnviz.models.descent import ACCURACY, ERROR
 from nnviz.models.feedforward.mlp.presenter import MLPPresenter
 from nnviz.models.feedforward.mlp.rule import MLP
 from nnviz.models.feedforward.mlp.settings import SETTINGS, suggest

@@ -1,5 +1,6 @@
 """The multilayer perceptron's weights, working space and answers: all but its learning rule."""
 
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -8,16 +9,13 @@ from nnviz.core import limits
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.errors import UserError
-from nnviz.core.frozen import frozen_masks
-from nnviz.core.model import Model, State
 from nnviz.core.settings import Settings
 from nnviz.core.text import Phrase, tr
 from nnviz.maths import dense
 from nnviz.maths.activations import ACTIVATIONS
-from nnviz.maths.batches import Batches
 from nnviz.maths.initialisers import glorot
 from nnviz.maths.losses import LOSSES
-from nnviz.maths.optimisers import Descent
+from nnviz.models.descent import Descending
 
 _CHUNK_VALUES = 2_000_000  # unit outputs held at once while answering many rows
 
@@ -32,7 +30,6 @@ class Batch:
         self.layers = dense.stack(net.weights, net.descent.direction, net.sizes, net.activations, inputs.T)
         self.output = self.layers[-1]
         self.backwards = list(pairwise(self.layers))[::-1]
-        self.rate = np.zeros((), net.weights.dtype)  # η, divided by the batch's size if gradients are averaged
 
     def forward(self) -> "Batch":
         for layer in self.layers:
@@ -50,7 +47,7 @@ def hidden_activations(settings: Settings) -> list[str]:
     return list(names)
 
 
-class Perceptrons(Model):
+class Perceptrons(Descending):
     memory: tuple[str, ...] = ("batches.order",)
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
@@ -63,36 +60,21 @@ class Perceptrons(Model):
         self._check_outputs()
         self.midpoint = 0.0 if self._targets.min() < 0 else 0.5
         self.sizes = [len(data.features), *settings["hidden"], self._targets.shape[1]]
-        self.batches = Batches(len(data.train), settings["batch_size"], data.shuffle)
-        self.steps_per_epoch = self.batches.per_epoch
+        self.batches = self.batched(settings["batch_size"])
         limits.PARAMETERS.check(dense.parameter_count(self.sizes))
         limits.BATCH_VALUES.check(sum(self.sizes[1:]) * self.batches.size)
 
         self.weights = np.zeros(dense.parameter_count(self.sizes), dtype)
         for matrix, activation in zip(dense.matrices(self.weights, self.sizes), self.activations, strict=True):
             glorot(matrix, activation.gain, rng)
-        self._parameters = dense.named(self.weights, self.sizes)
-        self.descent = Descent(self.weights)
+        self.descend_on(self.weights, partial(dense.named, sizes=self.sizes))
         self.curve_rows = 1000 if self.weights.size < 20_000 else 400
 
         self._inputs = dense.with_ones(data.train.inputs, dtype)
-        self._working = {n: Batch(self, self._inputs[:n].copy(), self._targets[:n].copy()) for n in self.batches.sizes}
+        firsts = {size: self.fitted[:size] for size in self.batches.sizes}
+        self._working = {size: Batch(self, self._inputs[rows], self._targets[rows]) for size, rows in firsts.items()}
+        self._working[self.batches.size].rows = firsts[self.batches.size]
         self._scoring: dict[int, tuple[Rows, Batch]] = {}
-        self.retune(settings)
-
-    @property
-    def parameters(self) -> State:
-        return self._parameters
-
-    def retune(self, settings: Settings) -> None:
-        self.frozen = frozen_masks(self.parameters, settings["frozen"])
-        self.settings = settings
-        self.descent.free = np.ones_like(self.weights) if self.frozen else None
-        if self.descent.free is not None:
-            for name, mask in self.frozen.items():
-                dense.named(self.descent.free, self.sizes)[name][mask] = 0
-        for size, batch in self._working.items():
-            batch.rate[...] = settings["learning_rate"] / (size if settings["reduction"] == "mean" else 1)
 
     def present(self, number: int) -> Batch:
         if self.steps_per_epoch == 1:
@@ -140,7 +122,7 @@ class Perceptrons(Model):
     def _passed(self, rows: Rows) -> Batch:
         """These rows sent forward. The curves ask about the same few sets again and again."""
         if id(rows) not in self._scoring:
-            if len(self._scoring) >= 4:
+            if len(self._scoring) >= 8:
                 self._scoring.clear()
             batch = Batch(self, dense.with_ones(rows.inputs, self.weights.dtype), self.wanted(rows))
             self._scoring[id(rows)] = rows, batch

@@ -12,6 +12,7 @@ from nnviz.core.presenter import Concern, Explanation, Panel, Presenter, listed
 from nnviz.core.text import tr
 from nnviz.maths import dense
 from nnviz.maths.losses import Squared
+from nnviz.models.descent import Review, explain_review, explain_update, review_title
 from nnviz.models.feedforward.mlp.diagram import Progress, diagram
 from nnviz.models.feedforward.mlp.notation import Notation
 from nnviz.models.feedforward.mlp.rule import (
@@ -71,6 +72,8 @@ class MLPPresenter(Presenter[MLP]):
                 return tr("Error")
             case Update():
                 return tr("Update")
+            case Review():
+                return review_title(phase)
         return tr("Sample")
 
     def concern(self, phase: Phase, pick: Pick) -> Concern:
@@ -83,6 +86,8 @@ class MLPPresenter(Presenter[MLP]):
                 own, used = {f"delta_{layer.number}"}, {f"unit_{layer.number}", f"weights_{layer.number + 1}"}
             case Error():
                 own, used = {"target"}, set()
+            case Review():
+                return Concern.NONE
             case _:
                 own, used = set(self.model.parameters), set()
         return Concern.COMPUTES if pick.part in own else Concern.USES if pick.part in used else Concern.NONE
@@ -137,6 +142,10 @@ class MLPPresenter(Presenter[MLP]):
                     unit=unit + 1,
                 )
                 return Explanation(working.hidden_gradient(layer.number, unit, receiver), sentence)
+            case Review():
+                return explain_review(self, self.phase)
+        if not self.model.plain:
+            return explain_update(self, working.learner(*self._updated()))
         return Explanation(working.update(*self._updated()), self._say_update(*self._updated()))
 
     def _say_forward(self, layer: int, unit: int) -> str:
@@ -208,6 +217,8 @@ class MLPPresenter(Presenter[MLP]):
                     for name, values in self.model.parameters.items()
                     for place in listed(values.size, most=256)
                 ]
+            case Review():
+                return picks
         members = listed(len(self.batch()), most=20)
         if isinstance(self.phase, Update):
             return [(*pick, Pick("member", (member,))) for pick, member in product(picks, members)]

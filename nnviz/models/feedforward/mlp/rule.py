@@ -58,5 +58,7 @@ class MLP(Perceptrons):
 
         for layer in batch.layers:
             layer.gather()
-        self.descent.update(batch.rate)
+        self.descend(number, len(batch.rows))
         yield Update(self.descent.change)
+        if self.reviews:
+            yield from self.review(number)

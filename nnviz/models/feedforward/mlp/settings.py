@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from nnviz.core.dataset import Dataset
-from nnviz.core.frozen import FROZEN
 from nnviz.core.settings import EPOCHS, PRECISION, REDUCTION, TARGET_ERROR, Choice, Number, Settings, Several
 from nnviz.core.text import Phrase
 from nnviz.maths.activations import ACTIVATIONS
 from nnviz.maths.losses import LOSSES
+from nnviz.models.descent import DESCENT, OPTIMISER, suited
 
 MOST_LAYERS, MOST_UNITS = 32, 10_000
 _UNITS = Number("units", Phrase("Units"), 4, Phrase("Units in a layer."), low=1, high=MOST_UNITS, whole=True)
@@ -73,19 +73,12 @@ SETTINGS = (
         item=_UNITS,
         most=MOST_LAYERS,
     ),
-    Choice(
-        "optimiser",
-        Phrase("Optimiser"),
-        "sgd",
-        Phrase("How a gradient becomes a change of weights."),
-        options={"sgd": Phrase("Gradient descent")},
-        basic=True,
-    ),
+    OPTIMISER,
     replace(TARGET_ERROR, basic=True),
     EPOCHS,
     _OUTPUT,
     REDUCTION,
-    FROZEN,
+    *DESCENT,
     PRECISION,
 )
 
@@ -145,4 +138,4 @@ def suggest(data: Dataset, given: Settings) -> Settings:
         # Unscaled inputs multiply the gradient, and the effect of a change, by their size.
         rate /= max(float(np.square(data.train.inputs[:1000]).mean()) / 4, 1)
         recipe["learning_rate"] = float(f"{rate:.1g}")
-    return recipe
+    return suited(recipe, given)

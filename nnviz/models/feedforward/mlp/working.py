@@ -11,6 +11,7 @@ from nnviz.core.model import State
 from nnviz.maths import dense
 from nnviz.maths.activations import Softmax
 from nnviz.maths.losses import Squared
+from nnviz.models.descent import Weight
 from nnviz.models.feedforward.mlp.network import Batch, Perceptrons
 from nnviz.models.feedforward.mlp.notation import Index, Notation
 
@@ -164,6 +165,21 @@ class Working:
         parts = part(slice(None), k).evaluate()
         own = Formula(Var(symbol("Δ", number), parts[self.member]), part(self.member, number))
         return own, Formula(change, Sum(k, Var(symbol("Δ", f"[{k}]"), parts), keep=self.member)), new
+
+    def learner(self, layer: int, source: int | None, unit: int) -> Weight:
+        """The same weight or bias with its gradient, for an optimiser to explain."""
+        count, k = len(self.batch.rows), self.names.sample_letter
+        member, sample = (slice(None), k) if count > 1 else (0, "")
+        term: Expr = Var(
+            self.names.delta(layer, unit, sample), self.batch.layers[layer - 1].delta[unit, member], "error"
+        )
+        if source is not None:
+            term *= Var(self.names.output(layer - 1, source, sample), self.outputs(layer - 1)[source, member])
+        total = Sum(k, term, keep=self.member) if count > 1 else term
+        if source is not None:
+            return Weight(f"weights_{layer}", (source, unit), self.names.weight(layer, source, unit), -total, count)
+        gradient = total if self.names.zhou else -total
+        return Weight(f"bias_{layer}", (unit,), self.names.bias(layer, unit), gradient, count, self.names.sign)
 
     def is_frozen(self, name: str, index: tuple[int, ...]) -> bool:
         return name in self.model.frozen and bool(self.model.frozen[name][index])
