@@ -1,9 +1,9 @@
 """The formulas and sentences of one weight's update, and of the review that ends an epoch."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from nnviz.core.expression import Expr, Var, call, holds, lift
+from nnviz.core.expression import Digits, Expr, Piece, Var, call, holds, lift
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol
 from nnviz.core.presenter import Explanation, Presenter
@@ -62,6 +62,13 @@ class Weight:
     sign: float = 1.0
 
 
+class _Setting(Var):
+    """Printed in full: 0.999 rounded to 1 would make nonsense of 1 − β."""
+
+    def print(self, digits: Digits | None) -> Piece:
+        return super().print(digits and replace(digits, extra=11))
+
+
 class _Update:
     def __init__(self, look: Presenter[Any], weight: Weight) -> None:
         self.model: Descending = look.model
@@ -83,7 +90,7 @@ class _Update:
         return float(self.model.views(flat)[self.weight.name][self.weight.index])
 
     def constant(self, key: str) -> Var:
-        return Var(_LETTERS[key], self.model.tuning[key])
+        return _Setting(_LETTERS[key], self.model.tuning[key])
 
     def kept(self, name: str, symbol: Symbol, sign: float = 1.0) -> tuple[Var, Var]:
         """One of the optimiser's memories, before and after."""
