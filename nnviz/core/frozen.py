@@ -47,6 +47,10 @@ def toggled(parameters: Mapping[str, Array], frozen: Iterable[str], name: str, i
     masks = frozen_masks(parameters, frozen)
     mask = masks.setdefault(name, np.zeros(parameters[name].shape, dtype=bool))
     mask[index] = not mask[index].all()
+    return listed_masks(masks)
+
+
+def listed_masks(masks: Mapping[str, Array]) -> list[str]:
     return [
         entry
         for key, mask in masks.items()

@@ -29,7 +29,7 @@ class Chart:
         return cls(title, {f"train_{score}": TRAINING, f"test_{score}": HELD_OUT}, **options)
 
 
-ERROR = Chart.of("loss", Phrase("Error"), log=True, readout=Phrase("Error"))
+ERROR = Chart.of("loss", Phrase("Error"), log=True, readout=Phrase("Mean error"))
 ACCURACY = Chart.of("accuracy", Phrase("Accuracy"), share=True, readout=Phrase("Correct"))
 
 

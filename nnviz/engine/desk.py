@@ -90,10 +90,15 @@ class Desk:
     def record(self) -> Record:
         return self.run.record(self.player.cursor.phase)
 
-    def showing(self) -> Showing:
+    def record_of(self, place: Hashable) -> Record:
+        record = self.record() if place == self.place else self.works[place].record
+        assert record
+        return record
+
+    def showing(self, full: bool = True) -> Showing:
         unsaved = frozenset(place for place, work in self.works.items() if work.unsaved)
         undo, redo = bool(self.work.undo), bool(self.work.redo)
-        return Showing(self.player.frame(), self.place, self.revision, undo, redo, unsaved, OWN in self.works)
+        return Showing(self.player.frame(full), self.place, self.revision, undo, redo, unsaved, OWN in self.works)
 
     def look(self, **changes: Any) -> None:
         self.player.view = replace(self.player.view, **changes)
@@ -178,19 +183,21 @@ class Desk:
         now = self.run.experiment
         self.open(Experiment(now.model, data, seed=now.seed, table=table), by_hand)
 
-    def edit_rows(self, table: Table, gesture: Hashable = None) -> None:
-        """The same network on edited rows. Its settings stay as they are, whatever the rows now suggest."""
+    def edit_rows(self, table: Table, fresh: bool = False) -> None:
+        """Edited rows keep the network as it is set, whatever they now suggest. A `fresh` table does not."""
         run = self.run
-        experiment = run.as_experiment()
-        data = {key: experiment.data[key] for key in ("categories", "test_fraction") if key in experiment.data}
-        data |= {"scale": run.prepared.scale, "shuffle": run.data.shuffle}
-        experiment = replace(experiment, data=data, table=table, test_table=None)
-        same = (
-            len(table.columns) == len(run.prepared.table.columns)
-            and experiment.prepared().data.outputs == run.data.outputs
-        )
-        with self._undoable(by_hand=True, gesture=gesture):
-            self._take_up(_carried(replace(experiment, settings=run.settings) if same else experiment))
+        experiment = Experiment(run.experiment.model, seed=run.experiment.seed, table=table)
+        if not fresh:
+            now = run.as_experiment()
+            data = {key: now.data[key] for key in now.data.keys() & {"categories", "test_fraction", "test_file"}}
+            experiment = replace(
+                now, data=data | {"scale": run.prepared.scale, "shuffle": run.data.shuffle}, table=table
+            )
+            edited = experiment.prepared().data
+            if (edited.task, len(edited.outputs)) == (run.data.task, len(run.data.outputs)):
+                experiment = replace(experiment, settings=run.settings)
+        with self._undoable(by_hand=True):
+            self._take_up(_carried(experiment))
 
     def reset(self) -> None:
         """Back to the start, with what was entered by hand before training began."""
@@ -204,6 +211,7 @@ class Desk:
     def restart(self, experiment: Experiment) -> None:
         with self._undoable():
             self._take_up(_cursor(experiment))
+        self.work.unsaved = False
 
     def edit(self, edit: Edit, gesture: Hashable = None) -> None:
         if isinstance(edit, Look):
@@ -231,4 +239,4 @@ class Desk:
     def worth_keeping(self) -> list[Record]:
         """What a crash would cost: the run in hand once it has been trained or edited, and unsaved work aside."""
         aside = [w.record for place, w in self.works.items() if place != self.place and w.unsaved and w.record]
-        return [self.record(), *aside] if self.work.unsaved or self.run.seconds > 5 else aside
+        return [*aside, self.record()] if self.work.unsaved or self.run.seconds > 5 else aside

@@ -14,7 +14,7 @@ FLAT_OUT = 100
 SPEEDS = {"slow": 8, "medium": 75, "fast": FLAT_OUT}
 _BY_PHASE = 25  # below this speed, playing shows every phase
 _FRAME, _LEAST_SLICE = 1 / 32, 0.012  # seconds
-_FORMULA_EVERY, _TICK_EVERY = 0.3, 0.12
+_TICK_EVERY = 0.12
 
 
 class Player:
@@ -23,8 +23,8 @@ class Player:
         self.playing = False
         self._goal: int | None = None  # a stride too long to finish within one frame
         self._owed = 0.0  # steps, at a set speed
-        self._moving = False
-        self._ticked = self._worked = self._explained = self._refreshed = -inf
+        self._moving = self._raced = False
+        self._ticked = self._worked = self._refreshed = -inf
         self._panel_cost = 0.0
 
     @property
@@ -127,15 +127,15 @@ class Player:
             self.pause()
         self._worked = perf_counter()
 
-    def frame(self) -> Frame:
+    def frame(self, full: bool = True) -> Frame:
+        """One that need not be `full` leaves out, while racing, whatever training does not change."""
         now = perf_counter()
         racing = self._goal is not None or (self.playing and self._interval() < 0.12)
-        hurried = racing and now - self._explained < _FORMULA_EVERY
+        hurried = racing and self._raced and not full
         # While racing, panels take turns with the curves, and costly ones get a tenth of the time at most.
-        skip = racing and now - self._refreshed < max(10 * self._panel_cost, 1.6 * _FRAME)
+        skip = hurried and now - self._refreshed < max(10 * self._panel_cost, 1.6 * _FRAME)
         frame = frame_of(self.cursor, replace(self.view, panels=()) if skip else self.view, hurried)
-        if not hurried:
-            self._explained = now
+        self._raced = racing
         if not skip:
             self._refreshed, self._panel_cost = now, frame.panel_seconds
             self._moving = any(figure.moving for figure in (frame.network, *frame.panels.values()))

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from PySide6.QtCore import QSize
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -18,6 +19,7 @@ from nnviz.ui.jobs import Progress
 from nnviz.ui.pictures import image_of
 from nnviz.ui.window import Window
 
+LARGEST = QSize(1366, 768)
 _TRAINING_FRAMES, _MOVES = 48, 6
 Still = tuple[QImage, int]  # and its milliseconds
 

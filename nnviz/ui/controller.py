@@ -25,11 +25,13 @@ from nnviz.engine.player import SPEEDS
 from nnviz.engine.record import Record
 from nnviz.ui.application import wear
 from nnviz.ui.documents import Documents
+from nnviz.ui.editors import Editors
 from nnviz.ui.exports import Exports
 from nnviz.ui.jobs import Job, Progress
 from nnviz.ui.menus import Menus
 from nnviz.ui.preferences import Preferences
 from nnviz.ui.trainer import Command, Trainer
+from nnviz.ui.views.base import refresh_tip
 from nnviz.ui.window import Window
 
 
@@ -57,15 +59,17 @@ class Controller(QObject):
         self.showing: Showing = desk.showing()
         self.window = Window()
         self.trainer = Trainer(desk, self)
-        self.documents, self.exports = Documents(self), Exports(self)
+        self.documents, self.exports, self.editors = Documents(self), Exports(self), Editors(self)
         self.menus = Menus(self)
         self._connect()
         self._restore_layout()
         self.window.dress()
         self._enter(None if desk.place == OWN else lesson, 0)
+        self.window.display(self.frame)
+        self.window.network.view.views[0].setFocus()
         self.trainer.start()
         if isinstance(source, Path):
-            QTimer.singleShot(0, self, lambda: self.documents.open_path(source))
+            QTimer.singleShot(0, self, lambda: self.documents.open_path(source, preview=False))
 
     def _connect(self) -> None:
         window, side = self.window, self.window.sidebar
@@ -95,7 +99,7 @@ class Controller(QObject):
         side.setup.model_chosen.connect(self.choose_model)
         side.setup.data_chosen.connect(self.choose_data)
         side.setup.open.clicked.connect(self.documents.ask_open)
-        side.setup.edit.clicked.connect(self.documents.edit_rows)
+        side.setup.edit.clicked.connect(self.editors.rows)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._dress)
 
     @property
@@ -109,12 +113,19 @@ class Controller(QObject):
     def job(self, title: str, work: Callable[[Progress], Any], done: Callable[[Any], object] = lambda _: None) -> Job:
         return Job(self.window, title, work, done, self.report)
 
+    def guarded(self, act: Callable[[], object]) -> None:
+        try:
+            act()
+        except UserError as error:
+            self.report(error)
+
     # Frames
 
     def _show(self, showing: Showing) -> None:
         former, self.showing, frame = self.showing, showing, showing.frame
         QTimer.singleShot(0, self, self._flush)
         self.window.display(frame)
+        self.editors.follow(frame)
         if frame.stopped != "diverged":
             self.window.banner.withdraw("diverged")
         elif former.frame.why_stopped != frame.why_stopped:
@@ -129,6 +140,7 @@ class Controller(QObject):
 
     def _flush(self) -> None:
         QCoreApplication.sendPostedEvents(None, QEvent.Type.UpdateRequest)
+        refresh_tip()
         self.trainer.painted()
         self.painted.emit()
 
@@ -242,7 +254,7 @@ class Controller(QObject):
         if not discards or self.documents.may_discard(OWN):
             self.send(command, entered)
         else:
-            self.window.sidebar.display(replace(self.frame, racing=False))
+            self.window.sidebar.display(replace(self.frame, hurried=False))
 
     def choose_model(self, model: str) -> None:
         if model != self.frame.experiment.model:

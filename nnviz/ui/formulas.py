@@ -18,7 +18,7 @@ def set_line(line: Line, size: int, width: float, indent: float = 0.0, stacked: 
     indent = max(indent, name.width)
     box = Box().put(name, indent - name.width)
     box.put(typeset(row(operator(line.relation), line.symbols), size), indent)
-    if line.symbols.tag == "mn":
+    if line.symbols.tag == "mn" or line.numbers == line.result == row():
         return box
     tail = row(operator("="), line.result if _stands_alone(line) else line.in_numbers)
     whole = typeset(tail, size)
@@ -50,6 +50,6 @@ def fitted(lines: Sequence[Line], width: float, height: float) -> tuple[Box, lis
     for size in (largest, *(size for size in (26, 23, 20, 18, 16, 15, 14, 13, 12) if size < largest)):
         for stacked in (True, False) if size == largest else (False,):
             page, bottoms = _set_all(lines, size, width, stacked)
-            if page.width <= width and page.height <= height:
+            if page.width <= width and page.height <= height * (0.9 if stacked else 1):
                 return page, bottoms
     return page, bottoms

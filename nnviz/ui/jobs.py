@@ -1,19 +1,26 @@
 """Long work off the window's thread, with progress and a way to cancel."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from threading import Event, Thread
-from typing import Any
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QProgressDialog, QWidget
 
 from nnviz.core.text import tr
 
+T = TypeVar("T")
 Progress = Callable[[float], None]  # takes the share done, and raises if the work has been cancelled
 
 
 class Cancelled(Exception):
     pass
+
+
+def reporting(items: Iterable[T], count: int, progress: Progress) -> Iterator[T]:
+    for done, item in enumerate(items):
+        progress(min(done / max(count, 1), 1))
+        yield item
 
 
 class Job(QObject):
@@ -48,8 +55,12 @@ class Job(QObject):
     def cancel(self) -> None:
         self._cancelled.set()
 
-    def join(self, seconds: float | None = None) -> None:
-        self._thread.join(seconds)
+    @property
+    def running(self) -> bool:
+        return self._thread.is_alive()
+
+    def join(self) -> None:
+        self._thread.join()
 
     def _progress(self, share: float) -> None:
         if self._cancelled.is_set():

@@ -5,6 +5,8 @@ import gc
 import os
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -60,9 +62,31 @@ def check_display() -> None:
         raise UserError(tr(no_display))
 
 
+@contextmanager
+def sharing_the_interpreter() -> Iterator[None]:
+    """Sets the process up for a painter and a trainer side by side, and afterwards puts it back."""
+    from PySide6.QtCore import QTimer
+
+    # The collector could free a Qt object from the trainer's thread, so only this thread runs it.
+    gc.freeze()
+    gc.disable()
+    collector = QTimer(interval=1000)
+    collector.timeout.connect(lambda: gc.collect(2 if gc.get_count()[2] > 30 else 1))
+    collector.start()
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(0.001)
+    try:
+        with threadpool_limits(1):  # more would slow small products, and take the painter's core
+            yield
+    finally:
+        collector.stop()
+        sys.setswitchinterval(interval)
+        gc.unfreeze()
+        gc.enable()
+
+
 def launch(source: Source | None = None, language: str | None = None) -> int:
     check_qt()
-    from PySide6.QtCore import QTimer
     from PySide6.QtWidgets import QApplication
 
     if QApplication.instance() is None:
@@ -71,26 +95,13 @@ def launch(source: Source | None = None, language: str | None = None) -> int:
     from nnviz.ui.controller import Controller
 
     app = application()
-    # The collector could free a Qt object from the trainer's thread, so only this thread runs it.
-    gc.freeze()
-    gc.disable()
-    collector = QTimer(interval=1000)
-    collector.timeout.connect(lambda: gc.collect(2 if gc.get_count()[2] > 30 else 1))
-    collector.start()
-    interval, hook, interrupt = sys.getswitchinterval(), sys.excepthook, signal.getsignal(signal.SIGINT)
-    try:
-        # BLAS threads slow small products and take the painter's core.
-        with threadpool_limits(1):
-            controller = Controller(source, language)
-            sys.setswitchinterval(0.001)
-            sys.excepthook = lambda _, error, __: controller.report(error)
-            signal.signal(signal.SIGINT, lambda *_: controller.window.close())
+    with sharing_the_interpreter():
+        controller = Controller(source, language)
+        hook, sys.excepthook = sys.excepthook, lambda _, error, __: controller.report(error)
+        interrupt = signal.signal(signal.SIGINT, lambda *_: controller.window.close())
+        try:
             controller.window.show()
             return app.exec()
-    finally:
-        collector.stop()
-        sys.setswitchinterval(interval)
-        sys.excepthook = hook
-        signal.signal(signal.SIGINT, interrupt)
-        gc.unfreeze()
-        gc.enable()
+        finally:
+            sys.excepthook = hook
+            signal.signal(signal.SIGINT, interrupt)

@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QMenu, QMessageBox
 from nnviz.core.presenter import NOTATIONS
 from nnviz.core.text import LANGUAGES, Phrase, language, tr
 from nnviz.engine.desk import Desk, Showing
+from nnviz.ui.exports import PARTS
 from nnviz.ui.panes.formula import copy_lines
 from nnviz.ui.preferences import DECIMALS
 from nnviz.ui.widgets import worded
@@ -74,6 +75,7 @@ class Menus:
     def _file(self, menu: QMenu) -> None:
         documents, exports = self.controller.documents, self.controller.exports
         _add(menu, Phrase("&Open…"), documents.ask_open, Key.Open)
+        _add(menu, Phrase("Open a folder of images…"), documents.ask_folder)
         self.recent = _submenu(menu, Phrase("Open recent"))
         self.recent.aboutToShow.connect(self._list_recent)
         menu.addSeparator()
@@ -81,7 +83,7 @@ class Menus:
         _add(menu, Phrase("Save run as…"), documents.save_as, "Ctrl+Shift+S")
         _add(menu, Phrase("Save experiment…"), documents.save_experiment)
         menu.addSeparator()
-        _add(menu, Phrase("Predict new rows…"), exports.predict)
+        _add(menu, Phrase("Predict new rows…"), self.controller.editors.predictions)
         export = _submenu(menu, Phrase("Export"))
         self.window.transport.export.setMenu(export)
         for title, act in (
@@ -89,8 +91,8 @@ class Menus:
             (Phrase("Copy a picture of"), exports.copy_picture),
         ):
             pictures = _submenu(export, title)
-            for part, name in exports.PARTS.items():
-                _add(pictures, name, partial(act, part))
+            actions = {part: _add(pictures, name, partial(act, part)) for part, name in PARTS.items()}
+            pictures.aboutToShow.connect(partial(self._offer_parts, actions))
         export.addSeparator()
         _add(export, Phrase("This step as a GIF…"), partial(exports.save_animation, "step"))
         _add(export, Phrase("The whole training as a GIF…"), partial(exports.save_animation, "training"))
@@ -100,6 +102,10 @@ class Menus:
         _add(export, Phrase("Weights as CSV…"), exports.save_weights)
         menu.addSeparator()
         _add(menu, Phrase("&Quit"), self.window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
+
+    def _offer_parts(self, actions: Mapping[str, QAction]) -> None:
+        for part, action in actions.items():
+            action.setVisible(self.window.parts[part].isVisible())
 
     def _list_recent(self) -> None:
         self.recent.clear()
@@ -125,8 +131,8 @@ class Menus:
         menu.addActions(copies.actions())
         _add(menu, Phrase("Paste a table"), controller.documents.paste, Key.Paste)
         menu.addSeparator()
-        _add(menu, Phrase("Paint or type the data…"), controller.documents.edit_rows, "Ctrl+D")
-        _add(menu, Phrase("Weights and thresholds…"), controller.documents.edit_parameters, "Ctrl+E")
+        _add(menu, Phrase("Paint or type the data…"), controller.editors.rows, "Ctrl+D")
+        _add(menu, Phrase("Weights and thresholds…"), controller.editors.parameters, "Ctrl+E")
 
     def _run(self, menu: QMenu) -> None:
         controller, speed = self.controller, self.window.transport.speed
@@ -166,16 +172,8 @@ class Menus:
         _add(menu, Phrase("Zoom out"), partial(self._zoom, 1 / 1.6), Key.ZoomOut)
         _add(menu, Phrase("Fit the network"), partial(self._zoom, 0), "Ctrl+0")
         menu.addSeparator()
-        titles = {
-            "sidebar": Phrase("Lesson and set-up"),
-            "formula": Phrase("Formulas"),
-            "curves": Phrase("Curves"),
-            "state 1": Phrase("State panel"),
-            "state 2": Phrase("Second state panel"),
-            "state 3": Phrase("Third state panel"),
-        }
-        for name, title in titles.items():
-            menu.addAction(worded(window.docks[name], windowTitle=title).toggleViewAction())
+        for name, dock in window.docks.items():
+            menu.addAction(worded(dock, windowTitle=PARTS.get(name, Phrase("Lesson and set-up"))).toggleViewAction())
         handles = _add(menu, Phrase("Rearrange panels"), lambda: window.show_handles(handles.isChecked()))
         handles.setCheckable(True)
         _add(menu, Phrase("Reset the layout"), window.reset_layout)

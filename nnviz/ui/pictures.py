@@ -111,10 +111,10 @@ class _Relay(QPaintEngine):
         if source.hasClipping():
             target.setClipRect(source.clipBoundingRect())
 
-    def drawPath(self, path: QPainterPath) -> None:  # type: ignore[override]
+    def drawPath(self, path: QPainterPath) -> None:
         self.target.drawPath(path)
 
-    def drawPolygon(self, points: Any, mode: QPaintEngine.PolygonDrawMode) -> None:  # type: ignore[override]
+    def drawPolygon(self, points: Any, mode: QPaintEngine.PolygonDrawMode) -> None:
         draw = (
             self.target.drawPolyline if mode == QPaintEngine.PolygonDrawMode.PolylineMode else self.target.drawPolygon
         )

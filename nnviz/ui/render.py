@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, qInstallMessageHandler
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication
 
 from nnviz.core.errors import UserError, unknown
 from nnviz.core.presenter import View
@@ -22,6 +22,8 @@ from nnviz.ui.application import application, wear
 from nnviz.ui.pictures import STILL, save_picture, save_solution
 from nnviz.ui.theme import THEMES
 from nnviz.ui.window import Window
+
+_SIZES = {"network": QSize(900, 480), "formula": QSize(900, 260)}
 
 
 @dataclass(frozen=True)
@@ -67,22 +69,17 @@ def render_run(record: Record, view: View, lesson: tuple[Lesson, int] | None, pi
     whole = picture.size if picture.size and not picture.panel else QSize(1366, 768)
     window = hidden_window(whole, *(lesson or (None, 0)))
     cursor = Cursor(Run(record), record.phase)
-    parts: dict[str, QWidget] = {"network": window.network, "formula": window.formula, "curves": window.curves}
+    parts = {name: window.parts[name] for name in ("network", "formula", "curves")}
     offered = frame_of(cursor, view).offered
     if picture.panel and picture.panel not in (*parts, *offered):
         raise unknown(tr("panel"), picture.panel, (*parts, *offered))
-    if picture.panel in offered:
+    if picture.panel and picture.panel in offered:
         window.states[0].key = picture.panel
     part = parts.get(picture.panel, window.states[0]) if picture.panel else window
     if picture.panel:
         part.setParent(window)
-        part.setGeometry(
-            0,
-            0,
-            *(
-                picture.size or QSize(*{"network": (900, 480), "formula": (900, 260)}.get(picture.panel, (560, 480)))
-            ).toTuple(),
-        )  # type: ignore[misc]
+        part.move(0, 0)
+        part.resize(picture.size or _SIZES.get(picture.panel, QSize(560, 480)))
         part.show()
     view = replace(view, panels=(window.states[0].key,))
     frame = frame_of(cursor, view)

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage
@@ -108,7 +109,7 @@ def picture(pixels: Array) -> QImage:
     ).copy()
 
 
-def legible_on(pixel: int) -> QColor:
+def legible_on(pixel: Any) -> QColor:
     return QColor(LIGHT.text if QColor(int(pixel)).lightnessF() > 0.47 else "white")
 
 

@@ -1,13 +1,15 @@
 """The thread that owns the run. Commands go in through a queue; frames come out, one at a time."""
 
 from collections.abc import Callable
+from concurrent.futures import Future
 from queue import Empty, SimpleQueue
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from PySide6.QtCore import QObject, QThread, Signal
 
 from nnviz.engine.desk import Desk
 
+T = TypeVar("T")
 Command = Callable[[Desk], Any]
 
 
@@ -15,6 +17,7 @@ class _Order(NamedTuple):
     command: Command
     reply: Callable[[Any], object] | None
     replaces: str  # of several like it in a row, only the last is carried out
+    quiet: bool  # changes nothing on the screen
 
 
 _PAINTED, _CLOSE = object(), object()
@@ -33,9 +36,24 @@ class Trainer(QThread):
         self.setStackSize(8 << 20)  # macOS's default is too small for BLAS
         self._answered.connect(self._reply)
 
-    def send(self, command: Command, reply: Callable[[Any], object] | None = None, replaces: str = "") -> None:
+    def send(
+        self, command: Command, reply: Callable[[Any], object] | None = None, replaces: str = "", quiet: bool = False
+    ) -> None:
         """`command` runs on this thread. `reply` gets its result, on the window's."""
-        self._orders.put(_Order(command, reply, replaces))
+        self._orders.put(_Order(command, reply, replaces, quiet))
+
+    def ask(self, question: Callable[[Desk], T]) -> T:
+        """Waits for the answer, which comes within one slice of training."""
+        answer: Future[T] = Future()
+
+        def find(desk: Desk) -> None:
+            try:
+                answer.set_result(question(desk))
+            except Exception as error:
+                answer.set_exception(error)
+
+        self.send(find, quiet=True)
+        return answer.result()
 
     def painted(self) -> None:
         """Until the window says so, the trainer stays parked and leaves it the interpreter."""
@@ -65,28 +83,28 @@ class Trainer(QThread):
             for order, following in zip(orders, [*orders[1:], None], strict=False):
                 if not (order.replaces and following and following.replaces == order.replaces):
                     self._guarded(self._carry_out, order)
-                    self._stale = True
+                    self._stale |= not order.quiet
             if not self._in_flight:
-                self._guarded(self._next_frame, bool(orders))
+                self._guarded(self._next_frame)
 
     def _carry_out(self, order: _Order) -> None:
         result = order.command(self._desk)
         if order.reply:
             self._answered.emit(order.reply, result)
 
-    def _next_frame(self, answering: bool) -> None:
+    def _next_frame(self) -> None:
         """An order is answered at once, before any more training."""
         stale, self._stale, player = self._stale, False, self._desk.player
-        if player.wait() == 0 and not (answering and player.playing):
+        if player.wait() == 0 and not (stale and player.playing):
             player.tick()
         elif not stale:
             return
-        self.frame.emit(self._desk.showing())
+        self.frame.emit(self._desk.showing(full=stale))
         self._in_flight = True
 
-    def _guarded(self, work: Callable[[Any], None], argument: Any) -> None:
+    def _guarded(self, work: Callable[..., None], *arguments: Any) -> None:
         try:
-            work(argument)
+            work(*arguments)
         except Exception as error:
             self._desk.player.halt()
             self.failed.emit(error)

@@ -49,7 +49,9 @@ class Window(QMainWindow):
         cards: dict[str, Card] = {"sidebar": self.sidebar, "formula": self.formula, "curves": self.curves}
         cards |= {f"state {k + 1}": card for k, card in enumerate(self.states)}
         self.docks = {name: self._dock(name, card) for name, card in cards.items()}
-        self.setCentralWidget(holder(down(self.transport, self.banner, self.desk, gap=0)))
+        view = holder(down(self.transport, self.banner, self.desk, gap=0))
+        self.setCentralWidget(view)
+        self.parts: dict[str, QWidget] = {"view": view, "network": self.network, **cards}
         self.setAcceptDrops(True)
         self.reset_layout()
 
@@ -128,7 +130,7 @@ class Window(QMainWindow):
         self.formula.display(frame)
         for card in self.open_states:
             card.display(frame)
-        if not (frame.racing and frame.panels) or not frame.hurried:
+        if not (frame.hurried and frame.panels):  # they take turns
             self.curves.display(frame)
 
     def closeEvent(self, event: QCloseEvent) -> None:

@@ -59,6 +59,14 @@ def curves_plot(frame: Frame, chart: Chart, log: bool) -> Plot:
 class Timeline(PlotView):
     sought = Signal(float)
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.invitation = label(
+            Phrase("The curve grows here as the network learns. Press Space to play."), "muted", wrap=True
+        )
+        self.invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.graph.setLayout(down(self.invitation, margin=(24, 0, 8, 0)))
+
     def press(self, point: QPointF, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton and point.y() < self.area.bottom() + 16:
             self.sought.emit(self.to_values(point)[0])
@@ -123,4 +131,5 @@ class CurvesCard(Card):
         if frame.experiment.kind.epoch_name != "Epoch":
             name = tr("{unit} (drag to rewind)", unit=frame.experiment.kind.epoch_name)
             plot = replace(plot, x=plot.x._replace(name=name))
+        self.plot.invitation.setVisible(not frame.reached and not frame.former)
         self.plot.display(plot, frame.view.decimals)

@@ -169,11 +169,15 @@ class FormulaCard(Card):
         if frame.hurried:
             return
         self.phases.display(frame.titles, frame.phase, frame.explained)
-        self.working.display(frame.lines, frame.sentence)
+        if frame.racing:  # any numbers would be out of date before they could be read
+            symbols = tuple(line._replace(numbers=row(), result=row()) for line in frame.lines)
+            self.working.display(symbols, tr("Training at speed. Pause, or slow down, to see the numbers."))
+        else:
+            self.working.display(frame.lines, frame.sentence)
         self.notation.say(tr("Notation: {name}", name=NOTATIONS[frame.view.notation]) + " ▾")
         self.decimals.say(tr("Decimals: {count}", count=frame.view.decimals) + " ▾")
         member, count = frame.batch
-        self.batch.setVisible(count > 1)
+        self.batch.setVisible(count > 1 and not frame.racing)
         self.member.blockSignals(True)
         self.member.setRange(1, max(count, 1))
         self.member.setSuffix(f" / {count}")

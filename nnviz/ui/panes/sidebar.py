@@ -1,5 +1,7 @@
 """The left column: the lesson, the course and the set-up, a click apart."""
 
+from dataclasses import replace
+
 from PySide6.QtWidgets import QStackedWidget
 
 from nnviz.core.text import Phrase
@@ -28,10 +30,9 @@ class Sidebar(Card):
         self.tabs.choose(name)
         self.stack.setCurrentWidget(self.panes[name])
         if self._frame:
-            self.display(self._frame)
+            self.display(replace(self._frame, hurried=False))
 
     def display(self, frame: Frame) -> None:
-        former, self._frame = self._frame, frame
-        unchanged = former and former is not frame and frame.racing and former.settings == frame.settings
-        if self.tabs.current == "setup" and not unchanged:
+        self._frame = frame
+        if self.tabs.current == "setup" and not frame.hurried:
             self.setup.display(frame)

@@ -10,9 +10,9 @@ from nnviz.engine.frame import Frame
 from nnviz.engine.player import FLAT_OUT
 from nnviz.ui.theme import metrics, theme
 from nnviz.ui.views.base import LEFT, write
-from nnviz.ui.widgets import Button, Segments, across, label, worded
+from nnviz.ui.widgets import Button, Part, Segments, across, label, worded
 
-_SHAPES = {
+_SHAPES: dict[str, list[list[tuple[float, float]]]] = {
     "play": [[(7, 4), (20, 12), (7, 20)]],
     "pause": [[(6, 5), (10, 5), (10, 19), (6, 19)], [(14, 5), (18, 5), (18, 19), (14, 19)]],
     "forward": [[(5, 6), (7.5, 6), (7.5, 18), (5, 18)], [(10, 6), (20, 12), (10, 18)]],
@@ -119,7 +119,7 @@ class Transport(QFrame):
         self.export = Button(Phrase("Export"), "boxed")
         self.language = Button(None, "boxed", tip=Phrase("Change the language"))
         speed = label(Phrase("Slow"), "muted"), self.speed, label(Phrase("Flat out"), "muted")
-        parts = (
+        parts: tuple[Part, ...] = (
             self.brand,
             *self.buttons.values(),
             6,

@@ -8,8 +8,8 @@ from itertools import count
 from typing import Any
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QLineEdit, QMenu, QSizePolicy, QToolTip, QWidget
+from PySide6.QtGui import QContextMenuEvent, QCursor, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QApplication, QLineEdit, QMenu, QSizePolicy, QToolTip, QWidget
 
 from nnviz.core import numbers
 from nnviz.core.edits import Assign, Edit
@@ -168,12 +168,14 @@ class FigureView(QWidget):
             if self._dragged:
                 self.drag(self._pressed, point, self._held, event)
             return
+        self.hover(point)
+
+    def hover(self, point: QPointF) -> None:
         hit = self._under(point)
-        self.setCursor(
-            Qt.CursorShape.PointingHandCursor if hit and (hit.pick or hit.edit) else Qt.CursorShape.ArrowCursor
-        )
+        answers = hit and (hit.pick or hit.edit)
+        self.setCursor(Qt.CursorShape.PointingHandCursor if answers else Qt.CursorShape.ArrowCursor)
         if hit and hit.tip:
-            QToolTip.showText(event.globalPosition().toPoint(), f"<nobr>{hit.tip}</nobr>", self)
+            QToolTip.showText(self.mapToGlobal(point).toPoint(), f"<nobr>{hit.tip}</nobr>", self)
         else:
             QToolTip.hideText()
 
@@ -222,6 +224,13 @@ class FigureView(QWidget):
         field.show()
         field.selectAll()
         field.setFocus()
+
+
+def refresh_tip() -> None:
+    """After a new frame: a tooltip left standing would show the last one's number."""
+    view = QApplication.widgetAt(QCursor.pos()) if QToolTip.isVisible() else None
+    if isinstance(view, FigureView):
+        view.hover(QPointF(view.mapFromGlobal(QCursor.pos())))
 
 
 class _Entry(QLineEdit):

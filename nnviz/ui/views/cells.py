@@ -68,7 +68,7 @@ class Grid:
                 painter.setBrush(QColor(pixel))
                 painter.drawConvexPolygon(first.translated(dx, dy))
             return
-        cells = np.full(rows * columns, theme().ink("card").rgb(), np.uint32)
+        cells: Array = np.full(rows * columns, theme().ink("card").rgb(), np.uint32)
         cells[: len(pixels)] = pixels
         cells = cells.reshape(rows, columns)
         if self.hexagonal:  # too small to show their corners: bricks, two pixels wide
@@ -76,6 +76,12 @@ class Grid:
             bricks[::2, :-1], bricks[1::2, 1:] = cells[::2].repeat(2, 1), cells[1::2].repeat(2, 1)
             cells = bricks
         painter.drawImage(self.box, picture(cells))
+        if self.cell >= 9 and not self.hexagonal:
+            box, gap = self.box, theme().ink("card")
+            for k in range(1, rows):
+                painter.fillRect(round(box.left()), round(box.top() + k * self.cell), round(box.width()), 1, gap)
+            for k in range(1, columns):
+                painter.fillRect(round(box.left() + k * self.cell), round(box.top()), 1, round(box.height()), gap)
 
     def ring(self, painter: QPainter, place: int, ink: str = "error") -> None:
         painter.setPen(QPen(theme().ink(ink), 2))

@@ -12,11 +12,11 @@ from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent
 from nnviz.core import numbers
 from nnviz.core.arrays import Array
 from nnviz.core.figures import Axis, Bars, Field, Mark, Path, Pick, Plot, Points
-from nnviz.ui.theme import font, metrics, theme
-from nnviz.ui.views.base import FigureView, Hit, write
+from nnviz.ui.theme import metrics, theme
+from nnviz.ui.views.base import RIGHT, FigureView, Hit, write
 from nnviz.ui.views.cells import cell_at
 from nnviz.ui.views.legend import Key, class_keys, draw_legend, legend_height
-from nnviz.ui.views.marks import ITEMS, same
+from nnviz.ui.views.marks import ITEMS, PathItem, same
 
 Span = tuple[float, float]
 _NAME = 15  # room for an axis's name
@@ -50,7 +50,7 @@ def _span(axis: Axis, values: Array) -> Span:
 def _ticks(axis: Axis, span: Span, room: int) -> list[tuple[float, str]]:
     low, high = span
     if axis.ticks:
-        return list(enumerate(axis.ticks))[:: -(-len(axis.ticks) // (room * 3))]
+        return [(float(k), name) for k, name in enumerate(axis.ticks)][:: -(-len(axis.ticks) // (room * 3))]
     step = round_step((high - low) / room)
     if axis.log and high - low < 2:
         places = [p + math.log10(k) for p in range(math.floor(low), math.ceil(high) + 1) for k in (1, 2, 5)]
@@ -74,9 +74,13 @@ class PlotView(FigureView):
         # The pointer is ours: pyqtgraph only draws.
         self.graph.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.graph.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.graph.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.graph.setViewportUpdateMode(self.graph.ViewportUpdateMode.FullViewportUpdate)
         self.box = pg.ViewBox(enableMouse=False, enableMenu=False, defaultPadding=0)
         self.box.disableAutoRange()
         self.graph.setCentralItem(self.box)
+        self._grid = PathItem()
+        self._grid.setZValue(-1)
         self._items: list[Any] = []
         self._drawn: list[Mark | None] = []
         self._surround: tuple[Any, ...] = ()
@@ -156,6 +160,11 @@ class PlotView(FigureView):
             area.adjust(spare[0], spare[1], -spare[0], -spare[1])
         self.spans, self._legend = (x, y), keys
         self.graph.setGeometry(area.toRect())
+        self.graph.setBackground(theme().ink("card"))
+        levels = np.array([(end, place) for place, _ in self._y_ticks(y, area) for end in x]).reshape(-1, 2)
+        self._grid.set_mark(Path(levels, ink="border", join="pairs", style="thin"), levels)  # type: ignore[arg-type]
+        if self._grid.scene() is None:
+            self.box.addItem(self._grid, ignoreBounds=True)
         self.box.setRange(xRange=x, yRange=y, padding=0)
         self.update()
 
@@ -182,19 +191,12 @@ class PlotView(FigureView):
         return 10**x if self.figure.x.log else x, 10**y if self.figure.y.log else y
 
     def paint(self, painter: QPainter) -> None:
-        figure, area, border = self.figure, self.area, theme().ink("border")
-        inside = area.contains(painter.clipBoundingRect()) if painter.hasClipping() else False
+        figure, area = self.figure, self.area
         for place, text in self._y_ticks(self.spans[1], area):
-            y = round(self.to_pixels(np.array([0, place]))[1])
-            painter.fillRect(QRectF(area.left(), y, area.width(), 1), border)
-            if not inside:
-                painter.setFont(font(11))
-                painter.setPen(theme().ink("muted"))
-                painter.drawText(QPointF(area.left() - 4 - metrics(11).horizontalAdvance(text), y + 4), text)
-        if inside:
-            return
+            y = self.to_pixels(np.array([0, place]))[1]
+            write(painter, QRectF(0, y - 7, area.left() - 4, 14), text, align=RIGHT)
         painter.fillRect(QRectF(area.left(), area.bottom(), area.width(), 1), theme().ink("muted", 0.6))
-        ticks = _ticks(figure.x, self.spans[0], max(int(area.width() / 52), 2))
+        ticks = _ticks(figure.x, self.spans[0], max(int(area.width() / 44), 2))
         for place, text in ticks:
             width = min(metrics(11).horizontalAdvance(text), area.width() / len(ticks) * 1.2)
             left = min(self.to_pixels(np.array([place, 0]))[0] - width / 2, self.width() - width)
@@ -229,7 +231,7 @@ class PlotView(FigureView):
             return Hit(tip, Pick(mark.part, (k,)) if getattr(mark, "part", "") else None)
         if not self.area.contains(point):
             return None
-        x, y = self.to_values(point)
+        x = self.to_values(point)[0]
         for mark in self.figure.marks:
             if (
                 isinstance(mark, Bars)

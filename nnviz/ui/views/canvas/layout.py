@@ -15,7 +15,7 @@ from nnviz.ui.views.cells import Grid
 HEADING = 24
 NOTE_ROW = 15
 _FOLD_BELOW, _ROOMY = 10.5, 50  # a column's pitch
-_MOST_EDGES, _STRONGEST = 700, 24
+_MOST_EDGES, _STRONGEST = 700, 12
 
 
 @dataclass
@@ -56,6 +56,7 @@ class Edges:
     ends: Array  # n × 2: from, to
     curves: Array  # n × 4 × 2
     curved: bool
+    banded: bool  # too many to draw them all
     matrix: QRectF | None = None  # where the weights are shown as a picture, when they are too many
 
     def at(self, share: float | Array) -> Array:
@@ -69,9 +70,16 @@ def _block_shape(group: Group) -> tuple[int, int]:
     return group.shape or (-(-group.size // columns), columns)
 
 
-def _label_room(group: Group, decimals: int, width: float) -> float:
-    names = max(map(metrics(12).horizontalAdvance, group.names[:60]), default=0)
-    return min(max(names, 48 + 6.5 * min(decimals, 6) if group.value or group.notes else 0) + 10, width * 0.23)
+def text_size(area: QRectF) -> int:
+    return int(min(max(min(area.height() / 36, area.width() / 62), 12), 17))
+
+
+def _label_room(group: Group, decimals: int, area: QRectF) -> float:
+    size = text_size(area)
+    names = max(map(metrics(size).horizontalAdvance, group.names[:60]), default=0)
+    number = (4 + 0.55 * min(decimals, 6)) * size if group.value or group.notes else 0
+    one_line = area.height() / max(group.size, 1) < 2.6 * size + 4
+    return min((names + number if one_line and names < 4 * size else max(names, number)) + 10, area.width() * 0.25)
 
 
 def _place(group: Group, slot: QRectF, outside: int, room: float) -> Placed:
@@ -109,9 +117,7 @@ def place_groups(network: Network, area: QRectF, decimals: int) -> dict[str, Pla
 
     # The outer columns hug their labels. A grid or a ring takes what the others leave.
     rooms = [
-        max((_label_room(g, decimals, area.width()) for g in groups if is_open(g)), default=0)
-        if len(columns) > 1
-        else 0
+        max((_label_room(g, decimals, area) for g in groups if is_open(g)), default=0) if len(columns) > 1 else 0
         for groups in (by_column[0], by_column[-1])
     ]
     inner = area.adjusted(rooms[0], 0, -rooms[1], 0)
@@ -182,8 +188,8 @@ def place_links(links: Links, placed: dict[str, Placed], view: QRectF) -> Edges:
     else:
         pull = (end - start) * ((0.5, 0) if curved else 1 / 3)
         first, second = start + pull, end - pull
-    edges = Edges(links, ends, np.stack([start, first, second, end], 1), curved)
-    if not complete and abs(across) > 1:
+    edges = Edges(links, ends, np.stack([start, first, second, end], 1), curved, not complete and abs(across) > 1)
+    if edges.banded and min(links.weights.values.shape) >= 8:
         left, right = sorted((source.bounds, target.bounds), key=QRectF.left)
         width = min((right.left() - left.right()) * 0.5, 120)
         if width > 20:

@@ -11,10 +11,11 @@ from nnviz.core.markup import Node, row
 from nnviz.ui.theme import legible_on, metrics, packed, picture, theme
 from nnviz.ui.typeset import Box, typeset
 from nnviz.ui.views.base import LEFT, RIGHT, Hit, short_number, write
-from nnviz.ui.views.canvas.layout import HEADING, NOTE_ROW, Edges, Placed
+from nnviz.ui.views.canvas.layout import HEADING, NOTE_ROW, Edges, Placed, text_size
 from nnviz.ui.views.cells import draw_values
 from nnviz.ui.views.marks import draw_segments
 
+_SPOTS = np.array([0.68, 0.32, 0.78, 0.22, 0.6, 0.4, 0.87, 0.13])  # signals rest half-way
 _LEVELS = 6  # of thickness, so that edges can be drawn in batches
 
 
@@ -45,8 +46,9 @@ class Painting:
     def __init__(self, painter: QPainter, placed: dict[str, Placed], view: QRectF, decimals: int, racing: bool) -> None:
         self.painter, self.placed, self.view, self.decimals, self.racing = painter, placed, view, decimals, racing
         self.colours = theme()
-        self.size = int(min(max(view.height() / 36, 12), 17))
+        self.size = text_size(view)
         self.labels: list[tuple[QRectF, Quantity, tuple[int, ...]]] = []
+        self._taken: list[QRectF] = []
         self.buttons: list[tuple[QRectF, Hit]] = []
 
     def _stated(self, quantity: Quantity, at: tuple[int, ...], size: int, decimals: int | None = None) -> Box:
@@ -56,6 +58,7 @@ class Painting:
     def _label(self, box: Box, x: float, y: float, quantity: Quantity, at: tuple[int, ...], ink: str = "muted") -> None:
         box.draw(self.painter, x, y + box.texts[0][3] * 0.3, self.colours.ink(ink))
         self.labels.append((QRectF(x, y - NOTE_ROW / 2, box.width, NOTE_ROW), quantity, at))
+        self._taken.append(self.labels[-1][0])
 
     def _plate(self, area: QRectF, border: QColor | None = None, alpha: float = 0.88) -> None:
         self.painter.setPen(QPen(border, 1) if border is not None else QPen(Qt.PenStyle.NoPen))
@@ -75,15 +78,16 @@ class Painting:
 
     def edges(self, edges: Edges) -> None:
         links, ends = edges.links, edges.ends
-        if edges.matrix:
+        if edges.banded:
             self._band(edges)
         weights = links.weights.values[ends[:, 0], ends[:, 1]]
         level = np.ceil(
-            np.sqrt(_relative(weights, 1.0 if len(ends) <= 60 and not edges.matrix else 0.0)) * _LEVELS
+            np.sqrt(_relative(weights, 1.0 if len(ends) <= 60 and not edges.banded else 0.0)) * _LEVELS
         ).astype(int)
         frozen = links.frozen[ends[:, 0], ends[:, 1]] if links.frozen is not None else np.zeros(len(ends), bool)
         lit = self._involved(edges) & (not self.racing)
-        thickest = (4.5 if len(ends) <= 24 else 2.6 if len(ends) <= 100 else 1.6) * self.size / 12
+        plain = self.placed[links.source].grid is None and self.placed[links.target].grid is None
+        thickest = (4.5 if len(ends) <= 24 and plain else 2.6 if len(ends) <= 100 else 1.6) * self.size / 12
         style = np.column_stack([lit, level, np.sign(weights), frozen]).astype(int)
         codes = style @ (1000, 10, 2, 1)
         for code in np.unique(codes):
@@ -118,44 +122,48 @@ class Painting:
         values = links.weights.values
         if edges.matrix:
             sampled = values[:: max(len(values) // 64, 1), :: max(values.shape[1] // 64, 1)]
+            self._plate(edges.matrix.adjusted(-3, -3, 3, 16), self.colours.ink("border"), 1)
             draw_values(painter, edges.matrix, values, Scale.signed(sampled))
             caption = QRectF(edges.matrix.center().x() - 45, edges.matrix.bottom() + 1, 90, 14)
             write(painter, caption, " × ".join(map(str, values.shape)))
-        if not len(edges.ends) or (self.racing and len(edges.ends) > 8):
+        if not len(edges.ends) or self.racing:
             return
         involved = self._involved(edges)
-        focused = (
-            (edges.ends == links.focus).all(1) if links.focus and not self.racing else np.zeros(len(involved), bool)
-        )
+        focused = (edges.ends == links.focus).all(1) if links.focus else np.zeros(len(involved), bool)
         roomy = self.placed[links.source].roomy and self.placed[links.target].roomy
         order = np.argsort(-(2 * focused + involved), kind="stable")
         order = order[
             : len(order)
             if roomy and len(order) <= 16
-            else min(involved.sum(), 6 if not edges.matrix else focused.sum())
+            else min(involved.sum(), 6 if not edges.banded else focused.sum())
         ]
-        # Edges lie furthest apart at the end where fewer of them meet.
-        first = 0.7 if values.shape[0] <= values.shape[1] else 0.3
-        spots = edges.at(np.array([first, 1 - first]))
+        spots, clear = self._spots(edges)
         for k in order.tolist():
-            at = tuple(edges.ends[k].tolist())
-            ink = "positive" if values[at] > 0 else "negative" if values[at] < 0 else "muted"
-            text = numbers.show(float(values[at]), min(self.decimals, 4 if involved[k] else 3))
-            box = (
-                self._stated(links.weights, at, self.size + 1)
-                if focused[k]
-                else typeset(Node("mn", text), self.size - 1)
-            )
-            for x, y in spots[k].tolist():
-                pad = 5 if focused[k] else 1
-                area = QRectF(
-                    x - box.width / 2 - pad, y - self.size / 2 - pad * 0.8, box.width + 2 * pad, self.size + pad * 1.6
-                )
-                if focused[k] or not any(area.intersects(other) for other, *_ in self.labels):
-                    self._plate(area, self.colours.ink(ink) if focused[k] else None, 1 if focused[k] else 0.85)
-                    self._label(box, x - box.width / 2, y, links.weights, at, "text" if focused[k] else ink)
-                    self.labels[-1] = (area, links.weights, at)
-                    break
+            self._weight_label(edges, k, spots[k][clear[k]], bool(focused[k]), bool(involved[k]))
+
+    def _spots(self, edges: Edges) -> tuple[Array, Array]:
+        """Places along each edge, and their order: those furthest from any other edge first."""
+        spots = edges.at(_SPOTS)
+        gaps = (
+            np.linalg.norm(spots[:, None] - spots[None], axis=-1)
+            if len(spots) <= 100
+            else np.zeros((len(spots), 1, len(_SPOTS)))
+        )
+        gaps[gaps == 0] = np.inf
+        return spots, np.argsort(-np.minimum(gaps.min(1), 2 * self.size), axis=1, kind="stable")
+
+    def _weight_label(self, edges: Edges, k: int, spots: Array, focused: bool, involved: bool) -> None:
+        weights, at = edges.links.weights, tuple(edges.ends[k].tolist())
+        value = float(weights.values[at])
+        ink, pad = "positive" if value > 0 else "negative" if value < 0 else "muted", 4 if focused else 1
+        text = numbers.show(value, self.decimals if involved else min(self.decimals, 3))
+        box = self._stated(weights, at, self.size + 1) if focused else typeset(Node("mn", text), self.size - 1)
+        size = box.width + 2 * pad, self.size + pad * 1.6
+        areas = [QRectF(x - size[0] / 2, y - size[1] / 2, *size) for x, y in spots.tolist()]
+        free = (area for area in areas if not any(map(area.intersects, self._taken)))
+        if area := next(free, areas[0] if focused else None):
+            self._plate(area, self.colours.ink(ink) if focused else None, 1 if focused else 0.85)
+            self._label(box, area.left() + pad, area.center().y(), weights, at, "text" if focused else ink)
 
     def heading(self, placed: Placed) -> None:
         group, size = placed.group, self.size
@@ -198,6 +206,7 @@ class Painting:
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         for k, unit in enumerate(visible.tolist()):
             box = placed.box(unit)
+            self._taken.append(box)
             if sheet is not None:
                 painter.drawImage(
                     box.adjusted(0.7, 0.7, -0.7, -0.7), sheet, QRectF(0, k * height + 0.5, width, height - 1)
@@ -225,7 +234,10 @@ class Painting:
         everyone = placed.in_column and (placed.outside or (placed.roomy and placed.slot.width() > 70))
         for unit in placed.visible(self.view).tolist() if everyone else ():
             self._beside(placed, unit) if placed.outside else self._beneath(placed, unit)
-        told = everyone and (placed.roomy or not group.notes)
+        told = everyone and (
+            placed.roomy or placed.pitch >= (len(group.notes) + bool(group.names)) * (self.size + 4) > 0
+        )
+        told = told and (placed.roomy or placed.side >= 28)
         if group.focus is not None and not told and not self.racing:
             self._callout(placed, group.focus)
 
@@ -234,22 +246,24 @@ class Painting:
         size = int(min(self.size, placed.pitch - 1.5))
         shown = [*([group.value] if group.value and (placed.outside < 0 or placed.side < 28) else []), *group.notes]
         named, step = unit < len(group.names), size + 4
-        shown = shown[: max(int((placed.pitch + 4) / step) - named, 0)]
-        y = box.center().y() - (named + len(shown) - 1) * step / 2
-        left = (
-            box.right() + 7
-            if placed.outside > 0
-            else box.left() - placed.label_room - (placed.slot.width() - box.width()) / 2
-        )
-        area = QRectF(left, y - step / 2, placed.label_room + (placed.slot.width() - box.width()) / 2 - 7, step)
+        lines = max(int(placed.pitch / step), 1)
+        inline = named and lines == 1  # no room for more than the name and the first number beside it
+        shown = shown[: 1 if inline else lines - named]
+        room = placed.label_room + (placed.slot.width() - box.width()) / 2 - 7
+        y = box.center().y() - (0 if inline else (named + len(shown) - 1) * step / 2)
+        area = QRectF(box.right() + 7 if placed.outside > 0 else box.left() - 7 - room, y - step / 2, room, step)
         if named:
             write(self.painter, area, group.names[unit], size, align=LEFT if placed.outside > 0 else RIGHT)
-        for k, quantity in enumerate(shown, named):
+        if inline:
+            width = max(map(metrics(size).horizontalAdvance, group.names[:60])) + 6
+            area.adjust(width * (placed.outside > 0), 0, -width * (placed.outside < 0), 0)
+        for k, quantity in enumerate(shown, named and not inline):
             label = self._stated(quantity, (unit,), size + 1)
             if label.width > area.width():
                 label = self._stated(quantity, (unit,), size, min(self.decimals, 3))
-            x = area.left() if placed.outside > 0 else area.right() - label.width
-            self._label(label, x, y + k * step, quantity, (unit,), "muted" if quantity.parameter else "text")
+            if label.width <= area.width() + 4 or not inline:
+                x = area.left() if placed.outside > 0 else area.right() - label.width
+                self._label(label, x, y + k * step, quantity, (unit,), "muted" if quantity.parameter else "text")
 
     def _beneath(self, placed: Placed, unit: int) -> None:
         notes, box = list(placed.group.notes), placed.box(unit)
@@ -305,8 +319,10 @@ def draw_flow(painter: QPainter, edges: Edges, progress: float) -> None:
         return
     along = progress * 1.5 % 1
     spots = edges.at(along if flow == "forward" else 1 - along)[chosen, 0]
+    if edges.matrix and progress >= 1:
+        return
     painter.setPen(QPen(theme().ink("card"), 1))
-    radii = (2 + 3.5 * strength[chosen]) * (1 if len(edges.ends) <= 24 else 0.7)
+    radii = (2 + 3.5 * strength[chosen]) * (1 if len(edges.ends) <= 24 and not edges.banded else 0.65)
     for (x, y), radius, value in zip(spots.tolist(), radii.tolist(), signal[chosen].tolist(), strict=True):
         painter.setBrush(theme().ink("error" if flow == "error" else "positive" if value > 0 else "negative"))
         painter.drawEllipse(QPointF(x, y), radius, radius)

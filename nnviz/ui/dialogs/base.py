@@ -1,0 +1,39 @@
+"""What the dialogs share."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QPushButton, QWidget
+
+from nnviz.core.errors import UserError
+from nnviz.core.text import Phrase
+from nnviz.ui.panes.cards import say
+from nnviz.ui.widgets import label, worded
+
+
+def push(text: Phrase, act: Callable[[], object]) -> QPushButton:
+    button = worded(QPushButton(), text=text)
+    button.setAutoDefault(False)
+    button.clicked.connect(lambda: act())
+    return button
+
+
+class Dialog(QDialog):
+    """It leaves the window usable, and shows the user's mistakes in a line of its own."""
+
+    def __init__(self, parent: QWidget, title: Phrase, width: int, height: int) -> None:
+        super().__init__(parent)
+        worded(self, windowTitle=title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.resize(min(width, parent.width() - 20), min(height, parent.height() - 40))
+        self.complaint = label(look="complaint", wrap=True)
+        self.complaint.hide()
+
+    def answered(self, error: Exception | None) -> None:
+        """What the trainer made of this dialog's last edit."""
+        self.complain(error)
+
+    def complain(self, error: Exception | None) -> None:
+        if error is not None and not isinstance(error, UserError):
+            raise error
+        say(self.complaint, str(error or ""))

@@ -1,0 +1,124 @@
+"""Every parameter in a table, to be typed, pasted or frozen."""
+
+import numpy as np
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from nnviz.core.arrays import Array
+from nnviz.core.edits import Assign, Retune
+from nnviz.core.errors import UserError
+from nnviz.core.figures import Network, Quantity
+from nnviz.core.frozen import FROZEN, frozen_masks, listed_masks
+from nnviz.core.markup import Symbol
+from nnviz.core.settings import from_text
+from nnviz.core.text import Phrase, tr
+from nnviz.engine.frame import Frame
+from nnviz.ui.dialogs.base import Dialog, push
+from nnviz.ui.dialogs.sheets import Cells, Sheet
+from nnviz.ui.widgets import Combo, across, down, label, worded
+
+
+def _flat(values: Array) -> Array:
+    return values.reshape(len(np.atleast_1d(values)), -1) if values.size else values.reshape(0, 0)
+
+
+def _drawn(frame: Frame) -> dict[str, Quantity]:
+    """The canvas knows each parameter's letter, and whether a bias is shown as a threshold."""
+    if not isinstance(frame.network, Network):
+        return {}
+    notes = [note for group in frame.network.groups for note in group.notes]
+    return {q.parameter: q for q in (*notes, *(links.weights for links in frame.network.links)) if q.parameter}
+
+
+class _Values(Cells):
+    values = frozen = np.empty((0, 0))
+
+    def text(self, row: int, column: int) -> str:
+        return f"{self.values[row, column] + 0.0:.9g}"
+
+    def ink(self, row: int, column: int) -> str:
+        return "muted" if self.frozen[row, column] else "text"
+
+
+class ParametersDialog(Dialog):
+    edited = Signal(object)  # a list of changes
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent, Phrase("Weights and thresholds"), 560, 420)
+        self.names = worded(Combo(28), accessibleName=Phrase("Parameter"))
+        self.names.activated.connect(self._display)
+        self.about, self.cells = label(look="muted", wrap=True), _Values()
+        self.cells.entered.connect(self._enter)
+        self.sheet = Sheet(self.cells)
+        self.sheet.horizontalHeader().setDefaultSectionSize(112)
+        self.freeze = push(Phrase("Freeze or free the selection"), self._toggle_frozen)
+        foot = across(self.freeze, None, push(Phrase("Close"), self.accept))
+        self.setLayout(down(across(self.names, None), self.about, self.sheet, self.complaint, foot, margin=12, gap=8))
+        self.sign = 1.0
+
+    def follow(self, frame: Frame) -> None:
+        if not frame.hurried and self.sheet.state() != Sheet.State.EditingState:
+            self.frame = frame
+            self._display()
+
+    def _display(self) -> None:
+        frame, drawn = self.frame, _drawn(self.frame)
+
+        def title(name: str) -> str:
+            if name not in drawn or not drawn[name].values.size:
+                return name
+            letter: Symbol = drawn[name].symbol(*[0] * drawn[name].values.ndim)
+            return f"{letter.base}{letter.sup} = {'−' * (drawn[name].sign < 0)}{name}"
+
+        current = (
+            self.names.value
+            if self.names.values and self.names.value in frame.parameters
+            else next(iter(frame.parameters))
+        )
+        self.names.offer({name: title(name) for name in frame.parameters}, current)
+        self.sign, values = drawn[current].sign if current in drawn else 1.0, frame.parameters[current]
+        masks = frozen_masks(frame.parameters, frame.settings.get(FROZEN.key, ()))
+        self.cells.values, self.cells.frozen = (
+            _flat(self.sign * values),
+            _flat(masks.get(current, np.zeros(values.shape, bool))),
+        )
+        rows, columns = self.cells.values.shape
+        self.cells.reshape(rows, [str(k + 1) for k in range(columns)], columns)
+        self.freeze.setVisible(FROZEN.key in frame.settings)
+        about = [tr("Type or paste values. Frozen ones are grey.")]
+        if values.ndim == 2 and current in drawn:
+            about.append(
+                tr("A row for each receiving unit.")
+                if drawn[current].transposed
+                else tr("From the row's unit to the column's.")
+            )
+        self.about.setText(" ".join(about))
+
+    def _enter(self, row: int, column: int, block: list[list[str]]) -> None:
+        name, (rows, columns) = self.names.value, self.cells.values.shape
+        shape = self.frame.parameters[name].shape
+        cells = [
+            (row + r, column + c, from_text(text)) for r, texts in enumerate(block) for c, text in enumerate(texts)
+        ]
+        if any(r >= rows or c >= columns for r, c, _ in cells):
+            self.complain(UserError(tr("The pasted cells do not fit here.")))
+        elif not all(type(value) in (int, float) and abs(value) < 1e30 for *_, value in cells):
+            self.complain(UserError(tr("Each cell should be a finite number.")))
+        elif len(cells) == 1:
+            index = tuple(map(int, np.unravel_index(row * columns + column, shape)))
+            self.edited.emit([Assign(name, index, self.sign * cells[0][2])])
+        else:
+            values = self.cells.values.astype(float)
+            for r, c, value in cells:
+                values[r, c] = value
+            self.edited.emit([Assign(name, (), (self.sign * values).reshape(shape).tolist())])
+
+    def _toggle_frozen(self) -> None:
+        name, mask = self.names.value, self.cells.frozen.copy()
+        spans = self.sheet.chosen() or [np.s_[:, :]]
+        wanted = not all(mask[span].all() for span in spans)
+        for span in spans:
+            mask[span] = wanted
+        masks = frozen_masks(self.frame.parameters, self.frame.settings[FROZEN.key])
+        masks[name] = mask.reshape(self.frame.parameters[name].shape)
+        self.edited.emit([Retune({FROZEN.key: listed_masks(masks)})])

@@ -1,0 +1,126 @@
+"""The data, to be painted or typed. Every stroke goes straight to the network, and can be undone."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QInputDialog, QStackedWidget, QWidget
+
+from nnviz.core.errors import UserError
+from nnviz.core.text import Phrase, shown, tr
+from nnviz.data import editing
+from nnviz.data.table import Table
+from nnviz.engine.frame import Frame
+from nnviz.ui.dialogs.base import Dialog, push
+from nnviz.ui.dialogs.painting import Easel, class_column, plane_of
+from nnviz.ui.dialogs.sheets import Sheet, TableCells
+from nnviz.ui.widgets import Button, Combo, Segments, across, down, holder, label, worded
+
+
+class RowsDialog(Dialog):
+    edited = Signal(object, bool)  # the table, and whether it is a new one
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent, Phrase("Paint or type the data"), 560, 560)
+        self.table = editing.empty_plane()
+        self._seen: Table | None = None
+        self._fresh = False
+        self.tabs = Segments({"paint": Phrase("Paint"), "type": Phrase("Type")})
+        self.tabs.chosen.connect(self._display)
+        self.easel, self.cells = Easel(), TableCells()
+        self.easel.painted.connect(lambda table: self._change(lambda _: table))
+        self.cells.entered.connect(self._enter)
+        self.sheet = Sheet(self.cells)
+        self.sheet.horizontalHeader().sectionDoubleClicked.connect(self._rename)
+        self.tools = Segments({"add": Phrase("Add"), "move": Phrase("Move"), "erase": Phrase("Erase")})
+        self.tools.chosen.connect(partial(setattr, self.easel, "tool"))
+        self.brush = worded(Combo(8), accessibleName=Phrase("Class"))
+        self.brush.activated.connect(partial(setattr, self.easel, "brush"))
+        self.classes = holder(
+            across(label(Phrase("Class"), "muted"), self.brush, Button(Phrase("+ Class"), "link", self._add_class))
+        )
+        self.unpaintable = label(
+            Phrase("Only data with two numbers a row can be painted. Start with an empty plane, or type."),
+            "muted",
+            wrap=True,
+        )
+        actions: dict[Phrase, Callable[[Table], Table]] = {
+            Phrase("+ Row"): editing.with_row,
+            Phrase("− Row"): lambda table: editing.without_rows(table, self._chosen_rows()),
+            Phrase("+ Input"): partial(editing.with_column, target=False),
+            Phrase("+ Target"): partial(editing.with_column, target=True),
+            Phrase("− Column"): lambda table: editing.without_column(table, max(self.sheet.currentIndex().column(), 0)),
+        }
+        buttons = [Button(name, "link", partial(self._change, act)) for name, act in actions.items()]
+        self.pages = QStackedWidget()
+        self.pages.addWidget(holder(down(across(self.tools, self.classes, None), self.unpaintable, self.easel)))
+        self.pages.addWidget(holder(down(across(*buttons, None), self.sheet)))
+        empty = push(Phrase("Empty plane"), partial(self._start, editing.empty_plane, "paint"))
+        blank = push(Phrase("Blank table"), partial(self._start, editing.blank_sheet, "type"))
+        foot = across(empty, blank, None, push(Phrase("Close"), self.accept))
+        self.setLayout(down(across(self.tabs, None), self.pages, self.complaint, foot, margin=12, gap=8))
+
+    def follow(self, frame: Frame) -> None:
+        """Takes up the run's table when it changes from outside, as by undo."""
+        if frame.experiment.table is not self._seen:
+            first, self._seen = self._seen is None, frame.experiment.table
+            if self._seen is not self.table:
+                refit = frame.prepared.table.title != self.table.title
+                self.table, self._fresh = frame.prepared.table, False
+                if first and not plane_of(self.table):
+                    self.tabs.choose("type")
+                self._display(refit=refit or first)
+
+    def _display(self, _: str = "", refit: bool = False) -> None:
+        table, paintable = self.table, plane_of(self.table) is not None
+        self.pages.setCurrentIndex(self.tabs.current == "type")
+        self.cells.display(table, editable=True)
+        self.unpaintable.setVisible(not paintable)
+        self.easel.setVisible(paintable)
+        place = class_column(table)
+        self.classes.setVisible(paintable and place is not None)
+        if place is not None:
+            names = dict(enumerate(map(shown, table.columns[place].categories or ())))
+            self.easel.brush = min(self.easel.brush, len(names) - 1)
+            self.brush.offer(names, self.easel.brush)
+        if paintable:
+            self.easel.show_table(table, refit)
+
+    def _start(self, make: Callable[[], Table], tab: str) -> None:
+        self.table, self._fresh = make(), True
+        self.tabs.choose(tab)
+        self._display(refit=True)
+        self.complain(None)
+
+    def _change(self, change: Callable[[Table], Table]) -> None:
+        try:
+            self.table = change(self.table)
+        except UserError as error:
+            self.complain(error)
+            return
+        self._display()
+        self.edited.emit(self.table, self._fresh)
+
+    def answered(self, error: Exception | None) -> None:
+        """A table that the network cannot take yet, such as one with a single class, stays here to be finished."""
+        self._fresh &= error is not None
+        self.complain(error)
+
+    def _enter(self, row: int, place: int, block: list[list[str]]) -> None:
+        self._change(lambda table: editing.with_texts(table, row, place, block))
+
+    def _chosen_rows(self) -> list[int]:
+        chosen = [row for rows, _ in self.sheet.chosen() for row in range(rows.start, rows.stop)]
+        return chosen or [-1] * bool(len(self.table))
+
+    def _add_class(self) -> None:
+        self.easel.brush = self.brush.count()
+        self.table = editing.with_class(self.table)
+        self._display()
+
+    def _rename(self, place: int) -> None:
+        column = self.table.columns[place]
+        name, accepted = QInputDialog.getText(self, tr("Column"), tr("Name"), text=shown(column.name))
+        if accepted:
+            self._change(lambda table: editing.with_column_changed(table, place, replace(column, name=name.strip())))

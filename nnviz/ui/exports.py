@@ -1,0 +1,123 @@
+"""Taking results out of the window. Long work runs on a copy of the run, so the window goes on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QTimer
+from PySide6.QtWidgets import QApplication, QInputDialog, QProgressDialog, QWidget
+
+from nnviz.core.files import replacing
+from nnviz.core.text import Phrase, tr
+from nnviz.course import worked
+from nnviz.engine import export
+from nnviz.engine.desk import Desk
+from nnviz.engine.frame import Frame
+from nnviz.engine.run import Run
+from nnviz.ui import animation, pictures
+from nnviz.ui.dialogs.choosing import ask_save
+from nnviz.ui.jobs import Progress, reporting
+from nnviz.ui.render import hidden_window
+
+if TYPE_CHECKING:
+    from nnviz.ui.controller import Controller
+
+PARTS = {
+    "view": Phrase("The whole view"),
+    "network": Phrase("Network"),
+    "formula": Phrase("Formulas"),
+    "curves": Phrase("Curves"),
+    "state 1": Phrase("State panel"),
+    "state 2": Phrase("Second state panel"),
+    "state 3": Phrase("Third state panel"),
+}
+
+
+class Exports(QObject):
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller)
+        self.controller, self.window = controller, controller.window
+
+    def part(self, name: str) -> QWidget:
+        return self.window.parts[name]
+
+    def save_picture(self, name: str) -> None:
+        if path := ask_save(self.window, name.replace(" ", "-"), *pictures.STILL):
+            self.controller.guarded(lambda: pictures.save_picture(self.part(name), path))
+
+    def copy_picture(self, name: str) -> None:
+        QApplication.clipboard().setImage(pictures.image_of(self.part(name), 2))
+
+    def save_curves(self) -> None:
+        curves = self.controller.frame.curves
+        if path := ask_save(self.window, "curves", ".csv"):
+            self.controller.job(tr("Saving…"), lambda _: export.write_csv(export.curve_rows(curves), path))
+
+    def save_weights(self) -> None:
+        parameters = self.controller.frame.parameters
+        rows, count = export.weight_rows(parameters), sum(values.size for values in parameters.values())
+        if path := ask_save(self.window, "weights", ".csv"):
+            self.controller.job(
+                tr("Saving…"), lambda progress: export.write_csv(reporting(rows, count, progress), path)
+            )
+
+    def save_solution(self) -> None:
+        count, accepted = QInputDialog.getInt(
+            self.window, tr("Worked solution"), tr("How many updates, from here on?"), 1, 1, worked.MOST_STEPS
+        )
+        if not (accepted and (path := ask_save(self.window, "solution", ".pdf", ".md"))):
+            return
+        record, view = self.controller.trainer.ask(Desk.record), replace(self.controller.frame.view, picks=())
+
+        def write(progress: Progress) -> None:
+            run = Run(record)
+            head, steps = (
+                worked.introduction(run, view),
+                list(reporting(worked.worked_steps(run, view, count), count, progress)),
+            )
+            if path.suffix.lower() == ".pdf":
+                pictures.save_solution(head, steps, path, progress)
+            else:
+                with replacing(path) as draft:
+                    draft.write_text(worked.markdown(head, steps), "utf-8")
+
+        self.controller.job(tr("Saving…"), write)
+
+    def save_animation(self, what: str) -> None:
+        if path := ask_save(self.window, what, ".gif"):
+            record, view = self.controller.trainer.ask(Desk.record), self.controller.frame.view
+            view = replace(view, panels=view.panels[:1], inspecting=False)
+            self.controller.job(
+                tr("Replaying the run…"),
+                lambda progress: animation.frames_of(record, view, what, progress),
+                lambda frames: self._film(frames, what, path),
+            )
+
+    def _film(self, frames: list[Frame], what: str, path: Path) -> None:
+        """Widgets paint only on this thread, so it takes one picture each time that it is idle."""
+        pane = self.window.sidebar.lesson
+        window = hidden_window(self.window.size().boundedTo(animation.LARGEST), pane.lesson, pane.page)
+        window.states[0].key = self.window.states[0].key
+        source: Iterator[animation.Still] = animation.stills(window, window, frames, what)
+        taken: list[animation.Still] = []
+        dialog = QProgressDialog(tr("Drawing…"), tr("Cancel"), 0, 0, self.window)
+        self.window.destroyed.connect(window.deleteLater)
+        timer = QTimer(dialog)
+
+        def take() -> None:
+            still = None if dialog.wasCanceled() else next(source, None)
+            if still:
+                taken.append(still)
+                return
+            timer.stop()
+            if not dialog.wasCanceled():
+                self.controller.job(tr("Saving…"), lambda progress: animation.save_gif(taken, path, progress))
+            dialog.deleteLater()
+            window.deleteLater()
+
+        timer.timeout.connect(take)
+        timer.start(0)
+        dialog.show()

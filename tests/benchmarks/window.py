@@ -1,0 +1,171 @@
+"""The real window's speed. It needs a display: run it under Xvfb at 1366×768 or more."""
+
+import os
+import subprocess
+import sys
+from time import perf_counter
+
+import numpy as np
+from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
+from PySide6.QtTest import QTest
+
+from nnviz.course.lessons import course
+from nnviz.engine.experiment import Experiment
+from nnviz.engine.player import FLAT_OUT
+from nnviz.engine.run import Run
+from nnviz.ui.application import application
+from nnviz.ui.controller import Controller
+from nnviz.ui.launch import sharing_the_interpreter
+
+BARE = """
+import os, pyqtgraph
+app = pyqtgraph.mkQApp()
+class Plot(pyqtgraph.PlotWidget):
+    def paintEvent(self, event):
+        super().paintEvent(event)
+        os._exit(0)
+plot = Plot(); plot.plot([1, 2]); plot.resize(1366, 768); plot.show(); app.exec()
+"""
+OURS = """
+import os, nnviz.cli
+from nnviz.ui.controller import Controller
+flush = Controller._flush
+def flushed(self):
+    flush(self)
+    if self.window.windowHandle().isExposed():
+        os._exit(0)
+Controller._flush = flushed
+nnviz.cli.main([])
+"""
+RACES = {
+    "watermelon 2-4-1": Experiment("mlp", settings={"hidden": [4]}),
+    "spiral 2-8-8-8-1": Experiment("mlp", {"name": "spiral"}),
+    "MNIST 784-128-10": Experiment("mlp", {"name": "mnist"}),
+    "SOM 50×50": Experiment("som", {"name": "colours"}, {"rows": 50, "columns": 50}),
+    "RBM on digits": Experiment("rbm"),
+}
+
+
+def start_up(script):
+    def once():
+        began = perf_counter()
+        subprocess.run([sys.executable, "-c", script], check=True, timeout=60, env=os.environ)
+        return perf_counter() - began
+
+    return min(once() for _ in range(4))
+
+
+def idle(seconds):
+    loop = QEventLoop()
+    QTimer.singleShot(int(seconds * 1000), Qt.TimerType.PreciseTimer, loop.quit)
+    loop.exec()
+
+
+class Paints(QObject):
+    count = 0
+
+    def eventFilter(self, watched, event):
+        self.count += event.type() == QEvent.Type.Paint
+        return False
+
+
+class Bench:
+    def __init__(self):
+        self.controller = Controller()
+        self.window = self.controller.window
+        self.window.resize(1366, 768)
+        self.window.show()
+        self.window.activateWindow()
+        self.painted = []
+        self.controller.painted.connect(lambda: self.painted.append(perf_counter()))
+        idle(0.5)
+
+    def until(self, act, holds, began=None):
+        """Milliseconds from `act` until a frame of which `holds` is true has been painted."""
+        loop, began = QEventLoop(), began or perf_counter()
+
+        def check():
+            if holds(self.controller.frame):
+                loop.quit()
+
+        self.controller.painted.connect(check)
+        act()
+        loop.exec()
+        self.controller.painted.disconnect(check)
+        return 1000 * (perf_counter() - began)
+
+    def changed(self, act):
+        before = self.controller.frame
+        return self.until(
+            act, lambda f: (f.step, f.phase, id(f.prepared)) != (before.step, before.phase, id(before.prepared))
+        )
+
+    def open(self, experiment):
+        return self.changed(lambda: self.controller.take_up(lambda desk: desk.open(experiment)))
+
+    def key(self, key):
+        QTest.keyClick(self.window, key)
+
+    def stepping(self):
+        keys = [Qt.Key.Key_Right] * 20 + [Qt.Key.Key_Left] * 20
+        return np.percentile([self.changed(lambda key=key: self.key(key)) for key in keys], 95)
+
+    def animation(self):
+        paints = Paints()
+        self.changed(lambda: self.controller.seek(1))
+        self.window.network.canvas.installEventFilter(paints)
+        self.window.network.canvas.animate()
+        idle(0.8)
+        return paints.count / 0.8
+
+    def race(self, experiment):
+        experiment = experiment.with_settings({"epochs": 10**8})
+        alone = Run(experiment)
+        alone.advance(deadline=perf_counter() + 1.5)
+        self.open(experiment)
+        stepping = self.stepping()
+        self.window.transport.speed.setValue(FLAT_OUT)
+        self.until(self.controller.toggle, lambda frame: frame.hurried)
+        start, count, began = self.controller.frame.done, len(self.painted), perf_counter()
+        idle(3)
+        seconds, frame = perf_counter() - began, self.controller.frame
+        rate, frames = (frame.done - start) / seconds, (len(self.painted) - count) / seconds
+        delays = []
+        for wait in np.random.default_rng(0).uniform(0.1, 0.15, 20):
+            due = perf_counter() + wait  # the key is pressed then, whether or not the window is free to hear it
+            idle(wait)
+            delays.append(self.until(lambda: self.key(Qt.Key.Key_Space), lambda frame: not frame.playing, due))
+            self.until(self.controller.toggle, lambda frame: frame.hurried)
+        self.until(self.controller.toggle, lambda frame: not frame.playing)
+        return frames, np.percentile(delays, 95), rate / (alone.step / alone.seconds), rate / frame.per_epoch, stepping
+
+    def rewind(self):
+        run = Run(course()["backprop"].pages[0].experiment)
+        self.open(run.experiment)
+        self.controller.trainer.ask(lambda desk: desk.player.cursor.play(10**6, rules=False))
+        return max(self.changed(lambda s=step: self.controller.seek(s)) for step in range(999_983, 0, -31_013))
+
+
+def report():
+    bare, ours = start_up(BARE), start_up(OURS)
+    print(f"start to first frame: {ours:.2f} s, {ours / bare:.2f}× a bare window (target 2.5×)")
+    application()
+    with sharing_the_interpreter():
+        bench = Bench()
+        print(f"step animation: {bench.animation():.0f} frames a second (target 60)")
+        others = [lesson for lesson in course().values() if lesson.name != "backprop"]
+        times = {each.name: bench.changed(lambda each=each: bench.controller.open_lesson(each)) for each in others}
+        slowest = max(times, key=times.get)
+        print(
+            f"change of lesson: median {np.median([*times.values()]):.0f} ms, {slowest} {times[slowest]:.0f} ms (target 300)"
+        )
+        print(f"any moment of a million steps: at most {bench.rewind():.0f} ms (target 100)\n")
+        print(
+            "| Flat out | Frames a second (30) | Key answered, ms (50) | Share of full speed (0.5) | Epochs a second | One phase, ms (50) |"
+        )
+        print("|---|---|---|---|---|---|")
+        for name, experiment in RACES.items():
+            print(
+                "| {} | {:.1f} | {:.0f} | {:.2f} | {:.0f} | {:.0f} |".format(name, *bench.race(experiment)), flush=True
+            )
+        bench.window.close()
