@@ -4,6 +4,8 @@ Arrays are units × batch and are filled in place: on a small net, allocating co
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from itertools import groupby
 from typing import ClassVar
 
 import numpy as np
@@ -37,6 +39,10 @@ class Activation(ABC):
     @abstractmethod
     def chained(self, out: Expr, signal: Expr) -> Expr:
         """The formula of `chain`."""
+
+    def of(self, unit: int) -> "Activation":
+        """That of one unit of the layer."""
+        return self
 
     def __call__(self, net: Array) -> Array:
         out = np.empty_like(net)
@@ -137,3 +143,33 @@ ACTIVATIONS: dict[str, type[Activation]] = {
     "linear": Linear,
     "softmax": Softmax,
 }
+
+
+class Mixed(Activation):
+    """A layer whose units differ. Its formulas are those `of` each unit."""
+
+    def __init__(self, names: Sequence[str], dtype: DTypeLike = np.float64) -> None:
+        super().__init__(dtype)
+        self.units: list[Activation] = []
+        self._runs = []
+        for name, run in groupby(names):
+            activation, start = ACTIVATIONS[name](dtype), len(self.units)
+            self.units += [activation for _ in run]
+            self._runs.append((activation, np.s_[..., start : len(self.units), :]))
+
+    def of(self, unit: int) -> Activation:
+        return self.units[unit]
+
+    def value(self, net: Array, out: Array) -> None:
+        for activation, run in self._runs:
+            activation.value(net[run], out[run])
+
+    def chain(self, out: Array, signal: Array, spare: Array) -> None:
+        for activation, run in self._runs:
+            activation.chain(out[run], signal[run], spare[run])
+
+    def formula(self, net: Expr) -> Expr:
+        raise TypeError("each unit has its own formula")
+
+    def chained(self, out: Expr, signal: Expr) -> Expr:
+        raise TypeError("each unit has its own formula")

@@ -11,3 +11,16 @@ def glorot(matrix: Array, gain: float, rng: np.random.Generator) -> None:
     reach = gain * np.sqrt(6 / (inputs + units))
     matrix[...] = rng.uniform(-reach, reach, matrix.shape)
     matrix[..., -1] *= 0.25
+
+
+def initialise(matrix: Array, method: str, gain: float, reach: float, rng: np.random.Generator) -> None:
+    """`gain` serves "scaled". `reach` is the range of "uniform", and the standard deviation of "normal"."""
+    match method:
+        case "scaled":
+            glorot(matrix, gain, rng)
+        case "uniform":
+            matrix[...] = rng.uniform(-reach, reach, matrix.shape)
+        case "normal":
+            matrix[...] = rng.normal(0, reach, matrix.shape)
+        case "zeros":
+            matrix[...] = 0

@@ -7,6 +7,7 @@ import nnviz
 from nnviz.core.errors import UserError
 from nnviz.core.markup import latex
 from nnviz.core.presenter import NOTATIONS, View
+from nnviz.course.lessons import course
 from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
@@ -152,3 +153,8 @@ def test_a_trail_keeps_its_first_steps_and_its_order_in_bounded_space():
     assert steps[:32].tolist() == list(range(32))
     assert (np.diff(steps) > 0).all()
     assert steps[-1] > 5e8
+
+
+def test_l1_leaves_a_handful_of_the_lessons_sixteen_units():
+    run = Run(course()["overfitting"].pages[3].experiment).train()
+    assert 2 <= np.count_nonzero(np.abs(run.parameters["weights_2"]) > 0.02) <= 6

@@ -34,6 +34,13 @@ CASES = {
     "saturated": {"data.name": "two-blobs", "learning_rate": 900, "steps": (3, 30)},
     "saturated-softmax": {"data.name": "blobs", "learning_rate": 900, "steps": (3, 30)},
     "single": {"data.name": "digits", "precision": "single"},
+    "mixed": {
+        "hidden": [3],
+        "unit_activations": ["1.1=relu", "2.1=tanh"],
+        "squares": True,
+        "products": True,
+        "sines": True,
+    },
     "adam": {"data.name": "xor", "optimiser": "adam", "l2_lambda": 0.99, "frozen": ["bias_1"], "steps": (5,)},
     "reviewed": {"optimiser": "adaptive", "batch_size": "all", "early_stopping": True, "patience": 2, "l1": 0.01},
 }

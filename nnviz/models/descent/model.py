@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -31,9 +31,12 @@ class Review(Phase):
 
 
 class Descending(Model):
+    # Values for settings that the kind does not offer. `tuning` has these beside the settings.
+    assumed: ClassVar[Settings] = {}
+
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
         super().__init__(data, settings, rng)
-        self.tuning = _DEFAULTS | dict(settings)  # a kind need not offer them all
+        self.tuning = {**_DEFAULTS, **self.assumed, **settings}
         self.can_finish = self.can_finish or self.tuning["early_stopping"]
         self.fitted = np.arange(len(data.train))
         self.validation: Rows | None = None
@@ -81,7 +84,7 @@ class Descending(Model):
         self._tune(settings)
 
     def _tune(self, settings: Settings) -> None:
-        tuning = _DEFAULTS | dict(settings)
+        tuning = {**_DEFAULTS, **self.assumed, **settings}
         self.frozen = frozen_masks(self._parameters, tuning["frozen"])
         self.settings, self.tuning = settings, tuning
         self.descent.free = np.ones_like(self.weights) if self.frozen else None
@@ -122,15 +125,35 @@ class Descending(Model):
         if self.descent.free is not None:
             self.gradient *= self.descent.free
 
-    def penalised(self, error: float) -> float:
-        """What training lowers, given the mean error of a sample."""
+    def penalised(self, error: Any, weights: Array | None = None) -> Any:
+        """What training lowers, given the mean error of a sample: at the present weights, or at each row of these."""
         trust, decay, l1 = (self.tuning[key] for key in ("l2_lambda", "weight_decay", "l1"))
+        weights = self.weights if weights is None else weights
         if trust < 1:
-            error = trust * error + (1 - trust) * float(self.weights @ self.weights)
+            error = trust * error + (1 - trust) * np.square(weights).sum(-1)
         if decay or l1:
-            decaying = self.weights[self._decaying]
-            error += float(decay / 2 * decaying @ decaying + l1 * np.abs(decaying).sum())
+            decaying = weights[..., self._decaying]
+            error = error + (decay / 2 * np.square(decaying) + l1 * np.abs(decaying)).sum(-1)
         return error
+
+    def errors_at(self, places: list[int], values: Array, rows: Rows) -> Array:
+        """The penalised error with the weights at `places` set to each row of `values`. Changes nothing."""
+        kept, errors = self.weights[places], []
+        try:
+            for each in values:
+                self.weights[places] = each
+                errors.append(self.penalised(self.error_on(rows)))
+        finally:
+            self.weights[places] = kept
+        return np.array(errors)
+
+    def act(self, name: str, detail: Any) -> None:
+        if name != "place":
+            return super().act(name, detail)
+        for place, value in detail:
+            self.weights[place] = value
+        self.trail.due = 0
+        return None
 
     def review(self, number: int) -> tuple[Review, ...]:
         """To be called after step `number`'s last other phase."""
@@ -139,7 +162,7 @@ class Descending(Model):
         error = validation_error = None
         if isinstance(self.descent, Adaptive):
             self._reviewed = self._reviewed or self.fitting(self.data.train).thinned(_MOST_REVIEWED)
-            error = self.penalised(self.error_on(self._reviewed))
+            error = float(self.penalised(self.error_on(self._reviewed)))
             self.descent.adapt(error, self.tuning)
         if self.best:
             validation_error = self.error_on(self._validated)

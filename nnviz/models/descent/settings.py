@@ -153,11 +153,42 @@ EARLY_STOPPING = (
         only_if=("early_stopping", (True,)),
     ),
 )
+INITIALISATION = (
+    Choice(
+        "initialisation",
+        Phrase("First weights"),
+        "scaled",
+        Phrase("How the weights are first drawn. Scaled weights keep signals the same size from layer to layer."),
+        options={
+            "scaled": Phrase("Scaled to the layer"),
+            "uniform": Phrase("Uniform in ±r"),
+            "normal": Phrase("Normal, spread r"),
+            "zeros": Phrase("All zeros"),
+        },
+        synonyms={"glorot": "scaled", "xavier": "scaled", "zero": "zeros"},
+    ),
+    Number(
+        "initial_range",
+        Phrase("Range r"),
+        0.5,
+        Phrase("The largest size of a uniform first weight, or the standard deviation of a normal one."),
+        low=0,
+        high=1000,
+        usual=(0.01, 0.1, 0.5, 1, 3, 10),
+        only_if=("initialisation", ("uniform", "normal")),
+    ),
+)
 DESCENT = (*CONSTANTS, *PENALTIES, *EARLY_STOPPING, FROZEN)
 
 _VALIDATION = Phrase("validation")
 ERROR = replace(kind.ERROR, series={**kind.ERROR.series, "validation_loss": _VALIDATION})
 ACCURACY = replace(kind.ACCURACY, series={**kind.ACCURACY.series, "validation_accuracy": _VALIDATION})
+
+
+def gradient_chart(layers: int) -> kind.Chart:
+    """For a model whose `measure` gives gradient_1, gradient_2…"""
+    series = {f"gradient_{layer}": Phrase(str(layer)) for layer in range(1, layers + 1)}
+    return kind.Chart(Phrase("Gradient by layer"), series, log=True)
 
 
 def suited(recipe: Settings, given: Settings) -> dict[str, Any]:

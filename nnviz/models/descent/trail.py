@@ -29,7 +29,8 @@ class Trail:
             self.spacing *= 2
         self.points[self.count] = weights[self.first :]
         self.count += 1
-        self.due = step + 1 + int(step * self.spacing)
+        # An odd stride, so that a swing from one step to the next still shows.
+        self.due = step + (int(step * self.spacing) | 1)
 
     def of(self, places: list[int]) -> Array:
         """A row for each mark, or none if one of these weights is not followed."""

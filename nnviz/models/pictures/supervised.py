@@ -1,11 +1,14 @@
 """The panels that any classifier or regressor has. They need only `predict` and `classify`."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from nnviz.core.arrays import Array
+from nnviz.core.dataset import Rows
 from nnviz.core.edits import Look
 from nnviz.core.figures import (
     Axis,
@@ -23,12 +26,20 @@ from nnviz.core.figures import (
     Stack,
     Tiles,
 )
-from nnviz.core.markup import Name
+from nnviz.core.markup import Name, Symbol
 from nnviz.core.presenter import Panel, Presenter
 from nnviz.core.text import shown, tr
 from nnviz.maths.drawing import as_trained
+from nnviz.maths.principal import principal
 from nnviz.models.pictures.plane import Plane, describe_rows
 from nnviz.models.pictures.samples import class_names, output_names, padded_span
+
+_LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+
+
+def inline(symbol: Symbol) -> str:
+    """A symbol with numbered indices, as text for an axis or a menu."""
+    return symbol.base + symbol.sub.translate(_LOWERED) + symbol.sup
 
 
 def supervised_panels(look: Presenter[Any], cost: int) -> dict[str, Panel]:
@@ -95,13 +106,21 @@ def confusion(look: Presenter[Any]) -> Figure:
     )
 
 
+def _curve_span(look: Presenter[Any]) -> tuple[float, float]:
+    return padded_span(np.concatenate([look.sample.train.raw, look.sample.test.raw]), 0.08)
+
+
+def curve_inputs(look: Presenter[Any]) -> Array:
+    """The column of unscaled inputs that a fitted curve is drawn through."""
+    return np.linspace(*_curve_span(look), 160)[:, None]
+
+
 def fitted_curve(look: Presenter[Any], *extra: Mark) -> Figure:
     """For one input, in the table's units."""
     data = look.sample
     undo = data.target_scaling.undo
-    everything = np.concatenate([np.column_stack([r.raw, undo(r.targets)[:, :1]]) for r in (data.train, data.test)])
-    x_span, y_span = padded_span(everything[:, 0], 0.08), padded_span(everything[:, 1], 0.2)
-    x = np.linspace(*x_span, 160)[:, None]
+    x, x_span = curve_inputs(look), _curve_span(look)
+    y_span = padded_span(np.concatenate([undo(rows.targets)[:, 0] for rows in (data.train, data.test)]), 0.2)
     y = np.nan_to_num(undo(look.model.predict(data.scaling.apply(x)))[:, :1])
     marks: list[Mark] = [
         Points(
@@ -137,6 +156,32 @@ def predicted_against_true(look: Presenter[Any]) -> Figure:
     perfect = Path(np.column_stack([span, span]), name=tr("perfect"), ink="muted", style="dashed")
     axes = Axis(tr("true {name}", name=data.outputs[k].name), span), Axis(tr("the network's answer"))
     return Plot(*axes, (perfect, *marks), choosers=(chooser,) if len(data.outputs) > 1 else ())
+
+
+def hidden_space(look: Presenter[Any], rows: Rows, outputs: Array, symbol: Callable[[int], Symbol]) -> Plot:
+    """The rows as a layer sees them. `outputs` is rows × units, and `symbol` names a unit's output."""
+    data, outputs, note = look.data, np.nan_to_num(outputs), ""
+    names = [inline(symbol(unit)) for unit in range(min(outputs.shape[1], 2))]
+    wanted = rows.labels if data.classes else data.target_scaling.undo(rows.targets)[:, 0]
+    xy = outputs.copy()
+    if outputs.shape[1] > 2:
+        found = principal(outputs, 2)
+        xy = np.zeros((len(rows), 2))
+        xy[:, : len(found.axes)] = (outputs - found.mean) @ found.axes.T
+        names = [tr("principal component {number}", number=number) for number in (1, 2)]
+        note = tr("The outputs of {count} units, seen from their widest side.", count=outputs.shape[1])
+    if outputs.shape[1] == 1 or not data.classes:
+        xy, names = np.column_stack([xy[:, 0], wanted]), [names[0], shown(data.outputs[0].column)]
+    points = Points(
+        xy,
+        ink="muted",
+        classes=rows.labels if data.classes else None,
+        class_names=class_names(data),
+        style="small" if len(rows) > 40 else "solid",
+        describe=describe_rows(data, rows),
+        part="row" if rows is data.train else "",
+    )
+    return Plot(Axis(names[0]), Axis(names[1]), (points,), note=note)
 
 
 def drawing_pad(look: Presenter[Any]) -> Figure:

@@ -4,9 +4,10 @@ from nnviz.core.dataset import Needs
 from nnviz.core.kind import Kind
 from nnviz.core.text import Phrase
 from nnviz.models.descent import ACCURACY, ERROR
+from nnviz.models.descent.settings import gradient_chart
 from nnviz.models.feedforward.mlp.presenter import MLPPresenter
 from nnviz.models.feedforward.mlp.rule import MLP
-from nnviz.models.feedforward.mlp.settings import SETTINGS, suggest
+from nnviz.models.feedforward.mlp.settings import MOST_LAYERS, SETTINGS, suggest
 
 KIND = Kind(
     title=Phrase("Multilayer perceptron (BP)"),
@@ -18,7 +19,7 @@ KIND = Kind(
         *("watermelon-3.0a", "xor", "circles", "spiral", "moons", "blobs", "two-blobs", "and", "or", "not"),
         *("watermelon-3.0", "iris", "wine", "breast-cancer", "digits", "mnist", "line", "sine", "bump"),
     ),
-    charts=(ERROR, ACCURACY),
+    charts=(ERROR, ACCURACY, gradient_chart(MOST_LAYERS + 1)),
     needs=Needs(tasks=("classification", "regression")),
     suggest=suggest,
 )

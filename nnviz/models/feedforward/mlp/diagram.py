@@ -10,7 +10,8 @@ from nnviz.core.edits import Retune
 from nnviz.core.figures import Button, Group, Links, Network, Quantity, Scale
 from nnviz.core.text import tr
 from nnviz.maths import dense
-from nnviz.models.feedforward.mlp.network import hidden_activations
+from nnviz.maths.activations import Mixed
+from nnviz.models.feedforward.mlp import units
 from nnviz.models.feedforward.mlp.settings import MOST_LAYERS, MOST_UNITS
 from nnviz.models.feedforward.mlp.working import Working
 from nnviz.models.pictures.plane import Plane
@@ -42,7 +43,7 @@ def diagram(working: Working, progress: Progress, plane: Plane | None) -> Networ
     if plane is not None:
         side = 28
         grid = plane.grid(side)
-        for layer, responses in enumerate([grid.T, *model.responses(grid)]):
+        for layer, responses in enumerate([model.features(grid).T, *model.responses(grid)]):
             if len(responses) <= _MOST_PICTURES:
                 pictures[layer] = np.nan_to_num(responses).reshape(-1, side, side)[:, ::-1]
     groups = [_group(working, progress, layer, picture) for layer, picture in enumerate(pictures)]
@@ -50,7 +51,7 @@ def diagram(working: Working, progress: Progress, plane: Plane | None) -> Networ
         filters = model.parameters["weights_1"].T.reshape(-1, *model.data.image).copy()
         groups[1] = replace(groups[1], pictures=filters, picture_scale=Scale.signed(filters))
     links = tuple(_links(working, progress, layer) for layer in range(1, names.depth + 1))
-    return Network(tuple(groups), links, buttons=_layer_buttons(working))
+    return Network(tuple(groups), links, buttons=_layer_buttons(working) if "hidden" in model.settings else ())
 
 
 def _group(working: Working, progress: Progress, layer: int, pictures: Array | None) -> Group:
@@ -68,7 +69,7 @@ def _group(working: Working, progress: Progress, layer: int, pictures: Array | N
     )
     if layer == 0:
         scale = input_scale(data, outputs if pictures is None else pictures)
-        return replace(group, names=[f.name for f in data.features], scale=scale, shape=data.image)
+        return replace(group, names=model.features.names(), scale=scale, shape=data.image)
 
     name = f"bias_{layer}"
     bias = names.sign * model.parameters[name]
@@ -86,10 +87,16 @@ def _group(working: Working, progress: Progress, layer: int, pictures: Array | N
     def resized(by: int, label: str, tip: str) -> Button | None:
         hidden = list(model.settings["hidden"])
         hidden[layer - 1] += by
-        return Button(label, Retune({"hidden": hidden}), tip) if 1 <= hidden[layer - 1] <= MOST_UNITS else None
+        return (
+            Button(label, Retune(units.resized(model.tuning, hidden)), tip)
+            if 1 <= hidden[layer - 1] <= MOST_UNITS
+            else None
+        )
 
+    activation = model.activations[layer - 1]
     return replace(
         group,
+        names=[tr(each.title) for each in activation.units] if isinstance(activation, Mixed) else (),
         title=tr("Hidden · {count}", count=group.size),
         fewer=resized(-1, "−", tr("Remove a unit")),
         more=resized(1, "+", tr("Add a unit")),
@@ -118,17 +125,11 @@ def _links(working: Working, progress: Progress, layer: int) -> Links:
 
 
 def _layer_buttons(working: Working) -> tuple[Button, ...]:
-    settings = working.model.settings
-    hidden, activations = settings["hidden"], hidden_activations(settings)
-
-    def reshaped(hidden: list[int], activations: list[str]) -> Retune:
-        by_layer = isinstance(settings["activation"], list)
-        return Retune({"hidden": hidden} | ({"activation": activations} if by_layer else {}))
-
-    buttons = []
+    settings, buttons = working.model.tuning, []
+    hidden = settings["hidden"]
     if hidden:
-        buttons.append(Button(tr("− Layer"), reshaped(hidden[:-1], activations[:-1]), tr("Remove a hidden layer")))
+        buttons.append(Button(tr("− Layer"), Retune(units.resized(settings, hidden[:-1])), tr("Remove a hidden layer")))
     if len(hidden) < MOST_LAYERS:
-        longer = reshaped([*hidden, *(hidden[-1:] or [4])], [*activations, *(activations[-1:] or ["sigmoid"])])
-        buttons.append(Button(tr("+ Layer"), longer, tr("Add a hidden layer")))
+        longer = units.resized(settings, [*hidden, *(hidden[-1:] or [4])])
+        buttons.append(Button(tr("+ Layer"), Retune(longer), tr("Add a hidden layer")))
     return tuple(buttons)

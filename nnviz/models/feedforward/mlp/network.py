@@ -2,6 +2,7 @@
 
 from functools import partial
 from itertools import pairwise
+from typing import ClassVar
 
 import numpy as np
 
@@ -9,25 +10,29 @@ from nnviz.core import limits
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.errors import UserError
-from nnviz.core.settings import Settings
-from nnviz.core.text import Phrase, tr
+from nnviz.core.settings import Settings, defaults
+from nnviz.core.text import tr
 from nnviz.maths import dense
-from nnviz.maths.activations import ACTIVATIONS
-from nnviz.maths.initialisers import glorot
+from nnviz.maths.initialisers import initialise
 from nnviz.maths.losses import LOSSES
 from nnviz.models.descent import Descending
+from nnviz.models.descent.features import Features
+from nnviz.models.feedforward.mlp.settings import SETTINGS
+from nnviz.models.feedforward.mlp.units import layer_activations
 
 _CHUNK_VALUES = 2_000_000  # unit outputs held at once while answering many rows
+_GRADIENT_ROWS = 64
 
 
 class Batch:
     """The rows of one step, and the layers that they pass through."""
 
-    def __init__(self, net: "Perceptrons", inputs: Array, targets: Array) -> None:
+    def __init__(self, net: "Perceptrons", inputs: Array, targets: Array, direction: Array | None = None) -> None:
         self.rows = np.arange(len(inputs))
         self.input_rows, self.target_rows = inputs, targets
         self.inputs, self.targets = inputs.T[:-1], targets.T
-        self.layers = dense.stack(net.weights, net.descent.direction, net.sizes, net.activations, inputs.T)
+        direction = net.descent.direction if direction is None else direction
+        self.layers = dense.stack(net.weights, direction, net.sizes, net.activations, inputs.T)
         self.output = self.layers[-1]
         self.backwards = list(pairwise(self.layers))[::-1]
 
@@ -37,44 +42,41 @@ class Batch:
         return self
 
 
-def hidden_activations(settings: Settings) -> list[str]:
-    names, layers = settings["activation"], len(settings["hidden"])
-    if isinstance(names, str):
-        return [names] * layers
-    if len(names) != layers:
-        message = Phrase("“activation” lists {count} activations, but “hidden” has {layers} layers.")
-        raise UserError(tr(message, count=len(names), layers=layers))
-    return list(names)
-
-
 class Perceptrons(Descending):
     memory: tuple[str, ...] = ("batches.order",)
+    assumed: ClassVar[Settings] = defaults(SETTINGS)
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
         super().__init__(data, settings, rng)
+        settings = self.tuning
         dtype = np.dtype(np.float32 if settings["precision"] == "single" else np.float64)
-        names = [*hidden_activations(settings), settings["output_activation"]]
-        self.activations = [ACTIVATIONS[name](dtype) for name in names]
         self.loss = LOSSES[settings["loss"]]
         self._targets = np.ascontiguousarray(self.wanted(data.train), dtype)
         self._check_outputs()
         self.midpoint = 0.0 if self._targets.min() < 0 else 0.5
-        self.sizes = [len(data.features), *settings["hidden"], self._targets.shape[1]]
+        self.features = Features(data, settings)
+        self.sizes = [self.features.count, *settings["hidden"], self._targets.shape[1]]
+        self.activations = layer_activations(settings, self.sizes[1:], dtype)
         self.batches = self.batched(settings["batch_size"])
         limits.PARAMETERS.check(dense.parameter_count(self.sizes))
         limits.BATCH_VALUES.check(sum(self.sizes[1:]) * self.batches.size)
 
         self.weights = np.zeros(dense.parameter_count(self.sizes), dtype)
         for matrix, activation in zip(dense.matrices(self.weights, self.sizes), self.activations, strict=True):
-            glorot(matrix, activation.gain, rng)
+            initialise(matrix, settings["initialisation"], activation.gain, settings["initial_range"], rng)
         self.descend_on(self.weights, partial(dense.named, sizes=self.sizes))
         self.curve_rows = 1000 if self.weights.size < 20_000 else 400
 
-        self._inputs = dense.with_ones(data.train.inputs, dtype)
+        self._inputs = self.padded(data.train.inputs)
         firsts = {size: self.fitted[:size] for size in self.batches.sizes}
         self._working = {size: Batch(self, self._inputs[rows], self._targets[rows]) for size, rows in firsts.items()}
         self._working[self.batches.size].rows = firsts[self.batches.size]
         self._scoring: dict[int, tuple[Rows, Batch]] = {}
+        self._probe: Batch | None = None
+
+    def padded(self, inputs: Array) -> Array:
+        """Scaled rows as the first layer reads them: with any extra inputs, and a 1 for the bias."""
+        return dense.with_ones(self.features(inputs), self.weights.dtype)
 
     def present(self, number: int) -> Batch:
         if self.steps_per_epoch == 1:
@@ -88,7 +90,7 @@ class Perceptrons(Descending):
 
     def wanted(self, rows: Rows) -> Array:
         """Targets to suit the output units: ±1 for tanh, and a unit for each of two classes for softmax."""
-        output = self.settings["output_activation"]
+        output = self.tuning["output_activation"]
         if self.data.task != "classification" or self.data.exact:
             return rows.targets
         if output == "softmax" and rows.targets.shape[1] == 1:
@@ -96,21 +98,24 @@ class Perceptrons(Descending):
         return 2 * rows.targets - 1 if output == "tanh" else rows.targets
 
     def _check_outputs(self) -> None:
-        output, targets = self.settings["output_activation"], self._targets
+        output, targets = self.tuning["output_activation"], self._targets
         if output == "softmax" and targets.shape[1] == 1:
             raise UserError(tr("Softmax needs two outputs or more; with one, it always gives 1."))
-        if self.settings["loss"] != "cross-entropy":
+        if self.tuning["loss"] != "cross-entropy":
             return
         if output not in ("sigmoid", "softmax"):
             raise UserError(tr("Cross-entropy needs sigmoid or softmax outputs, which are probabilities."))
         if targets.min() < 0 or targets.max() > 1 or (output == "softmax" and not np.allclose(targets.sum(1), 1)):
             raise UserError(tr("Cross-entropy needs targets from 0 to 1, which under softmax add up to 1."))
 
-    def responses(self, inputs: Array) -> list[Array]:
-        """Every layer's outputs, units × rows, in working space of their own."""
+    def sent(self, inputs: Array) -> Batch:
+        """Scaled rows sent forward, in working space of their own."""
         with np.errstate(over="ignore"):
-            batch = Batch(self, dense.with_ones(inputs, self.weights.dtype), self._targets[:0]).forward()
-        return [layer.outputs for layer in batch.layers]
+            return Batch(self, self.padded(inputs), self._targets[:0]).forward()
+
+    def responses(self, inputs: Array) -> list[Array]:
+        """Every layer's outputs, units × rows."""
+        return [layer.outputs for layer in self.sent(inputs).layers]
 
     def _chunks(self, count: int) -> list[slice]:
         size = max(_CHUNK_VALUES // sum(self.sizes), 1)
@@ -124,7 +129,7 @@ class Perceptrons(Descending):
         if id(rows) not in self._scoring:
             if len(self._scoring) >= 8:
                 self._scoring.clear()
-            batch = Batch(self, dense.with_ones(rows.inputs, self.weights.dtype), self.wanted(rows))
+            batch = Batch(self, self.padded(rows.inputs), self.wanted(rows))
             self._scoring[id(rows)] = rows, batch
         return self._scoring[id(rows)][1].forward()
 
@@ -138,3 +143,32 @@ class Perceptrons(Descending):
                 answers = self.data.classify(batch.output.outputs.T, self.midpoint)
                 right += int(np.count_nonzero(answers == part.labels))
         return {"loss": error / len(rows)} | ({"accuracy": right / len(rows)} if self.data.classes else {})
+
+    def errors_at(self, places: list[int], values: Array, rows: Rows) -> Array:
+        if len(values) * (self.weights.size + len(rows) * sum(self.sizes[1:])) > _CHUNK_VALUES:
+            return super().errors_at(places, values, rows)
+        copies = np.repeat(self.weights[None], len(values), 0)
+        copies[:, places] = values
+        layers = dense.stack(copies, copies, self.sizes, self.activations, self.padded(rows.inputs).T)
+        for layer in layers:
+            layer.forward()
+        return self.penalised(self.loss.errors(layers[-1], self.wanted(rows).T).mean(-1), copies)
+
+    def measure(self, data: Dataset) -> dict[str, float]:
+        return super().measure(data) | (self._gradient_sizes() if len(self.sizes) > 2 else {})
+
+    def _gradient_sizes(self) -> dict[str, float]:
+        """For each layer, the root mean square of ∂E/∂w, where E is the mean error of a few training rows."""
+        if self._probe is None:
+            rows, direction = self.fitting(self.data.train).thinned(_GRADIENT_ROWS), np.zeros_like(self.weights)
+            self._probe = Batch(self, self.padded(rows.inputs), self.wanted(rows).astype(direction.dtype), direction)
+        batch = self._probe.forward()
+        self.loss.delta(batch.output, batch.targets)
+        for layer, above in batch.backwards:
+            layer.backward(above)
+        sizes = {}
+        for layer in batch.layers:
+            layer.gather()
+            squares = float(np.vdot(layer.direction, layer.direction))
+            sizes[f"gradient_{layer.number}"] = (squares / layer.direction.size) ** 0.5 / len(batch.rows)
+        return sizes

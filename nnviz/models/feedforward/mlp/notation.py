@@ -60,6 +60,13 @@ class Notation:
             return self._symbol(prefix + self._by_layer(layer, " γθ"), layer, _mark(unit), sample=sample)
         return self._symbol(prefix + "w", layer, _mark(unit), 0, sample=sample, shared=True)
 
+    def parameter(self, name: str, index: tuple[int, ...]) -> tuple[Symbol, float]:
+        """An entry of weights_k or bias_k, and what it is multiplied by to be shown."""
+        layer = int(name.rpartition("_")[2])
+        if name.startswith("bias"):
+            return self.bias(layer, index[0]), self.sign
+        return self.weight(layer, index[0], index[1]), 1.0
+
     def target(self, unit: Index) -> Symbol:
         return Symbol("y" if self.zhou else "t", _mark(unit))
 

@@ -1,18 +1,22 @@
 """Backpropagation in words and pictures."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import product
 
 import numpy as np
 
-from nnviz.core.figures import Figure, Matrix, Pick, Quantity, Scale, Stack, Tiles
+from nnviz.core.figures import Figure, Pick
+from nnviz.core.formula import Formula
 from nnviz.core.model import Phase
 from nnviz.core.presenter import Concern, Explanation, Panel, Presenter, listed
 from nnviz.core.text import tr
 from nnviz.maths import dense
 from nnviz.maths.losses import Squared
 from nnviz.models.descent import Review, explain_review, explain_update, review_title
+from nnviz.models.descent.landscape import error_surface
+from nnviz.models.feedforward.mlp import panels
 from nnviz.models.feedforward.mlp.diagram import Progress, diagram
 from nnviz.models.feedforward.mlp.notation import Notation
 from nnviz.models.feedforward.mlp.rule import (
@@ -124,8 +128,7 @@ class MLPPresenter(Presenter[MLP]):
         working = self.working
         match self.phase:
             case Sample(batch):
-                unit = self._unit(0)[0]
-                return explain_sample(self.data, int(batch.rows[self.member]), unit, working.output(0, unit))
+                return self._explain_input(int(batch.rows[self.member]), self._unit(0)[0])
             case Forward(layer):
                 unit, source, _ = self._unit(layer.number)
                 return Explanation(working.forward(layer.number, unit, source), self._say_forward(layer.number, unit))
@@ -148,11 +151,22 @@ class MLPPresenter(Presenter[MLP]):
             return explain_update(self, working.learner(*self._updated()))
         return Explanation(working.update(*self._updated()), self._say_update(*self._updated()))
 
+    def _explain_input(self, row: int, unit: int) -> Explanation:
+        features, scaled = self.model.features, partial(self.working.output, 0)
+        if unit < features.given:
+            return explain_sample(self.data, row, unit, scaled(unit))
+        sentence = tr(
+            "Row {row} is presented. The extra input {name} is not in the table, but is made from the scaled inputs.",
+            row=self.data.train.numbers[row],
+            name=features.name(unit),
+        )
+        return Explanation((Formula(scaled(unit), features.formula(unit, scaled)),), sentence)
+
     def _say_forward(self, layer: int, unit: int) -> str:
         who = (
             tr("Output unit {unit}", unit=unit + 1) if layer == self.depth else tr("Hidden unit {unit}", unit=unit + 1)
         )
-        how = self.model.activations[layer - 1].title
+        how = self.model.activations[layer - 1].of(unit).title
         if self.working.names.zhou:
             return tr(
                 "{who} adds up its weighted inputs, subtracts its threshold, and passes what is left through "
@@ -243,31 +257,38 @@ class MLPPresenter(Presenter[MLP]):
         return at("", 0, None, None, (self.depth, self._unit(self.depth)[0]))
 
     def network(self) -> Figure:
-        return diagram(self.working, self._progress(), Plane(self) if self.model.sizes[0] == 2 else None)
+        return diagram(self.working, self._progress(), Plane(self) if len(self.data.features) == 2 else None)
 
     def panels(self) -> dict[str, Panel]:
-        panels = supervised_panels(self, dense.parameter_count(self.model.sizes))
-        panels["weights"] = Panel(tr("Weights"), self._weights)
+        names = self.working.names
+        offered = supervised_panels(self, dense.parameter_count(self.model.sizes))
+        if self.depth > 1 and self.data.task == "regression" and len(self.data.features) == 1:
+            offered["parts"] = Panel(tr("Parts"), self._parts)
+        offered["weights"] = Panel(tr("Weights"), partial(panels.weights, self, names))
         if self.data.image:
-            panels["filters"] = Panel(tr("Filters"), self._filters)
-        return panels
+            offered["filters"] = Panel(tr("Filters"), partial(panels.filters, self))
+        offered["activation"] = Panel(tr("Activation"), self._activation)
+        offered["landscape"] = Panel(tr("Error surface"), self._landscape)
+        if self.depth > 1:
+            offered["hidden"] = Panel(tr("Hidden space"), partial(panels.hidden_view, self, names))
+        return offered
 
-    def _weights(self) -> Figure:
-        figures = []
-        for layer in range(1, self.depth + 1):
-            name = f"weights_{layer}"
-            weights = self.model.parameters[name].copy(order="K")
-            cells = Quantity(partial(self.working.names.weight, layer), weights, part=name, parameter=name)
-            sources = [feature.name for feature in self.data.features] if layer == 1 else ()
-            matrix = Matrix(cells, Scale.signed(weights), tr("from"), tr("to"), row_names=sources)
-            figures.append((tr("Layer {layer}", layer=layer), matrix))
-        if len(figures) <= 2:
-            return Stack(tuple(figures))
-        chooser = self.chooser("layer", tr("Layer"), dict(enumerate(title for title, _ in figures)))
-        return Stack((figures[chooser.current],), choosers=(chooser,))
+    def _parts(self) -> Figure:
+        layer = self.depth - 1
+        return panels.parts(self, self.working.names, self._unit(layer)[0] if self.latest(f"unit_{layer}") else None)
 
-    def _filters(self) -> Figure:
-        assert self.data.image
-        images = self.model.parameters["weights_1"].T[:256].reshape(-1, *self.data.image).copy()
-        note = tr("The weights into each unit of the first layer, laid out as the image is.")
-        return Tiles(images, Scale.signed(images), part="unit_1", note=note)
+    def _activation(self) -> Figure:
+        """Of the unit that the phase is about, else the one last clicked, else one in the first layer."""
+        progress = self._progress()
+        pick = self.latest(*(f"unit_{layer}" for layer in range(1, self.depth + 1)))
+        layer = int(pick.part.rpartition("_")[2]) if pick else 1
+        if not self.view.inspecting and isinstance(self.phase, Forward | OutputGradient | HiddenGradient):
+            layer = self.phase.layer.number
+        reached = layer <= progress.forward
+        unit = self._unit(layer)[0] if reached else self.picked(f"unit_{layer}", self.model.sizes[layer])[0]
+        plot = panels.activation_plot(self.working, layer, unit, reached)
+        return replace(plot, buttons=panels.activation_buttons(self.working, layer, unit))
+
+    def _landscape(self) -> Figure:
+        first = self.model.weights.size - self.model.sizes[-2] - 1  # the weights into the last output
+        return error_surface(self, self.working.names.parameter, (first, first + 1))

@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 
 from nnviz.core.dataset import Dataset
-from nnviz.core.settings import EPOCHS, PRECISION, REDUCTION, TARGET_ERROR, Choice, Number, Settings, Several
+from nnviz.core.settings import EPOCHS, PRECISION, REDUCTION, TARGET_ERROR, Choice, Number, Settings, Several, Text
 from nnviz.core.text import Phrase
 from nnviz.maths.activations import ACTIVATIONS
 from nnviz.maths.losses import LOSSES
 from nnviz.models.descent import DESCENT, OPTIMISER, suited
+from nnviz.models.descent.features import FEATURES
+from nnviz.models.descent.settings import INITIALISATION
 
 MOST_LAYERS, MOST_UNITS = 32, 10_000
 _UNITS = Number("units", Phrase("Units"), 4, Phrase("Units in a layer."), low=1, high=MOST_UNITS, whole=True)
@@ -22,6 +24,7 @@ _OUTPUT = Choice(
     options={name: activation.title for name, activation in ACTIVATIONS.items()},
     synonyms={"logistic": "sigmoid", "identity": "linear"},
 )
+_SINGLE = Phrase("Units that differ from their layer, as 1.2=relu for the second unit of the first hidden layer.")
 
 SETTINGS = (
     Number(
@@ -77,6 +80,16 @@ SETTINGS = (
     replace(TARGET_ERROR, basic=True),
     EPOCHS,
     _OUTPUT,
+    Several(
+        "unit_activations",
+        Phrase("Single units"),
+        [],
+        _SINGLE,
+        item=Text("unit_activations", Phrase("Single units"), "", _SINGLE),
+        most=MOST_UNITS,
+    ),
+    *INITIALISATION,
+    *FEATURES,
     REDUCTION,
     *DESCENT,
     PRECISION,

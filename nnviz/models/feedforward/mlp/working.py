@@ -72,7 +72,7 @@ class Working:
         weighted: Expr = Sum(i, self.weight(layer, i, unit) * self.output(layer - 1, i), keep=source)
         if not self.names.zhou:
             weighted += self.bias(layer, unit)
-        activation = self.model.activations[layer - 1]
+        activation = self.model.activations[layer - 1].of(unit)
         if isinstance(activation, Softmax):
             everyone = Sum("m", activation.formula(self._shifted(layer, "m")), keep=unit)
             squashed = activation.formula(self._shifted(layer, unit)) / everyone
@@ -117,7 +117,7 @@ class Working:
         top = self.names.depth
         signal = self.target(unit) - self.output(top, unit)
         if isinstance(self.model.loss, Squared):
-            activation = self.model.activations[-1]
+            activation = self.model.activations[-1].of(unit)
             if isinstance(activation, Softmax):
                 signal -= Sum("m", self.output(top, "m") * (self.target("m") - self.output(top, "m")))
             signal = activation.chained(self.output(top, unit), signal)
@@ -126,7 +126,7 @@ class Working:
     def hidden_gradient(self, layer: int, unit: int, receiver: int | None) -> tuple[Formula, ...]:
         j = self.names.letter(self.names.depth)
         returned = Sum(j, self.weight(layer + 1, unit, j) * self.delta(layer + 1, j), keep=receiver)
-        activation, out = self.model.activations[layer - 1], self.output(layer, unit)
+        activation, out = self.model.activations[layer - 1].of(unit), self.output(layer, unit)
         if not isinstance(activation, Softmax):
             return (Formula(self.delta(layer, unit), activation.chained(out, returned)),)
         shares = self.before[f"weights_{layer + 1}"] @ self.delta(layer + 1, j).value
