@@ -32,7 +32,11 @@ def _print_json(document: dict[str, Any]) -> None:
 
 
 def window(options: Namespace) -> int:
-    return launch(source_named(options.source, lesson_first=True) if options.source else None, options.chosen_language)
+    return launch(
+        source_named(options.source, lesson_first=True) if options.source else None,
+        options.chosen_language,
+        Path(options.source or ""),
+    )
 
 
 def list_all(options: Namespace) -> int:

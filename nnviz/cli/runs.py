@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Event
-from time import perf_counter
 from typing import Any
 
 from nnviz.core.edits import Retune
@@ -17,7 +16,7 @@ from nnviz.course.lessons import Lesson
 from nnviz.course.sources import Source
 from nnviz.data.source import named_source
 from nnviz.engine.record import Record
-from nnviz.engine.run import Run
+from nnviz.engine.run import Run, lasting
 
 
 def changes(options: Namespace) -> dict[str, Any]:
@@ -65,14 +64,14 @@ def _interruption() -> Iterator[Event]:
 
 def train_with_progress(run: Run) -> None:
     with _interruption() as asked:
-        run.advance(deadline=perf_counter() + 0.25)
+        run.advance(time_left=lasting(0.25))
         if run.stopped:
             return
         from tqdm import tqdm
 
         with tqdm(total=run.rules["epochs"], initial=run.epochs, unit=tr("epoch"), disable=None, leave=False) as bar:
             while not run.stopped and not asked.is_set():
-                run.advance(deadline=perf_counter() + 0.25)
+                run.advance(time_left=lasting(0.25))
                 bar.update(run.epochs - bar.n)
         run.stopped = run.stopped or "interrupted"
 

@@ -3,7 +3,7 @@
 Phases are replayed on a twin of the model, so nothing that looks at them can disturb training.
 """
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from itertools import islice
 from typing import Any, Literal
 
@@ -12,7 +12,7 @@ import numpy as np
 from nnviz.core.edits import Change
 from nnviz.core.model import Phase
 from nnviz.core.presenter import Concern, Presenter, View
-from nnviz.engine.run import Run
+from nnviz.engine.run import Run, endless
 from nnviz.engine.stepper import HUGE
 
 Stride = Literal["phase", "step", "epoch"]
@@ -76,10 +76,10 @@ class Cursor:
     def _stride(self, stride: Stride) -> int:
         return self.run.model.steps_per_epoch if stride == "epoch" else 1
 
-    def forward(self, stride: Stride, rules: bool = False, deadline: float = np.inf) -> None:
+    def forward(self, stride: Stride, rules: bool = False) -> None:
         if stride != "phase":
             size = self._stride(stride)
-            self.play((self.run.step // size + 1) * size, deadline, rules)
+            self.play((self.run.step // size + 1) * size, rules=rules)
         elif self.phase is None:
             if rules:
                 self.run.advance(self.run.step)
@@ -90,9 +90,9 @@ class Cursor:
         else:
             self.play(self.run.step + 1, rules=rules)
 
-    def play(self, until: float = np.inf, deadline: float = np.inf, rules: bool = True) -> None:
+    def play(self, until: float = np.inf, time_left: Callable[[], float] = endless, rules: bool = True) -> None:
         start = self.run.step
-        self.run.advance(until, deadline, rules)
+        self.run.advance(until, time_left, rules)
         if self.run.step != start:
             self.phase = None if self.run.step else 0
 

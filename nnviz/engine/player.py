@@ -1,5 +1,6 @@
 """The transport: moves a cursor at a chosen speed, and makes a frame when one is wanted."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from math import inf
 from time import perf_counter
@@ -9,6 +10,7 @@ from nnviz.core.figures import Pick
 from nnviz.core.presenter import View
 from nnviz.engine.cursor import Cursor, Stride
 from nnviz.engine.frame import Frame, frame_of
+from nnviz.engine.run import lasting
 
 FLAT_OUT = 100
 SPEEDS = {"slow": 8, "medium": 75, "fast": FLAT_OUT}
@@ -104,13 +106,19 @@ class Player:
             return None
         return max(self._ticked + (self._interval() if self.playing else _TICK_EVERY) - perf_counter(), 0.0)
 
-    def tick(self) -> None:
+    def tick(self, wanted: Callable[[], bool] = bool) -> None:
+        """Training gives way as soon as the player is `wanted` for something else."""
         now, cursor = perf_counter(), self.cursor
         elapsed, self._ticked = now - self._ticked, now
         # Train for what the last frame left of a frame's time.
-        deadline = now + min(max(_FRAME - (now - self._worked), _LEAST_SLICE), _FRAME * 0.75)
+        spent = now - self._worked if self._interval() == 0 or self._goal is not None else 0.4 * _FRAME
+        remaining = lasting(min(max(_FRAME - spent, _LEAST_SLICE), 0.75 * _FRAME))
+
+        def time_left() -> float:
+            return 0.0 if wanted() else remaining()
+
         if self._goal is not None:
-            cursor.play(self._goal, deadline, rules=False)
+            cursor.play(self._goal, time_left, rules=False)
             if cursor.run.step >= self._goal:
                 self._goal = None
         elif not self.playing:
@@ -118,10 +126,10 @@ class Player:
         elif self.speed < _BY_PHASE:
             cursor.forward("phase", rules=True)
         elif self.speed == FLAT_OUT:
-            cursor.play(deadline=deadline)
+            cursor.play(time_left=time_left)
         else:
             owed = self._owed + min(elapsed, 2 * self._interval()) * self._steps_a_second()
-            cursor.play(cursor.run.step + max(int(owed), 1), now + _FRAME * 0.6)
+            cursor.play(cursor.run.step + max(int(owed), 1), time_left)
             self._owed = owed % 1
         if cursor.run.stopped:
             self.pause()

@@ -9,6 +9,8 @@ from nnviz.engine.experiment import Experiment
 from nnviz.engine.history import Curves
 from nnviz.engine.stepper import Checkpoint, Event
 
+STOPS = ("epochs", "target_error", "early_stopping", "converged", "diverged", "interrupted")
+
 
 @dataclass(frozen=True)
 class Record:

@@ -1,6 +1,6 @@
 """A run: an experiment and its timeline. It trains, stops, rewinds and takes edits, always between steps."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from math import inf
 from os import PathLike
@@ -22,8 +22,17 @@ from nnviz.engine.history import Curves, History, next_point
 from nnviz.engine.record import Record
 from nnviz.engine.stepper import HUGE, Event, Stepper
 
-_BLOCK_SECONDS = 0.008  # between checkpoints
+_BLOCK_SECONDS = 0.006  # between checkpoints
 _RECORD_BYTES = 16_000_000
+
+
+def endless() -> float:
+    return inf
+
+
+def lasting(seconds: float) -> Callable[[], float]:
+    deadline = perf_counter() + seconds
+    return lambda: deadline - perf_counter()
 
 
 class Run:
@@ -127,8 +136,8 @@ class Run:
         self.advance()
         return self
 
-    def advance(self, until: float = inf, deadline: float = inf, rules: bool = True) -> None:
-        """Train to step `until`, to a stop rule, or to `deadline` on `perf_counter`'s clock."""
+    def advance(self, until: float = inf, time_left: Callable[[], float] = endless, rules: bool = True) -> None:
+        """Train to step `until`, to a stop rule, or while there are seconds left."""
         began, per_epoch = perf_counter(), self.model.steps_per_epoch
         end = self.rules["epochs"] * per_epoch if rules else inf
         if not (rules and self.stopped in ("converged", "early_stopping", "target_error") and self._verdict()):
@@ -136,7 +145,7 @@ class Run:
         try:
             with np.errstate(all="ignore"):
                 while not self.stopped and self.step < (limit := min(until, end, self._last_possible)):
-                    left = deadline - perf_counter()
+                    left = time_left()
                     # The last block is one step, which leaves a checkpoint for showing that step's phases.
                     steps = max(min(_BLOCK_SECONDS, left) // self._pace, 1)
                     self._block(int(min(self.step + steps, limit)), rules)

@@ -20,7 +20,7 @@ from nnviz.core.text import Phrase, tr
 from nnviz.data.table import Column, Table
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.experiment_file import check_format, document_of
-from nnviz.engine.record import Record
+from nnviz.engine.record import STOPS, Record
 from nnviz.engine.stepper import Checkpoint, Event
 
 FORMAT = 1
@@ -160,6 +160,11 @@ def _record(document: dict[str, Any], groups: dict[str, dict[str, Array]]) -> Re
     curves, former = groups.get("curves", {}), groups.get("former", {})
     if not all(c.bounded for c in checkpoints) or not all(np.isfinite(c).all() for c in (curves | former).values()):
         raise ValueError("numbers")
+    whole = [document[key] for key in ("step", "reached")] + [0 if document["phase"] is None else document["phase"]]
+    if not all(type(value) is int and value >= 0 for value in whole) or not math.isfinite(document["seconds"]):
+        raise ValueError("position")
+    if document["stopped"] not in (None, *STOPS) or document["diverges_at"] not in (None, document["reached"]):
+        raise ValueError("stopped")
     settings = checked(experiment.kind.settings, document["settings"])
     position = (document[key] for key in _POSITION)
     return Record(experiment, groups[""]["held"], settings, tuple(events), checkpoints, curves, former, *position)

@@ -98,15 +98,19 @@ class Documents(QObject):
 
         self.controller.job(tr("Opening…"), read, partial(self._opened, path))
 
-    def _opened(self, path: Path, source: Source | bytes) -> None:
+    def came_from(self, path: Path, source: object) -> None:
         self.controller.preferences.remember(str(path))
+        if isinstance(source, Record):
+            self._saved_to = path, source.experiment.table
+
+    def _opened(self, path: Path, source: Source | bytes) -> None:
+        self.came_from(path, source)
         if isinstance(source, bytes):
             self._preview(source, path)
         elif isinstance(source, Lesson):
             self.controller.open_lesson(source)
         elif isinstance(source, Experiment | Record):
             self.controller.take_up(lambda desk: desk.open(source))
-            self._saved_to = (path, source.experiment.table) if isinstance(source, Record) else None
 
     def _preview(self, raw: bytes, path: Path | None) -> None:
         now = self.controller.frame.experiment

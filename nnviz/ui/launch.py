@@ -85,7 +85,7 @@ def sharing_the_interpreter() -> Iterator[None]:
         gc.enable()
 
 
-def launch(source: Source | None = None, language: str | None = None) -> int:
+def launch(source: Source | None = None, language: str | None = None, path: Path | None = None) -> int:
     check_qt()
     from PySide6.QtWidgets import QApplication
 
@@ -97,6 +97,8 @@ def launch(source: Source | None = None, language: str | None = None) -> int:
     app = application()
     with sharing_the_interpreter():
         controller = Controller(source, language)
+        if path is not None and path.is_file():
+            controller.documents.came_from(path.absolute(), source)
         hook, sys.excepthook = sys.excepthook, lambda _, error, __: controller.report(error)
         interrupt = signal.signal(signal.SIGINT, lambda *_: controller.window.close())
         try:

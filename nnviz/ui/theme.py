@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,13 @@ TEXT_FAMILIES = ["nnviz Sans", "nnviz Chinese"]
 MATH_FAMILIES = ["nnviz Math", "nnviz Chinese"]
 _MORE_CLASSES = ("#2fa36b", "#d6455d", "#9b6bd6", "#9a6a45", "#e17cc0", "#7d8799", "#b0b02a", "#22b8c8")
 _HALF = 127
+
+
+@lru_cache(maxsize=512)
+def _colour(name: str, alpha: float) -> QColor:
+    colour = QColor(name)
+    colour.setAlphaF(alpha)
+    return colour
 
 
 @dataclass(frozen=True)
@@ -38,11 +45,8 @@ class Theme:
     def ink(self, ink: Ink | str, alpha: float = 1.0) -> QColor:
         """By its job, or a class's by its number."""
         if isinstance(ink, str):
-            colour = QColor(getattr(self, ink or "text"))
-        else:
-            colour = QColor((self.negative, self.positive, *_MORE_CLASSES)[int(ink) % (2 + len(_MORE_CLASSES))])
-        colour.setAlphaF(alpha)
-        return colour
+            return _colour(getattr(self, ink or "text"), alpha)
+        return _colour((self.negative, self.positive, *_MORE_CLASSES)[int(ink) % (2 + len(_MORE_CLASSES))], alpha)
 
     def rgb(self, ink: Ink | str) -> Array:
         return np.array(self.ink(ink).getRgb()[:3], dtype=float)  # type: ignore[index]

@@ -96,7 +96,10 @@ class Trainer(QThread):
         """An order is answered at once, before any more training."""
         stale, self._stale, player = self._stale, False, self._desk.player
         if player.wait() == 0 and not (stale and player.playing):
-            player.tick()
+            player.tick(lambda: not self._orders.empty())
+            if not self._orders.empty():
+                self._stale = True  # the frame can wait, and show what the order does too
+                return
         elif not stale:
             return
         self.frame.emit(self._desk.showing(full=stale))

@@ -12,7 +12,7 @@ from PySide6.QtTest import QTest
 from nnviz.course.lessons import course
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.player import FLAT_OUT
-from nnviz.engine.run import Run
+from nnviz.engine.run import Run, lasting
 from nnviz.ui.application import application
 from nnviz.ui.controller import Controller
 from nnviz.ui.launch import sharing_the_interpreter
@@ -57,7 +57,8 @@ def start_up(script):
 
 def idle(seconds):
     loop = QEventLoop()
-    QTimer.singleShot(int(seconds * 1000), Qt.TimerType.PreciseTimer, loop.quit)
+    timer = QTimer(timerType=Qt.TimerType.PreciseTimer, timeout=loop.quit)
+    timer.start(int(seconds * 1000))
     loop.exec()
 
 
@@ -89,8 +90,11 @@ class Bench:
                 loop.quit()
 
         self.controller.painted.connect(check)
+        patience = QTimer(timeout=lambda: loop.exit(1))
+        patience.start(5000)
         act()
-        loop.exec()
+        if loop.exec():
+            raise TimeoutError("the window did not answer")
         self.controller.painted.disconnect(check)
         return 1000 * (perf_counter() - began)
 
@@ -112,7 +116,7 @@ class Bench:
 
     def animation(self):
         paints = Paints()
-        self.changed(lambda: self.controller.seek(1))
+        self.changed(lambda: self.controller.step(1))
         self.window.network.canvas.installEventFilter(paints)
         self.window.network.canvas.animate()
         idle(0.8)
@@ -121,7 +125,7 @@ class Bench:
     def race(self, experiment):
         experiment = experiment.with_settings({"epochs": 10**8})
         alone = Run(experiment)
-        alone.advance(deadline=perf_counter() + 1.5)
+        alone.advance(time_left=lasting(1.5))
         self.open(experiment)
         stepping = self.stepping()
         self.window.transport.speed.setValue(FLAT_OUT)

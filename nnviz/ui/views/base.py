@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from html import escape
 from itertools import count
 from typing import Any
@@ -21,10 +22,7 @@ from nnviz.ui.theme import font, metrics, theme
 
 _gestures = count(1)
 _exporting = False
-LEFT, CENTRE, RIGHT = (
-    side | Qt.AlignmentFlag.AlignVCenter
-    for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignHCenter, Qt.AlignmentFlag.AlignRight)
-)
+LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0
 
 
 @contextmanager
@@ -54,14 +52,22 @@ def write(
     text: str,
     size: int = 11,
     ink: Any = "muted",
-    align: Any = CENTRE,
+    align: float = CENTRE,
     bold: bool = False,
 ) -> None:
     """Text that is shortened to fit its box."""
     painter.setFont(font(size, bold))
     painter.setPen(theme().ink(ink) if isinstance(ink, str) else ink)
-    fitting = metrics(size, bold).elidedText(text, Qt.TextElideMode.ElideRight, box.width() + 1)
-    painter.drawText(box, align | Qt.TextFlag.TextDontClip | Qt.TextFlag.TextSingleLine, fitting)
+    fitting, width, drop = _fitted(text, size, bold, round(box.width()) + 1)
+    painter.drawText(QPointF(box.left() + (box.width() - width) * align, box.center().y() + drop), fitting)
+
+
+@lru_cache(maxsize=4096)
+def _fitted(text: str, size: int, bold: bool, room: int) -> tuple[str, float, float]:
+    """The text, its width, and how far its baseline lies below its middle."""
+    measure = metrics(size, bold)
+    fitting = measure.elidedText(" ".join(text.splitlines()), Qt.TextElideMode.ElideRight, room)
+    return fitting, measure.horizontalAdvance(fitting), measure.capHeight() / 2
 
 
 def short_number(value: float, decimals: int, width: float, size: int, bold: bool = False) -> str:

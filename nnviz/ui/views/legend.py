@@ -1,8 +1,8 @@
 """The key under a figure: its colour scale, and its marks by name."""
 
 from collections.abc import Sequence
-from functools import cache
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cache, cached_property
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -41,13 +41,14 @@ def draw_class(painter: QPainter, centre: QPointF, size: float, number: int, ink
     painter.restore()
 
 
-class Key(NamedTuple):
+@dataclass(frozen=True)
+class Key:
     name: str
     ink: Ink = "text"
     style: str = "dot"  # or "hollow", "class", "line", "dashed"
     scale: Scale | None = None
 
-    @property
+    @cached_property
     def ends(self) -> tuple[str, str, str]:
         """A flat colour is labelled with its one value, and a two-sided scale with its middle too."""
         assert self.scale
@@ -57,7 +58,7 @@ class Key(NamedTuple):
                 break
         return ("", "", high) if low == high else (low, middle if low != middle else "", high)
 
-    @property
+    @cached_property
     def width(self) -> float:
         advance = metrics(11).horizontalAdvance
         name = min(advance(self.name), 130)
@@ -65,7 +66,7 @@ class Key(NamedTuple):
             return name + 5 * bool(name) + self.bar + sum(advance(end) + 3 for end in self.ends[::2])
         return name + (19 if self.style in ("line", "dashed") else 13)
 
-    @property
+    @cached_property
     def bar(self) -> float:
         return max(_RAMP, metrics(9).horizontalAdvance(self.ends[1]) + 28)
 

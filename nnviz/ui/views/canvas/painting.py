@@ -137,20 +137,13 @@ class Painting:
             if roomy and len(order) <= 16
             else min(involved.sum(), 6 if not edges.banded else focused.sum())
         ]
-        spots, clear = self._spots(edges)
-        for k in order.tolist():
-            self._weight_label(edges, k, spots[k][clear[k]], bool(focused[k]), bool(involved[k]))
-
-    def _spots(self, edges: Edges) -> tuple[Array, Array]:
-        """Places along each edge, and their order: those furthest from any other edge first."""
         spots = edges.at(_SPOTS)
-        gaps = (
-            np.linalg.norm(spots[:, None] - spots[None], axis=-1)
-            if len(spots) <= 100
-            else np.zeros((len(spots), 1, len(_SPOTS)))
-        )
-        gaps[gaps == 0] = np.inf
-        return spots, np.argsort(-np.minimum(gaps.min(1), 2 * self.size), axis=1, kind="stable")
+        for k in order.tolist():
+            # Where it lies furthest from any other edge, so that it is plain whose it is.
+            gaps = np.linalg.norm(np.delete(spots, k, 0) - spots[k], axis=-1).min(0, initial=2 * self.size)
+            self._weight_label(
+                edges, k, spots[k][np.argsort(-gaps, kind="stable")], bool(focused[k]), bool(involved[k])
+            )
 
     def _weight_label(self, edges: Edges, k: int, spots: Array, focused: bool, involved: bool) -> None:
         weights, at = edges.links.weights, tuple(edges.ends[k].tolist())
@@ -215,7 +208,7 @@ class Painting:
             ringed = "error" if unit == group.focus and not self.racing else "text" if unit in group.marked else ""
             painter.setPen(QPen(colours.ink(ringed), 2.4) if ringed else QPen(colours.ink("muted", 0.7), 1))
             painter.drawRoundedRect(box, radius, radius)
-            if values is not None and placed.side >= 28 and placed.outside >= 0:
+            if values is not None and placed.side >= 28 and placed.outside >= 0 and not self.racing:
                 self._value(box, float(values[unit]), None if sheet is not None else legible_on(fills[unit]))
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
 
@@ -231,7 +224,9 @@ class Painting:
     def captions(self, placed: Placed) -> None:
         """Names and notes: beside the outer columns, under the units of the others, or for the focus alone."""
         group = placed.group
-        everyone = placed.in_column and (placed.outside or (placed.roomy and placed.slot.width() > 70))
+        everyone = placed.in_column and (
+            placed.outside or (placed.roomy and placed.slot.width() > 70 and not self.racing)
+        )
         for unit in placed.visible(self.view).tolist() if everyone else ():
             self._beside(placed, unit) if placed.outside else self._beneath(placed, unit)
         told = everyone and (
@@ -245,6 +240,7 @@ class Painting:
         group, box = placed.group, placed.box(unit)
         size = int(min(self.size, placed.pitch - 1.5))
         shown = [*([group.value] if group.value and (placed.outside < 0 or placed.side < 28) else []), *group.notes]
+        shown = [] if self.racing else shown  # they would change too fast to read
         named, step = unit < len(group.names), size + 4
         lines = max(int(placed.pitch / step), 1)
         inline = named and lines == 1  # no room for more than the name and the first number beside it
@@ -254,7 +250,7 @@ class Painting:
         area = QRectF(box.right() + 7 if placed.outside > 0 else box.left() - 7 - room, y - step / 2, room, step)
         if named:
             write(self.painter, area, group.names[unit], size, align=LEFT if placed.outside > 0 else RIGHT)
-        if inline:
+        if inline and shown:
             width = max(map(metrics(size).horizontalAdvance, group.names[:60])) + 6
             area.adjust(width * (placed.outside > 0), 0, -width * (placed.outside < 0), 0)
         for k, quantity in enumerate(shown, named and not inline):

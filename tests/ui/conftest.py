@@ -1,0 +1,74 @@
+import gc
+
+import pytest
+from PySide6.QtCore import QEvent, QSettings, QStandardPaths
+from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
+
+from nnviz.ui.application import application
+from nnviz.ui.controller import Controller
+from tests.ui.driver import Driver
+
+
+@pytest.fixture(scope="session")
+def qapp():
+    return application()
+
+
+@pytest.fixture(autouse=True)
+def home(qapp, tmp_path, monkeypatch):
+    """No test reads or changes the user's own settings."""
+    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "settings"))
+    monkeypatch.setattr(QStandardPaths, "writableLocation", lambda _: str(tmp_path / "data"))
+    gc.disable()  # as in the application, only this thread may collect
+    yield
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gc.enable()
+
+
+@pytest.fixture
+def answers(monkeypatch):
+    """What the user will answer: a file's path, or a button's text. Once these run out, Discard."""
+
+    class Answers(list):
+        asked = 0
+
+    queue = Answers()
+
+    def press(box):
+        queue.asked += 1
+        text = queue.pop(0) if queue else None
+        buttons = [
+            b
+            for b in box.buttons()
+            if b.text() == text or (not text and box.buttonRole(b) == box.ButtonRole.DestructiveRole)
+        ]
+        buttons[0].click()
+
+    monkeypatch.setattr(QMessageBox, "exec", press)
+    for name in ("getSaveFileName", "getOpenFileName"):
+        monkeypatch.setattr(QFileDialog, name, lambda *_: (str(queue.pop(0)), ""))
+    return queue
+
+
+@pytest.fixture
+def start(qtbot, answers):
+    opened = []
+
+    def start(source=None, language="en"):
+        opened.append(Driver(Controller(source, language), qtbot))
+        return opened[-1]
+
+    yield start
+    answers.clear()
+    for driver in opened:
+        faults = driver.window.banner.topic == "fault" and driver.window.banner.message.text()
+        assert driver.window.close()
+        assert not driver.controller.trainer.isRunning()
+        driver.window.deleteLater()
+        driver.controller.deleteLater()
+        assert not faults
+
+
+@pytest.fixture
+def app(start):
+    return start()

@@ -1,0 +1,80 @@
+"""Uses the window as a person does: with keys and the mouse."""
+
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from nnviz.ui.jobs import Job
+
+LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+
+
+class Driver:
+    def __init__(self, controller, qtbot):
+        self.controller, self.window, self.qtbot = controller, controller.window, qtbot
+        self.window.resize(1280, 650)
+        self.window.show()
+        self.window.activateWindow()
+        self.until(self.window.isActiveWindow)
+        self.settle()
+
+    @property
+    def frame(self):
+        return self.controller.frame
+
+    @property
+    def canvas(self):
+        return self.window.network.canvas
+
+    @property
+    def complaint(self):
+        return self.window.banner.message.text() if self.window.banner.isVisible() else ""
+
+    def until(self, holds):
+        self.qtbot.waitUntil(lambda: bool(holds()), timeout=30_000)
+
+    def settle(self):
+        """Until jobs have ended, and a frame made after all that was asked has been painted."""
+        for _ in range(2):
+            self.until(lambda: not any(job.running for job in self.window.findChildren(Job)))
+            QApplication.processEvents()
+            heard = []
+            self.controller.trainer.send(lambda _: None, lambda _, heard=heard: heard.append(self.controller.showing))
+            self.until(lambda heard=heard: heard and self.controller.showing is not heard[0])
+        QApplication.processEvents()
+
+    def press(self, key, modifier=PLAIN, times=1):
+        for _ in range(times):
+            QTest.keyClick(QApplication.focusWidget() or self.window, getattr(Qt.Key, f"Key_{key}"), modifier)
+        self.settle()
+
+    def type(self, text):
+        QTest.keyClicks(QApplication.focusWidget(), text)
+        self.press("Return")
+
+    def click(self, widget, point=None, button=LEFT):
+        QTest.mouseClick(widget, button, PLAIN, widget.rect().center() if point is None else QPointF(point).toPoint())
+        self.settle()
+
+    def drag(self, widget, *points):
+        QTest.mousePress(widget, LEFT, PLAIN, points[0].toPoint())
+        for point in points[1:]:
+            QTest.mouseMove(widget, point.toPoint())
+        QTest.mouseRelease(widget, LEFT, PLAIN, points[-1].toPoint())
+        self.settle()
+
+    def choose(self, combo, value):
+        combo.setCurrentIndex(combo.values.index(value))
+        combo.activated.emit(combo.currentIndex())
+        self.settle()
+
+    def unit(self, part, number):
+        return self.canvas.placed[part].box(number).center()
+
+    def weight(self, name, at):
+        edges = next(edges for edges in self.canvas.edges if edges.links.weights.part == name)
+        return QPointF(*edges.at(0.5)[edges.ends.tolist().index(list(at)), 0])
+
+    def dialog(self, kind):
+        self.settle()
+        return [dialog for dialog in self.window.findChildren(kind) if dialog.isVisible()][-1]
