@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from typing import ClassVar
 
 import numpy as np
+from numpy import subtract
 
 from nnviz.core.arrays import Array
 from nnviz.core.text import Phrase
@@ -29,11 +30,11 @@ class Squared(Loss):
     title = Phrase("Squared error")
 
     def errors(self, output: Layer, targets: Array) -> Array:
-        miss = np.subtract(targets, output.outputs, dtype=float)
+        miss = subtract(targets, output.outputs, dtype=float)
         return 0.5 * np.add.reduce(miss * miss, -2)
 
     def delta(self, output: Layer, targets: Array) -> None:
-        np.subtract(targets, output.outputs, output.delta)
+        subtract(targets, output.outputs, output.delta)
         output.activation.chain(output.outputs, output.delta, output.spare)
 
 
@@ -51,7 +52,7 @@ class CrossEntropy(Loss):
         return (np.maximum(net, 0) - targets * net + np.log1p(np.exp(-np.abs(net)))).sum(-2)
 
     def delta(self, output: Layer, targets: Array) -> None:
-        np.subtract(targets, output.outputs, output.delta)
+        subtract(targets, output.outputs, output.delta)
 
 
 LOSSES: dict[str, Loss] = {"squared": Squared(), "cross-entropy": CrossEntropy()}

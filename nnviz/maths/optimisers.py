@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 import numpy as np
+from numpy import add, multiply
 
 from nnviz.core.arrays import Array
 
@@ -23,10 +24,10 @@ class Descent:
 
     def update(self, rate: Array | float, direction: Array | None = None) -> None:
         """Move by `rate`, one number or one for each weight, along `direction` or else its own."""
-        np.multiply(self.direction if direction is None else direction, rate, self.change)
+        multiply(self.direction if direction is None else direction, rate, self.change)
         if self.free is not None:
             self.change *= self.free
-        np.add(self.weights, self.change, self.weights)
+        add(self.weights, self.change, self.weights)
 
     def follow(self, gradient: Array, rate: float, constants: Constants) -> None:
         """One update by the optimiser's own rule, given ∂E/∂weights."""

@@ -41,7 +41,7 @@ def rows(job):
 
 
 def ours(job, epochs, each):
-    """`seconds` is training with its timeline and curves, and without reading the data, which the peers are given."""
+    """With the timeline and curves, but without reading the data: the peers are handed theirs."""
     run = train(job, 0)
     before = run.metrics["train_loss"]
     seconds, _ = timed(lambda: run.train(epochs))

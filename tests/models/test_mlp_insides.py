@@ -9,9 +9,11 @@ from nnviz.core.figures import Pick
 from nnviz.core.presenter import View
 from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment
+from nnviz.engine.frame import frame_of
 from nnviz.engine.run import Run
 from nnviz.models.descent import Descending
 from nnviz.models.descent.landscape import contours
+from tests.models.test_contract import all_panels, arrays_in
 
 EXTRAS = {"squares": True, "products": True, "sines": True, "frequency": 2}
 MIXED = ["1.1=relu", "1.3=tanh", "2.2=linear", "3.1=tanh"]
@@ -176,3 +178,26 @@ def test_the_parts_and_a_constant_add_up_to_the_curve(output):
     *parts, total = panel(mlp("sine", output_activation=output).train(100), "parts").marks[-9:]
     assert np.ptp(total.xy[:, 1]) > 0.1
     assert np.ptp(total.xy[:, 1] - sum(part.xy[:, 1] for part in parts)) < 1e-12
+
+
+RISING = {"inputs": [[0], [1], [2]], "targets": [[0], [1], [2]]}
+
+
+@pytest.mark.parametrize(
+    ("model", "data", "settings"),
+    [
+        ("mlp", RISING, {"learning_rate": 1000}),
+        ("lms", RISING, {"learning_rate": 1000}),
+        ("lms", RISING, {"learning_rate": 1000, "batch_size": "all", "optimiser": "adaptive"}),
+        ("mlp", RISING, {"initialisation": "zeros", "activation": "relu", "hidden": [3, 1]}),
+        ("lms", {"inputs": [[0, 0]], "targets": [[2.5, 3]]}, {"batch_size": "all"}),
+        ("mlp", {"inputs": [[1, 2]], "targets": [[2.5, 3]]}, {}),
+        ("logistic", {"name": "not"}, {"learning_rate": 1000}),
+        ("logistic", {"inputs": [[0, 1], [0, 2], [0, 3]], "targets": [[1], [0], [1]]}, {"weight_decay": 900}),
+    ],
+)
+def test_every_panel_is_finite_on_diverged_and_degenerate_runs(model, data, settings):
+    cursor = Cursor(Run(Experiment(model, data, settings)).train(30))
+    frame = frame_of(cursor, all_panels(cursor))
+    assert len(frame.panels) >= 5
+    assert all(np.isfinite(array).all() for array in arrays_in(list(frame.panels.values())))

@@ -109,9 +109,9 @@ def error_surface(
     spans = [_span(values) for values in shown.T]
 
     whole = model.fitting(look.sample.train)
-    most = max(200_000 // model.weights.size, 8)
+    most = max(min(200_000 // model.weights.size, 1000 if model.weights.size <= 40 else 100), 8)
     rows = look.cached(("surface rows", most), lambda: whole.thinned(most))
-    side = int(np.clip(np.sqrt(4e5 / (model.weights.size * len(rows))), 9 if model.weights.size > 2000 else 15, 40))
+    side = int(np.clip(np.sqrt(4e5 / (model.weights.size * len(rows))), 9 if model.weights.size > 2000 else 12, 40))
     x, y = (centres(span, side) for span in spans)
     errors = model.errors_at(places, np.stack(np.meshgrid(x, y), -1).reshape(-1, 2) * signs, rows)
     errors = np.nan_to_num(errors, nan=1e30, posinf=1e30).reshape(side, side)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from nnviz.core.expression import Digits, Expr, Piece, Var, call, holds, lift
+from nnviz.core.expression import Call, Digits, Expr, Piece, Var, call, holds, lift
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol
 from nnviz.core.presenter import Explanation, Presenter
@@ -40,8 +40,8 @@ _SENTENCES = {
         "of those gradients. Its effective rate η′ is now {rate}."
     ),
     "adam": Phrase(
-        "Adam follows a running mean p of the gradient, scaled by a running mean s of its square. Both began at 0, "
-        "which 1 − βᵗ corrects. The effective rate, the first fraction, is now {rate}."
+        "Adam keeps running means of G and G². Both began at 0, so p′ = p/(1 − β₁ᵗ) and s′ = s/(1 − β₂ᵗ) correct "
+        "them after t = {updates} updates. The effective rate is the fraction, {rate}."
     ),
     "adaptive": Phrase(
         "The factor r grows after each epoch in which the error falls, and shrinks after one in which it rises. "
@@ -103,17 +103,25 @@ class _Update:
 
     def penalised(self) -> Formula:
         tuning, several = self.model.tuning, self.weight.count > 1
-        total = self.weight.gradient
-        if several and self.model.averaged():
-            total = 1 / self.count * total
         pulls = []
         if tuning["l2_lambda"] < 1:
-            total = self.constant("l2_lambda") * total
             pulls.append(2 * (1 - self.constant("l2_lambda")) * self.old)
         if tuning["weight_decay"] and self.model.decays(self.weight.name):
             pulls.append(self.constant("weight_decay") * self.old)
         if tuning["l1"] and self.model.decays(self.weight.name):
             pulls.append(self.constant("l1") * call("sgn", self.old))
+        total = self.weight.gradient
+        if several and pulls:
+            # The samples' terms and the penalties together would not fit a line.
+            share = self.weight.count if self.model.averaged() else 1
+            total = Var(Symbol("G", "data"), total.evaluate() / share, "error")
+        elif several and self.model.averaged():
+            if isinstance(total, Call) and total.name == "−":
+                total = -1 / self.count * total.arguments[0]
+            else:
+                total = 1 / self.count * total
+        if tuning["l2_lambda"] < 1:
+            total = self.constant("l2_lambda") * total
         for pull in pulls:
             total += self.count * pull if several and not self.model.averaged() else pull
         return Formula(self.gradient, total)
@@ -144,15 +152,12 @@ class _Update:
         square, guard = self.gradient**2, self.constant("epsilon")
         if isinstance(descent, Adam):
             last, mean = self.kept("mean", Symbol("p"), self.weight.sign)
-            first, second = (
-                1 - self.constant(key) ** Var(Symbol("t"), descent.updates) for key in ("beta_1", "beta_2")
-            )
+            first, second = (1 - self.model.tuning[key] ** descent.updates for key in ("beta_1", "beta_2"))
+            corrected = self.rate / (call("sqrt", Var(Symbol("s′"), squares.value / second)) + guard)
             return [
                 Formula(mean, self.averaging(last, "beta_1", self.gradient), "←"),
                 Formula(squares, self.averaging(old, "beta_2", square), "←"),
-                Formula(
-                    self.new, self.old - self.rate / (call("sqrt", squares / second) + guard) * (mean / first), "←"
-                ),
+                Formula(self.new, self.old - corrected * Var(Symbol("p′"), mean.value / first), "←"),
             ]
         total = old + square if isinstance(descent, Adagrad) else self.averaging(old, "rho", square)
         rate = self.rate / (call("sqrt", squares) + guard)
@@ -169,7 +174,8 @@ def explain_update(look: Presenter[Any], weight: Weight) -> Explanation:
     sentence = _SENTENCES[model.tuning["optimiser"]]
     if model.plain:
         sentence = Phrase("The weight moves against its gradient G, at the rate {rate}.")
-    return Explanation((update.penalised(), *lines), tr(sentence, rate=f"{rate:.4g}"))
+    updates = model.descent.updates if isinstance(model.descent, Adam) else 0
+    return Explanation((update.penalised(), *lines), tr(sentence, rate=f"{rate:.4g}", updates=updates))
 
 
 def review_title(phase: Review) -> str:

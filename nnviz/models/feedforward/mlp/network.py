@@ -72,6 +72,7 @@ class Perceptrons(Descending):
         self._working = {size: Batch(self, self._inputs[rows], self._targets[rows]) for size, rows in firsts.items()}
         self._working[self.batches.size].rows = firsts[self.batches.size]
         self._scoring: dict[int, tuple[Rows, Batch]] = {}
+        self._chunk = max(_CHUNK_VALUES // sum(self.sizes), 1)
         self._probe: Batch | None = None
 
     def padded(self, inputs: Array) -> Array:
@@ -118,8 +119,7 @@ class Perceptrons(Descending):
         return [layer.outputs for layer in self.sent(inputs).layers]
 
     def _chunks(self, count: int) -> list[slice]:
-        size = max(_CHUNK_VALUES // sum(self.sizes), 1)
-        return [slice(start, start + size) for start in range(0, max(count, 1), size)]
+        return [slice(start, start + self._chunk) for start in range(0, max(count, 1), self._chunk)]
 
     def predict(self, inputs: Array) -> Array:
         return np.concatenate([self.responses(inputs[part])[-1].T for part in self._chunks(len(inputs))])
@@ -134,9 +134,8 @@ class Perceptrons(Descending):
         return self._scoring[id(rows)][1].forward()
 
     def score(self, rows: Rows) -> dict[str, float]:
-        parts = self._chunks(len(rows))
         error, right = 0.0, 0
-        for part in [rows] if len(parts) == 1 else map(rows.take, parts):
+        for part in [rows] if len(rows) <= self._chunk else map(rows.take, self._chunks(len(rows))):
             batch = self._passed(part)
             error += np.add.reduce(self.loss.errors(batch.output, batch.targets))
             if self.data.classes:
@@ -145,7 +144,8 @@ class Perceptrons(Descending):
         return {"loss": error / len(rows)} | ({"accuracy": right / len(rows)} if self.data.classes else {})
 
     def errors_at(self, places: list[int], values: Array, rows: Rows) -> Array:
-        if len(values) * (self.weights.size + len(rows) * sum(self.sizes[1:])) > _CHUNK_VALUES:
+        # Many copies of a small network run in the same calls; of a larger one, they would only spill the cache.
+        if self.weights.size + len(rows) * sum(self.sizes[1:]) > 1500:
             return super().errors_at(places, values, rows)
         copies = np.repeat(self.weights[None], len(values), 0)
         copies[:, places] = values
@@ -169,6 +169,6 @@ class Perceptrons(Descending):
         sizes = {}
         for layer in batch.layers:
             layer.gather()
-            squares = float(np.vdot(layer.direction, layer.direction))
-            sizes[f"gradient_{layer.number}"] = (squares / layer.direction.size) ** 0.5 / len(batch.rows)
+            flat = layer.direction.ravel()
+            sizes[f"gradient_{layer.number}"] = (float(flat.dot(flat)) / flat.size) ** 0.5 / len(batch.rows)
         return sizes

@@ -68,7 +68,7 @@ def activation_plot(working: Working, layer: int, unit: int, reached: bool) -> P
         Points(slope[-1:], ink="error"),
     )
     at, value, steepness = (numbers.show(number, 3) for number in (*curve[-1], slope[-1, 1]))
-    note = tr("At {net} the output is {value}, and the slope {slope}.", net=at, value=value, slope=steepness)
+    note = tr("At {net}: output {value}, slope {slope}.", net=at, value=value, slope=steepness)
     return Plot(Axis(net, (-reach, reach)), Axis(inline(names.output(layer, unit))), marks, note=note)
 
 

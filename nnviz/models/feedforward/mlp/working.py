@@ -169,7 +169,7 @@ class Working:
     def learner(self, layer: int, source: int | None, unit: int) -> Weight:
         """The same weight or bias with its gradient, for an optimiser to explain."""
         count, k = len(self.batch.rows), self.names.sample_letter
-        member, sample = (slice(None), k) if count > 1 else (0, "")
+        member, sample = (slice(None), f"[{k}]") if count > 1 else (0, "")
         term: Expr = Var(
             self.names.delta(layer, unit, sample), self.batch.layers[layer - 1].delta[unit, member], "error"
         )
