@@ -58,6 +58,13 @@ class Rows:
         return self.take(np.sort(np.random.default_rng(0).choice(len(self), most, replace=False)))
 
 
+class Clock(NamedTuple):
+    """When each row of a series happened: the training rows, then the held-out ones."""
+
+    name: str
+    times: Array
+
+
 @dataclass(frozen=True)
 class Dataset:
     name: str  # a bundled set's key, or empty
@@ -72,8 +79,15 @@ class Dataset:
     shuffle: bool
     exact: bool = False  # typed targets, to be used as they are
     image: tuple[int, int] | None = None  # the inputs are pixels, height × width
+    clock: Clock | None = None  # the rows are a series: each one's input is the target of the one before
+    words: tuple[str, ...] = ()  # the rows are a text: each holds a place in this list, and a sentence's number
 
     def thinned(self, most: int) -> Self:
+        if self.clock:  # an unbroken stretch on either side of the split
+            start = max(len(self.train) - most, 0)
+            train, test = self.train.take(slice(start, None)), self.test.take(slice(most))
+            times = self.clock.times[start : len(self.train) + most]
+            return replace(self, train=train, test=test, clock=self.clock._replace(times=times))
         return replace(self, train=self.train.thinned(most), test=self.test.thinned(most))
 
     def classify(self, outputs: Array, midpoint: float = 0.5) -> Array:
@@ -89,6 +103,8 @@ class Needs:
     scale: str = "standard"  # the default for data that is not typed
     bounded: bool = False  # the inputs must lie within 0 and 1, whatever the user's scaling
     held_out: bool = True  # rows are held out by default
+    ordered: bool = False  # it reads sequences: one column in time order, or each row from left to right
+    text: bool = False  # a file is running text, not a table
 
     @property
     def supervised(self) -> bool:

@@ -11,6 +11,7 @@ from nnviz.data.preparation import PREPARATION
 from nnviz.data.reading import READING, read_table
 from nnviz.data.sets.entry import NOISE, SIZE
 from nnviz.data.table import Table
+from nnviz.data.text import read_text
 from nnviz.data.typed import typed_table
 
 _NAME = Text("name", Phrase("Data set"), "", Phrase("A bundled data set."))
@@ -52,12 +53,12 @@ def named_source(name_or_file: str) -> dict[str, str]:
     raise unknown(tr("data set"), name_or_file, builtin.BUILTIN)
 
 
-def load_table(options: Settings) -> Table:
+def load_table(options: Settings, text: bool = False) -> Table:
     controls = {key: options[key] for key in ("size", "noise") if key in options}
     if controls and not ("name" in options and builtin.builtin(options["name"]).controls):
         raise UserError(tr("“size” and “noise” apply only to generated data."))
     if "file" in options:
-        return read_table(Path(options["file"]), options)
+        return (read_text if text else read_table)(Path(options["file"]), options)
     if "inputs" in options:
         table = typed_table(options["inputs"], options.get("targets"), options.get("columns"))
     else:

@@ -7,6 +7,11 @@ from nnviz.core.arrays import Array
 FEWEST_TO_SPLIT = 50
 
 
+def later(count: int, fraction: float) -> Array:
+    """The held-out rows of something in time order: its end. Training keeps a row."""
+    return np.arange(max(count - round(count * fraction), 1), count)
+
+
 def split(labels: Array, fraction: float, rng: np.random.Generator) -> Array:
     """The held-out rows, in table order. Every class gives its share, and keeps a row."""
     _, classes, counts = np.unique(labels, return_inverse=True, return_counts=True)

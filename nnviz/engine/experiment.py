@@ -6,13 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from nnviz.core.arrays import Array
+from nnviz.core.errors import UserError
 from nnviz.core.kind import Kind
 from nnviz.core.settings import Number, Settings, checked, defaults
-from nnviz.core.text import Phrase
+from nnviz.core.text import Phrase, tr
 from nnviz.data.preparation import Prepared, prepare
 from nnviz.data.reading import read_table
 from nnviz.data.source import SOURCES, checked_data, load_table
 from nnviz.data.table import Table
+from nnviz.data.text import prepare_text
 from nnviz.models.catalogue import CATALOGUE, kind_named
 
 SEED = Number(
@@ -75,14 +77,18 @@ class Experiment:
         if self.table is None and not any(key in data for key in SOURCES):
             data["name"] = kind.datasets[0]
         settings, seed = checked(kind.settings, self.settings), SEED.check(self.seed)
-        table = load_table(data) if self.table is None else self.table
+        table = load_table(data, kind.needs.text) if self.table is None else self.table
         test_table = self.test_table
+        if kind.needs.text and "test_file" in data:
+            raise UserError(tr("A text takes no “test_file”. Hold out its end with “test_fraction”."))
         if test_table is None and "test_file" in data:
             test_table = read_table(Path(data["test_file"]), spelling(data), like=table)
         return replace(self, data=data, settings=settings, seed=seed, table=table, test_table=test_table)
 
     def prepared(self, held: Array | None = None) -> Prepared:
         assert self.table is not None
+        if self.kind.needs.text:
+            return prepare_text(self.table, self.data)
         return prepare(self.table, self.test_table, self.data, self.kind.needs, self.seed, held)
 
     def resolved(self, prepared: Prepared) -> dict[str, Any]:

@@ -12,7 +12,8 @@ from nnviz.core.arrays import Array
 from nnviz.core.errors import UserError
 from nnviz.core.model import Model
 from nnviz.core.settings import Settings
-from nnviz.core.text import shown, tr
+from nnviz.core.text import Phrase, shown, tr
+from nnviz.data import text
 from nnviz.data.preparation import Prepared
 from nnviz.data.reading import from_python, read_table
 from nnviz.data.table import Table
@@ -41,7 +42,22 @@ def _labels(classes: tuple[str, ...]) -> Array:
     return np.array(names)
 
 
+def _look_up(model: Model, asked: Any) -> Prediction:
+    """Words and analogies: what lies nearest to each, and its vector. One that has no vector is left blank."""
+    table, codes = text.queries(asked, model.data.words)
+    answers = model.answer(codes) or {}
+    vectors = np.ma.masked_invalid(model.predict(codes).astype(float))
+    details = dict(list(answers.items())[1:]) | {f"v{k}": values for k, values in enumerate(vectors.T, 1)}
+    notes = []
+    if len(blank := np.flatnonzero(np.ma.getmaskarray(vectors)[:, 0])):
+        message = Phrase("“{word}” has no vector: the text uses it too seldom, or never (rows like it: {count}).")
+        notes.append(tr(message, word=table.values(0)[blank[0]], count=len(blank)))
+    return Prediction(table, dict(list(answers.items())[:1]), details, notes)
+
+
 def predict(model: Model, prepared: Prepared, rows: Any, options: Settings) -> Prediction:
+    if prepared.data.words:
+        return _look_up(model, rows)
     if isinstance(rows, str | PathLike):
         table = read_table(Path(rows), spelling(options), like=prepared.table)
     else:

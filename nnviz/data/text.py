@@ -1,0 +1,135 @@
+"""Running text, English or Chinese, as a table with a row for each word."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nnviz.core import limits
+from nnviz.core.arrays import Array
+from nnviz.core.dataset import Dataset, Rows
+from nnviz.core.errors import UserError
+from nnviz.core.files import opening
+from nnviz.core.settings import Settings
+from nnviz.core.text import Phrase, tr
+from nnviz.data.encoding import Encoder, fit_scaling
+from nnviz.data.preparation import Prepared
+from nnviz.data.reading import READING, delimited
+from nnviz.data.splitting import later
+from nnviz.data.table import Column, Table, coded
+
+WORD, SENTENCE = Phrase("word"), Phrase("sentence")
+TEXT_BYTES = limits.Limit(20_000_000, Phrase("bytes in a text"))
+TEXT_WORDS = limits.Limit(limits.TABLE_ROWS.most, Phrase("words"))
+
+_HAN = "\u3400-\u9fff\U00020000-\U0003134f"
+_RUN = re.compile(rf"([{_HAN}]+)|[^\W_{_HAN}]+(?:(?:'|(?<=\d)[.,](?=\d))[^\W_{_HAN}]+)*")
+_STOP = re.compile(r"[!?。]|\.(?!\d)|\n\s*\n")
+_ANALOGY = re.compile(r"\s*([^\s+−-]+)\s*[-−]\s*([^\s+−-]+)\s*\+\s*([^\s+−-]+)\s*")
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).lower().replace("’", "'")
+
+
+def _words(text: str) -> Iterator[str]:
+    for run in _RUN.finditer(text):
+        if run[1]:
+            import rjieba
+
+            yield from rjieba.cut(run[1])
+        else:
+            yield run[0]
+
+
+def sentences(text: str) -> Iterator[Iterable[str]]:
+    """Prose is often wrapped, so a line's end closes a sentence only in a text with next to no full stops."""
+    text = _plain(text)
+    by_line = len(_STOP.findall(text)) * 10 < text.count("\n")
+    text = text.replace("\n", "。") if by_line else re.sub(rf"(?<=[{_HAN}])\n(?=[{_HAN}])", "", text)
+    return map(_words, _STOP.split(text))
+
+
+def text_table(text: Iterable[Iterable[str]], title: str = "") -> Table:
+    places: dict[str, int] = {}
+    codes: list[int] = []
+    lengths = []
+    for sentence in text:
+        start = len(codes)
+        codes += (places.setdefault(word, len(places)) for word in sentence)
+        TEXT_WORDS.check(len(codes))
+        if len(codes) > start:
+            lengths.append(len(codes) - start)
+    cells = np.column_stack([codes, np.repeat(np.arange(len(lengths)) + 1, lengths)]).astype(np.float32)
+    return Table(title, (Column(WORD, categories=tuple(places)), Column(SENTENCE)), cells, whole=True)
+
+
+def _decoded(path: Path, encoding: str | None = None) -> str:
+    with opening(path), path.open("rb") as file:
+        TEXT_BYTES.check(path.stat().st_size)
+        raw = file.read(TEXT_BYTES.most + 1)  # a pipe has no size
+    TEXT_BYTES.check(len(raw))
+    try:
+        return delimited.to_utf8(raw, path.name, encoding)[0].decode() if raw else ""
+    except (UserError, UnicodeDecodeError):
+        message = Phrase("“{title}” cannot be read as plain text. Save it as UTF-8 text, or set “encoding”.")
+        raise UserError(tr(message, title=path.name)) from None
+
+
+def read_text(path: Path, options: Settings) -> Table:
+    for key in (setting.key for setting in READING):
+        if key in options and key != "encoding":
+            raise UserError(tr("“{key}” does not apply to a text.", key=key))
+    return text_table(sentences(_decoded(path, options.get("encoding"))), path.name)
+
+
+def prepare_text(table: Table, options: Settings) -> Prepared:
+    """Nothing is scaled or shuffled, and what is held out is the end of the text."""
+    if [column.name for column in table.columns] != [WORD, SENTENCE] or table.columns[0].categories is None:
+        raise UserError(tr("This network learns from running text. Give it a text file, not a table."))
+    if not len(table):
+        raise UserError(tr("“{title}” has no words in it.", title=table.title))
+    fraction = options.get("test_fraction", "auto")
+    held = later(len(table), 0 if fraction == "auto" else fraction)
+    count, codes = len(table), table.cells.astype(int)
+    rows = Rows(codes, codes, np.empty((count, 0)), np.full(count, -1), np.arange(count) + 1)
+    encoder = Encoder(table.columns, np.zeros(2), one_hot=False)
+    data = Dataset(
+        name=options.get("name", ""),
+        task="unlabelled",
+        train=rows.take(slice(count - len(held))),
+        test=rows.take(held),
+        features=encoder.features,
+        outputs=(),
+        classes=(),
+        scaling=fit_scaling(codes, "none"),
+        target_scaling=fit_scaling(rows.targets, "none"),
+        shuffle=False,
+        words=table.columns[0].categories,
+    )
+    return Prepared(table, data, encoder, "none", False, held, table.notes)
+
+
+def queries(asked: Any, words: Sequence[str]) -> tuple[Table, Array]:
+    """A file's lines, or a list: each is words to look up, or an analogy such as “king - man + woman”.
+
+    Each row of the array holds the places in `words` of a, b and c in a − b + c; a word alone is a − a + a.
+    """
+    if isinstance(asked, PathLike) or (isinstance(asked, str) and (Path(asked).suffix or Path(asked).is_file())):
+        asked = _decoded(Path(asked)).splitlines()
+    known = set(words)
+    found: list[tuple[str, ...]] = []
+    for line in (_plain(str(line)).strip() for line in np.ravel(np.array(asked, dtype=object))):
+        if analogy := _ANALOGY.fullmatch(line):
+            found.append(analogy.groups())
+        else:  # out of its sentence, a Chinese word might be cut differently
+            found += [(word,) * 3 for word in ([line] if line in known else _words(line))]
+    if not found:
+        raise UserError(tr("There are no words to look up."))
+    table = text_table([[a if a == b == c else f"{a} − {b} + {c}" for a, b, c in found]])
+    codes = np.nan_to_num(coded([word for query in found for word in query], words), nan=-1)
+    return Table("", table.columns[:1], table.cells[:, :1]), codes.astype(int).reshape(-1, 3)

@@ -1,0 +1,21 @@
+"""Word vectors, learnt by skip-gram or CBOW with negative sampling."""
+
+from nnviz.core.dataset import Needs
+from nnviz.core.kind import Chart, Kind
+from nnviz.core.text import Phrase
+from nnviz.models.sequences.word2vec.presenter import Word2VecPresenter
+from nnviz.models.sequences.word2vec.rule import Word2Vec
+from nnviz.models.sequences.word2vec.settings import SETTINGS, suggest
+
+KIND = Kind(
+    title=Phrase("Word vectors (word2vec)"),
+    summary=Phrase("Gives each word a vector, so that words which keep the same company lie close together."),
+    model=Word2Vec,
+    presenter=Word2VecPresenter,
+    settings=SETTINGS,
+    datasets=("kingdom", "alice"),
+    charts=(Chart.of("loss", Phrase("Error"), readout=Phrase("Error")),),
+    needs=Needs(tasks=("unlabelled",), scale="none", held_out=False, text=True),
+    suggest=suggest,
+    step_name=Phrase("Passage"),
+)
