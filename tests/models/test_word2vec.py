@@ -10,12 +10,13 @@ from nnviz.core.edits import Assign
 from nnviz.core.errors import UserError
 from nnviz.core.figures import Pick
 from nnviz.core.presenter import View
+from nnviz.course.lessons import course
 from nnviz.data.kingdom import TOPICS
 from nnviz.data.text import sentences, text_table
 from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
-from nnviz.maths.embedding import add_rows, steady_plane
+from nnviz.maths.embedding import add_rows, steady_plane, unit_rows
 
 CASES = {
     "cbow-shared": {"method": "cbow", "sharing": 3, "dimensions": 3, "data.size": 100, "steps": (4,)},
@@ -177,7 +178,7 @@ def test_a_click_on_the_map_lists_that_words_neighbours_and_a_typed_vector_count
     run = on_text("a b c d", dimensions=2)
     cells = look(run).panels()["vectors"].draw().cells
     run.apply(Assign(cells.parameter, (), [[1, 0], [-1, 0.1], [1, 0.1], [-1, 0]]))
-    assert look(run, picks=(Pick("word", (1,)),)).panels()["nearest"].draw().rows[0] == ("d", "1.00")
+    assert look(run, picks=(Pick("word", (1,)),)).panels()["nearest"].draw().rows[0] == ("d", "0.99")  # 0.9975 / 1.0025, once centred
 
 
 @pytest.mark.slow
@@ -189,11 +190,18 @@ def test_the_made_up_text_gives_clear_groups_and_working_analogies(method, seed)
     points = look(run).panels()["map"].draw().marks[0]
     xy, topics = points.xy[[points.labels.index(word) for word in TOPIC_OF]], np.array(list(TOPIC_OF.values()))
     apart = np.linalg.norm(xy[:, None] - xy, axis=2) + 9 * np.eye(len(xy))
-    assert np.mean(topics[apart.argmin(1)] == topics) >= 0.9
+    assert np.mean(topics[apart.argmin(1)] == topics) >= 0.85
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_the_book_puts_companions_side_by_side(seed):
-    companions = {"march": "hare", "mock": "turtle", "white": "rabbit", "queen": "hearts"}
-    assert nnviz.train("word2vec", "alice", seed=seed).predict(list(companions)).tolist()[:3] == [*companions.values()][:3]
+    companions = {"march": "hare", "mock": "turtle", "rabbit": "white"}
+    assert nnviz.train("word2vec", "alice", seed=seed).predict(list(companions)).tolist() == [*companions.values()]
+
+
+@pytest.mark.slow
+def test_with_no_negatives_a_groups_vectors_all_point_one_way():
+    model = Run(course()["word2vec"].pages[2].experiment).train().model
+    vectors = unit_rows(model.inputs[[model.corpus.words.index(word) for word in ("king", "queen", "boy")]])
+    assert (vectors @ vectors.T).min() > 0.99

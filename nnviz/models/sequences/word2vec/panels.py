@@ -62,10 +62,10 @@ def word_map(look: Look, working: Working | None) -> Figure:
     ringed = [clicked] if clicked is not None else working.sources.tolist() if working else []
     marks.append(Points(xy[[word - page.start for word in ringed if word in page]], style="ring"))
     return Plot(
-        Axis("", (-1.05, 1.05)),
-        Axis("", (-1.05, 1.05)),
+        Axis("", padded_span(xy[:, 0], 0.1)),
+        Axis("", padded_span(xy[:, 1], 0.1)),
         tuple(marks),
-        note=tr("The vectors' directions, flattened. Click a word for its neighbours."),
+        note=tr("Close together means used alike."),
         choosers=(chooser,) if len(chooser.options) > 1 else (),
     )
 

@@ -158,9 +158,16 @@ class Word2VecPresenter(Presenter[Word2Vec]):
         return bool(self.model.corpus.sentences[one] == self.model.corpus.sentences[other])
 
     def network(self) -> Figure:
-        if not len(self.examples.targets):
-            return self.text()
-        return Stack(((tr("The text"), self.text()), (tr("One example"), self._diagram())), columns=2)
+        chooser = self.chooser("canvas", tr("Show"), {"step": tr("One example"), "map": tr("Word map")})
+        working = self.working if len(self.examples.targets) else None
+        if chooser.current == "map":
+            figure = panels.word_map(self, working)
+            return replace(figure, choosers=(*figure.choosers, chooser))
+        pair = replace(panels.pair(working, bool(self.passed(Error))), note="")
+        left = Stack((("", self.text()), ("", pair)), columns=1)
+        note = tr("Arrows show which way this example moves each vector, magnified.") if self.passed(Error) else ""
+        right = self._diagram() if working else Stack(())
+        return Stack((("", left), ("", right)), columns=2, choosers=(chooser,), note=note)
 
     def _diagram(self) -> Network:
         working, words, member = self.working, self.model.corpus.words, self.member

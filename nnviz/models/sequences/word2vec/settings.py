@@ -68,13 +68,14 @@ def suggest(data: Dataset, given: Settings) -> Settings:
     length, counts = len(data.train), np.bincount(data.train.inputs[:, 0])
     least = given.get("min_count", 5 if np.count_nonzero(counts >= 5) >= 20 else 1)
     words = min(np.count_nonzero(counts >= least), given.get("vocabulary", 10_000))
-    cbow = given.get("method") == "cbow"
-    recipe = {"min_count": least, "learning_rate": 0.15 if cbow else 0.05}
+    recipe = {"min_count": least}
     # Changes are summed, so a step must be short enough that no word comes up in it very often.
     if words < 200:
         epochs = int(np.clip(80_000 // length, 2, 200))
-        small = {"dimensions": 16, "window": 2, "subsample": 0.0, "sharing": 1, "batch_size": 16 if words > 30 else 1}
+        small = {"dimensions": 16, "window": 3, "subsample": 0.0, "sharing": 1, "batch_size": 16 if words > 30 else 1}
         return recipe | small | {"epochs": epochs, "schedule": epochs}
     epochs = int(np.clip(round(1_000_000 / length, -1), 5, 40))
     large = {"dimensions": 32 if length < 200_000 else 64, "batch_size": 256 if words > 500 else 64}
+    if given.get("method") == "cbow":  # it has one example a word where skip-gram has several
+        recipe["learning_rate"] = 0.15
     return recipe | large | {"epochs": epochs, "schedule": epochs, "precision": "single"}
