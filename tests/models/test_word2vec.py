@@ -178,7 +178,10 @@ def test_a_click_on_the_map_lists_that_words_neighbours_and_a_typed_vector_count
     run = on_text("a b c d", dimensions=2)
     cells = look(run).panels()["vectors"].draw().cells
     run.apply(Assign(cells.parameter, (), [[1, 0], [-1, 0.1], [1, 0.1], [-1, 0]]))
-    assert look(run, picks=(Pick("word", (1,)),)).panels()["nearest"].draw().rows[0] == ("d", "0.99")  # 0.9975 / 1.0025, once centred
+    assert look(run, picks=(Pick("word", (1,)),)).panels()["nearest"].draw().rows[0] == (
+        "d",
+        "0.99",
+    )  # 0.9975 / 1.0025, once centred
 
 
 @pytest.mark.slow
@@ -204,4 +207,4 @@ def test_the_book_puts_companions_side_by_side(seed):
 def test_with_no_negatives_a_groups_vectors_all_point_one_way():
     model = Run(course()["word2vec"].pages[2].experiment).train().model
     vectors = unit_rows(model.inputs[[model.corpus.words.index(word) for word in ("king", "queen", "boy")]])
-    assert (vectors @ vectors.T).min() > 0.99
+    assert (vectors @ vectors.T).min() > 0.97

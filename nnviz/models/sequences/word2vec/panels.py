@@ -4,7 +4,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from nnviz.core.figures import Axis, Chooser, Figure, Ink, Mark, Matrix, Path, Plot, Points, Quantity, Scale, Sheet, Stack
+from nnviz.core.figures import (
+    Axis,
+    Chooser,
+    Figure,
+    Ink,
+    Mark,
+    Matrix,
+    Path,
+    Plot,
+    Points,
+    Quantity,
+    Scale,
+    Sheet,
+    Stack,
+)
 from nnviz.core.markup import Name
 from nnviz.core.numbers import show
 from nnviz.core.presenter import Presenter

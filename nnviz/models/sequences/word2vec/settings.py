@@ -73,7 +73,7 @@ def suggest(data: Dataset, given: Settings) -> Settings:
     if words < 200:
         epochs = int(np.clip(80_000 // length, 2, 200))
         small = {"dimensions": 16, "window": 3, "subsample": 0.0, "sharing": 1, "batch_size": 16 if words > 30 else 1}
-        return recipe | small | {"epochs": epochs, "schedule": epochs}
+        return recipe | small | {"epochs": epochs, "schedule": epochs, "learning_rate": 0.04}
     epochs = int(np.clip(round(1_000_000 / length, -1), 5, 40))
     large = {"dimensions": 32 if length < 200_000 else 64, "batch_size": 256 if words > 500 else 64}
     if given.get("method") == "cbow":  # it has one example a word where skip-gram has several
