@@ -15,7 +15,7 @@ from nnviz.models.energy.rbm.settings import MOST_HIDDEN
 from nnviz.models.energy.rbm.working import Draw, Working
 
 ON_OFF = Scale.upward(1)
-_MOST_ANNOTATED = 9  # a longer layer has no room for numbers, so its probabilities get a block of their own
+_LONGEST_COLUMN = 16  # a longer image or hidden layer is drawn as a block
 
 
 class Focus(NamedTuple):
@@ -37,55 +37,39 @@ def _latest(working: Working, side: Side) -> Draw | None:
     return None
 
 
-def _layer(working: Working, side: Side, group: Group, outer: int) -> list[Group]:
-    """The group with its states and biases; and beside it, where they do not fit in it, its probabilities."""
+def _layer(working: Working, side: Side, group: Group) -> Group:
+    """The group with its states, probabilities and biases."""
     names, name = working.names, f"{side}_bias"
     bias = Quantity(
         partial(names.bias, side), working.trainer.machine.parameters[name].copy(), part=name, parameter=name
     )
-    group, chance = replace(group, notes=(bias,)), None
+    group = replace(group, notes=(bias,))
     if latest := _latest(working, side):
         units, time = latest.units, latest.time
         chance = Quantity(partial(names.probability, side, time), working.own(units.probability), part=side)
         state = Quantity(partial(names.state, side, time), working.own(units.state), part=side)
         group = replace(group, value=state, notes=(chance, bias)) if latest.sampled else replace(group, value=chance)
-    if group.layout == "column" and group.size <= _MOST_ANNOTATED:
-        return [group]
-    beside = Group(
-        f"{side}_probability",
-        tr("Probability"),
-        group.size,
-        column=outer,
-        layout=group.layout,
-        shape=group.shape,
-        value=chance,
-        scale=ON_OFF,
-        focus=group.focus,
-    )
-    return [group, beside]
+    return group
 
 
-def _visible(working: Working, data: Dataset, focus: int | None) -> list[Group]:
+def _visible(working: Working, data: Dataset, focus: int | None) -> Group:
     given = Quantity(partial(working.names.state, "visible", 0), working.own(working.batch.data), part="data")
     group = Group(
         "visible",
         tr("Visible"),
         len(data.features),
         column=1,
-        layout="grid" if data.image else "column",
+        layout="grid" if data.image and len(data.features) > _LONGEST_COLUMN else "column",
         shape=data.image,
         value=given,
         scale=ON_OFF,
         names=() if data.image else [feature.name for feature in data.features],
         focus=focus,
     )
-    groups = _layer(working, "visible", group, 0)
-    if data.image:
-        groups.insert(0, replace(group, part="data", title=tr("Data"), column=0))
-    return groups
+    return _layer(working, "visible", group)
 
 
-def _hidden(working: Working, focus: int | None) -> list[Group]:
+def _hidden(working: Working, focus: int | None) -> Group:
     size = working.trainer.machine.hidden
 
     def resized(by: int, label: str, tip: str) -> Button | None:
@@ -97,21 +81,19 @@ def _hidden(working: Working, focus: int | None) -> list[Group]:
         tr("Hidden · {count}", count=size),
         size,
         column=2,
-        layout="column" if size <= _MOST_ANNOTATED else "grid",
-        shape=None if size <= _MOST_ANNOTATED else (rows, ceil(size / rows)),
+        layout="column" if size <= _LONGEST_COLUMN else "grid",
+        shape=None if size <= _LONGEST_COLUMN else (rows, ceil(size / rows)),
         scale=ON_OFF,
         focus=focus,
         fewer=resized(-1, "−", tr("Remove a unit")),
         more=resized(1, "+", tr("Add a unit")),
     )
-    groups = _layer(working, "hidden", group, 3)
+    group = _layer(working, "hidden", group)
     phase = working.phases[-1]
     if isinstance(phase, Reconstruction) and phase.source is working.batch.chains:
         chain = Quantity(working.names.chain, working.own(phase.source), part="hidden")
-        groups = [replace(groups[0], value=chain, notes=groups[0].notes[-1:])] + [
-            replace(beside, value=None) for beside in groups[1:]
-        ]
-    return groups
+        return replace(group, value=chain, notes=group.notes[-1:])
+    return group
 
 
 def _links(working: Working, focus: Focus) -> Links:
@@ -135,5 +117,5 @@ def _links(working: Working, focus: Focus) -> Links:
 
 
 def diagram(working: Working, data: Dataset, focus: Focus) -> Network:
-    groups = (*_visible(working, data, focus.visible), *_hidden(working, focus.hidden))
+    groups = _visible(working, data, focus.visible), _hidden(working, focus.hidden)
     return Network(groups, (_links(working, focus),))

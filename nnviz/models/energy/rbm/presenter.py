@@ -21,7 +21,7 @@ from nnviz.models.energy.rbm.trainer import Batch
 from nnviz.models.energy.rbm.working import Working, title
 from nnviz.models.pictures.samples import explain_sample
 
-_UNITS = {"visible": ("visible", "visible_probability", "data"), "hidden": ("hidden", "hidden_probability")}
+_UNITS = {"visible": ("visible", "data"), "hidden": ("hidden",)}
 
 
 class RBMPresenter(Presenter[RBM]):
@@ -58,7 +58,7 @@ class RBMPresenter(Presenter[RBM]):
         if isinstance(phase, Data):
             own, used = ["data"], ["row", "visible"]
         elif draw := self.working.draw_of(phase):
-            own, used = [draw.side, f"{draw.side}_probability"], ["weights", f"{draw.side}_bias"]
+            own, used = [draw.side], ["weights", f"{draw.side}_bias"]
         return Concern.COMPUTES if pick.part in own else Concern.USES if pick.part in used else Concern.NONE
 
     def _unit(self, side: Side) -> tuple[int, int | None]:
