@@ -110,7 +110,9 @@ def test_summing_out_a_wide_layer_neither_overflows_nor_underflows(dtype):
 def mean_update_error(updates, **settings):
     """How far the last of some updates, all from the same weights, lies from the exact gradient."""
     parameters, rows = random_parameters(4, 3), np.array([[1.0, 0, 1, 0], [0, 1, 1, 1]])
-    run = machine(np.tile(rows, (10_000, 1)), parameters, batch_size="all", learning_rate=1e-6, **settings)
+    run = machine(
+        np.tile(rows, (10_000, 1)), parameters, batch_size="all", learning_rate=1e-6, scale="none", **settings
+    )
     run.advance(updates - 1, rules=False)
     before = flat(run.parameters)
     run.advance(updates, rules=False)
