@@ -1,0 +1,95 @@
+"""The Hopfield network's settings, and their defaults for given data."""
+
+from dataclasses import replace
+
+from nnviz.core.dataset import Dataset
+from nnviz.core.limits import Limit
+from nnviz.core.settings import EPOCHS, Choice, Number, Settings, Several
+from nnviz.core.text import Phrase
+
+UNITS = Limit(1024, Phrase("units in a Hopfield network"))
+PATTERNS = Limit(500, Phrase("patterns to store"))
+_FIRST_STATE = Phrase("A 1 or a −1 for each unit, to start from in place of the cue.")
+
+SETTINGS = (
+    Number(
+        "patterns",
+        Phrase("Patterns"),
+        3,
+        Phrase("How many rows to store, from the top of the table. With 0, draw your own."),
+        low=0,
+        high=PATTERNS.most,
+        whole=True,
+        usual=(0, 1, 2, 3, 4, 6, 8, 14, 20, 30),
+        basic=True,
+    ),
+    Choice(
+        "update",
+        Phrase("Recall"),
+        "asynchronous",
+        Phrase("One unit at a time always settles. All at once may swing between two states for ever."),
+        options={"asynchronous": Phrase("Asynchronous"), "synchronous": Phrase("Synchronous")},
+        basic=True,
+    ),
+    Choice(
+        "start",
+        Phrase("Cue"),
+        "memory",
+        Phrase("The state that recall starts from, before it is damaged."),
+        options={"memory": Phrase("A memory"), "mixture": Phrase("Three mixed"), "random": Phrase("Random state")},
+        basic=True,
+    ),
+    Number(
+        "cue",
+        Phrase("Which memory"),
+        1,
+        Phrase("The pattern that recall starts from, counted from 1. Past the last, it is the last."),
+        low=1,
+        high=PATTERNS.most,
+        whole=True,
+        usual=(1, 2, 3, 4),
+        only_if=("start", ("memory",)),
+    ),
+    Number(
+        "damage",
+        Phrase("Damage"),
+        0.2,
+        Phrase("The share of units flipped in the cue, and by each press of Damage."),
+        low=0,
+        high=1,
+        usual=(0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.8),
+        live=True,
+        basic=True,
+    ),
+    Choice(
+        "order",
+        Phrase("Order of units"),
+        "random",
+        Phrase("The order in which a sweep visits the units, each once."),
+        options={"random": Phrase("Shuffled"), "index": Phrase("By number")},
+        only_if=("update", ("asynchronous",)),
+    ),
+    Several(
+        "first_state",
+        Phrase("First state"),
+        [],
+        _FIRST_STATE,
+        item=Number("first_state", Phrase("First state"), 1, _FIRST_STATE, low=-1, high=1, whole=True),
+        most=UNITS.most,
+    ),
+    replace(
+        EPOCHS,
+        default=1000,
+        help=Phrase("An epoch is as many steps as there are units, or one step if recall is synchronous."),
+    ),
+)
+
+
+def suggest(data: Dataset, given: Settings) -> Settings:
+    rows, units = data.train.inputs.shape
+    # A short table is a list of patterns; of a long one, only as many rows as could be recalled.
+    usual = {"bold-letters": 3, "random-patterns": 8}.get(data.name, rows if rows <= 40 else max(units // 10, 2))
+    recipe = {"patterns": min(usual, rows), "damage": 0.2 if units > 16 else 0.125}
+    if given.get("update") == "synchronous":
+        recipe["epochs"] = given.get("patterns", recipe["patterns"]) + 30
+    return recipe

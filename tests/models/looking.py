@@ -1,0 +1,27 @@
+"""Looking at a run as the window does."""
+
+import numpy as np
+
+import nnviz
+from nnviz.core.presenter import View
+from nnviz.engine.cursor import Cursor
+from nnviz.engine.frame import frame_of
+
+
+def frame(run, *picks):
+    """With every panel drawn."""
+    cursor = Cursor(run)
+    return frame_of(cursor, View(picks=picks, panels=tuple(frame_of(cursor, View()).offered)))
+
+
+def press(figure, label):
+    return next(button.edit for button in figure.buttons if button.label == label)
+
+
+def assert_survives_rewinding_and_saving(run, folder):
+    end, state = run.step, run.model.state()
+    run.save(folder / "run.nnviz")
+    for each in (run, nnviz.load(folder / "run.nnviz")):
+        each.seek(0)
+        each.advance(end, rules=False)
+        np.testing.assert_equal(each.model.state(), state)
