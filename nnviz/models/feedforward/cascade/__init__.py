@@ -1,0 +1,29 @@
+"""Fahlman and Lebiere's cascade-correlation network."""
+
+from nnviz.core.dataset import Needs
+from nnviz.core.kind import Chart, Kind
+from nnviz.core.text import Phrase
+from nnviz.models.descent import ACCURACY, ERROR
+from nnviz.models.feedforward.cascade.presenter import CascadePresenter
+from nnviz.models.feedforward.cascade.rule import CascadeCorrelation
+from nnviz.models.feedforward.cascade.settings import SETTINGS, suggest
+
+KIND = Kind(
+    title=Phrase("Cascade-correlation"),
+    summary=Phrase("A network that grows: each new unit is trained to match the error that is left, then frozen."),
+    model=CascadeCorrelation,
+    presenter=CascadePresenter,
+    settings=SETTINGS,
+    datasets=(
+        *("two-spirals", "xor", "circles", "sine", "moons", "spiral", "blobs", "bump"),
+        *("watermelon-3.0a", "watermelon-3.0", "iris", "wine", "breast-cancer", "digits"),
+    ),
+    charts=(
+        ERROR,
+        ACCURACY,
+        Chart(Phrase("Hidden units"), {"units": Phrase("installed")}, readout=Phrase("Units")),
+    ),
+    needs=Needs(tasks=("classification", "regression")),
+    suggest=suggest,
+    step_name=Phrase("Step"),
+)

@@ -1,0 +1,218 @@
+"""Cascade-correlation's phases in words."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property, partial
+
+import numpy as np
+
+from nnviz.core.figures import Figure, Pick
+from nnviz.core.model import Phase
+from nnviz.core.presenter import Concern, Explanation, Panel, Presenter, listed
+from nnviz.core.text import Phrase, tr
+from nnviz.maths.losses import Squared
+from nnviz.maths.readout import Feed, Units
+from nnviz.models.descent import Review, Weight, explain_review, explain_update, review_title
+from nnviz.models.feedforward.cascade import panels, rule
+from nnviz.models.feedforward.cascade.diagram import diagram
+from nnviz.models.feedforward.cascade.working import Working
+from nnviz.models.pictures.samples import explain_sample
+from nnviz.models.pictures.supervised import supervised_panels
+
+_INTO_HIDDEN = ("input_weights", "cascade_weights", "hidden_bias")
+_INTO_POOL = ("pool_inputs", "pool_hidden", "candidate_bias")
+_INTO_OUTPUT = ("direct_weights", "output_weights", "output_bias")
+# The parts whose last index is a unit of this group.
+_POINTING_AT = {
+    "input": ("input",),
+    "hidden": ("hidden", *_INTO_HIDDEN),
+    "candidate": ("candidate", "score", *_INTO_POOL),
+    "output": ("output", "target", "delta", "residual", *_INTO_OUTPUT),
+}
+# Each phase's title, the parts that it computes, and those that it uses.
+_PHASES: dict[type[Phase], tuple[Phrase, tuple[str, ...], tuple[str, ...]]] = {
+    rule.Samples: (Phrase("Samples"), ("input",), ("row",)),
+    rule.Hidden: (Phrase("Hidden units"), ("hidden",), _INTO_HIDDEN),
+    rule.Output: (Phrase("Output"), ("output",), _INTO_OUTPUT),
+    rule.Error: (Phrase("Error"), ("target",), ()),
+    rule.Gradient: (Phrase("Gradient"), ("delta",), ("output",)),
+    rule.Update: (Phrase("Update"), _INTO_OUTPUT, ()),
+    rule.Recruit: (Phrase("Recruit"), (), ()),
+    rule.Residual: (Phrase("Residual"), ("residual",), ("output", "target")),
+    rule.Respond: (Phrase("Candidates"), ("candidate",), _INTO_POOL),
+    rule.Correlate: (Phrase("Correlate"), ("score",), ("candidate", "residual")),
+    rule.Climb: (Phrase("Climb"), _INTO_POOL, ("candidate",)),
+    rule.Install: (Phrase("Install"), (), ("score",)),
+}
+
+
+class CascadePresenter(Presenter[rule.CascadeCorrelation]):
+    @cached_property
+    def working(self) -> Working:
+        return Working(self.model, self.before, self.view.notation == "zhou", self.member)
+
+    def batch(self) -> Sequence[int]:
+        return self.cached("rows", self.model.fitted.tolist)
+
+    def stage(self) -> str:
+        if self.before["racing"]:
+            return tr("Candidates race to be unit {unit}", unit=self.working.units + 1)
+        return tr("Training the output weights")
+
+    def title(self, phase: Phase) -> str:
+        return review_title(phase) if isinstance(phase, Review) else tr(_PHASES[type(phase)][0])
+
+    def concern(self, phase: Phase, pick: Pick) -> Concern:
+        _, own, used = _PHASES.get(type(phase), ("", (), ()))
+        return Concern.COMPUTES if pick.part in own else Concern.USES if pick.part in used else Concern.NONE
+
+    def _size(self, group: str) -> int:
+        model = self.model
+        sizes = model.inputs, self.working.units, len(model.candidate_bias), len(model.residuals)
+        return dict(zip(_POINTING_AT, sizes, strict=True))[group]
+
+    def place(self, group: str) -> int:
+        """The group's picked unit; else the newest hidden unit, the leading candidate, or the first."""
+        pick = self.latest(*_POINTING_AT[group])
+        if pick and pick.at[-1] < self._size(group):
+            return pick.at[-1]
+        if group == "candidate":
+            return int(self.working.scores.argmax())
+        return max(self.working.units - 1, 0) if group == "hidden" else 0
+
+    def changed(self, units: Units) -> tuple[Feed | None, int, int]:
+        """The feed, source and unit of the weight whose change is explained; no feed means the bias."""
+        group, parts = ("candidate", _INTO_POOL) if units is self.working.pool else ("output", _INTO_OUTPUT)
+        pick, unit = self.latest(*parts), self.place(group)
+        if pick and pick.part == parts[-1]:
+            return None, 0, unit
+        for feed in units.feeds:
+            if pick and pick.part == feed.part and pick.at[0] < len(feed.weights):
+                return feed, pick.at[0], unit
+        feed = units.feeds[bool(self.working.units)]
+        return feed, len(feed.weights) - 1, unit
+
+    def _forward(self, units: Units, group: str, sentence: str) -> Explanation:
+        pick = self.latest(*(feed.part for feed in units.feeds))
+        known = pick and any(feed.part == pick.part and pick.at[0] < len(feed.weights) for feed in units.feeds)
+        kept = (pick.part, pick.at[0]) if pick and known else ("", None)
+        return Explanation(units.forward(self.place(group), *kept), sentence)
+
+    def explain(self) -> Explanation:
+        working, readout = self.working, self.working.readout
+        feature, unit, candidate, output = map(self.place, _POINTING_AT)
+        match self.phase:
+            case rule.Samples():
+                return explain_sample(self.data, self.batch()[self.member], feature, working.input(feature))
+            case rule.Hidden():
+                sentence = tr(
+                    "Hidden unit {unit} sees the inputs and every unit installed before it. These weights are frozen.",
+                    unit=unit + 1,
+                )
+                return self._forward(working.hidden(unit), "hidden", sentence)
+            case rule.Output():
+                return self._forward(readout, "output", tr("An output sees the inputs and every hidden unit directly."))
+            case rule.Error():
+                return Explanation(readout.error(), self._say_error())
+            case rule.Gradient():
+                sentence = tr("The gradient term is simply the miss. It goes no further back: only one layer learns.")
+                return Explanation((readout.delta(output),), sentence)
+            case rule.Update():
+                return self._explain_update()
+            case rule.Recruit():
+                sentence = tr(
+                    "The output weights have had their turn. A pool of {count} candidates with random weights will "
+                    "now try to account for the error that is left.",
+                    count=self._size("candidate"),
+                )
+                return Explanation((), sentence)
+            case rule.Residual():
+                sentence = tr("The residual R is what the network still gets wrong on a row, less the mean miss M.")
+                return Explanation(working.residual(output), sentence)
+            case rule.Respond():
+                sentence = tr(
+                    "Candidate {number} sees the inputs and every hidden unit. Nothing listens to it yet.",
+                    number=candidate + 1,
+                )
+                return self._forward(working.pool, "candidate", sentence)
+            case rule.Correlate():
+                sentence = tr(
+                    "S is large if the candidate swings about its mean μ in step with the residual, or exactly "
+                    "against it: an output weight can take either sign."
+                )
+                return Explanation(working.correlate(candidate, output), sentence)
+            case rule.Climb():
+                return self._explain_climb()
+            case Review():
+                return explain_review(self, self.phase)
+        sentence = tr(
+            "Candidate {number} wins and becomes hidden unit {unit}. Its input weights are frozen for good; its "
+            "output weights start at 0 and will learn.",
+            number=working.scores.argmax() + 1,
+            unit=working.units + 1,
+        )
+        return Explanation((working.winner(),), sentence)
+
+    def _say_error(self) -> str:
+        if isinstance(self.model.loss, Squared):
+            return tr("A row's error is half its squared miss. Training lowers the mean over all the rows.")
+        return tr("Cross-entropy grows as the probability that the network gave to the right answer shrinks.")
+
+    def _explain_update(self) -> Explanation:
+        readout, count = self.working.readout, len(self.batch())
+        feed, source, unit = self.changed(readout)
+        gradient = readout.gradient(feed, source, unit)
+        if feed is None:
+            weight = Weight("output_bias", (unit,), readout.bias_symbol(unit), gradient, count, readout.sign)
+        else:
+            weight = Weight(feed.part, (source, unit), readout.weight_symbol(feed, source, unit), gradient, count)
+        return explain_update(self, weight)
+
+    def _explain_climb(self) -> Explanation:
+        pool, count = self.working.pool, len(self.batch())
+        feed, source, unit = self.changed(pool)
+        gradient = self.working.gradient(unit, feed, source)
+        if feed is None:
+            weight = Weight("candidate_bias", (unit,), pool.bias_symbol(unit), gradient, count, pool.sign)
+        else:
+            index = source + self.model.inputs * (feed is pool.feeds[1]), unit
+            weight = Weight("candidate_weights", index, pool.weight_symbol(feed, source, unit), gradient, count)
+        sentence = tr("Each candidate climbs its own S: G is the gradient of −S, and the optimiser moves against it.")
+        if self._size("output") > 1:
+            sentence += " " + tr("q adds up a row's residuals, each with the sign of its C.")
+        return Explanation(explain_update(self, weight).formulas, sentence)
+
+    def subjects(self) -> Iterable[tuple[Pick, ...]]:
+        working, members = self.working, listed(len(self.batch()), 8)
+        match self.phase:
+            case rule.Update() | rule.Climb():
+                climbing = isinstance(self.phase, rule.Climb)
+                units, bias = (working.pool, _INTO_POOL[-1]) if climbing else (working.readout, _INTO_OUTPUT[-1])
+                picks = [
+                    Pick(feed.part, tuple(map(int, np.unravel_index(place, feed.weights.shape))))
+                    for feed in units.feeds
+                    for place in listed(feed.weights.size)
+                ]
+                return [(pick,) for pick in picks + [Pick(bias, (unit,)) for unit in listed(len(units.biases))]]
+            case rule.Correlate():
+                return [(Pick("candidate", (unit,)),) for unit in listed(self._size("candidate"))]
+            case rule.Error():
+                return [(Pick("member", (member,)),) for member in members]
+            case rule.Recruit() | rule.Install() | Review():
+                return [()]
+        groups: dict[type, str] = {rule.Samples: "input", rule.Hidden: "hidden", rule.Respond: "candidate"}
+        group = groups.get(type(self.phase), "output")
+        places = listed(self._size(group), 12)
+        return [(Pick(group, (unit,)), Pick("member", (member,))) for member in members for unit in places]
+
+    def network(self) -> Figure:
+        return diagram(self)
+
+    def panels(self) -> dict[str, Panel]:
+        model, candidate = self.model, self.place("candidate")
+        first, *rest = supervised_panels(self, (model.units + 1) * (model.inputs + model.units + 150)).items()
+        own = {
+            "race": Panel(tr("Race"), partial(panels.race, self, candidate)),
+            "units": Panel(tr("Responses"), partial(panels.units, self, self.place("hidden"))),
+            "match": Panel(tr("Correlation"), partial(panels.match, self, candidate, self.place("output"))),
+        }
+        return dict([first]) | own | dict(rest)

@@ -1,0 +1,318 @@
+"""The RBF network's phases in words, and the network on the canvas."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from nnviz.core.edits import Retune
+from nnviz.core.figures import Button, Figure, Group, Links, Network, Pick, Quantity, Scale
+from nnviz.core.markup import Symbol
+from nnviz.core.model import Phase
+from nnviz.core.presenter import Concern, Explanation, Panel, Presenter, listed
+from nnviz.core.text import Phrase, tr
+from nnviz.models.descent import Review, Weight, explain_review, explain_update, review_title
+from nnviz.models.kernels.rbf import panels
+from nnviz.models.kernels.rbf.rule import (
+    RBF,
+    Cluster,
+    Error,
+    Gradient,
+    Hidden,
+    Output,
+    Place,
+    Samples,
+    Solve,
+    Update,
+    Widths,
+)
+from nnviz.models.kernels.rbf.settings import MOST_UNITS
+from nnviz.models.kernels.rbf.working import Working
+from nnviz.models.pictures.prototypes import as_images
+from nnviz.models.pictures.samples import explain_sample, input_scale, output_names
+from nnviz.models.pictures.supervised import supervised_panels
+
+# Each phase's title, the parts that it computes, and those that it uses.
+_PHASES: dict[type[Phase], tuple[Phrase, tuple[str, ...], tuple[str, ...]]] = {
+    Samples: (Phrase("Samples"), ("input",), ("row",)),
+    Cluster: (Phrase("Nearest centre"), (), ("hidden", "row")),
+    Place: (Phrase("Place centres"), ("centres",), ("hidden",)),
+    Widths: (Phrase("Widths"), ("log_beta",), ("hidden",)),
+    Hidden: (Phrase("Hidden layer"), ("hidden",), ("centres", "log_beta")),
+    Solve: (Phrase("Solve"), ("weights", "bias"), ()),
+    Output: (Phrase("Output"), ("output",), ("weights", "bias")),
+    Error: (Phrase("Error"), ("target",), ()),
+    Gradient: (Phrase("Gradient"), ("delta",), ("output", "hidden")),
+    Update: (Phrase("Update"), ("weights", "bias", "log_beta"), ()),
+}
+
+
+class RBFPresenter(Presenter[RBF]):
+    """Parts that can be picked: input, hidden, output, target, delta, and the parameters."""
+
+    @cached_property
+    def working(self) -> Working:
+        return Working(self.model, self.before, self.view.notation == "zhou", self.member)
+
+    def batch(self) -> Sequence[int]:
+        return self.cached("rows", self.model.fitted.tolist)
+
+    def stage(self) -> str:
+        if not self.before["placed"]:
+            return tr("Stage 1: placing the centres")
+        if self.model.exact or not self.model.settings["learn_widths"]:
+            return tr("Stage 2: fitting the weights")
+        return tr("Stage 2: fitting weights and widths")
+
+    def title(self, phase: Phase) -> str:
+        return review_title(phase) if isinstance(phase, Review) else tr(_PHASES[type(phase)][0])
+
+    def concern(self, phase: Phase, pick: Pick) -> Concern:
+        _, own, used = _PHASES.get(type(phase), ("", (), ()))
+        return Concern.COMPUTES if pick.part in own else Concern.USES if pick.part in used else Concern.NONE
+
+    @cached_property
+    def unit(self) -> int:
+        """The picked hidden unit, or else the one nearest to the row."""
+        centres, pick = self.before["centres"], self.latest("hidden", "log_beta", "weights", "centres")
+        if pick and (unit := pick.at[-1 if pick.part == "centres" else 0]) < len(centres):
+            return unit
+        return int(np.square(self.model.work.inputs[self.member] - centres).sum(1).argmin())
+
+    @property
+    def feature(self) -> int:
+        pick = self.latest("input", "centres")
+        return self.picked(pick.part, len(self.data.features))[0] if pick else 0
+
+    @property
+    def output(self) -> int:
+        pick = self.latest("output", "target", "delta", "bias", "weights")
+        return pick.at[-1] if pick and pick.at[-1] < len(self.model.bias) else 0
+
+    @property
+    def parameter(self) -> str:
+        """The kind of parameter whose change is explained."""
+        pick = self.latest("weights", "bias", "log_beta")
+        return pick.part if pick else "weights"
+
+    def explain(self) -> Explanation:
+        working, unit, readout = self.working, self.unit, self.working.readout
+        match self.phase:
+            case Samples():
+                return explain_sample(self.data, self.batch()[self.member], self.feature, working.input(self.feature))
+            case Cluster(winners):
+                sentence = tr(
+                    "Every row joins its nearest centre; this one joins centre {unit}. The targets play no part.",
+                    unit=winners[self.member] + 1,
+                )
+                return Explanation(working.cluster(unit, int(winners[self.member])), sentence)
+            case Place():
+                return self._explain_place()
+            case Widths(gaps) if not self.model.is_frozen("log_beta", unit):
+                sentence = tr(
+                    "Unit {unit} is made just wide enough to reach its neighbours: r is their typical distance, "
+                    "and a larger β is a narrower bump.",
+                    unit=unit + 1,
+                )
+                return Explanation(working.width(unit, gaps[unit]), sentence)
+            case Hidden():
+                sentence = tr(
+                    "Hidden unit {unit} measures how far the row is from its centre. It answers 1 at the centre, "
+                    "and fades to 0 far away.",
+                    unit=unit + 1,
+                )
+                return Explanation(working.hidden(unit, self.feature if self.latest("centres") else None), sentence)
+            case Solve():
+                return self._explain_solve()
+            case Output():
+                sentence = tr("The output is linear: it adds up the bumps, each times its weight, and a constant.")
+                return Explanation(readout.forward(self.output, "weights", unit), sentence)
+            case Error():
+                sentence = tr("A row's error is half its squared miss. Training lowers the mean over all the rows.")
+                return Explanation(readout.error(), sentence)
+            case Gradient():
+                sentence = tr(
+                    "A linear output's gradient term is simply its miss. It goes back through the weights to unit "
+                    "{unit}, which can use it to change its width.",
+                    unit=unit + 1,
+                )
+                return Explanation((readout.delta(self.output), working.returned(unit)), sentence)
+            case Update():
+                return self._explain_update()
+            case Review():
+                return explain_review(self, self.phase)
+        return self._frozen()
+
+    def _frozen(self) -> Explanation:
+        return Explanation((), tr("This parameter is frozen, so it keeps its value."))
+
+    def _explain_place(self) -> Explanation:
+        unit, cluster = self.unit, self.passed(Cluster)
+        if self.model.is_frozen("centres", unit, self.feature):
+            return self._frozen()
+        if cluster is None:
+            rows = self.model.drawn[unit : unit + 1]
+            number = self.data.train.numbers[self.batch()[rows[0]]]
+            sentence = tr("Centre {unit} is a copy of row {row}, drawn at random.", unit=unit + 1, row=number)
+        elif len(rows := np.flatnonzero(cluster.winners == unit)):
+            sentence = tr(
+                "Centre {unit} moves to the mean of the rows that joined it. This repeats until no centre moves.",
+                unit=unit + 1,
+            )
+        else:
+            sentence = tr("No row joined centre {unit}, so it stays where it is.", unit=unit + 1)
+        return Explanation(self.working.place(unit, self.feature, rows), sentence)
+
+    def _explain_solve(self) -> Explanation:
+        source = None if self.parameter == "bias" else self.unit
+        if not self.model.solvable[self.output, -1 if source is None else source]:
+            return self._frozen()
+        sentence = tr(
+            "All the weights are solved for at once. Each is then the best fit to u, the part of the targets that "
+            "the others leave over."
+        )
+        return Explanation(self.working.solved(source, self.output), sentence)
+
+    def _explain_update(self) -> Explanation:
+        readout, unit, output, count = self.working.readout, self.unit, self.output, len(self.batch())
+        feed = readout.feeds[0]
+        if self.parameter == "log_beta":
+            if not self.model.settings["learn_widths"]:
+                return self._frozen()
+            weight = Weight("log_beta", (unit,), Symbol("log β", unit + 1), self.working.width_gradient(unit), count)
+        elif self.parameter == "bias":
+            gradient = readout.gradient(None, 0, output)
+            weight = Weight("bias", (output,), readout.bias_symbol(output), gradient, count, readout.sign)
+        else:
+            symbol = readout.weight_symbol(feed, unit, output)
+            weight = Weight("weights", (unit, output), symbol, readout.gradient(feed, unit, output), count)
+        return explain_update(self, weight)
+
+    def subjects(self) -> Iterable[tuple[Pick, ...]]:
+        units, outputs = listed(len(self.model.centres), 12), listed(len(self.model.bias), 12)
+        features, members = listed(len(self.data.features), 12), listed(len(self.batch()), 8)
+        picks: list[Pick]
+        match self.phase:
+            case Place():
+                return [(Pick("centres", (feature, unit)),) for unit in units for feature in features]
+            case Widths():
+                return [(Pick("log_beta", (unit,)),) for unit in units]
+            case Solve() | Update():
+                picks = [Pick("weights", (unit, output)) for unit in units for output in outputs]
+                picks += [Pick("bias", (output,)) for output in outputs]
+                if isinstance(self.phase, Update) and self.model.settings["learn_widths"]:
+                    picks += [Pick("log_beta", (unit,)) for unit in units]
+                return [(pick,) for pick in picks]
+            case Samples():
+                picks = [Pick("input", (feature,)) for feature in features]
+            case Hidden():
+                picks = [Pick("hidden", (unit,)) for unit in units]
+            case Output() | Gradient():
+                picks = [Pick("output", (output,)) for output in outputs]
+            case Cluster() | Error():
+                return [(Pick("member", (member,)),) for member in members]
+            case _:
+                return [()]
+        return [(pick, Pick("member", (member,))) for member in members for pick in picks]
+
+    def network(self) -> Figure:
+        return Network(self._groups(), self._links())
+
+    def _groups(self) -> tuple[Group, ...]:
+        model, data, working, readout = self.model, self.data, self.working, self.working.readout
+        row, count = model.work.inputs[self.member].copy(), len(model.centres)
+        inputs = Group(
+            "input",
+            tr("Input"),
+            len(row),
+            column=0,
+            value=Quantity(lambda i: Symbol("x", i + 1), row, part="input"),
+            scale=input_scale(data, row),
+            names=[feature.name for feature in data.features],
+            shape=data.image,
+            focus=self.feature if isinstance(self.phase, Samples) else None,
+        )
+        responses = Quantity(working.hidden_symbol, model.work.hidden[:, self.member].copy(), part="hidden")
+        most = MOST_UNITS if model.settings["centres"] == "hand" else min(len(self.batch()), MOST_UNITS)
+        hidden = Group(
+            "hidden",
+            tr("Hidden · {count}", count=count),
+            count,
+            column=1,
+            value=responses if self.passed(Hidden) else None,
+            scale=Scale.upward(1),
+            notes=(Quantity(working.beta_symbol, model.beta, part="log_beta"),),
+            focus=self.unit if isinstance(self.phase, Cluster | Place | Widths | Hidden) else None,
+            fewer=Button("−", Retune({"units": count - 1}), tr("Remove a unit")) if count > 1 else None,
+            more=Button("+", Retune({"units": count + 1}), tr("Add a unit")) if count < most else None,
+        )
+        notes = [
+            Quantity(readout.bias_symbol, readout.sign * model.bias, part="bias", parameter="bias", sign=readout.sign),
+            Quantity(readout.target_symbol, readout.targets[:, self.member].copy(), part="target"),
+        ]
+        if self.passed(Gradient):
+            deltas = readout.layer.delta[:, self.member].copy()
+            notes.append(Quantity(readout.delta_symbol, deltas, part="delta", tint="error"))
+        answers = Quantity(readout.output_symbol, readout.outputs[:, self.member].copy(), part="output")
+        output = Group(
+            "output",
+            tr("Output"),
+            len(model.bias),
+            column=2,
+            value=answers if self.passed(Output) else None,
+            scale=Scale(2 * model.midpoint - 1, model.midpoint, 1) if data.classes else Scale(-2, 0, 2),
+            notes=tuple(notes),
+            names=output_names(data, len(model.bias)),
+            focus=self.output if isinstance(self.phase, Output | Error | Gradient) else None,
+        )
+        if data.image and count <= 256:
+            images, scale = as_images(data, model.centres)
+            hidden = replace(hidden, pictures=images, picture_scale=scale)
+        elif len(row) == 2 and count <= 256:
+            maps = panels.pictures(self, 28 if count <= 30 else 16)
+            sums = np.tensordot(model.output_weights.T, maps, 1) + model.bias[:, None, None]
+            hidden, output = replace(hidden, pictures=maps), replace(output, pictures=sums)
+        return inputs, hidden, output
+
+    def _links(self) -> tuple[Links, ...]:
+        model, readout, work = self.model, self.working.readout, self.model.work
+        places = Quantity(
+            self.working.centre_symbol, model.centres.T.copy(), part="centres", parameter="centres", transposed=True
+        )
+        fixed = model.frozen.get("centres")
+        first = Links("input", "hidden", places, frozen=None if fixed is None else fixed.T)
+        weights, symbol = model.output_weights.copy(), partial(readout.weight_symbol, readout.feeds[0])
+        second = Links(
+            "hidden",
+            "output",
+            Quantity(symbol, weights, part="weights", parameter="weights"),
+            frozen=model.frozen.get("weights"),
+        )
+        match self.phase:
+            case Place():
+                moved = (model.centres - self.before["centres"]).T
+                first = replace(first, flow="update", signal=moved, focus=(self.feature, self.unit))
+            case Hidden():
+                first = replace(first, flow="forward", signal=(work.inputs[self.member] - model.centres).T)
+            case Output():
+                second = replace(second, flow="forward", signal=weights * work.hidden[:, [self.member]])
+            case Gradient():
+                second = replace(second, flow="error", signal=weights * work.output.delta[:, self.member])
+            case Solve() | Update():
+                focus = (self.unit, self.output) if self.parameter == "weights" else None
+                second = replace(second, flow="update", signal=weights - self.before["weights"], focus=focus)
+        return first, second
+
+    def panels(self) -> dict[str, Panel]:
+        data, unit = self.data, self.unit
+        usual = supervised_panels(self, self.model.weights.size + 20 * len(self.model.centres))
+        own = {"fields": Panel(tr("Receptive fields"), partial(panels.fields, self, unit))}
+        if len(data.features) == 1 and not data.classes:
+            own = {"bumps": Panel(tr("Bumps"), partial(panels.bumps, self, unit))}
+        elif data.image:
+            own = {"centres": Panel(tr("Centres"), partial(panels.centre_images, self, unit))} | own
+        else:
+            own["bumps"] = Panel(tr("Bumps"), partial(panels.parts, self, unit))
+        own["hidden"] = Panel(tr("Hidden space"), partial(panels.hidden_space, self, self.working.hidden_symbol))
+        return own | usual
