@@ -20,7 +20,7 @@ Index = int | str  # a unit counted from 0, or a letter that is summed over
 
 def solve(matrix: Array, signals: Array, targets: Array, ridge: Array, free: Array) -> None:
     """Fill the `free` entries of `matrix` to minimise ‖targets − matrix @ signals‖² + Σ ridge × weight²."""
-    for pattern in np.unique(free, axis=0):
+    for pattern in {row.tobytes(): row for row in free}.values():
         units = np.flatnonzero((free == pattern).all(1))
         left = targets[units] - (matrix[units] * ~pattern) @ signals
         design = np.vstack([signals[pattern].T, np.diag(np.sqrt(ridge[pattern]))])

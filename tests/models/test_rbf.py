@@ -64,6 +64,7 @@ def test_least_squares_gives_haykins_xor_weights_and_an_exact_fit():
 def test_equal_centres_cannot_separate_xor():
     run = started(parameters={"centres": [[0, 1], [0, 1]]}, **BY_HAND | EXACT | {"beta": "auto"}).train()
     assert run.metrics["train_accuracy"] < 1
+    assert design(run)[:, 0].argsort()[[0, -1]].tolist() == [2, 1]  # the true corners are at both extremes
 
 
 @pytest.mark.parametrize("data", ["iris", "moons", "sine"])

@@ -148,7 +148,7 @@ def _links(look: "CascadePresenter") -> list[Links]:
         exists = np.ones(links.weights.values.shape, bool)
         if source == "hidden":
             exists = np.triu(exists, 1)
-            if model.units > 8:  # all of them would be a thicket: keep the chain, and one unit's sources
+            if model.units > 5:  # all of them would be a thicket: keep the chain, and one unit's sources
                 exists &= np.eye(model.units, k=1, dtype=bool) | (np.arange(model.units) == look.place("hidden"))
         found.append(replace(links, present=exists, frozen=exists))
 

@@ -40,6 +40,7 @@ _PHASES: dict[type[Phase], tuple[Phrase, tuple[str, ...], tuple[str, ...]]] = {
     rule.Residual: (Phrase("Residual"), ("residual",), ("output", "target")),
     rule.Respond: (Phrase("Candidates"), ("candidate",), _INTO_POOL),
     rule.Correlate: (Phrase("Correlate"), ("score",), ("candidate", "residual")),
+    rule.Slope: (Phrase("Gradient"), (), ("candidate", "residual")),
     rule.Climb: (Phrase("Climb"), _INTO_POOL, ("candidate",)),
     rule.Install: (Phrase("Install"), (), ("score",)),
 }
@@ -140,6 +141,12 @@ class CascadePresenter(Presenter[rule.CascadeCorrelation]):
                     "against it: an output weight can take either sign."
                 )
                 return Explanation(working.correlate(candidate, output), sentence)
+            case rule.Slope():
+                sentence = tr(
+                    "Each row pulls the candidate toward its residual, or away from it where C is negative, scaled "
+                    "by how steep the activation is there."
+                )
+                return Explanation((working.slope(candidate),), sentence)
             case rule.Climb():
                 return self._explain_climb()
             case Review():
@@ -177,8 +184,6 @@ class CascadePresenter(Presenter[rule.CascadeCorrelation]):
             index = source + self.model.inputs * (feed is pool.feeds[1]), unit
             weight = Weight("candidate_weights", index, pool.weight_symbol(feed, source, unit), gradient, count)
         sentence = tr("Each candidate climbs its own S: G is the gradient of −S, and the optimiser moves against it.")
-        if self._size("output") > 1:
-            sentence += " " + tr("q adds up a row's residuals, each with the sign of its C.")
         return Explanation(explain_update(self, weight).formulas, sentence)
 
     def subjects(self) -> Iterable[tuple[Pick, ...]]:
@@ -199,7 +204,8 @@ class CascadePresenter(Presenter[rule.CascadeCorrelation]):
                 return [(Pick("member", (member,)),) for member in members]
             case rule.Recruit() | rule.Install() | Review():
                 return [()]
-        groups: dict[type, str] = {rule.Samples: "input", rule.Hidden: "hidden", rule.Respond: "candidate"}
+        groups: dict[type, str] = {rule.Samples: "input", rule.Hidden: "hidden"}
+        groups |= {rule.Respond: "candidate", rule.Slope: "candidate"}
         group = groups.get(type(self.phase), "output")
         places = listed(self._size(group), 12)
         return [(Pick(group, (unit,)), Pick("member", (member,))) for member in members for unit in places]

@@ -48,6 +48,10 @@ class Correlate(Phase):
     __slots__ = ()
 
 
+class Slope(Phase):
+    __slots__ = ()
+
+
 class Climb(Phase):
     __slots__ = ()
 
@@ -110,6 +114,8 @@ class CascadeCorrelation(Cascade):
 
         np.dot(np.sign(self.covariances), residuals, pool.delta)
         pool.activation.chain(pool.outputs, pool.delta, pool.spare)
+        yield Slope()
+
         pool.gather()
         self.descend(number, len(self.fitted))
         yield Climb()

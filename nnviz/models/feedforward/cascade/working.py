@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from nnviz.core.arrays import Array
 from nnviz.core.expression import Best, Expr, Sum, Var, call
 from nnviz.core.formula import Formula
@@ -96,14 +94,21 @@ class Working:
             Formula(score, Sum(j, call("abs", self._covariance(candidate, j)), keep=output)),
         )
 
+    def slope_symbol(self, candidate: int, row: str = "") -> Symbol:
+        return Symbol("e" if self.zhou else "δ", candidate + 1, sup=row)
+
+    def slope(self, candidate: int) -> Formula:
+        """∂S/∂net on this row."""
+        model, j = self.model, self.readout.unit_letter
+        residuals = Var(self.residual_symbol(j), model.residuals[:, self.member], "error")
+        signal = Sum(j, call("sgn", self._covariance(candidate, j)) * residuals)
+        own = Var(self.slope_symbol(candidate), model.pool.delta[candidate, self.member], "error")
+        return Formula(own, model.activation.chained(self.pool.output(candidate), signal))
+
     def gradient(self, candidate: int, feed: Feed | None, source: int) -> Expr:
         """∂(−S)/∂weight; with no feed, for the bias or threshold."""
-        model, k = self.model, self.readout.row_letter
-        signal: Expr = Var(Symbol("q", k), np.sign(model.covariances[candidate]) @ model.residuals, "error")
-        if len(model.residuals) == 1:
-            residuals = Var(self.residual_symbol(0, k), model.residuals[0], "error")
-            signal = call("sgn", self._covariance(candidate, 0)) * residuals
-        term = model.activation.chained(self._responses(candidate), signal)
+        k = self.readout.row_letter
+        term: Expr = Var(self.slope_symbol(candidate, k), self.model.pool.delta[candidate], "error")
         if feed:
             term *= Var(Symbol(feed.signal, source + 1, sup=k), feed.signals[source])
         total = Sum(k, term, keep=self.member)

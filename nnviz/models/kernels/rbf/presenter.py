@@ -306,7 +306,7 @@ class RBFPresenter(Presenter[RBF]):
 
     def panels(self) -> dict[str, Panel]:
         data, unit = self.data, self.unit
-        usual = supervised_panels(self, self.model.weights.size + 20 * len(self.model.centres))
+        usual = supervised_panels(self, self.model.weights.size + 200 * len(self.model.centres))
         own = {"fields": Panel(tr("Receptive fields"), partial(panels.fields, self, unit))}
         if len(data.features) == 1 and not data.classes:
             own = {"bumps": Panel(tr("Bumps"), partial(panels.bumps, self, unit))}

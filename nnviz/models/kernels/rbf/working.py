@@ -112,7 +112,7 @@ class Working:
 
     def width_gradient(self, unit: int) -> Expr:
         """∂E/∂ log β, summed over the rows."""
-        work, readout, k = self.model.work, self.readout, self.readout.row_letter
+        work, k = self.model.work, self.readout.row_letter
         returned = Var(Symbol("e", unit + 1, sup=k), self.before["weights"][unit] @ work.output.delta, "error")
         hidden = Var(self.hidden_symbol(unit, k), work.hidden[unit])
         total = Sum(k, returned * hidden * Var(Symbol("d", unit + 1, k, sup="2"), work.squared[unit]), self.member)
