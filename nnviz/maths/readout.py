@@ -43,7 +43,7 @@ class Feed(NamedTuple):
     part: str  # the weights' name
     weight: str  # letters, for a weight, a signal and the index of a sum
     signal: str
-    index: str
+    letter: str
     weights: Array  # from × to
     signals: Array  # from × rows
 
@@ -84,9 +84,9 @@ class Units:
         """The weight `part`[source] is kept among the terms shown."""
         sums: list[Expr] = [
             Sum(
-                feed.index,
-                Var(self.weight_symbol(feed, feed.index, unit), feed.weights[:, unit], "weight")
-                * Var(Symbol(feed.signal, feed.index), feed.signals[:, self.member]),
+                feed.letter,
+                Var(self.weight_symbol(feed, feed.letter, unit), feed.weights[:, unit], "weight")
+                * Var(Symbol(feed.signal, feed.letter), feed.signals[:, self.member]),
                 keep=source if feed.part == part else None,
             )
             for feed in self.feeds
