@@ -6,6 +6,7 @@ import pytest
 import nnviz
 from nnviz.core.edits import Assign
 from nnviz.core.errors import UserError
+from nnviz.core.figures import Pick
 from nnviz.core.presenter import View
 from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment, kinds
@@ -149,6 +150,11 @@ def test_the_button_ends_either_stage_and_is_saved(tmp_path):
     reopened.seek(0)
     assert reopened.train(4).metrics["units"] == 1
     np.testing.assert_equal(reopened.parameters, run.parameters)
+
+
+def test_a_click_on_a_tile_explains_that_unit():
+    view = View(picks=(Pick("hidden", (1, 0, 2)),), inspecting=True)
+    assert frame_of(Cursor(started(28, **BRISK)), view).sentence.startswith("Hidden unit 2 ")
 
 
 def test_a_separable_set_grows_no_unit_and_xor_grows_one():

@@ -21,7 +21,7 @@ from nnviz.models.pictures.supervised import supervised_panels
 _INTO_HIDDEN = ("input_weights", "cascade_weights", "hidden_bias")
 _INTO_POOL = ("pool_inputs", "pool_hidden", "candidate_bias")
 _INTO_OUTPUT = ("direct_weights", "output_weights", "output_bias")
-# The parts whose last index is a unit of this group.
+# The parts that belong to a unit of this group.
 _POINTING_AT = {
     "input": ("input",),
     "hidden": ("hidden", *_INTO_HIDDEN),
@@ -74,8 +74,9 @@ class CascadePresenter(Presenter[rule.CascadeCorrelation]):
     def place(self, group: str) -> int:
         """The group's picked unit; else the newest hidden unit, the leading candidate, or the first."""
         pick = self.latest(*_POINTING_AT[group])
-        if pick and pick.at[-1] < self._size(group):
-            return pick.at[-1]
+        # A weight is picked as (source, unit), and a tile as (unit, row, column).
+        if pick and (unit := pick.at[0 if pick.part == group else -1]) < self._size(group):
+            return unit
         if group == "candidate":
             return int(self.working.scores.argmax())
         return max(self.working.units - 1, 0) if group == "hidden" else 0
