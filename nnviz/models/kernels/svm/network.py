@@ -134,7 +134,8 @@ class Machines(Model):
         if len(self.data.classes) == 2:
             return decisions
         first, second = (self._pairs.T[:, :, None] == np.arange(len(self.data.classes))).astype(float)
-        return (first.sum(0) + (decisions >= 0) @ (second - first)) / len(self.alpha)
+        # A machine that is not yet trained has f = 0, and gives each class half a vote.
+        return (first.sum(0) + np.heaviside(decisions, 0.5) @ (second - first)) / len(self.alpha)
 
     def predict(self, inputs: Array) -> Array:
         """f(x) for two classes; for more, the share of its contests that each class wins."""

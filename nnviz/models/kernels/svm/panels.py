@@ -65,7 +65,8 @@ def margins(look: Look) -> Figure:
         Points(ends, ink="error", style="ring", labels=[str(number) for number in train.numbers[pair]]),
     ]
     note = tr("A slice through the mean of the data. Rows lie off it, so one may show on another colour.")
-    return plane.plot(*marks, note=note if plane.projected else "", choosers=choosers)
+    notes = [] if two else [tr("The lines are those of {contest}.", contest=contest(look, machine))]
+    return plane.plot(*marks, note=" ".join(notes + [note] * plane.projected), choosers=choosers)
 
 
 def pair_box(look: Look) -> Figure:
