@@ -65,6 +65,7 @@ def test_the_two_spirals_are_solved_with_at_most_25_units():
     run = nnviz.train(NAME)
     assert run.stopped == "converged"
     assert run.metrics["units"] <= 25
+    assert not frame_of(Cursor(run), View()).network.buttons
     np.testing.assert_array_equal(outputs(run)[:, 0] >= 0.5, run.data.train.labels)
 
 

@@ -31,7 +31,7 @@ def diagram(look: "CascadePresenter") -> Network:
     links = [each for each in _links(look) if each.source in groups and each.target in groups]
     label = tr("Install now") if model.racing else tr("Recruit now")
     button = Button(label, Act("end_stage"), tr("End this stage at the next step"))
-    useful = model.racing or model.units < len(model.installed)
+    useful = not model.progress.stalled and (model.racing or model.units < len(model.installed))
     return Network(tuple(groups.values()), tuple(links), buttons=(button,) if useful else ())
 
 

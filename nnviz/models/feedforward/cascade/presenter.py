@@ -184,8 +184,8 @@ class CascadePresenter(Presenter[rule.CascadeCorrelation]):
         else:
             index = source + self.model.inputs * (feed is pool.feeds[1]), unit
             weight = Weight("candidate_weights", index, pool.weight_symbol(feed, source, unit), gradient, count)
-        sentence = tr("Each candidate climbs its own S: G is the gradient of −S, and the optimiser moves against it.")
-        return Explanation(explain_update(self, weight).formulas, sentence)
+        update = explain_update(self, weight)
+        return Explanation(update.formulas, tr("To climb S, descend −S. {how}", how=update.sentence))
 
     def subjects(self) -> Iterable[tuple[Pick, ...]]:
         working, members = self.working, listed(len(self.batch()), 8)
