@@ -161,7 +161,7 @@ class PerceptronPresenter(UnitsPresenter[Perceptron]):
             source, unit = self._updated()
             focus = None if source is None else (source, unit)
             links = replace(links, flow="update", signal=self.phase.change[:-1].copy(), focus=focus)
-        again = Button(tr("New start"), Act("new_start"), tr("Draw new random weights, and keep this line to compare"))
+        again = Button(tr("Start anew"), Act("new_start"), tr("Draw new random weights, and keep this line to compare"))
         return Network((inputs, outputs), (links,), buttons=(again,), note=self._tally())
 
     def panels(self) -> dict[str, Panel]:
