@@ -8,15 +8,26 @@ from nnviz.core.errors import UserError
 from nnviz.core.files import opening
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
-from nnviz.data.reading import arff_file, delimited, workbook
+from nnviz.data.reading import arff_file, delimited, idx_file, workbook
 from nnviz.data.reading.arrays import from_python
 from nnviz.data.reading.assembly import ColumnError, assemble
+from nnviz.data.reading.idx_file import held_out_beside
+from nnviz.data.reading.image_files import is_picture, read_pictures
 from nnviz.data.reading.layout import lay_out
 from nnviz.data.reading.numerals import decimal_mark
-from nnviz.data.reading.options import READING, reading_options
+from nnviz.data.reading.options import IMAGE_SIZE, READING, reading_options
 from nnviz.data.table import Table
 
-__all__ = ["READING", "ColumnError", "Reading", "from_python", "read_bytes", "read_table"]
+__all__ = [
+    "READING",
+    "ColumnError",
+    "Reading",
+    "from_python",
+    "held_out_beside",
+    "holds_images",
+    "read_bytes",
+    "read_table",
+]
 
 
 @dataclass(frozen=True)
@@ -34,10 +45,24 @@ class Reading:
 
 def read_table(path: Path, options: Settings, like: Table | None = None) -> Table:
     """`like` is the training table, when these rows are to be predicted or held out."""
+    if holds_images(path):
+        return _read_images(path, reading_options(options), like)
     with opening(path), path.open("rb") as file:
         limits.TABLE_BYTES.check(path.stat().st_size)
         raw = file.read(limits.TABLE_BYTES.most + 1)  # a pipe has no size
     return read_bytes(raw, path.name, options, like).table
+
+
+def holds_images(path: Path) -> bool:
+    """Whether it is a folder, a picture or an IDX file. These are read by their path, not from their bytes."""
+    return path.is_dir() or (path.is_file() and (is_picture(path) or idx_file.is_idx(path)))
+
+
+def _read_images(path: Path, options: Settings, like: Table | None) -> Table:
+    idx = idx_file.images_in(path, held_out=like is not None) if path.is_dir() else None if is_picture(path) else path
+    longest = options.get(IMAGE_SIZE.key, IMAGE_SIZE.default)
+    table = idx_file.read_idx(idx, like) if idx else read_pictures(path, longest, like)
+    return table.with_target(options["target"]) if "target" in options else table
 
 
 def read_bytes(raw: bytes, title: str, options: Settings, like: Table | None = None) -> Reading:

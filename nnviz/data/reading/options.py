@@ -3,7 +3,7 @@
 from typing import Any
 
 from nnviz.core import limits
-from nnviz.core.settings import Flag, Setting, Settings, Several, Text, checked
+from nnviz.core.settings import Flag, Number, Setting, Settings, Several, Text, checked
 from nnviz.core.text import Phrase, tr
 
 _WORDS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " ", "point": ".", "dot": "."}
@@ -27,6 +27,15 @@ class DecimalMark(Separator):
 
 
 TARGET = Text("target", Phrase("Target"), "", Phrase("The column to predict, by name or number, or “none”."))
+IMAGE_SIZE = Number(
+    "image_size",
+    Phrase("Picture size"),
+    32,
+    Phrase("A folder's pictures are shrunk until their longer side has at most this many pixels."),
+    low=2,
+    high=70,
+    whole=True,
+)
 
 
 def _columns(key: str, label: Phrase, help: Phrase) -> Several:
@@ -44,6 +53,7 @@ READING: tuple[Setting, ...] = (
     _columns("use", Phrase("Use"), Phrase("Columns to use as inputs, whatever they look like.")),
     _columns("as_category", Phrase("As categories"), Phrase("Columns whose values are categories.")),
     _columns("as_number", Phrase("As numbers"), Phrase("Columns of numbers; any other cell in them is missing.")),
+    IMAGE_SIZE,
 )
 
 
