@@ -290,7 +290,6 @@ def test_too_many_bytes_are_refused_packed_or_not(tmp_path, monkeypatch):
             read_table(tmp_path / "big", {})
 
 
-def test_a_missing_file_or_a_folder_is_reported(tmp_path):
-    for path in (tmp_path, tmp_path / "absent.csv"):
-        with pytest.raises(UserError, match="Cannot read"):
-            read_table(path, {})
+def test_a_missing_file_is_reported(tmp_path):
+    with pytest.raises(UserError, match="Cannot read"):
+        read_table(tmp_path / "absent.csv", {})

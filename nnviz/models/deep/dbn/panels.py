@@ -43,7 +43,7 @@ def features(look: Presenter[DBN]) -> Figure:
     patterns = [product.T for product in accumulate(weights[: chooser.current or None], np.matmul)]
     rows = patterns[-1][:_MOST_FEATURES] if chooser.current else np.concatenate([p[:across] for p in patterns])
     rows = np.nan_to_num(rows / np.abs(rows).max(1, keepdims=True))
-    note = tr("Weights multiplied down to the inputs; each is scaled to ±1.")
+    note = tr("Weights multiplied down to the inputs, scaled.")
     figure = Tiles(_images(look, rows), Scale.between(-1, 1), note=note, choosers=(chooser,))
     return figure if chooser.current else replace(figure, columns=across, row_names=names)
 
@@ -91,4 +91,4 @@ def gradients(look: Presenter[DBN], known: bool) -> Figure:
             xy = np.column_stack([layers, np.maximum(np.nan_to_num(sizes) / len(look.batch()), 1e-12)])
             marks += [Path(xy, name=name, ink=ink), Points(xy, ink=ink)]  # type: ignore[arg-type]
     axes = Axis(tr("Layer"), ticks=[str(layer + 1) for layer in layers]), Axis(tr("gradient"), log=True)
-    return Plot(*axes, tuple(marks), note=tr("Root mean square over each layer's weights, on this batch."))
+    return Plot(*axes, tuple(marks), note=tr("Root mean square, on this batch."))
