@@ -1,5 +1,6 @@
 """Distances from rows to prototypes, and which prototype wins each row."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -50,22 +51,31 @@ def _best_two(scores: Array) -> tuple[Array, Array, Array]:
     return first, second, scores[rows, second] - lowest
 
 
-def nearest(rows: Array, prototypes: Array) -> Nearest:
-    """Ranks by |w|² − 2 x·w, which is one matrix product, and settles close calls by true distances."""
-    centre = prototypes.mean(0)  # far from the origin, the two terms would cancel
+def _ranking(rows: Array, prototypes: Array) -> tuple[Callable[[slice], Array], Array]:
+    """|w|² − 2 x·w for a block of rows, and |w|²."""
+    if len(rows) < rows.shape[1]:  # so few rows do not repay a copy of the prototypes
+        lengths = squared_lengths(prototypes)
+        return lambda block: -2 * rows[block] @ prototypes.T + lengths, lengths
+    centre = prototypes.mean(0)  # far from the origin the two terms cancel, and every call would be close
     centred = prototypes - centre
     lengths = squared_lengths(centred)
     factors = np.vstack([-2 * centred.T, lengths])
     extended = np.ones((len(rows), len(factors)))
     np.subtract(rows, centre, out=extended[:, :-1])
+    return lambda block: extended[block] @ factors, lengths
 
+
+def nearest(rows: Array, prototypes: Array) -> Nearest:
+    """Ranks by one matrix product, and settles close calls by true distances."""
+    scores, lengths = _ranking(rows, prototypes)
     winners, runners_up, gaps = np.empty(len(rows), int), np.empty(len(rows), int), np.empty(len(rows))
-    size = max(_BLOCK // len(prototypes), min(len(factors), 256))
+    size = max(_BLOCK // len(prototypes), min(rows.shape[1], 256))
     for start in range(0, len(rows), size):
         block = slice(start, start + size)
-        winners[block], runners_up[block], gaps[block] = _best_two(extended[block] @ factors)
+        winners[block], runners_up[block], gaps[block] = _best_two(scores(block))
 
-    squared = squared_lengths(rows - np.ascontiguousarray(prototypes)[winners])
+    by_row = np.ascontiguousarray(prototypes) if len(rows) > len(prototypes) else prototypes
+    squared = squared_lengths(rows - by_row[winners])
     for row in np.flatnonzero(gaps <= 1e-13 * (lengths.max() + squared)):
         exact = squared_lengths(rows[row] - prototypes)
         squared[row] = exact.min()

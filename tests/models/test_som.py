@@ -278,3 +278,14 @@ def test_iris_is_fitted_as_closely_as_by_minisom_and_as_much_in_order(minisom, s
         quantisation, topographic = run.metrics.values()
         matched += quantisation <= peer.quantization_error(rows) and topographic <= peer.topographic_error(rows) + 0.05
     assert matched >= 7
+
+
+def test_a_few_wide_rows_far_from_the_origin_find_their_true_winners():
+    rng = np.random.default_rng(0)
+    rows, prototypes = 1e8 + rng.random((5, 40)), 1e8 + rng.random((30, 40))
+    np.testing.assert_array_equal(nearest(rows, prototypes).winners, cdist(rows, prototypes).argmin(1))
+
+
+def test_a_map_of_colours_wears_them_on_the_canvas():
+    run = nnviz.train("som", "colours", rows=3, columns=3, epochs=1)
+    np.testing.assert_allclose(frame(run).network.groups[1].colours, run.data.scaling.undo(run.model.weights))

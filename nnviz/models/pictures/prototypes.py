@@ -1,5 +1,6 @@
 """Pictures of units whose weights are points among the data. `weights` has one row a unit."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -7,11 +8,15 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset
 from nnviz.core.edits import Assign
-from nnviz.core.figures import Mark, Path, Points, Scale
+from nnviz.core.figures import Field, Mark, Path, Points, Scale, Tiles
 from nnviz.core.text import tr
+from nnviz.maths.distances import squared_lengths
+from nnviz.maths.voronoi import borders
 from nnviz.models.pictures.plane import Plane
 
 _MOST_ARROWS = 40
+_MOST_BORDERED = 40  # finding the borders takes the cube of this
+_PALE = 0.72
 
 
 def as_colours(data: Dataset, weights: Array) -> Array | None:
@@ -33,6 +38,8 @@ def data_points(plane: Plane) -> tuple[Mark, ...]:
     assert isinstance(first, Points)
     if plane.data.name == "colours":
         first = replace(first, colours=as_colours(plane.data, plane.data.train.thinned(len(first.xy)).inputs))
+    elif first.classes is None and first.style == "small":
+        first = replace(first, colours=np.full((len(first.xy), 3), _PALE))
     return first, *others
 
 
@@ -52,6 +59,36 @@ def prototype_points(plane: Plane, weights: Array, part: str, parameter: str) ->
         part=part,
         on_drag=None if plane.projected else dragged,
     )
+
+
+def cells(plane: Plane, weights: Array, classes: Array, names: Sequence[str], side: int = 72) -> tuple[Mark, ...]:
+    """The part of the plane that each unit wins, in the colour of its class, and the borders between the parts."""
+    # In shares of the plot's width and height, |x − w|² is a term common to all units plus a linear one.
+    corner, size = np.array(plane.spans)[:, 0], np.ptp(plane.spans, axis=1)
+    origin, *ends = plane.frame.lift(corner + size * np.eye(3, 2, -1))
+    slopes, heights = 2 * (origin - weights) @ (ends - origin).T, squared_lengths(origin - weights)
+    shares = (np.arange(side) + 0.5) / side
+    winners = (shares[:, None, None] * slopes[:, 1] + (shares[:, None] * slopes[:, 0] + heights)).argmin(-1)
+    field = Field(np.full((side, side), 0.3), Scale.upward(1), "", classes[winners], names)
+    if len(weights) > _MOST_BORDERED:
+        return (field,)
+    return field, Path(corner + size * borders(slopes, heights), ink="muted", join="pairs", style="thin")
+
+
+def tiles(data: Dataset, weights: Array, captions: Sequence[str], focus: int | None) -> Tiles:
+    note = tr("Each unit's weights, laid out as the image is.")
+    return Tiles(*as_images(data, weights), captions=captions, part="unit", focus=focus, note=note)
+
+
+def coloured_by(plane: Plane, winners: Callable[[Array], Array], names: Sequence[str]) -> tuple[Mark, ...]:
+    """The rows, each in the colour of the unit that wins it."""
+    first, *others = data_points(plane)
+    assert isinstance(first, Points)
+    if plane.data.name != "colours":
+        count = len(first.xy)
+        rows = plane.look.cached("drawn rows", lambda: plane.data.train.thinned(count).inputs)
+        first = replace(first, classes=winners(rows), class_names=names, colours=None)
+    return first, *others
 
 
 def moves(plane: Plane, before: Array, after: Array) -> tuple[Mark, ...]:

@@ -8,13 +8,13 @@ from nnviz.core import limits
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.errors import UserError
-from nnviz.core.model import Model, State
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
 from nnviz.maths.batches import Batches
-from nnviz.maths.distances import Offsets, Search, nearest
+from nnviz.maths.distances import nearest
 from nnviz.maths.lattice import Bubble, Gaussian, Grid
 from nnviz.maths.principal import principal
+from nnviz.models.competition.layer import Prototypes
 
 _NOTCHES = 100  # the schedule moves a hundredth at a time, so a table of pulls serves many steps
 
@@ -28,45 +28,30 @@ class Moment(NamedTuple):
     neighbourhood: Bubble
 
 
-class Map(Model):
-    memory = ("batches.order",)
-
+class Map(Prototypes):
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
         super().__init__(data, settings, rng)
-        self.inputs = data.train.inputs
         self.grid = Grid(settings["rows"], settings["columns"], settings["lattice"] == "hexagonal")
         count, width = self.inputs.shape
         limits.PARAMETERS.check(self.grid.size * width)
         self.in_batch = settings["training"] == "batch"
         self.batches = Batches(count, "all" if self.in_batch else 1, data.shuffle)
         self.steps_per_epoch = self.batches.per_epoch
-        # A batch step searches every row anyway, and shares that search with the curves.
-        self.curve_rows = count if self.in_batch else int(np.clip(3e7 / (self.grid.size * (width + 24)), 200, 1000))
-        self.weights = np.asfortranarray(self._first_weights(), dtype=float)
-        self.offsets, self.search = Offsets(self.weights), Search()
+        self.place(self._first_weights())
+        if self.in_batch:  # its step searches every row anyway, and shares that search with the curves
+            self.curve_rows = count
         self._moment: tuple[tuple[int, int], Moment] | None = None
 
     def _first_weights(self) -> Array:
         inputs, grid = self.inputs, self.grid
-        if self.settings["start"] == "random":
-            low, high = inputs.min(0), inputs.max(0)
-            return low + (high - low) * self.rng.random((len(low), grid.size)).T
-        if self.settings["start"] == "samples":
-            return inputs[self.rng.choice(len(inputs), grid.size, replace=grid.size > len(inputs))]
+        if self.settings["start"] != "pca":
+            return self.scattered(grid.size, self.settings["start"])
         if len(inputs) < 2:
             raise UserError(tr("A PCA start needs at least two rows. Choose a random start, or add rows."))
         found = principal(inputs, 2)
         sides = sorted((grid.across, grid.down), key=np.ptp, reverse=True)
         places = np.column_stack([(2 * side - side.max()) / (side.max() or 1) for side in sides])
         return found.mean + places[:, : len(found.axes)] * np.sqrt(found.variances) @ found.axes
-
-    @property
-    def parameters(self) -> State:
-        return {"weights": self.weights}
-
-    @property
-    def measure_every(self) -> int:
-        return min(self.steps_per_epoch, 2000)
 
     def retune(self, settings: Settings) -> None:
         super().retune(settings)
@@ -94,10 +79,7 @@ class Map(Model):
 
     def predict(self, inputs: Array) -> Array:
         """The winner's row and column on the grid, from 0."""
-        found = nearest(inputs, self.weights)
-        if len(lost := np.flatnonzero(~np.isfinite(found.squared))):
-            raise UserError(tr("Row {row} is too far from the training data to compute an answer.", row=lost[0] + 1))
-        return np.column_stack(np.divmod(found.winners, self.grid.columns))
+        return np.column_stack(np.divmod(self.winners(inputs), self.grid.columns))
 
     def answer(self, inputs: Array) -> dict[str, Array]:
         row, column = self.predict(inputs).T
@@ -105,7 +87,7 @@ class Map(Model):
         return {tr("winning unit"): unit + 1, tr("grid row"): row + 1, tr("grid column"): column + 1}
 
     def score(self, rows: Rows) -> dict[str, float]:
-        found = self.search(rows.inputs, self.weights)
+        found = (self.search if self.in_batch else nearest)(rows.inputs, self.weights)
         return {
             "quantisation_error": np.sqrt(found.squared).mean(),
             "topographic_error": 1 - self.grid.touching(found.winners, found.runners_up).mean(),

@@ -59,7 +59,7 @@ class MapPanels:
         units = prototypes.prototype_points(plane, weights, "unit", "weights")
         marks: list[Mark] = list(prototypes.data_points(plane))
         if len(threads := look.cached("threads", self._threads)):
-            marks.append(Path(units.xy[threads], join="pairs", style="thin"))
+            marks.append(Path(units.xy[threads], join="pairs", style="solid" if len(weights) <= 150 else "thin"))
         if len(weights) <= 900:
             marks.append(units)
         if self.moved:
@@ -75,7 +75,8 @@ class MapPanels:
         return self._cells(lambda unit: Symbol("U", unit + 1), heights, Scale.upward(heights.max()), note=note)
 
     def hits(self) -> Figure:
-        model, data, rows = self.look.model, self.look.data, self.look.sample.train
+        model, data = self.look.model, self.look.data
+        rows = self.look.cached("hit rows", lambda: data.train.thinned(max(model.curve_rows, 200)))
         winners = model.search(rows.inputs, model.weights).winners
         counts = np.bincount(winners, minlength=model.grid.size)
         note = tr("Rows won by each unit, and their commonest class.") if data.classes else tr("Rows won by each unit.")

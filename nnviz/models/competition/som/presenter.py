@@ -4,28 +4,39 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import product
+from typing import ClassVar
 
 import numpy as np
 
+from nnviz.core.arrays import Array
 from nnviz.core.edits import Retune
 from nnviz.core.figures import Button, Figure, Group, Links, Network, Pick, Quantity, Scale
 from nnviz.core.model import Phase
-from nnviz.core.presenter import Concern, Explanation, Panel, Presenter, listed
-from nnviz.core.text import tr
+from nnviz.core.presenter import Concern, Explanation, Panel, listed
+from nnviz.core.text import Phrase, tr
+from nnviz.models.competition.layer_presenter import LayerPresenter
 from nnviz.models.competition.som.network import Moment
 from nnviz.models.competition.som.panels import MapPanels
-from nnviz.models.competition.som.rule import SOM, Adapt, Average, Compete, Cooperate, Sample
+from nnviz.models.competition.som.rule import SOM, Adapt, Average, Compete, Cooperate
 from nnviz.models.competition.som.settings import LONGEST_SIDE
-from nnviz.models.competition.som.working import Working, distance_symbol, input_symbol, pull_symbol, weight_symbol
-from nnviz.models.pictures.samples import explain_sample, input_scale
+from nnviz.models.competition.som.working import Working
+from nnviz.models.competition.terms import indexed
+from nnviz.models.pictures.prototypes import as_colours
+
+_MOST_CHANGES = 100_000
 
 
-class SOMPresenter(Presenter[SOM]):
-    """Parts that can be picked: input, unit, and weights (from an input to a unit)."""
+class SOMPresenter(LayerPresenter[SOM]):
+    outline: ClassVar = {
+        Compete: (Phrase("Compete"), "unit"),
+        Cooperate: (Phrase("Cooperate"), "unit"),
+        Adapt: (Phrase("Adapt"), "weights"),
+        Average: (Phrase("Adapt"), "weights"),
+    }
 
     @cached_property
     def working(self) -> Working:
-        return Working(self.model, self.batch()[self.member], self.before["weights"], self.view.notation == "zhou")
+        return Working(self.model, self.x, self.before["weights"], self.terms.zhou, self.batch()[self.member])
 
     @property
     def winner(self) -> int | None:
@@ -38,56 +49,27 @@ class SOMPresenter(Presenter[SOM]):
         return self.model.moment(self.step)
 
     def batch(self) -> Sequence[int]:
-        assert isinstance(self.phases[0], Sample)
-        return range(len(self.data.train)) if self.model.in_batch else self.phases[0].rows.tolist()
+        return range(len(self.data.train)) if self.model.in_batch else super().batch()
 
     def stage(self) -> str:
         radius, rate = self.now.neighbourhood.radius, self.now.rate
         parts = [tr("radius σ = {radius}", radius=f"{radius:.3g}")] if radius else []
         return " · ".join(parts if self.model.in_batch else [*parts, tr("rate η = {rate}", rate=f"{rate:.3g}")])
 
-    def title(self, phase: Phase) -> str:
-        match phase:
-            case Sample():
-                return tr("Sample")
-            case Compete():
-                return tr("Compete")
-            case Cooperate():
-                return tr("Cooperate")
-        return tr("Adapt")
-
     def concern(self, phase: Phase, pick: Pick) -> Concern:
-        match phase:
-            case Sample():
-                own, used = {"input"}, {"row"}
-            case Compete():
-                own, used = {"unit"}, {"weights", "input"}
-            case Cooperate():
-                own, used = {"unit"}, set()
-            case _:
-                own, used = {"weights"}, {"unit", "input"}
-        return Concern.COMPUTES if pick.part in own else Concern.USES if pick.part in used else Concern.NONE
+        return Concern.NONE if isinstance(phase, Cooperate) and pick.part != "unit" else super().concern(phase, pick)
 
-    def _unit(self) -> int:
-        """The picked unit; else the winner, or for cooperation a unit beside it."""
-        size, winner = self.model.grid.size, self.winner or 0
-        if not (pick := self.latest("unit", "weights")):
-            if isinstance(self.phase, Cooperate) and size > 1:
-                return int((self.model.grid.squared_distance(np.arange(size), winner) == 1).argmax())
-            return winner
-        if pick.part == "unit":
-            return self.picked("unit", size)[0]
-        return self.picked("weights", len(self.data.features), size)[1]
-
-    def _feature(self) -> int:
-        if pick := self.latest("input", "weights"):
-            return self.picked(pick.part, len(self.data.features))[0]
-        return int(self.model.inputs[self.working.row].argmax()) if self.data.image else 0
+    def unit(self) -> int:
+        """For cooperation, the telling unit is one beside the winner."""
+        grid = self.model.grid
+        if isinstance(self.phase, Cooperate) and not self.latest("unit", "weights"):
+            return int((grid.squared_distance(np.arange(grid.size), self.winner or 0) == 1).argmax())
+        return super().unit()
 
     def explain(self) -> Explanation:
-        working, unit, feature, winner = self.working, self._unit(), self._feature(), self.winner
+        working, unit, feature, winner = self.working, self.unit(), self.feature(), self.winner
         if winner is None:
-            return explain_sample(self.data, working.row, feature, working.input(feature))
+            return self.explain_input()
         match self.phase:
             case Compete():
                 return Explanation(working.compete(unit, feature, winner), self._say_compete(winner))
@@ -131,35 +113,22 @@ class SOMPresenter(Presenter[SOM]):
             unit=unit + 1,
         )
 
-    def subjects(self) -> Iterable[tuple[Pick, ...]]:
-        features, units = listed(len(self.data.features), most=16), listed(self.model.grid.size, most=25)
-        members = listed(len(self.batch()), most=20)
-        match self.phase:
-            case Sample():
-                picks = [Pick("input", (feature,)) for feature in features]
-            case Compete() | Cooperate():
-                picks = [Pick("unit", (unit,)) for unit in self._with_winner(units)]
-            case _:
-                return [(Pick("weights", (i, j)),) for j, i in product(self._with_winner(units), features)]
-        return [(pick, Pick("member", (member,))) for member, pick in product(members, picks)]
+    def moving(self) -> Sequence[int]:
+        return sorted({*listed(self.model.grid.size, most=25), self.winner or 0})
 
-    def _with_winner(self, units: range) -> list[int]:
-        return sorted({*units, self.winner or 0})
+    def subjects(self) -> Iterable[tuple[Pick, ...]]:
+        if isinstance(self.phase, Adapt | Average):
+            return super().subjects()
+        members = listed(len(self.batch()), most=20)
+        return [(*picks, Pick("member", (member,))) for member, picks in product(members, super().subjects())]
 
     def network(self) -> Figure:
-        x = self.model.inputs[self.working.row].copy()
-        inputs = Group(
-            "input",
-            tr("Input"),
-            len(x),
-            column=0,
-            shape=self.data.image,
-            value=Quantity(input_symbol, x, part="input"),
-            scale=input_scale(self.data, x),
-            names=[feature.name for feature in self.data.features],
-            focus=self._feature() if self.winner is None else None,
-        )
+        inputs = replace(self.input_group(), colours=self._input_colours())
         return Network((inputs, self._map()), (self._links(),))
+
+    def _input_colours(self) -> Array | None:
+        colour = as_colours(self.data, self.x)
+        return None if colour is None else np.diag(colour)
 
     def _map(self) -> Group:
         grid, winner = self.model.grid, self.winner
@@ -174,15 +143,20 @@ class SOMPresenter(Presenter[SOM]):
             fewer=self._resized(-1, "−", tr("Make the map smaller")),
             more=self._resized(1, "+", tr("Make the map larger")),
         )
+        if not isinstance(self.phase, Compete | Cooperate):  # there, the fill is the phase's own quantity
+            group = replace(group, colours=as_colours(self.data, self.model.weights))
         if winner is None:
             return group
         if isinstance(self.phase, Compete):
             distances = self.working.distances
-            value, scale = Quantity(distance_symbol, distances, part="unit"), Scale.upward(distances.max())
+            value, scale = (
+                Quantity(partial(indexed, "d", sup="2"), distances, part="unit"),
+                Scale.upward(distances.max()),
+            )
         else:
             pulls = self.now.neighbourhood.around(winner).copy()
-            value, scale = Quantity(pull_symbol, pulls, part="unit"), Scale.upward(1)
-        return replace(group, value=value, scale=scale, focus=self._unit(), marked=(winner,))
+            value, scale = Quantity(partial(indexed, "h"), pulls, part="unit"), Scale.upward(1)
+        return replace(group, value=value, scale=scale, focus=self.unit(), marked=(winner,))
 
     def _resized(self, by: int, label: str, tip: str) -> Button | None:
         """A chain stays a chain."""
@@ -191,21 +165,11 @@ class SOMPresenter(Presenter[SOM]):
         return Button(label, Retune(sides), tip) if all(1 <= n <= LONGEST_SIDE for n in sides.values()) else None
 
     def _links(self) -> Links:
-        weights = self.model.weights.T.copy()
-        links = Links(
-            "input",
-            "unit",
-            Quantity(
-                partial(weight_symbol, self.working.zhou), weights, part="weights", parameter="weights", transposed=True
-            ),
-        )
-        match self.phase:
-            case Compete():
-                return replace(links, flow="forward", signal=self.model.inputs[self.working.row, :, None].copy())
-            case Adapt() | Average():
-                change = weights - self.before["weights"].T
-                return replace(links, flow="update", signal=change, focus=(self._feature(), self._unit()))
-        return links
+        if not isinstance(self.phase, Adapt | Average):
+            return self.links(forward=isinstance(self.phase, Compete))
+        # Of a large map's links, only those into the unit in focus are drawn.
+        units = [self.unit()] if self.model.weights.size > _MOST_CHANGES else slice(None)
+        return self.links(change=self.model.weights[units] - self.before["weights"][units])
 
     def panels(self) -> dict[str, Panel]:
         return MapPanels(self, self.winner, isinstance(self.phase, Adapt | Average)).offered()

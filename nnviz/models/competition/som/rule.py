@@ -8,12 +8,8 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.model import Phase
 from nnviz.maths.distances import totals_won
+from nnviz.models.competition.layer import Sample
 from nnviz.models.competition.som.network import Map, Moment
-
-
-@dataclass(slots=True)
-class Sample(Phase):
-    rows: Array
 
 
 @dataclass(slots=True)

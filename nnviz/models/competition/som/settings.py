@@ -8,6 +8,7 @@ import numpy as np
 from nnviz.core.dataset import Dataset
 from nnviz.core.settings import EPOCHS, Choice, Number, Settings
 from nnviz.core.text import Phrase
+from nnviz.models.competition.layer import RATE, epochs_for
 
 LONGEST_SIDE = 200
 _ONLINE = ("training", ("online",))
@@ -53,18 +54,7 @@ SETTINGS = (
         options={"online": Phrase("Online"), "batch": Phrase("Batch")},
         basic=True,
     ),
-    Number(
-        "learning_rate",
-        Phrase("Learning rate η₀"),
-        0.5,
-        Phrase("The share of the way to the sample that the winner moves, before any decay."),
-        low=0,
-        high=1,
-        usual=(0.01, 0.03, 0.1, 0.3, 0.5, 1),
-        live=True,
-        basic=True,
-        only_if=_ONLINE,
-    ),
+    replace(RATE, default=0.5, only_if=_ONLINE),
     Choice(
         "neighbourhood",
         Phrase("Neighbourhood"),
@@ -141,7 +131,6 @@ def suggest(data: Dataset, given: Settings) -> Settings:
         recipe |= {"radius": max(round(longest / 3, 1), 1.0), "final_radius": 0.15}
         recipe |= {"learning_rate": 0.8, "final_share": 0.4}
     recipe["final_radius"] = min(recipe["final_radius"], given.get("radius", 1.0))
-    epochs = 40 if given.get("training") == "batch" else np.clip(20_000 / count, 2, 200)
-    recipe["schedule"] = int(float(f"{epochs:.1g}"))
+    recipe["schedule"] = 40 if given.get("training") == "batch" else epochs_for(20_000, data)
     recipe["epochs"] = given.get("schedule", recipe["schedule"])
     return recipe

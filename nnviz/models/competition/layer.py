@@ -1,0 +1,112 @@
+"""One layer of units that is shown one row at a time: what competitive and Hebbian networks share."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nnviz.core import limits
+from nnviz.core.arrays import Array
+from nnviz.core.dataset import Dataset
+from nnviz.core.errors import UserError
+from nnviz.core.model import Model, Phase, State
+from nnviz.core.settings import Number, Settings
+from nnviz.core.text import Phrase, tr
+from nnviz.maths.batches import Batches
+from nnviz.maths.distances import Offsets, Search, nearest
+
+RATE = Number(
+    "learning_rate",
+    Phrase("Learning rate η₀"),
+    0.1,
+    Phrase("The share of the way to the sample that the winner moves, before any decay."),
+    low=0,
+    high=1,
+    usual=(0.01, 0.03, 0.1, 0.3, 0.5, 1),
+    live=True,
+    basic=True,
+)
+HALVED_AFTER = Number(
+    "halved_after",
+    Phrase("Rate halved at τ"),
+    0,
+    Phrase("After t samples the rate is η₀ / (1 + t/τ), so it has halved after τ samples. 0 keeps it constant."),
+    low=0,
+    high=1e9,
+    whole=True,
+    usual=(100, 300, 1000, 3000, 10000),
+    named={0: Phrase("Never")},
+    live=True,
+)
+NO_ROWS = np.empty(0, int)
+
+
+@dataclass(slots=True)
+class Sample(Phase):
+    rows: Array  # none, where the model's `by_hand` is presented instead
+
+
+def rounded(value: float) -> float:
+    """To one figure, for a suggested setting."""
+    return float(f"{value:.1g}")
+
+
+def epochs_for(samples: int, data: Dataset) -> int:
+    return int(rounded(np.clip(samples / len(data.train), 2, 200)))
+
+
+def given_by_hand(detail: Any, width: int) -> Array:
+    """The inputs in an `Act`, which may have come from a file."""
+    fits = isinstance(detail, list) and all(isinstance(value, int | float) and 0 <= value <= 1 for value in detail)
+    if not fits or len(detail) != width:
+        raise UserError(tr("An input given by hand should be {count} numbers from 0 to 1.", count=width))
+    return np.array(detail, dtype=float)
+
+
+class Layer(Model):
+    memory: tuple[str, ...] = ("batches.order",)
+    weights: Array  # units × inputs
+
+    def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
+        super().__init__(data, settings, rng)
+        self.inputs = data.train.inputs
+        self.batches = Batches(len(self.inputs), 1, data.shuffle)
+
+    @property
+    def parameters(self) -> State:
+        return {"weights": self.weights}
+
+    @property
+    def measure_every(self) -> int:
+        return min(self.steps_per_epoch, 2000)
+
+    def rate(self, step: int) -> float:
+        """For a model with the settings RATE and HALVED_AFTER."""
+        first, halved_after = self.settings["learning_rate"], self.settings["halved_after"]
+        return first / (1 + step / halved_after) if halved_after else first
+
+
+class Prototypes(Layer):
+    """Units whose weights are points among the rows. The nearest wins."""
+
+    def place(self, weights: Array) -> None:
+        self.weights = np.asfortranarray(weights, dtype=float)
+        self.offsets, self.search = Offsets(self.weights), Search()
+        self.curve_rows = int(np.clip(3e7 / (len(weights) * (weights.shape[1] + 24)), 50, 1000))
+
+    def scattered(self, count: int, start: str) -> Array:
+        """First weights: on rows, anywhere in their range, huddled at their mean, or beyond a corner of them."""
+        inputs = self.inputs
+        limits.PARAMETERS.check(count * inputs.shape[1])
+        if start == "samples":
+            return inputs[self.rng.choice(len(inputs), count, replace=count > len(inputs))]
+        low, span, shares = inputs.min(0), np.ptp(inputs, axis=0), self.rng.random((inputs.shape[1], count)).T
+        if start == "centre":
+            return inputs.mean(0) + span * (shares - 0.5) / 10
+        return low + span * (shares / 8 - 0.1 if start == "corner" else shares)
+
+    def winners(self, inputs: Array) -> Array:
+        found = nearest(inputs, self.weights)
+        if len(lost := np.flatnonzero(~np.isfinite(found.squared))):
+            raise UserError(tr("Row {row} is too far from the training data to compute an answer.", row=lost[0] + 1))
+        return found.winners
