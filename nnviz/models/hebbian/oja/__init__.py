@@ -1,0 +1,32 @@
+"""Oja's and Sanger's rules for principal components."""
+
+from nnviz.core.dataset import Needs
+from nnviz.core.kind import HELD_OUT, TRAINING, Chart, Kind
+from nnviz.core.text import Phrase
+from nnviz.models.hebbian.oja.presenter import OjaPresenter
+from nnviz.models.hebbian.oja.rule import Oja
+from nnviz.models.hebbian.oja.settings import SETTINGS, suggest
+
+KIND = Kind(
+    title=Phrase("Oja's and Sanger's rules"),
+    summary=Phrase("Hebbian units that keep their weights at length 1, and so find the principal components."),
+    model=Oja,
+    presenter=OjaPresenter,
+    settings=SETTINGS,
+    datasets=("cloud", "iris", "digits", "mnist", "wine", "breast-cancer", "two-blobs"),
+    charts=(
+        Chart(
+            Phrase("Reconstruction error"),
+            {"train_loss": TRAINING, "test_loss": HELD_OUT, "least_loss": Phrase("exact PCA")},
+            readout=Phrase("Error"),
+        ),
+        Chart(
+            Phrase("Alignment |cos|"),
+            {"first_alignment": Phrase("first unit"), "worst_alignment": Phrase("worst unit")},
+            share=True,
+        ),
+        Chart(Phrase("Weight length"), {"weight_length": Phrase("first unit")}),
+    ),
+    needs=Needs(held_out=False),
+    suggest=suggest,
+)
