@@ -47,7 +47,7 @@ class CategoryPanels:
         panels |= {
             "search": Panel(tr("Search"), self.search),
             "vigilance": Panel(tr("Vigilance"), self.vigilance),
-            "recall": Panel(tr("Recall"), self.recall),
+            "recall": Panel(tr("Old rows"), self.recall),
         }
         return panels | ({"draw": Panel(tr("Draw"), self.pad)} if data.image else {})
 
@@ -68,7 +68,7 @@ class CategoryPanels:
 
     def template_panel(self) -> Figure:
         look, model = self.look, self.look.model
-        names = [*self.numbers, tr("free")][: len(model.weights)]
+        names = [*self.numbers, tr("unused")][: len(model.weights)]
         if look.data.image:
             shared = tr("What all the patterns of a category have in common.")
             note = tr("The middle of each category's box.") if model.fuzzy else shared
@@ -102,7 +102,7 @@ class CategoryPanels:
         passed = choose.matches[choose.order] >= vigilance
         places = np.arange(min(len(matches), max(passed.argmax() + 1, _MOST_TRIED)))
         failed, fit = places[~passed[places]], places[passed[places]]
-        names = [str(unit + 1) if unit < look.before["count"] else tr("free") for unit in choose.order[places]]
+        names = [str(unit + 1) if unit < look.before["count"] else tr("unused") for unit in choose.order[places]]
         marks = (
             Bars(failed, matches[failed], name=tr("fails"), ink="negative"),
             Bars(fit, matches[fit], name=tr("passes"), ink="positive"),

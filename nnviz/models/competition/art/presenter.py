@@ -148,7 +148,7 @@ class ARTPresenter(LayerPresenter[ART]):
     def _categories(self) -> Group:
         model, choose, winner = self.model, self.passed(Choose), self.winner
         size, panels = len(model.weights), CategoryPanels(self)
-        names = [str(unit + 1) if unit < model.count else tr("free") for unit in range(size)]
+        names = [str(unit + 1) if unit < model.count else tr("unused") for unit in range(size)]
         reset = [unit for phase in self.phases if isinstance(phase, Reset) for unit in phase.units.tolist()]
         for unit in reset:
             names[unit] = tr("{unit}: reset", unit=names[unit])
