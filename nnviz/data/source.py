@@ -9,6 +9,7 @@ from nnviz.core.text import Phrase, tr
 from nnviz.data import builtin
 from nnviz.data.preparation import PREPARATION
 from nnviz.data.reading import READING, read_table
+from nnviz.data.series import SEQUENCE
 from nnviz.data.sets.entry import NOISE, SIZE
 from nnviz.data.table import Table
 from nnviz.data.text import read_text
@@ -24,6 +25,7 @@ DATA_SETTINGS: tuple[Setting, ...] = (
     NOISE,
     *READING,
     *PREPARATION,
+    SEQUENCE,
 )
 SOURCES = ("name", "file", "inputs")
 _TYPED = ("inputs", "targets")

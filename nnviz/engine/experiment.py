@@ -12,6 +12,7 @@ from nnviz.core.settings import Number, Settings, checked, defaults
 from nnviz.core.text import Phrase, tr
 from nnviz.data.preparation import Prepared, prepare
 from nnviz.data.reading import read_table
+from nnviz.data.series import prepare_ordered
 from nnviz.data.source import SOURCES, checked_data, load_table
 from nnviz.data.table import Table
 from nnviz.data.text import prepare_text
@@ -89,7 +90,8 @@ class Experiment:
         assert self.table is not None
         if self.kind.needs.text:
             return prepare_text(self.table, self.data)
-        return prepare(self.table, self.test_table, self.data, self.kind.needs, self.seed, held)
+        how = prepare_ordered if self.kind.needs.ordered else prepare
+        return how(self.table, self.test_table, self.data, self.kind.needs, self.seed, held)
 
     def resolved(self, prepared: Prepared) -> dict[str, Any]:
         """Every setting: the user's, else what suits the data, else the plain default."""

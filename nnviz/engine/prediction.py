@@ -13,7 +13,7 @@ from nnviz.core.errors import UserError
 from nnviz.core.model import Model
 from nnviz.core.settings import Settings
 from nnviz.core.text import Phrase, shown, tr
-from nnviz.data import text
+from nnviz.data import series, text
 from nnviz.data.preparation import Prepared
 from nnviz.data.reading import from_python, read_table
 from nnviz.data.table import Table
@@ -55,6 +55,20 @@ def _look_up(model: Model, asked: Any) -> Prediction:
     return Prediction(table, dict(list(answers.items())[:1]), details, notes)
 
 
+def _forecast(model: Model, prepared: Prepared, table: Table) -> Prediction:
+    """Each row's value from the rows before it. Where a value is blank, its forecast stands in for it."""
+    data, (inputs, places, notes) = prepared.data, series.history(prepared, table)
+    with np.errstate(all="ignore"):
+        outputs = model.predict(inputs).astype(float)
+    if not np.isfinite(outputs).all():
+        raise UserError(tr("The series is too far from the training data to compute an answer."))
+    values = _labels(data.classes)[data.classify(outputs)] if data.classes else data.target_scaling.undo(outputs)[:, 0]
+    name, last = data.outputs[0].column, values[-1] if data.classes else f"{values[-1]:.6g}"
+    notes.append(tr("After the last row, the next “{column}” is predicted to be {value}.", column=name, value=last))
+    answers = {tr("predicted {name}", name=name): np.ma.masked_array(values[places], places < 0)}
+    return Prediction(table, answers, {}, [*table.notes, *notes])
+
+
 def predict(model: Model, prepared: Prepared, rows: Any, options: Settings) -> Prediction:
     if prepared.data.words:
         return _look_up(model, rows)
@@ -62,6 +76,8 @@ def predict(model: Model, prepared: Prepared, rows: Any, options: Settings) -> P
         table = read_table(Path(rows), spelling(options), like=prepared.table)
     else:
         table = rows if isinstance(rows, Table) else from_python(rows, like=prepared.table)
+    if prepared.data.clock:
+        return _forecast(model, prepared, table)
     data, details = prepared.data, {}
     with np.errstate(all="ignore"):
         inputs, notes = prepared.inputs(table)

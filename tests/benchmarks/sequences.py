@@ -1,8 +1,9 @@
-"""Skip-gram against gensim."""
+"""Backpropagation through time against torch, and skip-gram against gensim."""
 
 from functools import cache
 
 import numpy as np
+import torch
 from gensim.models import Word2Vec
 
 import nnviz
@@ -10,6 +11,36 @@ from tests.benchmarks.workload import Timing, Workload, timed
 
 WINDOW, EPOCHS = 4, 4
 WORDS = {"dimensions": 32, "negatives": 5, "window": WINDOW, "min_count": 1, "subsample": 0, "learning_rate": 0.025}
+SERIES = {"size": 4001, "test_fraction": 0, "hidden": 16, "window": 20, "optimiser": "sgd", "learning_rate": 0.05}
+
+
+def our_elman():
+    before = nnviz.train("elman", "waves", epochs=0, **SERIES).metrics["train_loss"]
+    seconds, run = timed(lambda: nnviz.train("elman", "waves", epochs=12, **SERIES))
+    return Timing(seconds, run.step, before, run.metrics["train_loss"])
+
+
+def torch_elman():
+    rows = nnviz.train("elman", "waves", epochs=0, **SERIES).data.train
+    inputs, targets = torch.tensor(rows.inputs), torch.tensor(rows.targets)
+    torch.set_num_threads(1)
+    torch.manual_seed(0)
+    layer, top = torch.nn.RNN(1, 16).double(), torch.nn.Linear(16, 1).double()
+    optimiser = torch.optim.SGD([*layer.parameters(), *top.parameters()], SERIES["learning_rate"])
+
+    def error(inputs, targets, context=None):
+        hidden, context = layer(inputs, context)
+        return torch.nn.functional.mse_loss(top(hidden), targets) / 2, context.detach()
+
+    def epoch(context=None):
+        for window in zip(inputs.split(20), targets.split(20), strict=True):
+            optimiser.zero_grad()
+            loss, context = error(*window, context)
+            loss.backward()
+            optimiser.step()
+
+    before = error(inputs, targets)[0].item()
+    return Timing(timed(epoch)[0], len(rows) // 20, before, error(inputs, targets)[0].item())
 
 
 @cache
@@ -39,5 +70,6 @@ def gensim_skip_gram():
 
 
 WORKLOADS = [
+    Workload("Elman, 16 units, length 20", "sequence", 6, our_elman, {"torch": torch_elman}),
     Workload("Skip-gram, 32 dimensions, 5 negatives", "pair", 0.6, our_skip_gram, {"gensim": gensim_skip_gram}),
 ]
