@@ -136,7 +136,7 @@ def test_the_command_line_learns_a_column_and_forecasts_blank_rows(tmp_path, cap
     days, cycle = np.datetime64("2024-01-01") + np.arange(206), [100.5, 140, 180, 120, 60]
     rows = [(day, "north", cycle[k % 5], k % 7) for k, day in enumerate(days)]
     sales, saved = table(tmp_path / "sales.csv", ["date", "shop", "units", "price"], rows[:200]), tmp_path / "r.nnviz"
-    assert main(["train", "elman", "--data", str(sales), "--target", "units", "--save", str(saved)]) == 0
+    assert main(["train", "elman", "--data", str(sales), "--target", "units", "--epochs", "60", "--save", str(saved)]) == 0
 
     def predicted(file):
         capsys.readouterr()

@@ -37,10 +37,8 @@ class Diagram:
     focus: Focus
 
     def figure(self) -> Network:
-        look = self.look
-        chooser = look.chooser("canvas", tr("Show"), {"folded": tr("Folded"), "unrolled": tr("Unrolled")})
-        if "canvas" not in look.view.options and not look.model.series:
-            chooser = chooser._replace(current="unrolled")
+        options = {"folded": tr("Folded"), "unrolled": tr("Unrolled")}
+        chooser = self.look.chooser("canvas", tr("Show"), options, "folded" if self.look.model.series else "unrolled")
         return replace(self._folded() if chooser.current == "folded" else self._unrolled(), choosers=(chooser,))
 
     def _now(self, kind: type, time: int) -> bool:
@@ -156,8 +154,7 @@ class Diagram:
             groups += [inputs, hidden]
             links.append(self._links("weights_1", inputs, hidden, time))
             if earlier:
-                carry = self._links("context_weights", earlier, hidden, time)
-                links.append(carry)
+                links.append(self._links("context_weights", earlier, hidden, time))
             if self.working.column(time) is not None:
                 groups.append(output := self._output(time, column + 1))
                 links.append(self._links("weights_2", hidden, output, time))

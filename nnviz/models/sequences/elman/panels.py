@@ -128,7 +128,7 @@ def fading(look: Look, working: Working) -> Figure:
             delta = signal * net.slopes[time, working.lane]
             sizes[time], signal = np.linalg.norm(delta), look.before["context_weights"] @ delta
     shares = sizes / (sizes[end] or 1)
-    note = tr("How much of one answer's error reaches each time step.")
+    note = tr("One answer's error, followed back.")
     return Plot(
         Axis(tr("time step"), ticks=[str(time + 1) for time in range(net.length)] if net.length <= 20 else ()),
         Axis(tr("share of the error"), (0, 1.05 * max(shares.max(), 1))),

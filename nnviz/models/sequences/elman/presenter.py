@@ -56,7 +56,7 @@ _USES = {
 
 
 def _parted(pick: Pick) -> tuple[str, int | None]:
-    """ "hidden@3" is the hidden layer at time step 3, from 0."""
+    """The part "hidden@3" is the hidden layer at time step 3, from 0."""
     found = re.fullmatch(r"(.*)@(\d+)", pick.part)
     return (found[1], int(found[2])) if found else (pick.part, None)
 
@@ -121,7 +121,7 @@ class ElmanPresenter(Presenter[Elman]):
             time = picked_time or 0
         hidden = 0
         if part in ("context", "hidden", "delta", "bias_1", "weights_1", "context_weights", "weights_2"):
-            hidden = at[0] if part == "weights_2" or backward and part == "context_weights" else at[-1]
+            hidden = at[0] if part == "weights_2" or (backward and part == "context_weights") else at[-1]
         output = at[-1] if part in ("output", "target", "miss", "bias_2", "weights_2") else 0
         source = at[0] if part in ("input", "weights_1") else int(self._sample.net.inputs[time, self.working.lane].argmax())
         weight = (part, at) if part in self.model.parameters else None

@@ -74,5 +74,6 @@ def suggest(data: Dataset, given: Settings) -> Settings:
     if len(data.classes) > 2 or (data.classes and not data.clock and data.train.targets.min() >= 0):
         recipe["loss"] = "cross-entropy"
     optimiser = given.get("optimiser", recipe["optimiser"])
-    # A change of the context weights counts again at every time step, so Adam takes half its usual rate.
-    return suited(recipe, {"optimiser": optimiser}) | ({"learning_rate": 0.005} if optimiser == "adam" else {})
+    # At Adam's usual rate, a memory for symbols is often learnt and then lost again.
+    gentle = {"learning_rate": 0.005} if optimiser == "adam" and data.classes else {}
+    return suited(recipe, {"optimiser": optimiser}) | gentle
