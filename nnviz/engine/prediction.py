@@ -65,8 +65,8 @@ def _forecast(model: Model, prepared: Prepared, table: Table) -> Prediction:
     values = _labels(data.classes)[data.classify(outputs)] if data.classes else data.target_scaling.undo(outputs)[:, 0]
     name, last = data.outputs[0].column, values[-1] if data.classes else f"{values[-1]:.6g}"
     notes.append(tr("After the last row, the next “{column}” is predicted to be {value}.", column=name, value=last))
-    answers = {tr("predicted {name}", name=name): np.ma.masked_array(values[places], places < 0)}
-    return Prediction(table, answers, {}, [*table.notes, *notes])
+    answers = np.ma.masked_array(values[places], places < 0)
+    return Prediction(table, {tr("predicted {name}", name=name): answers}, {}, [*table.notes, *notes])
 
 
 def predict(model: Model, prepared: Prepared, rows: Any, options: Settings) -> Prediction:

@@ -21,7 +21,14 @@ SMALL = {"hidden": 3, "steps": (2,)}
 CASES = {
     "one-step": SMALL | {"data.name": "syllables", "data.size": 60, "rule": "elman", "window": 2},
     "recall": SMALL | {"data.name": "recall", "data.size": 2, "batch_size": 3, "optimiser": "momentum"},
-    "stopping": {"data.name": "waves", "data.size": 16, "window": 3, "early_stopping": True, "hidden": 2, "steps": (3,)},
+    "stopping": {
+        "data.name": "waves",
+        "data.size": 16,
+        "window": 3,
+        "early_stopping": True,
+        "hidden": 2,
+        "steps": (3,),
+    },
 }
 PLAIN = {"optimiser": "sgd", "learning_rate": 1, "reduction": "sum", "hidden": 3}
 SQUASH = {"tanh": np.tanh, "sigmoid": lambda x: 1 / (1 + np.exp(-x)), "relu": lambda x: np.maximum(x, 0)}
@@ -136,7 +143,9 @@ def test_the_command_line_learns_a_column_and_forecasts_blank_rows(tmp_path, cap
     days, cycle = np.datetime64("2024-01-01") + np.arange(206), [100.5, 140, 180, 120, 60]
     rows = [(day, "north", cycle[k % 5], k % 7) for k, day in enumerate(days)]
     sales, saved = table(tmp_path / "sales.csv", ["date", "shop", "units", "price"], rows[:200]), tmp_path / "r.nnviz"
-    assert main(["train", "elman", "--data", str(sales), "--target", "units", "--epochs", "60", "--save", str(saved)]) == 0
+    assert (
+        main(["train", "elman", "--data", str(sales), "--target", "units", "--epochs", "60", "--save", str(saved)]) == 0
+    )
 
     def predicted(file):
         capsys.readouterr()

@@ -87,12 +87,12 @@ class Diagram:
         notes = [self._bias("bias_2")]
         if place is not None:
             notes.append(Quantity(names.target, net.targets[:, place].copy(), part=f"target@{time}"))
-        if place is not None and self.look.passed(Output):
+        if place is not None and self.look.passed(Output) is not None:
             values = net.output.outputs[:, place].copy()
             reach = max(float(np.abs(values).max()), 1)
             value = Quantity(partial(names.output, 2), values, part=group.part)
             group = replace(group, value=value, scale=Scale.between(*(bounds or (-reach, reach))))
-        if place is not None and self.look.passed(OutputGradient):
+        if place is not None and self.look.passed(OutputGradient) is not None:
             deltas = net.output.delta[:, place].copy()
             notes.append(Quantity(partial(names.delta, 2), deltas, part=f"miss@{time}", tint="error"))
         now = self._now(Output, time) or self._now(OutputGradient, time)

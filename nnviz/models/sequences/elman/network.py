@@ -132,7 +132,7 @@ class Recurrent(Descending):
 
     def run_on(self, inputs: Array, context: Array | float, choose: Callable[[Array], Array]) -> Array:
         """A series' outputs, where each blank input is what `choose` makes of the output before it."""
-        blank = np.isnan(inputs).any(1)
+        blank = np.isnan(inputs.sum(1))
         outputs = [np.zeros((1, inputs.shape[1]))]
         edges = np.flatnonzero(blank | np.append(True, blank[:-1])).tolist()
         for start, stop in pairwise([*edges, len(inputs)]):

@@ -94,7 +94,9 @@ class ElmanPresenter(Presenter[Elman]):
 
     @cached_property
     def working(self) -> Working:
-        return Working(self.model, self._sample.net, self.member, Notation(self.view.notation == "zhou", 2), self.before)
+        return Working(
+            self.model, self._sample.net, self.member, Notation(self.view.notation == "zhou", 2), self.before
+        )
 
     def batch(self) -> Sequence[int]:
         return self._sample.rows.tolist()
@@ -123,7 +125,9 @@ class ElmanPresenter(Presenter[Elman]):
         if part in ("context", "hidden", "delta", "bias_1", "weights_1", "context_weights", "weights_2"):
             hidden = at[0] if part == "weights_2" or (backward and part == "context_weights") else at[-1]
         output = at[-1] if part in ("output", "target", "miss", "bias_2", "weights_2") else 0
-        source = at[0] if part in ("input", "weights_1") else int(self._sample.net.inputs[time, self.working.lane].argmax())
+        source = (
+            at[0] if part in ("input", "weights_1") else int(self._sample.net.inputs[time, self.working.lane].argmax())
+        )
         weight = (part, at) if part in self.model.parameters else None
         if weight is None and isinstance(self.phase, Update):
             weight = "context_weights", (0, hidden)
@@ -142,7 +146,9 @@ class ElmanPresenter(Presenter[Elman]):
                 sentence = tr("Nothing has come before, so the context starts at zero.")
                 return Explanation(working.copy(time, hidden, fresh=True), sentence)
             case Copy():
-                sentence = tr("Each context unit takes a plain copy of its hidden unit. This is all the memory there is.")
+                sentence = tr(
+                    "Each context unit takes a plain copy of its hidden unit. This is all the memory there is."
+                )
                 return Explanation(working.copy(time, hidden, fresh=False), sentence)
             case Hidden():
                 lines = working.forward(time, hidden, self._source("weights_1"), self._source("context_weights"))

@@ -16,7 +16,7 @@ MOST_UNITS = 1000
 SETTINGS = (
     Choice(
         "rule", Phrase("Rule"), "bptt",
-        Phrase("Elman's rule treats the context as a plain input. BPTT sends the error back through it, into the past."),
+        Phrase("Elman's rule treats the context as a plain input. BPTT sends the error back through it."),
         options={"bptt": Phrase("Through time (BPTT)"), "elman": Phrase("One step (Elman)")},
         synonyms={"one-step": "elman"}, basic=True,
     ),

@@ -117,9 +117,13 @@ class Working:
         if self.returns(time):
             later = self.before["context_weights"][unit] @ self.net.delta[time + 1, self.lane]
             signals.append(returned := Var(Symbol("q", unit + 1), later, "error"))
-            lines.append(Formula(returned, Sum("l", self.weight("context_weights", unit, "l") * self.delta(time + 1, "l"))))
+            lines.append(
+                Formula(returned, Sum("l", self.weight("context_weights", unit, "l") * self.delta(time + 1, "l")))
+            )
         signal = sum(signals[1:], signals[0])
-        return *lines, Formula(self.delta(time, unit), self.model.activations[0].chained(self.hidden(time, unit), signal))
+        return *lines, Formula(
+            self.delta(time, unit), self.model.activations[0].chained(self.hidden(time, unit), signal)
+        )
 
     def learner(self, name: str, index: tuple[int, ...]) -> Weight:
         """A weight with its gradient. One in the hidden layer is used at every time step, so its gradient is a sum."""
