@@ -54,9 +54,12 @@ def prepare_ordered(
 def _along_rows(table: Table, options: Settings) -> bool:
     if options.get("sequence", "auto") != "auto":
         return bool(options["sequence"] == "row")
-    names = [table.columns[place].name for place in table.having("input")]
-    numbered = len(names) > 1 and len({re.sub(r"[\d₀-₉]+", "#", name) for name in names}) == 1
-    return bool(table.having("target")) and (numbered or table.exact or table.title == ARRAYS or bool(table.image))
+    stems = [re.sub(r"[\d₀-₉]+", "#", column.name) for column in table.columns]
+    inputs, targets = [stems[place] for place in table.having("input")], table.having("target")
+    # Among shop1, shop2 and shop3, a target shop2 is one series of several.
+    alike = any(stems[place] in inputs and table.columns[place].categories is None for place in targets)
+    numbered = len(inputs) > 1 and len(set(inputs)) == 1 and not alike
+    return bool(targets) and (numbered or table.exact or table.title == ARRAYS or bool(table.image))
 
 
 def _chosen(table: Table, options: Settings) -> tuple[int, Column]:
@@ -122,7 +125,7 @@ def _series(table: Table, test: Table | None, options: Settings, needs: Needs) -
     """Row by row, the input is one value and the target is the next."""
     place, column = _chosen(table, options)
     classes, notes = column.categories or (), list(table.notes)
-    if "name" not in options and len(table.columns) > 1:
+    if len(table.columns) > (2 if "name" in options else 1):
         message = Phrase("“{column}” is a series, predicted from its own past. The other columns are not inputs.")
         notes.append(tr(message, column=column.name))
     values, clock = _in_order(table, column, notes)
@@ -184,5 +187,6 @@ def history(prepared: Prepared, table: Table) -> tuple[Array, Array, list[str]]:
     own_end = own_times[~np.isnan(aligned(prepared.table, (column,))[:, 0])].max()
     if np.isnan(values[0]) or (dating and own_dating and times.min() > own_end):
         notes.append(tr("These rows carry on from the end of “{title}”.", title=shown(prepared.table.title)))
-        inputs = np.concatenate([data.train.inputs[:1], data.train.targets, data.test.targets, inputs])
+        own = data.test.targets[: len(prepared.held)]  # a test file is no part of that table
+        inputs = np.concatenate([data.train.inputs[:1], data.train.targets, own, inputs])
     return inputs, np.argsort(order) + len(inputs) - len(values) - 1, notes

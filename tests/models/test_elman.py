@@ -160,6 +160,20 @@ def test_the_command_line_learns_a_column_and_forecasts_blank_rows(tmp_path, cap
     assert list(map(float, predicted(dated))) == pytest.approx(cycle[::-1], abs=2)
 
 
+def test_a_test_file_is_scored_and_predicted_as_following_the_training_file(tmp_path):
+    rows = [(2000 + k, np.sin(k)) for k in range(40)]
+    early, late = (table(tmp_path / f"{k}.csv", ["year", "v"], part) for k, part in enumerate([rows[:30], rows[30:]]))
+    run = nnviz.train("elman", early, test_file=str(late), epochs=2)
+    misses = run.prediction(late).main() - np.array(rows)[30:, 1]
+    assert np.sqrt(np.mean(misses**2)) == pytest.approx(run.metrics["test_rmse"])
+
+
+def test_one_of_several_numbered_columns_is_a_series_but_a_class_after_them_is_not():
+    columns = {f"shop{k}": np.arange(8) * 1.5 + k for k in (1, 2, 3)}
+    assert nnviz.train("elman", columns, target="shop2", epochs=0).data.train.raw[0] == 2
+    assert nnviz.train("elman", columns | {"class": list("abababab")}, epochs=0).model.timetable.length == 3
+
+
 def test_a_prediction_never_sees_its_own_row():
     run = nnviz.train("elman", np.sin(np.arange(60.0)), epochs=2)
     with pytest.warns(UserWarning, match="After the last row"):

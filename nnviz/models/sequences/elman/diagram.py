@@ -144,19 +144,19 @@ class Diagram:
         return Network((inputs, context, replace(hidden, fewer=fewer, more=more), output), tuple(links))
 
     def _unrolled(self) -> Network:
-        """A few time steps round the one in question. Each input stands before the hidden layer that it feeds."""
+        """A few time steps round the one in question. Time runs from left to right."""
         length = self.working.net.length
         first = max(min(self.focus.time - _UNROLLED // 2, length - _UNROLLED), 0)
         times = range(first, min(first + _UNROLLED, length))
         groups, links, earlier = [], [], None
-        for column, time in enumerate(times, 1):
-            inputs, hidden = self._input(time, column - 1), self._hidden(time, column)
+        for column, time in enumerate(times):
+            inputs, hidden = self._input(time, column), self._hidden(time, column)
             groups += [inputs, hidden]
             links.append(self._links("weights_1", inputs, hidden, time))
             if earlier:
                 links.append(self._links("context_weights", earlier, hidden, time))
             if self.working.column(time) is not None:
-                groups.append(output := self._output(time, column + 1))
+                groups.append(output := self._output(time, column + (time == times[-1])))
                 links.append(self._links("weights_2", hidden, output, time))
             earlier = hidden
         groups.sort(key=lambda group: ("output", "hidden", "input").index(group.part.partition("@")[0]))

@@ -27,8 +27,8 @@ def offered(look: Look, working: Working) -> dict[str, Panel]:
             panels["places"] = Panel(tr("Error by place"), partial(error_by_place, look))
         panels["forecast"] = Panel(tr("Forecast"), partial(guessed_symbols if data.classes else forecast, look))
         panels["free"] = Panel(tr("Free run"), partial(free_run, look))
-    panels["fading"] = Panel(tr("Error through time"), partial(fading, look, working))
     panels["states"] = Panel(tr("Hidden paths"), partial(paths, look))
+    panels["fading"] = Panel(tr("Error through time"), partial(fading, look, working))
     if data.classes:
         panels["confusion"] = Panel(tr("Confusion"), partial(supervised.confusion, look))
     elif not look.model.series:

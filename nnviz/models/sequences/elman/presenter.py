@@ -203,9 +203,9 @@ class ElmanPresenter(Presenter[Elman]):
             case Sample():
                 parts = ["input"] if self.model.series else [f"input@{time}" for time in listed(net.length)]
                 picks = [Pick(part, (unit,)) for part in parts for unit in listed(self.model.timetable.width)]
-            case Copy() | Hidden() | HiddenGradient():
+            case Copy(time) | Hidden(time) | HiddenGradient(time):
                 picks = [Pick("hidden", (unit,)) for unit in listed(hidden)]
-                members = range(1) if self.model.series else members
+                members = range(time, time + 1) if self.model.series else members
             case Output() | OutputGradient():
                 picks = [Pick("output", (unit,)) for unit in listed(outputs)]
             case Update():

@@ -17,7 +17,7 @@ SETTINGS = (
     Choice(
         "rule", Phrase("Rule"), "bptt",
         Phrase("Elman's rule treats the context as a plain input. BPTT sends the error back through it."),
-        options={"bptt": Phrase("Through time (BPTT)"), "elman": Phrase("One step (Elman)")},
+        options={"bptt": Phrase("BPTT"), "elman": Phrase("One step")},
         synonyms={"one-step": "elman"}, basic=True,
     ),
     Number(
