@@ -71,7 +71,7 @@ def _scikit_learn_dbn():
     rows = _rows("digits")
     shared = {"batch_size": SMALL_BATCH, "random_state": 0}
     net = MLPClassifier(HIDDEN, "logistic", solver="sgd", learning_rate_init=0.1, momentum=0, alpha=0, **shared)
-    net.partial_fit(rows.inputs[:SMALL_BATCH], rows.labels[:SMALL_BATCH], np.arange(10))
+    net.partial_fit(rows.inputs[:SMALL_BATCH], rows.labels[:SMALL_BATCH], classes=np.arange(10))
 
     def train():
         inputs = rows.inputs

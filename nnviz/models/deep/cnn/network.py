@@ -23,7 +23,7 @@ from nnviz.models.descent import Descending
 
 _CHUNK = 32  # images answered at once; more would overflow the processor's cache
 _MOST_HALVINGS = 5  # so that a run that is taken further still learns
-_CURVE_CONNECTIONS = 80_000_000  # followed for one point of a curve
+_CURVE_CONNECTIONS = 45_000_000  # followed for one point of a curve
 
 
 class Batch:

@@ -18,6 +18,7 @@ from nnviz.models.deep.cnn.plan import Plan, receptive_field
 from nnviz.models.deep.cnn.rule import CNN
 from nnviz.models.deep.cnn.working import Cell, Shared, Working
 
+JUDGED = 1000  # rows whose answers are shown; the curves use too few to hold many mistakes
 _MISTAKES, _MOST_KERNELS, _MOST_CODES = 15, 512, 100
 
 
@@ -147,9 +148,9 @@ def counts(model: Convolutions, chosen: int | None) -> Figure:
 def mistakes(look: Presenter[CNN]) -> Figure:
     """The wrong answers that leave the true class least."""
     model, held = look.model, bool(len(look.data.test))
-    every = look.chooser("mistakes", tr("Rows"), {False: tr("a sample"), True: tr("up to 10,000")})
-    data = look.cached("mistakes", lambda: look.data.thinned(10_000)) if every.current else look.sample
-    rows = data.test if held else data.train
+    every = look.chooser("mistakes", tr("Rows"), {most: f"≤ {most:,}" for most in (JUDGED, 10 * JUDGED)})
+    given = look.data.test if held else look.data.train
+    rows = look.cached(("mistakes", every.current), lambda: given.thinned(every.current))
     outputs = np.nan_to_num(model.predict(rows.inputs))
     wrong = np.flatnonzero(outputs.argmax(1) != rows.labels)
     worst = wrong[np.argsort(outputs[wrong, rows.labels[wrong]], kind="stable")][:_MISTAKES]

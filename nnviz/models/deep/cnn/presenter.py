@@ -202,11 +202,14 @@ class CNNPresenter(Presenter[CNN]):
         offered["counts"] = Panel(tr("Parameters"), lambda: panels.counts(self.model, self._chosen_layer()))
         offered["draw"] = Panel(tr("Draw"), partial(drawing_pad, self))
         offered["mistakes"] = Panel(tr("Worst mistakes"), partial(panels.mistakes, self))
-        offered["confusion"] = Panel(tr("Confusion"), partial(confusion, self))
+        offered["confusion"] = Panel(tr("Confusion"), self._confusion)
         offered["biases"] = Panel(tr("Biases"), lambda: panels.biases(self, self.working))
         if self.model.radial:
             offered["codes"] = Panel(tr("Codes"), lambda: panels.codes(self.working, self.reached >= self.depth - 1))
         return offered
+
+    def _confusion(self) -> Figure:
+        return confusion(replace(self, sample=self.cached("judged", lambda: self.data.thinned(panels.JUDGED))))
 
     def _among(self, layers: list[int]) -> int:
         found = self._latest("cell", "delta")

@@ -15,7 +15,7 @@ from nnviz.models.deep.dbn.settings import for_machine, for_perceptron, prefix
 from nnviz.models.deep.dbn.storey import Storey
 from nnviz.models.feedforward.mlp.rule import MLP
 
-_RECONSTRUCTED = 100  # rows for one point of a curve
+_CURVE_ROWS, _RECONSTRUCTED = 360, 50  # rows for one point of a curve; each is measured through several networks
 
 
 class HandOver(Phase):
@@ -31,7 +31,7 @@ class DBN(Model):
         self.net = MLP(data, for_perceptron(settings, data), rng)
         limits.PARAMETERS.check(self.net.weights.size * 2)
         self.steps_per_epoch, self.can_finish = self.net.steps_per_epoch, self.net.can_finish
-        self.midpoint, self.curve_rows = self.net.midpoint, self.net.curve_rows
+        self.midpoint, self.curve_rows = self.net.midpoint, _CURVE_ROWS
         self.memory = tuple(f"net.{name}" for name in self.net.memory)
 
         self.twin = MLP(data, self.net.settings, same_draws) if settings["compare"] else None

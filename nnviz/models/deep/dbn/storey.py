@@ -41,9 +41,17 @@ class Storey(RBM):
         """Rows of its visible layer, sent down to the inputs as probabilities."""
         return self.below.as_inputs(self.below.machine.visible_probabilities(visible)) if self.below else visible
 
+    def _rising(self, rows: Array) -> Array:
+        """`visible` of these training rows, in the working space that the machines below have finished with."""
+        if not self.below:
+            return self.data.train.inputs.take(rows, 0)
+        batch = self.below.trainer.batches[len(rows)]
+        batch.data[:, :-1] = self.below._rising(rows)
+        return self.below.machine.up(batch.data, batch.hidden).probability[:, :-1]
+
     def step(self, number: int) -> Iterator[Phase]:
         rows = self.batches.rows(number, self.rng)
         batch = self.trainer.batches[len(rows)]
         batch.rows = rows
-        batch.data[:, :-1] = self.visible(self.data.train.inputs.take(rows, 0))
+        batch.data[:, :-1] = self._rising(rows)
         return contrastive_divergence(self.trainer, batch, self.rng)
