@@ -94,7 +94,10 @@ class Convolutions(Descending):
         if plan.pools:
             matrix[:, 0] = 1 / plan.spec.side**2  # the mean
             return
-        glorot(matrix, 1.0 if plan.spec.kind == "softmax" else self.activation.gain, self.rng)
+        maps, inputs = len(matrix), matrix.shape[1] - 1
+        fed = maps * plan.spec.side**2 if plan.slides else maps  # the cells that one input reaches
+        gain = 1.0 if plan.spec.kind == "softmax" else self.activation.gain
+        glorot(matrix, gain * np.sqrt((inputs + maps) / (inputs + fed)), self.rng)
         matrix *= self._connected(plan)
         matrix[:, -1] = 0.01  # a blank image then leaves no ReLU on its corner
 
