@@ -13,8 +13,8 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage
 from nnviz.core.arrays import Array
 from nnviz.core.figures import Ink, Scale
 
-TEXT_FAMILIES = ["nnviz Sans", "nnviz Chinese"]
-MATH_FAMILIES = ["nnviz Math", "nnviz Chinese"]
+TEXT_FAMILIES = ["nnviz Sans", "nnviz Chinese", "nnviz Math"]
+MATH_FAMILIES = ["nnviz Math", "nnviz Chinese", "nnviz Sans"]
 _MORE_CLASSES = ("#2fa36b", "#d6455d", "#9b6bd6", "#9a6a45", "#e17cc0", "#7d8799", "#b0b02a", "#22b8c8")
 _HALF = 127
 

@@ -86,7 +86,7 @@ def test_a_loss_of_zero_stays_visible_on_a_log_axis():
 
 
 def test_the_bundled_fonts_have_every_character_that_we_show():
-    fonts = [QRawFont(str(RESOURCES / "fonts" / name), 12) for name in ("sans.otf", "chinese.otf")]
+    fonts = [QRawFont(str(RESOURCES / "fonts" / name), 12) for name in ("sans.otf", "chinese.otf", "math.ttf")]
     used = {
         c
         for folder in ("translations", "lessons")

@@ -65,7 +65,7 @@ class Readouts(QWidget):
         self.pairs: list[tuple[str, str]] = []
         self._widths: dict[str, float] = {}
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        self.setMinimumWidth(200)
+        self.setMinimumWidth(120)
 
     def display(self, pairs: list[tuple[str, str]], steady: bool) -> None:
         if pairs != self.pairs:
@@ -133,6 +133,7 @@ class Transport(QFrame):
         layout = across(*parts, margin=(14, 5, 10, 5), gap=5)
         layout.setAlignment(self.strides, Qt.AlignmentFlag.AlignVCenter)
         self.setLayout(layout)
+        self.setMinimumWidth(800)  # it sheds parts as it narrows, which its layout cannot know
         self._playing = False
 
     def dress(self) -> None:
@@ -142,6 +143,7 @@ class Transport(QFrame):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.brand.setVisible(self.width() >= 1150)
+        self.export.setVisible(self.width() >= 1050)
         self.brand.setFixedWidth(min(max(self.width() - 1180, 70), 220))
         self.speed.setFixedWidth(110 if self.width() >= 1150 else 80)
 
