@@ -78,9 +78,11 @@ class Dataset:
     target_scaling: Scaling
     shuffle: bool
     exact: bool = False  # typed targets, to be used as they are
+    row_names: tuple[str, ...] = ()  # by place in the table
     image: tuple[int, int] | None = None  # the inputs are pixels, height × width
     clock: Clock | None = None  # the rows are a series: each one's input is the target of the one before
     words: tuple[str, ...] = ()  # the rows are a text: each holds a place in this list, and a sentence's number
+    aside: Array | None = None  # the `numbers` of the training rows that are kept for validation
 
     def thinned(self, most: int) -> Self:
         if self.clock:  # an unbroken stretch on either side of the split

@@ -49,5 +49,6 @@ class Kind:
     needs: Needs = field(default_factory=Needs)
     # Defaults that depend on the data, or on the settings that the user gave.
     suggest: Callable[[Dataset, Settings], Settings] = _no_suggestions
+    companion: str = ""  # for a network that does not learn: the panel that takes the curves' place
     step_name: Phrase = field(default=Phrase("Sample"))
     epoch_name: Phrase = field(default=Phrase("Epoch"))

@@ -61,6 +61,10 @@ class Model(ABC):
     def score(self, rows: Rows) -> dict[str, float]:
         """Metrics on these rows, the error first. Changes nothing."""
 
+    def fitting(self, rows: Rows) -> Rows:
+        """These training rows, less any set aside for validation."""
+        return rows
+
     def measure(self, data: Dataset) -> dict[str, float]:
         parts = {"train": data.train, "test": data.test}
         return {

@@ -80,7 +80,13 @@ def _scaled(raw: Array, data: Dataset, bounded: bool) -> Array:
 
 
 def prepare(
-    table: Table, test: Table | None, options: Settings, needs: Needs, seed: int, held: Array | None = None
+    table: Table,
+    test: Table | None,
+    options: Settings,
+    needs: Needs,
+    seed: int,
+    held: Array | None = None,
+    validation: float = 0,
 ) -> Prepared:
     """`held` repeats an earlier split, which the seed alone would not promise under another NumPy."""
     notes = list(table.notes)
@@ -103,17 +109,24 @@ def prepare(
     if held is None:
         held = usable[split(labels[usable], fraction, np.random.default_rng([seed, 1]))]
     training = np.setdiff1d(usable, held, assume_unique=True)
+    aside = training[split(labels[training], validation, np.random.default_rng([seed, 3]))] if validation else None
+    if aside is not None and not len(aside):
+        message = Phrase(
+            "There are too few rows to hold any out for early stopping: {count}. Add rows, or turn it off."
+        )
+        raise UserError(tr(message, count=len(training)))
+    fitted = training if aside is None else np.setdiff1d(training, aside, assume_unique=True)
 
-    encoder = Encoder.fit(table, training, options.get("categories", "one-hot") == "one-hot")
+    encoder = Encoder.fit(table, fitted, options.get("categories", "one-hot") == "one-hot")
     if not encoder.features:
         raise UserError(tr("The table has no column to use as an input."))
     raw, filled = encoder.encode(table)
     notes += filled
-    scale = _scale(table, raw[training], options, needs, notes)
+    scale = _scale(table, raw[fitted], options, needs, notes)
     numeric = np.array([feature.category is None for feature in encoder.features])
     coding = task == "classification" and targets[0].categories is not None
     scaled_targets = task == "regression" and scale != "none"
-    target_scaling = fit_scaling(answers[training], scale if scaled_targets else "none")
+    target_scaling = fit_scaling(answers[fitted], scale if scaled_targets else "none")
 
     def rows(raw: Array, answers: Array, index: Array) -> Rows:
         raw, labels = raw[index], _labels(answers[index], targets, classes)
@@ -129,11 +142,13 @@ def prepare(
         features=encoder.features,
         outputs=_outputs(targets),
         classes=classes,
-        scaling=fit_scaling(raw[training], scale, numeric, together=table.image is not None),
+        scaling=fit_scaling(raw[fitted], scale, numeric, together=table.image is not None),
         target_scaling=target_scaling,
         shuffle=options.get("shuffle", not table.exact),
         exact=task != "unlabelled" and table.exact and not coding,
         image=table.image if table.image and np.prod(table.image) == raw.shape[1] else None,
+        row_names=_row_names(table),
+        aside=None if aside is None else aside + 1,
     )
     held_out = rows(raw, answers, held)
     if test is not None:
@@ -166,6 +181,12 @@ def _suited(table: Table, options: Settings, needs: Needs, notes: list[str]) -> 
     if not needs.supervised and table.title != ARRAYS:
         return table.with_roles({k: "input" for k in targets if table.columns[k].categories is None})
     return table
+
+
+def _row_names(table: Table) -> tuple[str, ...]:
+    """From the first column of text that is left out, where the rows are few enough to label."""
+    named = [place for place in table.having("ignored") if table.columns[place].categories and len(table) <= 1000]
+    return tuple(str(name or "") for name in table.values(named[0])) if named else ()
 
 
 def _task(table: Table, targets: tuple[Column, ...]) -> tuple[Task, tuple[str, ...]]:
@@ -231,6 +252,8 @@ def _scale(table: Table, raw: Array, options: Settings, needs: Needs, notes: lis
     scale = options.get("scale", "auto")
     if scale == "auto":
         scale = "none" if table.exact else "unit" if table.image and needs.scale == "standard" else needs.scale
+        if needs.bounded and np.isin(raw, (0, 1)).all():
+            scale = "none"  # rescaling would turn a column that is always 1 into one that is always 0
     if needs.bounded and scale != "unit" and (scale != "none" or raw.min() < 0 or raw.max() > 1):
         notes.append(tr("This network needs inputs from 0 to 1, so each column was rescaled to that range."))
         scale = "unit"

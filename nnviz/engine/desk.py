@@ -1,13 +1,13 @@
 """The work that the window has open: the run in hand, the runs put aside, and undo for each."""
 
 from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from nnviz.core.edits import Assign, Change, Edit, Look, Retune
+from nnviz.core.edits import Act, Change, Edit, Look, Retune
 from nnviz.core.errors import UserError
 from nnviz.core.frozen import FROZEN, frozen_masks
 from nnviz.core.presenter import View
@@ -201,12 +201,16 @@ class Desk:
 
     def reset(self) -> None:
         """Back to the start, with what was entered by hand before training began."""
-        first = [e.change for e in self.run.events if e.step == 0 and not isinstance(e.change, Assign | Retune)]
         with self._undoable():
-            cursor = _cursor(self.run.as_experiment())
-            for change in first:
-                cursor.apply(change)
-            self._take_up(cursor)
+            self._take_up(self._prepared_again(_cursor(self.run.as_experiment())))
+
+    def _prepared_again(self, cursor: Cursor) -> Cursor:
+        """Repeats what was drawn or placed before training began, as far as the new run can take it."""
+        for step, change in self.run.events:
+            if step == 0 and isinstance(change, Act):
+                with suppress(UserError):
+                    cursor.apply(change)
+        return cursor
 
     def restart(self, experiment: Experiment) -> None:
         with self._undoable():
@@ -219,7 +223,9 @@ class Desk:
         elif isinstance(edit, Retune) and not self.run.is_live(edit.settings):
             playing, former = self.player.playing, self.run.curves
             with self._undoable():
-                self._take_up(_carried(self.run.as_experiment().with_settings(edit.settings)))
+                cursor = _carried(self.run.as_experiment().with_settings(edit.settings))
+                same_rows = cursor.run.experiment.table is self.run.experiment.table
+                self._take_up(self._prepared_again(cursor) if same_rows else cursor)
             per_epoch = self.run.model.steps_per_epoch
             self.run.former = {key: curve * (per_epoch, 1) for key, curve in former.items() if len(curve) > 1}
             if playing:

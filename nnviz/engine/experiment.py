@@ -11,7 +11,7 @@ from nnviz.core.kind import Kind
 from nnviz.core.settings import Number, Settings, checked, defaults
 from nnviz.core.text import Phrase, tr
 from nnviz.data.preparation import Prepared, prepare
-from nnviz.data.reading import read_table
+from nnviz.data.reading import held_out_beside, read_table
 from nnviz.data.series import prepare_ordered
 from nnviz.data.source import SOURCES, checked_data, load_table
 from nnviz.data.table import Table
@@ -69,7 +69,7 @@ class Experiment:
             table = None if any(key in self.data for key in SOURCES) else table
         elif table is not None and "target" in changes:
             table = None if any(key in self.data for key in SOURCES) else table.with_target(changes["target"])
-        test_table = None if "test_file" in changes else self.test_table
+        test_table = None if changes.keys() & {"test_file", "test_fraction"} else self.test_table
         return replace(self, data=_merged(self.data, changes), table=table, test_table=test_table)
 
     def loaded(self) -> "Experiment":
@@ -82,6 +82,9 @@ class Experiment:
         test_table = self.test_table
         if kind.needs.text and "test_file" in data:
             raise UserError(tr("A text takes no “test_file”. Hold out its end with “test_fraction”."))
+        if self.table is None and "file" in data and table.image and not data.keys() & {"test_file", "test_fraction"}:
+            beside = held_out_beside(Path(data["file"]))
+            test_table = beside and read_table(beside, {}, like=table)
         if test_table is None and "test_file" in data:
             test_table = read_table(Path(data["test_file"]), spelling(data), like=table)
         return replace(self, data=data, settings=settings, seed=seed, table=table, test_table=test_table)
@@ -90,8 +93,11 @@ class Experiment:
         assert self.table is not None
         if self.kind.needs.text:
             return prepare_text(self.table, self.data)
-        how = prepare_ordered if self.kind.needs.ordered else prepare
-        return how(self.table, self.test_table, self.data, self.kind.needs, self.seed, held)
+        given = self.table, self.test_table, self.data, self.kind.needs, self.seed, held
+        if self.kind.needs.ordered:
+            return prepare_ordered(*given)
+        settings = defaults(self.kind.settings) | dict(self.settings)
+        return prepare(*given, settings["validation_fraction"] if settings.get("early_stopping") else 0)
 
     def resolved(self, prepared: Prepared) -> dict[str, Any]:
         """Every setting: the user's, else what suits the data, else the plain default."""

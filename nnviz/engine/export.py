@@ -51,11 +51,17 @@ def weight_rows(parameters: Mapping[str, Array]) -> Iterator[Row]:
                 yield [name, row, column if values.ndim > 1 else None, value]
 
 
+def _rounded(answer: Any) -> Any:
+    """The last bits of a product depend on how many rows were multiplied together."""
+    return float(f"{answer:.12g}") if isinstance(answer, float) else answer
+
+
 def prediction_rows(prediction: Prediction) -> Iterator[Row]:
-    """The user's own columns, then the answers."""
+    """The user's own columns but for pixels, then the answers."""
     table, results = prediction.table, prediction.answers | prediction.details
-    yield [*(shown(column.name) for column in table.columns), *results]
+    places = [k for k, column in enumerate(table.columns) if not (table.image and column.role == "input")]
+    yield [*(shown(table.columns[place].name) for place in places), *results]
     for start in range(0, len(table), _CHUNK):
         part = slice(start, start + _CHUNK)
-        given = [table.values(place, part) for place in range(len(table.columns))]
-        yield from zip(*given, *(values[part].tolist() for values in results.values()), strict=True)
+        given = [table.values(place, part) for place in places]
+        yield from zip(*given, *(map(_rounded, values[part].tolist()) for values in results.values()), strict=True)

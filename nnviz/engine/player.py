@@ -112,7 +112,8 @@ class Player:
         elapsed, self._ticked = now - self._ticked, now
         # Train for what the last frame left of a frame's time.
         spent = now - self._worked if self._interval() == 0 or self._goal is not None else 0.4 * _FRAME
-        remaining = lasting(min(max(_FRAME - spent, _LEAST_SLICE), 0.75 * _FRAME))
+        length = min(max(_FRAME - spent, _LEAST_SLICE), 0.75 * _FRAME)
+        remaining = lasting(length)
 
         def time_left() -> float:
             return 0.0 if wanted() else remaining()
@@ -133,7 +134,7 @@ class Player:
             self._owed = owed % 1
         if cursor.run.stopped:
             self.pause()
-        self._worked = perf_counter()
+        self._worked = min(perf_counter(), now + length)  # measuring afterwards is part of the frame
 
     def frame(self, full: bool = True) -> Frame:
         """One that need not be `full` leaves out, while racing, whatever training does not change."""

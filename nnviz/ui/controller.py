@@ -85,7 +85,7 @@ class Controller(QObject):
         window.formula.phases.chosen.connect(lambda index: self.send(lambda desk: desk.player.go_to_phase(index)))
         window.formula.picked.connect(self.pick)
         window.curves.sought.connect(self.seek)
-        for card in (window.network, *window.states):
+        for card in (window.network, window.companion, *window.states):
             card.view.picked.connect(self.pick)
             card.view.edited.connect(self.edit)
             card.view.freeze_toggled.connect(self.toggle_frozen)

@@ -17,7 +17,7 @@ from nnviz.core.files import opening
 from nnviz.core.text import Phrase, tr
 from nnviz.course.lessons import Lesson
 from nnviz.course.sources import Source, source_named
-from nnviz.data.reading import read_table
+from nnviz.data.reading import holds_images, read_table
 from nnviz.data.table import Table
 from nnviz.engine import experiment_file, run_file
 from nnviz.engine.desk import OWN, Desk
@@ -87,9 +87,11 @@ class Documents(QObject):
             source = source_named(str(path))
             if not isinstance(source, Path):
                 return source.loaded() if isinstance(source, Experiment) else source
-            if getattr(now.kind.needs, "text", False):
+            if now.kind.needs.text:
                 return Experiment(now.model, {"file": str(path)}).loaded()
-            if path.is_dir() or "ubyte" in path.name or not preview:
+            if holds_images(path):
+                return Experiment(now.model if now.table and now.table.image else "cnn", {"file": str(path)}).loaded()
+            if not preview:
                 table = read_table(path, {})
                 return Experiment(suited_model(table, now.model), {"file": str(path)}, table=table)
             with opening(path):

@@ -112,7 +112,13 @@ class _Relay(QPaintEngine):
             target.setClipRect(source.clipBoundingRect())
 
     def drawPath(self, path: QPainterPath) -> None:
-        self.target.drawPath(path)
+        target = self.target
+        target.save()
+        if target.pen().isCosmetic():  # not every reader keeps such a pen's width under a transform
+            path = target.transform().map(path)
+            target.resetTransform()
+        target.drawPath(path)
+        target.restore()
 
     def drawPolygon(self, points: Any, mode: QPaintEngine.PolygonDrawMode) -> None:
         draw = (

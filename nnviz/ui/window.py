@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QByteArray, QEvent, QMargins, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QCursor, QDragEnterEvent, QDropEvent, QResizeEvent
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QWidget
 
 from nnviz.core.text import language
 from nnviz.course.lessons import Lesson
 from nnviz.engine.frame import Frame
 from nnviz.ui.panes.banner import Banner
-from nnviz.ui.panes.cards import Card, NetworkCard, StateCard
+from nnviz.ui.panes.cards import NetworkCard, StateCard
 from nnviz.ui.panes.curves import CurvesCard
 from nnviz.ui.panes.formula import FormulaCard
 from nnviz.ui.panes.sidebar import Sidebar
@@ -37,6 +37,10 @@ class Window(QMainWindow):
         self.transport, self.banner, self.sidebar = Transport(), Banner(), Sidebar()
         self.network, self.formula, self.curves = NetworkCard(), FormulaCard(), CurvesCard()
         self.states = [StateCard() for _ in range(3)]
+        self.companion, self._lower = StateCard(), QStackedWidget()
+        self.companion.alone = True
+        self._lower.addWidget(self.curves)
+        self._lower.addWidget(self.companion)
         self.may_close: Callable[[], bool] = lambda: True
         # A main window of its own for the docks, so that the transport spans them all.
         self.desk = _Docking()
@@ -46,7 +50,7 @@ class Window(QMainWindow):
         self.desk.setDockOptions(QMainWindow.DockOption.AllowNestedDocks)
         self.desk.setCorner(Qt.Corner.BottomLeftCorner, Area.LeftDockWidgetArea)
         self.desk.setCorner(Qt.Corner.BottomRightCorner, Area.RightDockWidgetArea)
-        cards: dict[str, Card] = {"sidebar": self.sidebar, "formula": self.formula, "curves": self.curves}
+        cards: dict[str, QWidget] = {"sidebar": self.sidebar, "formula": self.formula, "curves": self._lower}
         cards |= {f"state {k + 1}": card for k, card in enumerate(self.states)}
         self.docks = {name: self._dock(name, card) for name, card in cards.items()}
         view = holder(down(self.transport, self.banner, self.desk, gap=0))
@@ -55,7 +59,7 @@ class Window(QMainWindow):
         self.setAcceptDrops(True)
         self.reset_layout()
 
-    def _dock(self, name: str, card: Card) -> QDockWidget:
+    def _dock(self, name: str, card: QWidget) -> QDockWidget:
         dock = QDockWidget(self.desk)
         dock.setObjectName(name)
         dock.setWidget(card)
@@ -130,7 +134,11 @@ class Window(QMainWindow):
         self.formula.display(frame)
         for card in self.open_states:
             card.display(frame)
-        if not (frame.hurried and frame.panels):  # they take turns
+        self.companion.key = frame.experiment.kind.companion
+        self._lower.setCurrentWidget(self.companion if self.companion.key else self.curves)
+        if self.companion.key:
+            self.companion.display(frame)
+        elif not (frame.hurried and frame.panels):  # they take turns
             self.curves.display(frame)
 
     def closeEvent(self, event: QCloseEvent) -> None:

@@ -161,11 +161,13 @@ def report():
         times = {each.name: bench.changed(lambda each=each: bench.controller.open_lesson(each)) for each in others}
         slowest = max(times, key=times.get)
         print(
-            f"change of lesson: median {np.median([*times.values()]):.0f} ms, {slowest} {times[slowest]:.0f} ms (target 300)"
+            f"change of lesson: median {np.median([*times.values()]):.0f} ms, {slowest} "
+            f"{times[slowest]:.0f} ms (target 300)"
         )
         print(f"any moment of a million steps: at most {bench.rewind():.0f} ms (target 100)\n")
         print(
-            "| Flat out | Frames a second (30) | Key answered, ms (50) | Share of full speed (0.5) | Epochs a second | One phase, ms (50) |"
+            "| Flat out | Frames a second (30) | Key answered, ms (50) | Share of full speed (0.5) "
+            "| Epochs a second | One phase, ms (50) |"
         )
         print("|---|---|---|---|---|---|")
         for name, experiment in RACES.items():

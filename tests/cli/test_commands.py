@@ -90,7 +90,9 @@ def test_a_batchs_solution_gives_each_samples_part_and_then_their_sum(run):
 
 def test_predict_matches_columns_by_name_and_notes_a_new_category(run, tmp_path, capsys):
     run("train mlp --data watermelon-3.0 --epochs 200 --save melon.nnviz --curves c.csv --weights w.csv")
-    rows = "含糖率,密度,触感,脐部,纹理,敲声,根蒂,色泽\n0.46,0.697,硬滑,凹陷,清晰,浊响,蜷缩,青绿\n0.057,0.245,硬滑,平坦,模糊,清脆,硬挺,紫\n"
+    rows = "含糖率,密度,触感,脐部,纹理,敲声,根蒂,色泽\n"
+    rows += "0.46,0.697,硬滑,凹陷,清晰,浊响,蜷缩,青绿\n"
+    rows += "0.057,0.245,硬滑,平坦,模糊,清脆,硬挺,紫\n"
     (tmp_path / "new.csv").write_text(rows, "gbk")
     assert main(["predict", "melon.nnviz", "new.csv", "--out", "out.csv", "--lang", "zh"]) == 0
     assert "“色泽”列见过“紫”" in capsys.readouterr().err
@@ -130,7 +132,8 @@ def test_with_no_display_the_window_says_what_to_do(display):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
 def test_ctrl_c_saves_what_has_been_trained(tmp_path):
-    announce = "import sys, nnviz.cli.runs as r; lasting = r.lasting; r.lasting = lambda s: print(file=sys.stderr, flush=True) or lasting(s)"
+    announce = "import sys, nnviz.cli.runs as r; lasting = r.lasting; "
+    announce += "r.lasting = lambda s: print(file=sys.stderr, flush=True) or lasting(s)"
     script = f"{announce}; from nnviz.cli import main; sys.exit(main())"
     arguments = ["train", "mlp", "--epochs", "900000000", "--save", str(tmp_path / "r.nnviz"), "--json"]
     with subprocess.Popen(

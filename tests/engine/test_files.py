@@ -21,7 +21,7 @@ from nnviz.engine.opening import open_run
 from nnviz.engine.run import Run
 
 SAVED = Path(__file__).parent / "saved"
-MARKS = "name,hours,group,passed\n" + "".join(
+MARKS = "姓名,学习时间,小组,是否及格\n" + "".join(
     f"p{k},{k / 3:.2f},{'ab'[k % 2]},{'是' if k > 9 else '否'}\n" for k in range(20)
 )
 

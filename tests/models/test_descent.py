@@ -10,10 +10,10 @@ from nnviz.core.presenter import NOTATIONS, View
 from nnviz.course.lessons import course
 from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment
+from nnviz.engine.frame import frame_of
 from nnviz.engine.run import Run
 from nnviz.maths.optimisers import OPTIMISERS
 from nnviz.models.descent.trail import Trail
-from nnviz.models.descent.validation import set_aside
 from tests.calculator import assert_line_holds
 
 CONSTANTS = {"momentum": 0.8, "rho": 0.95, "beta_1": 0.7, "beta_2": 0.9, "epsilon": 1e-4}
@@ -125,10 +125,10 @@ def test_validation_rows_neither_train_nor_count_as_training_or_test(batch_size)
     assert run.metrics["train_loss"] == pytest.approx(model.score(data.train.take(seen))["loss"])
 
 
-def test_every_class_keeps_a_row_to_train_on():
-    labels = np.array([0] * 8 + [1] * 2 + [2])
-    for seed in range(20):
-        assert set(labels[~set_aside(labels, 0.9, np.random.default_rng(seed))]) == {0, 1, 2}
+def test_validation_rows_shape_neither_the_scaling_nor_the_count_of_training_rows():
+    run = mlp("iris", early_stopping=True)
+    assert run.data.scaling.centre == pytest.approx(run.data.train.raw[run.model.fitted].mean(0))
+    assert frame_of(Cursor(run), View()).rows == {"train": 96, "test": 30}
 
 
 def test_two_rows_are_too_few_for_early_stopping():

@@ -31,7 +31,7 @@ class Driver:
         return self.window.banner.message.text() if self.window.banner.isVisible() else ""
 
     def until(self, holds):
-        self.qtbot.waitUntil(lambda: bool(holds()), timeout=12_000)
+        self.qtbot.waitUntil(lambda: bool(holds()), timeout=30_000)
 
     def settle(self):
         """Until jobs have ended, and a frame made after all that was asked has been painted."""

@@ -16,7 +16,7 @@ from nnviz.maths.batches import Batches
 from nnviz.maths.optimisers import OPTIMISERS, Adaptive
 from nnviz.models.descent.settings import DESCENT, OPTIMISER
 from nnviz.models.descent.trail import Trail
-from nnviz.models.descent.validation import Best, set_aside
+from nnviz.models.descent.validation import Best
 
 _DEFAULTS = defaults((OPTIMISER, REDUCTION, *DESCENT))
 _MOST_REVIEWED = 5000  # rows
@@ -41,9 +41,8 @@ class Descending(Model):
         self.fitted = np.arange(len(data.train))
         self.validation: Rows | None = None
         self._without_validation: dict[int, tuple[Rows, Rows]] = {}
-        if self.tuning["early_stopping"]:
-            # From a stream of its own, so that the first weights are the same with and without.
-            aside = set_aside(data.train.labels, self.tuning["validation_fraction"], rng.spawn(1)[0])
+        if self.tuning["early_stopping"] and data.aside is not None:
+            aside = np.isin(data.train.numbers, data.aside)
             self.fitted, self.validation = np.flatnonzero(~aside), data.train.take(aside)
             self._validated = self.validation.thinned(_MOST_REVIEWED)
         self.steps_per_epoch = len(self.fitted)

@@ -89,6 +89,8 @@ def confusion(look: Presenter[Any]) -> Figure:
     options = ({"test": tr("held out")} if len(data.test) else {}) | {"train": tr("training")}
     chooser = look.chooser("rows", tr("Rows"), options)
     rows, whole = getattr(data, chooser.current), getattr(look.data, chooser.current)
+    if chooser.current == "train":
+        rows, whole = look.model.fitting(rows), look.model.fitting(whole)
     count = len(data.classes)
     if count > 100:
         return Stack((), note=tr("Too many classes to draw."))

@@ -156,7 +156,7 @@ class NetworkCard(FigureCard):
     def display(self, frame: Frame) -> None:
         self.draw(frame.network, frame.view.decimals)
         if frame.stopped and frame.stopped != "diverged":
-            self.hint.say(frame.why_stopped, "accent")
+            self.hint.say(" · ".join(filter(None, [frame.stage, frame.why_stopped])), "accent")
         elif frame.stage:
             self.hint.say(frame.stage, "text")
         else:
@@ -179,6 +179,7 @@ class StateCard(FigureCard):
     def __init__(self) -> None:
         super().__init__()
         self.key = ""
+        self.alone = False  # offers no other panel
         self.tabs = Tabs()
         self.tabs.chosen.connect(self.choose)
         self.setLayout(down(self.tabs, across(self.controls, None), self.view, self.note, margin=(10, 6, 10, 6), gap=2))
@@ -191,6 +192,6 @@ class StateCard(FigureCard):
 
     def display(self, frame: Frame) -> None:
         if (key := panel_key(self.key, frame.offered)) in frame.panels:
-            self.tabs.offer(frame.offered, key)
+            self.tabs.offer({key: frame.offered[key]} if self.alone else frame.offered, key)
             self.view.setAccessibleName(frame.offered[key])
             self.draw(frame.panels[key], frame.view.decimals)

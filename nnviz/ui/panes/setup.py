@@ -11,6 +11,7 @@ from nnviz.core.figures import Scale
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.data import builtin
 from nnviz.data.preparation import PREPARATION
+from nnviz.data.series import SEQUENCE
 from nnviz.engine.experiment import SEED, kinds
 from nnviz.engine.frame import Frame
 from nnviz.ui.panes.cards import say
@@ -31,9 +32,14 @@ def _thumbnail(name: str, colours: Theme) -> QIcon:
             image = table.cells[min(3, len(table) - 1), inputs].reshape(table.image)
             painter.drawImage(QRectF(pixmap.rect()), picture(colours.coloured(image, Scale.upward(image.max()))))
             return QIcon(pixmap)
-        cells = table.cells[:: len(table) // 160 + 1]
+        cells = table.cells[np.sort(np.random.default_rng(0).permutation(len(table))[:200])]
         classes = bool(targets and table.columns[targets[0]].categories)
-        xy = cells[:, (inputs[-2:] + targets + inputs)[:2]]
+        places = (inputs[-2:] + targets)[:2]
+        if len(places) < 2:  # a series or a text
+            cells = table.cells[:60]
+            xy = np.column_stack([np.arange(len(cells)), cells[:, places[-1]]])
+        else:
+            xy = cells[:, places]
         xy = (xy - xy.min(0)) / np.maximum(np.ptp(xy, axis=0), 1e-9) * (2 * _SIDE - 20) + 10
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(Qt.PenStyle.NoPen)
@@ -125,4 +131,5 @@ class SetupPane(QWidget):
         if self.more.isChecked():
             rest = [setting for setting in kind.settings if not setting.basic]
             self.advanced.display([*rest, SEED], {**frame.settings, SEED.key: experiment.seed})
-            self.preparation.display(PREPARATION, {"shuffle": prepared.data.shuffle, **experiment.data})
+            options = (SEQUENCE, *PREPARATION) if kind.needs.ordered else PREPARATION
+            self.preparation.display(options, {"shuffle": prepared.data.shuffle, **experiment.data})

@@ -34,6 +34,8 @@ def city_name(data: Dataset, tag: int) -> str:
     rows = data.train
     if tag >= len(rows):
         return str(int(rows.numbers.max()) + tag - len(rows) + 1)
+    if data.row_names:
+        return data.row_names[rows.numbers[tag] - 1]
     if rows.labels[tag] >= 0:
         return shown(data.classes[rows.labels[tag]])
     names = (f.category for f, on in zip(data.features, rows.raw[tag], strict=True) if on and f.category)

@@ -14,6 +14,7 @@ KIND = Kind(
     presenter=NeuronPresenter,
     settings=SETTINGS,
     datasets=("and", "or", "not", "xor"),
+    companion="truth",
     charts=(ACCURACY,),
     needs=Needs(tasks=("classification",), scale="none", held_out=False),
     suggest=suggest,
