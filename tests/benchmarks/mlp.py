@@ -52,7 +52,7 @@ def scikit_learn(job, epochs, each):
     inputs, labels = rows(job)
     peer = MLPClassifier(job.hidden, job.activation.replace("sigmoid", "logistic"), solver="sgd", alpha=0, momentum=0)
     peer.set_params(batch_size=job.batch, learning_rate_init=job.rate, random_state=0)
-    peer.set_params(max_iter=epochs, n_iter_no_change=epochs)
+    peer.set_params(max_iter=epochs, n_iter_no_change=epochs, shuffle=False)  # its quickest way; ours shuffles
     with warnings.catch_warnings(action="ignore"):
         seconds, _ = timed(lambda: peer.fit(inputs, labels))
         return Timing(seconds, peer.n_iter_ * each, peer.loss_curve_[0], log_loss(labels, peer.predict_proba(inputs)))

@@ -105,7 +105,7 @@ class RBM(Model):
         batch = self.trainer.batches[len(rows)]
         batch.rows = rows
         self._inputs.take(rows, 0, batch.data, "clip")
-        yield from contrastive_divergence(self.trainer, batch, self.rng)
+        return contrastive_divergence(self.trainer, batch, self.rng)
 
     def visible(self, inputs: Array) -> Array:
         """Scaled inputs as the visible units take them."""
