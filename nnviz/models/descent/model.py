@@ -13,6 +13,7 @@ from nnviz.core.model import Model, Phase, State
 from nnviz.core.settings import REDUCTION, Settings, defaults
 from nnviz.core.text import Phrase, tr
 from nnviz.maths.batches import Batches
+from nnviz.maths.caching import RowsCache
 from nnviz.maths.optimisers import OPTIMISERS, Adaptive
 from nnviz.models.descent.settings import DESCENT, OPTIMISER
 from nnviz.models.descent.trail import Trail
@@ -40,7 +41,7 @@ class Descending(Model):
         self.can_finish = self.can_finish or self.tuning["early_stopping"]
         self.fitted = np.arange(len(data.train))
         self.validation: Rows | None = None
-        self._without_validation: dict[int, tuple[Rows, Rows]] = {}
+        self._without_validation = RowsCache[Rows]()
         if self.tuning["early_stopping"] and data.aside is not None:
             aside = np.isin(data.train.numbers, data.aside)
             self.fitted, self.validation = np.flatnonzero(~aside), data.train.take(aside)
@@ -178,12 +179,8 @@ class Descending(Model):
         """These training rows, less any set aside for validation."""
         if self.validation is None:
             return rows
-        if id(rows) not in self._without_validation:
-            if len(self._without_validation) >= 4:
-                self._without_validation.clear()
-            kept = ~np.isin(rows.numbers, self.validation.numbers)
-            self._without_validation[id(rows)] = rows, rows.take(kept)
-        return self._without_validation[id(rows)][1]
+        aside = self.validation.numbers
+        return self._without_validation.get(rows, lambda: rows.take(~np.isin(rows.numbers, aside)))
 
     def error_on(self, rows: Rows) -> float:
         return float(next(iter(self.score(rows).values())))

@@ -14,6 +14,7 @@ from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.model import State
 from nnviz.core.settings import Settings
 from nnviz.maths.activations import ACTIVATIONS, Linear, Sigmoid
+from nnviz.maths.caching import RowsCache
 from nnviz.maths.dense import Layer
 from nnviz.maths.losses import LOSSES
 from nnviz.models.descent import Descending, Review
@@ -103,7 +104,7 @@ class Cascade(Descending):
         matrix, direction = self.matrices(self.weights)[0], self.matrices(self.descent.direction)[0]
         self.pool = Layer(0, matrix, direction, self.activation, self.work.signals)
         self.residuals, self.covariances = np.zeros_like(self.work.targets), np.zeros((pool, outputs))
-        self._scoring: dict[int, tuple[Rows, Pass]] = {}
+        self._scoring = RowsCache[Pass]()
         self.retune(settings)
 
     def matrices(self, flat: Array) -> list[Array]:
@@ -205,11 +206,7 @@ class Cascade(Descending):
         return np.concatenate([self.passed(part).output.outputs.T for part in parts])
 
     def score(self, rows: Rows) -> dict[str, float]:
-        if id(rows) not in self._scoring:  # the curves ask about the same few sets again and again
-            if len(self._scoring) >= 4:
-                self._scoring.clear()
-            self._scoring[id(rows)] = rows, Pass(self, rows.inputs, rows.targets)
-        passed = self._scoring[id(rows)][1].forward()
+        passed = self._scoring.get(rows, lambda: Pass(self, rows.inputs, rows.targets)).forward()
         scores = {"loss": float(self.loss.errors(passed.output, passed.targets).mean())}
         if self.data.classes:
             right = self.data.classify(passed.output.outputs.T, self.midpoint) == rows.labels

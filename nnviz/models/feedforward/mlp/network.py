@@ -13,6 +13,7 @@ from nnviz.core.errors import UserError
 from nnviz.core.settings import Settings, defaults
 from nnviz.core.text import tr
 from nnviz.maths import dense
+from nnviz.maths.caching import RowsCache
 from nnviz.maths.initialisers import initialise
 from nnviz.maths.losses import LOSSES
 from nnviz.models.descent import Descending
@@ -71,7 +72,7 @@ class Perceptrons(Descending):
         firsts = {size: self.fitted[:size] for size in self.batches.sizes}
         self._working = {size: Batch(self, self._inputs[rows], self._targets[rows]) for size, rows in firsts.items()}
         self._working[self.batches.size].rows = firsts[self.batches.size]
-        self._scoring: dict[int, tuple[Rows, Batch]] = {}
+        self._scoring = RowsCache[Batch]()
         self._chunk = max(_CHUNK_VALUES // sum(self.sizes), 1)
         self._probe: Batch | None = None
 
@@ -125,13 +126,7 @@ class Perceptrons(Descending):
         return np.concatenate([self.responses(inputs[part])[-1].T for part in self._chunks(len(inputs))])
 
     def _passed(self, rows: Rows) -> Batch:
-        """These rows sent forward. The curves ask about the same few sets again and again."""
-        if id(rows) not in self._scoring:
-            if len(self._scoring) >= 8:
-                self._scoring.clear()
-            batch = Batch(self, self.padded(rows.inputs), self.wanted(rows))
-            self._scoring[id(rows)] = rows, batch
-        return self._scoring[id(rows)][1].forward()
+        return self._scoring.get(rows, lambda: Batch(self, self.padded(rows.inputs), self.wanted(rows))).forward()
 
     def score(self, rows: Rows) -> dict[str, float]:
         error, right = 0.0, 0

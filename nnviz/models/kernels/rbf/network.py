@@ -10,6 +10,7 @@ from nnviz.core.model import State
 from nnviz.core.settings import Settings
 from nnviz.core.text import Phrase, tr
 from nnviz.maths.activations import Linear
+from nnviz.maths.caching import RowsCache
 from nnviz.maths.dense import Layer
 from nnviz.maths.losses import Squared
 from nnviz.maths.radial import neighbour_gaps, sample_rows, squared_distances
@@ -79,7 +80,7 @@ class RadialNetwork(Descending):
         self.solved = False
 
         self.work = Pass(self, rows.inputs, rows.targets)
-        self._scoring: dict[int, tuple[Rows, Pass]] = {}
+        self._scoring = RowsCache[Pass]()
         self.retune(settings)
 
     def output_matrix(self, flat: Array) -> Array:
@@ -140,11 +141,7 @@ class RadialNetwork(Descending):
         return np.concatenate([self.responses(part).T @ self.output_weights + self.bias for part in parts])
 
     def score(self, rows: Rows) -> dict[str, float]:
-        if id(rows) not in self._scoring:  # the curves ask about the same few sets again and again
-            if len(self._scoring) >= 4:
-                self._scoring.clear()
-            self._scoring[id(rows)] = rows, Pass(self, rows.inputs, rows.targets)
-        passed = self._scoring[id(rows)][1]
+        passed = self._scoring.get(rows, lambda: Pass(self, rows.inputs, rows.targets))
         scores = {"loss": float(self.loss.errors(passed.forward(), passed.targets).mean())}
         if self.data.classes:
             right = self.data.classify(passed.output.outputs.T, self.midpoint) == rows.labels
