@@ -1,4 +1,4 @@
-"""Looking at a run as the window does."""
+"""Looking at a run as the window does, and reaching the handles on its figures."""
 
 import numpy as np
 
@@ -8,10 +8,19 @@ from nnviz.engine.cursor import Cursor
 from nnviz.engine.frame import frame_of
 
 
+def look(run, phase=0, **view):
+    """The presenter at this phase of the run's next step; None is its last."""
+    return Cursor(run, 0).presenter(View(**view), phase)
+
+
 def frame(run, *picks):
     """With every panel drawn."""
     cursor = Cursor(run)
     return frame_of(cursor, View(picks=picks, panels=tuple(frame_of(cursor, View()).offered)))
+
+
+def draggable(figure):
+    return next(mark for mark in figure.marks if getattr(mark, "on_drag", None))
 
 
 def press(figure, label):

@@ -8,8 +8,7 @@ from nnviz.core.edits import Act, Assign
 from nnviz.core.errors import UserError
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
-from tests.models.handles import draggable, look
-from tests.models.looking import assert_survives_rewinding_and_saving
+from tests.models.looking import assert_survives_rewinding_and_saving, draggable, look
 
 CASES = {
     "xor": {"data.name": "xor"},

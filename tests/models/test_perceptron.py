@@ -12,8 +12,7 @@ from nnviz.course.lessons import course
 from nnviz.engine.experiment import Experiment, kinds
 from nnviz.engine.run import Run
 from nnviz.maths.margins import signed_rows, widest_margin
-from tests.models.handles import draggable, look
-from tests.models.looking import assert_survives_rewinding_and_saving
+from tests.models.looking import assert_survives_rewinding_and_saving, draggable, look
 
 TIED = {"data.inputs": [[1, 0], [0, 1], [1, 1], [2, 1]], "data.targets": ["a", "b", "c", "a"], "start": "zero"}
 CASES = {

@@ -14,7 +14,7 @@ from nnviz.engine.experiment import Experiment, kinds
 from nnviz.engine.run import Run
 from nnviz.maths.contours import contour
 from tests.calculator import assert_line_holds
-from tests.models.handles import look
+from tests.models.looking import look
 
 TWINS = {"data.inputs": [[1], [1], [2], [0]], "data.targets": [1, -1, 1, -1]}
 CASES = {

@@ -1,0 +1,47 @@
+"""Every network on the small, awkward tables that a user might bring."""
+
+import warnings
+
+import pytest
+
+import nnviz
+from nnviz.core.errors import UserError
+from nnviz.models.catalogue import CATALOGUE
+from tests.models.looking import frame
+
+ROWS = [(k / 7, k * k % 11 / 3) for k in range(12)]
+TABLES = {
+    "classes": ["a,b,kind", *(f"{a},{b},{'no' if a < 0.8 else 'yes'}" for a, b in ROWS)],
+    "three classes": ["a,b,kind", *(f"{a},{b},{'pqr'[k % 3]}" for k, (a, b) in enumerate(ROWS))],
+    "numbers": ["a,b,y", *(f"{a},{b},{a - b}" for a, b in ROWS)],
+    "unlabelled": ["a,b", *(f"{a},{b}" for a, b in ROWS)],
+    "text and gaps": [
+        "a,colour,kind",
+        *(
+            f"{a if k % 5 else ''},{('red', 'green', '')[k % 3]},{'pq'[k % 2] * (k != 7)}"
+            for k, (a, _) in enumerate(ROWS)
+        ),
+    ],
+    "one row": ["a,b,y", "0.5,1.5,2.5"],
+    "two rows": ["a,kind", "0.5,no", "1.5,yes"],
+    "one column": ["a", *(str(b) for _, b in ROWS)],
+    "one class": ["a,b,kind", *(f"{a},{b},yes" for a, b in ROWS)],
+    "rows alike": ["a,b,kind", *(f"1.5,0,{'pq'[k % 2]}" for k in range(12))],
+}
+
+
+@pytest.mark.parametrize("model", CATALOGUE)
+def test_a_small_table_is_learnt_drawn_and_answered_or_else_refused(model, tmp_path):
+    answered = []
+    for name, lines in TABLES.items():
+        (path := tmp_path / f"{name}.csv").write_text("\n".join(lines))
+        try:
+            run = nnviz.train(model, path, epochs=1)
+        except UserError:
+            continue
+        assert frame(run).panels, name
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            answers = run.predict(path)
+        assert run.data.words or len(answers) == len(lines) - 1, name
+        answered.append(name)
+    assert answered or model == "cnn"  # which takes images alone
