@@ -67,5 +67,5 @@ class Editors(QObject):
         self._attempt(ParametersDialog, lambda desk: desk.apply(changes))
 
     def predictions(self) -> None:
-        record, table = self.controller.trainer.ask(lambda desk: (desk.record(), desk.run.prepared.table))
-        PredictionsDialog(self.controller.window, record, table).show()
+        record, prepared = self.controller.trainer.ask(lambda desk: (desk.record(), desk.run.prepared))
+        PredictionsDialog(self.controller.window, record, prepared).show()

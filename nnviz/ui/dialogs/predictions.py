@@ -5,11 +5,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
 
 from nnviz.core.errors import UserError
+from nnviz.core.figures import Scale
 from nnviz.core.text import Phrase, tr
 from nnviz.data import editing
+from nnviz.data.encoding import aligned
+from nnviz.data.preparation import Prepared
 from nnviz.data.reading import read_bytes
 from nnviz.data.table import Table
 from nnviz.engine import export
@@ -19,45 +24,84 @@ from nnviz.engine.record import Record
 from nnviz.engine.run import Run
 from nnviz.ui.dialogs.base import Dialog, push
 from nnviz.ui.dialogs.choosing import ask_save
-from nnviz.ui.dialogs.sheets import Sheet, TableCells
+from nnviz.ui.dialogs.sheets import Role, Sheet, TableCells
 from nnviz.ui.jobs import Job, reporting
 from nnviz.ui.panes.cards import say
+from nnviz.ui.theme import picture, theme
 from nnviz.ui.widgets import across, down, label
+
+_EXAMPLES, _THUMBNAIL = 6, 40  # rows, and pixels
+
+
+def _opening(prepared: Prepared) -> tuple[Table, Phrase]:
+    """Rows to begin with, and how to go on from them."""
+    table, data, inputs = prepared.table, prepared.data, prepared.table.having("input")
+    cells = table.cells[:1, inputs]
+    advice = Phrase(
+        "The network as it stands after {steps} updates. Type into the table, or bring rows with the same column names."
+    )
+    if data.words:
+        inputs, cells = inputs[:1], cells[:, :1]
+        advice = Phrase("The vectors after {steps} updates. Type a word, or an analogy such as king − man + woman.")
+    elif data.clock:
+        cells = np.full((_EXAMPLES, 1), np.nan)
+        advice = Phrase(
+            "After {steps} updates, each value is predicted from those before it. Leave one blank to forecast it."
+        )
+    elif table.image:
+        shown_rows = (data.test if len(prepared.held) else data.train).thinned(_EXAMPLES)
+        cells = table.cells[shown_rows.numbers - 1][:, inputs]
+        advice = Phrase("The network as it stands after {steps} updates. Open an image, or a table of pixels.")
+    return replace(table, columns=tuple(table.columns[place] for place in inputs), cells=cells, notes=()), advice
+
+
+class _Images(TableCells):
+    """Each row is headed by its picture."""
+
+    def __init__(self, like: Table) -> None:
+        super().__init__()
+        self.like = like
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        if role != Role.DecorationRole or orientation != Qt.Orientation.Vertical or section >= self.rows:
+            return super().headerData(section, orientation, role)
+        assert self.like.image
+        row = replace(self.table, cells=self.table.cells[section : section + 1])
+        pixels = np.nan_to_num(aligned(row, self.like.columns)).reshape(self.like.image)
+        image = picture(theme().coloured(pixels, Scale.upward(pixels.max(), pixels.min())))
+        return image.scaled(_THUMBNAIL, _THUMBNAIL, Qt.AspectRatioMode.KeepAspectRatio)
 
 
 class PredictionsDialog(Dialog):
-    def __init__(self, parent: QWidget, record: Record, like: Table) -> None:
+    def __init__(self, parent: QWidget, record: Record, prepared: Prepared) -> None:
         super().__init__(parent, Phrase("Predict new rows"), 760, 440)
-        self.record, self.like = record, like
+        self.record, self.like, self.of_words = record, prepared.table, bool(prepared.data.words)
+        first, advice = _opening(prepared)
+        self._pixels = {column.name for column in first.columns if first.image}
         self.prediction: Prediction | None = None
         self._run: Run | None = None
         self._job: Job | None = None
-        self.cells, self.notes = TableCells(), label(look="muted", wrap=True)
+        self.cells = _Images(first) if first.image else TableCells()
+        self.notes = label(look="muted", wrap=True)
         self.cells.entered.connect(self._enter)
         self.sheet = Sheet(self.cells)
         self.sheet.horizontalHeader().setDefaultSectionSize(130)
         about = label(look="muted", wrap=True)
-        about.setText(
-            tr(
-                "The network as it stands after {steps} updates. Type into the table, or bring rows with the same column names.",
-                steps=f"{record.step:,}",
-            )
-        )
+        about.setText(tr(advice, steps=f"{record.step:,}"))
         self.save = push(Phrase("Save as CSV…"), self._save)
         self.save.setEnabled(False)
-        sources = (
-            push(Phrase("Open…"), self._open),
-            push(Phrase("Paste a table"), self._paste),
-            push(Phrase("+ Row"), self._add_row),
-        )
+        sources = [push(Phrase("Open…"), self._open), push(Phrase("Paste a table"), self._paste)]
+        if first.image:
+            self.sheet.verticalHeader().setDefaultSectionSize(_THUMBNAIL + 6)
+        else:
+            sources.append(push(Phrase("+ Row"), self._add_row))
         foot = across(*sources, None, self.save, push(Phrase("Close"), self.accept))
         self.setLayout(down(about, self.sheet, self.notes, self.complaint, foot, margin=12, gap=8))
-        inputs = like.having("input")
-        first = replace(
-            like, columns=tuple(like.columns[place] for place in inputs), cells=like.cells[:1, inputs], notes=()
-        )
         self.cells.display(first, editable=True)
-        self.answer(lambda: first)
+        self._answer_table(first)
+
+    def _answer_table(self, table: Table) -> None:
+        self.answer(lambda: [word for word in table.values(0) if word] if self.of_words else table)
 
     def answer(self, rows: Callable[[], Any]) -> None:
         def work(_: object) -> Prediction:
@@ -73,6 +117,9 @@ class PredictionsDialog(Dialog):
     def _display(self, prediction: Prediction) -> None:
         self.prediction = prediction
         self.cells.display(prediction.table, True, prediction.answers | prediction.details)
+        pixels = {place for place, column in enumerate(prediction.table.columns) if column.name in self._pixels}
+        for place in range(self.cells.columnCount()):
+            self.sheet.setColumnHidden(place, place in pixels)
         if not self.sheet.currentIndex().isValid():
             self.sheet.scrollTo(self.cells.index(0, len(prediction.table.columns)))
         say(self.notes, "\n".join(prediction.notes[:5]))
@@ -85,19 +132,21 @@ class PredictionsDialog(Dialog):
         except UserError as error:
             self.complain(error)
         else:
-            self.answer(lambda: table)
+            self._answer_table(table)
 
     def _add_row(self) -> None:
-        table = editing.with_row(self.cells.table)
-        self.answer(lambda: table)
+        self._answer_table(editing.with_row(self.cells.table))
 
     def _open(self) -> None:
         if name := QFileDialog.getOpenFileName(self, tr("Predict new rows"))[0]:
             self.answer(lambda: Path(name))
 
     def _paste(self) -> None:
-        raw, options = QApplication.clipboard().text().encode(), spelling(self.record.experiment.data)
-        self.answer(lambda: read_bytes(raw, tr("Pasted table"), options, self.like).table)
+        text, options = QApplication.clipboard().text(), spelling(self.record.experiment.data)
+        if self.of_words:
+            self.answer(text.splitlines)
+        else:
+            self.answer(lambda: read_bytes(text.encode(), tr("Pasted table"), options, self.like).table)
 
     def _save(self) -> None:
         if (prediction := self.prediction) and (path := ask_save(self, "predictions", ".csv")):

@@ -86,7 +86,9 @@ class TableCells(Cells):
     def text(self, row: int, column: int) -> str:
         if column >= len(self.table.columns):
             answer = self.answers[column - len(self.table.columns)][row]
-            return f"{answer:.6g}" if isinstance(answer, np.floating) else str(answer)
+            if answer is None or answer is np.ma.masked:
+                return ""
+            return f"{answer:.6g}" if isinstance(answer, float | np.floating) else str(answer)
         value = self.table.values(column, slice(row, row + 1))[0]
         return number_text(value) if isinstance(value, float) else value or ""
 
