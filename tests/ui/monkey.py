@@ -1,0 +1,232 @@
+"""A seeded user who tries everything in the window, in no sensible order."""
+
+from random import Random
+
+import numpy as np
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLineEdit
+
+from nnviz.core.errors import UserError
+from nnviz.core.settings import Number, Several
+from nnviz.ui.dialogs.parameters import ParametersDialog
+from nnviz.ui.dialogs.predictions import PredictionsDialog
+from nnviz.ui.dialogs.rows import RowsDialog
+from nnviz.ui.panes.form import Field
+from nnviz.ui.views.canvas.view import NetworkView
+from nnviz.ui.views.plot import PlotView
+from tests.ui.driver import LEFT, PLAIN
+
+TYPED = ("0", "1", "-1", "0.5", "-3", "40", "1e9", "", "king")
+
+
+def visible(parent, kind):
+    return [child for child in parent.findChildren(kind) if child.isVisible() and child.isEnabled()]
+
+
+class Monkey:
+    """With `extremes`, it also takes settings to their limits, where a step may take seconds."""
+
+    def __init__(self, app, answers, folder, seed, extremes=False):
+        self.app, self.window, self.controller = app, app.window, app.controller
+        self.answers, self.folder, self.extremes = answers, folder, extremes
+        self.random, self.trail, self.faults = Random(seed), [], []
+        self.choice = self.random.choice
+        self.controller.trainer.failed.connect(self._failed)
+        # A frame that could not be made will never come.
+        until = app.until
+        app.until = lambda holds: until(lambda: self.faults or holds())
+
+    def _failed(self, error):
+        if not isinstance(error, UserError):
+            self.faults.append(error)
+
+    def make(self, move):
+        self.trail.append(move.__name__)
+        move(self)
+        self.app.settle()
+        if self.faults:
+            raise AssertionError(f"{self.app.frame.experiment.model} after {self.trail}") from self.faults[0]
+        assert self.window.banner.topic != "fault", (self.app.complaint, self.trail)
+
+    def _card(self):
+        return self.choice([self.window.network, *self.window.open_states])
+
+    def _spot(self, view):
+        """Mostly on something."""
+        if isinstance(view, NetworkView) and view.placed and self.random.random() < 0.5:
+            centres = self.choice(list(view.placed.values())).centres
+            if len(centres):
+                return QPointF(*self.choice(centres))
+        for _ in range(40 if isinstance(view, PlotView) else 10):
+            point = QPointF(self.random.randrange(1, view.width()), self.random.randrange(1, view.height()))
+            if (hit := view.hit(point)) and (hit.pick or hit.edit or hit.settable):
+                break
+        return point
+
+    def _choose(self, combo):
+        if combo.count():
+            combo.setCurrentIndex(self.random.randrange(combo.count()))
+            self.trail.append(f"{combo.accessibleName()}: {combo.currentText()}")
+            combo.activated.emit(combo.currentIndex())
+
+    def _type_into(self, dialog):
+        cells, text = dialog.cells, self.choice(TYPED)
+        if cells.rows and cells.editable:
+            cells.setData(cells.index(self.random.randrange(cells.rows), self.random.randrange(cells.editable)), text)
+            self.trail.append(text)
+            self.app.settle()
+
+    def step(self):
+        direction, stride = self.choice((1, 1, -1)), self.choice(("phase", "phase", "phase", "step", "epoch"))
+        for _ in range(self.random.randint(1, 3)):
+            self.controller.step(direction, stride)
+
+    def play(self):
+        self.window.transport.speed.setValue(self.choice((30, 70, self.window.transport.speed.maximum())))
+        self.controller.toggle()
+        self.app.settle()
+        if self.app.frame.playing:
+            self.controller.toggle()
+
+    def rewind(self):
+        self.controller.seek(self.random.randint(0, self.app.frame.reached))
+
+    def reset(self):
+        self.controller.reset()
+
+    def turn_page(self):
+        pane = self.window.sidebar.lesson
+        if pane.lesson:
+            self.controller.open_lesson(pane.lesson, self.random.randrange(len(pane.lesson.pages)))
+
+    def change_panel(self):
+        self.trail.append(self.choice(list(self.app.frame.offered)))
+        self.choice(self.window.open_states).choose(self.trail[-1])
+
+    def click(self):
+        view = self.choice(self._card().view.views)
+        QTest.mouseClick(view, LEFT, PLAIN, self._spot(view).toPoint())
+
+    def drag(self):
+        view = self.choice(self._card().view.views)
+        start = self._spot(view)
+        moves = [QPointF(self.random.gauss(0, far), self.random.gauss(0, far)) for far in (0, 20, 80)]
+        self.app.drag(view, *(start + move for move in moves))
+
+    def set_value(self):
+        view = self.choice(self._card().view.views)
+        point = self._spot(view)
+        QTest.mouseDClick(view, LEFT, PLAIN, point.toPoint())
+        for field in visible(view, QLineEdit):
+            QTest.keyClicks(field, self.choice(TYPED))
+            QTest.keyClick(field, Qt.Key.Key_Return)
+
+    def walk_the_canvas(self):
+        if canvas := self.app.canvas:
+            QTest.keyClick(canvas, self.choice((Qt.Key.Key_Up, Qt.Key.Key_Down)))
+            canvas.zoom_by(self.choice((0, 0, 0, 3)))
+        if (member := self.window.formula.member).isVisible():
+            member.setValue(self.random.randint(member.minimum(), member.maximum()))
+
+    def press_a_control(self):
+        cards = [self.window.network, *self.window.open_states]
+        controls = [
+            each for card in cards for kind in (QAbstractButton, QComboBox) for each in visible(card.controls, kind)
+        ]
+        if controls and isinstance(control := self.choice(controls), QComboBox):
+            self._choose(control)
+        elif controls:
+            self.trail.append(control.text())
+            control.click()
+
+    def change_a_setting(self):
+        setup = self.window.sidebar.setup
+        self.window.sidebar.turn_to("setup")
+        if not setup.more.isChecked():
+            setup.more.click()
+        QApplication.processEvents()
+        field = self.choice(visible(setup, Field))
+        setting = field.setting.item if isinstance(field.setting, Several) else field.setting
+        if isinstance(setting, Number) and self.random.random() < 0.5:
+            text = str(self.choice((setting.low, setting.high) if self.extremes else (setting.low, "many")))
+            self.trail.append(f"{field.setting.key}: {text}")
+            field.setEditText(text)
+            QTest.keyClick(field.lineEdit(), Qt.Key.Key_Return)
+        else:
+            self._choose(field)
+
+    def change_data(self):
+        self.window.sidebar.turn_to("setup")
+        self._choose(self.window.sidebar.setup.data)
+
+    def change_model(self):
+        self.window.sidebar.turn_to("setup")
+        self._choose(self.window.sidebar.setup.model)
+
+    def change_wording(self):
+        if self.random.random() < 0.4:
+            self.window.transport.language.click()
+        else:
+            self.choice(self.window.formula.notation.menu().actions()).trigger()
+
+    def undo_and_redo(self):
+        before = self.app.frame
+        if self.controller.showing.can_undo:
+            self.controller.menus.undo.trigger()
+            self.app.settle()
+            self.controller.menus.redo.trigger()
+            self.app.settle()
+            self._assert_back_at(before)
+
+    def save_and_reopen(self):
+        before, path = self.app.frame, self.folder / "monkey.nnviz"
+        self.answers.append(path)
+        self.controller.documents.save_as()
+        self.app.settle()
+        self.controller.documents.open_path(path)
+        self.app.settle()
+        assert self.window.banner.topic != "mistake" or not self.app.complaint, (self.app.complaint, self.trail)
+        self._assert_back_at(before)
+
+    def _assert_back_at(self, before):
+        if not (before.playing or self.faults):
+            now = self.app.frame
+            assert (now.step, now.phase, now.settings) == (before.step, before.phase, before.settings), self.trail
+            np.testing.assert_equal(now.parameters, before.parameters, str(self.trail))
+
+    def edit_weights(self):
+        self.controller.editors.parameters()
+        dialog = self.app.dialog(ParametersDialog)
+        self._choose(dialog.names)
+        self._type_into(dialog)
+        if dialog.freeze.isVisible():
+            dialog.freeze.click()
+        dialog.accept()
+
+    def edit_rows(self):
+        self.controller.editors.rows()
+        dialog = self.app.dialog(RowsDialog)
+        if dialog.easel.isVisible():
+            self.app.drag(dialog.easel, self._spot(dialog.easel), self._spot(dialog.easel))
+        dialog.tabs.buttons["type"].click()
+        button = self.choice([each for each in visible(dialog, QAbstractButton) if each.text()][:-1])
+        self.trail.append(button.text())
+        button.click()
+        self._type_into(dialog)
+        dialog.accept()
+
+    def predict(self):
+        self.controller.editors.predictions()
+        dialog = self.app.dialog(PredictionsDialog)
+        assert dialog.prediction or dialog.complaint.text(), self.trail
+        self._type_into(dialog)
+        dialog.accept()
+
+
+FIGURE_MOVES = (Monkey.step, Monkey.change_panel, Monkey.click, Monkey.drag, Monkey.press_a_control)
+OTHER_MOVES = (
+    *(Monkey.play, Monkey.rewind, Monkey.reset, Monkey.turn_page, Monkey.set_value, Monkey.walk_the_canvas),
+    *(Monkey.change_a_setting, Monkey.change_data, Monkey.change_wording, Monkey.undo_and_redo),
+    *(Monkey.save_and_reopen, Monkey.edit_weights, Monkey.edit_rows, Monkey.predict),
+)

@@ -1,0 +1,31 @@
+"""Every network in the live window. Qt's warnings and exceptions in its slots fail a test too."""
+
+import pytest
+
+from nnviz.course.lessons import course
+from nnviz.models.catalogue import CATALOGUE
+from tests.ui.monkey import FIGURE_MOVES, OTHER_MOVES, Monkey
+
+
+def enter_lesson(app, model):
+    app.controller.open_lesson(next(each for each in course().values() if each.pages[0].experiment.model == model))
+    app.settle()
+    assert app.frame.experiment.model == model
+
+
+def test_every_network_survives_a_few_random_moves(app, answers, tmp_path):
+    monkey = Monkey(app, answers, tmp_path, seed=0)
+    for model in CATALOGUE:
+        enter_lesson(app, model)
+        for move in (*monkey.random.sample(FIGURE_MOVES, 2), monkey.choice(OTHER_MOVES)):
+            monkey.make(move)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("model", CATALOGUE)
+def test_a_network_survives_every_kind_of_move(model, app, answers, tmp_path):
+    monkey, moves = Monkey(app, answers, tmp_path, seed=model), [*FIGURE_MOVES, *OTHER_MOVES]
+    enter_lesson(app, model)
+    monkey.random.shuffle(moves)
+    for move in (*moves, Monkey.change_model):
+        monkey.make(move)
