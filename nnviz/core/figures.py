@@ -165,7 +165,8 @@ class Points:
     classes: Array | None = None  # gives each its class's colour and shape
     class_names: Sequence[str] = ()
     colours: Array | None = None  # n × 3, from 0 to 1
-    style: Literal["solid", "hollow", "ring", "small", "star"] = "solid"
+    # "faint" is a backdrop to other marks. "ring" and "outlined" single out points that another mark has drawn.
+    style: Literal["solid", "hollow", "ring", "small", "star", "faint", "outlined"] = "solid"
     labels: Sequence[str] = ()  # written beside the points
     describe: Callable[[int], str] | None = None  # for the tooltip
     part: str = ""

@@ -6,6 +6,8 @@ from nnviz.core.formula import Line
 from nnviz.core.markup import latex, operator, row
 from nnviz.ui.typeset import Box, terms, typeset
 
+_HEADROOM = 5.0
+
 
 def _stands_alone(line: Line) -> bool:
     """The numbers are the result itself, so showing both would say it twice."""
@@ -36,10 +38,10 @@ def set_line(line: Line, size: int, width: float, indent: float = 0.0, stacked: 
 
 def _set_all(lines: Sequence[Line], size: int, width: float, stacked: bool) -> tuple[Box, list[float]]:
     indent = max(typeset(line.name, size).width for line in lines)
-    page, bottoms = Box(), list[float]()
+    page, bottoms = Box(descent=_HEADROOM), list[float]()
     for line in lines:
         box = set_line(line, size, width, indent, stacked)
-        page.put(box, 0, page.descent + box.ascent + (0.35 * size if bottoms else 0))
+        page.put(box, 0, page.descent + box.ascent + (0.35 * size if size > 14 else 1) * bool(bottoms))
         bottoms.append(page.descent)
     return page, bottoms
 
@@ -52,4 +54,6 @@ def fitted(lines: Sequence[Line], width: float, height: float) -> tuple[Box, lis
             page, bottoms = _set_all(lines, size, width, stacked)
             if page.width <= width and page.height <= height * (0.9 if stacked else 1):
                 return page, bottoms
-    return page, bottoms
+    # It will be scaled down, which leaves room for longer lines.
+    settings = [(page, bottoms), *(_set_all(lines, size, width * more, False) for more in (1.2, 1.5))]
+    return max(settings, key=lambda each: min(width / each[0].width, height / each[0].height))

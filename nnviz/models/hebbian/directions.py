@@ -37,7 +37,7 @@ def directions(look: LayerPresenter[Any], exact: Principal, stretch: float = 1.0
         return Assign("weights", (unit,), (np.array([x, y]) @ basis * stretch / radius).tolist())
 
     marks: list[Mark] = [
-        Points(cloud, colours=np.full((len(cloud), 3), 0.72), style="small", describe=describe_rows(data, rows)),
+        Points(cloud, ink="muted", style="faint", describe=describe_rows(data, rows)),
         Path(radius * np.column_stack([np.cos(_TURN), np.sin(_TURN)]), ink="muted", style="faint"),
         Path(
             np.stack([-axes, axes], 1).reshape(-1, 2), name=tr("exact PCA"), ink="muted", join="pairs", style="dashed"

@@ -92,7 +92,7 @@ class Plane:
         return self.look.cached((*self.key, side), make)
 
     def points(self, small: bool = False) -> tuple[Mark, ...]:
-        """Training rows solid, held-out rows hollow, and a ring on the row in this step."""
+        """Training rows solid, validation rows outlined, held-out rows hollow, and a ring on the row in this step."""
         marks = []
         for held, rows in enumerate((self.data.train, self.data.test)):
             few, xy = self.look.cached((*self.key, "points", held), lambda rows=rows: self._few(rows))  # type: ignore[misc]
@@ -109,6 +109,10 @@ class Plane:
                         part="" if held or few is not self.look.data.train else "row",
                     )
                 )
+            if not held and (validation := getattr(self.look.model, "validation", None)) is not None:
+                aside = np.isin(few.numbers, validation.numbers)
+                classes = few.labels[aside] if self.data.classes else None
+                marks.append(Points(xy[aside], name=tr("validation"), ink="muted", classes=classes, style="outlined"))
         if batch := self.look.batch():
             marks.append(Points(self.project(self.look.data.train.inputs[[batch[self.look.member]]]), style="ring"))
         return tuple(marks)

@@ -16,7 +16,6 @@ from nnviz.models.pictures.plane import Plane
 
 _MOST_ARROWS = 40
 _MOST_BORDERED = 40  # finding the borders takes the cube of this
-_PALE = 0.72
 
 
 def as_colours(data: Dataset, weights: Array) -> Array | None:
@@ -39,7 +38,7 @@ def data_points(plane: Plane) -> tuple[Mark, ...]:
     if plane.data.name == "colours":
         first = replace(first, colours=as_colours(plane.data, plane.data.train.thinned(len(first.xy)).inputs))
     elif first.classes is None and first.style == "small":
-        first = replace(first, colours=np.full((len(first.xy), 3), _PALE))
+        first = replace(first, style="faint")
     return first, *others
 
 
@@ -87,7 +86,8 @@ def coloured_by(plane: Plane, winners: Callable[[Array], Array], names: Sequence
     if plane.data.name != "colours":
         count = len(first.xy)
         rows = plane.look.cached("drawn rows", lambda: plane.data.train.thinned(count).inputs)
-        first = replace(first, classes=winners(rows), class_names=names, colours=None)
+        style = "small" if first.style == "faint" else first.style
+        first = replace(first, classes=winners(rows), class_names=names, style=style)
     return first, *others
 
 

@@ -1,5 +1,6 @@
 """What every view of a figure has in common: hover for a value, click for its arithmetic, edit by hand."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ from nnviz.ui.theme import font, metrics, theme
 
 _gestures = count(1)
 _exporting = False
+_NUMBER = re.compile(r"[−-]?\d+(?:[.,]\d+)*(?:e[−+-]?\d+)?%?")
 LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0
 
 
@@ -66,7 +68,11 @@ def write(
 def _fitted(text: str, size: int, bold: bool, room: int) -> tuple[str, float, float]:
     """The text, its width, and how far its baseline lies below its middle."""
     measure = metrics(size, bold)
-    fitting = measure.elidedText(" ".join(text.splitlines()), Qt.TextElideMode.ElideRight, room)
+    text = " ".join(text.splitlines())
+    fitting = measure.elidedText(text, Qt.TextElideMode.ElideRight, room)
+    if fitting != text:  # part of a number would be read as another number
+        cut = (found for found in _NUMBER.finditer(text) if found.start() < len(fitting) - 1 < found.end())
+        fitting = next((text[: found.start()] + "…" for found in cut), fitting)
     return fitting, measure.horizontalAdvance(fitting), measure.capHeight() / 2
 
 

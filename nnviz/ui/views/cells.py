@@ -13,7 +13,7 @@ from nnviz.core.figures import Lattice, Matrix, Pick, Scale, Tiles
 from nnviz.core.text import tr
 from nnviz.ui.theme import legible_on, metrics, packed, picture, theme
 from nnviz.ui.views.base import RIGHT, FigureView, Hit, short_number, write
-from nnviz.ui.views.legend import Key, class_keys, draw_class, draw_legend, legend_height
+from nnviz.ui.views.legend import ROW, Key, class_keys, draw_class, draw_legend, legend_height
 
 _HEX_PITCH = math.sqrt(3) / 2
 
@@ -30,6 +30,14 @@ def draw_values(painter: QPainter, box: QRectF, values: Array, scale: Scale) -> 
         max(int(n / max(side, 1)), 1) for n, side in zip(values.shape, (box.height(), box.width()), strict=True)
     )
     painter.drawImage(box, picture(theme().coloured(values[::rows, ::columns], scale)))
+
+
+def draw_tiles(painter: QPainter, boxes: list[QRectF], pixels: Array) -> None:
+    """From one sheet, on which each has its first and last rows doubled: Qt may sample just past a tile's edge."""
+    height, width = pixels.shape[1:]
+    sheet = picture(np.concatenate([pixels[:, :1], pixels, pixels[:, -1:]], axis=1).reshape(-1, width))
+    for k, box in enumerate(boxes):
+        painter.drawImage(box, sheet, QRectF(0, k * (height + 2) + 1, width, height))
 
 
 def cell_at(box: QRectF, shape: tuple[int, ...], point: QPointF) -> tuple[int, int] | None:
@@ -152,7 +160,7 @@ class MatrixView(_Keyed):
             for (row, column), value in np.ndenumerate(values):
                 cell = QRectF(box.left() + column * width, box.top() + row * height, width, height)
                 if value or values.size < 30 or values.dtype.kind == "f":
-                    text = short_number(float(value), self.decimals, width - 2, size)
+                    text = short_number(float(value), self.decimals, width - min(width / 7, 6), size)
                     write(painter, cell, text, size, legible_on(pixels[row, column]))
         if figure.focus:
             outline(
@@ -171,6 +179,11 @@ class TilesView(_Keyed):
 
     def keys(self) -> list[Key]:
         return [] if self.figure.images.ndim == 4 or self.figure.on_draw else super().keys()
+
+    @property
+    def area(self) -> QRectF:
+        """A drawing pad has no legend, but stays level with the tiles beside it."""
+        return super().area.adjusted(0, 0, 0, -ROW * bool(self.figure.on_draw))
 
     def _boxes(self) -> list[QRectF]:
         figure, area = self.figure, self.area
@@ -201,11 +214,9 @@ class TilesView(_Keyed):
         images = figure.images
         if not boxes:
             return
-        count, height, width = images.shape[:3]
+        count, width = len(images), images.shape[2]
         pixels = packed(images * 255) if images.ndim == 4 else theme().coloured(images, figure.scale)
-        sheet = picture(pixels.reshape(count * height, width))
-        for k, box in enumerate(boxes):
-            painter.drawImage(box, sheet, QRectF(0, k * height, width, height))
+        draw_tiles(painter, boxes, pixels)
         for box, caption in zip(boxes, figure.captions, strict=False):
             write(painter, QRectF(box.left() - 1, box.bottom(), box.width() + 2, 13), caption, 10)
         for box, name in zip(boxes[:: figure.columns or count], figure.row_names, strict=False):

@@ -1,18 +1,19 @@
 """The key under a figure: its colour scale, and its marks by name."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter, QPainterPath, QPen, QPolygonF
+from PySide6.QtGui import QPainter, QPainterPath, QPen, QPolygonF, QTransform
 
 from nnviz.core.figures import Ink, Scale
 from nnviz.ui.theme import metrics, picture, theme
 from nnviz.ui.views.base import LEFT, write
 
 ROW = 16
+FAINT = 0.45  # opacity
 _RAMP, _GAP, _MOST_ROWS = 44, 10, 3
 _CORNERS = ((4, 45), (0, 0), (3, 0), (4, 0), (3, 180), (5, 0), (6, 0), (3, 90), (3, 270), (5, 180))
 
@@ -31,6 +32,15 @@ def class_shape(number: int) -> QPainterPath:
     return path
 
 
+@cache
+def star_shape() -> QPainterPath:
+    angles, radii = np.arange(10) * np.pi / 5, np.tile([0.55, 0.25], 5)
+    path = QPainterPath()
+    path.addPolygon(QPolygonF([QPointF(r * np.sin(a), -r * np.cos(a)) for a, r in zip(angles, radii, strict=True)]))
+    path.closeSubpath()
+    return path
+
+
 def draw_class(painter: QPainter, centre: QPointF, size: float, number: int, ink: Ink, hollow: bool = False) -> None:
     painter.save()
     painter.translate(centre)
@@ -45,18 +55,22 @@ def draw_class(painter: QPainter, centre: QPointF, size: float, number: int, ink
 class Key:
     name: str
     ink: Ink = "text"
-    style: str = "dot"  # or "hollow", "class", "line", "dashed"
+    style: str = "dot"  # or "hollow", "faint", "outlined", "star", "bar", "class", "line", "dashed"
     scale: Scale | None = None
+    words: tuple[str, str] | None = None  # at the scale's ends, in place of its numbers
+    narrow: bool = False
 
     @cached_property
     def ends(self) -> tuple[str, str, str]:
         """A flat colour is labelled with its one value, and a two-sided scale with its middle too."""
         assert self.scale
-        for digits in (3, 6, 12):
+        if self.words:
+            return self.words[0], "", self.words[1]
+        for digits in (2 if self.narrow else 3, 6, 12):
             low, middle, high = (f"{end + 0.0:.{digits}g}".replace("-", "−") for end in self.scale)
             if low != high and "e+0" not in low + high:
                 break
-        return ("", "", high) if low == high else (low, middle if low != middle else "", high)
+        return ("", "", high) if low == high else (low, middle if low != middle and not self.narrow else "", high)
 
     @cached_property
     def width(self) -> float:
@@ -68,7 +82,17 @@ class Key:
 
     @cached_property
     def bar(self) -> float:
-        return max(_RAMP, metrics(9).horizontalAdvance(self.ends[1]) + 28)
+        return 14 if self.narrow else max(_RAMP, metrics(9).horizontalAdvance(self.ends[1]) + 28)
+
+    def within(self, width: float) -> "Key | None":
+        """A scale gives up its middle and a digit to fit, and then its numbers: none is ever cut short."""
+        if not self.scale or self.width <= width:
+            return self
+        narrow = replace(self, name="", narrow=True)
+        forms = [narrow]
+        if self.scale.middle == 0 and -self.scale.low == self.scale.high > 0:
+            forms += [replace(narrow, words=("", f"±{narrow.ends[2]}")), replace(narrow, words=("−", "+"))]
+        return next((form for form in forms if form.width <= width), None)
 
 
 def class_keys(names: Sequence[str]) -> list[Key]:
@@ -77,7 +101,7 @@ def class_keys(names: Sequence[str]) -> list[Key]:
 
 def _placed(keys: Sequence[Key], width: float) -> list[tuple[Key, float, int]]:
     places, x, row = [], 0.0, 0
-    for key in keys:
+    for key in filter(None, (key.within(width) for key in keys)):
         if x and x + key.width > width:
             x, row = 0.0, row + 1
         if row < _MOST_ROWS:
@@ -86,8 +110,13 @@ def _placed(keys: Sequence[Key], width: float) -> list[tuple[Key, float, int]]:
     return places
 
 
+def fit_in_a_row(keys: Sequence[Key], width: float) -> bool:
+    return sum(key.width + _GAP for key in keys) - _GAP <= width
+
+
 def legend_height(keys: Sequence[Key], width: float) -> int:
-    return (_placed(keys, width)[-1][2] + 1) * ROW if keys else 0
+    """A scale that is left out keeps its row, so that figures side by side stay level."""
+    return (max((row for *_, row in _placed(keys, width)), default=0) + 1) * ROW if keys else 0
 
 
 def draw_legend(painter: QPainter, keys: Sequence[Key], area: QRectF) -> None:
@@ -105,9 +134,19 @@ def draw_legend(painter: QPainter, keys: Sequence[Key], area: QRectF) -> None:
             painter.drawLine(QPointF(box.left() + 1, middle), QPointF(box.left() + 14, middle))
             box.setLeft(box.left() + 6)
         else:
-            shape = key.ink if key.style == "class" and isinstance(key.ink, int) else 1
-            draw_class(painter, QPointF(box.left() + 5, middle), 8, shape, key.ink, key.style == "hollow")
+            _draw_mark(painter, key, QPointF(box.left() + 5, middle))
         write(painter, box.adjusted(13, 0, 0, 0), key.name, align=LEFT)
+
+
+def _draw_mark(painter: QPainter, key: Key, centre: QPointF) -> None:
+    if key.style in ("star", "outlined", "faint"):
+        size, shape = (11, star_shape()) if key.style == "star" else (8, class_shape(1))
+        painter.setPen(QPen(theme().ink("text"), 1.4) if key.style == "outlined" else QPen(Qt.PenStyle.NoPen))
+        painter.setBrush(theme().ink(key.ink, 1 if key.style == "star" else FAINT))
+        painter.drawPath(QTransform(size, 0, 0, size, centre.x(), centre.y()).map(shape))
+        return
+    number = key.ink if key.style == "class" and isinstance(key.ink, int) else int(key.style != "bar")
+    draw_class(painter, centre, 8, number, key.ink, key.style == "hollow")
 
 
 def _draw_ramp(painter: QPainter, key: Key, box: QRectF) -> None:

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from nnviz.core.arrays import Array
 from nnviz.core.figures import Bars, Field, Mark, Path, Points
 from nnviz.ui.theme import font, metrics, packed, picture, theme
 from nnviz.ui.views.base import is_exporting
-from nnviz.ui.views.legend import class_shape
+from nnviz.ui.views.legend import FAINT, class_shape, star_shape
 
-_SIZES = {"solid": 10, "hollow": 6, "small": 6.5, "ring": 19, "star": 14}
+_SIZES = {"solid": 10, "hollow": 6, "small": 6.5, "faint": 6, "outlined": 9, "ring": 19, "star": 17}
 _FIELD_STRENGTH = 0.55  # paler than the points that lie on it
 
 
@@ -59,17 +59,19 @@ class FieldItem(pg.GraphicsObject):
 class PointsItem(pg.ScatterPlotItem):
     def set_mark(self, mark: Points, xy: Array) -> None:
         colours, size = theme(), _SIZES[mark.style]
-        self.mark, self.xy = mark, xy
         numbers = np.full(len(xy), -1) if mark.classes is None else mark.classes
         found, which = np.unique(numbers, return_inverse=True)
         inks = [colours.ink(mark.ink if number < 0 else int(number)) for number in found]
         if mark.style in ("hollow", "ring"):
             pens = [pg.mkPen(ink, width=1.6 if mark.style == "ring" else 1.2) for ink in inks]
             brushes = [pg.mkBrush(None if mark.style == "ring" else colours.ink("card"))] * len(inks)
+        elif mark.style == "faint":
+            pens, brushes = [pg.mkPen(None)] * len(inks), [pg.mkBrush(*ink.getRgb()[:3], 255 * FAINT) for ink in inks]  # type: ignore[index]
         else:
-            pens = [pg.mkPen(colours.ink("card"), width=1.2 if size > 7 else 0.6)] * len(inks)
+            rim = colours.ink("text" if mark.style == "outlined" else "card")
+            pens = [pg.mkPen(rim, width=1.2 if size > 7 else 0.6)] * len(inks)
             brushes = [pg.mkBrush(ink) for ink in inks]
-        shapes = ["star" if mark.style == "star" else "o" if k < 0 else class_shape(int(k)) for k in found]
+        shapes = [star_shape() if mark.style == "star" else "o" if k < 0 else class_shape(int(k)) for k in found]
         pen, brush, symbol = (
             each[0] if len(each) == 1 else [each[k] for k in which] for each in (pens, brushes, shapes)
         )
@@ -84,34 +86,16 @@ class PointsItem(pg.ScatterPlotItem):
             self.clear()
 
     def paint(self, painter: QPainter, *rest: Any) -> None:
-        transform = painter.transform()
         self._exportOpts = {"antialias": True} if is_exporting() else False  # setExportMode would repaint for ever
         super().paint(painter, *rest)
-        if not self.mark.labels:
-            return
-        painter.resetTransform()
-        painter.setFont(font(11))
-        painter.setPen(theme().ink("text"))
-        taken: list[QRectF] = []
-        view = transform.mapRect(self.viewRect())
-        for (x, y), text in zip(self.xy.tolist(), self.mark.labels[:150], strict=False):
-            at, width = transform.map(QPointF(x, y)), metrics(11).horizontalAdvance(text)
-            box = QRectF(at.x() + 6 if at.x() + 6 + width < view.right() else at.x() - 6 - width, at.y() - 7, width, 13)
-            if text and not any(box.intersects(other) for other in taken):
-                taken.append(box)
-                painter.drawText(box, Qt.TextFlag.TextDontClip, text)
 
     def boundingRect(self) -> QRectF:
         view = self.viewRect()
         return view if view is not None else QRectF()
 
 
-class PathItem(pg.GraphicsObject):
-    """Drawn as separate segments in pixels: Qt strokes a long, wide, antialiased path many times slower."""
-
-    def set_mark(self, mark: Path, xy: Array) -> None:
-        self.mark, self.xy = mark, xy
-        self.update()
+class _InPixels(pg.GraphicsObject):
+    """An item that may paint anywhere in the view."""
 
     def boundingRect(self) -> QRectF:
         view = self.viewRect()
@@ -120,6 +104,52 @@ class PathItem(pg.GraphicsObject):
     def viewTransformChanged(self) -> None:
         super().viewTransformChanged()
         self.prepareGeometryChange()
+
+
+class LabelsItem(_InPixels):
+    """The labels of all the points, above every mark, each on the side where it covers fewest labelled points."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.labelled: list[tuple[Points, Array]] = []
+
+    def paint(self, painter: QPainter, *_: Any) -> None:
+        found = [
+            (text, *at, _SIZES[mark.style] / 2 + 2, metrics(11).horizontalAdvance(text))
+            for mark, xy in self.labelled
+            for text, at in zip(mark.labels[:150], xy[:150].tolist(), strict=False)
+            if text
+        ]
+        if not found:
+            return
+        t, (texts, *columns) = painter.transform(), zip(*found, strict=True)
+        view, (x, y, gap, width) = t.mapRect(self.viewRect()), np.array(columns)[..., None]
+        x, y = x * t.m11() + t.dx(), y * t.m22() + t.dy()
+        # Their centres: to the right, to the left, above and below.
+        across, down = x + (gap + width / 2) * (1, -1, 0, 0), y + (gap + 6) * (0, 0, -1, 1)
+        under = (abs(across[..., None] - x.T) < width[..., None] / 2 + 1) & (abs(down[..., None] - y.T) < 8)
+        cut = abs(across - view.center().x()) + width / 2 > view.width() / 2
+        cut |= abs(down - view.center().y()) + 5 > view.height() / 2
+        best = np.arange(len(texts)), (under.sum(-1) + len(texts) * cut).argmin(1)
+        painter.resetTransform()
+        painter.setFont(font(11))
+        painter.setPen(theme().ink("text"))
+        taken: list[QRectF] = []
+        places = np.column_stack([across[best] - width[:, 0] / 2, down[best] - 7, width]).tolist()
+        for text, (left, top, wide), clipped in zip(texts, places, cut[best].tolist(), strict=True):
+            box = QRectF(left, top, wide, 13)
+            if not clipped and not any(map(box.intersects, taken)):
+                taken.append(box)
+                painter.fillRect(box.adjusted(0, 1, 0, 0), theme().ink("card", 0.6))
+                painter.drawText(box, Qt.TextFlag.TextDontClip, text)
+
+
+class PathItem(_InPixels):
+    """Drawn as separate segments in pixels: Qt strokes a long, wide, antialiased path many times slower."""
+
+    def set_mark(self, mark: Path, xy: Array) -> None:
+        self.mark, self.xy = mark, xy
+        self.update()
 
     def paint(self, painter: QPainter, *_: Any) -> None:
         mark, t = self.mark, painter.transform()
@@ -133,7 +163,7 @@ class PathItem(pg.GraphicsObject):
             keep = np.r_[True, (np.diff(np.round(points / 1.5), axis=0) != 0).any(1)]
             points = points[keep | (np.arange(len(points)) == len(points) - 1)]
         width = 1.0 if mark.style in ("thin", "faint") or len(points) > 600 else 2.0
-        pen = QPen(theme().ink(mark.ink, 0.45 if mark.style == "faint" else 1), width)
+        pen = QPen(theme().ink(mark.ink, FAINT if mark.style == "faint" else 1), width)
         pen.setCosmetic(width == 1)
         pen.setCapStyle(Qt.PenCapStyle.SquareCap)
         if mark.style == "dashed":

@@ -16,9 +16,10 @@ from nnviz.ui.theme import metrics, theme
 from nnviz.ui.views.base import RIGHT, FigureView, Hit, write
 from nnviz.ui.views.cells import cell_at
 from nnviz.ui.views.legend import Key, class_keys, draw_legend, legend_height
-from nnviz.ui.views.marks import ITEMS, PathItem, same
+from nnviz.ui.views.marks import ITEMS, LabelsItem, PathItem, same
 
 Span = tuple[float, float]
+_KEYS = {"solid": "dot", "small": "dot", "ring": "hollow"}
 _NAME = 15  # room for an axis's name
 _REACH = 9  # pixels within which the pointer is on a point
 
@@ -81,6 +82,9 @@ class PlotView(FigureView):
         self.graph.setCentralItem(self.box)
         self._grid = PathItem()
         self._grid.setZValue(-1)
+        self._labels = LabelsItem()
+        self._labels.setZValue(1e6)
+        self.box.addItem(self._labels, ignoreBounds=True)
         self._items: list[Any] = []
         self._drawn: list[Mark | None] = []
         self._surround: tuple[Any, ...] = ()
@@ -127,17 +131,20 @@ class PlotView(FigureView):
             if item.scene() is None:
                 item.setZValue(k)
                 self.box.addItem(item, ignoreBounds=True)
+        placed = zip(figure.marks, self._xy, strict=True)
+        self._labels.labelled = [(mark, xy) for mark, xy in placed if isinstance(mark, Points) and mark.labels]
+        self._labels.setVisible(bool(self._labels.labelled))
 
     def _keys(self) -> list[Key]:
         keys: list[Key] = []
         for mark in self.figure.marks:
             if isinstance(mark, Points):
                 keys += class_keys(mark.class_names) if mark.classes is not None else []
-                keys.append(Key(mark.name, mark.ink, "hollow" if mark.style in ("hollow", "ring") else "dot"))
+                keys.append(Key(mark.name, mark.ink, _KEYS.get(mark.style, mark.style)))
             elif isinstance(mark, Path):
                 keys.append(Key(mark.name, mark.ink, "dashed" if mark.style == "dashed" else "line"))
             elif isinstance(mark, Bars):
-                keys.append(Key(mark.name, mark.ink))
+                keys.append(Key(mark.name, mark.ink, "bar"))
         keys = [key for key in dict.fromkeys(keys) if key.name]
         fields = (mark for mark in self.figure.marks if isinstance(mark, Field) and mark.classes is None)
         return keys + [Key("", scale=mark.scale) for mark in fields]
@@ -211,7 +218,7 @@ class PlotView(FigureView):
     def nearest(self, point: QPointF, kinds: Any = Points) -> tuple[Any, int] | None:
         found, best = None, _REACH**2
         for mark, xy in zip(self.figure.marks, self._xy, strict=True):
-            if isinstance(mark, kinds) and len(xy) and getattr(mark, "style", "") != "ring":
+            if isinstance(mark, kinds) and len(xy) and getattr(mark, "style", "") not in ("ring", "outlined"):
                 distance = np.square(self.to_pixels(xy) - (point.x(), point.y())).sum(1)
                 if distance.min() <= best:
                     found, best = (mark, int(distance.argmin())), distance.min()

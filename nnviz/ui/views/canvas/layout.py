@@ -8,12 +8,13 @@ import numpy as np
 from PySide6.QtCore import QRectF
 
 from nnviz.core.arrays import Array
-from nnviz.core.figures import Group, Links, Network
+from nnviz.core.figures import Group, Links, Network, Scale
 from nnviz.ui.theme import metrics
 from nnviz.ui.views.cells import Grid
 
 HEADING = 24
 NOTE_ROW = 15
+PICTURE_SHARE = 0.76  # of a block's cell; the rest shows the unit's value
 _FOLD_BELOW, _ROOMY = 10.5, 50  # a column's pitch
 _MOST_EDGES, _STRONGEST = 700, 12
 
@@ -46,6 +47,22 @@ class Placed:
     @property
     def in_column(self) -> bool:
         return self.grid is None and self.group.layout == "column"
+
+    @property
+    def pictured(self) -> bool:
+        """Whether there is room for the units' pictures. A block's cell must show every pixel of one."""
+        pictures = self.group.pictures
+        if pictures is None or self.grid is None:
+            return pictures is not None and self.side >= 14
+        return not self.grid.hexagonal and self.side * PICTURE_SHARE >= max(16, *pictures.shape[1:])
+
+    @property
+    def scale(self) -> Scale | None:
+        """What the units' colours mean, if they have any."""
+        group = self.group
+        if self.pictured and not (self.grid and group.value):
+            return group.picture_scale or group.scale
+        return group.scale if group.value and group.colours is None else None
 
 
 @dataclass
@@ -85,7 +102,7 @@ def _label_room(group: Group, decimals: int, area: QRectF) -> float:
 def _place(group: Group, slot: QRectF, outside: int, room: float) -> Placed:
     count, centre = group.size, np.array([slot.center().x(), slot.center().y()])
     if group.layout == "ring":
-        reach = min(slot.width(), slot.height()) / 2
+        reach = max(min(slot.width(), slot.height()) / 2 - 12 * bool(group.names), 2)
         side = min(reach * 2 * math.pi / count / 1.9, 44, reach / 2)
         angles = np.arange(count) * 2 * math.pi / count
         return Placed(
@@ -165,7 +182,7 @@ def _chosen(links: Links, source: Placed, target: Placed, view: QRectF) -> tuple
     elif source.group.focus is not None:
         best = columns[np.argsort(-np.abs(strength[source.group.focus, columns]))[:_STRONGEST]]
         ends = np.vstack([ends, np.column_stack([np.full(len(best), source.group.focus), best])])
-    return ends, False
+    return np.unique(ends, axis=0) if links.focus else ends, False
 
 
 def place_links(links: Links, placed: dict[str, Placed], view: QRectF) -> Edges:
@@ -178,12 +195,14 @@ def place_links(links: Links, placed: dict[str, Placed], view: QRectF) -> Edges:
     start, end = source.centres[ends[:, 0]], target.centres[ends[:, 1]]
     across = target.slot.center().x() - source.slot.center().x()
     sideways = abs(across) < 1 and source.in_column and target.in_column
-    leave, arrive = (1, 1) if sideways else (np.sign(across), -np.sign(across))
+    # Within a column, links bow out to its right, unless its captions are there.
+    out = -1 if any(end.outside > 0 and (end.group.names or end.group.notes) for end in (source, target)) else 1
+    leave, arrive = (out, out) if sideways else (np.sign(across), -np.sign(across))
     start = start + np.array([leave * source.side / 2 * source.in_column, 0])
     end = end + np.array([arrive * target.side / 2 * target.in_column, 0])
     curved = bool(sideways or (len(ends) <= 40 and source.in_column and target.in_column))
-    if sideways:  # within a column, links bow out to its right
-        bow = np.minimum(14 + np.abs(end - start)[:, 1:] * 0.35, 80) * (1, 0)
+    if sideways:
+        bow = np.minimum(14 + np.abs(end - start)[:, 1:] * 0.35, 80) * (out, 0)
         first, second = start + bow, end + bow
     else:
         pull = (end - start) * ((0.5, 0) if curved else 1 / 3)

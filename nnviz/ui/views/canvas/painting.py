@@ -6,16 +6,19 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
 
 from nnviz.core import numbers
 from nnviz.core.arrays import Array
-from nnviz.core.figures import Quantity, Scale
-from nnviz.core.markup import Node, row
-from nnviz.ui.theme import legible_on, metrics, packed, picture, theme
-from nnviz.ui.typeset import Box, typeset
-from nnviz.ui.views.base import LEFT, RIGHT, Hit, short_number, write
-from nnviz.ui.views.canvas.layout import HEADING, NOTE_ROW, Edges, Placed, text_size
-from nnviz.ui.views.cells import draw_values
+from nnviz.core.figures import Scale
+from nnviz.core.markup import Node
+from nnviz.ui.theme import legible_on, metrics, packed, theme
+from nnviz.ui.typeset import typeset
+from nnviz.ui.views.base import Hit, short_number, write
+from nnviz.ui.views.canvas.captions import Captions
+from nnviz.ui.views.canvas.layout import HEADING, PICTURE_SHARE, Edges, Placed
+from nnviz.ui.views.cells import draw_tiles, draw_values
 from nnviz.ui.views.marks import draw_segments
 
-_SPOTS = np.array([0.68, 0.32, 0.78, 0.22, 0.6, 0.4, 0.87, 0.13])  # signals rest half-way
+_SPOTS = np.array([0.68, 0.32, 0.78, 0.22, 0.6, 0.4, 0.87, 0.13, 0.5])  # signals rest half-way
+_TRACK = np.linspace(0, 1, 41)
+_THICKET = 8  # no label lies over this many other links, or over one that is lit
 _LEVELS = 6  # of thickness, so that edges can be drawn in batches
 
 
@@ -42,29 +45,7 @@ def _stroke(painter: QPainter, edges: Edges, chosen: Array, pen: QPen) -> None:
         painter.drawPath(path)
 
 
-class Painting:
-    def __init__(self, painter: QPainter, placed: dict[str, Placed], view: QRectF, decimals: int, racing: bool) -> None:
-        self.painter, self.placed, self.view, self.decimals, self.racing = painter, placed, view, decimals, racing
-        self.colours = theme()
-        self.size = text_size(view)
-        self.labels: list[tuple[QRectF, Quantity, tuple[int, ...]]] = []
-        self._taken: list[QRectF] = []
-        self.buttons: list[tuple[QRectF, Hit]] = []
-
-    def _stated(self, quantity: Quantity, at: tuple[int, ...], size: int, decimals: int | None = None) -> Box:
-        value = numbers.show(float(quantity.values[at]), decimals or self.decimals)
-        return typeset(row(quantity.symbol(*at).node, Node("mn", f" = {value}"), tint=quantity.tint), size)
-
-    def _label(self, box: Box, x: float, y: float, quantity: Quantity, at: tuple[int, ...], ink: str = "muted") -> None:
-        box.draw(self.painter, x, y + box.texts[0][3] * 0.3, self.colours.ink(ink))
-        self.labels.append((QRectF(x, y - NOTE_ROW / 2, box.width, NOTE_ROW), quantity, at))
-        self._taken.append(self.labels[-1][0])
-
-    def _plate(self, area: QRectF, border: QColor | None = None, alpha: float = 0.88) -> None:
-        self.painter.setPen(QPen(border, 1) if border is not None else QPen(Qt.PenStyle.NoPen))
-        self.painter.setBrush(self.colours.ink("card", alpha))
-        self.painter.drawRoundedRect(area, 5, 5)
-
+class Painting(Captions):
     def _involved(self, edges: Edges) -> Array:
         """The links that the formula is about."""
         links, ends = edges.links, edges.ends
@@ -116,47 +97,68 @@ class Painting:
         )
         self.painter.restore()
 
-    def weights(self, edges: Edges) -> None:
-        """Their values: as a picture where they are many, else written on each that has room."""
-        links, painter = edges.links, self.painter
-        values = links.weights.values
+    def matrix(self, edges: Edges) -> None:
+        """The weights as a picture, where they are many."""
         if edges.matrix:
+            values = edges.links.weights.values
             sampled = values[:: max(len(values) // 64, 1), :: max(values.shape[1] // 64, 1)]
-            self._plate(edges.matrix.adjusted(-3, -3, 3, 16), self.colours.ink("border"), 1)
-            draw_values(painter, edges.matrix, values, Scale.signed(sampled))
-            caption = QRectF(edges.matrix.center().x() - 45, edges.matrix.bottom() + 1, 90, 14)
-            write(painter, caption, " × ".join(map(str, values.shape)))
-        if not len(edges.ends) or self.racing:
-            return
-        involved = self._involved(edges)
-        focused = (edges.ends == links.focus).all(1) if links.focus else np.zeros(len(involved), bool)
-        roomy = self.placed[links.source].roomy and self.placed[links.target].roomy
-        order = np.argsort(-(2 * focused + involved), kind="stable")
-        order = order[
-            : len(order)
-            if roomy and len(order) <= 16
-            else min(involved.sum(), 6 if not edges.banded else focused.sum())
-        ]
-        spots = edges.at(_SPOTS)
-        for k in order.tolist():
-            # Where it lies furthest from any other edge, so that it is plain whose it is.
-            gaps = np.linalg.norm(np.delete(spots, k, 0) - spots[k], axis=-1).min(0, initial=2 * self.size)
-            self._weight_label(
-                edges, k, spots[k][np.argsort(-gaps, kind="stable")], bool(focused[k]), bool(involved[k])
-            )
+            shape = " × ".join(map(str, values.shape))
+            spill = max((metrics(11).horizontalAdvance(shape) - edges.matrix.width()) / 2, 0) + 3
+            plate = edges.matrix.adjusted(-spill, -3, spill, 16)
+            self._plate(plate, self.colours.ink("border"), 1)
+            draw_values(self.painter, edges.matrix, values, Scale.signed(sampled))
+            write(self.painter, QRectF(plate.left(), edges.matrix.bottom() + 1, plate.width(), 14), shape)
+            self.taken.append(plate)
 
-    def _weight_label(self, edges: Edges, k: int, spots: Array, focused: bool, involved: bool) -> None:
+    def weights(self, every: list[Edges]) -> None:
+        """Their values, on the links where it is plain whose they are. Those in the formula choose first."""
+        if self.racing or not every:
+            return
+        tracks = np.concatenate([edges.at(_TRACK) for edges in every])
+        lit = np.concatenate([self._involved(edges) for edges in every])
+        owners = [(edges, k) for edges in every for k in range(len(edges.ends))]
+        wanted, first = [], 0
+        for edges in every:
+            wanted += [(-rank, first + k) for rank, k in self._worth_labelling(edges)]
+            first += len(edges.ends)
+        for rank, number in sorted(wanted):
+            cost = np.where(lit, _THICKET, 1)
+            cost[number] = 0
+            self._weight_label(*owners[number], tracks, cost, rank < -1, rank < 0)
+
+    def _worth_labelling(self, edges: Edges) -> list[tuple[int, int]]:
+        """Each with its rank: 2 or more for the weight in focus, 1 for the others in the formula."""
+        links, ends = edges.links, edges.ends
+        involved = self._involved(edges)
+        focused = (ends == links.focus).all(1) if links.focus else np.zeros(len(ends), bool)
+        source, target = self.placed[links.source], self.placed[links.target]
+        ranks = 2 * focused + involved
+        count = min(involved.sum(), 6 if not edges.banded else focused.sum())
+        if len(ends) <= 16 and all(end.roomy or end.group.layout == "ring" for end in (source, target)):
+            count = len(ends)
+        if source is target and source.in_column and len(np.unique(links.weights.values[tuple(ends.T)])) == 1:
+            count = min(count, 1)  # one number speaks for them all
+        return [(int(ranks[k]), int(k)) for k in np.argsort(-ranks, kind="stable")[:count]]
+
+    def _weight_label(self, edges: Edges, k: int, tracks: Array, cost: Array, focused: bool, involved: bool) -> None:
+        """`cost` is that of covering each of the `tracks`, which are points along every link on the canvas."""
         weights, at = edges.links.weights, tuple(edges.ends[k].tolist())
         value = float(weights.values[at])
-        ink, pad = "positive" if value > 0 else "negative" if value < 0 else "muted", 4 if focused else 1
+        ink, pad = "positive" if value > 0 else "negative" if value < 0 else "muted", 4 if focused else 2
         text = numbers.show(value, self.decimals if involved else min(self.decimals, 3))
-        box = self._stated(weights, at, self.size + 1) if focused else typeset(Node("mn", text), self.size - 1)
-        size = box.width + 2 * pad, self.size + pad * 1.6
-        areas = [QRectF(x - size[0] / 2, y - size[1] / 2, *size) for x, y in spots.tolist()]
-        free = (area for area in areas if not any(map(area.intersects, self._taken)))
-        if area := next(free, areas[0] if focused else None):
-            self._plate(area, self.colours.ink(ink) if focused else None, 1 if focused else 0.85)
+        box = self._stated(weights, at, self.size + 1) if focused else typeset(Node("mn", text), self.size)
+        width, height = box.width + 2 * pad, self.size + (6 if focused else 1)
+        spots = edges.at(_SPOTS)[k].tolist()
+        areas = [QRectF(x - width / 2, y - height / 2, width, height) for x, y in spots]
+        hidden = [self._hidden(area) for area in areas]
+        across, down = tracks[..., 0], tracks[..., 1]
+        crossed = [cost @ ((abs(across - x) < width / 2) & (abs(down - y) < height / 2)).any(1) for x, y in spots]
+        best = min(range(len(areas)), key=lambda spot: (hidden[spot], crossed[spot]))
+        if focused or (not hidden[best] and crossed[best] < _THICKET):
+            area = areas[best]
+            self._plate(area, self.colours.ink(ink) if focused else None, 1)
             self._label(box, area.left() + pad, area.center().y(), weights, at, "text" if focused else ink)
+            self.taken[-1] = area
 
     def heading(self, placed: Placed) -> None:
         group, size = placed.group, self.size
@@ -167,6 +169,7 @@ class Painting:
         box = QRectF(placed.slot.center().x() - width / 2, top, width, 20)
         self._plate(box.adjusted(-4, 0, 4, 0))
         write(self.painter, box, title, size)
+        self.taken.append(box)
         for button, x in ((group.fewer, box.left() - 23), (group.more, box.right() + 5)):
             if button:
                 area = QRectF(x, top + 1, 18, 18)
@@ -175,6 +178,7 @@ class Painting:
                 self.painter.drawEllipse(area)
                 write(self.painter, area.translated(0, -0.5), button.label, 13, "text")
                 self.buttons.append((area, Hit(button.tip, edit=button.edit)))
+                self.taken.append(area)
 
     def units(self, placed: Placed) -> None:
         group, painter, colours = placed.group, self.painter, self.colours
@@ -185,34 +189,43 @@ class Painting:
             fills = packed(group.colours * 255)
         if placed.grid:
             placed.grid.fill(painter, fills)
+            self.taken.append(placed.grid.box)
+            if placed.pictured and not self.racing:
+                self._pictures(placed, placed.visible(self.view).tolist(), placed.side * PICTURE_SHARE)
             for unit in group.marked[:200]:
                 placed.grid.ring(painter, unit, "text")
             if group.focus is not None and not self.racing:
                 placed.grid.ring(painter, group.focus)
             return
-        visible = placed.visible(self.view)
-        sheet = None
-        if group.pictures is not None and placed.side >= 14 and len(visible):
-            tiles = colours.coloured(group.pictures[visible], group.picture_scale or group.scale, 0.85)
-            sheet, (height, width) = picture(tiles.reshape(-1, tiles.shape[2])), tiles.shape[1:]
+        visible = placed.visible(self.view).tolist()
+        boxes, pictured = [placed.box(unit) for unit in visible], placed.pictured
+        if pictured:
+            self._pictures(placed, visible, placed.side - 1.4)
         radius = placed.side / 2 if group.layout == "ring" else min(placed.side / 6, 5)
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        for k, unit in enumerate(visible.tolist()):
-            box = placed.box(unit)
-            self._taken.append(box)
-            if sheet is not None:
-                painter.drawImage(
-                    box.adjusted(0.7, 0.7, -0.7, -0.7), sheet, QRectF(0, k * height + 0.5, width, height - 1)
-                )
-            painter.setBrush(Qt.BrushStyle.NoBrush if sheet is not None else QColor(int(fills[unit])))
+        self.taken += boxes
+        for unit, box in zip(visible, boxes, strict=True):
+            painter.setBrush(Qt.BrushStyle.NoBrush if pictured else QColor(int(fills[unit])))
             ringed = "error" if unit == group.focus and not self.racing else "text" if unit in group.marked else ""
             painter.setPen(QPen(colours.ink(ringed), 2.4) if ringed else QPen(colours.ink("muted", 0.7), 1))
             painter.drawRoundedRect(box, radius, radius)
             if values is not None and placed.side >= 28 and placed.outside >= 0 and not self.racing:
-                self._value(box, float(values[unit]), None if sheet is not None else legible_on(fills[unit]))
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
+                ink = None if pictured else legible_on(fills[unit])
+                if self._value(box, float(values[unit]), ink):
+                    self._filled.add((group.part, unit))
 
-    def _value(self, box: QRectF, value: float, ink: QColor | None) -> None:
+    def _pictures(self, placed: Placed, units: list[int], side: float) -> None:
+        group = placed.group
+        if group.pictures is None or not units:
+            return
+        tiles = self.colours.coloured(group.pictures[units], group.picture_scale or group.scale, 0.85)
+        # A picture in the units' own scale samples a smooth response. A small one of weights is its pixels.
+        smooth = group.picture_scale is None or max(tiles.shape[1:]) > side / 2
+        self.painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
+        corners = (placed.centres[units] - side / 2).tolist()
+        draw_tiles(self.painter, [QRectF(x, y, side, side) for x, y in corners], tiles)
+        self.painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
+
+    def _value(self, box: QRectF, value: float, ink: QColor | None) -> bool:
         size = int(min(max(box.width() / 4.6, 9), 14))
         if text := short_number(value, self.decimals, box.width() - 3, size, bold=size > 10):
             if ink is None:
@@ -220,85 +233,10 @@ class Painting:
                 box = QRectF(box.center().x() - width / 2, box.bottom() - size - 5, width, size + 2)
                 self._plate(box)
             write(self.painter, box, text, size, "text" if ink is None else ink, bold=size > 10)
-
-    def captions(self, placed: Placed) -> None:
-        """Names and notes: beside the outer columns, under the units of the others, or for the focus alone."""
-        group = placed.group
-        everyone = placed.in_column and (
-            placed.outside or (placed.roomy and placed.slot.width() > 70 and not self.racing)
-        )
-        for unit in placed.visible(self.view).tolist() if everyone else ():
-            self._beside(placed, unit) if placed.outside else self._beneath(placed, unit)
-        told = everyone and (
-            placed.roomy or placed.pitch >= (len(group.notes) + bool(group.names)) * (self.size + 4) > 0
-        )
-        told = told and (placed.roomy or placed.side >= 28)
-        if group.focus is not None and not told and not self.racing:
-            self._callout(placed, group.focus)
-
-    def _beside(self, placed: Placed, unit: int) -> None:
-        group, box = placed.group, placed.box(unit)
-        size = int(min(self.size, placed.pitch - 1.5))
-        shown = [*([group.value] if group.value and (placed.outside < 0 or placed.side < 28) else []), *group.notes]
-        shown = [] if self.racing else shown  # they would change too fast to read
-        named, step = unit < len(group.names), size + 4
-        lines = max(int(placed.pitch / step), 1)
-        inline = named and lines == 1  # no room for more than the name and the first number beside it
-        shown = shown[: 1 if inline else lines - named]
-        room = placed.label_room + (placed.slot.width() - box.width()) / 2 - 7
-        y = box.center().y() - (0 if inline else (named + len(shown) - 1) * step / 2)
-        area = QRectF(box.right() + 7 if placed.outside > 0 else box.left() - 7 - room, y - step / 2, room, step)
-        if named:
-            write(self.painter, area, group.names[unit], size, align=LEFT if placed.outside > 0 else RIGHT)
-        if inline and shown:
-            width = max(map(metrics(size).horizontalAdvance, group.names[:60])) + 6
-            area.adjust(width * (placed.outside > 0), 0, -width * (placed.outside < 0), 0)
-        for k, quantity in enumerate(shown, named and not inline):
-            label = self._stated(quantity, (unit,), size + 1)
-            if label.width > area.width():
-                label = self._stated(quantity, (unit,), size, min(self.decimals, 3))
-            if label.width <= area.width() + 4 or not inline:
-                x = area.left() if placed.outside > 0 else area.right() - label.width
-                self._label(label, x, y + k * step, quantity, (unit,), "muted" if quantity.parameter else "text")
-
-    def _beneath(self, placed: Placed, unit: int) -> None:
-        notes, box = list(placed.group.notes), placed.box(unit)
-        while notes:
-            for decimals in sorted({self.decimals, min(self.decimals, 3)}, reverse=True):
-                labels = [self._stated(note, (unit,), self.size, decimals) for note in notes]
-                width = sum(label.width + 8 for label in labels) - 8
-                if width <= placed.slot.width():
-                    x, y = box.center().x() - width / 2, box.bottom() + self.size / 2 + 4
-                    for note, label in zip(notes, labels, strict=True):
-                        self._label(label, x, y, note, (unit,))
-                        x += label.width + 8
-                    return
-            notes.pop(0)
-
-    def _callout(self, placed: Placed, unit: int) -> None:
-        group = placed.group
-        shown = [*([group.value] if group.value else []), *group.notes]
-        labels = [self._stated(quantity, (unit,), self.size) for quantity in shown]
-        box = placed.box(unit)
-        if not labels or not self.view.intersects(box):
-            return
-        step = self.size + 5
-        area = QRectF(0, 0, max(label.width for label in labels) + 12, len(labels) * step + 4)
-        edge = placed.bounds if placed.grid else box
-        area.moveCenter(box.center())
-        area.moveLeft(
-            edge.right() + 6
-            if edge.right() + 6 + area.width() < self.view.right() and placed.outside <= 0
-            else edge.left() - 6 - area.width()
-        )
-        area.moveTop(min(max(area.top(), self.view.top() + HEADING), self.view.bottom() - area.height()))
-        self._plate(area, self.colours.ink("error"), 0.95)
-        for k, (quantity, label) in enumerate(zip(shown, labels, strict=True)):
-            self._label(label, area.left() + 6, area.top() + 2 + (k + 0.5) * step, quantity, (unit,), "text")
-        self.labels.append((area, shown[0], (unit,)))
+        return bool(text)
 
 
-def draw_flow(painter: QPainter, edges: Edges, progress: float) -> None:
+def draw_flow(painter: QPainter, edges: Edges, progress: float, taken: list[QRectF]) -> None:
     """Signals run the length of their links and come to rest half-way; changed weights flash and fade."""
     flow = edges.links.flow
     if not flow or not len(edges.ends):
@@ -320,5 +258,7 @@ def draw_flow(painter: QPainter, edges: Edges, progress: float) -> None:
     painter.setPen(QPen(theme().ink("card"), 1))
     radii = (2 + 3.5 * strength[chosen]) * (1 if len(edges.ends) <= 24 and not edges.banded else 0.65)
     for (x, y), radius, value in zip(spots.tolist(), radii.tolist(), signal[chosen].tolist(), strict=True):
+        if progress >= 1 and any(map(QRectF(x - radius, y - radius, 2 * radius, 2 * radius).intersects, taken)):
+            continue  # it would come to rest on a number
         painter.setBrush(theme().ink("error" if flow == "error" else "positive" if value > 0 else "negative"))
         painter.drawEllipse(QPointF(x, y), radius, radius)

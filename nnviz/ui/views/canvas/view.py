@@ -14,7 +14,7 @@ from nnviz.ui.views.base import FigureView, Hit, is_exporting, stated
 from nnviz.ui.views.canvas.layout import Edges, Placed, place_groups, place_links
 from nnviz.ui.views.canvas.painting import Painting, draw_flow
 from nnviz.ui.views.cells import cell_at
-from nnviz.ui.views.legend import ROW, Key, draw_legend
+from nnviz.ui.views.legend import ROW, Key, draw_legend, fit_in_a_row
 
 _MOST_WIDENING = 2.0
 
@@ -93,26 +93,44 @@ class NetworkView(FigureView):
         for placed in self.placed.values():
             if not placed.grid:
                 painting.units(placed)
-        for placed in self.placed.values():
-            painting.captions(placed)
         for edges in self.edges:
-            painting.weights(edges)
-        for placed in self.placed.values():
-            painting.heading(placed)
+            painting.matrix(edges)
+        for step in (painting.captions, painting.heading, painting.callout):
+            for placed in self.placed.values():
+                step(placed)
+        painting.weights(self.edges)
         painter.fillRect(QRectF(0, view.bottom(), self.width(), ROW + 2), theme().ink("card"))
         draw_legend(painter, self._keys(), QRectF(self.rect()))
 
     def _keys(self) -> list[Key]:
-        inner = self.figure.groups[min(1, len(self.figure.groups) - 1)]
-        keys = [Key(tr("units"), scale=Scale(*(float(f"{end:.2g}") for end in inner.scale)))]
-        keys += [Key(tr("negative weight"), "negative", "line"), Key(tr("positive"), "positive", "line")]
-        flows = {links.flow for links in self.figure.links}
+        keys = self._link_keys()
+        titles: dict[Scale, list[str]] = {}
+        for placed in self.placed.values():
+            if scale := placed.scale:
+                rounded = Scale(*(float(f"{end:.2g}") for end in scale))
+                titles.setdefault(rounded, []).append(placed.group.title.partition(" ·")[0])
+        ramps = [Key(tr("units"), scale=scale) for scale in titles]
+        if len(titles) > 1:  # each scale under its groups' names, or else one with no numbers
+            ramps = [Key(" / ".join(dict.fromkeys(names)), scale=scale) for scale, names in titles.items()]
+            if self.racing or not fit_in_a_row(ramps + keys, self.width()):
+                signed = any(scale.low < scale.middle for scale in titles)
+                ramps = [Key(tr("units"), scale=Scale(-signed, 0, 1), words=(tr("low"), tr("high")))]
+        keys = ramps + keys
+        while keys and not fit_in_a_row(keys, self.width()):
+            keys.pop()
+        return keys
+
+    def _link_keys(self) -> list[Key]:
+        """A link's number may be a weight or a coordinate, so they name neither."""
+        links = self.figure.links
+        keys = [Key(tr("link < 0"), "negative", "line"), Key(tr("link > 0"), "positive", "line")] if links else []
+        flows = {each.flow for each in links}
         if "error" in flows:
             keys.append(Key(tr("error signal"), "error"))
         if "update" in flows:
             keys.append(Key(tr("changed"), "error", "line"))
-        while sum(key.width + 10 for key in keys) > self.width() and keys:
-            keys.pop()
+        if not self.racing and any(each.frozen is not None and each.frozen.any() for each in links):
+            keys.append(Key(tr("held fixed"), "muted", "dashed"))
         return keys
 
     def paint(self, painter: QPainter) -> None:
@@ -125,10 +143,10 @@ class NetworkView(FigureView):
                 with QPainter(self._still) as still:
                     self._paint_still(still)
             painter.drawPixmap(0, 0, self._still)
-        if not self.racing:
+        if self._painting and not self.racing:
             painter.setClipRect(self.view)
             for edges in self.edges:
-                draw_flow(painter, edges, self.progress)
+                draw_flow(painter, edges, self.progress, self._painting.taken)
 
     def _unit_hit(self, placed: Placed, unit: int) -> Hit:
         group = placed.group

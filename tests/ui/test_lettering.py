@@ -1,0 +1,68 @@
+"""What is written on a figure can be read, and is true."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+from nnviz.core.figures import Group, Links, Network, Quantity, Scale
+from nnviz.core.markup import Symbol
+from nnviz.ui.pictures import image_of
+from nnviz.ui.views.base import _fitted
+from nnviz.ui.views.canvas.view import NetworkView
+from nnviz.ui.views.legend import Key
+
+pytestmark = pytest.mark.usefixtures("qapp")
+
+
+def quantity(*shape):
+    return Quantity(lambda *at: Symbol("w"), np.random.default_rng(0).normal(size=shape))
+
+
+def painted(groups, links=()):
+    view = NetworkView()
+    view.resize(660, 320)
+    view.display(Network(tuple(groups), tuple(links)), 4)
+    image_of(view)
+    return view
+
+
+@pytest.mark.parametrize("size", [3, 12, 64])
+def test_no_label_lies_on_another_or_on_the_weight_picture(size):
+    groups = [
+        Group(part, part, size, column=k, value=quantity(size), notes=(quantity(size),), focus=size // 2)
+        for k, part in enumerate("abc")
+    ]
+    links = [Links(*pair, quantity(size, size), flow="forward") for pair in ("ab", "bc", "ac", "bb")]
+    view = painted(groups, links[: 2 if size > 12 else 4])
+    boxes = [area.adjusted(1, 1, -1, -1) for area, *_ in view._painting.labels if area.height() < 20]
+    boxes += [edges.matrix for edges in view.edges if edges.matrix]
+    assert len(boxes) >= 6
+    assert not any(one.intersects(other) for one, other in combinations(boxes, 2))
+
+
+def test_the_weight_in_focus_is_drawn_once():
+    weights = quantity(60, 60)
+    focus = int(np.abs(weights.values[:, 5]).argmax()), 5
+    groups = Group("a", "a", 60, column=0), Group("b", "b", 60, column=1, focus=5)
+    view = painted(groups, [Links("a", "b", weights, focus=focus)])
+    assert view.edges[0].ends.tolist().count(list(focus)) == 1
+
+
+def test_groups_with_different_scales_have_a_key_each():
+    scales = {"State": Scale(-1, 0, 1), "Field": Scale(-50, 0, 50)}
+    groups = [
+        Group(name, name, 4, column=k, value=quantity(4), scale=scale) for k, (name, scale) in enumerate(scales.items())
+    ]
+    assert {key.name: key.scale for key in painted(groups)._keys()} == scales
+
+
+def test_shortened_text_has_all_of_a_number_or_none_of_it():
+    shortened = {_fitted("row −12.345 won", 11, False, room)[0] for room in range(10, 120)}
+    assert "row …" in shortened
+    assert all("−12.345" in text for text in shortened if "−" in text)
+
+
+@pytest.mark.parametrize("width", [40, 80, 130])
+def test_a_colour_scale_fits_a_narrow_column(width):
+    assert Key("", scale=Scale(-0.000123, 0, 0.000123)).within(width).width <= width
