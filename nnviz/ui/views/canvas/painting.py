@@ -17,6 +17,7 @@ from nnviz.ui.views.cells import draw_tiles, draw_values
 from nnviz.ui.views.marks import draw_segments
 
 _SPOTS = np.array([0.68, 0.32, 0.78, 0.22, 0.6, 0.4, 0.87, 0.13, 0.5])  # signals rest half-way
+_RESTS = np.array([0.5, 0.58, 0.42, 0.66, 0.34, 0.76, 0.24])  # the first that is not on a number
 _TRACK = np.linspace(0, 1, 41)
 _THICKET = 8  # no label lies over this many other links, or over one that is lit
 _LEVELS = 6  # of thickness, so that edges can be drawn in batches
@@ -144,7 +145,7 @@ class Painting(Captions):
         """`cost` is that of covering each of the `tracks`, which are points along every link on the canvas."""
         weights, at = edges.links.weights, tuple(edges.ends[k].tolist())
         value = float(weights.values[at])
-        ink, pad = "positive" if value > 0 else "negative" if value < 0 else "muted", 4 if focused else 2
+        ink, pad = "positive" if value > 0 else "negative" if value < 0 else "muted", 4 if focused else 3.5
         text = numbers.show(value, self.decimals if involved else min(self.decimals, 3))
         box = self._stated(weights, at, self.size + 1) if focused else typeset(Node("mn", text), self.size)
         width, height = box.width + 2 * pad, self.size + (6 if focused else 1)
@@ -251,14 +252,14 @@ def draw_flow(painter: QPainter, edges: Edges, progress: float, taken: list[QRec
             band = chosen[(strength[chosen] >= low) & (strength[chosen] < high)][:10]
             _stroke(painter, edges, band, QPen(theme().ink("error", glow * 0.6), width))
         return
-    along = progress * 1.5 % 1
-    spots = edges.at(along if flow == "forward" else 1 - along)[chosen, 0]
+    along = progress * 1.5 % 1 if progress < 1 else _RESTS
+    spots = edges.at(along if flow == "forward" else 1 - along)[chosen]
     if edges.matrix and progress >= 1:
         return
     painter.setPen(QPen(theme().ink("card"), 1))
     radii = (2 + 3.5 * strength[chosen]) * (1 if len(edges.ends) <= 24 and not edges.banded else 0.65)
-    for (x, y), radius, value in zip(spots.tolist(), radii.tolist(), signal[chosen].tolist(), strict=True):
-        if progress >= 1 and any(map(QRectF(x - radius, y - radius, 2 * radius, 2 * radius).intersects, taken)):
-            continue  # it would come to rest on a number
-        painter.setBrush(theme().ink("error" if flow == "error" else "positive" if value > 0 else "negative"))
-        painter.drawEllipse(QPointF(x, y), radius, radius)
+    for places, radius, value in zip(spots.tolist(), radii.tolist(), signal[chosen].tolist(), strict=True):
+        dots = (QRectF(x - radius, y - radius, 2 * radius, 2 * radius) for x, y in places)
+        if dot := next((dot for dot in dots if progress < 1 or not any(map(dot.intersects, taken))), None):
+            painter.setBrush(theme().ink("error" if flow == "error" else "positive" if value > 0 else "negative"))
+            painter.drawEllipse(dot)
