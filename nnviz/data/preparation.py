@@ -110,11 +110,8 @@ def prepare(
         held = usable[split(labels[usable], fraction, np.random.default_rng([seed, 1]))]
     training = np.setdiff1d(usable, held, assume_unique=True)
     aside = training[split(labels[training], validation, np.random.default_rng([seed, 3]))] if validation else None
-    if aside is not None and not len(aside):
-        message = Phrase(
-            "There are too few rows to hold any out for early stopping: {count}. Add rows, or turn it off."
-        )
-        raise UserError(tr(message, count=len(training)))
+    if aside is not None:
+        check_aside(len(aside), len(training))
     fitted = training if aside is None else np.setdiff1d(training, aside, assume_unique=True)
 
     encoder = Encoder.fit(table, fitted, options.get("categories", "one-hot") == "one-hot")
@@ -181,6 +178,14 @@ def _suited(table: Table, options: Settings, needs: Needs, notes: list[str]) -> 
     if not needs.supervised and table.title != ARRAYS:
         return table.with_roles({k: "input" for k in targets if table.columns[k].categories is None})
     return table
+
+
+def check_aside(aside: int, rows: int) -> None:
+    if not 0 < aside < rows:
+        message = Phrase(
+            "There are too few rows to hold any out for early stopping: {count}. Add rows, or turn it off."
+        )
+        raise UserError(tr(message, count=rows))
 
 
 def _row_names(table: Table) -> tuple[str, ...]:

@@ -13,7 +13,7 @@ from nnviz.core.errors import UserError
 from nnviz.core.settings import Choice, Settings
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.data.encoding import UNSEEN, Encoder, aligned, fit_scaling
-from nnviz.data.preparation import Prepared, prepare
+from nnviz.data.preparation import Prepared, check_aside, prepare
 from nnviz.data.reading.names import says
 from nnviz.data.splitting import FEWEST_TO_SPLIT, later
 from nnviz.data.table import ARRAYS, Column, Table
@@ -32,17 +32,25 @@ _YEAR_SECONDS = 31_556_952
 
 
 def prepare_ordered(
-    table: Table, test: Table | None, options: Settings, needs: Needs, seed: int, held: Array | None = None
+    table: Table,
+    test: Table | None,
+    options: Settings,
+    needs: Needs,
+    seed: int,
+    held: Array | None = None,
+    validation: float = 0,
 ) -> Prepared:
     if not _along_rows(table, options):
-        return _series(table, test, options, needs)
+        return _series(table, test, options, needs, validation)
     # One weight serves every time step, so they share one scale, as an image's pixels do.
     inputs = [table.columns[place] for place in table.having("input")]
     numbers = table.image is None and all(column.categories is None for column in inputs)
     if numbers and not table.exact and options.get("scale", "auto") == "auto":
         options = {**options, "scale": needs.scale}
     needs = replace(needs, tasks=("classification", "regression"))
-    made = prepare(replace(table, image=(len(inputs), 1)) if numbers else table, test, options, needs, seed, held)
+    made = prepare(
+        replace(table, image=(len(inputs), 1)) if numbers else table, test, options, needs, seed, held, validation
+    )
     if numbers:
         made = replace(made, table=replace(made.table, image=None), data=replace(made.data, image=None))
     if "name" in options:
@@ -121,7 +129,7 @@ def _coded(values: Array, classes: tuple[str, ...]) -> Array:
     return (values[:, None] == np.arange(len(classes))).astype(float)
 
 
-def _series(table: Table, test: Table | None, options: Settings, needs: Needs) -> Prepared:
+def _series(table: Table, test: Table | None, options: Settings, needs: Needs, validation: float) -> Prepared:
     """Row by row, the input is one value and the target is the next."""
     place, column = _chosen(table, options)
     classes, notes = column.categories or (), list(table.notes)
@@ -138,6 +146,9 @@ def _series(table: Table, test: Table | None, options: Settings, needs: Needs) -
         fraction = 0.0 if len(values) < FEWEST_TO_SPLIT or table.exact or test else 0.2
     held = later(len(values) - 1, fraction)
     trained = len(values) - 1 - len(held)
+    aside = later(trained, validation)  # by time, as the held-out rows are
+    if validation:
+        check_aside(len(aside), trained)
     if test is not None:
         if len(held):
             raise UserError(tr("Give either “test_file” or “test_fraction”, not both."))
@@ -146,7 +157,7 @@ def _series(table: Table, test: Table | None, options: Settings, needs: Needs) -
 
     raw, scale = _coded(values, classes), options.get("scale", "auto")
     scale = "none" if classes else scale if scale != "auto" else "none" if table.exact else needs.scale
-    scaling = fit_scaling(raw[: trained + 1], scale)
+    scaling = fit_scaling(raw[: trained + 1 - len(aside)], scale)
     scaled, labels = scaling.apply(raw), values.astype(int) if classes else np.full(len(values), -1)
     rows = Rows(scaled[:-1], raw[:-1], scaled[1:], labels[1:], np.arange(len(values) - 1) + 2)
     features = tuple(Feature(column.name, name) for name in (classes if len(classes) > 2 else [None]))
@@ -161,6 +172,7 @@ def _series(table: Table, test: Table | None, options: Settings, needs: Needs) -
         scaling=scaling,
         target_scaling=scaling,
         shuffle=False,
+        aside=rows.numbers[aside] if validation else None,
         clock=clock._replace(times=clock.times[1:]),
     )
     table = table.with_roles({k: "input" if k == place else "ignored" for k in range(len(table.columns))})

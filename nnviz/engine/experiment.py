@@ -93,11 +93,10 @@ class Experiment:
         assert self.table is not None
         if self.kind.needs.text:
             return prepare_text(self.table, self.data)
-        given = self.table, self.test_table, self.data, self.kind.needs, self.seed, held
-        if self.kind.needs.ordered:
-            return prepare_ordered(*given)
+        how = prepare_ordered if self.kind.needs.ordered else prepare
         settings = defaults(self.kind.settings) | dict(self.settings)
-        return prepare(*given, settings["validation_fraction"] if settings.get("early_stopping") else 0)
+        validation = settings["validation_fraction"] if settings.get("early_stopping") else 0
+        return how(self.table, self.test_table, self.data, self.kind.needs, self.seed, held, validation)
 
     def resolved(self, prepared: Prepared) -> dict[str, Any]:
         """Every setting: the user's, else what suits the data, else the plain default."""

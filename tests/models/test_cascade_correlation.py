@@ -177,7 +177,7 @@ def test_a_frozen_output_weight_stays_at_zero_once_its_unit_comes():
 
 
 def test_early_stopping_takes_back_the_units_that_did_not_help():
-    run = nnviz.train(NAME, "moons", size=80, noise=0.35, early_stopping=True, most_units=40, patience=100)
+    run = nnviz.train(NAME, "moons", size=80, noise=0.35, early_stopping=True, most_units=40, patience=100, seed=1)
     assert run.stopped == "early_stopping"
     assert run.metrics["units"] < run.curves["units"][:, 1].max()
     assert run.metrics["validation_loss"] == pytest.approx(run.model.best.error)

@@ -54,9 +54,6 @@ class Recurrent(Descending):
         self.loss, self.activations = LOSSES[settings["loss"]], self._activations()
         hidden = settings["hidden"]
         self.sizes = recurrent.layer_sizes(self.timetable.width, hidden, len(data.outputs))
-        if self.series and self.validation is not None:  # by time, as the held-out rows are
-            self.fitted = np.arange(len(self.fitted))
-            self.validation = self._validated = data.train.take(slice(len(self.fitted), None))
         self.batches = self.batched(settings["window" if self.series else "batch_size"])
         self.memory = ("context",) if self.series else ("batches.order",)
         self.context = np.zeros(hidden)
