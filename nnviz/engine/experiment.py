@@ -84,7 +84,7 @@ class Experiment:
             raise UserError(tr("A text takes no “test_file”. Hold out its end with “test_fraction”."))
         if self.table is None and "file" in data and table.image and not data.keys() & {"test_file", "test_fraction"}:
             beside = held_out_beside(Path(data["file"]))
-            test_table = beside and read_table(beside, {}, like=table)
+            test_table = read_table(beside, {}, like=table) if beside else None
         if test_table is None and "test_file" in data:
             test_table = read_table(Path(data["test_file"]), spelling(data), like=table)
         return replace(self, data=data, settings=settings, seed=seed, table=table, test_table=test_table)

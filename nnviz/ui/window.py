@@ -100,7 +100,7 @@ class Window(QMainWindow):
         self.desk.resizeDocks(
             docks[:3], [min(max(int(width * 0.2), 240), 340), right, right], Qt.Orientation.Horizontal
         )
-        heights = [int(height * 0.6), int(height * 0.4), max(int(height * 0.33), 200)]
+        heights = [int(height * 0.6), int(height * 0.4), max(int(height * 0.35), 216)]
         self.desk.resizeDocks(docks[1:], heights, Qt.Orientation.Vertical)
 
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -53,11 +53,11 @@ class Phases(QWidget):
         texts, count = list(self.titles), len(self.titles)
 
         def width(k: int) -> float:
-            return metrics(12, k == self.current).horizontalAdvance(texts[k]) + 13
+            return metrics(12, k == self.current).horizontalAdvance(texts[k]) + (5 if texts[k] == "·" else 13)
 
         for k in sorted(range(count), key=lambda k: -abs(k - self.explained))[:-1]:
             if sum(map(width, range(count))) + 3 * (count - 1) > self.width():
-                texts[k] = str(k + 1) if count <= 24 else ""
+                texts[k] = str(k + 1) if count <= 24 else "·"
         widths = [width(k) for k in range(count)]
         spare = (self.width() - sum(widths)) / max(count, 1)
         gap, boxes, x = min(max(spare * 0.45, min(spare, 3)), 16), [], 0.5
@@ -114,7 +114,9 @@ class Working(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         area, size = QRectF(self.rect()), 16 if self.width() > 1000 else 13 if self.width() > 600 else 12
         flags = Qt.TextFlag.TextWordWrap | Qt.AlignmentFlag.AlignVCenter
-        words = max(metrics(size).boundingRect(area, flags, self.sentence).height(), 2 * metrics(size).height())
+        words = metrics(size).boundingRect(area, flags, self.sentence).height() + 2
+        if len(self.lines) < 3:  # steady from phase to phase, unless the formulas need the room
+            words = max(words, 2 * metrics(size).height() + 2)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setFont(font(size))
