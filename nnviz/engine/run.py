@@ -50,6 +50,7 @@ class Run:
         self.sample = self.data.thinned(self.model.curve_rows)
         self._pace = inf  # seconds a step
         self._measured: dict[str, float] | None = None
+        self._on_all_rows: tuple[object, dict[str, float]] = None, {}
         self.edits = 0
         if record:
             self._resume(record)
@@ -105,10 +106,13 @@ class Run:
     @property
     def metrics(self) -> dict[str, float]:
         """Now, on all the rows."""
-        if len(self.sample.train) + len(self.sample.test) == len(self.data.train) + len(self.data.test):
-            return dict(self.measured)
-        with np.errstate(all="ignore"):
-            return {key: value for key, value in self.model.measure(self.data).items() if np.isfinite(value)}
+        if self._on_all_rows[0] is not self.measured:  # which is replaced whenever the model changes
+            metrics = self.measured
+            if len(self.sample.train) + len(self.sample.test) < len(self.data.train) + len(self.data.test):
+                with np.errstate(all="ignore"):
+                    metrics = {key: value for key, value in self.model.measure(self.data).items() if np.isfinite(value)}
+            self._on_all_rows = self.measured, metrics
+        return dict(self._on_all_rows[1])
 
     @property
     def measured(self) -> dict[str, float]:
@@ -303,7 +307,9 @@ class Run:
     @property
     def why_stopped(self) -> str:
         if self.stopped != "diverged":
-            return tr(_REASONS[self.stopped], epochs=self.epochs) if self.stopped else ""
+            return (
+                tr(_REASONS[self.stopped], epochs=-(-self.step // self.model.steps_per_epoch)) if self.stopped else ""
+            )
         cause = self.model.instability()
         if not cause and self.prepared.scale == "none" and np.abs(self.sample.train.inputs).max() > 20:
             cause = tr("The inputs are large and not scaled; scale them, or lower the learning rate.")

@@ -42,7 +42,7 @@ class Documents(QObject):
         super().__init__(controller)
         self.controller, self.window = controller, controller.window
         self.recovery = Recovery()
-        self._saved_to: tuple[Path, Table | None] | None = None  # Save goes there while the rows are the same
+        self._saved_to: tuple[Path, Experiment] | None = None  # Save goes there while the network and rows are the same
         self._saving: list[Job] = []
         self._keeping: Job | None = None
         self._kept: tuple[Any, int] = (None, 0)
@@ -103,7 +103,7 @@ class Documents(QObject):
     def came_from(self, path: Path, source: object) -> None:
         self.controller.preferences.remember(str(path))
         if isinstance(source, Record):
-            self._saved_to = path, source.experiment.table
+            self._saved_to = path, source.experiment
 
     def _opened(self, path: Path, source: Source | bytes) -> None:
         self.came_from(path, source)
@@ -134,12 +134,9 @@ class Documents(QObject):
     # Saving
 
     def save(self) -> None:
-        if (
-            self._saved_to
-            and self._saved_to[1] is self.controller.frame.experiment.table
-            and self.controller.showing.place == OWN
-        ):
-            self._write(self._saved_to[0], self.controller.showing.place)
+        now, place = self.controller.frame.experiment, self.controller.showing.place
+        if self._saved_to and (self._saved_to[1].model, self._saved_to[1].table) == (now.model, now.table):
+            self._write(self._saved_to[0], place)
         else:
             self.save_as()
 
@@ -151,7 +148,7 @@ class Documents(QObject):
         record, revision = self.controller.trainer.ask(lambda desk: (desk.record_of(place), desk.revision))
 
         def written(_: object) -> None:
-            self._saved_to = path, record.experiment.table
+            self._saved_to = path, record.experiment
             self.controller.preferences.remember(str(path))
             self.controller.send(lambda desk: desk.saved(place, revision))
 

@@ -29,8 +29,10 @@ def output_names(data: Dataset, units: int) -> list[str]:
 
 
 def input_scale(data: Dataset, values: Array) -> Scale:
-    """Blank pixels stay neutral."""
-    return Scale.upward(max(values.max(), 1)) if data.image and values.min() >= 0 else Scale.signed(values)
+    """Blank pixels stay neutral. Other inputs are set beside more rows, or a small one would look large."""
+    if data.image and values.min() >= 0:
+        return Scale.upward(max(values.max(), 1))
+    return Scale.signed(np.append(values, data.train.inputs[:: len(data.train) // 30 + 1]))
 
 
 def explain_sample(data: Dataset, row: int, feature: int, scaled: Var) -> Explanation:
