@@ -20,6 +20,10 @@ _CHUNK_VALUES = 1_000_000  # unit outputs held at once while answering many rows
 _MOST_LOG_BETA = 600  # exp overflows soon after
 
 
+def beta_of(log_beta: Array) -> Array:
+    return np.exp(np.minimum(log_beta, _MOST_LOG_BETA))
+
+
 class Pass:
     """Some rows on their way through the network. Arrays are units × rows."""
 
@@ -99,7 +103,7 @@ class RadialNetwork(Descending):
 
     @property
     def beta(self) -> Array:
-        return np.exp(np.minimum(self.log_beta, _MOST_LOG_BETA))
+        return beta_of(self.log_beta)
 
     def decays(self, name: str) -> bool:
         return name == "weights"

@@ -12,7 +12,7 @@ from nnviz.core.markup import Symbol
 from nnviz.core.model import State
 from nnviz.maths.radial import squared_distances
 from nnviz.maths.readout import Feed, Index, Readout, at, mark
-from nnviz.models.kernels.rbf.network import RadialNetwork
+from nnviz.models.kernels.rbf.network import RadialNetwork, beta_of
 
 
 @dataclass
@@ -84,7 +84,10 @@ class Working:
 
     def hidden(self, unit: int, feature: int | None) -> tuple[Formula, ...]:
         work = self.model.work
-        squared, beta = work.squared[:, self.member], Var(self.beta_symbol(unit), np.exp(self.before["log_beta"][unit]))
+        squared, beta = (
+            work.squared[:, self.member],
+            Var(self.beta_symbol(unit), beta_of(self.before["log_beta"])[unit]),
+        )
         response = Var(self.hidden_symbol(unit), work.hidden[unit, self.member])
         bell = call("exp", -(beta * self._squared(unit, squared)))
         return self._distance(unit, squared, feature), Formula(response, bell)
@@ -116,7 +119,7 @@ class Working:
         returned = Var(Symbol("e", unit + 1, sup=k), self.before["weights"][unit] @ work.output.delta, "error")
         hidden = Var(self.hidden_symbol(unit, k), work.hidden[unit])
         total = Sum(k, returned * hidden * Var(Symbol("d", unit + 1, k, sup="2"), work.squared[unit]), self.member)
-        return Var(self.beta_symbol(unit), np.exp(self.before["log_beta"][unit])) * total
+        return Var(self.beta_symbol(unit), beta_of(self.before["log_beta"])[unit]) * total
 
     def returned(self, unit: int) -> Formula:
         readout, j = self.readout, self.readout.unit_letter
