@@ -49,8 +49,9 @@ class Monkey:
             raise AssertionError(f"{self.app.frame.experiment.model} after {self.trail}") from self.faults[0]
         assert self.window.banner.topic != "fault", (self.app.complaint, self.trail)
 
-    def _card(self):
-        return self.choice([self.window.network, *self.window.open_states])
+    def _view(self):
+        stack = self.choice([self.window.network, *self.window.open_states]).view
+        return self.choice(stack.views or [stack])
 
     def _spot(self, view):
         """Mostly on something."""
@@ -105,17 +106,17 @@ class Monkey:
         self.choice(self.window.open_states).choose(self.trail[-1])
 
     def click(self):
-        view = self.choice(self._card().view.views)
+        view = self._view()
         QTest.mouseClick(view, LEFT, PLAIN, self._spot(view).toPoint())
 
     def drag(self):
-        view = self.choice(self._card().view.views)
+        view = self._view()
         start = self._spot(view)
         moves = [QPointF(self.random.gauss(0, far), self.random.gauss(0, far)) for far in (0, 20, 80)]
         self.app.drag(view, *(start + move for move in moves))
 
     def set_value(self):
-        view = self.choice(self._card().view.views)
+        view = self._view()
         point = self._spot(view)
         QTest.mouseDClick(view, LEFT, PLAIN, point.toPoint())
         for field in visible(view, QLineEdit):

@@ -17,6 +17,7 @@ from nnviz.models.pictures.supervised import inline
 
 # A parameter's name and index → its symbol, and what it is multiplied by to be shown.
 Naming = Callable[[str, tuple[int, ...]], tuple[Symbol, float]]
+Address = tuple[str, tuple[int, ...]]
 
 _CLICKED = -1
 _MOST_LISTED = 40
@@ -50,12 +51,15 @@ class _Weights:
         size = look.model.weights.size
         self.places = look.cached(("places", size), lambda: look.model.views(np.arange(size)))
 
-    def named(self, place: int) -> tuple[str, float]:
-        def find() -> tuple[str, tuple[int, ...]]:
+    def address(self, place: int) -> Address:
+        def find() -> Address:
             found = ((name, np.argwhere(places == place)) for name, places in self.places.items())
             return next((name, tuple(index[0].tolist())) for name, index in found if len(index))
 
-        symbol, sign = self.naming(*self.look.cached(("place", self.look.model.weights.size, place), find))
+        return self.look.cached(("place", self.look.model.weights.size, place), find)
+
+    def named(self, place: int) -> tuple[str, float]:
+        symbol, sign = self.naming(*self.address(place))
         return inline(symbol), sign
 
     def clicked(self) -> list[int]:
@@ -87,8 +91,10 @@ def _span(values: Array) -> tuple[float, float]:
     return float(np.floor((values.min() - room) / step) * step), float(np.ceil((values.max() + room) / step) * step)
 
 
-def _placing(places: list[int], signs: list[float], x: float, y: float) -> Act:
-    return Act("place", [[places[0], signs[0] * x], [places[1], signs[1] * y]])
+def _placing(addresses: list[Address], signs: list[float], *point: float) -> Act:
+    """By name and index, which mean the same weights after a change of shape."""
+    placed = zip(addresses, signs, point, strict=True)
+    return Act("place", [[name, list(index), sign * value] for (name, index), sign, value in placed])
 
 
 def error_surface(
@@ -126,7 +132,7 @@ def error_surface(
         Axis(across, spans[0]),
         Axis(up, spans[1]),
         (Field(errors, Scale.upward(high, low), tr("Error")), lines, *marks),
-        on_press=partial(_placing, places, signs),
+        on_press=partial(_placing, [*map(weights.address, places)], signs),
         choosers=choosers,
         note=note
         or (tr("The other weights are held as they are now.") if choosers else tr("Click to go on from there.")),

@@ -8,6 +8,7 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
+from nnviz.core.errors import UserError
 from nnviz.core.frozen import frozen_masks
 from nnviz.core.model import Model, Phase, State
 from nnviz.core.settings import REDUCTION, Settings, defaults
@@ -150,8 +151,11 @@ class Descending(Model):
     def act(self, name: str, detail: Any) -> None:
         if name != "place":
             return super().act(name, detail)
-        for place, value in detail:
-            self.weights[place] = value
+        for parameter, index, value in detail:
+            values = self.parameters.get(parameter)
+            if values is None or values.ndim != len(index) or not np.less(index, values.shape).all():
+                raise UserError(tr("The network no longer has that weight."))
+            values[tuple(index)] = value
         self.trail.due = 0
         return None
 

@@ -150,6 +150,8 @@ class Hopfield(Model):
             case "damage":
                 self.units = self._damaged(self.units)
             case "cue":
+                if detail >= len(self.patterns):
+                    raise UserError(tr("That pattern is no longer stored."))
                 self.units = self._damaged(self.patterns[detail])
             case "mix":
                 self.units = self._mixture()

@@ -150,6 +150,8 @@ class HopfieldTank(Model):
 
     def act(self, name: str, detail: Any) -> None:
         """A changed map is a new problem, so the search starts again."""
+        if name in ("move", "remove") and np.ravel(detail)[0] >= len(self.cities):
+            raise UserError(tr("That city is no longer on the map."))
         match name:
             case "move":
                 cities = self.cities.copy()
