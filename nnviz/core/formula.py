@@ -68,7 +68,8 @@ class Formula:
             answer = numbers.to_place(exact, place)
             # A whole result is written without decimals, but has to hold to as many.
             strict = -decimals if place == first == 0 else place
-            for extra in _EXTRA_DIGITS:
+            # A tiny result that only the operands' last bits explain is rounding dust, and is shown as 0.
+            for extra in _EXTRA_DIGITS[:-2] if place < -decimals else _EXTRA_DIGITS:
                 if extra not in printed:
                     printed[extra] = self.expression.print(Digits(decimals, extra))
                 value = printed[extra].value

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from itertools import dropwhile
 from typing import Any
 
 import numpy as np
@@ -206,10 +207,11 @@ class Desk:
 
     def _prepared_again(self, cursor: Cursor) -> Cursor:
         """Repeats what was drawn or placed before training began, as far as the new run can take it."""
-        for step, change in self.run.events:
-            if step == 0 and isinstance(change, Act):
-                with suppress(UserError):
-                    cursor.apply(change)
+        first = [change for step, change in self.run.events if step == 0 and not isinstance(change, Retune)]
+        # Values set before the first act are in the experiment already; later ones must follow it.
+        for change in dropwhile(lambda change: not isinstance(change, Act), first):
+            with suppress(UserError, IndexError):
+                cursor.apply(change)
         return cursor
 
     def restart(self, experiment: Experiment) -> None:

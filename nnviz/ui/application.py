@@ -12,7 +12,7 @@ from nnviz.ui import theme
 
 
 def application(*arguments: str) -> QApplication:
-    os.environ.setdefault("QT_NO_GUI_THREADPOOL", "1")  # waiting for helper threads costs more than they save
+    os.environ.setdefault("QT_NO_GUI_THREADPOOL", "1")  # waiting for painting threads costs more than they save
     app = QApplication.instance() or QApplication(["nnviz", *arguments])
     assert isinstance(app, QApplication)
     if not app.property("dressed"):

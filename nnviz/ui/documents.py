@@ -20,7 +20,7 @@ from nnviz.course.sources import Source, source_named
 from nnviz.data.reading import holds_images, read_table
 from nnviz.data.table import Table
 from nnviz.engine import experiment_file, run_file
-from nnviz.engine.desk import OWN, Desk
+from nnviz.engine.desk import Desk
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.opening import open_run
 from nnviz.engine.record import Record

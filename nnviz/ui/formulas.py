@@ -1,9 +1,10 @@
 """Lays formulas out in the room there is: on one line where that fits, else symbols above numbers."""
 
 from collections.abc import Sequence
+from unicodedata import normalize
 
 from nnviz.core.formula import Line
-from nnviz.core.markup import latex, operator, row
+from nnviz.core.markup import latex, operator, plain, row
 from nnviz.ui.typeset import Box, terms, typeset
 
 _HEADROOM = 5.0
@@ -14,11 +15,18 @@ def _stands_alone(line: Line) -> bool:
     return line.numbers.tag == "mn" and float(latex(line.numbers)) == float(latex(line.result).partition(" ")[0])
 
 
+def _named_alike(line: Line) -> bool:
+    """A column called x₁ that feeds the input x₁."""
+    return line.symbols.tag == "mtext" and normalize("NFKC", line.symbols.text) == plain(line.name).replace("_", "")
+
+
 def set_line(line: Line, size: int, width: float, indent: float = 0.0, stacked: bool = False) -> Box:
     """`indent` is the room for the name, so that the signs of several formulas stand in a column."""
     name = typeset(line.name, size)
     indent = max(indent, name.width)
     box = Box().put(name, indent - name.width)
+    if _stands_alone(line) and _named_alike(line):
+        return box.put(typeset(row(operator("="), line.result), size), indent)
     box.put(typeset(row(operator(line.relation), line.symbols), size), indent)
     if line.symbols.tag == "mn" or line.numbers == line.result == row():
         return box

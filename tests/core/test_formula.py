@@ -56,6 +56,10 @@ def test_digits_that_single_precision_got_wrong_are_not_shown():
     assert printed(third, var(1) / var(3), 10) == r"\frac{1}{3} = 0.3333333"
 
 
+def test_rounding_dust_is_shown_as_zero():
+    assert printed(0.1 + 0.2 - 0.3, var(0.1 + 0.2) - var(0.3)) == "0.3 - 0.3 = 0.0000"
+
+
 def test_the_chosen_term_of_a_long_sum_is_shown():
     assert "0.007" in printed(28.007, Sum("i", var([1, 2, 3, 0.007, 4, 5, 6, 7]), keep=3))
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from nnviz.core.edits import Assign, Retune
+from nnviz.core.edits import Act, Assign, Retune
 from nnviz.core.errors import UserError
 from nnviz.core.presenter import View
 from nnviz.data import editing
@@ -58,6 +58,14 @@ def test_weights_set_by_hand_survive_reset_and_a_new_unit(desk):
     assert desk.run.parameters["weights_1"][1, 2] == 0.125
     desk.edit(Retune({"hidden": [2]}))
     assert desk.run.settings["frozen"] == ["bias_1[0]"]
+
+
+def test_a_weight_typed_after_a_figures_button_survives_reset():
+    desk = Desk(OWN, Experiment("mp-neuron"), View())
+    desk.edit(Act("wire", "or"))
+    desk.edit(Assign("weights_1", (0, 0), 7))
+    desk.reset()
+    assert desk.run.parameters["weights_1"][0, 0] == 7
 
 
 def test_a_lessons_run_is_kept_while_another_is_open(desk):

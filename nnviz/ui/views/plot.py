@@ -176,7 +176,7 @@ class PlotView(FigureView):
         self.update()
 
     def _y_ticks(self, span: Span, area: QRectF) -> list[tuple[float, str]]:
-        return _ticks(self.figure.y, span, max(int(area.height() / 36), 2))
+        return _ticks(self.figure.y, span, max(int(area.height() / 30), 4 if area.height() > 70 else 2))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if self.figure is not None:

@@ -108,18 +108,27 @@ class Captions:
 
     def _beneath(self, placed: Placed, unit: int) -> None:
         notes, box = list(placed.group.notes), placed.box(unit)
-        while notes:
-            for decimals in sorted({self.decimals, min(self.decimals, 3)}, reverse=True):
-                labels = [self._stated(note, (unit,), self.size, decimals) for note in notes]
-                width = sum(label.width + 8 for label in labels) - 8
-                if width <= placed.slot.width():
-                    x, y = box.center().x() - width / 2, box.bottom() + self.size / 2 + 4
-                    self._plate(QRectF(x - 1, y - self.size / 2, width + 2, self.size + 1))  # links may pass here
-                    for note, label in zip(notes, labels, strict=True):
-                        self._label(label, x, y, note, (unit,))
-                        x += label.width + 8
-                    return
+        # On one line, or on a line each where there is height but no width; failing both, the first are left out.
+        lines = (placed.pitch - placed.side - 4) // (self.size + 2)
+        while notes and not self._in_a_line(placed, unit, notes, box.bottom()):
+            if len(notes) <= lines:
+                for line, note in enumerate(notes):
+                    self._in_a_line(placed, unit, [note], box.bottom() + line * (self.size + 2))
+                return
             notes.pop(0)
+
+    def _in_a_line(self, placed: Placed, unit: int, notes: list[Quantity], top: float) -> bool:
+        for decimals in sorted({self.decimals, min(self.decimals, 3)}, reverse=True):
+            labels = [self._stated(note, (unit,), self.size, decimals) for note in notes]
+            width = sum(label.width + 8 for label in labels) - 8
+            if width <= placed.slot.width():
+                x, y = placed.box(unit).center().x() - width / 2, top + self.size / 2 + 4
+                self._plate(QRectF(x - 1, y - self.size / 2, width + 2, self.size + 1))  # links may pass here
+                for note, label in zip(notes, labels, strict=True):
+                    self._label(label, x, y, note, (unit,))
+                    x += label.width + 8
+                return True
+        return False
 
     def callout(self, placed: Placed) -> None:
         """The numbers of the unit in focus that there was no room for, where they hide least."""

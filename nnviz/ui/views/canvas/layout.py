@@ -113,8 +113,9 @@ def _place(group: Group, slot: QRectF, outside: int, room: float) -> Placed:
         grid = Grid(slot.adjusted(6, 2, -6, -2), _block_shape(group), group.hexagonal, 44)
         return Placed(group, grid.centres[:count], grid.cell, slot, grid)
     roomy = pitch >= _ROOMY
-    below = NOTE_ROW * (roomy and not outside and bool(group.notes))
     side = min(pitch - (NOTE_ROW + 6 if roomy else max(pitch * 0.15, 2)), 78, slot.width() * (0.9 if outside else 0.5))
+    side = side if outside or slot.width() > 150 else min(side, max(slot.width() * 0.4, 30))
+    below = min(pitch - side - 6, 2 * NOTE_ROW) * (roomy and not outside and bool(group.notes))
     y = centre[1] + (np.arange(count) - (count - 1) / 2) * pitch - below / 2
     return Placed(
         group, np.column_stack([np.full(count, centre[0]), y]), max(side, 4), slot, None, outside, roomy, pitch, room
@@ -137,11 +138,13 @@ def place_groups(network: Network, area: QRectF, decimals: int) -> dict[str, Pla
         max((_label_room(g, decimals, area) for g in groups if is_open(g)), default=0) if len(columns) > 1 else 0
         for groups in (by_column[0], by_column[-1])
     ]
+    last = {group.part for group in by_column[-1] if is_open(group)}
+    if any({links.source, links.target} <= last for links in network.links):
+        rooms[1] = max(rooms[1], 50)  # links within a column bow out to its right
     inner = area.adjusted(rooms[0], 0, -rooms[1], 0)
     wide = [any(g.layout != "column" for g in groups) for groups in by_column]
-    narrow = [
-        (70.0 if all(map(is_open, groups)) else 150.0) * max(area.height() / 330, 1) ** 0.5 for groups in by_column
-    ]
+    growth = min(max(area.height() / 330, 1) ** 0.5, max(area.width() / 720, 0.7))
+    narrow = [(70.0 if all(map(is_open, groups)) else 150.0) * growth for groups in by_column]
     spare = inner.width() - sum(n for n, w in zip(narrow, wide, strict=True) if not w) - 50 * (len(columns) - 1)
     widths = np.array(
         [max(min(spare / sum(wide), area.height() * 1.3), 60) if w else n for n, w in zip(narrow, wide, strict=True)]
