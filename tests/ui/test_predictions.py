@@ -1,3 +1,4 @@
+import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
@@ -32,7 +33,12 @@ def test_a_series_opens_on_its_forecast_and_a_first_value_has_no_answer(start):
     assert [bool(dialog.cells.text(row, 1)) for row in range(3)] == [False, True, True]
 
 
-def test_images_are_shown_as_pictures_and_not_as_columns(start):
-    _, dialog = asking(start, nnviz.train("logistic", "digits", epochs=1))
-    assert dialog.cells.headings[dialog.sheet.columnAt(0)] == "predicted digit"
-    assert dialog.cells.headerData(0, Qt.Orientation.Vertical, Qt.ItemDataRole.DecorationRole).width() == 40
+@pytest.mark.parametrize(
+    ("model", "data", "answer"),
+    [("logistic", "digits", "predicted digit"), ("hopfield", None, "answer"), ("rbm", "digits", "Hidden unit 1")],
+)
+def test_images_are_shown_as_pictures_and_not_as_columns(start, model, data, answer):
+    _, dialog = asking(start, nnviz.train(model, data, epochs=1))
+    cells, shown = dialog.cells, [dialog.sheet.columnAt(x) for x in (5, 140)]
+    assert [cells.headerData(place, Qt.Orientation.Horizontal) for place in shown] == ["image", answer]
+    assert cells.data(cells.index(0, 0), Qt.ItemDataRole.DecorationRole).height() == 40

@@ -20,7 +20,7 @@ class Bits:
         # A column that is always 1 is always on, though it has no range.
         signs = bool((np.abs(raw) == 1).all()) and not is_binary(raw)
         plain = ((raw == 0) | (raw == 1)).all(0) & (data.image is None or is_binary(raw)) | signs
-        self.off, self.on = np.where(plain, -float(signs), low), np.where(plain, 1.0, high)
+        self.off, self.on = np.where(plain, -1.0 if signs else 0.0, low), np.where(plain, 1.0, high)
         constant = self.on - self.off <= _DUST * np.abs(self.on)
         self.cut = np.where(constant, self.on + _DUST * np.abs(self.on), self.off / 2 + self.on / 2)
         self.rounded = not plain.all()

@@ -1,7 +1,8 @@
 """The network's answers for new rows: typed, pasted or from a file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from operator import contains
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
 
+from nnviz.core.arrays import Array
 from nnviz.core.errors import UserError
 from nnviz.core.figures import Scale
 from nnviz.core.text import Phrase, tr
@@ -56,18 +58,38 @@ def _opening(prepared: Prepared) -> tuple[Table, Phrase]:
 
 
 class _Images(TableCells):
-    """Each row is headed by its picture."""
+    """One picture stands for a row's pixels, and another for answers that are named after them."""
 
     def __init__(self, like: Table) -> None:
         super().__init__()
         self.like = like
+        self.folded: set[int] = set()
+        self._pictures: dict[int, Callable[[int], Array]] = {}
+
+    def display(self, table: Table, editable: bool = False, answers: Mapping[str, Array] | None = None) -> None:
+        names, first = {column.name for column in self.like.columns}, len(table.columns)
+        pixels = [place for place, column in enumerate(table.columns) if column.name in names]
+        self._pictures = dict.fromkeys(pixels[:1], self._asked)
+        if len(answers or ()) == len(names) and all(map(contains, answers or (), (c.name for c in self.like.columns))):
+            self._pictures[first] = lambda row: np.array([values[row] for values in self.answers])
+            pixels += range(first, first + len(names))
+        self.folded = {*pixels} - {*self._pictures}
+        super().display(table, False, answers)
+
+    def _asked(self, row: int) -> Array:
+        return aligned(replace(self.table, cells=self.table.cells[row : row + 1]), self.like.columns)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
-        if role != Role.DecorationRole or orientation != Qt.Orientation.Vertical or section >= self.rows:
-            return super().headerData(section, orientation, role)
-        assert self.like.image
-        row = replace(self.table, cells=self.table.cells[section : section + 1])
-        pixels = np.nan_to_num(aligned(row, self.like.columns)).reshape(self.like.image)
+        if role == Role.DisplayRole and orientation == Qt.Orientation.Horizontal and section in self._pictures:
+            return tr("image") if section < len(self.table.columns) else tr("answer")
+        return super().headerData(section, orientation, role)
+
+    def data(self, index: Any, role: int = Role.DisplayRole) -> Any:
+        if index.column() not in self._pictures:
+            return super().data(index, role)
+        if role != Role.DecorationRole or not self.like.image:
+            return None
+        pixels = np.nan_to_num(self._pictures[index.column()](index.row())).reshape(self.like.image)
         image = picture(theme().coloured(pixels, Scale.upward(pixels.max(), pixels.min())))
         return image.scaled(_THUMBNAIL, _THUMBNAIL, Qt.AspectRatioMode.KeepAspectRatio)
 
@@ -77,7 +99,6 @@ class PredictionsDialog(Dialog):
         super().__init__(parent, Phrase("Predict new rows"), 760, 440)
         self.record, self.like, self.of_words = record, prepared.table, bool(prepared.data.words)
         first, advice = _opening(prepared)
-        self._pixels = {column.name for column in first.columns if first.image}
         self.prediction: Prediction | None = None
         self._run: Run | None = None
         self._job: Job | None = None
@@ -117,9 +138,9 @@ class PredictionsDialog(Dialog):
     def _display(self, prediction: Prediction) -> None:
         self.prediction = prediction
         self.cells.display(prediction.table, True, prediction.answers | prediction.details)
-        pixels = {place for place, column in enumerate(prediction.table.columns) if column.name in self._pixels}
-        for place in range(self.cells.columnCount()):
-            self.sheet.setColumnHidden(place, place in pixels)
+        if isinstance(self.cells, _Images):
+            for place in range(self.cells.columnCount()):
+                self.sheet.setColumnHidden(place, place in self.cells.folded)
         if not self.sheet.currentIndex().isValid():
             self.sheet.scrollTo(self.cells.index(0, len(prediction.table.columns)))
         say(self.notes, "\n".join(prediction.notes[:5]))

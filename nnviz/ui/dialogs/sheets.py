@@ -88,7 +88,7 @@ class TableCells(Cells):
             answer = self.answers[column - len(self.table.columns)][row]
             if answer is None or answer is np.ma.masked:
                 return ""
-            return f"{answer:.6g}" if isinstance(answer, float | np.floating) else str(answer)
+            return f"{answer + 0.0:.6g}" if isinstance(answer, float | np.floating) else str(answer)
         value = self.table.values(column, slice(row, row + 1))[0]
         return number_text(value) if isinstance(value, float) else value or ""
 
