@@ -10,7 +10,7 @@ from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 from PySide6.QtTest import QTest
 
 from nnviz.course.lessons import course
-from nnviz.engine.experiment import Experiment
+from nnviz.engine.experiment import Experiment, model_names
 from nnviz.engine.player import FLAT_OUT
 from nnviz.engine.run import Run, lasting
 from nnviz.ui.application import application
@@ -42,8 +42,10 @@ RACES = {
     "spiral 2-8-8-8-1": Experiment("mlp", {"name": "spiral"}),
     "MNIST 784-128-10": Experiment("mlp", {"name": "mnist"}),
     "SOM 50×50": Experiment("som", {"name": "colours"}, {"rows": 50, "columns": 50}),
-    "RBM on digits": Experiment("rbm"),
 }
+# Those that settle within a second cannot be raced.
+_SETTLING = ("perceptron", "svm", "hopfield", "hopfield-tank", "cascade-correlation", "art")
+RACES |= {name: Experiment(name) for name in model_names() if name not in ("mlp", *_SETTLING)}
 
 
 def start_up(script):
@@ -111,7 +113,7 @@ class Bench:
         QTest.keyClick(self.window, key)
 
     def stepping(self):
-        keys = [Qt.Key.Key_Right] * 20 + [Qt.Key.Key_Left] * 20
+        keys = [Qt.Key.Key_Right] * 14 + [Qt.Key.Key_Left] * 14
         return np.percentile([self.changed(lambda key=key: self.key(key)) for key in keys], 95)
 
     def animation(self):
@@ -125,17 +127,17 @@ class Bench:
     def race(self, experiment):
         experiment = experiment.with_settings({"epochs": 10**8})
         alone = Run(experiment)
-        alone.advance(time_left=lasting(1.5))
+        alone.advance(time_left=lasting(1))
         self.open(experiment)
         stepping = self.stepping()
         self.window.transport.speed.setValue(FLAT_OUT)
         self.until(self.controller.toggle, lambda frame: frame.hurried)
         start, count, began = self.controller.frame.done, len(self.painted), perf_counter()
-        idle(3)
+        idle(2)
         seconds, frame = perf_counter() - began, self.controller.frame
         rate, frames = (frame.done - start) / seconds, (len(self.painted) - count) / seconds
         delays = []
-        for wait in np.random.default_rng(0).uniform(0.1, 0.15, 20):
+        for wait in np.random.default_rng(0).uniform(0.05, 0.1, 20):
             due = perf_counter() + wait  # the key is pressed then, whether or not the window is free to hear it
             idle(wait)
             delays.append(self.until(lambda: self.key(Qt.Key.Key_Space), lambda frame: not frame.playing, due))
