@@ -89,6 +89,8 @@ def with_column(table: Table, target: bool) -> Table:
 
 
 def without_column(table: Table, place: int) -> Table:
+    if len(table.columns) == 1:
+        raise UserError(tr("A table needs at least one column."))
     return with_cells(table, np.delete(table.cells, place, 1), table.columns[:place] + table.columns[place + 1 :])
 
 

@@ -57,7 +57,8 @@ class ParametersDialog(Dialog):
         self.sign = 1.0
 
     def follow(self, frame: Frame) -> None:
-        if not frame.hurried and self.sheet.state() != Sheet.State.EditingState:
+        due = not (frame.hurried and self.names.values)  # the first frame is shown, however hurried
+        if due and self.sheet.state() != Sheet.State.EditingState:
             self.frame = frame
             self._display()
 

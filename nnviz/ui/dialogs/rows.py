@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QInputDialog, QStackedWidget, QWidget
+from PySide6.QtWidgets import QInputDialog, QMessageBox, QStackedWidget, QWidget
 
 from nnviz.core.errors import UserError
 from nnviz.core.text import Phrase, shown, tr
@@ -25,7 +25,7 @@ class RowsDialog(Dialog):
         super().__init__(parent, Phrase("Paint or type the data"), 560, 560)
         self.table = editing.empty_plane()
         self._seen: Table | None = None
-        self._fresh = False
+        self._fresh = self._refused = False
         self.tabs = Segments({"paint": Phrase("Paint"), "type": Phrase("Type")})
         self.tabs.chosen.connect(self._display)
         self.easel, self.cells = Easel(), TableCells()
@@ -67,7 +67,7 @@ class RowsDialog(Dialog):
             first, self._seen = self._seen is None, frame.experiment.table
             if self._seen is not self.table:
                 refit = frame.prepared.table.title != self.table.title
-                self.table, self._fresh = frame.prepared.table, False
+                self.table, self._fresh, self._refused = frame.prepared.table, False, False
                 if first and not plane_of(self.table):
                     self.tabs.choose("type")
                 self._display(refit=refit or first)
@@ -88,7 +88,7 @@ class RowsDialog(Dialog):
             self.easel.show_table(table, refit)
 
     def _start(self, make: Callable[[], Table], tab: str) -> None:
-        self.table, self._fresh = make(), True
+        self.table, self._fresh, self._refused = make(), True, False
         self.tabs.choose(tab)
         self._display(refit=True)
         self.complain(None)
@@ -104,8 +104,22 @@ class RowsDialog(Dialog):
 
     def answered(self, error: Exception | None) -> None:
         """A table that the network cannot take yet, such as one with a single class, stays here to be finished."""
-        self._fresh &= error is not None
+        self._refused = error is not None
+        self._fresh &= self._refused
         self.complain(error)
+
+    def done(self, result: int) -> None:
+        """Such a table is nowhere else, so closing would lose it."""
+        if self._refused:
+            about = tr("The network cannot take these rows yet, so closing will lose your latest changes.")
+            box = QMessageBox(QMessageBox.Icon.Question, "nnviz", about, parent=self)
+            discard = box.addButton(tr("Discard"), QMessageBox.ButtonRole.DestructiveRole)
+            box.addButton(tr("Cancel"), QMessageBox.ButtonRole.RejectRole)
+            box.exec()
+            box.deleteLater()
+            if box.clickedButton() is not discard:
+                return
+        super().done(result)
 
     def _enter(self, row: int, place: int, block: list[list[str]]) -> None:
         self._change(lambda table: editing.with_texts(table, row, place, block))

@@ -41,7 +41,8 @@ def neuron_settings(*without: str) -> tuple[Setting, ...]:
 def suggest_neuron(data: Dataset, given: Settings, flatness: float, updates: int) -> dict[str, Any]:
     """A rate that is stable on this data, for an error `flatness` times less curved than a linear unit's."""
     features = Features(data, {setting.key: given.get(setting.key, setting.default) for setting in FEATURES})
-    lengths = np.square(features(data.train.thinned(2000).inputs)).sum(1) + 1
+    with np.errstate(over="ignore"):
+        lengths = np.square(features(data.train.thinned(2000).inputs)).sum(1) + 1
     rows, batch = len(data.train), given.get("batch_size", 1)
     size = rows if batch == "all" else min(batch, rows)
     # The mean squared length bounds the curvature. Small batches are noisy, and go slower.

@@ -1,0 +1,40 @@
+from PySide6.QtWidgets import QAbstractButton
+
+from nnviz.data import editing
+from nnviz.engine.player import FLAT_OUT
+from nnviz.ui.dialogs.parameters import ParametersDialog
+from nnviz.ui.dialogs.rows import RowsDialog
+from tests.ui.test_window import ENDLESS
+
+
+def test_the_weights_dialog_opens_full_while_training_races(start):
+    app = start(ENDLESS)
+    app.window.transport.speed.setValue(FLAT_OUT)
+    app.controller.toggle()
+    app.until(lambda: app.frame.hurried)
+    app.controller.editors.parameters()
+    dialog = app.window.findChild(ParametersDialog)
+    assert dialog.cells.values.shape == app.frame.parameters["weights_1"].shape
+    app.click(dialog.freeze)
+    assert app.frame.settings["frozen"] == ["weights_1"]
+
+
+def test_the_last_column_cannot_be_removed(app):
+    app.controller.editors.rows()
+    dialog = app.dialog(RowsDialog)
+    button = next(each for each in dialog.findChildren(QAbstractButton) if each.text() == "− Column")
+    for _ in range(len(dialog.table.columns) + 1):
+        button.click()
+        app.settle()
+    assert len(dialog.table.columns) == 1
+    assert "at least one column" in dialog.complaint.text()
+
+
+def test_closing_asks_before_rows_that_the_network_refused_are_lost(app, answers):
+    app.controller.editors.rows()
+    dialog = app.dialog(RowsDialog)
+    dialog._start(editing.empty_plane, "paint")
+    app.click(dialog.easel)
+    assert "two classes" in dialog.complaint.text()
+    answers += ["Cancel", "Discard"]
+    assert [dialog.close() for _ in range(2)] == [False, True]
