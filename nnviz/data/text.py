@@ -93,6 +93,8 @@ def prepare_text(table: Table, options: Settings) -> Prepared:
         raise UserError(tr("This network learns from running text. Give it a text file, not a table."))
     if not len(table):
         raise UserError(tr("“{title}” has no words in it.", title=table.title))
+    if not (np.abs(table.cells) < 2**31).all():  # a blank fails too
+        raise UserError(tr("Each row needs a word and the number of its sentence."))
     fraction = options.get("test_fraction", "auto")
     held = later(len(table), 0 if fraction == "auto" else fraction)
     count, codes = len(table), table.cells.astype(int)

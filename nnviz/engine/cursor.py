@@ -90,9 +90,19 @@ class Cursor:
         else:
             self.play(self.run.step + 1, rules=rules)
 
-    def play(self, until: float = np.inf, time_left: Callable[[], float] = endless, rules: bool = True) -> None:
+    def play(
+        self, until: float = np.inf, time_left: Callable[[], float] = endless, rules: bool = True, settle: bool = True
+    ) -> None:
         start = self.run.step
-        self.run.advance(until, time_left, rules)
+        self.run.advance(until, time_left, rules, settle)
+        self._arrive_from(start)
+
+    def settle(self) -> None:
+        start = self.run.step
+        self.run.settle()
+        self._arrive_from(start)
+
+    def _arrive_from(self, start: int) -> None:
         if self.run.step != start:
             self.phase = None if self.run.step else 0
 

@@ -89,6 +89,7 @@ class Desk:
         return self.works[self.place]
 
     def record(self) -> Record:
+        self.player.cursor.settle()
         return self.run.record(self.player.cursor.phase)
 
     def record_of(self, place: Hashable) -> Record:

@@ -59,8 +59,8 @@ def panel_key(wanted: str, offered: Mapping[str, object]) -> str:
     return wanted if wanted in offered else next(iter(offered))
 
 
-def frame_of(cursor: Cursor, view: View, hurried: bool = False) -> Frame:
-    """A `hurried` frame is one of many a second: it has no formulas."""
+def frame_of(cursor: Cursor, view: View, hurried: bool = False, recent: Mapping[str, float] | None = None) -> Frame:
+    """A `hurried` frame is one of many a second: it has no formulas, and may make do with `recent` metrics."""
     run = cursor.run
     with np.errstate(all="ignore"):
         if cursor.phase is not None:
@@ -82,6 +82,7 @@ def frame_of(cursor: Cursor, view: View, hurried: bool = False) -> Frame:
             lines = [formula.line(view.decimals) for formula in explanation.formulas]
             sentence = explanation.sentence
     measured = run.data if run.stopped else run.sample
+    now = run.measured if recent is None else recent
     per_epoch = run.model.steps_per_epoch
     return Frame(
         experiment=run.experiment,
@@ -105,11 +106,11 @@ def frame_of(cursor: Cursor, view: View, hurried: bool = False) -> Frame:
         parameters={name: run.checkpoints.before(run.step).state[name] for name in run.model.parameters},
         settings=run.settings,
         edited=any(not isinstance(event.change, Retune) for event in run.events),
-        measured=run.measured,
-        metrics=run.metrics if run.stopped else run.measured,
+        measured=now,
+        metrics=run.metrics if run.stopped else now,
         rows={"train": len(run.model.fitting(measured.train)), "test": len(measured.test)},
         curve_rows=len(run.sample.train) if len(run.sample.train) < len(run.data.train) else None,
-        curves=run.curves,
+        curves=run.curves_to(now),
         former={key: curve / (per_epoch, 1) for key, curve in run.former.items()},
         stopped=run.stopped,
         why_stopped=run.why_stopped,

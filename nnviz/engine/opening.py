@@ -17,7 +17,7 @@ def open_run(path: str | PathLike[str]) -> tuple[Run, Record]:
             raise ValueError("parameters")
         if not run.sound():
             raise ValueError("numbers")
-    except run_file.DAMAGE as error:
+    except Exception as error:
         raise run_file.damaged(path, error) from None
     return run, record
 

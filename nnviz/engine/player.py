@@ -27,7 +27,8 @@ class Player:
         self._owed = 0.0  # steps, at a set speed
         self._moving = self._raced = False
         self._ticked = self._worked = self._refreshed = -inf
-        self._panel_cost = 0.0
+        self._panel_cost = self._measure_cost = 0.0
+        self._measured, self._recent = -inf, dict[str, float]()
 
     @property
     def busy(self) -> bool:
@@ -42,6 +43,11 @@ class Player:
 
     def pause(self) -> None:
         self.playing, self._goal = False, None
+
+    def _settle(self) -> None:
+        self.cursor.settle()
+        if self.cursor.run.stopped == "diverged":
+            self.pause()
 
     def halt(self) -> None:
         """After a failure: nothing more happens until the user asks for it."""
@@ -127,7 +133,7 @@ class Player:
         elif self.speed < _BY_PHASE:
             cursor.forward("phase", rules=True)
         elif self.speed == FLAT_OUT:
-            cursor.play(time_left=time_left)
+            cursor.play(time_left=time_left, settle=False)
         else:
             owed = self._owed + min(elapsed, 2 * self._interval()) * self._steps_a_second()
             cursor.play(cursor.run.step + max(int(owed), 1), time_left)
@@ -143,9 +149,15 @@ class Player:
         hurried = racing and self._raced and not full
         # While racing, panels take turns with the curves, and costly ones get a tenth of the time at most.
         skip = hurried and now - self._refreshed < max(10 * self._panel_cost, 1.6 * _FRAME)
-        frame = frame_of(self.cursor, replace(self.view, panels=()) if skip else self.view, hurried)
+        stale = hurried and now - self._measured < 15 * self._measure_cost  # and likewise the metrics
+        if not stale:
+            self._settle()
+            self._measured, self._measure_cost = now, perf_counter() - now
+            self._recent = self.cursor.run.measured
+        view = replace(self.view, panels=()) if skip else self.view
+        frame = frame_of(self.cursor, view, hurried and self.busy, self._recent if stale else None)
         self._raced = racing
         if not skip:
             self._refreshed, self._panel_cost = now, frame.panel_seconds
             self._moving = any(figure.moving for figure in (frame.network, *frame.panels.values()))
-        return replace(frame, playing=self.busy, racing=racing)
+        return replace(frame, playing=self.busy, racing=racing and self.busy)

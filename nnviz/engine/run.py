@@ -125,9 +125,12 @@ class Run:
     @property
     def curves(self) -> dict[str, Array]:
         """For each metric, rows of (epoch, value)."""
+        return self.curves_to(self.measured)
+
+    def curves_to(self, now: Mapping[str, float]) -> dict[str, Array]:
         curves = self.history.curves()
         if self.step > self.history.last:
-            for key, value in self.measured.items():
+            for key, value in now.items():
                 curves[key] = np.vstack([curves.get(key, np.empty((0, 2))), [self.step, value]])
         return {key: curve / (self.model.steps_per_epoch, 1) for key, curve in curves.items()}
 
@@ -140,8 +143,13 @@ class Run:
         self.advance()
         return self
 
-    def advance(self, until: float = inf, time_left: Callable[[], float] = endless, rules: bool = True) -> None:
-        """Train to step `until`, to a stop rule, or while there are seconds left."""
+    def advance(
+        self, until: float = inf, time_left: Callable[[], float] = endless, rules: bool = True, settle: bool = True
+    ) -> None:
+        """Train to step `until`, to a stop rule, or while there are seconds left.
+
+        Without `settle`, call that method before using any metric.
+        """
         began, per_epoch = perf_counter(), self.model.steps_per_epoch
         end = self.rules["epochs"] * per_epoch if rules else inf
         if not (rules and self.stopped in ("converged", "early_stopping", "target_error") and self._verdict()):
@@ -155,8 +163,8 @@ class Run:
                     self._block(int(min(self.step + steps, limit)), rules)
                     if left <= self._pace:
                         break
-                if not self.sound():
-                    self._stop_before_divergence()
+            if settle or self.stopped or self.step >= end:
+                self.settle()
         except BaseException:
             self._restore(self.step)
             raise
@@ -196,6 +204,12 @@ class Run:
 
     def sound(self) -> bool:
         return all(abs(value) < HUGE for value in self.measured.values())
+
+    def settle(self) -> None:
+        """Measures the model, and steps back if its numbers have overflowed."""
+        if not self.sound():
+            with np.errstate(all="ignore"):
+                self._stop_before_divergence()
 
     def _stop_before_divergence(self) -> None:
         """Back to a checkpoint that is sound, then on a step at a time to find the one that is not."""

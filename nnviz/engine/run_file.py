@@ -3,7 +3,6 @@
 import json
 import math
 import zipfile
-import zlib
 from dataclasses import asdict, replace
 from os import PathLike
 from typing import Any
@@ -25,7 +24,6 @@ from nnviz.engine.stepper import Checkpoint, Event
 
 FORMAT = 1
 SUFFIX = ".nnviz"
-DAMAGE = (ArithmeticError, AttributeError, EOFError, LookupError, RuntimeError, TypeError, ValueError)
 _CHANGES = {"retune": Retune, "assign": Assign, "act": Act}
 _POSITION = ("step", "phase", "reached", "stopped", "diverges_at", "seconds")
 
@@ -127,7 +125,7 @@ def read(path: str | PathLike[str]) -> Record:
                     group, _, key = name.removesuffix(".npy").rpartition("/")
                     groups.setdefault(group, {})[key] = _array(archive, name)
         return _record(document, groups)
-    except (*DAMAGE, zipfile.BadZipFile, zlib.error) as error:
+    except Exception as error:  # damage can surface from any of the decoders, as almost anything
         raise damaged(path, error) from None
 
 

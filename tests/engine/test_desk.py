@@ -7,6 +7,7 @@ from nnviz.core.presenter import View
 from nnviz.data import editing
 from nnviz.engine.desk import OWN, Desk
 from nnviz.engine.experiment import Experiment
+from nnviz.engine.player import FLAT_OUT
 
 
 @pytest.fixture
@@ -66,6 +67,18 @@ def test_a_weight_typed_after_a_figures_button_survives_reset():
     desk.edit(Assign("weights_1", (0, 0), 7))
     desk.reset()
     assert desk.run.parameters["weights_1"][0, 0] == 7
+
+
+def test_flat_out_a_diverging_run_shows_only_finite_numbers():
+    experiment = Experiment("mlp", {"name": "line"}, {"learning_rate": 6, "hidden": [], "batch_size": 1})
+    desk = Desk(OWN, experiment, View(panels=("",)))
+    desk.player.speed = FLAT_OUT
+    desk.player.play()
+    while desk.player.busy:
+        desk.player.tick(lambda: True)
+        frame = desk.showing(full=False).frame
+        assert all(np.isfinite(values).all() for values in (*frame.metrics.values(), *frame.curves.values()))
+    assert (frame.stopped, frame.playing, frame.hurried) == ("diverged", False, False)
 
 
 def test_a_lessons_run_is_kept_while_another_is_open(desk):

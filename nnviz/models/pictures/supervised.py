@@ -45,7 +45,7 @@ def inline(symbol: Symbol) -> str:
 def supervised_panels(look: Presenter[Any], cost: int) -> dict[str, Panel]:
     """`cost` is the multiplications in one prediction; it sets how fine a surface can be afforded."""
     data = look.data
-    side = int(np.clip(np.sqrt(2e7 / cost), 24, 64))
+    side = int(np.clip(np.sqrt(2e7 / cost), 24, 64 if cost < 100 else 48))
     if data.task == "regression":
         panels = {"fit": Panel(tr("Fitted curve"), partial(fitted_curve, look))}
         if len(data.features) > 1:
