@@ -64,6 +64,8 @@ class Experiment:
         """A new source leaves the old one's options behind."""
         if any(key in changes for key in SOURCES):
             return replace(self, data=_merged({}, changes), table=None, test_table=None)
+        if changes.get("test_fraction") is not None:  # the later choice of held-out rows replaces the earlier
+            changes = {"test_file": None, **changes}
         table = self.table
         if not changes.keys() <= {"scale", "test_fraction", "shuffle", "categories", "test_file", "target"}:
             table = None if any(key in self.data for key in SOURCES) else table

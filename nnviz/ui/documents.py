@@ -12,6 +12,7 @@ from PySide6.QtCore import QMimeData, QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
 from nnviz.core import limits
+from nnviz.core.edits import Retune
 from nnviz.core.errors import UserError
 from nnviz.core.files import opening
 from nnviz.core.text import Phrase, tr
@@ -69,6 +70,10 @@ class Documents(QObject):
             self.window, tr("A folder with a subfolder of images for each class"), str(last_folder())
         ):
             self.open_path(Path(name))
+
+    def ask_held_out(self) -> None:
+        if name := QFileDialog.getOpenFileName(self.window, tr("Held-out file"), str(last_folder()))[0]:
+            self.controller.edit(Retune({"data.test_file": name, "data.test_fraction": None}))
 
     def paste(self) -> None:
         if data := QApplication.clipboard().mimeData():
@@ -200,6 +205,8 @@ class Documents(QObject):
         return answer == Answer.DestructiveRole
 
     def may_close(self) -> bool:
+        if not all(dialog.close() for dialog in list(self.controller.editors.open.values())):
+            return False
         for job in self._saving:
             job.join()
         QApplication.sendPostedEvents()  # so that those saves count

@@ -76,6 +76,7 @@ class Menus:
         documents, exports = self.controller.documents, self.controller.exports
         _add(menu, Phrase("&Open…"), documents.ask_open, Key.Open)
         _add(menu, Phrase("Open a folder of images…"), documents.ask_folder)
+        _add(menu, Phrase("Hold out a second table…"), documents.ask_held_out)
         self.recent = _submenu(menu, Phrase("Open recent"))
         self.recent.aboutToShow.connect(self._list_recent)
         menu.addSeparator()

@@ -51,6 +51,23 @@ def test_a_pasted_table_with_no_label_goes_to_a_map(app):
     assert (app.frame.experiment.model, len(app.frame.prepared.data.train)) == ("som", 9)
 
 
+def test_the_target_and_the_held_out_rows_are_chosen_in_the_window(start, answers, tmp_path):
+    app = start(Experiment("mlp", {"name": "iris"}))
+    (tmp_path / "more.csv").write_text(
+        "sepal length,sepal width,petal length,petal width,species\n5,3,1.5,0.2,setosa\n"
+    )
+    answers.append(tmp_path / "more.csv")
+    app.controller.documents.ask_held_out()
+    setup = app.window.sidebar.setup
+    app.click(setup.more)
+    assert (len(app.frame.prepared.data.train), len(app.frame.prepared.data.test)) == (150, 1)
+    app.choose(setup.preparation.fields["test_fraction"][1], 0.5)
+    setup.preparation.fields["target"][1].setFocus()
+    setup.preparation.fields["target"][1].lineEdit().selectAll()
+    app.type("petal width")
+    assert (app.frame.prepared.data.task, len(app.frame.prepared.data.test)) == ("regression", 75)
+
+
 def test_points_are_painted_moved_erased_and_undone(app):
     app.press("D", CTRL)
     dialog = app.dialog(RowsDialog)

@@ -106,7 +106,7 @@ class LayerPresenter(Presenter[L]):
     def unit_group(self, title: str, **options: Any) -> Group:
         """A column of units, which wear their weights where those are images."""
         group = Group("unit", title, len(self.model.weights), column=1, **options)
-        if not self.data.image or group.size > 24:
+        if not self.data.image or group.size > 64:
             return group
         pictures, scale = prototypes.as_images(self.data, self.model.weights)
         return replace(group, pictures=pictures, picture_scale=scale)

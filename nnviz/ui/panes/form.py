@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
-from nnviz.core.settings import Choice, Flag, Number, Setting, Settings, Several, from_text
+from nnviz.core.settings import Choice, Flag, Number, Setting, Settings, Several, Text, from_text
 from nnviz.core.text import tr
 from nnviz.ui.widgets import Combo, empty, label, tooltip
 
@@ -43,6 +43,7 @@ class Field(Combo):
         self.setting, self.options = setting, _options(setting)
         self.shown: Any = None
         self.setAccessibleName(tr(setting.label))
+        self.setProperty("look", "field")
         self.setEditable(not isinstance(setting, Choice | Flag))
         self.setInsertPolicy(Combo.InsertPolicy.NoInsert)
         self.offer(self.options, None)
@@ -71,7 +72,7 @@ class Field(Combo):
             line.setModified(False)
         if text != self._text(self.shown):
             named = {name.casefold(): key for key, name in self.options.items()}
-            value = named.get(text.casefold(), from_text(text or "[]"))
+            value = text if isinstance(self.setting, Text) else named.get(text.casefold(), from_text(text or "[]"))
             self.shown = value
             self.entered.emit(value)
         self.clearFocus()  # so that Space and the arrows work the transport again
@@ -107,7 +108,7 @@ class Form(QWidget):
         self.fields = {}
         for row, setting in enumerate(declared):
             name, field = label(setting.label, "muted", wrap=True), Field(setting)
-            name.setFixedWidth(92)
+            name.setFixedWidth(88)
             name.setBuddy(field)
             for column, widget in enumerate((name, field)):
                 widget.setToolTip(tooltip(tr(setting.help)).replace("white-space:pre", ""))

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QLabel, QTreeWidget, QTreeWidgetItem, QWidget
 from nnviz.core.text import Phrase, tr
 from nnviz.course.lessons import CHAPTERS, Lesson, Words
 from nnviz.ui.theme import font
-from nnviz.ui.widgets import Button, across, down, holder, label, scrolling, worded
+from nnviz.ui.widgets import Button, across, down, holder, label, scrolling, tooltip, worded
 
 
 def _rich(words: Words) -> str:
@@ -81,7 +81,9 @@ class CoursePane(QTreeWidget):
         super().__init__()
         worded(self, accessibleName=Phrase("Course"))
         self.setHeaderHidden(True)
-        self.setIndentation(12)
+        self.setIndentation(8)
+        self.setRootIsDecorated(False)
+        self.setItemsExpandable(False)
         self.setWordWrap(True)
         self._lessons: list[Lesson | None] = []
         self.itemClicked.connect(self._choose)
@@ -100,6 +102,7 @@ class CoursePane(QTreeWidget):
                     chapters[lesson.chapter].setFont(0, font(13, bold=True))
                     chapters[lesson.chapter].setFlags(Qt.ItemFlag.ItemIsEnabled)
                 item = QTreeWidgetItem(chapters[lesson.chapter], [str(lesson.title)])
+            item.setToolTip(0, tooltip(item.text(0)))
             item.setData(0, Qt.ItemDataRole.UserRole, place)
             if lesson is current:
                 self.setCurrentItem(item)

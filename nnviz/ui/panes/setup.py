@@ -11,7 +11,9 @@ from nnviz.core.figures import Scale
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.data import builtin
 from nnviz.data.preparation import PREPARATION
+from nnviz.data.reading.options import TARGET
 from nnviz.data.series import SEQUENCE
+from nnviz.data.table import NO_TARGET
 from nnviz.engine.experiment import SEED, kinds
 from nnviz.engine.frame import Frame
 from nnviz.ui.panes.cards import say
@@ -131,5 +133,7 @@ class SetupPane(QWidget):
         if self.more.isChecked():
             rest = [setting for setting in kind.settings if not setting.basic]
             self.advanced.display([*rest, SEED], {**frame.settings, SEED.key: experiment.seed})
-            options = (SEQUENCE, *PREPARATION) if kind.needs.ordered else PREPARATION
-            self.preparation.display(options, {"shuffle": prepared.data.shuffle, **experiment.data})
+            options = (TARGET, SEQUENCE, *PREPARATION) if kind.needs.ordered else (TARGET, *PREPARATION)
+            targets = [shown(prepared.table.columns[place].name) for place in prepared.table.having("target")]
+            now = {"shuffle": prepared.data.shuffle, TARGET.key: ", ".join(targets) or NO_TARGET}
+            self.preparation.display(options, {**now, **experiment.data})

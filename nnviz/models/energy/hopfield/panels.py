@@ -96,7 +96,7 @@ def memories(look: Look) -> Figure:
     if len(patterns) >= 3:
         buttons.append(Button(tr("Mix"), Act("mix"), tr("Start from the majority vote of the first three")))
     buttons.append(Button(tr("Forget all"), Act("forget")))
-    note = tr("× is unstable; … is not stored yet.")
+    note = tr("“×” marks an unstable one, “…” one not yet stored.")
     if len(model.patterns) > len(patterns):
         note = tr("The first {count} patterns; × is unstable.", count=len(patterns))
     return Tiles(
