@@ -31,7 +31,9 @@ class Scaling(NamedTuple):
     spread: Array
 
     def apply(self, raw: Array) -> Array:
-        return (raw - self.centre) / self.spread
+        scaled = raw - self.centre
+        scaled /= self.spread
+        return scaled
 
     def undo(self, scaled: Array) -> Array:
         return scaled * self.spread + self.centre

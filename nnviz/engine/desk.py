@@ -115,8 +115,7 @@ class Desk:
     def _take_up(self, cursor: Cursor) -> None:
         if cursor.run.experiment.model != self.run.experiment.model or cursor.run.data.name != self.run.data.name:
             self.look(options={})
-        self.player.pause()
-        self.player.cursor = cursor
+        self.player.take_up(cursor)
         self.look(picks=(), inspecting=False)
         self.revision += 1
 

@@ -15,7 +15,7 @@ from nnviz.engine.run import lasting
 FLAT_OUT = 100
 SPEEDS = {"slow": 8, "medium": 75, "fast": FLAT_OUT}
 _BY_PHASE = 25  # below this speed, playing shows every phase
-_FRAME, _LEAST_SLICE = 1 / 32, 0.012  # seconds
+_FRAME, _LEAST_SLICE = 1 / 31, 0.012  # seconds
 _TICK_EVERY = 0.12
 
 
@@ -25,7 +25,7 @@ class Player:
         self.playing = False
         self._goal: int | None = None  # a stride too long to finish within one frame
         self._owed = 0.0  # steps, at a set speed
-        self._moving = self._raced = False
+        self._moving = self._raced = self._braking = self._owes_frame = False
         self._ticked = self._worked = self._refreshed = -inf
         self._panel_cost = self._measure_cost = 0.0
         self._measured, self._recent = -inf, dict[str, float]()
@@ -44,6 +44,10 @@ class Player:
     def pause(self) -> None:
         self.playing, self._goal = False, None
 
+    def take_up(self, cursor: Cursor) -> None:
+        self.pause()
+        self.cursor, self._raced, self._braking = cursor, False, False
+
     def _settle(self) -> None:
         self.cursor.settle()
         if self.cursor.run.stopped == "diverged":
@@ -52,12 +56,14 @@ class Player:
     def halt(self) -> None:
         """After a failure: nothing more happens until the user asks for it."""
         self.pause()
-        self._moving = False
+        self._moving = self._owes_frame = False
 
     def toggle(self) -> None:
+        self._braking = self._raced and self.busy
         self.pause() if self.busy else self.play()
 
     def _moved(self) -> None:
+        self._braking = False
         self.view = replace(self.view, inspecting=False)
 
     def forward(self, stride: Stride) -> None:
@@ -106,7 +112,7 @@ class Player:
 
     def wait(self) -> float | None:
         """Seconds until `tick` has something to do; None for never."""
-        if self._goal is not None:
+        if self._goal is not None or self._owes_frame:
             return 0.0
         if not (self.playing or self._moving):
             return None
@@ -146,18 +152,23 @@ class Player:
         """One that need not be `full` leaves out, while racing, whatever training does not change."""
         now = perf_counter()
         racing = self._goal is not None or (self.playing and self._interval() < 0.12)
-        hurried = racing and self._raced and not full
+        # Pausing is answered with one more quick frame, and the detailed one follows it.
+        braking, self._braking = self._braking and not racing, False
+        hurried = braking or (racing and self._raced and not full)
         # While racing, panels take turns with the curves, and costly ones get a tenth of the time at most.
-        skip = hurried and now - self._refreshed < max(10 * self._panel_cost, 1.6 * _FRAME)
-        stale = hurried and now - self._measured < 15 * self._measure_cost  # and likewise the metrics
+        skip = braking or (hurried and now - self._refreshed < max(10 * self._panel_cost, 1.6 * _FRAME))
+        stale = braking or (hurried and now - self._measured < 15 * self._measure_cost)  # and likewise the metrics
         if not stale:
             self._settle()
             self._measured, self._measure_cost = now, perf_counter() - now
             self._recent = self.cursor.run.measured
+            if self.cursor.run.stopped:
+                racing = hurried = skip = False
         view = replace(self.view, panels=()) if skip else self.view
-        frame = frame_of(self.cursor, view, hurried and self.busy, self._recent if stale else None)
+        frame = frame_of(self.cursor, view, hurried, self._recent if stale else None)
+        self._owes_frame = braking
         self._raced = racing
         if not skip:
             self._refreshed, self._panel_cost = now, frame.panel_seconds
             self._moving = any(figure.moving for figure in (frame.network, *frame.panels.values()))
-        return replace(frame, playing=self.busy, racing=racing and self.busy)
+        return replace(frame, playing=self.busy, racing=racing or braking)

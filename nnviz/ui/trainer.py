@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import Future
 from queue import Empty, SimpleQueue
+from time import sleep
 from typing import Any, NamedTuple, TypeVar
 
 from PySide6.QtCore import QObject, QThread, Signal
@@ -96,7 +97,7 @@ class Trainer(QThread):
         """An order is answered at once, before any more training."""
         stale, self._stale, player = self._stale, False, self._desk.player
         if player.wait() == 0 and not (stale and player.playing):
-            player.tick(lambda: not self._orders.empty())
+            player.tick(self._wanted)
             if not self._orders.empty():
                 self._stale = True  # the frame can wait, and show what the order does too
                 return
@@ -104,6 +105,11 @@ class Trainer(QThread):
             return
         self.frame.emit(self._desk.showing(full=stale))
         self._in_flight = True
+
+    def _wanted(self) -> bool:
+        # A rule that drops the interpreter's lock only for instants would keep the window from ever taking it.
+        sleep(2e-5)
+        return not self._orders.empty()
 
     def _guarded(self, work: Callable[..., None], *arguments: Any) -> None:
         try:

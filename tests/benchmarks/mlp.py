@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.metrics import log_loss
 from sklearn.neural_network import MLPClassifier
+from sklearn.utils import shuffle
 
 import nnviz
 from tests.benchmarks.workload import Timing, Workload, timed
@@ -49,7 +50,7 @@ def ours(job, epochs, each):
 
 
 def scikit_learn(job, epochs, each):
-    inputs, labels = rows(job)
+    inputs, labels = shuffle(*rows(job), random_state=0)
     peer = MLPClassifier(job.hidden, job.activation.replace("sigmoid", "logistic"), solver="sgd", alpha=0, momentum=0)
     peer.set_params(batch_size=job.batch, learning_rate_init=job.rate, random_state=0)
     peer.set_params(max_iter=epochs, n_iter_no_change=epochs, shuffle=False)  # its quickest way; ours shuffles

@@ -141,8 +141,8 @@ class Bench:
             due = perf_counter() + wait  # the key is pressed then, whether or not the window is free to hear it
             idle(wait)
             delays.append(self.until(lambda: self.key(Qt.Key.Key_Space), lambda frame: not frame.playing, due))
-            self.until(self.controller.toggle, lambda frame: frame.hurried)
-        self.until(self.controller.toggle, lambda frame: not frame.playing)
+            self.until(self.controller.toggle, lambda frame: frame.hurried and frame.playing)
+        self.until(self.controller.toggle, lambda frame: not frame.racing)
         return frames, np.percentile(delays, 95), rate / (alone.step / alone.seconds), rate / frame.per_epoch, stepping
 
     def rewind(self):

@@ -127,6 +127,16 @@ def test_the_rate_changes_mid_run_and_a_bad_one_is_refused(start):
     assert app.frame.done > done
 
 
+def test_pausing_flat_out_ends_on_a_frame_with_its_numbers(start):
+    app = start(ENDLESS)
+    play_flat_out(app)
+    app.until(lambda: app.frame.hurried)
+    QTest.keyClick(app.window, Qt.Key.Key_Space)
+    app.until(lambda: not app.frame.racing)
+    assert (app.frame.playing, app.window.formula.working.lines) == (False, app.frame.lines)
+    assert app.frame.metrics == app.controller.trainer.ask(lambda desk: desk.run.metrics)
+
+
 def test_switching_model_and_closing_mid_run_are_clean(start):
     app = start(ENDLESS)
     for model in ("som", "rbm", "mlp"):

@@ -160,7 +160,7 @@ INITIALISATION = (
         "scaled",
         Phrase("How the weights are first drawn. Scaled weights keep signals the same size from layer to layer."),
         options={
-            "scaled": Phrase("Scaled to the layer"),
+            "scaled": Phrase("By layer size"),
             "uniform": Phrase("Uniform in ±r"),
             "normal": Phrase("Normal, spread r"),
             "zeros": Phrase("All zeros"),

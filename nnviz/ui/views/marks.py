@@ -162,7 +162,8 @@ class PathItem(_InPixels):
             # Neighbours within a pixel and a half add nothing.
             keep = np.r_[True, (np.diff(np.round(points / 1.5), axis=0) != 0).any(1)]
             points = points[keep | (np.arange(len(points)) == len(points) - 1)]
-        width = 1.0 if mark.style in ("thin", "faint") or len(points) > 600 else 2.0
+        tangled = len(points) > 600 or (mark.join == "curve" and np.abs(np.diff(points, axis=0)).sum() > 3000)
+        width = 1.0 if mark.style in ("thin", "faint") or tangled else 2.0
         pen = QPen(theme().ink(mark.ink, FAINT if mark.style == "faint" else 1), width)
         pen.setCosmetic(width == 1)
         pen.setCapStyle(Qt.PenCapStyle.SquareCap)
