@@ -117,6 +117,7 @@ def test_a_threshold_can_be_typed_and_a_weight_dragged_and_frozen(app):
 def test_the_rate_changes_mid_run_and_a_bad_one_is_refused(start):
     app = start(ENDLESS)
     play_flat_out(app)
+    app.until(lambda: app.frame.done)
     field, done = app.window.sidebar.setup.basic.fields["learning_rate"][1], app.frame.done
     for text in ("0.02", "fast"):
         field.setFocus()
@@ -124,7 +125,8 @@ def test_the_rate_changes_mid_run_and_a_bad_one_is_refused(start):
         app.type(text)
         assert (app.frame.settings["learning_rate"], field.currentText()) == (0.02, "0.02")
     assert "“learning_rate” should be a number" in app.complaint
-    assert app.frame.done > done
+    assert app.frame.playing
+    app.until(lambda: app.frame.done > done)
 
 
 def test_pausing_flat_out_ends_on_a_frame_with_its_numbers(start):
