@@ -108,9 +108,8 @@ def packed(rgb: Array) -> Array:
 
 def picture(pixels: Array) -> QImage:
     height, width = pixels.shape
-    return QImage(
-        np.ascontiguousarray(pixels, np.uint32).data, width, height, 4 * width, QImage.Format.Format_RGB32
-    ).copy()
+    rows = np.ascontiguousarray(pixels, np.uint32)  # named, so that it outlives the image that points into it
+    return QImage(rows.data, width, height, 4 * width, QImage.Format.Format_RGB32).copy()
 
 
 def legible_on(pixel: Any) -> QColor:

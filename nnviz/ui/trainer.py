@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from PySide6.QtCore import QObject, QThread, Signal
 
+from nnviz.core.errors import UserError
 from nnviz.engine.desk import Desk
 
 T = TypeVar("T")
@@ -89,7 +90,11 @@ class Trainer(QThread):
                 self._guarded(self._next_frame)
 
     def _carry_out(self, order: _Order) -> None:
-        result = order.command(self._desk)
+        try:
+            result = order.command(self._desk)
+        except UserError as refusal:  # it changed nothing, so training goes on
+            self.failed.emit(refusal)
+            return
         if order.reply:
             self._answered.emit(order.reply, result)
 

@@ -8,6 +8,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent
+from PySide6.QtWidgets import QGraphicsScene
 
 from nnviz.core import numbers
 from nnviz.core.arrays import Array
@@ -77,6 +78,8 @@ class PlotView(FigureView):
         self.graph.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.graph.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.graph.setViewportUpdateMode(self.graph.ViewportUpdateMode.FullViewportUpdate)
+        # Marks span the view, so their bounds change with it; an index would keep stale entries for removed ones.
+        self.graph.scene().setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
         self.box = pg.ViewBox(enableMouse=False, enableMenu=False, defaultPadding=0)
         self.box.disableAutoRange()
         self.graph.setCentralItem(self.box)
