@@ -9,6 +9,7 @@ import numpy as np
 from nnviz.core import numbers
 from nnviz.core.expression import Digits, Expr, Piece, Var, numeral
 from nnviz.core.markup import Node, operator, row
+from nnviz.core.text import Phrase
 
 _EXTRA_DIGITS = (0, 1, 2, 3, 4, 6, 8, 11, 17)
 
@@ -35,11 +36,19 @@ class Line(NamedTuple):
         return row(self.in_symbols, operator("="), self.in_numbers)
 
 
+class Slip(NamedTuple):
+    """The answer that a usual mistake leads to, and a sentence that names the mistake."""
+
+    value: float
+    why: Phrase
+
+
 @dataclass(frozen=True)
 class Formula:
     result: Var  # read from the model, never computed here
     expression: Expr
     relation: str = "="  # "←" for an assignment
+    slips: tuple[Slip, ...] = ()
 
     @property
     def value(self) -> float:

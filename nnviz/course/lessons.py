@@ -7,9 +7,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from nnviz.core.diagnosis import FAULTS
 from nnviz.core.errors import UserError, unknown
 from nnviz.core.resources import RESOURCES
-from nnviz.core.text import LANGUAGES, Phrase, language, tr
+from nnviz.core.text import Phrase, tr
+from nnviz.core.words import Words
 from nnviz.engine import experiment_file
 from nnviz.engine.experiment import Experiment
 
@@ -22,20 +24,19 @@ CHAPTERS = {
     "maps": Phrase("Competition and maps"),
     "memory": Phrase("Memory and energy"),
     "depth": Phrase("Sequences and depth"),
+    "exercises": Phrase("The book's exercises"),
     "own": Phrase("Your lessons"),
 }
 _PAGE_TEXTS = ("title", "text", "watch", "try", "then")
-_PAGE_VALUES = {"experiment": dict, "panel": str, "speed": str, "claims": list}
-
-
-@dataclass(frozen=True)
-class Words:
-    """A text in each language that its author wrote."""
-
-    versions: Mapping[str, str]
-
-    def __str__(self) -> str:
-        return self.versions.get(language(), next(iter(self.versions.values()), "")).strip()
+_PAGE_VALUES = {
+    "experiment": dict,
+    "panel": str,
+    "speed": str,
+    "claims": list,
+    "look": dict,
+    "reveals": list,
+    "study": str,
+}
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,9 @@ class Page:
     panel: str
     speed: str  # "slow", "medium" or "fast"
     claims: tuple[Mapping[str, Any], ...]
+    look: Mapping[str, Any]  # sets the choices on the figures
+    reveals: tuple[str, ...]  # faults that the page is about, and that are not announced before `then` is read
+    study: str  # one to offer: a bundled name, or a file
 
 
 @dataclass(frozen=True)
@@ -58,15 +62,6 @@ class Lesson:
     chapter: str
     order: float
     pages: tuple[Page, ...]
-
-
-def _words(key: str, given: Any) -> Words:
-    versions = {"en": given} if isinstance(given, str) else given
-    if not isinstance(versions, dict) or not all(isinstance(text, str) for text in versions.values()):
-        raise UserError(tr("“{key}” should be text, or a text for each language, as {key}.en and {key}.zh.", key=key))
-    for code in versions.keys() - LANGUAGES.keys():
-        raise unknown(tr("language"), code, LANGUAGES)
-    return Words(versions)
 
 
 def _check_keys(table: Mapping[str, Any], texts: tuple[str, ...], values: Mapping[str, Any]) -> None:
@@ -97,12 +92,30 @@ def parse(document: Mapping[str, Any], path: Path) -> Lesson:
         _check_keys(page, _PAGE_TEXTS, _PAGE_VALUES)
         if page.get("speed", "") not in ("", "slow", "medium", "fast"):
             raise unknown(tr("speed"), page["speed"], ("slow", "medium", "fast"))
-        title, text, watch, attempt, then = (_words(key, page.get(key, "")) for key in _PAGE_TEXTS)
+        title, text, watch, attempt, then = (Words.read(key, page.get(key, "")) for key in _PAGE_TEXTS)
         own = "experiment" in page
         experiment = experiment_file.parse(page["experiment"], path.parent) if own else pages[-1].experiment
-        shown = page.get("panel", ""), page.get("speed", ""), tuple(page.get("claims", ()))
-        pages.append(Page(title, text, watch, attempt, then, experiment, *shown))
-    title = _words("title", document.get("title", path.stem))
+        for fault in page.get("reveals", ()):
+            if fault not in FAULTS:
+                raise unknown(tr("fault"), fault, FAULTS)
+        study = page.get("study", "")
+        pages.append(
+            Page(
+                title,
+                text,
+                watch,
+                attempt,
+                then,
+                experiment,
+                panel=page.get("panel", ""),
+                speed=page.get("speed", ""),
+                claims=tuple(page.get("claims", ())),
+                look=page.get("look", {}),
+                reveals=tuple(page.get("reveals", ())),
+                study=str(path.parent.absolute() / study) if study.lower().endswith(".toml") else study,
+            )
+        )
+    title = Words.read("title", document.get("title", path.stem))
     return Lesson(path.stem, title, chapter, document.get("order", 0), tuple(pages))
 
 

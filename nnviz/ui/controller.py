@@ -223,6 +223,8 @@ class Controller(QObject):
         speed = lesson.pages[page].speed if lesson else ""
         if speed or page == 0:
             self.window.transport.speed.setValue(SPEEDS[speed or "medium"])
+        if lesson and (look := lesson.pages[page].look):
+            self.trainer.send(lambda desk: desk.look(options={**desk.player.view.options, **look}))
         self._list_lessons()
         self.ask_for_panels()
 

@@ -69,6 +69,7 @@ def render_run(record: Record, view: View, lesson: tuple[Lesson, int] | None, pi
     whole = picture.size if picture.size and not picture.panel else QSize(1366, 768)
     window = hidden_window(whole, *(lesson or (None, 0)))
     cursor = Cursor(Run(record), record.phase)
+    view = replace(view, options=lesson[0].pages[lesson[1]].look) if lesson else view
     parts = {name: window.parts[name] for name in ("network", "formula", "curves")}
     offered = frame_of(cursor, view).offered
     if picture.panel and picture.panel not in (*parts, *offered):

@@ -8,7 +8,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QLabel, QTreeWidget, QTreeWidgetItem, QWidget
 
 from nnviz.core.text import Phrase, tr
-from nnviz.course.lessons import CHAPTERS, Lesson, Words
+from nnviz.core.words import Words
+from nnviz.course.lessons import CHAPTERS, Lesson
 from nnviz.ui.theme import font
 from nnviz.ui.widgets import Button, across, down, holder, label, scrolling, tooltip, worded
 
