@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from nnviz.core.dataset import Dataset, Needs
+from nnviz.core.diagnosis import Check
 from nnviz.core.model import Model
 from nnviz.core.presenter import Presenter
 from nnviz.core.settings import Setting, Settings
@@ -49,6 +50,7 @@ class Kind:
     needs: Needs = field(default_factory=Needs)
     # Defaults that depend on the data, or on the settings that the user gave.
     suggest: Callable[[Dataset, Settings], Settings] = _no_suggestions
+    checks: tuple[Check, ...] = ()  # for what can go wrong with a run, the most fundamental first
     companion: str = ""  # for a network that does not learn: the panel that takes the curves' place
     step_name: Phrase = field(default=Phrase("Sample"))
     epoch_name: Phrase = field(default=Phrase("Epoch"))

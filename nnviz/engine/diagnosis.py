@@ -1,0 +1,54 @@
+"""Asks a network's checks what is wrong with a run, and makes the experiment that a fix starts."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from nnviz.core.diagnosis import Case, Diagnosis, Fix
+from nnviz.core.edits import Retune
+from nnviz.core.frozen import FROZEN
+from nnviz.engine.experiment import Experiment
+from nnviz.engine.run import Run
+
+_LARGE_INPUT = 20
+
+
+def diagnose(run: Run) -> Diagnosis | None:
+    """The most fundamental fault of the run at its present step. Changes nothing."""
+    if not run.kind.checks:
+        return None
+    case = _case(run)
+    with np.errstate(all="ignore"):
+        return next(filter(None, (check(case) for check in run.kind.checks)), None)
+
+
+def _case(run: Run) -> Case[Any]:
+    events = [event for event in run.events if event.step <= run.step]
+    edited = events[-1].step if events else 0
+    curves = {key: c[(edited <= c[:, 0]) & (c[:, 0] <= run.step)] for key, c in run.history.curves().items()}
+    return Case(
+        model=run.model,
+        sample=run.sample,
+        step=run.step,
+        settings=run.settings,
+        usual=lambda: run.experiment.with_settings({"learning_rate": None}).resolved(run.prepared),
+        now=run.measured,
+        curves=curves,
+        by_hand=bool(run.experiment.parameters) or any(not isinstance(event.change, Retune) for event in events),
+        unscaled=run.prepared.scale == "none" and np.abs(run.sample.train.inputs).max() > _LARGE_INPUT,
+        diverged=run.why_stopped if run.stopped == "diverged" else "",
+    )
+
+
+def fixed(run: Run, fix: Fix) -> Experiment:
+    """What a restarting fix starts. Another network keeps the rows and their split, and has its own defaults."""
+    experiment = run.as_experiment()
+    if fix.model:
+        experiment = replace(experiment, model=fix.model, settings={}, parameters={})
+    elif fix.fresh:
+        experiment = replace(experiment, parameters={}).with_settings({FROZEN.key: None})
+    for change in fix.changes:
+        assert isinstance(change, Retune)
+        experiment = experiment.with_settings(change.settings)
+    return experiment
