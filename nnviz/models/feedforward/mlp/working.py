@@ -9,9 +9,10 @@ from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol
 from nnviz.core.model import State
 from nnviz.maths import dense
-from nnviz.maths.activations import Softmax
+from nnviz.maths.activations import Activation, Softmax
 from nnviz.maths.losses import Squared
 from nnviz.models.descent import Weight
+from nnviz.models.feedforward.mlp import slips
 from nnviz.models.feedforward.mlp.network import Batch, Perceptrons
 from nnviz.models.feedforward.mlp.notation import Index, Notation
 
@@ -29,6 +30,10 @@ class Working:
     member: int
     names: Notation
     before: State
+
+    @property
+    def squared(self) -> bool:
+        return isinstance(self.model.loss, Squared)
 
     def outputs(self, layer: int) -> np.ndarray:
         return self.batch.layers[layer - 1].outputs if layer else self.batch.inputs
@@ -78,13 +83,22 @@ class Working:
             squashed = activation.formula(self._shifted(layer, unit)) / everyone
         else:
             squashed = activation.formula(self.net(layer, unit))
-        return Formula(self.received(layer, unit), weighted), Formula(self.output(layer, unit), squashed)
+        bias, zhou = float(self.bias(layer, unit).value), self.names.zhou
+        return (
+            slips.received(Formula(self.received(layer, unit), weighted), bias, zhou),
+            slips.squashed(Formula(self.output(layer, unit), squashed), *self._unit(layer, unit)[:2], bias * zhou),
+        )
+
+    def _unit(self, layer: int, unit: int) -> tuple[Activation, float, float]:
+        """Its activation, net input and output."""
+        held, at = self.batch.layers[layer - 1], (unit, self.member)
+        return self.model.activations[layer - 1].of(unit), float(held.net[at]), float(held.outputs[at])
 
     def _sample_error(self) -> Expr:
         top = self.names.depth
         j = self.names.letter(top)
         y, t = self.output(top, j), self.target(j)
-        if isinstance(self.model.loss, Squared):
+        if self.squared:
             return lift(1) / 2 * Sum(j, (y - t if self.names.zhou else t - y) ** 2)
         net = self.batch.output.net[:, self.member]
         if isinstance(self.model.activations[-1], Softmax):
@@ -100,14 +114,15 @@ class Working:
 
     def error(self) -> tuple[Formula, ...]:
         errors = self.model.loss.errors(self.batch.output, self.batch.targets)
+        name = self.names.error(self.member + 1) if len(errors) > 1 else self.names.error()
+        own = slips.error(Formula(Var(name, errors[self.member], "error"), self._sample_error()), self.squared)
         if len(errors) == 1:
-            return (Formula(Var(self.names.error(), errors[0], "error"), self._sample_error()),)
+            return (own,)
         k = self.names.sample_letter
-        own = Var(self.names.error(self.member + 1), errors[self.member], "error")
         total = Sum(k, Var(self.names.error(k), errors, "error"), keep=self.member)
         mean = self.model.settings["reduction"] == "mean"
         whole = Var(self.names.error(), errors.mean() if mean else errors.sum(), "error")
-        return Formula(own, self._sample_error()), Formula(whole, 1 / self._count * total if mean else total)
+        return own, Formula(whole, 1 / self._count * total if mean else total)
 
     @property
     def _count(self) -> Var:
@@ -116,23 +131,40 @@ class Working:
     def output_gradient(self, unit: int) -> tuple[Formula, ...]:
         top = self.names.depth
         signal = self.target(unit) - self.output(top, unit)
-        if isinstance(self.model.loss, Squared):
+        if self.squared:
             activation = self.model.activations[-1].of(unit)
             if isinstance(activation, Softmax):
                 signal -= Sum("m", self.output(top, "m") * (self.target("m") - self.output(top, "m")))
             signal = activation.chained(self.output(top, unit), signal)
-        return (Formula(self.delta(top, unit), signal),)
+        formula, target = Formula(self.delta(top, unit), signal), float(self.target(unit).value)
+        return (slips.output_gradient(formula, *self._unit(top, unit), target, self.squared),)
 
     def hidden_gradient(self, layer: int, unit: int, receiver: int | None) -> tuple[Formula, ...]:
         j = self.names.letter(self.names.depth)
         returned = Sum(j, self.weight(layer + 1, unit, j) * self.delta(layer + 1, j), keep=receiver)
         activation, out = self.model.activations[layer - 1].of(unit), self.output(layer, unit)
         if not isinstance(activation, Softmax):
-            return (Formula(self.delta(layer, unit), activation.chained(out, returned)),)
+            formula = Formula(self.delta(layer, unit), activation.chained(out, returned))
+            signals = returned.evaluate(), self._returned_too_late(layer, unit)
+            return (slips.hidden_gradient(formula, *self._unit(layer, unit), *signals),)
         shares = self.before[f"weights_{layer + 1}"] @ self.delta(layer + 1, j).value
         own = Var(Symbol("u", unit + 1), shares[unit], "error")
         mean = Sum("m", self.output(layer, "m") * Var(Symbol("u", "m"), shares, "error"))
         return Formula(own, returned), Formula(self.delta(layer, unit), activation.chained(out, own - mean))
+
+    def _returned_too_late(self, layer: int, unit: int) -> float | None:
+        """What would come back to a hidden unit if plain descent had already moved the weights above it."""
+        if not self.model.plain:
+            return None
+        name, deltas = f"weights_{layer + 1}", self.batch.layers[layer].delta
+        changes = self._rate().evaluate() * (deltas @ self.outputs(layer)[unit])
+        if name in self.model.frozen:
+            changes[self.model.frozen[name][unit]] = 0
+        return float((self.before[name][unit] + changes) @ deltas[:, self.member])
+
+    def _rate(self) -> Expr:
+        rate = Var(Symbol("η"), self.model.settings["learning_rate"])
+        return rate / self._count if len(self.batch.rows) > 1 and self.model.averaged() else rate
 
     def update(self, layer: int, source: int | None, unit: int) -> tuple[Formula, ...]:
         """Of one weight, or of the unit's bias where there is no source."""
@@ -145,25 +177,28 @@ class Working:
             return self.names.weight(layer, source, unit, prefix, sample)
 
         def part(member: int | slice, sample: str) -> Expr:
-            rate: Expr = Var(Symbol("η"), self.model.settings["learning_rate"])
-            if sample and self.model.settings["reduction"] == "mean":
-                rate /= self._count
-            deltas = self.batch.layers[layer - 1].delta[unit, member]
+            rate, deltas = self._rate(), self.batch.layers[layer - 1].delta[unit, member]
             product = (-rate if sign < 0 else rate) * Var(self.names.delta(layer, unit, sample), deltas, "error")
             if source is None:
                 return product
             return product * Var(self.names.output(layer - 1, source, sample), self.outputs(layer - 1)[source, member])
 
+        def asked(result: Var, sample: str) -> Formula:
+            signal = None if source is None else float(self.output(layer - 1, source).value)
+            factors = self._rate().evaluate(), float(self.delta(layer, unit).value), signal
+            return slips.change(Formula(result, part(self.member, sample)), *factors, threshold=sign < 0)
+
         change = Var(symbol("Δ"), sign * dense.named(self.model.descent.change, self.model.sizes)[name][index])
         old = Var(symbol(), sign * self.before[name][index], "weight")
         new = Formula(Var(symbol(), sign * self.model.parameters[name][index], "weight"), old + change, "←")
+        new = slips.moved(new, float(old.value), float(change.value))
         if self.is_frozen(name, index):
             return Formula(change, lift(0)), new
         if len(self.batch.rows) == 1:
-            return Formula(change, part(0, "")), new
+            return asked(change, ""), new
         k, number = self.names.sample_letter, f"[{self.member + 1}]"
         parts = part(slice(None), k).evaluate()
-        own = Formula(Var(symbol("Δ", number), parts[self.member]), part(self.member, number))
+        own = asked(Var(symbol("Δ", number), parts[self.member]), number)
         return own, Formula(change, Sum(k, Var(symbol("Δ", f"[{k}]"), parts), keep=self.member)), new
 
     def learner(self, layer: int, source: int | None, unit: int) -> Weight:
