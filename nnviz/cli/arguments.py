@@ -63,7 +63,7 @@ def parse(arguments: Sequence[str]) -> Namespace:
         parser.add_argument("--notation", choices=NOTATIONS, default="zhou")
         parser.add_argument("--decimals", type=int, choices=range(1, 13), default=4, metavar="N")
 
-    command("list", commands.list_all, tr("List the models, data sets and lessons."))
+    command("list", commands.list_all, tr("List the models, data sets, lessons and studies."))
 
     parser = command("data", commands.data, tr("Show how a table is read."))
     parser.add_argument("file")
@@ -84,6 +84,11 @@ def parse(arguments: Sequence[str]) -> Namespace:
     parser.add_argument("run")
     parser.add_argument("file")
     parser.add_argument("--out", metavar="CSV")
+
+    parser = command("study", commands.study, tr("Compare experiments over many runs."))
+    parser.add_argument("source", metavar="STUDY|FILE")
+    parser.add_argument("--seeds", type=int, metavar="N", help=tr("how many seeds for each arm"))
+    parser.add_argument("--out", metavar="FILE", help=".csv | .png | .svg | .pdf")
 
     parser = experiment(command("render", commands.render, tr("Draw the window, or one panel, to a file."), json=False))
     parser.add_argument("--out", metavar="FILE", required=True, help=".png | .svg | .pdf | .gif")

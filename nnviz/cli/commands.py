@@ -3,6 +3,7 @@
 import json
 import sys
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from nnviz.core.presenter import View
 from nnviz.core.text import shown, tr
 from nnviz.course import worked
 from nnviz.course.lessons import Lesson, course
-from nnviz.course.sources import source_named
+from nnviz.course.sources import source_named, study_named
 from nnviz.data.builtin import BUILTIN
 from nnviz.data.source import checked_data, load_table, named_source
 from nnviz.data.table import KINDS, ROLES
@@ -24,6 +25,8 @@ from nnviz.engine.experiment import kinds
 from nnviz.engine.opening import open_run
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
+from nnviz.engine.studies.study import NO_WORDS
+from nnviz.engine.studies.study_file import bundled
 from nnviz.ui.launch import check_qt, launch
 
 
@@ -54,12 +57,12 @@ def list_all(options: Namespace) -> int:
             {"name": name, "title": tr(entry.title), "credit": shown(entry.credit)} for name, entry in BUILTIN.items()
         ],
         "lessons": [{"name": name, "title": str(lesson.title)} for name, lesson in course().items()],
-        "studies": [],
+        "studies": [{"name": name, "title": str(study.title)} for name, study in bundled().items()],
     }
     if options.json:
         _print_json(found)
         return 0
-    for key, heading in (("models", tr("Models")), ("datasets", tr("Data sets")), ("lessons", tr("Lessons"))):
+    for key, heading in zip(found, (tr("Models"), tr("Data sets"), tr("Lessons"), tr("Studies")), strict=True):
         print(heading)
         for entry in found[key]:
             print(f"  {entry['name']:<22}{entry['title']}" + (f"  ({entry['credit']})" if entry.get("credit") else ""))
@@ -154,6 +157,32 @@ def predict(options: Namespace) -> int:
         export.write_csv(export.prediction_rows(answers), options.out)
     else:
         export.print_csv(export.prediction_rows(answers), sys.stdout)
+    return 0
+
+
+def study(options: Namespace) -> int:
+    from nnviz.cli import studies
+
+    check_writable(options.out)
+    suffix = Path(options.out or "").suffix.lower()
+    if suffix in (".png", ".svg", ".pdf"):
+        check_qt()
+    elif options.out and suffix != ".csv":
+        raise UserError(tr("--out should end in .csv, .png, .svg or .pdf."))
+    chosen = study_named(options.source)
+    if options.seeds not in (None, chosen.seeds):  # the finding was written of other runs
+        chosen = replace(chosen, seeds=options.seeds, finding=NO_WORDS)
+    results = studies.run_with_progress(chosen)
+    if options.json:
+        _print_json(studies.as_data(results))
+    else:
+        print(studies.as_text(results))
+    if suffix == ".csv":
+        export.write_csv(results.rows(), options.out)
+    elif options.out:
+        from nnviz.ui.render_study import render_study
+
+        render_study(results, Path(options.out))
     return 0
 
 

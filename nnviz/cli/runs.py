@@ -17,6 +17,7 @@ from nnviz.course.sources import Source
 from nnviz.data.source import named_source
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run, lasting
+from nnviz.engine.studies.study import Study
 
 
 def changes(options: Namespace) -> dict[str, Any]:
@@ -34,6 +35,8 @@ def run_from(source: Source, options: Namespace) -> Run:
                 path=str(source),
             )
         )
+    if isinstance(source, Study):
+        raise UserError(tr("“{name}” is a study. Run it with: nnviz study {name}", name=options.source))
     if isinstance(source, Record):
         run, given = Run(source), changes(options)
         for key in given:

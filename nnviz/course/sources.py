@@ -2,16 +2,18 @@
 
 from pathlib import Path
 
-from nnviz.core.errors import unknown
-from nnviz.core.text import tr
+from nnviz.core.errors import UserError, unknown
+from nnviz.core.text import Phrase, tr
 from nnviz.course import lessons
 from nnviz.course.lessons import Lesson
 from nnviz.engine import experiment_file
 from nnviz.engine.experiment import Experiment, model_names
 from nnviz.engine.opening import is_experiment, is_run, open_run
 from nnviz.engine.record import Record
+from nnviz.engine.studies import study_file
+from nnviz.engine.studies.study import Study
 
-Source = Lesson | Experiment | Record | Path  # a path is a table
+Source = Lesson | Study | Experiment | Record | Path  # a path is a table
 
 
 def source_named(name: str, lesson_first: bool = False) -> Source:
@@ -23,9 +25,36 @@ def source_named(name: str, lesson_first: bool = False) -> Source:
         return open_run(path)[1]
     if is_experiment(path):
         document = experiment_file.read_toml(path)
+        if study_file.is_study(document):
+            return study_file.parse(document, path)
         return lessons.parse(document, path) if "pages" in document else experiment_file.parse(document, path.parent)
     if word in lessons.course():
         return lessons.course()[word]
+    if word in study_file.bundled():
+        return study_file.bundled()[word]
     if path.exists() or path.suffix or len(path.parts) > 1:
         return path
-    raise unknown(tr("model or lesson"), name, dict.fromkeys([*model_names(), *lessons.course()]))
+    raise unknown(
+        tr("model or lesson"), name, dict.fromkeys([*model_names(), *lessons.course(), *study_file.bundled()])
+    )
+
+
+def study_named(name: str) -> Study:
+    """A bundled study, a study's file, or the study that a lesson offers."""
+    word, bundled = name.lower(), study_file.bundled()
+    if word in bundled:
+        return bundled[word]
+    if word not in lessons.course() and not is_experiment(name):
+        raise unknown(tr("study"), name, bundled)
+    source = source_named(name, lesson_first=True)
+    if isinstance(source, Study):
+        return source
+    if not isinstance(source, Lesson):
+        raise UserError(tr("A study needs an [experiment], or [[arms]] that each name a model."))
+    for offered in (page.study for page in source.pages if page.study):
+        if is_experiment(offered):
+            return study_file.read(offered)
+        if offered not in bundled:
+            raise unknown(tr("study"), offered, bundled)
+        return bundled[offered]
+    raise UserError(tr(Phrase("“{name}” is a lesson, not a study. Open it with: nnviz {name}"), name=name))

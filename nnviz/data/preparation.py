@@ -11,7 +11,7 @@ from nnviz.core.errors import UserError
 from nnviz.core.settings import Choice, Flag, Number, Settings
 from nnviz.core.text import Phrase, tr
 from nnviz.data.encoding import UNSEEN, Encoder, aligned, fit_scaling
-from nnviz.data.splitting import FEWEST_TO_SPLIT, split
+from nnviz.data.splitting import FEWEST_TO_SPLIT, fold_of, split
 from nnviz.data.table import ARRAYS, Column, Table, number_text
 
 SCALE = Choice(
@@ -60,6 +60,12 @@ class Prepared:
     bounded: bool
     held: Array
     notes: tuple[str, ...]
+    reserved: int | None = None  # under cross-validation, the test rows that are in no fold
+
+    @property
+    def tested(self) -> bool:
+        """Whether `test_fraction` took any rows."""
+        return bool(len(self.held) if self.reserved is None else self.reserved)
 
     def inputs(self, table: Table) -> tuple[Array, list[str]]:
         """New rows, through the training rows' own filling, encoding and scaling."""
@@ -106,8 +112,17 @@ def prepare(
     if fraction == "auto":
         small = len(usable) < FEWEST_TO_SPLIT
         fraction = 0.0 if small or table.whole or table.exact or test or not needs.held_out else 0.2
-    if held is None:
-        held = usable[split(labels[usable], fraction, np.random.default_rng([seed, 1]))]
+    cut, reserved = seed if options.get("split_seed", "auto") == "auto" else options["split_seed"], None
+    tested = usable[split(labels[usable], fraction, np.random.default_rng([cut, 1]))]
+    if test is not None and len(tested):
+        raise UserError(tr("Give either “test_file” or “test_fraction”, not both."))
+    if "folds" in options:
+        usable, reserved = np.setdiff1d(usable, tested, assume_unique=True), len(tested)
+        if kept := len(test or tested):
+            notes.append(tr("Test rows kept out of every fold: {count}", count=kept))
+        fold = fold_of(labels[usable], options["folds"], options.get("fold", 1), np.random.default_rng([cut, 4]))
+        tested, test = usable[fold], None
+    held = tested if held is None else held
     training = np.setdiff1d(usable, held, assume_unique=True)
     aside = training[split(labels[training], validation, np.random.default_rng([seed, 3]))] if validation else None
     if aside is not None:
@@ -149,13 +164,11 @@ def prepare(
     )
     held_out = rows(raw, answers, held)
     if test is not None:
-        if len(held):
-            raise UserError(tr("Give either “test_file” or “test_fraction”, not both."))
         test_raw, filled = encoder.encode(test)
         notes += filled
         held_out = rows(test_raw, *_answers(test, targets, needs, notes))
     data = replace(data, train=rows(raw, answers, training), test=held_out)
-    return Prepared(table, data, encoder, scale, needs.bounded, held, tuple(notes))
+    return Prepared(table, data, encoder, scale, needs.bounded, held, tuple(notes), reserved)
 
 
 _MISFIT = {

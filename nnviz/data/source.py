@@ -11,6 +11,7 @@ from nnviz.data.preparation import PREPARATION
 from nnviz.data.reading import READING, read_table
 from nnviz.data.series import SEQUENCE
 from nnviz.data.sets.entry import NOISE, SIZE
+from nnviz.data.splitting import SPLITTING
 from nnviz.data.table import Table
 from nnviz.data.text import read_text
 from nnviz.data.typed import typed_table
@@ -25,6 +26,7 @@ DATA_SETTINGS: tuple[Setting, ...] = (
     NOISE,
     *READING,
     *PREPARATION,
+    *SPLITTING,
     SEQUENCE,
 )
 SOURCES = ("name", "file", "inputs")
@@ -40,6 +42,8 @@ def checked_data(given: Settings) -> dict[str, Any]:
         raise UserError(tr("[data] takes only one of “name”, “file” and “inputs”."))
     if "targets" in given and "inputs" not in given:
         raise UserError(tr("[data] has “targets” but no “inputs”."))
+    if "fold" in given and "folds" not in given:
+        raise UserError(tr("[data] has “fold” but no “folds”."))
     # Their shapes, and the range of a size, are checked where the rows are made.
     later = {key: given[key] for key in (*_TYPED, "size") if key in given}
     return checked(DATA_SETTINGS, {k: v for k, v in given.items() if k not in later}) | later

@@ -3,8 +3,37 @@
 import numpy as np
 
 from nnviz.core.arrays import Array
+from nnviz.core.errors import UserError
+from nnviz.core.settings import Number
+from nnviz.core.text import Phrase, tr
 
 FEWEST_TO_SPLIT = 50
+FOLDS = Number(
+    "folds",
+    Phrase("Folds"),
+    0,
+    Phrase(
+        "For cross-validation: the training rows are cut into this many parts, and one takes the held-out rows' place."
+    ),
+    low=2,
+    high=2000,
+    whole=True,
+    usual=(3, 5, 10),
+)
+SPLITTING = (
+    FOLDS,
+    Number("fold", Phrase("Fold"), 1, Phrase("Which of the folds is held out."), low=1, high=FOLDS.high, whole=True),
+    Number(
+        "split_seed",
+        Phrase("Seed of the split"),
+        "auto",
+        Phrase("Decides the held-out rows and the folds. Automatic is the run's own seed."),
+        low=0,
+        high=2**53,
+        whole=True,
+        named={"auto": Phrase("Automatic")},
+    ),
+)
 
 
 def later(count: int, fraction: float) -> Array:
@@ -23,8 +52,21 @@ def split(labels: Array, fraction: float, rng: np.random.Generator) -> Array:
     held[spare[np.argsort((held - share)[spare], kind="stable")[:short]]] += 1
     held = np.minimum(held, counts - 1)
 
-    order = rng.permutation(len(labels))
-    order = order[np.argsort(classes[order], kind="stable")]
+    order = _by_class(classes, rng)
     rank = np.arange(len(labels)) - np.repeat(np.cumsum(counts) - counts, counts)
     out = rank < np.repeat(held, counts)
     return np.sort(order[out])
+
+
+def fold_of(labels: Array, folds: int, fold: int, rng: np.random.Generator) -> Array:
+    """The rows of one fold, counting from 1. Rows are dealt like cards, a class at a time, so each has its share."""
+    if folds > len(labels):
+        raise UserError(tr("{rows} training rows are too few for {folds} folds.", rows=len(labels), folds=folds))
+    if fold > folds:
+        raise UserError(tr("There is no fold {fold} among {folds}.", fold=fold, folds=folds))
+    return np.sort(_by_class(labels, rng)[fold - 1 :: folds])
+
+
+def _by_class(labels: Array, rng: np.random.Generator) -> Array:
+    order = rng.permutation(len(labels))
+    return order[np.argsort(labels[order], kind="stable")]

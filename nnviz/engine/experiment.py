@@ -10,10 +10,11 @@ from nnviz.core.errors import UserError
 from nnviz.core.kind import Kind
 from nnviz.core.settings import Number, Settings, checked, defaults
 from nnviz.core.text import Phrase, tr
-from nnviz.data.preparation import Prepared, prepare
+from nnviz.data.preparation import PREPARATION, Prepared, prepare
 from nnviz.data.reading import held_out_beside, read_table
 from nnviz.data.series import prepare_ordered
 from nnviz.data.source import SOURCES, checked_data, load_table
+from nnviz.data.splitting import SPLITTING
 from nnviz.data.table import Table
 from nnviz.data.text import prepare_text
 from nnviz.models.catalogue import CATALOGUE, kind_named
@@ -67,7 +68,7 @@ class Experiment:
         if changes.get("test_fraction") is not None:  # the later choice of held-out rows replaces the earlier
             changes = {"test_file": None, **changes}
         table = self.table
-        if not changes.keys() <= {"scale", "test_fraction", "shuffle", "categories", "test_file", "target"}:
+        if not changes.keys() <= {"test_file", "target", *(setting.key for setting in (*PREPARATION, *SPLITTING))}:
             table = None if any(key in self.data for key in SOURCES) else table
         elif table is not None and "target" in changes:
             table = None if any(key in self.data for key in SOURCES) else table.with_target(changes["target"])
@@ -94,11 +95,15 @@ class Experiment:
     def prepared(self, held: Array | None = None) -> Prepared:
         assert self.table is not None
         if self.kind.needs.text:
-            return prepare_text(self.table, self.data)
-        how = prepare_ordered if self.kind.needs.ordered else prepare
-        settings = defaults(self.kind.settings) | dict(self.settings)
-        validation = settings["validation_fraction"] if settings.get("early_stopping") else 0
-        return how(self.table, self.test_table, self.data, self.kind.needs, self.seed, held, validation)
+            prepared = prepare_text(self.table, self.data)
+        else:
+            how = prepare_ordered if self.kind.needs.ordered else prepare
+            settings = defaults(self.kind.settings) | dict(self.settings)
+            validation = settings["validation_fraction"] if settings.get("early_stopping") else 0
+            prepared = how(self.table, self.test_table, self.data, self.kind.needs, self.seed, held, validation)
+        if "folds" in self.data and (prepared.data.clock or prepared.data.words):
+            raise UserError(tr("A series or a text cannot be cut into folds: the order of its rows matters."))
+        return prepared
 
     def resolved(self, prepared: Prepared) -> dict[str, Any]:
         """Every setting: the user's, else what suits the data, else the plain default."""

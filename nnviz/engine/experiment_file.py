@@ -75,7 +75,8 @@ def document_of(experiment: Experiment) -> dict[str, Any]:
     return head | {name: section for name, section in sections.items() if section}
 
 
-def write(experiment: Experiment, path: str | PathLike[str]) -> None:
+def portable(experiment: Experiment, path: str | PathLike[str]) -> dict[str, Any]:
+    """The document for a file at `path`: with relative paths, and with any rows that have no file."""
     document = document_of(experiment)
     data = document.setdefault("data", {})
     if experiment.table is not None and not any(key in data for key in SOURCES):
@@ -84,6 +85,11 @@ def write(experiment: Experiment, path: str | PathLike[str]) -> None:
     for key in _PATHS:
         if key in data and Path(data[key]).anchor == folder.anchor:
             data[key] = Path(os.path.relpath(data[key], folder)).as_posix()
+    return document
+
+
+def write(experiment: Experiment, path: str | PathLike[str]) -> None:
+    document = portable(experiment, path)
     with replacing(path) as draft:
         draft.write_text(tomli_w.dumps(document), "utf-8")
 
@@ -92,9 +98,10 @@ def _typed(experiment: Experiment, table: Table) -> dict[str, Any]:
     """Rows that have no file of their own (painted, pasted), with the preparation that they had."""
     prepared = experiment.prepared()
     table = prepared.table
-    data: dict[str, Any] = {key: experiment.data[key] for key in ("categories", "test_file") if key in experiment.data}
+    kept = ("categories", "test_file", "folds", "fold", "split_seed")
+    data: dict[str, Any] = {key: experiment.data[key] for key in kept if key in experiment.data}
     data |= {"scale": prepared.scale, "shuffle": prepared.data.shuffle}
-    if len(prepared.held):
+    if prepared.tested:
         fraction = experiment.data.get("test_fraction", "auto")
         data["test_fraction"] = 0.2 if fraction == "auto" else fraction
     inputs, targets = table.having("input"), table.having("target")

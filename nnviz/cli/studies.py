@@ -1,0 +1,65 @@
+"""A study at a terminal: its progress, and its results as a table or as data."""
+
+import unicodedata
+from typing import Any
+
+from tqdm import tqdm
+
+from nnviz.core.text import tr
+from nnviz.engine.studies import table
+from nnviz.engine.studies.results import Results, Summary
+from nnviz.engine.studies.running import run_study
+from nnviz.engine.studies.study import Study
+
+
+def run_with_progress(study: Study) -> Results:
+    shape = "{percentage:3.0f}%|{bar}| {elapsed}"
+    with tqdm(total=1000, bar_format=shape, disable=None, leave=False, delay=0.25, miniters=0) as bar:
+        return run_study(study, lambda share: bar.update(int(1000 * share) - bar.n))
+
+
+def _width(text: str) -> int:
+    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+
+
+def as_text(results: Results) -> str:
+    study, labels = results.study, ["", *(arm.label for arm in results.arms)]
+    lines = [label + " " * (max(map(_width, labels)) - _width(label)) for label in labels]
+    for column in table.columns(results):
+        cells = [column.heading, *column.cells]
+        width = max(map(_width, cells)) + 2
+        lines = [line + " " * (width - _width(cell)) + cell for line, cell in zip(lines, cells, strict=True)]
+    took = tr("The study took {seconds} s.", seconds=f"{results.seconds:.1f}")
+    blocks = [[str(study.title), str(study.question)], lines, [*table.notes(results, curves=False), took]]
+    return "\n\n".join(filter(None, ("\n".join(filter(None, block)) for block in [*blocks, [str(study.finding)]])))
+
+
+def as_data(results: Results) -> dict[str, Any]:
+    def arm(summary: Summary) -> dict[str, Any]:
+        figures = ("runs", "epochs", "updates", "seconds", "seconds_alone", "converged", "diverged")
+        each = ("seed", "fold", "epochs", "updates", "seconds", "together", "stopped", "metrics")
+        band = summary.band(results.metric)
+        return {
+            "name": summary.label,
+            "model": summary.arm.experiment.model,
+            "value": summary.arm.value,
+            **{key: getattr(summary, key) for key in figures},
+            "metrics": {key: summary.median(key) for key in results.metrics if summary.finals(key)},
+            "held_out": results.held_out(summary),
+            "curve": band and band._asdict(),
+            "outcomes": [{key: getattr(outcome, key) for key in each} for outcome in summary.outcomes],
+        }
+
+    study = results.study
+    return {
+        "name": study.name,
+        "title": str(study.title),
+        "seeds": study.seeds,
+        "folds": study.folds,
+        "sweep": study.sweep or None,
+        "metric": results.metric,
+        "criterion": results.criterion or None,
+        "best": results.best and results.best.label,
+        "seconds": results.seconds,
+        "arms": list(map(arm, results.arms)),
+    }

@@ -1,0 +1,1 @@
+"""Studies: many runs, over seeds, a swept setting and folds, and their summary."""

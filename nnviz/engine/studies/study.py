@@ -1,0 +1,177 @@
+"""A study is a value: the experiments to compare, and how often to repeat each."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+from nnviz.core.errors import UserError, unknown
+from nnviz.core.limits import Limit
+from nnviz.core.settings import Number, Setting
+from nnviz.core.text import LANGUAGES, Phrase, tr, translations
+from nnviz.core.words import Words
+from nnviz.data.source import DATA_SETTINGS
+from nnviz.data.splitting import FOLDS
+from nnviz.engine.experiment import Experiment
+
+RUNS = Limit(2_000, Phrase("runs in a study"))
+ARMS = Limit(100, Phrase("arms in a study"))
+SEEDS = Number(
+    "seeds",
+    Phrase("Seeds"),
+    1,
+    Phrase("How many times each arm is run, each time from another random start."),
+    low=1,
+    high=RUNS.most,
+    whole=True,
+    usual=(1, 5, 10, 25),
+)
+NO_WORDS = Words({})
+Sweep = tuple[str, Sequence[Any]]  # a setting, or data.KEY, and its values
+
+
+@dataclass(frozen=True)
+class Arm:
+    """One line of the comparison."""
+
+    label: Words
+    experiment: Experiment
+    value: Any = None  # of the swept setting
+    name: Words = NO_WORDS  # the label less the swept value, which the arms of one series share
+
+
+class Trial(NamedTuple):
+    arm: int  # its place in `Study.arms`
+    seed: int
+    fold: int | None  # from 1
+    experiment: Experiment
+
+
+@dataclass(frozen=True, kw_only=True)
+class Study:
+    arms: tuple[Arm, ...]
+    name: str = ""
+    title: Words = NO_WORDS
+    question: Words = NO_WORDS
+    finding: Words = NO_WORDS
+    order: float = 0
+    seeds: int = 1  # how many, counting up from each experiment's own
+    folds: int = 0  # 0 is no cross-validation
+    sweep: str = ""  # the swept key
+    metric: str = ""  # the one whose curve is drawn; by default the first that every arm measures
+    columns: tuple[str, ...] = ()  # more metrics for the table
+    claims: tuple[Mapping[str, Any], ...] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "seeds", SEEDS.check(self.seeds))
+        object.__setattr__(self, "folds", self.folds and FOLDS.check(self.folds))
+        if not self.arms:
+            raise UserError(tr("A study needs at least one experiment."))
+        ARMS.check(len(self.arms))
+        RUNS.check(self.count)
+        labels = [str(arm.label) for arm in self.arms]
+        for label in labels:
+            if labels.count(label) > 1:
+                raise UserError(tr("Two arms are both called “{label}”.", label=label))
+
+    @classmethod
+    def of(
+        cls,
+        experiments: Mapping[str, Experiment] | Iterable[tuple[str | Words, Experiment]],
+        *,
+        sweep: Sweep | None = None,
+        **fields: Any,
+    ) -> Self:
+        """Each experiment at each swept value. `fields` are `seeds`, `folds`, `metric`, `title` and so on."""
+        pairs = experiments.items() if isinstance(experiments, Mapping) else experiments
+        named = [(_words(name), experiment) for name, experiment in pairs]
+        fields |= {key: _words(fields[key]) for key in ("title", "question", "finding") if key in fields}
+        if sweep is None:
+            return cls(arms=tuple(Arm(name, experiment, None, name) for name, experiment in named), **fields)
+        key, values = sweep
+        if isinstance(values, str) or not hasattr(values, "__len__") or not len(values):
+            raise UserError(tr("The sweep of “{key}” needs a list of values, such as [0.1, 0.5].", key=key))
+        ARMS.check(len(named) * len(values))
+        arms = []
+        for name, experiment in named:
+            with about(name if len(named) > 1 else NO_WORDS):
+                setting = swept_setting(experiment, key)
+                for value in map(setting.check, values):
+                    label = _swept_label(name if len(named) > 1 else NO_WORDS, setting, value)
+                    arms.append(Arm(label, experiment.with_settings({key: value}), value, name))
+        return cls(arms=tuple(arms), sweep=key, **fields)
+
+    @property
+    def count(self) -> int:
+        """Runs in all."""
+        return len(self.arms) * self.seeds * max(self.folds, 1)
+
+    def loaded(self) -> Self:
+        """With every arm's settings checked and its rows read. Arms with the same data share them."""
+        arms: list[Arm] = []
+        for arm in self.arms:
+            experiment = arm.experiment
+            with about(arm.label):
+                for earlier, read in zip(self.arms, arms, strict=False):
+                    if experiment.table is None and _same_rows(earlier.experiment, experiment):
+                        rows = read.experiment
+                        experiment = replace(experiment, data=rows.data, table=rows.table, test_table=rows.test_table)
+                arms.append(replace(arm, experiment=experiment.loaded()))
+        return replace(self, arms=tuple(arms))
+
+    def trials(self) -> list[Trial]:
+        """Every run, arm by arm."""
+        # One split serves all the seeds, or one seed's held-out rows would be in another's folds.
+        first = self.arms[0].experiment
+        split = {"folds": self.folds, "split_seed": first.data.get("split_seed", first.seed)}
+        trials = []
+        for place, arm in enumerate(self.arms):
+            for seed in range(arm.experiment.seed, arm.experiment.seed + self.seeds):
+                for fold in range(1, self.folds + 1) or [None]:
+                    data = {**arm.experiment.data, **split, "fold": fold} if fold else arm.experiment.data
+                    trials.append(Trial(place, seed, fold, replace(arm.experiment, seed=seed, data=data)))
+        return trials
+
+
+@contextmanager
+def about(label: Words) -> Iterator[None]:
+    """Says which arm a mistake is in."""
+    try:
+        yield
+    except UserError as error:
+        if not str(label):
+            raise
+        raise UserError(tr("In “{label}”: {message}", label=str(label), message=str(error))) from None
+
+
+def swept_setting(experiment: Experiment, key: str) -> Setting:
+    if key == "seed":
+        raise UserError(tr("The seed is not swept. Say how many with “seeds”."))
+    known = {s.key: s for s in experiment.kind.settings} | {f"data.{s.key}": s for s in DATA_SETTINGS}
+    if key not in known:
+        raise unknown(tr("setting"), key, known)
+    return known[key]
+
+
+def value_text(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.10g}"
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _words(text: str | Words) -> Words:
+    return text if isinstance(text, Words) else Words({"en": str(text)})
+
+
+def _swept_label(name: Words, setting: Setting, value: Any) -> Words:
+    versions = {}
+    for code in LANGUAGES:
+        own = name.versions.get(code, next(iter(name.versions.values()), "")).strip()
+        swept = f"{translations(code).get(setting.label, setting.label)} = {value_text(value)}"
+        versions[code] = f"{own} · {swept}" if own else swept
+    return Words(versions)
+
+
+def _same_rows(one: Experiment, other: Experiment) -> bool:
+    return one.table is None and (one.model, one.data) == (other.model, other.data)

@@ -1,0 +1,87 @@
+"""Results in words: the table, and the notes that say how to read it. The window and the terminal share them."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from nnviz.core.kind import Chart
+from nnviz.core.text import tr
+from nnviz.engine.studies.results import Results, Summary
+from nnviz.engine.studies.study import Study
+
+
+class Column(NamedTuple):
+    key: str
+    heading: str
+    values: list[float | None]  # for each arm
+    cells: list[str]
+
+
+def chart_of(study: Study, metric: str) -> Chart | None:
+    """The chart on which the window draws this metric."""
+    return next((chart for arm in study.arms for chart in arm.experiment.kind.charts if metric in chart.series), None)
+
+
+def metric_title(study: Study, metric: str) -> str:
+    chart = chart_of(study, metric)
+    if chart is None:
+        return metric
+    legend = chart.series[metric]
+    return tr(chart.title) if legend == chart.title else tr("{title} ({part})", title=chart.title, part=legend)
+
+
+def columns(results: Results) -> list[Column]:
+    """All but the arms' labels. A column with nothing to say is left out."""
+    study, arms = results.study, results.arms
+
+    def column(key: str, heading: str, values: list[float | None], text: Callable[[float], str]) -> Column:
+        return Column(key, heading, values, ["–" if value is None else text(value) for value in values])
+
+    def tally(key: str, heading: str, count: Callable[[Summary], int]) -> Column:
+        return Column(key, heading, [count(arm) for arm in arms], [f"{count(arm)}/{arm.runs}" for arm in arms])
+
+    def style(metric: str) -> Callable[[float], str]:
+        chart = chart_of(study, metric)
+        return ("{:.1%}" if chart and chart.share else "{:.4g}").format
+
+    table = [
+        column("epochs", tr("Epochs"), [arm.epochs for arm in arms], _count),
+        column("updates", tr("Updates"), [arm.updates for arm in arms], _count),
+        column("seconds_alone", tr("Seconds alone"), [arm.seconds_alone for arm in arms], _seconds),
+    ]
+    if any(arm.together for arm in arms):
+        shares = [arm.seconds if arm.together else None for arm in arms]
+        table.append(column("seconds", tr("Seconds shared"), shares, _seconds))
+    for metric in dict.fromkeys([results.metric, "train_accuracy", "test_accuracy", *study.columns]):
+        if metric in results.metrics and metric != results.criterion:
+            medians = [arm.median(metric) for arm in arms]
+            table.append(column(metric, metric_title(study, metric), medians, style(metric)))
+    if results.criterion:
+        heading = tr("{title}, mean", title=metric_title(study, results.criterion))
+        table.append(column("held_out", heading, list(map(results.held_out, arms)), style(results.criterion)))
+    if any(arm.converged or arm.arm.experiment.settings.get("target_error") for arm in arms):
+        table.append(tally("converged", tr("Converged"), lambda arm: arm.converged))
+    if any(arm.diverged for arm in arms):
+        table.append(tally("diverged", tr("Diverged"), lambda arm: arm.diverged))
+    return table
+
+
+def notes(results: Results, curves: bool = True) -> list[str]:
+    """`curves` says whether any are shown."""
+    study, said = results.study, []
+    if (each := study.count // len(study.arms)) > 1:
+        said.append(tr("Figures are medians of {count} runs, whether or not they converged.", count=each))
+        if curves:
+            said.append(tr("A band holds the middle half of the runs. One that has stopped keeps its last value."))
+    if any(arm.together for arm in results.arms):
+        said.append(tr("“Shared” is a run's part of the time when all train at once; “alone” is one run by itself."))
+    if results.best:
+        said.append(tr("{folds}-fold cross-validation chooses “{label}”.", folds=study.folds, label=results.best.label))
+    return said
+
+
+def _count(value: float) -> str:
+    return f"{value:,.1f}".removesuffix(".0")
+
+
+def _seconds(value: float) -> str:
+    return f"{value:.3f}" if value < 10 else f"{value:,.1f}"
