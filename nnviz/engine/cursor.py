@@ -5,7 +5,7 @@ Phases are replayed on a twin of the model, so nothing that looks at them can di
 
 from collections.abc import Callable, Hashable
 from itertools import islice
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
@@ -13,9 +13,10 @@ from nnviz.core.edits import Change
 from nnviz.core.model import Phase
 from nnviz.core.presenter import Concern, Presenter, View
 from nnviz.engine.run import Run, endless
-from nnviz.engine.stepper import HUGE
+from nnviz.engine.stepper import HUGE, Stepper
 
 Stride = Literal["phase", "step", "epoch"]
+T = TypeVar("T")
 
 
 class Cursor:
@@ -26,6 +27,7 @@ class Cursor:
         self._twin = run.new_stepper()
         self._scratch: dict[Hashable, Any] = {}
         self._outline: tuple[tuple[int, int], list[Phase]] | None = None
+        self._replayed: tuple[Hashable, Any] | None = None
         if self.phase:
             self.phase = 0
             self.go_to_phase(phase or 0)
@@ -64,6 +66,15 @@ class Cursor:
             self._outline = (self.step, self.run.edits), phases
         model, sample = self._twin.model, self.run.sample
         return self.run.kind.presenter(model, self.step, phases, before, view, sample, self._scratch)
+
+    def replayed(self, examine: Callable[[Stepper], T]) -> T:
+        """What `examine` makes of the twin, about to take this step. It is asked once a step, and ends a presenter."""
+        key = (self.step, self.run.edits, examine)
+        if self._replayed is None or self._replayed[0] != key:
+            self.run.place(self._twin, self.step)
+            with np.errstate(all="ignore"):
+                self._replayed = key, examine(self._twin)
+        return self._replayed[1]
 
     def answering(self, presenter: Presenter[Any]) -> int:
         """The phase that explains the latest pick: this one if it has a part in it, else its own."""

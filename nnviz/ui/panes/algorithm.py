@@ -1,0 +1,151 @@
+"""The rule as pseudocode beside its real source, with the current phase's lines lit in both."""
+
+import keyword
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import groupby
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from nnviz.core.settings import Settings
+from nnviz.core.text import tr
+from nnviz.course.algorithms import Line, Span, pseudocode
+from nnviz.engine.listing import Excerpt, Listing
+from nnviz.ui.panes.numbered import Numbered, Piece, Row
+from nnviz.ui.typeset import _italic
+from nnviz.ui.widgets import Hint, across, down, holder
+
+_TOKENS = re.compile(
+    r'(?P<muted>#.*|"""[\s\S]*?"""|"(?:\\.|[^"\n])*"|' r"'(?:\\.|[^'\n])*')"
+    rf"|\b(?:(?P<error>yield(?: from)?)|(?P<accent>{'|'.join(keyword.kwlist)}))\b|\w+|[\s\S]"
+)  # fmt: skip
+_LETTER = 0.62  # the width of one in the source, in ems
+_CALLED_SHARE = 0.4  # the most of the height that the called functions take
+
+
+@lru_cache(maxsize=256)
+def _coloured(lines: tuple[str, ...], first: int) -> tuple[Row, ...]:
+    rows: list[list[Piece]] = [[]]
+    for ink, tokens in groupby(_TOKENS.finditer("\n".join(lines)), lambda token: token.lastgroup or "text"):
+        for k, text in enumerate("".join(token[0] for token in tokens).split("\n")):
+            rows += [[]] * bool(k)
+            rows[-1].append(Piece(text, "mono", ink))
+    return tuple(
+        Row(number, tuple(pieces), hang=(len(line) - len(line.lstrip()) + 2) * _LETTER)
+        for number, (line, pieces) in enumerate(zip(lines, rows, strict=True), first)
+    )
+
+
+def _source_rows(excerpts: Sequence[Excerpt], headed: bool) -> tuple[list[Row], list[int], int | None]:
+    """The rows, those that are lit, and the one that yielded."""
+    rows, lit, paused = list[Row](), list[int](), None
+    for each in excerpts:
+        gap = 0.7 * bool(rows)
+        if not each.lines:
+            words = tr("The source of {function} cannot be read from {file}.", function=each.name, file=each.file)
+            rows.append(Row(None, (Piece(words, "text", "muted"),), gap=gap))
+            continue
+        if headed:
+            heading = Piece(each.name, "bold", "muted"), Piece(f"  {each.file.removeprefix('nnviz/')}", "text", "muted")
+            rows.append(Row(None, heading, gap=gap))
+        for row in _coloured(each.lines, each.first):
+            lit += [len(rows)] * (row.number in each.lit)
+            paused = len(rows) if row.number == each.paused else paused
+            rows.append(row._replace(gap=gap) if row.number == each.first and not headed else row)
+    return rows, lit, paused
+
+
+def _piece(span: Span) -> Piece:
+    if span.style in ("words", "keyword"):
+        return Piece(span.text, "bold" if span.style == "keyword" else "text")
+    text = _italic(span.text) if span.style == "variable" else span.text
+    return Piece(text, "slanted" if text == "ŷ" else "maths", level=span.level)
+
+
+def _pseudocode_row(number: int, line: Line, notation: str) -> Row:
+    """A line breaks between formulas rather than inside one."""
+    pieces: list[Piece] = []
+    for piece in map(_piece, line.spans(notation)):
+        before = pieces[-1] if pieces and pieces[-1].face in ("maths", "slanted") else None
+        if before and piece.face in ("maths", "slanted"):
+            if piece.text == " " and not before.text.endswith((";", ",", "=")):
+                piece = piece._replace(text="\N{NO-BREAK SPACE}")
+            if piece[1:] == before[1:]:
+                piece = piece._replace(text=pieces.pop().text + piece.text)
+        pieces.append(piece)
+    return Row(number, tuple(pieces), indent=line.depth, hang=0.5, clickable=bool(line.phases))
+
+
+class AlgorithmPane(QWidget):
+    chosen = Signal(tuple)  # the phase names of a clicked line
+    phase_chosen = Signal(int)  # with it, the next phase of this step that the line stands for, if there is one
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.pseudocode, self.source, self.called = Numbered(1.65), Numbered(1.42), Numbered(1.42, chips=False)
+        self.title, self.file = Hint(Qt.AlignmentFlag.AlignLeft), Hint(Qt.AlignmentFlag.AlignLeft)
+        self._left = holder(down(self.title, self.pseudocode, gap=1))
+        self._under = holder(down(self.called, margin=(6, 3, 0, 3)), "tip")
+        self._right = holder(down(self.file, self.source, self._under, gap=2))
+        columns = across(self._left, self._right, gap=6)
+        for k, (side, share) in enumerate(((self._left, 46), (self._right, 54))):
+            side.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+            columns.setStretch(k, share)
+        self.setLayout(columns)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self.pseudocode.clicked.connect(self._choose)
+        self.lines: tuple[Line, ...] = ()
+        self._shown: tuple[Listing, str] | None = None
+
+    def display(self, listing: Listing, settings: Settings, notation: str) -> None:
+        self.lines, self._shown = pseudocode(listing.model, settings), (listing, notation)
+        self._draw()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._draw()
+
+    def _draw(self) -> None:
+        if self._shown is None:
+            return
+        listing, notation = self._shown
+        size = min(max(round(min(self.width() / 72, self.height() / 30)), 12), 22)
+        self._left.setVisible(bool(self.lines))
+        self.title.say(tr("Pseudocode"))
+        files = list(dict.fromkeys(each.file for each in listing.rule))
+        self.file.say(next((each.file for each in listing.rule if each.paused), "".join(files[:1])))
+        self.pseudocode.setAccessibleName(tr("Pseudocode"))
+        self.source.setAccessibleName(tr("The rule's source"))
+        self.called.setAccessibleName(tr("Functions that the lit lines call"))
+
+        lit = [k for k, line in enumerate(self.lines) if listing.index in line.places(listing.phases)]
+        rows = [_pseudocode_row(k, line, notation) for k, line in enumerate(self.lines, 1)]
+        self.pseudocode.display(rows, size, lit, min(lit, default=None))
+
+        small = max(round(size * 0.86), 11)
+        rows, lit, _ = _source_rows(listing.called, headed=True)
+        self.called.display(rows, small, lit)
+        self._under.setVisible(bool(rows))
+        self._settle()
+        wanted = self.called.document().size().height() + 8
+        self._under.setFixedHeight(round(min(wanted, _CALLED_SHARE * self.height())))
+        self._settle()
+
+        rows, lit, paused = _source_rows(listing.rule, headed=len(files) > 1)
+        self.source.display(rows, small, lit, max(lit, default=None) if paused is None else paused)
+
+    def _settle(self) -> None:
+        """Gives the parts their sizes now, since wrapping and scrolling depend on them."""
+        for part in (self, self._left, self._right, self._under):
+            if layout := part.layout():
+                layout.activate()
+
+    def _choose(self, place: int) -> None:
+        assert self._shown is not None
+        line, listing = self.lines[place], self._shown[0]
+        places = line.places(listing.phases)
+        self.chosen.emit(line.phases)
+        if places:
+            self.phase_chosen.emit(next((k for k in places if k > listing.index), places[0]))
