@@ -8,7 +8,7 @@ A file is a list of `[[lines]]`, each with some of these keys:
     phases             the names of the phases that it stands for
     turn               "last" or "earlier", where a step has several phases of one name
     beside             a phase that the step must also have, where two stages use one name
-    when, unless       settings, each with a value or a list of them: all must hold, or not all
+    when, unless       settings, each with a value or a list of them: all must hold, or not all; or a list of such
     include            a file in `parts/`, whose lines go here and take this line's depth, phases and conditions
 
 In a formula, x_i and w_{hj} are subscripts, d^2 is a superscript, and a backslash begins an upright word.
@@ -89,7 +89,7 @@ def _symbols(formula: str, level: int = 0) -> Iterator[Span]:
 def _read(path: Path, outer: Line) -> Iterator[Line]:
     for table in read_toml(path)["lines"]:
         given = dict(table)
-        own = tuple((given.pop(key), key == "when") for key in ("when", "unless") if key in given)
+        own = tuple((each, key == "when") for key in ("when", "unless") for each in _listed(given.pop(key, [])))
         part = given.pop("include", "")
         line = replace(
             outer,

@@ -1,10 +1,12 @@
 """The source that a step runs through and the lines behind each phase, found by tracing the cursor's twin."""
 
 import inspect
+import re
 import sys
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
 from textwrap import dedent
 from tokenize import TokenError
@@ -131,6 +133,23 @@ def _source(code: CodeType, file: str) -> tuple[str, ...]:
     return tuple(dedent("".join(lines).expandtabs(4)).rstrip().split("\n"))
 
 
+def _at_work(code: CodeType, ran: set[int]) -> frozenset[int]:
+    """The lines that ran, less the head of a loop that only found itself finished."""
+    source = dict(enumerate(_source(code, code.co_filename), code.co_firstlineno))
+
+    def indent(number: int) -> int:
+        return len(source[number]) - len(source[number].lstrip())
+
+    def is_spent(head: int) -> bool:
+        if not re.fullmatch(r" *for .*:", source.get(head, "")):
+            return False
+        below = (number for number in source if number > head and source[number].strip())
+        body = set(takewhile(lambda number: indent(number) > indent(head), below))
+        return not body & ran
+
+    return frozenset(number for number in ran if not is_spent(number))
+
+
 def _excerpts(calls: list[_Call], trace: _Trace, index: int) -> list[Excerpt]:
     """One for each function, however often it was called."""
     lit: dict[CodeType, set[int]] = {}
@@ -143,7 +162,7 @@ def _excerpts(calls: list[_Call], trace: _Trace, index: int) -> list[Excerpt]:
             _file_name(Path(code.co_filename)),
             code.co_firstlineno,
             _source(code, code.co_filename),
-            frozenset(lines),
+            _at_work(code, lines),
             paused.get(code),
         )
         for code, lines in lit.items()

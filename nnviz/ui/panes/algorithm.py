@@ -23,7 +23,9 @@ _TOKENS = re.compile(
     rf"|\b(?:(?P<error>yield(?: from)?)|(?P<accent>{'|'.join(keyword.kwlist)}))\b|\w+|[\s\S]"
 )  # fmt: skip
 _LETTER = 0.62  # the width of one in the source, in ems
-_CALLED_SHARE = 0.4  # the most of the height that the called functions take
+_CALLED_SHARE = 0.4  # of the height, which the called functions may take even from a long rule
+_LONG = 44  # letters of a formula's markup
+_UNBROKEN = str.maketrans({" ": "\N{NO-BREAK SPACE}"} | {sign: sign + "\N{WORD JOINER}" for sign in "′/"})
 
 
 @lru_cache(maxsize=256)
@@ -65,14 +67,16 @@ def _piece(span: Span) -> Piece:
     return Piece(text, "slanted" if text == "ŷ" else "maths", level=span.level)
 
 
-def _pseudocode_row(number: int, line: Line, notation: str) -> Row:
-    """A line breaks between formulas rather than inside one."""
+def pseudocode_row(number: int, line: Line, notation: str) -> Row:
+    """A line breaks between formulas, and inside one only if it is long, before a term."""
     pieces: list[Piece] = []
-    for piece in map(_piece, line.spans(notation)):
+    spans = line.spans(notation)
+    is_long = any(len(formula) > _LONG for formula in line.formula.split(";"))
+    for piece, following in zip(map(_piece, spans), [*(span.text for span in spans[1:]), ""], strict=True):
         before = pieces[-1] if pieces and pieces[-1].face in ("maths", "slanted") else None
         if before and piece.face in ("maths", "slanted"):
-            if piece.text == " " and not before.text.endswith((";", ",", "=")):
-                piece = piece._replace(text="\N{NO-BREAK SPACE}")
+            if not (before.text.endswith(";") or (is_long and following in ("+", "−"))):
+                piece = piece._replace(text=piece.text.translate(_UNBROKEN))
             if piece[1:] == before[1:]:
                 piece = piece._replace(text=pieces.pop().text + piece.text)
         pieces.append(piece)
@@ -111,7 +115,7 @@ class AlgorithmPane(QWidget):
         if self._shown is None:
             return
         listing, notation = self._shown
-        size = min(max(round(min(self.width() / 72, self.height() / 30)), 12), 22)
+        size = min(max(round(min(self.width() / 62, self.height() / 30)), 12), 26)
         self._left.setVisible(bool(self.lines))
         self.title.say(tr("Pseudocode"))
         files = list(dict.fromkeys(each.file for each in listing.rule))
@@ -121,20 +125,22 @@ class AlgorithmPane(QWidget):
         self.called.setAccessibleName(tr("Functions that the lit lines call"))
 
         lit = [k for k, line in enumerate(self.lines) if listing.index in line.places(listing.phases)]
-        rows = [_pseudocode_row(k, line, notation) for k, line in enumerate(self.lines, 1)]
+        rows = [pseudocode_row(k, line, notation) for k, line in enumerate(self.lines, 1)]
         self.pseudocode.display(rows, size, lit, min(lit, default=None))
 
-        small = max(round(size * 0.86), 11)
+        small = max(round(size * 0.78), 11)
+        self._settle()
+        rows, lit, paused = _source_rows(listing.rule, headed=len(files) > 1)
+        self.source.display(rows, small, lit, max(lit, default=None) if paused is None else paused)
+
         rows, lit, _ = _source_rows(listing.called, headed=True)
         self.called.display(rows, small, lit)
         self._under.setVisible(bool(rows))
         self._settle()
         wanted = self.called.document().size().height() + 8
-        self._under.setFixedHeight(round(min(wanted, _CALLED_SHARE * self.height())))
+        spare = self.height() - self.source.y() - self.source.document().size().height() - 4
+        self._under.setFixedHeight(round(min(wanted, max(spare, _CALLED_SHARE * self.height()))))
         self._settle()
-
-        rows, lit, paused = _source_rows(listing.rule, headed=len(files) > 1)
-        self.source.display(rows, small, lit, max(lit, default=None) if paused is None else paused)
 
     def _settle(self) -> None:
         """Gives the parts their sizes now, since wrapping and scrolling depend on them."""

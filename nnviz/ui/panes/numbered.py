@@ -63,11 +63,13 @@ class Numbered(QTextEdit):
 
     def __init__(self, leading: float, chips: bool = True) -> None:
         super().__init__(readOnly=True, undoRedoEnabled=False)
-        self.setStyleSheet("QTextEdit { border: none; background: transparent; }")
+        self.setStyleSheet("QTextEdit, QScrollBar::handle:disabled { border: none; background: transparent; }")
         self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)  # or lines would wrap anew as it came
+        self.verticalScrollBar().rangeChanged.connect(self._offer_scrolling)
+        self._offer_scrolling(0, 0)
         self.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
         self.document().setDocumentMargin(2)
         self.viewport().setMouseTracking(True)
@@ -77,6 +79,9 @@ class Numbered(QTextEdit):
         self._leading, self._size, self._theme, self._gutter = leading, 0, theme(), 0.0
         self._chips = chips  # whether the number of a lit row is filled in
         self._focus: int | None = None
+
+    def _offer_scrolling(self, low: int, high: int) -> None:
+        self.verticalScrollBar().setEnabled(high > low)
 
     def display(self, rows: Sequence[Row], size: int, lit: Collection[int], focus: int | None = None) -> None:
         """`lit` and `focus` are places in `rows`. Where the lit rows do not all fit, `focus` is the one to see."""
