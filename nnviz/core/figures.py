@@ -183,6 +183,24 @@ class Path:
     ink: Ink = "accent"
     join: Literal["curve", "pairs", "arrows"] = "curve"
     style: Literal["solid", "dashed", "thin", "faint"] = "solid"
+    pattern: int = 0  # of dashes, by its number, so that curves differ by more than colour; 0 is unbroken
+
+
+@dataclass(frozen=True)
+class Band:
+    """The spread between two curves, filled faintly."""
+
+    x: Array
+    low: Array
+    high: Array
+    _: KW_ONLY
+    name: str = ""
+    ink: Ink = "accent"
+
+    @property
+    def xy(self) -> Array:
+        """Its outline: out along the lower curve and back along the upper."""
+        return np.column_stack([np.r_[self.x, self.x[::-1]], np.r_[self.low, self.high[::-1]]])
 
 
 @dataclass(frozen=True)
@@ -196,7 +214,7 @@ class Bars:
     part: str = ""
 
 
-Mark = Field | Points | Path | Bars
+Mark = Field | Points | Path | Band | Bars
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ def reporting(items: Iterable[T], count: int, progress: Progress) -> Iterator[T]
 class Job(QObject):
     """With a title, it shows a progress dialog once it has run for a moment."""
 
-    _progressed = Signal(float)
+    progressed = Signal(float)
     _ended = Signal(object, object)
 
     def __init__(
@@ -45,7 +45,7 @@ class Job(QObject):
             self._dialog.setMinimumDuration(400)
             self._dialog.setValue(0)
             self._dialog.canceled.connect(self.cancel)
-        self._progressed.connect(self._show)
+        self.progressed.connect(self._show)
         self._ended.connect(self._finish)
         self._share = 0.0
         # A daemon, so that a library call that cannot be interrupted does not hold up closing.
@@ -67,7 +67,7 @@ class Job(QObject):
             raise Cancelled
         if abs(share - self._share) >= 0.01:
             self._share = share
-            self._progressed.emit(share)
+            self.progressed.emit(share)
 
     def _run(self, work: Callable[[Progress], Any]) -> None:
         result, error = None, None

@@ -13,9 +13,18 @@ from nnviz.ui.theme import metrics, picture, theme
 from nnviz.ui.views.base import LEFT, write
 
 ROW = 16
-FAINT = 0.45  # opacity
+FAINT, SPREAD = 0.45, 0.17  # opacities
 _RAMP, _GAP, _MOST_ROWS = 44, 10, 3
+_SAMPLES = {"line": 19, "dashed": 19, "pattern": 33}  # widths, with the gap before the name
 _CORNERS = ((4, 45), (0, 0), (3, 0), (4, 0), (3, 180), (5, 0), (6, 0), (3, 90), (3, 270), (5, 180))
+_PATTERNS = ((), (4, 1.5), (1, 1), (5, 1, 1, 1), (2.2, 2.2), (8, 2), (4, 1, 1, 1, 1, 1))  # in widths of the pen
+
+
+def patterned(pen: QPen, number: int) -> QPen:
+    if dashes := _PATTERNS[number % len(_PATTERNS)]:
+        pen.setCapStyle(Qt.PenCapStyle.FlatCap)
+        pen.setDashPattern(dashes)
+    return pen
 
 
 @cache
@@ -55,10 +64,12 @@ def draw_class(painter: QPainter, centre: QPointF, size: float, number: int, ink
 class Key:
     name: str
     ink: Ink = "text"
-    style: str = "dot"  # or "hollow", "faint", "outlined", "star", "bar", "class", "line", "dashed"
+    style: str = "dot"  # or "hollow", "faint", "outlined", "star", "bar", "class", "line", "dashed", "pattern", "band"
     scale: Scale | None = None
     words: tuple[str, str] | None = None  # at the scale's ends, in place of its numbers
     narrow: bool = False
+    pattern: int = 0
+    longest: float = 130  # room for the name
 
     @cached_property
     def ends(self) -> tuple[str, str, str]:
@@ -75,10 +86,10 @@ class Key:
     @cached_property
     def width(self) -> float:
         advance = metrics(11).horizontalAdvance
-        name = min(advance(self.name), 130)
+        name = min(advance(self.name), self.longest)
         if self.scale:
             return name + 5 * bool(name) + self.bar + sum(advance(end) + 3 for end in self.ends[::2])
-        return name + (19 if self.style in ("line", "dashed") else 13)
+        return name + _SAMPLES.get(self.style, 13)
 
     @cached_property
     def bar(self) -> float:
@@ -128,11 +139,13 @@ def draw_legend(painter: QPainter, keys: Sequence[Key], area: QRectF) -> None:
         if key.scale:
             _draw_ramp(painter, key, box)
             continue
-        if key.style in ("line", "dashed"):
+        if key.style in _SAMPLES:
             dashes = Qt.PenStyle.DotLine if key.style == "dashed" else Qt.PenStyle.SolidLine
-            painter.setPen(QPen(theme().ink(key.ink), 2, dashes))
-            painter.drawLine(QPointF(box.left() + 1, middle), QPointF(box.left() + 14, middle))
-            box.setLeft(box.left() + 6)
+            painter.setPen(patterned(QPen(theme().ink(key.ink), 2, dashes), key.pattern))
+            painter.drawLine(QPointF(box.left() + 1, middle), QPointF(box.left() + _SAMPLES[key.style] - 5, middle))
+            box.setLeft(box.left() + _SAMPLES[key.style] - 13)
+        elif key.style == "band":
+            painter.fillRect(QRectF(box.left(), middle - 5, 10, 10), theme().ink(key.ink, 2 * SPREAD))
         else:
             _draw_mark(painter, key, QPointF(box.left() + 5, middle))
         write(painter, box.adjusted(13, 0, 0, 0), key.name, align=LEFT)
@@ -154,7 +167,7 @@ def _draw_ramp(painter: QPainter, key: Key, box: QRectF) -> None:
     low, middle, high = key.ends
     advance = metrics(11).horizontalAdvance
     left = box.right() - advance(high) - 3 - key.bar
-    write(painter, QRectF(box.left(), box.top(), min(advance(key.name), 130), ROW), key.name, align=LEFT)
+    write(painter, QRectF(box.left(), box.top(), min(advance(key.name), key.longest), ROW), key.name, align=LEFT)
     write(painter, QRectF(left - advance(low) - 3, box.top(), advance(low), ROW), low, align=LEFT)
     write(painter, QRectF(left + key.bar + 3, box.top(), advance(high), ROW), high, align=LEFT)
     bar = QRectF(left, box.center().y() - 5, key.bar, 10)

@@ -9,10 +9,10 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from nnviz.core.arrays import Array
-from nnviz.core.figures import Bars, Field, Mark, Path, Points
+from nnviz.core.figures import Band, Bars, Field, Mark, Path, Points
 from nnviz.ui.theme import font, metrics, packed, picture, theme
 from nnviz.ui.views.base import is_exporting
-from nnviz.ui.views.legend import FAINT, class_shape, star_shape
+from nnviz.ui.views.legend import FAINT, SPREAD, class_shape, patterned, star_shape
 
 _SIZES = {"solid": 10, "hollow": 6, "small": 6.5, "faint": 6, "outlined": 9, "ring": 19, "star": 17}
 _FIELD_STRENGTH = 0.55  # paler than the points that lie on it
@@ -57,6 +57,8 @@ class FieldItem(pg.GraphicsObject):
 
 
 class PointsItem(pg.ScatterPlotItem):
+    zoom = 1.0
+
     def set_mark(self, mark: Points, xy: Array) -> None:
         colours, size = theme(), _SIZES[mark.style]
         numbers = np.full(len(xy), -1) if mark.classes is None else mark.classes
@@ -81,7 +83,7 @@ class PointsItem(pg.ScatterPlotItem):
             palette = [pg.mkBrush(QColor(int(pixel))) for pixel in shades]
             brush = [palette[k] for k in shade]
         if len(xy):
-            self.setData(xy[:, 0], xy[:, 1], size=size, pen=pen, brush=brush, symbol=symbol, antialias=True)
+            self.setData(xy[:, 0], xy[:, 1], size=size * self.zoom, pen=pen, brush=brush, symbol=symbol, antialias=True)
         else:
             self.clear()
 
@@ -96,6 +98,15 @@ class PointsItem(pg.ScatterPlotItem):
 
 class _InPixels(pg.GraphicsObject):
     """An item that may paint anywhere in the view."""
+
+    zoom = 1.0
+
+    def to_pixels(self, painter: QPainter, xy: Array) -> Array:
+        """It leaves the painter drawing in pixels too."""
+        t = painter.transform()
+        painter.resetTransform()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        return np.clip(xy * (t.m11(), t.m22()) + (t.dx(), t.dy()), -2e4, 2e4)
 
     def boundingRect(self) -> QRectF:
         view = self.viewRect()
@@ -152,29 +163,41 @@ class PathItem(_InPixels):
         self.update()
 
     def paint(self, painter: QPainter, *_: Any) -> None:
-        mark, t = self.mark, painter.transform()
         if len(self.xy) < 2:
             return
-        points = np.clip(self.xy * (t.m11(), t.m22()) + (t.dx(), t.dy()), -2e4, 2e4)
-        painter.resetTransform()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        mark, points = self.mark, self.to_pixels(painter, self.xy)
         if mark.join == "curve":
             # Neighbours within a pixel and a half add nothing.
             keep = np.r_[True, (np.diff(np.round(points / 1.5), axis=0) != 0).any(1)]
             points = points[keep | (np.arange(len(points)) == len(points) - 1)]
-        tangled = len(points) > 600 or (mark.join == "curve" and np.abs(np.diff(points, axis=0)).sum() > 3000)
-        width = 1.0 if mark.style in ("thin", "faint") or tangled else 2.0
+        tangled = len(points) > 600 or (
+            mark.join == "curve" and np.abs(np.diff(points, axis=0)).sum() > 3000 * self.zoom
+        )
+        width = 1.0 if mark.style in ("thin", "faint") or tangled else 2.0 * self.zoom
         pen = QPen(theme().ink(mark.ink, FAINT if mark.style == "faint" else 1), width)
         pen.setCosmetic(width == 1)
         pen.setCapStyle(Qt.PenCapStyle.SquareCap)
         if mark.style == "dashed":
-            pen = QPen(pen.color(), 1.5, Qt.PenStyle.DashLine)
-        painter.setPen(pen)
-        if mark.join == "curve" and (mark.style == "dashed" or width == 1 or is_exporting()):
+            pen = QPen(pen.color(), 1.5 * self.zoom, Qt.PenStyle.DashLine)
+        painter.setPen(patterned(pen, mark.pattern))
+        if mark.join == "curve" and (mark.style == "dashed" or mark.pattern or width == 1 or is_exporting()):
             painter.drawPolyline(pg.functions.arrayToQPolygonF(points[:, 0], points[:, 1]))
             return
         segments = np.hstack([points[:-1], points[1:]]) if mark.join == "curve" else points.reshape(-1, 4)
         draw_segments(painter, np.vstack([segments, *_barbs(segments)]) if mark.join == "arrows" else segments)
+
+
+class BandItem(_InPixels):
+    def set_mark(self, mark: Band, xy: Array) -> None:
+        self.mark, self.xy = mark, xy
+        self.update()
+
+    def paint(self, painter: QPainter, *_: Any) -> None:
+        if len(self.xy):
+            points = self.to_pixels(painter, self.xy)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(theme().ink(self.mark.ink, SPREAD))
+            painter.drawPolygon(pg.functions.arrayToQPolygonF(points[:, 0], points[:, 1]))
 
 
 def _barbs(segments: Array) -> list[Array]:
@@ -207,4 +230,4 @@ class BarsItem(pg.BarGraphItem):
             )
 
 
-ITEMS: dict[type, Any] = {Field: FieldItem, Points: PointsItem, Path: PathItem, Bars: BarsItem}
+ITEMS: dict[type, Any] = {Field: FieldItem, Points: PointsItem, Path: PathItem, Band: BandItem, Bars: BarsItem}

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QGraphicsScene
 
 from nnviz.core import numbers
 from nnviz.core.arrays import Array
-from nnviz.core.figures import Axis, Bars, Field, Mark, Path, Pick, Plot, Points
+from nnviz.core.figures import Axis, Band, Bars, Field, Mark, Path, Pick, Plot, Points
 from nnviz.ui.theme import metrics, theme
 from nnviz.ui.views.base import RIGHT, FigureView, Hit, write
 from nnviz.ui.views.cells import cell_at
@@ -69,6 +69,7 @@ def _ticks(axis: Axis, span: Span, room: int) -> list[tuple[float, str]]:
 
 class PlotView(FigureView):
     figure: Plot
+    zoom = 1.0  # of the lettering and the marks; it takes effect at the next `display`
 
     def __init__(self) -> None:
         super().__init__()
@@ -127,6 +128,7 @@ class PlotView(FigureView):
                 self._items[k : k + 1], self._drawn[k : k + 1] = [ITEMS[type(mark)]()], [None]
             item = self._items[k]
             if not same(self._drawn[k], mark):
+                item.zoom = self.zoom
                 item.set_mark(
                     mark, QRectF(left, bottom, right - left, top - bottom) if isinstance(mark, Field) else self._xy[k]
                 )
@@ -140,12 +142,16 @@ class PlotView(FigureView):
 
     def _keys(self) -> list[Key]:
         keys: list[Key] = []
+        patterns = any(isinstance(mark, Path) and mark.pattern for mark in self.figure.marks)
         for mark in self.figure.marks:
             if isinstance(mark, Points):
                 keys += class_keys(mark.class_names) if mark.classes is not None else []
                 keys.append(Key(mark.name, mark.ink, _KEYS.get(mark.style, mark.style)))
             elif isinstance(mark, Path):
-                keys.append(Key(mark.name, mark.ink, "dashed" if mark.style == "dashed" else "line"))
+                style = "dashed" if mark.style == "dashed" else "pattern" if patterns else "line"
+                keys.append(Key(mark.name, mark.ink, style, pattern=mark.pattern))
+            elif isinstance(mark, Band):
+                keys.append(Key(mark.name, mark.ink, "band"))
             elif isinstance(mark, Bars):
                 keys.append(Key(mark.name, mark.ink, "bar"))
         keys = [key for key in dict.fromkeys(keys) if key.name]
@@ -155,21 +161,22 @@ class PlotView(FigureView):
     def _arrange(self) -> None:
         """Lays out the axes, their names and the legend, if anything about them has changed."""
         figure, keys = self.figure, self._keys()
-        surround = (figure.x, figure.y, self._wanted, keys, self.size(), theme())
+        surround = (figure.x, figure.y, self._wanted, keys, self.size(), self.zoom, theme())
         if surround == self._surround:
             return
         self._surround, self._drawn = surround, [None] * len(self._drawn)
-        foot = legend_height(keys, self.width()) + _NAME + 15
-        area = QRectF(0, 6, self.width() - 6, max(self.height() - foot - 6, 10))
+        page = self._unzoomed(QRectF(self.rect()))
+        foot = legend_height(keys, page.width()) + _NAME + 15
+        area = QRectF(0, 6, page.width() - 6, max(page.height() - foot - 6, 10))
         x, y = self._wanted
         widest = max((metrics(11).horizontalAdvance(text) for _, text in self._y_ticks(y, area)), default=0)
-        area.setLeft(min(_NAME + widest + 6, self.width() / 2))
+        area.setLeft(min(_NAME + widest + 6, page.width() / 2))
         if figure.equal:
             unit = min(area.width() / (x[1] - x[0]), area.height() / (y[1] - y[0]))
             spare = (area.width() - unit * (x[1] - x[0])) / 2, (area.height() - unit * (y[1] - y[0])) / 2
             area.adjust(spare[0], spare[1], -spare[0], -spare[1])
         self.spans, self._legend = (x, y), keys
-        self.graph.setGeometry(area.toRect())
+        self.graph.setGeometry(QRectF(area.topLeft() * self.zoom, area.size() * self.zoom).toRect())
         self.graph.setBackground(theme().ink("card"))
         levels = np.array([(end, place) for place, _ in self._y_ticks(y, area) for end in x]).reshape(-1, 2)
         self._grid.set_mark(Path(levels, ink="border", join="pairs", style="thin"), levels)  # type: ignore[arg-type]
@@ -177,6 +184,9 @@ class PlotView(FigureView):
             self.box.addItem(self._grid, ignoreBounds=True)
         self.box.setRange(xRange=x, yRange=y, padding=0)
         self.update()
+
+    def _unzoomed(self, box: QRectF) -> QRectF:
+        return QRectF(box.topLeft() / self.zoom, box.size() / self.zoom)
 
     def _y_ticks(self, span: Span, area: QRectF) -> list[tuple[float, str]]:
         return _ticks(self.figure.y, span, max(int(area.height() / 30), 4 if area.height() > 70 else 2))
@@ -201,18 +211,19 @@ class PlotView(FigureView):
         return 10**x if self.figure.x.log else x, 10**y if self.figure.y.log else y
 
     def paint(self, painter: QPainter) -> None:
-        figure, area = self.figure, self.area
+        figure, area, page = self.figure, self._unzoomed(self.area), self._unzoomed(QRectF(self.rect()))
+        painter.scale(self.zoom, self.zoom)
         for place, text in self._y_ticks(self.spans[1], area):
-            y = self.to_pixels(np.array([0, place]))[1]
+            y = self.to_pixels(np.array([0, place]))[1] / self.zoom
             write(painter, QRectF(0, y - 7, area.left() - 4, 14), text, align=RIGHT)
         painter.fillRect(QRectF(area.left(), area.bottom(), area.width(), 1), theme().ink("muted", 0.6))
         ticks = _ticks(figure.x, self.spans[0], max(int(area.width() / 44), 2))
         for place, text in ticks:
             width = min(metrics(11).horizontalAdvance(text), area.width() / len(ticks) * 1.2)
-            left = min(self.to_pixels(np.array([place, 0]))[0] - width / 2, self.width() - width)
+            left = min(self.to_pixels(np.array([place, 0]))[0] / self.zoom - width / 2, page.width() - width)
             write(painter, QRectF(left, area.bottom() + 2, width, 13), text)
         write(painter, QRectF(area.left(), area.bottom() + 15, area.width(), _NAME - 1), figure.x.name)
-        draw_legend(painter, self._legend, QRectF(self.rect()))
+        draw_legend(painter, self._legend, page)
         widest = max((metrics(11).horizontalAdvance(text) for _, text in self._y_ticks(self.spans[1], area)), default=0)
         painter.translate(max(area.left() - widest - 6 - _NAME, 0), area.bottom() + 6)
         painter.rotate(-90)
