@@ -143,6 +143,7 @@ class Axis(NamedTuple):
     span: tuple[float, float] | None = None  # None fits the marks
     log: bool = False
     ticks: Sequence[str] = ()  # names for 0, 1, 2…
+    at: Sequence[float] = ()  # the values to number, in order, in place of round ones
 
 
 @dataclass(frozen=True)

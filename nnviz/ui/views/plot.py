@@ -1,6 +1,7 @@
 """Plots, on pyqtgraph."""
 
 import math
+from dataclasses import replace
 from html import escape
 from typing import Any
 
@@ -54,12 +55,17 @@ def _ticks(axis: Axis, span: Span, room: int) -> list[tuple[float, str]]:
     if axis.ticks:
         return [(float(k), name) for k, name in enumerate(axis.ticks)][:: -(-len(axis.ticks) // (room * 3))]
     step = round_step((high - low) / room)
-    if axis.log and high - low < 2:
+    if axis.at:
+        places: list[float] = []
+        for place in map(math.log10, axis.at) if axis.log else axis.at:
+            if not places or place - places[-1] > 0.8 * (high - low) / room:
+                places.append(place)
+    elif axis.log and high - low < 2:
         places = [p + math.log10(k) for p in range(math.floor(low), math.ceil(high) + 1) for k in (1, 2, 5)]
     else:
         step = max(step, 1) if axis.log else step
         places = [k * step for k in range(math.ceil(low / step), math.floor(high / step) + 1)]
-    form = "{:.3g}" if axis.log else "{:.7g}"
+    form = "{:.3g}" if axis.log and not axis.at else "{:.7g}"
     return [
         (p, form.format(10**p if axis.log else p).replace("e-0", "e-").replace("-", "−"))
         for p in places
@@ -70,6 +76,7 @@ def _ticks(axis: Axis, span: Span, room: int) -> list[tuple[float, str]]:
 class PlotView(FigureView):
     figure: Plot
     zoom = 1.0  # of the lettering and the marks; it takes effect at the next `display`
+    longest_name = Key.longest  # in the legend
 
     def __init__(self) -> None:
         super().__init__()
@@ -154,7 +161,7 @@ class PlotView(FigureView):
                 keys.append(Key(mark.name, mark.ink, "band"))
             elif isinstance(mark, Bars):
                 keys.append(Key(mark.name, mark.ink, "bar"))
-        keys = [key for key in dict.fromkeys(keys) if key.name]
+        keys = [replace(key, longest=self.longest_name) for key in dict.fromkeys(keys) if key.name]
         fields = (mark for mark in self.figure.marks if isinstance(mark, Field) and mark.classes is None)
         return keys + [Key("", scale=mark.scale) for mark in fields]
 

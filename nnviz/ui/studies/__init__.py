@@ -1,0 +1,1 @@
+"""Studies in a window of their own, and as pictures."""

@@ -1,0 +1,221 @@
+"""A study's results as plots: its curves, its sweep and its single runs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from nnviz.core.arrays import Array
+from nnviz.core.figures import Axis, Band, Mark, Path, Plot, Points
+from nnviz.core.kind import Chart
+from nnviz.core.text import Phrase, tr
+from nnviz.engine.studies.results import Outcome, Results, Summary
+from nnviz.engine.studies.study import Study, swept_setting, value_text
+from nnviz.engine.studies.table import chart_of, metric_title
+from nnviz.ui.panes.curves import _value_axis
+
+VIEWS = {"curves": Phrase("Curves"), "sweep": Phrase("Sweep"), "runs": Phrase("Single runs")}
+COSTS = {"epochs": Phrase("Epochs"), "updates": Phrase("Updates"), "seconds": Phrase("Seconds")}
+_MOST_CURVES = 6  # past this, a sweep is easier to read than its curves
+_MOST_TRACES = 50
+_LARGEST = 1e100  # what a diverging run is drawn up to
+
+
+@dataclass(frozen=True)
+class Look:
+    """What the chart shows."""
+
+    view: str
+    metric: str  # or one of COSTS
+    log: bool
+    log_time: bool = False
+    singled: frozenset[int] = frozenset()  # arms whose curves stand out
+
+    @classmethod
+    def first(cls, results: Results) -> Self:
+        study = results.study
+        if study.sweep and (study.folds or len(study.arms) > _MOST_CURVES):
+            return cls.of(results, "sweep", results.criterion or results.metric)
+        return cls.of(results, "curves", results.metric)
+
+    @classmethod
+    def of(cls, results: Results, view: str, metric: str) -> Self:
+        metric = metric if metric in measures(results, view) else results.metric
+        chart = chart_of(results.study, metric)
+        return cls(view, metric, bool(chart and chart.log))
+
+
+def views(study: Study) -> list[str]:
+    return [view for view in VIEWS if view != "sweep" or study.sweep]
+
+
+def measures(results: Results, view: str) -> dict[str, str]:
+    """What a view can draw, by name."""
+    metrics = {key: metric_title(results.study, key) for key in results.metrics}
+    return metrics if view == "curves" else metrics | {key: tr(name) for key, name in COSTS.items()}
+
+
+def final(run: Outcome, metric: str) -> float | None:
+    return getattr(run, metric) if metric in COSTS else run.metrics.get(metric)
+
+
+def dotted(results: Results, metric: str) -> list[Outcome]:
+    """The runs that have a dot, in the order of the dots."""
+    return [run for run in results.outcomes if final(run, metric) is not None]
+
+
+def plot_of(results: Results, look: Look) -> Plot:
+    return {"curves": _curves, "sweep": _sweep, "runs": _runs}[look.view](results, look)
+
+
+def _series(results: Results) -> list[list[Summary]]:
+    """The arms that differ only in the swept value."""
+    names = [str(summary.arm.name) for summary in results.arms]
+    return [[s for s in results.arms if str(s.arm.name) == name] for name in dict.fromkeys(names)]
+
+
+def _ink(place: int) -> int:
+    """Blue comes first, as on the window's curves."""
+    return place ^ 1 if place < 2 else place
+
+
+def _dress(results: Results) -> list[tuple[int, int]]:
+    """Each arm's colour and dashes. Where several series are swept, colour tells the series and dashes the value."""
+    series = _series(results)
+    if len(series) in (1, len(results.arms)):
+        return [(_ink(place), place) for place in range(len(results.arms))]
+    return [(_ink(number), place) for number, arms in enumerate(series) for place in range(len(arms))]
+
+
+def _bounded(values: Any) -> Array:
+    return np.clip(np.nan_to_num(values, nan=_LARGEST), -_LARGEST, _LARGEST)
+
+
+def _axis(name: str, marks: Sequence[Any], log: bool, side: int = 1) -> Axis:
+    values = np.concatenate([np.empty(0), *(mark.xy[:, side] for mark in marks)])
+    return _value_axis(Chart(Phrase(), {}), values, log and not (values < 0).any())._replace(name=name)
+
+
+def _curves(results: Results, look: Look) -> Plot:
+    spreads: list[Mark] = []
+    lines: list[Path] = []
+    ends: list[Points] = []
+    for place, (arm, (ink, pattern)) in enumerate(zip(results.arms, _dress(results), strict=True)):
+        if (band := arm.band(look.metric)) is None:
+            continue
+        epochs, median, low, high = _bounded(band)[:, band.epochs > 0 if look.log_time else slice(None)]
+        xy = np.column_stack([epochs, median])
+        if look.singled and place not in look.singled:
+            spreads.insert(0, Path(xy, ink="muted", style="faint"))
+            continue
+        if len(results.arms) == 1 or len(look.singled) == 1:
+            curves = [run.curves[look.metric] for run in arm.outcomes[:_MOST_TRACES] if look.metric in run.curves]
+            traces = [_bounded(c[c[:, 0] > 0] if look.log_time else c) for c in curves if len(curves) > 1]
+            spreads += [Path(xy, ink=ink, style="faint", name=tr("single runs")) for xy in traces]
+        spreads.append(Band(epochs, low, high, ink=ink))
+        lines.append(Path(xy, name=arm.label, ink=ink, pattern=pattern))
+        ends.append(Points(xy[-1:], classes=np.full(len(xy[-1:]), ink)))
+    marks = (*spreads, *lines, *ends)
+    units = {arm.experiment.kind.epoch_name for arm in results.study.arms}
+    time = Axis(tr(units.pop() if len(units) == 1 else "Epoch"), log=look.log_time)
+    if look.log_time and (reach := [end for line in lines for end in line.xy[:, 0]]):
+        time = time._replace(span=(min(reach) / 1.1, max(reach) * 1.2))
+    elif end := max((line.xy[-1, 0] for line in lines if len(line.xy)), default=0):
+        time = time._replace(span=(-0.01 * end, 1.02 * end))
+    return Plot(time, _axis(metric_title(results.study, look.metric), marks, look.log), marks)
+
+
+def swept_axis(name: str, values: Sequence[Any]) -> tuple[Axis, Array]:
+    """The axis, and where each value stands on it. Values that no scale suits stand evenly, in their order."""
+    plain = [value[0] if isinstance(value, list) and len(value) == 1 else value for value in values]
+    evenly = Axis(name, ticks=tuple(map(value_text, plain))), np.arange(len(plain), dtype=float)
+    if len(plain) < 2 or any(isinstance(value, bool) or not isinstance(value, int | float) for value in plain):
+        return evenly
+    places = np.array(plain, dtype=float)
+    ordered = np.unique(places)
+    positive = ordered[ordered > 0]
+
+    def unevenness(along: Array) -> float:
+        return float(np.diff(along).std() / np.diff(along).mean())
+
+    log = len(positive) > 2 and positive[-1] >= 8 * positive[0] and unevenness(np.log(positive)) < unevenness(positive)
+    if log and ordered[0] <= 0:
+        return evenly
+    low, high = np.log10(ordered[[0, -1]]) if log else ordered[[0, -1]]
+    span = np.array([low, high]) + np.array([-0.04, 0.04]) * (high - low)
+    low, high = (10**span if log else span).tolist()
+    return Axis(name, (low, high), bool(log), at=tuple(ordered.tolist())), places
+
+
+def _finals(arm: Summary, metric: str) -> Array:
+    return _bounded([value for run in arm.outcomes if (value := final(run, metric)) is not None])
+
+
+def _middle(results: Results, arm: Summary, metric: str) -> float:
+    """As in the table: the mean for what cross-validation chooses by, and otherwise the median."""
+    return float((np.mean if metric == results.criterion else np.median)(_finals(arm, metric)))
+
+
+def _sweep(results: Results, look: Look) -> Plot:
+    study, series = results.study, _series(results)
+    name = tr(swept_setting(study.arms[0].experiment, study.sweep).label)
+    x, places = swept_axis(name, [summary.arm.value for summary in series[0]])
+    title, chart = measures(results, look.view).get(look.metric, ""), chart_of(study, look.metric)
+    lines = [(str(arms[0].arm.name) if len(series) > 1 else "", arms, look.metric) for arms in series]
+    if len(series) == 1 and chart and len(together := [key for key in chart.series if key in results.metrics]) == 2:
+        # The gap between training and held-out rows is what such a sweep is for.
+        title, lines = tr(chart.title), [(tr(chart.series[key]), series[0], key) for key in together]
+    spreads: list[Mark] = []
+    marks: list[Mark] = []
+    for number, (name, arms, metric) in enumerate(lines):
+        drawn = [k for k in np.argsort(places).tolist() if len(_finals(arms[k], metric))]
+        if not drawn:
+            continue
+        xy, ink = np.array([(places[k], _middle(results, arms[k], metric)) for k in drawn]), _ink(number)
+        low, high = np.array([np.quantile(_finals(arms[k], metric), (0.25, 0.75)) for k in drawn]).T
+        tips = [
+            f"{arms[k].label}\n{measures(results, look.view)[metric]}: {y:.4g}"
+            for k, y in zip(drawn, xy[:, 1], strict=True)
+        ]
+        name = tr("{title}, mean", title=name or title) if metric == results.criterion else name
+        spreads.append(Band(xy[:, 0], low, high, ink=ink))
+        marks.append(Path(xy, name=name, ink=ink, pattern=number))
+        marks.append(Points(xy, classes=np.full(len(xy), ink), describe=tips.__getitem__))
+        if metric == look.metric and (best := [at for at, k in enumerate(drawn) if arms[k] is results.best]):
+            marks.append(Points(xy[best], name=tr("chosen by cross-validation"), ink="text", style="ring"))
+    return Plot(x, _axis(title, [*spreads, *marks], look.log), (*spreads, *marks))
+
+
+def _runs(results: Results, look: Look) -> Plot:
+    runs, dress, top = dotted(results, look.metric), _dress(results), len(results.arms) - 1
+    title = measures(results, look.view).get(look.metric, "")
+    arms = np.array([run.arm for run in runs], dtype=int)
+    # Spread across their arm's row in the order of their seeds, so that equal results do not hide each other.
+    count, rank = np.bincount(arms)[arms], np.arange(len(arms)) - np.searchsorted(arms, arms)
+    heights = top - arms - ((rank + 0.5) / count - 0.5) * 0.66
+    values = _bounded([final(run, look.metric) for run in runs])
+
+    def describe(k: int) -> str:
+        run = runs[k]
+        which = tr("seed {seed}, fold {fold}", seed=run.seed, fold=run.fold) if run.fold else ""
+        lines = results.arms[run.arm].label, which or tr("seed {seed}", seed=run.seed), f"{title}: {values[k]:.6g}"
+        return "\n".join([*lines, tr("Click to open this run")])
+
+    dots = Points(
+        np.column_stack([values, heights]),
+        classes=np.array([dress[arm][0] for arm in arms], dtype=int),
+        style="solid" if len(runs) <= 150 and top < 8 else "small",
+        describe=describe,
+        part="run",
+    )
+    middles = [
+        (_middle(results, arm, look.metric), top - place + end)
+        for place, arm in enumerate(results.arms)
+        for end in (-0.42, 0.42)
+        if len(_finals(arm, look.metric))
+    ]
+    middle = tr("mean") if look.metric == results.criterion else tr("median")
+    line = Path(np.reshape(middles, (-1, 2)), name=middle, ink="text", join="pairs", style="thin")
+    y = Axis(tr("Arm"), ticks=tuple(arm.label for arm in reversed(results.arms)))
+    return Plot(_axis(title, [dots], look.log, 0), y, (line, dots))
