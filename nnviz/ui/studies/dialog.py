@@ -1,0 +1,284 @@
+"""The window in which a study is chosen or composed, run and read."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from string import Template
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
+from PySide6.QtWidgets import QFileDialog, QMenu, QProgressBar, QWidget
+
+from nnviz.core.errors import UserError
+from nnviz.core.text import Phrase, tr
+from nnviz.engine import export
+from nnviz.engine.studies import study_file
+from nnviz.engine.studies.results import Results
+from nnviz.engine.studies.running import run_study
+from nnviz.engine.studies.study import Study
+from nnviz.ui.dialogs.base import Dialog
+from nnviz.ui.dialogs.choosing import ask_save, last_folder
+from nnviz.ui.jobs import Job
+from nnviz.ui.panes.cards import say
+from nnviz.ui.pictures import STILL
+from nnviz.ui.studies.composer import Composer
+from nnviz.ui.studies.findings import Findings
+from nnviz.ui.studies.poster import notes, save_poster
+from nnviz.ui.theme import theme
+from nnviz.ui.widgets import Button, Combo, across, down, holder, label, retranslate, scrolling, worded
+
+OWN, OPENED = "/own", "/opened"  # no file has such a name, so no bundled study has
+_WIDTH, _HEIGHT, _SIDE = 1260, 610, 300  # at which the lettering is as small as the main window's
+_REDRAW = 1000  # milliseconds between showings of the results so far
+_STYLE = Template("""
+QWidget { font-size: ${text}px; }
+QDialog { background: $page; }
+QLabel[look="heading"] { font-size: ${heading}px; }
+QLabel[look="muted"], QHeaderView::section, QToolButton[look="link"], QToolButton[look="tab"] { font-size: ${small}px; }
+QLabel[look="section"] { font-size: ${section}px; }
+QToolButton[look="boxed"] { background: $card; }
+QSplitter::handle { background: transparent; }
+QTableView { border: none; outline: none; }
+QProgressBar { border: none; border-radius: 4px; background: $border; max-height: 8px; }
+QProgressBar::chunk { border-radius: 4px; background: $accent; }
+""")
+
+
+def _flowed(words: object) -> str:
+    """A file's line breaks are not the reader's, but its paragraphs are."""
+    joined = re.sub(r"(?<=[\u3000-\uffff])\n(?!\n)", "", str(words))
+    return re.sub(r"(?<!\n)\n(?!\n)", " ", joined)
+
+
+def _plan(study: Study) -> str:
+    factors = [tr("{count} arms", count=len(study.arms))] * (len(study.arms) > 1)
+    factors += [tr("{count} seeds", count=study.seeds)] * (study.seeds > 1)
+    factors += [tr("{count} folds", count=study.folds)] * bool(study.folds)
+    return f"{' × '.join(factors)} = {tr('{count} runs', count=study.count)}" if factors else tr("One run")
+
+
+class StudyDialog(Dialog):
+    """It keeps its arms and results while it is closed. Closing it cancels a study that is running."""
+
+    opened = Signal(object)  # the Experiment that repeats a run
+    failed = Signal(object)  # through no mistake of the user's
+
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window, Phrase("Studies"), 2 * _WIDTH, 2 * _HEIGHT)
+        # A child would always cover the main window, where arms are set up and runs are opened.
+        self.setParent(None, Qt.WindowType.Window)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose, False)
+        self.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)
+        self.studies, self.key = dict(study_file.bundled()), OWN
+        self.results: dict[str, Results] = {}
+        self.job: Job | None = None
+        self._so_far: list[Results] = []
+        self._zoom = 1.0
+        self._timer = QTimer(self, interval=_REDRAW)
+        self._timer.timeout.connect(self._catch_up)
+        self.setLayout(down(self._bar(), self.complaint, self._body(), margin=8, gap=8))
+        self.layout().setStretch(2, 1)  # type: ignore[union-attr]
+        QShortcut(QKeySequence("Ctrl+R"), self, self.run)
+        QShortcut(QKeySequence("F11"), self, self._toggle_full_screen)
+        self.dress()
+
+    def _bar(self) -> QWidget:
+        self.chooser = worded(Combo(34), accessibleName=Phrase("Study"))
+        self.chooser.activated.connect(self._choose)
+        self.open_file = Button(Phrase("Open…"), "boxed", self._ask_open)
+        self.progress = worded(QProgressBar(maximum=100, textVisible=False), accessibleName=Phrase("Progress"))
+        self.status = label(look="muted")
+        self.start = Button(Phrase("Run"), "primary", self.run)
+        self.stop = Button(Phrase("Cancel"), "boxed", self.cancel)
+        self.export, menu = Button(Phrase("Export"), "boxed"), QMenu(self)
+        worded(menu.addAction("", self._save_picture), text=Phrase("Chart and table as a picture…"))
+        worded(menu.addAction("", self._save_runs), text=Phrase("Every run as CSV…"))
+        self.export.setMenu(menu)
+        parts = self.chooser, self.start, self.stop, self.progress, self.status, None, self.open_file, self.export
+        return holder(across(*parts, gap=8))
+
+    def _body(self) -> QWidget:
+        self.title, self.question = label(look="heading", wrap=True), label(wrap=True)
+        self.plan, self.notes = label(look="muted", wrap=True), label(look="muted", wrap=True)
+        self.finding = label(wrap=True)
+        self.answer = holder(down(label(Phrase("FINDING"), "section"), self.finding, margin=8, gap=3), "tip")
+        self.composer, self.findings = Composer(), Findings()
+        self.composer.changed.connect(self._describe)
+        self.composer.saved.connect(self._save_study)
+        self.findings.opened.connect(self.opened)
+        self.findings.looked.connect(self._describe)
+        story = down(self.title, self.question, self.composer, self.plan, self.answer, self.notes, None, gap=8)
+        self.side = holder(down(scrolling(holder(story)), margin=10), "card")
+        for text in (self.title, self.question, self.finding, self.notes):
+            text.setMinimumWidth(1)  # or one long word would push the rest out of sight
+        return holder(across(self.side, self.findings, gap=8))
+
+    # Appearance
+
+    def dress(self) -> None:
+        """After a change of language or theme."""
+        retranslate(self)
+        self.composer.dress()
+        self._style()
+        self._display()
+
+    def _style(self) -> None:
+        sizes = {name: round(size * self._zoom) for name, size in (("text", 13), ("heading", 16), ("small", 12))}
+        self.setStyleSheet(_STYLE.substitute(vars(theme()), section=round(11 * self._zoom), **sizes))
+        self.side.setFixedWidth(round(_SIDE * self._zoom))
+        self.progress.setFixedWidth(round(180 * self._zoom))
+        self.findings.magnify(self._zoom)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """On a larger screen everything grows, to be read from the back of a room."""
+        zoom = max(int(10 * min(self.width() / _WIDTH, self.height() / _HEIGHT)) / 10, 1.0)
+        if zoom != self._zoom:
+            self._zoom = zoom
+            self._style()
+
+    def _toggle_full_screen(self) -> None:
+        self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
+
+    def _display(self) -> None:
+        offered = {key: " ".join(str(study.title).split()) or tr("Study") for key, study in self.studies.items()}
+        self.chooser.offer(offered | {OWN: tr("Compose your own…")}, self.key)
+        results, running = self.results.get(self.key), self.job is not None
+        had_focus = self.focusWidget() in (self.start, self.stop)
+        self.start.setVisible(not running)
+        self.stop.setVisible(running)
+        if had_focus:
+            (self.stop if running else self.start).setFocus()
+        self.progress.setVisible(running)
+        self.export.setEnabled(results is not None)
+        waiting = tr("The first runs are training…") if running else tr("What do you expect? Press Run to find out.")
+        self.findings.display(results, waiting)
+        self._describe()
+
+    def _describe(self) -> None:
+        results, study = self.results.get(self.key), self.studies.get(self.key)
+        self.composer.setVisible(study is None)
+        for target, words in ((self.title, study and study.title), (self.question, study and study.question)):
+            target.setText(_flowed(words or ""))
+            target.setVisible(bool(target.text()))
+        self.finding.setText(_flowed(study.finding) if study and results and results.complete else "")
+        self.answer.setVisible(bool(self.finding.text()))
+        try:
+            self.plan.setText(_plan(study or self.composer.study()))
+        except UserError:  # half typed; Run says what is wrong
+            self.plan.clear()
+        say(self.notes, notes(results, self.findings.look) if results else "")
+        if results and results.complete and not self.job:
+            self.status.setText(tr("Finished in {seconds} s", seconds=f"{results.seconds:.1f}"))
+        elif results:
+            done = tr("{done} of {count} runs", done=len(results.outcomes), count=results.study.count)
+            self.status.setText(done if self.job else tr("Stopped after {runs}", runs=done))
+        else:
+            self.status.clear()
+
+    # Choosing
+
+    def attempt(self, act: Callable[[], object]) -> None:
+        self.complain(None)
+        try:
+            act()
+        except UserError as error:
+            self.complain(error)
+
+    def turn_to(self, key: str) -> None:
+        if key != self.key:
+            self.cancel()
+            self.key = key
+        self.complain(None)
+        self._display()
+
+    def take(self, study: Study) -> None:
+        """One that is not bundled."""
+        self.cancel()
+        self.studies[OPENED] = study
+        self.results.pop(OPENED, None)
+        self.turn_to(OPENED)
+
+    def _choose(self) -> None:
+        self.turn_to(self.chooser.value)
+        if self.key == OWN and not self.composer.rows:
+            self.composer.wanted.emit()
+
+    def _ask_open(self) -> None:
+        if name := QFileDialog.getOpenFileName(self, tr("Open a study"), str(last_folder()), "TOML (*.toml)")[0]:
+            self.attempt(lambda: self.take(study_file.read(Path(name))))
+
+    # Running
+
+    def run(self) -> None:
+        if not self.job:
+            self.attempt(self._start)
+
+    def _start(self) -> None:
+        study = self.studies.get(self.key) or self.composer.study()
+        so_far = self._so_far = []
+
+        def keep(results: Results) -> None:
+            so_far[:] = [results]
+
+        self.results.pop(self.key, None)
+        self.progress.setValue(0)
+        self.job = Job(self, "", lambda progress: run_study(study, progress, keep), self._finish, self._fail)
+        self.job.progressed.connect(self._show_progress)
+        self._timer.start()
+        self._display()
+
+    def _show_progress(self, share: float) -> None:
+        if self.sender() is self.job:
+            self.progress.setValue(int(100 * share))
+
+    def _catch_up(self) -> None:
+        if self._so_far and self._so_far[0] is not self.results.get(self.key):
+            self.results[self.key] = self._so_far[0]
+            self._display()
+
+    def _finish(self, results: Results | None) -> None:
+        self._timer.stop()
+        self.job = None
+        for latest in [results] if results else self._so_far[:]:
+            self.results[self.key] = latest
+        self._display()
+
+    def _fail(self, error: Exception) -> None:
+        self._finish(None)
+        if isinstance(error, UserError):
+            self.complain(error)
+        else:
+            self.failed.emit(error)
+
+    def cancel(self) -> None:
+        """The runs that have finished stay."""
+        if self.job:
+            self.job.cancel()
+            self._finish(None)
+
+    def done(self, result: int) -> None:
+        self.cancel()
+        super().done(result)
+
+    # Saving
+
+    def _stem(self) -> str:
+        return study.name or "study" if (study := self.studies.get(self.key)) else "study"
+
+    def _save_study(self) -> None:
+        def save() -> None:
+            study = self.composer.study()
+            if path := ask_save(self, self._stem(), ".toml"):
+                study_file.write(study, path)
+
+        self.attempt(save)
+
+    def _save_picture(self) -> None:
+        results, look = self.results[self.key], self.findings.look
+        if path := ask_save(self, self._stem(), *STILL):
+            self.attempt(lambda: save_poster(results, look, path))
+
+    def _save_runs(self) -> None:
+        results = self.results[self.key]
+        if path := ask_save(self, self._stem(), ".csv"):
+            self.attempt(lambda: export.write_csv(results.rows(), path))

@@ -1,0 +1,153 @@
+"""A study's results: a chart above, and the tables below."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QSplitter, QStackedLayout
+
+from nnviz.core.figures import Pick, Sheet
+from nnviz.core.text import Phrase, tr
+from nnviz.engine.studies.results import Results
+from nnviz.ui.studies.charts import VIEWS, Look, dotted, measures, plot_of, views
+from nnviz.ui.studies.poster import Chart, summary_sheet
+from nnviz.ui.studies.tables import Grid, runs_sheet
+from nnviz.ui.widgets import Button, Combo, Segments, across, down, holder, label, worded
+
+_MARGIN = (10, 7, 10, 7)
+_TABLE_SHARE = 0.42  # of the height, at most, until the user drags the divider
+
+
+class Findings(QSplitter):
+    opened = Signal(object)  # the Experiment that repeats a run
+    looked = Signal()
+
+    def __init__(self) -> None:
+        super().__init__(Qt.Orientation.Vertical)
+        self.results: Results | None = None
+        self.look = Look("curves", "", False)
+        self.views, self.chart = Segments(VIEWS), Chart()
+        self.metric = worded(Combo(22), accessibleName=Phrase("What is drawn"))
+        self.log = Button(Phrase("Log"), "tab", self._rescale, Phrase("Logarithmic or linear axis"))
+        self.log_time = Button(Phrase("Log epochs"), "tab", self._rescale, Phrase("Logarithmic or linear axis"))
+        self.waiting = label(look="muted", wrap=True)
+        self.waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.drawn = holder(down(across(self.views, None, self.log_time, self.log, self.metric, gap=10), self.chart))
+        self.addWidget(holder(down(self.waiting, self.drawn, margin=_MARGIN), "card"))
+
+        self.tabs = Segments({"arms": Phrase("Summary"), "runs": Phrase("Every run")})
+        self.arms, self.runs = worded(Grid(), accessibleName=Phrase("Summary")), Grid()
+        worded(self.runs, accessibleName=Phrase("Every run"))
+        self.advice, self.grids = label(look="muted"), QStackedLayout()
+        for grid in (self.arms, self.runs):
+            self.grids.addWidget(grid)
+        self.tables = holder(down(across(self.tabs, None, self.advice), self.grids, margin=_MARGIN, gap=5), "card")
+        self.addWidget(self.tables)
+        self.setChildrenCollapsible(False)
+        self.setHandleWidth(8)
+        self._divided = False
+
+        for button in (self.log, self.log_time):
+            button.setCheckable(True)
+        self.arms.setSelectionMode(Grid.SelectionMode.MultiSelection)
+        self.runs.setSelectionMode(Grid.SelectionMode.SingleSelection)
+        self.runs.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
+        self.views.chosen.connect(self._choose)
+        self.metric.activated.connect(self._choose)
+        self.tabs.chosen.connect(self._turn)
+        self.chart.picked.connect(self._open_dot)
+        self.runs.chosen.connect(self._open_row)
+        self.arms.selectionModel().selectionChanged.connect(self._single_out)
+        self.splitterMoved.connect(self._keep_division)
+
+    def display(self, results: Results | None, waiting: str = "") -> None:
+        """More results of the same study keep the chart as it was set. Without any, it says `waiting`."""
+        former, self.results = self.results, results
+        self.waiting.setText(waiting)
+        self.waiting.setVisible(results is None)
+        for part in (self.drawn, self.tables):
+            part.setVisible(results is not None)
+        if results is None:
+            return
+        if former is None or former.study is not results.study:
+            self.look = Look.first(results)
+        singled = self.look.singled
+        self.arms.display(summary_sheet(results))
+        for row in singled:
+            self.arms.selectRow(row)
+        self._turn()
+        self._draw()
+
+    def magnify(self, zoom: float) -> None:
+        self.chart.zoom = self.arms.zoom = self.runs.zoom = zoom
+        self.arms.fit()
+        self.runs.fit()
+        self._draw()
+        self._divide()
+
+    def _draw(self) -> None:
+        if results := self.results:
+            look = self.look
+            for view, button in self.views.buttons.items():
+                button.setVisible(view in views(results.study))
+            self.views.choose(look.view)
+            self.metric.offer(measures(results, look.view), look.metric)
+            plot = plot_of(results, look)
+            self.log.setChecked((plot.x if look.view == "runs" else plot.y).log)  # never with negative values
+            self.log_time.setChecked(look.log_time)
+            self.log_time.setVisible(look.view == "curves")
+            self.chart.setAccessibleName(f"{plot.y.name} / {plot.x.name}")
+            self.chart.display(plot, 4)
+            self._advise()
+            self.looked.emit()
+
+    def _advise(self) -> None:
+        if self.tabs.current == "runs":
+            self.advice.setText(tr("Click a run to open it in the main window"))
+        else:
+            self.advice.setText(tr("Click arms to single out their curves") * (self.look.view == "curves"))
+
+    def _choose(self) -> None:
+        if self.results:
+            chosen = Look.of(self.results, self.views.current, self.metric.value)
+            log = self.look.log if chosen.metric == self.look.metric else chosen.log
+            self.look = replace(self.look, view=chosen.view, metric=chosen.metric, log=log)
+            self._draw()
+
+    def _rescale(self) -> None:
+        self.look = replace(self.look, log=self.log.isChecked(), log_time=self.log_time.isChecked())
+        self._draw()
+
+    def _single_out(self) -> None:
+        singled = frozenset(index.row() for index in self.arms.selectionModel().selectedRows())
+        self.look = replace(self.look, singled=singled)
+        self._draw()
+
+    def _turn(self) -> None:
+        listing = self.tabs.current == "runs"
+        self.runs.display(runs_sheet(self.results) if listing and self.results else Sheet([], []))
+        self.grids.setCurrentWidget(self.runs if listing else self.arms)
+        self._advise()
+        self._divide()
+
+    def _keep_division(self) -> None:
+        self._divided = True
+
+    def _divide(self) -> None:
+        if not self._divided:
+            grid = self.runs if self.tabs.current == "runs" else self.arms
+            wanted = grid.whole_height + self.tabs.sizeHint().height() + 24
+            lower = min(wanted, int(self.height() * _TABLE_SHARE))
+            self.setSizes([self.height() - lower - self.handleWidth(), lower])
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._divide()
+
+    def _open_row(self, row: int) -> None:
+        if self.results:
+            self.opened.emit(self.results.outcomes[row].experiment)
+
+    def _open_dot(self, pick: Pick) -> None:
+        if self.results:
+            self.opened.emit(dotted(self.results, self.look.metric)[pick.at[0]].experiment)
