@@ -8,12 +8,11 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.figures import Axis, Band, Mark, Path, Plot, Points
-from nnviz.core.kind import Chart
 from nnviz.core.text import Phrase, tr
 from nnviz.engine.studies.results import Outcome, Results, Summary
 from nnviz.engine.studies.study import Study, swept_setting, value_text
 from nnviz.engine.studies.table import chart_of, metric_title
-from nnviz.ui.panes.curves import _value_axis
+from nnviz.ui.views.plot import round_step
 
 VIEWS = {"curves": Phrase("Curves"), "sweep": Phrase("Sweep"), "runs": Phrase("Single runs")}
 COSTS = {"epochs": Phrase("Epochs"), "updates": Phrase("Updates"), "seconds": Phrase("Seconds")}
@@ -94,7 +93,12 @@ def _bounded(values: Any) -> Array:
 
 def _axis(name: str, marks: Sequence[Any], log: bool, side: int = 1) -> Axis:
     values = np.concatenate([np.empty(0), *(mark.xy[:, side] for mark in marks)])
-    return _value_axis(Chart(Phrase(), {}), values, log and not (values < 0).any())._replace(name=name)
+    positive = values[values > 1 / _LARGEST]
+    if not log or (values < 0).any() or not len(positive):
+        return Axis(name)
+    # Out to a 1, 2 or 5 at each end. Zeros sit at the foot, well below the rest.
+    low = 1 / round_step(1 / positive.min()) / (1.05 if len(positive) == len(values) else 10)
+    return Axis(name, (low, 1.05 * round_step(positive.max())), log=True)
 
 
 def _curves(results: Results, look: Look) -> Plot:
@@ -118,7 +122,8 @@ def _curves(results: Results, look: Look) -> Plot:
         ends.append(Points(xy[-1:], classes=np.full(len(xy[-1:]), ink)))
     marks = (*spreads, *lines, *ends)
     units = {arm.experiment.kind.epoch_name for arm in results.study.arms}
-    time = Axis(tr(units.pop() if len(units) == 1 else "Epoch"), log=look.log_time)
+    unit = units.pop() if len(units) == 1 else Phrase("Epoch")
+    time = Axis(tr(unit), log=look.log_time)
     if look.log_time and (reach := [end for line in lines for end in line.xy[:, 0]]):
         time = time._replace(span=(min(reach) / 1.1, max(reach) * 1.2))
     elif end := max((line.xy[-1, 0] for line in lines if len(line.xy)), default=0):

@@ -38,7 +38,9 @@ def _facts(experiment: Experiment) -> dict[str, Any]:
 
 
 def _same(one: Experiment, other: Experiment) -> bool:
-    alike = all(getattr(one, part) == getattr(other, part) for part in ("model", "data", "settings", "seed", "parameters"))
+    alike = all(
+        getattr(one, part) == getattr(other, part) for part in ("model", "data", "settings", "seed", "parameters")
+    )
     return alike and ("name" in one.data or one.table is other.table)
 
 
@@ -132,7 +134,9 @@ class Composer(QWidget):
         """Its network, and how it differs from the first arm with that network."""
         first = next((row.experiment for row in self.rows if row.experiment.model == experiment.model), experiment)
         known = _facts(first)
-        new = [f"{name} = {value_text(value)}" for name, value in _facts(experiment).items() if known.get(name) != value]
+        new = [
+            f"{name} = {value_text(value)}" for name, value in _facts(experiment).items() if known.get(name) != value
+        ]
         name = ", ".join(new[:2]) or tr(experiment.kind.title)
         taken = {row.name.text().strip() for row in self.rows}
         return next(text for k in count(1) if (text := name if k == 1 else f"{name} ({k})") not in taken)

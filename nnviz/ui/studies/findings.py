@@ -27,12 +27,12 @@ class Findings(QSplitter):
         self.results: Results | None = None
         self.look = Look("curves", "", False)
         self.views, self.chart = Segments(VIEWS), Chart()
-        self.metric = worded(Combo(22), accessibleName=Phrase("What is drawn"))
+        self.measure = worded(Combo(22), accessibleName=Phrase("What is drawn"))
         self.log = Button(Phrase("Log"), "tab", self._rescale, Phrase("Logarithmic or linear axis"))
         self.log_time = Button(Phrase("Log epochs"), "tab", self._rescale, Phrase("Logarithmic or linear axis"))
         self.waiting = label(look="muted", wrap=True)
         self.waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.drawn = holder(down(across(self.views, None, self.log_time, self.log, self.metric, gap=10), self.chart))
+        self.drawn = holder(down(across(self.views, None, self.log_time, self.log, self.measure, gap=10), self.chart))
         self.addWidget(holder(down(self.waiting, self.drawn, margin=_MARGIN), "card"))
 
         self.tabs = Segments({"arms": Phrase("Summary"), "runs": Phrase("Every run")})
@@ -53,7 +53,7 @@ class Findings(QSplitter):
         self.runs.setSelectionMode(Grid.SelectionMode.SingleSelection)
         self.runs.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
         self.views.chosen.connect(self._choose)
-        self.metric.activated.connect(self._choose)
+        self.measure.activated.connect(self._choose)
         self.tabs.chosen.connect(self._turn)
         self.chart.picked.connect(self._open_dot)
         self.runs.chosen.connect(self._open_row)
@@ -91,7 +91,7 @@ class Findings(QSplitter):
             for view, button in self.views.buttons.items():
                 button.setVisible(view in views(results.study))
             self.views.choose(look.view)
-            self.metric.offer(measures(results, look.view), look.metric)
+            self.measure.offer(measures(results, look.view), look.metric)
             plot = plot_of(results, look)
             self.log.setChecked((plot.x if look.view == "runs" else plot.y).log)  # never with negative values
             self.log_time.setChecked(look.log_time)
@@ -109,7 +109,7 @@ class Findings(QSplitter):
 
     def _choose(self) -> None:
         if self.results:
-            chosen = Look.of(self.results, self.views.current, self.metric.value)
+            chosen = Look.of(self.results, self.views.current, self.measure.value)
             log = self.look.log if chosen.metric == self.look.metric else chosen.log
             self.look = replace(self.look, view=chosen.view, metric=chosen.metric, log=log)
             self._draw()
