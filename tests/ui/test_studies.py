@@ -1,0 +1,296 @@
+import csv
+import threading
+from dataclasses import replace
+from multiprocessing import active_children
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QImage
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QLabel
+
+from nnviz.cli import main
+from nnviz.core.figures import Axis, Band, Path, Plot, Points
+from nnviz.engine.experiment import Experiment
+from nnviz.engine.run import Run
+from nnviz.engine.studies import study_file
+from nnviz.engine.studies.running import run_study
+from nnviz.engine.studies.study import Study
+from nnviz.ui.jobs import Job
+from nnviz.ui.pictures import image_of
+from nnviz.ui.studies.charts import Look, measures, plot_of, swept_axis, views
+from nnviz.ui.studies.joining import Studies
+from nnviz.ui.theme import theme
+from nnviz.ui.views.plot import PlotView
+from tests.ui.driver import LEFT, PLAIN
+
+BP = Experiment("mlp", settings={"epochs": 6})
+FAST = BP.with_settings({"learning_rate": 3.0})
+PAIR = Study.of({"<b>slow</b>": BP, "fast": FAST}, seeds=3, title="<i>Rates</i>", question="Which?", finding="This.")
+ENDLESS = Study.of({"brief": BP, "endless": BP.with_settings({"epochs": 10**8})}, seeds=1, finding="Never seen.")
+FOLDED = Study.of(
+    {"iris": Experiment("logistic", {"name": "iris"}, {"epochs": 3})},
+    sweep=("learning_rate", [0.001, 0.01, 0.1]),
+    folds=3,
+)
+
+
+class User:
+    def __init__(self, app):
+        self.app, self.studies = app, Studies(app.controller)
+
+    def open(self, study=None):
+        self.studies.open(study)
+        self.dialog = self.studies.dialog
+        self.composer, self.findings = self.dialog.composer, self.dialog.findings
+        self.app.until(self.dialog.isActiveWindow)
+        return self.dialog
+
+    def click(self, widget, point=None):
+        assert widget.isVisible()
+        QTest.mouseClick(widget, LEFT, PLAIN, widget.rect().center() if point is None else point)
+        QApplication.processEvents()
+
+    def click_row(self, grid, row):
+        self.click(grid.viewport(), grid.visualRect(grid.cells.index(row, 1)).center())
+
+    def type(self, entry, text):
+        entry.selectAll()
+        QTest.keyClick(entry, Qt.Key.Key_Delete)
+        QTest.keyClicks(entry, text)
+
+    def run(self):
+        self.click(self.dialog.start)
+        return self.wait()
+
+    def wait(self):
+        self.app.until(lambda: self.dialog.job is None)
+        QApplication.processEvents()
+        return self.findings.results
+
+    def export(self, place):
+        self.dialog.export.menu().actions()[place].trigger()
+
+    def marks(self, kind):
+        return [mark for mark in self.findings.chart.figure.marks if isinstance(mark, kind)]
+
+    def trained_in_the_window(self):
+        self.app.until(lambda: self.app.frame.stopped)
+        return self.app.frame.experiment.seed, self.app.frame.measured["train_loss"]
+
+
+@pytest.fixture
+def user(app):
+    user = User(app)
+    yield user
+    user.studies.close()
+
+
+@pytest.fixture
+def bundle(monkeypatch):
+    monkeypatch.setattr(study_file, "bundled", lambda: {"pair": replace(PAIR, name="pair"), "endless": ENDLESS})
+
+
+def last_error(experiment, seed):
+    return Run(replace(experiment, seed=seed)).train().metrics["train_loss"]
+
+
+def test_a_band_is_painted_between_its_curves_and_nowhere_else(qtbot):
+    qtbot.addWidget(view := PlotView())
+    view.resize(300, 200)
+    view.show()
+    view.display(Plot(Axis("x"), Axis("y", (0, 10)), (Band(np.array([0, 1]), np.array([3, 3]), np.array([7, 7])),)), 2)
+    image = image_of(view)
+    colours = [image.pixelColor(QPointF(*view.to_pixels(np.array([0.5, y]))).toPoint()) for y in (2.6, 3.4, 6.6, 7.4)]
+    assert [colour == theme().ink("card") for colour in colours] == [True, False, False, True]
+
+
+@pytest.mark.parametrize(
+    ("values", "log", "ticks"),
+    [
+        ([0.01, 0.1, 1, 10], True, ()),
+        ([[1], [2], [4], [16]], True, ()),
+        ([2, 6, 10, 14, 18, 22], False, ()),
+        ([0, 0.001, 0.01, 0.1], False, ("0", "0.001", "0.01", "0.1")),
+        (["relu", "tanh"], False, ("relu", "tanh")),
+    ],
+)
+def test_a_swept_axis_is_spaced_as_its_values_are(values, log, ticks):
+    axis, _ = swept_axis("x", values)
+    assert (axis.log, axis.ticks) == (log, ticks)
+
+
+def test_a_sweep_marks_the_value_with_the_best_mean_over_the_folds():
+    results = run_study(FOLDED)
+    scores = np.reshape([Run(trial.experiment).train().metrics["test_accuracy"] for trial in FOLDED.trials()], (3, 3))
+    ring = next(mark for mark in plot_of(results, Look.first(results)).marks if getattr(mark, "style", "") == "ring")
+    assert ring.xy[0] == pytest.approx([[0.001, 0.01, 0.1][scores.mean(1).argmax()], scores.mean(1).max()])
+
+
+def test_every_view_draws_diverging_runs_and_networks_that_measure_different_things(qtbot):
+    wild = Experiment("lms", settings={"epochs": 400, "learning_rate": 50.0})
+    results = run_study(Study.of({"wild": wild, "map": Experiment("som"), "bp": BP}, sweep=("epochs", [0, 2])))
+    qtbot.addWidget(view := PlotView())
+    for name in views(results.study):
+        for metric in measures(results, name):
+            for log in (False, True):
+                plot = plot_of(results, Look(name, metric, log, log))
+                view.display(plot, 4)
+                assert plot.x.name and plot.y.name and np.isfinite(view.spans).all()
+
+
+def test_the_finding_waits_for_the_run_and_the_curves_are_medians(user):
+    dialog = user.open(PAIR)
+    assert (dialog.question.text(), dialog.finding.isVisible(), dialog.export.isEnabled()) == ("Which?", False, False)
+    user.run()
+    assert dialog.finding.isVisible() and dialog.finding.text() == "This."
+    slow, fast = user.marks(Path)
+    assert fast.xy[-1] == pytest.approx([6, np.median([last_error(FAST, seed) for seed in range(3)])])
+    assert slow.pattern != fast.pattern and len(user.marks(Band)) == 2
+    assert user.findings.arms.cells.text(0, 0) == "<b>slow</b>" and dialog.title.text() == "<i>Rates</i>"
+    assert {label.textFormat() for label in dialog.findChildren(QLabel)} == {Qt.TextFormat.PlainText}
+    assert dialog.width() <= 1280 and dialog.height() <= 650
+
+    user.click(user.findings.log)
+    user.click_row(user.findings.arms, 1)
+    assert not user.findings.chart.figure.y.log and len(user.marks(Band)) == 1
+    user.app.choose(user.findings.measure, "train_accuracy")
+    assert user.findings.chart.figure.y.name == "Accuracy (training)"
+
+
+def test_a_clicked_row_or_dot_is_trained_in_the_window_to_the_same_end(user):
+    user.open(PAIR)
+    user.run()
+    findings = user.findings
+    user.click(findings.tabs.buttons["runs"])
+    user.click_row(findings.runs, 1)
+    assert user.trained_in_the_window() == (1, pytest.approx(last_error(BP, 1)))
+    assert user.app.window.transport.speed.value() == user.app.window.transport.speed.maximum()
+
+    user.click(findings.views.buttons["runs"])
+    user.click(findings.chart, QPointF(*findings.chart.to_pixels(findings.chart._xy[-1][5])).toPoint())
+    user.app.settle()
+    assert user.trained_in_the_window() == (2, pytest.approx(last_error(FAST, 2)))
+
+    QTest.keyClick(findings.runs, Qt.Key.Key_Up)
+    QTest.keyClick(findings.runs, Qt.Key.Key_Return)
+    user.app.settle()
+    assert user.trained_in_the_window() == (0, pytest.approx(last_error(BP, 0)))
+
+
+def test_a_study_is_composed_from_the_window_saved_and_opened_again(user, answers, tmp_path):
+    dialog, composer = user.open(), user.composer
+    user.click(composer.add)
+    assert "an arm already" in dialog.complaint.text() and len(composer.rows) == 1
+    for model in ("logistic", "lms"):
+        user.app.controller.choose_model(model)
+        user.click(composer.add)
+    user.click(composer.rows[1].remove)
+    user.type(composer.rows[0].name, "=BP")
+    user.type(composer.seeds, "2")
+    user.app.choose(composer.swept, "epochs")
+    user.type(composer.values, "0,1, 2")
+    assert dialog.plan.text() == "6 arms × 2 seeds = 12 runs"
+    results = user.run()
+    assert [(run.experiment.model, run.epochs) for run in results.outcomes[::2]] == [
+        (model, epochs) for model in ("mlp", "lms") for epochs in (0, 1, 2)
+    ]
+    answers += [tmp_path / "mine.toml"] * 2
+    user.click(composer.save)
+    user.click(dialog.open_file)
+    assert dialog.title.text() == "mine" and not composer.isVisible()
+    assert [run.metrics for run in user.run().outcomes] == [run.metrics for run in results.outcomes]
+
+
+def test_mistakes_are_explained_in_the_dialog(user, tmp_path):
+    dialog, composer = user.open(), user.composer
+    user.app.choose(composer.swept, "learning_rate")
+    for entry, wrong, right, said in [
+        (composer.seeds, "many", "1", "“seeds” should be a whole number"),
+        (composer.values, "0.1, big", "0.1", "“learning_rate” should be a number"),
+        (composer.rows[0].name, " ", "BP", "needs a name"),
+        (composer.folds, "500", "", "too few for 500 folds"),
+    ]:
+        user.type(entry, wrong)
+        assert user.run() is None and said in dialog.complaint.text()
+        user.type(entry, right)
+    assert "Unknown study" in user.open("no-such-study").complaint.text()
+    assert "Cannot read" in user.open(str(tmp_path / "missing.toml")).complaint.text()
+
+
+def test_a_bundled_study_starts_by_its_name_and_waits_when_chosen_from_the_list(bundle, user):
+    dialog = user.open("pair")
+    results = user.wait()
+    assert results.complete
+    user.app.choose(dialog.chooser, "endless")
+    assert dialog.job is None and user.findings.results is None
+    user.open("pair")
+    assert dialog.job is None and user.findings.results is results
+
+
+def test_cancelling_keeps_the_finished_runs_and_the_window_answers_meanwhile(user):
+    dialog = user.open(ENDLESS)
+    user.click(dialog.start)
+    user.app.until(lambda: user.findings.results)
+    phase = user.app.frame.phase
+    user.app.controller.step(1)
+    user.app.until(lambda: user.app.frame.phase != phase)
+    assert dialog.progress.isVisible() and not dialog.start.isVisible()
+    user.click(dialog.stop)
+    user.app.until(lambda: not any(job.running for job in dialog.findChildren(Job)))
+    assert dialog.status.text() == "Stopped after 1 of 2 runs" and not dialog.finding.isVisible()
+
+
+@pytest.mark.parametrize("how", ["escape", "with the window"])
+def test_closing_in_the_middle_of_a_run_leaves_no_thread_or_process(bundle, user, how):
+    def workers():
+        return {thread for thread in threading.enumerate() if type(thread) is threading.Thread} | {*active_children()}
+
+    before, dialog = workers(), user.open("endless")
+    user.app.until(lambda: dialog.progress.value())
+    assert workers() - before
+    if how == "escape":
+        QTest.keyClick(dialog, Qt.Key.Key_Escape)
+        user.app.until(lambda: workers() <= before)
+    else:
+        user.studies.close()
+    assert workers() <= before and not dialog.isVisible()
+
+
+def test_results_are_exported_as_a_table_and_as_pictures(user, answers, tmp_path):
+    dialog = user.open(PAIR)
+    user.run()
+    answers += [tmp_path / name for name in ("runs.csv", "a.png", "a.svg", "a.pdf", "missing/a.png")]
+    user.export(1)
+    rows = list(csv.DictReader((tmp_path / "runs.csv").read_text("utf-8-sig").splitlines()))
+    assert [float(row["train_loss"]) for row in rows[3:]] == pytest.approx([last_error(FAST, k) for k in range(3)])
+    for _ in range(4):
+        user.export(0)
+    assert QImage(str(tmp_path / "a.png")).width() == 2000
+    assert "<path" in (tmp_path / "a.svg").read_text() and (tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")
+    assert "Cannot write" in dialog.complaint.text()
+
+
+def test_language_theme_and_size_change_while_it_is_open(user):
+    dialog = user.open(FOLDED)
+    user.run()
+    user.app.controller.set_language("zh")
+    user.app.controller.set_theme("dark")
+    user.studies.dress()
+    chart = user.findings.chart
+    assert dialog.start.text() == "运行" and chart.figure.x.name.startswith("学习率")
+    assert any(mark.name == "交叉验证选出的取值" for mark in user.marks(Points))
+    assert dialog.grab().toImage().pixelColor(2, 2) == theme().ink("page")
+    dialog.resize(1920, 1080)
+    user.app.until(lambda: chart.zoom == 1.5)
+    dialog.resize(1260, 610)
+    user.app.until(lambda: chart.zoom == 1 and dialog.height() == 610)
+
+
+def test_the_command_draws_a_study(tmp_path, qapp):
+    study_file.write(PAIR, tmp_path / "pair.toml")
+    assert main(["study", str(tmp_path / "pair.toml"), "--out", str(tmp_path / "pair.png")]) == 0
+    image = QImage(str(tmp_path / "pair.png"))
+    seen = {image.pixelColor(image.width() // 2 + x, y).name() for x in range(0, 30, 3) for y in range(image.height())}
+    assert {theme().positive, theme().negative} <= seen
