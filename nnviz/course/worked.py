@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from nnviz.core.formula import Line
+from nnviz.core.formula import Formula, Line
 from nnviz.core.markup import latex
 from nnviz.core.presenter import NOTATIONS, View
 from nnviz.core.text import tr
@@ -24,6 +24,7 @@ class WorkedPhase:
     sentence: str
     lines: tuple[tuple[Line, float], ...]
     members: tuple[int, ...]  # for each line, its sample's place in the batch
+    formulas: tuple[Formula, ...]  # what each line prints
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class WorkedStep:
 
 def _worked_phase(cursor: Cursor, view: View, index: int) -> WorkedPhase:
     presenter = cursor.presenter(view, index)
-    lines: dict[Any, tuple[Line, float, int]] = {}
+    lines: dict[Any, tuple[Line, Formula, int]] = {}
     sentences = []
     for picks in presenter.subjects():
         look = replace(presenter, view=replace(view, picks=picks))
@@ -57,14 +58,15 @@ def _worked_phase(cursor: Cursor, view: View, index: int) -> WorkedPhase:
         sentences.append(explanation.sentence)
         for place, formula in enumerate(explanation.formulas):
             line = formula.line(view.decimals)
-            # What every sample's working ends in, such as a batch's total, stands once, after them all.
+            # What every subject's working ends in, such as a batch's total or the winner, stands once, after them all.
             key = (line.in_symbols, formula.value, look.member if place == 0 else None)
-            if len(look.batch()) > 1 and place:
+            if place and (len(look.batch()) > 1 or formula is explanation.formulas[-1]):
                 lines.pop(key, None)
-            lines[key] = line, formula.value, look.member
-    found = tuple((line, value) for line, value, _ in lines.values())
+            lines[key] = line, formula, look.member
+    found = tuple((line, formula.value) for line, formula, _ in lines.values())
     members = tuple(member for *_, member in lines.values())
-    return WorkedPhase(presenter.phase.name, presenter.title(presenter.phase), sentences[0], found, members)
+    formulas = tuple(formula for _, formula, _ in lines.values())
+    return WorkedPhase(presenter.phase.name, presenter.title(presenter.phase), sentences[0], found, members, formulas)
 
 
 def worked_steps(run: Run, view: View, count: int) -> Iterator[WorkedStep]:

@@ -17,8 +17,9 @@ from nnviz.engine import export
 from nnviz.engine.desk import Desk
 from nnviz.engine.frame import Frame
 from nnviz.engine.run import Run
-from nnviz.ui import animation, pictures
+from nnviz.ui import animation, pages, pictures
 from nnviz.ui.dialogs.choosing import ask_save
+from nnviz.ui.dialogs.worksheet import WorksheetDialog
 from nnviz.ui.jobs import Progress, reporting
 from nnviz.ui.render import hidden_window
 
@@ -79,12 +80,15 @@ class Exports(QObject):
                 list(reporting(worked.worked_steps(run, view, count), count, progress)),
             )
             if path.suffix.lower() == ".pdf":
-                pictures.save_solution(head, steps, path, progress)
+                pages.save_solution(head, steps, path, progress)
             else:
                 with replacing(path) as draft:
                     draft.write_text(worked.markdown(head, steps), "utf-8")
 
         self.controller.job(tr("Saving…"), write)
+
+    def save_worksheet(self) -> None:
+        WorksheetDialog(self.controller).show()
 
     def save_animation(self, what: str) -> None:
         if path := ask_save(self.window, what, ".gif"):

@@ -1,11 +1,11 @@
-"""Widgets and worked solutions as PNG, SVG and PDF."""
+"""Widgets as PNG, SVG and PDF."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QBuffer, QMarginsF, QPoint, QRectF, QSizeF, Qt
+from PySide6.QtCore import QBuffer, QMarginsF, QPoint, QRectF, QSizeF
 from PySide6.QtGui import QImage, QPageLayout, QPageSize, QPaintDevice, QPaintEngine, QPainter, QPainterPath, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QWidget
@@ -13,10 +13,7 @@ from PySide6.QtWidgets import QWidget
 from nnviz.core.errors import unknown
 from nnviz.core.files import replacing
 from nnviz.core.text import tr
-from nnviz.course.worked import WorkedStep
-from nnviz.ui.formulas import set_line
-from nnviz.ui.jobs import Progress
-from nnviz.ui.theme import LIGHT, font, metrics, painting_in, theme
+from nnviz.ui.theme import theme
 from nnviz.ui.views.base import exporting
 
 STILL = (".png", ".svg", ".pdf")
@@ -39,7 +36,7 @@ def image_of(widget: QWidget, scale: float = 1.0) -> QImage:
 
 
 @contextmanager
-def _saved(path: Path) -> Iterator[QBuffer]:
+def saved(path: Path) -> Iterator[QBuffer]:
     """Qt does not report a failed write, so it writes to memory and we write the file."""
     buffer = QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
@@ -48,7 +45,7 @@ def _saved(path: Path) -> Iterator[QBuffer]:
         draft.write_bytes(buffer.data().data())
 
 
-def _pdf(buffer: QBuffer, size: QPageSize, margin: float) -> QPdfWriter:
+def pdf_writer(buffer: QBuffer, size: QPageSize, margin: float) -> QPdfWriter:
     writer = QPdfWriter(buffer)
     writer.setResolution(_DPI)
     writer.setCreator("nnviz")
@@ -60,14 +57,14 @@ def save_picture(widget: QWidget, path: Path, scale: float = 2.0) -> None:
     suffix = path.suffix.lower()
     if suffix not in STILL:
         raise unknown(tr("picture format"), suffix, STILL)
-    with _saved(path) as buffer:
+    with saved(path) as buffer:
         if suffix == ".png":
             image_of(widget, scale).save(buffer, "PNG")  # type: ignore[call-overload]
         elif suffix == ".pdf":
             size = QPageSize(
                 QSizeF(widget.size()) * 72 / _DPI, QPageSize.Unit.Point, "", QPageSize.SizeMatchPolicy.ExactMatch
             )
-            writer = _pdf(buffer, size, 0)
+            writer = pdf_writer(buffer, size, 0)
             with QPainter(writer) as painter:
                 _paint(widget, painter)
         else:
@@ -142,53 +139,3 @@ class _Outlined(QPaintDevice):
 
     def metric(self, which: QPaintDevice.PaintDeviceMetric) -> int:
         return self._like.metric(which)
-
-
-def save_solution(
-    head: tuple[str, str], steps: list[WorkedStep], path: Path, progress: Progress = lambda _: None
-) -> None:
-    """On A4, in the light theme whatever the window's. It may run off the window's thread."""
-    with _saved(path) as buffer, painting_in(LIGHT):
-        writer = _pdf(buffer, QPageSize(QPageSize.PageSizeId.A4), 50)
-        writer.setTitle(head[0])
-        with QPainter(writer) as painter:
-            page = _Pages(writer, painter)
-            page.text(head[0], 21, bold=True)
-            page.text(head[1], 11, "muted")
-            for done, step in enumerate(steps):
-                progress(done / len(steps))
-                page.text(step.heading, 17, bold=True, before=16)
-                for phase in step.phases:
-                    page.text(phase.title, 14, "accent", bold=True, before=10)
-                    page.text(phase.sentence, 11, "muted")
-                    for place, (line, _) in enumerate(phase.lines):
-                        if name := step.label(phase, place):
-                            page.text(name, 11, bold=True, before=6)
-                        box = set_line(line, 14, writer.width() - 16, 34)
-                        scale = min((writer.width() - 16) / box.width, 1)
-                        top = page.room(box.height * scale + 7)
-                        painter.save()
-                        painter.translate(16, top + 7)
-                        painter.scale(scale, scale)
-                        box.draw(painter, 0, box.ascent)
-                        painter.restore()
-
-
-class _Pages:
-    def __init__(self, writer: QPdfWriter, painter: QPainter) -> None:
-        self.writer, self.painter, self.y = writer, painter, 0.0
-
-    def room(self, height: float, following: float = 0) -> float:
-        """The top of that much room, on a new page unless `following` more would fit too."""
-        if self.y and self.y + height + following > self.writer.height():
-            self.writer.newPage()
-            self.y = 0.0
-        self.y += height
-        return self.y - height
-
-    def text(self, text: str, size: int, ink: str = "text", bold: bool = False, before: float = 3) -> None:
-        wrap, area = Qt.TextFlag.TextWordWrap, QRectF(0, 0, self.writer.width(), 1000)
-        height = metrics(size, bold).boundingRect(area, wrap, text).height()
-        self.painter.setFont(font(size, bold))
-        self.painter.setPen(theme().ink(ink))
-        self.painter.drawText(area.translated(0, self.room(height + before, 110 if bold else 0) + before), wrap, text)

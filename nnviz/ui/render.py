@@ -19,7 +19,8 @@ from nnviz.engine.record import Record
 from nnviz.engine.run import Run
 from nnviz.ui.animation import frames_of, save_gif, stills
 from nnviz.ui.application import application, wear
-from nnviz.ui.pictures import STILL, save_picture, save_solution
+from nnviz.ui.pages import save_solution
+from nnviz.ui.pictures import STILL, save_picture
 from nnviz.ui.theme import THEMES
 from nnviz.ui.window import Window
 

@@ -1,0 +1,244 @@
+"""One problem: its givens are read off the network, and its blanks and key off the worked solution."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from nnviz.core import numbers
+from nnviz.core.errors import UserError, unknown
+from nnviz.core.expression import Expr, Var, numeral
+from nnviz.core.figures import Group, Network, Quantity
+from nnviz.core.formula import Formula
+from nnviz.core.limits import Limit
+from nnviz.core.markup import Name, Node, Symbol, word
+from nnviz.core.presenter import View
+from nnviz.core.text import Phrase, tr
+from nnviz.course.templates import Template
+from nnviz.course.wording import Wording, maths, wording
+from nnviz.course.worked import WorkedPhase, WorkedStep, worked_steps
+from nnviz.engine.cursor import Cursor
+from nnviz.engine.experiment import Experiment
+from nnviz.engine.run import Run
+
+DECIMALS = 4
+UNITS = Limit(5, Phrase("units in a layer of a problem"))  # a longer sum is not printed in full
+LAYERS = Limit(4, Phrase("layers in a problem"))
+_PRESENTING = ("sample", "samples", "pattern")  # phases that only say what the paper gives
+
+
+class Entry(NamedTuple):
+    """A given, or the answer to a blank."""
+
+    symbol: Symbol
+    value: float | str
+    shown: Node
+    new: bool = False  # a parameter, after its update
+
+
+class Unit(NamedTuple):
+    column: int
+    name: Symbol
+    notes: tuple[Symbol, ...]
+
+
+class Sketch(NamedTuple):
+    """The network in symbols. It holds no number, so it can give no answer away."""
+
+    units: dict[tuple[str, int], Unit]
+    links: list[tuple[tuple[str, int], tuple[str, int], Symbol]]
+
+
+@dataclass(frozen=True)
+class Part:
+    """One step of a problem."""
+
+    sample: tuple[Entry, ...]
+    blanks: tuple[Entry, ...]
+    working: WorkedStep
+
+    @property
+    def heading(self) -> str:
+        return tr("Step {number}", number=self.working.number)
+
+
+@dataclass(frozen=True)
+class Problem:
+    template: Template
+    experiment: Experiment
+    question: Wording
+    givens: tuple[tuple[Entry, ...], ...]  # a row for each array
+    parts: tuple[Part, ...]
+    sketch: Sketch | None
+
+
+def within(expression: Expr) -> Iterator[Expr]:
+    """It, and all that it is made of."""
+    yield expression
+    for field in vars(expression).values():
+        for part in field if isinstance(field, tuple) else (field,):
+            if isinstance(part, Expr):
+                yield from within(part)
+
+
+def formulas_of(steps: Iterable[WorkedStep]) -> list[Formula]:
+    return [formula for step in steps for phase in step.phases for formula in phase.formulas]
+
+
+def _operands(formula: Formula) -> list[str]:
+    return [part.symbol.base for part in within(formula.expression) if isinstance(part, Var)]
+
+
+def _given(symbol: Symbol, value: float) -> Entry:
+    printed = numbers.to_place(numbers.decimal(value), -DECIMALS).normalize()
+    if abs(float(printed) - value) > 1e-9:
+        message = Phrase("{name} = {value} cannot be printed exactly. Give it a round value in the template.")
+        raise UserError(tr(message, name=str(symbol), value=f"{value:.8g}"))
+    return Entry(symbol, float(printed), numeral(printed).node)
+
+
+def _entries(quantity: Quantity) -> tuple[Entry, ...]:
+    return tuple(_given(quantity.symbol(*at), float(value)) for at, value in np.ndenumerate(quantity.values))
+
+
+def _network(run: Run, view: View, phase: int | None) -> Network:
+    network = Cursor(run, 0).presenter(view, phase).network()
+    if not isinstance(network, Network):
+        raise UserError(tr("This network cannot be set as a problem."))
+    LAYERS.check(len(network.groups))
+    UNITS.check(max(group.size for group in network.groups))
+    return network
+
+
+def _sample(run: Run, network: Network, step: WorkedStep) -> tuple[Entry, ...]:
+    inputs, targets = network.groups[0].value, [note for note in network.groups[-1].notes if not note.parameter]
+    if step.phases[0].name not in _PRESENTING or inputs is None:
+        return ()
+    entries = tuple(entry for quantity in (inputs, *targets) for entry in _entries(quantity))
+    table = run.prepared.table
+    for place in [] if targets else table.having("target"):
+        label = str(table.values(place)[step.rows[0] - 1])
+        entries += (Entry(Name(tr("Class")), label, word(label)),)
+    return entries
+
+
+def _constants(template: Template, run: Run, network: Network) -> Iterator[tuple[Entry, ...]]:
+    for group in network.groups:
+        into = [links.weights for links in network.links if links.target == group.part and links.weights.parameter]
+        notes = [note for note in group.notes if note.parameter or group is not network.groups[-1]]
+        yield from map(_entries, into + notes)
+    rate = {"η": "learning_rate"} if "learning_rate" in run.settings else {}
+    scalars = []
+    for letter, key in (rate | dict(template.given)).items():
+        numeric = [name for name, value in run.settings.items() if np.asarray(value).dtype.kind in "iuf"]
+        if key not in numeric:
+            raise unknown(tr("setting"), key, numeric)
+        if np.ndim(value := run.settings[key]):
+            yield tuple(_given(Symbol(letter, place), each) for place, each in enumerate(value, 1))
+        else:
+            scalars.append(_given(Symbol(letter), value))
+    yield tuple(scalars)
+
+
+def _sketch(first: Network, last: Network) -> Sketch:
+    links = [each for each in first.links if each.weights.parameter]
+    linked = {end for each in links for end in (each.source, each.target)}
+    outputs = {group.part: group.value for group in last.groups}
+
+    def unit(group: Group, place: int) -> Unit:
+        output = outputs.get(group.part) if group.notes or not group.column else None
+        notes = tuple(note.symbol(place) for note in group.notes if note.parameter)
+        return Unit(group.column, output.symbol(place) if output else Symbol(str(place + 1)), notes)
+
+    return Sketch(
+        {(g.part, place): unit(g, place) for g in first.groups if g.part in linked for place in range(g.size)},
+        [
+            ((each.source, i), (each.target, j), each.weights.symbol(i, j))
+            for each in links
+            for i, j in np.ndindex(each.weights.values.shape)
+        ],
+    )
+
+
+def _trimmed(step: WorkedStep, unwanted: set[str]) -> WorkedStep:
+    """A phase that never had a formula keeps its sentence, which is then its whole working."""
+    phases: list[WorkedPhase] = []
+    for phase in step.phases:
+        kept = [k for k, formula in enumerate(phase.formulas) if formula.result.symbol.base not in unwanted]
+        if phase.name not in _PRESENTING and (kept or not phase.lines):
+            lines, members, formulas = (
+                tuple(each[k] for k in kept) for each in (phase.lines, phase.members, phase.formulas)
+            )
+            phases.append(replace(phase, lines=lines, members=members, formulas=formulas))  # type: ignore[arg-type]
+    return replace(step, phases=tuple(phases))
+
+
+def _blanks(template: Template, givens: Sequence[Entry], steps: list[WorkedStep], end: int) -> Iterator[list[Entry]]:
+    """Every parameter is asked, changed or not: a blank for the winner's alone would name the winner."""
+    state = {str(entry.symbol): entry._replace(new=True) for entry in givens}
+    for place, step in enumerate(steps):
+        blanks = []
+        for phase in step.phases:
+            for (line, value), formula in zip(phase.lines, phase.formulas, strict=True):
+                entry = Entry(formula.result.symbol, value, line.result, formula.relation == "←")
+                if entry.new:
+                    state[str(entry.symbol)] = entry
+                elif entry.symbol.base in template.ask:
+                    blanks.append(entry)
+        results = {entry.symbol.base for entry in blanks}
+        for letter in [*template.ask, *(template.ask_at_end if place == end else ())]:
+            blanks += [entry for entry in state.values() if entry.symbol.base == letter and letter not in results]
+        yield blanks
+
+
+def _spelt(node: Node) -> str:
+    """Its tokens, each marked off so that a search cannot find the m in “min”."""
+    return "".join(map(_spelt, node.children)) or f"<{node.text}>"
+
+
+def _check_solvable(problem: Problem) -> None:
+    printed = [*problem.givens, *(part.sample for part in problem.parts)]
+    known = {entry.symbol.base for entries in printed for entry in entries}
+    stated = "".join(_spelt(part) for part in problem.question if isinstance(part, Node))
+    for formula in formulas_of(part.working for part in problem.parts):
+        for letter in _operands(formula):
+            if letter not in known and _spelt(maths(letter)) not in stated:
+                message = Phrase(
+                    "The working uses {name}, which the paper does not give. "
+                    "Add it to “given”, or say what ${name}$ is in the question."
+                )
+                raise UserError(tr(message, name=letter))
+        known.add(formula.result.symbol.base)
+    if not any(part.blanks for part in problem.parts):
+        raise UserError(
+            tr("Nothing is asked. The working has these quantities: {names}.", names=" ".join(sorted(known)))
+        )
+
+
+def problem_of(template: Template, experiment: Experiment, notation: str) -> Problem:
+    run, view = Run(experiment), View(notation, DECIMALS)
+    first = _network(run, view, 0)
+    givens = tuple(_constants(template, run, first))
+    sketch = _sketch(first, _network(run, view, None)) if template.drawing else None
+    samples, steps = [], []
+    for _ in range(template.steps):
+        network = _network(run, view, 0)
+        step = next(worked_steps(run, view, 1), None)
+        if step is None or len(step.rows) > 1:
+            raise UserError(tr("Each step of a problem has to take one sample, and stay finite."))
+        samples.append(_sample(run, network, step))
+        steps.append(_trimmed(step, {*template.omit, *template.given}))
+    used = {letter for formula in formulas_of(steps) for letter in _operands(formula)}
+
+    def needed(entries: Iterable[Entry]) -> tuple[Entry, ...]:
+        return tuple(entry for entry in entries if entry.symbol.base in used or isinstance(entry.symbol, Name))
+
+    givens = tuple(filter(None, map(needed, givens)))
+    end = max((place for place, sample in enumerate(samples) if sample), default=len(steps) - 1)
+    blanks = _blanks(template, [entry for entries in givens for entry in entries], steps, end)
+    parts = tuple(map(Part, map(needed, samples), map(tuple, blanks), steps))
+    question = wording(str(template.question), notation)
+    problem = Problem(template, experiment, question, givens, parts, sketch if sketch and sketch.links else None)
+    _check_solvable(problem)
+    return problem

@@ -1,0 +1,95 @@
+"""Different problems from a seed. Each is the same whatever the count, the notation and the language."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import cycle, islice
+from random import Random
+
+import numpy as np
+
+from nnviz.core.errors import UserError
+from nnviz.core.expression import Best, Binary, Expr, Var
+from nnviz.core.limits import Limit
+from nnviz.core.presenter import View
+from nnviz.core.text import Phrase, tr
+from nnviz.course.problems import DECIMALS, Problem, formulas_of, problem_of, within
+from nnviz.course.templates import Template
+from nnviz.course.worked import worked_steps
+from nnviz.engine.experiment import SEED, Experiment
+from nnviz.engine.run import Run
+
+PROBLEMS = Limit(200, Phrase("problems"))
+MOST_TRIES = 300  # for each problem
+_CLEAR = 0.001  # a smaller difference could be lost in a student's rounding
+
+
+@dataclass(frozen=True)
+class Worksheet:
+    problems: tuple[Problem, ...]
+    seed: int
+    notation: str
+
+
+def _is_tie(part: Expr) -> bool:
+    if isinstance(part, Best):
+        ranked = np.sort(np.atleast_1d(part.term.evaluate()) * (1 if part.kind.endswith("min") else -1))
+        return len(ranked) > 1 and bool(ranked[1] - ranked[0] < _CLEAR)
+    if isinstance(part, Binary) and part.sign in ">≥" and isinstance(part.left, Var) and isinstance(part.right, Var):
+        return bool(np.any(np.abs(part.left.value - part.right.value) < _CLEAR))
+    return False
+
+
+def _is_telling(template: Template, experiment: Experiment) -> bool:
+    """Judged in Zhou's notation, so that both notations set the same problems."""
+    run, steps = Run(experiment), []
+    if template.distinct_rows and len(np.unique(run.data.train.inputs, axis=0)) < len(run.data.train):
+        return False
+    for step in worked_steps(run, View("zhou", DECIMALS), template.steps):
+        steps.append(step)
+        for formula in formulas_of([step]):
+            vanishes = formula.result.symbol.base in template.nonzero and abs(formula.value) < _CLEAR
+            if vanishes or any(map(_is_tie, within(formula.expression))):
+                return False
+    formulas = formulas_of(steps)
+    varied = ({round(f.value, 9) for f in formulas if f.result.symbol.base == letter} for letter in template.varied)
+    phases = {phase.name for step in steps for phase in step.phases}
+    return len(steps) == template.steps and all(len(values) > 1 for values in varied) and phases >= {*template.needs}
+
+
+def _drawn(template: Template, seed: int, notation: str, pause: Callable[[], object]) -> Iterator[Problem]:
+    rng, seen, tries = Random(f"{template.model} {seed}"), set(), 0
+    problem_of(template, template.experiment(Random(0)), notation)  # a fault of the template's is told at once
+    while tries < MOST_TRIES:
+        pause()
+        tries += 1
+        experiment = template.experiment(rng)
+        if not _is_telling(template, experiment):
+            continue
+        problem = problem_of(template, experiment, notation)
+        printed = [*problem.givens, *(part.sample for part in problem.parts)]
+        numbers = tuple(entry.value for entries in printed for entry in entries)
+        if numbers not in seen:
+            seen.add(numbers)
+            tries = 0
+            yield problem
+    message = Phrase("“{name}” gave only {count} different problems. Widen its ranges, or loosen its conditions.")
+    raise UserError(tr(message, name=template.name, count=len(seen)))
+
+
+def draw(
+    templates: Sequence[Template],
+    count: int,
+    seed: int,
+    notation: str = "zhou",
+    progress: Callable[[float], object] = lambda _: None,
+) -> Worksheet:
+    """Several templates take turns."""
+    PROBLEMS.check(count)
+    if count < 1:
+        raise UserError(tr("A worksheet needs at least one problem."))
+    seed = SEED.check(seed)
+    problems: list[Problem] = []
+    sources = {each: _drawn(each, seed, notation, lambda: progress(len(problems) / count)) for each in templates}
+    for template in islice(cycle(templates), count):
+        problems.append(next(sources[template]))
+    return Worksheet(tuple(problems), seed, notation)

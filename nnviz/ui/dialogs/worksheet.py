@@ -1,0 +1,81 @@
+"""Choosing what a worksheet holds."""
+
+from __future__ import annotations
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QFormLayout, QSpinBox
+
+from nnviz.core.errors import UserError
+from nnviz.core.text import Phrase, tr
+from nnviz.course import templates
+from nnviz.course.worksheets import PROBLEMS
+from nnviz.ui.dialogs.base import Dialog, push
+from nnviz.ui.dialogs.choosing import ask_save, last_folder
+from nnviz.ui.widgets import Combo, across, down, label, worded
+from nnviz.ui.worksheet import save_worksheet
+
+if TYPE_CHECKING:
+    from nnviz.ui.controller import Controller
+
+
+def _whole(low: int, high: int, value: int) -> QSpinBox:
+    box = QSpinBox()
+    box.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
+    box.setRange(low, high)
+    box.setValue(value)
+    return box
+
+
+class WorksheetDialog(Dialog):
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller.window, Phrase("Worksheet"), 480, 240)
+        self.controller = controller
+        self.kinds = {name: str(template.title) for name, template in templates.bundled().items()}
+        self.kinds["mixed"] = tr("Every kind in turn")
+        self.kind = Combo(24)
+        self.kind.offer(self.kinds, templates.suited_to(controller.frame.experiment.model))
+        self.count, self.seed = _whole(1, PROBLEMS.most, 10), _whole(0, 999_999_999, 0)
+        self.working = worded(QCheckBox(), text=Phrase("Show the working in the key"))
+        self.working.setChecked(True)
+        self.apart = worded(QCheckBox(), text=Phrase("Save the key as a separate file"))
+        form = QFormLayout()
+        form.addRow(label(Phrase("Kind of problem")), across(self.kind, push(Phrase("Your own…"), self.open_template)))
+        form.addRow(label(Phrase("How many")), self.count)
+        form.addRow(label(Phrase("Seed")), self.seed)
+        form.addRow("", self.working)
+        form.addRow("", self.apart)
+        save = push(Phrase("Save…"), self.save)
+        save.setDefault(True)
+        buttons = across(None, push(Phrase("Cancel"), self.reject), save)
+        self.setLayout(down(form, self.complaint, None, buttons, margin=14, gap=10))
+
+    def open_template(self) -> None:
+        name, _ = QFileDialog.getOpenFileName(self, tr("Kind of problem"), str(last_folder()), "TOML (*.toml)")
+        try:
+            for template in templates.templates_named(name) if name else ():
+                self.kinds[name] = str(template.title)
+                self.kind.offer(self.kinds, name)
+            self.complain(None)
+        except UserError as error:
+            self.complain(error)
+
+    def save(self) -> None:
+        kind, seed, key = self.kind.value, self.seed.value(), None
+        if not (path := ask_save(self, f"{Path(kind).stem}-{seed}", ".pdf")):
+            return
+        if self.apart.isChecked() and not (key := ask_save(self, f"{path.stem}-key.pdf", ".pdf")):
+            return
+        write = partial(
+            save_worksheet,
+            count=self.count.value(),
+            seed=seed,
+            notation=self.controller.frame.view.notation,
+            path=path,
+            key=key,
+            working=self.working.isChecked(),
+        )
+        self.controller.job(tr("Saving…"), lambda progress: write(templates.templates_named(kind), progress=progress))
+        self.accept()

@@ -1,0 +1,177 @@
+"""A worksheet as PDF, in black and white: a page for each problem, and then the key."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+from PySide6.QtCore import QLineF, QRectF
+from PySide6.QtGui import QPen
+
+from nnviz.core.errors import UserError
+from nnviz.core.files import check_writable
+from nnviz.core.markup import Node, operator, row, word
+from nnviz.core.presenter import NOTATIONS
+from nnviz.core.text import tr
+from nnviz.course.problems import DECIMALS, Entry, Problem
+from nnviz.course.templates import Template
+from nnviz.course.worksheets import Worksheet, draw
+from nnviz.ui.jobs import Progress
+from nnviz.ui.pages import Pages, a4
+from nnviz.ui.sketch import draw_sketch, sketch_height
+from nnviz.ui.theme import LIGHT, metrics, theme
+from nnviz.ui.typeset import typeset
+
+PRINT = replace(LIGHT, text="black", muted="#444", accent="black", error="black", positive="black", negative="black")
+_SIZE = 15
+_DRAWING_SHARE = 0.65  # of the progress bar
+
+
+def _rule(page: Pages, left: float, right: float, y: float) -> None:
+    page.painter.setPen(QPen(theme().ink("muted"), 0.7))
+    page.painter.drawLine(QLineF(left, y, right, y))
+
+
+def _label(entry: Entry) -> Node:
+    return row(word(tr("new") + " " if entry.new else ""), entry.symbol.node, operator("="))
+
+
+def _grid(page: Pages, entries: Sequence[Entry], columns: int, pitch: float, width: float, blank: bool = False) -> None:
+    boxes = [typeset(_label(entry) if blank else row(_label(entry), entry.shown), _SIZE) for entry in entries]
+    columns = max(min(columns, int(width / (max((box.width for box in boxes), default=0) + 8))), 1)
+    for first in range(0, len(boxes), columns):
+        baseline = page.room(pitch) + pitch - 7
+        for place, box in enumerate(boxes[first : first + columns]):
+            left = place * width / columns
+            box.draw(page.painter, left, baseline)
+            if blank:
+                _rule(page, left + box.width, left + width / columns - 12, baseline + 3)
+
+
+def _samples(page: Pages, problem: Problem, width: float) -> None:
+    samples = {part.working.number: part.sample for part in problem.parts if part.sample}
+    if len(samples) < 2:
+        for sample in samples.values():
+            _grid(page, sample, 4, 26, width)
+        return
+    head = [word(tr("Row")), *(entry.symbol.node for entry in next(iter(samples.values())))]
+    body = [[Node("mn", str(number)), *(entry.shown for entry in sample)] for number, sample in samples.items()]
+    cell = min(width / len(head), 58)
+    page.room(6, 22 * (len(body) + 1))
+    for nodes in (head, *body):
+        top = page.room(22)
+        for place, node in enumerate(nodes):
+            box = typeset(node, _SIZE)
+            box.draw(page.painter, (place + 0.5) * cell - box.width / 2, top + 15)
+        if nodes is head:
+            _rule(page, 0, cell * len(head), top + 22)
+    page.room(4)
+
+
+def _heading(number: int, problem: Problem) -> str:
+    return tr("Problem {number}", number=number) + f" · {problem.template.title}"
+
+
+def _name_line(page: Pages) -> None:
+    baseline = page.room(30) + 18
+    for text, left, right in ((tr("Your name"), 0, 0.6), (tr("Date"), 0.65, 1)):
+        page.write(text, left * page.width, baseline, 13)
+        _rule(page, left * page.width + metrics(13).horizontalAdvance(text) + 8, right * page.width, baseline + 2)
+
+
+def _answers(page: Pages, problem: Problem, blank: bool) -> None:
+    pitch = 32 if blank else 22
+    for part in problem.parts:
+        if len(problem.parts) > 1 and part.blanks:
+            page.room(0, 24 + pitch)
+            page.text(part.heading, 12, "muted", before=8 if blank else 3)
+        for new in (False, True):
+            _grid(page, [entry for entry in part.blanks if entry.new == new], 4, pitch, page.width, blank)
+
+
+def _paper(page: Pages, number: int, problem: Problem) -> None:
+    _name_line(page)
+    page.text(_heading(number, problem), 19, bold=True, before=10)
+    page.paragraph(problem.question, 13)
+    height = sketch_height(problem.sketch) if problem.sketch else 0
+    page.room(0, height + 40)
+    page.text(tr("Given"), 14, bold=True, before=10)
+    width, top = page.width * (0.54 if problem.sketch else 1), page.y
+    if problem.sketch:
+        draw_sketch(page.painter, problem.sketch, QRectF(width + 8, top, page.width - width - 14, height))
+    _samples(page, problem, width)
+    for entries in problem.givens:
+        _grid(page, entries, 4 if problem.sketch else 6, 26, width)
+    if page.y >= top:  # on the drawing's page still
+        page.y = max(page.y, top + height)
+    page.text(tr("To find"), 14, bold=True, before=10)
+    advice = tr("Round to {decimals} decimal places where needed, and carry more as you work.", decimals=DECIMALS)
+    page.text(advice, 11, "muted")
+    _answers(page, problem, blank=True)
+
+
+def _working(page: Pages, number: int, problem: Problem) -> None:
+    page.text(_heading(number, problem), 16, bold=True, before=18)
+    for part in problem.parts:
+        if len(problem.parts) > 1:
+            page.text(part.heading, 13, bold=True, before=10)
+        for phase in part.working.phases:
+            page.room(0, 70)
+            page.text(phase.title, 12, "muted", before=7)
+            if not phase.lines:
+                page.text(phase.sentence, 12)
+            for line, _ in phase.lines:
+                page.formula(line)
+
+
+def _footer(sheet: Worksheet, what: str) -> str:
+    about = tr("Seed {seed}", seed=sheet.seed), tr("Notation: {name}", name=NOTATIONS[sheet.notation])
+    return " · ".join([what, *about])
+
+
+def _papers(page: Pages, sheet: Worksheet) -> Iterator[None]:
+    for number, problem in enumerate(sheet.problems, 1):
+        page.turn()
+        page.footer = _footer(sheet, tr("Problem {number}", number=number))
+        _paper(page, number, problem)
+        yield
+
+
+def _key(page: Pages, sheet: Worksheet, working: bool) -> Iterator[None]:
+    page.turn()
+    page.footer = _footer(sheet, tr("Answer key"))
+    page.text(tr("Answer key"), 21, bold=True)
+    for number, problem in enumerate(sheet.problems, 1):
+        page.text(_heading(number, problem), 14, bold=True, before=14)
+        _answers(page, problem, blank=False)
+        yield
+    if working:
+        page.turn()
+        page.text(tr("Full working"), 21, bold=True)
+        for number, problem in enumerate(sheet.problems, 1):
+            _working(page, number, problem)
+            yield
+
+
+def save_worksheet(
+    templates: Sequence[Template],
+    count: int,
+    seed: int,
+    notation: str,
+    path: Path,
+    key: Path | None = None,
+    working: bool = True,
+    progress: Progress = lambda _: None,
+) -> None:
+    """The key follows the problems, unless it has a file of its own. A cancelled job writes neither."""
+    if key and key.resolve() == path.resolve():
+        raise UserError(tr("The key needs a file of its own, or none."))
+    check_writable(str(path), str(key or ""))
+    sheet = draw(templates, count, seed, notation, lambda share: progress(_DRAWING_SHARE * share))
+    with ExitStack() as files:
+        page = files.enter_context(a4(path, tr("Worksheet"), PRINT))
+        back = files.enter_context(a4(key, tr("Answer key"), PRINT)) if key else page
+        sections = chain(_papers(page, sheet), _key(back, sheet, working))
+        for done, _ in enumerate(sections):
+            progress(_DRAWING_SHARE + (1 - _DRAWING_SHARE) * done / (count * (2 + working)))
