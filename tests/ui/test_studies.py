@@ -6,9 +6,9 @@ from multiprocessing import active_children
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QImage
+from PySide6.QtGui import QImage, QTextDocumentFragment
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QLabel
+from PySide6.QtWidgets import QApplication
 
 from nnviz.cli import main
 from nnviz.core.figures import Axis, Band, Path, Plot, Points
@@ -27,7 +27,9 @@ from tests.ui.driver import LEFT, PLAIN
 
 BP = Experiment("mlp", settings={"epochs": 6})
 FAST = BP.with_settings({"learning_rate": 3.0})
-PAIR = Study.of({"<b>slow</b>": BP, "fast": FAST}, seeds=3, title="<i>Rates</i>", question="Which?", finding="This.")
+PAIR = Study.of(
+    {"<b>slow</b>": BP, "fast": FAST}, seeds=3, title="<i>Rates</i>", question="<u>Which</u>?", finding="This."
+)
 ENDLESS = Study.of({"brief": BP, "endless": BP.with_settings({"epochs": 10**8})}, seeds=1, finding="Never seen.")
 FOLDED = Study.of(
     {"iris": Experiment("logistic", {"name": "iris"}, {"epochs": 3})},
@@ -113,6 +115,7 @@ def test_a_band_is_painted_between_its_curves_and_nowhere_else(qtbot):
         ([[1], [2], [4], [16]], True, ()),
         ([2, 6, 10, 14, 18, 22], False, ()),
         ([0, 0.001, 0.01, 0.1], False, ("0", "0.001", "0.01", "0.1")),
+        ([0.9, 0.99, 0.999, 1], False, ("0.9", "0.99", "0.999", "1")),
         (["relu", "tanh"], False, ("relu", "tanh")),
     ],
 )
@@ -142,14 +145,15 @@ def test_every_view_draws_diverging_runs_and_networks_that_measure_different_thi
 
 def test_the_finding_waits_for_the_run_and_the_curves_are_medians(user):
     dialog = user.open(PAIR)
-    assert (dialog.question.text(), dialog.finding.isVisible(), dialog.export.isEnabled()) == ("Which?", False, False)
+    assert QTextDocumentFragment.fromHtml(dialog.question.text()).toPlainText() == "<u>Which</u>?"
+    assert not dialog.finding.isVisible() and not dialog.export.isEnabled()
     user.run()
     assert dialog.finding.isVisible() and dialog.finding.text() == "This."
     slow, fast = user.marks(Path)
     assert fast.xy[-1] == pytest.approx([6, np.median([last_error(FAST, seed) for seed in range(3)])])
     assert slow.pattern != fast.pattern and len(user.marks(Band)) == 2
     assert user.findings.arms.cells.text(0, 0) == "<b>slow</b>" and dialog.title.text() == "<i>Rates</i>"
-    assert {label.textFormat() for label in dialog.findChildren(QLabel)} == {Qt.TextFormat.PlainText}
+    assert dialog.title.textFormat() == dialog.notes.textFormat() == Qt.TextFormat.PlainText
     assert dialog.width() <= 1280 and dialog.height() <= 650
 
     user.click(user.findings.log)
@@ -177,6 +181,8 @@ def test_a_clicked_row_or_dot_is_trained_in_the_window_to_the_same_end(user):
     QTest.keyClick(findings.runs, Qt.Key.Key_Return)
     user.app.settle()
     assert user.trained_in_the_window() == (0, pytest.approx(last_error(BP, 0)))
+    user.click(findings.tabs.buttons["arms"])
+    assert findings.arms.isVisible() and not findings.runs.isVisible()
 
 
 def test_a_study_is_composed_from_the_window_saved_and_opened_again(user, answers, tmp_path):

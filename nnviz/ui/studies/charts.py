@@ -15,8 +15,8 @@ from nnviz.engine.studies.table import chart_of, metric_title
 from nnviz.ui.views.plot import round_step
 
 VIEWS = {"curves": Phrase("Curves"), "sweep": Phrase("Sweep"), "runs": Phrase("Single runs")}
-COSTS = {"epochs": Phrase("Epochs"), "updates": Phrase("Updates"), "seconds": Phrase("Seconds")}
-_MOST_CURVES = 6  # past this, a sweep is easier to read than its curves
+COSTS = {"epochs": Phrase("Epochs"), "updates": Phrase("Updates made"), "seconds": Phrase("Seconds")}
+_MOST_CURVES = 5  # past this, a sweep is easier to read than its curves
 _MOST_TRACES = 50
 _LARGEST = 1e100  # what a diverging run is drawn up to
 
@@ -144,10 +144,13 @@ def swept_axis(name: str, values: Sequence[Any]) -> tuple[Axis, Array]:
     def unevenness(along: Array) -> float:
         return float(np.diff(along).std() / np.diff(along).mean())
 
-    log = len(positive) > 2 and positive[-1] >= 8 * positive[0] and unevenness(np.log(positive)) < unevenness(positive)
+    log = len(positive) > 2 and positive[-1] >= 4 * positive[0] and unevenness(np.log(positive)) < unevenness(positive)
     if log and ordered[0] <= 0:
         return evenly
-    low, high = np.log10(ordered[[0, -1]]) if log else ordered[[0, -1]]
+    along = np.log10(ordered) if log else ordered
+    low, high = along[[0, -1]]
+    if len(along) <= 10 and np.diff(along).min() < 0.03 * (high - low):  # such as 0.9, 0.99 and 0.999
+        return evenly
     span = np.array([low, high]) + np.array([-0.04, 0.04]) * (high - low)
     low, high = (10**span if log else span).tolist()
     return Axis(name, (low, high), bool(log), at=tuple(ordered.tolist())), places

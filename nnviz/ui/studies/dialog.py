@@ -1,6 +1,5 @@
 """The window in which a study is chosen or composed, run and read."""
 
-import re
 from collections.abc import Callable
 from pathlib import Path
 from string import Template
@@ -20,6 +19,7 @@ from nnviz.ui.dialogs.base import Dialog
 from nnviz.ui.dialogs.choosing import ask_save, last_folder
 from nnviz.ui.jobs import Job
 from nnviz.ui.panes.cards import say
+from nnviz.ui.panes.lesson import _paragraph, _rich
 from nnviz.ui.pictures import STILL
 from nnviz.ui.studies.composer import Composer
 from nnviz.ui.studies.findings import Findings
@@ -44,17 +44,12 @@ QProgressBar::chunk { border-radius: 4px; background: $accent; }
 """)
 
 
-def _flowed(words: object) -> str:
-    """A file's line breaks are not the reader's, but its paragraphs are."""
-    joined = re.sub(r"(?<=[\u3000-\uffff])\n(?!\n)", "", str(words))
-    return re.sub(r"(?<!\n)\n(?!\n)", " ", joined)
-
-
 def _plan(study: Study) -> str:
     factors = [tr("{count} arms", count=len(study.arms))] * (len(study.arms) > 1)
     factors += [tr("{count} seeds", count=study.seeds)] * (study.seeds > 1)
     factors += [tr("{count} folds", count=study.folds)] * bool(study.folds)
-    return f"{' × '.join(factors)} = {tr('{count} runs', count=study.count)}" if factors else tr("One run")
+    runs = tr("{count} runs", count=study.count) if factors else tr("One run")
+    return f"{' × '.join(factors)} = {runs}" if len(factors) > 1 else runs
 
 
 class StudyDialog(Dialog):
@@ -98,9 +93,9 @@ class StudyDialog(Dialog):
         return holder(across(*parts, gap=8))
 
     def _body(self) -> QWidget:
-        self.title, self.question = label(look="heading", wrap=True), label(wrap=True)
+        self.title, self.question = label(look="heading", wrap=True), _paragraph()
         self.plan, self.notes = label(look="muted", wrap=True), label(look="muted", wrap=True)
-        self.finding = label(wrap=True)
+        self.finding = _paragraph()
         self.answer = holder(down(label(Phrase("FINDING"), "section"), self.finding, margin=8, gap=3), "tip")
         self.composer, self.findings = Composer(), Findings()
         self.composer.changed.connect(self._describe)
@@ -157,10 +152,11 @@ class StudyDialog(Dialog):
     def _describe(self) -> None:
         results, study = self.results.get(self.key), self.studies.get(self.key)
         self.composer.setVisible(study is None)
-        for target, words in ((self.title, study and study.title), (self.question, study and study.question)):
-            target.setText(_flowed(words or ""))
-            target.setVisible(bool(target.text()))
-        self.finding.setText(_flowed(study.finding) if study and results and results.complete else "")
+        self.title.setText(str(study.title) if study else "")
+        self.question.setText(_rich(study.question) if study else "")
+        for text in (self.title, self.question):
+            text.setVisible(bool(text.text()))
+        self.finding.setText(_rich(study.finding) if study and results and results.complete else "")
         self.answer.setVisible(bool(self.finding.text()))
         try:
             self.plan.setText(_plan(study or self.composer.study()))
@@ -263,7 +259,8 @@ class StudyDialog(Dialog):
     # Saving
 
     def _stem(self) -> str:
-        return study.name or "study" if (study := self.studies.get(self.key)) else "study"
+        study = self.studies.get(self.key)
+        return study.name if study and study.name else "study"
 
     def _save_study(self) -> None:
         def save() -> None:

@@ -11,6 +11,7 @@ from nnviz.core.text import Phrase, tr
 from nnviz.engine.studies.results import Outcome, Results
 from nnviz.engine.studies.table import chart_of, metric_title
 from nnviz.ui.dialogs.sheets import Cells, Role
+from nnviz.ui.studies.charts import COSTS
 from nnviz.ui.theme import metrics
 from nnviz.ui.widgets import tooltip
 
@@ -43,7 +44,7 @@ def runs_sheet(results: Results) -> Sheet:
     shared = any(arm.together for arm in results.arms)
     header = [
         *(tr("Arm"), tr("Seed"), *[tr("Fold")] * bool(study.folds)),
-        *(tr("Epochs"), tr("Updates"), tr("Seconds shared") if shared else tr("Seconds")),
+        *(tr(COSTS["epochs"]), tr(COSTS["updates"]), tr("Seconds shared") if shared else tr(COSTS["seconds"])),
         *(metric_title(study, key) for key in forms),
         tr("Ended"),
     ]
@@ -116,13 +117,13 @@ class Grid(QTableView):
             super().keyPressEvent(event)
 
     def display(self, sheet: Sheet) -> None:
-        self.cells.beginResetModel()
-        self.cells.sheet, self.cells.rows, self.cells.headings = sheet, len(sheet.rows), list(sheet.header)
-        self.cells.endResetModel()
         columns = ({row[k] for row in sheet.rows} for k in range(len(sheet.header)))
         self._widths = [
             min(max(map(metrics().horizontalAdvance, sorted(texts, key=len)[-8:]), default=0), 330) for texts in columns
         ]
+        self.cells.beginResetModel()
+        self.cells.sheet, self.cells.rows, self.cells.headings = sheet, len(sheet.rows), list(sheet.header)
+        self.cells.endResetModel()  # this may resize the view, which needs the widths
         self.fit()
 
     @property
