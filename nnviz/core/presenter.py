@@ -29,6 +29,8 @@ class View:
     panels: tuple[str, ...] = ()
     options: Mapping[str, Any] = field(default_factory=dict)
     tick: int = 0
+    quiz: bool = False
+    code: bool = False  # the Algorithm tab is open
 
 
 @dataclass(frozen=True)

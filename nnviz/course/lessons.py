@@ -27,6 +27,7 @@ CHAPTERS = {
     "exercises": Phrase("The book's exercises"),
     "own": Phrase("Your lessons"),
 }
+_FOLDER = RESOURCES / "lessons"
 _PAGE_TEXTS = ("title", "text", "watch", "try", "then")
 _PAGE_VALUES = {
     "experiment": dict,
@@ -58,6 +59,7 @@ class Page:
 @dataclass(frozen=True)
 class Lesson:
     name: str
+    key: str  # that progress is kept under: a bundled lesson's name, or the file's path
     title: Words
     chapter: str
     order: float
@@ -116,7 +118,8 @@ def parse(document: Mapping[str, Any], path: Path) -> Lesson:
             )
         )
     title = Words.read("title", document.get("title", path.stem))
-    return Lesson(path.stem, title, chapter, document.get("order", 0), tuple(pages))
+    key = path.stem if path.parent == _FOLDER else str(path.resolve())
+    return Lesson(path.stem, key, title, chapter, document.get("order", 0), tuple(pages))
 
 
 def read(path: str | PathLike[str]) -> Lesson:
@@ -126,6 +129,6 @@ def read(path: str | PathLike[str]) -> Lesson:
 @cache
 def course() -> dict[str, Lesson]:
     """The bundled lessons, in teaching order."""
-    lessons = [read(path) for path in (RESOURCES / "lessons").glob("*.toml")]
+    lessons = [read(path) for path in _FOLDER.glob("*.toml")]
     lessons.sort(key=lambda lesson: (list(CHAPTERS).index(lesson.chapter), lesson.order, lesson.name))
     return {lesson.name: lesson for lesson in lessons}

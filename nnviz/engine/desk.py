@@ -4,10 +4,13 @@ from collections.abc import Hashable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from itertools import dropwhile
+from math import inf
+from time import perf_counter
 from typing import Any
 
 import numpy as np
 
+from nnviz.core.diagnosis import Diagnosis, Fix
 from nnviz.core.edits import Act, Change, Edit, Look, Retune
 from nnviz.core.errors import UserError
 from nnviz.core.frozen import FROZEN, frozen_masks
@@ -15,6 +18,7 @@ from nnviz.core.presenter import View
 from nnviz.core.settings import Settings
 from nnviz.data.table import Table
 from nnviz.engine.cursor import Cursor
+from nnviz.engine.diagnosis import diagnose, fixed
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.frame import Frame
 from nnviz.engine.player import Player
@@ -44,6 +48,7 @@ class Showing:
     can_redo: bool
     unsaved: frozenset[Hashable]
     has_own: bool
+    diagnosis: Diagnosis | None
 
 
 def _cursor(source: Experiment | Record) -> Cursor:
@@ -79,6 +84,7 @@ class Desk:
         self.place, self.works = place, {place: Work()}
         self.revision = 0
         self._gesture: Hashable = None
+        self._diagnosed: tuple[object, float, Diagnosis | None] = None, -inf, None  # of what, when, and what it was
 
     @property
     def run(self) -> Run:
@@ -100,13 +106,39 @@ class Desk:
     def showing(self, full: bool = True) -> Showing:
         unsaved = frozenset(place for place, work in self.works.items() if work.unsaved)
         undo, redo = bool(self.work.undo), bool(self.work.redo)
-        return Showing(self.player.frame(full), self.place, self.revision, undo, redo, unsaved, OWN in self.works)
+        frame = self.player.frame(full)
+        return Showing(frame, self.place, self.revision, undo, redo, unsaved, OWN in self.works, self._diagnosis(frame))
+
+    def _diagnosis(self, frame: Frame) -> Diagnosis | None:
+        """Once a second while the run races."""
+        (known, when, found), now = self._diagnosed, perf_counter()
+        state = self.revision, self.run.step, self.run.stopped
+        if known is None or (state != known and not (frame.racing and now - when < 1) and self.run.sound()):
+            self._diagnosed = state, now, (found := diagnose(self.run))
+        return found
+
+    def fix(self, fix: Fix) -> None:
+        """As one edit, which undo takes back."""
+        if fix.restart:
+            with self._undoable():
+                self._start_again(_carried(fixed(self.run, fix)))
+        else:
+            self.apply(list(fix.changes))
+        self.player.play()
+
+    def set_quiz(self, asking: bool) -> None:
+        """A step's first phase only presents what is given, so a quiz begins after it."""
+        self.player.pause()
+        self.look(quiz=asking)
+        if asking and self.player.cursor.index == 0:
+            self.player.forward("phase")
 
     def look(self, **changes: Any) -> None:
         self.player.view = replace(self.player.view, **changes)
 
     def reword(self) -> None:
         """After a change of language: the notes on the data were worded when it was prepared."""
+        self._diagnosed = None, -inf, None
         if self.run.prepared.notes:
             self.run.prepared = replace(
                 self.run.prepared, notes=self.run.experiment.prepared(self.run.prepared.held).notes
@@ -117,6 +149,7 @@ class Desk:
             self.look(options={})
         self.player.take_up(cursor)
         self.look(picks=(), inspecting=False)
+        self._diagnosed = None, -inf, None
         self.revision += 1
 
     @contextmanager
@@ -214,6 +247,15 @@ class Desk:
                 cursor.apply(change)
         return cursor
 
+    def _start_again(self, cursor: Cursor) -> None:
+        """A changed experiment, with the last run's curves beside its own."""
+        now, run = self.run, cursor.run
+        alike = run.experiment.model == now.experiment.model
+        same_rows = alike and run.experiment.table is now.experiment.table
+        former = now.curves if alike else {}
+        self._take_up(self._prepared_again(cursor) if same_rows else cursor)
+        run.former = {key: curve * (run.model.steps_per_epoch, 1) for key, curve in former.items() if len(curve) > 1}
+
     def restart(self, experiment: Experiment) -> None:
         with self._undoable():
             self._take_up(_cursor(experiment))
@@ -223,13 +265,9 @@ class Desk:
         if isinstance(edit, Look):
             self.look(options={**self.player.view.options, edit.key: edit.value})
         elif isinstance(edit, Retune) and not self.run.is_live(edit.settings):
-            playing, former = self.player.playing, self.run.curves
+            playing = self.player.playing
             with self._undoable():
-                cursor = _carried(self.run.as_experiment().with_settings(edit.settings))
-                same_rows = cursor.run.experiment.table is self.run.experiment.table
-                self._take_up(self._prepared_again(cursor) if same_rows else cursor)
-            per_epoch = self.run.model.steps_per_epoch
-            self.run.former = {key: curve * (per_epoch, 1) for key, curve in former.items() if len(curve) > 1}
+                self._start_again(_carried(self.run.as_experiment().with_settings(edit.settings)))
             if playing:
                 self.player.play()
         else:

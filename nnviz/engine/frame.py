@@ -8,9 +8,9 @@ import numpy as np
 
 from nnviz.core.edits import Retune
 from nnviz.core.figures import Figure
-from nnviz.core.formula import Line
+from nnviz.core.formula import Formula, Line
 from nnviz.core.model import State
-from nnviz.core.presenter import View
+from nnviz.core.presenter import Explanation, View
 from nnviz.core.settings import Settings
 from nnviz.data.preparation import Prepared
 from nnviz.engine.cursor import Cursor
@@ -31,11 +31,13 @@ class Frame:
     titles: tuple[str, ...]
     phase: int
     explained: int  # the phase that the lines belong to
+    formulas: tuple[Formula, ...]
     lines: tuple[Line, ...]
     sentence: str
     stage: str
     batch: tuple[int, int]  # the sample explained, and how many there are
     network: Figure
+    earlier: Figure | None  # for a quiz: the network one phase before
     offered: Mapping[str, str]  # panel → title
     panels: Mapping[str, Figure]
     parameters: State  # between steps: what an edit would change
@@ -74,13 +76,15 @@ def frame_of(cursor: Cursor, view: View, hurried: bool = False, recent: Mapping[
         panel_seconds = perf_counter() - began
         network, stage = presenter.network(), presenter.stage()
         batch = presenter.member, len(presenter.batch())
-        explained, lines, sentence = cursor.answering(presenter), list[Line](), ""
+        explained = cursor.index if view.quiz else cursor.answering(presenter)
+        explanation, earlier = Explanation((), ""), None
         if not hurried:
             if explained != cursor.index:
                 presenter = cursor.presenter(view, explained)
             explanation = presenter.explain()
-            lines = [formula.line(view.decimals) for formula in explanation.formulas]
-            sentence = explanation.sentence
+            if view.quiz and cursor.index:
+                earlier = cursor.presenter(view, cursor.index - 1).network()
+        lines = tuple(formula.line(view.decimals) for formula in explanation.formulas)
     measured = run.data if run.stopped else run.sample
     now = run.measured if recent is None else recent
     per_epoch = run.model.steps_per_epoch
@@ -96,11 +100,13 @@ def frame_of(cursor: Cursor, view: View, hurried: bool = False, recent: Mapping[
         titles=titles,
         phase=cursor.index,
         explained=explained,
-        lines=tuple(lines),
-        sentence=sentence,
+        formulas=explanation.formulas,
+        lines=lines,
+        sentence=explanation.sentence,
         stage=stage,
         batch=batch,
         network=network,
+        earlier=earlier,
         offered={key: panel.title for key, panel in offered.items()},
         panels=panels,
         parameters={name: run.checkpoints.before(run.step).state[name] for name in run.model.parameters},

@@ -14,31 +14,28 @@ from nnviz.core.errors import UserError
 from nnviz.core.figures import Pick
 from nnviz.core.frozen import FROZEN, toggled
 from nnviz.core.presenter import View
-from nnviz.core.text import Phrase, language, set_language, shown, tr
-from nnviz.course.lessons import FIRST, Lesson, course
+from nnviz.core.text import language, set_language, shown, tr
+from nnviz.course.lessons import Lesson
 from nnviz.course.sources import Source
 from nnviz.engine.cursor import Stride
 from nnviz.engine.desk import OWN, Desk, Showing
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.frame import Frame
-from nnviz.engine.player import SPEEDS
 from nnviz.engine.record import Record
+from nnviz.ui.advice import Advice
 from nnviz.ui.application import wear
+from nnviz.ui.course import Course, place_of, where_left
 from nnviz.ui.documents import Documents
 from nnviz.ui.editors import Editors
 from nnviz.ui.exports import Exports
 from nnviz.ui.jobs import Job, Progress
 from nnviz.ui.menus import Menus
 from nnviz.ui.preferences import Preferences
+from nnviz.ui.presenting import Presenting
+from nnviz.ui.quizzing import Quizzing
 from nnviz.ui.trainer import Command, Trainer
 from nnviz.ui.views.base import refresh_tip
 from nnviz.ui.window import Window
-
-
-def _place(lesson: Lesson, page: int) -> Hashable:
-    """Pages that share an experiment share a run."""
-    experiment = lesson.pages[page].experiment
-    return id(lesson), next(k for k, each in enumerate(lesson.pages) if each.experiment is experiment)
 
 
 class Controller(QObject):
@@ -50,21 +47,22 @@ class Controller(QObject):
         set_language(chosen_language or self.preferences.language)
         wear(self.preferences.theme)
         view = View(self.preferences.notation, self.preferences.decimals)
-        lesson = source if isinstance(source, Lesson) else course()[FIRST]
+        lesson, page = (source, 0) if isinstance(source, Lesson) else where_left(self.preferences)
         if isinstance(source, Experiment | Record):
             desk = Desk(OWN, source, view)
         else:
-            desk = Desk(_place(lesson, 0), lesson.pages[0].experiment, view)
-        self.lessons = list(course().values())
+            desk = Desk(place_of(lesson, page), lesson.pages[page].experiment, view)
         self.showing: Showing = desk.showing()
         self.window = Window()
         self.trainer = Trainer(desk, self)
         self.documents, self.exports, self.editors = Documents(self), Exports(self), Editors(self)
+        self.course, self.presenting = Course(self), Presenting(self)
+        self.quizzing, self.advice = Quizzing(self), Advice(self)
         self.menus = Menus(self)
         self._connect()
         self._restore_layout()
         self.window.dress()
-        self._enter(None if desk.place == OWN else lesson, 0)
+        self.course.enter(None if desk.place == OWN else lesson, page)
         self.window.display(self.frame)
         self.window.network.view.views[0].setFocus()
         self.trainer.start()
@@ -92,9 +90,6 @@ class Controller(QObject):
         for number, card in enumerate(window.states, 1):
             card.changed.connect(self.ask_for_panels)
             window.docks[f"state {number}"].visibilityChanged.connect(self.ask_for_panels)
-        side.lesson.turned.connect(self.turn_page)
-        side.lesson.restarted.connect(self._restart_page)
-        side.course.chosen.connect(self.open_lesson)
         side.setup.changed.connect(lambda key, value: self.edit(Retune({key: value})))
         side.setup.model_chosen.connect(self.choose_model)
         side.setup.data_chosen.connect(self.choose_data)
@@ -124,19 +119,23 @@ class Controller(QObject):
     def _show(self, showing: Showing) -> None:
         former, self.showing, frame = self.showing, showing, showing.frame
         QTimer.singleShot(0, self, self._flush)
-        self.window.display(frame)
+        self._display()
         self.editors.follow(frame)
-        if frame.stopped != "diverged":
-            self.window.banner.withdraw("diverged")
-        elif former.frame.why_stopped != frame.why_stopped:
-            self.window.banner.say(frame.why_stopped, "diverged", {Phrase("Reset"): self.reset})
         if not frame.hurried:
             self.menus.display(showing)
             title = f"{shown(frame.prepared.table.title)} · {tr(frame.experiment.kind.title)}[*] – nnviz"
             self.window.setWindowTitle(title)
             self.window.setWindowModified(showing.place in showing.unsaved)
         if showing.has_own != former.has_own:
-            self._list_lessons()
+            self.course.list_lessons()
+
+    def _display(self) -> None:
+        self.window.display(self.advice.tell(self.showing, self.quizzing.posed(self.frame)))
+
+    def redisplay(self) -> None:
+        """After a change that the trainer has no part in. A hurried frame is soon followed by another."""
+        if not self.frame.hurried:
+            self._display()
 
     def _flush(self) -> None:
         QCoreApplication.sendPostedEvents(None, QEvent.Type.UpdateRequest)
@@ -151,7 +150,7 @@ class Controller(QObject):
         details = "".join(traceback.format_exception(error))
         message = tr("Something went wrong inside nnviz ({reason}). Your work is still here.", reason=repr(error)[:150])
         self.window.banner.say(
-            message, "fault", {Phrase("Copy the details"): lambda: QGuiApplication.clipboard().setText(details)}
+            message, "fault", {tr("Copy the details"): lambda: QGuiApplication.clipboard().setText(details)}
         )
 
     # The transport
@@ -208,50 +207,17 @@ class Controller(QObject):
     def _dress(self) -> None:
         wear(self.preferences.theme)
         self.window.dress()
-        self._list_lessons()
+        self.course.list_lessons()
         self.send(Desk.reword)
 
-    # Lessons, networks and data
-
-    def _list_lessons(self) -> None:
-        self.window.sidebar.course.display(self.lessons, self.window.sidebar.lesson.lesson, self.showing.has_own)
-
-    def _enter(self, lesson: Lesson | None, page: int) -> None:
-        if lesson and not any(lesson is known for known in self.lessons):
-            self.lessons.append(lesson)
-        self.window.show_lesson(lesson, page)
-        speed = lesson.pages[page].speed if lesson else ""
-        if speed or page == 0:
-            self.window.transport.speed.setValue(SPEEDS[speed or "medium"])
-        if lesson and (look := lesson.pages[page].look):
-            self.trainer.send(lambda desk: desk.look(options={**desk.player.view.options, **look}))
-        self._list_lessons()
-        self.ask_for_panels()
-
-    def open_lesson(self, lesson: Lesson | None, page: int = 0) -> None:
-        place, experiment = (_place(lesson, page), lesson.pages[page].experiment) if lesson else (OWN, None)
-        self.send(lambda desk: desk.visit(place, experiment), lambda _: self._enter(lesson, page))
-
-    def turn_page(self, by: int) -> None:
-        lesson, page = self.window.sidebar.lesson.lesson, self.window.sidebar.lesson.page + by
-        if lesson and 0 <= page < len(lesson.pages):
-            self.open_lesson(lesson, page)
-        elif lesson and by > 0:
-            following = [k + 1 for k, known in enumerate(self.lessons[:-1]) if known is lesson]
-            self.open_lesson(self.lessons[following[0]]) if following else self.window.sidebar.turn_to("course")
-
-    def _restart_page(self) -> None:
-        pane = self.window.sidebar.lesson
-        if pane.lesson and self.documents.may_discard(self.showing.place):
-            experiment = pane.lesson.pages[pane.page].experiment
-            self.send(lambda desk: desk.restart(experiment))
+    # Networks and data
 
     def take_up(self, command: Command, discards: bool = True) -> None:
         """Start work of the user's own, in place of any there is."""
 
         def entered(_: object) -> None:
-            if self.window.sidebar.lesson.lesson:
-                self._enter(None, 0)
+            if self.course.lesson:
+                self.course.enter(None, 0)
 
         if not discards or self.documents.may_discard(OWN):
             self.send(command, entered)

@@ -15,7 +15,7 @@ from nnviz.core import limits
 from nnviz.core.edits import Retune
 from nnviz.core.errors import UserError
 from nnviz.core.files import opening
-from nnviz.core.text import Phrase, tr
+from nnviz.core.text import tr
 from nnviz.course.lessons import Lesson
 from nnviz.course.sources import Source, source_named
 from nnviz.data.reading import holds_images, read_table
@@ -53,7 +53,7 @@ class Documents(QObject):
         self.timer.start()
         if found := self.recovery.abandoned():
             discard = partial(self.recovery.discard, [path.parent for path in found])
-            offers = {Phrase("Recover"): partial(self._recover, found), Phrase("Discard"): discard}
+            offers = {tr("Recover"): partial(self._recover, found), tr("Discard"): discard}
             self.window.banner.say(tr("nnviz did not close properly, and some work was not saved."), "recovery", offers)
 
     # Opening
@@ -115,7 +115,7 @@ class Documents(QObject):
         if isinstance(source, bytes):
             self._preview(source, path)
         elif isinstance(source, Lesson):
-            self.controller.open_lesson(source)
+            self.controller.course.open(source)
         elif isinstance(source, Experiment | Record):
             self.controller.take_up(lambda desk: desk.open(source))
 

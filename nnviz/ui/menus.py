@@ -8,7 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu, QMessageBox
 
 from nnviz.core.presenter import NOTATIONS
@@ -17,6 +17,7 @@ from nnviz.engine.desk import Desk, Showing
 from nnviz.ui.exports import PARTS
 from nnviz.ui.panes.formula import copy_lines
 from nnviz.ui.preferences import DECIMALS
+from nnviz.ui.presenting import PANELS
 from nnviz.ui.widgets import worded
 
 if TYPE_CHECKING:
@@ -36,6 +37,11 @@ def _add(menu: QMenu, text: Phrase, act: Callable[[], object], *keys: Key | str)
     )
     action.triggered.connect(lambda: act())
     return action
+
+
+def _ticked(menu: QMenu, action: QAction, holds: Callable[[], bool]) -> None:
+    action.setCheckable(True)
+    menu.aboutToShow.connect(lambda: action.setChecked(holds()))
 
 
 def _submenu(parent: Any, title: Phrase) -> QMenu:
@@ -63,10 +69,13 @@ class Menus:
         self._file(_submenu(bar, Phrase("&File")))
         self._edit(_submenu(bar, Phrase("&Edit")))
         self._run(_submenu(bar, Phrase("&Run")))
+        self._course(_submenu(bar, Phrase("&Course")))
         self._view(_submenu(bar, Phrase("&View")))
         menu = _submenu(bar, Phrase("&Help"))
         _add(menu, Phrase("Mouse and keys"), self._help, Key.HelpContents)
         _add(menu, Phrase("About nnviz"), self._about).setMenuRole(QAction.MenuRole.AboutRole)
+        # A presentation hides the menu bar, which would take its keys with it.
+        self.window.addActions([action for action in bar.findChildren(QAction) if action.shortcuts()])
 
     def display(self, showing: Showing) -> None:
         self.undo.setEnabled(showing.can_undo)
@@ -151,9 +160,28 @@ class Menus:
         menu.addSeparator()
         _add(menu, Phrase("Faster"), lambda: speed.setValue(speed.value() + 12), "]")
         _add(menu, Phrase("Slower"), lambda: speed.setValue(speed.value() - 12), "[")
+
+    def _course(self, menu: QMenu) -> None:
+        controller, presenting = self.controller, self.controller.presenting
+        _add(menu, Phrase("Next page"), partial(presenting.click, 1), "PgDown")
+        _add(menu, Phrase("Previous page"), partial(presenting.click, -1), "PgUp")
+        _add(menu, Phrase("Networks by task…"), controller.course.overview)
+        _add(menu, Phrase("Forget my progress"), controller.course.forget)
         menu.addSeparator()
-        _add(menu, Phrase("Next page"), partial(controller.turn_page, 1), "PgDown")
-        _add(menu, Phrase("Previous page"), partial(controller.turn_page, -1), "PgUp")
+        quiz = _add(menu, Phrase("Quiz"), controller.quizzing.toggle, "Q")
+        _ticked(menu, quiz, lambda: controller.quizzing.quiz is not None)
+        diagnoses = _add(menu, Phrase("Diagnose runs"), controller.advice.toggle)
+        _ticked(menu, diagnoses, lambda: controller.preferences.diagnoses)
+        menu.addSeparator()
+        _add(menu, Phrase("Present"), presenting.toggle, "F5", "Shift+F5")
+        panels = _submenu(menu, Phrase("Panels to present"))
+        self.window.transport.panels.setMenu(panels)
+        for name, title in PANELS.items():
+            action = _add(panels, title, partial(presenting.choose, name))
+            _ticked(panels, action, partial(lambda name: name in presenting.chosen, name))
+        # A clicker's third key sends one of these.
+        for key, act in (("Esc", presenting.leave), ("B", controller.toggle), (".", controller.toggle)):
+            presenting.keys.append(QShortcut(QKeySequence(key), self.window, act, enabled=False))
 
     def _view(self, menu: QMenu) -> None:
         controller, window = self.controller, self.window
@@ -173,8 +201,9 @@ class Menus:
         _add(menu, Phrase("Zoom out"), partial(self._zoom, 1 / 1.6), Key.ZoomOut)
         _add(menu, Phrase("Fit the network"), partial(self._zoom, 0), "Ctrl+0")
         menu.addSeparator()
-        for name, dock in window.docks.items():
-            menu.addAction(worded(dock, windowTitle=PARTS.get(name, Phrase("Lesson and set-up"))).toggleViewAction())
+        for name in (name for name in window.docks if name in window.parts):
+            dock = worded(window.docks[name], windowTitle=PARTS.get(name, Phrase("Lesson and set-up")))
+            menu.addAction(dock.toggleViewAction())
         handles = _add(menu, Phrase("Rearrange panels"), lambda: window.show_handles(handles.isChecked()))
         handles.setCheckable(True)
         _add(menu, Phrase("Reset the layout"), window.reset_layout)

@@ -43,6 +43,22 @@ class Preferences(QSettings):
         return int(self._one_of("decimals", map(str, DECIMALS), "4"))
 
     @property
+    def diagnoses(self) -> bool:
+        return str(self.value("diagnoses")).lower() != "false"
+
+    @property
+    def read(self) -> dict[str, set[int]]:
+        """The pages that have been opened, by lesson."""
+        pages: dict[str, set[int]] = {}
+        for page, _, lesson in (line.partition(" ") for line in str(self.value("read", "")).split("\n")):
+            pages.setdefault(lesson, set()).update([int(page)] if page.isdecimal() else [])
+        return pages
+
+    def note_read(self, lesson: str, page: int) -> None:
+        if page not in self.read.get(lesson, ()):
+            self.setValue("read", f"{self.value('read', '')}\n{page} {lesson}")
+
+    @property
     def recent(self) -> list[str]:
         return [path for path in str(self.value("recent", "")).split("\n") if path]
 

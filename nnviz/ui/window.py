@@ -1,6 +1,6 @@
 """The main window's layout. It shows frames; what its controls do is the controller's business."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from PySide6.QtCore import QByteArray, QEvent, QMargins, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QCursor, QDragEnterEvent, QDropEvent, QResizeEvent
@@ -13,11 +13,15 @@ from nnviz.ui.panes.banner import Banner
 from nnviz.ui.panes.cards import NetworkCard, StateCard
 from nnviz.ui.panes.curves import CurvesCard
 from nnviz.ui.panes.formula import FormulaCard
+from nnviz.ui.panes.quiz import QuizCard
 from nnviz.ui.panes.sidebar import Sidebar
 from nnviz.ui.panes.transport import Transport
+from nnviz.ui.stage import Stage
 from nnviz.ui.widgets import down, holder, retranslate
 
 Area = Qt.DockWidgetArea
+_RIGHT = ("state 1", "state 2", "state 3", "curves")
+_USUAL = frozenset({"sidebar", "formula", "state 1", "curves"})
 
 
 class _Docking(QMainWindow):
@@ -35,6 +39,11 @@ class Window(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         self.transport, self.banner, self.sidebar = Transport(), Banner(), Sidebar()
+        self.advice, self.quiz = Banner(), QuizCard()
+        self.stage: Stage | None = None
+        self._quizzing, self._state_before = False, self.windowState()
+        self._presented: Collection[str] | None = None
+        self._own: tuple[QByteArray | None, frozenset[str]] | None = None  # the layout that a mode has put aside
         self.network, self.formula, self.curves = NetworkCard(), FormulaCard(), CurvesCard()
         self.states = [StateCard() for _ in range(3)]
         self.companion, self._lower = StateCard(), QStackedWidget()
@@ -52,8 +61,8 @@ class Window(QMainWindow):
         self.desk.setCorner(Qt.Corner.BottomRightCorner, Area.RightDockWidgetArea)
         cards: dict[str, QWidget] = {"sidebar": self.sidebar, "formula": self.formula, "curves": self._lower}
         cards |= {f"state {k + 1}": card for k, card in enumerate(self.states)}
-        self.docks = {name: self._dock(name, card) for name, card in cards.items()}
-        view = holder(down(self.transport, self.banner, self.desk, gap=0))
+        self.docks = {name: self._dock(name, card) for name, card in (cards | {"quiz": self.quiz}).items()}
+        view = holder(down(self.transport, self.banner, self.advice, self.desk, gap=0))
         self.setCentralWidget(view)
         self.parts: dict[str, QWidget] = {"view": view, "network": self.network, **cards}
         self.setAcceptDrops(True)
@@ -75,33 +84,83 @@ class Window(QMainWindow):
             dock.setTitleBarWidget(None if shown else QWidget(dock))  # type: ignore[arg-type]
 
     def reset_layout(self) -> None:
+        self._own = None
+        self._lay_out(_USUAL)
+        self._follow_modes()
+
+    def _lay_out(self, shown: Collection[str]) -> None:
         areas = {"sidebar": Area.LeftDockWidgetArea, "formula": Area.BottomDockWidgetArea}
-        for name in ("sidebar", "formula", "state 1", "state 2", "state 3", "curves"):
+        for name in ("sidebar", "formula", *_RIGHT, "quiz"):
             dock = self.docks[name]
             self.desk.removeDockWidget(dock)
             dock.setFloating(False)
             self.desk.addDockWidget(areas.get(name, Area.RightDockWidgetArea), dock, Qt.Orientation.Vertical)
-            dock.setVisible(name not in ("state 2", "state 3"))
+            dock.setVisible(name in shown)
         self.desk.arranged = False
         self.proportion()
 
+    @property
+    def _shown(self) -> frozenset[str]:
+        return frozenset(name for name, dock in self.docks.items() if not dock.isHidden())
+
     def chosen_layout(self) -> QByteArray | None:
         """None while the layout is still ours, which then goes on following the window's size."""
-        hidden = [name for name, dock in self.docks.items() if dock.isHidden()]
-        return self.desk.saveState() if self.desk.arranged or hidden != ["state 2", "state 3"] else None
+        if self._own:
+            return self._own[0]
+        return self.desk.saveState() if self.desk.arranged or self._shown != _USUAL else None
+
+    def set_quizzing(self, asking: bool) -> None:
+        self._quizzing = asking
+        self.transport.quiz.setChecked(asking)
+        self._follow_modes()
+
+    def present(self, panels: Collection[str] | None) -> None:
+        """Full screen and magnified, with these beside the network. None ends it."""
+        self._presented, view = panels, self.parts["view"]
+        self.transport.set_presenting(panels is not None)
+        self.menuBar().setVisible(panels is None)
+        if panels is not None and self.stage is None:
+            self._state_before = self.windowState()
+            self.takeCentralWidget()
+            self.stage = Stage(view)
+            self.setCentralWidget(self.stage)
+            self.showFullScreen()
+        elif panels is None and self.stage is not None:
+            self.stage.release()
+            self.stage = None
+            self.setCentralWidget(view)
+            view.show()
+            self.setWindowState(self._state_before)
+        self._follow_modes()
+
+    def _follow_modes(self) -> None:
+        """A quiz and a presentation choose the panels, and the user's own layout comes back after them."""
+        if self._quizzing or self._presented is not None:
+            self._own = self._own or (self.chosen_layout(), self._shown)
+            shown = frozenset(self._own[1] if self._presented is None else self._presented)
+            # The state panels and the curves would give answers away.
+            self._lay_out(shown - set(_RIGHT) | {"formula", "quiz"} if self._quizzing else shown)
+        elif self._own:
+            (layout, shown), self._own = self._own, None
+            self._lay_out(shown)
+            if layout is not None:
+                self.restore_layout(layout)
+        if self.stage:
+            self.stage.fit()
+            self.proportion()
 
     def restore_layout(self, layout: QByteArray) -> None:
         self.desk.arranged = self.desk.restoreState(layout)
 
     def proportion(self) -> None:
-        width, height = self.width(), self.height() - 90
-        docks = [self.docks[name] for name in ("sidebar", "state 1", "curves", "formula")]
+        size = self.parts["view"].size() if self.stage else self.size()
+        width, height = size.width(), size.height() - 90
+        docks = [self.docks[name] for name in ("sidebar", "quiz", "state 1", "curves", "formula")]
         right = min(max(int(width * 0.245), 240), 520)
-        self.desk.resizeDocks(
-            docks[:3], [min(max(int(width * 0.2), 240), 340), right, right], Qt.Orientation.Horizontal
-        )
+        widths = [min(max(int(width * 0.2), 240), 340), right, right, right]
+        self.desk.resizeDocks(docks[:4], widths, Qt.Orientation.Horizontal)
         heights = [int(height * 0.6), int(height * 0.4), max(int(height * 0.35), 216)]
-        self.desk.resizeDocks(docks[1:], heights, Qt.Orientation.Vertical)
+        self.desk.resizeDocks(docks[2:], heights, Qt.Orientation.Vertical)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if not self.desk.arranged:
@@ -109,8 +168,8 @@ class Window(QMainWindow):
 
     def dress(self) -> None:
         """After a change of language or theme."""
-        retranslate(self)
-        self.transport.dress()
+        for root in (self, *([self.stage.content] if self.stage else [])):
+            retranslate(root)
         self.transport.language.say("English" if language() == "zh" else "中文")
         if lesson := self.sidebar.lesson.lesson:
             self.sidebar.lesson.display(lesson, self.sidebar.lesson.page)

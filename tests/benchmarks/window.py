@@ -160,7 +160,7 @@ def report():
         bench = Bench()
         print(f"step animation: {bench.animation():.0f} frames a second (target 60)")
         others = [lesson for lesson in course().values() if lesson.name != "backprop"]
-        times = {each.name: bench.changed(lambda each=each: bench.controller.open_lesson(each)) for each in others}
+        times = {each.name: bench.changed(lambda each=each: bench.controller.course.open(each)) for each in others}
         slowest = max(times, key=times.get)
         print(
             f"change of lesson: median {np.median([*times.values()]):.0f} ms, {slowest} "

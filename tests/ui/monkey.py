@@ -99,7 +99,7 @@ class Monkey:
     def turn_page(self):
         pane = self.window.sidebar.lesson
         if pane.lesson:
-            self.controller.open_lesson(pane.lesson, self.random.randrange(len(pane.lesson.pages)))
+            self.controller.course.open(pane.lesson, self.random.randrange(len(pane.lesson.pages)))
 
     def change_panel(self):
         self.trail.append(self.choice(list(self.app.frame.offered)))

@@ -8,7 +8,7 @@ from tests.ui.monkey import FIGURE_MOVES, OTHER_MOVES, Monkey
 
 
 def enter_lesson(app, model):
-    app.controller.open_lesson(next(each for each in course().values() if each.pages[0].experiment.model == model))
+    app.controller.course.open(next(each for each in course().values() if each.pages[0].experiment.model == model))
     app.settle()
     assert app.frame.experiment.model == model
 

@@ -189,7 +189,7 @@ def test_changing_lesson_keeps_its_run_and_never_asks(app, answers):
     app.press("Right", times=9)
     kept = app.frame
     for lesson in ("som", "backprop"):
-        app.controller.open_lesson(course()[lesson])
+        app.controller.course.open(course()[lesson])
         app.settle()
     assert (app.frame.step, app.frame.phase, app.frame.lines, answers.asked) == (kept.step, kept.phase, kept.lines, 0)
 

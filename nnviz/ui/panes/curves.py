@@ -1,6 +1,7 @@
 """The run's curves. Dragging along them moves through time."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,14 +10,18 @@ from PySide6.QtGui import QMouseEvent
 
 from nnviz.core.figures import Axis, Ink, Mark, Path, Plot, Points
 from nnviz.core.kind import Chart
-from nnviz.core.text import Phrase, tr
+from nnviz.core.settings import STOP_RULES
+from nnviz.core.text import Phrase, shown, tr
+from nnviz.engine.experiment import SEED
 from nnviz.engine.frame import Frame
 from nnviz.ui.panes.cards import Card, Tabs, say
+from nnviz.ui.panes.form import as_shown
 from nnviz.ui.views.base import Hit
 from nnviz.ui.views.plot import PlotView, round_step
 from nnviz.ui.widgets import Button, across, down, label
 
 _INKS: tuple[Ink, ...] = ("positive", "negative", 2, 3, 4, 5)
+_PIN_INKS: tuple[Ink, ...] = (9, 6, 8, 7)
 
 
 def _value_axis(chart: Chart, values: np.ndarray, log: bool) -> Axis:
@@ -30,12 +35,29 @@ def _value_axis(chart: Chart, values: np.ndarray, log: bool) -> Axis:
     return Axis(name, (10.0 ** (max(low, -300) - (values <= 0).any()), 10.0**high), log=True)
 
 
-def curves_plot(frame: Frame, chart: Chart, log: bool) -> Plot:
+def _difference(pinned: Frame, frame: Frame) -> str:
+    """A pinned run's name: the first thing that it does differently."""
+    then, now = pinned.experiment, frame.experiment
+    if then.model != now.model:
+        return tr(then.kind.title)
+    if pinned.prepared.table.title != frame.prepared.table.title:
+        return shown(pinned.prepared.table.title)
+    values = [{**each.settings, SEED.key: each.experiment.seed} for each in (pinned, frame)]
+    for setting in (*then.kind.settings, SEED):
+        if setting.key not in STOP_RULES and (value := values[0][setting.key]) != values[1][setting.key]:
+            return f"{tr(setting.label)} {as_shown(setting, value)}"
+    return tr("pinned")
+
+
+def curves_plot(frame: Frame, chart: Chart, log: bool, pinned: Sequence[Frame] = ()) -> Plot:
     """Solid up to now, faint beyond it, and grey for the run that this one replaced."""
     now = frame.done / frame.per_epoch
     keys = [key for key in chart.series if key in frame.curves]
-    former = [frame.former[key] for key in keys[:1] if key in frame.former]
+    former = [frame.former[key] for key in keys[:1] if key in frame.former and not pinned]
     marks: list[Mark] = [Path(curve, name=tr("before"), ink="muted", style="faint") for curve in former]
+    for ink, run in zip(_PIN_INKS, pinned, strict=False):
+        for curve in (run.curves[key] for key in keys[:1] if key in run.curves):
+            marks.append(Path(curve, name=_difference(run, frame), ink=ink, style="dashed"))
     dots: list[Mark] = []
     for place, key in enumerate(keys):
         curve, ink = frame.curves[key], _INKS[place % len(_INKS)]
@@ -85,7 +107,11 @@ class CurvesCard(Card):
         self.log = Button(Phrase("Log"), "tab", self._toggle_log, Phrase("Logarithmic or linear axis"))
         self.log.setCheckable(True)
         self.note.hide()
-        header = across(self.tabs, self.log, gap=0)
+        self.pin = Button(Phrase("Pin"), "tab", self._pin, Phrase("Keep this run's curves, to compare with the next"))
+        self.unpin = Button(None, "tab", self._unpin, Phrase("Remove the pinned curves")).say("×")
+        self.unpin.hide()
+        self.pinned: list[Frame] = []
+        header = across(self.tabs, self.log, self.pin, self.unpin, gap=0)
         header.setStretch(0, 1)
         self.setLayout(down(header, self.plot, self.note, margin=(10, 6, 10, 6), gap=2))
         self.setMinimumSize(220, 150)
@@ -96,6 +122,19 @@ class CurvesCard(Card):
 
     def _choose(self, title: str) -> None:
         self._title = title
+        self._redraw()
+
+    def show_metric(self, metric: str) -> None:
+        charts = self._frame.experiment.kind.charts if self._frame else ()
+        self._choose(next((str(chart.title) for chart in charts if metric in chart.series), self._title))
+
+    def _pin(self) -> None:
+        if self._frame and self._frame.reached:
+            self.pinned = [*self.pinned, self._frame][-len(_PIN_INKS) :]
+            self._redraw()
+
+    def _unpin(self) -> None:
+        self.pinned = []
         self._redraw()
 
     def _toggle_log(self) -> None:
@@ -127,9 +166,11 @@ class CurvesCard(Card):
         self.log.setChecked(log)
         self.plot.setAccessibleName(tr(chart.title))
         say(self.note, tr("Measured on {count} of the rows.", count=frame.curve_rows) if frame.curve_rows else "")
-        plot = curves_plot(frame, chart, log)
+        plot = curves_plot(frame, chart, log, self.pinned)
+        self.pin.setEnabled(frame.reached > 0)
+        self.unpin.setVisible(bool(self.pinned))
         if frame.experiment.kind.epoch_name != "Epoch":
             name = tr("{unit} (drag to rewind)", unit=frame.experiment.kind.epoch_name)
             plot = replace(plot, x=plot.x._replace(name=name))
-        self.plot.invitation.setVisible(not frame.reached and not frame.former)
+        self.plot.invitation.setVisible(not (frame.reached or frame.former or self.pinned))
         self.plot.display(plot, frame.view.decimals)

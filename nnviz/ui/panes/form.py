@@ -33,6 +33,10 @@ def _options(setting: Setting) -> dict[Any, str]:
     return {}
 
 
+def as_shown(setting: Setting, value: Any) -> str:
+    return _spelt(value) if isinstance(value, list) else _options(setting).get(value, _spelt(value))
+
+
 class Field(Combo):
     """A menu of the usual values. Where other values are allowed, they can be typed."""
 
@@ -52,25 +56,22 @@ class Field(Combo):
             self.setCompleter(None)  # type: ignore[arg-type]
             line.editingFinished.connect(self._finish)
 
-    def _text(self, value: Any) -> str:
-        return _spelt(value) if isinstance(value, list) else self.options.get(value, _spelt(value))
-
     def display(self, value: Any) -> None:
         line = self.lineEdit()
         if line and line.isModified() and self.hasFocus():
             return
-        if self.currentText() != self._text(value) or value != self.shown:
+        if self.currentText() != as_shown(self.setting, value) or value != self.shown:
             self.shown = value
             self.offer(self.options, value)
             if line:
-                line.setText(self._text(value))
+                line.setText(as_shown(self.setting, value))
                 line.setCursorPosition(0)
 
     def _finish(self) -> None:
         text = self.currentText().strip()
         if line := self.lineEdit():
             line.setModified(False)
-        if text != self._text(self.shown):
+        if text != as_shown(self.setting, self.shown):
             named = {name.casefold(): key for key, name in self.options.items()}
             value = text if isinstance(self.setting, Text) else named.get(text.casefold(), from_text(text or "[]"))
             self.shown = value

@@ -1,17 +1,15 @@
-"""A lesson's page, and the list of lessons."""
+"""A lesson's page."""
 
-from collections.abc import Iterable
 from html import escape
 from re import sub
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QLabel, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QLabel, QWidget
 
-from nnviz.core.text import Phrase, tr
+from nnviz.core.text import Phrase
 from nnviz.core.words import Words
-from nnviz.course.lessons import CHAPTERS, Lesson
-from nnviz.ui.theme import font
-from nnviz.ui.widgets import Button, across, down, holder, label, scrolling, tooltip, worded
+from nnviz.course.lessons import Lesson
+from nnviz.ui.widgets import Button, across, down, holder, label, scrolling
 
 
 def _rich(words: Words) -> str:
@@ -29,6 +27,8 @@ def _paragraph() -> QLabel:
 class LessonPane(QWidget):
     turned = Signal(int)
     restarted = Signal()
+    revealed = Signal()
+    study_asked = Signal(str)
 
     def __init__(self) -> None:
         super().__init__()
@@ -36,7 +36,8 @@ class LessonPane(QWidget):
         self.page = 0
         self.where, self.title = label(look="small", wrap=True), label(look="heading", wrap=True)
         self.text, self.watch, self.attempt, self.then = (_paragraph() for _ in range(4))
-        self.reveal = Button(Phrase("What happened?"), "link", self._reveal)
+        self.what_happened = Button(Phrase("What happened?"), "link", self.reveal)
+        self.study = Button(Phrase("Compare many runs"), "link", self._ask_for_study)
         self.sections = {
             paragraph: holder(down(label(heading, "section"), paragraph, margin=(8, 6, 6, 7), gap=2), "tip")
             for paragraph, heading in (
@@ -47,7 +48,16 @@ class LessonPane(QWidget):
         }
         heading = down(self.where, self.title, gap=1)
         self.area = scrolling(
-            holder(down(heading, self.text, *self.sections.values(), across(self.reveal, None), None, gap=7))
+            holder(
+                down(
+                    heading,
+                    self.text,
+                    *self.sections.values(),
+                    across(self.what_happened, None, self.study, gap=0),
+                    None,
+                    gap=7,
+                )
+            )
         )
         self.previous = Button(Phrase("‹ Back"), "boxed", lambda: self.turned.emit(-1))
         self.following = Button(Phrase("Next ›"), "primary", lambda: self.turned.emit(1))
@@ -64,51 +74,26 @@ class LessonPane(QWidget):
         ):
             paragraph.setText(_rich(words))
             section.setVisible(bool(str(words)) and paragraph is not self.then)
-        self.reveal.setVisible(bool(str(page.then)))
+        self.what_happened.setVisible(bool(str(page.then)))
+        self.study.setVisible(bool(page.study))
         self.previous.setEnabled(number > 0)
         self.area.verticalScrollBar().setValue(0)
 
-    def _reveal(self) -> None:
-        self.reveal.hide()
+    def _ask_for_study(self) -> None:
+        if self.lesson:
+            self.study_asked.emit(self.lesson.pages[self.page].study)
+
+    def keeps_secret(self, fault: str) -> bool:
+        """Whether the page is about this fault, and has yet to say so."""
+        return bool(self.lesson and fault in self.lesson.pages[self.page].reveals and not self.what_happened.isHidden())
+
+    def reveal(self) -> bool:
+        """Whether there was anything more to show."""
+        if not self.what_happened.isVisible():
+            return False
+        self.what_happened.hide()
         self.sections[self.then].show()
         self.area.widget().adjustSize()  # type: ignore[union-attr]
         self.area.ensureWidgetVisible(self.sections[self.then])
-
-
-class CoursePane(QTreeWidget):
-    chosen = Signal(object)  # a lesson, or None for the user's own experiment
-
-    def __init__(self) -> None:
-        super().__init__()
-        worded(self, accessibleName=Phrase("Course"))
-        self.setHeaderHidden(True)
-        self.setIndentation(8)
-        self.setRootIsDecorated(False)
-        self.setItemsExpandable(False)
-        self.setWordWrap(True)
-        self._lessons: list[Lesson | None] = []
-        self.itemClicked.connect(self._choose)
-        self.itemActivated.connect(self._choose)
-
-    def display(self, lessons: Iterable[Lesson], current: Lesson | None, own: bool) -> None:
-        self.clear()
-        self._lessons = [*lessons, *([None] if own else [])]
-        chapters: dict[str, QTreeWidgetItem] = {}
-        for place, lesson in enumerate(self._lessons):
-            if lesson is None:
-                item = QTreeWidgetItem(self, [tr("Your own experiment")])
-            else:
-                if lesson.chapter not in chapters:
-                    chapters[lesson.chapter] = QTreeWidgetItem(self, [tr(CHAPTERS[lesson.chapter])])
-                    chapters[lesson.chapter].setFont(0, font(13, bold=True))
-                    chapters[lesson.chapter].setFlags(Qt.ItemFlag.ItemIsEnabled)
-                item = QTreeWidgetItem(chapters[lesson.chapter], [str(lesson.title)])
-            item.setToolTip(0, tooltip(item.text(0)))
-            item.setData(0, Qt.ItemDataRole.UserRole, place)
-            if lesson is current:
-                self.setCurrentItem(item)
-        self.expandAll()
-
-    def _choose(self, item: QTreeWidgetItem) -> None:
-        if (place := item.data(0, Qt.ItemDataRole.UserRole)) is not None:
-            self.chosen.emit(self._lessons[place])
+        self.revealed.emit()
+        return True

@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QStackedWidget
 from nnviz.core.text import Phrase
 from nnviz.engine.frame import Frame
 from nnviz.ui.panes.cards import Card
-from nnviz.ui.panes.lesson import CoursePane, LessonPane
+from nnviz.ui.panes.contents import ContentsPane
+from nnviz.ui.panes.lesson import LessonPane
 from nnviz.ui.panes.setup import SetupPane
 from nnviz.ui.widgets import Segments, down
 
@@ -15,7 +16,7 @@ from nnviz.ui.widgets import Segments, down
 class Sidebar(Card):
     def __init__(self) -> None:
         super().__init__()
-        self.lesson, self.course, self.setup = LessonPane(), CoursePane(), SetupPane()
+        self.lesson, self.course, self.setup = LessonPane(), ContentsPane(), SetupPane()
         self.panes = {"lesson": self.lesson, "course": self.course, "setup": self.setup}
         self.tabs = Segments({"lesson": Phrase("Lesson"), "course": Phrase("Course"), "setup": Phrase("Set-up")})
         self.stack = QStackedWidget()

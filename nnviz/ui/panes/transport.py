@@ -1,7 +1,9 @@
 """Play, step and speed, and the run's figures at a glance."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QIcon, QPainter, QPaintEvent, QPen, QPixmap, QPolygonF, QResizeEvent
+from PySide6.QtGui import QPainter, QPaintEvent, QPen, QPolygonF, QResizeEvent
 from PySide6.QtWidgets import QFrame, QSizePolicy, QSlider, QWidget
 
 from nnviz.core.kind import Kind
@@ -21,20 +23,27 @@ _SHAPES: dict[str, list[list[tuple[float, float]]]] = {
 }
 
 
-def _icon(name: str, ink: str) -> QIcon:
-    pixmap = QPixmap(96, 96)
-    pixmap.fill(Qt.GlobalColor.transparent)
-    with QPainter(pixmap) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.scale(4, 4)
-        if name == "reset":
-            painter.setPen(QPen(theme().ink(ink), 2))
-            painter.drawArc(QRectF(5, 5.5, 14, 14), 180 * 16, 270 * 16)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(theme().ink(ink))
-        for corners in _SHAPES[name]:
-            painter.drawPolygon(QPolygonF([QPointF(*corner) for corner in corners]))
-    return QIcon(pixmap)
+class _Key(Button):
+    """Its sign is drawn, and so is sharp at any magnification."""
+
+    def __init__(self, shape: str, act: Callable[[], object], tip: Phrase) -> None:
+        super().__init__(None, "play" if shape == "play" else "plain", act, tip)
+        self.shape, self._ink = shape, {"play": "card", "reset": "muted"}.get(shape, "text")
+        self.setFixedSize(QSize(40, 40) if shape == "play" else QSize(32, 32))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.translate(self.width() / 2 - 11, self.height() / 2 - 11)
+            painter.scale(22 / 24, 22 / 24)
+            if self.shape == "reset":
+                painter.setPen(QPen(theme().ink(self._ink), 2))
+                painter.drawArc(QRectF(5, 5.5, 14, 14), 180 * 16, 270 * 16)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(theme().ink(self._ink))
+            for corners in _SHAPES[self.shape]:
+                painter.drawPolygon(QPolygonF([QPointF(*corner) for corner in corners]))
 
 
 def readouts(frame: Frame, kind: Kind) -> list[tuple[str, str]]:
@@ -101,14 +110,11 @@ class Transport(QFrame):
         self.brand = label(look="brand")
         self.brand.setText("nnviz")
         self.buttons = {
-            "reset": Button(None, "plain", self.reset.emit, Phrase("Reset (R)")),
-            "back": Button(None, "plain", lambda: self.stepped.emit(-1), Phrase("Step back (←)")),
-            "play": Button(None, "play", self.toggled.emit, Phrase("Play or pause (Space)")),
-            "forward": Button(None, "plain", lambda: self.stepped.emit(1), Phrase("Step forward (→)")),
+            "reset": _Key("reset", self.reset.emit, Phrase("Reset (R)")),
+            "back": _Key("back", lambda: self.stepped.emit(-1), Phrase("Step back (←)")),
+            "play": _Key("play", self.toggled.emit, Phrase("Play or pause (Space)")),
+            "forward": _Key("forward", lambda: self.stepped.emit(1), Phrase("Step forward (→)")),
         }
-        for name, button in self.buttons.items():
-            button.setFixedSize(QSize(40, 40) if name == "play" else QSize(32, 32))
-            button.setIconSize(QSize(22, 22))
         self.strides = Segments({"phase": Phrase("Phase"), "step": Phrase("Sample"), "epoch": Phrase("Epoch")})
         worded(self.strides, toolTip=Phrase("How far the arrows step"))
         self.speed = worded(QSlider(Qt.Orientation.Horizontal), accessibleName=Phrase("Speed"), toolTip=Phrase("Speed"))
@@ -117,6 +123,10 @@ class Transport(QFrame):
         self.speed.setFixedWidth(110)
         self.readouts = Readouts()
         self.export = Button(Phrase("Export"), "boxed")
+        self.quiz = Button(Phrase("Quiz"), "boxed", tip=Phrase("Work out each number before it is shown (Q)"))
+        self.quiz.setCheckable(True)
+        self.panels = Button(Phrase("Panels ▾"), "boxed")
+        self.leave = Button(None, "plain", tip=Phrase("End the presentation (Esc)")).say("×")
         self.language = Button(None, "boxed", tip=Phrase("Change the language"))
         speed = label(Phrase("Slow"), "muted"), self.speed, label(Phrase("Flat out"), "muted")
         parts: tuple[Part, ...] = (
@@ -127,31 +137,40 @@ class Transport(QFrame):
             8,
             *speed,
             self.readouts,
+            self.quiz,
             self.export,
             self.language,
+            self.panels,
+            self.leave,
         )
         layout = across(*parts, margin=(14, 5, 10, 5), gap=5)
         layout.setAlignment(self.strides, Qt.AlignmentFlag.AlignVCenter)
         self.setLayout(layout)
         self.setMinimumWidth(800)  # it sheds parts as it narrows, which its layout cannot know
-        self._playing = False
+        self.set_presenting(False)
 
-    def dress(self) -> None:
-        for name, button in self.buttons.items():
-            shape = "pause" if name == "play" and self._playing else name
-            button.setIcon(_icon(shape, {"play": "card", "reset": "muted"}.get(name, "text")))
+    def set_presenting(self, presenting: bool) -> None:
+        self._presenting = presenting
+        self.language.setVisible(not presenting)
+        self.panels.setVisible(presenting)
+        self.leave.setVisible(presenting)
+        self._shed()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.brand.setVisible(self.width() >= 1150)
-        self.export.setVisible(self.width() >= 1050)
-        self.brand.setFixedWidth(min(max(self.width() - 1180, 70), 220))
+        self._shed()
+
+    def _shed(self) -> None:
+        self.brand.setVisible(self.width() >= 1200)
+        self.export.setVisible(self.width() >= 1100 and not self._presenting)
+        self.quiz.setVisible(self.width() >= 1000)
+        self.brand.setFixedWidth(min(max(self.width() - 1240, 70), 220))
         self.speed.setFixedWidth(110 if self.width() >= 1150 else 80)
 
     def display(self, frame: Frame, kind: Kind) -> None:
         self.readouts.display(readouts(frame, kind), frame.playing)
-        if frame.playing != self._playing:
-            self._playing = frame.playing
-            self.dress()
+        if (play := self.buttons["play"]).shape != (shape := "pause" if frame.playing else "play"):
+            play.shape = shape
+            play.update()
         if not frame.hurried:
             self.strides.buttons["step"].say(step_name(frame, kind))
             self.strides.buttons["epoch"].say(tr(kind.epoch_name))

@@ -137,9 +137,10 @@ class NetworkView(FigureView):
         if self.racing or is_exporting():
             self._paint_still(painter)
         else:
-            if self._still is None:
-                self._still = QPixmap(self.size() * self.devicePixelRatioF())
-                self._still.setDevicePixelRatio(self.devicePixelRatioF())
+            sharpness = painter.deviceTransform().m11()  # the screen's, times a presentation's
+            if self._still is None or self._still.devicePixelRatio() != sharpness:
+                self._still = QPixmap(self.size() * sharpness)
+                self._still.setDevicePixelRatio(sharpness)
                 with QPainter(self._still) as still:
                     self._paint_still(still)
             painter.drawPixmap(0, 0, self._still)

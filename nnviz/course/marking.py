@@ -1,0 +1,72 @@
+"""Marks a typed answer: sensible rounding is right, and a usual mistake is named."""
+
+import unicodedata
+from decimal import ROUND_DOWN, Decimal, DecimalException
+from typing import Literal, NamedTuple
+
+from nnviz.core import numbers
+from nnviz.core.expression import Binary
+from nnviz.core.formula import Formula, Slip
+from nnviz.core.text import Phrase, tr
+
+_CARRIED = Decimal("0.005")  # the share of an answer that rounding along the way may cost
+_SIGN = Phrase("The size is right, but the sign is wrong.")
+_UNCHANGED = Phrase("That is the old value. The change has yet to be applied.")
+
+
+class Mark(NamedTuple):
+    verdict: Literal["right", "wrong", "unclear"]  # an unclear answer does not count as a try
+    comment: str
+
+
+def _read(text: str) -> Decimal | None:
+    """As people type it: 0.42, .42, 0,42, −４．２e-1 or 3/7."""
+    plain = unicodedata.normalize("NFKC", text).translate(str.maketrans("−—,。", "--..", " "))
+    above, divided, below = plain.partition("/")
+    try:
+        number = Decimal(above) / Decimal(below) if divided else Decimal(above)
+    except DecimalException:
+        return None
+    return number if number.is_finite() and abs(number.adjusted()) < 300 and len(plain) < 60 else None
+
+
+def _rounds_to(answer: Decimal, exact: Decimal) -> bool:
+    """Rounded or cut off at the answer's own last digit. A whole number is met only exactly."""
+    if exact == exact.to_integral_value():
+        return answer == exact
+    unit = Decimal(1).scaleb(int(answer.as_tuple().exponent))
+    return abs(answer - exact) <= unit / 2 or answer == (exact / unit).to_integral_value(ROUND_DOWN) * unit
+
+
+def _close(answer: Decimal, exact: Decimal) -> bool:
+    whole = exact == exact.to_integral_value()
+    near = abs(answer - exact) <= abs(exact) * (Decimal("1e-9") if whole else _CARRIED)
+    return near or (len(answer.as_tuple().digits) > 1 and _rounds_to(answer, exact))
+
+
+def _slips(formula: Formula) -> list[Slip]:
+    slips = [*formula.slips, Slip(-formula.value, _SIGN)]
+    if formula.relation == "←" and isinstance(formula.expression, Binary) and formula.expression.sign in "+−":
+        old = formula.expression.left
+        if getattr(old, "symbol", None) and str(old.symbol) == str(formula.result.symbol):  # type: ignore[attr-defined]
+            slips.append(Slip(float(old.evaluate()), _UNCHANGED))
+    return slips
+
+
+def mark(text: str, formula: Formula, decimals: int) -> Mark:
+    answer, exact = _read(text), numbers.decimal(formula.value)
+    if answer is None:
+        return Mark("unclear", tr("Type a number, such as −0.42."))
+    if answer == numbers.to_place(exact, numbers.last_place(exact, decimals)):
+        return Mark("right", tr("Right."))
+    slips = {numbers.decimal(slip.value): slip.why for slip in reversed(_slips(formula))}
+    slips = {value: why for value, why in slips.items() if value.is_finite() and value != exact}
+    nearest = min(slips, key=lambda value: abs(answer - value), default=Decimal("Infinity"))
+    if not _rounds_to(answer, exact) and abs(answer - nearest) < abs(answer - exact) and _close(answer, nearest):
+        return Mark("wrong", tr(slips[nearest]))
+    # Too few digits to tell the answer from a mistake are too few.
+    if _close(answer, exact) and not _rounds_to(answer, nearest):
+        return Mark("right", tr("Right."))
+    if _rounds_to(answer, exact) and answer:
+        return Mark("unclear", tr("Near it, but give more digits."))
+    return Mark("wrong", tr("Not yet. Try again, or see the working."))

@@ -1,0 +1,136 @@
+"""Quiz mode: holds back the next number of a frame until the learner has given it.
+
+Nothing is blanked out after the fact. While a question is open, the canvas is that of the phase before, in which the
+answer has not been computed, and the sentence, the later lines and the metrics are left out.
+"""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, replace
+from math import isclose
+
+import numpy as np
+
+from nnviz.core.expression import MOST_TERMS, Best, Digits, Expr, Var, numeral
+from nnviz.core.figures import Figure, Network
+from nnviz.core.formula import Formula, Line
+from nnviz.core.markup import Node, operator, row, word
+from nnviz.core.text import Phrase, tr
+from nnviz.course.marking import Mark, mark
+from nnviz.engine.frame import Frame
+
+HELP = {"name": Phrase("None"), "symbols": Phrase("Formula"), "numbers": Phrase("Numbers")}
+_INVITATION = Phrase("Type this number into the quiz, rounded as you would on paper. Then the working is shown.")
+_ASKED = word("?")._replace(tint="error")
+
+
+def _parts(expression: Expr) -> Iterator[Expr]:
+    yield expression
+    for field in vars(expression).values():
+        for part in field if isinstance(field, tuple) else (field,):
+            if isinstance(part, Expr):
+                yield from _parts(part)
+
+
+def _givens(formula: Formula, decimals: int) -> tuple[Node, ...] | None:
+    """The operands, with digits enough to get the answer from. None where a sum has too many terms to list."""
+    operands = [part for part in _parts(formula.expression) if isinstance(part, Var)]
+    if any(operand.value.size > MOST_TERMS for operand in operands):
+        return None
+    choices = [Digits(decimals, extra) for extra in (0, 1, 2, 3, 4, 6, 8, 11)]
+    with np.errstate(all="ignore"):
+        enough = (
+            each for each in choices if isclose(formula.expression.print(each).value, formula.value, rel_tol=1e-3)
+        )
+        digits = next(enough, choices[0])
+    lines = []
+    for operand in operands:
+        values = [numeral(digits.round(value), operand.colour(value)).node for value in operand.value.ravel().tolist()]
+        listed = [node for value in values for node in (operator(","), value)][1:]
+        lines.append(row(operand.print(None).node, operator("="), *listed))
+    return tuple(dict.fromkeys(lines))
+
+
+def _pointing(earlier: Figure, now: Figure) -> Figure:
+    """The earlier canvas, with the unit and links of the question lit."""
+    if not (isinstance(earlier, Network) and isinstance(now, Network)):
+        return earlier
+    focus = {(group.part, group.size): group.focus for group in now.groups}
+    lit = {(links.source, links.target, links.weights.values.shape): links for links in now.links}
+    links = []
+    for each in earlier.links:
+        twin = lit.get((each.source, each.target, each.weights.values.shape))
+        flow = twin.flow if twin and twin.flow != "update" else ""
+        links.append(replace(each, focus=twin.focus if twin else None, flow=flow, signal=np.zeros(())))
+    groups = tuple(replace(group, focus=focus.get((group.part, group.size))) for group in earlier.groups)
+    return replace(earlier, groups=groups, links=tuple(links))
+
+
+@dataclass(frozen=True)
+class Question:
+    key: Hashable
+    formula: Formula
+    name: Node
+    givens: tuple[Node, ...] | None
+
+
+class Quiz:
+    def __init__(self) -> None:
+        self.help = "symbols"
+        self.question: Question | None = None
+        self.asked = self.right = 0  # at the first try
+        self._tried: set[Hashable] = set()
+        self._settled: set[Hashable] = set()
+        self._decimals = 4
+
+    def pose(self, frame: Frame) -> Frame:
+        """Finds the frame's first open question, and returns the frame without its answer."""
+        self.question, self._decimals = None, frame.view.decimals
+        if frame.earlier is None or frame.racing:
+            return frame
+        for place, (formula, line) in enumerate(zip(frame.formulas, frame.lines, strict=True)):
+            key = frame.step, frame.phase, line.name, formula.value
+            if key not in self._settled and line.numbers.tag != "mn" and line.numbers != line.result:
+                self.question = Question(key, formula, line.name, _givens(formula, self._decimals))
+                choice = any(
+                    isinstance(part, Best) for each in frame.formulas[place:] for part in _parts(each.expression)
+                )
+                # Lighting a winner would name it.
+                canvas = frame.earlier if choice else _pointing(frame.earlier, frame.network)
+                lines = (*frame.lines[:place], self._blank(line, self.question.givens is None))
+                return replace(
+                    frame,
+                    lines=lines,
+                    formulas=(),
+                    sentence=tr(_INVITATION),
+                    stage="",
+                    network=canvas,
+                    panels={},
+                    metrics={},
+                )
+        return frame
+
+    def _blank(self, line: Line, long: bool) -> Line:
+        if long or self.help == "numbers":
+            return line._replace(result=_ASKED)
+        symbols = row(line.symbols, operator("="), _ASKED) if self.help == "symbols" else _ASKED
+        return line._replace(symbols=symbols, numbers=row(), result=row())
+
+    def answer(self, text: str) -> Mark:
+        assert self.question
+        marked = mark(text, self.question.formula, self._decimals)
+        if marked.verdict != "unclear":
+            self._count(marked.verdict == "right")
+        if marked.verdict == "right":
+            self._settled.add(self.question.key)
+        return marked
+
+    def give_up(self) -> None:
+        assert self.question
+        self._count(False)
+        self._settled.add(self.question.key)
+
+    def _count(self, right: bool) -> None:
+        assert self.question
+        if self.question.key not in self._tried:
+            self._tried.add(self.question.key)
+            self.asked, self.right = self.asked + 1, self.right + right

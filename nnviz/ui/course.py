@@ -1,0 +1,95 @@
+"""The way through the course: which page is open, and which have been read."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+
+from nnviz.course.lessons import FIRST, Lesson, course
+from nnviz.course.overview import lesson_on
+from nnviz.engine.desk import OWN
+from nnviz.engine.player import SPEEDS
+from nnviz.ui.dialogs.overview import OverviewDialog
+from nnviz.ui.preferences import Preferences
+
+if TYPE_CHECKING:
+    from nnviz.ui.controller import Controller
+
+
+def place_of(lesson: Lesson, page: int) -> Hashable:
+    """Pages that share an experiment share a run."""
+    experiment = lesson.pages[page].experiment
+    return id(lesson), next(k for k, each in enumerate(lesson.pages) if each.experiment is experiment)
+
+
+def where_left(preferences: Preferences) -> tuple[Lesson, int]:
+    name, _, page = str(preferences.value("bookmark", "")).rpartition(" ")
+    lesson = course().get(name, course()[FIRST])
+    return lesson, int(page) if name in course() and page in map(str, range(len(lesson.pages))) else 0
+
+
+class Course(QObject):
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller)
+        self.controller, self.side = controller, controller.window.sidebar
+        self.lessons = list(course().values())
+        self.side.lesson.turned.connect(self.turn_page)
+        self.side.lesson.restarted.connect(self._restart_page)
+        self.side.course.chosen.connect(self.open)
+        self.side.course.overview.clicked.connect(self.overview)
+
+    @property
+    def lesson(self) -> Lesson | None:
+        return self.side.lesson.lesson
+
+    def open(self, lesson: Lesson | None, page: int = 0) -> None:
+        place, experiment = (place_of(lesson, page), lesson.pages[page].experiment) if lesson else (OWN, None)
+        self.controller.send(lambda desk: desk.visit(place, experiment), lambda _: self.enter(lesson, page))
+
+    def enter(self, lesson: Lesson | None, page: int) -> None:
+        """Once the desk has the page's run in hand."""
+        controller, afresh = self.controller, lesson is not self.lesson or page == 0
+        controller.window.show_lesson(lesson, page)
+        speed = lesson.pages[page].speed if lesson else ""
+        if speed or afresh:
+            controller.window.transport.speed.setValue(SPEEDS[speed or "medium"])
+        if lesson:
+            if not any(lesson is known for known in self.lessons):
+                self.lessons.append(lesson)
+            look = lesson.pages[page].look
+            controller.trainer.send(lambda desk: desk.look(options={**desk.player.view.options, **look}))
+            controller.preferences.note_read(lesson.key, page)
+            if course().get(lesson.name) is lesson:
+                controller.preferences.setValue("bookmark", f"{lesson.name} {page}")
+        self.list_lessons()
+        controller.presenting.page_opened()
+        controller.ask_for_panels()
+
+    def list_lessons(self) -> None:
+        controller = self.controller
+        self.side.course.display(self.lessons, self.lesson, controller.showing.has_own, controller.preferences.read)
+
+    def forget(self) -> None:
+        for key in ("read", "bookmark"):
+            self.controller.preferences.remove(key)
+        self.list_lessons()
+
+    def turn_page(self, by: int) -> None:
+        lesson, page = self.lesson, self.side.lesson.page + by
+        if lesson and 0 <= page < len(lesson.pages):
+            self.open(lesson, page)
+        elif lesson and by > 0:
+            following = [k + 1 for k, known in enumerate(self.lessons[:-1]) if known is lesson]
+            self.open(self.lessons[following[0]]) if following else self.side.turn_to("course")
+
+    def _restart_page(self) -> None:
+        if self.lesson and self.controller.documents.may_discard(self.controller.showing.place):
+            experiment = self.lesson.pages[self.side.lesson.page].experiment
+            self.controller.send(lambda desk: desk.restart(experiment))
+
+    def overview(self) -> None:
+        dialog = OverviewDialog(self.controller.window)
+        dialog.chosen.connect(lambda model: self.open(lesson_on(model)))
+        dialog.open()

@@ -1,0 +1,106 @@
+"""The quiz's card: what is given, a field for the answer, and how it was marked."""
+
+from PySide6.QtCore import QEvent, QSize, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QLineEdit, QSizePolicy, QWidget
+
+from nnviz.core.markup import Node, operator, plain, row
+from nnviz.core.text import Phrase, tr
+from nnviz.course.marking import Mark
+from nnviz.course.quiz import HELP, Quiz
+from nnviz.ui.panes.cards import Card, say
+from nnviz.ui.typeset import Box, typeset
+from nnviz.ui.widgets import Button, Segments, across, down, holder, label, worded
+
+_TRANSPORT_KEYS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Space, Qt.Key.Key_Home, Qt.Key.Key_End)
+
+
+class Maths(QWidget):
+    """Lines of mathematics, made smaller where they would not fit."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self._size, self._page = size, Box()
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+
+    def display(self, lines: tuple[Node, ...]) -> None:
+        self._page = page = Box()
+        for box in (typeset(line, self._size) for line in lines):
+            page.put(box, 0, page.descent + box.ascent + 0.4 * self._size)
+        self.setAccessibleName("; ".join(map(plain, lines)))
+        self.updateGeometry()
+        self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(int(self._page.width) + 2, int(self._page.descent + 0.4 * self._size))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        wanted = self.sizeHint()
+        scale = min(self.width() / wanted.width(), self.height() / max(wanted.height(), 1), 1)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.scale(scale, scale)
+            self._page.draw(painter, 0, 0)
+
+
+class _Answer(QLineEdit):
+    def event(self, event: QEvent) -> bool:
+        """While it is empty, the keys that step and play keep their jobs."""
+        stepping = isinstance(event, QKeyEvent) and event.key() in _TRANSPORT_KEYS and not self.text()
+        return False if event.type() == QEvent.Type.ShortcutOverride and stepping else super().event(event)
+
+
+class QuizCard(Card):
+    answered = Signal(str)
+    gave_up = Signal()
+    went_on = Signal()
+    closed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.score, self.comment = label(look="muted"), label(look="complaint", wrap=True)
+        self.help = Segments(HELP)
+        self.help.choose("symbols")
+        self.givens, self.name, self.lead = Maths(17), Maths(19), label(look="muted", wrap=True)
+        self.name.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        self.field = worded(_Answer(), accessibleName=Phrase("Your answer"))
+        self.field.setMaxLength(40)
+        self.field.returnPressed.connect(self._enter)
+        self.check = Button(Phrase("Check"), "primary", self._enter)
+        self.show_working = Button(Phrase("Show the working"), "link", self.gave_up.emit)
+        self.next = Button(Phrase("Next phase ›"), "primary", self.went_on.emit)
+        self.asking = holder(down(across(self.name, self.field), across(self.show_working, None, self.check)))
+        close = Button(None, "plain", self.closed.emit, Phrase("End the quiz")).say("×")
+        head = across(label(Phrase("Quiz"), "title"), None, self.score, close)
+        foot = across(label(Phrase("Hint"), "muted"), self.help)
+        parts = (head, self.lead, self.givens, 4, self.asking, self.comment, across(None, self.next))
+        self.setLayout(down(*parts, None, foot, margin=(12, 6, 10, 10)))
+        self.setMinimumWidth(220)
+        self.comment.hide()
+        self._key: object = None
+
+    def _enter(self) -> None:
+        self.answered.emit(self.field.text())
+
+    def display(self, quiz: Quiz, marked: Mark | None) -> None:
+        question = quiz.question
+        self.score.setText(tr("{right} of {asked} right", right=quiz.right, asked=quiz.asked) if quiz.asked else "")
+        say(self.comment, marked.comment if marked else "")
+        self.comment.setProperty("look", "praise" if marked and marked.verdict == "right" else "complaint")
+        self.style().polish(self.comment)
+        if question is None:
+            self.lead.setText(tr("Nothing is left to work out in this phase."))
+        elif question.givens is None:
+            self.lead.setText(tr("The sum is long, so its numbers are put in for you."))
+        else:
+            self.lead.setText(tr("Work out the next number from these."))
+        self.givens.display(question.givens or () if question else ())
+        self.name.display((row(question.name, operator("=")),) if question else ())
+        self.asking.setVisible(question is not None)
+        self.next.setVisible(question is None)
+        if (key := question.key if question else None) != self._key:
+            self._key = key
+            self.field.clear()
+            (self.field if question else self.next).setFocus()
+        elif marked:
+            self.field.selectAll()

@@ -1,0 +1,103 @@
+"""The quiz, the way through the course, pinned curves and presenting, with keys and the mouse."""
+
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtTest import QTest
+
+from nnviz.core.markup import plain
+from nnviz.course.lessons import course
+from nnviz.course.overview import TASKS, lesson_on, picture
+from nnviz.engine.experiment import Experiment, model_names
+from nnviz.ui.dialogs.overview import OverviewDialog
+from nnviz.ui.theme import THEMES
+
+
+def working(app):
+    return "; ".join(plain(line.whole) for line in app.window.formula.working.lines)
+
+
+def test_a_quiz_hides_a_number_until_it_is_given(start):
+    app = start(course()["by-hand"])
+    card = app.window.quiz
+    app.press("Q")
+    assert card.isVisible()
+    assert not app.window.states[0].isVisible()
+    assert "0.0275" not in working(app)
+    app.type("-0.0275")
+    assert "sign" in card.comment.text()
+    app.type("0.028")
+    assert "0.0275" in working(app)
+    assert (
+        "0.5933" not in working(app) + app.canvas.hit(app.unit("unit_1", 0)).tip + app.window.formula.working.sentence
+    )
+    app.click(card.show_working)
+    assert "0.5933" in working(app)
+    assert "0.5933" in app.canvas.hit(app.unit("unit_1", 0)).tip
+    assert card.score.text() == "0 of 2 right"
+    app.press("Return")
+    assert app.frame.phase == 2
+    app.press("Right")
+    assert app.frame.phase == 3
+    app.click(app.window.transport.quiz)
+    assert app.window.states[0].isVisible()
+    assert "?" not in working(app)
+
+
+def test_progress_is_remembered(start):
+    app = start()
+    app.press("PageDown")
+    app.press("PageDown")
+    assert app.window.close()
+    again = start()
+    assert again.window.sidebar.lesson.page == 2
+    assert again.controller.preferences.read["backprop"] == {0, 1, 2}
+    again.controller.course.forget()
+    assert "backprop" not in again.controller.preferences.read
+
+
+def test_the_overview_has_every_network_with_a_picture_and_a_lesson(app):
+    assert {model for task in TASKS for model in task.models} == set(model_names())
+    for model in model_names():
+        assert all(picture(model, theme).is_file() for theme in THEMES)
+        assert lesson_on(model).pages[0].experiment.model == model
+    app.window.sidebar.turn_to("course")
+    app.click(app.window.sidebar.course.overview)
+    app.click(next(tile for row in app.dialog(OverviewDialog).tiles for tile in row if tile.model == "som"))
+    assert app.controller.course.lesson.name == app.frame.experiment.model == "som"
+
+
+def test_a_pinned_curve_outlasts_its_run_and_is_named_by_what_differs(start):
+    app = start(Experiment("mlp", settings={"learning_rate": 0.25}))
+    app.press("Right", Qt.KeyboardModifier.ControlModifier)
+    app.click(app.window.curves.pin)
+    pinned = app.frame.curves["train_loss"]
+    app.controller.take_up(lambda desk: desk.open(Experiment("mlp", settings={"learning_rate": 2})))
+    app.settle()
+    (mark,) = [mark for mark in app.window.curves.plot.figure.marks if mark.name == "Learning rate 0.25"]
+    assert (mark.xy == pinned).all()
+
+
+def test_a_clicker_goes_through_the_phases_then_the_finding_then_the_pages(app):
+    def click(key):
+        QTest.keyClick(app.window, getattr(Qt.Key, f"Key_{key}"))
+        app.settle()
+        return pane.page, app.frame.phase, pane.then.isVisible()
+
+    pane, size = app.window.sidebar.lesson, app.window.size()
+    app.controller.presenting.choose("curves")
+    app.press("F5")
+    assert app.window.isFullScreen()
+    assert not app.window.curves.isVisible()
+    forward = [click("PageDown") for _ in range(9)]
+    assert forward == [*((0, phase, False) for phase in range(1, 7)), (0, 6, True), (1, 6, False), (1, 0, False)]
+    assert click("PageUp")[0] == 0
+    click("Escape")
+    assert (app.window.stage, app.window.size()) == (None, size)
+    assert app.window.curves.isVisible()
+
+
+def test_a_click_on_the_magnified_canvas_picks_the_unit_under_it(app):
+    app.press("F5")
+    stage = app.window.stage
+    spot = app.canvas.mapTo(stage.content, app.unit("unit_1", 2))
+    app.click(stage.viewport(), QPointF(stage.mapFromScene(spot)))
+    assert app.frame.view.picks[0] == ("unit_1", (2,))
