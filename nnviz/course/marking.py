@@ -27,7 +27,7 @@ def _read(text: str) -> Decimal | None:
         number = Decimal(above) / Decimal(below) if divided else Decimal(above)
     except DecimalException:
         return None
-    return number if number.is_finite() and abs(number.adjusted()) < 300 and len(plain) < 60 else None
+    return number if number.is_finite() and abs(number.adjusted()) < 330 and len(plain) < 60 else None
 
 
 def _rounds_to(answer: Decimal, exact: Decimal) -> bool:

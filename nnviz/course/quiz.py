@@ -1,7 +1,7 @@
 """Quiz mode: holds back the next number of a frame until the learner has given it.
 
-Nothing is blanked out after the fact. While a question is open, the canvas is that of the phase before, in which the
-answer has not been computed, and the sentence, the later lines and the metrics are left out.
+While a question is open, the canvas is that of the phase before, in which the answer has not been computed, and the
+sentence, the later lines, the panels and the metrics are left out.
 """
 
 from collections.abc import Hashable, Iterator
@@ -11,7 +11,7 @@ from math import isclose
 import numpy as np
 
 from nnviz.core.expression import MOST_TERMS, Best, Digits, Expr, Var, numeral
-from nnviz.core.figures import Figure, Network
+from nnviz.core.figures import Figure, Network, Quantity
 from nnviz.core.formula import Formula, Line
 from nnviz.core.markup import Node, operator, row, word
 from nnviz.core.text import Phrase, tr
@@ -65,6 +65,28 @@ def _pointing(earlier: Figure, now: Figure) -> Figure:
     return replace(earlier, groups=groups, links=tuple(links))
 
 
+def _without(figure: Figure, results: list[Var]) -> Figure:
+    """Some canvases work a number out a phase ahead of its formula."""
+    if not isinstance(figure, Network):
+        return figure
+
+    def innocent(quantity: Quantity) -> bool:
+        places = ((result, unit) for result in results for unit in np.flatnonzero(quantity.values == result.value))
+        return all(str(quantity.symbol(int(unit))) != str(result.symbol) for result, unit in places)
+
+    groups = (
+        replace(group, value=group.value if group.value and innocent(group.value) else None, notes=tuple(filter(innocent, group.notes)))
+        for group in figure.groups
+    )
+    return replace(figure, groups=tuple(groups))
+
+
+def _canvas(earlier: Figure, now: Figure, open_formulas: tuple[Formula, ...]) -> Figure:
+    canvas = _without(earlier, [formula.result for formula in open_formulas if formula.relation == "="])
+    chooses = any(isinstance(part, Best) for formula in open_formulas for part in _parts(formula.expression))
+    return canvas if chooses else _pointing(canvas, now)  # lighting a winner would name it
+
+
 @dataclass(frozen=True)
 class Question:
     key: Hashable
@@ -91,22 +113,10 @@ class Quiz:
             key = frame.step, frame.phase, line.name, formula.value
             if key not in self._settled and line.numbers.tag != "mn" and line.numbers != line.result:
                 self.question = Question(key, formula, line.name, _givens(formula, self._decimals))
-                choice = any(
-                    isinstance(part, Best) for each in frame.formulas[place:] for part in _parts(each.expression)
-                )
-                # Lighting a winner would name it.
-                canvas = frame.earlier if choice else _pointing(frame.earlier, frame.network)
                 lines = (*frame.lines[:place], self._blank(line, self.question.givens is None))
-                return replace(
-                    frame,
-                    lines=lines,
-                    formulas=(),
-                    sentence=tr(_INVITATION),
-                    stage="",
-                    network=canvas,
-                    panels={},
-                    metrics={},
-                )
+                canvas = _canvas(frame.earlier, frame.network, frame.formulas[place:])
+                posed = replace(frame, lines=lines, sentence=tr(_INVITATION), network=canvas)
+                return replace(posed, formulas=(), stage="", panels={}, metrics={})
         return frame
 
     def _blank(self, line: Line, long: bool) -> Line:

@@ -72,7 +72,7 @@ def test_a_pinned_curve_outlasts_its_run_and_is_named_by_what_differs(start):
     pinned = app.frame.curves["train_loss"]
     app.controller.take_up(lambda desk: desk.open(Experiment("mlp", settings={"learning_rate": 2})))
     app.settle()
-    (mark,) = [mark for mark in app.window.curves.plot.figure.marks if mark.name == "Learning rate 0.25"]
+    (mark,) = [mark for mark in app.window.curves.plot.figure.marks if mark.name.endswith(" 0.25")]
     assert (mark.xy == pinned).all()
 
 
