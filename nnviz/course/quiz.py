@@ -75,7 +75,11 @@ def _without(figure: Figure, results: list[Var]) -> Figure:
         return all(str(quantity.symbol(int(unit))) != str(result.symbol) for result, unit in places)
 
     groups = (
-        replace(group, value=group.value if group.value and innocent(group.value) else None, notes=tuple(filter(innocent, group.notes)))
+        replace(
+            group,
+            value=group.value if group.value and innocent(group.value) else None,
+            notes=tuple(filter(innocent, group.notes)),
+        )
         for group in figure.groups
     )
     return replace(figure, groups=tuple(groups))

@@ -16,6 +16,7 @@ from nnviz.data.preparation import Prepared
 from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.history import Curves
+from nnviz.engine.listing import Listing, listing_of
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Frame:
     batch: tuple[int, int]  # the sample explained, and how many there are
     network: Figure
     earlier: Figure | None  # for a quiz: the network one phase before
+    listing: Listing | None  # while the Algorithm tab is open
     offered: Mapping[str, str]  # panel → title
     panels: Mapping[str, Figure]
     parameters: State  # between steps: what an edit would change
@@ -107,6 +109,7 @@ def frame_of(cursor: Cursor, view: View, hurried: bool = False, recent: Mapping[
         batch=batch,
         network=network,
         earlier=earlier,
+        listing=listing_of(cursor) if view.code and not hurried else None,
         offered={key: panel.title for key, panel in offered.items()},
         panels=panels,
         parameters={name: run.checkpoints.before(run.step).state[name] for name in run.model.parameters},

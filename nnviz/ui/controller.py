@@ -80,7 +80,9 @@ class Controller(QObject):
         window.transport.reset.connect(self.reset)
         window.transport.speed.valueChanged.connect(self._set_speed)
         window.transport.language.clicked.connect(lambda: self.set_language("en" if language() == "zh" else "zh"))
-        window.formula.phases.chosen.connect(lambda index: self.send(lambda desk: desk.player.go_to_phase(index)))
+        for chosen in (window.formula.phases.chosen, window.network.algorithm.phase_chosen):
+            chosen.connect(lambda index: self.send(lambda desk: desk.player.go_to_phase(index)))
+        window.network.turned.connect(lambda code: self.send(lambda desk: desk.look(code=code)))
         window.formula.picked.connect(self.pick)
         window.curves.sought.connect(self.seek)
         for card in (window.network, window.companion, *window.states):
@@ -251,6 +253,7 @@ class Controller(QObject):
         if self.trainer.isRunning():
             if not self.documents.may_close():
                 return False
+            self.presenting.leave()
             self.preferences.setValue("geometry", self.window.saveGeometry())
             self.preferences.setValue("layout", self.window.chosen_layout())
             self.preferences.sync()

@@ -24,7 +24,7 @@ from nnviz.ui.pictures import STILL, save_picture
 from nnviz.ui.theme import THEMES
 from nnviz.ui.window import Window
 
-_SIZES = {"network": QSize(900, 480), "formula": QSize(900, 260)}
+_SIZES = {"algorithm": QSize(900, 480), "network": QSize(900, 480), "formula": QSize(900, 260)}
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,8 @@ def render_run(record: Record, view: View, lesson: tuple[Lesson, int] | None, pi
     window = hidden_window(whole, *(lesson or (None, 0)))
     cursor = Cursor(Run(record), record.phase)
     view = replace(view, options=lesson[0].pages[lesson[1]].look) if lesson else view
-    parts = {name: window.parts[name] for name in ("network", "formula", "curves")}
+    parts = {name: window.parts[name] for name in ("network", "formula", "curves")} | {"algorithm": window.network}
+    window.network.turn(picture.panel == "algorithm")
     offered = frame_of(cursor, view).offered
     if picture.panel and picture.panel not in (*parts, *offered):
         raise unknown(tr("panel"), picture.panel, (*parts, *offered))
@@ -83,7 +84,7 @@ def render_run(record: Record, view: View, lesson: tuple[Lesson, int] | None, pi
         part.move(0, 0)
         part.resize(picture.size or _SIZES.get(picture.panel, QSize(560, 480)))
         part.show()
-    view = replace(view, panels=(window.states[0].key,))
+    view = replace(view, panels=(window.states[0].key,), code=window.network.shows_code)
     frame = frame_of(cursor, view)
     for _ in range(3):  # text wraps, and the layout settles, over a few rounds
         window.display(frame)

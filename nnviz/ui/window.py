@@ -10,9 +10,10 @@ from nnviz.core.text import language
 from nnviz.course.lessons import Lesson
 from nnviz.engine.frame import Frame
 from nnviz.ui.panes.banner import Banner
-from nnviz.ui.panes.cards import NetworkCard, StateCard
+from nnviz.ui.panes.cards import StateCard
 from nnviz.ui.panes.curves import CurvesCard
 from nnviz.ui.panes.formula import FormulaCard
+from nnviz.ui.panes.network import NetworkCard
 from nnviz.ui.panes.quiz import QuizCard
 from nnviz.ui.panes.sidebar import Sidebar
 from nnviz.ui.panes.transport import Transport
@@ -41,7 +42,7 @@ class Window(QMainWindow):
         self.transport, self.banner, self.sidebar = Transport(), Banner(), Sidebar()
         self.advice, self.quiz = Banner(), QuizCard()
         self.stage: Stage | None = None
-        self._quizzing, self._state_before = False, self.windowState()
+        self._quizzing, self._before_stage = False, (self.windowState(), self.geometry())
         self._presented: Collection[str] | None = None
         self._own: tuple[QByteArray | None, frozenset[str]] | None = None  # the layout that a mode has put aside
         self.network, self.formula, self.curves = NetworkCard(), FormulaCard(), CurvesCard()
@@ -120,7 +121,7 @@ class Window(QMainWindow):
         self.transport.set_presenting(panels is not None)
         self.menuBar().setVisible(panels is None)
         if panels is not None and self.stage is None:
-            self._state_before = self.windowState()
+            self._before_stage = self.windowState(), self.geometry()
             self.takeCentralWidget()
             self.stage = Stage(view)
             self.setCentralWidget(self.stage)
@@ -130,7 +131,10 @@ class Window(QMainWindow):
             self.stage = None
             self.setCentralWidget(view)
             view.show()
-            self.setWindowState(self._state_before)
+            state, geometry = self._before_stage
+            self.setWindowState(state)
+            if state == Qt.WindowState.WindowNoState:
+                self.setGeometry(geometry)
         self._follow_modes()
 
     def _follow_modes(self) -> None:

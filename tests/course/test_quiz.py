@@ -67,8 +67,7 @@ def stated_on(figure):
     for part in [each for _, each in figure.figures] if isinstance(figure, Stack) else [figure]:
         if isinstance(part, Network):
             quantities = [q for group in part.groups for q in (group.value, *group.notes) if q]
-            for quantity in (*quantities, *(links.weights for links in part.links)):
-                yield quantity
+            yield from (*quantities, *(links.weights for links in part.links))
 
 
 @every_case

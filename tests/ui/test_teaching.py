@@ -101,3 +101,13 @@ def test_a_click_on_the_magnified_canvas_picks_the_unit_under_it(app):
     spot = app.canvas.mapTo(stage.content, app.unit("unit_1", 2))
     app.click(stage.viewport(), QPointF(stage.mapFromScene(spot)))
     assert app.frame.view.picks[0] == ("unit_1", (2,))
+
+
+def test_the_algorithm_tab_follows_the_phases(app):
+    app.press("A")
+    app.press("Right", times=5)
+    assert app.window.network.algorithm.isVisible()
+    assert app.frame.listing.phase == "hidden_gradient"
+    app.click(app.window.network.tabs[0])
+    assert app.canvas.isVisible()
+    assert app.frame.listing is None

@@ -9,13 +9,11 @@ from PySide6.QtWidgets import QFrame, QLabel, QMenu, QSizePolicy, QWidget
 
 from nnviz.core.edits import Look
 from nnviz.core.figures import Button as Handle
-from nnviz.core.figures import Chooser, Figure, Network
-from nnviz.core.text import Phrase, tr
+from nnviz.core.figures import Chooser, Figure
 from nnviz.engine.frame import Frame, panel_key
 from nnviz.ui.theme import metrics
 from nnviz.ui.views.any import StackView
-from nnviz.ui.views.canvas.view import NetworkView
-from nnviz.ui.widgets import Button, Combo, Hint, across, down, empty, label, tooltip
+from nnviz.ui.widgets import Button, Combo, across, down, empty, label, tooltip
 
 
 class Card(QFrame):
@@ -138,37 +136,6 @@ def say(target: QLabel, text: str) -> None:
     if text != target.text():
         target.setText(text)
         target.setVisible(bool(text))
-
-
-class NetworkCard(FigureCard):
-    def __init__(self) -> None:
-        super().__init__()
-        self.hint = Hint()
-        header = across(label(Phrase("Network"), "title"), 4, self.controls, self.hint)
-        self.setLayout(down(header, self.view, self.note, margin=(12, 7, 12, 6), gap=2))
-        self.setMinimumSize(380, 200)
-        self._at: tuple[int, int] | None = None
-
-    @property
-    def canvas(self) -> NetworkView | None:
-        return next((view for view in self.view.views if isinstance(view, NetworkView)), None)
-
-    def display(self, frame: Frame) -> None:
-        self.draw(frame.network, frame.view.decimals)
-        if frame.stopped and frame.stopped != "diverged":
-            self.hint.say(" · ".join(filter(None, [frame.stage, frame.why_stopped])), "accent")
-        elif frame.stage:
-            self.hint.say(frame.stage, "text")
-        else:
-            self.hint.say(tr("Click any unit or weight to see its arithmetic") * isinstance(frame.network, Network))
-        if canvas := self.canvas:
-            canvas.racing = frame.racing
-            canvas.setAccessibleName(tr("Network"))
-            if frame.racing:
-                canvas.rest()
-            elif self._at not in (None, (frame.step, frame.phase)) and self.isVisible():
-                canvas.animate()
-        self._at = (frame.step, frame.phase)
 
 
 class StateCard(FigureCard):

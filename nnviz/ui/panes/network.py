@@ -1,0 +1,76 @@
+"""The centre of the window: the network, or in its place the algorithm that it is running."""
+
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QStackedLayout
+
+from nnviz.core.figures import Network
+from nnviz.core.text import Phrase, tr
+from nnviz.engine.frame import Frame
+from nnviz.ui.panes.algorithm import AlgorithmPane
+from nnviz.ui.panes.cards import FigureCard
+from nnviz.ui.views.canvas.view import NetworkView
+from nnviz.ui.widgets import Button, Hint, across, down, holder
+
+
+class NetworkCard(FigureCard):
+    turned = Signal(bool)  # whether to the algorithm
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.hint, self.algorithm = Hint(), AlgorithmPane()
+        self.tabs = [
+            Button(Phrase("Network"), "page", partial(self.turn, False)),
+            Button(
+                Phrase("Algorithm"),
+                "page",
+                partial(self.turn, True),
+                Phrase("The rule as pseudocode and as source (A)"),
+            ),
+        ]
+        self._pages, self._tools = QStackedLayout(), holder(across(self.controls))
+        self._pages.addWidget(holder(down(self.view, self.note, gap=2)))
+        self._pages.addWidget(self.algorithm)
+        self.setLayout(down(across(*self.tabs, 4, self._tools, self.hint), self._pages, margin=(12, 7, 12, 6), gap=2))
+        for tab in self.tabs:
+            tab.setCheckable(True)
+        self.tabs[0].setChecked(True)
+        self.setMinimumSize(380, 200)
+        self._at: tuple[int, int] | None = None
+
+    @property
+    def shows_code(self) -> bool:
+        return self._pages.currentWidget() is self.algorithm
+
+    def turn(self, to_code: bool) -> None:
+        self._pages.setCurrentIndex(to_code)
+        self._tools.setVisible(not to_code)
+        for place, tab in enumerate(self.tabs):
+            tab.setChecked(place == to_code)
+        self.turned.emit(to_code)
+
+    @property
+    def canvas(self) -> NetworkView | None:
+        return next((view for view in self.view.views if isinstance(view, NetworkView)), None)
+
+    def display(self, frame: Frame) -> None:
+        self.draw(frame.network, frame.view.decimals)
+        if frame.listing:
+            self.algorithm.display(frame.listing, frame.settings, frame.view.notation)
+        if frame.stopped and frame.stopped != "diverged":
+            self.hint.say(" · ".join(filter(None, [frame.stage, frame.why_stopped])), "accent")
+        elif frame.stage:
+            self.hint.say(frame.stage, "text")
+        elif self.shows_code:
+            self.hint.say(tr("Step, and the lines that ran light up"))
+        else:
+            self.hint.say(tr("Click any unit or weight to see its arithmetic") * isinstance(frame.network, Network))
+        if canvas := self.canvas:
+            canvas.racing = frame.racing
+            canvas.setAccessibleName(tr("Network"))
+            if frame.racing:
+                canvas.rest()
+            elif self._at not in (None, (frame.step, frame.phase)) and self.isVisible():
+                canvas.animate()
+        self._at = (frame.step, frame.phase)
