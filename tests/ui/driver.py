@@ -30,6 +30,10 @@ class Driver:
     def complaint(self):
         return self.window.banner.message.text() if self.window.banner.isVisible() else ""
 
+    @property
+    def advice(self):
+        return self.window.advice.message.text() if self.window.advice.isVisible() else ""
+
     def until(self, holds):
         self.qtbot.waitUntil(lambda: bool(holds()), timeout=30_000)
 

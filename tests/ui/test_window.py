@@ -154,10 +154,10 @@ def test_switching_model_and_closing_mid_run_are_clean(start):
 def test_divergence_is_explained_and_reset_works(start):
     app = start(Experiment("mlp", {"name": "line"}, {"learning_rate": 1000}))
     play_flat_out(app)
-    app.until(lambda: "learning rate, 1000" in app.complaint)
+    app.until(lambda: "learning rate, 1000" in app.advice)
     app.press("Right", times=3)
     app.press("R")
-    assert (app.frame.done, app.complaint) == (0, "")
+    assert (app.frame.done, app.advice) == (0, "")
 
 
 def test_formulas_copy_as_latex_and_mathml_in_the_chosen_notation(app):
