@@ -83,6 +83,14 @@ def test_the_defaults_recall_the_cue_on_every_seed_tried(data):
         assert (model.units == model.patterns[0]).all()
 
 
+def test_random_rows_are_distinct_rows_of_the_table_that_follow_the_seed():
+    first, again, other = (nnviz.train("hopfield", "random-patterns", random_rows=True, seed=n) for n in (1, 1, 2))
+    rows = first.model.rows.tolist()
+    assert len(set(rows)) == 8
+    assert rows == again.model.rows.tolist() != other.model.rows.tolist()
+    assert (first.model.patterns == 2 * first.data.train.inputs[rows] - 1).all()
+
+
 def test_a_mixture_is_called_spurious_and_a_negative_reversed():
     assert "spurious" in frame(nnviz.train("hopfield", start="mixture", damage=0.05)).network.note
     assert "reverse of memory A" in frame(nnviz.train("hopfield", damage=0.8)).network.note

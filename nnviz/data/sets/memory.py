@@ -29,7 +29,7 @@ def _bold_letters() -> Table:
 
 
 def _random_patterns() -> Table:
-    cells = np.random.default_rng(0).integers(2, size=(40, 100)).astype(float)
+    cells = np.random.default_rng(0).integers(2, size=(500, 100)).astype(float)
     return Table("", tuple(pixel_columns(10, 10)), cells, image=(10, 10), whole=True)
 
 

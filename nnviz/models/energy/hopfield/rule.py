@@ -46,8 +46,9 @@ class Hopfield(Model):
         self.size = len(data.features)
         UNITS.check(self.size)
         self.bits = Bits(data)
-        self.patterns = np.where(self.bits.train[: settings["patterns"]], 1.0, -1.0)
-        self.rows = np.arange(len(self.patterns))  # where each pattern came from; −1 if it was drawn
+        rows = rng.permutation(len(data.train)) if settings["random_rows"] else np.arange(len(data.train))
+        self.rows = rows[: settings["patterns"]].copy()  # where each pattern came from; −1 if it was drawn
+        self.patterns = np.where(self.bits.train[self.rows], 1.0, -1.0)
         self.stored = 0  # the patterns after these are waiting
         self.weights = np.zeros((self.size, self.size))
         self.synchronous = settings["update"] == "synchronous"

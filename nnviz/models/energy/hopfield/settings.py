@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from nnviz.core.dataset import Dataset
 from nnviz.core.limits import Limit
-from nnviz.core.settings import EPOCHS, Choice, Number, Settings, Several
+from nnviz.core.settings import EPOCHS, Choice, Flag, Number, Settings, Several
 from nnviz.core.text import Phrase
 
 UNITS = Limit(1024, Phrase("units in a Hopfield network"))
@@ -68,6 +68,12 @@ SETTINGS = (
         Phrase("The order in which a sweep visits the units, each once."),
         options={"random": Phrase("Shuffled"), "index": Phrase("By number")},
         only_if=("update", ("asynchronous",)),
+    ),
+    Flag(
+        "random_rows",
+        Phrase("Random rows"),
+        False,
+        Phrase("Stores rows chosen by the seed, in place of those at the top of the table."),
     ),
     Several(
         "first_state",
