@@ -68,6 +68,38 @@ class Name(Symbol):
         return word(self.base)
 
 
+class Written(Symbol):
+    """A name that is more than a letter with indices, such as a derivative."""
+
+    __slots__ = ("_node",)
+
+    def __init__(self, node: Node) -> None:
+        super().__init__("")
+        self._node = node
+
+    @property
+    def node(self) -> Node:
+        return self._node
+
+
+def derivative(of: Symbol, by: Symbol) -> Symbol:
+    return Written(Node("mfrac", "", tuple(row(Node("mi", "∂"), part.node) for part in (of, by))))
+
+
+class Maths(str):
+    """Plain text that a table sets as mathematics."""
+
+    node: Node
+
+    def __new__(cls, node: Node) -> "Maths":
+        text = super().__new__(cls, plain(node))
+        text.node = node
+        return text
+
+    def __getnewargs__(self) -> tuple[Node]:  # type: ignore[override]
+        return (self.node,)
+
+
 _COMMANDS = dict(
     zip(
         "αβγδεζηθκλμνξπρστφχψωΔΘΛΣΦΩ×·∑∏∂∇≥≤≠≈←→⋯‖⟨⟩±∞∈∧∨",
@@ -96,7 +128,7 @@ def _latex(node: Node) -> str:
             return r"\text{" + "".join(_ESCAPES.get(c, c) for c in node.text) + "}"
         case "mi" if len(node.text) > 1:
             return rf"\mathrm{{{node.text}}}"
-        case "mo" if node.text in "=+−×<>≥≤←":
+        case "mo" if node.text in "=≈+−×<>≥≤←":
             return f" {_LATEX.get(node.text, node.text)} "
         case "mi" | "mn" | "mo":
             return "".join(_LATEX.get(c, c) for c in node.text)
@@ -133,7 +165,7 @@ def plain(node: Node) -> str:
     parts = [plain(child) for child in node.children]
     held = [part if re.fullmatch(r"[\w.,]+|\([^()]*\)", part) else f"({part})" for part in parts]
     match node.tag:
-        case "mo" if node.text in "=+−×<>≥≤←":
+        case "mo" if node.text in "=≈+−×<>≥≤←":
             return f" {node.text} "
         case "msub" | "msubsup" | "munder":
             return f"{parts[0]}_{held[1]}" + "".join(f"^{sup}" for sup in held[2:])

@@ -6,8 +6,21 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter, QWheelEvent
 
 from nnviz.core.figures import Pick, Prose, Sheet
+from nnviz.core.markup import Maths
 from nnviz.ui.theme import metrics, theme
+from nnviz.ui.typeset import typeset
 from nnviz.ui.views.base import LEFT, FigureView, Hit, write
+
+
+def _width(cell: str) -> float:
+    return typeset(cell.node, 14).width if isinstance(cell, Maths) else metrics(12).horizontalAdvance(cell)
+
+
+def _write_cell(painter: QPainter, box: QRectF, cell: str, size: int, ink: str) -> None:
+    if not isinstance(cell, Maths):
+        return write(painter, box, cell, size, ink)
+    maths = typeset(cell.node, size + 2)  # its letters are smaller than those of text
+    return maths.draw(painter, box.center().x() - maths.width / 2, box.center().y() + 0.3 * size, theme().ink(ink))
 
 
 class SheetView(FigureView):
@@ -26,7 +39,7 @@ class SheetView(FigureView):
     def paint(self, painter: QPainter) -> None:
         figure, (visible, height) = self.figure, self._rows()
         lines = [figure.header, *(figure.rows[k] for k in visible)]
-        wanted = [max(map(metrics(12).horizontalAdvance, column)) + 8 for column in zip(*lines, strict=False)]
+        wanted = [max(map(_width, column)) + 8 for column in zip(*lines, strict=False)]
         widths = [width * self.width() / sum(wanted) for width in wanted]
         size = max(min(int(12 * self.width() / (sum(wanted) or 1)), 14 if height > 24 else 12), 9)
         for place, (number, cells) in enumerate(zip([-1, *visible], lines, strict=True)):
@@ -36,7 +49,7 @@ class SheetView(FigureView):
             painter.fillRect(QRectF(0, box.bottom() - 1, self.width(), 1), theme().ink("border"))
             for cell, width in zip(cells, widths, strict=False):
                 box.setWidth(width)
-                write(painter, box, cell, size, "text" if place else "muted")
+                _write_cell(painter, box, cell, size, "text" if place else "muted")
                 box.translate(width, 0)
         if len(visible) < len(figure.rows):
             share = self.height() / len(figure.rows)

@@ -12,6 +12,7 @@ from nnviz.core.text import tr
 from nnviz.maths import dense
 from nnviz.maths.activations import Mixed
 from nnviz.models.feedforward.mlp import units
+from nnviz.models.feedforward.mlp.network import Perceptrons
 from nnviz.models.feedforward.mlp.settings import MOST_LAYERS, MOST_UNITS
 from nnviz.models.feedforward.mlp.working import Working
 from nnviz.models.pictures.plane import Plane
@@ -37,7 +38,7 @@ def _scale(bounds: tuple[float, float] | None, values: Array) -> Scale:
     return Scale.between(*bounds) if bounds else Scale.signed(values)
 
 
-def diagram(working: Working, progress: Progress, plane: Plane | None) -> Network:
+def diagram(working: Working[Perceptrons], progress: Progress, plane: Plane | None) -> Network:
     model, names = working.model, working.names
     pictures: list[Array | None] = [None] * len(model.sizes)
     if plane is not None:
@@ -54,7 +55,7 @@ def diagram(working: Working, progress: Progress, plane: Plane | None) -> Networ
     return Network(tuple(groups), links, buttons=_layer_buttons(working) if "hidden" in model.settings else ())
 
 
-def _group(working: Working, progress: Progress, layer: int, pictures: Array | None) -> Group:
+def _group(working: Working[Perceptrons], progress: Progress, layer: int, pictures: Array | None) -> Group:
     model, names, data = working.model, working.names, working.model.data
     outputs = working.outputs(layer)[:, working.member].copy()
     value = Quantity(partial(names.output, layer), outputs, part=f"unit_{layer}")
@@ -75,9 +76,9 @@ def _group(working: Working, progress: Progress, layer: int, pictures: Array | N
     bias = names.sign * model.parameters[name]
     notes = [Quantity(partial(names.bias, layer), bias, part=name, parameter=name, sign=names.sign)]
     if layer == names.depth:
-        notes.append(Quantity(names.target, working.batch.targets[:, working.member].copy(), part="target"))
+        notes.append(Quantity(names.target, working.targets[:, working.member].copy(), part="target"))
     if layer >= progress.backward:
-        deltas = working.batch.layers[layer - 1].delta[:, working.member].copy()
+        deltas = working.layers[layer].delta[:, working.member].copy()
         notes.append(Quantity(partial(names.delta, layer), deltas, part=f"delta_{layer}", tint="error"))
     scale = _scale(model.activations[layer - 1].bounds, outputs if pictures is None else pictures)
     group = replace(group, notes=tuple(notes), scale=scale)
@@ -103,7 +104,7 @@ def _group(working: Working, progress: Progress, layer: int, pictures: Array | N
     )
 
 
-def _links(working: Working, progress: Progress, layer: int) -> Links:
+def _links(working: Working[Perceptrons], progress: Progress, layer: int) -> Links:
     model, name = working.model, f"weights_{layer}"
     weights = model.parameters[name].copy(order="K")
     here = layer == progress.layer
@@ -120,11 +121,11 @@ def _links(working: Working, progress: Progress, layer: int) -> Links:
     if here and progress.flow == "forward":
         return replace(links, flow="forward", signal=weights * working.outputs(layer - 1)[:, [working.member]])
     if here and progress.flow == "error":
-        return replace(links, flow="error", signal=weights * working.batch.layers[layer - 1].delta[:, working.member])
+        return replace(links, flow="error", signal=weights * working.layers[layer].delta[:, working.member])
     return links
 
 
-def _layer_buttons(working: Working) -> tuple[Button, ...]:
+def _layer_buttons(working: Working[Perceptrons]) -> tuple[Button, ...]:
     settings, buttons = working.model.tuning, []
     hidden = settings["hidden"]
     if hidden:

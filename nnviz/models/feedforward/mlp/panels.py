@@ -13,6 +13,7 @@ from nnviz.core.presenter import Presenter
 from nnviz.core.text import tr
 from nnviz.maths.activations import ACTIVATIONS, Linear, Softmax
 from nnviz.models.feedforward.mlp import units
+from nnviz.models.feedforward.mlp.network import Perceptrons
 from nnviz.models.feedforward.mlp.notation import Notation
 from nnviz.models.feedforward.mlp.working import Working
 from nnviz.models.pictures.samples import padded_span
@@ -43,11 +44,11 @@ def filters(look: Presenter[Any]) -> Figure:
     return Tiles(images, Scale.signed(images), part="unit_1", note=note)
 
 
-def activation_plot(working: Working, layer: int, unit: int, reached: bool) -> Plot:
-    """`reached` says whether the step has computed this layer yet."""
+def activation_plot(working: Working[Perceptrons], layer: int, unit: int, row: int, reached: bool) -> Plot:
+    """`reached` says whether the step has computed this layer for the training row yet."""
     model, names, member = working.model, working.names, working.member
-    batch = working.batch if reached else model.sent(model.data.train.inputs[working.batch.rows[[member]]])
-    nets = batch.layers[layer - 1].net[:, member if reached else 0].astype(float)
+    held = working.layers[layer] if reached else model.sent(model.data.train.inputs[[row]]).layers[layer - 1]
+    nets = held.net[:, member if reached else 0].astype(float)
     reach = max(4.0, 2 * np.ceil(abs(nets[unit]) * 0.55))
     x = np.append(np.linspace(-reach, reach, 161), nets[unit])
 
@@ -72,7 +73,7 @@ def activation_plot(working: Working, layer: int, unit: int, reached: bool) -> P
     return Plot(Axis(net, (-reach, reach)), Axis(inline(names.output(layer, unit))), marks, note=note)
 
 
-def activation_buttons(working: Working, layer: int, unit: int) -> tuple[Button, ...]:
+def activation_buttons(working: Working[Perceptrons], layer: int, unit: int) -> tuple[Button, ...]:
     model = working.model
     if "unit_activations" not in model.settings or not units.can_differ(model.tuning, layer):
         return ()

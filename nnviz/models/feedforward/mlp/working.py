@@ -1,21 +1,24 @@
 """The formulas of one backpropagation step, for one sample of its batch."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 import numpy as np
 
+from nnviz.core.arrays import Array
 from nnviz.core.expression import Expr, Sum, Var, call, lift
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol
 from nnviz.core.model import State
-from nnviz.maths import dense
 from nnviz.maths.activations import Activation, Softmax
-from nnviz.maths.losses import Squared
-from nnviz.models.descent import Weight
+from nnviz.maths.dense import Layer
+from nnviz.maths.losses import Loss, Squared
+from nnviz.models.descent import Descending, Weight
 from nnviz.models.feedforward.mlp import slips
-from nnviz.models.feedforward.mlp.network import Batch, Perceptrons
 from nnviz.models.feedforward.mlp.notation import Index, Notation
 
+M = TypeVar("M", bound=Descending, covariant=True)
 _SATURATED = 12.0  # past this net input, an output's distance from 0 or 1 is too fine to print
 
 
@@ -23,29 +26,39 @@ def _at(index: Index) -> int | slice:
     return slice(None) if isinstance(index, str) else index
 
 
-@dataclass
-class Working:
-    model: Perceptrons
-    batch: Batch
+@dataclass(frozen=True)
+class Working(Generic[M]):
+    model: M
+    layers: Mapping[int, Layer]  # by number: all of a perceptron's, or those at the top of another network
+    loss: Loss
+    targets: Array
     member: int
     names: Notation
     before: State
 
     @property
     def squared(self) -> bool:
-        return isinstance(self.model.loss, Squared)
+        return isinstance(self.loss, Squared)
 
-    def outputs(self, layer: int) -> np.ndarray:
-        return self.batch.layers[layer - 1].outputs if layer else self.batch.inputs
+    @property
+    def top(self) -> Layer:
+        return self.layers[self.names.depth]
+
+    @property
+    def samples(self) -> int:
+        return self.targets.shape[1]
+
+    def outputs(self, layer: int) -> Array:
+        return self.layers[layer].outputs if layer in self.layers else self.layers[layer + 1].inputs[:-1]
 
     def output(self, layer: int, unit: Index) -> Var:
         return Var(self.names.output(layer, unit), self.outputs(layer)[_at(unit), self.member])
 
     def target(self, unit: Index) -> Var:
-        return Var(self.names.target(unit), self.batch.targets[_at(unit), self.member])
+        return Var(self.names.target(unit), self.targets[_at(unit), self.member])
 
     def delta(self, layer: int, unit: Index) -> Var:
-        values = self.batch.layers[layer - 1].delta
+        values = self.layers[layer].delta
         return Var(self.names.delta(layer, unit), values[_at(unit), self.member], "error")
 
     def weight(self, layer: int, source: Index, unit: Index) -> Var:
@@ -57,7 +70,7 @@ class Working:
 
     def received(self, layer: int, unit: Index) -> Var:
         """Duda's net includes the bias; Zhou's α and β come before the threshold."""
-        net = self.batch.layers[layer - 1].net[_at(unit), self.member].astype(float)
+        net = self.layers[layer].net[_at(unit), self.member].astype(float)
         return Var(self.names.net(layer, unit), net + self.bias(layer, unit).value if self.names.zhou else net)
 
     def net(self, layer: int, unit: Index) -> Expr:
@@ -65,7 +78,7 @@ class Working:
         return received - self.bias(layer, unit) if self.names.zhou else received
 
     def _peak(self, layer: int) -> float:
-        return float(self.batch.layers[layer - 1].net[:, self.member].max())
+        return float(self.layers[layer].net[:, self.member].max())
 
     def _shifted(self, layer: int, unit: Index) -> Expr:
         """Softmax is the same with a constant taken from every net input, which keeps exp in range."""
@@ -77,7 +90,7 @@ class Working:
         weighted: Expr = Sum(i, self.weight(layer, i, unit) * self.output(layer - 1, i), keep=source)
         if not self.names.zhou:
             weighted += self.bias(layer, unit)
-        activation = self.model.activations[layer - 1].of(unit)
+        activation = self.layers[layer].activation.of(unit)
         if isinstance(activation, Softmax):
             everyone = Sum("m", activation.formula(self._shifted(layer, "m")), keep=unit)
             squashed = activation.formula(self._shifted(layer, unit)) / everyone
@@ -91,8 +104,8 @@ class Working:
 
     def _unit(self, layer: int, unit: int) -> tuple[Activation, float, float]:
         """Its activation, net input and output."""
-        held, at = self.batch.layers[layer - 1], (unit, self.member)
-        return self.model.activations[layer - 1].of(unit), float(held.net[at]), float(held.outputs[at])
+        held, at = self.layers[layer], (unit, self.member)
+        return self.layers[layer].activation.of(unit), float(held.net[at]), float(held.outputs[at])
 
     def _sample_error(self) -> Expr:
         top = self.names.depth
@@ -100,8 +113,8 @@ class Working:
         y, t = self.output(top, j), self.target(j)
         if self.squared:
             return lift(1) / 2 * Sum(j, (y - t if self.names.zhou else t - y) ** 2)
-        net = self.batch.output.net[:, self.member]
-        if isinstance(self.model.activations[-1], Softmax):
+        net = self.top.net[:, self.member]
+        if isinstance(self.top.activation, Softmax):
             if np.ptp(net) > 2 * _SATURATED:
                 return call("ln", Sum(j, call("exp", self._shifted(top, j)))) - Sum(j, t * self._shifted(top, j))
             if t.value.max() == 1:
@@ -113,7 +126,7 @@ class Working:
         return -Sum(j, t * call("ln", y) + (1 - t) * call("ln", 1 - y))
 
     def error(self) -> tuple[Formula, ...]:
-        errors = self.model.loss.errors(self.batch.output, self.batch.targets)
+        errors = self.loss.errors(self.top, self.targets)
         name = self.names.error(self.member + 1) if len(errors) > 1 else self.names.error()
         own = slips.error(Formula(Var(name, errors[self.member], "error"), self._sample_error()), self.squared)
         if len(errors) == 1:
@@ -126,13 +139,13 @@ class Working:
 
     @property
     def _count(self) -> Var:
-        return Var(Symbol("m" if self.names.zhou else "n"), len(self.batch.rows))
+        return Var(Symbol("m" if self.names.zhou else "n"), self.samples)
 
     def output_gradient(self, unit: int) -> tuple[Formula, ...]:
         top = self.names.depth
         signal = self.target(unit) - self.output(top, unit)
         if self.squared:
-            activation = self.model.activations[-1].of(unit)
+            activation = self.top.activation.of(unit)
             if isinstance(activation, Softmax):
                 signal -= Sum("m", self.output(top, "m") * (self.target("m") - self.output(top, "m")))
             signal = activation.chained(self.output(top, unit), signal)
@@ -142,7 +155,7 @@ class Working:
     def hidden_gradient(self, layer: int, unit: int, receiver: int | None) -> tuple[Formula, ...]:
         j = self.names.letter(self.names.depth)
         returned = Sum(j, self.weight(layer + 1, unit, j) * self.delta(layer + 1, j), keep=receiver)
-        activation, out = self.model.activations[layer - 1].of(unit), self.output(layer, unit)
+        activation, out = self.layers[layer].activation.of(unit), self.output(layer, unit)
         if not isinstance(activation, Softmax):
             formula = Formula(self.delta(layer, unit), activation.chained(out, returned))
             signals = returned.evaluate(), self._returned_too_late(layer, unit)
@@ -156,15 +169,15 @@ class Working:
         """What would come back to a hidden unit if plain descent had already moved the weights above it."""
         if not self.model.plain:
             return None
-        name, deltas = f"weights_{layer + 1}", self.batch.layers[layer].delta
-        changes = self._rate().evaluate() * (deltas @ self.outputs(layer)[unit])
+        name, deltas = f"weights_{layer + 1}", self.layers[layer + 1].delta
+        changes = self.rate().evaluate() * (deltas @ self.outputs(layer)[unit])
         if name in self.model.frozen:
             changes[self.model.frozen[name][unit]] = 0
         return float((self.before[name][unit] + changes) @ deltas[:, self.member])
 
-    def _rate(self) -> Expr:
+    def rate(self) -> Expr:
         rate = Var(Symbol("η"), self.model.settings["learning_rate"])
-        return rate / self._count if len(self.batch.rows) > 1 and self.model.averaged() else rate
+        return rate / self._count if self.samples > 1 and self.model.averaged() else rate
 
     def update(self, layer: int, source: int | None, unit: int) -> tuple[Formula, ...]:
         """Of one weight, or of the unit's bias where there is no source."""
@@ -177,7 +190,7 @@ class Working:
             return self.names.weight(layer, source, unit, prefix, sample)
 
         def part(member: int | slice, sample: str) -> Expr:
-            rate, deltas = self._rate(), self.batch.layers[layer - 1].delta[unit, member]
+            rate, deltas = self.rate(), self.layers[layer].delta[unit, member]
             product = (-rate if sign < 0 else rate) * Var(self.names.delta(layer, unit, sample), deltas, "error")
             if source is None:
                 return product
@@ -185,16 +198,16 @@ class Working:
 
         def asked(result: Var, sample: str) -> Formula:
             signal = None if source is None else float(self.output(layer - 1, source).value)
-            factors = self._rate().evaluate(), float(self.delta(layer, unit).value), signal
+            factors = self.rate().evaluate(), float(self.delta(layer, unit).value), signal
             return slips.change(Formula(result, part(self.member, sample)), *factors, threshold=sign < 0)
 
-        change = Var(symbol("Δ"), sign * dense.named(self.model.descent.change, self.model.sizes)[name][index])
+        change = Var(symbol("Δ"), sign * self.model.views(self.model.descent.change)[name][index])
         old = Var(symbol(), sign * self.before[name][index], "weight")
         new = Formula(Var(symbol(), sign * self.model.parameters[name][index], "weight"), old + change, "←")
         new = slips.moved(new, float(old.value), float(change.value))
         if self.is_frozen(name, index):
             return Formula(change, lift(0)), new
-        if len(self.batch.rows) == 1:
+        if self.samples == 1:
             return asked(change, ""), new
         k, number = self.names.sample_letter, f"[{self.member + 1}]"
         parts = part(slice(None), k).evaluate()
@@ -203,11 +216,9 @@ class Working:
 
     def learner(self, layer: int, source: int | None, unit: int) -> Weight:
         """The same weight or bias with its gradient, for an optimiser to explain."""
-        count, k = len(self.batch.rows), self.names.sample_letter
+        count, k = self.samples, self.names.sample_letter
         member, sample = (slice(None), f"[{k}]") if count > 1 else (0, "")
-        term: Expr = Var(
-            self.names.delta(layer, unit, sample), self.batch.layers[layer - 1].delta[unit, member], "error"
-        )
+        term: Expr = Var(self.names.delta(layer, unit, sample), self.layers[layer].delta[unit, member], "error")
         if source is not None:
             term *= Var(self.names.output(layer - 1, source, sample), self.outputs(layer - 1)[source, member])
         total = Sum(k, term, keep=self.member) if count > 1 else term

@@ -11,9 +11,11 @@ from nnviz.core.model import Phase
 from nnviz.core.presenter import Concern, Explanation, Panel, Presenter, listed
 from nnviz.core.text import Phrase, tr
 from nnviz.models.descent import Review, explain_review, explain_update, review_title
+from nnviz.models.feedforward.mlp.derivation import CHAIN, deriving, with_chooser
 from nnviz.models.feedforward.mlp.notation import Notation
 from nnviz.models.pictures.samples import explain_sample
 from nnviz.models.sequences.elman import panels
+from nnviz.models.sequences.elman.chain_rule import RECURRING, ThroughTime
 from nnviz.models.sequences.elman.diagram import Diagram, Focus
 from nnviz.models.sequences.elman.rule import (
     Copy,
@@ -108,6 +110,8 @@ class ElmanPresenter(Presenter[Elman]):
 
     def concern(self, phase: Phase, pick: Pick) -> Concern:
         part, time = _parted(pick)
+        if deriving(self) and part in self.model.parameters:
+            return Concern.USES  # a derivation runs through every phase
         if time is not None and getattr(phase, "time", time) != time:
             return Concern.NONE
         if type(phase) is (Update if part in self.model.parameters else _COMPUTES.get(part)):
@@ -131,13 +135,28 @@ class ElmanPresenter(Presenter[Elman]):
         weight = (part, at) if part in self.model.parameters else None
         if weight is None and isinstance(self.phase, Update):
             weight = "context_weights", (0, hidden)
+        if deriving(self):
+            weight = name, at = self._followed
+            hidden = at[-1] if name in RECURRING else hidden
         return Focus(time, source, hidden, output, weight)
+
+    @property
+    def _followed(self) -> tuple[str, tuple[int, ...]]:
+        """The weight that the chain rule is written out for."""
+        name = pick.part if (pick := self.latest(*self.model.parameters)) else "context_weights"
+        return name, self.picked(name, *self.model.parameters[name].shape)
+
+    @cached_property
+    def _chain(self) -> ThroughTime:
+        return ThroughTime(self, self.working, *self._followed)
 
     def _source(self, name: str) -> int | None:
         part, _, at = self._pick
         return at[0] if part == name else None
 
     def explain(self) -> Explanation:
+        if deriving(self) and (derived := self._chain.explain()):
+            return derived
         working, (time, source, hidden, output, weight) = self.working, self._focus
         match self.phase:
             case Sample():
@@ -222,4 +241,5 @@ class ElmanPresenter(Presenter[Elman]):
         return Diagram(self, self.working, self._focus).figure()
 
     def panels(self) -> dict[str, Panel]:
-        return panels.offered(self, self.working)
+        chain = Panel(tr("Chain rule"), lambda: with_chooser(self, self._chain.sheet()))
+        return panels.offered(self, self.working) | {CHAIN: chain}

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from types import SimpleNamespace
-from typing import Any
 
 import numpy as np
 
@@ -56,13 +54,10 @@ class Working:
         return time if self.model.series else self.member if time == self.net.length - 1 else None
 
     @cached_property
-    def top(self) -> layered.Working:
+    def top(self) -> layered.Working[Elman]:
         """From the hidden layer up, this is a perceptron with a sample for each answer."""
-        output = self.net.output
-        layers = [SimpleNamespace(outputs=output.inputs[:-1]), output]
-        batch: Any = SimpleNamespace(layers=layers, output=output, targets=self.net.targets, rows=self.net.targets[0])
-        model: Any = self.model
-        return layered.Working(model, batch, self.member, self.names, self.before)
+        layers, targets = {2: self.net.output}, self.net.targets
+        return layered.Working(self.model, layers, self.model.loss, targets, self.member, self.names, self.before)
 
     def symbol(self, name: str, *index: Index) -> Symbol:
         if name == "context_weights":
