@@ -6,9 +6,9 @@ from multiprocessing import active_children
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QImage, QTextDocumentFragment
+from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QLabel
 
 from nnviz.cli import main
 from nnviz.core.figures import Axis, Band, Path, Plot, Points
@@ -132,8 +132,9 @@ def test_a_sweep_marks_the_value_with_the_best_mean_over_the_folds():
 
 
 def test_every_view_draws_diverging_runs_and_networks_that_measure_different_things(qtbot):
-    wild = Experiment("lms", settings={"epochs": 400, "learning_rate": 50.0})
-    results = run_study(Study.of({"wild": wild, "map": Experiment("som"), "bp": BP}, sweep=("epochs", [0, 2])))
+    wild = Experiment("lms", settings={"learning_rate": 1000.0})
+    results = run_study(Study.of({"wild": wild, "map": Experiment("som"), "bp": BP}, sweep=("epochs", [0, 8])))
+    assert results.arm("wild", 8).diverged
     qtbot.addWidget(view := PlotView())
     for name in views(results.study):
         for metric in measures(results, name):
@@ -143,9 +144,18 @@ def test_every_view_draws_diverging_runs_and_networks_that_measure_different_thi
                 assert plot.x.name and plot.y.name and np.isfinite(view.spans).all()
 
 
+@pytest.mark.parametrize("name", study_file.bundled())
+def test_a_bundled_study_opens_on_a_chart_with_something_in_it(name):
+    study = study_file.bundled()[name]
+    arms = tuple(replace(arm, experiment=arm.experiment.with_settings({"epochs": 1})) for arm in study.arms)
+    results = run_study(replace(study, arms=arms, seeds=1))
+    plot = plot_of(results, Look.first(results))
+    assert plot.x.name and plot.y.name and any(len(mark.xy) for mark in plot.marks)
+
+
 def test_the_finding_waits_for_the_run_and_the_curves_are_medians(user):
     dialog = user.open(PAIR)
-    assert QTextDocumentFragment.fromHtml(dialog.question.text()).toPlainText() == "<u>Which</u>?"
+    assert dialog.question.text() == "<u>Which</u>?"
     assert not dialog.finding.isVisible() and not dialog.export.isEnabled()
     user.run()
     assert dialog.finding.isVisible() and dialog.finding.text() == "This."
@@ -153,7 +163,7 @@ def test_the_finding_waits_for_the_run_and_the_curves_are_medians(user):
     assert fast.xy[-1] == pytest.approx([6, np.median([last_error(FAST, seed) for seed in range(3)])])
     assert slow.pattern != fast.pattern and len(user.marks(Band)) == 2
     assert user.findings.arms.cells.text(0, 0) == "<b>slow</b>" and dialog.title.text() == "<i>Rates</i>"
-    assert dialog.title.textFormat() == dialog.notes.textFormat() == Qt.TextFormat.PlainText
+    assert {label.textFormat() for label in dialog.findChildren(QLabel)} == {Qt.TextFormat.PlainText}
     assert dialog.width() <= 1280 and dialog.height() <= 650
 
     user.click(user.findings.log)
@@ -173,7 +183,7 @@ def test_a_clicked_row_or_dot_is_trained_in_the_window_to_the_same_end(user):
     assert user.app.window.transport.speed.value() == user.app.window.transport.speed.maximum()
 
     user.click(findings.views.buttons["runs"])
-    user.click(findings.chart, QPointF(*findings.chart.to_pixels(findings.chart._xy[-1][5])).toPoint())
+    user.click(findings.chart, QPointF(*findings.chart.to_pixels(findings.chart._xy[0][5])).toPoint())
     user.app.settle()
     assert user.trained_in_the_window() == (2, pytest.approx(last_error(FAST, 2)))
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.figures import Axis, Band, Mark, Path, Plot, Points
+from nnviz.core.settings import Number, Several
 from nnviz.core.text import Phrase, tr
 from nnviz.engine.studies.results import Outcome, Results, Summary
 from nnviz.engine.studies.study import Study, swept_setting, value_text
@@ -17,6 +18,7 @@ from nnviz.ui.views.plot import round_step
 VIEWS = {"curves": Phrase("Curves"), "sweep": Phrase("Sweep"), "runs": Phrase("Single runs")}
 COSTS = {"epochs": Phrase("Epochs"), "updates": Phrase("Updates made"), "seconds": Phrase("Seconds")}
 _MOST_CURVES = 5  # past this, a sweep is easier to read than its curves
+_MOST_UNSWEPT = 8  # and past this, so are the runs' ends
 _MOST_TRACES = 50
 _LARGEST = 1e100  # what a diverging run is drawn up to
 
@@ -36,7 +38,13 @@ class Look:
         study = results.study
         if study.sweep and (study.folds or len(study.arms) > _MOST_CURVES):
             return cls.of(results, "sweep", results.criterion or results.metric)
-        return cls.of(results, "curves", results.metric)
+        experiments, chart = [arm.experiment for arm in study.arms], chart_of(study, results.metric)
+        if len(experiments) > _MOST_UNSWEPT:
+            racing = all(experiment.settings.get("target_error") for experiment in experiments)
+            return cls.of(results, "runs", "epochs" if racing else results.metric)
+        # Different networks that are scored alike have their ends in common, but not their epochs.
+        rivals = chart and chart.share and len({experiment.model for experiment in experiments}) > 1
+        return cls.of(results, "runs" if rivals else "curves", results.metric)
 
     @classmethod
     def of(cls, results: Results, view: str, metric: str) -> Self:
@@ -116,18 +124,19 @@ def _curves(results: Results, look: Look) -> Plot:
         if len(results.arms) == 1 or len(look.singled) == 1:
             curves = [run.curves[look.metric] for run in arm.outcomes[:_MOST_TRACES] if look.metric in run.curves]
             traces = [_bounded(c[c[:, 0] > 0] if look.log_time else c) for c in curves if len(curves) > 1]
-            spreads += [Path(xy, ink=ink, style="faint", name=tr("single runs")) for xy in traces]
+            spreads += [Path(xy, ink=ink, style="faint") for xy in traces]
         spreads.append(Band(epochs, low, high, ink=ink))
         lines.append(Path(xy, name=arm.label, ink=ink, pattern=pattern))
-        ends.append(Points(xy[-1:], classes=np.full(len(xy[-1:]), ink)))
+        end = xy[epochs >= (arm.epochs or 0)][:1]  # where the median run stopped
+        ends.append(Points(end, classes=np.full(len(end), ink)))
     marks = (*spreads, *lines, *ends)
     units = {arm.experiment.kind.epoch_name for arm in results.study.arms}
     unit = units.pop() if len(units) == 1 else Phrase("Epoch")
     time = Axis(tr(unit), log=look.log_time)
-    if look.log_time and (reach := [end for line in lines for end in line.xy[:, 0]]):
+    if look.log_time and (reach := [epoch for line in lines for epoch in line.xy[:, 0]]):
         time = time._replace(span=(min(reach) / 1.1, max(reach) * 1.2))
-    elif end := max((line.xy[-1, 0] for line in lines if len(line.xy)), default=0):
-        time = time._replace(span=(-0.01 * end, 1.02 * end))
+    elif last := max((line.xy[-1, 0] for line in lines if len(line.xy)), default=0):
+        time = time._replace(span=(-0.01 * last, 1.02 * last))
     return Plot(time, _axis(metric_title(results.study, look.metric), marks, look.log), marks)
 
 
@@ -167,8 +176,11 @@ def _middle(results: Results, arm: Summary, metric: str) -> float:
 
 def _sweep(results: Results, look: Look) -> Plot:
     study, series = results.study, _series(results)
-    name = tr(swept_setting(study.arms[0].experiment, study.sweep).label)
-    x, places = swept_axis(name, [summary.arm.value for summary in series[0]])
+    setting, values = swept_setting(study.arms[0].experiment, study.sweep), [each.arm.value for each in series[0]]
+    x, places = swept_axis(tr(setting.label), values)
+    if isinstance(setting, Several) and isinstance(setting.item, Number):
+        # Or one layer of 8 units would be read as 8 layers.
+        x = x._replace(name=tr("{title} ({part})", title=setting.label, part=setting.item.label))
     title, chart = measures(results, look.view).get(look.metric, ""), chart_of(study, look.metric)
     lines = [(str(arms[0].arm.name) if len(series) > 1 else "", arms, look.metric) for arms in series]
     if len(series) == 1 and chart and len(together := [key for key in chart.series if key in results.metrics]) == 2:
@@ -213,7 +225,7 @@ def _runs(results: Results, look: Look) -> Plot:
     dots = Points(
         np.column_stack([values, heights]),
         classes=np.array([dress[arm][0] for arm in arms], dtype=int),
-        style="solid" if len(runs) <= 150 and top < 8 else "small",
+        style="faint" if len(runs) > 300 else "small" if len(runs) > 80 or top >= 8 else "solid",
         describe=describe,
         part="run",
     )
@@ -226,4 +238,4 @@ def _runs(results: Results, look: Look) -> Plot:
     middle = tr("mean") if look.metric == results.criterion else tr("median")
     line = Path(np.reshape(middles, (-1, 2)), name=middle, ink="text", join="pairs", style="thin")
     y = Axis(tr("Arm"), ticks=tuple(arm.label for arm in reversed(results.arms)))
-    return Plot(_axis(title, [dots], look.log, 0), y, (line, dots))
+    return Plot(_axis(title, [dots], look.log, 0), y, (dots, line))

@@ -19,7 +19,6 @@ from nnviz.ui.dialogs.base import Dialog
 from nnviz.ui.dialogs.choosing import ask_save, last_folder
 from nnviz.ui.jobs import Job
 from nnviz.ui.panes.cards import say
-from nnviz.ui.panes.lesson import _paragraph, _rich
 from nnviz.ui.pictures import STILL
 from nnviz.ui.studies.composer import Composer
 from nnviz.ui.studies.findings import Findings
@@ -93,9 +92,9 @@ class StudyDialog(Dialog):
         return holder(across(*parts, gap=8))
 
     def _body(self) -> QWidget:
-        self.title, self.question = label(look="heading", wrap=True), _paragraph()
+        self.title, self.question = label(look="heading", wrap=True), label(wrap=True)
         self.plan, self.notes = label(look="muted", wrap=True), label(look="muted", wrap=True)
-        self.finding = _paragraph()
+        self.finding = label(wrap=True)
         self.answer = holder(down(label(Phrase("FINDING"), "section"), self.finding, margin=8, gap=3), "tip")
         self.composer, self.findings = Composer(), Findings()
         self.composer.changed.connect(self._describe)
@@ -153,10 +152,10 @@ class StudyDialog(Dialog):
         results, study = self.results.get(self.key), self.studies.get(self.key)
         self.composer.setVisible(study is None)
         self.title.setText(str(study.title) if study else "")
-        self.question.setText(_rich(study.question) if study else "")
+        self.question.setText(str(study.question) if study else "")
         for text in (self.title, self.question):
             text.setVisible(bool(text.text()))
-        self.finding.setText(_rich(study.finding) if study and results and results.complete else "")
+        self.finding.setText(str(study.finding) if study and results and results.complete else "")
         self.answer.setVisible(bool(self.finding.text()))
         try:
             self.plan.setText(_plan(study or self.composer.study()))

@@ -27,7 +27,8 @@ class Findings(QSplitter):
         self.results: Results | None = None
         self.look = Look("curves", "", False)
         self.views, self.chart = Segments(VIEWS), Chart()
-        self.measure = worded(Combo(22), accessibleName=Phrase("What is drawn"))
+        self.measure = worded(Combo(), accessibleName=Phrase("What is drawn"))
+        self.measure.setSizeAdjustPolicy(Combo.SizeAdjustPolicy.AdjustToContents)
         self.log = Button(Phrase("Log"), "tab", self._rescale, Phrase("Logarithmic or linear axis"))
         self.log_time = Button(Phrase("Log epochs"), "tab", self._rescale, Phrase("Logarithmic or linear axis"))
         self.waiting = label(look="muted", wrap=True)

@@ -32,7 +32,7 @@ def summary_sheet(results: Results) -> Sheet:
 
 def notes(results: Results, look: Look) -> str:
     if results.complete:
-        return " ".join(table.notes(results, look.view != "runs"))
+        return "\n".join(table.notes(results, look.view != "runs"))
     return tr("Only {done} of {count} runs have finished.", done=len(results.outcomes), count=results.study.count)
 
 

@@ -60,7 +60,7 @@ def _ticks(axis: Axis, span: Span, room: int) -> list[tuple[float, str]]:
         for place in map(math.log10, axis.at) if axis.log else axis.at:
             if not places or place - places[-1] > 0.8 * (high - low) / room:
                 places.append(place)
-    elif axis.log and high - low < 2:
+    elif axis.log and high - low < max(room / 3, 2):
         places = [p + math.log10(k) for p in range(math.floor(low), math.ceil(high) + 1) for k in (1, 2, 5)]
     else:
         step = max(step, 1) if axis.log else step
