@@ -20,7 +20,7 @@ from nnviz.data.table import Table
 from nnviz.engine.cursor import Cursor
 from nnviz.engine.diagnosis import diagnose, fixed
 from nnviz.engine.experiment import Experiment
-from nnviz.engine.frame import Frame
+from nnviz.engine.frame import Frame, OnFault
 from nnviz.engine.player import Player
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
@@ -44,6 +44,7 @@ class Showing:
     frame: Frame
     place: Hashable
     revision: int  # counts edits, so that an unchanged desk need not be written out again
+    runs: int  # counts the runs taken up, so that a click on one is not applied to the next
     can_undo: bool
     can_redo: bool
     unsaved: frozenset[Hashable]
@@ -82,7 +83,7 @@ class Desk:
     def __init__(self, place: Hashable, source: Experiment | Record, view: View) -> None:
         self.player = Player(_cursor(source), view)
         self.place, self.works = place, {place: Work()}
-        self.revision = 0
+        self.revision = self.runs = 0
         self._gesture: Hashable = None
         self._diagnosed: tuple[object, float, Diagnosis | None] = None, -inf, None  # of what, when, and what it was
 
@@ -103,11 +104,12 @@ class Desk:
         assert record
         return record
 
-    def showing(self, full: bool = True) -> Showing:
+    def showing(self, full: bool = True, on_fault: OnFault = None) -> Showing:
         unsaved = frozenset(place for place, work in self.works.items() if work.unsaved)
         undo, redo = bool(self.work.undo), bool(self.work.redo)
-        frame = self.player.frame(full)
-        return Showing(frame, self.place, self.revision, undo, redo, unsaved, OWN in self.works, self._diagnosis(frame))
+        frame = self.player.frame(full, on_fault)
+        counts = self.revision, self.runs
+        return Showing(frame, self.place, *counts, undo, redo, unsaved, OWN in self.works, self._diagnosis(frame))
 
     def _diagnosis(self, frame: Frame) -> Diagnosis | None:
         """Once a second while the run races."""
@@ -150,7 +152,7 @@ class Desk:
         self.player.take_up(cursor)
         self.look(picks=(), inspecting=False)
         self._diagnosed = None, -inf, None
-        self.revision += 1
+        self.revision, self.runs = self.revision + 1, self.runs + 1
 
     @contextmanager
     def _undoable(self, by_hand: bool = False, gesture: Hashable = None) -> Iterator[None]:

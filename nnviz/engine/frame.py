@@ -1,22 +1,25 @@
 """Everything the window shows of one moment, as a value that can cross threads."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from time import perf_counter
 
 import numpy as np
 
 from nnviz.core.edits import Retune
-from nnviz.core.figures import Figure
+from nnviz.core.figures import Figure, Prose
 from nnviz.core.formula import Formula, Line
 from nnviz.core.model import State
-from nnviz.core.presenter import Explanation, View
+from nnviz.core.presenter import Explanation, Panel, View
 from nnviz.core.settings import Settings
+from nnviz.core.text import tr
 from nnviz.data.preparation import Prepared
 from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.history import Curves
 from nnviz.engine.listing import Listing, listing_of
+
+OnFault = Callable[[Exception], object] | None  # told of a panel that fails, so that the rest can be shown
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,23 @@ def panel_key(wanted: str, offered: Mapping[str, object]) -> str:
     return wanted if wanted in offered else next(iter(offered))
 
 
-def frame_of(cursor: Cursor, view: View, hurried: bool = False, recent: Mapping[str, float] | None = None) -> Frame:
+def _drawn(panel: Panel, on_fault: OnFault) -> Figure:
+    try:
+        return panel.draw()
+    except Exception as error:
+        if on_fault is None:
+            raise
+        on_fault(error)
+        return Prose((), note=tr("This panel could not be drawn."))
+
+
+def frame_of(
+    cursor: Cursor,
+    view: View,
+    hurried: bool = False,
+    recent: Mapping[str, float] | None = None,
+    on_fault: OnFault = None,
+) -> Frame:
     """A `hurried` frame is one of many a second: it has no formulas, and may make do with `recent` metrics."""
     run = cursor.run
     with np.errstate(all="ignore"):
@@ -74,7 +93,7 @@ def frame_of(cursor: Cursor, view: View, hurried: bool = False, recent: Mapping[
         offered = presenter.panels()
         wanted = (*view.panels, run.kind.companion) if view.panels and run.kind.companion else view.panels
         began = perf_counter()
-        panels = {key: offered[key].draw() for key in {panel_key(key, offered) for key in wanted}}
+        panels = {key: _drawn(offered[key], on_fault) for key in {panel_key(key, offered) for key in wanted}}
         panel_seconds = perf_counter() - began
         network, stage = presenter.network(), presenter.stage()
         batch = presenter.member, len(presenter.batch())

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from math import inf
 from time import perf_counter
+from typing import Literal
 
 from nnviz.core.edits import Retune
 from nnviz.core.figures import Pick
 from nnviz.core.presenter import View
 from nnviz.engine.cursor import Cursor, Stride
-from nnviz.engine.frame import Frame, frame_of
+from nnviz.engine.frame import Frame, OnFault, frame_of
 from nnviz.engine.run import lasting
 
 FLAT_OUT = 100
@@ -25,7 +26,9 @@ class Player:
         self.playing = False
         self._goal: int | None = None  # a stride too long to finish within one frame
         self._owed = 0.0  # steps, at a set speed
-        self._moving = self._raced = self._braking = self._owes_frame = False
+        self._moving = False  # a figure is animated while paused
+        # A pause from speed is answered with one more quick frame, and the detailed one follows it.
+        self._gear: Literal["slow", "racing", "braking", "braked"] = "slow"
         self._ticked = self._worked = self._refreshed = -inf
         self._panel_cost = self._measure_cost = 0.0
         self._measured, self._recent = -inf, dict[str, float]()
@@ -46,7 +49,7 @@ class Player:
 
     def take_up(self, cursor: Cursor) -> None:
         self.pause()
-        self.cursor, self._raced, self._braking = cursor, False, False
+        self.cursor, self._gear = cursor, "slow"
 
     def _settle(self) -> None:
         self.cursor.settle()
@@ -56,14 +59,16 @@ class Player:
     def halt(self) -> None:
         """After a failure: nothing more happens until the user asks for it."""
         self.pause()
-        self._moving = self._owes_frame = False
+        self._moving, self._gear = False, "slow"
 
     def toggle(self) -> None:
-        self._braking = self._raced and self.busy
+        if self._gear == "racing" and self.busy:
+            self._gear = "braking"
         self.pause() if self.busy else self.play()
 
     def _moved(self) -> None:
-        self._braking = False
+        if self._gear == "braking":
+            self._gear = "slow"
         self.view = replace(self.view, inspecting=False)
 
     def forward(self, stride: Stride) -> None:
@@ -112,7 +117,7 @@ class Player:
 
     def wait(self) -> float | None:
         """Seconds until `tick` has something to do; None for never."""
-        if self._goal is not None or self._owes_frame:
+        if self._goal is not None or self._gear == "braked":
             return 0.0
         if not (self.playing or self._moving):
             return None
@@ -148,13 +153,12 @@ class Player:
             self.pause()
         self._worked = min(perf_counter(), now + length)  # measuring afterwards is part of the frame
 
-    def frame(self, full: bool = True) -> Frame:
+    def frame(self, full: bool = True, on_fault: OnFault = None) -> Frame:
         """One that need not be `full` leaves out, while racing, whatever training does not change."""
         now = perf_counter()
         racing = self._goal is not None or (self.playing and self._interval() < 0.12)
-        # Pausing is answered with one more quick frame, and the detailed one follows it.
-        braking, self._braking = self._braking and not racing, False
-        hurried = braking or (racing and self._raced and not full)
+        braking = self._gear == "braking" and not racing
+        hurried = braking or (racing and self._gear == "racing" and not full)
         # While racing, panels take turns with the curves, and costly ones get a tenth of the time at most.
         skip = braking or (hurried and now - self._refreshed < max(10 * self._panel_cost, 1.6 * _FRAME))
         stale = braking or (hurried and now - self._measured < 15 * self._measure_cost)  # and likewise the metrics
@@ -165,9 +169,8 @@ class Player:
             if self.cursor.run.stopped:
                 racing = hurried = skip = False
         view = replace(self.view, panels=()) if skip else self.view
-        frame = frame_of(self.cursor, view, hurried, self._recent if stale else None)
-        self._owes_frame = braking
-        self._raced = racing
+        self._gear = "braked" if braking else "racing" if racing else "slow"
+        frame = frame_of(self.cursor, view, hurried, self._recent if stale else None, on_fault)
         if not skip:
             self._refreshed, self._panel_cost = now, frame.panel_seconds
             self._moving = any(figure.moving for figure in (frame.network, *frame.panels.values()))

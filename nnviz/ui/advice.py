@@ -77,4 +77,4 @@ class Advice(QObject):
     def _fix(self) -> None:
         if self.told:
             fix = self.told.fix
-            self.controller.send(lambda desk: desk.fix(fix))
+            self.controller.send(self.controller.on_this_run(lambda desk: desk.fix(fix)))

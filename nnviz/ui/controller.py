@@ -43,7 +43,7 @@ class Controller(QObject):
 
     def __init__(self, source: Source | None = None, chosen_language: str | None = None) -> None:
         super().__init__()
-        self.preferences = Preferences()
+        self.preferences, self._reported = Preferences(), ""
         set_language(chosen_language or self.preferences.language)
         wear(self.preferences.theme)
         view = View(self.preferences.notation, self.preferences.decimals)
@@ -105,7 +105,13 @@ class Controller(QObject):
 
     def send(self, command: Command, reply: Callable[[Any], object] | None = None, replaces: str = "") -> None:
         self.window.banner.withdraw("mistake")
+        self._reported = ""
         self.trainer.send(command, reply, replaces)
+
+    def on_this_run(self, command: Command) -> Command:
+        """For what is aimed at the run on the screen: by the time it is heard, another may be in hand."""
+        runs = self.showing.runs
+        return lambda desk: command(desk) if desk.runs == runs else None
 
     def job(self, title: str, work: Callable[[Progress], Any], done: Callable[[Any], object] = lambda _: None) -> Job:
         return Job(self.window, title, work, done, self.report)
@@ -151,9 +157,11 @@ class Controller(QObject):
             return
         details = "".join(traceback.format_exception(error))
         message = tr("Something went wrong inside nnviz ({reason}). Your work is still here.", reason=repr(error)[:150])
-        self.window.banner.say(
-            message, "fault", {tr("Copy the details"): lambda: QGuiApplication.clipboard().setText(details)}
-        )
+        # Showing it repaints the window, where a fault in painting would come straight back.
+        if details != self._reported:
+            self._reported = details
+            copy = {tr("Copy the details"): lambda: QGuiApplication.clipboard().setText(details)}
+            self.window.banner.say(message, "fault", copy, lasting=True)
 
     # The transport
 
@@ -176,10 +184,18 @@ class Controller(QObject):
     # Looking and editing
 
     def pick(self, pick: Pick) -> None:
-        self.send(lambda desk: desk.player.pick(pick))
+        self.send(self.on_this_run(lambda desk: desk.player.pick(pick)))
 
     def edit(self, edit: Edit, gesture: Hashable = None) -> None:
-        self.send(lambda desk: desk.edit(edit, gesture), replaces=f"drag {gesture}" if gesture else "")
+        model = self.frame.experiment.model
+
+        def command(desk: Desk) -> None:
+            if desk.run.experiment.model == model:
+                desk.edit(edit, gesture)
+
+        # A change of settings may itself start a new run, and must not cancel the one made just after it.
+        aimed = command if isinstance(edit, Retune) else self.on_this_run(command)
+        self.send(aimed, replaces=f"drag {gesture}" if gesture else "")
 
     def toggle_frozen(self, name: str, index: tuple[int, ...]) -> None:
         if FROZEN.key in self.frame.settings:

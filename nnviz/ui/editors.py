@@ -64,7 +64,7 @@ class Editors(QObject):
         self._show(ParametersDialog, self._edit_parameters)
 
     def _edit_parameters(self, changes: list[Change]) -> None:
-        self._attempt(ParametersDialog, lambda desk: desk.apply(changes))
+        self._attempt(ParametersDialog, self.controller.on_this_run(lambda desk: desk.apply(changes)))
 
     def predictions(self) -> None:
         record, prepared = self.controller.trainer.ask(lambda desk: (desk.record(), desk.run.prepared))

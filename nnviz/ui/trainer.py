@@ -108,7 +108,7 @@ class Trainer(QThread):
                 return
         elif not stale:
             return
-        self.frame.emit(self._desk.showing(full=stale))
+        self.frame.emit(self._desk.showing(stale, self.failed.emit))
         self._in_flight = True
 
     def _wanted(self) -> bool:

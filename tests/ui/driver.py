@@ -1,6 +1,8 @@
 """Uses the window as a person does: with keys and the mouse."""
 
-from PySide6.QtCore import QPointF, Qt
+from time import monotonic, sleep
+
+from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -35,7 +37,13 @@ class Driver:
         return self.window.advice.message.text() if self.window.advice.isVisible() else ""
 
     def until(self, holds):
-        self.qtbot.waitUntil(lambda: bool(holds()), timeout=30_000)
+        deadline = monotonic() + 60
+        QApplication.processEvents()
+        while not holds():
+            assert monotonic() < deadline, "the window hangs"
+            sleep(0.0005)
+            QApplication.processEvents()
+            QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
     def settle(self):
         """Until jobs have ended, and a frame made after all that was asked has been painted."""

@@ -1,5 +1,6 @@
 """A seeded user who tries everything in the window, in no sensible order."""
 
+from functools import partial
 from random import Random
 
 import numpy as np
@@ -9,12 +10,16 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLineEdi
 
 from nnviz.core.errors import UserError
 from nnviz.core.settings import Number, Several
+from nnviz.data.builtin import BUILTIN
 from nnviz.ui.dialogs.parameters import ParametersDialog
 from nnviz.ui.dialogs.predictions import PredictionsDialog
 from nnviz.ui.dialogs.rows import RowsDialog
 from nnviz.ui.panes.form import Field
+from nnviz.ui.presenting import PANELS
+from nnviz.ui.theme import THEMES
 from nnviz.ui.views.canvas.view import NetworkView
 from nnviz.ui.views.plot import PlotView
+from nnviz.ui.widgets import Button
 from tests.ui.driver import LEFT, PLAIN
 
 TYPED = ("0", "1", "-1", "0.5", "-3", "40", "1e9", "", "king")
@@ -41,13 +46,23 @@ class Monkey:
         if not isinstance(error, UserError):
             self.faults.append(error)
 
-    def make(self, move):
-        self.trail.append(move.__name__)
+    def make(self, move, wait=True):
+        """Unless it is to `wait`, the next move comes before the window has caught up with this one."""
+        self.trail[:] = [*self.trail[-60:], move.__name__]
         move(self)
-        self.app.settle()
+        self.app.settle() if wait else QApplication.processEvents()
         if self.faults:
             raise AssertionError(f"{self.app.frame.experiment.model} after {self.trail}") from self.faults[0]
         assert self.window.banner.topic != "fault", (self.app.complaint, self.trail)
+
+    def wander(self, moves):
+        """In any order, mostly without waiting, and often with the run left playing."""
+        for _ in range(moves):
+            move = self.random.choices(list(WEIGHTS), list(WEIGHTS.values()))[0]
+            if move in CHECKED:
+                self.controller.send(lambda desk: desk.player.pause())
+                self.app.settle()
+            self.make(move, wait=self.random.random() < 0.15)
 
     def _view(self):
         stack = self.choice([self.window.network, *self.window.open_states]).view
@@ -83,6 +98,10 @@ class Monkey:
         for _ in range(self.random.randint(1, 3)):
             self.controller.step(direction, stride)
 
+    def play_or_pause(self):
+        self.window.transport.speed.setValue(self.random.randint(0, 120))
+        self.window.transport.buttons["play"].click()
+
     def play(self):
         self.window.transport.speed.setValue(self.choice((30, 70, self.window.transport.speed.maximum())))
         self.controller.toggle()
@@ -103,7 +122,7 @@ class Monkey:
 
     def change_panel(self):
         self.trail.append(self.choice(list(self.app.frame.offered)))
-        self.choice(self.window.open_states).choose(self.trail[-1])
+        self.choice(self.window.open_states or self.window.states).choose(self.trail[-1])
 
     def click(self):
         view = self._view()
@@ -147,7 +166,9 @@ class Monkey:
         if not setup.more.isChecked():
             setup.more.click()
         QApplication.processEvents()
-        field = self.choice(visible(setup, Field))
+        if not (fields := visible(setup, Field)):
+            return
+        field = self.choice(fields)
         setting = field.setting.item if isinstance(field.setting, Several) else field.setting
         if isinstance(setting, Number) and self.random.random() < 0.5:
             text = str(self.choice((setting.low, setting.high) if self.extremes else (setting.low, "many")))
@@ -170,6 +191,77 @@ class Monkey:
             self.window.transport.language.click()
         else:
             self.choice(self.window.formula.notation.menu().actions()).trigger()
+
+    def change_look(self):
+        match self.random.randrange(4):
+            case 0:
+                self.controller.set_theme(self.choice(list(THEMES)))
+            case 1:
+                self.choice(self.window.formula.decimals.menu().actions()).trigger()
+            case 2 if not self.window.stage:
+                self.window.resize(self.random.randint(900, 1400), self.random.randint(560, 800))
+            case _:
+                self.choice(list(self.window.docks.values())[:-1]).toggleViewAction().trigger()
+
+    def open_a_lesson(self):
+        lesson = self.choice(self.controller.course.lessons)
+        self.trail.append(lesson.name)
+        self.controller.course.open(lesson, self.random.randrange(len(lesson.pages)))
+
+    def take_any_data(self):
+        self.trail.append(self.choice(list(BUILTIN)))
+        self.controller.choose_data(self.trail[-1])
+
+    def press_a_button(self):
+        window = self.window
+        cards = (window.curves, window.advice, window.quiz, window.sidebar.lesson)
+        buttons = [each for card in cards for each in visible(card, Button) if not each.menu()]
+        button = self.choice(
+            [*(each for each in buttons if each is not window.sidebar.lesson.study), *window.network.tabs]
+        )
+        self.trail.append(button.text())
+        button.click()
+
+    def quiz(self):
+        if self.window.quiz.field.isVisible() and self.random.random() < 0.7:
+            self.window.quiz.field.setText(self.choice(TYPED))
+            QTest.keyClick(self.window.quiz.field, Qt.Key.Key_Return)
+        else:
+            self.controller.quizzing.toggle()
+
+    def present(self):
+        presenting = self.controller.presenting
+        if not presenting.active or self.random.random() < 0.6:
+            presenting.toggle()
+        else:
+            presenting.choose(self.choice(list(PANELS)))
+
+    def use_the_clicker(self):
+        self.controller.presenting.click(self.choice((1, 1, -1)))
+
+    def undo_or_redo(self):
+        self.choice((self.controller.menus.undo, self.controller.menus.redo)).trigger()
+
+    def export(self):
+        exports = self.controller.exports
+        picture = partial(exports.save_picture, self.choice(("view", "network", "formula")))
+        name, act = self.choice(
+            [
+                *((f"monkey.{suffix}", picture) for suffix in ("png", "svg", "pdf")),
+                ("monkey.csv", exports.save_curves),
+                ("monkey.toml", self.controller.documents.save_experiment),
+            ]
+        )
+        self.answers.append(self.folder / name)
+        act()
+
+    def save_or_open(self):
+        path = self.folder / "mid-run.nnviz"
+        if path.exists() and self.random.random() < 0.5:
+            self.controller.documents.open_path(path)
+        else:
+            self.answers.append(path)
+            self.controller.documents.save_as()
 
     def undo_and_redo(self):
         before = self.app.frame
@@ -230,4 +322,14 @@ OTHER_MOVES = (
     *(Monkey.play, Monkey.rewind, Monkey.reset, Monkey.turn_page, Monkey.set_value, Monkey.walk_the_canvas),
     *(Monkey.change_a_setting, Monkey.change_data, Monkey.change_wording, Monkey.undo_and_redo),
     *(Monkey.save_and_reopen, Monkey.edit_weights, Monkey.edit_rows, Monkey.predict),
+    *(Monkey.press_a_button, Monkey.quiz, Monkey.use_the_clicker),
 )
+CHECKED = (Monkey.undo_and_redo, Monkey.save_and_reopen)  # they compare two frames, so the run must stand still
+WEIGHTS = {
+    **dict.fromkeys((*FIGURE_MOVES, Monkey.change_a_setting, Monkey.play_or_pause, Monkey.rewind), 20),
+    **dict.fromkeys((Monkey.press_a_button, Monkey.walk_the_canvas, Monkey.set_value, Monkey.use_the_clicker), 10),
+    **dict.fromkeys((Monkey.undo_or_redo, Monkey.reset, Monkey.quiz), 6),
+    **dict.fromkeys((Monkey.change_model, Monkey.change_data, Monkey.take_any_data, Monkey.open_a_lesson), 3),
+    **dict.fromkeys((Monkey.change_wording, Monkey.change_look, Monkey.present, Monkey.save_or_open), 2),
+    **dict.fromkeys((*CHECKED, Monkey.edit_weights, Monkey.edit_rows, Monkey.predict, Monkey.export), 1),
+}

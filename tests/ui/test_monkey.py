@@ -1,10 +1,21 @@
 """Every network in the live window. Qt's warnings and exceptions in its slots fail a test too."""
 
+import gc
+import os
+import threading
+
 import pytest
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QApplication
 
 from nnviz.course.lessons import course
+from nnviz.engine.experiment import Experiment
 from nnviz.models.catalogue import CATALOGUE
 from tests.ui.monkey import FIGURE_MOVES, OTHER_MOVES, Monkey
+
+# A long run: MONKEY_MOVES=100000 python -m pytest -m slow -n auto -k wanders
+MOVES, FIRST_SEED = int(os.environ.get("MONKEY_MOVES", 300)), int(os.environ.get("MONKEY_SEED", 0))
+SITTING = min(MOVES, 1000)
 
 
 def enter_lesson(app, model):
@@ -29,3 +40,27 @@ def test_a_network_survives_every_kind_of_move(model, app, answers, tmp_path):
     monkey.random.shuffle(moves)
     for move in (*moves, Monkey.change_model):
         monkey.make(move)
+
+
+def belongings(app):
+    """What the window holds once it is back where it began."""
+    controller = app.controller
+    controller.presenting.leave()
+    if controller.quizzing.quiz:
+        controller.quizzing.toggle()
+    app.window.reset_layout()
+    app.window.network.turn(False)
+    controller.take_up(lambda desk: desk.open(Experiment("mlp")))
+    app.settle()
+    app.until(lambda: not any(thread.name.endswith("(_run)") for thread in threading.enumerate()))
+    gc.collect()
+    return len(QApplication.allWidgets()), len(app.window.findChildren(QObject))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(FIRST_SEED, FIRST_SEED + MOVES // SITTING))
+def test_the_monkey_wanders_and_leaves_nothing_behind(seed, app, answers, tmp_path):
+    before = belongings(app)
+    Monkey(app, answers, tmp_path, seed, extremes=MOVES > SITTING).wander(SITTING)
+    # Menus, forms and panels that were never on show at the start account for a few.
+    assert all(now <= then + 150 for now, then in zip(belongings(app), before, strict=True))

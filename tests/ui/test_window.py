@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLabel
 
-from nnviz.core.edits import Retune
+from nnviz.core.edits import Assign, Retune
 from nnviz.core.markup import latex
 from nnviz.course.lessons import course
 from nnviz.engine.experiment import Experiment
@@ -234,3 +234,24 @@ def test_a_fault_in_the_trainer_is_shown_and_the_work_survives(app):
     app.controller.edit(Retune({"learning_rate": 1}))
     app.press("Right", SHIFT)
     assert app.frame.done == 2
+
+
+def test_a_fault_in_a_panel_is_shown_with_details_and_the_rest_goes_on(app, monkeypatch):
+    monkeypatch.setattr("nnviz.models.feedforward.mlp.panels.weights", lambda *_: [][0])
+    app.window.states[0].choose("weights")
+    app.press("Right", SHIFT, times=2)
+    assert app.frame.done == 2
+    assert app.window.states[0].note.text() == "This panel could not be drawn."
+    app.click(app.window.banner.offers.itemAt(0).widget())
+    assert "IndexError" in QApplication.clipboard().text()
+    app.window.states[0].choose("surface")
+    app.settle()
+    app.window.banner.say("")
+
+
+def test_a_click_on_one_run_is_not_applied_to_the_next(app):
+    app.controller.take_up(lambda desk: desk.open(Experiment("mlp", {"name": "xor"})), discards=False)
+    app.controller.edit(Assign("bias_1", (0,), 7.0))
+    app.settle()
+    assert app.frame.prepared.data.name == "xor"
+    assert not app.frame.edited
