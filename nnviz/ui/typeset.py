@@ -51,7 +51,7 @@ class Box:
 
 
 @cache
-def _italic(letter: str) -> str:
+def italic(letter: str) -> str:
     name = unicodedata.name(letter, "").replace("LATIN ", "").replace("GREEK ", "").replace("LETTER ", "")
     if letter == "h" or letter in "ΔΘΛΣΦΩ":
         return letter.replace("h", "ℎ")
@@ -76,9 +76,9 @@ def typeset(node: Node, size: int, tint: str = "", tight: bool = False) -> Box:
     tint, children = node.tint or tint, node.children
     match node.tag:
         case "mi" if node.text == "ŷ":
-            return Box().put(glyphs(_italic("y"), size, tint), 0).put(glyphs("ˆ", size, tint), 0.12 * size)
+            return Box().put(glyphs(italic("y"), size, tint), 0).put(glyphs("ˆ", size, tint), 0.12 * size)
         case "mi" if len(node.text) == 1:
-            return glyphs(_italic(node.text), size, tint, 0.025 * size)
+            return glyphs(italic(node.text), size, tint, 0.025 * size)
         case "mo" if node.text == "∑":
             return Box().put(glyphs("∑", round(size * 1.15), tint), 0, 0.03 * size)
         case "mo":

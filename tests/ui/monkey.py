@@ -65,7 +65,11 @@ class Monkey:
             self.make(move, wait=self.random.random() < 0.15)
 
     def _view(self):
-        stack = self.choice([self.window.network, *self.window.open_states]).view
+        if self.window.network.shows_code and not self.window.open_states:
+            self.window.network.turn(False)
+            self.app.settle()
+        cards = [self.window.network, *self.window.open_states]
+        stack = self.choice([card.view for card in cards if card.view.isVisible()])
         return self.choice(stack.views or [stack])
 
     def _spot(self, view):

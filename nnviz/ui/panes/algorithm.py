@@ -15,7 +15,7 @@ from nnviz.core.text import tr
 from nnviz.course.algorithms import Line, Span, pseudocode
 from nnviz.engine.listing import Excerpt, Listing
 from nnviz.ui.panes.numbered import Numbered, Piece, Row
-from nnviz.ui.typeset import _italic
+from nnviz.ui.typeset import italic
 from nnviz.ui.widgets import Hint, across, down, holder
 
 _TOKENS = re.compile(
@@ -63,7 +63,7 @@ def _source_rows(excerpts: Sequence[Excerpt], headed: bool) -> tuple[list[Row], 
 def _piece(span: Span) -> Piece:
     if span.style in ("words", "keyword"):
         return Piece(span.text, "bold" if span.style == "keyword" else "text")
-    text = _italic(span.text) if span.style == "variable" else span.text
+    text = italic(span.text) if span.style == "variable" else span.text
     return Piece(text, "slanted" if text == "ŷ" else "maths", level=span.level)
 
 
