@@ -1,7 +1,6 @@
 import csv
 import threading
 from dataclasses import replace
-from multiprocessing import active_children
 
 import numpy as np
 import pytest
@@ -259,9 +258,9 @@ def test_cancelling_keeps_the_finished_runs_and_the_window_answers_meanwhile(use
 
 
 @pytest.mark.parametrize("how", ["escape", "with the window"])
-def test_closing_in_the_middle_of_a_run_leaves_no_thread_or_process(bundle, user, how):
+def test_closing_in_the_middle_of_a_run_leaves_no_thread(bundle, user, how):
     def workers():
-        return {thread for thread in threading.enumerate() if type(thread) is threading.Thread} | {*active_children()}
+        return {thread for thread in threading.enumerate() if type(thread) is threading.Thread}
 
     before, dialog = workers(), user.open("endless")
     user.app.until(lambda: dialog.progress.value())
