@@ -1,15 +1,20 @@
 """nnviz from Python. Only `show` imports Qt."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from os import PathLike, fspath
 from typing import Any
 
+from nnviz.core.errors import UserError
+from nnviz.core.text import tr
 from nnviz.data.reading import from_python
 from nnviz.data.source import DATA_SETTINGS, checked_data, named_source
 from nnviz.engine import experiment_file
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.opening import is_experiment, open_run
 from nnviz.engine.run import Run
+from nnviz.engine.studies.results import Results
+from nnviz.engine.studies.study import Study, Sweep
 
 
 def train(model: str | PathLike[str], data: Any = None, *, parameters: Any = None, **settings: Any) -> Run:
@@ -18,6 +23,10 @@ def train(model: str | PathLike[str], data: Any = None, *, parameters: Any = Non
     `data` is a bundled set's name, a file, a data frame, an array or `(X, y)`. The keywords are the
     model's settings, `seed`, and the options of `[data]` such as `target` and `test_fraction`.
     """
+    return Run(_experiment(model, data, parameters=parameters, **settings)).train()
+
+
+def _experiment(model: str | PathLike[str], data: Any = None, *, parameters: Any = None, **settings: Any) -> Experiment:
     experiment = experiment_file.read(model) if is_experiment(model) else Experiment(fspath(model))
     own = {setting.key for setting in experiment.kind.settings}
     options = {s.key: settings.pop(s.key) for s in DATA_SETTINGS if s.key in settings and s.key not in own}
@@ -28,7 +37,37 @@ def train(model: str | PathLike[str], data: Any = None, *, parameters: Any = Non
         experiment = replace(experiment, data={}, table=from_python(inputs, targets, checked_data(options)))
     if parameters is not None:
         experiment = replace(experiment, parameters=parameters)
-    return Run(experiment.with_data(options).with_settings(settings)).train()
+    return experiment.with_data(options).with_settings(settings)
+
+
+def study(
+    source: str | PathLike[str],
+    data: Any = None,
+    *,
+    arms: Mapping[str, Mapping[str, Any]] | None = None,
+    sweep: Sweep | None = None,
+    seeds: int | None = None,
+    folds: int | None = None,
+    metric: str | None = None,
+    **settings: Any,
+) -> Results:
+    """Run a bundled study or a study's file; or study a model or an experiment file, given as to `train`.
+
+    `arms` gives each label its own keywords, which may include `model` and `data`. `sweep` is `(key, values)`.
+    """
+    from nnviz.course.sources import names_an_experiment, study_named
+    from nnviz.engine.studies.running import run_study
+
+    fields: dict[str, Any] = {"seeds": seeds, "folds": folds, "metric": metric}
+    fields = {key: value for key, value in fields.items() if value is not None}
+    if names_an_experiment(fspath(source)):
+        shared = {"model": source, "data": data, **settings}
+        experiments = {name: _experiment(**shared | dict(own)) for name, own in (arms or {fspath(source): {}}).items()}
+        return run_study(Study.of(experiments, sweep=sweep, **fields))
+    chosen = study_named(fspath(source))
+    if data is not None or arms or sweep or settings:
+        raise UserError(tr("A ready-made study takes only “seeds”, “folds” and “metric”."))
+    return run_study(chosen.varied(**fields))
 
 
 def load(path: str | PathLike[str]) -> Run:

@@ -3,7 +3,6 @@
 import json
 import sys
 from argparse import Namespace
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +24,6 @@ from nnviz.engine.experiment import kinds
 from nnviz.engine.opening import open_run
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
-from nnviz.engine.studies.study import NO_WORDS
 from nnviz.engine.studies.study_file import bundled
 from nnviz.ui.launch import check_qt, launch
 
@@ -170,9 +168,7 @@ def study(options: Namespace) -> int:
     elif options.out and suffix != ".csv":
         raise UserError(tr("--out should end in .csv, .png, .svg or .pdf."))
     chosen = study_named(options.source)
-    if options.seeds not in (None, chosen.seeds):  # the finding was written of other runs
-        chosen = replace(chosen, seeds=options.seeds, finding=NO_WORDS)
-    results = studies.run_with_progress(chosen)
+    results = studies.run_with_progress(chosen if options.seeds is None else chosen.varied(seeds=options.seeds))
     if options.json:
         _print_json(studies.as_data(results))
     else:

@@ -2,9 +2,9 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from operator import attrgetter
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -66,9 +66,12 @@ class Model(ABC):
         return rows
 
     def measure(self, data: Dataset) -> dict[str, float]:
+        return {key: float(value) for key, value in self.scores(data).items()}
+
+    def scores(self, data: Dataset) -> dict[str, Any]:
         parts = {"train": data.train, "test": data.test}
         return {
-            f"{part}_{key}": float(value)
+            f"{part}_{key}": value
             for part, rows in parts.items()
             if len(rows)
             for key, value in self.score(rows).items()
@@ -106,6 +109,15 @@ class Model(ABC):
         """Carry out an `Act` that one of the model's own figures declared."""
         raise LookupError(name)
 
+    @property
+    def cohort_size(self) -> int:
+        """How many like this are worth training in the same calls. Above 1, it has `cohort` and never finishes."""
+        return 1
+
+    def cohort(self, members: Sequence[Self]) -> "Cohort":
+        """Of models with this one's settings and numbers of rows, all at the same step."""
+        raise TypeError(type(self).__name__)
+
     def state(self) -> State:
         live = self.parameters | {name: attrgetter(name)(self) for name in self.memory}
         return {name: np.array(value) for name, value in live.items()}
@@ -124,3 +136,25 @@ class Model(ABC):
                 now[...] = saved
             else:
                 setattr(owner, attribute, saved.copy())
+
+
+class Cohort(ABC):
+    """Several models as one. Each array that it returns has a value for each member."""
+
+    model: Model  # a step of this is a step of every member, on its own rows and with its own `rng`
+
+    @abstractmethod
+    def errors(self) -> Array:
+        """As `Model.error`."""
+
+    @abstractmethod
+    def measure(self) -> dict[str, Array]:
+        """As `Model.measure`, on the rows that the curves use."""
+
+    @abstractmethod
+    def largest(self) -> Array:
+        """The size of the largest number in each one's state."""
+
+    @abstractmethod
+    def hand_back(self, place: int) -> None:
+        """Bring one member up to date with what it has learnt here."""

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from nnviz.core.errors import UserError, unknown
-from nnviz.core.text import Phrase, tr
+from nnviz.core.text import tr
 from nnviz.course import lessons
 from nnviz.course.lessons import Lesson
 from nnviz.engine import experiment_file
@@ -39,6 +39,11 @@ def source_named(name: str, lesson_first: bool = False) -> Source:
     )
 
 
+def names_an_experiment(name: str) -> bool:
+    """A model, or a file that is neither a study nor a lesson."""
+    return (name in model_names() or is_experiment(name)) and isinstance(source_named(name), Experiment)
+
+
 def study_named(name: str) -> Study:
     """A bundled study, a study's file, or the study that a lesson offers."""
     word, bundled = name.lower(), study_file.bundled()
@@ -57,4 +62,4 @@ def study_named(name: str) -> Study:
         if offered not in bundled:
             raise unknown(tr("study"), offered, bundled)
         return bundled[offered]
-    raise UserError(tr(Phrase("“{name}” is a lesson, not a study. Open it with: nnviz {name}"), name=name))
+    raise UserError(tr("“{name}” is a lesson, not a study. Open it with: nnviz {name}", name=name))

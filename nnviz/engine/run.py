@@ -175,6 +175,11 @@ class Run:
             self.stopped = "diverged"
         self.seconds += perf_counter() - began
 
+    def arrive(self, step: int, stopped: str) -> None:
+        """The model has been trained to this step in a `Cohort`."""
+        self.stepper.step = self.reached = step
+        self._measured, self.stopped = None, stopped
+
     @property
     def _last_possible(self) -> float:
         return inf if self.diverges_at is None else self.diverges_at

@@ -1,5 +1,6 @@
 """Which rows each step takes."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -24,5 +25,26 @@ class Batches:
     def rows(self, step: int, rng: np.random.Generator) -> Array:
         start = step % self.per_epoch * self.size
         if not start and self.shuffle:
-            rng.shuffle(self.order)
+            self._shuffle(rng)
         return self.order[start : start + self.size]
+
+    def _shuffle(self, rng: np.random.Generator) -> None:
+        rng.shuffle(self.order)
+
+
+class StackedBatches(Batches):
+    """Several runs' batches side by side, as places among rows × runs. Each run shuffles as it would alone."""
+
+    def __init__(self, members: Sequence[Batches], rngs: Sequence[np.random.Generator]) -> None:
+        super().__init__(len(members[0].order), members[0].size, members[0].shuffle)
+        self._orders, self._rngs = [member.order for member in members], rngs
+        self._join()
+
+    def _shuffle(self, rng: np.random.Generator) -> None:
+        for order, own in zip(self._orders, self._rngs, strict=True):
+            own.shuffle(order)
+        self._join()
+
+    def _join(self) -> None:
+        runs = len(self._orders)
+        self.order = np.ascontiguousarray(np.array(self._orders).T * runs + np.arange(runs))

@@ -43,6 +43,11 @@ def with_ones(rows: Array, dtype: np.dtype) -> Array:
     return padded
 
 
+def _outer(column: Array, row: Array, out: Array) -> Array:
+    """For many small outer products, the quickest of NumPy's ways."""
+    return np.einsum("...ub,...bi->...ui", column, row, out=out)
+
+
 class Layer:
     """One layer's working space for batches of one size."""
 
@@ -59,6 +64,7 @@ class Layer:
         self.spare = np.zeros_like(self.net)
         self._matrix_t, self._inputs_t = matrix.mT, inputs.mT
         self._product = np.matmul if runs else np.ndarray.dot  # the method skips NumPy's dispatch
+        self._gathering = _outer if runs and batch == 1 else self._product
 
     def forward(self) -> None:
         self.activation.value(self._product(self.matrix, self.inputs, self.net), self.outputs)
@@ -69,7 +75,7 @@ class Layer:
 
     def gather(self) -> None:
         """−∂E/∂weights, summed over the batch."""
-        self._product(self.delta, self._inputs_t, self.direction)
+        self._gathering(self.delta, self._inputs_t, self.direction)
 
 
 def stack(

@@ -107,6 +107,11 @@ class Study:
         """Runs in all."""
         return len(self.arms) * self.seeds * max(self.folds, 1)
 
+    def varied(self, **fields: Any) -> Self:
+        """With other `seeds`, say. What was found of the former runs is then left out."""
+        changed = {key: value for key, value in fields.items() if value != getattr(self, key)}
+        return replace(self, finding=NO_WORDS, claims=(), **changed) if changed else self
+
     def loaded(self) -> Self:
         """With every arm's settings checked and its rows read. Arms with the same data share them."""
         arms: list[Arm] = []

@@ -1,8 +1,9 @@
 """The multilayer perceptron's weights, working space and answers: all but its learning rule."""
 
+from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
-from typing import ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from nnviz.core import limits
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.errors import UserError
+from nnviz.core.model import Cohort
 from nnviz.core.settings import Settings, defaults
 from nnviz.core.text import tr
 from nnviz.maths import dense
@@ -18,6 +20,7 @@ from nnviz.maths.initialisers import initialise
 from nnviz.maths.losses import LOSSES
 from nnviz.models.descent import Descending
 from nnviz.models.descent.features import Features
+from nnviz.models.feedforward.mlp import cohort
 from nnviz.models.feedforward.mlp.settings import SETTINGS
 from nnviz.models.feedforward.mlp.units import layer_activations
 
@@ -26,14 +29,16 @@ _GRADIENT_ROWS = 64
 
 
 class Batch:
-    """The rows of one step, and the layers that they pass through."""
+    """The rows of one step, and the layers that they pass through. In a cohort, a row holds each run's."""
 
     def __init__(self, net: "Perceptrons", inputs: Array, targets: Array, direction: Array | None = None) -> None:
         self.rows = np.arange(len(inputs))
         self.input_rows, self.target_rows = inputs, targets
-        self.inputs, self.targets = inputs.T[:-1], targets.T
+        rows_last = (*range(1, inputs.ndim), 0)
+        padded, self.targets = inputs.transpose(rows_last), targets.transpose(rows_last)
+        self.inputs = padded[..., :-1, :]
         direction = net.descent.direction if direction is None else direction
-        self.layers = dense.stack(net.weights, direction, net.sizes, net.activations, inputs.T)
+        self.layers = dense.stack(net.weights, direction, net.sizes, net.activations, padded)
         self.output = self.layers[-1]
         self.backwards = list(pairwise(self.layers))[::-1]
 
@@ -52,11 +57,11 @@ class Perceptrons(Descending):
         settings = self.tuning
         dtype = np.dtype(np.float32 if settings["precision"] == "single" else np.float64)
         self.loss = LOSSES[settings["loss"]]
-        self._targets = np.ascontiguousarray(self.wanted(data.train), dtype)
-        self._check_outputs()
-        self.midpoint = 0.0 if self._targets.min() < 0 else 0.5
+        targets = self.wanted(data.train)
+        self._check_outputs(targets)
+        self.midpoint = 0.0 if targets.min() < 0 else 0.5
         self.features = Features(data, settings)
-        self.sizes = [self.features.count, *settings["hidden"], self._targets.shape[1]]
+        self.sizes = [self.features.count, *settings["hidden"], targets.shape[1]]
         self.activations = layer_activations(settings, self.sizes[1:], dtype)
         self.batches = self.batched(settings["batch_size"])
         limits.PARAMETERS.check(dense.parameter_count(self.sizes))
@@ -67,18 +72,32 @@ class Perceptrons(Descending):
             initialise(matrix, settings["initialisation"], activation.gain, settings["initial_range"], rng)
         self.descend_on(self.weights, partial(dense.named, sizes=self.sizes))
         self.curve_rows = 1000 if self.weights.size < 20_000 else 400
+        self.lay_out()
 
-        self._inputs = self.padded(data.train.inputs)
-        firsts = {size: self.fitted[:size] for size in self.batches.sizes}
+    def lay_out(self) -> None:
+        """Working space to suit the weights and the rows."""
+        self._inputs = self.padded(self.data.train.inputs).reshape(-1, self.sizes[0] + 1)
+        self._targets = np.ascontiguousarray(self.wanted(self.data.train), self.weights.dtype).reshape(
+            -1, self.sizes[-1]
+        )
+        firsts = {size: self.batches.order[:size].copy() for size in self.batches.sizes}
         self._working = {size: Batch(self, self._inputs[rows], self._targets[rows]) for size, rows in firsts.items()}
         self._working[self.batches.size].rows = firsts[self.batches.size]
         self._scoring = RowsCache[Batch]()
         self._chunk = max(_CHUNK_VALUES // sum(self.sizes), 1)
         self._probe: Batch | None = None
 
+    @property
+    def cohort_size(self) -> int:
+        return cohort.capacity(self)
+
+    def cohort(self, members: Sequence[Self]) -> Cohort:
+        return cohort.Networks(members)
+
     def padded(self, inputs: Array) -> Array:
         """Scaled rows as the first layer reads them: with any extra inputs, and a 1 for the bias."""
-        return dense.with_ones(self.features(inputs), self.weights.dtype)
+        padded = dense.with_ones(self.features(inputs.reshape(-1, inputs.shape[-1])), self.weights.dtype)
+        return padded.reshape(*inputs.shape[:-1], padded.shape[-1])
 
     def present(self, number: int) -> Batch:
         if self.steps_per_epoch == 1:
@@ -95,12 +114,12 @@ class Perceptrons(Descending):
         output = self.tuning["output_activation"]
         if self.data.task != "classification" or self.data.exact:
             return rows.targets
-        if output == "softmax" and rows.targets.shape[1] == 1:
-            return np.column_stack([1 - rows.targets, rows.targets])
+        if output == "softmax" and rows.targets.shape[-1] == 1:
+            return np.concatenate([1 - rows.targets, rows.targets], -1)
         return 2 * rows.targets - 1 if output == "tanh" else rows.targets
 
-    def _check_outputs(self) -> None:
-        output, targets = self.tuning["output_activation"], self._targets
+    def _check_outputs(self, targets: Array) -> None:
+        output = self.tuning["output_activation"]
         if output == "softmax" and targets.shape[1] == 1:
             raise UserError(tr("Softmax needs two outputs or more; with one, it always gives 1."))
         if self.tuning["loss"] != "cross-entropy":
@@ -128,15 +147,18 @@ class Perceptrons(Descending):
     def _passed(self, rows: Rows) -> Batch:
         return self._scoring.get(rows, lambda: Batch(self, self.padded(rows.inputs), self.wanted(rows))).forward()
 
-    def score(self, rows: Rows) -> dict[str, float]:
-        error, right = 0.0, 0
+    def score(self, rows: Rows, classify: bool = True) -> dict[str, Any]:
+        error, right, classify = 0.0, 0, classify and bool(self.data.classes)
         for part in [rows] if len(rows) <= self._chunk else map(rows.take, self._chunks(len(rows))):
             batch = self._passed(part)
-            error += np.add.reduce(self.loss.errors(batch.output, batch.targets))
-            if self.data.classes:
-                answers = self.data.classify(batch.output.outputs.T, self.midpoint)
-                right += int(np.count_nonzero(answers == part.labels))
-        return {"loss": error / len(rows)} | ({"accuracy": right / len(rows)} if self.data.classes else {})
+            error += np.add.reduce(self.loss.errors(batch.output, batch.targets), -1)
+            if classify:
+                answers = self.data.classify(batch.output.outputs.mT, self.midpoint)
+                right += np.add.reduce(answers == part.labels.T, -1)
+        return {"loss": error / len(rows)} | ({"accuracy": right / len(rows)} if classify else {})
+
+    def error_on(self, rows: Rows) -> float:
+        return float(self.score(rows, classify=False)["loss"])
 
     def errors_at(self, places: list[int], values: Array, rows: Rows) -> Array:
         # Many copies of a small network run in the same calls; of a larger one, they would only spill the cache.
@@ -150,10 +172,12 @@ class Perceptrons(Descending):
         return self.penalised(self.loss.errors(layers[-1], self.wanted(rows).T).mean(-1), copies)
 
     def measure(self, data: Dataset) -> dict[str, float]:
-        return super().measure(data) | (self._gradient_sizes() if len(self.sizes) > 2 else {})
+        return super().measure(data) | {key: float(size) for key, size in self.gradient_sizes().items()}
 
-    def _gradient_sizes(self) -> dict[str, float]:
+    def gradient_sizes(self) -> dict[str, Any]:
         """For each layer, the root mean square of ∂E/∂w, where E is the mean error of a few training rows."""
+        if len(self.sizes) == 2:
+            return {}
         if self._probe is None:
             rows, direction = self.fitting(self.data.train).thinned(_GRADIENT_ROWS), np.zeros_like(self.weights)
             self._probe = Batch(self, self.padded(rows.inputs), self.wanted(rows).astype(direction.dtype), direction)
@@ -164,6 +188,6 @@ class Perceptrons(Descending):
         sizes = {}
         for layer in batch.layers:
             layer.gather()
-            flat = layer.direction.ravel()
-            sizes[f"gradient_{layer.number}"] = (float(flat.dot(flat)) / flat.size) ** 0.5 / len(batch.rows)
+            flat = layer.direction.reshape(*self.weights.shape[:-1], -1)
+            sizes[f"gradient_{layer.number}"] = (np.vecdot(flat, flat) / flat.shape[-1]) ** 0.5 / len(batch.rows)
         return sizes
