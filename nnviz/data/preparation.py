@@ -111,7 +111,8 @@ def prepare(
     fraction = options.get("test_fraction", "auto")
     if fraction == "auto":
         small = len(usable) < FEWEST_TO_SPLIT
-        fraction = 0.0 if small or table.whole or table.exact or test or not needs.held_out else 0.2
+        wanted = needs.held_out or "folds" in options  # every network is to get the same folds
+        fraction = 0.0 if small or table.whole or table.exact or test or not wanted else 0.2
     cut, reserved = seed if options.get("split_seed", "auto") == "auto" else options["split_seed"], None
     tested = usable[split(labels[usable], fraction, np.random.default_rng([cut, 1]))]
     if test is not None and len(tested):

@@ -5,13 +5,15 @@ matrix, met by a row of ones under its inputs. Arrays are units × batch. Any le
 vector are independent networks, which train in the same calls.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.maths.activations import Activation
+
+Product = Callable[[Array, Array, Array], Array]
 
 
 def parameter_count(sizes: Sequence[int]) -> int:
@@ -43,6 +45,11 @@ def with_ones(rows: Array, dtype: np.dtype) -> Array:
     return padded
 
 
+def _inner(row: Array, column: Array, out: Array) -> Array:
+    """A scattered column would be summed in another order, and round unlike that of a network alone."""
+    return np.matmul(row, column.copy(), out)
+
+
 def _outer(column: Array, row: Array, out: Array) -> Array:
     """For many small outer products, the quickest of NumPy's ways."""
     return np.einsum("...ub,...bi->...ui", column, row, out=out)
@@ -56,18 +63,23 @@ class Layer:
         batch = inputs.shape[-1]
         self.number, self.matrix, self.direction, self.activation = number, matrix, direction, activation
         self.inputs = inputs
-        self.net = np.zeros((*runs, units, batch), matrix.dtype)
-        self.padded = np.ones((*runs, units + 1, batch), matrix.dtype)
+        # Units lie first in memory, so that every run's outputs are one block, with the ones after it.
+        order = (*range(1, len(runs) + 1), 0, -1)
+        self.net = np.zeros((units, *runs, batch), matrix.dtype).transpose(order)
+        self.padded = np.ones((units + 1, *runs, batch), matrix.dtype).transpose(order)
         self.outputs = self.padded[..., :-1, :]
         self._returned = np.zeros_like(self.padded)
         self.delta = self._returned[..., :-1, :]  # −∂E/∂net
         self.spare = np.zeros_like(self.net)
         self._matrix_t, self._inputs_t = matrix.mT, inputs.mT
-        self._product = np.matmul if runs else np.ndarray.dot  # the method skips NumPy's dispatch
-        self._gathering = _outer if runs and batch == 1 else self._product
+        self._product: Product = np.matmul if runs else np.ndarray.dot  # the method skips NumPy's dispatch
+        self._forward: Product = self._product
+        self._gathering: Product = self._product
+        if runs and batch == 1:
+            self._forward, self._gathering = (_inner, np.multiply) if units == 1 else (np.matmul, _outer)
 
     def forward(self) -> None:
-        self.activation.value(self._product(self.matrix, self.inputs, self.net), self.outputs)
+        self.activation.value(self._forward(self.matrix, self.inputs, self.net), self.outputs)
 
     def backward(self, above: "Layer") -> None:
         self._product(above._matrix_t, above.delta, self._returned)

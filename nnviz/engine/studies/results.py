@@ -20,8 +20,8 @@ class Outcome:
     arm: int  # its place in `Study.arms` and in `Results.arms`
     seed: int
     fold: int | None
-    experiment: Experiment  # training it repeats this run
-    curves: Mapping[str, Array]  # metric → rows of (epoch, value)
+    experiment: Experiment = field(repr=False)  # training it repeats this run
+    curves: Mapping[str, Array] = field(repr=False)  # metric → rows of (epoch, value)
     epochs: int
     updates: int
     seconds: float  # if it trained together with others, its share of their time
@@ -113,6 +113,7 @@ class Results:
     criterion: str = ""  # the held-out metric that cross-validation chooses by
     timed_alone: Mapping[int, float] = field(default_factory=dict)  # by arm
     seconds: float = 0.0  # the whole study, by the clock
+    notes: tuple[str, ...] = ()  # on how the data was prepared
 
     @property
     def complete(self) -> bool:

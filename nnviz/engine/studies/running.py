@@ -71,6 +71,7 @@ class _Runner:
         self.trials = self.study.trials()
         self.places = {trial[:3]: place for place, trial in enumerate(self.trials)}
         self.tasks: list[_Task] = []
+        self.notes: list[str] = []
         self.metric, self.criterion = _metrics(self.study, [self._plan(arm) for arm in range(len(study.arms))])
         self.waiting = deque(task for task in self.tasks if not task.timing)
         self.unfinished, self.done, self.total = set(self.tasks), 0.0, sum(task.weight for task in self.tasks)
@@ -90,6 +91,7 @@ class _Runner:
         with about(self.study.arms[arm].label):
             SEED.check(self.trials[places[-1]].seed)
             run = Run(self.trials[places[0]].experiment)
+        self.notes += [note for note in run.prepared.notes if note not in self.notes]
         size = min(run.model.cohort_size, each)
         together = size >= FEWEST_TOGETHER
         self.tasks += [
@@ -171,7 +173,7 @@ class _Runner:
     def _results(self) -> Results:
         outcomes = tuple(self.outcomes[place] for place in sorted(self.outcomes))
         seconds = perf_counter() - self.began
-        return Results(self.study, outcomes, self.metric, self.criterion, dict(self.timed_alone), seconds)
+        return Results(self.study, outcomes, self.metric, self.criterion, dict(self.timed_alone), seconds, tuple(self.notes))
 
 
 def _metrics(study: Study, measured: list[list[str]]) -> tuple[str, str]:

@@ -119,7 +119,10 @@ def write(study: Study, path: str | PathLike[str]) -> None:
     document["experiment"] = _take_shared(arms)
     if study.sweep:
         document["sweep"] = {study.sweep: [arm.value for arm in study.arms[: len(study.arms) // len(series)]]}
-    document["arms"] = [{"name": _text(arm.name), **own} for arm, own in zip(series, arms, strict=True)]
+    document["arms"] = [
+        {"name": _text(arm.name if study.sweep else arm.label), **{k: v for k, v in own.items() if v != {}}}
+        for arm, own in zip(series, arms, strict=True)
+    ]
     with replacing(path) as draft:
         draft.write_text(tomli_w.dumps(document, multiline_strings=True), "utf-8")
 

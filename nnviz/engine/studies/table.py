@@ -67,7 +67,7 @@ def columns(results: Results) -> list[Column]:
 
 def notes(results: Results, curves: bool = True) -> list[str]:
     """`curves` says whether any are shown."""
-    study, said = results.study, []
+    study, said = results.study, list(results.notes)
     if (each := study.count // len(study.arms)) > 1:
         said.append(tr("Figures are medians of {count} runs, whether or not they converged.", count=each))
         if curves:

@@ -153,8 +153,8 @@ class Perceptrons(Descending):
             batch = self._passed(part)
             error += np.add.reduce(self.loss.errors(batch.output, batch.targets), -1)
             if classify:
-                answers = self.data.classify(batch.output.outputs.mT, self.midpoint)
-                right += np.add.reduce(answers == part.labels.T, -1)
+                hits = self.data.classify(batch.output.outputs.mT, self.midpoint) == part.labels.T
+                right += hits.sum(-1) if hits.ndim > 1 else int(np.count_nonzero(hits))
         return {"loss": error / len(rows)} | ({"accuracy": right / len(rows)} if classify else {})
 
     def error_on(self, rows: Rows) -> float:
