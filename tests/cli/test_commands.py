@@ -14,18 +14,6 @@ from nnviz.cli import main
 from tests.calculator import assert_line_holds
 
 
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def run(line, status=0):
-        assert main([*line.split(), "--lang", "en"]) == status
-        out, err = capsys.readouterr()
-        return err if status == 2 else json.loads(out, parse_constant=pytest.fail) if "--json" in line else out
-
-    return run
-
-
 def test_list_names_the_models_data_sets_and_lessons(run):
     found = {key: {entry["name"] for entry in entries} for key, entries in run("list --json").items()}
     assert found["models"] >= {"mlp", "som", "rbm"}

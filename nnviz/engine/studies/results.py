@@ -13,6 +13,7 @@ from nnviz.engine.export import Row
 from nnviz.engine.studies.study import Arm, Study, value_text
 
 CONVERGED = ("target_error", "converged")
+GAINS, COSTS = ("accuracy", "likelihood"), ("loss", "error", "error_rate")  # how the names of scores end
 
 
 @dataclass(frozen=True)
@@ -167,7 +168,7 @@ class Results:
 
 
 def higher_is_better(metric: str) -> bool:
-    return metric.endswith(("accuracy", "likelihood"))
+    return metric.endswith(GAINS)
 
 
 def _median(values: Sequence[float]) -> float | None:

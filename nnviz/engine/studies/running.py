@@ -15,7 +15,7 @@ from nnviz.core.errors import UserError, unknown
 from nnviz.core.text import tr
 from nnviz.engine.experiment import SEED
 from nnviz.engine.run import Run
-from nnviz.engine.studies.results import Outcome, Results
+from nnviz.engine.studies.results import COSTS, GAINS, Outcome, Results
 from nnviz.engine.studies.study import Study, about
 from nnviz.engine.studies.training import SLICE, Progress, train
 from nnviz.engine.studies.workers import Message, Worker
@@ -173,7 +173,9 @@ class _Runner:
     def _results(self) -> Results:
         outcomes = tuple(self.outcomes[place] for place in sorted(self.outcomes))
         seconds = perf_counter() - self.began
-        return Results(self.study, outcomes, self.metric, self.criterion, dict(self.timed_alone), seconds, tuple(self.notes))
+        return Results(
+            self.study, outcomes, self.metric, self.criterion, dict(self.timed_alone), seconds, tuple(self.notes)
+        )
 
 
 def _metrics(study: Study, measured: list[list[str]]) -> tuple[str, str]:
@@ -181,13 +183,14 @@ def _metrics(study: Study, measured: list[list[str]]) -> tuple[str, str]:
     charted = [key for arm in study.arms for chart in arm.experiment.kind.charts for key in chart.series]
     known = list(dict.fromkeys(key for keys in measured for key in keys))
     for key in filter(None, (study.metric, *study.columns)):
-        if key not in known and key not in charted:
+        # Some are first measured once training is under way; those on held-out rows never are.
+        if key not in known and (key not in charted or key.startswith(("test_", "validation_"))):
             raise unknown(tr("metric"), key, known)
     common = [key for key in known if all(key in keys for keys in measured)]
     metric = study.metric or next(iter(common + known), "")
     if not study.folds:
         return metric, ""
-    held_out = [key for key in common if key.startswith("test_")]
+    held_out = [key for key in common if key.startswith("test_") and key.endswith((*GAINS, *COSTS))]
     for key in ("test_" + study.metric.partition("_")[2], "test_accuracy", *held_out):
         if key in held_out:
             return metric, key
