@@ -2,16 +2,19 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, Self, TypeVar
+
+import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset
-from nnviz.core.edits import Change
+from nnviz.core.edits import Change, Retune
 from nnviz.core.figures import Pick
 from nnviz.core.model import Model
 from nnviz.core.settings import Settings
 
 M = TypeVar("M", bound=Model)
+_FEWEST_STEPS = 20
 
 FAULTS = (
     "divergence",
@@ -35,6 +38,11 @@ class Fix(NamedTuple):
     model: str = ""  # another network, on the same data; the changes then apply to it
     fresh: bool = False  # the restart forgets the weights that were set or frozen by hand
 
+    @classmethod
+    def setting(cls, label: str, settings: Settings, restart: bool = True, fresh: bool = False) -> Self:
+        """On a restart, None puts a setting back to its default."""
+        return cls(label, (Retune(settings),), restart, fresh=fresh)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Diagnosis:
@@ -55,17 +63,28 @@ class Case(Generic[M]):
     sample: Dataset  # the rows that the curves use
     step: int
     settings: Settings  # with the stop rules
-    usual: Callable[[], Settings]  # the defaults for this data and network, had no learning rate been chosen
+    usual: Callable[[str], Any]  # what a setting would be, had the user not chosen it
+    first: Mapping[str, float]  # the metrics before training
     now: Mapping[str, float]
-    # Metric → rows of (step, value), from the last edit to this step: what came before may have been cured.
-    curves: Mapping[str, Array]
-    by_hand: bool  # some weights were
+    since: int  # the step of the last edit, which may have cured what came before
+    curves: Mapping[str, Array]  # metric → rows of (step, value), from `since` to `step`
+    by_hand: bool  # some weights were set by hand
     unscaled: bool  # the inputs are large, and used as they are
     diverged: str  # why, if it has
 
     @property
     def epochs(self) -> float:
         return self.step / self.model.steps_per_epoch
+
+    @property
+    def under_way(self) -> bool:
+        """Whether it has trained for long enough since the last edit to be judged."""
+        return self.step - self.since >= max(self.model.steps_per_epoch, _FEWEST_STEPS)
+
+    def values(self, metric: str) -> Array:
+        """The points of its curve, or before the first of them its present value."""
+        points = self.curves[metric][:, 1]
+        return points if len(points) else np.array([self.now[metric]])
 
 
 # It changes nothing, neither the model's random generator nor its working space.

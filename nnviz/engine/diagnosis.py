@@ -8,6 +8,7 @@ import numpy as np
 from nnviz.core.diagnosis import Case, Diagnosis, Fix
 from nnviz.core.edits import Retune
 from nnviz.core.frozen import FROZEN
+from nnviz.core.text import tr
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
 
@@ -26,19 +27,32 @@ def diagnose(run: Run) -> Diagnosis | None:
 def _case(run: Run) -> Case[Any]:
     events = [event for event in run.events if event.step <= run.step]
     edited = events[-1].step if events else 0
-    curves = {key: c[(edited <= c[:, 0]) & (c[:, 0] <= run.step)] for key, c in run.history.curves().items()}
+    curves = run.history.curves()
     return Case(
         model=run.model,
         sample=run.sample,
         step=run.step,
         settings=run.settings,
-        usual=lambda: run.experiment.with_settings({"learning_rate": None}).resolved(run.prepared),
+        usual=lambda key: run.experiment.with_settings({key: None}).resolved(run.prepared)[key],
+        first={key: float(curve[0, 1]) for key, curve in curves.items()},
         now=run.measured,
-        curves=curves,
+        since=edited,
+        curves={key: c[(edited <= c[:, 0]) & (c[:, 0] <= run.step)] for key, c in curves.items()},
         by_hand=bool(run.experiment.parameters) or any(not isinstance(event.change, Retune) for event in events),
-        unscaled=run.prepared.scale == "none" and np.abs(run.sample.train.inputs).max() > _LARGE_INPUT,
-        diverged=run.why_stopped if run.stopped == "diverged" else "",
+        unscaled=_is_unscaled(run),
+        diverged=_why_diverged(run) if run.stopped == "diverged" else "",
     )
+
+
+def _is_unscaled(run: Run) -> bool:
+    as_given = run.prepared.scale == "none" and not run.data.words
+    return as_given and bool(np.abs(run.sample.train.inputs).max() > _LARGE_INPUT)
+
+
+def _why_diverged(run: Run) -> str:
+    """A model's own account is long, and fills the line by itself."""
+    cause = run.model.instability()
+    return tr("Diverged. {cause}", cause=cause) if cause else run.why_stopped
 
 
 def fixed(run: Run, fix: Fix) -> Experiment:

@@ -1,12 +1,13 @@
 """The settings and charts of gradient descent."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 from nnviz.core import kind
 from nnviz.core.frozen import FROZEN
 from nnviz.core.settings import Choice, Flag, Number, Settings
-from nnviz.core.text import Phrase
+from nnviz.core.text import Phrase, tr
 
 OPTIMISER = Choice(
     "optimiser",
@@ -185,9 +186,25 @@ ERROR = replace(kind.ERROR, series={**kind.ERROR.series, "validation_loss": _VAL
 ACCURACY = replace(kind.ACCURACY, series={**kind.ACCURACY.series, "validation_accuracy": _VALIDATION})
 
 
+class _LayerLegends(Mapping[str, Phrase]):
+    """Each is worded when it is asked for, since a phrase cannot hold a number and the language may change."""
+
+    def __init__(self, layers: Mapping[str, int]) -> None:
+        self._layers = layers
+
+    def __getitem__(self, metric: str) -> Phrase:
+        return Phrase(tr("layer {layer}", layer=self._layers[metric]))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._layers)
+
+    def __len__(self) -> int:
+        return len(self._layers)
+
+
 def gradient_chart(layers: int) -> kind.Chart:
     """For a model whose `measure` gives gradient_1, gradient_2…"""
-    series = {f"gradient_{layer}": Phrase(str(layer)) for layer in range(1, layers + 1)}
+    series = _LayerLegends({f"gradient_{layer}": layer for layer in range(1, layers + 1)})
     return kind.Chart(Phrase("Gradient by layer"), series, log=True)
 
 

@@ -3,6 +3,7 @@
 from nnviz.core.dataset import Needs
 from nnviz.core.kind import TRAINING, Chart, Kind
 from nnviz.core.text import Phrase
+from nnviz.models.competition.competitive.diagnosis import CHECKS
 from nnviz.models.competition.competitive.presenter import CompetitivePresenter
 from nnviz.models.competition.competitive.rule import Competitive
 from nnviz.models.competition.competitive.settings import SETTINGS, suggest
@@ -23,4 +24,5 @@ KIND = Kind(
     ),
     needs=Needs(held_out=False),
     suggest=suggest,
+    checks=CHECKS,
 )

@@ -3,6 +3,7 @@
 from nnviz.core.dataset import Needs
 from nnviz.core.kind import Chart, Kind
 from nnviz.core.text import Phrase
+from nnviz.models.competition.som.diagnosis import CHECKS
 from nnviz.models.competition.som.presenter import SOMPresenter
 from nnviz.models.competition.som.rule import SOM
 from nnviz.models.competition.som.settings import SETTINGS, suggest
@@ -23,4 +24,5 @@ KIND = Kind(
     ),
     needs=Needs(held_out=False),
     suggest=suggest,
+    checks=CHECKS,
 )

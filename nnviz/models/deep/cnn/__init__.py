@@ -3,6 +3,7 @@
 from nnviz.core.dataset import Needs
 from nnviz.core.kind import Kind
 from nnviz.core.text import Phrase
+from nnviz.models.deep.cnn.diagnosis import CHECKS
 from nnviz.models.deep.cnn.presenter import CNNPresenter
 from nnviz.models.deep.cnn.rule import CNN
 from nnviz.models.deep.cnn.settings import SETTINGS, suggest
@@ -19,4 +20,5 @@ KIND = Kind(
     needs=Needs(tasks=("classification",), scale="unit"),
     suggest=suggest,
     step_name=Phrase("Batch"),
+    checks=CHECKS,
 )

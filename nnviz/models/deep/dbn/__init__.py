@@ -5,6 +5,7 @@ from dataclasses import replace
 from nnviz.core.dataset import Needs
 from nnviz.core.kind import Chart, Kind
 from nnviz.core.text import Phrase
+from nnviz.models.deep.dbn.diagnosis import CHECKS
 from nnviz.models.deep.dbn.presenter import DBNPresenter
 from nnviz.models.deep.dbn.rule import DBN
 from nnviz.models.deep.dbn.settings import SETTINGS, suggest
@@ -32,4 +33,5 @@ KIND = Kind(
     needs=Needs(tasks=("classification", "regression"), scale="unit", bounded=True),
     suggest=suggest,
     step_name=Phrase("Batch"),
+    checks=CHECKS,
 )

@@ -1,9 +1,13 @@
 """Fahlman and Lebiere's cascade-correlation network."""
 
+from functools import partial
+
 from nnviz.core.dataset import Needs
 from nnviz.core.kind import Chart, Kind
 from nnviz.core.text import Phrase
 from nnviz.models.descent import ACCURACY, ERROR
+from nnviz.models.faults.overfitting import overfitting
+from nnviz.models.faults.rate import divergence, oscillation
 from nnviz.models.feedforward.cascade.presenter import CascadePresenter
 from nnviz.models.feedforward.cascade.rule import CascadeCorrelation
 from nnviz.models.feedforward.cascade.settings import SETTINGS, suggest
@@ -26,4 +30,5 @@ KIND = Kind(
     needs=Needs(tasks=("classification", "regression")),
     suggest=suggest,
     step_name=Phrase("Step"),
+    checks=(divergence, partial(oscillation, restart=True), overfitting),
 )

@@ -8,6 +8,7 @@ from nnviz.core.text import Phrase
 from nnviz.models.descent import ACCURACY, ERROR
 from nnviz.models.feedforward.lms.presenter import LMSPresenter
 from nnviz.models.feedforward.lms.rule import LMS
+from nnviz.models.feedforward.mlp.diagnosis import CHECKS
 from nnviz.models.feedforward.mlp.neuron import neuron_settings, suggest_neuron
 
 KIND = Kind(
@@ -20,4 +21,5 @@ KIND = Kind(
     charts=(ERROR, ACCURACY),
     needs=Needs(tasks=("classification", "regression")),
     suggest=partial(suggest_neuron, flatness=1, updates=2000),
+    checks=CHECKS,
 )

@@ -9,6 +9,7 @@ from nnviz.core.text import Phrase
 from nnviz.models.descent import ACCURACY, ERROR
 from nnviz.models.feedforward.logistic.presenter import LogisticPresenter
 from nnviz.models.feedforward.logistic.rule import Logistic
+from nnviz.models.feedforward.mlp.diagnosis import CHECKS
 from nnviz.models.feedforward.mlp.neuron import neuron_settings, suggest_neuron
 
 KIND = Kind(
@@ -21,4 +22,5 @@ KIND = Kind(
     charts=(ERROR, ACCURACY),
     needs=Needs(tasks=("classification",)),
     suggest=partial(suggest_neuron, flatness=4, updates=5000),
+    checks=CHECKS,
 )

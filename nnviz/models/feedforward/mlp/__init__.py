@@ -5,7 +5,7 @@ from nnviz.core.kind import Kind
 from nnviz.core.text import Phrase
 from nnviz.models.descent import ACCURACY, ERROR
 from nnviz.models.descent.settings import gradient_chart
-from nnviz.models.faults.rate import divergence
+from nnviz.models.feedforward.mlp.diagnosis import CHECKS
 from nnviz.models.feedforward.mlp.presenter import MLPPresenter
 from nnviz.models.feedforward.mlp.rule import MLP
 from nnviz.models.feedforward.mlp.settings import MOST_LAYERS, SETTINGS, suggest
@@ -23,5 +23,5 @@ KIND = Kind(
     charts=(ERROR, ACCURACY, gradient_chart(MOST_LAYERS + 1)),
     needs=Needs(tasks=("classification", "regression")),
     suggest=suggest,
-    checks=(divergence,),
+    checks=CHECKS,
 )

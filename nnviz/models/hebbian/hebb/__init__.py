@@ -3,6 +3,7 @@
 from nnviz.core.dataset import Needs
 from nnviz.core.kind import Chart, Kind
 from nnviz.core.text import Phrase
+from nnviz.models.hebbian.hebb.diagnosis import CHECKS
 from nnviz.models.hebbian.hebb.presenter import HebbPresenter
 from nnviz.models.hebbian.hebb.rule import Hebb
 from nnviz.models.hebbian.hebb.settings import SETTINGS, suggest
@@ -21,4 +22,5 @@ KIND = Kind(
     needs=Needs(held_out=False),
     suggest=suggest,
     step_name=Phrase("Trial"),
+    checks=CHECKS,
 )

@@ -1,8 +1,11 @@
 """Oja's and Sanger's rules for principal components."""
 
+from functools import partial
+
 from nnviz.core.dataset import Needs
 from nnviz.core.kind import HELD_OUT, TRAINING, Chart, Kind
 from nnviz.core.text import Phrase
+from nnviz.models.faults.rate import divergence, oscillation
 from nnviz.models.hebbian.oja.presenter import OjaPresenter
 from nnviz.models.hebbian.oja.rule import Oja
 from nnviz.models.hebbian.oja.settings import SETTINGS, suggest
@@ -29,4 +32,5 @@ KIND = Kind(
     ),
     needs=Needs(held_out=False),
     suggest=suggest,
+    checks=(divergence, partial(oscillation, restart=True)),
 )

@@ -4,6 +4,7 @@ from nnviz.core.dataset import Needs
 from nnviz.core.kind import Kind
 from nnviz.core.text import Phrase
 from nnviz.models.descent import ACCURACY, ERROR
+from nnviz.models.kernels.rbf.diagnosis import CHECKS
 from nnviz.models.kernels.rbf.presenter import RBFPresenter
 from nnviz.models.kernels.rbf.rule import RBF
 from nnviz.models.kernels.rbf.settings import SETTINGS, suggest
@@ -22,4 +23,5 @@ KIND = Kind(
     needs=Needs(tasks=("classification", "regression")),
     suggest=suggest,
     step_name=Phrase("Step"),
+    checks=CHECKS,
 )

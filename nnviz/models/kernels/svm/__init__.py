@@ -3,6 +3,7 @@
 from nnviz.core.dataset import Needs
 from nnviz.core.kind import ACCURACY, Chart, Kind
 from nnviz.core.text import Phrase
+from nnviz.models.kernels.svm.diagnosis import CHECKS
 from nnviz.models.kernels.svm.presenter import SVMPresenter
 from nnviz.models.kernels.svm.rule import SVM
 from nnviz.models.kernels.svm.settings import SETTINGS, suggest
@@ -25,4 +26,5 @@ KIND = Kind(
     needs=Needs(tasks=("classification",)),
     suggest=suggest,
     step_name=Phrase("Pair"),
+    checks=CHECKS,
 )

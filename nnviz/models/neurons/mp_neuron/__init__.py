@@ -3,6 +3,7 @@
 from nnviz.core.dataset import Needs
 from nnviz.core.kind import ACCURACY, Kind
 from nnviz.core.text import Phrase
+from nnviz.models.neurons.mp_neuron.diagnosis import CHECKS
 from nnviz.models.neurons.mp_neuron.presenter import NeuronPresenter
 from nnviz.models.neurons.mp_neuron.rule import Neuron
 from nnviz.models.neurons.mp_neuron.settings import SETTINGS, suggest
@@ -18,4 +19,5 @@ KIND = Kind(
     charts=(ACCURACY,),
     needs=Needs(tasks=("classification",), scale="none", held_out=False),
     suggest=suggest,
+    checks=CHECKS,
 )

@@ -3,6 +3,7 @@
 from nnviz.core.dataset import Needs
 from nnviz.core.kind import ACCURACY, Chart, Kind
 from nnviz.core.text import Phrase
+from nnviz.models.neurons.perceptron.diagnosis import CHECKS
 from nnviz.models.neurons.perceptron.presenter import PerceptronPresenter
 from nnviz.models.neurons.perceptron.rule import Perceptron
 from nnviz.models.neurons.perceptron.settings import SETTINGS, suggest
@@ -23,4 +24,5 @@ KIND = Kind(
     ),
     needs=Needs(tasks=("classification",)),
     suggest=suggest,
+    checks=CHECKS,
 )

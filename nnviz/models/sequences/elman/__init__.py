@@ -4,6 +4,7 @@ from nnviz.core.dataset import Needs
 from nnviz.core.kind import HELD_OUT, TRAINING, Chart, Kind
 from nnviz.core.text import Phrase
 from nnviz.models.descent import ACCURACY, ERROR
+from nnviz.models.sequences.elman.diagnosis import CHECKS
 from nnviz.models.sequences.elman.presenter import ElmanPresenter
 from nnviz.models.sequences.elman.rule import Elman
 from nnviz.models.sequences.elman.settings import SETTINGS, suggest
@@ -24,4 +25,5 @@ KIND = Kind(
     needs=Needs(ordered=True),
     suggest=suggest,
     step_name=Phrase("Sequence"),
+    checks=CHECKS,
 )

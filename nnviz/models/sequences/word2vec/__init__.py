@@ -3,6 +3,7 @@
 from nnviz.core.dataset import Needs
 from nnviz.core.kind import Chart, Kind
 from nnviz.core.text import Phrase
+from nnviz.models.faults.rate import divergence
 from nnviz.models.sequences.word2vec.presenter import Word2VecPresenter
 from nnviz.models.sequences.word2vec.rule import Word2Vec
 from nnviz.models.sequences.word2vec.settings import SETTINGS, suggest
@@ -18,4 +19,5 @@ KIND = Kind(
     needs=Needs(tasks=("unlabelled",), scale="none", held_out=False, text=True),
     suggest=suggest,
     step_name=Phrase("Passage"),
+    checks=(divergence,),
 )
