@@ -3,9 +3,10 @@
 import gc
 import os
 import threading
+from collections import Counter
 
 import pytest
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QEvent, QObject
 from PySide6.QtWidgets import QApplication
 
 from nnviz.course.lessons import course
@@ -52,9 +53,16 @@ def belongings(app):
     app.window.network.turn(False)
     controller.take_up(lambda desk: desk.open(Experiment("mlp")))
     app.settle()
+    app.window.sidebar.turn_to("setup")
+    if not app.window.sidebar.setup.more.isChecked():
+        app.window.sidebar.setup.more.click()
+    app.window.states[0].choose("surface")
+    app.settle()
     app.until(lambda: not any(thread.name.endswith("(_run)") for thread in threading.enumerate()))
     gc.collect()
-    return len(QApplication.allWidgets()), len(app.window.findChildren(QObject))
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    held = {*QApplication.allWidgets(), *app.window.findChildren(QObject), *controller.findChildren(QObject)}
+    return Counter(each.metaObject().className() for each in held)
 
 
 @pytest.mark.slow
@@ -62,5 +70,7 @@ def belongings(app):
 def test_the_monkey_wanders_and_leaves_nothing_behind(seed, app, answers, tmp_path):
     before = belongings(app)
     Monkey(app, answers, tmp_path, seed, extremes=MOVES > SITTING).wander(SITTING)
-    # Menus, forms and panels that were never on show at the start account for a few.
-    assert all(now <= then + 150 for now, then in zip(belongings(app), before, strict=True))
+    # Hidden cards keep their last figure and menu, which accounts for a few of a kind.
+    assert not {
+        name: count for name, count in (belongings(app) - before).items() if count > (30 if name == "QAction" else 4)
+    }

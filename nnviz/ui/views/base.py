@@ -230,7 +230,8 @@ class FigureView(QWidget):
             if field.isModified():
                 field.setModified(False)
                 self.edited.emit(hit.assigned(from_text(field.text())), None)
-            field.clearFocus()
+            field.hide()
+            field.deleteLater()
 
         field.editingFinished.connect(finish)
         field.show()
