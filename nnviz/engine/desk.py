@@ -242,7 +242,7 @@ class Desk:
 
     def _prepared_again(self, cursor: Cursor) -> Cursor:
         """Repeats what was drawn or placed before training began, as far as the new run can take it."""
-        first = [change for step, change in self.run.events if step == 0 and not isinstance(change, Retune)]
+        first = [event.change for event in self.run.events if event.step == 0 and event.by_hand]
         # Values set before the first act are in the experiment already; later ones must follow it.
         for change in dropwhile(lambda change: not isinstance(change, Act), first):
             with suppress(UserError, IndexError):

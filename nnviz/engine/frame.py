@@ -6,7 +6,6 @@ from time import perf_counter
 
 import numpy as np
 
-from nnviz.core.edits import Retune
 from nnviz.core.figures import Figure, Prose
 from nnviz.core.formula import Formula, Line
 from nnviz.core.model import State
@@ -133,7 +132,7 @@ def frame_of(
         panels=panels,
         parameters={name: run.checkpoints.before(run.step).state[name] for name in run.model.parameters},
         settings=run.settings,
-        edited=any(not isinstance(event.change, Retune) for event in run.events),
+        edited=any(event.by_hand for event in run.events),
         measured=now,
         metrics=run.metrics if run.stopped else now,
         rows={"train": len(run.model.fitting(measured.train)), "test": len(measured.test)},

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from nnviz.core.arrays import Array
-from nnviz.core.edits import Retune
 from nnviz.core.settings import Settings
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.history import Curves
@@ -31,5 +30,5 @@ class Record:
     @property
     def by_hand(self) -> bool:
         """Whether it holds rows or weights that no file or bundled set could supply again."""
-        edited = any(not isinstance(event.change, Retune) for event in self.events)
+        edited = any(event.by_hand for event in self.events)
         return edited or not self.experiment.data.keys() & {"name", "file", "inputs"}

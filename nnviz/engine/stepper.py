@@ -21,6 +21,10 @@ class Event(NamedTuple):
     step: int
     change: Change
 
+    @property
+    def by_hand(self) -> bool:
+        return not isinstance(self.change, Retune)
+
 
 class Checkpoint(NamedTuple):
     """All state once `step` steps, and the events at that step, are done."""
@@ -93,6 +97,8 @@ class Stepper:
 def _assign(parameters: State, name: str, index: tuple[int, ...], value: Any) -> None:
     if name not in parameters:
         raise unknown(tr("parameter"), name, parameters)
+    if any(place >= size for place, size in zip(index, parameters[name].shape, strict=False)):
+        raise UserError(tr("“{name}” has no such entry now.", name=name))  # a network that grows has been rewound
     shape = parameters[name][index].shape
     try:
         values = np.array(value)

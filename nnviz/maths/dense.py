@@ -79,14 +79,16 @@ class Layer:
             self._forward, self._gathering = (_inner, np.multiply) if units == 1 else (np.matmul, _outer)
 
     def forward(self) -> None:
+        """net = matrix @ inputs, and outputs = f(net)."""
         self.activation.value(self._forward(self.matrix, self.inputs, self.net), self.outputs)
 
     def backward(self, above: "Layer") -> None:
+        """delta = f′(net) × (above.matrix.T @ above.delta)."""
         self._product(above._matrix_t, above.delta, self._returned)
         self.activation.chain(self.outputs, self.delta, self.spare)
 
     def gather(self) -> None:
-        """−∂E/∂weights, summed over the batch."""
+        """direction = delta @ inputs.T, which is −∂E/∂w summed over the batch."""
         self._gathering(self.delta, self._inputs_t, self.direction)
 
 

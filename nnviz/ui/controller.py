@@ -22,6 +22,7 @@ from nnviz.engine.desk import OWN, Desk, Showing
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.frame import Frame
 from nnviz.engine.record import Record
+from nnviz.engine.studies.study import Study
 from nnviz.ui.advice import Advice
 from nnviz.ui.application import wear
 from nnviz.ui.course import Course, place_of, where_left
@@ -33,6 +34,7 @@ from nnviz.ui.menus import Menus
 from nnviz.ui.preferences import Preferences
 from nnviz.ui.presenting import Presenting
 from nnviz.ui.quizzing import Quizzing
+from nnviz.ui.studies.joining import Studies
 from nnviz.ui.trainer import Command, Trainer
 from nnviz.ui.views.base import refresh_tip
 from nnviz.ui.window import Window
@@ -57,7 +59,7 @@ class Controller(QObject):
         self.trainer = Trainer(desk, self)
         self.documents, self.exports, self.editors = Documents(self), Exports(self), Editors(self)
         self.course, self.presenting = Course(self), Presenting(self)
-        self.quizzing, self.advice = Quizzing(self), Advice(self)
+        self.quizzing, self.advice, self.studies = Quizzing(self), Advice(self), Studies(self)
         self.menus = Menus(self)
         self._connect()
         self._restore_layout()
@@ -68,6 +70,8 @@ class Controller(QObject):
         self.trainer.start()
         if isinstance(source, Path):
             QTimer.singleShot(0, self, lambda: self.documents.open_path(source, preview=False))
+        elif isinstance(source, Study):
+            QTimer.singleShot(0, self, lambda: self.course.open_study(source))
 
     def _connect(self) -> None:
         window, side = self.window, self.window.sidebar
@@ -226,6 +230,7 @@ class Controller(QObject):
         wear(self.preferences.theme)
         self.window.dress()
         self.course.list_lessons()
+        self.studies.dress()
         self.send(Desk.reword)
 
     # Networks and data
@@ -273,6 +278,7 @@ class Controller(QObject):
             self.preferences.setValue("geometry", self.window.saveGeometry())
             self.preferences.setValue("layout", self.window.chosen_layout())
             self.preferences.sync()
+            self.studies.close()
             self.trainer.close()
             self.documents.close()
         return True

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 
+from nnviz.course.contents import contents
 from nnviz.course.lessons import FIRST, Lesson, course
 from nnviz.course.overview import lesson_on
 from nnviz.engine.desk import OWN
 from nnviz.engine.player import SPEEDS
+from nnviz.engine.studies.study import Study
 from nnviz.ui.dialogs.overview import OverviewDialog
 from nnviz.ui.preferences import Preferences
 
@@ -37,7 +40,9 @@ class Course(QObject):
         self.lessons = list(course().values())
         self.side.lesson.turned.connect(self.turn_page)
         self.side.lesson.restarted.connect(self._restart_page)
+        self.side.lesson.study_asked.connect(self.open_study)
         self.side.course.chosen.connect(self.open)
+        self.side.course.study_chosen.connect(self.open_study)
         self.side.course.overview.clicked.connect(self.overview)
 
     @property
@@ -47,6 +52,11 @@ class Course(QObject):
     def open(self, lesson: Lesson | None, page: int = 0) -> None:
         place, experiment = (place_of(lesson, page), lesson.pages[page].experiment) if lesson else (OWN, None)
         self.controller.send(lambda desk: desk.visit(place, experiment), lambda _: self.enter(lesson, page))
+
+    def open_study(self, study: Study | str) -> None:
+        self.controller.studies.open(study)
+        self.controller.preferences.note_read(study if isinstance(study, str) else study.name, 0)
+        self.list_lessons()
 
     def enter(self, lesson: Lesson | None, page: int) -> None:
         """Once the desk has the page's run in hand."""
@@ -68,8 +78,8 @@ class Course(QObject):
         controller.ask_for_panels()
 
     def list_lessons(self) -> None:
-        controller = self.controller
-        self.side.course.display(self.lessons, self.lesson, controller.showing.has_own, controller.preferences.read)
+        own, read = self.controller.showing.has_own, self.controller.preferences.read
+        self.side.course.display(contents(self.lessons), self.lesson, own, read)
 
     def forget(self) -> None:
         for key in ("read", "bookmark"):
@@ -81,8 +91,10 @@ class Course(QObject):
         if lesson and 0 <= page < len(lesson.pages):
             self.open(lesson, page)
         elif lesson and by > 0:
-            following = [k + 1 for k, known in enumerate(self.lessons[:-1]) if known is lesson]
-            self.open(self.lessons[following[0]]) if following else self.side.turn_to("course")
+            entries = [entry for chapter in contents(self.lessons).values() for entry in chapter]
+            following = next((after for before, after in pairwise(entries) if before is lesson), None)
+            # A study opens a window of its own, which is for the learner to ask for.
+            self.open(following) if isinstance(following, Lesson) else self.side.turn_to("course")
 
     def _restart_page(self) -> None:
         if self.lesson and self.controller.documents.may_discard(self.controller.showing.place):

@@ -26,6 +26,7 @@ from nnviz.engine.experiment import Experiment
 from nnviz.engine.opening import open_run
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
+from nnviz.engine.studies.study import Study
 from nnviz.ui.dialogs.choosing import ask_save, last_folder
 from nnviz.ui.dialogs.preview import Preview, suited_model
 from nnviz.ui.jobs import Job
@@ -116,6 +117,8 @@ class Documents(QObject):
             self._preview(source, path)
         elif isinstance(source, Lesson):
             self.controller.course.open(source)
+        elif isinstance(source, Study):
+            self.controller.course.open_study(source)
         elif isinstance(source, Experiment | Record):
             self.controller.take_up(lambda desk: desk.open(source))
 

@@ -57,7 +57,7 @@ def hidden_window(size: QSize, lesson: Lesson | None, page: int) -> Window:
     return window
 
 
-def _headless() -> None:
+def headless() -> None:
     if QApplication.instance() is None:
         # The offscreen platform warns of window features that it lacks, and that a picture does not need.
         qInstallMessageHandler(lambda *_: None)
@@ -65,7 +65,7 @@ def _headless() -> None:
 
 
 def render_run(record: Record, view: View, lesson: tuple[Lesson, int] | None, picture: Picture, animate: str) -> None:
-    _headless()
+    headless()
     wear(THEMES[picture.theme])
     whole = picture.size if picture.size and not picture.panel else QSize(1366, 768)
     window = hidden_window(whole, *(lesson or (None, 0)))
@@ -98,5 +98,5 @@ def render_run(record: Record, view: View, lesson: tuple[Lesson, int] | None, pi
 
 
 def render_solution(head: tuple[str, str], steps: list[WorkedStep], path: Path) -> None:
-    _headless()
+    headless()
     save_solution(head, steps, path)

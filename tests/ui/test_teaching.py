@@ -7,6 +7,7 @@ from nnviz.core.markup import plain
 from nnviz.course.lessons import course
 from nnviz.course.overview import TASKS, lesson_on, picture
 from nnviz.engine.experiment import Experiment, model_names
+from nnviz.engine.studies import study_file
 from nnviz.ui.dialogs.overview import OverviewDialog
 from nnviz.ui.theme import THEMES
 
@@ -111,3 +112,14 @@ def test_the_algorithm_tab_follows_the_phases(app):
     app.click(app.window.network.tabs[0])
     assert app.canvas.isVisible()
     assert app.frame.listing is None
+
+
+def test_the_ten_exercises_stand_in_order_and_each_is_one_click(app):
+    pane = app.window.sidebar.course
+    names = [entry.name for entry in pane.entries if entry.name.startswith("exercise-")]
+    assert names == [f"exercise-{number}" for number in range(1, 11)]
+    app.window.sidebar.turn_to("course")
+    (item,) = pane.list.findItems(str(study_file.bundled()["exercise-4"].title), Qt.MatchFlag.MatchExactly)
+    pane.list.scrollToItem(item)
+    app.click(pane.list.viewport(), pane.list.visualItemRect(item).center())
+    assert app.controller.studies.dialog.isVisible()

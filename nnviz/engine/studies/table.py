@@ -26,7 +26,11 @@ def metric_title(study: Study, metric: str) -> str:
     if chart is None:
         return metric
     legend = chart.series[metric]
-    return tr(chart.title) if legend == chart.title else tr("{title} ({part})", title=chart.title, part=legend)
+    return (
+        tr(chart.title)
+        if legend.lower() == chart.title.lower()
+        else tr("{title} ({part})", title=chart.title, part=legend)
+    )
 
 
 def columns(results: Results) -> list[Column]:
@@ -45,7 +49,7 @@ def columns(results: Results) -> list[Column]:
 
     table = [
         column("epochs", tr("Epochs"), [arm.epochs for arm in arms], _count),
-        column("updates", tr("Updates"), [arm.updates for arm in arms], _count),
+        column("updates", tr("Updates made"), [arm.updates for arm in arms], _count),
         column("seconds_alone", tr("Seconds alone"), [arm.seconds_alone for arm in arms], _seconds),
     ]
     if any(arm.together for arm in arms):

@@ -100,7 +100,7 @@ class Descending(Model):
         return self.tuning["reduction"] == "mean"
 
     def descend(self, number: int, count: int) -> None:
-        """Step `number`'s update, from `descent.direction` summed over `count` samples."""
+        """w += η × direction, or the chosen optimiser's change. `count` samples were summed."""
         if number >= self.trail.due:
             self.trail.mark(number, self.weights)
         if not self.plain:

@@ -1,13 +1,15 @@
 """The course's table of contents, with how far the learner has read."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPen
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from nnviz.core.text import Phrase, tr
+from nnviz.course.contents import Contents
 from nnviz.course.lessons import CHAPTERS, Lesson
+from nnviz.engine.studies.study import Study
 from nnviz.ui.theme import font, metrics, theme
 from nnviz.ui.views.base import write
 from nnviz.ui.widgets import Button, across, down, label, worded
@@ -70,21 +72,19 @@ class ContentsPane(QWidget):
         self.list.itemActivated.connect(self._choose)
         self.overview, self.progress = Button(Phrase("Networks by task"), "boxed"), label(look="small")
         self.setLayout(down(across(self.overview, None, self.progress), self.list, gap=2))
-        self.entries: list[Lesson | None] = []
+        self.entries: list[Lesson | Study | None] = []
 
-    def display(
-        self, lessons: Iterable[Lesson], current: Lesson | None, own: bool, read: Mapping[str, set[int]]
-    ) -> None:
+    def display(self, contents: Contents, current: Lesson | None, own: bool, read: Mapping[str, set[int]]) -> None:
         scrolled = self.list.verticalScrollBar().value()
         self.list.clear()
         self.entries, finished = [], 0
-        for chapter, title in CHAPTERS.items():
-            inside = [lesson for lesson in lessons if lesson.chapter == chapter]
-            if inside or (own and chapter == "own"):
+        for title, entries in contents.items():
+            if entries or (own and title == CHAPTERS["own"]):
                 QListWidgetItem(tr(title), self.list).setFlags(Qt.ItemFlag.NoItemFlags)
-            for lesson in inside:
-                share = len(read.get(lesson.key, set()) & set(range(len(lesson.pages)))) / len(lesson.pages)
-                self._add(str(lesson.title), lesson, lesson is current).setData(_SHARE, share)
+            for entry in entries:
+                key, pages = (entry.key, len(entry.pages)) if isinstance(entry, Lesson) else (entry.name, 1)
+                share = len(read.get(key, set()) & set(range(pages))) / pages
+                self._add(str(entry.title), entry, entry is current).setData(_SHARE, share)
                 finished += share == 1
         self.progress.setText(tr("{done} of {count} read", done=finished, count=len(self.entries)))
         if own:
@@ -92,7 +92,7 @@ class ContentsPane(QWidget):
         self.list.doItemsLayout()
         self.list.verticalScrollBar().setValue(scrolled)
 
-    def _add(self, title: str, entry: Lesson | None, current: bool) -> QListWidgetItem:
+    def _add(self, title: str, entry: Lesson | Study | None, current: bool) -> QListWidgetItem:
         item = QListWidgetItem(title, self.list)
         item.setData(_PLACE, len(self.entries))
         self.entries.append(entry)
@@ -106,4 +106,4 @@ class ContentsPane(QWidget):
 
     def _choose(self, item: QListWidgetItem) -> None:
         if (place := item.data(_PLACE)) is not None:
-            self.chosen.emit(self.entries[place])
+            (self.study_chosen if isinstance(self.entries[place], Study) else self.chosen).emit(self.entries[place])

@@ -46,7 +46,7 @@ class MLP(Perceptrons):
         for layer in batch.layers:
             layer.forward()
             yield Forward(layer)
-        yield Error()
+        yield Error()  # E is for the reader: no gradient needs it
 
         self.loss.delta(batch.output, batch.targets)
         yield OutputGradient(batch.output)
