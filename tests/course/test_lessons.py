@@ -1,36 +1,98 @@
+import re
+
 import pytest
 
 from nnviz.core.errors import UserError
+from nnviz.core.figures import Stack
 from nnviz.core.presenter import View
+from nnviz.core.resources import RESOURCES
+from nnviz.core.settings import STOP_RULES
 from nnviz.course import lessons
 from nnviz.engine.cursor import Cursor
 from nnviz.engine.frame import frame_of
 from nnviz.engine.run import Run
+from nnviz.engine.studies import study_file
+from tests.course.runs import PAGES, check, fresh, trained
 
-PAGES = {f"{name}-{n}": page for name, lesson in lessons.course().items() for n, page in enumerate(lesson.pages, 1)}
 CLAIMS = [
     # The first lesson is the product's main job, so its claims are in the quick suite.
-    pytest.param(page, claim, id=f"{name}-{n}", marks=[] if name.startswith(lessons.FIRST) else [pytest.mark.slow])
+    pytest.param(name, claim, id=f"{name}-{n}", marks=[] if name.startswith(lessons.FIRST) else [pytest.mark.slow])
     for name, page in PAGES.items()
     for n, claim in enumerate(page.claims, 1)
 ]
 
 
-@pytest.mark.parametrize("page", PAGES.values(), ids=PAGES)
-def test_each_page_is_in_both_languages_and_opens_its_panel(page):
+def carries_on(name):
+    lesson, _, number = name.rpartition("-")
+    before = PAGES.get(f"{lesson}-{int(number) - 1}")
+    return before is not None and before.experiment is PAGES[name].experiment
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_each_page_is_in_both_languages_and_its_panel_shows_something(name):
+    page = PAGES[name]
     for words in (page.title, page.text, page.watch, page.attempt, page.then):
         assert set(words.versions) == {"en", "zh"}
-    assert page.panel in ("", *frame_of(Cursor(Run(page.experiment)), View()).offered)
+    run = fresh(name)
+    if carries_on(name) and run.kind.model.can_finish:  # it opens on the run as the page before left it
+        run = trained(name)
+    frame = frame_of(Cursor(run), View(panels=(page.panel,), options=page.look))
+    assert page.panel in ("", *frame.offered)
+    for figure in frame.panels.values():
+        assert figure.figures if isinstance(figure, Stack) else getattr(figure, "marks", True)
 
 
-@pytest.mark.parametrize(("page", "claim"), CLAIMS)
-def test_each_claim_holds_of_the_pages_run(page, claim):
-    run = Run(page.experiment.with_settings(claim.get("set", {}))).train()
-    assert claim.keys() & {"stopped", "at_least", "at_most"}
-    assert run.stopped == claim.get("stopped", run.stopped)
-    if "metric" in claim:
-        value = (run.metrics | {"epochs": run.epochs})[claim["metric"]]
-        assert claim.get("at_least", value) <= value <= claim.get("at_most", value)
+def test_lessons_have_short_titles_and_places_of_their_own():
+    course = lessons.course().values()
+    assert [title for lesson in course for title in lesson.title.versions.values() if len(title) > 30] == []
+    assert len({(lesson.chapter, lesson.order) for lesson in course}) == len(course)
+
+
+def test_every_study_offered_exists_and_every_study_is_offered_under_a_name_of_its_own():
+    studies = study_file.bundled().keys()
+    assert {page.study for page in PAGES.values() if page.study} == studies
+    assert not studies & lessons.course().keys()
+    assert {f"exercise-{number}" for number in range(1, 11)} <= {*studies, *lessons.course()}
+
+
+def test_a_page_that_compares_a_live_setting_from_the_start_says_to_reset():
+    """Such a setting changes the run in hand, so without R the learner would see something else."""
+    for name, page in PAGES.items():
+        live = {setting.key for setting in page.experiment.kind.settings if setting.live} - set(STOP_RULES)
+        changes = [claim.get("set", {}).keys() - set(STOP_RULES) for claim in page.claims]
+        if any(keys and keys <= live for keys in changes):
+            assert all("**R**" in text for text in page.attempt.versions.values()), name
+
+
+@pytest.mark.parametrize(("name", "claim"), CLAIMS)
+def test_each_claim_holds_of_the_pages_run(name, claim):
+    check(name, claim)
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        {"metric": "train_accuracy"},
+        {"metric": "train_accuracy", "at_mots": 1},
+        {"metric": "train_accuracy", "equals": 0.9},
+        {"metric": "train_accuracy", "of": "lowest", "at_least": 1},
+        {"metric": "mistakes", "above": {"times": 2}},
+        {"metric": "mistakes", "below": {"set": {"epochs": 0}}},
+        {"stopped": "epochs"},
+        {"presses": 1, "phase": "Update"},
+    ],
+)
+def test_a_false_or_empty_claim_fails(claim):
+    with pytest.raises(AssertionError):
+        check("perceptron-1", claim)
+
+
+def test_the_guides_example_opens_and_learns(tmp_path):
+    guide = (RESOURCES.parent / "docs" / "lessons.md").read_text("utf-8")
+    (tmp_path / "xor.toml").write_text(re.findall(r"```toml\n(.*?)```", guide, re.DOTALL)[0], "utf-8")
+    first, second, third = lessons.read(tmp_path / "xor.toml").pages
+    assert third.experiment is second.experiment
+    assert [Run(page.experiment).train().metrics["train_accuracy"] == 1 for page in (first, second)] == [False, True]
 
 
 @pytest.mark.parametrize(
