@@ -86,6 +86,6 @@ def test_each_claim_bounds_a_figure_of_some_arm(study):
 @pytest.mark.slow
 @each_study
 def test_each_finding_holds_of_the_studys_runs(study):
-    results = run_study(study)
+    results = run_study(study, cores=1)
     found = [(claim, claimed(results, claim)) for claim in study.claims]
     assert [pair for pair in found if not holds(*pair)] == []
