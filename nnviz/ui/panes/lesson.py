@@ -53,7 +53,8 @@ class LessonPane(QWidget):
                     heading,
                     self.text,
                     *self.sections.values(),
-                    across(self.what_happened, None, self.study, gap=0),
+                    across(self.what_happened, None),
+                    across(self.study, None),
                     None,
                     gap=7,
                 )
