@@ -9,6 +9,7 @@ from nnviz.models.competition.competitive.rule import Competitive
 
 _POINTS = 4  # of the curve: a unit may be left out for a while as the others spread
 _MOST_WORK = 50_000_000
+_AT_ONCE = 50_000  # values, few enough to stay in the processor's cache
 
 
 def dead(case: Case[Competitive]) -> Diagnosis | None:
@@ -18,7 +19,8 @@ def dead(case: Case[Competitive]) -> Diagnosis | None:
         return None
     # The curve is measured on a sample, and a unit that wins none of that may still win a row or two.
     inputs = model.inputs[: max(_MOST_WORK // (model.weights.size + 24 * total), len(rows))]
-    idle = np.setdiff1d(np.arange(total), model.winners(inputs)).tolist()
+    parts = np.array_split(inputs, inputs.size // _AT_ONCE + 1)
+    idle = np.setdiff1d(np.arange(total), np.concatenate([model.winners(part) for part in parts])).tolist()
     if not idle:
         return None
     message = Phrase("{count} of {total} units won none of the {rows} rows tried, and only a winner learns.")
