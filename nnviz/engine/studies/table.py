@@ -33,6 +33,11 @@ def metric_title(study: Study, metric: str) -> str:
     )
 
 
+def _converged(arm: Summary) -> int | None:
+    """None for an arm that had no target to reach."""
+    return arm.converged if arm.converged or arm.arm.experiment.settings.get("target_error") else None
+
+
 def columns(results: Results) -> list[Column]:
     """All but the arms' labels. A column with nothing to say is left out."""
     study, arms = results.study, results.arms
@@ -40,8 +45,9 @@ def columns(results: Results) -> list[Column]:
     def column(key: str, heading: str, values: list[float | None], text: Callable[[float], str]) -> Column:
         return Column(key, heading, values, ["–" if value is None else text(value) for value in values])
 
-    def tally(key: str, heading: str, count: Callable[[Summary], int]) -> Column:
-        return Column(key, heading, [count(arm) for arm in arms], [f"{count(arm)}/{arm.runs}" for arm in arms])
+    def tally(key: str, heading: str, count: Callable[[Summary], int | None]) -> Column:
+        texts = ["–" if count(arm) is None else f"{count(arm)}/{arm.runs}" for arm in arms]
+        return Column(key, heading, list(map(count, arms)), texts)
 
     def style(metric: str) -> Callable[[float], str]:
         chart = chart_of(study, metric)
@@ -62,8 +68,8 @@ def columns(results: Results) -> list[Column]:
     if results.criterion:
         heading = tr("{title}, mean", title=metric_title(study, results.criterion))
         table.append(column("held_out", heading, list(map(results.held_out, arms)), style(results.criterion)))
-    if any(arm.converged or arm.arm.experiment.settings.get("target_error") for arm in arms):
-        table.append(tally("converged", tr("Converged"), lambda arm: arm.converged))
+    if any(_converged(arm) is not None for arm in arms):
+        table.append(tally("converged", tr("Converged"), _converged))
     if any(arm.diverged for arm in arms):
         table.append(tally("diverged", tr("Diverged"), lambda arm: arm.diverged))
     return table
