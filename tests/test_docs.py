@@ -1,13 +1,16 @@
 import re
 import shlex
+import struct
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
+from PIL import Image
 
+import nnviz
 from nnviz.cli import main
-from nnviz.course import lessons
-from nnviz.engine.experiment import model_names
-from nnviz.engine.run import Run
+from nnviz.engine.experiment import Experiment, model_names
 from tests import reference
 
 ROOT = Path(__file__).parents[1]
@@ -22,21 +25,79 @@ def test_the_settings_page_is_what_the_source_declares():
 
 
 def test_every_link_leads_somewhere_and_every_network_has_a_page():
-    for page in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]:
+    for page in [*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")]:
         for target in re.findall(r"\]\((?!http|#)([^)#\s]+)", page.read_text("utf-8")):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
     assert all((ROOT / "docs" / "networks" / f"{name}.md").exists() for name in model_names())
+    assert all(f"/{name}-light.png" in (ROOT / "docs" / "gallery.md").read_text("utf-8") for name in model_names())
 
 
-def test_the_manuals_commands_and_examples_run(tmp_path, monkeypatch, qapp):
+def examples(page):
+    """The commands and the Python of a page, in order."""
+    for language, text in re.findall(r"```(\w*)\n(.*?)```", page.read_text("utf-8"), re.DOTALL):
+        if language == "python":
+            yield text
+        elif language in ("", "sh"):
+            yield from (shlex.split(line, comments=True) for line in text.splitlines() if line.startswith("nnviz "))
+
+
+def furnish(folder):
+    """The files of their own that the manual imagines its readers to have."""
+    rng = np.random.default_rng(0)
+    named = {"by-hand": "files.md", "xor": "lessons.md", "rates": "studies.md", "my-own": "worksheets.md"}
+    for name, page in named.items():
+        (folder / f"{name}.toml").write_text(blocks(page, "toml")[0], "utf-8")
+    (folder / "new.csv").write_text("petal length,petal width,sepal length,sepal width\n1.4,0.2,5.1,3.5\n")
+    marks = pd.DataFrame(
+        {"teacher": "a", "room": 1, "maths": rng.random(40), "art": rng.random(40), "grade": [*"AB"] * 20}
+    )
+    marks.to_csv(folder / "marks.csv", index=False)
+    with pd.ExcelWriter(folder / "marks.xlsx") as book:
+        for sheet in ("spring", "autumn"):
+            marks.to_excel(book, sheet_name=sheet, index=False)
+    for name in ("sales", "next-week"):
+        pd.DataFrame({"units": rng.random(60)}).to_csv(folder / f"{name}.csv", index=False)
+    pd.DataFrame({"town": [*"ABCDE"], "x": rng.random(5), "y": rng.random(5)}).to_csv(folder / "towns.csv", index=False)
+    (folder / "book.txt").write_text("The cat sat on the mat, and the dog sat on the cat. " * 100)
+    (folder / "words.txt").write_text("cat\ndog\n")
+    for name in ("photos/cat", "photos/dog", "new", "new-photos", "mnist"):
+        (folder / name).mkdir(parents=True)
+        for number in range(6 * (name != "mnist")):
+            Image.fromarray(rng.integers(0, 255, (28, 28), np.uint8)).save(folder / name / f"{number}.png")
+    for part in ("train", "t10k"):
+        images = struct.pack(">4i", 0x803, 20, 28, 28) + rng.bytes(20 * 784)
+        (folder / "mnist" / f"{part}-images-idx3-ubyte").write_bytes(images)
+        (folder / "mnist" / f"{part}-labels-idx1-ubyte").write_bytes(
+            struct.pack(">2i", 0x801, 20) + bytes(range(10)) * 2
+        )
+
+
+PAGES = [page for page in sorted((ROOT / "docs").rglob("*.md")) if any(examples(page))]
+PAGES = [page for page in PAGES if page.stem not in ("extending", "install")]  # they have tests of their own
+
+
+@pytest.mark.parametrize(
+    "page",
+    [pytest.param(page, id=page.stem, marks=[pytest.mark.slow] * (page.stem != "command-line")) for page in PAGES],
+)
+def test_the_manuals_commands_and_examples_run(page, tmp_path, monkeypatch, qapp):
+    """For two epochs only: what they learn is tested with each network."""
+    resolved = Experiment.resolved
+    monkeypatch.setattr(Experiment, "resolved", lambda *given: resolved(*given) | {"epochs": 2})
+    monkeypatch.setattr(nnviz, "show", lambda run: None)
     monkeypatch.chdir(tmp_path)
-    experiment, lesson = blocks("files.md", "toml")
-    Path("by-hand.toml").write_text(experiment, "utf-8")
-    Path("lesson.toml").write_text(lesson, "utf-8")
-    Path("new.csv").write_text("petal length,petal width,sepal length,sepal width\n1.4,0.2,5.1,3.5\n")
-    for line in blocks("command-line.md", "sh")[0].splitlines():
-        assert main(shlex.split(line, comments=True)[1:]) == 0, line
-    found = {}
-    exec(blocks("command-line.md", "python")[0].replace("nnviz.show(run)", ""), found)
-    assert found["run"].epochs == 300
-    assert Run(lessons.read("lesson.toml").pages[0].experiment).train().metrics["train_accuracy"] == pytest.approx(1)
+    furnish(tmp_path)
+    names = {"nnviz": nnviz}
+    for example in examples(page):
+        if isinstance(example, str):
+            exec(example, names)
+        else:
+            assert main(example[1:]) == 0, example
+
+
+def test_the_two_readmes_give_the_same_commands_and_links():
+    def facts(name):
+        text = (ROOT / name).read_text("utf-8")
+        return re.findall(r"```.*?```|\]\((?!README)[^)]+\)", text, re.DOTALL)
+
+    assert facts("README.md") == facts("README.zh.md")
