@@ -85,12 +85,32 @@ def sharing_the_interpreter() -> Iterator[None]:
         gc.enable()
 
 
-def launch(source: Source | None = None, language: str | None = None, path: Path | None = None) -> int:
+def _check_screen() -> None:
     check_qt()
     from PySide6.QtWidgets import QApplication
 
     if QApplication.instance() is None:
         check_display()
+
+
+def tell(message: str, details: str = "", mistake: bool = True) -> None:
+    """In a box, for when there is neither a window nor a console."""
+    _check_screen()
+    from PySide6.QtCore import Qt
+    from PySide6.QtWidgets import QMessageBox
+
+    from nnviz.ui.application import application
+
+    application()
+    box = QMessageBox(QMessageBox.Icon.Warning if mistake else QMessageBox.Icon.NoIcon, "nnviz", message)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setDetailedText(details)
+    box.addButton(tr("Close"), QMessageBox.ButtonRole.RejectRole)
+    box.exec()
+
+
+def launch(source: Source | None = None, language: str | None = None, path: Path | None = None) -> int:
+    _check_screen()
     from nnviz.ui.application import application
     from nnviz.ui.controller import Controller
 
