@@ -9,7 +9,7 @@ from nnviz.core.errors import UserError
 from nnviz.core.text import tr
 from nnviz.data.reading import from_python
 from nnviz.data.source import DATA_SETTINGS, checked_data, named_source
-from nnviz.engine import experiment_file
+from nnviz.engine import experiment_file, own_networks
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.opening import is_experiment, open_run
 from nnviz.engine.run import Run
@@ -18,7 +18,7 @@ from nnviz.engine.studies.study import Study, Sweep
 
 
 def train(model: str | PathLike[str], data: Any = None, *, parameters: Any = None, **settings: Any) -> Run:
-    """Train a model, or an experiment file, until a stop rule holds.
+    """Train a model, a network's own file (.py) or an experiment file, until a stop rule holds.
 
     `data` is a bundled set's name, a file, a data frame, an array or `(X, y)`. The keywords are the
     model's settings, `seed`, and the options of `[data]` such as `target` and `test_fraction`.
@@ -27,6 +27,8 @@ def train(model: str | PathLike[str], data: Any = None, *, parameters: Any = Non
 
 
 def _experiment(model: str | PathLike[str], data: Any = None, *, parameters: Any = None, **settings: Any) -> Experiment:
+    if own_networks.is_program(model):
+        model = own_networks.adopt(model)
     experiment = experiment_file.read(model) if is_experiment(model) else Experiment(fspath(model))
     own = {setting.key for setting in experiment.kind.settings}
     options = {s.key: settings.pop(s.key) for s in DATA_SETTINGS if s.key in settings and s.key not in own}

@@ -1,19 +1,17 @@
 """The command line."""
 
-import io
 import sys
 from collections.abc import Sequence
 
 from threadpoolctl import threadpool_limits
 
 from nnviz.cli.arguments import parse
+from nnviz.cli.output import tolerate_encoding
 from nnviz.core.errors import UserError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")  # a GBK console has no ŷ
+    tolerate_encoding()
     try:
         options = parse(sys.argv[1:] if arguments is None else arguments)
         # More threads slow small products, and would make the result depend on the number of cores.

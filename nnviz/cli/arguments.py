@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
-from nnviz.cli import commands
+from nnviz.cli import commands, worksheet
 from nnviz.core.errors import UserError
 from nnviz.core.presenter import NOTATIONS
 from nnviz.core.settings import from_text
@@ -51,7 +51,7 @@ def parse(arguments: Sequence[str]) -> Namespace:
         )  # fmt: skip
 
     def experiment(parser: _Parser) -> _Parser:
-        parser.add_argument("source", help=tr("a model, a lesson, an experiment file or a saved run"))
+        parser.add_argument("source", help=tr("a model or its file (.py), a lesson, an experiment file or a saved run"))
         parser.add_argument("--data", metavar="NAME|FILE", help=tr("a bundled data set, or a table"))
         target(parser)
         parser.add_argument("--epochs", type=int, metavar="N", help=tr("epochs in all, counting any already done"))
@@ -92,16 +92,19 @@ def parse(arguments: Sequence[str]) -> Namespace:
 
     parser = experiment(command("render", commands.render, tr("Draw the window, or one panel, to a file."), json=False))
     parser.add_argument("--out", metavar="FILE", required=True, help=".png | .svg | .pdf | .gif")
-    parser.add_argument("--panel", help=tr("network, formula, curves or a state panel's name"))
+    parser.add_argument("--panel", help=tr("network, algorithm, formula, curves or a state panel's name"))
     parser.add_argument("--phase", type=int, metavar="N", help=tr("show this phase of the next step, from 1"))
     parser.add_argument("--animate", choices=("training", "step"), default="training", help=tr("what a GIF shows"))
     parser.add_argument("--theme", choices=("light", "dark"), default="light")
     parser.add_argument("--size", metavar="WxH")
     notation(parser)
 
+    about = tr("Print problems and their key as PDF.")
+    worksheet.add_arguments(command("worksheet", worksheet.worksheet, about, json=False))
+
     if rest and rest[0] in parsers:
         return parsers[rest[0]].parse_args(rest[1:])
-    listing = "\n".join(f"  nnviz {name:<9}{parser.description}" for name, parser in parsers.items())
+    listing = "\n".join(f"  nnviz {name:<11}{parser.description}" for name, parser in parsers.items())
     about = tr("Open the window on a lesson, a table, an experiment or a saved run.")
     window = _Parser(
         prog="nnviz",

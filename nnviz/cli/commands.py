@@ -1,5 +1,6 @@
 """What each command does. Results go to standard output, and all else to standard error."""
 
+import io
 import json
 import sys
 from argparse import Namespace
@@ -8,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from nnviz.cli.output import print_exactly, print_markdown
 from nnviz.cli.runs import exit_status, run_from, train_with_progress
 from nnviz.core.errors import UserError
 from nnviz.core.files import check_writable, replacing
@@ -15,11 +17,11 @@ from nnviz.core.presenter import View
 from nnviz.core.text import shown, tr
 from nnviz.course import worked
 from nnviz.course.lessons import Lesson, course
-from nnviz.course.sources import source_named, study_named
+from nnviz.course.sources import source_typed, study_named
 from nnviz.data.builtin import BUILTIN
 from nnviz.data.source import checked_data, load_table, named_source
 from nnviz.data.table import KINDS, ROLES
-from nnviz.engine import export
+from nnviz.engine import export, own_networks
 from nnviz.engine.experiment import kinds
 from nnviz.engine.opening import open_run
 from nnviz.engine.record import Record
@@ -34,9 +36,9 @@ def _print_json(document: dict[str, Any]) -> None:
 
 def window(options: Namespace) -> int:
     return launch(
-        source_named(options.source, lesson_first=True) if options.source else None,
+        source_typed(options.source, lesson_first=True) if options.source else None,
         options.chosen_language,
-        Path(options.source or ""),
+        Path(options.source) if options.source and not own_networks.is_program(options.source) else None,
     )
 
 
@@ -57,13 +59,16 @@ def list_all(options: Namespace) -> int:
         "lessons": [{"name": name, "title": str(lesson.title)} for name, lesson in course().items()],
         "studies": [{"name": name, "title": str(study.title)} for name, study in bundled().items()],
     }
+    for complaint in own_networks.survey()[1]:
+        print(complaint, file=sys.stderr)
     if options.json:
         _print_json(found)
         return 0
     for key, heading in zip(found, (tr("Models"), tr("Data sets"), tr("Lessons"), tr("Studies")), strict=True):
         print(heading)
         for entry in found[key]:
-            print(f"  {entry['name']:<22}{entry['title']}" + (f"  ({entry['credit']})" if entry.get("credit") else ""))
+            print(f"  {entry['name']:<23} {entry['title']}" + (f"  ({entry['credit']})" if entry.get("credit") else ""))
+    print(tr("Networks of your own go in “{folder}”.", folder=str(own_networks.folder())))
     return 0
 
 
@@ -101,7 +106,7 @@ def _summary(run: Run) -> dict[str, Any]:
 
 def train(options: Namespace) -> int:
     check_writable(options.save, options.curves, options.weights)
-    run = run_from(source_named(options.source), options)
+    run = run_from(source_typed(options.source), options)
     train_with_progress(run)
     if options.save:
         run.save(options.save)
@@ -124,7 +129,7 @@ def steps(options: Namespace) -> int:
     if not 1 <= options.count <= worked.MOST_STEPS:
         raise UserError(tr("--count should be from 1 to {most}.", most=worked.MOST_STEPS))
     check_writable(options.out, options.save)
-    run, view = run_from(source_named(options.source), options), View(options.notation, options.decimals)
+    run, view = run_from(source_typed(options.source), options), View(options.notation, options.decimals)
     if options.epochs is not None:
         train_with_progress(run)
     head, solution = worked.introduction(run, view), list(worked.worked_steps(run, view, options.count))
@@ -139,7 +144,7 @@ def steps(options: Namespace) -> int:
         with replacing(options.out) as draft:
             draft.write_text(worked.markdown(head, solution), "utf-8")
     elif not options.json:
-        print(worked.markdown(head, solution), end="")
+        print_markdown(worked.markdown(head, solution))
     if options.json:
         _print_json({"steps": [worked.as_data(step) for step in solution], "parameters": run.parameters})
     return exit_status(run)
@@ -154,7 +159,8 @@ def predict(options: Namespace) -> int:
     if options.out:
         export.write_csv(export.prediction_rows(answers), options.out)
     else:
-        export.print_csv(export.prediction_rows(answers), sys.stdout)
+        export.print_csv(export.prediction_rows(answers), table := io.StringIO())
+        print_exactly(table.getvalue())
     return 0
 
 
@@ -187,7 +193,7 @@ def render(options: Namespace) -> int:
     from nnviz.ui.render import Picture, render_run
 
     check_writable(options.out)
-    source = source_named(options.source, lesson_first=not (options.data or options.set))
+    source = source_typed(options.source, lesson_first=not (options.data or options.set))
     picture = Picture.asked(Path(options.out), options.size, options.theme, options.panel)
     run = run_from(source, options)
     animated = picture.path.suffix.lower() == ".gif"

@@ -4,11 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from nnviz.core.dataset import Dataset
-from nnviz.core.figures import Chooser, Figure, Pick
+from nnviz.core.figures import Chooser, Figure, Matrix, Pick, Quantity, Scale, Stack
 from nnviz.core.formula import Formula
+from nnviz.core.markup import Symbol
 from nnviz.core.model import Model, Phase, State
 from nnviz.core.text import Phrase
 
@@ -64,25 +66,36 @@ class Presenter(ABC, Generic[M]):
     sample: Dataset  # the rows that the curves are measured on; few enough to use in every frame
     scratch: dict[Hashable, Any]  # lasts as long as the run
 
-    @abstractmethod
     def title(self, phase: Phase) -> str:
         """A word or two. Also asked of phases that have not run yet, so it reads none of their arrays."""
+        return phase.name.replace("_", " ").capitalize()
 
     @abstractmethod
     def explain(self) -> Explanation:
         """The current phase, for the picked unit or weight or else a telling one."""
 
-    @abstractmethod
     def subjects(self) -> Iterable[tuple[Pick, ...]]:
         """Each set of picks that a worked solution explains in the current phase. See `listed`."""
+        return [()]
 
-    @abstractmethod
     def network(self) -> Figure:
         """The centre of the window."""
+        return Stack(tuple((name, self.matrix(name)) for name in self.model.parameters))
 
-    @abstractmethod
     def panels(self) -> dict[str, Panel]:
         """The state panels on offer, the most telling first."""
+        return {name: Panel(name, partial(self.matrix, name)) for name in self.model.parameters}
+
+    def matrix(self, name: str) -> Matrix:
+        """A parameter as a table whose cells can be picked. A vector is a column; further axes run on along a row."""
+        values = self.model.parameters[name]
+        cells = values.reshape(len(values) if values.ndim else 1, -1).copy()
+
+        def symbol(*at: int) -> Symbol:
+            return Symbol(name, *(index + 1 for index in at[: values.ndim]))
+
+        quantity = Quantity(symbol, cells, part=name, parameter=name if values.ndim == 2 else "")
+        return Matrix(quantity, Scale.signed(cells), "", "")
 
     def concern(self, phase: Phase, pick: Pick) -> Concern:
         """Decides which phase answers a click."""

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from nnviz.core.errors import UserError, unknown
-from nnviz.core.text import tr
+from nnviz.core.text import Phrase, tr
 from nnviz.course import lessons
 from nnviz.course.lessons import Lesson
-from nnviz.engine import experiment_file
+from nnviz.engine import experiment_file, own_networks
 from nnviz.engine.experiment import Experiment, model_names
 from nnviz.engine.opening import is_experiment, is_run, open_run
 from nnviz.engine.record import Record
@@ -16,11 +16,22 @@ from nnviz.engine.studies.study import Study
 Source = Lesson | Study | Experiment | Record | Path  # a path is a table
 
 
+def source_typed(name: str, lesson_first: bool = False) -> Source:
+    """On the command line, and only there, the user may also name a network's own file, which is then run."""
+    return Experiment(own_networks.adopt(name)) if own_networks.is_program(name) else source_named(name, lesson_first)
+
+
 def source_named(name: str, lesson_first: bool = False) -> Source:
     """A lesson may share its network's name; `lesson_first` says which is meant."""
     path, word = Path(name), name.lower()
-    if word in model_names() and not (lesson_first and word in lessons.course()):
-        return Experiment(word)
+    if own_networks.is_program(path):
+        message = Phrase(
+            "“{name}” is a program, so it was not run. If it is a network that you trust, put it in “{folder}”."
+        )
+        raise UserError(tr(message, name=path.name, folder=str(own_networks.folder())))
+    model = next((known for known in model_names() if known.lower() == word), None)
+    if model and not (lesson_first and word in lessons.course()):
+        return Experiment(model)
     if is_run(path):
         return open_run(path)[1]
     if is_experiment(path):
@@ -41,6 +52,8 @@ def source_named(name: str, lesson_first: bool = False) -> Source:
 
 def names_an_experiment(name: str) -> bool:
     """A model, or a file that is neither a study nor a lesson."""
+    if own_networks.is_program(name):
+        return True
     return (name in model_names() or is_experiment(name)) and isinstance(source_named(name), Experiment)
 
 

@@ -17,7 +17,8 @@ from nnviz.data.source import SOURCES, checked_data, load_table
 from nnviz.data.splitting import SPLITTING
 from nnviz.data.table import Table
 from nnviz.data.text import prepare_text
-from nnviz.models.catalogue import CATALOGUE, kind_named
+from nnviz.engine import own_networks
+from nnviz.models.catalogue import CATALOGUE, bundled_kind
 
 SEED = Number(
     "seed",
@@ -32,11 +33,12 @@ SEED = Number(
 
 
 def model_names() -> list[str]:
-    return list(CATALOGUE)
+    return [*CATALOGUE, *own_networks.names()]
 
 
 def kinds() -> dict[str, Kind]:
-    return {name: kind_named(name) for name in CATALOGUE}
+    """The bundled networks, then those of the user's own that work."""
+    return {name: bundled_kind(name) for name in CATALOGUE} | own_networks.survey()[0]
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class Experiment:
 
     @property
     def kind(self) -> Kind:
-        return kind_named(self.model)
+        return bundled_kind(self.model) if self.model in CATALOGUE else own_networks.kind_named(self.model)
 
     def with_settings(self, changes: Settings) -> "Experiment":
         """A key "data.x" changes x in [data]; a value of None puts a key back to its default."""

@@ -1,10 +1,8 @@
-"""Every network by name. Each package defines `KIND`, and is imported when first wanted."""
+"""Every bundled network by name. Each package defines `KIND`, and is imported when first wanted."""
 
 from importlib import import_module
 
-from nnviz.core.errors import unknown
 from nnviz.core.kind import Kind
-from nnviz.core.text import tr
 
 CATALOGUE = {
     "mp-neuron": "neurons.mp_neuron",
@@ -32,7 +30,5 @@ CATALOGUE = {
 }
 
 
-def kind_named(name: str) -> Kind:
-    if name not in CATALOGUE:
-        raise unknown(tr("model"), name, CATALOGUE)
+def bundled_kind(name: str) -> Kind:
     return import_module(f"nnviz.models.{CATALOGUE[name]}").KIND

@@ -14,6 +14,7 @@ from nnviz.data.preparation import PREPARATION
 from nnviz.data.reading.options import TARGET
 from nnviz.data.series import SEQUENCE
 from nnviz.data.table import NO_TARGET
+from nnviz.engine import own_networks
 from nnviz.engine.experiment import SEED, kinds
 from nnviz.engine.frame import Frame
 from nnviz.ui.panes.cards import say
@@ -72,7 +73,8 @@ class SetupPane(QWidget):
             button.setFixedSize(_SIDE + 6, _SIDE + 6)
             pictures.addWidget(button, 0, k)
         pictures.setSpacing(2)
-        self.summary = label(look="small", wrap=True)
+        self.summary, self.broken = label(look="small", wrap=True), label(look="small", wrap=True)
+        self.broken.hide()
         self.controls, self.basic, self.advanced, self.preparation = Form(), Form(), Form(), Form()
         for form in (self.basic, self.advanced):
             form.changed.connect(self.changed)
@@ -83,7 +85,7 @@ class SetupPane(QWidget):
         self.rest = holder(down(self.advanced, label(Phrase("DATA"), "section"), self.preparation))
         self.rest.hide()
         parts = (
-            *(label(Phrase("NETWORK"), "section"), self.model, 2),
+            *(label(Phrase("NETWORK"), "section"), self.model, self.broken, 2),
             across(label(Phrase("DATA"), "section"), None, self.open, self.edit, gap=0),
             *(pictures, self.data, self.controls, self.summary, 2),
             *(label(Phrase("TRAINING"), "section"), self.basic, across(self.more, None), self.rest, None),
@@ -117,6 +119,7 @@ class SetupPane(QWidget):
         name = experiment.data.get("name", "")
         self.model.offer({key: tr(each.title) for key, each in kinds().items()}, experiment.model)
         self.model.setToolTip(tr(kind.summary))
+        say(self.broken, "\n".join(own_networks.survey()[1]))
         offered = {key: tr(builtin.BUILTIN[key].title) for key in kind.datasets}
         self.data.offer(offered | {name: shown(prepared.table.title)}, name)
         for k, button in enumerate(self.thumbnails):

@@ -1,0 +1,31 @@
+"""All that a network in a file of its own needs. docs/extending.md shows how to write one."""
+
+from nnviz.core.dataset import Dataset, Needs, Rows
+from nnviz.core.errors import UserError
+from nnviz.core.expression import Best, Sum, Var, call, holds
+from nnviz.core.figures import Axis, Bars, Group, Links, Matrix, Network, Path, Pick, Plot, Points, Quantity, Scale
+from nnviz.core.formula import Formula
+from nnviz.core.kind import ACCURACY, ERROR, Chart, Kind
+from nnviz.core.markup import Symbol
+from nnviz.core.model import Model, Phase
+from nnviz.core.presenter import Concern, Explanation, Panel, Presenter, listed
+from nnviz.core.settings import EPOCHS, TARGET_ERROR, Choice, Flag, Number
+from nnviz.core.text import language
+from nnviz.maths.batches import Batches
+from nnviz.models.neurons.presenter import UnitsPresenter
+from nnviz.models.neurons.units import Forward, Sample, ThresholdUnits, extended
+from nnviz.models.pictures.supervised import supervised_panels
+
+__all__ = [  # noqa: RUF022
+    # The rule
+    "Model", "Phase", "Batches", "Dataset", "Rows", "UserError",
+    "ThresholdUnits", "Sample", "Forward", "extended",
+    # Its words and formulas
+    "Presenter", "UnitsPresenter", "Explanation", "Concern", "Pick", "listed", "language",
+    "Formula", "Var", "Symbol", "Sum", "Best", "call", "holds",
+    # Its figures
+    "Panel", "supervised_panels", "Network", "Group", "Links", "Quantity", "Scale", "Matrix",
+    "Plot", "Axis", "Points", "Path", "Bars",
+    # What joins them
+    "Kind", "Needs", "Number", "Choice", "Flag", "EPOCHS", "TARGET_ERROR", "Chart", "ERROR", "ACCURACY",
+]  # fmt: skip
