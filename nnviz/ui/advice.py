@@ -62,7 +62,8 @@ class Advice(QObject):
         return replace(frame, network=replace(frame.network, groups=groups))
 
     def _at_fault(self, found: Diagnosis, part: str, size: int) -> tuple[int, ...]:
-        return tuple(pick.at[0] for pick in found.units if pick.part == part and pick.at[0] < size)
+        layer = part.partition("@")[0]  # a layer that is drawn several times is "part@which"
+        return tuple(pick.at[0] for pick in found.units if pick.part == layer and pick.at[0] < size)
 
     def _show(self) -> None:
         if self.told and self.told.panel:

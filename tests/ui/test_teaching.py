@@ -7,6 +7,7 @@ from nnviz.core.markup import plain
 from nnviz.course.lessons import course
 from nnviz.course.overview import TASKS, lesson_on, picture
 from nnviz.engine.experiment import Experiment, model_names
+from nnviz.engine.player import FLAT_OUT
 from nnviz.engine.studies import study_file
 from nnviz.ui.dialogs.overview import OverviewDialog
 from nnviz.ui.theme import THEMES
@@ -123,3 +124,33 @@ def test_the_ten_exercises_stand_in_order_and_each_is_one_click(app):
     pane.list.scrollToItem(item)
     app.click(pane.list.viewport(), pane.list.visualItemRect(item).center())
     assert app.controller.studies.dialog.isVisible()
+
+
+def test_a_fault_is_named_shown_and_fixed_in_one_click(start):
+    app = start(Experiment("mlp", {"name": "xor"}, {"hidden": [4], "initialisation": "zeros", "epochs": 300}))
+    app.window.transport.speed.setValue(FLAT_OUT)
+    app.press("Space")
+    app.until(lambda: app.frame.stopped)
+    assert app.controller.advice.told.fault == "symmetry"
+    assert app.advice == app.controller.advice.told.line
+    assert len(app.canvas.placed["unit_1"].group.marked) == 4
+    show, fix = (app.window.advice.offers.itemAt(place).widget() for place in range(2))
+    app.click(show)
+    assert app.window.states[0].key == app.controller.advice.told.panel
+    app.click(fix)
+    app.until(lambda: app.frame.stopped)
+    assert not app.advice
+    app.press("Z", Qt.KeyboardModifier.ControlModifier)
+    assert app.controller.advice.told.fault == "symmetry"
+
+
+def test_a_page_about_a_failure_does_not_announce_it_early(app):
+    app.controller.course.open(course()["backprop"], 3)
+    app.settle()
+    app.window.transport.speed.setValue(FLAT_OUT)
+    app.press("Space")
+    app.until(lambda: app.frame.stopped)
+    assert app.controller.showing.diagnosis.fault == "inseparable"
+    assert not app.advice
+    app.click(app.window.sidebar.lesson.what_happened)
+    assert app.advice
