@@ -5,7 +5,7 @@ from decimal import ROUND_DOWN, Decimal, DecimalException
 from typing import Literal, NamedTuple
 
 from nnviz.core import numbers
-from nnviz.core.expression import Binary
+from nnviz.core.expression import Binary, Var
 from nnviz.core.formula import Formula, Slip
 from nnviz.core.text import Phrase, tr
 
@@ -38,19 +38,23 @@ def _rounds_to(answer: Decimal, exact: Decimal) -> bool:
     return abs(answer - exact) <= unit / 2 or answer == (exact / unit).to_integral_value(ROUND_DOWN) * unit
 
 
-def _close(answer: Decimal, exact: Decimal) -> bool:
+def _close(answer: Decimal, exact: Decimal, old: Decimal) -> bool:
     whole = exact == exact.to_integral_value()
-    near = abs(answer - exact) <= abs(exact) * (Decimal("1e-9") if whole else _CARRIED)
-    return near or (len(answer.as_tuple().digits) > 1 and _rounds_to(answer, exact))
+    carried = abs(exact) * Decimal("1e-9") if whole else abs(exact - old) * _CARRIED
+    return abs(answer - exact) <= carried or (len(answer.as_tuple().digits) > 1 and _rounds_to(answer, exact))
+
+
+def old_value(formula: Formula) -> float | None:
+    """Of "w ← w + change". What is worked out there is the change, so rounding is judged against that."""
+    match formula.expression:
+        case Binary("+" | "−", Var() as old) if str(old.symbol) == str(formula.result.symbol):
+            return float(old.value)
+    return None
 
 
 def _slips(formula: Formula) -> list[Slip]:
-    slips = [*formula.slips, Slip(-formula.value, _SIGN)]
-    if formula.relation == "←" and isinstance(formula.expression, Binary) and formula.expression.sign in "+−":
-        old = formula.expression.left
-        if getattr(old, "symbol", None) and str(old.symbol) == str(formula.result.symbol):  # type: ignore[attr-defined]
-            slips.append(Slip(float(old.evaluate()), _UNCHANGED))
-    return slips
+    old = old_value(formula)
+    return [*formula.slips, Slip(-formula.value, _SIGN), *([] if old is None else [Slip(old, _UNCHANGED)])]
 
 
 def mark(text: str, formula: Formula, decimals: int) -> Mark:
@@ -59,14 +63,15 @@ def mark(text: str, formula: Formula, decimals: int) -> Mark:
         return Mark("unclear", tr("Type a number, such as −0.42."))
     if answer == numbers.to_place(exact, numbers.last_place(exact, decimals)):
         return Mark("right", tr("Right."))
+    old = numbers.decimal(old_value(formula) or 0)
     slips = {numbers.decimal(slip.value): slip.why for slip in reversed(_slips(formula))}
     slips = {value: why for value, why in slips.items() if value.is_finite() and value != exact}
     nearest = min(slips, key=lambda value: abs(answer - value), default=Decimal("Infinity"))
-    if not _rounds_to(answer, exact) and abs(answer - nearest) < abs(answer - exact) and _close(answer, nearest):
+    if not _rounds_to(answer, exact) and abs(answer - nearest) < abs(answer - exact) and _close(answer, nearest, old):
         return Mark("wrong", tr(slips[nearest]))
     # Too few digits to tell the answer from a mistake are too few.
-    if _close(answer, exact) and not _rounds_to(answer, nearest):
+    if _close(answer, exact, old) and not _rounds_to(answer, nearest):
         return Mark("right", tr("Right."))
-    if _rounds_to(answer, exact) and answer:
+    if _rounds_to(answer, exact) and (answer or answer.as_tuple().exponent):
         return Mark("unclear", tr("Near it, but give more digits."))
     return Mark("wrong", tr("Not yet. Try again, or see the working."))

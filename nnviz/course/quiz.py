@@ -4,18 +4,18 @@ While a question is open, the canvas is that of the phase before, in which the a
 sentence, the later lines, the panels and the metrics are left out.
 """
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from math import isclose
 
 import numpy as np
 
-from nnviz.core.expression import MOST_TERMS, Best, Digits, Expr, Var, numeral
+from nnviz.core.expression import MOST_TERMS, Best, Binary, Digits, Var, numeral
 from nnviz.core.figures import Figure, Network, Quantity
 from nnviz.core.formula import Formula, Line
 from nnviz.core.markup import Node, operator, row, word
 from nnviz.core.text import Phrase, tr
-from nnviz.course.marking import Mark, mark
+from nnviz.course.marking import Mark, mark, old_value
+from nnviz.course.problems import within
 from nnviz.engine.frame import Frame
 
 HELP = {"name": Phrase("None"), "symbols": Phrase("Formula"), "numbers": Phrase("Numbers")}
@@ -23,24 +23,15 @@ _INVITATION = Phrase("Type this number into the quiz, rounded as you would on pa
 _ASKED = word("?")._replace(tint="error")
 
 
-def _parts(expression: Expr) -> Iterator[Expr]:
-    yield expression
-    for field in vars(expression).values():
-        for part in field if isinstance(field, tuple) else (field,):
-            if isinstance(part, Expr):
-                yield from _parts(part)
-
-
 def _givens(formula: Formula, decimals: int) -> tuple[Node, ...] | None:
     """The operands, with digits enough to get the answer from. None where a sum has too many terms to list."""
-    operands = [part for part in _parts(formula.expression) if isinstance(part, Var)]
+    operands = [part for part in within(formula.expression) if isinstance(part, Var)]
     if any(operand.value.size > MOST_TERMS for operand in operands):
         return None
     choices = [Digits(decimals, extra) for extra in (0, 1, 2, 3, 4, 6, 8, 11)]
+    near = 1e-3 * abs(formula.value - (old_value(formula) or 0))
     with np.errstate(all="ignore"):
-        enough = (
-            each for each in choices if isclose(formula.expression.print(each).value, formula.value, rel_tol=1e-3)
-        )
+        enough = (each for each in choices if abs(formula.expression.print(each).value - formula.value) <= near)
         digits = next(enough, choices[0])
     lines = []
     for operand in operands:
@@ -71,8 +62,9 @@ def _without(figure: Figure, results: list[Var]) -> Figure:
         return figure
 
     def innocent(quantity: Quantity) -> bool:
+        """A whole number may be the same by chance, and then gives nothing away unless it has the same name."""
         places = ((result, unit) for result in results for unit in np.flatnonzero(quantity.values == result.value))
-        return all(str(quantity.symbol(int(unit))) != str(result.symbol) for result, unit in places)
+        return all(not r.value % 1 and str(quantity.symbol(int(unit))) != str(r.symbol) for r, unit in places)
 
     groups = (
         replace(
@@ -87,8 +79,15 @@ def _without(figure: Figure, results: list[Var]) -> Figure:
 
 def _canvas(earlier: Figure, now: Figure, open_formulas: tuple[Formula, ...]) -> Figure:
     canvas = _without(earlier, [formula.result for formula in open_formulas if formula.relation == "="])
-    chooses = any(isinstance(part, Best) for formula in open_formulas for part in _parts(formula.expression))
-    return canvas if chooses else _pointing(canvas, now)  # lighting a winner would name it
+    chooses = any(isinstance(part, Best) for formula in open_formulas for part in within(formula.expression))
+    if chooses and isinstance(canvas, Network):  # lighting a winner, or the leader so far, would name it
+        return replace(canvas, groups=tuple(replace(group, focus=None, marked=()) for group in canvas.groups))
+    return _pointing(canvas, now)
+
+
+def _decides(formulas: tuple[Formula, ...]) -> bool:
+    parts = (part for formula in formulas for part in within(formula.expression))
+    return any(isinstance(part, Binary) and part.sign in ">≥" for part in parts)
 
 
 @dataclass(frozen=True)
@@ -120,7 +119,10 @@ class Quiz:
                 lines = (*frame.lines[:place], self._blank(line, self.question.givens is None))
                 canvas = _canvas(frame.earlier, frame.network, frame.formulas[place:])
                 posed = replace(frame, lines=lines, sentence=tr(_INVITATION), network=canvas)
-                return replace(posed, formulas=(), stage="", panels={}, metrics={})
+                # Which phases follow, and even this one's title, may depend on the answer.
+                later = map(str, range(frame.phase + 1, len(frame.titles) + 1))
+                titles = (*frame.titles[: frame.phase], *later) if _decides(frame.formulas[place:]) else frame.titles
+                return replace(posed, titles=titles, formulas=(), stage="", panels={}, metrics={})
         return frame
 
     def _blank(self, line: Line, long: bool) -> Line:

@@ -20,7 +20,7 @@ from nnviz.data.table import Table
 from nnviz.engine.cursor import Cursor
 from nnviz.engine.diagnosis import diagnose, fixed
 from nnviz.engine.experiment import Experiment
-from nnviz.engine.frame import Frame, OnFault
+from nnviz.engine.frame import Frame, OnFault, spared
 from nnviz.engine.player import Player
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
@@ -109,30 +109,32 @@ class Desk:
         undo, redo = bool(self.work.undo), bool(self.work.redo)
         frame = self.player.frame(full, on_fault)
         counts = self.revision, self.runs
-        return Showing(frame, self.place, *counts, undo, redo, unsaved, OWN in self.works, self._diagnosis(frame))
+        return Showing(
+            frame, self.place, *counts, undo, redo, unsaved, OWN in self.works, self._diagnosis(frame, on_fault)
+        )
 
-    def _diagnosis(self, frame: Frame) -> Diagnosis | None:
+    def _diagnosis(self, frame: Frame, on_fault: OnFault) -> Diagnosis | None:
         """Once a second while the run races."""
         (known, when, found), now = self._diagnosed, perf_counter()
         state = self.revision, self.run.step, self.run.stopped
         if known is None or (state != known and not (frame.racing and now - when < 1) and self.run.sound()):
-            self._diagnosed = state, now, (found := diagnose(self.run))
+            self._diagnosed = state, now, (found := spared(lambda: diagnose(self.run), on_fault))
         return found
 
     def fix(self, fix: Fix) -> None:
         """As one edit, which undo takes back."""
         if fix.restart:
             with self._undoable():
-                self._start_again(_carried(fixed(self.run, fix)))
+                self._start_again(_carried(fixed(self.run, fix)), fix.fresh)
         else:
             self.apply(list(fix.changes))
         self.player.play()
 
     def set_quiz(self, asking: bool) -> None:
-        """A step's first phase only presents what is given, so a quiz begins after it."""
+        """A quiz that would begin on the presenting of a sample begins after it."""
         self.player.pause()
         self.look(quiz=asking)
-        if asking and self.player.cursor.index == 0:
+        if asking and self.player.cursor.index == 0 and self.player.frame().earlier is None:
             self.player.forward("phase")
 
     def look(self, **changes: Any) -> None:
@@ -249,13 +251,13 @@ class Desk:
                 cursor.apply(change)
         return cursor
 
-    def _start_again(self, cursor: Cursor) -> None:
+    def _start_again(self, cursor: Cursor, fresh: bool = False) -> None:
         """A changed experiment, with the last run's curves beside its own."""
         now, run = self.run, cursor.run
         alike = run.experiment.model == now.experiment.model
         same_rows = alike and run.experiment.table is now.experiment.table
         former = now.curves if alike else {}
-        self._take_up(self._prepared_again(cursor) if same_rows else cursor)
+        self._take_up(self._prepared_again(cursor) if same_rows and not fresh else cursor)
         run.former = {key: curve * (run.model.steps_per_epoch, 1) for key, curve in former.items() if len(curve) > 1}
 
     def restart(self, experiment: Experiment) -> None:

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from time import perf_counter
+from typing import TypeVar
 
 import numpy as np
 
 from nnviz.core.figures import Figure, Prose
 from nnviz.core.formula import Formula, Line
 from nnviz.core.model import State
-from nnviz.core.presenter import Explanation, Panel, View
+from nnviz.core.presenter import Explanation, View
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
 from nnviz.data.preparation import Prepared
@@ -18,7 +19,8 @@ from nnviz.engine.experiment import Experiment
 from nnviz.engine.history import Curves
 from nnviz.engine.listing import Listing, listing_of
 
-OnFault = Callable[[Exception], object] | None  # told of a panel that fails, so that the rest can be shown
+T = TypeVar("T")
+OnFault = Callable[[Exception], object] | None  # told of a part that fails, so that the rest can be shown
 
 
 @dataclass(frozen=True)
@@ -65,14 +67,21 @@ def panel_key(wanted: str, offered: Mapping[str, object]) -> str:
     return wanted if wanted in offered else next(iter(offered))
 
 
-def _drawn(panel: Panel, on_fault: OnFault) -> Figure:
+def spared(make: Callable[[], T], on_fault: OnFault) -> T | None:
     try:
-        return panel.draw()
+        return make()
     except Exception as error:
         if on_fault is None:
             raise
         on_fault(error)
-        return Prose((), note=tr("This panel could not be drawn."))
+        return None
+
+
+def _earlier(cursor: Cursor, view: View, presents_rows: bool) -> Figure | None:
+    """None where the phase only presents what is given."""
+    if cursor.index:
+        return cursor.presenter(view, cursor.index - 1).network()
+    return None if presents_rows or not cursor.step else Cursor(cursor.run).presenter(view, None).network()
 
 
 def frame_of(
@@ -92,7 +101,10 @@ def frame_of(
         offered = presenter.panels()
         wanted = (*view.panels, run.kind.companion) if view.panels and run.kind.companion else view.panels
         began = perf_counter()
-        panels = {key: _drawn(offered[key], on_fault) for key in {panel_key(key, offered) for key in wanted}}
+        panels = {
+            key: spared(offered[key].draw, on_fault) or Prose((), note=tr("This panel could not be drawn."))
+            for key in {panel_key(key, offered) for key in wanted}
+        }
         panel_seconds = perf_counter() - began
         network, stage = presenter.network(), presenter.stage()
         batch = presenter.member, len(presenter.batch())
@@ -102,8 +114,7 @@ def frame_of(
             if explained != cursor.index:
                 presenter = cursor.presenter(view, explained)
             explanation = presenter.explain()
-            if view.quiz and cursor.index:
-                earlier = cursor.presenter(view, cursor.index - 1).network()
+            earlier = _earlier(cursor, view, batch[1] > 0) if view.quiz else None
         lines = tuple(formula.line(view.decimals) for formula in explanation.formulas)
     measured = run.data if run.stopped else run.sample
     now = run.measured if recent is None else recent

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from functools import partial
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -37,7 +38,9 @@ class Course(QObject):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
         self.controller, self.side = controller, controller.window.sidebar
-        self.lessons = list(course().values())
+        self.lessons = {lesson.key: lesson for lesson in course().values()}
+        self._opened: list[Lesson] = []  # a file's earlier readings too: the desk knows their runs by their `id`
+        self._heading_for: tuple[Lesson | None, int] | None = None  # asked of the trainer, and not yet answered
         self.side.lesson.turned.connect(self.turn_page)
         self.side.lesson.restarted.connect(self._restart_page)
         self.side.lesson.study_asked.connect(self.open_study)
@@ -51,7 +54,13 @@ class Course(QObject):
 
     def open(self, lesson: Lesson | None, page: int = 0) -> None:
         place, experiment = (place_of(lesson, page), lesson.pages[page].experiment) if lesson else (OWN, None)
+        self._heading_for = lesson, page
         self.controller.send(lambda desk: desk.visit(place, experiment), lambda _: self.enter(lesson, page))
+        self.controller.trainer.send(lambda _: None, partial(self._arrive, self._heading_for), quiet=True)
+
+    def _arrive(self, goal: object, _: None) -> None:
+        if self._heading_for is goal:
+            self._heading_for = None
 
     def open_study(self, study: Study | str) -> None:
         self.controller.studies.open(study)
@@ -66,8 +75,9 @@ class Course(QObject):
         if speed or afresh:
             controller.window.transport.speed.setValue(SPEEDS[speed or "medium"])
         if lesson:
-            if not any(lesson is known for known in self.lessons):
-                self.lessons.append(lesson)
+            if self.lessons.get(lesson.key) is not lesson:
+                self._opened.append(lesson)
+                self.lessons[lesson.key] = lesson
             look = lesson.pages[page].look
             controller.trainer.send(lambda desk: desk.look(options={**desk.player.view.options, **look}))
             controller.preferences.note_read(lesson.key, page)
@@ -79,7 +89,7 @@ class Course(QObject):
 
     def list_lessons(self) -> None:
         own, read = self.controller.showing.has_own, self.controller.preferences.read
-        self.side.course.display(contents(self.lessons), self.lesson, own, read)
+        self.side.course.display(contents(self.lessons.values()), self.lesson, own, read)
 
     def forget(self) -> None:
         for key in ("read", "bookmark"):
@@ -87,11 +97,14 @@ class Course(QObject):
         self.list_lessons()
 
     def turn_page(self, by: int) -> None:
-        lesson, page = self.lesson, self.side.lesson.page + by
+        lesson, page = self._heading_for or (self.lesson, self.side.lesson.page)
+        page += by
         if lesson and 0 <= page < len(lesson.pages):
             self.open(lesson, page)
         elif lesson and by > 0:
-            entries = [entry for chapter in contents(self.lessons).values() for entry in chapter]
+            entries = [entry for chapter in contents(self.lessons.values()).values() for entry in chapter]
+            if self.controller.presenting.active:
+                entries = [entry for entry in entries if isinstance(entry, Lesson)]
             following = next((after for before, after in pairwise(entries) if before is lesson), None)
             # A study opens a window of its own, which is for the learner to ask for.
             self.open(following) if isinstance(following, Lesson) else self.side.turn_to("course")

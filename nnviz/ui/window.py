@@ -125,6 +125,7 @@ class Window(QMainWindow):
             self.takeCentralWidget()
             self.stage = Stage(view)
             self.setCentralWidget(self.stage)
+            self.stage.setFocus()
             self.showFullScreen()
         elif panels is None and self.stage is not None:
             self.stage.release()

@@ -11,7 +11,9 @@ from nnviz.core.presenter import View
 from nnviz.course.marking import mark
 from nnviz.course.quiz import Quiz
 from nnviz.engine.cursor import Cursor
+from nnviz.engine.experiment import Experiment
 from nnviz.engine.frame import frame_of
+from nnviz.engine.run import Run
 from tests.models.cases import every_case
 
 
@@ -31,6 +33,7 @@ def asking_for(value, *slips):
         (0.5006, "0.5", "right"),
         (-0.0000037, "−0.0000037", "right"),
         (-0.0000037, "0", "wrong"),
+        (-0.0000037, "0.0000", "unclear"),
         (0.0, "0", "right"),
         (0.0, "0.001", "wrong"),
         (1003.0, "1003", "right"),
@@ -53,6 +56,7 @@ def test_the_old_weight_is_not_taken_for_the_new_one():
     w = Symbol("w")
     formula = Formula(Var(w, 1.2007), Var(w, 1.2) + Var(Symbol("Δw"), 0.0007), "←")
     assert [mark(typed, formula, 4).verdict for typed in ("1.2007", "1.2000", "1.2")] == ["right", "wrong", "unclear"]
+    assert [mark(typed, formula, 4).verdict for typed in ("1.2014", "1.2009", "1.201")] == ["wrong", "wrong", "right"]
 
 
 @settings(max_examples=200, derandomize=True, deadline=None)
@@ -73,7 +77,7 @@ def stated_on(figure):
 @every_case
 def test_any_network_can_be_quizzed_and_shows_no_answer_early(case):
     cursor, quiz = Cursor(case.run(case.steps[-1]), 0), Quiz()
-    for phase in range(1, min(len(cursor.outline()), 12)):
+    for phase in range(min(len(cursor.outline()), 12)):
         cursor.go_to_phase(phase)
         frame = frame_of(cursor, View(quiz=True, panels=("",)))
         posed = quiz.pose(frame)
@@ -84,8 +88,17 @@ def test_any_network_can_be_quizzed_and_shows_no_answer_early(case):
             if question.formula.relation == "=" and answer not in (0, 1, -1):
                 for quantity in stated_on(posed.network):
                     places = zip(*(quantity.values == answer).nonzero(), strict=True)
+                    assert quantity.values.ndim > 1 or answer % 1 == 0 or answer not in quantity.values
                     assert name not in [str(quantity.symbol(*map(int, at))) for at in places]
             assert quiz.answer(numbers.show(answer, 4)).verdict == "right"
             posed = quiz.pose(frame)
         assert posed is frame
     assert quiz.right == quiz.asked > 0
+
+
+def test_a_first_phase_that_computes_is_asked_about():
+    run = Run(Experiment("hopfield"))
+    run.advance(10)
+    quiz = Quiz()
+    quiz.pose(frame_of(Cursor(run, 0), View(quiz=True)))
+    assert plain(quiz.question.name).startswith("h")

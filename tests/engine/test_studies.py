@@ -364,3 +364,16 @@ def test_a_script_with_no_main_guard_runs_once(tmp_path):
     )
     done = subprocess.run([sys.executable, tmp_path / "script.py"], capture_output=True, text=True, timeout=120)
     assert (done.stdout.split(), done.stderr) == (["began", "16"], "")
+
+
+def test_a_category_that_one_fold_lacks_does_not_stop_a_study(tmp_path):
+    rows = [f"{'rare' if k == 3 else 'ab'[k % 2]},{k % 7},{'yn'[k % 3 == 0]}" for k in range(50)]
+    (tmp_path / "rare.csv").write_text("\n".join(["kind,size,label", *rows]))
+    results = nnviz.study("mlp", tmp_path / "rare.csv", folds=5, seeds=5, epochs=2, test_fraction=0)
+    assert results.complete
+    assert len({len(Run(outcome.experiment).data.features) for outcome in results.outcomes}) == 2
+
+
+def test_unlike_networks_are_compared_by_accuracy():
+    arms = {model: Experiment(model, {"name": "two-blobs"}, {"epochs": 1}) for model in ("lms", "logistic")}
+    assert run_study(Study.of(arms)).metric == "test_accuracy"

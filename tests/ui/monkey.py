@@ -208,7 +208,7 @@ class Monkey:
                 self.choice(list(self.window.docks.values())[:-1]).toggleViewAction().trigger()
 
     def open_a_lesson(self):
-        lesson = self.choice(self.controller.course.lessons)
+        lesson = self.choice([*self.controller.course.lessons.values()])
         self.trail.append(lesson.name)
         self.controller.course.open(lesson, self.random.randrange(len(lesson.pages)))
 

@@ -83,12 +83,11 @@ def test_the_line_that_yielded_and_the_pseudocode_for_it_are_in_view(pane, model
 
 def test_clicking_a_line_chooses_its_phase(pane):
     listing, heard = show(pane), []
-    pane.chosen.connect(heard.append)
     pane.phase_chosen.connect(heard.append)
     for place in (1, 4):  # "repeat", which has no phase, and the output layer
         point = pane.pseudocode.box(place).center().toPoint()
         QTest.mouseClick(pane.pseudocode.viewport(), Qt.MouseButton.LeftButton, pos=point)
-    assert heard == [("forward",), 2]
+    assert heard == [2]
     assert listing.phases[1:3] == ("forward", "forward")
 
 

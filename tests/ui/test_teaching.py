@@ -154,3 +154,24 @@ def test_a_page_about_a_failure_does_not_announce_it_early(app):
     assert not app.advice
     app.click(app.window.sidebar.lesson.what_happened)
     assert app.advice
+
+
+def test_two_quick_presses_turn_two_pages(app):
+    app.press("PageDown", times=2)
+    assert app.window.sidebar.lesson.page == 2
+
+
+def test_a_lesson_opened_again_replaces_its_earlier_reading(app, tmp_path):
+    for title in ("Draft", "Final"):
+        (tmp_path / "mine.toml").write_text(f"title = '{title}'\n[[pages]]\nexperiment = {{model = 'lms'}}")
+        app.controller.documents.open_path(tmp_path / "mine.toml")
+        app.settle()
+    assert [str(entry.title) for entry in app.window.sidebar.course.entries if entry.name == "mine"] == ["Final"]
+
+
+def test_the_quiz_can_be_answered_while_presenting(start):
+    app = start(course()["by-hand"])
+    for key in ("F5", "Q"):
+        app.press(key)
+    app.type("0.0275")
+    assert (app.window.quiz.score.text(), app.frame.done) == ("1 of 1 right", 0)

@@ -187,7 +187,10 @@ def _metrics(study: Study, measured: list[list[str]]) -> tuple[str, str]:
         if key not in known and (key not in charted or key.startswith(("test_", "validation_"))):
             raise unknown(tr("metric"), key, known)
     common = [key for key in known if all(key in keys for keys in measured)]
-    metric = study.metric or next(iter(common + known), "")
+    # Errors of different kinds, such as a hinge and a square, do not compare.
+    unlike = len({(arm.experiment.model, arm.experiment.settings.get("loss")) for arm in study.arms}) > 1
+    shares = [key for key in ("test_accuracy", "train_accuracy") if unlike and key in common]
+    metric = study.metric or next(iter(shares + common + known), "")
     if not study.folds:
         return metric, ""
     held_out = [key for key in common if key.startswith("test_") and key.endswith((*GAINS, *COSTS))]

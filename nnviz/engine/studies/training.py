@@ -25,8 +25,9 @@ def train(trials: Sequence[Trial], progress: Progress) -> Iterator[Outcome]:
     for trial in trials:
         progress(0)
         run = Run(trial.experiment)
-        # Folds differ by a row, and a setting left to its default may depend on the rows.
-        alike[len(run.data.train), len(run.data.test), run.model.midpoint, repr(run.settings)].append((trial, run))
+        # Folds differ by a row or by a rare category, and a setting left to its default may depend on the rows.
+        shapes = [(rows.inputs.shape, rows.targets.shape) for rows in (run.data.train, run.data.test)]
+        alike[*shapes, run.model.midpoint, repr(run.settings)].append((trial, run))
     done = 0
     for group in alike.values():
 

@@ -13,12 +13,14 @@ _SPAN = 5
 _DECAY = 0.01
 
 
-def _restrained(case: Case[Any], best_epoch: int) -> Fix:
+def _restrained(case: Case[Any]) -> Fix:
     settings, rows = case.settings, len(case.model.data.train)
     if rows * settings["validation_fraction"] < _FEWEST_ROWS and settings["weight_decay"] < _DECAY:
         return Fix.setting(tr("Add weight decay"), {"weight_decay": _DECAY})
-    # The best weights may lie beyond a plateau, which a short patience would take for the end.
-    return Fix.setting(tr("Stop early"), {"early_stopping": True, "patience": max(settings["patience"], best_epoch)})
+    # The best weights may lie beyond a plateau, which a short patience would take for the end. The held-out curve
+    # could say how long to wait, but must have no part in training.
+    patience = max(settings["patience"], int(case.epochs) // 4)
+    return Fix.setting(tr("Stop early"), {"early_stopping": True, "patience": patience})
 
 
 def overfitting(case: Case[Any]) -> Diagnosis | None:
@@ -48,7 +50,7 @@ def overfitting(case: Case[Any]) -> Diagnosis | None:
         lowest=figure(points[best, 1]),
         now=figure(case.now["test_loss"]),
     )
-    return Diagnosis(fault="overfitting", line=line, fix=_restrained(case, epoch), metric="test_loss")
+    return Diagnosis(fault="overfitting", line=line, fix=_restrained(case), metric="test_loss")
 
 
 def memorised(case: Case[Any], fix: Fix) -> Diagnosis | None:

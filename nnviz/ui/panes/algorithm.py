@@ -84,8 +84,7 @@ def pseudocode_row(number: int, line: Line, notation: str) -> Row:
 
 
 class AlgorithmPane(QWidget):
-    chosen = Signal(tuple)  # the phase names of a clicked line
-    phase_chosen = Signal(int)  # with it, the next phase of this step that the line stands for, if there is one
+    phase_chosen = Signal(int)  # the next phase of this step that a clicked line stands for, if there is one
 
     def __init__(self) -> None:
         super().__init__()
@@ -152,6 +151,5 @@ class AlgorithmPane(QWidget):
         assert self._shown is not None
         line, listing = self.lines[place], self._shown[0]
         places = line.places(listing.phases)
-        self.chosen.emit(line.phases)
         if places:
             self.phase_chosen.emit(next((k for k in places if k > listing.index), places[0]))

@@ -56,8 +56,9 @@ def curves_plot(frame: Frame, chart: Chart, log: bool, pinned: Sequence[Frame] =
     former = [frame.former[key] for key in keys[:1] if key in frame.former and not pinned]
     marks: list[Mark] = [Path(curve, name=tr("before"), ink="muted", style="faint") for curve in former]
     for ink, run in zip(_PIN_INKS, pinned, strict=False):
-        for curve in (run.curves[key] for key in keys[:1] if key in run.curves):
-            marks.append(Path(curve, name=_difference(run, frame), ink=ink, style="dashed"))
+        for place, key in enumerate(key for key in keys[:2] if key in run.curves):
+            name = f"{_difference(run, frame)} · {tr(chart.series[key])}" if place else _difference(run, frame)
+            marks.append(Path(run.curves[key], name=name, ink=ink, style="thin" if place else "dashed"))
     dots: list[Mark] = []
     for place, key in enumerate(keys):
         curve, ink = frame.curves[key], _INKS[place % len(_INKS)]

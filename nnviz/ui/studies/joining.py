@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QWidget
 
-from nnviz.core.errors import unknown
+from nnviz.core.edits import Act
+from nnviz.core.errors import UserError, unknown
 from nnviz.core.text import tr
 from nnviz.engine.desk import Desk
 from nnviz.engine.experiment import Experiment
@@ -45,7 +47,8 @@ class Studies(QObject):
             self.dialog.composer.wanted.connect(self._add_arm)
         dialog = self.dialog
         _bring_forward(dialog)
-        dialog.attempt(lambda: self._turn(dialog, study))
+        if study is not None or not dialog.job:  # turning to another would cancel the one that is running
+            dialog.attempt(lambda: self._turn(dialog, study))
 
     def _turn(self, dialog: StudyDialog, study: Study | str | None) -> None:
         bundled = study_file.bundled()
@@ -80,7 +83,13 @@ class Studies(QObject):
             dialog.deleteLater()
 
     def _in_hand(self) -> Experiment:
-        return self.controller.trainer.ask(lambda desk: desk.run.as_experiment())
+        experiment, events = self.controller.trainer.ask(lambda desk: (desk.run.as_experiment(), [*desk.run.events]))
+        if any(isinstance(event.change, Act) and not event.step for event in events):
+            raise UserError(
+                tr("A study cannot repeat what was drawn or placed on a figure. Put it in the data instead.")
+            )
+        # A run opened from a study is one of its folds, and the new study will have folds of its own or none.
+        return replace(experiment, data={k: v for k, v in experiment.data.items() if k not in ("folds", "fold")})
 
     def _add_arm(self) -> None:
         if dialog := self.dialog:
