@@ -5,10 +5,13 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from nnviz.core.figures import Group, Links, Network, Quantity, Scale
+from nnviz.core.edits import Act
+from nnviz.core.figures import Button, Group, Links, Network, Quantity, Scale
 from nnviz.core.markup import Symbol
 from nnviz.ui.pictures import image_of
 from nnviz.ui.views.base import _fitted
+from nnviz.ui.views.canvas import captions
+from nnviz.ui.views.canvas.captions import written
 from nnviz.ui.views.canvas.view import NetworkView
 from nnviz.ui.views.legend import Key
 
@@ -66,3 +69,38 @@ def test_shortened_text_has_all_of_a_number_or_none_of_it():
 @pytest.mark.parametrize("width", [40, 80, 130])
 def test_a_colour_scale_fits_a_narrow_column(width):
     assert Key("", scale=Scale(-0.000123, 0, 0.000123)).within(width).width <= width
+
+
+@pytest.mark.parametrize(("value", "text"), [(1.5, "1.5"), (1.50001, "1.5000"), (100.0, "100"), (0.1 + 0.2, "0.3")])
+def test_only_a_rounded_label_ends_in_noughts(value, text):
+    assert written(value, 4) == text
+
+
+def test_a_name_is_left_out_where_the_symbol_under_it_says_the_same(monkeypatch):
+    names = []
+    monkeypatch.setattr(captions, "write", lambda painter, area, text, *_, **__: names.append(text))
+    inputs = Quantity(lambda unit: Symbol("x", unit + 1), np.ones(3))
+    painted([Group("a", "a", 3, column=0, value=inputs, names=["x₁", "sugar", "x₁²"]), Group("b", "b", 1, column=1)])
+    assert set(names) == {"sugar", "x₁²"}
+
+
+@pytest.mark.parametrize("hidden", [2, 3, 4])
+def test_no_link_runs_through_the_notes_under_a_small_hidden_layer(hidden):
+    notes = quantity(hidden), quantity(hidden)
+    groups = [
+        Group("a", "a", 2, column=0, value=quantity(2)),
+        Group("b", "b", hidden, column=1, notes=notes),
+        Group("c", "c", 1, column=2, value=quantity(1)),
+    ]
+    view = painted(groups, [Links("a", "b", quantity(2, hidden)), Links("b", "c", quantity(hidden, 1))])
+    areas = [area for area, shown, _ in view._painting.labels if any(shown is note for note in notes)]
+    points = np.concatenate([edges.at(np.linspace(0, 1, 100)).reshape(-1, 2) for edges in view.edges])
+    assert len(areas) == 2 * hidden
+    assert not any(area.contains(x, y) for area in areas for x, y in points.tolist())
+
+
+def test_the_buttons_of_a_deep_network_lie_apart():
+    more = Button("+", Act("grow"))
+    groups = [Group(str(k), "ab · 6", 6, column=k, value=quantity(6), fewer=more, more=more) for k in range(7)]
+    areas = [area for area, _ in painted(groups)._painting.buttons]
+    assert not any(one.intersects(other) for one, other in combinations(areas, 2))

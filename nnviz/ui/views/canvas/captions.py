@@ -1,12 +1,14 @@
 """The writing round a network's units. It notes the room that it takes, so that nothing is written over it."""
 
+from unicodedata import normalize
+
 import numpy as np
 from PySide6.QtCore import QMarginsF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from nnviz.core import numbers
 from nnviz.core.figures import Quantity
-from nnviz.core.markup import Node, row
+from nnviz.core.markup import Node, Symbol, row
 from nnviz.ui.theme import metrics, theme
 from nnviz.ui.typeset import Box, typeset
 from nnviz.ui.views.base import LEFT, RIGHT, Hit, write
@@ -20,18 +22,28 @@ def _shared(one: QRectF, other: QRectF) -> float:
     return both.width() * both.height()
 
 
+def written(value: float, decimals: int) -> str:
+    """1.5 needs no more places. 1.50001 keeps its noughts, which say that it was rounded."""
+    places = -int(numbers.decimal(value).normalize().as_tuple().exponent) if np.isfinite(value) else decimals
+    return numbers.show(value, min(max(places, 0), decimals))
+
+
+def _spells(symbol: Symbol, name: str) -> bool:
+    return normalize("NFKC", name) in (symbol.base, symbol.base + symbol.sub)
+
+
 class Captions:
     def __init__(self, painter: QPainter, placed: dict[str, Placed], view: QRectF, decimals: int, racing: bool) -> None:
         self.painter, self.placed, self.view, self.decimals, self.racing = painter, placed, view, decimals, racing
         self.colours = theme()
-        self.size = text_size(view)
+        self.size = text_size([each.group for each in placed.values()], view)
         self.labels: list[tuple[QRectF, Quantity, tuple[int, ...]]] = []
         self.taken: list[QRectF] = []
         self.buttons: list[tuple[QRectF, Hit]] = []
         self._filled: set[tuple[str, int]] = set()  # units with their value written in them
 
     def _stated(self, quantity: Quantity, at: tuple[int, ...], size: int, decimals: int | None = None) -> Box:
-        value = numbers.show(float(quantity.values[at]), decimals or self.decimals)
+        value = written(float(quantity.values[at]), decimals or self.decimals)
         return typeset(row(quantity.symbol(*at).node, Node("mn", f" = {value}"), tint=quantity.tint), size)
 
     def _label(self, box: Box, x: float, y: float, quantity: Quantity, at: tuple[int, ...], ink: str = "muted") -> None:
@@ -54,13 +66,13 @@ class Captions:
         """Names and notes: beside the outer columns, and under the units of the others."""
         if placed.grid or (self.racing and not (placed.in_column and placed.outside)):
             return
-        for unit in placed.visible(self.view).tolist():
+        units = placed.visible(self.view).tolist()
+        if placed.annotated:
+            self._beneath(placed, units)
+        for unit in units:
             if placed.in_column and placed.outside:
                 self._beside(placed, unit)
-                continue
-            if placed.roomy and placed.slot.width() > 70:
-                self._beneath(placed, unit)
-            if unit < len(placed.group.names):
+            elif unit < len(placed.group.names):
                 self._name(placed, unit)
 
     def _name(self, placed: Placed, unit: int) -> None:
@@ -82,10 +94,14 @@ class Captions:
     def _beside(self, placed: Placed, unit: int) -> None:
         group, box = placed.group, placed.box(unit)
         size = int(min(self.size, placed.pitch - 1.5))
-        shown = [*([group.value] if group.value and (placed.outside < 0 or placed.side < 28) else []), *group.notes]
-        shown = [] if self.racing else shown  # they would change too fast to read
         named, step = unit < len(group.names), size + 4
         lines = max(int(placed.pitch / step), 1)
+        shown = list(group.notes)
+        # An output is stated again over its notes if there is room, or its target would be taken for it.
+        if group.value and (placed.outside < 0 or placed.side < 28 or 0 < len(shown) < lines - named - 1):
+            shown.insert(0, group.value)
+        shown = [] if self.racing else shown  # they would change too fast to read
+        named = named and not any(_spells(each.symbol(unit), group.names[unit]) for each in shown[:lines])
         inline = named and lines == 1  # no room for more than the name and the first number beside it
         shown = shown[: 1 if inline else lines - named]
         room = placed.label_room + (placed.slot.width() - box.width()) / 2 - 7
@@ -102,31 +118,39 @@ class Captions:
                 label = self._stated(quantity, (unit,), size, min(self.decimals, 3))
             if label.height > placed.pitch - 1:  # scripts above and below would run into the next unit's
                 label = self._stated(quantity, (unit,), max(size - 2, min(size, 9)), min(self.decimals, 3))
+                if quantity is group.value and quantity.symbol(unit).sup:
+                    label = typeset(Node("mn", written(float(quantity.values[unit]), self.decimals)), size)
             if label.width <= area.width() + 4 or not inline:
                 x = area.left() if placed.outside > 0 else area.right() - label.width
                 self._label(label, x, y + k * step, quantity, (unit,), "muted" if quantity.parameter else "text")
 
-    def _beneath(self, placed: Placed, unit: int) -> None:
-        notes, box = list(placed.group.notes), placed.box(unit)
-        # On one line, or on a line each where there is height but no width; failing both, the first are left out.
-        lines = (placed.pitch - placed.side - 4) // (self.size + 2)
-        while notes and not self._in_a_line(placed, unit, notes, box.bottom()):
-            if len(notes) <= lines:
-                for line, note in enumerate(notes):
-                    self._in_a_line(placed, unit, [note], box.bottom() + line * (self.size + 2))
+    def _beneath(self, placed: Placed, units: list[int]) -> None:
+        """A line each, which keeps them clear of the links; or one line; failing both, the first are left out."""
+        notes = list(placed.group.notes)
+        while len(notes) > max((placed.pitch - placed.side - 4) // (self.size + 2), 0):
+            if self._in_a_line(placed, units, notes, 0):
                 return
             notes.pop(0)
+        for line, note in enumerate(notes):
+            self._in_a_line(placed, units, [note], line)
 
-    def _in_a_line(self, placed: Placed, unit: int, notes: list[Quantity], top: float) -> bool:
+    def _in_a_line(self, placed: Placed, units: list[int], notes: list[Quantity], line: int) -> bool:
+        """Under every unit alike, or under none."""
+        room = placed.slot.width() * (1 if len(notes) == 1 else 0.8)  # further out, the links cross
         for decimals in sorted({self.decimals, min(self.decimals, 3)}, reverse=True):
-            labels = [self._stated(note, (unit,), self.size, decimals) for note in notes]
-            width = sum(label.width + 8 for label in labels) - 8
-            if width <= placed.slot.width():
-                x, y = placed.box(unit).center().x() - width / 2, top + self.size / 2 + 4
-                self._plate(QRectF(x - 1, y - self.size / 2, width + 2, self.size + 1))  # links may pass here
-                for note, label in zip(notes, labels, strict=True):
-                    self._label(label, x, y, note, (unit,))
-                    x += label.width + 8
+            rows = []
+            for unit in units:
+                labels = [self._stated(note, (unit,), self.size, decimals) for note in notes]
+                if (width := sum(label.width + 8 for label in labels) - 8) > room:
+                    break
+                rows.append((placed.box(unit), unit, labels, width))
+            else:
+                for box, unit, labels, width in rows:
+                    x, y = box.center().x() - width / 2, box.bottom() + line * (self.size + 2) + self.size / 2 + 4
+                    self._plate(QRectF(x - 1, y - self.size / 2, width + 2, self.size + 1))  # links may pass here
+                    for note, label in zip(notes, labels, strict=True):
+                        self._label(label, x, y, note, (unit,))
+                        x += label.width + 8
                 return True
         return False
 

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,7 @@ NOTE_ROW = 15
 PICTURE_SHARE = 0.76  # of a block's cell; the rest shows the unit's value
 _FOLD_BELOW, _ROOMY = 10.5, 50  # a column's pitch
 _MOST_EDGES, _STRONGEST = 700, 12
+_LEVEL = {(False, False): (0.5, 0.5), (True, False): (0.8, 0.3), (False, True): (0.3, 0.8), (True, True): (0.65, 0.65)}
 
 
 @dataclass
@@ -47,6 +49,11 @@ class Placed:
     @property
     def in_column(self) -> bool:
         return self.grid is None and self.group.layout == "column"
+
+    @property
+    def annotated(self) -> bool:
+        """Whether notes are written under its units."""
+        return self.roomy and not self.outside and self.slot.width() > 70 and bool(self.group.notes)
 
     @property
     def pictured(self) -> bool:
@@ -87,12 +94,14 @@ def _block_shape(group: Group) -> tuple[int, int]:
     return group.shape or (-(-group.size // columns), columns)
 
 
-def text_size(area: QRectF) -> int:
-    return int(min(max(min(area.height() / 36, area.width() / 62), 12), 17))
+def text_size(groups: Sequence[Group], area: QRectF) -> int:
+    """A network of a few units has room for letters that can be read from the back of a hall."""
+    few = len(groups) <= 3 and sum(group.size for group in groups) <= 6
+    lines, letters = (17, 14 + 12 * len(groups)) if few else (36, 62)
+    return int(min(max(min(area.height() / lines, area.width() / letters), 12), 17))
 
 
-def _label_room(group: Group, decimals: int, area: QRectF) -> float:
-    size = text_size(area)
+def _label_room(group: Group, decimals: int, area: QRectF, size: int) -> float:
     names = max(map(metrics(size).horizontalAdvance, group.names[:60]), default=0)
     number = (4 + 0.55 * min(decimals, 6)) * size if group.value or group.notes else 0
     one_line = area.height() / max(group.size, 1) < 2.6 * size + 4
@@ -116,7 +125,8 @@ def _place(group: Group, slot: QRectF, outside: int, room: float) -> Placed:
     side = min(pitch - (NOTE_ROW + 6 if roomy else max(pitch * 0.15, 2)), 78, slot.width() * (0.9 if outside else 0.5))
     side = side if outside or slot.width() > 150 else min(side, max(slot.width() * 0.4, 30))
     below = min(pitch - side - 6, 2 * NOTE_ROW) * (roomy and not outside and bool(group.notes))
-    y = centre[1] + (np.arange(count) - (count - 1) / 2) * pitch - below / 2
+    spare = slot.height() - (count - 1) * pitch - side  # rise only as far as the last unit's notes need
+    y = centre[1] + (np.arange(count) - (count - 1) / 2) * pitch - min(max(below + 6 - spare / 2, 0), below / 2)
     return Placed(
         group, np.column_stack([np.full(count, centre[0]), y]), max(side, 4), slot, None, outside, roomy, pitch, room
     )
@@ -134,8 +144,9 @@ def place_groups(network: Network, area: QRectF, decimals: int) -> dict[str, Pla
         )
 
     # The outer columns hug their labels. A grid or a ring takes what the others leave.
+    size = text_size(network.groups, area)
     rooms = [
-        max((_label_room(g, decimals, area) for g in groups if is_open(g)), default=0) if len(columns) > 1 else 0
+        max((_label_room(g, decimals, area, size) for g in groups if is_open(g)), default=0) if len(columns) > 1 else 0
         for groups in (by_column[0], by_column[-1])
     ]
     last = {group.part for group in by_column[-1] if is_open(group)}
@@ -207,9 +218,11 @@ def place_links(links: Links, placed: dict[str, Placed], view: QRectF) -> Edges:
     if sideways:
         bow = np.minimum(14 + np.abs(end - start)[:, 1:] * 0.35, 80) * (out, 0)
         first, second = start + bow, end + bow
+    elif curved:  # level for longer at an end with notes, so as to pass between them
+        level, other = _LEVEL[source.annotated, target.annotated]
+        first, second = start + (end - start) * (level, 0), end - (end - start) * (other, 0)
     else:
-        pull = (end - start) * ((0.5, 0) if curved else 1 / 3)
-        first, second = start + pull, end - pull
+        first, second = start + (end - start) / 3, end - (end - start) / 3
     edges = Edges(links, ends, np.stack([start, first, second, end], 1), curved, not complete and abs(across) > 1)
     if edges.banded and min(links.weights.values.shape) >= 8:
         left, right = sorted((source.bounds, target.bounds), key=QRectF.left)

@@ -4,14 +4,13 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
 
-from nnviz.core import numbers
 from nnviz.core.arrays import Array
 from nnviz.core.figures import Scale
 from nnviz.core.markup import Node
 from nnviz.ui.theme import legible_on, metrics, packed, theme
 from nnviz.ui.typeset import typeset
 from nnviz.ui.views.base import Hit, short_number, write
-from nnviz.ui.views.canvas.captions import Captions
+from nnviz.ui.views.canvas.captions import Captions, written
 from nnviz.ui.views.canvas.layout import HEADING, PICTURE_SHARE, Edges, Placed
 from nnviz.ui.views.cells import draw_tiles, draw_values
 from nnviz.ui.views.marks import draw_segments
@@ -20,6 +19,8 @@ _SPOTS = np.array([0.68, 0.32, 0.78, 0.22, 0.6, 0.4, 0.87, 0.13, 0.5])  # signal
 _RESTS = np.array([0.5, 0.58, 0.42, 0.66, 0.34, 0.76, 0.24])  # the first that is not on a number
 _TRACK = np.linspace(0, 1, 41)
 _THICKET = 8  # no label lies over this many other links, or over one that is lit
+_TANGLE = 3  # nor over this many, unless the formula is about it
+_FEW = 12  # links between two layers
 _LEVELS = 6  # of thickness, so that edges can be drawn in batches
 
 
@@ -69,7 +70,8 @@ class Painting(Captions):
         frozen = links.frozen[ends[:, 0], ends[:, 1]] if links.frozen is not None else np.zeros(len(ends), bool)
         lit = self._involved(edges) & (not self.racing)
         plain = self.placed[links.source].grid is None and self.placed[links.target].grid is None
-        thickest = (4.5 if len(ends) <= 24 and plain else 2.6 if len(ends) <= 100 else 1.6) * self.size / 12
+        thickest = (4.5 if len(ends) <= 24 and plain else 2.6 if len(ends) <= 100 else 1.6) * (self.size / 12) ** 0.5
+        faintest = 0.5 if len(ends) <= _FEW and plain else 0.2 if len(ends) <= 100 else 0.05
         style = np.column_stack([lit, level, np.sign(weights), frozen]).astype(int)
         codes = style @ (1000, 10, 2, 1)
         for code in np.unique(codes):
@@ -77,8 +79,8 @@ class Painting(Captions):
             bright, strength, sign, held = style[chosen[0]].tolist()
             share = strength / _LEVELS
             ink = ("muted", "positive", "negative")[sign]
-            alpha = 1.0 if bright else 0.2 + 0.35 * share
-            width = max(thickest * share**2, 1.5 if bright else 1.0)
+            alpha = 1.0 if bright else faintest + (0.55 - faintest) * share
+            width = max(thickest * share**2 / (1 + held), 1.5 if bright else 1.0)
             if width < 1.5 or (self.racing and not edges.curved):  # a hairline costs a tenth as much
                 width, alpha = 0, min(alpha * width, 1)
             pen = QPen(self.colours.ink(ink, alpha), width, Qt.PenStyle.DotLine if held else Qt.PenStyle.SolidLine)
@@ -135,7 +137,9 @@ class Painting(Captions):
         source, target = self.placed[links.source], self.placed[links.target]
         ranks = 2 * focused + involved
         count = min(involved.sum(), 6 if not edges.banded else focused.sum())
-        if len(ends) <= 16 and all(end.roomy or end.group.layout == "ring" for end in (source, target)):
+        gap = float(np.abs(edges.curves[:, 3, 0] - edges.curves[:, 0, 0]).max(initial=0))
+        most = min(gap / self.size / 1.2, 16) if source.in_column and gap > source.side else 16
+        if len(ends) <= most and all(end.roomy or end.group.layout == "ring" for end in (source, target)):
             count = len(ends)
         if source is target and source.in_column and len(np.unique(links.weights.values[tuple(ends.T)])) == 1:
             count = min(count, 1)  # one number speaks for them all
@@ -146,16 +150,22 @@ class Painting(Captions):
         weights, at = edges.links.weights, tuple(edges.ends[k].tolist())
         value = float(weights.values[at])
         ink, pad = "positive" if value > 0 else "negative" if value < 0 else "muted", 4 if focused else 3.5
-        text = numbers.show(value, self.decimals if involved else min(self.decimals, 3))
+        text = written(value, self.decimals if involved else min(self.decimals, 3))
         box = self._stated(weights, at, self.size + 1) if focused else typeset(Node("mn", text), self.size)
         width, height = box.width + 2 * pad, self.size + (6 if focused else 1)
-        spots = edges.at(_SPOTS)[k].tolist()
+        source, target = self.placed[edges.links.source], self.placed[edges.links.target]
+        shares = 1 - _SPOTS if source.group.size > target.group.size else _SPOTS  # where they lie further apart
+        if source is not target and abs(source.slot.center().x() - target.slot.center().x()) < 1:
+            shares = _SPOTS / 2 + 0.05  # before they join the target's other links
+        spots = edges.at(shares)[k].tolist()
+        if focused and edges.matrix:  # the picture of the weights is in the link's way
+            spots.append([edges.matrix.center().x(), edges.matrix.top() - height / 2 - 6])
         areas = [QRectF(x - width / 2, y - height / 2, width, height) for x, y in spots]
         hidden = [self._hidden(area) for area in areas]
         across, down = tracks[..., 0], tracks[..., 1]
         crossed = [cost @ ((abs(across - x) < width / 2) & (abs(down - y) < height / 2)).any(1) for x, y in spots]
         best = min(range(len(areas)), key=lambda spot: (hidden[spot], crossed[spot]))
-        if focused or (not hidden[best] and crossed[best] < _THICKET):
+        if focused or (not hidden[best] and crossed[best] < (_THICKET if involved else _TANGLE)):
             area = areas[best]
             self._plate(area, self.colours.ink(ink) if focused else None, 1)
             self._label(box, area.left() + pad, area.center().y(), weights, at, "text" if focused else ink)
@@ -164,7 +174,8 @@ class Painting(Captions):
     def heading(self, placed: Placed) -> None:
         group, size = placed.group, self.size
         top = max(placed.slot.top() - HEADING, self.view.top())
-        room = max(placed.slot.width() + 40, 60) - 44 * bool(group.more or group.fewer)
+        room = placed.slot.width() - 44 if group.more or group.fewer else max(placed.slot.width() + 40, 60)
+        room += 40 * bool(placed.grid and (group.more or group.fewer))  # a block's slot stops short of the gaps
         title = group.title if metrics(size).horizontalAdvance(group.title) <= room else group.title.rpartition("· ")[2]
         width = min(metrics(size).horizontalAdvance(title), max(room, 24))
         box = QRectF(placed.slot.center().x() - width / 2, top, width, 20)
@@ -247,6 +258,8 @@ def draw_flow(painter: QPainter, edges: Edges, progress: float, taken: list[QRec
     chosen = np.argsort(-strength)[:40]
     chosen = chosen[strength[chosen] > 0.02]
     if flow == "update":
+        if progress >= 1 and len(edges.ends) > _FEW:  # so many glows would hide which links are weak
+            return
         glow = 0.12 + 0.5 * np.sin(np.pi * min(progress, 1))
         for low, high, width in ((0.66, 1.1, 7), (0.33, 0.66, 4)):
             band = chosen[(strength[chosen] >= low) & (strength[chosen] < high)][:10]

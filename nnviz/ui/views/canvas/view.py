@@ -1,5 +1,6 @@
 """The canvas widget: zoom, pan, animation and the pointer."""
 
+import re
 from dataclasses import replace
 from html import escape
 
@@ -106,9 +107,9 @@ class NetworkView(FigureView):
         keys = self._link_keys()
         titles: dict[Scale, list[str]] = {}
         for placed in self.placed.values():
-            if scale := placed.scale:
+            if (scale := placed.scale) and scale.low < scale.high:
                 rounded = Scale(*(float(f"{end:.2g}") for end in scale))
-                titles.setdefault(rounded, []).append(placed.group.title.partition(" ·")[0])
+                titles.setdefault(rounded, []).append(re.split(" ·| t=", placed.group.title)[0])
         ramps = [Key(tr("units"), scale=scale) for scale in titles]
         if len(titles) > 1:  # each scale under its groups' names, or else one with no numbers
             ramps = [Key(" / ".join(dict.fromkeys(names)), scale=scale) for scale, names in titles.items()]
