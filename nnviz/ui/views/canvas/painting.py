@@ -1,5 +1,7 @@
 """Paints a laid-out network, and notes what lies where for the pointer."""
 
+from itertools import filterfalse
+
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
@@ -72,6 +74,7 @@ class Painting(Captions):
         plain = self.placed[links.source].grid is None and self.placed[links.target].grid is None
         thickest = (4.5 if len(ends) <= 24 and plain else 2.6 if len(ends) <= 100 else 1.6) * (self.size / 12) ** 0.5
         faintest = 0.5 if len(ends) <= _FEW and plain else 0.2 if len(ends) <= 100 else 0.05
+        boldest = 0.55 if plain or len(ends) <= 2 * _FEW else 0.25  # a block's picture must show through them
         style = np.column_stack([lit, level, np.sign(weights), frozen]).astype(int)
         codes = style @ (1000, 10, 2, 1)
         for code in np.unique(codes):
@@ -79,7 +82,7 @@ class Painting(Captions):
             bright, strength, sign, held = style[chosen[0]].tolist()
             share = strength / _LEVELS
             ink = ("muted", "positive", "negative")[sign]
-            alpha = 1.0 if bright else faintest + (0.55 - faintest) * share
+            alpha = 1.0 if bright else faintest + (boldest - faintest) * share
             width = max(thickest * share**2 / (1 + held), 1.5 if bright else 1.0)
             if width < 1.5 or (self.racing and not edges.curved):  # a hairline costs a tenth as much
                 width, alpha = 0, min(alpha * width, 1)
@@ -161,12 +164,12 @@ class Painting(Captions):
         if focused and edges.matrix:  # the picture of the weights is in the link's way
             spots.append([edges.matrix.center().x(), edges.matrix.top() - height / 2 - 6])
         areas = [QRectF(x - width / 2, y - height / 2, width, height) for x, y in spots]
-        hidden = [self._hidden(area) for area in areas]
         across, down = tracks[..., 0], tracks[..., 1]
         crossed = [cost @ ((abs(across - x) < width / 2) & (abs(down - y) < height / 2)).any(1) for x, y in spots]
-        best = min(range(len(areas)), key=lambda spot: (hidden[spot], crossed[spot]))
-        if focused or (not hidden[best] and crossed[best] < (_THICKET if involved else _TANGLE)):
-            area = areas[best]
+        limit = np.inf if focused else _THICKET if involved else _TANGLE
+        areas = [areas[spot] for spot in np.argsort(crossed, kind="stable") if crossed[spot] < limit]
+        area = min(areas, key=self._hidden) if focused else next(filterfalse(self._hidden, areas), None)
+        if area is not None:
             self._plate(area, self.colours.ink(ink) if focused else None, 1)
             self._label(box, area.left() + pad, area.center().y(), weights, at, "text" if focused else ink)
             self.taken[-1] = area
@@ -174,8 +177,10 @@ class Painting(Captions):
     def heading(self, placed: Placed) -> None:
         group, size = placed.group, self.size
         top = max(placed.slot.top() - HEADING, self.view.top())
-        room = placed.slot.width() - 44 if group.more or group.fewer else max(placed.slot.width() + 40, 60)
-        room += 40 * bool(placed.grid and (group.more or group.fewer))  # a block's slot stops short of the gaps
+        buttons = 44 * bool(group.more or group.fewer)
+        room = max(placed.slot.width() + 40, 60) * size / 12 - buttons
+        if buttons and placed.in_column and not placed.outside:  # its slot already reaches its neighbours'
+            room = placed.slot.width() - buttons
         title = group.title if metrics(size).horizontalAdvance(group.title) <= room else group.title.rpartition("· ")[2]
         width = min(metrics(size).horizontalAdvance(title), max(room, 24))
         box = QRectF(placed.slot.center().x() - width / 2, top, width, 20)
