@@ -1,5 +1,6 @@
 """The real window flat out for ten minutes, on Linux: python -m tests.endurance tiny|large [MINUTES]"""
 
+import os
 import resource
 import sys
 import tempfile
@@ -7,7 +8,6 @@ from pathlib import Path
 from time import perf_counter
 
 import numpy as np
-from PySide6.QtCore import QSettings, QStandardPaths
 
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.player import FLAT_OUT
@@ -54,8 +54,7 @@ def main(name, minutes=10):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, folder)
-        QStandardPaths.setTestModeEnabled(True)
+        os.environ |= {"XDG_CONFIG_HOME": folder, "XDG_DATA_HOME": folder}
         application()
         with sharing_the_interpreter():
             main(*sys.argv[1:])

@@ -18,7 +18,7 @@ from nnviz.data.splitting import SPLITTING
 from nnviz.data.table import Table
 from nnviz.data.text import prepare_text
 from nnviz.engine import own_networks
-from nnviz.models.catalogue import CATALOGUE, bundled_kind
+from nnviz.models.catalogue import CATALOGUE, USUAL, bundled_kind
 
 SEED = Number(
     "seed",
@@ -69,6 +69,8 @@ class Experiment:
             return replace(self, data=_merged({}, changes), table=None, test_table=None)
         if changes.get("test_fraction") is not None:  # the later choice of held-out rows replaces the earlier
             changes = {"test_file": None, **changes}
+        if changes.keys() & {"test_file", "test_fraction"}:
+            changes = {"folds": None, "fold": None, **changes}
         table = self.table
         if not changes.keys() <= {"test_file", "target", *(setting.key for setting in (*PREPARATION, *SPLITTING))}:
             table = None if any(key in self.data for key in SOURCES) else table
@@ -111,6 +113,17 @@ class Experiment:
         """Every setting: the user's, else what suits the data, else the plain default."""
         kind = self.kind
         return defaults(kind.settings) | dict(kind.suggest(prepared.data, self.settings)) | dict(self.settings)
+
+
+def suited_model(table: Table, current: str) -> str:
+    """The current network where it can take the table; else the usual one for such data."""
+    targets = [table.columns[place] for place in table.having("target")]
+    task = "unlabelled" if not targets else "classification" if targets[0].categories else "regression"
+    return current if task in Experiment(current).kind.needs.tasks else USUAL[task]
+
+
+def model_for_images(current: Experiment) -> str:
+    return current.model if current.table and current.table.image else USUAL["images"]
 
 
 def spelling(data: Settings) -> Settings:

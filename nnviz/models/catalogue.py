@@ -28,6 +28,8 @@ CATALOGUE = {
     "cnn": "deep.cnn",
     "word2vec": "sequences.word2vec",
 }
+# For data that the network in hand cannot take.
+USUAL = {"classification": "mlp", "regression": "mlp", "unlabelled": "som", "images": "cnn"}
 
 
 def bundled_kind(name: str) -> Kind:

@@ -22,13 +22,13 @@ from nnviz.data.reading import holds_images, read_table
 from nnviz.data.table import Table
 from nnviz.engine import experiment_file, run_file
 from nnviz.engine.desk import Desk
-from nnviz.engine.experiment import Experiment
+from nnviz.engine.experiment import Experiment, model_for_images, suited_model
 from nnviz.engine.opening import open_run
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
 from nnviz.engine.studies.study import Study
 from nnviz.ui.dialogs.choosing import ask_save, last_folder
-from nnviz.ui.dialogs.preview import Preview, suited_model
+from nnviz.ui.dialogs.preview import Preview
 from nnviz.ui.jobs import Job
 from nnviz.ui.recovery import Recovery
 
@@ -96,7 +96,7 @@ class Documents(QObject):
             if now.kind.needs.text:
                 return Experiment(now.model, {"file": str(path)}).loaded()
             if holds_images(path):
-                return Experiment(now.model if now.table and now.table.image else "cnn", {"file": str(path)}).loaded()
+                return Experiment(model_for_images(now), {"file": str(path)}).loaded()
             if not preview:
                 table = read_table(path, {})
                 return Experiment(suited_model(table, now.model), {"file": str(path)}, table=table)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from PySide6.QtCore import QLocale, QSettings, Qt
+from PySide6.QtCore import QLocale, QSettings, QStandardPaths, Qt
 from PySide6.QtGui import QGuiApplication
 
 from nnviz.core.presenter import NOTATIONS
@@ -15,7 +15,8 @@ _MOST_RECENT = 8
 
 class Preferences(QSettings):
     def __init__(self) -> None:
-        super().__init__(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "nnviz", "nnviz")
+        folder = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.GenericConfigLocation)
+        super().__init__(f"{folder}/nnviz/nnviz.ini", QSettings.Format.IniFormat)
 
     def _one_of(self, key: str, allowed: Any, default: str) -> str:
         value = str(self.value(key))

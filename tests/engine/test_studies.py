@@ -377,3 +377,8 @@ def test_a_category_that_one_fold_lacks_does_not_stop_a_study(tmp_path):
 def test_unlike_networks_are_compared_by_accuracy():
     arms = {model: Experiment(model, {"name": "two-blobs"}, {"epochs": 1}) for model in ("lms", "logistic")}
     assert run_study(Study.of(arms)).metric == "test_accuracy"
+
+
+def test_choosing_the_held_out_rows_anew_leaves_the_folds_behind():
+    fold = Study.of({"mlp": Experiment("mlp", {"name": "iris"})}, folds=5).trials()[0].experiment
+    assert len(Run(fold.with_data({"test_fraction": 0})).data.test) == 0

@@ -1,7 +1,7 @@
 import gc
 
 import pytest
-from PySide6.QtCore import QEvent, QSettings, QStandardPaths
+from PySide6.QtCore import QEvent, QStandardPaths
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
 from nnviz.ui.application import application
@@ -17,7 +17,6 @@ def qapp():
 @pytest.fixture(autouse=True)
 def home(qapp, tmp_path, monkeypatch):
     """No test reads or changes the user's own settings."""
-    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "settings"))
     monkeypatch.setattr(QStandardPaths, "writableLocation", lambda _: str(tmp_path / "data"))
     gc.disable()  # as in the application, only this thread may collect
     yield

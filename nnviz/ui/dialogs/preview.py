@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QDialogButtonBox, QHeaderView, QSplitter, QTableWi
 
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.data.reading import ColumnError, Reading, read_bytes
-from nnviz.data.table import KINDS, NO_TARGET, ROLES, Table
-from nnviz.engine.experiment import kinds
+from nnviz.data.table import KINDS, NO_TARGET, ROLES
+from nnviz.engine.experiment import kinds, suited_model
 from nnviz.ui.dialogs.base import Dialog, push
 from nnviz.ui.dialogs.sheets import Sheet, TableCells
 from nnviz.ui.jobs import Job
@@ -21,13 +21,6 @@ _MOST_COLUMNS = 200  # described one by one
 _KIND_OPTIONS = {"number": "as_number", "category": "as_category"}
 _ROLE_OPTIONS = {"ignored": "ignore", "input": "use"}
 _ENCODINGS = ("utf-8", "utf-16", "gb18030", "big5", "cp1252", "shift_jis")
-
-
-def suited_model(table: Table, current: str) -> str:
-    """The current network where it can take the table; else the usual one for such data."""
-    targets = [table.columns[place] for place in table.having("target")]
-    task = "unlabelled" if not targets else "classification" if targets[0].categories else "regression"
-    return current if task in kinds()[current].needs.tasks else "mlp" if targets else "som"
 
 
 class Preview(Dialog):
