@@ -53,8 +53,10 @@ class UnitsPresenter(Presenter[U]):
         return (self.row,)
 
     def title(self, phase: Phase) -> str:
+        if isinstance(phase, Forward) and phase.layer == self.names.depth:
+            return tr("Output")
         if isinstance(phase, Forward):
-            return tr("Output") if phase.layer == self.names.depth else tr("Hidden {layer}", layer=phase.layer)
+            return tr("Hidden {layer}", layer=phase.layer) if self.names.depth > 2 else tr("Hidden layer")
         return tr("Sample") if isinstance(phase, Sample) else tr("Error")
 
     def concern(self, phase: Phase, pick: Pick) -> Concern:

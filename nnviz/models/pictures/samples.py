@@ -1,5 +1,7 @@
 """How a row of data is named, coloured and explained."""
 
+import re
+
 import numpy as np
 
 from nnviz.core.arrays import Array
@@ -45,6 +47,8 @@ def explain_sample(data: Dataset, row: int, feature: int, scaled: Var) -> Explan
     elif centre == 0 and spread == 1:
         sentence = tr("Row {row} is presented. “{input}” goes in just as it stands in the table.", **fields)
     else:
+        if re.fullmatch("x[₀-₉]*", data.features[feature].name):  # or x₁ would be defined by x₁
+            raw = Var(Name(tr("raw {input}", input=fields["input"])), rows.raw[row, feature])
         raw = (raw - Var(Symbol("μ", feature + 1), centre) if centre else raw) / Var(Symbol("s", feature + 1), spread)
         sentence = tr(
             "Row {row} is presented. “{input}” is first rescaled by a centre μ and a spread s taken from the "

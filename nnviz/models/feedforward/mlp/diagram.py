@@ -35,7 +35,8 @@ class Progress:
 
 
 def _scale(bounds: tuple[float, float] | None, values: Array) -> Scale:
-    return Scale.between(*bounds) if bounds else Scale.signed(values)
+    """At least ±1, or a lone unit would be fully coloured however small its output."""
+    return Scale.between(*bounds) if bounds else Scale.signed(np.append(values, 1))
 
 
 def diagram(working: Working[Perceptrons], progress: Progress, plane: Plane | None) -> Network:

@@ -91,7 +91,7 @@ class NeuronPresenter(UnitsPresenter[Neuron]):
                 columns += list(outputs.T)
         answers = signals[-1][:, 0]
         cells = [
-            [*(f"{value:.4g}".replace("-", "−") for value in values), tr("right") if right else tr("wrong")]
+            [*(f"{value:.4g}".replace("-", "−") for value in values), "✓" if right else "✗ " + tr("wrong")]
             for values, right in zip(np.column_stack([*columns, rows.labels]), answers == rows.labels, strict=True)
         ]
         return Sheet(

@@ -73,7 +73,7 @@ def weight_vector(look: Look) -> Figure:
         Path(arrows(origin, new), name="w", ink="text", join="arrows"),
         Points(
             new,
-            ink="accent",
+            ink="text",  # in a class's colour it would pass for a row
             style="small",
             labels=output_names(look.data, len(new)) if model.several else (),
             part="unit_1",
@@ -81,7 +81,8 @@ def weight_vector(look: Look) -> Figure:
         ),
     ]
     x, y = (Axis(name, (-reach, reach)) for name in plane.names)
-    return Plot(x, y, tuple(marks), equal=True, choosers=plane.choosers, note=tr("In scaled units, without the bias."))
+    note = tr("Inputs as the unit gets them; no threshold.")
+    return Plot(x, y, tuple(marks), equal=True, choosers=plane.choosers, note=note)
 
 
 def mistake_bound(look: Look) -> Figure:
