@@ -85,6 +85,7 @@ class Quantity:
     parameter: str = ""  # set by hand as `parameters[parameter][indices] = sign * value`
     sign: float = 1.0
     transposed: bool = False  # the parameter is indexed the other way round
+    frozen: Array | None = None  # of a group's note; the engine fills it in
 
 
 @dataclass(frozen=True)
@@ -108,6 +109,7 @@ class Group:
     colours: Array | None = None  # units × 3, from 0 to 1: fills them in place of `value`
     focus: int | None = None  # the unit that the formula is about
     marked: tuple[int, ...] = ()  # ringed: a winner, a clamped unit
+    faulty: tuple[int, ...] = ()  # ringed by a diagnosis
     fewer: Button | None = None
     more: Button | None = None
     on_press: Callable[[int], Edit] | None = None

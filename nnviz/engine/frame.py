@@ -1,14 +1,15 @@
 """Everything the window shows of one moment, as a value that can cross threads."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from time import perf_counter
 from typing import TypeVar
 
 import numpy as np
 
-from nnviz.core.figures import Figure, Prose
+from nnviz.core.figures import Figure, Group, Network, Prose
 from nnviz.core.formula import Formula, Line
+from nnviz.core.frozen import FROZEN, frozen_masks
 from nnviz.core.model import State
 from nnviz.core.presenter import Explanation, View
 from nnviz.core.settings import Settings
@@ -77,6 +78,18 @@ def spared(make: Callable[[], T], on_fault: OnFault) -> T | None:
         return None
 
 
+def _with_frozen_notes(figure: Figure, parameters: State, frozen: Sequence[str]) -> Figure:
+    if not (frozen and isinstance(figure, Network)):
+        return figure
+    masks = frozen_masks(parameters, frozen)
+
+    def marked(group: Group) -> Group:
+        own = {name: mask for name, mask in masks.items() if mask.shape == (group.size,)}
+        return replace(group, notes=tuple(replace(note, frozen=own.get(note.parameter)) for note in group.notes))
+
+    return replace(figure, groups=tuple(map(marked, figure.groups)))
+
+
 def _earlier(cursor: Cursor, view: View, presents_rows: bool) -> Figure | None:
     """None where the phase only presents what is given."""
     if cursor.index:
@@ -106,7 +119,8 @@ def frame_of(
             for key in {panel_key(key, offered) for key in wanted}
         }
         panel_seconds = perf_counter() - began
-        network, stage = presenter.network(), presenter.stage()
+        frozen, stage = presenter.model.settings.get(FROZEN.key, ()), presenter.stage()
+        network = _with_frozen_notes(presenter.network(), presenter.model.parameters, frozen)
         batch = presenter.member, len(presenter.batch())
         explained = cursor.index if view.quiz else cursor.answering(presenter)
         explanation, earlier = Explanation((), ""), None

@@ -58,7 +58,7 @@ class Advice(QObject):
         if not (found.units and isinstance(frame.network, Network)):
             return frame
         at_fault = partial(self._at_fault, found)
-        groups = tuple(replace(group, marked=at_fault(group.part, group.size)) for group in frame.network.groups)
+        groups = tuple(replace(group, faulty=at_fault(group.part, group.size)) for group in frame.network.groups)
         return replace(frame, network=replace(frame.network, groups=groups))
 
     def _at_fault(self, found: Diagnosis, part: str, size: int) -> tuple[int, ...]:

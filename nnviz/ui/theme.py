@@ -41,6 +41,7 @@ class Theme:
     negative: str
     neutral: str
     warning: str
+    alarm: str  # round what a diagnosis blames
 
     def ink(self, ink: Ink | str, alpha: float = 1.0) -> QColor:
         """By its job, or a class's by its number."""
@@ -70,11 +71,11 @@ class Theme:
 
 LIGHT = Theme(
     "light", "#f3f5f9", "#ffffff", "#dfe4ec", "#1c2333", "#5d687c", "#0873b7", "#e5f0f9",
-    "#8338f0", "#0877bd", "#ea8314", "#efeff1", "#fdf0dc",
+    "#8338f0", "#0877bd", "#ea8314", "#efeff1", "#fdf0dc", "#d92d3c",
 )  # fmt: skip
 DARK = Theme(
     "dark", "#11141b", "#1b202a", "#303846", "#e7eaf0", "#9ba5b7", "#55aeea", "#21364a",
-    "#bb92ff", "#3d9fe0", "#f39a35", "#2c323e", "#47361c",
+    "#bb92ff", "#3d9fe0", "#f39a35", "#2c323e", "#47361c", "#ff6b76",
 )  # fmt: skip
 THEMES = {theme.name: theme for theme in (LIGHT, DARK)}
 _current = LIGHT

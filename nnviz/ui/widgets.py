@@ -21,6 +21,7 @@ from PySide6.QtWidgets import (
 
 from nnviz.core.text import Phrase, tr
 from nnviz.ui.theme import font, metrics, theme
+from nnviz.ui.views.base import shortened
 
 Worded = TypeVar("Worded", bound=QObject)
 _WORDS = ("text", "title", "toolTip", "accessibleName", "windowTitle")
@@ -148,6 +149,9 @@ class Hint(QWidget):
     def sizeHint(self) -> QSize:
         return QSize(0, 18)
 
+    def fits(self, text: str) -> bool:
+        return metrics(11).horizontalAdvance(text) <= self.width()
+
     def say(self, text: str, ink: str = "muted") -> None:
         if (text, ink) != (self.text, self.ink):
             self.text, self.ink = text, ink
@@ -161,7 +165,7 @@ class Hint(QWidget):
             with QPainter(self) as painter:
                 painter.setFont(font(size or 11))
                 painter.setPen(theme().ink(self.ink))
-                text = metrics(size or 11).elidedText(self.text, Qt.TextElideMode.ElideRight, self.width())
+                text = shortened(self.text, size or 11, False, self.width())[0]
                 painter.drawText(self.rect(), self.align | Qt.AlignmentFlag.AlignVCenter, text)
 
 

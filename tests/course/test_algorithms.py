@@ -143,7 +143,7 @@ def test_a_branch_that_was_skipped_is_dark():
 
 
 def test_a_finished_loop_is_dark():
-    assert lit(at("mlp", 3).rule) == ["yield Error()"]
+    assert [line.partition("  #")[0] for line in lit(at("mlp", 3).rule)] == ["yield Error()"]
 
 
 def test_the_functions_that_the_lit_lines_call_are_shown_as_their_files_have_them():

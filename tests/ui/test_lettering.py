@@ -9,7 +9,7 @@ from nnviz.core.edits import Act
 from nnviz.core.figures import Button, Group, Links, Network, Quantity, Scale
 from nnviz.core.markup import Symbol
 from nnviz.ui.pictures import image_of
-from nnviz.ui.views.base import _fitted
+from nnviz.ui.views.base import shortened
 from nnviz.ui.views.canvas import captions
 from nnviz.ui.views.canvas.captions import written
 from nnviz.ui.views.canvas.view import NetworkView
@@ -61,9 +61,9 @@ def test_groups_with_different_scales_have_a_key_each():
 
 
 def test_shortened_text_has_all_of_a_number_or_none_of_it():
-    shortened = {_fitted("row −12.345 won", 11, False, room)[0] for room in range(10, 120)}
-    assert "row …" in shortened
-    assert all("−12.345" in text for text in shortened if "−" in text)
+    texts = {shortened("row −12.345 won", 11, False, room)[0] for room in range(10, 120)}
+    assert "row …" in texts
+    assert all("−12.345" in text for text in texts if "−" in text)
 
 
 @pytest.mark.parametrize("width", [40, 80, 130])

@@ -133,7 +133,7 @@ def test_a_fault_is_named_shown_and_fixed_in_one_click(start):
     app.until(lambda: app.frame.stopped)
     assert app.controller.advice.told.fault == "symmetry"
     assert app.advice == app.controller.advice.told.line
-    assert len(app.canvas.placed["unit_1"].group.marked) == 4
+    assert len(app.canvas.placed["unit_1"].group.faulty) == 4
     show, fix = (app.window.advice.offers.itemAt(place).widget() for place in range(2))
     app.click(show)
     assert app.window.states[0].key == app.controller.advice.told.panel

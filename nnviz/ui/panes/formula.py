@@ -31,7 +31,7 @@ def copy_lines(lines: tuple[Line, ...], as_mathml: bool) -> None:
 
 
 class Phases(QWidget):
-    """Where their names do not all fit, the phases furthest from the current one shrink to their numbers."""
+    """Where their names do not all fit, the phases furthest from the current one shrink to dots."""
 
     chosen = Signal(int)
 
@@ -57,7 +57,7 @@ class Phases(QWidget):
 
         for k in sorted(range(count), key=lambda k: -abs(k - self.explained))[:-1]:
             if sum(map(width, range(count))) + 3 * (count - 1) > self.width():
-                texts[k] = str(k + 1) if count <= 24 else "·"
+                texts[k] = "…" if count <= 24 else "·"
         widths = [width(k) for k in range(count)]
         spare = (self.width() - sum(widths)) / max(count, 1)
         gap, boxes, x = min(max(spare * 0.45, min(spare, 3)), 16), [], 0.5

@@ -59,7 +59,8 @@ class NetworkCard(FigureCard):
         if frame.listing:
             self.algorithm.display(frame.listing, frame.settings, frame.view.notation)
         if frame.stopped and frame.stopped != "diverged":
-            self.hint.say(" · ".join(filter(None, [frame.stage, frame.why_stopped])), "accent")
+            whole = " · ".join(filter(None, [frame.stage, frame.why_stopped]))
+            self.hint.say(whole if self.hint.fits(whole) else frame.why_stopped, "accent")
         elif frame.stage:
             self.hint.say(frame.stage, "text")
         elif self.shows_code:

@@ -60,12 +60,12 @@ def write(
     """Text that is shortened to fit its box."""
     painter.setFont(font(size, bold))
     painter.setPen(theme().ink(ink) if isinstance(ink, str) else ink)
-    fitting, width, drop = _fitted(text, size, bold, round(box.width()) + 1)
+    fitting, width, drop = shortened(text, size, bold, round(box.width()) + 1)
     painter.drawText(QPointF(box.left() + (box.width() - width) * align, box.center().y() + drop), fitting)
 
 
 @lru_cache(maxsize=4096)
-def _fitted(text: str, size: int, bold: bool, room: int) -> tuple[str, float, float]:
+def shortened(text: str, size: int, bold: bool, room: int) -> tuple[str, float, float]:
     """The text, its width, and how far its baseline lies below its middle."""
     measure = metrics(size, bold)
     text = " ".join(text.splitlines())

@@ -31,7 +31,7 @@ _POINTING_AT = {
 # Each phase's title, the parts that it computes, and those that it uses.
 _PHASES: dict[type[Phase], tuple[Phrase, tuple[str, ...], tuple[str, ...]]] = {
     rule.Samples: (Phrase("Samples"), ("input",), ("row",)),
-    rule.Hidden: (Phrase("Hidden units"), ("hidden",), _INTO_HIDDEN),
+    rule.Hidden: (Phrase("Cascade"), ("hidden",), _INTO_HIDDEN),
     rule.Output: (Phrase("Output"), ("output",), _INTO_OUTPUT),
     rule.Error: (Phrase("Error"), ("target",), ()),
     rule.Gradient: (Phrase("Gradient"), ("delta",), ("output",)),

@@ -48,6 +48,10 @@ class Captions:
 
     def _label(self, box: Box, x: float, y: float, quantity: Quantity, at: tuple[int, ...], ink: str = "muted") -> None:
         box.draw(self.painter, x, y + box.texts[0][3] * 0.3, self.colours.ink(ink))
+        if quantity.frozen is not None and quantity.frozen[at]:
+            foot = y + box.texts[0][3] * 0.6
+            self.painter.setPen(QPen(self.colours.ink("muted"), 1.5, Qt.PenStyle.DotLine))
+            self.painter.drawLine(QPointF(x, foot), QPointF(x + box.width, foot))
         self.labels.append((QRectF(x, y - NOTE_ROW / 2, box.width, NOTE_ROW), quantity, at))
         self.taken.append(self.labels[-1][0])
 

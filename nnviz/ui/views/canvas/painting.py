@@ -211,6 +211,8 @@ class Painting(Captions):
                 self._pictures(placed, placed.visible(self.view).tolist(), placed.side * PICTURE_SHARE)
             for unit in group.marked[:200]:
                 placed.grid.ring(painter, unit, "text")
+            for unit in group.faulty[:200]:
+                placed.grid.ring(painter, unit, "alarm")
             if group.focus is not None and not self.racing:
                 placed.grid.ring(painter, group.focus)
             return
@@ -225,6 +227,10 @@ class Painting(Captions):
             ringed = "error" if unit == group.focus and not self.racing else "text" if unit in group.marked else ""
             painter.setPen(QPen(colours.ink(ringed), 2.4) if ringed else QPen(colours.ink("muted", 0.7), 1))
             painter.drawRoundedRect(box, radius, radius)
+            if unit in group.faulty:
+                painter.setPen(QPen(colours.ink("alarm"), 2.4, Qt.PenStyle.DotLine))
+                painter.setBrush(Qt.BrushStyle.NoBrush)
+                painter.drawRoundedRect(box.adjusted(-3, -3, 3, 3), radius + 3, radius + 3)
             if values is not None and placed.side >= 28 and placed.outside >= 0 and not self.racing:
                 ink = None if pictured else legible_on(fills[unit])
                 if self._value(box, float(values[unit]), ink):

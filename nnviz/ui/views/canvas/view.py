@@ -130,7 +130,8 @@ class NetworkView(FigureView):
             keys.append(Key(tr("error signal"), "error"))
         if "update" in flows:
             keys.append(Key(tr("changed"), "error", "line"))
-        if not self.racing and any(each.frozen is not None and each.frozen.any() for each in links):
+        masks = [each.frozen for each in links] + [note.frozen for group in self.figure.groups for note in group.notes]
+        if not self.racing and any(mask is not None and mask.any() for mask in masks):
             keys.append(Key(tr("held fixed"), "muted", "dashed"))
         return keys
 
