@@ -32,7 +32,7 @@ def set_line(line: Line, size: int, width: float, indent: float = 0.0, stacked: 
         return box
     tail = row(operator("="), line.result if _stands_alone(line) else line.in_numbers)
     whole = typeset(tail, size)
-    if box.width + whole.width <= width and not stacked:
+    if box.width + whole.width <= width and (not stacked or _stands_alone(line)):
         return box.put(whole, box.width)
     rows = [Box()]
     for piece in (typeset(term, size) for term in terms(tail)):

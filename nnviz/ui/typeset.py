@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from PySide6.QtCore import QPointF
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from nnviz.core.markup import Node, row
+from nnviz.core.markup import Node, operator, row
 from nnviz.ui.theme import font, metrics, theme
 
 _SPACED = {"=": 0.3, "≈": 0.3, "←": 0.3, ">": 0.28, "≥": 0.28, "+": 0.22, "−": 0.22, "×": 0.12}
@@ -70,6 +70,10 @@ def _smaller(size: int) -> int:
     return max(round(size * 0.7), min(size, 9))
 
 
+def _starts_with_word(node: Node) -> bool:
+    return _starts_with_word(node.children[0]) if node.children else node.tag == "mi" and len(node.text) > 1
+
+
 @lru_cache(maxsize=4096)
 def typeset(node: Node, size: int, tint: str = "", tight: bool = False) -> Box:
     """The result is shared: place it in another box with `put`, and do not change it."""
@@ -84,14 +88,20 @@ def typeset(node: Node, size: int, tint: str = "", tight: bool = False) -> Box:
         case "mo":
             spaced = node.text + " " * (node.text == "," and not tight)
             return glyphs(spaced, size, tint, 0 if tight else _SPACED.get(node.text, 0) * size)
+        case "mtext" if any(unicodedata.east_asian_width(c) == "W" for c in node.text):
+            return glyphs(node.text, max(round(size * 0.86), min(size, 10)), tint)  # Chinese fills the whole em
         case "mi" | "mn" | "mtext":
             return glyphs(node.text, size, tint)
         case "msub" | "msup" | "msubsup":
             base = typeset(children[0], size, tint, tight)
-            box = Box().put(base, 0)
+            box, left = Box().put(base, 0), base.width
+            if node.tag == "msub" and children[0].children[-1:] == (operator("′"),):
+                left -= glyphs("′", size).width  # the index goes under the prime
             for kind, child in zip(("sub", "sup") if "sub" in node.tag else ("sup",), children[1:], strict=False):
                 drop = 0.22 * size if kind == "sub" else 0.32 * size - base.ascent
-                box.put(typeset(child, _smaller(size), tint, True), base.width, drop)
+                if node.tag == "msubsup" and size > 13:  # or a bracket above would touch the index below
+                    drop += 0.07 * size if kind == "sub" else -0.03 * size
+                box.put(typeset(child, _smaller(size), tint, True), left, drop)
             box.width += 0.06 * size
             return box
         case "munder":
@@ -120,8 +130,9 @@ def typeset(node: Node, size: int, tint: str = "", tight: bool = False) -> Box:
         tall = round(min(boxes[1].height, 1.8 * size))
         boxes[::2] = [Box().put(glyphs(c.text, tall, tint), 0, _AXIS * (tall - size)) for c in children[::2]]
     box = Box()
-    for part in boxes:
-        box.put(part, box.width)
+    for k, part in enumerate(boxes):
+        apart = k > 0 and children[k - 1].tag != "mo" and _starts_with_word(children[k])  # η sgn, not ηsgn
+        box.put(part, box.width + 0.17 * size * apart)
     return box
 
 

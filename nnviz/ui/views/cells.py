@@ -40,6 +40,14 @@ def draw_tiles(painter: QPainter, boxes: list[QRectF], pixels: Array) -> None:
         painter.drawImage(box, sheet, QRectF(0, k * (height + 2) + 1, width, height))
 
 
+def common_decimals(values: Array, most: int, width: float, size: int) -> int:
+    """As many as fit in every cell: a 1 is narrower than a 0, and mixed lengths would hide which number is larger."""
+    finite = values[np.isfinite(values)]
+    whole = "−" * bool((finite < 0).any()) + "0" * len(f"{np.abs(finite).max(initial=0):.0f}") + "."
+    advance = metrics(size).horizontalAdvance
+    return min(most, max(int((width - advance(whole)) / advance("0")), 2))
+
+
 def cell_at(box: QRectF, shape: tuple[int, ...], point: QPointF) -> tuple[int, int] | None:
     if not box.contains(point) or box.isEmpty():
         return None
@@ -157,10 +165,12 @@ class MatrixView(_Keyed):
             write(painter, place, names[column] if width > 12 else str(column + 1), 10)
         if height >= 11 and width >= 14:
             pixels, size = theme().coloured(values, figure.scale), 12 if height > 24 and width > 50 else 10
+            room = width - min(width / 7, 6)
+            decimals = common_decimals(values, self.decimals, room - 2, size)
             for (row, column), value in np.ndenumerate(values):
                 cell = QRectF(box.left() + column * width, box.top() + row * height, width, height)
                 if value or values.size < 30 or values.dtype.kind == "f":
-                    text = short_number(float(value), self.decimals, width - min(width / 7, 6), size)
+                    text = short_number(float(value), decimals, room, size)
                     write(painter, cell, text, size, legible_on(pixels[row, column]))
         if figure.focus:
             outline(
@@ -192,15 +202,17 @@ class TilesView(_Keyed):
         if figure.row_names:
             area.setLeft(area.left() + min(max(map(metrics(10).horizontalAdvance, figure.row_names)) + 5, 90))
 
+        gap = 3.0 if count <= 150 else 1.0
+
         def pixel(columns: int) -> float:
-            gap = 3 if count <= 150 else 1
             return min(
                 (area.width() / columns - gap) / width, (area.height() / -(-count // columns) - gap - caption) / height
             )
 
         columns = figure.columns or max(range(1, min(count, 64) + 1), key=pixel, default=1)
+        if count > 1 and height * width > 1:  # coarse tiles would run together as one picture
+            gap = max(gap, min(0.6 * pixel(columns), 8))
         size = max(pixel(columns), 0.02) if count else 0
-        gap = 3 if count <= 150 else 1
         across, down = size * width + gap, size * height + gap + caption
         left, top = area.center().x() - columns * across / 2, area.center().y() - -(-count // columns) * down / 2
         return [
