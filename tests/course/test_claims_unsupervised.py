@@ -203,6 +203,18 @@ def test_the_original_energy_gives_a_tour_on_fewer_than_one_start_in_three():
     assert run.stopped == "converged" and {0, 2} <= set((run.model.potentials > 0).sum(1))
 
 
+def test_the_original_energys_early_spike_goes_when_the_time_step_is_shorter():
+    def rise(run):
+        energies = []
+        for step in range(100):
+            run.advance(step, rules=False)
+            energies.append(sum(run.model.terms(run.model.outputs()).values()))
+        return np.diff(energies).max()
+
+    assert rise(fresh("hopfield-tank-3")) > 1000
+    assert rise(fresh("hopfield-tank-3", time_step=1e-6)) < 0
+
+
 def test_with_more_cities_tours_stay_valid_but_are_further_from_the_shortest():
     excess = []
     for size in (8, 13):
