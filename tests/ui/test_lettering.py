@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from nnviz.core.edits import Act
-from nnviz.core.figures import Button, Group, Links, Network, Quantity, Scale
+from nnviz.core.figures import Button, Group, Links, Matrix, Network, Quantity, Scale
 from nnviz.core.markup import Symbol
 from nnviz.ui.pictures import image_of
+from nnviz.ui.views import cells
 from nnviz.ui.views.base import shortened
 from nnviz.ui.views.canvas import captions
 from nnviz.ui.views.canvas.captions import written
@@ -58,6 +59,18 @@ def test_groups_with_different_scales_have_a_key_each():
         Group(name, name, 4, column=k, value=quantity(4), scale=scale) for k, (name, scale) in enumerate(scales.items())
     ]
     assert {key.name: key.scale for key in painted(groups)._keys()} == scales
+
+
+@pytest.mark.parametrize("width", range(330, 520, 20))
+def test_a_matrixs_numbers_all_have_as_many_decimals(width, monkeypatch):
+    texts, view = [], cells.MatrixView()
+    monkeypatch.setattr(cells, "write", lambda painter, box, text, *args, **kwargs: texts.append(text))
+    values = np.random.default_rng(0).uniform(0.08, 0.12, (10, 10))
+    view.resize(width, 300)
+    view.display(Matrix(Quantity(lambda *at: Symbol("V", *at), values), Scale.upward(1), "", ""), 4)
+    image_of(view)
+    numbers = [text for text in texts if "." in text]
+    assert len(numbers) >= 100 and len(set(map(len, numbers))) == 1
 
 
 def test_shortened_text_has_all_of_a_number_or_none_of_it():
