@@ -211,7 +211,7 @@ class TilesView(_Keyed):
 
         columns = figure.columns or max(range(1, min(count, 64) + 1), key=pixel, default=1)
         if count > 1 and height * width > 1:  # coarse tiles would run together as one picture
-            gap = max(gap, min(0.6 * pixel(columns), 8))
+            gap = max(gap, min(max(0.6, width / 10) * pixel(columns), 8))
         size = max(pixel(columns), 0.02) if count else 0
         across, down = size * width + gap, size * height + gap + caption
         left, top = area.center().x() - columns * across / 2, area.center().y() - -(-count // columns) * down / 2
