@@ -69,7 +69,7 @@ def belongings(app):
 @pytest.mark.parametrize("seed", range(FIRST_SEED, FIRST_SEED + MOVES // SITTING))
 def test_the_monkey_wanders_and_leaves_nothing_behind(seed, app, answers, tmp_path):
     before = belongings(app)
-    Monkey(app, answers, tmp_path, seed, extremes=MOVES > SITTING).wander(SITTING)
+    Monkey(app, answers, tmp_path, seed, extremes=MOVES >= 1000).wander(SITTING)
     # Hidden cards keep their last figure and menu, which accounts for a few of a kind.
     assert not {
         name: count for name, count in (belongings(app) - before).items() if count > (30 if name == "QAction" else 4)
