@@ -105,12 +105,13 @@ def test_a_users_cities_keep_their_names_and_their_units(tmp_path):
 
 def test_cities_can_be_added_dragged_and_removed(tmp_path):
     run = train(epochs=1)
-    plot = frame(run, Pick("city", (1,))).network.figures[0][1]
+    network = frame(run, Pick("city", (1,))).network
+    plot = network.figures[0][1]
     for edit in (plot.on_press(0.1, 0.5), plot.on_press(0.9, 0.9), plot.marks[-1].on_drag(0, 0.45, 0.6)):
         run.apply(edit)
         run.advance(run.step + 3, rules=False)
-    run.apply(press(plot, "Remove B"))
-    run.apply(press(plot, "New start"))
+    run.apply(press(network, "Remove B"))
+    run.apply(press(network, "New start"))
     assert names(run.model) == [*"ACDEFGHIJ", "11", "12"]
     assert run.model.cities[0].tolist() == [0.45, 0.6]
     assert run.train(30).metrics["valid"]

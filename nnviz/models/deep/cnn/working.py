@@ -126,8 +126,9 @@ class Working:
         plain = explain_sample(self.model.data, row, source, self.output(0, cell))
         if not shift.any():
             return plain
-        down, across = (f"{pixels:+d}".replace("-", "−") for pixels in shift[:, 0])
-        moved = tr("This time the image is shifted by {down} down and {across} across.", down=down, across=across)
+        ways = zip(shift[:, 0].tolist(), ("↑↓", "←→"), strict=True)
+        moves = " ".join(f"{arrows[pixels > 0]}{abs(pixels)}" for pixels, arrows in ways if pixels)
+        moved = tr("This time the image is shifted, in pixels: {moves}.", moves=moves)
         return Explanation(plain.formulas, f"{plain.sentence} {moved}")
 
     def forward(self, layer: int, cell: Cell) -> Explanation:

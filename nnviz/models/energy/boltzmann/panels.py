@@ -79,8 +79,8 @@ def distribution(look: Look) -> Figure:
     marks.append(Points(xy, name=tr("Boltzmann's law"), describe=names.__getitem__))
     marks.append(Points(xy[states == now], ink="accent", style="ring"))
     across = tr("state") if len(states) == len(exact) else tr("the {count} commonest states", count=len(states))
-    ticks = names if len(states) <= 8 else ()
-    return Plot(Axis(across, ticks=ticks), Axis(tr("probability")), tuple(marks), note=note, buttons=buttons)
+    named = Axis(across, (-0.6, len(states) - 0.4), ticks=names if len(states) <= 8 else [""])
+    return Plot(named, Axis(tr("probability")), tuple(marks), note=note, buttons=buttons)
 
 
 def annealing(look: Look) -> Figure:

@@ -65,7 +65,7 @@ class BoltzmannPresenter(Presenter[Boltzmann]):
         """The weight in question, or a unit twice."""
         size, pick = self.model.size, self.latest("units", "bias", "weights", "correlations")
         if not pick:
-            return 0, size - 1
+            return max(size // 2 - 1, 0), size - 1  # across the ring, where its label hides no unit
         shape = {"weights": (size, size), "correlations": (3, size, size)}.get(pick.part, (size,))
         ends = self.picked(pick.part, *shape)[-2:]
         return min(ends), max(ends)
@@ -159,7 +159,7 @@ class BoltzmannPresenter(Presenter[Boltzmann]):
             value=self._values(),
             scale=Scale.upward(1),
             notes=(bias,),
-            names=[str(k + 1) if k < visible else tr("{unit} hidden", unit=k + 1) for k in range(model.size)],
+            names=[str(k + 1) if k < visible else tr("{unit} (hidden)", unit=k + 1) for k in range(model.size)],
             focus=(i if i == j else None) if of_pair else None if isinstance(phase, Clamp) else self._unit,
             marked=() if self._free or isinstance(self.phases[0], Turn) else tuple(range(visible)),
             fewer=self._resized(-1, "−", tr("Remove a unit")),
@@ -176,7 +176,9 @@ class BoltzmannPresenter(Presenter[Boltzmann]):
         )
         if isinstance(phase, Update):
             links = replace(links, flow="update", signal=phase.change * model.present)
-        order = tr("Clockwise from the top: the visible units, then the hidden. Clamped units are ringed.")
+        order = tr("Clockwise from the top: the visible units, then the hidden.")
+        if group.marked:
+            order = tr("The visible units are clamped, and have thick rims.")
         return Network((group,), (links,), note=model.bits.note() or order)
 
     def panels(self) -> dict[str, Panel]:

@@ -13,6 +13,7 @@ from nnviz.core.text import shown, tr
 from nnviz.maths.attractors import energy, is_fixed, recall_shares, settled, swept
 from nnviz.maths.binary import all_states
 from nnviz.models.energy.hopfield.rule import Hopfield
+from nnviz.models.pictures.samples import padded_span
 
 INK = Scale.upward(1, -1)
 MOST_ENUMERATED = 10  # units
@@ -173,5 +174,6 @@ def landscape(look: Look) -> Figure:
     order = tr("Lines: one update. Press to start there.")
     if not model.synchronous:
         order = tr("Lines: a sweep by number. Press to start there.")
-    across_name = tr("all {count} states, by basin", count=len(states))
-    return Plot(Axis(across_name), Axis(tr("energy")), marks, on_press=start_at, note=order)
+    # The places along it mean nothing, so it has no numbers.
+    unnumbered = Axis(tr("all {count} states, by basin", count=len(states)), padded_span(across, 0.06), ticks=[""])
+    return Plot(unnumbered, Axis(tr("energy")), marks, on_press=start_at, note=order)

@@ -90,9 +90,10 @@ class HopfieldTankPresenter(Presenter[HopfieldTank]):
         # Rounded, or the cells of a finished tour would be filled with powers of ten.
         cells = Quantity(partial(_at, "V"), np.round(self.model.outputs(), 10), part="unit")
         grid = panels.grid(self.model, cells, Scale.upward(1), self._unit)
-        return Stack(
-            ((panels.outcome(self.model), panels.city_map(self, self._unit[0])), (tr("Outputs"), grid)), columns=2
-        )
+        cities = panels.city_map(self, self._unit[0])
+        figures = ((panels.outcome(self.model), cities), (tr("Outputs"), grid))
+        # Only the outermost figure's buttons and note are shown.
+        return Stack(figures, columns=2, buttons=cities.buttons, note=cities.note)
 
     def _potentials(self) -> Figure:
         values = self.model.potentials.copy()

@@ -11,7 +11,7 @@ from nnviz.core.edits import Retune
 from nnviz.core.figures import Button, Group, Links, Network, Quantity, Scale
 from nnviz.core.markup import Name
 from nnviz.core.presenter import Presenter
-from nnviz.core.text import tr
+from nnviz.core.text import shown, tr
 from nnviz.models.pictures.samples import output_names
 from nnviz.models.sequences.elman.rule import Copy, Elman, Hidden, HiddenGradient, Output, OutputGradient, Update
 from nnviz.models.sequences.elman.settings import MOST_UNITS
@@ -62,7 +62,7 @@ class Diagram:
     def _input(self, time: int, column: int) -> Group:
         values, part = self._at(self.working.net.inputs, time), f"input@{time}"
         value = Quantity(partial(self.working.names.output, 0, sample=when(time)), values, part=part)
-        reach, names = max(float(np.abs(values).max()), 1), self.look.model.timetable.names
+        reach, names = max(float(np.abs(values).max()), 1), list(map(shown, self.look.model.timetable.names))
         title = tr("Input t={time}", time=time + 1)
         return Group(part, title, len(values), column=column, value=value, names=names, scale=Scale(-reach, 0, reach))
 
@@ -156,7 +156,8 @@ class Diagram:
             if earlier:
                 links.append(self._links("context_weights", earlier, hidden, time))
             if self.working.column(time) is not None:
-                groups.append(output := self._output(time, column + (time == times[-1])))
+                # A series answers at every time step, so its outputs stand in a row; a lone answer goes to the right.
+                groups.append(output := self._output(time, column + (not self.look.model.series)))
                 links.append(self._links("weights_2", hidden, output, time))
             earlier = hidden
         groups.sort(key=lambda group: ("output", "hidden", "input").index(group.part.partition("@")[0]))

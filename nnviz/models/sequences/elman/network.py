@@ -11,7 +11,7 @@ from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.errors import UserError
 from nnviz.core.settings import Settings
-from nnviz.core.text import shown, tr
+from nnviz.core.text import tr
 from nnviz.maths import dense, recurrent
 from nnviz.maths.activations import ACTIVATIONS, Activation
 from nnviz.maths.initialisers import glorot
@@ -31,13 +31,13 @@ class Timetable:
         if data.clock or data.image:
             width = data.image[1] if data.image else count
             self.times, self.units = np.divmod(np.arange(count), width)
-            self.names = [shown(f.category or f.column) for f in data.features] if data.clock else [""] * width
+            self.names = [f.category or f.column for f in data.features] if data.clock else [""] * width
         else:
             columns: dict[str, int] = {}
             symbols: dict[str, int] = {}
             self.times = np.array([columns.setdefault(f.column, len(columns)) for f in data.features])
             self.units = np.array([symbols.setdefault(f.category or "", len(symbols)) for f in data.features])
-            self.names = list(map(shown, symbols))
+            self.names = list(symbols)
         self.length, self.width = int(self.times.max()) + 1, len(self.names)
 
 

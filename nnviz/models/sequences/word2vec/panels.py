@@ -140,11 +140,11 @@ def pair(working: Working | None, judged: bool) -> Figure:
             times = float(f"{0.3 * np.abs(xy).max() / longest:.1g}")
             ends, note = xy + times * moves, tr("Arrows are this example's changes, × {times}.", times=show(times, 2))
     parts: tuple[tuple[slice, Ink, str], ...] = (
-        (slice(1), "accent", tr("Input")),
+        (slice(1), "accent", tr("input")),
         (slice(1, 2), "error", tr("true word")),
-        (slice(2, None), "muted", tr("Negatives")),
+        (slice(2, None), "muted", tr("negatives")),
     )
-    for part, ink, name in parts:
+    for part, ink, name in parts[: len(xy)]:
         if note:
             marks.append(Path(np.stack([xy[part], ends[part]], 1).reshape(-1, 2), join="arrows", ink=ink))
         marks.append(Points(xy[part], labels=names[part], ink=ink, name=name))

@@ -112,6 +112,8 @@ class Word2VecPresenter(Presenter[Word2Vec]):
                     "“{source}” is pulled towards “{word}” and pushed away from the negatives. R is what other "
                     "pairs add."
                 )
+                if len(working.outputs) == 1:
+                    text = Phrase("“{source}” is pulled towards “{word}”. R is what other pairs add.")
                 names["word"] = words[working.outputs[0]]
                 return Explanation(working.update_input(self.phase, source, component), tr(text, **names))
         sentence = tr("The target t is 1 for the true word and 0 for a negative; e is how far the output missed.")
