@@ -3,21 +3,27 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from os import PathLike
 from pathlib import Path
+from time import time
 from uuid import uuid4
 
 from nnviz.core.errors import UserError
-from nnviz.core.text import tr
+from nnviz.core.text import Phrase, tr
+
+_DRAFT = ".nnviz-draft-"
+_ABANDONED_AFTER = 3600  # seconds without a write; a younger draft may be another window's save
 
 
 @contextmanager
 def replacing(path: str | PathLike[str]) -> Iterator[Path]:
     """Write to the path that this yields. It takes the real one's place only once it is complete."""
-    target = Path(path).resolve()
-    draft = target.with_name(f".{uuid4().hex}{target.suffix}")
-    try:
+    with _writing(path):
+        target = Path(os.path.realpath(path))
+        _check_replaceable(target)
+        _sweep(target.parent)
+        draft = target.with_name(f"{_DRAFT}{uuid4().hex}{target.suffix}")
         draft.touch(exist_ok=False)
         try:
             yield draft
@@ -28,21 +34,46 @@ def replacing(path: str | PathLike[str]) -> Iterator[Path]:
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise UserError(tr("Cannot write “{path}”: {reason}", path=str(path), reason=error.strerror or error)) from None
+
+
+def _check_replaceable(target: Path) -> None:
+    """Moving a draft into place would get round a file's protection, and would destroy a pipe or a device."""
+    if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+        raise OSError(tr("it is read-only, or is not an ordinary file"))
+
+
+def _sweep(folder: Path) -> None:
+    """Removes the drafts of saves that were killed."""
+    for draft in folder.glob(f"{_DRAFT}{'[0-9a-f]' * 32}*"):
+        with suppress(OSError):
+            if time() - draft.stat().st_mtime > _ABANDONED_AFTER:
+                draft.unlink()
 
 
 def check_writable(*paths: str | None) -> None:
     """Before long work, so that a mistyped folder does not cost its result."""
     for path in map(Path, filter(None, paths)):
-        if path.is_dir() or not os.access(path.absolute().parent, os.W_OK):
-            reason = tr("it is a folder, or its folder is missing or read-only")
-            raise UserError(tr("Cannot write “{path}”: {reason}", path=str(path), reason=reason))
+        with _writing(path):
+            if path.is_dir() or not os.access(path.absolute().parent, os.W_OK):
+                raise OSError(tr("it is a folder, or its folder is missing or read-only"))
+            _check_replaceable(path)
 
 
 @contextmanager
-def opening(path: str | PathLike[str]) -> Iterator[None]:
+def _reported(message: Phrase, path: str | PathLike[str]) -> Iterator[None]:
     try:
+        if "\0" in str(path):
+            raise OSError(tr("no file can have this name"))
         yield
     except OSError as error:
-        raise UserError(tr("Cannot read “{path}”: {reason}", path=str(path), reason=error.strerror or error)) from None
+        raise UserError(tr(message, path=str(path), reason=error.strerror or error)) from None
+    except UnicodeEncodeError:  # as from an archive that was made under another encoding
+        raise UserError(tr(message, path=str(path), reason=tr("a file's name is not valid text; rename it"))) from None
+
+
+def _writing(path: str | PathLike[str]) -> AbstractContextManager[None]:
+    return _reported(Phrase("Cannot write “{path}”: {reason}"), path)
+
+
+def opening(path: str | PathLike[str]) -> AbstractContextManager[None]:
+    return _reported(Phrase("Cannot read “{path}”: {reason}"), path)

@@ -6,6 +6,8 @@ from uuid import uuid4
 
 from PySide6.QtCore import QLockFile, QStandardPaths
 
+from nnviz.core.errors import UserError
+from nnviz.core.text import Phrase, tr
 from nnviz.engine import run_file
 from nnviz.engine.record import Record
 
@@ -34,10 +36,19 @@ class Recovery:
         found = [
             path for folder in self._locks if folder != self.folder for path in folder.glob(f"[0-9]*{run_file.SUFFIX}")
         ]
+        # A window killed during its first copy leaves a folder with nothing to offer.
+        self.discard(list(self._locks.keys() - {self.folder, *(path.parent for path in found)}))
         return sorted(found, key=lambda path: (path.stat().st_mtime, path.name))
 
     def keep(self, records: list[Record]) -> None:
-        if records and self.folder not in self._locks:
+        try:
+            self._keep(records)
+        except (OSError, UserError) as error:
+            message = Phrase("The copy that is kept in case of a crash could not be made, so save your work. {reason}")
+            raise UserError(tr(message, reason=str(error))) from None
+
+    def _keep(self, records: list[Record]) -> None:
+        if records and not self._locks.get(self.folder):  # a full disk may have left it unlocked
             self.folder.mkdir(parents=True, exist_ok=True)
             self._locks[self.folder] = _lock(self.folder)
         paths = [self.folder / f"{number}{run_file.SUFFIX}" for number in range(len(records))]
