@@ -183,6 +183,8 @@ def _suited(table: Table, options: Settings, needs: Needs, notes: list[str]) -> 
     """Whether a last column of numbers is a target depends on who is asking, unless the user has said."""
     if not len(table):
         raise UserError(tr("The table has no rows."))
+    if table.is_text and "name" in options:
+        raise UserError(tr("“{title}” is running text, and this network learns from a table.", title=table.title))
     if "target" in options or "name" in options or table.exact:
         return table
     inputs, targets = table.having("input"), table.having("target")

@@ -16,6 +16,7 @@ ROLES = {"input": Phrase("input"), "target": Phrase("target"), "ignored": Phrase
 KINDS = {"number": Phrase("number"), "category": Phrase("category")}
 NO_TARGET = "none"
 ARRAYS = Phrase("Arrays from Python")  # the title of an X and y, whose targets were given and not guessed
+WORD, SENTENCE = Phrase("word"), Phrase("sentence")  # the columns of a running text
 _YES = {"yes", "y", "true", "t", "good", "positive", "pos", "+", "是", "好", "好瓜", "正", "有", "真"}
 
 
@@ -48,6 +49,10 @@ class Table:
     def __len__(self) -> int:
         return len(self.cells)
 
+    @property
+    def is_text(self) -> bool:
+        return [column.name for column in self.columns] == [WORD, SENTENCE] and self.columns[0].kind == "category"
+
     def having(self, role: Role) -> list[int]:
         return [place for place, column in enumerate(self.columns) if column.role == role]
 
@@ -63,8 +68,8 @@ class Table:
     def find(self, name: str) -> int:
         """The column of that name, or of that number counted from 1."""
         place = self.place(name)
-        if place is None and name.isdecimal() and 1 <= int(name) <= len(self.columns):
-            place = int(name) - 1
+        if place is None:
+            place = numbered(name, len(self.columns))
         if place is None:
             raise unknown(tr("column"), name, (shown(column.name) for column in self.columns))
         return place
@@ -95,6 +100,11 @@ class Table:
         counts = np.bincount(cells.astype(int), minlength=len(names))
         listed = [f"{shown(name)} × {count}" for name, count in zip(names[:most], counts, strict=False)]
         return ", ".join(listed + ["…"] * (len(names) > most))
+
+
+def numbered(text: str, count: int) -> int | None:
+    """The place that a number from 1 to `count` stands for."""
+    return int(text) - 1 if text.isdecimal() and len(text) < 10 and 1 <= int(text) <= count else None
 
 
 def number_text(value: float) -> str:

@@ -20,9 +20,8 @@ from nnviz.data.encoding import Encoder, fit_scaling
 from nnviz.data.preparation import Prepared
 from nnviz.data.reading import READING, delimited
 from nnviz.data.splitting import later
-from nnviz.data.table import Column, Table, coded
+from nnviz.data.table import SENTENCE, WORD, Column, Table, coded
 
-WORD, SENTENCE = Phrase("word"), Phrase("sentence")
 TEXT_BYTES = limits.Limit(20_000_000, Phrase("bytes in a text"))
 TEXT_WORDS = limits.Limit(limits.TABLE_ROWS.most, Phrase("words"))
 
@@ -89,7 +88,7 @@ def read_text(path: Path, options: Settings) -> Table:
 
 def prepare_text(table: Table, options: Settings) -> Prepared:
     """Nothing is scaled or shuffled, and what is held out is the end of the text."""
-    if [column.name for column in table.columns] != [WORD, SENTENCE] or table.columns[0].categories is None:
+    if not table.is_text:
         raise UserError(tr("This network learns from running text. Give it a text file, not a table."))
     if not len(table):
         raise UserError(tr("“{title}” has no words in it.", title=table.title))
