@@ -139,7 +139,7 @@ def from_text(text: str) -> Any:
     text = unicodedata.normalize("NFKC", text).replace("−", "-").strip() if _NUMERIC.fullmatch(text) else text.strip()
     try:
         return tomllib.loads(f"value = {text}")["value"]
-    except (tomllib.TOMLDecodeError, RecursionError):
+    except (ValueError, RecursionError):
         inner = text[1:-1] if text.startswith("[") and text.endswith("]") else text
         if inner != text or ("," in text.strip(",") and not text.startswith("0,")):
             return [from_text(part) for part in inner.split(",")]

@@ -86,13 +86,13 @@ def parse(document: Mapping[str, Any], path: Path) -> Lesson:
     given = document.get("pages", [])
     if not given or not all(isinstance(page, dict) for page in given) or "experiment" not in given[0]:
         raise UserError(tr("A lesson needs [[pages]], and its first page needs a [pages.experiment]."))
-    chapter = document.get("chapter", "own")
+    chapter = document.get("chapter", "own").lower()
     if chapter not in CHAPTERS:
         raise unknown(tr("chapter"), chapter, CHAPTERS)
     pages: list[Page] = []
     for page in given:
         _check_keys(page, _PAGE_TEXTS, _PAGE_VALUES)
-        if page.get("speed", "") not in ("", "slow", "medium", "fast"):
+        if (speed := page.get("speed", "").lower()) not in ("", "slow", "medium", "fast"):
             raise unknown(tr("speed"), page["speed"], ("slow", "medium", "fast"))
         title, text, watch, attempt, then = (Words.read(key, page.get(key, "")) for key in _PAGE_TEXTS)
         own = "experiment" in page
@@ -100,6 +100,8 @@ def parse(document: Mapping[str, Any], path: Path) -> Lesson:
         for fault in page.get("reveals", ()):
             if fault not in FAULTS:
                 raise unknown(tr("fault"), fault, FAULTS)
+        look = page.get("look", {})
+        _check_keys(look, (), dict.fromkeys(look, str | int | float))
         study = page.get("study", "")
         pages.append(
             Page(
@@ -110,9 +112,9 @@ def parse(document: Mapping[str, Any], path: Path) -> Lesson:
                 then,
                 experiment,
                 panel=page.get("panel", ""),
-                speed=page.get("speed", ""),
+                speed=speed,
                 claims=tuple(page.get("claims", ())),
-                look=page.get("look", {}),
+                look=look,
                 reveals=tuple(page.get("reveals", ())),
                 study=str(path.parent.absolute() / study) if study.lower().endswith(".toml") else study,
             )

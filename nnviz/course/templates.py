@@ -57,7 +57,7 @@ class Template:
 
     @property
     def model(self) -> str:
-        return str(self.outline["model"])
+        return self.experiment(Random(0)).model
 
     def experiment(self, rng: Random) -> Experiment:
         def filled(part: Any) -> Any:

@@ -110,7 +110,7 @@ def prepare_text(table: Table, options: Settings) -> Prepared:
         scaling=fit_scaling(codes, "none"),
         target_scaling=fit_scaling(rows.targets, "none"),
         shuffle=False,
-        words=table.columns[0].categories,
+        words=table.columns[0].categories or (),
     )
     return Prepared(table, data, encoder, "none", False, held, table.notes)
 

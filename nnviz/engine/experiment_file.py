@@ -1,7 +1,9 @@
 """Experiments as TOML that a teacher can type."""
 
 import os
+import re
 import tomllib
+import unicodedata
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
@@ -15,21 +17,34 @@ from nnviz.core.files import opening, replacing
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.data.source import SOURCES
 from nnviz.data.table import Table
-from nnviz.engine.experiment import Experiment
+from nnviz.engine.experiment import Experiment, model_names
 
 FORMAT = 1
 _SECTIONS = ("data", "settings", "parameters")
 _PATHS = ("file", "test_file")
+_PLAIN = str.maketrans("“”‘’【】。、−", "\"\"''[].,-")
 
 
 def read_toml(path: str | PathLike[str]) -> dict[str, Any]:
-    try:
-        with opening(path):
-            return tomllib.loads(Path(path).read_text("utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise UserError(
-            tr("“{path}” is not valid TOML in UTF-8: {reason}", path=str(path), reason=str(error))
-        ) from None
+    text = ""
+    with opening(path), Path(path).open(encoding="utf-8-sig") as file:
+        try:
+            return tomllib.loads(text := file.read())
+        except (ValueError, RecursionError) as error:
+            reason = str(error) + _lookalike(text, str(error))
+    raise UserError(tr("“{path}” is not valid TOML in UTF-8: {reason}", path=str(path), reason=reason))
+
+
+def _lookalike(text: str, complaint: str) -> str:
+    """A Chinese keyboard's comma, or a word processor's space, is hard to tell from the plain one."""
+    if not (at := re.search(r"line (\d+), column (\d+)\)$", complaint)):
+        return ""
+    mark = text.split("\n")[int(at[1]) - 1][int(at[2]) - 1 :][:1]
+    plain = unicodedata.normalize("NFKC", mark).translate(_PLAIN)
+    if plain == mark or not plain.isascii():
+        return ""
+    message = Phrase("It has “{mark}” (U+{code}) there, in place of a plain “{plain}”.")
+    return ". " + tr(message, mark=mark, code=f"{ord(mark):04X}", plain=plain)
 
 
 def check_format(found: Any, newest: int) -> None:
@@ -57,7 +72,9 @@ def parse(document: Mapping[str, Any], folder: Path) -> Experiment:
     for key in _PATHS:
         if isinstance(data.get(key), str):
             data[key] = os.path.normpath(folder.absolute() / data[key].replace("\\", "/"))
-    return Experiment(document["model"], data, settings, settings.pop("seed", document.get("seed", 0)), parameters)
+    model = document["model"].strip().lower()
+    model = model if model in model_names() else document["model"]
+    return Experiment(model, data, settings, settings.pop("seed", document.get("seed", 0)), parameters)
 
 
 def read(path: str | PathLike[str]) -> Experiment:

@@ -3,7 +3,13 @@
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
+
+from nnviz.core.edits import Retune
+from nnviz.core.errors import UserError
+from nnviz.core.model import State
 from nnviz.engine import run_file
+from nnviz.engine.history import next_point
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
 
@@ -11,15 +17,63 @@ from nnviz.engine.run import Run
 def open_run(path: str | PathLike[str]) -> tuple[Run, Record]:
     record = run_file.read(path)
     try:
-        run = Run(record)
-        shapes = {name: values.shape for name, values in run.model.parameters.items()}
-        if any(run.checkpoints.before(run.step).state[name].shape != shape for name, shape in shapes.items()):
-            raise ValueError("parameters")
-        if not run.sound():
-            raise ValueError("numbers")
+        with np.errstate(all="ignore"):
+            run = Run(record)
+            _check_timeline(run)
+            _check_checkpoints(run, record)
+            _check_events(run)
     except Exception as error:
         raise run_file.damaged(path, error) from None
     return run, record
+
+
+def _check_timeline(run: Run) -> None:
+    """Seeking replays steps, so a false count of them could take for ever. The curves bear witness to it."""
+    if not run.sound():
+        raise ValueError("numbers")
+    last, every = run.history.last, max(run.model.measure_every, run.model.steps_per_epoch, 100)
+    if run.measured and last >= 0 and run.reached > 2 * next_point(last, every):
+        raise ValueError("timeline")
+
+
+def _form(state: State) -> dict[str, tuple[str, tuple[int, ...]]]:
+    return {name: (values.dtype.kind, values.shape) for name, values in state.items()}
+
+
+def _check_checkpoints(run: Run, record: Record) -> None:
+    """Rewinding may come to any of them. One that is not shaped like a new model's state has to take a step."""
+    twin = run.new_stepper()
+    first = twin.model.state()
+    fitting = [_form(first)]
+    orders = {name: np.sort(values) for name, values in first.items() if name.endswith("batches.order")}
+    for checkpoint in record.checkpoints:
+        twin.restore(checkpoint)
+        state = checkpoint.state
+        if any(state[name].shape != values.shape for name, values in twin.model.parameters.items()):
+            raise ValueError("parameters")
+        if not all(np.array_equal(np.sort(state[name]), rows) for name, rows in orders.items()):
+            raise ValueError("order")
+        if (form := _form(state)) not in fitting:
+            twin.model.measure(run.sample)
+            list(twin.phases())
+            fitting.append(form)
+
+
+def _check_events(run: Run) -> None:
+    """Replay would come to them long after the file was opened."""
+    twin = run.new_stepper()
+    for step, change in run.events:
+        if isinstance(change, Retune) and not run.is_live(change.settings):
+            raise ValueError("events")
+        twin.restore(run.checkpoints.before(max(step - 1, 0)))
+        try:
+            twin.apply(change)
+        except Exception:  # it may fit only what the network had grown into by then, which replay settles
+            twin.restore(run.checkpoints.before(max(step - 1, 0)))
+            try:
+                twin.drain(step)
+            except UserError as error:  # a refused edit is never recorded
+                raise ValueError(error) from None
 
 
 def is_run(path: str | PathLike[str]) -> bool:

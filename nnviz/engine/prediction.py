@@ -37,7 +37,7 @@ class Prediction:
 def _labels(classes: tuple[str, ...]) -> Array:
     """Labels that were whole numbers come back as whole numbers."""
     names = [shown(name) for name in classes]
-    if all(name.removeprefix("-").isdecimal() and name == str(int(name)) and len(name) < 18 for name in names):
+    if all(name.removeprefix("-").isdecimal() and len(name) < 18 and name == str(int(name)) for name in names):
         return np.array(list(map(int, names)))
     return np.array(names)
 

@@ -16,11 +16,12 @@ from nnviz.core.errors import UserError
 from nnviz.core.files import opening, replacing
 from nnviz.core.settings import checked
 from nnviz.core.text import Phrase, tr
-from nnviz.data.table import Column, Table
-from nnviz.engine.experiment import Experiment
+from nnviz.data.source import checked_data
+from nnviz.data.table import ROLES, Column, Table
+from nnviz.engine.experiment import SEED, Experiment
 from nnviz.engine.experiment_file import check_format, document_of
 from nnviz.engine.record import STOPS, Record
-from nnviz.engine.stepper import Checkpoint, Event
+from nnviz.engine.stepper import HUGE, Checkpoint, Event
 
 FORMAT = 1
 SUFFIX = ".nnviz"
@@ -53,6 +54,25 @@ def _describe(table: Table) -> dict[str, Any]:
     return {"title": _text(table.title), "credit": _text(table.credit), "columns": columns} | plain
 
 
+def _are_places(values: Array, count: float) -> bool:
+    return bool(((values >= 0) & (values < count) & (values == np.floor(values))).all())
+
+
+def _is_curve(curve: Array) -> bool:
+    if curve.shape[1:] != (2,) or curve.dtype != float or not len(curve) or not (np.abs(curve) < HUGE).all():
+        return False
+    return _are_places(curve[:, 0], HUGE)
+
+
+def _event(stored: dict[str, Any], experiment: Experiment) -> Event:
+    step, change = stored.pop("step"), _CHANGES[stored.pop("kind")](**stored)
+    if isinstance(change, Assign):
+        return Event(step, replace(change, index=tuple(change.index)))
+    if isinstance(change, Retune):
+        return Event(step, Retune(checked(experiment.kind.settings, change.settings)))
+    return Event(step, change)
+
+
 def _table(stored: dict[str, Any], cells: Array) -> Table:
     columns = tuple(
         Column(
@@ -64,7 +84,15 @@ def _table(stored: dict[str, Any], cells: Array) -> Table:
     )
     if cells.shape[1:] != (len(columns),):
         raise ValueError("cells")
+    cells = cells if cells.dtype == np.float32 else cells.astype(float, copy=False)
+    for column, values in zip(columns, cells.T, strict=True):
+        if column.role not in ROLES or (column.role != "ignored" and np.isinf(values).any()):
+            raise ValueError("columns")
+        if column.categories is not None and not _are_places(values[~np.isnan(values)], len(column.categories)):
+            raise ValueError("categories")
     image = (int(stored["image"][0]), int(stored["image"][1])) if stored["image"] else None
+    if image and not (min(image) > 0 and math.prod(image) <= len(columns)):
+        raise ValueError("image")
     title, credit, notes = (
         _untext(stored["title"]),
         _untext(stored["credit"]),
@@ -96,7 +124,7 @@ def write(record: Record, path: str | PathLike[str]) -> None:
         replacing(path) as draft,
         zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
-        archive.writestr("run.json", text)
+        archive.writestr("run.json", text.encode(errors="backslashreplace"))  # a file's name may not be valid text
         for name, values in arrays.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as entry:
                 np.lib.format.write_array(entry, values, version=(1, 0), allow_pickle=False)
@@ -132,37 +160,39 @@ def read(path: str | PathLike[str]) -> Record:
 def _record(document: dict[str, Any], groups: dict[str, dict[str, Array]]) -> Record:
     tables = {name: _table(stored, groups[""][name]) for name, stored in document["tables"].items()}
     stored = document["experiment"]
-    sections = (
-        stored.get("data", {}),
-        stored.get("settings", {}),
-        stored["seed"],
-        stored.get("parameters", {}),
+    experiment = Experiment(
+        stored["model"],
+        checked_data(stored.get("data", {})),
+        checked(Experiment(stored["model"]).kind.settings, stored.get("settings", {})),
+        SEED.check(stored["seed"]),
+        {name: np.array(values, float).tolist() for name, values in stored.get("parameters", {}).items()},
+        tables["table"],
+        tables.get("test_table"),
     )
-    experiment = Experiment(stored["model"], *sections, tables["table"], tables.get("test_table"))
-    events = []
-    for event in document["events"]:
-        step, change = int(event.pop("step")), _CHANGES[event.pop("kind")](**event)
-        events.append(Event(step, replace(change, index=tuple(change.index)) if isinstance(change, Assign) else change))
+    held = groups[""]["held"]
+    if held.ndim != 1 or held.dtype.kind != "i" or not _are_places(held, len(tables["table"])):
+        raise ValueError("held")
+    events = [_event(each, experiment) for each in document["events"]]
     checkpoints = tuple(
         Checkpoint(int(stored["step"]), groups[f"checkpoints/{stored['step']}"], stored["rng"])
         for stored in document["checkpoints"]
     )
     steps = [checkpoint.step for checkpoint in checkpoints]
-    if (
-        steps[0] != 0
-        or steps != sorted(steps)
-        or document["step"] not in steps
-        or document["step"] > document["reached"]
-    ):
+    edited, reached = [event.step for event in events], document["reached"]
+    if steps[0] != 0 or document["step"] not in steps:
+        raise ValueError("timeline")
+    if any([*each, reached] != sorted([*each, reached]) for each in (steps, edited)):
         raise ValueError("timeline")
     curves, former = groups.get("curves", {}), groups.get("former", {})
-    if not all(c.bounded for c in checkpoints) or not all(np.isfinite(c).all() for c in (curves | former).values()):
+    if not all(checkpoint.bounded for checkpoint in checkpoints):
         raise ValueError("numbers")
-    whole = [document[key] for key in ("step", "reached")] + [0 if document["phase"] is None else document["phase"]]
+    if not all(map(_is_curve, [*curves.values(), *former.values()])):
+        raise ValueError("curves")
+    whole = [document["step"], reached, 0 if document["phase"] is None else document["phase"], *edited]
     if not all(type(value) is int and value >= 0 for value in whole) or not math.isfinite(document["seconds"]):
         raise ValueError("position")
     if document["stopped"] not in (None, *STOPS) or document["diverges_at"] not in (None, document["reached"]):
         raise ValueError("stopped")
     settings = checked(experiment.kind.settings, document["settings"])
     position = (document[key] for key in _POSITION)
-    return Record(experiment, groups[""]["held"], settings, tuple(events), checkpoints, curves, former, *position)
+    return Record(experiment, held, settings, tuple(events), checkpoints, curves, former, *position)

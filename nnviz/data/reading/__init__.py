@@ -7,7 +7,7 @@ from nnviz.core import limits
 from nnviz.core.errors import UserError
 from nnviz.core.files import opening
 from nnviz.core.settings import Settings
-from nnviz.core.text import tr
+from nnviz.core.text import Phrase, tr
 from nnviz.data.reading import arff_file, delimited, idx_file, workbook
 from nnviz.data.reading.arrays import from_python
 from nnviz.data.reading.assembly import ColumnError, assemble
@@ -55,7 +55,8 @@ def read_table(path: Path, options: Settings, like: Table | None = None) -> Tabl
 
 def holds_images(path: Path) -> bool:
     """Whether it is a folder, a picture or an IDX file. These are read by their path, not from their bytes."""
-    return path.is_dir() or (path.is_file() and (is_picture(path) or idx_file.is_idx(path)))
+    with opening(path):
+        return path.is_dir() or (path.is_file() and (is_picture(path) or idx_file.is_idx(path)))
 
 
 def _read_images(path: Path, options: Settings, like: Table | None) -> Table:
@@ -88,6 +89,9 @@ def _read(raw: bytes, title: str, options: Settings, like: Table | None) -> Read
         else:
             source = delimited.Delimited(text, options.get("separator"), options.get("decimal"))
             grid, separator = lay_out(source.rows(), options.get("header"), like, source), source.separator
+        if encoding == "windows-1252" and "encoding" not in options and not raw.isascii():
+            message = Phrase("The text was read as Western (Windows-1252). If it is Chinese, set “encoding” to gbk.")
+            grid.notes.insert(0, tr(message))
     if not len(grid.lines):
         raise UserError(tr("“{title}” has no rows of data.", title=title))
     decimal = options.get("decimal") or decimal_mark(grid.sample()) or ("." if separator == "," else None)

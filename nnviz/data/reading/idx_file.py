@@ -22,6 +22,7 @@ from nnviz.data.table import Table, number_text
 
 _TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 _NAME = re.compile(r"(.*?)(images|labels)[-._]idx\d[-._]\w+(?:\.gz)?", re.IGNORECASE)
+_LARGEST = 1e30  # pixels are kept in single precision
 _HELD_OUT = ("t10k", "test")
 
 
@@ -57,8 +58,12 @@ def _array(path: Path, dimensions: int) -> Array:
             raw = file.read(size + 1)
         except (EOFError, zlib.error, struct.error):
             raise damaged from None
-    if not size or len(raw) != size or not np.isfinite(values := np.frombuffer(raw, dtype).reshape(shape)).all():
+    if not size or len(raw) != size:
         raise damaged
+    values = np.frombuffer(raw, dtype).reshape(shape)
+    with np.errstate(invalid="ignore"):
+        if not -_LARGEST < values.min() <= values.max() < _LARGEST:
+            raise damaged
     return values
 
 

@@ -51,7 +51,7 @@ def _listing(folder: Path) -> dict[Path, str | None]:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Image.Image]:
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # about spoilt tags, which do no harm
         warnings.simplefilter("error", Image.DecompressionBombWarning)
         with Image.open(path, formats=_FORMATS) as picture:
             yield picture

@@ -10,6 +10,7 @@ from nnviz.core import limits
 from nnviz.core.errors import UserError, unknown
 from nnviz.core.text import Phrase, tr
 from nnviz.data.reading.grid import Rows, cell_text
+from nnviz.data.table import numbered
 
 _ZIP, _COMPOUND = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _XLSX_CELL = re.compile(rb"""<(?:\w+:)?c\s(?:[^<>]*?\s)?r=["']([A-Za-z]+)(\d+)["'][^<>]*(?<!/)>""")
@@ -67,8 +68,8 @@ def _named(names: tuple[str, ...], wanted: str) -> str:
     for name in names:
         if name.strip().casefold() == wanted.strip().casefold():
             return name
-    if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
-        return names[int(wanted) - 1]
+    if (place := numbered(wanted, len(names))) is not None:
+        return names[place]
     raise unknown(tr("sheet"), wanted, names)
 
 

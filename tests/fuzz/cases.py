@@ -1,0 +1,268 @@
+"""For each kind of file: write a spoilt one, then use it as the window would."""
+
+import gzip
+import json
+import struct
+import tomllib
+import warnings
+from dataclasses import replace
+from datetime import date
+from functools import cache
+from io import BytesIO
+from math import isfinite
+from pathlib import Path
+from random import Random
+from zipfile import ZipFile
+
+import numpy as np
+import tomli_w
+from PIL import Image
+
+from nnviz.core.errors import UserError
+from nnviz.core.presenter import View
+from nnviz.core.resources import RESOURCES
+from nnviz.core.settings import defaults
+from nnviz.course import templates, worksheets
+from nnviz.course.lessons import Lesson
+from nnviz.course.sources import source_named
+from nnviz.data.source import DATA_SETTINGS
+from nnviz.engine import experiment_file, export
+from nnviz.engine.cursor import Cursor
+from nnviz.engine.experiment import Experiment, kinds
+from nnviz.engine.frame import frame_of
+from nnviz.engine.opening import open_run
+from nnviz.engine.run import Run
+from nnviz.engine.studies.running import run_study
+from nnviz.engine.studies.study import Study
+from tests.data.samples import ARFF, CLEAN, NAMES, ROWS, ods, xlsx, zipped
+from tests.fuzz.spoiling import ODD, spoilt_array, spoilt_bytes, spoilt_document
+
+SAVED = Path(__file__).parents[1] / "engine" / "saved" / "format-1"
+STUDY = """format = 1
+title = { en = "Rates", zh = "学习率" }
+question = "Which is best?"
+order = 1
+seeds = 2
+folds = 2
+metric = "test_loss"
+columns = ["train_accuracy"]
+sweep = { learning_rate = [0.1, 0.5] }
+experiment = { model = "mlp", seed = 1, data = { name = "watermelon-3.0a" }, settings = { hidden = [2] } }
+arms = [{ name = "plain" }, { name = "one unit", model = "logistic", data = { scale = "none" } }]
+"""
+TYPED = {"inputs": [[0, 1.5], [1, 0], [1, 1], [0, ""]], "targets": ["a", "b", "a", "b"], "columns": ["p", "q", "r"]}
+
+
+def exercise(run, phase=None, **view):
+    """Draws every panel, trains a little, and draws them again."""
+    cursor = Cursor(run, phase)
+    panels = tuple(frame_of(cursor, View(**view)).offered)
+    frame_of(cursor, View(**view | {"panels": panels}))
+    cursor.play(run.step + 2, rules=False)
+    assert frame_of(cursor, View(**view | {"panels": panels})).panels
+    assert all(map(isfinite, run.metrics.values()))
+    for place in range(min(len(run.prepared.table.columns), 8)):
+        run.prepared.table.extent(place)
+        run.prepared.table.values(place, slice(20))
+    return run
+
+
+def _learn(path, rng, models):
+    run = exercise(Run(Experiment(rng.choice(models), {"file": str(path)})))
+    list(export.prediction_rows(run.prediction(path)))
+
+
+def _written(path, raw):
+    path.parent.mkdir(exist_ok=True, parents=True)
+    path.write_bytes(raw)
+    return path
+
+
+def _parts(raw):
+    with ZipFile(BytesIO(raw)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def _packed(save, *arrays, **named):
+    save(file := BytesIO(), *arrays, **named)
+    return file.getvalue()
+
+
+def delimited(rng, folder):
+    text = CLEAN.replace("red", "青绿").replace(",", rng.choice([",", ",", ";", "\t", "  "]))
+    if rng.random() < 0.5:
+        raw = spoilt_bytes(text.encode(rng.choice(["utf-8", "utf-8", "gbk", "utf-16"])), rng)
+    else:
+        rows = spoilt_document([NAMES, *ROWS], rng, [*ODD, "1e308", "-1e308", "1/1/0001", "9999-12-31", "1e5%", "⅓"])
+        raw = "\n".join(",".join(map(str, row)) if isinstance(row, list) else str(row) for row in rows).encode()
+    _learn(_written(folder / "table.csv", raw), rng, list(kinds()))
+
+
+def arff(rng, folder):
+    _learn(_written(folder / "table.arff", spoilt_bytes(ARFF.encode(), rng)), rng, ["mlp", "som"])
+
+
+@cache
+def _workbooks():
+    return _parts(xlsx(a=[[*NAMES, "seen"], *([*row, date(2024, 1, 31)] for row in ROWS)])), _parts(ods([NAMES, *ROWS]))
+
+
+def workbook(rng, folder):
+    """Spoilt inside the archive, whose checksums would otherwise catch it."""
+    parts = dict(rng.choice(_workbooks()))
+    name = rng.choice([name for name in parts if any(word in name for word in ("sheet", "content", "book", "Str"))])
+    parts[name] = spoilt_bytes(parts[name], rng)
+    _learn(_written(folder / "table.xlsx", zipped(parts)), rng, ["mlp"])
+
+
+def _pixels(count):
+    return np.random.default_rng(0).integers(256, size=(count, 8, 8), dtype=np.uint8)
+
+
+def idx(rng, folder):
+    code, dtype = rng.choice([(0x08, "u1"), (0x0C, ">i4"), (0x0D, ">f4"), (0x0E, ">f8")])
+    files = {
+        "train-images-idx3-ubyte": struct.pack(">4I", code << 8 | 3, 6, 8, 8) + _pixels(6).astype(dtype).tobytes(),
+        "train-labels-idx1-ubyte": struct.pack(">2I", 0x0801, 6) + bytes([0, 1] * 3),
+    }
+    chosen, pack = rng.choice(list(files)), rng.choice([bytes, bytes, gzip.compress])
+    for name, raw in files.items():
+        _written(folder / name, spoilt_bytes(pack(raw), rng) if name == chosen else raw)
+    _learn(folder, rng, ["cnn", "mlp", "rbm"])
+
+
+def npz(rng, folder):
+    raw = _packed(rng.choice([np.save, np.savez, np.savez_compressed]), _pixels(6))
+    _learn(_written(folder / "table.npz", rng.choice([raw, spoilt_bytes(raw, rng)])), rng, ["som"])
+
+
+def pictures(rng, folder):
+    kind, mode = rng.choice(["png", "jpeg", "bmp", "gif", "tiff", "webp", "ppm"]), rng.choice(["L", "RGB"])
+    for place, pixels in enumerate(_pixels(4)):
+        (exif := Image.Exif())[274] = 6
+        raw = _packed(Image.fromarray(pixels).convert(mode).save, kind, exif=exif)
+        _written(folder / "ab"[place % 2] / f"{place}.{kind}", spoilt_bytes(raw, rng) if place > 1 else raw)
+    _learn(folder, rng, ["mlp"])
+
+
+def text(rng, folder):
+    words = "The king rules. The queen rules! 国王治理国家。\n" * rng.choice([1, 8])
+    raw = spoilt_bytes(words.encode(rng.choice(["utf-8", "gbk", "utf-16"])), rng)
+    _learn(_written(folder / "story.txt", raw), rng, ["word2vec"])
+
+
+def _toml(document, rng, folder):
+    if rng.random() < 0.1:
+        return _written(folder / "file.toml", spoilt_bytes(tomli_w.dumps(document).encode(), rng))
+    return _written(folder / "file.toml", tomli_w.dumps(spoilt_document(document, rng)).encode())
+
+
+def _open(path, rng):
+    source = source_named(str(path))
+    if isinstance(source, Study):
+        brief = (replace(arm, experiment=arm.experiment.with_settings({"epochs": 1})) for arm in source.loaded().arms)
+        assert run_study(replace(source, arms=tuple(brief), seeds=1)).outcomes
+    elif isinstance(source, Lesson):
+        page = rng.choice(source.pages)
+        exercise(Run(page.experiment), panels=(page.panel,), options=page.look)
+    else:
+        run = exercise(Run(source))
+        run.save(path.with_suffix(".nnviz"))
+        experiment_file.write(run.as_experiment(), path)
+        assert open_run(path.with_suffix(".nnviz"))[0].step == run.step
+
+
+def experiment(rng, folder):
+    """With a few of the model's settings, and of the data's options, spelt out."""
+    model, kind = rng.choice(list(kinds().items()))
+    _written(folder / "table.csv", CLEAN.encode())
+    data = rng.choice([TYPED, {"file": "table.csv"}, *[{"name": kind.datasets[0]}] * 2])
+    document = {"model": model, "data": dict(data), "settings": defaults(rng.sample(kind.settings, 1))}
+    if (how := rng.random()) < 0.3:
+        document["data"][rng.choice(DATA_SETTINGS).key] = rng.choice(ODD)
+    elif how < 0.6:
+        document["settings"][rng.choice(kind.settings).key] = rng.choice(ODD)
+    else:
+        document = {"format": 1, "seed": 0} | document
+        if how < 0.8 and model not in ("cnn", "dbn", "word2vec"):
+            document |= {"data": {}, "settings": {}, "parameters": _parameters(model)}
+        return _open(_toml(document, rng, folder), rng)
+    return _open(_written(folder / "file.toml", tomli_w.dumps(document).encode()), rng)
+
+
+@cache
+def _parameters(model):
+    return {name: values.tolist() for name, values in Run(Experiment(model)).parameters.items()}
+
+
+def _bundled(folder, rng):
+    return tomllib.loads(rng.choice(sorted((RESOURCES / folder).glob("*.toml"))).read_text("utf-8"))
+
+
+def lesson(rng, folder):
+    document = _bundled("lessons", rng)
+    look = {rng.choice(["drawing", "pattern", "chain_start", "layer", "colour", "word"]): rng.choice(ODD)}
+    document["pages"] = [document["pages"][0] | {"look": look, "reveals": [], "study": "other.toml"}]
+    _open(_toml(document, rng, folder), rng)
+
+
+def study(rng, folder):
+    _open(_toml(tomllib.loads(STUDY), rng, folder), rng)
+
+
+def template(rng, folder):
+    found = templates.read(_toml(_bundled("problems", rng), rng, folder))
+    assert worksheets.draw([found], 1, 0, rng.choice(["zhou", "duda"])).problems
+
+
+def saved_run(rng, folder):
+    """A well-formed archive with one thing wrong in it, or now and then a damaged one."""
+    parts = _parts(rng.choice(sorted(SAVED.glob("*.nnviz"))).read_bytes())
+    group = rng.choice(sorted({name.split("/")[0] for name in parts} - {"run.json"}))
+    name = rng.choice([name for name in parts if name.startswith(group)])
+    if (how := rng.random()) < 0.5:
+        document = json.loads(parts["run.json"])
+        if how < 0.1:
+            weights = next(name for name in parts if name.startswith("checkpoints/0/"))
+            values = np.load(BytesIO(parts[weights])).tolist()
+            edit = {
+                "step": document["reached"],
+                "kind": "assign",
+                "name": Path(weights).stem,
+                "index": [],
+                "value": values,
+            }
+            document["events"] += spoilt_document([edit], rng, ODD[:-1])
+        else:
+            document = spoilt_document(document, rng, [*ODD[:-1], None])
+        parts["run.json"] = json.dumps(document)
+    elif how < 0.85:
+        parts[name] = _packed(np.save, spoilt_array(np.load(BytesIO(parts[name])), rng))
+    elif how < 0.9:
+        del parts[name]
+    elif how < 0.95:
+        parts[name] = spoilt_bytes(parts[name], rng)
+    raw = zipped(parts) if how < 0.95 else spoilt_bytes(zipped(parts), rng)
+    run, record = open_run(_written(folder / "run.nnviz", raw))
+    exercise(run, record.phase)
+    for step in (run.reached, 1, 0):
+        run.seek(step)
+    exercise(run).save(folder / "run.nnviz")
+    experiment_file.write(run.as_experiment(), folder / "file.toml")
+
+
+CASES = {
+    case.__name__: case
+    for case in (delimited, arff, workbook, idx, npz, pictures, text, experiment, lesson, study, template, saved_run)
+}
+
+
+def attempt(name, seed, folder):
+    """Whether the file was accepted. Anything but a result or a message is raised, warnings included."""
+    with warnings.catch_warnings(action="error"):
+        try:
+            CASES[name](Random(f"{name} {seed}"), folder)
+        except UserError as error:
+            assert len(str(error).split()) > 2
+            return False
+    return True
