@@ -58,6 +58,12 @@ def belongings(app):
         app.window.sidebar.setup.more.click()
     app.window.states[0].choose("surface")
     app.settle()
+    for card in (app.window.companion, *app.window.states):  # a hidden one keeps its last figure
+        card.key = "surface"
+        card.display(app.frame)
+    for banner in (app.window.banner, app.window.advice):
+        banner.say("")
+        banner.hide()
     app.until(lambda: not any(thread.name.endswith("(_run)") for thread in threading.enumerate()))
     gc.collect()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
@@ -70,7 +76,5 @@ def belongings(app):
 def test_the_monkey_wanders_and_leaves_nothing_behind(seed, app, answers, tmp_path):
     before = belongings(app)
     Monkey(app, answers, tmp_path, seed, extremes=MOVES >= 1000).wander(SITTING)
-    # Hidden cards keep their last figure and menu, which accounts for a few of a kind.
-    assert not {
-        name: count for name, count in (belongings(app) - before).items() if count > (30 if name == "QAction" else 4)
-    }
+    # Qt makes a few things for itself when they are first wanted, such as the tooltip's label.
+    assert not {name: count for name, count in (belongings(app) - before).items() if count > 4}

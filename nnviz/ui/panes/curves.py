@@ -85,7 +85,7 @@ class Timeline(PlotView):
     def __init__(self) -> None:
         super().__init__()
         self.invitation = label(
-            Phrase("The curve grows here as the network learns. Press Space to play."), "muted", wrap=True
+            Phrase("The curve grows here as the network runs. Press Space to play."), "muted", wrap=True
         )
         self.invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.graph.setLayout(down(self.invitation, margin=(24, 0, 8, 0)))
