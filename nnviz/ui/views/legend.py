@@ -14,7 +14,7 @@ from nnviz.ui.views.base import LEFT, write
 
 ROW = 16
 FAINT, SPREAD = 0.45, 0.17  # opacities
-_RAMP, _GAP, _MOST_ROWS = 44, 10, 3
+_RAMP, _GAP, _MOST_ROWS, _RING_ROOM = 44, 10, 3, 4
 _SAMPLES = {"line": 19, "dashed": 19, "pattern": 33}  # widths, with the gap before the name
 _CORNERS = ((4, 45), (0, 0), (3, 0), (4, 0), (3, 180), (5, 0), (6, 0), (3, 90), (3, 270), (5, 180))
 _PATTERNS = ((), (4, 1.5), (1, 1), (5, 1, 1, 1), (2.2, 2.2), (8, 2), (4, 1, 1, 1, 1, 1))  # in widths of the pen
@@ -64,7 +64,7 @@ def draw_class(painter: QPainter, centre: QPointF, size: float, number: int, ink
 class Key:
     name: str
     ink: Ink = "text"
-    style: str = "dot"  # or "hollow", "faint", "outlined", "star", "bar", "class", "line", "dashed", "pattern", "band"
+    style: str = "dot"  # or a style of points, or "bar", "class", "line", "dashed", "pattern", "band"
     scale: Scale | None = None
     words: tuple[str, str] | None = None  # at the scale's ends, in place of its numbers
     narrow: bool = False
@@ -89,7 +89,7 @@ class Key:
         name = min(advance(self.name), self.longest)
         if self.scale:
             return name + 5 * bool(name) + self.bar + sum(advance(end) + 3 for end in self.ends[::2])
-        return name + _SAMPLES.get(self.style, 13)
+        return name + _SAMPLES.get(self.style, 13) + _RING_ROOM * (self.style == "ring")
 
     @cached_property
     def bar(self) -> float:
@@ -146,6 +146,11 @@ def draw_legend(painter: QPainter, keys: Sequence[Key], area: QRectF) -> None:
             box.setLeft(box.left() + _SAMPLES[key.style] - 13)
         elif key.style == "band":
             painter.fillRect(QRectF(box.left(), middle - 5, 10, 10), theme().ink(key.ink, 2 * SPREAD))
+        elif key.style == "ring":  # round a dot, so as not to pass for a hollow point
+            centre = QPointF(box.left() + 7, middle)
+            draw_class(painter, centre, 12, 1, key.ink, hollow=True)
+            draw_class(painter, centre, 4, 1, key.ink)
+            box.setLeft(box.left() + _RING_ROOM)
         else:
             _draw_mark(painter, key, QPointF(box.left() + 5, middle))
         write(painter, box.adjusted(13, 0, 0, 0), key.name, align=LEFT)

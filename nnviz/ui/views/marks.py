@@ -1,5 +1,6 @@
 """A plot's marks as pyqtgraph items. Each is redrawn only when its figure has really changed."""
 
+from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any
 
@@ -15,6 +16,7 @@ from nnviz.ui.views.base import is_exporting
 from nnviz.ui.views.legend import FAINT, SPREAD, class_shape, patterned, star_shape
 
 _SIZES = {"solid": 10, "hollow": 6, "small": 6.5, "faint": 6, "outlined": 9, "ring": 19, "star": 17}
+_FEW = 12  # more rings than this hug their points, and more labels get one try at a place
 _FIELD_STRENGTH = 0.55  # paler than the points that lie on it
 
 
@@ -27,6 +29,16 @@ def same(one: Mark | None, other: Mark) -> bool:
         )
 
     return type(one) is type(other) and all(equal(getattr(one, f.name), getattr(other, f.name)) for f in fields(other))
+
+
+def depth(marks: Sequence[Mark], place: int) -> float:
+    """Marks lie in their order, except that a crowd of hollow points goes under the fewer that it would bury."""
+    mark = marks[place]
+    if isinstance(mark, Points) and mark.style == "hollow" and not mark.part:
+        first, points = next((k, each) for k, each in enumerate(marks) if isinstance(each, Points))
+        if len(points.xy) < len(mark.xy):
+            return first - 0.5
+    return place
 
 
 class FieldItem(pg.GraphicsObject):
@@ -61,11 +73,13 @@ class PointsItem(pg.ScatterPlotItem):
 
     def set_mark(self, mark: Points, xy: Array) -> None:
         colours, size = theme(), _SIZES[mark.style]
+        if mark.style == "ring" and len(xy) > _FEW and mark.classes is None:
+            size = 10
         numbers = np.full(len(xy), -1) if mark.classes is None else mark.classes
         found, which = np.unique(numbers, return_inverse=True)
         inks = [colours.ink(mark.ink if number < 0 else int(number)) for number in found]
         if mark.style in ("hollow", "ring"):
-            pens = [pg.mkPen(ink, width=1.6 if mark.style == "ring" else 1.2) for ink in inks]
+            pens = [pg.mkPen(ink, width=1.6 if size > 10 else 1.2) for ink in inks]
             brushes = [pg.mkBrush(None if mark.style == "ring" else colours.ink("card"))] * len(inks)
         elif mark.style == "faint":
             pens, brushes = [pg.mkPen(None)] * len(inks), [pg.mkBrush(*ink.getRgb()[:3], 255 * FAINT) for ink in inks]  # type: ignore[index]
@@ -141,18 +155,21 @@ class LabelsItem(_InPixels):
         under = (abs(across[..., None] - x.T) < width[..., None] / 2 + 1) & (abs(down[..., None] - y.T) < 8)
         cut = abs(across - view.center().x()) + width / 2 > view.width() / 2
         cut |= abs(down - view.center().y()) + 5 > view.height() / 2
-        best = np.arange(len(texts)), (under.sum(-1) + len(texts) * cut).argmin(1)
+        sides = (under.sum(-1) + len(texts) * cut).argsort(1, kind="stable")[:, : 4 if len(texts) <= _FEW else 1]
+        tried = np.arange(len(texts))[:, None], sides
         painter.resetTransform()
         painter.setFont(font(11))
         painter.setPen(theme().ink("text"))
         taken: list[QRectF] = []
-        places = np.column_stack([across[best] - width[:, 0] / 2, down[best] - 7, width]).tolist()
-        for text, (left, top, wide), clipped in zip(texts, places, cut[best].tolist(), strict=True):
-            box = QRectF(left, top, wide, 13)
-            if not clipped and not any(map(box.intersects, taken)):
-                taken.append(box)
-                painter.fillRect(box.adjusted(0, 1, 0, 0), theme().ink("card", 0.6))
-                painter.drawText(box, Qt.TextFlag.TextDontClip, text)
+        places = np.dstack([across[tried] - width / 2, down[tried] - 7, cut[tried]]).tolist()
+        for text, wide, choices in zip(texts, width[:, 0].tolist(), places, strict=True):
+            for left, top, clipped in choices:
+                box = QRectF(left, top, wide, 13)
+                if not clipped and not any(map(box.intersects, taken)):
+                    taken.append(box)
+                    painter.fillRect(box.adjusted(0, 1, 0, 0), theme().ink("card", 0.8))
+                    painter.drawText(box, Qt.TextFlag.TextDontClip, text)
+                    break
 
 
 class PathItem(_InPixels):
@@ -170,13 +187,13 @@ class PathItem(_InPixels):
             # Neighbours within a pixel and a half add nothing.
             keep = np.r_[True, (np.diff(np.round(points / 1.5), axis=0) != 0).any(1)]
             points = points[keep | (np.arange(len(points)) == len(points) - 1)]
-        tangled = len(points) > 600 or (
-            mark.join == "curve" and np.abs(np.diff(points, axis=0)).sum() > 3000 * self.zoom
-        )
+        strokes, most = (np.diff(points, axis=0), 3000) if mark.join == "curve" else (points[1::2] - points[::2], 12000)
+        tangled = len(points) > 600 or np.abs(strokes).sum() > most * self.zoom
         width = 1.0 if mark.style in ("thin", "faint") or tangled else 2.0 * self.zoom
         pen = QPen(theme().ink(mark.ink, FAINT if mark.style == "faint" else 1), width)
         pen.setCosmetic(width == 1)
-        pen.setCapStyle(Qt.PenCapStyle.SquareCap)
+        # Caps close the joints of a wide line, but on a thin one they overlap and show as beads.
+        pen.setCapStyle(Qt.PenCapStyle.FlatCap if width == 1 else Qt.PenCapStyle.SquareCap)
         if mark.style == "dashed":
             pen = QPen(pen.color(), 1.5 * self.zoom, Qt.PenStyle.DashLine)
         painter.setPen(patterned(pen, mark.pattern))

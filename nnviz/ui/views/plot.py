@@ -18,10 +18,10 @@ from nnviz.ui.theme import metrics, theme
 from nnviz.ui.views.base import RIGHT, FigureView, Hit, write
 from nnviz.ui.views.cells import cell_at
 from nnviz.ui.views.legend import Key, class_keys, draw_legend, legend_height
-from nnviz.ui.views.marks import ITEMS, LabelsItem, PathItem, same
+from nnviz.ui.views.marks import ITEMS, LabelsItem, PathItem, depth, same
 
 Span = tuple[float, float]
-_KEYS = {"solid": "dot", "small": "dot", "ring": "hollow"}
+_KEYS = {"solid": "dot", "small": "dot"}
 _NAME = 15  # room for an axis's name
 _REACH = 9  # pixels within which the pointer is on a point
 
@@ -46,7 +46,9 @@ def _span(axis: Axis, values: Array) -> Span:
             else round_step(max(high - low, abs(high) * 1e-6, 1e-300) / 6 if high > low else max(abs(high), 1) / 2)
         )
         low, high = math.floor(low / step) * step, math.ceil(high / step) * step
-        low, high = (low - step, high + step) if low == high else (low - step / 12, high + step / 12)
+        if low == high:  # zeros are mostly a count or a length that has yet to grow
+            low, high = (low - step, high + step) if low or axis.log else (0, 1)
+        low, high = low - (high - low) / 20, high + (high - low) / 20  # room for a dot at either end
     return (float(low), float(high)) if high > low else (float(low) - 1, float(low) + 1)
 
 
@@ -65,9 +67,16 @@ def _ticks(axis: Axis, span: Span, room: int) -> list[tuple[float, str]]:
     else:
         step = max(step, 1) if axis.log else step
         places = [k * step for k in range(math.ceil(low / step), math.floor(high / step) + 1)]
-    form = "{:.3g}" if axis.log and not axis.at else "{:.7g}"
+    form = "{:.5g}" if axis.log and not axis.at else "{:.7g}"
     return [
-        (p, form.format(10**p if axis.log else p).replace("e-0", "e-").replace("-", "−"))
+        (
+            p,
+            form.format(10**p if axis.log else p)
+            .replace("e-0", "e-")
+            .replace("e+0", "e+")
+            .replace("e+", "e")
+            .replace("-", "−"),
+        )
         for p in places
         if low <= p <= high
     ]
@@ -141,8 +150,9 @@ class PlotView(FigureView):
                 )
                 self._drawn[k] = mark
             if item.scene() is None:
-                item.setZValue(k)
                 self.box.addItem(item, ignoreBounds=True)
+            if (z := depth(figure.marks, k)) != item.zValue():  # setting it is slow even when it stays
+                item.setZValue(z)
         placed = zip(figure.marks, self._xy, strict=True)
         self._labels.labelled = [(mark, xy) for mark, xy in placed if isinstance(mark, Points) and mark.labels]
         self._labels.setVisible(bool(self._labels.labelled))
@@ -177,7 +187,8 @@ class PlotView(FigureView):
         area = QRectF(0, 6, page.width() - 6, max(page.height() - foot - 6, 10))
         x, y = self._wanted
         widest = max((metrics(11).horizontalAdvance(text) for _, text in self._y_ticks(y, area)), default=0)
-        area.setLeft(min(_NAME + widest + 6, page.width() / 2))
+        least = _NAME + metrics(11).horizontalAdvance("0.5")  # so that plots above one another mostly line up
+        area.setLeft(min(max(_NAME * bool(figure.y.name) + widest, least) + 6, page.width() / 2))
         if figure.equal:
             unit = min(area.width() / (x[1] - x[0]), area.height() / (y[1] - y[0]))
             spare = (area.width() - unit * (x[1] - x[0])) / 2, (area.height() - unit * (y[1] - y[0])) / 2
@@ -196,7 +207,9 @@ class PlotView(FigureView):
         return QRectF(box.topLeft() / self.zoom, box.size() / self.zoom)
 
     def _y_ticks(self, span: Span, area: QRectF) -> list[tuple[float, str]]:
-        return _ticks(self.figure.y, span, max(int(area.height() / 30), 4 if area.height() > 70 else 2))
+        room = max(int(area.height() / 30), 4 if area.height() > 70 else 2)
+        ticks = _ticks(self.figure.y, span, room)
+        return _ticks(self.figure.y, span, 7) if len(ticks) < 3 and area.height() > 105 else ticks
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if self.figure is not None:

@@ -1,0 +1,60 @@
+"""Axes, keys and the order of marks."""
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPointF
+
+from nnviz.core.figures import Axis, Plot, Points
+from nnviz.ui.pictures import image_of
+from nnviz.ui.theme import theme
+from nnviz.ui.views.plot import PlotView
+
+UNIT = Axis("x", (0, 1))
+
+
+@pytest.fixture
+def shown(qtbot):
+    def show(*marks, y=UNIT):
+        qtbot.addWidget(view := PlotView())
+        view.resize(300, 180)
+        view.show()
+        view.display(Plot(UNIT, y, marks), 2)
+        return view
+
+    return show
+
+
+def numbering(view):
+    return [text for _, text in view._y_ticks(view.spans[1], view.area)]
+
+
+def test_a_logarithmic_axis_writes_thousands_in_full(shown):
+    assert numbering(shown(y=Axis("y", (99, 3000), log=True))) == ["100", "200", "500", "1000", "2000"]
+
+
+def test_an_axis_of_zeros_has_no_negative_numbers(shown):
+    assert numbering(shown(Points(np.zeros((1, 2))), y=Axis("y"))) == ["0", "0.5", "1"]
+
+
+@pytest.mark.parametrize("ends", [(0, 6), (0.36, 0.99), (0.09, 0.158)])
+def test_a_fitted_axis_has_three_numbers_and_room_for_whole_dots(shown, ends):
+    xy = np.column_stack([[0.5, 0.5], ends])
+    view = shown(Points(xy), y=Axis("y"))
+    foot, top = view.to_pixels(xy)[:, 1]
+    assert len(numbering(view)) >= 3 and min(top - view.area.top(), view.area.bottom() - foot) >= 5
+
+
+def test_a_crowd_of_hollow_points_does_not_bury_a_solid_one(shown):
+    middle = np.full(2, 0.5)
+    view = shown(Points(middle[None], ink="accent"), Points(np.tile(middle, (3, 1)), style="hollow"))
+    assert image_of(view).pixelColor(QPointF(*view.to_pixels(middle)).toPoint()) == theme().ink("accent")
+
+
+def test_rings_and_hollow_points_have_different_keys(shown):
+    ring, hollow = (image_of(shown(Points(np.empty((0, 2)), name="a", style=style))) for style in ("ring", "hollow"))
+    assert ring != hollow
+
+
+def test_two_labels_on_one_spot_are_both_written(shown):
+    first, second = (image_of(shown(Points(np.full((2, 2), 0.5), labels=["a", other]))) for other in "bc")
+    assert first != second
