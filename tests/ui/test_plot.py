@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPointF
 
-from nnviz.core.figures import Axis, Plot, Points
+from nnviz.core.figures import Axis, Path, Plot, Points
 from nnviz.ui.pictures import image_of
 from nnviz.ui.theme import theme
 from nnviz.ui.views.plot import PlotView
@@ -25,11 +25,16 @@ def shown(qtbot):
 
 
 def numbering(view):
-    return [text for _, text in view._y_ticks(view.spans[1], view.area)]
+    return [text for _, text in view._levels]
 
 
 def test_a_logarithmic_axis_writes_thousands_in_full(shown):
     assert numbering(shown(y=Axis("y", (99, 3000), log=True))) == ["100", "200", "500", "1000", "2000"]
+
+
+def test_the_foot_of_a_logarithmic_axis_reads_zero_where_a_curve_is_zero(shown):
+    views = (shown(Path(np.array([[0, start], [1, 50.0]])), y=Axis("y", (1, 1000), log=True)) for start in (0, 2))
+    assert [numbering(view)[:2] for view in views] == [["0", "10"], ["1", "10"]]
 
 
 def test_an_axis_of_zeros_has_no_negative_numbers(shown):

@@ -82,6 +82,16 @@ def _ticks(axis: Axis, span: Span, room: int) -> list[tuple[float, str]]:
     ]
 
 
+def _stands_on_zero(plot: Plot) -> bool:
+    """Whether the lowest decade of a logarithmic axis holds zeros and nothing else."""
+    if not (plot.y.log and plot.y.span):
+        return False
+    curves = (mark.xy[:, 1] for mark in plot.marks if isinstance(mark, Path) and mark.join == "curve" and len(mark.xy))
+    values = np.concatenate([np.empty(0), *curves])
+    low = values[values < 10 * plot.y.span[0]]
+    return len(low) > 0 and not low.any()
+
+
 class PlotView(FigureView):
     figure: Plot
     zoom = 1.0  # of the lettering and the marks; it takes effect at the next `display`
@@ -178,7 +188,8 @@ class PlotView(FigureView):
     def _arrange(self) -> None:
         """Lays out the axes, their names and the legend, if anything about them has changed."""
         figure, keys = self.figure, self._keys()
-        surround = (figure.x, figure.y, self._wanted, keys, self.size(), self.zoom, theme())
+        self._from_zero = _stands_on_zero(figure)
+        surround = (figure.x, figure.y, self._wanted, self._from_zero, keys, self.size(), self.zoom, theme())
         if surround == self._surround:
             return
         self._surround, self._drawn = surround, [None] * len(self._drawn)
@@ -196,7 +207,8 @@ class PlotView(FigureView):
         self.spans, self._legend = (x, y), keys
         self.graph.setGeometry(QRectF(area.topLeft() * self.zoom, area.size() * self.zoom).toRect())
         self.graph.setBackground(theme().ink("card"))
-        levels = np.array([(end, place) for place, _ in self._y_ticks(y, area) for end in x]).reshape(-1, 2)
+        self._levels = self._y_ticks(y, area)
+        levels = np.array([(end, place) for place, _ in self._levels for end in x]).reshape(-1, 2)
         self._grid.set_mark(Path(levels, ink="border", join="pairs", style="thin"), levels)  # type: ignore[arg-type]
         if self._grid.scene() is None:
             self.box.addItem(self._grid, ignoreBounds=True)
@@ -209,7 +221,11 @@ class PlotView(FigureView):
     def _y_ticks(self, span: Span, area: QRectF) -> list[tuple[float, str]]:
         room = max(int(area.height() / 30), 4 if area.height() > 70 else 2)
         ticks = _ticks(self.figure.y, span, room)
-        return _ticks(self.figure.y, span, 7) if len(ticks) < 3 and area.height() > 105 else ticks
+        if len(ticks) < 3 and area.height() > 105:
+            ticks = _ticks(self.figure.y, span, 7)
+        if self._from_zero:
+            return [(span[0], "0"), *(tick for tick in ticks if tick[0] >= span[0] + 0.99)]
+        return ticks
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if self.figure is not None:
@@ -233,8 +249,8 @@ class PlotView(FigureView):
     def paint(self, painter: QPainter) -> None:
         figure, area, page = self.figure, self._unzoomed(self.area), self._unzoomed(QRectF(self.rect()))
         painter.scale(self.zoom, self.zoom)
-        for place, text in self._y_ticks(self.spans[1], area):
-            y = self.to_pixels(np.array([0, place]))[1] / self.zoom
+        heights = self.to_pixels(np.array([(0, place) for place, _ in self._levels]).reshape(-1, 2))[:, 1] / self.zoom
+        for y, (_, text) in zip(heights.tolist(), self._levels, strict=True):
             write(painter, QRectF(0, y - 7, area.left() - 4, 14), text, align=RIGHT)
         painter.fillRect(QRectF(area.left(), area.bottom(), area.width(), 1), theme().ink("muted", 0.6))
         ticks = _ticks(figure.x, self.spans[0], max(int(area.width() / 44), 2))
@@ -244,7 +260,7 @@ class PlotView(FigureView):
             write(painter, QRectF(left, area.bottom() + 2, width, 13), text)
         write(painter, QRectF(area.left(), area.bottom() + 15, area.width(), _NAME - 1), figure.x.name)
         draw_legend(painter, self._legend, page)
-        widest = max((metrics(11).horizontalAdvance(text) for _, text in self._y_ticks(self.spans[1], area)), default=0)
+        widest = max((metrics(11).horizontalAdvance(text) for _, text in self._levels), default=0)
         painter.translate(max(area.left() - widest - 6 - _NAME, 0), area.bottom() + 6)
         painter.rotate(-90)
         write(painter, QRectF(0, 0, area.height() + 12, _NAME - 1), figure.y.name)
