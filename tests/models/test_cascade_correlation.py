@@ -207,3 +207,14 @@ def test_two_rows_are_too_few_for_early_stopping():
 def test_every_offered_set_is_learnt_with_the_defaults(data):
     metrics = nnviz.train(NAME, data).metrics
     assert metrics["train_accuracy"] >= 0.97 if "train_accuracy" in metrics else metrics["train_loss"] < 0.03
+
+
+def test_no_output_is_shown_beside_restored_weights_that_did_not_compute_it():
+    run = nnviz.train(NAME, "moons", size=80, noise=0.35, early_stopping=True, patience=10, seed=1)
+    assert run.stopped == "early_stopping"
+    cursor = Cursor(run)
+    last, outputs = len(cursor.outline()) - 1, []
+    for phase in (last - 1, last):
+        cursor.go_to_phase(phase)
+        outputs.append(frame_of(cursor, View()).network.groups[-1].value)
+    assert [value is None for value in outputs] == [False, True]

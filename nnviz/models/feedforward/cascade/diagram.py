@@ -11,6 +11,7 @@ from nnviz.core.figures import Button, Group, Links, Network, Quantity, Scale
 from nnviz.core.markup import Symbol
 from nnviz.core.text import tr
 from nnviz.maths.readout import Feed, Units
+from nnviz.models.descent import Review
 from nnviz.models.feedforward.cascade import panels, rule
 from nnviz.models.pictures.samples import input_scale, output_names
 
@@ -24,6 +25,10 @@ def diagram(look: "CascadePresenter") -> Network:
     if model.inputs == 2:
         for part, pictures in zip(("hidden", "candidate", "output"), panels.pictures(look, 28), strict=True):
             groups[part] = replace(groups[part], pictures=pictures)
+    if isinstance(look.phase, Review) and model.best and model.best.waited >= model.tuning["patience"]:
+        # The best weights are back, and this step's signals came from others.
+        groups["hidden"] = replace(groups["hidden"], value=None)
+        groups["output"] = replace(groups["output"], value=None, notes=groups["output"].notes[:2])
     if not model.units:
         del groups["hidden"]
     if not model.racing:
