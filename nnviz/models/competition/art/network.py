@@ -90,8 +90,7 @@ class Categories(Layer):
         return self.winners(inputs)[:, None]
 
     def answer(self, inputs: Array) -> dict[str, Array]:
-        """0 where no category is close enough."""
-        return {tr("winning unit"): self.winners(inputs) + 1}
+        return {tr("category (0: no match)"): self.winners(inputs) + 1}
 
     def score(self, rows: Rows) -> dict[str, float]:
         return {"unplaced": (self.winners(rows.inputs) == NONE).mean()}

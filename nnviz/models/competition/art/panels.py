@@ -72,6 +72,7 @@ class CategoryPanels:
         if look.data.image:
             shared = tr("What all the patterns of a category have in common.")
             note = tr("The middle of each category's box.") if model.fuzzy else shared
+            note = note if model.count else tr("An unused unit is all ones, so it matches anything.")
             return Tiles(self.templates(), Scale.upward(1), captions=names, part="unit", focus=look.winner, note=note)
         inputs = [feature.name for feature in look.data.features]
         inputs += [f"1 − {name}" for name in inputs] if model.fuzzy else []
