@@ -8,17 +8,19 @@ from nnviz.core.arrays import Array
 from nnviz.core.edits import Assign
 from nnviz.core.figures import Axis, Mark, Path, Plot, Points
 from nnviz.core.limits import Limit
+from nnviz.core.markup import Symbol
 from nnviz.core.text import Phrase, tr
 from nnviz.maths.principal import Principal, principal
 from nnviz.models.competition.layer_presenter import LayerPresenter
 from nnviz.models.pictures.plane import describe_rows
+from nnviz.models.pictures.supervised import inline
 
 _DECOMPOSED = Limit(2000, Phrase("inputs for exact PCA on this many rows"))
 _MOST_ARROWS = 6
 _TURN = np.linspace(0, 2 * np.pi, 73)
 
 
-def directions(look: LayerPresenter[Any], exact: Principal, stretch: float = 1.0, note: str = "") -> Plot:
+def directions(look: LayerPresenter[Any], exact: Principal, stretch: float = 1.0) -> Plot:
     """About `exact.mean`, in the network's own units so that angles are true. The circle is a length of `stretch`."""
     data, width = look.data, len(exact.mean)
     names = [*(feature.name for feature in data.features[:2]), tr("(one input only)")]
@@ -47,13 +49,14 @@ def directions(look: LayerPresenter[Any], exact: Principal, stretch: float = 1.0
         Points(
             tips,
             style="hollow",
-            labels=[f"w{unit + 1}" for unit in range(len(tips))],
+            labels=[inline(Symbol("w", unit + 1)) for unit in range(len(tips))],
             part="unit",
             on_drag=dragged if width <= 2 else None,
         ),
     ]
     across, up = (Axis(name, (-reach, reach)) for name in names[:2])
-    return Plot(across, up, tuple(marks), equal=True, note=note or tr("The circle is a weight vector of length 1."))
+    note = tr("Arrows have their own scale: the circle is {length}.", length=f"{stretch:g}")
+    return Plot(across, up, tuple(marks), equal=True, note=note)
 
 
 def alignment(weights: Array, axes: Array) -> Array:

@@ -69,7 +69,8 @@ class ClusterPanels:
     def wins(self) -> Figure:
         counts = self._counts()
         fair = np.column_stack([(-0.5, len(counts) - 0.5), np.full(2, counts.mean())])
-        marks = Bars(np.arange(len(counts)), counts, part="unit"), Path(fair, name=tr("fair share"), style="dashed")
+        line = Path(fair, name=tr("fair share"), ink="text", style="dashed")
+        marks = Bars(np.arange(len(counts)), counts, part="unit"), line
         note = tr("A dead unit is nearest to no row, so it never learns.")
         return Plot(Axis(tr("Unit"), ticks=self.numbers), Axis(tr("rows won")), marks, note=note)
 

@@ -111,7 +111,8 @@ class LVQPresenter(LayerPresenter[LVQ]):
         units = prototypes.prototype_points(plane, weights, "unit", "weights")
         marks += prototypes.data_points(plane)
         # A dark star under each class mark sets the prototypes apart from the rows.
-        marks.append(Points(units.xy, name=tr("prototype"), style="star"))
+        numbers = [str(unit + 1) for unit in range(len(weights))] if len(weights) <= 8 else ()
+        marks.append(Points(units.xy, name=tr("prototype"), style="star", labels=numbers))
         marks.append(replace(units, classes=labels, class_names=names, style="ring"))
         if self.moved:
             marks += prototypes.moves(plane, self.before["weights"], weights)

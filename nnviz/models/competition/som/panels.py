@@ -1,7 +1,7 @@
 """The panels of a map."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -57,15 +57,18 @@ class MapPanels:
     def unfolding(self) -> Figure:
         look, weights, plane = self.look, self.look.model.weights, Plane(self.look)
         units = prototypes.prototype_points(plane, weights, "unit", "weights")
+        if look.data.classes:  # blue dots would pass for the rows of a class
+            units = replace(units, ink="text", style="small")
         marks: list[Mark] = list(prototypes.data_points(plane))
         if len(threads := look.cached("threads", self._threads)):
-            marks.append(Path(units.xy[threads], join="pairs", style="solid" if len(weights) <= 150 else "thin"))
+            thin = len(weights) > 150 or look.data.classes
+            marks.append(Path(units.xy[threads], ink=units.ink, join="pairs", style="thin" if thin else "solid"))
         if len(weights) <= 900:
             marks.append(units)
         if self.moved:
             marks += prototypes.moves(plane, look.before["weights"], weights)
-        if self.winner is not None:
-            marks.append(Points(units.xy[[self.winner]], name=tr("winner"), ink="negative", style="star"))
+        won = [] if self.winner is None else [self.winner]  # its key stays, or the plot would jump at every step
+        marks.append(Points(units.xy[won], name=tr("winner"), ink="error", style="star"))
         note = tr("A projection: threads that cross here may pass far apart.") if plane.projected else ""
         return plane.plot(*marks, note=note)
 

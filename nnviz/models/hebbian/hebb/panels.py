@@ -83,4 +83,4 @@ class HebbPanels:
         exact = self.look.cached("axes", lambda: exact_axes(np.concatenate([rows, -rows]), 2))
         length = float(np.linalg.norm(self.look.model.weights))
         circle = 2.0 ** np.ceil(np.log2(max(length, 1)))
-        return directions(self.look, exact, circle, tr("The circle is a length of {length}.", length=f"{circle:g}"))
+        return directions(self.look, exact, circle)

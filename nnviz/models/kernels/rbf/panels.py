@@ -11,11 +11,12 @@ from nnviz.core.figures import Axis, Field, Figure, Mark, Path, Plot, Points, Sc
 from nnviz.core.markup import Symbol
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import tr
+from nnviz.maths.contours import contour
 from nnviz.models.kernels.rbf.rule import RBF, Cluster, Place
 from nnviz.models.pictures.plane import Plane, describe_rows
 from nnviz.models.pictures.prototypes import as_images, moves, prototype_points
 from nnviz.models.pictures.samples import class_names, output_names, padded_span
-from nnviz.models.pictures.supervised import field, fitted_curve
+from nnviz.models.pictures.supervised import field, fitted_curve, inline
 
 Look = Presenter[RBF]
 MOST_DRAWN = 64
@@ -115,10 +116,12 @@ def bumps(look: Look, unit: int) -> Figure:
     # Tall bumps stay in view, up to a point: the data must not shrink to a line.
     (low, high), reach = plot.y.span, np.ptp(plot.y.span)
     span = padded_span(np.clip([low, high, *(base + heights)], low - reach, high + reach), 0.04)
+    *rows, total = plot.marks
+    assert isinstance(total, Path)
     return replace(
         plot,
         y=plot.y._replace(span=span),
-        marks=(*marks, *plot.marks, tops, _rim(shoulders, resized)),
+        marks=(*marks, *rows, replace(total, ink="text"), tops, _rim(shoulders, resized)),
         note=tr("Drag a star to move a bump, or its dot to resize it."),
     )
 
@@ -156,6 +159,8 @@ def hidden_space(look: Look, symbol: Callable[[int], Symbol]) -> Figure:
         ticks = span[0] + (np.arange(48) + 0.5) / 48 * (span[1] - span[0])
         outputs = np.stack(np.meshgrid(ticks, ticks), -1) @ model.output_weights[pair, 0] + model.bias[0]
         marks.append(Field(outputs, Scale(2 * model.midpoint - 1, model.midpoint, 1), output_names(data, 1)[0]))
+        line = (contour(outputs, model.midpoint) + 0.5) / 48 * (span[1] - span[0]) + span[0]
+        marks.append(Path(line, ink="text", join="pairs"))
     labels = _coincident(hidden, rows.raw) if len(rows) <= 8 and rows.raw.shape[1] <= 3 else ()
     marks.append(
         Points(
@@ -168,7 +173,7 @@ def hidden_space(look: Look, symbol: Callable[[int], Symbol]) -> Figure:
             part="row" if rows is look.data.train else "",
         )
     )
-    x, y = (Axis(str(symbol(unit)).replace("_", ""), span) for unit in pair)
+    x, y = (Axis(inline(symbol(unit)), span) for unit in pair)
     if count > 2:
         note = tr("Two of the {count} hidden units’ outputs.", count=count)
         return Plot(x, y, tuple(marks), choosers=(across, up), note=note)
