@@ -27,6 +27,6 @@ TABLE_ROWS = Limit(1_000_000, Phrase("rows"))
 TABLE_COLUMNS = Limit(5_000, Phrase("columns"))
 ENCODED_VALUES = Limit(50_000_000, Phrase("values after encoding"))
 PARAMETERS = Limit(10_000_000, Phrase("parameters"))
-BATCH_VALUES = Limit(100_000_000, Phrase("unit outputs in one batch"))
+BATCH_VALUES = Limit(30_000_000, Phrase("unit outputs in one batch"))
 RUN_BYTES = Limit(2_000_000_000, Phrase("bytes in a saved run"))
 TIMELINE_BYTES = 256_000_000

@@ -10,6 +10,7 @@ from typing import Any
 from nnviz.core.diagnosis import FAULTS
 from nnviz.core.errors import UserError, unknown
 from nnviz.core.resources import RESOURCES
+from nnviz.core.settings import checked
 from nnviz.core.text import Phrase, tr
 from nnviz.core.words import Words
 from nnviz.engine import experiment_file
@@ -32,6 +33,7 @@ _PAGE_TEXTS = ("title", "text", "watch", "try", "then")
 _PAGE_VALUES = {
     "experiment": dict,
     "panel": str,
+    "chart": str,
     "speed": str,
     "claims": list,
     "look": dict,
@@ -49,6 +51,7 @@ class Page:
     then: Words  # what happened; shown on request, after the learner has tried
     experiment: Experiment  # the same object as the page before's, where the run carries on
     panel: str
+    chart: str  # a metric, whose chart is shown
     speed: str  # "slow", "medium" or "fast"
     claims: tuple[Mapping[str, Any], ...]
     look: Mapping[str, Any]  # sets the choices on the figures
@@ -80,6 +83,37 @@ def _check_keys(table: Mapping[str, Any], texts: tuple[str, ...], values: Mappin
             )
 
 
+def _page(page: Mapping[str, Any], path: Path, earlier: list[Page]) -> Page:
+    _check_keys(page, _PAGE_TEXTS, _PAGE_VALUES)
+    if (speed := page.get("speed", "").lower()) not in ("", "slow", "medium", "fast"):
+        raise unknown(tr("speed"), page["speed"], ("slow", "medium", "fast"))
+    for fault in page.get("reveals", ()):
+        if fault not in FAULTS:
+            raise unknown(tr("fault"), fault, FAULTS)
+    look, study = page.get("look", {}), page.get("study", "")
+    _check_keys(look, (), dict.fromkeys(look, str | int | float))
+    own = "experiment" in page
+    experiment = experiment_file.parse(page["experiment"], path.parent) if own else earlier[-1].experiment
+    if path.parent != _FOLDER:  # the bundled ones have tests, and checking them would import every network
+        checked(experiment.kind.settings, experiment.settings)
+    title, text, watch, attempt, then = (Words.read(key, page.get(key, "")) for key in _PAGE_TEXTS)
+    return Page(
+        title,
+        text,
+        watch,
+        attempt,
+        then,
+        experiment,
+        panel=page.get("panel", ""),
+        chart=page.get("chart", ""),
+        speed=speed,
+        claims=tuple(page.get("claims", ())),
+        look=look,
+        reveals=tuple(page.get("reveals", ())),
+        study=str(path.parent.absolute() / study) if study.lower().endswith(".toml") else study,
+    )
+
+
 def parse(document: Mapping[str, Any], path: Path) -> Lesson:
     experiment_file.check_format(document.get("format", FORMAT), FORMAT)
     _check_keys(document, ("format", "title"), {"chapter": str, "order": int | float, "pages": list})
@@ -90,35 +124,11 @@ def parse(document: Mapping[str, Any], path: Path) -> Lesson:
     if chapter not in CHAPTERS:
         raise unknown(tr("chapter"), chapter, CHAPTERS)
     pages: list[Page] = []
-    for page in given:
-        _check_keys(page, _PAGE_TEXTS, _PAGE_VALUES)
-        if (speed := page.get("speed", "").lower()) not in ("", "slow", "medium", "fast"):
-            raise unknown(tr("speed"), page["speed"], ("slow", "medium", "fast"))
-        title, text, watch, attempt, then = (Words.read(key, page.get(key, "")) for key in _PAGE_TEXTS)
-        own = "experiment" in page
-        experiment = experiment_file.parse(page["experiment"], path.parent) if own else pages[-1].experiment
-        for fault in page.get("reveals", ()):
-            if fault not in FAULTS:
-                raise unknown(tr("fault"), fault, FAULTS)
-        look = page.get("look", {})
-        _check_keys(look, (), dict.fromkeys(look, str | int | float))
-        study = page.get("study", "")
-        pages.append(
-            Page(
-                title,
-                text,
-                watch,
-                attempt,
-                then,
-                experiment,
-                panel=page.get("panel", ""),
-                speed=speed,
-                claims=tuple(page.get("claims", ())),
-                look=look,
-                reveals=tuple(page.get("reveals", ())),
-                study=str(path.parent.absolute() / study) if study.lower().endswith(".toml") else study,
-            )
-        )
+    for number, page in enumerate(given, 1):
+        try:
+            pages.append(_page(page, path, pages))
+        except UserError as error:
+            raise UserError(tr("Page {number}: {message}", number=number, message=str(error))) from None
     title = Words.read("title", document.get("title", path.stem))
     key = path.stem if path.parent == _FOLDER else str(path.resolve())
     return Lesson(path.stem, key, title, chapter, document.get("order", 0), tuple(pages))

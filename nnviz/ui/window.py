@@ -185,6 +185,7 @@ class Window(QMainWindow):
         if lesson:
             self.sidebar.lesson.display(lesson, page)
             self.states[0].key = lesson.pages[page].panel or self.states[0].key
+            self.curves.show_metric(lesson.pages[page].chart)
         self.sidebar.turn_to("lesson" if lesson else "setup")
 
     @property

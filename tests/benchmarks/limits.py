@@ -102,7 +102,7 @@ TRIALS = {
     "text-bytes": Trial(947_000, on_file("word2vec"), partial(words, length=20), 948_000),
     "parameters": Trial(3159, large_network),
     "batch": Trial(
-        99_900, on_file("mlp", hidden=[1249], batch_size="all"), lambda path, rows: csv(path, rows, 3), 100_100
+        29_900, on_file("mlp", hidden=[1249], batch_size="all"), lambda path, rows: csv(path, rows, 3), 30_100
     ),
     "map": Trial(200, lambda _, side: start("som", {"name": "colours"}, rows=side, columns=side)),
     "saved-run": Trial(1999, lambda path, _: nnviz.load(path), padded_run),

@@ -8,6 +8,7 @@ from nnviz.core.edits import Retune
 from nnviz.core.presenter import View
 from nnviz.course.lessons import course
 from nnviz.engine.cursor import Cursor
+from nnviz.engine.diagnosis import diagnose
 from nnviz.engine.frame import frame_of
 from nnviz.engine.run import Run
 
@@ -72,6 +73,15 @@ def _phase_after(page, presses):
         cursor.forward("phase")
     frame = frame_of(cursor, View())
     return frame.titles[frame.phase]
+
+
+def faults(page, claim):
+    """What a diagnosis would announce along the way, in the run that a claim is about."""
+    run, found = Run(_run(page, claim).record()), set()
+    for share in (1, 0.5, 0.1):
+        run.seek(round(share * run.reached))
+        found.add(getattr(diagnose(run), "fault", None))
+    return found - {None}
 
 
 def check(page, claim):

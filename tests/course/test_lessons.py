@@ -12,7 +12,7 @@ from nnviz.engine.cursor import Cursor
 from nnviz.engine.frame import frame_of
 from nnviz.engine.run import Run
 from nnviz.engine.studies import study_file
-from tests.course.runs import PAGES, check, fresh, trained
+from tests.course.runs import PAGES, check, faults, fresh, trained
 
 CLAIMS = [
     # The first lesson is the product's main job, so its claims are in the quick suite.
@@ -38,6 +38,7 @@ def test_each_page_is_in_both_languages_and_its_panel_shows_something(name):
         run = trained(name)
     frame = frame_of(Cursor(run), View(panels=(page.panel,), options=page.look))
     assert page.panel in ("", *frame.offered)
+    assert page.chart in ("", *frame.measured)
     for figure in frame.panels.values():
         assert figure.figures if isinstance(figure, Stack) else getattr(figure, "marks", True)
 
@@ -65,8 +66,9 @@ def test_a_page_that_compares_a_live_setting_from_the_start_says_to_reset():
 
 
 @pytest.mark.parametrize(("name", "claim"), CLAIMS)
-def test_each_claim_holds_of_the_pages_run(name, claim):
+def test_each_claim_holds_of_the_pages_run_and_no_diagnosis_gives_it_away(name, claim):
     check(name, claim)
+    assert "presses" in claim or faults(name, claim) <= set(PAGES[name].reveals)
 
 
 @pytest.mark.parametrize(
@@ -102,6 +104,7 @@ def test_the_guides_example_opens_and_learns(tmp_path):
         ("[[pages]]\ntxet = 'x'\nexperiment = {model = 'mlp'}", "Did you mean “text”"),
         ("[[pages]]\ntext = 3\nexperiment = {model = 'mlp'}", "should be text"),
         ("format = 2\n[[pages]]", "newer"),
+        ("[[pages]]\nexperiment.model = 'mlp'\n[[pages]]\nexperiment = {model = 'lms', settings.rate = 1}", "Page 2: "),
     ],
 )
 def test_a_teachers_mistake_is_named(tmp_path, text, complaint):

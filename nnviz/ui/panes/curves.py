@@ -85,10 +85,10 @@ class Timeline(PlotView):
     def __init__(self) -> None:
         super().__init__()
         self.invitation = label(
-            Phrase("The curve grows here as the network runs. Press Space to play."), "muted", wrap=True
+            Phrase("The curve grows here as the network runs. Press Space to play."), "plate", wrap=True
         )
         self.invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.graph.setLayout(down(self.invitation, margin=(24, 0, 8, 0)))
+        self.graph.setLayout(down(None, self.invitation, None, margin=(24, 0, 8, 0)))
 
     def press(self, point: QPointF, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton and point.y() < self.area.bottom() + 16:
@@ -119,15 +119,15 @@ class CurvesCard(Card):
         self.tabs.chosen.connect(self._choose)
         self.plot.sought.connect(self._seek)
         self._frame: Frame | None = None
-        self._title, self._logs = "", dict[str, bool]()
+        self._chosen, self._logs = "", dict[str, bool]()  # a chart's title, or one of its metrics
 
-    def _choose(self, title: str) -> None:
-        self._title = title
+    def _choose(self, name: str) -> None:
+        self._chosen = name
         self._redraw()
 
     def show_metric(self, metric: str) -> None:
-        charts = self._frame.experiment.kind.charts if self._frame else ()
-        self._choose(next((str(chart.title) for chart in charts if metric in chart.series), self._title))
+        """Its chart, or else the first."""
+        self._choose(metric)
 
     def _pin(self) -> None:
         if self._frame and self._frame.reached:
@@ -159,7 +159,8 @@ class CurvesCard(Card):
             return
         charts = frame.experiment.kind.charts
         offered = {str(c.title): c for c in charts if c.series.keys() & frame.curves.keys()} or {"": charts[0]}
-        title = self._title if self._title in offered else next(iter(offered))
+        chosen = (title for title, chart in offered.items() if self._chosen == title or self._chosen in chart.series)
+        title = next(chosen, next(iter(offered)))
         chart = offered[title]
         self.tabs.offer({key: tr(each.title) for key, each in offered.items()}, title)
         log = self._logs.get(title, chart.log)
