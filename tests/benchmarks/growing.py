@@ -1,4 +1,4 @@
-"""The RBF network against torch and scikit-learn, from the same centres. Cascade-correlation has no peer."""
+"""The RBF network against torch and scikit-learn, from the same centres."""
 
 from functools import cache
 
@@ -28,13 +28,13 @@ def descended():
     return Timing(seconds, run.step, untrained(**GRADIENT).metrics["train_loss"], run.metrics["train_loss"])
 
 
-def torch_descended(epochs=1500):
-    start = untrained(**GRADIENT)
+def torch_descended(start, epochs):
+    torch.set_num_threads(1)
     inputs, targets = torch.tensor(start.data.train.inputs), torch.tensor(start.data.train.targets)
     centres, *learning = (torch.tensor(values, requires_grad=True) for values in start.parameters.values())
     log_beta, weights, bias = learning
     squared = torch.cdist(inputs, centres.detach()) ** 2
-    optimiser = torch.optim.SGD(learning, lr=GRADIENT["learning_rate"], momentum=0.9)
+    optimiser = torch.optim.SGD(learning, lr=start.settings["learning_rate"], momentum=0.9)
 
     def error():
         return torch.nn.functional.mse_loss(torch.exp(-log_beta.exp() * squared) @ weights + bias, targets) / 2
@@ -69,13 +69,13 @@ def scikit_learn_solved():
     return Timing(seconds, FITS, start.metrics["train_loss"], np.mean((line.predict(hidden) - rows.targets) ** 2) / 2)
 
 
-def grown():
-    seconds, run = timed(lambda: nnviz.train("cascade-correlation", "two-spirals"))
-    return Timing(seconds, run.step, run.curves["train_loss"][0, 1], run.metrics["train_loss"])
-
-
 WORKLOADS = [
-    Workload("RBF 2-10-1, weights and widths by gradient", "epoch", 2.0, descended, {"torch": torch_descended}),
+    Workload(
+        "RBF 2-10-1, weights and widths by gradient",
+        "epoch",
+        2.0,
+        descended,
+        {"torch": lambda: torch_descended(untrained(**GRADIENT), 1500)},
+    ),
     Workload("RBF 2-20-1, k-means and least squares", "fit", 2.0, solved, {"scikit-learn": scikit_learn_solved}),
-    Workload("Cascade-correlation, two spirals", "epoch", 2.0, grown, {}),
 ]

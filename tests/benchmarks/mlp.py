@@ -10,7 +10,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.utils import shuffle
 
 import nnviz
-from tests.benchmarks.workload import Timing, Workload, timed
+from tests.benchmarks.workload import Timing, Workload, timed, trained
 
 
 class Job(NamedTuple):
@@ -36,50 +36,57 @@ def untrained(job):
     return train(job, 0)
 
 
-def rows(job):
-    run = untrained(job)
-    return run.data.train.inputs.astype(run.model.weights.dtype), run.data.train.labels
+def rows(start):
+    return start.data.train.inputs.astype(start.model.weights.dtype), start.data.train.labels
 
 
-def ours(job, epochs, each):
-    """With the timeline and curves, but without reading the data: the peers are handed theirs."""
-    run = train(job, 0)
-    before = run.metrics["train_loss"]
-    seconds, _ = timed(lambda: run.train(epochs))
-    return Timing(seconds, run.epochs * each, before, run.metrics["train_loss"])
+def shape(start):
+    """The hidden layers, their activation, the batch and the rate."""
+    settings = start.settings
+    batch = len(start.data.train) if settings["batch_size"] == "all" else settings["batch_size"]
+    return (
+        settings.get("hidden", ()),
+        np.ravel(settings.get("activation", "sigmoid"))[0],
+        batch,
+        settings["learning_rate"],
+    )
 
 
-def scikit_learn(job, epochs, each):
-    inputs, labels = shuffle(*rows(job), random_state=0)
-    peer = MLPClassifier(job.hidden, job.activation.replace("sigmoid", "logistic"), solver="sgd", alpha=0, momentum=0)
-    peer.set_params(batch_size=job.batch, learning_rate_init=job.rate, random_state=0)
+def scikit_learn(start, epochs):
+    inputs, labels = shuffle(*rows(start), random_state=0)
+    (hidden, activation, batch, rate), each = shape(start), start.model.steps_per_epoch
+    peer = MLPClassifier(hidden, activation.replace("sigmoid", "logistic"), solver="sgd", alpha=0, momentum=0)
+    peer.set_params(batch_size=batch, learning_rate_init=rate, random_state=0)
     peer.set_params(max_iter=epochs, n_iter_no_change=epochs, shuffle=False)  # its quickest way; ours shuffles
     with warnings.catch_warnings(action="ignore"):
         seconds, _ = timed(lambda: peer.fit(inputs, labels))
-        return Timing(seconds, peer.n_iter_ * each, peer.loss_curve_[0], log_loss(labels, peer.predict_proba(inputs)))
+        return Timing(
+            seconds, peer.n_iter_ * each, np.log(labels.max() + 1), log_loss(labels, peer.predict_proba(inputs))
+        )
 
 
-def with_torch(job, epochs, each):
+def with_torch(start, epochs):
     import torch
     from torch import nn
 
     torch.set_num_threads(1)
     torch.manual_seed(0)
-    inputs, labels = map(torch.tensor, rows(job))
-    start, layers = untrained(job).parameters, []
-    for k in range(1, len(job.hidden) + 2):
-        linear = nn.Linear(*start[f"weights_{k}"].shape, dtype=inputs.dtype)
-        linear.weight.data = torch.tensor(np.ascontiguousarray(start[f"weights_{k}"].T))
-        linear.bias.data = torch.tensor(start[f"bias_{k}"])
-        layers += [linear, {"sigmoid": nn.Sigmoid, "tanh": nn.Tanh, "relu": nn.ReLU}[job.activation]()]
+    inputs, labels = map(torch.tensor, rows(start))
+    (hidden, activation, size, rate), each = shape(start), start.model.steps_per_epoch
+    first, layers = start.parameters, []
+    for k in range(1, len(hidden) + 2):
+        linear = nn.Linear(*first[f"weights_{k}"].shape, dtype=inputs.dtype)
+        linear.weight.data = torch.tensor(np.ascontiguousarray(first[f"weights_{k}"].T))
+        linear.bias.data = torch.tensor(first[f"bias_{k}"])
+        layers += [linear, {"sigmoid": nn.Sigmoid, "tanh": nn.Tanh, "relu": nn.ReLU}[activation]()]
     net, loss = nn.Sequential(*layers[:-1]), nn.CrossEntropyLoss()
     if labels.max() == 1:
         labels, loss = labels[:, None].to(inputs.dtype), nn.BCEWithLogitsLoss()
-    optimiser = torch.optim.SGD(net.parameters(), job.rate)
+    optimiser = torch.optim.SGD(net.parameters(), rate)
 
     def work():
         for _ in range(epochs):
-            for batch in torch.randperm(len(inputs)).split(job.batch):
+            for batch in torch.randperm(len(inputs)).split(size):
                 optimiser.zero_grad()
                 loss(net(inputs[batch]), labels[batch]).backward()
                 optimiser.step()
@@ -93,9 +100,11 @@ def workload(name, unit, target, job, epochs):
     """`epochs` are ours, scikit-learn's and torch's."""
 
     def side(work, count):
-        return work(job, count, untrained(job).model.steps_per_epoch if unit == "update" else 1)
+        start = train(job, 0) if work is trained else untrained(job)
+        timing = work(start, count)
+        return timing._replace(count=timing.count / start.model.steps_per_epoch) if unit == "epoch" else timing
 
-    sides = [partial(side, *pair) for pair in zip((ours, scikit_learn, with_torch), epochs, strict=True)]
+    sides = [partial(side, *pair) for pair in zip((trained, scikit_learn, with_torch), epochs, strict=True)]
     return Workload(name, unit, target, sides[0], {"scikit-learn": sides[1], "torch": sides[2]})
 
 

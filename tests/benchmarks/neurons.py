@@ -1,4 +1,4 @@
-"""Threshold units and the support vector machine. scikit-learn's perceptron and SVC are compiled."""
+"""The perceptron and the support vector machine. scikit-learn's perceptron and SVC are compiled."""
 
 from functools import cache, partial
 
@@ -17,24 +17,19 @@ def untrained(model, data):
     return nnviz.train(model, data, epochs=0)
 
 
-def neuron():
-    seconds, run = timed(lambda: nnviz.train("mp-neuron", "xor", epochs=5000))
-    return Timing(seconds, run.step)
-
-
 def perceptron():
     before = 1 - nnviz.train("perceptron", "breast-cancer", epochs=0, **PERCEPTRON).metrics["train_accuracy"]
     seconds, run = timed(lambda: nnviz.train("perceptron", "breast-cancer", epochs=150, **PERCEPTRON))
     return Timing(seconds, run.step, before, 1 - run.metrics["train_accuracy"])
 
 
-def sklearn_perceptron(epochs=12_000):
-    rows = untrained("perceptron", "breast-cancer").data.train
+def sklearn_perceptron(start, epochs):
+    rows = start.data.train
     seconds, peer = timed(lambda: Perceptron(eta0=0.1, max_iter=epochs, tol=None).fit(rows.inputs, rows.labels))
-    return Timing(seconds, epochs * len(rows), 1 - rows.labels.mean(), 1 - peer.score(rows.inputs, rows.labels))
+    return Timing(seconds, epochs * len(rows), 0.5, 1 - peer.score(rows.inputs, rows.labels))
 
 
-def torch_perceptron(epochs=250):
+def torch_perceptron(epochs=100):
     rows = untrained("perceptron", "breast-cancer").data.train
     inputs = torch.nn.functional.pad(torch.tensor(rows.inputs), (0, 1), value=1)
     signed, weights = inputs * torch.tensor(2 * rows.targets - 1), torch.zeros_like(inputs[0])
@@ -56,25 +51,34 @@ def svm(data, fits):
     return Timing(seconds, fits, before, 1 - runs[0].metrics["train_accuracy"])
 
 
-def svc(data, fits):
-    start = untrained("svm", data)
+def svc(start, fits):
     rows, peer = start.data.train, SVC(C=start.settings["C"], gamma=start.settings["gamma"])
     seconds, _ = timed(lambda: [peer.fit(rows.inputs, rows.labels) for _ in range(fits)])
     return Timing(seconds, fits, 1 - start.metrics["train_accuracy"], 1 - peer.score(rows.inputs, rows.labels))
 
 
+def svc_on(data, fits):
+    return svc(untrained("svm", data), fits)
+
+
 WORKLOADS = [
-    Workload("M-P neurons, XOR", "sample", 2.0, neuron, {}),
     Workload(
         "perceptron, 30 inputs",
         "sample",
         2.0,
         perceptron,
-        {"scikit-learn": sklearn_perceptron, "torch": torch_perceptron},
+        {
+            "scikit-learn": lambda: sklearn_perceptron(untrained("perceptron", "breast-cancer"), 6000),
+            "torch": torch_perceptron,
+        },
     ),
     *(
         Workload(
-            f"SVM, Gaussian, {data}", "fit", 2.0, partial(svm, data, ours), {"scikit-learn": partial(svc, data, theirs)}
+            f"SVM, Gaussian, {data}",
+            "fit",
+            2.0,
+            partial(svm, data, ours),
+            {"scikit-learn": partial(svc_on, data, theirs)},
         )
         for data, ours, theirs in (("breast-cancer", 15, 80), ("digits", 2, 8))
     ),

@@ -26,14 +26,14 @@ def ours(inputs, training, epochs):
     return Timing(seconds, run.step, before, run.metrics["train_quantisation_error"])
 
 
-def minisom(inputs, training, epochs):
-    rows = untrained(inputs).data.train.inputs
-    som = MiniSom(SIDE, SIDE, inputs, sigma=RADIUS, sigma_decay_function="inverse_decay_to_one", random_seed=0)
-    som.get_weights()[...] = untrained(inputs).parameters["weights"].reshape(SIDE, SIDE, inputs)
-    before = som.quantization_error(rows)
-    steps = epochs if training == "batch" else epochs * len(rows)
-    seconds, _ = timed(lambda: (som.train_batch_offline if training == "batch" else som.train_random)(rows, steps))
-    return Timing(seconds, steps, before, som.quantization_error(rows))
+def minisom(start, epochs):
+    rows, settings = start.data.train.inputs, start.settings
+    shape, batch = (settings["rows"], settings["columns"], rows.shape[1]), settings["training"] == "batch"
+    som = MiniSom(*shape, sigma=settings["radius"], sigma_decay_function="inverse_decay_to_one", random_seed=0)
+    som.get_weights()[...] = start.parameters["weights"].reshape(shape)
+    before, steps = som.quantization_error(rows[:2000]), epochs * start.model.steps_per_epoch
+    seconds, _ = timed(lambda: (som.train_batch_offline if batch else som.train_random)(rows, steps))
+    return Timing(seconds, steps, before, som.quantization_error(rows[:2000]))
 
 
 def workload(inputs, training, target, our_epochs, their_epochs):
@@ -42,7 +42,7 @@ def workload(inputs, training, target, our_epochs, their_epochs):
         "epoch" if training == "batch" else "sample",
         target,
         partial(ours, inputs, training, our_epochs),
-        {"MiniSom": partial(minisom, inputs, training, their_epochs)},
+        {"MiniSom": lambda: minisom(train(inputs, training=training, epochs=0), their_epochs)},
     )
 
 

@@ -1,15 +1,18 @@
-"""Opening a large CSV file, against pandas.read_csv."""
+"""Opening a large CSV file, workbook and ARFF file, against pandas and liac-arff."""
 
 from functools import cache, partial
+from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import arff
 import numpy as np
+import pandas as pd
 
 from nnviz.data.reading import read_table
 from tests.benchmarks.workload import Timing, Workload, timed
 
-ROWS, COLUMNS = 100_000, 20
+COLUMNS = 20
 
 
 @cache
@@ -28,11 +31,28 @@ def contents(mixed, rows):
     return "".join(",".join(line) + "\n" for line in lines).encode()
 
 
-def opened(read, mixed, rows):
+@cache
+def as_workbook(mixed, rows):
+    book = BytesIO()
+    pd.read_csv(BytesIO(contents(mixed, rows))).to_excel(book, index=False)
+    return book.getvalue()
+
+
+@cache
+def as_arff(mixed, rows):
+    frame = pd.read_csv(BytesIO(contents(mixed, rows)))
+    kinds = [
+        (name, "REAL" if cells.dtype.kind in "if" else [*cells.dropna().unique()]) for name, cells in frame.items()
+    ]
+    cells = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
+    return arff.dumps({"relation": "mixed", "attributes": kinds, "data": cells}).encode()
+
+
+def opened(read, written, mixed, rows):
     with TemporaryDirectory() as folder:
-        small, large = Path(folder, "small.csv"), Path(folder, "large.csv")
-        small.write_bytes(contents(mixed, 100))
-        large.write_bytes(contents(mixed, rows))
+        small, large = Path(folder, "small"), Path(folder, "large")
+        small.write_bytes(written(mixed, 100))
+        large.write_bytes(written(mixed, rows))
         read(small)  # imports are start-up
         seconds, table = timed(lambda: read(large))
     return Timing(seconds, len(table))
@@ -42,18 +62,20 @@ def with_nnviz(path):
     return read_table(path, {})
 
 
-def with_pandas(path):
-    import pandas as pd
-
-    return pd.read_csv(path)
+def with_liac_arff(path):
+    return arff.loads(path.read_text("utf-8"))["data"]
 
 
-def workload(name, mixed, rows=ROWS):
-    peers = {"pandas": partial(opened, with_pandas, mixed, rows)}
-    return Workload(name, "rows", 1 / 3, partial(opened, with_nnviz, mixed, rows), peers)
+def workload(name, peer, read, written, mixed, rows):
+    ours, theirs = (partial(opened, each, written, mixed, rows) for each in (with_nnviz, read))
+    return Workload(f"{name}, {rows:,} × {COLUMNS}", "row", 1 / 3, ours, {peer: theirs})
 
 
 WORKLOADS = [
-    workload("CSV of numbers, 100,000 × 20", mixed=False),
-    workload("CSV with text and gaps, 100,000 × 20", mixed=True),
+    workload("CSV of numbers", "pandas", pd.read_csv, contents, False, 100_000),
+    workload("CSV with text and gaps", "pandas", pd.read_csv, contents, True, 100_000),
+    workload(
+        "workbook with text and gaps", "pandas", partial(pd.read_excel, engine="calamine"), as_workbook, True, 10_000
+    ),
+    workload("ARFF with text and gaps", "liac-arff", with_liac_arff, as_arff, True, 20_000),
 ]

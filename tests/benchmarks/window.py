@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from contextlib import contextmanager
 from time import perf_counter
 
 import numpy as np
@@ -10,12 +11,13 @@ from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 from PySide6.QtTest import QTest
 
 from nnviz.course.lessons import course
-from nnviz.engine.experiment import Experiment, model_names
+from nnviz.engine.experiment import Experiment
 from nnviz.engine.player import FLAT_OUT
 from nnviz.engine.run import Run, lasting
 from nnviz.ui.application import application
 from nnviz.ui.controller import Controller
 from nnviz.ui.launch import sharing_the_interpreter
+from tests.benchmarks.workload import heading, line
 
 BARE = """
 import os, pyqtgraph
@@ -43,9 +45,7 @@ RACES = {
     "MNIST 784-128-10": Experiment("mlp", {"name": "mnist"}),
     "SOM 50×50": Experiment("som", {"name": "colours"}, {"rows": 50, "columns": 50}),
 }
-# Those that settle within a second cannot be raced.
-_SETTLING = ("perceptron", "svm", "hopfield", "hopfield-tank", "cascade-correlation", "art")
-RACES |= {name: Experiment(name) for name in model_names() if name not in ("mlp", *_SETTLING)}
+RACES |= {name: Experiment(name) for name in ("cnn", "word2vec")}  # the costliest to draw
 
 
 def start_up(script):
@@ -93,7 +93,7 @@ class Bench:
 
         self.controller.painted.connect(check)
         patience = QTimer(timeout=lambda: loop.exit(1))
-        patience.start(5000)
+        patience.start(60_000)
         act()
         if loop.exec():
             raise TimeoutError("the window did not answer")
@@ -145,6 +145,14 @@ class Bench:
         self.until(self.controller.toggle, lambda frame: not frame.racing)
         return frames, np.percentile(delays, 95), rate / (alone.step / alone.seconds), rate / frame.per_epoch, stepping
 
+    def finish(self, experiment):
+        """The seconds from Play to the frame that shows the end, and the frames painted meanwhile."""
+        self.open(experiment)
+        self.window.transport.speed.setValue(FLAT_OUT)
+        idle(0.1)
+        count = len(self.painted)
+        return self.until(self.controller.toggle, lambda frame: frame.stopped) / 1000, len(self.painted) - count
+
     def rewind(self):
         run = Run(course()["backprop"].pages[0].experiment)
         self.open(run.experiment)
@@ -152,28 +160,35 @@ class Bench:
         return max(self.changed(lambda s=step: self.controller.seek(s)) for step in range(999_983, 0, -31_013))
 
 
-def report():
-    bare, ours = start_up(BARE), start_up(OURS)
-    print(f"start to first frame: {ours:.2f} s, {ours / bare:.2f}× a bare window (target 2.5×)")
+@contextmanager
+def opened():
     application()
     with sharing_the_interpreter():
         bench = Bench()
-        print(f"step animation: {bench.animation():.0f} frames a second (target 60)")
+        try:
+            yield bench
+        finally:
+            bench.window.close()
+
+
+def report():
+    bare, ours = start_up(BARE), start_up(OURS)
+    heading("What", "Measured", "Target")
+    line("start to first painted frame", f"{ours:.2f} s, {ours / bare:.1f}× a bare window", "2.5×")
+    with opened() as bench:
+        line("step animation", f"{bench.animation():.0f} frames a second", "60")
         others = [lesson for lesson in course().values() if lesson.name != "backprop"]
         times = {each.name: bench.changed(lambda each=each: bench.controller.course.open(each)) for each in others}
-        slowest = max(times, key=times.get)
-        print(
-            f"change of lesson: median {np.median([*times.values()]):.0f} ms, {slowest} "
-            f"{times[slowest]:.0f} ms (target 300)"
+        median, slowest = np.median([*times.values()]), max(times, key=times.get)
+        line("change of lesson", f"median {median:.0f} ms; `{slowest}` {times[slowest]:.0f} ms", "300 ms")
+        line("any moment of a million steps of the first lesson", f"at most {bench.rewind():.0f} ms", "100 ms")
+        heading(
+            "Flat out",
+            "Frames a second (30)",
+            "Key answered, ms (50)",
+            "Share of full speed (0.5)",
+            "Epochs a second",
+            "One phase, ms (50)",
         )
-        print(f"any moment of a million steps: at most {bench.rewind():.0f} ms (target 100)\n")
-        print(
-            "| Flat out | Frames a second (30) | Key answered, ms (50) | Share of full speed (0.5) "
-            "| Epochs a second | One phase, ms (50) |"
-        )
-        print("|---|---|---|---|---|---|")
         for name, experiment in RACES.items():
-            print(
-                "| {} | {:.1f} | {:.0f} | {:.2f} | {:.0f} | {:.0f} |".format(name, *bench.race(experiment)), flush=True
-            )
-        bench.window.close()
+            line(name, *map(format, bench.race(experiment), (".1f", ".0f", ".2f", ".0f", ".0f")))
