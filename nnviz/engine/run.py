@@ -22,7 +22,8 @@ from nnviz.engine.history import Curves, History, next_point
 from nnviz.engine.record import Record
 from nnviz.engine.stepper import HUGE, Event, Stepper
 
-_BLOCK_SECONDS = 0.006  # between checkpoints
+_BLOCK_SECONDS = 0.006  # between looks at the clock, and between checkpoints unless they are costly
+_TRAINING_PER_CHECKPOINT = 15  # at least this many times as long as the checkpoint took
 _RECORD_BYTES = 16_000_000
 
 
@@ -49,6 +50,7 @@ class Run:
         self.stepper = self.new_stepper()
         self.sample = self.data.thinned(self.model.curve_rows)
         self._pace = inf  # seconds a step
+        self._checkpoint_due = -inf
         self._measured: dict[str, float] | None = None
         self._on_all_rows: tuple[object, dict[str, float]] = None, {}
         self.edits = 0
@@ -159,10 +161,14 @@ class Run:
                 while not self.stopped and self.step < (limit := min(until, end, self._last_possible)):
                     left = time_left()
                     # The last block is one step, which leaves a checkpoint for showing that step's phases.
-                    steps = max(min(_BLOCK_SECONDS, left) // self._pace, 1)
-                    self._block(int(min(self.step + steps, limit)), rules)
+                    if left <= self._pace or perf_counter() >= self._checkpoint_due:
+                        self._keep()
+                    if not self.stopped:
+                        steps = max(min(_BLOCK_SECONDS, left) // self._pace, 1)
+                        self._block(int(min(self.step + steps, limit)), rules)
                     if left <= self._pace:
                         break
+                self._keep()
             if settle or self.stopped or self.step >= end:
                 self.settle()
         except BaseException:
@@ -196,12 +202,20 @@ class Run:
                 point = next_point(point, every)
             if watching and self.step % every == 0:
                 self.stopped = self._verdict()
-        checkpoint = self.stepper.checkpoint()
-        if sound and checkpoint.bounded:
+        self._pace = (perf_counter() - began) / max(self.step - start, 1)
+        if not sound:
+            self._stop_before_divergence()
+
+    def _keep(self) -> None:
+        """Takes a checkpoint here if there is none, and steps back if its numbers have overflowed."""
+        if self.checkpoints.before(self.step).step == self.step:
+            return
+        began = perf_counter()
+        if (checkpoint := self.stepper.checkpoint()).bounded:
             self.checkpoints.add(checkpoint)
+            self._checkpoint_due = began + (1 + _TRAINING_PER_CHECKPOINT) * (perf_counter() - began)
         else:
             self._stop_before_divergence()
-        self._pace = (perf_counter() - began) / max(checkpoint.step - start, 1)
 
     def _verdict(self) -> str | None:
         target = self.rules.get("target_error")
