@@ -18,6 +18,8 @@ SPEEDS = {"slow": 8, "medium": 75, "fast": FLAT_OUT}
 _BY_PHASE = 25  # below this speed, playing shows every phase
 _FRAME, _LEAST_SLICE = 1 / 31, 0.012  # seconds
 _TICK_EVERY = 0.12
+_SHOWING = 0.33 * _FRAME  # flat out, what a frame may cost on average
+_MOST_HELD = 2  # frames in a row that keep the last picture of the network
 
 
 class Player:
@@ -32,6 +34,10 @@ class Player:
         self._ticked = self._worked = self._refreshed = -inf
         self._panel_cost = self._measure_cost = 0.0
         self._measured, self._recent = -inf, dict[str, float]()
+        # Flat out, a network that is costly to draw sits out some frames, and only the counters and curves move.
+        self._last: Frame | None = None
+        self._held, self._overspent = 0, 0.0
+        self._holding, self._cost = False, {False: 0.0, True: 0.0}  # of a frame, by whether it holds the picture
 
     @property
     def busy(self) -> bool:
@@ -127,9 +133,9 @@ class Player:
         """Training gives way as soon as the player is `wanted` for something else."""
         now, cursor = perf_counter(), self.cursor
         elapsed, self._ticked = now - self._ticked, now
-        # Train for what the last frame left of a frame's time.
-        spent = now - self._worked if self._interval() == 0 or self._goal is not None else 0.4 * _FRAME
-        length = min(max(_FRAME - spent, _LEAST_SLICE), 0.75 * _FRAME)
+        # Train for what the next frame will leave of a frame's time.
+        spent = self._next_cost(now) if self._interval() == 0 or self._goal is not None else 0.4 * _FRAME
+        length = min(max(_FRAME - spent, _LEAST_SLICE), 0.8 * _FRAME)
         remaining = lasting(length)
 
         def time_left() -> float:
@@ -153,6 +159,18 @@ class Player:
             self.pause()
         self._worked = min(perf_counter(), now + length)  # measuring afterwards is part of the frame
 
+    def _next_cost(self, now: float) -> float:
+        """Decides whether the next frame holds the picture, and guesses its seconds from the last one like it."""
+        self._cost[self._held > 0] = spent = min(now - self._worked, _FRAME)
+        self._overspent = min(max(self._overspent + spent - _SHOWING, 0.0), _FRAME)
+        self._holding = self._overspent > _SHOWING / 2 and self._held < _MOST_HELD
+        return self._cost[self._holding]
+
+    def _held_over(self, last: Frame) -> Frame:
+        run, now = self.cursor.run, self._recent
+        place = replace(last, step=self.cursor.step, done=run.step, reached=run.reached)
+        return replace(place, panels={}, measured=now, metrics=now, curves=run.curves_to(now))
+
     def frame(self, full: bool = True, on_fault: OnFault = None) -> Frame:
         """One that need not be `full` leaves out, while racing, whatever training does not change."""
         now = perf_counter()
@@ -168,10 +186,16 @@ class Player:
             self._recent = self.cursor.run.measured
             if self.cursor.run.stopped:
                 racing = hurried = skip = False
+        holding, self._holding = self._holding and hurried and not braking, False
+        if holding and self._last and self._last.hurried:
+            self._held += 1
+            return self._held_over(self._last)
+        self._held = 0
         view = replace(self.view, panels=()) if skip else self.view
         self._gear = "braked" if braking else "racing" if racing else "slow"
         frame = frame_of(self.cursor, view, hurried, self._recent if stale else None, on_fault)
         if not skip:
             self._refreshed, self._panel_cost = now, frame.panel_seconds
             self._moving = any(figure.moving for figure in (frame.network, *frame.panels.values()))
-        return replace(frame, playing=self.busy, racing=racing or braking)
+        self._last = replace(frame, playing=self.busy, racing=racing or braking)
+        return self._last
