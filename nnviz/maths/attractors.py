@@ -11,7 +11,9 @@ MOST_SWEEPS = 100
 
 def hebb(patterns: Array) -> Array:
     """Σ ξ ξᵀ over the patterns, with no unit joined to itself."""
-    return patterns.swapaxes(-1, -2) @ patterns * (1 - np.eye(patterns.shape[-1]))
+    weights = np.einsum("...pi,...pj->...ij", patterns, patterns)  # `@` is slow on a single pattern
+    np.einsum("...ii->...i", weights)[...] = 0
+    return weights
 
 
 def fields(weights: Array, states: Array) -> Array:

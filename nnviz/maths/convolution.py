@@ -93,7 +93,8 @@ class Convolution(Maps):
         self._inside = np.s_[:, edge : edge + height, edge : edge + width]
         self._padded = np.zeros((maps, height + 2 * edge, width + 2 * edge, batch), dtype) if edge else inputs
         self._views = window.views(self._padded)
-        columns = np.ones((matrix.shape[1], np.prod(self._views.shape[3:])), dtype)
+        columns = np.zeros((matrix.shape[1], np.prod(self._views.shape[3:])), dtype)  # free until it is first used
+        columns[-1] = 1
         self.patches = columns[:-1].reshape(self._views.shape)
         self._matrix, self._connected = matrix, connected
         self.units = dense.Layer(number, matrix if connected is None else matrix.copy(), direction, activation, columns)

@@ -6,8 +6,8 @@ def inhibit(activity: list[float], strength: float) -> list[list[float]]:
 
     Each round, every unit loses `strength` times the sum of the others. Lists beat arrays at these sizes.
     """
-    rounds = [activity]
-    while activity.count(0.0) + activity.count(max(activity)) < len(activity):
+    rounds, leader = [activity], activity.index(max(activity))  # no round changes their order
+    while activity.count(0.0) + activity.count(activity[leader]) < len(activity):
         total = sum(activity)
         activity = [left if (left := own - strength * (total - own)) > 0 else 0.0 for own in activity]
         if activity == rounds[-1]:  # what is left of the losers is too faint to move the sum

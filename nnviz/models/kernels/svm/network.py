@@ -1,6 +1,6 @@
 """The support vector machine's state and answers: all but its learning rule."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import combinations
 
 import numpy as np
@@ -12,6 +12,7 @@ from nnviz.core.limits import Limit
 from nnviz.core.model import Model, State
 from nnviz.core.settings import Settings
 from nnviz.core.text import Phrase, tr
+from nnviz.maths.caching import RowsCache
 from nnviz.maths.kernel_functions import Gaussian, Kernel, Linear, Polynomial
 from nnviz.models.kernels.svm.machine import Machine, kernel_rows
 
@@ -69,8 +70,12 @@ class Machines(Model):
         self._slots = np.concatenate([machine.slots for machine in self.machines])
         self._owners = np.repeat(np.arange(len(self.machines)), [len(machine.rows) for machine in self.machines])
         self._pairs = np.array([machine.classes for machine in self.machines])
+        first_class, second_class = (self._pairs.T[:, :, None] == np.arange(len(data.classes))).astype(float)
+        self._unopposed, self._signs = first_class.sum(0), second_class - first_class  # machines × classes
+        self._rows = self._slots % len(inputs)
         self.bias, self.finished = np.zeros(len(self.machines)), 0
         self._cached: tuple[Machine, Callable[[int], tuple[Array, Array]]] | None = None
+        self._scoring = RowsCache[Array]()
         self._mark_limits()
 
     @property
@@ -114,12 +119,25 @@ class Machines(Model):
 
     def decisions(self, inputs: Array) -> Array:
         """f(x), rows × machines. A positive value speaks for the later of the machine's two classes."""
-        support, used = self.support, np.flatnonzero(self.weights)
-        weights = np.zeros((len(support), len(self.machines)))
-        weights[np.searchsorted(support, self._slots[used] % self.alpha.shape[1]), self._owners[used]] = self.weights[
-            used
-        ]
-        return self._weighted(inputs, support, weights) + self.bias
+        support = self.support
+        return self._weighted(inputs, support, self._weights_of(support)) + self.bias
+
+    def _weights_of(self, rows: Array) -> Array:
+        """α y, rows × machines. The rows are in order, and include every support vector."""
+        used, weights = np.flatnonzero(self.weights), np.zeros((len(rows), len(self.machines)))
+        weights[rows.searchsorted(self._rows[used]), self._owners[used]] = self.weights[used]
+        return weights
+
+    def _scored(self, rows: Rows) -> Iterator[tuple[Array, Array]]:
+        """Decisions and labels, a block at a time. Small sets are scored often, so their kernel values are kept."""
+        train = self.data.train.inputs
+        if len(rows) * len(train) <= _BLOCK:
+            values = self._scoring.get(rows, lambda: self.kernel(rows.inputs, train))
+            yield values @ self._weights_of(np.arange(len(train))) + self.bias, rows.labels
+            return
+        size = 10 * _BLOCK // len(self.machines)
+        for start in range(0, len(rows), size):
+            yield self.decisions(rows.inputs[start : start + size]), rows.labels[start : start + size]
 
     def decision(self, machine: Machine, inputs: Array) -> Array:
         used = np.flatnonzero(machine.weights)
@@ -133,9 +151,8 @@ class Machines(Model):
     def _outputs(self, decisions: Array) -> Array:
         if len(self.data.classes) == 2:
             return decisions
-        first, second = (self._pairs.T[:, :, None] == np.arange(len(self.data.classes))).astype(float)
         # A machine that is not yet trained has f = 0, and gives each class half a vote.
-        return (first.sum(0) + np.heaviside(decisions, 0.5) @ (second - first)) / len(self.alpha)
+        return (self._unopposed + np.heaviside(decisions, 0.5) @ self._signs) / len(self.alpha)
 
     def predict(self, inputs: Array) -> Array:
         """f(x) for two classes; for more, the share of its contests that each class wins."""
@@ -144,9 +161,8 @@ class Machines(Model):
         return np.concatenate([self._outputs(self.decisions(inputs[start : start + size])) for start in parts])
 
     def score(self, rows: Rows) -> dict[str, float]:
-        hinge, right, size = 0.0, 0, 10 * _BLOCK // len(self.machines)
-        for start in range(0, len(rows), size):
-            decisions, labels = self.decisions(rows.inputs[start : start + size]), rows.labels[start : start + size]
+        hinge, right = 0.0, 0
+        for decisions, labels in self._scored(rows):
             y = (labels[:, None] == self._pairs[:, 1]) * 1.0 - (labels[:, None] == self._pairs[:, 0])
             hinge += np.maximum(np.abs(y) - y * decisions, 0).sum() / len(self.alpha)
             right += int(np.count_nonzero(self.data.classify(self._outputs(decisions), self.midpoint) == labels))
