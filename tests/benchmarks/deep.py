@@ -1,6 +1,5 @@
 """Updates of a convolutional network, and of a deep belief network in each of its stages."""
 
-
 import numpy as np
 
 import nnviz

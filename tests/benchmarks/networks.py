@@ -11,7 +11,7 @@ from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run, endless, lasting
 from tests.benchmarks import window
 from tests.benchmarks.cases import CASES
-from tests.benchmarks.workload import best, heading, line, spelt, trained
+from tests.benchmarks.workload import best, heading, line, spelt, timed, trained
 
 SECONDS, PEER_SECONDS, ROUNDS = 0.7, 0.3, 2
 RACE = 0.2  # seconds; a shorter run is over within a few frames
@@ -38,19 +38,18 @@ def peer_side(case, start):
 
 
 def in_python(case, experiment):
-    """The steps, and the seconds for each: ours and the peer's."""
-    counts = []
+    """The steps, our seconds and the peer's for each, and the seconds to score all the rows at the end."""
+    runs = []
 
     def ours():
-        timing = trained(Run(experiment), None, case.peer.error if case.peer else None)
-        counts.append(timing.count)
-        return timing
+        runs[:] = [Run(experiment)]
+        return trained(runs[0], None, case.peer.error if case.peer else None)
 
-    if not case.peer:
-        seconds = best({case.model: ours}, ROUNDS)[case.model]
-        return counts[0], seconds, None
-    seconds, theirs = best({case.model: ours, case.peer.name: peer_side(case, Run(experiment))}, ROUNDS).values()
-    return counts[0], seconds, theirs / counts[0] if case.peer.whole else theirs
+    peers = {case.peer.name: peer_side(case, Run(experiment))} if case.peer else {}
+    times, (run,) = best({case.model: ours, **peers}, ROUNDS), runs
+    theirs = case.peer and times[case.peer.name] / (run.step if case.peer.whole else 1)
+    scoring, _ = timed(lambda: run.model.measure(run.data))
+    return run.step, times[case.model], theirs, scoring
 
 
 def at_command_line(experiment):
@@ -64,6 +63,7 @@ def at_command_line(experiment):
 
 
 def report(*models):
+    window.compiled()
     heading(
         "Network",
         "Input",
@@ -77,7 +77,7 @@ def report(*models):
     with TemporaryDirectory() as folder, window.opened() as bench:
         for case in (case for case in CASES if not models or case.model in models):
             experiment, settles = measured_out(case, folder)
-            steps, ours, theirs = in_python(case, experiment)
+            steps, ours, theirs, scoring = in_python(case, experiment)
             training, whole = at_command_line(experiment)
             seconds, frames = bench.finish(experiment)
             sizes = ", ".join(f"{key} {value}" for key, value in case.sizes.items() if "epochs" not in key)
@@ -88,7 +88,7 @@ def report(*models):
                 spelt(ours),
                 spelt(training / steps),
                 f"{whole:.2f} s",
-                f"{ours * steps / seconds:.2f}, {frames / seconds:.0f}"
+                f"{(ours * steps + scoring) / seconds:.2f}, {frames:.0f}"
                 if ours * steps > RACE
                 else f"ends in {spelt(seconds)}",
                 f"{theirs / ours:.3g}× {case.peer.name}" if case.peer else "",

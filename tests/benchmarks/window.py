@@ -1,5 +1,6 @@
 """The real window's speed. It needs a display: run it under Xvfb at 1366×768 or more."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import numpy as np
 from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 from PySide6.QtTest import QTest
 
+import nnviz
 from nnviz.course.lessons import course
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.player import FLAT_OUT
@@ -46,6 +48,11 @@ RACES = {
     "SOM 50×50": Experiment("som", {"name": "colours"}, {"rows": 50, "columns": 50}),
 }
 RACES |= {name: Experiment(name) for name in ("cnn", "word2vec")}  # the costliest to draw
+
+
+def compiled():
+    """As installing does, so that no start-up is timed with the compiler in it."""
+    compileall.compile_dir(nnviz.__path__[0], quiet=1)
 
 
 def start_up(script):
@@ -146,12 +153,14 @@ class Bench:
         return frames, np.percentile(delays, 95), rate / (alone.step / alone.seconds), rate / frame.per_epoch, stepping
 
     def finish(self, experiment):
-        """The seconds from Play to the frame that shows the end, and the frames painted meanwhile."""
+        """The seconds from Play to the frame that shows the end, and the frames a second before that one."""
         self.open(experiment)
         self.window.transport.speed.setValue(FLAT_OUT)
         idle(0.1)
-        count = len(self.painted)
-        return self.until(self.controller.toggle, lambda frame: frame.stopped) / 1000, len(self.painted) - count
+        count, began = len(self.painted), perf_counter()
+        seconds = self.until(self.controller.toggle, lambda frame: frame.stopped) / 1000
+        racing = self.painted[count:-1]
+        return seconds, len(racing) / (racing[-1] - began) if racing else 0
 
     def rewind(self):
         run = Run(course()["backprop"].pages[0].experiment)
@@ -172,6 +181,7 @@ def opened():
 
 
 def report():
+    compiled()
     bare, ours = start_up(BARE), start_up(OURS)
     heading("What", "Measured", "Target")
     line("start to first painted frame", f"{ours:.2f} s, {ours / bare:.1f}× a bare window", "2.5×")
