@@ -26,7 +26,7 @@ def both(model, small, large, peer=None, **shared):
     return [Case(model, source, shared | sizes, peer, sizes) for source, sizes in (small, large)]
 
 
-FEW, FEW_PAIRS = clusters(173, 5, 3), clusters(173, 5, 2)
+FEW, FEW_PAIRS = clusters(173, 5, 3), clusters(173, 5, 2, clouds=1)
 MANY, MANY_PAIRS, THOUSANDS = clusters(20_011, 47, 6), clusters(20_011, 47, 2), clusters(6007, 13, 3)
 FEW_BITS, MANY_BITS = bits(211, 23, 4), bits(5003, 310, 9)
 SCIKIT_LEARN, QUANTISATION = "scikit-learn", "train_quantisation_error"
@@ -90,7 +90,7 @@ CASES = [
         training="online",
     ),
     *both("art", (FEW_BITS, {}), (MANY_BITS, {})),
-    *both("hebb", (FEW, {}), (MANY, {})),
+    *both("hebb", (FEW, {}), (MANY, {}), response="threshold", decay=0.05),  # or it would diverge
     *both("oja", (FEW, {"components": 2}), (MANY, {"components": 9})),
     *both("hopfield", (bits(4, 57), {}), (bits(41, 930), {"patterns": 41})),
     *both("hopfield-tank", (cities(7), {}), (cities(27), {})),
@@ -126,5 +126,6 @@ CASES = [
         Peer("gensim", sequences.gensim_skip_gram),
         min_count=1,
         subsample=0,
+        precision="single",
     ),
 ]

@@ -28,12 +28,12 @@ def _csv(path, inputs, target=None, form="%.5f"):
     np.savetxt(path, inputs, forms, ",", header=",".join(names), comments="")
 
 
-def clusters(rows, columns, classes):
-    """Two clouds to a class. They overlap, so that no rule runs out of mistakes."""
+def clusters(rows, columns, classes, clouds=2):
+    """So many clouds to a class. They overlap, so that no rule runs out of mistakes."""
 
     def write(path, rng):
-        cloud = rng.integers(2 * classes, size=rows)
-        centres = rng.normal(size=(2 * classes, columns)) * 2.5 / columns**0.5
+        cloud = rng.integers(clouds * classes, size=rows)
+        centres = rng.normal(size=(clouds * classes, columns)) * 2.5 / columns**0.5
         _csv(path, centres[cloud] + rng.normal(size=(rows, columns)), cloud % classes)
 
     return Input(f"{rows:,}×{columns}, {classes} classes", "clusters.csv", write)
