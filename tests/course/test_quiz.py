@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from nnviz.core import numbers
 from nnviz.core.expression import Var
-from nnviz.core.figures import Network, Stack
+from nnviz.core.figures import Network, Pick, Stack
 from nnviz.core.formula import Formula, Slip
 from nnviz.core.markup import Symbol, plain
 from nnviz.core.presenter import View
@@ -102,3 +102,24 @@ def test_a_first_phase_that_computes_is_asked_about():
     quiz = Quiz()
     quiz.pose(frame_of(Cursor(run, 0), View(quiz=True)))
     assert plain(quiz.question.name).startswith("h")
+
+
+@pytest.mark.parametrize("model", ["som", "lvq", "competitive", "art"])
+def test_no_question_names_the_winner_before_it_is_asked_for(model):
+    run, winners = Run(Experiment(model)), set()
+    for step in range(1, 9):
+        run.advance(step, rules=False)
+        cursor = Cursor(run, 0)
+        cursor.go_to_phase(1)
+        quiz = Quiz()
+        quiz.pose(frame_of(cursor, View(quiz=True)))
+        assert quiz.question.formula.result.symbol.sub == "1"
+        winners.add(cursor.presenter(View(), None).winner)
+    assert winners - {0, None}
+
+
+def test_a_picked_unit_is_still_the_one_asked_about():
+    cursor = Cursor(Run(Experiment("som")), 0)
+    assert cursor.presenter(View(quiz=True, picks=(Pick("unit", (7,)),)), 1).unit() == 7
+    plain_view = cursor.presenter(View(), 1)
+    assert plain_view.unit() == plain_view.winner != 0

@@ -25,6 +25,7 @@ L = TypeVar("L", bound=Layer)
 class LayerPresenter(Presenter[L]):
     # For each phase after the sample: its title, and the part that it computes.
     outline: ClassVar[dict[type[Phase], tuple[Phrase, str]]]
+    deciding: ClassVar[tuple[type[Phase], ...]] = ()  # the phases that score the units and name a winner
 
     @property
     @abstractmethod
@@ -44,6 +45,11 @@ class LayerPresenter(Presenter[L]):
     def terms(self) -> Terms:
         return Terms(self.model, self.x, self.before["weights"], self.view.notation == "zhou")
 
+    @property
+    def secret(self) -> bool:
+        """Whether a quiz is about to ask who wins, so that no question may single the winner out."""
+        return self.view.quiz and isinstance(self.phase, self.deciding)
+
     def _about(self, phase: Phase) -> tuple[Phrase, str]:
         return (Phrase("Sample"), "input") if isinstance(phase, Sample) else self.outline[type(phase)]
 
@@ -61,7 +67,7 @@ class LayerPresenter(Presenter[L]):
         """The picked unit, or else the winner."""
         units, width = self.model.weights.shape
         if not (pick := self.latest("unit", "weights")):
-            return self.winner or 0
+            return 0 if self.secret else self.winner or 0
         return self.picked("unit", units)[0] if pick.part == "unit" else self.picked("weights", width, units)[1]
 
     def feature(self) -> int:

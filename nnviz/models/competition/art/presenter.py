@@ -26,6 +26,7 @@ class ARTPresenter(LayerPresenter[ART]):
         Found: (Phrase("New category"), "weights"),
         Refuse: (Phrase("Turn away"), ""),
     }
+    deciding = (Choose,)
 
     @cached_property
     def working(self) -> Working:
@@ -49,7 +50,7 @@ class ARTPresenter(LayerPresenter[ART]):
 
     def unit(self) -> int:
         """A test is about the units that it tries, whichever is picked."""
-        pick, winner = self.latest("unit", "weights"), self.winner or 0
+        pick, winner = self.latest("unit", "weights"), 0 if self.secret else self.winner or 0
         unit = pick.at[-1] if pick and pick.at[-1] < len(self.before["weights"]) else winner
         if isinstance(self.phase, Reset):
             return unit if unit in self.phase.units else winner

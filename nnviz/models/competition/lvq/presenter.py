@@ -29,6 +29,7 @@ class LVQPresenter(LayerPresenter[LVQ]):
         Attract: (Phrase("Attract"), "weights"),
         Repel: (Phrase("Repel"), "weights"),
     }
+    deciding = (Compete,)
 
     @property
     def winner(self) -> int | None:

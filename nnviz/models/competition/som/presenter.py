@@ -33,6 +33,7 @@ class SOMPresenter(LayerPresenter[SOM]):
         Adapt: (Phrase("Adapt"), "weights"),
         Average: (Phrase("Adapt"), "weights"),
     }
+    deciding = (Compete,)
 
     @cached_property
     def working(self) -> Working:
