@@ -11,7 +11,7 @@ from nnviz.core.presenter import Presenter
 from nnviz.core.text import tr
 from nnviz.models.energy.boltzmann.machine import energies, every_state, numbered
 from nnviz.models.energy.boltzmann.rule import Anneal, Boltzmann, Count
-from nnviz.models.energy.boltzmann.working import indexed, parameter
+from nnviz.models.energy.boltzmann.working import indexed, learnt, parameter
 
 _MOST_BARS, _MOST_PATTERNS = 32, 16
 
@@ -97,7 +97,7 @@ def annealing(look: Look) -> Figure:
 
 
 def weights(look: Look, pair: tuple[int, int]) -> Figure:
-    values = look.model.matrix()
+    values = learnt(look.model, look.model.matrix())
     cells, note = (
         Quantity(partial(parameter, look.view.notation == "zhou"), values, part="weights"),
         tr("The biases are on the diagonal."),

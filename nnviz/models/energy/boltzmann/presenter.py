@@ -16,7 +16,7 @@ from nnviz.core.text import tr
 from nnviz.models.energy.boltzmann import panels
 from nnviz.models.energy.boltzmann.rule import Anneal, Boltzmann, Clamp, Count, Flip, Turn, Update
 from nnviz.models.energy.boltzmann.settings import MOST_HIDDEN
-from nnviz.models.energy.boltzmann.working import Working, indexed, parameter
+from nnviz.models.energy.boltzmann.working import Working, indexed, learnt, parameter
 
 
 class BoltzmannPresenter(Presenter[Boltzmann]):
@@ -149,7 +149,7 @@ class BoltzmannPresenter(Presenter[Boltzmann]):
         model, phase, (i, j) = self.model, self.phase, self._pair
         of_pair, visible = isinstance(phase, Count | Update), model.visible
         symbol = partial(parameter, self.working.zhou)
-        bias = Quantity(lambda unit: symbol(unit, unit), model.bias.copy(), part="bias", parameter="bias")
+        bias = Quantity(lambda unit: symbol(unit, unit), learnt(model, model.bias), part="bias", parameter="bias")
         group = Group(
             "units",
             tr("Visible · {visible}, hidden · {hidden}", visible=visible, hidden=model.size - visible),
@@ -168,14 +168,14 @@ class BoltzmannPresenter(Presenter[Boltzmann]):
         links = Links(
             "units",
             "units",
-            Quantity(symbol, model.matrix() * model.present, part="weights", parameter="weights"),
+            Quantity(symbol, learnt(model, model.matrix()) * model.present, part="weights", parameter="weights"),
             present=np.triu(model.present),
             symmetric=True,
             focus=(i, j) if of_pair and model.present[i, j] else None,
             frozen=model.present & ~model.learns,
         )
         if isinstance(phase, Update):
-            links = replace(links, flow="update", signal=phase.change * model.present)
+            links = replace(links, flow="update", signal=learnt(model, phase.change) * model.present)
         order = tr("Clockwise from the top: the visible units, then the hidden.")
         if group.marked:
             order = tr("The visible units are clamped, and have thick rims.")

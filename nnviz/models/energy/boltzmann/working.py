@@ -10,6 +10,7 @@ from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol
 from nnviz.core.presenter import Explanation
 from nnviz.core.text import tr
+from nnviz.maths.ties import settled
 from nnviz.models.energy.boltzmann.machine import Copies
 from nnviz.models.energy.boltzmann.rule import Boltzmann, Count, Update
 
@@ -20,6 +21,11 @@ def indexed(base: str, *units: int | str, sup: str = "") -> Symbol:
 
 def parameter(zhou: bool, i: int, j: int, prefix: str = "") -> Symbol:
     return indexed(prefix + ("θ" if zhou else "b"), i) if i == j else indexed(prefix + "w", i, j)
+
+
+def learnt(model: Boltzmann, values: Array | float) -> Array:
+    """Parameters or their changes, as shown. They are made of η times gaps between probabilities, so 0 leaves dust."""
+    return settled(np.asarray(values), model.settings["learning_rate"])
 
 
 @dataclass
@@ -89,16 +95,17 @@ class Working:
 
     def update(self, counts: list[Count], update: Update, i: int, j: int, old: float) -> Explanation:
         model = self.model
-        change = Var(self.parameter(i, j, "Δ"), update.change[i, j])
+        change = Var(self.parameter(i, j, "Δ"), learnt(model, update.change[i, j]))
         if not model.learns[i, j]:
             return Explanation((Formula(change, lift(0)),), tr("This link is frozen or absent, so it does not learn."))
         gap = self._correlation(counts[0], i, j) - self._correlation(counts[1], i, j)
         if model.settings["gap_noise"]:
             gap += Var(Symbol("ε"), update.noise[i, j])
         rate, name = Var(Symbol("η"), model.settings["learning_rate"]), self.parameter(i, j)
+        new = Var(name, learnt(model, model.matrix()[i, j]), "weight")
         formulas = (
             Formula(change, rate * (call("sgn", gap) if model.settings["update"] == "sign" else gap)),
-            Formula(Var(name, model.matrix()[i, j], "weight"), Var(name, old, "weight") + change, "←"),
+            Formula(new, Var(name, learnt(model, old), "weight") + change, "←"),
         )
         if i == j:
             return Explanation(

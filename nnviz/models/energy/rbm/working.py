@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from nnviz.core.arrays import Array
 from nnviz.core.expression import Expr, Sum, Var, holds, lift
 from nnviz.core.formula import Formula
@@ -140,8 +142,8 @@ class Working:
             return tr("The same weights carry the hidden states back down: visible {outcome}.", outcome=outcome)
         return tr("The reconstruction drives the hidden units just as the data did: {outcome}.", outcome=outcome)
 
-    def _contrast(self, name: str, index: tuple[int, ...], member: int | slice) -> Expr:
-        """What the data did, less what the reconstruction did."""
+    def _contrast(self, name: str, index: tuple[int, ...], member: int | slice) -> tuple[Expr, Expr]:
+        """What the data did, and what the reconstruction did."""
         names, batch = self.names, self.batch
 
         def term(time: int, visible: Array, hidden: Units) -> Expr:
@@ -153,7 +155,7 @@ class Working:
 
             return v() * p() if name == "weights" else v() if name == "visible_bias" else p()
 
-        return term(0, batch.data, batch.hidden) - term(self.trainer.k, batch.reconstruction.state, batch.hidden_again)
+        return term(0, batch.data, batch.hidden), term(self.trainer.k, batch.reconstruction.state, batch.hidden_again)
 
     def update(self, name: str, index: tuple[int, ...]) -> Explanation:
         trainer, count = self.trainer, len(self.batch.rows)
@@ -163,16 +165,21 @@ class Working:
                 return self.names.weight(index[0], index[1], prefix, sample)
             return self.names.bias("visible" if name == "visible_bias" else "hidden", index[0], prefix, sample)
 
-        change = Var(symbol("Δ"), trainer.change[name][index])
+        rate: Expr = Var(Symbol("η"), trainer.learning_rate)
+        if trainer.averaged and count > 1:
+            rate /= Var(Symbol("m"), count)
+        data, rebuilt = self._contrast(name, index, slice(None))
+        moved = trainer.change[name][index]
+        # Where the two sums cancel, what is left in their last bit is no change.
+        dust = np.finfo(moved.dtype).eps * np.abs((rate * (data + rebuilt)).evaluate()).sum()
+        change = Var(symbol("Δ"), moved if abs(moved) > dust else 0)
         old = Var(symbol(), self.before[name][index], "weight")
         new = Formula(Var(symbol(), trainer.machine.parameters[name][index], "weight"), old + change, "←")
         if name in trainer.frozen and trainer.frozen[name][index]:
             return Explanation((Formula(change, lift(0)), new), tr("This parameter is frozen, so it keeps its value."))
 
-        rate: Expr = Var(Symbol("η"), trainer.learning_rate)
-        if trainer.averaged and count > 1:
-            rate /= Var(Symbol("m"), count)
-        part = rate * self._contrast(name, index, self.member)
+        own_data, own_rebuilt = self._contrast(name, index, self.member)
+        part = rate * (own_data - own_rebuilt)
         if name == "weights":
             sentence = tr(
                 "A weight grows if its two units are on together more for the data than for the reconstruction."
@@ -183,7 +190,7 @@ class Working:
             )
         if count == 1:
             return Explanation((Formula(change, part), new), sentence)
-        parts = (rate * self._contrast(name, index, slice(None))).evaluate()
+        parts = (rate * (data - rebuilt)).evaluate()
         own = Formula(Var(symbol("Δ", f"[{self.member + 1}]"), parts[self.member]), part)
         total = Formula(change, Sum("n", Var(symbol("Δ", "[n]"), parts), keep=self.member))
         sentence = tr(
