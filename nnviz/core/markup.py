@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 # Colour says what kind of number it is, in formulas and on the canvas alike.
 Tint = Literal["", "error", "positive", "negative"]
+Index = int | str  # a place counted from 0, or the letter of a sum over all places
 
 
 class Node(NamedTuple):
@@ -56,6 +57,20 @@ class Symbol:
 
     def __str__(self) -> str:
         return plain(self.node)
+
+
+def mark(index: Index) -> Index:
+    """As it is written: places count from 1."""
+    return index if isinstance(index, str) else index + 1
+
+
+def at(index: Index) -> int | slice:
+    """As it picks from an array: a letter takes every place."""
+    return slice(None) if isinstance(index, str) else index
+
+
+def indexed(base: str, *indices: Index, sup: str = "") -> Symbol:
+    return Symbol(base, *map(mark, indices), sup=sup)
 
 
 class Name(Symbol):

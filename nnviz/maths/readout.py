@@ -10,12 +10,10 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.expression import Expr, Sum, Var, call, lift
 from nnviz.core.formula import Formula
-from nnviz.core.markup import Symbol
+from nnviz.core.markup import Index, Symbol, at, mark
 from nnviz.maths.activations import Activation
 from nnviz.maths.dense import Layer
 from nnviz.maths.losses import Loss, Squared
-
-Index = int | str  # a unit counted from 0, or a letter that is summed over
 
 
 def solve(matrix: Array, signals: Array, targets: Array, ridge: Array, free: Array) -> None:
@@ -27,14 +25,6 @@ def solve(matrix: Array, signals: Array, targets: Array, ridge: Array, free: Arr
         wanted = np.vstack([left.T, np.zeros((pattern.sum(), len(units)))])
         # Directions weaker than this would get weights so large that their sum loses its digits.
         matrix[np.ix_(units, pattern)] = np.linalg.lstsq(design, wanted, rcond=1e-10)[0].T
-
-
-def mark(index: Index) -> Index:
-    return index if isinstance(index, str) else index + 1
-
-
-def at(index: Index) -> int | slice:
-    return slice(None) if isinstance(index, str) else index
 
 
 class Feed(NamedTuple):

@@ -10,12 +10,13 @@ from typing import Any, ClassVar, TypeVar
 from nnviz.core.arrays import Array
 from nnviz.core.edits import Retune
 from nnviz.core.figures import Button, Group, Links, Pick, Quantity
+from nnviz.core.markup import indexed
 from nnviz.core.model import Phase
 from nnviz.core.presenter import Concern, Explanation, Presenter, listed
 from nnviz.core.settings import Number
 from nnviz.core.text import Phrase, tr
 from nnviz.models.competition.layer import Layer, Sample
-from nnviz.models.competition.terms import Terms, indexed, weight_symbol
+from nnviz.models.competition.terms import Terms, weight_symbol
 from nnviz.models.pictures import prototypes
 from nnviz.models.pictures.samples import explain_sample, input_scale
 

@@ -8,19 +8,9 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.expression import Best, Expr, Sum, Var, call
 from nnviz.core.formula import Formula
-from nnviz.core.markup import Symbol
+from nnviz.core.markup import Index, Symbol, at, indexed
 from nnviz.maths.distances import Offsets
 from nnviz.models.competition.layer import Layer
-
-Index = int | str  # a place from 0, or the letter of a sum over all places
-
-
-def at(index: Index) -> int | slice:
-    return slice(None) if isinstance(index, str) else index
-
-
-def indexed(letter: str, *indices: Index, sup: str = "") -> Symbol:
-    return Symbol(letter, *(index if isinstance(index, str) else index + 1 for index in indices), sup=sup)
 
 
 def entry(letter: str, values: Array, index: Index, sup: str = "") -> Var:

@@ -8,13 +8,14 @@ from typing import ClassVar
 import numpy as np
 
 from nnviz.core.figures import Figure, Group, Links, Network, Pick, Quantity, Scale
+from nnviz.core.markup import indexed
 from nnviz.core.presenter import Explanation, Panel, listed
 from nnviz.core.text import Phrase, tr
 from nnviz.models.competition.art.panels import CategoryPanels
 from nnviz.models.competition.art.rule import ART, Choose, Found, Learn, Refuse, Reset, Resonate
 from nnviz.models.competition.art.working import Working
 from nnviz.models.competition.layer_presenter import LayerPresenter
-from nnviz.models.competition.terms import indexed, weight_symbol
+from nnviz.models.competition.terms import weight_symbol
 
 
 class ARTPresenter(LayerPresenter[ART]):

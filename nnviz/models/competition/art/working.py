@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from nnviz.core.arrays import Array
 from nnviz.core.expression import Best, Expr, Sum, Var, call, holds
 from nnviz.core.formula import Formula
-from nnviz.core.markup import Symbol
+from nnviz.core.markup import Index, Symbol, indexed
 from nnviz.models.competition.art.rule import ART, Choose
-from nnviz.models.competition.terms import Index, Terms, entry, indexed, weight_symbol
+from nnviz.models.competition.terms import Terms, entry, weight_symbol
 
 
 @dataclass

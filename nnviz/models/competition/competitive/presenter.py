@@ -10,7 +10,7 @@ import numpy as np
 from nnviz.core.expression import Best, Sum, Var, call
 from nnviz.core.figures import Figure, Links, Network, Pick, Quantity, Scale
 from nnviz.core.formula import Formula
-from nnviz.core.markup import Symbol
+from nnviz.core.markup import Symbol, indexed
 from nnviz.core.model import Phase
 from nnviz.core.presenter import Concern, Explanation, Panel, listed
 from nnviz.core.text import Phrase, tr
@@ -18,7 +18,7 @@ from nnviz.models.competition.competitive.panels import ClusterPanels
 from nnviz.models.competition.competitive.rule import Adapt, Compete, Competitive, Conscience, Inhibit, Measure
 from nnviz.models.competition.competitive.settings import UNITS
 from nnviz.models.competition.layer_presenter import LayerPresenter
-from nnviz.models.competition.terms import entry, indexed
+from nnviz.models.competition.terms import entry
 from nnviz.models.pictures.prototypes import as_colours
 
 

@@ -7,13 +7,13 @@ from typing import ClassVar
 import numpy as np
 
 from nnviz.core.figures import Figure, Group, Links, Mark, Network, Points, Quantity, Scale
-from nnviz.core.markup import Symbol
+from nnviz.core.markup import Symbol, indexed
 from nnviz.core.presenter import Explanation, Panel
 from nnviz.core.text import Phrase, tr
 from nnviz.models.competition.layer_presenter import LayerPresenter
 from nnviz.models.competition.lvq.rule import LVQ, Attract, Compare, Compete, Repel
 from nnviz.models.competition.lvq.settings import PER_CLASS
-from nnviz.models.competition.terms import entry, indexed
+from nnviz.models.competition.terms import entry
 from nnviz.models.pictures import prototypes
 from nnviz.models.pictures.plane import Plane
 from nnviz.models.pictures.samples import class_names

@@ -11,6 +11,7 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.edits import Retune
 from nnviz.core.figures import Button, Figure, Group, Links, Network, Pick, Quantity, Scale
+from nnviz.core.markup import indexed
 from nnviz.core.model import Phase
 from nnviz.core.presenter import Concern, Explanation, Panel, listed
 from nnviz.core.text import Phrase, tr
@@ -20,7 +21,6 @@ from nnviz.models.competition.som.panels import MapPanels
 from nnviz.models.competition.som.rule import SOM, Adapt, Average, Compete, Cooperate
 from nnviz.models.competition.som.settings import LONGEST_SIDE
 from nnviz.models.competition.som.working import Working
-from nnviz.models.competition.terms import indexed
 from nnviz.models.pictures.prototypes import as_colours
 
 _MOST_CHANGES = 100_000

@@ -7,10 +7,10 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.expression import Expr, Sum, Var, call, holds, lift
 from nnviz.core.formula import Formula
-from nnviz.core.markup import Symbol
+from nnviz.core.markup import Symbol, indexed
 from nnviz.models.competition.som.network import Moment
 from nnviz.models.competition.som.rule import SOM, Average
-from nnviz.models.competition.terms import Terms, entry, indexed
+from nnviz.models.competition.terms import Terms, entry
 
 
 @dataclass

@@ -7,11 +7,12 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.edits import Act
 from nnviz.core.figures import Axis, Bars, Button, Figure, Mark, Matrix, Path, Plot, Points, Quantity, Scale, Tiles
+from nnviz.core.markup import indexed
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import tr
 from nnviz.models.energy.boltzmann.machine import energies, every_state, numbered
 from nnviz.models.energy.boltzmann.rule import Anneal, Boltzmann, Count
-from nnviz.models.energy.boltzmann.working import indexed, learnt, parameter
+from nnviz.models.energy.boltzmann.working import learnt, parameter
 
 _MOST_BARS, _MOST_PATTERNS = 32, 16
 

@@ -10,13 +10,14 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.edits import Retune
 from nnviz.core.figures import Button, Figure, Group, Links, Network, Pick, Quantity, Scale
+from nnviz.core.markup import indexed
 from nnviz.core.model import Phase
 from nnviz.core.presenter import Concern, Explanation, Panel, Presenter, listed
 from nnviz.core.text import tr
 from nnviz.models.energy.boltzmann import panels
 from nnviz.models.energy.boltzmann.rule import Anneal, Boltzmann, Clamp, Count, Flip, Turn, Update
 from nnviz.models.energy.boltzmann.settings import MOST_HIDDEN
-from nnviz.models.energy.boltzmann.working import Working, indexed, learnt, parameter
+from nnviz.models.energy.boltzmann.working import Working, learnt, parameter
 
 
 class BoltzmannPresenter(Presenter[Boltzmann]):

@@ -7,16 +7,12 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.expression import Expr, Sum, Var, call, holds, lift
 from nnviz.core.formula import Formula
-from nnviz.core.markup import Symbol
+from nnviz.core.markup import Symbol, indexed
 from nnviz.core.presenter import Explanation
 from nnviz.core.text import tr
 from nnviz.maths.ties import settled
 from nnviz.models.energy.boltzmann.machine import Copies
 from nnviz.models.energy.boltzmann.rule import Boltzmann, Count, Update
-
-
-def indexed(base: str, *units: int | str, sup: str = "") -> Symbol:
-    return Symbol(base, *(unit if isinstance(unit, str) else unit + 1 for unit in units), sup=sup)
 
 
 def parameter(zhou: bool, i: int, j: int, prefix: str = "") -> Symbol:

@@ -9,16 +9,12 @@ import numpy as np
 from nnviz.core.expression import Sum, Var, call
 from nnviz.core.figures import Figure, Pick, Quantity, Scale, Stack
 from nnviz.core.formula import Formula
-from nnviz.core.markup import Symbol
+from nnviz.core.markup import Symbol, indexed
 from nnviz.core.model import Phase
 from nnviz.core.presenter import Explanation, Panel, Presenter, listed
 from nnviz.core.text import tr
 from nnviz.models.energy.hopfield_tank import panels
 from nnviz.models.energy.hopfield_tank.rule import HopfieldTank, Move, Outputs, Slope, Sums
-
-
-def _at(base: str, *places: int | str) -> Symbol:
-    return Symbol(base, *(place if isinstance(place, str) else place + 1 for place in places))
 
 
 class HopfieldTankPresenter(Presenter[HopfieldTank]):
@@ -51,20 +47,20 @@ class HopfieldTankPresenter(Presenter[HopfieldTank]):
         model, (x, i), outputs = self.model, self._unit, self.phases[0]
         assert isinstance(outputs, Outputs)
         v, who = outputs.values, {"city": panels.names(model)[x], "position": i + 1}
-        u, own = Var(_at("u", x, i), self.before["potentials"][x, i]), Var(_at("V", x, i), v[x, i])
+        u, own = Var(indexed("u", x, i), self.before["potentials"][x, i]), Var(indexed("V", x, i), v[x, i])
         if not (sums := self.passed(Sums)):
             softness = Var(Symbol("u", 0), model.settings["softness"])
             sentence = tr("The output says how firmly city {city} holds position {position}, from 0 to 1.", **who)
             return Explanation((Formula(own, (1 + call("tanh", u / softness)) / 2),), sentence)
 
-        row, column = Var(_at("R", x), sums.rows[x, 0]), Var(_at("P", i), sums.columns[i])
-        travel = Var(_at("T", x, i), sums.travel[x, i])
+        row, column = Var(indexed("R", x), sums.rows[x, 0]), Var(indexed("P", i), sums.columns[i])
+        travel = Var(indexed("T", x, i), sums.travel[x, i])
         if not (slope := self.passed(Slope)):
-            earlier, later = (Var(_at("V", "y", j), v[:, j]) for j in ((i - 1) % len(v), (i + 1) % len(v)))
+            earlier, later = (Var(indexed("V", "y", j), v[:, j]) for j in ((i - 1) % len(v), (i + 1) % len(v)))
             formulas = (
-                Formula(row, Sum("j", Var(_at("V", x, "j"), v[x]))),
-                Formula(column, Sum("y", Var(_at("V", "y", i), v[:, i]))),
-                Formula(travel, Sum("y", Var(_at("d", x, "y"), model.distances[x]) * (earlier + later))),
+                Formula(row, Sum("j", Var(indexed("V", x, "j"), v[x]))),
+                Formula(column, Sum("y", Var(indexed("V", "y", i), v[:, i]))),
+                Formula(travel, Sum("y", Var(indexed("d", x, "y"), model.distances[x]) * (earlier + later))),
             )
             sentence = tr(
                 "R counts visits to {city}, P the cities at position {position}, and T the way in and out.", **who
@@ -78,7 +74,7 @@ class HopfieldTankPresenter(Presenter[HopfieldTank]):
             return Explanation((formula,), tr("Every unit moves at once, a short way down the slope."))
         a, d = self._setting("A", "constraint_weight"), self._setting("D", "distance_weight")
         if model.original:
-            surplus = Sum("y", Var(_at("R", "y"), sums.rows[:, 0])) - Var(Symbol("n′"), model.wanted)
+            surplus = Sum("y", Var(indexed("R", "y"), sums.rows[:, 0])) - Var(Symbol("n′"), model.wanted)
             rules = -u - a * (row + column - 2 * own) - self._setting("C", "count_weight") * surplus
             sentence = tr("Rivals in its row and column and long roads push it down; a low total lifts every unit.")
         else:
@@ -88,7 +84,7 @@ class HopfieldTankPresenter(Presenter[HopfieldTank]):
 
     def network(self) -> Figure:
         # Rounded, or the cells of a finished tour would be filled with powers of ten.
-        cells = Quantity(partial(_at, "V"), np.round(self.model.outputs(), 10), part="unit")
+        cells = Quantity(partial(indexed, "V"), np.round(self.model.outputs(), 10), part="unit")
         grid = panels.grid(self.model, cells, Scale.upward(1), self._unit)
         cities = panels.city_map(self, self._unit[0])
         figures = ((panels.outcome(self.model), cities), (tr("Outputs"), grid))
@@ -97,7 +93,7 @@ class HopfieldTankPresenter(Presenter[HopfieldTank]):
 
     def _potentials(self) -> Figure:
         values = self.model.potentials.copy()
-        cells = Quantity(partial(_at, "u"), values, part="unit")
+        cells = Quantity(partial(indexed, "u"), values, part="unit")
         return panels.grid(self.model, cells, Scale.signed(values), self._unit, tr("A unit above 0 counts as on."))
 
     def panels(self) -> dict[str, Panel]:

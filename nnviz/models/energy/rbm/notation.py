@@ -3,14 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from nnviz.core.markup import Symbol
+from nnviz.core.markup import Index, Symbol, mark
 
-Index = int | str  # a unit counted from 0, or a letter that is summed over
 Side = Literal["visible", "hidden"]
-
-
-def _mark(index: Index) -> Index:
-    return index if isinstance(index, str) else index + 1
 
 
 @dataclass(frozen=True)
@@ -22,8 +17,8 @@ class Notation:
 
     def _timed(self, base: str, unit: Index, time: int) -> Symbol:
         if self.zhou and time in (0, self.k):
-            return Symbol(base + "′" * bool(time), _mark(unit))
-        return Symbol(base, _mark(unit), sup=f"({time})")
+            return Symbol(base + "′" * bool(time), mark(unit))
+        return Symbol(base, mark(unit), sup=f"({time})")
 
     def state(self, side: Side, time: int, unit: Index) -> Symbol:
         return self._timed("v" if side == "visible" else "h", unit, time)
@@ -32,16 +27,16 @@ class Notation:
         return self._timed("q" if side == "visible" else "p", unit, time)
 
     def chain(self, unit: Index) -> Symbol:
-        return Symbol("c", _mark(unit))
+        return Symbol("c", mark(unit))
 
     def net(self, side: Side, unit: Index) -> Symbol:
-        return Symbol(("β" if side == "visible" else "α") if self.zhou else "net", _mark(unit))
+        return Symbol(("β" if side == "visible" else "α") if self.zhou else "net", mark(unit))
 
     def weight(self, visible: Index, hidden: Index, prefix: str = "", sample: str = "") -> Symbol:
-        ends = (_mark(visible), _mark(hidden))
+        ends = (mark(visible), mark(hidden))
         return Symbol(prefix + "w", *(ends if self.zhou else ends[::-1]), sup=sample)
 
     def bias(self, side: Side, unit: Index, prefix: str = "", sample: str = "") -> Symbol:
         if self.zhou:
-            return Symbol(prefix + "θ", _mark(unit), sup=side[0] + sample)
-        return Symbol(prefix + ("a" if side == "visible" else "b"), _mark(unit), sup=sample)
+            return Symbol(prefix + "θ", mark(unit), sup=side[0] + sample)
+        return Symbol(prefix + ("a" if side == "visible" else "b"), mark(unit), sup=sample)

@@ -6,9 +6,9 @@ from functools import cached_property
 from nnviz.core.arrays import Array
 from nnviz.core.expression import Best, Expr, Sum, Var, call
 from nnviz.core.formula import Formula
-from nnviz.core.markup import Symbol
+from nnviz.core.markup import Index, Symbol, at, mark
 from nnviz.core.model import State
-from nnviz.maths.readout import Feed, Index, Readout, Units, at, mark
+from nnviz.maths.readout import Feed, Readout, Units
 from nnviz.models.feedforward.cascade.network import Cascade
 
 

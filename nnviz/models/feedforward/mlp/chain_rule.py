@@ -10,7 +10,7 @@ import numpy as np
 from nnviz.core.expression import Expr, Sum, Var, lift
 from nnviz.core.figures import Sheet
 from nnviz.core.formula import Formula
-from nnviz.core.markup import Maths, Symbol, letters, operator, row
+from nnviz.core.markup import Index, Maths, Symbol, letters, operator, row
 from nnviz.core.presenter import Explanation
 from nnviz.core.text import Phrase, tr
 from nnviz.maths import dense
@@ -18,7 +18,6 @@ from nnviz.maths.activations import ReLU, Softmax
 from nnviz.models.feedforward.mlp import derivation
 from nnviz.models.feedforward.mlp.derivation import Difference, Rewritten, cell, label, link
 from nnviz.models.feedforward.mlp.network import Perceptrons
-from nnviz.models.feedforward.mlp.notation import Index
 from nnviz.models.feedforward.mlp.working import Working
 
 _MOST_PATHS = 3  # side by side in the table

@@ -2,13 +2,7 @@
 
 from dataclasses import dataclass
 
-from nnviz.core.markup import Symbol
-
-Index = int | str  # a unit counted from 0, or a letter that is summed over
-
-
-def _mark(index: Index) -> Index:
-    return index if isinstance(index, str) else index + 1
+from nnviz.core.markup import Index, Symbol, mark
 
 
 @dataclass(frozen=True)
@@ -39,26 +33,26 @@ class Notation:
         return Symbol(base, *indices, sup=f"({layer})" * marked + sample)
 
     def output(self, layer: int, unit: Index, sample: str = "") -> Symbol:
-        return self._symbol(self._by_layer(layer, "xbŷ" if self.zhou else "xyz"), layer, _mark(unit), sample=sample)
+        return self._symbol(self._by_layer(layer, "xbŷ" if self.zhou else "xyz"), layer, mark(unit), sample=sample)
 
     def net(self, layer: int, unit: Index) -> Symbol:
         base = self._by_layer(layer, " αβ") if self.zhou else "net"
-        return self._symbol(base, layer, _mark(unit), shared=not self.zhou)
+        return self._symbol(base, layer, mark(unit), shared=not self.zhou)
 
     def delta(self, layer: int, unit: Index, sample: str = "") -> Symbol:
         base = self._by_layer(layer, " eg") if self.zhou else "δ"
-        return self._symbol(base, layer, _mark(unit), sample=sample, shared=not self.zhou)
+        return self._symbol(base, layer, mark(unit), sample=sample, shared=not self.zhou)
 
     def weight(self, layer: int, source: Index, unit: Index, prefix: str = "", sample: str = "") -> Symbol:
-        ends = (_mark(source), _mark(unit))
+        ends = (mark(source), mark(unit))
         if self.zhou:
             return self._symbol(prefix + self._by_layer(layer, " vw"), layer, *ends, sample=sample)
         return self._symbol(prefix + "w", layer, *ends[::-1], sample=sample, shared=True)
 
     def bias(self, layer: int, unit: Index, prefix: str = "", sample: str = "") -> Symbol:
         if self.zhou:
-            return self._symbol(prefix + self._by_layer(layer, " γθ"), layer, _mark(unit), sample=sample)
-        return self._symbol(prefix + "w", layer, _mark(unit), 0, sample=sample, shared=True)
+            return self._symbol(prefix + self._by_layer(layer, " γθ"), layer, mark(unit), sample=sample)
+        return self._symbol(prefix + "w", layer, mark(unit), 0, sample=sample, shared=True)
 
     def parameter(self, name: str, index: tuple[int, ...]) -> tuple[Symbol, float]:
         """An entry of weights_k or bias_k, and what it is multiplied by to be shown."""
@@ -68,7 +62,7 @@ class Notation:
         return self.weight(layer, index[0], index[1]), 1.0
 
     def target(self, unit: Index) -> Symbol:
-        return Symbol("y" if self.zhou else "t", _mark(unit))
+        return Symbol("y" if self.zhou else "t", mark(unit))
 
     def error(self, *sample: Index) -> Symbol:
         return Symbol("E" if self.zhou else "J", *sample)

@@ -9,21 +9,17 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.expression import Expr, Sum, Var, call, lift
 from nnviz.core.formula import Formula
-from nnviz.core.markup import Symbol
+from nnviz.core.markup import Index, Symbol, at
 from nnviz.core.model import State
 from nnviz.maths.activations import Activation, Softmax
 from nnviz.maths.dense import Layer
 from nnviz.maths.losses import Loss, Squared
 from nnviz.models.descent import Descending, Weight
 from nnviz.models.feedforward.mlp import slips
-from nnviz.models.feedforward.mlp.notation import Index, Notation
+from nnviz.models.feedforward.mlp.notation import Notation
 
 M = TypeVar("M", bound=Descending, covariant=True)
 _SATURATED = 12.0  # past this net input, an output's distance from 0 or 1 is too fine to print
-
-
-def _at(index: Index) -> int | slice:
-    return slice(None) if isinstance(index, str) else index
 
 
 @dataclass(frozen=True)
@@ -52,25 +48,25 @@ class Working(Generic[M]):
         return self.layers[layer].outputs if layer in self.layers else self.layers[layer + 1].inputs[:-1]
 
     def output(self, layer: int, unit: Index) -> Var:
-        return Var(self.names.output(layer, unit), self.outputs(layer)[_at(unit), self.member])
+        return Var(self.names.output(layer, unit), self.outputs(layer)[at(unit), self.member])
 
     def target(self, unit: Index) -> Var:
-        return Var(self.names.target(unit), self.targets[_at(unit), self.member])
+        return Var(self.names.target(unit), self.targets[at(unit), self.member])
 
     def delta(self, layer: int, unit: Index) -> Var:
         values = self.layers[layer].delta
-        return Var(self.names.delta(layer, unit), values[_at(unit), self.member], "error")
+        return Var(self.names.delta(layer, unit), values[at(unit), self.member], "error")
 
     def weight(self, layer: int, source: Index, unit: Index) -> Var:
-        values = self.before[f"weights_{layer}"][_at(source), _at(unit)]
+        values = self.before[f"weights_{layer}"][at(source), at(unit)]
         return Var(self.names.weight(layer, source, unit), values, "weight")
 
     def bias(self, layer: int, unit: Index) -> Var:
-        return Var(self.names.bias(layer, unit), self.names.sign * self.before[f"bias_{layer}"][_at(unit)])
+        return Var(self.names.bias(layer, unit), self.names.sign * self.before[f"bias_{layer}"][at(unit)])
 
     def received(self, layer: int, unit: Index) -> Var:
         """Duda's net includes the bias; Zhou's α and β come before the threshold."""
-        net = self.layers[layer].net[_at(unit), self.member].astype(float)
+        net = self.layers[layer].net[at(unit), self.member].astype(float)
         return Var(self.names.net(layer, unit), net + self.bias(layer, unit).value if self.names.zhou else net)
 
     def net(self, layer: int, unit: Index) -> Expr:
@@ -104,8 +100,8 @@ class Working(Generic[M]):
 
     def _unit(self, layer: int, unit: int) -> tuple[Activation, float, float]:
         """Its activation, net input and output."""
-        held, at = self.layers[layer], (unit, self.member)
-        return self.layers[layer].activation.of(unit), float(held.net[at]), float(held.outputs[at])
+        held, place = self.layers[layer], (unit, self.member)
+        return self.layers[layer].activation.of(unit), float(held.net[place]), float(held.outputs[place])
 
     def _sample_error(self) -> Expr:
         top = self.names.depth

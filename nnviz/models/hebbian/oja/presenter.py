@@ -10,10 +10,11 @@ import numpy as np
 from nnviz.core.expression import Sum, Var
 from nnviz.core.figures import Figure, Network, Quantity, Scale
 from nnviz.core.formula import Formula
+from nnviz.core.markup import Index, indexed
 from nnviz.core.presenter import Explanation, Panel, listed
 from nnviz.core.text import Phrase, tr
 from nnviz.models.competition.layer_presenter import LayerPresenter
-from nnviz.models.competition.terms import Index, entry, indexed
+from nnviz.models.competition.terms import entry
 from nnviz.models.hebbian.oja.panels import ComponentPanels
 from nnviz.models.hebbian.oja.rule import Adapt, Oja, Rebuild, Respond
 from nnviz.models.hebbian.oja.settings import COMPONENTS

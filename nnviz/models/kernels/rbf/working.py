@@ -8,10 +8,10 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.expression import Best, Expr, Sum, Var, call
 from nnviz.core.formula import Formula
-from nnviz.core.markup import Symbol
+from nnviz.core.markup import Index, Symbol, at, mark
 from nnviz.core.model import State
 from nnviz.maths.radial import squared_distances
-from nnviz.maths.readout import Feed, Index, Readout, at, mark
+from nnviz.maths.readout import Feed, Readout
 from nnviz.models.kernels.rbf.network import RadialNetwork, beta_of
 
 

@@ -13,13 +13,12 @@ from nnviz.core.arrays import Array
 from nnviz.core.expression import Expr, Sum, lift
 from nnviz.core.figures import Sheet
 from nnviz.core.formula import Formula
-from nnviz.core.markup import Maths, Symbol, letters, operator, row
+from nnviz.core.markup import Index, Maths, Symbol, letters, operator, row
 from nnviz.core.presenter import Explanation, Presenter
 from nnviz.core.text import Phrase, tr
 from nnviz.maths.recurrent import Unrolled
 from nnviz.models.feedforward.mlp import derivation
 from nnviz.models.feedforward.mlp.derivation import UNKNOWN, Difference, Rewritten, cell, label, link
-from nnviz.models.feedforward.mlp.notation import Index
 from nnviz.models.sequences.elman.rule import Elman, Hidden, HiddenGradient, OutputGradient, Update
 from nnviz.models.sequences.elman.working import Working, when
 

@@ -8,29 +8,21 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.expression import Expr, Sum, Var, lift
 from nnviz.core.formula import Formula
-from nnviz.core.markup import Symbol
+from nnviz.core.markup import Index, Symbol, at, mark
 from nnviz.core.model import State
 from nnviz.maths.recurrent import Unrolled
 from nnviz.models.descent import Weight
 from nnviz.models.feedforward.mlp import working as layered
-from nnviz.models.feedforward.mlp.notation import Index, Notation
+from nnviz.models.feedforward.mlp.notation import Notation
 from nnviz.models.sequences.elman.rule import Elman
 
 
-def _at(index: Index) -> int | slice:
-    return slice(None) if isinstance(index, str) else index
-
-
-def _mark(index: Index) -> Index:
-    return index if isinstance(index, str) else index + 1
-
-
 def when(time: Index) -> str:
-    return f"[{_mark(time)}]"
+    return f"[{mark(time)}]"
 
 
 def context_symbol(unit: Index, sample: str = "") -> Symbol:
-    return Symbol("c", _mark(unit), sup=sample)
+    return Symbol("c", mark(unit), sup=sample)
 
 
 @dataclass
@@ -61,17 +53,17 @@ class Working:
 
     def symbol(self, name: str, *index: Index) -> Symbol:
         if name == "context_weights":
-            return Symbol("u", *map(_mark, index if self.names.zhou else index[::-1]))
+            return Symbol("u", *map(mark, index if self.names.zhou else index[::-1]))
         kind, layer = name.split("_")
         if kind == "bias":
             return self.names.bias(int(layer), index[0])
         return self.names.weight(int(layer), index[0], index[1])
 
     def weight(self, name: str, source: Index, unit: Index) -> Var:
-        return Var(self.symbol(name, source, unit), self.before[name][_at(source), _at(unit)], "weight")
+        return Var(self.symbol(name, source, unit), self.before[name][at(source), at(unit)], "weight")
 
     def _value(self, values: Array, time: int, unit: Index) -> Array:
-        return values[time, self.lane, _at(unit)]
+        return values[time, self.lane, at(unit)]
 
     def input(self, time: int, unit: Index) -> Var:
         return Var(self.names.output(0, unit, when(time)), self._value(self.net.inputs, time, unit))
