@@ -8,8 +8,7 @@ from itertools import product
 from typing import Any, ClassVar, TypeVar
 
 from nnviz.core.arrays import Array
-from nnviz.core.edits import Retune
-from nnviz.core.figures import Button, Group, Links, Pick, Quantity
+from nnviz.core.figures import Group, Links, Pick, Quantity
 from nnviz.core.markup import indexed
 from nnviz.core.model import Phase
 from nnviz.core.presenter import Concern, Explanation, Presenter, listed
@@ -18,6 +17,7 @@ from nnviz.core.text import Phrase, tr
 from nnviz.models.competition.layer import Layer, Sample
 from nnviz.models.competition.terms import Terms, weight_symbol
 from nnviz.models.pictures import prototypes
+from nnviz.models.pictures.groups import Resizers, resizers
 from nnviz.models.pictures.samples import explain_sample, input_scale
 
 L = TypeVar("L", bound=Layer)
@@ -118,15 +118,11 @@ class LayerPresenter(Presenter[L]):
         pictures, scale = prototypes.as_images(self.data, self.model.weights)
         return replace(group, pictures=pictures, picture_scale=scale)
 
-    def resizers(self, setting: Number, most: float | None = None) -> dict[str, Button | None]:
+    def resizers(self, setting: Number, most: float | None = None) -> Resizers:
         """The `fewer` and `more` of a group whose size is this setting."""
-        count, key = self.model.settings[setting.key], setting.key
-        fewer = Button("−", Retune({key: count - 1}), tr("Fewer units"))
-        more = Button("+", Retune({key: count + 1}), tr("More units"))
-        return {
-            "fewer": fewer if count > setting.low else None,
-            "more": more if count < min(setting.high, most or setting.high) else None,
-        }
+        limits = setting.low, min(setting.high, most or setting.high)
+        tips = Phrase("Fewer units"), Phrase("More units")
+        return resizers(self.model.settings[setting.key], limits, setting.key, tips)
 
     def links(self, forward: bool = False, change: Array | None = None) -> Links:
         """`change` is units × inputs, or broadcast to that."""

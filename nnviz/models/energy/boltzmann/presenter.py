@@ -8,8 +8,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from nnviz.core.arrays import Array
-from nnviz.core.edits import Retune
-from nnviz.core.figures import Button, Figure, Group, Links, Network, Pick, Quantity, Scale
+from nnviz.core.figures import Figure, Group, Links, Network, Pick, Quantity, Scale
 from nnviz.core.markup import indexed
 from nnviz.core.model import Phase
 from nnviz.core.presenter import Concern, Explanation, Panel, Presenter, listed
@@ -18,6 +17,7 @@ from nnviz.models.energy.boltzmann import panels
 from nnviz.models.energy.boltzmann.rule import Anneal, Boltzmann, Clamp, Count, Flip, Turn, Update
 from nnviz.models.energy.boltzmann.settings import MOST_HIDDEN
 from nnviz.models.energy.boltzmann.working import Working, learnt, parameter
+from nnviz.models.pictures.groups import resizers
 
 
 class BoltzmannPresenter(Presenter[Boltzmann]):
@@ -142,10 +142,6 @@ class BoltzmannPresenter(Presenter[Boltzmann]):
             values = (model.free if self._free else model.clamped).states[:, self.member]
         return Quantity(name, values.copy(), part="units")
 
-    def _resized(self, by: int, label: str, tip: str) -> Button | None:
-        hidden = self.model.size - self.model.visible + by
-        return Button(label, Retune({"hidden": hidden}), tip) if 0 <= hidden <= MOST_HIDDEN else None
-
     def network(self) -> Figure:
         model, phase, (i, j) = self.model, self.phase, self._pair
         of_pair, visible = isinstance(phase, Count | Update), model.visible
@@ -163,8 +159,7 @@ class BoltzmannPresenter(Presenter[Boltzmann]):
             names=[str(k + 1) if k < visible else tr("{unit} (hidden)", unit=k + 1) for k in range(model.size)],
             focus=(i if i == j else None) if of_pair else None if isinstance(phase, Clamp) else self._unit,
             marked=() if self._free or isinstance(self.phases[0], Turn) else tuple(range(visible)),
-            fewer=self._resized(-1, "−", tr("Remove a unit")),
-            more=self._resized(1, "+", tr("Add a unit")),
+            **resizers(model.size - visible, (0, MOST_HIDDEN), "hidden"),
         )
         links = Links(
             "units",

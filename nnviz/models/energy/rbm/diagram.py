@@ -6,13 +6,13 @@ from math import ceil, sqrt
 from typing import NamedTuple
 
 from nnviz.core.dataset import Dataset
-from nnviz.core.edits import Retune
-from nnviz.core.figures import Button, Group, Links, Network, Quantity, Scale
+from nnviz.core.figures import Group, Links, Network, Quantity, Scale
 from nnviz.core.text import tr
 from nnviz.models.energy.rbm.notation import Side
 from nnviz.models.energy.rbm.rule import Gibbs, Reconstruction, Update
 from nnviz.models.energy.rbm.settings import MOST_HIDDEN
 from nnviz.models.energy.rbm.working import Draw, Working
+from nnviz.models.pictures.groups import resizers
 
 ON_OFF = Scale.upward(1)
 _LONGEST_COLUMN = 16  # a longer image or hidden layer is drawn as a block
@@ -71,10 +71,6 @@ def _visible(working: Working, data: Dataset, focus: int | None) -> Group:
 
 def _hidden(working: Working, focus: int | None) -> Group:
     size = working.trainer.machine.hidden
-
-    def resized(by: int, label: str, tip: str) -> Button | None:
-        return Button(label, Retune({"hidden": size + by}), tip) if 1 <= size + by <= MOST_HIDDEN else None
-
     rows = ceil(sqrt(2 * size))
     group = Group(
         "hidden",
@@ -85,8 +81,7 @@ def _hidden(working: Working, focus: int | None) -> Group:
         shape=None if size <= _LONGEST_COLUMN else (rows, ceil(size / rows)),
         scale=ON_OFF,
         focus=focus,
-        fewer=resized(-1, "−", tr("Remove a unit")),
-        more=resized(1, "+", tr("Add a unit")),
+        **resizers(size, (1, MOST_HIDDEN), "hidden"),
     )
     group = _layer(working, "hidden", group)
     phase = working.phases[-1]

@@ -1,7 +1,9 @@
 """The multilayer perceptron on the canvas."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from nnviz.models.feedforward.mlp import units
 from nnviz.models.feedforward.mlp.network import Perceptrons
 from nnviz.models.feedforward.mlp.settings import MOST_LAYERS, MOST_UNITS
 from nnviz.models.feedforward.mlp.working import Working
+from nnviz.models.pictures.groups import resizers
 from nnviz.models.pictures.plane import Plane
 from nnviz.models.pictures.samples import input_scale, output_names
 
@@ -86,22 +89,17 @@ def _group(working: Working[Perceptrons], progress: Progress, layer: int, pictur
     if layer == names.depth:
         return replace(group, title=tr("Output"), names=output_names(data, group.size))
 
-    def resized(by: int, label: str, tip: str) -> Button | None:
+    def resized(size: int) -> Mapping[str, Any]:
         hidden = list(model.settings["hidden"])
-        hidden[layer - 1] += by
-        return (
-            Button(label, Retune(units.resized(model.tuning, hidden)), tip)
-            if 1 <= hidden[layer - 1] <= MOST_UNITS
-            else None
-        )
+        hidden[layer - 1] = size
+        return units.resized(model.tuning, hidden)
 
     activation = model.activations[layer - 1]
     return replace(
         group,
         names=[tr(each.title) for each in activation.units] if isinstance(activation, Mixed) else (),
         title=tr("Hidden · {count}", count=group.size),
-        fewer=resized(-1, "−", tr("Remove a unit")),
-        more=resized(1, "+", tr("Add a unit")),
+        **resizers(model.settings["hidden"][layer - 1], (1, MOST_UNITS), resized),
     )
 
 

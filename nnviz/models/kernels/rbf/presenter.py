@@ -6,8 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from nnviz.core.edits import Retune
-from nnviz.core.figures import Button, Figure, Group, Links, Network, Pick, Quantity, Scale
+from nnviz.core.figures import Figure, Group, Links, Network, Pick, Quantity, Scale
 from nnviz.core.markup import Symbol
 from nnviz.core.model import Phase
 from nnviz.core.presenter import Concern, Explanation, Panel, Presenter, listed
@@ -29,6 +28,7 @@ from nnviz.models.kernels.rbf.rule import (
 )
 from nnviz.models.kernels.rbf.settings import MOST_UNITS
 from nnviz.models.kernels.rbf.working import Working
+from nnviz.models.pictures.groups import resizers
 from nnviz.models.pictures.prototypes import as_images
 from nnviz.models.pictures.samples import explain_sample, input_scale, output_names
 from nnviz.models.pictures.supervised import supervised_panels
@@ -244,8 +244,7 @@ class RBFPresenter(Presenter[RBF]):
             scale=Scale.upward(1),
             notes=(Quantity(working.beta_symbol, model.beta, part="log_beta"),),
             focus=self.unit if isinstance(self.phase, Cluster | Place | Widths | Hidden) else None,
-            fewer=Button("−", Retune({"units": count - 1}), tr("Remove a unit")) if count > 1 else None,
-            more=Button("+", Retune({"units": count + 1}), tr("Add a unit")) if count < most else None,
+            **resizers(count, (1, most), "units"),
         )
         notes = [
             Quantity(readout.bias_symbol, readout.sign * model.bias, part="bias", parameter="bias", sign=readout.sign),

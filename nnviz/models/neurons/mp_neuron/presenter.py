@@ -17,6 +17,7 @@ from nnviz.models.neurons.mp_neuron.rule import Compare, Neuron
 from nnviz.models.neurons.mp_neuron.settings import MOST_LAYERS, MOST_UNITS
 from nnviz.models.neurons.presenter import UnitsPresenter
 from nnviz.models.neurons.units import Forward
+from nnviz.models.pictures.groups import resizers
 from nnviz.models.pictures.plane import Plane
 from nnviz.models.pictures.samples import class_names, padded_span
 from nnviz.models.pictures.supervised import supervised_panels
@@ -51,13 +52,12 @@ class NeuronPresenter(UnitsPresenter[Neuron]):
         return replace(network, groups=(first, *map(self._resizable, middle), last), buttons=tuple(buttons))
 
     def _resizable(self, group: Group) -> Group:
-        def resized(size: int, label: str, tip: str) -> Button | None:
+        def resized(size: int) -> dict[str, list[int]]:
             hidden = list(self.model.settings["hidden"])
             hidden[group.column - 1] = size
-            return Button(label, Retune({"hidden": hidden}), tip) if 1 <= size <= MOST_UNITS else None
+            return {"hidden": hidden}
 
-        fewer, more = resized(group.size - 1, "−", tr("Remove a unit")), resized(group.size + 1, "+", tr("Add a unit"))
-        return replace(group, fewer=fewer, more=more)
+        return replace(group, **resizers(group.size, (1, MOST_UNITS), resized))
 
     def panels(self) -> dict[str, Panel]:
         panels = {

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from nnviz.core.arrays import Array
-from nnviz.core.edits import Retune
-from nnviz.core.figures import Button, Group, Links, Network, Quantity, Scale
+from nnviz.core.figures import Group, Links, Network, Quantity, Scale
 from nnviz.core.markup import Name
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import shown, tr
+from nnviz.models.pictures.groups import resizers
 from nnviz.models.pictures.samples import output_names
 from nnviz.models.sequences.elman.rule import Copy, Elman, Hidden, HiddenGradient, Output, OutputGradient, Update
 from nnviz.models.sequences.elman.settings import MOST_UNITS
@@ -139,9 +139,8 @@ class Diagram:
             context, ones = replace(context, focus=self.focus.hidden), np.eye(count)
             fixed = Quantity(lambda *_: Name(tr("copy")), ones)
             links[1] = Links(hidden.part, context.part, fixed, present=ones > 0, flow="forward", signal=np.diag(values))
-        fewer = Button("−", Retune({"hidden": count - 1}), tr("Remove a unit")) if count > 1 else None
-        more = Button("+", Retune({"hidden": count + 1}), tr("Add a unit")) if count < MOST_UNITS else None
-        return Network((inputs, context, replace(hidden, fewer=fewer, more=more), output), tuple(links))
+        hidden = replace(hidden, **resizers(count, (1, MOST_UNITS), "hidden"))
+        return Network((inputs, context, hidden, output), tuple(links))
 
     def _unrolled(self) -> Network:
         """A few time steps round the one in question. Time runs from left to right."""
