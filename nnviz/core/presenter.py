@@ -5,8 +5,12 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import partial
+from math import prod
 from typing import Any, Generic, NamedTuple, TypeVar
 
+import numpy as np
+
+from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset
 from nnviz.core.figures import Chooser, Figure, Matrix, Pick, Quantity, Scale, Stack
 from nnviz.core.formula import Formula
@@ -149,3 +153,13 @@ class Presenter(ABC, Generic[M]):
 def listed(count: int, most: int = 64) -> range:
     """The places that a worked solution shows: all of a hand-sized count, a few spread over a large one."""
     return range(count) if count <= most else range(0, count, -(-count // 4))
+
+
+def listed_places(shape: tuple[int, ...], most: int = 64) -> list[tuple[int, ...]]:
+    """The same for the entries of an array."""
+    return [tuple(map(int, np.unravel_index(place, shape))) for place in listed(prod(shape), most)]
+
+
+def listed_entries(parameters: Mapping[str, Array], most: int = 64) -> list[Pick]:
+    """The same for each of several parameters, as picks."""
+    return [Pick(name, at) for name, values in parameters.items() for at in listed_places(values.shape, most)]

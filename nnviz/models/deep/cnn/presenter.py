@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from math import prod
 
 import numpy as np
 
 from nnviz.core.figures import Figure, Pick, Stack
 from nnviz.core.model import Phase
-from nnviz.core.presenter import Concern, Explanation, Panel, Presenter, listed
+from nnviz.core.presenter import Concern, Explanation, Panel, Presenter, listed, listed_places
 from nnviz.core.text import tr
 from nnviz.models.deep.cnn import diagram, editing, panels
 from nnviz.models.deep.cnn.plan import Region, receptive_field
@@ -17,10 +16,6 @@ from nnviz.models.deep.cnn.rule import CNN, Backward, Error, Forward, Gather, Sa
 from nnviz.models.deep.cnn.working import Cell, Shared, Working
 from nnviz.models.descent import Review, explain_review, explain_update, review_title
 from nnviz.models.pictures.supervised import confusion, drawing_pad
-
-
-def _places(shape: tuple[int, ...]) -> list[tuple[int, ...]]:
-    return [tuple(map(int, np.unravel_index(place, shape))) for place in listed(prod(shape), most=36)]
 
 
 class CNNPresenter(Presenter[CNN]):
@@ -148,14 +143,18 @@ class CNNPresenter(Presenter[CNN]):
         match self.phase:
             case Sample() | Forward() | Error() | Backward():
                 layer = self.blamed if self.passed(Error) else self.reached
-                picks = [Pick(f"cell_{layer}", cell) for cell in _places(self.working.outputs(layer).shape)]
+                picks = [
+                    Pick(f"cell_{layer}", cell) for cell in listed_places(self.working.outputs(layer).shape, most=36)
+                ]
             case Review():
                 return [()]
             case _:
                 picks = []
                 for plan in (plan for plan in self.model.plans if plan.learns):
                     maps, sources, *window = plan.kernel_shape
-                    picks += [Pick(f"kernel_{plan.number}", at) for at in _places((maps * sources, *window))]
+                    picks += [
+                        Pick(f"kernel_{plan.number}", at) for at in listed_places((maps * sources, *window), most=36)
+                    ]
                     picks += [Pick(f"bias_{plan.number}", (unit,)) for unit in listed(maps, most=8)]
         members = [0] if isinstance(self.phase, Update) else listed(len(self.batch()), most=4)
         return [(pick, Pick("member", (member,))) for member in members for pick in picks]

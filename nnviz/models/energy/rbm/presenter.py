@@ -4,14 +4,12 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 from itertools import product
 
-import numpy as np
-
 from nnviz.core.expression import Var, holds
 from nnviz.core.figures import Figure, Pick
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol
 from nnviz.core.model import Phase
-from nnviz.core.presenter import Concern, Explanation, Panel, Presenter, listed
+from nnviz.core.presenter import Concern, Explanation, Panel, Presenter, listed, listed_entries
 from nnviz.core.text import tr
 from nnviz.models.energy.rbm import panels
 from nnviz.models.energy.rbm.diagram import Focus, diagram
@@ -112,11 +110,7 @@ class RBMPresenter(Presenter[RBM]):
     def subjects(self) -> Iterable[tuple[Pick, ...]]:
         members = [Pick("member", (member,)) for member in listed(len(self.batch()), most=20)]
         if isinstance(self.phase, Update):
-            picks = [
-                Pick(name, tuple(map(int, np.unravel_index(place, values.shape))))
-                for name, values in self.model.parameters.items()
-                for place in listed(values.size, most=256)
-            ]
+            picks = listed_entries(self.model.parameters, most=256)
             return list(product(picks, members))
         draw = self.working.draw_of(self.phase)
         side = draw.side if draw else "visible"

@@ -3,11 +3,9 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 
-import numpy as np
-
 from nnviz.core.figures import Figure, Pick
 from nnviz.core.model import Phase
-from nnviz.core.presenter import Concern, Explanation, Panel, Presenter, listed
+from nnviz.core.presenter import Concern, Explanation, Panel, Presenter, listed, listed_entries
 from nnviz.core.text import Phrase, tr
 from nnviz.maths.losses import Squared
 from nnviz.maths.readout import Feed, Units
@@ -193,11 +191,7 @@ class CascadePresenter(Presenter[rule.CascadeCorrelation]):
             case rule.Update() | rule.Climb():
                 climbing = isinstance(self.phase, rule.Climb)
                 units, bias = (working.pool, _INTO_POOL[-1]) if climbing else (working.readout, _INTO_OUTPUT[-1])
-                picks = [
-                    Pick(feed.part, tuple(map(int, np.unravel_index(place, feed.weights.shape))))
-                    for feed in units.feeds
-                    for place in listed(feed.weights.size)
-                ]
+                picks = listed_entries({feed.part: feed.weights for feed in units.feeds})
                 return [(pick,) for pick in picks + [Pick(bias, (unit,)) for unit in listed(len(units.biases))]]
             case rule.Correlate():
                 return [(Pick("candidate", (unit,)),) for unit in listed(self._size("candidate"))]

@@ -11,7 +11,7 @@ from nnviz.core import numbers
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset
 from nnviz.core.figures import Figure, Mark, Path, Sheet, Stack
-from nnviz.core.presenter import Panel, listed
+from nnviz.core.presenter import Panel, listed_places
 from nnviz.core.settings import Setting, Settings
 from nnviz.core.text import Phrase, tr
 from nnviz.models.descent import suited
@@ -117,8 +117,7 @@ class NeuronPresenter(MLPPresenter):
             return Stack((), note=self.unsolved())
         rows = []
         for name, best in self.model.views(solution.ravel()).items():
-            for place in listed(best.size, most=64):
-                index = tuple(map(int, np.unravel_index(place, best.shape)))
+            for index in listed_places(best.shape):
                 symbol, sign = self.working.names.parameter(name, index)
                 values = self.model.parameters[name][index], best[index]
                 rows.append([inline(symbol), *(numbers.show(sign * value, self.view.decimals) for value in values)])

@@ -4,11 +4,9 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 from itertools import product
 
-import numpy as np
-
 from nnviz.core.figures import Pick
 from nnviz.core.model import Phase
-from nnviz.core.presenter import Concern, Presenter, listed
+from nnviz.core.presenter import Concern, Presenter, listed, listed_entries
 from nnviz.models.descent import Review
 from nnviz.models.feedforward.mlp.derivation import deriving
 from nnviz.models.feedforward.mlp.diagram import Progress
@@ -100,11 +98,7 @@ class Picking(Presenter[MLP]):
             case Forward(layer) | OutputGradient(layer) | HiddenGradient(layer):
                 picks = [(Pick(f"unit_{layer.number}", (unit,)),) for unit in listed(sizes[layer.number])]
             case Update():
-                picks = [
-                    (Pick(name, tuple(map(int, np.unravel_index(place, values.shape)))),)
-                    for name, values in self.model.parameters.items()
-                    for place in listed(values.size, most=256)
-                ]
+                picks = [(pick,) for pick in listed_entries(self.model.parameters, most=256)]
             case Review():
                 return picks
         members = listed(len(self.batch()), most=20)

@@ -12,7 +12,7 @@ from nnviz.core.figures import Button, Network, Pick, Quantity, Scale
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol
 from nnviz.core.model import Phase
-from nnviz.core.presenter import Concern, Explanation, Panel, listed
+from nnviz.core.presenter import Concern, Explanation, Panel, listed_entries
 from nnviz.core.text import tr
 from nnviz.models.neurons.perceptron import panels
 from nnviz.models.neurons.perceptron.rule import Compare, Perceptron, Pocket, Update
@@ -42,11 +42,7 @@ class PerceptronPresenter(UnitsPresenter[Perceptron]):
 
     def subjects(self) -> Iterable[tuple[Pick, ...]]:
         if isinstance(self.phase, Update):
-            return [
-                (Pick(name, tuple(map(int, np.unravel_index(place, self.before[name].shape)))),)
-                for name in _LEARNT
-                for place in listed(self.before[name].size)
-            ]
+            return [(pick,) for pick in listed_entries({name: self.before[name] for name in _LEARNT})]
         return [()] if isinstance(self.phase, Pocket) else super().subjects()
 
     def explain(self) -> Explanation:

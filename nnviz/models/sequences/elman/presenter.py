@@ -8,7 +8,7 @@ import numpy as np
 
 from nnviz.core.figures import Figure, Pick
 from nnviz.core.model import Phase
-from nnviz.core.presenter import Concern, Explanation, Panel, Presenter, listed
+from nnviz.core.presenter import Concern, Explanation, Panel, Presenter, listed, listed_entries
 from nnviz.core.text import Phrase, tr
 from nnviz.models.descent import Review, explain_review, explain_update, review_title
 from nnviz.models.feedforward.mlp.derivation import CHAIN, deriving, with_chooser
@@ -228,11 +228,7 @@ class ElmanPresenter(Presenter[Elman]):
             case Output() | OutputGradient():
                 picks = [Pick("output", (unit,)) for unit in listed(outputs)]
             case Update():
-                return [
-                    (Pick(name, tuple(map(int, np.unravel_index(place, values.shape)))),)
-                    for name, values in self.model.parameters.items()
-                    for place in listed(values.size, most=256)
-                ]
+                return [(pick,) for pick in listed_entries(self.model.parameters, most=256)]
             case Review():
                 return [()]
         return [(pick, Pick("member", (member,))) for member in members for pick in picks]
