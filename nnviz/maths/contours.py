@@ -1,4 +1,6 @@
-"""Where a field on a grid crosses a level."""
+"""Grids of cells, and where a field on one crosses a level."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -7,12 +9,18 @@ from nnviz.core.arrays import Array
 _CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1], [0, 0]])  # round a cell, as (x, y)
 
 
-def contour(values: Array, level: float) -> Array:
-    """Pairs of segment ends, by marching squares, as (x, y) in cells of values[y][x]."""
-    above = (values > level).astype(np.int8)
-    count = above[:-1, :-1] + above[:-1, 1:] + above[1:, :-1] + above[1:, 1:]
-    corners = np.argwhere(count % 4)[:, None, ::-1] + _CORNERS
-    heights = values[corners[..., 1], corners[..., 0]] - level
+def centres(span: tuple[float, float], side: int) -> Array:
+    """Of `side` equal cells."""
+    return span[0] + (span[1] - span[0]) * (np.arange(side) + 0.5) / side
+
+
+def contours(values: Array, x: Array, y: Array, levels: Array | Sequence[float]) -> Array:
+    """Where values[y][x] crosses each level, by marching squares, as the two ends of one segment after another."""
+    heights = values - np.reshape(levels, (-1, 1, 1))
+    above = (heights > 0).astype(np.int8)
+    level, *cells = np.nonzero((above[:, :-1, :-1] + above[:, :-1, 1:] + above[:, 1:, :-1] + above[:, 1:, 1:]) % 4)
+    rows, columns = cells[0][:, None] + _CORNERS[:, 1], cells[1][:, None] + _CORNERS[:, 0]
+    heights, corners = heights[level[:, None], rows, columns], np.stack([x[columns], y[rows]], -1)
     # A cell is crossed on two sides or four, so its crossings pair up in order.
     cell, side = np.nonzero((heights[:, :-1] > 0) != (heights[:, 1:] > 0))
     share = heights[cell, side] / (heights[cell, side] - heights[cell, side + 1])

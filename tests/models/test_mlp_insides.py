@@ -11,8 +11,8 @@ from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.frame import frame_of
 from nnviz.engine.run import Run
+from nnviz.maths.contours import contours
 from nnviz.models.descent import Descending
-from nnviz.models.descent.landscape import contours
 from tests.models.test_contract import all_panels, arrays_in
 
 EXTRAS = {"squares": True, "products": True, "sines": True, "frequency": 2}

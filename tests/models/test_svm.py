@@ -12,7 +12,7 @@ from nnviz.core.figures import Pick
 from nnviz.core.markup import latex
 from nnviz.engine.experiment import Experiment, kinds
 from nnviz.engine.run import Run
-from nnviz.maths.contours import contour
+from nnviz.maths.contours import contours
 from tests.calculator import assert_line_holds
 from tests.models.looking import look
 
@@ -120,7 +120,7 @@ def test_the_drawn_margins_lie_where_f_is_one():
 
 
 def test_a_contour_of_a_bowl_is_as_long_as_its_circle():
-    ends = contour(np.hypot(*np.ogrid[-20:21, -25:26]), 10.3)
+    ends = contours(np.hypot(*np.ogrid[-20:21, -25:26]), np.arange(51), np.arange(41), [10.3])
     assert np.hypot(*(ends[::2] - ends[1::2]).T).sum() == pytest.approx(2 * np.pi * 10.3, rel=2e-3)
     np.testing.assert_allclose(np.hypot(*(ends - (25, 20)).T), 10.3, atol=0.02)
 

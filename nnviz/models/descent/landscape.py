@@ -12,6 +12,7 @@ from nnviz.core.figures import Axis, Chooser, Field, Mark, Path, Plot, Points, S
 from nnviz.core.markup import Symbol
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import tr
+from nnviz.maths.contours import centres, contours
 from nnviz.models.descent.model import Descending
 from nnviz.models.pictures.supervised import inline
 
@@ -22,25 +23,6 @@ Address = tuple[str, tuple[int, ...]]
 _CLICKED = -1
 _MOST_LISTED = 40
 _LEVELS = (np.arange(1, 9) / 9) ** 2.5  # close together near the bottom, where a bowl is flat
-
-
-def centres(span: tuple[float, float], side: int) -> Array:
-    return span[0] + (span[1] - span[0]) * (np.arange(side) + 0.5) / side
-
-
-def contours(values: Array, x: Array, y: Array, levels: Array) -> Array:
-    """Where values[y][x] crosses each level, as the two ends of one segment after another."""
-    corners = np.stack([values[:-1, :-1], values[:-1, 1:], values[1:, 1:], values[1:, :-1]], -1)
-    above = corners > levels[:, None, None, None]
-    # Going round a cell crosses a level an even number of times, so the crossings pair up.
-    level, row, column, edge = np.nonzero(above != np.roll(above, -1, -1))
-    start, end = corners[row, column, edge], corners[row, column, (edge + 1) % 4]
-    share = (levels[level] - start) / (end - start)
-    across, up = np.array([0, 1, 1, 0, 0]), np.array([0, 0, 1, 1, 0])
-    ends = [
-        (axis[at + steps[edge]], axis[at + steps[edge + 1]]) for axis, at, steps in ((x, column, across), (y, row, up))
-    ]
-    return np.column_stack([one + share * (other - one) for one, other in ends])
 
 
 class _Weights:

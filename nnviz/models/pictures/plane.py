@@ -12,6 +12,7 @@ from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.figures import Axis, Chooser, Mark, Plot, Points
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import tr
+from nnviz.maths.contours import centres, contours
 from nnviz.maths.principal import principal
 from nnviz.models.pictures.samples import class_names, padded_span
 
@@ -86,10 +87,15 @@ class Plane:
         """Scaled inputs at the centres of side × side cells, row by row from the bottom left."""
 
         def make() -> Array:
-            x, y = (low + (high - low) * (np.arange(side) + 0.5) / side for low, high in self.spans)
+            x, y = (centres(span, side) for span in self.spans)
             return self.frame.lift(np.stack(np.meshgrid(x, y), -1).reshape(-1, 2))
 
         return self.look.cached((*self.key, side), make)
+
+    def contours(self, values: Array, *levels: float) -> Array:
+        """Where side × side values on the `grid` cross these levels."""
+        x, y = (centres(span, len(values)) for span in self.spans)
+        return contours(values, x, y, levels)
 
     def points(self, small: bool = False) -> tuple[Mark, ...]:
         """Training rows solid, validation rows outlined, held-out rows hollow, and a ring on the row in this step."""

@@ -16,7 +16,7 @@ from nnviz.core.settings import Setting, Settings
 from nnviz.core.text import Phrase, tr
 from nnviz.models.descent import suited
 from nnviz.models.descent.features import FEATURES, Features
-from nnviz.models.descent.landscape import centres, contours, error_surface
+from nnviz.models.descent.landscape import error_surface
 from nnviz.models.feedforward.mlp.presenter import MLPPresenter
 from nnviz.models.feedforward.mlp.rule import MLP
 from nnviz.models.feedforward.mlp.settings import SETTINGS
@@ -91,10 +91,9 @@ class NeuronPresenter(MLPPresenter):
             return surface(self, side)
         plane = Plane(self)
         net = (self.model.padded(plane.grid(side)) @ solution[0]).reshape(side, side)
-        x, y = (centres(span, side) for span in plane.spans)
         # A linear unit with targets 0 and 1 changes its answer at a half; every other unit at 0.
         level = self.model.midpoint if self.model.activations[0].bounds is None else 0.0
-        return surface(self, side, self._solved(contours(net, x, y, np.array([level])), join="pairs", style="thin"))
+        return surface(self, side, self._solved(plane.contours(net, level), join="pairs", style="thin"))
 
     def _fit(self) -> Figure:
         if (solution := self.solution()) is None:

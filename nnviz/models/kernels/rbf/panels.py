@@ -11,7 +11,7 @@ from nnviz.core.figures import Axis, Field, Figure, Mark, Path, Plot, Points, Sc
 from nnviz.core.markup import Symbol
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import tr
-from nnviz.maths.contours import contour
+from nnviz.maths.contours import centres, contours
 from nnviz.models.kernels.rbf.rule import RBF, Cluster, Place
 from nnviz.models.pictures.plane import Plane, describe_rows
 from nnviz.models.pictures.prototypes import as_images, moves, prototype_points
@@ -156,10 +156,10 @@ def hidden_space(look: Look, symbol: Callable[[int], Symbol]) -> Figure:
     marks: list[Mark] = []
     whole = count == 2 and len(data.classes) == 2 and model.output_weights.shape[1] == 1
     if whole:
-        ticks = span[0] + (np.arange(48) + 0.5) / 48 * (span[1] - span[0])
+        ticks = centres(span, 48)
         outputs = np.stack(np.meshgrid(ticks, ticks), -1) @ model.output_weights[pair, 0] + model.bias[0]
         marks.append(Field(outputs, Scale(2 * model.midpoint - 1, model.midpoint, 1), output_names(data, 1)[0]))
-        line = (contour(outputs, model.midpoint) + 0.5) / 48 * (span[1] - span[0]) + span[0]
+        line = contours(outputs, ticks, ticks, [model.midpoint])
         marks.append(Path(line, ink="text", join="pairs"))
     labels = _coincident(hidden, rows.raw) if len(rows) <= 8 and rows.raw.shape[1] <= 3 else ()
     marks.append(

@@ -4,11 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from nnviz.core.arrays import Array
 from nnviz.core.figures import Axis, Chooser, Field, Figure, Mark, Path, Plot, Points, Scale, Stack
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import tr
-from nnviz.maths.contours import contour
 from nnviz.models.kernels.svm.machine import Machine
 from nnviz.models.kernels.svm.rule import SVM, Check, Choose, Solve, Update
 from nnviz.models.pictures.plane import Plane, describe_rows
@@ -39,10 +37,6 @@ def pair_in(look: Look, machine: Machine) -> list[int]:
     return [chosen.i, chosen.j] if chosen and chosen.machine is machine else []
 
 
-def _level(plane: Plane, values: Array, level: float) -> Array:
-    return (contour(values, level) + 0.5) / len(values) * np.ptp(plane.spans, axis=1) + np.min(plane.spans, axis=1)
-
-
 def margins(look: Look) -> Figure:
     model, plane, train = look.model, Plane(look), look.data.train
     machine, choosers = shown_machine(look)
@@ -56,8 +50,8 @@ def margins(look: Look) -> Figure:
     ends = plane.project(train.inputs[pair])
     marks: list[Mark] = [
         Field(values, Scale(-2, 0, 2), "f") if two else field(look, plane, side),
-        Path(_level(plane, values, 0), ink="text", join="pairs"),
-        Path(np.vstack([_level(plane, values, level) for level in (-1, 1)]), ink="text", join="pairs", style="thin"),
+        Path(plane.contours(values, 0), ink="text", join="pairs"),
+        Path(plane.contours(values, -1, 1), ink="text", join="pairs", style="thin"),
         replace(rows, part="point" if rows.part else ""),
         *others,
         Points(plane.project(train.inputs[support]), name=tr("support vectors"), ink="muted", style="ring"),

@@ -11,6 +11,7 @@ from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol
 from nnviz.core.presenter import Explanation, Panel
 from nnviz.core.text import tr
+from nnviz.maths.contours import centres
 from nnviz.models.neurons.lines import handles, lines, surface_with
 from nnviz.models.neurons.mp_neuron.gates import GATES, gate_of, wiring
 from nnviz.models.neurons.mp_neuron.rule import Compare, Neuron
@@ -105,8 +106,8 @@ class NeuronPresenter(UnitsPresenter[Neuron]):
     def _hidden_space(self) -> Figure:
         rows, (*weights, bias) = self.sample.train.thinned(200), self.model.layers[1][:, 0]
         hidden, span = self.model.responses(rows.inputs)[1], (-0.25, 1.25)
-        centres = span[0] + (np.arange(96) + 0.5) / 64
-        fires = self.model.fire(weights[0] * centres + weights[1] * centres[:, None] + bias)
+        ticks = centres(span, 96)
+        fires = self.model.fire(weights[0] * ticks + weights[1] * ticks[:, None] + bias)
         marks = (
             Field(fires, Scale.between(0, 1), tr("output")),
             Points(hidden, classes=rows.labels, class_names=class_names(self.data)),
