@@ -42,6 +42,11 @@ def frozen_masks(parameters: Mapping[str, Array], frozen: Iterable[str]) -> dict
     return masks
 
 
+def is_frozen(masks: Mapping[str, Array], name: str, index: tuple[int, ...]) -> bool:
+    """Of one entry, or with a shorter index of a whole row."""
+    return name in masks and bool(masks[name][index].all())
+
+
 def toggled(parameters: Mapping[str, Array], frozen: Iterable[str], name: str, index: tuple[int, ...]) -> list[str]:
     """The setting with one entry, or with an empty index the whole array, frozen or freed."""
     masks = frozen_masks(parameters, frozen)

@@ -40,3 +40,8 @@ def show(value: float, decimals: int) -> str:
         decimals = 0
     digits, power = parts(to_place(number, last_place(number, decimals)))
     return f"{digits}e{power}".replace("-", "−") if power else digits
+
+
+def one_figure(value: float) -> float:
+    """For a suggested setting."""
+    return float(f"{value:.1g}")

@@ -10,6 +10,7 @@ from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset
 from nnviz.core.errors import UserError
 from nnviz.core.model import Model, Phase, State
+from nnviz.core.numbers import one_figure
 from nnviz.core.settings import Number, Settings
 from nnviz.core.text import Phrase, tr
 from nnviz.maths.batches import Batches
@@ -46,13 +47,8 @@ class Sample(Phase):
     rows: Array  # none, where the model's `by_hand` is presented instead
 
 
-def rounded(value: float) -> float:
-    """To one figure, for a suggested setting."""
-    return float(f"{value:.1g}")
-
-
 def epochs_for(samples: int, data: Dataset) -> int:
-    return int(rounded(np.clip(samples / len(data.train), 2, 200)))
+    return int(one_figure(np.clip(samples / len(data.train), 2, 200)))
 
 
 def given_by_hand(detail: Any, width: int) -> Array:

@@ -6,6 +6,7 @@ from typing import Any
 
 from nnviz.core import kind
 from nnviz.core.frozen import FROZEN
+from nnviz.core.numbers import one_figure
 from nnviz.core.settings import Choice, Flag, Number, Settings
 from nnviz.core.text import Phrase, tr
 
@@ -211,7 +212,7 @@ def gradient_chart(layers: int) -> kind.Chart:
 def suited(recipe: Settings, given: Settings) -> dict[str, Any]:
     """Suggested settings for plain descent, with the learning rate changed to suit the chosen optimiser."""
     changes: dict[str, dict[str, float]] = {
-        "momentum": {"learning_rate": float(f"{recipe['learning_rate'] / 5:.1g}")},
+        "momentum": {"learning_rate": one_figure(recipe["learning_rate"] / 5)},
         "adagrad": {"learning_rate": 0.1},
         "adadelta": {"learning_rate": 1.0, "epsilon": 1e-6},
         "rmsprop": {"learning_rate": 0.003},

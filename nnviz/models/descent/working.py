@@ -5,6 +5,7 @@ from typing import Any
 
 from nnviz.core.expression import Call, Digits, Expr, Piece, Var, call, holds, lift
 from nnviz.core.formula import Formula
+from nnviz.core.frozen import is_frozen
 from nnviz.core.markup import Symbol
 from nnviz.core.presenter import Explanation, Presenter
 from nnviz.core.text import Phrase, tr
@@ -168,7 +169,7 @@ class _Update:
 
 def explain_update(look: Presenter[Any], weight: Weight) -> Explanation:
     update, model = _Update(look, weight), look.model
-    if weight.name in model.frozen and model.frozen[weight.name][weight.index]:
+    if is_frozen(model.frozen, weight.name, weight.index):
         return Explanation(tuple(update.moved(lift(0))), tr("This parameter is frozen, so it keeps its value."))
     lines, rate = update.lines()
     sentence = _SENTENCES[model.tuning["optimiser"]]

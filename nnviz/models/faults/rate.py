@@ -7,6 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from nnviz.core.diagnosis import Case, Diagnosis, Fix
+from nnviz.core.numbers import one_figure
 from nnviz.core.text import Phrase, tr
 from nnviz.models.descent import Descending
 from nnviz.models.faults.signs import failing, figure, latched
@@ -21,7 +22,7 @@ def scale_inputs() -> Fix:
 
 def lower_rate(case: Case[Any], restart: bool = True) -> Fix:
     """To the rate that suits the data, or further if that is hardly lower."""
-    rate = float(f"{min(case.usual('learning_rate'), case.settings['learning_rate'] / 3):.1g}")
+    rate = one_figure(min(case.usual("learning_rate"), case.settings["learning_rate"] / 3))
     changes: dict[str, Any] = {"learning_rate": rate}
     if not restart:  # the lower rate needs time to work
         changes["epochs"] = max(case.settings["epochs"], ceil(case.epochs + case.usual("epochs") / 2))

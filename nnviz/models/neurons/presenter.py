@@ -138,7 +138,7 @@ class UnitsPresenter(Presenter[U]):
         pictures: list[Array | None] = [None] * len(sizes)
         if sizes[0] == 2 and max(sizes) <= 64:
             responses = self.model.responses(Plane(self).grid(_SIDE))
-            pictures = [layer.T.reshape(-1, _SIDE, _SIDE)[:, ::-1] for layer in responses]
+            pictures = [Plane.pictures(layer.T, _SIDE) for layer in responses]
         groups = tuple(self._group(layer, picture) for layer, picture in enumerate(pictures))
         return Network(groups, tuple(self._links(layer) for layer in range(1, len(sizes))))
 

@@ -92,6 +92,11 @@ class Plane:
 
         return self.look.cached((*self.key, side), make)
 
+    @staticmethod
+    def pictures(values: Array, side: int) -> Array:
+        """Each unit's values on the `grid` as a picture, top row first."""
+        return values.reshape(-1, side, side)[:, ::-1]
+
     def contours(self, values: Array, *levels: float) -> Array:
         """Where side × side values on the `grid` cross these levels."""
         x, y = (centres(span, len(values)) for span in self.spans)

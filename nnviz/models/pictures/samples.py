@@ -37,6 +37,11 @@ def input_scale(data: Dataset, values: Array) -> Scale:
     return Scale.signed(np.append(values, data.train.inputs[:: len(data.train) // 30 + 1]))
 
 
+def row_images(data: Dataset, rows: Array) -> Array:
+    """A row that is no image is drawn as a strip."""
+    return rows.reshape(len(rows), *(data.image or (1, rows.shape[-1]))).copy()
+
+
 def explain_sample(data: Dataset, row: int, feature: int, scaled: Var) -> Explanation:
     """One input of a training row, from the table's value to the one that the network gets."""
     rows, (centre, spread) = data.train, (part[feature] for part in data.scaling)

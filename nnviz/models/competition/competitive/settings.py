@@ -3,9 +3,10 @@
 import numpy as np
 
 from nnviz.core.dataset import Dataset
+from nnviz.core.numbers import one_figure
 from nnviz.core.settings import EPOCHS, Choice, Flag, Number, Settings
 from nnviz.core.text import Phrase
-from nnviz.models.competition.layer import HALVED_AFTER, RATE, epochs_for, rounded
+from nnviz.models.competition.layer import HALVED_AFTER, RATE, epochs_for
 
 _WITH_CONSCIENCE = ("conscience", (True,))
 UNITS = Number(
@@ -88,7 +89,7 @@ def suggest(data: Dataset, given: Settings) -> Settings:
         "start": "samples" if data.image else "centre",
         # The rounds of inhibition grow in number with the units.
         "competition": "inhibition" if given.get("units", units) <= 12 else "direct",
-        "conscience_strength": rounded(min(20 * variance, 1e24)),
+        "conscience_strength": one_figure(min(20 * variance, 1e24)),
         "halved_after": 1000,
         "epochs": epochs_for(10_000 if data.image else 3000, data),
     }

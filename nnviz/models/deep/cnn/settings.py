@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from nnviz.core.dataset import Dataset
+from nnviz.core.numbers import one_figure
 from nnviz.core.settings import EPOCHS, PRECISION, REDUCTION, TARGET_ERROR, Choice, Number, Settings, Several
 from nnviz.core.text import Phrase
 from nnviz.maths.activations import Activation, ReLU, Sigmoid, Tanh
@@ -109,9 +110,9 @@ def suggest(data: Dataset, given: Settings) -> Settings:
             recipe["learning_rate"] /= size
     if size < 32:
         recipe["learning_rate"] *= (size / min(32, rows)) ** 0.5
-    epochs = int(float(f"{min(max(120_000 / rows, 5), 60):.1g}"))
+    epochs = int(one_figure(min(max(120_000 / rows, 5), 60)))
     return recipe | {
-        "learning_rate": float(f"{recipe['learning_rate']:.1g}"),
+        "learning_rate": one_figure(recipe["learning_rate"]),
         "activation": "scaled-tanh" if radial else "relu",
         "shift": min(image) // 14,
         "epochs": epochs,

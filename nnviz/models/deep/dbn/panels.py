@@ -5,7 +5,6 @@ from itertools import accumulate
 
 import numpy as np
 
-from nnviz.core.arrays import Array
 from nnviz.core.figures import Axis, Figure, Mark, Path, Plot, Points, Scale, Sheet, Stack, Tiles
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import tr
@@ -13,13 +12,9 @@ from nnviz.models.deep.dbn.pretraining import StoreyPresenter
 from nnviz.models.deep.dbn.rule import DBN
 from nnviz.models.energy.rbm.diagram import ON_OFF
 from nnviz.models.energy.rbm.panels import gibbs_chain
+from nnviz.models.pictures.samples import row_images
 
 _IN_A_ROW, _MOST_FEATURES = 6, 256
-
-
-def _images(look: Presenter[DBN], rows: Array) -> Array:
-    """A row that is no image is drawn as a strip."""
-    return rows.reshape(len(rows), *(look.data.image or (1, -1))).copy()
 
 
 def _begun(look: Presenter[DBN]) -> int:
@@ -44,7 +39,7 @@ def features(look: Presenter[DBN]) -> Figure:
     rows = patterns[-1][:_MOST_FEATURES] if chooser.current else np.concatenate([p[:across] for p in patterns])
     rows = np.nan_to_num(rows / np.abs(rows).max(1, keepdims=True))
     note = tr("Weights multiplied down to the inputs, scaled.")
-    figure = Tiles(_images(look, rows), Scale.between(-1, 1), note=note, choosers=(chooser,))
+    figure = Tiles(row_images(look.data, rows), Scale.between(-1, 1), note=note, choosers=(chooser,))
     return figure if chooser.current else replace(figure, columns=across, row_names=names)
 
 
@@ -55,7 +50,9 @@ def reconstructions(look: Presenter[DBN]) -> Figure:
     rebuilt = [storey.as_inputs(storey.machine.reconstruct(storey.visible(given))) for storey in storeys]
     names = [tr("Data"), *_layer_names(len(storeys))]
     note = tr("Sent up the pre-trained stack to each layer, and back down.")
-    return Tiles(_images(look, np.concatenate([given, *rebuilt])), ON_OFF, len(given), row_names=names, note=note)
+    return Tiles(
+        row_images(look.data, np.concatenate([given, *rebuilt])), ON_OFF, len(given), row_names=names, note=note
+    )
 
 
 def samples(look: Presenter[DBN], top: StoreyPresenter) -> Figure:
@@ -64,7 +61,7 @@ def samples(look: Presenter[DBN], top: StoreyPresenter) -> Figure:
     assert isinstance(chains, Tiles)
     rows = top.model.as_inputs(chains.images.reshape(len(chains.images), -1))
     note = tr("A Gibbs chain in RBM {layer}, sent down to the inputs.", layer=top.model.number)
-    return replace(chains, images=_images(look, rows), note=note)
+    return replace(chains, images=row_images(look.data, rows), note=note)
 
 
 def stages(look: Presenter[DBN]) -> Figure:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from nnviz.core.dataset import Dataset
+from nnviz.core.numbers import one_figure
 from nnviz.core.settings import EPOCHS, PRECISION, REDUCTION, TARGET_ERROR, Flag, Number, Settings, defaults
 from nnviz.core.text import Phrase
 from nnviz.models.descent import DESCENT, OPTIMISER, suited
@@ -91,12 +92,12 @@ def suggest(data: Dataset, given: Settings) -> Settings:
     size = rows if batch == "all" else min(batch, rows)
     shrink = min(size / min(recipe["batch_size"], rows), 1) ** 0.5
     shrink /= size if given.get("reduction") == "sum" else 1
-    recipe["learning_rate"] = float(f"{recipe['learning_rate'] * shrink:.1g}")
+    recipe["learning_rate"] = one_figure(recipe["learning_rate"] * shrink)
     shrink /= 5 if given.get("method") == "pcd" else 1
-    recipe["pretrain_rate"] = float(f"{recipe['pretrain_rate'] * shrink:.1g}")
+    recipe["pretrain_rate"] = one_figure(recipe["pretrain_rate"] * shrink)
 
     def epochs(updates: int, least: int) -> int:
-        return int(float(f"{max(updates / -(-rows // size), least):.1g}"))
+        return int(one_figure(max(updates / -(-rows // size), least)))
 
     recipe["pretrain_epochs"] = epochs(pretraining, 2)
     chosen = recipe | dict(given)

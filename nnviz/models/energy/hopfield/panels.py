@@ -13,7 +13,7 @@ from nnviz.core.text import shown, tr
 from nnviz.maths.attractors import energy, is_fixed, recall_shares, settled, swept
 from nnviz.maths.binary import all_states
 from nnviz.models.energy.hopfield.rule import Hopfield
-from nnviz.models.pictures.samples import padded_span
+from nnviz.models.pictures.samples import padded_span, row_images
 
 INK = Scale.upward(1, -1)
 MOST_ENUMERATED = 10  # units
@@ -25,10 +25,6 @@ Rest = Literal["memory", "reversed", "spurious", "cycle"]
 
 def weight(i: int | str, j: int | str, prefix: str = "") -> Symbol:
     return Symbol(prefix + "w", *(k if isinstance(k, str) else k + 1 for k in (i, j)))
-
-
-def _images(look: Look, states: Array) -> Array:
-    return states.reshape(len(states), *(look.data.image or (1, look.model.size))).copy()
 
 
 def name_of(model: Hopfield, pattern: int) -> str:
@@ -72,10 +68,10 @@ def _drawn(image: Array) -> Act:
 
 def pad(look: Look) -> Figure:
     model = look.model
-    figures = [(tr("Draw here"), Tiles(_images(look, model.units[None]), INK, on_draw=_drawn))]
+    figures = [(tr("Draw here"), Tiles(row_images(look.data, model.units[None]), INK, on_draw=_drawn))]
     if len(model.patterns):
         nearest = model.patterns[model.distances(model.units).argmin(), None]
-        figures.append((tr("Nearest memory"), Tiles(_images(look, nearest), INK)))
+        figures.append((tr("Nearest memory"), Tiles(row_images(look.data, nearest), INK)))
     buttons = (
         Button(tr("Damage"), Act("damage"), tr("Flip some units at random")),
         Button(tr("Clear"), _drawn(np.zeros(model.size))),
@@ -89,7 +85,9 @@ def memories(look: Look) -> Figure:
     model = look.model
     patterns = model.patterns[:_MOST_TILES]
     if not len(patterns):
-        return Tiles(_images(look, patterns), INK, note=tr("Nothing is stored. Draw a pattern, and press Store."))
+        return Tiles(
+            row_images(look.data, patterns), INK, note=tr("Nothing is stored. Draw a pattern, and press Store.")
+        )
     (picked,) = look.picked("memory", len(patterns))
     stable = is_fixed(model.weights, patterns)
     marks = ["…" if k >= model.stored else "" if holds else "×" for k, holds in enumerate(stable)]
@@ -101,7 +99,7 @@ def memories(look: Look) -> Figure:
     if len(model.patterns) > len(patterns):
         note = tr("The first {count} patterns; × is unstable.", count=len(patterns))
     return Tiles(
-        _images(look, patterns),
+        row_images(look.data, patterns),
         INK,
         captions=[f"{name_of(model, k)} {mark}".strip() for k, mark in enumerate(marks)],
         part="memory",

@@ -18,15 +18,10 @@ from nnviz.models.energy.rbm.diagram import ON_OFF
 from nnviz.models.energy.rbm.exact import Exact
 from nnviz.models.energy.rbm.rule import RBM, Update
 from nnviz.models.energy.rbm.working import Working
-from nnviz.models.pictures.samples import padded_span
+from nnviz.models.pictures.samples import padded_span, row_images
 
 _MOST_FILTERS, _PAIRS, _CHAINS = 256, 6, 12
 _FLIPPED = 0.1  # the share of pixels that one press of "Noise" flips
-
-
-def _images(look: Presenter[RBM], rows: Array) -> Array:
-    """A row that is no image is drawn as a strip."""
-    return rows.reshape(len(rows), *(look.data.image or (1, -1))).copy()
 
 
 def _examples(look: Presenter[RBM], count: int) -> Array:
@@ -38,7 +33,7 @@ def _examples(look: Presenter[RBM], count: int) -> Array:
 
 def filters(look: Presenter[RBM], focus: int | None) -> Figure:
     machine = look.model.machine
-    images = _images(look, machine.weights.T[:_MOST_FILTERS])
+    images = row_images(look.data, machine.weights.T[:_MOST_FILTERS])
     note = tr("What turns each hidden unit on (blue) or off (orange).")
     if machine.hidden > _MOST_FILTERS:
         note = tr("The first {count} of {total} hidden units.", count=_MOST_FILTERS, total=machine.hidden)
@@ -62,7 +57,7 @@ def reconstructions(look: Presenter[RBM]) -> Figure:
     starts = range(0, len(given) - columns + 1, columns)
     rows = np.concatenate([part[start : start + columns] for start in starts for part in (given, rebuilt)])
     names = [tr("Data"), tr("Rebuilt")] * len(starts)
-    return Tiles(_images(look, rows), ON_OFF, columns, row_names=names, note=note)
+    return Tiles(row_images(look.data, rows), ON_OFF, columns, row_names=names, note=note)
 
 
 @dataclass
@@ -95,7 +90,7 @@ def gibbs_chain(look: Presenter[RBM]) -> Figure:
             machine.down(hidden, chains.visible).sample(chains.rng)
         chains.moment, chains.rounds = moment, chains.rounds + pace.current
     return Tiles(
-        _images(look, chains.visible.probability[:, :-1]),
+        row_images(look.data, chains.visible.probability[:, :-1]),
         ON_OFF,
         note=tr("Visible probabilities at round {count}.", count=chains.rounds),
         choosers=(origin, pace),
@@ -107,7 +102,7 @@ def gibbs_chain(look: Presenter[RBM]) -> Figure:
 def repair(look: Presenter[RBM]) -> Figure:
     """Draw or damage a pattern, and see what the machine makes of it."""
     assert look.data.image
-    examples = _images(look, _examples(look, 30))
+    examples = row_images(look.data, _examples(look, 30))
     drawn = look.view.options.get("pattern", ())
     pattern = np.array(drawn, float) if np.shape(drawn) == look.data.image else examples[len(examples) // 3]
     rebuilt = look.model.machine.reconstruct(look.model.visible(pattern.reshape(1, -1)))
@@ -120,7 +115,7 @@ def repair(look: Presenter[RBM]) -> Figure:
     offers = {tr("Next"): following, tr("Noise"): noisy, tr("Clear"): np.zeros_like(pattern)}
     pad = Tiles(pattern[None], ON_OFF, on_draw=partial(Look, "pattern"))
     return Stack(
-        ((tr("Draw here"), pad), (tr("Reconstruction"), Tiles(_images(look, rebuilt), ON_OFF))),
+        ((tr("Draw here"), pad), (tr("Reconstruction"), Tiles(row_images(look.data, rebuilt), ON_OFF))),
         columns=2,
         buttons=tuple(Button(label, Look("pattern", image.tolist())) for label, image in offers.items()),
         note=tr("The right button erases."),

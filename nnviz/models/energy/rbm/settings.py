@@ -4,6 +4,7 @@ from typing import Any
 
 from nnviz.core.dataset import Dataset
 from nnviz.core.frozen import FROZEN
+from nnviz.core.numbers import one_figure
 from nnviz.core.settings import EPOCHS, PRECISION, REDUCTION, TARGET_ERROR, Choice, Flag, Number, Settings
 from nnviz.core.text import Phrase
 from nnviz.maths.binary import is_binary
@@ -112,4 +113,4 @@ def suggest(data: Dataset, given: Settings) -> Settings:
     # Persistent chains keep up with the weights only while those change slowly.
     rate /= 5 if given.get("method") == "pcd" else 1
     epochs = min(max(updates * size / rows, 10), updates)
-    return recipe | {"learning_rate": float(f"{rate:.1g}"), "epochs": int(float(f"{epochs:.1g}"))}
+    return recipe | {"learning_rate": one_figure(rate), "epochs": int(one_figure(epochs))}

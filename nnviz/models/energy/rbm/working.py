@@ -10,6 +10,7 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.expression import Expr, Sum, Var, holds, lift
 from nnviz.core.formula import Formula
+from nnviz.core.frozen import is_frozen
 from nnviz.core.markup import Symbol
 from nnviz.core.model import Phase, State
 from nnviz.core.presenter import Explanation
@@ -175,7 +176,7 @@ class Working:
         change = Var(symbol("Δ"), moved if abs(moved) > dust else 0)
         old = Var(symbol(), self.before[name][index], "weight")
         new = Formula(Var(symbol(), trainer.machine.parameters[name][index], "weight"), old + change, "←")
-        if name in trainer.frozen and trainer.frozen[name][index]:
+        if is_frozen(trainer.frozen, name, index):
             return Explanation((Formula(change, lift(0)), new), tr("This parameter is frozen, so it keeps its value."))
 
         own_data, own_rebuilt = self._contrast(name, index, self.member)

@@ -21,7 +21,7 @@ def responses(model: CascadeCorrelation, inputs: Array) -> tuple[Array, Array, A
 
 def pictures(look: Look, side: int) -> list[Array]:
     """The same over the plane, top row first."""
-    return [each.reshape(-1, side, side)[:, ::-1] for each in responses(look.model, Plane(look).grid(side))]
+    return [Plane.pictures(each, side) for each in responses(look.model, Plane(look).grid(side))]
 
 
 def unit_scale(model: CascadeCorrelation) -> Scale:

@@ -11,6 +11,7 @@ from nnviz.core.arrays import Array
 from nnviz.core.expression import SUM, Binary, Digits, Expr, Piece, Var, lift
 from nnviz.core.figures import Sheet
 from nnviz.core.formula import Formula
+from nnviz.core.frozen import is_frozen
 from nnviz.core.markup import Maths, Symbol, Written, derivative, fenced, operator, row, word
 from nnviz.core.model import State
 from nnviz.core.presenter import Presenter
@@ -94,7 +95,7 @@ def changed(model: Descending, name: str, index: tuple[int, ...]) -> float:
 
 def why_not_plain(model: Descending, name: str, index: tuple[int, ...]) -> str:
     """Why the update is not −η times the gradient of the error, if it is not."""
-    if name in model.frozen and model.frozen[name][index]:
+    if is_frozen(model.frozen, name, index):
         return tr("It is frozen, so it does not move.")
     return "" if model.plain else tr("The optimiser or a penalty also shapes its update.")
 

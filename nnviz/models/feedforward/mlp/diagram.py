@@ -50,7 +50,7 @@ def diagram(working: Working[Perceptrons], progress: Progress, plane: Plane | No
         grid = plane.grid(side)
         for layer, responses in enumerate([model.features(grid).T, *model.responses(grid)]):
             if len(responses) <= _MOST_PICTURES:
-                pictures[layer] = np.nan_to_num(responses).reshape(-1, side, side)[:, ::-1]
+                pictures[layer] = plane.pictures(np.nan_to_num(responses), side)
     groups = [_group(working, progress, layer, picture) for layer, picture in enumerate(pictures)]
     if model.data.image and model.sizes[1] <= _MOST_PICTURES and names.depth > 1:
         filters = model.parameters["weights_1"].T.reshape(-1, *model.data.image).copy()

@@ -11,6 +11,7 @@ from nnviz.core import numbers
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset
 from nnviz.core.figures import Figure, Mark, Path, Sheet, Stack
+from nnviz.core.numbers import one_figure
 from nnviz.core.presenter import Panel, listed_places
 from nnviz.core.settings import Setting, Settings
 from nnviz.core.text import Phrase, tr
@@ -50,7 +51,7 @@ def suggest_neuron(data: Dataset, given: Settings, flatness: float, updates: int
     reduction = given.get("reduction", "sum" if batch == "all" else "mean")
     rate /= size if reduction == "sum" else 1
     epochs = np.clip(updates * size / rows, 10, 2000)
-    recipe = {"learning_rate": float(f"{rate:.1g}"), "reduction": reduction, "epochs": int(float(f"{epochs:.1g}"))}
+    recipe = {"learning_rate": one_figure(rate), "reduction": reduction, "epochs": int(one_figure(epochs))}
     return suited(recipe, given)
 
 

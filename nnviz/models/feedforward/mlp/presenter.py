@@ -5,6 +5,7 @@ from functools import cached_property, partial
 
 from nnviz.core.figures import Figure
 from nnviz.core.formula import Formula
+from nnviz.core.frozen import is_frozen
 from nnviz.core.model import Phase
 from nnviz.core.presenter import Explanation, Panel
 from nnviz.core.text import tr
@@ -132,7 +133,7 @@ class MLPPresenter(Picking):
 
     def _say_update(self, layer: int, source: int | None, unit: int) -> str:
         where = (f"bias_{layer}", (unit,)) if source is None else (f"weights_{layer}", (source, unit))
-        if self.working.is_frozen(*where):
+        if is_frozen(self.model.frozen, *where):
             return tr("This parameter is frozen, so it keeps its value.")
         if len(self.batch()) > 1:
             return tr(

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from nnviz.core.dataset import Dataset
+from nnviz.core.numbers import one_figure
 from nnviz.core.settings import EPOCHS, PRECISION, REDUCTION, TARGET_ERROR, Choice, Number, Settings, Several, Text
 from nnviz.core.text import Phrase
 from nnviz.maths.activations import ACTIVATIONS
@@ -125,7 +126,7 @@ def suggest(data: Dataset, given: Settings) -> Settings:
     recipe: dict[str, Any] = {"loss": "squared", "batch_size": 1, "learning_rate": 0.5} | _recipe(data)
     usual_batch, book = recipe["batch_size"], "activation" not in recipe
     recipe["epochs"] = max(round(recipe.pop("updates") * usual_batch / rows), 10)
-    recipe["epochs"] = int(float(f"{min(recipe['epochs'], 5000):.1g}"))
+    recipe["epochs"] = int(one_figure(min(recipe["epochs"], 5000)))
     recipe["precision"] = "single" if len(data.features) > 500 and not data.exact else "double"
     if isinstance(given.get("activation"), list):
         recipe["hidden"] = recipe["hidden"][:1] * len(given["activation"])
@@ -150,5 +151,5 @@ def suggest(data: Dataset, given: Settings) -> Settings:
         rate /= size if given.get("reduction", recipe["reduction"]) == "sum" else 1
         # Unscaled inputs multiply the gradient, and the effect of a change, by their size.
         rate /= max(float(np.square(data.train.inputs[:1000]).mean()) / 4, 1)
-        recipe["learning_rate"] = float(f"{rate:.1g}")
+        recipe["learning_rate"] = one_figure(rate)
     return suited(recipe, given)

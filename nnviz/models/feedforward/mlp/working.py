@@ -9,6 +9,7 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.expression import Expr, Sum, Var, call, lift
 from nnviz.core.formula import Formula
+from nnviz.core.frozen import is_frozen
 from nnviz.core.markup import Index, Symbol, at
 from nnviz.core.model import State
 from nnviz.maths.activations import Activation, Softmax
@@ -201,7 +202,7 @@ class Working(Generic[M]):
         old = Var(symbol(), sign * self.before[name][index], "weight")
         new = Formula(Var(symbol(), sign * self.model.parameters[name][index], "weight"), old + change, "←")
         new = slips.moved(new, float(old.value), float(change.value))
-        if self.is_frozen(name, index):
+        if is_frozen(self.model.frozen, name, index):
             return Formula(change, lift(0)), new
         if self.samples == 1:
             return asked(change, ""), new
@@ -222,6 +223,3 @@ class Working(Generic[M]):
             return Weight(f"weights_{layer}", (source, unit), self.names.weight(layer, source, unit), -total, count)
         gradient = total if self.names.zhou else -total
         return Weight(f"bias_{layer}", (unit,), self.names.bias(layer, unit), gradient, count, self.names.sign)
-
-    def is_frozen(self, name: str, index: tuple[int, ...]) -> bool:
-        return name in self.model.frozen and bool(self.model.frozen[name][index])

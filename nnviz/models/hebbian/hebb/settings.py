@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 from nnviz.core.dataset import Dataset
+from nnviz.core.numbers import one_figure
 from nnviz.core.settings import EPOCHS, Choice, Number, Settings
 from nnviz.core.text import Phrase
 from nnviz.maths.distances import squared_lengths
-from nnviz.models.competition.layer import RATE, rounded
+from nnviz.models.competition.layer import RATE
 
 SETTINGS = (
     replace(
@@ -68,4 +69,4 @@ def suggest(data: Dataset, given: Settings) -> Settings:
         return {"response": "threshold", "innate": 2, "decay": 0.05, "epochs": 1}
     # Growth is exponential: this rate shows it plainly in ten epochs, and stays far from overflow.
     total = squared_lengths(data.train.inputs).sum()
-    return {"learning_rate": rounded(min(1.2 / total, 100)) if total > 0 else 0.1, "epochs": 10}
+    return {"learning_rate": one_figure(min(1.2 / total, 100)) if total > 0 else 0.1, "epochs": 10}

@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 from nnviz.core.dataset import Dataset
+from nnviz.core.numbers import one_figure
 from nnviz.core.settings import EPOCHS, Choice, Number, Settings
 from nnviz.core.text import Phrase
 from nnviz.maths.distances import squared_lengths
-from nnviz.models.competition.layer import HALVED_AFTER, RATE, epochs_for, rounded
+from nnviz.models.competition.layer import HALVED_AFTER, RATE, epochs_for
 
 COMPONENTS = Number(
     "components",
@@ -49,7 +50,7 @@ def suggest(data: Dataset, given: Settings) -> Settings:
     size = max(sizes.mean() * (10 if data.image else 40), 2 * sizes.max())
     return {
         "components": min(6 if data.image else 2, *inputs.shape),
-        "learning_rate": rounded(min(1 / size, 100)) if size > 0 else 0.005,
+        "learning_rate": one_figure(min(1 / size, 100)) if size > 0 else 0.005,
         "halved_after": 3000 if data.image else 0,
         "epochs": epochs_for(50_000 if data.image else 10_000, data),
     }

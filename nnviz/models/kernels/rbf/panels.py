@@ -49,7 +49,7 @@ def _rim(xy: Array, on_drag: Callable[[int, float, float], Assign]) -> Points:
 
 def pictures(look: Look, side: int) -> Array:
     """Each unit's response over the plane, top row first."""
-    return look.model.responses(Plane(look).grid(side)).reshape(-1, side, side)[:, ::-1]
+    return Plane.pictures(look.model.responses(Plane(look).grid(side)), side)
 
 
 def fields(look: Look, unit: int) -> Figure:

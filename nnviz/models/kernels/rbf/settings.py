@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from nnviz.core.dataset import Dataset
+from nnviz.core.numbers import one_figure
 from nnviz.core.settings import EPOCHS, TARGET_ERROR, Choice, Flag, Number, Settings
 from nnviz.core.text import Phrase
 from nnviz.models.descent import DESCENT, OPTIMISER, suited
@@ -99,7 +100,7 @@ def suggest(data: Dataset, given: Settings) -> Settings:
     # No unit answers more than 1, so the error's curvature in the weights is at most their number plus one.
     safe = 1 / (given.get("units", units) + 1)
     optimiser = given.get("optimiser", "momentum")
-    recipe: dict[str, Any] = suited({"units": units, "learning_rate": float(f"{safe:.1g}")}, given)
+    recipe: dict[str, Any] = suited({"units": units, "learning_rate": one_figure(safe)}, given)
     if optimiser == "momentum":
-        recipe["learning_rate"] = float(f"{min(2 * safe, 0.3):.1g}")
+        recipe["learning_rate"] = one_figure(min(2 * safe, 0.3))
     return recipe

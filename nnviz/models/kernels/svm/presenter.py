@@ -173,9 +173,9 @@ class SVMPresenter(Presenter[SVM]):
             )
         elif len(inputs) == 2:
             grid = Plane(self).grid(_SIDE)
-            bumps = self.model.kernel(centres, grid).reshape(-1, _SIDE, _SIDE)[:, ::-1]
+            bumps = Plane.pictures(self.model.kernel(centres, grid), _SIDE)
             hidden = replace(hidden, pictures=bumps, scale=Scale.signed(np.append(bumps, kernels)))
-            last = replace(last, pictures=self.model.decision(machine, grid).reshape(1, _SIDE, _SIDE)[:, ::-1])
+            last = replace(last, pictures=Plane.pictures(self.model.decision(machine, grid), _SIDE))
 
         weights = machine.weights[units, None]
         into = Links("input", "unit", Quantity(lambda m, s: Symbol("x", numbers[s], m + 1), centres.T, part="centres"))

@@ -21,7 +21,7 @@ from nnviz.models.neurons.units import Forward
 from nnviz.models.pictures.groups import resizers
 from nnviz.models.pictures.plane import Plane
 from nnviz.models.pictures.samples import class_names, padded_span
-from nnviz.models.pictures.supervised import supervised_panels
+from nnviz.models.pictures.supervised import inline, supervised_panels
 
 _MOST_ROWS, _MOST_COLUMNS = 128, 4
 
@@ -131,4 +131,4 @@ class NeuronPresenter(UnitsPresenter[Neuron]):
 
 def _inline(symbol: Symbol, units: int) -> str:
     """For plain text, where a lone unit needs no number."""
-    return symbol.base + symbol.sub.translate(str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")) * (units > 1) + symbol.sup
+    return inline(symbol if units > 1 else Symbol(symbol.base, sup=symbol.sup))

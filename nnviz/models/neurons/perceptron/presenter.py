@@ -10,6 +10,7 @@ from nnviz.core.edits import Act
 from nnviz.core.expression import Best, Expr, Var, call, holds
 from nnviz.core.figures import Button, Network, Pick, Quantity, Scale
 from nnviz.core.formula import Formula
+from nnviz.core.frozen import is_frozen
 from nnviz.core.markup import Symbol
 from nnviz.core.model import Phase
 from nnviz.core.presenter import Concern, Explanation, Panel, listed_entries
@@ -115,7 +116,7 @@ class PerceptronPresenter(UnitsPresenter[Perceptron]):
         else:
             name, at, sign, symbol = "weights_1", (source, unit), 1.0, partial(names.weight, 1, source, unit)
             asked = rate * self._error(unit) * self.output(0, source)
-        if name in self.model.frozen and self.model.frozen[name][at]:
+        if is_frozen(self.model.frozen, name, at):
             return Explanation((), tr("This parameter is frozen, so it keeps its value."))
         moved = Var(symbol("Δ"), 0 if change is None else sign * change[-1 if source is None else source, unit] + 0.0)
         old, new = (

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from nnviz.core.dataset import Dataset
+from nnviz.core.numbers import one_figure
 from nnviz.core.settings import EPOCHS, REDUCTION, TARGET_ERROR, Choice, Number, Settings
 from nnviz.core.text import Phrase
 from nnviz.maths.activations import ACTIVATIONS
@@ -70,7 +71,7 @@ def _recipe(data: Dataset, one_step: bool) -> dict[str, Any]:
 
 def suggest(data: Dataset, given: Settings) -> Settings:
     recipe = _recipe(data, given.get("rule") == "elman")
-    recipe["epochs"] = int(float(f"{np.clip(recipe.pop('seen') / len(data.train), 2, 300):.1g}"))
+    recipe["epochs"] = int(one_figure(np.clip(recipe.pop("seen") / len(data.train), 2, 300)))
     if len(data.classes) > 2 or (data.classes and not data.clock and data.train.targets.min() >= 0):
         recipe["loss"] = "cross-entropy"
     optimiser = given.get("optimiser", recipe["optimiser"])

@@ -20,7 +20,7 @@ from nnviz.core.figures import (
     Stack,
 )
 from nnviz.core.markup import Name
-from nnviz.core.numbers import show
+from nnviz.core.numbers import one_figure, show
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import tr
 from nnviz.maths.embedding import steady_plane, unit_rows
@@ -137,7 +137,7 @@ def pair(working: Working | None, judged: bool) -> Figure:
     if judged:
         moves = np.vstack(working.asked()) @ plane
         if longest := np.abs(moves).max():
-            times = float(f"{0.3 * np.abs(xy).max() / longest:.1g}")
+            times = one_figure(0.3 * np.abs(xy).max() / longest)
             ends, note = xy + times * moves, tr("Arrows are this example's changes, × {times}.", times=show(times, 2))
     parts: tuple[tuple[slice, Ink, str], ...] = (
         (slice(1), "accent", tr("input")),
