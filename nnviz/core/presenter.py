@@ -57,6 +57,11 @@ class Concern(IntEnum):
     USES = 1
     COMPUTES = 2
 
+    @classmethod
+    def of(cls, pick: Pick, own: Iterable[str], used: Iterable[str]) -> "Concern":
+        """For a phase that computes the parts `own` from the parts `used`."""
+        return cls.COMPUTES if pick.part in own else cls.USES if pick.part in used else cls.NONE
+
 
 @dataclass
 class Presenter(ABC, Generic[M]):

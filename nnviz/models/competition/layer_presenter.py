@@ -9,7 +9,6 @@ from typing import Any, ClassVar, TypeVar
 
 from nnviz.core.arrays import Array
 from nnviz.core.figures import Group, Links, Pick, Quantity
-from nnviz.core.markup import indexed
 from nnviz.core.model import Phase
 from nnviz.core.presenter import Concern, Explanation, Presenter, listed
 from nnviz.core.settings import Number
@@ -17,8 +16,8 @@ from nnviz.core.text import Phrase, tr
 from nnviz.models.competition.layer import Layer, Sample
 from nnviz.models.competition.terms import Terms, weight_symbol
 from nnviz.models.pictures import prototypes
-from nnviz.models.pictures.groups import Resizers, resizers
-from nnviz.models.pictures.samples import explain_sample, input_scale
+from nnviz.models.pictures.groups import Resizers, input_group, resizers
+from nnviz.models.pictures.samples import explain_sample
 
 L = TypeVar("L", bound=Layer)
 
@@ -98,17 +97,7 @@ class LayerPresenter(Presenter[L]):
         return [()]
 
     def input_group(self) -> Group:
-        return Group(
-            "input",
-            tr("Input"),
-            len(self.x),
-            column=0,
-            shape=self.data.image,
-            value=Quantity(partial(indexed, "x"), self.x, part="input"),
-            scale=input_scale(self.data, self.x),
-            names=[feature.name for feature in self.data.features],
-            focus=self.feature() if isinstance(self.phase, Sample) else None,
-        )
+        return input_group(self.data, self.x, self.feature() if isinstance(self.phase, Sample) else None)
 
     def unit_group(self, title: str, **options: Any) -> Group:
         """A column of units, which wear their weights where those are images."""

@@ -67,7 +67,7 @@ class UnitsPresenter(Presenter[U]):
                 own, used = {f"unit_{layer}"}, {f"weights_{layer}", f"bias_{layer}"}
             case _:
                 own, used = {"target"}, set()
-        return Concern.COMPUTES if pick.part in own else Concern.USES if pick.part in used else Concern.NONE
+        return Concern.of(pick, own, used)
 
     def subjects(self) -> Iterable[tuple[Pick, ...]]:
         layer = self.phase.layer if isinstance(self.phase, Forward) else self.names.depth * bool(self.forwards)

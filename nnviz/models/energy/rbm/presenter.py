@@ -57,7 +57,7 @@ class RBMPresenter(Presenter[RBM]):
             own, used = ["data"], ["row", "visible"]
         elif draw := self.working.draw_of(phase):
             own, used = [draw.side], ["weights", f"{draw.side}_bias"]
-        return Concern.COMPUTES if pick.part in own else Concern.USES if pick.part in used else Concern.NONE
+        return Concern.of(pick, own, used)
 
     def _unit(self, side: Side) -> tuple[int, int | None]:
         """The layer's unit in question, and the far end of a picked weight."""

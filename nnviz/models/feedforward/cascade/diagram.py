@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from nnviz.core.edits import Act
-from nnviz.core.figures import Button, Group, Links, Network, Quantity, Scale
-from nnviz.core.markup import Symbol
+from nnviz.core.figures import Button, Group, Links, Network, Quantity
 from nnviz.core.text import tr
-from nnviz.maths.readout import Feed, Units
 from nnviz.models.descent import Review
+from nnviz.models.descent.readout import Feed, Units
 from nnviz.models.feedforward.cascade import panels, rule
-from nnviz.models.pictures.samples import input_scale, output_names
+from nnviz.models.pictures.groups import input_group
 
 if TYPE_CHECKING:
     from nnviz.models.feedforward.cascade.presenter import CascadePresenter
@@ -42,17 +41,7 @@ def diagram(look: "CascadePresenter") -> Network:
 
 def _inputs(look: "CascadePresenter") -> Group:
     row = look.model.work.inputs[:, look.member].copy()
-    return Group(
-        "input",
-        tr("Input"),
-        len(row),
-        column=0,
-        value=Quantity(lambda i: Symbol("x", i + 1), row, part="input"),
-        scale=input_scale(look.data, row),
-        names=[feature.name for feature in look.data.features],
-        shape=look.data.image,
-        focus=look.place("input") if isinstance(look.phase, rule.Samples) else None,
-    )
+    return input_group(look.data, row, look.place("input") if isinstance(look.phase, rule.Samples) else None)
 
 
 def _values(units: Units, count: int, part: str) -> Quantity:
@@ -96,29 +85,14 @@ def _pool(look: "CascadePresenter") -> Group:
 
 
 def _outputs(look: "CascadePresenter") -> Group:
-    model, readout, member = look.model, look.working.readout, look.member
-    bias = readout.sign * model.parameters["output_bias"]
-    notes = [
-        Quantity(readout.bias_symbol, bias, part="output_bias", parameter="output_bias", sign=readout.sign),
-        Quantity(readout.target_symbol, readout.targets[:, member].copy(), part="target"),
-    ]
-    if look.passed(rule.Gradient):
-        notes.append(Quantity(readout.delta_symbol, readout.layer.delta[:, member].copy(), part="delta", tint="error"))
+    answered, blamed = bool(look.passed(rule.Output)), bool(look.passed(rule.Gradient))
+    group = look.output_group(look.working.readout, "output_bias", 3, answered, blamed)
     if look.passed(rule.Residual):
-        residuals = model.residuals[:, member].copy()
-        notes.append(Quantity(look.working.residual_symbol, residuals, part="residual", tint="error"))
+        residuals = look.model.residuals[:, look.member].copy()
+        note = Quantity(look.working.residual_symbol, residuals, part="residual", tint="error")
+        group = replace(group, notes=(*group.notes, note))
     focused = isinstance(look.phase, rule.Output | rule.Error | rule.Gradient | rule.Residual)
-    return Group(
-        "output",
-        tr("Output"),
-        len(bias),
-        column=3,
-        value=_values(readout, len(bias), "output") if look.passed(rule.Output) else None,
-        scale=Scale(2 * model.midpoint - 1, model.midpoint, 1) if look.data.classes else Scale(-2, 0, 2),
-        notes=tuple(notes),
-        names=output_names(look.data, len(bias)),
-        focus=look.place("output") if focused else None,
-    )
+    return replace(group, focus=look.place("output") if focused else None)
 
 
 def _links(look: "CascadePresenter") -> list[Links]:

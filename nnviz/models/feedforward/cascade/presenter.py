@@ -1,15 +1,15 @@
 """Cascade-correlation's phases in words."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cached_property, partial
 
 from nnviz.core.figures import Figure, Pick
-from nnviz.core.model import Phase
-from nnviz.core.presenter import Concern, Explanation, Panel, Presenter, listed, listed_entries
+from nnviz.core.presenter import Explanation, Panel, listed, listed_entries
 from nnviz.core.text import Phrase, tr
 from nnviz.maths.losses import Squared
-from nnviz.maths.readout import Feed, Units
-from nnviz.models.descent import Review, Weight, explain_review, explain_update, review_title
+from nnviz.models.descent import Review, Weight, explain_review, explain_update
+from nnviz.models.descent.readout import Feed, Units
+from nnviz.models.descent.readout_presenter import Outline, ReadoutPresenter
 from nnviz.models.feedforward.cascade import panels, rule
 from nnviz.models.feedforward.cascade.diagram import diagram
 from nnviz.models.feedforward.cascade.working import Working
@@ -26,8 +26,7 @@ _POINTING_AT = {
     "candidate": ("candidate", "score", *_INTO_POOL),
     "output": ("output", "target", "delta", "residual", *_INTO_OUTPUT),
 }
-# Each phase's title, the parts that it computes, and those that it uses.
-_PHASES: dict[type[Phase], tuple[Phrase, tuple[str, ...], tuple[str, ...]]] = {
+_PHASES: Outline = {
     rule.Samples: (Phrase("Samples"), ("input",), ("row",)),
     rule.Hidden: (Phrase("Cascade"), ("hidden",), _INTO_HIDDEN),
     rule.Output: (Phrase("Output"), ("output",), _INTO_OUTPUT),
@@ -44,25 +43,17 @@ _PHASES: dict[type[Phase], tuple[Phrase, tuple[str, ...], tuple[str, ...]]] = {
 }
 
 
-class CascadePresenter(Presenter[rule.CascadeCorrelation]):
+class CascadePresenter(ReadoutPresenter[rule.CascadeCorrelation]):
+    outline = _PHASES
+
     @cached_property
     def working(self) -> Working:
         return Working(self.model, self.before, self.view.notation == "zhou", self.member)
-
-    def batch(self) -> Sequence[int]:
-        return self.cached("rows", self.model.fitted.tolist)
 
     def stage(self) -> str:
         if self.before["racing"]:
             return tr("Candidates race to be unit {unit}", unit=self.working.units + 1)
         return tr("Training the output weights")
-
-    def title(self, phase: Phase) -> str:
-        return review_title(phase) if isinstance(phase, Review) else tr(_PHASES[type(phase)][0])
-
-    def concern(self, phase: Phase, pick: Pick) -> Concern:
-        _, own, used = _PHASES.get(type(phase), ("", (), ()))
-        return Concern.COMPUTES if pick.part in own else Concern.USES if pick.part in used else Concern.NONE
 
     def _size(self, group: str) -> int:
         model = self.model
@@ -164,14 +155,8 @@ class CascadePresenter(Presenter[rule.CascadeCorrelation]):
         return tr("Cross-entropy grows as the probability that the network gave to the right answer shrinks.")
 
     def _explain_update(self) -> Explanation:
-        readout, count = self.working.readout, len(self.batch())
-        feed, source, unit = self.changed(readout)
-        gradient = readout.gradient(feed, source, unit)
-        if feed is None:
-            weight = Weight("output_bias", (unit,), readout.bias_symbol(unit), gradient, count, readout.sign)
-        else:
-            weight = Weight(feed.part, (source, unit), readout.weight_symbol(feed, source, unit), gradient, count)
-        return explain_update(self, weight)
+        readout = self.working.readout
+        return explain_update(self, readout.learner(*self.changed(readout), "output_bias"))
 
     def _explain_climb(self) -> Explanation:
         pool, count = self.working.pool, len(self.batch())

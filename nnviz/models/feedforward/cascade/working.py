@@ -8,7 +8,7 @@ from nnviz.core.expression import Best, Expr, Sum, Var, call
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Index, Symbol, at, mark
 from nnviz.core.model import State
-from nnviz.maths.readout import Feed, Readout, Units
+from nnviz.models.descent.readout import Feed, Readout, Units
 from nnviz.models.feedforward.cascade.network import Cascade
 
 

@@ -53,7 +53,7 @@ class Picking(Presenter[MLP]):
                 return Concern.NONE
             case _:
                 own, used = set(self.model.parameters), set()
-        return Concern.COMPUTES if pick.part in own else Concern.USES if pick.part in used else Concern.NONE
+        return Concern.of(pick, own, used)
 
     def _weight(self, layer: int) -> tuple[int, ...]:
         return self.picked(f"weights_{layer}", *self.model.sizes[layer - 1 : layer + 1])

@@ -1,18 +1,18 @@
-"""The RBF network's phases in words, and the network on the canvas."""
+"""The RBF network's phases in words."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable
 from functools import cached_property, partial
 
 import numpy as np
 
-from nnviz.core.figures import Figure, Group, Links, Network, Pick, Quantity, Scale
+from nnviz.core.figures import Figure, Pick
 from nnviz.core.markup import Symbol
-from nnviz.core.model import Phase
-from nnviz.core.presenter import Concern, Explanation, Panel, Presenter, listed
+from nnviz.core.presenter import Explanation, Panel, listed
 from nnviz.core.text import Phrase, tr
-from nnviz.models.descent import Review, Weight, explain_review, explain_update, review_title
+from nnviz.models.descent import Review, Weight, explain_review, explain_update
+from nnviz.models.descent.readout_presenter import Outline, ReadoutPresenter
 from nnviz.models.kernels.rbf import panels
+from nnviz.models.kernels.rbf.diagram import diagram
 from nnviz.models.kernels.rbf.rule import (
     RBF,
     Cluster,
@@ -26,15 +26,11 @@ from nnviz.models.kernels.rbf.rule import (
     Update,
     Widths,
 )
-from nnviz.models.kernels.rbf.settings import MOST_UNITS
 from nnviz.models.kernels.rbf.working import Working
-from nnviz.models.pictures.groups import resizers
-from nnviz.models.pictures.prototypes import as_images
-from nnviz.models.pictures.samples import explain_sample, input_scale, output_names
+from nnviz.models.pictures.samples import explain_sample
 from nnviz.models.pictures.supervised import supervised_panels
 
-# Each phase's title, the parts that it computes, and those that it uses.
-_PHASES: dict[type[Phase], tuple[Phrase, tuple[str, ...], tuple[str, ...]]] = {
+_PHASES: Outline = {
     Samples: (Phrase("Samples"), ("input",), ("row",)),
     Cluster: (Phrase("Nearest centre"), (), ("hidden", "row")),
     Place: (Phrase("Place centres"), ("centres",), ("hidden",)),
@@ -48,15 +44,14 @@ _PHASES: dict[type[Phase], tuple[Phrase, tuple[str, ...], tuple[str, ...]]] = {
 }
 
 
-class RBFPresenter(Presenter[RBF]):
+class RBFPresenter(ReadoutPresenter[RBF]):
     """Parts that can be picked: input, hidden, output, target, delta, and the parameters."""
+
+    outline = _PHASES
 
     @cached_property
     def working(self) -> Working:
         return Working(self.model, self.before, self.view.notation == "zhou", self.member)
-
-    def batch(self) -> Sequence[int]:
-        return self.cached("rows", self.model.fitted.tolist)
 
     def stage(self) -> str:
         if not self.before["placed"]:
@@ -64,13 +59,6 @@ class RBFPresenter(Presenter[RBF]):
         if self.model.exact or not self.model.settings["learn_widths"]:
             return tr("Stage 2: fitting the weights")
         return tr("Stage 2: fitting weights and widths")
-
-    def title(self, phase: Phase) -> str:
-        return review_title(phase) if isinstance(phase, Review) else tr(_PHASES[type(phase)][0])
-
-    def concern(self, phase: Phase, pick: Pick) -> Concern:
-        _, own, used = _PHASES.get(type(phase), ("", (), ()))
-        return Concern.COMPUTES if pick.part in own else Concern.USES if pick.part in used else Concern.NONE
 
     @cached_property
     def unit(self) -> int:
@@ -175,19 +163,14 @@ class RBFPresenter(Presenter[RBF]):
         return Explanation(self.working.solved(source, self.output), sentence)
 
     def _explain_update(self) -> Explanation:
-        readout, unit, output, count = self.working.readout, self.unit, self.output, len(self.batch())
-        feed = readout.feeds[0]
-        if self.parameter == "log_beta":
-            if not self.model.settings["learn_widths"]:
-                return self._frozen()
-            weight = Weight("log_beta", (unit,), Symbol("log β", unit + 1), self.working.width_gradient(unit), count)
-        elif self.parameter == "bias":
-            gradient = readout.gradient(None, 0, output)
-            weight = Weight("bias", (output,), readout.bias_symbol(output), gradient, count, readout.sign)
-        else:
-            symbol = readout.weight_symbol(feed, unit, output)
-            weight = Weight("weights", (unit, output), symbol, readout.gradient(feed, unit, output), count)
-        return explain_update(self, weight)
+        readout, unit = self.working.readout, self.unit
+        if self.parameter != "log_beta":
+            feed = None if self.parameter == "bias" else readout.feeds[0]
+            return explain_update(self, readout.learner(feed, unit, self.output, "bias"))
+        if not self.model.settings["learn_widths"]:
+            return self._frozen()
+        gradient, count = self.working.width_gradient(unit), len(self.batch())
+        return explain_update(self, Weight("log_beta", (unit,), Symbol("log β", unit + 1), gradient, count))
 
     def subjects(self) -> Iterable[tuple[Pick, ...]]:
         units, outputs = listed(len(self.model.centres), 12), listed(len(self.model.bias), 12)
@@ -217,91 +200,7 @@ class RBFPresenter(Presenter[RBF]):
         return [(pick, Pick("member", (member,))) for member in members for pick in picks]
 
     def network(self) -> Figure:
-        return Network(self._groups(), self._links())
-
-    def _groups(self) -> tuple[Group, ...]:
-        model, data, working, readout = self.model, self.data, self.working, self.working.readout
-        row, count = model.work.inputs[self.member].copy(), len(model.centres)
-        inputs = Group(
-            "input",
-            tr("Input"),
-            len(row),
-            column=0,
-            value=Quantity(lambda i: Symbol("x", i + 1), row, part="input"),
-            scale=input_scale(data, row),
-            names=[feature.name for feature in data.features],
-            shape=data.image,
-            focus=self.feature if isinstance(self.phase, Samples) else None,
-        )
-        responses = Quantity(working.hidden_symbol, model.work.hidden[:, self.member].copy(), part="hidden")
-        most = MOST_UNITS if model.settings["centres"] == "hand" else min(len(self.batch()), MOST_UNITS)
-        hidden = Group(
-            "hidden",
-            tr("Hidden · {count}", count=count),
-            count,
-            column=1,
-            value=responses if self.passed(Hidden) else None,
-            scale=Scale.upward(1),
-            notes=(Quantity(working.beta_symbol, model.beta, part="log_beta"),),
-            focus=self.unit if isinstance(self.phase, Cluster | Place | Widths | Hidden) else None,
-            **resizers(count, (1, most), "units"),
-        )
-        notes = [
-            Quantity(readout.bias_symbol, readout.sign * model.bias, part="bias", parameter="bias", sign=readout.sign),
-            Quantity(readout.target_symbol, readout.targets[:, self.member].copy(), part="target"),
-        ]
-        if self.passed(Gradient):
-            deltas = readout.layer.delta[:, self.member].copy()
-            notes.append(Quantity(readout.delta_symbol, deltas, part="delta", tint="error"))
-        answers = Quantity(readout.output_symbol, readout.outputs[:, self.member].copy(), part="output")
-        output = Group(
-            "output",
-            tr("Output"),
-            len(model.bias),
-            column=2,
-            value=answers if self.passed(Output) else None,
-            scale=Scale(2 * model.midpoint - 1, model.midpoint, 1) if data.classes else Scale(-2, 0, 2),
-            notes=tuple(notes),
-            names=output_names(data, len(model.bias)),
-            focus=self.output if isinstance(self.phase, Output | Error | Gradient) else None,
-        )
-        if data.image and count <= 256:
-            images, scale = as_images(data, model.centres)
-            hidden = replace(hidden, pictures=images, picture_scale=scale)
-        elif len(row) == 2 and count <= 256:
-            maps = panels.pictures(self, 28 if count <= 30 else 16)
-            sums = np.tensordot(model.output_weights.T, maps, 1) + model.bias[:, None, None]
-            hidden, output = replace(hidden, pictures=maps), replace(output, pictures=sums)
-        return inputs, hidden, output
-
-    def _links(self) -> tuple[Links, ...]:
-        model, readout, work = self.model, self.working.readout, self.model.work
-        places = Quantity(
-            self.working.centre_symbol, model.centres.T.copy(), part="centres", parameter="centres", transposed=True
-        )
-        fixed = model.frozen.get("centres")
-        first = Links("input", "hidden", places, frozen=None if fixed is None else fixed.T)
-        weights, symbol = model.output_weights.copy(), partial(readout.weight_symbol, readout.feeds[0])
-        second = Links(
-            "hidden",
-            "output",
-            Quantity(symbol, weights, part="weights", parameter="weights"),
-            frozen=model.frozen.get("weights"),
-        )
-        match self.phase:
-            case Place():
-                moved = (model.centres - self.before["centres"]).T
-                first = replace(first, flow="update", signal=moved, focus=(self.feature, self.unit))
-            case Hidden():
-                first = replace(first, flow="forward", signal=(work.inputs[self.member] - model.centres).T)
-            case Output():
-                second = replace(second, flow="forward", signal=weights * work.hidden[:, [self.member]])
-            case Gradient():
-                second = replace(second, flow="error", signal=weights * work.output.delta[:, self.member])
-            case Solve() | Update():
-                focus = (self.unit, self.output) if self.parameter == "weights" else None
-                second = replace(second, flow="update", signal=weights - self.before["weights"], focus=focus)
-        return first, second
+        return diagram(self)
 
     def panels(self) -> dict[str, Panel]:
         data, unit = self.data, self.unit

@@ -11,7 +11,7 @@ from nnviz.core.formula import Formula
 from nnviz.core.markup import Index, Symbol, at, mark
 from nnviz.core.model import State
 from nnviz.maths.radial import squared_distances
-from nnviz.maths.readout import Feed, Readout
+from nnviz.models.descent.readout import Feed, Readout
 from nnviz.models.kernels.rbf.network import RadialNetwork, beta_of
 
 
