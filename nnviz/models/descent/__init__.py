@@ -23,8 +23,9 @@ The presenter explains an update with `explain_update(self, Weight(name, index, 
 `gradient` is the expression for ∂E/∂weight summed over the batch. While `model.plain`, it may prefer its book's
 own formula. A `Review` phase has `review_title(phase)` and `explain_review(self, phase)`.
 
-Further parts to choose from: `landscape.error_surface` (a panel), `features.Features` (extra inputs), and in
-`settings`, `INITIALISATION` and `gradient_chart`.
+Further parts to choose from: `landscape.error_surface` (a panel), `features.Features` (extra inputs),
+`outputs` (the errors as expressions), `readout` and `readout_presenter` (one layer that learns from all the rows at
+once), and in `settings`, `INITIALISATION` and `gradient_chart`.
 """
 
 from nnviz.models.descent.model import Descending, Review

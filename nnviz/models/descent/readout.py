@@ -5,15 +5,14 @@ from functools import reduce
 from operator import add
 from typing import NamedTuple
 
-import numpy as np
-
 from nnviz.core.arrays import Array
-from nnviz.core.expression import Expr, Sum, Var, call, lift
+from nnviz.core.expression import Expr, Sum, Var
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Index, Symbol, at, mark
 from nnviz.maths.activations import Activation
 from nnviz.maths.dense import Layer
 from nnviz.maths.losses import Loss, Squared
+from nnviz.models.descent.outputs import sigmoid_cross_entropy, squared_error
 from nnviz.models.descent.working import Weight
 
 
@@ -114,12 +113,9 @@ class Readout(Units):
         j, k, letter = self.unit_letter, self.row_letter, "E" if self.zhou else "J"
         y, t, net = self.output(j), self.target(j), self.layer.net[:, self.member]
         if isinstance(self.loss, Squared):
-            own = lift(1) / 2 * Sum(j, (y - t if self.zhou else t - y) ** 2)
-        elif np.abs(net).max() < 12:
-            own = -Sum(j, t * call("ln", y) + (1 - t) * call("ln", 1 - y))
-        else:  # the output is too near 0 or 1 to print
-            z = Var(Symbol("net", j), net)
-            own = Sum(j, call("max", z, 0) - t * z + call("ln", 1 + call("exp", -call("abs", z))))
+            own = squared_error(j, y, t, self.zhou)
+        else:
+            own = sigmoid_cross_entropy(j, y, t, Var(Symbol("net", j), net))
         errors = self.loss.errors(self.layer, self.targets)
         total = Sum(k, Var(Symbol(letter, k), errors, "error"), keep=self.member)
         return (

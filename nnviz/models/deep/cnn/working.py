@@ -16,10 +16,10 @@ from nnviz.maths.convolution import Convolution, Subsampling
 from nnviz.models.deep.cnn.network import Batch, Convolutions
 from nnviz.models.deep.cnn.plan import Plan
 from nnviz.models.descent import Weight
+from nnviz.models.descent.outputs import shifted, softmax_saturated
 from nnviz.models.pictures.samples import explain_sample
 
 Cell = tuple[int, ...]  # map, row, column
-_SATURATED = 24.0  # net inputs further apart than this give probabilities too small to print
 
 
 class Shared(NamedTuple):
@@ -113,10 +113,8 @@ class Working:
         return Var(self._symbol("net", layer, cell), nets.ravel() if isinstance(cell, str) else nets[cell])
 
     def _shifted(self, cell: Cell | str) -> Expr:
-        """Softmax is the same with a constant taken from every net input, which keeps exp in range."""
         top = len(self.model.plans)
-        peak = float(self._nets(top, "j").value.max())
-        return self._nets(top, cell) - Var(Symbol("c"), round(peak)) if abs(peak) > 30 else self._nets(top, cell)
+        return shifted(self._nets(top, cell), self._nets(top, "j").value)
 
     # Phases
 
@@ -176,7 +174,7 @@ class Working:
             sentence = tr("The error is the distance from the code of the true class, “{name}”, alone.", name=name)
             return Explanation((Formula(error, self.output(top, true)), Formula(delta, -target)), sentence)
         loss: Expr = -call("ln", self.output(top, true))
-        if np.ptp(self._nets(top, "j").value) > _SATURATED:
+        if softmax_saturated(self._nets(top, "j").value):
             loss = call("ln", Sum("j", call("exp", self._shifted("j")))) - self._shifted(true)
         sentence = tr(
             "The error grows as the probability given to the true class, “{name}”, shrinks. An output's gradient "

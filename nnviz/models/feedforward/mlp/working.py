@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-import numpy as np
-
 from nnviz.core.arrays import Array
 from nnviz.core.expression import Expr, Sum, Var, call, lift
 from nnviz.core.formula import Formula
@@ -16,11 +14,11 @@ from nnviz.maths.activations import Activation, Softmax
 from nnviz.maths.dense import Layer
 from nnviz.maths.losses import Loss, Squared
 from nnviz.models.descent import Descending, Weight
+from nnviz.models.descent.outputs import shifted, sigmoid_cross_entropy, softmax_saturated, squared_error
 from nnviz.models.feedforward.mlp import slips
 from nnviz.models.feedforward.mlp.notation import Notation
 
 M = TypeVar("M", bound=Descending, covariant=True)
-_SATURATED = 12.0  # past this net input, an output's distance from 0 or 1 is too fine to print
 
 
 @dataclass(frozen=True)
@@ -74,13 +72,8 @@ class Working(Generic[M]):
         received = self.received(layer, unit)
         return received - self.bias(layer, unit) if self.names.zhou else received
 
-    def _peak(self, layer: int) -> float:
-        return float(self.layers[layer].net[:, self.member].max())
-
     def _shifted(self, layer: int, unit: Index) -> Expr:
-        """Softmax is the same with a constant taken from every net input, which keeps exp in range."""
-        peak = self._peak(layer)
-        return self.net(layer, unit) - Var(Symbol("c"), round(peak)) if abs(peak) > 30 else self.net(layer, unit)
+        return shifted(self.net(layer, unit), self.layers[layer].net[:, self.member])
 
     def forward(self, layer: int, unit: int, source: int | None) -> tuple[Formula, ...]:
         i = self.names.letter(layer - 1)
@@ -109,18 +102,14 @@ class Working(Generic[M]):
         j = self.names.letter(top)
         y, t = self.output(top, j), self.target(j)
         if self.squared:
-            return lift(1) / 2 * Sum(j, (y - t if self.names.zhou else t - y) ** 2)
-        net = self.top.net[:, self.member]
+            return squared_error(j, y, t, self.names.zhou)
         if isinstance(self.top.activation, Softmax):
-            if np.ptp(net) > 2 * _SATURATED:
+            if softmax_saturated(self.top.net[:, self.member]):
                 return call("ln", Sum(j, call("exp", self._shifted(top, j)))) - Sum(j, t * self._shifted(top, j))
             if t.value.max() == 1:
                 return -call("ln", self.output(top, int(t.value.argmax())))
             return -Sum(j, t * call("ln", y))
-        if np.abs(net).max() > _SATURATED:
-            z = self.net(top, j)
-            return Sum(j, call("max", z, 0) - t * z + call("ln", 1 + call("exp", -call("abs", z))))
-        return -Sum(j, t * call("ln", y) + (1 - t) * call("ln", 1 - y))
+        return sigmoid_cross_entropy(j, y, t, self.net(top, j))
 
     def error(self) -> tuple[Formula, ...]:
         errors = self.loss.errors(self.top, self.targets)
