@@ -12,21 +12,22 @@ from nnviz.core.edits import Change, Retune
 from nnviz.core.figures import Pick
 from nnviz.core.model import Model
 from nnviz.core.settings import Settings
+from nnviz.core.text import Phrase
 
 M = TypeVar("M", bound=Model)
 _FEWEST_STEPS = 20
 
-FAULTS = (
-    "divergence",
-    "oscillation",
-    "saturation",
-    "dead",
-    "symmetry",
-    "vanishing",
-    "overfitting",
-    "inseparable",
-    "twist",
-)
+FAULTS = {
+    "divergence": Phrase("Divergence"),
+    "oscillation": Phrase("Oscillation"),
+    "saturation": Phrase("Saturation"),
+    "dead": Phrase("Dead units"),
+    "symmetry": Phrase("Identical units"),
+    "vanishing": Phrase("Vanishing gradients"),
+    "overfitting": Phrase("Overfitting"),
+    "inseparable": Phrase("Not linearly separable"),
+    "twist": Phrase("Twisted map"),
+}
 
 
 class Fix(NamedTuple):

@@ -88,7 +88,7 @@ def _page(page: Mapping[str, Any], path: Path, earlier: list[Page]) -> Page:
     if (speed := page.get("speed", "").lower()) not in ("", "slow", "medium", "fast"):
         raise unknown(tr("speed"), page["speed"], ("slow", "medium", "fast"))
     for fault in page.get("reveals", ()):
-        if fault not in FAULTS:
+        if str(fault) not in FAULTS:
             raise unknown(tr("fault"), fault, FAULTS)
     look, study = page.get("look", {}), page.get("study", "")
     _check_keys(look, (), dict.fromkeys(look, str | int | float))

@@ -120,7 +120,7 @@ class Quiz:
                 canvas = _canvas(frame.earlier, frame.network, frame.formulas[place:])
                 posed = replace(frame, lines=lines, sentence=tr(_INVITATION), network=canvas)
                 # Which phases follow, and even this one's title, may depend on the answer.
-                later = map(str, range(frame.phase + 1, len(frame.titles) + 1))
+                later = ["?", *["…"] * (len(frame.titles) - frame.phase - 1)]
                 titles = (*frame.titles[: frame.phase], *later) if _decides(frame.formulas[place:]) else frame.titles
                 return replace(posed, titles=titles, formulas=(), stage="", panels={}, metrics={})
         return frame

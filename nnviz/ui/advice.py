@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 
-from nnviz.core.diagnosis import Diagnosis
+from nnviz.core.diagnosis import FAULTS, Diagnosis
 from nnviz.core.figures import Network
 from nnviz.core.text import tr
 from nnviz.engine.desk import Showing
@@ -54,6 +54,7 @@ class Advice(QObject):
         if former is None or (former.fault, former.fix.label) != (found.fault, found.fix.label):
             offers: dict[str, Callable[[], object]] = {tr("Show me"): self._show} if found.panel or found.metric else {}
             banner.say(found.line, found.fault, offers | {found.fix.label: self._fix}, lasting=True)
+        banner.heading.setText(tr(FAULTS[found.fault]))
         banner.message.setText(found.line)
         if not (found.units and isinstance(frame.network, Network)):
             return frame

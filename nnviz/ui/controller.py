@@ -151,7 +151,7 @@ class Controller(QObject):
 
     def _flush(self) -> None:
         QCoreApplication.sendPostedEvents(None, QEvent.Type.UpdateRequest)
-        refresh_tip()
+        refresh_tip(self.window.parts["view"])
         self.trainer.painted()
         self.painted.emit()
 
@@ -262,7 +262,7 @@ class Controller(QObject):
     def _restore_layout(self) -> None:
         geometry, layout = self.preferences.value("geometry"), self.preferences.value("layout")
         if not (isinstance(geometry, QByteArray) and self.window.restoreGeometry(geometry)):
-            screen = self.window.screen().availableGeometry()
+            screen = self.window.screen().availableGeometry().adjusted(0, 0, -4, -36)  # less the window's frame
             self.window.resize(
                 min(max(screen.width() * 4 // 5, 1366), screen.width()),
                 min(max(screen.height() * 4 // 5, 768), screen.height()),

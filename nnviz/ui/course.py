@@ -52,6 +52,14 @@ class Course(QObject):
     def lesson(self) -> Lesson | None:
         return self.side.lesson.lesson
 
+    @property
+    def ends_its_run(self) -> bool:
+        """Whether a page is open, and the next does not carry on its run."""
+        lesson, page = self.lesson, self.side.lesson.page
+        return lesson is not None and place_of(lesson, page) not in map(
+            partial(place_of, lesson), range(page + 1, len(lesson.pages))
+        )
+
     def open(self, lesson: Lesson | None, page: int = 0) -> None:
         place, experiment = (place_of(lesson, page), lesson.pages[page].experiment) if lesson else (OWN, None)
         self._heading_for = lesson, page

@@ -173,7 +173,7 @@ class Menus:
         diagnoses = _add(menu, Phrase("Diagnose runs"), controller.advice.toggle)
         _ticked(menu, diagnoses, lambda: controller.preferences.diagnoses)
         menu.addSeparator()
-        _add(menu, Phrase("Compare experiments…"), controller.studies.open, "Ctrl+K")
+        _add(menu, Phrase("Compare experiments…"), controller.studies.show, "Ctrl+K")
         _add(menu, Phrase("Print a worksheet…"), controller.exports.save_worksheet)
         menu.addSeparator()
         _add(menu, Phrase("Present"), presenting.toggle, "F5", "Shift+F5")
@@ -183,8 +183,7 @@ class Menus:
             action = _add(panels, title, partial(presenting.choose, name))
             _ticked(panels, action, partial(lambda name: name in presenting.chosen, name))
         # A clicker's third key sends one of these.
-        for key, act in (("Esc", presenting.leave), ("B", controller.toggle), (".", controller.toggle)):
-            presenting.keys.append(QShortcut(QKeySequence(key), self.window, act, enabled=False))
+        presenting.keys = [QShortcut(QKeySequence(key), self.window, controller.toggle, enabled=False) for key in "B."]
 
     def _view(self, menu: QMenu) -> None:
         controller, window = self.controller, self.window

@@ -31,7 +31,9 @@ class Presenting(QObject):
         self.controller, self.window = controller, controller.window
         self._entered: tuple[int, int] | None = None  # the step and phase at which the page was opened
         self.keys: list[QShortcut] = []  # that work only while presenting
-        self.window.transport.leave.clicked.connect(self.leave, Qt.ConnectionType.QueuedConnection)
+        self._trained = False  # by the clicker, on this page
+        for signal in (self.window.transport.leave.clicked, self.window.escaped):
+            signal.connect(self.leave, Qt.ConnectionType.QueuedConnection)
 
     @property
     def active(self) -> bool:
@@ -58,15 +60,18 @@ class Presenting(QObject):
             self.toggle()
 
     def page_opened(self) -> None:
+        self._trained = False
         self.controller.trainer.send(lambda desk: setattr(self, "_entered", _position(desk)), quiet=True)
 
     def click(self, direction: int) -> None:
-        """A clicker's key. Through a step's phases, then what happened, then the next page."""
+        """A clicker's key. Through a step's phases, then training, then what happened, then the next page."""
         course = self.controller.course
         if not self.active:
             course.turn_page(direction)
             return
-        paged = course.lesson is not None
+        if direction > 0 and self.controller.quizzing.give_up():
+            return
+        paged, trains = course.lesson is not None, course.ends_its_run and not self._trained
 
         def step(desk: Desk) -> bool:
             player, cursor = desk.player, desk.player.cursor
@@ -77,6 +82,9 @@ class Presenting(QObject):
                 player.forward("phase")
             elif direction < 0 and (not paged or (cursor.index > 0 and not fresh)):
                 player.back("phase")
+            elif direction > 0 and trains and not desk.run.stopped:
+                self._trained = True
+                player.play()
             else:
                 return False
             return True

@@ -22,7 +22,7 @@ class Quizzing(QObject):
         self._marked: Mark | None = None
         self._at: object = None
         self.card.answered.connect(self._answer)
-        self.card.gave_up.connect(self._give_up)
+        self.card.gave_up.connect(self.give_up)
         self.card.went_on.connect(lambda: controller.step(1, "phase"))
         self.card.closed.connect(self.toggle)
         controller.window.transport.quiz.clicked.connect(self.toggle)
@@ -52,8 +52,11 @@ class Quizzing(QObject):
             self._marked = self.quiz.answer(text)
             self.controller.redisplay()
 
-    def _give_up(self) -> None:
-        if self.quiz and self.quiz.question:
-            self.quiz.give_up()
-            self._marked = None
-            self.controller.redisplay()
+    def give_up(self) -> bool:
+        """Whether there was a question to show the working of."""
+        if not (self.quiz and self.quiz.question):
+            return False
+        self.quiz.give_up()
+        self._marked = None
+        self.controller.redisplay()
+        return True

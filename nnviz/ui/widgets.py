@@ -107,6 +107,10 @@ class Combo(QComboBox):
         self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 28, 500))
         super().showPopup()
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Nor does a clicker."""
+        event.ignore() if event.key() in (Qt.Key.Key_PageUp, Qt.Key.Key_PageDown) else super().keyPressEvent(event)
+
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
 

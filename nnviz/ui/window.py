@@ -36,16 +36,18 @@ class _Docking(QMainWindow):
 
 class Window(QMainWindow):
     dropped = Signal(object)
+    escaped = Signal()  # from a presentation
 
     def __init__(self) -> None:
         super().__init__()
         self.transport, self.banner, self.sidebar = Transport(), Banner(), Sidebar()
-        self.advice, self.quiz = Banner(), QuizCard()
+        self.quiz = QuizCard()
         self.stage: Stage | None = None
         self._quizzing, self._before_stage = False, (self.windowState(), self.geometry())
         self._presented: Collection[str] | None = None
         self._own: tuple[QByteArray | None, frozenset[str]] | None = None  # the layout that a mode has put aside
         self.network, self.formula, self.curves = NetworkCard(), FormulaCard(), CurvesCard()
+        self.advice = self.network.advice
         self.states = [StateCard() for _ in range(3)]
         self.companion, self._lower = StateCard(), QStackedWidget()
         self.companion.alone = True
@@ -63,7 +65,7 @@ class Window(QMainWindow):
         cards: dict[str, QWidget] = {"sidebar": self.sidebar, "formula": self.formula, "curves": self._lower}
         cards |= {f"state {k + 1}": card for k, card in enumerate(self.states)}
         self.docks = {name: self._dock(name, card) for name, card in (cards | {"quiz": self.quiz}).items()}
-        view = holder(down(self.transport, self.banner, self.advice, self.desk, gap=0))
+        view = holder(down(self.transport, self.banner, self.desk, gap=0))
         self.setCentralWidget(view)
         self.parts: dict[str, QWidget] = {"view": view, "network": self.network, **cards}
         self.setAcceptDrops(True)
@@ -125,6 +127,7 @@ class Window(QMainWindow):
             self.takeCentralWidget()
             self.stage = Stage(view)
             self.setCentralWidget(self.stage)
+            self.stage.escaped.connect(self.escaped)
             self.stage.setFocus()
             self.showFullScreen()
         elif panels is None and self.stage is not None:
@@ -151,8 +154,11 @@ class Window(QMainWindow):
             if layout is not None:
                 self.restore_layout(layout)
         if self.stage:
+            columns = ("sidebar" in self._shown) + bool(self._shown & {*_RIGHT, "quiz"})
+            self.stage.least_width = max(800, 560 + 250 * columns)
             self.stage.fit()
             self.proportion()
+        (self.quiz.field if self.quiz.field.isVisible() else self.network).setFocus()
 
     def restore_layout(self, layout: QByteArray) -> None:
         self.desk.arranged = self.desk.restoreState(layout)

@@ -92,7 +92,7 @@ def test_a_clicker_goes_through_the_phases_then_the_finding_then_the_pages(app):
     forward = [click("PageDown") for _ in range(9)]
     assert forward == [*((0, phase, False) for phase in range(1, 7)), (0, 6, True), (1, 6, False), (1, 0, False)]
     assert click("PageUp")[0] == 0
-    click("Escape")
+    app.press("Escape")
     assert (app.window.stage, app.window.size()) == (None, size)
     assert app.window.curves.isVisible()
 
@@ -175,3 +175,16 @@ def test_the_quiz_can_be_answered_while_presenting(start):
         app.press(key)
     app.type("0.0275")
     assert (app.window.quiz.score.text(), app.frame.done) == ("1 of 1 right", 0)
+
+
+def test_a_clicker_shows_the_quizs_working_and_trains_a_pages_run(start):
+    app = start(course()["backprop"])
+    app.controller.course.open(course()["backprop"], 2)
+    for key in ("F5", "Q", "PageDown"):
+        app.press(key)
+    assert (app.frame.phase, working(app).count("?"), len(app.window.formula.working.lines)) == (1, 1, 2)
+    app.press("Escape")
+    assert app.controller.presenting.active
+    assert app.controller.quizzing.quiz is None
+    app.press("PageDown", times=6)
+    assert app.frame.playing

@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame
 
 from nnviz.core.text import Phrase
-from nnviz.ui.widgets import Button, across, empty, label
+from nnviz.ui.widgets import Button, across, down, empty, label
 
 
 class Banner(QFrame):
@@ -17,9 +17,10 @@ class Banner(QFrame):
         super().__init__()
         self.setObjectName("banner")
         self.message, self.offers = label(wrap=True), across()
-        self.topic = ""
+        self.heading, self.topic = label(look="section"), ""
+        self.heading.hide()
         close = Button(None, "plain", partial(self._take, self.dismissed.emit), Phrase("Close")).say("×")
-        layout = across(self.message, self.offers, close, margin=(14, 4, 10, 4))
+        layout = across(down(self.heading, self.message, gap=0), self.offers, close, margin=(14, 4, 10, 4))
         layout.setStretch(0, 1)
         self.setLayout(layout)
         self.hide()

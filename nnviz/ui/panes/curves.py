@@ -21,7 +21,7 @@ from nnviz.ui.views.plot import PlotView, round_step
 from nnviz.ui.widgets import Button, across, down, label
 
 _INKS: tuple[Ink, ...] = ("positive", "negative", 2, 3, 4, 5)
-_PIN_INKS: tuple[Ink, ...] = (9, 6, 8, 7)
+_PIN_INKS: tuple[Ink, ...] = (6, 8, 7, 9)
 
 
 def _value_axis(chart: Chart, values: np.ndarray, log: bool) -> Axis:
@@ -36,17 +36,19 @@ def _value_axis(chart: Chart, values: np.ndarray, log: bool) -> Axis:
 
 
 def _difference(pinned: Frame, frame: Frame) -> str:
-    """A pinned run's name: the first thing that it does differently."""
+    """A pinned run's name: what it does differently."""
     then, now = pinned.experiment, frame.experiment
     if then.model != now.model:
         return tr(then.kind.title)
     if pinned.prepared.table.title != frame.prepared.table.title:
         return shown(pinned.prepared.table.title)
     values = [{**each.settings, SEED.key: each.experiment.seed} for each in (pinned, frame)]
-    for setting in (*then.kind.settings, SEED):
-        if setting.key not in STOP_RULES and (value := values[0][setting.key]) != values[1][setting.key]:
-            return f"{tr(setting.label)} {as_shown(setting, value)}"
-    return tr("pinned")
+    differing = [
+        f"{tr(setting.label)} {as_shown(setting, values[0][setting.key])}"
+        for setting in (*then.kind.settings, SEED)
+        if setting.key not in STOP_RULES and values[0][setting.key] != values[1][setting.key]
+    ]
+    return ", ".join([*differing[:2], *["…"] * (len(differing) > 2)]) or tr("pinned")
 
 
 def curves_plot(frame: Frame, chart: Chart, log: bool, pinned: Sequence[Frame] = ()) -> Plot:
@@ -57,7 +59,7 @@ def curves_plot(frame: Frame, chart: Chart, log: bool, pinned: Sequence[Frame] =
     marks: list[Mark] = [Path(curve, name=tr("before"), ink="muted", style="faint") for curve in former]
     for ink, run in zip(_PIN_INKS, pinned, strict=False):
         for place, key in enumerate(key for key in keys[:2] if key in run.curves):
-            name = f"{_difference(run, frame)} · {tr(chart.series[key])}" if place else _difference(run, frame)
+            name = tr(chart.series[key]) if place else _difference(run, frame)
             marks.append(Path(run.curves[key], name=name, ink=ink, style="thin" if place else "dashed"))
     dots: list[Mark] = []
     for place, key in enumerate(keys):

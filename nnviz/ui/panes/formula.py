@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QMimeData, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QApplication, QMenu, QSizePolicy, QSpinBox, QToolTip, QWidget
+from PySide6.QtWidgets import QApplication, QMenu, QSizePolicy, QSpinBox, QWidget
 
 from nnviz.core.figures import Pick
 from nnviz.core.formula import Line
@@ -13,8 +13,8 @@ from nnviz.engine.frame import Frame
 from nnviz.ui.formulas import fitted
 from nnviz.ui.panes.cards import Card
 from nnviz.ui.theme import font, metrics, theme
-from nnviz.ui.views.base import write
-from nnviz.ui.widgets import Button, across, down, holder, label, worded
+from nnviz.ui.views.base import show_tip, write
+from nnviz.ui.widgets import Button, across, down, holder, label, tooltip, worded
 
 
 def copy_lines(lines: tuple[Line, ...], as_mathml: bool) -> None:
@@ -84,7 +84,7 @@ class Phases(QWidget):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if (k := self._under(event)) is not None and self.boxes()[k][1] != self.titles[k]:
-            QToolTip.showText(event.globalPosition().toPoint(), self.titles[k], self)
+            show_tip(self, event.position(), tooltip(self.titles[k]))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if (k := self._under(event)) is not None:

@@ -9,6 +9,7 @@ from nnviz.core.figures import Network
 from nnviz.core.text import Phrase, tr
 from nnviz.engine.frame import Frame
 from nnviz.ui.panes.algorithm import AlgorithmPane
+from nnviz.ui.panes.banner import Banner
 from nnviz.ui.panes.cards import FigureCard
 from nnviz.ui.views.canvas.view import NetworkView
 from nnviz.ui.widgets import Button, Hint, across, down, holder
@@ -20,6 +21,9 @@ class NetworkCard(FigureCard):
     def __init__(self) -> None:
         super().__init__()
         self.hint, self.algorithm = Hint(), AlgorithmPane()
+        self.advice = Banner()  # here, so that no control moves from under the pointer when it appears
+        self.advice.setObjectName("advice")
+        self.advice.heading.show()
         self.tabs = [
             Button(Phrase("Network"), "page", partial(self.turn, False)),
             Button(
@@ -32,7 +36,10 @@ class NetworkCard(FigureCard):
         self._pages, self._tools = QStackedLayout(), holder(across(self.controls))
         self._pages.addWidget(holder(down(self.view, self.note, gap=2)))
         self._pages.addWidget(self.algorithm)
-        self.setLayout(down(across(*self.tabs, 4, self._tools, self.hint), self._pages, margin=(12, 7, 12, 6), gap=2))
+        self.setLayout(
+            down(across(*self.tabs, 4, self._tools, self.hint), self._pages, self.advice, margin=(12, 7, 12, 6), gap=2)
+        )
+        self.layout().setStretch(1, 1)  # type: ignore[union-attr]
         for tab in self.tabs:
             tab.setCheckable(True)
         self.tabs[0].setChecked(True)

@@ -45,9 +45,12 @@ class Maths(QWidget):
 
 class _Answer(QLineEdit):
     def event(self, event: QEvent) -> bool:
-        """While it is empty, the keys that step and play keep their jobs."""
-        stepping = isinstance(event, QKeyEvent) and event.key() in _TRANSPORT_KEYS and not self.text()
-        return False if event.type() == QEvent.Type.ShortcutOverride and stepping else super().event(event)
+        """Letters that no number has keep their jobs, and so do the keys that step and play while it is empty."""
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
+            letter = event.text().isalpha() and event.text() not in "eE"
+            if letter or (event.key() in _TRANSPORT_KEYS and not self.text()):
+                return False
+        return super().event(event)
 
 
 class QuizCard(Card):
@@ -72,12 +75,15 @@ class QuizCard(Card):
         self.asking = holder(down(across(self.name, self.field), across(self.show_working, None, self.check)))
         close = Button(None, "plain", self.closed.emit, Phrase("End the quiz")).say("×")
         head = across(label(Phrase("Quiz"), "title"), None, self.score, close)
-        foot = across(label(Phrase("Hint"), "muted"), self.help)
+        foot = down(label(Phrase("Hint"), "muted"), self.help, gap=2)
         parts = (head, self.lead, self.givens, 4, self.asking, self.comment, across(None, self.next))
         self.setLayout(down(*parts, None, foot, margin=(12, 6, 10, 10)))
         self.setMinimumWidth(220)
         self.comment.hide()
         self._key: object = None
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        self.closed.emit() if event.key() == Qt.Key.Key_Escape else super().keyPressEvent(event)
 
     def _enter(self) -> None:
         self.answered.emit(self.field.text())
@@ -85,8 +91,12 @@ class QuizCard(Card):
     def display(self, quiz: Quiz, marked: Mark | None) -> None:
         question = quiz.question
         self.score.setText(tr("{right} of {asked} right", right=quiz.right, asked=quiz.asked) if quiz.asked else "")
-        say(self.comment, marked.comment if marked else "")
-        self.comment.setProperty("look", "praise" if marked and marked.verdict == "right" else "complaint")
+        right = marked is not None and marked.verdict == "right"
+        say(
+            self.comment,
+            tr("That was right. Now this one.") if right and question else marked.comment if marked else "",
+        )
+        self.comment.setProperty("look", "praise" if right else "complaint")
         self.style().polish(self.comment)
         if question is None:
             self.lead.setText(tr("Nothing is left to work out in this phase."))

@@ -169,7 +169,8 @@ class Composer(QWidget):
         named = [(row.name.text().strip(), row.experiment) for row in self.rows]
         if not all(name for name, _ in named):
             raise UserError(tr("Every arm needs a name."))
-        values = from_text(f"[{self.values.text().replace('，', ',').replace('−', '-').strip(' ,')}]")
+        typed = self.values.text().replace("，", ",").replace("−", "-").strip(" ,")
+        values = from_text(f"[{typed if ',' in typed else ', '.join(typed.split())}]")
         return Study.of(
             named,
             sweep=(self.swept.value, values) if self.swept.value else None,

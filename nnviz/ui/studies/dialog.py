@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from string import Template
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QFileDialog, QMenu, QProgressBar, QWidget
 
@@ -61,6 +61,7 @@ class StudyDialog(Dialog):
         super().__init__(window, Phrase("Studies"), 2 * _WIDTH, 2 * _HEIGHT)
         # A child would always cover the main window, where arms are set up and runs are opened.
         self.setParent(None, Qt.WindowType.Window)
+        self.move(window.frameGeometry().topLeft() + QPoint(10, 4))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose, False)
         self.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)
         self.studies, self.key = dict(study_file.bundled()), OWN

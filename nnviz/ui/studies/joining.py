@@ -47,8 +47,11 @@ class Studies(QObject):
             self.dialog.composer.wanted.connect(self._add_arm)
         dialog = self.dialog
         _bring_forward(dialog)
-        if study is not None or not dialog.job:  # turning to another would cancel the one that is running
-            dialog.attempt(lambda: self._turn(dialog, study))
+        dialog.attempt(lambda: self._turn(dialog, study))
+
+    def show(self) -> None:
+        """As it was left; the first time, composing a study."""
+        _bring_forward(self.dialog) if self.dialog else self.open()
 
     def _turn(self, dialog: StudyDialog, study: Study | str | None) -> None:
         bundled = study_file.bundled()

@@ -11,7 +11,7 @@ from typing import Any
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QCursor, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QApplication, QLineEdit, QMenu, QSizePolicy, QToolTip, QWidget
+from PySide6.QtWidgets import QLineEdit, QMenu, QSizePolicy, QToolTip, QWidget
 
 from nnviz.core import numbers
 from nnviz.core.edits import Assign, Edit
@@ -187,7 +187,7 @@ class FigureView(QWidget):
         answers = hit and (hit.pick or hit.edit)
         self.setCursor(Qt.CursorShape.PointingHandCursor if answers else Qt.CursorShape.ArrowCursor)
         if hit and hit.tip:
-            QToolTip.showText(self.mapToGlobal(point).toPoint(), f"<nobr>{hit.tip}</nobr>", self)
+            show_tip(self, point, f"<nobr>{hit.tip}</nobr>")
         else:
             QToolTip.hideText()
 
@@ -239,10 +239,17 @@ class FigureView(QWidget):
         field.setFocus()
 
 
-def refresh_tip() -> None:
+def show_tip(widget: QWidget, point: QPointF, html: str) -> None:
+    """In a presentation the widget has no window of its own on the screen, so the stage owns the tip."""
+    proxy = widget.window().graphicsProxyWidget()
+    owner = proxy.scene().views()[0].viewport() if proxy else widget
+    QToolTip.showText(widget.mapToGlobal(point).toPoint(), html, owner)
+
+
+def refresh_tip(content: QWidget) -> None:
     """After a new frame: a tooltip left standing would show the last one's number."""
-    view = QApplication.widgetAt(QCursor.pos()) if QToolTip.isVisible() else None
-    if isinstance(view, FigureView):
+    views = content.findChildren(FigureView) if QToolTip.isVisible() else []
+    for view in [view for view in views if view.underMouse()][-1:]:  # the innermost
         view.hover(QPointF(view.mapFromGlobal(QCursor.pos())))
 
 
@@ -252,7 +259,8 @@ class _Entry(QLineEdit):
     def keyPressEvent(self, event: Any) -> None:
         if event.key() == Qt.Key.Key_Escape:
             self.setModified(False)
-            self.clearFocus()
+            self.hide()
+            self.deleteLater()
         else:
             super().keyPressEvent(event)
 
