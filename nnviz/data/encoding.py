@@ -25,8 +25,8 @@ class Encoder:
     def fit(cls, table: Table, rows: Array, one_hot: bool) -> "Encoder":
         columns, fills = [], []
         places = table.having("input")
-        known = np.asfortranarray(table.cells[rows[:, None], np.array(places, dtype=int)])
-        for place, cells in zip(places, known.T, strict=True):
+        known = table.cells[rows].T[places]
+        for place, cells in zip(places, known, strict=True):
             column, cells = table.columns[place], cells[~np.isnan(cells)]
             if column.categories is None:
                 fills.append(cells.mean(dtype=float) if len(cells) else 0.0)
@@ -84,7 +84,7 @@ def aligned(table: Table, columns: tuple[Column, ...]) -> Array:
     """The table's cells in the order and coding of `columns`; a category that they lack is UNSEEN."""
     by_name = {column.name: place for place, column in enumerate(table.columns)}
     places = [by_name[c.name] if c.name in by_name else _place(table, c) for c in columns]
-    cells = table.cells[:, places].astype(float, order="C")
+    cells = table.cells.take(np.array(places, dtype=int), 1).astype(float, order="C", copy=False)
     for k, (column, place) in enumerate(zip(columns, places, strict=True)):
         names = table.columns[place].categories
         if names != column.categories:

@@ -174,7 +174,8 @@ class Run:
         except BaseException:
             self._restore(self.step)
             raise
-        self.reached = max(self.reached, self.step)
+        finally:
+            self.reached = max(self.reached, self.step)
         if not self.stopped and self.step >= end:
             self.stopped = "epochs"
         elif self.step == self.diverges_at and until > self.step:

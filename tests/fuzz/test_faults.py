@@ -83,7 +83,6 @@ def test_a_wrong_timeline_is_found_on_opening_and_not_on_replay(saved, change):
         nnviz.load(saved)
 
 
-@pytest.mark.xfail(reason="`Run.advance` leaves `reached` behind when it is interrupted", strict=True)
 def test_a_run_interrupted_from_the_keyboard_saves_and_reopens(tmp_path):
     run = nnviz.train("mlp", "xor", epochs=0)
 
@@ -163,7 +162,6 @@ def test_a_lessons_look_holds_single_choices(tmp_path):
         lessons.read(written(tmp_path, LESSON + "look.chain_start = ['noise']"))
 
 
-@pytest.mark.xfail(reason="the chains' panel takes its count of restarts on trust", strict=True)
 def test_a_lessons_look_cannot_break_a_panel(tmp_path):
     page = lessons.read(written(tmp_path, LESSON + "look.chain_restarts = 'often'")).pages[0]
     assert exercise(Run(page.experiment), options=page.look).step == 2

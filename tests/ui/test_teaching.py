@@ -131,6 +131,7 @@ def test_a_fault_is_named_shown_and_fixed_in_one_click(start):
     app.window.transport.speed.setValue(FLAT_OUT)
     app.press("Space")
     app.until(lambda: app.frame.stopped)
+    app.settle()
     assert app.controller.advice.told.fault == "symmetry"
     assert app.advice == app.controller.advice.told.line
     assert len(app.canvas.placed["unit_1"].group.faulty) == 4

@@ -45,6 +45,7 @@ class NetworkCard(FigureCard):
         self.tabs[0].setChecked(True)
         self.setMinimumSize(380, 200)
         self._at: tuple[int, int] | None = None
+        self._drawn: object = None
 
     @property
     def shows_code(self) -> bool:
@@ -62,7 +63,9 @@ class NetworkCard(FigureCard):
         return next((view for view in self.view.views if isinstance(view, NetworkView)), None)
 
     def display(self, frame: Frame) -> None:
-        self.draw(frame.network, frame.view.decimals)
+        if not (frame.hurried and frame.network is self._drawn):  # flat out, a costly picture is held for some frames
+            self._drawn = frame.network
+            self.draw(frame.network, frame.view.decimals)
         if frame.listing:
             self.algorithm.display(frame.listing, frame.settings, frame.view.notation)
         if frame.stopped and frame.stopped != "diverged":

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import fields
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QBrush, QColor, QPainter, QPen
 
 from nnviz.core.arrays import Array
 from nnviz.core.figures import Band, Bars, Field, Mark, Path, Points
@@ -68,6 +69,17 @@ class FieldItem(pg.GraphicsObject):
         painter.drawImage(self.area, self.image)
 
 
+# pyqtgraph knows its sprites by the identity of their pens and brushes, so a new one means drawing them anew.
+@cache
+def _pen(rgba: int, width: float) -> QPen:
+    return pg.mkPen(QColor.fromRgba(rgba), width=width) if width else pg.mkPen(None)
+
+
+@cache
+def _brush(rgba: int | None) -> QBrush:
+    return pg.mkBrush(None if rgba is None else QColor.fromRgba(rgba))
+
+
 class PointsItem(pg.ScatterPlotItem):
     zoom = 1.0
 
@@ -79,14 +91,15 @@ class PointsItem(pg.ScatterPlotItem):
         found, which = np.unique(numbers, return_inverse=True)
         inks = [colours.ink(mark.ink if number < 0 else int(number)) for number in found]
         if mark.style in ("hollow", "ring"):
-            pens = [pg.mkPen(ink, width=1.6 if size > 10 else 1.2) for ink in inks]
-            brushes = [pg.mkBrush(None if mark.style == "ring" else colours.ink("card"))] * len(inks)
+            pens = [_pen(ink.rgba(), 1.6 if size > 10 else 1.2) for ink in inks]
+            brushes = [_brush(None if mark.style == "ring" else colours.ink("card").rgba())] * len(inks)
         elif mark.style == "faint":
-            pens, brushes = [pg.mkPen(None)] * len(inks), [pg.mkBrush(*ink.getRgb()[:3], 255 * FAINT) for ink in inks]  # type: ignore[index]
+            pens = [_pen(0, 0)] * len(inks)
+            brushes = [_brush(int(255 * FAINT) << 24 | ink.rgb() & 0xFFFFFF) for ink in inks]
         else:
             rim = colours.ink("text" if mark.style == "outlined" else "card")
-            pens = [pg.mkPen(rim, width=1.2 if size > 7 else 0.6)] * len(inks)
-            brushes = [pg.mkBrush(ink) for ink in inks]
+            pens = [_pen(rim.rgba(), 1.2 if size > 7 else 0.6)] * len(inks)
+            brushes = [_brush(ink.rgba()) for ink in inks]
         shapes = [star_shape() if mark.style == "star" else "o" if k < 0 else class_shape(int(k)) for k in found]
         pen, brush, symbol = (
             each[0] if len(each) == 1 else [each[k] for k in which] for each in (pens, brushes, shapes)
@@ -94,7 +107,7 @@ class PointsItem(pg.ScatterPlotItem):
         if mark.colours is not None:
             # A few hundred shades at most, since each is a sprite of its own.
             shades, shade = np.unique(packed(np.round(mark.colours * 7) * 255 / 7), return_inverse=True)
-            palette = [pg.mkBrush(QColor(int(pixel))) for pixel in shades]
+            palette = [_brush(QColor(int(pixel)).rgba()) for pixel in shades]
             brush = [palette[k] for k in shade]
         if len(xy):
             self.setData(xy[:, 0], xy[:, 1], size=size * self.zoom, pen=pen, brush=brush, symbol=symbol, antialias=True)

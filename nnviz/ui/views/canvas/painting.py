@@ -188,7 +188,7 @@ class Painting(Captions):
         write(self.painter, box, title, size)
         self.taken.append(box)
         for button, x in ((group.fewer, box.left() - 23), (group.more, box.right() + 5)):
-            if button:
+            if button and (room >= 14 or placed.outside):  # among many layers, a neighbour's would lie there
                 area = QRectF(x, top + 1, 18, 18)
                 self.painter.setPen(QPen(self.colours.ink("muted", 0.6), 1))
                 self.painter.setBrush(self.colours.ink("card"))
