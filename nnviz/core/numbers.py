@@ -2,6 +2,8 @@
 
 from decimal import ROUND_HALF_UP, Context, Decimal
 
+import numpy as np
+
 _WIDE = Context(prec=400, rounding=ROUND_HALF_UP)
 _SMALL, _LARGE = Decimal("1e-6"), Decimal("1e9")
 
@@ -45,3 +47,7 @@ def show(value: float, decimals: int) -> str:
 def one_figure(value: float) -> float:
     """For a suggested setting."""
     return float(f"{value:.1g}")
+
+
+def dtype_of(precision: str) -> np.dtype:
+    return np.dtype(np.float32 if precision == "single" else np.float64)

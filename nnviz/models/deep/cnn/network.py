@@ -10,6 +10,7 @@ import numpy as np
 from nnviz.core import limits
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
+from nnviz.core.numbers import dtype_of
 from nnviz.core.settings import Settings
 from nnviz.maths.activations import Softmax
 from nnviz.maths.convolution import Convolution, Maps, MaxPooling, MeanPooling, Radial, Subsampling
@@ -69,7 +70,7 @@ class Convolutions(Descending):
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
         self.image = image_shape(data)
         super().__init__(replace(data, image=self.image), settings, rng)
-        dtype = np.dtype(np.float32 if settings["precision"] == "single" else np.float64)
+        dtype = dtype_of(settings["precision"])
         self.specs = specs_of(settings["layers"], self.image)
         self.plans = planned(self.specs, self.image, len(data.classes))
         self.activation = ACTIVATIONS[settings["activation"]](dtype)

@@ -8,6 +8,7 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Feature
 from nnviz.core.model import Model, Phase
+from nnviz.core.numbers import dtype_of
 from nnviz.core.settings import Settings
 from nnviz.maths.batches import Batches
 from nnviz.models.energy.rbm.machine import Machine
@@ -29,7 +30,7 @@ class Storey(RBM):
         Model.__init__(self, data, settings, rng)
         self.below, self.batches = below, batches
         self.number: int = below.number + 1 if below else 1
-        dtype = np.float32 if settings["precision"] == "single" else np.float64
+        dtype = dtype_of(settings["precision"])
         self.machine = Machine(len(data.features), settings["hidden"], settings["initial_spread"], dtype, rng)
         self.trainer = Trainer(self.machine, batches.sizes, settings)
         self.retune(settings)

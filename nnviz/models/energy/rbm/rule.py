@@ -9,6 +9,7 @@ from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.frozen import frozen_masks
 from nnviz.core.model import Model, Phase, State
+from nnviz.core.numbers import dtype_of
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
 from nnviz.maths.batches import Batches
@@ -79,7 +80,7 @@ class RBM(Model):
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
         super().__init__(data, settings, rng)
-        dtype = np.float32 if settings["precision"] == "single" else np.float64
+        dtype = dtype_of(settings["precision"])
         self.machine = Machine(len(data.features), settings["hidden"], settings["initial_spread"], dtype, rng)
         self.batches = Batches(len(data.train), settings["batch_size"], data.shuffle)
         self.trainer = Trainer(self.machine, self.batches.sizes, settings)

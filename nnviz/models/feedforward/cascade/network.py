@@ -17,6 +17,7 @@ from nnviz.maths.activations import ACTIVATIONS, Linear, Sigmoid
 from nnviz.maths.caching import RowsCache
 from nnviz.maths.dense import Layer
 from nnviz.maths.losses import LOSSES
+from nnviz.maths.readout import scored
 from nnviz.models.descent import Descending, Review
 
 _CHUNK_VALUES = 1_000_000  # unit outputs held at once while answering many rows
@@ -207,11 +208,7 @@ class Cascade(Descending):
 
     def score(self, rows: Rows) -> dict[str, float]:
         passed = self._scoring.get(rows, lambda: Pass(self, rows.inputs, rows.targets)).forward()
-        scores = {"loss": float(self.loss.errors(passed.output, passed.targets).mean())}
-        if self.data.classes:
-            right = self.data.classify(passed.output.outputs.T, self.midpoint) == rows.labels
-            scores["accuracy"] = np.count_nonzero(right) / len(rows)
-        return scores
+        return scored(passed.output, self.loss, passed.targets, self.data, rows, self.midpoint)
 
     def measure(self, data: Dataset) -> dict[str, float]:
         return super().measure(data) | {"units": float(self.units)}

@@ -12,6 +12,7 @@ from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.errors import UserError
 from nnviz.core.model import Cohort
+from nnviz.core.numbers import dtype_of
 from nnviz.core.settings import Settings, defaults
 from nnviz.core.text import tr
 from nnviz.maths import dense
@@ -55,7 +56,7 @@ class Perceptrons(Descending):
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
         super().__init__(data, settings, rng)
         settings = self.tuning
-        dtype = np.dtype(np.float32 if settings["precision"] == "single" else np.float64)
+        dtype = dtype_of(settings["precision"])
         self.loss = LOSSES[settings["loss"]]
         targets = self.wanted(data.train)
         self._check_outputs(targets)

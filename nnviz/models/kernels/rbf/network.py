@@ -14,6 +14,7 @@ from nnviz.maths.caching import RowsCache
 from nnviz.maths.dense import Layer
 from nnviz.maths.losses import Squared
 from nnviz.maths.radial import neighbour_gaps, sample_rows, squared_distances
+from nnviz.maths.readout import scored
 from nnviz.models.descent import Descending
 
 _CHUNK_VALUES = 1_000_000  # unit outputs held at once while answering many rows
@@ -118,9 +119,6 @@ class RadialNetwork(Descending):
         trust, decay = settings["l2_lambda"], np.append(np.full(len(self.centres), settings["weight_decay"]), 0)
         self.ridge = len(self.fitted) * (decay + 2 * (1 - trust)) / max(trust, 1e-12)
 
-    def is_frozen(self, name: str, *index: int) -> bool:
-        return name in self.frozen and bool(self.frozen[name][index].all())
-
     def put(self, name: str, values: Array) -> None:
         """Set all of a parameter that is not frozen."""
         np.copyto(self.parameters[name], values, where=~self.frozen.get(name, np.False_))
@@ -146,8 +144,4 @@ class RadialNetwork(Descending):
 
     def score(self, rows: Rows) -> dict[str, float]:
         passed = self._scoring.get(rows, lambda: Pass(self, rows.inputs, rows.targets))
-        scores = {"loss": float(self.loss.errors(passed.forward(), passed.targets).mean())}
-        if self.data.classes:
-            right = self.data.classify(passed.output.outputs.T, self.midpoint) == rows.labels
-            scores["accuracy"] = np.count_nonzero(right) / len(rows)
-        return scores
+        return scored(passed.forward(), self.loss, passed.targets, self.data, rows, self.midpoint)

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from nnviz.core.figures import Figure, Pick
+from nnviz.core.frozen import is_frozen
 from nnviz.core.markup import Symbol
 from nnviz.core.presenter import Explanation, Panel, listed
 from nnviz.core.text import Phrase, tr
@@ -97,7 +98,7 @@ class RBFPresenter(ReadoutPresenter[RBF]):
                 return Explanation(working.cluster(unit, int(winners[self.member])), sentence)
             case Place():
                 return self._explain_place()
-            case Widths(gaps) if not self.model.is_frozen("log_beta", unit):
+            case Widths(gaps) if not is_frozen(self.model.frozen, "log_beta", (unit,)):
                 sentence = tr(
                     "Unit {unit} is made just wide enough to reach its neighbours: r is their typical distance, "
                     "and a larger β is a narrower bump.",
@@ -137,7 +138,7 @@ class RBFPresenter(ReadoutPresenter[RBF]):
 
     def _explain_place(self) -> Explanation:
         unit, cluster = self.unit, self.passed(Cluster)
-        if self.model.is_frozen("centres", unit, self.feature):
+        if is_frozen(self.model.frozen, "centres", (unit, self.feature)):
             return self._frozen()
         if cluster is None:
             rows = self.model.drawn[unit : unit + 1]

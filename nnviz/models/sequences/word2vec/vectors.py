@@ -9,6 +9,7 @@ from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.errors import UserError
 from nnviz.core.model import Model, State
+from nnviz.core.numbers import dtype_of
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
 from nnviz.maths.embedding import nearest, unit_rows
@@ -29,7 +30,7 @@ class WordVectors(Model):
         limits.PARAMETERS.check(2 * words * size)
         limits.BATCH_VALUES.check(self.stride * self._values_a_word)
         self.steps_per_epoch = -(-len(data.train) // self.stride)
-        self.vectors = np.zeros((2, words, size), np.float32 if settings["precision"] == "single" else np.float64)
+        self.vectors = np.zeros((2, words, size), dtype_of(settings["precision"]))
         self.inputs, self.outputs = self.vectors
         self.inputs[...] = rng.uniform(-0.5, 0.5, self.inputs.shape) / size
         self.outputs[...] = rng.uniform(-0.5, 0.5, self.inputs.shape) / size
