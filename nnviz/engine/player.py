@@ -11,15 +11,14 @@ from nnviz.core.figures import Pick
 from nnviz.core.presenter import View
 from nnviz.engine.cursor import Cursor, Stride
 from nnviz.engine.frame import Frame, OnFault, frame_of
+from nnviz.engine.pacing import FRAME, Holding, Ration
 from nnviz.engine.run import lasting
 
 FLAT_OUT = 100
 SPEEDS = {"slow": 8, "medium": 75, "fast": FLAT_OUT}
 _BY_PHASE = 25  # below this speed, playing shows every phase
-_FRAME, _LEAST_SLICE = 1 / 31, 0.012  # seconds
+_LEAST_SLICE = 0.012  # seconds
 _TICK_EVERY = 0.12
-_SHOWING = 0.33 * _FRAME  # flat out, what a frame may cost on average
-_MOST_HELD = 2  # frames in a row that keep the last picture of the network
 
 
 class Player:
@@ -31,13 +30,11 @@ class Player:
         self._moving = False  # a figure is animated while paused
         # A pause from speed is answered with one more quick frame, and the detailed one follows it.
         self._gear: Literal["slow", "racing", "braking", "braked"] = "slow"
-        self._ticked = self._worked = self._refreshed = -inf
-        self._panel_cost = self._measure_cost = 0.0
-        self._measured, self._recent = -inf, dict[str, float]()
-        # Flat out, a network that is costly to draw sits out some frames, and only the counters and curves move.
+        self._ticked = self._worked = -inf
+        # While racing, panels take turns with the curves.
+        self._panels, self._metrics, self._picture = Ration(10, pause=1.6 * FRAME), Ration(15), Holding()
+        self._recent = dict[str, float]()  # the metrics, as last measured
         self._last: Frame | None = None
-        self._held, self._overspent = 0, 0.0
-        self._holding, self._cost = False, {False: 0.0, True: 0.0}  # of a frame, by whether it holds the picture
 
     @property
     def busy(self) -> bool:
@@ -119,7 +116,7 @@ class Player:
     def _interval(self) -> float:
         if self.speed < _BY_PHASE:
             return 2 ** (1 - self.speed / 7)
-        return 0.0 if self.speed == FLAT_OUT else max(1 / self._steps_a_second(), _FRAME)
+        return 0.0 if self.speed == FLAT_OUT else max(1 / self._steps_a_second(), FRAME)
 
     def wait(self) -> float | None:
         """Seconds until `tick` has something to do; None for never."""
@@ -134,8 +131,9 @@ class Player:
         now, cursor = perf_counter(), self.cursor
         elapsed, self._ticked = now - self._ticked, now
         # Train for what the next frame will leave of a frame's time.
-        spent = self._next_cost(now) if self._interval() == 0 or self._goal is not None else 0.4 * _FRAME
-        length = min(max(_FRAME - spent, _LEAST_SLICE), 0.8 * _FRAME)
+        flat_out = self._interval() == 0 or self._goal is not None
+        spent = self._picture.plan(now - self._worked) if flat_out else 0.4 * FRAME
+        length = min(max(FRAME - spent, _LEAST_SLICE), 0.8 * FRAME)
         remaining = lasting(length)
 
         def time_left() -> float:
@@ -159,13 +157,6 @@ class Player:
             self.pause()
         self._worked = min(perf_counter(), now + length)  # measuring afterwards is part of the frame
 
-    def _next_cost(self, now: float) -> float:
-        """Decides whether the next frame holds the picture, and guesses its seconds from the last one like it."""
-        self._cost[self._held > 0] = spent = min(now - self._worked, _FRAME)
-        self._overspent = min(max(self._overspent + spent - _SHOWING, 0.0), _FRAME)
-        self._holding = self._overspent > _SHOWING / 2 and self._held < _MOST_HELD
-        return self._cost[self._holding]
-
     def _held_over(self, last: Frame) -> Frame:
         run, now = self.cursor.run, self._recent
         place = replace(last, step=self.cursor.step, done=run.step, reached=run.reached)
@@ -177,25 +168,21 @@ class Player:
         racing = self._goal is not None or (self.playing and self._interval() < 0.12)
         braking = self._gear == "braking" and not racing
         hurried = braking or (racing and self._gear == "racing" and not full)
-        # While racing, panels take turns with the curves, and costly ones get a tenth of the time at most.
-        skip = braking or (hurried and now - self._refreshed < max(10 * self._panel_cost, 1.6 * _FRAME))
-        stale = braking or (hurried and now - self._measured < 15 * self._measure_cost)  # and likewise the metrics
+        skip = braking or (hurried and not self._panels.due(now))
+        stale = braking or (hurried and not self._metrics.due(now))
         if not stale:
             self._settle()
-            self._measured, self._measure_cost = now, perf_counter() - now
+            self._metrics.spent(now, perf_counter() - now)
             self._recent = self.cursor.run.measured
             if self.cursor.run.stopped:
                 racing = hurried = skip = False
-        holding, self._holding = self._holding and hurried and not braking, False
-        if holding and self._last and self._last.hurried:
-            self._held += 1
+        if self._last and self._picture.holds(hurried and not braking and self._last.hurried):
             return self._held_over(self._last)
-        self._held = 0
         view = replace(self.view, panels=()) if skip else self.view
         self._gear = "braked" if braking else "racing" if racing else "slow"
         frame = frame_of(self.cursor, view, hurried, self._recent if stale else None, on_fault)
         if not skip:
-            self._refreshed, self._panel_cost = now, frame.panel_seconds
+            self._panels.spent(now, frame.panel_seconds)
             self._moving = any(figure.moving for figure in (frame.network, *frame.panels.values()))
         self._last = replace(frame, playing=self.busy, racing=racing or braking)
         return self._last
