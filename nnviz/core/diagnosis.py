@@ -49,7 +49,7 @@ class Fix(NamedTuple):
 class Diagnosis:
     fault: str  # one of FAULTS
     line: str
-    fix: Fix
+    fix: Fix | None
     # Where it shows: units to ring on the canvas, a state panel's key, a metric whose chart shows it.
     units: tuple[Pick, ...] = ()
     panel: str = ""

@@ -12,16 +12,17 @@ from nnviz.core.text import tr
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
 
-_LARGE_INPUT = 20
-
 
 def diagnose(run: Run) -> Diagnosis | None:
     """The most fundamental fault of the run at its present step. Changes nothing."""
-    if not run.kind.checks:
-        return None
-    case = _case(run)
-    with np.errstate(all="ignore"):
-        return next(filter(None, (check(case) for check in run.kind.checks)), None)
+    found = None
+    if run.kind.checks:
+        case = _case(run)
+        with np.errstate(all="ignore"):
+            found = next(filter(None, (check(case) for check in run.kind.checks)), None)
+    if found is None and run.stopped == "diverged":
+        return Diagnosis(fault="divergence", line=run.why_stopped, fix=None)
+    return found
 
 
 def _case(run: Run) -> Case[Any]:
@@ -38,15 +39,10 @@ def _case(run: Run) -> Case[Any]:
         now=run.measured,
         since=edited,
         curves={key: c[(edited <= c[:, 0]) & (c[:, 0] <= run.step)] for key, c in curves.items()},
-        by_hand=bool(run.experiment.parameters) or any(not isinstance(event.change, Retune) for event in events),
-        unscaled=_is_unscaled(run),
+        by_hand=bool(run.experiment.parameters) or any(event.by_hand for event in events),
+        unscaled=run.unscaled,
         diverged=_why_diverged(run) if run.stopped == "diverged" else "",
     )
-
-
-def _is_unscaled(run: Run) -> bool:
-    as_given = run.prepared.scale == "none" and not run.data.words
-    return as_given and bool(np.abs(run.sample.train.inputs).max() > _LARGE_INPUT)
 
 
 def _why_diverged(run: Run) -> str:

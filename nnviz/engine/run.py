@@ -14,8 +14,8 @@ from nnviz.core.edits import Assign, Change, Retune
 from nnviz.core.errors import UserError
 from nnviz.core.model import Model, State
 from nnviz.core.settings import STOP_RULES, Settings, checked
-from nnviz.core.text import Phrase, tr
-from nnviz.engine import prediction, run_file
+from nnviz.core.text import tr
+from nnviz.engine import prediction, run_file, stopping
 from nnviz.engine.checkpoints import Checkpoints
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.history import Curves, History, next_point
@@ -24,6 +24,7 @@ from nnviz.engine.stepper import HUGE, Event, Stepper
 
 _BLOCK_SECONDS = 0.006  # between looks at the clock, and between checkpoints unless they are costly
 _TRAINING_PER_CHECKPOINT = 15  # at least this many times as long as the checkpoint took
+_LARGE_INPUT = 20
 _RECORD_BYTES = 16_000_000
 
 
@@ -340,20 +341,15 @@ class Run:
 
     @property
     def why_stopped(self) -> str:
-        if self.stopped != "diverged":
-            return (
-                tr(_REASONS[self.stopped], epochs=-(-self.step // self.model.steps_per_epoch)) if self.stopped else ""
-            )
-        cause = self.model.instability()
-        if not cause and self.prepared.scale == "none" and np.abs(self.sample.train.inputs).max() > 20:
-            cause = tr("The inputs are large and not scaled; scale them, or lower the learning rate.")
-        if not cause and "learning_rate" in self.settings:
-            cause = tr(
-                "The learning rate, {rate}, is probably too large.",
-                rate=f"{self.settings['learning_rate']:g}",
-            )
-        lead = tr("Training diverged, and stopped at its last finite state (step {step}).", step=self.step)
-        return f"{lead} {cause or ''}".strip()
+        if not self.stopped:
+            return ""
+        return stopping.in_words(self.stopped, self.model, self.step, self.stopped == "diverged" and self.unscaled)
+
+    @property
+    def unscaled(self) -> bool:
+        """Whether the inputs are large, and used as they are."""
+        as_given = self.prepared.scale == "none" and not self.data.words
+        return as_given and bool(np.abs(self.sample.train.inputs).max() > _LARGE_INPUT)
 
     # Taking it away
 
@@ -385,12 +381,3 @@ class Run:
 
     def prediction(self, rows: Any) -> prediction.Prediction:
         return prediction.predict(self.model, self.prepared, rows, self.experiment.data)
-
-
-_REASONS: Mapping[str, Phrase] = {
-    "epochs": Phrase("Stopped at epoch {epochs}, as set."),
-    "target_error": Phrase("Reached the target error at epoch {epochs}."),
-    "early_stopping": Phrase("Stopped early at epoch {epochs}: the validation error no longer fell."),
-    "converged": Phrase("Converged at epoch {epochs}."),
-    "interrupted": Phrase("Interrupted at epoch {epochs}."),
-}

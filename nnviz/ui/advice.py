@@ -25,6 +25,7 @@ class Advice(QObject):
         self.controller, self.window = controller, controller.window
         self.told: Diagnosis | None = None
         self._dismissed: object = None
+        self._offered: list[str] = []
         self.window.advice.dismissed.connect(self._dismiss)
         self.window.sidebar.lesson.revealed.connect(controller.redisplay)
 
@@ -51,9 +52,11 @@ class Advice(QObject):
         if found is None:
             banner.hide()
             return frame
-        if former is None or (former.fault, former.fix.label) != (found.fault, found.fix.label):
-            offers: dict[str, Callable[[], object]] = {tr("Show me"): self._show} if found.panel or found.metric else {}
-            banner.say(found.line, found.fault, offers | {found.fix.label: self._fix}, lasting=True)
+        offers: dict[str, Callable[[], object]] = {tr("Show me"): self._show} if found.panel or found.metric else {}
+        offers |= {found.fix.label: self._fix} if found.fix else {tr("Reset"): self.controller.reset}
+        if former is None or list(offers) != self._offered:  # new buttons would drop a click that is under way
+            self._offered = list(offers)
+            banner.say(found.line, found.fault, offers, lasting=True)
         banner.heading.setText(tr(FAULTS[found.fault]))
         banner.message.setText(found.line)
         if not (found.units and isinstance(frame.network, Network)):
@@ -77,6 +80,5 @@ class Advice(QObject):
             self.controller.pick(self.told.units[0])
 
     def _fix(self) -> None:
-        if self.told:
-            fix = self.told.fix
+        if self.told and (fix := self.told.fix):
             self.controller.send(self.controller.on_this_run(lambda desk: desk.fix(fix)))

@@ -300,3 +300,10 @@ DEFAULTS += [("cnn", "digits", 0), *((name, "moons", seed) for name in ("mlp", "
 def test_the_defaults_have_no_fault_but_that_of_their_data(model, data, seed):
     faults = set(faults_along(Run(experiment(model, data, seed))))
     assert faults - {None} == ({"inseparable"} if data in INSEPARABLE.get(model, ()) else set())
+
+
+def test_a_network_with_no_checks_of_its_own_is_still_told_that_it_diverged():
+    run = Run(Experiment("mlp", {"name": "line"}, {"learning_rate": 1000})).train()
+    run.kind = replace(run.kind, checks=())
+    found = diagnose(run)
+    assert (found.fault, found.line, found.fix) == ("divergence", run.why_stopped, None)
