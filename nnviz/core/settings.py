@@ -5,12 +5,13 @@ import re
 import tomllib
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 import numpy as np
 
+from nnviz.core.dataset import Dataset
 from nnviz.core.errors import UserError, unknown
 from nnviz.core.text import Phrase, tr
 
@@ -28,6 +29,7 @@ class Setting(ABC):
     live: bool = False  # may change in the middle of a run
     basic: bool = False  # shown without asking; at most six for a model
     only_if: tuple[str, tuple[Any, ...]] | None = None  # shown while that setting has one of these values
+    only_for: Callable[[Dataset], bool] = lambda _: True  # shown for data of which this holds
 
     @abstractmethod
     def accept(self, value: Any) -> Any:

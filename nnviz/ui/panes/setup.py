@@ -132,9 +132,10 @@ class SetupPane(QWidget):
         credit = [shown(prepared.table.credit)] if prepared.table.credit else []
         say(self.summary, "\n".join([prepared.summary, *credit, *prepared.notes]))
         self.controls.display(builtin.BUILTIN[name].controls if name in builtin.BUILTIN else (), experiment.data)
-        self.basic.display([setting for setting in kind.settings if setting.basic], frame.settings)
+        settings = [setting for setting in kind.settings if setting.only_for(prepared.data)]
+        self.basic.display([setting for setting in settings if setting.basic], frame.settings)
         if self.more.isChecked():
-            rest = [setting for setting in kind.settings if not setting.basic]
+            rest = [setting for setting in settings if not setting.basic]
             self.advanced.display([*rest, SEED], {**frame.settings, SEED.key: experiment.seed})
             options = (TARGET, SEQUENCE, *PREPARATION) if kind.needs.ordered else (TARGET, *PREPARATION)
             targets = [shown(prepared.table.columns[place].name) for place in prepared.table.having("target")]

@@ -73,6 +73,7 @@ class _Chains:
 def gibbs_chain(look: Presenter[RBM]) -> Figure:
     """Chains that run by themselves. They have their own random numbers, so watching cannot alter training."""
     machine, restarts = look.model.machine, look.view.options.get("chain_restarts", 0)
+    restarts = abs(restarts) if isinstance(restarts, int) else 0  # a lesson's `look` can set it
     origin = look.chooser("chain_start", tr("Start"), {"data": tr("Data"), "noise": tr("Noise")})
     pace = look.chooser("chain_pace", tr("Rounds"), {1: "×1", 10: "×10"})
     start, moment = (restarts, origin.current), (look.view.tick, look.step)

@@ -29,6 +29,7 @@ SETTINGS = (
         "window", Phrase("Window"), 12,
         Phrase("For a series: the time steps to an update. The context carries on past them; the error does not."),
         low=1, high=1000, whole=True, usual=(1, 3, 6, 12, 20, 50), basic=True,
+        only_for=lambda data: data.clock is not None,
     ),
     Number(
         "learning_rate", Phrase("Learning rate η"), 0.1, Phrase("How far each update moves the weights."),
@@ -43,6 +44,7 @@ SETTINGS = (
     Number(
         "batch_size", Phrase("Batch size"), 10, Phrase("Where each row is a sequence: the sequences to an update."),
         low=1, high=1_000_000, whole=True, usual=(1, 4, 10, 32), named={"all": Phrase("All")},
+        only_for=lambda data: data.clock is None,
     ),
     Choice(
         "loss", Phrase("Loss"), "squared",
