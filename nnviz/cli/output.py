@@ -10,7 +10,6 @@ from nnviz.core.text import tr
 
 _PLAINER = str.maketrans({"−": "-", "–": "-", "ŷ": "y^", "²": "^2", "⁄": "/"})
 _PROSE = re.compile(r"(\$\$\n.*?\n\$\$)|[^\x00-\x7f]", re.DOTALL)  # a whole formula, or one sign outside any
-_LOWERED = re.compile(r"([₀-₉]+)\}")  # at the end of a column's name
 
 
 def _fits(text: str, encoding: str | None) -> bool:
@@ -49,13 +48,9 @@ def print_exactly(text: str) -> None:
 
 
 def print_markdown(text: str) -> None:
-    """Outside its formulas, Markdown can name any character by its number. Inside them, x₁ has a spelling too."""
+    """Outside its formulas, Markdown can name any character by its number."""
 
     def spelt(found: re.Match[str]) -> str:
-        if _fits(found[0], sys.stdout.encoding):
-            return found[0]
-        if found[1]:
-            return _LOWERED.sub(lambda digits: "}_{" + unicodedata.normalize("NFKC", digits[1]) + "}", found[1])
-        return f"&#{ord(found[0])};"
+        return found[0] if found[1] or _fits(found[0], sys.stdout.encoding) else f"&#{ord(found[0])};"
 
     print_exactly(text if sys.stdout.isatty() else _PROSE.sub(spelt, text))

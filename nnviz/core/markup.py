@@ -2,6 +2,7 @@
 
 import re
 from typing import Literal, NamedTuple
+from unicodedata import normalize
 from xml.etree import ElementTree
 
 # Colour says what kind of number it is, in formulas and on the canvas alike.
@@ -140,7 +141,9 @@ def _latex(node: Node) -> str:
     parts = [_latex(child) for child in node.children]
     match node.tag:
         case "mtext":
-            return r"\text{" + "".join(_ESCAPES.get(c, c) for c in node.text) + "}"
+            name = node.text.rstrip("₀₁₂₃₄₅₆₇₈₉")  # LaTeX has no such characters
+            lowered = normalize("NFKC", node.text[len(name) :])
+            return r"\text{" + "".join(_ESCAPES.get(c, c) for c in name) + "}" + f"_{{{lowered}}}" * bool(lowered)
         case "mi" if len(node.text) > 1:
             return rf"\mathrm{{{node.text}}}"
         case "mo" if node.text in "=≈+−×<>≥≤←":

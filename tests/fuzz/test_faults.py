@@ -87,7 +87,7 @@ def test_a_run_interrupted_from_the_keyboard_saves_and_reopens(tmp_path):
     run = nnviz.train("mlp", "xor", epochs=0)
 
     def time_left():
-        if run.step:
+        if run.step > 5000:
             raise KeyboardInterrupt
         return np.inf
 
