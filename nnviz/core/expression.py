@@ -6,7 +6,7 @@ Build it with Python's operators from `Var`s. A `Var` inside a `Sum` or `Best` h
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
@@ -100,6 +100,15 @@ class Expr(ABC):
 
 
 Operand = Expr | float
+
+
+def within(expression: Expr) -> Iterator[Expr]:
+    """It, and all that it is made of."""
+    yield expression
+    for field in vars(expression).values():
+        for part in field if isinstance(field, tuple) else (field,):
+            if isinstance(part, Expr):
+                yield from within(part)
 
 
 def lift(operand: Operand) -> Expr:

@@ -8,7 +8,7 @@ import numpy as np
 
 from nnviz.core import numbers
 from nnviz.core.errors import UserError, unknown
-from nnviz.core.expression import Expr, Var, numeral
+from nnviz.core.expression import Var, numeral, within
 from nnviz.core.figures import Group, Network, Quantity
 from nnviz.core.formula import Formula
 from nnviz.core.limits import Limit
@@ -71,15 +71,6 @@ class Problem:
     givens: tuple[tuple[Entry, ...], ...]  # a row for each array
     parts: tuple[Part, ...]
     sketch: Sketch | None
-
-
-def within(expression: Expr) -> Iterator[Expr]:
-    """It, and all that it is made of."""
-    yield expression
-    for field in vars(expression).values():
-        for part in field if isinstance(field, tuple) else (field,):
-            if isinstance(part, Expr):
-                yield from within(part)
 
 
 def formulas_of(steps: Iterable[WorkedStep]) -> list[Formula]:

@@ -9,13 +9,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nnviz.core.expression import MOST_TERMS, Best, Binary, Digits, Var, numeral
+from nnviz.core.expression import MOST_TERMS, Best, Binary, Digits, Var, numeral, within
 from nnviz.core.figures import Figure, Network, Quantity
 from nnviz.core.formula import Formula, Line
 from nnviz.core.markup import Node, operator, row, word
 from nnviz.core.text import Phrase, tr
 from nnviz.course.marking import Mark, mark, old_value
-from nnviz.course.problems import within
 from nnviz.engine.frame import Frame
 
 HELP = {"name": Phrase("None"), "symbols": Phrase("Formula"), "numbers": Phrase("Numbers")}

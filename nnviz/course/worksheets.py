@@ -8,11 +8,11 @@ from random import Random
 import numpy as np
 
 from nnviz.core.errors import UserError
-from nnviz.core.expression import Best, Binary, Expr, Var
+from nnviz.core.expression import Best, Binary, Expr, Var, within
 from nnviz.core.limits import Limit
 from nnviz.core.presenter import View
 from nnviz.core.text import Phrase, tr
-from nnviz.course.problems import DECIMALS, Problem, formulas_of, problem_of, within
+from nnviz.course.problems import DECIMALS, Problem, formulas_of, problem_of
 from nnviz.course.templates import Template
 from nnviz.course.worked import worked_steps
 from nnviz.engine.experiment import SEED, Experiment

@@ -55,10 +55,8 @@ class Course(QObject):
     @property
     def ends_its_run(self) -> bool:
         """Whether a page is open, and the next does not carry on its run."""
-        lesson, page = self.lesson, self.side.lesson.page
-        return lesson is not None and place_of(lesson, page) not in map(
-            partial(place_of, lesson), range(page + 1, len(lesson.pages))
-        )
+        pages = self.lesson.pages[self.side.lesson.page :] if self.lesson else ()
+        return bool(pages) and not any(later.experiment is pages[0].experiment for later in pages[1:])
 
     def open(self, lesson: Lesson | None, page: int = 0) -> None:
         place, experiment = (place_of(lesson, page), lesson.pages[page].experiment) if lesson else (OWN, None)

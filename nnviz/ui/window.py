@@ -115,6 +115,8 @@ class Window(QMainWindow):
     def set_quizzing(self, asking: bool) -> None:
         self._quizzing = asking
         self.transport.quiz.setChecked(asking)
+        for dock in self.docks.values():
+            dock.toggleViewAction().setEnabled(not asking)
         self._follow_modes()
 
     def present(self, panels: Collection[str] | None) -> None:
@@ -158,7 +160,7 @@ class Window(QMainWindow):
             self.stage.least_width = max(800, 560 + 250 * columns)
             self.stage.fit()
             self.proportion()
-        (self.quiz.field if self.quiz.field.isVisible() else self.network).setFocus()
+        (self.quiz.field if self.quiz.field.isVisible() else self.network.canvas or self.network).setFocus()
 
     def restore_layout(self, layout: QByteArray) -> None:
         self.desk.arranged = self.desk.restoreState(layout)

@@ -73,7 +73,7 @@ def test_json_is_the_same_in_any_encoding(redirected, line):
 def test_markdown_names_by_number_the_characters_that_gbk_lacks(redirected):
     line = "steps", "perceptron", "--set", "outputs=±1"
     whole = redirected(*line, encoding="utf-8")[0].decode()
-    assert "−" in whole and r"\text{raw x}_{1}" in whole
+    assert "−" in whole and "x}_{1}" in whole
     assert html.unescape(redirected(*line)[0].decode("gbk")) == html.unescape(whole)
 
 

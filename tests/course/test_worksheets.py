@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from nnviz.core.errors import UserError
-from nnviz.core.expression import Best, Sum, Var
+from nnviz.core.expression import Best, Sum, Var, within
 from nnviz.core.markup import Node, plain
 from nnviz.core.presenter import NOTATIONS
 from nnviz.core.resources import RESOURCES
-from nnviz.course.problems import formulas_of, within
+from nnviz.course.problems import formulas_of
 from nnviz.course.templates import bundled, read, suited_to, templates_named
 from nnviz.course.wording import wording
 from nnviz.course.worksheets import PROBLEMS, draw
