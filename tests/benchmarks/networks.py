@@ -78,8 +78,8 @@ def report(*models):
         for case in (case for case in CASES if not models or case.model in models):
             experiment, settles = measured_out(case, folder)
             steps, ours, theirs, scoring = in_python(case, experiment)
-            training, whole = at_command_line(experiment)
-            seconds, frames = bench.finish(experiment)
+            training, whole = min(at_command_line(experiment) for _ in range(ROUNDS))
+            seconds, frames = min(bench.finish(experiment) for _ in range(ROUNDS))
             sizes = ", ".join(f"{key} {value}" for key, value in case.sizes.items() if "epochs" not in key)
             line(
                 case.model,
