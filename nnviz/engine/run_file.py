@@ -59,9 +59,7 @@ def _are_places(values: Array, count: float) -> bool:
 
 
 def _is_curve(curve: Array) -> bool:
-    if curve.shape[1:] != (2,) or curve.dtype != float or not len(curve) or not (np.abs(curve) < HUGE).all():
-        return False
-    return _are_places(curve[:, 0], HUGE)
+    return curve.shape[1:] == (2,) and curve.dtype == float and len(curve) > 0 and bool((np.abs(curve) < HUGE).all())
 
 
 def _event(stored: dict[str, Any], experiment: Experiment) -> Event:
@@ -186,7 +184,9 @@ def _record(document: dict[str, Any], groups: dict[str, dict[str, Array]]) -> Re
     curves, former = groups.get("curves", {}), groups.get("former", {})
     if not all(checkpoint.bounded for checkpoint in checkpoints):
         raise ValueError("numbers")
-    if not all(map(_is_curve, [*curves.values(), *former.values()])):
+    # A former run may have had epochs of another length, so its points need not fall on steps.
+    on_steps = (_are_places(curve[:, 0], HUGE) for curve in curves.values())
+    if not (all(map(_is_curve, [*curves.values(), *former.values()])) and all(on_steps)):
         raise ValueError("curves")
     whole = [document["step"], reached, 0 if document["phase"] is None else document["phase"], *edited]
     if not all(type(value) is int and value >= 0 for value in whole) or not math.isfinite(document["seconds"]):
