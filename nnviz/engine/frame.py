@@ -103,6 +103,7 @@ def frame_of(
     hurried: bool = False,
     recent: Mapping[str, float] | None = None,
     on_fault: OnFault = None,
+    with_panels: bool = True,
 ) -> Frame:
     """A `hurried` frame is one of many a second: it has no formulas, and may make do with `recent` metrics."""
     run = cursor.run
@@ -112,7 +113,7 @@ def frame_of(
         presenter = cursor.presenter(view, cursor.phase)
         titles = tuple(presenter.title(phase) for phase in cursor.outline())
         offered = presenter.panels()
-        wanted = (*view.panels, run.kind.companion) if view.panels and run.kind.companion else view.panels
+        wanted = (*view.panels, *filter(None, [run.kind.companion])) if with_panels else ()
         began = perf_counter()
         panels = {
             key: spared(offered[key].draw, on_fault) or Prose((), note=tr("This panel could not be drawn."))

@@ -178,9 +178,8 @@ class Player:
                 racing = hurried = skip = False
         if self._last and self._picture.holds(hurried and not braking and self._last.hurried):
             return self._held_over(self._last)
-        view = replace(self.view, panels=()) if skip else self.view
         self._gear = "braked" if braking else "racing" if racing else "slow"
-        frame = frame_of(self.cursor, view, hurried, self._recent if stale else None, on_fault)
+        frame = frame_of(self.cursor, self.view, hurried, self._recent if stale else None, on_fault, not skip)
         if not skip:
             self._panels.spent(now, frame.panel_seconds)
             self._moving = any(figure.moving for figure in (frame.network, *frame.panels.values()))

@@ -205,13 +205,12 @@ class Window(QMainWindow):
         self.sidebar.display(frame)
         self.network.display(frame)
         self.formula.display(frame)
-        for card in self.open_states:
-            card.display(frame)
         self.companion.key = frame.experiment.kind.companion
         self._lower.setCurrentWidget(self.companion if self.companion.key else self.curves)
-        if self.companion.key:
-            self.companion.display(frame)
-        elif not (frame.hurried and frame.panels):  # they take turns
+        shown = [*self.open_states, *[self.companion] * (bool(self.companion.key) and not self._quizzing)]
+        for card in (*self.states, self.companion):
+            card.display(frame) if card in shown else card.clear()
+        if not (self.companion.key or (frame.hurried and frame.panels)):  # they take turns
             self.curves.display(frame)
 
     def closeEvent(self, event: QCloseEvent) -> None:

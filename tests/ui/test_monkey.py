@@ -58,9 +58,6 @@ def belongings(app):
         app.window.sidebar.setup.more.click()
     app.window.states[0].choose("surface")
     app.settle()
-    for card in (app.window.companion, *app.window.states):  # a hidden one keeps its last figure
-        card.key = "surface"
-        card.display(app.frame)
     for banner in (app.window.banner, app.window.advice):
         banner.say("")
         banner.hide()

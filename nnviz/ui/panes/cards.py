@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QLabel, QMenu, QSizePolicy, QWidget
 
 from nnviz.core.edits import Look
 from nnviz.core.figures import Button as Handle
-from nnviz.core.figures import Chooser, Figure
+from nnviz.core.figures import Chooser, Figure, Prose
 from nnviz.engine.frame import Frame, panel_key
 from nnviz.ui.theme import metrics
 from nnviz.ui.views.any import StackView
@@ -156,6 +156,12 @@ class StateCard(FigureCard):
     def choose(self, key: str) -> None:
         self.key = key
         self.changed.emit()
+
+    def clear(self) -> None:
+        """While it is put away, so that it does not come back with the numbers and buttons of an earlier run."""
+        if self.tabs.current:
+            self.tabs.offer({}, "")
+            self.draw(Prose(()), 0)
 
     def display(self, frame: Frame) -> None:
         if (key := panel_key(self.key, frame.offered)) in frame.panels:
