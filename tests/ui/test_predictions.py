@@ -42,3 +42,9 @@ def test_images_are_shown_as_pictures_and_not_as_columns(start, model, data, ans
     cells, shown = dialog.cells, [dialog.sheet.columnAt(x) for x in (5, 140)]
     assert [cells.headerData(place, Qt.Orientation.Horizontal) for place in shown] == ["image", answer]
     assert cells.data(cells.index(0, 0), Qt.ItemDataRole.DecorationRole).height() == 40
+
+
+def test_one_column_of_a_table_of_images_is_not_taken_for_an_image(start):
+    _, dialog = asking(start, nnviz.train("elman", "bold-letters", sequence="column", epochs=1))
+    assert dialog.cells.data(dialog.cells.index(0, 0), Qt.ItemDataRole.DecorationRole) is None
+    assert dialog.prediction

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from math import prod
 from operator import contains
 from pathlib import Path
 from typing import Any
@@ -54,7 +55,9 @@ def _opening(prepared: Prepared) -> tuple[Table, Phrase]:
         shown_rows = (data.test if len(prepared.held) else data.train).thinned(_EXAMPLES)
         cells = table.cells[shown_rows.numbers - 1][:, inputs]
         advice = Phrase("The network as it stands after {steps} updates. Open an image, or a table of pixels.")
-    return replace(table, columns=tuple(table.columns[place] for place in inputs), cells=cells, notes=()), advice
+    image = table.image if table.image and prod(table.image) == len(inputs) else None  # a pixel may be the target
+    columns = tuple(table.columns[place] for place in inputs)
+    return replace(table, columns=columns, cells=cells, image=image, notes=()), advice
 
 
 class _Images(TableCells):
