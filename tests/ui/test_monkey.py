@@ -46,6 +46,7 @@ def test_a_network_survives_every_kind_of_move(model, app, answers, tmp_path):
 def belongings(app):
     """What the window holds once it is back where it began."""
     controller = app.controller
+    app.settle()  # a file may still be opening
     controller.presenting.leave()
     if controller.quizzing.quiz:
         controller.quizzing.toggle()
@@ -62,6 +63,7 @@ def belongings(app):
         banner.say("")
         banner.hide()
     app.until(lambda: not any(thread.name.endswith("(_run)") for thread in threading.enumerate()))
+    assert app.frame.experiment.model == "mlp"
     gc.collect()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     held = {*QApplication.allWidgets(), *app.window.findChildren(QObject), *controller.findChildren(QObject)}
