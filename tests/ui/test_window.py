@@ -255,3 +255,16 @@ def test_a_click_on_one_run_is_not_applied_to_the_next(app):
     app.settle()
     assert app.frame.prepared.data.name == "xor"
     assert not app.frame.edited
+
+
+@pytest.mark.qt_no_exception_capture
+def test_a_fault_in_painting_is_reported_once_and_stepping_goes_on(app, monkeypatch):
+    said, say = [], app.window.banner.say
+    with monkeypatch.context() as patch:
+        patch.setattr("sys.excepthook", lambda _, error, __: app.controller.report(error))
+        patch.setattr(app.window.banner, "say", lambda *given, **more: (said.append(given), say(*given, **more)))
+        patch.setattr("nnviz.ui.panes.formula.fitted", lambda *_: 1 / 0)
+        app.press("Right")
+        assert "ZeroDivisionError" in app.complaint
+        assert (len(said), app.frame.phase) == (1, 1)
+    app.window.banner.say("")
