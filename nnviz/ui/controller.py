@@ -150,9 +150,11 @@ class Controller(QObject):
             self._display()
 
     def _flush(self) -> None:
-        QCoreApplication.sendPostedEvents(None, QEvent.Type.UpdateRequest)
-        refresh_tip(self.window.parts["view"])
-        self.trainer.painted()
+        try:
+            QCoreApplication.sendPostedEvents(None, QEvent.Type.UpdateRequest)
+            refresh_tip(self.window.parts["view"])
+        finally:  # a fault in painting comes out here, and the trainer would wait for ever
+            self.trainer.painted()
         self.painted.emit()
 
     def report(self, error: BaseException) -> None:
@@ -162,8 +164,8 @@ class Controller(QObject):
         details = "".join(traceback.format_exception(error))
         message = tr("Something went wrong inside nnviz ({reason}). Your work is still here.", reason=repr(error)[:150])
         # Showing it repaints the window, where a fault in painting would come straight back.
-        if details != self._reported:
-            self._reported = details
+        if message != self._reported:
+            self._reported = message
             copy = {tr("Copy the details"): lambda: QGuiApplication.clipboard().setText(details)}
             self.window.banner.say(message, "fault", copy, lasting=True)
 
