@@ -164,8 +164,8 @@ class Controller(QObject):
         details = "".join(traceback.format_exception(error))
         message = tr("Something went wrong inside nnviz ({reason}). Your work is still here.", reason=repr(error)[:150])
         # Showing it repaints the window, where a fault in painting would come straight back.
-        if message != self._reported:
-            self._reported = message
+        if (fault := f"{type(error)} {traceback.format_tb(error.__traceback__)[-1:]}") != self._reported:
+            self._reported = fault
             copy = {tr("Copy the details"): lambda: QGuiApplication.clipboard().setText(details)}
             self.window.banner.say(message, "fault", copy, lasting=True)
 
