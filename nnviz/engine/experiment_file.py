@@ -17,7 +17,9 @@ from nnviz.core.files import opening, replacing
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.data.source import SOURCES
 from nnviz.data.table import Table
-from nnviz.engine.experiment import Experiment, model_names
+from nnviz.engine import own_networks
+from nnviz.engine.experiment import Experiment
+from nnviz.models.catalogue import CATALOGUE
 
 FORMAT = 1
 _SECTIONS = ("data", "settings", "parameters")
@@ -73,7 +75,7 @@ def parse(document: Mapping[str, Any], folder: Path) -> Experiment:
         if isinstance(data.get(key), str):
             data[key] = os.path.normpath(folder.absolute() / data[key].replace("\\", "/"))
     model = document["model"].strip().lower()
-    model = model if model in model_names() else document["model"]
+    model = model if model in CATALOGUE or model in own_networks.names() else document["model"]
     return Experiment(model, data, settings, settings.pop("seed", document.get("seed", 0)), parameters)
 
 
