@@ -28,6 +28,7 @@ class Parsed:
     dated: bool = False
     problem: str | None = None  # stops the reading, unless the column is ignored
     notes: tuple[str, ...] = ()
+    unit: str = ""  # written in the cells, as in "3 kg"
 
     @cached_property
     def present(self) -> Array:
@@ -179,7 +180,8 @@ class ColumnReader:
             return replace(self._categories(), problem=problem)
         if any(each.unit == "%" for each in numerals.values()):
             self.notes.append(tr("The percentages in “{column}” are read as fractions: 50% is 0.5.", column=self.name))
-        return self._finite(values[codes], lenient)
+        unit = next((each.unit for each in numerals.values() if each.unit), "")
+        return replace(self._finite(values[codes], lenient), unit=unit)
 
     def _categories(self) -> Parsed:
         raw, codes = self._distinct
