@@ -2,7 +2,8 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from os import PathLike
 from pathlib import Path
@@ -50,8 +51,52 @@ def _sweep(folder: Path) -> None:
                 draft.unlink()
 
 
-def check_writable(*paths: str | None) -> None:
-    """Before long work, so that a mistyped folder does not cost its result."""
+def check_suffix(path: str | PathLike[str] | None, *suffixes: str) -> None:
+    """Refuse a name that promises another kind of file than the one that is written."""
+    if path is not None and Path(path).suffix.lower() not in suffixes:
+        raise UserError(tr("“{path}” should end in {suffixes}.", path=str(path), suffixes=" / ".join(suffixes)))
+
+
+def same_file(one: str | PathLike[str], other: str | PathLike[str]) -> bool:
+    """Return whether two paths lead to one file. Letter case is ignored, as Windows and macOS ignore it."""
+    with suppress(OSError, ValueError):
+        if Path(one).samefile(other):
+            return True
+    return _folded(one) == _folded(other)
+
+
+def _folded(path: str | PathLike[str]) -> Path:
+    with opening(path):
+        return Path(unicodedata.normalize("NFC", os.path.realpath(path)).casefold())
+
+
+def _is_among_pictures(path: Path, folder: Path) -> bool:
+    """Return whether the path is one of the pictures that are read from the folder, or through a link in it."""
+    if not (path.suffix.lower() in (".png", ".gif") and path.exists() and folder.is_dir()):  # no other kind is written
+        return False
+    files = (file for entry in folder.iterdir() for file in (entry, *entry.rglob("*")))
+    return any(file.exists() and path.samefile(file) for file in files)
+
+
+def check_outputs(
+    outputs: Iterable[str | PathLike[str] | None], inputs: Iterable[str | PathLike[str] | None] = ()
+) -> None:
+    """Refuse, before any work, outputs that cannot be written or would replace an input or each other."""
+    written, read = ([Path(path) for path in paths if path is not None] for paths in (outputs, inputs))
+    for place, path in enumerate(written):
+        check_writable(path)
+        for source in read:
+            if same_file(path, source) or _is_among_pictures(path, source):
+                message = Phrase("Writing “{path}” would destroy the input “{source}”. Choose another name.")
+                raise UserError(tr(message, path=str(path), source=source.name))
+        if any(same_file(path, earlier) for earlier in written[:place]):
+            raise UserError(
+                tr("Two outputs would both be written to “{path}”. Give each its own name.", path=str(path))
+            )
+
+
+def check_writable(*paths: str | PathLike[str] | None) -> None:
+    """Refuse a path that cannot be written, so that a mistyped folder does not cost the result of long work."""
     for path in map(Path, filter(None, paths)):
         with _writing(path):
             if path.is_dir() or not os.access(path.absolute().parent, os.W_OK):

@@ -7,6 +7,7 @@ from nnviz.core.text import Phrase, tr
 from nnviz.course import lessons
 from nnviz.course.lessons import Lesson
 from nnviz.engine import experiment_file, own_networks
+from nnviz.engine.data_files import files_of, outside
 from nnviz.engine.experiment import Experiment, model_names
 from nnviz.engine.opening import is_experiment, is_run, open_run
 from nnviz.engine.record import Record
@@ -48,6 +49,25 @@ def source_named(name: str, lesson_first: bool = False) -> Source:
     raise unknown(
         tr("model or lesson"), name, dict.fromkeys([*model_names(), *lessons.course(), *study_file.bundled()])
     )
+
+
+def files_read(source: Source) -> list[Path]:
+    """Return the files and folders that a document names, or that a saved run's rows came from."""
+    if isinstance(source, Path):
+        return [source]
+    if isinstance(source, Lesson):
+        found = [path for page in source.pages for path in files_of(page.experiment)]
+        found += [Path(page.study) for page in source.pages if is_experiment(page.study)]
+    elif isinstance(source, Study):
+        found = [path for arm in source.arms for path in files_of(arm.experiment)]
+    else:
+        found = files_of(source.experiment if isinstance(source, Record) else source)
+    return list(dict.fromkeys(found))
+
+
+def files_outside(source: Source, document: Path) -> list[Path]:
+    """Return what `source`, which was read from `document`, would read from outside that document's folder."""
+    return outside(files_read(source), document.parent)
 
 
 def names_an_experiment(name: str) -> bool:

@@ -20,6 +20,7 @@ from nnviz.data.text import prepare_text
 from nnviz.engine import own_networks
 from nnviz.models.catalogue import CATALOGUE, USUAL, bundled_kind
 
+PATHS = ("file", "test_file")  # the keys of [data] that name a file
 SEED = Number(
     "seed",
     Phrase("Seed"),

@@ -18,12 +18,11 @@ from nnviz.core.text import Phrase, shown, tr
 from nnviz.data.source import SOURCES
 from nnviz.data.table import Table
 from nnviz.engine import own_networks
-from nnviz.engine.experiment import Experiment
+from nnviz.engine.experiment import PATHS, Experiment
 from nnviz.models.catalogue import CATALOGUE
 
 FORMAT = 1
 _SECTIONS = ("data", "settings", "parameters")
-_PATHS = ("file", "test_file")
 _PLAIN = str.maketrans("“”‘’【】。、−", "\"\"''[].,-")
 
 
@@ -71,7 +70,7 @@ def parse(document: Mapping[str, Any], folder: Path) -> Experiment:
         if not isinstance(document.get(section, {}), dict):
             raise UserError(tr("“{key}” should be a section, headed [{key}].", key=section))
     data, settings, parameters = (dict(document.get(section, {})) for section in _SECTIONS)
-    for key in _PATHS:
+    for key in PATHS:
         if isinstance(data.get(key), str):
             data[key] = os.path.normpath(folder.absolute() / data[key].replace("\\", "/"))
     model = document["model"].strip().lower()
@@ -101,7 +100,7 @@ def portable(experiment: Experiment, path: str | PathLike[str]) -> dict[str, Any
     if experiment.table is not None and not any(key in data for key in SOURCES):
         document["data"] = data = _typed(experiment, experiment.table)
     folder = Path(path).absolute().parent
-    for key in _PATHS:
+    for key in PATHS:
         if key in data and Path(data[key]).anchor == folder.anchor:
             data[key] = Path(os.path.relpath(data[key], folder)).as_posix()
     return document

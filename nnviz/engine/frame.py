@@ -19,6 +19,7 @@ from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.history import Curves
 from nnviz.engine.listing import Listing, listing_of
+from nnviz.engine.summary import DataSummary
 
 T = TypeVar("T")
 OnFault = Callable[[Exception], object] | None  # told of a part that fails, so that the rest can be shown
@@ -28,6 +29,7 @@ OnFault = Callable[[Exception], object] | None  # told of a part that fails, so 
 class Frame:
     experiment: Experiment
     prepared: Prepared
+    summary: DataSummary
     view: View
     hurried: bool
     step: int  # whose phase is showing
@@ -137,6 +139,7 @@ def frame_of(
     return Frame(
         experiment=run.experiment,
         prepared=run.prepared,
+        summary=run.summary,
         view=view,
         hurried=hurried,
         step=cursor.step,

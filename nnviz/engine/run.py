@@ -21,6 +21,7 @@ from nnviz.engine.experiment import Experiment
 from nnviz.engine.history import Curves, History, next_point
 from nnviz.engine.record import Record
 from nnviz.engine.stepper import HUGE, Event, Stepper
+from nnviz.engine.summary import DataSummary
 
 _BLOCK_SECONDS = 0.006  # between looks at the clock, and between checkpoints unless they are costly
 _TRAINING_PER_CHECKPOINT = 15  # at least this many times as long as the checkpoint took
@@ -54,6 +55,7 @@ class Run:
         self._checkpoint_due = -inf
         self._measured: dict[str, float] | None = None
         self._on_all_rows: tuple[object, dict[str, float]] = None, {}
+        self._summary = self.prepared, DataSummary.of(self.prepared, self.kind.needs)
         self.edits = 0
         if record:
             self._resume(record)
@@ -101,6 +103,18 @@ class Run:
     @property
     def settings(self) -> dict[str, Any]:
         return {**self.model.settings, **self.rules}
+
+    @property
+    def summary(self) -> DataSummary:
+        """What is learnt from what: the task, targets, classes, rows and split."""
+        if self._summary[0] is not self.prepared:  # which is replaced when the language changes
+            self._summary = self.prepared, DataSummary.of(self.prepared, self.kind.needs)
+        return self._summary[1]
+
+    @property
+    def notes(self) -> list[str]:
+        """What was assumed, left out or filled in when the data was read and prepared."""
+        return list(self.prepared.notes)
 
     @property
     def parameters(self) -> State:

@@ -1,0 +1,36 @@
+"""The files that an experiment reads, and which of them lie outside a document's folder."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from nnviz.core.files import opening
+from nnviz.engine.experiment import PATHS, Experiment
+
+
+def files_of(experiment: Experiment) -> list[Path]:
+    """Return the files and folders that the experiment's [data] names. None of them is opened."""
+    return [Path(name) for key in PATHS if isinstance(name := experiment.data.get(key), str)]
+
+
+def outside(paths: Iterable[Path], folder: Path) -> list[Path]:
+    """Return the paths that are not within the folder. A link that leaves it is given as the place it leads to."""
+    folders = {Path(os.path.abspath(folder)), Path(os.path.realpath(folder))}  # noqa: PTH100
+    found: dict[Path, None] = {}
+    waiting, seen = [Path(os.path.abspath(path)) for path in paths], set()  # noqa: PTH100
+    for path in waiting:
+        # The spelling is judged first, since merely looking at a network path contacts its server.
+        if any(map(path.is_relative_to, folders)) and "\0" not in str(path):
+            path = Path(os.path.realpath(path))
+        if not any(map(path.is_relative_to, folders)):
+            found[path] = None
+        elif path not in seen and path.is_dir():
+            seen.add(path)
+            waiting += _ways_out(path)
+    return list(found)
+
+
+def _ways_out(folder: Path) -> list[Path]:
+    """Return the folder's links, and its folders, since a Windows junction looks like one of those."""
+    with opening(folder):
+        return sorted(path for path in folder.iterdir() if path.is_symlink() or path.is_dir())
