@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from nnviz.core.dataset import Dataset, Needs
 from nnviz.core.diagnosis import Check
@@ -12,6 +12,7 @@ from nnviz.core.settings import Setting, Settings
 from nnviz.core.text import Phrase
 
 TRAINING, HELD_OUT = Phrase("training"), Phrase("held out")
+Better = Literal["high", "low", "neither"]
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Chart:
     log: bool = False  # at first
     share: bool = False  # a fraction of the rows, from 0 to 1
     readout: Phrase | None = None  # shown in the transport under this name
+    better: Better | None = None  # which values are good; `Kind.better` has the default
 
     @classmethod
     def of(cls, score: str, title: Phrase, **options: Any) -> Self:
@@ -30,8 +32,8 @@ class Chart:
         return cls(title, {f"train_{score}": TRAINING, f"test_{score}": HELD_OUT}, **options)
 
 
-ERROR = Chart.of("loss", Phrase("Error"), log=True, readout=Phrase("Mean error"))
-ACCURACY = Chart.of("accuracy", Phrase("Accuracy"), share=True, readout=Phrase("Correct"))
+ERROR = Chart.of("loss", Phrase("Error"), log=True, readout=Phrase("Mean error"), better="low")
+ACCURACY = Chart.of("accuracy", Phrase("Accuracy"), share=True, readout=Phrase("Correct"), better="high")
 
 
 def _no_suggestions(data: Dataset, given: Settings) -> Settings:
@@ -54,3 +56,12 @@ class Kind:
     companion: str = ""  # for a network that does not learn: the panel that takes the curves' place
     step_name: Phrase = field(default=Phrase("Sample"))
     epoch_name: Phrase = field(default=Phrase("Epoch"))
+
+    def better(self, metric: str) -> Better:
+        """Return which values of a metric are good: as its chart declares, or else as its name says."""
+        for chart in self.charts:
+            if metric in chart.series and chart.better:
+                return chart.better
+        if metric.endswith(("accuracy", "likelihood")):
+            return "high"
+        return "low" if metric.endswith(("loss", "error", "error_rate")) else "neither"

@@ -13,7 +13,6 @@ from nnviz.engine.export import Row
 from nnviz.engine.studies.study import Arm, Study, value_text
 
 CONVERGED = ("target_error", "converged")
-GAINS, COSTS = ("accuracy", "likelihood"), ("loss", "error", "error_rate")  # how the names of scores end
 
 
 @dataclass(frozen=True)
@@ -84,6 +83,11 @@ class Summary:
         return sum(outcome.stopped in CONVERGED for outcome in self.outcomes)
 
     @property
+    def hides_failures(self) -> bool:
+        """Whether the median run converged though a fifth or more of the runs did not."""
+        return 0.5 * self.runs <= self.converged <= 0.8 * self.runs and self.runs > 0
+
+    @property
     def diverged(self) -> int:
         return sum(outcome.stopped == "diverged" for outcome in self.outcomes)
 
@@ -142,7 +146,7 @@ class Results:
     @property
     def best(self) -> Summary | None:
         """The arm that cross-validation chooses. Of arms that tie, the first."""
-        sign = -1 if higher_is_better(self.criterion) else 1
+        sign = -1 if self.study.better(self.criterion) == "high" else 1
         scores = [
             (round(sign * mean, 12), k) for k, s in enumerate(self.arms) if (mean := self.held_out(s)) is not None
         ]
@@ -165,10 +169,6 @@ class Results:
                 *(run.epochs, run.updates, run.seconds, run.together, run.stopped),
                 *map(run.metrics.get, self.metrics),
             ]
-
-
-def higher_is_better(metric: str) -> bool:
-    return metric.endswith(GAINS)
 
 
 def _median(values: Sequence[float]) -> float | None:

@@ -12,10 +12,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from nnviz.core.errors import UserError, unknown
-from nnviz.core.text import tr
+from nnviz.core.text import Phrase, tr
 from nnviz.engine.experiment import SEED
 from nnviz.engine.run import Run
-from nnviz.engine.studies.results import COSTS, GAINS, Outcome, Results
+from nnviz.engine.studies.results import Outcome, Results
 from nnviz.engine.studies.study import Study, about
 from nnviz.engine.studies.training import SLICE, Progress, train
 from nnviz.engine.studies.workers import Message, Worker
@@ -179,7 +179,7 @@ class _Runner:
 
 
 def _metrics(study: Study, measured: list[list[str]]) -> tuple[str, str]:
-    """The metric to draw, and the one that cross-validation chooses by."""
+    """Return the metric to draw, and the one that cross-validation chooses by."""
     charted = [key for arm in study.arms for chart in arm.experiment.kind.charts for key in chart.series]
     known = list(dict.fromkeys(key for keys in measured for key in keys))
     for key in filter(None, (study.metric, *study.columns)):
@@ -191,10 +191,20 @@ def _metrics(study: Study, measured: list[list[str]]) -> tuple[str, str]:
     unlike = len({(arm.experiment.model, arm.experiment.settings.get("loss")) for arm in study.arms}) > 1
     shares = [key for key in ("test_accuracy", "train_accuracy") if unlike and key in common]
     metric = study.metric or next(iter(shares + common + known), "")
-    if not study.folds:
-        return metric, ""
-    held_out = [key for key in common if key.startswith("test_") and key.endswith((*GAINS, *COSTS))]
-    for key in ("test_" + study.metric.partition("_")[2], "test_accuracy", *held_out):
-        if key in held_out:
-            return metric, key
+    return metric, _criterion(study, common, known) if study.folds else ""
+
+
+def _criterion(study: Study, common: list[str], known: list[str]) -> str:
+    """Return the held-out form of the study's metric, or if it has none, the first held-out score."""
+    given = "test_" + study.metric.removeprefix("train_").removeprefix("test_")
+    if given in known and given not in common:
+        raise UserError(tr("Cross-validation cannot choose by “{metric}”: not every arm measures it.", metric=given))
+    if given in common:
+        if study.better(given) == "neither":
+            message = Phrase("Cross-validation cannot choose by “{metric}”: neither high nor low values are better.")
+            raise UserError(tr(message, metric=given))
+        return given
+    for key in ("test_accuracy", *common):
+        if key in common and key.startswith("test_") and study.better(key) != "neither":
+            return key
     raise UserError(tr("Cross-validation needs a score on held-out rows that every arm measures."))

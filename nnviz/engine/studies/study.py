@@ -1,12 +1,14 @@
 """A study is a value: the experiments to compare, and how often to repeat each."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 from nnviz.core.errors import UserError, unknown
+from nnviz.core.kind import Better
 from nnviz.core.limits import Limit
 from nnviz.core.settings import Number, Setting
 from nnviz.core.text import LANGUAGES, Phrase, tr, translations
@@ -108,9 +110,40 @@ class Study:
         return len(self.arms) * self.seeds * max(self.folds, 1)
 
     def varied(self, **fields: Any) -> Self:
-        """With other `seeds`, say. What was found of the former runs is then left out."""
+        """Return it with other `seeds`, `folds` or `metric`, less any text that was true only of the former runs."""
         changed = {key: value for key, value in fields.items() if value != getattr(self, key)}
-        return replace(self, finding=NO_WORDS, claims=(), **changed) if changed else self
+        if not changed:
+            return self
+        fits = all(self._question_survives(key, value) for key, value in changed.items())
+        return replace(self, question=self.question if fits else NO_WORDS, finding=NO_WORDS, claims=(), **changed)
+
+    def _question_survives(self, key: str, value: Any) -> bool:
+        former = getattr(self, key)
+        if key == "metric":
+            return not self.folds  # or it would choose by something else
+        if key == "folds" and not (former and value):
+            return False  # other rows are held out
+        # A question that spells the number out, with no placeholder, would state the former one.
+        spelt = re.compile(rf"(?<![0-9.,]){former}(?![0-9]|[.,][0-9])")
+        texts = self.question.versions.values()
+        return former == 1 or all(f"{{{key}}}" in text or not spelt.search(text) for text in texts)
+
+    @property
+    def question_text(self) -> str:
+        return self._filled(self.question)
+
+    @property
+    def finding_text(self) -> str:
+        return self._filled(self.finding)
+
+    def _filled(self, words: Words) -> str:
+        # Not `format`: any other braces are the author's own text.
+        return str(words).replace("{seeds}", str(self.seeds)).replace("{folds}", str(self.folds))
+
+    def better(self, metric: str) -> Better:
+        """Return which values of a metric are good, if the arms' networks agree on that."""
+        declared = {arm.experiment.kind.better(metric) for arm in self.arms}
+        return declared.pop() if len(declared) == 1 else "neither"
 
     def loaded(self) -> Self:
         """With every arm's settings checked and its rows read. Arms with the same data share them."""

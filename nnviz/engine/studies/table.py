@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from nnviz.core.kind import Chart
-from nnviz.core.text import tr
+from nnviz.core.text import Phrase, tr
 from nnviz.engine.studies.results import Results, Summary
 from nnviz.engine.studies.study import Study
 
@@ -38,6 +38,22 @@ def _converged(arm: Summary) -> int | None:
     return arm.converged if arm.converged or arm.arm.experiment.settings.get("target_error") else None
 
 
+def _range(results: Results, arm: Summary, metric: str) -> str:
+    """Return a share from the worst run to the best, where its median would speak for runs that fell short."""
+    chart, finals = chart_of(results.study, metric), arm.finals(metric)
+    if not (chart and chart.share and finals) or min(finals) == max(finals):
+        return ""
+    if arm.median(metric) != 1 and not arm.hides_failures:
+        return ""
+    return f"{100 * min(finals):.1f}–{max(finals):.1%}"
+
+
+def _tabled(results: Results) -> list[str]:
+    """Return the metrics whose medians the table gives."""
+    wanted = dict.fromkeys([results.metric, "train_accuracy", "test_accuracy", *results.study.columns])
+    return [metric for metric in wanted if metric in results.metrics and metric != results.criterion]
+
+
 def columns(results: Results) -> list[Column]:
     """All but the arms' labels. A column with nothing to say is left out."""
     study, arms = results.study, results.arms
@@ -61,10 +77,10 @@ def columns(results: Results) -> list[Column]:
     if any(arm.together for arm in arms):
         shares = [arm.seconds if arm.together else None for arm in arms]
         table.append(column("seconds", tr("Seconds shared"), shares, _seconds))
-    for metric in dict.fromkeys([results.metric, "train_accuracy", "test_accuracy", *study.columns]):
-        if metric in results.metrics and metric != results.criterion:
-            medians = [arm.median(metric) for arm in arms]
-            table.append(column(metric, metric_title(study, metric), medians, style(metric)))
+    for metric in _tabled(results):
+        medians = column(metric, metric_title(study, metric), [arm.median(metric) for arm in arms], style(metric))
+        cells = [_range(results, arm, metric) or cell for arm, cell in zip(arms, medians.cells, strict=True)]
+        table.append(medians._replace(cells=cells))
     if results.criterion:
         heading = tr("{title}, mean", title=metric_title(study, results.criterion))
         table.append(column("held_out", heading, list(map(results.held_out, arms)), style(results.criterion)))
@@ -80,12 +96,19 @@ def notes(results: Results, curves: bool = True) -> list[str]:
     study, said = results.study, list(results.notes)
     if (each := study.count // len(study.arms)) > 1:
         said.append(tr("Figures are medians of {count} runs, whether or not they converged.", count=each))
+        if any(_range(results, arm, metric) for arm in results.arms for metric in _tabled(results)):
+            said.append(tr("Where a median would hide runs that fell short, the lowest and highest are given."))
         if curves:
             said.append(tr("A band holds the middle half of the runs. One that has stopped keeps its last value."))
     if any(arm.together for arm in results.arms):
         said.append(tr("“Shared” is a run's part of the time when all train at once; “alone” is one run by itself."))
     if results.best:
         said.append(tr("{folds}-fold cross-validation chooses “{label}”.", folds=study.folds, label=results.best.label))
+        high = study.better(results.criterion) == "high"
+        why = (
+            Phrase("It has the highest mean of: {metric}.") if high else Phrase("It has the lowest mean of: {metric}.")
+        )
+        said.append(tr(why, metric=metric_title(study, results.criterion)))
     return said
 
 

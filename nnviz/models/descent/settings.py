@@ -206,7 +206,7 @@ class _LayerLegends(Mapping[str, Phrase]):
 def gradient_chart(layers: int) -> kind.Chart:
     """For a model whose `measure` gives gradient_1, gradient_2…"""
     series = _LayerLegends({f"gradient_{layer}": layer for layer in range(1, layers + 1)})
-    return kind.Chart(Phrase("Gradient by layer"), series, log=True)
+    return kind.Chart(Phrase("Gradient by layer"), series, log=True, better="neither")
 
 
 def suited(recipe: Settings, given: Settings) -> dict[str, Any]:

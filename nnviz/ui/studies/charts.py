@@ -38,6 +38,8 @@ class Look:
         study = results.study
         if study.sweep and (study.folds or len(study.arms) > _MOST_CURVES):
             return cls.of(results, "sweep", results.criterion or results.metric)
+        if any(arm.hides_failures for arm in results.arms):
+            return cls.of(results, "runs", results.metric)
         experiments, chart = [arm.experiment for arm in study.arms], chart_of(study, results.metric)
         if len(experiments) > _MOST_UNSWEPT:
             racing = all(experiment.settings.get("target_error") for experiment in experiments)

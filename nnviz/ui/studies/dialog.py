@@ -153,10 +153,10 @@ class StudyDialog(Dialog):
         results, study = self.results.get(self.key), self.studies.get(self.key)
         self.composer.setVisible(study is None)
         self.title.setText(str(study.title) if study else "")
-        self.question.setText(str(study.question) if study else "")
+        self.question.setText(study.question_text if study else "")
         for text in (self.title, self.question):
             text.setVisible(bool(text.text()))
-        self.finding.setText(str(study.finding) if study and results and results.complete else "")
+        self.finding.setText(study.finding_text if study and results and results.complete else "")
         self.answer.setVisible(bool(self.finding.text()))
         try:
             self.plan.setText(_plan(study or self.composer.study()))

@@ -70,7 +70,8 @@ class Findings(QSplitter):
             part.setVisible(results is not None)
         if results is None:
             return
-        if former is None or former.study is not results.study:
+        # Later runs may call for another view, unless the user has already chosen one.
+        if former is None or former.study is not results.study or self.look == Look.first(former):
             self.look = Look.first(results)
         singled = self.look.singled
         self.arms.display(summary_sheet(results))

@@ -18,9 +18,9 @@ KIND = Kind(
         *("blobs", "moons", "square", "wine", "digits"),
     ),
     charts=(
-        Chart(Phrase("Categories made"), {"categories": TRAINING}, readout=Phrase("Categories made")),
-        Chart.of("unplaced", Phrase("Rows with no category"), share=True),
-        Chart(Phrase("Rows still recalled"), {"recalled": TRAINING}, share=True),
+        Chart(Phrase("Categories made"), {"categories": TRAINING}, readout=Phrase("Categories made"), better="neither"),
+        Chart.of("unplaced", Phrase("Rows with no category"), share=True, better="low"),
+        Chart(Phrase("Rows still recalled"), {"recalled": TRAINING}, share=True, better="high"),
     ),
     needs=Needs(scale="unit", bounded=True, held_out=False),
     suggest=suggest,

@@ -19,8 +19,8 @@ KIND = Kind(
         *("arrivals", "colours", "moons", "circles", "iris", "wine", "mnist"),
     ),
     charts=(
-        Chart.of("quantisation_error", Phrase("Quantisation error"), readout=Phrase("Error")),
-        Chart(Phrase("Dead units"), {"train_dead_units": TRAINING}, readout=Phrase("Dead")),
+        Chart.of("quantisation_error", Phrase("Quantisation error"), readout=Phrase("Error"), better="low"),
+        Chart(Phrase("Dead units"), {"train_dead_units": TRAINING}, readout=Phrase("Dead"), better="low"),
     ),
     needs=Needs(held_out=False),
     suggest=suggest,

@@ -17,7 +17,7 @@ KIND = Kind(
         *("moons", "watermelon-4.0-classes", "blobs", "digits"),
         *("circles", "two-blobs", "watermelon-3.0a", "iris", "wine", "breast-cancer", "mnist"),
     ),
-    charts=(ACCURACY, Chart.of("quantisation_error", Phrase("Quantisation error"))),
+    charts=(ACCURACY, Chart.of("quantisation_error", Phrase("Quantisation error"), better="low")),
     needs=Needs(tasks=("classification",)),
     suggest=suggest,
 )

@@ -19,8 +19,8 @@ KIND = Kind(
         *("blobs", "two-blobs", "circles", "moons", "spiral"),
     ),
     charts=(
-        Chart.of("quantisation_error", Phrase("Quantisation error"), readout=Phrase("Error")),
-        Chart.of("topographic_error", Phrase("Topographic error"), share=True),
+        Chart.of("quantisation_error", Phrase("Quantisation error"), readout=Phrase("Error"), better="low"),
+        Chart.of("topographic_error", Phrase("Topographic error"), share=True, better="low"),
     ),
     needs=Needs(held_out=False),
     suggest=suggest,

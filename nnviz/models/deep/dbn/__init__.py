@@ -28,6 +28,7 @@ KIND = Kind(
             Phrase("Reconstruction error"),
             {f"reconstruction_{layer}": name for layer, name in enumerate(_LAYERS, 1)},
             log=True,
+            better="low",
         ),
     ),
     needs=Needs(tasks=("classification", "regression"), scale="unit", bounded=True),

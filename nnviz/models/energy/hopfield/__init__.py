@@ -15,8 +15,13 @@ KIND = Kind(
     settings=SETTINGS,
     datasets=("bold-letters", "two-patterns", "random-patterns"),
     charts=(
-        Chart(Phrase("Energy"), {"energy": Phrase("energy")}, readout=Phrase("Energy")),
-        Chart(Phrase("Units wrong"), {"distance": Phrase("against the nearest memory")}, readout=Phrase("Units wrong")),
+        Chart(Phrase("Energy"), {"energy": Phrase("energy")}, readout=Phrase("Energy"), better="low"),
+        Chart(
+            Phrase("Units wrong"),
+            {"distance": Phrase("against the nearest memory")},
+            readout=Phrase("Units wrong"),
+            better="low",
+        ),
     ),
     needs=Needs(scale="none", held_out=False),
     suggest=suggest,

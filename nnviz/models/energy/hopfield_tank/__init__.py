@@ -15,8 +15,13 @@ KIND = Kind(
     settings=SETTINGS,
     datasets=("ten-cities", "random-cities"),
     charts=(
-        Chart(Phrase("Energy"), {"energy": Phrase("total"), **TERMS}, readout=Phrase("Energy")),
-        Chart(Phrase("Tour length"), {"length": Phrase("while the tour is valid")}, readout=Phrase("Tour length")),
+        Chart(Phrase("Energy"), {"energy": Phrase("total"), **TERMS}, readout=Phrase("Energy"), better="low"),
+        Chart(
+            Phrase("Tour length"),
+            {"length": Phrase("while the tour is valid")},
+            readout=Phrase("Tour length"),
+            better="low",
+        ),
     ),
     needs=Needs(scale="none", held_out=False),
     suggest=suggest,

@@ -15,9 +15,11 @@ KIND = Kind(
     settings=SETTINGS,
     datasets=("digits", "bars-and-stripes", "mnist", "watermelon-3.0", "iris", "wine", "breast-cancer"),
     charts=(
-        Chart.of("reconstruction_error", Phrase("Reconstruction error"), log=True, readout=Phrase("Error")),
-        Chart.of("log_likelihood", Phrase("Log-likelihood"), readout=Phrase("Log-likelihood")),
-        Chart.of("free_energy", Phrase("Free energy")),
+        Chart.of(
+            "reconstruction_error", Phrase("Reconstruction error"), log=True, readout=Phrase("Error"), better="low"
+        ),
+        Chart.of("log_likelihood", Phrase("Log-likelihood"), readout=Phrase("Log-likelihood"), better="high"),
+        Chart.of("free_energy", Phrase("Free energy"), better="low"),
     ),
     needs=Needs(scale="unit", bounded=True),
     suggest=suggest,

@@ -25,7 +25,7 @@ KIND = Kind(
     charts=(
         ERROR,
         ACCURACY,
-        Chart(Phrase("Hidden units"), {"units": Phrase("installed")}, readout=Phrase("Units")),
+        Chart(Phrase("Hidden units"), {"units": Phrase("installed")}, readout=Phrase("Units"), better="neither"),
     ),
     needs=Needs(tasks=("classification", "regression")),
     suggest=suggest,

@@ -16,8 +16,13 @@ KIND = Kind(
     settings=SETTINGS,
     datasets=("pavlov", "cloud", "iris", "capitals", "two-blobs", "digits"),
     charts=(
-        Chart(Phrase("Weight length"), {"weight_length": Phrase("learnt weights")}, readout=Phrase("Length")),
-        Chart.of("response", Phrase("Mean squared output")),
+        Chart(
+            Phrase("Weight length"),
+            {"weight_length": Phrase("learnt weights")},
+            readout=Phrase("Length"),
+            better="neither",
+        ),
+        Chart.of("response", Phrase("Mean squared output"), better="neither"),
     ),
     needs=Needs(held_out=False),
     suggest=suggest,

@@ -19,9 +19,9 @@ KIND = Kind(
         *("watermelon-3.0", "iris", "wine", "breast-cancer", "digits"),
     ),
     charts=(
-        Chart(Phrase("Objective"), {"primal": Phrase("primal"), "dual": Phrase("dual")}, log=True),
+        Chart(Phrase("Objective"), {"primal": Phrase("primal"), "dual": Phrase("dual")}, log=True, better="neither"),
         ACCURACY,
-        Chart(Phrase("Support vectors"), {"support_vectors": Phrase("support vectors")}),
+        Chart(Phrase("Support vectors"), {"support_vectors": Phrase("support vectors")}, better="neither"),
     ),
     needs=Needs(tasks=("classification",)),
     suggest=suggest,

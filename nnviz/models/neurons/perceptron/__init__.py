@@ -20,7 +20,11 @@ KIND = Kind(
     ),
     charts=(
         ACCURACY,
-        Chart(Phrase("Mistakes"), {"mistakes": Phrase("mistakes so far"), "bound": Phrase("Novikoff's bound")}),
+        Chart(
+            Phrase("Mistakes"),
+            {"mistakes": Phrase("mistakes so far"), "bound": Phrase("Novikoff's bound")},
+            better="low",
+        ),
     ),
     needs=Needs(tasks=("classification",)),
     suggest=suggest,

@@ -12,6 +12,7 @@ from nnviz.models.sequences.elman.settings import SETTINGS, suggest
 _MISS = Chart(
     Phrase("Forecast miss (RMS)"),
     {"train_rmse": TRAINING, "test_rmse": HELD_OUT, "test_naive_rmse": Phrase("same as last")},
+    better="low",
 )
 
 KIND = Kind(

@@ -15,7 +15,7 @@ KIND = Kind(
     presenter=Word2VecPresenter,
     settings=SETTINGS,
     datasets=("kingdom", "alice"),
-    charts=(Chart.of("loss", Phrase("Error"), readout=Phrase("Error")),),
+    charts=(Chart.of("loss", Phrase("Error"), readout=Phrase("Error"), better="low"),),
     needs=Needs(tasks=("unlabelled",), scale="none", held_out=False, text=True),
     suggest=suggest,
     step_name=Phrase("Passage"),
