@@ -36,7 +36,8 @@ class Units:
     feeds: tuple[Feed, ...]
     biases: Array
     activation: Activation
-    outputs: Array  # units × rows
+    nets: Array  # units × rows
+    outputs: Array
     letters: tuple[str, str]  # for an output and a threshold
 
     @property
@@ -73,7 +74,7 @@ class Units:
         ]
         bias = Var(self.bias_symbol(unit), self.sign * self.biases[unit])
         total = reduce(add, sums) - bias if self.zhou else reduce(add, sums) + bias
-        net = Var(Symbol("net", unit + 1), total.evaluate())
+        net = Var(Symbol("net", unit + 1), self.nets[unit, self.member])
         squashed = self.activation.formula(net)
         if squashed is net:
             return (Formula(self.output(unit), total),)

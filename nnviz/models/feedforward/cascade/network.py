@@ -48,6 +48,7 @@ class Pass:
         self.signals = np.zeros((net.sources + 1, len(inputs)))
         self.signals[: net.inputs], self.signals[-1] = inputs.T, 1
         self.inputs, self.hidden = self.signals[: net.inputs], self.signals[net.inputs : -1]
+        self.hidden_nets = np.zeros_like(self.hidden)
         matrix, direction = net.matrices(net.weights)[1], net.matrices(net.descent.direction)[1]
         self.output = Layer(1, matrix, direction, net.output_activation, self.signals)
         self._known = b""
@@ -62,7 +63,8 @@ class Pass:
         self.hidden[first:] = 0
         for unit in range(first, net.units):
             reach = net.inputs + unit
-            self.hidden[unit] = net.activation(weights[unit, :reach] @ self.signals[:reach] + weights[unit, -1])
+            self.hidden_nets[unit] = weights[unit, :reach] @ self.signals[:reach] + weights[unit, -1]
+            self.hidden[unit] = net.activation(self.hidden_nets[unit])
         self._known = wanted
 
     def forward(self) -> "Pass":

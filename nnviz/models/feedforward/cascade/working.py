@@ -36,7 +36,16 @@ class Working:
         before, layer, parts = self.before, self.model.work.output, ("direct_weights", "output_weights")
         feeds = self._feeds(parts, "uw", *(before[part] for part in parts))
         letters = "ŷ" if self.zhou else "z", "θ"
-        units = self.zhou, self.member, feeds, before["output_bias"], layer.activation, layer.outputs, letters
+        units = (
+            self.zhou,
+            self.member,
+            feeds,
+            before["output_bias"],
+            layer.activation,
+            layer.net,
+            layer.outputs,
+            letters,
+        )
         return Readout(*units, layer, self.model.loss, self.model.work.targets)
 
     def hidden(self, unit: int) -> Units:
@@ -44,14 +53,16 @@ class Working:
         before, model, parts = self.before, self.model, ("input_weights", "cascade_weights")
         feeds = self._feeds(parts, "va", before[parts[0]], before[parts[1]][:unit])
         letters = "b" if self.zhou else "y", "γ"
-        return Units(self.zhou, self.member, feeds, before["hidden_bias"], model.activation, model.work.hidden, letters)
+        nets, outputs = model.work.hidden_nets, model.work.hidden
+        return Units(self.zhou, self.member, feeds, before["hidden_bias"], model.activation, nets, outputs, letters)
 
     @cached_property
     def pool(self) -> Units:
         model, weights, parts = self.model, self.before["candidate_weights"], ("pool_inputs", "pool_hidden")
         feeds = self._feeds(parts, "va", weights[: model.inputs], weights[model.inputs : model.inputs + self.units])
         biases = self.before["candidate_bias"]
-        return Units(self.zhou, self.member, feeds, biases, model.activation, model.pool.outputs, ("V", "γ"))
+        pool = model.pool
+        return Units(self.zhou, self.member, feeds, biases, model.activation, pool.net, pool.outputs, ("V", "γ"))
 
     def input(self, feature: int) -> Var:
         return Var(Symbol("x", feature + 1), self.model.work.inputs[feature, self.member])

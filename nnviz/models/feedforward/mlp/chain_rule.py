@@ -95,14 +95,15 @@ class ChainRule:
             return [whole]
         working, out = self.working, self.working.output(layer, unit)
         if layer == self.names.depth:
-            miss = out - working.target(unit)
-            formula = Formula(link(self.error, out.symbol, miss.evaluate()), miss)
+            miss = working.layers[layer].outputs[unit, working.member] - working.targets[unit, working.member]
+            formula = Formula(link(self.error, out.symbol, miss), out - working.target(unit))
             first = Link(layer + 1, formula, Phrase("The square gives a 2, which cancels the ½ and leaves the miss."))
         else:
             j = self.names.letter(self.names.depth)
             total = Sum(j, self._pull(layer + 1, j) * self._carried(j).result, keep=self.above)
             sentence = Phrase("The hidden unit reaches the error through every unit above it, so the paths add up.")
-            formula = Formula(link(self.error, out.symbol, total.evaluate()), total)
+            returned = working.before[f"weights_{layer + 1}"][unit] @ working.layers[layer + 1].delta[:, working.member]
+            formula = Formula(link(self.error, out.symbol, -returned), total)
             first = Link(self._gradient_phase(layer + 1), formula, sentence)
         return [first, self._slope(layer, unit)]
 
@@ -114,13 +115,15 @@ class ChainRule:
     @cached_property
     def _links(self) -> list[Link]:
         signal: Expr = lift(self.sign)
+        carried = self.sign
         sentence = Phrase("A threshold is subtracted from the weighted sum, so this link is −1.")
         if self.source is not None:
             signal = self.working.output(self.layer - 1, self.source)
+            carried = self.working.layers[self.layer].inputs[self.source, self.working.member]
             sentence = Phrase("The weight is in one term of its unit's sum, times the signal that it carries.")
         elif self.sign > 0:
             sentence = Phrase("A bias is added to the weighted sum, so this link is 1.")
-        last = Formula(link(self._net(self.layer, self.unit), self.weight, signal.evaluate()), signal)
+        last = Formula(link(self._net(self.layer, self.unit), self.weight, carried), signal)
         return [*self._from_error(self.layer, self.unit), Link(self.layer - 1, last, sentence)]
 
     @property

@@ -34,7 +34,7 @@ class Working:
         used = model.parameters if model.exact else self.before
         feed = Feed("weights", "w", "ρ" if self.zhou else "φ", self.letter, used["weights"], work.hidden)
         layer, letters = work.output, ("ŷ" if self.zhou else "z", "θ")
-        units = self.zhou, self.member, (feed,), used["bias"], layer.activation, layer.outputs, letters
+        units = self.zhou, self.member, (feed,), used["bias"], layer.activation, layer.net, layer.outputs, letters
         return Readout(*units, layer, model.loss, work.targets)
 
     def hidden_symbol(self, unit: Index, row: str = "") -> Symbol:

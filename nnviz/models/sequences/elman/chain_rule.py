@@ -102,12 +102,15 @@ class ThroughTime:
         """From the hidden unit to its net input, and from there to this time step's use of the weight."""
         working, net, use = self.working, self._net(time, self.unit), _timed(self.weight, time)
         signal: Expr = lift(self.sign)
+        carried = self.sign
         if self.name != "bias_1":
             signal = (working.input if self.name == "weights_1" else working.context)(time, self.index[0])
+            sources = working.net.inputs if self.name == "weights_1" else working.net.context
+            carried = sources[time, working.lane, self.index[0]]
         elif self.names.zhou:
             net = derivation.less(net, use)
         slope = derivation.slope(self.model.activations[0], working.hidden(time, self.unit), net)
-        return slope, Formula(link(net, use, signal.evaluate()), signal)
+        return slope, Formula(link(net, use, carried), signal)
 
     def _returned(self, time: int) -> Formula:
         """The paths from the error to the hidden unit: through the outputs, and through the next time step."""
@@ -118,13 +121,14 @@ class ThroughTime:
             return Sum(letter, link(self.error, net, -self.share * deltas) * carried)
 
         sums, j = [], self.names.letter(2)
+        returned = working.net.from_output[time, working.lane, self.unit]
         if (column := working.column(time)) is not None:
             net = _timed(self.names.net(2, j), time) if self.model.series else self.names.net(2, j)
             sums.append(paths(j, net, working.net.output.delta[:, column], "weights_2"))
         if working.returns(time):
             sums.append(paths("l", self._net(time + 1, "l"), working.delta(time + 1, "l").value, "context_weights"))
-        total = sum(sums[1:], sums[0])
-        return Formula(link(self.error, hidden, total.evaluate()), total)
+            returned += working.before["context_weights"][self.unit] @ working.net.delta[time + 1, working.lane]
+        return Formula(link(self.error, hidden, -self.share * returned), sum(sums[1:], sums[0]))
 
     def explain(self) -> Explanation | None:
         """Nothing, in a phase that adds no link."""
