@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
 from nnviz.core import numbers
 from nnviz.core.expression import Digits, Expr, Piece, Var, numeral
-from nnviz.core.markup import Node, operator, row
+from nnviz.core.markup import Node, operator, plain, row
 from nnviz.core.text import Phrase
 
 _EXTRA_DIGITS = (0, 1, 2, 3, 4, 6, 8, 11, 17)
@@ -32,8 +33,27 @@ class Line(NamedTuple):
         return row(self.numbers, operator("="), self.result)
 
     @property
+    def numbers_are_result(self) -> bool:
+        """Whether the numbers are just the result, so that showing both would say it twice."""
+        numbers, result = plain(self.numbers), plain(self.result)
+        if self.numbers.tag == self.result.tag == "mn":
+            return Decimal(numbers.replace("−", "-")) == Decimal(result.replace("−", "-"))
+        return numbers == result
+
+    @property
+    def symbols_are_name(self) -> bool:
+        """Whether the symbols only repeat the name, as when a column called x₁ feeds the input x₁."""
+        name = plain(self.name).replace("_", "")
+        return self.symbols.tag == "mtext" and normalize("NFKC", self.symbols.text) == name
+
+    @property
     def whole(self) -> Node:
-        return row(self.in_symbols, operator("="), self.in_numbers)
+        """The line, with nothing said twice in a row."""
+        steps = [] if self.symbols_are_name or plain(self.symbols) == plain(self.numbers) else [self.symbols]
+        steps += [self.result] if self.numbers_are_result else [self.numbers, self.result]
+        first, *rest = (step for step in steps if plain(step))  # a quiz leaves some blank
+        later = (node for step in rest for node in (operator("="), step))
+        return row(self.name, operator(self.relation), first, *later)
 
 
 class Slip(NamedTuple):

@@ -1,7 +1,9 @@
 """How a model's phases are worded and drawn, kept apart from its rule."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import partial
@@ -22,6 +24,7 @@ NOTATIONS = {"zhou": Phrase("Zhou"), "duda": Phrase("Haykin / Duda")}
 
 M = TypeVar("M", bound=Model)
 T = TypeVar("T")
+_shortened: ContextVar[list[int] | None] = ContextVar("shortened", default=None)
 
 
 @dataclass(frozen=True)
@@ -157,7 +160,22 @@ class Presenter(ABC, Generic[M]):
 
 def listed(count: int, most: int = 64) -> range:
     """The places that a worked solution shows: all of a hand-sized count, a few spread over a large one."""
-    return range(count) if count <= most else range(0, count, -(-count // 4))
+    if count <= most:
+        return range(count)
+    if (counts := _shortened.get()) is not None:
+        counts.append(count)
+    return range(0, count, -(-count // 4))
+
+
+@contextmanager
+def shortened_lists() -> Iterator[list[int]]:
+    """Collect the counts of which `listed` gives only a few places, so that a worked solution can say so."""
+    counts: list[int] = []
+    token = _shortened.set(counts)
+    try:
+        yield counts
+    finally:
+        _shortened.reset(token)
 
 
 def listed_places(shape: tuple[int, ...], most: int = 64) -> list[tuple[int, ...]]:

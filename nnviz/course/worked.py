@@ -9,7 +9,7 @@ import numpy as np
 
 from nnviz.core.formula import Formula, Line
 from nnviz.core.markup import latex
-from nnviz.core.presenter import NOTATIONS, View
+from nnviz.core.presenter import NOTATIONS, View, shortened_lists
 from nnviz.core.text import tr
 from nnviz.engine.cursor import Cursor
 from nnviz.engine.run import Run
@@ -52,7 +52,9 @@ def _worked_phase(cursor: Cursor, view: View, index: int) -> WorkedPhase:
     presenter = cursor.presenter(view, index)
     lines: dict[Any, tuple[Line, Formula, int]] = {}
     sentences = []
-    for picks in presenter.subjects():
+    with shortened_lists() as shortened:
+        subjects = list(presenter.subjects())
+    for picks in subjects:
         look = replace(presenter, view=replace(view, picks=picks))
         explanation = look.explain()
         sentences.append(explanation.sentence)
@@ -66,7 +68,10 @@ def _worked_phase(cursor: Cursor, view: View, index: int) -> WorkedPhase:
     found = tuple((line, formula.value) for line, formula, _ in lines.values())
     members = tuple(member for *_, member in lines.values())
     formulas = tuple(formula for _, formula, _ in lines.values())
-    return WorkedPhase(presenter.phase.name, presenter.title(presenter.phase), sentences[0], found, members, formulas)
+    sentence = sentences[0]
+    if shortened:
+        sentence += " " + tr("Of this large layer or batch, only a few evenly spaced members are shown.")
+    return WorkedPhase(presenter.phase.name, presenter.title(presenter.phase), sentence, found, members, formulas)
 
 
 def worked_steps(run: Run, view: View, count: int) -> Iterator[WorkedStep]:
@@ -90,7 +95,7 @@ def introduction(run: Run, view: View) -> tuple[str, str]:
     about = [tr("Data: {name}", name=run.prepared.table.title), run.prepared.summary]
     about.append(tr("Notation: {name}", name=NOTATIONS[view.notation]))
     title = tr("Worked solution: {model}", model=run.kind.title)
-    return title, " · ".join(about) + " · " + tr("Of a large layer or batch, a few evenly spaced members are shown")
+    return title, " · ".join(about)
 
 
 def _text(text: str) -> str:

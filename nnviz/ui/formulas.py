@@ -1,23 +1,12 @@
 """Lays formulas out in the room there is: on one line where that fits, else symbols above numbers."""
 
 from collections.abc import Sequence
-from unicodedata import normalize
 
 from nnviz.core.formula import Line
-from nnviz.core.markup import latex, operator, plain, row
+from nnviz.core.markup import operator, row
 from nnviz.ui.typeset import Box, terms, typeset
 
 _HEADROOM = 5.0
-
-
-def _stands_alone(line: Line) -> bool:
-    """The numbers are the result itself, so showing both would say it twice."""
-    return line.numbers.tag == "mn" and float(latex(line.numbers)) == float(latex(line.result).partition(" ")[0])
-
-
-def _named_alike(line: Line) -> bool:
-    """A column called x₁ that feeds the input x₁."""
-    return line.symbols.tag == "mtext" and normalize("NFKC", line.symbols.text) == plain(line.name).replace("_", "")
 
 
 def set_line(line: Line, size: int, width: float, indent: float = 0.0, stacked: bool = False) -> Box:
@@ -25,14 +14,14 @@ def set_line(line: Line, size: int, width: float, indent: float = 0.0, stacked: 
     name = typeset(line.name, size)
     indent = max(indent, name.width)
     box = Box().put(name, indent - name.width)
-    if _stands_alone(line) and _named_alike(line):
+    if line.numbers_are_result and line.symbols_are_name:
         return box.put(typeset(row(operator("="), line.result), size), indent)
     box.put(typeset(row(operator(line.relation), line.symbols), size), indent)
     if line.symbols.tag == "mn" or line.numbers == line.result == row():
         return box
-    tail = row(operator("="), line.result if _stands_alone(line) else line.in_numbers)
+    tail = row(operator("="), line.result if line.numbers_are_result else line.in_numbers)
     whole = typeset(tail, size)
-    if box.width + whole.width <= width and (not stacked or _stands_alone(line)):
+    if box.width + whole.width <= width and (not stacked or line.numbers_are_result):
         return box.put(whole, box.width)
     rows = [Box()]
     for piece in (typeset(term, size) for term in terms(tail)):
