@@ -1,11 +1,28 @@
 """Numbers as a person would round and write them."""
 
+import math
 from decimal import ROUND_HALF_UP, Context, Decimal
 
 import numpy as np
 
 _WIDE = Context(prec=400, rounding=ROUND_HALF_UP)
 _SMALL, _LARGE = Decimal("1e-6"), Decimal("1e9")
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+_HALF_WIDTH = _FULL_WIDTH | str.maketrans("。｡、−–—【】\u3000\u00a0", "..,---[]  ")
+
+
+def half_width(text: str) -> str:
+    """Return typed digits and signs as an English keyboard gives them, so that −０。5 becomes -0.5."""
+    return text.translate(_HALF_WIDTH).strip()
+
+
+def typed_number(text: str) -> float | None:
+    """Return the finite number that was typed, or None."""
+    try:
+        value = float(half_width(text))
+    except ValueError:
+        return None
+    return value if math.isfinite(value) else None
 
 
 def decimal(value: float, digits: int = 14) -> Decimal:

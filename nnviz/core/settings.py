@@ -3,7 +3,6 @@
 import math
 import re
 import tomllib
-import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
@@ -13,10 +12,12 @@ import numpy as np
 
 from nnviz.core.dataset import Dataset
 from nnviz.core.errors import UserError, unknown
+from nnviz.core.numbers import half_width
 from nnviz.core.text import Phrase, tr
 
 Settings = Mapping[str, Any]
-_NUMERIC = re.compile(r"[\d\s.,eE+\-−．，－]*")  # as a Chinese keyboard may type it
+_NONE = Phrase("None")
+_NUMERIC = re.compile(r"[\d\s.,eE+\-\[\]]*")
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class Number(Setting):
     whole: bool = False
     usual: tuple[float, ...] = ()  # offered in the form
     named: Mapping[Any, Phrase] = field(default_factory=dict)  # values with a name; a key may be a word
+    wording: Phrase | None = None  # of any other value, where the bare {number} would not answer the label
 
     def accept(self, value: Any) -> Any:
         if isinstance(value, str):
@@ -115,6 +117,7 @@ class Several(Setting):
     item: Setting
     most: int
     or_one: bool = False
+    empty: Phrase = _NONE  # what an empty list means
 
     def accept(self, value: Any) -> Any:
         if not isinstance(value, list | tuple):
@@ -138,7 +141,7 @@ def checked(declared: Iterable[Setting], given: Settings) -> dict[str, Any]:
 
 def from_text(text: str) -> Any:
     """A typed value: TOML, or else text. People also write .5 and 5,3 where TOML wants 0.5 and [5, 3]."""
-    text = unicodedata.normalize("NFKC", text).replace("−", "-").strip() if _NUMERIC.fullmatch(text) else text.strip()
+    text = half_width(text) if _NUMERIC.fullmatch(half_width(text)) else text.strip()
     try:
         return tomllib.loads(f"value = {text}")["value"]
     except (ValueError, RecursionError):

@@ -1,6 +1,5 @@
 """Changing a table by hand. Each function returns a new one."""
 
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import count
@@ -9,6 +8,7 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.errors import UserError
+from nnviz.core.numbers import half_width, typed_number
 from nnviz.core.text import Phrase, shown, spellings, tr
 from nnviz.data.table import Column, Table
 from nnviz.data.typed import default_names
@@ -38,14 +38,11 @@ def _parsed(column: Column, text: str) -> tuple[Column, float]:
         return column, np.nan
     if column.categories is not None:
         for code, name in enumerate(column.categories):
-            if text.casefold() in map(str.casefold, spellings(name)):
+            if half_width(text).casefold() in (half_width(each).casefold() for each in spellings(name)):
                 return column, code
         return replace(column, categories=(*column.categories, text)), len(column.categories)
-    try:
-        value = float(unicodedata.normalize("NFKC", text).replace("−", "-"))
-    except ValueError:
-        value = np.nan
-    if not np.isfinite(value):
+    value = typed_number(text)
+    if value is None:
         raise UserError(
             tr("“{text}” is not a number, and column “{column}” holds numbers.", text=text, column=column.name)
         )

@@ -1,6 +1,7 @@
 """Small widgets that the panes share. Their own words are retranslated when the language changes."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from html import escape
 from typing import Any, TypeVar
 
@@ -8,17 +9,20 @@ from PySide6.QtCore import QObject, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
-    QButtonGroup,
     QComboBox,
+    QDialog,
+    QDialogButtonBox,
     QFrame,
     QLabel,
     QLayout,
     QScrollArea,
     QSizePolicy,
+    QSpinBox,
     QToolButton,
     QWidget,
 )
 
+from nnviz.core.numbers import half_width
 from nnviz.core.text import Phrase, tr
 from nnviz.ui.theme import font, metrics, theme
 from nnviz.ui.views.base import shortened
@@ -115,23 +119,52 @@ class Combo(QComboBox):
         event.ignore()
 
 
+class WholeNumber(QSpinBox):
+    """A field for a whole number, which may be typed in full-width digits."""
+
+    def __init__(self, low: int = 0, high: int = 99, value: int = 0) -> None:
+        super().__init__()
+        self.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
+        self.setRange(low, high)
+        self.setValue(value)
+
+    def validate(self, text: str, position: int) -> object:
+        return super().validate(text if text.isascii() else half_width(text), position)
+
+
+def ask_whole(parent: QWidget, title: str, question: str, value: int, low: int, high: int) -> int | None:
+    """Ask for a whole number. Return None if the user cancels."""
+    dialog, field, asking = QDialog(parent), WholeNumber(low, high, value), label(wrap=True)
+    dialog.setWindowTitle(title)
+    asking.setText(question)
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
+    buttons.accepted.connect(dialog.accept)
+    buttons.rejected.connect(dialog.reject)
+    dialog.setLayout(down(asking, field, buttons, margin=12, gap=8))
+    field.selectAll()
+    answer = field.value() if dialog.exec() else None
+    dialog.deleteLater()
+    return answer
+
+
 class Segments(QFrame):
+    """A row of buttons of which one is down. Tab reaches each of them, and Enter presses it."""
+
     chosen = Signal(str)
 
     def __init__(self, options: Mapping[Any, Phrase]) -> None:
         super().__init__()
         self.setObjectName("segments")
-        group = QButtonGroup(self)
         self.buttons = {key: Button(text, "segment") for key, text in options.items()}
-        for button in self.buttons.values():
+        for key, button in self.buttons.items():
+            button.clicked.connect(partial(self._clicked, key))
             button.setCheckable(True)
             button.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
-            group.addButton(button)
         self.setLayout(across(*self.buttons.values(), margin=1, gap=0))
         self.choose(next(iter(options)))
-        group.buttonClicked.connect(self._clicked)
 
-    def _clicked(self) -> None:
+    def _clicked(self, key: str, _: bool = False) -> None:
+        self.choose(key)
         self.chosen.emit(self.current)
 
     @property
@@ -139,7 +172,9 @@ class Segments(QFrame):
         return next(key for key, button in self.buttons.items() if button.isChecked())
 
     def choose(self, key: str) -> None:
-        self.buttons[key].setChecked(True)
+        # Not a QButtonGroup: its buttons are reached by the arrow keys alone, and those step the run.
+        for each, button in self.buttons.items():
+            button.setChecked(each == key)
 
 
 class Hint(QWidget):

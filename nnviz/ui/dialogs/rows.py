@@ -25,6 +25,7 @@ class RowsDialog(Dialog):
         super().__init__(parent, Phrase("Paint or type the data"), 560, 560)
         self.table = editing.empty_plane()
         self._seen: Table | None = None
+        self._sent: list[Table] = []  # that have yet to come back in a frame
         self._fresh = self._refused = False
         self.tabs = Segments({"paint": Phrase("Paint"), "type": Phrase("Type")})
         self.tabs.chosen.connect(self._display)
@@ -65,7 +66,9 @@ class RowsDialog(Dialog):
         """Takes up the run's table when it changes from outside, as by undo."""
         if frame.experiment.table is not self._seen:
             first, self._seen = self._seen is None, frame.experiment.table
-            if self._seen is not self.table:
+            if self._seen in self._sent:  # later edits may be on their way
+                del self._sent[: self._sent.index(self._seen) + 1]
+            else:
                 refit = frame.prepared.table.title != self.table.title
                 self.table, self._fresh, self._refused = frame.prepared.table, False, False
                 if first and not plane_of(self.table):
@@ -76,6 +79,7 @@ class RowsDialog(Dialog):
         table, paintable = self.table, plane_of(self.table) is not None
         self.pages.setCurrentIndex(self.tabs.current == "type")
         self.cells.display(table, editable=True)
+        self.sheet.widen_columns()
         self.unpaintable.setVisible(not paintable)
         self.easel.setVisible(paintable)
         place = class_column(table)
@@ -100,6 +104,7 @@ class RowsDialog(Dialog):
             self.complain(error)
             return
         self._display()
+        self._sent.append(self.table)
         self.edited.emit(self.table, self._fresh)
 
     def answered(self, error: Exception | None) -> None:

@@ -1,21 +1,23 @@
 """Tables of any size in a Qt view: cells are worded only as they come into sight."""
 
-import csv
-import io
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QMimeData, QModelIndex, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QApplication, QTableView
+from PySide6.QtWidgets import QAbstractItemDelegate, QApplication
 
 from nnviz.core.arrays import Array
 from nnviz.core.text import shown
 from nnviz.data.table import Table, number_text
+from nnviz.ui.dialogs.copying import pasted
+from nnviz.ui.dialogs.table_view import TableView, WholeNumbers
 from nnviz.ui.theme import font, theme
+from nnviz.ui.widgets import tooltip
 
 Role = Qt.ItemDataRole
+Hint = QAbstractItemDelegate.EndEditHint
 _ROOT = QModelIndex()
 
 
@@ -23,6 +25,7 @@ class Cells(QAbstractTableModel):
     """A subclass says what its cells hold. Edits are only announced: they come back as new contents."""
 
     entered = Signal(int, int, object)  # a corner, and rows of text
+    grows = False  # ends in a blank row, which becomes a real one when it is typed into
 
     def __init__(self) -> None:
         super().__init__()
@@ -37,17 +40,28 @@ class Cells(QAbstractTableModel):
     def row_name(self, row: int) -> str:
         return str(row + 1)
 
-    def reshape(self, rows: int, headings: list[str], editable: int) -> None:
-        """The same shape keeps the selection."""
-        if (rows, headings) != (self.rows, self.headings):
+    def reshape(self, rows: int, headings: list[str], editable: int, grows: bool = False) -> None:
+        """Take a new shape. Under the same headings, the selection and any cell being typed are kept."""
+        if (headings, grows) != (self.headings, self.grows):
             self.beginResetModel()
-            self.rows, self.headings, self.editable = rows, headings, editable
+            self.rows, self.headings, self.editable, self.grows = rows, headings, editable, grows
             self.endResetModel()
-        elif rows and headings:
-            self.dataChanged.emit(self.index(0, 0), self.index(rows - 1, len(headings) - 1))
+            return
+        if rows > self.rows:
+            self.beginInsertRows(_ROOT, self.rowCount(), rows + grows - 1)
+            self.rows = rows
+            self.endInsertRows()
+        elif rows < self.rows:
+            self.beginRemoveRows(_ROOT, rows + grows, self.rowCount() - 1)
+            self.rows = rows
+            self.endRemoveRows()
+        self.editable = editable
+        if self.rowCount() and headings:
+            self.headerDataChanged.emit(Qt.Orientation.Vertical, 0, self.rowCount() - 1)
+            self.dataChanged.emit(self.index(0, 0), self.index(self.rowCount() - 1, len(headings) - 1))
 
     def rowCount(self, parent: Any = _ROOT) -> int:
-        return self.rows
+        return self.rows + self.grows
 
     def columnCount(self, parent: Any = _ROOT) -> int:
         return len(self.headings)
@@ -56,12 +70,16 @@ class Cells(QAbstractTableModel):
         if role != Role.DisplayRole:
             return None
         if orientation == Qt.Orientation.Vertical:
-            return self.row_name(section) if section < self.rows else None
+            return self.row_name(section) if section < self.rows else "+"
         return self.headings[section] if section < len(self.headings) else None
 
     def data(self, index: Any, role: int = Role.DisplayRole) -> Any:
+        if index.row() >= self.rows:
+            return "" if role in (Role.DisplayRole, Role.EditRole) else None
         if role in (Role.DisplayRole, Role.EditRole):
             return self.text(index.row(), index.column())
+        if role == Role.ToolTipRole:
+            return tooltip(self.text(index.row(), index.column()))
         if role == Role.ForegroundRole:
             return theme().ink(self.ink(index.row(), index.column()))
         return font(13, True) if role == Role.FontRole and self.ink(index.row(), index.column()) == "accent" else None
@@ -70,7 +88,7 @@ class Cells(QAbstractTableModel):
         return super().flags(index) | (Qt.ItemFlag.ItemIsEditable if index.column() < self.editable else Qt.ItemFlag(0))
 
     def setData(self, index: Any, value: Any, role: int = Role.EditRole) -> bool:
-        if value != self.text(index.row(), index.column()):
+        if value != self.data(index):
             self.entered.emit(index.row(), index.column(), [[value]])
         return True
 
@@ -81,11 +99,12 @@ class TableCells(Cells):
     def display(self, table: Table, editable: bool = False, answers: Mapping[str, Array] | None = None) -> None:
         self.table, self.answers = table, list((answers or {}).values())
         headings = [*(shown(column.name) for column in table.columns), *(answers or {})]
-        self.reshape(len(table), headings, len(table.columns) * editable)
+        self.reshape(len(table), headings, len(table.columns) * editable, grows=editable)
 
     def text(self, row: int, column: int) -> str:
         if column >= len(self.table.columns):
-            answer = self.answers[column - len(self.table.columns)][row]
+            answers = self.answers[column - len(self.table.columns)]
+            answer = answers[row] if row < len(answers) else None
             if answer is None or answer is np.ma.masked:
                 return ""
             return f"{answer + 0.0:.6g}" if isinstance(answer, float | np.floating) else str(answer)
@@ -100,28 +119,65 @@ class TableCells(Cells):
         )
 
 
-class Sheet(QTableView):
-    """Pastes a block of cells, as a spreadsheet does."""
+class _Typing(WholeNumbers):
+    def setEditorData(self, editor: Any, index: Any) -> None:
+        """Leave alone what is being typed, when the answer to the last edit arrives."""
+        if not editor.isModified():
+            super().setEditorData(editor, index)
+
+
+class Sheet(TableView):
+    """Takes typed and pasted cells as a spreadsheet does."""
 
     def __init__(self, cells: Cells) -> None:
         super().__init__()
         self.cells = cells
+        self._tabbed_from: int | None = None  # the column where a row of Tabs began
         cells.setParent(self)
         self.setModel(cells)
+        self.setItemDelegate(_Typing(self))
         self.verticalHeader().setDefaultSectionSize(24)
         self.horizontalHeader().setDefaultSectionSize(96)
-        self.setWordWrap(False)
+        cells.modelReset.connect(self.widen_columns)
 
-    def chosen(self) -> list[tuple[slice, slice]]:
-        """The selected blocks, as rows and columns."""
-        spans: Any = self.selectionModel().selection()
-        return [(slice(s.top(), s.bottom() + 1), slice(s.left(), s.right() + 1)) for s in spans]
+    def filled_rows(self) -> int:
+        return self.cells.rows
+
+    def currentChanged(self, current: Any, previous: Any) -> None:
+        super().currentChanged(current, previous)
+        self._tabbed_from = None
+
+    def closeEditor(self, editor: Any, hint: Hint) -> None:
+        at, first = self.currentIndex(), self._tabbed_from
+        super().closeEditor(editor, Hint.NoHint if hint in (Hint.SubmitModelCache, Hint.EditNextItem) else hint)
+        if hint == Hint.SubmitModelCache:
+            self._move_down()
+        elif hint == Hint.EditNextItem and at.column() + 1 < self.cells.editable:
+            self.setCurrentIndex(at.siblingAtColumn(at.column() + 1))
+            self._tabbed_from = at.column() if first is None else first
+        elif hint == Hint.EditNextItem:
+            self.setCurrentIndex(self.cells.index(at.row() + 1, 0))
+
+    def _move_down(self) -> None:
+        """Go to the cell below, or else to the top of the next column. After the last cell, none is current."""
+        at = self.currentIndex()
+        column = at.column() if self._tabbed_from is None else self._tabbed_from
+        if at.row() + 1 < self.cells.rowCount():
+            self.setCurrentIndex(self.cells.index(at.row() + 1, column))
+        elif not self.cells.grows:
+            self.setCurrentIndex(self.cells.index(0, at.column() + 1))
+
+    def keyboardSearch(self, search: str) -> None:
+        """Do nothing: typing must not jump to a cell that begins alike, and then overwrite it."""
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         at = self.currentIndex()
-        if event.matches(QKeySequence.StandardKey.Paste) and at.isValid() and at.column() < self.cells.editable:
-            text = io.StringIO(QApplication.clipboard().text(), newline="")
-            if block := [row for row in csv.reader(text, delimiter="\t") if row]:
+        editable = at.isValid() and at.column() < self.cells.editable
+        if editable and event.matches(QKeySequence.StandardKey.Paste):
+            if block := pasted(QApplication.clipboard().mimeData() or QMimeData()):
                 self.cells.entered.emit(at.row(), at.column(), block)
+        elif editable and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            if self.state() != self.State.EditingState:  # an open cell closes by itself, and moves on then
+                self._move_down()
         else:
             super().keyPressEvent(event)

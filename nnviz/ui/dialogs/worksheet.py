@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QCheckBox, QFileDialog, QFormLayout, QSpinBox
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QFormLayout
 
 from nnviz.core.errors import UserError
 from nnviz.core.text import Phrase, tr
@@ -14,19 +14,11 @@ from nnviz.course import templates
 from nnviz.course.worksheets import PROBLEMS
 from nnviz.ui.dialogs.base import Dialog, push
 from nnviz.ui.dialogs.choosing import ask_save, last_folder
-from nnviz.ui.widgets import Combo, across, down, label, worded
+from nnviz.ui.widgets import Combo, WholeNumber, across, down, label, worded
 from nnviz.ui.worksheet import save_worksheet
 
 if TYPE_CHECKING:
     from nnviz.ui.controller import Controller
-
-
-def _whole(low: int, high: int, value: int) -> QSpinBox:
-    box = QSpinBox()
-    box.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
-    box.setRange(low, high)
-    box.setValue(value)
-    return box
 
 
 class WorksheetDialog(Dialog):
@@ -37,7 +29,7 @@ class WorksheetDialog(Dialog):
         self.kinds["mixed"] = tr("Every kind in turn")
         self.kind = Combo(24)
         self.kind.offer(self.kinds, templates.suited_to(controller.frame.experiment.model))
-        self.count, self.seed = _whole(1, PROBLEMS.most, 10), _whole(0, 999_999_999, 0)
+        self.count, self.seed = WholeNumber(1, PROBLEMS.most, 10), WholeNumber(0, 999_999_999, 0)
         self.working = worded(QCheckBox(), text=Phrase("Show the working in the key"))
         self.working.setChecked(True)
         self.apart = worded(QCheckBox(), text=Phrase("Save the key as a separate file"))

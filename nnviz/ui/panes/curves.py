@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 from PySide6.QtCore import QPointF, Qt, Signal
@@ -12,8 +13,11 @@ from nnviz.core.figures import Axis, Ink, Mark, Path, Plot, Points
 from nnviz.core.kind import Chart
 from nnviz.core.settings import STOP_RULES
 from nnviz.core.text import Phrase, shown, tr
+from nnviz.data.preparation import PREPARATION
+from nnviz.data.sets.entry import NOISE, SIZE
 from nnviz.engine.experiment import SEED
 from nnviz.engine.frame import Frame
+from nnviz.engine.history import Curves
 from nnviz.ui.panes.cards import Card, Tabs, say
 from nnviz.ui.panes.form import as_shown
 from nnviz.ui.views.base import Hit
@@ -22,6 +26,8 @@ from nnviz.ui.widgets import Button, across, down, label
 
 _INKS: tuple[Ink, ...] = ("positive", "negative", 2, 3, 4, 5)
 _PIN_INKS: tuple[Ink, ...] = (6, 8, 7, 9)
+_PIN_STYLES: tuple[Literal["dashed", "thin"], ...] = ("dashed", "thin")
+_DATA = (*PREPARATION, SIZE, NOISE)
 
 
 def _value_axis(chart: Chart, values: np.ndarray, log: bool) -> Axis:
@@ -35,20 +41,38 @@ def _value_axis(chart: Chart, values: np.ndarray, log: bool) -> Axis:
     return Axis(name, (10.0 ** (max(low, -300) - (values <= 0).any()), 10.0**high), log=True)
 
 
-def _difference(pinned: Frame, frame: Frame) -> str:
-    """A pinned run's name: what it does differently."""
-    then, now = pinned.experiment, frame.experiment
-    if then.model != now.model:
-        return tr(then.kind.title)
-    if pinned.prepared.table.title != frame.prepared.table.title:
-        return shown(pinned.prepared.table.title)
-    values = [{**each.settings, SEED.key: each.experiment.seed} for each in (pinned, frame)]
-    differing = [
-        f"{tr(setting.label)} {as_shown(setting, values[0][setting.key])}"
-        for setting in (*then.kind.settings, SEED)
-        if setting.key not in STOP_RULES and values[0][setting.key] != values[1][setting.key]
+def _values(frame: Frame) -> dict[str, object]:
+    data = {setting.key: frame.experiment.data.get(setting.key, setting.default) for setting in _DATA}
+    return {**data, "scale": frame.prepared.scale, "shuffle": frame.prepared.data.shuffle} | {
+        **frame.settings,
+        SEED.key: frame.experiment.seed,
+    }
+
+
+def _difference(run: Frame, others: Sequence[Frame]) -> str:
+    """Return what a run does differently from the others, or nothing if they are all set alike."""
+    kind, table, values = run.experiment.kind, run.prepared.table, _values(run)
+    alike = [_values(other) for other in others if other.experiment.model == run.experiment.model]
+    parts = [tr(kind.title)] if len(alike) < len(others) else []
+    if any(other.prepared.table.title != table.title for other in others):
+        parts.append(shown(table.title))
+    parts += [
+        f"{tr(setting.label)} {as_shown(setting, values[setting.key])}"
+        for setting in (*kind.settings, SEED, *_DATA)
+        if setting.key not in STOP_RULES and any(other[setting.key] != values[setting.key] for other in alike)
     ]
-    return ", ".join([*differing[:2], *["…"] * (len(differing) > 2)]) or tr("pinned")
+    return ", ".join(parts[:2])
+
+
+def run_names(pinned: Sequence[Frame], frame: Frame) -> list[str]:
+    """Return a different name for each pinned run, and last for the run in hand."""
+    runs = [*pinned, frame]
+    titles = [*(tr("pin {number}", number=k + 1) for k in range(len(pinned))), tr("this run")]
+    differences = [_difference(run, runs) for run in runs]
+    return [
+        tr("{run}: {difference}", run=title, difference=difference) if difference else title
+        for title, difference in zip(titles, differences, strict=True)
+    ]
 
 
 def curves_plot(frame: Frame, chart: Chart, log: bool, pinned: Sequence[Frame] = ()) -> Plot:
@@ -57,15 +81,18 @@ def curves_plot(frame: Frame, chart: Chart, log: bool, pinned: Sequence[Frame] =
     keys = [key for key in chart.series if key in frame.curves]
     former = [frame.former[key] for key in keys[:1] if key in frame.former and not pinned]
     marks: list[Mark] = [Path(curve, name=tr("before"), ink="muted", style="faint") for curve in former]
-    for ink, run in zip(_PIN_INKS, pinned, strict=False):
+    *pin_names, own_name = run_names(pinned, frame) if pinned else [tr("this run") if former else ""]
+    for ink, run, name in zip(_PIN_INKS, pinned, pin_names, strict=False):
         for place, key in enumerate(key for key in keys[:2] if key in run.curves):
-            name = tr(chart.series[key]) if place else _difference(run, frame)
-            marks.append(Path(run.curves[key], name=name, ink=ink, style="thin" if place else "dashed"))
+            series = tr(chart.series[key])
+            marks.append(Path(run.curves[key], name=series if place else name, ink=ink, style=_PIN_STYLES[place]))
     dots: list[Mark] = []
     for place, key in enumerate(keys):
         curve, ink = frame.curves[key], _INKS[place % len(_INKS)]
         here = np.array([[now, frame.measured[key]]] if key in frame.measured else []).reshape(-1, 2)
-        name = tr(chart.series[key]) if len(keys) > 1 else ""
+        name = tr(chart.series[key]) if len(keys) > 1 else own_name
+        if pinned and len(keys) > 1 and not place:
+            name = f"{own_name} · {name}"
         marks.append(Path(np.vstack([here, curve[curve[:, 0] > now]]), ink=ink, style="faint"))
         marks.append(Path(np.vstack([curve[curve[:, 0] < now], here]), name=name, ink=ink))
         dots += [] if frame.racing else [Points(here, ink=ink)]
@@ -83,6 +110,7 @@ def curves_plot(frame: Frame, chart: Chart, log: bool, pinned: Sequence[Frame] =
 
 class Timeline(PlotView):
     sought = Signal(float)
+    longest_name = math.inf
 
     def __init__(self) -> None:
         super().__init__()
@@ -135,6 +163,11 @@ class CurvesCard(Card):
         if self._frame and self._frame.reached:
             self.pinned = [*self.pinned, self._frame][-len(_PIN_INKS) :]
             self._redraw()
+
+    def pinned_curves(self) -> dict[str, Curves]:
+        """Return the curves of each pinned run, by its name in the legend."""
+        names = run_names(self.pinned, self._frame) if self._frame else []
+        return {name: run.curves for name, run in zip(names, self.pinned, strict=False)}
 
     def _unpin(self) -> None:
         self.pinned = []

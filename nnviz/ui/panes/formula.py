@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QMimeData, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QApplication, QMenu, QSizePolicy, QSpinBox, QWidget
+from PySide6.QtWidgets import QApplication, QMenu, QSizePolicy, QWidget
 
 from nnviz.core.figures import Pick
 from nnviz.core.formula import Line
@@ -14,7 +14,7 @@ from nnviz.ui.formulas import fitted
 from nnviz.ui.panes.cards import Card
 from nnviz.ui.theme import font, metrics, theme
 from nnviz.ui.views.base import show_tip, write
-from nnviz.ui.widgets import Button, across, down, holder, label, tooltip, worded
+from nnviz.ui.widgets import Button, WholeNumber, across, down, holder, label, tooltip, worded
 
 
 def copy_lines(lines: tuple[Line, ...], as_mathml: bool) -> None:
@@ -150,8 +150,7 @@ class FormulaCard(Card):
     def __init__(self) -> None:
         super().__init__()
         self.phases, self.working = Phases(), Working()
-        self.member = worded(QSpinBox(), accessibleName=Phrase("Sample of the batch"))
-        self.member.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
+        self.member = worded(WholeNumber(), accessibleName=Phrase("Sample of the batch"))
         self.member.setKeyboardTracking(False)
         self.member.setWrapping(True)
         self.member.setStyleSheet("padding: 0 4px; font-size: 12px")

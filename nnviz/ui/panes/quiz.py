@@ -44,6 +44,14 @@ class Maths(QWidget):
 
 
 class _Answer(QLineEdit):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAttribute(Qt.WidgetAttribute.WA_InputMethodEnabled, False)
+
+    def inputMethodQuery(self, query: Qt.InputMethodQuery, *argument: object) -> object:
+        """Keep the input method off: it would take the letters that are keys, and Space."""
+        return False if query == Qt.InputMethodQuery.ImEnabled else super().inputMethodQuery(query)
+
     def event(self, event: QEvent) -> bool:
         """Letters that no number has keep their jobs, and so do the keys that step and play while it is empty."""
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):

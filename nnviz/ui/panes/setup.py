@@ -57,6 +57,7 @@ class SetupPane(QWidget):
     model_chosen = Signal(str)
     data_chosen = Signal(str)
     changed = Signal(str, object)
+    refused = Signal(object)  # a UserError
 
     def __init__(self) -> None:
         super().__init__()

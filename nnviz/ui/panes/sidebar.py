@@ -12,13 +12,15 @@ from nnviz.ui.panes.lesson import LessonPane
 from nnviz.ui.panes.setup import SetupPane
 from nnviz.ui.widgets import Segments, down
 
+TABS = {"lesson": Phrase("Lesson"), "course": Phrase("Course"), "setup": Phrase("Set-up")}
+
 
 class Sidebar(Card):
     def __init__(self) -> None:
         super().__init__()
         self.lesson, self.course, self.setup = LessonPane(), ContentsPane(), SetupPane()
         self.panes = {"lesson": self.lesson, "course": self.course, "setup": self.setup}
-        self.tabs = Segments({"lesson": Phrase("Lesson"), "course": Phrase("Course"), "setup": Phrase("Set-up")})
+        self.tabs = Segments(TABS)
         self.stack = QStackedWidget()
         for pane in self.panes.values():
             self.stack.addWidget(pane)
@@ -32,6 +34,12 @@ class Sidebar(Card):
         self.stack.setCurrentWidget(self.panes[name])
         if self._frame:
             self.display(replace(self._frame, hurried=False))
+
+    def go_to(self, name: str) -> None:
+        """Turn to a tab from the keyboard, and put the focus where its keys are wanted."""
+        if not self.tabs.buttons[name].isHidden():
+            self.turn_to(name)
+            {"course": self.course.list, "setup": self.setup.model}.get(name, self.tabs.buttons[name]).setFocus()
 
     def display(self, frame: Frame) -> None:
         self._frame = frame

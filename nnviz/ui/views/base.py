@@ -10,7 +10,7 @@ from itertools import count
 from typing import Any
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QCursor, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QContextMenuEvent, QCursor, QFontMetricsF, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLineEdit, QMenu, QSizePolicy, QToolTip, QWidget
 
 from nnviz.core import numbers
@@ -23,7 +23,7 @@ from nnviz.ui.theme import font, metrics, theme
 
 _gestures = count(1)
 _exporting = False
-_NUMBER = re.compile(r"[−-]?\d+(?:[.,]\d+)*(?:e[−+-]?\d+)?%?")
+_NUMBER = re.compile(r"[−-]?\d+(?:[.,]\d+)*(?:[eE][−+-]?\d+)?%?")
 LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0
 
 
@@ -68,12 +68,18 @@ def write(
 def shortened(text: str, size: int, bold: bool, room: int) -> tuple[str, float, float]:
     """The text, its width, and how far its baseline lies below its middle."""
     measure = metrics(size, bold)
+    fitting = elided(text, measure, room)
+    return fitting, measure.horizontalAdvance(fitting), measure.capHeight() / 2
+
+
+def elided(text: str, measure: QFontMetricsF, room: float) -> str:
+    """Return the text shortened to fit. It never ends in part of a number, which would be read as another."""
     text = " ".join(text.splitlines())
     fitting = measure.elidedText(text, Qt.TextElideMode.ElideRight, room)
-    if fitting != text:  # part of a number would be read as another number
-        cut = (found for found in _NUMBER.finditer(text) if found.start() < len(fitting) - 1 < found.end())
-        fitting = next((text[: found.start()] + "…" for found in cut), fitting)
-    return fitting, measure.horizontalAdvance(fitting), measure.capHeight() / 2
+    if fitting == text:
+        return text
+    cut = (found for found in _NUMBER.finditer(text) if found.start() < len(fitting) - 1 < found.end())
+    return next((text[: found.start()] + "…" for found in cut), fitting)
 
 
 def short_number(value: float, decimals: int, width: float, size: int, bold: bool = False) -> str:

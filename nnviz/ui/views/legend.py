@@ -69,7 +69,7 @@ class Key:
     words: tuple[str, str] | None = None  # at the scale's ends, in place of its numbers
     narrow: bool = False
     pattern: int = 0
-    longest: float = 130  # room for the name
+    longest: float = 130  # room for the name; where it is infinite, the name is never cut, and never left out
 
     @cached_property
     def ends(self) -> tuple[str, str, str]:
@@ -110,12 +110,26 @@ def class_keys(names: Sequence[str]) -> list[Key]:
     return [Key(name, number, "class") for number, name in enumerate(names[:12])]
 
 
+def _wrapped(key: Key, width: float) -> list[Key]:
+    """Return a key whose name must be whole, with what does not fit on further keys that have no sample."""
+    if key.longest < np.inf or key.width <= width:
+        return [key]
+    parts = [replace(key, name="")]
+    for word in key.name.split():
+        longer = replace(parts[-1], name=f"{parts[-1].name} {word}".strip())
+        if longer.width <= width or not parts[-1].name:
+            parts[-1] = longer
+        else:
+            parts.append(replace(key, name=word, style="continued"))
+    return parts
+
+
 def _placed(keys: Sequence[Key], width: float) -> list[tuple[Key, float, int]]:
     places, x, row = [], 0.0, 0
-    for key in filter(None, (key.within(width) for key in keys)):
-        if x and x + key.width > width:
+    for key in filter(None, (part.within(width) for each in keys for part in _wrapped(each, width))):
+        if x and (x + key.width > width or key.style == "continued"):
             x, row = 0.0, row + 1
-        if row < _MOST_ROWS:
+        if row < _MOST_ROWS or key.longest == np.inf:
             places.append((key, x, row))
         x += key.width + _GAP
     return places
@@ -151,7 +165,7 @@ def draw_legend(painter: QPainter, keys: Sequence[Key], area: QRectF) -> None:
             draw_class(painter, centre, 12, 1, key.ink, hollow=True)
             draw_class(painter, centre, 4, 1, key.ink)
             box.setLeft(box.left() + _RING_ROOM)
-        else:
+        elif key.style != "continued":
             _draw_mark(painter, key, QPointF(box.left() + 5, middle))
         write(painter, box.adjusted(13, 0, 0, 0), key.name, align=LEFT)
 
