@@ -1,6 +1,6 @@
 """The work that the window has open: the run in hand, the runs put aside, and undo for each."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from itertools import dropwhile
@@ -27,6 +27,15 @@ from nnviz.engine.run import Run
 
 OWN = "own"  # the place of work that belongs to no lesson
 _UNDO_DEPTH, _UNDO_BYTES = 200, 256_000_000
+# Training counts as work after this many seconds of computing, or of playing at any pace.
+_LONG_COMPUTING, _LONG_PLAYING = 5, 20
+
+
+@dataclass(frozen=True)
+class Recovered:
+    """The place of a run that was brought back after a crash."""
+
+    number: int
 
 
 @dataclass
@@ -35,6 +44,8 @@ class Work:
     undo: list[Record] = field(default_factory=list)
     redo: list[Record] = field(default_factory=list)
     unsaved: bool = False  # holds something entered by hand since it was last saved
+    saved_seconds: float = 0.0  # of the run's computing, those that a file already holds
+    played: float = 0.0  # seconds of playing since then, counted up to when it was last put aside
 
 
 @dataclass(frozen=True)
@@ -82,7 +93,7 @@ def _carried(experiment: Experiment) -> Cursor:
 class Desk:
     def __init__(self, place: Hashable, source: Experiment | Record, view: View) -> None:
         self.player = Player(_cursor(source), view)
-        self.place, self.works = place, {place: Work()}
+        self.place, self.works = place, {place: Work(saved_seconds=self.run.seconds)}
         self.revision = self.runs = 0
         self._gesture: Hashable = None
         self._diagnosed: tuple[object, float, Diagnosis | None] = None, -inf, None  # of what, when, and what it was
@@ -104,8 +115,29 @@ class Desk:
         assert record
         return record
 
+    def trained_long(self, place: Hashable) -> bool:
+        """Return whether the run has had a long training since it was last saved."""
+        work = self.works[place]
+        if place == self.place:
+            seconds, played = self.run.seconds, work.played + self.player.played
+        else:
+            seconds, played = self.record_of(place).seconds, work.played
+        if seconds >= work.saved_seconds:  # otherwise undo has gone back to before the save
+            seconds -= work.saved_seconds
+        return seconds > _LONG_COMPUTING or (seconds > 0 and played > _LONG_PLAYING)
+
+    @property
+    def unsaved(self) -> list[Hashable]:
+        """The places of the runs that would be a loss."""
+        return [place for place, work in self.works.items() if work.unsaved or self.trained_long(place)]
+
+    def _count_training_from(self, place: Hashable, seconds: float) -> None:
+        self.works[place].saved_seconds, self.works[place].played = seconds, 0.0
+        if place == self.place:
+            self.player.played = 0.0
+
     def showing(self, full: bool = True, on_fault: OnFault = None) -> Showing:
-        unsaved = frozenset(place for place, work in self.works.items() if work.unsaved)
+        unsaved = frozenset(self.unsaved)
         undo, redo = bool(self.work.undo), bool(self.work.redo)
         frame = self.player.frame(full, on_fault)
         counts = self.revision, self.runs
@@ -156,6 +188,10 @@ class Desk:
         self._diagnosed = None, -inf, None
         self.revision, self.runs = self.revision + 1, self.runs + 1
 
+    def _replace_run(self, cursor: Cursor) -> None:
+        self._take_up(cursor)
+        self._count_training_from(self.place, 0.0)
+
     @contextmanager
     def _undoable(self, by_hand: bool = False, gesture: Hashable = None) -> Iterator[None]:
         """The edits of one `gesture`, such as a drag, are undone together. A refused edit leaves no trace."""
@@ -193,6 +229,7 @@ class Desk:
 
     def _move(self, place: Hashable, cursor: Cursor) -> None:
         self.work.record = self.record()
+        self.work.played, self.player.played = self.work.played + self.player.played, 0.0
         self._take_up(cursor)
         self.place = place
         self.works.setdefault(place, Work())
@@ -205,6 +242,14 @@ class Desk:
         self.work.undo += [previous] if previous else []
         self.work.redo.clear()
         self.work.unsaved = by_hand
+        self._count_training_from(OWN, self.run.seconds)
+
+    def recover(self, records: Iterable[Record]) -> None:
+        """Give each run a place of its own, and end with the last in hand."""
+        for record in records:
+            count = sum(isinstance(place, Recovered) for place in self.works)
+            self._move(Recovered(count + 1), _cursor(record))
+            self.work.unsaved = True
 
     def change_model(self, model: str) -> None:
         """With the same data where it suits, and the new model's own defaults."""
@@ -235,12 +280,12 @@ class Desk:
             if (edited.task, len(edited.outputs)) == (run.data.task, len(run.data.outputs)):
                 experiment = replace(experiment, settings=run.settings)
         with self._undoable(by_hand=True):
-            self._take_up(_carried(experiment))
+            self._replace_run(_carried(experiment))
 
     def reset(self) -> None:
         """Back to the start, with what was entered by hand before training began."""
         with self._undoable():
-            self._take_up(self._prepared_again(_cursor(self.run.as_experiment())))
+            self._replace_run(self._prepared_again(_cursor(self.run.as_experiment())))
 
     def _prepared_again(self, cursor: Cursor) -> Cursor:
         """Repeats what was drawn or placed before training began, as far as the new run can take it."""
@@ -257,12 +302,12 @@ class Desk:
         alike = run.experiment.model == now.experiment.model
         same_rows = alike and run.experiment.table is now.experiment.table
         former = now.curves if alike else {}
-        self._take_up(self._prepared_again(cursor) if same_rows and not fresh else cursor)
+        self._replace_run(self._prepared_again(cursor) if same_rows and not fresh else cursor)
         run.former = {key: curve * (run.model.steps_per_epoch, 1) for key, curve in former.items() if len(curve) > 1}
 
     def restart(self, experiment: Experiment) -> None:
         with self._undoable():
-            self._take_up(_cursor(experiment))
+            self._replace_run(_cursor(experiment))
         self.work.unsaved = False
 
     def edit(self, edit: Edit, gesture: Hashable = None) -> None:
@@ -282,11 +327,13 @@ class Desk:
             for change in changes:
                 self.player.cursor.apply(change)
 
-    def saved(self, place: Hashable, revision: int) -> None:
+    def saved(self, place: Hashable, revision: int, seconds: float) -> None:
+        """Note that the run was saved as it stood at this revision, after so many seconds of computing."""
         if revision == self.revision:
             self.works[place].unsaved = False
+            self._count_training_from(place, seconds)
 
-    def worth_keeping(self) -> list[Record]:
-        """What a crash would cost: the run in hand once it has been trained or edited, and unsaved work aside."""
-        aside = [w.record for place, w in self.works.items() if place != self.place and w.unsaved and w.record]
-        return [*aside, self.record()] if self.work.unsaved or self.run.seconds > 5 else aside
+    def worth_keeping(self) -> dict[int, Record]:
+        """Return what a crash would cost: the unsaved runs, each under a number that it keeps."""
+        unsaved = self.unsaved
+        return {number: self.record_of(place) for number, place in enumerate(self.works) if place in unsaved}

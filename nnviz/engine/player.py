@@ -25,6 +25,7 @@ class Player:
     def __init__(self, cursor: Cursor, view: View, speed: int = SPEEDS["medium"]) -> None:
         self.cursor, self.view, self.speed = cursor, view, speed
         self.playing = False
+        self.played = 0.0  # seconds spent playing whole steps, at any speed; the desk reads and clears it
         self._goal: int | None = None  # a stride too long to finish within one frame
         self._owed = 0.0  # steps, at a set speed
         self._moving = False  # a figure is animated while paused
@@ -130,6 +131,8 @@ class Player:
         """Training gives way as soon as the player is `wanted` for something else."""
         now, cursor = perf_counter(), self.cursor
         elapsed, self._ticked = now - self._ticked, now
+        if self.playing and self.speed >= _BY_PHASE:
+            self.played += min(elapsed, 1)
         # Train for what the next frame will leave of a frame's time.
         flat_out = self._interval() == 0 or self._goal is not None
         spent = self._picture.plan(now - self._worked) if flat_out else 0.4 * FRAME

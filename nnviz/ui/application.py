@@ -4,11 +4,15 @@ import os
 from dataclasses import asdict
 from string import Template
 
+from PySide6.QtCore import QLibraryInfo, QTranslator
 from PySide6.QtGui import QFontDatabase, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
 from nnviz.core.resources import RESOURCES
+from nnviz.core.text import language
 from nnviz.ui import theme
+
+_QT_TRANSLATIONS = {"zh": "qtbase_zh_CN"}
 
 
 def application(*arguments: str) -> QApplication:
@@ -25,6 +29,17 @@ def application(*arguments: str) -> QApplication:
             QFontDatabase.addApplicationFont(str(file))
         app.setFont(theme.font())
     return app
+
+
+def translate_qt() -> None:
+    """Put Qt's own buttons, file dialogs and context menus into the current language."""
+    app = application()
+    if former := app.findChild(QTranslator, "nnviz"):
+        app.removeTranslator(former)
+    if name := _QT_TRANSLATIONS.get(language()):
+        translator = former or QTranslator(app, objectName="nnviz")
+        translator.load(name, QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath))
+        app.installTranslator(translator)
 
 
 def wear(chosen: theme.Theme) -> None:

@@ -24,7 +24,8 @@ from nnviz.engine.frame import Frame
 from nnviz.engine.record import Record
 from nnviz.engine.studies.study import Study
 from nnviz.ui.advice import Advice
-from nnviz.ui.application import wear
+from nnviz.ui.application import translate_qt, wear
+from nnviz.ui.closing import Closing
 from nnviz.ui.course import Course, place_of, where_left
 from nnviz.ui.documents import Documents
 from nnviz.ui.editors import Editors
@@ -36,6 +37,7 @@ from nnviz.ui.presenting import Presenting
 from nnviz.ui.quizzing import Quizzing
 from nnviz.ui.studies.joining import Studies
 from nnviz.ui.trainer import Command, Trainer
+from nnviz.ui.unsaved import Unsaved
 from nnviz.ui.views.base import refresh_tip
 from nnviz.ui.window import Window
 
@@ -47,6 +49,7 @@ class Controller(QObject):
         super().__init__()
         self.preferences, self._reported = Preferences(), ""
         set_language(chosen_language or self.preferences.language)
+        translate_qt()
         wear(self.preferences.theme)
         view = View(self.preferences.notation, self.preferences.decimals)
         lesson, page = (source, 0) if isinstance(source, Lesson) else where_left(self.preferences)
@@ -58,6 +61,7 @@ class Controller(QObject):
         self.window = Window()
         self.trainer = Trainer(desk, self)
         self.documents, self.exports, self.editors = Documents(self), Exports(self), Editors(self)
+        self.unsaved, self.closing = Unsaved(self), Closing(self)
         self.course, self.presenting = Course(self), Presenting(self)
         self.quizzing, self.advice, self.studies = Quizzing(self), Advice(self), Studies(self)
         self.menus = Menus(self)
@@ -117,8 +121,14 @@ class Controller(QObject):
         runs = self.showing.runs
         return lambda desk: command(desk) if desk.runs == runs else None
 
-    def job(self, title: str, work: Callable[[Progress], Any], done: Callable[[Any], object] = lambda _: None) -> Job:
-        return Job(self.window, title, work, done, self.report)
+    def job(
+        self,
+        title: str,
+        work: Callable[[Progress], Any],
+        done: Callable[[Any], object] = lambda _: None,
+        writes: Path | None = None,
+    ) -> Job:
+        return Job(self.window, title, work, done, self.report, writes)
 
     def guarded(self, act: Callable[[], object]) -> None:
         try:
@@ -158,6 +168,7 @@ class Controller(QObject):
         self.painted.emit()
 
     def report(self, error: BaseException) -> None:
+        self.closing.note_failure()
         if isinstance(error, UserError):
             self.window.banner.say(str(error), "mistake")
             return
@@ -222,6 +233,7 @@ class Controller(QObject):
     def set_language(self, code: str) -> None:
         self.preferences.setValue("language", code)
         set_language(code)
+        translate_qt()
         self._dress()
 
     def set_theme(self, name: str) -> None:
@@ -237,14 +249,16 @@ class Controller(QObject):
 
     # Networks and data
 
-    def take_up(self, command: Command, discards: bool = True) -> None:
+    def take_up(self, command: Command, discards: bool = True, then: Callable[[], object] = lambda: None) -> None:
         """Start work of the user's own, in place of any there is."""
 
         def entered(_: object) -> None:
             if self.course.lesson:
                 self.course.enter(None, 0)
+            self.documents.forget_file(OWN)
+            then()
 
-        if not discards or self.documents.may_discard(OWN):
+        if not discards or self.unsaved.may_discard(OWN):
             self.send(command, entered)
         else:
             self.window.sidebar.display(replace(self.frame, hurried=False))
@@ -254,7 +268,8 @@ class Controller(QObject):
             keeps_rows = (
                 self.showing.place == OWN and not self.frame.edited and "name" not in self.frame.experiment.data
             )
-            self.take_up(lambda desk: desk.change_model(model), discards=not keeps_rows)
+            trained = self.trainer.ask(lambda desk: desk.trained_long(desk.place))
+            self.take_up(lambda desk: desk.change_model(model), discards=trained or not keeps_rows)
 
     def choose_data(self, name: str) -> None:
         self.take_up(lambda desk: desk.change_data({"name": name}))
@@ -274,13 +289,20 @@ class Controller(QObject):
 
     def _may_close(self) -> bool:
         if self.trainer.isRunning():
-            if not self.documents.may_close():
+            if not self.closing.agreed():
                 return False
+            self.shut_down()
+            self.unsaved.remove_copies()
+        return True
+
+    def shut_down(self) -> None:
+        """End every thread, without asking. The copies of unsaved work stay, to be offered next time."""
+        if self.trainer.isRunning():
+            self.closing.stop_jobs()
             self.presenting.leave()
             self.preferences.setValue("geometry", self.window.saveGeometry())
             self.preferences.setValue("layout", self.window.chosen_layout())
             self.preferences.sync()
             self.studies.close()
             self.trainer.close()
-            self.documents.close()
-        return True
+            self.unsaved.stop_keeping()

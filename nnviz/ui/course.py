@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from contextlib import suppress
 from functools import partial
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 
+from nnviz.core.errors import UserError
+from nnviz.course import lessons
 from nnviz.course.contents import contents
 from nnviz.course.lessons import FIRST, Lesson, course
 from nnviz.course.overview import lesson_on
@@ -39,7 +42,12 @@ class Course(QObject):
         super().__init__(controller)
         self.controller, self.side = controller, controller.window.sidebar
         self.lessons = {lesson.key: lesson for lesson in course().values()}
-        self._opened: list[Lesson] = []  # a file's earlier readings too: the desk knows their runs by their `id`
+        for path in controller.preferences.own_lessons:
+            with suppress(UserError):  # it stays on the list, since its drive may be plugged in again
+                lesson = lessons.read(path)
+                self.lessons[lesson.key] = lesson
+        # Where each run was last seen. It holds a file's earlier readings too: the desk knows their runs by their `id`.
+        self._pages: dict[Hashable, tuple[Lesson, int]] = {}
         self._heading_for: tuple[Lesson | None, int] | None = None  # asked of the trainer, and not yet answered
         self.side.lesson.turned.connect(self.turn_page)
         self.side.lesson.restarted.connect(self._restart_page)
@@ -57,6 +65,10 @@ class Course(QObject):
         """Whether a page is open, and the next does not carry on its run."""
         pages = self.lesson.pages[self.side.lesson.page :] if self.lesson else ()
         return bool(pages) and not any(later.experiment is pages[0].experiment for later in pages[1:])
+
+    def page_at(self, place: Hashable) -> tuple[Lesson, int] | None:
+        """Return the lesson and the page that a run on the desk belongs to."""
+        return self._pages.get(place)
 
     def open(self, lesson: Lesson | None, page: int = 0) -> None:
         place, experiment = (place_of(lesson, page), lesson.pages[page].experiment) if lesson else (OWN, None)
@@ -81,14 +93,15 @@ class Course(QObject):
         if speed or afresh:
             controller.window.transport.speed.setValue(SPEEDS[speed or "medium"])
         if lesson:
-            if self.lessons.get(lesson.key) is not lesson:
-                self._opened.append(lesson)
-                self.lessons[lesson.key] = lesson
+            self._pages[place_of(lesson, page)] = lesson, page
+            self.lessons[lesson.key] = lesson
             look = lesson.pages[page].look
             controller.trainer.send(lambda desk: desk.look(options={**desk.player.view.options, **look}))
             controller.preferences.note_read(lesson.key, page)
             if course().get(lesson.name) is lesson:
                 controller.preferences.setValue("bookmark", f"{lesson.name} {page}")
+            elif self.shows_own_lesson:
+                controller.preferences.own_lessons += [lesson.key]
         self.list_lessons()
         controller.presenting.page_opened()
         controller.ask_for_panels()
@@ -96,6 +109,18 @@ class Course(QObject):
     def list_lessons(self) -> None:
         own, read = self.controller.showing.has_own, self.controller.preferences.read
         self.side.course.display(contents(self.lessons.values()), self.lesson, own, read)
+
+    @property
+    def shows_own_lesson(self) -> bool:
+        return self.lesson is not None and self.lesson.key not in course()
+
+    def remove_own_lesson(self) -> None:
+        """Take the open lesson off the list. Its file stays."""
+        if self.lesson and self.shows_own_lesson:
+            preferences, key = self.controller.preferences, self.lesson.key
+            preferences.own_lessons = [path for path in preferences.own_lessons if path != key]
+            self.lessons.pop(key, None)
+            self.open(*where_left(preferences))
 
     def forget(self) -> None:
         for key in ("read", "bookmark"):
@@ -116,7 +141,7 @@ class Course(QObject):
             self.open(following) if isinstance(following, Lesson) else self.side.turn_to("course")
 
     def _restart_page(self) -> None:
-        if self.lesson and self.controller.documents.may_discard(self.controller.showing.place):
+        if self.lesson and self.controller.unsaved.may_discard(self.controller.showing.place):
             experiment = self.lesson.pages[self.side.lesson.page].experiment
             self.controller.send(lambda desk: desk.restart(experiment))
 

@@ -1,15 +1,14 @@
-"""Opening and saving, and seeing that nothing entered by hand is lost."""
+"""Opening and saving."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable
-from contextlib import suppress
+from collections.abc import Callable, Hashable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QMimeData, QObject, Qt, QTimer
-from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
+from PySide6.QtCore import QMimeData, QObject
+from PySide6.QtWidgets import QApplication, QFileDialog
 
 from nnviz.core import limits
 from nnviz.core.edits import Retune
@@ -21,41 +20,26 @@ from nnviz.course.sources import Source, source_named
 from nnviz.data.reading import holds_images, read_table
 from nnviz.data.table import Table
 from nnviz.engine import experiment_file, run_file
-from nnviz.engine.desk import Desk
+from nnviz.engine.desk import OWN
 from nnviz.engine.experiment import Experiment, model_for_images, suited_model
-from nnviz.engine.opening import open_run
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
 from nnviz.engine.studies.study import Study
 from nnviz.ui.dialogs.choosing import ask_save, last_folder
 from nnviz.ui.dialogs.preview import Preview
-from nnviz.ui.jobs import Job
-from nnviz.ui.recovery import Recovery
+from nnviz.ui.jobs import Job, Progress
 
 if TYPE_CHECKING:
     from nnviz.ui.controller import Controller
-
-Answer = QMessageBox.ButtonRole
-_KEEP_EVERY, _KEEP_TRAINING_EVERY = 2000, 15  # milliseconds, and how many of those
 
 
 class Documents(QObject):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
         self.controller, self.window = controller, controller.window
-        self.recovery = Recovery()
-        self._saved_to: tuple[Path, Experiment] | None = None  # Save goes there while the network and rows are the same
-        self._saving: list[Job] = []
-        self._keeping: Job | None = None
-        self._kept: tuple[Any, int] = (None, 0)
-        self._ticks = 0
-        self.timer = QTimer(self, interval=_KEEP_EVERY)
-        self.timer.timeout.connect(self.keep)
-        self.timer.start()
-        if found := self.recovery.abandoned():
-            discard = partial(self.recovery.discard, [path.parent for path in found])
-            offers = {tr("Recover"): partial(self._recover, found), tr("Discard"): discard}
-            self.window.banner.say(tr("nnviz did not close properly, and some work was not saved."), "recovery", offers)
+        # Save goes to the same file while the network and the rows are the same.
+        self._saved_to: dict[Hashable, tuple[Path, Experiment]] = {}
+        self._saving: Job | None = None
 
     # Opening
 
@@ -107,12 +91,16 @@ class Documents(QObject):
         self.controller.job(tr("Opening…"), read, partial(self._opened, path))
 
     def came_from(self, path: Path, source: object) -> None:
+        """Note the file that the user's own run was opened from."""
         self.controller.preferences.remember(str(path))
         if isinstance(source, Record):
-            self._saved_to = path, source.experiment
+            self._saved_to[OWN] = path, source.experiment
+
+    def forget_file(self, place: Hashable) -> None:
+        self._saved_to.pop(place, None)
 
     def _opened(self, path: Path, source: Source | bytes) -> None:
-        self.came_from(path, source)
+        self.controller.preferences.remember(str(path))
         if isinstance(source, bytes):
             self._preview(source, path)
         elif isinstance(source, Lesson):
@@ -120,7 +108,7 @@ class Documents(QObject):
         elif isinstance(source, Study):
             self.controller.course.open_study(source)
         elif isinstance(source, Experiment | Record):
-            self.controller.take_up(lambda desk: desk.open(source))
+            self.controller.take_up(lambda desk: desk.open(source), then=partial(self.came_from, path, source))
 
     def _preview(self, raw: bytes, path: Path | None) -> None:
         now = self.controller.frame.experiment
@@ -141,118 +129,60 @@ class Documents(QObject):
 
     # Saving
 
+    def _own_file(self, place: Hashable) -> Path | None:
+        if place not in self._saved_to:
+            return None
+        path, saved = self._saved_to[place]
+        now = self.controller.trainer.ask(lambda desk: desk.record_of(place).experiment)
+        return path if (saved.model, saved.table) == (now.model, now.table) else None
+
     def save(self) -> None:
-        now, place = self.controller.frame.experiment, self.controller.showing.place
-        if self._saved_to and (self._saved_to[1].model, self._saved_to[1].table) == (now.model, now.table):
-            self._write(self._saved_to[0], place)
+        place = self.controller.showing.place
+        if path := self._own_file(place):
+            self._write(path, place)
         else:
             self.save_as()
 
     def save_as(self) -> None:
+        place = self.controller.showing.place
         if path := ask_save(self.window, self.controller.frame.experiment.model, run_file.SUFFIX):
-            self._write(path, self.controller.showing.place)
+            self._write(path, place)
+
+    def save_now(self, place: Hashable, name: str) -> bool:
+        """Ask where to save the run of this name, wait until it is written, and return whether it was."""
+        model = self.controller.trainer.ask(lambda desk: desk.record_of(place).experiment.model)
+        if path := ask_save(self.window, model, run_file.SUFFIX):
+            try:
+                self._write(path, place, wait=True)
+                return True
+            except UserError as error:
+                self.controller.report(error)
+        return False
 
     def _write(self, path: Path, place: Hashable, wait: bool = False) -> None:
         record, revision = self.controller.trainer.ask(lambda desk: (desk.record_of(place), desk.revision))
 
         def written(_: object) -> None:
-            self._saved_to = path, record.experiment
+            self._saved_to[place] = path, record.experiment
             self.controller.preferences.remember(str(path))
-            self.controller.send(lambda desk: desk.saved(place, revision))
+            self.controller.send(lambda desk: desk.saved(place, revision, record.seconds))
 
         if wait:
             run_file.write(record, path)
             written(None)
         else:
-            job = self.controller.job(tr("Saving…"), lambda _: run_file.write(record, path), written)
-            self._saving = [*(other for other in self._saving if other.running), job]
+            self._start_saving(path, lambda _: run_file.write(record, path), written)
 
     def save_experiment(self) -> None:
         if path := ask_save(self.window, self.controller.frame.experiment.model, ".toml"):
             experiment = self.controller.trainer.ask(lambda desk: desk.run.as_experiment())
             remember = partial(self.controller.preferences.remember, str(path))
-            self._saving.append(
-                self.controller.job(
-                    tr("Saving…"), lambda _: experiment_file.write(experiment, path), lambda _: remember()
-                )
-            )
+            self._start_saving(path, lambda _: experiment_file.write(experiment, path), lambda _: remember())
 
-    # Not losing work
+    def _start_saving(self, path: Path, write: Callable[[Progress], None], done: Callable[[None], object]) -> None:
+        self.finish_saving()  # or an earlier save could end after this one, and replace it
+        self._saving = self.controller.job(tr("Saving…"), write, done, writes=path)
 
-    def may_discard(self, place: Hashable) -> bool:
-        if not self.controller.trainer.ask(lambda desk: place in desk.works and desk.works[place].unsaved):
-            return True
-        record = self.controller.trainer.ask(lambda desk: desk.record_of(place))
-        about = tr(
-            "The run of “{model}” holds data or weights that you entered, and it is not saved.",
-            model=record.experiment.kind.title,
-        )
-        box = QMessageBox(QMessageBox.Icon.Question, "nnviz", about, parent=self.window)
-        box.setTextFormat(Qt.TextFormat.PlainText)
-        for text, role in (
-            (tr("Save…"), Answer.AcceptRole),
-            (tr("Discard"), Answer.DestructiveRole),
-            (tr("Cancel"), Answer.RejectRole),
-        ):
-            box.addButton(text, role)
-        box.exec()
-        answer = box.buttonRole(box.clickedButton())
-        box.deleteLater()
-        if answer == Answer.AcceptRole and (path := ask_save(self.window, record.experiment.model, run_file.SUFFIX)):
-            try:
-                self._write(path, place, wait=True)
-            except UserError as error:
-                self.controller.report(error)
-                return False
-            return True
-        return answer == Answer.DestructiveRole
-
-    def may_close(self) -> bool:
-        if not all(dialog.close() for dialog in list(self.controller.editors.open.values())):
-            return False
-        for job in self._saving:
-            job.join()
-        QApplication.sendPostedEvents()  # so that those saves count
-        return all(map(self.may_discard, self.controller.trainer.ask(lambda desk: list(desk.works))))
-
-    def keep(self) -> None:
-        """Soon after an edit, and now and then while training."""
-        showing, self._ticks = self.controller.showing, self._ticks + 1
-        edits, step = (showing.revision, showing.unsaved), showing.frame.done
-        due = edits != self._kept[0] or (step != self._kept[1] and self._ticks % _KEEP_TRAINING_EVERY == 0)
-        if due and not (self._keeping and self._keeping.running):
-            self._kept = edits, step
-            self.controller.trainer.send(Desk.worth_keeping, self._keep, quiet=True)
-
-    def _keep(self, records: list[Record]) -> None:
-        def work(_: object) -> None:
-            with opening(self.recovery.folder):
-                self.recovery.keep(records)
-
-        if self.timer.isActive() and (records or self.recovery.folder.exists()):
-            self._keeping = self.controller.job("", work)
-
-    def _recover(self, found: list[Path]) -> None:
-        def read(_: object) -> dict[Path, Record]:
-            records = {}
-            for path in found:
-                with suppress(UserError):
-                    records[path] = open_run(path)[1]
-            return records or {found[0]: open_run(found[0])[1]}
-
-        def reopen(records: dict[Path, Record]) -> None:
-            def take_up(desk: Desk) -> None:
-                """The newest ends up in hand, and undo leads back through the rest."""
-                for record in records.values():
-                    desk.open(record, by_hand=True)
-
-            self.controller.take_up(take_up)
-            self.recovery.recovered = [path.parent for path in records]
-
-        self.controller.job(tr("Opening…"), read, reopen)
-
-    def close(self) -> None:
-        self.timer.stop()
-        if self._keeping:
-            self._keeping.join()
-        self.recovery.close()
+    def finish_saving(self) -> None:
+        if self._saving:
+            self._saving.join()

@@ -41,6 +41,7 @@ class Exports(QObject):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
         self.controller, self.window = controller, controller.window
+        self._films: dict[QProgressDialog, Path] = {}
 
     def part(self, name: str) -> QWidget:
         return self.window.parts[name]
@@ -55,26 +56,29 @@ class Exports(QObject):
     def save_curves(self) -> None:
         curves = self.controller.frame.curves
         if path := ask_save(self.window, "curves", ".csv"):
-            self.controller.job(tr("Saving…"), lambda _: export.write_csv(export.curve_rows(curves), path))
+            self.controller.job(tr("Saving…"), lambda _: export.write_csv(export.curve_rows(curves), path), writes=path)
 
     def save_weights(self) -> None:
         parameters = self.controller.frame.parameters
         rows, count = export.weight_rows(parameters), sum(values.size for values in parameters.values())
         if path := ask_save(self.window, "weights", ".csv"):
             self.controller.job(
-                tr("Saving…"), lambda progress: export.write_csv(reporting(rows, count, progress), path)
+                tr("Saving…"), lambda progress: export.write_csv(reporting(rows, count, progress), path), writes=path
             )
 
     def save_solution(self) -> None:
+        """Write out the update on the screen, and as many after it as the user asks for."""
+        record, step = self.controller.trainer.ask(lambda desk: (desk.record(), desk.player.cursor.step))
+        view = replace(self.controller.frame.view, picks=())
         count, accepted = QInputDialog.getInt(
             self.window, tr("Worked solution"), tr("How many updates, from here on?"), 1, 1, worked.MOST_STEPS
         )
         if not (accepted and (path := ask_save(self.window, "solution", ".pdf", ".md"))):
             return
-        record, view = self.controller.trainer.ask(Desk.record), replace(self.controller.frame.view, picks=())
 
         def write(progress: Progress) -> None:
             run = Run(record)
+            run.seek(step)  # in its last phase, the update on the screen is already done
             head, steps = (
                 worked.introduction(run, view),
                 list(reporting(worked.worked_steps(run, view, count), count, progress)),
@@ -85,7 +89,7 @@ class Exports(QObject):
                 with replacing(path) as draft:
                     draft.write_text(worked.markdown(head, steps), "utf-8")
 
-        self.controller.job(tr("Saving…"), write)
+        self.controller.job(tr("Saving…"), write, writes=path)
 
     def save_worksheet(self) -> None:
         WorksheetDialog(self.controller).show()
@@ -98,7 +102,17 @@ class Exports(QObject):
                 tr("Replaying the run…"),
                 lambda progress: animation.frames_of(record, view, what, progress),
                 lambda frames: self._film(frames, what, path),
+                writes=path,
             )
+
+    @property
+    def filming(self) -> list[Path]:
+        """The animations whose pictures are being drawn."""
+        return [path for dialog, path in self._films.items() if not dialog.wasCanceled()]
+
+    def stop_filming(self) -> None:
+        for dialog in self._films:
+            dialog.cancel()
 
     def _film(self, frames: list[Frame], what: str, path: Path) -> None:
         """Widgets paint only on this thread, so it takes one picture each time that it is idle."""
@@ -110,6 +124,7 @@ class Exports(QObject):
         dialog = QProgressDialog(tr("Drawing…"), tr("Cancel"), 0, 0, self.window)
         self.window.destroyed.connect(window.deleteLater)
         timer = QTimer(dialog)
+        self._films[dialog] = path
 
         def take() -> None:
             still = None if dialog.wasCanceled() else next(source, None)
@@ -117,8 +132,11 @@ class Exports(QObject):
                 taken.append(still)
                 return
             timer.stop()
+            del self._films[dialog]
             if not dialog.wasCanceled():
-                self.controller.job(tr("Saving…"), lambda progress: animation.save_gif(taken, path, progress))
+                self.controller.job(
+                    tr("Saving…"), lambda progress: animation.save_gif(taken, path, progress), writes=path
+                )
             dialog.deleteLater()
             window.deleteLater()
 

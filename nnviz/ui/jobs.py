@@ -1,6 +1,7 @@
 """Long work off the window's thread, with progress and a way to cancel."""
 
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from threading import Event, Thread
 from typing import Any, TypeVar
 
@@ -24,7 +25,10 @@ def reporting(items: Iterable[T], count: int, progress: Progress) -> Iterator[T]
 
 
 class Job(QObject):
-    """With a title, it shows a progress dialog once it has run for a moment."""
+    """With a title, it shows a progress dialog once it has run for a moment.
+
+    A job that `writes` a file says so, and the window then asks before it closes.
+    """
 
     progressed = Signal(float)
     _ended = Signal(object, object)
@@ -36,8 +40,11 @@ class Job(QObject):
         work: Callable[[Progress], Any],
         done: Callable[[Any], object],
         failed: Callable[[Exception], object],
+        writes: Path | None = None,
     ) -> None:
         super().__init__(parent)
+        self.writes = writes
+        self._finished = self._abandoned = False
         self._done, self._failed, self._cancelled = done, failed, Event()
         self._dialog = QProgressDialog(title, tr("Cancel"), 0, 0, parent) if title else None
         if self._dialog:
@@ -54,6 +61,18 @@ class Job(QObject):
 
     def cancel(self) -> None:
         self._cancelled.set()
+
+    def abandon(self) -> None:
+        """Cancel it for good: its thread will not call into Qt again, which may be shutting down."""
+        self._abandoned = True
+        self.cancel()
+        if self._dialog and not self._finished:
+            self._dialog.reset()
+
+    @property
+    def pending(self) -> bool:
+        """Whether its result is still wanted, and has not been handed over."""
+        return not (self._finished or self._cancelled.is_set())
 
     @property
     def running(self) -> bool:
@@ -76,7 +95,8 @@ class Job(QObject):
         except Exception as raised:
             error = raised
         try:
-            self._ended.emit(result, error)
+            if not self._abandoned:
+                self._ended.emit(result, error)
         except RuntimeError:  # the window has gone
             return
 
@@ -86,6 +106,7 @@ class Job(QObject):
             self._dialog.setValue(int(100 * share))
 
     def _finish(self, result: Any, error: Exception | None) -> None:
+        self._finished = True
         self.deleteLater()
         if self._dialog:
             self._dialog.reset()

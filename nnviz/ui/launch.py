@@ -3,12 +3,16 @@
 import ctypes
 import gc
 import os
+import pickle
 import signal
+import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import sleep
 
 from threadpoolctl import threadpool_limits
 
@@ -20,6 +24,7 @@ _PACKAGES = (
     "libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 libxcb-image0 libxcb-render-util0 "
     "libxkbcommon-x11-0 libegl1 libgl1 libfontconfig1 libdbus-1-3"
 )
+_OTHER_BINDINGS = ("PyQt6", "PyQt5", "PySide2")
 
 
 def _missing(error: Exception) -> UserError:
@@ -99,9 +104,9 @@ def tell(message: str, details: str = "", mistake: bool = True) -> None:
     from PySide6.QtCore import Qt
     from PySide6.QtWidgets import QMessageBox
 
-    from nnviz.ui.application import application
+    from nnviz.ui.application import translate_qt
 
-    application()
+    translate_qt()
     box = QMessageBox(QMessageBox.Icon.Warning if mistake else QMessageBox.Icon.NoIcon, "nnviz", message)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setDetailedText(details)
@@ -110,7 +115,12 @@ def tell(message: str, details: str = "", mistake: bool = True) -> None:
 
 
 def launch(source: Source | None = None, language: str | None = None, path: Path | None = None) -> int:
+    """Open the window, and return the exit status once it has closed."""
+    if any(f"{binding}.QtCore" in sys.modules for binding in _OTHER_BINDINGS):
+        return _launch_apart(source, language, path)
     _check_screen()
+    from PySide6.QtCore import QEvent, QEventLoop
+
     from nnviz.ui.application import application
     from nnviz.ui.controller import Controller
 
@@ -119,11 +129,50 @@ def launch(source: Source | None = None, language: str | None = None, path: Path
         controller = Controller(source, language)
         if path is not None and path.is_file():
             controller.documents.came_from(path.absolute(), source)
+        # A loop of its own ends with this window, whatever other windows the caller has open.
+        loop = QEventLoop()
+        controller.window.closed.connect(loop.quit)
         hook, sys.excepthook = sys.excepthook, lambda _, error, __: controller.report(error)
         interrupt = signal.signal(signal.SIGINT, lambda *_: controller.window.close())
         try:
             controller.window.show()
-            return app.exec()
+            status = loop.exec()
         finally:
             sys.excepthook = hook
             signal.signal(signal.SIGINT, interrupt)
+        controller.shut_down()  # in case the caller's program ended the loop
+        controller.window.deleteLater()
+        controller.deleteLater()
+        app.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    return status
+
+
+def _launch_apart(*arguments: object) -> int:
+    """Run `launch` in a new process. Each binding of Qt brings its own libraries, and a process can hold only one set."""
+    command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), "PYQTGRAPH_QT_LIB": "PySide6"}
+    with TemporaryDirectory() as folder:
+        request, refusal = Path(folder, "request"), Path(folder, "refusal")
+        request.write_bytes(pickle.dumps(arguments))
+        with subprocess.Popen([*command, str(request), str(refusal)], env=environment) as process:
+            while process.poll() is None:
+                _serve_other_windows()
+                sleep(0.02)
+        if refusal.exists():
+            raise UserError(refusal.read_text("utf-8"))
+    return process.returncode
+
+
+def _serve_other_windows() -> None:
+    for binding in _OTHER_BINDINGS:
+        if (core := sys.modules.get(f"{binding}.QtCore")) and (app := core.QCoreApplication.instance()):
+            app.processEvents()
+
+
+def serve() -> None:
+    """Open the window that `_launch_apart` asked for."""
+    request, refusal = map(Path, sys.argv[1:])
+    try:
+        sys.exit(launch(*pickle.loads(request.read_bytes())))
+    except UserError as error:
+        refusal.write_text(str(error), "utf-8")

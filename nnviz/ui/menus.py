@@ -88,6 +88,8 @@ class Menus:
         _add(menu, Phrase("Hold out a second table…"), documents.ask_held_out)
         self.recent = _submenu(menu, Phrase("Open recent"))
         self.recent.aboutToShow.connect(self._list_recent)
+        self.unsaved = _submenu(menu, Phrase("Unsaved runs"))
+        self.unsaved.aboutToShow.connect(self._list_unsaved)
         menu.addSeparator()
         _add(menu, Phrase("&Save run"), documents.save, Key.Save)
         _add(menu, Phrase("Save run as…"), documents.save_as, "Ctrl+Shift+S")
@@ -123,6 +125,18 @@ class Menus:
             self.recent.addAction(path.replace("&", "&&"), partial(self.controller.documents.open_path, Path(path)))
         if self.recent.isEmpty():
             self.recent.addAction(tr("Nothing yet")).setEnabled(False)
+
+    def _list_unsaved(self) -> None:
+        unsaved = self.controller.unsaved
+        self.unsaved.clear()
+        for place, name in unsaved.names().items():
+            action = self.unsaved.addAction(name.replace("&", "&&"), partial(unsaved.go_to, place))
+            action.setCheckable(True)
+            action.setChecked(place == self.controller.showing.place)
+        if unsaved.offered:
+            self.unsaved.addAction(tr("Recover the runs from before the crash"), unsaved.recover)
+        if self.unsaved.isEmpty():
+            self.unsaved.addAction(tr("Nothing yet")).setEnabled(False)
 
     def _edit(self, menu: QMenu) -> None:
         controller, formula = self.controller, self.window.formula
@@ -167,6 +181,8 @@ class Menus:
         _add(menu, Phrase("Previous page"), partial(presenting.click, -1), "PgUp")
         _add(menu, Phrase("Networks by task…"), controller.course.overview)
         _add(menu, Phrase("Forget my progress"), controller.course.forget)
+        remove = _add(menu, Phrase("Remove this lesson from the list"), controller.course.remove_own_lesson)
+        menu.aboutToShow.connect(lambda: remove.setVisible(controller.course.shows_own_lesson))
         menu.addSeparator()
         quiz = _add(menu, Phrase("Quiz"), controller.quizzing.toggle, "Q")
         _ticked(menu, quiz, lambda: controller.quizzing.quiz is not None)

@@ -60,6 +60,15 @@ class Preferences(QSettings):
             self.setValue("read", f"{self.value('read', '')}\n{page} {lesson}")
 
     @property
+    def own_lessons(self) -> list[str]:
+        """The files of the lessons that the user has opened."""
+        return [path for path in str(self.value("lessons", "")).split("\n") if path]
+
+    @own_lessons.setter
+    def own_lessons(self, paths: list[str]) -> None:
+        self.setValue("lessons", "\n".join(dict.fromkeys(paths)))
+
+    @property
     def recent(self) -> list[str]:
         return [path for path in str(self.value("recent", "")).split("\n") if path]
 

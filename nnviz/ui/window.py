@@ -36,6 +36,7 @@ class _Docking(QMainWindow):
 
 class Window(QMainWindow):
     dropped = Signal(object)
+    closed = Signal()
     escaped = Signal()  # from a presentation
 
     def __init__(self) -> None:
@@ -215,6 +216,8 @@ class Window(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         event.setAccepted(self.may_close())
+        if event.isAccepted():
+            self.closed.emit()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if event.mimeData().hasUrls() or event.mimeData().hasText():

@@ -33,7 +33,7 @@ def savers():
 
     def keep(path):
         recovery.folder = path.parent
-        recovery.keep([run.record()])
+        recovery.keep({0: run.record()})
 
     return {
         "run.nnviz": run.save,

@@ -148,20 +148,6 @@ def test_closing_asks_before_hand_entered_work_is_lost(app, answers, tmp_path):
     assert nnviz.load(tmp_path / "kept.nnviz").parameters["bias_2"] == [0.625]
 
 
-def test_work_is_recovered_after_a_crash(app, start):
-    app.controller.edit(Assign("bias_2", (0,), 0.625))
-    app.settle()
-    app.controller.documents.keep()
-    app.settle()
-    assert not start().complaint  # its window is still open
-    for lock in app.controller.documents.recovery._locks.values():
-        lock.unlock()
-    after = start()
-    assert "did not close properly" in after.complaint
-    after.click(after.window.banner.offers.itemAt(0).widget())
-    assert after.frame.parameters["bias_2"] == [0.625]
-
-
 def test_a_damaged_file_is_refused_and_the_run_stays(app, tmp_path):
     app.press("Right", times=3)
     (tmp_path / "bad.nnviz").write_text(json.dumps({"format": 1}))

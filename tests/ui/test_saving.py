@@ -119,8 +119,8 @@ def test_a_read_only_file_is_not_replaced(tmp_path, monkeypatch):
 def test_once_the_disk_has_room_again_the_crash_copy_is_made_and_is_no_other_windows_to_take():
     recovery, record = Recovery(), nnviz.train("mlp", "xor", epochs=3).record()
     with pytest.raises(UserError, match="in case of a crash could not be made"), room_for(0):
-        recovery.keep([record])
-    recovery.keep([record])
+        recovery.keep({0: record})
+    recovery.keep({0: record})
     assert Recovery().abandoned() == []
     assert is_whole(recovery.folder / "0.nnviz")
 
