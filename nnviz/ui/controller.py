@@ -27,6 +27,7 @@ from nnviz.ui.advice import Advice
 from nnviz.ui.application import translate_qt, wear
 from nnviz.ui.closing import Closing
 from nnviz.ui.course import Course, place_of, where_left
+from nnviz.ui.dialogs.choosing import may_read
 from nnviz.ui.documents import Documents
 from nnviz.ui.editors import Editors
 from nnviz.ui.exports import Exports
@@ -45,12 +46,17 @@ from nnviz.ui.window import Window
 class Controller(QObject):
     painted = Signal()
 
-    def __init__(self, source: Source | None = None, chosen_language: str | None = None) -> None:
+    def __init__(
+        self, source: Source | None = None, chosen_language: str | None = None, path: Path | None = None
+    ) -> None:
+        """`path` is the file that `source` was read from."""
         super().__init__()
         self.preferences, self._reported = Preferences(), ""
         set_language(chosen_language or self.preferences.language)
         translate_qt()
         wear(self.preferences.theme)
+        if path and isinstance(source, Experiment | Lesson | Study) and not may_read(None, source, path):
+            source = None
         view = View(self.preferences.notation, self.preferences.decimals)
         lesson, page = (source, 0) if isinstance(source, Lesson) else where_left(self.preferences)
         if isinstance(source, Experiment | Record):
@@ -72,6 +78,8 @@ class Controller(QObject):
         self.window.display(self.frame)
         self.window.network.view.views[0].setFocus()
         self.trainer.start()
+        if path and source:
+            self.documents.came_from(path, source)
         if isinstance(source, Path):
             QTimer.singleShot(0, self, lambda: self.documents.open_path(source, preview=False))
         elif isinstance(source, Study):

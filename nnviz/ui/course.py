@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from contextlib import suppress
 from functools import partial
 from itertools import pairwise
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
@@ -16,8 +17,10 @@ from nnviz.course.contents import contents
 from nnviz.course.lessons import FIRST, Lesson, course
 from nnviz.course.overview import lesson_on
 from nnviz.engine.desk import OWN
+from nnviz.engine.opening import is_experiment
 from nnviz.engine.player import SPEEDS
 from nnviz.engine.studies.study import Study
+from nnviz.ui.dialogs.choosing import may_read
 from nnviz.ui.dialogs.overview import OverviewDialog
 from nnviz.ui.preferences import Preferences
 
@@ -51,7 +54,7 @@ class Course(QObject):
         self._heading_for: tuple[Lesson | None, int] | None = None  # asked of the trainer, and not yet answered
         self.side.lesson.turned.connect(self.turn_page)
         self.side.lesson.restarted.connect(self._restart_page)
-        self.side.lesson.study_asked.connect(self.open_study)
+        self.side.lesson.study_asked.connect(self._open_offered_study)
         self.side.course.chosen.connect(self.open)
         self.side.course.study_chosen.connect(self.open_study)
         self.side.course.overview.clicked.connect(self.overview)
@@ -71,14 +74,32 @@ class Course(QObject):
         return self._pages.get(place)
 
     def open(self, lesson: Lesson | None, page: int = 0) -> None:
+        if lesson and not self._may_open(lesson):
+            self.list_lessons()
+            return
         place, experiment = (place_of(lesson, page), lesson.pages[page].experiment) if lesson else (OWN, None)
         self._heading_for = lesson, page
         self.controller.send(lambda desk: desk.visit(place, experiment), lambda _: self.enter(lesson, page))
         self.controller.trainer.send(lambda _: None, partial(self._arrive, self._heading_for), quiet=True)
 
+    def _may_open(self, lesson: Lesson) -> bool:
+        """Ask the first time that a lesson of the user's own would read from outside its folder."""
+        if lesson.key in course() or any(lesson is seen for seen, _ in self._pages.values()):
+            return True
+        if not may_read(self.controller.window, lesson, Path(lesson.key)):
+            return False
+        self.controller.documents.came_from(Path(lesson.key), lesson)
+        return True
+
     def _arrive(self, goal: object, _: None) -> None:
         if self._heading_for is goal:
             self._heading_for = None
+
+    def _open_offered_study(self, name: str) -> None:
+        if is_experiment(name):
+            self.controller.documents.open_path(Path(name))
+        else:
+            self.open_study(name)
 
     def open_study(self, study: Study | str) -> None:
         self.controller.studies.open(study)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 from functools import partial
+from itertools import chain, count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from PySide6.QtCore import QMimeData, QObject
 from PySide6.QtWidgets import QApplication, QFileDialog
@@ -16,16 +17,17 @@ from nnviz.core.errors import UserError
 from nnviz.core.files import opening
 from nnviz.core.text import tr
 from nnviz.course.lessons import Lesson
-from nnviz.course.sources import Source, source_named
+from nnviz.course.sources import Source, files_outside, files_read, source_named
 from nnviz.data.reading import holds_images, read_table
 from nnviz.data.table import Table
 from nnviz.engine import experiment_file, run_file
+from nnviz.engine.data_files import files_of
 from nnviz.engine.desk import OWN
 from nnviz.engine.experiment import Experiment, model_for_images, suited_model
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
 from nnviz.engine.studies.study import Study
-from nnviz.ui.dialogs.choosing import ask_save, last_folder
+from nnviz.ui.dialogs.choosing import ask_save, last_folder, may_read
 from nnviz.ui.dialogs.preview import Preview
 from nnviz.ui.jobs import Job, Progress
 
@@ -33,13 +35,22 @@ if TYPE_CHECKING:
     from nnviz.ui.controller import Controller
 
 
+class _File(NamedTuple):
+    """Where a run was saved."""
+
+    path: Path
+    experiment: Experiment
+
+
 class Documents(QObject):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
         self.controller, self.window = controller, controller.window
         # Save goes to the same file while the network and the rows are the same.
-        self._saved_to: dict[Hashable, tuple[Path, Experiment]] = {}
+        self._saved_to: dict[Hashable, _File] = {}
         self._saving: Job | None = None
+        self._inputs: set[Path] = set()  # that were opened in this window; no save or export may replace one
+        self._unconfirmed: dict[Path, Path] = {}  # tables outside a saved run's folder, and the run that names each
 
     # Opening
 
@@ -58,6 +69,7 @@ class Documents(QObject):
 
     def ask_held_out(self) -> None:
         if name := QFileDialog.getOpenFileName(self.window, tr("Held-out file"), str(last_folder()))[0]:
+            self._inputs.add(Path(name))
             self.controller.edit(Retune({"data.test_file": name, "data.test_fraction": None}))
 
     def paste(self) -> None:
@@ -76,7 +88,7 @@ class Documents(QObject):
         def read(_: object) -> Source | bytes:
             source = source_named(str(path))
             if not isinstance(source, Path):
-                return source.loaded() if isinstance(source, Experiment) else source
+                return source
             if now.kind.needs.text:
                 return Experiment(now.model, {"file": str(path)}).loaded()
             if holds_images(path):
@@ -90,11 +102,21 @@ class Documents(QObject):
 
         self.controller.job(tr("Opening…"), read, partial(self._opened, path))
 
-    def came_from(self, path: Path, source: object) -> None:
-        """Note the file that the user's own run was opened from."""
+    def came_from(self, path: Path, source: Source) -> None:
+        """Note the file that the work in hand was opened from, and name the other files that were read for it."""
         self.controller.preferences.remember(str(path))
+        # A run or an experiment may be saved over itself, but nothing may replace a lesson, a study or a table.
+        self._inputs.update(files_read(source), [path] if isinstance(source, Lesson | Study) else [])
         if isinstance(source, Record):
-            self._saved_to[OWN] = path, source.experiment
+            self._saved_to[OWN] = _File(path, source.experiment)
+            self._unconfirmed |= dict.fromkeys(files_outside(source, path), path)
+        elif files := [str(file) for file in files_read(source) if file != path]:
+            self.window.banner.say(tr("“{name}” reads: {files}", name=path.name, files=", ".join(files)), "reading")
+
+    def ask_save(self, stem: str, *suffixes: str, title: str = "") -> Path | None:
+        """Ask for a file to write, which may not be one that this window has read."""
+        inputs = [*self._inputs, *files_of(self.controller.frame.experiment)]
+        return ask_save(self.window, stem, *suffixes, inputs=inputs, title=title)
 
     def forget_file(self, place: Hashable) -> None:
         self._saved_to.pop(place, None)
@@ -102,13 +124,22 @@ class Documents(QObject):
     def _opened(self, path: Path, source: Source | bytes) -> None:
         self.controller.preferences.remember(str(path))
         if isinstance(source, bytes):
+            self._inputs.add(path)
             self._preview(source, path)
         elif isinstance(source, Lesson):
             self.controller.course.open(source)
+        elif isinstance(source, Record):
+            self._take_up(path, source)
+        elif isinstance(source, Path) or not may_read(self.window, source, path):
+            return
         elif isinstance(source, Study):
+            self.came_from(path, source)
             self.controller.course.open_study(source)
-        elif isinstance(source, Experiment | Record):
-            self.controller.take_up(lambda desk: desk.open(source), then=partial(self.came_from, path, source))
+        else:
+            self.controller.job(tr("Opening…"), lambda _: source.loaded(), partial(self._take_up, path))
+
+    def _take_up(self, path: Path, source: Experiment | Record) -> None:
+        self.controller.take_up(lambda desk: desk.open(source), then=partial(self.came_from, path, source))
 
     def _preview(self, raw: bytes, path: Path | None) -> None:
         now = self.controller.frame.experiment
@@ -145,13 +176,13 @@ class Documents(QObject):
 
     def save_as(self) -> None:
         place = self.controller.showing.place
-        if path := ask_save(self.window, self.controller.frame.experiment.model, run_file.SUFFIX):
+        if path := self.ask_save(self.controller.frame.experiment.model, run_file.SUFFIX):
             self._write(path, place)
 
     def save_now(self, place: Hashable, name: str) -> bool:
         """Ask where to save the run of this name, wait until it is written, and return whether it was."""
         model = self.controller.trainer.ask(lambda desk: desk.record_of(place).experiment.model)
-        if path := ask_save(self.window, model, run_file.SUFFIX):
+        if path := self.ask_save(self._free_stem(model), run_file.SUFFIX, title=name):
             try:
                 self._write(path, place, wait=True)
                 return True
@@ -159,11 +190,16 @@ class Documents(QObject):
                 self.controller.report(error)
         return False
 
+    def _free_stem(self, model: str) -> str:
+        """Return a name to suggest that no saved run has, so that several can be saved in a row."""
+        stems = chain([model], (f"{model}-{number}" for number in count(2)))
+        return next(stem for stem in stems if not (last_folder() / f"{stem}{run_file.SUFFIX}").exists())
+
     def _write(self, path: Path, place: Hashable, wait: bool = False) -> None:
         record, revision = self.controller.trainer.ask(lambda desk: (desk.record_of(place), desk.revision))
 
         def written(_: object) -> None:
-            self._saved_to[place] = path, record.experiment
+            self._saved_to[place] = _File(path, record.experiment)
             self.controller.preferences.remember(str(path))
             self.controller.send(lambda desk: desk.saved(place, revision, record.seconds))
 
@@ -174,7 +210,7 @@ class Documents(QObject):
             self._start_saving(path, lambda _: run_file.write(record, path), written)
 
     def save_experiment(self) -> None:
-        if path := ask_save(self.window, self.controller.frame.experiment.model, ".toml"):
+        if path := self.ask_save(self.controller.frame.experiment.model, ".toml"):
             experiment = self.controller.trainer.ask(lambda desk: desk.run.as_experiment())
             remember = partial(self.controller.preferences.remember, str(path))
             self._start_saving(path, lambda _: experiment_file.write(experiment, path), lambda _: remember())

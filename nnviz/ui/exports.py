@@ -18,7 +18,6 @@ from nnviz.engine.desk import Desk
 from nnviz.engine.frame import Frame
 from nnviz.engine.run import Run
 from nnviz.ui import animation, pages, pictures
-from nnviz.ui.dialogs.choosing import ask_save
 from nnviz.ui.dialogs.worksheet import WorksheetDialog
 from nnviz.ui.jobs import Progress, reporting
 from nnviz.ui.render import hidden_window
@@ -47,7 +46,7 @@ class Exports(QObject):
         return self.window.parts[name]
 
     def save_picture(self, name: str) -> None:
-        if path := ask_save(self.window, name.replace(" ", "-"), *pictures.STILL):
+        if path := self.controller.documents.ask_save(name.replace(" ", "-"), *pictures.STILL):
             self.controller.guarded(lambda: pictures.save_picture(self.part(name), path))
 
     def copy_picture(self, name: str) -> None:
@@ -55,13 +54,13 @@ class Exports(QObject):
 
     def save_curves(self) -> None:
         curves = self.controller.frame.curves
-        if path := ask_save(self.window, "curves", ".csv"):
+        if path := self.controller.documents.ask_save("curves", ".csv"):
             self.controller.job(tr("Saving…"), lambda _: export.write_csv(export.curve_rows(curves), path), writes=path)
 
     def save_weights(self) -> None:
         parameters = self.controller.frame.parameters
         rows, count = export.weight_rows(parameters), sum(values.size for values in parameters.values())
-        if path := ask_save(self.window, "weights", ".csv"):
+        if path := self.controller.documents.ask_save("weights", ".csv"):
             self.controller.job(
                 tr("Saving…"), lambda progress: export.write_csv(reporting(rows, count, progress), path), writes=path
             )
@@ -73,7 +72,7 @@ class Exports(QObject):
         count, accepted = QInputDialog.getInt(
             self.window, tr("Worked solution"), tr("How many updates, from here on?"), 1, 1, worked.MOST_STEPS
         )
-        if not (accepted and (path := ask_save(self.window, "solution", ".pdf", ".md"))):
+        if not (accepted and (path := self.controller.documents.ask_save("solution", ".pdf", ".md"))):
             return
 
         def write(progress: Progress) -> None:
@@ -95,7 +94,7 @@ class Exports(QObject):
         WorksheetDialog(self.controller).show()
 
     def save_animation(self, what: str) -> None:
-        if path := ask_save(self.window, what, ".gif"):
+        if path := self.controller.documents.ask_save(what, ".gif"):
             record, view = self.controller.trainer.ask(Desk.record), self.controller.frame.view
             view = replace(view, panels=view.panels[:1], inspecting=False)
             self.controller.job(

@@ -126,9 +126,7 @@ def launch(source: Source | None = None, language: str | None = None, path: Path
 
     app = application()
     with sharing_the_interpreter():
-        controller = Controller(source, language)
-        if path is not None and path.is_file():
-            controller.documents.came_from(path.absolute(), source)
+        controller = Controller(source, language, path.absolute() if path and path.is_file() else None)
         # A loop of its own ends with this window, whatever other windows the caller has open.
         loop = QEventLoop()
         controller.window.closed.connect(loop.quit)
@@ -148,7 +146,7 @@ def launch(source: Source | None = None, language: str | None = None, path: Path
 
 
 def _launch_apart(*arguments: object) -> int:
-    """Run `launch` in a new process. Each binding of Qt brings its own libraries, and a process can hold only one set."""
+    """Run `launch` in a new process. Each binding brings its own Qt, and a process can hold only one."""
     command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), "PYQTGRAPH_QT_LIB": "PySide6"}
     with TemporaryDirectory() as folder:

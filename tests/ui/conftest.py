@@ -30,11 +30,13 @@ def answers(monkeypatch):
 
     class Answers(list):
         asked = 0
+        question = ""  # the latest
 
     queue = Answers()
 
     def press(box):
         queue.asked += 1
+        queue.question = box.text()
         text = queue.pop(0) if queue else None
         buttons = [
             b
@@ -53,8 +55,8 @@ def answers(monkeypatch):
 def start(qtbot, answers):
     opened = []
 
-    def start(source=None, language="en"):
-        opened.append(Driver(Controller(source, language), qtbot))
+    def start(source=None, language="en", path=None):
+        opened.append(Driver(Controller(source, language, path), qtbot))
         return opened[-1]
 
     yield start

@@ -143,7 +143,7 @@ def test_a_saved_run_reopens_at_the_same_phase(app, start, answers, tmp_path):
 
 def test_closing_asks_before_hand_entered_work_is_lost(app, answers, tmp_path):
     app.controller.edit(Assign("bias_2", (0,), 0.625))
-    answers += ["Cancel", "Save…", tmp_path / "no" / "folder.nnviz", "Save…", tmp_path / "kept.nnviz"]
+    answers += ["Cancel", "Save…", tmp_path / "no" / "folder.nnviz", "Cancel", "Save…", tmp_path / "kept.nnviz"]
     assert [app.window.close() for _ in range(3)] == [False, False, True]
     assert nnviz.load(tmp_path / "kept.nnviz").parameters["bias_2"] == [0.625]
 
