@@ -10,12 +10,14 @@ from typing import Any
 
 import numpy as np
 
+from nnviz.core.dataset import Dataset
 from nnviz.core.diagnosis import Diagnosis, Fix
 from nnviz.core.edits import Act, Change, Edit, Look, Retune
 from nnviz.core.errors import UserError
 from nnviz.core.frozen import FROZEN, frozen_masks
 from nnviz.core.presenter import View
 from nnviz.core.settings import Settings
+from nnviz.data.source import SOURCES
 from nnviz.data.table import Table
 from nnviz.engine.cursor import Cursor
 from nnviz.engine.diagnosis import diagnose, fixed
@@ -29,6 +31,7 @@ OWN = "own"  # the place of work that belongs to no lesson
 _UNDO_DEPTH, _UNDO_BYTES = 200, 256_000_000
 # Training counts as work after this many seconds of computing, or of playing at any pace.
 _LONG_COMPUTING, _LONG_PLAYING = 5, 20
+_KEPT_WITH_EDITED_ROWS = {"categories", "order", "test_fraction", "test_file", "split", "copies"}
 
 
 @dataclass(frozen=True)
@@ -88,6 +91,14 @@ def _carried(experiment: Experiment) -> Cursor:
             return False
 
     return _cursor(replace(experiment, parameters=kept).with_settings({FROZEN.key: [*filter(exists, frozen)] or None}))
+
+
+def _settings_kept(run: Run, now: Experiment, edited: Dataset) -> Settings:
+    """Return the run's settings, less a count that took in every row and should go on doing so."""
+    counts = len(run.data.train), len(edited.train)
+    suggested = now.kind.suggest(edited, now.settings)
+    following = {key for key in suggested.keys() - now.settings.keys() if (run.settings[key], suggested[key]) == counts}
+    return {key: value for key, value in run.settings.items() if key not in following}
 
 
 class Desk:
@@ -272,13 +283,15 @@ class Desk:
         experiment = Experiment(run.experiment.model, seed=run.experiment.seed, table=table)
         if not fresh:
             now = run.as_experiment()
-            data = {key: now.data[key] for key in now.data.keys() & {"categories", "test_fraction", "test_file"}}
+            data = {key: now.data[key] for key in now.data.keys() & _KEPT_WITH_EDITED_ROWS}
             experiment = replace(
                 now, data=data | {"scale": run.prepared.scale, "shuffle": run.data.shuffle}, table=table
             )
             edited = experiment.prepared().data
-            if (edited.task, len(edited.outputs)) == (run.data.task, len(run.data.outputs)):
-                experiment = replace(experiment, settings=run.settings)
+            # What was suggested for the first row of a blank table must not stick.
+            has_source = bool(now.data.keys() & set(SOURCES))
+            if has_source and (edited.task, len(edited.outputs)) == (run.data.task, len(run.data.outputs)):
+                experiment = replace(experiment, settings=_settings_kept(run, now, edited))
         with self._undoable(by_hand=True):
             self._replace_run(_carried(experiment))
 

@@ -36,6 +36,7 @@ class Player:
         self._panels, self._metrics, self._picture = Ration(10, pause=1.6 * FRAME), Ration(15), Holding()
         self._recent = dict[str, float]()  # the metrics, as last measured
         self._last: Frame | None = None
+        self._explained: tuple[str, tuple[str, ...], float] = "", (), -inf  # the last formulas' stage, phases and time
 
     @property
     def busy(self) -> bool:
@@ -165,6 +166,11 @@ class Player:
         place = replace(last, step=self.cursor.step, done=run.step, reached=run.reached)
         return replace(place, panels={}, measured=now, metrics=now, curves=run.curves_to(now))
 
+    def _formulas_are_stale(self, frame: Frame, now: float) -> bool:
+        """Return whether the stage has moved on. One that keeps its phases is followed only once a second."""
+        stage, titles, when = self._explained
+        return frame.stage != stage and (frame.titles != titles or now - when > 1)
+
     def frame(self, full: bool = True, on_fault: OnFault = None) -> Frame:
         """One that need not be `full` leaves out, while racing, whatever training does not change."""
         now = perf_counter()
@@ -183,6 +189,10 @@ class Player:
             return self._held_over(self._last)
         self._gear = "braked" if braking else "racing" if racing else "slow"
         frame = frame_of(self.cursor, self.view, hurried, self._recent if stale else None, on_fault, not skip)
+        if not hurried:
+            self._explained = frame.stage, frame.titles, now
+        elif not braking and self._formulas_are_stale(frame, now):
+            return self.frame(True, on_fault)
         if not skip:
             self._panels.spent(now, frame.panel_seconds)
             self._moving = any(figure.moving for figure in (frame.network, *frame.panels.values()))

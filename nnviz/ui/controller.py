@@ -66,6 +66,8 @@ class Controller(QObject):
         self.showing: Showing = desk.showing()
         self.window = Window()
         self.trainer = Trainer(desk, self)
+        self._flushing = QTimer(self, singleShot=True, interval=0)
+        self._flushing.timeout.connect(self._flush)
         self.documents, self.exports, self.editors = Documents(self), Exports(self), Editors(self)
         self.unsaved, self.closing = Unsaved(self), Closing(self)
         self.course, self.presenting = Course(self), Presenting(self)
@@ -148,7 +150,7 @@ class Controller(QObject):
 
     def _show(self, showing: Showing) -> None:
         former, self.showing, frame = self.showing, showing, showing.frame
-        QTimer.singleShot(0, self, self._flush)
+        self._flushing.start()
         self._display()
         self.editors.follow(frame)
         if not frame.hurried:
