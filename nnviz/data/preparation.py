@@ -1,6 +1,7 @@
 """Splits, encodes and scales a table for one kind of network."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -51,6 +52,14 @@ PREPARATION = (
 )
 
 
+class Baseline(NamedTuple):
+    """The accuracy of always guessing training's commonest class."""
+
+    label: str
+    train: float
+    test: float | None
+
+
 @dataclass(frozen=True)
 class Prepared:
     table: Table
@@ -61,6 +70,29 @@ class Prepared:
     held: Array
     notes: tuple[str, ...]
     reserved: int | None = None  # under cross-validation, the test rows that are in no fold
+    by_time: bool = False  # the test and validation rows are the latest ones
+    unanswered: Array = field(default_factory=lambda: np.empty(0, int))  # the table's rows whose target is blank
+
+    @property
+    def split(self) -> Literal["random", "time", "file", "none"]:
+        """Return how the test rows were chosen."""
+        if not len(self.data.test):
+            return "none"
+        if not len(self.held):
+            return "file"
+        return "time" if self.by_time or self.data.clock or self.data.words else "random"
+
+    @property
+    def baseline(self) -> Baseline | None:
+        """Return the score to beat, if the rows have classes."""
+        data = self.data
+        fitted = data.train.labels[~np.isin(data.train.numbers, [] if data.aside is None else data.aside)]
+        train, test = fitted[fitted >= 0], data.test.labels[data.test.labels >= 0]
+        if not len(train):
+            return None
+        usual = int(np.bincount(train).argmax())
+        tested = float(np.mean(test == usual)) if len(test) else None
+        return Baseline(data.classes[usual], float(np.mean(train == usual)), tested)
 
     @property
     def tested(self) -> bool:
@@ -169,7 +201,8 @@ def prepare(
         notes += filled
         held_out = rows(test_raw, *_answers(test, targets, needs, notes))
     data = replace(data, train=rows(raw, answers, training), test=held_out)
-    return Prepared(table, data, encoder, scale, needs.bounded, held, tuple(notes), reserved)
+    unanswered = np.flatnonzero(np.isnan(answers).any(1) & needs.supervised)
+    return Prepared(table, data, encoder, scale, needs.bounded, held, tuple(notes), reserved, unanswered=unanswered)
 
 
 _MISFIT = {

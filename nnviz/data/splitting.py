@@ -4,7 +4,7 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.errors import UserError
-from nnviz.core.settings import Number
+from nnviz.core.settings import Choice, Number
 from nnviz.core.text import Phrase, tr
 
 FEWEST_TO_SPLIT = 50
@@ -20,7 +20,15 @@ FOLDS = Number(
     whole=True,
     usual=(3, 5, 10),
 )
+SPLIT = Choice(
+    "split",
+    Phrase("Split"),
+    "auto",
+    Phrase("Whether the test set is drawn at random or is the latest rows. Automatic is by time for rows in date order."),
+    options={"auto": Phrase("Automatic"), "random": Phrase("At random"), "time": Phrase("By time")},
+)
 SPLITTING = (
+    SPLIT,
     FOLDS,
     Number("fold", Phrase("Fold"), 1, Phrase("Which of the folds is held out."), low=1, high=FOLDS.high, whole=True),
     Number(

@@ -25,6 +25,7 @@ class Column:
     name: str
     role: Role = "input"
     categories: tuple[str, ...] | None = None  # None for numbers
+    unit: str = ""  # as it was written beside the numbers, such as kg or %
 
     @property
     def kind(self) -> str:
@@ -41,6 +42,7 @@ class Table:
     exact: bool = False  # typed: by default not scaled, split or shuffled
     credit: str = ""
     notes: tuple[str, ...] = ()  # what the reader skipped or assumed
+    written: tuple[Array, ...] = ()  # of rows to predict: each column's cells as the user wrote them
 
     def __post_init__(self) -> None:
         limits.TABLE_ROWS.check(len(self.cells))
@@ -78,11 +80,12 @@ class Table:
         columns = (replace(c, role=roles[k]) if k in roles else c for k, c in enumerate(self.columns))
         return replace(self, columns=tuple(columns))
 
-    def with_target(self, name: str) -> "Table":
-        """The former target becomes an input."""
+    def with_target(self, target: str | Sequence[str]) -> "Table":
+        """Return the table with this target, or these. A former target becomes an input."""
         roles: dict[int, Role] = dict.fromkeys(self.having("target"), "input")
-        if name != NO_TARGET or self.place(name) is not None:
-            roles[self.find(name)] = "target"
+        for name in [target] if isinstance(target, str) else target:
+            if name != NO_TARGET or self.place(name) is not None:
+                roles[self.find(name)] = "target"
         return self.with_roles(roles)
 
     def values(self, place: int, rows: slice = slice(None)) -> list[float | str | None]:

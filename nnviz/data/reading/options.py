@@ -26,7 +26,25 @@ class DecimalMark(Separator):
         return tr("point or comma")
 
 
-TARGET = Text("target", Phrase("Target"), "", Phrase("The column to predict, by name or number, or “none”."))
+class Names(Text):
+    """One column's name, or a list of several."""
+
+    def accept(self, value: Any) -> Any:
+        if not isinstance(value, list | tuple):
+            return super().accept(value)
+        names = [Text.accept(self, each) for each in value]
+        if not names or None in names:
+            return None
+        return names if len(names) > 1 else names[0]
+
+    def expected(self) -> str:
+        return tr("a column's name or number, or a list of them")
+
+
+TARGET = Names(
+    "target", Phrase("Target"), "", Phrase("The column to predict, by name or number; a list of several; or “none”.")
+)
+_COLUMN = Text("column", TARGET.label, "", TARGET.help)
 IMAGE_SIZE = Number(
     "image_size",
     Phrase("Picture size"),
@@ -39,7 +57,7 @@ IMAGE_SIZE = Number(
 
 
 def _columns(key: str, label: Phrase, help: Phrase) -> Several:
-    return Several(key, label, [], help, item=TARGET, most=limits.TABLE_COLUMNS.most)
+    return Several(key, label, [], help, item=_COLUMN, most=limits.TABLE_COLUMNS.most)
 
 
 READING: tuple[Setting, ...] = (
