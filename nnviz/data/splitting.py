@@ -24,7 +24,7 @@ SPLIT = Choice(
     "split",
     Phrase("Split"),
     "auto",
-    Phrase("Whether the test set is drawn at random or is the latest rows. Automatic is by time for rows in date order."),
+    Phrase("Whether the test rows are drawn at random or are the latest. Automatic is by time for dated rows."),
     options={"auto": Phrase("Automatic"), "random": Phrase("At random"), "time": Phrase("By time")},
 )
 SPLITTING = (
