@@ -111,6 +111,7 @@ class Controller(QObject):
             card.changed.connect(self.ask_for_panels)
             window.docks[f"state {number}"].visibilityChanged.connect(self.ask_for_panels)
         side.setup.changed.connect(lambda key, value: self.edit(Retune({key: value})))
+        side.setup.refused.connect(self.report)
         side.setup.model_chosen.connect(self.choose_model)
         side.setup.data_chosen.connect(self.choose_data)
         side.setup.open.clicked.connect(self.documents.ask_open)

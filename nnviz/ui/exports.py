@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer
-from PySide6.QtWidgets import QApplication, QInputDialog, QProgressDialog, QWidget
+from PySide6.QtWidgets import QApplication, QProgressDialog, QWidget
 
 from nnviz.core.files import replacing
 from nnviz.core.text import Phrase, tr
@@ -21,6 +21,7 @@ from nnviz.ui import animation, pages, pictures
 from nnviz.ui.dialogs.worksheet import WorksheetDialog
 from nnviz.ui.jobs import Progress, reporting
 from nnviz.ui.render import hidden_window
+from nnviz.ui.widgets import ask_whole
 
 if TYPE_CHECKING:
     from nnviz.ui.controller import Controller
@@ -69,10 +70,9 @@ class Exports(QObject):
         """Write out the update on the screen, and as many after it as the user asks for."""
         record, step = self.controller.trainer.ask(lambda desk: (desk.record(), desk.player.cursor.step))
         view = replace(self.controller.frame.view, picks=())
-        count, accepted = QInputDialog.getInt(
-            self.window, tr("Worked solution"), tr("How many updates, from here on?"), 1, 1, worked.MOST_STEPS
-        )
-        if not (accepted and (path := self.controller.documents.ask_save("solution", ".pdf", ".md"))):
+        question = tr("How many updates, beginning with the one on the screen?")
+        count = ask_whole(self.window, tr("Worked solution"), question, 1, 1, worked.MOST_STEPS)
+        if not (count and (path := self.controller.documents.ask_save("solution", ".pdf", ".md"))):
             return
 
         def write(progress: Progress) -> None:

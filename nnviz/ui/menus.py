@@ -16,6 +16,7 @@ from nnviz.core.text import LANGUAGES, Phrase, language, tr
 from nnviz.engine.desk import Desk, Showing
 from nnviz.ui.exports import PARTS
 from nnviz.ui.panes.formula import copy_lines
+from nnviz.ui.panes.sidebar import TABS
 from nnviz.ui.preferences import DECIMALS
 from nnviz.ui.presenting import PANELS
 from nnviz.ui.widgets import worded
@@ -214,6 +215,9 @@ class Menus:
             _submenu(menu, Phrase("Theme")), themes, lambda: controller.preferences.theme_name, controller.set_theme
         )
         _choices(_submenu(menu, Phrase("Language")), LANGUAGES, language, controller.set_language)
+        menu.addSeparator()
+        for number, (name, title) in enumerate(TABS.items(), 1):
+            _add(menu, title, partial(window.sidebar.go_to, name), f"Ctrl+{number}")
         menu.addSeparator()
         _add(menu, Phrase("Network or algorithm"), lambda: window.network.turn(not window.network.shows_code), "A")
         _add(menu, Phrase("Zoom in"), partial(self._zoom, 1.6), Key.ZoomIn, "Ctrl+=")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtWidgets import QApplication, QInputDialog, QProgressDialog
+from PySide6.QtWidgets import QApplication, QProgressDialog
 
 import nnviz
 from nnviz.core.edits import Assign, Retune
@@ -170,7 +170,7 @@ def test_new_rows_are_typed_answered_and_saved(start, answers, tmp_path):
 
 def test_pictures_animations_and_solutions_are_exported(app, answers, tmp_path, monkeypatch):
     exports = app.controller.exports
-    monkeypatch.setattr(QInputDialog, "getInt", lambda *_: (2, True))
+    monkeypatch.setattr("nnviz.ui.exports.ask_whole", lambda *_: 2)
     answers += [tmp_path / name for name in ("a.png", "a.md", "a.pdf", "c.csv", "w.csv", "a.gif")]
     exports.save_picture("network")
     exports.save_solution(), exports.save_solution(), exports.save_curves(), exports.save_weights()
