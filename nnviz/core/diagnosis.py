@@ -19,6 +19,7 @@ _FEWEST_STEPS = 20
 
 FAULTS = {
     "divergence": Phrase("Divergence"),
+    "range": Phrase("Targets out of range"),
     "oscillation": Phrase("Oscillation"),
     "saturation": Phrase("Saturation"),
     "dead": Phrase("Dead units"),

@@ -173,7 +173,14 @@ class Points:
     labels: Sequence[str] = ()  # written beside the points
     describe: Callable[[int], str] | None = None  # for the tooltip
     part: str = ""
+    places: Array | None = None  # what a click on each point picks, where the points are only some of the part
     on_drag: Callable[[int, float, float], Edit] | None = None
+
+    def pick(self, point: int) -> Pick | None:
+        """Return what a click on this point picks."""
+        if not self.part:
+            return None
+        return Pick(self.part, (point if self.places is None else int(self.places[point]),))
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,8 @@ class Line(NamedTuple):
         """The line, with nothing said twice in a row."""
         steps = [] if self.symbols_are_name or plain(self.symbols) == plain(self.numbers) else [self.symbols]
         steps += [self.result] if self.numbers_are_result else [self.numbers, self.result]
-        first, *rest = (step for step in steps if plain(step))  # a quiz leaves some blank
+        # A quiz, or training at speed, leaves some blank.
+        first, *rest = [step for step in steps if plain(step)] or [self.symbols]
         later = (node for step in rest for node in (operator("="), step))
         return row(self.name, operator(self.relation), first, *later)
 
@@ -69,6 +70,7 @@ class Formula:
     expression: Expr
     relation: str = "="  # "←" for an assignment
     slips: tuple[Slip, ...] = ()
+    given: bool = False  # it only presents the data, so a quiz does not ask it
 
     @property
     def value(self) -> float:

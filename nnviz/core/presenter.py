@@ -77,6 +77,8 @@ class Presenter(ABC, Generic[M]):
     view: View
     sample: Dataset  # the rows that the curves are measured on; few enough to use in every frame
     scratch: dict[Hashable, Any]  # lasts as long as the run
+    # Where the run has stopped on this phase, a key for that state. There is then time to look at all the rows.
+    stop: Hashable = field(default=None, kw_only=True)
 
     def title(self, phase: Phase) -> str:
         """A word or two. Also asked of phases that have not run yet, so it reads none of their arrays."""

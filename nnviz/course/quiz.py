@@ -89,6 +89,13 @@ def _decides(formulas: tuple[Formula, ...]) -> bool:
     return any(isinstance(part, Binary) and part.sign in ">≥" for part in parts)
 
 
+def _worth_asking(formula: Formula, line: Line) -> bool:
+    """Return False for a line that presents the data, copies a number, or chooses the best of one."""
+    expression = formula.expression
+    unopposed = isinstance(expression, Best) and np.size(expression.term.evaluate()) == 1
+    return not (formula.given or unopposed or line.numbers.tag == "mn" or line.numbers_are_result)
+
+
 @dataclass(frozen=True)
 class Question:
     key: Hashable
@@ -113,7 +120,7 @@ class Quiz:
             return frame
         for place, (formula, line) in enumerate(zip(frame.formulas, frame.lines, strict=True)):
             key = frame.step, frame.phase, line.name, formula.value
-            if key not in self._settled and line.numbers.tag != "mn" and line.numbers != line.result:
+            if key not in self._settled and _worth_asking(formula, line):
                 self.question = Question(key, formula, line.name, _givens(formula, self._decimals))
                 lines = (*frame.lines[:place], self._blank(line, self.question.givens is None))
                 canvas = _canvas(frame.earlier, frame.network, frame.formulas[place:])

@@ -4,6 +4,7 @@ Phases are replayed on a twin of the model, so nothing that looks at them can di
 """
 
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from itertools import islice
 from typing import Any, Literal, TypeVar
 
@@ -65,7 +66,8 @@ class Cursor:
         if index is None and self.phase is None:
             self._outline = (self.step, self.run.edits), phases
         model, sample = self._twin.model, self.run.sample
-        return self.run.kind.presenter(model, self.step, phases, before, view, sample, self._scratch)
+        stop = (self.step, self.run.edits) if self.run.stopped and index is None and self.phase is None else None
+        return self.run.kind.presenter(model, self.step, phases, before, view, sample, self._scratch, stop=stop)
 
     def replayed(self, examine: Callable[[Stepper], T]) -> T:
         """What `examine` makes of the twin, about to take this step. It is asked once a step, and ends a presenter."""
@@ -138,16 +140,31 @@ class Cursor:
             self.play(step + 1, rules=False)
 
     def go_to_row(self, row: int) -> int | None:
-        """On to the next step that presents this training row, if it is near. Returns its place in the batch."""
-        start, phase, reach = self.run.step, self.phase, 2 * self.run.model.steps_per_epoch
-        for _ in range(reach if reach <= 1000 else 1):
-            batch = list(self.presenter(View(), 0).batch())
-            if row in batch:
-                return batch.index(row)
-            self.play(self.step + 1, rules=False)
+        """Go on to the next step that presents this training row, and return the row's place in its batch."""
+        if (found := self._step_of(row)) is None:
+            return None
+        step, place = found
+        if step != self.step:
+            self.play(step, rules=False)
+            if self.run.step != step:  # it diverged on the way
+                return None
             self.phase = 0
-        self.run.seek(start)
-        self.phase = phase
+        return place
+
+    def _step_of(self, row: int) -> tuple[int, int] | None:
+        """Look ahead on the twin. However the rows are shuffled, each comes up within two epochs."""
+        run, twin = self.run, self._twin
+        if run.data.train.numbers[row] not in run.model.fitting(run.data.train).numbers:
+            return None
+        presenter = self.presenter(View(), 0)
+        run.place(twin, self.step)
+        with np.errstate(all="ignore"):
+            for step in range(self.step, self.step + 2 * run.model.steps_per_epoch):
+                phases = twin.phases()
+                batch = replace(presenter, step=step, phases=[next(phases)]).batch()
+                if row in batch:
+                    return step, batch.index(row)
+                twin.finish(phases)
         return None
 
     def apply(self, change: Change) -> None:

@@ -75,13 +75,22 @@ class Stepper:
             for number in range(self.step, until):
                 for _ in step(number):
                     pass
-            self.step = until
-            for event in self.events:
-                if event.step == until:
-                    self.apply(event.change)
+            self._reach(until)
+
+    def finish(self, phases: Iterator[Phase]) -> None:
+        """Take the rest of a step that was begun with `phases`."""
+        for _ in phases:
+            pass
+        self._reach(self.step + 1)
+
+    def _reach(self, step: int) -> None:
+        self.step = step
+        for event in self.events:
+            if event.step == step:
+                self.apply(event.change)
 
     def phases(self) -> Iterator[Phase]:
-        """The next step, a phase at a time. Restore a checkpoint before doing anything else."""
+        """The next step, a phase at a time. `finish` it or restore a checkpoint before doing anything else."""
         return self.model.step(self.step)
 
     def apply(self, change: Change) -> None:

@@ -77,6 +77,7 @@ QUICK = [
     ("overfitting", "test_accuracy", experiment("svm", "moons", gamma=3000)),
     ("inseparable", RIGHT, experiment("mlp", "circles", activation="linear", epochs=60)),
     ("inseparable", RIGHT, experiment("mp-neuron", "xor", hidden=[])),
+    ("range", LOSS, experiment("mlp", "sine", output_activation="sigmoid", epochs=30)),
     ("twist", "train_topographic_error", experiment("som", "square", neighbourhood="winner", schedule=4)),
 ]
 SLOW = [

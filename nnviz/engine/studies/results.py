@@ -11,6 +11,7 @@ from nnviz.core.arrays import Array
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.export import Row
 from nnviz.engine.studies.study import Arm, Study, value_text
+from nnviz.engine.summary import DataSummary
 
 CONVERGED = ("target_error", "converged")
 
@@ -119,6 +120,7 @@ class Results:
     timed_alone: Mapping[int, float] = field(default_factory=dict)  # by arm
     seconds: float = 0.0  # the whole study, by the clock
     notes: tuple[str, ...] = ()  # on how the data was prepared
+    summaries: tuple[DataSummary, ...] = ()  # of each arm's first run
 
     @property
     def complete(self) -> bool:

@@ -19,6 +19,7 @@ from nnviz.engine.studies.results import Outcome, Results
 from nnviz.engine.studies.study import Study, about
 from nnviz.engine.studies.training import SLICE, Progress, train
 from nnviz.engine.studies.workers import Message, Worker
+from nnviz.engine.summary import DataSummary
 
 MOST_WORKERS = 8
 FEWEST_TOGETHER = 5  # with fewer, timing one alone as well would cost all that was saved
@@ -72,6 +73,7 @@ class _Runner:
         self.places = {trial[:3]: place for place, trial in enumerate(self.trials)}
         self.tasks: list[_Task] = []
         self.notes: list[str] = []
+        self.summaries: list[DataSummary] = []
         self.metric, self.criterion = _metrics(self.study, [self._plan(arm) for arm in range(len(study.arms))])
         self.waiting = deque(task for task in self.tasks if not task.timing)
         self.unfinished, self.done, self.total = set(self.tasks), 0.0, sum(task.weight for task in self.tasks)
@@ -92,6 +94,7 @@ class _Runner:
             SEED.check(self.trials[places[-1]].seed)
             run = Run(self.trials[places[0]].experiment)
         self.notes += [note for note in run.prepared.notes if note not in self.notes]
+        self.summaries.append(run.summary)
         size = min(run.model.cohort_size, each)
         together = size >= FEWEST_TOGETHER
         self.tasks += [
@@ -174,7 +177,14 @@ class _Runner:
         outcomes = tuple(self.outcomes[place] for place in sorted(self.outcomes))
         seconds = perf_counter() - self.began
         return Results(
-            self.study, outcomes, self.metric, self.criterion, dict(self.timed_alone), seconds, tuple(self.notes)
+            self.study,
+            outcomes,
+            self.metric,
+            self.criterion,
+            dict(self.timed_alone),
+            seconds,
+            tuple(self.notes),
+            tuple(self.summaries),
         )
 
 

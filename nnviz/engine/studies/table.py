@@ -7,6 +7,7 @@ from nnviz.core.kind import Chart
 from nnviz.core.text import Phrase, tr
 from nnviz.engine.studies.results import Results, Summary
 from nnviz.engine.studies.study import Study
+from nnviz.engine.summary import DataSummary, listed
 
 
 class Column(NamedTuple):
@@ -91,9 +92,29 @@ def columns(results: Results) -> list[Column]:
     return table
 
 
+def _rows_line(summary: DataSummary, folds: int) -> str:
+    """Under cross-validation, a summary has the rows of the first fold."""
+    if not folds:
+        return summary.rows_line()
+    if summary.split == "time":
+        return tr("The training rows are cut into {folds} folds, in time order.", folds=folds)
+    rows = summary.train_rows + summary.test_rows
+    return tr("{rows} training rows are cut into {folds} folds at random.", rows=rows, folds=folds)
+
+
+def _learnt(results: Results) -> list[str]:
+    """Say what was learnt from what. Where the arms differ in that, each line names its arms."""
+    arms: dict[str, list[str]] = {}
+    for arm, summary in zip(results.arms, results.summaries, strict=False):
+        arms.setdefault(f"{summary.task_line()} {_rows_line(summary, results.study.folds)}", []).append(arm.label)
+    if len(arms) == 1:
+        return list(arms)
+    return [tr("{names}: {text}", names=listed(labels), text=line) for line, labels in arms.items()]
+
+
 def notes(results: Results, curves: bool = True) -> list[str]:
     """`curves` says whether any are shown."""
-    study, said = results.study, list(results.notes)
+    study, said = results.study, [*_learnt(results), *results.notes]
     if (each := study.count // len(study.arms)) > 1:
         said.append(tr("Figures are medians of {count} runs, whether or not they converged.", count=each))
         if any(_range(results, arm, metric) for arm in results.arms for metric in _tabled(results)):

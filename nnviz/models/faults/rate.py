@@ -14,10 +14,15 @@ from nnviz.models.faults.signs import failing, figure, latched
 
 _RUNAWAY = 1e3  # times the first error
 _SWING_POINTS = 14
+LINEAR_OUTPUT = {"output_activation": "linear", "loss": "squared", "learning_rate": None}
 
 
-def scale_inputs() -> Fix:
-    return Fix.setting(tr("Scale the inputs"), {"data.scale": "standard"})
+def scale_inputs(case: Case[Any]) -> Fix:
+    """Number targets are standardised with the inputs, which takes them out of a bounded output's range."""
+    changes: dict[str, Any] = {"data.scale": "standard"}
+    if case.model.data.task == "regression" and case.settings.get("output_activation", "linear") != "linear":
+        changes |= LINEAR_OUTPUT
+    return Fix.setting(tr("Scale the inputs"), changes)
 
 
 def lower_rate(case: Case[Any], restart: bool = True) -> Fix:
@@ -32,7 +37,7 @@ def lower_rate(case: Case[Any], restart: bool = True) -> Fix:
 def _steadied(case: Case[Any]) -> Fix:
     if isinstance(case.model, Descending) and Descending.instability(case.model):
         return Fix.setting(tr("Remove weight decay"), {"weight_decay": None, "l2_lambda": None})
-    return scale_inputs() if case.unscaled else lower_rate(case)
+    return scale_inputs(case) if case.unscaled else lower_rate(case)
 
 
 def divergence(case: Case[Any]) -> Diagnosis | None:
@@ -67,10 +72,13 @@ def oscillation(case: Case[Any], restart: bool = False) -> Diagnosis | None:
     latest, settings = errors[-_SWING_POINTS:], case.settings
     # Weights that have been thrown far off are slow to come back.
     restart = restart or failing(case) or bool(np.median(latest) > case.first["train_loss"])
-    cause, fix = f"η = {settings['learning_rate']:g}", scale_inputs() if case.unscaled else lower_rate(case, restart)
+    cause, fix = (
+        f"η = {settings['learning_rate']:g}",
+        scale_inputs(case) if case.unscaled else lower_rate(case, restart),
+    )
     if settings.get("optimiser") == "momentum" and settings["momentum"] > (usual := case.usual("momentum")):
-        cause = f"α = {settings['momentum']:g}"
-        fix = Fix.setting(tr("Lower α to {share}", share=f"{usual:g}"), {"momentum": usual})
+        cause = f"μ = {settings['momentum']:g}"
+        fix = Fix.setting(tr("Lower μ to {share}", share=f"{usual:g}"), {"momentum": usual})
     message = Phrase("The error goes up and down between {low} and {high}: with {cause}, the updates overshoot.")
     line = tr(message, low=figure(latest.min(), 3), high=figure(latest.max(), 3), cause=cause)
     return Diagnosis(fault="oscillation", line=line, fix=fix, metric="train_loss")

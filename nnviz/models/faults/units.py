@@ -50,7 +50,7 @@ def gentler(case: Case[Any]) -> Fix | None:
     start, large = fresh_start(case), case.settings.get("initialisation") != "zeros" or case.by_hand
     fast = case.settings["learning_rate"] > 2 * case.usual("learning_rate")
     fixes = [
-        *([scale_inputs()] if case.unscaled else []),
+        *([scale_inputs(case)] if case.unscaled else []),
         *([lower_rate(case)] if fast else []),
         *([start] if start and large else []),
     ]

@@ -14,7 +14,7 @@ from nnviz.core.presenter import Presenter
 from nnviz.core.text import tr
 from nnviz.maths.contours import centres, contours
 from nnviz.maths.principal import principal
-from nnviz.models.pictures.samples import class_names, padded_span
+from nnviz.models.pictures.samples import class_names, padded_span, row_places
 
 _PRINCIPAL = -1
 _MOST_POINTS = 600
@@ -117,7 +117,8 @@ class Plane:
                         class_names=class_names(self.data),
                         style="hollow" if held else "small" if small or len(few) > 150 else "solid",
                         describe=describe_rows(self.data, few),
-                        part="" if held or few is not self.look.data.train else "row",
+                        part="" if held else "row",
+                        places=None if held else row_places(self.look, few),
                     )
                 )
             if not held and (validation := getattr(self.look.model, "validation", None)) is not None:

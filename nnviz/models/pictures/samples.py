@@ -1,17 +1,21 @@
 """How a row of data is named, coloured and explained."""
 
 import re
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
 
 import numpy as np
 
 from nnviz.core.arrays import Array
-from nnviz.core.dataset import Dataset
+from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.expression import Expr, Var
 from nnviz.core.figures import Scale
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Name, Symbol
-from nnviz.core.presenter import Explanation
+from nnviz.core.presenter import Explanation, Presenter
 from nnviz.core.text import shown, tr
+
+T = TypeVar("T")
 
 
 def class_names(data: Dataset) -> list[str]:
@@ -40,6 +44,31 @@ def input_scale(data: Dataset, values: Array) -> Scale:
 def row_images(data: Dataset, rows: Array) -> Array:
     """A row that is no image is drawn as a strip."""
     return rows.reshape(len(rows), *(data.image or (1, rows.shape[-1]))).copy()
+
+
+def row_places(look: Presenter[Any], rows: Rows) -> Array:
+    """Return where each of some training rows stands among them all."""
+    numbers = look.data.train.numbers
+    order = look.cached("rows by number", lambda: np.argsort(numbers))
+    return order[np.searchsorted(numbers, rows.numbers, sorter=order)]
+
+
+def sample_note(sample: Rows, whole: Rows) -> str:
+    """Return a sentence that says how many of the rows a figure is made from, unless that is all of them."""
+    return tr("On {count} of {total} rows.", count=len(sample), total=len(whole)) if len(sample) < len(whole) else ""
+
+
+def counted(
+    look: Presenter[Any], key: Hashable, sample: Rows, whole: Rows, count: Callable[[Rows], T]
+) -> tuple[T, str]:
+    """Count on all the rows once the run has stopped, and until then on a sample. Also return its `sample_note`."""
+    if look.stop is None or len(sample) == len(whole):
+        return count(sample), sample_note(sample, whole)
+    kept = look.cached(("counted", key), dict[Hashable, T])
+    if look.stop not in kept:
+        kept.clear()
+        kept[look.stop] = count(whole)
+    return kept[look.stop], ""
 
 
 def explain_sample(data: Dataset, row: int, feature: int, scaled: Var) -> Explanation:

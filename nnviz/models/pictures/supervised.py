@@ -32,7 +32,7 @@ from nnviz.core.text import shown, tr
 from nnviz.maths.drawing import as_trained
 from nnviz.maths.principal import principal
 from nnviz.models.pictures.plane import Plane, describe_rows
-from nnviz.models.pictures.samples import class_names, output_names, padded_span
+from nnviz.models.pictures.samples import class_names, counted, output_names, padded_span, row_places
 
 _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
@@ -94,7 +94,11 @@ def confusion(look: Presenter[Any]) -> Figure:
     count = len(data.classes)
     if count > 100:
         return Stack((), note=tr("Too many classes to draw."))
-    counts = np.bincount(rows.labels * count + look.model.classify(rows.inputs), minlength=count * count)
+
+    def tally(rows: Rows) -> Array:
+        return np.bincount(rows.labels * count + look.model.classify(rows.inputs), minlength=count * count)
+
+    counts, note = counted(look, ("confusion", chooser.current), rows, whole, tally)
     names = [shown(name) for name in data.classes]
     return Matrix(
         Quantity(lambda true, answer: Name(f"{names[true]} → {names[answer]}"), counts.reshape(count, count)),
@@ -104,7 +108,7 @@ def confusion(look: Presenter[Any]) -> Figure:
         names,
         names,
         choosers=(chooser,) if len(options) > 1 else (),
-        note=tr("On {count} of {total} rows.", count=len(rows), total=len(whole)) if len(rows) < len(whole) else "",
+        note=note,
     )
 
 
@@ -131,7 +135,8 @@ def fitted_curve(look: Presenter[Any], *extra: Mark) -> Figure:
             ink="muted",
             style="hollow" if rows is data.test else "small",
             describe=describe_rows(data, rows),
-            part="row" if rows is look.data.train else "",
+            part="row" if rows is data.train else "",
+            places=row_places(look, rows) if rows is data.train else None,
         )
         for name, rows in ((tr("training"), data.train), (tr("held out"), data.test))
         if len(rows)
@@ -161,7 +166,7 @@ def predicted_against_true(look: Presenter[Any]) -> Figure:
 
 
 def hidden_space(look: Presenter[Any], rows: Rows, outputs: Array, symbol: Callable[[int], Symbol]) -> Plot:
-    """The rows as a layer sees them. `outputs` is rows × units, and `symbol` names a unit's output."""
+    """Some training rows as a layer sees them. `outputs` is rows × units, and `symbol` names a unit's output."""
     data, outputs, note = look.data, np.nan_to_num(outputs), ""
     names = [inline(symbol(unit)) for unit in range(min(outputs.shape[1], 2))]
     wanted = rows.labels if data.classes else data.target_scaling.undo(rows.targets)[:, 0]
@@ -181,7 +186,8 @@ def hidden_space(look: Presenter[Any], rows: Rows, outputs: Array, symbol: Calla
         class_names=class_names(data),
         style="small" if len(rows) > 40 else "solid",
         describe=describe_rows(data, rows),
-        part="row" if rows is data.train else "",
+        part="row",
+        places=row_places(look, rows),
     )
     return Plot(Axis(names[0]), Axis(names[1]), (points,), note=note)
 

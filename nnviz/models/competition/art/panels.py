@@ -30,6 +30,7 @@ from nnviz.models.competition.layer_presenter import LayerPresenter
 from nnviz.models.competition.terms import weight_symbol
 from nnviz.models.pictures import prototypes
 from nnviz.models.pictures.plane import Plane, describe_rows
+from nnviz.models.pictures.samples import sample_note
 
 _MOST_TRIED = 12
 _SWEEP_ROWS, _SWEEP_EPOCHS = 120, 3
@@ -152,7 +153,8 @@ class CategoryPanels:
             for name, ink, style, which in kinds
         )
         up = Axis(tr("category"), (-0.5, model.count + 0.5), ticks=["–", *self.numbers] if model.count <= 10 else ())
-        return Plot(Axis(tr("row")), up, marks, note=tr("The category that each row would call up now."))
+        note = tr("The category that each row would call up now.") + " " + sample_note(rows, model.data.train)
+        return Plot(Axis(tr("row")), up, marks, note=note.strip())
 
     def pad(self) -> Figure:
         look, shape = self.look, self.look.data.image

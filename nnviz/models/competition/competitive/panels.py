@@ -12,6 +12,7 @@ from nnviz.models.competition.competitive.rule import Adapt, Competitive, Inhibi
 from nnviz.models.competition.layer_presenter import LayerPresenter
 from nnviz.models.pictures import prototypes
 from nnviz.models.pictures.plane import Plane
+from nnviz.models.pictures.samples import counted
 
 
 @dataclass
@@ -29,10 +30,16 @@ class ClusterPanels:
     def numbers(self) -> list[str]:
         return [str(unit + 1) for unit in range(len(self.look.model.weights))]
 
-    def _counts(self) -> Array:
-        model = self.look.model
-        winners = model.search(self.look.sample.train.inputs, model.weights).winners
-        return np.bincount(winners, minlength=len(model.weights))
+    def _counts(self) -> tuple[Array, str]:
+        look, model = self.look, self.look.model
+        winners, note = counted(
+            look,
+            "winners",
+            look.sample.train,
+            look.data.train,
+            lambda rows: model.search(rows.inputs, model.weights).winners,
+        )
+        return np.bincount(winners, minlength=len(model.weights)), note
 
     def clusters(self) -> Figure:
         look, weights, plane, names = self.look, self.look.model.weights, Plane(self.look), self.numbers
@@ -41,7 +48,7 @@ class ClusterPanels:
         ]
         marks += prototypes.coloured_by(plane, look.model.winners, names)
         units = prototypes.prototype_points(plane, weights, "unit", "weights")
-        alive = self._counts() > 0
+        alive = self._counts()[0] > 0
         marks.append(Points(units.xy[alive], classes=np.flatnonzero(alive), class_names=names, style="ring"))
         marks.append(replace(units, ink="text", style="star", colours=None, labels=names))
         if not alive.all():
@@ -67,14 +74,16 @@ class ClusterPanels:
         return Plot(across, Axis(tr("activity"), (-0.05, 1.05)), tuple(marks), note=note)
 
     def wins(self) -> Figure:
-        counts = self._counts()
+        counts, sampled = self._counts()
         fair = np.column_stack([(-0.5, len(counts) - 0.5), np.full(2, counts.mean())])
         line = Path(fair, name=tr("fair share"), ink="text", style="dashed")
         marks = Bars(np.arange(len(counts)), counts, part="unit"), line
         note = tr("A dead unit is nearest to no row, so it never learns.")
-        return Plot(Axis(tr("Unit"), ticks=self.numbers), Axis(tr("rows won")), marks, note=note)
+        return Plot(Axis(tr("Unit"), ticks=self.numbers), Axis(tr("rows won")), marks, note=f"{note} {sampled}".strip())
 
     def images(self) -> Figure:
-        captions = [f"{unit} · {count}" for unit, count in zip(self.numbers, self._counts(), strict=True)]
+        counts, sampled = self._counts()
+        captions = [f"{unit} · {count}" for unit, count in zip(self.numbers, counts, strict=True)]
         tiles = prototypes.tiles(self.look.data, self.look.model.weights, captions, self.look.winner)
-        return replace(tiles, note=tr("Each unit's weights as an image, with its number and the rows that it wins."))
+        note = tr("Each unit's weights as an image, with its number and the rows that it wins.")
+        return replace(tiles, note=f"{note} {sampled}".strip())

@@ -16,7 +16,7 @@ from nnviz.maths.distances import commonest_labels
 from nnviz.models.competition.som.rule import SOM
 from nnviz.models.pictures import prototypes
 from nnviz.models.pictures.plane import Plane
-from nnviz.models.pictures.samples import class_names
+from nnviz.models.pictures.samples import class_names, counted
 
 _MOST_PLANES = 6  # side by side
 _MOST_THREADS_A_SIDE = 50
@@ -79,19 +79,23 @@ class MapPanels:
 
     def hits(self) -> Figure:
         model, data = self.look.model, self.look.data
-        rows = self.look.cached("hit rows", lambda: data.train.thinned(max(model.curve_rows, 200)))
-        winners = model.search(rows.inputs, model.weights).winners
+        few = self.look.cached("hit rows", lambda: data.train.thinned(max(model.curve_rows, 200)))
+        (winners, labels), sampled = counted(
+            self.look,
+            "hits",
+            few,
+            data.train,
+            lambda rows: (model.search(rows.inputs, model.weights).winners, rows.labels),
+        )
         counts = np.bincount(winners, minlength=model.grid.size)
         note = tr("Rows won by each unit, and their commonest class.") if data.classes else tr("Rows won by each unit.")
-        if len(rows) < len(data.train):
-            note += " " + tr("On {count} of {total} rows.", count=len(rows), total=len(data.train))
         return self._cells(
             lambda unit: Symbol("n", unit + 1),
             counts,
             Scale.upward(counts.max()),
-            classes=commonest_labels(winners, rows.labels, model.grid.size) if data.classes else None,
+            classes=commonest_labels(winners, labels, model.grid.size) if data.classes else None,
             class_names=class_names(data),
-            note=note,
+            note=f"{note} {sampled}".strip(),
         )
 
     def components(self) -> Figure:

@@ -17,6 +17,7 @@ from nnviz.models.deep.cnn.network import Convolutions
 from nnviz.models.deep.cnn.plan import Plan, receptive_field
 from nnviz.models.deep.cnn.rule import CNN
 from nnviz.models.deep.cnn.working import Cell, Shared, Working
+from nnviz.models.pictures.samples import sample_note
 
 JUDGED = 1000  # rows whose answers are shown; the curves use too few to hold many mistakes
 _MISTAKES, _MOST_KERNELS, _MOST_CODES = 15, 512, 100
@@ -159,6 +160,7 @@ def mistakes(look: Presenter[CNN]) -> Figure:
         note = tr("{count} of {total} held-out images are wrong. True → answer.", **fields)
     else:
         note = tr("{count} of {total} training images are wrong. True → answer.", **fields)
+    note = f"{note} {sample_note(rows, given)}".strip()
     if not len(worst):
         return Stack((), note=note, choosers=(every,))
     names = [shown(name) for name in look.data.classes]

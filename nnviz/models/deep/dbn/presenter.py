@@ -36,7 +36,9 @@ class DBNPresenter(Presenter[DBN]):
         if storey := self.model.learning(self.step):
             return self._of_storey(storey)
         before = _without("net.", self.before)
-        return MLPPresenter(self.model.net, self.step, self.phases, before, self.view, self.sample, self.scratch)
+        return MLPPresenter(
+            self.model.net, self.step, self.phases, before, self.view, self.sample, self.scratch, stop=self.stop
+        )
 
     @property
     def member(self) -> int:

@@ -107,7 +107,11 @@ class HopfieldPresenter(Presenter[Hopfield]):
             return Explanation((), tr("The pattern that you drew is to be stored: +1 for on, and −1 for off."))
         raw = Var(_numbered("x", unit), self.data.train.raw[row, unit])
         cut = Var(_numbered("c", unit), model.bits.cut[unit])
-        formula = Formula(Var(_numbered("ξ", unit), model.patterns[number, unit]), 2 * holds(raw, ">", cut) - 1)
+        stored = Var(_numbered("ξ", unit), model.patterns[number, unit])
+        if np.array_equal(self.data.train.raw[row], model.patterns[number]):
+            sentence = tr("Row {row} is to be stored, just as it stands.", row=self.data.train.numbers[row])
+            return Explanation((Formula(stored, raw, given=True),), sentence)
+        formula = Formula(stored, 2 * holds(raw, ">", cut) - 1, given=True)
         sentence = tr(
             "Row {row} is to be stored: +1 where it is above c, the middle of the range, and −1 elsewhere.",
             row=self.data.train.numbers[row],

@@ -1,6 +1,7 @@
 """What goes wrong with backpropagation, in a multilayer perceptron or a single neuron."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -10,15 +11,17 @@ from nnviz.core.diagnosis import Case, Diagnosis, Fix
 from nnviz.core.figures import Pick
 from nnviz.core.text import Phrase, tr
 from nnviz.maths import dense
-from nnviz.maths.activations import Linear, Mixed, ReLU, Sigmoid
+from nnviz.maths.activations import Activation, Linear, Mixed, ReLU, Sigmoid
 from nnviz.models.faults import separation
 from nnviz.models.faults.overfitting import overfitting
-from nnviz.models.faults.rate import divergence, oscillation
+from nnviz.models.faults.rate import LINEAR_OUTPUT, divergence, oscillation
 from nnviz.models.faults.signs import failing, figure, has_had_its_chance
 from nnviz.models.faults.units import Responses, flat, fresh_start, gentler, idle_units
 from nnviz.models.feedforward.mlp.network import Batch, Perceptrons
 
 _MOST_ROWS, _MOST_PRODUCTS = 200, 30_000_000
+_HARMLESS = 0.01  # of the targets' variance: the error that an output's bounds may force
+_LARGE_TARGET = 3
 _SAME = 1e-6  # of the largest weight; rounding alone parts twins by less
 
 
@@ -76,6 +79,46 @@ def symmetry(case: Case[Perceptrons]) -> Diagnosis | None:
             units = tuple(Pick(f"unit_{layer}", (unit,)) for unit in alike)
             return Diagnosis(fault="symmetry", line=line, fix=fix, units=units, panel="weights")
     return None
+
+
+def _reach(activation: Activation) -> tuple[float, float]:
+    return (0.0, np.inf) if isinstance(activation, ReLU) else activation.bounds or (-np.inf, np.inf)
+
+
+def out_of_range(case: Case[Perceptrons]) -> Diagnosis | None:
+    """Name targets that lie beyond anything that the output units can give."""
+    model, data = case.model, case.model.data
+    if not case.step or "output_activation" not in case.settings:
+        return None
+    targets, output = model.wanted(case.sample.train), model.activations[-1]
+    low, high = np.array([_reach(output.of(unit)) for unit in range(targets.shape[1])]).T
+    beyond = np.square(targets - targets.clip(low, high)).mean(0)
+    units = np.flatnonzero(beyond > _HARMLESS * targets.var(0)).tolist()
+    if not units:
+        return None
+    changes: dict[str, Any] = (
+        {**LINEAR_OUTPUT, "unit_activations": None} if isinstance(output, Mixed) else {**LINEAR_OUTPUT}
+    )
+    if data.classes:  # typed as −1 and 1
+        fix = Fix.setting(tr("Use a tanh output"), changes | {"output_activation": "tanh"})
+    else:
+        # Large targets would drive the hidden units into saturation.
+        large = case.unscaled or np.abs(targets).max() > _LARGE_TARGET
+        fix = Fix.setting(tr("Use a linear output"), changes | ({"data.scale": "standard"} if large else {}))
+    # In the table's units, so that the numbers can be found there.
+    unit, undo = units[0], data.target_scaling.undo
+    ends = undo(np.array([targets.min(0), targets.max(0), low, high]))[:, unit]
+    fields = {
+        name: figure(end, 3)
+        for name, end in zip(("least", "most", "low", "high"), ends, strict=True)
+        if np.isfinite(end)
+    }
+    if "high" in fields:
+        message = Phrase("The targets run from {least} to {most}, but this output unit can only give {low} to {high}.")
+    else:
+        message = Phrase("The targets run from {least} to {most}, but this output unit gives nothing below {low}.")
+    picks = tuple(Pick(f"unit_{len(model.activations)}", (unit,)) for unit in units)
+    return Diagnosis(fault="range", line=tr(message, **fields), fix=fix, units=picks, metric="train_loss")
 
 
 def saturated_output(case: Case[Perceptrons]) -> Diagnosis | None:
@@ -140,6 +183,6 @@ def vanishing(case: Case[Perceptrons], fix: Fix | None = None) -> Diagnosis | No
 
 
 CHECKS = (
-    *(divergence, symmetry, partial(idle_units, hidden_responses), saturated_output),
+    *(divergence, out_of_range, symmetry, partial(idle_units, hidden_responses), saturated_output),
     *(oscillation, inseparable, vanishing, overfitting),
 )

@@ -15,7 +15,7 @@ from nnviz.maths.contours import centres, contours
 from nnviz.models.kernels.rbf.rule import RBF, Cluster, Place
 from nnviz.models.pictures.plane import Plane, describe_rows
 from nnviz.models.pictures.prototypes import as_images, moves, prototype_points
-from nnviz.models.pictures.samples import class_names, output_names, padded_span
+from nnviz.models.pictures.samples import class_names, output_names, padded_span, row_places
 from nnviz.models.pictures.supervised import field, fitted_curve, inline
 
 Look = Presenter[RBF]
@@ -170,7 +170,8 @@ def hidden_space(look: Look, symbol: Callable[[int], Symbol]) -> Figure:
             style="solid" if len(rows) <= 150 else "small",
             labels=labels,
             describe=describe_rows(data, rows),
-            part="row" if rows is look.data.train else "",
+            part="row",
+            places=row_places(look, rows),
         )
     )
     x, y = (Axis(inline(symbol(unit)), span) for unit in pair)

@@ -17,12 +17,12 @@ def _usual_kernel() -> Fix:
 def divergence(case: Case[Any]) -> Diagnosis | None:
     if not case.diverged:
         return None
-    fix = scale_inputs() if case.unscaled else _usual_kernel()
+    fix = scale_inputs(case) if case.unscaled else _usual_kernel()
     return Diagnosis(fault="divergence", line=case.diverged, fix=fix, metric="dual")
 
 
 def overfitting(case: Case[Any]) -> Diagnosis | None:
-    if not case.under_way or not (found := memorised(case, scale_inputs() if case.unscaled else _usual_kernel())):
+    if not case.under_way or not (found := memorised(case, scale_inputs(case) if case.unscaled else _usual_kernel())):
         return None
     return found if case.unscaled or any(case.settings[key] != case.usual(key) for key in _KERNEL) else None
 
