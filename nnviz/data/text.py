@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -26,31 +27,49 @@ TEXT_BYTES = limits.Limit(20_000_000, Phrase("bytes in a text"))
 TEXT_WORDS = limits.Limit(limits.TABLE_ROWS.most, Phrase("words"))
 
 _HAN = "\u3400-\u9fff\U00020000-\U0003134f"
-_RUN = re.compile(rf"([{_HAN}]+)|[^\W_{_HAN}]+(?:(?:'|(?<=\d)[.,](?=\d))[^\W_{_HAN}]+)*")
-_STOP = re.compile(r"[!?。]|\.(?!\d)|\n\s*\n")
+_HAN_RUN = re.compile(f"([{_HAN}]+)")
+_HAN_GAP = re.compile(rf"[{_HAN}][\u3040-\u30ff]*[ \t]+(?=[{_HAN}\u3040-\u30ff])")  # kana too
+_LONGEST_MEAN_WORD = 4.5  # characters; the clauses of Chinese prose are longer
+_STOP = re.compile(r"[!?。।॥؟۔።։]|\.(?!\d)|\n\s*\n")
 _ANALOGY = re.compile(r"\s*([^\s+−-]+)\s*[-−]\s*([^\s+−-]+)\s*\+\s*([^\s+−-]+)\s*")
+_BETWEEN_QUERIES = re.compile(r"(?:[\s;，；、]|,(?!\d))+")
+
+
+@cache
+def _word_pattern() -> re.Pattern[str]:
+    """Return the pattern of a word. Python's \\w lacks the vowel signs and accents that many scripts need."""
+    marks = "".join(char for char in map(chr, range(0x300, 0x10000)) if unicodedata.category(char)[0] == "M")
+    letters = rf"[^\W_]+(?:[{marks}]+[^\W_]*)*"
+    return re.compile(rf"{letters}(?:(?:['_·\u200c\u200d]|(?<=\d)[.,](?=\d)){letters})*")
 
 
 def _plain(text: str) -> str:
     return unicodedata.normalize("NFKC", text).lower().replace("’", "'")
 
 
-def _words(text: str) -> Iterator[str]:
-    for run in _RUN.finditer(text):
-        if run[1]:
-            import rjieba
+def _is_spaced(text: str) -> bool:
+    """Return whether spaces already part the text's Chinese words."""
+    runs = _HAN_RUN.findall(text)
+    return sum(map(len, runs)) <= _LONGEST_MEAN_WORD * len(runs) and len(_HAN_GAP.findall(text)) * 3 >= len(runs)
 
-            yield from rjieba.cut(run[1])
-        else:
-            yield run[0]
+
+def _segmented(text: str) -> Iterator[str]:
+    """Yield the words of a text whose Chinese has no spaces."""
+    import rjieba
+
+    for place, part in enumerate(_HAN_RUN.split(text)):
+        yield from rjieba.cut(part) if place % 2 else _word_pattern().findall(part)
 
 
 def sentences(text: str) -> Iterator[Iterable[str]]:
     """Prose is often wrapped, so a line's end closes a sentence only in a text with next to no full stops."""
     text = _plain(text)
-    by_line = len(_STOP.findall(text)) * 10 < text.count("\n")
-    text = text.replace("\n", "。") if by_line else re.sub(rf"(?<=[{_HAN}])\n(?=[{_HAN}])", "", text)
-    return map(_words, _STOP.split(text))
+    spaced = _is_spaced(text)
+    if len(_STOP.findall(text)) * 10 < text.count("\n"):
+        text = text.replace("\n", "。")
+    elif not spaced:
+        text = re.sub(rf"(?<=[{_HAN}])\n(?=[{_HAN}])", "", text)
+    return map(_word_pattern().findall if spaced else _segmented, _STOP.split(text))
 
 
 def text_table(text: Iterable[Iterable[str]], title: str = "") -> Table:
@@ -115,20 +134,22 @@ def prepare_text(table: Table, options: Settings) -> Prepared:
     return Prepared(table, data, encoder, "none", False, held, table.notes)
 
 
-def queries(asked: Any, words: Sequence[str]) -> tuple[Table, Array]:
+def queries(asked: Any, words: Sequence[str], encoding: str | None = None) -> tuple[Table, Array]:
     """A file's lines, or a list: each is words to look up, or an analogy such as “king - man + woman”.
 
     Each row of the array holds the places in `words` of a, b and c in a − b + c; a word alone is a − a + a.
     """
     if isinstance(asked, PathLike) or (isinstance(asked, str) and (Path(asked).suffix or Path(asked).is_file())):
-        asked = _decoded(Path(asked)).splitlines()
+        asked = _decoded(Path(asked), encoding).splitlines()
     known = set(words)
     found: list[tuple[str, ...]] = []
     for line in (_plain(str(line)).strip() for line in np.ravel(np.array(asked, dtype=object))):
         if analogy := _ANALOGY.fullmatch(line):
             found.append(analogy.groups())
-        else:  # out of its sentence, a Chinese word might be cut differently
-            found += [(word,) * 3 for word in ([line] if line in known else _words(line))]
+            continue
+        for query in filter(None, _BETWEEN_QUERIES.split(line)):
+            inside = _word_pattern().findall(query)  # without the punctuation round it
+            found.append((inside[0] if len(inside) == 1 and query not in known else query,) * 3)
     if not found:
         raise UserError(tr("There are no words to look up."))
     table = text_table([[a if a == b == c else f"{a} − {b} + {c}" for a, b, c in found]])

@@ -9,8 +9,11 @@ from typing import Any, TextIO
 import numpy as np
 
 from nnviz.core.arrays import Array
+from nnviz.core.figures import Figure, Network, Quantity
 from nnviz.core.files import replacing
-from nnviz.core.text import shown
+from nnviz.core.presenter import NOTATIONS
+from nnviz.core.text import shown, tr
+from nnviz.data.reading.numerals import MISSING, folded, numeral
 from nnviz.engine.prediction import Prediction
 
 Row = Sequence[Any]
@@ -18,10 +21,18 @@ _FORMULA = re.compile(r"(?![+-]?\d*\.?\d+$)\s*[=+\-@＝＋－＠]")
 _CHUNK = 5000
 
 
+def _is_formula(text: str) -> bool:
+    """Return whether a spreadsheet might run the text. A signed number such as -5% and a lone dash are safe."""
+    if not _FORMULA.match(text):
+        return False
+    plain = folded(text)
+    return not (plain in MISSING or plain == "+" or numeral(plain))
+
+
 def _inert(cell: Any) -> Any:
     """A spreadsheet would run text such as =1+1; after an apostrophe it stays text."""
     if isinstance(cell, str):
-        return "'" + cell if _FORMULA.match(cell) else cell
+        return "'" + cell if _is_formula(cell) else cell
     return int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15 else cell
 
 
@@ -35,20 +46,52 @@ def write_csv(rows: Iterable[Row], path: str | PathLike[str]) -> None:
         print_csv(rows, file, "\r\n")
 
 
-def curve_rows(curves: Mapping[str, Array]) -> Iterator[Row]:
-    columns = [dict(curve.tolist()) for curve in curves.values()]
-    yield ["epoch", *curves]
+def curve_rows(curves: Mapping[str, Array], pins: Mapping[str, Mapping[str, Array]] | None = None) -> Iterator[Row]:
+    """Yield a row for each epoch. The curves of each pinned run follow, with its name in brackets."""
+    pinned = {f"{metric} ({name})": curve for name, each in (pins or {}).items() for metric, curve in each.items()}
+    columns = [dict(curve.tolist()) for curve in (*curves.values(), *pinned.values())]
+    yield ["epoch", *curves, *pinned]
     for epoch in sorted({epoch for column in columns for epoch in column}):
         yield [epoch, *(column.get(epoch) for column in columns)]
 
 
+def _entries(values: Array) -> Iterator[tuple[int, int | None, float]]:
+    """Yield each row, column and value. They count from 1; axes past the second run on along the columns."""
+    for row, cells in enumerate(np.reshape(values, (len(np.atleast_1d(values)), -1)) if values.size else (), 1):
+        for column, value in enumerate(cells.tolist(), 1):
+            yield row, column if values.ndim > 1 else None, value
+
+
 def weight_rows(parameters: Mapping[str, Array]) -> Iterator[Row]:
-    """One value a row. Rows and columns count from 1; axes past the second run on along the columns."""
+    """Yield one value a row, as the model stores them: with biases, not thresholds."""
     yield ["parameter", "row", "column", "value"]
     for name, values in parameters.items():
-        for row, cells in enumerate(np.reshape(values, (len(np.atleast_1d(values)), -1)) if values.size else (), 1):
-            for column, value in enumerate(cells.tolist(), 1):
-                yield [name, row, column if values.ndim > 1 else None, value]
+        yield from ([name, *entry] for entry in _entries(values))
+
+
+def notation_weight_rows(parameters: Mapping[str, Array], network: Figure, notation: str) -> Iterator[Row]:
+    """Yield one value a row, with the sign and the symbol that it has in the drawing of the network."""
+    drawn, book = _drawn(network), tr(NOTATIONS[notation])
+    yield ["parameter", "row", "column", "value", "symbol", "notation"]
+    for name, values in parameters.items():
+        quantity = drawn.get(name)
+        sign = quantity.sign if quantity else 1.0
+        title = name.replace("biases", "thresholds").replace("bias", "threshold") if sign < 0 else name
+        order = -1 if quantity and quantity.transposed else 1
+        for row, column, value in _entries(values):
+            symbol = ""
+            if quantity and quantity.values.shape[::order] == values.shape:
+                at = (row - 1,) if column is None else (row - 1, column - 1)
+                symbol = str(quantity.symbol(*at[::order]))
+            yield [title, row, column, sign * value + 0.0, symbol, book]
+
+
+def _drawn(network: Figure) -> dict[str, Quantity]:
+    if not isinstance(network, Network):
+        return {}
+    notes = [note for group in network.groups for note in group.notes]
+    quantities = [*notes, *(links.weights for links in network.links)]
+    return {each.parameter or each.part: each for each in quantities if each.parameter or each.sign < 0}
 
 
 def _rounded(answer: Any) -> Any:
@@ -58,10 +101,10 @@ def _rounded(answer: Any) -> Any:
 
 def prediction_rows(prediction: Prediction) -> Iterator[Row]:
     """The user's own columns but for pixels, then the answers."""
-    table, results = prediction.table, prediction.answers | prediction.details
+    table, results = prediction.table, prediction.results
     places = [k for k, column in enumerate(table.columns) if not (table.image and column.role == "input")]
     yield [*(shown(table.columns[place].name) for place in places), *results]
     for start in range(0, len(table), _CHUNK):
         part = slice(start, start + _CHUNK)
-        given = [table.values(place, part) for place in places]
+        given = [prediction.given(place, part) for place in places]
         yield from zip(*given, *(map(_rounded, values[part].tolist()) for values in results.values()), strict=True)

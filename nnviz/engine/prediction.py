@@ -16,8 +16,12 @@ from nnviz.core.text import Phrase, shown, tr
 from nnviz.data import series, text
 from nnviz.data.preparation import Prepared
 from nnviz.data.reading import from_python, read_table
+from nnviz.data.reading.options import reading_options
 from nnviz.data.table import Table
 from nnviz.engine.experiment import spelling
+
+READING_KEYS = ("encoding", "sheet", "separator", "decimal", "header", "as_number")
+_FAR = 0.5  # of the width of the training range, past either end
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,17 @@ class Prediction:
     answers: dict[str, Array]  # the answer itself
     details: dict[str, Array]  # a classifier's outputs
     notes: list[str]
+    outside: Array  # for each row, how it lies far outside the training range; empty text if it does not
+
+    def given(self, place: int, rows: slice = slice(None)) -> list[float | str | None]:
+        """Return one column's cells, as they were written if they came from a file."""
+        return self.table.written[place][rows].tolist() if self.table.written else self.table.values(place, rows)
+
+    @property
+    def results(self) -> dict[str, Array]:
+        """Return the columns that follow the user's own. `outside` is one of them only if it marks a row."""
+        marks = {tr("far outside the training range"): self.outside} if (self.outside != "").any() else {}
+        return self.answers | self.details | marks
 
     def main(self, warn: bool = False) -> Array:
         for note in self.notes if warn else ():
@@ -42,9 +57,43 @@ def _labels(classes: tuple[str, ...]) -> Array:
     return np.array(names)
 
 
-def _look_up(model: Model, asked: Any) -> Prediction:
+def _unmarked(count: int) -> Array:
+    return np.full(count, "", dtype=object)
+
+
+def _outside(raw: Array, prepared: Prepared) -> Array:
+    """Return, for each row of unscaled inputs, the one that lies farthest outside the training range, if far."""
+    data, marks = prepared.data, _unmarked(len(raw))
+    low, high = data.train.raw.min(0).astype(float), data.train.raw.max(0).astype(float)
+    if data.image:  # a corner that was always blank still has the range of a pixel
+        low, high = np.full_like(low, low.min()), np.full_like(high, high.max())
+    columns = {column.name: column for column in prepared.encoder.columns}
+    numeric = np.array([columns[feature.column].categories is None for feature in data.features])
+    width = np.maximum(high - low, 1e-6 * np.maximum(np.abs(high), 1e-300))
+    with np.errstate(all="ignore"):
+        beyond = np.nan_to_num(np.maximum(low - raw, raw - high) / width) * numeric
+    for row in np.flatnonzero(beyond.max(1) > _FAR):
+        k = beyond[row].argmax()
+        column = columns[data.features[k].column]
+        value, least, most = (
+            f"{100 * v:.6g}%" if column.unit == "%" else f"{v:.6g}" for v in (raw[row, k], low[k], high[k])
+        )
+        message = Phrase("“{column}” is {value}; training had {low} to {high}")
+        marks[row] = tr(message, column=column.name, value=value, low=least, high=most)
+    return marks
+
+
+def _outside_notes(outside: Array) -> list[str]:
+    rows = np.flatnonzero(outside != "")
+    message = Phrase(
+        "Row {row} is far outside the training range, so do not trust its answer: {why} (rows like it: {count})."
+    )
+    return [tr(message, row=rows[0] + 1, why=outside[rows[0]], count=len(rows))] if len(rows) else []
+
+
+def _look_up(model: Model, asked: Any, encoding: str | None) -> Prediction:
     """Words and analogies: what lies nearest to each, and its vector. One that has no vector is left blank."""
-    table, codes = text.queries(asked, model.data.words)
+    table, codes = text.queries(asked, model.data.words, encoding)
     answers = model.answer(codes) or {}
     vectors = np.ma.masked_invalid(model.predict(codes).astype(float))
     details = dict(list(answers.items())[1:]) | {f"v{k}": values for k, values in enumerate(vectors.T, 1)}
@@ -52,7 +101,7 @@ def _look_up(model: Model, asked: Any) -> Prediction:
     if len(blank := np.flatnonzero(np.ma.getmaskarray(vectors)[:, 0])):
         message = Phrase("“{word}” has no vector: the text uses it too seldom, or never (rows like it: {count}).")
         notes.append(tr(message, word=table.values(0)[blank[0]], count=len(blank)))
-    return Prediction(table, dict(list(answers.items())[:1]), details, notes)
+    return Prediction(table, dict(list(answers.items())[:1]), details, notes, _unmarked(len(table)))
 
 
 def _forecast(model: Model, prepared: Prepared, table: Table) -> Prediction:
@@ -66,16 +115,29 @@ def _forecast(model: Model, prepared: Prepared, table: Table) -> Prediction:
     name, last = data.outputs[0].column, values[-1] if data.classes else f"{values[-1]:.6g}"
     notes.append(tr("After the last row, the next “{column}” is predicted to be {value}.", column=name, value=last))
     answers = np.ma.masked_array(values[places], places < 0)
-    return Prediction(table, {tr("predicted {name}", name=name): answers}, {}, [*table.notes, *notes])
+    # An answer rests most on the value just before it. Where that is blank, its forecast stood in for it.
+    before = np.where(np.isnan(inputs), np.roll(outputs, 1, axis=0), inputs)
+    outside = np.where(places < 0, "", _outside(data.scaling.undo(before[places]), prepared))
+    notes = [*table.notes, *notes, *_outside_notes(outside)]
+    return Prediction(table, {tr("predicted {name}", name=name): answers}, {}, notes, outside)
 
 
-def predict(model: Model, prepared: Prepared, rows: Any, options: Settings) -> Prediction:
+def predict(
+    model: Model, prepared: Prepared, rows: Any, options: Settings, reading: Settings | None = None
+) -> Prediction:
+    """Answer new rows. `options` is the run's [data]; `reading` says how these rows are written."""
+    reading = reading or {}
+    for key in reading:
+        if key not in READING_KEYS:
+            message = Phrase("“{key}” does not apply to new rows. These options do: {keys}.")
+            raise UserError(tr(message, key=key, keys=", ".join(READING_KEYS)))
+    reading = reading_options(reading)
     if prepared.data.words:
-        return _look_up(model, rows)
+        return _look_up(model, rows, reading.get("encoding"))
     if isinstance(rows, str | PathLike):
-        table = read_table(Path(rows), spelling(options), like=prepared.table)
+        table = read_table(Path(rows), {**spelling(options), **reading}, like=prepared.table)
     else:
-        table = rows if isinstance(rows, Table) else from_python(rows, like=prepared.table)
+        table = rows if isinstance(rows, Table) else from_python(rows, options=reading, like=prepared.table)
     if prepared.data.clock:
         return _forecast(model, prepared, table)
     data, details = prepared.data, {}
@@ -93,4 +155,5 @@ def predict(model: Model, prepared: Prepared, rows: Any, options: Settings) -> P
     elif answers is None:
         columns = zip(data.outputs, data.target_scaling.undo(outputs).T, strict=True)
         answers = {tr("predicted {name}", name=output.name): values for output, values in columns}
-    return Prediction(table, answers, details, [*table.notes, *notes])
+    outside = _outside(prepared.encoder.encode(table)[0], prepared)
+    return Prediction(table, answers, details, [*table.notes, *notes, *_outside_notes(outside)], outside)

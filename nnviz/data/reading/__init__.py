@@ -11,11 +11,11 @@ from nnviz.core.text import Phrase, tr
 from nnviz.data.reading import arff_file, delimited, idx_file, workbook
 from nnviz.data.reading.arrays import from_python
 from nnviz.data.reading.assembly import ColumnError, assemble
-from nnviz.data.reading.idx_file import held_out_beside
-from nnviz.data.reading.image_files import is_picture, read_pictures
+from nnviz.data.reading.image_files import held_out_folder, is_picture, read_pictures
 from nnviz.data.reading.layout import lay_out
 from nnviz.data.reading.numerals import decimal_mark
 from nnviz.data.reading.options import IMAGE_SIZE, READING, reading_options
+from nnviz.data.reading.units import with_unit_row
 from nnviz.data.table import Table
 
 __all__ = [
@@ -59,6 +59,11 @@ def holds_images(path: Path) -> bool:
         return path.is_dir() or (path.is_file() and (is_picture(path) or idx_file.is_idx(path)))
 
 
+def held_out_beside(path: Path) -> Path | None:
+    """Return the test images that come with these training images, if any do."""
+    return idx_file.held_out_beside(path) or (held_out_folder(path) if path.is_dir() else None)
+
+
 def _read_images(path: Path, options: Settings, like: Table | None) -> Table:
     idx = idx_file.images_in(path, held_out=like is not None) if path.is_dir() else None if is_picture(path) else path
     longest = options.get(IMAGE_SIZE.key, IMAGE_SIZE.default)
@@ -79,13 +84,15 @@ def _read(raw: bytes, title: str, options: Settings, like: Table | None) -> Read
     sheets: tuple[str, ...] = ()
     sheet = encoding = separator = None
     if workbook.is_workbook(raw):
-        sheets, sheet, rows, notes = workbook.read_sheet(raw, title, options.get("sheet"))
-        grid = lay_out(rows, options.get("header"), like)
-        grid.notes[:0] = notes
+        found = workbook.read_sheet(raw, title, options.get("sheet"), with_formats=like is not None)
+        sheets, sheet = found.names, found.name
+        grid = found.with_displayed(lay_out(found.rows, options.get("header"), like))
+        grid.notes[:0] = found.notes
     else:
         text, encoding = delimited.to_utf8(raw, title, options.get("encoding"))
         if arff_file.is_arff(text):
             grid = arff_file.read_arff(text.decode(), title)
+            options = {**options, "decimal": "."}
         else:
             source = delimited.Delimited(text, options.get("separator"), options.get("decimal"))
             grid, separator = lay_out(source.rows(), options.get("header"), like, source), source.separator
@@ -96,4 +103,5 @@ def _read(raw: bytes, title: str, options: Settings, like: Table | None) -> Read
         raise UserError(tr("“{title}” has no rows of data.", title=title))
     decimal = options.get("decimal") or decimal_mark(grid.sample()) or ("." if separator == "," else None)
     table = assemble(grid, title, options, like, decimal)
+    table = with_unit_row(table, grid) if like is None else table
     return Reading(table, sheets, sheet, grid.names is not None, encoding, separator, decimal or ".")

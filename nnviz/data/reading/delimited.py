@@ -2,7 +2,7 @@
 
 import csv
 import re
-from codecs import BOM_UTF8
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from io import BytesIO
@@ -20,6 +20,8 @@ from nnviz.data.reading.numerals import folded, numeral
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
 _SEPARATORS = "\t;；|,， "  # where two fit equally well, the later is the likelier to be part of a cell
 _SAMPLE = 100
+_START, _MOST_WORDS = 2000, 20_000
+_NOT_ASCII = re.compile(rb"[A-Za-z]{0,12}+(?:[\x80-\xff][0-9@-~]?[A-Za-z]*+)++")  # GB18030 has ASCII second bytes
 _OTHER_FORMAT = re.compile(rb'\s*(%PDF|<\?xml|<!doctype|<html|<table|\{\\rtf|\[?\s*\{\s*"|\[\s*\[|\[[-\d .]+,)', re.I)
 _CONTROL = re.compile(b"[\x01-\x08\x0e-\x19\x1c-\x1f]")
 _QUOTED = re.compile(r'"[^"]*"')
@@ -27,17 +29,25 @@ _GAP = re.compile(r"\s{2,}")
 _WORD = re.compile(r""""([^"]*)"(?!\S)|'([^']*)'(?!\S)|(\S+)""")
 
 
+def _telling_part(raw: bytes) -> bytes:
+    """Return the different words that are not ASCII. A table's numbers and repeats would drown them."""
+    if b"\0" in raw[:_START] or raw.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        return raw  # UTF-16 has no ASCII words
+    words = () if raw.isascii() else islice(_NOT_ASCII.finditer(raw), _MOST_WORDS)
+    return b" ".join(dict.fromkeys(word[0] for word in words))
+
+
 def to_utf8(raw: bytes, title: str, chosen: str | None) -> tuple[bytes, str]:
     """The text as UTF-8 with plain line ends, and the encoding that it came in."""
     import chardet
 
-    encoding = chosen or chardet.detect(raw, include_encodings=_ENCODINGS, max_bytes=len(raw) or 1)["encoding"]
+    encoding = chosen or chardet.detect(_telling_part(raw), include_encodings=_ENCODINGS)["encoding"]
     try:
         text = raw if encoding in (None, "utf-8") and not chosen else raw.decode(encoding or "").encode()
     except (LookupError, ValueError):
         raise wrong_encoding(title, encoding) from None
     text = (text.replace(b"\0", b"") if b"\0" in text else text).removeprefix(BOM_UTF8).rstrip(b"\x1a")
-    if not encoding or _OTHER_FORMAT.match(text[:200]) or len(_CONTROL.findall(text[:2000])) > 2:
+    if not encoding or _OTHER_FORMAT.match(text[:200]) or len(_CONTROL.findall(text[:_START])) > 2:
         message = Phrase("“{title}” is not a table that nnviz reads: delimited text, xlsx, xls, ods or ARFF.")
         raise UserError(tr(message, title=title))
     if b"\r" in text:

@@ -1,7 +1,7 @@
 """A table's cells, column by column, before they are given a meaning."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, time
 from typing import Any
 
@@ -26,6 +26,29 @@ class Grid:
     notes: list[str] = field(default_factory=list)
     kinds: dict[int, str] = field(default_factory=dict)  # where the source declares them
     in_file: bool = True  # `lines` are lines of a file, not just row numbers
+    units: dict[int, str] = field(default_factory=dict)  # from a row of units under the header
+    displayed: dict[int, list[str]] = field(default_factory=dict)  # where a workbook shows other text than `columns`
+
+    def take(self, places: Sequence[int]) -> "Grid":
+        """Return the grid with only these columns."""
+
+        def moved(by_place: dict[int, Any]) -> dict[int, Any]:
+            return {new: by_place[old] for new, old in enumerate(places) if old in by_place}
+
+        return replace(
+            self,
+            names=None if self.names is None else [self.names[place] for place in places],
+            columns=[self.columns[place] for place in places],
+            kinds=moved(self.kinds),
+            units=moved(self.units),
+            displayed=moved(self.displayed),
+        )
+
+    def written(self, place: int) -> Array:
+        """Return a column's cells as the user wrote them."""
+        cells = self.displayed.get(place) or self.columns[place]
+        texts = cells if isinstance(cells, list | np.ndarray) else every(cells)
+        return np.array(texts, np.dtypes.StringDType())
 
     def where(self, row: int) -> str:
         line = self.lines[row]

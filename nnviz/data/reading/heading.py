@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from functools import lru_cache
+from itertools import pairwise
 from math import isclose
 
 from nnviz.core.text import spellings
@@ -27,6 +28,11 @@ def _sort(cell: str) -> str:
 def _value(cell: str) -> float | None:
     found = numeral(folded(cell))
     return found.value(".") if found else None
+
+
+def is_summary(cell: str) -> bool:
+    """Return whether a cell names a row of totals or of statistics."""
+    return bool(_TOTAL.fullmatch(folded(cell)) or _STATISTIC.fullmatch(folded(cell)))
 
 
 def filled(row: list[str]) -> int:
@@ -143,6 +149,25 @@ class Profile:
         )
         return len(counted) > 5 or (len(below) > 2 and (unlike > 1 or cells[0] == ""))
 
+    def _numbers_the_columns(self, row: list[str], below: list[list[str]]) -> bool:
+        """Return whether the row's numbers count evenly, as 1, 2, 3 or years do, and it is unlike the rows below."""
+        numbers = {k: value for k, cell in enumerate(row[: self.length]) if (value := _value(cell)) is not None}
+        steps = {round(after - before, 6) for before, after in pairwise(numbers.values())}
+        if len(below) < 3 or len(steps) != 1 or steps == {0} or (len(numbers) == 2 and steps != {1}):
+            return False
+        words = [k for k, cell in enumerate(row[: self.length]) if _sort(cell) == "word"]
+        if any(self.values[k][folded(row[k])] > 1 for k in words):
+            return False
+        if any((len(self.values[k]) - 1) * 2 <= len(below) for k in words):
+            return True  # the word heads a column of categories, and is not one of them
+
+        def is_apart(k: int) -> bool:
+            others = [value for other in below if k < len(other) and (value := _value(other[k])) is not None]
+            low, high = min(others, default=0), max(others, default=0)
+            return low < high and not low - (high - low) <= numbers[k] <= high + (high - low)
+
+        return all(map(is_apart, numbers))
+
     def find(self, header: bool | None, like: Table | None) -> tuple[int | None, int]:
         """Which of the rows is the header, if any is, and which is the first after it or after the titles."""
         rows = [row for _, row in self.rows]
@@ -160,7 +185,8 @@ class Profile:
         if offered:
             best = max(offered, key=lambda k: (self._merit(rows[k]), self._block(k), -k))
             return best, best + 1
-        if header or self._names_by_number(rows[first], rows[first + 1 :]):
+        row, below = rows[first], rows[first + 1 :]
+        if header or self._names_by_number(row, below) or self._numbers_the_columns(row, below):
             return first, first + 1
         return None, first
 

@@ -1,6 +1,7 @@
 """A folder of pictures with one subfolder a class; or, to be classified, any folder of them or a single one."""
 
 import os
+import re
 import warnings
 from collections import Counter
 from collections.abc import Iterator
@@ -23,6 +24,16 @@ _SUFFIXES = {".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".tif", ".tiff", 
 _BROKEN = (OSError, ValueError, SyntaxError, Image.DecompressionBombError, Image.DecompressionBombWarning)
 _SIZED_BY = 200  # pictures whose sizes are looked at
 _FINE = 4  # a picture that will be cropped to its ink is first read this much finer
+_PURPOSES = {
+    purpose: rf"(?<![a-z])({english})(set|data|dataset|images?|imgs?)?(?![a-z])|{chinese}"
+    for purpose, english, chinese in (
+        ("train", "train|training|trainval", "训练|訓練"),
+        ("test", "tests?|testing|holdout|held.?out", "测试|測試"),
+        ("validation", "val|valid|validate|validation|dev|eval|evaluation", "验证|驗證"),
+    )
+}
+_TRAINING_PARTS = Phrase("These folders are read for training: {folders}. These are not trained on: {others}.")
+_NEW_PARTS = Phrase("These folders are read: {folders}. These are not: {others}.")
 
 
 def is_picture(path: Path) -> bool:
@@ -41,12 +52,65 @@ def _pictures_under(folder: Path) -> list[Path]:
     return sorted(path for path in found if is_picture(path) and path.is_file())
 
 
+def _entries(folder: Path) -> list[Path]:
+    with opening(folder):
+        return sorted(path for path in folder.iterdir() if not _hidden(path.name))
+
+
 def _listing(folder: Path) -> dict[Path, str | None]:
     """Each picture's class. A class's folder may be a link."""
+    entries = _entries(folder)
     with opening(folder):
-        entries = sorted(path for path in folder.iterdir() if not _hidden(path.name))
         loose: dict[Path, str | None] = dict.fromkeys(path for path in entries if is_picture(path) and path.is_file())
         return loose | {path: entry.name for entry in entries if entry.is_dir() for path in _pictures_under(entry)}
+
+
+def _subfolders(folder: Path) -> list[Path]:
+    return [path for path in _entries(folder) if path.is_dir()]
+
+
+def _purpose(folder: Path) -> str | None:
+    """Return "train", "validation" or "test", if the folder's name says one of them."""
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", folder.name).lower()
+    return next((purpose for purpose, pattern in _PURPOSES.items() if re.search(pattern, name)), None)
+
+
+def _parts(folder: Path) -> dict[Path, str | None]:
+    """Return each subfolder's purpose, if they are the parts of a split and not classes."""
+    subfolders = _subfolders(folder)
+    if len(subfolders) == 1 and _purpose(subfolders[0]) is None:  # unpacking an archive often adds a level
+        subfolders = _subfolders(subfolders[0])
+    parts = {}
+    for part in subfolders:
+        inner = _subfolders(part)
+        parts[inner[0] if [each.name for each in inner] == [part.name] else part] = _purpose(part)
+    has_classes = any(purpose == "train" and _subfolders(part) for part, purpose in parts.items())
+    only_parts = len(parts) > 1 and all(parts.values()) and set(parts.values()) != {"train"}
+    # Among cars and ships, “train” is a class.
+    alone_or_tested = len(parts) == 1 or bool({"test", "validation"} & set(parts.values()))
+    return parts if (has_classes and alone_or_tested) or (only_parts and "train" in parts.values()) else {}
+
+
+def held_out_folder(folder: Path) -> Path | None:
+    """Return the subfolder of test pictures; or that of validation pictures, if no test picture has a class."""
+    parts = _parts(folder)
+    offered = (part for wanted in ("test", "validation") for part, purpose in parts.items() if purpose == wanted)
+    return next((part for part in offered if any(_listing(part).values())), None)
+
+
+def _chosen(folder: Path, new_rows: bool, notes: list[str]) -> dict[Path, str | None]:
+    """Return the pictures to read, with their classes. Of a split, new rows are the test part."""
+    if not (parts := _parts(folder)):
+        return _listing(folder)
+    held = held_out_folder(folder)
+    if new_rows:
+        read = [held] if held else [part for part in parts if parts[part] == "test"] or list(parts)
+    else:
+        read = [part for part in parts if parts[part] in ("train", "validation") and part != held]
+    if others := [part.name for part in parts if part not in read]:
+        message = _NEW_PARTS if new_rows else _TRAINING_PARTS
+        notes.append(tr(message, folders=", ".join(part.name for part in read), others=", ".join(others)))
+    return {path: label for part in read for path, label in _listing(part).items()}
 
 
 @contextmanager
@@ -103,10 +167,11 @@ def _like_examples(pixels: Array, examples: Array) -> Array:
 def read_pictures(path: Path, longest: int, like: Table | None) -> Table:
     if not (path.is_dir() or like):
         raise UserError(tr("One picture is too few to train on. Give a folder with one subfolder a class."))
-    labels = _listing(path) if path.is_dir() else {path: None}
+    notes: list[str] = []
+    labels = _chosen(path, like is not None, notes) if path.is_dir() else {path: None}
     if not labels:
         raise UserError(tr("“{title}” holds no pictures and no IDX files.", title=path.name))
-    shape, notes = trained_shape(like) if like else _common_shape(list(labels), longest), []
+    shape = trained_shape(like) if like else _common_shape(list(labels), longest)
     check_size(len(labels), shape)
     # Trained on data such as MNIST, a network knows only its colours, size and position.
     examples = None

@@ -46,10 +46,11 @@ def lay_out(rows: Rows, header: bool | None, like: Table | None, source: Delimit
     profile = Profile(head)
     at, start = profile.find(header, like)
     skipped = head[: start if at is None else at]
-    names = None
+    names, units = None, []
     if at is not None:
         names = _names(head[at][1], profile, separator)
         if start + 1 < len(head) and profile.is_units(head[start][1]):
+            units = head[start][1][: len(names)]
             skipped.append(head[start])
             start += 1
     width = max(profile.length, extent(names or []))
@@ -62,9 +63,10 @@ def lay_out(rows: Rows, header: bool | None, like: Table | None, source: Delimit
     gatherer.gather(chain(head[start:], rows))
     names = None if names is None else (names + [""] * width)[:width]
     columns = [BREAK.join(parts) for parts in gatherer.parts]
+    by_place = dict(enumerate(units[:width]))
     if bulk and len(bulk.regular):
-        return Grid(names, *bulk.merged(columns, gatherer.lines), gatherer.notes())
-    return Grid(names, list(columns), gatherer.lines, gatherer.notes())
+        return Grid(names, *bulk.merged(columns, gatherer.lines), gatherer.notes(), units=by_place)
+    return Grid(names, list(columns), gatherer.lines, gatherer.notes(), units=by_place)
 
 
 def _names(row: list[str], profile: Profile, separator: str | None) -> list[str]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from nnviz.core.errors import UserError
 from nnviz.core.text import Phrase, shown, tr
+from nnviz.data.reading import units
 from nnviz.data.reading.grid import Cells, Grid, distinct, first
 from nnviz.data.reading.names import places_in, unique
 from nnviz.data.table import Column, Table
@@ -22,10 +23,11 @@ def is_empty(cells: Cells) -> bool:
 
 def without_padding(grid: Grid) -> Grid:
     """Drops the columns that have neither a name nor a cell."""
-    kept = [k for k, cells in enumerate(grid.columns) if (grid.names and grid.names[k]) or not is_empty(cells)]
-    names = None if grid.names is None else [grid.names[k] for k in kept]
-    kinds = {new: grid.kinds[old] for new, old in enumerate(kept) if old in grid.kinds}
-    return replace(grid, names=names, columns=[grid.columns[k] for k in kept], kinds=kinds)
+    return grid.take(_filled(grid))
+
+
+def _filled(grid: Grid) -> list[int]:
+    return [k for k, cells in enumerate(grid.columns) if (grid.names and grid.names[k]) or not is_empty(cells)]
 
 
 def matched(grid: Grid, like: Table) -> tuple[Grid, list[Column | None]]:
@@ -38,11 +40,30 @@ def matched(grid: Grid, like: Table) -> tuple[Grid, list[Column | None]]:
         absent = [like.columns[place].name for place in sorted(set(inputs).difference(places))]
         if not absent:
             return replace(grid, names=names), [None if place is None else like.columns[place] for place in places]
+        _check_headers(absent, [name for name, place in zip(names, places, strict=True) if place is None])
         if len(absent) < len(inputs) or not all(map(_UNNAMED.fullmatch, absent)):
             message = Phrase("The table has no column “{column}”. Its columns are: {names}.")
             raise UserError(tr(message, column=absent[0], names=", ".join(names[:20])))
         grid.notes.append(tr("The training columns had no names, so these columns are taken in order."))
     return _by_position(grid, like)
+
+
+def _check_headers(absent: list[str], spare: list[str]) -> None:
+    """Refuse “weight (g)” in place of “weight (kg)”."""
+    given = dict(map(units.split_header, spare))
+    for name in absent:
+        quantity, trained = units.split_header(name)
+        unit = given.get(quantity, "")
+        if unit and trained and unit != trained and (units.is_unit(unit) or units.is_unit(trained)):
+            raise units.other_unit(quantity, unit, trained)
+
+
+def as_given(table: Table, grid: Grid, like: Table) -> Table:
+    """Return new rows with their cells as they were written, once their units are checked against training's."""
+    if grid.in_file:
+        table = replace(table, written=tuple(map(grid.written, range(len(grid.columns)))))
+    table = units.with_unit_row(table, grid)
+    return replace(table, notes=(*table.notes, *units.check_units(table, like)))
 
 
 def layouts(like: Table) -> dict[int, list[Column]]:
@@ -56,9 +77,9 @@ def _by_position(grid: Grid, like: Table) -> tuple[Grid, list[Column | None]]:
     end = len(cells)
     while end and is_empty(cells[end - 1]):
         end -= 1
-    for kept in (cells[:end], cells, without_padding(grid).columns):
+    for kept in (list(range(end)), list(range(len(cells))), _filled(grid)):
         if columns := known.get(len(kept)):
-            return replace(grid, names=[column.name for column in columns], columns=kept), list(columns)
+            return replace(grid.take(kept), names=[column.name for column in columns]), list(columns)
     inputs = [shown(like.columns[place].name) for place in like.having("input")]
     message = Phrase("These rows have {count} columns and no names. Give the {expected} inputs in order: {names}.")
     listed = ", ".join(inputs[:20] + ["…"] * (len(inputs) > 20))

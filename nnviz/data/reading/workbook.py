@@ -1,15 +1,22 @@
 """Rows from xlsx, xls and ods workbooks."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from io import BytesIO
+from itertools import product
+from typing import Any
 from zipfile import ZipFile
 
 from nnviz.core import limits
 from nnviz.core.errors import UserError, unknown
 from nnviz.core.text import Phrase, tr
-from nnviz.data.reading.grid import Rows, cell_text
+from nnviz.data.reading import sheet_xml
+from nnviz.data.reading.grid import Grid, Rows, cell_text
+from nnviz.data.reading.heading import is_summary
+from nnviz.data.reading.sheet_xml import Place, Range
 from nnviz.data.table import numbered
 
 _ZIP, _COMPOUND = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -35,8 +42,25 @@ def _damage_reported(title: str) -> Iterator[None]:
         raise UserError(tr(message, title=title)) from None
 
 
-def read_sheet(raw: bytes, title: str, wanted: str | None) -> tuple[tuple[str, ...], str, Rows, list[str]]:
-    """The sheets' names, the one chosen, its rows, and notes. The default is the first that holds a table."""
+@dataclass(frozen=True)
+class Sheet:
+    names: tuple[str, ...]  # of all the sheets
+    name: str
+    rows: Rows
+    notes: list[str]
+    displayed: dict[Place, str]  # by line, and by place in the row
+
+    def with_displayed(self, grid: Grid) -> Grid:
+        """Return a grid of these rows that also knows how their cells are displayed."""
+        columns = {}
+        for place in {place for _, place in self.displayed if place < len(grid.columns)}:
+            cells = zip(grid.lines, grid.written(place).tolist(), strict=True)
+            columns[place] = [self.displayed.get((line, place), text) for line, text in cells]
+        return replace(grid, displayed=columns)
+
+
+def read_sheet(raw: bytes, title: str, wanted: str | None, with_formats: bool = False) -> Sheet:
+    """Read the `wanted` sheet, or else the first that holds a table."""
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     with _damage_reported(title):
@@ -47,21 +71,44 @@ def read_sheet(raw: bytes, title: str, wanted: str | None) -> tuple[tuple[str, .
         names = tuple(sheet.name for sheet in sheets)
         visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
         offered = [_named(names, wanted)] if wanted else visible or names
-        filled = [
-            sheet
-            for sheet in (book.get_sheet_by_name(name, load_merged_cells=False) for name in offered)
-            if sheet.height
-        ]
+        archive = ZipFile(BytesIO(raw)) if raw.startswith(_ZIP) else None
+        ods = archive if archive and "content.xml" in archive.namelist() else None
+        loaded = (book.get_sheet_by_name(name, load_merged_cells=not ods) for name in offered)
+        filled = [sheet for sheet in loaded if sheet.height]
         if not filled:
             raise UserError(tr("“{title}” has no rows of data.", title=title))
         sheet = max(filled, key=lambda sheet: (sheet.height > 1 and sheet.width > 1, sheet.height > 3))
         limits.TABLE_COLUMNS.check(sheet.width)
-        cells, first = sheet.to_python(), (sheet.start or (0, 0))[0] + 1
+        cells, left = sheet.to_python(skip_empty_area=False), (sheet.start or (0, 0))[1]
+        displayed = sheet_xml.displayed(archive, sheet.name, cells) if archive and with_formats else {}
+        merged = list(sheet_xml.ods_merged(ods, sheet.name)) if ods else sheet.merged_cell_ranges
+        _fill_merged(cells, merged, displayed)
     message = Phrase("Sheet “{sheet}” was read. Set “sheet” to read another: {others}.")
     others = ", ".join(other.name for other in filled if other is not sheet)
     notes = [tr(message, sheet=sheet.name, others=others)] if others else []
-    rows = ((line, list(map(cell_text, row))) for line, row in enumerate(cells, first) if row.count("") < len(row))
-    return names, sheet.name, rows, notes
+    rows = ((line, list(map(cell_text, row[left:]))) for line, row in enumerate(cells, 1) if row.count("") < len(row))
+    by_line = {(row + 1, column - left): text for (row, column), text in displayed.items() if column >= left}
+    return Sheet(names, sheet.name, rows, notes, by_line)
+
+
+def _fill_merged(cells: list[list[Any]], merged: list[Range], displayed: dict[Place, str]) -> None:
+    """Copy each merged cell's value over its range. Titles, footnotes and “Total” stay one cell, as in a CSV."""
+    counts = [len(row) - row.count("") for row in cells] if merged else []
+    wide = Counter(top for (top, left), (_, right) in merged if right > left)
+    area = 0
+    for (top, left), (bottom, right) in merged:
+        if top >= len(cells) or left >= len(cells[top]) or (value := cells[top][left]) == "":
+            continue
+        is_caption = isinstance(value, str) and (counts[top] <= wide[top] or is_summary(value))
+        if right > left and is_caption:
+            continue
+        rows, columns = range(top, min(bottom + 1, len(cells))), range(left, min(right + 1, len(cells[top])))
+        limits.ENCODED_VALUES.check(area := area + len(rows) * len(columns))
+        for row, column in product(rows, columns):
+            if counts[row]:  # a row with nothing of its own is only the lower part of a tall one
+                cells[row][column] = value
+                if (top, left) in displayed:
+                    displayed[row, column] = displayed[top, left]
 
 
 def _named(names: tuple[str, ...], wanted: str) -> str:
@@ -92,7 +139,7 @@ def _xlsx_extent(content: bytes) -> tuple[int, int]:
         rows = max(rows, int(cell[2]))
         letters.add(cell[1])
     last = max((name.upper() for name in letters), key=lambda name: (len(name), name), default=b"")
-    return rows, sum((letter - 64) * 26**power for power, letter in enumerate(reversed(last[:8])))
+    return rows, sheet_xml.column_number(last.decode())
 
 
 def _ods_extent(content: bytes) -> tuple[int, int]:
