@@ -29,7 +29,7 @@ def _is_formula(text: str) -> bool:
     return not (plain in MISSING or plain == "+" or numeral(plain))
 
 
-def _inert(cell: Any) -> Any:
+def inert(cell: Any) -> Any:
     """A spreadsheet would run text such as =1+1; after an apostrophe it stays text."""
     if isinstance(cell, str):
         return "'" + cell if _is_formula(cell) else cell
@@ -37,7 +37,7 @@ def _inert(cell: Any) -> Any:
 
 
 def print_csv(rows: Iterable[Row], file: TextIO, line_end: str = "\n") -> None:
-    csv.writer(file, lineterminator=line_end).writerows(map(_inert, row) for row in rows)
+    csv.writer(file, lineterminator=line_end).writerows(map(inert, row) for row in rows)
 
 
 def write_csv(rows: Iterable[Row], path: str | PathLike[str]) -> None:

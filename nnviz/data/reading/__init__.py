@@ -11,6 +11,7 @@ from nnviz.core.text import Phrase, tr
 from nnviz.data.reading import arff_file, delimited, idx_file, workbook
 from nnviz.data.reading.arrays import from_python
 from nnviz.data.reading.assembly import ColumnError, assemble
+from nnviz.data.reading.idx_file import files_beside
 from nnviz.data.reading.image_files import held_out_folder, is_picture, read_pictures
 from nnviz.data.reading.layout import lay_out
 from nnviz.data.reading.numerals import decimal_mark
@@ -22,6 +23,7 @@ __all__ = [
     "READING",
     "ColumnError",
     "Reading",
+    "files_beside",
     "from_python",
     "held_out_beside",
     "holds_images",

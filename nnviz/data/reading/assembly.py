@@ -12,7 +12,7 @@ from nnviz.core.text import Phrase, spellings, tr
 from nnviz.data.reading import names, roles
 from nnviz.data.reading.columns import ColumnReader, Parsed
 from nnviz.data.reading.grid import Grid
-from nnviz.data.reading.matching import matched, without_padding
+from nnviz.data.reading.matching import as_given, matched, without_padding
 from nnviz.data.table import Column, Role, Table
 
 _LISTS = ("ignore", "use", "as_category", "as_number")
@@ -140,7 +140,7 @@ def _like(grid: Grid, title: str, options: Settings, like: Table, mark: str | No
             titles[k] = model.name
         lenient = titles[k] in options.get("as_number", ())
         columns.append(replace(reader, known=model.categories or ()).read(model.kind, lenient))
-    return _table(title, titles, columns, given, list(grid.notes))
+    return as_given(_table(title, titles, columns, given, list(grid.notes)), grid, like)
 
 
 def _table(title: str, titles: list[str], columns: list[Parsed], given: Mapping[int, Role], notes: list[str]) -> Table:
@@ -151,7 +151,9 @@ def _table(title: str, titles: list[str], columns: list[Parsed], given: Mapping[
             error.column = titles[k]
             raise error
         remarks += column.notes if given[k] != "ignored" else ()
-    described = tuple(Column(titles[k], given[k], column.categories) for k, column in enumerate(columns))
+    described = tuple(
+        Column(titles[k], given[k], column.categories, unit=column.unit) for k, column in enumerate(columns)
+    )
     return Table(title, described, np.array([column.values for column in columns]).T, notes=(*notes, *remarks))
 
 

@@ -240,7 +240,9 @@ def _odd_unit(numerals: dict[int, Numeral], values: Array) -> int | None:
     return None
 
 
-_ISO = re.compile(r"(?:\d{4}-\d\d-\d\d(?: (?!00:00:00)\d\d:\d\d:\d\d)?\0)++")
+_ISO = re.compile(
+    r"(?:\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])(?: (?!00:00:00)(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d)?\0)++"
+)
 _STRAY = Phrase(
     "{where}: “{value}” in column “{column}” is not a number. Correct it, or list the column in "
     "“as_number” (such cells become missing), “as_category” or “ignore”."

@@ -20,7 +20,7 @@ from nnviz.data.reading.numerals import folded, numeral
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
 _SEPARATORS = "\t;；|,， "  # where two fit equally well, the later is the likelier to be part of a cell
 _SAMPLE = 100
-_START, _MOST_WORDS = 2000, 20_000
+_START, _LOOKED_AT = 2000, 200_000  # bytes
 _NOT_ASCII = re.compile(rb"[A-Za-z]{0,12}+(?:[\x80-\xff][0-9@-~]?[A-Za-z]*+)++")  # GB18030 has ASCII second bytes
 _OTHER_FORMAT = re.compile(rb'\s*(%PDF|<\?xml|<!doctype|<html|<table|\{\\rtf|\[?\s*\{\s*"|\[\s*\[|\[[-\d .]+,)', re.I)
 _CONTROL = re.compile(b"[\x01-\x08\x0e-\x19\x1c-\x1f]")
@@ -33,8 +33,11 @@ def _telling_part(raw: bytes) -> bytes:
     """Return the different words that are not ASCII. A table's numbers and repeats would drown them."""
     if b"\0" in raw[:_START] or raw.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
         return raw  # UTF-16 has no ASCII words
-    words = () if raw.isascii() else islice(_NOT_ASCII.finditer(raw), _MOST_WORDS)
-    return b" ".join(dict.fromkeys(word[0] for word in words))
+    if not (first := re.search(rb"[\x80-\xff]", raw)):
+        return b""
+    start = raw.rfind(b"\n", 0, first.start()) + 1
+    end = raw.find(b"\n", first.start() + _LOOKED_AT)
+    return b" ".join(dict.fromkeys(_NOT_ASCII.findall(raw, start, len(raw) if end < 0 else end)))
 
 
 def to_utf8(raw: bytes, title: str, chosen: str | None) -> tuple[bytes, str]:

@@ -101,6 +101,15 @@ def held_out_beside(path: Path) -> Path | None:
     return next((images[name] for name in names if name in images and name in labels), None)
 
 
+def files_beside(path: Path) -> list[Path]:
+    """Return the other IDX files that training on this one reads: its labels, and the t10k pair."""
+    if path.is_dir() or not _NAME.fullmatch(path.name) or not path.is_file():
+        return []
+    sets = filter(None, (path, held_out_beside(path)))
+    found = (_beside(each, what) for each in sets for what in ("images", "labels"))
+    return [each for each in found if each and each != path]
+
+
 def read_idx(path: Path, like: Table | None) -> Table:
     path = _beside(path, "images") or path if "labels" in path.name.lower() else path
     images, labels, notes = _array(path, 3), [], []

@@ -60,7 +60,11 @@ def _hidden(look: "CascadePresenter") -> Group:
         column=1,
         value=value if look.passed(rule.Output) or look.passed(rule.Hidden) else None,
         scale=panels.unit_scale(model),
-        notes=(Quantity(units.bias_symbol, units.sign * model.parameters["hidden_bias"], part="hidden_bias"),),
+        notes=(
+            Quantity(
+                units.bias_symbol, units.sign * model.parameters["hidden_bias"], part="hidden_bias", sign=units.sign
+            ),
+        ),
         focus=look.place("hidden") if isinstance(look.phase, rule.Hidden) else None,
         marked=(model.units - 1,) if fresh else (),
     )
