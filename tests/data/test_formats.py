@@ -118,7 +118,7 @@ def test_arff_is_read_as_weka_reads_it(body):
 
 @pytest.mark.parametrize("row", ["1,2", "1,2,p,4", "1,2,z", "x,2,p", "1,2,'p", "{7 1}", "{0 1", "1,2,p,{x}"])
 def test_a_bad_arff_row_is_named_by_its_line(row):
-    with pytest.raises(UserError, match="Line 8"):
+    with pytest.raises(UserError, match="line 8"):
         read(HEAD + f"1,2,p\n{row}\n1,2,p\n")
 
 

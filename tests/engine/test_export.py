@@ -18,10 +18,10 @@ def exported(run, notation):
 def test_the_exported_thresholds_give_the_networks_output_by_zhous_formula():
     run = nnviz.train("mlp", data="xor", hidden=[2], epochs=3)
     value = {row[4]: row[3] for row in exported(run, "zhou")}
-    v1, v2, w = ([value[name] for name in names.split()] for names in ("v₁₁ v₂₁", "v₁₂ v₂₂", "w₁₁ w₂₁"))
+    v1, v2, w = ([value[name] for name in names.split()] for names in ("v_11 v_21", "v_12 v_22", "w_11 w_21"))
     x = np.array([1.0, 0.0])
-    b = 1 / (1 + np.exp(-np.array([x @ v1 - value["γ₁"], x @ v2 - value["γ₂"]])))
-    assert 1 / (1 + np.exp(-(b @ w - value["θ₁"]))) == pytest.approx(run.model.predict(x[None])[0, 0])
+    b = 1 / (1 + np.exp(-np.array([x @ v1 - value["γ_1"], x @ v2 - value["γ_2"]])))
+    assert 1 / (1 + np.exp(-(b @ w - value["θ_1"]))) == pytest.approx(run.model.predict(x[None])[0, 0])
 
 
 @pytest.mark.parametrize("model", ["mlp", "perceptron", "elman", "cascade-correlation"])

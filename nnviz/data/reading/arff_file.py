@@ -46,7 +46,7 @@ def read_arff(text: str, title: str) -> Grid:
         return _data(lines, _attributes(lines))
     except _Fault as fault:
         line, reason = fault.args
-        message = Phrase("“{title}” is not valid ARFF. Line {line}: {reason}")
+        message = Phrase("“{title}” is not valid ARFF at line {line}: {reason}")
         raise UserError(tr(message, title=title, line=line, reason=reason)) from None
 
 
