@@ -98,7 +98,8 @@ def test_evenly_spaced_numbers_are_a_header_only_above_rows_unlike_them(text, he
     assert len(read(text)) == text.count("\n") - header
 
 
-HEAD = "% c\n@RELATION t\n@attribute a integer\n@attribute\t'b c' real [0.0, 1.0] % a share\n@attribute class{p,'q r'}\n@data\n"
+HEAD = "% c\n@RELATION t\n@attribute a integer\n@attribute\t'b c' real [0.0, 1.0] % a share\n"
+HEAD += "@attribute class{p,'q r'}\n@data\n"
 
 
 @pytest.mark.parametrize(
