@@ -7,27 +7,18 @@ from PySide6.QtWidgets import QWidget
 from nnviz.core.arrays import Array
 from nnviz.core.edits import Assign, Retune
 from nnviz.core.errors import UserError
-from nnviz.core.figures import Network, Quantity
 from nnviz.core.frozen import FROZEN, frozen_masks, listed_masks
-from nnviz.core.markup import Symbol
-from nnviz.core.settings import from_text
+from nnviz.core.numbers import typed_number
 from nnviz.core.text import Phrase, tr
 from nnviz.engine.frame import Frame
 from nnviz.ui.dialogs.base import Dialog, push
 from nnviz.ui.dialogs.sheets import Cells, Sheet
+from nnviz.ui.parameter_names import drawn_parameters, parameter_titles
 from nnviz.ui.widgets import Combo, across, down, label, worded
 
 
 def _flat(values: Array) -> Array:
     return values.reshape(len(np.atleast_1d(values)), -1) if values.size else values.reshape(0, 0)
-
-
-def _drawn(frame: Frame) -> dict[str, Quantity]:
-    """The canvas knows each parameter's letter, and whether a bias is shown as a threshold."""
-    if not isinstance(frame.network, Network):
-        return {}
-    notes = [note for group in frame.network.groups for note in group.notes]
-    return {q.parameter: q for q in (*notes, *(links.weights for links in frame.network.links)) if q.parameter}
 
 
 class _Values(Cells):
@@ -50,7 +41,8 @@ class ParametersDialog(Dialog):
         self.about, self.cells = label(look="muted", wrap=True), _Values()
         self.cells.entered.connect(self._enter)
         self.sheet = Sheet(self.cells)
-        self.sheet.horizontalHeader().setDefaultSectionSize(112)
+        self.sheet.copies_headings = False
+        self.sheet.horizontalHeader().setDefaultSectionSize(128)
         self.freeze = push(Phrase("Freeze or free the selection"), self._toggle_frozen)
         foot = across(self.freeze, None, push(Phrase("Close"), self.accept))
         self.setLayout(down(across(self.names, None), self.about, self.sheet, self.complaint, foot, margin=12, gap=8))
@@ -58,25 +50,18 @@ class ParametersDialog(Dialog):
 
     def follow(self, frame: Frame) -> None:
         due = not (frame.hurried and self.names.values)  # the first frame is shown, however hurried
-        if due and self.sheet.state() != Sheet.State.EditingState:
+        if due and not (frame.playing and self.sheet.state() == Sheet.State.EditingState):
             self.frame = frame
             self._display()
 
     def _display(self) -> None:
-        frame, drawn = self.frame, _drawn(self.frame)
-
-        def title(name: str) -> str:
-            if name not in drawn or not drawn[name].values.size:
-                return name
-            letter: Symbol = drawn[name].symbol(*[0] * drawn[name].values.ndim)
-            return f"{letter.base}{letter.sup} = {'−' * (drawn[name].sign < 0)}{name}"
-
+        frame, drawn = self.frame, drawn_parameters(self.frame)
         current = (
             self.names.value
             if self.names.values and self.names.value in frame.parameters
             else next(iter(frame.parameters))
         )
-        self.names.offer({name: title(name) for name in frame.parameters}, current)
+        self.names.offer(parameter_titles(frame), current)
         self.sign, values = drawn[current].sign if current in drawn else 1.0, frame.parameters[current]
         masks = frozen_masks(frame.parameters, frame.settings.get(FROZEN.key, ()))
         self.cells.values, self.cells.frozen = (
@@ -98,12 +83,13 @@ class ParametersDialog(Dialog):
     def _enter(self, row: int, column: int, block: list[list[str]]) -> None:
         name, (rows, columns) = self.names.value, self.cells.values.shape
         shape = self.frame.parameters[name].shape
-        cells = [
-            (row + r, column + c, from_text(text)) for r, texts in enumerate(block) for c, text in enumerate(texts)
+        typed = [
+            (row + r, column + c, typed_number(text)) for r, line in enumerate(block) for c, text in enumerate(line)
         ]
+        cells = [(r, c, value) for r, c, value in typed if value is not None and abs(value) < 1e30]
         if any(r >= rows or c >= columns for r, c, _ in cells):
             self.complain(UserError(tr("The pasted cells do not fit here.")))
-        elif not all(type(value) in (int, float) and abs(value) < 1e30 for *_, value in cells):
+        elif len(cells) < len(typed):
             self.complain(UserError(tr("Each cell should be a finite number.")))
         elif len(cells) == 1:
             index = tuple(map(int, np.unravel_index(row * columns + column, shape)))

@@ -10,6 +10,7 @@ from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QMouseEvent
 
 from nnviz.core.figures import Axis, Ink, Mark, Path, Plot, Points
+from nnviz.core.frozen import FROZEN
 from nnviz.core.kind import Chart
 from nnviz.core.settings import STOP_RULES
 from nnviz.core.text import Phrase, shown, tr
@@ -20,6 +21,7 @@ from nnviz.engine.frame import Frame
 from nnviz.engine.history import Curves
 from nnviz.ui.panes.cards import Card, Tabs, say
 from nnviz.ui.panes.form import as_shown
+from nnviz.ui.parameter_names import frozen_in_words
 from nnviz.ui.views.base import Hit
 from nnviz.ui.views.plot import PlotView, round_step
 from nnviz.ui.widgets import Button, across, down, label
@@ -57,7 +59,7 @@ def _difference(run: Frame, others: Sequence[Frame]) -> str:
     if any(other.prepared.table.title != table.title for other in others):
         parts.append(shown(table.title))
     parts += [
-        f"{tr(setting.label)} {as_shown(setting, values[setting.key])}"
+        f"{tr(setting.label)} {frozen_in_words(run) if setting is FROZEN else as_shown(setting, values[setting.key])}"
         for setting in (*kind.settings, SEED, *_DATA)
         if setting.key not in STOP_RULES and any(other[setting.key] != values[setting.key] for other in alike)
     ]

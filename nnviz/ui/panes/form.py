@@ -1,32 +1,50 @@
 """A form made from declared settings."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
+from nnviz.core.errors import UserError
+from nnviz.core.numbers import half_width
 from nnviz.core.settings import Choice, Flag, Number, Setting, Settings, Several, Text, from_text
-from nnviz.core.text import tr
+from nnviz.core.text import Phrase, tr
 from nnviz.ui.widgets import Combo, empty, label, tooltip
 
 
-def _spelt(value: Any) -> str:
-    if isinstance(value, list):
-        return ", ".join(map(_spelt, value)) if value else "[]"
-    return f"{value:.12g}" if isinstance(value, float) else str(value)
+@dataclass(frozen=True, kw_only=True)
+class Menu(Setting):
+    """Stands in for a setting whose choices depend on the run, such as the columns that could be the target."""
+
+    options: Mapping[Any, str]
+    typed: bool = False  # any other text may be typed too
+
+    def accept(self, value: Any) -> Any:
+        return value
+
+    def expected(self) -> str:
+        return tr("text")
+
+
+def _spelt(setting: Setting, value: Any) -> str:
+    text = f"{value:.12g}" if isinstance(value, float) else str(value)
+    return tr(setting.wording, number=text) if isinstance(setting, Number) and setting.wording else text
 
 
 def _options(setting: Setting) -> dict[Any, str]:
     match setting:
         case Choice():
             return {key: tr(name) for key, name in setting.options.items()}
+        case Menu():
+            return dict(setting.options)
         case Flag():
             return {True: tr("On"), False: tr("Off")}
         case Number():
             return {key: tr(name) for key, name in setting.named.items()} | {
-                value: _spelt(value) for value in setting.usual if value not in setting.named
+                value: _spelt(setting, value) for value in setting.usual if value not in setting.named
             }
         case Several(or_one=True):
             return _options(setting.item)
@@ -34,13 +52,56 @@ def _options(setting: Setting) -> dict[Any, str]:
 
 
 def as_shown(setting: Setting, value: Any) -> str:
-    return _spelt(value) if isinstance(value, list) else _options(setting).get(value, _spelt(value))
+    """Return a setting's value in the words of the form."""
+    if isinstance(setting, Several):
+        items = value if isinstance(value, list) else [value]
+        return ", ".join(as_shown(setting.item, item) for item in items) or tr(setting.empty)
+    return _options(setting).get(value, _spelt(setting, value))
+
+
+def typed_value(setting: Setting, text: str) -> Any:
+    """Return the value that a text stands for. It may be in the words of the form, or as a file has it."""
+    text = text.strip()
+    named = {name.casefold(): key for key, name in _options(setting).items()}
+    if text.casefold() in named:
+        return named[text.casefold()]
+    if isinstance(setting, Text | Menu):
+        return text
+    if isinstance(setting, Several):
+        if text.casefold() in ("", tr(setting.empty).casefold()):
+            return []
+        items = [typed_value(setting.item, part) for part in half_width(text).split(",")]
+        if (
+            len(items) > 1
+            and isinstance(setting.item, Choice)
+            and all(item in list(setting.item.options) for item in items)
+        ):
+            return items
+    if isinstance(setting, Number) and setting.wording:
+        before, _, after = tr(setting.wording).partition("{number}")
+        text = text.removeprefix(before.strip()).removesuffix(after.strip())
+    return from_text(text)
+
+
+def _refusal(setting: Setting, text: str) -> UserError:
+    """Return the error for a text that does not fit, in the words of the form and not of a file."""
+    item = setting.item if isinstance(setting, Several) else setting
+    expected = item.expected()
+    if isinstance(item, Number):
+        expected = replace(item, named={}).expected()
+    elif type(item) is Choice:
+        expected = tr("one of {names}", names=", ".join(_options(item).values()))
+    if isinstance(setting, Several):
+        expected = tr("a list of at most {most}, each {item}", most=setting.most, item=expected)
+    message = Phrase("“{key}” should be {expected}, not {value}.")
+    return UserError(tr(message, key=setting.label, expected=expected, value=f"“{text[:60]}”"))
 
 
 class Field(Combo):
     """A menu of the usual values. Where other values are allowed, they can be typed."""
 
     entered = Signal(object)
+    refused = Signal(object)  # a UserError
 
     def __init__(self, setting: Setting) -> None:
         super().__init__(4)
@@ -48,7 +109,7 @@ class Field(Combo):
         self.shown: Any = None
         self.setAccessibleName(tr(setting.label))
         self.setProperty("look", "field")
-        self.setEditable(not isinstance(setting, Choice | Flag))
+        self.setEditable(setting.typed if isinstance(setting, Menu) else not isinstance(setting, Choice | Flag))
         self.setInsertPolicy(Combo.InsertPolicy.NoInsert)
         self.offer(self.options, None)
         self.activated.connect(self._finish)
@@ -72,15 +133,19 @@ class Field(Combo):
         if line := self.lineEdit():
             line.setModified(False)
         if text != as_shown(self.setting, self.shown):
-            named = {name.casefold(): key for key, name in self.options.items()}
-            value = text if isinstance(self.setting, Text) else named.get(text.casefold(), from_text(text or "[]"))
-            self.shown = value
-            self.entered.emit(value)
+            value = typed_value(self.setting, text)
+            if self.setting.accept(value) is None:
+                self.display(self.shown)
+                self.refused.emit(_refusal(self.setting, text))
+            else:
+                self.shown = value
+                self.entered.emit(value)
         self.clearFocus()  # so that Space and the arrows work the transport again
 
 
 class Form(QWidget):
     changed = Signal(str, object)
+    refused = Signal(object)
 
     def __init__(self) -> None:
         super().__init__()
@@ -92,7 +157,7 @@ class Form(QWidget):
         self._built: object = None
 
     def display(self, declared: Sequence[Setting], values: Settings) -> None:
-        built = [(id(setting), tr(setting.help)) for setting in declared]
+        built = [(setting, tr(setting.help)) for setting in declared]
         if built != self._built:
             self._built = built
             self._build(declared)
@@ -115,4 +180,5 @@ class Form(QWidget):
                 widget.setToolTip(tooltip(tr(setting.help)).replace("white-space:pre", ""))
                 self.grid.addWidget(widget, row, column, Qt.AlignmentFlag.AlignVCenter)
             field.entered.connect(partial(self.changed.emit, setting.key))
+            field.refused.connect(self.refused)
             self.fields[setting.key] = name, field

@@ -36,6 +36,7 @@ SETTINGS = (
         _ROWS_HELP,
         item=Number("row", Phrase("Start on rows"), 1, _ROWS_HELP, low=1, high=1_000_000, whole=True),
         most=100,
+        empty=Phrase("Automatic"),
     ),
     HALVED_AFTER,
     EPOCHS,

@@ -82,6 +82,7 @@ SETTINGS = (
         _FIRST_STATE,
         item=Number("first_state", Phrase("First state"), 1, _FIRST_STATE, low=-1, high=1, whole=True),
         most=UNITS.most,
+        empty=Phrase("Automatic"),
     ),
     replace(
         EPOCHS,

@@ -38,6 +38,7 @@ SETTINGS = (
         whole=True,
         usual=(4, 10, 16, 32, 64),
         named={1: Phrase("Standard BP"), "all": Phrase("Accumulated BP")},
+        wording=Phrase("Batches of {number}"),
         basic=True,
     ),
     Number(
@@ -88,6 +89,7 @@ SETTINGS = (
         _SINGLE,
         item=Text("unit_activations", Phrase("Single units"), "", _SINGLE),
         most=MOST_UNITS,
+        empty=Phrase("As their layer"),
     ),
     *INITIALISATION,
     *FEATURES,

@@ -1,0 +1,72 @@
+"""What the window calls each array of parameters. Files and the command line use keys, such as bias_1."""
+
+import re
+
+from nnviz.core.figures import Network, Quantity
+from nnviz.core.frozen import FROZEN
+from nnviz.core.text import Phrase, tr
+from nnviz.engine.frame import Frame
+
+_KEY = re.compile(r"(?:rbm_(?P<rbm>\d+)_)?(?P<stem>.+?)(?:_(?P<layer>\d+))?")
+_NAMES = {
+    "weights": Phrase("Weights"),
+    "bias": Phrase("Bias terms"),
+    "visible_bias": Phrase("Biases of the visible units"),
+    "hidden_bias": Phrase("Biases of the hidden units"),
+    "output_bias": Phrase("Biases of the outputs"),
+    "input_weights": Phrase("Weights from inputs to hidden units"),
+    "cascade_weights": Phrase("Weights between hidden units"),
+    "direct_weights": Phrase("Weights from inputs to outputs"),
+    "output_weights": Phrase("Weights from hidden units to outputs"),
+    "context_weights": Phrase("Weights from the context layer"),
+    "bottom_up": Phrase("Bottom-up weights"),
+    "centres": Phrase("Centres"),
+    "log_beta": Phrase("Sharpness, as ln β"),
+    "alpha": Phrase("Lagrange multipliers α"),
+    "potentials": Phrase("Potentials of the units"),
+    "input_vectors": Phrase("Input vectors of the words"),
+    "output_vectors": Phrase("Output vectors of the words"),
+}
+_SUBTRACTED = {
+    "bias": Phrase("Thresholds"),
+    "hidden_bias": Phrase("Thresholds of the hidden units"),
+    "output_bias": Phrase("Thresholds of the outputs"),
+}
+
+
+def drawn_parameters(frame: Frame) -> dict[str, Quantity]:
+    """Return the parameters on the canvas, which know their letter, and whether a bias is shown as a threshold."""
+    if not isinstance(frame.network, Network):
+        return {}
+    notes = [note for group in frame.network.groups for note in group.notes]
+    return {q.parameter: q for q in (*notes, *(links.weights for links in frame.network.links)) if q.parameter}
+
+
+def parameter_titles(frame: Frame) -> dict[str, str]:
+    """Return a title for each array of parameters, with its letter in the notation on screen."""
+    drawn, titles = drawn_parameters(frame), {}
+    for key in frame.parameters:
+        parts, quantity = _KEY.fullmatch(key), drawn.get(key)
+        assert parts
+        names = _NAMES | _SUBTRACTED if quantity and quantity.sign < 0 else _NAMES
+        title = tr(names[parts["stem"]]) if parts["stem"] in names else parts["stem"].replace("_", " ")
+        if quantity and quantity.values.size:
+            # The last of the first row, because a diagonal may have a letter of its own.
+            at = (*[0] * (quantity.values.ndim - 1), quantity.values.shape[-1] - 1)
+            title = f"{title} {quantity.symbol(*at).base}"
+        if parts["rbm"]:
+            title = tr("{name} (RBM {number})", name=title, number=parts["rbm"])
+        elif parts["layer"] and len(frame.parameters) > 2:
+            title = tr("{name} (layer {number})", name=title, number=parts["layer"])
+        titles[key] = title
+    return titles
+
+
+def frozen_in_words(frame: Frame) -> str:
+    """Return the titles of the arrays that are frozen, in whole or in part."""
+    titles, entries = parameter_titles(frame), frame.settings[FROZEN.key]
+    keys = dict.fromkeys(entry.partition("[")[0].strip() for entry in entries)
+    words = [
+        titles.get(key, key) if key in entries else tr("part of {name}", name=titles.get(key, key)) for key in keys
+    ]
+    return ", ".join(words) or tr(FROZEN.empty)
