@@ -5,22 +5,53 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QDialogButtonBox, QHeaderView, QSplitter, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtGui import QStandardItem, QStandardItemModel
+from PySide6.QtWidgets import QDialogButtonBox, QHeaderView, QSplitter, QWidget
 
 from nnviz.core.text import Phrase, shown, tr
+from nnviz.data.notes import fact_of
 from nnviz.data.reading import ColumnError, Reading, read_bytes
-from nnviz.data.table import KINDS, NO_TARGET, ROLES
+from nnviz.data.table import KINDS, NO_TARGET, ROLES, Table
 from nnviz.engine.experiment import kinds, suited_model
+from nnviz.engine.summary import listed
 from nnviz.ui.dialogs.base import Dialog, push
+from nnviz.ui.dialogs.encodings import encoding_names
 from nnviz.ui.dialogs.sheets import Sheet, TableCells
+from nnviz.ui.dialogs.table_view import TableView
 from nnviz.ui.jobs import Job
 from nnviz.ui.panes.cards import say
-from nnviz.ui.widgets import Combo, across, down, holder, label, worded
+from nnviz.ui.widgets import Combo, across, down, holder, label, tooltip, worded
 
 _MOST_COLUMNS = 200  # described one by one
 _KIND_OPTIONS = {"number": "as_number", "category": "as_category"}
 _ROLE_OPTIONS = {"ignored": "ignore", "input": "use"}
-_ENCODINGS = ("utf-8", "utf-16", "gb18030", "big5", "cp1252", "shift_jis")
+_MOST_NOTES = 6
+
+
+def _target_line(table: Table) -> str:
+    targets = [table.columns[place] for place in table.having("target")]
+    names = listed([column.name for column in targets])
+    if not targets:
+        return tr("No column is the target.")
+    if targets[0].categories is None:
+        return tr("Regression: the network predicts the value of {targets}.", targets=names)
+    if len(targets) > 1:
+        return tr("Classification: the targets are {targets}.", targets=names)
+    message, classes = Phrase("Classification of {targets} into {count} classes: {classes}."), targets[0].categories
+    return tr(message, targets=names, count=len(classes), classes=listed(classes))
+
+
+def _targets_after(table: Table, place: int, role: str) -> list[str]:
+    """Return the targets once a column has this role. Numbers join other numbers; a column of classes stands alone."""
+    column = table.columns[place]
+    others = [table.columns[k] for k in table.having("target") if k != place]
+    names = [other.name for other in others]
+    if role != "target":
+        return names
+    numbers = all(each.categories is None for each in (column, *others))
+    one_hot = len(others) > 1 and np.isin(table.cells[:, place], (0, 1)).all() and others[0].categories is not None
+    joined = [each.name for each in table.columns if each is column or each.name in names]
+    return joined if numbers or one_hot else [column.name]
 
 
 class Preview(Dialog):
@@ -33,6 +64,7 @@ class Preview(Dialog):
         self._current_model, self._model_chosen = model, False
         self._job: Job | None = None
         self._trouble = ""
+        self._guessed = True  # the columns are new, so their target is brought into sight
         names = {
             "sheet": Phrase("Sheet"),
             "header": Phrase("First row"),
@@ -44,16 +76,17 @@ class Preview(Dialog):
         self.places = {key: holder(down(label(names[key], "small"), menu, gap=1)) for key, menu in self.menus.items()}
         for key, menu in self.menus.items():
             menu.activated.connect(partial(self._choose, key))
-        self.summary = label(wrap=True)
-        self.columns = QTableWidget(0, 5)
-        self.columns.setHorizontalHeaderLabels([tr("Column"), tr("Role"), tr("Kind"), tr("Missing"), tr("Values")])
+        self.summary, self.task, self.notes = label(wrap=True), label(look="heading", wrap=True), label(look="muted", wrap=True)
+        self.columns, self.described = TableView(), QStandardItemModel(0, 5, self)
+        self.columns.setModel(self.described)
+        self.described.setHorizontalHeaderLabels([tr("Column"), tr("Role"), tr("Kind"), tr("Missing"), tr("Values")])
         self.columns.horizontalHeader().setSectionResizeMode(4, QHeaderView.ResizeMode.Stretch)
-        self.columns.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
-        self.columns.setWordWrap(False)
+        self.columns.setEditTriggers(TableView.EditTrigger.NoEditTriggers)
         self.cells = TableCells()
+        self.sheet = Sheet(self.cells)
         both = QSplitter(Qt.Orientation.Vertical)
         both.addWidget(self.columns)
-        both.addWidget(Sheet(self.cells))
+        both.addWidget(self.sheet)
         both.setSizes([300, 200])
         self.model = worded(Combo(24), accessibleName=Phrase("Network"))
         self.model.activated.connect(self._choose_model)
@@ -64,8 +97,8 @@ class Preview(Dialog):
         buttons.addButton(push(Phrase("Cancel"), self.reject), QDialogButtonBox.ButtonRole.RejectRole)
         self.use.setDefault(True)
         foot = across(label(Phrase("Network")), self.model, None, self.leave_out, buttons)
-        layout = down(
-            across(*self.places.values(), None, gap=12), self.summary, self.complaint, both, foot, margin=12, gap=8
+        self._layout = layout = down(
+            across(*self.places.values(), None, gap=12), down(self.summary, self.task, self.notes, gap=3), self.complaint, both, foot, margin=12, gap=8
         )
         layout.setStretch(3, 1)
         self.setLayout(layout)
@@ -83,7 +116,8 @@ class Preview(Dialog):
 
     def _failed(self, error: Exception) -> None:
         self._job = None
-        say(self.summary, "")
+        for line in (self.summary, self.task, self.notes):
+            say(line, "")
         self._trouble = error.column if isinstance(error, ColumnError) else ""
         self.leave_out.setVisible(bool(self._trouble))
         self._offer(None)
@@ -93,7 +127,7 @@ class Preview(Dialog):
         options: dict[str, dict[Any, str]] = {
             "sheet": {name: name for name in (self.reading.sheets if self.reading else ())},
             "header": {True: tr("names"), False: tr("data")},
-            "encoding": {name: name for name in _ENCODINGS},
+            "encoding": encoding_names(),
             "separator": {",": tr("comma"), ";": tr("semicolon"), "\t": tr("tab"), " ": tr("spaces"), "|": "|"},
             "decimal": {".": "1.5", ",": "1,5"},
         }
@@ -111,21 +145,33 @@ class Preview(Dialog):
         about = [tr("{rows} rows, {columns} columns", rows=len(table), columns=len(table.columns))]
         if count := missing[table.having("input")].sum():
             about.append(tr("{count} missing cells will be filled from the training rows", count=count))
-        say(self.summary, "\n".join([f"{self.title} · " + " · ".join(about), *table.notes[:4]]))
+        say(self.summary, " · ".join([self.title, *about]))
+        say(self.task, _target_line(table))
+        notes = [fact_of(note) for note in table.notes]
+        say(self.notes, "\n".join(notes[:_MOST_NOTES] + ["…"] * (len(notes) > _MOST_NOTES)))
+        self.notes.setToolTip(tooltip("\n".join(notes)))
         self.cells.display(table)
         places = sorted({*range(min(len(table.columns), _MOST_COLUMNS)), *table.having("target")})
-        self.columns.setRowCount(len(places))
-        self.columns.setVerticalHeaderLabels([str(place + 1) for place in places])
+        self.described.setRowCount(len(places))
+        self.described.setVerticalHeaderLabels([str(place + 1) for place in places])
         for row, place in enumerate(places):
             column = table.columns[place]
-            for at, text in ((0, shown(column.name)), (3, str(missing[place] or "")), (4, table.extent(place, 12))):
-                self.columns.setItem(row, at, QTableWidgetItem(text))
+            texts = [shown(column.name), tr(ROLES[column.role]), tr(KINDS[column.kind]), str(missing[place] or "")]
+            for at, text in enumerate([*texts, table.extent(place, 12)]):
+                self.described.setItem(row, at, QStandardItem(text))
             for at, names, current in ((1, ROLES, column.role), (2, KINDS, column.kind)):
                 menu = Combo()
                 menu.offer({key: tr(name) for key, name in names.items()}, current)
                 menu.setAccessibleName(shown(column.name))
                 menu.activated.connect(partial(self._change, place, list(names)))
-                self.columns.setCellWidget(row, at, menu)
+                self.columns.setIndexWidget(self.described.index(row, at), menu)
+        self.columns.widen_columns()
+        if self._guessed and (targets := table.having("target")):
+            self.columns.selectRow(places.index(targets[-1]))
+            self._layout.activate()  # the lines above have just taken their room
+            self.columns.scrollTo(self.described.index(places.index(targets[-1]), 0))
+            self.sheet.scrollTo(self.cells.index(0, targets[-1]))
+        self._guessed = False
         model = self.model.value if self._model_chosen else suited_model(table, self._current_model)
         self.model.offer({name: tr(kind.title) for name, kind in kinds().items()}, model)
 
@@ -135,7 +181,7 @@ class Preview(Dialog):
     def _choose(self, key: str, _: int) -> None:
         # The columns may be other ones now, so what was said of them is dropped.
         kept = {name: value for name, value in self.options.items() if name in self.menus and key != "sheet"}
-        self.options = kept | {key: self.menus[key].value}
+        self.options, self._guessed = kept | {key: self.menus[key].value}, True
         self._read()
 
     def _set_column(self, name: str, choice: str) -> None:
@@ -151,10 +197,9 @@ class Preview(Dialog):
     def _change(self, place: int, choices: list[str], index: int) -> None:
         assert self.reading
         column, choice = self.reading.table.columns[place], choices[index]
-        if choice == "target":
-            self.options["target"] = column.name
-        elif column.role == "target" and choice in ROLES:
-            self.options["target"] = NO_TARGET
+        if choice in ROLES and "target" in (choice, column.role):
+            targets = _targets_after(self.reading.table, place, choice) or [NO_TARGET]
+            self.options["target"] = targets if len(targets) > 1 else targets[0]
         self._set_column(column.name, choice)
 
     def _accept(self) -> None:

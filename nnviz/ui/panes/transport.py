@@ -12,8 +12,9 @@ from nnviz.engine.frame import Frame
 from nnviz.engine.player import FLAT_OUT
 from nnviz.ui.theme import metrics, theme
 from nnviz.ui.views.base import LEFT, write
-from nnviz.ui.widgets import Button, Part, Segments, across, label, worded
+from nnviz.ui.widgets import Button, Part, Segments, across, label, tooltip, worded
 
+_SMALL_EXAMPLE = 8  # rows
 _SHAPES: dict[str, list[list[tuple[float, float]]]] = {
     "play": [[(7, 4), (20, 12), (7, 20)]],
     "pause": [[(6, 5), (10, 5), (10, 19), (6, 19)], [(14, 5), (18, 5), (18, 19), (14, 19)]],
@@ -54,12 +55,29 @@ def readouts(frame: Frame, kind: Kind) -> list[tuple[str, str]]:
     for chart in kind.charts:
         for key in [key for key in chart.series if key in frame.metrics][: 1 + chart.share] if chart.readout else ():
             part, value = key.partition("_")[0], frame.metrics[key]
-            name = tr("Held out right") if part == "test" else tr(chart.readout or "")
+            name = tr("Test accuracy") if part == "test" else tr(chart.readout or "")
             if chart.share and part in frame.rows:
                 shown.append((name, f"{round(value * frame.rows[part])} / {frame.rows[part]}"))
             else:
                 shown.append((name, f"{value:.4g}".replace("e-0", "e-").replace("-", "−")))
+            if key == baseline_metric(frame):
+                shown.append((tr("Baseline"), _baseline(frame, key)))
     return shown
+
+
+def baseline_metric(frame: Frame) -> str:
+    """Return the accuracy that the baseline stands beside, if any. A small example with no test set needs none."""
+    summary = frame.summary
+    if "test_accuracy" in summary.baseline:
+        return "test_accuracy"
+    return "train_accuracy" if summary.baseline and summary.train_rows > _SMALL_EXAMPLE else ""
+
+
+def _baseline(frame: Frame, metric: str) -> str:
+    """Return it as a count, like the accuracy, unless that was measured on other rows."""
+    summary, part = frame.summary, metric.partition("_")[0]
+    rows, share = summary.test_rows if part == "test" else summary.train_rows, summary.baseline[metric]
+    return f"{round(share * rows)} / {rows}" if frame.rows[part] == rows else f"{share:.1%}"
 
 
 def step_name(frame: Frame, kind: Kind) -> str:
@@ -172,5 +190,8 @@ class Transport(QFrame):
             play.shape = shape
             play.update()
         if not frame.hurried:
+            baseline = frame.summary.baseline_text(baseline_metric(frame))
+            about = [*frame.summary.lines(), *([tr("Baseline: {score}.", score=baseline)] if baseline else [])]
+            self.readouts.setToolTip(tooltip("\n".join(about)))
             self.strides.buttons["step"].say(step_name(frame, kind))
             self.strides.buttons["epoch"].say(tr(kind.epoch_name))

@@ -285,7 +285,7 @@ class PlotView(FigureView):
             tip = (f"{escape(name)}<br>" if name else "") + self._where(*mark.xy[k])
             if getattr(mark, "describe", None):
                 tip = escape(mark.describe(k)).replace("\n", "<br>")
-            return Hit(tip, Pick(mark.part, (k,)) if getattr(mark, "part", "") else None)
+            return Hit(tip, mark.pick(k) if isinstance(mark, Points) else None)
         if not self.area.contains(point):
             return None
         x = self.to_values(point)[0]
