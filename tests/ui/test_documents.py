@@ -33,10 +33,10 @@ def test_a_dropped_table_is_previewed_and_its_reading_can_be_changed(app, tmp_pa
     dropped.setUrls([QUrl.fromLocalFile(str(tmp_path / "瓜.csv"))])
     app.window.dropped.emit(dropped)
     preview = app.dialog(Preview)
-    assert [preview.columns.cellWidget(row, 1).value for row in range(4)] == ["ignored", "input", "input", "target"]
-    assert (preview.menus["separator"].value, preview.columns.item(3, 4).text()) == (";", "否 × 6, 是 × 6")
+    assert [preview.columns.cell_text(row, 1) for row in range(4)] == ["ignored", "input", "input", "target"]
+    assert (preview.menus["separator"].value, preview.columns.cell_text(3, 4)) == (";", "否 × 6, 是 × 6")
     assert "1 missing" in preview.summary.text()
-    app.choose(preview.columns.cellWidget(2, 2), "category")
+    app.choose(preview.columns.indexWidget(preview.described.index(2, 2)), "category")
     app.click(preview.use)
     assert [feature.name for feature in app.frame.prepared.data.features][:2] == ["<b>x</b>", "=1+1: 0"]
     assert "Missing cells filled from the training rows: 1" in app.window.sidebar.setup.summary.text()

@@ -76,7 +76,11 @@ class Preview(Dialog):
         self.places = {key: holder(down(label(names[key], "small"), menu, gap=1)) for key, menu in self.menus.items()}
         for key, menu in self.menus.items():
             menu.activated.connect(partial(self._choose, key))
-        self.summary, self.task, self.notes = label(wrap=True), label(look="heading", wrap=True), label(look="muted", wrap=True)
+        self.summary, self.task, self.notes = (
+            label(wrap=True),
+            label(look="heading", wrap=True),
+            label(look="muted", wrap=True),
+        )
         self.columns, self.described = TableView(), QStandardItemModel(0, 5, self)
         self.columns.setModel(self.described)
         self.described.setHorizontalHeaderLabels([tr("Column"), tr("Role"), tr("Kind"), tr("Missing"), tr("Values")])
@@ -98,7 +102,13 @@ class Preview(Dialog):
         self.use.setDefault(True)
         foot = across(label(Phrase("Network")), self.model, None, self.leave_out, buttons)
         self._layout = layout = down(
-            across(*self.places.values(), None, gap=12), down(self.summary, self.task, self.notes, gap=3), self.complaint, both, foot, margin=12, gap=8
+            across(*self.places.values(), None, gap=12),
+            down(self.summary, self.task, self.notes, gap=3),
+            self.complaint,
+            both,
+            foot,
+            margin=12,
+            gap=8,
         )
         layout.setStretch(3, 1)
         self.setLayout(layout)

@@ -58,7 +58,7 @@ class WorksheetDialog(Dialog):
         kind, seed, key = self.kind.value, self.seed.value(), None
         if not (path := ask_save(self, f"{Path(kind).stem}-{seed}", ".pdf")):
             return
-        if self.apart.isChecked() and not (key := ask_save(self, f"{path.stem}-key.pdf", ".pdf")):
+        if self.apart.isChecked() and not (key := ask_save(self, f"{path.stem}-key.pdf", ".pdf", inputs=[path])):
             return
         write = partial(
             save_worksheet,
@@ -69,5 +69,7 @@ class WorksheetDialog(Dialog):
             key=key,
             working=self.working.isChecked(),
         )
-        self.controller.job(tr("Saving…"), lambda progress: write(templates.templates_named(kind), progress=progress))
+        self.controller.job(
+            tr("Saving…"), lambda progress: write(templates.templates_named(kind), progress=progress), writes=path
+        )
         self.accept()

@@ -1,6 +1,8 @@
 """The set-up: the network, its data and its settings."""
 
+import re
 from functools import cache, partial
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
@@ -8,21 +10,28 @@ from PySide6.QtGui import QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from nnviz.core.figures import Scale
+from nnviz.core.frozen import FROZEN
+from nnviz.core.settings import Setting
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.data import builtin
-from nnviz.data.preparation import PREPARATION
+from nnviz.data.notes import fact_of
+from nnviz.data.preparation import PREPARATION, SCALE
 from nnviz.data.reading.options import TARGET
 from nnviz.data.series import SEQUENCE
-from nnviz.data.table import NO_TARGET
+from nnviz.data.splitting import SPLIT
+from nnviz.data.table import NO_TARGET, Table
 from nnviz.engine import own_networks
 from nnviz.engine.experiment import SEED, kinds
 from nnviz.engine.frame import Frame
 from nnviz.ui.panes.cards import say
-from nnviz.ui.panes.form import Form
+from nnviz.ui.panes.form import Form, Menu
+from nnviz.ui.panes.transport import baseline_metric
+from nnviz.ui.parameter_names import frozen_in_words, parameter_titles
 from nnviz.ui.theme import Theme, picture, theme
-from nnviz.ui.widgets import Button, Combo, across, down, holder, label, scrolling, worded
+from nnviz.ui.widgets import Button, Combo, across, down, holder, label, scrolling, tooltip, worded
 
 _THUMBNAILS, _SIDE = 4, 42
+_MOST_OFFERED = 200  # columns in the menu of targets
 
 
 @cache
@@ -53,6 +62,41 @@ def _thumbnail(name: str, colours: Theme) -> QIcon:
     return QIcon(pixmap)
 
 
+def _target_menu(table: Table) -> tuple[Menu, str]:
+    """Return the menu of targets, and its present value."""
+    names = [shown(column.name) for column in table.columns[-_MOST_OFFERED:]]
+    help = Phrase("The column to predict. For several, type their names with commas between them.")
+    options = {name: name for name in names} | {NO_TARGET: tr("None")}
+    now = ", ".join(shown(table.columns[place].name) for place in table.having("target"))
+    return Menu(TARGET.key, TARGET.label, NO_TARGET, help, options=options, typed=True), now or NO_TARGET
+
+
+def _targets(table: Table, text: str) -> str | list[str]:
+    """Return the column that a text names, or the several that it lists. A name may itself hold a comma."""
+    names = [name.strip() for name in re.split("[,，、]", text) if name.strip()]
+    return names if len(names) > 1 and table.place(text) is None else text
+
+
+def _frozen_menu(frame: Frame) -> tuple[Menu, tuple[str, ...]]:
+    """Return the menu that freezes one whole array or none, and its present value."""
+    help = Phrase("Parameters that do not learn. To freeze several, or a single one, press Ctrl+E or right-click it.")
+    now = tuple(frame.settings[FROZEN.key])
+    options = {(): tr(FROZEN.empty), **{(key,): title for key, title in parameter_titles(frame).items()}}
+    return Menu(FROZEN.key, FROZEN.label, (), help, options=options | {now: frozen_in_words(frame)}), now
+
+
+def _about_data(frame: Frame) -> str:
+    """Return what is learnt from what, then the source and the notes."""
+    summary, table = frame.summary, frame.prepared.table
+    lines = [summary.task_line(), summary.rows_line()]
+    if baseline := summary.baseline_text(baseline_metric(frame)):
+        lines.append(tr("Baseline: {score}.", score=baseline))
+    if not summary.is_text:
+        scale = SCALE.options[frame.prepared.scale]
+        lines.append(tr("Input columns: {count} · {scaling}", count=len(summary.inputs), scaling=scale))
+    return "\n".join(filter(None, [*lines, shown(table.credit), *map(fact_of, frame.prepared.notes)]))
+
+
 class SetupPane(QWidget):
     model_chosen = Signal(str)
     data_chosen = Signal(str)
@@ -78,9 +122,11 @@ class SetupPane(QWidget):
         self.broken.hide()
         self.controls, self.basic, self.advanced, self.preparation = Form(), Form(), Form(), Form()
         for form in (self.basic, self.advanced):
-            form.changed.connect(self.changed)
+            form.changed.connect(self._change_setting)
+            form.refused.connect(self.refused)
         for form in (self.controls, self.preparation):
             form.changed.connect(self._change_data)
+            form.refused.connect(self.refused)
         self.more = Button(Phrase("More settings ▾"), "tab", self._toggle_more)
         self.more.setCheckable(True)
         self.rest = holder(down(self.advanced, label(Phrase("DATA"), "section"), self.preparation))
@@ -106,7 +152,12 @@ class SetupPane(QWidget):
     def _choose_thumbnail(self, place: int) -> None:
         self.data_chosen.emit(self.data.values[place])
 
-    def _change_data(self, key: str, value: object) -> None:
+    def _change_setting(self, key: str, value: object) -> None:
+        self.changed.emit(key, list(value) if isinstance(value, tuple) else value)
+
+    def _change_data(self, key: str, value: Any) -> None:
+        if key == TARGET.key and self._frame:
+            value = _targets(self._frame.prepared.table, value)
         self.changed.emit(f"data.{key}", value)
 
     def _toggle_more(self) -> None:
@@ -130,15 +181,22 @@ class SetupPane(QWidget):
                 button.setChecked(kind.datasets[k] == name)
                 button.setToolTip(offered[kind.datasets[k]])
                 button.setAccessibleName(offered[kind.datasets[k]])
-        credit = [shown(prepared.table.credit)] if prepared.table.credit else []
-        say(self.summary, "\n".join([prepared.summary, *credit, *prepared.notes]))
+        say(self.summary, _about_data(frame))
+        self.summary.setToolTip(tooltip(frame.summary.inputs_line()))
         self.controls.display(builtin.BUILTIN[name].controls if name in builtin.BUILTIN else (), experiment.data)
         settings = [setting for setting in kind.settings if setting.only_for(prepared.data)]
         self.basic.display([setting for setting in settings if setting.basic], frame.settings)
         if self.more.isChecked():
-            rest = [setting for setting in settings if not setting.basic]
-            self.advanced.display([*rest, SEED], {**frame.settings, SEED.key: experiment.seed})
-            options = (TARGET, SEQUENCE, *PREPARATION) if kind.needs.ordered else (TARGET, *PREPARATION)
-            targets = [shown(prepared.table.columns[place].name) for place in prepared.table.having("target")]
-            now = {"shuffle": prepared.data.shuffle, TARGET.key: ", ".join(targets) or NO_TARGET}
-            self.preparation.display(options, {**now, **experiment.data})
+            self._display_rest(frame, [setting for setting in settings if not setting.basic])
+
+    def _display_rest(self, frame: Frame, settings: list[Setting]) -> None:
+        experiment, prepared = frame.experiment, frame.prepared
+        values = {**frame.settings, SEED.key: experiment.seed}
+        if FROZEN in settings:
+            settings[settings.index(FROZEN)], values[FROZEN.key] = _frozen_menu(frame)
+        self.advanced.display([*settings, SEED], values)
+        menu, target = _target_menu(prepared.table)
+        options = [menu, *[SEQUENCE] * experiment.kind.needs.ordered, *PREPARATION]
+        if not (prepared.data.clock or prepared.data.words):  # these are always tested on their end
+            options.insert(options.index(SCALE) + 2, SPLIT)
+        self.preparation.display(options, {"shuffle": prepared.data.shuffle, **experiment.data, TARGET.key: target})
