@@ -124,7 +124,7 @@ def test_the_rate_changes_mid_run_and_a_bad_one_is_refused(start):
         field.lineEdit().selectAll()
         app.type(text)
         assert (app.frame.settings["learning_rate"], field.currentText()) == (0.02, "0.02")
-    assert "“learning_rate” should be a number" in app.complaint
+    assert "“Learning rate η” should be a number" in app.complaint
     assert app.frame.playing
     app.until(lambda: app.frame.done > done)
 
