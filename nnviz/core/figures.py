@@ -300,3 +300,13 @@ class Stack(Figure):
 
     figures: tuple[tuple[str, Figure], ...]
     columns: int = 0
+    parameters: tuple[Quantity, ...] = ()  # in a network's place: how its formulas write these parameters
+
+
+def drawn_parameters(figure: Figure) -> dict[str, Quantity]:
+    """Return each parameter that a network's figure names, with its symbols and the sign that it is shown with."""
+    quantities = list(figure.parameters) if isinstance(figure, Stack) else []
+    if isinstance(figure, Network):
+        quantities += [note for group in figure.groups for note in group.notes]
+        quantities += [links.weights for links in figure.links]
+    return {each.parameter or each.part: each for each in quantities if each.parameter or each.sign < 0}

@@ -9,7 +9,7 @@ from typing import Any, TextIO
 import numpy as np
 
 from nnviz.core.arrays import Array
-from nnviz.core.figures import Figure, Network, Quantity
+from nnviz.core.figures import Figure, drawn_parameters
 from nnviz.core.files import replacing
 from nnviz.core.presenter import NOTATIONS
 from nnviz.core.text import shown, tr
@@ -71,7 +71,7 @@ def weight_rows(parameters: Mapping[str, Array]) -> Iterator[Row]:
 
 def notation_weight_rows(parameters: Mapping[str, Array], network: Figure, notation: str) -> Iterator[Row]:
     """Yield one value a row, with the sign and the symbol that it has in the drawing of the network."""
-    drawn, book = _drawn(network), tr(NOTATIONS[notation])
+    drawn, book = drawn_parameters(network), tr(NOTATIONS[notation])
     yield ["parameter", "row", "column", "value", "symbol", "notation"]
     for name, values in parameters.items():
         quantity = drawn.get(name)
@@ -84,14 +84,6 @@ def notation_weight_rows(parameters: Mapping[str, Array], network: Figure, notat
                 at = (row - 1,) if column is None else (row - 1, column - 1)
                 symbol = str(quantity.symbol(*at[::order]))
             yield [title, row, column, sign * value + 0.0, symbol, book]
-
-
-def _drawn(network: Figure) -> dict[str, Quantity]:
-    if not isinstance(network, Network):
-        return {}
-    notes = [note for group in network.groups for note in group.notes]
-    quantities = [*notes, *(links.weights for links in network.links)]
-    return {each.parameter or each.part: each for each in quantities if each.parameter or each.sign < 0}
 
 
 def _rounded(answer: Any) -> Any:

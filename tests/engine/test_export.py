@@ -24,7 +24,7 @@ def test_the_exported_thresholds_give_the_networks_output_by_zhous_formula():
     assert 1 / (1 + np.exp(-(b @ w - value["θ_1"]))) == pytest.approx(run.model.predict(x[None])[0, 0])
 
 
-@pytest.mark.parametrize("model", ["mlp", "perceptron", "elman", "cascade-correlation"])
+@pytest.mark.parametrize("model", ["mlp", "perceptron", "elman", "cnn", "cascade-correlation"])
 def test_a_bias_is_renamed_where_its_sign_is_changed(model):
     run = nnviz.train(model, epochs=1)
     stored = list(export.weight_rows(run.parameters))[1:]

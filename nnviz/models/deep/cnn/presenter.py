@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from nnviz.core.figures import Figure, Pick, Stack
+from nnviz.core.figures import Figure, Pick, Quantity, Stack
 from nnviz.core.model import Phase
 from nnviz.core.presenter import Concern, Explanation, Panel, Presenter, listed, listed_places
 from nnviz.core.text import tr
@@ -188,7 +188,16 @@ class CNNPresenter(Presenter[CNN]):
         maps = [values if k <= self.reached else np.zeros(values.shape) for k, values in enumerate(maps)]
         figures = diagram.columns(self.model, maps, errors_from, self._regions())
         note = tr("Click a cell for its arithmetic, and for the part of the image that it sees.")
-        return Stack(figures, len(figures), note=note, buttons=editing.buttons(self.model, self._chosen_layer()))
+        biases = tuple(self._biases(plan.number) for plan in self.model.plans if plan.learns)
+        return Stack(
+            figures, len(figures), biases, note=note, buttons=editing.buttons(self.model, self._chosen_layer())
+        )
+
+    def _biases(self, layer: int) -> Quantity:
+        working, name = self.working, f"bias_{layer}"
+        sign = -1.0 if working.zhou else 1.0
+        values = sign * self.model.parameters[name]
+        return Quantity(lambda unit: working.name(Shared(layer, (unit,))), values, parameter=name, sign=sign)
 
     def panels(self) -> dict[str, Panel]:
         plans, offered = self.model.plans, {}
