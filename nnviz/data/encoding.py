@@ -37,6 +37,14 @@ class Encoder:
             columns.append(column)
         return cls(tuple(columns), np.array(fills, dtype=float), one_hot)
 
+    def with_columns(self, columns: tuple[Column, ...]) -> "Encoder":
+        """Return the encoder for the same columns with their categories in another order."""
+        fills = self.fills.copy()
+        for k, (old, new) in enumerate(zip(self.columns, columns, strict=True)):
+            if old.categories and new.categories:
+                fills[k] = new.categories.index(old.categories[int(fills[k])])
+        return replace(self, columns=columns, fills=fills)
+
     @property
     def features(self) -> tuple[Feature, ...]:
         return tuple(

@@ -10,9 +10,13 @@ from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Feature, Needs, Rows, Task
 from nnviz.core.errors import UserError
 from nnviz.core.settings import Choice, Flag, Number, Settings
-from nnviz.core.text import Phrase, tr
+from nnviz.core.text import Phrase, shown, tr
 from nnviz.data.encoding import UNSEEN, Encoder, aligned, fit_scaling
-from nnviz.data.splitting import FEWEST_TO_SPLIT, fold_of, split
+from nnviz.data.notes import Note
+from nnviz.data.one_hot import bits, block_names, is_one_hot
+from nnviz.data.ordinal import ORDER, order_notes, ordered
+from nnviz.data.partition import Partition
+from nnviz.data.splitting import FEWEST_TO_SPLIT, Split
 from nnviz.data.table import ARRAYS, Column, Table, number_text
 
 SCALE = Choice(
@@ -49,6 +53,7 @@ PREPARATION = (
         Phrase("One input for each category, or one input that numbers them 0, 1, 2…"),
         options={"one-hot": Phrase("One-hot"), "ordinal": Phrase("Ordinal")},
     ),
+    ORDER,
 )
 
 
@@ -67,11 +72,14 @@ class Prepared:
     encoder: Encoder
     scale: str
     bounded: bool
-    held: Array
+    rows: Split
     notes: tuple[str, ...]
     reserved: int | None = None  # under cross-validation, the test rows that are in no fold
-    by_time: bool = False  # the test and validation rows are the latest ones
     unanswered: Array = field(default_factory=lambda: np.empty(0, int))  # the table's rows whose target is blank
+
+    @property
+    def held(self) -> Array:
+        return self.rows.held
 
     @property
     def split(self) -> Literal["random", "time", "file", "none"]:
@@ -80,7 +88,7 @@ class Prepared:
             return "none"
         if not len(self.held):
             return "file"
-        return "time" if self.by_time or self.data.clock or self.data.words else "random"
+        return "time" if self.rows.by_time or self.data.clock or self.data.words else "random"
 
     @property
     def baseline(self) -> Baseline | None:
@@ -123,14 +131,20 @@ def prepare(
     options: Settings,
     needs: Needs,
     seed: int,
-    held: Array | None = None,
+    saved: Split | None = None,
     validation: float = 0,
 ) -> Prepared:
-    """`held` repeats an earlier split, which the seed alone would not promise under another NumPy."""
+    """`saved` repeats an earlier split, which the seed alone would not promise under another NumPy."""
     notes = list(table.notes)
     table = _suited(table, options, needs, notes)
+    if block := _one_hot_targets(table):
+        if test is not None and (needs.supervised or all(test.place(column.name) is not None for column in block)):
+            test = _with_one_class_column(test, block)
+        table = _with_one_class_column(table, block)
     targets = tuple(table.columns[place] for place in table.having("target"))
     task, classes = _task(table, targets)
+    if task not in needs.tasks and len(targets) > 1:
+        raise UserError(tr(_SEVERAL, names=", ".join(shown(column.name) for column in targets[:20])))
     if task not in needs.tasks:
         raise UserError(tr(_MISFIT[task], column=targets[0].name if targets else ""))
 
@@ -145,24 +159,24 @@ def prepare(
         small = len(usable) < FEWEST_TO_SPLIT
         wanted = needs.held_out or "folds" in options  # every network is to get the same folds
         fraction = 0.0 if small or table.whole or table.exact or test or not wanted else 0.2
-    cut, reserved = seed if options.get("split_seed", "auto") == "auto" else options["split_seed"], None
-    tested = usable[split(labels[usable], fraction, np.random.default_rng([cut, 1]))]
-    if test is not None and len(tested):
+    partition = Partition(table, usable, labels, options, saved)
+    chosen, taken = partition.divide(fraction, validation, seed)
+    if test is not None and taken:
         raise UserError(tr("Give either “test_file” or “test_fraction”, not both."))
+    reserved = taken if "folds" in options else None
     if "folds" in options:
-        usable, reserved = np.setdiff1d(usable, tested, assume_unique=True), len(tested)
-        if kept := len(test or tested):
-            notes.append(tr("Test rows kept out of every fold: {count}", count=kept))
-        fold = fold_of(labels[usable], options["folds"], options.get("fold", 1), np.random.default_rng([cut, 4]))
-        tested, test = usable[fold], None
-    held = tested if held is None else held
-    training = np.setdiff1d(usable, held, assume_unique=True)
-    aside = training[split(labels[training], validation, np.random.default_rng([seed, 3]))] if validation else None
-    if aside is not None:
-        check_aside(len(aside), len(training))
+        if kept := len(test) if test else taken:
+            notes.append(Note(tr("Test rows kept out of every fold: {count}", count=kept), informs=True))
+        test = None
+    held, aside = chosen.held, chosen.aside
+    training = usable[~np.isin(usable, held) & ~np.isin(usable, chosen.spare)]
+    notes += partition.notes(chosen, training)
     fitted = training if aside is None else np.setdiff1d(training, aside, assume_unique=True)
 
     encoder = Encoder.fit(table, fitted, options.get("categories", "one-hot") == "one-hot")
+    if not encoder.one_hot:
+        encoder = encoder.with_columns(ordered(table, encoder.columns, options.get(ORDER.key)))
+        notes += order_notes(encoder.columns)
     if not encoder.features:
         raise UserError(tr("The table has no column to use as an input."))
     raw, filled = encoder.encode(table)
@@ -202,9 +216,13 @@ def prepare(
         held_out = rows(test_raw, *_answers(test, targets, needs, notes))
     data = replace(data, train=rows(raw, answers, training), test=held_out)
     unanswered = np.flatnonzero(np.isnan(answers).any(1) & needs.supervised)
-    return Prepared(table, data, encoder, scale, needs.bounded, held, tuple(notes), reserved, unanswered=unanswered)
+    return Prepared(table, data, encoder, scale, needs.bounded, chosen, tuple(notes), reserved, unanswered=unanswered)
 
 
+_SEVERAL = Phrase(
+    "This network learns one target of classes, so it cannot take several: {names}. "
+    "Name one, or use a network that fits numbers, such as mlp."
+)
 _MISFIT = {
     "unlabelled": Phrase("This network learns from labelled rows, and the data has no target column."),
     "regression": Phrase("This network learns classes, but the target “{column}” holds numbers."),
@@ -222,19 +240,32 @@ def _suited(table: Table, options: Settings, needs: Needs, notes: list[str]) -> 
         return table
     inputs, targets = table.having("input"), table.having("target")
     if needs.supervised and not targets and len(inputs) > 1:
-        notes.append(tr("The last column, “{column}”, is the target.", column=table.columns[inputs[-1]].name))
+        fact = tr("The last column, “{column}”, is the target.", column=table.columns[inputs[-1]].name)
+        notes.append(Note(fact, tr("Set “target” to choose another."), informs=True))
         return table.with_roles({inputs[-1]: "target"})
     if not needs.supervised and table.title != ARRAYS:
         return table.with_roles({k: "input" for k in targets if table.columns[k].categories is None})
     return table
 
 
-def check_aside(aside: int, rows: int) -> None:
-    if not 0 < aside < rows:
-        message = Phrase(
-            "There are too few rows to hold any out for early stopping: {count}. Add rows, or turn it off."
-        )
-        raise UserError(tr(message, count=rows))
+def _with_one_class_column(table: Table, targets: tuple[Column, ...]) -> Table:
+    """Return the table with its one-hot `targets` set aside, and their classes in a new last column."""
+    cells = aligned(table, targets)
+    hot = np.column_stack([bits(values, column.categories) == 1 for column, values in zip(targets, cells.T, strict=True)])
+    name, classes = block_names([column.name for column in targets], [column.name for column in table.columns])
+    labels = np.where((hot.sum(1) == 1) & ~np.isnan(cells).any(1), hot.argmax(1), np.nan)
+    table = table.with_roles({table.find(column.name): "ignored" for column in targets})
+    columns = (*table.columns, Column(name, "target", classes))
+    return replace(table, columns=columns, cells=np.column_stack([table.cells, labels]))
+
+
+def _one_hot_targets(table: Table) -> tuple[Column, ...]:
+    """Return the targets, if they are several columns of categories with one 1 in each row."""
+    places = table.having("target")
+    if len(places) < 2 or any(table.columns[place].categories is None for place in places):
+        return ()
+    block = [bits(table.cells[:, place], table.columns[place].categories) for place in places]
+    return tuple(table.columns[place] for place in places) if is_one_hot(block) else ()
 
 
 def _row_names(table: Table) -> tuple[str, ...]:

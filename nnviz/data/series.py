@@ -13,10 +13,12 @@ from nnviz.core.errors import UserError
 from nnviz.core.settings import Choice, Settings
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.data.encoding import UNSEEN, Encoder, aligned, fit_scaling
-from nnviz.data.preparation import Prepared, check_aside, prepare
-from nnviz.data.reading.names import says
-from nnviz.data.splitting import FEWEST_TO_SPLIT, later
+from nnviz.data.notes import Note
+from nnviz.data.partition import check_aside
+from nnviz.data.preparation import Prepared, prepare
+from nnviz.data.splitting import FEWEST_TO_SPLIT, Split, later
 from nnviz.data.table import ARRAYS, Column, Table
+from nnviz.data.timing import Timing, timing_of
 
 SEQUENCE = Choice(
     "sequence",
@@ -26,9 +28,6 @@ SEQUENCE = Choice(
     options={"auto": Phrase("Automatic"), "column": Phrase("Down a column"), "row": Phrase("Along each row")},
 )
 _STEP, _YEAR = Phrase("time step"), Phrase("year")
-_TIME = re.compile(r"year|month|week|day|date|time|timestamp|t|step|period|年|年份|月份|日期|时间")
-_DATE = re.compile(r"\d{4}-\d\d(-\d\d( [\d:]+)?)?")  # as the reader writes them
-_YEAR_SECONDS = 31_556_952
 
 
 def prepare_ordered(
@@ -37,11 +36,11 @@ def prepare_ordered(
     options: Settings,
     needs: Needs,
     seed: int,
-    held: Array | None = None,
+    saved: Split | None = None,
     validation: float = 0,
 ) -> Prepared:
     if not _along_rows(table, options):
-        return _series(table, test, options, needs, validation)
+        return _series(table, test, options, needs, validation, saved)
     # One weight serves every time step, so they share one scale, as an image's pixels do.
     inputs = [table.columns[place] for place in table.having("input")]
     numbers = table.image is None and all(column.categories is None for column in inputs)
@@ -49,14 +48,15 @@ def prepare_ordered(
         options = {**options, "scale": needs.scale}
     needs = replace(needs, tasks=("classification", "regression"))
     made = prepare(
-        replace(table, image=(len(inputs), 1)) if numbers else table, test, options, needs, seed, held, validation
+        replace(table, image=(len(inputs), 1)) if numbers else table, test, options, needs, seed, saved, validation
     )
     if numbers:
         made = replace(made, table=replace(made.table, image=None), data=replace(made.data, image=None))
     if "name" in options:
         return made
-    note = tr('Each row is a sequence, read from left to right. For a series, set “sequence” to "column".')
-    return replace(made, notes=(*made.notes, note))
+    fact = tr("Each row is a sequence, read from left to right.")
+    remedy = tr('For a series, set “sequence” to "column".')
+    return replace(made, notes=(*made.notes, Note(fact, remedy, informs=True)))
 
 
 def _along_rows(table: Table, options: Settings) -> bool:
@@ -83,30 +83,29 @@ def _chosen(table: Table, options: Settings) -> tuple[int, Column]:
     return places[-1], column
 
 
-def _times(table: Table, series: str) -> tuple[Column | None, Array]:
-    """The column that dates the rows, if one does, and each row's time. Dates are counted in years."""
-    for column, cells in zip(table.columns, table.cells.T, strict=True):
-        if column.name == series or np.isnan(cells).any():
-            continue
-        if column.categories and all(map(_DATE.fullmatch, column.categories)):
-            with suppress(ValueError):
-                seconds = np.array(column.categories, "datetime64[s]").astype(float)
-                return column, 1970 + seconds[cells.astype(int)] / _YEAR_SECONDS
-        elif column.categories is None and says(_TIME, column.name):
-            gaps = np.diff(cells)
-            if (gaps > 0).all() or (gaps < 0).all():  # months that go round and round tell no order
-                return column, cells.astype(float)
-    return None, np.arange(len(table)) + 1.0
+def _timing(table: Table, series: Column, saved: Split | None = None) -> Timing:
+    if saved is not None:
+        return timing_of(table, only=saved.dating)._replace(newest_first=saved.newest_first)
+    return timing_of(table, without=[place for place, column in enumerate(table.columns) if column.name == series.name])
 
 
-def _in_order(table: Table, column: Column, notes: list[str]) -> tuple[Array, Clock]:
+def _test_timing(test: Table, table: Table, timing: Timing) -> Timing:
+    """Return the times of a test file, by the columns that date the training rows."""
+    places = [test.place(table.columns[place].name) for place in timing.places]
+    return timing_of(test, only=[place for place in places if place is not None])
+
+
+def _in_order(table: Table, column: Column, timing: Timing, notes: list[str]) -> tuple[Array, Clock]:
     """The series with no gaps, earliest first."""
-    dating, times = _times(table, column.name)
-    order = np.argsort(times, kind="stable")
-    if dating and (np.diff(times) < 0).any():
-        notes.append(tr("The rows were put in order of “{column}”, earliest first.", column=dating.name))
-    if dating and len(np.unique(times)) < len(times):
-        notes.append(tr("Some rows share a “{column}”. They are all read as one series.", column=dating.name))
+    dating, times, order = timing.name(table), timing.times, timing.order
+    if (np.diff(times) < 0).any():
+        notes.append(tr("The rows were put in order of “{column}”, earliest first.", column=dating))
+    if len(np.unique(times)) < len(times):
+        fact = tr("Some rows share a “{column}”. They are all read as one series.", column=dating)
+        notes.append(Note(fact, informs=True))
+    if blank := int(np.isnan(table.cells[:, list(timing.places)]).any(1).sum()):
+        message = Phrase("Rows with no “{column}”, placed by the rows round them: {count}")
+        notes.append(tr(message, column=dating, count=blank))
     values = aligned(table, (column,))[order, 0]
     known = ~np.isnan(values) & ((values != UNSEEN) | (column.categories is None))
     span = np.flatnonzero(known)
@@ -116,8 +115,8 @@ def _in_order(table: Table, column: Column, notes: list[str]) -> tuple[Array, Cl
         notes.append(tr("Gaps in the series filled with the value before: {count}", count=gaps))
     kept = slice(span[0], span[-1] + 1)
     latest = np.maximum.accumulate(np.where(known, np.arange(len(values)), 0))
-    if dating and (dating.categories is None or np.ptp(times) > 3):
-        return values[latest[kept]], Clock(_YEAR if dating.categories else dating.name, times[order][kept])
+    if timing.places and (not timing.dated or np.ptp(times) > 3):
+        return values[latest[kept]], Clock(_YEAR if timing.dated else dating, times[order][kept])
     return values[latest[kept]], Clock(_STEP, np.arange(len(values))[kept] + 1.0)
 
 
@@ -129,14 +128,19 @@ def _coded(values: Array, classes: tuple[str, ...]) -> Array:
     return (values[:, None] == np.arange(len(classes))).astype(float)
 
 
-def _series(table: Table, test: Table | None, options: Settings, needs: Needs, validation: float) -> Prepared:
+def _series(table: Table, test: Table | None, options: Settings, needs: Needs, validation: float, saved: Split | None) -> Prepared:
     """Row by row, the input is one value and the target is the next."""
+    if isinstance(options.get("target"), list) and len(table.having("target")) > 1:
+        raise UserError(tr("A series is one column, so this network cannot take several targets. Name one."))
+    if options.get("split") == "random":
+        raise UserError(tr("A series cannot be split at random: the order of its rows matters."))
     place, column = _chosen(table, options)
     classes, notes = column.categories or (), list(table.notes)
     if len(table.columns) > (2 if "name" in options else 1):
         message = Phrase("“{column}” is a series, predicted from its own past. The other columns are not inputs.")
-        notes.append(tr(message, column=column.name))
-    values, clock = _in_order(table, column, notes)
+        notes.append(Note(tr(message, column=column.name), informs=True))
+    timing = _timing(table, column, saved)
+    values, clock = _in_order(table, column, timing, notes)
     if len(classes) == 1:
         message = Phrase("A classifier needs at least two classes, but every row of “{column}” is the same.")
         raise UserError(tr(message, column=column.name))
@@ -152,7 +156,7 @@ def _series(table: Table, test: Table | None, options: Settings, needs: Needs, v
     if test is not None:
         if len(held):
             raise UserError(tr("Give either “test_file” or “test_fraction”, not both."))
-        values = np.append(values, _in_order(test, column, notes)[0])
+        values = np.append(values, _in_order(test, column, _test_timing(test, table, timing), notes)[0])
         clock = Clock(_STEP, np.arange(len(values)) + 1.0)
 
     raw, scale = _coded(values, classes), options.get("scale", "auto")
@@ -176,7 +180,8 @@ def _series(table: Table, test: Table | None, options: Settings, needs: Needs, v
         clock=clock._replace(times=clock.times[1:]),
     )
     table = table.with_roles({k: "input" if k == place else "ignored" for k in range(len(table.columns))})
-    return Prepared(table, data, Encoder((column,), np.zeros(1), True), scale, False, held, tuple(notes))
+    chosen = Split(held, by_time=True, dating=timing.places, newest_first=timing.newest_first)
+    return Prepared(table, data, Encoder((column,), np.zeros(1), True), scale, False, chosen, tuple(notes))
 
 
 def history(prepared: Prepared, table: Table) -> tuple[Array, Array, list[str]]:
@@ -186,8 +191,8 @@ def history(prepared: Prepared, table: Table) -> tuple[Array, Array, list[str]]:
     they start afresh, and the first has no output (−1).
     """
     data, (column,), notes = prepared.data, prepared.encoder.columns, []
-    (dating, times), (own_dating, own_times) = _times(table, column.name), _times(prepared.table, column.name)
-    order = np.argsort(times, kind="stable")
+    timing, own_timing = _timing(table, column), _timing(prepared.table, column, prepared.rows)
+    order = timing.order
     values = aligned(table, (column,))[order, 0]
     if data.classes and len(new := order[values == UNSEEN]):
         message = Phrase("Training never saw “{value}” in column “{column}” (rows like it: {count}).")
@@ -196,8 +201,8 @@ def history(prepared: Prepared, table: Table) -> tuple[Array, Array, list[str]]:
         values[values == UNSEEN] = np.nan
     inputs = data.scaling.apply(_coded(values, data.classes))
     inputs[np.isnan(values)] = np.nan
-    own_end = own_times[~np.isnan(aligned(prepared.table, (column,))[:, 0])].max()
-    if np.isnan(values[0]) or (dating and own_dating and times.min() > own_end):
+    own_end = own_timing.times[~np.isnan(aligned(prepared.table, (column,))[:, 0])].max()
+    if np.isnan(values[0]) or (timing.places and own_timing.places and timing.times.min() > own_end):
         notes.append(tr("These rows carry on from the end of “{title}”.", title=shown(prepared.table.title)))
         own = data.test.targets[: len(prepared.held)]  # a test file is no part of that table
         inputs = np.concatenate([data.train.inputs[:1], data.train.targets, own, inputs])

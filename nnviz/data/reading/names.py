@@ -17,6 +17,15 @@ REMARK = re.compile(r"remarks?|notes?|comments?|备注|说明|注释")
 COUNTER = re.compile(r"no|nr|num|number|row|sample|case|obs|item|.*号|样本|样例")  # ids only if no value repeats
 AXIS = re.compile(r"[xt] ?\d*|input ?\d*|time|year|age|step|epoch|时间|年份|年龄")  # these may count 1, 2, 3
 DATE = re.compile(r"(.* )?(date|datetime|dob)( .*)?|.*日期")
+BIRTH = re.compile(r".*(birth|\bborn\b|\bdob\b|生日|出生).*")
+YEAR = re.compile(r"((fiscal|calendar) )?(year|yr)|年|年份|年度")
+QUARTER = re.compile(r"quarter|qtr|季|季度")
+MONTH = re.compile(r"month|mon|mo|月|月份")
+WEEK = re.compile(r"week|wk|周|周次")
+DAY = re.compile(r"day|日")
+HOUR = re.compile(r"hour|hr|时|小时")
+CALENDAR = re.compile(r"date|datetime|timestamp|year ?month|yyyymm(dd)?|日期|年月|时间戳")
+TIME = re.compile(rf"{YEAR.pattern}|month|week|day|time|t|step|period|月份|时间")
 CLASS = re.compile(
     r"((class|target|true) )?(class|classes|label|labels|species)( (id|name))?|variety|diagnosis|survived|digit"
     r"|good melon|类别|分类|标签|标记|类标|好瓜|品种|种类|类别(编号|名称|标签|标记)"

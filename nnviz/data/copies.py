@@ -1,0 +1,38 @@
+"""Finds the rows that are copies of each other."""
+
+import numpy as np
+
+from nnviz.core.arrays import Array
+
+_FEW_VALUES = 12
+_FEWEST_GROUPS = 5
+_OFTEN = 20
+
+
+def groups_of(cells: Array) -> Array:
+    """Return a number for each row. Equal rows share one, and the numbers rise in the order of first sight."""
+    if not cells.size:
+        return np.arange(len(cells))
+    # Rows are compared by their bytes, so −0 and every NaN get one spelling.
+    plain = np.ascontiguousarray(np.where(np.isnan(cells), np.inf, cells + 0.0))
+    seen: dict[bytes, int] = {}
+    return np.array([seen.setdefault(row.tobytes(), len(seen)) for row in plain])
+
+
+def first_rows(groups: Array) -> Array:
+    """Return the first row of each group."""
+    return np.unique(groups, return_index=True)[1]
+
+
+def repeats_are_natural(inputs: Array, answers: Array, groups: Array) -> bool:
+    """Return whether the inputs have so few values that rows must repeat, as in a truth table written many times."""
+    first = first_rows(groups)
+    if len(first) < _FEWEST_GROUPS:
+        return True
+    values = np.array([len(np.unique(cells)) for cells in inputs[first].T])
+    crowded = np.log(values).sum() <= np.log(4 * len(first))  # a good share of all possible rows is there
+    if values.max() <= _FEW_VALUES and (crowded or len(groups) >= _OFTEN * len(first)):
+        return True
+    # Rows that meet by chance often differ in their targets, and copies do not.
+    differing = np.unique(groups[(answers != answers[first][groups]).any(1)])
+    return bool(crowded and len(differing) * 4 > np.sum(np.bincount(groups) > 1))

@@ -1,0 +1,48 @@
+"""Blocks of 0/1 columns with one 1 in each row, which together name a class."""
+
+import re
+from collections.abc import Sequence
+from os.path import commonprefix
+
+import numpy as np
+
+from nnviz.core.arrays import Array
+from nnviz.core.text import Phrase, spellings
+
+_BITS = {"0": 0.0, "1": 1.0, "false": 0.0, "true": 1.0}
+_CLASS = Phrase("class")
+
+
+def bits(cells: Array, categories: tuple[str, ...] | None) -> Array | None:
+    """Return a column of 0 and 1, or of False and True, as numbers with NaN for a blank; None for any other."""
+    if categories is None:
+        return cells if ((cells == 0) | (cells == 1) | np.isnan(cells)).all() else None
+    if len(categories) > 2 or not all(name.lower() in _BITS for name in categories):
+        return None
+    values = np.array([*(_BITS[name.lower()] for name in categories), np.nan])
+    return values[np.nan_to_num(cells, nan=-1).astype(int)]
+
+
+def is_one_hot(block: Sequence[Array | None]) -> bool:
+    """Return whether each row has one 1 among these columns of bits. A row with a blank there does not count."""
+    columns = [column for column in block if column is not None]
+    if len(columns) < max(len(block), 2):
+        return False
+    total = np.sum(columns, 0)
+    known = total[~np.isnan(total)]
+    return bool(len(known) and (known == 1).all())
+
+
+def stem(names: Sequence[str]) -> str:
+    """Return the start that the names share, up to its last mark: “label_” of label_cat and label_dog."""
+    found = re.match(r".*[\W_]", commonprefix(list(names)))
+    return found[0] if found and found[0] not in names else ""
+
+
+def block_names(names: Sequence[str], taken: Sequence[str]) -> tuple[str, tuple[str, ...]]:
+    """Return a name for the block that is not `taken`, and its classes."""
+    shared = stem(names)
+    name = re.sub(r"[\W_]+$", "", shared) or _CLASS
+    while not spellings(name).isdisjoint(taken):
+        name += "*"
+    return name, tuple(each.removeprefix(shared) for each in names)
