@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from os.path import commonprefix
 
 import numpy as np
 
@@ -35,8 +34,9 @@ def is_one_hot(block: Sequence[Array | None]) -> bool:
 
 def stem(names: Sequence[str]) -> str:
     """Return the start that the names share, up to its last mark: “label_” of label_cat and label_dog."""
-    found = re.match(r".*[\W_]", commonprefix(list(names)))
-    return found[0] if found and found[0] not in names else ""
+    starts = [names[0][: mark.end()] for mark in re.finditer(r"[\W_]", names[0])]
+    shared = [start for start in starts if all(name.startswith(start) and name != start for name in names)]
+    return shared[-1] if shared else ""
 
 
 def block_names(names: Sequence[str], taken: Sequence[str]) -> tuple[str, tuple[str, ...]]:

@@ -77,7 +77,9 @@ class Partition:
         notes: list[str] = []
         column, guessed = self.timing.name(self.table), self.options.get("split", "auto") == "auto"
         if self.by_time and self.timing.places:
-            fact = tr("The network learns from the earlier rows by “{column}”, and is scored on later ones.", column=column)
+            fact = tr(
+                "The network learns from the earlier rows by “{column}”, and is scored on later ones.", column=column
+            )
             notes.append(Note(fact, tr('For a random split, set “split” to "random".') * guessed, informs=True))
         elif self.timing.dated and guessed and self.guessing:
             fact = tr("The split is random, though “{column}” holds dates.", column=column)

@@ -251,7 +251,9 @@ def _suited(table: Table, options: Settings, needs: Needs, notes: list[str]) -> 
 def _with_one_class_column(table: Table, targets: tuple[Column, ...]) -> Table:
     """Return the table with its one-hot `targets` set aside, and their classes in a new last column."""
     cells = aligned(table, targets)
-    hot = np.column_stack([bits(values, column.categories) == 1 for column, values in zip(targets, cells.T, strict=True)])
+    hot = np.column_stack(
+        [bits(values, column.categories) == 1 for column, values in zip(targets, cells.T, strict=True)]
+    )
     name, classes = block_names([column.name for column in targets], [column.name for column in table.columns])
     labels = np.where((hot.sum(1) == 1) & ~np.isnan(cells).any(1), hot.argmax(1), np.nan)
     table = table.with_roles({table.find(column.name): "ignored" for column in targets})

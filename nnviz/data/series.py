@@ -128,7 +128,9 @@ def _coded(values: Array, classes: tuple[str, ...]) -> Array:
     return (values[:, None] == np.arange(len(classes))).astype(float)
 
 
-def _series(table: Table, test: Table | None, options: Settings, needs: Needs, validation: float, saved: Split | None) -> Prepared:
+def _series(
+    table: Table, test: Table | None, options: Settings, needs: Needs, validation: float, saved: Split | None
+) -> Prepared:
     """Row by row, the input is one value and the target is the next."""
     if isinstance(options.get("target"), list) and len(table.having("target")) > 1:
         raise UserError(tr("A series is one column, so this network cannot take several targets. Name one."))

@@ -20,7 +20,7 @@ from nnviz.core.text import Phrase, tr
 from nnviz.data.encoding import Encoder, fit_scaling
 from nnviz.data.preparation import Prepared
 from nnviz.data.reading import READING, delimited
-from nnviz.data.splitting import later
+from nnviz.data.splitting import Split, later
 from nnviz.data.table import SENTENCE, WORD, Column, Table, coded
 
 TEXT_BYTES = limits.Limit(20_000_000, Phrase("bytes in a text"))
@@ -131,7 +131,7 @@ def prepare_text(table: Table, options: Settings) -> Prepared:
         shuffle=False,
         words=table.columns[0].categories or (),
     )
-    return Prepared(table, data, encoder, "none", False, held, table.notes)
+    return Prepared(table, data, encoder, "none", False, Split(held), table.notes)
 
 
 def queries(asked: Any, words: Sequence[str], encoding: str | None = None) -> tuple[Table, Array]:

@@ -78,7 +78,9 @@ def _candidates(table: Table, places: list[int]) -> Iterator[tuple[tuple[int, ..
                 yield (place,), times, True
         elif names.says(names.TIME, column.name) or names.says(names.CALENDAR, column.name):
             steps = np.diff(cells[~np.isnan(cells)])
-            if len(steps) and ((steps > 0).all() or (steps < 0).all()):
+            if names.says(names.CALENDAR, column.name):
+                steps = steps[steps != 0]  # several rows may share a date
+            if (steps > 0).all() or (steps < 0).all():
                 yield (place,), cells.astype(float), False
     for place in places:
         for pattern, count in _PARTS:

@@ -188,7 +188,7 @@ class Desk:
         self._diagnosed = None, -inf, None
         if self.run.prepared.notes:
             self.run.prepared = replace(
-                self.run.prepared, notes=self.run.experiment.prepared(self.run.prepared.held).notes
+                self.run.prepared, notes=self.run.experiment.prepared(self.run.prepared.rows).notes
             )
 
     def _take_up(self, cursor: Cursor) -> None:

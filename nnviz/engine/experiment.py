@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from nnviz.core.arrays import Array
 from nnviz.core.errors import UserError
 from nnviz.core.kind import Kind
 from nnviz.core.settings import Number, Settings, checked, defaults
@@ -14,7 +13,7 @@ from nnviz.data.preparation import PREPARATION, Prepared, prepare
 from nnviz.data.reading import held_out_beside, read_table
 from nnviz.data.series import prepare_ordered
 from nnviz.data.source import SOURCES, checked_data, load_table
-from nnviz.data.splitting import SPLITTING
+from nnviz.data.splitting import SPLITTING, Split
 from nnviz.data.table import Table
 from nnviz.data.text import prepare_text
 from nnviz.engine import own_networks
@@ -97,7 +96,7 @@ class Experiment:
             test_table = read_table(Path(data["test_file"]), spelling(data), like=table)
         return replace(self, data=data, settings=settings, seed=seed, table=table, test_table=test_table)
 
-    def prepared(self, held: Array | None = None) -> Prepared:
+    def prepared(self, saved: Split | None = None) -> Prepared:
         assert self.table is not None
         if self.kind.needs.text:
             prepared = prepare_text(self.table, self.data)
@@ -105,7 +104,7 @@ class Experiment:
             how = prepare_ordered if self.kind.needs.ordered else prepare
             settings = defaults(self.kind.settings) | dict(self.settings)
             validation = settings["validation_fraction"] if settings.get("early_stopping") else 0
-            prepared = how(self.table, self.test_table, self.data, self.kind.needs, self.seed, held, validation)
+            prepared = how(self.table, self.test_table, self.data, self.kind.needs, self.seed, saved, validation)
         if "folds" in self.data and (prepared.data.clock or prepared.data.words):
             raise UserError(tr("A series or a text cannot be cut into folds: the order of its rows matters."))
         return prepared

@@ -15,6 +15,7 @@ from nnviz.core.errors import UserError
 from nnviz.core.model import Model, State
 from nnviz.core.settings import STOP_RULES, Settings, checked
 from nnviz.core.text import tr
+from nnviz.data.splitting import Split
 from nnviz.engine import prediction, run_file, stopping
 from nnviz.engine.checkpoints import Checkpoints
 from nnviz.engine.experiment import Experiment
@@ -43,7 +44,7 @@ class Run:
         record = source if isinstance(source, Record) else None
         self.experiment = source.experiment if isinstance(source, Record) else source.loaded()
         self.kind = self.experiment.kind
-        self.prepared = self.experiment.prepared(record.held if record else None)
+        self.prepared = self.experiment.prepared(Split(record.held) if record else None)
         self.data = self.prepared.data
         settings = self.experiment.resolved(self.prepared) | dict(record.settings if record else {})
         self.rules = {key: settings.pop(key) for key in STOP_RULES if key in settings}

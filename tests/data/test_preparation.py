@@ -7,7 +7,7 @@ from nnviz.data import builtin
 from nnviz.data.preparation import prepare
 from nnviz.data.reading import from_python
 from nnviz.data.source import checked_data, load_table
-from nnviz.data.splitting import split
+from nnviz.data.splitting import Split, split
 from nnviz.data.typed import typed_table
 from tests.data.samples import plan, read, rows
 
@@ -15,7 +15,7 @@ SUPERVISED = Needs(tasks=("classification", "regression"))
 
 
 def prepared(table, needs=None, held=None, test=None, **options):
-    return prepare(table, test, options, needs or Needs(), 0, held)
+    return prepare(table, test, options, needs or Needs(), 0, None if held is None else Split(held))
 
 
 def scaled(preparation, given):
