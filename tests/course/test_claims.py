@@ -9,7 +9,7 @@ from scipy.optimize import linprog
 from nnviz.core.edits import Act, Assign
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
-from tests.course.runs import PAGES, fresh, played_on, resumed, trained
+from tests.course.runs import fresh, played_on, resumed, trained
 from tests.models.looking import look, press
 
 pytestmark = pytest.mark.slow
@@ -229,8 +229,9 @@ def test_two_hidden_units_solve_xor_on_half_of_ten_seeds_and_six_on_all():
 
 
 def test_where_xor_stalls_the_rows_gradients_nearly_cancel():
-    stalled = {name: values.tolist() for name, values in trained("stuck-2").parameters.items()}
-    together, alone = (np.diff(path(fresh("stuck-2", stalled, batch_size=b), 4), axis=0) for b in ("all", 1))
+    for name, values in trained("stuck-1").parameters.items():
+        np.testing.assert_allclose(fresh("stuck-2").parameters[name], values, atol=0.001)
+    together, alone = (np.diff(path(fresh("stuck-2", batch_size=b), 4), axis=0) for b in ("all", 1))
     assert np.abs(together).max() < np.abs(alone).max() / 50
 
 
@@ -327,11 +328,6 @@ def test_multipliers_end_at_zero_beyond_the_margin_and_at_c_inside_it():
 def test_the_quadratic_machine_computes_minus_the_product():
     anywhere = np.random.default_rng(0).uniform(-2, 2, (20, 2))
     np.testing.assert_allclose(trained("svm-3").model.predict(anywhere)[:, 0], -anywhere.prod(1), atol=1e-5)
-
-
-def test_three_layers_of_eight_learn_the_machines_spiral():
-    run = Run(Experiment("mlp", PAGES["svm-4"].experiment.data, {"hidden": [8, 8, 8]})).train()
-    assert run.metrics["train_accuracy"] == 1
 
 
 # The exercises

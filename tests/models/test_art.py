@@ -103,13 +103,14 @@ def test_the_lessons_third_letter_resets_the_unit_that_e_and_f_share():
     assert phases(run) == ["sample", "choose", "reset", "resonate", "found"]
 
 
-def test_without_vigilance_one_unit_is_dragged_from_cluster_to_cluster():
+def test_without_vigilance_the_fourth_cluster_takes_an_earlier_ones_unit():
     run = Run(course()["art"].pages[3].experiment)
     moved = []
     for cluster in np.split(run.data.train.inputs, 4):
         run.advance(run.step + len(cluster))
         moved.append(int(run.model.winners(cluster.mean(0)[None])[0]))
-    assert moved[1] == moved[2] == moved[3]
+    assert sorted(moved[:3]) == [0, 1, 2]
+    assert np.linalg.norm(run.parameters["weights"][moved[3]] - cluster.mean(0)) < 0.1
 
 
 def test_a_blank_pattern_is_turned_away_even_at_no_vigilance():
