@@ -11,8 +11,8 @@ from tests.models.looking import look
 def test_a_centre_is_spoken_of_only_where_the_formula_has_one(data, centred):
     explanation = look(Run(Experiment("mlp").with_settings({"data.name": data}))).explain()
     symbols = plain(explanation.formulas[0].line(4).symbols)
-    assert "s_" in symbols
-    assert ("μ" in symbols) == ("μ" in explanation.sentence) == centred
+    assert "spread" in symbols
+    assert ("centre" in symbols) == ("centre" in explanation.sentence) == centred
 
 
 @pytest.mark.parametrize(("weight", "shown"), [(1.4e-15, 0), (3e-11, 3e-11)])

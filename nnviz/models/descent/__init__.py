@@ -30,7 +30,7 @@ once), and in `settings`, `INITIALISATION` and `gradient_chart`.
 
 from nnviz.models.descent.model import Descending, Review
 from nnviz.models.descent.settings import ACCURACY, DESCENT, ERROR, OPTIMISER, suited
-from nnviz.models.descent.working import Weight, explain_review, explain_update, review_title
+from nnviz.models.descent.working import Weight, explain_review, explain_update, review_title, say_cross_entropy
 
 __all__ = [
     "ACCURACY",
@@ -43,5 +43,6 @@ __all__ = [
     "explain_review",
     "explain_update",
     "review_title",
+    "say_cross_entropy",
     "suited",
 ]

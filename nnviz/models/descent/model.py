@@ -203,10 +203,11 @@ class Descending(Model):
         rate = tuning["learning_rate"] * (self.descent.factor if isinstance(self.descent, Adaptive) else 1)
         count = 1 if self.averaged() else -(-len(self.fitted) // self.steps_per_epoch)
         pull = rate * count * (tuning["weight_decay"] + 2 * (1 - tuning["l2_lambda"]))
-        if pull <= 2 or tuning["optimiser"] not in ("sgd", "momentum", "adaptive"):
+        limit = 2 * (1 + tuning["momentum"]) if tuning["optimiser"] == "momentum" else 2
+        if pull <= limit or tuning["optimiser"] not in ("sgd", "momentum", "adaptive"):
             return None
         message = Phrase(
-            "The weight decay times the learning rate comes to {product} an update. Above 2, each update throws a "
-            "weight further past zero than it began. Lower either."
+            "The weight decay times the learning rate comes to {product} an update. Above {limit}, a weight "
+            "swings ever further past zero. Lower either."
         )
-        return tr(message, product=f"{pull:.4g}")
+        return tr(message, product=f"{pull:.4g}", limit=f"{limit:.4g}")

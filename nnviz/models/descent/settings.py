@@ -40,7 +40,7 @@ def _constant(key: str, label: Phrase, usual: tuple[float, ...], help: Phrase, *
 CONSTANTS = (
     _constant(
         "momentum",
-        Phrase("Momentum α"),
+        Phrase("Momentum μ"),
         (0.9, 0.5, 0.8, 0.95, 0.99),
         Phrase("The share of its last change that a weight keeps."),
         "momentum",
@@ -121,8 +121,8 @@ PENALTIES = (
     replace(
         _WEIGHT_DECAY,
         key="l1",
-        label=Phrase("L1 penalty μ"),
-        help=Phrase("Adds μ times the sum of the weights' sizes to a sample's error. Thresholds are left out."),
+        label=Phrase("L1 penalty λ₁"),
+        help=Phrase("Adds λ₁ times the sum of the weights' sizes to a sample's error. Thresholds are left out."),
     ),
 )
 EARLY_STOPPING = (
@@ -160,7 +160,7 @@ INITIALISATION = (
         "initialisation",
         Phrase("First weights"),
         "scaled",
-        Phrase("How the weights are first drawn. Scaled weights keep signals the same size from layer to layer."),
+        Phrase("How the initial weights are drawn. By layer size, a wider layer gets smaller weights."),
         options={
             "scaled": Phrase("By layer size"),
             "uniform": Phrase("Uniform in ±r"),

@@ -12,25 +12,27 @@ from nnviz.core.text import Phrase, tr
 from nnviz.maths.optimisers import Adadelta, Adagrad, Adam, Adaptive, Momentum, Scaled
 from nnviz.models.descent.model import Descending, Review
 
+# Zhou's α and β are net inputs, and an RBF unit's β is its sharpness, so no constant has those letters alone.
 _LETTERS = {
     "learning_rate": Symbol("η"),
-    "momentum": Symbol("α"),
+    "momentum": Symbol("μ"),
     "rho": Symbol("ρ"),
-    "beta_1": Symbol("β", 1),
-    "beta_2": Symbol("β", 2),
+    "beta_1": Symbol("β", 1, sup="Adam"),
+    "beta_2": Symbol("β", 2, sup="Adam"),
     "epsilon": Symbol("ε"),
     "l2_lambda": Symbol("λ"),
     "weight_decay": Symbol("κ"),
-    "l1": Symbol("μ"),
+    "l1": Symbol("λ", 1),
 }
 _SENTENCES = {
     "sgd": Phrase("The weight moves against its gradient G, penalties included, at the rate {rate}."),
     "momentum": Phrase(
-        "The weight keeps a share α of its last change, so steady pushes add up and swings cancel. On a steady "
-        "slope the effective rate is η/(1 − α) = {rate}."
+        "The weight keeps a share μ of its last change, so steady pushes add up and swings cancel. On a "
+        "steady slope the effective rate is η/(1 − μ) = {rate}."
     ),
     "adagrad": Phrase(
-        "Adagrad sums this weight's squared gradients in s, so its effective rate η′, now {rate}, can only fall."
+        "Adagrad sums this weight's squared gradients in s. While η stays the same, its effective rate "
+        "η′, now {rate}, cannot rise."
     ),
     "rmsprop": Phrase(
         "RMSProp keeps a running mean s of this weight's squared gradients, so its effective rate η′, now {rate}, "
@@ -41,12 +43,13 @@ _SENTENCES = {
         "of those gradients. Its effective rate η′ is now {rate}."
     ),
     "adam": Phrase(
-        "Adam keeps running means of G and G². Both began at 0, so p′ = p/(1 − β₁ᵗ) and s′ = s/(1 − β₂ᵗ) correct "
-        "them after t = {updates} updates. The effective rate is the fraction, {rate}."
+        "Adam keeps running means of G and G². Both began at 0, so after t = {updates} updates its own "
+        "β₁ and β₂ correct them: p′ = p/(1 − β₁ᵗ), s′ = s/(1 − β₂ᵗ). The effective rate is the "
+        "fraction, {rate}."
     ),
     "adaptive": Phrase(
-        "The factor r grows after each epoch in which the error falls, and shrinks after one in which it rises. "
-        "The effective rate η′ is now {rate}."
+        "The factor r is revised after each epoch, by whether the error fell or rose. The effective "
+        "rate η′ is now {rate}."
     ),
 }
 
@@ -175,8 +178,19 @@ def explain_update(look: Presenter[Any], weight: Weight) -> Explanation:
     sentence = _SENTENCES[model.tuning["optimiser"]]
     if model.plain:
         sentence = Phrase("The weight moves against its gradient G, at the rate {rate}.")
+    if not update.change.value and not model.tuning["learning_rate"]:
+        sentence = Phrase("The learning rate is 0, so nothing is learnt.")
+    elif not update.change.value and not update.gradient.value:
+        sentence = Phrase("The gradient is 0, so this parameter keeps its value.")
     updates = model.descent.updates if isinstance(model.descent, Adam) else 0
     return Explanation((update.penalised(), *lines), tr(sentence, rate=f"{rate:.4g}", updates=updates))
+
+
+def say_cross_entropy(targets: Any) -> str:
+    """Return the sentence for a sample's cross-entropy. Targets between 0 and 1 name no right answer."""
+    if all(target in (0, 1) for target in targets):
+        return tr("Cross-entropy grows as the probability that the network gave to the right answer shrinks.")
+    return tr("Cross-entropy is least where the outputs equal the targets, though it is not 0 there.")
 
 
 def review_title(phase: Review) -> str:
@@ -204,6 +218,10 @@ def _adapting(look: Presenter[Any], error: float) -> tuple[Formula, str]:
     sentence = Phrase("The error rose from {last} to {error}, so the rate shrinks.")
     if fell:
         sentence = Phrase("The error fell from {last} to {error}, so the rate grows.")
+    if new.value == old.value:
+        sentence = Phrase(
+            "The error went from {last} to {error}. The rate stays: it is at its limit, or is multiplied by 1."
+        )
     return Formula(new, changed, "←"), tr(sentence, last=f"{last:.6g}", error=f"{error:.6g}")
 
 
@@ -217,7 +235,9 @@ def _validating(look: Presenter[Any], error: float) -> tuple[Formula, str]:
     if not best.waited:
         sentence = Phrase("The validation error, {error}, is the lowest so far, so these weights are remembered.")
     elif best.waited < patience:
-        sentence = Phrase("The validation error was lower at epoch {epoch}. Training stops if the wait reaches {most}.")
+        sentence = Phrase(
+            "The validation error is no lower than at epoch {epoch}. Training stops if the wait reaches {most}."
+        )
     else:
         sentence = Phrase("The validation error has stopped falling, so the weights go back to those of epoch {epoch}.")
     fields = {"error": f"{error:.4g}", "epoch": best.epoch, "most": patience}

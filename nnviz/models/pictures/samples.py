@@ -83,19 +83,20 @@ def explain_sample(data: Dataset, row: int, feature: int, scaled: Var) -> Explan
     else:
         if re.fullmatch("x[₀-₉]*", data.features[feature].name):  # or x₁ would be defined by x₁
             raw = Var(Name(tr("raw {input}", input=fields["input"])), rows.raw[row, feature])
-        raw = (raw - Var(Symbol("μ", feature + 1), centre) if centre else raw) / Var(Symbol("s", feature + 1), spread)
         if centre:
+            raw -= Var(Symbol("x", feature + 1, sup="centre"), centre)
             sentence = tr(
-                "Row {row} is presented. “{input}” is first rescaled by a centre μ and a spread s taken from the "
+                "Row {row} is presented. “{input}” is first rescaled by a centre and a spread taken from the "
                 "training rows, so that all inputs are of like size.",
                 **fields,
             )
         else:
             sentence = tr(
-                "Row {row} is presented. “{input}” is first divided by a spread s taken from the training rows, so "
-                "that all inputs are of like size.",
+                "Row {row} is presented. “{input}” is first divided by a spread taken from the training rows, "
+                "so that all inputs are of like size.",
                 **fields,
             )
+        raw /= Var(Symbol("x", feature + 1, sup="spread"), spread)
     return Explanation((Formula(scaled, raw),), sentence)
 
 

@@ -7,7 +7,7 @@ from nnviz.core.figures import Figure, Pick
 from nnviz.core.presenter import Explanation, Panel, listed, listed_entries
 from nnviz.core.text import Phrase, tr
 from nnviz.maths.losses import Squared
-from nnviz.models.descent import Review, Weight, explain_review, explain_update
+from nnviz.models.descent import Review, Weight, explain_review, explain_update, say_cross_entropy
 from nnviz.models.descent.readout import Feed, Units
 from nnviz.models.descent.readout_presenter import Outline, ReadoutPresenter
 from nnviz.models.feedforward.cascade import panels, rule
@@ -31,13 +31,13 @@ _PHASES: Outline = {
     rule.Hidden: (Phrase("Cascade"), ("hidden",), _INTO_HIDDEN),
     rule.Output: (Phrase("Output"), ("output",), _INTO_OUTPUT),
     rule.Error: (Phrase("Error"), ("target",), ()),
-    rule.Gradient: (Phrase("Gradient"), ("delta",), ("output",)),
+    rule.Gradient: (Phrase("Gradient term"), ("delta",), ("output",)),
     rule.Update: (Phrase("Update"), _INTO_OUTPUT, ()),
     rule.Recruit: (Phrase("Recruit"), (), ()),
     rule.Residual: (Phrase("Residual"), ("residual",), ("output", "target")),
     rule.Respond: (Phrase("Candidates"), ("candidate",), _INTO_POOL),
     rule.Correlate: (Phrase("Correlate"), ("score",), ("candidate", "residual")),
-    rule.Slope: (Phrase("Gradient"), (), ("candidate", "residual")),
+    rule.Slope: (Phrase("Gradient term"), (), ("candidate", "residual")),
     rule.Climb: (Phrase("Climb"), _INTO_POOL, ("candidate",)),
     rule.Install: (Phrase("Install"), (), ("score",)),
 }
@@ -127,7 +127,7 @@ class CascadePresenter(ReadoutPresenter[rule.CascadeCorrelation]):
                 return self._forward(working.pool, "candidate", sentence)
             case rule.Correlate():
                 sentence = tr(
-                    "S is large if the candidate swings about its mean μ in step with the residual, or exactly "
+                    "S is large if the candidate swings about its mean in step with the residual, or exactly "
                     "against it: an output weight can take either sign."
                 )
                 return Explanation(working.correlate(candidate, output), sentence)
@@ -142,8 +142,8 @@ class CascadePresenter(ReadoutPresenter[rule.CascadeCorrelation]):
             case Review():
                 return explain_review(self, self.phase)
         sentence = tr(
-            "Candidate {number} wins and becomes hidden unit {unit}. Its input weights are frozen for good; its "
-            "output weights start at 0 and will learn.",
+            "Candidate {number} wins and becomes hidden unit {unit}. Its input weights are frozen for good; "
+            "its output weights start at 0.",
             number=working.scores.argmax() + 1,
             unit=working.units + 1,
         )
@@ -152,7 +152,7 @@ class CascadePresenter(ReadoutPresenter[rule.CascadeCorrelation]):
     def _say_error(self) -> str:
         if isinstance(self.model.loss, Squared):
             return tr("A row's error is half its squared miss. Training lowers the mean over all the rows.")
-        return tr("Cross-entropy grows as the probability that the network gave to the right answer shrinks.")
+        return say_cross_entropy(self.working.readout.targets[:, self.member])
 
     def _explain_update(self) -> Explanation:
         readout = self.working.readout

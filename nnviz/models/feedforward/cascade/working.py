@@ -98,7 +98,7 @@ class Working:
     def correlate(self, candidate: int, output: int) -> tuple[Formula, ...]:
         k, j, responses = self.readout.row_letter, self.readout.unit_letter, self._responses(candidate)
         residuals = Var(self.residual_symbol(output, k), self.model.residuals[output], "error")
-        centred = responses - Var(Symbol("μ", candidate + 1), responses.value.mean())
+        centred = responses - Var(Symbol("V", candidate + 1, sup="mean"), responses.value.mean())
         score = Var(self.score_symbol(candidate), self.scores[candidate])
         return (
             Formula(self._covariance(candidate, output), Sum(k, centred * residuals, keep=self.member)),

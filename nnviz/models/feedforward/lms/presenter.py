@@ -19,7 +19,7 @@ class LMSPresenter(NeuronPresenter):
         return tr("A linear unit squashes nothing: its output is its net input, so its error is a perfect bowl.")
 
     def _say_output_gradient(self, unit: int) -> str:
-        return tr("A linear unit's slope is 1, so its gradient is simply how far it missed.")
+        return tr("A linear unit's slope is 1, so its gradient term is simply the target less the output.")
 
     def panels(self) -> dict[str, Panel]:
         offered = super().panels()
@@ -31,7 +31,7 @@ class LMSPresenter(NeuronPresenter):
         if not model.plain or model.frozen or 1 < model.batches.size < len(model.fitted):
             return Stack((), note=tr("For plain descent, online or batch, with no penalty and nothing frozen."))
         if model.steps_per_epoch > 1:
-            rows = model.fitting(self.sample.train).inputs
+            rows = model.fitting(self.data.train).inputs  # the limit is set by the longest of them all
             curvatures = self.cached("lengths", lambda: np.sort(np.square(model.padded(rows)).sum(1))[::-1])
             across = tr("row, the longest first")
             note = tr("Below η = {limit}, each update shrinks its own row's miss.", limit=f"{2 / curvatures[0]:.4g}")

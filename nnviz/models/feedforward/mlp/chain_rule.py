@@ -84,7 +84,7 @@ class ChainRule:
         elif isinstance(working.layers[layer].activation, Softmax):
             sentence = Phrase("Softmax ties a layer's units together, so the links above it are taken as one.")
         elif not top and layer > self.layer:
-            sentence = Phrase("The layers above have already summed their links, in each unit's gradient.")
+            sentence = Phrase("The layers above have already summed their links, in each unit's gradient term.")
         else:
             return None
         return Link(self._gradient_phase(layer), Formula(self._pull(layer, unit), expression), sentence)
@@ -97,7 +97,11 @@ class ChainRule:
         if layer == self.names.depth:
             miss = working.layers[layer].outputs[unit, working.member] - working.targets[unit, working.member]
             formula = Formula(link(self.error, out.symbol, miss), out - working.target(unit))
-            first = Link(layer + 1, formula, Phrase("The square gives a 2, which cancels the ½ and leaves the miss."))
+            first = Link(
+                layer + 1,
+                formula,
+                Phrase("The square gives a 2, which cancels the ½ and leaves the output less the target."),
+            )
         else:
             j = self.names.letter(self.names.depth)
             total = Sum(j, self._pull(layer + 1, j) * self._carried(j).result, keep=self.above)
@@ -168,7 +172,9 @@ class ChainRule:
         if self.now == self._gradient_phase(self.layer):
             if not found:
                 formulas = [self._unit_gradient()]
-                sentence = Phrase("Negated, the chain up to the net input is the unit's gradient. One link is left.")
+                sentence = Phrase(
+                    "Negated, the chain up to the net input is the unit's gradient term. One link is left."
+                )
             formulas.append(self._product)
         return Explanation(tuple(formulas), tr(sentence)) if formulas else None
 

@@ -10,8 +10,9 @@ from nnviz.core.model import Phase
 from nnviz.core.presenter import Explanation, Panel
 from nnviz.core.text import tr
 from nnviz.maths import dense
+from nnviz.maths.activations import Softmax
 from nnviz.maths.losses import Squared
-from nnviz.models.descent import Review, explain_review, explain_update, review_title
+from nnviz.models.descent import Review, explain_review, explain_update, review_title, say_cross_entropy
 from nnviz.models.descent.landscape import error_surface
 from nnviz.models.feedforward.mlp import panels
 from nnviz.models.feedforward.mlp.chain_rule import ChainRule
@@ -27,7 +28,7 @@ from nnviz.models.pictures.supervised import supervised_panels
 class MLPPresenter(Picking):
     def stage(self) -> str:
         count = len(self._sample.batch.rows)
-        if self.model.batches.size == 1:
+        if count == 1:
             return ""
         if self.model.settings["reduction"] == "sum":
             return tr("Gradients of {count} samples are summed", count=count)
@@ -40,9 +41,9 @@ class MLPPresenter(Picking):
             case Forward(layer):
                 return tr("Hidden {layer}", layer=layer.number) if self.depth > 2 else tr("Hidden layer")
             case HiddenGradient(layer):
-                return tr("Gradient {layer}", layer=layer.number) if self.depth > 2 else tr("Hidden gradient")
+                return tr("Gradient term {layer}", layer=layer.number) if self.depth > 2 else tr("Hidden gradient term")
             case OutputGradient():
-                return tr("Output gradient")
+                return tr("Output gradient term")
             case Error():
                 return tr("Error")
             case Update():
@@ -72,11 +73,7 @@ class MLPPresenter(Picking):
                 return Explanation(working.output_gradient(unit), self._say_output_gradient(unit))
             case HiddenGradient(layer):
                 unit, _, receiver = self._unit(layer.number)
-                sentence = tr(
-                    "Hidden unit {unit} has no target of its own. It takes a share of each error above it, in "
-                    "proportion to the weight between them and to how steep its activation is just now.",
-                    unit=unit + 1,
-                )
+                sentence = self._say_hidden_gradient(layer.number, unit)
                 return Explanation(working.hidden_gradient(layer.number, unit, receiver), sentence)
             case Review():
                 return explain_review(self, self.phase)
@@ -116,18 +113,36 @@ class MLPPresenter(Picking):
     def _say_error(self) -> str:
         if isinstance(self.model.loss, Squared):
             return tr("The error is half the squared distance between the network's outputs and the targets.")
-        return tr("Cross-entropy grows as the probability that the network gave to the right answer shrinks.")
+        return say_cross_entropy(self.working.targets[:, self.member])
+
+    def _say_softmax(self, unit: int) -> str:
+        return tr(
+            "Softmax ties a layer's units together, so the gradient term of unit {unit} depends on them all.",
+            unit=unit + 1,
+        )
+
+    def _say_hidden_gradient(self, layer: int, unit: int) -> str:
+        if isinstance(self.model.activations[layer - 1], Softmax):
+            return self._say_softmax(unit)
+        return tr(
+            "Hidden unit {unit} has no target of its own. Its gradient term adds up those of the next "
+            "layer, each times the weight between them, and multiplies the sum by the slope of its "
+            "activation.",
+            unit=unit + 1,
+        )
 
     def _say_output_gradient(self, unit: int) -> str:
+        if isinstance(self.model.loss, Squared) and isinstance(self.model.activations[-1], Softmax):
+            return self._say_softmax(unit)
         if isinstance(self.model.loss, Squared):
             return tr(
-                "Output unit {unit} missed its target by this much; the miss is scaled by how steep its "
-                "activation is, since a flat unit can do little about it.",
+                "The gradient term of output unit {unit} is the target less the output, times the slope of its "
+                "activation. Where that is flat, the unit learns little.",
                 unit=unit + 1,
             )
         return tr(
-            "Under cross-entropy the slope of the activation cancels, so the gradient of output unit {unit} is "
-            "simply how far it missed.",
+            "Under cross-entropy the slope of the activation cancels, so the gradient term of output unit "
+            "{unit} is simply the target less the output.",
             unit=unit + 1,
         )
 
@@ -135,20 +150,24 @@ class MLPPresenter(Picking):
         where = (f"bias_{layer}", (unit,)) if source is None else (f"weights_{layer}", (source, unit))
         if is_frozen(self.model.frozen, *where):
             return tr("This parameter is frozen, so it keeps its value.")
+        if not self.model.tuning["learning_rate"]:
+            return tr("The learning rate is 0, so nothing is learnt.")
         if len(self.batch()) > 1:
             return tr(
-                "Sample {member} of the batch asks for its own small change. {how}, and every weight moves once.",
+                "Sample {member} of the batch asks for its own change. {how}, and the weights are updated once.",
                 member=self.member + 1,
                 how=self.stage(),
             )
         if source is not None:
             return tr(
-                "A weight moves by the learning rate, times the gradient of the unit it feeds, times the signal "
-                "it carried. Every weight moves at once."
+                "A weight changes by the learning rate, times the gradient term of the unit it feeds, times the "
+                "signal it carried. The weights are updated together."
             )
         if self.working.names.zhou:
-            return tr("A threshold is a weight on a constant input of −1, so it moves against its unit's gradient.")
-        return tr("A bias is a weight on a constant input of 1, so it moves with its unit's gradient.")
+            return tr(
+                "A threshold is a weight on a constant input of −1, so it changes by −η times its unit's gradient term."
+            )
+        return tr("A bias is a weight on a constant input of 1, so it changes by η times its unit's gradient term.")
 
     def network(self) -> Figure:
         figure = diagram(self.working, self._progress(), Plane(self) if len(self.data.features) == 2 else None)

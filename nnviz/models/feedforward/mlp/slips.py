@@ -81,16 +81,16 @@ def hidden_gradient(
     """`signal` comes back through the old weights, and `updated` through the new, where those can be foreseen."""
     wrong = _slopes(activation, net, signal)
     if updated is not None:
-        why = Phrase("The weights above were updated too soon: every gradient uses the weights as they were.")
+        why = Phrase("The weights above were updated too soon: every gradient term uses the weights as they were.")
         wrong[why] = activation.chained(lift(out), lift(updated))
     return _with(formula, wrong)
 
 
 def change(formula: Formula, rate: float, delta: float, signal: float | None, threshold: bool) -> Formula:
     """`rate` is η with any share of a batch, `delta` the unit's gradient, and `signal` what a weight carried."""
-    why = Phrase("The sign is wrong: the unit's gradient already holds the minus of descent.")
+    why = Phrase("The sign is wrong: the unit's gradient term already holds the minus of descent.")
     if threshold:
-        why = Phrase("The sign is wrong: a threshold is subtracted, so it moves against its unit's gradient.")
+        why = Phrase("The sign is wrong: a threshold is subtracted, so it moves against its unit's gradient term.")
     unscaled = (-delta if threshold else delta) * (1 if signal is None else signal)
     wrong: Wrong = {why: -formula.value, Phrase("The learning rate was left out."): unscaled}
     if signal is not None:

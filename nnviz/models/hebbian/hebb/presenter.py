@@ -51,7 +51,9 @@ class HebbPresenter(LayerPresenter[Hebb]):
         if decay:
             move -= terms.setting("decay", "γ") * terms.weight(feature, 0)
         together = y.value * self.x[feature]
-        if together > 0:
+        if together and not self.model.settings["learning_rate"]:
+            sentence = Phrase("The learning rate is 0, so nothing is learnt.")
+        elif together > 0:
             sentence = Phrase("“{input}” and the output agree in this trial, so the term η y x raises their link.")
         elif together < 0:
             sentence = Phrase("“{input}” and the output have opposite signs, so the term η y x lowers their link.")

@@ -12,7 +12,7 @@ from nnviz.models.hebbian.oja.settings import SETTINGS, suggest
 
 KIND = Kind(
     title=Phrase("Oja's and Sanger's rules"),
-    summary=Phrase("Hebbian units that keep their weights at length 1, and so find the principal components."),
+    summary=Phrase("Hebbian units whose weights tend to length 1, and so find the principal components."),
     model=Oja,
     presenter=OjaPresenter,
     settings=SETTINGS,

@@ -50,13 +50,21 @@ class OjaPresenter(LayerPresenter[Oja]):
         y = entry("y", respond.outputs, unit)
         if rebuild is None:
             total = Sum("i", terms.weight("i", unit) * self._centred("i"), keep=feature)
-            sentence = tr("The output of unit {unit} is the sample's shadow on its weight vector.", unit=unit + 1)
+            sentence = tr(
+                "The output of unit {unit} is the sample's projection on its weight vector, times that vector's "
+                "length.",
+                unit=unit + 1,
+            )
             return Explanation((Formula(y, total),), sentence)
         rebuilt = Var(indexed("r", feature, sup=f"({unit + 1})"), rebuild.rebuilt[unit, feature])
         if isinstance(self.phase, Adapt):
             rate, slowed = terms.rate(self.step)
             move = rate * y * (self._centred(feature) - rebuilt)
-            sentence = tr("η y z is Hebb's rule. Taking off the rebuilt part r holds the weight vector at length 1.")
+            sentence = tr(
+                "η y z is Hebb's rule. Over many small steps, taking off the rebuilt part r draws the weight "
+                "vector's length towards 1. It is now {length}.",
+                length=f"{np.linalg.norm(self.model.weights[unit]):.4g}",
+            )
             return Explanation(
                 (*slowed, *terms.update(feature, unit, self.phase.change[unit, feature], move)), sentence
             )
