@@ -109,6 +109,10 @@ class ARTPresenter(LayerPresenter[ART]):
             return Explanation((), tr("Unit {unit} did not resonate, so what it has learnt is left alone.", **fields))
         if is_free:
             sentence = tr("A category is born: unit {unit} takes the pattern as its template.", **fields)
+        elif self.model.fuzzy and (self.before["weights"][unit] <= working.x).all():
+            sentence = tr("The row is already in the box of unit {unit}, so the box stays as it is.", **fields)
+        elif self.model.fuzzy and not self.model.settings["learning_rate"]:
+            sentence = tr("The learning rate is 0, so nothing is learnt.")
         elif self.model.fuzzy:
             sentence = tr(
                 "The weights of unit {unit} can only fall, which stretches its box towards the row.", **fields

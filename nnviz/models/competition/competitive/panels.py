@@ -78,7 +78,9 @@ class ClusterPanels:
         fair = np.column_stack([(-0.5, len(counts) - 0.5), np.full(2, counts.mean())])
         line = Path(fair, name=tr("fair share"), ink="text", style="dashed")
         marks = Bars(np.arange(len(counts)), counts, part="unit"), line
-        note = tr("A dead unit is nearest to no row, so it never learns.")
+        note = tr("A dead unit is nearest to no row, and does not learn while that is so.")
+        if self.look.model.settings["conscience"]:
+            note = tr("A dead unit is nearest to no row, but the conscience can let it win and learn.")
         return Plot(Axis(tr("Unit"), ticks=self.numbers), Axis(tr("rows won")), marks, note=f"{note} {sampled}".strip())
 
     def images(self) -> Figure:

@@ -112,6 +112,12 @@ class CompetitivePresenter(LayerPresenter[Competitive]):
         fields = {"unit": phase.winner + 1, "count": last}
         if np.count_nonzero(rounds[-1]) > 1:
             sentence = tr("Inhibition cannot part units that are equally active; the first, {unit}, wins.", **fields)
+        elif self.model.settings["conscience"]:
+            sentence = tr(
+                "Units with a lower score s start more active (V is the data's variance). Each round, all lose "
+                "ε times the others' activity. After round {count}, only unit {unit} is left.",
+                **fields,
+            )
         else:
             sentence = tr(
                 "Nearer units start more active (V is the data's variance). Each round, all lose ε times the others' "

@@ -49,7 +49,10 @@ SETTINGS = (
         "competition",
         Phrase("Winner found by"),
         "inhibition",
-        Phrase("Units can silence each other round by round. Taking the nearest gives the same winner sooner."),
+        Phrase(
+            "Units can silence each other round by round. Taking the least distance, with any handicap, "
+            "gives the same winner sooner."
+        ),
         options={"inhibition": Phrase("Lateral inhibition"), "direct": Phrase("Least distance")},
         live=True,
     ),

@@ -69,6 +69,8 @@ class LVQPresenter(LayerPresenter[LVQ]):
             sentence = tr("The labels agree, so unit {unit} moves a share η of the way to row {row}.", **fields)
         else:
             move, sentence = -move, tr("The labels differ, so unit {unit} is pushed away from row {row}.", **fields)
+        if not rate.value:
+            sentence = tr("The learning rate is 0, so nothing is learnt.")
         return Explanation((*slowed, *terms.update(feature, unit, self.phase.change[feature], move)), sentence)
 
     def network(self) -> Figure:

@@ -77,7 +77,9 @@ class SOMPresenter(LayerPresenter[SOM]):
             case Cooperate(now):
                 return Explanation(working.cooperate(now, unit, winner), self._say_cooperate(unit))
             case Adapt(change):
-                return Explanation(working.adapt(self.now, change, feature, unit, winner), self._say_adapt(unit))
+                return Explanation(
+                    working.adapt(self.now, change, feature, unit, winner), self._say_adapt(unit, winner)
+                )
         compete = self.passed(Compete)
         assert compete and isinstance(self.phase, Average)
         formulas = working.average(self.now, self.phase, feature, unit, np.asarray(compete.winners))
@@ -102,12 +104,17 @@ class SOMPresenter(LayerPresenter[SOM]):
         if self.model.settings["neighbourhood"] == "winner":
             return tr("There is no neighbourhood: the pull h is 1 for the winner c and 0 for every other unit.")
         return tr(
-            "The pull h on unit {unit} depends on how far it is from the winner c on the grid (column u, row v), not "
-            "in the data. The radius σ shrinks as the schedule's progress p goes from 0 to 1.",
+            "The pull h on unit {unit} depends on how far it is from the winner c on the grid (column u, "
+            "row v), not in the data. The radius σ goes from σ₀ to σ₁ as the schedule's progress p goes "
+            "from 0 to 1.",
             unit=unit + 1,
         )
 
-    def _say_adapt(self, unit: int) -> str:
+    def _say_adapt(self, unit: int, winner: int) -> str:
+        if not self.now.rate:
+            return tr("The learning rate is 0, so nothing is learnt.")
+        if not self.now.neighbourhood.around(winner)[unit]:
+            return tr("The pull h on unit {unit} is 0, so it stays where it is.", unit=unit + 1)
         return tr(
             "Unit {unit} moves towards the sample. The share of the way that it goes is the learning rate η times "
             "its pull h.",

@@ -83,7 +83,10 @@ SETTINGS = (
         "schedule",
         Phrase("Schedule"),
         40,
-        Phrase("The epochs over which the radius and the learning rate shrink. After that they stay as they are."),
+        Phrase(
+            "The epochs over which the radius and the learning rate reach their last values. After that "
+            "they stay, unless the rate is halved each epoch."
+        ),
         low=1,
         high=1e9,
         whole=True,

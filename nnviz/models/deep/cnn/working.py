@@ -177,8 +177,8 @@ class Working:
         if softmax_saturated(self._nets(top, "j").value):
             loss = call("ln", Sum("j", call("exp", self._shifted("j")))) - self._shifted(true)
         sentence = tr(
-            "The error grows as the probability given to the true class, “{name}”, shrinks. An output's gradient "
-            "is how far it missed.",
+            "The error grows as the probability given to the true class, “{name}”, shrinks. An output's "
+            "gradient term is the target less the output.",
             name=name,
         )
         return Explanation((Formula(error, loss), Formula(delta, target - self.output(top, cell))), sentence)

@@ -79,9 +79,10 @@ def gradients(look: Presenter[DBN], known: bool) -> Figure:
     """Each layer's gradient on this step's batch, in the pre-trained network and in its twin."""
     model, marks = look.model, list[Mark]()
     if not known:
-        return Stack((), note=tr("The two networks are compared at each update of the fine-tuning."))
+        return Stack((), note=tr("The gradients appear at each update of the fine-tuning."))
     layers = np.arange(len(model.storeys) + 1)
-    for net, name, ink in ((model.net, tr("pre-trained"), "positive"), (model.twin, tr("random start"), "negative")):
+    own = tr("pre-trained") if model.stage_steps else tr("network")
+    for net, name, ink in ((model.net, own, "positive"), (model.twin, tr("random start"), "negative")):
         if net:
             parts = net.views(net.descent.direction)
             sizes = [np.sqrt(np.square(parts[f"weights_{layer + 1}"], dtype=float).mean()) for layer in layers]

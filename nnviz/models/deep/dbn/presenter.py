@@ -50,7 +50,7 @@ class DBNPresenter(Presenter[DBN]):
     def stage(self) -> str:
         if storey := self.model.learning(self.step):
             return tr("Pre-training layer {layer} of {count}", layer=storey.number, count=len(self.model.storeys))
-        return tr("Fine-tuning every layer")
+        return tr("Fine-tuning") if self.model.net.frozen else tr("Fine-tuning every layer")
 
     def title(self, phase: Phase) -> str:
         return tr("Hand over") if isinstance(phase, HandOver) else self.inner.title(phase)

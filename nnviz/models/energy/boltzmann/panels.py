@@ -94,6 +94,8 @@ def annealing(look: Look) -> Figure:
             marks.append(Path(xy, name=tr("free") if phase.free else tr("clamped"), ink=int(phase.free)))
     hot, cool = (f"{temperature:.3g}" for temperature in model.temperatures[[0, -1]])
     note = tr("From a random start, cooling from {hot} to {cool}.", hot=hot, cool=cool)
+    if hot == cool:
+        note = tr("From a random start, at T = {cool} throughout.", cool=cool)
     return Plot(Axis(tr("sweeps"), (0, len(model.temperatures))), Axis(tr("mean energy")), tuple(marks), note=note)
 
 

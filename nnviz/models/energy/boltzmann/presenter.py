@@ -121,7 +121,12 @@ class BoltzmannPresenter(Presenter[Boltzmann]):
         seen = np.where(np.arange(model.size) < unit, later, earlier)
         copies, keep = model.free if phase.free else model.clamped, self._pair[0]
         formulas = self.working.turn(copies, self.member, unit, seen, None if keep == unit else keep)
-        if phase.free:
+        if model.temperatures[0] == model.temperatures[-1]:
+            sentence = tr(
+                "The free units take turns, at one temperature throughout. This is the last turn of unit {unit}.",
+                unit=unit + 1,
+            )
+        elif phase.free:
             sentence = tr(
                 "Now every unit flips as the machine cools. This is the last turn of unit {unit}.", unit=unit + 1
             )

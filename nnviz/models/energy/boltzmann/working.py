@@ -43,7 +43,9 @@ class Working:
     def before_turn(self, unit: int, keep: int | None) -> Explanation:
         states = self.model.walker.states[:, 0]
         gap = self.model.matrix()[unit] @ np.where(np.arange(len(states)) == unit, 1, states)
-        sentence = tr("It is the turn of unit {unit}. The energy is lower by ΔE with it on than off.", unit=unit + 1)
+        sentence = tr(
+            "It is the turn of unit {unit}. ΔE is the energy with it off, less the energy with it on.", unit=unit + 1
+        )
         return Explanation((self._energy_gap(unit, states, gap, keep),), sentence)
 
     def turn(self, copies: Copies, copy: int, unit: int, states: Array, keep: int | None) -> tuple[Formula, ...]:
@@ -103,6 +105,11 @@ class Working:
             Formula(change, rate * (call("sgn", gap) if model.settings["update"] == "sign" else gap)),
             Formula(new, Var(name, learnt(model, old), "weight") + change, "←"),
         )
+        if not rate.value:
+            return Explanation(formulas, tr("The learning rate is 0, so nothing is learnt."))
+        if model.settings["gap_noise"]:
+            sentence = tr("The change follows the gap between clamped and free, plus noise ε, which may reverse it.")
+            return Explanation(formulas, sentence)
         if i == j:
             return Explanation(
                 formulas, tr("The bias is added, not subtracted: it grows if the data has the unit on more.")

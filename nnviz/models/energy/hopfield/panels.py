@@ -111,7 +111,7 @@ def memories(look: Look) -> Figure:
 
 def weights(look: Look, focus: tuple[int, int] | None) -> Figure:
     values = look.model.weights.copy()
-    cells, note = Quantity(weight, values, part="weights"), tr("Blue joins units that mostly agree in the patterns.")
+    cells, note = Quantity(weight, values, part="weights"), tr("Storing adds blue where two units agree in a pattern.")
     return Matrix(cells, Scale.signed(values), tr("unit i"), tr("unit j"), focus=focus, note=note)
 
 

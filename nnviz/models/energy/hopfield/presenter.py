@@ -93,7 +93,9 @@ class HopfieldPresenter(Presenter[Hopfield]):
         if isinstance(self.phase, Flip):
             return self._explain_flip(unit, h)
         terms = Var(weight(unit, "j"), self.model.weights[unit], "weight") * Var(Symbol("s", "j"), self.before["units"])
-        if self.model.synchronous:
+        if self.model.weights[unit, unit]:
+            sentence = tr("Unit {unit} is joined to itself, so it adds its own vote to the others'.", unit=unit + 1)
+        elif self.model.synchronous:
             sentence = tr("Every unit at once adds up the others' votes; this is unit {unit}.", unit=unit + 1)
         else:
             sentence = tr("It is the turn of unit {unit}, which adds up the other units' votes.", unit=unit + 1)
@@ -122,7 +124,7 @@ class HopfieldPresenter(Presenter[Hopfield]):
         i, j = self._pair
         change = Var(weight(i, j, "Δ"), changes[i, j])
         if i == j:
-            return Explanation((Formula(change, lift(0)),), tr("No unit is joined to itself."))
+            return Explanation((Formula(change, lift(0)),), tr("Storing a pattern adds no link from a unit to itself."))
         old = Var(weight(i, j), self.before["weights"][i, j], "weight")
         formulas = (
             Formula(change, Var(_numbered("ξ", i), pattern[i]) * Var(_numbered("ξ", j), pattern[j])),
@@ -147,8 +149,14 @@ class HopfieldPresenter(Presenter[Hopfield]):
             sentence = tr("Unit {unit} already agrees with its field, so it stays.", unit=unit + 1)
         elif model.synchronous:
             sentence = tr("Unit {unit} flips; others may flip with it, so the energy need not fall.", unit=unit + 1)
-        else:
+        elif now.value < energy(model.weights, before):
             sentence = tr("Unit {unit} flips to agree with its field, which is a step downhill.", unit=unit + 1)
+        else:
+            sentence = tr(
+                "Unit {unit} flips to agree with its field, yet the energy does not fall. It is sure to fall "
+                "only if the weights are symmetric and no unit is joined to itself.",
+                unit=unit + 1,
+            )
         return Explanation((Formula(new, call("sgn", h) if h.value else old), Formula(now, total)), sentence)
 
     def _links(self) -> Links:

@@ -27,7 +27,10 @@ SETTINGS = (
         "update",
         Phrase("Recall"),
         "asynchronous",
-        Phrase("One unit at a time always settles. All at once may swing between two states for ever."),
+        Phrase(
+            "With symmetric weights and no self-links, as Hebb's rule gives, one unit at a time always "
+            "settles. All at once may swing between two states for ever."
+        ),
         options={"asynchronous": Phrase("Asynchronous"), "synchronous": Phrase("Synchronous")},
         basic=True,
     ),

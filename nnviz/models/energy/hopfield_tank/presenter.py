@@ -71,7 +71,13 @@ class HopfieldTankPresenter(Presenter[HopfieldTank]):
         if isinstance(self.phase, Move):
             new = Var(u.symbol, model.potentials[x, i])
             formula = Formula(new, u + self._setting("Δt", "time_step") * Var(Symbol("(du/dt)"), rate.value), "←")
-            return Explanation((formula,), tr("Every unit moves at once, a short way down the slope."))
+            return Explanation(
+                (formula,),
+                tr(
+                    "Every unit moves at once, by Δt times its own du/dt. Too long a step overshoots, and can raise "
+                    "the energy."
+                ),
+            )
         a, d = self._setting("A", "constraint_weight"), self._setting("D", "distance_weight")
         if model.original:
             surplus = Sum("y", Var(indexed("R", "y"), sums.rows[:, 0])) - Var(Symbol("n′"), model.wanted)
@@ -80,6 +86,10 @@ class HopfieldTankPresenter(Presenter[HopfieldTank]):
         else:
             rules = -u - a * (row + column - 2) - self._setting("B", "decision_weight") * (1 - 2 * own)
             sentence = tr("A crowded row or column and long roads push the unit down; B pushes it away from ½.")
+            if not model.settings["decision_weight"]:
+                sentence = tr(
+                    "A crowded row or column and long roads push the unit down. B is 0, so it may stay undecided."
+                )
         return Explanation((Formula(rate, rules - d * travel),), sentence)
 
     def network(self) -> Figure:

@@ -181,7 +181,9 @@ class Working:
 
         own_data, own_rebuilt = self._contrast(name, index, self.member)
         part = rate * (own_data - own_rebuilt)
-        if name == "weights":
+        if not trainer.learning_rate:
+            sentence = tr("The learning rate is 0, so nothing is learnt.")
+        elif name == "weights":
             sentence = tr(
                 "A weight grows if its two units are on together more for the data than for the reconstruction."
             )

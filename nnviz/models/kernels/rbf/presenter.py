@@ -15,6 +15,7 @@ from nnviz.models.descent.readout_presenter import Outline, ReadoutPresenter
 from nnviz.models.kernels.rbf import panels
 from nnviz.models.kernels.rbf.diagram import diagram
 from nnviz.models.kernels.rbf.rule import (
+    MOST_ROUNDS,
     RBF,
     Cluster,
     Error,
@@ -40,7 +41,7 @@ _PHASES: Outline = {
     Solve: (Phrase("Solve"), ("weights", "bias"), ()),
     Output: (Phrase("Output"), ("output",), ("weights", "bias")),
     Error: (Phrase("Error"), ("target",), ()),
-    Gradient: (Phrase("Gradient"), ("delta",), ("output", "hidden")),
+    Gradient: (Phrase("Gradient term"), ("delta",), ("output", "hidden")),
     Update: (Phrase("Update"), ("weights", "bias", "log_beta"), ()),
 }
 
@@ -100,8 +101,8 @@ class RBFPresenter(ReadoutPresenter[RBF]):
                 return self._explain_place()
             case Widths(gaps) if not is_frozen(self.model.frozen, "log_beta", (unit,)):
                 sentence = tr(
-                    "Unit {unit} is made just wide enough to reach its neighbours: r is their typical distance, "
-                    "and a larger β is a narrower bump.",
+                    "The radius of unit {unit} is s times r, the typical distance to its neighbours, or the data's "
+                    "spread if it has none. A larger β is a narrower bump.",
                     unit=unit + 1,
                 )
                 return Explanation(working.width(unit, gaps[unit]), sentence)
@@ -126,6 +127,12 @@ class RBFPresenter(ReadoutPresenter[RBF]):
                     "{unit}, which can use it to change its width.",
                     unit=unit + 1,
                 )
+                if not self.model.settings["learn_widths"]:
+                    sentence = tr(
+                        "A linear output's gradient term is simply the target less the output. The widths are not "
+                        "learning, so what goes back to unit {unit} is not used.",
+                        unit=unit + 1,
+                    )
                 return Explanation((readout.delta(self.output), working.returned(unit)), sentence)
             case Update():
                 return self._explain_update()
@@ -146,8 +153,10 @@ class RBFPresenter(ReadoutPresenter[RBF]):
             sentence = tr("Centre {unit} is a copy of row {row}, drawn at random.", unit=unit + 1, row=number)
         elif len(rows := np.flatnonzero(cluster.winners == unit)):
             sentence = tr(
-                "Centre {unit} moves to the mean of the rows that joined it. This repeats until no centre moves.",
+                "Centre {unit} moves to the mean of the rows that joined it. This repeats until no centre "
+                "moves, {most} times at most.",
                 unit=unit + 1,
+                most=MOST_ROUNDS,
             )
         else:
             sentence = tr("No row joined centre {unit}, so it stays where it is.", unit=unit + 1)
@@ -161,6 +170,11 @@ class RBFPresenter(ReadoutPresenter[RBF]):
             "All the weights are solved for at once. Each is then the best fit to u, the part of the targets that "
             "the others leave over."
         )
+        if self.model.ridge[-1 if source is None else source]:
+            sentence = tr(
+                "All the weights are solved for at once. Each fits u, the part of the targets that the others "
+                "leave over, but the penalty R shrinks it towards 0."
+            )
         return Explanation(self.working.solved(source, self.output), sentence)
 
     def _explain_update(self) -> Explanation:

@@ -15,6 +15,7 @@ from nnviz.core.model import Phase
 from nnviz.core.presenter import Explanation, Panel, Presenter
 from nnviz.core.text import tr
 from nnviz.models.kernels.svm import panels
+from nnviz.models.kernels.svm.machine import FLATTEST
 from nnviz.models.kernels.svm.rule import SVM, Bias, Check, Choose, Solve, Update
 from nnviz.models.kernels.svm.working import Working
 from nnviz.models.pictures.plane import Plane
@@ -85,6 +86,11 @@ class SVMPresenter(Presenter[SVM]):
                 return Explanation(working.choose(i, j), sentence)
             case Solve() as solved:
                 sentence = tr("With all other multipliers held, the dual objective is a parabola, and t* is its top.")
+                if solved.curvature <= 2 * FLATTEST:
+                    sentence = tr(
+                        "The kernel cannot tell these two rows apart, so the dual objective is a straight line with no "
+                        "top. Only the limits 0 and C stop the step."
+                    )
                 return Explanation(working.solve(i, j, solved), sentence)
             case Update(move) if solved:
                 sentence = tr(
@@ -125,7 +131,9 @@ class SVMPresenter(Presenter[SVM]):
         total = Formula(Var(Symbol("f", number), decision), working.weighted_sum(inputs, number, unit) + working.bias)
         if unit is None or place is None or pick.part in ("output", "point"):
             sentence = tr(
-                "The support vectors vote on row {row}, each by its likeness to it; the sign decides.", row=number
+                "The support vectors vote on row {row}, each by its likeness to it. With the bias added, the "
+                "sign is this machine's answer.",
+                row=number,
             )
             return Explanation((total,), sentence)
         sentence = tr(

@@ -21,7 +21,10 @@ SETTINGS = (
         "C",
         Phrase("Penalty C"),
         10.0,
-        Phrase("The cost of a row inside the margin, and the most that a multiplier can be. Large is a hard margin."),
+        Phrase(
+            "A row that passes its margin costs C for each unit of depth, 1 − y f. C is also the most that "
+            "a multiplier can be. A very large C is a hard margin."
+        ),
         low=1e-6,
         high=1e9,
         usual=(0.01, 0.1, 1, 10, 100, 1000),

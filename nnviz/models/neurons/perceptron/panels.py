@@ -101,7 +101,7 @@ def mistake_bound(look: Look) -> Figure:
             tr("bound from zero, (R/γ)²"): (margin.radius / margin.width) ** 2,
         }
         figures += [(name, numbers.show(value, look.view.decimals)) for name, value in measures.items()]
-        note = tr("The bound needs every weight to be free to move.")
+        note = tr("The bound needs a learning rate above 0, and no frozen weight.")
     if bound is not None:
         figures.append((tr("bound from this start"), f"{bound:,.0f}"))
         note = tr("R and γ count the bias as a weight on an input of 1.")

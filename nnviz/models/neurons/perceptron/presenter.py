@@ -67,7 +67,9 @@ class PerceptronPresenter(UnitsPresenter[Perceptron]):
             winner = Var(Symbol("c"), self.signals[1].argmax() + 1)
             return Explanation(
                 (*lines, Formula(winner, Best("argmax", j, Var(Symbol("net", j), nets)))),
-                tr("Each class has a unit, and only the one with the largest net input fires."),
+                tr(
+                    "Each class has a unit, and only the one with the largest net input fires. A tie goes to the first."
+                ),
             )
         if not self.model.signed:
             return self.explain_firing(1)
@@ -124,10 +126,23 @@ class PerceptronPresenter(UnitsPresenter[Perceptron]):
         )
         if not self._errors()[unit]:
             sentence = tr("This unit made no mistake, so its weights stay as they are.")
+        elif not rate.value:
+            sentence = tr("The learning rate is 0, so nothing is learnt.")
+        elif source is None and self._errors()[unit] > 0:
+            sentence = tr("The unit should have fired, so it is made easier to fire.")
+        elif source is None:
+            sentence = tr("The unit should have been silent, so it is made harder to fire.")
+        elif not self.signals[0][source]:
+            sentence = tr("This input is 0, so its weight stays as it is, although the unit made a mistake.")
         elif self._errors()[unit] > 0:
-            sentence = tr("A share of the row is added to the weights, which turns the weight vector towards it.")
+            sentence = tr(
+                "A share of the row is added to the weights, which moves the weight vector in the row's direction."
+            )
         else:
-            sentence = tr("A share of the row is taken from the weights, which turns the weight vector away from it.")
+            sentence = tr(
+                "A share of the row is taken from the weights, which moves the weight vector against the row's "
+                "direction."
+            )
         return Explanation((Formula(moved, asked), Formula(new, old + moved, "←")), sentence)
 
     def _explain_pocket(self, replaced: bool) -> Explanation:

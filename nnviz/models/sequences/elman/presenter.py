@@ -36,7 +36,7 @@ _TITLES = {
     Hidden: Phrase("Hidden t={time}"),
     Output: Phrase("Output"),
     Error: Phrase("Error"),
-    OutputGradient: Phrase("Output gradient"),
+    OutputGradient: Phrase("Output gradient term"),
     HiddenGradient: Phrase("Back t={time}"),
     Update: Phrase("Update"),
 }
@@ -181,7 +181,7 @@ class ElmanPresenter(Presenter[Elman]):
             case Error():
                 return Explanation(working.top.error(), tr("Each answer is compared with its target."))
             case OutputGradient():
-                sentence = tr("The output's gradient is found just as in a network with no memory.")
+                sentence = tr("The output's gradient term is found just as in a network with no memory.")
                 return Explanation(working.top.output_gradient(output), sentence)
             case HiddenGradient():
                 return Explanation(working.backward(time, hidden), self._say_backward(time))

@@ -79,7 +79,7 @@ def word_map(look: Look, working: Working | None) -> Figure:
         Axis("", padded_span(xy[:, 0], 0.1)),
         Axis("", padded_span(xy[:, 1], 0.1)),
         tuple(marks),
-        note=tr("Close together means used alike."),
+        note=tr("Training brings words that are used alike close together."),
         choosers=(chooser,) if len(chooser.options) > 1 else (),
     )
 

@@ -81,7 +81,13 @@ class Word2VecPresenter(Presenter[Word2Vec]):
 
     def explain(self) -> Explanation:
         if not len(self.examples.targets):
-            return Explanation((), tr("No two words with vectors stand together here, so this step changes nothing."))
+            return Explanation(
+                (),
+                tr(
+                    "No two usable words stand together here, so this step changes nothing. Words with no vector, "
+                    "and those thinned out, are skipped."
+                ),
+            )
         working, words, cbow = self.working, self.model.corpus.words, self.model.corpus.cbow
         source, component, output = self._chosen()
         names = {"source": words[working.sources[source]], "word": words[working.outputs[output]]}
@@ -94,6 +100,10 @@ class Word2VecPresenter(Presenter[Word2Vec]):
                 return Explanation((), tr("With no negatives, nothing keeps the vectors apart."))
             case Negatives():
                 text = Phrase("“{word}” is drawn at random as a wrong answer, with a chance set by its count n.")
+                if working.outputs[output or 1] == working.outputs[0]:
+                    text = Phrase(
+                        "“{word}” is drawn at random. It happens to be the true word, but counts as a negative too."
+                    )
                 return Explanation(working.chance(output or 1), tr(text, word=words[working.outputs[output or 1]]))
             case Project():
                 text = Phrase("The hidden layer is simply the input vector of “{source}”.")
@@ -106,7 +116,7 @@ class Word2VecPresenter(Presenter[Word2Vec]):
                 text = Phrase("“{word}” was drawn at random, so it is pushed away from h. R is what other pairs add.")
                 if not output:
                     text = Phrase("“{word}” is the true word, so it is pulled towards h. R is what other pairs add.")
-                return Explanation(working.update_output(self.phase, output, component), tr(text, **names))
+                return Explanation(working.update_output(self.phase, output, component), self._say_move(text, names))
             case Update():
                 text = Phrase(
                     "“{source}” is pulled towards “{word}” and pushed away from the negatives. R is what other "
@@ -115,9 +125,12 @@ class Word2VecPresenter(Presenter[Word2Vec]):
                 if len(working.outputs) == 1:
                     text = Phrase("“{source}” is pulled towards “{word}”. R is what other pairs add.")
                 names["word"] = words[working.outputs[0]]
-                return Explanation(working.update_input(self.phase, source, component), tr(text, **names))
+                return Explanation(working.update_input(self.phase, source, component), self._say_move(text, names))
         sentence = tr("The target t is 1 for the true word and 0 for a negative; e is how far the output missed.")
         return Explanation(working.error(output), sentence)
+
+    def _say_move(self, text: Phrase, names: dict[str, str]) -> str:
+        return tr(text, **names) if self.model.rate(self.step) else tr("The learning rate is 0, so nothing is learnt.")
 
     def subjects(self) -> Iterable[tuple[Pick, ...]]:
         every: list[tuple[Pick, ...]] = []

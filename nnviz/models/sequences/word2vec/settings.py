@@ -29,7 +29,7 @@ SETTINGS = (
     ),
     Number(
         "learning_rate", Phrase("Learning rate η"), 0.05,
-        Phrase("How far each pair moves its vectors at first. It falls in a straight line to a twentieth."),
+        Phrase("How far each pair moves its vectors at first. A schedule lowers it steadily to a twentieth."),
         low=0, high=1000, usual=(0.01, 0.025, 0.05, 0.1, 0.2), live=True, basic=True,
     ),
     Number(
