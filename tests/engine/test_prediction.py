@@ -54,10 +54,19 @@ def test_cells_of_an_xlsx_come_back_as_they_are_displayed(tmp_path):
     assert answered(trained(tmp_path), path)[1][:9] == wanted
 
 
+@pytest.mark.parametrize(
+    ("value", "code", "wanted"),
+    [(0.125, "General", "0.125"), (9e17, "General", "9" + "0" * 17), (24, '0"%"', "24%"), (0.0725, "0%", "7.25%")],
+)
+def test_a_number_of_an_xlsx_is_neither_padded_nor_rounded(tmp_path, value, code, wanted):
+    path = saved(tmp_path, "new.xlsx", xlsx([["rate", "a", "b"], [0.1, 1, value]], formats={"C2": code}))
+    assert answered(trained(tmp_path), path)[1][2] == wanted
+
+
 def test_cells_of_an_ods_come_back_as_they_are_displayed(tmp_path):
-    row = [number(417, "00417"), number(0.15, "15%", "percentage"), number(0.5)]
+    row = [number(417, "00417"), number(0.153, "15%", "percentage"), number(0.5, "0.50")]
     path = saved(tmp_path, "new.ods", ods([word("locker"), word("rate"), word("a")], row))
-    assert answered(trained(tmp_path), path)[1][:3] == ["00417", "15%", "0.5"]
+    assert answered(trained(tmp_path), path)[1][:3] == ["00417", "15.3%", "0.50"]
 
 
 @pytest.mark.parametrize(

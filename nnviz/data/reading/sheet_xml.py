@@ -9,6 +9,8 @@ from typing import Any
 from xml.etree.ElementTree import Element, fromstring, iterparse
 from zipfile import ZipFile
 
+from nnviz.data.reading.numerals import folded, numeral
+
 Place = tuple[int, int]  # a row and a column, from 0
 Range = tuple[Place, Place]  # its first and last cells
 
@@ -27,13 +29,14 @@ def column_number(letters: str) -> int:
 
 def formatted(value: Any, code: str) -> str | None:
     """Return a number or a date in a spreadsheet's format, or None for an unusual format. No digit is rounded away."""
+    is_percentage = "%" in re.sub(r'"[^"]*"|\\.', "", code)  # a quoted sign is only text
     code = _DECORATION.sub(lambda found: found[1] or "", code.split(";")[0]).strip()
     if isinstance(value, date):
         return _formatted_date(value, code.lower())
     if not isinstance(value, int | float) or not (found := _NUMBER_FORMAT.fullmatch(code)):
         return None
     before, grouping, zeros, decimals, after = found.groups("")
-    number = Decimal(f"{abs(value):.15g}").scaleb(2 if "%" in after else 0).normalize()
+    number = Decimal(f"{abs(value):.15g}").scaleb(2 if is_percentage else 0).normalize()
     whole, _, fraction = format(number, ",f" if "," in grouping else "f").partition(".")
     fraction = fraction.ljust(len(decimals), "0")
     return "-" * (value < 0) + before + whole.zfill(len(zeros)) + "." * bool(fraction) + fraction + after
@@ -136,7 +139,10 @@ def displayed(archive: ZipFile, name: str, cells: Sequence[Sequence[Any]]) -> di
     for place, cell in _ods_cells(archive, name):
         kind, paragraph = cell.get(_OFFICE + "value-type"), cell.find("{*}p")
         text = "" if paragraph is None else "".join(paragraph.itertext())
-        rounded = kind == "float" and not (text.isdecimal() and float(text) == float(cell.get(_OFFICE + "value", 0)))
-        if text and kind != "string" and not rounded:
+        if kind in ("float", "percentage", "currency"):
+            value, shown = float(cell.get(_OFFICE + "value", "nan")), numeral(folded(text))
+            if not (shown and value in shown.values.values()):  # it is shown rounded
+                text = (formatted(value, "0%") or "") if kind == "percentage" else ""
+        if text and kind != "string":
             texts[place] = text
     return texts

@@ -10,6 +10,8 @@ from itertools import product
 from typing import Any
 from zipfile import ZipFile
 
+import numpy as np
+
 from nnviz.core import limits
 from nnviz.core.errors import UserError, unknown
 from nnviz.core.text import Phrase, tr
@@ -80,7 +82,9 @@ def read_sheet(raw: bytes, title: str, wanted: str | None, with_formats: bool = 
         sheet = max(filled, key=lambda sheet: (sheet.height > 1 and sheet.width > 1, sheet.height > 3))
         limits.TABLE_COLUMNS.check(sheet.width)
         cells, left = sheet.to_python(skip_empty_area=False), (sheet.start or (0, 0))[1]
-        displayed = sheet_xml.displayed(archive, sheet.name, cells) if archive and with_formats else {}
+        displayed = _plain_numbers(cells) if with_formats else {}
+        if archive and with_formats:
+            displayed |= sheet_xml.displayed(archive, sheet.name, cells)
         merged = list(sheet_xml.ods_merged(ods, sheet.name)) if ods else sheet.merged_cell_ranges
         _fill_merged(cells, merged, displayed)
     message = Phrase("Sheet “{sheet}” was read. Set “sheet” to read another: {others}.")
@@ -89,6 +93,16 @@ def read_sheet(raw: bytes, title: str, wanted: str | None, with_formats: bool = 
     rows = ((line, list(map(cell_text, row[left:]))) for line, row in enumerate(cells, 1) if row.count("") < len(row))
     by_line = {(row + 1, column - left): text for (row, column), text in displayed.items() if column >= left}
     return Sheet(names, sheet.name, rows, notes, by_line)
+
+
+def _plain_numbers(cells: list[list[Any]]) -> dict[Place, str]:
+    """Return the numbers that are spelt otherwise for reading, which pads 0.125 and shortens a long id to 9e+17."""
+    texts = {}
+    for row, values in enumerate(cells):
+        for column, value in enumerate(values):
+            if isinstance(value, float) and (text := np.format_float_positional(value, trim="-")) != cell_text(value):
+                texts[row, column] = text if len(text) < 30 else repr(value)
+    return texts
 
 
 def _fill_merged(cells: list[list[Any]], merged: list[Range], displayed: dict[Place, str]) -> None:
