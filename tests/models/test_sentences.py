@@ -251,6 +251,11 @@ def test_one_unit_at_a_time_is_said_to_settle_only_with_symmetric_weights():
     assert "With symmetric weights and no self-links" in help_of(run, "update")
 
 
+@pytest.mark.parametrize(("back", "symmetric"), [(-1, True), (3, False)])
+def test_two_weights_are_drawn_as_one_link_only_if_they_are_equal(back, symmetric):
+    assert look(hopfield([[0, -1], [back, 0]], [1, 1])).network().links[0].symmetric == symmetric
+
+
 def test_a_unit_joined_to_itself_counts_its_own_vote():
     assert "its own vote" in said(hopfield([[-2, 1], [1, 0]], [1, 1]), "Local field")
 

@@ -161,7 +161,8 @@ class HopfieldPresenter(Presenter[Hopfield]):
 
     def _links(self) -> Links:
         weights = self.model.weights.copy()
-        links = Links("units", "units", Quantity(weight, weights, part="weights"), symmetric=True, present=weights != 0)
+        cells, symmetric = Quantity(weight, weights, part="weights"), np.array_equal(weights, weights.T)
+        links = Links("units", "units", cells, symmetric=symmetric, present=weights != 0)
         if isinstance(self.phase, Store):
             return replace(links, flow="update", signal=self.phase.change, focus=(min(self._pair), max(self._pair)))
         return links
