@@ -6,10 +6,10 @@ from string import Template
 
 from PySide6.QtCore import QLibraryInfo, QTranslator
 from PySide6.QtGui import QFontDatabase, QIcon, QPalette
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QFileDialog
 
 from nnviz.core.resources import RESOURCES
-from nnviz.core.text import language
+from nnviz.core.text import language, tr
 from nnviz.ui import theme
 
 _QT_TRANSLATIONS = {"zh": "qtbase_zh_CN"}
@@ -28,6 +28,7 @@ def application(*arguments: str) -> QApplication:
         for file in (RESOURCES / "fonts").glob("*.?tf"):
             QFontDatabase.addApplicationFont(str(file))
         app.setFont(theme.font())
+        app.focusWindowChanged.connect(_label_file_dialog)
     return app
 
 
@@ -40,6 +41,13 @@ def translate_qt() -> None:
         translator = former or QTranslator(app, objectName="nnviz")
         translator.load(name, QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath))
         app.installTranslator(translator)
+
+
+def _label_file_dialog() -> None:
+    """Translate the two labels of Qt's file dialog that its own translation lacks."""
+    if isinstance(dialog := QApplication.activeModalWidget(), QFileDialog):
+        dialog.setLabelText(QFileDialog.DialogLabel.LookIn, tr("Look in:"))
+        dialog.setLabelText(QFileDialog.DialogLabel.FileType, tr("Files of type:"))
 
 
 def wear(chosen: theme.Theme) -> None:
