@@ -47,12 +47,14 @@ class Closing(QObject):
         self.stay_open()
         if not all(dialog.close() for dialog in list(self.controller.editors.open.values())):
             return False
+        self._failed = False
         self.controller.documents.finish_saving()
         QApplication.sendPostedEvents()  # so that the jobs that have ended count as ended
+        if self._failed:
+            return False
         if going := self._in_progress():
             answers = {YES: tr("Close when the files are written")} if self._files_in_progress() else {}
             answers[DISCARD] = tr("Stop and close")
-            self._failed = False
             answer = ask(self.window, tr("nnviz is still working."), going, answers)
             if answer == YES and not self._failed:
                 self._waiting.start()

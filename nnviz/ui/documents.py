@@ -24,6 +24,7 @@ from nnviz.engine import experiment_file, run_file
 from nnviz.engine.data_files import files_of
 from nnviz.engine.desk import OWN
 from nnviz.engine.experiment import Experiment, model_for_images, suited_model
+from nnviz.engine.opening import is_experiment
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
 from nnviz.engine.studies.study import Study
@@ -111,7 +112,11 @@ class Documents(QObject):
             self._saved_to[OWN] = _File(path, source.experiment)
             self._unconfirmed |= dict.fromkeys(files_outside(source, path), path)
         elif files := [str(file) for file in files_read(source) if file != path]:
-            self.window.banner.say(tr("“{name}” reads: {files}", name=path.name, files=", ".join(files)), "reading")
+            banner, text = self.window.banner, tr("“{name}” reads: {files}", name=path.name, files=", ".join(files))
+            if banner.topic == "recovery" and not banner.isHidden():  # its offer must stay
+                banner.message.setText(f"{banner.message.text()}\n{text}")
+            else:
+                banner.say(text, "reading")
 
     def ask_save(self, stem: str, *suffixes: str, title: str = "") -> Path | None:
         """Ask for a file to write, which may not be one that this window has read."""
@@ -130,7 +135,7 @@ class Documents(QObject):
             self.controller.course.open(source)
         elif isinstance(source, Record):
             self._take_up(path, source)
-        elif isinstance(source, Path) or not may_read(self.window, source, path):
+        elif isinstance(source, Path) or (is_experiment(path) and not may_read(self.window, source, path)):
             return
         elif isinstance(source, Study):
             self.came_from(path, source)

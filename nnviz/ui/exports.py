@@ -54,13 +54,14 @@ class Exports(QObject):
         QApplication.clipboard().setImage(pictures.image_of(self.part(name), 2))
 
     def save_curves(self) -> None:
-        curves = self.controller.frame.curves
+        rows = export.curve_rows(self.controller.frame.curves, self.window.curves.pinned_curves())
         if path := self.controller.documents.ask_save("curves", ".csv"):
-            self.controller.job(tr("Saving…"), lambda _: export.write_csv(export.curve_rows(curves), path), writes=path)
+            self.controller.job(tr("Saving…"), lambda _: export.write_csv(rows, path), writes=path)
 
     def save_weights(self) -> None:
-        parameters = self.controller.frame.parameters
-        rows, count = export.weight_rows(parameters), sum(values.size for values in parameters.values())
+        frame = self.controller.frame
+        rows = export.notation_weight_rows(frame.parameters, frame.network, frame.view.notation)
+        count = sum(values.size for values in frame.parameters.values())
         if path := self.controller.documents.ask_save("weights", ".csv"):
             self.controller.job(
                 tr("Saving…"), lambda progress: export.write_csv(reporting(rows, count, progress), path), writes=path
