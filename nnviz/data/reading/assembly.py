@@ -9,9 +9,11 @@ from nnviz.core import limits
 from nnviz.core.errors import UserError
 from nnviz.core.settings import Settings
 from nnviz.core.text import Phrase, spellings, tr
+from nnviz.data.one_hot import bits, is_one_hot
 from nnviz.data.reading import names, roles
 from nnviz.data.reading.columns import ColumnReader, Parsed
 from nnviz.data.reading.grid import Grid
+from nnviz.data.reading.guessing import Guess
 from nnviz.data.reading.matching import as_given, matched, without_padding
 from nnviz.data.table import Column, Role, Table
 
@@ -54,14 +56,21 @@ def assemble(
     given |= dict.fromkeys(listed["use"], "input")
     given |= dict.fromkeys(chosen or [], "target")
     notes = list(grid.notes)
+    numbers = {k for k, kind in kinds.items() if kind == "number"}
+    guess = Guess(grid.names, titles, columns, given, set(kinds), numbers)
     if targets is None:
-        given = _guessed(grid.names, titles, columns, given, set(kinds), chosen is None, notes)
-    several = sum(role == "target" for role in given.values()) > 1
+        given = guess.roles(find_target=chosen is None)
+        notes += guess.notes
+    elif targets:
+        notes += guess.doubts()
+    wanted = [k for k, role in given.items() if role == "target"]
+    one_hot = targets is None and is_one_hot([bits(columns[k].values, columns[k].categories) for k in wanted])
+    classes = numbers.isdisjoint(wanted) and (len(wanted) == 1 or one_hot)
     for k, column in enumerate(columns):
         role = given.setdefault(k, "input")
         if column.dated and role != "ignored":
             columns[k] = readers[k].read("number")
-        elif role == "target" and not several and kinds.get(k) != "number" and roles.is_label(column, titles[k]):
+        elif role == "target" and classes and roles.is_label(column, titles[k]):
             columns[k] = column.as_categories(classes=True)
     return _table(title, titles, columns, given, notes)
 
@@ -76,54 +85,6 @@ def _chosen(titles: list[str], options: Settings) -> tuple[dict[str, set[int]], 
             message = Phrase("Column “{column}” is in both “{one}” and “{other}”.")
             raise UserError(tr(message, column=titles[place], one=one, other=other))
     return listed, empty.with_target(options["target"]).having("target") if "target" in options else None
-
-
-def _guessed(
-    header: list[str] | None,
-    titles: list[str],
-    columns: list[Parsed],
-    given: dict[int, Role],
-    declared: set[int],
-    find_target: bool,
-    notes: list[str],
-) -> dict[int, Role]:
-    free = [k for k in range(len(columns)) if k not in given]
-    target = roles.named_target(columns, titles, free) if find_target and len(columns) > 1 else None
-    reasons: dict[int, Phrase] = {}
-    suspects = []
-    for k in free:
-        column, name = columns[k], None if header is None else header[k]
-        if k == target:
-            continue
-        if not len(column.present) and not column.problem:
-            reasons[k] = _EMPTY
-        elif column.dated:
-            reasons[k] = _DATES
-        elif names.says(names.REMARK, titles[k]) and column.categories is not None:
-            reasons[k] = _REMARKS
-        elif roles.is_named_id(column, titles[k]):
-            # A last column “name” with few values is the label, as in some copies of the iris table.
-            label = k == len(columns) - 1 and names.says(names.NAME, titles[k]) and target is None
-            if not (label and len(column.distinct) * 2 <= len(column.present)):
-                reasons[k] = _ID
-        elif k not in declared and roles.looks_like_id(column, name, k == 0, columns[1:] if k == 0 else []):
-            suspects.append(k)
-
-    def inputs(*without: int | None) -> list[int]:
-        return [k for k in range(len(columns)) if given.get(k, "input") == "input" and k not in (*reasons, *without)]
-
-    if find_target and target is None:
-        target = roles.placed_target(columns, header, inputs(*suspects))
-        if target is None and len(suspects) == 1 and len(inputs()) == 2:
-            target = roles.placed_target(columns, header, inputs())
-        target = None if target in given else target
-    if inputs(target, *suspects):  # a lone input is no id
-        reasons |= dict.fromkeys((k for k in suspects if k != target), _ID)
-    notes += [tr(reason, column=titles[k]) for k, reason in sorted(reasons.items())[:20]]
-    guessed: dict[int, Role] = dict.fromkeys(reasons, "ignored")
-    if target is not None:
-        guessed[target] = "target"
-    return guessed | given
 
 
 def _like(grid: Grid, title: str, options: Settings, like: Table, mark: str | None) -> Table:
@@ -155,9 +116,3 @@ def _table(title: str, titles: list[str], columns: list[Parsed], given: Mapping[
         Column(titles[k], given[k], column.categories, unit=column.unit) for k, column in enumerate(columns)
     )
     return Table(title, described, np.array([column.values for column in columns]).T, notes=(*notes, *remarks))
-
-
-_EMPTY = Phrase("Column “{column}” is empty, so it is not an input.")
-_REMARKS = Phrase("Column “{column}” holds remarks, so it is not an input. List it in “use” to make it one.")
-_DATES = Phrase("Column “{column}” holds dates, so it is not an input. List it in “use” to count them in days.")
-_ID = Phrase("Column “{column}” looks like an id or a name, so it is not an input. List it in “use” to make it one.")

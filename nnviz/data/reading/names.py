@@ -14,7 +14,16 @@ ID = re.compile(
 )
 NAME = re.compile(r"(.* )?(name|names|surname)|(first|last|user|file|row)names?|.*(姓名|名称|名字)")
 REMARK = re.compile(r"remarks?|notes?|comments?|备注|说明|注释")
-COUNTER = re.compile(r"no|nr|num|number|row|sample|case|obs|item|.*号|样本|样例")  # ids only if no value repeats
+COUNTER = re.compile(  # ids only if no value repeats
+    r"no|nr|num|number|row|sample|case|obs|item|.*号|样本|样例|serial|ticket|roll|(tele)?phone|mobile|电话|手机"
+    r"|(patient|subject|participant|respondent|student|customer|employee|account|phone)( (no|nr|num|number))?"
+    r"|患者|病人|被试|学生|客户"
+)
+MEASURE = re.compile(  # these are no ids, even where they count up
+    r"(.* )?(years?|yr|age|price|cost|salary|income|score|marks?|rank|hours|days|size|length|height|weight|depth|area"
+    r"|distance|speed|temperature|temp|dose|angle|wavelength)( .*)?|.*\(.+\)"
+    r"|年|.*(年份|年度|年龄|价格?|工资|收入|分数|成绩|排名|名次|天数|长度|高度|身高|体重|重量|深度|面积|距离|速度|温度|波长)"
+)
 AXIS = re.compile(r"[xt] ?\d*|input ?\d*|time|year|age|step|epoch|时间|年份|年龄")  # these may count 1, 2, 3
 DATE = re.compile(r"(.* )?(date|datetime|dob)( .*)?|.*日期")
 BIRTH = re.compile(r".*(birth|\bborn\b|\bdob\b|生日|出生).*")
@@ -31,6 +40,10 @@ CLASS = re.compile(
     r"|good melon|类别|分类|标签|标记|类标|好瓜|品种|种类|类别(编号|名称|标签|标记)"
 )
 TARGET = re.compile(r"target|outcome|output|response|目标|目标值|输出|因变量")
+OUTCOME = re.compile(  # the target, where the last columns may be dummy-coded inputs
+    r"(.* )?(price|saleprice|sales|cost|charges|salary|income|profit|score|grade|churn|default|passed|result)"
+    r"|.*(价格|房价|售价|销量|销售额|工资|收入|成绩|得分|结果)|是否.*"
+)
 LAST_TARGET = re.compile(r"y|result|结果")  # elsewhere y is as likely a coordinate
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from nnviz.data.copies import first_rows, groups_of
 from nnviz.data.reading import names
 from nnviz.data.reading.columns import Parsed
 from nnviz.data.reading.names import says
@@ -37,7 +38,12 @@ def looks_like_id(column: Parsed, name: str | None, first: bool, others: list[Pa
     if column.categories is not None:
         unique = len(column.categories) >= 0.9 * rows or len(column.categories) > max(rows / 2, 100)
         return unique and not column.problem and (rows >= _FEWEST_FOR_ID or (first and name == ""))
-    if not first or not column.whole or rows < 2 or says(names.AXIS, name or ""):
+    if not column.whole or rows < 2 or says(names.AXIS, name or ""):
+        return False
+    measured = says(names.MEASURE, name or "") or says(names.LAST_TARGET, name or "")
+    if len(others) > 1 and not measured and _is_serial(column, others):
+        return True
+    if not first:
         return False
     values = column.distinct
     if name == "":
@@ -56,11 +62,47 @@ def looks_like_id(column: Parsed, name: str | None, first: bool, others: list[Pa
     return bool(serial or (rising and span == rows))
 
 
+def _is_serial(column: Parsed, others: list[Parsed]) -> bool:
+    """Return whether these whole numbers were handed out one to a row. Measurements so close together would repeat."""
+    values, count = column.distinct, len(column.distinct)
+    if count < _FEWEST_FOR_ID or values[0] < 0:
+        return False
+    adjacent = np.mean(np.diff(values) == 1)  # less than 1 where rows were removed, or each class has its own block
+    if adjacent < (0.4 if count >= 30 else 0.8 if count >= 10 else 1) or (count < 10 and values[0] < 100):
+        return False
+    if count == len(column.present):
+        return True
+    # A serial number repeats only where the whole row was copied.
+    if count < 20:
+        return False
+    groups = groups_of(column.values[:, None])
+    first = first_rows(groups)[groups]
+    return all(np.array_equal(other.values, other.values[first], equal_nan=True) for other in others)
+
+
+def blank_at_end(columns: list[Parsed], places: list[int]) -> tuple[int, int] | None:
+    """Return the one column that is blank in just its last rows, and in how many."""
+    rows = len(columns[0].values)
+    ending = [place for place in places if np.isnan(columns[place].values[-1])]
+    found = [place for place in ending if not np.isnan(columns[place].values[: len(columns[place].present)]).any()]
+    if len(found) != 1 or len(places) < 2 or (filled := len(columns[found[0]].present)) < 3:
+        return None
+    # One blank cell among many others says nothing.
+    if rows - filled == 1 and any(len(columns[place].present) < rows for place in places if place != found[0]):
+        return None
+    return found[0], rows - filled
+
+
 def named_target(columns: list[Parsed], titles: list[str], free: list[int]) -> int | None:
     for pattern in (names.TARGET, names.CLASS):
         if found := [place for place in free if says(pattern, titles[place]) and len(columns[place].present)]:
             return found[-1]
     return None
+
+
+def are_coordinates(titles: list[str]) -> bool:
+    """Return whether a column y would be a coordinate, and so no target."""
+    return any(title.lower() in ("x", "z") for title in titles)
 
 
 def placed_target(columns: list[Parsed], titles: list[str] | None, inputs: list[int]) -> int | None:
@@ -71,7 +113,7 @@ def placed_target(columns: list[Parsed], titles: list[str] | None, inputs: list[
     if titles is not None:
         if says(names.LAST_TARGET, titles[last]):
             return last
-        if says(names.LAST_TARGET, titles[first]) and not any(title.lower() in ("x", "z") for title in titles):
+        if says(names.LAST_TARGET, titles[first]) and not are_coordinates(titles):
             return first
         return last if is_label(columns[last]) else None
     if is_label(columns[last]) and len(columns[last].distinct) > 1:

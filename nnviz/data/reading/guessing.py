@@ -1,0 +1,156 @@
+"""Guesses the role of each column that the user has said nothing about, with a note on each guess."""
+
+from dataclasses import dataclass, field
+
+from nnviz.core.text import Phrase, tr
+from nnviz.data.notes import Note
+from nnviz.data.one_hot import block_names
+from nnviz.data.reading import dates, leaks, names, roles
+from nnviz.data.reading.columns import Parsed
+from nnviz.data.table import Role
+
+_MOST_NOTES = 20
+
+
+@dataclass
+class Guess:
+    header: list[str] | None
+    titles: list[str]
+    columns: list[Parsed]
+    given: dict[int, Role]
+    declared: set[int]  # the columns whose kind was given
+    numbers: set[int]  # of those, the ones that hold numbers
+    reasons: dict[int, Note] = field(default_factory=dict)  # why each column is set aside
+    notes: list[str] = field(default_factory=list)
+
+    def roles(self, find_target: bool) -> dict[int, Role]:
+        """Return the roles of the columns that are not plain inputs, and fill in the notes."""
+        free = [k for k in range(len(self.columns)) if k not in self.given]
+        named = roles.named_target(self.columns, self.titles, free) if find_target and len(self.columns) > 1 else None
+        suspects = [k for k in free if k != named and self._is_suspect(k, labelled=named is not None)]
+        if not find_target:
+            targets = [k for k, role in self.given.items() if role == "target"]
+        else:
+            targets = [named] if named is not None else self._placed_targets(suspects)
+        rest = self._inputs(*targets, *suspects)
+        if find_target and not targets and len(rest) == 1:  # it may become the target, and then needs an input
+            suspects = [k for k in suspects if k == 0 or self.columns[k].categories is not None]
+        for k in suspects if rest else ():  # a lone input is no id
+            if k not in targets:
+                self._set_aside(k, _ID, _TO_USE)
+        self._set_leaks_aside(targets)
+        self.notes[:0] = [note for _, note in sorted(self.reasons.items())[:_MOST_NOTES]]
+        guessed: dict[int, Role] = dict.fromkeys(self.reasons, "ignored")
+        return guessed | dict.fromkeys(targets, "target") | self.given
+
+    def doubts(self) -> list[str]:
+        """Return notes on inputs that may give the answer away, where the roles are fixed, as those of X and y are."""
+        given, self.given = self.given, {k: role for k, role in self.given.items() if role != "input"}
+        self._set_leaks_aside([k for k, role in given.items() if role == "target"])
+        serial = [k for k in self._inputs() if self.columns[k].whole and self._looks_like_id(k)]
+        places = sorted({*self.reasons, *serial} - set(given))[:_MOST_NOTES]
+        return [Note(tr(_DOUBT, column=self.titles[k]), tr(_TO_IGNORE)) for k in places]
+
+    def _set_aside(self, place: int, reason: Phrase, remedy: Phrase | None = None, **fields: str) -> None:
+        self.reasons[place] = Note(tr(reason, column=self.titles[place], **fields), tr(remedy) if remedy else "")
+
+    def _inputs(self, *without: int) -> list[int]:
+        left_out = {*self.reasons, *without}
+        return [k for k in range(len(self.columns)) if self.given.get(k, "input") == "input" and k not in left_out]
+
+    def _is_suspect(self, k: int, labelled: bool) -> bool:
+        """Set the column aside if it plainly is no input. Otherwise return whether its cells look like ids."""
+        column, title = self.columns[k], self.titles[k]
+        if not len(column.present) and not column.problem:
+            self._set_aside(k, _EMPTY)
+        elif column.dated:
+            self._set_aside(k, _DATES, _TO_COUNT_DAYS)
+        elif k not in self.declared and len(column.distinct) > 2 and dates.are_periods(column.categories or ()):
+            self._set_aside(k, _DATES, _TO_USE)
+        elif names.says(names.REMARK, title) and column.categories is not None:
+            self._set_aside(k, _REMARKS, _TO_USE)
+        elif roles.is_named_id(column, title):
+            # A last column “name” with few values is the label, as in some copies of the iris table.
+            label = k == len(self.columns) - 1 and names.says(names.NAME, title) and not labelled
+            if not (label and len(column.distinct) * 2 <= len(column.present)):
+                self._set_aside(k, _ID, _TO_USE)
+        else:
+            return self._looks_like_id(k)
+        return False
+
+    def _looks_like_id(self, k: int) -> bool:
+        name, others = None if self.header is None else self.header[k], self.columns[:k] + self.columns[k + 1 :]
+        return k not in self.declared and roles.looks_like_id(self.columns[k], name, k == 0, others)
+
+    def _placed_targets(self, suspects: list[int]) -> list[int]:
+        inputs = self._inputs(*suspects)
+        target = roles.placed_target(self.columns, self.header, inputs)
+        if target is None and len(suspects) == 1 and len(self._inputs()) == 2:
+            target = roles.placed_target(self.columns, self.header, self._inputs())
+        plain = target is not None and names.says(names.LAST_TARGET, self.titles[target])
+        if not plain and (blank := roles.blank_at_end(self.columns, inputs)):
+            place, rows = blank
+            if place != target and place not in self.given and (rows > 1 or target is None):
+                self._tell(_BLANK, column=self.titles[place])
+                return [place]
+        block = leaks.block_round(inputs[-1], self.columns, self.header, inputs) if inputs and not plain else []
+        if block and self.given.keys().isdisjoint(block):
+            return self._block_or_other(block, inputs)
+        if block:  # the user has made an input of it
+            target = self._outcome(block, inputs)
+        return [] if target is None or target in self.given else [target]
+
+    def _block_or_other(self, block: list[int], inputs: list[int]) -> list[int]:
+        """Return the closing one-hot block, or the column that is plainly the target in its place."""
+        name = block_names([self.titles[k] for k in block], ())[0]
+        patterns = (names.CLASS, names.TARGET, names.LAST_TARGET)
+        labelled = not isinstance(name, Phrase) and any(names.says(pattern, name) for pattern in patterns)
+        first, last = self.titles[block[0]], self.titles[block[-1]]
+        if not labelled and (other := self._outcome(block, inputs)) is not None:
+            self._tell(_OTHER, column=self.titles[other], first=first, last=last)
+            return [other]
+        self._tell(_BLOCK, first=first, last=last)
+        return block
+
+    def _outcome(self, block: list[int], inputs: list[int]) -> int | None:
+        free = [k for k in inputs if k not in block and k not in self.given]
+        patterns = [names.OUTCOME] if roles.are_coordinates(self.titles) else [names.LAST_TARGET, names.OUTCOME]
+        return next((k for pattern in patterns for k in reversed(free) if names.says(pattern, self.titles[k])), None)
+
+    def _tell(self, guess: Phrase, **fields: str) -> None:
+        self.notes.append(Note(tr(guess, **fields), tr(_TO_CHOOSE), informs=True))
+
+    def _set_leaks_aside(self, targets: list[int]) -> None:
+        block: list[int] = []
+        for target in targets:
+            if target in block:
+                continue
+            column, title, inputs = self.columns[target], self.titles[target], self._inputs(*targets)
+            block = leaks.block_round(target, self.columns, self.header, sorted({*inputs, *targets}))
+            found = dict.fromkeys(block, _SAME_BLOCK)
+            if len(targets) == 1 and target not in self.numbers and roles.is_label(column, title):
+                twins = leaks.renamings(column, self.columns, inputs)
+                if twins and not leaks.is_hand_sized([self.columns[k] for k in inputs]):
+                    found = dict.fromkeys(twins, _RENAMES) | found
+            found = {k: reason for k, reason in found.items() if k in inputs and k not in self.given}
+            if len(found) < len(inputs):
+                for k, reason in found.items():
+                    self._set_aside(k, reason, _TO_USE, target=title)
+
+
+_EMPTY = Phrase("Column “{column}” is empty, so it is not an input.")
+_REMARKS = Phrase("Column “{column}” holds remarks, so it is not an input.")
+_DATES = Phrase("Column “{column}” holds dates, so it is not an input.")
+_ID = Phrase("Column “{column}” looks like an id or a name, so it is not an input.")
+_RENAMES = Phrase("Column “{column}” only repeats the classes of the target “{target}”, so it is not an input.")
+_SAME_BLOCK = Phrase(
+    "Column “{column}” and the target “{target}” are parts of one one-hot code, so it is not an input."
+)
+_DOUBT = Phrase("The input “{column}” looks like an id or a copy of the target, so the score may be too good.")
+_BLANK = Phrase("Column “{column}” is blank in just the last rows, so it is the target of a network that needs one.")
+_BLOCK = Phrase("Columns “{first}” to “{last}” have one 1 in each row, so they are read as the classes of one target.")
+_OTHER = Phrase("Columns “{first}” to “{last}” are read as one-hot inputs, and “{column}” as the target.")
+_TO_USE = Phrase("List it in “use” to make it one.")
+_TO_COUNT_DAYS = Phrase("List it in “use” to count them in days.")
+_TO_IGNORE = Phrase("List it in “ignore” to leave it out.")
+_TO_CHOOSE = Phrase("Set “target” to choose another.")
