@@ -7,16 +7,20 @@ from nnviz.core.arrays import Array
 _FEW_VALUES = 12
 _FEWEST_GROUPS = 5
 _OFTEN = 20
+_MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, with well-spread bits
 
 
 def groups_of(cells: Array) -> Array:
     """Return a number for each row. Equal rows share one, and the numbers rise in the order of first sight."""
-    if not cells.size:
-        return np.arange(len(cells))
-    # Rows are compared by their bytes, so −0 and every NaN get one spelling.
-    plain = np.ascontiguousarray(np.where(np.isnan(cells), np.inf, cells + 0.0))
-    seen: dict[bytes, int] = {}
-    return np.array([seen.setdefault(row.tobytes(), len(seen)) for row in plain])
+    hashes = np.zeros(len(cells), np.uint64)
+    for values in cells.T:
+        # Cells are compared by their bits, so −0 and every NaN get one spelling.
+        hashes ^= np.where(np.isnan(values), np.inf, values + 0.0).astype(float, copy=False).view(np.uint64)
+        for _ in range(2):
+            hashes ^= hashes >> 32
+            hashes *= _MIXER
+    _, first, groups = np.unique(hashes, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first))[groups]
 
 
 def first_rows(groups: Array) -> Array:

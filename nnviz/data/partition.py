@@ -51,16 +51,16 @@ class Partition:
         options, saved = self.options, self.saved
         cut = seed if options.get("split_seed", "auto") == "auto" else options["split_seed"]
         held = self.rule.share(self.usable, fraction, np.random.default_rng([cut, 1]))
-        taken, training = len(held), np.setdiff1d(self.usable, held)
+        taken, training = len(held), _without(self.usable, held)
         if saved is not None and saved.spare is not None:
             held, spare = saved.held, saved.spare
         else:
             if "folds" in options:
                 rng = np.random.default_rng([cut, 4])
                 held, training = self.rule.fold(training, options["folds"], options.get("fold", 1), rng)
-            spare = np.setdiff1d(self.usable, np.append(training, held))
+            spare = _without(self.usable, np.append(training, held))
             held = held if saved is None else saved.held
-        training = np.setdiff1d(self.usable, np.append(held, spare))
+        training = _without(self.usable, np.append(held, spare))
         aside = None
         if validation:
             aside = saved.aside if saved is not None else None
@@ -84,12 +84,16 @@ class Partition:
         elif self.timing.dated and guessed and self.guessing:
             fact = tr("The split is random, though “{column}” holds dates.", column=column)
             notes.append(Note(fact, tr('To test on the latest rows, set “split” to "time".'), informs=True))
-        if count := len(self.usable) - len(np.unique(self.groups[self.usable])):
-            divided = any(np.isin(self.groups[part], self.groups[np.setdiff1d(training, part)]).any() for part in parts)
+        if count := len(self.usable) - np.count_nonzero(np.bincount(self.groups[self.usable])):
+            divided = any(np.isin(self.groups[part], self.groups[_without(training, part)]).any() for part in parts)
             message = _TOGETHER if not divided else _NATURAL if self.natural else _DIVIDED
             remedy = tr(_TO_JOIN if divided else _TO_DIVIDE) if not self.by_time else ""
             notes.append(Note(tr(message, count=count), remedy, informs=True))
         return notes
+
+
+def _without(rows: Array, others: Array) -> Array:
+    return rows[~np.isin(rows, others)]
 
 
 def check_aside(aside: int, rows: int) -> None:

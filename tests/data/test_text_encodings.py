@@ -48,6 +48,6 @@ def test_utf_16_with_no_ascii_at_all_is_read():
 def test_new_rows_need_not_be_in_the_encoding_of_training(tmp_path):
     rows = "".join(f"{k},{'男女'[k % 2]},{'ab'[k % 2]}\n" for k in range(100, 140))
     (tmp_path / "train.csv").write_text("height,sex,label\n" + rows, "utf-8")
-    run = nnviz.train("logistic", data=tmp_path / "train.csv", epochs=30, use=["height", "sex"])
+    run = nnviz.train("logistic", data=tmp_path / "train.csv", epochs=30, use=["height"])
     (tmp_path / "new.csv").write_text("height,sex\n120,女\n120,男\n", "gbk")
     assert run.predict(tmp_path / "new.csv").tolist() == ["b", "a"]

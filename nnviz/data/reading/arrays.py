@@ -14,7 +14,7 @@ from nnviz.data.generated import pixel_columns
 from nnviz.data.reading.assembly import assemble
 from nnviz.data.reading.grid import BREAK, Cells, Grid, cell_text, joined
 from nnviz.data.reading.matching import layouts
-from nnviz.data.reading.names import tidy
+from nnviz.data.reading.names import tidy, unique
 from nnviz.data.reading.numerals import decimal_mark
 from nnviz.data.reading.options import reading_options
 from nnviz.data.table import ARRAYS, Table
@@ -33,8 +33,20 @@ def from_python(inputs: Any, targets: Any = None, options: Settings | None = Non
         _add_targets(grid, targets)
     mark = options.get("decimal") or decimal_mark(grid.sample())
     fixed = None if frame and targets is None else list(range(width, len(grid.columns)))
+    if like is None and grid.names is not None and (name := _add_dated_index(grid, inputs)):
+        options["ignore"] = [*options.get("ignore", ()), name]
     title = Phrase("Data frame") if fixed is None else ARRAYS
     return replace(assemble(grid, title, options, like, mark, fixed), image=image)
+
+
+def _add_dated_index(grid: Grid, given: Any) -> str:
+    """Add a frame's index as a last column if it holds dates, and return that column's name."""
+    index = getattr(given, "index", None)
+    if grid.names is None or not str(getattr(index, "dtype", "")).startswith(("datetime", "period")):
+        return ""
+    grid.names = unique([*grid.names, tidy(cell_text(given.index.name or "date"))])
+    grid.columns.append(joined(given.index.astype(str)))
+    return grid.names[-1]
 
 
 def _is_frame(given: Any) -> bool:

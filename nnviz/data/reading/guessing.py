@@ -45,11 +45,10 @@ class Guess:
 
     def doubts(self) -> list[str]:
         """Return notes on inputs that may give the answer away, where the roles are fixed, as those of X and y are."""
-        given, self.given = self.given, {k: role for k, role in self.given.items() if role != "input"}
-        self._set_leaks_aside([k for k, role in given.items() if role == "target"])
+        self._set_leaks_aside([k for k, role in self.given.items() if role == "target"])
         serial = [k for k in self._inputs() if self.columns[k].whole and self._looks_like_id(k)]
-        places = sorted({*self.reasons, *serial} - set(given))[:_MOST_NOTES]
-        return [Note(tr(_DOUBT, column=self.titles[k]), tr(_TO_IGNORE)) for k in places]
+        places = sorted({*self.reasons, *serial} - set(self.given))[:_MOST_NOTES]
+        return self.notes + [Note(tr(_DOUBT, column=self.titles[k]), tr(_TO_IGNORE)) for k in places]
 
     def _set_aside(self, place: int, reason: Phrase, remedy: Phrase | None = None, **fields: str) -> None:
         self.reasons[place] = Note(tr(reason, column=self.titles[place], **fields), tr(remedy) if remedy else "")
@@ -117,6 +116,9 @@ class Guess:
         patterns = [names.OUTCOME] if roles.are_coordinates(self.titles) else [names.LAST_TARGET, names.OUTCOME]
         return next((k for pattern in patterns for k in reversed(free) if names.says(pattern, self.titles[k])), None)
 
+    def _is_trait(self, place: int) -> bool:
+        return names.says(names.TRAIT, self.titles[place])
+
     def _tell(self, guess: Phrase, **fields: str) -> None:
         self.notes.append(Note(tr(guess, **fields), tr(_TO_CHOOSE), informs=True))
 
@@ -131,7 +133,9 @@ class Guess:
             if len(targets) == 1 and target not in self.numbers and roles.is_label(column, title):
                 twins = leaks.renamings(column, self.columns, inputs)
                 if twins and not leaks.is_hand_sized([self.columns[k] for k in inputs]):
-                    found = dict.fromkeys(twins, _RENAMES) | found
+                    traits = [k for k in twins if self._is_trait(k) and not self._is_trait(target)]
+                    self.notes += [Note(tr(_SETTLES, column=self.titles[k]), tr(_TO_IGNORE), True) for k in traits]
+                    found = {k: _RENAMES for k in twins if k not in traits} | found
             found = {k: reason for k, reason in found.items() if k in inputs and k not in self.given}
             if len(found) < len(inputs):
                 for k, reason in found.items():
@@ -147,6 +151,7 @@ _SAME_BLOCK = Phrase(
     "Column “{column}” and the target “{target}” are parts of one one-hot code, so it is not an input."
 )
 _DOUBT = Phrase("The input “{column}” looks like an id or a copy of the target, so the score may be too good.")
+_SETTLES = Phrase("The input “{column}” alone settles the class of every row.")
 _BLANK = Phrase("Column “{column}” is blank in just the last rows, so it is the target of a network that needs one.")
 _BLOCK = Phrase("Columns “{first}” to “{last}” have one 1 in each row, so they are read as the classes of one target.")
 _OTHER = Phrase("Columns “{first}” to “{last}” are read as one-hot inputs, and “{column}” as the target.")

@@ -44,6 +44,9 @@ OUTCOME = re.compile(  # the target, where the last columns may be dummy-coded i
     r"(.* )?(price|saleprice|sales|cost|charges|salary|income|profit|score|grade|churn|default|passed|result)"
     r"|.*(价格|房价|售价|销量|销售额|工资|收入|成绩|得分|结果)|是否.*"
 )
+TRAIT = re.compile(  # a fact about the sample, which may settle its class without being another name for it
+    r"(.* )?(sex|gender|city|region|country|colou?r)( .*)?|.*(性别|城市|地区|省份|国家|颜色|色泽).*"
+)
 LAST_TARGET = re.compile(r"y|result|结果")  # elsewhere y is as likely a coordinate
 
 

@@ -68,7 +68,7 @@ def _is_serial(column: Parsed, others: list[Parsed]) -> bool:
     if count < _FEWEST_FOR_ID or values[0] < 0:
         return False
     adjacent = np.mean(np.diff(values) == 1)  # less than 1 where rows were removed, or each class has its own block
-    if adjacent < (0.4 if count >= 30 else 0.8 if count >= 10 else 1) or (count < 10 and values[0] < 100):
+    if adjacent < (0.4 if count >= 30 else 0.8 if count >= 10 else 1) or (count < 10 and values[0] < 1000):
         return False
     if count == len(column.present):
         return True
