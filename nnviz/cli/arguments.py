@@ -43,12 +43,17 @@ def parse(arguments: Sequence[str]) -> Namespace:
             parser.add_argument("--json", action="store_true", help=tr("print one JSON object"))
         return parser
 
+    def assignments(parser: _Parser, about: str) -> None:
+        parser.add_argument("--set", type=_assignment, action="append", default=[], metavar="KEY=VALUE", help=about)
+
     def target(parser: _Parser) -> None:
-        parser.add_argument("--target", metavar="COLUMN", help=tr("the column to predict"))
-        parser.add_argument(
-            "--set", type=_assignment, action="append", default=[], metavar="KEY=VALUE",
-            help=tr("a setting, or data.KEY for an option of the data"),
-        )  # fmt: skip
+        about = tr("the column to predict; repeat it for several")
+        parser.add_argument("--target", action="append", metavar="COLUMN", help=about)
+        assignments(parser, tr("a setting, or data.KEY for an option of the data"))
+
+    def saving(parser: _Parser) -> None:
+        parser.add_argument("--save", metavar="RUN", help=tr("save the run (.nnviz)"))
+        parser.add_argument("--keep-row-names", action="store_true", help=tr("keep the row names in the saved run"))
 
     def experiment(parser: _Parser) -> _Parser:
         parser.add_argument("source", help=tr("a model or its file (.py), a lesson, an experiment file or a saved run"))
@@ -70,7 +75,7 @@ def parse(arguments: Sequence[str]) -> Namespace:
     target(parser)
 
     parser = experiment(command("train", commands.train, tr("Train a network, or go on with a saved run.")))
-    parser.add_argument("--save", metavar="RUN", help=tr("save the run (.nnviz)"))
+    saving(parser)
     parser.add_argument("--curves", metavar="CSV", help=tr("write the curves"))
     parser.add_argument("--weights", metavar="CSV", help=tr("write the parameters"))
 
@@ -78,11 +83,12 @@ def parse(arguments: Sequence[str]) -> Namespace:
     parser.add_argument("--count", type=int, default=1, metavar="N", help=tr("how many updates"))
     notation(parser)
     parser.add_argument("--out", metavar="FILE", help=".md | .pdf")
-    parser.add_argument("--save", metavar="RUN", help=tr("save the run (.nnviz)"))
+    saving(parser)
 
     parser = command("predict", commands.predict, tr("Answer for new rows with a saved run."), json=False)
     parser.add_argument("run")
     parser.add_argument("file")
+    assignments(parser, tr("data.KEY for an option of reading the file, such as data.encoding"))
     parser.add_argument("--out", metavar="CSV")
 
     parser = command("study", commands.study, tr("Compare experiments over many runs."))

@@ -9,15 +9,16 @@ from typing import Any
 
 import numpy as np
 
+from nnviz.cli import results
 from nnviz.cli.output import print_exactly, print_markdown
-from nnviz.cli.runs import exit_status, run_from, train_with_progress
+from nnviz.cli.runs import chosen_target, exit_status, name_files, run_from, save_run, train_with_progress
 from nnviz.core.errors import UserError
-from nnviz.core.files import check_writable, replacing
+from nnviz.core.files import check_outputs, check_suffix, replacing
 from nnviz.core.presenter import View
 from nnviz.core.text import shown, tr
 from nnviz.course import worked
 from nnviz.course.lessons import Lesson, course
-from nnviz.course.sources import source_typed, study_named
+from nnviz.course.sources import files_read, source_typed, study_named
 from nnviz.data.builtin import BUILTIN
 from nnviz.data.source import checked_data, load_table, named_source
 from nnviz.data.table import KINDS, ROLES
@@ -25,7 +26,6 @@ from nnviz.engine import export, own_networks
 from nnviz.engine.experiment import kinds
 from nnviz.engine.opening import open_run
 from nnviz.engine.record import Record
-from nnviz.engine.run import Run
 from nnviz.engine.studies.study_file import bundled
 from nnviz.ui.launch import check_qt, launch
 
@@ -74,7 +74,7 @@ def list_all(options: Namespace) -> int:
 
 def data(options: Namespace) -> int:
     given = {key.removeprefix("data."): value for key, value in options.set}
-    given |= {"target": options.target} if options.target else {}
+    given |= {"target": chosen_target(options)} if options.target else {}
     table = load_table(checked_data(named_source(options.file) | given))
     for note in table.notes:
         print(note, file=sys.stderr)
@@ -93,48 +93,35 @@ def data(options: Namespace) -> int:
     return 0
 
 
-def _summary(run: Run) -> dict[str, Any]:
-    return {
-        "model": run.experiment.model,
-        "epochs": run.epochs,
-        "stopped": run.stopped,
-        "metrics": run.metrics,
-        "settings": run.settings,
-        "seconds": run.seconds,
-    }
-
-
 def train(options: Namespace) -> int:
-    check_writable(options.save, options.curves, options.weights)
-    run = run_from(source_typed(options.source), options)
+    for table in (options.curves, options.weights):
+        check_suffix(table, ".csv")
+    run = run_from(source_typed(options.source), options, options.curves, options.weights, save=options.save)
     train_with_progress(run)
     if options.save:
-        run.save(options.save)
+        save_run(run, options)
     if options.curves:
         export.write_csv(export.curve_rows(run.curves), options.curves)
     if options.weights:
         export.write_csv(export.weight_rows(run.parameters), options.weights)
     if options.json:
-        _print_json(_summary(run) | {"parameters": run.parameters})
+        _print_json(results.as_data(run))
     else:
-        print(" · ".join([tr(run.kind.title), shown(run.prepared.table.title), run.prepared.summary]))
-        if run.stopped != "diverged":
-            print(run.why_stopped, tr("Training took {seconds} s.", seconds=f"{run.seconds:.2f}"))
-        for key, value in run.metrics.items():
-            print(f"  {key:<28}{value:.6g}")
+        print(results.as_text(run))
     return exit_status(run)
 
 
 def steps(options: Namespace) -> int:
     if not 1 <= options.count <= worked.MOST_STEPS:
         raise UserError(tr("--count should be from 1 to {most}.", most=worked.MOST_STEPS))
-    check_writable(options.out, options.save)
-    run, view = run_from(source_typed(options.source), options), View(options.notation, options.decimals)
+    check_suffix(options.out, ".md", ".markdown", ".txt", ".pdf")
+    run = run_from(source_typed(options.source), options, options.out, save=options.save)
+    view = View(options.notation, options.decimals)
     if options.epochs is not None:
         train_with_progress(run)
     head, solution = worked.introduction(run, view), list(worked.worked_steps(run, view, options.count))
     if options.save:
-        run.save(options.save)
+        save_run(run, options)
     if options.out and Path(options.out).suffix.lower() == ".pdf":
         check_qt()
         from nnviz.ui.render import render_solution
@@ -146,15 +133,18 @@ def steps(options: Namespace) -> int:
     elif not options.json:
         print_markdown(worked.markdown(head, solution))
     if options.json:
-        _print_json({"steps": [worked.as_data(step) for step in solution], "parameters": run.parameters})
+        steps = [worked.as_data(step) for step in solution]
+        _print_json({"steps": steps, "parameters": run.parameters} | run.summary.as_data())
     return exit_status(run)
 
 
 def predict(options: Namespace) -> int:
-    check_writable(options.out)
-    run = open_run(options.run)[0]
-    answers = run.prediction(options.file)
-    for note in answers.notes:
+    check_outputs([options.out], [options.run, options.file])
+    check_suffix(options.out, ".csv")
+    run, record = open_run(options.run)
+    check_outputs([options.out], files_read(record))
+    answers = run.prediction(options.file, {key.removeprefix("data."): value for key, value in options.set})
+    for note in (results.heading(run), *run.summary.lines(), *answers.notes):
         print(note, file=sys.stderr)
     if options.out:
         export.write_csv(export.prediction_rows(answers), options.out)
@@ -167,24 +157,24 @@ def predict(options: Namespace) -> int:
 def study(options: Namespace) -> int:
     from nnviz.cli import studies
 
-    check_writable(options.out)
+    check_suffix(options.out, ".csv", ".png", ".svg", ".pdf")
     suffix = Path(options.out or "").suffix.lower()
     if suffix in (".png", ".svg", ".pdf"):
         check_qt()
-    elif options.out and suffix != ".csv":
-        raise UserError(tr("--out should end in .csv, .png, .svg or .pdf."))
     chosen = study_named(options.source)
-    results = studies.run_with_progress(chosen if options.seeds is None else chosen.varied(seeds=options.seeds))
+    check_outputs([options.out], [options.source, *files_read(chosen)])
+    name_files(files_read(chosen), Path(options.source))
+    found = studies.run_with_progress(chosen if options.seeds is None else chosen.varied(seeds=options.seeds))
     if options.json:
-        _print_json(studies.as_data(results))
+        _print_json(studies.as_data(found))
     else:
-        print(studies.as_text(results))
+        print(studies.as_text(found))
     if suffix == ".csv":
-        export.write_csv(results.rows(), options.out)
+        export.write_csv(found.rows(), options.out)
     elif options.out:
         from nnviz.ui.render_study import render_study
 
-        render_study(results, Path(options.out))
+        render_study(found, Path(options.out))
     return 0
 
 
@@ -192,10 +182,10 @@ def render(options: Namespace) -> int:
     check_qt()
     from nnviz.ui.render import Picture, render_run
 
-    check_writable(options.out)
     source = source_typed(options.source, lesson_first=not (options.data or options.set))
     picture = Picture.asked(Path(options.out), options.size, options.theme, options.panel)
-    run = run_from(source, options)
+    check_suffix(options.out, picture.path.suffix.lower())
+    run = run_from(source, options, options.out)
     animated = picture.path.suffix.lower() == ".gif"
     if options.epochs is not None or (animated and options.animate == "training" and not run.step):
         train_with_progress(run)

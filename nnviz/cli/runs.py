@@ -1,5 +1,6 @@
 """From the command line's options to a run, and training it at a terminal."""
 
+import os
 import signal
 import sys
 from argparse import Namespace
@@ -11,23 +12,34 @@ from typing import Any
 
 from nnviz.core.edits import Retune
 from nnviz.core.errors import UserError
-from nnviz.core.text import tr
+from nnviz.core.files import check_outputs, check_suffix, same_file
+from nnviz.core.text import Phrase, tr
 from nnviz.course.lessons import Lesson
-from nnviz.course.sources import Source
+from nnviz.course.sources import Source, files_read
 from nnviz.data.source import named_source
+from nnviz.engine import run_file, trimming
+from nnviz.engine.data_files import files_of, outside, outside_note
+from nnviz.engine.experiment import PATHS, Experiment
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run, lasting
 from nnviz.engine.studies.study import Study
+from nnviz.engine.summary import listed
+
+
+def chosen_target(options: Namespace) -> str | list[str] | None:
+    """Return what --target says, as `target` in [data] would say it."""
+    return options.target[0] if options.target and len(options.target) == 1 else options.target
 
 
 def changes(options: Namespace) -> dict[str, Any]:
     given = {f"data.{key}": value for key, value in named_source(options.data).items()} if options.data else {}
-    plain = {"data.target": options.target, "epochs": options.epochs, "seed": options.seed}
+    plain = {"data.target": chosen_target(options), "epochs": options.epochs, "seed": options.seed}
     given |= dict(options.set) | {key: value for key, value in plain.items() if value is not None}
     return given
 
 
-def run_from(source: Source, options: Namespace) -> Run:
+def run_from(source: Source, options: Namespace, *outputs: str | None, save: str | None = None) -> Run:
+    """Return the run that the options ask for, once it is sure that writing `outputs` and `save` harms nothing."""
     if isinstance(source, Path):
         raise UserError(
             tr(
@@ -37,21 +49,81 @@ def run_from(source: Source, options: Namespace) -> Run:
         )
     if isinstance(source, Study):
         raise UserError(tr("“{name}” is a study. Run it with: nnviz study {name}", name=options.source))
+    given = changes(options)
+    named = [Path(given[f"data.{key}"]) for key in PATHS if isinstance(given.get(f"data.{key}"), str)]
+    check_outputs([*outputs, save], [*files_read(source), *named])
+    check_outputs(outputs if isinstance(source, Record) else [*outputs, save], [options.source])
+    check_suffix(save, run_file.SUFFIX)
     if isinstance(source, Record):
-        run, given = Run(source), changes(options)
-        for key in given:
-            if key == "seed" or key.startswith("data."):
-                raise UserError(tr("“{key}” cannot change in the middle of a run.", key=key))
-        run.apply(Retune(given))
-        return run
-    if isinstance(source, Lesson):
-        if not 1 <= options.page <= len(source.pages):
-            raise UserError(tr("This lesson has pages 1 to {count}.", count=len(source.pages)))
-        source = source.pages[options.page - 1].experiment
-    run = Run(source.with_settings(changes(options)))
-    for note in run.prepared.notes:
+        run = _resumed(source, given)
+    else:
+        experiment = _changed(_experiment_of(source, options.page), given)
+        unnamed = [path for path in files_of(experiment) if not any(same_file(path, other) for other in named)]
+        if save:
+            _refuse_outside_files(experiment, unnamed, Path(options.source))
+        name_files(unnamed, Path(options.source))
+        run = Run(experiment)
+    for note in run.notes:
         print(note, file=sys.stderr)
     return run
+
+
+def _resumed(record: Record, given: dict[str, Any]) -> Run:
+    for key in given:
+        if key == "seed" or key.startswith("data."):
+            raise UserError(tr("“{key}” cannot change in the middle of a run.", key=key))
+    run = Run(record)
+    run.apply(Retune(given))
+    return run
+
+
+def _experiment_of(source: Lesson | Experiment, page: int) -> Experiment:
+    if isinstance(source, Experiment):
+        return source
+    if not 1 <= page <= len(source.pages):
+        raise UserError(tr("This lesson has pages 1 to {count}.", count=len(source.pages)))
+    return source.pages[page - 1].experiment
+
+
+def _changed(experiment: Experiment, given: dict[str, Any]) -> Experiment:
+    """Return the experiment with the changes. Naming its own file again keeps that file's options."""
+    own, asked = experiment.data.get("file"), given.get("data.file")
+    if isinstance(own, str) and isinstance(asked, str) and os.path.realpath(own) == os.path.realpath(asked):
+        given = {key: value for key, value in given.items() if key != "data.file"}
+    return experiment.with_settings(given)
+
+
+def _refuse_outside_files(experiment: Experiment, unnamed: list[Path], document: Path) -> None:
+    """Refuse to embed a file that only somebody else's document asks for."""
+    for key in PATHS:
+        name = experiment.data.get(key)
+        if isinstance(name, str) and Path(name) in unnamed and (found := outside([Path(name)], document.parent)):
+            message = Phrase(
+                "“{document}” reads “{path}”, which is outside its folder, and the saved run would hold its contents. "
+                "To allow that, name it too: {option}"
+            )
+            option = f'--data "{name}"' if key == "file" else f'--set "data.{key}={name}"'
+            raise UserError(tr(message, document=document.name, path=str(found[0]), option=option))
+
+
+def name_files(paths: list[Path], document: Path) -> None:
+    """Say which files a document has the program read."""
+    for path in paths:
+        if path not in (found := outside([path], document.parent)):
+            print(tr("Reading “{path}”.", path=str(path)), file=sys.stderr)
+        for each in found:
+            print(outside_note(each, document), file=sys.stderr)
+
+
+def save_run(run: Run, options: Namespace) -> None:
+    """Save the run where --save says, and say which columns it leaves out."""
+    record = run.record()
+    run_file.write(record, options.save, row_names=options.keep_row_names)
+    names = trimming.row_names_column(record)
+    if dropped := [name for name in trimming.left_out(record) if not (options.keep_row_names and name == names)]:
+        print(tr("The saved run leaves out the unused columns {names}.", names=listed(dropped)), file=sys.stderr)
+    if names in dropped:
+        print(tr("To keep “{column}” as row names, add --keep-row-names.", column=names), file=sys.stderr)
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from nnviz.core.errors import UserError
+from nnviz.core.files import check_outputs, check_suffix
 from nnviz.core.presenter import NOTATIONS
 from nnviz.core.text import tr
 from nnviz.course.templates import DEFAULT, templates_named
@@ -26,9 +26,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def worksheet(options: Namespace) -> int:
-    for name in filter(None, (options.out, options.key)):
-        if Path(name).suffix.lower() != ".pdf":
-            raise UserError(tr("“{path}” should end in .pdf.", path=name))
+    for name in (options.out, options.key):
+        check_suffix(name, ".pdf")
+    check_outputs([options.out, options.key], options.kinds)
     named = {name: templates_named(name) for name in options.kinds}
     templates = [template for name in options.kinds for template in named[name]]
     count = max(_COUNT, len(templates)) if options.count is None else options.count

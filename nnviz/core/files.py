@@ -52,9 +52,14 @@ def _sweep(folder: Path) -> None:
 
 
 def check_suffix(path: str | PathLike[str] | None, *suffixes: str) -> None:
-    """Refuse a name that promises another kind of file than the one that is written."""
-    if path is not None and Path(path).suffix.lower() not in suffixes:
-        raise UserError(tr("“{path}” should end in {suffixes}.", path=str(path), suffixes=" / ".join(suffixes)))
+    """Refuse a name, or a link to one, that promises another kind of file than the one that is written."""
+    if path is None:
+        return
+    with _writing(path):
+        names = (str(path), os.path.realpath(path))
+    for name in names:
+        if Path(name).suffix.lower() not in suffixes:
+            raise UserError(tr("“{path}” should end in {suffixes}.", path=name, suffixes=" / ".join(suffixes)))
 
 
 def same_file(one: str | PathLike[str], other: str | PathLike[str]) -> bool:

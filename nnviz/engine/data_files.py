@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from nnviz.core.files import opening
+from nnviz.core.text import tr
 from nnviz.engine.experiment import PATHS, Experiment
 
 
@@ -28,6 +29,11 @@ def outside(paths: Iterable[Path], folder: Path) -> list[Path]:
             seen.add(path)
             waiting += _ways_out(path)
     return list(found)
+
+
+def outside_note(path: Path, document: Path) -> str:
+    """Return the sentence that names a file from outside the document's folder."""
+    return tr("“{document}” reads “{path}”, which is outside its folder.", document=document.name, path=str(path))
 
 
 def _ways_out(folder: Path) -> list[Path]:

@@ -1,16 +1,19 @@
 """An experiment is a value: everything needed to start a run."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field, replace
+from os import PathLike
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from nnviz.core.errors import UserError
 from nnviz.core.kind import Kind
 from nnviz.core.settings import Number, Settings, checked, defaults
 from nnviz.core.text import Phrase, tr
 from nnviz.data.preparation import PREPARATION, Prepared, prepare
-from nnviz.data.reading import held_out_beside, read_table
+from nnviz.data.reading import from_python, held_out_beside, read_table
 from nnviz.data.series import prepare_ordered
 from nnviz.data.source import SOURCES, checked_data, load_table
 from nnviz.data.splitting import SPLITTING, Split
@@ -20,6 +23,7 @@ from nnviz.engine import own_networks
 from nnviz.models.catalogue import CATALOGUE, USUAL, bundled_kind
 
 PATHS = ("file", "test_file")  # the keys of [data] that name a file
+_COLUMN_OPTIONS = {"target", "ignore", "use", "as_category", "as_number"}
 SEED = Number(
     "seed",
     Phrase("Seed"),
@@ -30,6 +34,18 @@ SEED = Number(
     whole=True,
     usual=(0, 1, 2, 3, 4),
 )
+
+
+class FileNeeded(UserError):
+    """The rows in hand are not enough, and their file is no longer where it was."""
+
+    path = ""
+
+    @classmethod
+    def at(cls, path: str) -> "FileNeeded":
+        error = cls(tr("This needs the file “{path}”, which is no longer there.", path=path))
+        error.path = path
+        return error
 
 
 def model_names() -> list[str]:
@@ -71,13 +87,27 @@ class Experiment:
             changes = {"test_file": None, **changes}
         if changes.keys() & {"test_file", "test_fraction"}:
             changes = {"folds": None, "fold": None, **changes}
-        table = self.table
-        if not changes.keys() <= {"test_file", "target", *(setting.key for setting in (*PREPARATION, *SPLITTING))}:
-            table = None if any(key in self.data for key in SOURCES) else table
-        elif table is not None and "target" in changes:
-            table = None if any(key in self.data for key in SOURCES) else table.with_target(changes["target"])
+        data, table = _merged(self.data, changes), self.table
+        reading = changes.keys() - {"test_file", *(setting.key for setting in (*PREPARATION, *SPLITTING))}
+        if table is not None and reading:
+            if self.lost_file:
+                table = _read_again(table, data, reading)
+            elif any(key in self.data for key in SOURCES):
+                table = None
+            elif "target" in changes:
+                table = table.with_target(changes["target"])
         test_table = None if changes.keys() & {"test_file", "test_fraction"} else self.test_table
-        return replace(self, data=_merged(self.data, changes), table=table, test_table=test_table)
+        return replace(self, data=data, table=table, test_table=test_table)
+
+    @property
+    def lost_file(self) -> str | None:
+        """The path of the file that the rows in hand came from, if it is no longer there."""
+        file = self.data.get("file")
+        return file if self.table is not None and isinstance(file, str) and not Path(file).exists() else None
+
+    def with_file(self, path: str | PathLike[str]) -> "Experiment":
+        """Return the experiment with its file's new place, and with the same options."""
+        return replace(self, data={**self.data, "file": str(Path(path).absolute())})
 
     def loaded(self) -> "Experiment":
         """Checked, and with its rows read."""
@@ -92,7 +122,7 @@ class Experiment:
         if self.table is None and "file" in data and table.image and not data.keys() & {"test_file", "test_fraction"}:
             beside = held_out_beside(Path(data["file"]))
             test_table = read_table(beside, {}, like=table) if beside else None
-        if test_table is None and "test_file" in data:
+        if "test_file" in data and (test_table is None or (self.table is None and _lacks_cells(test_table, table))):
             test_table = read_table(Path(data["test_file"]), spelling(data), like=table)
         return replace(self, data=data, settings=settings, seed=seed, table=table, test_table=test_table)
 
@@ -113,6 +143,30 @@ class Experiment:
         """Every setting: the user's, else what suits the data, else the plain default."""
         kind = self.kind
         return defaults(kind.settings) | dict(kind.suggest(prepared.data, self.settings)) | dict(self.settings)
+
+
+def _blank_columns(table: Table) -> list[int]:
+    """Return the places of the ignored columns that have no cells, as those that a saved run leaves out."""
+    return [place for place in table.having("ignored") if np.isnan(table.cells[:, place]).all()]
+
+
+def _lacks_cells(test_table: Table, table: Table) -> bool:
+    used = {test_table.place(column.name) for column in table.columns if column.role != "ignored"}
+    return not used.isdisjoint(_blank_columns(test_table))
+
+
+def _read_again(table: Table, data: Settings, changed: Set[str]) -> Table:
+    """Return the rows in hand with other roles and kinds, as reading their lost file with `data` would give them."""
+    options = {key: value for key, value in checked_data(data).items() if key in _COLUMN_OPTIONS}
+    blank = _blank_columns(table)
+    wanted = table.with_target(options["target"]).having("target") if "target" in options else []
+    wanted += map(table.find, options.get("use", ()))
+    if not changed <= _COLUMN_OPTIONS or set(wanted) & set(blank) or table.image or table.is_text:
+        raise FileNeeded.at(data["file"])
+    options["ignore"] = [*options.get("ignore", ()), *(table.columns[place].name for place in blank)]
+    again = from_python({c.name: table.values(k) for k, c in enumerate(table.columns)}, options=options)
+    columns = (replace(new, unit=old.unit) for new, old in zip(again.columns, table.columns, strict=True))
+    return replace(again, title=table.title, columns=tuple(columns))
 
 
 def suited_model(table: Table, current: str) -> str:

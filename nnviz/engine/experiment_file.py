@@ -18,7 +18,7 @@ from nnviz.core.text import Phrase, shown, tr
 from nnviz.data.source import SOURCES
 from nnviz.data.table import Table
 from nnviz.engine import own_networks
-from nnviz.engine.experiment import PATHS, Experiment
+from nnviz.engine.experiment import PATHS, Experiment, FileNeeded
 from nnviz.models.catalogue import CATALOGUE
 
 FORMAT = 1
@@ -95,6 +95,8 @@ def document_of(experiment: Experiment) -> dict[str, Any]:
 
 def portable(experiment: Experiment, path: str | PathLike[str]) -> dict[str, Any]:
     """The document for a file at `path`: with relative paths, and with any rows that have no file."""
+    if experiment.lost_file:
+        raise FileNeeded.at(experiment.lost_file)
     document = document_of(experiment)
     data = document.setdefault("data", {})
     if experiment.table is not None and not any(key in data for key in SOURCES):

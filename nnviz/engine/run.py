@@ -12,12 +12,14 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.edits import Assign, Change, Retune
 from nnviz.core.errors import UserError
+from nnviz.core.files import check_outputs, check_suffix
 from nnviz.core.model import Model, State
 from nnviz.core.settings import STOP_RULES, Settings, checked
 from nnviz.core.text import tr
-from nnviz.data.splitting import Split
+from nnviz.data.table import Table
 from nnviz.engine import prediction, run_file, stopping
 from nnviz.engine.checkpoints import Checkpoints
+from nnviz.engine.data_files import files_of
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.history import Curves, History, next_point
 from nnviz.engine.record import Record
@@ -387,12 +389,30 @@ class Run:
             self.seconds,
         )
 
-    def save(self, path: str | PathLike[str]) -> None:
-        run_file.write(self.record(), path)
+    def save(self, path: str | PathLike[str], row_names: bool = False) -> None:
+        """Save the run with the columns that it uses, and with its row names if they are asked for."""
+        check_outputs([path], files_of(self.experiment))
+        check_suffix(path, run_file.SUFFIX)
+        run_file.write(self.record(), path, row_names)
 
-    def predict(self, rows: Any) -> Array:
-        """Answers for a file, data frame or array, in the user's own labels and units."""
-        return self.prediction(rows).main(warn=True)
+    def predict(self, rows: Any, **reading: Any) -> Array:
+        """Return answers for a file, data frame or array, in the user's own labels and units.
 
-    def prediction(self, rows: Any) -> prediction.Prediction:
-        return prediction.predict(self.model, self.prepared, rows, self.experiment.data)
+        The keywords are the options of reading a file, such as `encoding` and `sheet`.
+        """
+        return self.prediction(rows, reading).main(warn=True)
+
+    def prediction(self, rows: Any, reading: Settings | None = None) -> prediction.Prediction:
+        return prediction.predict(self.model, self.prepared, rows, self.experiment.data, reading)
+
+    def predict_blanks(self) -> dict[int, Any]:
+        """Return the answer for each row of the table whose target is blank, by its number from 1."""
+        if (blanks := self.blank_prediction()) is None:
+            return {}
+        return dict(zip((self.prepared.unanswered + 1).tolist(), blanks.main(warn=True).tolist(), strict=True))
+
+    def blank_prediction(self) -> prediction.Prediction | None:
+        table, rows = self.prepared.table, self.prepared.unanswered
+        if not (len(rows) and self.kind.needs.supervised):
+            return None
+        return self.prediction(Table(table.title, table.columns, table.cells[rows], table.image))

@@ -103,10 +103,10 @@ class DataSummary:
         )
 
     def as_data(self) -> dict[str, Any]:
-        """Return the `data` and `notes` of a command's JSON."""
+        """Return the `data`, `notes` and `baseline` of a command's JSON."""
         names = {key: [shown(name) for name in getattr(self, key)] for key in ("inputs", "targets", "classes")}
-        rows = {key: getattr(self, key) for key in ("train_rows", "test_rows", "split", "baseline")}
-        return {"data": {"task": self.task, **names, **rows}, "notes": list(self.notes)}
+        rows = {key: getattr(self, key) for key in ("train_rows", "test_rows", "split")}
+        return {"data": {"task": self.task, **names, **rows}, "notes": list(self.notes), "baseline": self.baseline}
 
 
 def listed(names: Sequence[str]) -> str:

@@ -1,0 +1,62 @@
+"""A trained run at a terminal: as text, or as data."""
+
+import sys
+from typing import Any
+
+from nnviz.core.errors import UserError
+from nnviz.core.text import shown, tr
+from nnviz.data.preparation import SCALE
+from nnviz.engine.run import Run
+
+_MOST_BLANKS = 20
+
+
+def heading(run: Run) -> str:
+    """Return the network, the data and its scaling, in one line."""
+    return " · ".join([tr(run.kind.title), shown(run.summary.title), tr(SCALE.options[run.prepared.scale])])
+
+
+def _blank_answers(run: Run) -> list[tuple[int, list[Any]]]:
+    """Return the number of each row whose target is blank, and its answers. Their notes go to standard error."""
+    try:
+        blanks = None if run.stopped == "diverged" else run.blank_prediction()
+    except UserError as error:  # the results of training still stand
+        print(error, file=sys.stderr)
+        return []
+    if blanks is None:
+        return []
+    for note in blanks.notes:
+        print(note, file=sys.stderr)
+    answers = zip(*(values.tolist() for values in blanks.answers.values()), strict=True)
+    return list(zip((run.prepared.unanswered + 1).tolist(), map(list, answers), strict=True))
+
+
+def as_text(run: Run) -> str:
+    lines = [heading(run), *run.summary.lines()]
+    if run.stopped != "diverged":
+        lines.append(run.why_stopped + " " + tr("Training took {seconds} s.", seconds=f"{run.seconds:.2f}"))
+    for key, value in run.metrics.items():
+        baseline = run.summary.baseline_text(key, ".6g")
+        lines.append(f"  {key:<28}{value:.6g}" + (f"  ({baseline})" if baseline else ""))
+    if blanks := _blank_answers(run):
+        lines.append(tr("Predictions for the rows whose target is blank:"))
+    for row, answers in blanks[:_MOST_BLANKS]:
+        cells = ", ".join(f"{answer:.6g}" if isinstance(answer, float) else str(answer) for answer in answers)
+        lines.append("  " + tr("row {row}: {answer}", row=row, answer=cells))
+    if len(blanks) > _MOST_BLANKS:
+        lines.append("  " + tr("For all {count}, add --json, or save the run and use nnviz predict.", count=len(blanks)))
+    return "\n".join(lines)
+
+
+def as_data(run: Run) -> dict[str, Any]:
+    return {
+        "model": run.experiment.model,
+        **run.summary.as_data(),
+        "epochs": run.epochs,
+        "stopped": run.stopped,
+        "metrics": run.metrics,
+        "predictions": [{"row": row, "answers": answers} for row, answers in _blank_answers(run)],
+        "settings": run.settings,
+        "seconds": run.seconds,
+        "parameters": run.parameters,
+    }

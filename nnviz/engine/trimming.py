@@ -1,0 +1,107 @@
+"""What a saved run leaves out: the cells of columns that it does not use, and the folders of its files."""
+
+import os
+import re
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nnviz.core.settings import Settings
+from nnviz.core.text import spellings
+from nnviz.data.source import DATA_SETTINGS
+from nnviz.data.table import Column, Table
+from nnviz.engine.experiment import PATHS, Experiment
+from nnviz.engine.record import Record
+
+_QUOTATION = re.compile(r"“([^”]*)”")
+
+
+def _unused(record: Record) -> list[int]:
+    """Return the places of the columns that the run does not use. Bundled data is public, and is kept whole."""
+    experiment, table = record.experiment, record.experiment.table
+    assert table is not None
+    if "name" in experiment.data:
+        return []
+    if experiment.kind.needs.ordered:  # a series uses one column, whatever the roles of the others
+        table = experiment.prepared(record.split).table
+    return [place for place in table.having("ignored") if place not in record.split.dating]
+
+
+def left_out(record: Record) -> list[str]:
+    """Return the names of the columns whose cells are lost when the run is saved."""
+    table = record.experiment.table
+    assert table is not None
+    return [table.columns[place].name for place in _unused(record) if not np.isnan(table.cells[:, place]).all()]
+
+
+def row_names_column(record: Record) -> str | None:
+    """Return the column that the user may choose to keep as row names: the first unused one that holds text."""
+    table = record.experiment.table
+    assert table is not None
+    return next((table.columns[place].name for place in _unused(record) if table.columns[place].categories), None)
+
+
+def trimmed(record: Record, folder: Path, row_names: bool = False) -> Experiment:
+    """Return the record's experiment as a run that is saved in `folder` holds it."""
+    experiment, table, test = record.experiment, record.experiment.table, record.experiment.test_table
+    assert table is not None
+    names = row_names_column(record) if row_names else None
+    unused = [place for place in _unused(record) if table.columns[place].name != names]
+    if test is not None:
+        used = {test.place(column.name) for place, column in enumerate(table.columns) if place not in unused}
+        test = _blanked(test, [place for place in range(len(test.columns)) if place not in used])
+    data = _without_cells(experiment.data, table, unused)
+    data |= {key: _relative(data[key], folder) for key in PATHS if key in data}
+    return replace(experiment, data=data, table=_blanked(table, unused), test_table=test)
+
+
+def _relative(path: str, folder: Path) -> str:
+    """Return the path below the folder, or else the name alone: a way up and down again would name other folders."""
+    file, folder = Path(os.path.normpath(Path(path).absolute())), Path(os.path.normpath(folder.absolute()))
+    if file.is_relative_to(folder):
+        return file.relative_to(folder).as_posix()
+    return re.split(r"[/\\]", file.name)[-1]  # a run from another system has that system's separators
+
+
+def _blanked(table: Table, places: list[int]) -> Table:
+    """Return the table with these columns empty. They keep their names and places, so that new rows still match."""
+    if not places:
+        return table
+    cells, columns = table.cells.copy(), list(table.columns)
+    cells[:, places] = np.nan
+    for place in places:
+        columns[place] = Column(columns[place].name, "ignored")
+    dropped = {name for place in places for name in spellings(columns[place].name)}
+    kept = {name for column in columns for name in spellings(column.name)} - dropped
+    harmless = {*kept, *dropped, table.title, *(setting.key for setting in DATA_SETTINGS)}
+    notes = tuple(_without_quotations(note, kept, dropped, harmless) for note in table.notes)
+    return replace(table, columns=tuple(columns), cells=cells, notes=notes)
+
+
+def _without_quotations(note: str, kept: set[str], dropped: set[str], harmless: Collection[str]) -> str:
+    """Return the note without what it quotes, unless it is about kept columns alone. A skipped line is quoted whole."""
+    quotations = list(_QUOTATION.finditer(note))
+    quoted = {found[1] for found in quotations}
+    if quoted & kept and not quoted & dropped:
+        return note
+    for found in reversed(quotations):
+        if found[1] not in harmless:
+            # A cell may hold quotation marks of its own, and then its end is not the first that is found.
+            end = note.rindex("”") + 1 if "“" in found[1] or note.count("”") != len(quotations) else found.end()
+            note = type(note)(note[: found.start()] + "“…”" + note[end:])
+    return note
+
+
+def _without_cells(data: Settings, table: Table, unused: list[int]) -> dict[str, Any]:
+    """Return the options of [data] without the cells of these columns, which typed rows hold a second time."""
+    data, start = dict(data), 0
+    for key in ("inputs", "targets"):
+        if key in data:
+            rows = [row if isinstance(row, list) else [row] for row in data[key]]
+            if unused:
+                data[key] = [["" if k in unused else cell for k, cell in enumerate(row, start)] for row in rows]
+            start += len(rows[0])
+    return data
