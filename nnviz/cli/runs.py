@@ -12,13 +12,13 @@ from typing import Any
 
 from nnviz.core.edits import Retune
 from nnviz.core.errors import UserError
-from nnviz.core.files import check_outputs, check_suffix, same_file
+from nnviz.core.files import check_outputs, check_suffix
 from nnviz.core.text import Phrase, tr
 from nnviz.course.lessons import Lesson
 from nnviz.course.sources import Source, files_read
 from nnviz.data.source import named_source
 from nnviz.engine import run_file, trimming
-from nnviz.engine.data_files import files_of, outside, outside_note
+from nnviz.engine.data_files import files_of, outside, outside_note, unnamed
 from nnviz.engine.experiment import PATHS, Experiment
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run, lasting
@@ -58,10 +58,10 @@ def run_from(source: Source, options: Namespace, *outputs: str | None, save: str
         run = _resumed(source, given)
     else:
         experiment = _changed(_experiment_of(source, options.page), given)
-        unnamed = [path for path in files_of(experiment) if not any(same_file(path, other) for other in named)]
+        others = unnamed(files_of(experiment), named)
         if save:
-            _refuse_outside_files(experiment, unnamed, Path(options.source))
-        name_files(unnamed, Path(options.source))
+            _refuse_outside_files(experiment, others, Path(options.source))
+        name_files(others, Path(options.source))
         run = Run(experiment)
     for note in run.notes:
         print(note, file=sys.stderr)
@@ -93,11 +93,11 @@ def _changed(experiment: Experiment, given: dict[str, Any]) -> Experiment:
     return experiment.with_settings(given)
 
 
-def _refuse_outside_files(experiment: Experiment, unnamed: list[Path], document: Path) -> None:
+def _refuse_outside_files(experiment: Experiment, others: list[Path], document: Path) -> None:
     """Refuse to embed a file that only somebody else's document asks for."""
     for key in PATHS:
         name = experiment.data.get(key)
-        if isinstance(name, str) and Path(name) in unnamed and (found := outside([Path(name)], document.parent)):
+        if isinstance(name, str) and Path(name) in others and (found := outside([Path(name)], document.parent)):
             message = Phrase(
                 "“{document}” reads “{path}”, which is outside its folder, and the saved run would hold its contents. "
                 "To allow that, name it too: {option}"

@@ -10,6 +10,7 @@ from nnviz.engine.studies import table
 from nnviz.engine.studies.results import Results, Summary
 from nnviz.engine.studies.running import run_study
 from nnviz.engine.studies.study import Study
+from nnviz.engine.summary import DataSummary
 
 
 def run_with_progress(study: Study) -> Results:
@@ -30,12 +31,12 @@ def as_text(results: Results) -> str:
         width = max(map(_width, cells)) + 2
         lines = [line + " " * (width - _width(cell)) + cell for line, cell in zip(lines, cells, strict=True)]
     took = tr("The study took {seconds} s.", seconds=f"{results.seconds:.1f}")
-    blocks = [[str(study.title), str(study.question)], lines, [*table.notes(results, curves=False), took]]
-    return "\n\n".join(filter(None, ("\n".join(filter(None, block)) for block in [*blocks, [str(study.finding)]])))
+    blocks = [[str(study.title), study.question_text], lines, [*table.notes(results, curves=False), took]]
+    return "\n\n".join(filter(None, ("\n".join(filter(None, block)) for block in [*blocks, [study.finding_text]])))
 
 
 def as_data(results: Results) -> dict[str, Any]:
-    def arm(summary: Summary) -> dict[str, Any]:
+    def arm(summary: Summary, learnt: DataSummary) -> dict[str, Any]:
         figures = ("runs", "epochs", "updates", "seconds", "seconds_alone", "converged", "diverged")
         each = ("seed", "fold", "epochs", "updates", "seconds", "together", "stopped", "metrics")
         band = summary.band(results.metric)
@@ -43,6 +44,7 @@ def as_data(results: Results) -> dict[str, Any]:
             "name": summary.label,
             "model": summary.arm.experiment.model,
             "value": summary.arm.value,
+            **learnt.as_data(),
             **{key: getattr(summary, key) for key in figures},
             "metrics": {key: summary.median(key) for key in results.metrics if summary.finals(key)},
             "held_out": results.held_out(summary),
@@ -54,6 +56,8 @@ def as_data(results: Results) -> dict[str, Any]:
     return {
         "name": study.name,
         "title": str(study.title),
+        **results.summaries[0].as_data(),
+        "notes": list(results.notes),
         "seeds": study.seeds,
         "folds": study.folds,
         "sweep": study.sweep or None,
@@ -61,5 +65,5 @@ def as_data(results: Results) -> dict[str, Any]:
         "criterion": results.criterion or None,
         "best": results.best and results.best.label,
         "seconds": results.seconds,
-        "arms": list(map(arm, results.arms)),
+        "arms": list(map(arm, results.arms, results.summaries)),
     }

@@ -13,8 +13,13 @@ from nnviz.core.resources import RESOURCES
 from nnviz.core.settings import checked
 from nnviz.core.text import Phrase, tr
 from nnviz.core.words import Words
+from nnviz.course.lesson_names import check_names
+from nnviz.data.builtin import builtin
+from nnviz.data.source import checked_data
 from nnviz.engine import experiment_file
 from nnviz.engine.experiment import Experiment
+from nnviz.engine.opening import is_experiment
+from nnviz.engine.studies import study_file
 
 FORMAT = 1
 FIRST = "backprop"
@@ -94,10 +99,8 @@ def _page(page: Mapping[str, Any], path: Path, earlier: list[Page]) -> Page:
     _check_keys(look, (), dict.fromkeys(look, str | int | float))
     own = "experiment" in page
     experiment = experiment_file.parse(page["experiment"], path.parent) if own else earlier[-1].experiment
-    if path.parent != _FOLDER:  # the bundled ones have tests, and checking them would import every network
-        checked(experiment.kind.settings, experiment.settings)
     title, text, watch, attempt, then = (Words.read(key, page.get(key, "")) for key in _PAGE_TEXTS)
-    return Page(
+    made = Page(
         title,
         text,
         watch,
@@ -112,6 +115,20 @@ def _page(page: Mapping[str, Any], path: Path, earlier: list[Page]) -> Page:
         reveals=tuple(page.get("reveals", ())),
         study=str(path.parent.absolute() / study) if study.lower().endswith(".toml") else study,
     )
+    if path.parent != _FOLDER:  # the bundled ones have tests, and checking them would import every network
+        _check_page(made)
+    return made
+
+
+def _check_page(page: Page) -> None:
+    experiment = page.experiment
+    checked(experiment.kind.settings, experiment.settings)
+    if name := checked_data(experiment.data).get("name"):
+        builtin(name)
+    if page.study and not is_experiment(page.study) and page.study.lower() not in (*study_file.bundled(), *course()):
+        raise unknown(tr("study"), page.study, study_file.bundled())
+    usual = {name for lesson in course().values() for each in lesson.pages for name in (each.panel, each.chart)}
+    check_names(experiment, page.panel, page.chart, page.look, usual)
 
 
 def parse(document: Mapping[str, Any], path: Path) -> Lesson:

@@ -1,10 +1,10 @@
 """The files that an experiment reads, and which of them lie outside a document's folder."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from nnviz.core.files import opening
+from nnviz.core.files import opening, same_file
 from nnviz.core.text import tr
 from nnviz.engine.experiment import PATHS, Experiment
 
@@ -12,6 +12,11 @@ from nnviz.engine.experiment import PATHS, Experiment
 def files_of(experiment: Experiment) -> list[Path]:
     """Return the files and folders that the experiment's [data] names. None of them is opened."""
     return [Path(name) for key in PATHS if isinstance(name := experiment.data.get(key), str)]
+
+
+def unnamed(paths: Iterable[Path], named: Sequence[Path]) -> list[Path]:
+    """Return the paths that are none of those that the user named."""
+    return [path for path in paths if not any(same_file(path, other) for other in named)]
 
 
 def outside(paths: Iterable[Path], folder: Path) -> list[Path]:

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-import numpy as np
-
 from nnviz.core.dataset import Needs
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.data.preparation import Prepared
@@ -44,9 +42,8 @@ class DataSummary:
         targets = tuple(dict.fromkeys(output.column for output in data.outputs))
         supervised = needs.supervised or needs.ordered
         classes = data.classes if supervised else ()
-        commonest = int(np.bincount(data.train.labels).argmax()) if classes else -1
-        parts = {"train_accuracy": data.train, "test_accuracy": data.test} if classes else {}
-        split = "time" if data.clock or data.words else "random"
+        baseline = prepared.baseline if classes else None
+        scores = {"train_accuracy": baseline.train, "test_accuracy": baseline.test} if baseline else {}
         return cls(
             title=table.title,
             task=data.task if supervised else "unlabelled",
@@ -55,10 +52,10 @@ class DataSummary:
             classes=classes,
             train_rows=len(data.train),
             test_rows=len(data.test),
-            split="none" if not len(data.test) else split if len(prepared.held) else "file",
-            baseline={key: float(np.mean(rows.labels == commonest)) for key, rows in parts.items() if len(rows)},
+            split=prepared.split,
+            baseline={key: score for key, score in scores.items() if score is not None},
             notes=prepared.notes,
-            commonest=classes[commonest] if classes else "",
+            commonest=baseline.label if baseline else "",
             validation_rows=0 if data.aside is None else len(data.aside),
             unlearnt=() if supervised else targets,
             is_text=bool(data.words),

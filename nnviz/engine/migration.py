@@ -1,0 +1,67 @@
+"""Bringing a saved run of an earlier format up to date. Each change of format is one function here.
+
+A function edits `run.json` as a dictionary, and the arrays by group and name: "" holds the tables and the split,
+and "checkpoints/STEP" holds a network's state. It must not depend on rules that later versions may change.
+"""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from nnviz.core.arrays import Array
+from nnviz.data.reading.names import says
+from nnviz.engine.experiment import Experiment
+
+Document = dict[str, Any]
+Groups = dict[str, dict[str, Array]]
+
+
+def migrate(document: Document, groups: Groups) -> None:
+    """Apply every change of format that came after the document's own."""
+    for change in _CHANGES[document["format"] - 1 :]:
+        change(document, groups)
+
+
+def _from_format_1(document: Document, groups: Groups) -> None:
+    """Write down what format 1 left to be worked out again on opening, as its release worked it out."""
+    table = document["tables"]["table"]
+    for column in (column for each in document["tables"].values() for column in each["columns"]):
+        column["unit"] = ""
+    # With no validation rows stored, they are drawn from the seed alone, as they were then.
+    ordered = Experiment(document["experiment"]["model"]).kind.needs.ordered
+    dating = _dating_in_format_1(table["columns"], groups[""]["table"]) if ordered else []
+    document["split"] = {"by_time": False, "dating": dating, "newest_first": False}
+    data = document["experiment"].get("data", {})
+    if data.get("categories") == "ordinal":
+        inputs = [column for column in table["columns"] if column["role"] == "input" and column["categories"]]
+        data["order"] = {_name(column["name"]): list(map(_name, column["categories"])) for column in inputs}
+
+
+def _name(stored: Any) -> str:
+    return str(stored["phrase"] if isinstance(stored, dict) else stored)
+
+
+def _dating_in_format_1(columns: list[dict[str, Any]], cells: Array) -> list[int]:
+    """Return the column that put a series in order: the first with whole dates, or with times that rise or fall."""
+    time = re.compile(r"year|month|week|day|date|time|timestamp|t|step|period|年|年份|月份|日期|时间")
+    date = re.compile(r"\d{4}-\d\d(-\d\d( [\d:]+)?)?")
+    targets, inputs = ([k for k, c in enumerate(columns) if c["role"] == role] for role in ("target", "input"))
+    series = (targets or inputs or [0])[-1]
+    for place, (column, values) in enumerate(zip(columns, cells.T, strict=True)):
+        if place == series or np.isnan(values).any():
+            continue
+        if column["categories"] is None:
+            gaps = np.diff(values)
+            if says(time, _name(column["name"])) and ((gaps > 0).all() or (gaps < 0).all()):
+                return [place]
+        elif all(date.fullmatch(_name(text)) for text in column["categories"]):
+            with suppress(ValueError):
+                np.array(column["categories"], "datetime64[s]")
+                return [place]
+    return []
+
+
+_CHANGES = (_from_format_1,)
+FORMAT = len(_CHANGES) + 1
