@@ -75,7 +75,8 @@ class Template:
         experiment = experiment_file.parse(filled(self.outline), Path())
         if "inputs" not in experiment.data:
             raise UserError(tr("A problem needs typed data, such as: data.inputs = [[0, 1]]"))
-        return experiment.with_data({"shuffle": False})
+        # A problem is worked on its typed rows alone, so a template has no file read.
+        return experiment.with_data({"shuffle": False, "test_file": None})
 
 
 def _choices(name: str, given: Any) -> list[Any]:

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from nnviz.core.arrays import Array
 from nnviz.core.settings import Settings
+from nnviz.data.splitting import Split
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.history import Curves
 from nnviz.engine.stepper import Checkpoint, Event
@@ -14,7 +14,7 @@ STOPS = ("epochs", "target_error", "early_stopping", "converged", "diverged", "i
 @dataclass(frozen=True)
 class Record:
     experiment: Experiment  # with its rows
-    held: Array
+    split: Split
     settings: Settings  # all of them, as the run began, so that later defaults do not change it
     events: tuple[Event, ...]
     checkpoints: tuple[Checkpoint, ...]

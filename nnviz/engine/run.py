@@ -46,7 +46,7 @@ class Run:
         record = source if isinstance(source, Record) else None
         self.experiment = source.experiment if isinstance(source, Record) else source.loaded()
         self.kind = self.experiment.kind
-        self.prepared = self.experiment.prepared(Split(record.held) if record else None)
+        self.prepared = self.experiment.prepared(record.split if record else None)
         self.data = self.prepared.data
         settings = self.experiment.resolved(self.prepared) | dict(record.settings if record else {})
         self.rules = {key: settings.pop(key) for key in STOP_RULES if key in settings}
@@ -375,7 +375,7 @@ class Run:
         kept = self.checkpoints.thinned(min(_RECORD_BYTES // checkpoint.size, 200), self.step)
         return Record(
             self.experiment,
-            self.prepared.held,
+            self.prepared.rows,
             self._first_settings | self.rules,
             tuple(self.events),
             tuple(kept),

@@ -5,6 +5,7 @@ import math
 import zipfile
 from dataclasses import asdict, replace
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,18 +15,22 @@ from nnviz.core.arrays import Array
 from nnviz.core.edits import Act, Assign, Retune
 from nnviz.core.errors import UserError
 from nnviz.core.files import opening, replacing
-from nnviz.core.settings import checked
+from nnviz.core.settings import Settings, checked
 from nnviz.core.text import Phrase, tr
+from nnviz.data.notes import Note
 from nnviz.data.source import checked_data
+from nnviz.data.splitting import Split
 from nnviz.data.table import ROLES, Column, Table
-from nnviz.engine.experiment import SEED, Experiment
+from nnviz.engine.experiment import PATHS, SEED, Experiment
 from nnviz.engine.experiment_file import check_format, document_of
+from nnviz.engine.migration import FORMAT, migrate
 from nnviz.engine.record import STOPS, Record
 from nnviz.engine.stepper import HUGE, Checkpoint, Event
+from nnviz.engine.trimming import trimmed
 
-FORMAT = 1
 SUFFIX = ".nnviz"
 _CHANGES = {"retune": Retune, "assign": Assign, "act": Act}
+_ROWS = ("held", "aside", "spare")  # the parts of a split that are arrays
 _POSITION = ("step", "phase", "reached", "stopped", "diverges_at", "seconds")
 
 
@@ -45,12 +50,23 @@ def _untext(stored: Any) -> str:
     return Phrase(stored["phrase"]) if isinstance(stored, dict) else str(stored)
 
 
+def _describe_note(note: str) -> Any:
+    return {"fact": note.fact, "remedy": note.remedy, "informs": note.informs} if isinstance(note, Note) else note
+
+
+def _note(stored: Any) -> str:
+    if isinstance(stored, dict):
+        return Note(str(stored["fact"]), str(stored["remedy"]), bool(stored["informs"]))
+    return str(stored)
+
+
 def _describe(table: Table) -> dict[str, Any]:
     columns = [
-        {"name": _text(c.name), "role": c.role, "categories": c.categories and list(map(_text, c.categories))}
+        {"name": _text(c.name), "role": c.role, "categories": c.categories and list(map(_text, c.categories)), "unit": c.unit}
         for c in table.columns
     ]
-    plain = {"image": table.image, "whole": table.whole, "exact": table.exact, "notes": table.notes}
+    notes = list(map(_describe_note, table.notes))
+    plain = {"image": table.image, "whole": table.whole, "exact": table.exact, "notes": notes}
     return {"title": _text(table.title), "credit": _text(table.credit), "columns": columns} | plain
 
 
@@ -77,6 +93,7 @@ def _table(stored: dict[str, Any], cells: Array) -> Table:
             _untext(c["name"]),
             c["role"],
             None if c["categories"] is None else tuple(map(_untext, c["categories"])),
+            str(c["unit"]),
         )
         for c in stored["columns"]
     )
@@ -94,15 +111,36 @@ def _table(stored: dict[str, Any], cells: Array) -> Table:
     title, credit, notes = (
         _untext(stored["title"]),
         _untext(stored["credit"]),
-        tuple(map(str, stored["notes"])),
+        tuple(map(_note, stored["notes"])),
     )
     return Table(title, columns, cells, image, bool(stored["whole"]), bool(stored["exact"]), credit, notes)
 
 
-def write(record: Record, path: str | PathLike[str]) -> None:
-    experiment = record.experiment
+def _split(stored: dict[str, Any], arrays: dict[str, Array], table: Table) -> Split:
+    rows = {name: arrays[name] for name in _ROWS if name in arrays}
+    if not all(each.ndim == 1 and each.dtype.kind == "i" and _are_places(each, len(table)) for each in rows.values()):
+        raise ValueError("split")
+    dating = tuple(map(int, stored["dating"]))
+    if not _are_places(np.array(dating), len(table.columns)):
+        raise ValueError("split")
+    by_time, newest_first = bool(stored["by_time"]), bool(stored["newest_first"])
+    return Split(rows["held"], rows.get("aside"), rows.get("spare"), by_time, dating, newest_first)
+
+
+def _with_paths_from(folder: Path, data: Settings) -> dict[str, Any]:
+    return {key: str(folder.absolute() / value) if key in PATHS else value for key, value in data.items()}
+
+
+def write(record: Record, path: str | PathLike[str], row_names: bool = False, complete: bool = False) -> None:
+    """Save a run with only the columns that it uses. A `complete` copy, for this machine, leaves nothing out."""
+    experiment, split = record.experiment, record.split._asdict()
+    if complete:
+        experiment = replace(experiment, data=_with_paths_from(Path(), experiment.data))
+    else:
+        experiment = trimmed(record, Path(path).parent, row_names)
     tables = {"table": experiment.table, "test_table": experiment.test_table}
-    arrays = {"held": record.held} | {name: table.cells for name, table in tables.items() if table is not None}
+    arrays = {name: split[name] for name in _ROWS if split[name] is not None}
+    arrays |= {name: table.cells for name, table in tables.items() if table is not None}
     for group, curves in (("curves", record.curves), ("former", record.former)):
         arrays |= {f"{group}/{key}": curve for key, curve in curves.items()}
     for checkpoint in record.checkpoints:
@@ -114,6 +152,7 @@ def write(record: Record, path: str | PathLike[str]) -> None:
         "experiment": document_of(experiment),
         "settings": dict(record.settings),
         "tables": {name: _describe(table) for name, table in tables.items() if table is not None},
+        "split": {name: value for name, value in split.items() if name not in _ROWS},
         "events": [{"step": step, "kind": kinds[type(change)]} | asdict(change) for step, change in record.events],
         "checkpoints": [{"step": checkpoint.step, "rng": checkpoint.rng} for checkpoint in record.checkpoints],
     } | {key: getattr(record, key) for key in _POSITION}
@@ -150,26 +189,25 @@ def read(path: str | PathLike[str]) -> Record:
                 if name.endswith(".npy"):
                     group, _, key = name.removesuffix(".npy").rpartition("/")
                     groups.setdefault(group, {})[key] = _array(archive, name)
-        return _record(document, groups)
+        migrate(document, groups)
+        return _record(document, groups, Path(path).parent)
     except Exception as error:  # damage can surface from any of the decoders, as almost anything
         raise damaged(path, error) from None
 
 
-def _record(document: dict[str, Any], groups: dict[str, dict[str, Array]]) -> Record:
+def _record(document: dict[str, Any], groups: dict[str, dict[str, Array]], folder: Path) -> Record:
     tables = {name: _table(stored, groups[""][name]) for name, stored in document["tables"].items()}
     stored = document["experiment"]
     experiment = Experiment(
         stored["model"],
-        checked_data(stored.get("data", {})),
+        _with_paths_from(folder, checked_data(stored.get("data", {}))),
         checked(Experiment(stored["model"]).kind.settings, stored.get("settings", {})),
         SEED.check(stored["seed"]),
         {name: np.array(values, float).tolist() for name, values in stored.get("parameters", {}).items()},
         tables["table"],
         tables.get("test_table"),
     )
-    held = groups[""]["held"]
-    if held.ndim != 1 or held.dtype.kind != "i" or not _are_places(held, len(tables["table"])):
-        raise ValueError("held")
+    split = _split(document["split"], groups[""], tables["table"])
     events = [_event(each, experiment) for each in document["events"]]
     checkpoints = tuple(
         Checkpoint(int(stored["step"]), groups[f"checkpoints/{stored['step']}"], stored["rng"])
@@ -195,4 +233,4 @@ def _record(document: dict[str, Any], groups: dict[str, dict[str, Array]]) -> Re
         raise ValueError("stopped")
     settings = checked(experiment.kind.settings, document["settings"])
     position = (document[key] for key in _POSITION)
-    return Record(experiment, held, settings, tuple(events), checkpoints, curves, former, *position)
+    return Record(experiment, split, settings, tuple(events), checkpoints, curves, former, *position)

@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ import numpy as np
 
 from nnviz.core.settings import Settings
 from nnviz.core.text import spellings
+from nnviz.data.notes import Note
 from nnviz.data.source import DATA_SETTINGS
 from nnviz.data.table import Column, Table
 from nnviz.engine.experiment import PATHS, Experiment
@@ -25,9 +25,10 @@ def _unused(record: Record) -> list[int]:
     assert table is not None
     if "name" in experiment.data:
         return []
-    if experiment.kind.needs.ordered:  # a series uses one column, whatever the roles of the others
-        table = experiment.prepared(record.split).table
-    return [place for place in table.having("ignored") if place not in record.split.dating]
+    ignored = table.having("ignored")
+    if experiment.kind.needs.ordered and (prepared := experiment.prepared(record.split)).data.clock:
+        ignored = prepared.table.having("ignored")  # a series uses one column, whatever the roles of the others
+    return [place for place in ignored if place not in record.split.dating]
 
 
 def left_out(record: Record) -> list[str]:
@@ -76,27 +77,30 @@ def _blanked(table: Table, places: list[int]) -> Table:
         columns[place] = Column(columns[place].name, "ignored")
     dropped = {name for place in places for name in spellings(columns[place].name)}
     kept = {name for column in columns for name in spellings(column.name)} - dropped
-    harmless = {*kept, *dropped, table.title, *(setting.key for setting in DATA_SETTINGS)}
-    notes = tuple(_without_quotations(note, kept, dropped, harmless) for note in table.notes)
+    notes = tuple(_without_cells_quoted(note, kept, dropped, table.title) for note in table.notes)
     return replace(table, columns=tuple(columns), cells=cells, notes=notes)
 
 
-def _without_quotations(note: str, kept: set[str], dropped: set[str], harmless: Collection[str]) -> str:
-    """Return the note without what it quotes, unless it is about kept columns alone. A skipped line is quoted whole."""
-    quotations = list(_QUOTATION.finditer(note))
-    quoted = {found[1] for found in quotations}
+def _without_cells_quoted(note: str, kept: set[str], dropped: set[str], title: str) -> str:
+    """Return the note without what it quotes besides names, unless it is about kept columns alone."""
+    quoted = set(_QUOTATION.findall(note))
     if quoted & kept and not quoted & dropped:
         return note
-    for found in reversed(quotations):
-        if found[1] not in harmless:
-            # A cell may hold quotation marks of its own, and then its end is not the first that is found.
-            end = note.rindex("”") + 1 if "“" in found[1] or note.count("”") != len(quotations) else found.end()
-            note = type(note)(note[: found.start()] + "“…”" + note[end:])
-    return note
+    names = {*kept, *dropped, title, *(setting.key for setting in DATA_SETTINGS)}
+
+    def blanked(text: str) -> str:
+        # A cell may hold quotation marks itself, so all from the first such quotation to the last is taken out.
+        found = [each for each in _QUOTATION.finditer(text) if each[1] not in names]
+        if not found:
+            return text
+        end = found[-1].end() if text.count("”") == len(_QUOTATION.findall(text)) else text.rindex("”") + 1
+        return text[: found[0].start()] + "“…”" + text[end:]
+
+    return Note(blanked(note.fact), blanked(note.remedy), note.informs) if isinstance(note, Note) else blanked(note)
 
 
 def _without_cells(data: Settings, table: Table, unused: list[int]) -> dict[str, Any]:
-    """Return the options of [data] without the cells of these columns, which typed rows hold a second time."""
+    """Return the options of [data] without the cells of these columns, which typed rows and `order` hold again."""
     data, start = dict(data), 0
     for key in ("inputs", "targets"):
         if key in data:
@@ -104,4 +108,6 @@ def _without_cells(data: Settings, table: Table, unused: list[int]) -> dict[str,
             if unused:
                 data[key] = [["" if k in unused else cell for k, cell in enumerate(row, start)] for row in rows]
             start += len(rows[0])
+    if unused and "order" in data:
+        data["order"] = {name: order for name, order in data["order"].items() if table.place(name) not in unused}
     return data
