@@ -16,6 +16,7 @@ from nnviz.core.files import check_outputs, check_suffix
 from nnviz.core.text import Phrase, tr
 from nnviz.course.lessons import Lesson
 from nnviz.course.sources import Source, files_read
+from nnviz.data.reading import files_beside
 from nnviz.data.source import named_source
 from nnviz.engine import run_file, trimming
 from nnviz.engine.data_files import files_of, outside, outside_note, unnamed
@@ -62,6 +63,8 @@ def run_from(source: Source, options: Namespace, *outputs: str | None, save: str
         if save:
             _refuse_outside_files(experiment, others, Path(options.source))
         name_files(others, Path(options.source))
+        for path in (beside for path in files_of(experiment) for beside in files_beside(path)):
+            print(tr("Reading “{path}”.", path=str(path)), file=sys.stderr)
         run = Run(experiment)
     for note in run.notes:
         print(note, file=sys.stderr)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from nnviz.core.files import opening, same_file
 from nnviz.core.text import tr
+from nnviz.data.reading import files_beside
 from nnviz.engine.experiment import PATHS, Experiment
 
 
@@ -26,13 +27,13 @@ def outside(paths: Iterable[Path], folder: Path) -> list[Path]:
     waiting, seen = [Path(os.path.abspath(path)) for path in paths], set()  # noqa: PTH100
     for path in waiting:
         # The spelling is judged first, since merely looking at a network path contacts its server.
-        if any(map(path.is_relative_to, folders)) and "\0" not in str(path):
-            path = Path(os.path.realpath(path))
-        if not any(map(path.is_relative_to, folders)):
-            found[path] = None
-        elif path not in seen and path.is_dir():
-            seen.add(path)
-            waiting += _ways_out(path)
+        with opening(path):
+            real = Path(os.path.realpath(path)) if any(map(path.is_relative_to, folders)) else path
+            if not any(map(real.is_relative_to, folders)):
+                found[real] = None
+            elif real not in seen:
+                seen.add(real)
+                waiting += _ways_out(real) if real.is_dir() else files_beside(path)
     return list(found)
 
 
@@ -43,5 +44,4 @@ def outside_note(path: Path, document: Path) -> str:
 
 def _ways_out(folder: Path) -> list[Path]:
     """Return the folder's links, and its folders, since a Windows junction looks like one of those."""
-    with opening(folder):
-        return sorted(path for path in folder.iterdir() if path.is_symlink() or path.is_dir())
+    return sorted(path for path in folder.iterdir() if path.is_symlink() or path.is_dir())

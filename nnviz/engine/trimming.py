@@ -78,7 +78,7 @@ def _blanked(table: Table, places: list[int]) -> Table:
     dropped = {name for place in places for name in spellings(columns[place].name)}
     kept = {name for column in columns for name in spellings(column.name)} - dropped
     notes = tuple(_without_cells_quoted(note, kept, dropped, table.title) for note in table.notes)
-    return replace(table, columns=tuple(columns), cells=cells, notes=notes)
+    return replace(table, columns=tuple(columns), cells=cells, notes=notes, written=())
 
 
 def _without_cells_quoted(note: str, kept: set[str], dropped: set[str], title: str) -> str:
