@@ -44,7 +44,9 @@ def as_text(run: Run) -> str:
         cells = ", ".join(f"{answer:.6g}" if isinstance(answer, float) else str(answer) for answer in answers)
         lines.append("  " + tr("row {row}: {answer}", row=row, answer=cells))
     if len(blanks) > _MOST_BLANKS:
-        lines.append("  " + tr("For all {count}, add --json, or save the run and use nnviz predict.", count=len(blanks)))
+        lines.append(
+            "  " + tr("For all {count}, add --json, or save the run and use nnviz predict.", count=len(blanks))
+        )
     return "\n".join(lines)
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from nnviz.core.edits import Retune
 from nnviz.core.errors import UserError
-from nnviz.core.files import check_outputs, check_suffix
+from nnviz.core.files import check_outputs, check_suffix, same_file
 from nnviz.core.text import Phrase, tr
 from nnviz.course.lessons import Lesson
 from nnviz.course.sources import Source, files_read
@@ -63,7 +63,7 @@ def run_from(source: Source, options: Namespace, *outputs: str | None, save: str
         if save:
             _refuse_outside_files(experiment, others, Path(options.source))
         name_files(others, Path(options.source))
-        for path in (beside for path in files_of(experiment) for beside in files_beside(path)):
+        for path in (beside for file in files_of(experiment) for beside in files_beside(file)):
             print(tr("Reading “{path}”.", path=str(path)), file=sys.stderr)
         run = Run(experiment)
     for note in run.notes:
@@ -112,7 +112,8 @@ def _refuse_outside_files(experiment: Experiment, others: list[Path], document: 
 def name_files(paths: list[Path], document: Path) -> None:
     """Say which files a document has the program read."""
     for path in paths:
-        if path not in (found := outside([path], document.parent)):
+        found = outside([path], document.parent)
+        if not any(same_file(path, each) for each in found):
             print(tr("Reading “{path}”.", path=str(path)), file=sys.stderr)
         for each in found:
             print(outside_note(each, document), file=sys.stderr)

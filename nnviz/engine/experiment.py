@@ -1,6 +1,6 @@
 """An experiment is a value: everything needed to start a run."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -23,6 +23,7 @@ from nnviz.engine import own_networks
 from nnviz.models.catalogue import CATALOGUE, USUAL, bundled_kind
 
 PATHS = ("file", "test_file")  # the keys of [data] that name a file
+_AFTER_READING = {"test_file", *(setting.key for setting in (*PREPARATION, *SPLITTING))}
 _COLUMN_OPTIONS = {"target", "ignore", "use", "as_category", "as_number"}
 SEED = Number(
     "seed",
@@ -88,10 +89,9 @@ class Experiment:
         if changes.keys() & {"test_file", "test_fraction"}:
             changes = {"folds": None, "fold": None, **changes}
         data, table = _merged(self.data, changes), self.table
-        reading = changes.keys() - {"test_file", *(setting.key for setting in (*PREPARATION, *SPLITTING))}
-        if table is not None and reading:
+        if table is not None and not changes.keys() <= _AFTER_READING:
             if self.lost_file:
-                table = _read_again(table, data, reading)
+                table = _read_again(table, self.data, data)
             elif any(key in self.data for key in SOURCES):
                 table = None
             elif "target" in changes:
@@ -155,13 +155,15 @@ def _lacks_cells(test_table: Table, table: Table) -> bool:
     return not used.isdisjoint(_blank_columns(test_table))
 
 
-def _read_again(table: Table, data: Settings, changed: Set[str]) -> Table:
+def _read_again(table: Table, before: Settings, data: Settings) -> Table:
     """Return the rows in hand with other roles and kinds, as reading their lost file with `data` would give them."""
     options = {key: value for key, value in checked_data(data).items() if key in _COLUMN_OPTIONS}
     blank = _blank_columns(table)
     wanted = table.with_target(options["target"]).having("target") if "target" in options else []
     wanted += map(table.find, options.get("use", ()))
-    if not changed <= _COLUMN_OPTIONS or set(wanted) & set(blank) or table.image or table.is_text:
+    wanted += set(map(table.find, before.get("ignore", ()))) - set(map(table.find, options.get("ignore", ())))
+    changed = {key for key in (*before, *data) if before.get(key) != data.get(key)}
+    if changed - _COLUMN_OPTIONS - _AFTER_READING or set(wanted) & set(blank) or table.image or table.is_text:
         raise FileNeeded.at(data["file"])
     options["ignore"] = [*options.get("ignore", ()), *(table.columns[place].name for place in blank)]
     again = from_python({c.name: table.values(k) for k, c in enumerate(table.columns)}, options=options)

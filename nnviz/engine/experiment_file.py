@@ -5,6 +5,7 @@ import re
 import tomllib
 import unicodedata
 from collections.abc import Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from nnviz.core.files import opening, replacing
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.data.source import SOURCES
 from nnviz.data.table import Table
+from nnviz.data.timing import timing_of
 from nnviz.engine import own_networks
 from nnviz.engine.experiment import PATHS, Experiment, FileNeeded
 from nnviz.models.catalogue import CATALOGUE
@@ -118,12 +120,19 @@ def _typed(experiment: Experiment, table: Table) -> dict[str, Any]:
     """Rows that have no file of their own (painted, pasted), with the preparation that they had."""
     prepared = experiment.prepared()
     table = prepared.table
-    kept = ("categories", "test_file", "folds", "fold", "split_seed")
+    kept = ("categories", "test_file", "folds", "fold", "split_seed", "order", "copies")
     data: dict[str, Any] = {key: experiment.data[key] for key in kept if key in experiment.data}
     data |= {"scale": prepared.scale, "shuffle": prepared.data.shuffle}
     if prepared.tested:
         fraction = experiment.data.get("test_fraction", "auto")
         data["test_fraction"] = 0.2 if fraction == "auto" else fraction
+    # Nothing is guessed about typed rows, so what was guessed about these is written out.
+    if prepared.rows.by_time:
+        data["split"] = "time"
+        dating = timing_of(table, only=prepared.rows.dating)._replace(newest_first=prepared.rows.newest_first)
+        table = replace(table, cells=table.cells[dating.order])
+    elif not np.array_equal(prepared.held, experiment.with_data({"copies": "apart"}).prepared().held):
+        data["copies"] = "together"
     inputs, targets = table.having("input"), table.having("target")
     data["columns"] = [shown(table.columns[place].name) for place in inputs + targets]
     for key, places in (("inputs", inputs), ("targets", targets)):

@@ -22,6 +22,7 @@ from nnviz.engine.checkpoints import Checkpoints
 from nnviz.engine.data_files import files_of
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.history import Curves, History, next_point
+from nnviz.engine.prediction import Prediction
 from nnviz.engine.record import Record
 from nnviz.engine.stepper import HUGE, Event, Stepper
 from nnviz.engine.summary import DataSummary
@@ -402,7 +403,7 @@ class Run:
         """
         return self.prediction(rows, reading).main(warn=True)
 
-    def prediction(self, rows: Any, reading: Settings | None = None) -> prediction.Prediction:
+    def prediction(self, rows: Any, reading: Settings | None = None) -> Prediction:
         return prediction.predict(self.model, self.prepared, rows, self.experiment.data, reading)
 
     def predict_blanks(self) -> dict[int, Any]:
@@ -411,7 +412,7 @@ class Run:
             return {}
         return dict(zip((self.prepared.unanswered + 1).tolist(), blanks.main(warn=True).tolist(), strict=True))
 
-    def blank_prediction(self) -> prediction.Prediction | None:
+    def blank_prediction(self) -> Prediction | None:
         table, rows = self.prepared.table, self.prepared.unanswered
         if not (len(rows) and self.kind.needs.supervised):
             return None

@@ -62,7 +62,12 @@ def _note(stored: Any) -> str:
 
 def _describe(table: Table) -> dict[str, Any]:
     columns = [
-        {"name": _text(c.name), "role": c.role, "categories": c.categories and list(map(_text, c.categories)), "unit": c.unit}
+        {
+            "name": _text(c.name),
+            "role": c.role,
+            "categories": c.categories and list(map(_text, c.categories)),
+            "unit": c.unit,
+        }
         for c in table.columns
     ]
     notes = list(map(_describe_note, table.notes))

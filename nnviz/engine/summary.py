@@ -11,7 +11,7 @@ from nnviz.data.preparation import Prepared
 _MOST_LISTED = 12
 _SPLITS = {
     "random": Phrase("{train} training rows, and {test} test rows chosen at random."),
-    "time": Phrase("{train} training rows, and the last {test} as test rows."),
+    "time": Phrase("{train} training rows, and the latest {test} as test rows."),
     "file": Phrase("{train} training rows, and {test} test rows that were given separately."),
     "none": Phrase("Training rows: {train}. There is no test set."),
 }

@@ -109,5 +109,15 @@ def _without_cells(data: Settings, table: Table, unused: list[int]) -> dict[str,
                 data[key] = [["" if k in unused else cell for k, cell in enumerate(row, start)] for row in rows]
             start += len(rows[0])
     if unused and "order" in data:
-        data["order"] = {name: order for name, order in data["order"].items() if table.place(name) not in unused}
+        data["order"] = _order_of_kept(data["order"], table, unused)
     return data
+
+
+def _order_of_kept(order: Any, table: Table, unused: list[int]) -> Any:
+    """Return `order` without the lists that are about these columns."""
+    if isinstance(order, dict):
+        return {name: each for name, each in order.items() if table.place(name) not in unused}
+    hidden = {name for place in unused for name in table.columns[place].categories or ()}
+    kept = {name for k, column in enumerate(table.columns) if k not in unused for name in column.categories or ()}
+    lists = order if order and isinstance(order[0], list) else [order]
+    return [each for each in lists if hidden.isdisjoint(each) or not kept.isdisjoint(each)]

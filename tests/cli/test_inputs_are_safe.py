@@ -128,7 +128,7 @@ def test_a_file_within_the_folder_is_named_and_saved(run, course, capsys):
 
 
 def test_a_study_and_python_name_an_outside_file(run, course, capsys):
-    Path("course/s.toml").write_text("[experiment]\n" + EXPERIMENT + "[sweep]\ndata.file = ['../private/diary.csv']")
+    Path("course/s.toml").write_text("[experiment]\n" + EXPERIMENT + OUTSIDE[0][0])
     Path("course/e.toml").write_text(EXPERIMENT + OUTSIDE[0][0])
     assert main(["study", "course/s.toml", "--lang", "en"]) == 0
     assert "diary.csv”, which is outside" in capsys.readouterr().err

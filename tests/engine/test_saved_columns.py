@@ -29,7 +29,9 @@ def everything_in(path):
 @pytest.fixture
 def marks(tmp_path):
     hours = np.random.default_rng(0).uniform(0, 9, 60).round(2)
-    rows = [f"Pupil {k},{h},{13800100000 + 7919 * k * k},{k % 3},{'pass' if h > 4 else 'fail'}" for k, h in enumerate(hours)]
+    rows = [
+        f"Pupil {k},{h},{13800100000 + 7919 * k * k},{k % 3},{'pass' if h > 4 else 'fail'}" for k, h in enumerate(hours)
+    ]
     path = tmp_path / "class" / "marks.csv"
     path.parent.mkdir()
     path.write_text("\n".join(["Pupil 99 was absent", "name,hours,phone,group,result", *rows]))
@@ -143,3 +145,15 @@ def test_a_released_run_keeps_its_split_order_and_columns_and_goes_on_the_same(n
     assert {key: run.metrics[key] for key in expected["metrics"]} == pytest.approx(expected["metrics"])
     for key, values in run.train(4).parameters.items():
         np.testing.assert_allclose(values, expected["after_4_epochs"][key], rtol=1e-6, atol=1e-9)
+
+
+@pytest.mark.parametrize("dated", [False, True])
+def test_rows_without_a_file_keep_their_guessed_split_in_an_experiment(tmp_path, dated):
+    a, b = np.random.default_rng(0).normal(size=(2, 60)).round(3)
+    days = {"date": [str(np.datetime64("2020-03-01") - k) for k in range(60)]}
+    frame = days | {"a": a, "y": b} if dated else {"a": np.tile(a, 2), "b": np.tile(b, 2), "y": np.tile(a + b, 2)}
+    run = nnviz.train("lms", frame, epochs=0)
+    experiment_file.write(run.as_experiment(), tmp_path / "e.toml")
+    again = nnviz.train(tmp_path / "e.toml")
+    assert again.summary.split == run.summary.split == ("time" if dated else "random")
+    assert sorted(again.data.test.raw[:, 0]) == sorted(run.data.test.raw[:, 0])
