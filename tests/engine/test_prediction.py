@@ -89,6 +89,12 @@ def test_a_unit_unlike_that_of_training_is_refused_by_name(tmp_path, header, cel
         trained(tmp_path, header, cell, under).prediction(saved(tmp_path, "new.csv", new))
 
 
+def test_a_saved_run_remembers_its_units(tmp_path):
+    trained(tmp_path).save(tmp_path / "run.nnviz")
+    with pytest.raises(UserError, match="Write 24%"):
+        nnviz.load(tmp_path / "run.nnviz").prediction(saved(tmp_path, "new.csv", "rate,a\n24,1\n"))
+
+
 def test_a_test_file_in_another_unit_is_refused(tmp_path):
     test = saved(tmp_path, "test.csv", "weight,a,label\n500 g,1,a\n")
     with pytest.raises(UserError, match="is in g, but in training it was in kg"):
