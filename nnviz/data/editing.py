@@ -10,6 +10,7 @@ from nnviz.core.arrays import Array
 from nnviz.core.errors import UserError
 from nnviz.core.numbers import half_width, typed_number
 from nnviz.core.text import Phrase, shown, spellings, tr
+from nnviz.data.reading.numerals import folded, numeral
 from nnviz.data.table import Column, Table
 from nnviz.data.typed import default_names
 
@@ -29,7 +30,20 @@ def blank_sheet() -> Table:
 def with_cells(table: Table, cells: Array, columns: Iterable[Column] | None = None) -> Table:
     columns = table.columns if columns is None else tuple(columns)
     image = table.image if len(columns) == len(table.columns) else None
-    return replace(table, title=_EDITED, credit="", notes=(), cells=cells, columns=columns, image=image)
+    return replace(
+        table, title=_EDITED, credit="", notes=(), cells=cells, columns=columns, image=image, written=(), timing=None
+    )
+
+
+def _number(text: str, unit: str) -> float | None:
+    """Return a typed number, which may be followed by its column's own unit, such as %."""
+    found = numeral(folded(text)) if unit else None
+    return found.value(".") if found and found.unit == unit else typed_number(text)
+
+
+def _rewritten(table: Table, rows: int) -> tuple[Array, ...]:
+    """Return a copy of the cells as they were written, with blank rows added up to this count."""
+    return tuple(np.append(texts.astype(object), [""] * (rows - len(texts))) for texts in table.written)
 
 
 def _parsed(column: Column, text: str) -> tuple[Column, float]:
@@ -41,7 +55,7 @@ def _parsed(column: Column, text: str) -> tuple[Column, float]:
             if half_width(text).casefold() in (half_width(each).casefold() for each in spellings(name)):
                 return column, code
         return replace(column, categories=(*column.categories, text)), len(column.categories)
-    value = typed_number(text)
+    value = _number(text, column.unit)
     if value is None:
         raise UserError(
             tr("“{text}” is not a number, and column “{column}” holds numbers.", text=text, column=column.name)
@@ -55,10 +69,13 @@ def with_texts(table: Table, row: int, place: int, block: Sequence[Sequence[str]
         raise UserError(tr("The pasted cells do not fit here."))
     extra = np.full((max(row + len(block) - len(table), 0), len(table.columns)), np.nan)
     cells, columns = np.vstack([table.cells, extra]), list(table.columns)
+    written = _rewritten(table, len(cells))
     for r, texts in enumerate(block, row):
         for c, text in enumerate(texts, place):
             columns[c], cells[r, c] = _parsed(columns[c], text)
-    return with_cells(table, cells, columns)
+            if written:
+                written[c][r] = text
+    return replace(with_cells(table, cells, columns), written=written)
 
 
 def with_row(table: Table, values: dict[int, float] | None = None) -> Table:
@@ -67,7 +84,8 @@ def with_row(table: Table, values: dict[int, float] | None = None) -> Table:
     if values:
         row[:] = np.nan
         row[0, list(values)] = list(values.values())
-    return with_cells(table, np.vstack([table.cells, row]))
+    written = () if values else tuple(np.append(texts, texts[-1:]) for texts in table.written)
+    return replace(with_cells(table, np.vstack([table.cells, row])), written=written)
 
 
 def without_rows(table: Table, rows: Sequence[int] | Array) -> Table:

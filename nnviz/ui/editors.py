@@ -68,4 +68,4 @@ class Editors(QObject):
 
     def predictions(self) -> None:
         record, prepared = self.controller.trainer.ask(lambda desk: (desk.record(), desk.run.prepared))
-        PredictionsDialog(self.controller.window, record, prepared).show()
+        PredictionsDialog(self.controller.window, record, prepared, self.controller.job).show()

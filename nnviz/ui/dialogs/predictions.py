@@ -2,23 +2,26 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from math import prod
 from operator import contains
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
 
 from nnviz.core.arrays import Array
 from nnviz.core.errors import UserError
 from nnviz.core.figures import Scale
+from nnviz.core.settings import Settings
 from nnviz.core.text import Phrase, tr
 from nnviz.data import editing
 from nnviz.data.encoding import aligned
+from nnviz.data.notes import fact_of
 from nnviz.data.preparation import Prepared
-from nnviz.data.reading import read_bytes
+from nnviz.data.reading import holds_images, read_bytes
 from nnviz.data.table import Table
 from nnviz.engine import export
 from nnviz.engine.experiment import spelling
@@ -27,11 +30,12 @@ from nnviz.engine.record import Record
 from nnviz.engine.run import Run
 from nnviz.ui.dialogs.base import Dialog, push
 from nnviz.ui.dialogs.choosing import ask_save
+from nnviz.ui.dialogs.encodings import encoding_names
 from nnviz.ui.dialogs.sheets import Role, Sheet, TableCells
 from nnviz.ui.jobs import Job, reporting
 from nnviz.ui.panes.cards import say
 from nnviz.ui.theme import picture, theme
-from nnviz.ui.widgets import across, down, label
+from nnviz.ui.widgets import Combo, across, down, holder, label, worded
 
 _EXAMPLES, _THUMBNAIL = 6, 40  # rows, and pixels
 
@@ -60,7 +64,36 @@ def _opening(prepared: Prepared) -> tuple[Table, Phrase]:
     return replace(table, columns=columns, cells=cells, image=image, notes=()), advice
 
 
-class _Images(TableCells):
+def _unanswered(prepared: Prepared) -> Table:
+    """Return the training table's rows whose target is blank, without that column."""
+    table = prepared.table
+    places = [place for place, column in enumerate(table.columns) if column.role != "target"]
+    columns = tuple(table.columns[place] for place in places)
+    return replace(table, columns=columns, cells=table.cells[prepared.unanswered][:, places], notes=(), timing=None)
+
+
+class _Answers(TableCells):
+    """New rows and their answers. An answer far outside the training range is red, and its row is marked."""
+
+    outside: Array = np.empty(0, object)
+
+    def retype(self, table: Table) -> None:
+        """Show edited rows at once, while their answers are on the way."""
+        self.table = table
+        self.reshape(len(table), self.headings, self.editable, self.grows)
+
+    def _is_outside(self, row: int) -> bool:
+        return row < len(self.outside) and bool(self.outside[row])
+
+    def row_name(self, row: int) -> str:
+        return super().row_name(row) + " !" * self._is_outside(row)
+
+    def ink(self, row: int, column: int) -> str:
+        marked = column >= len(self.table.columns) and self._is_outside(row)
+        return "alarm" if marked else super().ink(row, column)
+
+
+class _Images(_Answers):
     """One picture stands for a row's pixels, and another for answers that are named after them."""
 
     def __init__(self, like: Table) -> None:
@@ -73,8 +106,10 @@ class _Images(TableCells):
         names, first = {column.name for column in self.like.columns}, len(table.columns)
         pixels = [place for place, column in enumerate(table.columns) if column.name in names]
         self._pictures = dict.fromkeys(pixels[:1], self._asked)
-        if len(answers or ()) == len(names) and all(map(contains, answers or (), (c.name for c in self.like.columns))):
-            self._pictures[first] = lambda row: np.array([values[row] for values in self.answers])
+        if len(answers or ()) == len(names) + 1 and all(
+            map(contains, answers or (), (c.name for c in self.like.columns))
+        ):
+            self._pictures[first] = lambda row: np.array([values[row] for values in self.answers[: len(names)]])
             pixels += range(first, first + len(names))
         self.folded = {*pixels} - {*self._pictures}
         super().display(table, False, answers)
@@ -90,7 +125,11 @@ class _Images(TableCells):
     def data(self, index: Any, role: int = Role.DisplayRole) -> Any:
         if index.column() not in self._pictures:
             return super().data(index, role)
-        if role != Role.DecorationRole or not self.like.image:
+        if (
+            role != Role.DecorationRole
+            or not self.like.image
+            or (index.column() >= len(self.table.columns) and not len(self.answers[0]))
+        ):
             return None
         pixels = np.nan_to_num(self._pictures[index.column()](index.row())).reshape(self.like.image)
         image = picture(theme().coloured(pixels, Scale.upward(pixels.max(), pixels.min())))
@@ -98,20 +137,27 @@ class _Images(TableCells):
 
 
 class PredictionsDialog(Dialog):
-    def __init__(self, parent: QWidget, record: Record, prepared: Prepared) -> None:
-        super().__init__(parent, Phrase("Predict new rows"), 760, 440)
+    def __init__(self, parent: QWidget, record: Record, prepared: Prepared, in_background: Callable[..., Job]) -> None:
+        super().__init__(parent, Phrase("Predict new rows"), 860, 460)
+        self._in_background = in_background  # the window's own jobs, which go on when this dialog closes
         self.record, self.like, self.of_words = record, prepared.table, bool(prepared.data.words)
         first, advice = _opening(prepared)
         self.prediction: Prediction | None = None
         self._run: Run | None = None
         self._job: Job | None = None
-        self.cells = _Images(first) if first.image else TableCells()
+        self.cells = _Images(first) if first.image else _Answers()
         self.notes = label(look="muted", wrap=True)
         self.cells.entered.connect(self._enter)
         self.sheet = Sheet(self.cells)
-        self.sheet.horizontalHeader().setDefaultSectionSize(130)
+        self.sheet.horizontalHeader().setDefaultSectionSize(96)
         about = label(look="muted", wrap=True)
         about.setText(tr(advice, steps=f"{record.step:,}"))
+        self._file: Path | None = None  # that the rows came from
+        self.encoding = worded(Combo(16), accessibleName=Phrase("Encoding"))
+        self.encoding.offer({"": tr("Automatic")} | encoding_names(), "")
+        self.encoding.activated.connect(self._answer_file)
+        self.reading = holder(across(label(Phrase("Encoding"), "muted"), self.encoding, None))
+        self.reading.hide()
         self.save = push(Phrase("Save as CSV…"), self._save)
         self.save.setEnabled(False)
         sources = [push(Phrase("Open…"), self._open), push(Phrase("Paste a table"), self._paste)]
@@ -119,43 +165,77 @@ class PredictionsDialog(Dialog):
             self.sheet.verticalHeader().setDefaultSectionSize(_THUMBNAIL + 6)
         else:
             sources.append(push(Phrase("+ Row"), self._add_row))
+        self.blanks = push(Phrase("Rows with a blank target"), lambda: self._answer_blanks(prepared))
+        has_blanks = bool(len(prepared.unanswered)) and not prepared.data.clock
+        sources += [self.blanks] * has_blanks
         foot = across(*sources, None, self.save, push(Phrase("Close"), self.accept))
-        self.setLayout(down(about, self.sheet, self.notes, self.complaint, foot, margin=12, gap=8))
+        self.setLayout(down(about, self.reading, self.sheet, self.notes, self.complaint, foot, margin=12, gap=8))
         self.cells.display(first, editable=True)
-        self._answer_table(first)
+        if has_blanks:
+            self._answer_blanks(prepared)
+        else:
+            self._answer_table(first)
 
-    def _answer_table(self, table: Table) -> None:
-        self.answer(lambda: [word for word in table.values(0) if word] if self.of_words else table)
+    def _answer_blanks(self, prepared: Prepared) -> None:
+        self._come_from(None)
+        self._answer_table(_unanswered(prepared), tr("These are the rows of your table whose target is blank."))
 
-    def answer(self, rows: Callable[[], Any]) -> None:
+    def _come_from(self, file: Path | None) -> None:
+        self._file = file
+        self.reading.setVisible(file is not None and not holds_images(file))
+        self.sheet.setCurrentIndex(QModelIndex())
+
+    def _answer_table(self, table: Table, about: str = "") -> None:
+        self.answer(lambda: [word for word in table.values(0) if word] if self.of_words else table, about=about)
+
+    def _answer_file(self) -> None:
+        file, encoding = self._file, self.encoding.value
+        self.answer(lambda: file, {"encoding": encoding} if encoding else {})
+
+    def answer(self, rows: Callable[[], Any], reading: Settings | None = None, about: str = "") -> None:
         def work(_: object) -> Prediction:
             if former:
                 former.join()  # they would share one model
             self._run = self._run or Run(self.record)
-            return self._run.prediction(rows())
+            return self._run.prediction(rows(), reading)
 
         if former := self._job:
             former.cancel()
-        self._job = Job(self, tr("Predicting…"), work, self._display, self.complain)
+        self._job = Job(self, tr("Predicting…"), work, partial(self._display, about), self._failed)
 
-    def _display(self, prediction: Prediction) -> None:
-        self.prediction = prediction
-        self.cells.display(prediction.table, True, prediction.answers | prediction.details)
+    def _failed(self, error: Exception) -> None:
+        """Take away the earlier answers, which could be read, or saved, as those of the new rows."""
+        self.prediction, self.cells.outside = None, np.empty(0, object)
+        self.cells.answers = [answers[:0] for answers in self.cells.answers]
+        self.sheet.viewport().update()
+        self.save.setEnabled(False)
+        say(self.notes, "")
+        self.complain(error)
+
+    def _display(self, about: str, prediction: Prediction) -> None:
+        self.prediction, self.cells.outside = prediction, prediction.outside
+        # The column of reasons is always there, so that it does not come and go under a cell that is being typed.
+        reasons = {} if self.of_words else {tr("far outside the training range"): prediction.outside}
+        self.cells.display(prediction.table, True, prediction.answers | prediction.details | reasons)
+        if reasons:
+            self.sheet.setColumnHidden(self.cells.columnCount() - 1, not any(prediction.outside))
         if isinstance(self.cells, _Images):
-            for place in range(self.cells.columnCount()):
+            for place in range(self.cells.columnCount() - 1):
                 self.sheet.setColumnHidden(place, place in self.cells.folded)
+        self.sheet.widen_columns()
         if not self.sheet.currentIndex().isValid():
             self.sheet.scrollTo(self.cells.index(0, len(prediction.table.columns)))
-        say(self.notes, "\n".join(prediction.notes[:5]))
+        say(self.notes, "\n".join([about, *map(fact_of, prediction.notes[:5])]).strip())
         self.save.setEnabled(True)
         self.complain(None)
 
     def _enter(self, row: int, place: int, block: list[list[str]]) -> None:
         try:
-            table = self.cells.table = editing.with_texts(self.cells.table, row, place, block)
+            table = editing.with_texts(self.cells.table, row, place, block)
         except UserError as error:
             self.complain(error)
         else:
+            self.cells.retype(table)
             self._answer_table(table)
 
     def _add_row(self) -> None:
@@ -163,22 +243,23 @@ class PredictionsDialog(Dialog):
 
     def _open(self) -> None:
         if name := QFileDialog.getOpenFileName(self, tr("Predict new rows"))[0]:
-            self.answer(lambda: Path(name))
+            self._come_from(Path(name))
+            self.encoding.setCurrentIndex(0)
+            self._answer_file()
 
     def _paste(self) -> None:
         text, options = QApplication.clipboard().text(), spelling(self.record.experiment.data)
+        self._come_from(None)
         if self.of_words:
             self.answer(text.splitlines)
         else:
             self.answer(lambda: read_bytes(text.encode(), tr("Pasted table"), options, self.like).table)
 
     def _save(self) -> None:
-        if (prediction := self.prediction) and (path := ask_save(self, "predictions", ".csv")):
+        data = self.record.experiment.data
+        inputs = [Path(name) for name in (self._file, data.get("file"), data.get("test_file")) if name]
+        if (prediction := self.prediction) and (path := ask_save(self, "predictions", ".csv", inputs=inputs)):
             rows, count = export.prediction_rows(prediction), len(prediction.table)
-            Job(
-                self,
-                tr("Saving…"),
-                lambda progress: export.write_csv(reporting(rows, count, progress), path),
-                lambda _: None,
-                self.complain,
+            self._in_background(
+                tr("Saving…"), lambda progress: export.write_csv(reporting(rows, count, progress), path), writes=path
             )

@@ -108,6 +108,8 @@ class TableCells(Cells):
             if answer is None or answer is np.ma.masked:
                 return ""
             return f"{answer + 0.0:.6g}" if isinstance(answer, float | np.floating) else str(answer)
+        if self.table.written:
+            return str(self.table.written[column][row])
         value = self.table.values(column, slice(row, row + 1))[0]
         return number_text(value) if isinstance(value, float) else value or ""
 
