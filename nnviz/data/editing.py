@@ -30,9 +30,7 @@ def blank_sheet() -> Table:
 def with_cells(table: Table, cells: Array, columns: Iterable[Column] | None = None) -> Table:
     columns = table.columns if columns is None else tuple(columns)
     image = table.image if len(columns) == len(table.columns) else None
-    return replace(
-        table, title=_EDITED, credit="", notes=(), cells=cells, columns=columns, image=image, written=(), timing=None
-    )
+    return replace(table, title=_EDITED, credit="", notes=(), cells=cells, columns=columns, image=image, written=())
 
 
 def _number(text: str, unit: str) -> float | None:

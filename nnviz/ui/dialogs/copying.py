@@ -9,7 +9,7 @@ from html import escape
 
 from PySide6.QtCore import QMimeData
 
-from nnviz.engine.export import print_csv
+from nnviz.engine.export import inert
 
 _EXACT = "application/x-nnviz-cells"  # with no headings and no apostrophes, to be pasted back
 _NUMBER = re.compile(r"[−+-]?[\d,]*\.?\d+(e[−+-]?\d+)?%?")
@@ -18,11 +18,7 @@ _SPOILT_BY_EXCEL = re.compile(r"0\d+|\d{16,}")  # it would drop the zeros, or th
 
 def _for_spreadsheet(text: str) -> str:
     """Return a number with the minus sign that a spreadsheet reads, and any other text so that it is not run."""
-    if _NUMBER.fullmatch(text):
-        return text.replace("−", "-")
-    line = io.StringIO()
-    print_csv([[text]], line, "\r\n")
-    return next(csv.reader(io.StringIO(line.getvalue(), newline="")))[0]
+    return text.replace("−", "-") if _NUMBER.fullmatch(text) else inert(text)
 
 
 def _html_cell(text: str, tag: str) -> str:

@@ -25,7 +25,7 @@ from nnviz.data.reading import holds_images, read_bytes
 from nnviz.data.table import Table
 from nnviz.engine import export
 from nnviz.engine.experiment import spelling
-from nnviz.engine.prediction import Prediction
+from nnviz.engine.prediction import Prediction, predict
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
 from nnviz.ui.dialogs.base import Dialog, push
@@ -69,7 +69,7 @@ def _unanswered(prepared: Prepared) -> Table:
     table = prepared.table
     places = [place for place, column in enumerate(table.columns) if column.role != "target"]
     columns = tuple(table.columns[place] for place in places)
-    return replace(table, columns=columns, cells=table.cells[prepared.unanswered][:, places], notes=(), timing=None)
+    return replace(table, columns=columns, cells=table.cells[prepared.unanswered][:, places], notes=())
 
 
 class _Answers(TableCells):
@@ -197,7 +197,7 @@ class PredictionsDialog(Dialog):
             if former:
                 former.join()  # they would share one model
             self._run = self._run or Run(self.record)
-            return self._run.prediction(rows(), reading)
+            return predict(self._run.model, self._run.prepared, rows(), self.record.experiment.data, reading)
 
         if former := self._job:
             former.cancel()
