@@ -22,9 +22,10 @@ def empty_plane() -> Table:
     return Table(_EDITED, columns, np.empty((0, 3)), whole=True)
 
 
-def blank_sheet() -> Table:
-    """For a hand calculation: used exactly as typed."""
-    return Table(_EDITED, (Column("x₁"), Column("x₂"), Column("y", "target")), np.zeros((1, 3)), exact=True)
+def blank_sheet(target: bool = True) -> Table:
+    """Return a table for a hand calculation, which is used exactly as typed."""
+    columns = (Column("x₁"), Column("x₂"), *[Column("y", "target")] * target)
+    return Table(_EDITED, columns, np.zeros((1, len(columns))), exact=True)
 
 
 def with_cells(table: Table, cells: Array, columns: Iterable[Column] | None = None) -> Table:

@@ -2,7 +2,7 @@
 
 import re
 
-from nnviz.core.figures import Network, Quantity
+from nnviz.core.figures import drawn_parameters
 from nnviz.core.frozen import FROZEN
 from nnviz.core.text import Phrase, tr
 from nnviz.engine.frame import Frame
@@ -34,17 +34,9 @@ _SUBTRACTED = {
 }
 
 
-def drawn_parameters(frame: Frame) -> dict[str, Quantity]:
-    """Return the parameters on the canvas, which know their letter, and whether a bias is shown as a threshold."""
-    if not isinstance(frame.network, Network):
-        return {}
-    notes = [note for group in frame.network.groups for note in group.notes]
-    return {q.parameter: q for q in (*notes, *(links.weights for links in frame.network.links)) if q.parameter}
-
-
 def parameter_titles(frame: Frame) -> dict[str, str]:
     """Return a title for each array of parameters, with its letter in the notation on screen."""
-    drawn, titles = drawn_parameters(frame), {}
+    drawn, titles = drawn_parameters(frame.network), {}
     for key in frame.parameters:
         parts, quantity = _KEY.fullmatch(key), drawn.get(key)
         assert parts

@@ -7,13 +7,14 @@ from PySide6.QtWidgets import QWidget
 from nnviz.core.arrays import Array
 from nnviz.core.edits import Assign, Retune
 from nnviz.core.errors import UserError
+from nnviz.core.figures import drawn_parameters
 from nnviz.core.frozen import FROZEN, frozen_masks, listed_masks
 from nnviz.core.numbers import typed_number
 from nnviz.core.text import Phrase, tr
 from nnviz.engine.frame import Frame
 from nnviz.ui.dialogs.base import Dialog, push
 from nnviz.ui.dialogs.sheets import Cells, Sheet
-from nnviz.ui.parameter_names import drawn_parameters, parameter_titles
+from nnviz.ui.parameter_names import parameter_titles
 from nnviz.ui.widgets import Combo, across, down, label, worded
 
 
@@ -55,7 +56,7 @@ class ParametersDialog(Dialog):
             self._display()
 
     def _display(self) -> None:
-        frame, drawn = self.frame, drawn_parameters(self.frame)
+        frame, drawn = self.frame, drawn_parameters(self.frame.network)
         current = (
             self.names.value
             if self.names.values and self.names.value in frame.parameters

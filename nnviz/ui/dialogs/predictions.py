@@ -75,7 +75,10 @@ def _unanswered(prepared: Prepared) -> Table:
 class _Answers(TableCells):
     """New rows and their answers. An answer far outside the training range is red, and its row is marked."""
 
-    outside: Array = np.empty(0, object)
+    def __init__(self) -> None:
+        super().__init__()
+        self.outside: Array = np.empty(0, object)
+        self.folded: set[int] = set()  # columns that a picture stands for
 
     def retype(self, table: Table) -> None:
         """Show edited rows at once, while their answers are on the way."""
@@ -99,7 +102,6 @@ class _Images(_Answers):
     def __init__(self, like: Table) -> None:
         super().__init__()
         self.like = like
-        self.folded: set[int] = set()
         self._pictures: dict[int, Callable[[int], Array]] = {}
 
     def display(self, table: Table, editable: bool = False, answers: Mapping[str, Array] | None = None) -> None:
@@ -217,11 +219,10 @@ class PredictionsDialog(Dialog):
         # The column of reasons is always there, so that it does not come and go under a cell that is being typed.
         reasons = {} if self.of_words else {tr("far outside the training range"): prediction.outside}
         self.cells.display(prediction.table, True, prediction.answers | prediction.details | reasons)
-        if reasons:
-            self.sheet.setColumnHidden(self.cells.columnCount() - 1, not any(prediction.outside))
-        if isinstance(self.cells, _Images):
-            for place in range(self.cells.columnCount() - 1):
-                self.sheet.setColumnHidden(place, place in self.cells.folded)
+        count = self.cells.columnCount()
+        hidden = self.cells.folded | ({count - 1} if reasons and not any(prediction.outside) else set())
+        for place in range(count):
+            self.sheet.setColumnHidden(place, place in hidden)
         self.sheet.widen_columns()
         if not self.sheet.currentIndex().isValid():
             self.sheet.scrollTo(self.cells.index(0, len(prediction.table.columns)))

@@ -27,6 +27,7 @@ class RowsDialog(Dialog):
         self._seen: Table | None = None
         self._sent: list[Table] = []  # that have yet to come back in a frame
         self._fresh = self._refused = False
+        self._supervised = True
         self.tabs = Segments({"paint": Phrase("Paint"), "type": Phrase("Type")})
         self.tabs.chosen.connect(self._display)
         self.easel, self.cells = Easel(), TableCells()
@@ -58,12 +59,14 @@ class RowsDialog(Dialog):
         self.pages.addWidget(holder(down(across(self.tools, self.classes, None), self.unpaintable, self.easel)))
         self.pages.addWidget(holder(down(across(*buttons, None), self.sheet)))
         empty = push(Phrase("Empty plane"), partial(self._start, editing.empty_plane, "paint"))
-        blank = push(Phrase("Blank table"), partial(self._start, editing.blank_sheet, "type"))
+        blank = push(Phrase("Blank table"), partial(self._start, lambda: editing.blank_sheet(self._supervised), "type"))
         foot = across(empty, blank, None, push(Phrase("Close"), self.accept))
         self.setLayout(down(across(self.tabs, None), self.pages, self.complaint, foot, margin=12, gap=8))
 
     def follow(self, frame: Frame) -> None:
         """Takes up the run's table when it changes from outside, as by undo."""
+        needs = frame.experiment.kind.needs
+        self._supervised = needs.supervised or needs.ordered
         if frame.experiment.table is not self._seen:
             first, self._seen = self._seen is None, frame.experiment.table
             if self._seen in self._sent:  # later edits may be on their way

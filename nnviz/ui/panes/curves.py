@@ -16,6 +16,7 @@ from nnviz.core.settings import STOP_RULES
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.data.preparation import PREPARATION
 from nnviz.data.sets.entry import NOISE, SIZE
+from nnviz.data.splitting import SPLIT
 from nnviz.engine.experiment import SEED
 from nnviz.engine.frame import Frame
 from nnviz.engine.history import Curves
@@ -29,7 +30,7 @@ from nnviz.ui.widgets import Button, across, down, label
 _INKS: tuple[Ink, ...] = ("positive", "negative", 2, 3, 4, 5)
 _PIN_INKS: tuple[Ink, ...] = (6, 8, 7, 9)
 _PIN_STYLES: tuple[Literal["dashed", "thin"], ...] = ("dashed", "thin")
-_DATA = (*PREPARATION, SIZE, NOISE)
+_DATA = (*PREPARATION, SPLIT, SIZE, NOISE)
 
 
 def _value_axis(chart: Chart, values: np.ndarray, log: bool) -> Axis:
@@ -86,8 +87,11 @@ def curves_plot(frame: Frame, chart: Chart, log: bool, pinned: Sequence[Frame] =
     *pin_names, own_name = run_names(pinned, frame) if pinned else [tr("this run") if former else ""]
     for ink, run, name in zip(_PIN_INKS, pinned, pin_names, strict=False):
         for place, key in enumerate(key for key in keys[:2] if key in run.curves):
-            series = tr(chart.series[key])
-            marks.append(Path(run.curves[key], name=series if place else name, ink=ink, style=_PIN_STYLES[place]))
+            marks.append(Path(run.curves[key], name="" if place else name, ink=ink, style=_PIN_STYLES[place]))
+    if len(keys) > 1 and any(keys[1] in run.curves for run in pinned):
+        thin = [Path(np.empty((0, 2)), name=tr("thin: {name}", name=chart.series[keys[1]]), ink="muted", style="thin")]
+    else:
+        thin = []
     dots: list[Mark] = []
     for place, key in enumerate(keys):
         curve, ink = frame.curves[key], _INKS[place % len(_INKS)]
@@ -107,7 +111,7 @@ def curves_plot(frame: Frame, chart: Chart, log: bool, pinned: Sequence[Frame] =
     if not frame.racing and keys:
         reach = y.span or (everything[:, 1].min(), everything[:, 1].max())
         marks.append(Path(np.column_stack([[now, now], reach]), ink="text", join="pairs", style="thin"))
-    return Plot(x, y, (*marks, *dots))
+    return Plot(x, y, (*marks, *thin, *dots))
 
 
 class Timeline(PlotView):

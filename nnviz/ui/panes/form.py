@@ -56,6 +56,8 @@ def as_shown(setting: Setting, value: Any) -> str:
     if isinstance(setting, Several):
         items = value if isinstance(value, list) else [value]
         return ", ".join(as_shown(setting.item, item) for item in items) or tr(setting.empty)
+    if isinstance(value, list | dict):
+        return ", ".join(as_shown(setting, item) for item in (value.values() if isinstance(value, dict) else value))
     return _options(setting).get(value, _spelt(setting, value))
 
 

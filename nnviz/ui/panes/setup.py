@@ -1,6 +1,7 @@
 """The set-up: the network, its data and its settings."""
 
 import re
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
@@ -15,14 +16,16 @@ from nnviz.core.settings import Setting
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.data import builtin
 from nnviz.data.notes import fact_of
-from nnviz.data.preparation import PREPARATION, SCALE
+from nnviz.data.ordinal import ORDER
+from nnviz.data.preparation import PREPARATION, SCALE, Prepared
 from nnviz.data.reading.options import TARGET
 from nnviz.data.series import SEQUENCE
-from nnviz.data.splitting import SPLIT
-from nnviz.data.table import NO_TARGET, Table
+from nnviz.data.splitting import COPIES, SPLIT
+from nnviz.data.table import NO_TARGET, Column, Table
 from nnviz.engine import own_networks
 from nnviz.engine.experiment import SEED, kinds
 from nnviz.engine.frame import Frame
+from nnviz.ui.dialogs.ordering import OrderDialog
 from nnviz.ui.panes.cards import say
 from nnviz.ui.panes.form import Form, Menu
 from nnviz.ui.panes.transport import baseline_metric
@@ -85,6 +88,18 @@ def _frozen_menu(frame: Frame) -> tuple[Menu, tuple[str, ...]]:
     return Menu(FROZEN.key, FROZEN.label, (), help, options=options | {now: frozen_in_words(frame)}), now
 
 
+def _ordinal_columns(prepared: Prepared) -> list[Column]:
+    """Return the inputs whose categories are numbered, in their present order. Any that training lacks come last."""
+    if prepared.data.words or prepared.encoder.one_hot:
+        return []
+    known = {column.name: column.categories or () for column in prepared.table.columns}
+    return [
+        replace(column, categories=tuple(dict.fromkeys(column.categories + known.get(column.name, ()))))
+        for column in prepared.encoder.columns
+        if column.categories
+    ]
+
+
 def _about_data(frame: Frame) -> str:
     """Return what is learnt from what, then the source and the notes."""
     summary, table = frame.summary, frame.prepared.table
@@ -129,12 +144,13 @@ class SetupPane(QWidget):
             form.refused.connect(self.refused)
         self.more = Button(Phrase("More settings ▾"), "tab", self._toggle_more)
         self.more.setCheckable(True)
+        self.order = Button(Phrase("Change the order…"), "link", self._ask_order)
         self.rest = holder(down(self.advanced, label(Phrase("DATA"), "section"), self.preparation))
         self.rest.hide()
         parts = (
             *(label(Phrase("NETWORK"), "section"), self.model, self.broken, 2),
             across(label(Phrase("DATA"), "section"), None, self.open, self.edit, gap=0),
-            *(pictures, self.data, self.controls, self.summary, 2),
+            *(pictures, self.data, self.controls, self.summary, across(self.order, None), 2),
             *(label(Phrase("TRAINING"), "section"), self.basic, across(self.more, None), self.rest, None),
         )
         self.setLayout(down(scrolling(holder(down(*parts, gap=5)))))
@@ -160,6 +176,12 @@ class SetupPane(QWidget):
             value = _targets(self._frame.prepared.table, value)
         self.changed.emit(f"data.{key}", value)
 
+    def _ask_order(self) -> None:
+        if self._frame:
+            dialog = OrderDialog(self.window(), _ordinal_columns(self._frame.prepared))
+            dialog.chosen.connect(partial(self._change_data, ORDER.key))
+            dialog.show()
+
     def _toggle_more(self) -> None:
         self.rest.setVisible(self.more.isChecked())
         if self._frame:
@@ -183,6 +205,7 @@ class SetupPane(QWidget):
                 button.setAccessibleName(offered[kind.datasets[k]])
         say(self.summary, _about_data(frame))
         self.summary.setToolTip(tooltip(frame.summary.inputs_line()))
+        self.order.setVisible(bool(_ordinal_columns(prepared)))
         self.controls.display(builtin.BUILTIN[name].controls if name in builtin.BUILTIN else (), experiment.data)
         settings = [setting for setting in kind.settings if setting.only_for(prepared.data)]
         self.basic.display([setting for setting in settings if setting.basic], frame.settings)
@@ -196,7 +219,12 @@ class SetupPane(QWidget):
             settings[settings.index(FROZEN)], values[FROZEN.key] = _frozen_menu(frame)
         self.advanced.display([*settings, SEED], values)
         menu, target = _target_menu(prepared.table)
-        options = [menu, *[SEQUENCE] * experiment.kind.needs.ordered, *PREPARATION]
+        options = [
+            menu,
+            *[SEQUENCE] * experiment.kind.needs.ordered,
+            *(each for each in PREPARATION if each is not ORDER),
+        ]
         if not (prepared.data.clock or prepared.data.words):  # these are always tested on their end
-            options.insert(options.index(SCALE) + 2, SPLIT)
+            after = [option.key for option in options].index("test_fraction") + 1
+            options[after:after] = [SPLIT, COPIES]
         self.preparation.display(options, {"shuffle": prepared.data.shuffle, **experiment.data, TARGET.key: target})

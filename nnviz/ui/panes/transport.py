@@ -14,7 +14,6 @@ from nnviz.ui.theme import metrics, theme
 from nnviz.ui.views.base import LEFT, write
 from nnviz.ui.widgets import Button, Part, Segments, across, label, tooltip, worded
 
-_SMALL_EXAMPLE = 8  # rows
 _SHAPES: dict[str, list[list[tuple[float, float]]]] = {
     "play": [[(7, 4), (20, 12), (7, 20)]],
     "pause": [[(6, 5), (10, 5), (10, 19), (6, 19)], [(14, 5), (18, 5), (18, 19), (14, 19)]],
@@ -60,17 +59,15 @@ def readouts(frame: Frame, kind: Kind) -> list[tuple[str, str]]:
                 shown.append((name, f"{round(value * frame.rows[part])} / {frame.rows[part]}"))
             else:
                 shown.append((name, f"{value:.4g}".replace("e-0", "e-").replace("-", "−")))
-            if key == baseline_metric(frame):
+            # A lesson's small example, which has no test set, keeps its few figures.
+            if key == baseline_metric(frame) and (part == "test" or "name" not in frame.experiment.data):
                 shown.append((tr("Baseline"), _baseline(frame, key)))
     return shown
 
 
 def baseline_metric(frame: Frame) -> str:
-    """Return the accuracy that the baseline stands beside, if any. A small example with no test set needs none."""
-    summary = frame.summary
-    if "test_accuracy" in summary.baseline:
-        return "test_accuracy"
-    return "train_accuracy" if summary.baseline and summary.train_rows > _SMALL_EXAMPLE else ""
+    """Return the accuracy that the baseline stands beside, if there is one."""
+    return next((key for key in ("test_accuracy", "train_accuracy") if key in frame.summary.baseline), "")
 
 
 def _baseline(frame: Frame, metric: str) -> str:
