@@ -48,6 +48,8 @@ def enter(app, field, text):
 def test_the_preview_takes_two_targets(app, table):
     app.controller.documents.open_path(table("a,b,y1,y2", numbers(20, 4)))
     preview = app.dialog(Preview)
+    app.choose(preview.model, "mlp")
+    assert preview.task.text() == "Regression: the network predicts the value of “y2”."
     app.choose(preview.columns.indexWidget(preview.described.index(2, 1)), "target")
     assert "“y1”, “y2”" in preview.task.text()
     app.click(preview.use)
@@ -118,7 +120,9 @@ def test_new_rows_are_shown_as_written_and_a_far_one_is_marked(start, table, mon
     app, dialog = asking(start, run)
     open_rows(app, dialog, table("code,rate", [["00417", "15%"], ["00008", "900%"]], "new.csv"), monkeypatch)
     assert visible_row(dialog, 0)[:2] == ["00417", "15%"]
-    assert float(visible_row(dialog, 0)[2]) == pytest.approx(run.predict([[0.15]])[0], rel=1e-5)
+    assert float(visible_row(dialog, 0)[2]) == pytest.approx(
+        run.predict(table("rate", [["15%"]], "one.csv"))[0], rel=1e-5
+    )
     assert [dialog.cells.ink(row, 2) for row in range(2)] == ["accent", "alarm"]
     assert "training had 0% to 19%" in visible_row(dialog, 1)[-1]
 

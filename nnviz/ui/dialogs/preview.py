@@ -4,12 +4,14 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QEvent, Qt, QTimer, Signal
 from PySide6.QtGui import QStandardItem, QStandardItemModel
-from PySide6.QtWidgets import QDialogButtonBox, QHeaderView, QSplitter, QWidget
+from PySide6.QtWidgets import QApplication, QDialogButtonBox, QHeaderView, QSplitter, QWidget
 
+from nnviz.core.dataset import Needs
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.data.notes import fact_of
+from nnviz.data.preparation import _suited
 from nnviz.data.reading import ColumnError, Reading, read_bytes
 from nnviz.data.table import KINDS, NO_TARGET, ROLES, Table
 from nnviz.engine.experiment import kinds, suited_model
@@ -28,11 +30,13 @@ _ROLE_OPTIONS = {"ignored": "ignore", "input": "use"}
 _MOST_NOTES = 6
 
 
-def _target_line(table: Table) -> str:
+def _target_line(table: Table, needs: Needs) -> str:
     targets = [table.columns[place] for place in table.having("target")]
     names = listed([column.name for column in targets])
     if not targets:
-        return tr("No column is the target.")
+        return "" if needs.ordered else tr("No column is the target.")
+    if not (needs.supervised or needs.ordered):
+        return tr("Unsupervised learning: the network does not learn from {names}.", names=names)
     if targets[0].categories is None:
         return tr("Regression: the network predicts the value of {targets}.", targets=names)
     if len(targets) > 1:
@@ -101,7 +105,7 @@ class Preview(Dialog):
         buttons.addButton(push(Phrase("Cancel"), self.reject), QDialogButtonBox.ButtonRole.RejectRole)
         self.use.setDefault(True)
         foot = across(label(Phrase("Network")), self.model, None, self.leave_out, buttons)
-        self._layout = layout = down(
+        layout = down(
             across(*self.places.values(), None, gap=12),
             down(self.summary, self.task, self.notes, gap=3),
             self.complaint,
@@ -147,7 +151,12 @@ class Preview(Dialog):
             self.places[key].setVisible(current is not None if reading else bool(options[key]))
 
     def _display(self, reading: Reading) -> None:
-        self._job, self.reading, table = None, reading, reading.table
+        self._job, self.reading = None, reading
+        model = self.model.value if self._model_chosen else suited_model(reading.table, self._current_model)
+        self.model.offer({name: tr(kind.title) for name, kind in kinds().items()}, model)
+        # Whether a last column of numbers is the target depends on the network.
+        needs = kinds()[model].needs
+        table = reading.table if needs.ordered else _suited(reading.table, self.options, needs, [])
         self.complain(None)
         self._offer(reading)
         self.use.setEnabled(True)
@@ -156,7 +165,7 @@ class Preview(Dialog):
         if count := missing[table.having("input")].sum():
             about.append(tr("{count} missing cells will be filled from the training rows", count=count))
         say(self.summary, " · ".join([self.title, *about]))
-        say(self.task, _target_line(table))
+        say(self.task, _target_line(table, needs))
         notes = [fact_of(note) for note in table.notes]
         say(self.notes, "\n".join(notes[:_MOST_NOTES] + ["…"] * (len(notes) > _MOST_NOTES)))
         self.notes.setToolTip(tooltip("\n".join(notes)))
@@ -177,16 +186,21 @@ class Preview(Dialog):
                 self.columns.setIndexWidget(self.described.index(row, at), menu)
         self.columns.widen_columns()
         if self._guessed and (targets := table.having("target")):
-            self.columns.selectRow(places.index(targets[-1]))
-            self._layout.activate()  # the lines above have just taken their room
-            self.columns.scrollTo(self.described.index(places.index(targets[-1]), 0))
-            self.sheet.scrollTo(self.cells.index(0, targets[-1]))
+            # Later, when the lines above and the scroll bars have taken their room.
+            QTimer.singleShot(0, self, partial(self._bring_into_sight, places.index(targets[-1]), targets[-1]))
         self._guessed = False
-        model = self.model.value if self._model_chosen else suited_model(table, self._current_model)
-        self.model.offer({name: tr(kind.title) for name, kind in kinds().items()}, model)
+
+    def _bring_into_sight(self, row: int, place: int) -> None:
+        QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+        self.columns.selectRow(row)
+        for view, cell in ((self.columns, self.described.index(row, 0)), (self.sheet, self.cells.index(0, place))):
+            view.doItemsLayout()
+            view.scrollTo(cell, TableView.ScrollHint.PositionAtCenter)
 
     def _choose_model(self) -> None:
-        self._model_chosen = True
+        self._model_chosen = self._guessed = True
+        if self.reading and self.use.isEnabled():
+            self._display(self.reading)
 
     def _choose(self, key: str, _: int) -> None:
         # The columns may be other ones now, so what was said of them is dropped.
@@ -205,10 +219,9 @@ class Preview(Dialog):
         self._read()
 
     def _change(self, place: int, choices: list[str], index: int) -> None:
-        assert self.reading
-        column, choice = self.reading.table.columns[place], choices[index]
+        column, choice = self.cells.table.columns[place], choices[index]
         if choice in ROLES and "target" in (choice, column.role):
-            targets = _targets_after(self.reading.table, place, choice) or [NO_TARGET]
+            targets = _targets_after(self.cells.table, place, choice) or [NO_TARGET]
             self.options["target"] = targets if len(targets) > 1 else targets[0]
         self._set_column(column.name, choice)
 
