@@ -115,6 +115,7 @@ def visible_row(dialog, row):
     return [dialog.cells.text(row, column) for column in columns if not dialog.sheet.isColumnHidden(column)]
 
 
+@pytest.mark.filterwarnings("ignore:The percentages")
 def test_new_rows_are_shown_as_written_and_a_far_one_is_marked(start, table, monkeypatch):
     run = nnviz.train("lms", str(table("rate,y", [[f"{k * 7 % 20}%", k * 7 % 20 / 3] for k in range(20)])), epochs=1)
     app, dialog = asking(start, run)

@@ -85,6 +85,8 @@ class Preview(Dialog):
             label(look="heading", wrap=True),
             label(look="muted", wrap=True),
         )
+        self.task.hide()
+        self.notes.hide()
         self.columns, self.described = TableView(), QStandardItemModel(0, 5, self)
         self.columns.setModel(self.described)
         self.described.setHorizontalHeaderLabels([tr("Column"), tr("Role"), tr("Kind"), tr("Missing"), tr("Values")])
