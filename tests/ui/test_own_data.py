@@ -65,6 +65,16 @@ def test_the_guessed_target_of_a_wide_table_is_in_sight(app, table):
         assert view.viewport().rect().contains(view.visualRect(cell))
 
 
+def test_a_cell_that_is_no_number_can_be_counted_as_missing(app, table):
+    rows = numbers(40, 3)
+    rows[7][0] = "1.2x"
+    app.controller.documents.open_path(table("a,b,y", rows))
+    preview = app.dialog(Preview)
+    assert "“1.2x”" in preview.complaint.text()
+    app.click(preview.as_missing)
+    assert np.flatnonzero(np.isnan(preview.reading.table.cells[:, 0])).tolist() == [7]
+
+
 def test_the_set_up_takes_several_targets_and_the_kind_of_split(start, table):
     app = start(Experiment("mlp", {"file": str(table("a,b,y1,y2", numbers(60, 4)))}))
     setup = more_settings(app)

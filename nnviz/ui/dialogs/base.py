@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QDialog, QPushButton, QWidget
 
 from nnviz.core.errors import UserError
 from nnviz.core.text import Phrase
+from nnviz.data.notes import fact_of
 from nnviz.ui.panes.cards import say
 from nnviz.ui.widgets import label, worded
 
@@ -36,4 +37,4 @@ class Dialog(QDialog):
     def complain(self, error: Exception | None) -> None:
         if error is not None and not isinstance(error, UserError):
             raise error
-        say(self.complaint, str(error or ""))
+        say(self.complaint, fact_of(error.args[0]) if error else "")

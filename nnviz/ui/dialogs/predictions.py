@@ -25,7 +25,7 @@ from nnviz.data.reading import holds_images, read_bytes
 from nnviz.data.table import Table
 from nnviz.engine import export
 from nnviz.engine.experiment import spelling
-from nnviz.engine.prediction import Prediction, predict
+from nnviz.engine.prediction import Prediction
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
 from nnviz.ui.dialogs.base import Dialog, push
@@ -199,7 +199,7 @@ class PredictionsDialog(Dialog):
             if former:
                 former.join()  # they would share one model
             self._run = self._run or Run(self.record)
-            return predict(self._run.model, self._run.prepared, rows(), self.record.experiment.data, reading)
+            return self._run.prediction(rows(), reading)
 
         if former := self._job:
             former.cancel()

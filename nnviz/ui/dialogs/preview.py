@@ -101,22 +101,26 @@ class Preview(Dialog):
         self.model = worded(Combo(24), accessibleName=Phrase("Network"))
         self.model.activated.connect(self._choose_model)
         self.leave_out = push(Phrase("Leave that column out"), lambda: self._set_column(self._trouble, "ignored"))
+        self.as_missing = push(Phrase("Count such cells as missing"), lambda: self._set_column(self._trouble, "number"))
+        as_classes = push(Phrase("Read it as categories"), lambda: self._set_column(self._trouble, "category"))
+        self.remedies = holder(across(self.as_missing, as_classes, self.leave_out, None))
         buttons = QDialogButtonBox()
         self.use = push(Phrase("Use this table"), self._accept)
         buttons.addButton(self.use, QDialogButtonBox.ButtonRole.AcceptRole)
         buttons.addButton(push(Phrase("Cancel"), self.reject), QDialogButtonBox.ButtonRole.RejectRole)
         self.use.setDefault(True)
-        foot = across(label(Phrase("Network")), self.model, None, self.leave_out, buttons)
+        foot = across(label(Phrase("Network")), self.model, None, buttons)
         layout = down(
             across(*self.places.values(), None, gap=12),
             down(self.summary, self.task, self.notes, gap=3),
             self.complaint,
+            self.remedies,
             both,
             foot,
             margin=12,
             gap=8,
         )
-        layout.setStretch(3, 1)
+        layout.setStretch(4, 1)
         self.setLayout(layout)
         self._offer(None)
         self._read()
@@ -125,7 +129,7 @@ class Preview(Dialog):
         if self._job:
             self._job.cancel()
         self.use.setEnabled(False)
-        self.leave_out.hide()
+        self.remedies.hide()
         say(self.summary, tr("Reading…"))
         read = partial(read_bytes, self.raw, self.title, dict(self.options))
         self._job = Job(self, "", lambda _: read(), self._display, self._failed)
@@ -135,7 +139,7 @@ class Preview(Dialog):
         for line in (self.summary, self.task, self.notes):
             say(line, "")
         self._trouble = error.column if isinstance(error, ColumnError) else ""
-        self.leave_out.setVisible(bool(self._trouble))
+        self.remedies.setVisible(bool(self._trouble))
         self._offer(None)
         self.complain(error)
 
