@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from itertools import dropwhile
 from math import inf
+from pathlib import Path
 from time import perf_counter
 from typing import Any
 
@@ -334,6 +335,11 @@ class Desk:
                 self.player.play()
         else:
             self.apply([edit], gesture)
+
+    def retune_from(self, file: Path, settings: Settings) -> None:
+        """Start again with these settings, reading the table from where it has moved to."""
+        with self._undoable():
+            self._start_again(_carried(self.run.as_experiment().with_file(file).with_settings(settings)))
 
     def apply(self, changes: list[Change], gesture: Hashable = None) -> None:
         with self._undoable(any(not isinstance(change, Retune) for change in changes), gesture):

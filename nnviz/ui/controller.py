@@ -3,6 +3,7 @@
 import traceback
 from collections.abc import Callable, Hashable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from nnviz.course.lessons import Lesson
 from nnviz.course.sources import Source
 from nnviz.engine.cursor import Stride
 from nnviz.engine.desk import OWN, Desk, Showing
-from nnviz.engine.experiment import Experiment
+from nnviz.engine.experiment import Experiment, FileNeeded
 from nnviz.engine.frame import Frame
 from nnviz.engine.record import Record
 from nnviz.engine.studies.study import Study
@@ -217,13 +218,30 @@ class Controller(QObject):
     def edit(self, edit: Edit, gesture: Hashable = None) -> None:
         model = self.frame.experiment.model
 
-        def command(desk: Desk) -> None:
-            if desk.run.experiment.model == model:
-                desk.edit(edit, gesture)
+        def command(desk: Desk) -> FileNeeded | None:
+            try:
+                if desk.run.experiment.model == model:
+                    desk.edit(edit, gesture)
+            except FileNeeded as error:
+                return error
+            return None
 
-        # A change of settings may itself start a new run, and must not cancel the one made just after it.
-        aimed = command if isinstance(edit, Retune) else self.on_this_run(command)
-        self.send(aimed, replaces=f"drag {gesture}" if gesture else "")
+        if not isinstance(edit, Retune):
+            self.send(self.on_this_run(command), replaces=f"drag {gesture}" if gesture else "")
+        elif self.documents.may_read_again(edit.settings):
+            # A change of settings may itself start a new run, and must not cancel the one made just after it.
+            self.send(command, partial(self._retuned, edit), replaces=f"drag {gesture}" if gesture else "")
+        else:
+            self.window.sidebar.display(replace(self.frame, hurried=False))
+
+    def _retuned(self, edit: Retune, error: FileNeeded | None) -> None:
+        runs = self.showing.runs
+
+        def found(file: Path) -> None:
+            self.send(lambda desk: desk.retune_from(file, edit.settings) if desk.runs == runs else None)
+
+        if error:
+            self.documents.offer_to_find(error, found)
 
     def toggle_frozen(self, name: str, index: tuple[int, ...]) -> None:
         if FROZEN.key in self.frame.settings:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from functools import partial
 from itertools import chain, count
 from pathlib import Path
@@ -15,22 +16,24 @@ from nnviz.core import limits
 from nnviz.core.edits import Retune
 from nnviz.core.errors import UserError
 from nnviz.core.files import opening
-from nnviz.core.text import tr
+from nnviz.core.settings import Settings
+from nnviz.core.text import Phrase, shown, tr
 from nnviz.course.lessons import Lesson
-from nnviz.course.sources import Source, files_outside, files_read, source_named
+from nnviz.course.sources import Source, files_read, source_named
 from nnviz.data.reading import holds_images, read_table
 from nnviz.data.table import Table
-from nnviz.engine import experiment_file, run_file
-from nnviz.engine.data_files import files_of
+from nnviz.engine import experiment_file, run_file, trimming
+from nnviz.engine.data_files import files_of, outside
 from nnviz.engine.desk import OWN
-from nnviz.engine.experiment import Experiment, model_for_images, suited_model
+from nnviz.engine.experiment import Experiment, FileNeeded, model_for_images, suited_model
 from nnviz.engine.opening import is_experiment
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
 from nnviz.engine.studies.study import Study
-from nnviz.ui.dialogs.choosing import ask_save, last_folder, may_read
+from nnviz.ui.dialogs.choosing import ask_save, ask_to_read, last_folder, may_read
 from nnviz.ui.dialogs.preview import Preview
 from nnviz.ui.jobs import Job, Progress
+from nnviz.ui.questions import CANCEL, NO, YES, ask
 
 if TYPE_CHECKING:
     from nnviz.ui.controller import Controller
@@ -41,6 +44,13 @@ class _File(NamedTuple):
 
     path: Path
     experiment: Experiment
+    row_names: bool | None = None  # whether to keep them, once the user has been asked
+
+
+def _free_stem(model: str) -> str:
+    """Return a name to suggest that no saved run has, so that several can be saved in a row."""
+    stems = chain([model], (f"{model}-{number}" for number in count(2)))
+    return next(stem for stem in stems if not (last_folder() / f"{stem}{run_file.SUFFIX}").exists())
 
 
 class Documents(QObject):
@@ -110,7 +120,7 @@ class Documents(QObject):
         self._inputs.update(files_read(source), [path] if isinstance(source, Lesson | Study) else [])
         if isinstance(source, Record):
             self._saved_to[OWN] = _File(path, source.experiment)
-            self._unconfirmed |= dict.fromkeys(files_outside(source, path), path)
+            self._unconfirmed |= {file: path for file in files_read(source) if outside([file], path.parent)}
         elif files := [str(file) for file in files_read(source) if file != path]:
             banner, text = self.window.banner, tr("“{name}” reads: {files}", name=path.name, files=", ".join(files))
             if banner.topic == "recovery" and not banner.isHidden():  # its offer must stay
@@ -122,6 +132,33 @@ class Documents(QObject):
         """Ask for a file to write, which may not be one that this window has read."""
         inputs = [*self._inputs, *files_of(self.controller.frame.experiment)]
         return ask_save(self.window, stem, *suffixes, inputs=inputs, title=title)
+
+    def may_read_again(self, changes: Settings) -> bool:
+        """Ask before a change of settings makes a saved run read a table from outside its own folder."""
+        experiment = self.controller.frame.experiment
+        files = [file for file in files_of(experiment) if file in self._unconfirmed]
+        if not files or experiment.lost_file:
+            return True
+        with suppress(UserError):  # the trainer reports it
+            if experiment.with_settings(changes).table is None:
+                if not ask_to_read(self.window, self._unconfirmed[files[0]], files):
+                    return False
+                self._unconfirmed = {file: run for file, run in self._unconfirmed.items() if file not in files}
+        return True
+
+    def offer_to_find(self, error: FileNeeded, found: Callable[[Path], object]) -> None:
+        def find() -> None:
+            lost = Path(error.path)
+            title, table = tr("Where is “{name}” now?", name=lost.name), self.controller.frame.experiment.table
+            if table and table.image and not lost.suffix:
+                name = QFileDialog.getExistingDirectory(self.window, title, str(last_folder()))
+            else:
+                name = QFileDialog.getOpenFileName(self.window, title, str(last_folder() / lost.name))[0]
+            if name:
+                self._inputs.add(Path(name))
+                found(Path(name))
+
+        self.window.banner.say(str(error), "mistake", {tr("Find the file…"): find})
 
     def forget_file(self, place: Hashable) -> None:
         self._saved_to.pop(place, None)
@@ -165,17 +202,11 @@ class Documents(QObject):
 
     # Saving
 
-    def _own_file(self, place: Hashable) -> Path | None:
-        if place not in self._saved_to:
-            return None
-        path, saved = self._saved_to[place]
-        now = self.controller.trainer.ask(lambda desk: desk.record_of(place).experiment)
-        return path if (saved.model, saved.table) == (now.model, now.table) else None
-
     def save(self) -> None:
-        place = self.controller.showing.place
-        if path := self._own_file(place):
-            self._write(path, place)
+        place, now = self.controller.showing.place, self.controller.frame.experiment
+        file = self._saved_to.get(place)
+        if file and (file.experiment.model, file.experiment.table) == (now.model, now.table):
+            self._write(file.path, place, file.row_names)
         else:
             self.save_as()
 
@@ -187,36 +218,51 @@ class Documents(QObject):
     def save_now(self, place: Hashable, name: str) -> bool:
         """Ask where to save the run of this name, wait until it is written, and return whether it was."""
         model = self.controller.trainer.ask(lambda desk: desk.record_of(place).experiment.model)
-        if path := self.ask_save(self._free_stem(model), run_file.SUFFIX, title=name):
-            try:
-                self._write(path, place, wait=True)
-                return True
-            except UserError as error:
-                self.controller.report(error)
-        return False
+        path = self.ask_save(_free_stem(model), run_file.SUFFIX, title=name)
+        try:
+            return path is not None and self._write(path, place, wait=True)
+        except UserError as error:
+            self.controller.report(error)
+            return False
 
-    def _free_stem(self, model: str) -> str:
-        """Return a name to suggest that no saved run has, so that several can be saved in a row."""
-        stems = chain([model], (f"{model}-{number}" for number in count(2)))
-        return next(stem for stem in stems if not (last_folder() / f"{stem}{run_file.SUFFIX}").exists())
-
-    def _write(self, path: Path, place: Hashable, wait: bool = False) -> None:
+    def _write(self, path: Path, place: Hashable, row_names: bool | None = None, wait: bool = False) -> bool:
+        """Save the run, unless the user cancels the question about its row names. Return whether it went ahead."""
         record, revision = self.controller.trainer.ask(lambda desk: (desk.record_of(place), desk.revision))
+        if row_names is None and (column := trimming.row_names_column(record)):
+            message = Phrase(
+                "The run does not use these columns, so their contents are not saved. "
+                "Keep “{column}” as the names of the rows? Anyone who gets the file can read them."
+            )
+            answers = {NO: tr("Leave the names out"), YES: tr("Keep the names")}
+            answer = ask(self.window, tr(message, column=column), map(shown, trimming.left_out(record)), answers, NO)
+            if answer == CANCEL:
+                return False
+            row_names = answer == YES
+
+        def write(_: object) -> None:
+            run_file.write(record, path, row_names=bool(row_names))
 
         def written(_: object) -> None:
-            self._saved_to[place] = _File(path, record.experiment)
+            self._saved_to[place] = _File(path, record.experiment, row_names)
             self.controller.preferences.remember(str(path))
             self.controller.send(lambda desk: desk.saved(place, revision, record.seconds))
 
         if wait:
-            run_file.write(record, path)
+            write(None)
             written(None)
         else:
-            self._start_saving(path, lambda _: run_file.write(record, path), written)
+            self._start_saving(path, write, written)
+        return True
 
     def save_experiment(self) -> None:
-        if path := self.ask_save(self.controller.frame.experiment.model, ".toml"):
-            experiment = self.controller.trainer.ask(lambda desk: desk.run.as_experiment())
+        experiment = self.controller.trainer.ask(lambda desk: desk.run.as_experiment())
+        if lost := experiment.lost_file:
+            self.offer_to_find(FileNeeded.at(lost), lambda file: self._save_experiment(experiment.with_file(file)))
+        else:
+            self._save_experiment(experiment)
+
+    def _save_experiment(self, experiment: Experiment) -> None:
+        if path := self.ask_save(experiment.model, ".toml"):
             remember = partial(self.controller.preferences.remember, str(path))
             self._start_saving(path, lambda _: experiment_file.write(experiment, path), lambda _: remember())
 

@@ -62,7 +62,7 @@ class Recovery:
         paths = {number: self.folder / f"{number}{run_file.SUFFIX}" for number in records}
         for number, record in records.items():
             if self._written.get(number) is not record:
-                run_file.write(record, paths[number])
+                run_file.write(record, paths[number], complete=True)
         self._written = dict(records)
         for path in set(_copies(self.folder)) - set(paths.values()):
             path.unlink()

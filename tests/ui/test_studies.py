@@ -284,7 +284,7 @@ def test_results_are_exported_as_a_table_and_as_pictures(user, answers, tmp_path
         user.export(0)
     assert QImage(str(tmp_path / "a.png")).width() == 2000
     assert "<path" in (tmp_path / "a.svg").read_text() and (tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")
-    assert "Cannot write" in dialog.complaint.text()
+    assert "Cannot write" in answers.question
 
 
 def test_language_theme_and_size_change_while_it_is_open(user):
