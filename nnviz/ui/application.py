@@ -38,7 +38,8 @@ def translate_qt() -> None:
     if former := app.findChild(QTranslator, "nnviz"):
         app.removeTranslator(former)
     if name := _QT_TRANSLATIONS.get(language()):
-        translator = former or QTranslator(app, objectName="nnviz")
+        translator = former or QTranslator(app)
+        translator.setObjectName("nnviz")
         translator.load(name, QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath))
         app.installTranslator(translator)
 

@@ -274,7 +274,7 @@ def test_closing_in_the_middle_of_a_run_leaves_no_thread(bundle, user, how):
 
 
 def test_results_are_exported_as_a_table_and_as_pictures(user, answers, tmp_path):
-    dialog = user.open(PAIR)
+    user.open(PAIR)
     user.run()
     answers += [tmp_path / name for name in ("runs.csv", "a.png", "a.svg", "a.pdf", "missing/a.png")]
     user.export(1)
