@@ -27,8 +27,10 @@ def migrate(document: Document, groups: Groups) -> None:
 def _from_format_1(document: Document, groups: Groups) -> None:
     """Write down what format 1 left to be worked out again on opening, as its release worked it out."""
     table = document["tables"]["table"]
-    for column in (column for each in document["tables"].values() for column in each["columns"]):
-        column["unit"] = ""
+    for each in document["tables"].values():
+        percentages = [note for note in each["notes"] if "50%" in note]  # the only trace of a unit, in both languages
+        for column in each["columns"]:
+            column["unit"] = "%" if any(f"“{column['name']}”" in note for note in percentages) else ""
     # With no validation rows stored, they are drawn from the seed alone, as they were then.
     ordered = Experiment(document["experiment"]["model"]).kind.needs.ordered
     dating = _dating_in_format_1(table["columns"], groups[""]["table"]) if ordered else []

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from nnviz.core.dataset import Needs
-from nnviz.core.text import Phrase, shown, tr
+from nnviz.core.text import Phrase, language, shown, tr
 from nnviz.data.preparation import Prepared
 
 _MOST_LISTED = 12
@@ -35,6 +35,7 @@ class DataSummary:
     validation_rows: int = 0
     unlearnt: tuple[str, ...] = ()  # target columns that an unsupervised network does not learn from
     is_text: bool = False  # the rows are words
+    image: tuple[int, int] | None = None  # the inputs are pixels, height × width
 
     @classmethod
     def of(cls, prepared: Prepared, needs: Needs) -> Self:
@@ -59,6 +60,7 @@ class DataSummary:
             validation_rows=0 if data.aside is None else len(data.aside),
             unlearnt=() if supervised else targets,
             is_text=bool(data.words),
+            image=data.image,
         )
 
     def __str__(self) -> str:
@@ -80,9 +82,13 @@ class DataSummary:
         return tr("Unsupervised learning: there is no target.")
 
     def inputs_line(self) -> str:
+        if self.image:
+            return tr("Inputs: pictures of {height} × {width} pixels.", height=self.image[0], width=self.image[1])
         return tr("Input columns ({count}): {names}.", count=len(self.inputs), names=listed(self.inputs))
 
     def rows_line(self) -> str:
+        if self.is_text and not self.test_rows:
+            return tr("Words for training: {train}. There is no test set.", train=self.train_rows)
         if self.is_text:
             message = Phrase("Words of the text: {train} for training, and {test} at its end for testing.")
             return tr(message, train=self.train_rows, test=self.test_rows)
@@ -109,4 +115,4 @@ class DataSummary:
 def listed(names: Sequence[str]) -> str:
     """Return the first few names, each in quotation marks."""
     quoted = [f"“{shown(name)}”" for name in names[:_MOST_LISTED]]
-    return ", ".join(quoted + ["…"] * (len(names) > _MOST_LISTED))
+    return ("、" if language() == "zh" else ", ").join(quoted + ["…"] * (len(names) > _MOST_LISTED))

@@ -157,3 +157,10 @@ def test_rows_without_a_file_keep_their_guessed_split_in_an_experiment(tmp_path,
     again = nnviz.train(tmp_path / "e.toml")
     assert again.summary.split == run.summary.split == ("time" if dated else "random")
     assert sorted(again.data.test.raw[:, 0]) == sorted(run.data.test.raw[:, 0])
+
+
+def test_a_released_run_still_knows_its_percentages():
+    run = nnviz.load(RELEASED / "percentages.nnviz")
+    assert [column.unit for column in run.experiment.table.columns] == ["%", "", ""]
+    with pytest.raises(nnviz.UserError, match="Write 24%"):
+        run.predict({"rate": [24], "a": [0.5]})
