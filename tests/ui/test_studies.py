@@ -277,6 +277,7 @@ def test_results_are_exported_as_a_table_and_as_pictures(user, answers, tmp_path
     user.open(PAIR)
     user.run()
     answers += [tmp_path / name for name in ("runs.csv", "a.png", "a.svg", "a.pdf", "missing/a.png")]
+    answers.append("Cancel")
     user.export(1)
     rows = list(csv.DictReader((tmp_path / "runs.csv").read_text("utf-8-sig").splitlines()))
     assert [float(row["train_loss"]) for row in rows[3:]] == pytest.approx([last_error(FAST, k) for k in range(3)])
