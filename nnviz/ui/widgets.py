@@ -128,7 +128,7 @@ class WholeNumber(QSpinBox):
         self.setRange(low, high)
         self.setValue(value)
 
-    def validate(self, text: str, position: int) -> object:
+    def validate(self, text: str, position: int) -> Any:
         return super().validate(text if text.isascii() else half_width(text), position)
 
 

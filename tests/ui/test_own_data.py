@@ -7,13 +7,17 @@ import pytest
 from PySide6.QtWidgets import QFileDialog
 
 import nnviz
+from nnviz.core.presenter import View
 from nnviz.core.settings import Choice, Flag, Several
+from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment, kinds
+from nnviz.engine.frame import frame_of
 from nnviz.engine.run import Run
 from nnviz.ui.dialogs.ordering import OrderDialog
 from nnviz.ui.dialogs.preview import Preview
 from nnviz.ui.panes.curves import run_names
 from nnviz.ui.panes.form import as_shown, typed_value
+from nnviz.ui.parameter_names import parameter_titles
 from nnviz.ui.views import legend
 from tests.ui.test_predictions import asking
 
@@ -82,7 +86,8 @@ def test_the_set_up_takes_several_targets_and_the_kind_of_split(start, table):
     app.choose(setup.preparation.fields["split"][1], "time")
     assert app.frame.summary.targets == ("y1", "y2")
     assert app.frame.prepared.data.test.numbers.tolist() == list(range(49, 61))
-    assert "the last 12" in setup.summary.text()
+    assert app.frame.summary.rows_line() in setup.summary.text()
+    assert app.frame.summary.split == "time"
 
 
 def test_the_baseline_stands_beside_the_test_accuracy(start, table):
@@ -176,6 +181,14 @@ def test_a_form_shows_words_and_reads_them_back(model):
             assert not re.search(r"[\[\]_]|^(True|False|auto|all)$", text), setting.key
             if not isinstance(setting, Choice | Flag):
                 assert setting.check(typed_value(setting, text)) == value, setting.key
+
+
+@pytest.mark.parametrize("model", kinds())
+def test_each_array_of_parameters_has_a_title_of_its_own(model):
+    frame = frame_of(Cursor(Run(Experiment(model))), View(), hurried=True, with_panels=False)
+    titles = list(parameter_titles(frame).values())
+    assert len(set(titles)) == len(frame.parameters)
+    assert all(title[0].isupper() and "_" not in title for title in titles)
 
 
 def test_a_list_of_choices_is_shown_and_typed_by_its_names():

@@ -84,7 +84,8 @@ def _frozen_menu(frame: Frame) -> tuple[Menu, tuple[str, ...]]:
     """Return the menu that freezes one whole array or none, and its present value."""
     help = Phrase("Parameters that do not learn. To freeze several, or a single one, press Ctrl+E or right-click it.")
     now = tuple(frame.settings[FROZEN.key])
-    options = {(): tr(FROZEN.empty), **{(key,): title for key, title in parameter_titles(frame).items()}}
+    options: dict[tuple[str, ...], str] = {(): tr(FROZEN.empty)}
+    options |= {(key,): title for key, title in parameter_titles(frame).items()}
     return Menu(FROZEN.key, FROZEN.label, (), help, options=options | {now: frozen_in_words(frame)}), now
 
 
