@@ -16,8 +16,8 @@ def heading(run: Run) -> str:
     return " · ".join([tr(run.kind.title), shown(run.summary.title), tr(SCALE.options[run.prepared.scale])])
 
 
-def _blank_answers(run: Run) -> list[tuple[int, list[Any]]]:
-    """Return the number of each row whose target is blank, and its answers. Their notes go to standard error."""
+def _blank_answers(run: Run) -> list[tuple[int, list[Any], str]]:
+    """Return, for each row whose target is blank, its number, its answers and any warning about them."""
     try:
         blanks = None if run.stopped == "diverged" else run.blank_prediction()
     except UserError as error:  # the results of training still stand
@@ -25,10 +25,8 @@ def _blank_answers(run: Run) -> list[tuple[int, list[Any]]]:
         return []
     if blanks is None:
         return []
-    for note in blanks.notes:
-        print(note, file=sys.stderr)
     answers = zip(*(values.tolist() for values in blanks.answers.values()), strict=True)
-    return list(zip((run.prepared.unanswered + 1).tolist(), map(list, answers), strict=True))
+    return list(zip((run.prepared.unanswered + 1).tolist(), map(list, answers), blanks.outside, strict=True))
 
 
 def as_text(run: Run) -> str:
@@ -40,9 +38,10 @@ def as_text(run: Run) -> str:
         lines.append(f"  {key:<28}{value:.6g}" + (f"  ({baseline})" if baseline else ""))
     if blanks := _blank_answers(run):
         lines.append(tr("Predictions for the rows whose target is blank:"))
-    for row, answers in blanks[:_MOST_BLANKS]:
+    for row, answers, outside in blanks[:_MOST_BLANKS]:
         cells = ", ".join(f"{answer:.6g}" if isinstance(answer, float) else str(answer) for answer in answers)
-        lines.append("  " + tr("row {row}: {answer}", row=row, answer=cells))
+        warning = f"  ({tr('far outside the training range')}: {outside})" if outside else ""
+        lines.append("  " + tr("row {row}: {answer}", row=row, answer=cells) + warning)
     if len(blanks) > _MOST_BLANKS:
         lines.append(
             "  " + tr("For all {count}, add --json, or save the run and use nnviz predict.", count=len(blanks))
@@ -57,7 +56,7 @@ def as_data(run: Run) -> dict[str, Any]:
         "epochs": run.epochs,
         "stopped": run.stopped,
         "metrics": run.metrics,
-        "predictions": [{"row": row, "answers": answers} for row, answers in _blank_answers(run)],
+        "predictions": [dict(zip(("row", "answers", "outside"), each, strict=True)) for each in _blank_answers(run)],
         "settings": run.settings,
         "seconds": run.seconds,
         "parameters": run.parameters,

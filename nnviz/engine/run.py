@@ -15,7 +15,7 @@ from nnviz.core.errors import UserError
 from nnviz.core.files import check_outputs, check_suffix
 from nnviz.core.model import Model, State
 from nnviz.core.settings import STOP_RULES, Settings, checked
-from nnviz.core.text import tr
+from nnviz.core.text import Phrase, tr
 from nnviz.data.table import Table
 from nnviz.engine import prediction, run_file, stopping
 from nnviz.engine.checkpoints import Checkpoints
@@ -30,6 +30,7 @@ from nnviz.engine.summary import DataSummary
 _BLOCK_SECONDS = 0.006  # between looks at the clock, and between checkpoints unless they are costly
 _TRAINING_PER_CHECKPOINT = 15  # at least this many times as long as the checkpoint took
 _LARGE_INPUT = 20
+_MOST_WARNED = 20  # rows
 _RECORD_BYTES = 16_000_000
 
 
@@ -413,7 +414,12 @@ class Run:
         return dict(zip((self.prepared.unanswered + 1).tolist(), blanks.main(warn=True).tolist(), strict=True))
 
     def blank_prediction(self) -> Prediction | None:
+        """Return the prediction for the table's rows whose target is blank, if it has any."""
         table, rows = self.prepared.table, self.prepared.unanswered
         if not (len(rows) and self.kind.needs.supervised):
             return None
-        return self.prediction(Table(table.title, table.columns, table.cells[rows], table.image))
+        found = self.prediction(Table(table.title, table.columns, table.cells[rows], table.image))
+        # Its own notes would count these rows from 1, and repeat those of training.
+        message = Phrase("Do not trust the answer for row {row}, which is far outside the training range: {why}.")
+        far = [(row, why) for row, why in zip(rows + 1, found.outside, strict=True) if why]
+        return replace(found, notes=[tr(message, row=row, why=why) for row, why in far[:_MOST_WARNED]])

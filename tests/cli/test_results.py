@@ -118,3 +118,21 @@ def test_predict_takes_the_options_of_reading(run, tmp_path):
     assert [row["predicted label"] for row in rows] == ["y", "x"]
     assert nnviz.load("r.nnviz").predict("new.csv", encoding="big5").tolist() == ["y", "x"]
     assert "encodng" in run("predict r.nnviz new.csv --set data.encodng=big5", 2)
+
+
+def test_a_blank_row_far_outside_the_training_range_is_marked_by_its_own_number(run, tmp_path):
+    write_table(tmp_path / "t.csv", "a,y", [(0.5, 1.5), (1.5, 2.25), (2.5, 3.75), (1.25, ""), (90.5, "")])
+    assert [bool(each["outside"]) for each in run("train lms --data t.csv --json")["predictions"]] == [False, True]
+    assert "far outside" in run("train lms --data t.csv").splitlines()[-1]
+    trained = nnviz.train("lms", "t.csv")
+    with pytest.warns(UserWarning, match="row 5, which is far outside"):
+        trained.predict_blanks()
+
+
+def test_save_says_what_it_leaves_out_and_keeps_row_names_on_request(run, tmp_path, capsys):
+    write_table(tmp_path / "t.csv", "name,a,label", [("Ann", 0.5, "x"), ("Bo", 1.5, "y"), ("Cy", 2.5, "x")])
+    assert main(["train", "mlp", "--data", "t.csv", "--epochs", "1", "--save", "r.nnviz", "--lang", "en"]) == 0
+    assert "leaves out the unused columns “name”" in capsys.readouterr().err
+    assert nnviz.load("r.nnviz").data.row_names == ()
+    run("train mlp --data t.csv --epochs 1 --save r.nnviz --keep-row-names")
+    assert nnviz.load("r.nnviz").data.row_names == ("Ann", "Bo", "Cy")
