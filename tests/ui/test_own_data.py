@@ -74,7 +74,7 @@ def test_a_cell_that_is_no_number_can_be_counted_as_missing(app, table):
     rows[7][0] = "1.2x"
     app.controller.documents.open_path(table("a,b,y", rows))
     preview = app.dialog(Preview)
-    assert "“1.2x”" in preview.complaint.text()
+    assert preview.complaint.text().endswith("“1.2x” in column “a” is not a number.")
     app.click(preview.as_missing)
     assert np.flatnonzero(np.isnan(preview.reading.table.cells[:, 0])).tolist() == [7]
 

@@ -7,7 +7,8 @@ from nnviz.core import limits
 from nnviz.core.errors import UserError
 from nnviz.core.files import opening
 from nnviz.core.settings import Settings
-from nnviz.core.text import Phrase, tr
+from nnviz.core.text import tr
+from nnviz.data.notes import Note
 from nnviz.data.reading import arff_file, delimited, idx_file, workbook
 from nnviz.data.reading.arrays import from_python
 from nnviz.data.reading.assembly import ColumnError, assemble
@@ -99,8 +100,8 @@ def _read(raw: bytes, title: str, options: Settings, like: Table | None) -> Read
             source = delimited.Delimited(text, options.get("separator"), options.get("decimal"))
             grid, separator = lay_out(source.rows(), options.get("header"), like, source), source.separator
         if encoding == "windows-1252" and "encoding" not in options and not raw.isascii():
-            message = Phrase("The text was read as Western (Windows-1252). If it is Chinese, set “encoding” to gbk.")
-            grid.notes.insert(0, tr(message))
+            fact = tr("The text was read as Western (Windows-1252).")
+            grid.notes.insert(0, Note(fact, tr("If it is Chinese, set “encoding” to gbk.")))
     if not len(grid.lines):
         raise UserError(tr("“{title}” has no rows of data.", title=title))
     decimal = options.get("decimal") or decimal_mark(grid.sample()) or ("." if separator == "," else None)

@@ -9,6 +9,7 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.text import Phrase, spellings, tr
+from nnviz.data.notes import Note
 from nnviz.data.reading import dates, names
 from nnviz.data.reading.grid import BREAK, Cells, distinct, excerpt, first
 from nnviz.data.reading.numerals import MISSING, NO_NUMBER, Numeral, folded, marks_proved, numeral, plain_numbers
@@ -109,7 +110,8 @@ class ColumnReader:
         """A message about the first row that has this one of the different cells."""
         texts, codes = self._distinct
         where = self.where(int(np.argmax(codes == code)))
-        return tr(message, where=where, value=excerpt(texts[code]), column=self.name, **fields)
+        fact = tr(message, where=where, value=excerpt(texts[code]), column=self.name, **fields)
+        return Note(fact, tr(_REMEDIES[message])) if message in _REMEDIES else fact
 
     def _finite(self, values: Array, lenient: bool) -> Parsed:
         huge = np.abs(values) > _LARGEST
@@ -243,18 +245,16 @@ def _odd_unit(numerals: dict[int, Numeral], values: Array) -> int | None:
 _ISO = re.compile(
     r"(?:\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])(?: (?!00:00:00)(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d)?\0)++"
 )
-_STRAY = Phrase(
-    "{where}: “{value}” in column “{column}” is not a number. Correct it, or list the column in "
-    "“as_number” (such cells become missing), “as_category” or “ignore”."
-)
-_INFINITE = Phrase(
-    "{where}: “{value}” in column “{column}” is infinite or too large. Correct it, or list the column in "
-    "“as_number” (such cells become missing) or “ignore”."
-)
-_UNCLEAR_MARK = Phrase(
-    "{where}: “{value}” in column “{column}” could have a decimal mark or a thousands separator. "
-    "Set “decimal” to point or comma."
-)
+_STRAY = Phrase("{where}: “{value}” in column “{column}” is not a number.")
+_INFINITE = Phrase("{where}: “{value}” in column “{column}” is infinite or too large.")
+_UNCLEAR_MARK = Phrase("{where}: “{value}” in column “{column}” could have a decimal mark or a thousands separator.")
+_REMEDIES = {
+    _STRAY: Phrase(
+        "Correct it, or list the column in “as_number” (such cells become missing), “as_category” or “ignore”."
+    ),
+    _INFINITE: Phrase("Correct it, or list the column in “as_number” (such cells become missing) or “ignore”."),
+    _UNCLEAR_MARK: Phrase("Set “decimal” to point or comma."),
+}
 _UNCLEAR_DATE = Phrase("{where}: the date “{value}” in column “{column}” is unclear. Write dates as 2024-01-31.")
 _ODD_UNIT = Phrase("{where}: “{value}” in column “{column}” has another unit than the cells round it. Use one unit.")
 _DROPPED = Phrase("{where}: “{value}” in column “{column}” counts as missing (cells like it: {count}).")

@@ -13,6 +13,7 @@ import numpy as np
 from nnviz.core import limits
 from nnviz.core.errors import UserError
 from nnviz.core.text import Phrase, tr
+from nnviz.data.notes import Note
 from nnviz.data.reading.bulk import FEWEST_BYTES, Bulk
 from nnviz.data.reading.grid import Rows
 from nnviz.data.reading.numerals import folded, numeral
@@ -62,8 +63,8 @@ def to_utf8(raw: bytes, title: str, chosen: str | None) -> tuple[bytes, str]:
 
 
 def wrong_encoding(title: str, encoding: str | None) -> UserError:
-    message = Phrase("“{title}” is not text in the encoding “{encoding}”. Set “encoding”, or save it as UTF-8.")
-    return UserError(tr(message, title=title, encoding=encoding))
+    fact = tr("“{title}” is not text in the encoding “{encoding}”.", title=title, encoding=encoding)
+    return UserError(Note(fact, tr("Set “encoding”, or save it as UTF-8.")))
 
 
 def _line_count(text: bytes) -> int:

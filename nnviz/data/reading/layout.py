@@ -7,6 +7,7 @@ from itertools import chain, islice
 from nnviz.core import limits
 from nnviz.core.errors import UserError
 from nnviz.core.text import Phrase, tr
+from nnviz.data.notes import Note
 from nnviz.data.reading.delimited import Delimited
 from nnviz.data.reading.grid import BREAK, Grid, Row, Rows, excerpt
 from nnviz.data.reading.heading import Profile, extent, filled
@@ -145,9 +146,10 @@ class _Gatherer:
         if len(row) > self.width and extent(row) > self.width:
             message = Phrase(
                 "Line {line} (“{text}”) has {count} cells, but the table has {expected} columns. "
-                "Remove the extra cells, put quotation marks round a cell that holds the separator, or set “separator”."
+                "Remove the extra cells, or put quotation marks round a cell that holds the separator."
             )
-            raise UserError(tr(message, line=line, text=self._text(row), count=extent(row), expected=self.width))
+            fact = tr(message, line=line, text=self._text(row), count=extent(row), expected=self.width)
+            raise UserError(Note(fact, tr("If the separator is wrong, set “separator”.")))
         if len(row) < self.width:
             if self.separator == " ":
                 message = Phrase(

@@ -15,6 +15,7 @@ import numpy as np
 from nnviz.core import limits
 from nnviz.core.errors import UserError, unknown
 from nnviz.core.text import Phrase, tr
+from nnviz.data.notes import Note
 from nnviz.data.reading import sheet_xml
 from nnviz.data.reading.grid import Grid, Rows, cell_text
 from nnviz.data.reading.heading import is_summary
@@ -87,9 +88,10 @@ def read_sheet(raw: bytes, title: str, wanted: str | None, with_formats: bool = 
             displayed |= sheet_xml.displayed(archive, sheet.name, cells)
         merged = list(sheet_xml.ods_merged(ods, sheet.name)) if ods else sheet.merged_cell_ranges
         _fill_merged(cells, merged, displayed)
-    message = Phrase("Sheet “{sheet}” was read. Set “sheet” to read another: {others}.")
+    message = Phrase("Sheet “{sheet}” was read. The others are: {others}.")
     others = ", ".join(other.name for other in filled if other is not sheet)
-    notes = [tr(message, sheet=sheet.name, others=others)] if others else []
+    remedy = tr("Set “sheet” to read another.")
+    notes: list[str] = [Note(tr(message, sheet=sheet.name, others=others), remedy)] if others else []
     rows = ((line, list(map(cell_text, row[left:]))) for line, row in enumerate(cells, 1) if row.count("") < len(row))
     by_line = {(row + 1, column - left): text for (row, column), text in displayed.items() if column >= left}
     return Sheet(names, sheet.name, rows, notes, by_line)
