@@ -27,13 +27,13 @@ class Partition:
         else:
             self.timing = timing_of(table, only=saved.dating)._replace(newest_first=saved.newest_first)
             self.by_time = saved.by_time
-        self.groups, self.natural = self._copies()
+        self.groups, self.natural = self._copies(labels)
         copies = options.get("copies", "auto")
         together = saved is None and (copies == "together" or (copies == "auto" and not self.natural))
         groups = self.groups if together else np.arange(len(table))
         self.rule = ByTime(self.timing) if self.by_time else AtRandom(labels, groups)
 
-    def _copies(self) -> tuple[Array, bool]:
+    def _copies(self, labels: Array) -> tuple[Array, bool]:
         """Return each row's group of rows with equal inputs, and whether such repeats are natural here."""
         table, groups = self.table, np.arange(len(self.table))
         if not self.guessing and self.options.get("copies") != "together":
@@ -44,7 +44,9 @@ class Partition:
             return groups, False
         groups += len(table)
         groups[self.usable] = found
-        return groups, repeats_are_natural(inputs, answers, found)
+        classes = np.count_nonzero(np.bincount(labels[labels >= 0]))
+        prototypes = found.max() + 1 < 2 * classes  # a class with one pattern has none to spare for a test
+        return groups, bool(prototypes) or repeats_are_natural(inputs, answers, found)
 
     def divide(self, fraction: float, validation: float, seed: int) -> tuple[Split, int]:
         """Return where the rows go, and how many `fraction` took."""
@@ -87,8 +89,8 @@ class Partition:
         if count := len(self.usable) - np.count_nonzero(np.bincount(self.groups[self.usable])):
             divided = any(np.isin(self.groups[part], self.groups[_without(training, part)]).any() for part in parts)
             message = _TOGETHER if not divided else _NATURAL if self.natural else _DIVIDED
-            remedy = tr(_TO_JOIN if divided else _TO_DIVIDE) if not self.by_time else ""
-            notes.append(Note(tr(message, count=count), remedy, informs=True))
+            remedy = _TO_JOIN if divided else _TO_DIVIDE
+            notes.append(Note(tr(message, count=count), "" if self.by_time else tr(remedy), informs=True))
         return notes
 
 

@@ -136,7 +136,7 @@ def prepare(
 ) -> Prepared:
     """`saved` repeats an earlier split, which the seed alone would not promise under another NumPy."""
     notes = list(table.notes)
-    table = _suited(table, options, needs, notes)
+    table = suited(table, options, needs, notes)
     if block := _one_hot_targets(table):
         if test is not None and (needs.supervised or all(test.place(column.name) is not None for column in block)):
             test = _with_one_class_column(test, block)
@@ -230,7 +230,7 @@ _MISFIT = {
 }
 
 
-def _suited(table: Table, options: Settings, needs: Needs, notes: list[str]) -> Table:
+def suited(table: Table, options: Settings, needs: Needs, notes: list[str]) -> Table:
     """Whether a last column of numbers is a target depends on who is asking, unless the user has said."""
     if not len(table):
         raise UserError(tr("The table has no rows."))
@@ -288,6 +288,7 @@ def _task(table: Table, targets: tuple[Column, ...]) -> tuple[Task, tuple[str, .
     if table.exact:
         # Typed 0/1, ±1 or one-hot targets are classes too, though they are used as they stand.
         cells = table.cells[:, table.having("target")]
+        cells = cells[~np.isnan(cells).any(1)]  # a row that is still being typed
         for low in (0, -1):
             if np.isin(cells, (low, 1)).all():
                 if len(targets) == 1:
@@ -320,7 +321,8 @@ def _labels(answers: Array, targets: tuple[Column, ...], classes: tuple[str, ...
         return np.full(len(answers), -1)
     if targets[0].categories is not None:
         return np.nan_to_num(answers[:, 0], nan=UNSEEN).astype(int)
-    return answers.argmax(1) if len(targets) > 1 else (answers[:, 0] == 1).astype(int)
+    labels = answers.argmax(1) if len(targets) > 1 else answers[:, 0] == 1
+    return np.where(np.isnan(answers).any(1), -1, labels)
 
 
 def _one_hot(labels: Array, classes: int) -> Array:

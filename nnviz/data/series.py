@@ -70,10 +70,12 @@ def _along_rows(table: Table, options: Settings) -> bool:
     return bool(targets) and (numbered or table.exact or table.title == ARRAYS or bool(table.image))
 
 
-def _chosen(table: Table, options: Settings) -> tuple[int, Column]:
+def _chosen(table: Table, options: Settings, saved: Split | None) -> tuple[int, Column]:
     places = table.having("target") or table.having("input") or ([0] if len(table.columns) == 1 else [])
     if not places:
         raise UserError(tr("The table has no column to use as a series. Name one as the target."))
+    if "target" not in options and places[-1] in (dating := saved.dating if saved else timing_of(table).places):
+        places = [k for k in table.having("input") if k not in dating and table.columns[k].categories is None] or places
     column = replace(table.columns[places[-1]], role="input")
     # The reader takes a few whole numbers that repeat for classes. In a series they are counts.
     if len(column.categories or ()) > 2 and places[-1] not in map(table.find, options.get("as_category", ())):
@@ -136,7 +138,7 @@ def _series(
         raise UserError(tr("A series is one column, so this network cannot take several targets. Name one."))
     if options.get("split") == "random":
         raise UserError(tr("A series cannot be split at random: the order of its rows matters."))
-    place, column = _chosen(table, options)
+    place, column = _chosen(table, options, saved)
     classes, notes = column.categories or (), list(table.notes)
     if len(table.columns) > (2 if "name" in options else 1):
         message = Phrase("“{column}” is a series, predicted from its own past. The other columns are not inputs.")

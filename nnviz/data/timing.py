@@ -57,7 +57,8 @@ def in_date_order(table: Table, timing: Timing) -> bool:
     if not timing.places or not direction(times) or len(np.unique(times)) < _FEWEST_DATES:
         return False
     name = table.columns[timing.places[0]].name
-    return timing.dated or names.says(names.CALENDAR, name) or (names.says(names.YEAR, name) and times.min() >= 1000)
+    earliest = 1000 if names.says(names.YEAR, name) else 190_001  # as in 201912, or in seconds since 1970
+    return bool(timing.dated or names.says(names.CALENDAR, name) or times.min() >= earliest)
 
 
 def direction(times: Array) -> int:

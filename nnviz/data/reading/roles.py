@@ -68,7 +68,12 @@ def _is_serial(column: Parsed, others: list[Parsed]) -> bool:
     if count < _FEWEST_FOR_ID or values[0] < 0:
         return False
     adjacent = np.mean(np.diff(values) == 1)  # less than 1 where rows were removed, or each class has its own block
-    if adjacent < (0.4 if count >= 30 else 0.8 if count >= 10 else 1) or (count < 10 and values[0] < 1000):
+    if adjacent < (0.4 if count >= 30 else 0.8 if count >= 10 else 1):
+        return False
+    # In a short table, heights of 170, 171, 172… are as likely, so the numbers must also start as serial numbers do.
+    if count < 30 and values[0] < 1000 and (count < 10 or values[0] not in (0, 1, 101)):
+        return False
+    if values[0] >= 1800 and values[-1] <= 2100 and values[0] != 2001:  # years
         return False
     if count == len(column.present):
         return True
