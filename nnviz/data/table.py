@@ -80,13 +80,17 @@ class Table:
         columns = (replace(c, role=roles[k]) if k in roles else c for k, c in enumerate(self.columns))
         return replace(self, columns=tuple(columns))
 
-    def with_target(self, target: str | Sequence[str]) -> "Table":
-        """Return the table with this target, or these. A former target becomes an input."""
-        roles: dict[int, Role] = dict.fromkeys(self.having("target"), "input")
-        for name in [target] if isinstance(target, str) else target:
-            if name != NO_TARGET or self.place(name) is not None:
-                roles[self.find(name)] = "target"
-        return self.with_roles(roles)
+    def with_target(self, target: str | int | Sequence[str | int]) -> "Table":
+        """Return the table with this target, or these. A former target becomes an input.
+
+        The rest of a one-hot block does not, since it would give the answer away.
+        """
+        names = map(str, [target] if isinstance(target, str | int) else target)
+        chosen = {self.find(name) for name in names if name != NO_TARGET or self.place(name) is not None}
+        former = self.having("target")
+        in_block = not chosen.isdisjoint(former) and all(self.columns[place].categories for place in former)
+        roles: dict[int, Role] = dict.fromkeys(former, "ignored" if in_block else "input")
+        return self.with_roles(roles | dict.fromkeys(chosen, "target"))
 
     def values(self, place: int, rows: slice = slice(None)) -> list[float | str | None]:
         """One column's cells as they were read."""

@@ -81,7 +81,9 @@ def test_whole_measurements_are_inputs(table, name, values):
     assert plan(table({name: values, "a": A[:rows], "b": B[:rows], "kind": np.resize(["p", "q"], rows)})) == "nnnC"
 
 
-@pytest.mark.parametrize("twin", [CLASS, 7 - 2 * CLASS, np.array(["猫", "狗", "狐"])[CLASS], np.where(A > 1, None, KIND)])
+@pytest.mark.parametrize(
+    "twin", [CLASS, 7 - 2 * CLASS, np.array(["猫", "狗", "狐"])[CLASS], np.where(A > 1, None, KIND)]
+)
 def test_an_input_that_renames_the_classes_is_set_aside(table, twin):
     columns = {"a": A, "twin": twin, "b": B, "kind": KIND}
     found = table(columns)
@@ -140,7 +142,7 @@ def test_a_one_hot_block_without_names_serves_a_test_file_and_a_saved_run(tmp_pa
 def test_naming_part_of_a_one_hot_block_sets_the_rest_aside(table):
     columns = {"a": A, **CITY, **HOT}
     assert plan(table(columns)) == "nnnnCCC"
-    assert plan(table(columns, target="kind_dog")) == "nnnn-C-"
+    assert plan(table(columns, target="kind_dog")) == plan(table(columns).with_target("kind_dog")) == "nnnn-C-"
     assert plan(table(columns, target="city_2")) == "n--Cnnn"
     assert plan(table(columns, target=["kind_cat", "kind_dog"])) == "nnnnNN-"
     assert plan(table(columns, target=list(HOT))) == "nnnnCCC"

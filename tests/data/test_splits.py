@@ -49,13 +49,13 @@ def test_copies_stay_on_one_side_of_every_split_and_fold(seed):
         assert aside and test and not (fitted & aside or fitted & test or aside & test)
     assert len(plain.held) == pytest.approx(len(frame) / 5, abs=9)
     assert sorted(np.concatenate([made.held for made in [plain, *folds]])) == list(range(len(frame)))
-    assert "one side" in plain.notes[-1]
+    assert "Copies of a row are on one side" in " ".join(plain.notes)
 
 
 def test_copies_can_be_split_like_any_row():
     frame, source = copied(0)
     made = prepared(frame, copies="apart")
-    assert set(source[parts(made)[0]]) & set(source[made.held]) and "too good" in made.notes[-1]
+    assert set(source[parts(made)[0]]) & set(source[made.held]) and "too good" in " ".join(made.notes)
 
 
 def test_one_very_common_row_does_not_swallow_the_test_set():
@@ -175,7 +175,7 @@ def test_a_saved_run_keeps_its_split(frame, options, tmp_path):
     run.save(tmp_path / "run.nnviz")
     again = nnviz.load(tmp_path / "run.nnviz")
     np.testing.assert_equal(parts(again.prepared), parts(run.prepared))
-    assert again.metrics == run.metrics and again.prepared.notes[-1] == run.prepared.notes[-1]
+    assert again.metrics == run.metrics and again.prepared.notes[-2:] == run.prepared.notes[-2:]
 
 
 def test_the_baseline_guesses_the_commonest_class_of_training():

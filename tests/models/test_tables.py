@@ -28,20 +28,31 @@ TABLES = {
     "one class": ["a,b,kind", *(f"{a},{b},yes" for a, b in ROWS)],
     "rows alike": ["a,b,kind", *(f"1.5,0,{'pq'[k % 2]}" for k in range(12))],
 }
+# Every table is learnt but these, each of which is refused in these words.
+LABELLED = {"one column": "has no target column", "one class": "at least two classes"}
+CLASSIFIER = LABELLED | dict.fromkeys(("numbers", "unlabelled", "one row"), "learns classes, but the target")
+REFUSED = {
+    **dict.fromkeys(("lms", "mlp", "rbf", "cascade-correlation", "dbn"), LABELLED),
+    **dict.fromkeys(("perceptron", "logistic", "svm", "lvq"), CLASSIFIER),
+    "mp-neuron": CLASSIFIER | {"three classes": "tells two classes apart"},
+    "cnn": dict.fromkeys(TABLES, "needs images") | CLASSIFIER,
+    "hopfield-tank": dict.fromkeys(("numbers", "text and gaps", "one row", "two rows", "one column"), "Cities need"),
+    "elman": dict.fromkeys(("one row", "two rows"), "at least three values") | {"one class": "at least two classes"},
+    "word2vec": {"one column": "No two words"},
+}
 
 
 @pytest.mark.parametrize("model", CATALOGUE)
-def test_a_small_table_is_learnt_drawn_and_answered_or_else_refused(model, tmp_path):
-    answered = []
+def test_a_small_table_is_learnt_drawn_and_answered_unless_it_cannot_suit(model, tmp_path):
     for name, lines in TABLES.items():
         (path := tmp_path / f"{name}.csv").write_text("\n".join(lines))
-        try:
-            run = nnviz.train(model, path, epochs=1)
-        except UserError:
+        if reason := REFUSED.get(model, {}).get(name):
+            with pytest.raises(UserError, match=reason):
+                nnviz.train(model, path, epochs=1)
             continue
-        assert frame(run).panels, name
         with warnings.catch_warnings(action="ignore", category=UserWarning):
+            run = nnviz.train(model, path, epochs=1)
             answers = run.predict(path)
+        assert run.step > 0 and run.stopped != "diverged", name
+        assert frame(run).panels, name
         assert run.data.words or len(answers) == len(lines) - 1, name
-        answered.append(name)
-    assert answered or model == "cnn"  # which takes images alone
