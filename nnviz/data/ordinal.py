@@ -125,7 +125,7 @@ def _chosen(table: Table, given: Orders) -> dict[str, dict[str, Any]]:
         lists = [([table.columns[table.find(name)]], order) for name, order in given.items()]
     else:
         lists = [(inputs, order) for order in ([list(map(str, given))] if isinstance(given[0], str) else given)]
-    chosen = {}
+    chosen: dict[str, dict[str, Any]] = {}
     for columns, order in lists:
         fitting = {column.name: ranks for column in columns if (ranks := _ranks(column.categories or (), order))}
         if order and not fitting:

@@ -38,7 +38,8 @@ class Partition:
         table, groups = self.table, np.arange(len(self.table))
         if not self.guessing and self.options.get("copies") != "together":
             return groups, False
-        inputs, answers = (table.cells[np.ix_(self.usable, table.having(role))] for role in ("input", "target"))
+        cells = table.cells if len(self.usable) == len(table) else table.cells[self.usable]
+        inputs, answers = cells[:, table.having("input")], cells[:, table.having("target")]
         found = groups_of(inputs)
         if found.max() + 1 == len(found):
             return groups, False
@@ -48,8 +49,8 @@ class Partition:
         prototypes = found.max() + 1 < 2 * classes  # a class with one pattern has none to spare for a test
         return groups, bool(prototypes) or repeats_are_natural(inputs, answers, found)
 
-    def divide(self, fraction: float, validation: float, seed: int) -> tuple[Split, int]:
-        """Return where the rows go, and how many `fraction` took."""
+    def divide(self, fraction: float, validation: float, seed: int) -> tuple[Split, Array, int]:
+        """Return the split, its training rows, and how many rows `fraction` took."""
         options, saved = self.options, self.saved
         cut = seed if options.get("split_seed", "auto") == "auto" else options["split_seed"]
         held = self.rule.share(self.usable, fraction, np.random.default_rng([cut, 1]))
@@ -69,7 +70,7 @@ class Partition:
             aside = self.rule.share(training, validation, np.random.default_rng([seed, 3])) if aside is None else aside
             check_aside(len(aside), len(training))
         timing = self.timing if self.by_time else Timing((), np.empty(0))
-        return Split(held, aside, spare, self.by_time, timing.places, timing.newest_first), taken
+        return Split(held, aside, spare, self.by_time, timing.places, timing.newest_first), training, taken
 
     def notes(self, rows: Split, training: Array) -> list[str]:
         """Return what the user should know of this split."""

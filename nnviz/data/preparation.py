@@ -160,7 +160,7 @@ def prepare(
         wanted = needs.held_out or "folds" in options  # every network is to get the same folds
         fraction = 0.0 if small or table.whole or table.exact or test or not wanted else 0.2
     partition = Partition(table, usable, labels, options, saved)
-    chosen, taken = partition.divide(fraction, validation, seed)
+    chosen, training, taken = partition.divide(fraction, validation, seed)
     if test is not None and taken:
         raise UserError(tr("Give either “test_file” or “test_fraction”, not both."))
     reserved = taken if "folds" in options else None
@@ -169,7 +169,6 @@ def prepare(
             notes.append(Note(tr("Test rows kept out of every fold: {count}", count=kept), informs=True))
         test = None
     held, aside = chosen.held, chosen.aside
-    training = usable[~np.isin(usable, held) & ~np.isin(usable, chosen.spare)]
     notes += partition.notes(chosen, training)
     fitted = training if aside is None else np.setdiff1d(training, aside, assume_unique=True)
 

@@ -41,7 +41,8 @@ class Guess:
         self._set_leaks_aside(targets)
         self.notes[:0] = [note for _, note in sorted(self.reasons.items())[:_MOST_NOTES]]
         guessed: dict[int, Role] = dict.fromkeys(self.reasons, "ignored")
-        return guessed | dict.fromkeys(targets, "target") | self.given
+        guessed |= dict.fromkeys(targets, "target")
+        return guessed | self.given
 
     def doubts(self) -> list[str]:
         """Return notes on inputs that may give the answer away, where the roles are fixed, as those of X and y are."""

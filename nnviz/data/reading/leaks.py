@@ -63,7 +63,8 @@ def renamings(target: Parsed, columns: list[Parsed], inputs: list[int]) -> list[
     classes = len(target.distinct)
     if not 1 < classes <= len(target.present) / 2:
         return []
-    found, marks = [], {}
+    found = []
+    marks: dict[int, float] = {}
     for place in inputs:
         column = columns[place]
         both = ~np.isnan(column.values) & ~np.isnan(target.values)
