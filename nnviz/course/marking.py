@@ -1,6 +1,5 @@
 """Marks a typed answer: sensible rounding is right, and a usual mistake is named."""
 
-import unicodedata
 from decimal import ROUND_DOWN, Decimal, DecimalException
 from typing import Literal, NamedTuple
 
@@ -21,7 +20,7 @@ class Mark(NamedTuple):
 
 def _read(text: str) -> Decimal | None:
     """As people type it: 0.42, .42, 0,42, −４．２e-1 or 3/7."""
-    plain = unicodedata.normalize("NFKC", text).translate(str.maketrans("−—,。", "--..", " "))
+    plain = numbers.half_width(text).replace(",", ".").replace(" ", "")
     above, divided, below = plain.partition("/")
     try:
         number = Decimal(above) / Decimal(below) if divided else Decimal(above)

@@ -5,7 +5,9 @@ one for each variant of its rule: {"label": {"setting": value, "data.name": "iri
 at which steps its phases are examined, where the first few would miss a stage.
 """
 
+import json
 from importlib import import_module
+from pathlib import Path
 
 import pytest
 
@@ -13,11 +15,20 @@ from nnviz.engine.experiment import Experiment, model_names
 from nnviz.engine.run import Run
 
 
+def torch_numbers(subject):
+    """Return the inputs and results that tools/torch_numbers.py stored."""
+    return json.loads(Path(__file__).with_name("torch_numbers.json").read_text("utf-8"))[subject]
+
+
+def cases_of(model):
+    own = getattr(import_module(f"tests.models.test_{model.replace('-', '_')}"), "CASES", {})
+    return {label: Case(model, given) for label, given in ({"default": {}} | own).items()}
+
+
 def _cases():
     for model in model_names():
-        own = getattr(import_module(f"tests.models.test_{model.replace('-', '_')}"), "CASES", {})
-        for label, given in ({"default": {}} | own).items():
-            yield pytest.param(Case(model, given), id=f"{model}-{label}")
+        for label, case in cases_of(model).items():
+            yield pytest.param(case, id=f"{model}-{label}")
 
 
 class Case:

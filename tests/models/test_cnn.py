@@ -15,6 +15,7 @@ from nnviz.engine.frame import frame_of
 from nnviz.engine.run import Run
 from nnviz.models.deep.cnn.lenet import SPARSE_TABLE, codes
 from nnviz.models.deep.cnn.plan import receptive_field
+from tests.models.cases import torch_numbers
 
 SMALL = {"data.name": "digits", "precision": "double", "batch_size": 3}
 LENET_LIKE = "conv 6 3x3 pad 1, subsample 2, conv 16 3x3 sparse, dense 6, rbf"
@@ -70,23 +71,17 @@ def test_gradients_match_finite_differences(layers, activation):
             assert found == pytest.approx((errors[0] - errors[1]) / 2e-6, rel=1e-4, abs=1e-6), (name, index)
 
 
-@pytest.mark.slow
 def test_outputs_and_gradients_match_torch_where_pooling_has_ties():
-    torch = pytest.importorskip("torch")
-    f = torch.nn.functional
-    run = run_of("conv 3 3x3 pad 1, max 2, conv 4 2x2 pad 1 stride 2, mean 2, dense 5", learning_rate=0)
-    p = {name: torch.tensor(values, requires_grad=True) for name, values in run.parameters.items()}
-    batch = next(iter(list(run.model.step(0)))).batch
-    rows = run.data.train.take(batch.rows)
-    x = f.max_pool2d(
-        f.relu(f.conv2d(torch.tensor(rows.inputs).view(-1, 1, 8, 8), p["weights_1"], p["bias_1"], 1, 1)), 2
-    )
-    x = f.avg_pool2d(f.relu(f.conv2d(x, p["weights_3"], p["bias_3"], 2, 1)), 2).flatten(1)
-    x = f.relu(x @ p["weights_5"] + p["bias_5"]) @ p["weights_6"] + p["bias_6"]
-    f.cross_entropy(x, torch.tensor(rows.labels), reduction="sum").backward()
-    np.testing.assert_allclose(run.model.predict(rows.inputs), x.softmax(1).detach(), atol=1e-12)
-    for name, direction in run.model.views(run.model.descent.direction).items():
-        np.testing.assert_allclose(-direction, p[name].grad, atol=1e-12)
+    theirs = torch_numbers("cnn")
+    images, labels = np.array(theirs["images"]), ["abc"[label] for label in theirs["labels"]]
+    settings = {"precision": "double", "batch_size": "all", "learning_rate": 0, "shift": 0, "scale": "none"}
+    given = {"layers": theirs["layers"], "parameters": theirs["parameters"], "epochs": 0}
+    model = nnviz.train("cnn", (images, labels), **given, **settings).model
+    list(model.step(0))
+    np.testing.assert_allclose(model.predict(images.reshape(3, -1)), theirs["outputs"], rtol=0, atol=1e-12)
+    for name, direction in model.views(model.descent.direction).items():
+        assert np.any(direction)
+        np.testing.assert_allclose(-direction, theirs["gradients"][name], rtol=0, atol=1e-12)
 
 
 def test_a_feature_map_is_scipys_cross_correlation():

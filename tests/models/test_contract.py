@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 import nnviz
-from nnviz.core.figures import Figure
+from nnviz.core.expression import Constant, Var, within
+from nnviz.core.figures import Figure, Network, Pick, Quantity
 from nnviz.core.markup import latex
-from nnviz.core.presenter import NOTATIONS, View
+from nnviz.core.presenter import NOTATIONS, Concern, View, shortened_lists
 from nnviz.core.settings import checked, defaults
 from nnviz.core.text import set_language
 from nnviz.course.lessons import course
@@ -17,8 +18,9 @@ from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment, kinds
 from nnviz.engine.frame import frame_of
 from nnviz.engine.run import Run
+from nnviz.models.feedforward.mlp.derivation import CHAIN
 from tests.calculator import assert_line_holds
-from tests.models.cases import every_case
+from tests.models.cases import cases_of, every_case
 
 every_kind = pytest.mark.parametrize("name", kinds())
 
@@ -37,14 +39,40 @@ def each_phase(case):
             yield cursor, index
 
 
-def arrays_in(value):
-    if isinstance(value, np.ndarray):
-        yield value
-    elif is_dataclass(value):
-        yield from arrays_in([getattr(value, field.name) for field in fields(value)])
+def everything_in(value):
+    yield value
+    if is_dataclass(value):
+        yield from everything_in([getattr(value, field.name) for field in fields(value)])
     elif isinstance(value, list | tuple):
         for part in value:
-            yield from arrays_in(part)
+            yield from everything_in(part)
+
+
+def arrays_in(value):
+    return (each for each in everything_in(value) if isinstance(each, np.ndarray))
+
+
+def some_subjects(presenter, most=12):
+    subjects = list(presenter.subjects())
+    return [(), *subjects[:: len(subjects) // most + 1], subjects[-1]]
+
+
+def formulas_in(presenter, most=12):
+    """Return the usual formulas for some of the subjects, and those of the derivation where there is one."""
+    views = [View(), View(panels=(CHAIN,), options={"formulas": CHAIN})][: 1 + (CHAIN in presenter.panels())]
+    looks = (
+        replace(presenter, view=replace(v, picks=picks)) for v in views for picks in some_subjects(presenter, most)
+    )
+    with np.errstate(all="ignore"):
+        return [formula for look in looks for formula in look.explain().formulas]
+
+
+def operands(formula):
+    return [part for part in within(formula.expression) if isinstance(part, Var)]
+
+
+def namesakes(formula):
+    return [operand for operand in operands(formula) if str(operand.symbol) == str(formula.result.symbol)]
 
 
 def all_panels(cursor, **view):
@@ -125,19 +153,148 @@ def test_every_formula_and_its_printed_line_give_the_models_number(case, notatio
         presenter = cursor.presenter(View(notation), index)
         single = any(values.dtype == np.float32 for values in presenter.model.parameters.values())
         tolerance = {"rel": 1e-3, "abs": 2e-5} if single else {"rel": 1e-8, "abs": 1e-11}
-        subjects = list(presenter.subjects())
-        for picks in [(), *subjects[:: len(subjects) // 12 + 1], subjects[-1]]:
+        for picks in some_subjects(presenter):
             explanation = replace(presenter, view=View(notation, picks=picks)).explain()
             assert explanation.sentence
             for formula in explanation.formulas:
                 line = formula.line((2, 4, 6)[count % 3])
-                assert formula.expression is not formula.result
                 with np.errstate(all="ignore"):
                     assert formula.expression.evaluate() == pytest.approx(formula.value, **tolerance), latex(line.whole)
                 printed, last_place = assert_line_holds(latex(line.in_numbers))
                 assert abs(printed - formula.value) <= 0.500001 * last_place
                 count += 1
     assert count
+
+
+@every_case
+def test_no_result_is_among_its_own_operands(case):
+    for cursor, index in each_phase(case):
+        for formula in formulas_in(cursor.presenter(View(), index), 3):
+            name = str(formula.result.symbol)
+            assert not any(operand is formula.result for operand in operands(formula)), name
+            assert formula.relation == "←" or not namesakes(formula), name
+
+
+@every_case
+def test_no_result_is_computed_from_an_expression(case, monkeypatch):
+    """A result that is read from the network stays as it is when expressions evaluate wrongly."""
+    for cursor, index in each_phase(case):
+        presenter = cursor.presenter(View(), index)
+        right = [(str(formula.result.symbol), formula.value) for formula in formulas_in(presenter, 3)]
+        with monkeypatch.context() as patch:
+            for kind in (Var, Constant):
+                patch.setattr(kind, "evaluate", lambda self: np.float64(1.001) * self.value + 1e-4)
+            assert [(str(formula.result.symbol), formula.value) for formula in formulas_in(presenter, 3)] == right
+
+
+# Phases whose formulas are about something other than the numbers that are stored.
+INDIRECT = {
+    ("perceptron", "pocket"): "the count of mistakes decides whether the weights are copied",
+    ("rbf", "widths"): "β is shown, and its logarithm is stored",
+    ("cascade-correlation", "install"): "the best candidate's weights are copied",
+    ("art", "found"): "a new category's template starts from ones, which are not stored",
+}
+
+
+def moves(before, after, names):
+    """Return the old and new value of every entry, and the same with the sign that a threshold has."""
+    alike = [name for name in names if before[name].shape == after[name].shape]
+    old, new = (np.concatenate([[], *(state[name].ravel() for name in alike)]) for state in (before, after))
+    return np.r_[old, -old], np.r_[new, -new]
+
+
+@every_case
+def test_an_update_leads_from_the_networks_old_number_to_its_new_one(case):
+    for cursor, index in each_phase(case):
+        earlier = cursor.presenter(View(), index - 1).model.state() if index else None
+        presenter = cursor.presenter(View(), index)
+        if (case.experiment.model, presenter.phase.name) in INDIRECT:
+            continue
+        before, after, formulas = earlier or presenter.before, presenter.model.state(), formulas_in(presenter, 40)
+        old, new = moves(before, after, after)
+        for formula in formulas:
+            name = str(formula.result.symbol)
+            for operand in namesakes(formula):
+                assert (old[new == formula.value] == operand.value).any(), name
+                stays = formula.expression is operand
+                assert stays or len(operands(formula)) > 1 or operand.value != formula.value, name
+        with shortened_lists() as shortened:
+            list(presenter.subjects())
+        if shortened:  # those listed may all be at blank pixels
+            continue
+        old, new = moves(before, after, presenter.model.parameters)
+        changed = new[~np.isclose(old, new, rtol=1e-9, atol=1e-12)]
+        shown = np.isin([formula.value for formula in formulas], changed).any()
+        assert shown or not len(changed), f"no formula of {presenter.phase.name} gives a parameter's new value"
+
+
+class Listener(str):
+    """A part's name that matches none, and notes each name that it is compared with."""
+
+    __hash__ = str.__hash__
+
+    def __eq__(self, other):
+        self.heard.add(other)
+        return False
+
+
+def unnumbered(parts):
+    return {re.sub(r"[_@]\d+$", "", part) for part in parts}
+
+
+def parts_drawn(presenter, figures):
+    """Return the parts that a click can pick. What a figure refers to by name must exist."""
+    parts = set()
+    for each in everything_in(figures):
+        if isinstance(each, Network):
+            assert {end for links in each.links for end in (links.source, links.target)} <= {
+                g.part for g in each.groups
+            }
+        if isinstance(each, Quantity) and each.parameter:
+            assert each.parameter in presenter.model.parameters
+        if is_dataclass(each) and getattr(each, "part", ""):
+            parts.add(each.part)
+    return parts
+
+
+# Parts that are drawn, or edited, but have nothing to explain.
+INERT = {"dbn": {"layer"}, "word2vec": {"cell"}}
+
+
+@every_kind
+def test_the_parts_that_can_be_picked_are_those_that_the_presenter_knows(name, monkeypatch):
+    unknown, offered, answered, of = Listener("?"), set(), set(), Concern.of
+    asked = unknown.heard = set()
+
+    def listening(pick, own, used):
+        own, used = list(own), list(used)
+        asked.update(own, used)
+        return of(pick, own, used)
+
+    monkeypatch.setattr(Concern, "of", listening)
+    nothing = Pick(unknown, (0, 0, 0))
+    for case in cases_of(name).values():
+        for cursor, index in each_phase(case):
+            outline = cursor.outline()
+            presenter = cursor.presenter(View(picks=(nothing,), inspecting=True), index)
+            with np.errstate(all="ignore"):
+                presenter.explain()
+                figures = [presenter.network()]
+                if index in (0, len(outline) - 1):
+                    figures += [panel.draw() for panel in presenter.panels().values()]
+            parts = parts_drawn(presenter, figures) | {pick.part for picks in presenter.subjects() for pick in picks}
+            offered |= parts
+            for phase in outline:
+                usual = presenter.concern(phase, nothing)
+                answered |= {part for part in parts if presenter.concern(phase, Pick(part, (0, 0, 0))) != usual}
+    engines = {"", "row", "member"}
+    assert unnumbered(asked) - engines <= unnumbered(offered)
+    assert unnumbered(offered) - engines - INERT.get(name, set()) <= unnumbered(asked | answered)
+
+
+@every_kind
+def test_every_chart_declares_whether_high_is_good(name):
+    assert all(chart.better for chart in kinds()[name].charts)
 
 
 @every_case

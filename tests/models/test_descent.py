@@ -15,6 +15,7 @@ from nnviz.engine.run import Run
 from nnviz.maths.optimisers import OPTIMISERS
 from nnviz.models.descent.trail import Trail
 from tests.calculator import assert_line_holds
+from tests.models.cases import torch_numbers
 
 CONSTANTS = {"momentum": 0.8, "rho": 0.95, "beta_1": 0.7, "beta_2": 0.9, "epsilon": 1e-4}
 PENALTIES = {"l2_lambda": 0.9, "weight_decay": 0.03, "l1": 0.02}
@@ -24,29 +25,13 @@ def mlp(data="watermelon-3.0a", seed=0, **settings):
     return Run(Experiment("mlp", {"name": data}, settings, seed))
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("name", "peer", "options"),
-    [
-        ("sgd", "SGD", {}),
-        ("momentum", "SGD", {"momentum": 0.8}),
-        ("adagrad", "Adagrad", {"eps": 1e-4}),
-        ("adadelta", "Adadelta", {"rho": 0.95, "eps": 1e-4}),
-        ("rmsprop", "RMSprop", {"alpha": 0.95, "eps": 1e-4}),
-        ("adam", "Adam", {"betas": (0.7, 0.9), "eps": 1e-4}),
-    ],
-)
-def test_each_optimiser_agrees_with_torch(name, peer, options):
-    torch = pytest.importorskip("torch")
-    rng = np.random.default_rng(0)
-    ours = OPTIMISERS[name](rng.normal(size=6))
-    weights = torch.tensor(ours.weights, requires_grad=True)
-    theirs = getattr(torch.optim, peer)([weights], lr=0.3, **options)
-    for gradient in rng.normal(size=(40, 6)):
-        ours.follow(gradient, 0.3, CONSTANTS)
-        weights.grad = torch.tensor(gradient)
-        theirs.step()
-    assert ours.weights == pytest.approx(weights.detach().numpy(), abs=1e-12)
+@pytest.mark.parametrize("name", ["sgd", "momentum", "adagrad", "adadelta", "rmsprop", "adam"])
+def test_each_optimiser_agrees_with_torch(name):
+    theirs = torch_numbers("optimisers")
+    ours = OPTIMISERS[name](np.array(theirs["start"]))
+    for gradient in np.array(theirs["gradients"]):
+        ours.follow(gradient, theirs["rate"], CONSTANTS)
+    np.testing.assert_allclose(ours.weights, theirs["ends"][name], rtol=0, atol=1e-12)
 
 
 @pytest.mark.parametrize(("reduction", "times"), [("mean", 1), ("sum", 17)])

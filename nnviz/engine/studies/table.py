@@ -102,11 +102,21 @@ def _rows_line(summary: DataSummary, folds: int) -> str:
     return tr("{rows} training rows are cut into {folds} folds at random.", rows=rows, folds=folds)
 
 
+def _baseline_line(summary: DataSummary, folds: int) -> str:
+    """Folds differ in their share of each class, so under cross-validation the training rows speak for them."""
+    on_test = summary.test_rows and not folds
+    text = summary.baseline_text("test_accuracy" if on_test else "train_accuracy")
+    message = Phrase("On the test rows, {baseline}.") if on_test else Phrase("On the training rows, {baseline}.")
+    return text and tr(message, baseline=text)
+
+
 def _learnt(results: Results) -> list[str]:
     """Say what was learnt from what. Where the arms differ in that, each line names its arms."""
     arms: dict[str, list[str]] = {}
     for arm, summary in zip(results.arms, results.summaries, strict=False):
-        arms.setdefault(f"{summary.task_line()} {_rows_line(summary, results.study.folds)}", []).append(arm.label)
+        folds = results.study.folds
+        parts = summary.task_line(), _rows_line(summary, folds), _baseline_line(summary, folds)
+        arms.setdefault(" ".join(filter(None, parts)), []).append(arm.label)
     if len(arms) == 1:
         return list(arms)
     return [tr("{names}: {text}", names=listed(labels), text=line) for line, labels in arms.items()]

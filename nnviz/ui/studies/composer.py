@@ -1,5 +1,6 @@
 """Putting a study together from experiments that were set up in the window."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
@@ -9,12 +10,15 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QGridLayout, QLineEdit, QWidget
 
 from nnviz.core.errors import UserError
-from nnviz.core.settings import Choice, Flag, Number, Setting, Several, from_text
+from nnviz.core.numbers import half_width
+from nnviz.core.settings import Choice, Flag, Number, Setting, Settings, Several, from_text
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.data import builtin
+from nnviz.data.source import DATA_SETTINGS, SOURCES
 from nnviz.data.splitting import FOLDS
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.studies.study import ARMS, SEEDS, Study, value_text
+from nnviz.ui.panes.form import as_shown
 from nnviz.ui.widgets import Button, Combo, across, down, holder, label, tooltip, worded
 
 _FIRST_SEEDS = 5
@@ -28,11 +32,15 @@ class _Row:
     frame: QFrame
 
 
+def _labelled(values: Settings, known: Iterable[Setting]) -> dict[str, str]:
+    settings = {setting.key: setting for setting in known}
+    return {tr(settings[key].label): as_shown(settings[key], value) for key, value in values.items() if key in settings}
+
+
 def _facts(experiment: Experiment) -> dict[str, Any]:
-    """What was chosen for it, by label."""
-    labels = {setting.key: tr(setting.label) for setting in experiment.kind.settings}
-    settings = {labels[key]: value for key, value in experiment.settings.items()}
-    data = {key: value for key, value in experiment.data.items() if key not in ("name", "file", "inputs", "targets")}
+    """Return what was chosen for it, as the Set-up tab words it."""
+    settings = _labelled(experiment.settings, experiment.kind.settings)
+    data = _labelled({key: value for key, value in experiment.data.items() if key not in SOURCES}, DATA_SETTINGS)
     title = shown(experiment.table.title) if experiment.table else ""
     return {tr("Data set"): title, **settings, **data, tr("Seed"): experiment.seed}
 
@@ -169,7 +177,7 @@ class Composer(QWidget):
         named = [(row.name.text().strip(), row.experiment) for row in self.rows]
         if not all(name for name, _ in named):
             raise UserError(tr("Every arm needs a name."))
-        typed = self.values.text().replace("，", ",").replace("−", "-").strip(" ,")
+        typed = half_width(self.values.text()).strip(" ,")
         values = from_text(f"[{typed if ',' in typed else ', '.join(typed.split())}]")
         return Study.of(
             named,

@@ -10,13 +10,14 @@ from PySide6.QtWidgets import QFileDialog, QMenu, QProgressBar, QWidget
 
 from nnviz.core.errors import UserError
 from nnviz.core.text import Phrase, tr
+from nnviz.course.sources import files_read
 from nnviz.engine import export
 from nnviz.engine.studies import study_file
 from nnviz.engine.studies.results import Results
 from nnviz.engine.studies.running import run_study
 from nnviz.engine.studies.study import Study
 from nnviz.ui.dialogs.base import Dialog
-from nnviz.ui.dialogs.choosing import ask_save, last_folder
+from nnviz.ui.dialogs.choosing import ask_save, last_folder, may_read
 from nnviz.ui.jobs import Job
 from nnviz.ui.panes.cards import say
 from nnviz.ui.pictures import STILL
@@ -201,7 +202,12 @@ class StudyDialog(Dialog):
 
     def _ask_open(self) -> None:
         if name := QFileDialog.getOpenFileName(self, tr("Open a study"), str(last_folder()), "TOML (*.toml)")[0]:
-            self.attempt(lambda: self.take(study_file.read(Path(name))))
+            self.attempt(lambda: self._open(Path(name)))
+
+    def _open(self, path: Path) -> None:
+        study = study_file.read(path)
+        if may_read(self, study, path):
+            self.take(study)
 
     # Running
 
@@ -265,17 +271,17 @@ class StudyDialog(Dialog):
     def _save_study(self) -> None:
         def save() -> None:
             study = self.composer.study()
-            if path := ask_save(self, self._stem(), ".toml"):
+            if path := ask_save(self, self._stem(), ".toml", inputs=files_read(study)):
                 study_file.write(study, path)
 
         self.attempt(save)
 
     def _save_picture(self) -> None:
         results, look = self.results[self.key], self.findings.look
-        if path := ask_save(self, self._stem(), *STILL):
+        if path := ask_save(self, self._stem(), *STILL, inputs=files_read(results.study)):
             self.attempt(lambda: save_poster(results, look, path))
 
     def _save_runs(self) -> None:
         results = self.results[self.key]
-        if path := ask_save(self, self._stem(), ".csv"):
+        if path := ask_save(self, self._stem(), ".csv", inputs=files_read(results.study)):
             self.attempt(lambda: export.write_csv(results.rows(), path))

@@ -11,6 +11,7 @@ from nnviz.core.text import Phrase, tr
 from nnviz.engine.studies.results import Outcome, Results
 from nnviz.engine.studies.table import chart_of, metric_title
 from nnviz.ui.dialogs.sheets import Cells, Role
+from nnviz.ui.dialogs.table_view import TableView
 from nnviz.ui.studies.charts import COSTS
 from nnviz.ui.theme import metrics
 from nnviz.ui.widgets import tooltip
@@ -84,7 +85,7 @@ class _SheetCells(Cells):
         return _aligned(index.column()) if role == Role.TextAlignmentRole else super().data(index, role)
 
 
-class Grid(QTableView):
+class Grid(TableView):
     """Rows to read and choose from. Its columns share the width, and headings fold where that is short."""
 
     chosen = Signal(int)  # by a click, or by Enter
@@ -97,10 +98,8 @@ class Grid(QTableView):
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.setShowGrid(False)
-        self.setWordWrap(False)
         self.setTabKeyNavigation(False)
         self.verticalHeader().hide()
-        self.horizontalHeader().setHighlightSections(False)
         self.horizontalHeader().setSectionsClickable(False)
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.clicked.connect(self._choose)

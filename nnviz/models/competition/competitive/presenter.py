@@ -28,7 +28,7 @@ class CompetitivePresenter(LayerPresenter[Competitive]):
     outline: ClassVar = {
         Measure: (Phrase("Measure"), "unit"),
         Inhibit: (Phrase("Inhibit"), "unit"),
-        Compete: (Phrase("Compete"), "winner"),
+        Compete: (Phrase("Compete"), ""),
         Adapt: (Phrase("Adapt"), "weights"),
         Conscience: (Phrase("Conscience"), "unit"),
     }

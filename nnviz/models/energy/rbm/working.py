@@ -143,7 +143,7 @@ class Working:
             return tr("The same weights carry the hidden states back down: visible {outcome}.", outcome=outcome)
         return tr("The reconstruction drives the hidden units just as the data did: {outcome}.", outcome=outcome)
 
-    def _contrast(self, name: str, index: tuple[int, ...], member: int | slice) -> tuple[Expr, Expr]:
+    def _contrast(self, name: str, index: tuple[int, ...], member: int) -> tuple[Expr, Expr]:
         """What the data did, and what the reconstruction did."""
         names, batch = self.names, self.batch
 
@@ -158,6 +158,18 @@ class Working:
 
         return term(0, batch.data, batch.hidden), term(self.trainer.k, batch.reconstruction.state, batch.hidden_again)
 
+    def _parts(self, name: str, index: tuple[int, ...]) -> tuple[Array, Array]:
+        """Return what each sample's data adds to a parameter, and what its reconstruction takes away."""
+        trainer, batch = self.trainer, self.batch
+        rate = trainer.learning_rate / (len(batch.rows) if trainer.averaged else 1)
+
+        def part(visible: Array, hidden: Units) -> Array:
+            v = 1.0 if name == "hidden_bias" else visible[:, index[0]].astype(float)
+            p = 1.0 if name == "visible_bias" else hidden.probability[:, index[-1]].astype(float)
+            return np.asarray(rate * v * p)
+
+        return part(batch.data, batch.hidden), part(batch.reconstruction.state, batch.hidden_again)
+
     def update(self, name: str, index: tuple[int, ...]) -> Explanation:
         trainer, count = self.trainer, len(self.batch.rows)
 
@@ -169,10 +181,10 @@ class Working:
         rate: Expr = Var(Symbol("η"), trainer.learning_rate)
         if trainer.averaged and count > 1:
             rate /= Var(Symbol("m"), count)
-        data, rebuilt = self._contrast(name, index, slice(None))
+        data, rebuilt = self._parts(name, index)
         moved = trainer.change[name][index]
         # Where the two sums cancel, what is left in their last bit is no change.
-        dust = np.finfo(moved.dtype).eps * np.abs((rate * (data + rebuilt)).evaluate()).sum()
+        dust = np.finfo(moved.dtype).eps * np.abs(data + rebuilt).sum()
         change = Var(symbol("Δ"), moved if abs(moved) > dust else 0)
         old = Var(symbol(), self.before[name][index], "weight")
         new = Formula(Var(symbol(), trainer.machine.parameters[name][index], "weight"), old + change, "←")
@@ -193,7 +205,7 @@ class Working:
             )
         if count == 1:
             return Explanation((Formula(change, part), new), sentence)
-        parts = (rate * (data - rebuilt)).evaluate()
+        parts = data - rebuilt
         own = Formula(Var(symbol("Δ", f"[{self.member + 1}]"), parts[self.member]), part)
         total = Formula(change, Sum("n", Var(symbol("Δ", "[n]"), parts), keep=self.member))
         sentence = tr(

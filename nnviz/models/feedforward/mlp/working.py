@@ -196,7 +196,9 @@ class Working(Generic[M]):
         if self.samples == 1:
             return asked(change, ""), new
         k, number = self.names.sample_letter, f"[{self.member + 1}]"
-        parts = part(slice(None), k).evaluate()
+        rate = self.model.settings["learning_rate"] / (self.samples if self.model.averaged() else 1)
+        signals = 1.0 if source is None else self.layers[layer].inputs[source]
+        parts = sign * rate * self.layers[layer].delta[unit].astype(float) * signals
         own = asked(Var(symbol("Δ", number), parts[self.member]), number)
         return own, Formula(change, Sum(k, Var(symbol("Δ", f"[{k}]"), parts), keep=self.member)), new
 

@@ -1,0 +1,75 @@
+"""Write what torch computes for six optimisers and a small convolutional network, for the tests to compare with.
+
+It needs only torch and NumPy: `python tools/torch_numbers.py`. The inputs are stored too, so the tests need no torch.
+"""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+FILE = Path(__file__).parents[1] / "tests" / "models" / "torch_numbers.json"
+RATE = 0.3
+# By nnviz's name. The constants are those of tests/models/test_descent.py.
+OPTIMISERS: dict[str, tuple[Any, dict[str, Any]]] = {
+    "sgd": (torch.optim.SGD, {}),
+    "momentum": (torch.optim.SGD, {"momentum": 0.8}),
+    "adagrad": (torch.optim.Adagrad, {"eps": 1e-4}),
+    "adadelta": (torch.optim.Adadelta, {"rho": 0.95, "eps": 1e-4}),
+    "rmsprop": (torch.optim.RMSprop, {"alpha": 0.95, "eps": 1e-4}),
+    "adam": (torch.optim.Adam, {"betas": (0.7, 0.9), "eps": 1e-4}),
+}
+LAYERS = "conv 3 3x3 pad 1, max 2, conv 4 2x2 pad 1 stride 2, mean 2, dense 5"
+KERNELS = {1: (3, 1, 3, 3), 3: (4, 3, 2, 2)}  # by layer: maps, sources, height, width
+DENSE = {5: (4, 5), 6: (5, 3)}  # by layer: from, to
+
+
+def optimiser_numbers(rng: np.random.Generator) -> dict[str, Any]:
+    """Return the weights that each optimiser reaches from one start, after the same 40 gradients."""
+    start, gradients = rng.normal(size=6).round(3), rng.normal(size=(40, 6)).round(3)
+    ends = {}
+    for name, (kind, options) in OPTIMISERS.items():
+        weights = torch.tensor(start, requires_grad=True)
+        optimiser = kind([weights], lr=RATE, **options)
+        for gradient in gradients:
+            weights.grad = torch.tensor(gradient)
+            optimiser.step()
+        ends[name] = weights.tolist()
+    return {"rate": RATE, "start": start.tolist(), "gradients": gradients.tolist(), "ends": ends}
+
+
+def cnn_numbers(rng: np.random.Generator) -> dict[str, Any]:
+    """Return the outputs and gradients on images that are mostly blank, so that max pooling has ties."""
+    images, labels = (rng.random((3, 8, 8)) * (rng.random((3, 8, 8)) < 0.15)).round(2), [0, 1, 2]
+    p = {}
+    for layer, shape in (KERNELS | DENSE).items():
+        units = shape[0] if layer in KERNELS else shape[1]
+        p[f"weights_{layer}"] = torch.tensor(rng.normal(0, 0.5, shape).round(3), requires_grad=True)
+        p[f"bias_{layer}"] = torch.tensor(rng.uniform(0.1, 0.5, units).round(3), requires_grad=True)
+    x = functional.conv2d(torch.tensor(images)[:, None], p["weights_1"], p["bias_1"], stride=1, padding=1)
+    x = functional.max_pool2d(x.relu(), 2)
+    x = functional.conv2d(x, p["weights_3"], p["bias_3"], stride=2, padding=1)
+    x = functional.avg_pool2d(x.relu(), 2).flatten(1)
+    x = (x @ p["weights_5"] + p["bias_5"]).relu() @ p["weights_6"] + p["bias_6"]
+    functional.cross_entropy(x, torch.tensor(labels), reduction="sum").backward()
+    return {
+        "layers": LAYERS,
+        "images": images.tolist(),
+        "labels": labels,
+        "parameters": {name: values.tolist() for name, values in p.items()},
+        "outputs": x.softmax(1).tolist(),
+        "gradients": {name: values.grad.tolist() for name, values in p.items()},
+    }
+
+
+def main() -> None:
+    rng = np.random.default_rng(0)
+    numbers = {"torch": torch.__version__, "optimisers": optimiser_numbers(rng), "cnn": cnn_numbers(rng)}
+    FILE.write_text(json.dumps(numbers) + "\n", "utf-8")
+
+
+if __name__ == "__main__":
+    main()
