@@ -18,8 +18,10 @@ LINEAR_OUTPUT = {"output_activation": "linear", "loss": "squared", "learning_rat
 
 
 def scale_inputs(case: Case[Any]) -> Fix:
-    """Number targets are standardised with the inputs, which takes them out of a bounded output's range."""
-    changes: dict[str, Any] = {"data.scale": "standard"}
+    """Return a fix that also resets what was chosen to suit the unscaled data."""
+    changes: dict[str, Any] = {key: None for key in ("learning_rate", "gamma") if key in case.settings}
+    changes["data.scale"] = "standard"
+    # Number targets are standardised too, which takes them out of a bounded output's range.
     if case.model.data.task == "regression" and case.settings.get("output_activation", "linear") != "linear":
         changes |= LINEAR_OUTPUT
     return Fix.setting(tr("Scale the inputs"), changes)

@@ -48,7 +48,7 @@ def fresh_start(case: Case[Any]) -> Fix | None:
 def gentler(case: Case[Any]) -> Fix | None:
     """Undoes whatever may have driven the net inputs far from 0."""
     start, large = fresh_start(case), case.settings.get("initialisation") != "zeros" or case.by_hand
-    fast = case.settings["learning_rate"] > 2 * case.usual("learning_rate")
+    fast = not case.unscaled and case.settings["learning_rate"] > 2 * case.usual("learning_rate")
     fixes = [
         *([scale_inputs(case)] if case.unscaled else []),
         *([lower_rate(case)] if fast else []),

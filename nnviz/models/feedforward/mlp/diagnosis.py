@@ -18,6 +18,7 @@ from nnviz.models.faults.rate import LINEAR_OUTPUT, divergence, oscillation
 from nnviz.models.faults.signs import failing, figure, has_had_its_chance
 from nnviz.models.faults.units import Responses, flat, fresh_start, gentler, idle_units
 from nnviz.models.feedforward.mlp.network import Batch, Perceptrons
+from nnviz.models.feedforward.mlp.units import exceptions, spelt
 
 _MOST_ROWS, _MOST_PRODUCTS = 200, 30_000_000
 _HARMLESS = 0.01  # of the targets' variance: the error that an output's bounds may force
@@ -96,9 +97,8 @@ def out_of_range(case: Case[Perceptrons]) -> Diagnosis | None:
     units = np.flatnonzero(beyond > _HARMLESS * targets.var(0)).tolist()
     if not units:
         return None
-    changes: dict[str, Any] = (
-        {**LINEAR_OUTPUT, "unit_activations": None} if isinstance(output, Mixed) else {**LINEAR_OUTPUT}
-    )
+    hidden = {unit: name for unit, name in exceptions(case.settings).items() if unit[0] < len(model.activations)}
+    changes: dict[str, Any] = {**LINEAR_OUTPUT, "unit_activations": spelt(hidden) or None}
     if data.classes:  # typed as −1 and 1
         fix = Fix.setting(tr("Use a tanh output"), changes | {"output_activation": "tanh"})
     else:
@@ -165,9 +165,12 @@ def vanishing(case: Case[Perceptrons], fix: Fix | None = None) -> Diagnosis | No
     first, *_, last = _error_signals(case)
     if not first < 0.01 * last:
         return None
-    fix = fix or fresh_start(case)
-    if not fix and any(isinstance(activation, Sigmoid) for activation in model.activations[:-1]):
-        fix = Fix.setting(tr("Use tanh"), {"activation": "tanh"})
+    sigmoids, start = sum(isinstance(activation, Sigmoid) for activation in model.activations[:-1]), fresh_start(case)
+    # No start carries the signal through more than a couple of sigmoid layers.
+    if not fix and sigmoids and (sigmoids > 2 or not start):
+        tanh = Fix.setting(tr("Use tanh"), {"activation": "tanh"}, fresh=bool(start))
+        fix = tanh._replace(changes=tanh.changes + start.changes) if start else tanh
+    fix = fix or start
     line = tr(
         "The error signal fades from {last} at the output to {first} in layer 1, so the first layers hardly learn.",
         last=figure(last),
