@@ -20,7 +20,7 @@ SHARES = {"inputs": [[x * 50, x * 7 % 5 * 100] for x in range(12)], "targets": [
 SIGNED_XOR = {"inputs": [[0, 0], [0, 1], [1, 0], [1, 1]], "targets": [[-1], [1], [1], [-1]]}
 BOOK = {"output_activation": "sigmoid", "activation": "sigmoid", "learning_rate": 0.5, "hidden": [4], "epochs": 300}
 TINY_START = {"initialisation": "uniform", "initial_range": 0.1}
-MOONS, FEW_MOONS = noisy("moons", 120, 0.45, 0.5), noisy("moons", 60, 0.4, 0.5)
+MOONS, FEW_MOONS = noisy("moons", 400, 0.4, 0.67), noisy("moons", 60, 0.4, 0.5)
 TWISTS, HELD_RIGHT = "train_topographic_error", "test_accuracy"
 
 # The fix, the fault, the experiment, and a metric with the bound that it must then reach.
@@ -98,8 +98,8 @@ CASES = [
     ),
     ("Add a hidden layer", "inseparable", experiment("logistic", "circles"), RIGHT, 0.95),
     ("Keep a pocket", "inseparable", experiment("perceptron", "iris", 1, pocket=False, epochs=30), RIGHT, 0.9),
-    ("Stop early", "overfitting", experiment("mlp", MOONS, hidden=[24], epochs=1500, **ADAM), HELD, 1),
-    ("Add weight decay", "overfitting", experiment("mlp", FEW_MOONS, hidden=[30], epochs=1500, **ADAM), HELD, 1),
+    ("Stop early", "overfitting", experiment("mlp", MOONS, hidden=[24], epochs=1500, **ADAM), HELD, 0.6),
+    ("Add weight decay", "overfitting", experiment("mlp", FEW_MOONS, hidden=[30], epochs=1500, **ADAM), HELD, 0.6),
     (
         "Use {count} units",
         "overfitting",

@@ -92,6 +92,19 @@ def test_a_study_says_what_was_learnt_from_what():
     assert data["data"]["task"] == "classification"
 
 
+def test_folds_of_dated_rows_train_only_on_earlier_ones(tmp_path):
+    values = np.random.default_rng(0).normal(size=(90, 2)).cumsum(0)
+    rows = [f"{np.datetime64('2020-01-01') + day},{x:.3f},{y:.3f}" for day, (x, y) in enumerate(values)]
+    (tmp_path / "walk.csv").write_text("\n".join(["date,x,y", *rows]))
+    results = run_study(
+        Study.of({"a": Experiment("lms", {"file": str(tmp_path / "walk.csv")}, {"epochs": 1})}, folds=3)
+    )
+    for outcome in results.outcomes:
+        data = Run(outcome.experiment).data
+        assert data.train.numbers.max() < data.test.numbers.min()
+    assert "3 folds, in time order" in table.notes(results)[0]
+
+
 def test_under_cross_validation_the_rows_are_those_of_all_the_folds():
     results = nnviz.study("mlp", "iris", folds=3, epochs=1)
     assert "120 training rows are cut into 3 folds" in table.notes(results)[0]

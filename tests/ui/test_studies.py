@@ -288,6 +288,12 @@ def test_results_are_exported_as_a_table_and_as_pictures(user, answers, tmp_path
     assert "Cannot write" in answers.question
 
 
+def test_a_study_whose_medians_hide_stuck_runs_opens_on_the_single_runs(user):
+    dialog = user.open(study_file.bundled()["local-minima"])
+    user.run()
+    assert user.findings.look.view == "runs" and "from 35 sets" in dialog.question.text()
+
+
 def test_language_theme_and_size_change_while_it_is_open(user):
     dialog = user.open(FOLDED)
     user.run()
