@@ -290,7 +290,7 @@ def test_results_are_exported_as_a_table_and_as_pictures(user, answers, tmp_path
 
 def test_a_study_whose_medians_hide_stuck_runs_opens_on_the_single_runs(user):
     dialog = user.open(study_file.bundled()["local-minima"])
-    user.run()
+    user.wait()
     assert user.findings.look.view == "runs" and "from 35 sets" in dialog.question.text()
 
 
