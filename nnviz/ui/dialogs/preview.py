@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QDialogButtonBox, QHeaderView, QSpli
 from nnviz.core.dataset import Needs
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.data.notes import fact_of
-from nnviz.data.preparation import _suited
+from nnviz.data.preparation import suited
 from nnviz.data.reading import ColumnError, Reading, read_bytes
 from nnviz.data.table import KINDS, NO_TARGET, ROLES, Table
 from nnviz.engine.experiment import kinds, suited_model
@@ -162,7 +162,7 @@ class Preview(Dialog):
         self.model.offer({name: tr(kind.title) for name, kind in kinds().items()}, model)
         # Whether a last column of numbers is the target depends on the network.
         needs = kinds()[model].needs
-        table = reading.table if needs.ordered else _suited(reading.table, self.options, needs, [])
+        table = reading.table if needs.ordered else suited(reading.table, self.options, needs, [])
         self.complain(None)
         self._offer(reading)
         self.use.setEnabled(True)
