@@ -139,6 +139,12 @@ def test_a_one_hot_block_without_names_serves_a_test_file_and_a_saved_run(tmp_pa
     assert again.predict(test).tolist() == ["V3"] * 15 + ["V4"] * 15 + ["V5"] * 15
 
 
+def test_a_one_hot_block_that_is_called_the_label_is_the_target_anywhere(table):
+    labels = {name.replace("kind", "label"): values for name, values in HOT.items()}
+    assert plan(table({**labels, "a": A, "b": B})) == "CCCnn"
+    assert plan(table({"price": A, **labels, **CITY})) == "nCCCnnn"
+
+
 def test_naming_part_of_a_one_hot_block_sets_the_rest_aside(table):
     columns = {"a": A, **CITY, **HOT}
     assert plan(table(columns)) == "nnnnCCC"

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 from nnviz.core.text import Phrase, tr
 from nnviz.data.notes import Note
-from nnviz.data.one_hot import block_names
 from nnviz.data.reading import dates, leaks, names, roles
 from nnviz.data.reading.columns import Parsed
 from nnviz.data.table import Role
@@ -93,7 +92,9 @@ class Guess:
             if place != target and place not in self.given and (rows > 1 or target is None):
                 self._tell(_BLANK, column=self.titles[place])
                 return [place]
-        block = leaks.block_round(inputs[-1], self.columns, self.header, inputs) if inputs and not plain else []
+        parts = [k for k in inputs if names.says(names.TARGET_PART, self.titles[k])]
+        ends = [] if plain else parts[-1:] + inputs[-1:]
+        block = next(filter(None, (leaks.block_round(k, self.columns, self.header, inputs) for k in ends)), [])
         if block and self.given.keys().isdisjoint(block):
             return self._block_or_other(block, inputs)
         if block:  # the user has made an input of it
@@ -101,11 +102,9 @@ class Guess:
         return [] if target is None or target in self.given else [target]
 
     def _block_or_other(self, block: list[int], inputs: list[int]) -> list[int]:
-        """Return the closing one-hot block, or the column that is plainly the target in its place."""
-        name = block_names([self.titles[k] for k in block], ())[0]
-        patterns = (names.CLASS, names.TARGET, names.LAST_TARGET)
-        labelled = not isinstance(name, Phrase) and any(names.says(pattern, name) for pattern in patterns)
+        """Return the one-hot block, or the column that is plainly the target in its place."""
         first, last = self.titles[block[0]], self.titles[block[-1]]
+        labelled = names.says(names.TARGET_PART, last)
         if not labelled and (other := self._outcome(block, inputs)) is not None:
             self._tell(_OTHER, column=self.titles[other], first=first, last=last)
             return [other]

@@ -47,6 +47,7 @@ OUTCOME = re.compile(  # the target, where the last columns may be dummy-coded i
 TRAIT = re.compile(  # a fact about the sample, which may settle its class without being another name for it
     r"(.* )?(sex|gender|city|region|country|colou?r)( .*)?|.*(性别|城市|地区|省份|国家|颜色|色泽).*"
 )
+TARGET_PART = re.compile(r"(label|target|y|标签|目标) .+")  # one column of a one-hot target, wherever it stands
 LAST_TARGET = re.compile(r"y|result|结果")  # elsewhere y is as likely a coordinate
 
 
