@@ -46,7 +46,7 @@ class Guess:
     def doubts(self) -> list[str]:
         """Return notes on inputs that may give the answer away, where the roles are fixed, as those of X and y are."""
         self._set_leaks_aside([k for k, role in self.given.items() if role == "target"])
-        serial = [k for k in self._inputs() if self.columns[k].whole and self._looks_like_id(k)]
+        serial = [k for k in self._inputs() if self._looks_like_id(k) and self.columns[k].whole]
         places = sorted({*self.reasons, *serial} - set(self.given))[:_MOST_NOTES]
         return self.notes + [Note(tr(_DOUBT, column=self.titles[k]), tr(_TO_IGNORE)) for k in places]
 
@@ -64,7 +64,7 @@ class Guess:
             self._set_aside(k, _EMPTY)
         elif column.dated:
             self._set_aside(k, _DATES, _TO_COUNT_DAYS)
-        elif k not in self.declared and len(column.distinct) > 2 and dates.are_periods(column.categories or ()):
+        elif k not in self.declared and len(column.categories or ()) > 2 and dates.are_periods(column.categories or ()):
             self._set_aside(k, _DATES, _TO_USE)
         elif names.says(names.REMARK, title) and column.categories is not None:
             self._set_aside(k, _REMARKS, _TO_USE)

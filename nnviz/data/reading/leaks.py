@@ -9,6 +9,7 @@ from nnviz.data.reading.columns import Parsed
 
 _HAND_SIZED = 20  # in so few different rows, one input may well settle the class
 _FEWEST_FOR_PAIR = 8
+_HEAD = 300  # rows enough to clear most columns
 
 
 def block_round(place: int, columns: list[Parsed], titles: list[str] | None, places: list[int]) -> list[int]:
@@ -67,6 +68,8 @@ def renamings(target: Parsed, columns: list[Parsed], inputs: list[int]) -> list[
     marks: dict[int, float] = {}
     for place in inputs:
         column = columns[place]
+        if len(np.unique(column.values[:_HEAD])) > 2 * classes + 1:
+            continue
         both = ~np.isnan(column.values) & ~np.isnan(target.values)
         if len(column.distinct) > 2 * classes or both.sum() * 2 <= len(target.present):
             continue

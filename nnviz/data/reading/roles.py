@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from nnviz.data.copies import first_rows, groups_of
 from nnviz.data.reading import names
 from nnviz.data.reading.columns import Parsed
 from nnviz.data.reading.names import says
 
 _FEWEST_FOR_ID = 5  # in fewer rows, anything may count up or never repeat
+_HEAD = 300  # a look at so many rows clears most columns, and spares sorting them
 
 
 def is_label(column: Parsed, name: str = "") -> bool:
@@ -38,7 +38,9 @@ def looks_like_id(column: Parsed, name: str | None, first: bool, others: list[Pa
     if column.categories is not None:
         unique = len(column.categories) >= 0.9 * rows or len(column.categories) > max(rows / 2, 100)
         return unique and not column.problem and (rows >= _FEWEST_FOR_ID or (first and name == ""))
-    if not column.whole or rows < 2 or says(names.AXIS, name or ""):
+    if rows < 2 or not (first or _repeats_with_its_row(column, others, _HEAD)):
+        return False
+    if not column.whole or says(names.AXIS, name or ""):
         return False
     measured = says(names.MEASURE, name or "") or says(names.LAST_TARGET, name or "")
     if len(others) > 1 and not measured and _is_serial(column, others):
@@ -75,14 +77,17 @@ def _is_serial(column: Parsed, others: list[Parsed]) -> bool:
         return False
     if values[0] >= 1800 and values[-1] <= 2100 and values[0] != 2001:  # years
         return False
-    if count == len(column.present):
+    return count == len(column.present) or (count >= 20 and _repeats_with_its_row(column, others, len(column.values)))
+
+
+def _repeats_with_its_row(column: Parsed, others: list[Parsed], rows: int) -> bool:
+    """Return whether, in the first rows, a value repeats only where the whole row was copied."""
+    known = np.flatnonzero(~np.isnan(column.values[:rows]))
+    _, first, groups = np.unique(column.values[known], return_index=True, return_inverse=True)
+    if len(first) == len(known):
         return True
-    # A serial number repeats only where the whole row was copied.
-    if count < 20:
-        return False
-    groups = groups_of(column.values[:, None])
-    first = first_rows(groups)[groups]
-    return all(np.array_equal(other.values, other.values[first], equal_nan=True) for other in others)
+    originals = known[first[groups]]
+    return all(np.array_equal(other.values[known], other.values[originals], equal_nan=True) for other in others)
 
 
 def blank_at_end(columns: list[Parsed], places: list[int]) -> tuple[int, int] | None:
