@@ -294,6 +294,16 @@ def test_a_study_whose_medians_hide_stuck_runs_opens_on_the_single_runs(user):
     assert user.findings.look.view == "runs" and "from 35 sets" in dialog.question.text()
 
 
+def test_the_summary_can_be_copied(user):
+    user.open(PAIR)
+    user.run()
+    for key in (Qt.Key.Key_A, Qt.Key.Key_C):
+        QTest.keyClick(user.findings.arms, key, Qt.KeyboardModifier.ControlModifier)
+    heading, *rows = QApplication.clipboard().text().splitlines()
+    QApplication.clipboard().clear()  # or the offscreen platform frees it after Python has gone
+    assert heading.startswith("Arm\tEpochs") and len(rows) == 2
+
+
 def test_language_theme_and_size_change_while_it_is_open(user):
     dialog = user.open(FOLDED)
     user.run()

@@ -57,7 +57,7 @@ class Findings(QSplitter):
         self.measure.activated.connect(self._choose)
         self.tabs.chosen.connect(self._turn)
         self.chart.picked.connect(self._open_dot)
-        self.runs.chosen.connect(self._open_row)
+        self.runs.row_chosen.connect(self._open_row)
         self.arms.selectionModel().selectionChanged.connect(self._single_out)
         self.splitterMoved.connect(self._keep_division)
 

@@ -88,7 +88,7 @@ class _SheetCells(Cells):
 class Grid(TableView):
     """Rows to read and choose from. Its columns share the width, and headings fold where that is short."""
 
-    chosen = Signal(int)  # by a click, or by Enter
+    row_chosen = Signal(int)  # by a click, or by Enter
 
     def __init__(self) -> None:
         super().__init__()
@@ -107,7 +107,7 @@ class Grid(TableView):
 
     def _choose(self, index: QModelIndex) -> None:
         if index.isValid():
-            self.chosen.emit(index.row())
+            self.row_chosen.emit(index.row())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
