@@ -17,8 +17,8 @@ from nnviz.engine.data_files import files_of, outside, outside_note, unnamed
 from nnviz.engine.experiment import PATHS, Experiment
 from nnviz.engine.opening import is_experiment, open_run
 from nnviz.engine.run import Run
-from nnviz.engine.studies.results import Results
-from nnviz.engine.studies.study import Study, Sweep
+from nnviz.studies.results import Results
+from nnviz.studies.study import Study, Sweep
 
 
 def train(model: str | PathLike[str], data: Any = None, *, parameters: Any = None, **settings: Any) -> Run:
@@ -82,7 +82,7 @@ def study(
     `arms` gives each label its own keywords, which may include `model` and `data`. `sweep` is `(key, values)`.
     """
     from nnviz.course.sources import files_read, names_an_experiment, study_named
-    from nnviz.engine.studies.running import run_study
+    from nnviz.studies.running import run_study
 
     fields: dict[str, Any] = {"seeds": seeds, "folds": folds, "metric": metric}
     fields = {key: value for key, value in fields.items() if value is not None}

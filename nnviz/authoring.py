@@ -12,9 +12,9 @@ from nnviz.core.presenter import Concern, Explanation, Panel, Presenter, listed
 from nnviz.core.settings import EPOCHS, TARGET_ERROR, Choice, Flag, Number
 from nnviz.core.text import language
 from nnviz.maths.batches import Batches
-from nnviz.models.neurons.presenter import UnitsPresenter
-from nnviz.models.neurons.units import Forward, Sample, ThresholdUnits, extended
-from nnviz.models.pictures.supervised import supervised_panels
+from nnviz.parts.panels.supervised import supervised_panels
+from nnviz.parts.threshold.network import Forward, Sample, ThresholdUnits, extended
+from nnviz.parts.threshold.presenter import UnitsPresenter
 
 __all__ = [  # noqa: RUF022
     # The rule

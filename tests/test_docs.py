@@ -11,7 +11,7 @@ from PIL import Image
 import nnviz
 from nnviz.cli import main
 from nnviz.engine.experiment import Experiment, model_names
-from tests import reference
+from tools import reference
 
 ROOT = Path(__file__).parents[1]
 

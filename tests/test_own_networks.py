@@ -14,9 +14,9 @@ from nnviz.cli import main
 from nnviz.core.text import set_language
 from nnviz.engine import own_networks
 from nnviz.engine.experiment import Experiment, kinds
-from nnviz.engine.studies.study import Study
-from nnviz.engine.studies.workers import Worker
 from nnviz.models.catalogue import CATALOGUE
+from nnviz.studies.study import Study
+from nnviz.studies.workers import Worker
 from tests.models import test_contract as contract
 from tests.models.cases import Case
 from tests.test_docs import ROOT, blocks

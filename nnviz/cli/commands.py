@@ -26,7 +26,7 @@ from nnviz.engine import export, own_networks
 from nnviz.engine.experiment import kinds
 from nnviz.engine.opening import open_run
 from nnviz.engine.record import Record
-from nnviz.engine.studies.study_file import bundled
+from nnviz.studies.study_file import bundled
 from nnviz.ui.launch import check_qt, launch
 
 

@@ -23,8 +23,8 @@ from nnviz.engine.data_files import files_of, outside, outside_note, unnamed
 from nnviz.engine.experiment import PATHS, Experiment
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run, lasting
-from nnviz.engine.studies.study import Study
 from nnviz.engine.summary import listed
+from nnviz.studies.study import Study
 
 
 def chosen_target(options: Namespace) -> str | list[str] | None:

@@ -6,11 +6,11 @@ from typing import Any
 from tqdm import tqdm
 
 from nnviz.core.text import tr
-from nnviz.engine.studies import table
-from nnviz.engine.studies.results import Results, Summary
-from nnviz.engine.studies.running import run_study
-from nnviz.engine.studies.study import Study
 from nnviz.engine.summary import DataSummary
+from nnviz.studies import table
+from nnviz.studies.results import Results, Summary
+from nnviz.studies.running import run_study
+from nnviz.studies.study import Study
 
 
 def run_with_progress(study: Study) -> Results:

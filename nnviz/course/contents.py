@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from nnviz.core.text import Phrase
 from nnviz.course.lessons import CHAPTERS, Lesson
-from nnviz.engine.studies import study_file
-from nnviz.engine.studies.study import Study
+from nnviz.studies import study_file
+from nnviz.studies.study import Study
 
 Contents = dict[Phrase, list[Lesson | Study]]
 _STUDIES, _EXERCISE = Phrase("More studies"), "exercise-"

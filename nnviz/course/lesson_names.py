@@ -7,11 +7,11 @@ from typing import Any
 from nnviz.core.errors import UserError, unknown
 from nnviz.core.presenter import View
 from nnviz.core.text import tr
-from nnviz.engine.cursor import Cursor
 from nnviz.engine.data_files import files_of
 from nnviz.engine.experiment import Experiment
-from nnviz.engine.frame import Frame, frame_of
 from nnviz.engine.run import Run
+from nnviz.session.cursor import Cursor
+from nnviz.session.frame import Frame, frame_of
 
 _NEAR = 0.75  # how alike two names are when one is taken for a misspelling of the other
 

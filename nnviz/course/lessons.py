@@ -19,7 +19,7 @@ from nnviz.data.source import checked_data
 from nnviz.engine import experiment_file
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.opening import is_experiment
-from nnviz.engine.studies import study_file
+from nnviz.studies import study_file
 
 FORMAT = 1
 FIRST = "backprop"

@@ -18,9 +18,9 @@ from nnviz.core.text import Phrase, tr
 from nnviz.course.templates import Template
 from nnviz.course.wording import Wording, maths, wording
 from nnviz.course.worked import WorkedPhase, WorkedStep, worked_steps
-from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
+from nnviz.session.cursor import Cursor
 
 DECIMALS = 4
 UNITS = Limit(5, Phrase("units in a layer of a problem"))  # a longer sum is not printed in full

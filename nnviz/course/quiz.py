@@ -15,7 +15,7 @@ from nnviz.core.formula import Formula, Line
 from nnviz.core.markup import Node, operator, row, word
 from nnviz.core.text import Phrase, tr
 from nnviz.course.marking import Mark, mark, old_value
-from nnviz.engine.frame import Frame
+from nnviz.session.frame import Frame
 
 HELP = {"name": Phrase("None"), "symbols": Phrase("Formula"), "numbers": Phrase("Numbers")}
 _INVITATION = Phrase("Type this number into the quiz, rounded as you would on paper. Then the working is shown.")

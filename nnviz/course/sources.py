@@ -11,8 +11,8 @@ from nnviz.engine.data_files import files_of, outside
 from nnviz.engine.experiment import Experiment, model_names
 from nnviz.engine.opening import is_experiment, is_run, open_run
 from nnviz.engine.record import Record
-from nnviz.engine.studies import study_file
-from nnviz.engine.studies.study import Study
+from nnviz.studies import study_file
+from nnviz.studies.study import Study
 
 Source = Lesson | Study | Experiment | Record | Path  # a path is a table
 

@@ -12,8 +12,8 @@ from nnviz.core.markup import latex
 from nnviz.core.presenter import NOTATIONS, View, shortened_lists
 from nnviz.core.text import tr
 from nnviz.data.preparation import SCALE
-from nnviz.engine.cursor import Cursor
 from nnviz.engine.run import Run
+from nnviz.session.cursor import Cursor
 
 MOST_STEPS = 10_000
 

@@ -12,8 +12,8 @@ from PySide6.QtCore import QObject
 from nnviz.core.diagnosis import FAULTS, Diagnosis
 from nnviz.core.figures import Network
 from nnviz.core.text import tr
-from nnviz.engine.desk import Showing
-from nnviz.engine.frame import Frame
+from nnviz.session.desk import Showing
+from nnviz.session.frame import Frame
 
 if TYPE_CHECKING:
     from nnviz.ui.controller import Controller

@@ -11,10 +11,10 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from nnviz.core.files import replacing
 from nnviz.core.presenter import View
-from nnviz.engine.cursor import Cursor
-from nnviz.engine.frame import Frame, frame_of
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
+from nnviz.session.cursor import Cursor
+from nnviz.session.frame import Frame, frame_of
 from nnviz.ui.jobs import Progress
 from nnviz.ui.pictures import image_of
 from nnviz.ui.window import Window

@@ -18,12 +18,12 @@ from nnviz.core.presenter import View
 from nnviz.core.text import language, set_language, shown, tr
 from nnviz.course.lessons import Lesson
 from nnviz.course.sources import Source
-from nnviz.engine.cursor import Stride
-from nnviz.engine.desk import OWN, Desk, Showing
 from nnviz.engine.experiment import Experiment, FileNeeded
-from nnviz.engine.frame import Frame
 from nnviz.engine.record import Record
-from nnviz.engine.studies.study import Study
+from nnviz.session.cursor import Stride
+from nnviz.session.desk import OWN, Desk, Showing
+from nnviz.session.frame import Frame
+from nnviz.studies.study import Study
 from nnviz.ui.advice import Advice
 from nnviz.ui.application import translate_qt, wear
 from nnviz.ui.closing import Closing

@@ -16,10 +16,10 @@ from nnviz.course import lessons
 from nnviz.course.contents import contents
 from nnviz.course.lessons import FIRST, Lesson, course
 from nnviz.course.overview import lesson_on
-from nnviz.engine.desk import OWN
 from nnviz.engine.opening import is_experiment
-from nnviz.engine.player import SPEEDS
-from nnviz.engine.studies.study import Study
+from nnviz.session.desk import OWN
+from nnviz.session.player import SPEEDS
+from nnviz.studies.study import Study
 from nnviz.ui.dialogs.choosing import may_read
 from nnviz.ui.dialogs.overview import OverviewDialog
 from nnviz.ui.preferences import Preferences

@@ -24,12 +24,12 @@ from nnviz.data.reading import holds_images, read_table
 from nnviz.data.table import Table
 from nnviz.engine import experiment_file, run_file, trimming
 from nnviz.engine.data_files import files_of, outside
-from nnviz.engine.desk import OWN
 from nnviz.engine.experiment import Experiment, FileNeeded, model_for_images, suited_model
 from nnviz.engine.opening import is_experiment
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
-from nnviz.engine.studies.study import Study
+from nnviz.session.desk import OWN
+from nnviz.studies.study import Study
 from nnviz.ui.dialogs.choosing import ask_save, ask_to_read, last_folder, may_read
 from nnviz.ui.dialogs.preview import Preview
 from nnviz.ui.jobs import Job, Progress

@@ -10,8 +10,8 @@ from PySide6.QtCore import QObject
 from nnviz.core.edits import Change
 from nnviz.core.errors import UserError
 from nnviz.data.table import Table
-from nnviz.engine.desk import Desk
-from nnviz.engine.frame import Frame
+from nnviz.session.desk import Desk
+from nnviz.session.frame import Frame
 from nnviz.ui.dialogs.parameters import ParametersDialog
 from nnviz.ui.dialogs.predictions import PredictionsDialog
 from nnviz.ui.dialogs.rows import RowsDialog

@@ -14,9 +14,9 @@ from nnviz.core.files import replacing
 from nnviz.core.text import Phrase, tr
 from nnviz.course import worked
 from nnviz.engine import export
-from nnviz.engine.desk import Desk
-from nnviz.engine.frame import Frame
 from nnviz.engine.run import Run
+from nnviz.session.desk import Desk
+from nnviz.session.frame import Frame
 from nnviz.ui import animation, pages, pictures
 from nnviz.ui.dialogs.worksheet import WorksheetDialog
 from nnviz.ui.jobs import Progress, reporting

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QMenu, QMessageBox
 
 from nnviz.core.presenter import NOTATIONS
 from nnviz.core.text import LANGUAGES, Phrase, language, tr
-from nnviz.engine.desk import Desk, Showing
+from nnviz.session.desk import Desk, Showing
 from nnviz.ui.exports import PARTS
 from nnviz.ui.panes.formula import copy_lines
 from nnviz.ui.panes.sidebar import TABS

@@ -5,7 +5,7 @@ import re
 from nnviz.core.figures import drawn_parameters
 from nnviz.core.frozen import FROZEN
 from nnviz.core.text import Phrase, tr
-from nnviz.engine.frame import Frame
+from nnviz.session.frame import Frame
 
 _KEY = re.compile(r"(?:rbm_(?P<rbm>\d+)_)?(?P<stem>.+?)(?:_(?P<layer>\d+))?")
 _NAMES = {

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QShortcut
 
 from nnviz.core.text import Phrase
-from nnviz.engine.desk import Desk
+from nnviz.session.desk import Desk
 
 if TYPE_CHECKING:
     from nnviz.ui.controller import Controller

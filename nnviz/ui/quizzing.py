@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject
 
 from nnviz.course.marking import Mark
 from nnviz.course.quiz import Quiz
-from nnviz.engine.frame import Frame
+from nnviz.session.frame import Frame
 
 if TYPE_CHECKING:
     from nnviz.ui.controller import Controller

@@ -12,11 +12,11 @@ from nnviz.core.presenter import View
 from nnviz.core.text import tr
 from nnviz.course.lessons import Lesson
 from nnviz.course.worked import WorkedStep
-from nnviz.engine.cursor import Cursor
-from nnviz.engine.frame import frame_of
-from nnviz.engine.player import SPEEDS
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
+from nnviz.session.cursor import Cursor
+from nnviz.session.frame import frame_of
+from nnviz.session.player import SPEEDS
 from nnviz.ui.animation import frames_of, save_gif, stills
 from nnviz.ui.application import application, wear
 from nnviz.ui.pages import save_solution

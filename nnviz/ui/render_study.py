@@ -3,7 +3,7 @@
 from os import PathLike
 from pathlib import Path
 
-from nnviz.engine.studies.results import Results
+from nnviz.studies.results import Results
 from nnviz.ui.application import wear
 from nnviz.ui.render import headless
 from nnviz.ui.studies.charts import Look

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from PySide6.QtCore import QObject, QThread, Signal
 
 from nnviz.core.errors import UserError
-from nnviz.engine.desk import Desk
+from nnviz.session.desk import Desk
 
 T = TypeVar("T")
 Command = Callable[[Desk], Any]

@@ -13,9 +13,9 @@ from PySide6.QtCore import QObject, QTimer
 from nnviz.core.errors import UserError
 from nnviz.core.files import opening
 from nnviz.core.text import Phrase, shown, tr
-from nnviz.engine.desk import Desk, Recovered
 from nnviz.engine.opening import open_run
 from nnviz.engine.record import Record
+from nnviz.session.desk import Desk, Recovered
 from nnviz.ui.jobs import Job
 from nnviz.ui.questions import DISCARD, YES, ask
 from nnviz.ui.recovery import Recovery

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QWidget
 
 from nnviz.core.text import language
 from nnviz.course.lessons import Lesson
-from nnviz.engine.frame import Frame
+from nnviz.session.frame import Frame
 from nnviz.ui.panes.banner import Banner
 from nnviz.ui.panes.cards import StateCard
 from nnviz.ui.panes.curves import CurvesCard

@@ -5,7 +5,7 @@ from string import Formatter
 from nnviz.core.resources import RESOURCES
 from nnviz.core.text import Phrase, set_language, shown, tr, translations
 from nnviz.data import builtin
-from tests.phrases import phrases
+from tools.phrases import phrases
 
 
 def bundled_names():

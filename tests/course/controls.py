@@ -6,9 +6,9 @@ import numpy as np
 from scipy.stats import binomtest
 
 from nnviz.engine.run import Run
-from nnviz.engine.studies.running import run_study
-from nnviz.engine.studies.study import Study
-from nnviz.engine.studies.study_file import bundled
+from nnviz.studies.running import run_study
+from nnviz.studies.study import Study
+from nnviz.studies.study_file import bundled
 from tests.course.runs import PAGES
 
 _outcomes = {}

@@ -7,10 +7,10 @@ import numpy as np
 from nnviz.core.edits import Retune
 from nnviz.core.presenter import View
 from nnviz.course.lessons import course
-from nnviz.engine.cursor import Cursor
 from nnviz.engine.diagnosis import diagnose
-from nnviz.engine.frame import frame_of
 from nnviz.engine.run import Run
+from nnviz.session.cursor import Cursor
+from nnviz.session.frame import frame_of
 
 PAGES = {f"{name}-{n}": page for name, lesson in course().items() for n, page in enumerate(lesson.pages, 1)}
 _RUN = {"set", "parameters", "later"}

@@ -13,10 +13,10 @@ from nnviz.core.edits import Retune
 from nnviz.core.presenter import NOTATIONS
 from nnviz.core.text import LANGUAGES, set_language
 from nnviz.course.algorithms import FOLDER, every_line, pseudocode
-from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment, model_names
-from nnviz.engine.listing import listing_of
 from nnviz.engine.run import Run
+from nnviz.session.cursor import Cursor
+from nnviz.session.listing import listing_of
 from tests.models.cases import Case, every_case
 
 ROOT = Path(__file__).parents[2]
@@ -30,7 +30,7 @@ MORE = [
     Case("dbn", {"data.name": "iris", "gibbs_steps": 2, "steps": (0,)}),
 ]
 OWN = """
-from nnviz.models.neurons.perceptron.rule import Compare, Perceptron, Sample, Update
+from nnviz.models.perceptron.rule import Compare, Perceptron, Sample, Update
 
 
 def doubled(value):

@@ -9,8 +9,8 @@ from nnviz.core.edits import Act, Retune
 from nnviz.core.figures import Pick
 from nnviz.core.presenter import View
 from nnviz.data.kingdom import TOPICS
-from nnviz.engine.cursor import Cursor
-from nnviz.engine.frame import frame_of
+from nnviz.session.cursor import Cursor
+from nnviz.session.frame import frame_of
 from tests.course.runs import fresh, played_on, resumed, trained
 from tests.models.looking import draggable, frame, look, press
 

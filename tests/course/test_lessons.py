@@ -8,10 +8,10 @@ from nnviz.core.presenter import View
 from nnviz.core.resources import RESOURCES
 from nnviz.core.settings import STOP_RULES
 from nnviz.course import lessons
-from nnviz.engine.cursor import Cursor
-from nnviz.engine.frame import frame_of
 from nnviz.engine.run import Run
-from nnviz.engine.studies import study_file
+from nnviz.session.cursor import Cursor
+from nnviz.session.frame import frame_of
+from nnviz.studies import study_file
 from tests.course.runs import PAGES, check, faults, fresh, trained
 
 CLAIMS = [

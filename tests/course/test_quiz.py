@@ -10,10 +10,10 @@ from nnviz.core.markup import Symbol, plain
 from nnviz.core.presenter import View
 from nnviz.course.marking import mark
 from nnviz.course.quiz import Quiz
-from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment
-from nnviz.engine.frame import frame_of
 from nnviz.engine.run import Run
+from nnviz.session.cursor import Cursor
+from nnviz.session.frame import frame_of
 from tests.models.cases import every_case
 
 

@@ -11,8 +11,8 @@ import pytest
 from nnviz.course import lessons
 from nnviz.engine.experiment import model_names
 from nnviz.engine.run import Run
-from nnviz.engine.studies.running import run_study
-from nnviz.engine.studies.study_file import bundled
+from nnviz.studies.running import run_study
+from nnviz.studies.study_file import bundled
 
 STUDIES = bundled()
 each_study = pytest.mark.parametrize("study", STUDIES.values(), ids=STUDIES)

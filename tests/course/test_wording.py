@@ -11,9 +11,9 @@ from nnviz.core.presenter import View
 from nnviz.core.text import LANGUAGES, set_language, tr
 from nnviz.course.lessons import course
 from nnviz.data.builtin import BUILTIN
-from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import SEED
-from nnviz.engine.frame import frame_of
+from nnviz.session.cursor import Cursor
+from nnviz.session.frame import frame_of
 from nnviz.ui.application import application, wear
 from nnviz.ui.render import hidden_window
 from nnviz.ui.theme import THEMES

@@ -9,10 +9,10 @@ from nnviz.core.markup import plain
 from nnviz.core.presenter import View
 from nnviz.course import worked
 from nnviz.course.quiz import Quiz
-from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment, model_names
-from nnviz.engine.frame import frame_of
 from nnviz.engine.run import Run
+from nnviz.session.cursor import Cursor
+from nnviz.session.frame import frame_of
 
 
 def solution(experiment):

@@ -5,9 +5,9 @@ from nnviz.core.edits import Act, Assign, Retune
 from nnviz.core.errors import UserError
 from nnviz.core.presenter import View
 from nnviz.data import editing
-from nnviz.engine.desk import OWN, Desk
 from nnviz.engine.experiment import Experiment
-from nnviz.engine.player import FLAT_OUT
+from nnviz.session.desk import OWN, Desk
+from nnviz.session.player import FLAT_OUT
 
 
 @pytest.fixture

@@ -11,12 +11,12 @@ from nnviz.core.edits import Assign, Retune
 from nnviz.core.figures import Pick
 from nnviz.core.presenter import View
 from nnviz.core.text import set_language, tr
-from nnviz.engine.cursor import Cursor
 from nnviz.engine.diagnosis import diagnose, fixed
 from nnviz.engine.experiment import Experiment, kinds
-from nnviz.engine.frame import frame_of
 from nnviz.engine.run import Run
-from nnviz.models.faults.separation import tangled_pair
+from nnviz.parts.checks.separation import tangled_pair
+from nnviz.session.cursor import Cursor
+from nnviz.session.frame import frame_of
 
 
 def experiment(model, data, seed=0, **settings):

@@ -6,8 +6,8 @@ import pytest
 import nnviz
 from nnviz.core.presenter import View
 from nnviz.engine import export
-from nnviz.engine.cursor import Cursor
-from nnviz.engine.frame import frame_of
+from nnviz.session.cursor import Cursor
+from nnviz.session.frame import frame_of
 
 
 def exported(run, notation):

@@ -14,11 +14,11 @@ from nnviz.core.errors import UserError
 from nnviz.core.presenter import View
 from nnviz.data import editing
 from nnviz.engine import experiment_file, export
-from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment, model_names
-from nnviz.engine.frame import frame_of
 from nnviz.engine.opening import open_run
 from nnviz.engine.run import Run
+from nnviz.session.cursor import Cursor
+from nnviz.session.frame import frame_of
 
 SAVED = Path(__file__).parent / "saved"
 MARKS = "姓名,学习时间,小组,是否及格\n" + "".join(

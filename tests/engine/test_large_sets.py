@@ -6,11 +6,11 @@ import pytest
 from nnviz.core.edits import Retune
 from nnviz.core.figures import Pick, Points
 from nnviz.core.presenter import View
-from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment
-from nnviz.engine.frame import frame_of
-from nnviz.engine.player import Player
 from nnviz.engine.run import Run
+from nnviz.session.cursor import Cursor
+from nnviz.session.frame import frame_of
+from nnviz.session.player import Player
 
 
 def run_of(model, data="moons", size=2000, **settings):

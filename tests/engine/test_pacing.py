@@ -1,4 +1,4 @@
-from nnviz.engine.pacing import FRAME, Holding, Ration
+from nnviz.session.pacing import FRAME, Holding, Ration
 
 
 def frames_held(cost):

@@ -12,11 +12,11 @@ from nnviz.core.errors import UserError
 from nnviz.core.presenter import View
 from nnviz.core.settings import Choice, Flag, Number
 from nnviz.engine import run_file
-from nnviz.engine.desk import OWN, Desk
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.opening import open_run
 from nnviz.engine.run import lasting
 from nnviz.models.catalogue import CATALOGUE
+from nnviz.session.desk import OWN, Desk
 
 
 def assert_reopens(desk, path):

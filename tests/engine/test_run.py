@@ -9,12 +9,12 @@ from nnviz.core.errors import UserError
 from nnviz.core.figures import Pick
 from nnviz.core.presenter import View
 from nnviz.engine.checkpoints import Checkpoints
-from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment
-from nnviz.engine.frame import frame_of
 from nnviz.engine.history import next_point
 from nnviz.engine.run import Run, lasting
 from nnviz.engine.stepper import Checkpoint
+from nnviz.session.cursor import Cursor
+from nnviz.session.frame import frame_of
 
 MELONS = Experiment("mlp", settings={"hidden": [3]})
 LINE = Experiment("mlp", {"inputs": [[0], [1], [2]], "targets": [[0], [1], [2]]}, {"learning_rate": 2, "epochs": 5000})

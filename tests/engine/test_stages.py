@@ -1,10 +1,10 @@
 import pytest
 
 from nnviz.core.presenter import View
-from nnviz.engine import player as playing
-from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
+from nnviz.session import player as playing
+from nnviz.session.cursor import Cursor
 
 
 @pytest.mark.parametrize(

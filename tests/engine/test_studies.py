@@ -15,10 +15,10 @@ from nnviz.core.text import set_language
 from nnviz.data.splitting import fold_of
 from nnviz.engine import experiment_file
 from nnviz.engine.experiment import Experiment
-from nnviz.engine.studies import running, study_file, table, workers
-from nnviz.engine.studies.running import run_study
-from nnviz.engine.studies.study import Study
-from nnviz.models.feedforward.mlp.rule import MLP
+from nnviz.models.mlp.rule import MLP
+from nnviz.studies import running, study_file, table, workers
+from nnviz.studies.running import run_study
+from nnviz.studies.study import Study
 
 
 def mlp(data="watermelon-3.0", **settings):

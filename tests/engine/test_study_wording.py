@@ -12,10 +12,10 @@ from nnviz.core.kind import Chart
 from nnviz.core.text import Phrase
 from nnviz.engine.experiment import Experiment, kinds
 from nnviz.engine.run import Run
-from nnviz.engine.studies import table
-from nnviz.engine.studies.running import run_study
-from nnviz.engine.studies.study import Study
-from nnviz.engine.studies.study_file import bundled
+from nnviz.studies import table
+from nnviz.studies.running import run_study
+from nnviz.studies.study import Study
+from nnviz.studies.study_file import bundled
 
 
 @pytest.mark.parametrize(

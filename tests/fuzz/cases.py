@@ -27,13 +27,13 @@ from nnviz.course.lessons import Lesson
 from nnviz.course.sources import source_named
 from nnviz.data.source import DATA_SETTINGS
 from nnviz.engine import experiment_file, export
-from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment, kinds
-from nnviz.engine.frame import frame_of
 from nnviz.engine.opening import open_run
 from nnviz.engine.run import Run
-from nnviz.engine.studies.running import run_study
-from nnviz.engine.studies.study import Study
+from nnviz.session.cursor import Cursor
+from nnviz.session.frame import frame_of
+from nnviz.studies.running import run_study
+from nnviz.studies.study import Study
 from tests.data.samples import ARFF, CLEAN, NAMES, ROWS, ods, xlsx, zipped
 from tests.fuzz.spoiling import ODD, spoilt_array, spoilt_bytes, spoilt_document
 

@@ -4,8 +4,8 @@ import numpy as np
 
 import nnviz
 from nnviz.core.presenter import View
-from nnviz.engine.cursor import Cursor
-from nnviz.engine.frame import frame_of
+from nnviz.session.cursor import Cursor
+from nnviz.session.frame import frame_of
 
 
 def look(run, phase=0, **view):

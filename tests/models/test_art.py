@@ -8,10 +8,10 @@ from nnviz.core.edits import Act
 from nnviz.core.errors import UserError
 from nnviz.core.presenter import View
 from nnviz.course.lessons import course
-from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment, kinds
-from nnviz.engine.frame import frame_of
 from nnviz.engine.run import Run
+from nnviz.session.cursor import Cursor
+from nnviz.session.frame import frame_of
 
 CASES = {
     "full": {"data.name": "capitals", "data.shuffle": False, "max_categories": 3, "vigilance": 0.9, "steps": (2, 3)},

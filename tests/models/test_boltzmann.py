@@ -5,7 +5,7 @@ import nnviz
 from nnviz.core.edits import Assign, Retune
 from nnviz.core.errors import UserError
 from nnviz.maths.binary import all_states
-from nnviz.models.energy.boltzmann.machine import energies, with_noise
+from nnviz.models.boltzmann.machine import energies, with_noise
 from tests.models.looking import assert_survives_rewinding_and_saving, frame, press
 
 THREE = {"weights": [[0, 0.5, -1], [0.5, 0, 1.5], [-1, 1.5, 0]], "bias": [0.1, -0.2, 0.3]}

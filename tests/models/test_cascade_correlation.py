@@ -8,10 +8,10 @@ from nnviz.core.edits import Assign
 from nnviz.core.errors import UserError
 from nnviz.core.figures import Pick
 from nnviz.core.presenter import View
-from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment, kinds
-from nnviz.engine.frame import frame_of
 from nnviz.engine.run import Run
+from nnviz.session.cursor import Cursor
+from nnviz.session.frame import frame_of
 
 NAME = "cascade-correlation"
 # Four epochs to a stage: steps 3, 11, 19… recruit, and steps 7, 15, 23… install.

@@ -11,10 +11,10 @@ from nnviz.core.figures import Pick
 from nnviz.core.markup import latex, plain
 from nnviz.core.presenter import NOTATIONS, View
 from nnviz.course.lessons import course
-from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment
-from nnviz.engine.frame import frame_of
 from nnviz.engine.run import Run
+from nnviz.session.cursor import Cursor
+from nnviz.session.frame import frame_of
 from tests.calculator import assert_line_holds
 from tests.models import test_elman, test_mlp
 from tests.models.cases import Case

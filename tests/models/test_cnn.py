@@ -9,12 +9,12 @@ from nnviz.core.edits import Retune
 from nnviz.core.errors import UserError
 from nnviz.core.figures import Pick
 from nnviz.core.presenter import View
-from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment
-from nnviz.engine.frame import frame_of
 from nnviz.engine.run import Run
-from nnviz.models.deep.cnn.lenet import SPARSE_TABLE, codes
-from nnviz.models.deep.cnn.plan import receptive_field
+from nnviz.models.cnn.lenet import SPARSE_TABLE, codes
+from nnviz.models.cnn.plan import receptive_field
+from nnviz.session.cursor import Cursor
+from nnviz.session.frame import frame_of
 from tests.models.cases import torch_numbers
 
 SMALL = {"data.name": "digits", "precision": "double", "batch_size": 3}

@@ -8,11 +8,11 @@ from nnviz.core.edits import Retune
 from nnviz.core.figures import Pick
 from nnviz.core.presenter import View
 from nnviz.course.lessons import course
-from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment, kinds
-from nnviz.engine.frame import frame_of
 from nnviz.engine.run import Run
-from nnviz.maths.inhibition import inhibit
+from nnviz.models.competitive.inhibition import inhibit
+from nnviz.session.cursor import Cursor
+from nnviz.session.frame import frame_of
 
 CASES = {
     "conscience": {"conscience": True, "start": "corner", "units": 7},

@@ -14,11 +14,11 @@ from nnviz.core.presenter import NOTATIONS, Concern, View, shortened_lists
 from nnviz.core.settings import checked, defaults
 from nnviz.core.text import set_language
 from nnviz.course.lessons import course
-from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment, kinds
-from nnviz.engine.frame import frame_of
 from nnviz.engine.run import Run
-from nnviz.models.feedforward.mlp.derivation import CHAIN
+from nnviz.parts.layers.derivation import CHAIN
+from nnviz.session.cursor import Cursor
+from nnviz.session.frame import frame_of
 from tests.calculator import assert_line_holds
 from tests.models.cases import cases_of, every_case
 

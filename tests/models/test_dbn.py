@@ -5,10 +5,10 @@ import nnviz
 from nnviz.core.edits import Assign, Retune
 from nnviz.core.errors import UserError
 from nnviz.core.presenter import View
-from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment
-from nnviz.engine.frame import frame_of
 from nnviz.engine.run import Run
+from nnviz.session.cursor import Cursor
+from nnviz.session.frame import frame_of
 
 # Three steps an epoch: the machines take steps 0–2 and 3–5, and fine-tuning begins at 6.
 TINY = {"data.name": "iris", "hidden": [3, 2], "pretrain_epochs": 1, "batch_size": 40}

@@ -8,12 +8,12 @@ from nnviz.core.errors import UserError
 from nnviz.core.markup import latex
 from nnviz.core.presenter import NOTATIONS, View
 from nnviz.course.lessons import course
-from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment
-from nnviz.engine.frame import frame_of
 from nnviz.engine.run import Run
 from nnviz.maths.optimisers import OPTIMISERS
-from nnviz.models.descent.trail import Trail
+from nnviz.parts.layers.trail import Trail
+from nnviz.session.cursor import Cursor
+from nnviz.session.frame import frame_of
 from tests.calculator import assert_line_holds
 from tests.models.cases import torch_numbers
 

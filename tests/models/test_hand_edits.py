@@ -7,8 +7,8 @@ from nnviz.core.edits import Act, Assign, Retune
 from nnviz.core.errors import UserError
 from nnviz.core.figures import Pick
 from nnviz.core.presenter import View
-from nnviz.engine.desk import OWN, Desk
 from nnviz.engine.experiment import Experiment
+from nnviz.session.desk import OWN, Desk
 from tests.models.looking import frame, look
 
 

@@ -5,10 +5,10 @@ import nnviz
 from nnviz.core.edits import Act
 from nnviz.core.errors import UserError
 from nnviz.core.presenter import View
-from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment, kinds
-from nnviz.engine.frame import frame_of
 from nnviz.engine.run import Run
+from nnviz.session.cursor import Cursor
+from nnviz.session.frame import frame_of
 
 CASES = {
     "paired": {"steps": (12, 25, 70)},

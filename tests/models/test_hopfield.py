@@ -9,7 +9,7 @@ from nnviz.core.errors import UserError
 from nnviz.core.figures import Pick
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
-from nnviz.maths.attractors import is_fixed, recall_shares
+from nnviz.models.hopfield.attractors import is_fixed, recall_shares
 from tests.models.looking import assert_survives_rewinding_and_saving, frame, press
 
 ONE, TWO = np.array([[1, 1, 1, 1, -1, -1, -1, -1], [1, -1, 1, -1, 1, -1, 1, -1]])

@@ -6,8 +6,8 @@ import pytest
 import nnviz
 from nnviz.core.errors import UserError
 from nnviz.core.figures import Pick
-from nnviz.maths import tours
-from nnviz.models.energy.hopfield_tank.panels import names
+from nnviz.models.hopfield_tank import tours
+from nnviz.models.hopfield_tank.panels import names
 from tests.models.looking import assert_survives_rewinding_and_saving, frame, press
 
 SHORTEST = 2.690671

@@ -5,8 +5,8 @@ from sklearn.linear_model import LinearRegression, Ridge
 import nnviz
 from nnviz.core.figures import Field, Path, Points
 from nnviz.core.presenter import View
-from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import kinds
+from nnviz.session.cursor import Cursor
 
 CASES = {
     "batch": {"data.name": "watermelon-3.0a", "batch_size": "all"},

@@ -5,9 +5,9 @@ from sklearn.linear_model import LogisticRegression
 import nnviz
 from nnviz.core.errors import UserError
 from nnviz.core.presenter import View
-from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment, kinds
 from nnviz.engine.run import Run
+from nnviz.session.cursor import Cursor
 
 CASES = {
     "squared": {"loss": "squared", "batch_size": "all"},

@@ -8,11 +8,11 @@ from nnviz.core.errors import UserError
 from nnviz.core.figures import Field, Path, Points
 from nnviz.core.presenter import View
 from nnviz.course.lessons import course
-from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment, kinds
-from nnviz.engine.frame import frame_of
 from nnviz.engine.run import Run
 from nnviz.maths.voronoi import borders
+from nnviz.session.cursor import Cursor
+from nnviz.session.frame import frame_of
 
 CASES = {
     "repelling": {"data.name": "iris", "start": "random", "halved_after": 0, "steps": (0, 1, 2)},

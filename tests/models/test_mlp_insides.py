@@ -7,12 +7,12 @@ import nnviz
 from nnviz.core.errors import UserError
 from nnviz.core.figures import Pick
 from nnviz.core.presenter import View
-from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment
-from nnviz.engine.frame import frame_of
 from nnviz.engine.run import Run
 from nnviz.maths.contours import contours
-from nnviz.models.descent import Descending
+from nnviz.parts.descent import Descending
+from nnviz.session.cursor import Cursor
+from nnviz.session.frame import frame_of
 from tests.models.test_contract import all_panels, arrays_in
 
 EXTRAS = {"squares": True, "products": True, "sines": True, "frequency": 2}

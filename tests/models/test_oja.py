@@ -6,10 +6,10 @@ import nnviz
 from nnviz.core.errors import UserError
 from nnviz.core.presenter import View
 from nnviz.course.lessons import course
-from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment, kinds
-from nnviz.engine.frame import frame_of
 from nnviz.engine.run import Run
+from nnviz.session.cursor import Cursor
+from nnviz.session.frame import frame_of
 
 CASES = {
     "oja": {"rule": "oja", "data.name": "iris", "data.scale": "none", "components": 3},

@@ -9,11 +9,11 @@ from nnviz.core.edits import Assign, Retune
 from nnviz.core.errors import UserError
 from nnviz.core.figures import Path, Points
 from nnviz.core.presenter import View
-from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment, kinds
-from nnviz.engine.frame import frame_of
 from nnviz.engine.run import Run
-from nnviz.maths.radial import squared_distances
+from nnviz.models.rbf.radial import squared_distances
+from nnviz.session.cursor import Cursor
+from nnviz.session.frame import frame_of
 
 EXACT = {"training": "least-squares"}
 CASES = {

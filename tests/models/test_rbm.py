@@ -12,13 +12,13 @@ from nnviz.core.errors import UserError
 from nnviz.core.figures import Pick
 from nnviz.core.markup import plain
 from nnviz.core.presenter import View
-from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment, kinds
-from nnviz.engine.frame import frame_of
 from nnviz.engine.run import Run
 from nnviz.maths.activations import Sigmoid
 from nnviz.maths.binary import all_states, summed_out
-from nnviz.models.energy.rbm.exact import Exact
+from nnviz.models.rbm.exact import Exact
+from nnviz.session.cursor import Cursor
+from nnviz.session.frame import frame_of
 
 BARS = {"data.name": "bars-and-stripes"}
 CASES = {

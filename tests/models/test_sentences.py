@@ -10,7 +10,7 @@ from nnviz.core.edits import Assign, Retune
 from nnviz.core.figures import Pick
 from nnviz.core.markup import plain
 from nnviz.core.presenter import View
-from nnviz.engine.cursor import Cursor
+from nnviz.session.cursor import Cursor
 from tests.models.looking import look
 
 NO_RATE = "The learning rate is 0, so nothing is learnt."

@@ -7,8 +7,8 @@ import pytest
 
 from nnviz.core.figures import Pick
 from nnviz.core.presenter import View
-from nnviz.engine.cursor import Cursor
 from nnviz.engine.run import Run
+from nnviz.session.cursor import Cursor
 from tests.models.test_mlp import MAZUR
 
 HIDDEN, OUTPUT, ERROR, OUTPUT_GRADIENT, HIDDEN_GRADIENT, UPDATE = range(1, 7)

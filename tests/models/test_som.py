@@ -11,12 +11,12 @@ from nnviz.core.markup import plain
 from nnviz.core.presenter import View
 from nnviz.course.lessons import course
 from nnviz.course.worked import worked_steps
-from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment, kinds
-from nnviz.engine.frame import frame_of
 from nnviz.engine.run import Run
 from nnviz.maths.distances import Search, commonest_labels, nearest
-from nnviz.maths.lattice import Bubble, Gaussian, Grid
+from nnviz.models.som.lattice import Bubble, Gaussian, Grid
+from nnviz.session.cursor import Cursor
+from nnviz.session.frame import frame_of
 
 SMALL = {"data.name": "watermelon-3.0a", "rows": 3, "columns": 4, "schedule": 3}
 CASES = {

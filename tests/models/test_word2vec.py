@@ -13,10 +13,10 @@ from nnviz.core.presenter import View
 from nnviz.course.lessons import course
 from nnviz.data.kingdom import TOPICS
 from nnviz.data.text import sentences, text_table
-from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
 from nnviz.maths.embedding import add_rows, steady_plane, unit_rows
+from nnviz.session.cursor import Cursor
 
 CASES = {
     "cbow-shared": {"method": "cbow", "sharing": 3, "dimensions": 3, "data.size": 100, "steps": (4,)},

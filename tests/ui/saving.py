@@ -15,8 +15,8 @@ from PySide6.QtWidgets import QLabel
 import nnviz
 from nnviz.core.files import replacing
 from nnviz.engine import experiment_file, export
-from nnviz.engine.studies import study_file
-from nnviz.engine.studies.study import Study
+from nnviz.studies import study_file
+from nnviz.studies.study import Study
 from nnviz.ui import animation, pages, pictures
 from nnviz.ui.application import application
 from nnviz.ui.recovery import Recovery

@@ -12,10 +12,10 @@ from nnviz.core.presenter import NOTATIONS
 from nnviz.core.resources import RESOURCES
 from nnviz.core.text import LANGUAGES, set_language
 from nnviz.course.algorithms import every_line
-from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment, model_names
-from nnviz.engine.listing import listing_of
 from nnviz.engine.run import Run
+from nnviz.session.cursor import Cursor
+from nnviz.session.listing import listing_of
 from nnviz.ui.panes.algorithm import AlgorithmPane, pseudocode_row
 from nnviz.ui.panes.numbered import MONO_FAMILIES
 from nnviz.ui.theme import DARK, LIGHT, painting_in

@@ -14,8 +14,8 @@ from nnviz.core.figures import Axis, Matrix, Path, Plot, Quantity, Scale
 from nnviz.core.markup import Symbol
 from nnviz.core.presenter import View
 from nnviz.core.resources import RESOURCES
-from nnviz.engine.cursor import Cursor
-from nnviz.engine.frame import frame_of
+from nnviz.session.cursor import Cursor
+from nnviz.session.frame import frame_of
 from nnviz.ui.application import wear
 from nnviz.ui.pictures import image_of
 from nnviz.ui.render import hidden_window

@@ -1,7 +1,7 @@
 from PySide6.QtWidgets import QAbstractButton
 
 from nnviz.data import editing
-from nnviz.engine.player import FLAT_OUT
+from nnviz.session.player import FLAT_OUT
 from nnviz.ui.dialogs.parameters import ParametersDialog
 from nnviz.ui.dialogs.rows import RowsDialog
 from tests.ui.test_window import ENDLESS

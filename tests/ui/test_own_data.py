@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QFileDialog
 import nnviz
 from nnviz.core.presenter import View
 from nnviz.core.settings import Choice, Flag, Several
-from nnviz.engine.cursor import Cursor
 from nnviz.engine.experiment import Experiment, kinds
-from nnviz.engine.frame import frame_of
 from nnviz.engine.run import Run
+from nnviz.session.cursor import Cursor
+from nnviz.session.frame import frame_of
 from nnviz.ui.dialogs.ordering import OrderDialog
 from nnviz.ui.dialogs.preview import Preview
 from nnviz.ui.panes.curves import run_names

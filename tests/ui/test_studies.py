@@ -13,9 +13,9 @@ from nnviz.cli import main
 from nnviz.core.figures import Axis, Band, Path, Plot, Points
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
-from nnviz.engine.studies import study_file
-from nnviz.engine.studies.running import run_study
-from nnviz.engine.studies.study import Study
+from nnviz.studies import study_file
+from nnviz.studies.running import run_study
+from nnviz.studies.study import Study
 from nnviz.ui.jobs import Job
 from nnviz.ui.pictures import image_of
 from nnviz.ui.studies.charts import Look, measures, plot_of, swept_axis, views

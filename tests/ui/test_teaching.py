@@ -8,8 +8,8 @@ from nnviz.core.markup import plain
 from nnviz.course.lessons import course
 from nnviz.course.overview import TASKS, lesson_on, picture
 from nnviz.engine.experiment import Experiment, model_names
-from nnviz.engine.player import FLAT_OUT
-from nnviz.engine.studies import study_file
+from nnviz.session.player import FLAT_OUT
+from nnviz.studies import study_file
 from nnviz.ui.dialogs.overview import OverviewDialog
 from nnviz.ui.theme import THEMES
 

@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QToolButton
 import nnviz
 from nnviz.core.edits import Assign
 from nnviz.core.files import replacing
-from nnviz.engine.desk import Desk
 from nnviz.engine.experiment import Experiment
+from nnviz.session.desk import Desk
 from nnviz.ui.jobs import Job
 
 EDIT_AND_WAIT = """

@@ -10,8 +10,8 @@ from nnviz.core.edits import Assign, Retune
 from nnviz.core.markup import latex
 from nnviz.course.lessons import course
 from nnviz.engine.experiment import Experiment
-from nnviz.engine.player import FLAT_OUT
 from nnviz.engine.run import Run
+from nnviz.session.player import FLAT_OUT
 from tests.calculator import assert_line_holds
 from tests.ui.driver import LEFT, PLAIN
 
@@ -237,7 +237,7 @@ def test_a_fault_in_the_trainer_is_shown_and_the_work_survives(app):
 
 
 def test_a_fault_in_a_panel_is_shown_with_details_and_the_rest_goes_on(app, monkeypatch):
-    monkeypatch.setattr("nnviz.models.feedforward.mlp.panels.weights", lambda *_: [][0])
+    monkeypatch.setattr("nnviz.parts.layers.panels.weights", lambda *_: [][0])
     app.window.states[0].choose("weights")
     app.press("Right", SHIFT, times=2)
     assert app.frame.done == 2

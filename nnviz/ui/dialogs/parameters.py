@@ -11,7 +11,7 @@ from nnviz.core.figures import drawn_parameters
 from nnviz.core.frozen import FROZEN, frozen_masks, listed_masks
 from nnviz.core.numbers import typed_number
 from nnviz.core.text import Phrase, tr
-from nnviz.engine.frame import Frame
+from nnviz.session.frame import Frame
 from nnviz.ui.dialogs.base import Dialog, push
 from nnviz.ui.dialogs.sheets import Cells, Sheet
 from nnviz.ui.parameter_names import parameter_titles

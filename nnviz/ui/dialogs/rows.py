@@ -11,7 +11,7 @@ from nnviz.core.errors import UserError
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.data import editing
 from nnviz.data.table import Table
-from nnviz.engine.frame import Frame
+from nnviz.session.frame import Frame
 from nnviz.ui.dialogs.base import Dialog, push
 from nnviz.ui.dialogs.painting import Easel, class_column, plane_of
 from nnviz.ui.dialogs.sheets import Sheet, TableCells

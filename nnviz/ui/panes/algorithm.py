@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
 from nnviz.course.algorithms import Line, Span, pseudocode
-from nnviz.engine.listing import Excerpt, Listing
+from nnviz.session.listing import Excerpt, Listing
 from nnviz.ui.panes.numbered import Numbered, Piece, Row
 from nnviz.ui.typeset import italic
 from nnviz.ui.widgets import Hint, across, down, holder

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame, QLabel, QMenu, QSizePolicy, QWidget
 from nnviz.core.edits import Look
 from nnviz.core.figures import Button as Handle
 from nnviz.core.figures import Chooser, Figure, Prose
-from nnviz.engine.frame import Frame, panel_key
+from nnviz.session.frame import Frame, panel_key
 from nnviz.ui.theme import metrics
 from nnviz.ui.views.any import StackView
 from nnviz.ui.widgets import Button, Combo, across, down, empty, label, tooltip

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStyle, QStyledItemD
 from nnviz.core.text import Phrase, tr
 from nnviz.course.contents import Contents
 from nnviz.course.lessons import CHAPTERS, Lesson
-from nnviz.engine.studies.study import Study
+from nnviz.studies.study import Study
 from nnviz.ui.theme import font, metrics, theme
 from nnviz.ui.views.base import write
 from nnviz.ui.widgets import Button, across, down, label, worded

@@ -18,8 +18,8 @@ from nnviz.data.preparation import PREPARATION
 from nnviz.data.sets.entry import NOISE, SIZE
 from nnviz.data.splitting import SPLIT
 from nnviz.engine.experiment import SEED
-from nnviz.engine.frame import Frame
 from nnviz.engine.history import Curves
+from nnviz.session.frame import Frame
 from nnviz.ui.panes.cards import Card, Tabs, say
 from nnviz.ui.panes.form import as_shown
 from nnviz.ui.parameter_names import frozen_in_words

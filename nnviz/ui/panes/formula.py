@@ -9,7 +9,7 @@ from nnviz.core.formula import Line
 from nnviz.core.markup import Node, latex, mathml, plain, row
 from nnviz.core.presenter import NOTATIONS
 from nnviz.core.text import Phrase, tr
-from nnviz.engine.frame import Frame
+from nnviz.session.frame import Frame
 from nnviz.ui.formulas import fitted
 from nnviz.ui.panes.cards import Card
 from nnviz.ui.theme import font, metrics, theme

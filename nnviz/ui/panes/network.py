@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QStackedLayout
 
 from nnviz.core.figures import Network
 from nnviz.core.text import Phrase, tr
-from nnviz.engine.frame import Frame
+from nnviz.session.frame import Frame
 from nnviz.ui.panes.algorithm import AlgorithmPane
 from nnviz.ui.panes.banner import Banner
 from nnviz.ui.panes.cards import FigureCard

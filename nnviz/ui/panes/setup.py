@@ -24,7 +24,7 @@ from nnviz.data.splitting import COPIES, SPLIT
 from nnviz.data.table import NO_TARGET, Column, Table
 from nnviz.engine import own_networks
 from nnviz.engine.experiment import SEED, kinds
-from nnviz.engine.frame import Frame
+from nnviz.session.frame import Frame
 from nnviz.ui.dialogs.ordering import OrderDialog
 from nnviz.ui.panes.cards import say
 from nnviz.ui.panes.form import Form, Menu

@@ -5,7 +5,7 @@ from dataclasses import replace
 from PySide6.QtWidgets import QStackedWidget
 
 from nnviz.core.text import Phrase
-from nnviz.engine.frame import Frame
+from nnviz.session.frame import Frame
 from nnviz.ui.panes.cards import Card
 from nnviz.ui.panes.contents import ContentsPane
 from nnviz.ui.panes.lesson import LessonPane

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QSlider, QWidget
 
 from nnviz.core.kind import Kind
 from nnviz.core.text import Phrase, tr
-from nnviz.engine.frame import Frame
-from nnviz.engine.player import FLAT_OUT
+from nnviz.session.frame import Frame
+from nnviz.session.player import FLAT_OUT
 from nnviz.ui.theme import metrics, theme
 from nnviz.ui.views.base import LEFT, write
 from nnviz.ui.widgets import Button, Part, Segments, across, label, tooltip, worded

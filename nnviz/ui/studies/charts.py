@@ -10,9 +10,9 @@ from nnviz.core.arrays import Array
 from nnviz.core.figures import Axis, Band, Mark, Path, Plot, Points
 from nnviz.core.settings import Number, Several
 from nnviz.core.text import Phrase, tr
-from nnviz.engine.studies.results import Outcome, Results, Summary
-from nnviz.engine.studies.study import Study, swept_setting, value_text
-from nnviz.engine.studies.table import chart_of, metric_title
+from nnviz.studies.results import Outcome, Results, Summary
+from nnviz.studies.study import Study, swept_setting, value_text
+from nnviz.studies.table import chart_of, metric_title
 from nnviz.ui.views.plot import round_step
 
 VIEWS = {"curves": Phrase("Curves"), "sweep": Phrase("Sweep"), "runs": Phrase("Single runs")}

@@ -17,7 +17,7 @@ from nnviz.data import builtin
 from nnviz.data.source import DATA_SETTINGS, SOURCES
 from nnviz.data.splitting import FOLDS
 from nnviz.engine.experiment import Experiment
-from nnviz.engine.studies.study import ARMS, SEEDS, Study, value_text
+from nnviz.studies.study import ARMS, SEEDS, Study, value_text
 from nnviz.ui.panes.form import as_shown
 from nnviz.ui.widgets import Button, Combo, across, down, holder, label, tooltip, worded
 

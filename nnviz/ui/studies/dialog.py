@@ -12,10 +12,10 @@ from nnviz.core.errors import UserError
 from nnviz.core.text import Phrase, tr
 from nnviz.course.sources import files_read
 from nnviz.engine import export
-from nnviz.engine.studies import study_file
-from nnviz.engine.studies.results import Results
-from nnviz.engine.studies.running import run_study
-from nnviz.engine.studies.study import Study
+from nnviz.studies import study_file
+from nnviz.studies.results import Results
+from nnviz.studies.running import run_study
+from nnviz.studies.study import Study
 from nnviz.ui.dialogs.base import Dialog
 from nnviz.ui.dialogs.choosing import ask_save, last_folder, may_read
 from nnviz.ui.jobs import Job

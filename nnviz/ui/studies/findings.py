@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QSplitter, QStackedLayout
 
 from nnviz.core.figures import Pick, Sheet
 from nnviz.core.text import Phrase, tr
-from nnviz.engine.studies.results import Results
+from nnviz.studies.results import Results
 from nnviz.ui.studies.charts import VIEWS, Look, dotted, measures, plot_of, views
 from nnviz.ui.studies.poster import Chart, summary_sheet
 from nnviz.ui.studies.tables import Grid, runs_sheet

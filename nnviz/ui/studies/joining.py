@@ -12,11 +12,11 @@ from PySide6.QtWidgets import QWidget
 from nnviz.core.edits import Act
 from nnviz.core.errors import UserError, unknown
 from nnviz.core.text import tr
-from nnviz.engine.desk import Desk
 from nnviz.engine.experiment import Experiment
-from nnviz.engine.player import FLAT_OUT
-from nnviz.engine.studies import study_file
-from nnviz.engine.studies.study import Study
+from nnviz.session.desk import Desk
+from nnviz.session.player import FLAT_OUT
+from nnviz.studies import study_file
+from nnviz.studies.study import Study
 from nnviz.ui.jobs import Job
 from nnviz.ui.studies.dialog import OWN, StudyDialog
 

@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QLabel
 
 from nnviz.core.figures import Sheet
 from nnviz.core.text import tr
-from nnviz.engine.studies import table
-from nnviz.engine.studies.results import Results
+from nnviz.studies import table
+from nnviz.studies.results import Results
 from nnviz.ui.pictures import save_picture
 from nnviz.ui.studies.charts import Look, plot_of
 from nnviz.ui.theme import metrics

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 
 from nnviz.core.figures import Sheet
 from nnviz.core.text import Phrase, tr
-from nnviz.engine.studies.results import Outcome, Results
-from nnviz.engine.studies.table import chart_of, metric_title
+from nnviz.studies.results import Outcome, Results
+from nnviz.studies.table import chart_of, metric_title
 from nnviz.ui.dialogs.sheets import Cells, Role
 from nnviz.ui.dialogs.table_view import TableView
 from nnviz.ui.studies.charts import COSTS

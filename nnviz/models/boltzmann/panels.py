@@ -1,0 +1,108 @@
+"""Pictures of what a Boltzmann machine does, and of what it has learnt."""
+
+from functools import partial
+
+import numpy as np
+
+from nnviz.core.arrays import Array
+from nnviz.core.edits import Act
+from nnviz.core.figures import Axis, Bars, Button, Figure, Mark, Matrix, Path, Plot, Points, Quantity, Scale, Tiles
+from nnviz.core.markup import indexed
+from nnviz.core.presenter import Presenter
+from nnviz.core.text import tr
+from nnviz.models.boltzmann.machine import energies, every_state, numbered
+from nnviz.models.boltzmann.rule import Anneal, Boltzmann, Count
+from nnviz.models.boltzmann.working import learnt, parameter
+
+_MOST_BARS, _MOST_PATTERNS = 32, 16
+
+Look = Presenter[Boltzmann]
+
+
+def _spelt(states: Array) -> list[str]:
+    return ["".join(row) for row in np.where(states, "1", "0")]
+
+
+def correlations(look: Look, pair: tuple[int, int]) -> Figure:
+    model = look.model
+    images = np.zeros((3, model.size, model.size))
+    counts = [phase.values for phase in look.phases if isinstance(phase, Count)]
+    for k, values in enumerate(counts):
+        images[k] = values
+    note = tr("Step on to count them.")
+    if len(counts) == 2:
+        images[2] = (counts[0] - counts[1]) * (model.present | np.eye(model.size, dtype=bool))
+        note = tr("Learning is over when no gap is left.")
+    return Tiles(
+        images,
+        Scale.signed(images if counts else np.ones(1)),
+        captions=[tr("Clamped ρ+"), tr("Free ρ−"), tr("Gap")],
+        part="correlations",
+        boxes=tuple((tile, *pair, 1, 1) for tile in range(3)),
+        note=note,
+    )
+
+
+def codes(look: Look) -> Figure:
+    model = look.model
+    patterns = look.cached("patterns", lambda: np.unique(model.bits.train[:1000], axis=0)[::-1][:_MOST_PATTERNS])
+    visible = model.visible
+    on, likeliest, _ = model.given(patterns)
+    cells = Quantity(lambda _, unit: indexed("P", visible + unit), on)
+    names = [str(unit + 1) for unit in range(model.visible, model.size)]
+    note = tr("Different codes: {count}, for {total} patterns.", count=len(set(likeliest)), total=len(patterns))
+    return Matrix(
+        cells, Scale.upward(1), tr("pattern"), tr("chance that a hidden unit is on"), _spelt(patterns), names, note=note
+    )
+
+
+def distribution(look: Look) -> Figure:
+    """Of all the units while it runs freely; of the visible ones while it learns."""
+    model, buttons = look.model, tuple[Button, ...]()
+    exact, wanted, now = model.law()[0], None, None
+    if model.settings["task"] == "sample":
+        units, seen = model.size, model.seen()
+        now = int(numbered(model.walker.states[:, 0]))
+        note = tr("States counted: {count}", count=0 if seen is None else int(model.visits.sum()))
+        buttons = (Button(tr("Count afresh"), Act("recount")),)
+    else:
+        units, wanted, seen = model.visible, model.shown, None
+        exact, note = exact.reshape(len(wanted), -1).sum(1), tr("Learning brings the machine towards the data.")
+    ranked = np.argsort(-(exact if wanted is None else wanted + 1e-9 * exact), kind="stable")
+    states = np.sort(ranked[:_MOST_BARS])
+    x = np.arange(len(states))
+    marks: list[Mark] = []
+    if wanted is not None:
+        marks.append(Bars(x, wanted[states], name=tr("data"), ink=0))
+    elif seen is not None:
+        marks.append(Bars(x, seen[states], name=tr("seen"), ink=0))
+    xy, names = np.column_stack([x, exact[states]]), _spelt(every_state(units)[states])
+    marks.append(Points(xy, name=tr("Boltzmann's law"), describe=names.__getitem__))
+    marks.append(Points(xy[states == now], ink="accent", style="ring"))
+    across = tr("state") if len(states) == len(exact) else tr("the {count} commonest states", count=len(states))
+    named = Axis(across, (-0.6, len(states) - 0.4), ticks=names if len(states) <= 8 else [""])
+    return Plot(named, Axis(tr("probability")), tuple(marks), note=note, buttons=buttons)
+
+
+def annealing(look: Look) -> Figure:
+    model, marks = look.model, list[Mark]()
+    upper = np.triu(look.before["weights"] * model.present) + np.diag(look.before["bias"])
+    for phase in look.phases:
+        if isinstance(phase, Anneal):
+            mean = energies(upper, phase.trail.swapaxes(1, 2)).mean(1)
+            xy = np.column_stack([np.arange(len(mean)), mean])
+            marks.append(Path(xy, name=tr("free") if phase.free else tr("clamped"), ink=int(phase.free)))
+    hot, cool = (f"{temperature:.3g}" for temperature in model.temperatures[[0, -1]])
+    note = tr("From a random start, cooling from {hot} to {cool}.", hot=hot, cool=cool)
+    if hot == cool:
+        note = tr("From a random start, at T = {cool} throughout.", cool=cool)
+    return Plot(Axis(tr("sweeps"), (0, len(model.temperatures))), Axis(tr("mean energy")), tuple(marks), note=note)
+
+
+def weights(look: Look, pair: tuple[int, int]) -> Figure:
+    values = learnt(look.model, look.model.matrix())
+    cells, note = (
+        Quantity(partial(parameter, look.view.notation == "zhou"), values, part="weights"),
+        tr("The biases are on the diagonal."),
+    )
+    return Matrix(cells, Scale.signed(values), tr("unit i"), tr("unit j"), focus=pair, note=note)

@@ -1,0 +1,34 @@
+"""Fahlman and Lebiere's cascade-correlation network."""
+
+from functools import partial
+
+from nnviz.core.dataset import Needs
+from nnviz.core.kind import Chart, Kind
+from nnviz.core.text import Phrase
+from nnviz.models.cascade.presenter import CascadePresenter
+from nnviz.models.cascade.rule import CascadeCorrelation
+from nnviz.models.cascade.settings import SETTINGS, suggest
+from nnviz.parts.checks.overfitting import overfitting
+from nnviz.parts.checks.rate import divergence, oscillation
+from nnviz.parts.descent import ACCURACY, ERROR
+
+KIND = Kind(
+    title=Phrase("Cascade-correlation"),
+    summary=Phrase("A network that grows: each new unit is trained to match the error that is left, then frozen."),
+    model=CascadeCorrelation,
+    presenter=CascadePresenter,
+    settings=SETTINGS,
+    datasets=(
+        *("two-spirals", "xor", "circles", "sine", "moons", "spiral", "blobs", "bump"),
+        *("watermelon-3.0a", "watermelon-3.0", "iris", "wine", "breast-cancer", "digits"),
+    ),
+    charts=(
+        ERROR,
+        ACCURACY,
+        Chart(Phrase("Hidden units"), {"units": Phrase("installed")}, readout=Phrase("Units"), better="neither"),
+    ),
+    needs=Needs(tasks=("classification", "regression")),
+    suggest=suggest,
+    step_name=Phrase("Step"),
+    checks=(divergence, partial(oscillation, restart=True), overfitting),
+)

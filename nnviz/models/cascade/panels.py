@@ -1,0 +1,100 @@
+"""The candidates' race, and what each unit answers."""
+
+import numpy as np
+
+from nnviz.core.arrays import Array
+from nnviz.core.figures import Axis, Figure, Mark, Path, Plot, Points, Scale, Stack, Tiles
+from nnviz.core.presenter import Presenter
+from nnviz.core.text import tr
+from nnviz.models.cascade.rule import CascadeCorrelation
+from nnviz.parts.panels.plane import Plane, describe_rows
+from nnviz.parts.panels.samples import class_names
+
+Look = Presenter[CascadeCorrelation]
+
+
+def responses(model: CascadeCorrelation, inputs: Array) -> tuple[Array, Array, Array]:
+    """Of the hidden units, the candidates and the outputs; each is units × rows."""
+    passed = model.passed(inputs)
+    return passed.hidden[: model.units], model.activation(model.pool.matrix @ passed.signals), passed.output.outputs
+
+
+def pictures(look: Look, side: int) -> list[Array]:
+    """The same over the plane, top row first."""
+    return [Plane.pictures(each, side) for each in responses(look.model, Plane(look).grid(side))]
+
+
+def unit_scale(model: CascadeCorrelation) -> Scale:
+    assert model.activation.bounds
+    return Scale.between(*model.activation.bounds)
+
+
+def race(look: Look, picked: int) -> Figure:
+    model = look.model
+    scores, epochs = model.race[: model.raced].copy(), np.arange(1.0, model.raced + 1)
+    axes = Axis(tr("epoch of the race"), (0, max(model.raced * 1.12, 20))), Axis(tr("correlation S"))
+    if not model.raced:
+        return Plot(*axes, (), note=tr("A race starts when the error stops falling."))
+    leader = int(scores[-1].argmax())
+    marks: list[Mark] = [
+        Path(np.column_stack([epochs, own]), ink="text" if number == picked else "muted", style="thin")
+        for number, own in enumerate(scores.T)
+        if number != leader
+    ]
+    marks.append(Path(np.column_stack([epochs, scores[:, leader]])))
+    ends = Points(
+        np.column_stack([np.full(scores.shape[1], epochs[-1]), scores[-1]]),
+        ink="accent",
+        style="small",
+        labels=[str(number + 1) if number in (leader, picked) else "" for number in range(scores.shape[1])],
+        describe=lambda number: tr("Candidate {number}", number=number + 1),
+        part="candidate",
+    )
+    note = tr("Candidate {number} won the last race.", number=leader + 1)
+    if model.racing:
+        note = tr("Candidate {number} leads.", number=leader + 1)
+    return Plot(*axes, (*marks, ends), note=note)
+
+
+def units(look: Look, picked: int) -> Figure:
+    model = look.model
+    if not model.units:
+        return Stack((), note=tr("No hidden unit has been installed yet."))
+    picked = min(picked, model.units - 1)
+    if model.inputs == 1:
+        return _curves(look, picked)
+    return Tiles(
+        pictures(look, 40 if model.units <= 30 else 24)[0],
+        unit_scale(model),
+        captions=[str(number + 1) for number in range(model.units)],
+        part="hidden",
+        focus=picked,
+        choosers=Plane(look).choosers,
+        note=tr("Each unit builds on all those before it."),
+    )
+
+
+def _curves(look: Look, picked: int) -> Figure:
+    x = np.linspace(*Plane(look).spans[0], 160)
+    hidden = responses(look.model, look.data.scaling.apply(x[:, None]))[0]
+    marks = [Path(np.column_stack([x, y]), ink="muted", style="faint") for y in hidden]
+    marks.append(Path(np.column_stack([x, hidden[picked]]), name=tr("Unit {unit}", unit=picked + 1)))
+    note = tr("Each unit builds on all those before it.")
+    return Plot(Axis(look.data.features[0].name), Axis(tr("output")), tuple(marks), note=note)
+
+
+def match(look: Look, candidate: int, output: int) -> Figure:
+    """What the correlation measures: a candidate's answer to each row, against the error left on that row."""
+    model, rows = look.model, look.model.fitting(look.sample.train).thinned(400)
+    if not model.racing:
+        return Stack((), note=tr("A race starts when the error stops falling."))
+    _, answers, outputs = responses(model, rows.inputs)
+    points = Points(
+        np.column_stack([rows.targets[:, output] - outputs[output], answers[candidate]]),
+        classes=rows.labels if look.data.classes else None,
+        class_names=class_names(look.data),
+        style="small",
+        describe=describe_rows(look.data, rows),
+    )
+    axes = Axis(tr("error left")), Axis(tr("Candidate {number}", number=candidate + 1))
+    return Plot(*axes, (points,), note=tr("The steeper the trend, the larger S."))

@@ -1,1 +1,0 @@
-"""Networks whose units compete for a sample."""

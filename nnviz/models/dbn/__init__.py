@@ -1,0 +1,38 @@
+"""The deep belief network: restricted Boltzmann machines in a stack, then backpropagation."""
+
+from dataclasses import replace
+
+from nnviz.core.dataset import Needs
+from nnviz.core.kind import Chart, Kind
+from nnviz.core.text import Phrase
+from nnviz.models.dbn.diagnosis import CHECKS
+from nnviz.models.dbn.presenter import DBNPresenter
+from nnviz.models.dbn.rule import DBN
+from nnviz.models.dbn.settings import SETTINGS, suggest
+from nnviz.parts.descent import ACCURACY, ERROR
+
+_RANDOM = Phrase("random start")
+_LAYERS = (Phrase("RBM 1"), Phrase("RBM 2"), Phrase("RBM 3"), Phrase("RBM 4"), Phrase("RBM 5"), Phrase("RBM 6"))
+
+KIND = Kind(
+    title=Phrase("Deep belief network"),
+    summary=Phrase("Layers learn the data one at a time without labels; backpropagation then fine-tunes them all."),
+    model=DBN,
+    presenter=DBNPresenter,
+    settings=SETTINGS,
+    datasets=("digits", "mnist", "wine", "sine", "iris", "breast-cancer"),
+    charts=(
+        replace(ERROR, series={**ERROR.series, "random_loss": _RANDOM}),
+        replace(ACCURACY, series={**ACCURACY.series, "random_accuracy": _RANDOM}),
+        Chart(
+            Phrase("Reconstruction error"),
+            {f"reconstruction_{layer}": name for layer, name in enumerate(_LAYERS, 1)},
+            log=True,
+            better="low",
+        ),
+    ),
+    needs=Needs(tasks=("classification", "regression"), scale="unit", bounded=True),
+    suggest=suggest,
+    step_name=Phrase("Batch"),
+    checks=CHECKS,
+)

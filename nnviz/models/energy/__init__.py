@@ -1,1 +1,0 @@
-"""Networks that settle by lowering an energy."""

@@ -1,1 +1,0 @@
-"""Layered networks trained on an error."""

@@ -1,0 +1,90 @@
+"""Hebb's rule with decay: Δw = η y x − γ w."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nnviz.core.arrays import Array
+from nnviz.core.dataset import Dataset, Rows
+from nnviz.core.errors import UserError
+from nnviz.core.model import Phase
+from nnviz.core.settings import Settings
+from nnviz.core.text import tr
+from nnviz.parts.one_layer.network import NO_ROWS, Layer, Sample, given_by_hand
+
+TRIALS_KEPT = 60
+_MOST_SWITCHES = 4
+
+
+@dataclass(slots=True)
+class Respond(Phase):
+    net: float
+    output: float
+
+
+@dataclass(slots=True)
+class Adapt(Phase):
+    change: Array
+
+
+class Hebb(Layer):
+    memory = ("batches.order", "by_hand", "held", "trials")
+
+    def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
+        super().__init__(data, settings, rng)
+        width, innate = self.inputs.shape[1], settings["innate"]
+        if innate > width:
+            raise UserError(tr("There is no input {number}: the data has {count}.", number=innate, count=width))
+        self.plastic = (np.arange(width) != innate - 1) * 1.0
+        self.weights = 1 - self.plastic[None] if innate else rng.normal(0, 0.1, (1, width))
+        self.by_hand, self.held = np.zeros(width), False
+        # A few on-off inputs are stimuli, which can be switched by hand and whose latest trials are kept.
+        self.switches = width <= _MOST_SWITCHES and bool(np.isin(self.inputs, (0, 1)).all())
+        self.trials = np.zeros((TRIALS_KEPT * self.switches, 2 * width + 1))  # inputs, output, and weights after
+
+    def step(self, number: int) -> Iterator[Phase]:
+        rows, w = self.batches.rows(number, self.rng), self.weights[0]
+        x = self.by_hand if self.held else self.inputs[rows[0]]
+        yield Sample(NO_ROWS if self.held else rows)
+
+        net = float(w.dot(x))
+        y = self.respond(net)
+        yield Respond(net, y)
+
+        change = (self.settings["learning_rate"] * y * x - self.settings["decay"] * w) * self.plastic
+        w += change
+        if self.switches:
+            self.trials[number % TRIALS_KEPT] = [*x.tolist(), y, *w.tolist()]
+        yield Adapt(change)
+
+    def respond(self, net: Any) -> Any:
+        return net if self.settings["response"] == "linear" else (net >= self.settings["threshold"]) * 1.0
+
+    @property
+    def measure_every(self) -> int:
+        return 1 if self.switches and self.steps_per_epoch <= 100 else super().measure_every
+
+    def predict(self, inputs: Array) -> Array:
+        return self.respond(inputs @ self.weights.T)
+
+    def answer(self, inputs: Array) -> dict[str, Array]:
+        return {tr("output"): self.predict(inputs)[:, 0]}
+
+    def score(self, rows: Rows) -> dict[str, float]:
+        return {"response": np.square(self.predict(rows.inputs)).mean()}
+
+    def measure(self, data: Dataset) -> dict[str, float]:
+        return super().measure(data) | {"weight_length": float(np.linalg.norm(self.weights * self.plastic))}
+
+    def instability(self) -> str:
+        return tr("Hebb's rule has no limit of its own: the weights grow until they overflow. Oja's rule cures this.")
+
+    def act(self, name: str, detail: Any) -> None:
+        """ "hold" presents these inputs in every trial from now on; with None, the table's rows again."""
+        if name != "hold":
+            super().act(name, detail)
+        if detail is not None:
+            self.by_hand = given_by_hand(detail, len(self.by_hand))
+        self.held = detail is not None

@@ -1,0 +1,167 @@
+"""Hebbian storage, a pattern a step; then recall, in which units take the sign of their fields."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nnviz.core.arrays import Array
+from nnviz.core.dataset import Dataset, Rows
+from nnviz.core.errors import UserError
+from nnviz.core.model import Model, Phase, State
+from nnviz.core.settings import Settings
+from nnviz.core.text import tr
+from nnviz.models.hopfield.attractors import energy, follow, hebb, is_fixed, settled
+from nnviz.models.hopfield.settings import PATTERNS, UNITS
+from nnviz.parts.bits import Bits
+
+
+@dataclass(slots=True)
+class Pattern(Phase):
+    number: int
+
+
+@dataclass(slots=True)
+class Store(Phase):
+    change: Array
+
+
+@dataclass(slots=True)
+class Field(Phase):
+    turn: slice  # one unit, or all
+    values: Array
+
+
+class Flip(Phase):
+    __slots__ = ()
+
+
+class Hopfield(Model):
+    memory = ("units", "patterns", "rows", "stored", "order", "turns")
+    can_finish = True
+
+    def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
+        super().__init__(data, settings, rng)
+        self.size = len(data.features)
+        UNITS.check(self.size)
+        self.bits = Bits(data)
+        rows = rng.permutation(len(data.train)) if settings["random_rows"] else np.arange(len(data.train))
+        self.rows = rows[: settings["patterns"]].copy()  # where each pattern came from; −1 if it was drawn
+        self.patterns = np.where(self.bits.train[self.rows], 1.0, -1.0)
+        self.stored = 0  # the patterns after these are waiting
+        self.weights = np.zeros((self.size, self.size))
+        self.synchronous = settings["update"] == "synchronous"
+        self.steps_per_epoch = 1 if self.synchronous else self.size
+        self.order, self.turns = np.arange(self.size), 0  # steps of recall since the cue
+        self.units = self._first_state()
+
+    @property
+    def parameters(self) -> State:
+        return {"weights": self.weights}
+
+    def step(self, number: int) -> Iterator[Phase]:
+        return self._store() if self.stored < len(self.patterns) else self._recall()
+
+    def _store(self) -> Iterator[Phase]:
+        yield Pattern(self.stored)
+
+        change = hebb(self.patterns[self.stored, None])
+        self.weights += change
+        self.stored += 1
+        yield Store(change)
+
+    def _recall(self) -> Iterator[Phase]:
+        turn = self._next_turn()
+        field = self.weights[turn].dot(self.units)
+        yield Field(turn, field)
+
+        self.units[turn] = follow(field, self.units[turn])
+        self.turns += 1
+        yield Flip()
+
+    def _next_turn(self) -> slice:
+        if self.synchronous:
+            return slice(0, self.size)
+        place = self.turns % self.size
+        if not place and self.settings["order"] == "random":
+            self.rng.shuffle(self.order)
+        unit = int(self.order[place])
+        return slice(unit, unit + 1)
+
+    @property
+    def measure_every(self) -> int:
+        return 1 if self.synchronous else 1 + self.size // 40
+
+    def verdict(self) -> str | None:
+        return "converged" if self.stored == len(self.patterns) and is_fixed(self.weights, self.units) else None
+
+    def distances(self, state: Array) -> Array:
+        """How many units differ from each pattern."""
+        return (self.size - self.patterns @ state) / 2
+
+    def score(self, rows: Rows) -> dict[str, float]:
+        nearest = {"distance": float(self.distances(self.units).min())} if len(self.patterns) else {}
+        return {"energy": float(energy(self.weights, self.units))} | nearest
+
+    def measure(self, data: Dataset) -> dict[str, float]:
+        return self.score(data.train)
+
+    def predict(self, inputs: Array) -> Array:
+        return settled(self.weights, np.where(self.bits.of(inputs), 1.0, -1.0), self.synchronous)
+
+    def answer(self, inputs: Array) -> dict[str, Array]:
+        recalled = np.where(self.predict(inputs) > 0, self.bits.on, self.bits.off)
+        names = (tr("recalled {name}", name=feature.name) for feature in self.data.features)
+        return dict(zip(names, recalled.T, strict=True))
+
+    # Cues
+
+    def _first_state(self) -> Array:
+        if given := self.settings["first_state"]:
+            return self._checked(given)
+        if not len(self.patterns):
+            return np.full(self.size, -1.0)
+        if self.settings["start"] == "random":
+            return self.rng.choice([-1.0, 1.0], self.size)
+        if self.settings["start"] == "mixture":
+            return self._damaged(self._mixture())
+        return self._damaged(self.patterns[min(self.settings["cue"], len(self.patterns)) - 1])
+
+    def _checked(self, given: Any) -> Array:
+        state = np.array(given, float).ravel()
+        if len(state) != self.size or (np.abs(state) != 1).any():
+            raise UserError(tr("A state needs a 1 or a −1 for each of the {count} units.", count=self.size))
+        return state
+
+    def _mixture(self) -> Array:
+        if len(self.patterns) < 3:
+            raise UserError(tr("A mixture needs three patterns."))
+        return np.sign(self.patterns[:3].sum(0))
+
+    def _damaged(self, state: Array) -> Array:
+        share = self.settings["damage"]
+        count = max(round(share * self.size), share > 0)
+        return np.where(self.rng.permutation(self.size) < count, -state, state)
+
+    def act(self, name: str, detail: Any) -> None:
+        match name:
+            case "draw":
+                self.units = self._checked(detail)
+            case "damage":
+                self.units = self._damaged(self.units)
+            case "cue":
+                if detail >= len(self.patterns):
+                    raise UserError(tr("That pattern is no longer stored."))
+                self.units = self._damaged(self.patterns[detail])
+            case "mix":
+                self.units = self._mixture()
+            case "store":
+                PATTERNS.check(len(self.patterns) + 1)
+                self.patterns, self.rows = np.vstack([self.patterns, self.units]), np.append(self.rows, -1)
+            case "forget":
+                self.patterns, self.rows, self.stored = self.patterns[:0], self.rows[:0], 0
+                self.weights[...] = 0
+            case _:
+                super().act(name, detail)
+        self.turns = 0

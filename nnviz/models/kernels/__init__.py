@@ -1,1 +1,0 @@
-"""Networks of units that answer to distance."""

@@ -1,0 +1,27 @@
+"""The multilayer perceptron, trained by error backpropagation."""
+
+from nnviz.core.dataset import Needs
+from nnviz.core.kind import Kind
+from nnviz.core.text import Phrase
+from nnviz.models.mlp.rule import MLP
+from nnviz.parts.descent import ACCURACY, ERROR
+from nnviz.parts.descent.settings import gradient_chart
+from nnviz.parts.layers.checks import CHECKS
+from nnviz.parts.layers.presenter import MLPPresenter
+from nnviz.parts.layers.settings import MOST_LAYERS, SETTINGS, suggest
+
+KIND = Kind(
+    title=Phrase("Multilayer perceptron (BP)"),
+    summary=Phrase("Layers of units that learn classes or numbers by sending their errors backward."),
+    model=MLP,
+    presenter=MLPPresenter,
+    settings=SETTINGS,
+    datasets=(
+        *("watermelon-3.0a", "xor", "circles", "spiral", "moons", "blobs", "two-blobs", "and", "or", "not"),
+        *("watermelon-3.0", "iris", "wine", "breast-cancer", "digits", "mnist", "line", "sine", "bump"),
+    ),
+    charts=(ERROR, ACCURACY, gradient_chart(MOST_LAYERS + 1)),
+    needs=Needs(tasks=("classification", "regression")),
+    suggest=suggest,
+    checks=CHECKS,
+)

@@ -1,0 +1,27 @@
+"""The restricted Boltzmann machine, trained by contrastive divergence."""
+
+from nnviz.core.dataset import Needs
+from nnviz.core.kind import Chart, Kind
+from nnviz.core.text import Phrase
+from nnviz.models.rbm.presenter import RBMPresenter
+from nnviz.models.rbm.rule import RBM
+from nnviz.models.rbm.settings import SETTINGS, suggest
+
+KIND = Kind(
+    title=Phrase("Restricted Boltzmann machine"),
+    summary=Phrase("Two layers of on-or-off units that learn, without labels, to make the data probable."),
+    model=RBM,
+    presenter=RBMPresenter,
+    settings=SETTINGS,
+    datasets=("digits", "bars-and-stripes", "mnist", "watermelon-3.0", "iris", "wine", "breast-cancer"),
+    charts=(
+        Chart.of(
+            "reconstruction_error", Phrase("Reconstruction error"), log=True, readout=Phrase("Error"), better="low"
+        ),
+        Chart.of("log_likelihood", Phrase("Log-likelihood"), readout=Phrase("Log-likelihood"), better="high"),
+        Chart.of("free_energy", Phrase("Free energy"), better="low"),
+    ),
+    needs=Needs(scale="unit", bounded=True),
+    suggest=suggest,
+    step_name=Phrase("Batch"),
+)

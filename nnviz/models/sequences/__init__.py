@@ -1,1 +1,0 @@
-"""Networks for series and text."""

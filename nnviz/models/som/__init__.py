@@ -1,0 +1,28 @@
+"""Kohonen's self-organising map."""
+
+from nnviz.core.dataset import Needs
+from nnviz.core.kind import Chart, Kind
+from nnviz.core.text import Phrase
+from nnviz.models.som.diagnosis import CHECKS
+from nnviz.models.som.presenter import SOMPresenter
+from nnviz.models.som.rule import SOM
+from nnviz.models.som.settings import SETTINGS, suggest
+
+KIND = Kind(
+    title=Phrase("Self-organising map (SOM)"),
+    summary=Phrase("A grid of units that spreads through the data, so that like rows land on nearby units."),
+    model=SOM,
+    presenter=SOMPresenter,
+    settings=SETTINGS,
+    datasets=(
+        *("square", "colours", "watermelon-3.0a", "watermelon-4.0", "iris", "wine", "digits", "mnist"),
+        *("blobs", "two-blobs", "circles", "moons", "spiral"),
+    ),
+    charts=(
+        Chart.of("quantisation_error", Phrase("Quantisation error"), readout=Phrase("Error"), better="low"),
+        Chart.of("topographic_error", Phrase("Topographic error"), share=True, better="low"),
+    ),
+    needs=Needs(held_out=False),
+    suggest=suggest,
+    checks=CHECKS,
+)

@@ -1,0 +1,110 @@
+"""The margins and support vectors, the pair being optimised, and the multipliers."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from nnviz.core.figures import Axis, Chooser, Field, Figure, Mark, Path, Plot, Points, Scale, Stack
+from nnviz.core.presenter import Presenter
+from nnviz.core.text import tr
+from nnviz.models.svm.machine import Machine
+from nnviz.models.svm.rule import SVM, Check, Choose, Solve, Update
+from nnviz.parts.panels.plane import Plane, describe_rows
+from nnviz.parts.panels.samples import class_names, padded_span
+from nnviz.parts.panels.supervised import field
+
+Look = Presenter[SVM]
+_MOST_POINTS = 600
+
+
+def contest(look: Look, machine: Machine) -> str:
+    first, second = (class_names(look.data)[label] for label in machine.classes)
+    return tr("{first} against {second}", first=first, second=second)
+
+
+def shown_machine(look: Look) -> tuple[Machine, tuple[Chooser, ...]]:
+    assert isinstance(look.phases[0], Choose | Check)
+    machines, training = look.model.machines, look.phases[0].machine
+    if len(machines) == 1:
+        return training, ()
+    options = {-1: tr("In training")} | {machine.number: contest(look, machine) for machine in machines}
+    chooser = look.chooser("machine", tr("Machine"), options)
+    return training if chooser.current < 0 else machines[chooser.current], (chooser,)
+
+
+def pair_in(look: Look, machine: Machine) -> list[int]:
+    chosen = look.passed(Choose)
+    return [chosen.i, chosen.j] if chosen and chosen.machine is machine else []
+
+
+def margins(look: Look) -> Figure:
+    model, plane, train = look.model, Plane(look), look.data.train
+    machine, choosers = shown_machine(look)
+    side = int(np.clip(np.sqrt(2e5 / (len(model.support) + 1)), 16 if plane.projected else 32, 56))
+    values = model.decision(machine, plane.grid(side)).reshape(side, side)
+    two = len(look.data.classes) == 2
+    rows, *others = plane.points(small=len(train) > 40)
+    assert isinstance(rows, Points)
+    support = machine.rows[np.flatnonzero(machine.weights)[:_MOST_POINTS]]
+    pair = machine.rows[pair_in(look, machine)]
+    ends = plane.project(train.inputs[pair])
+    marks: list[Mark] = [
+        Field(values, Scale(-2, 0, 2), "f") if two else field(look, plane, side),
+        Path(plane.contours(values, 0), ink="text", join="pairs"),
+        Path(plane.contours(values, -1, 1), ink="text", join="pairs", style="thin"),
+        replace(rows, part="point" if rows.part else ""),
+        *others,
+        Points(plane.project(train.inputs[support]), name=tr("support vectors"), ink="muted", style="ring"),
+        Path(ends, ink="error", style="dashed"),
+        Points(ends, ink="error", style="ring", labels=[str(number) for number in train.numbers[pair]]),
+    ]
+    note = tr("A slice through the mean of the data. Rows lie off it, so one may show on another colour.")
+    notes = [] if two else [tr("The lines are those of {contest}.", contest=contest(look, machine))]
+    return plane.plot(*marks, note=" ".join(notes + [note] * plane.projected), choosers=choosers)
+
+
+def pair_box(look: Look) -> Figure:
+    """The two multipliers, and the line along which they can move."""
+    chosen, solved, updated = look.passed(Choose), look.passed(Solve), look.passed(Update)
+    if chosen is None:
+        return Stack((), note=tr("No pair is left to optimise."))
+    machine, penalty, pair = chosen.machine, look.model.penalty, [chosen.i, chosen.j]
+    old, new = (state["alpha"].ravel()[machine.slots[pair]] for state in (look.before, look.model.parameters))
+    way = machine.y[pair] * (1, -1)
+    ahead, behind = (np.where(way == sign, penalty - old, old).min() for sign in (1, -1))
+    ideal = old + way * min(solved.ideal if solved else 0, 1.5 * penalty)
+    top = min(penalty, 2 * max(old.max(), ideal.max()) or penalty)
+    span = min(-0.08 * top, 1.1 * ideal.min()), max(1.08 * top, 1.05 * ideal.max())
+    marks: list[Mark] = [
+        Path(penalty * np.array([[0.0, 0], [1, 0], [1, 1], [0, 1], [0, 0]]), ink="muted", style="thin"),
+        Path(old + np.outer([-min(behind, 2 * top), min(ahead, 2 * top)], way), name=tr("allowed")),
+        Points(old[None], name=tr("before"), ink="muted"),
+    ]
+    if solved:
+        marks.append(Points(ideal[None], name=tr("best"), ink="error", style="star"))
+    if updated:
+        marks += [Path(np.array([old, new]), ink="text", join="arrows"), Points(new[None], style="ring")]
+    x, y = (Axis(tr("α of row {row}", row=row), span) for row in look.data.train.numbers[machine.rows[pair]])
+    return Plot(x, y, tuple(marks), equal=True, note=tr("The pair moves on a line, inside the box from 0 to C."))
+
+
+def multipliers(look: Look) -> Figure:
+    """The optimality conditions: α is 0 beyond the margin, C inside it, and anything between only on it."""
+    model, (machine, choosers) = look.model, shown_machine(look)
+    few = slice(None, None, -(-len(machine.rows) // _MOST_POINTS))
+    rows, alphas = look.data.train.take(machine.rows[few]), np.abs(machine.weights[few])
+    reach = 1 - machine.y[few] * (machine.residuals[few] - model.bias[machine.number])
+    (low, high), penalty = padded_span(np.append(reach, [0, 2])), model.penalty
+    top = min(penalty, 2 * alphas.max() or penalty)
+    marks = (
+        Path(np.array([[low, penalty], [1, penalty], [1, 0], [high, 0]]), name=tr("optimal"), ink="muted"),
+        Points(
+            np.column_stack([reach, alphas]),
+            classes=rows.labels,
+            class_names=class_names(look.data),
+            style="small",
+            describe=describe_rows(look.data, rows),
+        ),
+    )
+    across = Axis(tr("label × f (1 is on the margin)"), (low, high))
+    return Plot(across, Axis("α", (-0.08 * top, 1.08 * top)), marks, choosers=choosers)

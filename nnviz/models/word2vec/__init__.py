@@ -1,0 +1,23 @@
+"""Word vectors, learnt by skip-gram or CBOW with negative sampling."""
+
+from nnviz.core.dataset import Needs
+from nnviz.core.kind import Chart, Kind
+from nnviz.core.text import Phrase
+from nnviz.models.word2vec.presenter import Word2VecPresenter
+from nnviz.models.word2vec.rule import Word2Vec
+from nnviz.models.word2vec.settings import SETTINGS, suggest
+from nnviz.parts.checks.rate import divergence
+
+KIND = Kind(
+    title=Phrase("Word vectors (word2vec)"),
+    summary=Phrase("Gives each word a vector, so that words which keep the same company lie close together."),
+    model=Word2Vec,
+    presenter=Word2VecPresenter,
+    settings=SETTINGS,
+    datasets=("kingdom", "alice"),
+    charts=(Chart.of("loss", Phrase("Error"), readout=Phrase("Error"), better="low"),),
+    needs=Needs(tasks=("unlabelled",), scale="none", held_out=False, text=True),
+    suggest=suggest,
+    step_name=Phrase("Passage"),
+    checks=(divergence,),
+)

@@ -1,0 +1,124 @@
+"""A perceptron with no hidden layer, whose best weights can also be found directly: what LMS and logistic share."""
+
+from abc import abstractmethod
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from nnviz.core import numbers
+from nnviz.core.arrays import Array
+from nnviz.core.dataset import Dataset
+from nnviz.core.figures import Figure, Mark, Path, Sheet, Stack
+from nnviz.core.numbers import one_figure
+from nnviz.core.presenter import Panel, listed_places
+from nnviz.core.settings import Setting, Settings
+from nnviz.core.text import Phrase, tr
+from nnviz.models.mlp.rule import MLP
+from nnviz.parts.descent import suited
+from nnviz.parts.layers.features import FEATURES, Features
+from nnviz.parts.layers.landscape import error_surface
+from nnviz.parts.layers.presenter import MLPPresenter
+from nnviz.parts.layers.settings import SETTINGS
+from nnviz.parts.panels.plane import Plane
+from nnviz.parts.panels.supervised import curve_inputs, fitted_curve, inline, surface
+
+_MOST_WORK = 2e8  # rows × inputs × weights, for a direct solution
+_LAYERED = ("hidden", "activation", "output_activation", "unit_activations", "precision")
+
+
+def neuron_settings(*without: str) -> tuple[Setting, ...]:
+    changes: dict[str, dict[str, Any]] = {
+        "batch_size": {
+            "named": {1: Phrase("Online"), "all": Phrase("Batch")},
+            "help": Phrase("Samples to an update: 1 is online, “all” is batch, and between is mini-batch."),
+        },
+        "initialisation": {"default": "zeros"},
+    }
+    return tuple(replace(s, **changes.get(s.key, {})) for s in SETTINGS if s.key not in (*_LAYERED, *without))
+
+
+def suggest_neuron(data: Dataset, given: Settings, flatness: float, updates: int) -> dict[str, Any]:
+    """A rate that is stable on this data, for an error `flatness` times less curved than a linear unit's."""
+    features = Features(data, {setting.key: given.get(setting.key, setting.default) for setting in FEATURES})
+    with np.errstate(over="ignore"):
+        lengths = np.square(features(data.train.thinned(2000).inputs)).sum(1) + 1
+    rows, batch = len(data.train), given.get("batch_size", 1)
+    size = rows if batch == "all" else min(batch, rows)
+    # The mean squared length bounds the curvature. Small batches are noisy, and go slower.
+    rate = flatness * min(min(0.03 * size, 1) / lengths.mean(), size / lengths.max())
+    reduction = given.get("reduction", "sum" if batch == "all" else "mean")
+    rate /= size if reduction == "sum" else 1
+    epochs = np.clip(updates * size / rows, 10, 2000)
+    recipe = {"learning_rate": one_figure(rate), "reduction": reduction, "epochs": int(one_figure(epochs))}
+    return suited(recipe, given)
+
+
+class Neuron(MLP):
+    def design(self) -> tuple[Array, Array] | None:
+        """The training rows as the unit reads them, and their targets, unless they are too many to solve for."""
+        if len(self.fitted) * self.sizes[0] * self.weights.size > _MOST_WORK or self.sizes[0] > 500:
+            return None
+        return self._inputs[self.fitted], self._targets[self.fitted]
+
+    @abstractmethod
+    def solve(self, inputs: Array, targets: Array) -> Array | None:
+        """The best weights by a direct method, outputs × (inputs + 1), if there are any."""
+
+
+class NeuronPresenter(MLPPresenter):
+    model: Neuron
+    method: Phrase  # of the direct solution
+
+    def solution(self) -> Array | None:
+        return self.cached(
+            "solution", lambda: None if (found := self.model.design()) is None else self.model.solve(*found)
+        )
+
+    def panels(self) -> dict[str, Panel]:
+        offered = super().panels()
+        if "surface" in offered and self.data.classes and self.model.sizes[1] == 1:
+            offered["surface"] = offered["surface"]._replace(draw=partial(self._boundary, 48))
+        if "fit" in offered and len(self.data.features) == 1:
+            offered["fit"] = offered["fit"]._replace(draw=self._fit)
+        return offered | {"solution": Panel(tr("Solution"), self._compared)}
+
+    def _solved(self, xy: Array, **options: Any) -> Mark:
+        return Path(xy, name=tr(self.method), ink="text", **options)
+
+    def _boundary(self, side: int) -> Figure:
+        if (solution := self.solution()) is None:
+            return surface(self, side)
+        plane = Plane(self)
+        net = (self.model.padded(plane.grid(side)) @ solution[0]).reshape(side, side)
+        # A linear unit with targets 0 and 1 changes its answer at a half; every other unit at 0.
+        level = self.model.midpoint if self.model.activations[0].bounds is None else 0.0
+        return surface(self, side, self._solved(plane.contours(net, level), join="pairs", style="thin"))
+
+    def _fit(self) -> Figure:
+        if (solution := self.solution()) is None:
+            return fitted_curve(self)
+        x = curve_inputs(self)
+        outputs = self.model.activations[0](self.model.padded(self.data.scaling.apply(x)) @ solution.T)
+        y = self.data.target_scaling.undo(outputs)[:, 0]
+        return fitted_curve(self, self._solved(np.column_stack([x, y]), style="dashed"))
+
+    def _landscape(self) -> Figure:
+        solution = self.solution()
+        goal = None if solution is None else (tr(self.method), solution.ravel())
+        return error_surface(self, self.working.names.parameter, (0, 1), goal)
+
+    def unsolved(self) -> str:
+        return tr("The table is too large to solve directly.")
+
+    def _compared(self) -> Figure:
+        if (solution := self.solution()) is None:
+            return Stack((), note=self.unsolved())
+        rows = []
+        for name, best in self.model.views(solution.ravel()).items():
+            for index in listed_places(best.shape):
+                symbol, sign = self.working.names.parameter(name, index)
+                values = self.model.parameters[name][index], best[index]
+                rows.append([inline(symbol), *(numbers.show(sign * value, self.view.decimals) for value in values)])
+        return Sheet(["", tr("now"), tr(self.method)], rows, note=tr("Solved directly, with no penalty."))

@@ -1,0 +1,157 @@
+"""The multilayer perceptron's settings, and their defaults for given data."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from nnviz.core.dataset import Dataset
+from nnviz.core.numbers import one_figure
+from nnviz.core.settings import EPOCHS, PRECISION, REDUCTION, TARGET_ERROR, Choice, Number, Settings, Several, Text
+from nnviz.core.text import Phrase
+from nnviz.maths.activations import ACTIVATIONS
+from nnviz.maths.losses import LOSSES
+from nnviz.parts.descent import DESCENT, OPTIMISER, suited
+from nnviz.parts.descent.settings import INITIALISATION
+from nnviz.parts.layers.features import FEATURES
+
+MOST_LAYERS, MOST_UNITS = 32, 10_000
+_UNITS = Number("units", Phrase("Units"), 4, Phrase("Units in a layer."), low=1, high=MOST_UNITS, whole=True)
+_OUTPUT = Choice(
+    "output_activation",
+    Phrase("Output activation"),
+    "sigmoid",
+    Phrase("The output units' activation function."),
+    options={name: activation.title for name, activation in ACTIVATIONS.items()},
+    synonyms={"logistic": "sigmoid", "identity": "linear"},
+)
+_SINGLE = Phrase("Units that differ from their layer, as 1.2=relu for the second unit of the first hidden layer.")
+
+SETTINGS = (
+    Number(
+        "batch_size",
+        Phrase("Updates"),
+        1,
+        Phrase("Samples to an update: 1 is standard BP, “all” is accumulated BP, and between is mini-batch."),
+        low=1,
+        high=1_000_000,
+        whole=True,
+        usual=(4, 10, 16, 32, 64),
+        named={1: Phrase("Standard BP"), "all": Phrase("Accumulated BP")},
+        wording=Phrase("Batches of {number}"),
+        basic=True,
+    ),
+    Number(
+        "learning_rate",
+        Phrase("Learning rate η"),
+        0.5,
+        Phrase("How far each update moves the weights."),
+        low=0,
+        high=1000,
+        usual=(0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 0.5, 1, 3, 10),
+        live=True,
+        basic=True,
+    ),
+    Several(
+        "activation",
+        Phrase("Activation"),
+        "sigmoid",
+        Phrase("The hidden units' activation function: one for all layers, or a list with one for each."),
+        item=_OUTPUT,
+        most=MOST_LAYERS,
+        or_one=True,
+        basic=True,
+    ),
+    Choice(
+        "loss",
+        Phrase("Loss"),
+        "squared",
+        Phrase("The error that training lowers. Squared error is half the sum of squares."),
+        options={name: loss.title for name, loss in LOSSES.items()},
+        basic=True,
+    ),
+    Several(
+        "hidden",
+        Phrase("Hidden layers"),
+        [4],
+        Phrase("The number of units in each hidden layer."),
+        item=_UNITS,
+        most=MOST_LAYERS,
+    ),
+    OPTIMISER,
+    replace(TARGET_ERROR, basic=True),
+    EPOCHS,
+    _OUTPUT,
+    Several(
+        "unit_activations",
+        Phrase("Single units"),
+        [],
+        _SINGLE,
+        item=Text("unit_activations", Phrase("Single units"), "", _SINGLE),
+        most=MOST_UNITS,
+        empty=Phrase("As their layer"),
+    ),
+    *INITIALISATION,
+    *FEATURES,
+    REDUCTION,
+    *DESCENT,
+    PRECISION,
+)
+
+
+def _recipe(data: Dataset) -> dict[str, Any]:
+    """The book's sigmoid network for a hand-sized set; what learns faster for the rest."""
+    rows, inputs = data.train.inputs.shape
+    targets = data.train.targets
+    if rows <= 40 and (data.classes or (data.exact and 0 <= targets.min() <= targets.max() <= 1)):
+        return {"hidden": [6 if inputs == 2 and rows > 4 else 4 if inputs <= 2 else 5], "updates": 50_000}
+    modern = {"activation": "tanh", "batch_size": 10, "learning_rate": 0.1, "updates": 10_000}
+    if not data.classes:
+        small = {"batch_size": 1, "learning_rate": 0.03} if rows <= 40 else {"learning_rate": 0.05}
+        return modern | small | {"hidden": [8 if inputs <= 2 else 16], "updates": 20_000}
+    modern["loss"] = "cross-entropy"
+    if data.image or inputs > 100:
+        wide = inputs > 100
+        size = {
+            "hidden": [128 if wide else 32],
+            "batch_size": 64 if wide else 32,
+            "updates": 2_000 if wide else 4_500,
+        }
+        return modern | size | {"activation": "relu", "learning_rate": 0.2}
+    if "spiral" in data.name:
+        return modern | {"hidden": [8, 8, 8] if data.name == "spiral" else [16, 16, 16], "updates": 40_000}
+    return modern | {"hidden": [6] if inputs <= 2 else [8], "updates": 5_000}
+
+
+def suggest(data: Dataset, given: Settings) -> Settings:
+    rows, targets = len(data.train), data.train.targets
+    recipe: dict[str, Any] = {"loss": "squared", "batch_size": 1, "learning_rate": 0.5} | _recipe(data)
+    usual_batch, book = recipe["batch_size"], "activation" not in recipe
+    recipe["epochs"] = max(round(recipe.pop("updates") * usual_batch / rows), 10)
+    recipe["epochs"] = int(one_figure(min(recipe["epochs"], 5000)))
+    recipe["precision"] = "single" if len(data.features) > 500 and not data.exact else "double"
+    if isinstance(given.get("activation"), list):
+        recipe["hidden"] = recipe["hidden"][:1] * len(given["activation"])
+
+    loss = given.get("loss", recipe["loss"])
+    if data.classes and targets.min() < 0:
+        recipe |= {"output_activation": "tanh", "loss": "squared", "learning_rate": 0.1}
+    elif data.classes and loss == "cross-entropy" and targets.shape[1] > 1:
+        recipe["output_activation"] = "softmax"
+    elif not data.classes and not book and loss == "squared":
+        recipe["output_activation"] = "linear"
+    if given.get("output_activation") in ("tanh", "relu", "linear"):
+        recipe |= {"loss": "squared", "learning_rate": min(recipe["learning_rate"], 0.05)}
+    if book and given.get("activation", "sigmoid") != "sigmoid":
+        recipe["learning_rate"] = min(recipe["learning_rate"], 0.1)
+
+    batch = given.get("batch_size", usual_batch)
+    recipe["reduction"] = "sum" if batch == "all" else "mean"
+    if not book:
+        size = rows if batch == "all" else min(batch, rows)
+        rate = recipe["learning_rate"] * min(size / usual_batch, 1) ** 0.5
+        rate /= size if given.get("reduction", recipe["reduction"]) == "sum" else 1
+        # Unscaled inputs multiply the gradient, and the effect of a change, by their size.
+        rate /= max(float(np.square(data.train.inputs[:1000]).mean()) / 4, 1)
+        recipe["learning_rate"] = one_figure(rate)
+    return suited(recipe, given)

@@ -1,0 +1,159 @@
+"""A plane through input space to draw on: the two inputs, a slice along two of many, or the principal plane."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nnviz.core import numbers
+from nnviz.core.arrays import Array
+from nnviz.core.dataset import Dataset, Rows
+from nnviz.core.figures import Axis, Chooser, Mark, Plot, Points
+from nnviz.core.presenter import Presenter
+from nnviz.core.text import tr
+from nnviz.maths.contours import centres, contours
+from nnviz.maths.principal import principal
+from nnviz.parts.panels.samples import class_names, padded_span, row_places
+
+_PRINCIPAL = -1
+_MOST_POINTS = 600
+
+
+@dataclass(frozen=True)
+class Frame:
+    """Plot coordinates are `(inputs − origin) @ axes.T * unit + zero`."""
+
+    origin: Array
+    axes: Array
+    unit: Array
+    zero: Array
+
+    def project(self, inputs: Array) -> Array:
+        return (inputs - self.origin) @ self.axes.T * self.unit + self.zero
+
+    def lift(self, xy: Array) -> Array:
+        return self.origin + (xy - self.zero) / self.unit @ self.axes
+
+
+def _frame(data: Dataset, across: int, up: int) -> Frame:
+    inputs = data.train.inputs
+    if across == _PRINCIPAL:
+        found = principal(inputs[:: -(-len(inputs) // 300)], 2)
+        axes = np.zeros((2, inputs.shape[1]))
+        axes[: len(found.axes)] = found.axes
+        return Frame(found.mean, axes, np.ones(2), np.zeros(2))
+    # In the table's own units. With one input, the second axis has no direction.
+    axes = (np.arange(inputs.shape[1]) == np.array([[across], [up]])).astype(float)
+    mean = inputs.mean(0)
+    unit = np.where(axes.any(1), axes @ data.scaling.spread, 1)
+    return Frame(mean, axes, unit, axes @ data.scaling.undo(mean))
+
+
+class Plane:
+    def __init__(self, look: Presenter[Any]) -> None:
+        self.look, self.data = look, look.sample
+        names = [feature.name for feature in self.data.features[:100]]
+        self.choosers: tuple[Chooser, ...] = ()
+        across, up = 0, 1
+        if len(names) > 2:
+            options = {} if self.data.image else dict(enumerate(names))
+            first = look.chooser("across", tr("Across"), {_PRINCIPAL: tr("Principal components")} | options)
+            across, self.choosers = first.current, (first,) if options else ()
+            if across != _PRINCIPAL:
+                second = look.chooser("up", tr("Up"), {k: name for k, name in options.items() if k != across})
+                up, self.choosers = second.current, (first, second)
+        self.key = ("plane", across, up)
+        self.frame = look.cached(self.key, lambda: _frame(self.data, across, up))
+        self.spans = look.cached((*self.key, "spans"), self._spans)
+        if across == _PRINCIPAL:
+            self.names = (
+                tr("principal component {number}", number=1),
+                tr("principal component {number}", number=2),
+            )
+        else:
+            self.names = names[across], names[up] if len(names) > 1 else tr("(one input only)")
+        self.projected = len(names) > 2
+
+    def _spans(self) -> list[tuple[float, float]]:
+        xy = self.project(np.concatenate([self.data.train.inputs, self.data.test.inputs]))
+        return [padded_span(values) for values in xy.T]
+
+    def project(self, inputs: Array) -> Array:
+        """Plot coordinates of scaled inputs, or of weights that live among them."""
+        return self.frame.project(inputs)
+
+    def grid(self, side: int) -> Array:
+        """Scaled inputs at the centres of side × side cells, row by row from the bottom left."""
+
+        def make() -> Array:
+            x, y = (centres(span, side) for span in self.spans)
+            return self.frame.lift(np.stack(np.meshgrid(x, y), -1).reshape(-1, 2))
+
+        return self.look.cached((*self.key, side), make)
+
+    @staticmethod
+    def pictures(values: Array, side: int) -> Array:
+        """Each unit's values on the `grid` as a picture, top row first."""
+        return values.reshape(-1, side, side)[:, ::-1]
+
+    def contours(self, values: Array, *levels: float) -> Array:
+        """Where side × side values on the `grid` cross these levels."""
+        x, y = (centres(span, len(values)) for span in self.spans)
+        return contours(values, x, y, levels)
+
+    def points(self, small: bool = False) -> tuple[Mark, ...]:
+        """Training rows solid, validation rows outlined, held-out rows hollow, and a ring on the row in this step."""
+        marks = []
+        for held, rows in enumerate((self.data.train, self.data.test)):
+            few, xy = self.look.cached((*self.key, "points", held), lambda rows=rows: self._few(rows))  # type: ignore[misc]
+            if len(few):
+                marks.append(
+                    Points(
+                        xy,
+                        name=tr("held out") if held else "",
+                        ink="muted",
+                        classes=few.labels if self.data.classes else None,
+                        class_names=class_names(self.data),
+                        style="hollow" if held else "small" if small or len(few) > 150 else "solid",
+                        describe=describe_rows(self.data, few),
+                        part="" if held else "row",
+                        places=None if held else row_places(self.look, few),
+                    )
+                )
+            if not held and (validation := getattr(self.look.model, "validation", None)) is not None:
+                aside = np.isin(few.numbers, validation.numbers)
+                classes = few.labels[aside] if self.data.classes else None
+                marks.append(Points(xy[aside], name=tr("validation"), ink="muted", classes=classes, style="outlined"))
+        if batch := self.look.batch():
+            marks.append(Points(self.project(self.look.data.train.inputs[[batch[self.look.member]]]), style="ring"))
+        return tuple(marks)
+
+    def _few(self, rows: Rows) -> tuple[Rows, Array]:
+        few = rows.thinned(_MOST_POINTS)
+        return few, self.project(few.inputs)
+
+    def plot(self, *marks: Mark, note: str = "", **options: Any) -> Plot:
+        x, y = (Axis(name, span) for name, span in zip(self.names, self.spans, strict=True))
+        choosers = self.choosers + options.pop("choosers", ())
+        return Plot(x, y, marks, note=note, choosers=choosers, **options)
+
+
+def describe_rows(data: Dataset, rows: Rows) -> Callable[[int], str]:
+    def describe(row: int) -> str:
+        lines = [tr("Row {row}", row=rows.numbers[row])]
+        if not data.image:
+            given = zip(data.features, rows.raw[row].tolist(), strict=True)
+            lines += [
+                feature.name if feature.category is not None else f"{feature.name} = {value:.6g}"
+                for feature, value in given
+                if value or feature.category is None
+            ][:10]
+        if rows.labels[row] >= 0:
+            lines.append(class_names(data)[rows.labels[row]])
+        elif data.task == "regression":
+            wanted = zip(data.outputs, data.target_scaling.undo(rows.targets[row]), strict=True)
+            lines += [f"{output.name} = {numbers.show(value, 4)}" for output, value in wanted][:4]
+        return "\n".join(lines)
+
+    return describe

@@ -1,0 +1,217 @@
+"""The panels that any classifier or regressor has. They need only `predict` and `classify`."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from nnviz.core.arrays import Array
+from nnviz.core.dataset import Rows
+from nnviz.core.edits import Look
+from nnviz.core.figures import (
+    Axis,
+    Bars,
+    Button,
+    Field,
+    Figure,
+    Mark,
+    Matrix,
+    Path,
+    Plot,
+    Points,
+    Quantity,
+    Scale,
+    Stack,
+    Tiles,
+)
+from nnviz.core.markup import Name, Symbol
+from nnviz.core.presenter import Panel, Presenter
+from nnviz.core.text import shown, tr
+from nnviz.maths.drawing import as_trained
+from nnviz.maths.principal import principal
+from nnviz.parts.panels.plane import Plane, describe_rows
+from nnviz.parts.panels.samples import class_names, counted, output_names, padded_span, row_places
+
+_LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+
+
+def inline(symbol: Symbol) -> str:
+    """A symbol with numbered indices, as text for an axis or a menu."""
+    return symbol.base + symbol.sub.translate(_LOWERED) + symbol.sup
+
+
+def supervised_panels(look: Presenter[Any], cost: int) -> dict[str, Panel]:
+    """`cost` is the multiplications in one prediction; it sets how fine a surface can be afforded."""
+    data = look.data
+    side = int(np.clip(np.sqrt(2e7 / cost), 24, 64 if cost < 100 else 48))
+    if data.task == "regression":
+        panels = {"fit": Panel(tr("Fitted curve"), partial(fitted_curve, look))}
+        if len(data.features) > 1:
+            panels = {"fit": Panel(tr("Fit"), partial(predicted_against_true, look))}
+            panels["surface"] = Panel(tr("Surface"), partial(surface, look, side))
+        return panels
+    panels = {
+        "surface": Panel(tr("Decision surface"), partial(surface, look, side)),
+        "confusion": Panel(tr("Confusion"), partial(confusion, look)),
+    }
+    if data.image:
+        panels = dict(reversed(panels.items())) | {"draw": Panel(tr("Draw"), partial(drawing_pad, look))}
+    return panels
+
+
+def field(look: Presenter[Any], plane: Plane, side: int) -> Field:
+    data, grid = look.data, plane.grid(side)
+    outputs = np.nan_to_num(look.model.predict(grid).astype(float), posinf=0, neginf=0)
+    name = output_names(data, outputs.shape[1])[0]
+    if data.task == "regression":
+        values = data.target_scaling.undo(outputs)[:, 0]
+        wanted = data.target_scaling.undo(look.sample.train.targets)[:, 0]
+        return Field(values.reshape(side, side), Scale.between(wanted.min(), wanted.max()), name)
+    if outputs.shape[1] == 1:
+        middle = look.model.midpoint
+        return Field(outputs.reshape(side, side), Scale(2 * middle - 1, middle, 1), name)
+    second, first = np.sort(outputs, axis=1)[:, -2:].T
+    classes = data.classify(outputs).reshape(side, side)
+    lead = tr("lead over the next class")
+    return Field((first - second).reshape(side, side), Scale.upward(1), lead, classes, class_names(data))
+
+
+def surface(look: Presenter[Any], side: int, *extra: Mark) -> Figure:
+    plane = Plane(look)
+    note = tr("A slice through the mean of the data. Rows lie off it, so one may show on another colour.")
+    return plane.plot(field(look, plane, side), *plane.points(), *extra, note=note if plane.projected else "")
+
+
+def confusion(look: Presenter[Any]) -> Figure:
+    data = look.sample
+    options = ({"test": tr("held out")} if len(data.test) else {}) | {"train": tr("training")}
+    chooser = look.chooser("rows", tr("Rows"), options)
+    rows, whole = getattr(data, chooser.current), getattr(look.data, chooser.current)
+    if chooser.current == "train":
+        rows, whole = look.model.fitting(rows), look.model.fitting(whole)
+    count = len(data.classes)
+    if count > 100:
+        return Stack((), note=tr("Too many classes to draw."))
+
+    def tally(rows: Rows) -> Array:
+        return np.bincount(rows.labels * count + look.model.classify(rows.inputs), minlength=count * count)
+
+    counts, note = counted(look, ("confusion", chooser.current), rows, whole, tally)
+    names = [shown(name) for name in data.classes]
+    return Matrix(
+        Quantity(lambda true, answer: Name(f"{names[true]} → {names[answer]}"), counts.reshape(count, count)),
+        Scale.upward(counts.max()),
+        tr("true class"),
+        tr("the network's answer"),
+        names,
+        names,
+        choosers=(chooser,) if len(options) > 1 else (),
+        note=note,
+    )
+
+
+def _curve_span(look: Presenter[Any]) -> tuple[float, float]:
+    return padded_span(np.concatenate([look.sample.train.raw, look.sample.test.raw]), 0.08)
+
+
+def curve_inputs(look: Presenter[Any]) -> Array:
+    """The column of unscaled inputs that a fitted curve is drawn through."""
+    return np.linspace(*_curve_span(look), 160)[:, None]
+
+
+def fitted_curve(look: Presenter[Any], *extra: Mark) -> Figure:
+    """For one input, in the table's units."""
+    data = look.sample
+    undo = data.target_scaling.undo
+    x, x_span = curve_inputs(look), _curve_span(look)
+    y_span = padded_span(np.concatenate([undo(rows.targets)[:, 0] for rows in (data.train, data.test)]), 0.2)
+    y = np.nan_to_num(undo(look.model.predict(data.scaling.apply(x)))[:, :1])
+    marks: list[Mark] = [
+        Points(
+            np.column_stack([rows.raw, undo(rows.targets)[:, :1]]),
+            name=name,
+            ink="muted",
+            style="hollow" if rows is data.test else "small",
+            describe=describe_rows(data, rows),
+            part="row" if rows is data.train else "",
+            places=row_places(look, rows) if rows is data.train else None,
+        )
+        for name, rows in ((tr("training"), data.train), (tr("held out"), data.test))
+        if len(rows)
+    ]
+    if batch := look.batch():
+        now = look.data.train.take(np.array([batch[look.member]]))
+        marks.append(Points(np.column_stack([now.raw, undo(now.targets)[:, :1]]), style="ring"))
+    curve = Path(np.column_stack([x, y]), name=tr("network"))
+    axes = Axis(data.features[0].name, x_span), Axis(data.outputs[0].name, y_span)
+    return Plot(*axes, (*marks, *extra, curve))
+
+
+def predicted_against_true(look: Presenter[Any]) -> Figure:
+    data = look.sample
+    undo = data.target_scaling.undo
+    chooser = look.chooser("output", tr("Output"), dict(enumerate(output.name for output in data.outputs[:100])))
+    k, marks = chooser.current, list[Mark]()
+    for name, rows in ((tr("training"), data.train), (tr("held out"), data.test)):
+        if len(rows := rows.thinned(400)):
+            xy = np.column_stack([undo(rows.targets)[:, k], undo(look.model.predict(rows.inputs))[:, k]])
+            points = Points(xy, name=name, ink="positive", style="small", describe=describe_rows(data, rows))
+            marks.append(replace(points, ink="negative", style="hollow") if marks else points)
+    span = padded_span(undo(data.train.targets)[:, k])
+    perfect = Path(np.column_stack([span, span]), name=tr("perfect"), ink="muted", style="dashed")
+    axes = Axis(tr("true {name}", name=data.outputs[k].name), span), Axis(tr("the network's answer"))
+    return Plot(*axes, (perfect, *marks), choosers=(chooser,) if len(data.outputs) > 1 else ())
+
+
+def hidden_space(look: Presenter[Any], rows: Rows, outputs: Array, symbol: Callable[[int], Symbol]) -> Plot:
+    """Some training rows as a layer sees them. `outputs` is rows × units, and `symbol` names a unit's output."""
+    data, outputs, note = look.data, np.nan_to_num(outputs), ""
+    names = [inline(symbol(unit)) for unit in range(min(outputs.shape[1], 2))]
+    wanted = rows.labels if data.classes else data.target_scaling.undo(rows.targets)[:, 0]
+    xy = outputs.copy()
+    if outputs.shape[1] > 2:
+        found = principal(outputs, 2)
+        xy = np.zeros((len(rows), 2))
+        xy[:, : len(found.axes)] = (outputs - found.mean) @ found.axes.T
+        names = [tr("principal component {number}", number=number) for number in (1, 2)]
+        note = tr("The outputs of {count} units, seen from their widest side.", count=outputs.shape[1])
+    if outputs.shape[1] == 1 or not data.classes:
+        xy, names = np.column_stack([xy[:, 0], wanted]), [names[0], shown(data.outputs[0].column)]
+    points = Points(
+        xy,
+        ink="muted",
+        classes=rows.labels if data.classes else None,
+        class_names=class_names(data),
+        style="small" if len(rows) > 40 else "solid",
+        describe=describe_rows(data, rows),
+        part="row",
+        places=row_places(look, rows),
+    )
+    return Plot(Axis(names[0]), Axis(names[1]), (points,), note=note)
+
+
+def drawing_pad(look: Presenter[Any]) -> Figure:
+    """Draw an image, and see the answer."""
+    data = look.data
+    assert data.image
+    drawn = look.view.options.get("drawing", ())
+    ink = np.array(drawn) if np.shape(drawn) == data.image else np.zeros(data.image)
+    raw = as_trained(ink, look.sample.train.raw.reshape(-1, *data.image))
+    inputs = data.scaling.apply(raw.reshape(1, -1))
+    outputs, answer = look.model.predict(inputs)[0], int(look.model.classify(inputs)[0])
+    names = output_names(data, len(outputs))
+    bars = Bars(np.arange(len(outputs)), outputs * ink.any())
+    chart = Plot(
+        Axis(tr("class"), ticks=names),
+        Axis(tr("output"), (min(outputs.min(), 0), max(outputs.max(), 1))),
+        (bars,),
+    )
+    title = tr("Answer: {name}", name=data.classes[answer]) if ink.any() else tr("No drawing yet")
+    pad = Tiles(ink[None], Scale.upward(1), on_draw=partial(Look, "drawing"))
+    return Stack(
+        ((tr("Draw here"), pad), (title, chart)),
+        buttons=(Button(tr("Clear"), Look("drawing", ())),),
+        note=tr("The drawing is centred and sized as the training images are. The right button erases."),
+    )

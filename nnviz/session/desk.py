@@ -1,0 +1,358 @@
+"""The work that the window has open: the run in hand, the runs put aside, and undo for each."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from itertools import dropwhile
+from math import inf
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from nnviz.core.dataset import Dataset
+from nnviz.core.diagnosis import Diagnosis, Fix
+from nnviz.core.edits import Act, Change, Edit, Look, Retune
+from nnviz.core.errors import UserError
+from nnviz.core.frozen import FROZEN, frozen_masks
+from nnviz.core.presenter import View
+from nnviz.core.settings import Settings
+from nnviz.data.source import SOURCES
+from nnviz.data.table import Table
+from nnviz.engine.diagnosis import diagnose, fixed
+from nnviz.engine.experiment import Experiment
+from nnviz.engine.record import Record
+from nnviz.engine.run import Run
+from nnviz.session.cursor import Cursor
+from nnviz.session.frame import Frame, OnFault, spared
+from nnviz.session.player import Player
+
+OWN = "own"  # the place of work that belongs to no lesson
+_UNDO_DEPTH, _UNDO_BYTES = 200, 256_000_000
+# Training counts as work after this many seconds of computing, or of playing at any pace.
+_LONG_COMPUTING, _LONG_PLAYING = 5, 20
+_KEPT_WITH_EDITED_ROWS = {"categories", "order", "test_fraction", "test_file", "split", "copies"}
+
+
+@dataclass(frozen=True)
+class Recovered:
+    """The place of a run that was brought back after a crash."""
+
+    number: int
+
+
+@dataclass
+class Work:
+    record: Record | None = None  # while it is put aside
+    undo: list[Record] = field(default_factory=list)
+    redo: list[Record] = field(default_factory=list)
+    unsaved: bool = False  # holds something entered by hand since it was last saved
+    saved_seconds: float = 0.0  # of the run's computing, those that a file already holds
+    played: float = 0.0  # seconds of playing since then, counted up to when it was last put aside
+
+
+@dataclass(frozen=True)
+class Showing:
+    """A frame, and where it stands on the desk."""
+
+    frame: Frame
+    place: Hashable
+    revision: int  # counts edits, so that an unchanged desk need not be written out again
+    runs: int  # counts the runs taken up, so that a click on one is not applied to the next
+    can_undo: bool
+    can_redo: bool
+    unsaved: frozenset[Hashable]
+    has_own: bool
+    diagnosis: Diagnosis | None
+
+
+def _cursor(source: Experiment | Record) -> Cursor:
+    return Cursor(Run(source), source.phase if isinstance(source, Record) else None)
+
+
+def _carried(experiment: Experiment) -> Cursor:
+    """After a change of shape, weights set by hand are kept wherever there is still room for them."""
+    frozen = experiment.settings.get(FROZEN.key, ())
+    if not (experiment.parameters or frozen):
+        return _cursor(experiment)
+    fresh = Run(replace(experiment, parameters={}).with_settings({FROZEN.key: None})).parameters
+    kept = {}
+    for name in experiment.parameters.keys() & fresh.keys():
+        old = np.array(experiment.parameters[name])
+        if old.ndim == fresh[name].ndim:
+            common = tuple(map(slice, np.minimum(old.shape, fresh[name].shape)))
+            fresh[name][common] = old[common]
+            kept[name] = fresh[name].tolist()
+
+    def exists(entry: str) -> bool:
+        try:
+            return bool(frozen_masks(fresh, [entry]))
+        except UserError:
+            return False
+
+    return _cursor(replace(experiment, parameters=kept).with_settings({FROZEN.key: [*filter(exists, frozen)] or None}))
+
+
+def _settings_kept(run: Run, now: Experiment, edited: Dataset) -> Settings:
+    """Return the run's settings, less a count that took in every row and should go on doing so."""
+    counts = len(run.data.train), len(edited.train)
+    suggested = now.kind.suggest(edited, now.settings)
+    following = {key for key in suggested.keys() - now.settings.keys() if (run.settings[key], suggested[key]) == counts}
+    return {key: value for key, value in run.settings.items() if key not in following}
+
+
+class Desk:
+    def __init__(self, place: Hashable, source: Experiment | Record, view: View) -> None:
+        self.player = Player(_cursor(source), view)
+        self.place, self.works = place, {place: Work(saved_seconds=self.run.seconds)}
+        self.revision = self.runs = 0
+        self._gesture: Hashable = None
+        self._diagnosed: tuple[object, float, Diagnosis | None] = None, -inf, None  # of what, when, and what it was
+
+    @property
+    def run(self) -> Run:
+        return self.player.cursor.run
+
+    @property
+    def work(self) -> Work:
+        return self.works[self.place]
+
+    def record(self) -> Record:
+        self.player.cursor.settle()
+        return self.run.record(self.player.cursor.phase)
+
+    def record_of(self, place: Hashable) -> Record:
+        record = self.record() if place == self.place else self.works[place].record
+        assert record
+        return record
+
+    def trained_long(self, place: Hashable) -> bool:
+        """Return whether the run has had a long training since it was last saved."""
+        work = self.works[place]
+        if place == self.place:
+            seconds, played = self.run.seconds, work.played + self.player.played
+        else:
+            seconds, played = self.record_of(place).seconds, work.played
+        if seconds >= work.saved_seconds:  # otherwise undo has gone back to before the save
+            seconds -= work.saved_seconds
+        return seconds > _LONG_COMPUTING or (seconds > 0 and played > _LONG_PLAYING)
+
+    @property
+    def unsaved(self) -> list[Hashable]:
+        """The places of the runs that would be a loss."""
+        return [place for place, work in self.works.items() if work.unsaved or self.trained_long(place)]
+
+    def _count_training_from(self, place: Hashable, seconds: float) -> None:
+        self.works[place].saved_seconds, self.works[place].played = seconds, 0.0
+        if place == self.place:
+            self.player.played = 0.0
+
+    def showing(self, full: bool = True, on_fault: OnFault = None) -> Showing:
+        unsaved = frozenset(self.unsaved)
+        undo, redo = bool(self.work.undo), bool(self.work.redo)
+        frame = self.player.frame(full, on_fault)
+        counts = self.revision, self.runs
+        return Showing(
+            frame, self.place, *counts, undo, redo, unsaved, OWN in self.works, self._diagnosis(frame, on_fault)
+        )
+
+    def _diagnosis(self, frame: Frame, on_fault: OnFault) -> Diagnosis | None:
+        """Once a second while the run races."""
+        (known, when, found), now = self._diagnosed, perf_counter()
+        state = self.revision, self.run.step, self.run.stopped
+        if known is None or (state != known and not (frame.racing and now - when < 1) and self.run.sound()):
+            self._diagnosed = state, now, (found := spared(lambda: diagnose(self.run), on_fault))
+        return found
+
+    def fix(self, fix: Fix) -> None:
+        """As one edit, which undo takes back."""
+        if fix.restart:
+            with self._undoable():
+                self._start_again(_carried(fixed(self.run, fix)), fix.fresh)
+        else:
+            self.apply(list(fix.changes))
+        self.player.play()
+
+    def set_quiz(self, asking: bool) -> None:
+        """A quiz that would begin on the presenting of a sample begins after it."""
+        self.player.pause()
+        self.look(quiz=asking)
+        if asking and self.player.cursor.index == 0 and self.player.frame().earlier is None:
+            self.player.forward("phase")
+
+    def look(self, **changes: Any) -> None:
+        self.player.view = replace(self.player.view, **changes)
+
+    def reword(self) -> None:
+        """After a change of language: the notes on the data were worded when it was prepared."""
+        self._diagnosed = None, -inf, None
+        if self.run.prepared.notes:
+            self.run.prepared = replace(
+                self.run.prepared, notes=self.run.experiment.prepared(self.run.prepared.rows).notes
+            )
+
+    def _take_up(self, cursor: Cursor) -> None:
+        if cursor.run.experiment.model != self.run.experiment.model or cursor.run.data.name != self.run.data.name:
+            self.look(options={})
+        self.player.take_up(cursor)
+        self.look(picks=(), inspecting=False)
+        self._diagnosed = None, -inf, None
+        self.revision, self.runs = self.revision + 1, self.runs + 1
+
+    def _replace_run(self, cursor: Cursor) -> None:
+        self._take_up(cursor)
+        self._count_training_from(self.place, 0.0)
+
+    @contextmanager
+    def _undoable(self, by_hand: bool = False, gesture: Hashable = None) -> Iterator[None]:
+        """The edits of one `gesture`, such as a drag, are undone together. A refused edit leaves no trace."""
+        before = None if gesture is not None and gesture == self._gesture else self.record()
+        yield
+        self._gesture, work = gesture, self.work
+        work.unsaved |= by_hand
+        work.redo.clear()
+        self.revision += 1
+        if before is not None:
+            work.undo.append(before)
+            size = sum(checkpoint.size for checkpoint in before.checkpoints)
+            del work.undo[: -min(max(_UNDO_BYTES // size, 2), _UNDO_DEPTH)]
+
+    def undo(self) -> None:
+        self._travel(self.work.undo, self.work.redo)
+
+    def redo(self) -> None:
+        self._travel(self.work.redo, self.work.undo)
+
+    def _travel(self, source: list[Record], destination: list[Record]) -> None:
+        if source:
+            cursor = _cursor(source[-1])
+            destination.append(self.record())
+            self._take_up(cursor)
+            self.work.unsaved |= source.pop().by_hand
+            self._gesture = None
+
+    def visit(self, place: Hashable, experiment: Experiment | None = None) -> None:
+        """Put this run aside, and take up the one kept for `place`, or else start its experiment."""
+        if place != self.place:
+            source = self.works.get(place, Work()).record or experiment
+            assert source is not None
+            self._move(place, _cursor(source))
+
+    def _move(self, place: Hashable, cursor: Cursor) -> None:
+        self.work.record = self.record()
+        self.work.played, self.player.played = self.work.played + self.player.played, 0.0
+        self._take_up(cursor)
+        self.place = place
+        self.works.setdefault(place, Work())
+
+    def open(self, source: Experiment | Record, by_hand: bool = False) -> None:
+        """As the user's own work. What it replaces there can be had back with undo."""
+        cursor = _cursor(source)
+        previous = self.record() if self.place == OWN else self.works.get(OWN, Work()).record
+        self._move(OWN, cursor)
+        self.work.undo += [previous] if previous else []
+        self.work.redo.clear()
+        self.work.unsaved = by_hand
+        self._count_training_from(OWN, self.run.seconds)
+
+    def recover(self, records: Iterable[Record]) -> None:
+        """Give each run a place of its own, and end with the last in hand."""
+        for record in records:
+            count = sum(isinstance(place, Recovered) for place in self.works)
+            self._move(Recovered(count + 1), _cursor(record))
+            self.work.unsaved = True
+
+    def change_model(self, model: str) -> None:
+        """With the same data where it suits, and the new model's own defaults."""
+        now, fresh = self.run.experiment, Experiment(model, seed=self.run.experiment.seed)
+        if "name" in now.data:
+            self.open(
+                replace(fresh, data={"name": now.data["name"]}) if now.data["name"] in fresh.kind.datasets else fresh
+            )
+            return
+        self.open(replace(fresh, data=now.data, table=now.table, test_table=now.test_table), self.work.unsaved)
+
+    def change_data(self, data: Settings, table: Table | None = None, by_hand: bool = False) -> None:
+        """With the defaults that suit the new data."""
+        now = self.run.experiment
+        self.open(Experiment(now.model, data, seed=now.seed, table=table), by_hand)
+
+    def edit_rows(self, table: Table, fresh: bool = False) -> None:
+        """Edited rows keep the network as it is set, whatever they now suggest. A `fresh` table does not."""
+        run = self.run
+        experiment = Experiment(run.experiment.model, seed=run.experiment.seed, table=table)
+        if not fresh:
+            now = run.as_experiment()
+            data = {key: now.data[key] for key in now.data.keys() & _KEPT_WITH_EDITED_ROWS}
+            experiment = replace(
+                now, data=data | {"scale": run.prepared.scale, "shuffle": run.data.shuffle}, table=table
+            )
+            edited = experiment.prepared().data
+            # What was suggested for the first row of a blank table must not stick.
+            has_source = bool(now.data.keys() & set(SOURCES))
+            if has_source and (edited.task, len(edited.outputs)) == (run.data.task, len(run.data.outputs)):
+                experiment = replace(experiment, settings=_settings_kept(run, now, edited))
+        with self._undoable(by_hand=True):
+            self._replace_run(_carried(experiment))
+
+    def reset(self) -> None:
+        """Back to the start, with what was entered by hand before training began."""
+        with self._undoable():
+            self._replace_run(self._prepared_again(_cursor(self.run.as_experiment())))
+
+    def _prepared_again(self, cursor: Cursor) -> Cursor:
+        """Repeats what was drawn or placed before training began, as far as the new run can take it."""
+        first = [event.change for event in self.run.events if event.step == 0 and event.by_hand]
+        # Values set before the first act are in the experiment already; later ones must follow it.
+        for change in dropwhile(lambda change: not isinstance(change, Act), first):
+            with suppress(UserError, IndexError):
+                cursor.apply(change)
+        return cursor
+
+    def _start_again(self, cursor: Cursor, fresh: bool = False) -> None:
+        """A changed experiment, with the last run's curves beside its own."""
+        now, run = self.run, cursor.run
+        alike = run.experiment.model == now.experiment.model
+        same_rows = alike and run.experiment.table is now.experiment.table
+        former = now.curves if alike else {}
+        self._replace_run(self._prepared_again(cursor) if same_rows and not fresh else cursor)
+        run.former = {key: curve * (run.model.steps_per_epoch, 1) for key, curve in former.items() if len(curve) > 1}
+
+    def restart(self, experiment: Experiment) -> None:
+        with self._undoable():
+            self._replace_run(_cursor(experiment))
+        self.work.unsaved = False
+
+    def edit(self, edit: Edit, gesture: Hashable = None) -> None:
+        if isinstance(edit, Look):
+            self.look(options={**self.player.view.options, edit.key: edit.value})
+        elif isinstance(edit, Retune) and not self.run.is_live(edit.settings):
+            playing = self.player.playing
+            with self._undoable():
+                self._start_again(_carried(self.run.as_experiment().with_settings(edit.settings)))
+            if playing:
+                self.player.play()
+        else:
+            self.apply([edit], gesture)
+
+    def retune_from(self, file: Path, settings: Settings) -> None:
+        """Start again with these settings, reading the table from where it has moved to."""
+        with self._undoable():
+            self._start_again(_carried(self.run.as_experiment().with_file(file).with_settings(settings)))
+
+    def apply(self, changes: list[Change], gesture: Hashable = None) -> None:
+        with self._undoable(any(not isinstance(change, Retune) for change in changes), gesture):
+            for change in changes:
+                self.player.cursor.apply(change)
+
+    def saved(self, place: Hashable, revision: int, seconds: float) -> None:
+        """Note that the run was saved as it stood at this revision, after so many seconds of computing."""
+        if revision == self.revision:
+            self.works[place].unsaved = False
+            self._count_training_from(place, seconds)
+
+    def worth_keeping(self) -> dict[int, Record]:
+        """Return what a crash would cost: the unsaved runs, each under a number that it keeps."""
+        unsaved = self.unsaved
+        return {number: self.record_of(place) for number, place in enumerate(self.works) if place in unsaved}

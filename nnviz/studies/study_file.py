@@ -1,0 +1,149 @@
+"""Studies as TOML that a teacher can type."""
+
+from collections.abc import Mapping
+from functools import cache
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from nnviz.core.errors import UserError, unknown
+from nnviz.core.files import replacing
+from nnviz.core.resources import RESOURCES
+from nnviz.core.text import Phrase, tr
+from nnviz.core.words import Words
+from nnviz.data.source import SOURCES
+from nnviz.engine import experiment_file
+from nnviz.engine.experiment import Experiment
+from nnviz.studies.study import ARMS, Study, Sweep, about
+
+FORMAT = 1
+_TEXTS = ("title", "question", "finding")
+_SECTION, _TABLES = Phrase("a section, headed [{key}]"), Phrase("a list of sections, each headed [[{key}]]")
+# For each key: its type, the type of its items, and how to say so.
+_VALUES: dict[str, tuple[Any, Any, Phrase]] = {
+    "order": (int | float, None, Phrase("a number")),
+    "seeds": (int, None, Phrase("a whole number")),
+    "folds": (int, None, Phrase("a whole number")),
+    "metric": (str, None, Phrase("text")),
+    "columns": (list, str, Phrase("a list of names")),
+    "experiment": (dict, None, _SECTION),
+    "sweep": (dict, None, _SECTION),
+    "arms": (list, dict, _TABLES),
+    "claims": (list, dict, _TABLES),
+}
+_PLAIN = ("order", "seeds", "folds", "metric")
+_MERGED = ("data", "settings", "parameters")
+
+
+def is_study(document: Mapping[str, Any]) -> bool:
+    """As against a lesson or an experiment."""
+    return "pages" not in document and any(key in document for key in ("experiment", "arms", "sweep"))
+
+
+def parse(document: Mapping[str, Any], path: Path) -> Study:
+    experiment_file.check_format(document.get("format", FORMAT), FORMAT)
+    _check_keys(document)
+    shared, arms = document.get("experiment", {}), document.get("arms", [])
+    if not shared and not arms:
+        raise UserError(tr("A study needs an [experiment], or [[arms]] that each name a model."))
+    ARMS.check(len(arms))
+    named = []
+    for arm in arms or [{"name": str(shared.get("model", ""))}]:
+        if "name" not in arm:
+            raise UserError(tr('Each of the [[arms]] needs a name, such as: name = "small rate"'))
+        name = Words.read("name", arm["name"])
+        with about(name if arms else Words({})):
+            own = {key: value for key, value in arm.items() if key != "name"}
+            named.append((name, experiment_file.parse(_overridden(shared, own), path.parent)))
+    fields = {key: document[key] for key in _PLAIN if key in document}
+    fields |= {key: tuple(document.get(key, ())) for key in ("columns", "claims")}
+    fields |= {key: Words.read(key, document[key]) for key in _TEXTS if key in document}
+    fields.setdefault("title", path.stem)
+    return Study.of(named, sweep=_sweep(document["sweep"]) if "sweep" in document else None, name=path.stem, **fields)
+
+
+def _check_keys(document: Mapping[str, Any]) -> None:
+    known = ("format", *_TEXTS, *_VALUES)
+    for key, value in document.items():
+        if key not in known:
+            raise unknown(tr("key"), key, known)
+        if key in _VALUES:
+            kind, item, expected = _VALUES[key]
+            if not isinstance(value, kind) or (item and not all(isinstance(each, item) for each in value)):
+                message = Phrase("“{key}” should be {expected}, not {value}.")
+                raise UserError(tr(message, key=key, expected=tr(expected, key=key), value=repr(value)[:60]))
+
+
+def _overridden(shared: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
+    """Another model leaves the shared one's settings behind, and another source the shared one's options."""
+    kept = dict(shared)
+    if "model" in shared and own.get("model", shared["model"]) != shared["model"]:
+        kept.pop("settings", None)
+        kept.pop("parameters", None)
+    if all(isinstance(part.get("data"), dict) and part["data"].keys() & SOURCES for part in (shared, own)):
+        del kept["data"]
+    both = [key for key in _MERGED if isinstance(kept.get(key), dict) and isinstance(own.get(key), dict)]
+    return kept | dict(own) | {key: kept[key] | own[key] for key in both}
+
+
+def _sweep(table: Mapping[str, Any]) -> Sweep:
+    # TOML reads data.noise as a table within the section.
+    flat = {key: value for key, value in table.items() if not isinstance(value, dict)}
+    for section, inner in table.items():
+        if isinstance(inner, dict):
+            flat |= {f"{section}.{key}".removeprefix("settings."): value for key, value in inner.items()}
+    if len(flat) != 1:
+        raise UserError(tr("[sweep] takes one setting and its values, such as: learning_rate = [0.1, 0.5]"))
+    return next(iter(flat.items()))
+
+
+def read(path: str | PathLike[str]) -> Study:
+    return parse(experiment_file.read_toml(path), Path(path))
+
+
+@cache
+def bundled() -> dict[str, Study]:
+    """The bundled studies, in teaching order."""
+    studies = [read(path) for path in (RESOURCES / "studies").glob("*.toml")]
+    return {study.name: study for study in sorted(studies, key=lambda study: (study.order, study.name))}
+
+
+def write(study: Study, path: str | PathLike[str]) -> None:
+    document: dict[str, Any] = {"format": FORMAT}
+    document |= {key: _text(words) for key in _TEXTS if str(words := getattr(study, key))}
+    document |= {key: value for key in (*_PLAIN, "columns", "claims") if (value := getattr(study, key))}
+    series = [arm for arm in study.arms if arm.value == study.arms[0].value]
+    arms = [_portable(arm.experiment, study.sweep, path) for arm in series]
+    document["experiment"] = _take_shared(arms)
+    if study.sweep:
+        document["sweep"] = {study.sweep: [arm.value for arm in study.arms[: len(study.arms) // len(series)]]}
+    document["arms"] = [
+        {"name": _text(arm.name if study.sweep else arm.label), **{k: v for k, v in own.items() if v != {}}}
+        for arm, own in zip(series, arms, strict=True)
+    ]
+    with replacing(path) as draft:
+        draft.write_text(tomli_w.dumps(document, multiline_strings=True), "utf-8")
+
+
+def _text(words: Words) -> Any:
+    return words.versions["en"] if list(words.versions) == ["en"] else dict(words.versions)
+
+
+def _portable(experiment: Experiment, swept: str, path: str | PathLike[str]) -> dict[str, Any]:
+    document = experiment_file.portable(experiment, path)
+    del document["format"]
+    document.get("data" if swept.startswith("data.") else "settings", {}).pop(swept.removeprefix("data."), None)
+    return {key: value for key, value in document.items() if value != {}}
+
+
+def _take_shared(arms: list[dict[str, Any]]) -> dict[str, Any]:
+    """Moves out of the arms what they all have in common."""
+    shared = {key: value for key, value in arms[0].items() if all(arm.get(key) == value for arm in arms)}
+    for arm in arms:
+        for key in shared:
+            del arm[key]
+    if all("settings" in arm for arm in arms):
+        shared["settings"] = _take_shared([arm["settings"] for arm in arms])
+    return shared

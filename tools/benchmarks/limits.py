@@ -1,0 +1,149 @@
+"""python -m tools.benchmarks.limits [NAME…]: each stated limit at half, just under and just over.
+
+Each try is a process of its own, with memory and time capped. Its input is made beforehand, by another.
+"""
+
+import struct
+import subprocess
+import sys
+import zipfile
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import process_time
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import nnviz
+from nnviz.core.errors import UserError
+from nnviz.course import templates, worksheets
+from nnviz.engine.experiment import Experiment
+from nnviz.engine.run import Run
+from nnviz.session.cursor import Cursor
+from nnviz.studies.running import run_study
+from nnviz.studies.study import Study
+from tests.models.looking import frame
+
+MEMORY, SECONDS = 8 * 2**30, 120
+WORKLOADS = ()  # it has no peer, and takes minutes, so it is not among the comparisons
+
+
+class Trial(NamedTuple):
+    under: int
+    use: Any  # takes the path and the size
+    make: Any = None
+    over: int = 0  # by default, one more
+
+
+def csv(path, rows, columns, digits=3, classes=2):
+    rng = np.random.default_rng(0)
+    cells = rng.integers(10 ** (digits - 1), 10**digits, (min(rows, 997), columns - 1))
+    lines = [",".join(map(str, row)) for row in cells.tolist()]
+    with path.open("w") as file:
+        file.write(",".join([*(f"v{k}" for k in range(columns - 1)), "class"]) + "\n")
+        file.writelines(f"{lines[k % 997]},c{k % classes}\n" for k in range(rows))
+
+
+def categories(path, rows):
+    path.write_text("town,class\n" + "".join(f"t{k % 500},c{k % 2}\n" for k in range(rows)))
+
+
+def words(path, count, length=4):
+    path.write_text("".join(f"w{k * k % 991:0{length - 1}}{'.' * (k % 10 == 9)} " for k in range(count)))
+
+
+def idx(path, count):
+    pixels = np.random.default_rng(0).integers(256, size=(count, 25, 40), dtype=np.uint8)
+    path.write_bytes(struct.pack(">4I", 0x0803, *pixels.shape) + pixels.tobytes())
+
+
+def padded_run(path, megabytes):
+    """No run that the other limits allow is this large, so it is made up with a spare array."""
+    nnviz.train("mlp", "xor", epochs=1).save(path)
+    with (
+        zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        archive.open("spare.npy", "w", force_zip64=True) as entry,
+    ):
+        np.lib.format.write_array(entry, np.zeros(megabytes * 10**6, np.uint8), version=(1, 0))
+
+
+def start(model, data, **settings):
+    """Two steps, and a frame with every panel."""
+    run = Run(Experiment(model, {"file": str(data)} if isinstance(data, Path) else data, settings))
+    Cursor(run).play(2, rules=False)
+    frame(run)
+    return run
+
+
+def on_file(model, **settings):
+    return lambda path, _: start(model, path, **settings)
+
+
+def large_network(path, units):
+    """With inputs 2 and outputs 1, it has u² + 5u + 1 parameters."""
+    start("mlp", {"name": "xor"}, hidden=[units, units]).save(path)
+    nnviz.load(path)
+
+
+def study(runs, arms):
+    quick = Experiment("mlp", {"name": "xor"}, {"epochs": 1})
+    run_study(Study.of({str(arm): quick for arm in range(arms)}, seeds=runs // arms))
+
+
+TRIALS = {
+    "bytes": Trial(552_000, on_file("mlp"), partial(csv, columns=60, digits=5, classes=2), 561_000),
+    "rows": Trial(1_000_000, on_file("mlp"), partial(csv, columns=5)),
+    "columns": Trial(5000, on_file("mlp"), lambda path, columns: csv(path, 200, columns)),
+    "values": Trial(100_000, on_file("mlp"), partial(csv, columns=500, digits=2), 100_300),
+    "one-hot": Trial(100_000, on_file("mlp"), categories),
+    "pixels": Trial(50_000, on_file("competitive"), idx),
+    "words": Trial(1_000_000, on_file("word2vec"), words),
+    "text-bytes": Trial(947_000, on_file("word2vec"), partial(words, length=20), 948_000),
+    "parameters": Trial(3159, large_network),
+    "batch": Trial(
+        29_900, on_file("mlp", hidden=[1249], batch_size="all"), lambda path, rows: csv(path, rows, 3), 30_100
+    ),
+    "map": Trial(200, lambda _, side: start("som", {"name": "colours"}, rows=side, columns=side)),
+    "saved-run": Trial(1999, lambda path, _: nnviz.load(path), padded_run),
+    "svm-rows": Trial(25_000, on_file("svm"), partial(csv, columns=5), 25_004),
+    "svm-classes": Trial(30, on_file("svm"), lambda path, classes: csv(path, 600, 5, classes=classes)),
+    "pocket-rows": Trial(25_000, on_file("perceptron", pocket=True), partial(csv, columns=5), 25_004),
+    "cities": Trial(30, on_file("hopfield-tank"), partial(csv, columns=3)),
+    "hopfield-units": Trial(1024, on_file("hopfield"), lambda path, units: csv(path, 10, units + 1)),
+    "boltzmann-units": Trial(100, on_file("boltzmann", hidden=2), lambda path, units: csv(path, 10, units - 1)),
+    "study-runs": Trial(2000, lambda _, runs: study(runs, 1)),
+    "study-arms": Trial(100, lambda _, arms: study(arms, arms)),
+    "problems": Trial(200, lambda _, count: worksheets.draw(templates.templates_named("bp"), count, 0)),
+}
+
+
+def child(role, name, size, path):
+    import resource  # not on Windows, where the other benchmarks still run
+
+    resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
+    resource.setrlimit(resource.RLIMIT_CPU, (SECONDS, SECONDS))
+    began, outcome = process_time(), "works"
+    try:
+        getattr(TRIALS[name], role)(Path(path), int(size))
+    except UserError as error:
+        outcome = str(error)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
+    print(f"{process_time() - began:.2f} s | {peak:,.0f} MB | {outcome}")
+
+
+def main(names):
+    print("| Limit | Size | Processor time | Peak memory | Outcome |\n|---|---|---|---|---|")
+    for name in names or TRIALS:
+        trial = TRIALS[name]
+        for size in (trial.under // 2, trial.under, trial.over or trial.under + 1):
+            with TemporaryDirectory() as folder:
+                for role in ["make"] * bool(trial.make) + ["use"]:
+                    command = [sys.executable, "-m", __spec__.name, "--child", role, name, str(size), f"{folder}/input"]
+                    done = subprocess.run(command, capture_output=True, text=True)
+            failure = f"| | **failed** ({done.returncode}) {done.stderr.strip()[-200:]}"
+            print(f"| {name} | {size:,} | {failure if done.returncode else done.stdout.strip()} |", flush=True)
+
+
+if __name__ == "__main__":
+    child(*sys.argv[2:]) if sys.argv[1:2] == ["--child"] else main(sys.argv[1:])

@@ -1,0 +1,92 @@
+"""Backpropagation through time against torch, and skip-gram against gensim."""
+
+from functools import cache
+
+import numpy as np
+import torch
+from gensim.models import Word2Vec
+
+import nnviz
+from tools.benchmarks.workload import Timing, Workload, timed
+
+WINDOW, EPOCHS = 4, 4
+WORDS = {"dimensions": 32, "negatives": 5, "window": WINDOW, "min_count": 1, "subsample": 0, "learning_rate": 0.025}
+SERIES = {"size": 4001, "test_fraction": 0, "hidden": 16, "window": 20, "optimiser": "sgd", "learning_rate": 0.05}
+
+
+def our_elman():
+    before = nnviz.train("elman", "waves", epochs=0, **SERIES).metrics["train_loss"]
+    seconds, run = timed(lambda: nnviz.train("elman", "waves", epochs=12, **SERIES))
+    return Timing(seconds, run.step, before, run.metrics["train_loss"])
+
+
+def torch_elman(start, epochs):
+    rows, (hidden, length) = start.data.train, (start.settings[key] for key in ("hidden", "window"))
+    inputs, targets = torch.tensor(rows.inputs), torch.tensor(rows.targets)
+    torch.set_num_threads(1)
+    torch.manual_seed(0)
+    layer, top = torch.nn.RNN(1, hidden).double(), torch.nn.Linear(hidden, 1).double()
+    optimiser = torch.optim.SGD([*layer.parameters(), *top.parameters()], start.settings["learning_rate"])
+
+    def error(inputs, targets, context=None):
+        hidden, context = layer(inputs, context)
+        return torch.nn.functional.mse_loss(top(hidden), targets) / 2, context.detach()
+
+    def epoch(context=None):
+        for window in zip(inputs.split(length), targets.split(length), strict=True):
+            optimiser.zero_grad()
+            loss, context = error(*window, context)
+            loss.backward()
+            optimiser.step()
+
+    before = error(inputs[:1000], targets[:1000])[0].item()
+    seconds, _ = timed(lambda: [epoch() for _ in range(epochs)])
+    return Timing(seconds, epochs * start.model.steps_per_epoch, before, error(inputs[:1000], targets[:1000])[0].item())
+
+
+@cache
+def book():
+    return nnviz.train("word2vec", "alice", epochs=0, **WORDS)
+
+
+def by_pair(timing):
+    """Both sides keep every word and the whole window."""
+    numbers = book().data.train.inputs[:, 1]
+    pairs = sum(2 * int(np.sum(numbers[gap:] == numbers[:-gap])) for gap in range(1, WINDOW + 1))
+    return timing._replace(count=EPOCHS * pairs)
+
+
+def our_skip_gram():
+    seconds, run = timed(lambda: nnviz.train("word2vec", "alice", epochs=EPOCHS, schedule=EPOCHS, **WORDS))
+    return by_pair(Timing(seconds, run.step, book().metrics["train_loss"], run.metrics["train_loss"]))
+
+
+def gensim_skip_gram(start, epochs):
+    settings, (codes, numbers) = start.settings, start.data.train.inputs.T
+    parts = np.split(np.array(start.data.words)[codes], np.flatnonzero(np.diff(numbers)) + 1)
+    sentences = [part.tolist() for part in parts]
+    options = {"vector_size": settings["dimensions"], "window": settings["window"], "negative": settings["negatives"]}
+    options |= {"min_count": settings["min_count"], "sample": 0, "shrink_windows": False}
+    seconds, peer = timed(lambda: Word2Vec(sentences, sg=1, workers=1, epochs=epochs, **options))
+    judge = start.new_stepper().model
+    order = [peer.wv.key_to_index[word] for word in judge.corpus.words]
+    judge.vectors[...] = peer.wv.vectors[order], peer.syn1neg[order]
+    return Timing(seconds, epochs * start.model.steps_per_epoch, start.metrics["train_loss"], judge.error())
+
+
+WORKLOADS = [
+    Workload(
+        "Elman, 16 units, length 20",
+        "sequence",
+        6,
+        our_elman,
+        {"torch": lambda: torch_elman(nnviz.train("elman", "waves", epochs=0, **SERIES), 1)},
+    ),
+    Workload(
+        "Skip-gram, 32 dimensions, 5 negatives",
+        "pair",
+        0.6,
+        our_skip_gram,
+        {"gensim": lambda: by_pair(gensim_skip_gram(book(), EPOCHS))},
+    ),
+]

@@ -1,0 +1,60 @@
+"""The real window flat out for ten minutes, on Linux: python -m tools.endurance tiny|large [MINUTES]"""
+
+import os
+import resource
+import sys
+import tempfile
+from pathlib import Path
+from time import perf_counter
+
+import numpy as np
+
+from nnviz.engine.experiment import Experiment
+from nnviz.session.player import FLAT_OUT
+from nnviz.ui.application import application
+from nnviz.ui.launch import sharing_the_interpreter
+from tools.benchmarks.window import Bench, idle
+
+NETWORKS = {
+    "tiny": Experiment("mlp", {"name": "xor"}, {"hidden": [2]}),
+    "large": Experiment("mlp", {"name": "mnist"}, {"hidden": [512, 256]}),
+}
+
+
+def megabytes():
+    return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() / 1e6
+
+
+def main(name, minutes=10):
+    bench = Bench()
+    controller = bench.controller
+    bench.open(NETWORKS[name].with_settings({"epochs": 10**9}))
+    bench.window.transport.speed.setValue(FLAT_OUT)
+    controller.toggle()
+    print("| Minute | Steps | Process, MB | Timeline, MB | Frame, ms: median | 95th percentile |\n" + "|---" * 6 + "|")
+    for minute in range(1, int(minutes) + 1):
+        bench.painted.clear()
+        idle(60)
+        kept = controller.trainer.ask(lambda desk: sum(each.size for each in desk.run.checkpoints.kept)) / 1e6
+        median, slow = np.percentile(np.diff(bench.painted) * 1000, (50, 95))
+        print(
+            f"| {minute} | {controller.frame.done:,} | {megabytes():.0f} | {kept:.0f} | {median:.0f} | {slow:.0f} |",
+            flush=True,
+        )
+    bench.until(controller.toggle, lambda frame: not frame.racing)
+    steps = np.random.default_rng(0).integers(controller.frame.reached, size=12).tolist()
+    delays = []
+    for step in steps:
+        began = perf_counter()
+        controller.trainer.ask(lambda desk, step=step: (desk.player.seek(step), desk.showing()))
+        delays.append(perf_counter() - began)
+    print(f"\nRewinding to 12 random steps: median {np.median(delays):.2f} s, at most {max(delays):.2f} s")
+    bench.window.close()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ |= {"XDG_CONFIG_HOME": folder, "XDG_DATA_HOME": folder}
+        application()
+        with sharing_the_interpreter():
+            main(*sys.argv[1:])
