@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import Any, Self
 
@@ -13,6 +13,14 @@ from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.settings import Settings
 
 State = dict[str, Array]
+# The name under which each piece of state is saved, and the attribute that holds it. A dotted path reaches into
+# a part of the model. The names are in users' files and must stay; the attributes can be renamed freely.
+Memory = Mapping[str, str]
+
+
+def held_by(attribute: str, memory: Memory) -> dict[str, str]:
+    """Return the memory of a part of a model, as the model that keeps it in `attribute` lists it."""
+    return {name: f"{attribute}.{path}" for name, path in memory.items()}
 
 
 class Phase:
@@ -29,8 +37,10 @@ class Model(ABC):
     """The engine restores and replays a model freely, so a step may depend only on its number, the
     settings, `rng`, `parameters` and the attributes named in `memory`."""
 
-    # State beside the parameters: arrays or numbers. A dotted name reaches into a part of the model.
-    memory: tuple[str, ...] = ()
+    # State beside the parameters: arrays or numbers. A tuple of attributes saves each under its own name.
+    memory: Memory = {}
+    # Those of the memory that always hold the same numbers, in some order. Opening a saved run checks that they do.
+    orders: tuple[str, ...] = ("row_order",)
     # Curves are measured on at most this many rows, so that measuring stays cheaper than training.
     curve_rows = 1000
     # Whether `verdict` can end a run. Asking costs time, so only such models are asked.
@@ -43,6 +53,14 @@ class Model(ABC):
         self.settings = settings
         self.rng = rng
         self.steps_per_epoch = len(data.train)
+
+    def remember(self, memory: Memory) -> None:
+        """Add to the state that checkpoints and saved runs hold."""
+        self.memory = {**self._paths, **memory}
+
+    @property
+    def _paths(self) -> Memory:
+        return self.memory if isinstance(self.memory, Mapping) else {path: path for path in self.memory}
 
     @property
     @abstractmethod
@@ -119,16 +137,17 @@ class Model(ABC):
         raise TypeError(type(self).__name__)
 
     def state(self) -> State:
-        live = self.parameters | {name: attrgetter(name)(self) for name in self.memory}
+        """Return a copy of the parameters and the memory."""
+        live = self.parameters | {name: attrgetter(path)(self) for name, path in self._paths.items()}
         return {name: np.array(value) for name, value in live.items()}
 
     def restore(self, state: State) -> None:
         """Write in place, which keeps views valid. A model that grows resizes itself, then calls this."""
         for name, values in self.parameters.items():
             values[...] = state[name]
-        for name in self.memory:
-            path, _, attribute = name.rpartition(".")
-            owner = attrgetter(path)(self) if path else self
+        for name, path in self._paths.items():
+            part, _, attribute = path.rpartition(".")
+            owner = attrgetter(part)(self) if part else self
             now, saved = getattr(owner, attribute), state[name]
             if not isinstance(now, np.ndarray):
                 setattr(owner, attribute, saved.item())

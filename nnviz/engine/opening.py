@@ -45,7 +45,7 @@ def _check_checkpoints(run: Run, record: Record) -> None:
     twin = run.new_stepper()
     first = twin.model.state()
     fitting = [_form(first)]
-    orders = {name: np.sort(values) for name, values in first.items() if name.endswith("batches.order")}
+    orders = {name: np.sort(values) for name, values in first.items() if name in twin.model.orders}
     for checkpoint in record.checkpoints:
         twin.restore(checkpoint)
         state = checkpoint.state

@@ -6,10 +6,13 @@ from typing import Literal
 import numpy as np
 
 from nnviz.core.arrays import Array
+from nnviz.core.model import Memory
 
 
 class Batches:
-    """`order` is state: list it in the model's `memory`."""
+    """Deals the rows out in batches, in a new order each epoch if they are shuffled."""
+
+    memory: Memory = {"row_order": "order"}
 
     def __init__(self, rows: int, size: int | Literal["all"], shuffle: bool) -> None:
         self.size = rows if size == "all" else min(size, rows)
@@ -23,6 +26,7 @@ class Batches:
         return {self.size, len(self.order) % self.size or self.size}
 
     def rows(self, step: int, rng: np.random.Generator) -> Array:
+        """Return the rows of this step."""
         start = step % self.per_epoch * self.size
         if not start and self.shuffle:
             self._shuffle(rng)

@@ -1,12 +1,12 @@
 """From a gradient to a change of weights."""
 
 from collections.abc import Mapping
-from typing import ClassVar
 
 import numpy as np
 from numpy import add, multiply
 
 from nnviz.core.arrays import Array
+from nnviz.core.model import Memory
 
 Constants = Mapping[str, float]
 
@@ -14,7 +14,7 @@ Constants = Mapping[str, float]
 class Descent:
     """Gradient descent on one flat vector of weights."""
 
-    memory: ClassVar[tuple[str, ...]] = ()  # what it carries from one update to the next
+    memory: Memory = {}  # what it carries from one update to the next
 
     def __init__(self, weights: Array) -> None:
         self.weights = weights
@@ -40,7 +40,7 @@ def _average(mean: Array, latest: Array, keep: float) -> None:
 
 
 class Momentum(Descent):
-    memory = ("change",)
+    memory: Memory = {"optimiser_change": "change"}
 
     def follow(self, gradient: Array, rate: float, constants: Constants) -> None:
         self.update(1.0, constants["momentum"] * self.change - rate * gradient)
@@ -49,7 +49,7 @@ class Momentum(Descent):
 class Scaled(Descent):
     """Each weight has a rate of its own, which the size of its past gradients sets."""
 
-    memory: ClassVar[tuple[str, ...]] = ("squares",)
+    memory: Memory = {"optimiser_squares": "squares"}
 
     def __init__(self, weights: Array) -> None:
         super().__init__(weights)
@@ -72,7 +72,7 @@ class RMSProp(Scaled):
 
 
 class Adadelta(Scaled):
-    memory = ("squares", "moves")
+    memory: Memory = {"optimiser_squares": "squares", "optimiser_moves": "moves"}
 
     def __init__(self, weights: Array) -> None:
         super().__init__(weights)
@@ -87,7 +87,7 @@ class Adadelta(Scaled):
 
 
 class Adam(Scaled):
-    memory = ("squares", "mean", "updates")
+    memory: Memory = {"optimiser_squares": "squares", "optimiser_mean": "mean", "optimiser_updates": "updates"}
 
     def __init__(self, weights: Array) -> None:
         super().__init__(weights)
@@ -106,7 +106,7 @@ class Adam(Scaled):
 class Adaptive(Descent):
     """The rate grows after an epoch in which the error fell, and shrinks after one in which it rose."""
 
-    memory = ("factor", "last_error")
+    memory: Memory = {"optimiser_factor": "factor", "optimiser_last_error": "last_error"}
     LEAST, MOST = 1e-6, 1e4
 
     def __init__(self, weights: Array) -> None:

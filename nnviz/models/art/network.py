@@ -7,7 +7,7 @@ import numpy as np
 from nnviz.core import limits
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
-from nnviz.core.model import State
+from nnviz.core.model import Memory, State
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
 from nnviz.parts.one_layer.network import Layer, given_by_hand
@@ -20,7 +20,14 @@ _BLOCK = 65_536
 class Categories(Layer):
     """`weights` has a template for each category and, while there is room, a last one of all ones that is free."""
 
-    memory = ("batches.order", "count", "placed", "quiet", "by_hand", "waiting")
+    memory: Memory = {
+        "row_order": "batches.order",
+        "count": "count",
+        "placed": "placed",
+        "quiet": "quiet",
+        "by_hand": "by_hand",
+        "waiting": "waiting",
+    }
     can_finish = True
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:

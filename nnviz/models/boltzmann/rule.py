@@ -9,7 +9,7 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.frozen import frozen_masks
-from nnviz.core.model import Model, Phase, State
+from nnviz.core.model import Memory, Model, Phase, State
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
 from nnviz.models.boltzmann import machine
@@ -54,7 +54,13 @@ class Flip(Phase):
 
 
 class Boltzmann(Model):
-    memory = ("walker.states", "visits", "visits_under", "gap", "updates")
+    memory: Memory = {
+        "states": "walker.states",
+        "visits": "visits",
+        "visits_under": "visits_under",
+        "gap": "gap",
+        "updates": "updates",
+    }
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
         super().__init__(data, settings, rng)

@@ -11,7 +11,7 @@ import numpy as np
 from nnviz.core import limits
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
-from nnviz.core.model import State
+from nnviz.core.model import Memory, State, held_by
 from nnviz.core.settings import Settings
 from nnviz.maths.activations import ACTIVATIONS, Linear, Sigmoid
 from nnviz.maths.caching import RowsCache
@@ -26,7 +26,7 @@ _CHUNK_VALUES = 1_000_000  # unit outputs held at once while answering many rows
 class Progress:
     """Whether a stage is still getting anywhere."""
 
-    memory = ("age", "level", "waited", "stalled")
+    memory: Memory = {"stage_age": "age", "stage_level": "level", "stage_waited": "waited", "stage_stalled": "stalled"}
 
     def __init__(self) -> None:
         self.age, self.level, self.waited, self.stalled = 0, 0.0, 0, False
@@ -75,10 +75,15 @@ class Pass:
 
 class Cascade(Descending):
     can_finish = True
-    memory: tuple[str, ...] = (
-        *("units", "best_units", "racing", "candidate_weights", "candidate_bias", "race", "raced"),
-        *(f"progress.{name}" for name in Progress.memory),
-    )
+    memory: Memory = {
+        "units": "units",
+        "best_units": "best_units",
+        "racing": "racing",
+        "candidate_weights": "candidate_weights",
+        "candidate_bias": "candidate_bias",
+        "race": "race",
+        "raced": "raced",
+    } | held_by("progress", Progress.memory)
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
         super().__init__(data, settings, rng)
@@ -167,7 +172,7 @@ class Cascade(Descending):
     def _begin_stage(self, racing: bool) -> None:
         self.racing, self.progress = racing, Progress()
         fresh = type(self.descent)(self.weights)
-        for name in fresh.memory:
+        for name in fresh.memory.values():
             setattr(self.descent, name, getattr(fresh, name))
 
     def recruit(self) -> None:

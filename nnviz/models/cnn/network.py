@@ -10,6 +10,7 @@ import numpy as np
 from nnviz.core import limits
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
+from nnviz.core.model import Memory
 from nnviz.core.numbers import dtype_of
 from nnviz.core.settings import Settings
 from nnviz.maths.activations import Softmax
@@ -65,7 +66,7 @@ class Batch:
 
 
 class Convolutions(Descending):
-    memory: tuple[str, ...] = ("batches.order",)
+    memory: Memory = {"row_order": "batches.order"}
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
         self.image = image_shape(data)

@@ -7,7 +7,7 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
-from nnviz.core.model import Phase
+from nnviz.core.model import Memory, Phase
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
 from nnviz.models.competitive.inhibition import inhibit
@@ -40,7 +40,7 @@ class Conscience(Phase):
 
 
 class Competitive(Prototypes):
-    memory = ("batches.order", "shares")
+    memory: Memory = {"row_order": "batches.order", "shares": "shares"}
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
         super().__init__(data, settings, rng)

@@ -35,9 +35,8 @@ class DBNPresenter(Presenter[DBN]):
     def inner(self) -> Presenter[Any]:
         if storey := self.model.learning(self.step):
             return self._of_storey(storey)
-        before = _without("net.", self.before)
         return MLPPresenter(
-            self.model.net, self.step, self.phases, before, self.view, self.sample, self.scratch, stop=self.stop
+            self.model.net, self.step, self.phases, self.before, self.view, self.sample, self.scratch, stop=self.stop
         )
 
     @property

@@ -9,7 +9,7 @@ import numpy as np
 from nnviz.core import limits
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
-from nnviz.core.model import Model, Phase, State
+from nnviz.core.model import Model, Phase, State, held_by
 from nnviz.core.settings import Settings
 from nnviz.models.dbn.settings import for_machine, for_perceptron, prefix
 from nnviz.models.dbn.storey import Storey
@@ -32,13 +32,14 @@ class DBN(Model):
         limits.PARAMETERS.check(self.net.weights.size * 2)
         self.steps_per_epoch, self.can_finish = self.net.steps_per_epoch, self.net.can_finish
         self.midpoint, self.curve_rows = self.net.midpoint, _CURVE_ROWS
-        self.memory = tuple(f"net.{name}" for name in self.net.memory)
+        self.memory = held_by("net", self.net.memory)
 
         self.twin = MLP(data, self.net.settings, same_draws) if settings["compare"] else None
         if self.twin:
             # It follows the order that the other network shuffles.
             self.twin.batches.order, self.twin.batches.shuffle = self.net.batches.order, False
-            self.memory += tuple(f"twin.{name}" for name in ("weights", *self.twin.memory))
+            kept = held_by("twin", {"weights": "weights", **self.twin.memory})
+            self.remember({f"baseline_{name}": path for name, path in kept.items()})
 
         self.storeys: list[Storey] = []
         self._parameters = dict(self.net.parameters)
@@ -47,7 +48,7 @@ class DBN(Model):
             self.storeys.append(storey := Storey(data, for_machine(settings, layer), rng, self.net.batches, below))
             self._parameters |= {prefix(layer) + name: values for name, values in storey.parameters.items()}
         self.chains = SimpleNamespace(**{f"rbm_{storey.number}": storey.trainer.chains for storey in self.storeys})
-        self.memory += tuple(f"chains.{name}" for name in vars(self.chains))
+        self.remember({f"chains_{name}": f"chains.{name}" for name in vars(self.chains)})
         self.stage_steps: int = settings["pretrain_epochs"] * self.steps_per_epoch
 
     def learning(self, number: int) -> Storey | None:

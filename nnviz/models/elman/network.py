@@ -56,7 +56,7 @@ class Recurrent(Descending):
         hidden = settings["hidden"]
         self.sizes = recurrent.layer_sizes(self.timetable.width, hidden, len(data.outputs))
         self.batches = self.batched(settings["window" if self.series else "batch_size"])
-        self.memory = ("context",) if self.series else ("batches.order",)
+        self.memory = {"context": "context"} if self.series else {"row_order": "batches.order"}
         self.context = np.zeros(hidden)
         limits.PARAMETERS.check(dense.parameter_count(self.sizes))
         limits.BATCH_VALUES.check(self.batches.size * self.timetable.length * (sum(self.sizes) + 4 * hidden))

@@ -9,7 +9,7 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.errors import UserError
-from nnviz.core.model import Phase
+from nnviz.core.model import Memory, Phase
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
 from nnviz.parts.one_layer.network import NO_ROWS, Layer, Sample, given_by_hand
@@ -30,7 +30,7 @@ class Adapt(Phase):
 
 
 class Hebb(Layer):
-    memory = ("batches.order", "by_hand", "held", "trials")
+    memory: Memory = {"row_order": "batches.order", "by_hand": "by_hand", "held": "held", "trials": "trials"}
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
         super().__init__(data, settings, rng)

@@ -9,7 +9,7 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.errors import UserError
-from nnviz.core.model import Model, Phase, State
+from nnviz.core.model import Memory, Model, Phase, State
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
 from nnviz.models.hopfield.attractors import energy, follow, hebb, is_fixed, settled
@@ -38,7 +38,14 @@ class Flip(Phase):
 
 
 class Hopfield(Model):
-    memory = ("units", "patterns", "rows", "stored", "order", "turns")
+    memory: Memory = {
+        "units": "units",
+        "patterns": "patterns",
+        "rows": "rows",
+        "stored": "stored",
+        "order": "order",
+        "turns": "turns",
+    }
     can_finish = True
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:

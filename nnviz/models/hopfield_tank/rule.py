@@ -9,7 +9,7 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.errors import UserError
-from nnviz.core.model import Model, Phase, State
+from nnviz.core.model import Memory, Model, Phase, State
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
 from nnviz.maths.distances import nearest
@@ -42,7 +42,7 @@ class Move(Phase):
 
 
 class HopfieldTank(Model):
-    memory = ("cities", "tags")
+    memory: Memory = {"cities": "cities", "tags": "tags"}
     can_finish = True
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:

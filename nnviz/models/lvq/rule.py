@@ -9,7 +9,7 @@ from nnviz.core import limits
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.errors import UserError
-from nnviz.core.model import Phase
+from nnviz.core.model import Memory, Phase
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
 from nnviz.parts.one_layer.network import Prototypes, Sample
@@ -36,7 +36,7 @@ class Repel(Phase):
 
 
 class LVQ(Prototypes):
-    memory = ("batches.order", "labels")
+    memory: Memory = {"row_order": "batches.order", "labels": "labels"}
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
         super().__init__(data, settings, rng)

@@ -9,7 +9,7 @@ from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset
 from nnviz.core.frozen import frozen_masks
 from nnviz.core.limits import Limit
-from nnviz.core.model import State
+from nnviz.core.model import Memory, State
 from nnviz.core.settings import Settings
 from nnviz.core.text import Phrase
 from nnviz.maths.batches import Batches
@@ -30,7 +30,15 @@ class Separator(ThresholdUnits):
     """One unit for two classes. For more, a unit each, and the largest net input wins."""
 
     # The bound counts from `origin`, where the rule last took over from the user, and `left` is where it left off.
-    memory = ("batches.order", "mistakes", "origin", "origin_rate", "origin_mistakes", "left", "earlier")
+    memory: Memory = {
+        "row_order": "batches.order",
+        "mistakes": "mistakes",
+        "origin": "origin",
+        "origin_rate": "origin_rate",
+        "origin_mistakes": "origin_mistakes",
+        "left": "left",
+        "earlier": "earlier",
+    }
     can_finish = True
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:

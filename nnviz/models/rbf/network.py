@@ -6,7 +6,7 @@ from nnviz.core import limits
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.errors import UserError
-from nnviz.core.model import State
+from nnviz.core.model import Memory, State
 from nnviz.core.settings import Settings
 from nnviz.core.text import Phrase, tr
 from nnviz.maths.activations import Linear
@@ -53,7 +53,7 @@ class Pass:
 
 
 class RadialNetwork(Descending):
-    memory: tuple[str, ...] = ("placed", "solved")
+    memory: Memory = {"placed": "placed", "solved": "solved"}
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
         self.can_finish = self.exact = settings["training"] == "least-squares"

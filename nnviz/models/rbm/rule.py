@@ -8,7 +8,7 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.frozen import frozen_masks
-from nnviz.core.model import Model, Phase, State
+from nnviz.core.model import Memory, Model, Phase, State
 from nnviz.core.numbers import dtype_of
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
@@ -76,7 +76,7 @@ def contrastive_divergence(trainer: Trainer, batch: Batch, rng: np.random.Genera
 
 
 class RBM(Model):
-    memory = ("batches.order", "trainer.chains")
+    memory: Memory = {"row_order": "batches.order", "chains": "trainer.chains"}
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
         super().__init__(data, settings, rng)

@@ -9,7 +9,7 @@ from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.errors import UserError
 from nnviz.core.limits import Limit
-from nnviz.core.model import Model, State
+from nnviz.core.model import Memory, Model, State
 from nnviz.core.settings import Settings
 from nnviz.core.text import Phrase, tr
 from nnviz.maths.caching import RowsCache
@@ -36,7 +36,7 @@ def _kernel(inputs: Array, settings: Settings) -> Kernel:
 class Machines(Model):
     """A machine for each pair of classes. They are trained in turn, and then they vote."""
 
-    memory = ("weights", "residuals", "finished")
+    memory: Memory = {"weights": "weights", "residuals": "residuals", "finished": "finished"}
     can_finish = True
     midpoint = 0.0
 

@@ -98,7 +98,7 @@ class _Update:
 
     def kept(self, name: str, symbol: Symbol, sign: float = 1.0) -> tuple[Var, Var]:
         """One of the optimiser's memories, before and after."""
-        flats = self.before[f"descent.{name}"], getattr(self.model.descent, name)
+        flats = self.before[f"optimiser_{name}"], getattr(self.model.descent, name)
         old, new = (Var(symbol, sign * self.entry(flat)) for flat in flats)
         return old, new
 
@@ -207,7 +207,7 @@ def explain_review(look: Presenter[Any], phase: Review) -> Explanation:
 
 
 def _adapting(look: Presenter[Any], error: float) -> tuple[Formula, str]:
-    last, old = float(look.before["descent.last_error"]), Var(Symbol("r"), look.before["descent.factor"])
+    last, old = float(look.before["optimiser_last_error"]), Var(Symbol("r"), look.before["optimiser_factor"])
     new = Var(Symbol("r"), look.model.descent.factor)
     if last < 0 or error == last:
         return Formula(new, old, "←"), tr("The error has not yet risen or fallen, so the rate stays.")
@@ -228,10 +228,10 @@ def _adapting(look: Presenter[Any], error: float) -> tuple[Formula, str]:
 def _validating(look: Presenter[Any], error: float) -> tuple[Formula, str]:
     best, patience = look.model.best, look.model.tuning["patience"]
     waited: Expr = lift(0)
-    if look.before["best.epoch"]:
-        lowest = Var(Symbol("E", "best"), look.before["best.error"], "error")
+    if look.before["best_epoch"]:
+        lowest = Var(Symbol("E", "best"), look.before["best_error"], "error")
         worse = holds(Var(Symbol("E", "val"), error, "error"), "≥", lowest)
-        waited = worse * (Var(Symbol("wait"), look.before["best.waited"]) + 1)
+        waited = worse * (Var(Symbol("wait"), look.before["best_waited"]) + 1)
     if not best.waited:
         sentence = Phrase("The validation error, {error}, is the lowest so far, so these weights are remembered.")
     elif best.waited < patience:

@@ -10,7 +10,7 @@ from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.errors import UserError
 from nnviz.core.frozen import frozen_masks
-from nnviz.core.model import Model, Phase, State
+from nnviz.core.model import Model, Phase, State, held_by
 from nnviz.core.settings import REDUCTION, Settings, defaults
 from nnviz.core.text import Phrase, tr
 from nnviz.maths.batches import Batches
@@ -65,9 +65,9 @@ class Descending(Model):
         self.trail = Trail(weights.size)
         self.best = Best(weights) if self.validation is not None else None
         self.reviews = self.best is not None or isinstance(self.descent, Adaptive)
-        parts = {"descent": self.descent.memory, "trail": Trail.memory, "best": Best.memory if self.best else ()}
-        names = [f"{part}.{name}" for part, memory in parts.items() for name in memory]
-        self.memory = tuple(dict.fromkeys([*self.memory, *names]))
+        self.remember(held_by("descent", self.descent.memory) | held_by("trail", Trail.memory))
+        if self.best:
+            self.remember(held_by("best", Best.memory))
         self._decaying = np.zeros(weights.shape, bool)
         for name, view in views(self._decaying).items():
             view[...] = self.decays(name)

@@ -1,10 +1,11 @@
 """Early stopping: the best weights so far."""
 
 from nnviz.core.arrays import Array
+from nnviz.core.model import Memory
 
 
 class Best:
-    memory = ("weights", "error", "epoch", "waited")
+    memory: Memory = {"best_weights": "weights", "best_error": "error", "best_epoch": "epoch", "best_waited": "waited"}
 
     def __init__(self, weights: Array) -> None:
         self.weights = weights.copy()

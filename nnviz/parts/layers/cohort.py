@@ -49,7 +49,7 @@ class Networks(Cohort):
         net.trail = Trail(0)
         net.trail.due = maxsize  # nobody is looking
         net.lay_out()
-        for name in net.descent.memory:
+        for name in net.descent.memory.values():
             kept = [getattr(member.descent, name) for member in members]
             setattr(net.descent, name, np.stack(kept) if isinstance(kept[0], np.ndarray) else kept[0])
 
@@ -60,12 +60,12 @@ class Networks(Cohort):
         return self.net.scores(self._sample) | self.net.gradient_sizes()
 
     def largest(self) -> Array:
-        kept = [self.net.weights, *(getattr(self.net.descent, name) for name in self.net.descent.memory)]
+        kept = [self.net.weights, *(getattr(self.net.descent, name) for name in self.net.descent.memory.values())]
         return np.max([np.abs(values).max(-1) for values in kept if isinstance(values, np.ndarray)], 0)
 
     def hand_back(self, place: int) -> None:
         member = self.members[place]
         member.weights[...] = self.net.weights[place]
-        for name in member.descent.memory:
+        for name in member.descent.memory.values():
             kept = getattr(self.net.descent, name)
             setattr(member.descent, name, kept[place].copy() if isinstance(kept, np.ndarray) else kept)

@@ -11,7 +11,7 @@ from nnviz.core import limits
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.errors import UserError
-from nnviz.core.model import Cohort
+from nnviz.core.model import Cohort, Memory
 from nnviz.core.numbers import dtype_of
 from nnviz.core.settings import Settings, defaults
 from nnviz.core.text import tr
@@ -50,7 +50,7 @@ class Batch:
 
 
 class Perceptrons(Descending):
-    memory: tuple[str, ...] = ("batches.order",)
+    memory: Memory = {"row_order": "batches.order"}
     assumed: ClassVar[Settings] = defaults(SETTINGS)
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from nnviz.core.arrays import Array
+from nnviz.core.model import Memory
 
 MOST_FOLLOWED = 256  # weights; of a larger network, the last in its vector
 
@@ -10,7 +11,7 @@ MOST_FOLLOWED = 256  # weights; of a larger network, the last in its vector
 class Trail:
     """Every early step, when the weights move fast, and ever fewer of the later ones."""
 
-    memory = ("points", "count", "due", "spacing")
+    memory: Memory = {"trail_points": "points", "trail_count": "count", "trail_due": "due", "trail_spacing": "spacing"}
 
     def __init__(self, size: int) -> None:
         followed = min(size, MOST_FOLLOWED)

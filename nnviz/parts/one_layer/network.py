@@ -9,7 +9,7 @@ from nnviz.core import limits
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset
 from nnviz.core.errors import UserError
-from nnviz.core.model import Model, Phase, State
+from nnviz.core.model import Memory, Model, Phase, State
 from nnviz.core.numbers import one_figure
 from nnviz.core.settings import Number, Settings
 from nnviz.core.text import Phrase, tr
@@ -60,7 +60,7 @@ def given_by_hand(detail: Any, width: int) -> Array:
 
 
 class Layer(Model):
-    memory: tuple[str, ...] = ("batches.order",)
+    memory: Memory = {"row_order": "batches.order"}
     weights: Array  # units × inputs
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
