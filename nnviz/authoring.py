@@ -3,11 +3,12 @@
 from nnviz.core.dataset import Dataset, Needs, Rows
 from nnviz.core.errors import UserError
 from nnviz.core.expression import Best, Sum, Var, call, holds
-from nnviz.core.figures import Axis, Bars, Group, Links, Matrix, Network, Path, Pick, Plot, Points, Quantity, Scale
+from nnviz.core.figures import Axis, Bars, Group, Links, Matrix, Network, Path, Plot, Points, Quantity, Scale
 from nnviz.core.formula import Formula
 from nnviz.core.kind import ACCURACY, ERROR, Chart, Kind
 from nnviz.core.markup import Symbol
 from nnviz.core.model import Model, Phase
+from nnviz.core.picks import Pick
 from nnviz.core.presenter import Concern, Explanation, Panel, Presenter, listed
 from nnviz.core.settings import EPOCHS, TARGET_ERROR, Choice, Flag, Number
 from nnviz.core.text import language

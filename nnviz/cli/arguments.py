@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 from nnviz.cli import commands, worksheet
 from nnviz.core.errors import UserError
-from nnviz.core.presenter import NOTATIONS
+from nnviz.core.notation import DEFAULT_NOTATION, NOTATIONS
 from nnviz.core.settings import from_text
 from nnviz.core.text import LANGUAGES, set_language, tr
 
@@ -65,7 +65,7 @@ def parse(arguments: Sequence[str]) -> Namespace:
         return parser
 
     def notation(parser: _Parser) -> None:
-        parser.add_argument("--notation", choices=NOTATIONS, default="zhou")
+        parser.add_argument("--notation", choices=NOTATIONS, default=DEFAULT_NOTATION)
         parser.add_argument("--decimals", type=int, choices=range(1, 13), default=4, metavar="N")
 
     command("list", commands.list_all, tr("List the models, data sets, lessons and studies."))

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from nnviz.core.files import check_outputs, check_suffix
-from nnviz.core.presenter import NOTATIONS
+from nnviz.core.notation import DEFAULT_NOTATION, NOTATIONS
 from nnviz.core.text import tr
 from nnviz.course.templates import DEFAULT, templates_named
 from nnviz.ui.launch import check_qt
@@ -19,7 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )  # fmt: skip
     parser.add_argument("--count", type=int, metavar="N", help=tr("how many problems"))
     parser.add_argument("--seed", type=int, default=0, metavar="N", help=tr("another set of problems"))
-    parser.add_argument("--notation", choices=NOTATIONS, default="zhou")
+    parser.add_argument("--notation", choices=NOTATIONS, default=DEFAULT_NOTATION)
     parser.add_argument("--out", metavar="PDF", required=True)
     parser.add_argument("--key", metavar="PDF", help=tr("put the key in a file of its own"))
     parser.add_argument("--answers-only", action="store_true", help=tr("leave the working out of the key"))

@@ -9,8 +9,8 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset
 from nnviz.core.edits import Change, Retune
-from nnviz.core.figures import Pick
 from nnviz.core.model import Model
+from nnviz.core.picks import Pick
 from nnviz.core.settings import Settings
 from nnviz.core.text import Phrase
 

@@ -13,16 +13,10 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.edits import Edit
 from nnviz.core.markup import Symbol, Tint
+from nnviz.core.picks import Pick
 
 # A theme colour by its job, or a class's colour by its number.
 Ink = Literal["text", "muted", "accent", "error", "positive", "negative"] | int
-
-
-class Pick(NamedTuple):
-    """Something clicked: a part of a figure, and a place in it counted from 0."""
-
-    part: str
-    at: tuple[int, ...]
 
 
 class Scale(NamedTuple):
@@ -97,6 +91,7 @@ class Group:
     size: int
     _: KW_ONLY
     column: int
+    detail: str = ""  # after the title, and alone where there is no room for both: a count, a time step
     layout: Literal["column", "grid", "ring"] = "column"
     shape: tuple[int, int] | None = None  # rows × columns: of the grid, or of the block a long column folds to
     hexagonal: bool = False  # a grid whose odd rows sit half a cell to the right
@@ -113,6 +108,10 @@ class Group:
     fewer: Button | None = None
     more: Button | None = None
     on_press: Callable[[int], Edit] | None = None
+
+    @property
+    def heading(self) -> str:
+        return f"{self.title} · {self.detail}" if self.detail else self.title
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,10 @@
 """How a model's phases are worded and drawn, kept apart from its rule."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from abc import ABC
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from enum import IntEnum
 from functools import partial
 from math import prod
@@ -14,16 +14,16 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset
-from nnviz.core.figures import Chooser, Figure, Matrix, Pick, Quantity, Scale, Stack
+from nnviz.core.figures import Chooser, Figure, Matrix, Quantity, Scale, Stack
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol
 from nnviz.core.model import Model, Phase, State
-from nnviz.core.text import Phrase
-
-NOTATIONS = {"zhou": Phrase("Zhou"), "duda": Phrase("Haykin / Duda")}
+from nnviz.core.notation import DEFAULT_NOTATION, NOTATIONS, Notation
+from nnviz.core.picks import MEMBER, Part, Pick
 
 M = TypeVar("M", bound=Model)
 T = TypeVar("T")
+Subjects = Iterable[tuple[Pick, ...]]
 _shortened: ContextVar[list[int] | None] = ContextVar("shortened", default=None)
 
 
@@ -31,7 +31,7 @@ _shortened: ContextVar[list[int] | None] = ContextVar("shortened", default=None)
 class View:
     """What the user is looking at. None of it affects training."""
 
-    notation: str = "zhou"
+    notation: str = DEFAULT_NOTATION  # a key of NOTATIONS
     decimals: int = 4
     picks: tuple[Pick, ...] = ()  # the latest first
     inspecting: bool = False  # explain the latest pick, even if another phase of the step computes it
@@ -62,13 +62,27 @@ class Concern(IntEnum):
 
     @classmethod
     def of(cls, pick: Pick, own: Iterable[str], used: Iterable[str]) -> "Concern":
-        """For a phase that computes the parts `own` from the parts `used`."""
-        return cls.COMPUTES if pick.part in own else cls.USES if pick.part in used else cls.NONE
+        """Return the concern of a phase that computes the parts `own` from the parts `used`."""
+        if pick.part in own:
+            return cls.COMPUTES
+        return cls.USES if pick.part in used else cls.NONE
+
+
+@dataclass(frozen=True)
+class PhaseInfo:
+    """One row of a presenter's table of phases."""
+
+    title: str  # a word or two
+    explain: Callable[[Any], Explanation]  # given the phase, for the picked unit or weight or else a telling one
+    _: KW_ONLY
+    computes: Collection[Part] = ()  # a click on one of these parts leads to this phase
+    uses: Collection[Part] = ()  # a click on one of these stays in it
+    subjects: Subjects = ((),)  # the clicks that a worked solution goes through; see `each`
 
 
 @dataclass
 class Presenter(ABC, Generic[M]):
-    """One look at a model that is paused in a step. It reads the model and never changes it."""
+    """Words and draws a model that is paused in a step. It reads the model and never changes it."""
 
     model: M
     step: int
@@ -80,17 +94,28 @@ class Presenter(ABC, Generic[M]):
     # Where the run has stopped on this phase, a key for that state. There is then time to look at all the rows.
     stop: Hashable = field(default=None, kw_only=True)
 
+    def describe(self, phase: Phase) -> PhaseInfo:
+        """Return the phase's row in this network's table of phases.
+
+        It is also asked of phases that the step has yet to reach, so it reads none of their arrays.
+        """
+        return PhaseInfo(phase.name.replace("_", " ").capitalize(), lambda _: Explanation((), ""))
+
     def title(self, phase: Phase) -> str:
-        """A word or two. Also asked of phases that have not run yet, so it reads none of their arrays."""
-        return phase.name.replace("_", " ").capitalize()
+        return self.describe(phase).title
 
-    @abstractmethod
     def explain(self) -> Explanation:
-        """The current phase, for the picked unit or weight or else a telling one."""
+        """Return the formulas and the sentence of the current phase."""
+        return self.describe(self.phase).explain(self.phase)
 
-    def subjects(self) -> Iterable[tuple[Pick, ...]]:
-        """Each set of picks that a worked solution explains in the current phase. See `listed`."""
-        return [()]
+    def concern(self, phase: Phase, pick: Pick) -> Concern:
+        """Return what a phase has to do with a click, which decides the phase that answers it."""
+        info = self.describe(phase)
+        return Concern.of(pick, info.computes, info.uses)
+
+    def subjects(self) -> Subjects:
+        """Return each set of clicks that a worked solution explains in the current phase."""
+        return self.describe(self.phase).subjects
 
     def network(self) -> Figure:
         """The centre of the window."""
@@ -111,10 +136,6 @@ class Presenter(ABC, Generic[M]):
         quantity = Quantity(symbol, cells, part=name, parameter=name if values.ndim == 2 else "")
         return Matrix(quantity, Scale.signed(cells), "", "")
 
-    def concern(self, phase: Phase, pick: Pick) -> Concern:
-        """Decides which phase answers a click."""
-        return Concern.USES
-
     def batch(self) -> Sequence[int]:
         """The training rows in this step. Where there are several, `member` is the one explained."""
         return ()
@@ -128,19 +149,27 @@ class Presenter(ABC, Generic[M]):
         return self.phases[-1]
 
     @property
+    def notation(self) -> Notation:
+        return NOTATIONS[self.view.notation]
+
+    @property
     def data(self) -> Dataset:
         return self.model.data
 
     @property
     def member(self) -> int:
-        return self.picked("member", max(len(self.batch()), 1))[0]
+        return self.picked(MEMBER, max(len(self.batch()), 1))[0]
 
     def passed(self, kind: type[T]) -> T | None:
         """The latest phase of this kind in the step so far."""
         return next((phase for phase in reversed(self.phases) if isinstance(phase, kind)), None)
 
     def latest(self, *parts: str) -> Pick | None:
-        return next((pick for pick in self.view.picks if pick.part in parts), None)
+        """Return the latest click on any of these parts."""
+        for pick in self.view.picks:
+            if pick.part in parts:
+                return Pick(parts[parts.index(pick.part)], pick.at)
+        return None
 
     def picked(self, part: str, *shape: int, default: tuple[int, ...] = ()) -> tuple[int, ...]:
         """Where `part` was last clicked, if that is within `shape`; else the default, or the first place."""
@@ -183,6 +212,12 @@ def shortened_lists() -> Iterator[list[int]]:
 def listed_places(shape: tuple[int, ...], most: int = 64) -> list[tuple[int, ...]]:
     """The same for the entries of an array."""
     return [tuple(map(int, np.unravel_index(place, shape))) for place in listed(prod(shape), most)]
+
+
+def each(part: Part, *shape: int, most: int = 64) -> Subjects:
+    """Yield a click on each place of a part that a worked solution shows."""
+    for place in listed_places(shape, most):
+        yield (Pick(part, place),)
 
 
 def listed_entries(parameters: Mapping[str, Array], most: int = 64) -> list[Pick]:

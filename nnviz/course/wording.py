@@ -3,7 +3,7 @@
 import re
 
 from nnviz.core.markup import Node, row
-from nnviz.core.presenter import NOTATIONS
+from nnviz.core.notation import NOTATIONS
 
 Wording = tuple[str | Node, ...]
 

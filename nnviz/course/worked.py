@@ -9,7 +9,8 @@ import numpy as np
 
 from nnviz.core.formula import Formula, Line
 from nnviz.core.markup import latex
-from nnviz.core.presenter import NOTATIONS, View, shortened_lists
+from nnviz.core.notation import NOTATIONS
+from nnviz.core.presenter import View, shortened_lists
 from nnviz.core.text import tr
 from nnviz.data.preparation import SCALE
 from nnviz.engine.run import Run
@@ -94,7 +95,7 @@ def worked_steps(run: Run, view: View, count: int) -> Iterator[WorkedStep]:
 def introduction(run: Run, view: View) -> tuple[str, str]:
     """A title and a line under it."""
     about = [tr("Data: {name}", name=run.prepared.table.title), tr(SCALE.options[run.prepared.scale])]
-    about.append(tr("Notation: {name}", name=NOTATIONS[view.notation]))
+    about.append(tr("Notation: {name}", name=NOTATIONS[view.notation].title))
     title = tr("Worked solution: {model}", model=run.kind.title)
     return title, " · ".join([*about, " ".join(run.summary.lines())])
 

@@ -10,6 +10,7 @@ import numpy as np
 from nnviz.core.errors import UserError
 from nnviz.core.expression import Best, Binary, Expr, Var, within
 from nnviz.core.limits import Limit
+from nnviz.core.notation import DEFAULT_NOTATION
 from nnviz.core.presenter import View
 from nnviz.core.text import Phrase, tr
 from nnviz.course.problems import DECIMALS, Problem, formulas_of, problem_of
@@ -44,7 +45,7 @@ def _is_telling(template: Template, experiment: Experiment) -> bool:
     run, steps = Run(experiment), []
     if template.distinct_rows and len(np.unique(run.data.train.inputs, axis=0)) < len(run.data.train):
         return False
-    for step in worked_steps(run, View("zhou", DECIMALS), template.steps):
+    for step in worked_steps(run, View(DEFAULT_NOTATION, DECIMALS), template.steps):
         steps.append(step)
         for formula in formulas_of([step]):
             vanishes = formula.result.symbol.base in template.nonzero and abs(formula.value) < _CLEAR
@@ -80,7 +81,7 @@ def draw(
     templates: Sequence[Template],
     count: int,
     seed: int,
-    notation: str = "zhou",
+    notation: str = DEFAULT_NOTATION,
     progress: Callable[[float], object] = lambda _: None,
 ) -> Worksheet:
     """Several templates take turns."""

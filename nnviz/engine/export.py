@@ -11,7 +11,7 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.figures import Figure, drawn_parameters
 from nnviz.core.files import replacing
-from nnviz.core.presenter import NOTATIONS
+from nnviz.core.notation import NOTATIONS
 from nnviz.core.text import shown, tr
 from nnviz.data.reading.numerals import MISSING, folded, numeral
 from nnviz.engine.prediction import Prediction
@@ -71,7 +71,7 @@ def weight_rows(parameters: Mapping[str, Array]) -> Iterator[Row]:
 
 def notation_weight_rows(parameters: Mapping[str, Array], network: Figure, notation: str) -> Iterator[Row]:
     """Yield one value a row, with the sign and the symbol that it has in the drawing of the network."""
-    drawn, book = drawn_parameters(network), tr(NOTATIONS[notation])
+    drawn, book = drawn_parameters(network), tr(NOTATIONS[notation].title)
     yield ["parameter", "row", "column", "value", "symbol", "notation"]
     for name, values in parameters.items():
         quantity = drawn.get(name)

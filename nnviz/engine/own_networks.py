@@ -144,12 +144,20 @@ def _line_of_kind(source: bytes) -> int | None:
     return next((number for number, line in enumerate(source.splitlines(), 1) if line.startswith(b"KIND")), None)
 
 
+def _lacking(given: Any) -> list[str]:
+    """Return the methods that a model or presenter has to define, and has not."""
+    silent = (
+        issubclass(given, Presenter) and given.describe is Presenter.describe and given.explain is Presenter.explain
+    )
+    return sorted(given.__abstractmethods__) + (["explain"] if silent else [])
+
+
 def _check(kind: Kind) -> None:
     """What the window relies on before the network has run."""
     for key, given, base in (("model", kind.model, Model), ("presenter", kind.presenter, Presenter)):
         if not (inspect.isclass(given) and issubclass(given, base)):
             raise UserError(tr("“{key}” should be a subclass of {base}.", key=key, base=base.__name__))
-        if lacking := sorted(given.__abstractmethods__):
+        if lacking := _lacking(given):
             raise UserError(tr("{name} has yet to define: {methods}.", name=given.__name__, methods=", ".join(lacking)))
     for key in ("settings", "datasets", "charts"):
         if not (isinstance(given := getattr(kind, key), tuple | list) and given):

@@ -7,7 +7,7 @@ from time import perf_counter
 from typing import Literal
 
 from nnviz.core.edits import Retune
-from nnviz.core.figures import Pick
+from nnviz.core.picks import Pick
 from nnviz.core.presenter import View
 from nnviz.engine.run import lasting
 from nnviz.session.cursor import Cursor, Stride

@@ -12,8 +12,8 @@ from PySide6.QtGui import QGuiApplication
 
 from nnviz.core.edits import Edit, Retune
 from nnviz.core.errors import UserError
-from nnviz.core.figures import Pick
 from nnviz.core.frozen import FROZEN, toggled
+from nnviz.core.picks import Pick
 from nnviz.core.presenter import View
 from nnviz.core.text import language, set_language, shown, tr
 from nnviz.course.lessons import Lesson

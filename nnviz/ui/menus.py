@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu, QMessageBox
 
-from nnviz.core.presenter import NOTATIONS
+from nnviz.core.notation import NOTATIONS
 from nnviz.core.text import LANGUAGES, Phrase, language, tr
 from nnviz.session.desk import Desk, Showing
 from nnviz.ui.exports import PARTS
@@ -205,7 +205,8 @@ class Menus:
     def _view(self, menu: QMenu) -> None:
         controller, window = self.controller, self.window
         notations, decimals = _submenu(menu, Phrase("Notation")), _submenu(menu, Phrase("Decimals"))
-        _choices(notations, NOTATIONS, lambda: controller.frame.view.notation, partial(controller.set_view, "notation"))
+        titles = {key: notation.title for key, notation in NOTATIONS.items()}
+        _choices(notations, titles, lambda: controller.frame.view.notation, partial(controller.set_view, "notation"))
         places = {count: str(count) for count in DECIMALS}
         _choices(decimals, places, lambda: controller.frame.view.decimals, partial(controller.set_view, "decimals"))
         window.formula.notation.setMenu(notations)

@@ -5,7 +5,7 @@ from typing import Any
 from PySide6.QtCore import QLocale, QSettings, QStandardPaths, Qt
 from PySide6.QtGui import QGuiApplication
 
-from nnviz.core.presenter import NOTATIONS
+from nnviz.core.notation import DEFAULT_NOTATION, NOTATIONS
 from nnviz.core.text import LANGUAGES
 from nnviz.ui.theme import DARK, LIGHT, THEMES, Theme
 
@@ -37,7 +37,7 @@ class Preferences(QSettings):
 
     @property
     def notation(self) -> str:
-        return self._one_of("notation", NOTATIONS, "zhou")
+        return self._one_of("notation", NOTATIONS, DEFAULT_NOTATION)
 
     @property
     def decimals(self) -> int:

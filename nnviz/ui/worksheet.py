@@ -12,7 +12,7 @@ from PySide6.QtGui import QPen
 from nnviz.core.errors import UserError
 from nnviz.core.files import check_writable
 from nnviz.core.markup import Node, operator, row, word
-from nnviz.core.presenter import NOTATIONS
+from nnviz.core.notation import NOTATIONS
 from nnviz.core.text import tr
 from nnviz.course.problems import DECIMALS, Entry, Problem
 from nnviz.course.templates import Template
@@ -126,7 +126,7 @@ def _working(page: Pages, number: int, problem: Problem) -> None:
 
 
 def _footer(sheet: Worksheet, what: str) -> str:
-    about = tr("Seed {seed}", seed=sheet.seed), tr("Notation: {name}", name=NOTATIONS[sheet.notation])
+    about = tr("Seed {seed}", seed=sheet.seed), tr("Notation: {name}", name=NOTATIONS[sheet.notation].title)
     return " · ".join([what, *about])
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from nnviz.core.edits import Retune
-from nnviz.core.presenter import NOTATIONS
+from nnviz.core.notation import NOTATIONS
 from nnviz.core.text import LANGUAGES, set_language
 from nnviz.course.algorithms import FOLDER, every_line, pseudocode
 from nnviz.engine.experiment import Experiment, model_names

@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist, pdist
 from sklearn.linear_model import LogisticRegression
 
 from nnviz.core.edits import Act, Retune
-from nnviz.core.figures import Pick
+from nnviz.core.picks import Pick
 from nnviz.core.presenter import View
 from nnviz.data.kingdom import TOPICS
 from nnviz.session.cursor import Cursor

@@ -4,9 +4,10 @@ from hypothesis import strategies as st
 
 from nnviz.core import numbers
 from nnviz.core.expression import Var
-from nnviz.core.figures import Network, Pick, Stack
+from nnviz.core.figures import Network, Stack
 from nnviz.core.formula import Formula, Slip
 from nnviz.core.markup import Symbol, plain
+from nnviz.core.picks import Pick
 from nnviz.core.presenter import View
 from nnviz.course.marking import mark
 from nnviz.course.quiz import Quiz

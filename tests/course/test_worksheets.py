@@ -9,7 +9,7 @@ import pytest
 from nnviz.core.errors import UserError
 from nnviz.core.expression import Best, Sum, Var, within
 from nnviz.core.markup import Node, plain
-from nnviz.core.presenter import NOTATIONS
+from nnviz.core.notation import NOTATIONS
 from nnviz.core.resources import RESOURCES
 from nnviz.course.problems import formulas_of
 from nnviz.course.templates import bundled, read, suited_to, templates_named

@@ -8,7 +8,7 @@ from scipy.optimize import linprog
 
 from nnviz.core.diagnosis import FAULTS
 from nnviz.core.edits import Assign, Retune
-from nnviz.core.figures import Pick
+from nnviz.core.picks import Pick
 from nnviz.core.presenter import View
 from nnviz.core.text import set_language, tr
 from nnviz.engine.diagnosis import diagnose, fixed

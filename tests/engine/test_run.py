@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 import nnviz
 from nnviz.core.edits import Assign, Retune
 from nnviz.core.errors import UserError
-from nnviz.core.figures import Pick
+from nnviz.core.picks import Pick
 from nnviz.core.presenter import View
 from nnviz.engine.checkpoints import Checkpoints
 from nnviz.engine.experiment import Experiment

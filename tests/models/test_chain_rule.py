@@ -7,9 +7,10 @@ from math import exp
 import numpy as np
 import pytest
 
-from nnviz.core.figures import Pick
 from nnviz.core.markup import latex, plain
-from nnviz.core.presenter import NOTATIONS, View
+from nnviz.core.notation import NOTATIONS
+from nnviz.core.picks import Pick
+from nnviz.core.presenter import View
 from nnviz.course.lessons import course
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run

@@ -5,7 +5,7 @@ from sklearn.cluster import KMeans
 
 import nnviz
 from nnviz.core.edits import Retune
-from nnviz.core.figures import Pick
+from nnviz.core.picks import Pick
 from nnviz.core.presenter import View
 from nnviz.course.lessons import course
 from nnviz.engine.experiment import Experiment, kinds

@@ -8,9 +8,11 @@ import pytest
 
 import nnviz
 from nnviz.core.expression import Constant, Var, within
-from nnviz.core.figures import Figure, Network, Pick, Quantity
+from nnviz.core.figures import Figure, Network, Quantity
 from nnviz.core.markup import latex
-from nnviz.core.presenter import NOTATIONS, Concern, View, shortened_lists
+from nnviz.core.notation import NOTATIONS
+from nnviz.core.picks import Pick
+from nnviz.core.presenter import Concern, View, shortened_lists
 from nnviz.core.settings import checked, defaults
 from nnviz.core.text import set_language
 from nnviz.course.lessons import course

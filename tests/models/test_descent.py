@@ -6,7 +6,8 @@ import pytest
 import nnviz
 from nnviz.core.errors import UserError
 from nnviz.core.markup import latex
-from nnviz.core.presenter import NOTATIONS, View
+from nnviz.core.notation import NOTATIONS
+from nnviz.core.presenter import View
 from nnviz.course.lessons import course
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run

@@ -9,7 +9,7 @@ import nnviz
 from nnviz.cli import main
 from nnviz.core.edits import Assign, Retune
 from nnviz.core.errors import UserError
-from nnviz.core.figures import Pick
+from nnviz.core.picks import Pick
 from nnviz.core.presenter import View
 from nnviz.course.lessons import course
 from nnviz.engine.experiment import Experiment

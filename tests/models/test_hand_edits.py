@@ -5,7 +5,7 @@ import pytest
 import nnviz
 from nnviz.core.edits import Act, Assign, Retune
 from nnviz.core.errors import UserError
-from nnviz.core.figures import Pick
+from nnviz.core.picks import Pick
 from nnviz.core.presenter import View
 from nnviz.engine.experiment import Experiment
 from nnviz.session.desk import OWN, Desk

@@ -6,7 +6,7 @@ import pytest
 import nnviz
 from nnviz.core.edits import Act
 from nnviz.core.errors import UserError
-from nnviz.core.figures import Pick
+from nnviz.core.picks import Pick
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
 from nnviz.models.hopfield.attractors import is_fixed, recall_shares

@@ -5,7 +5,7 @@ import pytest
 
 import nnviz
 from nnviz.core.errors import UserError
-from nnviz.core.figures import Pick
+from nnviz.core.picks import Pick
 from nnviz.models.hopfield_tank import tours
 from nnviz.models.hopfield_tank.panels import names
 from tests.models.looking import assert_survives_rewinding_and_saving, frame, press

@@ -9,8 +9,8 @@ from sklearn.neural_network import BernoulliRBM
 import nnviz
 from nnviz.core.edits import Retune
 from nnviz.core.errors import UserError
-from nnviz.core.figures import Pick
 from nnviz.core.markup import plain
+from nnviz.core.picks import Pick
 from nnviz.core.presenter import View
 from nnviz.engine.experiment import Experiment, kinds
 from nnviz.engine.run import Run

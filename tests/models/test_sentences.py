@@ -7,8 +7,8 @@ import pytest
 
 import nnviz
 from nnviz.core.edits import Assign, Retune
-from nnviz.core.figures import Pick
 from nnviz.core.markup import plain
+from nnviz.core.picks import Pick
 from nnviz.core.presenter import View
 from nnviz.session.cursor import Cursor
 from tests.models.looking import look

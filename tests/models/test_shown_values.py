@@ -1,7 +1,7 @@
 import pytest
 
-from nnviz.core.figures import Pick
 from nnviz.core.markup import plain
+from nnviz.core.picks import Pick
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
 from tests.models.looking import look

@@ -5,7 +5,7 @@ from math import exp, log10
 
 import pytest
 
-from nnviz.core.figures import Pick
+from nnviz.core.picks import Pick
 from nnviz.core.presenter import View
 from nnviz.engine.run import Run
 from nnviz.session.cursor import Cursor

@@ -8,8 +8,8 @@ from sklearn.svm import SVC
 import nnviz
 from nnviz.core.edits import Assign
 from nnviz.core.errors import UserError
-from nnviz.core.figures import Pick
 from nnviz.core.markup import latex
+from nnviz.core.picks import Pick
 from nnviz.engine.experiment import Experiment, kinds
 from nnviz.engine.run import Run
 from nnviz.maths.contours import contours

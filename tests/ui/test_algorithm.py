@@ -8,7 +8,7 @@ from PySide6.QtGui import QAction, QFont, QKeySequence, QRawFont
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from nnviz.core.presenter import NOTATIONS
+from nnviz.core.notation import NOTATIONS
 from nnviz.core.resources import RESOURCES
 from nnviz.core.text import LANGUAGES, set_language
 from nnviz.course.algorithms import every_line

@@ -7,8 +7,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from nnviz.core.figures import Figure, Group, Links, Network, Pick, Quantity, Scale
+from nnviz.core.figures import Figure, Group, Links, Network, Quantity, Scale
 from nnviz.core.markup import indexed
+from nnviz.core.picks import Pick
 from nnviz.core.presenter import Explanation, Panel, listed
 from nnviz.core.text import Phrase, tr
 from nnviz.models.art.panels import CategoryPanels

@@ -8,9 +8,10 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from nnviz.core.arrays import Array
-from nnviz.core.figures import Figure, Group, Links, Network, Pick, Quantity, Scale
+from nnviz.core.figures import Figure, Group, Links, Network, Quantity, Scale
 from nnviz.core.markup import indexed
 from nnviz.core.model import Phase
+from nnviz.core.picks import Pick
 from nnviz.core.presenter import Concern, Explanation, Panel, Presenter, listed
 from nnviz.core.text import tr
 from nnviz.models.boltzmann import panels

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from functools import cached_property, partial
 
-from nnviz.core.figures import Figure, Pick
+from nnviz.core.figures import Figure
+from nnviz.core.picks import Pick
 from nnviz.core.presenter import Explanation, Panel, listed, listed_entries
 from nnviz.core.text import Phrase, tr
 from nnviz.maths.losses import Squared

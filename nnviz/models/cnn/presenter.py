@@ -6,8 +6,9 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from nnviz.core.figures import Figure, Pick, Quantity, Stack
+from nnviz.core.figures import Figure, Quantity, Stack
 from nnviz.core.model import Phase
+from nnviz.core.picks import Pick
 from nnviz.core.presenter import Concern, Explanation, Panel, Presenter, listed, listed_places
 from nnviz.core.text import tr
 from nnviz.models.cnn import diagram, editing, panels

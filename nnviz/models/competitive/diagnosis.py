@@ -3,7 +3,7 @@
 import numpy as np
 
 from nnviz.core.diagnosis import Case, Diagnosis, Fix
-from nnviz.core.figures import Pick
+from nnviz.core.picks import Pick
 from nnviz.core.text import Phrase, tr
 from nnviz.models.competitive.rule import Competitive
 

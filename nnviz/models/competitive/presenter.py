@@ -8,10 +8,11 @@ from typing import ClassVar
 import numpy as np
 
 from nnviz.core.expression import Best, Sum, Var, call
-from nnviz.core.figures import Figure, Links, Network, Pick, Quantity, Scale
+from nnviz.core.figures import Figure, Links, Network, Quantity, Scale
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol, indexed
 from nnviz.core.model import Phase
+from nnviz.core.picks import Pick
 from nnviz.core.presenter import Concern, Explanation, Panel, listed
 from nnviz.core.text import Phrase, tr
 from nnviz.models.competitive.panels import ClusterPanels

@@ -5,8 +5,9 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
-from nnviz.core.figures import Figure, Pick
+from nnviz.core.figures import Figure
 from nnviz.core.model import Phase, State
+from nnviz.core.picks import Pick
 from nnviz.core.presenter import Concern, Explanation, Panel, Presenter
 from nnviz.core.text import tr
 from nnviz.maths import dense

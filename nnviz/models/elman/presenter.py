@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from nnviz.core.figures import Figure, Pick
+from nnviz.core.figures import Figure
 from nnviz.core.model import Phase
+from nnviz.core.picks import Pick
 from nnviz.core.presenter import Concern, Explanation, Panel, Presenter, listed, listed_entries
 from nnviz.core.text import Phrase, tr
 from nnviz.models.elman import panels

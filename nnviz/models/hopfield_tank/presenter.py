@@ -7,10 +7,11 @@ from itertools import product
 import numpy as np
 
 from nnviz.core.expression import Sum, Var, call
-from nnviz.core.figures import Figure, Pick, Quantity, Scale, Stack
+from nnviz.core.figures import Figure, Quantity, Scale, Stack
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol, indexed
 from nnviz.core.model import Phase
+from nnviz.core.picks import Pick
 from nnviz.core.presenter import Explanation, Panel, Presenter, listed
 from nnviz.core.text import tr
 from nnviz.models.hopfield_tank import panels

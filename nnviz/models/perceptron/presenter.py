@@ -8,11 +8,12 @@ import numpy as np
 
 from nnviz.core.edits import Act
 from nnviz.core.expression import Best, Expr, Var, call, holds
-from nnviz.core.figures import Button, Network, Pick, Quantity, Scale
+from nnviz.core.figures import Button, Network, Quantity, Scale
 from nnviz.core.formula import Formula
 from nnviz.core.frozen import is_frozen
 from nnviz.core.markup import Symbol
 from nnviz.core.model import Phase
+from nnviz.core.picks import Pick
 from nnviz.core.presenter import Concern, Explanation, Panel, listed_entries
 from nnviz.core.text import tr
 from nnviz.models.perceptron import panels

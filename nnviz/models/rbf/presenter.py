@@ -5,9 +5,10 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from nnviz.core.figures import Figure, Pick
+from nnviz.core.figures import Figure
 from nnviz.core.frozen import is_frozen
 from nnviz.core.markup import Symbol
+from nnviz.core.picks import Pick
 from nnviz.core.presenter import Explanation, Panel, listed
 from nnviz.core.text import Phrase, tr
 from nnviz.models.rbf import panels

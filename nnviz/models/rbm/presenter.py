@@ -5,10 +5,11 @@ from functools import cached_property, partial
 from itertools import product
 
 from nnviz.core.expression import Var, holds
-from nnviz.core.figures import Figure, Pick
+from nnviz.core.figures import Figure
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol
 from nnviz.core.model import Phase
+from nnviz.core.picks import Pick
 from nnviz.core.presenter import Concern, Explanation, Panel, Presenter, listed, listed_entries
 from nnviz.core.text import tr
 from nnviz.models.rbm import panels

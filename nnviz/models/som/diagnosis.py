@@ -4,7 +4,7 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.diagnosis import Case, Diagnosis, Fix
-from nnviz.core.figures import Pick
+from nnviz.core.picks import Pick
 from nnviz.core.text import Phrase, tr
 from nnviz.models.som.network import Map
 from nnviz.parts.checks.signs import latched

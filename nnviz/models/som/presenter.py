@@ -10,9 +10,10 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.edits import Retune
-from nnviz.core.figures import Button, Figure, Group, Links, Network, Pick, Quantity, Scale
+from nnviz.core.figures import Button, Figure, Group, Links, Network, Quantity, Scale
 from nnviz.core.markup import indexed
 from nnviz.core.model import Phase
+from nnviz.core.picks import Pick
 from nnviz.core.presenter import Concern, Explanation, Panel, listed
 from nnviz.core.text import Phrase, tr
 from nnviz.models.som.network import Moment

@@ -8,10 +8,11 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.expression import Var
-from nnviz.core.figures import Figure, Group, Links, Network, Pick, Quantity, Scale
+from nnviz.core.figures import Figure, Group, Links, Network, Quantity, Scale
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol
 from nnviz.core.model import Phase
+from nnviz.core.picks import Pick
 from nnviz.core.presenter import Explanation, Panel, Presenter
 from nnviz.core.text import tr
 from nnviz.models.svm import panels

@@ -6,9 +6,10 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from nnviz.core.figures import Figure, Group, Ink, Links, Network, Pick, Prose, Quantity, Scale, Stack
+from nnviz.core.figures import Figure, Group, Ink, Links, Network, Prose, Quantity, Scale, Stack
 from nnviz.core.markup import Symbol
 from nnviz.core.model import Phase
+from nnviz.core.picks import Pick
 from nnviz.core.presenter import Concern, Explanation, Panel, Presenter, listed
 from nnviz.core.text import Phrase, tr
 from nnviz.models.word2vec import panels

@@ -7,7 +7,7 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.diagnosis import Case, Diagnosis, Fix
-from nnviz.core.figures import Pick
+from nnviz.core.picks import Pick
 from nnviz.core.text import Phrase, tr
 from nnviz.maths.activations import Activation, ReLU, Softmax
 from nnviz.parts.checks.rate import lower_rate, scale_inputs

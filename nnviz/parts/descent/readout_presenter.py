@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import ClassVar, TypeVar
 
-from nnviz.core.figures import Group, Pick, Quantity, Scale
+from nnviz.core.figures import Group, Quantity, Scale
 from nnviz.core.model import Phase
+from nnviz.core.picks import Pick
 from nnviz.core.presenter import Concern, Presenter
 from nnviz.core.text import Phrase, tr
 from nnviz.parts.descent.formulas import review_title

@@ -8,7 +8,7 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Rows
 from nnviz.core.diagnosis import Case, Diagnosis, Fix
-from nnviz.core.figures import Pick
+from nnviz.core.picks import Pick
 from nnviz.core.text import Phrase, tr
 from nnviz.maths import dense
 from nnviz.maths.activations import Activation, Linear, Mixed, ReLU, Sigmoid

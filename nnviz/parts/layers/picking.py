@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 from itertools import product
 
-from nnviz.core.figures import Pick
 from nnviz.core.model import Phase
+from nnviz.core.picks import Pick
 from nnviz.core.presenter import Concern, Presenter, listed, listed_entries
 from nnviz.models.mlp.rule import MLP, Error, Forward, HiddenGradient, OutputGradient, Sample, Update
 from nnviz.parts.descent import Review

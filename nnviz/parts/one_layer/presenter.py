@@ -8,8 +8,9 @@ from itertools import product
 from typing import Any, ClassVar, TypeVar
 
 from nnviz.core.arrays import Array
-from nnviz.core.figures import Group, Links, Pick, Quantity
+from nnviz.core.figures import Group, Links, Quantity
 from nnviz.core.model import Phase
+from nnviz.core.picks import Pick
 from nnviz.core.presenter import Concern, Explanation, Presenter, listed
 from nnviz.core.settings import Number
 from nnviz.core.text import Phrase, tr

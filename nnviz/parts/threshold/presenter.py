@@ -9,9 +9,10 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.expression import Expr, Sum, Var, holds
-from nnviz.core.figures import Group, Links, Network, Pick, Quantity, Scale
+from nnviz.core.figures import Group, Links, Network, Quantity, Scale
 from nnviz.core.formula import Formula
 from nnviz.core.model import Phase
+from nnviz.core.picks import Pick
 from nnviz.core.presenter import Concern, Explanation, Presenter, listed
 from nnviz.core.text import tr
 from nnviz.maths.ties import settled
@@ -162,7 +163,7 @@ class UnitsPresenter(Presenter[U]):
         bias = Quantity(partial(names.bias, layer), values, part=name, parameter=name, sign=names.sign)
         group = replace(group, notes=(bias,), scale=Scale.between(-self.model.signed, 1))
         if layer < names.depth:
-            return replace(group, title=tr("Hidden · {count}", count=group.size))
+            return replace(group, title=tr("Hidden"), detail=str(group.size))
         target = Quantity(names.target, self.targets, part="target")
         return replace(group, title=tr("Output"), names=output_names(data, group.size), notes=(bias, target))
 

@@ -4,10 +4,10 @@ from PySide6.QtCore import QMimeData, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QApplication, QMenu, QSizePolicy, QWidget
 
-from nnviz.core.figures import Pick
 from nnviz.core.formula import Line
 from nnviz.core.markup import Node, latex, mathml, plain, row
-from nnviz.core.presenter import NOTATIONS
+from nnviz.core.notation import NOTATIONS
+from nnviz.core.picks import Pick
 from nnviz.core.text import Phrase, tr
 from nnviz.session.frame import Frame
 from nnviz.ui.formulas import fitted
@@ -175,7 +175,7 @@ class FormulaCard(Card):
             self.working.display(symbols, tr("Training at speed. Pause, or slow down, to see the numbers."))
         else:
             self.working.display(frame.lines, frame.sentence)
-        self.notation.say(tr("Notation: {name}", name=NOTATIONS[frame.view.notation]) + " ▾")
+        self.notation.say(tr("Notation: {name}", name=NOTATIONS[frame.view.notation].title) + " ▾")
         self.decimals.say(tr("Decimals: {count}", count=frame.view.decimals) + " ▾")
         member, count = frame.batch
         self.batch.setVisible(count > 1 and not frame.racing)

@@ -6,7 +6,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSplitter, QStackedLayout
 
-from nnviz.core.figures import Pick, Sheet
+from nnviz.core.figures import Sheet
+from nnviz.core.picks import Pick
 from nnviz.core.text import Phrase, tr
 from nnviz.studies.results import Results
 from nnviz.ui.studies.charts import VIEWS, Look, dotted, measures, plot_of, views

@@ -15,8 +15,9 @@ from PySide6.QtWidgets import QLineEdit, QMenu, QSizePolicy, QToolTip, QWidget
 
 from nnviz.core import numbers
 from nnviz.core.edits import Assign, Edit
-from nnviz.core.figures import Pick, Quantity
+from nnviz.core.figures import Quantity
 from nnviz.core.markup import Name, Symbol
+from nnviz.core.picks import Pick
 from nnviz.core.settings import from_text
 from nnviz.core.text import tr
 from nnviz.ui.theme import font, metrics, theme

@@ -9,7 +9,8 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QPolygonF
 
 from nnviz.core import numbers
 from nnviz.core.arrays import Array
-from nnviz.core.figures import Lattice, Matrix, Pick, Scale, Tiles
+from nnviz.core.figures import Lattice, Matrix, Scale, Tiles
+from nnviz.core.picks import Pick
 from nnviz.core.text import tr
 from nnviz.ui.theme import legible_on, metrics, packed, picture, theme
 from nnviz.ui.views.base import RIGHT, FigureView, Hit, short_number, write

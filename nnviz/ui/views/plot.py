@@ -13,7 +13,8 @@ from PySide6.QtWidgets import QGraphicsScene
 
 from nnviz.core import numbers
 from nnviz.core.arrays import Array
-from nnviz.core.figures import Axis, Band, Bars, Field, Mark, Path, Pick, Plot, Points
+from nnviz.core.figures import Axis, Band, Bars, Field, Mark, Path, Plot, Points
+from nnviz.core.picks import Pick
 from nnviz.ui.theme import metrics, theme
 from nnviz.ui.views.base import RIGHT, FigureView, Hit, write
 from nnviz.ui.views.cells import cell_at

@@ -181,7 +181,8 @@ class Painting(Captions):
         room = max(placed.slot.width() + 40, 60) * size / 12 - buttons
         if buttons and placed.in_column and not placed.outside:  # its slot already reaches its neighbours'
             room = placed.slot.width() - buttons
-        title = group.title if metrics(size).horizontalAdvance(group.title) <= room else group.title.rpartition("· ")[2]
+        fits = metrics(size).horizontalAdvance(group.heading) <= room
+        title = group.heading if fits else group.detail or group.title
         width = min(metrics(size).horizontalAdvance(title), max(room, 24))
         box = QRectF(placed.slot.center().x() - width / 2, top, width, 20)
         self._plate(box.adjusted(-4, 0, 4, 0))

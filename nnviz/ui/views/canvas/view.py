@@ -1,6 +1,5 @@
 """The canvas widget: zoom, pan, animation and the pointer."""
 
-import re
 from dataclasses import replace
 from html import escape
 
@@ -8,7 +7,8 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, QVariantAnimation
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPixmap, QResizeEvent, QWheelEvent
 
-from nnviz.core.figures import Network, Pick, Scale
+from nnviz.core.figures import Network, Scale
+from nnviz.core.picks import Pick
 from nnviz.core.text import tr
 from nnviz.ui.theme import theme
 from nnviz.ui.views.base import FigureView, Hit, is_exporting, stated
@@ -109,7 +109,7 @@ class NetworkView(FigureView):
         for placed in self.placed.values():
             if (scale := placed.scale) and scale.low < scale.high:
                 rounded = Scale(*(float(f"{end:.2g}") for end in scale))
-                titles.setdefault(rounded, []).append(re.split(" ·| t=", placed.group.title)[0])
+                titles.setdefault(rounded, []).append(placed.group.title)
         ramps = [Key(tr("units"), scale=scale) for scale in titles]
         if len(titles) > 1:  # each scale under its groups' names, or else one with no numbers
             ramps = [Key(" / ".join(dict.fromkeys(names)), scale=scale) for scale, names in titles.items()]

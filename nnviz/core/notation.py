@@ -1,0 +1,75 @@
+"""How each textbook writes a network. Another book's notation is one more entry in `NOTATIONS`."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from nnviz.core.markup import Index
+from nnviz.core.text import Phrase
+
+
+class Letters(NamedTuple):
+    """A book's letters for one kind of layer."""
+
+    index: str
+    output: str
+    net: str = ""
+    delta: str = ""
+    weight: str = ""  # of the links into the layer
+    bias: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Notation:
+    key: str
+    title: Phrase
+    thresholds: bool  # a unit subtracts a threshold from its net input; otherwise the net input includes a bias
+    source_first: bool  # w_ij runs from i to j; otherwise from j to i
+    output_first: bool  # the squared error is written (ŷ − y)², not (y − ŷ)²
+    input: Letters
+    hidden: Letters
+    output: Letters
+    target: str
+    error: str
+    sample: str  # the index over samples
+    count: str  # the number of samples
+
+    @property
+    def sign(self) -> float:
+        """What a bias is multiplied by to be shown."""
+        return -1.0 if self.thresholds else 1.0
+
+    def ends(self, source: Index, target: Index) -> tuple[Index, Index]:
+        """Return a weight's indices in the order that this book writes them."""
+        return (source, target) if self.source_first else (target, source)
+
+
+ZHOU = Notation(
+    key="zhou",
+    title=Phrase("Zhou"),
+    thresholds=True,
+    source_first=True,
+    output_first=True,
+    input=Letters("i", "x"),
+    hidden=Letters("h", "b", net="α", delta="e", weight="v", bias="γ"),
+    output=Letters("j", "ŷ", net="β", delta="g", weight="w", bias="θ"),
+    target="y",
+    error="E",
+    sample="k",
+    count="m",
+)
+DUDA = Notation(
+    key="duda",
+    title=Phrase("Haykin / Duda"),
+    thresholds=False,
+    source_first=False,
+    output_first=False,
+    input=Letters("i", "x"),
+    hidden=Letters("j", "y", net="net", delta="δ", weight="w", bias="w"),
+    output=Letters("k", "z", net="net", delta="δ", weight="w", bias="w"),
+    target="t",
+    error="J",
+    sample="p",
+    count="n",
+)
+NOTATIONS = {notation.key: notation for notation in (ZHOU, DUDA)}
+DEFAULT_NOTATION = ZHOU.key
