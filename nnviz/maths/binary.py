@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from nnviz.core.arrays import Array
-from nnviz.maths.activations import Sigmoid
+from nnviz.legacy.activations import Sigmoid
 
 _FACTORS = 100  # each at least ½, so that their product fits in single precision
 

@@ -14,7 +14,7 @@ from nnviz.core.picks import Pick
 from nnviz.core.presenter import View
 from nnviz.engine.experiment import Experiment, kinds
 from nnviz.engine.run import Run
-from nnviz.maths.activations import Sigmoid
+from nnviz.legacy.activations import Sigmoid
 from nnviz.maths.binary import all_states, summed_out
 from nnviz.models.rbm.exact import Exact
 from nnviz.session.cursor import Cursor

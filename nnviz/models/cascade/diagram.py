@@ -9,9 +9,9 @@ import numpy as np
 from nnviz.core.edits import Act
 from nnviz.core.figures import Button, Group, Links, Network, Quantity
 from nnviz.core.text import tr
+from nnviz.legacy.descent import Review
+from nnviz.legacy.descent.readout import Feed, Units
 from nnviz.models.cascade import panels, rule
-from nnviz.parts.descent import Review
-from nnviz.parts.descent.readout import Feed, Units
 from nnviz.parts.panels.groups import input_group
 
 if TYPE_CHECKING:

@@ -13,12 +13,12 @@ from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.model import Memory, State, held_by
 from nnviz.core.settings import Settings
-from nnviz.maths.activations import ACTIVATIONS, Linear, Sigmoid
+from nnviz.legacy.activations import ACTIVATIONS, Linear, Sigmoid
+from nnviz.legacy.dense import Layer
+from nnviz.legacy.descent import Descending, Review
+from nnviz.legacy.losses import LOSSES
+from nnviz.legacy.readout import scored
 from nnviz.maths.caching import RowsCache
-from nnviz.maths.dense import Layer
-from nnviz.maths.losses import LOSSES
-from nnviz.maths.readout import scored
-from nnviz.parts.descent import Descending, Review
 
 _CHUNK_VALUES = 1_000_000  # unit outputs held at once while answering many rows
 

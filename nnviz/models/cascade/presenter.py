@@ -7,13 +7,13 @@ from nnviz.core.figures import Figure
 from nnviz.core.picks import Pick
 from nnviz.core.presenter import Explanation, Panel, listed, listed_entries
 from nnviz.core.text import Phrase, tr
-from nnviz.maths.losses import Squared
+from nnviz.legacy.descent import Review, Weight, explain_review, explain_update, say_cross_entropy
+from nnviz.legacy.descent.readout import Feed, Units
+from nnviz.legacy.descent.readout_presenter import Outline, ReadoutPresenter
+from nnviz.legacy.losses import Squared
 from nnviz.models.cascade import panels, rule
 from nnviz.models.cascade.diagram import diagram
 from nnviz.models.cascade.working import Working
-from nnviz.parts.descent import Review, Weight, explain_review, explain_update, say_cross_entropy
-from nnviz.parts.descent.readout import Feed, Units
-from nnviz.parts.descent.readout_presenter import Outline, ReadoutPresenter
 from nnviz.parts.panels.samples import explain_sample
 from nnviz.parts.panels.supervised import supervised_panels
 

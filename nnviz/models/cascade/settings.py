@@ -6,8 +6,8 @@ from typing import Any
 from nnviz.core.dataset import Dataset
 from nnviz.core.settings import EPOCHS, TARGET_ERROR, Choice, Number, Settings
 from nnviz.core.text import Phrase
-from nnviz.maths.activations import ACTIVATIONS
-from nnviz.parts.descent import DESCENT, OPTIMISER, suited
+from nnviz.legacy.activations import ACTIVATIONS
+from nnviz.legacy.descent import DESCENT, OPTIMISER, suited
 
 SETTINGS = (
     Number(

@@ -8,8 +8,8 @@ from nnviz.core.expression import Best, Expr, Sum, Var, call
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Index, Symbol, at, mark
 from nnviz.core.model import State
+from nnviz.legacy.descent.readout import Feed, Readout, Units
 from nnviz.models.cascade.network import Cascade
-from nnviz.parts.descent.readout import Feed, Readout, Units
 
 
 @dataclass

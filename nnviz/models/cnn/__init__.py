@@ -3,11 +3,11 @@
 from nnviz.core.dataset import Needs
 from nnviz.core.kind import Kind
 from nnviz.core.text import Phrase
+from nnviz.legacy.descent import ACCURACY, ERROR
 from nnviz.models.cnn.diagnosis import CHECKS
 from nnviz.models.cnn.presenter import CNNPresenter
 from nnviz.models.cnn.rule import CNN
 from nnviz.models.cnn.settings import SETTINGS, suggest
-from nnviz.parts.descent import ACCURACY, ERROR
 
 KIND = Kind(
     title=Phrase("Convolutional network"),

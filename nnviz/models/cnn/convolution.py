@@ -11,8 +11,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from nnviz.core.arrays import Array
-from nnviz.maths import dense
-from nnviz.maths.activations import Activation, Linear
+from nnviz.legacy import dense
+from nnviz.legacy.activations import Activation, Linear
 
 
 class Window(NamedTuple):

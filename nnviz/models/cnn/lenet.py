@@ -7,7 +7,7 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.expression import Expr, call, lift
 from nnviz.core.text import Phrase
-from nnviz.maths.activations import Activation
+from nnviz.legacy.activations import Activation
 
 CODE_SHAPE = (12, 7)
 _HEIGHT, _SLOPE = 1.7159, 2 / 3

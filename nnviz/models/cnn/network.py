@@ -13,15 +13,15 @@ from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.model import Memory
 from nnviz.core.numbers import dtype_of
 from nnviz.core.settings import Settings
-from nnviz.maths.activations import Softmax
+from nnviz.legacy.activations import Softmax
+from nnviz.legacy.descent import Descending
+from nnviz.legacy.losses import CrossEntropy
 from nnviz.maths.initialisers import glorot
-from nnviz.maths.losses import CrossEntropy
 from nnviz.models.cnn import lenet
 from nnviz.models.cnn.convolution import Convolution, Maps, MaxPooling, MeanPooling, Radial, Subsampling
 from nnviz.models.cnn.layers import specs_of
 from nnviz.models.cnn.plan import Plan, image_shape, matrices, named, planned
 from nnviz.models.cnn.settings import ACTIVATIONS
-from nnviz.parts.descent import Descending
 
 _CHUNK = 32  # images answered at once; more would overflow the processor's cache
 _MOST_HALVINGS = 5  # so that a run that is taken further still learns

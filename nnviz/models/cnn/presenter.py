@@ -11,11 +11,11 @@ from nnviz.core.model import Phase
 from nnviz.core.picks import Pick
 from nnviz.core.presenter import Concern, Explanation, Panel, Presenter, listed, listed_places
 from nnviz.core.text import tr
+from nnviz.legacy.descent import Review, explain_review, explain_update, review_title
 from nnviz.models.cnn import diagram, editing, panels
 from nnviz.models.cnn.plan import Region, receptive_field
 from nnviz.models.cnn.rule import CNN, Backward, Error, Forward, Gather, Sample, Update
 from nnviz.models.cnn.working import Cell, Shared, Working
-from nnviz.parts.descent import Review, explain_review, explain_update, review_title
 from nnviz.parts.panels.supervised import confusion, drawing_pad
 
 

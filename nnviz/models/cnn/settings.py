@@ -7,11 +7,11 @@ from nnviz.core.dataset import Dataset
 from nnviz.core.numbers import one_figure
 from nnviz.core.settings import EPOCHS, PRECISION, REDUCTION, TARGET_ERROR, Choice, Number, Settings, Several
 from nnviz.core.text import Phrase
-from nnviz.maths.activations import Activation, ReLU, Sigmoid, Tanh
+from nnviz.legacy.activations import Activation, ReLU, Sigmoid, Tanh
+from nnviz.legacy.descent import DESCENT, OPTIMISER, suited
 from nnviz.models.cnn.layers import MOST_LAYERS, PRESETS, LayerText, specs_of
 from nnviz.models.cnn.lenet import ScaledTanh
 from nnviz.models.cnn.plan import image_shape
-from nnviz.parts.descent import DESCENT, OPTIMISER, suited
 
 ACTIVATIONS: dict[str, type[Activation]] = {"relu": ReLU, "tanh": Tanh, "sigmoid": Sigmoid, "scaled-tanh": ScaledTanh}
 _LAYERS = Phrase(

@@ -12,11 +12,11 @@ from nnviz.core.markup import Symbol
 from nnviz.core.model import State
 from nnviz.core.presenter import Explanation
 from nnviz.core.text import shown, tr
+from nnviz.legacy.descent import Weight
+from nnviz.legacy.descent.outputs import shifted, softmax_saturated
 from nnviz.models.cnn.convolution import Convolution, Subsampling
 from nnviz.models.cnn.network import Batch, Convolutions
 from nnviz.models.cnn.plan import Plan
-from nnviz.parts.descent import Weight
-from nnviz.parts.descent.outputs import shifted, softmax_saturated
 from nnviz.parts.panels.samples import explain_sample
 
 Cell = tuple[int, ...]  # map, row, column

@@ -5,11 +5,11 @@ from typing import Any
 
 from nnviz.core.diagnosis import Case, Diagnosis, Fix
 from nnviz.core.text import tr
+from nnviz.legacy.layers.checks import hidden_responses, vanishing
 from nnviz.models.dbn.rule import DBN
 from nnviz.parts.checks.overfitting import overfitting
 from nnviz.parts.checks.rate import divergence, oscillation
 from nnviz.parts.checks.units import idle_units
-from nnviz.parts.layers.checks import hidden_responses, vanishing
 
 
 def fine_tuning(case: Case[DBN]) -> Diagnosis | None:

@@ -10,14 +10,14 @@ from nnviz.core.model import Phase, State
 from nnviz.core.picks import Pick
 from nnviz.core.presenter import Concern, Explanation, Panel, Presenter
 from nnviz.core.text import tr
-from nnviz.maths import dense
+from nnviz.legacy import dense
+from nnviz.legacy.layers.presenter import MLPPresenter
+from nnviz.legacy.mlp_rule import Update
 from nnviz.models.dbn import panels
 from nnviz.models.dbn.pretraining import StoreyPresenter
 from nnviz.models.dbn.rule import DBN, HandOver
 from nnviz.models.dbn.settings import MOST_LAYERS, prefix
 from nnviz.models.dbn.storey import Storey
-from nnviz.models.mlp.rule import Update
-from nnviz.parts.layers.presenter import MLPPresenter
 from nnviz.parts.panels.supervised import supervised_panels
 
 

@@ -11,13 +11,13 @@ from nnviz.core.figures import Group, Links, Matrix, Network, Quantity
 from nnviz.core.formula import Formula
 from nnviz.core.presenter import Explanation
 from nnviz.core.text import tr
-from nnviz.maths.activations import Sigmoid
+from nnviz.legacy.activations import Sigmoid
+from nnviz.legacy.layers.names import Notation
 from nnviz.models.dbn.rule import DBN
 from nnviz.models.dbn.settings import prefix
 from nnviz.models.dbn.storey import Storey
 from nnviz.models.rbm.diagram import ON_OFF
 from nnviz.models.rbm.presenter import RBMPresenter
-from nnviz.parts.layers.names import Notation
 from nnviz.parts.panels.samples import output_names
 
 _LONGEST_COLUMN = 9

@@ -11,9 +11,9 @@ from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.model import Model, Phase, State, held_by
 from nnviz.core.settings import Settings
+from nnviz.legacy.mlp_rule import MLP
 from nnviz.models.dbn.settings import for_machine, for_perceptron, prefix
 from nnviz.models.dbn.storey import Storey
-from nnviz.models.mlp.rule import MLP
 
 _CURVE_ROWS, _RECONSTRUCTED = 360, 50  # rows for one point of a curve; each is measured through several networks
 

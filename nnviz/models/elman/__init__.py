@@ -3,11 +3,11 @@
 from nnviz.core.dataset import Needs
 from nnviz.core.kind import HELD_OUT, TRAINING, Chart, Kind
 from nnviz.core.text import Phrase
+from nnviz.legacy.descent import ACCURACY, ERROR
 from nnviz.models.elman.diagnosis import CHECKS
 from nnviz.models.elman.presenter import ElmanPresenter
 from nnviz.models.elman.rule import Elman
 from nnviz.models.elman.settings import SETTINGS, suggest
-from nnviz.parts.descent import ACCURACY, ERROR
 
 _MISS = Chart(
     Phrase("Forecast miss (RMS)"),

@@ -16,11 +16,11 @@ from nnviz.core.formula import Formula
 from nnviz.core.markup import Index, Maths, Symbol, letters, operator, row
 from nnviz.core.presenter import Explanation, Presenter
 from nnviz.core.text import Phrase, tr
+from nnviz.legacy.layers import derivation
+from nnviz.legacy.layers.derivation import UNKNOWN, Difference, Rewritten, cell, label, link
 from nnviz.models.elman.recurrent import Unrolled
 from nnviz.models.elman.rule import Elman, Hidden, HiddenGradient, OutputGradient, Update
 from nnviz.models.elman.working import Working, when
-from nnviz.parts.layers import derivation
-from nnviz.parts.layers.derivation import UNKNOWN, Difference, Rewritten, cell, label, link
 
 RECURRING = ("weights_1", "context_weights", "bias_1")
 _MOST_ROWS = 6

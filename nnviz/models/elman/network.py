@@ -12,13 +12,13 @@ from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.errors import UserError
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
-from nnviz.maths import dense
-from nnviz.maths.activations import ACTIVATIONS, Activation
+from nnviz.legacy import dense
+from nnviz.legacy.activations import ACTIVATIONS, Activation
+from nnviz.legacy.descent import Descending
+from nnviz.legacy.losses import LOSSES
 from nnviz.maths.initialisers import glorot
-from nnviz.maths.losses import LOSSES
 from nnviz.models.elman import recurrent
 from nnviz.models.elman.recurrent import Unrolled
-from nnviz.parts.descent import Descending
 
 LEAD_IN = 100  # time steps that are run before a stretch of a series is scored, to fill the context
 _CHUNK_VALUES, _CHUNK_TIMES = 500_000, 1000  # held at once while answering

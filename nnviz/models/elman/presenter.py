@@ -11,6 +11,9 @@ from nnviz.core.model import Phase
 from nnviz.core.picks import Pick
 from nnviz.core.presenter import Concern, Explanation, Panel, Presenter, listed, listed_entries
 from nnviz.core.text import Phrase, tr
+from nnviz.legacy.descent import Review, explain_review, explain_update, review_title
+from nnviz.legacy.layers.derivation import CHAIN, deriving, with_chooser
+from nnviz.legacy.layers.names import Notation
 from nnviz.models.elman import panels
 from nnviz.models.elman.chain_rule import RECURRING, ThroughTime
 from nnviz.models.elman.diagram import Diagram, Focus
@@ -26,9 +29,6 @@ from nnviz.models.elman.rule import (
     Update,
 )
 from nnviz.models.elman.working import Working
-from nnviz.parts.descent import Review, explain_review, explain_update, review_title
-from nnviz.parts.layers.derivation import CHAIN, deriving, with_chooser
-from nnviz.parts.layers.names import Notation
 from nnviz.parts.panels.samples import explain_sample
 
 _TITLES = {

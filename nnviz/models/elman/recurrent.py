@@ -9,8 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from nnviz.core.arrays import Array
-from nnviz.maths import dense
-from nnviz.maths.activations import Activation
+from nnviz.legacy import dense
+from nnviz.legacy.activations import Activation
 
 
 def layer_sizes(inputs: int, hidden: int, outputs: int) -> list[int]:

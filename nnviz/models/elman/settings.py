@@ -8,9 +8,9 @@ from nnviz.core.dataset import Dataset
 from nnviz.core.numbers import one_figure
 from nnviz.core.settings import EPOCHS, REDUCTION, TARGET_ERROR, Choice, Number, Settings
 from nnviz.core.text import Phrase
-from nnviz.maths.activations import ACTIVATIONS
-from nnviz.maths.losses import LOSSES
-from nnviz.parts.descent import DESCENT, OPTIMISER, suited
+from nnviz.legacy.activations import ACTIVATIONS
+from nnviz.legacy.descent import DESCENT, OPTIMISER, suited
+from nnviz.legacy.losses import LOSSES
 
 MOST_UNITS = 1000
 

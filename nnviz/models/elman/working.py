@@ -10,11 +10,11 @@ from nnviz.core.expression import Expr, Sum, Var, lift
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Index, Symbol, at, mark
 from nnviz.core.model import State
+from nnviz.legacy.descent import Weight
+from nnviz.legacy.layers import formulas as layered
+from nnviz.legacy.layers.names import Notation
 from nnviz.models.elman.recurrent import Unrolled
 from nnviz.models.elman.rule import Elman
-from nnviz.parts.descent import Weight
-from nnviz.parts.layers import formulas as layered
-from nnviz.parts.layers.names import Notation
 
 
 def when(time: Index) -> str:

@@ -3,11 +3,11 @@
 from nnviz.core.dataset import Needs
 from nnviz.core.kind import Kind
 from nnviz.core.text import Phrase
+from nnviz.legacy.descent import ACCURACY, ERROR
 from nnviz.models.rbf.diagnosis import CHECKS
 from nnviz.models.rbf.presenter import RBFPresenter
 from nnviz.models.rbf.rule import RBF
 from nnviz.models.rbf.settings import SETTINGS, suggest
-from nnviz.parts.descent import ACCURACY, ERROR
 
 KIND = Kind(
     title=Phrase("Radial basis functions (RBF)"),

@@ -9,13 +9,13 @@ from nnviz.core.errors import UserError
 from nnviz.core.model import Memory, State
 from nnviz.core.settings import Settings
 from nnviz.core.text import Phrase, tr
-from nnviz.maths.activations import Linear
+from nnviz.legacy.activations import Linear
+from nnviz.legacy.dense import Layer
+from nnviz.legacy.descent import Descending
+from nnviz.legacy.losses import Squared
+from nnviz.legacy.readout import scored
 from nnviz.maths.caching import RowsCache
-from nnviz.maths.dense import Layer
-from nnviz.maths.losses import Squared
-from nnviz.maths.readout import scored
 from nnviz.models.rbf.radial import neighbour_gaps, sample_rows, squared_distances
-from nnviz.parts.descent import Descending
 
 _CHUNK_VALUES = 1_000_000  # unit outputs held at once while answering many rows
 _MOST_LOG_BETA = 600  # exp overflows soon after

@@ -11,6 +11,8 @@ from nnviz.core.markup import Symbol
 from nnviz.core.picks import Pick
 from nnviz.core.presenter import Explanation, Panel, listed
 from nnviz.core.text import Phrase, tr
+from nnviz.legacy.descent import Review, Weight, explain_review, explain_update
+from nnviz.legacy.descent.readout_presenter import Outline, ReadoutPresenter
 from nnviz.models.rbf import panels
 from nnviz.models.rbf.diagram import diagram
 from nnviz.models.rbf.rule import (
@@ -28,8 +30,6 @@ from nnviz.models.rbf.rule import (
     Widths,
 )
 from nnviz.models.rbf.working import Working
-from nnviz.parts.descent import Review, Weight, explain_review, explain_update
-from nnviz.parts.descent.readout_presenter import Outline, ReadoutPresenter
 from nnviz.parts.panels.samples import explain_sample
 from nnviz.parts.panels.supervised import supervised_panels
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.model import Phase
+from nnviz.legacy.readout import solve
 from nnviz.maths.distances import nearest, totals_won
-from nnviz.maths.readout import solve
 from nnviz.models.rbf.network import RadialNetwork
 
 MOST_ROUNDS = 50  # of k-means

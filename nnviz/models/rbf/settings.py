@@ -7,7 +7,7 @@ from nnviz.core.dataset import Dataset
 from nnviz.core.numbers import one_figure
 from nnviz.core.settings import EPOCHS, TARGET_ERROR, Choice, Flag, Number, Settings
 from nnviz.core.text import Phrase
-from nnviz.parts.descent import DESCENT, OPTIMISER, suited
+from nnviz.legacy.descent import DESCENT, OPTIMISER, suited
 
 MOST_UNITS = 2000
 _BY_GRADIENT = ("training", ("gradient",))

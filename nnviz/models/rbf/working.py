@@ -10,9 +10,9 @@ from nnviz.core.expression import Best, Expr, Sum, Var, call
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Index, Symbol, at, mark
 from nnviz.core.model import State
+from nnviz.legacy.descent.readout import Feed, Readout
 from nnviz.models.rbf.network import RadialNetwork, beta_of
 from nnviz.models.rbf.radial import squared_distances
-from nnviz.parts.descent.readout import Feed, Readout
 
 
 @dataclass

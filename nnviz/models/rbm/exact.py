@@ -4,7 +4,7 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.model import State
-from nnviz.maths.activations import Sigmoid
+from nnviz.legacy.activations import Sigmoid
 from nnviz.maths.binary import all_states, is_binary, log_sum_exp
 from nnviz.models.rbm.machine import Machine, free_energy
 

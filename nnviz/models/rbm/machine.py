@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike
 from nnviz.core import limits
 from nnviz.core.arrays import Array
 from nnviz.core.model import State
-from nnviz.maths.activations import Sigmoid
+from nnviz.legacy.activations import Sigmoid
 from nnviz.maths.binary import Units, summed_out
 
 _CHUNK_VALUES = 2_000_000  # unit outputs held at once while scoring many rows

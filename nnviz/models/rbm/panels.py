@@ -12,8 +12,8 @@ from nnviz.core.edits import Look
 from nnviz.core.figures import Axis, Button, Figure, Matrix, Path, Plot, Points, Quantity, Scale, Stack, Tiles
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import tr
+from nnviz.legacy.dense import with_ones
 from nnviz.maths.binary import Units
-from nnviz.maths.dense import with_ones
 from nnviz.models.rbm.diagram import ON_OFF
 from nnviz.models.rbm.exact import Exact
 from nnviz.models.rbm.rule import RBM, Update

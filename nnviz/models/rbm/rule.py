@@ -12,8 +12,8 @@ from nnviz.core.model import Memory, Model, Phase, State
 from nnviz.core.numbers import dtype_of
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
+from nnviz.legacy.dense import with_ones
 from nnviz.maths.batches import Batches
-from nnviz.maths.dense import with_ones
 from nnviz.models.rbm.exact import Exact, is_within_reach
 from nnviz.models.rbm.machine import Machine
 from nnviz.models.rbm.trainer import Batch, Trainer

@@ -3,7 +3,7 @@
 import numpy as np
 
 from nnviz.core.arrays import Array
-from nnviz.maths.activations import Sigmoid
+from nnviz.legacy.activations import Sigmoid
 from nnviz.models.word2vec.corpus import Examples
 
 

@@ -15,8 +15,8 @@ from nnviz.core.model import Phase
 from nnviz.core.picks import Pick
 from nnviz.core.presenter import Concern, Explanation, Presenter, listed
 from nnviz.core.text import tr
+from nnviz.legacy.layers.names import Notation
 from nnviz.maths.ties import settled
-from nnviz.parts.layers.names import Notation
 from nnviz.parts.panels.plane import Plane
 from nnviz.parts.panels.samples import explain_sample, input_scale, output_names
 from nnviz.parts.threshold.network import Forward, Sample, ThresholdUnits

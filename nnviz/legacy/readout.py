@@ -4,8 +4,8 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
-from nnviz.maths.dense import Layer
-from nnviz.maths.losses import Loss
+from nnviz.legacy.dense import Layer
+from nnviz.legacy.losses import Loss
 
 
 def solve(matrix: Array, signals: Array, targets: Array, ridge: Array, free: Array) -> None:

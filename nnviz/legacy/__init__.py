@@ -1,0 +1,1 @@
+"""The in-place layers, until their last user has been rewritten."""

@@ -1,0 +1,244 @@
+"""The formulas and sentences of one weight's update, and of the review that ends an epoch."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from nnviz.core.expression import Call, Digits, Expr, Piece, Var, call, holds, lift
+from nnviz.core.formula import Formula
+from nnviz.core.frozen import is_frozen
+from nnviz.core.markup import Symbol
+from nnviz.core.presenter import Explanation, Presenter
+from nnviz.core.text import Phrase, tr
+from nnviz.legacy.descent.model import Descending, Review
+from nnviz.legacy.optimisers import Adadelta, Adagrad, Adam, Adaptive, Momentum, Scaled
+
+# Zhou's α and β are net inputs, and an RBF unit's β is its sharpness, so no constant has those letters alone.
+_LETTERS = {
+    "learning_rate": Symbol("η"),
+    "momentum": Symbol("μ"),
+    "rho": Symbol("ρ"),
+    "beta_1": Symbol("β", 1, sup="Adam"),
+    "beta_2": Symbol("β", 2, sup="Adam"),
+    "epsilon": Symbol("ε"),
+    "l2_lambda": Symbol("λ"),
+    "weight_decay": Symbol("κ"),
+    "l1": Symbol("λ", 1),
+}
+_SENTENCES = {
+    "sgd": Phrase("The weight moves against its gradient G, penalties included, at the rate {rate}."),
+    "momentum": Phrase(
+        "The weight keeps a share μ of its last change, so steady pushes add up and swings cancel. On a "
+        "steady slope the effective rate is η/(1 − μ) = {rate}."
+    ),
+    "adagrad": Phrase(
+        "Adagrad sums this weight's squared gradients in s. While η stays the same, its effective rate "
+        "η′, now {rate}, cannot rise."
+    ),
+    "rmsprop": Phrase(
+        "RMSProp keeps a running mean s of this weight's squared gradients, so its effective rate η′, now {rate}, "
+        "rises where the slope is gentle."
+    ),
+    "adadelta": Phrase(
+        "Adadelta divides the size of this weight's recent steps, kept in u as s keeps its gradients, by the size "
+        "of those gradients. Its effective rate η′ is now {rate}."
+    ),
+    "adam": Phrase(
+        "Adam keeps running means of G and G². Both began at 0, so after t = {updates} updates its own "
+        "β₁ and β₂ correct them: p′ = p/(1 − β₁ᵗ), s′ = s/(1 − β₂ᵗ). The effective rate is the "
+        "fraction, {rate}."
+    ),
+    "adaptive": Phrase(
+        "The factor r is revised after each epoch, by whether the error fell or rose. The effective "
+        "rate η′ is now {rate}."
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Weight:
+    """One entry of a parameter, as it is shown: `sign` times what is stored."""
+
+    name: str
+    index: tuple[int, ...]
+    symbol: Symbol
+    gradient: Expr  # ∂E/∂(the shown weight), summed over the batch
+    count: int = 1  # samples in the batch
+    sign: float = 1.0
+
+
+class _Setting(Var):
+    """Printed in full: 0.999 rounded to 1 would make nonsense of 1 − β."""
+
+    def print(self, digits: Digits | None) -> Piece:
+        return super().print(digits and replace(digits, extra=11))
+
+
+class _Update:
+    def __init__(self, look: Presenter[Any], weight: Weight) -> None:
+        self.model: Descending = look.model
+        self.before, self.weight = look.before, weight
+        self.count = Var(Symbol("m" if look.view.notation == "zhou" else "n"), weight.count)
+        self.old = Var(weight.symbol, weight.sign * look.before[weight.name][weight.index], "weight")
+        self.new = Var(weight.symbol, weight.sign * self.entry(self.model.weights), "weight")
+        self.delta = Symbol("Δ" + weight.symbol.base, sup=weight.symbol.sup)
+        self.delta.sub = weight.symbol.sub
+        self.change = Var(self.delta, weight.sign * self.entry(self.model.descent.change))
+        self.rate = self.constant("learning_rate")
+        if self.model.plain:
+            found = -self.entry(self.model.descent.direction) / (weight.count if self.model.averaged() else 1)
+        else:
+            found = self.entry(self.model.gradient)
+        self.gradient = Var(Symbol("G"), weight.sign * found, "error")
+
+    def entry(self, flat: Any) -> float:
+        return float(self.model.views(flat)[self.weight.name][self.weight.index])
+
+    def constant(self, key: str) -> Var:
+        return _Setting(_LETTERS[key], self.model.tuning[key])
+
+    def kept(self, name: str, symbol: Symbol, sign: float = 1.0) -> tuple[Var, Var]:
+        """One of the optimiser's memories, before and after."""
+        flats = self.before[f"optimiser_{name}"], getattr(self.model.descent, name)
+        old, new = (Var(symbol, sign * self.entry(flat)) for flat in flats)
+        return old, new
+
+    def averaging(self, old: Var, key: str, latest: Expr) -> Expr:
+        return self.constant(key) * old + (1 - self.constant(key)) * latest
+
+    def penalised(self) -> Formula:
+        tuning, several = self.model.tuning, self.weight.count > 1
+        pulls = []
+        if tuning["l2_lambda"] < 1:
+            pulls.append(2 * (1 - self.constant("l2_lambda")) * self.old)
+        if tuning["weight_decay"] and self.model.decays(self.weight.name):
+            pulls.append(self.constant("weight_decay") * self.old)
+        if tuning["l1"] and self.model.decays(self.weight.name):
+            pulls.append(self.constant("l1") * call("sgn", self.old))
+        total = self.weight.gradient
+        if several and pulls:
+            # The samples' terms and the penalties together would not fit a line.
+            share = self.weight.count if self.model.averaged() else 1
+            total = Var(Symbol("G", "data"), total.evaluate() / share, "error")
+        elif several and self.model.averaged():
+            if isinstance(total, Call) and total.name == "−":
+                total = -1 / self.count * total.arguments[0]
+            else:
+                total = 1 / self.count * total
+        if tuning["l2_lambda"] < 1:
+            total = self.constant("l2_lambda") * total
+        for pull in pulls:
+            total += self.count * pull if several and not self.model.averaged() else pull
+        return Formula(self.gradient, total)
+
+    def moved(self, change: Expr) -> list[Formula]:
+        return [Formula(self.change, change), Formula(self.new, self.old + self.change, "←")]
+
+    def at_rate(self, value: float, rate: Expr) -> list[Formula]:
+        effective = Var(Symbol("η′"), value)
+        return [Formula(effective, rate), Formula(self.new, self.old - effective * self.gradient, "←")]
+
+    def lines(self) -> tuple[list[Formula], float]:
+        """The optimiser's own lines, and its effective rate."""
+        descent, rate = self.model.descent, self.model.tuning["learning_rate"]
+        if isinstance(descent, Scaled):
+            return self.scaled(descent), self.entry(descent.rates)
+        if isinstance(descent, Adaptive):
+            rate *= descent.factor
+            return self.at_rate(rate, self.rate * Var(Symbol("r"), descent.factor)), rate
+        if isinstance(descent, Momentum):
+            last = self.kept("change", self.delta, self.weight.sign)[0]
+            change = Formula(self.change, self.constant("momentum") * last - self.rate * self.gradient, "←")
+            return [change, self.moved(last)[1]], rate / (1 - self.model.tuning["momentum"])
+        return self.moved(-self.rate * self.gradient), rate
+
+    def scaled(self, descent: Scaled) -> list[Formula]:
+        old, squares = self.kept("squares", Symbol("s"))
+        square, guard = self.gradient**2, self.constant("epsilon")
+        if isinstance(descent, Adam):
+            last, mean = self.kept("mean", Symbol("p"), self.weight.sign)
+            first, second = (1 - self.model.tuning[key] ** descent.updates for key in ("beta_1", "beta_2"))
+            corrected = self.rate / (call("sqrt", Var(Symbol("s′"), squares.value / second)) + guard)
+            return [
+                Formula(mean, self.averaging(last, "beta_1", self.gradient), "←"),
+                Formula(squares, self.averaging(old, "beta_2", square), "←"),
+                Formula(self.new, self.old - corrected * Var(Symbol("p′"), mean.value / first), "←"),
+            ]
+        total = old + square if isinstance(descent, Adagrad) else self.averaging(old, "rho", square)
+        rate = self.rate / (call("sqrt", squares) + guard)
+        if isinstance(descent, Adadelta):
+            rate = self.rate * call("sqrt", (self.kept("moves", Symbol("u"))[0] + guard) / (squares + guard))
+        return [Formula(squares, total, "←"), *self.at_rate(self.entry(descent.rates), rate)]
+
+
+def explain_update(look: Presenter[Any], weight: Weight) -> Explanation:
+    update, model = _Update(look, weight), look.model
+    if is_frozen(model.frozen, weight.name, weight.index):
+        return Explanation(tuple(update.moved(lift(0))), tr("This parameter is frozen, so it keeps its value."))
+    lines, rate = update.lines()
+    sentence = _SENTENCES[model.tuning["optimiser"]]
+    if model.plain:
+        sentence = Phrase("The weight moves against its gradient G, at the rate {rate}.")
+    if not update.change.value and not model.tuning["learning_rate"]:
+        sentence = Phrase("The learning rate is 0, so nothing is learnt.")
+    elif not update.change.value and not update.gradient.value:
+        sentence = Phrase("The gradient is 0, so this parameter keeps its value.")
+    updates = model.descent.updates if isinstance(model.descent, Adam) else 0
+    return Explanation((update.penalised(), *lines), tr(sentence, rate=f"{rate:.4g}", updates=updates))
+
+
+def say_cross_entropy(targets: Any) -> str:
+    """Return the sentence for a sample's cross-entropy. Targets between 0 and 1 name no right answer."""
+    if all(target in (0, 1) for target in targets):
+        return tr("Cross-entropy grows as the probability that the network gave to the right answer shrinks.")
+    return tr("Cross-entropy is least where the outputs equal the targets, though it is not 0 there.")
+
+
+def review_title(phase: Review) -> str:
+    return tr("Adapt the rate") if phase.validation_error is None else tr("Validate")
+
+
+def explain_review(look: Presenter[Any], phase: Review) -> Explanation:
+    parts = []
+    if phase.error is not None:
+        parts.append(_adapting(look, phase.error))
+    if phase.validation_error is not None:
+        parts.append(_validating(look, phase.validation_error))
+    return Explanation(tuple(formula for formula, _ in parts), " ".join(sentence for _, sentence in parts))
+
+
+def _adapting(look: Presenter[Any], error: float) -> tuple[Formula, str]:
+    last, old = float(look.before["optimiser_last_error"]), Var(Symbol("r"), look.before["optimiser_factor"])
+    new = Var(Symbol("r"), look.model.descent.factor)
+    if last < 0 or error == last:
+        return Formula(new, old, "←"), tr("The error has not yet risen or fallen, so the rate stays.")
+    fell = error < last
+    changed = old * look.model.tuning["rate_up" if fell else "rate_down"]
+    if new.value in (Adaptive.LEAST, Adaptive.MOST):
+        changed = call("min" if fell else "max", changed, float(new.value))
+    sentence = Phrase("The error rose from {last} to {error}, so the rate shrinks.")
+    if fell:
+        sentence = Phrase("The error fell from {last} to {error}, so the rate grows.")
+    if new.value == old.value:
+        sentence = Phrase(
+            "The error went from {last} to {error}. The rate stays: it is at its limit, or is multiplied by 1."
+        )
+    return Formula(new, changed, "←"), tr(sentence, last=f"{last:.6g}", error=f"{error:.6g}")
+
+
+def _validating(look: Presenter[Any], error: float) -> tuple[Formula, str]:
+    best, patience = look.model.best, look.model.tuning["patience"]
+    waited: Expr = lift(0)
+    if look.before["best_epoch"]:
+        lowest = Var(Symbol("E", "best"), look.before["best_error"], "error")
+        worse = holds(Var(Symbol("E", "val"), error, "error"), "≥", lowest)
+        waited = worse * (Var(Symbol("wait"), look.before["best_waited"]) + 1)
+    if not best.waited:
+        sentence = Phrase("The validation error, {error}, is the lowest so far, so these weights are remembered.")
+    elif best.waited < patience:
+        sentence = Phrase(
+            "The validation error is no lower than at epoch {epoch}. Training stops if the wait reaches {most}."
+        )
+    else:
+        sentence = Phrase("The validation error has stopped falling, so the weights go back to those of epoch {epoch}.")
+    fields = {"error": f"{error:.4g}", "epoch": best.epoch, "most": patience}
+    return Formula(Var(Symbol("wait"), best.waited), waited, "←"), tr(sentence, **fields)

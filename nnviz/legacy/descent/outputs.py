@@ -1,0 +1,33 @@
+"""An output layer's error and softmax as expressions, in a form that holds for the digits that are printed.
+
+Each `Var` holds a value for every output unit, which `letter` runs over.
+"""
+
+import numpy as np
+
+from nnviz.core.arrays import Array
+from nnviz.core.expression import Expr, Sum, Var, call, lift
+from nnviz.core.markup import Symbol
+
+_SATURATED = 12.0  # past this net input, an output's distance from 0 or 1 is too fine to print
+
+
+def squared_error(letter: str, output: Var, target: Var, zhou: bool) -> Expr:
+    return lift(1) / 2 * Sum(letter, (output - target if zhou else target - output) ** 2)
+
+
+def sigmoid_cross_entropy(letter: str, output: Var, target: Var, net: Expr) -> Expr:
+    if np.abs(net.evaluate()).max() > _SATURATED:
+        return Sum(letter, call("max", net, 0) - target * net + call("ln", 1 + call("exp", -call("abs", net))))
+    return -Sum(letter, target * call("ln", output) + (1 - target) * call("ln", 1 - output))
+
+
+def softmax_saturated(nets: Array) -> bool:
+    """Whether some probability is too small to print."""
+    return bool(np.ptp(nets) > 2 * _SATURATED)
+
+
+def shifted(net: Expr, nets: Array) -> Expr:
+    """Softmax is the same with a constant taken from every net input, which keeps exp in range."""
+    peak = float(nets.max())
+    return net - Var(Symbol("c"), round(peak)) if abs(peak) > 30 else net

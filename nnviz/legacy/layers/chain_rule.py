@@ -1,0 +1,261 @@
+"""The gradient of one weight or threshold on one sample, link by link."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from operator import mul
+from typing import NamedTuple
+
+import numpy as np
+
+from nnviz.core.expression import Expr, Sum, Var, lift
+from nnviz.core.figures import Sheet
+from nnviz.core.formula import Formula
+from nnviz.core.markup import Index, Maths, Symbol, letters, operator, row
+from nnviz.core.presenter import Explanation
+from nnviz.core.text import Phrase, tr
+from nnviz.legacy import dense
+from nnviz.legacy.activations import ReLU, Softmax
+from nnviz.legacy.layers import derivation
+from nnviz.legacy.layers.derivation import Difference, Rewritten, cell, label, link
+from nnviz.legacy.layers.formulas import Working
+from nnviz.legacy.layers.network import Perceptrons
+
+_MOST_PATHS = 3  # side by side in the table
+
+
+class Link(NamedTuple):
+    at: int  # the phase that finds it
+    formula: Formula
+    sentence: Phrase
+
+
+@dataclass
+class ChainRule:
+    """No `source` means the unit's threshold. `above` is the unit of the next layer whose path is written out."""
+
+    working: Working[Perceptrons]
+    layer: int
+    source: int | None
+    unit: int
+    above: int
+    now: int  # the phase: 0 presents the sample, and k sends it through layer k
+    decimals: int
+
+    def __post_init__(self) -> None:
+        self.names, self.model = self.working.names, self.working.model
+        self.name = f"bias_{self.layer}" if self.source is None else f"weights_{self.layer}"
+        self.index = (self.unit,) if self.source is None else (self.source, self.unit)
+        self.weight, self.sign = self.names.parameter(self.name, self.index)
+        self.error = self.names.error(self.working.member + 1) if self.working.samples > 1 else self.names.error()
+        self.hidden = self.layer < self.names.depth
+
+    def _gradient_phase(self, layer: int) -> int:
+        return 2 * self.names.depth + 2 - layer
+
+    def _net(self, layer: int, unit: Index) -> Symbol:
+        """Zhou's α leaves the threshold out, so a threshold's chain runs through α − γ."""
+        net = self.names.net(layer, unit)
+        return derivation.less(net, self.weight) if self.sign < 0 and layer == self.layer else net
+
+    def _pull(self, layer: int, unit: Index) -> Var:
+        return link(self.error, self._net(layer, unit), -self.working.delta(layer, unit).value)
+
+    def _carried(self, unit: Index) -> Formula:
+        weight, below = self.working.weight(self.layer + 1, self.unit, unit), self.names.output(self.layer, self.unit)
+        return Formula(link(self._net(self.layer + 1, unit), below, weight.value), weight)
+
+    def _slope(self, layer: int, unit: int) -> Link:
+        held, out = self.working.layers[layer], self.working.output(layer, unit)
+        activation = held.activation.of(unit)
+        sentence = Phrase("A unit's output follows its net input by the slope of its activation.")
+        if layer > self.layer:
+            sentence = Phrase("The hidden unit reaches each output through a weight, and then that output's slope.")
+        if isinstance(activation, ReLU) and held.net[unit, self.working.member] == 0:
+            sentence = Phrase("This ReLU is exactly at its corner, where it has no slope. Training takes 0.")
+        return Link(layer, derivation.slope(activation, out, self._net(layer, unit)), sentence)
+
+    def _whole(self, layer: int, unit: int) -> Link | None:
+        """From the error to a unit's net input in one link, where that is not written as a product."""
+        working, top = self.working, layer == self.names.depth
+        expression: Expr = -working.delta(layer, unit)
+        if top and not working.squared:
+            expression = working.output(layer, unit) - working.target(unit)
+            sentence = Phrase("Cross-entropy cancels the output's slope, so those links are taken as one.")
+        elif isinstance(working.layers[layer].activation, Softmax):
+            sentence = Phrase("Softmax ties a layer's units together, so the links above it are taken as one.")
+        elif not top and layer > self.layer:
+            sentence = Phrase("The layers above have already summed their links, in each unit's gradient term.")
+        else:
+            return None
+        return Link(self._gradient_phase(layer), Formula(self._pull(layer, unit), expression), sentence)
+
+    def _from_error(self, layer: int, unit: int) -> list[Link]:
+        """The links whose product leads from the error to this unit's net input."""
+        if whole := self._whole(layer, unit):
+            return [whole]
+        working, out = self.working, self.working.output(layer, unit)
+        if layer == self.names.depth:
+            miss = working.layers[layer].outputs[unit, working.member] - working.targets[unit, working.member]
+            formula = Formula(link(self.error, out.symbol, miss), out - working.target(unit))
+            first = Link(
+                layer + 1,
+                formula,
+                Phrase("The square gives a 2, which cancels the ½ and leaves the output less the target."),
+            )
+        else:
+            j = self.names.letter(self.names.depth)
+            total = Sum(j, self._pull(layer + 1, j) * self._carried(j).result, keep=self.above)
+            sentence = Phrase("The hidden unit reaches the error through every unit above it, so the paths add up.")
+            returned = working.before[f"weights_{layer + 1}"][unit] @ working.layers[layer + 1].delta[:, working.member]
+            formula = Formula(link(self.error, out.symbol, -returned), total)
+            first = Link(self._gradient_phase(layer + 1), formula, sentence)
+        return [first, self._slope(layer, unit)]
+
+    def _path(self, unit: int) -> list[Link]:
+        """From the error to the hidden unit, through this unit of the layer above."""
+        sentence = Phrase("The hidden unit reaches each unit above it through one weight.")
+        return [*self._from_error(self.layer + 1, unit), Link(self.layer + 1, self._carried(unit), sentence)]
+
+    @cached_property
+    def _links(self) -> list[Link]:
+        signal: Expr = lift(self.sign)
+        carried = self.sign
+        sentence = Phrase("A threshold is subtracted from the weighted sum, so this link is −1.")
+        if self.source is not None:
+            signal = self.working.output(self.layer - 1, self.source)
+            carried = self.working.layers[self.layer].inputs[self.source, self.working.member]
+            sentence = Phrase("The weight is in one term of its unit's sum, times the signal that it carries.")
+        elif self.sign > 0:
+            sentence = Phrase("A bias is added to the weighted sum, so this link is 1.")
+        last = Formula(link(self._net(self.layer, self.unit), self.weight, carried), signal)
+        return [*self._from_error(self.layer, self.unit), Link(self.layer - 1, last, sentence)]
+
+    @property
+    def _branches(self) -> bool:
+        return self.hidden and len(self._links) == 3
+
+    @cached_property
+    def _product(self) -> Formula:
+        gradient = self._pull(self.layer, self.unit).value * self._links[-1].formula.value
+        return Formula(link(self.error, self.weight, gradient), _multiplied(self._links))
+
+    @cached_property
+    def _difference(self) -> Difference:
+        working, model, member = self.working, self.model, [self.working.member]
+        weights, inputs = derivation.copied(model, working.before), working.layers[1].inputs[:, member].astype(float)
+        layers = dense.stack(weights, weights, model.sizes, model.activations, inputs)
+
+        def error() -> tuple[float, list[bool]]:
+            for layer in layers:
+                layer.forward()
+            on = [switch for layer in layers for switch in derivation.switches(layer.activation, layer.net)]
+            return float(working.loss.errors(layers[-1], working.targets[:, member])[0]), on
+
+        return Difference.measure(model.views(weights)[self.name], self.index, self.sign, error)
+
+    def explain(self) -> Explanation | None:
+        """Nothing, in a phase that adds no link."""
+        if self.now == self._gradient_phase(0):
+            return self._explain_update()
+        links = self._links
+        if self._branches:
+            *upper, carried = self._path(self.above)
+            links = [carried, *upper, *links]
+        found = [each for each in links if each.at == self.now]
+        formulas, sentence = [each.formula for each in found], found[-1].sentence if found else ""
+        if self._branches and self.now == self._gradient_phase(self.layer + 1):
+            if len(upper) > 1:
+                product = Rewritten(-self.working.delta(self.layer + 1, self.above), _multiplied(upper))
+                formulas.insert(0, Formula(self._pull(self.layer + 1, self.above), product))
+            else:
+                sentence = upper[0].sentence
+        if self.now == self._gradient_phase(self.layer):
+            if not found:
+                formulas = [self._unit_gradient()]
+                sentence = Phrase(
+                    "Negated, the chain up to the net input is the unit's gradient term. One link is left."
+                )
+            formulas.append(self._product)
+        return Explanation(tuple(formulas), tr(sentence)) if formulas else None
+
+    def _unit_gradient(self) -> Formula:
+        working, (first, second, _) = self.working, self._links
+        if self.hidden:
+            (usual,) = working.hidden_gradient(self.layer, self.unit, self.above)
+        else:
+            (usual,) = working.output_gradient(self.unit)
+        return replace(usual, expression=Rewritten(usual.expression, -first.formula.result * second.formula.result))
+
+    def _explain_update(self) -> Explanation:
+        check, verdict = self._difference.formula(self.error, self.weight), self._verdict()
+        if caveat := derivation.why_not_plain(self.model, self.name, self.index):
+            return Explanation((self._product, check), f"{verdict} {caveat}")
+        usual = self.working.update(self.layer, self.source, self.unit)[0]
+        change = replace(usual, expression=Rewritten(-self.working.rate() * self._product.result, usual.expression))
+        if self.working.samples > 1:
+            return Explanation((change, check), f"{verdict} {tr('This is the part that one sample asks for.')}")
+        if self._difference.agrees(self._product.value):
+            verdict = f"{tr('Its old value is nudged by ±ε in a copy.')} {verdict}"
+        return Explanation((change, check), verdict)
+
+    def _verdict(self) -> str:
+        return self._difference.verdict(self._product.value)
+
+    def _paths_in_view(self) -> range:
+        count = self.model.sizes[self.layer + 1]
+        first = max(min(self.above, count - _MOST_PATHS), 0)
+        return range(first, min(first + _MOST_PATHS, count))
+
+    def sheet(self) -> Sheet:
+        """A row for each link. Paths through the layer above stand side by side, with the rest under the first."""
+        header, fine, update = ["", ""], self.decimals + 2, self._gradient_phase(0)
+        lines: list[tuple[str, int, list[float], int]] = []  # the name, its phase, its values, their decimals
+        j = self.names.letter(self.names.depth)
+        if self._branches:
+            units = self._paths_in_view()
+            header = ["", *(Maths(row(letters(j), operator("="), letters(str(unit + 1)))) for unit in units)]
+            for name, links in zip(self._path_names(j), zip(*map(self._path, units), strict=True), strict=True):
+                lines.append((name, links[0].at, [each.formula.value for each in links], self.decimals))
+        for place, each in enumerate(self._links):
+            before = tr("sum") if self._branches and not place else ""
+            lines.append((label(each.formula.result, before), each.at, [each.formula.value], self.decimals))
+        change = Maths(row(letters("Δ"), self.weight.node))
+        measured = self._difference.slope if self.now >= update else np.nan
+        lines += [
+            (label(self._product.result, tr("product")), self._gradient_phase(self.layer), [self._product.value], fine),
+            (tr("finite difference"), update, [measured], fine),
+            (change, update, [self.sign * derivation.changed(self.model, self.name, self.index)], fine),
+        ]
+        rows = [
+            [
+                name,
+                *(cell(value, decimals, self.now >= at) for value in values),
+                *[""] * (len(header) - 1 - len(values)),
+            ]
+            for name, at, values, decimals in lines
+        ]
+        marked = tuple(place for place, line in enumerate(lines) if line[1] == self.now)
+        return Sheet(header, rows, marked, note=self._note())
+
+    def _path_names(self, j: str) -> list[Maths]:
+        layer = self.layer + 1
+        out, net = self.names.output(layer, j), self._net(layer, j)
+        upper = [(self.error, net)] if self._whole(layer, self.above) else [(self.error, out), (out, net)]
+        return [label(link(of, by, 0)) for of, by in (*upper, (net, self.names.output(self.layer, self.unit)))]
+
+    def _note(self) -> str:
+        notes = [derivation.why_not_plain(self.model, self.name, self.index)]
+        if self._branches and (count := self.model.sizes[self.layer + 1]) > _MOST_PATHS:
+            notes.append(tr("The sum has {count} paths.", count=count))
+        if self.working.samples > 1:
+            notes.append(tr("The links are one sample's; Δ is the batch's."))
+        if self.model.weights.dtype == np.float32:
+            notes.append(tr("Only the check is in double precision."))
+        if self.now >= self._gradient_phase(0) and not self._difference.agrees(self._product.value):
+            notes.append(self._verdict())
+        return " ".join(filter(None, notes)) or tr("Click any weight or threshold to follow it.")
+
+
+def _multiplied(links: list[Link]) -> Expr:
+    factors: list[Expr] = [each.formula.result for each in links]
+    return reduce(mul, factors)

@@ -1,0 +1,122 @@
+"""The error over any two weights, with the path that training took across it."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from nnviz.core.arrays import Array
+from nnviz.core.edits import Act
+from nnviz.core.figures import Axis, Chooser, Field, Mark, Path, Plot, Points, Scale
+from nnviz.core.markup import Symbol
+from nnviz.core.presenter import Presenter
+from nnviz.core.text import tr
+from nnviz.legacy.descent.model import Descending
+from nnviz.maths.contours import centres, contours
+from nnviz.parts.panels.supervised import inline
+
+# A parameter's name and index → its symbol, and what it is multiplied by to be shown.
+Naming = Callable[[str, tuple[int, ...]], tuple[Symbol, float]]
+Address = tuple[str, tuple[int, ...]]
+
+_CLICKED = -1
+_MOST_LISTED = 40
+_LEVELS = (np.arange(1, 9) / 9) ** 2.5  # close together near the bottom, where a bowl is flat
+
+
+class _Weights:
+    """Places in the flat vector, and their names."""
+
+    def __init__(self, look: Presenter[Any], naming: Naming) -> None:
+        self.look, self.naming = look, naming
+        size = look.model.weights.size
+        self.places = look.cached(("places", size), lambda: look.model.views(np.arange(size)))
+
+    def address(self, place: int) -> Address:
+        def find() -> Address:
+            found = ((name, np.argwhere(places == place)) for name, places in self.places.items())
+            return next((name, tuple(index[0].tolist())) for name, index in found if len(index))
+
+        return self.look.cached(("place", self.look.model.weights.size, place), find)
+
+    def named(self, place: int) -> tuple[str, float]:
+        symbol, sign = self.naming(*self.address(place))
+        return inline(symbol), sign
+
+    def clicked(self) -> list[int]:
+        picks = [(self.places[pick.part], pick.at) for pick in self.look.view.picks if pick.part in self.places]
+        return [int(places[at]) for places, at in picks if len(at) == places.ndim and all(np.less(at, places.shape))]
+
+    def chosen(self, usual: tuple[int, int]) -> tuple[list[int], tuple[Chooser, ...]]:
+        size = self.look.model.weights.size
+        if size == 2:
+            return list(usual), ()
+        listed = {place: self.named(place)[0] for place in range(max(size - _MOST_LISTED, 0), size)}
+        options = {_CLICKED: tr("Last clicked")} | listed
+        choosers = (
+            self.look.chooser("first_weight", tr("Across"), options),
+            self.look.chooser("second_weight", tr("Up"), options),
+        )
+        first, second = (chooser.current for chooser in choosers)
+        spare = (place for place in dict.fromkeys([*self.clicked(), *usual]) if place not in (first, second))
+        return [
+            next(spare) if first == _CLICKED else first,
+            next(spare) if second in (_CLICKED, first) else second,
+        ], choosers
+
+
+def _span(values: Array) -> tuple[float, float]:
+    """In round steps, so that the picture holds still while the weights move."""
+    room = max(np.ptp(values) * 0.35, np.abs(values).max() * 1e-3, 0.5)
+    step = 2.0 ** np.floor(np.log2(room))
+    return float(np.floor((values.min() - room) / step) * step), float(np.ceil((values.max() + room) / step) * step)
+
+
+def _placing(addresses: list[Address], signs: list[float], *point: float) -> Act:
+    """By name and index, which mean the same weights after a change of shape."""
+    placed = zip(addresses, signs, point, strict=True)
+    return Act("place", [[name, list(index), sign * value] for (name, index), sign, value in placed])
+
+
+def error_surface(
+    look: Presenter[Any], naming: Naming, usual: tuple[int, int], goal: tuple[str, Array] | None = None, note: str = ""
+) -> Plot:
+    """`usual` are the two places in the flat vector to show at first. `goal` names a vector of weights to mark."""
+    model: Descending = look.model
+    weights = _Weights(look, naming)
+    places, choosers = weights.chosen(usual)
+    (across, x_sign), (up, y_sign) = map(weights.named, places)
+    signs = [x_sign, y_sign]
+    path = np.vstack([model.trail.of(places), model.weights[places]]) * signs
+    marks: list[Mark] = [Path(path, name=tr("path"), ink="text"), Points(path[-1:], ink="accent")]
+    shown = path
+    if goal:
+        marks.insert(0, Points(goal[1][None, places] * signs, name=goal[0], ink="negative", style="star"))
+        shown = np.vstack([path, goal[1][places] * signs])
+    spans = [_span(values) for values in shown.T]
+
+    whole = model.fitting(look.sample.train)
+    most = max(min(200_000 // model.weights.size, 1000 if model.weights.size <= 40 else 100), 8)
+    rows = look.cached(("surface rows", most), lambda: whole.thinned(most))
+    side = int(np.clip(np.sqrt(4e5 / (model.weights.size * len(rows))), 9 if model.weights.size > 2000 else 12, 40))
+    x, y = (centres(span, side) for span in spans)
+    errors = model.errors_at(places, np.stack(np.meshgrid(x, y), -1).reshape(-1, 2) * signs, rows)
+    errors = np.nan_to_num(errors, nan=1e30, posinf=1e30).reshape(side, side)
+    low, high = errors.min(), errors.max()
+    here = model.errors_at(places, model.weights[None, places], rows)[0]  # it may be lower than any point of the grid
+    lines = Path(contours(errors, x, y, low + (high - low) * _LEVELS), ink="muted", join="pairs", style="faint")
+
+    if len(rows) < len(model.fitted):
+        note = tr("On {count} of {total} rows.", count=len(rows), total=len(model.fitted))
+    if min(places) < model.trail.first:
+        note = tr("The path is kept only for the last {count} weights.", count=model.trail.points.shape[1])
+    return Plot(
+        Axis(across, spans[0]),
+        Axis(up, spans[1]),
+        (Field(errors, Scale.upward(high, min(low, here)), tr("Error")), lines, *marks),
+        on_press=partial(_placing, [*map(weights.address, places)], signs),
+        choosers=choosers,
+        note=note
+        or (tr("The other weights are held as they are now.") if choosers else tr("Click to go on from there.")),
+    )
