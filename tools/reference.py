@@ -5,7 +5,7 @@ from pathlib import Path
 
 from nnviz.data.source import DATA_SETTINGS
 from nnviz.engine.experiment import Experiment, kinds
-from nnviz.parts.descent import DESCENT, OPTIMISER
+from nnviz.parts.descent.settings import DESCENT, OPTIMISER
 
 SHARED = list({setting.key: setting for setting in (OPTIMISER, *DESCENT)}.values())
 PAGE = Path(__file__).parents[1] / "docs" / "settings.md"

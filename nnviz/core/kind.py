@@ -40,6 +40,10 @@ def _no_suggestions(data: Dataset, given: Settings) -> Settings:
     return {}
 
 
+def _no_validation(settings: Settings) -> float:
+    return 0
+
+
 @dataclass(frozen=True, kw_only=True)
 class Kind:
     title: Phrase
@@ -52,6 +56,7 @@ class Kind:
     needs: Needs = field(default_factory=Needs)
     # Defaults that depend on the data, or on the settings that the user gave.
     suggest: Callable[[Dataset, Settings], Settings] = _no_suggestions
+    validation: Callable[[Settings], float] = _no_validation  # the share of training rows that it sets aside
     checks: tuple[Check, ...] = ()  # for what can go wrong with a run, the most fundamental first
     companion: str = ""  # for a network that does not learn: the panel that takes the curves' place
     step_name: Phrase = field(default=Phrase("Sample"))

@@ -133,7 +133,7 @@ class Experiment:
         else:
             how = prepare_ordered if self.kind.needs.ordered else prepare
             settings = defaults(self.kind.settings) | dict(self.settings)
-            validation = settings["validation_fraction"] if settings.get("early_stopping") else 0
+            validation = self.kind.validation(settings)
             prepared = how(self.table, self.test_table, self.data, self.kind.needs, self.seed, saved, validation)
         if "folds" in self.data and (prepared.data.clock or prepared.data.words):
             raise UserError(tr("A series or a text cannot be cut into folds: the order of its rows matters."))

@@ -15,7 +15,7 @@ from os import PathLike
 from pathlib import Path
 from threading import RLock
 from types import ModuleType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from nnviz.core.errors import UserError, unknown
 from nnviz.core.files import opening

@@ -1,15 +1,12 @@
-"""Activation functions. Each holds its value, its slope and its formulas in one place.
-
-Arrays are units × batch and are filled in place: on a small net, allocating costs more than the sums.
-"""
+"""Activation functions, each beside its derivative and its formulas. Arrays are units × samples."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import groupby
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
-from numpy import add, divide, exp, multiply, negative, subtract
 from numpy.typing import DTypeLike
 
 from nnviz.core.arrays import Array
@@ -20,120 +17,129 @@ from nnviz.core.text import Phrase
 class Activation(ABC):
     title: ClassVar[Phrase]
     bounds: ClassVar[tuple[float, float] | None] = None
-    gain: ClassVar[float] = 1.0  # how much wider than usual the first weights are drawn
+    gain: ClassVar[float] = 1.0  # how much wider than usual the initial weights are drawn
 
     def __init__(self, dtype: DTypeLike = np.float64) -> None:
-        # A Python number as an operand would be converted anew on every call.
+        # On a small layer, converting a Python number takes NumPy as long as the arithmetic does.
         self.zero, self.one = np.zeros((), dtype), np.ones((), dtype)
 
     @abstractmethod
-    def value(self, net: Array, out: Array) -> None: ...
+    def __call__(self, net: Array) -> Array:
+        """Return the outputs f(net)."""
 
     @abstractmethod
-    def chain(self, out: Array, signal: Array, spare: Array) -> None:
-        """Carry `signal` from the units' outputs back to their net inputs."""
+    def slope(self, y: Array) -> Any:
+        """Return the derivative f′(net) from the outputs y, to multiply an error signal by."""
 
     @abstractmethod
-    def formula(self, net: Expr) -> Expr: ...
+    def formula(self, net: Expr) -> Expr:
+        """Return f(net) as an expression."""
 
     @abstractmethod
-    def chained(self, out: Expr, signal: Expr) -> Expr:
-        """The formula of `chain`."""
+    def chained(self, y: Expr, signal: Expr) -> Expr:
+        """Return `slope(y) * signal` as an expression."""
 
     def of(self, unit: int) -> "Activation":
-        """That of one unit of the layer."""
+        """Return the activation of one unit of the layer."""
         return self
-
-    def __call__(self, net: Array) -> Array:
-        out = np.empty_like(net)
-        with np.errstate(over="ignore"):
-            self.value(net, out)
-        return out
 
 
 class Sigmoid(Activation):
     title, bounds, gain = Phrase("Sigmoid"), (0.0, 1.0), 1.5
 
-    def value(self, net: Array, out: Array) -> None:
-        divide(self.one, add(exp(negative(net, out), out), self.one, out), out)
+    def __call__(self, net: Array) -> Array:
+        return 1 / (1 + np.exp(-net))
 
-    def chain(self, out: Array, signal: Array, spare: Array) -> None:
-        multiply(signal, multiply(out, subtract(self.one, out, spare), spare), signal)
+    def slope(self, y: Array) -> Array:
+        return y * (self.one - y)
 
     def formula(self, net: Expr) -> Expr:
         return 1 / (1 + call("exp", -net))
 
-    def chained(self, out: Expr, signal: Expr) -> Expr:
-        return out * (1 - out) * signal
+    def chained(self, y: Expr, signal: Expr) -> Expr:
+        return y * (1 - y) * signal
 
 
 class Tanh(Activation):
     title, bounds = Phrase("Tanh"), (-1.0, 1.0)
 
-    def value(self, net: Array, out: Array) -> None:
-        np.tanh(net, out)
+    def __call__(self, net: Array) -> Array:
+        return np.tanh(net)
 
-    def chain(self, out: Array, signal: Array, spare: Array) -> None:
-        multiply(signal, subtract(self.one, multiply(out, out, spare), spare), signal)
+    def slope(self, y: Array) -> Array:
+        return self.one - y * y
 
     def formula(self, net: Expr) -> Expr:
         return call("tanh", net)
 
-    def chained(self, out: Expr, signal: Expr) -> Expr:
-        return (1 - out**2) * signal
+    def chained(self, y: Expr, signal: Expr) -> Expr:
+        return (1 - y**2) * signal
 
 
 class ReLU(Activation):
     title, gain = Phrase("ReLU"), 2**0.5
 
-    def value(self, net: Array, out: Array) -> None:
-        np.maximum(net, self.zero, out=out)
+    def __call__(self, net: Array) -> Array:
+        return np.maximum(net, self.zero)
 
-    def chain(self, out: Array, signal: Array, spare: Array) -> None:
-        multiply(signal, np.greater(out, self.zero, spare), signal)
+    def slope(self, y: Array) -> Array:
+        return y > self.zero
 
     def formula(self, net: Expr) -> Expr:
         return call("max", 0, net)
 
-    def chained(self, out: Expr, signal: Expr) -> Expr:
-        return holds(out, ">", 0) * signal
+    def chained(self, y: Expr, signal: Expr) -> Expr:
+        return holds(y, ">", 0) * signal
 
 
 class Linear(Activation):
     title = Phrase("Linear")
 
-    def value(self, net: Array, out: Array) -> None:
-        out[...] = net
+    def __call__(self, net: Array) -> Array:
+        return net
 
-    def chain(self, out: Array, signal: Array, spare: Array) -> None:
-        """The slope is 1."""
+    def slope(self, y: Array) -> Array:
+        return self.one
 
     def formula(self, net: Expr) -> Expr:
         return net
 
-    def chained(self, out: Expr, signal: Expr) -> Expr:
+    def chained(self, y: Expr, signal: Expr) -> Expr:
         return signal
 
 
+@dataclass(slots=True)
+class SoftmaxJacobian:
+    """The derivative of softmax, the matrix diag(y) − y yᵀ, which multiplies a signal without being built."""
+
+    y: Array
+
+    def __mul__(self, signal: Array) -> Array:
+        return self.y * (signal - (self.y * signal).sum(-2, keepdims=True))
+
+
 class Softmax(Activation):
-    """A unit depends on its whole layer, so the formulas lack a term that the caller supplies: `formula`
-    is to be divided by its sum over the layer, and `chained` takes the signal less its weighted mean."""
+    """Outputs that add up to 1.
+
+    A unit depends on its whole layer, so the formulas lack a term that the caller supplies: `formula` is to be
+    divided by its sum over the layer, and `chained` takes the signal less its weighted mean.
+    """
 
     title, bounds = Phrase("Softmax"), (0.0, 1.0)
 
-    def value(self, net: Array, out: Array) -> None:
-        exp(subtract(net, np.maximum.reduce(net, -2, keepdims=True), out), out)
-        divide(out, add.reduce(out, -2, keepdims=True), out)
+    def __call__(self, net: Array) -> Array:
+        # Taking off the largest changes no ratio, and keeps exp in range.
+        powers = np.exp(net - np.maximum.reduce(net, -2, keepdims=True))
+        return powers / np.add.reduce(powers, -2, keepdims=True)
 
-    def chain(self, out: Array, signal: Array, spare: Array) -> None:
-        mean = add.reduce(multiply(out, signal, spare), -2, keepdims=True)
-        multiply(subtract(signal, mean, signal), out, signal)
+    def slope(self, y: Array) -> SoftmaxJacobian:
+        return SoftmaxJacobian(y)
 
     def formula(self, net: Expr) -> Expr:
         return call("exp", net)
 
-    def chained(self, out: Expr, signal: Expr) -> Expr:
-        return out * signal
+    def chained(self, y: Expr, signal: Expr) -> Expr:
+        return y * signal
 
 
 ACTIVATIONS: dict[str, type[Activation]] = {
@@ -146,30 +152,31 @@ ACTIVATIONS: dict[str, type[Activation]] = {
 
 
 class Mixed(Activation):
-    """A layer whose units differ. Its formulas are those `of` each unit."""
+    """A layer whose units have different activations. Its formulas are those `of` each unit."""
 
     def __init__(self, names: Sequence[str], dtype: DTypeLike = np.float64) -> None:
         super().__init__(dtype)
         self.units: list[Activation] = []
-        self._runs = []
-        for name, run in groupby(names):
+        self._blocks = []
+        for name, alike in groupby(names):
             activation, start = ACTIVATIONS[name](dtype), len(self.units)
-            self.units += [activation for _ in run]
-            self._runs.append((activation, np.s_[..., start : len(self.units), :]))
+            self.units += [activation for _ in alike]
+            self._blocks.append((activation, np.s_[..., start : len(self.units), :]))
 
     def of(self, unit: int) -> Activation:
         return self.units[unit]
 
-    def value(self, net: Array, out: Array) -> None:
-        for activation, run in self._runs:
-            activation.value(net[run], out[run])
+    def __call__(self, net: Array) -> Array:
+        return np.concatenate([f(net[block]) for f, block in self._blocks], -2)
 
-    def chain(self, out: Array, signal: Array, spare: Array) -> None:
-        for activation, run in self._runs:
-            activation.chain(out[run], signal[run], spare[run])
+    def slope(self, y: Array) -> Array:
+        slopes = np.empty_like(y)
+        for f, block in self._blocks:
+            slopes[block] = f.slope(y[block])
+        return slopes
 
     def formula(self, net: Expr) -> Expr:
         raise TypeError("each unit has its own formula")
 
-    def chained(self, out: Expr, signal: Expr) -> Expr:
+    def chained(self, y: Expr, signal: Expr) -> Expr:
         raise TypeError("each unit has its own formula")

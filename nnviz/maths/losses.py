@@ -1,58 +1,29 @@
-"""Error functions, on an output layer and its targets (units × batch)."""
-
-from abc import ABC, abstractmethod
-from typing import ClassVar
+"""The error of each sample at an output layer. Arrays are units × samples."""
 
 import numpy as np
-from numpy import subtract
 
 from nnviz.core.arrays import Array
-from nnviz.core.text import Phrase
-from nnviz.maths.activations import Softmax
-from nnviz.maths.dense import Layer
+from nnviz.maths.activations import Activation, Softmax
 
 
-class Loss(ABC):
-    title: ClassVar[Phrase]
-
-    @abstractmethod
-    def errors(self, output: Layer, targets: Array) -> Array:
-        """Each sample's error."""
-
-    @abstractmethod
-    def delta(self, output: Layer, targets: Array) -> None:
-        """Fill `output.delta` with −∂E/∂net."""
+def squared_error(y_hat: Array, y: Array) -> Array:
+    """Return half the sum of the squared errors of each sample."""
+    error = np.subtract(y, y_hat, dtype=float)
+    return 0.5 * np.add.reduce(error * error, -2)
 
 
-class Squared(Loss):
-    """Half the sum of squares."""
+def cross_entropy(f: Activation, net: Array, y: Array) -> Array:
+    """Return the cross-entropy of each sample, for sigmoid or softmax outputs.
 
-    title = Phrase("Squared error")
-
-    def errors(self, output: Layer, targets: Array) -> Array:
-        miss = subtract(targets, output.outputs, dtype=float)
-        return 0.5 * np.add.reduce(miss * miss, -2)
-
-    def delta(self, output: Layer, targets: Array) -> None:
-        subtract(targets, output.outputs, output.delta)
-        output.activation.chain(output.outputs, output.delta, output.spare)
+    It is found from the net inputs, since the logarithm of an output that has rounded to 0 would be infinite.
+    """
+    net = net.astype(float, copy=False)
+    if isinstance(f, Softmax):
+        net = net - net.max(-2, keepdims=True)
+        return np.log(np.exp(net).sum(-2)) - (y * net).sum(-2)
+    return (np.maximum(net, 0) - y * net + np.log1p(np.exp(-np.abs(net)))).sum(-2)
 
 
-class CrossEntropy(Loss):
-    """For sigmoid or softmax outputs, whose slope it cancels."""
-
-    title = Phrase("Cross-entropy")
-
-    def errors(self, output: Layer, targets: Array) -> Array:
-        # From the net inputs: the log of an output that has rounded to 0 would be infinite.
-        net = output.net.astype(float, copy=False)
-        if isinstance(output.activation, Softmax):
-            net = net - net.max(-2, keepdims=True)
-            return np.log(np.exp(net).sum(-2)) - (targets * net).sum(-2)
-        return (np.maximum(net, 0) - targets * net + np.log1p(np.exp(-np.abs(net)))).sum(-2)
-
-    def delta(self, output: Layer, targets: Array) -> None:
-        subtract(targets, output.outputs, output.delta)
-
-
-LOSSES: dict[str, Loss] = {"squared": Squared(), "cross-entropy": CrossEntropy()}
+def sample_errors(squared: bool, f: Activation, net: Array, y_hat: Array, y: Array) -> Array:
+    """Return the squared error of each sample, or else its cross-entropy."""
+    return squared_error(y_hat, y) if squared else cross_entropy(f, net, y)

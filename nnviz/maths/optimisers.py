@@ -1,9 +1,8 @@
-"""From a gradient to a change of weights."""
+"""Optimisers: rules that turn the gradient g = ∂E/∂w into a change of the weights."""
 
 from collections.abc import Mapping
 
 import numpy as np
-from numpy import add, multiply
 
 from nnviz.core.arrays import Array
 from nnviz.core.model import Memory
@@ -11,125 +10,118 @@ from nnviz.core.model import Memory
 Constants = Mapping[str, float]
 
 
-class Descent:
-    """Gradient descent on one flat vector of weights."""
+class Optimiser:
+    """Gradient descent, which the other optimisers refine."""
 
-    memory: Memory = {}  # what it carries from one update to the next
-
-    def __init__(self, weights: Array) -> None:
-        self.weights = weights
-        self.direction = np.zeros_like(weights)  # −∂E/∂weights, summed over the batch
-        self.change = np.zeros_like(weights)
-        self.free: Array | None = None  # 0 where a weight is frozen
-
-    def update(self, rate: Array | float, direction: Array | None = None) -> None:
-        """Move by `rate`, one number or one for each weight, along `direction` or else its own."""
-        multiply(self.direction if direction is None else direction, rate, self.change)
-        if self.free is not None:
-            self.change *= self.free
-        add(self.weights, self.change, self.weights)
-
-    def follow(self, gradient: Array, rate: float, constants: Constants) -> None:
-        """One update by the optimiser's own rule, given ∂E/∂weights."""
-        self.update(-rate, gradient)
-
-
-def _average(mean: Array, latest: Array, keep: float) -> None:
-    mean *= keep
-    mean += (1 - keep) * latest
-
-
-class Momentum(Descent):
-    memory: Memory = {"optimiser_change": "change"}
-
-    def follow(self, gradient: Array, rate: float, constants: Constants) -> None:
-        self.update(1.0, constants["momentum"] * self.change - rate * gradient)
-
-
-class Scaled(Descent):
-    """Each weight has a rate of its own, which the size of its past gradients sets."""
-
-    memory: Memory = {"optimiser_squares": "squares"}
+    memory: Memory = {}
 
     def __init__(self, weights: Array) -> None:
-        super().__init__(weights)
-        self.squares = np.zeros_like(weights)
+        """Start with nothing remembered, for a flat vector like `weights`."""
+
+    def change(self, g: Array, eta: float, constants: Constants) -> Array:
+        """Return Δw."""
+        return -eta * g
+
+
+class Momentum(Optimiser):
+    memory: Memory = {"optimiser_change": "last"}
+
+    def __init__(self, weights: Array) -> None:
+        self.last = np.zeros_like(weights)
+
+    def change(self, g: Array, eta: float, constants: Constants) -> Array:
+        self.last = constants["momentum"] * self.last - eta * g
+        return self.last
+
+
+class PerWeightRate(Optimiser):
+    """An optimiser that gives each weight a rate of its own, from the squares s of its past gradients."""
+
+    memory: Memory = {"optimiser_squares": "s"}
+
+    def __init__(self, weights: Array) -> None:
+        self.s = np.zeros_like(weights)
         self.rates = np.zeros_like(weights)  # as last used
 
 
-class Adagrad(Scaled):
-    def follow(self, gradient: Array, rate: float, constants: Constants) -> None:
-        self.squares += gradient**2
-        self.rates = rate / (np.sqrt(self.squares) + constants["epsilon"])
-        self.update(-self.rates, gradient)
+class Adagrad(PerWeightRate):
+    def change(self, g: Array, eta: float, constants: Constants) -> Array:
+        self.s += g**2
+        self.rates = eta / (np.sqrt(self.s) + constants["epsilon"])
+        return -self.rates * g
 
 
-class RMSProp(Scaled):
-    def follow(self, gradient: Array, rate: float, constants: Constants) -> None:
-        _average(self.squares, gradient**2, constants["rho"])
-        self.rates = rate / (np.sqrt(self.squares) + constants["epsilon"])
-        self.update(-self.rates, gradient)
+class RMSProp(PerWeightRate):
+    def change(self, g: Array, eta: float, constants: Constants) -> Array:
+        rho, epsilon = constants["rho"], constants["epsilon"]
+        self.s = rho * self.s + (1 - rho) * g**2
+        self.rates = eta / (np.sqrt(self.s) + epsilon)
+        return -self.rates * g
 
 
-class Adadelta(Scaled):
-    memory: Memory = {"optimiser_squares": "squares", "optimiser_moves": "moves"}
-
-    def __init__(self, weights: Array) -> None:
-        super().__init__(weights)
-        self.moves = np.zeros_like(weights)  # the running mean of squared steps, before the learning rate
-
-    def follow(self, gradient: Array, rate: float, constants: Constants) -> None:
-        _average(self.squares, gradient**2, constants["rho"])
-        ratio = np.sqrt((self.moves + constants["epsilon"]) / (self.squares + constants["epsilon"]))
-        _average(self.moves, (ratio * gradient) ** 2, constants["rho"])
-        self.rates = rate * ratio
-        self.update(-self.rates, gradient)
-
-
-class Adam(Scaled):
-    memory: Memory = {"optimiser_squares": "squares", "optimiser_mean": "mean", "optimiser_updates": "updates"}
+class Adadelta(PerWeightRate):
+    memory: Memory = {**PerWeightRate.memory, "optimiser_moves": "u"}
 
     def __init__(self, weights: Array) -> None:
         super().__init__(weights)
-        self.mean = np.zeros_like(weights)
-        self.updates = 0
+        self.u = np.zeros_like(weights)  # the running mean of squared steps, before the learning rate
 
-    def follow(self, gradient: Array, rate: float, constants: Constants) -> None:
-        first, second = constants["beta_1"], constants["beta_2"]
-        self.updates += 1
-        _average(self.mean, gradient, first)
-        _average(self.squares, gradient**2, second)
-        self.rates = rate / (np.sqrt(self.squares / (1 - second**self.updates)) + constants["epsilon"])
-        self.update(self.rates, self.mean / (first**self.updates - 1))
+    def change(self, g: Array, eta: float, constants: Constants) -> Array:
+        rho, epsilon = constants["rho"], constants["epsilon"]
+        self.s = rho * self.s + (1 - rho) * g**2
+        ratio = np.sqrt((self.u + epsilon) / (self.s + epsilon))
+        self.u = rho * self.u + (1 - rho) * (ratio * g) ** 2
+        self.rates = eta * ratio
+        return -self.rates * g
 
 
-class Adaptive(Descent):
-    """The rate grows after an epoch in which the error fell, and shrinks after one in which it rose."""
+class Adam(PerWeightRate):
+    memory: Memory = {**PerWeightRate.memory, "optimiser_mean": "p", "optimiser_updates": "t"}
+
+    def __init__(self, weights: Array) -> None:
+        super().__init__(weights)
+        self.p = np.zeros_like(weights)
+        self.t = 0
+
+    def change(self, g: Array, eta: float, constants: Constants) -> Array:
+        beta_1, beta_2 = constants["beta_1"], constants["beta_2"]
+        self.t += 1
+        self.p = beta_1 * self.p + (1 - beta_1) * g
+        self.s = beta_2 * self.s + (1 - beta_2) * g**2
+        # Both means began at 0, which these divisions make up for.
+        p_hat = self.p / (1 - beta_1**self.t)
+        s_hat = self.s / (1 - beta_2**self.t)
+        self.rates = eta / (np.sqrt(s_hat) + constants["epsilon"])
+        return -self.rates * p_hat
+
+
+class AdaptiveRate(Optimiser):
+    """A rate that grows after an epoch in which the error fell, and shrinks after one in which it rose."""
 
     memory: Memory = {"optimiser_factor": "factor", "optimiser_last_error": "last_error"}
     LEAST, MOST = 1e-6, 1e4
 
     def __init__(self, weights: Array) -> None:
-        super().__init__(weights)
         self.factor = 1.0
         self.last_error = -1.0  # none yet
 
-    def follow(self, gradient: Array, rate: float, constants: Constants) -> None:
-        self.update(-rate * self.factor, gradient)
+    def change(self, g: Array, eta: float, constants: Constants) -> Array:
+        return -eta * self.factor * g
 
     def adapt(self, error: float, constants: Constants) -> None:
+        """Change the factor at the end of an epoch with this error."""
         if self.last_error >= 0 and error != self.last_error:
             by = constants["rate_up" if error < self.last_error else "rate_down"]
             self.factor = min(max(self.factor * by, self.LEAST), self.MOST)
         self.last_error = error
 
 
-OPTIMISERS: dict[str, type[Descent]] = {
-    "sgd": Descent,
+OPTIMISERS: dict[str, type[Optimiser]] = {
+    "sgd": Optimiser,
     "momentum": Momentum,
     "adagrad": Adagrad,
     "adadelta": Adadelta,
     "rmsprop": RMSProp,
     "adam": Adam,
-    "adaptive": Adaptive,
+    "adaptive": AdaptiveRate,
 }

@@ -11,6 +11,7 @@ from nnviz.models.cascade.rule import CascadeCorrelation
 from nnviz.models.cascade.settings import SETTINGS, suggest
 from nnviz.parts.checks.overfitting import overfitting
 from nnviz.parts.checks.rate import divergence, oscillation
+from nnviz.parts.descent.settings import validation_share
 
 KIND = Kind(
     title=Phrase("Cascade-correlation"),
@@ -30,5 +31,6 @@ KIND = Kind(
     needs=Needs(tasks=("classification", "regression")),
     suggest=suggest,
     step_name=Phrase("Step"),
+    validation=validation_share,
     checks=(divergence, partial(oscillation, restart=True), overfitting),
 )

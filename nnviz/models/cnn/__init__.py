@@ -8,6 +8,7 @@ from nnviz.models.cnn.diagnosis import CHECKS
 from nnviz.models.cnn.presenter import CNNPresenter
 from nnviz.models.cnn.rule import CNN
 from nnviz.models.cnn.settings import SETTINGS, suggest
+from nnviz.parts.descent.settings import validation_share
 
 KIND = Kind(
     title=Phrase("Convolutional network"),
@@ -20,5 +21,6 @@ KIND = Kind(
     needs=Needs(tasks=("classification",), scale="unit"),
     suggest=suggest,
     step_name=Phrase("Batch"),
+    validation=validation_share,
     checks=CHECKS,
 )

@@ -10,6 +10,7 @@ from nnviz.models.dbn.diagnosis import CHECKS
 from nnviz.models.dbn.presenter import DBNPresenter
 from nnviz.models.dbn.rule import DBN
 from nnviz.models.dbn.settings import SETTINGS, suggest
+from nnviz.parts.descent.settings import validation_share
 
 _RANDOM = Phrase("random start")
 _LAYERS = (Phrase("RBM 1"), Phrase("RBM 2"), Phrase("RBM 3"), Phrase("RBM 4"), Phrase("RBM 5"), Phrase("RBM 6"))
@@ -34,5 +35,6 @@ KIND = Kind(
     needs=Needs(tasks=("classification", "regression"), scale="unit", bounded=True),
     suggest=suggest,
     step_name=Phrase("Batch"),
+    validation=validation_share,
     checks=CHECKS,
 )

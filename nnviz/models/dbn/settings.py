@@ -8,8 +8,8 @@ from nnviz.core.numbers import one_figure
 from nnviz.core.settings import EPOCHS, PRECISION, REDUCTION, TARGET_ERROR, Flag, Number, Settings, defaults
 from nnviz.core.text import Phrase
 from nnviz.legacy.descent import DESCENT, OPTIMISER, suited
-from nnviz.legacy.layers import settings as mlp
 from nnviz.models.rbm import settings as rbm
+from nnviz.parts.layers import settings as mlp
 
 MOST_LAYERS = 6
 _RBM, _MLP = ({setting.key: setting for setting in module.SETTINGS} for module in (rbm, mlp))

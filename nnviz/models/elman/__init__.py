@@ -8,6 +8,7 @@ from nnviz.models.elman.diagnosis import CHECKS
 from nnviz.models.elman.presenter import ElmanPresenter
 from nnviz.models.elman.rule import Elman
 from nnviz.models.elman.settings import SETTINGS, suggest
+from nnviz.parts.descent.settings import validation_share
 
 _MISS = Chart(
     Phrase("Forecast miss (RMS)"),
@@ -26,5 +27,6 @@ KIND = Kind(
     needs=Needs(ordered=True),
     suggest=suggest,
     step_name=Phrase("Sequence"),
+    validation=validation_share,
     checks=CHECKS,
 )

@@ -7,8 +7,8 @@ from nnviz.core.kind import Kind
 from nnviz.core.text import Phrase
 from nnviz.models.lms.presenter import LMSPresenter
 from nnviz.models.lms.rule import LMS
-from nnviz.parts.descent import ACCURACY, ERROR
-from nnviz.parts.layers.checks import CHECKS
+from nnviz.parts.descent.settings import ACCURACY, ERROR, validation_share
+from nnviz.parts.layers.checks import NEURON_CHECKS
 from nnviz.parts.layers.neuron import neuron_settings, suggest_neuron
 
 KIND = Kind(
@@ -16,10 +16,11 @@ KIND = Kind(
     summary=Phrase("One linear unit that slides down a bowl of error to the least-squares solution."),
     model=LMS,
     presenter=LMSPresenter,
-    settings=neuron_settings("loss"),
+    settings=neuron_settings(),
     datasets=("line", "watermelon-3.0a", "two-blobs", "blobs", "and", "or", "wine", "breast-cancer"),
     charts=(ERROR, ACCURACY),
     needs=Needs(tasks=("classification", "regression")),
     suggest=partial(suggest_neuron, flatness=1, updates=2000),
-    checks=CHECKS,
+    validation=validation_share,
+    checks=NEURON_CHECKS,
 )

@@ -15,10 +15,10 @@ class LMSPresenter(NeuronPresenter):
     model: LMS
     method = Phrase("least squares")
 
-    def _say_forward(self, layer: int, unit: int) -> str:
+    def say_forward(self, layer: int, unit: int) -> str:
         return tr("A linear unit squashes nothing: its output is its net input, so its error is a perfect bowl.")
 
-    def _say_output_gradient(self, unit: int) -> str:
+    def say_output_gradient(self, unit: int) -> str:
         return tr("A linear unit's slope is 1, so its gradient term is simply the target less the output.")
 
     def panels(self) -> dict[str, Panel]:
@@ -27,18 +27,18 @@ class LMSPresenter(NeuronPresenter):
 
     def _stability(self) -> Figure:
         """What one update multiplies a distance by. Past −1, each overshoot is larger than the last."""
-        model, rate = self.model, self.model.tuning["learning_rate"]
+        model, rate = self.model, self.model.all_settings["learning_rate"]
         if not model.plain or model.frozen or 1 < model.batches.size < len(model.fitted):
             return Stack((), note=tr("For plain descent, online or batch, with no penalty and nothing frozen."))
         if model.steps_per_epoch > 1:
             rows = model.fitting(self.data.train).inputs  # the limit is set by the longest of them all
-            curvatures = self.cached("lengths", lambda: np.sort(np.square(model.padded(rows)).sum(1))[::-1])
+            curvatures = self.cached("lengths", lambda: np.sort(np.square(model.extended(rows)).sum(1))[::-1])
             across = tr("row, the longest first")
             note = tr("Below η = {limit}, each update shrinks its own row's miss.", limit=f"{2 / curvatures[0]:.4g}")
         elif model.curvatures is None:
             return Stack((), note=self.unsolved())
         else:
-            curvatures = model.curvatures * (1 if model.averaged() else len(model.fitted))
+            curvatures = model.curvatures * (1 if model.averaged else len(model.fitted))
             across = tr("axis of the bowl, the steepest first")
             note = tr("Batch descent diverges above η = {limit}.", limit=f"{model.batch_limit():.4g}")
         factors = 1 - rate * curvatures[:_MOST_BARS]

@@ -8,19 +8,21 @@ from nnviz.core.kind import Kind
 from nnviz.core.text import Phrase
 from nnviz.models.logistic.presenter import LogisticPresenter
 from nnviz.models.logistic.rule import Logistic
-from nnviz.parts.descent import ACCURACY, ERROR
-from nnviz.parts.layers.checks import CHECKS
+from nnviz.parts.descent.settings import ACCURACY, ERROR, validation_share
+from nnviz.parts.layers.checks import NEURON_CHECKS
 from nnviz.parts.layers.neuron import neuron_settings, suggest_neuron
+from nnviz.parts.layers.settings import LOSS
 
 KIND = Kind(
     title=Phrase("Sigmoid neuron (logistic)"),
     summary=Phrase("One sigmoid unit that gives a probability. Under cross-entropy it is logistic regression."),
     model=Logistic,
     presenter=LogisticPresenter,
-    settings=tuple(replace(s, default="cross-entropy") if s.key == "loss" else s for s in neuron_settings()),
+    settings=neuron_settings(replace(LOSS, default="cross-entropy")),
     datasets=("watermelon-3.0a", "two-blobs", "moons", "blobs", "and", "or", "iris", "wine", "breast-cancer"),
     charts=(ERROR, ACCURACY),
     needs=Needs(tasks=("classification",)),
     suggest=partial(suggest_neuron, flatness=4, updates=5000),
-    checks=CHECKS,
+    validation=validation_share,
+    checks=NEURON_CHECKS,
 )

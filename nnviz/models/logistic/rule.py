@@ -1,24 +1,28 @@
-"""Backpropagation with no hidden layer and a sigmoid output, and logistic regression to compare it with."""
+"""Gradient descent on a sigmoid neuron, and logistic regression to compare it with."""
 
+from collections.abc import Iterator
 from typing import ClassVar
 
 import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Rows
+from nnviz.core.model import Phase
 from nnviz.core.settings import Settings
 from nnviz.maths.activations import Sigmoid
+from nnviz.parts.descent.phases import Error, Forward, OutputGradient, Sample, Update
 from nnviz.parts.layers.neuron import Neuron
 
 _NEWTON_STEPS = 25
 
 
 def regression(inputs: Array, targets: Array) -> Array | None:
-    """The weights of greatest likelihood, by Newton's method. Where the classes separate, they grow without end."""
+    """Return the weights of greatest likelihood, by Newton's method, or None where they grow without end."""
     scale = np.abs(inputs).max(0).clip(1e-300)
     inputs, weights = inputs / scale, np.zeros(inputs.shape[1])
     for _ in range(_NEWTON_STEPS):
-        p = Sigmoid()(inputs @ weights)
+        with np.errstate(over="ignore"):
+            p = Sigmoid()(inputs @ weights)
         step = np.linalg.lstsq(inputs.T * (p * (1 - p)) @ inputs, inputs.T @ (targets - p))[0]
         weights += step
         if np.abs(inputs @ step).max() < 1e-7:
@@ -27,10 +31,35 @@ def regression(inputs: Array, targets: Array) -> Array | None:
 
 
 class Logistic(Neuron):
-    assumed: ClassVar[Settings] = {**Neuron.assumed, "hidden": [], "output_activation": "sigmoid"}
+    fixed: ClassVar[Settings] = {**Neuron.fixed, "hidden": [], "output_activation": "sigmoid"}
 
-    def wanted(self, rows: Rows) -> Array:
-        """Typed targets of −1 become 0, since the output is a probability."""
+    def step(self, number: int) -> Iterator[Phase]:
+        w = self.w[1]  # the last weight, of a dummy input, is the bias
+        rows, x, y = self.batch(number)
+        yield Sample(rows, x, y)
+
+        net = self.dot(w, x)
+        y_hat = 1 / (1 + np.exp(-net))
+        yield Forward(1, net, y_hat)
+
+        error = y - y_hat
+        yield Error(error)
+
+        # Cross-entropy cancels the sigmoid's slope.
+        g = y_hat * (1 - y_hat) * error if self.squared else error
+        yield OutputGradient(1, g)
+
+        self.dot(g, x.mT, out=self.dw[1])  # the descent, −∂E/∂w
+        if self.plain:
+            change = self.rate(len(rows)) * self.descent
+        else:
+            change = self.optimise(self.descent, len(rows))
+        self.weights += change
+        yield Update(self.descent, change)
+        yield from self.review(number)
+
+    def targets(self, rows: Rows) -> Array:
+        """Return the targets, with a typed −1 as 0, since the output is a probability."""
         return rows.targets.clip(0)
 
     def solve(self, inputs: Array, targets: Array) -> Array | None:

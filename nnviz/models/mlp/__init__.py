@@ -3,18 +3,17 @@
 from nnviz.core.dataset import Needs
 from nnviz.core.kind import Kind
 from nnviz.core.text import Phrase
+from nnviz.models.mlp.checks import CHECKS
 from nnviz.models.mlp.rule import MLP
-from nnviz.parts.descent import ACCURACY, ERROR
-from nnviz.parts.descent.settings import gradient_chart
-from nnviz.parts.layers.checks import CHECKS
-from nnviz.parts.layers.presenter import MLPPresenter
+from nnviz.parts.descent.settings import ACCURACY, ERROR, gradient_chart, validation_share
+from nnviz.parts.layers.presenter import BackpropPresenter
 from nnviz.parts.layers.settings import MOST_LAYERS, SETTINGS, suggest
 
 KIND = Kind(
     title=Phrase("Multilayer perceptron (BP)"),
     summary=Phrase("Layers of units that learn classes or numbers by sending their errors backward."),
     model=MLP,
-    presenter=MLPPresenter,
+    presenter=BackpropPresenter,
     settings=SETTINGS,
     datasets=(
         *("watermelon-3.0a", "xor", "circles", "spiral", "moons", "blobs", "two-blobs", "and", "or", "not"),
@@ -23,5 +22,6 @@ KIND = Kind(
     charts=(ERROR, ACCURACY, gradient_chart(MOST_LAYERS + 1)),
     needs=Needs(tasks=("classification", "regression")),
     suggest=suggest,
+    validation=validation_share,
     checks=CHECKS,
 )

@@ -1,64 +1,83 @@
 """Error backpropagation through a multilayer perceptron."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
 
 from nnviz.core.arrays import Array
+from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.model import Phase
-from nnviz.maths.dense import Layer
-from nnviz.parts.layers.network import Batch, Perceptrons
+from nnviz.parts.descent.phases import Error, Forward, HiddenGradient, OutputGradient, Sample, Update
+from nnviz.parts.layers.network import LayeredNetwork
+
+_GRADIENT_ROWS = 64
 
 
-@dataclass(slots=True)
-class Sample(Phase):
-    batch: Batch
-
-
-@dataclass(slots=True)
-class Forward(Phase):
-    layer: Layer
-
-
-class Error(Phase):
-    __slots__ = ()
-
-
-@dataclass(slots=True)
-class OutputGradient(Phase):
-    layer: Layer
-
-
-@dataclass(slots=True)
-class HiddenGradient(Phase):
-    layer: Layer
-
-
-@dataclass(slots=True)
-class Update(Phase):
-    change: Array
-
-
-class MLP(Perceptrons):
+class MLP(LayeredNetwork):
     def step(self, number: int) -> Iterator[Phase]:
-        batch = self.present(number)
-        yield Sample(batch)
+        rows, x, y = self.batch(number)  # a column for each sample
+        yield Sample(rows, x, y)
 
-        for layer in batch.layers:
-            layer.forward()
-            yield Forward(layer)
-        yield Error()  # E is for the reader: no gradient needs it
+        yield from self.backpropagate(x, y)
 
-        self.loss.delta(batch.output, batch.targets)
-        yield OutputGradient(batch.output)
+        # No weight changes until every gradient is known.
+        if self.plain:
+            change = self.rate(len(rows)) * self.descent
+        else:
+            change = self.optimise(self.descent, len(rows))
+        self.weights += change
+        yield Update(self.descent, change)
+        yield from self.review(number)
 
-        # Every gradient uses the weights as they were: none changes until all are known.
-        for layer, above in batch.backwards:
-            layer.backward(above)
-            yield HiddenGradient(layer)
+    def backpropagate(self, x: Array, y: Array) -> Iterator[Phase]:
+        """Fill `descent`, layer by layer, with dw = −∂E/∂w."""
+        w, dw, f, dot = self.w, self.dw, self.f, self.dot
+        top = self.depth
+        # A threshold is the weight of a dummy input, the last.
+        inputs, b, delta = {1: x}, {}, {}
+        for k in self.layers:
+            net = dot(w[k], inputs[k])
+            b[k] = f[k](net)
+            if k < top:
+                inputs[k + 1] = self.with_dummy(k, b[k])
+            yield Forward(k, net, b[k])
 
-        for layer in batch.layers:
-            layer.gather()
-        self.descend(number, len(batch.rows))
-        yield Update(self.descent.change)
-        if self.reviews:
-            yield from self.review(number)
+        y_hat = b[top]
+        error = y - y_hat
+        yield Error(error)
+
+        # Cross-entropy cancels the slope.
+        g = f[top].slope(y_hat) * error if self.squared else error
+        yield OutputGradient(top, g)
+
+        delta[top] = g
+        for k in range(top - 1, 0, -1):
+            back = dot(w[k + 1].mT, delta[k + 1])[..., :-1, :]
+            delta[k] = e = f[k].slope(b[k]) * back
+            yield HiddenGradient(k, e)
+
+        for k in self.layers:
+            dot(delta[k], inputs[k].mT, out=dw[k])
+
+    def deltas(self, rows: Rows) -> dict[int, Array]:
+        """Return each layer's gradient terms for these rows, and leave their sum in `dw`."""
+        x, y = self.columns(rows)
+        phases = self.backpropagate(x, y.astype(x.dtype, copy=False))
+        return {each.layer: each.delta for each in phases if isinstance(each, OutputGradient | HiddenGradient)}
+
+    @cached_property
+    def _gradient_rows(self) -> Rows:
+        return self.fitting(self.data.train).thinned(_GRADIENT_ROWS)
+
+    def scores(self, data: Dataset) -> dict[str, Any]:
+        """Add each layer's root mean square of ∂E/∂w, where E is the mean error of a few training rows."""
+        scores = super().scores(data)
+        if self.depth > 1:
+            rows = self._gradient_rows
+            self.deltas(rows)
+            for k, dw in self.dw.items():
+                flat = dw.reshape(*dw.shape[:-2], -1)
+                scores[f"gradient_{k}"] = (np.vecdot(flat, flat) / flat.shape[-1]) ** 0.5 / len(rows)
+        return scores

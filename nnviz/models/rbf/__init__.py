@@ -8,6 +8,7 @@ from nnviz.models.rbf.diagnosis import CHECKS
 from nnviz.models.rbf.presenter import RBFPresenter
 from nnviz.models.rbf.rule import RBF
 from nnviz.models.rbf.settings import SETTINGS, suggest
+from nnviz.parts.descent.settings import validation_share
 
 KIND = Kind(
     title=Phrase("Radial basis functions (RBF)"),
@@ -23,5 +24,6 @@ KIND = Kind(
     needs=Needs(tasks=("classification", "regression")),
     suggest=suggest,
     step_name=Phrase("Step"),
+    validation=validation_share,
     checks=CHECKS,
 )

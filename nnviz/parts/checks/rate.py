@@ -10,7 +10,7 @@ from nnviz.core.diagnosis import Case, Diagnosis, Fix
 from nnviz.core.numbers import one_figure
 from nnviz.core.text import Phrase, tr
 from nnviz.parts.checks.signs import failing, figure, latched
-from nnviz.parts.descent import Descending
+from nnviz.parts.descent.model import GradientModel
 
 _RUNAWAY = 1e3  # times the first error
 _SWING_POINTS = 14
@@ -37,7 +37,7 @@ def lower_rate(case: Case[Any], restart: bool = True) -> Fix:
 
 
 def _steadied(case: Case[Any]) -> Fix:
-    if isinstance(case.model, Descending) and Descending.instability(case.model):
+    if isinstance(case.model, GradientModel) and case.model.overshooting_decay():
         return Fix.setting(tr("Remove weight decay"), {"weight_decay": None, "l2_lambda": None})
     return scale_inputs(case) if case.unscaled else lower_rate(case)
 

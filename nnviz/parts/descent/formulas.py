@@ -1,16 +1,18 @@
 """The formulas and sentences of one weight's update, and of the review that ends an epoch."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from nnviz.core.expression import Call, Digits, Expr, Piece, Var, call, holds, lift
 from nnviz.core.formula import Formula
 from nnviz.core.frozen import is_frozen
 from nnviz.core.markup import Symbol
-from nnviz.core.presenter import Explanation, Presenter
+from nnviz.core.presenter import Explanation, PhaseInfo, Presenter
 from nnviz.core.text import Phrase, tr
-from nnviz.maths.optimisers import Adadelta, Adagrad, Adam, Adaptive, Momentum, Scaled
-from nnviz.parts.descent.model import Descending, Review
+from nnviz.maths.optimisers import Adadelta, Adagrad, Adam, AdaptiveRate, Momentum, PerWeightRate
+from nnviz.parts.descent.model import GradientModel
+from nnviz.parts.descent.phases import Review, Update
 
 # Zhou's α and β are net inputs, and an RBF unit's β is its sharpness, so no constant has those letters alone.
 _LETTERS = {
@@ -73,19 +75,21 @@ class _Setting(Var):
         return super().print(digits and replace(digits, extra=11))
 
 
-class _Update:
-    def __init__(self, look: Presenter[Any], weight: Weight) -> None:
-        self.model: Descending = look.model
-        self.before, self.weight = look.before, weight
-        self.count = Var(Symbol("m" if look.view.notation == "zhou" else "n"), weight.count)
-        self.old = Var(weight.symbol, weight.sign * look.before[weight.name][weight.index], "weight")
+class _UpdateFormulas:
+    """The lines by which the optimiser changes one weight."""
+
+    def __init__(self, presenter: Presenter[Any], phase: Update, weight: Weight) -> None:
+        self.model: GradientModel = presenter.model
+        self.before, self.weight = presenter.before, weight
+        self.count = Var(Symbol(presenter.notation.count), weight.count)
+        self.old = Var(weight.symbol, weight.sign * presenter.before[weight.name][weight.index], "weight")
         self.new = Var(weight.symbol, weight.sign * self.entry(self.model.weights), "weight")
         self.delta = Symbol("Δ" + weight.symbol.base, sup=weight.symbol.sup)
         self.delta.sub = weight.symbol.sub
-        self.change = Var(self.delta, weight.sign * self.entry(self.model.descent.change))
+        self.change = Var(self.delta, weight.sign * self.entry(phase.change))
         self.rate = self.constant("learning_rate")
         if self.model.plain:
-            found = -self.entry(self.model.descent.direction) / (weight.count if self.model.averaged() else 1)
+            found = -self.entry(phase.descent) / (weight.count if self.model.averaged else 1)
         else:
             found = self.entry(self.model.gradient)
         self.gradient = Var(Symbol("G"), weight.sign * found, "error")
@@ -94,11 +98,12 @@ class _Update:
         return float(self.model.views(flat)[self.weight.name][self.weight.index])
 
     def constant(self, key: str) -> Var:
-        return _Setting(_LETTERS[key], self.model.tuning[key])
+        return _Setting(_LETTERS[key], self.model.all_settings[key])
 
     def kept(self, name: str, symbol: Symbol, sign: float = 1.0) -> tuple[Var, Var]:
-        """One of the optimiser's memories, before and after."""
-        flats = self.before[f"optimiser_{name}"], getattr(self.model.descent, name)
+        """Return this weight's entry in one of the optimiser's memories, before and after."""
+        optimiser, saved = self.model.optimiser, f"optimiser_{name}"
+        flats = self.before[saved], getattr(optimiser, optimiser.memory[saved])
         old, new = (Var(symbol, sign * self.entry(flat)) for flat in flats)
         return old, new
 
@@ -106,7 +111,7 @@ class _Update:
         return self.constant(key) * old + (1 - self.constant(key)) * latest
 
     def penalised(self) -> Formula:
-        tuning, several = self.model.tuning, self.weight.count > 1
+        tuning, several = self.model.all_settings, self.weight.count > 1
         pulls = []
         if tuning["l2_lambda"] < 1:
             pulls.append(2 * (1 - self.constant("l2_lambda")) * self.old)
@@ -117,9 +122,9 @@ class _Update:
         total = self.weight.gradient
         if several and pulls:
             # The samples' terms and the penalties together would not fit a line.
-            share = self.weight.count if self.model.averaged() else 1
+            share = self.weight.count if self.model.averaged else 1
             total = Var(Symbol("G", "data"), total.evaluate() / share, "error")
-        elif several and self.model.averaged():
+        elif several and self.model.averaged:
             if isinstance(total, Call) and total.name == "−":
                 total = -1 / self.count * total.arguments[0]
             else:
@@ -127,7 +132,7 @@ class _Update:
         if tuning["l2_lambda"] < 1:
             total = self.constant("l2_lambda") * total
         for pull in pulls:
-            total += self.count * pull if several and not self.model.averaged() else pull
+            total += self.count * pull if several and not self.model.averaged else pull
         return Formula(self.gradient, total)
 
     def moved(self, change: Expr) -> list[Formula]:
@@ -138,51 +143,52 @@ class _Update:
         return [Formula(effective, rate), Formula(self.new, self.old - effective * self.gradient, "←")]
 
     def lines(self) -> tuple[list[Formula], float]:
-        """The optimiser's own lines, and its effective rate."""
-        descent, rate = self.model.descent, self.model.tuning["learning_rate"]
-        if isinstance(descent, Scaled):
-            return self.scaled(descent), self.entry(descent.rates)
-        if isinstance(descent, Adaptive):
-            rate *= descent.factor
-            return self.at_rate(rate, self.rate * Var(Symbol("r"), descent.factor)), rate
-        if isinstance(descent, Momentum):
+        """Return the optimiser's own lines, and its effective rate."""
+        optimiser, rate = self.model.optimiser, self.model.all_settings["learning_rate"]
+        if isinstance(optimiser, PerWeightRate):
+            return self.scaled(optimiser), self.entry(optimiser.rates)
+        if isinstance(optimiser, AdaptiveRate):
+            rate *= optimiser.factor
+            return self.at_rate(rate, self.rate * Var(Symbol("r"), optimiser.factor)), rate
+        if isinstance(optimiser, Momentum):
             last = self.kept("change", self.delta, self.weight.sign)[0]
             change = Formula(self.change, self.constant("momentum") * last - self.rate * self.gradient, "←")
-            return [change, self.moved(last)[1]], rate / (1 - self.model.tuning["momentum"])
+            return [change, self.moved(last)[1]], rate / (1 - self.model.all_settings["momentum"])
         return self.moved(-self.rate * self.gradient), rate
 
-    def scaled(self, descent: Scaled) -> list[Formula]:
+    def scaled(self, optimiser: PerWeightRate) -> list[Formula]:
         old, squares = self.kept("squares", Symbol("s"))
         square, guard = self.gradient**2, self.constant("epsilon")
-        if isinstance(descent, Adam):
+        if isinstance(optimiser, Adam):
             last, mean = self.kept("mean", Symbol("p"), self.weight.sign)
-            first, second = (1 - self.model.tuning[key] ** descent.updates for key in ("beta_1", "beta_2"))
+            first, second = (1 - self.model.all_settings[key] ** optimiser.t for key in ("beta_1", "beta_2"))
             corrected = self.rate / (call("sqrt", Var(Symbol("s′"), squares.value / second)) + guard)
             return [
                 Formula(mean, self.averaging(last, "beta_1", self.gradient), "←"),
                 Formula(squares, self.averaging(old, "beta_2", square), "←"),
                 Formula(self.new, self.old - corrected * Var(Symbol("p′"), mean.value / first), "←"),
             ]
-        total = old + square if isinstance(descent, Adagrad) else self.averaging(old, "rho", square)
+        total = old + square if isinstance(optimiser, Adagrad) else self.averaging(old, "rho", square)
         rate = self.rate / (call("sqrt", squares) + guard)
-        if isinstance(descent, Adadelta):
+        if isinstance(optimiser, Adadelta):
             rate = self.rate * call("sqrt", (self.kept("moves", Symbol("u"))[0] + guard) / (squares + guard))
-        return [Formula(squares, total, "←"), *self.at_rate(self.entry(descent.rates), rate)]
+        return [Formula(squares, total, "←"), *self.at_rate(self.entry(optimiser.rates), rate)]
 
 
-def explain_update(look: Presenter[Any], weight: Weight) -> Explanation:
-    update, model = _Update(look, weight), look.model
+def explain_update(presenter: Presenter[Any], phase: Update, weight: Weight) -> Explanation:
+    """Explain one weight's change, under any optimiser and penalties."""
+    update, model = _UpdateFormulas(presenter, phase, weight), presenter.model
     if is_frozen(model.frozen, weight.name, weight.index):
         return Explanation(tuple(update.moved(lift(0))), tr("This parameter is frozen, so it keeps its value."))
     lines, rate = update.lines()
-    sentence = _SENTENCES[model.tuning["optimiser"]]
+    sentence = _SENTENCES[model.all_settings["optimiser"]]
     if model.plain:
         sentence = Phrase("The weight moves against its gradient G, at the rate {rate}.")
-    if not update.change.value and not model.tuning["learning_rate"]:
+    if not update.change.value and not model.all_settings["learning_rate"]:
         sentence = Phrase("The learning rate is 0, so nothing is learnt.")
     elif not update.change.value and not update.gradient.value:
         sentence = Phrase("The gradient is 0, so this parameter keeps its value.")
-    updates = model.descent.updates if isinstance(model.descent, Adam) else 0
+    updates = model.optimiser.t if isinstance(model.optimiser, Adam) else 0
     return Explanation((update.penalised(), *lines), tr(sentence, rate=f"{rate:.4g}", updates=updates))
 
 
@@ -193,27 +199,29 @@ def say_cross_entropy(targets: Any) -> str:
     return tr("Cross-entropy is least where the outputs equal the targets, though it is not 0 there.")
 
 
-def review_title(phase: Review) -> str:
-    return tr("Adapt the rate") if phase.validation_error is None else tr("Validate")
+def describe_review(presenter: Presenter[Any], phase: Review) -> PhaseInfo:
+    """Return the row of a table of phases for the end of an epoch."""
+    title = tr("Adapt the rate") if phase.validation_error is None else tr("Validate")
+    return PhaseInfo(title, partial(_explain_review, presenter))
 
 
-def explain_review(look: Presenter[Any], phase: Review) -> Explanation:
+def _explain_review(presenter: Presenter[Any], phase: Review) -> Explanation:
     parts = []
     if phase.error is not None:
-        parts.append(_adapting(look, phase.error))
+        parts.append(_adapting(presenter, phase.error))
     if phase.validation_error is not None:
-        parts.append(_validating(look, phase.validation_error))
+        parts.append(_validating(presenter, phase.validation_error))
     return Explanation(tuple(formula for formula, _ in parts), " ".join(sentence for _, sentence in parts))
 
 
-def _adapting(look: Presenter[Any], error: float) -> tuple[Formula, str]:
-    last, old = float(look.before["optimiser_last_error"]), Var(Symbol("r"), look.before["optimiser_factor"])
-    new = Var(Symbol("r"), look.model.descent.factor)
+def _adapting(presenter: Presenter[Any], error: float) -> tuple[Formula, str]:
+    last, old = float(presenter.before["optimiser_last_error"]), Var(Symbol("r"), presenter.before["optimiser_factor"])
+    new = Var(Symbol("r"), presenter.model.optimiser.factor)
     if last < 0 or error == last:
         return Formula(new, old, "←"), tr("The error has not yet risen or fallen, so the rate stays.")
     fell = error < last
-    changed = old * look.model.tuning["rate_up" if fell else "rate_down"]
-    if new.value in (Adaptive.LEAST, Adaptive.MOST):
+    changed = old * presenter.model.all_settings["rate_up" if fell else "rate_down"]
+    if new.value in (AdaptiveRate.LEAST, AdaptiveRate.MOST):
         changed = call("min" if fell else "max", changed, float(new.value))
     sentence = Phrase("The error rose from {last} to {error}, so the rate shrinks.")
     if fell:
@@ -225,13 +233,13 @@ def _adapting(look: Presenter[Any], error: float) -> tuple[Formula, str]:
     return Formula(new, changed, "←"), tr(sentence, last=f"{last:.6g}", error=f"{error:.6g}")
 
 
-def _validating(look: Presenter[Any], error: float) -> tuple[Formula, str]:
-    best, patience = look.model.best, look.model.tuning["patience"]
+def _validating(presenter: Presenter[Any], error: float) -> tuple[Formula, str]:
+    best, patience = presenter.model.best, presenter.model.all_settings["patience"]
     waited: Expr = lift(0)
-    if look.before["best_epoch"]:
-        lowest = Var(Symbol("E", "best"), look.before["best_error"], "error")
+    if presenter.before["best_epoch"]:
+        lowest = Var(Symbol("E", "best"), presenter.before["best_error"], "error")
         worse = holds(Var(Symbol("E", "val"), error, "error"), "≥", lowest)
-        waited = worse * (Var(Symbol("wait"), look.before["best_waited"]) + 1)
+        waited = worse * (Var(Symbol("wait"), presenter.before["best_waited"]) + 1)
     if not best.waited:
         sentence = Phrase("The validation error, {error}, is the lowest so far, so these weights are remembered.")
     elif best.waited < patience:

@@ -8,12 +8,13 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.expression import Expr, Sum, Var, call, lift
 from nnviz.core.markup import Symbol
+from nnviz.core.notation import Notation
 
 _SATURATED = 12.0  # past this net input, an output's distance from 0 or 1 is too fine to print
 
 
-def squared_error(letter: str, output: Var, target: Var, zhou: bool) -> Expr:
-    return lift(1) / 2 * Sum(letter, (output - target if zhou else target - output) ** 2)
+def squared_error(letter: str, output: Var, target: Var, notation: Notation) -> Expr:
+    return lift(1) / 2 * Sum(letter, (output - target if notation.output_first else target - output) ** 2)
 
 
 def sigmoid_cross_entropy(letter: str, output: Var, target: Var, net: Expr) -> Expr:

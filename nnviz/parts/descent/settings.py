@@ -219,3 +219,8 @@ def suited(recipe: Settings, given: Settings) -> dict[str, Any]:
         "adam": {"learning_rate": 0.01},
     }
     return {**recipe, **changes.get(given.get("optimiser", ""), {})}
+
+
+def validation_share(settings: Settings) -> float:
+    """Return the share of the training rows that early stopping keeps for validation."""
+    return settings["validation_fraction"] if settings["early_stopping"] else 0

@@ -7,18 +7,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nnviz.core.arrays import Array
 from nnviz.core.expression import Expr, Sum, Var, lift
 from nnviz.core.figures import Sheet
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Index, Maths, Symbol, letters, operator, row
+from nnviz.core.picks import WEIGHTS
 from nnviz.core.presenter import Explanation
 from nnviz.core.text import Phrase, tr
-from nnviz.maths import dense
 from nnviz.maths.activations import ReLU, Softmax
+from nnviz.parts.descent.phases import Update
 from nnviz.parts.layers import derivation
 from nnviz.parts.layers.derivation import Difference, Rewritten, cell, label, link
-from nnviz.parts.layers.formulas import Working
-from nnviz.parts.layers.network import Perceptrons
+from nnviz.parts.layers.formulas import BackpropFormulas, parameter_at
+from nnviz.parts.layers.network import LayeredNetwork
 
 _MOST_PATHS = 3  # side by side in the table
 
@@ -31,57 +33,57 @@ class Link(NamedTuple):
 
 @dataclass
 class ChainRule:
-    """No `source` means the unit's threshold. `above` is the unit of the next layer whose path is written out."""
+    """Derives the gradient of the weight from `source` to `unit`, or with no source of the unit's threshold."""
 
-    working: Working[Perceptrons]
+    formulas: BackpropFormulas[LayeredNetwork]
     layer: int
     source: int | None
     unit: int
-    above: int
+    above: int  # the unit of the next layer whose path is written out
     now: int  # the phase: 0 presents the sample, and k sends it through layer k
     decimals: int
+    x: Array  # the batch's inputs, with the dummy input
+    update: Update | None
 
     def __post_init__(self) -> None:
-        self.names, self.model = self.working.names, self.working.model
-        self.name = f"bias_{self.layer}" if self.source is None else f"weights_{self.layer}"
-        self.index = (self.unit,) if self.source is None else (self.source, self.unit)
+        self.names, self.model = self.formulas.names, self.formulas.model
+        self.name, self.index = parameter_at(self.layer, self.source, self.unit)
         self.weight, self.sign = self.names.parameter(self.name, self.index)
-        self.error = self.names.error(self.working.member + 1) if self.working.samples > 1 else self.names.error()
+        self.error = self.names.error(self.formulas.member + 1) if self.formulas.samples > 1 else self.names.error()
         self.hidden = self.layer < self.names.depth
 
     def _gradient_phase(self, layer: int) -> int:
         return 2 * self.names.depth + 2 - layer
 
     def _net(self, layer: int, unit: Index) -> Symbol:
-        """Zhou's α leaves the threshold out, so a threshold's chain runs through α − γ."""
+        """Return a net input's symbol. Zhou's α leaves the threshold out, so its chain runs through α − γ."""
         net = self.names.net(layer, unit)
         return derivation.less(net, self.weight) if self.sign < 0 and layer == self.layer else net
 
     def _pull(self, layer: int, unit: Index) -> Var:
-        return link(self.error, self._net(layer, unit), -self.working.delta(layer, unit).value)
+        return link(self.error, self._net(layer, unit), -self.formulas.delta(layer, unit).value)
 
     def _carried(self, unit: Index) -> Formula:
-        weight, below = self.working.weight(self.layer + 1, self.unit, unit), self.names.output(self.layer, self.unit)
+        weight, below = self.formulas.weight(self.layer + 1, self.unit, unit), self.names.output(self.layer, self.unit)
         return Formula(link(self._net(self.layer + 1, unit), below, weight.value), weight)
 
     def _slope(self, layer: int, unit: int) -> Link:
-        held, out = self.working.layers[layer], self.working.output(layer, unit)
-        activation = held.activation.of(unit)
+        activation, out = self.formulas.f[layer].of(unit), self.formulas.output(layer, unit)
         sentence = Phrase("A unit's output follows its net input by the slope of its activation.")
         if layer > self.layer:
             sentence = Phrase("The hidden unit reaches each output through a weight, and then that output's slope.")
-        if isinstance(activation, ReLU) and held.net[unit, self.working.member] == 0:
+        if isinstance(activation, ReLU) and self.formulas.nets[layer][unit, self.formulas.member] == 0:
             sentence = Phrase("This ReLU is exactly at its corner, where it has no slope. Training takes 0.")
         return Link(layer, derivation.slope(activation, out, self._net(layer, unit)), sentence)
 
     def _whole(self, layer: int, unit: int) -> Link | None:
-        """From the error to a unit's net input in one link, where that is not written as a product."""
-        working, top = self.working, layer == self.names.depth
-        expression: Expr = -working.delta(layer, unit)
-        if top and not working.squared:
-            expression = working.output(layer, unit) - working.target(unit)
+        """Return the way from the error to a unit's net input as one link, where it is not a product."""
+        formulas, top = self.formulas, layer == self.names.depth
+        expression: Expr = -formulas.delta(layer, unit)
+        if top and not formulas.squared:
+            expression = formulas.output(layer, unit) - formulas.target(unit)
             sentence = Phrase("Cross-entropy cancels the output's slope, so those links are taken as one.")
-        elif isinstance(working.layers[layer].activation, Softmax):
+        elif isinstance(formulas.f[layer], Softmax):
             sentence = Phrase("Softmax ties a layer's units together, so the links above it are taken as one.")
         elif not top and layer > self.layer:
             sentence = Phrase("The layers above have already summed their links, in each unit's gradient term.")
@@ -90,13 +92,13 @@ class ChainRule:
         return Link(self._gradient_phase(layer), Formula(self._pull(layer, unit), expression), sentence)
 
     def _from_error(self, layer: int, unit: int) -> list[Link]:
-        """The links whose product leads from the error to this unit's net input."""
+        """Return the links whose product leads from the error to this unit's net input."""
         if whole := self._whole(layer, unit):
             return [whole]
-        working, out = self.working, self.working.output(layer, unit)
+        formulas, out = self.formulas, self.formulas.output(layer, unit)
         if layer == self.names.depth:
-            miss = working.layers[layer].outputs[unit, working.member] - working.targets[unit, working.member]
-            formula = Formula(link(self.error, out.symbol, miss), out - working.target(unit))
+            miss = formulas.outputs[layer][unit, formulas.member] - formulas.targets[unit, formulas.member]
+            formula = Formula(link(self.error, out.symbol, miss), out - formulas.target(unit))
             first = Link(
                 layer + 1,
                 formula,
@@ -106,13 +108,13 @@ class ChainRule:
             j = self.names.letter(self.names.depth)
             total = Sum(j, self._pull(layer + 1, j) * self._carried(j).result, keep=self.above)
             sentence = Phrase("The hidden unit reaches the error through every unit above it, so the paths add up.")
-            returned = working.before[f"weights_{layer + 1}"][unit] @ working.layers[layer + 1].delta[:, working.member]
+            returned = formulas.before[WEIGHTS.of(layer + 1)][unit] @ formulas.deltas[layer + 1][:, formulas.member]
             formula = Formula(link(self.error, out.symbol, -returned), total)
             first = Link(self._gradient_phase(layer + 1), formula, sentence)
         return [first, self._slope(layer, unit)]
 
     def _path(self, unit: int) -> list[Link]:
-        """From the error to the hidden unit, through this unit of the layer above."""
+        """Return the links from the error to the hidden unit, through this unit of the layer above."""
         sentence = Phrase("The hidden unit reaches each unit above it through one weight.")
         return [*self._from_error(self.layer + 1, unit), Link(self.layer + 1, self._carried(unit), sentence)]
 
@@ -122,8 +124,8 @@ class ChainRule:
         carried = self.sign
         sentence = Phrase("A threshold is subtracted from the weighted sum, so this link is −1.")
         if self.source is not None:
-            signal = self.working.output(self.layer - 1, self.source)
-            carried = self.working.layers[self.layer].inputs[self.source, self.working.member]
+            signal = self.formulas.output(self.layer - 1, self.source)
+            carried = self.formulas.outputs[self.layer - 1][self.source, self.formulas.member]
             sentence = Phrase("The weight is in one term of its unit's sum, times the signal that it carries.")
         elif self.sign > 0:
             sentence = Phrase("A bias is added to the weighted sum, so this link is 1.")
@@ -141,58 +143,56 @@ class ChainRule:
 
     @cached_property
     def _difference(self) -> Difference:
-        working, model, member = self.working, self.model, [self.working.member]
-        weights, inputs = derivation.copied(model, working.before), working.layers[1].inputs[:, member].astype(float)
-        layers = dense.stack(weights, weights, model.sizes, model.activations, inputs)
+        formulas, model, member = self.formulas, self.model, [self.formulas.member]
+        weights, x = derivation.copied(model, formulas.before), self.x[:, member].astype(float)
 
         def error() -> tuple[float, list[bool]]:
-            for layer in layers:
-                layer.forward()
-            on = [switch for layer in layers for switch in derivation.switches(layer.activation, layer.net)]
-            return float(working.loss.errors(layers[-1], working.targets[:, member])[0]), on
+            layers = model.forward(x, weights)
+            on = [switch for each in layers for switch in derivation.switches(model.f[each.layer], each.net)]
+            return float(model.errors(layers[-1], formulas.targets[:, member])[0]), on
 
         return Difference.measure(model.views(weights)[self.name], self.index, self.sign, error)
 
     def explain(self) -> Explanation | None:
-        """Nothing, in a phase that adds no link."""
-        if self.now == self._gradient_phase(0):
-            return self._explain_update()
+        """Return the links that this phase adds, if it adds any."""
+        if self.update and self.now == self._gradient_phase(0):
+            return self._explain_update(self.update)
         links = self._links
         if self._branches:
             *upper, carried = self._path(self.above)
             links = [carried, *upper, *links]
         found = [each for each in links if each.at == self.now]
-        formulas, sentence = [each.formula for each in found], found[-1].sentence if found else ""
+        lines, sentence = [each.formula for each in found], found[-1].sentence if found else ""
         if self._branches and self.now == self._gradient_phase(self.layer + 1):
             if len(upper) > 1:
-                product = Rewritten(-self.working.delta(self.layer + 1, self.above), _multiplied(upper))
-                formulas.insert(0, Formula(self._pull(self.layer + 1, self.above), product))
+                product = Rewritten(-self.formulas.delta(self.layer + 1, self.above), _multiplied(upper))
+                lines.insert(0, Formula(self._pull(self.layer + 1, self.above), product))
             else:
                 sentence = upper[0].sentence
         if self.now == self._gradient_phase(self.layer):
             if not found:
-                formulas = [self._unit_gradient()]
+                lines = [self._unit_gradient()]
                 sentence = Phrase(
                     "Negated, the chain up to the net input is the unit's gradient term. One link is left."
                 )
-            formulas.append(self._product)
-        return Explanation(tuple(formulas), tr(sentence)) if formulas else None
+            lines.append(self._product)
+        return Explanation(tuple(lines), tr(sentence)) if lines else None
 
     def _unit_gradient(self) -> Formula:
-        working, (first, second, _) = self.working, self._links
+        formulas, (first, second, _) = self.formulas, self._links
         if self.hidden:
-            (usual,) = working.hidden_gradient(self.layer, self.unit, self.above)
+            (usual,) = formulas.hidden_gradient(self.layer, self.unit, self.above)
         else:
-            (usual,) = working.output_gradient(self.unit)
+            (usual,) = formulas.output_gradient(self.unit)
         return replace(usual, expression=Rewritten(usual.expression, -first.formula.result * second.formula.result))
 
-    def _explain_update(self) -> Explanation:
+    def _explain_update(self, phase: Update) -> Explanation:
         check, verdict = self._difference.formula(self.error, self.weight), self._verdict()
         if caveat := derivation.why_not_plain(self.model, self.name, self.index):
             return Explanation((self._product, check), f"{verdict} {caveat}")
-        usual = self.working.update(self.layer, self.source, self.unit)[0]
-        change = replace(usual, expression=Rewritten(-self.working.rate() * self._product.result, usual.expression))
-        if self.working.samples > 1:
+        usual = self.formulas.update(phase, self.layer, self.source, self.unit)[0]
+        change = replace(usual, expression=Rewritten(-self.formulas.rate() * self._product.result, usual.expression))
+        if self.formulas.samples > 1:
             return Explanation((change, check), f"{verdict} {tr('This is the part that one sample asks for.')}")
         if self._difference.agrees(self._product.value):
             verdict = f"{tr('Its old value is nudged by ±ε in a copy.')} {verdict}"
@@ -207,7 +207,7 @@ class ChainRule:
         return range(first, min(first + _MOST_PATHS, count))
 
     def sheet(self) -> Sheet:
-        """A row for each link. Paths through the layer above stand side by side, with the rest under the first."""
+        """Return a row for each link. Paths through the layer above stand side by side."""
         header, fine, update = ["", ""], self.decimals + 2, self._gradient_phase(0)
         lines: list[tuple[str, int, list[float], int]] = []  # the name, its phase, its values, their decimals
         j = self.names.letter(self.names.depth)
@@ -221,10 +221,11 @@ class ChainRule:
             lines.append((label(each.formula.result, before), each.at, [each.formula.value], self.decimals))
         change = Maths(row(letters("Δ"), self.weight.node))
         measured = self._difference.slope if self.now >= update else np.nan
+        changed = self.model.views(self.update.change)[self.name][self.index] if self.update else np.nan
         lines += [
             (label(self._product.result, tr("product")), self._gradient_phase(self.layer), [self._product.value], fine),
             (tr("finite difference"), update, [measured], fine),
-            (change, update, [self.sign * derivation.changed(self.model, self.name, self.index)], fine),
+            (change, update, [self.sign * changed], fine),
         ]
         rows = [
             [
@@ -247,7 +248,7 @@ class ChainRule:
         notes = [derivation.why_not_plain(self.model, self.name, self.index)]
         if self._branches and (count := self.model.sizes[self.layer + 1]) > _MOST_PATHS:
             notes.append(tr("The sum has {count} paths.", count=count))
-        if self.working.samples > 1:
+        if self.formulas.samples > 1:
             notes.append(tr("The links are one sample's; Δ is the batch's."))
         if self.model.weights.dtype == np.float32:
             notes.append(tr("Only the check is in double precision."))

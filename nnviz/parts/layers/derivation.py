@@ -17,21 +17,21 @@ from nnviz.core.model import State
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import tr
 from nnviz.maths.activations import Activation, ReLU
-from nnviz.parts.descent import Descending
+from nnviz.parts.descent.model import GradientModel
 
 CHAIN = "chain"  # the panel, and the value of its choice "formulas"
 EPSILON = 1e-4
 UNKNOWN = "?"  # in a table, what the step has yet to find
 
 
-def deriving(look: Presenter[Any]) -> bool:
-    """The choice is made on the panel, so it holds only while that is open."""
-    return look.view.options.get("formulas") == CHAIN and CHAIN in look.view.panels
+def deriving(presenter: Presenter[Any]) -> bool:
+    """Return whether the derivation is chosen. The choice is made on its panel, and holds while that is open."""
+    return presenter.view.options.get("formulas") == CHAIN and CHAIN in presenter.view.panels
 
 
-def with_chooser(look: Presenter[Any], sheet: Sheet) -> Sheet:
+def with_chooser(presenter: Presenter[Any], sheet: Sheet) -> Sheet:
     options = {"usual": tr("Usual"), CHAIN: tr("Derivation")}
-    return replace(sheet, choosers=(look.chooser("formulas", tr("Formulas"), options),))
+    return replace(sheet, choosers=(presenter.chooser("formulas", tr("Formulas"), options),))
 
 
 @dataclass(frozen=True)
@@ -58,15 +58,14 @@ def less(one: Symbol, other: Symbol) -> Symbol:
 
 
 def slope(activation: Activation, out: Var, net: Symbol) -> Formula:
-    """Of a unit that depends on its own net input alone."""
-    value = np.ones(1)
-    activation.chain(out.value.reshape(1), value, np.empty(1))
+    """Return the slope of a unit that depends on its own net input alone."""
+    value = activation.slope(out.value.reshape(1)) * np.ones(1)
     scaled = activation.chained(out, lift(1))
     return Formula(link(out.symbol, net, value[0]), scaled.left if isinstance(scaled, Binary) else scaled)
 
 
 def label(link: Var, before: str = "") -> Maths:
-    """A derivative on one line, for a table."""
+    """Return a derivative on one line, for a table."""
     above, below = link.symbol.node.children
     return Maths(row(word(before and before + "  "), above, operator("/"), below))
 
@@ -76,25 +75,21 @@ def cell(value: Any, decimals: int, known: bool) -> str:
 
 
 def switches(activation: Activation, nets: Array) -> list[bool]:
-    """Which ReLU units are on, in a layer of units × anything."""
+    """Return which ReLU units are on, in a layer of units × anything."""
     corners = [unit for unit in range(len(nets)) if isinstance(activation.of(unit), ReLU)]
     return (nets[corners] > 0).ravel().tolist()
 
 
-def copied(model: Descending, before: State) -> Array:
-    """The weights as the step began, in double precision."""
+def copied(model: GradientModel, before: State) -> Array:
+    """Return the weights as the step began, in double precision."""
     weights = np.empty(model.weights.shape)
     for name, view in model.views(weights).items():
         view[...] = before[name]
     return weights
 
 
-def changed(model: Descending, name: str, index: tuple[int, ...]) -> float:
-    return float(model.views(model.descent.change)[name][index])
-
-
-def why_not_plain(model: Descending, name: str, index: tuple[int, ...]) -> str:
-    """Why the update is not −η times the gradient of the error, if it is not."""
+def why_not_plain(model: GradientModel, name: str, index: tuple[int, ...]) -> str:
+    """Return why the update is not −η times the gradient of the error, if it is not."""
     if is_frozen(model.frozen, name, index):
         return tr("It is frozen, so it does not move.")
     return "" if model.plain else tr("The optimiser or a penalty also shapes its update.")
@@ -137,7 +132,7 @@ class Difference:
         return abs(self.slope - gradient) <= 1e-4 * abs(gradient)
 
     def verdict(self, gradient: float) -> str:
-        """How this compares with what the chain rule gave."""
+        """Return a sentence on how this compares with what the chain rule gave."""
         if self.agrees(gradient):
             return tr("The finite difference agrees with the chain rule.")
         if self.cornered:

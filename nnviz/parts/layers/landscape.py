@@ -10,15 +10,16 @@ from nnviz.core.arrays import Array
 from nnviz.core.edits import Act
 from nnviz.core.figures import Axis, Chooser, Field, Mark, Path, Plot, Points, Scale
 from nnviz.core.markup import Symbol
+from nnviz.core.picks import Part
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import tr
 from nnviz.maths.contours import centres, contours
-from nnviz.parts.descent.model import Descending
+from nnviz.parts.layers.network import LayeredNetwork
 from nnviz.parts.panels.supervised import inline
 
 # A parameter's name and index → its symbol, and what it is multiplied by to be shown.
-Naming = Callable[[str, tuple[int, ...]], tuple[Symbol, float]]
-Address = tuple[str, tuple[int, ...]]
+Naming = Callable[[Part, tuple[int, ...]], tuple[Symbol, float]]
+Address = tuple[Part, tuple[int, ...]]
 
 _CLICKED = -1
 _MOST_LISTED = 40
@@ -28,35 +29,35 @@ _LEVELS = (np.arange(1, 9) / 9) ** 2.5  # close together near the bottom, where 
 class _Weights:
     """Places in the flat vector, and their names."""
 
-    def __init__(self, look: Presenter[Any], naming: Naming) -> None:
-        self.look, self.naming = look, naming
-        size = look.model.weights.size
-        self.places = look.cached(("places", size), lambda: look.model.views(np.arange(size)))
+    def __init__(self, presenter: Presenter[Any], naming: Naming) -> None:
+        self.presenter, self.naming = presenter, naming
+        size = presenter.model.weights.size
+        self.places = presenter.cached(("places", size), lambda: presenter.model.views(np.arange(size)))
 
     def address(self, place: int) -> Address:
         def find() -> Address:
             found = ((name, np.argwhere(places == place)) for name, places in self.places.items())
             return next((name, tuple(index[0].tolist())) for name, index in found if len(index))
 
-        return self.look.cached(("place", self.look.model.weights.size, place), find)
+        return self.presenter.cached(("place", self.presenter.model.weights.size, place), find)
 
     def named(self, place: int) -> tuple[str, float]:
         symbol, sign = self.naming(*self.address(place))
         return inline(symbol), sign
 
     def clicked(self) -> list[int]:
-        picks = [(self.places[pick.part], pick.at) for pick in self.look.view.picks if pick.part in self.places]
+        picks = [(self.places[pick.part], pick.at) for pick in self.presenter.view.picks if pick.part in self.places]
         return [int(places[at]) for places, at in picks if len(at) == places.ndim and all(np.less(at, places.shape))]
 
     def chosen(self, usual: tuple[int, int]) -> tuple[list[int], tuple[Chooser, ...]]:
-        size = self.look.model.weights.size
+        size = self.presenter.model.weights.size
         if size == 2:
             return list(usual), ()
         listed = {place: self.named(place)[0] for place in range(max(size - _MOST_LISTED, 0), size)}
         options = {_CLICKED: tr("Last clicked")} | listed
         choosers = (
-            self.look.chooser("first_weight", tr("Across"), options),
-            self.look.chooser("second_weight", tr("Up"), options),
+            self.presenter.chooser("first_weight", tr("Across"), options),
+            self.presenter.chooser("second_weight", tr("Up"), options),
         )
         first, second = (chooser.current for chooser in choosers)
         spare = (place for place in dict.fromkeys([*self.clicked(), *usual]) if place not in (first, second))
@@ -67,24 +68,28 @@ class _Weights:
 
 
 def _span(values: Array) -> tuple[float, float]:
-    """In round steps, so that the picture holds still while the weights move."""
+    """Return a range in round steps, so that the picture holds still while the weights move."""
     room = max(np.ptp(values) * 0.35, np.abs(values).max() * 1e-3, 0.5)
     step = 2.0 ** np.floor(np.log2(room))
     return float(np.floor((values.min() - room) / step) * step), float(np.ceil((values.max() + room) / step) * step)
 
 
 def _placing(addresses: list[Address], signs: list[float], *point: float) -> Act:
-    """By name and index, which mean the same weights after a change of shape."""
+    """Return the edit for a click, by names and indices, which mean the same weights after a change of shape."""
     placed = zip(addresses, signs, point, strict=True)
     return Act("place", [[name, list(index), sign * value] for (name, index), sign, value in placed])
 
 
 def error_surface(
-    look: Presenter[Any], naming: Naming, usual: tuple[int, int], goal: tuple[str, Array] | None = None, note: str = ""
+    presenter: Presenter[Any],
+    naming: Naming,
+    usual: tuple[int, int],
+    goal: tuple[str, Array] | None = None,
+    note: str = "",
 ) -> Plot:
-    """`usual` are the two places in the flat vector to show at first. `goal` names a vector of weights to mark."""
-    model: Descending = look.model
-    weights = _Weights(look, naming)
+    """Return the error over two weights, at first those at the `usual` places. `goal` is a vector to mark."""
+    model: LayeredNetwork = presenter.model
+    weights = _Weights(presenter, naming)
     places, choosers = weights.chosen(usual)
     (across, x_sign), (up, y_sign) = map(weights.named, places)
     signs = [x_sign, y_sign]
@@ -96,9 +101,9 @@ def error_surface(
         shown = np.vstack([path, goal[1][places] * signs])
     spans = [_span(values) for values in shown.T]
 
-    whole = model.fitting(look.sample.train)
+    whole = model.fitting(presenter.sample.train)
     most = max(min(200_000 // model.weights.size, 1000 if model.weights.size <= 40 else 100), 8)
-    rows = look.cached(("surface rows", most), lambda: whole.thinned(most))
+    rows = presenter.cached(("surface rows", most), lambda: whole.thinned(most))
     side = int(np.clip(np.sqrt(4e5 / (model.weights.size * len(rows))), 9 if model.weights.size > 2000 else 12, 40))
     x, y = (centres(span, side) for span in spans)
     errors = model.errors_at(places, np.stack(np.meshgrid(x, y), -1).reshape(-1, 2) * signs, rows)

@@ -25,10 +25,10 @@ def _with(formula: Formula, wrong: Wrong) -> Formula:
     return replace(formula, slips=tuple(kept))
 
 
-def received(formula: Formula, bias: float, zhou: bool) -> Formula:
-    """`bias` is as shown: in Zhou's notation, the threshold."""
+def received(formula: Formula, bias: float, threshold: bool) -> Formula:
+    """Add the mistakes in a net input. `bias` is as it is shown, which may be as a `threshold`."""
     right = formula.value
-    if zhou:
+    if threshold:
         return _with(formula, {Phrase("The threshold is not part of this sum: it comes off next."): right - bias})
     wrong: Wrong = {
         Phrase("The bias was left out."): right - bias,
@@ -41,7 +41,8 @@ def squashed(formula: Formula, activation: Activation, net: float, threshold: fl
     """`net` has had the threshold taken off."""
     wrong: Wrong = {Phrase("That is the net input, which has yet to pass through the activation."): net}
     if not isinstance(activation, Softmax):
-        left_out, added = activation(np.array([net + threshold, net + 2 * threshold]))
+        with np.errstate(over="ignore"):
+            left_out, added = activation(np.array([net + threshold, net + 2 * threshold]))
         if threshold:
             wrong[Phrase("The threshold was left out.")] = left_out
             wrong[Phrase("The threshold was added, but a threshold is subtracted.")] = added

@@ -1,68 +1,63 @@
-"""The two books' names for the parts of a layered network. Layers count from 0, the inputs."""
+"""The symbols of a layered network, in one book's notation."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from nnviz.core.markup import Index, Symbol, mark
+from nnviz.core.notation import Letters, Notation
+from nnviz.core.picks import BIAS, Part
+
+Role = Literal["output", "net", "delta", "weight", "bias"]
 
 
 @dataclass(frozen=True)
-class Notation:
-    """Zhou subtracts thresholds and writes w_hj from → to. Duda adds biases and writes w_kj to ← from."""
+class LayerNames:
+    """Names the units and weights of each layer. Layers count from 0, the inputs."""
 
-    zhou: bool
+    notation: Notation
     depth: int  # the output layer's number
 
-    @property
-    def sign(self) -> float:
-        """What a bias is multiplied by to be shown."""
-        return -1.0 if self.zhou else 1.0
-
-    @property
-    def sample_letter(self) -> str:
-        return "k" if self.zhou else "p"
-
     def letter(self, layer: int) -> str:
-        return self._by_layer(layer, "ihj" if self.zhou else "ijk")
-
-    def _by_layer(self, layer: int, choices: str | tuple[str, ...]) -> str:
-        return choices[0 if layer == 0 else 2 if layer == self.depth else 1]
-
-    def _symbol(self, base: str, layer: int, *indices: Index, sample: str = "", shared: bool = False) -> Symbol:
-        """The layer is marked where the letter alone would not tell. `shared` letters serve every layer."""
-        marked = self.depth > 1 if shared else self.depth > 2 and 0 < layer < self.depth
-        return Symbol(base, *indices, sup=f"({layer})" * marked + sample)
+        """Return the index that runs over a layer's units."""
+        return self._letters(layer).index
 
     def output(self, layer: int, unit: Index, sample: str = "") -> Symbol:
-        return self._symbol(self._by_layer(layer, "xbŷ" if self.zhou else "xyz"), layer, mark(unit), sample=sample)
+        return self._symbol("output", layer, unit, sample=sample)
 
     def net(self, layer: int, unit: Index) -> Symbol:
-        base = self._by_layer(layer, " αβ") if self.zhou else "net"
-        return self._symbol(base, layer, mark(unit), shared=not self.zhou)
+        return self._symbol("net", layer, unit)
 
     def delta(self, layer: int, unit: Index, sample: str = "") -> Symbol:
-        base = self._by_layer(layer, " eg") if self.zhou else "δ"
-        return self._symbol(base, layer, mark(unit), sample=sample, shared=not self.zhou)
+        return self._symbol("delta", layer, unit, sample=sample)
 
     def weight(self, layer: int, source: Index, unit: Index, prefix: str = "", sample: str = "") -> Symbol:
-        ends = (mark(source), mark(unit))
-        if self.zhou:
-            return self._symbol(prefix + self._by_layer(layer, " vw"), layer, *ends, sample=sample)
-        return self._symbol(prefix + "w", layer, *ends[::-1], sample=sample, shared=True)
+        return self._symbol("weight", layer, *self.notation.ends(source, unit), prefix=prefix, sample=sample)
 
     def bias(self, layer: int, unit: Index, prefix: str = "", sample: str = "") -> Symbol:
-        if self.zhou:
-            return self._symbol(prefix + self._by_layer(layer, " γθ"), layer, mark(unit), sample=sample)
-        return self._symbol(prefix + "w", layer, mark(unit), 0, sample=sample, shared=True)
+        """Return a unit's threshold, or its bias: the weight from input 0."""
+        indices = (unit,) if self.notation.thresholds else self.notation.ends("0", unit)
+        return self._symbol("bias", layer, *indices, prefix=prefix, sample=sample)
 
-    def parameter(self, name: str, index: tuple[int, ...]) -> tuple[Symbol, float]:
-        """An entry of weights_k or bias_k, and what it is multiplied by to be shown."""
-        layer = int(name.rpartition("_")[2])
-        if name.startswith("bias"):
-            return self.bias(layer, index[0]), self.sign
-        return self.weight(layer, index[0], index[1]), 1.0
+    def parameter(self, part: Part, index: tuple[int, ...]) -> tuple[Symbol, float]:
+        """Return the symbol of one weight or bias, and what its value is multiplied by to be shown."""
+        if part.kind == BIAS:
+            return self.bias(part.layer, index[0]), self.notation.sign
+        return self.weight(part.layer, index[0], index[1]), 1.0
 
     def target(self, unit: Index) -> Symbol:
-        return Symbol("y" if self.zhou else "t", mark(unit))
+        return Symbol(self.notation.target, mark(unit))
 
     def error(self, *sample: Index) -> Symbol:
-        return Symbol("E" if self.zhou else "J", *sample)
+        return Symbol(self.notation.error, *sample)
+
+    def _letters(self, layer: int) -> Letters:
+        if layer == 0:
+            return self.notation.input
+        return self.notation.output if layer == self.depth else self.notation.hidden
+
+    def _symbol(self, role: Role, layer: int, *indices: Index, prefix: str = "", sample: str = "") -> Symbol:
+        """Return a symbol, with the layer's number above it where another layer has the same letter."""
+        letter = getattr(self._letters(layer), role)
+        layers = sum(getattr(self._letters(other), role) == letter for other in range(self.depth + 1))
+        number = f"({layer})" if layers > 1 else ""
+        return Symbol(prefix + letter, *map(mark, indices), sup=number + sample)

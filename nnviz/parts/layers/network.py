@@ -1,8 +1,9 @@
-"""The multilayer perceptron's weights, working space and answers: all but its learning rule."""
+"""Fully connected layers: the weights, batches and answers that the MLP, LMS and logistic rules all work on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from copy import copy
+from dataclasses import replace
 from functools import partial
-from itertools import pairwise
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,133 +12,157 @@ from nnviz.core import limits
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.errors import UserError
-from nnviz.core.model import Cohort, Memory
+from nnviz.core.model import Cohort, held_by
 from nnviz.core.numbers import dtype_of
+from nnviz.core.picks import BIAS, WEIGHTS
 from nnviz.core.settings import Settings, defaults
 from nnviz.core.text import tr
 from nnviz.maths import dense
+from nnviz.maths.batches import StackedBatches
 from nnviz.maths.caching import RowsCache
 from nnviz.maths.initialisers import initialise
-from nnviz.maths.losses import LOSSES
-from nnviz.parts.descent import Descending
-from nnviz.parts.layers import cohort
+from nnviz.maths.losses import sample_errors
+from nnviz.parts.descent.model import GradientModel
+from nnviz.parts.descent.phases import Forward
 from nnviz.parts.layers.features import Features
 from nnviz.parts.layers.settings import SETTINGS
+from nnviz.parts.layers.trail import Trail
 from nnviz.parts.layers.units import layer_activations
 
 _CHUNK_VALUES = 2_000_000  # unit outputs held at once while answering many rows
-_GRADIENT_ROWS = 64
+_MOST_STACKED_PRODUCTS = 15_000  # in one network's step; past this the sums cost more than the calls
+_MOST_STACKED = 64
 
 
-class Batch:
-    """The rows of one step, and the layers that they pass through. In a cohort, a row holds each run's."""
+class LayeredNetwork(GradientModel):
+    """Layers count from 1. Layer k has the matrix `w[k]`, whose last column is the bias, and the activation `f[k]`.
 
-    def __init__(self, net: "Perceptrons", inputs: Array, targets: Array, direction: Array | None = None) -> None:
-        self.rows = np.arange(len(inputs))
-        self.input_rows, self.target_rows = inputs, targets
-        rows_last = (*range(1, inputs.ndim), 0)
-        padded, self.targets = inputs.transpose(rows_last), targets.transpose(rows_last)
-        self.inputs = padded[..., :-1, :]
-        direction = net.descent.direction if direction is None else direction
-        self.layers = dense.stack(net.weights, direction, net.sizes, net.activations, padded)
-        self.output = self.layers[-1]
-        self.backwards = list(pairwise(self.layers))[::-1]
+    A rule writes −∂E/∂w[k] into `dw[k]`. These are views of the flat `descent`, as `w` are of `weights`.
+    """
 
-    def forward(self) -> "Batch":
-        for layer in self.layers:
-            layer.forward()
-        return self
-
-
-class Perceptrons(Descending):
-    memory: Memory = {"row_order": "batches.order"}
-    assumed: ClassVar[Settings] = defaults(SETTINGS)
+    fixed: ClassVar[Settings] = defaults(SETTINGS)
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
         super().__init__(data, settings, rng)
-        settings = self.tuning
-        dtype = dtype_of(settings["precision"])
-        self.loss = LOSSES[settings["loss"]]
-        targets = self.wanted(data.train)
+        settings, dtype = self.all_settings, dtype_of(self.all_settings["precision"])
+        targets = self.targets(data.train)
         self._check_outputs(targets)
+        self.squared = settings["loss"] == "squared"
         self.midpoint = 0.0 if targets.min() < 0 else 0.5
         self.features = Features(data, settings)
         self.sizes = [self.features.count, *settings["hidden"], targets.shape[1]]
-        self.activations = layer_activations(settings, self.sizes[1:], dtype)
-        self.batches = self.batched(settings["batch_size"])
+        self.depth = len(self.sizes) - 1
+        self.layers = range(1, self.depth + 1)
+        self.layer_parts = [part.of(k) for k in self.layers for part in (WEIGHTS, BIAS)]
+        self.f = dict(enumerate(layer_activations(settings, self.sizes[1:], dtype), 1))
+        self.use_batches(settings["batch_size"])
         limits.PARAMETERS.check(dense.parameter_count(self.sizes))
         limits.BATCH_VALUES.check(sum(self.sizes[1:]) * self.batches.size)
 
-        self.weights = np.zeros(dense.parameter_count(self.sizes), dtype)
-        for matrix, activation in zip(dense.matrices(self.weights, self.sizes), self.activations, strict=True):
-            initialise(matrix, settings["initialisation"], activation.gain, settings["initial_range"], rng)
-        self.descend_on(self.weights, partial(dense.named, sizes=self.sizes))
-        self.curve_rows = 1000 if self.weights.size < 20_000 else 400
-        self.lay_out()
+        weights = np.zeros(dense.parameter_count(self.sizes), dtype)
+        for k, matrix in dense.matrices(weights, self.sizes).items():
+            initialise(matrix, settings["initialisation"], self.f[k].gain, settings["initial_range"], rng)
+        self._lay_out(weights)
+        self.trail = Trail(weights.size)
+        self.remember(held_by("trail", Trail.memory))
+        self.curve_rows = 1000 if weights.size < 20_000 else 400
 
-    def lay_out(self) -> None:
-        """Working space to suit the weights and the rows."""
-        self._inputs = self.padded(self.data.train.inputs).reshape(-1, self.sizes[0] + 1)
-        self._targets = np.ascontiguousarray(self.wanted(self.data.train), self.weights.dtype).reshape(
-            -1, self.sizes[-1]
-        )
-        firsts = {size: self.batches.order[:size].copy() for size in self.batches.sizes}
-        self._working = {size: Batch(self, self._inputs[rows], self._targets[rows]) for size, rows in firsts.items()}
-        self._working[self.batches.size].rows = firsts[self.batches.size]
-        self._scoring = RowsCache[Batch]()
-        self._chunk = max(_CHUNK_VALUES // sum(self.sizes), 1)
-        self._probe: Batch | None = None
-
-    @property
-    def cohort_size(self) -> int:
-        return cohort.capacity(self)
-
-    def cohort(self, members: Sequence[Self]) -> Cohort:
-        return cohort.Networks(members)
-
-    def padded(self, inputs: Array) -> Array:
-        """Scaled rows as the first layer reads them: with any extra inputs, and a 1 for the bias."""
-        padded = dense.with_ones(self.features(inputs.reshape(-1, inputs.shape[-1])), self.weights.dtype)
-        return padded.reshape(*inputs.shape[:-1], padded.shape[-1])
-
-    def present(self, number: int) -> Batch:
+    def _lay_out(self, weights: Array) -> None:
+        """Make the views of the weights and of the training rows. Either may have an axis of stacked networks."""
+        self.use_weights(weights, partial(dense.named, sizes=self.sizes))
+        self.descent = np.zeros_like(weights)
+        self.w, self.dw = dense.matrices(weights, self.sizes), dense.matrices(self.descent, self.sizes)
+        # On small matrices the method takes half as long as @, but it cannot multiply stacks of them.
+        self.dot: Callable[..., Array] = np.ndarray.dot if weights.ndim == 1 else dense.stacked_dot
+        self._samples_last = (*range(1, weights.ndim + 1), 0)
+        self._inputs = self.extended(self.data.train.inputs).reshape(-1, self.sizes[0] + 1)
+        self._targets = np.ascontiguousarray(self.targets(self.data.train), weights.dtype).reshape(-1, self.sizes[-1])
         if self.steps_per_epoch == 1:
-            return self._working[self.batches.size]
-        rows = self.batches.rows(number, self.rng)
-        batch = self._working[len(rows)]
-        batch.rows = rows
-        self._inputs.take(rows, 0, batch.input_rows, "clip")
-        self._targets.take(rows, 0, batch.target_rows, "clip")
-        return batch
-
-    def wanted(self, rows: Rows) -> Array:
-        """Targets to suit the output units: ±1 for tanh, and a unit for each of two classes for softmax."""
-        output = self.tuning["output_activation"]
-        if self.data.task != "classification" or self.data.exact:
-            return rows.targets
-        if output == "softmax" and rows.targets.shape[-1] == 1:
-            return np.concatenate([1 - rows.targets, rows.targets], -1)
-        return 2 * rows.targets - 1 if output == "tanh" else rows.targets
+            self._whole_batch = self._take(self.batches.order)
+        self._dummies: dict[int, dict[int, tuple[Array, Array]]] = {k: {} for k in self.layers}
+        self._scored = RowsCache[tuple[Array, Array]]()
+        self._chunk = max(_CHUNK_VALUES // sum(self.sizes), 1)
 
     def _check_outputs(self, targets: Array) -> None:
-        output = self.tuning["output_activation"]
+        output = self.all_settings["output_activation"]
         if output == "softmax" and targets.shape[1] == 1:
             raise UserError(tr("Softmax needs two outputs or more; with one, it always gives 1."))
-        if self.tuning["loss"] != "cross-entropy":
+        if self.all_settings["loss"] != "cross-entropy":
             return
         if output not in ("sigmoid", "softmax"):
             raise UserError(tr("Cross-entropy needs sigmoid or softmax outputs, which are probabilities."))
         if targets.min() < 0 or targets.max() > 1 or (output == "softmax" and not np.allclose(targets.sum(1), 1)):
             raise UserError(tr("Cross-entropy needs targets from 0 to 1, which under softmax add up to 1."))
 
-    def sent(self, inputs: Array) -> Batch:
-        """Scaled rows sent forward, in working space of their own."""
+    # What a rule is given
+
+    def extended(self, inputs: Array) -> Array:
+        """Return scaled rows as the first layer reads them: with any extra inputs, and the dummy input."""
+        rows = dense.with_ones(self.features(inputs.reshape(-1, inputs.shape[-1])), self.weights.dtype)
+        return rows.reshape(*inputs.shape[:-1], rows.shape[-1])
+
+    def targets(self, rows: Rows) -> Array:
+        """Return targets that suit the output units: ±1 for tanh, and a unit for each of two classes for softmax."""
+        output = self.all_settings["output_activation"]
+        if self.data.task != "classification" or self.data.exact:
+            return rows.targets
+        if output == "softmax" and rows.targets.shape[-1] == 1:
+            return np.concatenate([1 - rows.targets, rows.targets], -1)
+        return 2 * rows.targets - 1 if output == "tanh" else rows.targets
+
+    def columns(self, rows: Rows) -> tuple[Array, Array]:
+        """Return the inputs x and targets y of these rows, a column for each."""
+
+        def make() -> tuple[Array, Array]:
+            x, y = self.extended(rows.inputs), self.targets(rows)
+            return x.transpose(self._samples_last), y.transpose(self._samples_last)
+
+        return self._scored.get(rows, make)
+
+    def batch(self, number: int) -> tuple[Array, Array, Array]:
+        """Return the rows of step `number`, and their inputs x and targets y, a column for each."""
+        if number >= self.trail.due:
+            self.trail.mark(number, self.weights)
+        rows = self.batches.rows(number, self.rng)
+        if self.steps_per_epoch == 1:
+            return self._whole_batch
+        if rows.shape == (1,):  # views, which are quicker than copies
+            row = rows.item()
+            return rows, self._inputs[row, :, None], self._targets[row, :, None]
+        return self._take(rows)
+
+    def _take(self, rows: Array) -> tuple[Array, Array, Array]:
+        x, y = self._inputs.take(rows, 0), self._targets.take(rows, 0)
+        return rows, x.transpose(self._samples_last), y.transpose(self._samples_last)
+
+    def with_dummy(self, k: int, b: Array) -> Array:
+        """Return the outputs of layer k above the dummy input, a row of ones."""
+        kept = self._dummies[k].get(b.size)
+        if kept is None:  # made once for each size of batch
+            extended = dense.with_dummy(b)
+            kept = self._dummies[k][b.size] = extended, extended[..., :-1, :]
+        kept[1][...] = b
+        return kept[0]
+
+    # Answers
+
+    def forward(self, x: Array, weights: Array | None = None) -> list[Forward]:
+        """Return every layer's response to the columns x, under other weights if they are given."""
+        w = self.w if weights is None else dense.matrices(weights, self.sizes)
+        found: list[Forward] = []
         with np.errstate(over="ignore"):
-            return Batch(self, self.padded(inputs), self._targets[:0]).forward()
+            for k in self.layers:
+                net = w[k] @ (dense.with_dummy(found[-1].outputs) if found else x)
+                found.append(Forward(k, net, self.f[k](net)))
+        return found
 
     def responses(self, inputs: Array) -> list[Array]:
-        """Every layer's outputs, units × rows."""
-        return [layer.outputs for layer in self.sent(inputs).layers]
+        """Return every layer's outputs for scaled rows, units × rows."""
+        return [layer.outputs for layer in self.forward(self.extended(inputs).T)]
+
+    def errors(self, output: Forward, y: Array) -> Array:
+        """Return the error of each sample."""
+        return sample_errors(self.squared, self.f[self.depth], output.net, output.outputs, y)
 
     def _chunks(self, count: int) -> list[slice]:
         return [slice(start, start + self._chunk) for start in range(0, max(count, 1), self._chunk)]
@@ -145,16 +170,14 @@ class Perceptrons(Descending):
     def predict(self, inputs: Array) -> Array:
         return np.concatenate([self.responses(inputs[part])[-1].T for part in self._chunks(len(inputs))])
 
-    def _passed(self, rows: Rows) -> Batch:
-        return self._scoring.get(rows, lambda: Batch(self, self.padded(rows.inputs), self.wanted(rows))).forward()
-
     def score(self, rows: Rows, classify: bool = True) -> dict[str, Any]:
         error, right, classify = 0.0, 0, classify and bool(self.data.classes)
         for part in [rows] if len(rows) <= self._chunk else map(rows.take, self._chunks(len(rows))):
-            batch = self._passed(part)
-            error += np.add.reduce(self.loss.errors(batch.output, batch.targets), -1)
+            x, y = self.columns(part)
+            output = self.forward(x)[-1]
+            error += np.add.reduce(self.errors(output, y), -1)
             if classify:
-                hits = self.data.classify(batch.output.outputs.mT, self.midpoint) == part.labels.T
+                hits = self.data.classify(output.outputs.mT, self.midpoint) == part.labels.T
                 right += hits.sum(-1) if hits.ndim > 1 else int(np.count_nonzero(hits))
         return {"loss": error / len(rows)} | ({"accuracy": right / len(rows)} if classify else {})
 
@@ -162,33 +185,76 @@ class Perceptrons(Descending):
         return float(self.score(rows, classify=False)["loss"])
 
     def errors_at(self, places: list[int], values: Array, rows: Rows) -> Array:
+        """Return the penalised error with the weights at `places` set to each row of `values`."""
+        x, y = self.columns(rows)
         # Many copies of a small network run in the same calls; of a larger one, they would only spill the cache.
-        if self.weights.size + len(rows) * sum(self.sizes[1:]) > 1500:
-            return super().errors_at(places, values, rows)
-        copies = np.repeat(self.weights[None], len(values), 0)
-        copies[:, places] = values
-        layers = dense.stack(copies, copies, self.sizes, self.activations, self.padded(rows.inputs).T)
-        for layer in layers:
-            layer.forward()
-        return self.penalised(self.loss.errors(layers[-1], self.wanted(rows).T).mean(-1), copies)
+        small = self.weights.size + len(rows) * sum(self.sizes[1:]) <= 1500
+        copies = np.repeat(self.weights[None], len(values) if small else 1, 0)
+        found = []
+        for some in [values] if small else values:
+            copies[:, places] = some
+            found.append(self.penalised(self.errors(self.forward(x, copies)[-1], y).mean(-1), copies))
+        return np.concatenate(found)
 
-    def measure(self, data: Dataset) -> dict[str, float]:
-        return super().measure(data) | {key: float(size) for key, size in self.gradient_sizes().items()}
+    def act(self, name: str, detail: Any) -> None:
+        """Carry out "place", a click on the error surface: a list of parameters, indices and values."""
+        if name != "place":
+            super().act(name, detail)
+        for parameter, index, value in detail:
+            values = self.parameters.get(parameter)
+            if values is None or values.ndim != len(index) or not np.less(index, values.shape).all():
+                raise UserError(tr("The network no longer has that weight."))
+            values[tuple(index)] = value
+        self.trail.due = 0
 
-    def gradient_sizes(self) -> dict[str, Any]:
-        """For each layer, the root mean square of ∂E/∂w, where E is the mean error of a few training rows."""
-        if len(self.sizes) == 2:
-            return {}
-        if self._probe is None:
-            rows, direction = self.fitting(self.data.train).thinned(_GRADIENT_ROWS), np.zeros_like(self.weights)
-            self._probe = Batch(self, self.padded(rows.inputs), self.wanted(rows).astype(direction.dtype), direction)
-        batch = self._probe.forward()
-        self.loss.delta(batch.output, batch.targets)
-        for layer, above in batch.backwards:
-            layer.backward(above)
-        sizes = {}
-        for layer in batch.layers:
-            layer.gather()
-            flat = layer.direction.reshape(*self.weights.shape[:-1], -1)
-            sizes[f"gradient_{layer.number}"] = (np.vecdot(flat, flat) / flat.shape[-1]) ** 0.5 / len(batch.rows)
-        return sizes
+    # Many networks at once
+
+    @property
+    def cohort_size(self) -> int:
+        # Early stopping and the adaptive rate take decisions of their own for each network.
+        if self.reviews or self.weights.size * (self.batches.size + 4) > _MOST_STACKED_PRODUCTS:
+            return 1
+        values = (len(self.data.train) + len(self.data.test)) * sum(self.sizes)
+        return min(max(_CHUNK_VALUES // values, 1), _MOST_STACKED)
+
+    def cohort(self, members: Sequence[Self]) -> Cohort:
+        return Networks(members)
+
+
+def _joined(parts: Sequence[Rows]) -> Rows:
+    """Return the rows of several networks as rows × networks × columns."""
+    return Rows(*(np.stack(columns, 1) for columns in zip(*(vars(part).values() for part in parts), strict=True)))
+
+
+class Networks(Cohort):
+    def __init__(self, members: Sequence[LayeredNetwork]) -> None:
+        self.members, first = members, members[0]
+        self.model = self.net = net = copy(first)
+        train, test = (_joined([getattr(member.data, part) for member in members]) for part in ("train", "test"))
+        net.data = replace(first.data, train=train, test=test)
+        self._sample = net.data.thinned(net.curve_rows)
+        net.batches = StackedBatches([member.batches for member in members], [member.rng for member in members])
+        vars(net).pop("_gradient_rows", None)
+        net._lay_out(np.stack([member.weights for member in members]))
+        net.trail = Trail(0)
+        net.trail.due = 2**62  # nobody is looking
+        for name in net.optimiser.memory.values():
+            kept = [getattr(member.optimiser, name) for member in members]
+            setattr(net.optimiser, name, np.stack(kept) if isinstance(kept[0], np.ndarray) else kept[0])
+
+    def errors(self) -> Array:
+        return self.net.score(self.net.data.train, classify=False)["loss"]
+
+    def measure(self) -> dict[str, Array]:
+        return self.net.scores(self._sample)
+
+    def largest(self) -> Array:
+        kept = [self.net.weights, *(getattr(self.net.optimiser, name) for name in self.net.optimiser.memory.values())]
+        return np.max([np.abs(values).max(-1) for values in kept if isinstance(values, np.ndarray)], 0)
+
+    def hand_back(self, place: int) -> None:
+        member = self.members[place]
+        member.weights[...] = self.net.weights[place]
+        for name in member.optimiser.memory.values():
+            kept = getattr(self.net.optimiser, name)
+            setattr(member.optimiser, name, kept[place].copy() if isinstance(kept, np.ndarray) else kept)

@@ -1,4 +1,4 @@
-"""A perceptron with no hidden layer, whose best weights can also be found directly: what LMS and logistic share."""
+"""What the linear and the sigmoid neuron share: their settings, and the direct solution beside the learnt one."""
 
 from abc import abstractmethod
 from dataclasses import replace
@@ -13,34 +13,35 @@ from nnviz.core.dataset import Dataset
 from nnviz.core.figures import Figure, Mark, Path, Sheet, Stack
 from nnviz.core.numbers import one_figure
 from nnviz.core.presenter import Panel, listed_places
-from nnviz.core.settings import Setting, Settings
+from nnviz.core.settings import EPOCHS, REDUCTION, TARGET_ERROR, Setting, Settings
 from nnviz.core.text import Phrase, tr
-from nnviz.models.mlp.rule import MLP
-from nnviz.parts.descent import suited
+from nnviz.parts.descent.settings import DESCENT, INITIALISATION, OPTIMISER, suited
 from nnviz.parts.layers.features import FEATURES, Features
 from nnviz.parts.layers.landscape import error_surface
-from nnviz.parts.layers.presenter import MLPPresenter
-from nnviz.parts.layers.settings import SETTINGS
+from nnviz.parts.layers.network import LayeredNetwork
+from nnviz.parts.layers.presenter import BackpropPresenter
+from nnviz.parts.layers.settings import BATCH_SIZE, RATE
 from nnviz.parts.panels.plane import Plane
 from nnviz.parts.panels.supervised import curve_inputs, fitted_curve, inline, surface
 
 _MOST_WORK = 2e8  # rows × inputs × weights, for a direct solution
-_LAYERED = ("hidden", "activation", "output_activation", "unit_activations", "precision")
+_BATCH_SIZE = replace(
+    BATCH_SIZE,
+    named={1: Phrase("Online"), "all": Phrase("Batch")},
+    help=Phrase("Samples to an update: 1 is online, “all” is batch, and between is mini-batch."),
+)
 
 
-def neuron_settings(*without: str) -> tuple[Setting, ...]:
-    changes: dict[str, dict[str, Any]] = {
-        "batch_size": {
-            "named": {1: Phrase("Online"), "all": Phrase("Batch")},
-            "help": Phrase("Samples to an update: 1 is online, “all” is batch, and between is mini-batch."),
-        },
-        "initialisation": {"default": "zeros"},
-    }
-    return tuple(replace(s, **changes.get(s.key, {})) for s in SETTINGS if s.key not in (*_LAYERED, *without))
+def neuron_settings(*own: Setting) -> tuple[Setting, ...]:
+    """Return the settings of a single neuron, with its own among the first."""
+    method, reach = INITIALISATION
+    start = replace(method, default="zeros"), reach
+    stops = replace(TARGET_ERROR, basic=True), EPOCHS
+    return _BATCH_SIZE, RATE, *own, OPTIMISER, *stops, *start, *FEATURES, REDUCTION, *DESCENT
 
 
 def suggest_neuron(data: Dataset, given: Settings, flatness: float, updates: int) -> dict[str, Any]:
-    """A rate that is stable on this data, for an error `flatness` times less curved than a linear unit's."""
+    """Return a rate that is stable on this data, for an error `flatness` times less curved than a linear unit's."""
     features = Features(data, {setting.key: given.get(setting.key, setting.default) for setting in FEATURES})
     with np.errstate(over="ignore"):
         lengths = np.square(features(data.train.thinned(2000).inputs)).sum(1) + 1
@@ -55,19 +56,21 @@ def suggest_neuron(data: Dataset, given: Settings, flatness: float, updates: int
     return suited(recipe, given)
 
 
-class Neuron(MLP):
+class Neuron(LayeredNetwork):
+    """One layer of units, whose best weights can also be found directly."""
+
     def design(self) -> tuple[Array, Array] | None:
-        """The training rows as the unit reads them, and their targets, unless they are too many to solve for."""
+        """Return the training rows as the unit reads them, and their targets, unless they are too many to solve for."""
         if len(self.fitted) * self.sizes[0] * self.weights.size > _MOST_WORK or self.sizes[0] > 500:
             return None
         return self._inputs[self.fitted], self._targets[self.fitted]
 
     @abstractmethod
     def solve(self, inputs: Array, targets: Array) -> Array | None:
-        """The best weights by a direct method, outputs × (inputs + 1), if there are any."""
+        """Return the best weights by a direct method, outputs × (inputs + 1), if there are any."""
 
 
-class NeuronPresenter(MLPPresenter):
+class NeuronPresenter(BackpropPresenter):
     model: Neuron
     method: Phrase  # of the direct solution
 
@@ -91,23 +94,23 @@ class NeuronPresenter(MLPPresenter):
         if (solution := self.solution()) is None:
             return surface(self, side)
         plane = Plane(self)
-        net = (self.model.padded(plane.grid(side)) @ solution[0]).reshape(side, side)
+        net = (self.model.extended(plane.grid(side)) @ solution[0]).reshape(side, side)
         # A linear unit with targets 0 and 1 changes its answer at a half; every other unit at 0.
-        level = self.model.midpoint if self.model.activations[0].bounds is None else 0.0
+        level = self.model.midpoint if self.model.f[1].bounds is None else 0.0
         return surface(self, side, self._solved(plane.contours(net, level), join="pairs", style="thin"))
 
     def _fit(self) -> Figure:
         if (solution := self.solution()) is None:
             return fitted_curve(self)
         x = curve_inputs(self)
-        outputs = self.model.activations[0](self.model.padded(self.data.scaling.apply(x)) @ solution.T)
+        outputs = self.model.f[1](self.model.extended(self.data.scaling.apply(x)) @ solution.T)
         y = self.data.target_scaling.undo(outputs)[:, 0]
         return fitted_curve(self, self._solved(np.column_stack([x, y]), style="dashed"))
 
     def _landscape(self) -> Figure:
         solution = self.solution()
         goal = None if solution is None else (tr(self.method), solution.ravel())
-        return error_surface(self, self.working.names.parameter, (0, 1), goal)
+        return error_surface(self, self.names.parameter, (0, 1), goal)
 
     def unsolved(self) -> str:
         return tr("The table is too large to solve directly.")
@@ -118,7 +121,7 @@ class NeuronPresenter(MLPPresenter):
         rows = []
         for name, best in self.model.views(solution.ravel()).items():
             for index in listed_places(best.shape):
-                symbol, sign = self.working.names.parameter(name, index)
+                symbol, sign = self.names.parameter(name, index)
                 values = self.model.parameters[name][index], best[index]
                 rows.append([inline(symbol), *(numbers.show(sign * value, self.view.decimals) for value in values)])
         return Sheet(["", tr("now"), tr(self.method)], rows, note=tr("Solved directly, with no penalty."))

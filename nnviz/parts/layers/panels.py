@@ -9,59 +9,62 @@ import numpy as np
 from nnviz.core import numbers
 from nnviz.core.edits import Retune
 from nnviz.core.figures import Axis, Button, Figure, Mark, Matrix, Path, Plot, Points, Quantity, Scale, Stack, Tiles
+from nnviz.core.picks import UNIT, WEIGHTS
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import tr
 from nnviz.maths.activations import ACTIVATIONS, Linear, Softmax
 from nnviz.parts.layers import units
-from nnviz.parts.layers.formulas import Working
-from nnviz.parts.layers.names import Notation
-from nnviz.parts.layers.network import Perceptrons
+from nnviz.parts.layers.formulas import BackpropFormulas
+from nnviz.parts.layers.names import LayerNames
+from nnviz.parts.layers.network import LayeredNetwork
 from nnviz.parts.panels.samples import padded_span
 from nnviz.parts.panels.supervised import curve_inputs, fitted_curve, hidden_space, inline
 
 _MOST_PARTS = 16
 
 
-def weights(look: Presenter[Any], names: Notation) -> Figure:
+def weights(presenter: Presenter[Any], names: LayerNames) -> Figure:
     figures = []
     for layer in range(1, names.depth + 1):
-        name = f"weights_{layer}"
-        values = look.model.parameters[name].copy(order="K")
+        name = WEIGHTS.of(layer)
+        values = presenter.model.parameters[name].copy(order="K")
         cells = Quantity(partial(names.weight, layer), values, part=name, parameter=name)
-        sources = look.model.features.names() if layer == 1 else ()
+        sources = presenter.model.features.names() if layer == 1 else ()
         matrix = Matrix(cells, Scale.signed(values), tr("from"), tr("to"), row_names=sources)
         figures.append((tr("Layer {layer}", layer=layer), matrix))
     if len(figures) <= 2:
         return Stack(tuple(figures))
-    chooser = look.chooser("layer", tr("Layer"), dict(enumerate(title for title, _ in figures)))
+    chooser = presenter.chooser("layer", tr("Layer"), dict(enumerate(title for title, _ in figures)))
     return Stack((figures[chooser.current],), choosers=(chooser,))
 
 
-def filters(look: Presenter[Any]) -> Figure:
-    assert look.data.image
-    images = look.model.parameters["weights_1"].T[:256].reshape(-1, *look.data.image).copy()
+def filters(presenter: Presenter[Any]) -> Figure:
+    assert presenter.data.image
+    images = presenter.model.parameters[WEIGHTS.of(1)].T[:256].reshape(-1, *presenter.data.image).copy()
     note = tr("The weights into each unit of the first layer, laid out as the image is.")
-    return Tiles(images, Scale.signed(images), part="unit_1", note=note)
+    return Tiles(images, Scale.signed(images), part=UNIT.of(1), note=note)
 
 
-def activation_plot(working: Working[Perceptrons], layer: int, unit: int, row: int, reached: bool) -> Plot:
-    """`reached` says whether the step has computed this layer for the training row yet."""
-    model, names, member = working.model, working.names, working.member
-    held = working.layers[layer] if reached else model.sent(model.data.train.inputs[[row]]).layers[layer - 1]
-    nets = held.net[:, member if reached else 0].astype(float)
+def activation_plot(formulas: BackpropFormulas[LayeredNetwork], layer: int, unit: int, row: int, reached: bool) -> Plot:
+    """Return a unit's activation and slope. `reached` says whether the step has computed this layer yet."""
+    model, names, member = formulas.model, formulas.names, formulas.member
+    if reached:
+        nets = formulas.nets[layer][:, member].astype(float)
+    else:
+        nets = model.forward(model.extended(model.data.train.inputs[[row]]).T)[layer - 1].net[:, 0].astype(float)
     reach = max(4.0, 2 * np.ceil(abs(nets[unit]) * 0.55))
     x = np.append(np.linspace(-reach, reach, 161), nets[unit])
 
     # Softmax reads the other units too, which stay as they are.
-    activation = model.activations[layer - 1].of(unit)
+    activation = model.f[layer].of(unit)
     others = np.delete(nets, unit) if isinstance(activation, Softmax) else nets[:0]
     outputs = activation(np.vstack([x, np.repeat(others[:, None], len(x), 1)]))
-    slopes = np.zeros_like(outputs)
-    slopes[0] = 1
-    activation.chain(outputs, slopes, np.empty_like(outputs))
+    own = np.zeros_like(outputs)
+    own[0] = 1
+    slopes = activation.slope(outputs) * own
     curve, slope = np.column_stack([x, outputs[0]]), np.column_stack([x, slopes[0]])
 
-    net = inline(names.net(layer, unit)) + f" − {inline(names.bias(layer, unit))}" * names.zhou
+    net = inline(names.net(layer, unit)) + f" − {inline(names.bias(layer, unit))}" * names.notation.thresholds
     marks = (
         Path(curve[:-1], name=tr(activation.title)),
         Path(slope[:-1], name=tr("slope"), ink="error", style="dashed"),
@@ -73,11 +76,11 @@ def activation_plot(working: Working[Perceptrons], layer: int, unit: int, row: i
     return Plot(Axis(net, (-reach, reach)), Axis(inline(names.output(layer, unit))), marks, note=note)
 
 
-def activation_buttons(working: Working[Perceptrons], layer: int, unit: int) -> tuple[Button, ...]:
-    model = working.model
-    if "unit_activations" not in model.settings or not units.can_differ(model.tuning, layer):
+def activation_buttons(formulas: BackpropFormulas[LayeredNetwork], layer: int, unit: int) -> tuple[Button, ...]:
+    model = formulas.model
+    if "unit_activations" not in model.settings or not units.can_differ(model.all_settings, layer):
         return ()
-    found, now = units.exceptions(model.tuning), model.activations[layer - 1].of(unit)
+    found, now = units.exceptions(model.all_settings), model.f[layer].of(unit)
     tip = tr("Start again with this activation for this unit alone")
     return tuple(
         Button(
@@ -88,24 +91,24 @@ def activation_buttons(working: Working[Perceptrons], layer: int, unit: int) -> 
     )
 
 
-def hidden_view(look: Presenter[Any], names: Notation) -> Figure:
+def hidden_view(presenter: Presenter[Any], names: LayerNames) -> Figure:
     layers = {layer: tr("Hidden {layer}", layer=layer) for layer in range(1, names.depth)}
-    chooser = look.chooser("hidden_layer", tr("Layer"), layers, default=names.depth - 1)
-    rows = look.cached("hidden rows", lambda: look.sample.train.thinned(300))
-    outputs = look.model.responses(rows.inputs)[chooser.current - 1].T.astype(float)
-    plot = hidden_space(look, rows, outputs, partial(names.output, chooser.current))
+    chooser = presenter.chooser("hidden_layer", tr("Layer"), layers, default=names.depth - 1)
+    rows = presenter.cached("hidden rows", lambda: presenter.sample.train.thinned(300))
+    outputs = presenter.model.responses(rows.inputs)[chooser.current - 1].T.astype(float)
+    plot = hidden_space(presenter, rows, outputs, partial(names.output, chooser.current))
     return replace(plot, choosers=(chooser,) if len(layers) > 1 else ())
 
 
-def parts(look: Presenter[Any], names: Notation, focus: int | None) -> Figure:
-    """What each unit of the last hidden layer adds to the first output, for one input."""
-    model, top = look.model, names.depth
-    x = curve_inputs(look)
-    batch = model.sent(look.data.scaling.apply(x))
-    added = np.nan_to_num(batch.layers[-2].outputs * model.parameters[f"weights_{top}"][:, :1].astype(float))
-    linear = isinstance(model.activations[-1].of(0), Linear)
+def parts(presenter: Presenter[Any], names: LayerNames, focus: int | None) -> Figure:
+    """Return what each unit of the last hidden layer adds to the first output, for one input."""
+    model, top = presenter.model, names.depth
+    x = curve_inputs(presenter)
+    *_, hidden, output = model.forward(model.extended(presenter.data.scaling.apply(x)).T)
+    added = np.nan_to_num(hidden.outputs * model.parameters[WEIGHTS.of(top)][:, :1].astype(float))
+    linear = isinstance(model.f[model.depth].of(0), Linear)
     if linear:
-        added *= look.data.target_scaling.spread[0]
+        added *= presenter.data.target_scaling.spread[0]
     largest = np.argsort(-np.ptp(added, axis=1), kind="stable")[:_MOST_PARTS].tolist()
     marks: list[Mark] = [
         Path(np.column_stack([x, added[unit]]), ink=unit, style="thin") for unit in largest if unit != focus
@@ -114,14 +117,14 @@ def parts(look: Presenter[Any], names: Notation, focus: int | None) -> Figure:
         name = inline(names.weight(top, focus, 0)) + inline(names.output(top - 1, focus))
         marks.append(Path(np.column_stack([x, added[focus]]), name=name, ink=focus, style="dashed"))
     if linear:
-        plot = fitted_curve(look, *marks)
+        plot = fitted_curve(presenter, *marks)
         assert isinstance(plot, Plot) and plot.y.span
         span = padded_span(np.append(added[largest], plot.y.span), 0.02)
         plot = replace(plot, y=plot.y._replace(span=span), note=tr("The parts and a constant add up to the curve."))
     else:
-        total = Path(np.column_stack([x, np.nan_to_num(batch.output.net[0])]), name=tr("network"))
+        total = Path(np.column_stack([x, np.nan_to_num(output.net[0])]), name=tr("network"))
         note = tr("The parts and a constant add up to the output's net input.")
-        plot = Plot(Axis(look.data.features[0].name), Axis(tr("net input")), (*marks, total), note=note)
+        plot = Plot(Axis(presenter.data.features[0].name), Axis(tr("net input")), (*marks, total), note=note)
     if len(added) > _MOST_PARTS:
         return replace(plot, note=tr("The {count} largest of {total} parts.", count=_MOST_PARTS, total=len(added)))
     return plot

@@ -10,9 +10,7 @@ from nnviz.core.numbers import one_figure
 from nnviz.core.settings import EPOCHS, PRECISION, REDUCTION, TARGET_ERROR, Choice, Number, Settings, Several, Text
 from nnviz.core.text import Phrase
 from nnviz.maths.activations import ACTIVATIONS
-from nnviz.maths.losses import LOSSES
-from nnviz.parts.descent import DESCENT, OPTIMISER, suited
-from nnviz.parts.descent.settings import INITIALISATION
+from nnviz.parts.descent.settings import DESCENT, INITIALISATION, OPTIMISER, suited
 from nnviz.parts.layers.features import FEATURES
 
 MOST_LAYERS, MOST_UNITS = 32, 10_000
@@ -27,75 +25,68 @@ _OUTPUT = Choice(
 )
 _SINGLE = Phrase("Units that differ from their layer, as 1.2=relu for the second unit of the first hidden layer.")
 
+BATCH_SIZE = Number(
+    "batch_size",
+    Phrase("Updates"),
+    1,
+    Phrase("Samples to an update: 1 is standard BP, “all” is accumulated BP, and between is mini-batch."),
+    low=1,
+    high=1_000_000,
+    whole=True,
+    usual=(4, 10, 16, 32, 64),
+    named={1: Phrase("Standard BP"), "all": Phrase("Accumulated BP")},
+    wording=Phrase("Batches of {number}"),
+    basic=True,
+)
+RATE = Number(
+    "learning_rate",
+    Phrase("Learning rate η"),
+    0.5,
+    Phrase("How far each update moves the weights."),
+    low=0,
+    high=1000,
+    usual=(0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 0.5, 1, 3, 10),
+    live=True,
+    basic=True,
+)
+_ACTIVATION = Several(
+    "activation",
+    Phrase("Activation"),
+    "sigmoid",
+    Phrase("The hidden units' activation function: one for all layers, or a list with one for each."),
+    item=_OUTPUT,
+    most=MOST_LAYERS,
+    or_one=True,
+    basic=True,
+)
+LOSS = Choice(
+    "loss",
+    Phrase("Loss"),
+    "squared",
+    Phrase("The error that training lowers. Squared error is half the sum of squares."),
+    options={"squared": Phrase("Squared error"), "cross-entropy": Phrase("Cross-entropy")},
+    basic=True,
+)
+_HIDDEN = Several(
+    "hidden",
+    Phrase("Hidden layers"),
+    [4],
+    Phrase("The number of units in each hidden layer."),
+    item=_UNITS,
+    most=MOST_LAYERS,
+)
+_UNIT_ACTIVATIONS = Several(
+    "unit_activations",
+    Phrase("Single units"),
+    [],
+    _SINGLE,
+    item=Text("unit_activations", Phrase("Single units"), "", _SINGLE),
+    most=MOST_UNITS,
+    empty=Phrase("As their layer"),
+)
 SETTINGS = (
-    Number(
-        "batch_size",
-        Phrase("Updates"),
-        1,
-        Phrase("Samples to an update: 1 is standard BP, “all” is accumulated BP, and between is mini-batch."),
-        low=1,
-        high=1_000_000,
-        whole=True,
-        usual=(4, 10, 16, 32, 64),
-        named={1: Phrase("Standard BP"), "all": Phrase("Accumulated BP")},
-        wording=Phrase("Batches of {number}"),
-        basic=True,
-    ),
-    Number(
-        "learning_rate",
-        Phrase("Learning rate η"),
-        0.5,
-        Phrase("How far each update moves the weights."),
-        low=0,
-        high=1000,
-        usual=(0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 0.5, 1, 3, 10),
-        live=True,
-        basic=True,
-    ),
-    Several(
-        "activation",
-        Phrase("Activation"),
-        "sigmoid",
-        Phrase("The hidden units' activation function: one for all layers, or a list with one for each."),
-        item=_OUTPUT,
-        most=MOST_LAYERS,
-        or_one=True,
-        basic=True,
-    ),
-    Choice(
-        "loss",
-        Phrase("Loss"),
-        "squared",
-        Phrase("The error that training lowers. Squared error is half the sum of squares."),
-        options={name: loss.title for name, loss in LOSSES.items()},
-        basic=True,
-    ),
-    Several(
-        "hidden",
-        Phrase("Hidden layers"),
-        [4],
-        Phrase("The number of units in each hidden layer."),
-        item=_UNITS,
-        most=MOST_LAYERS,
-    ),
-    OPTIMISER,
-    replace(TARGET_ERROR, basic=True),
-    EPOCHS,
-    _OUTPUT,
-    Several(
-        "unit_activations",
-        Phrase("Single units"),
-        [],
-        _SINGLE,
-        item=Text("unit_activations", Phrase("Single units"), "", _SINGLE),
-        most=MOST_UNITS,
-        empty=Phrase("As their layer"),
-    ),
-    *INITIALISATION,
-    *FEATURES,
-    REDUCTION,
-    *DESCENT,
-    PRECISION,
+    *(BATCH_SIZE, RATE, _ACTIVATION, LOSS, _HIDDEN, OPTIMISER, replace(TARGET_ERROR, basic=True), EPOCHS),
+    *(_OUTPUT, _UNIT_ACTIVATIONS, *INITIALISATION, *FEATURES, REDUCTION, *DESCENT, PRECISION),
 )
 
 
