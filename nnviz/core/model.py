@@ -60,7 +60,7 @@ class Model(ABC):
 
     @property
     def _paths(self) -> Memory:
-        return self.memory if isinstance(self.memory, Mapping) else {path: path for path in self.memory}
+        return {path: path for path in self.memory} if isinstance(self.memory, tuple | list) else self.memory
 
     @property
     @abstractmethod

@@ -1,6 +1,8 @@
 """A model and the number of steps it has taken. It can be put back to a checkpoint and replayed."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -72,9 +74,7 @@ class Stepper:
             if self.step < event.step < until:
                 self.drain(event.step)
         if until > self.step:
-            for number in range(self.step, until):
-                for _ in step(number):
-                    pass
+            deque(chain.from_iterable(map(step, range(self.step, until))), maxlen=0)  # a loop that runs in C
             self._reach(until)
 
     def finish(self, phases: Iterator[Phase]) -> None:

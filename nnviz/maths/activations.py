@@ -48,7 +48,8 @@ class Sigmoid(Activation):
     title, bounds, gain = Phrase("Sigmoid"), (0.0, 1.0), 1.5
 
     def __call__(self, net: Array) -> Array:
-        return 1 / (1 + np.exp(-net))
+        one = self.one
+        return one / (one + np.exp(-net))
 
     def slope(self, y: Array) -> Array:
         return y * (self.one - y)
@@ -63,8 +64,7 @@ class Sigmoid(Activation):
 class Tanh(Activation):
     title, bounds = Phrase("Tanh"), (-1.0, 1.0)
 
-    def __call__(self, net: Array) -> Array:
-        return np.tanh(net)
+    __call__ = staticmethod(np.tanh)
 
     def slope(self, y: Array) -> Array:
         return self.one - y * y

@@ -38,10 +38,9 @@ def named(flat: Array, sizes: Sequence[int]) -> dict[str, Array]:
 
 def with_dummy(signals: Array) -> Array:
     """Return signals, units × samples, with the dummy input as a last row."""
-    *networks, units, samples = signals.shape
-    extended = np.empty((*networks, units + 1, samples), signals.dtype)
+    extended = np.empty((*signals.shape[:-2], signals.shape[-2] + 1, signals.shape[-1]), signals.dtype)
+    extended.fill(1)
     extended[..., :-1, :] = signals
-    extended[..., -1, :] = 1
     return extended
 
 

@@ -37,7 +37,8 @@ class LMS(Neuron):
             change = self.optimise(self.descent, len(rows))
         self.weights += change
         yield Update(self.descent, change)
-        yield from self.review(number)
+        if self.reviews:
+            yield from self.review(number)
 
     def targets(self, rows: Rows) -> Array:
         """Return the targets, with classes as +1 and −1."""

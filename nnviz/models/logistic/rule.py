@@ -56,7 +56,8 @@ class Logistic(Neuron):
             change = self.optimise(self.descent, len(rows))
         self.weights += change
         yield Update(self.descent, change)
-        yield from self.review(number)
+        if self.reviews:
+            yield from self.review(number)
 
     def targets(self, rows: Rows) -> Array:
         """Return the targets, with a typed −1 as 0, since the output is a probability."""

@@ -10,62 +10,63 @@ from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.model import Phase
 from nnviz.parts.descent.phases import Error, Forward, HiddenGradient, OutputGradient, Sample, Update
-from nnviz.parts.layers.network import LayeredNetwork
+from nnviz.parts.layers.network import Batch, LayeredNetwork
 
 _GRADIENT_ROWS = 64
+_GRADIENTS = OutputGradient, HiddenGradient
 
 
 class MLP(LayeredNetwork):
-    def step(self, number: int) -> Iterator[Phase]:
-        rows, x, y = self.batch(number)  # a column for each sample
-        yield Sample(rows, x, y)
+    def step(self, number: int, batch: Batch | None = None) -> Iterator[Phase]:
+        w, dw, f, dot = self.w, self.dw, self.f, self.dot
+        rows, x, y = batch or self.batch(number)
+        yield Sample(rows, x, y)  # a column for each sample
 
-        yield from self.backpropagate(x, y)
+        # A threshold is the weight of a dummy input.
+        inputs, b = self.layer_inputs(x)
+        for k in self.hidden:
+            net = dot(w[k], inputs[k])
+            b[k][...] = f[k](net)  # these are inputs[k + 1]
+            yield Forward(k, net, b[k])
 
-        # No weight changes until every gradient is known.
+        k = self.depth
+        net = dot(w[k], inputs[k])
+        y_hat = f[k](net)
+        yield Forward(k, net, y_hat)
+
+        error = y - y_hat
+        yield Error(error)
+
+        # Cross-entropy cancels the slope.
+        g = f[k].slope(y_hat) * error if self.squared else error
+        dot(g, inputs[k].mT, out=dw[k])  # dw[k] = −∂E/∂w[k]
+        yield OutputGradient(k, g)
+
+        e = g
+        for k in reversed(self.hidden):
+            e = f[k].slope(b[k]) * dot(self.w_back[k + 1], e)
+            dot(e, inputs[k].mT, out=dw[k])
+            yield HiddenGradient(k, e)
+
+        # Only now do the weights change. `descent` is every dw[k].
         if self.plain:
             change = self.rate(len(rows)) * self.descent
         else:
             change = self.optimise(self.descent, len(rows))
         self.weights += change
         yield Update(self.descent, change)
-        yield from self.review(number)
-
-    def backpropagate(self, x: Array, y: Array) -> Iterator[Phase]:
-        """Fill `descent`, layer by layer, with dw = −∂E/∂w."""
-        w, dw, f, dot = self.w, self.dw, self.f, self.dot
-        top = self.depth
-        # A threshold is the weight of a dummy input, the last.
-        inputs, b, delta = {1: x}, {}, {}
-        for k in self.layers:
-            net = dot(w[k], inputs[k])
-            b[k] = f[k](net)
-            if k < top:
-                inputs[k + 1] = self.with_dummy(k, b[k])
-            yield Forward(k, net, b[k])
-
-        y_hat = b[top]
-        error = y - y_hat
-        yield Error(error)
-
-        # Cross-entropy cancels the slope.
-        g = f[top].slope(y_hat) * error if self.squared else error
-        yield OutputGradient(top, g)
-
-        delta[top] = g
-        for k in range(top - 1, 0, -1):
-            back = dot(w[k + 1].mT, delta[k + 1])[..., :-1, :]
-            delta[k] = e = f[k].slope(b[k]) * back
-            yield HiddenGradient(k, e)
-
-        for k in self.layers:
-            dot(delta[k], inputs[k].mT, out=dw[k])
+        if self.reviews:
+            yield from self.review(number)
 
     def deltas(self, rows: Rows) -> dict[int, Array]:
-        """Return each layer's gradient terms for these rows, and leave their sum in `dw`."""
-        x, y = self.columns(rows)
-        phases = self.backpropagate(x, y.astype(x.dtype, copy=False))
-        return {each.layer: each.delta for each in phases if isinstance(each, OutputGradient | HiddenGradient)}
+        """Return each layer's gradient terms for these rows, and fill `dw`. No weight changes."""
+        found = {}
+        for phase in self.step(0, (rows.numbers, *self.columns(rows))):
+            if isinstance(phase, _GRADIENTS):
+                found[phase.layer] = phase.delta
+                if phase.layer == 1:
+                    break
+        return found
 
     @cached_property
     def _gradient_rows(self) -> Rows:

@@ -57,7 +57,8 @@ class GradientModel(Model):
         change = self.optimise(descent, len(rows))
     self.weights += change
     yield Update(descent, change)
-    yield from self.review(number)
+    if self.reviews:
+        yield from self.review(number)
     """
 
     # Values for the settings that the kind does not offer.
@@ -171,14 +172,11 @@ class GradientModel(Model):
             error = error + (decay / 2 * np.square(decaying) + l1 * np.abs(decaying)).sum(-1)
         return error
 
-    def review(self, number: int) -> Iterator[Review] | tuple[()]:
-        """Return the phase that ends an epoch, if step `number` does so and there is something to decide."""
-        if self.reviews and (number + 1) % self.steps_per_epoch == 0:
-            return self.end_epoch((number + 1) // self.steps_per_epoch)
-        return ()
-
-    def end_epoch(self, epoch: int) -> Iterator[Review]:
-        """Adapt the rate, and try the validation rows."""
+    def review(self, number: int) -> Iterator[Review]:
+        """Adapt the rate and try the validation rows, if step `number` ends an epoch."""
+        epoch, rest = divmod(number + 1, self.steps_per_epoch)
+        if rest:
+            return
         error = validation_error = None
         if isinstance(self.optimiser, AdaptiveRate):
             error = float(self.penalised(self.error_on(self._reviewed), self.weights))

@@ -29,6 +29,8 @@ from nnviz.parts.layers.settings import SETTINGS
 from nnviz.parts.layers.trail import Trail
 from nnviz.parts.layers.units import layer_activations
 
+Batch = tuple[Array, Array, Array]  # places in the training data, inputs and targets
+
 _CHUNK_VALUES = 2_000_000  # unit outputs held at once while answering many rows
 _MOST_STACKED_PRODUCTS = 15_000  # in one network's step; past this the sums cost more than the calls
 _MOST_STACKED = 64
@@ -37,6 +39,7 @@ _MOST_STACKED = 64
 class LayeredNetwork(GradientModel):
     """Layers count from 1. Layer k has the matrix `w[k]`, whose last column is the bias, and the activation `f[k]`.
 
+    `w_back[k]` is that matrix transposed, without the bias: the weights along which errors go back.
     A rule writes −∂E/∂w[k] into `dw[k]`. These are views of the flat `descent`, as `w` are of `weights`.
     """
 
@@ -53,6 +56,7 @@ class LayeredNetwork(GradientModel):
         self.sizes = [self.features.count, *settings["hidden"], targets.shape[1]]
         self.depth = len(self.sizes) - 1
         self.layers = range(1, self.depth + 1)
+        self.hidden = range(1, self.depth)
         self.layer_parts = [part.of(k) for k in self.layers for part in (WEIGHTS, BIAS)]
         self.f = dict(enumerate(layer_activations(settings, self.sizes[1:], dtype), 1))
         self.use_batches(settings["batch_size"])
@@ -72,6 +76,7 @@ class LayeredNetwork(GradientModel):
         self.use_weights(weights, partial(dense.named, sizes=self.sizes))
         self.descent = np.zeros_like(weights)
         self.w, self.dw = dense.matrices(weights, self.sizes), dense.matrices(self.descent, self.sizes)
+        self.w_back = {k: w[..., :-1].mT for k, w in self.w.items()}
         # On small matrices the method takes half as long as @, but it cannot multiply stacks of them.
         self.dot: Callable[..., Array] = np.ndarray.dot if weights.ndim == 1 else dense.stacked_dot
         self._samples_last = (*range(1, weights.ndim + 1), 0)
@@ -79,7 +84,7 @@ class LayeredNetwork(GradientModel):
         self._targets = np.ascontiguousarray(self.targets(self.data.train), weights.dtype).reshape(-1, self.sizes[-1])
         if self.steps_per_epoch == 1:
             self._whole_batch = self._take(self.batches.order)
-        self._dummies: dict[int, dict[int, tuple[Array, Array]]] = {k: {} for k in self.layers}
+        self._layer_inputs: dict[int, tuple[dict[int, Array], dict[int, Array]]] = {}
         self._scored = RowsCache[tuple[Array, Array]]()
         self._chunk = max(_CHUNK_VALUES // sum(self.sizes), 1)
 
@@ -114,12 +119,12 @@ class LayeredNetwork(GradientModel):
         """Return the inputs x and targets y of these rows, a column for each."""
 
         def make() -> tuple[Array, Array]:
-            x, y = self.extended(rows.inputs), self.targets(rows)
+            x, y = self.extended(rows.inputs), self.targets(rows).astype(self.weights.dtype)
             return x.transpose(self._samples_last), y.transpose(self._samples_last)
 
         return self._scored.get(rows, make)
 
-    def batch(self, number: int) -> tuple[Array, Array, Array]:
+    def batch(self, number: int) -> Batch:
         """Return the rows of step `number`, and their inputs x and targets y, a column for each."""
         if number >= self.trail.due:
             self.trail.mark(number, self.weights)
@@ -131,34 +136,44 @@ class LayeredNetwork(GradientModel):
             return rows, self._inputs[row, :, None], self._targets[row, :, None]
         return self._take(rows)
 
-    def _take(self, rows: Array) -> tuple[Array, Array, Array]:
+    def _take(self, rows: Array) -> Batch:
         x, y = self._inputs.take(rows, 0), self._targets.take(rows, 0)
+        if rows.ndim == 1:
+            return rows, x.T, y.T
         return rows, x.transpose(self._samples_last), y.transpose(self._samples_last)
 
-    def with_dummy(self, k: int, b: Array) -> Array:
-        """Return the outputs of layer k above the dummy input, a row of ones."""
-        kept = self._dummies[k].get(b.size)
-        if kept is None:  # made once for each size of batch
-            extended = dense.with_dummy(b)
-            kept = self._dummies[k][b.size] = extended, extended[..., :-1, :]
-        kept[1][...] = b
-        return kept[0]
+    def layer_inputs(self, x: Array) -> tuple[dict[int, Array], dict[int, Array]]:
+        """Return each layer's inputs, and room for each hidden layer's outputs b.
+
+        b[k] is a view of inputs[k + 1], which has the dummy input below it. They last until the next batch as wide.
+        """
+        width = x.shape[-1]
+        if width not in self._layer_inputs:
+            blank = {k: np.zeros((*x.shape[:-2], self.sizes[k], width), x.dtype) for k in self.hidden}
+            inputs = {k + 1: dense.with_dummy(b) for k, b in blank.items()}
+            self._layer_inputs[width] = inputs, {k: inputs[k + 1][..., :-1, :] for k in self.hidden}
+        found = self._layer_inputs[width]
+        found[0][1] = x
+        return found
 
     # Answers
 
     def forward(self, x: Array, weights: Array | None = None) -> list[Forward]:
         """Return every layer's response to the columns x, under other weights if they are given."""
-        w = self.w if weights is None else dense.matrices(weights, self.sizes)
-        found: list[Forward] = []
-        with np.errstate(over="ignore"):
-            for k in self.layers:
-                net = w[k] @ (dense.with_dummy(found[-1].outputs) if found else x)
-                found.append(Forward(k, net, self.f[k](net)))
+        w, dot = (self.w, self.dot) if weights is None else (dense.matrices(weights, self.sizes), np.matmul)
+        found = []
+        for k in self.layers:
+            net = dot(w[k], x)
+            b = self.f[k](net)
+            found.append(Forward(k, net, b))
+            if k < self.depth:
+                x = dense.with_dummy(b)
         return found
 
     def responses(self, inputs: Array) -> list[Array]:
         """Return every layer's outputs for scaled rows, units × rows."""
-        return [layer.outputs for layer in self.forward(self.extended(inputs).T)]
+        with np.errstate(over="ignore"):
+            return [layer.outputs for layer in self.forward(self.extended(inputs).T)]
 
     def errors(self, output: Forward, y: Array) -> Array:
         """Return the error of each sample."""
