@@ -14,7 +14,7 @@ from nnviz.core.picks import Pick
 from nnviz.core.settings import Settings
 from nnviz.core.text import Phrase
 
-M = TypeVar("M", bound=Model)
+M = TypeVar("M", bound=Model, covariant=True)
 _FEWEST_STEPS = 20
 
 FAULTS = {

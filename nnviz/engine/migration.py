@@ -13,9 +13,13 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.data.reading.names import says
 from nnviz.engine.experiment import Experiment
+from nnviz.models.catalogue import CATALOGUE
 
 Document = dict[str, Any]
 Groups = dict[str, dict[str, Array]]
+
+_STATE_HOLDERS = ("net", "trainer", "walker")
+_STATE_WORDS = {"batches": "row", "descent": "optimiser", "progress": "stage", "twin": "baseline"}
 
 
 def migrate(document: Document, groups: Groups) -> None:
@@ -39,6 +43,15 @@ def _from_format_1(document: Document, groups: Groups) -> None:
     if data.get("categories") == "ordinal":
         inputs = [column for column in table["columns"] if column["role"] == "input" and column["categories"]]
         data["order"] = {_name(column["name"]): list(map(_name, column["categories"])) for column in inputs}
+    if document["experiment"]["model"] in CATALOGUE:  # a user's own network names its state itself
+        for group, state in groups.items():
+            if group.startswith("checkpoints/"):
+                groups[group] = {_state_name(path): values for path, values in state.items()}
+
+
+def _state_name(path: str) -> str:
+    """Return the name of a piece of state that format 1 saved under the path of its attribute."""
+    return "_".join(_STATE_WORDS.get(word, word) for word in path.split(".") if word not in _STATE_HOLDERS)
 
 
 def _name(stored: Any) -> str:

@@ -7,7 +7,7 @@ from time import perf_counter
 from typing import Literal
 
 from nnviz.core.edits import Retune
-from nnviz.core.picks import Pick
+from nnviz.core.picks import MEMBER, ROW, Pick
 from nnviz.core.presenter import View
 from nnviz.engine.run import lasting
 from nnviz.session.cursor import Cursor, Stride
@@ -102,11 +102,11 @@ class Player:
         self.cursor.go_to_phase(index)
 
     def pick(self, pick: Pick) -> None:
-        if pick.part == "row":
+        if pick.part == ROW:
             self.pause()
-            pick = Pick("member", (self.cursor.go_to_row(pick.at[0]) or 0,))
+            pick = Pick(MEMBER, (self.cursor.go_to_row(pick.at[0]) or 0,))
         picks = (pick, *(other for other in self.view.picks if other.part != pick.part))
-        self.view = replace(self.view, picks=picks[:12], inspecting=pick.part != "member")
+        self.view = replace(self.view, picks=picks[:12], inspecting=pick.part != MEMBER)
 
     def _steps_a_second(self) -> float:
         """From two a second, through the whole run in twelve seconds at "medium", to about one."""

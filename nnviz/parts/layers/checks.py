@@ -1,6 +1,5 @@
 """What goes wrong at the output of a multilayer perceptron or a single neuron."""
 
-from nnviz.parts.layers.units import exceptions, spelt
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from nnviz.parts.checks.rate import LINEAR_OUTPUT, divergence, oscillation
 from nnviz.parts.checks.signs import failing, figure, has_had_its_chance
 from nnviz.parts.checks.units import flat, gentler
 from nnviz.parts.layers.network import LayeredNetwork
+from nnviz.parts.layers.units import exceptions, spelt
 
 _MOST_ROWS, _MOST_PRODUCTS = 200, 30_000_000
 _HARMLESS = 0.01  # of the targets' variance: the error that an output's bounds may force

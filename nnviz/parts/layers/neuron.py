@@ -119,7 +119,9 @@ class NeuronPresenter(BackpropPresenter):
         if (solution := self.solution()) is None:
             return Stack((), note=self.unsolved())
         rows = []
-        for name, best in self.model.views(solution.ravel()).items():
+        solved = self.model.views(solution.ravel())
+        for name in self.model.layer_parts:
+            best = solved[name]
             for index in listed_places(best.shape):
                 symbol, sign = self.names.parameter(name, index)
                 values = self.model.parameters[name][index], best[index]

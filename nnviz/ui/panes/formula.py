@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication, QMenu, QSizePolicy, QWidget
 from nnviz.core.formula import Line
 from nnviz.core.markup import Node, latex, mathml, plain, row
 from nnviz.core.notation import NOTATIONS
-from nnviz.core.picks import Pick
+from nnviz.core.picks import MEMBER, Pick
 from nnviz.core.text import Phrase, tr
 from nnviz.session.frame import Frame
 from nnviz.ui.formulas import fitted
@@ -164,7 +164,7 @@ class FormulaCard(Card):
         self.setLayout(down(self.phases, self.working, foot, margin=(12, 9, 12, 3), gap=1))
 
     def _choose_member(self, number: int) -> None:
-        self.picked.emit(Pick("member", (number - 1,)))
+        self.picked.emit(Pick(MEMBER, (number - 1,)))
 
     def display(self, frame: Frame) -> None:
         if frame.hurried:
