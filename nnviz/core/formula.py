@@ -57,7 +57,7 @@ class Line(NamedTuple):
         return row(self.name, operator(self.relation), first, *later)
 
 
-class Slip(NamedTuple):
+class Mistake(NamedTuple):
     """The answer that a usual mistake leads to, and a sentence that names the mistake."""
 
     value: float
@@ -69,7 +69,7 @@ class Formula:
     result: Var  # read from the model, never computed here
     expression: Expr
     relation: str = "="  # "←" for an assignment
-    slips: tuple[Slip, ...] = ()
+    mistakes: tuple[Mistake, ...] = ()
     given: bool = False  # it only presents the data, so a quiz does not ask it
 
     @property

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from nnviz.core import numbers
 from nnviz.core.expression import Binary, Var
-from nnviz.core.formula import Formula, Slip
+from nnviz.core.formula import Formula, Mistake
 from nnviz.core.text import Phrase, tr
 
 _CARRIED = Decimal("0.005")  # the share of an answer that rounding along the way may cost
@@ -51,9 +51,9 @@ def old_value(formula: Formula) -> float | None:
     return None
 
 
-def _slips(formula: Formula) -> list[Slip]:
+def _slips(formula: Formula) -> list[Mistake]:
     old = old_value(formula)
-    return [*formula.slips, Slip(-formula.value, _SIGN), *([] if old is None else [Slip(old, _UNCHANGED)])]
+    return [*formula.mistakes, Mistake(-formula.value, _SIGN), *([] if old is None else [Mistake(old, _UNCHANGED)])]
 
 
 def mark(text: str, formula: Formula, decimals: int) -> Mark:

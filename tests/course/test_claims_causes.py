@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist, pdist
 import nnviz
 from nnviz.core.edits import Retune
 from nnviz.engine.run import Run
+from tests import internal
 from tests.course.controls import exceeds, figures, outcomes, variant
 from tests.course.runs import PAGES, fresh, trained
 from tests.models.looking import look
@@ -346,7 +347,9 @@ def test_the_centres_are_placed_without_the_classes():
     rows = fresh("rbf-1").data.train
     for seed in range(5):
         labels = rows.labels, np.random.default_rng(seed).permutation(rows.labels)
-        true, shuffled = (nnviz.train("rbf", (rows.inputs, y), seed=seed, test_fraction=0, epochs=30) for y in labels)
+        true, shuffled = (
+            internal.train("rbf", (rows.inputs, y), seed=seed, test_fraction=0, epochs=30) for y in labels
+        )
         np.testing.assert_array_equal(true.parameters["centres"], shuffled.parameters["centres"])
 
 
@@ -372,7 +375,7 @@ def test_ojas_rule_keeps_hebbs_direction_and_tames_the_length():
 def test_the_second_unit_is_slower_the_less_variance_is_left():
     def second_alignment(spread, seed):
         rows = np.random.default_rng(seed).normal(size=(150, 4)) * (2, spread, 0.3 * spread, 0.3 * spread)
-        run = nnviz.train("oja", rows, scale="none", learning_rate=0.005, epochs=8, seed=seed)
+        run = internal.train("oja", rows, scale="none", learning_rate=0.005, epochs=8, seed=seed)
         return run.metrics["worst_alignment"]
 
     assert exceeds(*([second_alignment(spread, seed) for seed in range(10)] for spread in (1.2, 0.4)))
@@ -433,7 +436,7 @@ def test_words_come_together_because_they_keep_the_same_company(tmp_path):
         verbs_of = {"cat": "purrs eats sleeps", "dog": company, "car": "rolls stops turns", "sun": "shines sets rises"}
         lines = [f"{word} {rng.choice(verbs.split())}." for _ in range(40) for word, verbs in verbs_of.items()]
         (tmp_path / "text.txt").write_text(" ".join(lines))
-        return nnviz.train("word2vec", tmp_path / "text.txt", seed=seed, epochs=10).predict(["cat", "car"]).tolist()
+        return internal.train("word2vec", tmp_path / "text.txt", seed=seed, epochs=10).predict(["cat", "car"]).tolist()
 
     for seed in range(5):
         assert nearest("purrs eats sleeps", seed)[0] == "dog"

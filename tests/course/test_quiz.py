@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from nnviz.core import numbers
 from nnviz.core.expression import Var
 from nnviz.core.figures import Network, Stack
-from nnviz.core.formula import Formula, Slip
+from nnviz.core.formula import Formula, Mistake
 from nnviz.core.markup import Symbol, plain
 from nnviz.core.picks import Pick
 from nnviz.core.presenter import View
@@ -19,7 +19,7 @@ from tests.models.cases import every_case
 
 
 def asking_for(value, *slips):
-    return Formula(Var(Symbol("y"), value), Var(Symbol("x"), value), slips=slips)
+    return Formula(Var(Symbol("y"), value), Var(Symbol("x"), value), mistakes=slips)
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,7 @@ def test_sensible_rounding_is_right_and_nothing_else_is(value, typed, verdict):
 
 
 def test_a_slip_is_named_even_when_it_lands_near_the_answer():
-    formula = asking_for(0.008771, Slip(0.008745, "an updated weight"))
+    formula = asking_for(0.008771, Mistake(0.008745, "an updated weight"))
     assert mark("0.008745", formula, 6) == ("wrong", "an updated weight")
     assert mark("0.00877", formula, 6).verdict == "right"
     assert "sign" in mark("-0.00877", formula, 6).comment

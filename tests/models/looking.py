@@ -2,10 +2,10 @@
 
 import numpy as np
 
-import nnviz
 from nnviz.core.presenter import View
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
+from tests import internal
 
 
 def look(run, phase=0, **view):
@@ -30,7 +30,7 @@ def press(figure, label):
 def assert_survives_rewinding_and_saving(run, folder):
     end, state = run.step, run.model.state()
     run.save(folder / "run.nnviz")
-    for each in (run, nnviz.load(folder / "run.nnviz")):
+    for each in (run, internal.load(folder / "run.nnviz")):
         each.seek(0)
         each.advance(end, rules=False)
         np.testing.assert_equal(each.model.state(), state)

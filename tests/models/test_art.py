@@ -3,7 +3,6 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-import nnviz
 from nnviz.core.edits import Act
 from nnviz.core.errors import UserError
 from nnviz.core.presenter import View
@@ -12,6 +11,7 @@ from nnviz.engine.experiment import Experiment, kinds
 from nnviz.engine.run import Run
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
+from tests import internal
 
 CASES = {
     "full": {"data.name": "capitals", "data.shuffle": False, "max_categories": 3, "vigilance": 0.9, "steps": (2, 3)},
@@ -65,7 +65,7 @@ def test_art1_equals_exact_arithmetic_on_sets(tenths):
 
 @pytest.mark.parametrize("vigilance", [0.6, 0.85])
 def test_a_fuzzy_box_just_holds_its_rows_and_keeps_within_the_vigilance(vigilance):
-    run = nnviz.train("art", "iris", vigilance=vigilance, epochs=1)
+    run = internal.train("art", "iris", vigilance=vigilance, epochs=1)
     model = run.model
     for unit, weights in enumerate(model.weights[: model.count]):
         rows = model.inputs[model.placed == unit]
@@ -122,11 +122,11 @@ def test_a_blank_pattern_is_turned_away_even_at_no_vigilance():
 def test_numbers_outside_the_unit_range_are_rescaled_and_binarising_is_announced():
     run = typed([[5.1, -3], [7, 2]], variant="art1")
     assert "rescaled" in run.prepared.notes[0]
-    assert "0.5" in frame_of(Cursor(nnviz.train("art", "iris", variant="art1", epochs=0)), View()).stage
+    assert "0.5" in frame_of(Cursor(internal.train("art", "iris", variant="art1", epochs=0)), View()).stage
 
 
 def test_a_drawing_founds_a_category_that_survives_rewinding_and_saving(tmp_path):
-    run = nnviz.train("art", "capitals")
+    run = internal.train("art", "capitals")
     count, step, ink = run.model.count, run.step, np.zeros((5, 5))
     ink[1::2] = 1
     pad = frame_of(Cursor(run), View(panels=("draw",))).panels["draw"].figures[0][1]
@@ -138,7 +138,7 @@ def test_a_drawing_founds_a_category_that_survives_rewinding_and_saving(tmp_path
     assert run.train().stopped == "converged"
     run.seek(1)
     run.save(tmp_path / "run.nnviz")
-    reopened = nnviz.load(tmp_path / "run.nnviz")
+    reopened = internal.load(tmp_path / "run.nnviz")
     reopened.seek(step + 1)
     np.testing.assert_array_equal(reopened.model.weights[count], ink.ravel())
     assert frame_of(Cursor(reopened), View(panels=("search", "recall"))).titles[-1] == "New category"
@@ -152,5 +152,5 @@ def test_a_pattern_of_the_wrong_size_is_refused():
 @pytest.mark.slow
 @pytest.mark.parametrize("data", kinds()["art"].datasets)
 def test_each_offered_set_converges_with_every_row_placed(data):
-    run = nnviz.train("art", data)
+    run = internal.train("art", data)
     assert (run.stopped, run.metrics["train_unplaced"], run.metrics["recalled"]) == ("converged", 0, 1)

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-import nnviz
 from nnviz.core.edits import Assign, Retune
 from nnviz.core.errors import UserError
 from nnviz.maths.binary import all_states
 from nnviz.models.boltzmann.machine import energies, with_noise
+from tests import internal
 from tests.models.looking import assert_survives_rewinding_and_saving, frame, press
 
 THREE = {"weights": [[0, 0.5, -1], [0.5, 0, 1.5], [-1, 1.5, 0]], "bias": [0.1, -0.2, 0.3]}
@@ -19,7 +19,9 @@ CASES = {
 
 
 def three_units(**settings):
-    return nnviz.train("boltzmann", np.array([[0, 0], [1, 1]]), parameters=THREE, hidden=1, **{"epochs": 0} | settings)
+    return internal.train(
+        "boltzmann", np.array([[0, 0], [1, 1]]), parameters=THREE, hidden=1, **{"epochs": 0} | settings
+    )
 
 
 def change(run):
@@ -79,7 +81,7 @@ def test_annealing_finds_the_lowest_state_more_often_than_quenching():
     def found(heat):
         weights = {"weights": np.full((6, 6), 2.0), "bias": np.full(6, -4.7)}
         settings = {"hidden": 0, "temperature": 0.2, "sweeps": 100, "heat": heat, "copies": 1000, "epochs": 1}
-        return nnviz.train("boltzmann", np.eye(6), parameters=weights, **settings).model.free.states.all(0).mean()
+        return internal.train("boltzmann", np.eye(6), parameters=weights, **settings).model.free.states.all(0).mean()
 
     assert found(20) > found(1) + 0.05
 
@@ -91,7 +93,7 @@ def test_noise_flips_each_bit_by_its_own_chance():
 
 
 def test_the_encoder_has_29_weights_which_stay_symmetric():
-    weights = nnviz.train("boltzmann", epochs=7, update="gap").parameters["weights"]
+    weights = internal.train("boltzmann", epochs=7, update="gap").parameters["weights"]
     assert np.count_nonzero(weights) == 2 * 29
     assert (weights == weights.T).all()
     assert not weights[:4, 4:8].any()
@@ -103,7 +105,7 @@ def test_frozen_parameters_keep_their_values():
 
 
 def solved(runs, **settings):
-    return sum(nnviz.train("boltzmann", seed=seed, **settings).metrics["codes"] == 4 for seed in range(runs))
+    return sum(internal.train("boltzmann", seed=seed, **settings).metrics["codes"] == 4 for seed in range(runs))
 
 
 @pytest.mark.slow
@@ -120,11 +122,11 @@ def test_with_exact_statistics_the_recipe_solves_the_encoder_and_plain_ascent_se
 @pytest.mark.slow
 @pytest.mark.parametrize(("data", "least"), [("even-parity", -1.9), ("bars-and-stripes", -3.2)])
 def test_the_other_sets_are_learnt(data, least):
-    assert nnviz.train("boltzmann", data).metrics["log_likelihood"] > least
+    assert internal.train("boltzmann", data).metrics["log_likelihood"] > least
 
 
 def test_measurements_are_cut_in_two_and_the_window_says_so():
-    run = nnviz.train("boltzmann", np.array([[5.1, -3], [7.0, 2]]), epochs=2)
+    run = internal.train("boltzmann", np.array([[5.1, -3], [7.0, 2]]), epochs=2)
     assert run.model.bits.train.tolist() == [[False, False], [True, True]]
     assert "middle of the range" in frame(run).network.note
 
@@ -132,17 +134,17 @@ def test_measurements_are_cut_in_two_and_the_window_says_so():
 @pytest.mark.parametrize("task", ["learn", "sample"])
 @pytest.mark.parametrize("data", [np.array([[0.3]]), (np.eye(3), ["a"] * 3), "digits"])
 def test_tables_of_any_size_within_the_limit_are_drawn(data, task):
-    assert frame(nnviz.train("boltzmann", data, epochs=2, task=task)).panels
+    assert frame(internal.train("boltzmann", data, epochs=2, task=task)).panels
 
 
 def test_the_coldest_machine_with_the_largest_rate_stays_finite():
-    run = nnviz.train("boltzmann", temperature=0.01, learning_rate=100, epochs=30)
+    run = internal.train("boltzmann", temperature=0.01, learning_rate=100, epochs=30)
     assert run.stopped == "epochs"
     assert np.isfinite(run.measured["log_likelihood"])
 
 
 def test_too_many_units_are_refused():
     with pytest.raises(UserError, match="limit is 100"):
-        nnviz.train("boltzmann", np.eye(2, 99))
+        internal.train("boltzmann", np.eye(2, 99))
     with pytest.raises(UserError, match="limit is 14"):
-        nnviz.train("boltzmann", np.eye(2, 11), statistics="exact")
+        internal.train("boltzmann", np.eye(2, 11), statistics="exact")

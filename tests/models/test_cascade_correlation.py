@@ -3,7 +3,6 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-import nnviz
 from nnviz.core.edits import Assign
 from nnviz.core.errors import UserError
 from nnviz.core.picks import Pick
@@ -12,6 +11,7 @@ from nnviz.engine.experiment import Experiment, kinds
 from nnviz.engine.run import Run
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
+from tests import internal
 
 NAME = "cascade-correlation"
 # Four epochs to a stage: steps 3, 11, 19… recruit, and steps 7, 15, 23… install.
@@ -62,7 +62,7 @@ def test_the_default_data_is_wielands_194_points():
 
 
 def test_the_two_spirals_are_solved_with_at_most_25_units():
-    run = nnviz.train(NAME)
+    run = internal.train(NAME)
     assert run.stopped == "converged"
     assert run.metrics["units"] <= 25
     assert not frame_of(Cursor(run), View()).network.buttons
@@ -71,7 +71,7 @@ def test_the_two_spirals_are_solved_with_at_most_25_units():
 
 @pytest.mark.slow
 def test_the_two_spirals_are_solved_on_every_one_of_ten_seeds():
-    found = [nnviz.train(NAME, seed=seed).metrics for seed in range(10)]
+    found = [internal.train(NAME, seed=seed).metrics for seed in range(10)]
     assert all(metrics["train_accuracy"] == 1 for metrics in found)
     assert sum(metrics["units"] <= 25 for metrics in found) >= 9
 
@@ -147,7 +147,7 @@ def test_the_button_ends_either_stage_and_is_saved(tmp_path):
         run.apply(button.edit)
         run.advance(run.step + 1)
     run.save(tmp_path / "run.nnviz")
-    reopened = nnviz.load(tmp_path / "run.nnviz")
+    reopened = internal.load(tmp_path / "run.nnviz")
     reopened.seek(0)
     assert reopened.train(4).metrics["units"] == 1
     np.testing.assert_equal(reopened.parameters, run.parameters)
@@ -159,12 +159,12 @@ def test_a_click_on_a_tile_explains_that_unit():
 
 
 def test_a_separable_set_grows_no_unit_and_xor_grows_one():
-    assert [nnviz.train(NAME, gate).metrics["units"] for gate in ("and", "xor")] == [0, 1]
+    assert [internal.train(NAME, gate).metrics["units"] for gate in ("and", "xor")] == [0, 1]
 
 
 @pytest.mark.parametrize("most", [0, 2])
 def test_growth_ends_at_the_limit_and_the_run_can_still_be_stepped(most):
-    run = nnviz.train(NAME, most_units=most)
+    run = internal.train(NAME, most_units=most)
     assert run.stopped == "converged"
     run.advance(run.step + 30, rules=False)
     assert run.metrics["units"] == most
@@ -177,7 +177,7 @@ def test_a_frozen_output_weight_stays_at_zero_once_its_unit_comes():
 
 
 def test_early_stopping_takes_back_the_units_that_did_not_help():
-    run = nnviz.train(NAME, "moons", size=80, noise=0.35, early_stopping=True, most_units=40, patience=100, seed=1)
+    run = internal.train(NAME, "moons", size=80, noise=0.35, early_stopping=True, most_units=40, patience=100, seed=1)
     assert run.stopped == "early_stopping"
     assert run.metrics["units"] < run.curves["units"][:, 1].max()
     assert run.metrics["validation_loss"] == pytest.approx(run.model.best.error)
@@ -192,25 +192,25 @@ def test_typed_targets_of_plus_and_minus_one_are_learnt():
 
 
 def test_too_large_a_rate_stops_at_a_finite_state():
-    run = nnviz.train(NAME, "sine", optimiser="sgd", learning_rate=1000)
+    run = internal.train(NAME, "sine", optimiser="sgd", learning_rate=1000)
     assert run.stopped == "diverged"
     assert all(np.isfinite(values).all() for values in run.parameters.values())
 
 
 def test_two_rows_are_too_few_for_early_stopping():
     with pytest.raises(UserError, match="too few rows"):
-        nnviz.train(NAME, ([[0.0], [1.0]], ["a", "b"]), early_stopping=True)
+        internal.train(NAME, ([[0.0], [1.0]], ["a", "b"]), early_stopping=True)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("data", kinds()[NAME].datasets)
 def test_every_offered_set_is_learnt_with_the_defaults(data):
-    metrics = nnviz.train(NAME, data).metrics
+    metrics = internal.train(NAME, data).metrics
     assert metrics["train_accuracy"] >= 0.97 if "train_accuracy" in metrics else metrics["train_loss"] < 0.03
 
 
 def test_no_output_is_shown_beside_restored_weights_that_did_not_compute_it():
-    run = nnviz.train(NAME, "moons", size=80, noise=0.35, early_stopping=True, patience=10, seed=1)
+    run = internal.train(NAME, "moons", size=80, noise=0.35, early_stopping=True, patience=10, seed=1)
     assert run.stopped == "early_stopping"
     cursor = Cursor(run)
     last, outputs = len(cursor.outline()) - 1, []

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
-import nnviz
 from nnviz.core.edits import Retune
 from nnviz.core.errors import UserError
 from nnviz.core.picks import Pick
@@ -15,6 +14,7 @@ from nnviz.models.cnn.lenet import SPARSE_TABLE, codes
 from nnviz.models.cnn.plan import receptive_field
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
+from tests import internal
 from tests.models.cases import torch_numbers
 
 SMALL = {"data.name": "digits", "precision": "double", "batch_size": 3}
@@ -45,7 +45,7 @@ def oblong_run(layers, **settings):
     rng = np.random.default_rng(0)
     images, labels = rng.random((6, 8, 9)), list("abcabc")
     settings |= {"precision": "double", "batch_size": "all", "learning_rate": 0, "shift": 0}
-    run = nnviz.train("cnn", (images, labels), layers=layers, epochs=0, **settings)
+    run = internal.train("cnn", (images, labels), layers=layers, epochs=0, **settings)
     run.model.weights += rng.normal(0, 0.1, run.model.weights.shape)
     return run
 
@@ -76,7 +76,7 @@ def test_outputs_and_gradients_match_torch_where_pooling_has_ties():
     images, labels = np.array(theirs["images"]), ["abc"[label] for label in theirs["labels"]]
     settings = {"precision": "double", "batch_size": "all", "learning_rate": 0, "shift": 0, "scale": "none"}
     given = {"layers": theirs["layers"], "parameters": theirs["parameters"], "epochs": 0}
-    model = nnviz.train("cnn", (images, labels), **given, **settings).model
+    model = internal.train("cnn", (images, labels), **given, **settings).model
     list(model.step(0))
     np.testing.assert_allclose(model.predict(images.reshape(3, -1)), theirs["outputs"], rtol=0, atol=1e-12)
     for name, direction in model.views(model.descent.direction).items():
@@ -191,7 +191,7 @@ def test_an_edge_kernel_set_by_button_is_rewound_and_saved(tmp_path):
     run.apply(Retune({"frozen": ["weights_1[1]"]}))
     run.advance(6)
     run.save(tmp_path / "run.nnviz")
-    reopened = nnviz.load(tmp_path / "run.nnviz")
+    reopened = internal.load(tmp_path / "run.nnviz")
     np.testing.assert_allclose(reopened.parameters["weights_1"][1, 0] * 3, [[-1, 0, 1]] * 3)
     reopened.seek(2)
     assert reopened.parameters["weights_1"][1, 0, :, 1].all()
@@ -228,10 +228,10 @@ def test_a_stack_that_cannot_be_built_is_refused(layers, complaint):
 
 def test_a_table_that_is_no_image_is_refused_and_a_square_of_pixels_is_taken():
     with pytest.raises(UserError, match="needs images"):
-        nnviz.train("cnn", "iris")
+        internal.train("cnn", "iris")
     digits = run_of("small").data.train
     pair = digits.labels < 2
-    run = nnviz.train("cnn", (digits.raw[pair], digits.labels[pair]), epochs=3)
+    run = internal.train("cnn", (digits.raw[pair], digits.labels[pair]), epochs=3)
     assert run.metrics["test_accuracy"] > 0.95
     assert look(run).panels()["draw"].draw().figures[0][1].images.shape == (1, 8, 8)
 
@@ -297,7 +297,7 @@ def drawn(digit, size, left, top, pen):
 
 @pytest.fixture(scope="module")
 def trained():
-    return nnviz.train("cnn")
+    return internal.train("cnn")
 
 
 @pytest.mark.slow

@@ -3,7 +3,6 @@ import pytest
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 
-import nnviz
 from nnviz.core.edits import Retune
 from nnviz.core.picks import Pick
 from nnviz.core.presenter import View
@@ -13,6 +12,7 @@ from nnviz.engine.run import Run
 from nnviz.models.competitive.inhibition import inhibit
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
+from tests import internal
 
 CASES = {
     "conscience": {"conscience": True, "start": "corner", "units": 7},
@@ -51,7 +51,7 @@ def test_inhibition_leaves_the_strongest_alone_however_close_the_race(count):
 @pytest.mark.parametrize("conscience", [False, True])
 def test_inhibition_and_least_distance_train_alike(conscience):
     one, other = (
-        nnviz.train("competitive", "iris", units=5, epochs=4, conscience=conscience, competition=way).model.weights
+        internal.train("competitive", "iris", units=5, epochs=4, conscience=conscience, competition=way).model.weights
         for way in ("inhibition", "direct")
     )
     np.testing.assert_array_equal(one, other)
@@ -68,7 +68,7 @@ def test_the_error_is_the_distance_and_a_unit_that_wins_nothing_is_dead():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_units_settle_on_the_k_means_centres(seed):
-    run = nnviz.train("competitive", "blobs", seed=seed)
+    run = internal.train("competitive", "blobs", seed=seed)
     centres = KMeans(3, n_init=3, random_state=0).fit(run.data.train.inputs).cluster_centers_
     assert cdist(centres, run.model.weights).min(1).max() < 0.12
 
@@ -100,7 +100,7 @@ def test_degenerate_tables_train_and_draw(inputs):
 @pytest.mark.slow
 @pytest.mark.parametrize("data", kinds()["competitive"].datasets)
 def test_each_offered_set_is_clustered_with_no_dead_unit(data):
-    run = nnviz.train("competitive", data)
+    run = internal.train("competitive", data)
     errors = run.curves["train_quantisation_error"][:, 1]
     assert errors[-1] < 0.9 * errors[0]
     assert run.metrics["train_dead_units"] == 0

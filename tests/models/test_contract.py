@@ -6,7 +6,6 @@ from dataclasses import fields, is_dataclass, replace
 import numpy as np
 import pytest
 
-import nnviz
 from nnviz.core.expression import Constant, Var, within
 from nnviz.core.figures import Figure, Network, Quantity
 from nnviz.core.markup import latex
@@ -21,6 +20,7 @@ from nnviz.engine.run import Run
 from nnviz.parts.layers.derivation import CHAIN
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
+from tests import internal
 from tests.calculator import assert_line_holds
 from tests.models.cases import cases_of, every_case
 
@@ -117,7 +117,7 @@ def test_a_fresh_model_goes_on_from_a_checkpoint_alone(case):
 def test_a_saved_run_goes_on_as_if_never_closed(case, tmp_path):
     step = case.steps[-1] + 3
     case.run(step).save(tmp_path / "run.nnviz")
-    reopened = nnviz.load(tmp_path / "run.nnviz")
+    reopened = internal.load(tmp_path / "run.nnviz")
     reopened.advance(step + 12, rules=False)
     assert_same_state(reopened, case.run(step + 12))
     reopened.seek(2)

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-import nnviz
 from nnviz.core.edits import Assign, Retune
 from nnviz.core.errors import UserError
 from nnviz.core.presenter import View
@@ -9,6 +8,7 @@ from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
+from tests import internal
 
 # Three steps an epoch: the machines take steps 0–2 and 3–5, and fine-tuning begins at 6.
 TINY = {"data.name": "iris", "hidden": [3, 2], "pretrain_epochs": 1, "batch_size": 40}
@@ -107,7 +107,7 @@ def test_a_machines_weight_can_be_set_frozen_saved_and_rewound(tmp_path):
     run.apply(Retune({"frozen": [f"{name}[0][1]"]}))
     run.advance(6, rules=False)
     run.save(tmp_path / "run.nnviz")
-    reopened = nnviz.load(tmp_path / "run.nnviz")
+    reopened = internal.load(tmp_path / "run.nnviz")
     assert reopened.parameters["weights_2"][0, 1] == 2.5
     reopened.seek(3)
     assert reopened.parameters[name][0, 1] != 2.5
@@ -136,11 +136,11 @@ def test_samples_move_with_each_tick_and_are_images():
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_the_defaults_reach_95_percent_on_held_out_digits(seed):
-    assert nnviz.train("dbn", seed=seed).metrics["test_accuracy"] >= 0.95
+    assert internal.train("dbn", seed=seed).metrics["test_accuracy"] >= 0.95
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("data", ["mnist", "wine", "iris", "breast-cancer", "sine"])
 def test_each_offered_set_is_learnt(data):
-    metrics = nnviz.train("dbn", data).metrics
+    metrics = internal.train("dbn", data).metrics
     assert metrics["test_loss"] < 0.03 if data == "sine" else metrics["test_accuracy"] >= 0.9

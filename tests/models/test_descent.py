@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-import nnviz
 from nnviz.core.errors import UserError
 from nnviz.core.markup import latex
 from nnviz.core.notation import NOTATIONS
@@ -15,6 +14,7 @@ from nnviz.maths.optimisers import OPTIMISERS
 from nnviz.parts.layers.trail import Trail
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
+from tests import internal
 from tests.calculator import assert_line_holds
 from tests.models.cases import torch_numbers
 
@@ -119,7 +119,7 @@ def test_validation_rows_shape_neither_the_scaling_nor_the_count_of_training_row
 
 def test_two_rows_are_too_few_for_early_stopping():
     with pytest.raises(UserError, match="too few rows to hold any out"):
-        nnviz.train("mlp", ([[0], [1]], [0.5, 2.5]), early_stopping=True)
+        internal.train("mlp", ([[0], [1]], [0.5, 2.5]), early_stopping=True)
 
 
 @pytest.mark.parametrize("penalty", [{"weight_decay": 5}, {"l2_lambda": 0.1, "learning_rate": 2}])

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-import nnviz
 from nnviz.cli import main
 from nnviz.core.edits import Assign, Retune
 from nnviz.core.errors import UserError
@@ -16,6 +15,7 @@ from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
+from tests import internal
 
 SMALL = {"hidden": 3, "steps": (2,)}
 CASES = {
@@ -125,7 +125,7 @@ def test_a_series_is_split_by_time_and_scaled_on_its_training_part(tmp_path):
 
 
 def test_early_stopping_validates_on_the_end_of_the_training_part():
-    run = nnviz.train("elman", "sunspots", early_stopping=True, patience=3)
+    run = internal.train("elman", "sunspots", early_stopping=True, patience=3)
     model, numbers = run.model, run.data.train.numbers
     assert run.stopped == "early_stopping"
     assert [*numbers[model.fitted], *model.validation.numbers] == numbers.tolist()
@@ -163,26 +163,26 @@ def test_the_command_line_learns_a_column_and_forecasts_blank_rows(tmp_path, cap
 def test_a_test_file_is_scored_and_predicted_as_following_the_training_file(tmp_path):
     rows = [(2000 + k, np.sin(k)) for k in range(40)]
     early, late = (table(tmp_path / f"{k}.csv", ["year", "v"], part) for k, part in enumerate([rows[:30], rows[30:]]))
-    run = nnviz.train("elman", early, test_file=str(late), epochs=2)
+    run = internal.train("elman", early, test_file=str(late), epochs=2)
     misses = run.prediction(late).main() - np.array(rows)[30:, 1]
     assert np.sqrt(np.mean(misses**2)) == pytest.approx(run.metrics["test_rmse"])
 
 
 def test_one_of_several_numbered_columns_is_a_series_but_a_class_after_them_is_not():
     columns = {f"shop{k}": np.arange(8) * 1.5 + k for k in (1, 2, 3)}
-    assert nnviz.train("elman", columns, target="shop2", epochs=0).data.train.raw[0] == 2
-    assert nnviz.train("elman", columns | {"class": list("abababab")}, epochs=0).model.timetable.length == 3
+    assert internal.train("elman", columns, target="shop2", epochs=0).data.train.raw[0] == 2
+    assert internal.train("elman", columns | {"class": list("abababab")}, epochs=0).model.timetable.length == 3
 
 
 def test_a_prediction_never_sees_its_own_row():
-    run = nnviz.train("elman", np.sin(np.arange(60.0)), epochs=2)
+    run = internal.train("elman", np.sin(np.arange(60.0)), epochs=2)
     with pytest.warns(UserWarning, match="After the last row"):
         one, other = run.predict([0.1, 0.5, 0.9]), run.predict([0.1, 0.5, -7])
     assert one.tolist() == other.tolist() and one[1] != one[2]
 
 
 def test_a_symbol_that_training_never_saw_gets_an_answer_and_a_note():
-    run = nnviz.train("elman", {"note": list("cde" * 30)}, epochs=30)
+    run = internal.train("elman", {"note": list("cde" * 30)}, epochs=30)
     prediction = run.prediction({"note": list("cdXcd")})
     assert prediction.main().tolist() == [None, *"decd"]
     assert "“X” in column “note”" in prediction.notes[0]
@@ -191,7 +191,7 @@ def test_a_symbol_that_training_never_saw_gets_an_answer_and_a_note():
 def test_arrays_are_sequences_that_share_one_scale():
     inputs = np.random.default_rng(0).normal(size=(200, 4)) + np.arange(4)
     labels = (inputs[:, 0] > 0).astype(int)
-    run = nnviz.train("elman", (inputs, labels), epochs=30)
+    run = internal.train("elman", (inputs, labels), epochs=30)
     assert np.ptp(run.data.scaling.centre) == 0 and run.data.image is None
     assert np.mean(run.predict(inputs) == labels) > 0.9
 
@@ -207,19 +207,19 @@ def test_arrays_are_sequences_that_share_one_scale():
 )
 def test_an_unusable_series_is_refused(values, settings, complaint):
     with pytest.raises(UserError, match=complaint):
-        nnviz.train("elman", {"v": values}, **settings)
+        internal.train("elman", {"v": values}, **settings)
 
 
 @pytest.mark.parametrize("values", [[0.3, 0.3, 0.1 + 0.2], ["a", "b", "a"]])
 def test_the_shortest_series_draws_every_panel(values):
-    cursor = Cursor(nnviz.train("elman", {"v": values}, hidden=1, epochs=2))
+    cursor = Cursor(internal.train("elman", {"v": values}, hidden=1, epochs=2))
     frame = frame_of(cursor, View(panels=tuple(frame_of(cursor, View()).offered)))
     assert len(frame.panels) == len(frame.offered)
     assert np.abs(cursor.run.data.train.inputs).max() <= 1
 
 
 def test_a_huge_rate_stops_at_the_last_finite_state():
-    run = nnviz.train("elman", "waves", optimiser="sgd", learning_rate=1000, activation="linear")
+    run = internal.train("elman", "waves", optimiser="sgd", learning_rate=1000, activation="linear")
     assert run.stopped == "diverged" and "learning rate" in run.why_stopped
     assert all(np.isfinite(values).all() for values in run.parameters.values())
 
@@ -230,7 +230,7 @@ def test_a_weight_set_on_the_canvas_stays_while_frozen_and_is_saved(tmp_path):
     run.apply(Assign(links.weights.parameter, (1, 2), 0.25))
     run.advance(5, rules=False)
     run.save(tmp_path / "run.nnviz")
-    assert nnviz.load(tmp_path / "run.nnviz").parameters["context_weights"][1, 2] == 0.25
+    assert internal.load(tmp_path / "run.nnviz").parameters["context_weights"][1, 2] == 0.25
 
 
 @pytest.mark.parametrize("canvas", ["folded", "unrolled"])
@@ -252,7 +252,7 @@ def test_elmans_rule_dips_on_every_third_bit_as_in_the_reference():
         rng = np.random.default_rng(seed)
         weights = {name: rng.uniform(-1, 1, v.shape) for name, v in start("temporal-xor").parameters.items()}
         settings = {"rule": "elman", "hidden": 8, "learning_rate": 0.1, "size": 63_000, "test_fraction": 1 / 21}
-        run = nnviz.train("elman", epochs=1, parameters=weights, **settings)
+        run = internal.train("elman", epochs=1, parameters=weights, **settings)
         rows = run.data.test
         squares = (run.model.outputs(rows) - rows.targets).ravel() ** 2
         third = rows.numbers % 3 == 0
@@ -264,21 +264,21 @@ def test_elmans_rule_dips_on_every_third_bit_as_in_the_reference():
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_the_defaults_near_the_xor_floor_beat_last_years_sunspots_and_recall(seed):
-    assert 1 / 12 - 0.002 < nnviz.train("elman", seed=seed).metrics["test_loss"] < 0.09
-    sunspots = nnviz.train("elman", "sunspots", seed=seed).metrics
+    assert 1 / 12 - 0.002 < internal.train("elman", seed=seed).metrics["test_loss"] < 0.09
+    sunspots = internal.train("elman", "sunspots", seed=seed).metrics
     assert sunspots["test_rmse"] < 0.75 * sunspots["test_naive_rmse"]
-    assert nnviz.train("elman", "recall", seed=seed).metrics["test_accuracy"] > 0.98
+    assert internal.train("elman", "recall", seed=seed).metrics["test_accuracy"] > 0.98
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("data", "least"), [("contours", 0.95), ("syllables", 0.75), ("digits", 0.94)])
 def test_the_other_sets_learn_with_the_defaults(data, least):
-    assert nnviz.train("elman", data).metrics["test_accuracy"] > least
+    assert internal.train("elman", data).metrics["test_accuracy"] > least
 
 
 @pytest.mark.slow
 def test_a_free_run_follows_the_waves_for_three_periods():
-    actual, own = panel(nnviz.train("elman", "waves"), "free").marks
+    actual, own = panel(internal.train("elman", "waves"), "free").marks
     np.testing.assert_allclose(own.xy, actual.xy[-60:], atol=0.25)
 
 

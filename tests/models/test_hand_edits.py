@@ -2,13 +2,13 @@
 
 import pytest
 
-import nnviz
 from nnviz.core.edits import Act, Assign, Retune
 from nnviz.core.errors import UserError
 from nnviz.core.picks import Pick
 from nnviz.core.presenter import View
 from nnviz.engine.experiment import Experiment
 from nnviz.session.desk import OWN, Desk
+from tests import internal
 from tests.models.looking import frame, look
 
 
@@ -28,11 +28,11 @@ def test_weights_placed_on_the_error_surface_keep_their_meaning_in_a_new_shape(h
 )
 def test_a_pattern_or_city_that_has_gone_is_refused(model, act):
     with pytest.raises(UserError, match="no longer"):
-        nnviz.train(model, epochs=0).apply(act)
+        internal.train(model, epochs=0).apply(act)
 
 
 def test_a_radial_unit_too_narrow_to_compute_is_still_explained():
-    run = nnviz.train("rbf", epochs=100)
+    run = internal.train("rbf", epochs=100)
     run.apply(Assign("log_beta", (0,), 1e9))
     explained = [look(run, phase, picks=(Pick("log_beta", (0,)),)).explain() for phase in range(6)]
     assert [formula.line(4) for each in explained for formula in each.formulas]

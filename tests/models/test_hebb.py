@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-import nnviz
 from nnviz.core.edits import Act
 from nnviz.core.errors import UserError
 from nnviz.core.presenter import View
@@ -9,6 +8,7 @@ from nnviz.engine.experiment import Experiment, kinds
 from nnviz.engine.run import Run
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
+from tests import internal
 
 CASES = {
     "paired": {"steps": (12, 25, 70)},
@@ -62,7 +62,7 @@ def test_clicking_an_input_switches_it_and_survives_rewinding_and_saving(tmp_pat
     run.advance(3)
     run.seek(0)
     run.save(tmp_path / "run.nnviz")
-    reopened = nnviz.load(tmp_path / "run.nnviz")
+    reopened = internal.load(tmp_path / "run.nnviz")
     reopened.seek(3)
     assert reopened.model.trials[:3, :2].tolist() == [[1, 1], [1, 1], [1, 0]]
 
@@ -83,7 +83,7 @@ def test_a_linear_unit_equals_the_product_of_its_update_matrices():
 
 
 def test_unbounded_growth_stops_at_a_finite_state_and_names_its_cause():
-    run = nnviz.train("hebb", "cloud", epochs=1000)
+    run = internal.train("hebb", "cloud", epochs=1000)
     assert run.stopped == "diverged"
     assert "no limit" in run.why_stopped
     assert frame_of(Cursor(run), View(panels=("direction",))).panels["direction"].marks
@@ -98,7 +98,7 @@ def test_bad_input_is_refused():
 
 @pytest.mark.parametrize("data", kinds()["hebb"].datasets[1:])
 def test_a_linear_unit_grows_along_the_first_axis_of_each_offered_set(data):
-    run = nnviz.train("hebb", data)
+    run = internal.train("hebb", data)
     weights, first = run.model.weights[0], np.linalg.svd(run.data.train.inputs, full_matrices=False)[2][0]
     lengths = run.curves["weight_length"][:, 1]
     assert run.stopped == "epochs"

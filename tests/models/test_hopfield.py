@@ -3,13 +3,13 @@ from itertools import product
 import numpy as np
 import pytest
 
-import nnviz
 from nnviz.core.edits import Act
 from nnviz.core.errors import UserError
 from nnviz.core.picks import Pick
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
 from nnviz.models.hopfield.attractors import is_fixed, recall_shares
+from tests import internal
 from tests.models.looking import assert_survives_rewinding_and_saving, frame, press
 
 ONE, TWO = np.array([[1, 1, 1, 1, -1, -1, -1, -1], [1, -1, 1, -1, 1, -1, 1, -1]])
@@ -23,7 +23,7 @@ CASES = {
 
 
 def stored(**settings):
-    run = nnviz.train("hopfield", "two-patterns", epochs=0, **settings)
+    run = internal.train("hopfield", "two-patterns", epochs=0, **settings)
     run.advance(2, rules=False)
     return run
 
@@ -54,13 +54,13 @@ def test_synchronous_recall_swings_for_ever_where_asynchronous_recall_settles():
 
 
 def test_a_field_of_zero_keeps_the_state():
-    run = nnviz.train("hopfield", "two-patterns", patterns=0, first_state=SWINGING, epochs=0)
+    run = internal.train("hopfield", "two-patterns", patterns=0, first_state=SWINGING, epochs=0)
     run.advance(8, rules=False)
     assert run.model.units.tolist() == SWINGING
 
 
 def test_the_energy_never_rises_in_asynchronous_recall():
-    run, energies = nnviz.train("hopfield", "random-patterns", patterns=25, start="random", epochs=0), []
+    run, energies = internal.train("hopfield", "random-patterns", patterns=25, start="random", epochs=0), []
     for step in range(25, 225):
         run.advance(step, rules=False)
         energies.append(run.metrics["energy"])
@@ -79,12 +79,12 @@ def test_recall_declines_with_load_as_in_the_reference(patterns, unchanged, clos
 @pytest.mark.parametrize("data", ["bold-letters", "two-patterns", "random-patterns"])
 def test_the_defaults_recall_the_cue_on_every_seed_tried(data):
     for seed in range(10):
-        model = nnviz.train("hopfield", data, seed=seed).model
+        model = internal.train("hopfield", data, seed=seed).model
         assert (model.units == model.patterns[0]).all()
 
 
 def test_random_rows_are_distinct_rows_of_the_table_that_follow_the_seed():
-    first, again, other = (nnviz.train("hopfield", "random-patterns", random_rows=True, seed=n) for n in (1, 1, 2))
+    first, again, other = (internal.train("hopfield", "random-patterns", random_rows=True, seed=n) for n in (1, 1, 2))
     rows = first.model.rows.tolist()
     assert len(set(rows)) == 8
     assert rows == again.model.rows.tolist() != other.model.rows.tolist()
@@ -92,35 +92,35 @@ def test_random_rows_are_distinct_rows_of_the_table_that_follow_the_seed():
 
 
 def test_a_mixture_is_called_spurious_and_a_negative_reversed():
-    assert "spurious" in frame(nnviz.train("hopfield", start="mixture", damage=0.05)).network.note
-    assert "reverse of memory A" in frame(nnviz.train("hopfield", damage=0.8)).network.note
+    assert "spurious" in frame(internal.train("hopfield", start="mixture", damage=0.05)).network.note
+    assert "reverse of memory A" in frame(internal.train("hopfield", damage=0.8)).network.note
 
 
 def test_a_new_row_is_answered_with_its_memory_in_the_users_own_values():
     rows = np.where(np.array([ONE, TWO]) > 0, 1, 0)
-    run = nnviz.train("hopfield", rows)
+    run = internal.train("hopfield", rows)
     assert run.predict(np.array([[0, *rows[0, 1:]]])).tolist() == [rows[0].tolist()]
 
 
 def test_measurements_are_cut_at_the_middle_of_their_range_and_the_window_says_so():
-    run = nnviz.train("hopfield", np.array([[5.1, -3], [7.0, 2]]))
+    run = internal.train("hopfield", np.array([[5.1, -3], [7.0, 2]]))
     assert run.model.patterns.tolist() == [[-1, -1], [1, 1]]
     assert "middle of the range" in frame(run).network.note
     assert run.predict(np.array([[6.9, 1.5]])).tolist() == [[7, 2]]
 
 
 def test_a_column_that_varies_by_rounding_alone_is_constant():
-    run = nnviz.train("hopfield", np.array([[0.3, 1e-12], [0.1 + 0.2, 3e-12]]))
+    run = internal.train("hopfield", np.array([[0.3, 1e-12], [0.1 + 0.2, 3e-12]]))
     assert run.model.patterns.tolist() == [[-1, -1], [-1, 1]]
 
 
 @pytest.mark.parametrize("rows", [np.array([[0.3]]), (np.eye(3), ["a"] * 3), np.full((4, 23), 7.0)])
 def test_degenerate_tables_are_stored_and_drawn(rows):
-    assert frame(nnviz.train("hopfield", rows)).panels
+    assert frame(internal.train("hopfield", rows)).panels
 
 
 def test_a_drawing_can_be_stored_damaged_and_recalled(tmp_path):
-    run, drawing = nnviz.train("hopfield"), np.where(np.tri(10), 1.0, -1.0)
+    run, drawing = internal.train("hopfield"), np.where(np.tri(10), 1.0, -1.0)
     run.apply(press(frame(run).panels["memories"], "Forget all"))
     pad = frame(run).panels["pad"]
     for edit in (press(pad, "Clear"), pad.figures[0][1].on_draw(drawing), press(pad, "Store"), press(pad, "Damage")):
@@ -131,7 +131,7 @@ def test_a_drawing_can_be_stored_damaged_and_recalled(tmp_path):
 
 
 def test_the_chosen_memory_or_a_mixture_can_be_cued():
-    run = nnviz.train("hopfield")
+    run = internal.train("hopfield")
     memories = frame(run, Pick("memory", (2,))).panels["memories"]
     run.apply(press(memories, "Cue"))
     assert run.train().model.distances(run.model.units)[2] == 0
@@ -159,7 +159,7 @@ def test_each_state_on_the_landscape_has_its_energy_and_ends_where_it_says():
 
 def test_what_cannot_be_done_is_refused():
     with pytest.raises(UserError, match="limit is 1,024"):
-        nnviz.train("hopfield", np.eye(2, 1025))
+        internal.train("hopfield", np.eye(2, 1025))
     with pytest.raises(UserError, match="each of the 100 units"):
         Run(Experiment("hopfield", settings={"first_state": [1, 0]}))
     with pytest.raises(UserError, match="three patterns"):

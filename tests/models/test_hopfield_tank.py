@@ -3,11 +3,11 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-import nnviz
 from nnviz.core.errors import UserError
 from nnviz.core.picks import Pick
 from nnviz.models.hopfield_tank import tours
 from nnviz.models.hopfield_tank.panels import names
+from tests import internal
 from tests.models.looking import assert_survives_rewinding_and_saving, frame, press
 
 SHORTEST = 2.690671
@@ -18,7 +18,7 @@ CASES = {
 
 
 def train(data=None, **settings):
-    return nnviz.train("hopfield-tank", data, **settings)
+    return internal.train("hopfield-tank", data, **settings)
 
 
 def lengths(starts, **settings):

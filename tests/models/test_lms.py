@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LinearRegression, Ridge
 
-import nnviz
 from nnviz.core.figures import Field, Path, Points
 from nnviz.core.presenter import View
 from nnviz.engine.experiment import kinds
 from nnviz.session.cursor import Cursor
+from tests import internal
 
 CASES = {
     "batch": {"data.name": "watermelon-3.0a", "batch_size": "all"},
@@ -17,7 +17,7 @@ BATCH = {"batch_size": "all", "reduction": "mean"}
 
 
 def melons(**settings):
-    return nnviz.train("lms", "watermelon-3.0a", scale="none", shuffle=False, **settings)
+    return internal.train("lms", "watermelon-3.0a", scale="none", shuffle=False, **settings)
 
 
 def panel(run, key):
@@ -50,7 +50,7 @@ def test_batch_descent_diverges_just_above_the_stated_rate(reduction, rows):
 
 
 def test_an_online_update_multiplies_its_rows_miss_by_the_factor_shown():
-    run = nnviz.train("lms", ([[3.0], [1.0]], [2.5, 1.5]), scale="none", shuffle=False, learning_rate=0.15, epochs=0)
+    run = internal.train("lms", ([[3.0], [1.0]], [2.5, 1.5]), scale="none", shuffle=False, learning_rate=0.15, epochs=0)
     factor = panel(run, "stability").marks[0].heights[0]
     run.advance(1, rules=False)
     assert 2.5 - run.predict([[3.0]])[0] == pytest.approx(factor * 2.5)
@@ -60,14 +60,14 @@ def test_a_users_table_gets_scikit_learns_least_squares_and_ridge_fits():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(40, 3))
     y = x @ [2, -1, 0.5] + 3 + rng.normal(size=40)
-    plain = nnviz.train("lms", (x * [1e4, 1, 0.01], y), **BATCH)
+    plain = internal.train("lms", (x * [1e4, 1, 0.01], y), **BATCH)
     assert plain.predict(x * [1e4, 1, 0.01]) == pytest.approx(LinearRegression().fit(x, y).predict(x))
-    decayed = nnviz.train("lms", (x, y), **BATCH, scale="none", weight_decay=0.5)
+    decayed = internal.train("lms", (x, y), **BATCH, scale="none", weight_decay=0.5)
     assert decayed.predict(x) == pytest.approx(Ridge(0.5 * 40).fit(x, y).predict(x))
 
 
 def test_the_path_runs_from_zero_to_the_star_at_the_bottom_of_the_bowl():
-    plot = panel(nnviz.train("lms", "line", **BATCH, epochs=100), "landscape")
+    plot = panel(internal.train("lms", "line", **BATCH, epochs=100), "landscape")
     field, _, star, path, _ = plot.marks
     assert (type(field), type(star), type(path)) == (Field, Points, Path)
     assert path.xy[0].tolist() == [0, 0]
@@ -82,7 +82,7 @@ def test_the_path_runs_from_zero_to_the_star_at_the_bottom_of_the_bowl():
 @pytest.mark.parametrize("data", kinds()["lms"].datasets)
 def test_the_defaults_come_close_to_least_squares_on_each_offered_set(data, batch_size):
     for seed in range(3):
-        model = nnviz.train("lms", data, seed=seed, batch_size=batch_size).model
+        model = internal.train("lms", data, seed=seed, batch_size=batch_size).model
         reached = model.error()
         model.weights[...] = model.solve(*model.design()).ravel()
         assert reached < 1.25 * model.error()

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-import nnviz
 from nnviz.core.errors import UserError
 from nnviz.core.presenter import View
 from nnviz.engine.experiment import Experiment, kinds
 from nnviz.engine.run import Run
 from nnviz.session.cursor import Cursor
+from tests import internal
 
 CASES = {
     "squared": {"loss": "squared", "batch_size": "all"},
@@ -18,7 +18,7 @@ BATCH = {"batch_size": "all", "reduction": "mean"}
 
 
 def melons(**settings):
-    return nnviz.train("logistic", "watermelon-3.0a", scale="none", **BATCH, **settings)
+    return internal.train("logistic", "watermelon-3.0a", scale="none", **BATCH, **settings)
 
 
 def solution(run):
@@ -42,7 +42,7 @@ def test_under_squared_error_descent_leaves_the_regression_for_a_lower_error():
 
 
 def test_weight_decay_gives_scikit_learns_penalised_regression():
-    run = nnviz.train("logistic", "breast-cancer", **BATCH, weight_decay=0.05, learning_rate=0.5, epochs=2000)
+    run = internal.train("logistic", "breast-cancer", **BATCH, weight_decay=0.05, learning_rate=0.5, epochs=2000)
     rows = run.data.train
     peer = LogisticRegression(C=1 / (0.05 * len(rows)), tol=1e-12, max_iter=1000).fit(rows.inputs, rows.labels)
     assert run.model.predict(rows.inputs)[:, 0] == pytest.approx(peer.predict_proba(rows.inputs)[:, 1], abs=1e-6)
@@ -50,7 +50,7 @@ def test_weight_decay_gives_scikit_learns_penalised_regression():
 
 @pytest.mark.parametrize("data", ["and", "two-blobs", "iris"])
 def test_separable_classes_are_said_to_have_no_finite_solution(data):
-    assert "infinite" in solution(nnviz.train("logistic", data, epochs=0)).note
+    assert "infinite" in solution(internal.train("logistic", data, epochs=0)).note
 
 
 def test_typed_targets_of_plus_and_minus_one_are_learnt():
@@ -60,11 +60,11 @@ def test_typed_targets_of_plus_and_minus_one_are_learnt():
 
 def test_a_target_of_numbers_is_refused():
     with pytest.raises(UserError, match="learns classes"):
-        nnviz.train("logistic", "sine")
+        internal.train("logistic", "sine")
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("data", kinds()["logistic"].datasets)
 def test_the_defaults_learn_each_offered_set(data):
     least = {"watermelon-3.0a": 0.7, "moons": 0.8}.get(data, 0.9)
-    assert all(nnviz.train("logistic", data, seed=seed).metrics["train_accuracy"] >= least for seed in range(3))
+    assert all(internal.train("logistic", data, seed=seed).metrics["train_accuracy"] >= least for seed in range(3))

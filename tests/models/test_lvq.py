@@ -3,7 +3,6 @@ import pytest
 from scipy.spatial.distance import cdist
 from sklearn.neighbors import KNeighborsClassifier
 
-import nnviz
 from nnviz.core.errors import UserError
 from nnviz.core.figures import Field, Path, Points
 from nnviz.core.presenter import View
@@ -13,6 +12,7 @@ from nnviz.engine.run import Run
 from nnviz.maths.voronoi import borders
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
+from tests import internal
 
 CASES = {
     "repelling": {"data.name": "iris", "start": "random", "halved_after": 0, "steps": (0, 1, 2)},
@@ -52,7 +52,7 @@ def test_training_equals_a_plain_loop():
 
 
 def test_answers_are_those_of_one_nearest_neighbour_among_the_prototypes():
-    run = nnviz.train("lvq", "wine", epochs=3)
+    run = internal.train("lvq", "wine", epochs=3)
     peer = KNeighborsClassifier(1).fit(run.model.weights, run.model.labels)
     np.testing.assert_array_equal(run.model.classify(run.data.test.inputs), peer.predict(run.data.test.inputs))
 
@@ -78,7 +78,7 @@ def test_unsuitable_input_is_refused_with_the_reason(data, settings, complaint):
 
 
 def test_drawn_cells_are_the_models_own_answers_and_borders_are_equidistant():
-    run = nnviz.train("lvq", "moons", epochs=1)
+    run = internal.train("lvq", "moons", epochs=1)
     plot, scaled = cells(run), run.data.scaling.apply
     field, lines = (next(mark for mark in plot.marks if isinstance(mark, kind)) for kind in (Field, Path))
     x, y = (low + (high - low) * (np.arange(72) + 0.5) / 72 for low, high in (plot.x.span, plot.y.span))
@@ -106,13 +106,13 @@ def test_borders_have_the_right_total_length(sites, length):
 
 
 def test_a_dragged_prototype_stays_there_through_rewinding_and_saving(tmp_path):
-    run = nnviz.train("lvq", "moons", epochs=1)
+    run = internal.train("lvq", "moons", epochs=1)
     handle = next(mark for mark in cells(run).marks if isinstance(mark, Points) and mark.on_drag)
     run.apply(handle.on_drag(2, 0.3, -0.4))
     step = run.step
     run.seek(3)
     run.save(tmp_path / "run.nnviz")
-    reopened = nnviz.load(tmp_path / "run.nnviz")
+    reopened = internal.load(tmp_path / "run.nnviz")
     reopened.seek(step)
     np.testing.assert_allclose(run.data.scaling.undo(reopened.parameters["weights"][2]), (0.3, -0.4))
 
@@ -120,5 +120,5 @@ def test_a_dragged_prototype_stays_there_through_rewinding_and_saving(tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("data", kinds()["lvq"].datasets)
 def test_each_offered_set_is_learnt(data):
-    metrics = nnviz.train("lvq", data).metrics
+    metrics = internal.train("lvq", data).metrics
     assert metrics.get("test_accuracy", metrics["train_accuracy"]) >= 0.85

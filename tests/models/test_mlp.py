@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from sklearn.neural_network import MLPClassifier
 
-import nnviz
 from nnviz.core.edits import Assign
 from nnviz.core.errors import UserError
 from nnviz.core.markup import plain
@@ -14,6 +13,7 @@ from nnviz.engine.experiment import Experiment, kinds
 from nnviz.engine.run import Run
 from nnviz.maths import dense
 from nnviz.maths.activations import ACTIVATIONS, Sigmoid
+from tests import internal
 
 CASES = {
     "accumulated": {"data.name": "watermelon-3.0", "batch_size": "all"},
@@ -184,7 +184,7 @@ def test_settings_that_do_not_go_together_are_refused(settings, complaint):
 
 @pytest.mark.parametrize("output", ["sigmoid", "tanh", "softmax", "linear"])
 def test_two_classes_are_learnt_with_any_output(output):
-    assert nnviz.train("mlp", "two-blobs", output_activation=output, epochs=20).metrics["train_accuracy"] == 1
+    assert internal.train("mlp", "two-blobs", output_activation=output, epochs=20).metrics["train_accuracy"] == 1
 
 
 @pytest.mark.slow
@@ -209,7 +209,7 @@ def test_a_summed_batch_needs_as_many_epochs_as_standard_bp_and_a_mean_17_times_
 def test_the_defaults_learn_each_offered_set(data):
     least = {"digits": 0.95}.get(data, 0.9)
     for seed in range(3):
-        metrics = nnviz.train("mlp", data, seed=seed).metrics
+        metrics = internal.train("mlp", data, seed=seed).metrics
         if "test_accuracy" in metrics:
             assert metrics["test_accuracy"] >= least
         elif "train_accuracy" in metrics:

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-import nnviz
 from nnviz.core.errors import UserError
 from nnviz.core.picks import Pick
 from nnviz.core.presenter import View
@@ -13,6 +12,7 @@ from nnviz.maths.contours import contours
 from nnviz.parts.descent import Descending
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
+from tests import internal
 from tests.models.test_contract import all_panels, arrays_in
 
 EXTRAS = {"squares": True, "products": True, "sines": True, "frequency": 2}
@@ -63,7 +63,7 @@ def test_predict_makes_the_extra_inputs_and_gives_each_unit_its_own_activation()
 
 @pytest.mark.parametrize(("data", "extra"), [("xor", "products"), ("circles", "squares")])
 def test_the_right_extra_input_does_without_a_hidden_layer(data, extra):
-    run = nnviz.train("mlp", data, hidden=[], epochs=500 if data == "xor" else 20, **{extra: True})
+    run = internal.train("mlp", data, hidden=[], epochs=500 if data == "xor" else 20, **{extra: True})
     assert run.metrics["train_accuracy"] == 1
     assert run.predict(run.data.train.raw).astype(int).tolist() == run.data.train.labels.tolist()
 
@@ -143,7 +143,7 @@ def test_the_path_holds_past_weights_and_survives_a_click_rewinding_and_saving(t
     whole = path(run.train(100))
     assert [1, 2] in whole.tolist()
     run.save(tmp_path / "run.nnviz")
-    reopened = nnviz.load(tmp_path / "run.nnviz")
+    reopened = internal.load(tmp_path / "run.nnviz")
     np.testing.assert_equal(path(reopened), whole)
     reopened.seek(10)
     assert path(reopened) == pytest.approx(whole[:11], abs=1e-6)
@@ -167,7 +167,7 @@ def test_gradient_sizes_are_those_of_finite_differences_and_vanish_through_sigmo
 
 
 def test_two_hidden_units_show_xor_as_a_line_can_part_it():
-    run = nnviz.train("mlp", "xor", hidden=[2], epochs=2000)
+    run = internal.train("mlp", "xor", hidden=[2], epochs=2000)
     (points,) = panel(run, "hidden").marks
     net = points.xy @ run.parameters["weights_2"][:, 0] + run.parameters["bias_2"]
     assert (net > 0).tolist() == points.classes.tolist() == [0, 1, 1, 0]

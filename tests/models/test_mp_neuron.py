@@ -3,11 +3,11 @@ from itertools import product
 import numpy as np
 import pytest
 
-import nnviz
 from nnviz.core.edits import Act, Assign
 from nnviz.core.errors import UserError
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
+from tests import internal
 from tests.models.looking import assert_survives_rewinding_and_saving, draggable, look
 
 CASES = {
@@ -26,7 +26,7 @@ def answers(run):
 
 @pytest.mark.parametrize("gate", TRUTH)
 def test_each_gate_opens_with_weights_that_compute_it(gate):
-    run = nnviz.train("mp-neuron", gate)
+    run = internal.train("mp-neuron", gate)
     assert run.metrics["train_accuracy"] == 1
     assert ("weights_2" in run.parameters) == (gate == "xor")
 
@@ -38,7 +38,7 @@ def test_a_users_own_truth_table_is_recognised_in_any_order():
 
 @pytest.mark.parametrize("hidden", [[], [1], [2], [3, 2]])
 def test_each_gate_button_wires_its_gate(hidden, tmp_path):
-    run = nnviz.train("mp-neuron", "and", hidden=hidden)
+    run = internal.train("mp-neuron", "and", hidden=hidden)
     buttons = [button for button in look(run).network().buttons if isinstance(button.edit, Act)]
     assert [button.label for button in buttons] == ["AND", "OR", "NOT", "XOR"][: 3 + (hidden[:1] >= [2])]
     for button in buttons:
@@ -51,16 +51,16 @@ def test_each_gate_button_wires_its_gate(hidden, tmp_path):
 
 def test_one_unit_cannot_be_wired_for_xor():
     with pytest.raises(UserError, match="too few"):
-        nnviz.train("mp-neuron", "and").apply(Act("wire", "xor"))
+        internal.train("mp-neuron", "and").apply(Act("wire", "xor"))
 
 
 def test_running_changes_no_weight():
-    np.testing.assert_equal(*(nnviz.train("mp-neuron", "moons", epochs=n).parameters for n in (0, 2)))
+    np.testing.assert_equal(*(internal.train("mp-neuron", "moons", epochs=n).parameters for n in (0, 2)))
 
 
 def test_a_sum_that_equals_the_threshold_on_paper_fires():
     assert 0.7 + 0.1 < 0.8
-    run = nnviz.train("mp-neuron", "and", parameters={"weights_1": [[0.7], [0.1]], "bias_1": [-0.8]})
+    run = internal.train("mp-neuron", "and", parameters={"weights_1": [[0.7], [0.1]], "bias_1": [-0.8]})
     assert answers(run) == [0, 0, 0, 1]
     run.seek(3)
     firing = look(run, 1).explain().formulas[1]
@@ -86,10 +86,10 @@ def test_dragging_the_star_slides_the_line_from_and_to_or(tmp_path):
 
 
 def test_zero_weights_draw_no_line():
-    run = nnviz.train("mp-neuron", "and", parameters={"weights_1": [[0], [0]], "bias_1": [0]})
+    run = internal.train("mp-neuron", "and", parameters={"weights_1": [[0], [0]], "bias_1": [0]})
     assert len(draggable(look(run).panels()["surface"].draw()).xy) == 0
 
 
 def test_three_classes_are_refused_with_a_way_out():
     with pytest.raises(UserError, match="perceptron"):
-        nnviz.train("mp-neuron", "iris")
+        internal.train("mp-neuron", "iris")

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from sklearn.decomposition import PCA
 
-import nnviz
 from nnviz.core.errors import UserError
 from nnviz.core.presenter import View
 from nnviz.course.lessons import course
@@ -10,6 +9,7 @@ from nnviz.engine.experiment import Experiment, kinds
 from nnviz.engine.run import Run
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
+from tests import internal
 
 CASES = {
     "oja": {"rule": "oja", "data.name": "iris", "data.scale": "none", "components": 3},
@@ -58,25 +58,25 @@ def test_a_dragged_tip_is_drawn_where_it_was_dropped_after_saving(tmp_path):
     def tips(run):
         return frame_of(Cursor(run, 0), View(panels=("axes",))).panels["axes"].marks[-1]
 
-    run = nnviz.train("oja", "cloud", epochs=1)
+    run = internal.train("oja", "cloud", epochs=1)
     step = run.step
     run.apply(tips(run).on_drag(1, -0.5, 2.0))
     run.seek(0)
     run.save(tmp_path / "run.nnviz")
-    reopened = nnviz.load(tmp_path / "run.nnviz")
+    reopened = internal.load(tmp_path / "run.nnviz")
     reopened.seek(step)
     np.testing.assert_allclose(tips(reopened).xy[1], (-0.5, 2))
 
 
 def test_too_large_a_rate_stops_at_a_finite_state():
-    run = nnviz.train("oja", "iris", learning_rate=100)
+    run = internal.train("oja", "iris", learning_rate=100)
     assert "learning rate" in run.why_stopped
     assert np.isfinite(run.model.weights).all()
 
 
 def test_more_units_than_components_are_refused():
     with pytest.raises(UserError, match="only 2 components"):
-        nnviz.train("oja", "cloud", components=3)
+        internal.train("oja", "cloud", components=3)
 
 
 @pytest.mark.parametrize("inputs", [[[1, 2, 3]], [[0.3], [0.3]], [[1], [2], [4]], [[1, 2, 3], [2, 4, 6]]])
@@ -89,4 +89,4 @@ def test_degenerate_tables_train_and_draw(inputs):
 @pytest.mark.slow
 @pytest.mark.parametrize("data", kinds()["oja"].datasets)
 def test_each_offered_set_gives_up_its_components(data):
-    assert nnviz.train("oja", data).metrics["worst_alignment"] >= 0.95
+    assert internal.train("oja", data).metrics["worst_alignment"] >= 0.95

@@ -6,12 +6,12 @@ from math import isfinite
 import numpy as np
 import pytest
 
-import nnviz
 from nnviz.core.errors import UserError
 from nnviz.data import builtin
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
 from nnviz.models.catalogue import CATALOGUE
+from tests import internal
 from tests.models.looking import frame
 
 
@@ -55,4 +55,4 @@ def test_each_bundled_set_is_learnt_drawn_and_saved_or_refused_for_a_true_reason
         assert (run.step, shown.panels.keys()) == (3, shown.offered.keys()), name
         assert run.metrics.keys() == run.measured.keys() and all(map(isfinite, run.metrics.values())), name
         run.save(tmp_path / "run.nnviz")
-        np.testing.assert_equal(nnviz.load(tmp_path / "run.nnviz").parameters, run.parameters)
+        np.testing.assert_equal(internal.load(tmp_path / "run.nnviz").parameters, run.parameters)

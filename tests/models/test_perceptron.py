@@ -5,13 +5,13 @@ import pytest
 from scipy.optimize import linprog, nnls
 from sklearn.linear_model import Perceptron
 
-import nnviz
 from nnviz.core.edits import Assign, Retune
 from nnviz.core.errors import UserError
 from nnviz.course.lessons import course
 from nnviz.engine.experiment import Experiment, kinds
 from nnviz.engine.run import Run
 from nnviz.maths.margins import signed_rows, widest_margin
+from tests import internal
 from tests.models.looking import assert_survives_rewinding_and_saving, draggable, look
 
 TIED = {"data.inputs": [[1, 0], [0, 1], [1, 1], [2, 1]], "data.targets": ["a", "b", "c", "a"], "start": "zero"}
@@ -74,7 +74,7 @@ def test_tenths_add_up_as_they_do_on_paper(gate):
 
 def test_the_weights_equal_scikit_learns():
     settings = {"outputs": "plus-minus", "start": "zero", "shuffle": False, "pocket": False, "epochs": 3}
-    run = nnviz.train("perceptron", "breast-cancer", **settings)
+    run = internal.train("perceptron", "breast-cancer", **settings)
     peer = Perceptron(eta0=0.1, max_iter=3, tol=None, shuffle=False).fit(run.data.train.inputs, run.data.train.labels)
     np.testing.assert_allclose(run.model.weights[:, 0], [*peer.coef_[0], *peer.intercept_], atol=1e-10)
 
@@ -107,20 +107,20 @@ def test_the_margin_agrees_with_scipy(name):
 @pytest.mark.parametrize("outputs", ["zero-one", "plus-minus"])
 def test_it_converges_within_the_bound_that_it_began_with(name, outputs):
     for seed, rate in enumerate((0.01, 0.1, 1)):
-        run = nnviz.train("perceptron", name, outputs=outputs, seed=seed, learning_rate=rate)
+        run = internal.train("perceptron", name, outputs=outputs, seed=seed, learning_rate=rate)
         assert (run.stopped, run.metrics["train_accuracy"]) == ("converged", 1)
         assert run.metrics["mistakes"] <= run.metrics["bound"] == run.curves["bound"][0, 1]
 
 
 def test_a_bad_start_breaks_the_zero_start_bound_but_not_its_own():
-    run = nnviz.train("perceptron", "or", parameters={"weights_1": [[-9], [-9]], "bias_1": [9]})
+    run = internal.train("perceptron", "or", parameters={"weights_1": [[-9], [-9]], "bias_1": [9]})
     margin = run.model.margin
     assert (margin.radius / margin.width) ** 2 < run.metrics["mistakes"] <= run.metrics["bound"]
 
 
 @pytest.mark.parametrize("change", [Assign("bias_1", (0,), 20.0), Retune({"learning_rate": 0.002})])
 def test_the_bound_starts_afresh_after_a_change_by_hand(change):
-    run = nnviz.train("perceptron", "and", epochs=2)
+    run = internal.train("perceptron", "and", epochs=2)
     old = run.metrics["bound"]
     run.apply(change)
     new = run.metrics["bound"]
@@ -128,7 +128,7 @@ def test_the_bound_starts_afresh_after_a_change_by_hand(change):
 
 
 def test_xor_swings_for_ever_and_has_no_bound():
-    run = nnviz.train("perceptron", "xor", start="zero")
+    run = internal.train("perceptron", "xor", start="zero")
     assert run.stopped == "epochs"
     assert "bound" not in run.metrics
     assert np.ptp(run.curves["train_accuracy"][-30:, 1]) > 0
@@ -150,14 +150,14 @@ def test_the_pocket_holds_the_best_weights_met():
 
 
 def test_a_frozen_bias_stays_and_voids_the_bound():
-    run = nnviz.train("perceptron", "and", start="zero", frozen=["bias_1"], epochs=5)
+    run = internal.train("perceptron", "and", start="zero", frozen=["bias_1"], epochs=5)
     assert run.parameters["bias_1"] == [0]
     assert run.metrics["mistakes"] > 0
     assert "bound" not in run.metrics
 
 
 def test_new_starts_end_on_different_lines_which_stay_in_view(tmp_path):
-    run = nnviz.train("perceptron")
+    run = internal.train("perceptron")
     for _ in range(3):
         run.apply(look(run).network().buttons[0].edit)
         assert run.train().stopped == "converged"
@@ -185,7 +185,7 @@ def test_the_vectors_tip_can_be_dragged(tmp_path):
 
 def test_the_line_is_drawn_in_the_tables_own_units():
     rows = np.array([[10_000, 0.1], [30_000, 0.2], [20_000, 0.9], [45_000, 0.7]])
-    run = nnviz.train("perceptron", (rows, ["a", "a", "b", "b"]))
+    run = internal.train("perceptron", (rows, ["a", "a", "b", "b"]))
     line = [mark for mark in look(run).panels()["surface"].draw().marks if getattr(mark, "join", "") == "pairs"][-1]
     nets = run.data.scaling.apply(line.xy) @ run.parameters["weights_1"] + run.parameters["bias_1"]
     np.testing.assert_allclose(nets, np.zeros((2, 1)), atol=1e-9)
@@ -195,11 +195,11 @@ def test_the_line_is_drawn_in_the_tables_own_units():
 def test_the_pocket_refuses_too_many_rows():
     rows = np.random.default_rng(0).random((20_001, 1))
     with pytest.raises(UserError, match="20,000"):
-        nnviz.train("perceptron", (rows, rows[:, 0] > 0.5), pocket=True, test_fraction=0)
+        internal.train("perceptron", (rows, rows[:, 0] > 0.5), pocket=True, test_fraction=0)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name in kinds()["perceptron"].datasets if name != "xor"])
 def test_each_offered_set_is_learnt_as_far_as_a_line_can(name):
     least = {"watermelon-3.0a": 0.8, "moons": 0.85}.get(name, 0.96)
-    assert min(nnviz.train("perceptron", name, seed=seed).metrics["train_accuracy"] for seed in range(5)) >= least
+    assert min(internal.train("perceptron", name, seed=seed).metrics["train_accuracy"] for seed in range(5)) >= least

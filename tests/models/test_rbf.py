@@ -4,7 +4,6 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 from sklearn.linear_model import LinearRegression, Ridge
 
-import nnviz
 from nnviz.core.edits import Assign, Retune
 from nnviz.core.errors import UserError
 from nnviz.core.figures import Path, Points
@@ -14,6 +13,7 @@ from nnviz.engine.run import Run
 from nnviz.models.rbf.radial import squared_distances
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
+from tests import internal
 
 EXACT = {"training": "least-squares"}
 CASES = {
@@ -76,7 +76,7 @@ def test_the_centres_end_where_scikit_learns_k_means_ends(data):
 
 
 def test_sampled_centres_are_different_rows():
-    run = nnviz.train("rbf", ([[0.0], [0], [0], [0], [1], [2]], [0, 0, 0, 0, 1, 0]), units=3, centres="sample",
+    run = internal.train("rbf", ([[0.0], [0], [0], [0], [1], [2]], [0, 0, 0, 0, 1, 0]), units=3, centres="sample",
                       scale="none", test_fraction=0, epochs=1)  # fmt: skip
     assert sorted(run.parameters["centres"][:, 0]) == [0, 1, 2]
 
@@ -88,7 +88,7 @@ def test_a_units_radius_is_the_spread_times_the_gap_to_two_neighbours():
 
 @pytest.mark.parametrize("decay", [0, 0.01])
 def test_least_squares_agrees_with_scikit_learn(decay):
-    run = nnviz.train("rbf", "iris", units=8, weight_decay=decay, **EXACT)
+    run = internal.train("rbf", "iris", units=8, weight_decay=decay, **EXACT)
     peer = Ridge(decay * len(run.data.train)) if decay else LinearRegression()
     peer.fit(design(run), run.data.train.targets)
     np.testing.assert_allclose(run.parameters["weights"], peer.coef_.T, atol=1e-8)
@@ -96,15 +96,15 @@ def test_least_squares_agrees_with_scikit_learn(decay):
 
 
 def test_a_frozen_bias_gives_the_books_network_without_one():
-    run = nnviz.train("rbf", "sine", frozen=["bias"], **EXACT)
+    run = internal.train("rbf", "sine", frozen=["bias"], **EXACT)
     peer = LinearRegression(fit_intercept=False).fit(design(run), run.data.train.targets)
     np.testing.assert_allclose(run.parameters["weights"], peer.coef_.T, atol=1e-8)
 
 
 @pytest.mark.parametrize("penalty", [{"weight_decay": 0.05}, {"l2_lambda": 0.95}])
 def test_descent_ends_at_the_least_squares_weights_under_the_same_penalty(penalty):
-    descended = nnviz.train("rbf", "sine", learn_widths=False, epochs=600, **penalty).parameters
-    for name, values in nnviz.train("rbf", "sine", **EXACT, **penalty).parameters.items():
+    descended = internal.train("rbf", "sine", learn_widths=False, epochs=600, **penalty).parameters
+    for name, values in internal.train("rbf", "sine", **EXACT, **penalty).parameters.items():
         np.testing.assert_allclose(descended[name], values, atol=1e-7)
 
 
@@ -143,21 +143,21 @@ def test_distances_keep_their_digits_far_from_the_origin():
 
 @pytest.mark.parametrize(("data", "panel"), [("moons", "fields"), ("sine", "bumps")])
 def test_dragged_centres_and_rims_land_under_the_pointer_and_are_saved(data, panel, tmp_path):
-    run = nnviz.train("rbf", data, **EXACT)
+    run = internal.train("rbf", data, **EXACT)
     for which, x in enumerate((0.25, 0.75)):
         run.apply(handles(run, panel)[which].on_drag(2, x, 0.5))
         assert handles(run, panel)[which].xy[2, 0] == pytest.approx(x)
     spoilt = run.metrics["train_loss"]
     assert run.train().metrics["train_loss"] < spoilt
     run.save(tmp_path / "run.nnviz")
-    reopened = nnviz.load(tmp_path / "run.nnviz")
+    reopened = internal.load(tmp_path / "run.nnviz")
     reopened.seek(0)
     reopened.seek(run.step)
     np.testing.assert_equal(reopened.parameters, run.parameters)
 
 
 def test_the_drawn_bumps_add_up_to_the_drawn_curve():
-    run = nnviz.train("rbf", "sine", **EXACT)
+    run = internal.train("rbf", "sine", **EXACT)
     base, *paths = [mark for mark in marks(run, "bumps") if isinstance(mark, Path)]
     bumps = np.concatenate([path.xy for path in paths if path.join == "pairs"]).reshape(7, -1, 2)
     level = base.xy[0, 1]
@@ -173,13 +173,13 @@ def test_xors_true_rows_land_on_one_spot_in_hidden_space():
 
 def test_more_centres_than_rows_are_refused():
     with pytest.raises(UserError, match="5 centres cannot be taken from 4"):
-        nnviz.train("rbf", "xor", units=5)
+        internal.train("rbf", "xor", units=5)
 
 
 @pytest.mark.parametrize("training", ["gradient", "least-squares"])
 def test_rows_that_are_all_alike_give_their_mean_target(training):
     rows = [[0.3], [0.3], [0.30000000000000004], [0.3]], [0.5, 1.5, 2.5, 3.5]
-    run = nnviz.train("rbf", rows, training=training, test_fraction=0, epochs=400)
+    run = internal.train("rbf", rows, training=training, test_fraction=0, epochs=400)
     assert run.predict([[0.3]]) == pytest.approx([2], abs=1e-3)
     assert frame_of(Cursor(run), View(panels=("bumps", "hidden"))).lines
 
@@ -202,5 +202,5 @@ def test_a_width_set_by_hand_changes_the_answers_at_once():
 @pytest.mark.slow
 @pytest.mark.parametrize("data", kinds()["rbf"].datasets)
 def test_every_offered_set_is_learnt_with_the_defaults(data):
-    metrics = nnviz.train("rbf", data).metrics
+    metrics = internal.train("rbf", data).metrics
     assert metrics["train_accuracy"] >= 0.85 if "train_accuracy" in metrics else metrics["train_loss"] < 0.03

@@ -6,7 +6,6 @@ from scipy.special import expit, logsumexp
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import BernoulliRBM
 
-import nnviz
 from nnviz.core.edits import Retune
 from nnviz.core.errors import UserError
 from nnviz.core.markup import plain
@@ -19,6 +18,7 @@ from nnviz.maths.binary import all_states, summed_out
 from nnviz.models.rbm.exact import Exact
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
+from tests import internal
 
 BARS = {"data.name": "bars-and-stripes"}
 CASES = {
@@ -40,7 +40,7 @@ ROWS = np.array([[1.0, 0, 1], [0, 1, 0]])
 def machine(rows=ROWS, parameters=SMALL, **settings):
     hidden = len(parameters["hidden_bias"])
     parameters = {name: np.asarray(values).tolist() for name, values in parameters.items()}
-    return nnviz.train("rbm", rows, parameters=parameters, hidden=hidden, epochs=0, test_fraction=0, **settings)
+    return internal.train("rbm", rows, parameters=parameters, hidden=hidden, epochs=0, test_fraction=0, **settings)
 
 
 def random_parameters(visible, hidden):
@@ -145,7 +145,7 @@ def test_an_update_is_the_textbooks_for_the_states_that_were_drawn(reduction, di
 
 
 def test_hidden_probabilities_and_free_energy_agree_with_scikit_learn():
-    run = nnviz.train("rbm", epochs=2)
+    run = internal.train("rbm", epochs=2)
     peer, rows = BernoulliRBM(), run.data.test
     weights, peer.intercept_visible_, peer.intercept_hidden_ = run.parameters.values()
     peer.components_ = weights.T
@@ -158,7 +158,7 @@ def test_hidden_probabilities_and_free_energy_agree_with_scikit_learn():
     [(3, 14, -2.639057, -2.599302, -6.238325), (4, 30, -3.401197, -3.379093, -11.090355)],
 )
 def test_bars_and_stripes_have_the_published_bounds(side, images, once, twice, blank):
-    run = nnviz.train("rbm", "bars-and-stripes", size=side, initial_spread=0, epochs=0)
+    run = internal.train("rbm", "bars-and-stripes", size=side, initial_spread=0, epochs=0)
     rows = run.data.train.inputs
     assert len(np.unique(rows, axis=0)) == len(rows) == images
     assert run.metrics["train_log_likelihood"] == pytest.approx(blank, abs=1e-6)
@@ -179,13 +179,13 @@ def test_bars_and_stripes_have_the_published_bounds(side, images, once, twice, b
 @pytest.mark.parametrize(("k", "low", "high"), [(1, -3.7, -3.0), (10, -3.2, -2.7)])
 def test_the_median_likelihood_of_bars_and_stripes_is_in_the_published_band(k, low, high):
     recipe = {"hidden": 8, "batch_size": "all", "learning_rate": 0.5, "initial_spread": 0.1, "epochs": 3000}
-    runs = [nnviz.train("rbm", "bars-and-stripes", gibbs_steps=k, seed=seed, **recipe) for seed in range(10)]
+    runs = [internal.train("rbm", "bars-and-stripes", gibbs_steps=k, seed=seed, **recipe) for seed in range(10)]
     assert low <= np.median([run.metrics["train_log_likelihood"] for run in runs]) <= high
 
 
 @pytest.mark.slow
 def test_reconstructed_digits_are_recognised_and_noise_is_cleaned_away():
-    run = nnviz.train("rbm")
+    run = internal.train("rbm")
     train, test, reconstruct = run.data.train, run.data.test, run.model.machine.reconstruct
     reader = LogisticRegression(max_iter=500).fit(train.inputs, train.labels)
     assert reader.score(reconstruct(test.inputs), test.labels) > 0.88
@@ -197,13 +197,13 @@ def test_reconstructed_digits_are_recognised_and_noise_is_cleaned_away():
 @pytest.mark.parametrize("method", ["cd", "pcd"])
 @pytest.mark.parametrize("data", kinds()["rbm"].datasets)
 def test_each_offered_data_set_is_rebuilt_far_better_than_by_its_mean(data, method):
-    run = nnviz.train("rbm", data, method=method)
+    run = internal.train("rbm", data, method=method)
     assert run.metrics["train_reconstruction_error"] < 0.5 * run.model.visible(run.data.train.inputs).var(0).mean()
 
 
 def test_the_likelihood_is_given_only_for_a_small_machine_on_rows_of_0_and_1():
     def given(**settings):
-        return "train_log_likelihood" in nnviz.train("rbm", "digits", epochs=0, **settings).metrics
+        return "train_log_likelihood" in internal.train("rbm", "digits", epochs=0, **settings).metrics
 
     assert given(hidden=11, binarise=True)
     assert not given(hidden=12, binarise=True)
@@ -247,7 +247,7 @@ def test_the_units_that_carry_the_biases_stay_on_against_huge_ones(precision):
 
 @pytest.mark.parametrize("scale", ["auto", "none", "standard"])
 def test_rows_outside_0_to_1_are_rescaled_and_the_summary_says_so(scale):
-    run = nnviz.train("rbm", np.array([[5.1, -3], [7.0, 2]]), scale=scale, epochs=5)
+    run = internal.train("rbm", np.array([[5.1, -3], [7.0, 2]]), scale=scale, epochs=5)
     assert run.data.train.inputs.tolist() == [[0, 0], [1, 1]]
     assert "Scaled to 0…1" in run.prepared.summary
     np.testing.assert_array_equal(run.predict(np.array([[1000.0, 1000]])), run.model.predict(np.ones((1, 2))))
@@ -261,7 +261,7 @@ def test_measurements_are_binarised_by_default_and_the_stage_says_so():
 
 @pytest.mark.parametrize("data", [np.array([[0.3]]), (np.eye(3), ["a"] * 3), np.full((4, 2), 7.0)])
 def test_one_cell_one_label_and_constant_columns_train_and_draw(data):
-    run = nnviz.train("rbm", data, hidden=1, initial_spread=0, epochs=50)
+    run = internal.train("rbm", data, hidden=1, initial_spread=0, epochs=50)
     errors = run.curves["train_reconstruction_error"][:, 1]
     assert errors[-1] < errors[0]
     offered = tuple(frame_of(Cursor(run), View()).offered)
@@ -270,11 +270,11 @@ def test_one_cell_one_label_and_constant_columns_train_and_draw(data):
 
 def test_too_many_unit_outputs_are_refused_at_once():
     with pytest.raises(UserError, match="Too many"):
-        nnviz.train("rbm", "mnist", hidden=10_000, batch_size="all")
+        internal.train("rbm", "mnist", hidden=10_000, batch_size="all")
 
 
 def test_the_gibbs_chain_moves_with_the_tick_and_restarts():
-    cursor = Cursor(nnviz.train("rbm", "bars-and-stripes", epochs=20))
+    cursor = Cursor(internal.train("rbm", "bars-and-stripes", epochs=20))
     first, same, next_one = (panel(cursor, "chain", tick=tick) for tick in (0, 0, 1))
     np.testing.assert_array_equal(first.images, same.images)
     assert (first.images != next_one.images).any()
@@ -284,7 +284,7 @@ def test_the_gibbs_chain_moves_with_the_tick_and_restarts():
 
 
 def test_the_repair_pad_damages_a_pattern_and_shows_its_reconstruction():
-    run = nnviz.train("rbm", epochs=1)
+    run = internal.train("rbm", epochs=1)
     cursor = Cursor(run)
     whole = panel(cursor, "repair")
     noise = next(button.edit for button in whole.buttons if button.label == "Noise")

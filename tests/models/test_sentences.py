@@ -5,19 +5,19 @@ import re
 import numpy as np
 import pytest
 
-import nnviz
 from nnviz.core.edits import Assign, Retune
 from nnviz.core.markup import plain
 from nnviz.core.picks import Pick
 from nnviz.core.presenter import View
 from nnviz.session.cursor import Cursor
+from tests import internal
 from tests.models.looking import look
 
 NO_RATE = "The learning rate is 0, so nothing is learnt."
 
 
 def fresh(model, data=None, **settings):
-    return nnviz.train(model, data, epochs=0, **settings)
+    return internal.train(model, data, epochs=0, **settings)
 
 
 def titles(run):
@@ -136,7 +136,7 @@ def test_adagrads_rate_rises_only_with_eta():
 @pytest.mark.parametrize(("decay", "blamed"), [(3.5, False), (3.9, True)])
 def test_under_momentum_weight_decay_is_blamed_only_above_its_own_limit(decay, blamed):
     settings = {"batch_size": "all", "reduction": "mean", "optimiser": "momentum", "momentum": 0.9}
-    run = nnviz.train("lms", "line", learning_rate=1, weight_decay=decay, epochs=3000, **settings)
+    run = internal.train("lms", "line", learning_rate=1, weight_decay=decay, epochs=3000, **settings)
     assert run.stopped == "diverged"
     assert ("weight decay" in run.why_stopped) == ("Above 3.8" in run.why_stopped) == blamed
 
@@ -201,7 +201,7 @@ def test_in_backpropagation_a_unit_has_a_gradient_term_and_never_a_gradient(mode
         for picks in (), (Pick("bias_1", (0,)),):
             for derivation in {}, {"options": {"formulas": "chain"}, "panels": ("chain",)}:
                 explanation = look(run, index, notation=notation, picks=picks, **derivation).explain()
-                texts += [explanation.sentence, *(slip.why for each in explanation.formulas for slip in each.slips)]
+                texts += [explanation.sentence, *(slip.why for each in explanation.formulas for slip in each.mistakes)]
     assert any("gradient term" in text for text in texts)
     assert [text for text in texts if re.search("[Gg]radient(?! term)", text)] == []
 
@@ -354,7 +354,7 @@ def test_a_penalised_weight_is_not_called_the_best_fit(decay):
 
 def test_c_is_the_price_of_each_unit_of_depth():
     x, y = np.array([[-1.0], [1]]), np.array([-1, 1])
-    run = nnviz.train("svm", (x, y), kernel="linear", C=0.1, scale="none")
+    run = internal.train("svm", (x, y), kernel="linear", C=0.1, scale="none")
     w, depth = 0.2, 0.8
     assert run.metrics["primal"] == pytest.approx(w**2 / 2 + 0.1 * 2 * depth)
     assert "for each unit of depth" in help_of(run, "C")

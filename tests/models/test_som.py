@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-import nnviz
 from nnviz.core.edits import Retune
 from nnviz.core.errors import UserError
 from nnviz.core.markup import plain
@@ -17,6 +16,7 @@ from nnviz.maths.distances import Search, commonest_labels, nearest
 from nnviz.models.som.lattice import Bubble, Gaussian, Grid
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
+from tests import internal
 
 SMALL = {"data.name": "watermelon-3.0a", "rows": 3, "columns": 4, "schedule": 3}
 CASES = {
@@ -74,7 +74,7 @@ def test_fausetts_weights_follow_after_one_epoch_and_two():
 @pytest.mark.parametrize("training", ["online", "batch"])
 def test_training_and_scores_agree_with_minisom_at_a_fixed_rate_and_radius(minisom, training):
     fixed = {"radius": 1.3, "final_radius": 1.3, "learning_rate": 0.4, "rate_decay": "constant"}
-    run = nnviz.train("som", "iris", shuffle=False, rows=4, columns=6, training=training, epochs=0, **fixed)
+    run = internal.train("som", "iris", shuffle=False, rows=4, columns=6, training=training, epochs=0, **fixed)
     rows, rate = run.data.train.inputs, 0.4 if training == "online" else 1
     peer = minisom(4, 6, 4, sigma=1.3, learning_rate=rate, decay_function=lambda rate, *_: rate)
     peer.get_weights()[...] = run.parameters["weights"].reshape(4, 6, 4)
@@ -241,7 +241,7 @@ def test_the_largest_map_needs_little_memory(training, neighbourhood):
 
 def test_a_map_past_the_limit_is_refused():
     with pytest.raises(UserError, match="1 to 200"):
-        nnviz.train("som", rows=201)
+        internal.train("som", rows=201)
 
 
 def test_the_lessons_ridge_fences_off_setosa():
@@ -260,7 +260,7 @@ def test_the_lessons_ridge_fences_off_setosa():
 @pytest.mark.parametrize("training", ["online", "batch"])
 @pytest.mark.parametrize("data", kinds()["som"].datasets)
 def test_every_offered_data_set_ends_in_order_and_closely_fitted(data, training):
-    run = nnviz.train("som", data, training=training)
+    run = internal.train("som", data, training=training)
     rows = run.data.train.inputs
     one_prototype = np.linalg.norm(rows - rows.mean(0), axis=1).mean()
     assert run.metrics["train_quantisation_error"] < one_prototype * (0.8 if run.data.image else 0.5)
@@ -272,7 +272,7 @@ def test_every_offered_data_set_ends_in_order_and_closely_fitted(data, training)
 def test_iris_is_fitted_as_closely_as_by_minisom_and_as_much_in_order(minisom, sigma, settings):
     matched = 0
     for seed in range(10):
-        run = nnviz.train("som", "iris", seed=seed, **settings)
+        run = internal.train("som", "iris", seed=seed, **settings)
         rows, peer = run.data.train.inputs, minisom(*run.model.grid.shape, 4, sigma=sigma, random_seed=seed)
         peer.train_random(rows, run.step)
         quantisation, topographic = run.metrics.values()
@@ -287,5 +287,5 @@ def test_a_few_wide_rows_far_from_the_origin_find_their_true_winners():
 
 
 def test_a_map_of_colours_wears_them_on_the_canvas():
-    run = nnviz.train("som", "colours", rows=3, columns=3, epochs=1)
+    run = internal.train("som", "colours", rows=3, columns=3, epochs=1)
     np.testing.assert_allclose(frame(run).network.groups[1].colours, run.data.scaling.undo(run.model.weights))

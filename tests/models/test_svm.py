@@ -5,7 +5,6 @@ import pytest
 from sklearn.metrics import hinge_loss
 from sklearn.svm import SVC
 
-import nnviz
 from nnviz.core.edits import Assign
 from nnviz.core.errors import UserError
 from nnviz.core.markup import latex
@@ -13,6 +12,7 @@ from nnviz.core.picks import Pick
 from nnviz.engine.experiment import Experiment, kinds
 from nnviz.engine.run import Run
 from nnviz.maths.contours import contours
+from tests import internal
 from tests.calculator import assert_line_holds
 from tests.models.looking import look
 
@@ -44,7 +44,7 @@ def peer_of(run, tolerance):
 
 
 def assert_agrees_with_svc(name, **settings):
-    run = nnviz.train("svm", name, tolerance=1e-7, **settings)
+    run = internal.train("svm", name, tolerance=1e-7, **settings)
     peer, inputs = peer_of(run, 1e-7), np.vstack([run.data.train.inputs, run.data.test.inputs])
     assert run.stopped == "converged"
     # With several classes, SVC's sign favours the earlier one. It keeps kernel values in single precision.
@@ -71,9 +71,9 @@ def test_ten_classes_agree_with_svc(kernel):
 @pytest.mark.parametrize("name", kinds()["svm"].datasets)
 def test_each_offered_set_converges_with_each_kernel_and_is_learnt_by_default(name):
     for kernel in ("linear", "polynomial"):
-        assert nnviz.train("svm", name, kernel=kernel).stopped == "converged"
+        assert internal.train("svm", name, kernel=kernel).stopped == "converged"
     for seed in range(3):
-        run = nnviz.train("svm", name, seed=seed)
+        run = internal.train("svm", name, seed=seed)
         assert run.stopped == "converged"
         assert run.metrics["train_accuracy"] >= 0.97
         assert run.metrics.get("test_accuracy", 1) >= 0.9
@@ -103,16 +103,16 @@ def test_equal_rows_with_opposite_labels_both_go_to_the_limit():
 
 
 def test_rows_far_from_the_origin_give_the_same_machine():
-    rows = nnviz.train("svm", epochs=0).data.train
+    rows = internal.train("svm", epochs=0).data.train
     near, far = (
-        nnviz.train("svm", (rows.inputs + by, rows.labels == 1), scale="none", gamma=1, tolerance=1e-6)
+        internal.train("svm", (rows.inputs + by, rows.labels == 1), scale="none", gamma=1, tolerance=1e-6)
         for by in (0, 1e7)
     )
     np.testing.assert_allclose(far.model.predict(rows.inputs + 1e7), near.model.predict(rows.inputs), atol=1e-4)
 
 
 def test_the_drawn_margins_lie_where_f_is_one():
-    run = nnviz.train("svm", "two-blobs")
+    run = internal.train("svm", "two-blobs")
     line, margins = [m for m in look(run).panels()["surface"].draw().marks if getattr(m, "join", "") == "pairs"]
     for mark, level in ((line, 0), (margins, 1)):
         assert len(mark.xy) > 20
@@ -130,7 +130,7 @@ def test_a_contour_of_a_bowl_is_as_long_as_its_circle():
     "pick", [Pick("unit", (1,)), Pick("centres", (0, 2)), Pick("output", (0,)), Pick("input", (1,))]
 )
 def test_a_click_on_the_network_gives_its_arithmetic(kernel, pick):
-    run = nnviz.train("svm", "iris", kernel=kernel)
+    run = internal.train("svm", "iris", kernel=kernel)
     presenter = look(run, picks=(pick, Pick("point", (7,))), inspecting=True, options={"machine": 1})
     for formula in presenter.explain().formulas:
         assert formula.expression.evaluate() == pytest.approx(formula.value)
@@ -141,7 +141,7 @@ def test_a_click_on_the_network_gives_its_arithmetic(kernel, pick):
 
 
 def test_multipliers_cannot_be_set_by_hand():
-    run = nnviz.train("svm", "xor")
+    run = internal.train("svm", "xor")
     alpha = run.parameters["alpha"]
     with pytest.raises(UserError, match="by hand"):
         run.apply(Assign("alpha", (0, 0), 5.0))
@@ -151,11 +151,13 @@ def test_multipliers_cannot_be_set_by_hand():
 def test_sizes_past_the_limits_are_refused():
     rows = np.random.default_rng(0).random((20_001, 2))
     with pytest.raises(UserError, match="20,000"):
-        nnviz.train("svm", (rows, rows[:, 0] > 0.5), test_fraction=0)
+        internal.train("svm", (rows, rows[:, 0] > 0.5), test_fraction=0)
     with pytest.raises(UserError, match="classes"):
-        nnviz.train("svm", (rows[:62], [f"c{k % 31}" for k in range(62)]), test_fraction=0)
+        internal.train("svm", (rows[:62], [f"c{k % 31}" for k in range(62)]), test_fraction=0)
     with pytest.raises(UserError, match="too large"):
-        nnviz.train("svm", (rows[:9] * 1e9, rows[:9, 0] > 0.5), kernel="polynomial", degree=10, gamma=1, scale="none")
+        internal.train(
+            "svm", (rows[:9] * 1e9, rows[:9, 0] > 0.5), kernel="polynomial", degree=10, gamma=1, scale="none"
+        )
     with pytest.raises(UserError, match="two classes"):
         Run(Experiment("svm", {"inputs": [[0], [1]], "targets": [1, 1]}))
 
@@ -165,7 +167,7 @@ def test_the_largest_table_needs_a_small_share_of_its_kernel_matrix():
     rng = np.random.default_rng(0)
     rows = rng.normal(size=(20_000, 2))
     tracemalloc.start()
-    run = nnviz.train("svm", (rows, rows.prod(1) + rng.normal(0, 0.1, len(rows)) > 0), test_fraction=0, C=1)
+    run = internal.train("svm", (rows, rows.prod(1) + rng.normal(0, 0.1, len(rows)) > 0), test_fraction=0, C=1)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert run.stopped == "converged"

@@ -4,9 +4,9 @@ import warnings
 
 import pytest
 
-import nnviz
 from nnviz.core.errors import UserError
 from nnviz.models.catalogue import CATALOGUE
+from tests import internal
 from tests.models.looking import frame
 
 ROWS = [(k / 7, k * k % 11 / 3) for k in range(12)]
@@ -48,10 +48,10 @@ def test_a_small_table_is_learnt_drawn_and_answered_unless_it_cannot_suit(model,
         (path := tmp_path / f"{name}.csv").write_text("\n".join(lines))
         if reason := REFUSED.get(model, {}).get(name):
             with pytest.raises(UserError, match=reason):
-                nnviz.train(model, path, epochs=1)
+                internal.train(model, path, epochs=1)
             continue
         with warnings.catch_warnings(action="ignore", category=UserWarning):
-            run = nnviz.train(model, path, epochs=1)
+            run = internal.train(model, path, epochs=1)
             answers = run.predict(path)
         assert run.step > 0 and run.stopped != "diverged", name
         assert frame(run).panels, name

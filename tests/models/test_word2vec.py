@@ -4,7 +4,6 @@ import io
 import numpy as np
 import pytest
 
-import nnviz
 from nnviz.cli import main
 from nnviz.core.edits import Assign
 from nnviz.core.errors import UserError
@@ -17,6 +16,7 @@ from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
 from nnviz.maths.embedding import add_rows, steady_plane, unit_rows
 from nnviz.session.cursor import Cursor
+from tests import internal
 
 CASES = {
     "cbow-shared": {"method": "cbow", "sharing": 3, "dimensions": 3, "data.size": 100, "steps": (4,)},
@@ -133,7 +133,7 @@ def test_a_chinese_file_trains_saves_and_answers_from_the_command_line(tmp_path,
     header, teacher, unknown, analogy = csv.reader(io.StringIO(printed.out))
     assert (header[:2], teacher[:2], analogy[1]) == (["word", "nearest word"], ["老师", "学生"], "飞机")
     assert unknown[0] == "恐龙" and not any(unknown[1:]) and "恐龙" in printed.err
-    run = nnviz.load(saved)
+    run = internal.load(saved)
     assert list(map(float, teacher[4:])) == pytest.approx(run.model.inputs[run.model.corpus.words.index("老师")])
 
 
@@ -152,16 +152,16 @@ def test_a_chinese_file_trains_saves_and_answers_from_the_command_line(tmp_path,
 def test_an_unusable_text_is_refused(tmp_path, content, options, complaint):
     (tmp_path / "book.txt").write_bytes(content)
     with pytest.raises(UserError, match=complaint):
-        nnviz.train("word2vec", tmp_path / "book.txt", **options)
+        internal.train("word2vec", tmp_path / "book.txt", **options)
 
 
 def test_a_table_is_refused():
     with pytest.raises(UserError, match="running text"):
-        nnviz.train("word2vec", "iris")
+        internal.train("word2vec", "iris")
 
 
 def test_a_huge_rate_stops_at_the_last_finite_state():
-    run = nnviz.train("word2vec", size=100, learning_rate=1000)
+    run = internal.train("word2vec", size=100, learning_rate=1000)
     assert run.stopped == "diverged" and "learning rate" in run.why_stopped
     assert all(np.isfinite(values).all() for values in run.parameters.values())
 
@@ -188,7 +188,7 @@ def test_a_click_on_the_map_lists_that_words_neighbours_and_a_typed_vector_count
 @pytest.mark.parametrize("method", ["skip-gram", "cbow"])
 @pytest.mark.parametrize("seed", range(3))
 def test_the_made_up_text_gives_clear_groups_and_working_analogies(method, seed):
-    run = nnviz.train("word2vec", method=method, seed=seed)
+    run = internal.train("word2vec", method=method, seed=seed)
     assert np.mean(run.predict(list(ANALOGIES)) == list(ANALOGIES.values())) >= 0.95
     points = look(run).panels()["map"].draw().marks[0]
     xy, topics = points.xy[[points.labels.index(word) for word in TOPIC_OF]], np.array(list(TOPIC_OF.values()))
@@ -200,7 +200,7 @@ def test_the_made_up_text_gives_clear_groups_and_working_analogies(method, seed)
 @pytest.mark.parametrize("seed", range(2))
 def test_the_book_puts_companions_side_by_side(seed):
     companions = {"march": "hare", "mock": "turtle", "rabbit": "white"}
-    assert nnviz.train("word2vec", "alice", seed=seed).predict(list(companions)).tolist() == [*companions.values()]
+    assert internal.train("word2vec", "alice", seed=seed).predict(list(companions)).tolist() == [*companions.values()]
 
 
 @pytest.mark.slow

@@ -12,7 +12,6 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QLabel
 
-import nnviz
 from nnviz.core.files import replacing
 from nnviz.engine import experiment_file, export
 from nnviz.studies import study_file
@@ -20,6 +19,7 @@ from nnviz.studies.study import Study
 from nnviz.ui import animation, pages, pictures
 from nnviz.ui.application import application
 from nnviz.ui.recovery import Recovery
+from tests import internal
 
 EARLIER = b"the earlier file"
 NAMES = ("run.nnviz", "experiment.toml", "study.toml", "weights.csv", "solution.pdf", "0.nnviz")
@@ -28,7 +28,7 @@ NAMES += ("picture.png", "picture.svg", "picture.pdf", "film.gif")
 
 def savers():
     """By the name of the file that each writes. 0.nnviz is the copy kept in case of a crash."""
-    run, label, recovery = nnviz.train("mlp", "xor", epochs=3), QLabel("nnviz"), Recovery()
+    run, label, recovery = internal.train("mlp", "xor", epochs=3), QLabel("nnviz"), Recovery()
     label.resize(120, 40)
 
     def keep(path):

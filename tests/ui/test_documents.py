@@ -6,7 +6,6 @@ from PIL import Image
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtWidgets import QApplication, QProgressDialog
 
-import nnviz
 from nnviz.core.edits import Assign, Retune
 from nnviz.core.figures import Tiles
 from nnviz.data import editing
@@ -15,6 +14,7 @@ from nnviz.ui.dialogs.parameters import ParametersDialog
 from nnviz.ui.dialogs.predictions import PredictionsDialog
 from nnviz.ui.dialogs.preview import Preview
 from nnviz.ui.dialogs.rows import RowsDialog
+from tests import internal
 
 CTRL = Qt.KeyboardModifier.ControlModifier
 TABLE = "编号;<b>x</b>;=1+1;好瓜\n" + "".join(
@@ -120,7 +120,7 @@ def test_a_hand_calculation_can_be_typed_in_from_nothing(app):
 
 
 def test_a_drawn_digit_is_answered(start):
-    app = start(nnviz.train("mlp", "digits", epochs=20).record())
+    app = start(internal.train("mlp", "digits", epochs=20).record())
     app.window.states[0].choose("draw")
     app.settle()
     pad = app.window.states[0].view.views[0]
@@ -145,7 +145,7 @@ def test_closing_asks_before_hand_entered_work_is_lost(app, answers, tmp_path):
     app.controller.edit(Assign("bias_2", (0,), 0.625))
     answers += ["Cancel", "Save…", tmp_path / "no" / "folder.nnviz", "Cancel", "Save…", tmp_path / "kept.nnviz"]
     assert [app.window.close() for _ in range(3)] == [False, False, True]
-    assert nnviz.load(tmp_path / "kept.nnviz").parameters["bias_2"] == [0.625]
+    assert internal.load(tmp_path / "kept.nnviz").parameters["bias_2"] == [0.625]
 
 
 def test_a_damaged_file_is_refused_and_the_run_stays(app, tmp_path):
@@ -157,7 +157,7 @@ def test_a_damaged_file_is_refused_and_the_run_stays(app, tmp_path):
 
 
 def test_new_rows_are_typed_answered_and_saved(start, answers, tmp_path):
-    app = start(nnviz.train("mlp", "iris", epochs=50).record())
+    app = start(internal.train("mlp", "iris", epochs=50).record())
     app.controller.editors.predictions()
     dialog = app.dialog(PredictionsDialog)
     assert dialog.cells.text(0, 4) == "setosa"

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from PySide6.QtWidgets import QFileDialog
 
-import nnviz
 from nnviz.core.presenter import View
 from nnviz.core.settings import Choice, Flag, Several
 from nnviz.engine.experiment import Experiment, kinds
@@ -19,6 +18,7 @@ from nnviz.ui.panes.curves import run_names
 from nnviz.ui.panes.form import as_shown, typed_value
 from nnviz.ui.parameter_names import parameter_titles
 from nnviz.ui.views import legend
+from tests import internal
 from tests.ui.test_predictions import asking
 
 
@@ -132,7 +132,7 @@ def visible_row(dialog, row):
 
 @pytest.mark.filterwarnings("ignore:The percentages")
 def test_new_rows_are_shown_as_written_and_a_far_one_is_marked(start, table, monkeypatch):
-    run = nnviz.train("lms", str(table("rate,y", [[f"{k * 7 % 20}%", k * 7 % 20 / 3] for k in range(20)])), epochs=1)
+    run = internal.train("lms", str(table("rate,y", [[f"{k * 7 % 20}%", k * 7 % 20 / 3] for k in range(20)])), epochs=1)
     app, dialog = asking(start, run)
     open_rows(app, dialog, table("code,rate", [["00417", "15%"], ["00008", "900%"]], "new.csv"), monkeypatch)
     assert visible_row(dialog, 0)[:2] == ["00417", "15%"]
@@ -149,14 +149,14 @@ def test_new_rows_are_shown_as_written_and_a_far_one_is_marked(start, table, mon
 
 def test_the_encoding_of_new_rows_can_be_changed(start, table, monkeypatch):
     rows = [["男女"[k % 2], *row] for k, row in enumerate(numbers(12, 2))]
-    app, dialog = asking(start, nnviz.train("lms", str(table("sex,a,y", rows)), epochs=1))
+    app, dialog = asking(start, internal.train("lms", str(table("sex,a,y", rows)), epochs=1))
     open_rows(app, dialog, table("sex,a", [["女", 0.5]], "new.csv", "big5"), monkeypatch)
     app.choose(dialog.encoding, "big5")
     assert dialog.cells.text(0, 0) == "女"
 
 
 def test_refused_rows_leave_no_earlier_answer_to_read_or_save(start, table, monkeypatch):
-    app, dialog = asking(start, nnviz.train("lms", str(table("a,b,y", numbers(12, 3))), epochs=1))
+    app, dialog = asking(start, internal.train("lms", str(table("a,b,y", numbers(12, 3))), epochs=1))
     open_rows(app, dialog, table("p,q,r,s", numbers(2, 4), "new.csv"), monkeypatch)
     assert dialog.complaint.text()
     assert (dialog.cells.text(0, 2), dialog.save.isEnabled()) == ("", False)

@@ -6,12 +6,12 @@ from zipfile import ZipFile
 import pytest
 from PySide6.QtWidgets import QDialogButtonBox, QLineEdit
 
-import nnviz
 from nnviz.core.edits import Assign, Retune
 from nnviz.core.markup import latex
 from nnviz.course.sources import source_named
 from nnviz.engine import run_file
 from nnviz.ui import exports
+from tests import internal
 from tests.ui.test_unsaved_work import keep, take_offer
 
 TABLE = "name,a,b,kind\n" + "".join(f"person {k}x,{k / 7:.2f},{k * k % 5 / 2},{'yn'[k > 5]}\n" for k in range(12))
@@ -115,7 +115,7 @@ def test_row_names_are_saved_only_if_the_user_chooses(answer, kept, app, answers
 
 def test_a_saved_run_whose_table_has_moved_changes_target_or_offers_to_find_it(app, answers, tmp_path):
     (table := tmp_path / "table.csv").write_text(TABLE)
-    nnviz.train("mlp", table, ignore=["name", "b"], epochs=1).save(tmp_path / "run.nnviz")
+    internal.train("mlp", table, ignore=["name", "b"], epochs=1).save(tmp_path / "run.nnviz")
     moved = table.rename(tmp_path / "moved.csv")
     open_path(app, tmp_path / "run.nnviz")
     app.controller.edit(Retune({"data.target": "a"}))
@@ -174,12 +174,14 @@ def test_a_crash_copy_holds_the_columns_that_a_save_leaves_out(app, document):
     app.controller.edit(Assign("bias_2", (0,), 0.625))
     keep(app)
     (copy,) = app.controller.unsaved.recovery.folder.glob("*.nnviz")
-    assert nnviz.load(copy).experiment.table.values(0)[3] == "person 3x"
+    assert internal.load(copy).experiment.table.values(0)[3] == "person 3x"
 
 
 def test_a_saved_run_asks_before_it_reads_a_table_outside_its_folder_again(app, answers, document, tmp_path):
     path = document("experiment").with_name("run.nnviz")
-    run_file.write(nnviz.train("mlp", tmp_path / "diary.csv", ignore=["name"], epochs=1).record(), path, complete=True)
+    run_file.write(
+        internal.train("mlp", tmp_path / "diary.csv", ignore=["name"], epochs=1).record(), path, complete=True
+    )
     opened_files.clear()
     open_path(app, path)
     answers += ["Cancel", "Read them"]

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QMimeData, QUrl
 
-import nnviz
 from nnviz.core.markup import plain
 from nnviz.engine.experiment import Experiment
+from tests import internal
 from tests.test_own_networks import MEAN, TRAP, WINNOW
 
 
@@ -50,7 +50,7 @@ def test_winnow_is_chosen_stepped_rewound_trained_and_saved(app, answers, tmp_pa
     answers.append(tmp_path / "winnow.nnviz")
     app.controller.documents.save()
     app.settle()
-    np.testing.assert_equal(nnviz.load(tmp_path / "winnow.nnviz").parameters, app.frame.parameters)
+    np.testing.assert_equal(internal.load(tmp_path / "winnow.nnviz").parameters, app.frame.parameters)
 
 
 def test_the_quiz_asks_for_its_numbers(start):

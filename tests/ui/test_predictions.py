@@ -2,8 +2,8 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
-import nnviz
 from nnviz.ui.dialogs.predictions import PredictionsDialog
+from tests import internal
 
 
 def asking(start, run):
@@ -13,7 +13,7 @@ def asking(start, run):
 
 
 def test_a_word_is_typed_alone_and_an_unknown_one_is_left_blank(start):
-    run = nnviz.train("word2vec", epochs=1)
+    run = internal.train("word2vec", epochs=1)
     app, dialog = asking(start, run)
     QApplication.clipboard().setText("queen\nzebra")
     dialog._paste()
@@ -26,7 +26,7 @@ def test_a_word_is_typed_alone_and_an_unknown_one_is_left_blank(start):
 
 
 def test_a_series_opens_on_its_forecast_and_a_first_value_has_no_answer(start):
-    app, dialog = asking(start, nnviz.train("elman", "sunspots", epochs=1))
+    app, dialog = asking(start, internal.train("elman", "sunspots", epochs=1))
     assert "carry on from the end" in dialog.notes.text()
     dialog.cells.setData(dialog.cells.index(0, 0), "50")
     app.settle()
@@ -38,13 +38,13 @@ def test_a_series_opens_on_its_forecast_and_a_first_value_has_no_answer(start):
     [("logistic", "digits", "predicted digit"), ("hopfield", None, "answer"), ("rbm", "digits", "Hidden unit 1")],
 )
 def test_images_are_shown_as_pictures_and_not_as_columns(start, model, data, answer):
-    _, dialog = asking(start, nnviz.train(model, data, epochs=1))
+    _, dialog = asking(start, internal.train(model, data, epochs=1))
     cells, shown = dialog.cells, [dialog.sheet.columnAt(x) for x in (5, 140)]
     assert [cells.headerData(place, Qt.Orientation.Horizontal) for place in shown] == ["image", answer]
     assert cells.data(cells.index(0, 0), Qt.ItemDataRole.DecorationRole).height() == 40
 
 
 def test_one_column_of_a_table_of_images_is_not_taken_for_an_image(start):
-    _, dialog = asking(start, nnviz.train("elman", "bold-letters", sequence="column", epochs=1))
+    _, dialog = asking(start, internal.train("elman", "bold-letters", sequence="column", epochs=1))
     assert dialog.cells.data(dialog.cells.index(0, 0), Qt.ItemDataRole.DecorationRole) is None
     assert dialog.prediction

@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 import nnviz
+from tests import internal
 
 pytestmark = pytest.mark.skipif(
     not (shutil.which("Xvfb") and shutil.which("xdotool")) and not os.environ.get("CI"), reason="needs Xvfb and xdotool"
@@ -74,12 +75,12 @@ def test_keys_step_and_train_the_real_window(start, xdotool, tmp_path):
         for _ in range(200):
             xdotool("key", "ctrl+s")
             time.sleep(0.3)
-            if holds(run := nnviz.load(path)):
+            if holds(run := internal.load(path)):
                 return run
         pytest.fail("the window did not get there")
 
     path = tmp_path / "西瓜 一号.nnviz"
-    nnviz.train("mlp", target_error=0.001, epochs=0).save(path)
+    internal.train("mlp", target_error=0.001, epochs=0).save(path)
     with start(path.name, title="Watermelon") as window:
         xdotool("key", *["Right"] * 21, "Left", "Left")
         assert saved_once(lambda run: run.reached == 3 and run.step == 2).stopped is None

@@ -13,10 +13,10 @@ from xml.etree import ElementTree
 import pytest
 from PIL import Image
 
-import nnviz
 from nnviz.core.errors import UserError
 from nnviz.core.files import check_writable, replacing
 from nnviz.ui.recovery import Recovery
+from tests import internal
 
 resource = pytest.importorskip("resource")
 
@@ -37,12 +37,12 @@ def is_whole(path):
     raw = path.read_bytes()
     match path.suffix:
         case ".nnviz":
-            return nnviz.load(path).epochs == 3
+            return internal.load(path).epochs == 3
         case ".toml":
             return "xor" in str(tomllib.loads(raw.decode())) and raw.endswith(b"\n")
         case ".csv":
             return raw.count(b"\r\n") == 1 + sum(
-                p.size for p in nnviz.train("mlp", "xor", epochs=0).parameters.values()
+                p.size for p in internal.train("mlp", "xor", epochs=0).parameters.values()
             )
         case ".pdf":
             return raw.rstrip().endswith(b"%%EOF")
@@ -117,7 +117,7 @@ def test_a_read_only_file_is_not_replaced(tmp_path, monkeypatch):
 
 
 def test_once_the_disk_has_room_again_the_crash_copy_is_made_and_is_no_other_windows_to_take():
-    recovery, record = Recovery(), nnviz.train("mlp", "xor", epochs=3).record()
+    recovery, record = Recovery(), internal.train("mlp", "xor", epochs=3).record()
     with pytest.raises(UserError, match="in case of a crash could not be made"), room_for(0):
         recovery.keep({0: record})
     recovery.keep({0: record})

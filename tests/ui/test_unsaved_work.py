@@ -14,6 +14,7 @@ from nnviz.core.files import replacing
 from nnviz.engine.experiment import Experiment
 from nnviz.session.desk import Desk
 from nnviz.ui.jobs import Job
+from tests import internal
 
 EDIT_AND_WAIT = """
 import sys
@@ -33,7 +34,7 @@ app.exec()
 
 
 def copies(tmp_path):
-    return sorted(nnviz.load(path).parameters["bias_2"][0] for path in tmp_path.glob("data/recovery/*/[0-9]*.nnviz"))
+    return sorted(internal.load(path).parameters["bias_2"][0] for path in tmp_path.glob("data/recovery/*/[0-9]*.nnviz"))
 
 
 def edit(app, value):
@@ -102,7 +103,7 @@ def test_a_copy_goes_only_once_it_is_saved_or_declined(start, answers, tmp_path)
     answers.append(tmp_path / "saved.nnviz")
     app.controller.documents.save()
     keep(app)
-    assert sorted([*copies(tmp_path), *nnviz.load(tmp_path / "saved.nnviz").parameters["bias_2"]]) == [0.25, 0.75]
+    assert sorted([*copies(tmp_path), *internal.load(tmp_path / "saved.nnviz").parameters["bias_2"]]) == [0.25, 0.75]
     crash(app)
     take_offer(start(), "Discard")
     assert copies(tmp_path) == []
@@ -137,7 +138,7 @@ def test_long_training_is_kept_after_the_lesson_is_left_until_it_is_saved(app, a
 
 
 def test_only_the_training_since_a_run_was_opened_counts(start):
-    run = nnviz.train("mlp", epochs=1)
+    run = internal.train("mlp", epochs=1)
     run.seconds = 600
     app = start(run.record())
     train_for(app, 1)
@@ -167,7 +168,7 @@ def test_one_question_lists_every_unsaved_run_and_each_is_saved(app, answers, tm
     answers += ["Save each…", tmp_path / "a", tmp_path / "b"]
     assert app.window.close() and answers.asked == 1
     assert len({line for line in answers.question.splitlines() if line.startswith("•")}) == 2
-    assert [nnviz.load(tmp_path / f"{name}.nnviz").parameters["bias_2"][0] for name in "ab"] == [0.25, 0.75]
+    assert [internal.load(tmp_path / f"{name}.nnviz").parameters["bias_2"][0] for name in "ab"] == [0.25, 0.75]
 
 
 @pytest.fixture

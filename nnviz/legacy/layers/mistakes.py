@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from nnviz.core.expression import Expr, lift
-from nnviz.core.formula import Formula, Slip
+from nnviz.core.formula import Formula, Mistake
 from nnviz.core.text import Phrase
 from nnviz.legacy.activations import Activation, Sigmoid, Softmax, Tanh
 
@@ -19,10 +19,10 @@ Wrong = dict[Phrase, Expr | float]
 def _with(formula: Formula, wrong: Wrong) -> Formula:
     """A mistake that happens to give the right answer is left out."""
     with np.errstate(all="ignore"):
-        found = [Slip(float(lift(answer).evaluate()), why) for why, answer in wrong.items()]
+        found = [Mistake(float(lift(answer).evaluate()), why) for why, answer in wrong.items()]
     right = formula.value
     kept = [slip for slip in found if math.isfinite(slip.value) and not math.isclose(slip.value, right, rel_tol=1e-6)]
-    return replace(formula, slips=tuple(kept))
+    return replace(formula, mistakes=tuple(kept))
 
 
 def received(formula: Formula, bias: float, zhou: bool) -> Formula:

@@ -27,9 +27,9 @@ def formulas(phase, notation="zhou", pick=V11, experiment=MAZUR):
 
 
 def assert_slips(formula, expected):
-    assert len(formula.slips) == len(expected)
+    assert len(formula.mistakes) == len(expected)
     for words, value in expected.items():
-        (found,) = [slip.value for slip in formula.slips if words in slip.why]
+        (found,) = [slip.value for slip in formula.mistakes if words in slip.why]
         assert found == pytest.approx(value, abs=2e-9), words
 
 
@@ -84,5 +84,5 @@ def test_cross_entropy_has_slips_of_its_own():
 def test_a_mistake_that_gives_the_right_answer_is_no_slip():
     settings = {"frozen": ["weights_2"], "learning_rate": 1, "activation": "linear"}
     experiment = replace(MAZUR.with_settings(settings), parameters=MAZUR.parameters)
-    assert not formulas(HIDDEN_GRADIENT, experiment=experiment)[0].slips
-    assert not any("rate" in slip.why for slip in formulas(UPDATE, experiment=experiment)[0].slips)
+    assert not formulas(HIDDEN_GRADIENT, experiment=experiment)[0].mistakes
+    assert not any("rate" in slip.why for slip in formulas(UPDATE, experiment=experiment)[0].mistakes)
