@@ -7,7 +7,7 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.diagnosis import Case, Diagnosis, Fix
-from nnviz.core.picks import Pick
+from nnviz.core.picks import Part, Pick
 from nnviz.core.text import Phrase, tr
 from nnviz.maths.activations import Activation, ReLU, Softmax
 from nnviz.parts.checks.rate import lower_rate, scale_inputs
@@ -24,7 +24,7 @@ class Responses(NamedTuple):
     activation: Activation
     outputs: Array  # units × answers; a feature map or a recurrent unit gives many answers to a row
     rows: int
-    part: str = ""  # on the canvas
+    part: Part | None = None  # on the canvas
 
 
 Probe = Callable[[Case[Any]], Iterable[Responses]]

@@ -9,6 +9,7 @@ from nnviz.core.dataset import Dataset
 from nnviz.core.edits import Retune
 from nnviz.core.figures import Button, Group, Quantity
 from nnviz.core.markup import indexed
+from nnviz.core.picks import INPUT
 from nnviz.core.text import Phrase, tr
 from nnviz.parts.panels.samples import input_scale
 
@@ -44,7 +45,7 @@ def input_group(data: Dataset, row: Array, focus: int | None) -> Group:
         len(row),
         column=0,
         shape=data.image,
-        value=Quantity(partial(indexed, "x"), row, part="input"),
+        value=Quantity(partial(indexed, "x"), row, part=INPUT),
         scale=input_scale(data, row),
         names=[feature.name for feature in data.features],
         focus=focus,

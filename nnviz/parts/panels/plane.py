@@ -10,6 +10,7 @@ from nnviz.core import numbers
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.figures import Axis, Chooser, Mark, Plot, Points
+from nnviz.core.picks import ROW
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import tr
 from nnviz.maths.contours import centres, contours
@@ -51,21 +52,21 @@ def _frame(data: Dataset, across: int, up: int) -> Frame:
 
 
 class Plane:
-    def __init__(self, look: Presenter[Any]) -> None:
-        self.look, self.data = look, look.sample
+    def __init__(self, presenter: Presenter[Any]) -> None:
+        self.presenter, self.data = presenter, presenter.sample
         names = [feature.name for feature in self.data.features[:100]]
         self.choosers: tuple[Chooser, ...] = ()
         across, up = 0, 1
         if len(names) > 2:
             options = {} if self.data.image else dict(enumerate(names))
-            first = look.chooser("across", tr("Across"), {_PRINCIPAL: tr("Principal components")} | options)
+            first = presenter.chooser("across", tr("Across"), {_PRINCIPAL: tr("Principal components")} | options)
             across, self.choosers = first.current, (first,) if options else ()
             if across != _PRINCIPAL:
-                second = look.chooser("up", tr("Up"), {k: name for k, name in options.items() if k != across})
+                second = presenter.chooser("up", tr("Up"), {k: name for k, name in options.items() if k != across})
                 up, self.choosers = second.current, (first, second)
         self.key = ("plane", across, up)
-        self.frame = look.cached(self.key, lambda: _frame(self.data, across, up))
-        self.spans = look.cached((*self.key, "spans"), self._spans)
+        self.frame = presenter.cached(self.key, lambda: _frame(self.data, across, up))
+        self.spans = presenter.cached((*self.key, "spans"), self._spans)
         if across == _PRINCIPAL:
             self.names = (
                 tr("principal component {number}", number=1),
@@ -90,7 +91,7 @@ class Plane:
             x, y = (centres(span, side) for span in self.spans)
             return self.frame.lift(np.stack(np.meshgrid(x, y), -1).reshape(-1, 2))
 
-        return self.look.cached((*self.key, side), make)
+        return self.presenter.cached((*self.key, side), make)
 
     @staticmethod
     def pictures(values: Array, side: int) -> Array:
@@ -106,7 +107,7 @@ class Plane:
         """Training rows solid, validation rows outlined, held-out rows hollow, and a ring on the row in this step."""
         marks = []
         for held, rows in enumerate((self.data.train, self.data.test)):
-            few, xy = self.look.cached((*self.key, "points", held), lambda rows=rows: self._few(rows))  # type: ignore[misc]
+            few, xy = self.presenter.cached((*self.key, "points", held), lambda rows=rows: self._few(rows))  # type: ignore[misc]
             if len(few):
                 marks.append(
                     Points(
@@ -117,16 +118,18 @@ class Plane:
                         class_names=class_names(self.data),
                         style="hollow" if held else "small" if small or len(few) > 150 else "solid",
                         describe=describe_rows(self.data, few),
-                        part="" if held else "row",
-                        places=None if held else row_places(self.look, few),
+                        part="" if held else ROW,
+                        places=None if held else row_places(self.presenter, few),
                     )
                 )
-            if not held and (validation := getattr(self.look.model, "validation", None)) is not None:
+            if not held and (validation := getattr(self.presenter.model, "validation", None)) is not None:
                 aside = np.isin(few.numbers, validation.numbers)
                 classes = few.labels[aside] if self.data.classes else None
                 marks.append(Points(xy[aside], name=tr("validation"), ink="muted", classes=classes, style="outlined"))
-        if batch := self.look.batch():
-            marks.append(Points(self.project(self.look.data.train.inputs[[batch[self.look.member]]]), style="ring"))
+        if batch := self.presenter.batch():
+            marks.append(
+                Points(self.project(self.presenter.data.train.inputs[[batch[self.presenter.member]]]), style="ring")
+            )
         return tuple(marks)
 
     def _few(self, rows: Rows) -> tuple[Rows, Array]:

@@ -85,7 +85,7 @@ def coloured_by(plane: Plane, winners: Callable[[Array], Array], names: Sequence
     assert isinstance(first, Points)
     if plane.data.name != "colours":
         count = len(first.xy)
-        rows = plane.look.cached("drawn rows", lambda: plane.data.train.thinned(count).inputs)
+        rows = plane.presenter.cached("drawn rows", lambda: plane.data.train.thinned(count).inputs)
         style = "small" if first.style == "faint" else first.style
         first = replace(first, classes=winners(rows), class_names=names, style=style)
     return first, *others

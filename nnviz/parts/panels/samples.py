@@ -46,10 +46,10 @@ def row_images(data: Dataset, rows: Array) -> Array:
     return rows.reshape(len(rows), *(data.image or (1, rows.shape[-1]))).copy()
 
 
-def row_places(look: Presenter[Any], rows: Rows) -> Array:
+def row_places(presenter: Presenter[Any], rows: Rows) -> Array:
     """Return where each of some training rows stands among them all."""
-    numbers = look.data.train.numbers
-    order = look.cached("rows by number", lambda: np.argsort(numbers))
+    numbers = presenter.data.train.numbers
+    order = presenter.cached("rows by number", lambda: np.argsort(numbers))
     return order[np.searchsorted(numbers, rows.numbers, sorter=order)]
 
 
@@ -59,16 +59,16 @@ def sample_note(sample: Rows, whole: Rows) -> str:
 
 
 def counted(
-    look: Presenter[Any], key: Hashable, sample: Rows, whole: Rows, count: Callable[[Rows], T]
+    presenter: Presenter[Any], key: Hashable, sample: Rows, whole: Rows, count: Callable[[Rows], T]
 ) -> tuple[T, str]:
     """Count on all the rows once the run has stopped, and until then on a sample. Also return its `sample_note`."""
-    if look.stop is None or len(sample) == len(whole):
+    if presenter.stop is None or len(sample) == len(whole):
         return count(sample), sample_note(sample, whole)
-    kept = look.cached(("counted", key), dict[Hashable, T])
-    if look.stop not in kept:
+    kept = presenter.cached(("counted", key), dict[Hashable, T])
+    if presenter.stop not in kept:
         kept.clear()
-        kept[look.stop] = count(whole)
-    return kept[look.stop], ""
+        kept[presenter.stop] = count(whole)
+    return kept[presenter.stop], ""
 
 
 def explain_sample(data: Dataset, row: int, feature: int, scaled: Var) -> Explanation:

@@ -27,6 +27,7 @@ from nnviz.core.figures import (
     Tiles,
 )
 from nnviz.core.markup import Name, Symbol
+from nnviz.core.picks import ROW
 from nnviz.core.presenter import Panel, Presenter
 from nnviz.core.text import shown, tr
 from nnviz.maths.drawing import as_trained
@@ -42,35 +43,35 @@ def inline(symbol: Symbol) -> str:
     return symbol.base + symbol.sub.translate(_LOWERED) + symbol.sup
 
 
-def supervised_panels(look: Presenter[Any], cost: int) -> dict[str, Panel]:
+def supervised_panels(presenter: Presenter[Any], cost: int) -> dict[str, Panel]:
     """`cost` is the multiplications in one prediction; it sets how fine a surface can be afforded."""
-    data = look.data
+    data = presenter.data
     side = int(np.clip(np.sqrt(2e7 / cost), 24, 64 if cost < 100 else 48))
     if data.task == "regression":
-        panels = {"fit": Panel(tr("Fitted curve"), partial(fitted_curve, look))}
+        panels = {"fit": Panel(tr("Fitted curve"), partial(fitted_curve, presenter))}
         if len(data.features) > 1:
-            panels = {"fit": Panel(tr("Fit"), partial(predicted_against_true, look))}
-            panels["surface"] = Panel(tr("Surface"), partial(surface, look, side))
+            panels = {"fit": Panel(tr("Fit"), partial(predicted_against_true, presenter))}
+            panels["surface"] = Panel(tr("Surface"), partial(surface, presenter, side))
         return panels
     panels = {
-        "surface": Panel(tr("Decision surface"), partial(surface, look, side)),
-        "confusion": Panel(tr("Confusion"), partial(confusion, look)),
+        "surface": Panel(tr("Decision surface"), partial(surface, presenter, side)),
+        "confusion": Panel(tr("Confusion"), partial(confusion, presenter)),
     }
     if data.image:
-        panels = dict(reversed(panels.items())) | {"draw": Panel(tr("Draw"), partial(drawing_pad, look))}
+        panels = dict(reversed(panels.items())) | {"draw": Panel(tr("Draw"), partial(drawing_pad, presenter))}
     return panels
 
 
-def field(look: Presenter[Any], plane: Plane, side: int) -> Field:
-    data, grid = look.data, plane.grid(side)
-    outputs = np.nan_to_num(look.model.predict(grid).astype(float), posinf=0, neginf=0)
+def field(presenter: Presenter[Any], plane: Plane, side: int) -> Field:
+    data, grid = presenter.data, plane.grid(side)
+    outputs = np.nan_to_num(presenter.model.predict(grid).astype(float), posinf=0, neginf=0)
     name = output_names(data, outputs.shape[1])[0]
     if data.task == "regression":
         values = data.target_scaling.undo(outputs)[:, 0]
-        wanted = data.target_scaling.undo(look.sample.train.targets)[:, 0]
+        wanted = data.target_scaling.undo(presenter.sample.train.targets)[:, 0]
         return Field(values.reshape(side, side), Scale.between(wanted.min(), wanted.max()), name)
     if outputs.shape[1] == 1:
-        middle = look.model.midpoint
+        middle = presenter.model.midpoint
         return Field(outputs.reshape(side, side), Scale(2 * middle - 1, middle, 1), name)
     second, first = np.sort(outputs, axis=1)[:, -2:].T
     classes = data.classify(outputs).reshape(side, side)
@@ -78,27 +79,27 @@ def field(look: Presenter[Any], plane: Plane, side: int) -> Field:
     return Field((first - second).reshape(side, side), Scale.upward(1), lead, classes, class_names(data))
 
 
-def surface(look: Presenter[Any], side: int, *extra: Mark) -> Figure:
-    plane = Plane(look)
+def surface(presenter: Presenter[Any], side: int, *extra: Mark) -> Figure:
+    plane = Plane(presenter)
     note = tr("A slice through the mean of the data. Rows lie off it, so one may show on another colour.")
-    return plane.plot(field(look, plane, side), *plane.points(), *extra, note=note if plane.projected else "")
+    return plane.plot(field(presenter, plane, side), *plane.points(), *extra, note=note if plane.projected else "")
 
 
-def confusion(look: Presenter[Any]) -> Figure:
-    data = look.sample
+def confusion(presenter: Presenter[Any]) -> Figure:
+    data = presenter.sample
     options = ({"test": tr("held out")} if len(data.test) else {}) | {"train": tr("training")}
-    chooser = look.chooser("rows", tr("Rows"), options)
-    rows, whole = getattr(data, chooser.current), getattr(look.data, chooser.current)
+    chooser = presenter.chooser("rows", tr("Rows"), options)
+    rows, whole = getattr(data, chooser.current), getattr(presenter.data, chooser.current)
     if chooser.current == "train":
-        rows, whole = look.model.fitting(rows), look.model.fitting(whole)
+        rows, whole = presenter.model.fitting(rows), presenter.model.fitting(whole)
     count = len(data.classes)
     if count > 100:
         return Stack((), note=tr("Too many classes to draw."))
 
     def tally(rows: Rows) -> Array:
-        return np.bincount(rows.labels * count + look.model.classify(rows.inputs), minlength=count * count)
+        return np.bincount(rows.labels * count + presenter.model.classify(rows.inputs), minlength=count * count)
 
-    counts, note = counted(look, ("confusion", chooser.current), rows, whole, tally)
+    counts, note = counted(presenter, ("confusion", chooser.current), rows, whole, tally)
     names = [shown(name) for name in data.classes]
     return Matrix(
         Quantity(lambda true, answer: Name(f"{names[true]} → {names[answer]}"), counts.reshape(count, count)),
@@ -112,22 +113,22 @@ def confusion(look: Presenter[Any]) -> Figure:
     )
 
 
-def _curve_span(look: Presenter[Any]) -> tuple[float, float]:
-    return padded_span(np.concatenate([look.sample.train.raw, look.sample.test.raw]), 0.08)
+def _curve_span(presenter: Presenter[Any]) -> tuple[float, float]:
+    return padded_span(np.concatenate([presenter.sample.train.raw, presenter.sample.test.raw]), 0.08)
 
 
-def curve_inputs(look: Presenter[Any]) -> Array:
+def curve_inputs(presenter: Presenter[Any]) -> Array:
     """The column of unscaled inputs that a fitted curve is drawn through."""
-    return np.linspace(*_curve_span(look), 160)[:, None]
+    return np.linspace(*_curve_span(presenter), 160)[:, None]
 
 
-def fitted_curve(look: Presenter[Any], *extra: Mark) -> Figure:
+def fitted_curve(presenter: Presenter[Any], *extra: Mark) -> Figure:
     """For one input, in the table's units."""
-    data = look.sample
+    data = presenter.sample
     undo = data.target_scaling.undo
-    x, x_span = curve_inputs(look), _curve_span(look)
+    x, x_span = curve_inputs(presenter), _curve_span(presenter)
     y_span = padded_span(np.concatenate([undo(rows.targets)[:, 0] for rows in (data.train, data.test)]), 0.2)
-    y = np.nan_to_num(undo(look.model.predict(data.scaling.apply(x)))[:, :1])
+    y = np.nan_to_num(undo(presenter.model.predict(data.scaling.apply(x)))[:, :1])
     marks: list[Mark] = [
         Points(
             np.column_stack([rows.raw, undo(rows.targets)[:, :1]]),
@@ -135,28 +136,28 @@ def fitted_curve(look: Presenter[Any], *extra: Mark) -> Figure:
             ink="muted",
             style="hollow" if rows is data.test else "small",
             describe=describe_rows(data, rows),
-            part="row" if rows is data.train else "",
-            places=row_places(look, rows) if rows is data.train else None,
+            part=ROW if rows is data.train else "",
+            places=row_places(presenter, rows) if rows is data.train else None,
         )
         for name, rows in ((tr("training"), data.train), (tr("held out"), data.test))
         if len(rows)
     ]
-    if batch := look.batch():
-        now = look.data.train.take(np.array([batch[look.member]]))
+    if batch := presenter.batch():
+        now = presenter.data.train.take(np.array([batch[presenter.member]]))
         marks.append(Points(np.column_stack([now.raw, undo(now.targets)[:, :1]]), style="ring"))
     curve = Path(np.column_stack([x, y]), name=tr("network"))
     axes = Axis(data.features[0].name, x_span), Axis(data.outputs[0].name, y_span)
     return Plot(*axes, (*marks, *extra, curve))
 
 
-def predicted_against_true(look: Presenter[Any]) -> Figure:
-    data = look.sample
+def predicted_against_true(presenter: Presenter[Any]) -> Figure:
+    data = presenter.sample
     undo = data.target_scaling.undo
-    chooser = look.chooser("output", tr("Output"), dict(enumerate(output.name for output in data.outputs[:100])))
+    chooser = presenter.chooser("output", tr("Output"), dict(enumerate(output.name for output in data.outputs[:100])))
     k, marks = chooser.current, list[Mark]()
     for name, rows in ((tr("training"), data.train), (tr("held out"), data.test)):
         if len(rows := rows.thinned(400)):
-            xy = np.column_stack([undo(rows.targets)[:, k], undo(look.model.predict(rows.inputs))[:, k]])
+            xy = np.column_stack([undo(rows.targets)[:, k], undo(presenter.model.predict(rows.inputs))[:, k]])
             points = Points(xy, name=name, ink="positive", style="small", describe=describe_rows(data, rows))
             marks.append(replace(points, ink="negative", style="hollow") if marks else points)
     span = padded_span(undo(data.train.targets)[:, k])
@@ -165,9 +166,9 @@ def predicted_against_true(look: Presenter[Any]) -> Figure:
     return Plot(*axes, (perfect, *marks), choosers=(chooser,) if len(data.outputs) > 1 else ())
 
 
-def hidden_space(look: Presenter[Any], rows: Rows, outputs: Array, symbol: Callable[[int], Symbol]) -> Plot:
+def hidden_space(presenter: Presenter[Any], rows: Rows, outputs: Array, symbol: Callable[[int], Symbol]) -> Plot:
     """Some training rows as a layer sees them. `outputs` is rows × units, and `symbol` names a unit's output."""
-    data, outputs, note = look.data, np.nan_to_num(outputs), ""
+    data, outputs, note = presenter.data, np.nan_to_num(outputs), ""
     names = [inline(symbol(unit)) for unit in range(min(outputs.shape[1], 2))]
     wanted = rows.labels if data.classes else data.target_scaling.undo(rows.targets)[:, 0]
     xy = outputs.copy()
@@ -186,21 +187,21 @@ def hidden_space(look: Presenter[Any], rows: Rows, outputs: Array, symbol: Calla
         class_names=class_names(data),
         style="small" if len(rows) > 40 else "solid",
         describe=describe_rows(data, rows),
-        part="row",
-        places=row_places(look, rows),
+        part=ROW,
+        places=row_places(presenter, rows),
     )
     return Plot(Axis(names[0]), Axis(names[1]), (points,), note=note)
 
 
-def drawing_pad(look: Presenter[Any]) -> Figure:
+def drawing_pad(presenter: Presenter[Any]) -> Figure:
     """Draw an image, and see the answer."""
-    data = look.data
+    data = presenter.data
     assert data.image
-    drawn = look.view.options.get("drawing", ())
+    drawn = presenter.view.options.get("drawing", ())
     ink = np.array(drawn) if np.shape(drawn) == data.image else np.zeros(data.image)
-    raw = as_trained(ink, look.sample.train.raw.reshape(-1, *data.image))
+    raw = as_trained(ink, presenter.sample.train.raw.reshape(-1, *data.image))
     inputs = data.scaling.apply(raw.reshape(1, -1))
-    outputs, answer = look.model.predict(inputs)[0], int(look.model.classify(inputs)[0])
+    outputs, answer = presenter.model.predict(inputs)[0], int(presenter.model.classify(inputs)[0])
     names = output_names(data, len(outputs))
     bars = Bars(np.arange(len(outputs)), outputs * ink.any())
     chart = Plot(
