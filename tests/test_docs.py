@@ -20,8 +20,9 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
 
 
-def test_the_settings_page_is_what_the_source_declares():
-    assert reference.PAGE.read_text("utf-8") == reference.page()
+@pytest.mark.parametrize("name", reference.PAGES)
+def test_a_generated_page_is_what_the_source_declares(name):
+    assert (reference.DOCS / name).read_text("utf-8") == reference.PAGES[name]()
 
 
 def test_every_link_leads_somewhere_and_every_network_has_a_page():

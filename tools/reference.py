@@ -1,19 +1,25 @@
-"""python -m tools.reference: writes docs/settings.md from the declared settings."""
+"""python -m tools.reference: writes docs/settings.md and docs/gallery.md from what the networks declare."""
 
 import json
 from pathlib import Path
 
 from nnviz.data.source import DATA_SETTINGS
 from nnviz.engine.experiment import Experiment, kinds
+from nnviz.models.catalogue import CATALOGUE, PURPOSES, bundled_kind
 from nnviz.parts.descent.settings import DESCENT, OPTIMISER
 
 SHARED = list({setting.key: setting for setting in (OPTIMISER, *DESCENT)}.values())
-PAGE = Path(__file__).parents[1] / "docs" / "settings.md"
+DOCS = Path(__file__).parents[1] / "docs"
 HEAD = """# Settings
 
 Give these in an experiment's `[settings]`, as `--set KEY=VALUE`, or as keywords of `nnviz.train`. A setting marked ●
 can change in the middle of a run. Defaults are those for each network's first data set; many follow the data, and
 `nnviz train … --json` prints the ones it used. `python -m tools.reference` writes this page.
+"""
+GALLERY_HEAD = """# The networks
+
+Each runs on bundled data or your own, in the window, from the command line and from Python. Each picture is of a real
+run. [Gradient descent](networks/descent.md) covers the optimisers, penalties and early stopping that several share.
 """
 
 
@@ -25,7 +31,7 @@ def table(settings, values):
     return "\n".join(["| Key | Default | Takes | Meaning |", "|---|---|---|---|", *rows])
 
 
-def page():
+def settings_page():
     blocks = [HEAD, "## Data\n", "In `[data]`, or as `--set data.KEY=VALUE`.\n", table(DATA_SETTINGS, {}) + "\n"]
     blocks += ["## Gradient descent\n", "For the networks that say so below.\n", table(SHARED, {}) + "\n"]
     for name, kind in kinds().items():
@@ -37,5 +43,25 @@ def page():
     return "\n".join(blocks)
 
 
+def gallery_page():
+    blocks = [GALLERY_HEAD]
+    for purpose in PURPOSES:
+        rows, others = ["| | Network | What it does |", "|---|---|---|"], []
+        for name, entry in CATALOGUE.items():
+            if entry.purposes[0] == purpose:
+                kind = bundled_kind(name)
+                picture = f'<img src="../resources/gallery/{name}-light.png" width="150" alt="">'
+                rows.append(f"| {picture} | [{kind.title}](networks/{name}.md)<br>`{name}` | {kind.summary} |")
+            elif purpose in entry.purposes:
+                others.append(f"[`{name}`](networks/{name}.md)")
+        blocks += [f"## {purpose.title}\n", "\n".join(rows) + "\n"]
+        if others:
+            blocks.append(f"Also: {', '.join(others)}.\n")
+    return "\n".join(blocks)
+
+
+PAGES = {"settings.md": settings_page, "gallery.md": gallery_page}
+
 if __name__ == "__main__":
-    PAGE.write_text(page(), "utf-8")
+    for name, write in PAGES.items():
+        (DOCS / name).write_text(write(), "utf-8")

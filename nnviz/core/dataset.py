@@ -54,7 +54,7 @@ class Rows:
         return Rows(*(part[index] for part in vars(self).values()))
 
     def thinned(self, most: int) -> "Rows":
-        """At most `most` rows, the same ones every time."""
+        """Return at most `most` rows, the same ones every time."""
         if len(self) <= most:
             return self
         return self.take(np.sort(np.random.default_rng(0).choice(len(self), most, replace=False)))
@@ -95,7 +95,7 @@ class Dataset:
         return replace(self, train=self.train.thinned(most), test=self.test.thinned(most))
 
     def classify(self, outputs: Array, midpoint: float = 0.5) -> Array:
-        """The class that each row of outputs stands for."""
+        """Return the class that each row of outputs stands for."""
         return (outputs[..., 0] >= midpoint).astype(int) if outputs.shape[-1] == 1 else outputs.argmax(-1)
 
 

@@ -42,7 +42,7 @@ class Fix(NamedTuple):
 
     @classmethod
     def setting(cls, label: str, settings: Settings, restart: bool = True, fresh: bool = False) -> Self:
-        """On a restart, None puts a setting back to its default."""
+        """Return a fix that changes settings. On a restart, None puts a setting back to its default."""
         return cls(label, (Retune(settings),), restart, fresh=fresh)
 
 
@@ -84,7 +84,7 @@ class Case(Generic[M]):
         return self.step - self.since >= max(self.model.steps_per_epoch, _FEWEST_STEPS)
 
     def values(self, metric: str) -> Array:
-        """The points of its curve, or before the first of them its present value."""
+        """Return the points of a metric's curve, or before the first of them its present value."""
         points = self.curves[metric][:, 1]
         return points if len(points) else np.array([self.now[metric]])
 

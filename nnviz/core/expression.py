@@ -66,7 +66,7 @@ class Expr(ABC):
 
     @abstractmethod
     def print(self, digits: Digits | None) -> Piece:
-        """With its numbers, or in symbols when `digits` is None."""
+        """Set the expression with its numbers, or in symbols when `digits` is None."""
 
     def __add__(self, other: Operand) -> Expr:
         return Binary("+", self, lift(other))
@@ -103,7 +103,7 @@ Operand = Expr | float
 
 
 def within(expression: Expr) -> Iterator[Expr]:
-    """It, and all that it is made of."""
+    """Yield an expression and all that it is made of."""
     yield expression
     for field in vars(expression).values():
         for part in field if isinstance(field, tuple) else (field,):
@@ -222,12 +222,12 @@ class Call(Expr):
 
 
 def call(name: str, *arguments: Operand) -> Expr:
-    """exp, ln, tanh, sin, sqrt, abs, sgn, max or min."""
+    """Apply a function: exp, ln, tanh, sin, sqrt, abs, sgn, max or min."""
     return Call(name, tuple(map(lift, arguments)))
 
 
 def holds(left: Operand, sign: Literal[">", "≥"], right: Operand) -> Expr:
-    """1 if the comparison is true, else 0."""
+    """Return an expression that is 1 if the comparison is true, and otherwise 0."""
     return Binary(sign, lift(left), lift(right))
 
 

@@ -37,7 +37,7 @@ class Scale(NamedTuple):
 
     @classmethod
     def upward(cls, high: float, low: float = 0.0) -> Self:
-        """For amounts, such as counts and ink: neutral for none."""
+        """Return a scale for amounts, such as counts and ink, which is neutral for none."""
         return cls(float(low), float(low), float(high))
 
 

@@ -44,7 +44,7 @@ def _check_replaceable(target: Path) -> None:
 
 
 def _sweep(folder: Path) -> None:
-    """Removes the drafts of saves that were killed."""
+    """Remove the drafts of saves that were killed."""
     for draft in folder.glob(f"{_DRAFT}{'[0-9a-f]' * 32}*"):
         with suppress(OSError):
             if time() - draft.stat().st_mtime > _ABANDONED_AFTER:

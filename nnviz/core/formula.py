@@ -84,7 +84,7 @@ class Formula:
         return Line(name, self.relation, symbols, working.node, result)
 
     def _agreeing(self, decimals: int) -> tuple[Piece, Decimal]:
-        """The shortest operands from which a calculator gets the printed result.
+        """Return the shortest operands from which a calculator gets the printed result.
 
         Where the model's own rounding (single precision, cancellation) leaves the last digits in doubt,
         the result loses those digits rather than show them.

@@ -27,7 +27,7 @@ def entry_name(parameter: str, index: Iterable[int]) -> str:
 
 
 def frozen_masks(parameters: Mapping[str, Array], frozen: Iterable[str]) -> dict[str, Array]:
-    """True where frozen, for each parameter that has anything frozen."""
+    """Return a mask, true where frozen, for each parameter that has anything frozen."""
     masks: dict[str, Array] = {}
     for entry in frozen:
         match = re.fullmatch(r"(\w+)((?:\[\d{1,9}\])*)", entry.replace(" ", ""))
@@ -43,12 +43,12 @@ def frozen_masks(parameters: Mapping[str, Array], frozen: Iterable[str]) -> dict
 
 
 def is_frozen(masks: Mapping[str, Array], name: str, index: tuple[int, ...]) -> bool:
-    """Of one entry, or with a shorter index of a whole row."""
+    """Return whether one entry is frozen, or with a shorter index a whole row."""
     return name in masks and bool(masks[name][index].all())
 
 
 def toggled(parameters: Mapping[str, Array], frozen: Iterable[str], name: str, index: tuple[int, ...]) -> list[str]:
-    """The setting with one entry, or with an empty index the whole array, frozen or freed."""
+    """Return the setting with one entry, or with an empty index the whole array, frozen or freed."""
     masks = frozen_masks(parameters, frozen)
     mask = masks.setdefault(name, np.zeros(parameters[name].shape, dtype=bool))
     mask[index] = not mask[index].all()

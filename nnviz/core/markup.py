@@ -34,7 +34,7 @@ def fenced(inner: Node, fences: str = "()") -> Node:
 
 
 def letters(text: str) -> Node:
-    """A name such as "Δw", "net" or "(2)": three Latin letters or more make an upright word."""
+    """Set a name such as "Δw", "net" or "(2)". Three Latin letters or more make an upright word."""
     tokens = re.findall(r"[A-Za-z]{3,}|\d+|\S", text)
     nodes = [Node("mn" if t.isdigit() else "mi" if t.isalpha() else "mo", t) for t in tokens]
     return nodes[0] if len(nodes) == 1 else row(*nodes)
@@ -61,12 +61,12 @@ class Symbol:
 
 
 def mark(index: Index) -> Index:
-    """As it is written: places count from 1."""
+    """Return an index as it is written, with places counted from 1."""
     return index if isinstance(index, str) else index + 1
 
 
 def at(index: Index) -> int | slice:
-    """As it picks from an array: a letter takes every place."""
+    """Return an index as it picks from an array, where a letter takes every place."""
     return slice(None) if isinstance(index, str) else index
 
 
@@ -179,7 +179,7 @@ def mathml(node: Node) -> str:
 
 
 def plain(node: Node) -> str:
-    """For screen readers and table cells."""
+    """Return the mathematics as plain text, for screen readers and table cells."""
     parts = [plain(child) for child in node.children]
     held = [part if re.fullmatch(r"[\w.,]+|\([^()]*\)", part) else f"({part})" for part in parts]
     match node.tag:

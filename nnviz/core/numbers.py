@@ -26,17 +26,17 @@ def typed_number(text: str) -> float | None:
 
 
 def decimal(value: float, digits: int = 14) -> Decimal:
-    """Without binary dust, so that 0.3775 is a tie and rounds up as it does on paper."""
+    """Return a number without binary dust, so that 0.3775 is a tie and rounds up as it does on paper."""
     return Decimal(f"{value:.{digits}g}")
 
 
 def to_place(number: Decimal, place: int) -> Decimal:
-    """Rounded to a multiple of 10**place."""
+    """Round a number to a multiple of 10**place."""
     return number.quantize(Decimal(1).scaleb(place), context=_WIDE)
 
 
 def last_place(number: Decimal, decimals: int, least: int = 2) -> int:
-    """The last place to show: the chosen one, or `least` significant digits where that would show 0."""
+    """Return the last place to show: the chosen one, or `least` significant digits where that would show 0."""
     if abs(number) >= _LARGE:
         return number.adjusted() - max(decimals, least)
     if number and not to_place(number, -decimals):
@@ -45,7 +45,7 @@ def last_place(number: Decimal, decimals: int, least: int = 2) -> int:
 
 
 def parts(number: Decimal) -> tuple[str, int]:
-    """The digits with their sign, and the power of ten (0 for a number of ordinary size)."""
+    """Return the digits with their sign, and the power of ten (0 for a number of ordinary size)."""
     if not number:
         return f"{abs(number):f}" if number.adjusted() > -13 else "0", 0
     power = 0 if _SMALL <= abs(number) < _LARGE else number.adjusted()
@@ -53,7 +53,7 @@ def parts(number: Decimal) -> tuple[str, int]:
 
 
 def show(value: float, decimals: int) -> str:
-    """Plain text for a label or tooltip."""
+    """Return a number as plain text for a label or tooltip."""
     number = decimal(value)
     if number == number.to_integral_value() and abs(number) < _LARGE:
         decimals = 0
@@ -62,7 +62,7 @@ def show(value: float, decimals: int) -> str:
 
 
 def one_figure(value: float) -> float:
-    """For a suggested setting."""
+    """Round a suggested setting to one significant figure."""
     return float(f"{value:.1g}")
 
 

@@ -118,15 +118,15 @@ class Presenter(ABC, Generic[M]):
         return self.describe(self.phase).subjects
 
     def network(self) -> Figure:
-        """The centre of the window."""
+        """Return the figure at the centre of the window."""
         return Stack(tuple((name, self.matrix(name)) for name in self.model.parameters))
 
     def panels(self) -> dict[str, Panel]:
-        """The state panels on offer, the most telling first."""
+        """Return the state panels on offer, the most telling first."""
         return {name: Panel(name, partial(self.matrix, name)) for name in self.model.parameters}
 
     def matrix(self, name: str) -> Matrix:
-        """A parameter as a table whose cells can be picked. A vector is a column; further axes run on along a row."""
+        """Return a parameter as a table. A vector is a column, and further axes run on along a row."""
         values = self.model.parameters[name]
         cells = values.reshape(len(values) if values.ndim else 1, -1).copy()
 
@@ -137,11 +137,11 @@ class Presenter(ABC, Generic[M]):
         return Matrix(quantity, Scale.signed(cells), "", "")
 
     def batch(self) -> Sequence[int]:
-        """The training rows in this step. Where there are several, `member` is the one explained."""
+        """Return the training rows in this step. Where there are several, `member` is the one explained."""
         return ()
 
     def stage(self) -> str:
-        """For models that train in stages: the current one."""
+        """Return the name of the current stage, for a model that trains in stages."""
         return ""
 
     @property
@@ -161,7 +161,7 @@ class Presenter(ABC, Generic[M]):
         return self.picked(MEMBER, max(len(self.batch()), 1))[0]
 
     def passed(self, kind: type[T]) -> T | None:
-        """The latest phase of this kind in the step so far."""
+        """Return the latest phase of this kind in the step so far."""
         return next((phase for phase in reversed(self.phases) if isinstance(phase, kind)), None)
 
     def latest(self, *parts: str) -> Pick | None:
@@ -172,7 +172,7 @@ class Presenter(ABC, Generic[M]):
         return None
 
     def picked(self, part: str, *shape: int, default: tuple[int, ...] = ()) -> tuple[int, ...]:
-        """Where `part` was last clicked, if that is within `shape`; else the default, or the first place."""
+        """Return where `part` was last clicked, if within `shape`; else the default, or the first place."""
         pick = self.latest(part)
         if pick and len(pick.at) >= len(shape) and all(i < n for i, n in zip(pick.at, shape, strict=False)):
             return pick.at[: len(shape)]
@@ -183,14 +183,14 @@ class Presenter(ABC, Generic[M]):
         return Chooser(key, label, options, current if current in options else next(iter(options)))
 
     def cached(self, key: Hashable, make: Callable[[], T]) -> T:
-        """For what depends on the data alone. Keep text out of it: the language can change."""
+        """Return a value that depends on the data alone, made once. Keep text out: the language can change."""
         if key not in self.scratch:
             self.scratch[key] = make()
         return self.scratch[key]
 
 
 def listed(count: int, most: int = 64) -> range:
-    """The places that a worked solution shows: all of a hand-sized count, a few spread over a large one."""
+    """Return the places that a worked solution shows: all of a hand-sized count, a few spread over a large one."""
     if count <= most:
         return range(count)
     if (counts := _shortened.get()) is not None:
@@ -210,7 +210,7 @@ def shortened_lists() -> Iterator[list[int]]:
 
 
 def listed_places(shape: tuple[int, ...], most: int = 64) -> list[tuple[int, ...]]:
-    """The same for the entries of an array."""
+    """Return the entries of an array that a worked solution shows."""
     return [tuple(map(int, np.unravel_index(place, shape))) for place in listed(prod(shape), most)]
 
 
@@ -221,5 +221,5 @@ def each(part: Part, *shape: int, most: int = 64) -> Subjects:
 
 
 def listed_entries(parameters: Mapping[str, Array], most: int = 64) -> list[Pick]:
-    """The same for each of several parameters, as picks."""
+    """Return the entries of several parameters that a worked solution shows, as picks."""
     return [Pick(name, at) for name, values in parameters.items() for at in listed_places(values.shape, most)]

@@ -34,7 +34,7 @@ class Setting(ABC):
 
     @abstractmethod
     def accept(self, value: Any) -> Any:
-        """The value in its plain form, or None if it does not fit."""
+        """Return the value in its plain form, or None if it does not fit."""
 
     @abstractmethod
     def expected(self) -> str: ...
@@ -131,7 +131,7 @@ class Several(Setting):
 
 
 def checked(declared: Iterable[Setting], given: Settings) -> dict[str, Any]:
-    """The given values in their plain form, or an error that names the key and what it takes."""
+    """Return the given values in their plain form, or raise an error that says what a key takes."""
     by_key = {setting.key: setting for setting in declared}
     for key in given:
         if key not in by_key:
@@ -140,7 +140,7 @@ def checked(declared: Iterable[Setting], given: Settings) -> dict[str, Any]:
 
 
 def from_text(text: str) -> Any:
-    """A typed value: TOML, or else text. People also write .5 and 5,3 where TOML wants 0.5 and [5, 3]."""
+    """Read a typed value as TOML, or else as text. People write .5 and 5,3 for 0.5 and [5, 3]."""
     text = half_width(text) if _NUMERIC.fullmatch(half_width(text)) else text.strip()
     try:
         return tomllib.loads(f"value = {text}")["value"]

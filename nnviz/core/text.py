@@ -31,7 +31,7 @@ def translations(code: str) -> dict[str, str]:
 
 
 def tr(text: str, /, **fields: object) -> str:
-    """`text` in the current language, with its `{fields}` filled in."""
+    """Return `text` in the current language, with its `{fields}` filled in."""
     template = translations(_current).get(text, str(text))
     if not fields:
         return template
@@ -39,12 +39,12 @@ def tr(text: str, /, **fields: object) -> str:
 
 
 def shown(text: str) -> str:
-    """A name that may be ours or the user's, ready for the screen."""
+    """Return a name that may be ours or the user's, ready for the screen."""
     return tr(text) if isinstance(text, Phrase) else text
 
 
 def spellings(text: str) -> set[str]:
-    """Every way a user might write this name."""
+    """Return every way a user might write this name."""
     if not isinstance(text, Phrase):
         return {text}
     return {translations(code).get(text, str(text)) for code in LANGUAGES}

@@ -3,7 +3,8 @@
 A file is a list of `[[lines]]`, each with some of these keys:
 
     text.en, text.zh   words, with **keywords** and $symbols$
-    formula, duda      what follows the words, and its form in Haykin's and Duda's notation where that differs
+    formula            what follows the words
+    duda               its form in another notation, under that notation's key, where it differs
     depth              how far it is indented
     phases             the names of the phases that it stands for
     turn               "last" or "earlier", where a step has several phases of one name
@@ -15,12 +16,13 @@ In a formula, x_i and w_{hj} are subscripts, d^2 is a superscript, and a backsla
 """
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from nnviz.core.notation import NOTATIONS
 from nnviz.core.resources import RESOURCES
 from nnviz.core.settings import Settings
 from nnviz.core.words import Words
@@ -41,7 +43,7 @@ class Span(NamedTuple):
 class Line:
     text: Words
     formula: str = ""
-    duda: str = ""
+    forms: Mapping[str, str] = field(default_factory=dict)  # the formula in other notations, by key
     depth: int = 0
     phases: tuple[str, ...] = ()
     turn: str = ""
@@ -55,19 +57,19 @@ class Line:
         )
 
     def places(self, names: Sequence[str]) -> list[int]:
-        """Which of a step's phases it stands for."""
+        """Return which of a step's phases it stands for."""
         found = [k for k, name in enumerate(names) if name in self.phases and self.beside in ("", *names)]
         return {"": found, "last": found[-1:], "earlier": found[:-1]}[self.turn]
 
     def spans(self, notation: str) -> list[Span]:
-        """In the current language."""
+        """Return the line as styled pieces of text, in the current language."""
         spans: list[Span] = []
         for part in _WORDS.finditer(words := str(self.text)):
             if part["formula"]:
                 spans += _symbols(part["formula"])
             else:
                 spans.append(Span(part["keyword"], "keyword") if part["keyword"] else Span(part["words"], "words"))
-        formula = self.duda if self.duda and notation == "duda" else self.formula
+        formula = self.forms.get(notation, self.formula)
         if words and formula and not words.endswith("："):
             spans.append(Span(" ", "words"))
         return [*spans, *_symbols(formula)]
@@ -96,6 +98,7 @@ def _read(path: Path, outer: Line) -> Iterator[Line]:
             text=Words.read("text", given.pop("text", "")),
             depth=outer.depth + given.pop("depth", 0),
             phases=tuple(given.pop("phases", outer.phases)),
+            forms={key: given.pop(key) for key in NOTATIONS if key in given},
             conditions=outer.conditions + own,
             **given,
         )
@@ -104,7 +107,7 @@ def _read(path: Path, outer: Line) -> Iterator[Line]:
 
 @cache
 def every_line(model: str) -> tuple[Line, ...]:
-    """Of all the variants of its rule. A network without a file has none."""
+    """Return the lines of all the variants of a rule. A network without a file has none."""
     path = FOLDER / f"{model}.toml"
     return tuple(_read(path, Line(Words({})))) if path.is_file() else ()
 

@@ -12,7 +12,7 @@ _STUDIES, _EXERCISE = Phrase("More studies"), "exercise-"
 
 
 def contents(lessons: Iterable[Lesson]) -> Contents:
-    """By chapter. An exercise stands at its number, whether it is a lesson or a study."""
+    """Return lessons and studies by chapter. An exercise stands at its number, whichever it is."""
     chapters: Contents = {title: [] for title in CHAPTERS.values()}
     chapters |= {_STUDIES: [], CHAPTERS["own"]: chapters.pop(CHAPTERS["own"])}
     for lesson in lessons:

@@ -1,7 +1,7 @@
 """Lessons are TOML files: a few short pages, each with an experiment and what to watch and try."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from os import PathLike
 from pathlib import Path
@@ -62,6 +62,7 @@ class Page:
     look: Mapping[str, Any]  # sets the choices on the figures
     reveals: tuple[str, ...]  # faults that the page is about, and that are not announced before `then` is read
     study: str  # one to offer: a bundled name, or a file
+    warning: str = ""  # a misspelt name, which does not keep the lesson from opening
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,10 @@ class Lesson:
     chapter: str
     order: float
     pages: tuple[Page, ...]
+
+    @property
+    def warnings(self) -> list[str]:
+        return [page.warning for page in self.pages if page.warning]
 
 
 def _check_keys(table: Mapping[str, Any], texts: tuple[str, ...], values: Mapping[str, Any]) -> None:
@@ -115,14 +120,22 @@ def _page(page: Mapping[str, Any], path: Path, earlier: list[Page]) -> Page:
         reveals=tuple(page.get("reveals", ())),
         study=str(path.parent.absolute() / study) if study.lower().endswith(".toml") else study,
     )
-    if path.parent != _FOLDER:  # the bundled ones have tests, and checking them would import every network
-        _check_page(made)
+    if path.parent == _FOLDER:  # the bundled ones have tests, and checking them would import every network
+        return made
+    checked(experiment.kind.settings, experiment.settings)
+    try:
+        _check_page_names(made)
+    except UserError as error:
+        return replace(made, warning=_on_page(len(earlier) + 1, error))
     return made
 
 
-def _check_page(page: Page) -> None:
+def _on_page(number: int, error: UserError) -> str:
+    return tr("Page {number}: {message}", number=number, message=str(error))
+
+
+def _check_page_names(page: Page) -> None:
     experiment = page.experiment
-    checked(experiment.kind.settings, experiment.settings)
     if name := checked_data(experiment.data).get("name"):
         builtin(name)
     if page.study and not is_experiment(page.study) and page.study.lower() not in (*study_file.bundled(), *course()):
@@ -145,7 +158,7 @@ def parse(document: Mapping[str, Any], path: Path) -> Lesson:
         try:
             pages.append(_page(page, path, pages))
         except UserError as error:
-            raise UserError(tr("Page {number}: {message}", number=number, message=str(error))) from None
+            raise UserError(_on_page(number, error)) from None
     title = Words.read("title", document.get("title", path.stem))
     key = path.stem if path.parent == _FOLDER else str(path.resolve())
     return Lesson(path.stem, key, title, chapter, document.get("order", 0), tuple(pages))
@@ -157,7 +170,7 @@ def read(path: str | PathLike[str]) -> Lesson:
 
 @cache
 def course() -> dict[str, Lesson]:
-    """The bundled lessons, in teaching order."""
+    """Return the bundled lessons, in teaching order."""
     lessons = [read(path) for path in _FOLDER.glob("*.toml")]
     lessons.sort(key=lambda lesson: (list(CHAPTERS).index(lesson.chapter), lesson.order, lesson.name))
     return {lesson.name: lesson for lesson in lessons}

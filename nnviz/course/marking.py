@@ -19,7 +19,7 @@ class Mark(NamedTuple):
 
 
 def _read(text: str) -> Decimal | None:
-    """As people type it: 0.42, .42, 0,42, −４．２e-1 or 3/7."""
+    """Read a number as people type it: 0.42, .42, 0,42, −４．２e-1 or 3/7."""
     plain = numbers.half_width(text).replace(",", ".").replace(" ", "")
     above, divided, below = plain.partition("/")
     try:
@@ -30,7 +30,7 @@ def _read(text: str) -> Decimal | None:
 
 
 def _rounds_to(answer: Decimal, exact: Decimal) -> bool:
-    """Rounded or cut off at the answer's own last digit. A whole number is met only exactly."""
+    """Return whether the answer is the exact value, rounded or cut. A whole number is met only exactly."""
     if exact == exact.to_integral_value():
         return answer == exact
     unit = Decimal(1).scaleb(int(answer.as_tuple().exponent))
@@ -44,14 +44,14 @@ def _close(answer: Decimal, exact: Decimal, old: Decimal) -> bool:
 
 
 def old_value(formula: Formula) -> float | None:
-    """Of "w ← w + change". What is worked out there is the change, so rounding is judged against that."""
+    """Return the old w of "w ← w + change", since rounding is judged against the change."""
     match formula.expression:
         case Binary("+" | "−", Var() as old) if str(old.symbol) == str(formula.result.symbol):
             return float(old.value)
     return None
 
 
-def _slips(formula: Formula) -> list[Mistake]:
+def _mistakes(formula: Formula) -> list[Mistake]:
     old = old_value(formula)
     return [*formula.mistakes, Mistake(-formula.value, _SIGN), *([] if old is None else [Mistake(old, _UNCHANGED)])]
 
@@ -63,11 +63,11 @@ def mark(text: str, formula: Formula, decimals: int) -> Mark:
     if answer == numbers.to_place(exact, numbers.last_place(exact, decimals)):
         return Mark("right", tr("Right."))
     old = numbers.decimal(old_value(formula) or 0)
-    slips = {numbers.decimal(slip.value): slip.why for slip in reversed(_slips(formula))}
-    slips = {value: why for value, why in slips.items() if value.is_finite() and value != exact}
-    nearest = min(slips, key=lambda value: abs(answer - value), default=Decimal("Infinity"))
+    mistakes = {numbers.decimal(mistake.value): mistake.why for mistake in reversed(_mistakes(formula))}
+    mistakes = {value: why for value, why in mistakes.items() if value.is_finite() and value != exact}
+    nearest = min(mistakes, key=lambda value: abs(answer - value), default=Decimal("Infinity"))
     if not _rounds_to(answer, exact) and abs(answer - nearest) < abs(answer - exact) and _close(answer, nearest, old):
-        return Mark("wrong", tr(slips[nearest]))
+        return Mark("wrong", tr(mistakes[nearest]))
     # Too few digits to tell the answer from a mistake are too few.
     if _close(answer, exact, old) and not _rounds_to(answer, nearest):
         return Mark("right", tr("Right."))

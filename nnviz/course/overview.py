@@ -6,6 +6,7 @@ from typing import NamedTuple
 from nnviz.core.resources import RESOURCES
 from nnviz.core.text import Phrase
 from nnviz.course.lessons import Lesson, course
+from nnviz.models.catalogue import CATALOGUE, PURPOSES
 
 
 class Task(NamedTuple):
@@ -14,34 +15,9 @@ class Task(NamedTuple):
     models: tuple[str, ...]
 
 
-TASKS = (
-    Task(
-        Phrase("Classify"),
-        Phrase("Which class is this?"),
-        (
-            "mp-neuron",
-            "perceptron",
-            "lms",
-            "logistic",
-            "mlp",
-            "rbf",
-            "cascade-correlation",
-            "svm",
-            "lvq",
-            "elman",
-            "dbn",
-            "cnn",
-        ),
-    ),
-    Task(
-        Phrase("Fit"),
-        Phrase("What number goes with this?"),
-        ("lms", "mlp", "rbf", "cascade-correlation", "elman", "dbn"),
-    ),
-    Task(Phrase("Cluster"), Phrase("Which of these belong together?"), ("competitive", "som", "art")),
-    Task(Phrase("Represent"), Phrase("Which features describe this?"), ("oja", "boltzmann", "rbm", "cnn", "word2vec")),
-    Task(Phrase("Remember"), Phrase("What does this bring to mind?"), ("hebb", "hopfield", "elman")),
-    Task(Phrase("Optimise"), Phrase("Which arrangement is best?"), ("hopfield-tank",)),
+TASKS = tuple(
+    Task(*purpose, tuple(name for name, entry in CATALOGUE.items() if purpose in entry.purposes))
+    for purpose in PURPOSES
 )
 
 
@@ -50,7 +26,7 @@ def picture(model: str, theme: str) -> Path:
 
 
 def lesson_on(model: str) -> Lesson:
-    """The one of its name, or else the first that opens with it in the chapter that has most such."""
+    """Return the lesson of a network's name, or else its first in the chapter that has most of it."""
     lessons = course()
     opening = [lesson for lesson in lessons.values() if lesson.pages[0].experiment.model == model]
     chapters = [lesson.chapter for lesson in opening]

@@ -153,7 +153,7 @@ def _sketch(first: Network, last: Network) -> Sketch:
 
 
 def _trimmed(step: WorkedStep, unwanted: set[str]) -> WorkedStep:
-    """A phase that never had a formula keeps its sentence, which is then its whole working."""
+    """Return only the working that was asked for. A phase with no formula keeps its sentence."""
     phases: list[WorkedPhase] = []
     for phase in step.phases:
         kept = [k for k, formula in enumerate(phase.formulas) if formula.result.symbol.base not in unwanted]
@@ -166,7 +166,7 @@ def _trimmed(step: WorkedStep, unwanted: set[str]) -> WorkedStep:
 
 
 def _blanks(template: Template, givens: Sequence[Entry], steps: list[WorkedStep], end: int) -> Iterator[list[Entry]]:
-    """Every parameter is asked, changed or not: a blank for the winner's alone would name the winner."""
+    """Return a blank for every parameter, since one for the winner's alone would name the winner."""
     state = {str(entry.symbol): entry._replace(new=True) for entry in givens}
     for place, step in enumerate(steps):
         blanks = []
@@ -184,7 +184,7 @@ def _blanks(template: Template, givens: Sequence[Entry], steps: list[WorkedStep]
 
 
 def _spelt(node: Node) -> str:
-    """Its tokens, each marked off so that a search cannot find the m in “min”."""
+    """Return a formula's tokens, each marked off so that a search cannot find the m in “min”."""
     return "".join(map(_spelt, node.children)) or f"<{node.text}>"
 
 

@@ -23,7 +23,7 @@ _ASKED = word("?")._replace(tint="error")
 
 
 def _givens(formula: Formula, decimals: int) -> tuple[Node, ...] | None:
-    """The operands, with digits enough to get the answer from. None where a sum has too many terms to list."""
+    """Return the operands with enough digits to get the answer, or None if a sum has too many terms."""
     operands = [part for part in within(formula.expression) if isinstance(part, Var)]
     if any(operand.value.size > MOST_TERMS for operand in operands):
         return None
@@ -41,7 +41,7 @@ def _givens(formula: Formula, decimals: int) -> tuple[Node, ...] | None:
 
 
 def _pointing(earlier: Figure, now: Figure) -> Figure:
-    """The earlier canvas, with the unit and links of the question lit."""
+    """Return the earlier canvas, with the unit and links of the question lit."""
     if not (isinstance(earlier, Network) and isinstance(now, Network)):
         return earlier
     focus = {(group.part, group.size): group.focus for group in now.groups}
@@ -61,7 +61,7 @@ def _without(figure: Figure, results: list[Var]) -> Figure:
         return figure
 
     def innocent(quantity: Quantity) -> bool:
-        """A whole number may be the same by chance, and then gives nothing away unless it has the same name."""
+        """Return whether a number gives nothing away. A whole one of another name may match by chance."""
         places = ((result, unit) for result in results for unit in np.flatnonzero(quantity.values == result.value))
         return all(not r.value % 1 and str(quantity.symbol(int(unit))) != str(r.symbol) for r, unit in places)
 
@@ -114,7 +114,7 @@ class Quiz:
         self._decimals = 4
 
     def pose(self, frame: Frame) -> Frame:
-        """Finds the frame's first open question, and returns the frame without its answer."""
+        """Find the frame's first open question, and return the frame without its answer."""
         self.question, self._decimals = None, frame.view.decimals
         if frame.earlier is None or frame.racing:
             return frame

@@ -18,12 +18,12 @@ Source = Lesson | Study | Experiment | Record | Path  # a path is a table
 
 
 def source_typed(name: str, lesson_first: bool = False) -> Source:
-    """On the command line, and only there, the user may also name a network's own file, which is then run."""
+    """Return what a name on the command line stands for. Only there may it be a network's own file."""
     return Experiment(own_networks.adopt(name)) if own_networks.is_program(name) else source_named(name, lesson_first)
 
 
 def source_named(name: str, lesson_first: bool = False) -> Source:
-    """A lesson may share its network's name; `lesson_first` says which is meant."""
+    """Return what a name stands for. `lesson_first` decides between a lesson and a network of one name."""
     path, word = Path(name), name.lower()
     if own_networks.is_program(path):
         message = Phrase(
@@ -71,14 +71,14 @@ def files_outside(source: Source, document: Path) -> list[Path]:
 
 
 def names_an_experiment(name: str) -> bool:
-    """A model, or a file that is neither a study nor a lesson."""
+    """Return whether this is a model, or a file that is neither a study nor a lesson."""
     if own_networks.is_program(name):
         return True
     return (name in model_names() or is_experiment(name)) and isinstance(source_named(name), Experiment)
 
 
 def study_named(name: str) -> Study:
-    """A bundled study, a study's file, or the study that a lesson offers."""
+    """Return a bundled study, a study's file, or the study that a lesson offers."""
     word, bundled = name.lower(), study_file.bundled()
     if word in bundled:
         return bundled[word]

@@ -132,13 +132,13 @@ def read(path: str | PathLike[str]) -> Template:
 
 @cache
 def bundled() -> dict[str, Template]:
-    """In teaching order."""
+    """Return the bundled templates, in teaching order."""
     templates = [read(path) for path in (RESOURCES / "problems").glob("*.toml")]
     return {template.name: template for template in sorted(templates, key=lambda each: (each.order, each.name))}
 
 
 def templates_named(name: str) -> list[Template]:
-    """A bundled kind, a file, or "mixed" for every bundled kind."""
+    """Return a bundled template or a file's, or for "mixed" every bundled one."""
     if name.lower().endswith(".toml"):
         return [read(name)]
     if name not in (*bundled(), "mixed"):

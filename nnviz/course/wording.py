@@ -3,7 +3,7 @@
 import re
 
 from nnviz.core.markup import Node, row
-from nnviz.core.notation import NOTATIONS
+from nnviz.core.notation import DUDA
 
 Wording = tuple[str | Node, ...]
 
@@ -22,6 +22,7 @@ def maths(text: str) -> Node:
 
 
 def wording(text: str, notation: str) -> Wording:
-    side = 1 + list(NOTATIONS).index(notation)
+    """Return a question's words and mathematics. A book that it has no form for gets the first."""
+    side = 2 if notation == DUDA.key else 1
     text = re.sub(r"\[\[(.*?) ?// ?(.*?)\]\]", lambda choice: choice[side], " ".join(text.split()))
     return tuple(maths(part) if place % 2 else part for place, part in enumerate(re.split(r"\$([^$]+)\$", text)))

@@ -42,7 +42,7 @@ class WorkedStep:
         return " · ".join(filter(None, [tr("Step {number}", number=self.number), rows, self.stage]))
 
     def label(self, phase: WorkedPhase, line: int) -> str:
-        """Names the sample where a batch's lines move on to the next one."""
+        """Return the sample's name, where a batch's lines move on to the next one."""
         member = phase.members[line]
         in_turn = list(phase.members) == sorted(phase.members)
         if len(self.rows) < 2 or not in_turn or (line and phase.members[line - 1] == member):
@@ -77,7 +77,7 @@ def _worked_phase(cursor: Cursor, view: View, index: int) -> WorkedPhase:
 
 
 def worked_steps(run: Run, view: View, count: int) -> Iterator[WorkedStep]:
-    """Takes the run `count` steps on, or as far as it stays finite."""
+    """Work out the run's next `count` steps, or as many as stay finite."""
     cursor = Cursor(run, 0)
     for _ in range(count):
         if len(cursor.outline()) == 1:
@@ -93,7 +93,7 @@ def worked_steps(run: Run, view: View, count: int) -> Iterator[WorkedStep]:
 
 
 def introduction(run: Run, view: View) -> tuple[str, str]:
-    """A title and a line under it."""
+    """Return a title and a line under it."""
     about = [tr("Data: {name}", name=run.prepared.table.title), tr(SCALE.options[run.prepared.scale])]
     about.append(tr("Notation: {name}", name=NOTATIONS[view.notation].title))
     title = tr("Worked solution: {model}", model=run.kind.title)

@@ -4,22 +4,15 @@ from string import Formatter
 
 from nnviz.core.resources import RESOURCES
 from nnviz.core.text import Phrase, set_language, shown, tr, translations
-from nnviz.data import builtin
 from tools.phrases import phrases
 
 
-def bundled_names():
-    tables = [builtin.load(name, {}) for name in builtin.BUILTIN]
-    names = {name for table in tables for c in table.columns for name in (c.name, *(c.categories or ()))}
-    return {name for name in names if isinstance(name, Phrase)}
-
-
 def test_every_phrase_is_translated():
-    assert [text for text in [*phrases(), *bundled_names()] if not translations("zh").get(text)] == []
+    assert [text for text in phrases() if not translations("zh").get(text)] == []
 
 
 def test_no_translation_is_left_over():
-    assert translations("zh").keys() - phrases().keys() - bundled_names() == set()
+    assert translations("zh").keys() - phrases().keys() == set()
 
 
 def test_a_phrase_has_one_translation():

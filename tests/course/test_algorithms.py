@@ -143,12 +143,12 @@ def test_a_branch_that_was_skipped_is_dark():
 
 
 def test_a_finished_loop_is_dark():
-    assert [line.partition("  #")[0] for line in lit(at("mlp", 3).rule)] == ["yield Error()"]
+    assert [line.partition("  #")[0] for line in lit(at("mlp", 3).rule)] == ["error = y - y_hat", "yield Error(error)"]
 
 
 def test_the_functions_that_the_lit_lines_call_are_shown_as_their_files_have_them():
     listing = at("mlp", 5)
-    assert [each.name for each in listing.called] == ["Layer.backward"]
+    assert [each.name for each in listing.called] == ["Sigmoid.slope"]
     for each in (*listing.rule, *listing.called):
         stored = (ROOT / each.file).read_text("utf-8").splitlines()[each.first - 1 :][: len(each.lines)]
         assert [line.strip() for line in each.lines] == [line.strip() for line in stored]
@@ -183,8 +183,8 @@ def test_a_changed_setting_is_traced_afresh():
     before = list(listings(cursor))[-1]
     cursor.phase = 0
     cursor.apply(Retune({"weight_decay": 0.01}))
-    assert "self._penalise(count)" not in lit(before.called)
-    assert "self._penalise(count)" in lit(list(listings(cursor))[-1].called)
+    assert "change = self.optimise(self.descent, len(rows))" not in lit(before.rule)
+    assert "change = self.optimise(self.descent, len(rows))" in lit(list(listings(cursor))[-1].rule)
 
 
 def test_tracing_leaves_training_and_the_interpreter_alone():

@@ -40,7 +40,7 @@ def bend(inputs, values):
 
 
 def nets(run):
-    return [layer.net for layer in run.model.sent(run.data.train.inputs).layers]
+    return [layer.net for layer in run.model.forward(run.model.columns(run.data.train)[0])]
 
 
 def bottom(run):

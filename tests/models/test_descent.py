@@ -29,10 +29,11 @@ def mlp(data="watermelon-3.0a", seed=0, **settings):
 @pytest.mark.parametrize("name", ["sgd", "momentum", "adagrad", "adadelta", "rmsprop", "adam"])
 def test_each_optimiser_agrees_with_torch(name):
     theirs = torch_numbers("optimisers")
-    ours = OPTIMISERS[name](np.array(theirs["start"]))
+    weights = np.array(theirs["start"])
+    ours = OPTIMISERS[name](weights)
     for gradient in np.array(theirs["gradients"]):
-        ours.follow(gradient, theirs["rate"], CONSTANTS)
-    np.testing.assert_allclose(ours.weights, theirs["ends"][name], rtol=0, atol=1e-12)
+        weights += ours.change(gradient, theirs["rate"], CONSTANTS)
+    np.testing.assert_allclose(weights, theirs["ends"][name], rtol=0, atol=1e-12)
 
 
 @pytest.mark.parametrize(("reduction", "times"), [("mean", 1), ("sum", 17)])
@@ -45,7 +46,7 @@ def test_penalties_follow_the_finite_difference_gradient_of_their_objective(redu
         book = 0.9 * model.error() + 0.1 * np.sum(model.weights**2)
         return book + 0.03 / 2 * np.sum(links**2) + 0.02 * np.abs(links).sum()
 
-    assert model.penalised(model.error()) == pytest.approx(objective())
+    assert model.penalised(model.error(), model.weights) == pytest.approx(objective())
     start, slope = model.weights.copy(), np.zeros_like(model.weights)
     for k in range(len(start)):
         for sign in (1, -1):
@@ -85,7 +86,7 @@ def test_the_adaptive_rate_grows_when_the_error_falls_and_shrinks_when_it_rises(
     run = mlp(optimiser="adaptive", batch_size="all", learning_rate=0.2).train(100)
     fell = np.diff(run.curves["train_loss"][1:, 1]) < 0
     assert 0 < fell.sum() < len(fell)
-    assert run.model.descent.factor == pytest.approx(1.05 ** fell.sum() * 0.7 ** (~fell).sum())
+    assert run.model.optimiser.factor == pytest.approx(1.05 ** fell.sum() * 0.7 ** (~fell).sum())
 
 
 def test_early_stopping_goes_back_to_the_lowest_point_of_the_validation_curve():
@@ -102,12 +103,12 @@ def test_early_stopping_goes_back_to_the_lowest_point_of_the_validation_curve():
 def test_validation_rows_neither_train_nor_count_as_training_or_test(batch_size):
     run = mlp("iris", early_stopping=True, batch_size=batch_size)
     model, data = run.model, run.data
-    seen = np.concatenate([model.present(step).rows.copy() for step in range(model.steps_per_epoch)])
+    seen = np.concatenate([model.batch(step)[0].copy() for step in range(model.steps_per_epoch)])
     parts = data.train.numbers[seen], model.validation.numbers, data.test.numbers
     assert [len(part) for part in parts] == [96, 24, 30]
     assert sorted(np.concatenate(parts)) == list(range(1, 151))
-    batch = model.present(0)
-    np.testing.assert_equal(batch.inputs.T, data.train.inputs[batch.rows])
+    rows, x, _ = model.batch(0)
+    np.testing.assert_equal(x[:-1].T, data.train.inputs[rows])
     assert run.metrics["train_loss"] == pytest.approx(model.score(data.train.take(seen))["loss"])
 
 

@@ -11,8 +11,7 @@ from nnviz.core.presenter import View
 from nnviz.course.worked import worked_steps
 from nnviz.engine.experiment import Experiment, kinds
 from nnviz.engine.run import Run
-from nnviz.maths import dense
-from nnviz.maths.activations import ACTIVATIONS, Sigmoid
+from nnviz.maths.activations import ACTIVATIONS
 from tests import internal
 
 CASES = {
@@ -139,24 +138,6 @@ def test_mini_batches_agree_with_scikit_learn():
     for _ in range(5):
         peer.partial_fit(rows.inputs, rows.labels)
     assert run.train(5).model.predict(rows.inputs) == pytest.approx(peer.predict_proba(rows.inputs), abs=1e-10)
-
-
-def test_layers_with_a_leading_axis_are_independent_networks():
-    rng, sizes = np.random.default_rng(0), [3, 4, 2]
-    flat, inputs = (
-        rng.normal(size=(5, dense.parameter_count(sizes))),
-        dense.with_ones(rng.random((6, 3)), float).T,
-    )
-
-    def direction(flat):
-        found = np.zeros_like(flat)
-        hidden, output = dense.stack(flat, found, sizes, [Sigmoid(), Sigmoid()], inputs)
-        hidden.forward(), output.forward()
-        output.delta[...] = 1 - output.outputs
-        hidden.backward(output), hidden.gather(), output.gather()
-        return found
-
-    assert direction(flat) == pytest.approx(np.array([direction(one) for one in flat]))
 
 
 def test_the_largest_rate_stops_at_a_finite_state_and_says_why():

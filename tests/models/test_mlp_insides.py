@@ -9,7 +9,6 @@ from nnviz.core.presenter import View
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
 from nnviz.maths.contours import contours
-from nnviz.parts.descent import Descending
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
 from tests import internal
@@ -90,7 +89,7 @@ def test_every_button_gives_a_network_that_runs():
     for button in (*network.buttons, *resizing, *panel(run, "activation").buttons):
         changed = Run(run.experiment.with_settings(button.edit.settings))
         assert changed.settings != run.settings
-        assert changed.model.activations[-1].title == "Tanh"
+        assert changed.model.f[changed.model.depth].title == "Tanh"
 
 
 def test_units_that_start_at_zero_stay_alike():
@@ -128,10 +127,15 @@ def test_the_error_surface_is_the_error_with_two_weights_changed():
     assert values[9, 2] == pytest.approx(0.99 * run.model.error() + 0.01 * np.sum(run.model.weights**2))
 
 
-def test_errors_on_a_grid_are_the_same_one_by_one_and_all_at_once():
-    model = mlp("iris", weight_decay=0.1).model
-    grid = [3, 40], np.random.default_rng(0).normal(size=(5, 2)), model.data.train
-    assert model.errors_at(*grid) == pytest.approx(Descending.errors_at(model, *grid))
+@pytest.mark.parametrize("count", [20, 500])
+def test_errors_on_a_grid_are_the_same_one_by_one_and_all_at_once(count):
+    model = mlp("iris", hidden=[20], weight_decay=0.1).model
+    places, grid, rows = [3, 40], np.random.default_rng(0).normal(size=(5, 2)), model.data.train.thinned(count)
+    at_once, alone = model.errors_at(places, grid, rows), []
+    for values in grid:
+        model.weights[places] = values
+        alone.append(model.penalised(model.error_on(rows), model.weights))
+    assert at_once == pytest.approx(alone)
 
 
 def test_the_path_holds_past_weights_and_survives_a_click_rewinding_and_saving(tmp_path):

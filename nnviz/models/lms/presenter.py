@@ -26,7 +26,7 @@ class LMSPresenter(NeuronPresenter):
         return {"landscape": offered["landscape"]} | offered | {"stability": Panel(tr("Stability"), self._stability)}
 
     def _stability(self) -> Figure:
-        """What one update multiplies a distance by. Past −1, each overshoot is larger than the last."""
+        """Draw what one update multiplies a distance by. Past −1, each overshoot is larger than the last."""
         model, rate = self.model, self.model.all_settings["learning_rate"]
         if not model.plain or model.frozen or 1 < model.batches.size < len(model.fitted):
             return Stack((), note=tr("For plain descent, online or batch, with no penalty and nothing frozen."))

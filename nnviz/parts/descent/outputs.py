@@ -24,11 +24,11 @@ def sigmoid_cross_entropy(letter: str, output: Var, target: Var, net: Expr) -> E
 
 
 def softmax_saturated(nets: Array) -> bool:
-    """Whether some probability is too small to print."""
+    """Return whether some probability is too small to print."""
     return bool(np.ptp(nets) > 2 * _SATURATED)
 
 
 def shifted(net: Expr, nets: Array) -> Expr:
-    """Softmax is the same with a constant taken from every net input, which keeps exp in range."""
+    """Return a net input less a constant that keeps exp in range, which leaves softmax the same."""
     peak = float(nets.max())
     return net - Var(Symbol("c"), round(peak)) if abs(peak) > 30 else net

@@ -29,7 +29,7 @@ OPTIMISER = Choice(
 
 
 def _constant(key: str, label: Phrase, usual: tuple[float, ...], help: Phrase, *of: str, **span: float) -> Number:
-    """The first usual value is the default."""
+    """Declare one of an optimiser's constants. The first usual value is the default."""
     low, high = span.get("low", 0), span.get("high", 0.999999)
     only_if = (OPTIMISER.key, of)
     return Number(
@@ -204,7 +204,7 @@ class _LayerLegends(Mapping[str, Phrase]):
 
 
 def gradient_chart(layers: int) -> kind.Chart:
-    """For a model whose `measure` gives gradient_1, gradient_2…"""
+    """Return the chart of a model whose `measure` gives gradient_1, gradient_2…"""
     series = _LayerLegends({f"gradient_{layer}": layer for layer in range(1, layers + 1)})
     return kind.Chart(Phrase("Gradient by layer"), series, log=True, better="neither")
 

@@ -107,7 +107,7 @@ class Difference:
     def measure(
         cls, values: Array, index: tuple[int, ...], sign: float, error: Callable[[], tuple[float, Sequence[bool]]]
     ) -> Self:
-        """`error` reads `values`, which are a copy's, and gives its `switches` too. `sign` times a value is shown."""
+        """Nudge one of a copy's `values` both ways. `error` reads them, and gives its `switches` too."""
         kept, found = values[index], []
         for nudge in (EPSILON, -EPSILON):
             values[index] = kept + sign * nudge

@@ -54,7 +54,7 @@ class Features:
         return np.hstack([inputs, inputs[:, first] * inputs[:, second], np.sin(self.frequency * inputs[:, self.sines])])
 
     def sources(self, feature: int) -> list[int]:
-        """The two inputs that an extra one multiplies, or the one that it is the sine of."""
+        """Return the two inputs that an extra one multiplies, or the one that it is the sine of."""
         place = feature - self.given
         return self.pairs[:, place].tolist() if place < self.pairs.shape[1] else [place - self.pairs.shape[1]]
 

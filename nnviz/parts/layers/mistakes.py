@@ -17,11 +17,15 @@ Wrong = dict[Phrase, Expr | float]
 
 
 def _with(formula: Formula, wrong: Wrong) -> Formula:
-    """A mistake that happens to give the right answer is left out."""
+    """Add mistakes to a formula, but not one that happens to give the right answer."""
     with np.errstate(all="ignore"):
         found = [Mistake(float(lift(answer).evaluate()), why) for why, answer in wrong.items()]
     right = formula.value
-    kept = [slip for slip in found if math.isfinite(slip.value) and not math.isclose(slip.value, right, rel_tol=1e-6)]
+    kept = [
+        mistake
+        for mistake in found
+        if math.isfinite(mistake.value) and not math.isclose(mistake.value, right, rel_tol=1e-6)
+    ]
     return replace(formula, mistakes=tuple(kept))
 
 
@@ -38,7 +42,7 @@ def received(formula: Formula, bias: float, threshold: bool) -> Formula:
 
 
 def squashed(formula: Formula, activation: Activation, net: float, threshold: float = 0.0) -> Formula:
-    """`net` has had the threshold taken off."""
+    """Add the mistakes in a unit's output. `net` has had the threshold taken off."""
     wrong: Wrong = {Phrase("That is the net input, which has yet to pass through the activation."): net}
     if not isinstance(activation, Softmax):
         with np.errstate(over="ignore"):
@@ -79,7 +83,7 @@ def output_gradient(
 def hidden_gradient(
     formula: Formula, activation: Activation, net: float, out: float, signal: float, updated: float | None
 ) -> Formula:
-    """`signal` comes back through the old weights, and `updated` through the new, where those can be foreseen."""
+    """Add the mistakes in a hidden unit's term. `signal` returns by the old weights, `updated` by the new."""
     wrong = _slopes(activation, net, signal)
     if updated is not None:
         why = Phrase("The weights above were updated too soon: every gradient term uses the weights as they were.")
@@ -88,7 +92,7 @@ def hidden_gradient(
 
 
 def change(formula: Formula, rate: float, delta: float, signal: float | None, threshold: bool) -> Formula:
-    """`rate` is η with any share of a batch, `delta` the unit's gradient, and `signal` what a weight carried."""
+    """Add the mistakes in a weight's change. `rate` is η with any share of a batch."""
     why = Phrase("The sign is wrong: the unit's gradient term already holds the minus of descent.")
     if threshold:
         why = Phrase("The sign is wrong: a threshold is subtracted, so it moves against its unit's gradient term.")

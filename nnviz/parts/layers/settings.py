@@ -91,7 +91,7 @@ SETTINGS = (
 
 
 def _recipe(data: Dataset) -> dict[str, Any]:
-    """The book's sigmoid network for a hand-sized set; what learns faster for the rest."""
+    """Return the book's sigmoid network for a hand-sized set, and what learns faster for the rest."""
     rows, inputs = data.train.inputs.shape
     targets = data.train.targets
     if rows <= 40 and (data.classes or (data.exact and 0 <= targets.min() <= targets.max() <= 1)):

@@ -34,7 +34,7 @@ class Trail:
         self.due = step + (int(step * self.spacing) | 1)
 
     def of(self, places: list[int]) -> Array:
-        """A row for each mark, or none if one of these weights is not followed."""
+        """Return a row for each mark, or none if one of these weights is not followed."""
         if min(places) < self.first:
             return np.empty((0, len(places)))
         return self.points[: self.count, np.subtract(places, self.first)].astype(float)

@@ -41,13 +41,13 @@ def spelt(found: Exceptions) -> list[str]:
 
 
 def can_differ(settings: Settings, layer: int) -> bool:
-    """Softmax joins a layer's units, and cross-entropy needs every output to be a probability."""
+    """Return whether a layer's units may differ: not under softmax, nor at a cross-entropy output."""
     names = [*hidden_activations(settings), settings["output_activation"]]
     return names[layer - 1] != "softmax" and (layer < len(names) or settings["loss"] == "squared")
 
 
 def layer_activations(settings: Settings, sizes: Sequence[int], dtype: np.dtype) -> list[Activation]:
-    """`sizes` are those of the hidden layers and the output."""
+    """Return each layer's activation. `sizes` are those of the hidden layers and the output."""
     names = [*hidden_activations(settings), settings["output_activation"]]
     units = [[name] * size for name, size in zip(names, sizes, strict=True)]
     for (layer, unit), name in exceptions(settings).items():
@@ -61,7 +61,7 @@ def layer_activations(settings: Settings, sizes: Sequence[int], dtype: np.dtype)
 
 
 def resized(settings: Settings, hidden: list[int]) -> Settings:
-    """The changes that give these hidden layers. Layers are added and removed at the output end."""
+    """Return the changes that give these hidden layers. Layers are added and removed at the output end."""
     changes: dict[str, object] = {"hidden": hidden}
     if isinstance(names := settings["activation"], list):
         changes["activation"] = [*names, *(names[-1:] or ["sigmoid"])][: len(hidden)]
