@@ -65,5 +65,6 @@ def assert_line_holds(numbers):
     working, _, result = numbers.rpartition(" = ")
     digits, power = re.fullmatch(r"(-?[\d.]+)(?: \\times 10\^\{(-?\d+)\})?", result).groups()
     last_place = 10.0 ** (int(power or 0) - len(digits.partition(".")[2]))
-    assert abs(calculate(working) - calculate(result)) <= 0.500001 * last_place, numbers
+    dust = 4 * np.spacing(abs(calculate(result)))  # at an exact tie, this calculator's own rounding would decide
+    assert abs(calculate(working) - calculate(result)) <= 0.500001 * last_place + dust, numbers
     return calculate(result), last_place
