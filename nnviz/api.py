@@ -108,6 +108,6 @@ def load(path: str | PathLike[str]) -> Run:
 
 def show(run: Run | None = None) -> None:
     """Open the window on a copy of the run, and return when it is closed."""
-    from nnviz.ui.launch import launch
+    from nnviz.ui.app.launch import launch
 
     launch(run.record() if run else None)

@@ -11,8 +11,8 @@ import numpy as np
 
 from nnviz.engine.experiment import Experiment
 from nnviz.session.player import FLAT_OUT
-from nnviz.ui.application import application
-from nnviz.ui.launch import sharing_the_interpreter
+from nnviz.ui.app.launch import sharing_the_interpreter
+from nnviz.ui.kit.application import application
 from tools.benchmarks.window import Bench, idle
 
 NETWORKS = {

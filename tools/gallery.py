@@ -13,9 +13,9 @@ from nnviz.engine.experiment import Experiment, model_names
 from nnviz.engine.run import Run
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of, panel_key
-from nnviz.ui.application import application, wear
-from nnviz.ui.pictures import image_of
-from nnviz.ui.theme import THEMES
+from nnviz.ui.export.pictures import image_of
+from nnviz.ui.kit.application import application, apply_theme
+from nnviz.ui.kit.theme import THEMES
 from nnviz.ui.views.any import VIEWS
 
 WIDTH, HEIGHT = 270, 180
@@ -68,7 +68,7 @@ def main(models):
         panel, settings = SCENES.get(model, ("", {}))
         frame = frame_of(Cursor(Run(Experiment(model).with_settings(settings)).train()), View(panels=(panel,)))
         for theme in THEMES.values():
-            wear(theme)
+            apply_theme(theme)
             image = ImageQt.fromqimage(drawn(wordless(frame.panels[panel_key(panel, frame.offered)])))
             image.convert("RGB").quantize(128).save(picture(model, theme.name), optimize=True)
 

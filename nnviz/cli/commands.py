@@ -27,7 +27,7 @@ from nnviz.engine.experiment import kinds
 from nnviz.engine.opening import open_run
 from nnviz.engine.record import Record
 from nnviz.studies.study_file import bundled
-from nnviz.ui.launch import check_qt, launch
+from nnviz.ui.app.launch import check_qt, launch
 
 
 def _print_json(document: dict[str, Any]) -> None:
@@ -124,7 +124,7 @@ def steps(options: Namespace) -> int:
         save_run(run, options)
     if options.out and Path(options.out).suffix.lower() == ".pdf":
         check_qt()
-        from nnviz.ui.render import render_solution
+        from nnviz.ui.export.render import render_solution
 
         render_solution(head, solution, Path(options.out))
     elif options.out:
@@ -172,7 +172,7 @@ def study(options: Namespace) -> int:
     if suffix == ".csv":
         export.write_csv(found.rows(), options.out)
     elif options.out:
-        from nnviz.ui.render_study import render_study
+        from nnviz.ui.export.render_study import render_study
 
         render_study(found, Path(options.out))
     return 0
@@ -180,7 +180,7 @@ def study(options: Namespace) -> int:
 
 def render(options: Namespace) -> int:
     check_qt()
-    from nnviz.ui.render import Picture, render_run
+    from nnviz.ui.export.render import Picture, render_run
 
     source = source_typed(options.source, lesson_first=not (options.data or options.set))
     picture = Picture.asked(Path(options.out), options.size, options.theme, options.panel)

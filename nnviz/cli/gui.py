@@ -11,7 +11,7 @@ from nnviz.cli import commands
 from nnviz.cli.arguments import parse
 from nnviz.core.errors import UserError
 from nnviz.core.text import tr
-from nnviz.ui.launch import tell
+from nnviz.ui.app.launch import tell
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

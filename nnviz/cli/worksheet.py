@@ -7,7 +7,7 @@ from nnviz.core.files import check_outputs, check_suffix
 from nnviz.core.notation import DEFAULT_NOTATION, NOTATIONS
 from nnviz.core.text import tr
 from nnviz.course.templates import DEFAULT, templates_named
-from nnviz.ui.launch import check_qt
+from nnviz.ui.app.launch import check_qt
 
 _COUNT = 10
 
@@ -33,8 +33,8 @@ def worksheet(options: Namespace) -> int:
     templates = [template for name in options.kinds for template in named[name]]
     count = max(_COUNT, len(templates)) if options.count is None else options.count
     check_qt()
-    from nnviz.ui.application import application
-    from nnviz.ui.worksheet import save_worksheet
+    from nnviz.ui.export.worksheet import save_worksheet
+    from nnviz.ui.kit.application import application
 
     application("-platform", "offscreen")
     key = Path(options.key) if options.key else None

@@ -56,7 +56,7 @@ class Advice(QObject):
         offers |= {found.fix.label: self._fix} if found.fix else {tr("Reset"): self.controller.reset}
         if former is None or list(offers) != self._offered:  # new buttons would drop a click that is under way
             self._offered = list(offers)
-            banner.say(found.line, found.fault, offers, lasting=True)
+            banner.show_message(found.line, found.fault, offers, lasting=True)
         banner.heading.setText(tr(FAULTS[found.fault]))
         banner.message.setText(found.line)
         if not (found.units and isinstance(frame.network, Network)):

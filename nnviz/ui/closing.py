@@ -9,8 +9,8 @@ from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QApplication
 
 from nnviz.core.text import tr
-from nnviz.ui.jobs import Job
-from nnviz.ui.questions import DISCARD, YES, ask
+from nnviz.ui.kit.jobs import Job
+from nnviz.ui.kit.questions import DISCARD, YES, ask
 
 if TYPE_CHECKING:
     from nnviz.ui.controller import Controller
@@ -58,7 +58,7 @@ class Closing(QObject):
             answer = ask(self.window, tr("nnviz is still working."), going, answers)
             if answer == YES and not self._failed:
                 self._waiting.start()
-                self.window.banner.say(
+                self.window.banner.show_message(
                     tr("The window will close when the files are written."),
                     "closing",
                     {tr("Stay open"): self.stay_open},
@@ -69,7 +69,7 @@ class Closing(QObject):
 
     def stay_open(self) -> None:
         self._waiting.stop()
-        self.window.banner.withdraw("closing")
+        self.window.banner.hide_topic("closing")
 
     def note_failure(self) -> None:
         """Stay open, so that the user can read why a file was not written."""

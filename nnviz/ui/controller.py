@@ -25,23 +25,23 @@ from nnviz.session.desk import OWN, Desk, Showing
 from nnviz.session.frame import Frame
 from nnviz.studies.study import Study
 from nnviz.ui.advice import Advice
-from nnviz.ui.application import translate_qt, wear
 from nnviz.ui.closing import Closing
 from nnviz.ui.course import Course, place_of, where_left
 from nnviz.ui.dialogs.choosing import may_read
 from nnviz.ui.documents import Documents
 from nnviz.ui.editors import Editors
 from nnviz.ui.exports import Exports
-from nnviz.ui.jobs import Job, Progress
+from nnviz.ui.kit.application import apply_theme, translate_qt
+from nnviz.ui.kit.jobs import Job, Progress
+from nnviz.ui.kit.preferences import Preferences
 from nnviz.ui.menus import Menus
-from nnviz.ui.preferences import Preferences
+from nnviz.ui.panes.window import MainWindow
 from nnviz.ui.presenting import Presenting
 from nnviz.ui.quizzing import Quizzing
-from nnviz.ui.studies.joining import Studies
+from nnviz.ui.studies_feature import Studies
 from nnviz.ui.trainer import Command, Trainer
 from nnviz.ui.unsaved import Unsaved
 from nnviz.ui.views.base import refresh_tip
-from nnviz.ui.window import Window
 
 
 class Controller(QObject):
@@ -55,7 +55,7 @@ class Controller(QObject):
         self.preferences, self._reported = Preferences(), ""
         set_language(chosen_language or self.preferences.language)
         translate_qt()
-        wear(self.preferences.theme)
+        apply_theme(self.preferences.theme)
         if path and isinstance(source, Experiment | Lesson | Study) and not may_read(None, source, path):
             source = None
         view = View(self.preferences.notation, self.preferences.decimals)
@@ -65,7 +65,7 @@ class Controller(QObject):
         else:
             desk = Desk(place_of(lesson, page), lesson.pages[page].experiment, view)
         self.showing: Showing = desk.showing()
-        self.window = Window()
+        self.window = MainWindow()
         self.trainer = Trainer(desk, self)
         self._flushing = QTimer(self, singleShot=True, interval=0)
         self._flushing.timeout.connect(self._flush)
@@ -76,7 +76,7 @@ class Controller(QObject):
         self.menus = Menus(self)
         self._connect()
         self._restore_layout()
-        self.window.dress()
+        self.window.refresh_appearance()
         self.course.enter(None if desk.place == OWN else lesson, page)
         self.window.display(self.frame)
         self.window.network.view.views[0].setFocus()
@@ -124,7 +124,7 @@ class Controller(QObject):
         return self.showing.frame
 
     def send(self, command: Command, reply: Callable[[Any], object] | None = None, replaces: str = "") -> None:
-        self.window.banner.withdraw("mistake")
+        self.window.banner.hide_topic("mistake")
         self._reported = ""
         self.trainer.send(command, reply, replaces)
 
@@ -182,7 +182,7 @@ class Controller(QObject):
     def report(self, error: BaseException) -> None:
         self.closing.note_failure()
         if isinstance(error, UserError):
-            self.window.banner.say(str(error), "mistake")
+            self.window.banner.show_message(str(error), "mistake")
             return
         details = "".join(traceback.format_exception(error))
         message = tr("Something went wrong inside nnviz ({reason}). Your work is still here.", reason=repr(error)[:150])
@@ -190,7 +190,7 @@ class Controller(QObject):
         if (fault := f"{type(error)} {traceback.format_tb(error.__traceback__)[-1:]}") != self._reported:
             self._reported = fault
             copy = {tr("Copy the details"): lambda: QGuiApplication.clipboard().setText(details)}
-            self.window.banner.say(message, "fault", copy, lasting=True)
+            self.window.banner.show_message(message, "fault", copy, lasting=True)
 
     # The transport
 
@@ -270,10 +270,10 @@ class Controller(QObject):
         self._dress()
 
     def _dress(self) -> None:
-        wear(self.preferences.theme)
-        self.window.dress()
+        apply_theme(self.preferences.theme)
+        self.window.refresh_appearance()
         self.course.list_lessons()
-        self.studies.dress()
+        self.studies.refresh_appearance()
         self.send(Desk.reword)
 
     # Networks and data

@@ -22,7 +22,7 @@ from nnviz.session.player import SPEEDS
 from nnviz.studies.study import Study
 from nnviz.ui.dialogs.choosing import may_read
 from nnviz.ui.dialogs.overview import OverviewDialog
-from nnviz.ui.preferences import Preferences
+from nnviz.ui.kit.preferences import Preferences
 
 if TYPE_CHECKING:
     from nnviz.ui.controller import Controller

@@ -32,8 +32,8 @@ from nnviz.session.desk import OWN
 from nnviz.studies.study import Study
 from nnviz.ui.dialogs.choosing import ask_save, ask_to_read, last_folder, may_read
 from nnviz.ui.dialogs.preview import Preview
-from nnviz.ui.jobs import Job, Progress
-from nnviz.ui.questions import CANCEL, NO, YES, ask
+from nnviz.ui.kit.jobs import Job, Progress
+from nnviz.ui.kit.questions import CANCEL, NO, YES, ask
 
 if TYPE_CHECKING:
     from nnviz.ui.controller import Controller
@@ -126,7 +126,7 @@ class Documents(QObject):
             if banner.topic == "recovery" and not banner.isHidden():  # its offer must stay
                 banner.message.setText(f"{banner.message.text()}\n{text}")
             else:
-                banner.say(text, "reading")
+                banner.show_message(text, "reading")
 
     def ask_save(self, stem: str, *suffixes: str, title: str = "") -> Path | None:
         """Ask for a file to write, which may not be one that this window has read."""
@@ -158,7 +158,7 @@ class Documents(QObject):
                 self._inputs.add(Path(name))
                 found(Path(name))
 
-        self.window.banner.say(str(error), "mistake", {tr("Find the file…"): find})
+        self.window.banner.show_message(str(error), "mistake", {tr("Find the file…"): find})
 
     def forget_file(self, place: Hashable) -> None:
         self._saved_to.pop(place, None)
@@ -191,7 +191,7 @@ class Documents(QObject):
             data = {"file": str(path)} | options if path else {key: options[key] for key in options.keys() & {"target"}}
             experiment = Experiment(model, data, seed=now.seed, table=table)
             # Tried first, so that a table which the network cannot take stays open to be put right.
-            Job(dialog, tr("Opening…"), lambda _: Run(experiment).record(), opened, dialog.complain)
+            Job(dialog, tr("Opening…"), lambda _: Run(experiment).record(), opened, dialog.show_error)
 
         def opened(record: Record) -> None:
             dialog.accept()

@@ -17,11 +17,11 @@ from nnviz.engine import export
 from nnviz.engine.run import Run
 from nnviz.session.desk import Desk
 from nnviz.session.frame import Frame
-from nnviz.ui import animation, pages, pictures
 from nnviz.ui.dialogs.worksheet import WorksheetDialog
-from nnviz.ui.jobs import Progress, reporting
-from nnviz.ui.render import hidden_window
-from nnviz.ui.widgets import ask_whole
+from nnviz.ui.export import animation, pages, pictures
+from nnviz.ui.export.render import hidden_window
+from nnviz.ui.kit.jobs import Progress, reporting
+from nnviz.ui.kit.widgets import ask_integer
 
 if TYPE_CHECKING:
     from nnviz.ui.controller import Controller
@@ -72,7 +72,7 @@ class Exports(QObject):
         record, step = self.controller.trainer.ask(lambda desk: (desk.record(), desk.player.cursor.step))
         view = replace(self.controller.frame.view, picks=())
         question = tr("How many updates, beginning with the one on the screen?")
-        count = ask_whole(self.window, tr("Worked solution"), question, 1, 1, worked.MOST_STEPS)
+        count = ask_integer(self.window, tr("Worked solution"), question, 1, 1, worked.MOST_STEPS)
         if not (count and (path := self.controller.documents.ask_save("solution", ".pdf", ".md"))):
             return
 

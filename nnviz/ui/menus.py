@@ -15,11 +15,11 @@ from nnviz.core.notation import NOTATIONS
 from nnviz.core.text import LANGUAGES, Phrase, language, tr
 from nnviz.session.desk import Desk, Showing
 from nnviz.ui.exports import PARTS
+from nnviz.ui.kit.preferences import DECIMALS
+from nnviz.ui.kit.widgets import translatable
 from nnviz.ui.panes.formula import copy_lines
 from nnviz.ui.panes.sidebar import TABS
-from nnviz.ui.preferences import DECIMALS
 from nnviz.ui.presenting import PANELS
-from nnviz.ui.widgets import worded
 
 if TYPE_CHECKING:
     from nnviz.ui.controller import Controller
@@ -28,7 +28,7 @@ Key = QKeySequence.StandardKey
 
 
 def _add(menu: QMenu, text: Phrase, act: Callable[[], object], *keys: Key | str) -> QAction:
-    action = worded(menu.addAction(""), text=text)
+    action = translatable(menu.addAction(""), text=text)
     action.setShortcuts(
         [
             each
@@ -46,7 +46,7 @@ def _ticked(menu: QMenu, action: QAction, holds: Callable[[], bool]) -> None:
 
 
 def _submenu(parent: Any, title: Phrase) -> QMenu:
-    menu = worded(QMenu(parent), title=title)
+    menu = translatable(QMenu(parent), title=title)
     parent.addMenu(menu)
     return menu
 
@@ -57,7 +57,7 @@ def _choices(
     group, actions = QActionGroup(menu), {}
     for key, name in options.items():
         action = actions[key] = menu.addAction(name, partial(choose, key))
-        worded(action, text=name if isinstance(name, Phrase) else None).setCheckable(True)
+        translatable(action, text=name if isinstance(name, Phrase) else None).setCheckable(True)
         group.addAction(action)
     menu.aboutToShow.connect(lambda: actions[current()].setChecked(True))
     return menu
@@ -145,11 +145,11 @@ class Menus:
         self.redo = _add(menu, Phrase("&Redo"), partial(controller.send, Desk.redo), Key.Redo)
         menu.addSeparator()
         copies = QMenu(menu)
-        _add(copies, Phrase("Copy formulas as LaTeX"), lambda: copy_lines(formula.working.lines, False), Key.Copy)
+        _add(copies, Phrase("Copy formulas as LaTeX"), lambda: copy_lines(formula.view.lines, False), Key.Copy)
         _add(
             copies,
             Phrase("Copy formulas as MathML, for Word"),
-            lambda: copy_lines(formula.working.lines, True),
+            lambda: copy_lines(formula.view.lines, True),
             "Ctrl+Shift+C",
         )
         formula.copy.setMenu(copies)
@@ -226,7 +226,7 @@ class Menus:
         _add(menu, Phrase("Fit the network"), partial(self._zoom, 0), "Ctrl+0")
         menu.addSeparator()
         for name in (name for name in window.docks if name in window.parts):
-            dock = worded(window.docks[name], windowTitle=PARTS.get(name, Phrase("Lesson and set-up")))
+            dock = translatable(window.docks[name], windowTitle=PARTS.get(name, Phrase("Lesson and set-up")))
             menu.addAction(dock.toggleViewAction())
         handles = _add(menu, Phrase("Rearrange panels"), lambda: window.show_handles(handles.isChecked()))
         handles.setCheckable(True)

@@ -37,7 +37,7 @@ class Presenting(QObject):
 
     @property
     def active(self) -> bool:
-        return self.window.stage is not None
+        return self.window.magnifier is not None
 
     @property
     def chosen(self) -> list[str]:

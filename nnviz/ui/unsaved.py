@@ -16,8 +16,8 @@ from nnviz.core.text import Phrase, shown, tr
 from nnviz.engine.opening import open_run
 from nnviz.engine.record import Record
 from nnviz.session.desk import Desk, Recovered
-from nnviz.ui.jobs import Job
-from nnviz.ui.questions import DISCARD, YES, ask
+from nnviz.ui.kit.jobs import Job
+from nnviz.ui.kit.questions import DISCARD, YES, ask
 from nnviz.ui.recovery import Recovery
 
 if TYPE_CHECKING:
@@ -106,7 +106,9 @@ class Unsaved(QObject):
             self._keeping = self.controller.job("", work)
 
     def _offer(self, message: str) -> None:
-        self.window.banner.say(message, "recovery", {tr("Recover"): self.recover, tr("Discard"): self._decline})
+        self.window.banner.show_message(
+            message, "recovery", {tr("Recover"): self.recover, tr("Discard"): self._decline}
+        )
 
     def _decline(self) -> None:
         self.recovery.discard(self.offered)
@@ -115,7 +117,7 @@ class Unsaved(QObject):
     def recover(self) -> None:
         """Open every copy that can be read. The others stay on offer."""
         copies, complaints = [*self.offered], []
-        self.window.banner.withdraw("recovery")
+        self.window.banner.hide_topic("recovery")
 
         def read(_: object) -> dict[Path, Record]:
             records = {}
@@ -139,7 +141,7 @@ class Unsaved(QObject):
                 self._offer(tr(message, count=len(complaints), reason=complaints[0]))
             elif len(paths) > 1:
                 message = Phrase("{count} runs were recovered. Choose among them under File ▸ Unsaved runs.")
-                self.window.banner.say(tr(message, count=len(paths)), "recovery")
+                self.window.banner.show_message(tr(message, count=len(paths)), "recovery")
 
         self.controller.job(tr("Opening…"), read, take_up)
 

@@ -14,9 +14,9 @@ from nnviz.data.builtin import BUILTIN
 from nnviz.engine.experiment import SEED
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
-from nnviz.ui.application import application, wear
-from nnviz.ui.render import hidden_window
-from nnviz.ui.theme import THEMES
+from nnviz.ui.export.render import hidden_window
+from nnviz.ui.kit.application import application, apply_theme
+from nnviz.ui.kit.theme import THEMES
 from tests.course.runs import PAGES, fresh
 
 pytestmark = [pytest.mark.slow, pytest.mark.parametrize("language", LANGUAGES)]
@@ -85,7 +85,7 @@ def test_a_page_says_when_a_setting_is_under_more_settings(language):
 def test_every_page_fits_a_small_window_without_scrolling(language):
     set_language(language)
     application()
-    wear(THEMES["light"])
+    apply_theme(THEMES["light"])
     window, overflow = hidden_window(QSize(1280, 650), None, 0), {}
     for lesson in course().values():
         for number in range(len(lesson.pages)):

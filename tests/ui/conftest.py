@@ -4,8 +4,8 @@ import pytest
 from PySide6.QtCore import QEvent, QStandardPaths
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
-from nnviz.ui.application import application
 from nnviz.ui.controller import Controller
+from nnviz.ui.kit.application import application
 from tests.ui.driver import Driver
 
 

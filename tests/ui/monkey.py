@@ -14,12 +14,12 @@ from nnviz.data.builtin import BUILTIN
 from nnviz.ui.dialogs.parameters import ParametersDialog
 from nnviz.ui.dialogs.predictions import PredictionsDialog
 from nnviz.ui.dialogs.rows import RowsDialog
-from nnviz.ui.panes.form import Field
+from nnviz.ui.kit.form import SettingField
+from nnviz.ui.kit.theme import THEMES
+from nnviz.ui.kit.widgets import ToolButton
 from nnviz.ui.presenting import PANELS
-from nnviz.ui.theme import THEMES
 from nnviz.ui.views.canvas.view import NetworkView
 from nnviz.ui.views.plot import PlotView
-from nnviz.ui.widgets import Button
 from tests.ui.driver import LEFT, PLAIN
 
 TYPED = ("0", "1", "-1", "0.5", "-3", "40", "1e9", "", "king")
@@ -170,7 +170,7 @@ class Monkey:
         if not setup.more.isChecked():
             setup.more.click()
         QApplication.processEvents()
-        if not (fields := visible(setup, Field)):
+        if not (fields := visible(setup, SettingField)):
             return
         field = self.choice(fields)
         setting = field.setting.item if isinstance(field.setting, Several) else field.setting
@@ -202,7 +202,7 @@ class Monkey:
                 self.controller.set_theme(self.choice(list(THEMES)))
             case 1:
                 self.choice(self.window.formula.decimals.menu().actions()).trigger()
-            case 2 if not self.window.stage:
+            case 2 if not self.window.magnifier:
                 self.window.resize(self.random.randint(900, 1400), self.random.randint(560, 800))
             case _:
                 self.choice(list(self.window.docks.values())[:-1]).toggleViewAction().trigger()
@@ -219,7 +219,7 @@ class Monkey:
     def press_a_button(self):
         window = self.window
         cards = (window.curves, window.advice, window.quiz, window.sidebar.lesson)
-        buttons = [each for card in cards for each in visible(card, Button) if not each.menu()]
+        buttons = [each for card in cards for each in visible(card, ToolButton) if not each.menu()]
         button = self.choice(
             [*(each for each in buttons if each is not window.sidebar.lesson.study), *window.network.tabs]
         )
@@ -316,7 +316,7 @@ class Monkey:
     def predict(self):
         self.controller.editors.predictions()
         dialog = self.app.dialog(PredictionsDialog)
-        assert dialog.prediction or dialog.complaint.text(), self.trail
+        assert dialog.prediction or dialog.error_label.text(), self.trail
         self._type_into(dialog)
         dialog.accept()
 

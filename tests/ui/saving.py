@@ -16,8 +16,8 @@ from nnviz.core.files import replacing
 from nnviz.engine import experiment_file, export
 from nnviz.studies import study_file
 from nnviz.studies.study import Study
-from nnviz.ui import animation, pages, pictures
-from nnviz.ui.application import application
+from nnviz.ui.export import animation, pages, pictures
+from nnviz.ui.kit.application import application
 from nnviz.ui.recovery import Recovery
 from tests import internal
 

@@ -16,9 +16,9 @@ from nnviz.engine.experiment import Experiment, model_names
 from nnviz.engine.run import Run
 from nnviz.session.cursor import Cursor
 from nnviz.session.listing import listing_of
+from nnviz.ui.kit.theme import DARK, LIGHT, painting_in
 from nnviz.ui.panes.algorithm import AlgorithmPane, pseudocode_row
 from nnviz.ui.panes.numbered import MONO_FAMILIES
-from nnviz.ui.theme import DARK, LIGHT, painting_in
 
 
 @pytest.fixture

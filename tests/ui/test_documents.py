@@ -100,7 +100,7 @@ def test_a_hand_calculation_can_be_typed_in_from_nothing(app):
     for column, text in enumerate(("0.35", "0.9", "0.5")):
         type_into(app, rows, 0, column, text)
     type_into(app, rows, 0, 0, "much")
-    assert "not a number" in rows.complaint.text()
+    assert "not a number" in rows.error_label.text()
     app.controller.edit(Retune({"hidden": [2], "learning_rate": 1}))
     app.controller.editors.parameters()
     table = app.dialog(ParametersDialog)
@@ -170,7 +170,7 @@ def test_new_rows_are_typed_answered_and_saved(start, answers, tmp_path):
 
 def test_pictures_animations_and_solutions_are_exported(app, answers, tmp_path, monkeypatch):
     exports = app.controller.exports
-    monkeypatch.setattr("nnviz.ui.exports.ask_whole", lambda *_: 2)
+    monkeypatch.setattr("nnviz.ui.exports.ask_integer", lambda *_: 2)
     answers += [tmp_path / name for name in ("a.png", "a.md", "a.pdf", "c.csv", "w.csv", "a.gif")]
     exports.save_picture("network")
     exports.save_solution(), exports.save_solution(), exports.save_curves(), exports.save_weights()

@@ -16,10 +16,10 @@ from nnviz.core.presenter import View
 from nnviz.core.resources import RESOURCES
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
-from nnviz.ui.application import wear
-from nnviz.ui.pictures import image_of
-from nnviz.ui.render import hidden_window
-from nnviz.ui.theme import LIGHT
+from nnviz.ui.export.pictures import image_of
+from nnviz.ui.export.render import hidden_window
+from nnviz.ui.kit.application import apply_theme
+from nnviz.ui.kit.theme import LIGHT
 from nnviz.ui.views.any import StackView
 from nnviz.ui.views.base import FigureView
 from tests.models.cases import every_case
@@ -38,7 +38,7 @@ def answers_to_the_pointer(card):
 
 @pytest.fixture(scope="module")
 def window(qapp):
-    wear(LIGHT)
+    apply_theme(LIGHT)
     window = hidden_window(QSize(1280, 650), None, 0)
     yield window
     window.deleteLater()
@@ -54,7 +54,7 @@ def test_every_phase_and_panel_draws(case, window):
         window.display(frame)
         QApplication.processEvents()
         assert len(np.unique(pixels(window.network.view)[::3, ::3])) > 4
-        assert len(np.unique(pixels(window.formula.working)[::3, ::3])) > 4
+        assert len(np.unique(pixels(window.formula.view)[::3, ::3])) > 4
     answers_to_the_pointer(window.network)
     for key in frame.offered:
         window.states[0].key = key
@@ -65,7 +65,7 @@ def test_every_phase_and_panel_draws(case, window):
 
 
 def shown(figure):
-    wear(LIGHT)
+    apply_theme(LIGHT)
     view = StackView()
     view.resize(300, 240)
     view.display(figure, 4)

@@ -27,7 +27,7 @@ def test_the_last_column_cannot_be_removed(app):
         button.click()
         app.settle()
     assert len(dialog.table.columns) == 1
-    assert "at least one column" in dialog.complaint.text()
+    assert "at least one column" in dialog.error_label.text()
 
 
 def test_closing_asks_before_rows_that_the_network_refused_are_lost(app, answers):
@@ -35,6 +35,6 @@ def test_closing_asks_before_rows_that_the_network_refused_are_lost(app, answers
     dialog = app.dialog(RowsDialog)
     dialog._start(editing.empty_plane, "paint")
     app.click(dialog.easel)
-    assert "two classes" in dialog.complaint.text()
+    assert "two classes" in dialog.error_label.text()
     answers += ["Cancel", "Discard"]
     assert [dialog.close() for _ in range(2)] == [False, True]

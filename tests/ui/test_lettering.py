@@ -8,9 +8,9 @@ import pytest
 from nnviz.core.edits import Act
 from nnviz.core.figures import Button, Group, Links, Matrix, Network, Quantity, Scale
 from nnviz.core.markup import Symbol
-from nnviz.ui.pictures import image_of
+from nnviz.ui.export.pictures import image_of
+from nnviz.ui.kit.eliding import shortened
 from nnviz.ui.views import cells
-from nnviz.ui.views.base import shortened
 from nnviz.ui.views.canvas import captions
 from nnviz.ui.views.canvas.captions import written
 from nnviz.ui.views.canvas.view import NetworkView

@@ -60,7 +60,7 @@ def belongings(app):
     app.window.states[0].choose("surface")
     app.settle()
     for banner in (app.window.banner, app.window.advice):
-        banner.say("")
+        banner.show_message("")
         banner.hide()
     app.until(lambda: not any(thread.name.endswith("(_run)") for thread in threading.enumerate()))
     assert app.frame.experiment.model == "mlp"

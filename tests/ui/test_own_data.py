@@ -14,9 +14,9 @@ from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
 from nnviz.ui.dialogs.ordering import OrderDialog
 from nnviz.ui.dialogs.preview import Preview
+from nnviz.ui.kit.form import as_shown, typed_value
+from nnviz.ui.kit.parameter_names import parameter_titles
 from nnviz.ui.panes.curves import run_names
-from nnviz.ui.panes.form import as_shown, typed_value
-from nnviz.ui.parameter_names import parameter_titles
 from nnviz.ui.views import legend
 from tests import internal
 from tests.ui.test_predictions import asking
@@ -74,7 +74,7 @@ def test_a_cell_that_is_no_number_can_be_counted_as_missing(app, table):
     rows[7][0] = "1.2x"
     app.controller.documents.open_path(table("a,b,y", rows))
     preview = app.dialog(Preview)
-    assert preview.complaint.text().endswith("“1.2x” in column “a” is not a number.")
+    assert preview.error_label.text().endswith("“1.2x” in column “a” is not a number.")
     app.click(preview.as_missing)
     assert np.flatnonzero(np.isnan(preview.reading.table.cells[:, 0])).tolist() == [7]
 
@@ -158,7 +158,7 @@ def test_the_encoding_of_new_rows_can_be_changed(start, table, monkeypatch):
 def test_refused_rows_leave_no_earlier_answer_to_read_or_save(start, table, monkeypatch):
     app, dialog = asking(start, internal.train("lms", str(table("a,b,y", numbers(12, 3))), epochs=1))
     open_rows(app, dialog, table("p,q,r,s", numbers(2, 4), "new.csv"), monkeypatch)
-    assert dialog.complaint.text()
+    assert dialog.error_label.text()
     assert (dialog.cells.text(0, 2), dialog.save.isEnabled()) == ("", False)
 
 

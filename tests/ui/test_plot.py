@@ -5,8 +5,8 @@ import pytest
 from PySide6.QtCore import QPointF
 
 from nnviz.core.figures import Axis, Path, Plot, Points
-from nnviz.ui.pictures import image_of
-from nnviz.ui.theme import theme
+from nnviz.ui.export.pictures import image_of
+from nnviz.ui.kit.theme import theme
 from nnviz.ui.views.plot import PlotView
 
 UNIT = Axis("x", (0, 1))

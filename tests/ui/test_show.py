@@ -12,7 +12,7 @@ import gc, nnviz
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QLabel
 from nnviz.ui.controller import Controller
-from nnviz.ui.window import Window
+from nnviz.ui.panes.window import Window
 app, other = QApplication([]), QLabel("the caller's own")
 other.show()
 for _ in range(2):
@@ -32,7 +32,7 @@ CLOSE_AT_ONCE = """
 import sys
 if sys.flags.safe_path:
     from PySide6.QtCore import QTimer
-    from nnviz.ui.window import Window
+    from nnviz.ui.panes.window import Window
     display = Window.display
     def close_soon(window, frame):
         Window.display = display

@@ -16,12 +16,12 @@ from nnviz.engine.run import Run
 from nnviz.studies import study_file
 from nnviz.studies.running import run_study
 from nnviz.studies.study import Study
-from nnviz.ui.jobs import Job
-from nnviz.ui.pictures import image_of
-from nnviz.ui.studies.charts import Look, measures, plot_of, swept_axis, views
-from nnviz.ui.studies.joining import Studies
-from nnviz.ui.theme import theme
+from nnviz.ui.export.pictures import image_of
+from nnviz.ui.kit.jobs import Job
+from nnviz.ui.kit.theme import theme
+from nnviz.ui.studies_feature import Studies
 from nnviz.ui.views.plot import PlotView
+from nnviz.ui.views.study_charts import ChartOptions, measures, plot_of, swept_axis, views
 from tests.ui.driver import LEFT, PLAIN
 
 BP = Experiment("mlp", settings={"epochs": 6})
@@ -126,7 +126,9 @@ def test_a_swept_axis_is_spaced_as_its_values_are(values, log, ticks):
 def test_a_sweep_marks_the_value_with_the_best_mean_over_the_folds():
     results = run_study(FOLDED)
     scores = np.reshape([Run(trial.experiment).train().metrics["test_accuracy"] for trial in FOLDED.trials()], (3, 3))
-    ring = next(mark for mark in plot_of(results, Look.first(results)).marks if getattr(mark, "style", "") == "ring")
+    ring = next(
+        mark for mark in plot_of(results, ChartOptions.first(results)).marks if getattr(mark, "style", "") == "ring"
+    )
     assert ring.xy[0] == pytest.approx([[0.001, 0.01, 0.1][scores.mean(1).argmax()], scores.mean(1).max()])
 
 
@@ -138,7 +140,7 @@ def test_every_view_draws_diverging_runs_and_networks_that_measure_different_thi
     for name in views(results.study):
         for metric in measures(results, name):
             for log in (False, True):
-                plot = plot_of(results, Look(name, metric, log, log))
+                plot = plot_of(results, ChartOptions(name, metric, log, log))
                 view.display(plot, 4)
                 assert plot.x.name and plot.y.name and np.isfinite(view.spans).all()
 
@@ -148,7 +150,7 @@ def test_a_bundled_study_opens_on_a_chart_with_something_in_it(name):
     study = study_file.bundled()[name]
     arms = tuple(replace(arm, experiment=arm.experiment.with_settings({"epochs": 1})) for arm in study.arms)
     results = run_study(replace(study, arms=arms, seeds=1))
-    plot = plot_of(results, Look.first(results))
+    plot = plot_of(results, ChartOptions.first(results))
     assert plot.x.name and plot.y.name and any(len(mark.xy) for mark in plot.marks)
 
 
@@ -197,7 +199,7 @@ def test_a_clicked_row_or_dot_is_trained_in_the_window_to_the_same_end(user):
 def test_a_study_is_composed_from_the_window_saved_and_opened_again(user, answers, tmp_path):
     dialog, composer = user.open(), user.composer
     user.click(composer.add)
-    assert "an arm already" in dialog.complaint.text() and len(composer.rows) == 1
+    assert "an arm already" in dialog.error_label.text() and len(composer.rows) == 1
     for model in ("logistic", "lms"):
         user.app.controller.choose_model(model)
         user.click(composer.add)
@@ -228,10 +230,10 @@ def test_mistakes_are_explained_in_the_dialog(user, tmp_path):
         (composer.folds, "500", "", "too few for 500 folds"),
     ]:
         user.type(entry, wrong)
-        assert user.run() is None and said in dialog.complaint.text()
+        assert user.run() is None and said in dialog.error_label.text()
         user.type(entry, right)
-    assert "Unknown study" in user.open("no-such-study").complaint.text()
-    assert "Cannot read" in user.open(str(tmp_path / "missing.toml")).complaint.text()
+    assert "Unknown study" in user.open("no-such-study").error_label.text()
+    assert "Cannot read" in user.open(str(tmp_path / "missing.toml")).error_label.text()
 
 
 def test_a_bundled_study_starts_by_its_name_and_waits_when_chosen_from_the_list(bundle, user):
@@ -291,7 +293,7 @@ def test_results_are_exported_as_a_table_and_as_pictures(user, answers, tmp_path
 def test_a_study_whose_medians_hide_stuck_runs_opens_on_the_single_runs(user):
     dialog = user.open(study_file.bundled()["local-minima"])
     user.wait()
-    assert user.findings.look.view == "runs" and "from 35 sets" in dialog.question.text()
+    assert user.findings.chart_options.view == "runs" and "from 35 sets" in dialog.question.text()
 
 
 def test_the_summary_can_be_copied(user):
@@ -309,7 +311,7 @@ def test_language_theme_and_size_change_while_it_is_open(user):
     user.run()
     user.app.controller.set_language("zh")
     user.app.controller.set_theme("dark")
-    user.studies.dress()
+    user.studies.refresh_appearance()
     chart = user.findings.chart
     assert dialog.start.text() == "运行" and chart.figure.x.name.startswith("学习率")
     assert any(mark.name == "交叉验证选出的取值" for mark in user.marks(Points))

@@ -15,9 +15,9 @@ from nnviz.engine.experiment import Experiment
 from nnviz.ui.dialogs import table_view
 from nnviz.ui.dialogs.parameters import ParametersDialog
 from nnviz.ui.dialogs.rows import RowsDialog
-from nnviz.ui.dialogs.sheets import Sheet, TableCells
-from nnviz.ui.theme import metrics
-from nnviz.ui.widgets import WholeNumber
+from nnviz.ui.dialogs.sheets import CellTable, TableCells
+from nnviz.ui.kit.theme import metrics
+from nnviz.ui.kit.widgets import IntegerField
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
 KEYS = {"\n": Qt.Key.Key_Return, "\t": Qt.Key.Key_Tab}
@@ -45,7 +45,7 @@ def in_first_cell(app, kind):
 
 def sheet_of(qtbot, columns, cells):
     model = TableCells()
-    sheet = Sheet(model)
+    sheet = CellTable(model)
     qtbot.addWidget(sheet)
     model.display(Table("t", columns, np.array(cells, float)), editable=True)
     sheet.show()
@@ -162,7 +162,7 @@ def test_a_list_from_a_chinese_keyboard_is_a_list():
 
 
 def test_a_whole_number_may_be_typed_in_full_width(qtbot):
-    box, event = WholeNumber(0, 99), QInputMethodEvent()
+    box, event = IntegerField(0, 99), QInputMethodEvent()
     qtbot.addWidget(box)
     box.selectAll()
     event.setCommitString("２５")

@@ -11,11 +11,11 @@ from nnviz.engine.experiment import Experiment, model_names
 from nnviz.session.player import FLAT_OUT
 from nnviz.studies import study_file
 from nnviz.ui.dialogs.overview import OverviewDialog
-from nnviz.ui.theme import THEMES
+from nnviz.ui.kit.theme import THEMES
 
 
 def working(app):
-    return "; ".join(plain(line.whole) for line in app.window.formula.working.lines)
+    return "; ".join(plain(line.whole) for line in app.window.formula.view.lines)
 
 
 def test_a_quiz_hides_a_number_until_it_is_given(start):
@@ -29,9 +29,7 @@ def test_a_quiz_hides_a_number_until_it_is_given(start):
     assert "sign" in card.comment.text()
     app.type("0.028")
     assert "0.0275" in working(app)
-    assert (
-        "0.5933" not in working(app) + app.canvas.hit(app.unit("unit_1", 0)).tip + app.window.formula.working.sentence
-    )
+    assert "0.5933" not in working(app) + app.canvas.hit(app.unit("unit_1", 0)).tip + app.window.formula.view.sentence
     app.click(card.show_working)
     assert "0.5933" in working(app)
     assert "0.5933" in app.canvas.hit(app.unit("unit_1", 0)).tip
@@ -94,13 +92,13 @@ def test_a_clicker_goes_through_the_phases_then_the_finding_then_the_pages(app):
     assert forward == [*((0, phase, False) for phase in range(1, 7)), (0, 6, True), (1, 6, False), (1, 0, False)]
     assert click("PageUp")[0] == 0
     app.press("Escape")
-    assert (app.window.stage, app.window.size()) == (None, size)
+    assert (app.window.magnifier, app.window.size()) == (None, size)
     assert app.window.curves.isVisible()
 
 
 def test_a_click_on_the_magnified_canvas_picks_the_unit_under_it(app):
     app.press("F5")
-    stage = app.window.stage
+    stage = app.window.magnifier
     spot = app.canvas.mapTo(stage.content, app.unit("unit_1", 2))
     app.click(stage.viewport(), QPointF(stage.mapFromScene(spot)))
     assert app.frame.view.picks[0] == ("unit_1", (2,))
@@ -184,7 +182,7 @@ def test_a_clicker_shows_the_quizs_working_and_trains_a_pages_run(start):
     app.controller.course.open(course()["backprop"], 2)
     for key in ("F5", "Q", "PageDown"):
         app.press(key)
-    assert (app.frame.phase, working(app).count("?"), len(app.window.formula.working.lines)) == (1, 1, 2)
+    assert (app.frame.phase, working(app).count("?"), len(app.window.formula.view.lines)) == (1, 1, 2)
     app.press("Escape")
     assert app.controller.presenting.active
     assert app.controller.quizzing.quiz is None

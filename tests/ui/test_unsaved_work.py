@@ -13,7 +13,7 @@ from nnviz.core.edits import Assign
 from nnviz.core.files import replacing
 from nnviz.engine.experiment import Experiment
 from nnviz.session.desk import Desk
-from nnviz.ui.jobs import Job
+from nnviz.ui.kit.jobs import Job
 from tests import internal
 
 EDIT_AND_WAIT = """
@@ -21,7 +21,7 @@ import sys
 from PySide6.QtCore import QStandardPaths, QTimer
 QStandardPaths.writableLocation = lambda _: sys.argv[1]
 from nnviz.core.edits import Assign
-from nnviz.ui.application import application
+from nnviz.ui.kit.application import application
 from nnviz.ui.controller import Controller
 app = application("-platform", "offscreen")
 controller = Controller(None, "en")
@@ -73,7 +73,7 @@ def test_the_runs_of_two_killed_windows_both_come_back(start, tmp_path):
     windows = [subprocess.Popen([*command, value], stdout=subprocess.PIPE, cwd=root) for value in ("0.25", "0.75")]
     try:
         assert all(window.stdout.readline().strip() == b"kept" for window in windows)
-        assert not start().complaint  # their windows are still open
+        assert not start().error_label  # their windows are still open
     finally:
         for window in windows:
             window.kill()

@@ -27,14 +27,14 @@ def play_flat_out(app):
 def test_the_arrows_walk_backpropagation_with_true_numbers(app):
     seen = []
     for _ in range(8):
-        seen.append(app.window.formula.working.lines)
+        seen.append(app.window.formula.view.lines)
         for line in seen[-1]:
             assert_line_holds(latex(line.in_numbers))
         app.press("Right")
     assert (app.frame.step, app.frame.phase) == (1, 1)
     for lines in reversed(seen):
         app.press("Left")
-        assert app.window.formula.working.lines == lines
+        assert app.window.formula.view.lines == lines
     app.press("Right", CTRL)
     app.until(lambda: app.frame.done == 17)
     app.press("Left", SHIFT)
@@ -135,7 +135,7 @@ def test_pausing_flat_out_ends_on_a_frame_with_its_numbers(start):
     app.until(lambda: app.frame.hurried)
     QTest.keyClick(app.window, Qt.Key.Key_Space)
     app.until(lambda: not app.frame.racing)
-    assert (app.frame.playing, app.window.formula.working.lines) == (False, app.frame.lines)
+    assert (app.frame.playing, app.window.formula.view.lines) == (False, app.frame.lines)
     assert app.frame.metrics == app.controller.trainer.ask(lambda desk: desk.run.metrics)
 
 
@@ -230,7 +230,7 @@ def test_a_fault_in_the_trainer_is_shown_and_the_work_survives(app):
     app.controller.send(lambda desk: 1 / 0)
     app.settle()
     assert "ZeroDivisionError" in app.complaint
-    app.window.banner.say("")
+    app.window.banner.show_message("")
     app.controller.edit(Retune({"learning_rate": 1}))
     app.press("Right", SHIFT)
     assert app.frame.done == 2
@@ -246,7 +246,7 @@ def test_a_fault_in_a_panel_is_shown_with_details_and_the_rest_goes_on(app, monk
     assert "IndexError" in QApplication.clipboard().text()
     app.window.states[0].choose("surface")
     app.settle()
-    app.window.banner.say("")
+    app.window.banner.show_message("")
 
 
 def test_a_click_on_one_run_is_not_applied_to_the_next(app):
@@ -267,4 +267,4 @@ def test_a_fault_in_painting_is_reported_once_and_stepping_goes_on(app, monkeypa
         app.press("Right")
         assert "ZeroDivisionError" in app.complaint
         assert (len(said), app.frame.phase) == (1, 1)
-    app.window.banner.say("")
+    app.window.banner.show_message("")

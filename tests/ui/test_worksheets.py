@@ -11,9 +11,9 @@ from nnviz.course.templates import bundled
 from nnviz.course.worksheets import draw
 from nnviz.engine.experiment import Experiment
 from nnviz.ui.dialogs.worksheet import WorksheetDialog
+from nnviz.ui.export.worksheet import save_worksheet
 from nnviz.ui.exports import Exports
-from nnviz.ui.jobs import Cancelled
-from nnviz.ui.worksheet import save_worksheet
+from nnviz.ui.kit.jobs import Cancelled
 
 
 def pages(path):
@@ -91,7 +91,7 @@ def test_the_dialog_offers_the_networks_kind_and_takes_a_teachers_template(start
     own.write_text("steps = 1")
     answers.append(own)
     dialog.open_template()
-    assert "“question”" in dialog.complaint.text()
+    assert "“question”" in dialog.error_label.text()
 
     own.write_text((RESOURCES / "problems" / "hebb.toml").read_text("utf-8").replace("Hebb's", "<b>Our"), "utf-8")
     answers += [own, tmp_path / "a.pdf", tmp_path / "k.pdf"]

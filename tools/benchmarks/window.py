@@ -16,9 +16,9 @@ from nnviz.course.lessons import course
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run, lasting
 from nnviz.session.player import FLAT_OUT
-from nnviz.ui.application import application
+from nnviz.ui.app.launch import sharing_the_interpreter
 from nnviz.ui.controller import Controller
-from nnviz.ui.launch import sharing_the_interpreter
+from nnviz.ui.kit.application import application
 from tools.benchmarks.workload import heading, line
 
 BARE = """

@@ -8,12 +8,11 @@ from PySide6.QtWidgets import QDialog, QPushButton, QWidget
 from nnviz.core.errors import UserError
 from nnviz.core.text import Phrase
 from nnviz.data.notes import fact_of
-from nnviz.ui.panes.cards import say
-from nnviz.ui.widgets import label, worded
+from nnviz.ui.kit.widgets import label, set_or_hide, translatable
 
 
-def push(text: Phrase, act: Callable[[], object]) -> QPushButton:
-    button = worded(QPushButton(), text=text)
+def push_button(text: Phrase, act: Callable[[], object]) -> QPushButton:
+    button = translatable(QPushButton(), text=text)
     button.setAutoDefault(False)
     button.clicked.connect(lambda: act())
     return button
@@ -24,17 +23,17 @@ class Dialog(QDialog):
 
     def __init__(self, parent: QWidget, title: Phrase, width: int, height: int) -> None:
         super().__init__(parent)
-        worded(self, windowTitle=title)
+        translatable(self, windowTitle=title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.resize(min(width, parent.width() - 20), min(height, parent.height() - 40))
-        self.complaint = label(look="complaint", wrap=True)
-        self.complaint.hide()
+        self.error_label = label(variant="complaint", wrap=True)
+        self.error_label.hide()
 
     def answered(self, error: Exception | None) -> None:
         """What the trainer made of this dialog's last edit."""
-        self.complain(error)
+        self.show_error(error)
 
-    def complain(self, error: Exception | None) -> None:
+    def show_error(self, error: Exception | None) -> None:
         if error is not None and not isinstance(error, UserError):
             raise error
-        say(self.complaint, fact_of(error.args[0]) if error else "")
+        set_or_hide(self.error_label, fact_of(error.args[0]) if error else "")

@@ -9,8 +9,8 @@ from nnviz.core.errors import UserError
 from nnviz.core.files import check_outputs
 from nnviz.core.text import Phrase, tr
 from nnviz.course.sources import Source, files_outside
-from nnviz.ui.preferences import Preferences
-from nnviz.ui.questions import CANCEL, YES, ask
+from nnviz.ui.kit.preferences import Preferences
+from nnviz.ui.kit.questions import CANCEL, YES, ask
 
 
 def last_folder() -> Path:

@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QListWidget, QWidget
 
 from nnviz.core.text import Phrase, shown
 from nnviz.data.table import Column
-from nnviz.ui.dialogs.base import Dialog, push
-from nnviz.ui.widgets import Combo, across, down, label, worded
+from nnviz.ui.dialogs.base import Dialog, push_button
+from nnviz.ui.kit.widgets import Combo, hbox, label, translatable, vbox
 
 
 class OrderDialog(Dialog):
@@ -18,20 +18,20 @@ class OrderDialog(Dialog):
         super().__init__(parent, Phrase("Order of categories"), 380, 360)
         self.setWindowModality(Qt.WindowModality.WindowModal)  # the columns must not change meanwhile
         self.orders = {column.name: list(column.categories or ()) for column in columns}
-        self.column, self.list = worded(Combo(16), accessibleName=Phrase("Column")), QListWidget()
-        worded(self.list, accessibleName=Phrase("Order of categories"))
-        self.column.offer({name: shown(name) for name in self.orders}, columns[0].name)
+        self.column, self.list = translatable(Combo(16), accessibleName=Phrase("Column")), QListWidget()
+        translatable(self.list, accessibleName=Phrase("Order of categories"))
+        self.column.set_options({name: shown(name) for name in self.orders}, columns[0].name)
         self.column.activated.connect(lambda: self._display(0))
         self.up, self.down = (
-            push(Phrase("Move up"), lambda: self._move(-1)),
-            push(Phrase("Move down"), lambda: self._move(1)),
+            push_button(Phrase("Move up"), lambda: self._move(-1)),
+            push_button(Phrase("Move down"), lambda: self._move(1)),
         )
-        self.use = push(Phrase("Use this order"), self._accept)
+        self.use = push_button(Phrase("Use this order"), self._accept)
         self.use.setDefault(True)
         about = label(Phrase("The network gets each category as its number. Put the least at the top."), "muted", True)
-        head = across(label(Phrase("Column")), self.column, None)
-        foot = across(None, push(Phrase("Cancel"), self.reject), self.use)
-        self.setLayout(down(about, head, across(self.list, down(self.up, self.down, None)), foot, margin=12, gap=8))
+        head = hbox(label(Phrase("Column")), self.column, None)
+        foot = hbox(None, push_button(Phrase("Cancel"), self.reject), self.use)
+        self.setLayout(vbox(about, head, hbox(self.list, vbox(self.up, self.down, None)), foot, margin=12, gap=8))
         self._display(0)
 
     def _display(self, current: int) -> None:

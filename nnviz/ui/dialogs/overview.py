@@ -10,13 +10,13 @@ from nnviz.core.text import Phrase, tr
 from nnviz.course.overview import TASKS, picture
 from nnviz.engine.experiment import Experiment
 from nnviz.ui.dialogs.base import Dialog
-from nnviz.ui.theme import font, theme
-from nnviz.ui.widgets import Button, across, down, holder, label, scrolling, tooltip
+from nnviz.ui.kit.theme import font, theme
+from nnviz.ui.kit.widgets import ToolButton, container, hbox, label, scroll_area, tooltip, vbox
 
 _TILE, _CAPTION, _HEADING = QSize(136, 122), 34, 124
 
 
-class Tile(Button):
+class Tile(ToolButton):
     def __init__(self, model: str) -> None:
         super().__init__(None, "tile")
         kind = Experiment(model).kind
@@ -49,13 +49,15 @@ class OverviewDialog(Dialog):
         self._grids, rows = [QGridLayout() for _ in TASKS], []
         for task, grid, tiles in zip(TASKS, self._grids, self.tiles, strict=True):
             grid.setSpacing(6)
-            heading = holder(down(label(task.title, "heading"), label(task.question, "muted", wrap=True), None, gap=2))
+            heading = container(
+                vbox(label(task.title, "heading"), label(task.question, "muted", wrap=True), None, gap=2)
+            )
             heading.setFixedWidth(_HEADING)
-            rows.append(holder(across(heading, grid, None, margin=8), "tip"))
+            rows.append(container(hbox(heading, grid, None, margin=8), "tip"))
             for tile in tiles:
                 tile.clicked.connect(partial(self._choose, tile.model))
         lead = label(Phrase("Choose a network to open its lesson."), "muted")
-        self.setLayout(down(lead, scrolling(holder(down(*rows, None))), margin=10))
+        self.setLayout(vbox(lead, scroll_area(container(vbox(*rows, None))), margin=10))
 
     def _choose(self, model: str) -> None:
         self.chosen.emit(model)

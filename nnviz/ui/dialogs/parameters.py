@@ -12,10 +12,10 @@ from nnviz.core.frozen import FROZEN, frozen_masks, listed_masks
 from nnviz.core.numbers import typed_number
 from nnviz.core.text import Phrase, tr
 from nnviz.session.frame import Frame
-from nnviz.ui.dialogs.base import Dialog, push
-from nnviz.ui.dialogs.sheets import Cells, Sheet
-from nnviz.ui.parameter_names import parameter_titles
-from nnviz.ui.widgets import Combo, across, down, label, worded
+from nnviz.ui.dialogs.base import Dialog, push_button
+from nnviz.ui.dialogs.sheets import Cells, CellTable
+from nnviz.ui.kit.parameter_names import parameter_titles
+from nnviz.ui.kit.widgets import Combo, hbox, label, translatable, vbox
 
 
 def _flat(values: Array) -> Array:
@@ -37,21 +37,21 @@ class ParametersDialog(Dialog):
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, Phrase("Weights and thresholds"), 560, 420)
-        self.names = worded(Combo(28), accessibleName=Phrase("Parameter"))
+        self.names = translatable(Combo(28), accessibleName=Phrase("Parameter"))
         self.names.activated.connect(self._display)
-        self.about, self.cells = label(look="muted", wrap=True), _Values()
+        self.about, self.cells = label(variant="muted", wrap=True), _Values()
         self.cells.entered.connect(self._enter)
-        self.sheet = Sheet(self.cells)
+        self.sheet = CellTable(self.cells)
         self.sheet.copies_headings = False
         self.sheet.horizontalHeader().setDefaultSectionSize(128)
-        self.freeze = push(Phrase("Freeze or free the selection"), self._toggle_frozen)
-        foot = across(self.freeze, None, push(Phrase("Close"), self.accept))
-        self.setLayout(down(across(self.names, None), self.about, self.sheet, self.complaint, foot, margin=12, gap=8))
+        self.freeze = push_button(Phrase("Freeze or free the selection"), self._toggle_frozen)
+        foot = hbox(self.freeze, None, push_button(Phrase("Close"), self.accept))
+        self.setLayout(vbox(hbox(self.names, None), self.about, self.sheet, self.error_label, foot, margin=12, gap=8))
         self.sign = 1.0
 
     def follow(self, frame: Frame) -> None:
         due = not (frame.hurried and self.names.values)  # the first frame is shown, however hurried
-        if due and not (frame.playing and self.sheet.state() == Sheet.State.EditingState):
+        if due and not (frame.playing and self.sheet.state() == CellTable.State.EditingState):
             self.frame = frame
             self._display()
 
@@ -62,7 +62,7 @@ class ParametersDialog(Dialog):
             if self.names.values and self.names.value in frame.parameters
             else next(iter(frame.parameters))
         )
-        self.names.offer(parameter_titles(frame), current)
+        self.names.set_options(parameter_titles(frame), current)
         self.sign, values = drawn[current].sign if current in drawn else 1.0, frame.parameters[current]
         masks = frozen_masks(frame.parameters, frame.settings.get(FROZEN.key, ()))
         self.cells.values, self.cells.frozen = (
@@ -89,9 +89,9 @@ class ParametersDialog(Dialog):
         ]
         cells = [(r, c, value) for r, c, value in typed if value is not None and abs(value) < 1e30]
         if any(r >= rows or c >= columns for r, c, _ in cells):
-            self.complain(UserError(tr("The pasted cells do not fit here.")))
+            self.show_error(UserError(tr("The pasted cells do not fit here.")))
         elif len(cells) < len(typed):
-            self.complain(UserError(tr("Each cell should be a finite number.")))
+            self.show_error(UserError(tr("Each cell should be a finite number.")))
         elif len(cells) == 1:
             index = tuple(map(int, np.unravel_index(row * columns + column, shape)))
             self.edited.emit([Assign(name, index, self.sign * cells[0][2])])

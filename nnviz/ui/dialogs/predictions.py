@@ -28,14 +28,13 @@ from nnviz.engine.experiment import spelling
 from nnviz.engine.prediction import Prediction
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
-from nnviz.ui.dialogs.base import Dialog, push
+from nnviz.ui.dialogs.base import Dialog, push_button
 from nnviz.ui.dialogs.choosing import ask_save
 from nnviz.ui.dialogs.encodings import encoding_names
-from nnviz.ui.dialogs.sheets import Role, Sheet, TableCells
-from nnviz.ui.jobs import Job, reporting
-from nnviz.ui.panes.cards import say
-from nnviz.ui.theme import picture, theme
-from nnviz.ui.widgets import Combo, across, down, holder, label, worded
+from nnviz.ui.dialogs.sheets import CellTable, Role, TableCells
+from nnviz.ui.kit.jobs import Job, reporting
+from nnviz.ui.kit.theme import picture, theme
+from nnviz.ui.kit.widgets import Combo, container, hbox, label, set_or_hide, translatable, vbox
 
 _EXAMPLES, _THUMBNAIL = 6, 40  # rows, and pixels
 
@@ -148,30 +147,30 @@ class PredictionsDialog(Dialog):
         self._run: Run | None = None
         self._job: Job | None = None
         self.cells = _Images(first) if first.image else _Answers()
-        self.notes = label(look="muted", wrap=True)
+        self.notes = label(variant="muted", wrap=True)
         self.cells.entered.connect(self._enter)
-        self.sheet = Sheet(self.cells)
+        self.sheet = CellTable(self.cells)
         self.sheet.horizontalHeader().setDefaultSectionSize(96)
-        about = label(look="muted", wrap=True)
+        about = label(variant="muted", wrap=True)
         about.setText(tr(advice, steps=f"{record.step:,}"))
         self._file: Path | None = None  # that the rows came from
-        self.encoding = worded(Combo(16), accessibleName=Phrase("Encoding"))
-        self.encoding.offer({"": tr("Automatic")} | encoding_names(), "")
+        self.encoding = translatable(Combo(16), accessibleName=Phrase("Encoding"))
+        self.encoding.set_options({"": tr("Automatic")} | encoding_names(), "")
         self.encoding.activated.connect(self._answer_file)
-        self.reading = holder(across(label(Phrase("Encoding"), "muted"), self.encoding, None))
+        self.reading = container(hbox(label(Phrase("Encoding"), "muted"), self.encoding, None))
         self.reading.hide()
-        self.save = push(Phrase("Save as CSV…"), self._save)
+        self.save = push_button(Phrase("Save as CSV…"), self._save)
         self.save.setEnabled(False)
-        sources = [push(Phrase("Open…"), self._open), push(Phrase("Paste a table"), self._paste)]
+        sources = [push_button(Phrase("Open…"), self._open), push_button(Phrase("Paste a table"), self._paste)]
         if first.image:
             self.sheet.verticalHeader().setDefaultSectionSize(_THUMBNAIL + 6)
         else:
-            sources.append(push(Phrase("+ Row"), self._add_row))
-        self.blanks = push(Phrase("Rows with a blank target"), lambda: self._answer_blanks(prepared))
+            sources.append(push_button(Phrase("+ Row"), self._add_row))
+        self.blanks = push_button(Phrase("Rows with a blank target"), lambda: self._answer_blanks(prepared))
         has_blanks = bool(len(prepared.unanswered)) and not prepared.data.clock
         sources += [self.blanks] * has_blanks
-        foot = across(*sources, None, self.save, push(Phrase("Close"), self.accept))
-        self.setLayout(down(about, self.reading, self.sheet, self.notes, self.complaint, foot, margin=12, gap=8))
+        foot = hbox(*sources, None, self.save, push_button(Phrase("Close"), self.accept))
+        self.setLayout(vbox(about, self.reading, self.sheet, self.notes, self.error_label, foot, margin=12, gap=8))
         self.cells.display(first, editable=True)
         if has_blanks:
             self._answer_blanks(prepared)
@@ -211,8 +210,8 @@ class PredictionsDialog(Dialog):
         self.cells.answers = [answers[:0] for answers in self.cells.answers]
         self.sheet.viewport().update()
         self.save.setEnabled(False)
-        say(self.notes, "")
-        self.complain(error)
+        set_or_hide(self.notes, "")
+        self.show_error(error)
 
     def _display(self, about: str, prediction: Prediction) -> None:
         self.prediction, self.cells.outside = prediction, prediction.outside
@@ -226,15 +225,15 @@ class PredictionsDialog(Dialog):
         self.sheet.widen_columns()
         if not self.sheet.currentIndex().isValid():
             self.sheet.scrollTo(self.cells.index(0, len(prediction.table.columns)))
-        say(self.notes, "\n".join([about, *map(fact_of, prediction.notes[:5])]).strip())
+        set_or_hide(self.notes, "\n".join([about, *map(fact_of, prediction.notes[:5])]).strip())
         self.save.setEnabled(True)
-        self.complain(None)
+        self.show_error(None)
 
     def _enter(self, row: int, place: int, block: list[list[str]]) -> None:
         try:
             table = editing.with_texts(self.cells.table, row, place, block)
         except UserError as error:
-            self.complain(error)
+            self.show_error(error)
         else:
             self.cells.retype(table)
             self._answer_table(table)

@@ -16,13 +16,12 @@ from nnviz.data.reading import ColumnError, Reading, read_bytes
 from nnviz.data.table import KINDS, NO_TARGET, ROLES, Table
 from nnviz.engine.experiment import kinds, suited_model
 from nnviz.engine.summary import listed
-from nnviz.ui.dialogs.base import Dialog, push
+from nnviz.ui.dialogs.base import Dialog, push_button
 from nnviz.ui.dialogs.encodings import encoding_names
-from nnviz.ui.dialogs.sheets import Sheet, TableCells
+from nnviz.ui.dialogs.sheets import CellTable, TableCells
 from nnviz.ui.dialogs.table_view import TableView
-from nnviz.ui.jobs import Job
-from nnviz.ui.panes.cards import say
-from nnviz.ui.widgets import Combo, across, down, holder, label, tooltip, worded
+from nnviz.ui.kit.jobs import Job
+from nnviz.ui.kit.widgets import Combo, container, hbox, label, set_or_hide, tooltip, translatable, vbox
 
 _MOST_COLUMNS = 200  # described one by one
 _KIND_OPTIONS = {"number": "as_number", "category": "as_category"}
@@ -76,14 +75,16 @@ class Preview(Dialog):
             "separator": Phrase("Separator"),
             "decimal": Phrase("Decimal mark"),
         }
-        self.menus = {key: worded(Combo(9), accessibleName=name) for key, name in names.items()}
-        self.places = {key: holder(down(label(names[key], "small"), menu, gap=1)) for key, menu in self.menus.items()}
+        self.menus = {key: translatable(Combo(9), accessibleName=name) for key, name in names.items()}
+        self.places = {
+            key: container(vbox(label(names[key], "small"), menu, gap=1)) for key, menu in self.menus.items()
+        }
         for key, menu in self.menus.items():
             menu.activated.connect(partial(self._choose, key))
         self.summary, self.task, self.notes = (
             label(wrap=True),
-            label(look="heading", wrap=True),
-            label(look="muted", wrap=True),
+            label(variant="heading", wrap=True),
+            label(variant="muted", wrap=True),
         )
         self.task.hide()
         self.notes.hide()
@@ -93,27 +94,31 @@ class Preview(Dialog):
         self.columns.horizontalHeader().setSectionResizeMode(4, QHeaderView.ResizeMode.Stretch)
         self.columns.setEditTriggers(TableView.EditTrigger.NoEditTriggers)
         self.cells = TableCells()
-        self.sheet = Sheet(self.cells)
+        self.sheet = CellTable(self.cells)
         both = QSplitter(Qt.Orientation.Vertical)
         both.addWidget(self.columns)
         both.addWidget(self.sheet)
         both.setSizes([300, 200])
-        self.model = worded(Combo(24), accessibleName=Phrase("Network"))
+        self.model = translatable(Combo(24), accessibleName=Phrase("Network"))
         self.model.activated.connect(self._choose_model)
-        self.leave_out = push(Phrase("Leave that column out"), lambda: self._set_column(self._trouble, "ignored"))
-        self.as_missing = push(Phrase("Count such cells as missing"), lambda: self._set_column(self._trouble, "number"))
-        as_classes = push(Phrase("Read it as categories"), lambda: self._set_column(self._trouble, "category"))
-        self.remedies = holder(across(self.as_missing, as_classes, self.leave_out, None))
+        self.leave_out = push_button(
+            Phrase("Leave that column out"), lambda: self._set_column(self._trouble, "ignored")
+        )
+        self.as_missing = push_button(
+            Phrase("Count such cells as missing"), lambda: self._set_column(self._trouble, "number")
+        )
+        as_classes = push_button(Phrase("Read it as categories"), lambda: self._set_column(self._trouble, "category"))
+        self.remedies = container(hbox(self.as_missing, as_classes, self.leave_out, None))
         buttons = QDialogButtonBox()
-        self.use = push(Phrase("Use this table"), self._accept)
+        self.use = push_button(Phrase("Use this table"), self._accept)
         buttons.addButton(self.use, QDialogButtonBox.ButtonRole.AcceptRole)
-        buttons.addButton(push(Phrase("Cancel"), self.reject), QDialogButtonBox.ButtonRole.RejectRole)
+        buttons.addButton(push_button(Phrase("Cancel"), self.reject), QDialogButtonBox.ButtonRole.RejectRole)
         self.use.setDefault(True)
-        foot = across(label(Phrase("Network")), self.model, None, buttons)
-        layout = down(
-            across(*self.places.values(), None, gap=12),
-            down(self.summary, self.task, self.notes, gap=3),
-            self.complaint,
+        foot = hbox(label(Phrase("Network")), self.model, None, buttons)
+        layout = vbox(
+            hbox(*self.places.values(), None, gap=12),
+            vbox(self.summary, self.task, self.notes, gap=3),
+            self.error_label,
             self.remedies,
             both,
             foot,
@@ -130,18 +135,18 @@ class Preview(Dialog):
             self._job.cancel()
         self.use.setEnabled(False)
         self.remedies.hide()
-        say(self.summary, tr("Reading…"))
+        set_or_hide(self.summary, tr("Reading…"))
         read = partial(read_bytes, self.raw, self.title, dict(self.options))
         self._job = Job(self, "", lambda _: read(), self._display, self._failed)
 
     def _failed(self, error: Exception) -> None:
         self._job = None
         for line in (self.summary, self.task, self.notes):
-            say(line, "")
+            set_or_hide(line, "")
         self._trouble = error.column if isinstance(error, ColumnError) else ""
         self.remedies.setVisible(bool(self._trouble))
         self._offer(None)
-        self.complain(error)
+        self.show_error(error)
 
     def _offer(self, reading: Reading | None) -> None:
         options: dict[str, dict[Any, str]] = {
@@ -153,27 +158,27 @@ class Preview(Dialog):
         }
         for key, menu in self.menus.items():
             current = getattr(reading, key) if reading else self.options.get(key)
-            menu.offer(({} if current is None else {current: str(current)}) | options[key], current)
+            menu.set_options(({} if current is None else {current: str(current)}) | options[key], current)
             self.places[key].setVisible(current is not None if reading else bool(options[key]))
 
     def _display(self, reading: Reading) -> None:
         self._job, self.reading = None, reading
         model = self.model.value if self._model_chosen else suited_model(reading.table, self._current_model)
-        self.model.offer({name: tr(kind.title) for name, kind in kinds().items()}, model)
+        self.model.set_options({name: tr(kind.title) for name, kind in kinds().items()}, model)
         # Whether a last column of numbers is the target depends on the network.
         needs = kinds()[model].needs
         table = reading.table if needs.ordered else suited(reading.table, self.options, needs, [])
-        self.complain(None)
+        self.show_error(None)
         self._offer(reading)
         self.use.setEnabled(True)
         missing = np.isnan(table.cells).sum(0)
         about = [tr("{rows} rows, {columns} columns", rows=len(table), columns=len(table.columns))]
         if count := missing[table.having("input")].sum():
             about.append(tr("{count} missing cells will be filled from the training rows", count=count))
-        say(self.summary, " · ".join([self.title, *about]))
-        say(self.task, _target_line(table, needs))
+        set_or_hide(self.summary, " · ".join([self.title, *about]))
+        set_or_hide(self.task, _target_line(table, needs))
         notes = [fact_of(note) for note in table.notes]
-        say(self.notes, "\n".join(notes[:_MOST_NOTES] + ["…"] * (len(notes) > _MOST_NOTES)))
+        set_or_hide(self.notes, "\n".join(notes[:_MOST_NOTES] + ["…"] * (len(notes) > _MOST_NOTES)))
         self.notes.setToolTip(tooltip("\n".join(notes)))
         self.cells.display(table)
         places = sorted({*range(min(len(table.columns), _MOST_COLUMNS)), *table.having("target")})
@@ -186,7 +191,7 @@ class Preview(Dialog):
                 self.described.setItem(row, at, QStandardItem(text))
             for at, names, current in ((1, ROLES, column.role), (2, KINDS, column.kind)):
                 menu = Combo()
-                menu.offer({key: tr(name) for key, name in names.items()}, current)
+                menu.set_options({key: tr(name) for key, name in names.items()}, current)
                 menu.setAccessibleName(shown(column.name))
                 menu.activated.connect(partial(self._change, place, list(names)))
                 self.columns.setIndexWidget(self.described.index(row, at), menu)

@@ -12,10 +12,10 @@ from nnviz.core.text import Phrase, shown, tr
 from nnviz.data import editing
 from nnviz.data.table import Table
 from nnviz.session.frame import Frame
-from nnviz.ui.dialogs.base import Dialog, push
+from nnviz.ui.dialogs.base import Dialog, push_button
 from nnviz.ui.dialogs.painting import Easel, class_column, plane_of
-from nnviz.ui.dialogs.sheets import Sheet, TableCells
-from nnviz.ui.widgets import Button, Combo, Segments, across, down, holder, label, worded
+from nnviz.ui.dialogs.sheets import CellTable, TableCells
+from nnviz.ui.kit.widgets import Combo, Segments, ToolButton, container, hbox, label, translatable, vbox
 
 
 class RowsDialog(Dialog):
@@ -33,14 +33,14 @@ class RowsDialog(Dialog):
         self.easel, self.cells = Easel(), TableCells()
         self.easel.painted.connect(lambda table: self._change(lambda _: table))
         self.cells.entered.connect(self._enter)
-        self.sheet = Sheet(self.cells)
+        self.sheet = CellTable(self.cells)
         self.sheet.horizontalHeader().sectionDoubleClicked.connect(self._rename)
         self.tools = Segments({"add": Phrase("Add"), "move": Phrase("Move"), "erase": Phrase("Erase")})
         self.tools.chosen.connect(partial(setattr, self.easel, "tool"))
-        self.brush = worded(Combo(8), accessibleName=Phrase("Class"))
+        self.brush = translatable(Combo(8), accessibleName=Phrase("Class"))
         self.brush.activated.connect(partial(setattr, self.easel, "brush"))
-        self.classes = holder(
-            across(label(Phrase("Class"), "muted"), self.brush, Button(Phrase("+ Class"), "link", self._add_class))
+        self.classes = container(
+            hbox(label(Phrase("Class"), "muted"), self.brush, ToolButton(Phrase("+ Class"), "link", self._add_class))
         )
         self.unpaintable = label(
             Phrase("Only data with two numbers a row can be painted. Start with an empty plane, or type."),
@@ -54,14 +54,16 @@ class RowsDialog(Dialog):
             Phrase("+ Target"): partial(editing.with_column, target=True),
             Phrase("− Column"): lambda table: editing.without_column(table, max(self.sheet.currentIndex().column(), 0)),
         }
-        buttons = [Button(name, "link", partial(self._change, act)) for name, act in actions.items()]
+        buttons = [ToolButton(name, "link", partial(self._change, act)) for name, act in actions.items()]
         self.pages = QStackedWidget()
-        self.pages.addWidget(holder(down(across(self.tools, self.classes, None), self.unpaintable, self.easel)))
-        self.pages.addWidget(holder(down(across(*buttons, None), self.sheet)))
-        empty = push(Phrase("Empty plane"), partial(self._start, editing.empty_plane, "paint"))
-        blank = push(Phrase("Blank table"), partial(self._start, lambda: editing.blank_sheet(self._supervised), "type"))
-        foot = across(empty, blank, None, push(Phrase("Close"), self.accept))
-        self.setLayout(down(across(self.tabs, None), self.pages, self.complaint, foot, margin=12, gap=8))
+        self.pages.addWidget(container(vbox(hbox(self.tools, self.classes, None), self.unpaintable, self.easel)))
+        self.pages.addWidget(container(vbox(hbox(*buttons, None), self.sheet)))
+        empty = push_button(Phrase("Empty plane"), partial(self._start, editing.empty_plane, "paint"))
+        blank = push_button(
+            Phrase("Blank table"), partial(self._start, lambda: editing.blank_sheet(self._supervised), "type")
+        )
+        foot = hbox(empty, blank, None, push_button(Phrase("Close"), self.accept))
+        self.setLayout(vbox(hbox(self.tabs, None), self.pages, self.error_label, foot, margin=12, gap=8))
 
     def follow(self, frame: Frame) -> None:
         """Takes up the run's table when it changes from outside, as by undo."""
@@ -90,7 +92,7 @@ class RowsDialog(Dialog):
         if place is not None:
             names = dict(enumerate(map(shown, table.columns[place].categories or ())))
             self.easel.brush = min(self.easel.brush, len(names) - 1)
-            self.brush.offer(names, self.easel.brush)
+            self.brush.set_options(names, self.easel.brush)
         if paintable:
             self.easel.show_table(table, refit)
 
@@ -98,13 +100,13 @@ class RowsDialog(Dialog):
         self.table, self._fresh, self._refused = make(), True, False
         self.tabs.choose(tab)
         self._display(refit=True)
-        self.complain(None)
+        self.show_error(None)
 
     def _change(self, change: Callable[[Table], Table]) -> None:
         try:
             self.table = change(self.table)
         except UserError as error:
-            self.complain(error)
+            self.show_error(error)
             return
         self._display()
         self._sent.append(self.table)
@@ -114,7 +116,7 @@ class RowsDialog(Dialog):
         """A table that the network cannot take yet, such as one with a single class, stays here to be finished."""
         self._refused = error is not None
         self._fresh &= self._refused
-        self.complain(error)
+        self.show_error(error)
 
     def done(self, result: int) -> None:
         """Such a table is nowhere else, so closing would lose it."""

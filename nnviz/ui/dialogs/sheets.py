@@ -13,8 +13,8 @@ from nnviz.core.text import shown
 from nnviz.data.table import Table, number_text
 from nnviz.ui.dialogs.copying import pasted
 from nnviz.ui.dialogs.table_view import TableView, WholeNumbers
-from nnviz.ui.theme import font, theme
-from nnviz.ui.widgets import tooltip
+from nnviz.ui.kit.theme import font, theme
+from nnviz.ui.kit.widgets import tooltip
 
 Role = Qt.ItemDataRole
 Hint = QAbstractItemDelegate.EndEditHint
@@ -128,7 +128,7 @@ class _Typing(WholeNumbers):
             super().setEditorData(editor, index)
 
 
-class Sheet(TableView):
+class CellTable(TableView):
     """Takes typed and pasted cells as a spreadsheet does."""
 
     def __init__(self, cells: Cells) -> None:

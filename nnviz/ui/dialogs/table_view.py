@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QApplication, QStyledItemDelegate, QStyleOptionVie
 
 from nnviz.core.text import tr
 from nnviz.ui.dialogs.copying import copied
-from nnviz.ui.theme import metrics
-from nnviz.ui.views.base import elided
+from nnviz.ui.kit.eliding import elided
+from nnviz.ui.kit.theme import metrics
 
 _PADDING = 8  # pixels on the two sides of a cell's text, together
 _MOST_COPIED = 250_000  # cells

@@ -12,10 +12,10 @@ from nnviz.core.errors import UserError
 from nnviz.core.text import Phrase, tr
 from nnviz.course import templates
 from nnviz.course.worksheets import PROBLEMS
-from nnviz.ui.dialogs.base import Dialog, push
+from nnviz.ui.dialogs.base import Dialog, push_button
 from nnviz.ui.dialogs.choosing import ask_save, last_folder
-from nnviz.ui.widgets import Combo, WholeNumber, across, down, label, worded
-from nnviz.ui.worksheet import save_worksheet
+from nnviz.ui.export.worksheet import save_worksheet
+from nnviz.ui.kit.widgets import Combo, IntegerField, hbox, label, translatable, vbox
 
 if TYPE_CHECKING:
     from nnviz.ui.controller import Controller
@@ -28,31 +28,33 @@ class WorksheetDialog(Dialog):
         self.kinds = {name: str(template.title) for name, template in templates.bundled().items()}
         self.kinds["mixed"] = tr("Every kind in turn")
         self.kind = Combo(24)
-        self.kind.offer(self.kinds, templates.suited_to(controller.frame.experiment.model))
-        self.count, self.seed = WholeNumber(1, PROBLEMS.most, 10), WholeNumber(0, 999_999_999, 0)
-        self.working = worded(QCheckBox(), text=Phrase("Show the working in the key"))
+        self.kind.set_options(self.kinds, templates.suited_to(controller.frame.experiment.model))
+        self.count, self.seed = IntegerField(1, PROBLEMS.most, 10), IntegerField(0, 999_999_999, 0)
+        self.working = translatable(QCheckBox(), text=Phrase("Show the working in the key"))
         self.working.setChecked(True)
-        self.apart = worded(QCheckBox(), text=Phrase("Save the key as a separate file"))
+        self.apart = translatable(QCheckBox(), text=Phrase("Save the key as a separate file"))
         form = QFormLayout()
-        form.addRow(label(Phrase("Kind of problem")), across(self.kind, push(Phrase("Your own…"), self.open_template)))
+        form.addRow(
+            label(Phrase("Kind of problem")), hbox(self.kind, push_button(Phrase("Your own…"), self.open_template))
+        )
         form.addRow(label(Phrase("How many")), self.count)
         form.addRow(label(Phrase("Seed")), self.seed)
         form.addRow("", self.working)
         form.addRow("", self.apart)
-        save = push(Phrase("Save…"), self.save)
+        save = push_button(Phrase("Save…"), self.save)
         save.setDefault(True)
-        buttons = across(None, push(Phrase("Cancel"), self.reject), save)
-        self.setLayout(down(form, self.complaint, None, buttons, margin=14, gap=10))
+        buttons = hbox(None, push_button(Phrase("Cancel"), self.reject), save)
+        self.setLayout(vbox(form, self.error_label, None, buttons, margin=14, gap=10))
 
     def open_template(self) -> None:
         name, _ = QFileDialog.getOpenFileName(self, tr("Kind of problem"), str(last_folder()), "TOML (*.toml)")
         try:
             for template in templates.templates_named(name) if name else ():
                 self.kinds[name] = str(template.title)
-                self.kind.offer(self.kinds, name)
-            self.complain(None)
+                self.kind.set_options(self.kinds, name)
+            self.show_error(None)
         except UserError as error:
-            self.complain(error)
+            self.show_error(error)
 
     def save(self) -> None:
         kind, seed, key = self.kind.value, self.seed.value(), None

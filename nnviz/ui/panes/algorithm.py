@@ -14,9 +14,9 @@ from nnviz.core.settings import Settings
 from nnviz.core.text import tr
 from nnviz.course.algorithms import Line, Span, pseudocode
 from nnviz.session.listing import Excerpt, Listing
-from nnviz.ui.panes.numbered import Numbered, Piece, Row
-from nnviz.ui.typeset import italic
-from nnviz.ui.widgets import Hint, across, down, holder
+from nnviz.ui.kit.typeset import italic
+from nnviz.ui.kit.widgets import Hint, container, hbox, vbox
+from nnviz.ui.panes.numbered import NumberedText, Row, TextRun
 
 _TOKENS = re.compile(
     r'(?P<muted>#.*|"""[\s\S]*?"""|"(?:\\.|[^"\n])*"|' r"'(?:\\.|[^'\n])*')"
@@ -30,11 +30,11 @@ _UNBROKEN = str.maketrans({" ": "\N{NO-BREAK SPACE}"} | {sign: sign + "\N{WORD J
 
 @lru_cache(maxsize=256)
 def _coloured(lines: tuple[str, ...], first: int) -> tuple[Row, ...]:
-    rows: list[list[Piece]] = [[]]
+    rows: list[list[TextRun]] = [[]]
     for ink, tokens in groupby(_TOKENS.finditer("\n".join(lines)), lambda token: token.lastgroup or "text"):
         for k, text in enumerate("".join(token[0] for token in tokens).split("\n")):
             rows += [[]] * bool(k)
-            rows[-1].append(Piece(text, "mono", ink))
+            rows[-1].append(TextRun(text, "mono", ink))
     return tuple(
         Row(number, tuple(pieces), hang=(len(line) - len(line.lstrip()) + 2) * _LETTER)
         for number, (line, pieces) in enumerate(zip(lines, rows, strict=True), first)
@@ -48,10 +48,13 @@ def _source_rows(excerpts: Sequence[Excerpt], headed: bool) -> tuple[list[Row], 
         gap = 0.7 * bool(rows)
         if not each.lines:
             words = tr("The source of {function} cannot be read from {file}.", function=each.name, file=each.file)
-            rows.append(Row(None, (Piece(words, "text", "muted"),), gap=gap))
+            rows.append(Row(None, (TextRun(words, "text", "muted"),), gap=gap))
             continue
         if headed:
-            heading = Piece(each.name, "bold", "muted"), Piece(f"  {each.file.removeprefix('nnviz/')}", "text", "muted")
+            heading = (
+                TextRun(each.name, "bold", "muted"),
+                TextRun(f"  {each.file.removeprefix('nnviz/')}", "text", "muted"),
+            )
             rows.append(Row(None, heading, gap=gap))
         for row in _coloured(each.lines, each.first):
             lit += [len(rows)] * (row.number in each.lit)
@@ -60,16 +63,16 @@ def _source_rows(excerpts: Sequence[Excerpt], headed: bool) -> tuple[list[Row], 
     return rows, lit, paused
 
 
-def _piece(span: Span) -> Piece:
+def _piece(span: Span) -> TextRun:
     if span.style in ("words", "keyword"):
-        return Piece(span.text, "bold" if span.style == "keyword" else "text")
+        return TextRun(span.text, "bold" if span.style == "keyword" else "text")
     text = italic(span.text) if span.style == "variable" else span.text
-    return Piece(text, "slanted" if text == "ŷ" else "maths", level=span.level)
+    return TextRun(text, "slanted" if text == "ŷ" else "maths", level=span.level)
 
 
 def pseudocode_row(number: int, line: Line, notation: str) -> Row:
     """A line breaks between formulas, and inside one only if it is long, before a term."""
-    pieces: list[Piece] = []
+    pieces: list[TextRun] = []
     spans = line.spans(notation)
     is_long = any(len(formula) > _LONG for formula in line.formula.split(";"))
     for piece, following in zip(map(_piece, spans), [*(span.text for span in spans[1:]), ""], strict=True):
@@ -88,12 +91,16 @@ class AlgorithmPane(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.pseudocode, self.source, self.called = Numbered(1.65), Numbered(1.42), Numbered(1.42, chips=False)
+        self.pseudocode, self.source, self.called = (
+            NumberedText(1.65),
+            NumberedText(1.42),
+            NumberedText(1.42, chips=False),
+        )
         self.title, self.file = Hint(Qt.AlignmentFlag.AlignLeft), Hint(Qt.AlignmentFlag.AlignLeft)
-        self._left = holder(down(self.title, self.pseudocode, gap=1))
-        self._under = holder(down(self.called, margin=(6, 3, 0, 3)), "tip")
-        self._right = holder(down(self.file, self.source, self._under, gap=2))
-        columns = across(self._left, self._right, gap=6)
+        self._left = container(vbox(self.title, self.pseudocode, gap=1))
+        self._under = container(vbox(self.called, margin=(6, 3, 0, 3)), "tip")
+        self._right = container(vbox(self.file, self.source, self._under, gap=2))
+        columns = hbox(self._left, self._right, gap=6)
         for k, (side, share) in enumerate(((self._left, 46), (self._right, 54))):
             side.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
             columns.setStretch(k, share)
@@ -116,9 +123,9 @@ class AlgorithmPane(QWidget):
         listing, notation = self._shown
         size = min(max(round(min(self.width() / 62, self.height() / 30)), 12), 26)
         self._left.setVisible(bool(self.lines))
-        self.title.say(tr("Pseudocode"))
+        self.title.set_text(tr("Pseudocode"))
         files = list(dict.fromkeys(each.file for each in listing.rule))
-        self.file.say(next((each.file for each in listing.rule if each.paused), "".join(files[:1])))
+        self.file.set_text(next((each.file for each in listing.rule if each.paused), "".join(files[:1])))
         self.pseudocode.setAccessibleName(tr("Pseudocode"))
         self.source.setAccessibleName(tr("The rule's source"))
         self.called.setAccessibleName(tr("Functions that the lit lines call"))

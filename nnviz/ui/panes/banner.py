@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame
 
 from nnviz.core.text import Phrase
-from nnviz.ui.widgets import Button, across, down, empty, label
+from nnviz.ui.kit.widgets import ToolButton, clear_layout, hbox, label, vbox
 
 
 class Banner(QFrame):
@@ -16,16 +16,16 @@ class Banner(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("banner")
-        self.message, self.offers = label(wrap=True), across()
-        self.heading, self.topic = label(look="section"), ""
+        self.message, self.offers = label(wrap=True), hbox()
+        self.heading, self.topic = label(variant="section"), ""
         self.heading.hide()
-        close = Button(None, "plain", partial(self._take, self.dismissed.emit), Phrase("Close")).say("×")
-        layout = across(down(self.heading, self.message, gap=0), self.offers, close, margin=(14, 4, 10, 4))
+        close = ToolButton(None, "plain", partial(self._take, self.dismissed.emit), Phrase("Close")).set_text("×")
+        layout = hbox(vbox(self.heading, self.message, gap=0), self.offers, close, margin=(14, 4, 10, 4))
         layout.setStretch(0, 1)
         self.setLayout(layout)
         self.hide()
 
-    def say(
+    def show_message(
         self,
         text: str,
         topic: str = "",
@@ -35,15 +35,17 @@ class Banner(QFrame):
         """Taking an offer closes it, unless it is `lasting`."""
         self.topic = topic
         self.message.setText(text[:600])
-        empty(self.offers)
+        clear_layout(self.offers)
         for name, act in (offers or {}).items():
-            self.offers.addWidget(Button(None, "boxed", act if lasting else partial(self._take, act)).say(name))
+            self.offers.addWidget(
+                ToolButton(None, "boxed", act if lasting else partial(self._take, act)).set_text(name)
+            )
         self.show()
 
     def _take(self, act: Callable[[], object]) -> None:
         self.hide()
         act()
 
-    def withdraw(self, topic: str) -> None:
+    def hide_topic(self, topic: str) -> None:
         if self.topic == topic:
             self.hide()

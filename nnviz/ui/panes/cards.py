@@ -5,15 +5,14 @@ from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QFrame, QLabel, QMenu, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFrame, QMenu, QSizePolicy, QWidget
 
 from nnviz.core.edits import Look
-from nnviz.core.figures import Button as Handle
-from nnviz.core.figures import Chooser, Figure, Prose
+from nnviz.core.figures import Button, Chooser, Figure, Prose
 from nnviz.session.frame import Frame, panel_key
-from nnviz.ui.theme import metrics
+from nnviz.ui.kit.theme import metrics
+from nnviz.ui.kit.widgets import Combo, ToolButton, clear_layout, hbox, label, set_or_hide, tooltip, vbox
 from nnviz.ui.views.any import StackView
-from nnviz.ui.widgets import Button, Combo, across, down, empty, label, tooltip
 
 
 class Card(QFrame):
@@ -31,11 +30,11 @@ class Tabs(QWidget):
         super().__init__()
         self.options: dict[str, str] = {}
         self.current = ""
-        self.title = Button(None, "title")
+        self.title = ToolButton(None, "title")
         self.menu = QMenu(self)
         self.title.setMenu(self.menu)
-        self.links = [Button(None, "tab", partial(self._follow, k)) for k in range(4)]
-        self.setLayout(across(self.title, None, *self.links, gap=0))
+        self.links = [ToolButton(None, "tab", partial(self._follow, k)) for k in range(4)]
+        self.setLayout(hbox(self.title, None, *self.links, gap=0))
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
     def _others(self) -> list[str]:
@@ -44,7 +43,7 @@ class Tabs(QWidget):
     def _follow(self, place: int) -> None:
         self.chosen.emit(self._others()[place])
 
-    def offer(self, options: Mapping[str, str], current: str) -> None:
+    def set_options(self, options: Mapping[str, str], current: str) -> None:
         if (options, current) != (self.options, self.current):
             self.options, self.current = dict(options), current
             self.menu.clear()
@@ -54,11 +53,11 @@ class Tabs(QWidget):
 
     def _fit(self) -> None:
         others = [self.options[key] for key in self._others()]
-        self.title.say(self.options.get(self.current, "") + " ▾" * bool(others))
+        self.title.set_text(self.options.get(self.current, "") + " ▾" * bool(others))
         room = self.width() - self.title.sizeHint().width()
         for k, link in enumerate(self.links):
             if k < len(others):
-                link.say(others[k])
+                link.set_text(others[k])
                 room -= link.sizeHint().width()
             link.setVisible(k < len(others) and room >= 0)
 
@@ -73,10 +72,10 @@ class Controls(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.row = across(gap=4)
+        self.row = hbox(gap=4)
         self.setLayout(self.row)
         self._choosers: tuple[Chooser, ...] = ()
-        self._handles: tuple[Handle, ...] = ()
+        self._handles: tuple[Button, ...] = ()
         self._combos: list[Combo] = []
         self._shape: object = None
         self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
@@ -90,23 +89,23 @@ class Controls(QWidget):
         if figure.choosers != self._choosers:
             self._choosers = figure.choosers
             for combo, chooser in zip(self._combos, figure.choosers, strict=True):
-                combo.offer(chooser.options, chooser.current)
+                combo.set_options(chooser.options, chooser.current)
                 combo.setMaximumWidth(int(max(map(metrics(11).horizontalAdvance, chooser.options.values()))) + 34)
 
     def _build(self, figure: Figure) -> None:
-        empty(self.row)
+        clear_layout(self.row)
         self._combos = [Combo(min(max(map(len, chooser.options.values())), 18)) for chooser in figure.choosers]
         for k, (combo, chooser) in enumerate(zip(self._combos, figure.choosers, strict=True)):
-            name = label(look="small")
+            name = label(variant="small")
             name.setText(chooser.label)
-            combo.setProperty("look", "small")
+            combo.setProperty("variant", "small")
             combo.setMinimumWidth(44)
             combo.setAccessibleName(chooser.label)
             combo.activated.connect(partial(self._choose, k))
             self.row.addWidget(name)
             self.row.addWidget(combo)
         for k, handle in enumerate(figure.buttons):
-            button = Button(None, "link", partial(self._press, k)).say(handle.label)
+            button = ToolButton(None, "link", partial(self._press, k)).set_text(handle.label)
             button.setToolTip(tooltip(handle.tip))
             self.row.addWidget(button)
         self.setVisible(bool(figure.choosers or figure.buttons))
@@ -121,21 +120,15 @@ class Controls(QWidget):
 class FigureCard(Card):
     def __init__(self) -> None:
         super().__init__()
-        self.view, self.controls, self.note = StackView(), Controls(), label(look="small", wrap=True)
+        self.view, self.controls, self.note = StackView(), Controls(), label(variant="small", wrap=True)
         self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.note.hide()
         self.controls.edited.connect(self.view.edited)
 
     def draw(self, figure: Figure, decimals: int) -> None:
         self.controls.display(figure)
-        say(self.note, figure.note)
+        set_or_hide(self.note, figure.note)
         self.view.display(figure, decimals)
-
-
-def say(target: QLabel, text: str) -> None:
-    if text != target.text():
-        target.setText(text)
-        target.setVisible(bool(text))
 
 
 class StateCard(FigureCard):
@@ -149,7 +142,7 @@ class StateCard(FigureCard):
         self.alone = False  # offers no other panel
         self.tabs = Tabs()
         self.tabs.chosen.connect(self.choose)
-        self.setLayout(down(self.tabs, across(self.controls, None), self.view, self.note, margin=(10, 6, 10, 6), gap=2))
+        self.setLayout(vbox(self.tabs, hbox(self.controls, None), self.view, self.note, margin=(10, 6, 10, 6), gap=2))
         self.setMinimumSize(220, 170)
         self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
 
@@ -160,11 +153,11 @@ class StateCard(FigureCard):
     def clear(self) -> None:
         """While it is put away, so that it does not come back with the numbers and buttons of an earlier run."""
         if self.tabs.current:
-            self.tabs.offer({}, "")
+            self.tabs.set_options({}, "")
             self.draw(Prose(()), 0)
 
     def display(self, frame: Frame) -> None:
         if (key := panel_key(self.key, frame.offered)) in frame.panels:
-            self.tabs.offer({key: frame.offered[key]} if self.alone else frame.offered, key)
+            self.tabs.set_options({key: frame.offered[key]} if self.alone else frame.offered, key)
             self.view.setAccessibleName(frame.offered[key])
             self.draw(frame.panels[key], frame.view.decimals)

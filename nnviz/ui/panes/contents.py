@@ -10,9 +10,9 @@ from nnviz.core.text import Phrase, tr
 from nnviz.course.contents import Contents
 from nnviz.course.lessons import CHAPTERS, Lesson
 from nnviz.studies.study import Study
-from nnviz.ui.theme import font, metrics, theme
+from nnviz.ui.kit.theme import font, metrics, theme
+from nnviz.ui.kit.widgets import ToolButton, hbox, label, translatable, vbox
 from nnviz.ui.views.base import write
-from nnviz.ui.widgets import Button, across, down, label, worded
 
 _PLACE, _SHARE = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.UserRole + 1
 _WRAPPED = Qt.TextFlag.TextWordWrap | Qt.AlignmentFlag.AlignVCenter
@@ -62,7 +62,7 @@ class ContentsPane(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.list = worded(QListWidget(), accessibleName=Phrase("Course"))
+        self.list = translatable(QListWidget(), accessibleName=Phrase("Course"))
         self.list.setItemDelegate(_Entries(self.list))
         self.list.setResizeMode(QListWidget.ResizeMode.Adjust)
         self.list.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
@@ -70,8 +70,8 @@ class ContentsPane(QWidget):
         self.list.setMouseTracking(True)
         self.list.itemClicked.connect(self._choose)
         self.list.itemActivated.connect(self._choose)
-        self.overview, self.progress = Button(Phrase("Networks by task"), "boxed"), label(look="small")
-        self.setLayout(down(across(self.overview, None, self.progress), self.list, gap=2))
+        self.overview, self.progress = ToolButton(Phrase("Networks by task"), "boxed"), label(variant="small")
+        self.setLayout(vbox(hbox(self.overview, None, self.progress), self.list, gap=2))
         self.entries: list[Lesson | Study | None] = []
 
     def display(self, contents: Contents, current: Lesson | None, own: bool, read: Mapping[str, set[int]]) -> None:

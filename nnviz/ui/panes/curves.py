@@ -20,12 +20,12 @@ from nnviz.data.splitting import SPLIT
 from nnviz.engine.experiment import SEED
 from nnviz.engine.history import Curves
 from nnviz.session.frame import Frame
-from nnviz.ui.panes.cards import Card, Tabs, say
-from nnviz.ui.panes.form import as_shown
-from nnviz.ui.parameter_names import frozen_in_words
+from nnviz.ui.kit.form import as_shown
+from nnviz.ui.kit.parameter_names import frozen_in_words
+from nnviz.ui.kit.widgets import ToolButton, hbox, label, set_or_hide, vbox
+from nnviz.ui.panes.cards import Card, Tabs
 from nnviz.ui.views.base import Hit
 from nnviz.ui.views.plot import PlotView, round_step
-from nnviz.ui.widgets import Button, across, down, label
 
 _INKS: tuple[Ink, ...] = ("positive", "negative", 2, 3, 4, 5)
 _PIN_INKS: tuple[Ink, ...] = (6, 8, 7, 9)
@@ -114,7 +114,7 @@ def curves_plot(frame: Frame, chart: Chart, log: bool, pinned: Sequence[Frame] =
     return Plot(x, y, (*marks, *thin, *dots))
 
 
-class Timeline(PlotView):
+class CurvesView(PlotView):
     sought = Signal(float)
     longest_name = math.inf
 
@@ -124,7 +124,7 @@ class Timeline(PlotView):
             Phrase("The curve grows here as the network runs. Press Space to play."), "plate", wrap=True
         )
         self.invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.graph.setLayout(down(None, self.invitation, None, margin=(24, 0, 8, 0)))
+        self.graph.setLayout(vbox(None, self.invitation, None, margin=(24, 0, 8, 0)))
 
     def press(self, point: QPointF, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton and point.y() < self.area.bottom() + 16:
@@ -140,17 +140,19 @@ class CurvesCard(Card):
 
     def __init__(self) -> None:
         super().__init__()
-        self.tabs, self.plot, self.note = Tabs(), Timeline(), label(look="small", wrap=True)
-        self.log = Button(Phrase("Log"), "tab", self._toggle_log, Phrase("Logarithmic or linear axis"))
+        self.tabs, self.plot, self.note = Tabs(), CurvesView(), label(variant="small", wrap=True)
+        self.log = ToolButton(Phrase("Log"), "tab", self._toggle_log, Phrase("Logarithmic or linear axis"))
         self.log.setCheckable(True)
         self.note.hide()
-        self.pin = Button(Phrase("Pin"), "tab", self._pin, Phrase("Keep this run's curves, to compare with the next"))
-        self.unpin = Button(None, "tab", self._unpin, Phrase("Remove the pinned curves")).say("×")
+        self.pin = ToolButton(
+            Phrase("Pin"), "tab", self._pin, Phrase("Keep this run's curves, to compare with the next")
+        )
+        self.unpin = ToolButton(None, "tab", self._unpin, Phrase("Remove the pinned curves")).set_text("×")
         self.unpin.hide()
         self.pinned: list[Frame] = []
-        header = across(self.tabs, self.log, self.pin, self.unpin, gap=0)
+        header = hbox(self.tabs, self.log, self.pin, self.unpin, gap=0)
         header.setStretch(0, 1)
-        self.setLayout(down(header, self.plot, self.note, margin=(10, 6, 10, 6), gap=2))
+        self.setLayout(vbox(header, self.plot, self.note, margin=(10, 6, 10, 6), gap=2))
         self.setMinimumSize(220, 150)
         self.tabs.chosen.connect(self._choose)
         self.plot.sought.connect(self._seek)
@@ -203,12 +205,14 @@ class CurvesCard(Card):
         chosen = (title for title, chart in offered.items() if self._chosen == title or self._chosen in chart.series)
         title = next(chosen, next(iter(offered)))
         chart = offered[title]
-        self.tabs.offer({key: tr(each.title) for key, each in offered.items()}, title)
+        self.tabs.set_options({key: tr(each.title) for key, each in offered.items()}, title)
         log = self._logs.get(title, chart.log)
         self.log.setVisible(not chart.share)
         self.log.setChecked(log)
         self.plot.setAccessibleName(tr(chart.title))
-        say(self.note, tr("Measured on {count} of the rows.", count=frame.curve_rows) if frame.curve_rows else "")
+        set_or_hide(
+            self.note, tr("Measured on {count} of the rows.", count=frame.curve_rows) if frame.curve_rows else ""
+        )
         plot = curves_plot(frame, chart, log, self.pinned)
         self.pin.setEnabled(frame.reached > 0)
         self.unpin.setVisible(bool(self.pinned))

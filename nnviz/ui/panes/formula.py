@@ -10,11 +10,11 @@ from nnviz.core.notation import NOTATIONS
 from nnviz.core.picks import MEMBER, Pick
 from nnviz.core.text import Phrase, tr
 from nnviz.session.frame import Frame
-from nnviz.ui.formulas import fitted
+from nnviz.ui.kit.formulas import fitted
+from nnviz.ui.kit.theme import font, metrics, theme
+from nnviz.ui.kit.widgets import IntegerField, ToolButton, container, hbox, label, tooltip, translatable, vbox
 from nnviz.ui.panes.cards import Card
-from nnviz.ui.theme import font, metrics, theme
 from nnviz.ui.views.base import show_tip, write
-from nnviz.ui.widgets import Button, WholeNumber, across, down, holder, label, tooltip, worded
 
 
 def copy_lines(lines: tuple[Line, ...], as_mathml: bool) -> None:
@@ -30,7 +30,7 @@ def copy_lines(lines: tuple[Line, ...], as_mathml: bool) -> None:
     QApplication.clipboard().setMimeData(data)
 
 
-class Phases(QWidget):
+class PhaseStrip(QWidget):
     """Where their names do not all fit, the phases furthest from the current one shrink to dots."""
 
     chosen = Signal(int)
@@ -91,7 +91,7 @@ class Phases(QWidget):
             self.chosen.emit(k)
 
 
-class Working(QWidget):
+class FormulaView(QWidget):
     """The formulas, and under them the sentence, each as large as the room allows."""
 
     def __init__(self) -> None:
@@ -149,19 +149,19 @@ class FormulaCard(Card):
 
     def __init__(self) -> None:
         super().__init__()
-        self.phases, self.working = Phases(), Working()
-        self.member = worded(WholeNumber(), accessibleName=Phrase("Sample of the batch"))
+        self.phases, self.view = PhaseStrip(), FormulaView()
+        self.member = translatable(IntegerField(), accessibleName=Phrase("Sample of the batch"))
         self.member.setKeyboardTracking(False)
         self.member.setWrapping(True)
         self.member.setStyleSheet("padding: 0 4px; font-size: 12px")
         self.member.valueChanged.connect(self._choose_member)
-        previous = Button(None, "link", self.member.stepDown, Phrase("The previous sample")).say("‹")
-        following = Button(None, "link", self.member.stepUp, Phrase("The next sample")).say("›")
-        self.batch = holder(across(label(Phrase("Sample"), "muted"), previous, self.member, following, gap=1))
-        self.notation, self.decimals = Button(None, "link"), Button(None, "link")
-        self.copy = Button(Phrase("Copy ▾"), "link")
-        foot = across(self.batch, None, self.notation, self.decimals, self.copy, gap=4)
-        self.setLayout(down(self.phases, self.working, foot, margin=(12, 9, 12, 3), gap=1))
+        previous = ToolButton(None, "link", self.member.stepDown, Phrase("The previous sample")).set_text("‹")
+        following = ToolButton(None, "link", self.member.stepUp, Phrase("The next sample")).set_text("›")
+        self.batch = container(hbox(label(Phrase("Sample"), "muted"), previous, self.member, following, gap=1))
+        self.notation, self.decimals = ToolButton(None, "link"), ToolButton(None, "link")
+        self.copy = ToolButton(Phrase("Copy ▾"), "link")
+        foot = hbox(self.batch, None, self.notation, self.decimals, self.copy, gap=4)
+        self.setLayout(vbox(self.phases, self.view, foot, margin=(12, 9, 12, 3), gap=1))
 
     def _choose_member(self, number: int) -> None:
         self.picked.emit(Pick(MEMBER, (number - 1,)))
@@ -172,11 +172,11 @@ class FormulaCard(Card):
         self.phases.display(frame.titles, frame.phase, frame.explained)
         if frame.racing:  # any numbers would be out of date before they could be read
             symbols = tuple(line._replace(numbers=row(), result=row()) for line in frame.lines)
-            self.working.display(symbols, tr("Training at speed. Pause, or slow down, to see the numbers."))
+            self.view.display(symbols, tr("Training at speed. Pause, or slow down, to see the numbers."))
         else:
-            self.working.display(frame.lines, frame.sentence)
-        self.notation.say(tr("Notation: {name}", name=NOTATIONS[frame.view.notation].title) + " ▾")
-        self.decimals.say(tr("Decimals: {count}", count=frame.view.decimals) + " ▾")
+            self.view.display(frame.lines, frame.sentence)
+        self.notation.set_text(tr("Notation: {name}", name=NOTATIONS[frame.view.notation].title) + " ▾")
+        self.decimals.set_text(tr("Decimals: {count}", count=frame.view.decimals) + " ▾")
         member, count = frame.batch
         self.batch.setVisible(count > 1 and not frame.racing)
         self.member.blockSignals(True)

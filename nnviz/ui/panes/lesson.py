@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLabel, QWidget
 from nnviz.core.text import Phrase
 from nnviz.core.words import Words
 from nnviz.course.lessons import Lesson
-from nnviz.ui.widgets import Button, across, down, holder, label, scrolling
+from nnviz.ui.kit.widgets import ToolButton, container, hbox, label, scroll_area, vbox
 
 
 def _rich(words: Words) -> str:
@@ -34,36 +34,38 @@ class LessonPane(QWidget):
         super().__init__()
         self.lesson: Lesson | None = None
         self.page = 0
-        self.where, self.title = label(look="small", wrap=True), label(look="heading", wrap=True)
+        self.where, self.title = label(variant="small", wrap=True), label(variant="heading", wrap=True)
         self.text, self.watch, self.attempt, self.then = (_paragraph() for _ in range(4))
-        self.what_happened = Button(Phrase("What happened?"), "link", self.reveal)
-        self.study = Button(Phrase("Compare many runs"), "link", self._ask_for_study)
+        self.what_happened = ToolButton(Phrase("What happened?"), "link", self.reveal)
+        self.study = ToolButton(Phrase("Compare many runs"), "link", self._ask_for_study)
         self.sections = {
-            paragraph: holder(down(label(heading, "section"), paragraph, margin=(8, 6, 6, 7), gap=2), "tip")
+            paragraph: container(vbox(label(heading, "section"), paragraph, margin=(8, 6, 6, 7), gap=2), "tip")
             for paragraph, heading in (
                 (self.watch, Phrase("WATCH")),
                 (self.attempt, Phrase("TRY")),
                 (self.then, Phrase("WHAT HAPPENED")),
             )
         }
-        heading = down(self.where, self.title, gap=1)
-        self.area = scrolling(
-            holder(
-                down(
+        heading = vbox(self.where, self.title, gap=1)
+        self.area = scroll_area(
+            container(
+                vbox(
                     heading,
                     self.text,
                     *self.sections.values(),
-                    across(self.what_happened, None),
-                    across(self.study, None),
+                    hbox(self.what_happened, None),
+                    hbox(self.study, None),
                     None,
                     gap=7,
                 )
             )
         )
-        self.previous = Button(Phrase("‹ Back"), "boxed", lambda: self.turned.emit(-1))
-        self.following = Button(Phrase("Next ›"), "primary", lambda: self.turned.emit(1))
-        again = Button(Phrase("Start over"), "link", self.restarted.emit, Phrase("Set this page's experiment up again"))
-        self.setLayout(down(self.area, across(self.previous, None, again, None, self.following, gap=0)))
+        self.previous = ToolButton(Phrase("‹ Back"), "boxed", lambda: self.turned.emit(-1))
+        self.following = ToolButton(Phrase("Next ›"), "primary", lambda: self.turned.emit(1))
+        again = ToolButton(
+            Phrase("Start over"), "link", self.restarted.emit, Phrase("Set this page's experiment up again")
+        )
+        self.setLayout(vbox(self.area, hbox(self.previous, None, again, None, self.following, gap=0)))
 
     def display(self, lesson: Lesson, number: int) -> None:
         self.lesson, self.page, page = lesson, number, lesson.pages[number]

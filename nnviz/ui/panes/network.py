@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QStackedLayout
 from nnviz.core.figures import Network
 from nnviz.core.text import Phrase, tr
 from nnviz.session.frame import Frame
+from nnviz.ui.kit.widgets import Hint, ToolButton, container, hbox, vbox
 from nnviz.ui.panes.algorithm import AlgorithmPane
 from nnviz.ui.panes.banner import Banner
 from nnviz.ui.panes.cards import FigureCard
 from nnviz.ui.views.canvas.view import NetworkView
-from nnviz.ui.widgets import Button, Hint, across, down, holder
 
 
 class NetworkCard(FigureCard):
@@ -25,19 +25,19 @@ class NetworkCard(FigureCard):
         self.advice.setObjectName("advice")
         self.advice.heading.show()
         self.tabs = [
-            Button(Phrase("Network"), "page", partial(self.turn, False)),
-            Button(
+            ToolButton(Phrase("Network"), "page", partial(self.turn, False)),
+            ToolButton(
                 Phrase("Algorithm"),
                 "page",
                 partial(self.turn, True),
                 Phrase("The rule as pseudocode and as source (A)"),
             ),
         ]
-        self._pages, self._tools = QStackedLayout(), holder(across(self.controls))
-        self._pages.addWidget(holder(down(self.view, self.note, gap=2)))
+        self._pages, self._tools = QStackedLayout(), container(hbox(self.controls))
+        self._pages.addWidget(container(vbox(self.view, self.note, gap=2)))
         self._pages.addWidget(self.algorithm)
         self.setLayout(
-            down(across(*self.tabs, 4, self._tools, self.hint), self._pages, self.advice, margin=(12, 7, 12, 6), gap=2)
+            vbox(hbox(*self.tabs, 4, self._tools, self.hint), self._pages, self.advice, margin=(12, 7, 12, 6), gap=2)
         )
         self.layout().setStretch(1, 1)  # type: ignore[union-attr]
         for tab in self.tabs:
@@ -70,13 +70,15 @@ class NetworkCard(FigureCard):
             self.algorithm.display(frame.listing, frame.settings, frame.view.notation)
         if frame.stopped and frame.stopped != "diverged":
             whole = " · ".join(filter(None, [frame.stage, frame.why_stopped]))
-            self.hint.say(whole if self.hint.fits(whole) else frame.why_stopped, "accent")
+            self.hint.set_text(whole if self.hint.fits(whole) else frame.why_stopped, "accent")
         elif frame.stage:
-            self.hint.say(frame.stage, "text")
+            self.hint.set_text(frame.stage, "text")
         elif self.shows_code:
-            self.hint.say(tr("Step, and the lines that ran light up"))
+            self.hint.set_text(tr("Step, and the lines that ran light up"))
         else:
-            self.hint.say(tr("Click any unit or weight to see its arithmetic") * isinstance(frame.network, Network))
+            self.hint.set_text(
+                tr("Click any unit or weight to see its arithmetic") * isinstance(frame.network, Network)
+            )
         if canvas := self.canvas:
             canvas.racing = frame.racing
             canvas.setAccessibleName(tr("Network"))

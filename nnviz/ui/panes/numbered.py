@@ -19,7 +19,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QTextEdit
 
-from nnviz.ui.theme import font, metrics, theme
+from nnviz.ui.kit.theme import font, metrics, theme
 from nnviz.ui.views.base import write
 
 _PLACES = QTextCharFormat.VerticalAlignment
@@ -28,7 +28,7 @@ _MARKS = {_PLACES.AlignSubScript: "_", _PLACES.AlignSuperScript: "^"}
 MONO_FAMILIES = ["nnviz Mono", "nnviz Sans", "nnviz Chinese", "nnviz Math"]
 
 
-class Piece(NamedTuple):
+class TextRun(NamedTuple):
     text: str
     face: str  # "text", "bold", "maths", "slanted" or "mono"
     ink: str = "text"
@@ -37,14 +37,14 @@ class Piece(NamedTuple):
 
 class Row(NamedTuple):
     number: int | None  # a heading has none
-    pieces: tuple[Piece, ...]
+    pieces: tuple[TextRun, ...]
     indent: float = 0.0  # in ems
     hang: float = 0.0  # how much further in a long row carries on
     gap: float = 0.0  # above it
     clickable: bool = False
 
 
-def _format(piece: Piece, size: int) -> QTextCharFormat:
+def _format(piece: TextRun, size: int) -> QTextCharFormat:
     maths = piece.face in ("maths", "slanted")
     made = QTextCharFormat()
     made.setFont(font(round(size * 1.16) if maths else size, piece.face == "bold", maths))
@@ -58,7 +58,7 @@ def _format(piece: Piece, size: int) -> QTextCharFormat:
     return made
 
 
-class Numbered(QTextEdit):
+class NumberedText(QTextEdit):
     clicked = Signal(int)
 
     def __init__(self, leading: float, chips: bool = True) -> None:

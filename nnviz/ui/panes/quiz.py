@@ -8,14 +8,14 @@ from nnviz.core.markup import Node, operator, plain, row
 from nnviz.core.text import Phrase, tr
 from nnviz.course.marking import Mark
 from nnviz.course.quiz import HELP, Quiz
-from nnviz.ui.panes.cards import Card, say
-from nnviz.ui.typeset import Box, typeset
-from nnviz.ui.widgets import Button, Segments, across, down, holder, label, worded
+from nnviz.ui.kit.typeset import Box, typeset
+from nnviz.ui.kit.widgets import Segments, ToolButton, container, hbox, label, set_or_hide, translatable, vbox
+from nnviz.ui.panes.cards import Card
 
 _TRANSPORT_KEYS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Space, Qt.Key.Key_Home, Qt.Key.Key_End)
 
 
-class Maths(QWidget):
+class MathsLabel(QWidget):
     """Lines of mathematics, made smaller where they would not fit."""
 
     def __init__(self, size: int) -> None:
@@ -69,23 +69,23 @@ class QuizCard(Card):
 
     def __init__(self) -> None:
         super().__init__()
-        self.score, self.comment = label(look="muted"), label(look="complaint", wrap=True)
+        self.score, self.comment = label(variant="muted"), label(variant="complaint", wrap=True)
         self.help = Segments(HELP)
         self.help.choose("symbols")
-        self.givens, self.name, self.lead = Maths(17), Maths(19), label(look="muted", wrap=True)
+        self.givens, self.name, self.lead = MathsLabel(17), MathsLabel(19), label(variant="muted", wrap=True)
         self.name.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-        self.field = worded(_Answer(), accessibleName=Phrase("Your answer"))
+        self.field = translatable(_Answer(), accessibleName=Phrase("Your answer"))
         self.field.setMaxLength(40)
         self.field.returnPressed.connect(self._enter)
-        self.check = Button(Phrase("Check"), "primary", self._enter)
-        self.show_working = Button(Phrase("Show the working"), "link", self.gave_up.emit)
-        self.next = Button(Phrase("Next phase ›"), "primary", self.went_on.emit)
-        self.asking = holder(down(across(self.name, self.field), across(self.show_working, None, self.check)))
-        close = Button(None, "plain", self.closed.emit, Phrase("End the quiz")).say("×")
-        head = across(label(Phrase("Quiz"), "title"), None, self.score, close)
-        foot = down(label(Phrase("Hint"), "muted"), self.help, gap=2)
-        parts = (head, self.lead, self.givens, 4, self.asking, self.comment, across(None, self.next))
-        self.setLayout(down(*parts, None, foot, margin=(12, 6, 10, 10)))
+        self.check = ToolButton(Phrase("Check"), "primary", self._enter)
+        self.show_working = ToolButton(Phrase("Show the working"), "link", self.gave_up.emit)
+        self.next = ToolButton(Phrase("Next phase ›"), "primary", self.went_on.emit)
+        self.asking = container(vbox(hbox(self.name, self.field), hbox(self.show_working, None, self.check)))
+        close = ToolButton(None, "plain", self.closed.emit, Phrase("End the quiz")).set_text("×")
+        head = hbox(label(Phrase("Quiz"), "title"), None, self.score, close)
+        foot = vbox(label(Phrase("Hint"), "muted"), self.help, gap=2)
+        parts = (head, self.lead, self.givens, 4, self.asking, self.comment, hbox(None, self.next))
+        self.setLayout(vbox(*parts, None, foot, margin=(12, 6, 10, 10)))
         self.setMinimumWidth(220)
         self.comment.hide()
         self._key: object = None
@@ -100,11 +100,11 @@ class QuizCard(Card):
         question = quiz.question
         self.score.setText(tr("{right} of {asked} right", right=quiz.right, asked=quiz.asked) if quiz.asked else "")
         right = marked is not None and marked.verdict == "right"
-        say(
+        set_or_hide(
             self.comment,
             tr("That was right. Now this one.") if right and question else marked.comment if marked else "",
         )
-        self.comment.setProperty("look", "praise" if right else "complaint")
+        self.comment.setProperty("variant", "praise" if right else "complaint")
         self.style().polish(self.comment)
         if question is None:
             self.lead.setText(tr("Nothing is left to work out in this phase."))

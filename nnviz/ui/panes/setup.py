@@ -26,12 +26,22 @@ from nnviz.engine import own_networks
 from nnviz.engine.experiment import SEED, kinds
 from nnviz.session.frame import Frame
 from nnviz.ui.dialogs.ordering import OrderDialog
-from nnviz.ui.panes.cards import say
-from nnviz.ui.panes.form import Form, Menu
+from nnviz.ui.kit.form import Form, MenuSetting
+from nnviz.ui.kit.parameter_names import frozen_in_words, parameter_titles
+from nnviz.ui.kit.theme import Theme, picture, theme
+from nnviz.ui.kit.widgets import (
+    Combo,
+    ToolButton,
+    container,
+    hbox,
+    label,
+    scroll_area,
+    set_or_hide,
+    tooltip,
+    translatable,
+    vbox,
+)
 from nnviz.ui.panes.transport import baseline_metric
-from nnviz.ui.parameter_names import frozen_in_words, parameter_titles
-from nnviz.ui.theme import Theme, picture, theme
-from nnviz.ui.widgets import Button, Combo, across, down, holder, label, scrolling, tooltip, worded
 
 _THUMBNAILS, _SIDE = 4, 42
 _MOST_OFFERED = 200  # columns in the menu of targets
@@ -65,13 +75,13 @@ def _thumbnail(name: str, colours: Theme) -> QIcon:
     return QIcon(pixmap)
 
 
-def _target_menu(table: Table) -> tuple[Menu, str]:
+def _target_menu(table: Table) -> tuple[MenuSetting, str]:
     """Return the menu of targets, and its present value."""
     names = [shown(column.name) for column in table.columns[-_MOST_OFFERED:]]
     help = Phrase("The column to predict. For several, type their names with commas between them.")
     options = {name: name for name in names} | {NO_TARGET: tr("None")}
     now = ", ".join(shown(table.columns[place].name) for place in table.having("target"))
-    return Menu(TARGET.key, TARGET.label, NO_TARGET, help, options=options, typed=True), now or NO_TARGET
+    return MenuSetting(TARGET.key, TARGET.label, NO_TARGET, help, options=options, typed=True), now or NO_TARGET
 
 
 def _targets(table: Table, text: str) -> str | list[str]:
@@ -80,13 +90,13 @@ def _targets(table: Table, text: str) -> str | list[str]:
     return names if len(names) > 1 and table.place(text) is None else text
 
 
-def _frozen_menu(frame: Frame) -> tuple[Menu, tuple[str, ...]]:
+def _frozen_menu(frame: Frame) -> tuple[MenuSetting, tuple[str, ...]]:
     """Return the menu that freezes one whole array or none, and its present value."""
     help = Phrase("Parameters that do not learn. To freeze several, or a single one, press Ctrl+E or right-click it.")
     now = tuple(frame.settings[FROZEN.key])
     options: dict[tuple[str, ...], str] = {(): tr(FROZEN.empty)}
     options |= {(key,): title for key, title in parameter_titles(frame).items()}
-    return Menu(FROZEN.key, FROZEN.label, (), help, options=options | {now: frozen_in_words(frame)}), now
+    return MenuSetting(FROZEN.key, FROZEN.label, (), help, options=options | {now: frozen_in_words(frame)}), now
 
 
 def _ordinal_columns(prepared: Prepared) -> list[Column]:
@@ -121,12 +131,14 @@ class SetupPane(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.model = worded(Combo(), accessibleName=Phrase("Network"))
-        self.data = worded(Combo(), accessibleName=Phrase("Data set"))
+        self.model = translatable(Combo(), accessibleName=Phrase("Network"))
+        self.data = translatable(Combo(), accessibleName=Phrase("Data set"))
         self.model.activated.connect(self._choose_model)
         self.data.activated.connect(self._choose_data)
-        self.open, self.edit = Button(Phrase("Open…"), "link"), Button(Phrase("Paint or type"), "link")
-        self.thumbnails = [Button(None, "thumbnail", partial(self._choose_thumbnail, k)) for k in range(_THUMBNAILS)]
+        self.open, self.edit = ToolButton(Phrase("Open…"), "link"), ToolButton(Phrase("Paint or type"), "link")
+        self.thumbnails = [
+            ToolButton(None, "thumbnail", partial(self._choose_thumbnail, k)) for k in range(_THUMBNAILS)
+        ]
         pictures = QGridLayout()
         for k, button in enumerate(self.thumbnails):
             button.setCheckable(True)
@@ -134,7 +146,7 @@ class SetupPane(QWidget):
             button.setFixedSize(_SIDE + 6, _SIDE + 6)
             pictures.addWidget(button, 0, k)
         pictures.setSpacing(2)
-        self.summary, self.broken = label(look="small", wrap=True), label(look="small", wrap=True)
+        self.summary, self.broken = label(variant="small", wrap=True), label(variant="small", wrap=True)
         self.broken.hide()
         self.controls, self.basic, self.advanced, self.preparation = Form(), Form(), Form(), Form()
         for form in (self.basic, self.advanced):
@@ -143,18 +155,18 @@ class SetupPane(QWidget):
         for form in (self.controls, self.preparation):
             form.changed.connect(self._change_data)
             form.refused.connect(self.refused)
-        self.more = Button(Phrase("More settings ▾"), "tab", self._toggle_more)
+        self.more = ToolButton(Phrase("More settings ▾"), "tab", self._toggle_more)
         self.more.setCheckable(True)
-        self.order = Button(Phrase("Change the order…"), "link", self._ask_order)
-        self.rest = holder(down(self.advanced, label(Phrase("DATA"), "section"), self.preparation))
+        self.order = ToolButton(Phrase("Change the order…"), "link", self._ask_order)
+        self.rest = container(vbox(self.advanced, label(Phrase("DATA"), "section"), self.preparation))
         self.rest.hide()
         parts = (
             *(label(Phrase("NETWORK"), "section"), self.model, self.broken, 2),
-            across(label(Phrase("DATA"), "section"), None, self.open, self.edit, gap=0),
-            *(pictures, self.data, self.controls, self.summary, across(self.order, None), 2),
-            *(label(Phrase("TRAINING"), "section"), self.basic, across(self.more, None), self.rest, None),
+            hbox(label(Phrase("DATA"), "section"), None, self.open, self.edit, gap=0),
+            *(pictures, self.data, self.controls, self.summary, hbox(self.order, None), 2),
+            *(label(Phrase("TRAINING"), "section"), self.basic, hbox(self.more, None), self.rest, None),
         )
-        self.setLayout(down(scrolling(holder(down(*parts, gap=5)))))
+        self.setLayout(vbox(scroll_area(container(vbox(*parts, gap=5)))))
         self._frame: Frame | None = None
 
     def _choose_model(self) -> None:
@@ -192,11 +204,11 @@ class SetupPane(QWidget):
         self._frame = frame
         experiment, prepared, kind = frame.experiment, frame.prepared, frame.experiment.kind
         name = experiment.data.get("name", "")
-        self.model.offer({key: tr(each.title) for key, each in kinds().items()}, experiment.model)
+        self.model.set_options({key: tr(each.title) for key, each in kinds().items()}, experiment.model)
         self.model.setToolTip(tr(kind.summary))
-        say(self.broken, "\n".join(own_networks.survey()[1]))
+        set_or_hide(self.broken, "\n".join(own_networks.survey()[1]))
         offered = {key: tr(builtin.BUILTIN[key].title) for key in kind.datasets}
-        self.data.offer(offered | {name: shown(prepared.table.title)}, name)
+        self.data.set_options(offered | {name: shown(prepared.table.title)}, name)
         for k, button in enumerate(self.thumbnails):
             button.setVisible(k < len(kind.datasets))
             if k < len(kind.datasets):
@@ -204,7 +216,7 @@ class SetupPane(QWidget):
                 button.setChecked(kind.datasets[k] == name)
                 button.setToolTip(offered[kind.datasets[k]])
                 button.setAccessibleName(offered[kind.datasets[k]])
-        say(self.summary, _about_data(frame))
+        set_or_hide(self.summary, _about_data(frame))
         self.summary.setToolTip(tooltip(frame.summary.inputs_line()))
         self.order.setVisible(bool(_ordinal_columns(prepared)))
         self.controls.display(builtin.BUILTIN[name].controls if name in builtin.BUILTIN else (), experiment.data)

@@ -6,11 +6,11 @@ from PySide6.QtWidgets import QStackedWidget
 
 from nnviz.core.text import Phrase
 from nnviz.session.frame import Frame
+from nnviz.ui.kit.widgets import Segments, vbox
 from nnviz.ui.panes.cards import Card
 from nnviz.ui.panes.contents import ContentsPane
 from nnviz.ui.panes.lesson import LessonPane
 from nnviz.ui.panes.setup import SetupPane
-from nnviz.ui.widgets import Segments, down
 
 TABS = {"lesson": Phrase("Lesson"), "course": Phrase("Course"), "setup": Phrase("Set-up")}
 
@@ -24,7 +24,7 @@ class Sidebar(Card):
         self.stack = QStackedWidget()
         for pane in self.panes.values():
             self.stack.addWidget(pane)
-        self.setLayout(down(self.tabs, self.stack, margin=10, gap=8))
+        self.setLayout(vbox(self.tabs, self.stack, margin=10, gap=8))
         self.setMinimumWidth(236)
         self.tabs.chosen.connect(self.turn_to)
         self._frame: Frame | None = None

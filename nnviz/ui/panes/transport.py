@@ -10,9 +10,9 @@ from nnviz.core.kind import Kind
 from nnviz.core.text import Phrase, tr
 from nnviz.session.frame import Frame
 from nnviz.session.player import FLAT_OUT
-from nnviz.ui.theme import metrics, theme
+from nnviz.ui.kit.theme import metrics, theme
+from nnviz.ui.kit.widgets import LayoutItem, Segments, ToolButton, hbox, label, tooltip, translatable
 from nnviz.ui.views.base import LEFT, write
-from nnviz.ui.widgets import Button, Part, Segments, across, label, tooltip, worded
 
 _SHAPES: dict[str, list[list[tuple[float, float]]]] = {
     "play": [[(7, 4), (20, 12), (7, 20)]],
@@ -23,7 +23,7 @@ _SHAPES: dict[str, list[list[tuple[float, float]]]] = {
 }
 
 
-class _Key(Button):
+class _Key(ToolButton):
     """Its sign is drawn, and so is sharp at any magnification."""
 
     def __init__(self, shape: str, act: Callable[[], object], tip: Phrase) -> None:
@@ -122,7 +122,7 @@ class Transport(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("transport")
-        self.brand = label(look="brand")
+        self.brand = label(variant="brand")
         self.brand.setText("nnviz")
         self.buttons = {
             "reset": _Key("reset", self.reset.emit, Phrase("Reset (R)")),
@@ -131,20 +131,22 @@ class Transport(QFrame):
             "forward": _Key("forward", lambda: self.stepped.emit(1), Phrase("Step forward (→)")),
         }
         self.strides = Segments({"phase": Phrase("Phase"), "step": Phrase("Sample"), "epoch": Phrase("Epoch")})
-        worded(self.strides, toolTip=Phrase("How far the arrows step"))
-        self.speed = worded(QSlider(Qt.Orientation.Horizontal), accessibleName=Phrase("Speed"), toolTip=Phrase("Speed"))
+        translatable(self.strides, toolTip=Phrase("How far the arrows step"))
+        self.speed = translatable(
+            QSlider(Qt.Orientation.Horizontal), accessibleName=Phrase("Speed"), toolTip=Phrase("Speed")
+        )
         self.speed.setRange(0, FLAT_OUT)
         self.speed.setSingleStep(5)
         self.speed.setFixedWidth(110)
         self.readouts = Readouts()
-        self.export = Button(Phrase("Export"), "boxed")
-        self.quiz = Button(Phrase("Quiz"), "boxed", tip=Phrase("Work out each number before it is shown (Q)"))
+        self.export = ToolButton(Phrase("Export"), "boxed")
+        self.quiz = ToolButton(Phrase("Quiz"), "boxed", tip=Phrase("Work out each number before it is shown (Q)"))
         self.quiz.setCheckable(True)
-        self.panels = Button(Phrase("Panels ▾"), "boxed")
-        self.leave = Button(None, "plain", tip=Phrase("End the presentation (Esc)")).say("×")
-        self.language = Button(None, "boxed", tip=Phrase("Change the language"))
+        self.panels = ToolButton(Phrase("Panels ▾"), "boxed")
+        self.leave = ToolButton(None, "plain", tip=Phrase("End the presentation (Esc)")).set_text("×")
+        self.language = ToolButton(None, "boxed", tip=Phrase("Change the language"))
         speed = label(Phrase("Slow"), "muted"), self.speed, label(Phrase("Flat out"), "muted")
-        parts: tuple[Part, ...] = (
+        parts: tuple[LayoutItem, ...] = (
             self.brand,
             *self.buttons.values(),
             6,
@@ -158,7 +160,7 @@ class Transport(QFrame):
             self.panels,
             self.leave,
         )
-        layout = across(*parts, margin=(14, 5, 10, 5), gap=5)
+        layout = hbox(*parts, margin=(14, 5, 10, 5), gap=5)
         layout.setAlignment(self.strides, Qt.AlignmentFlag.AlignVCenter)
         self.setLayout(layout)
         self.setMinimumWidth(800)  # it sheds parts as it narrows, which its layout cannot know
@@ -190,5 +192,5 @@ class Transport(QFrame):
             baseline = frame.summary.baseline_text(baseline_metric(frame))
             about = [*frame.summary.lines(), *([tr("Baseline: {score}.", score=baseline)] if baseline else [])]
             self.readouts.setToolTip(tooltip("\n".join(about)))
-            self.strides.buttons["step"].say(step_name(frame, kind))
-            self.strides.buttons["epoch"].say(tr(kind.epoch_name))
+            self.strides.buttons["step"].set_text(step_name(frame, kind))
+            self.strides.buttons["epoch"].set_text(tr(kind.epoch_name))

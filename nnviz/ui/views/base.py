@@ -1,16 +1,14 @@
 """What every view of a figure has in common: hover for a value, click for its arithmetic, edit by hand."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
 from html import escape
 from itertools import count
 from typing import Any
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QCursor, QFontMetricsF, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QContextMenuEvent, QCursor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLineEdit, QMenu, QSizePolicy, QToolTip, QWidget
 
 from nnviz.core import numbers
@@ -20,11 +18,11 @@ from nnviz.core.markup import Name, Symbol
 from nnviz.core.picks import Pick
 from nnviz.core.settings import from_text
 from nnviz.core.text import tr
-from nnviz.ui.theme import font, metrics, theme
+from nnviz.ui.kit.eliding import shortened
+from nnviz.ui.kit.theme import font, metrics, theme
 
 _gestures = count(1)
 _exporting = False
-_NUMBER = re.compile(r"[−-]?\d+(?:[.,]\d+)*(?:[eE][−+-]?\d+)?%?")
 LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0
 
 
@@ -63,24 +61,6 @@ def write(
     painter.setPen(theme().ink(ink) if isinstance(ink, str) else ink)
     fitting, width, drop = shortened(text, size, bold, round(box.width()) + 1)
     painter.drawText(QPointF(box.left() + (box.width() - width) * align, box.center().y() + drop), fitting)
-
-
-@lru_cache(maxsize=4096)
-def shortened(text: str, size: int, bold: bool, room: int) -> tuple[str, float, float]:
-    """The text, its width, and how far its baseline lies below its middle."""
-    measure = metrics(size, bold)
-    fitting = elided(text, measure, room)
-    return fitting, measure.horizontalAdvance(fitting), measure.capHeight() / 2
-
-
-def elided(text: str, measure: QFontMetricsF, room: float) -> str:
-    """Return the text shortened to fit. It never ends in part of a number, which would be read as another."""
-    text = " ".join(text.splitlines())
-    fitting = measure.elidedText(text, Qt.TextElideMode.ElideRight, room)
-    if fitting == text:
-        return text
-    cut = (found for found in _NUMBER.finditer(text) if found.start() < len(fitting) - 1 < found.end())
-    return next((text[: found.start()] + "…" for found in cut), fitting)
 
 
 def short_number(value: float, decimals: int, width: float, size: int, bold: bool = False) -> str:

@@ -9,7 +9,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPainterPath, QPen, QPolygonF, QTransform
 
 from nnviz.core.figures import Ink, Scale
-from nnviz.ui.theme import metrics, picture, theme
+from nnviz.ui.kit.theme import metrics, picture, theme
 from nnviz.ui.views.base import LEFT, write
 
 ROW = 16

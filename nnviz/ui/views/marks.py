@@ -12,7 +12,7 @@ from PySide6.QtGui import QBrush, QColor, QPainter, QPen
 
 from nnviz.core.arrays import Array
 from nnviz.core.figures import Band, Bars, Field, Mark, Path, Points
-from nnviz.ui.theme import font, metrics, packed, picture, theme
+from nnviz.ui.kit.theme import font, metrics, packed, picture, theme
 from nnviz.ui.views.base import is_exporting
 from nnviz.ui.views.legend import FAINT, SPREAD, class_shape, patterned, star_shape
 

@@ -15,7 +15,7 @@ from nnviz.core import numbers
 from nnviz.core.arrays import Array
 from nnviz.core.figures import Axis, Band, Bars, Field, Mark, Path, Plot, Points
 from nnviz.core.picks import Pick
-from nnviz.ui.theme import metrics, theme
+from nnviz.ui.kit.theme import metrics, theme
 from nnviz.ui.views.base import RIGHT, FigureView, Hit, write
 from nnviz.ui.views.cells import cell_at
 from nnviz.ui.views.legend import Key, class_keys, draw_legend, legend_height

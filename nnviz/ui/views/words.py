@@ -8,8 +8,8 @@ from PySide6.QtGui import QPainter, QWheelEvent
 from nnviz.core.figures import Prose, Sheet
 from nnviz.core.markup import Maths
 from nnviz.core.picks import Pick
-from nnviz.ui.theme import metrics, theme
-from nnviz.ui.typeset import typeset
+from nnviz.ui.kit.theme import metrics, theme
+from nnviz.ui.kit.typeset import typeset
 from nnviz.ui.views.base import LEFT, FigureView, Hit, write
 
 

@@ -9,8 +9,8 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from nnviz.core import numbers
 from nnviz.core.figures import Quantity
 from nnviz.core.markup import Node, Symbol, row
-from nnviz.ui.theme import metrics, theme
-from nnviz.ui.typeset import Box, typeset
+from nnviz.ui.kit.theme import metrics, theme
+from nnviz.ui.kit.typeset import Box, typeset
 from nnviz.ui.views.base import LEFT, RIGHT, Hit, write
 from nnviz.ui.views.canvas.layout import HEADING, NOTE_ROW, Placed, text_size
 

@@ -9,8 +9,8 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
 from nnviz.core.arrays import Array
 from nnviz.core.figures import Scale
 from nnviz.core.markup import Node
-from nnviz.ui.theme import legible_on, metrics, packed, theme
-from nnviz.ui.typeset import typeset
+from nnviz.ui.kit.theme import legible_on, metrics, packed, theme
+from nnviz.ui.kit.typeset import typeset
 from nnviz.ui.views.base import Hit, short_number, write
 from nnviz.ui.views.canvas.captions import Captions, written
 from nnviz.ui.views.canvas.layout import HEADING, PICTURE_SHARE, Edges, Placed

@@ -10,7 +10,7 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPixmap, QResizeEven
 from nnviz.core.figures import Network, Scale
 from nnviz.core.picks import Pick
 from nnviz.core.text import tr
-from nnviz.ui.theme import theme
+from nnviz.ui.kit.theme import theme
 from nnviz.ui.views.base import FigureView, Hit, is_exporting, stated
 from nnviz.ui.views.canvas.layout import Edges, Placed, place_groups, place_links
 from nnviz.ui.views.canvas.painting import Painting, draw_flow

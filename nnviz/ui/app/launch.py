@@ -104,7 +104,7 @@ def tell(message: str, details: str = "", mistake: bool = True) -> None:
     from PySide6.QtCore import Qt
     from PySide6.QtWidgets import QMessageBox
 
-    from nnviz.ui.application import translate_qt
+    from nnviz.ui.kit.application import translate_qt
 
     translate_qt()
     box = QMessageBox(QMessageBox.Icon.Warning if mistake else QMessageBox.Icon.NoIcon, "nnviz", message)
@@ -121,8 +121,8 @@ def launch(source: Source | None = None, language: str | None = None, path: Path
     _check_screen()
     from PySide6.QtCore import QEvent, QEventLoop
 
-    from nnviz.ui.application import application
     from nnviz.ui.controller import Controller
+    from nnviz.ui.kit.application import application
 
     app = application()
     with sharing_the_interpreter():

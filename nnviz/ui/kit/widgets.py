@@ -24,14 +24,14 @@ from PySide6.QtWidgets import (
 
 from nnviz.core.numbers import half_width
 from nnviz.core.text import Phrase, tr
-from nnviz.ui.theme import font, metrics, theme
-from nnviz.ui.views.base import shortened
+from nnviz.ui.kit.eliding import shortened
+from nnviz.ui.kit.theme import font, metrics, theme
 
-Worded = TypeVar("Worded", bound=QObject)
+Translated = TypeVar("Translated", bound=QObject)
 _WORDS = ("text", "title", "toolTip", "accessibleName", "windowTitle")
 
 
-def worded(target: Worded, **words: Phrase | None) -> Worded:
+def translatable(target: Translated, **words: Phrase | None) -> Translated:
     """Sets Qt properties, such as `text` and `toolTip`, and remembers their English."""
     for name, phrase in words.items():
         if phrase is not None:
@@ -52,29 +52,35 @@ def tooltip(text: str) -> str:
     return f"<span style='white-space:pre'>{escape(text)}</span>" if text else ""
 
 
-def label(text: Phrase | None = None, look: str = "", wrap: bool = False) -> QLabel:
-    made = worded(QLabel(), text=text)
+def label(text: Phrase | None = None, variant: str = "", wrap: bool = False) -> QLabel:
+    made = translatable(QLabel(), text=text)
     made.setTextFormat(Qt.TextFormat.PlainText)
-    made.setProperty("look", look)
+    made.setProperty("variant", variant)
     made.setWordWrap(wrap)
     return made
 
 
-class Button(QToolButton):
+def set_or_hide(target: QLabel, text: str) -> None:
+    if text != target.text():
+        target.setText(text)
+        target.setVisible(bool(text))
+
+
+class ToolButton(QToolButton):
     """Enter presses it, since Space plays."""
 
     def __init__(
-        self, text: Phrase | None, look: str, act: Callable[[], object] | None = None, tip: Phrase | None = None
+        self, text: Phrase | None, variant: str, act: Callable[[], object] | None = None, tip: Phrase | None = None
     ) -> None:
         super().__init__()
-        worded(self, text=text, toolTip=tip, accessibleName=None if text else tip)
-        self.setProperty("look", look)
+        translatable(self, text=text, toolTip=tip, accessibleName=None if text else tip)
+        self.setProperty("variant", variant)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         if act is not None:
             self.clicked.connect(lambda: act())
 
-    def say(self, text: str) -> "Button":
+    def set_text(self, text: str) -> "ToolButton":
         self.setText(text.replace("&", "&&"))
         return self
 
@@ -96,7 +102,7 @@ class Combo(QComboBox):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.values: list[Any] = []
 
-    def offer(self, options: Mapping[Any, str], current: Any) -> None:
+    def set_options(self, options: Mapping[Any, str], current: Any) -> None:
         if list(options) != self.values or list(options.values()) != [self.itemText(k) for k in range(self.count())]:
             self.values = list(options)
             self.clear()
@@ -119,7 +125,7 @@ class Combo(QComboBox):
         event.ignore()
 
 
-class WholeNumber(QSpinBox):
+class IntegerField(QSpinBox):
     """A field for a whole number, which may be typed in full-width digits."""
 
     def __init__(self, low: int = 0, high: int = 99, value: int = 0) -> None:
@@ -132,15 +138,15 @@ class WholeNumber(QSpinBox):
         return super().validate(text if text.isascii() else half_width(text), position)
 
 
-def ask_whole(parent: QWidget, title: str, question: str, value: int, low: int, high: int) -> int | None:
+def ask_integer(parent: QWidget, title: str, question: str, value: int, low: int, high: int) -> int | None:
     """Ask for a whole number. Return None if the user cancels."""
-    dialog, field, asking = QDialog(parent), WholeNumber(low, high, value), label(wrap=True)
+    dialog, field, asking = QDialog(parent), IntegerField(low, high, value), label(wrap=True)
     dialog.setWindowTitle(title)
     asking.setText(question)
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
     buttons.accepted.connect(dialog.accept)
     buttons.rejected.connect(dialog.reject)
-    dialog.setLayout(down(asking, field, buttons, margin=12, gap=8))
+    dialog.setLayout(vbox(asking, field, buttons, margin=12, gap=8))
     field.selectAll()
     answer = field.value() if dialog.exec() else None
     dialog.deleteLater()
@@ -155,12 +161,12 @@ class Segments(QFrame):
     def __init__(self, options: Mapping[Any, Phrase]) -> None:
         super().__init__()
         self.setObjectName("segments")
-        self.buttons = {key: Button(text, "segment") for key, text in options.items()}
+        self.buttons = {key: ToolButton(text, "segment") for key, text in options.items()}
         for key, button in self.buttons.items():
             button.clicked.connect(partial(self._clicked, key))
             button.setCheckable(True)
             button.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
-        self.setLayout(across(*self.buttons.values(), margin=1, gap=0))
+        self.setLayout(hbox(*self.buttons.values(), margin=1, gap=0))
         self.choose(next(iter(options)))
 
     def _clicked(self, key: str, _: bool = False) -> None:
@@ -191,7 +197,7 @@ class Hint(QWidget):
     def fits(self, text: str) -> bool:
         return metrics(11).horizontalAdvance(text) <= self.width()
 
-    def say(self, text: str, ink: str = "muted") -> None:
+    def set_text(self, text: str, ink: str = "muted") -> None:
         if (text, ink) != (self.text, self.ink):
             self.text, self.ink = text, ink
             self.setToolTip(tooltip(text))
@@ -208,11 +214,11 @@ class Hint(QWidget):
                 painter.drawText(self.rect(), self.align | Qt.AlignmentFlag.AlignVCenter, text)
 
 
-Part = QWidget | QLayout | int | None  # a number is a gap, and None stretches
+LayoutItem = QWidget | QLayout | int | None  # a number is a gap, and None stretches
 
 
 def _box(
-    direction: QBoxLayout.Direction, parts: tuple[Part, ...], margin: int | tuple[int, ...], gap: int
+    direction: QBoxLayout.Direction, parts: tuple[LayoutItem, ...], margin: int | tuple[int, ...], gap: int
 ) -> QBoxLayout:
     layout = QBoxLayout(direction)
     layout.setContentsMargins(*((margin,) * 4 if isinstance(margin, int) else margin))
@@ -229,22 +235,22 @@ def _box(
     return layout
 
 
-def across(*parts: Part, margin: int | tuple[int, ...] = 0, gap: int = 6) -> QBoxLayout:
+def hbox(*parts: LayoutItem, margin: int | tuple[int, ...] = 0, gap: int = 6) -> QBoxLayout:
     return _box(QBoxLayout.Direction.LeftToRight, parts, margin, gap)
 
 
-def down(*parts: Part, margin: int | tuple[int, ...] = 0, gap: int = 6) -> QBoxLayout:
+def vbox(*parts: LayoutItem, margin: int | tuple[int, ...] = 0, gap: int = 6) -> QBoxLayout:
     return _box(QBoxLayout.Direction.TopToBottom, parts, margin, gap)
 
 
-def holder(layout: QLayout, name: str = "") -> QFrame:
+def container(layout: QLayout, name: str = "") -> QFrame:
     frame = QFrame()
     frame.setObjectName(name)
     frame.setLayout(layout)
     return frame
 
 
-def scrolling(content: QWidget) -> QScrollArea:
+def scroll_area(content: QWidget) -> QScrollArea:
     area = QScrollArea()
     area.setWidgetResizable(True)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -253,7 +259,7 @@ def scrolling(content: QWidget) -> QScrollArea:
     return area
 
 
-def empty(layout: QLayout) -> None:
+def clear_layout(layout: QLayout) -> None:
     while (item := layout.takeAt(0)) is not None:
         if (widget := item.widget()) is not None:
             widget.hide()

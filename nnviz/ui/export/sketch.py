@@ -7,8 +7,8 @@ from PySide6.QtGui import QPainter, QPen, QPolygonF
 
 from nnviz.core.markup import Symbol
 from nnviz.course.problems import Sketch
-from nnviz.ui.theme import theme
-from nnviz.ui.typeset import typeset
+from nnviz.ui.kit.theme import theme
+from nnviz.ui.kit.typeset import typeset
 
 _RADIUS, _PITCH, _NOTE = 17, 84, 26
 _ALONG = (0.5, 0.28, 0.72, 0.2, 0.8, 0.38, 0.62)  # places for a link's name, the best first

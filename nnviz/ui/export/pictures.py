@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QWidget
 from nnviz.core.errors import unknown
 from nnviz.core.files import replacing
 from nnviz.core.text import tr
-from nnviz.ui.theme import theme
+from nnviz.ui.kit.theme import theme
 from nnviz.ui.views.base import exporting
 
 STILL = (".png", ".svg", ".pdf")

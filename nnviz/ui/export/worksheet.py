@@ -17,11 +17,11 @@ from nnviz.core.text import tr
 from nnviz.course.problems import DECIMALS, Entry, Problem
 from nnviz.course.templates import Template
 from nnviz.course.worksheets import Worksheet, draw
-from nnviz.ui.jobs import Progress
-from nnviz.ui.pages import Pages, a4
-from nnviz.ui.sketch import draw_sketch, sketch_height
-from nnviz.ui.theme import LIGHT, metrics, theme
-from nnviz.ui.typeset import typeset
+from nnviz.ui.export.pages import Pages, a4
+from nnviz.ui.export.sketch import draw_sketch, sketch_height
+from nnviz.ui.kit.jobs import Progress
+from nnviz.ui.kit.theme import LIGHT, metrics, theme
+from nnviz.ui.kit.typeset import typeset
 
 PRINT = replace(LIGHT, text="black", muted="#444", accent="black", error="black", positive="black", negative="black")
 _SIZE = 15

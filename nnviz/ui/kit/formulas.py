@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from nnviz.core.formula import Line
 from nnviz.core.markup import operator, row
-from nnviz.ui.typeset import Box, terms, typeset
+from nnviz.ui.kit.typeset import Box, terms, typeset
 
 _HEADROOM = 5.0
 

@@ -18,14 +18,24 @@ from nnviz.studies.running import run_study
 from nnviz.studies.study import Study
 from nnviz.ui.dialogs.base import Dialog
 from nnviz.ui.dialogs.choosing import ask_save, last_folder, may_read
-from nnviz.ui.jobs import Job
-from nnviz.ui.panes.cards import say
-from nnviz.ui.pictures import STILL
-from nnviz.ui.studies.composer import Composer
-from nnviz.ui.studies.findings import Findings
-from nnviz.ui.studies.poster import notes, save_poster
-from nnviz.ui.theme import theme
-from nnviz.ui.widgets import Button, Combo, across, down, holder, label, retranslate, scrolling, worded
+from nnviz.ui.dialogs.studies.composer import Composer
+from nnviz.ui.dialogs.studies.findings import Findings
+from nnviz.ui.export.pictures import STILL
+from nnviz.ui.export.poster import notes, save_poster
+from nnviz.ui.kit.jobs import Job
+from nnviz.ui.kit.theme import theme
+from nnviz.ui.kit.widgets import (
+    Combo,
+    ToolButton,
+    container,
+    hbox,
+    label,
+    retranslate,
+    scroll_area,
+    set_or_hide,
+    translatable,
+    vbox,
+)
 
 OWN, OPENED = "/own", "/opened"  # no file has such a name, so no bundled study has
 _WIDTH, _HEIGHT, _SIDE = 1260, 610, 300  # at which the lettering is as small as the main window's
@@ -33,10 +43,11 @@ _REDRAW = 1000  # milliseconds between showings of the results so far
 _STYLE = Template("""
 QWidget { font-size: ${text}px; }
 QDialog { background: $page; }
-QLabel[look="heading"] { font-size: ${heading}px; }
-QLabel[look="muted"], QHeaderView::section, QToolButton[look="link"], QToolButton[look="tab"] { font-size: ${small}px; }
-QLabel[look="section"] { font-size: ${section}px; }
-QToolButton[look="boxed"] { background: $card; }
+QLabel[variant="heading"] { font-size: ${heading}px; }
+QLabel[variant="muted"], QHeaderView::section,
+QToolButton[variant="link"], QToolButton[variant="tab"] { font-size: ${small}px; }
+QLabel[variant="section"] { font-size: ${section}px; }
+QToolButton[variant="boxed"] { background: $card; }
 QSplitter::handle { background: transparent; }
 QTableView { border: none; outline: none; }
 QProgressBar { border: none; border-radius: 4px; background: $border; max-height: 8px; }
@@ -72,49 +83,49 @@ class StudyDialog(Dialog):
         self._zoom = 1.0
         self._timer = QTimer(self, interval=_REDRAW)
         self._timer.timeout.connect(self._catch_up)
-        self.setLayout(down(self._bar(), self.complaint, self._body(), margin=8, gap=8))
+        self.setLayout(vbox(self._bar(), self.error_label, self._body(), margin=8, gap=8))
         self.layout().setStretch(2, 1)  # type: ignore[union-attr]
         QShortcut(QKeySequence("Ctrl+R"), self, self.run)
         QShortcut(QKeySequence("F11"), self, self._toggle_full_screen)
-        self.dress()
+        self.refresh_appearance()
 
     def _bar(self) -> QWidget:
-        self.chooser = worded(Combo(34), accessibleName=Phrase("Study"))
+        self.chooser = translatable(Combo(34), accessibleName=Phrase("Study"))
         self.chooser.activated.connect(self._choose)
-        self.open_file = Button(Phrase("Open…"), "boxed", self._ask_open)
-        self.progress = worded(QProgressBar(maximum=100, textVisible=False), accessibleName=Phrase("Progress"))
-        self.status = label(look="muted")
-        self.start = Button(Phrase("Run"), "primary", self.run)
-        self.stop = Button(Phrase("Cancel"), "boxed", self.cancel)
-        self.export, menu = Button(Phrase("Export"), "boxed"), QMenu(self)
-        worded(menu.addAction("", self._save_picture), text=Phrase("Chart and table as a picture…"))
-        worded(menu.addAction("", self._save_runs), text=Phrase("Every run as CSV…"))
+        self.open_file = ToolButton(Phrase("Open…"), "boxed", self._ask_open)
+        self.progress = translatable(QProgressBar(maximum=100, textVisible=False), accessibleName=Phrase("Progress"))
+        self.status = label(variant="muted")
+        self.start = ToolButton(Phrase("Run"), "primary", self.run)
+        self.stop = ToolButton(Phrase("Cancel"), "boxed", self.cancel)
+        self.export, menu = ToolButton(Phrase("Export"), "boxed"), QMenu(self)
+        translatable(menu.addAction("", self._save_picture), text=Phrase("Chart and table as a picture…"))
+        translatable(menu.addAction("", self._save_runs), text=Phrase("Every run as CSV…"))
         self.export.setMenu(menu)
         parts = self.chooser, self.start, self.stop, self.progress, self.status, None, self.open_file, self.export
-        return holder(across(*parts, gap=8))
+        return container(hbox(*parts, gap=8))
 
     def _body(self) -> QWidget:
-        self.title, self.question = label(look="heading", wrap=True), label(wrap=True)
-        self.plan, self.notes = label(look="muted", wrap=True), label(look="muted", wrap=True)
+        self.title, self.question = label(variant="heading", wrap=True), label(wrap=True)
+        self.plan, self.notes = label(variant="muted", wrap=True), label(variant="muted", wrap=True)
         self.finding = label(wrap=True)
-        self.answer = holder(down(label(Phrase("FINDING"), "section"), self.finding, margin=8, gap=3), "tip")
+        self.answer = container(vbox(label(Phrase("FINDING"), "section"), self.finding, margin=8, gap=3), "tip")
         self.composer, self.findings = Composer(), Findings()
         self.composer.changed.connect(self._describe)
         self.composer.saved.connect(self._save_study)
         self.findings.opened.connect(self.opened)
-        self.findings.looked.connect(self._describe)
-        story = down(self.title, self.question, self.composer, self.plan, self.answer, self.notes, None, gap=8)
-        self.side = holder(down(scrolling(holder(story)), margin=10), "card")
+        self.findings.options_changed.connect(self._describe)
+        story = vbox(self.title, self.question, self.composer, self.plan, self.answer, self.notes, None, gap=8)
+        self.side = container(vbox(scroll_area(container(story)), margin=10), "card")
         for text in (self.title, self.question, self.finding, self.notes):
             text.setMinimumWidth(1)  # or one long word would push the rest out of sight
-        return holder(across(self.side, self.findings, gap=8))
+        return container(hbox(self.side, self.findings, gap=8))
 
     # Appearance
 
-    def dress(self) -> None:
+    def refresh_appearance(self) -> None:
         """After a change of language or theme."""
         retranslate(self)
-        self.composer.dress()
+        self.composer.refresh_appearance()
         self._style()
         self._display()
 
@@ -137,7 +148,7 @@ class StudyDialog(Dialog):
 
     def _display(self) -> None:
         offered = {key: " ".join(str(study.title).split()) or tr("Study") for key, study in self.studies.items()}
-        self.chooser.offer(offered | {OWN: tr("Compose your own…")}, self.key)
+        self.chooser.set_options(offered | {OWN: tr("Compose your own…")}, self.key)
         results, running = self.results.get(self.key), self.job is not None
         had_focus = self.focusWidget() in (self.start, self.stop)
         self.start.setVisible(not running)
@@ -163,7 +174,7 @@ class StudyDialog(Dialog):
             self.plan.setText(_plan(study or self.composer.study()))
         except UserError:  # half typed; Run says what is wrong
             self.plan.clear()
-        say(self.notes, notes(results, self.findings.look) if results else "")
+        set_or_hide(self.notes, notes(results, self.findings.chart_options) if results else "")
         if results and results.complete and not self.job:
             self.status.setText(tr("Finished in {seconds} s", seconds=f"{results.seconds:.1f}"))
         elif results:
@@ -175,17 +186,17 @@ class StudyDialog(Dialog):
     # Choosing
 
     def attempt(self, act: Callable[[], object]) -> None:
-        self.complain(None)
+        self.show_error(None)
         try:
             act()
         except UserError as error:
-            self.complain(error)
+            self.show_error(error)
 
     def turn_to(self, key: str) -> None:
         if key != self.key:
             self.cancel()
             self.key = key
-        self.complain(None)
+        self.show_error(None)
         self._display()
 
     def take(self, study: Study) -> None:
@@ -248,7 +259,7 @@ class StudyDialog(Dialog):
     def _fail(self, error: Exception) -> None:
         self._finish(None)
         if isinstance(error, UserError):
-            self.complain(error)
+            self.show_error(error)
         else:
             self.failed.emit(error)
 
@@ -277,9 +288,9 @@ class StudyDialog(Dialog):
         self.attempt(save)
 
     def _save_picture(self) -> None:
-        results, look = self.results[self.key], self.findings.look
+        results, chart_options = self.results[self.key], self.findings.chart_options
         if path := ask_save(self, self._stem(), *STILL, inputs=files_read(results.study)):
-            self.attempt(lambda: save_poster(results, look, path))
+            self.attempt(lambda: save_poster(results, chart_options, path))
 
     def _save_runs(self) -> None:
         results = self.results[self.key]

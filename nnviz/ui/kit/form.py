@@ -12,11 +12,11 @@ from nnviz.core.errors import UserError
 from nnviz.core.numbers import half_width
 from nnviz.core.settings import Choice, Flag, Number, Setting, Settings, Several, Text, from_text
 from nnviz.core.text import Phrase, tr
-from nnviz.ui.widgets import Combo, empty, label, tooltip
+from nnviz.ui.kit.widgets import Combo, clear_layout, label, tooltip
 
 
 @dataclass(frozen=True, kw_only=True)
-class Menu(Setting):
+class MenuSetting(Setting):
     """Stands in for a setting whose choices depend on the run, such as the columns that could be the target."""
 
     options: Mapping[Any, str]
@@ -38,7 +38,7 @@ def _options(setting: Setting) -> dict[Any, str]:
     match setting:
         case Choice():
             return {key: tr(name) for key, name in setting.options.items()}
-        case Menu():
+        case MenuSetting():
             return dict(setting.options)
         case Flag():
             return {True: tr("On"), False: tr("Off")}
@@ -67,7 +67,7 @@ def typed_value(setting: Setting, text: str) -> Any:
     named = {name.casefold(): key for key, name in _options(setting).items()}
     if text.casefold() in named:
         return named[text.casefold()]
-    if isinstance(setting, Text | Menu):
+    if isinstance(setting, Text | MenuSetting):
         return text
     if isinstance(setting, Several):
         if text.casefold() in ("", tr(setting.empty).casefold()):
@@ -99,7 +99,7 @@ def _refusal(setting: Setting, text: str) -> UserError:
     return UserError(tr(message, key=setting.label, expected=expected, value=f"“{text[:60]}”"))
 
 
-class Field(Combo):
+class SettingField(Combo):
     """A menu of the usual values. Where other values are allowed, they can be typed."""
 
     entered = Signal(object)
@@ -110,10 +110,10 @@ class Field(Combo):
         self.setting, self.options = setting, _options(setting)
         self.shown: Any = None
         self.setAccessibleName(tr(setting.label))
-        self.setProperty("look", "field")
-        self.setEditable(setting.typed if isinstance(setting, Menu) else not isinstance(setting, Choice | Flag))
+        self.setProperty("variant", "field")
+        self.setEditable(setting.typed if isinstance(setting, MenuSetting) else not isinstance(setting, Choice | Flag))
         self.setInsertPolicy(Combo.InsertPolicy.NoInsert)
-        self.offer(self.options, None)
+        self.set_options(self.options, None)
         self.activated.connect(self._finish)
         if line := self.lineEdit():
             self.setCompleter(None)  # type: ignore[arg-type]
@@ -125,7 +125,7 @@ class Field(Combo):
             return
         if self.currentText() != as_shown(self.setting, value) or value != self.shown:
             self.shown = value
-            self.offer(self.options, value)
+            self.set_options(self.options, value)
             if line:
                 line.setText(as_shown(self.setting, value))
                 line.setCursorPosition(0)
@@ -155,7 +155,7 @@ class Form(QWidget):
         self.grid.setContentsMargins(0, 0, 0, 0)
         self.grid.setSpacing(5)
         self.grid.setColumnStretch(1, 1)
-        self.fields: dict[str, tuple[QLabel, Field]] = {}
+        self.fields: dict[str, tuple[QLabel, SettingField]] = {}
         self._built: object = None
 
     def display(self, declared: Sequence[Setting], values: Settings) -> None:
@@ -172,10 +172,10 @@ class Form(QWidget):
     def _build(self, declared: Sequence[Setting]) -> None:
         for _, field in self.fields.values():
             field.blockSignals(True)
-        empty(self.grid)
+        clear_layout(self.grid)
         self.fields = {}
         for row, setting in enumerate(declared):
-            name, field = label(setting.label, "muted", wrap=True), Field(setting)
+            name, field = label(setting.label, "muted", wrap=True), SettingField(setting)
             name.setFixedWidth(88)
             name.setBuddy(field)
             for column, widget in enumerate((name, field)):

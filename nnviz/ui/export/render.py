@@ -17,12 +17,12 @@ from nnviz.engine.run import Run
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
 from nnviz.session.player import SPEEDS
-from nnviz.ui.animation import frames_of, save_gif, stills
-from nnviz.ui.application import application, wear
-from nnviz.ui.pages import save_solution
-from nnviz.ui.pictures import STILL, save_picture
-from nnviz.ui.theme import THEMES
-from nnviz.ui.window import Window
+from nnviz.ui.export.animation import frames_of, save_gif, stills
+from nnviz.ui.export.pages import save_solution
+from nnviz.ui.export.pictures import STILL, save_picture
+from nnviz.ui.kit.application import application, apply_theme
+from nnviz.ui.kit.theme import THEMES
+from nnviz.ui.panes.window import MainWindow
 
 _SIZES = {"algorithm": QSize(900, 480), "network": QSize(900, 480), "formula": QSize(900, 260)}
 
@@ -44,11 +44,11 @@ class Picture:
         return cls(path, QSize(int(match[1]), int(match[2])) if match else None, theme, panel)
 
 
-def hidden_window(size: QSize, lesson: Lesson | None, page: int) -> Window:
-    window = Window()
+def hidden_window(size: QSize, lesson: Lesson | None, page: int) -> MainWindow:
+    window = MainWindow()
     window.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
     window.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)
-    window.dress()
+    window.refresh_appearance()
     window.show_lesson(lesson, page)
     window.transport.speed.setValue(SPEEDS["medium"])
     window.resize(size)
@@ -66,7 +66,7 @@ def headless() -> None:
 
 def render_run(record: Record, view: View, lesson: tuple[Lesson, int] | None, picture: Picture, animate: str) -> None:
     headless()
-    wear(THEMES[picture.theme])
+    apply_theme(THEMES[picture.theme])
     whole = picture.size if picture.size and not picture.panel else QSize(1366, 768)
     window = hidden_window(whole, *(lesson or (None, 0)))
     cursor = Cursor(Run(record), record.phase)

@@ -12,9 +12,9 @@ from nnviz.studies.results import Outcome, Results
 from nnviz.studies.table import chart_of, metric_title
 from nnviz.ui.dialogs.sheets import Cells, Role
 from nnviz.ui.dialogs.table_view import TableView
-from nnviz.ui.studies.charts import COSTS
-from nnviz.ui.theme import metrics
-from nnviz.ui.widgets import tooltip
+from nnviz.ui.kit.theme import metrics
+from nnviz.ui.kit.widgets import tooltip
+from nnviz.ui.views.study_charts import COSTS
 
 _ENDINGS = {
     "epochs": Phrase("at the last epoch"),
@@ -85,7 +85,7 @@ class _SheetCells(Cells):
         return _aligned(index.column()) if role == Role.TextAlignmentRole else super().data(index, role)
 
 
-class Grid(TableView):
+class StudyTable(TableView):
     """Rows to read and choose from. Its columns share the width, and headings fold where that is short."""
 
     row_chosen = Signal(int)  # by a click, or by Enter

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame, QGraphicsScene, QGraphicsView, QWidget
 _HEIGHT = 600  # that the widget is laid out for
 
 
-class Stage(QGraphicsView):
+class Magnifier(QGraphicsView):
     escaped = Signal()
 
     def __init__(self, content: QWidget) -> None:

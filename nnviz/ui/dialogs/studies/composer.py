@@ -18,8 +18,8 @@ from nnviz.data.source import DATA_SETTINGS, SOURCES
 from nnviz.data.splitting import FOLDS
 from nnviz.engine.experiment import Experiment
 from nnviz.studies.study import ARMS, SEEDS, Study, value_text
-from nnviz.ui.panes.form import as_shown
-from nnviz.ui.widgets import Button, Combo, across, down, holder, label, tooltip, worded
+from nnviz.ui.kit.form import as_shown
+from nnviz.ui.kit.widgets import Combo, ToolButton, container, hbox, label, tooltip, translatable, vbox
 
 _FIRST_SEEDS = 5
 
@@ -28,7 +28,7 @@ _FIRST_SEEDS = 5
 class _Row:
     experiment: Experiment
     name: QLineEdit
-    remove: Button
+    remove: ToolButton
     frame: QFrame
 
 
@@ -74,7 +74,7 @@ def _usual(setting: Setting) -> list[Any]:
 
 
 def _entry(name: Phrase, text: str = "", hint: Phrase | None = None) -> QLineEdit:
-    return worded(QLineEdit(text), accessibleName=name, toolTip=hint)
+    return translatable(QLineEdit(text), accessibleName=name, toolTip=hint)
 
 
 class Composer(QWidget):
@@ -85,14 +85,14 @@ class Composer(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.rows: list[_Row] = []
-        self.list = down(gap=3)
+        self.list = vbox(gap=3)
         self.title = _entry(Phrase("Title"))
-        self.add = Button(Phrase("+ Add the main window's experiment"), "link", self.wanted.emit)
+        self.add = ToolButton(Phrase("+ Add the main window's experiment"), "link", self.wanted.emit)
         self.seeds = _entry(SEEDS.label, str(_FIRST_SEEDS), SEEDS.help)
         self.folds = _entry(FOLDS.label, hint=FOLDS.help)
-        self.swept = worded(Combo(), accessibleName=Phrase("Sweep"))
+        self.swept = translatable(Combo(), accessibleName=Phrase("Sweep"))
         self.values = _entry(Phrase("Values"), hint=Phrase("With commas between them. A list goes in brackets: [8, 4]"))
-        self.save = Button(Phrase("Save the study…"), "link", self.saved.emit)
+        self.save = ToolButton(Phrase("Save the study…"), "link", self.saved.emit)
         form = QGridLayout()
         form.setSpacing(5)
         fields = {SEEDS.label: self.seeds, Phrase("Sweep"): self.swept, Phrase("Values"): self.values}
@@ -101,17 +101,17 @@ class Composer(QWidget):
             form.addWidget(field, row, 1)
         advice = Phrase("Change the network, its data or a setting in the main window, then add it as another arm.")
         parts = (
-            *(self.title, 2, label(Phrase("ARMS"), "section"), self.list, across(self.add, None)),
+            *(self.title, 2, label(Phrase("ARMS"), "section"), self.list, hbox(self.add, None)),
             *(label(advice, "muted", wrap=True), 2, label(Phrase("REPEATS"), "section"), form),
-            across(self.save, None),
+            hbox(self.save, None),
         )
-        self.setLayout(down(*parts, gap=5))
+        self.setLayout(vbox(*parts, gap=5))
         self.swept.activated.connect(self._suggest)
         for entry in (self.seeds, self.folds, self.values):
             entry.textChanged.connect(self.changed)
-        self.dress()
+        self.refresh_appearance()
 
-    def dress(self) -> None:
+    def refresh_appearance(self) -> None:
         self.title.setPlaceholderText(tr("Title"))
         self.folds.setPlaceholderText(tr("No cross-validation"))
         for row in self.rows:
@@ -119,7 +119,7 @@ class Composer(QWidget):
             row.name.setToolTip(tooltip("\n".join([tr(row.experiment.kind.title), *facts])))
         offered = {"": tr("Nothing")} | {key: tr(setting.label) for key, setting in self._shared().items()}
         key = self.swept.value if self.swept.values else ""
-        self.swept.offer(offered, key if key in offered else "")
+        self.swept.set_options(offered, key if key in offered else "")
         if not self.swept.value:
             self.values.clear()
         self.values.setEnabled(bool(self.swept.value))
@@ -132,7 +132,7 @@ class Composer(QWidget):
     def _suggest(self) -> None:
         if setting := self._shared().get(self.swept.value):
             self.values.setText(", ".join(map(value_text, _usual(setting))))
-        self.dress()
+        self.refresh_appearance()
         self.changed.emit()
 
     def holds(self, experiment: Experiment) -> bool:
@@ -155,22 +155,22 @@ class Composer(QWidget):
         ARMS.check(len(self.rows) + 1)
         name = _entry(Phrase("Name of the arm"), self._name_for(experiment))
         name.setCursorPosition(0)
-        remove = Button(None, "tab", tip=Phrase("Remove this arm")).say("×")
-        row = _Row(experiment, name, remove, holder(across(name, remove, gap=3)))
+        remove = ToolButton(None, "tab", tip=Phrase("Remove this arm")).set_text("×")
+        row = _Row(experiment, name, remove, container(hbox(name, remove, gap=3)))
         remove.clicked.connect(partial(self._remove, row))
         name.textChanged.connect(self.changed)
         self.list.addWidget(row.frame)
         self.setTabOrder(self.rows[-1].remove if self.rows else self.title, name)
         self.setTabOrder(name, remove)
         self.rows.append(row)
-        self.dress()
+        self.refresh_appearance()
         self.changed.emit()
 
     def _remove(self, row: _Row) -> None:
         self.rows = [other for other in self.rows if other is not row]
         row.frame.hide()
         row.frame.deleteLater()
-        self.dress()
+        self.refresh_appearance()
         self.changed.emit()
 
     def study(self) -> Study:

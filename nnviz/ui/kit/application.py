@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 
 from nnviz.core.resources import RESOURCES
 from nnviz.core.text import language, tr
-from nnviz.ui import theme
+from nnviz.ui.kit import theme
 
 _QT_TRANSLATIONS = {"zh": "qtbase_zh_CN"}
 
@@ -19,8 +19,8 @@ def application(*arguments: str) -> QApplication:
     os.environ.setdefault("QT_NO_GUI_THREADPOOL", "1")  # waiting for painting threads costs more than they save
     app = QApplication.instance() or QApplication(["nnviz", *arguments])
     assert isinstance(app, QApplication)
-    if not app.property("dressed"):
-        app.setProperty("dressed", True)
+    if not app.property("configured"):
+        app.setProperty("configured", True)
         app.setApplicationName("nnviz")
         app.setOrganizationName("nnviz")
         app.setStyle("Fusion")
@@ -51,7 +51,7 @@ def _label_file_dialog() -> None:
         dialog.setLabelText(QFileDialog.DialogLabel.FileType, tr("Files of type:"))
 
 
-def wear(chosen: theme.Theme) -> None:
+def apply_theme(chosen: theme.Theme) -> None:
     app = application()
     if app.property("theme") == chosen.name:
         return

@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from nnviz.core.markup import Node, operator, row
-from nnviz.ui.theme import font, metrics, theme
+from nnviz.ui.kit.theme import font, metrics, theme
 
 _SPACED = {"=": 0.3, "≈": 0.3, "←": 0.3, ">": 0.28, "≥": 0.28, "+": 0.22, "−": 0.22, "×": 0.12}
 _FENCES = {"()", "[]", "||"}

@@ -24,7 +24,7 @@ _LARGEST = 1e100  # what a diverging run is drawn up to
 
 
 @dataclass(frozen=True)
-class Look:
+class ChartOptions:
     """What the chart shows."""
 
     view: str
@@ -74,8 +74,8 @@ def dotted(results: Results, metric: str) -> list[Outcome]:
     return [run for run in results.outcomes if final(run, metric) is not None]
 
 
-def plot_of(results: Results, look: Look) -> Plot:
-    return {"curves": _curves, "sweep": _sweep, "runs": _runs}[look.view](results, look)
+def plot_of(results: Results, chart_options: ChartOptions) -> Plot:
+    return {"curves": _curves, "sweep": _sweep, "runs": _runs}[chart_options.view](results, chart_options)
 
 
 def _series(results: Results) -> list[list[Summary]]:
@@ -111,21 +111,25 @@ def _axis(name: str, marks: Sequence[Any], log: bool, side: int = 1) -> Axis:
     return Axis(name, (low, 1.05 * round_step(positive.max())), log=True)
 
 
-def _curves(results: Results, look: Look) -> Plot:
+def _curves(results: Results, chart_options: ChartOptions) -> Plot:
     spreads: list[Mark] = []
     lines: list[Path] = []
     ends: list[Points] = []
     for place, (arm, (ink, pattern)) in enumerate(zip(results.arms, _dress(results), strict=True)):
-        if (band := arm.band(look.metric)) is None:
+        if (band := arm.band(chart_options.metric)) is None:
             continue
-        epochs, median, low, high = _bounded(band)[:, band.epochs > 0 if look.log_time else slice(None)]
+        epochs, median, low, high = _bounded(band)[:, band.epochs > 0 if chart_options.log_time else slice(None)]
         xy = np.column_stack([epochs, median])
-        if look.singled and place not in look.singled:
+        if chart_options.singled and place not in chart_options.singled:
             spreads.insert(0, Path(xy, ink="muted", style="faint"))
             continue
-        if len(results.arms) == 1 or len(look.singled) == 1:
-            curves = [run.curves[look.metric] for run in arm.outcomes[:_MOST_TRACES] if look.metric in run.curves]
-            traces = [_bounded(c[c[:, 0] > 0] if look.log_time else c) for c in curves if len(curves) > 1]
+        if len(results.arms) == 1 or len(chart_options.singled) == 1:
+            curves = [
+                run.curves[chart_options.metric]
+                for run in arm.outcomes[:_MOST_TRACES]
+                if chart_options.metric in run.curves
+            ]
+            traces = [_bounded(c[c[:, 0] > 0] if chart_options.log_time else c) for c in curves if len(curves) > 1]
             spreads += [Path(xy, ink=ink, style="faint") for xy in traces]
         spreads.append(Band(epochs, low, high, ink=ink))
         lines.append(Path(xy, name=arm.label, ink=ink, pattern=pattern))
@@ -134,12 +138,12 @@ def _curves(results: Results, look: Look) -> Plot:
     marks = (*spreads, *lines, *ends)
     units = {arm.experiment.kind.epoch_name for arm in results.study.arms}
     unit = units.pop() if len(units) == 1 else Phrase("Epoch")
-    time = Axis(tr(unit), log=look.log_time)
-    if look.log_time and (reach := [epoch for line in lines for epoch in line.xy[:, 0]]):
+    time = Axis(tr(unit), log=chart_options.log_time)
+    if chart_options.log_time and (reach := [epoch for line in lines for epoch in line.xy[:, 0]]):
         time = time._replace(span=(min(reach) / 1.1, max(reach) * 1.2))
     elif last := max((line.xy[-1, 0] for line in lines if len(line.xy)), default=0):
         time = time._replace(span=(-0.01 * last, 1.02 * last))
-    return Plot(time, _axis(metric_title(results.study, look.metric), marks, look.log), marks)
+    return Plot(time, _axis(metric_title(results.study, chart_options.metric), marks, chart_options.log), marks)
 
 
 def swept_axis(name: str, values: Sequence[Any]) -> tuple[Axis, Array]:
@@ -176,15 +180,18 @@ def _middle(results: Results, arm: Summary, metric: str) -> float:
     return float((np.mean if metric == results.criterion else np.median)(_finals(arm, metric)))
 
 
-def _sweep(results: Results, look: Look) -> Plot:
+def _sweep(results: Results, chart_options: ChartOptions) -> Plot:
     study, series = results.study, _series(results)
     setting, values = swept_setting(study.arms[0].experiment, study.sweep), [each.arm.value for each in series[0]]
     x, places = swept_axis(tr(setting.label), values)
     if isinstance(setting, Several) and isinstance(setting.item, Number):
         # Or one layer of 8 units would be read as 8 layers.
         x = x._replace(name=tr("{title} ({part})", title=setting.label, part=setting.item.label))
-    title, chart = measures(results, look.view).get(look.metric, ""), chart_of(study, look.metric)
-    lines = [(str(arms[0].arm.name) if len(series) > 1 else "", arms, look.metric) for arms in series]
+    title, chart = (
+        measures(results, chart_options.view).get(chart_options.metric, ""),
+        chart_of(study, chart_options.metric),
+    )
+    lines = [(str(arms[0].arm.name) if len(series) > 1 else "", arms, chart_options.metric) for arms in series]
     if len(series) == 1 and chart and len(together := [key for key in chart.series if key in results.metrics]) == 2:
         # The gap between training and held-out rows is what such a sweep is for.
         title, lines = tr(chart.title), [(tr(chart.series[key]), series[0], key) for key in together]
@@ -197,26 +204,26 @@ def _sweep(results: Results, look: Look) -> Plot:
         xy, ink = np.array([(places[k], _middle(results, arms[k], metric)) for k in drawn]), _ink(number)
         low, high = np.array([np.quantile(_finals(arms[k], metric), (0.25, 0.75)) for k in drawn]).T
         tips = [
-            f"{arms[k].label}\n{measures(results, look.view)[metric]}: {y:.4g}"
+            f"{arms[k].label}\n{measures(results, chart_options.view)[metric]}: {y:.4g}"
             for k, y in zip(drawn, xy[:, 1], strict=True)
         ]
         name = tr("{title}, mean", title=name or title) if metric == results.criterion else name
         spreads.append(Band(xy[:, 0], low, high, ink=ink))
         marks.append(Path(xy, name=name, ink=ink, pattern=number))
         marks.append(Points(xy, classes=np.full(len(xy), ink), describe=tips.__getitem__))
-        if metric == look.metric and (best := [at for at, k in enumerate(drawn) if arms[k] is results.best]):
+        if metric == chart_options.metric and (best := [at for at, k in enumerate(drawn) if arms[k] is results.best]):
             marks.append(Points(xy[best], name=tr("chosen by cross-validation"), ink="text", style="ring"))
-    return Plot(x, _axis(title, [*spreads, *marks], look.log), (*spreads, *marks))
+    return Plot(x, _axis(title, [*spreads, *marks], chart_options.log), (*spreads, *marks))
 
 
-def _runs(results: Results, look: Look) -> Plot:
-    runs, dress, top = dotted(results, look.metric), _dress(results), len(results.arms) - 1
-    title = measures(results, look.view).get(look.metric, "")
+def _runs(results: Results, chart_options: ChartOptions) -> Plot:
+    runs, dress, top = dotted(results, chart_options.metric), _dress(results), len(results.arms) - 1
+    title = measures(results, chart_options.view).get(chart_options.metric, "")
     arms = np.array([run.arm for run in runs], dtype=int)
     # Spread across their arm's row in the order of their seeds, so that equal results do not hide each other.
     count, rank = np.bincount(arms)[arms], np.arange(len(arms)) - np.searchsorted(arms, arms)
     heights = top - arms - ((rank + 0.5) / count - 0.5) * 0.66
-    values = _bounded([final(run, look.metric) for run in runs])
+    values = _bounded([final(run, chart_options.metric) for run in runs])
 
     def describe(k: int) -> str:
         run = runs[k]
@@ -232,12 +239,12 @@ def _runs(results: Results, look: Look) -> Plot:
         part="run",
     )
     middles = [
-        (_middle(results, arm, look.metric), top - place + end)
+        (_middle(results, arm, chart_options.metric), top - place + end)
         for place, arm in enumerate(results.arms)
         for end in (-0.42, 0.42)
-        if len(_finals(arm, look.metric))
+        if len(_finals(arm, chart_options.metric))
     ]
-    middle = tr("mean") if look.metric == results.criterion else tr("median")
+    middle = tr("mean") if chart_options.metric == results.criterion else tr("median")
     line = Path(np.reshape(middles, (-1, 2)), name=middle, ink="text", join="pairs", style="thin")
     y = Axis(tr("Arm"), ticks=tuple(arm.label for arm in reversed(results.arms)))
-    return Plot(_axis(title, [dots], look.log, 0), y, (dots, line))
+    return Plot(_axis(title, [dots], chart_options.log, 0), y, (dots, line))

@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QWidget
 from nnviz.core.text import language
 from nnviz.course.lessons import Lesson
 from nnviz.session.frame import Frame
+from nnviz.ui.kit.magnifier import Magnifier
+from nnviz.ui.kit.widgets import container, retranslate, vbox
 from nnviz.ui.panes.banner import Banner
 from nnviz.ui.panes.cards import StateCard
 from nnviz.ui.panes.curves import CurvesCard
@@ -17,8 +19,6 @@ from nnviz.ui.panes.network import NetworkCard
 from nnviz.ui.panes.quiz import QuizCard
 from nnviz.ui.panes.sidebar import Sidebar
 from nnviz.ui.panes.transport import Transport
-from nnviz.ui.stage import Stage
-from nnviz.ui.widgets import down, holder, retranslate
 
 Area = Qt.DockWidgetArea
 _RIGHT = ("state 1", "state 2", "state 3", "curves")
@@ -34,7 +34,7 @@ class _Docking(QMainWindow):
         return super().event(event)
 
 
-class Window(QMainWindow):
+class MainWindow(QMainWindow):
     dropped = Signal(object)
     closed = Signal()
     escaped = Signal()  # from a presentation
@@ -43,8 +43,8 @@ class Window(QMainWindow):
         super().__init__()
         self.transport, self.banner, self.sidebar = Transport(), Banner(), Sidebar()
         self.quiz = QuizCard()
-        self.stage: Stage | None = None
-        self._quizzing, self._before_stage = False, (self.windowState(), self.geometry())
+        self.magnifier: Magnifier | None = None
+        self._quizzing, self._before_presenting = False, (self.windowState(), self.geometry())
         self._presented: Collection[str] | None = None
         self._own: tuple[QByteArray | None, frozenset[str]] | None = None  # the layout that a mode has put aside
         self.network, self.formula, self.curves = NetworkCard(), FormulaCard(), CurvesCard()
@@ -56,24 +56,24 @@ class Window(QMainWindow):
         self._lower.addWidget(self.companion)
         self.may_close: Callable[[], bool] = lambda: True
         # A main window of its own for the docks, so that the transport spans them all.
-        self.desk = _Docking()
-        self.desk.setWindowFlags(Qt.WindowType.Widget)
-        self.desk.setContentsMargins(QMargins(8, 8, 8, 8))
-        self.desk.setCentralWidget(self.network)
-        self.desk.setDockOptions(QMainWindow.DockOption.AllowNestedDocks)
-        self.desk.setCorner(Qt.Corner.BottomLeftCorner, Area.LeftDockWidgetArea)
-        self.desk.setCorner(Qt.Corner.BottomRightCorner, Area.RightDockWidgetArea)
+        self.dock_area = _Docking()
+        self.dock_area.setWindowFlags(Qt.WindowType.Widget)
+        self.dock_area.setContentsMargins(QMargins(8, 8, 8, 8))
+        self.dock_area.setCentralWidget(self.network)
+        self.dock_area.setDockOptions(QMainWindow.DockOption.AllowNestedDocks)
+        self.dock_area.setCorner(Qt.Corner.BottomLeftCorner, Area.LeftDockWidgetArea)
+        self.dock_area.setCorner(Qt.Corner.BottomRightCorner, Area.RightDockWidgetArea)
         cards: dict[str, QWidget] = {"sidebar": self.sidebar, "formula": self.formula, "curves": self._lower}
         cards |= {f"state {k + 1}": card for k, card in enumerate(self.states)}
         self.docks = {name: self._dock(name, card) for name, card in (cards | {"quiz": self.quiz}).items()}
-        view = holder(down(self.transport, self.banner, self.desk, gap=0))
+        view = container(vbox(self.transport, self.banner, self.dock_area, gap=0))
         self.setCentralWidget(view)
         self.parts: dict[str, QWidget] = {"view": view, "network": self.network, **cards}
         self.setAcceptDrops(True)
         self.reset_layout()
 
     def _dock(self, name: str, card: QWidget) -> QDockWidget:
-        dock = QDockWidget(self.desk)
+        dock = QDockWidget(self.dock_area)
         dock.setObjectName(name)
         dock.setWidget(card)
         dock.setTitleBarWidget(QWidget(dock))
@@ -81,7 +81,7 @@ class Window(QMainWindow):
 
     def show_handles(self, shown: bool) -> None:
         """Title bars to drag the panels by, which are clutter the rest of the time."""
-        self.desk.arranged |= shown
+        self.dock_area.arranged |= shown
         for dock in self.docks.values():
             if former := dock.titleBarWidget():
                 former.deleteLater()
@@ -96,11 +96,11 @@ class Window(QMainWindow):
         areas = {"sidebar": Area.LeftDockWidgetArea, "formula": Area.BottomDockWidgetArea}
         for name in ("sidebar", "formula", *_RIGHT, "quiz"):
             dock = self.docks[name]
-            self.desk.removeDockWidget(dock)
+            self.dock_area.removeDockWidget(dock)
             dock.setFloating(False)
-            self.desk.addDockWidget(areas.get(name, Area.RightDockWidgetArea), dock, Qt.Orientation.Vertical)
+            self.dock_area.addDockWidget(areas.get(name, Area.RightDockWidgetArea), dock, Qt.Orientation.Vertical)
             dock.setVisible(name in shown)
-        self.desk.arranged = False
+        self.dock_area.arranged = False
         self.proportion()
 
     @property
@@ -111,7 +111,7 @@ class Window(QMainWindow):
         """None while the layout is still ours, which then goes on following the window's size."""
         if self._own:
             return self._own[0]
-        return self.desk.saveState() if self.desk.arranged or self._shown != _USUAL else None
+        return self.dock_area.saveState() if self.dock_area.arranged or self._shown != _USUAL else None
 
     def set_quizzing(self, asking: bool) -> None:
         self._quizzing = asking
@@ -125,20 +125,20 @@ class Window(QMainWindow):
         self._presented, view = panels, self.parts["view"]
         self.transport.set_presenting(panels is not None)
         self.menuBar().setVisible(panels is None)
-        if panels is not None and self.stage is None:
-            self._before_stage = self.windowState(), self.geometry()
+        if panels is not None and self.magnifier is None:
+            self._before_presenting = self.windowState(), self.geometry()
             self.takeCentralWidget()
-            self.stage = Stage(view)
-            self.setCentralWidget(self.stage)
-            self.stage.escaped.connect(self.escaped)
-            self.stage.setFocus()
+            self.magnifier = Magnifier(view)
+            self.setCentralWidget(self.magnifier)
+            self.magnifier.escaped.connect(self.escaped)
+            self.magnifier.setFocus()
             self.showFullScreen()
-        elif panels is None and self.stage is not None:
-            self.stage.release()
-            self.stage = None
+        elif panels is None and self.magnifier is not None:
+            self.magnifier.release()
+            self.magnifier = None
             self.setCentralWidget(view)
             view.show()
-            state, geometry = self._before_stage
+            state, geometry = self._before_presenting
             self.setWindowState(state)
             if state == Qt.WindowState.WindowNoState:
                 self.setGeometry(geometry)
@@ -156,35 +156,35 @@ class Window(QMainWindow):
             self._lay_out(shown)
             if layout is not None:
                 self.restore_layout(layout)
-        if self.stage:
+        if self.magnifier:
             columns = ("sidebar" in self._shown) + bool(self._shown & {*_RIGHT, "quiz"})
-            self.stage.least_width = max(800, 560 + 250 * columns)
-            self.stage.fit()
+            self.magnifier.least_width = max(800, 560 + 250 * columns)
+            self.magnifier.fit()
             self.proportion()
         (self.quiz.field if self.quiz.field.isVisible() else self.network.canvas or self.network).setFocus()
 
     def restore_layout(self, layout: QByteArray) -> None:
-        self.desk.arranged = self.desk.restoreState(layout)
+        self.dock_area.arranged = self.dock_area.restoreState(layout)
 
     def proportion(self) -> None:
-        size = self.parts["view"].size() if self.stage else self.size()
+        size = self.parts["view"].size() if self.magnifier else self.size()
         width, height = size.width(), size.height() - 90
         docks = [self.docks[name] for name in ("sidebar", "quiz", "state 1", "curves", "formula")]
         right = min(max(int(width * 0.245), 240), 520)
         widths = [min(max(int(width * 0.2), 240), 340), right, right, right]
-        self.desk.resizeDocks(docks[:4], widths, Qt.Orientation.Horizontal)
+        self.dock_area.resizeDocks(docks[:4], widths, Qt.Orientation.Horizontal)
         heights = [int(height * 0.6), int(height * 0.4), max(int(height * 0.35), 216)]
-        self.desk.resizeDocks(docks[2:], heights, Qt.Orientation.Vertical)
+        self.dock_area.resizeDocks(docks[2:], heights, Qt.Orientation.Vertical)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        if not self.desk.arranged:
+        if not self.dock_area.arranged:
             self.proportion()
 
-    def dress(self) -> None:
+    def refresh_appearance(self) -> None:
         """After a change of language or theme."""
-        for root in (self, *([self.stage.content] if self.stage else [])):
+        for root in (self, *([self.magnifier.content] if self.magnifier else [])):
             retranslate(root)
-        self.transport.language.say("English" if language() == "zh" else "中文")
+        self.transport.language.set_text("English" if language() == "zh" else "中文")
         if lesson := self.sidebar.lesson.lesson:
             self.sidebar.lesson.display(lesson, self.sidebar.lesson.page)
 

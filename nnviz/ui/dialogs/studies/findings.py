@@ -10,10 +10,10 @@ from nnviz.core.figures import Sheet
 from nnviz.core.picks import Pick
 from nnviz.core.text import Phrase, tr
 from nnviz.studies.results import Results
-from nnviz.ui.studies.charts import VIEWS, Look, dotted, measures, plot_of, views
-from nnviz.ui.studies.poster import Chart, summary_sheet
-from nnviz.ui.studies.tables import Grid, runs_sheet
-from nnviz.ui.widgets import Button, Combo, Segments, across, down, holder, label, worded
+from nnviz.ui.dialogs.studies.tables import StudyTable, runs_sheet
+from nnviz.ui.export.poster import ChartView, summary_sheet
+from nnviz.ui.kit.widgets import Combo, Segments, ToolButton, container, hbox, label, translatable, vbox
+from nnviz.ui.views.study_charts import VIEWS, ChartOptions, dotted, measures, plot_of, views
 
 _MARGIN = (10, 7, 10, 7)
 _TABLE_SHARE = 0.42  # of the height, at most, until the user drags the divider
@@ -21,29 +21,29 @@ _TABLE_SHARE = 0.42  # of the height, at most, until the user drags the divider
 
 class Findings(QSplitter):
     opened = Signal(object)  # the Experiment that repeats a run
-    looked = Signal()
+    options_changed = Signal()
 
     def __init__(self) -> None:
         super().__init__(Qt.Orientation.Vertical)
         self.results: Results | None = None
-        self.look = Look("curves", "", False)
-        self.views, self.chart = Segments(VIEWS), Chart()
-        self.measure = worded(Combo(), accessibleName=Phrase("What is drawn"))
+        self.chart_options = ChartOptions("curves", "", False)
+        self.views, self.chart = Segments(VIEWS), ChartView()
+        self.measure = translatable(Combo(), accessibleName=Phrase("What is drawn"))
         self.measure.setSizeAdjustPolicy(Combo.SizeAdjustPolicy.AdjustToContents)
-        self.log = Button(Phrase("Log"), "tab", self._rescale, Phrase("Logarithmic or linear axis"))
-        self.log_time = Button(Phrase("Log epochs"), "tab", self._rescale, Phrase("Logarithmic or linear axis"))
-        self.waiting = label(look="muted", wrap=True)
+        self.log = ToolButton(Phrase("Log"), "tab", self._rescale, Phrase("Logarithmic or linear axis"))
+        self.log_time = ToolButton(Phrase("Log epochs"), "tab", self._rescale, Phrase("Logarithmic or linear axis"))
+        self.waiting = label(variant="muted", wrap=True)
         self.waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.drawn = holder(down(across(self.views, None, self.log_time, self.log, self.measure, gap=10), self.chart))
-        self.addWidget(holder(down(self.waiting, self.drawn, margin=_MARGIN), "card"))
+        self.drawn = container(vbox(hbox(self.views, None, self.log_time, self.log, self.measure, gap=10), self.chart))
+        self.addWidget(container(vbox(self.waiting, self.drawn, margin=_MARGIN), "card"))
 
         self.tabs = Segments({"arms": Phrase("Summary"), "runs": Phrase("Every run")})
-        self.arms, self.runs = worded(Grid(), accessibleName=Phrase("Summary")), Grid()
-        worded(self.runs, accessibleName=Phrase("Every run"))
-        self.advice, self.grids = label(look="muted"), QStackedLayout()
+        self.arms, self.runs = translatable(StudyTable(), accessibleName=Phrase("Summary")), StudyTable()
+        translatable(self.runs, accessibleName=Phrase("Every run"))
+        self.advice, self.grids = label(variant="muted"), QStackedLayout()
         for grid in (self.arms, self.runs):
             self.grids.addWidget(grid)
-        self.tables = holder(down(across(self.tabs, None, self.advice), self.grids, margin=_MARGIN, gap=5), "card")
+        self.tables = container(vbox(hbox(self.tabs, None, self.advice), self.grids, margin=_MARGIN, gap=5), "card")
         self.addWidget(self.tables)
         self.setChildrenCollapsible(False)
         self.setHandleWidth(8)
@@ -51,8 +51,8 @@ class Findings(QSplitter):
 
         for button in (self.log, self.log_time):
             button.setCheckable(True)
-        self.arms.setSelectionMode(Grid.SelectionMode.MultiSelection)
-        self.runs.setSelectionMode(Grid.SelectionMode.SingleSelection)
+        self.arms.setSelectionMode(StudyTable.SelectionMode.MultiSelection)
+        self.runs.setSelectionMode(StudyTable.SelectionMode.SingleSelection)
         self.runs.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
         self.views.chosen.connect(self._choose)
         self.measure.activated.connect(self._choose)
@@ -72,9 +72,9 @@ class Findings(QSplitter):
         if results is None:
             return
         # Later runs may call for another view, unless the user has already chosen one.
-        if former is None or former.study is not results.study or self.look == Look.first(former):
-            self.look = Look.first(results)
-        singled = self.look.singled
+        if former is None or former.study is not results.study or self.chart_options == ChartOptions.first(former):
+            self.chart_options = ChartOptions.first(results)
+        singled = self.chart_options.singled
         self.arms.display(summary_sheet(results))
         for row in singled:
             self.arms.selectRow(row)
@@ -90,40 +90,40 @@ class Findings(QSplitter):
 
     def _draw(self) -> None:
         if results := self.results:
-            look = self.look
+            chart_options = self.chart_options
             for view, button in self.views.buttons.items():
                 button.setVisible(view in views(results.study))
-            self.views.choose(look.view)
-            self.measure.offer(measures(results, look.view), look.metric)
-            plot = plot_of(results, look)
-            self.log.setChecked((plot.x if look.view == "runs" else plot.y).log)  # never with negative values
-            self.log_time.setChecked(look.log_time)
-            self.log_time.setVisible(look.view == "curves")
+            self.views.choose(chart_options.view)
+            self.measure.set_options(measures(results, chart_options.view), chart_options.metric)
+            plot = plot_of(results, chart_options)
+            self.log.setChecked((plot.x if chart_options.view == "runs" else plot.y).log)  # never with negative values
+            self.log_time.setChecked(chart_options.log_time)
+            self.log_time.setVisible(chart_options.view == "curves")
             self.chart.setAccessibleName(f"{plot.y.name} / {plot.x.name}")
             self.chart.display(plot, 4)
             self._advise()
-            self.looked.emit()
+            self.options_changed.emit()
 
     def _advise(self) -> None:
         if self.tabs.current == "runs":
             self.advice.setText(tr("Click a run to open it in the main window"))
         else:
-            self.advice.setText(tr("Click arms to single out their curves") * (self.look.view == "curves"))
+            self.advice.setText(tr("Click arms to single out their curves") * (self.chart_options.view == "curves"))
 
     def _choose(self) -> None:
         if self.results:
-            chosen = Look.of(self.results, self.views.current, self.measure.value)
-            log = self.look.log if chosen.metric == self.look.metric else chosen.log
-            self.look = replace(self.look, view=chosen.view, metric=chosen.metric, log=log)
+            chosen = ChartOptions.of(self.results, self.views.current, self.measure.value)
+            log = self.chart_options.log if chosen.metric == self.chart_options.metric else chosen.log
+            self.chart_options = replace(self.chart_options, view=chosen.view, metric=chosen.metric, log=log)
             self._draw()
 
     def _rescale(self) -> None:
-        self.look = replace(self.look, log=self.log.isChecked(), log_time=self.log_time.isChecked())
+        self.chart_options = replace(self.chart_options, log=self.log.isChecked(), log_time=self.log_time.isChecked())
         self._draw()
 
     def _single_out(self) -> None:
         singled = frozenset(index.row() for index in self.arms.selectionModel().selectedRows())
-        self.look = replace(self.look, singled=singled)
+        self.chart_options = replace(self.chart_options, singled=singled)
         self._draw()
 
     def _turn(self) -> None:
@@ -153,4 +153,4 @@ class Findings(QSplitter):
 
     def _open_dot(self, pick: Pick) -> None:
         if self.results:
-            self.opened.emit(dotted(self.results, self.look.metric)[pick.at[0]].experiment)
+            self.opened.emit(dotted(self.results, self.chart_options.metric)[pick.at[0]].experiment)

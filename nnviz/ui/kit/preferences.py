@@ -7,7 +7,7 @@ from PySide6.QtGui import QGuiApplication
 
 from nnviz.core.notation import DEFAULT_NOTATION, NOTATIONS
 from nnviz.core.text import LANGUAGES
-from nnviz.ui.theme import DARK, LIGHT, THEMES, Theme
+from nnviz.ui.kit.theme import DARK, LIGHT, THEMES, Theme
 
 DECIMALS = range(1, 11)
 _MOST_RECENT = 8

@@ -15,9 +15,9 @@ from nnviz.engine.record import Record
 from nnviz.engine.run import Run
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import Frame, frame_of
-from nnviz.ui.jobs import Progress
-from nnviz.ui.pictures import image_of
-from nnviz.ui.window import Window
+from nnviz.ui.export.pictures import image_of
+from nnviz.ui.kit.jobs import Progress
+from nnviz.ui.panes.window import MainWindow
 
 LARGEST = QSize(1366, 768)
 _TRAINING_FRAMES, _MOVES = 48, 6
@@ -44,7 +44,7 @@ def frames_of(record: Record, view: View, what: str, progress: Progress = lambda
     return frames
 
 
-def stills(window: Window, part: QWidget, frames: list[Frame], what: str) -> Iterator[Still]:
+def stills(window: MainWindow, part: QWidget, frames: list[Frame], what: str) -> Iterator[Still]:
     for frame in frames:
         window.display(frame)
         QApplication.sendPostedEvents()

@@ -17,8 +17,8 @@ from nnviz.session.desk import Desk
 from nnviz.session.player import FLAT_OUT
 from nnviz.studies import study_file
 from nnviz.studies.study import Study
-from nnviz.ui.jobs import Job
-from nnviz.ui.studies.dialog import OWN, StudyDialog
+from nnviz.ui.dialogs.studies.dialog import OWN, StudyDialog
+from nnviz.ui.kit.jobs import Job
 
 if TYPE_CHECKING:
     from nnviz.ui.controller import Controller
@@ -72,9 +72,9 @@ class Studies(QObject):
         else:
             raise unknown(tr("study"), study, bundled)
 
-    def dress(self) -> None:
+    def refresh_appearance(self) -> None:
         if self.dialog:
-            self.dialog.dress()
+            self.dialog.refresh_appearance()
 
     def close(self) -> None:
         """For good, with the main window."""

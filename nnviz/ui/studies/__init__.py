@@ -1,1 +1,0 @@
-"""Studies in a window of their own, and as pictures."""
