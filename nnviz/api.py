@@ -5,23 +5,114 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
+from nnviz.core.arrays import Array
+from nnviz.core.dataset import Dataset
 from nnviz.core.errors import UserError
-from nnviz.core.text import tr
+from nnviz.core.model import Model
+from nnviz.core.text import shown, tr
 from nnviz.data.notes import changes_data
 from nnviz.data.reading import from_python
 from nnviz.data.source import DATA_SETTINGS, checked_data, named_source
 from nnviz.engine import experiment_file, own_networks
-from nnviz.engine.data_files import files_of, outside, outside_note, unnamed
-from nnviz.engine.experiment import PATHS, Experiment
+from nnviz.engine.blank_targets import predict_blank_targets
+from nnviz.engine.data_files import check_embedding, named_by_document, outside_note, paths_among, with_changes
+from nnviz.engine.experiment import Experiment
 from nnviz.engine.opening import is_experiment, open_run
 from nnviz.engine.run import Run
+from nnviz.engine.summary import DataSummary
 from nnviz.studies.results import Results
 from nnviz.studies.study import Study, Sweep
 
+FileName = str | PathLike[str]
 
-def train(model: str | PathLike[str], data: Any = None, *, parameters: Any = None, **settings: Any) -> Run:
+
+class PublicRun:
+    """A network and its training so far. `nnviz.train` and `nnviz.load` return one, and its public name is `Run`."""
+
+    def __init__(self, experiment: Experiment | Run) -> None:
+        """Start an untrained run of an experiment, such as that of a study's outcome."""
+        self._run = experiment if isinstance(experiment, Run) else Run(experiment)
+
+    def __repr__(self) -> str:
+        run = self._run
+        facts = {"model": run.experiment.model, "data": shown(run.summary.title), "epochs": run.epochs}
+        facts |= {"step": run.step, "stopped": run.stopped and str(run.stopped)}
+        words = [f"{key}={value!r}" for key, value in facts.items()]
+        words += [f"{key}={value:.4g}" for key, value in run.metrics.items() if key.startswith(("train_", "test_"))]
+        return f"<nnviz.Run {' '.join(words)}>"
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        """The network's scores as it is now, on all the rows."""
+        return self._run.metrics
+
+    @property
+    def curves(self) -> dict[str, Array]:
+        """Rows of (epoch, value) for each metric."""
+        return self._run.curves
+
+    @property
+    def parameters(self) -> dict[str, Array]:
+        """A copy of the weights, by name."""
+        return self._run.parameters
+
+    @property
+    def summary(self) -> DataSummary:
+        """What is learnt from what: the task, targets, classes, rows and split."""
+        return self._run.summary
+
+    @property
+    def notes(self) -> list[str]:
+        """What was assumed, left out or filled in when the data was read and prepared."""
+        return self._run.notes
+
+    @property
+    def data(self) -> Dataset:
+        """The training and test rows, and the names of the classes."""
+        return self._run.data
+
+    @property
+    def model(self) -> Model:
+        """The network itself."""
+        return self._run.model
+
+    def train(self, epochs: int | None = None) -> Self:
+        """Train on until a stop rule holds. `epochs` is the total, counting those already done."""
+        self._run.train(epochs)
+        return self
+
+    def seek(self, step: int) -> None:
+        """Go to any step already reached. Training on from there gives the same weights again."""
+        self._run.seek(step)
+
+    def predict(self, rows: Any, **reading: Any) -> Array:
+        """Return answers for a file, data frame or array, in the user's own labels and units.
+
+        The keywords are the options of reading a file, such as `encoding` and `sheet`.
+        """
+        return self._run.prediction(rows, reading).main(warn=True)
+
+    def predict_blanks(self) -> dict[int, Any]:
+        """Return the answer for each row of the table whose target is blank, by its number from 1."""
+        prediction = predict_blank_targets(self._run)
+        if prediction is None:
+            return {}
+        numbers = self._run.prepared.unanswered + 1
+        return dict(zip(numbers.tolist(), prediction.main(warn=True).tolist(), strict=True))
+
+    def save(self, path: FileName, row_names: bool = False, *, files: FileName | Iterable[FileName] = ()) -> None:
+        """Save the run with the columns that it uses, and with its row names if they are asked for.
+
+        A file that only a document named, outside that document's folder, is saved only if it is among `files`.
+        """
+        named = paths_among([files] if isinstance(files, str | PathLike) else files)
+        check_embedding(self._run.experiment, named, lambda _, name: f"run.save(…, files=[{name!r}])")
+        self._run.save(path, row_names)
+
+
+def train(model: FileName, data: Any = None, *, parameters: Any = None, **settings: Any) -> PublicRun:
     """Train a model, a network's own file (.py) or an experiment file, until a stop rule holds.
 
     `data` is a bundled set's name, a file, a data frame, an array or `(X, y)`. The keywords are the
@@ -29,45 +120,14 @@ def train(model: str | PathLike[str], data: Any = None, *, parameters: Any = Non
     Each of the run's notes that tells of a change to the data is also given as a warning.
     """
     experiment = _experiment(model, data, parameters=parameters, **settings)
-    if is_experiment(model):
-        _warn(_outside_notes(unnamed(files_of(experiment), _paths(data, settings)), Path(model)))
-    run = Run(experiment)
+    _warn(_outside_notes([experiment]))
+    run = PublicRun(experiment)
     _warn(filter(changes_data, run.notes))
     return run.train()
 
 
-def _paths(data: Any, settings: Mapping[str, Any]) -> list[Path]:
-    """Return the files that the caller named."""
-    return [Path(name) for name in (data, *map(settings.get, PATHS)) if isinstance(name, str | PathLike)]
-
-
-def _outside_notes(paths: list[Path], document: Path) -> list[str]:
-    return [outside_note(path, document) for path in outside(paths, document.parent)]
-
-
-def _warn(notes: Iterable[str]) -> None:
-    for note in notes:
-        warnings.warn(note, stacklevel=3)
-
-
-def _experiment(model: str | PathLike[str], data: Any = None, *, parameters: Any = None, **settings: Any) -> Experiment:
-    if own_networks.is_program(model):
-        model = own_networks.adopt(model)
-    experiment = experiment_file.read(model) if is_experiment(model) else Experiment(fspath(model))
-    own = {setting.key for setting in experiment.kind.settings}
-    options = {s.key: settings.pop(s.key) for s in DATA_SETTINGS if s.key in settings and s.key not in own}
-    if isinstance(data, str | PathLike):
-        options |= named_source(fspath(data))
-    elif data is not None:
-        inputs, targets = data if isinstance(data, tuple) and len(data) == 2 else (data, None)
-        experiment = replace(experiment, data={}, table=from_python(inputs, targets, checked_data(options)))
-    if parameters is not None:
-        experiment = replace(experiment, parameters=parameters)
-    return experiment.with_data(options).with_settings(settings)
-
-
 def study(
-    source: str | PathLike[str],
+    source: FileName,
     data: Any = None,
     *,
     arms: Mapping[str, Mapping[str, Any]] | None = None,
@@ -81,7 +141,7 @@ def study(
 
     `arms` gives each label its own keywords, which may include `model` and `data`. `sweep` is `(key, values)`.
     """
-    from nnviz.course.sources import files_read, names_an_experiment, study_named
+    from nnviz.course.sources import names_an_experiment, study_named
     from nnviz.studies.running import run_study
 
     fields: dict[str, Any] = {"seeds": seeds, "folds": folds, "metric": metric}
@@ -94,20 +154,51 @@ def study(
         chosen = study_named(fspath(source)).varied(**fields)
         if data is not None or arms or sweep or settings:
             raise UserError(tr("A ready-made study takes only “seeds”, “folds” and “metric”."))
-    if is_experiment(source):
-        _warn(_outside_notes(unnamed(files_read(chosen), _paths(data, settings)), Path(source)))
+        if is_experiment(source):
+            marked = (replace(arm, experiment=named_by_document(arm.experiment, Path(source))) for arm in chosen.arms)
+            chosen = replace(chosen, arms=tuple(marked))
+    _warn(_outside_notes(arm.experiment for arm in chosen.arms))
     results = run_study(chosen)
     _warn(filter(changes_data, results.notes))
     return results
 
 
-def load(path: str | PathLike[str]) -> Run:
+def load(path: FileName) -> PublicRun:
     """Open a saved run, where it was left."""
-    return open_run(path)[0]
+    return PublicRun(open_run(path)[0])
 
 
-def show(run: Run | None = None) -> None:
+def show(run: PublicRun | None = None) -> None:
     """Open the window on a copy of the run, and return when it is closed."""
     from nnviz.ui.app.launch import launch
 
-    launch(run.record() if run else None)
+    launch(run._run.record() if run else None)
+
+
+def _experiment(model: FileName, data: Any = None, *, parameters: Any = None, **settings: Any) -> Experiment:
+    """Return the experiment that the arguments of `train` describe."""
+    if own_networks.is_program(model):
+        model = own_networks.adopt(model)
+    experiment = experiment_file.read(model) if is_experiment(model) else Experiment(fspath(model))
+    own = {setting.key for setting in experiment.kind.settings}
+    options = {s.key: settings.pop(s.key) for s in DATA_SETTINGS if s.key in settings and s.key not in own}
+    if isinstance(data, str | PathLike):
+        options |= named_source(fspath(data))
+    elif data is not None:
+        inputs, targets = data if isinstance(data, tuple) and len(data) == 2 else (data, None)
+        experiment = replace(experiment, data={}, table=from_python(inputs, targets, checked_data(options)))
+    if parameters is not None:
+        experiment = replace(experiment, parameters=parameters)
+    changes = {f"data.{key}": value for key, value in options.items()} | settings
+    return with_changes(experiment, changes, Path(model)) if is_experiment(model) else experiment.with_settings(changes)
+
+
+def _outside_notes(experiments: Iterable[Experiment]) -> list[str]:
+    """Return a sentence for each file that a document reads from outside its folder."""
+    notes = (outside_note(file.path, file.document) for each in experiments for file in each.outside_files)
+    return list(dict.fromkeys(notes))
+
+
+def _warn(notes: Iterable[str]) -> None:
+    for note in notes:
+        warnings.warn(note, stacklevel=3)

@@ -4,8 +4,8 @@ import nnviz
 
 
 def train(*arguments, **options):
-    return nnviz.train(*arguments, **options)
+    return nnviz.train(*arguments, **options)._run
 
 
 def load(path):
-    return nnviz.load(path)
+    return nnviz.load(path)._run

@@ -17,6 +17,7 @@ from nnviz.engine.experiment import Experiment, kinds
 from nnviz.models.catalogue import CATALOGUE
 from nnviz.studies.study import Study
 from nnviz.studies.workers import Worker
+from tests import internal
 from tests.models import test_contract as contract
 from tests.models.cases import Case
 from tests.test_docs import ROOT, blocks
@@ -65,7 +66,7 @@ def test_the_examples_keep_the_contract(installed, name, tmp_path):
 
 def test_winnow_learns_a_disjunction_within_its_mistake_bound(installed):
     inputs = (np.random.default_rng(0).random((400, 64)) < 0.2) * 1.0
-    run = nnviz.train("winnow", (inputs, inputs[:, :3].any(1) * 1), test_fraction=0, epochs=0)
+    run = internal.train("winnow", (inputs, inputs[:, :3].any(1) * 1), test_fraction=0, epochs=0)
     mistakes = 0
     for step in range(1, 2001):
         before = run.parameters["weights_1"].copy()
@@ -76,7 +77,7 @@ def test_winnow_learns_a_disjunction_within_its_mistake_bound(installed):
 
 
 def test_the_mean_is_found_in_one_epoch(installed):
-    run = nnviz.train("mean", epochs=1)
+    run = internal.train("mean", epochs=1)
     np.testing.assert_allclose(run.parameters["w"], run.data.train.raw.mean(0))
 
 
@@ -108,7 +109,7 @@ def test_a_named_file_wins_and_is_read_anew_each_time(installed):
     assert kinds()["winnow"].title == "Winnow"
     for title in ("First", "Again"):
         Path("winnow.py").write_text(WINNOW.replace('title="Winnow"', f'title="{title}"'), "utf-8")
-        assert nnviz.train("winnow.py", epochs=1).kind.title == title
+        assert internal.train("winnow.py", epochs=1).kind.title == title
 
 
 def test_the_variable_lists_files_and_folders(monkeypatch, run):
@@ -159,7 +160,7 @@ def test_a_run_whose_network_is_missing_says_where_to_put_it(networks, run, monk
     assert f"put “trap.py” in “{networks}”" in run("train sent.nnviz", 2).err
     assert not Path("ran").exists()
     shutil.copy("trap.py", networks)
-    assert nnviz.load("sent.nnviz").epochs == 2
+    assert internal.load("sent.nnviz").epochs == 2
 
 
 @pytest.mark.parametrize(

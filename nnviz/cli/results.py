@@ -6,6 +6,7 @@ from typing import Any
 from nnviz.core.errors import UserError
 from nnviz.core.text import shown, tr
 from nnviz.data.preparation import SCALE
+from nnviz.engine.blank_targets import predict_blank_targets
 from nnviz.engine.run import Run
 
 _MOST_BLANKS = 20
@@ -19,7 +20,7 @@ def heading(run: Run) -> str:
 def _blank_answers(run: Run) -> list[tuple[int, list[Any], str]]:
     """Return, for each row whose target is blank, its number, its answers and any warning about them."""
     try:
-        blanks = None if run.stopped == "diverged" else run.blank_prediction()
+        blanks = None if run.stopped == "diverged" else predict_blank_targets(run)
     except UserError as error:  # the results of training still stand
         print(error, file=sys.stderr)
         return []

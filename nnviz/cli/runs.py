@@ -1,6 +1,5 @@
 """From the command line's options to a run, and training it at a terminal."""
 
-import os
 import signal
 import sys
 from argparse import Namespace
@@ -13,14 +12,14 @@ from typing import Any
 from nnviz.core.edits import Retune
 from nnviz.core.errors import UserError
 from nnviz.core.files import check_outputs, check_suffix, same_file
-from nnviz.core.text import Phrase, tr
+from nnviz.core.text import tr
 from nnviz.course.lessons import Lesson
 from nnviz.course.sources import Source, files_read
 from nnviz.data.reading import files_beside
 from nnviz.data.source import named_source
 from nnviz.engine import run_file, trimming
-from nnviz.engine.data_files import files_of, outside, outside_note, unnamed
-from nnviz.engine.experiment import PATHS, Experiment
+from nnviz.engine.data_files import check_embedding, files_in, files_of, outside, outside_note, unnamed, with_changes
+from nnviz.engine.experiment import Experiment
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run, lasting
 from nnviz.engine.summary import listed
@@ -51,18 +50,18 @@ def run_from(source: Source, options: Namespace, *outputs: str | None, save: str
     if isinstance(source, Study):
         raise UserError(tr("“{name}” is a study. Run it with: nnviz study {name}", name=options.source))
     given = changes(options)
-    named = [Path(given[f"data.{key}"]) for key in PATHS if isinstance(given.get(f"data.{key}"), str)]
+    named = files_in(given)
     check_outputs([*outputs, save], [*files_read(source), *named])
     check_outputs(outputs if isinstance(source, Record) else [*outputs, save], [options.source])
     check_suffix(save, run_file.SUFFIX)
     if isinstance(source, Record):
         run = _resumed(source, given)
     else:
-        experiment = _changed(_experiment_of(source, options.page), given)
-        others = unnamed(files_of(experiment), named)
+        document = Path(options.source)
+        experiment = with_changes(_experiment_of(source, options.page), given, document)
         if save:
-            _refuse_outside_files(experiment, others, Path(options.source))
-        name_files(others, Path(options.source))
+            check_embedding(experiment, named, _option_naming)
+        name_files(unnamed(files_of(experiment), named), document)
         for path in (beside for file in files_of(experiment) for beside in files_beside(file)):
             print(tr("Reading “{path}”.", path=str(path)), file=sys.stderr)
         run = Run(experiment)
@@ -88,25 +87,9 @@ def _experiment_of(source: Lesson | Experiment, page: int) -> Experiment:
     return source.pages[page - 1].experiment
 
 
-def _changed(experiment: Experiment, given: dict[str, Any]) -> Experiment:
-    """Return the experiment with the changes. Naming its own file again keeps that file's options."""
-    own, asked = experiment.data.get("file"), given.get("data.file")
-    if isinstance(own, str) and isinstance(asked, str) and os.path.realpath(own) == os.path.realpath(asked):
-        given = {key: value for key, value in given.items() if key != "data.file"}
-    return experiment.with_settings(given)
-
-
-def _refuse_outside_files(experiment: Experiment, others: list[Path], document: Path) -> None:
-    """Refuse to embed a file that only somebody else's document asks for."""
-    for key in PATHS:
-        name = experiment.data.get(key)
-        if isinstance(name, str) and Path(name) in others and (found := outside([Path(name)], document.parent)):
-            message = Phrase(
-                "“{document}” reads “{path}”, which is outside its folder, and the saved run would hold its contents. "
-                "To allow that, name it too: {option}"
-            )
-            option = f'--data "{name}"' if key == "file" else f'--set "data.{key}={name}"'
-            raise UserError(tr(message, document=document.name, path=str(found[0]), option=option))
+def _option_naming(key: str, name: str) -> str:
+    """Return the option that names a file for this key of [data]."""
+    return f'--data "{name}"' if key == "file" else f'--set "data.{key}={name}"'
 
 
 def name_files(paths: list[Path], document: Path) -> None:

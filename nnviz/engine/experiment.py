@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -49,6 +49,14 @@ class FileNeeded(UserError):
         return error
 
 
+class OutsideFile(NamedTuple):
+    """A file that a document reads from outside its own folder, and that the user has not named."""
+
+    key: str  # of [data]
+    path: Path  # where the key's value leads, if it is a link or a folder that holds one
+    document: Path
+
+
 def model_names() -> list[str]:
     return [*CATALOGUE, *own_networks.names()]
 
@@ -68,6 +76,7 @@ class Experiment:
     # The rows themselves, once read. They are then the truth, wherever their file has gone.
     table: Table | None = None
     test_table: Table | None = None
+    outside_files: tuple[OutsideFile, ...] = field(default=(), compare=False)
 
     @property
     def kind(self) -> Kind:
@@ -83,7 +92,7 @@ class Experiment:
     def with_data(self, changes: Settings) -> "Experiment":
         """A new source leaves the old one's options behind."""
         if any(key in changes for key in SOURCES):
-            return replace(self, data=_merged({}, changes), table=None, test_table=None)
+            return replace(self, data=_merged({}, changes), table=None, test_table=None, outside_files=())
         if changes.get("test_fraction") is not None:  # the later choice of held-out rows replaces the earlier
             changes = {"test_file": None, **changes}
         if changes.keys() & {"test_file", "test_fraction"}:
@@ -97,7 +106,8 @@ class Experiment:
             elif "target" in changes:
                 table = table.with_target(changes["target"])
         test_table = None if changes.keys() & {"test_file", "test_fraction"} else self.test_table
-        return replace(self, data=data, table=table, test_table=test_table)
+        outside_files = tuple(file for file in self.outside_files if file.key not in changes)
+        return replace(self, data=data, table=table, test_table=test_table, outside_files=outside_files)
 
     @property
     def lost_file(self) -> str | None:

@@ -15,8 +15,7 @@ from nnviz.core.errors import UserError
 from nnviz.core.files import check_outputs, check_suffix
 from nnviz.core.model import Model, State
 from nnviz.core.settings import STOP_RULES, Settings, checked
-from nnviz.core.text import Phrase, tr
-from nnviz.data.table import Table
+from nnviz.core.text import tr
 from nnviz.engine import prediction, run_file, stopping
 from nnviz.engine.checkpoints import Checkpoints
 from nnviz.engine.data_files import files_of
@@ -30,7 +29,6 @@ from nnviz.engine.summary import DataSummary
 _BLOCK_SECONDS = 0.006  # between looks at the clock, and between checkpoints unless they are costly
 _TRAINING_PER_CHECKPOINT = 15  # at least this many times as long as the checkpoint took
 _LARGE_INPUT = 20
-_MOST_WARNED = 20  # rows
 _RECORD_BYTES = 16_000_000
 
 
@@ -406,20 +404,3 @@ class Run:
 
     def prediction(self, rows: Any, reading: Settings | None = None) -> Prediction:
         return prediction.predict(self.model, self.prepared, rows, self.experiment.data, reading)
-
-    def predict_blanks(self) -> dict[int, Any]:
-        """Return the answer for each row of the table whose target is blank, by its number from 1."""
-        if (blanks := self.blank_prediction()) is None:
-            return {}
-        return dict(zip((self.prepared.unanswered + 1).tolist(), blanks.main(warn=True).tolist(), strict=True))
-
-    def blank_prediction(self) -> Prediction | None:
-        """Return the prediction for the table's rows whose target is blank, if it has any."""
-        table, rows = self.prepared.table, self.prepared.unanswered
-        if not (len(rows) and self.kind.needs.supervised):
-            return None
-        found = self.prediction(Table(table.title, table.columns, table.cells[rows], table.image))
-        # Its own notes would count these rows from 1, and repeat those of training.
-        message = Phrase("Do not trust the answer for row {row}, which is far outside the training range: {why}.")
-        far = [(row, why) for row, why in zip(rows + 1, found.outside, strict=True) if why]
-        return replace(found, notes=[tr(message, row=row, why=why) for row, why in far[:_MOST_WARNED]])

@@ -11,6 +11,7 @@ import pytest
 
 import nnviz
 from nnviz.cli import main
+from tests import internal
 from tests.calculator import assert_line_holds
 
 
@@ -23,7 +24,7 @@ def test_list_names_the_models_data_sets_and_lessons(run):
 
 def test_train_prints_what_python_returns(run):
     result = run("train mlp --data iris --set hidden=5,3 --set data.test_fraction=0.3 --epochs 7 --seed 2 --json")
-    same = nnviz.train("mlp", "iris", hidden=[5, 3], test_fraction=0.3, epochs=7, seed=2)
+    same = internal.train("mlp", "iris", hidden=[5, 3], test_fraction=0.3, epochs=7, seed=2)
     assert (result["epochs"], result["stopped"], result["metrics"]) == (7, "epochs", same.metrics)
     assert result["parameters"]["weights_2"] == same.parameters["weights_2"].tolist()
 

@@ -11,6 +11,7 @@ from nnviz.cli import main, runs
 from nnviz.course import templates
 from nnviz.course.sources import files_outside, source_named
 from nnviz.engine.data_files import files_of
+from tests import internal
 
 TABLE = "a,b,label\n0.5,1.5,x\n1.5,0.25,y\n2.5,3.5,x\n0.75,2.25,y\n"
 EXPERIMENT = "model = 'mlp'\nsettings.epochs = 1\n"
@@ -82,7 +83,7 @@ def test_a_harmful_output_is_refused_before_any_work(run, files, tmp_path, monke
 def test_a_run_that_goes_on_may_be_saved_over_itself(run, files):
     run("train m.nnviz --epochs 3 --save m.nnviz")
     nnviz.load("m.nnviz").train(5).save("m.nnviz")
-    assert nnviz.load("m.nnviz").epochs == 5
+    assert internal.load("m.nnviz").epochs == 5
 
 
 @pytest.mark.parametrize("name", ["d.csv", "link.csv", "e.toml", "notes.txt"])

@@ -6,6 +6,7 @@ import pytest
 
 import nnviz
 from nnviz.cli import main
+from tests import internal
 
 STUDY = """
 finding = "Both learn."
@@ -30,7 +31,7 @@ def study_file(run):
 def test_json_holds_the_runs_that_python_trains(run):
     standard, accumulated = run("study two.toml --json --seeds 3")["arms"]
     assert (standard["runs"], standard["updates"], accumulated["updates"]) == (3, 16, 4)
-    same = nnviz.train("mlp", "xor", epochs=4, batch_size="all", seed=2)
+    same = internal.train("mlp", "xor", epochs=4, batch_size="all", seed=2)
     assert accumulated["outcomes"][2]["metrics"] == same.metrics
     assert (
         nnviz.study("two.toml", seeds=3).arm("标准 BP").band("train_loss").median.tolist()

@@ -8,10 +8,10 @@ import openpyxl
 import pytest
 from PIL import Image
 
-import nnviz
 from nnviz.core.errors import UserError
 from nnviz.data.reading import files_beside, held_out_beside, read_bytes, read_table
 from nnviz.data.text import queries, sentences
+from tests import internal
 
 
 def read(content, like=None):
@@ -145,7 +145,7 @@ def pictures(root, counts):
 )
 def test_folders_named_for_a_split_are_not_classes(tmp_path, parts, trained, tested):
     root = pictures(tmp_path, {f"{part}/{pet}": count for part, count in parts.items() for pet in ("cat", "dog")})
-    data = nnviz.train("logistic", data=root, epochs=1).data
+    data = internal.train("logistic", data=root, epochs=1).data
     assert (data.classes, len(data.train), len(data.test)) == (("cat", "dog"), trained, tested)
 
 

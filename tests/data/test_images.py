@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-import nnviz
 from nnviz.cli import main
 from nnviz.core.errors import UserError
 from nnviz.data.reading import held_out_beside, read_table
+from tests import internal
 
 
 def idx(values):
@@ -53,7 +53,7 @@ def test_idx_images_labels_or_their_folder_give_the_same_table(tmp_path, suffix,
 
 def test_an_idx_folder_as_the_held_out_file_gives_its_t10k_pair(tmp_path):
     write_mnist(tmp_path, ".gz")
-    run = nnviz.train("cnn", str(tmp_path), test_file=str(tmp_path), epochs=15)
+    run = internal.train("cnn", str(tmp_path), test_file=str(tmp_path), epochs=15)
     assert (len(run.data.train), len(run.data.test), run.metrics["test_accuracy"]) == (40, 6, 1)
     assert run.predict(tmp_path / "t10k-images-idx3-ubyte.gz").tolist() == [0, 1] * 3
     assert held_out_beside(tmp_path / "t10k-images-idx3-ubyte.gz") is None
@@ -131,7 +131,7 @@ def test_an_empty_folder_and_a_lone_picture_are_refused(tmp_path):
     with pytest.raises(UserError, match="one subfolder a class"):
         read_table(write_pictures(tmp_path) / "down" / "00.png", {})
     with pytest.raises(UserError, match="trained on a table"):
-        nnviz.train("mlp", "xor", epochs=0).predict(tmp_path)
+        internal.train("mlp", "xor", epochs=0).predict(tmp_path)
 
 
 def test_the_command_line_trains_on_a_folder_and_predicts_a_folder_or_a_picture(tmp_path, capsys):

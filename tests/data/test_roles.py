@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import nnviz
 from nnviz.core.errors import UserError
 from nnviz.data.notes import changes_data, fact_of
 from nnviz.data.reading import from_python
 from nnviz.data.reading.dates import is_date
 from nnviz.engine.experiment import Experiment
+from tests import internal
 from tests.data.samples import plan, read
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -131,10 +131,10 @@ def test_a_one_hot_block_without_names_serves_a_test_file_and_a_saved_run(tmp_pa
     frame = pd.DataFrame({"a": CLASS + A / 20, "b": B, **HOT})
     frame[::2].to_csv(train := tmp_path / "train.txt", sep=" ", index=False, header=False)
     frame[1::2].to_csv(test := tmp_path / "test.txt", sep=" ", index=False, header=False)
-    run = nnviz.train("mlp", train, test_file=str(test), epochs=100)
+    run = internal.train("mlp", train, test_file=str(test), epochs=100)
     assert (run.data.test.labels == CLASS[1::2]).all() and run.metrics["test_accuracy"] == 1
     run.save(tmp_path / "run.nnviz")
-    again = nnviz.load(tmp_path / "run.nnviz")
+    again = internal.load(tmp_path / "run.nnviz")
     assert again.metrics == run.metrics
     assert again.predict(test).tolist() == ["V3"] * 15 + ["V4"] * 15 + ["V5"] * 15
 
@@ -177,15 +177,15 @@ def test_several_targets_are_fitted_from_a_file_an_experiment_and_a_frame(tmp_pa
     frame = pd.DataFrame({"sum": A + B, "a": A, "b": B, "gap": 100 * (A - B)})
     frame.to_csv(tmp_path / "two.csv", index=False)
     (tmp_path / "two.toml").write_text('model = "lms"\n[data]\nfile = "two.csv"\ntarget = ["sum", "gap"]')
-    runs = [nnviz.train("lms", data, target=["sum", 4]) for data in (tmp_path / "two.csv", frame)]
-    for run in [*runs, nnviz.train(tmp_path / "two.toml")]:
+    runs = [internal.train("lms", data, target=["sum", 4]) for data in (tmp_path / "two.csv", frame)]
+    for run in [*runs, internal.train(tmp_path / "two.toml")]:
         np.testing.assert_allclose(run.predict([[1, 2]]), [[3, -100]], rtol=0.02)
 
 
 @pytest.mark.parametrize("model", ["logistic", "svm", "lvq", "elman"])
 def test_a_network_that_cannot_take_several_targets_says_so(model):
     with pytest.raises(UserError, match="cannot take several"):
-        nnviz.train(model, {"a": A, "p": B, "q": A * B}, target=["p", "q"])
+        internal.train(model, {"a": A, "p": B, "q": A * B}, target=["p", "q"])
 
 
 def test_versions_and_impossible_times_are_not_dates():

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import nnviz
 from nnviz.core.errors import UserError
 from nnviz.data.reading import from_python
 from nnviz.engine.experiment import Experiment
+from tests import internal
 from tests.data.samples import read
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -171,9 +171,9 @@ def test_a_frames_index_of_dates_counts():
 @pytest.mark.parametrize("options", [{}, {"folds": 3, "fold": 2}])
 @pytest.mark.parametrize("frame", [copied(1)[0], pd.DataFrame({**DATINGS["quarters"], "a": A, "y": B})[::-1]])
 def test_a_saved_run_keeps_its_split(frame, options, tmp_path):
-    run = nnviz.train("mlp", frame, epochs=2, early_stopping=True, **options)
+    run = internal.train("mlp", frame, epochs=2, early_stopping=True, **options)
     run.save(tmp_path / "run.nnviz")
-    again = nnviz.load(tmp_path / "run.nnviz")
+    again = internal.load(tmp_path / "run.nnviz")
     np.testing.assert_equal(parts(again.prepared), parts(run.prepared))
     assert again.metrics == run.metrics and again.prepared.notes[-2:] == run.prepared.notes[-2:]
 

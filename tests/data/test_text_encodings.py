@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-import nnviz
 from nnviz.data.reading.delimited import to_utf8
+from tests import internal
 
 CHINESE = ["男 女", "是 否", "高 中 低", "A班 B班", "北京 上海", "及格 不及格", "王喆 张三", "李堃 张玥 刘洋", "猫 狗"]
 WESTERN = "Größe München Höhe März café élève créé año não città Malmö °C µm m² €5 it’s"
@@ -48,6 +48,6 @@ def test_utf_16_with_no_ascii_at_all_is_read():
 def test_new_rows_need_not_be_in_the_encoding_of_training(tmp_path):
     rows = "".join(f"{k},{'男女'[k % 2]},{'ab'[k % 2]}\n" for k in range(100, 140))
     (tmp_path / "train.csv").write_text("height,sex,label\n" + rows, "utf-8")
-    run = nnviz.train("logistic", data=tmp_path / "train.csv", epochs=30, use=["height"])
+    run = internal.train("logistic", data=tmp_path / "train.csv", epochs=30, use=["height"])
     (tmp_path / "new.csv").write_text("height,sex\n120,女\n120,男\n", "gbk")
     assert run.predict(tmp_path / "new.csv").tolist() == ["b", "a"]

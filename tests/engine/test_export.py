@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-import nnviz
 from nnviz.core.presenter import View
 from nnviz.engine import export
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
+from tests import internal
 
 
 def exported(run, notation):
@@ -16,7 +16,7 @@ def exported(run, notation):
 
 
 def test_the_exported_thresholds_give_the_networks_output_by_zhous_formula():
-    run = nnviz.train("mlp", data="xor", hidden=[2], epochs=3)
+    run = internal.train("mlp", data="xor", hidden=[2], epochs=3)
     value = {row[4]: row[3] for row in exported(run, "zhou")}
     v1, v2, w = ([value[name] for name in names.split()] for names in ("v_11 v_21", "v_12 v_22", "w_11 w_21"))
     x = np.array([1.0, 0.0])
@@ -26,7 +26,7 @@ def test_the_exported_thresholds_give_the_networks_output_by_zhous_formula():
 
 @pytest.mark.parametrize("model", ["mlp", "perceptron", "elman", "cnn", "cascade-correlation"])
 def test_a_bias_is_renamed_where_its_sign_is_changed(model):
-    run = nnviz.train(model, epochs=1)
+    run = internal.train(model, epochs=1)
     stored = list(export.weight_rows(run.parameters))[1:]
     assert [row[:4] for row in exported(run, "duda")] == stored
     for (name, *_, value), row in zip(stored, exported(run, "zhou"), strict=True):

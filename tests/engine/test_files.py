@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-import nnviz
 from nnviz.core import limits
 from nnviz.core.edits import Assign, Retune
 from nnviz.core.errors import UserError
@@ -19,6 +18,7 @@ from nnviz.engine.opening import open_run
 from nnviz.engine.run import Run
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
+from tests import internal
 
 SAVED = Path(__file__).parent / "saved"
 MARKS = "姓名,学习时间,小组,是否及格\n" + "".join(
@@ -28,7 +28,7 @@ MARKS = "姓名,学习时间,小组,是否及格\n" + "".join(
 
 @pytest.fixture
 def saved(tmp_path):
-    nnviz.train("mlp", "xor", epochs=3).save(tmp_path / "run.nnviz")
+    internal.train("mlp", "xor", epochs=3).save(tmp_path / "run.nnviz")
     return tmp_path / "run.nnviz"
 
 
@@ -61,13 +61,13 @@ def test_each_models_saved_file_still_opens_whole(model):
 
 def test_a_run_reopens_with_its_edits_and_place_after_its_data_has_moved(tmp_path):
     (tmp_path / "成绩 表.csv").write_text(MARKS, "gbk")
-    run = nnviz.train("mlp", tmp_path / "成绩 表.csv", epochs=3)
+    run = internal.train("mlp", tmp_path / "成绩 表.csv", epochs=3)
     run.apply(Retune({"learning_rate": 0.2}))
     run.apply(Assign("bias_2", (0,), 1.5))
     run.train(9).seek(77)
     run.save(tmp_path / "run.nnviz")
     (tmp_path / "成绩 表.csv").unlink()
-    reopened = nnviz.load(tmp_path / "run.nnviz")
+    reopened = internal.load(tmp_path / "run.nnviz")
     assert (reopened.step, reopened.reached) == (77, 180)
     np.testing.assert_equal(reopened.curves, run.curves)
     reopened.seek(3)
@@ -83,7 +83,7 @@ def test_a_damaged_run_gives_a_message_and_nothing_else(saved):
             damaged[place] = rng.integers(256)
         saved.write_bytes(damaged)
         try:
-            assert nnviz.load(saved).epochs == 3
+            assert internal.load(saved).epochs == 3
         except UserError:
             refused += 1
     assert refused > 100
@@ -105,7 +105,7 @@ def test_a_run_with_any_field_wrong_opens_or_gives_a_message(saved):
 def test_a_newer_run_says_so(saved):
     rewrite(saved, "run.json", lambda text: json.dumps(json.loads(text) | {"format": 99}))
     with pytest.raises(UserError, match="newer nnviz"):
-        nnviz.load(saved)
+        internal.load(saved)
 
 
 def test_a_pickle_inside_a_run_is_never_loaded(saved, tmp_path):
@@ -117,14 +117,14 @@ def test_a_pickle_inside_a_run_is_never_loaded(saved, tmp_path):
     np.save(pickled, np.array([Touch()]), allow_pickle=True)
     rewrite(saved, "table.npy", lambda _: pickled.getvalue())
     with pytest.raises(UserError, match="damaged"):
-        nnviz.load(saved)
+        internal.load(saved)
     assert not (tmp_path / "ran").exists()
 
 
 def test_a_run_past_the_size_limit_is_refused_before_it_is_unpacked(saved, monkeypatch):
     monkeypatch.setattr(limits, "RUN_BYTES", limits.RUN_BYTES._replace(most=1000))
     with pytest.raises(UserError, match="the limit is 1,000"):
-        nnviz.load(saved)
+        internal.load(saved)
 
 
 def test_an_experiment_with_painted_rows_and_set_weights_round_trips(tmp_path):
@@ -134,17 +134,17 @@ def test_an_experiment_with_painted_rows_and_set_weights_round_trips(tmp_path):
     run = Run(Experiment("mlp", settings={"hidden": [2]}, seed=4, table=table))
     run.apply(Assign("weights_1", (0, 1), -0.75))
     experiment_file.write(run.as_experiment(), tmp_path / "mine.toml")
-    np.testing.assert_equal(nnviz.train(tmp_path / "mine.toml", epochs=2).parameters, run.train(2).parameters)
+    np.testing.assert_equal(internal.train(tmp_path / "mine.toml", epochs=2).parameters, run.train(2).parameters)
 
 
 def test_an_experiment_moves_with_its_table(tmp_path):
     (tmp_path / "a").mkdir()
     (tmp_path / "a" / "marks.csv").write_text(MARKS, "utf-8")
     experiment_file.write(
-        nnviz.train("mlp", tmp_path / "a" / "marks.csv", epochs=1).as_experiment(), tmp_path / "a" / "e.toml"
+        internal.train("mlp", tmp_path / "a" / "marks.csv", epochs=1).as_experiment(), tmp_path / "a" / "e.toml"
     )
     (tmp_path / "a").rename(tmp_path / "b")
-    assert len(nnviz.train(tmp_path / "b" / "e.toml").data.train) == 20
+    assert len(internal.train(tmp_path / "b" / "e.toml").data.train) == 20
 
 
 @pytest.mark.parametrize(
@@ -164,7 +164,7 @@ def test_an_experiment_moves_with_its_table(tmp_path):
 def test_a_mistake_in_an_experiment_is_named(tmp_path, text, complaint):
     (tmp_path / "e.toml").write_text(f"model = 'mlp'\n{text}")
     with pytest.raises(UserError, match=complaint):
-        nnviz.train(tmp_path / "e.toml")
+        internal.train(tmp_path / "e.toml")
 
 
 def test_a_csv_is_marked_as_utf8_and_its_text_is_no_formula(tmp_path):

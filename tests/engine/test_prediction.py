@@ -7,9 +7,9 @@ from io import StringIO
 import numpy as np
 import pytest
 
-import nnviz
 from nnviz.core.errors import UserError
 from nnviz.engine import export, prediction
+from tests import internal
 from tests.data.test_formats import number, ods, word, xlsx
 
 
@@ -21,7 +21,7 @@ def saved(folder, name, content):
 def trained(folder, header="rate", cell="{}%", under="", **options):
     rows = "".join(f"{cell.format(7 * k % 40 + 1)},{k % 7 / 4},{'ab'[k % 2]}\n" for k in range(40))
     path = saved(folder, "train.csv", f"{header},a,label\n{under}{rows}")
-    return nnviz.train("logistic", data=path, epochs=1, use=[header], **options)
+    return internal.train("logistic", data=path, epochs=1, use=[header], **options)
 
 
 def answered(run, path):
@@ -92,7 +92,7 @@ def test_a_unit_unlike_that_of_training_is_refused_by_name(tmp_path, header, cel
 def test_a_saved_run_remembers_its_units(tmp_path):
     trained(tmp_path).save(tmp_path / "run.nnviz")
     with pytest.raises(UserError, match="Write 24%"):
-        nnviz.load(tmp_path / "run.nnviz").prediction(saved(tmp_path, "new.csv", "rate,a\n24,1\n"))
+        internal.load(tmp_path / "run.nnviz").prediction(saved(tmp_path, "new.csv", "rate,a\n24,1\n"))
 
 
 def test_a_test_file_in_another_unit_is_refused(tmp_path):
@@ -109,7 +109,7 @@ def test_the_same_unit_may_be_spelt_otherwise_or_left_out(tmp_path, cell, new, v
 
 def test_answers_far_outside_the_training_range_are_marked(tmp_path):
     x = np.arange(20.0)[:, None]
-    run = nnviz.train("mlp", data=(x, 2 * x[:, 0] + 0.5), epochs=1, test_fraction=0)
+    run = internal.train("mlp", data=(x, 2 * x[:, 0] + 0.5), epochs=1, test_fraction=0)
     header, *rows = answered(run, [[10], [21], [40], [-400]])
     assert header[-1] == "far outside the training range"
     assert [row[-1] for row in rows] == ["", "", *(f"“x” is {v}; training had 0 to 19" for v in (40, -400))]
@@ -120,7 +120,7 @@ def test_answers_far_outside_the_training_range_are_marked(tmp_path):
 
 def test_a_forecast_from_a_value_far_outside_is_marked(tmp_path):
     series = saved(tmp_path, "s.csv", "sales\n" + "".join(f"{np.sin(k):.2f}\n" for k in range(40)))
-    run = nnviz.train("elman", data=series, epochs=1)
+    run = internal.train("elman", data=series, epochs=1)
     found = run.prediction(saved(tmp_path, "new.csv", "sales\n0.1\n50\n0.2\n0.3\n"))
     assert list(map(bool, found.outside)) == [False, False, True, False]
 

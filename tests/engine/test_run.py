@@ -3,7 +3,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-import nnviz
 from nnviz.core.edits import Assign, Retune
 from nnviz.core.errors import UserError
 from nnviz.core.picks import Pick
@@ -15,6 +14,7 @@ from nnviz.engine.run import Run, lasting
 from nnviz.engine.stepper import Checkpoint
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
+from tests import internal
 
 MELONS = Experiment("mlp", settings={"hidden": [3]})
 LINE = Experiment("mlp", {"inputs": [[0], [1], [2]], "targets": [[0], [1], [2]]}, {"learning_rate": 2, "epochs": 5000})
@@ -137,6 +137,6 @@ def test_a_click_is_explained_by_the_phase_that_computes_it_without_moving():
 
 def test_prediction_uses_the_training_scale_and_the_users_units():
     x = np.array([[0.0], [10], [20], [30]])
-    run = nnviz.train("mlp", (x, 1000.5 + 7 * x[:, 0]), hidden=[], epochs=500)
+    run = internal.train("mlp", (x, 1000.5 + 7 * x[:, 0]), hidden=[], epochs=500)
     assert [run.predict([row])[0] for row in x] == pytest.approx(run.predict(x).tolist(), abs=1e-9)
     assert run.predict(x) == pytest.approx([1000.5, 1070.5, 1140.5, 1210.5])

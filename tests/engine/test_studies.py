@@ -10,15 +10,17 @@ from hypothesis import strategies as st
 from sklearn.model_selection import StratifiedKFold
 
 import nnviz
-from nnviz import Run, UserError
+from nnviz import UserError
 from nnviz.core.text import set_language
 from nnviz.data.splitting import fold_of
 from nnviz.engine import experiment_file
 from nnviz.engine.experiment import Experiment
+from nnviz.engine.run import Run
 from nnviz.models.mlp.rule import MLP
 from nnviz.studies import running, study_file, table, workers
 from nnviz.studies.running import run_study
 from nnviz.studies.study import Study
+from tests import internal
 
 
 def mlp(data="watermelon-3.0", **settings):
@@ -178,7 +180,7 @@ def test_a_test_file_takes_no_part_in_cross_validation(tmp_path):
 def test_cross_validation_chooses_the_best_held_out_mean(metric, criterion):
     results = nnviz.study("mlp", "iris", epochs=5, sweep=("learning_rate", [1e-4, 0.3, 1e-3]), folds=3, metric=metric)
     assert results.criterion == criterion and results.best.arm.value == 0.3
-    scores = [nnviz.train("mlp", "iris", epochs=5, learning_rate=0.3, folds=3, fold=k).metrics for k in (1, 2, 3)]
+    scores = [internal.train("mlp", "iris", epochs=5, learning_rate=0.3, folds=3, fold=k).metrics for k in (1, 2, 3)]
     assert results.held_out(results.best) == pytest.approx(np.mean([score[criterion] for score in scores]))
 
 
@@ -187,7 +189,7 @@ def test_a_fold_of_typed_in_rows_is_saved_as_a_run_and_as_an_experiment(tmp_path
     outcome = nnviz.study("mlp", (rows, rows[:, 0] * 2), epochs=2, folds=3, seeds=2).outcomes[-1]
     Run(outcome.experiment).train().save(tmp_path / "fold.nnviz")
     experiment_file.write(outcome.experiment, tmp_path / "fold.toml")
-    for run in (nnviz.load(tmp_path / "fold.nnviz"), nnviz.train(tmp_path / "fold.toml")):
+    for run in (internal.load(tmp_path / "fold.nnviz"), internal.train(tmp_path / "fold.toml")):
         assert (len(run.data.train), len(run.data.test)) == (32, 16)
         assert run.metrics["test_loss"] == pytest.approx(outcome.metrics["test_loss"])
 

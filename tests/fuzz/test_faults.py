@@ -12,7 +12,6 @@ import numpy as np
 import pytest
 from PIL import Image
 
-import nnviz
 from nnviz.core.edits import Assign, Retune
 from nnviz.core.errors import UserError
 from nnviz.core.settings import from_text
@@ -20,6 +19,7 @@ from nnviz.course import lessons
 from nnviz.data.reading import read_table
 from nnviz.engine import experiment_file
 from nnviz.engine.run import Run
+from tests import internal
 from tests.data.samples import CLEAN, NAMES, ROWS, read, xlsx
 from tests.engine.test_files import rewrite
 from tests.fuzz.cases import exercise
@@ -35,11 +35,11 @@ def written(folder, text):
 
 @pytest.fixture
 def saved(tmp_path):
-    run = nnviz.train("mlp", "iris", epochs=1, batch_size=10)
+    run = internal.train("mlp", "iris", epochs=1, batch_size=10)
     run.apply(Retune({"learning_rate": 0.2}))
     run.apply(Assign("bias_2", (0,), 1.5))
     run.train(3).save(tmp_path / "run.nnviz")
-    assert nnviz.load(tmp_path / "run.nnviz").epochs == 3
+    assert internal.load(tmp_path / "run.nnviz").epochs == 3
     return tmp_path / "run.nnviz"
 
 
@@ -61,7 +61,7 @@ def test_a_wrong_array_is_found_on_opening_and_not_on_rewinding(saved, name, cha
 
     rewrite(saved, f"{name}.npy", changed)
     with pytest.raises(UserError, match="is damaged"):
-        nnviz.load(saved)
+        internal.load(saved)
 
 
 @pytest.mark.parametrize(
@@ -80,11 +80,11 @@ def test_a_wrong_timeline_is_found_on_opening_and_not_on_replay(saved, change):
         change(document := json.loads(archive.read("run.json")))
     rewrite(saved, "run.json", lambda _: json.dumps(document))
     with pytest.raises(UserError, match="is damaged"):
-        nnviz.load(saved)
+        internal.load(saved)
 
 
 def test_a_run_interrupted_from_the_keyboard_saves_and_reopens(tmp_path):
-    run = nnviz.train("mlp", "xor", epochs=0)
+    run = internal.train("mlp", "xor", epochs=0)
 
     def time_left():
         if run.step > 5000:
@@ -94,7 +94,7 @@ def test_a_run_interrupted_from_the_keyboard_saves_and_reopens(tmp_path):
     with suppress(KeyboardInterrupt):
         run.advance(time_left=time_left, rules=False)
     run.save(tmp_path / "run.nnviz")
-    assert nnviz.load(tmp_path / "run.nnviz").step == run.step > 0
+    assert internal.load(tmp_path / "run.nnviz").step == run.step > 0
 
 
 def test_a_table_whose_name_is_in_another_encoding_trains_and_is_saved(tmp_path):
@@ -102,8 +102,8 @@ def test_a_table_whose_name_is_in_another_encoding_trains_and_is_saved(tmp_path)
         (path := tmp_path / os.fsdecode("成绩.csv".encode("gbk"))).write_text(CLEAN)
     except (OSError, UnicodeError):
         pytest.skip("this system allows no such name")
-    (run := nnviz.train("mlp", path, epochs=1)).save(tmp_path / "run.nnviz")
-    assert nnviz.load(tmp_path / "run.nnviz").prepared.table.title == path.name
+    (run := internal.train("mlp", path, epochs=1)).save(tmp_path / "run.nnviz")
+    assert internal.load(tmp_path / "run.nnviz").prepared.table.title == path.name
     with pytest.raises(UserError, match="not valid text; rename it"):
         experiment_file.write(run.as_experiment(), tmp_path / "e.toml")
 
@@ -114,7 +114,7 @@ def test_a_name_that_no_file_can_have_is_refused(name, tmp_path):
         with pytest.raises(UserError, match="Cannot read"):
             reader(Path(name))
     with pytest.raises(UserError, match="Cannot write"):
-        nnviz.train("mlp", "xor", epochs=0).save(tmp_path / name)
+        internal.train("mlp", "xor", epochs=0).save(tmp_path / name)
 
 
 def test_thousands_of_digits_are_no_column_sheet_or_setting_but_may_be_a_class(tmp_path):
@@ -126,7 +126,7 @@ def test_thousands_of_digits_are_no_column_sheet_or_setting_but_may_be_a_class(t
         experiment_file.read(written(tmp_path, f"seed = {LONG}"))
     assert from_text(LONG) == np.inf
     text = f"model = 'perceptron'\ndata.inputs = [0, 1]\ndata.targets = ['1', '{LONG}']"
-    assert nnviz.train(written(tmp_path, text)).predict([[1]]).tolist() == [LONG]
+    assert internal.train(written(tmp_path, text)).predict([[1]]).tolist() == [LONG]
 
 
 def test_pixels_too_large_for_single_precision_are_refused(tmp_path):

@@ -4,8 +4,7 @@ from functools import partial
 
 from minisom import MiniSom
 
-import nnviz
-from tools.benchmarks.workload import Timing, Workload, timed, trained
+from tools.benchmarks.workload import Timing, Workload, timed, train_run, trained
 
 UNITS = 10
 
@@ -20,11 +19,11 @@ def minisom(start, epochs):
 
 
 def minisom_on_digits():
-    return minisom(nnviz.train("competitive", "digits", units=UNITS, epochs=0), 6)
+    return minisom(train_run("competitive", "digits", units=UNITS, epochs=0), 6)
 
 
 def competitive(epochs, competition):
-    run = nnviz.train("competitive", "digits", units=UNITS, competition=competition, epochs=0)
+    run = train_run("competitive", "digits", units=UNITS, competition=competition, epochs=0)
     return trained(run, epochs, "train_quantisation_error")
 
 

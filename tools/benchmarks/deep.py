@@ -2,8 +2,7 @@
 
 import numpy as np
 
-import nnviz
-from tools.benchmarks.workload import Timing, Workload, timed, trained
+from tools.benchmarks.workload import Timing, Workload, timed, train_run, trained
 
 LAYERS = "conv 6 5x5 pad 2, max 2, conv 16 5x5, max 2, dense 120, dense 84"
 PLAIN = {"layers": LAYERS, "optimiser": "sgd", "learning_rate": 0.05, "batch_size": 32, "shift": 0}
@@ -12,7 +11,7 @@ UPDATES, EPOCHS = 100, 4
 
 
 def _lenet():
-    return nnviz.train("cnn", "mnist", epochs=0, **PLAIN)
+    return train_run("cnn", "mnist", epochs=0, **PLAIN)
 
 
 def _cnn():
@@ -57,7 +56,7 @@ def torch_cnn(start, epochs, most=None):
 
 
 def _stack():
-    return nnviz.train("dbn", "digits", hidden=[64, 64, 64], pretrain_epochs=EPOCHS, epochs=0, **STACKED)
+    return train_run("dbn", "digits", hidden=[64, 64, 64], pretrain_epochs=EPOCHS, epochs=0, **STACKED)
 
 
 def scikit_learn_dbn(start, epochs):

@@ -6,16 +6,15 @@ from functools import partial
 from sklearn.linear_model import SGDClassifier, SGDRegressor
 from sklearn.neural_network import MLPRegressor
 
-import nnviz
 from tools.benchmarks import mlp
-from tools.benchmarks.workload import Timing, Workload, timed, trained
+from tools.benchmarks.workload import Timing, Workload, timed, train_run, trained
 
 JOB = mlp.Job("breast-cancer", (), "sigmoid", 569, 0.05)
 
 
 def untrained(model, batch="all"):
     settings = {"batch_size": batch, "reduction": "mean", "learning_rate": JOB.rate if batch == "all" else 0.001}
-    return nnviz.train(model, JOB.data, test_fraction=0, epochs=0, **settings)
+    return train_run(model, JOB.data, test_fraction=0, epochs=0, **settings)
 
 
 def ours(model, epochs, batch="all"):

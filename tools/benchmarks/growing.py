@@ -8,10 +8,9 @@ from sklearn.cluster import KMeans
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics.pairwise import rbf_kernel
 
-import nnviz
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
-from tools.benchmarks.workload import Timing, Workload, timed
+from tools.benchmarks.workload import Timing, Workload, timed, train_run
 
 GRADIENT = {"units": 10, "centres": "hand", "beta": 2, "learning_rate": 0.2}
 SOLVED = {"units": 20, "beta": 2, "training": "least-squares"}
@@ -20,11 +19,11 @@ FITS = 30
 
 @cache
 def untrained(**settings):
-    return nnviz.train("rbf", "moons", epochs=0, **settings)
+    return train_run("rbf", "moons", epochs=0, **settings)
 
 
 def descended():
-    seconds, run = timed(lambda: nnviz.train("rbf", "moons", epochs=5000, **GRADIENT))
+    seconds, run = timed(lambda: train_run("rbf", "moons", epochs=5000, **GRADIENT))
     return Timing(seconds, run.step, untrained(**GRADIENT).metrics["train_loss"], run.metrics["train_loss"])
 
 

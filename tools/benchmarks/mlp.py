@@ -9,8 +9,7 @@ from sklearn.metrics import log_loss
 from sklearn.neural_network import MLPClassifier
 from sklearn.utils import shuffle
 
-import nnviz
-from tools.benchmarks.workload import Timing, Workload, timed, trained
+from tools.benchmarks.workload import Timing, Workload, timed, train_run, trained
 
 
 class Job(NamedTuple):
@@ -28,7 +27,7 @@ def train(job, epochs):
     settings = {"hidden": job.hidden, "activation": job.activation, "batch_size": job.batch, "learning_rate": job.rate}
     settings |= {"precision": job.precision, "loss": "cross-entropy", "reduction": "mean"}
     size = {"size": job.rows} if job.rows else {}
-    return nnviz.train("mlp", job.data, test_fraction=0, epochs=epochs, **settings, **size)
+    return train_run("mlp", job.data, test_fraction=0, epochs=epochs, **settings, **size)
 
 
 @cache

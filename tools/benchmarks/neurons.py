@@ -6,20 +6,19 @@ import torch
 from sklearn.linear_model import Perceptron
 from sklearn.svm import SVC
 
-import nnviz
-from tools.benchmarks.workload import Timing, Workload, timed
+from tools.benchmarks.workload import Timing, Workload, timed, train_run
 
 PERCEPTRON = {"outputs": "plus-minus", "start": "zero", "pocket": False}
 
 
 @cache
 def untrained(model, data):
-    return nnviz.train(model, data, epochs=0)
+    return train_run(model, data, epochs=0)
 
 
 def perceptron():
-    before = 1 - nnviz.train("perceptron", "breast-cancer", epochs=0, **PERCEPTRON).metrics["train_accuracy"]
-    seconds, run = timed(lambda: nnviz.train("perceptron", "breast-cancer", epochs=150, **PERCEPTRON))
+    before = 1 - train_run("perceptron", "breast-cancer", epochs=0, **PERCEPTRON).metrics["train_accuracy"]
+    seconds, run = timed(lambda: train_run("perceptron", "breast-cancer", epochs=150, **PERCEPTRON))
     return Timing(seconds, run.step, before, 1 - run.metrics["train_accuracy"])
 
 
@@ -46,7 +45,7 @@ def torch_perceptron(epochs=100):
 
 
 def svm(data, fits):
-    seconds, runs = timed(lambda: [nnviz.train("svm", data) for _ in range(fits)])
+    seconds, runs = timed(lambda: [train_run("svm", data) for _ in range(fits)])
     before = 1 - untrained("svm", data).metrics["train_accuracy"]
     return Timing(seconds, fits, before, 1 - runs[0].metrics["train_accuracy"])
 

@@ -4,15 +4,14 @@ from functools import partial
 
 import numpy as np
 
-import nnviz
-from tools.benchmarks.workload import Timing, Workload, timed
+from tools.benchmarks.workload import Timing, Workload, timed, train_run
 
 RATE, SPREAD = 0.05, 0.01
 
 
 def _untrained(data, hidden, batch, precision):
     settings = {"hidden": hidden, "batch_size": batch, "learning_rate": RATE, "initial_spread": SPREAD}
-    return nnviz.train("rbm", data, precision=precision, epochs=0, **settings)
+    return train_run("rbm", data, precision=precision, epochs=0, **settings)
 
 
 def _job(start):

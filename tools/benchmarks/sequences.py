@@ -6,8 +6,7 @@ import numpy as np
 import torch
 from gensim.models import Word2Vec
 
-import nnviz
-from tools.benchmarks.workload import Timing, Workload, timed
+from tools.benchmarks.workload import Timing, Workload, timed, train_run
 
 WINDOW, EPOCHS = 4, 4
 WORDS = {"dimensions": 32, "negatives": 5, "window": WINDOW, "min_count": 1, "subsample": 0, "learning_rate": 0.025}
@@ -15,8 +14,8 @@ SERIES = {"size": 4001, "test_fraction": 0, "hidden": 16, "window": 20, "optimis
 
 
 def our_elman():
-    before = nnviz.train("elman", "waves", epochs=0, **SERIES).metrics["train_loss"]
-    seconds, run = timed(lambda: nnviz.train("elman", "waves", epochs=12, **SERIES))
+    before = train_run("elman", "waves", epochs=0, **SERIES).metrics["train_loss"]
+    seconds, run = timed(lambda: train_run("elman", "waves", epochs=12, **SERIES))
     return Timing(seconds, run.step, before, run.metrics["train_loss"])
 
 
@@ -46,7 +45,7 @@ def torch_elman(start, epochs):
 
 @cache
 def book():
-    return nnviz.train("word2vec", "alice", epochs=0, **WORDS)
+    return train_run("word2vec", "alice", epochs=0, **WORDS)
 
 
 def by_pair(timing):
@@ -57,7 +56,7 @@ def by_pair(timing):
 
 
 def our_skip_gram():
-    seconds, run = timed(lambda: nnviz.train("word2vec", "alice", epochs=EPOCHS, schedule=EPOCHS, **WORDS))
+    seconds, run = timed(lambda: train_run("word2vec", "alice", epochs=EPOCHS, schedule=EPOCHS, **WORDS))
     return by_pair(Timing(seconds, run.step, book().metrics["train_loss"], run.metrics["train_loss"]))
 
 
@@ -80,7 +79,7 @@ WORKLOADS = [
         "sequence",
         6,
         our_elman,
-        {"torch": lambda: torch_elman(nnviz.train("elman", "waves", epochs=0, **SERIES), 1)},
+        {"torch": lambda: torch_elman(train_run("elman", "waves", epochs=0, **SERIES), 1)},
     ),
     Workload(
         "Skip-gram, 32 dimensions, 5 negatives",

@@ -4,15 +4,14 @@ from functools import cache, partial
 
 from minisom import MiniSom
 
-import nnviz
-from tools.benchmarks.workload import Timing, Workload, timed
+from tools.benchmarks.workload import Timing, Workload, timed, train_run
 
 SIDE, RADIUS = 20, 5
 SETS = {3: {"data": "colours", "size": 1792}, 64: {"data": "digits"}}
 
 
 def train(inputs, **settings):
-    return nnviz.train("som", **SETS[inputs], rows=SIDE, columns=SIDE, radius=RADIUS, start="pca", **settings)
+    return train_run("som", **SETS[inputs], rows=SIDE, columns=SIDE, radius=RADIUS, start="pca", **settings)
 
 
 @cache

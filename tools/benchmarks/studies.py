@@ -8,11 +8,10 @@ from functools import partial
 
 import numpy as np
 
-import nnviz
 from nnviz.engine.experiment import Experiment
 from nnviz.studies.running import run_study
 from nnviz.studies.study import Study
-from tools.benchmarks.workload import Timing, Workload, timed
+from tools.benchmarks.workload import Timing, Workload, timed, train_run
 
 SEEDS, EPOCHS, RATE = 25, 2000, 0.1
 SETTINGS = {"hidden": [10], "learning_rate": RATE, "epochs": EPOCHS}
@@ -33,7 +32,7 @@ def with_torch(epochs=EPOCHS // 10):
 
     torch.set_num_threads(1)
     torch.manual_seed(0)
-    starts = [nnviz.train("mlp", "watermelon-3.0", seed=seed, **SETTINGS | {"epochs": 0}) for seed in range(SEEDS)]
+    starts = [train_run("mlp", "watermelon-3.0", seed=seed, **SETTINGS | {"epochs": 0}) for seed in range(SEEDS)]
     rows = starts[0].data.train
     inputs, targets = (torch.tensor(part).expand(SEEDS, -1, -1) for part in (rows.inputs, rows.targets))
 

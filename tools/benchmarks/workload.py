@@ -8,12 +8,19 @@ from collections.abc import Callable
 from time import process_time
 from typing import NamedTuple
 
+import nnviz
+
 
 class Timing(NamedTuple):
     seconds: float
     count: int  # units of work done
     before: float | None = None  # an error, to show that this side learnt
     after: float | None = None
+
+
+def train_run(*arguments, **options):
+    """Return the engine's own run behind `nnviz.train`, since a benchmark looks inside it."""
+    return nnviz.train(*arguments, **options)._run
 
 
 class Workload(NamedTuple):
