@@ -28,6 +28,7 @@ class Notation:
     input: Letters
     hidden: Letters
     output: Letters
+    radial: str  # the output of a radial basis unit
     target: str
     error: str
     sample: str  # the index over samples
@@ -52,6 +53,7 @@ ZHOU = Notation(
     input=Letters("i", "x"),
     hidden=Letters("h", "b", net="α", delta="e", weight="v", bias="γ"),
     output=Letters("j", "ŷ", net="β", delta="g", weight="w", bias="θ"),
+    radial="ρ",
     target="y",
     error="E",
     sample="k",
@@ -66,6 +68,7 @@ DUDA = Notation(
     input=Letters("i", "x"),
     hidden=Letters("j", "y", net="net", delta="δ", weight="w", bias="w"),
     output=Letters("k", "z", net="net", delta="δ", weight="w", bias="w"),
+    radial="φ",
     target="t",
     error="J",
     sample="p",
