@@ -92,6 +92,7 @@ class Group:
     _: KW_ONLY
     column: int
     detail: str = ""  # after the title, and alone where there is no room for both: a count, a time step
+    stands_for: str = ""  # where one layer is drawn several times, each with a part of its own: that layer's part
     layout: Literal["column", "grid", "ring"] = "column"
     shape: tuple[int, int] | None = None  # rows × columns: of the grid, or of the block a long column folds to
     hexagonal: bool = False  # a grid whose odd rows sit half a cell to the right
