@@ -36,13 +36,14 @@ def main(name, minutes=10):
         bench.painted.clear()
         idle(60)
         kept = controller.trainer.ask(lambda desk: sum(each.size for each in desk.run.checkpoints.kept)) / 1e6
+        done = controller.frame.position.done
         median, slow = np.percentile(np.diff(bench.painted) * 1000, (50, 95))
         print(
-            f"| {minute} | {controller.frame.done:,} | {megabytes():.0f} | {kept:.0f} | {median:.0f} | {slow:.0f} |",
+            f"| {minute} | {done:,} | {megabytes():.0f} | {kept:.0f} | {median:.0f} | {slow:.0f} |",
             flush=True,
         )
     bench.until(controller.toggle, lambda frame: not frame.racing)
-    steps = np.random.default_rng(0).integers(controller.frame.reached, size=12).tolist()
+    steps = np.random.default_rng(0).integers(controller.frame.position.reached, size=12).tolist()
     delays = []
     for step in steps:
         began = perf_counter()

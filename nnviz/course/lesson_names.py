@@ -31,7 +31,7 @@ def check_names(
     except UserError:  # the page says what is wrong when it is opened
         return
     charts = experiment.kind.charts
-    metrics = dict.fromkeys([*(key for each in charts for key in each.series), *frame.metrics])
+    metrics = dict.fromkeys([*(key for each in charts for key in each.series), *frame.scores.metrics])
     if panel and panel not in usual:
         _check(tr("panel"), panel, frame.offered, complete=not stand_in)
     if chart and chart not in (*usual, *(each.title for each in charts)):

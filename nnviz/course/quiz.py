@@ -116,19 +116,26 @@ class Quiz:
     def pose(self, frame: Frame) -> Frame:
         """Find the frame's first open question, and return the frame without its answer."""
         self.question, self._decimals = None, frame.view.decimals
-        if frame.earlier is None or frame.racing:
+        walkthrough, position = frame.walkthrough, frame.position
+        if walkthrough is None or walkthrough.earlier is None or frame.racing:
             return frame
-        for place, (formula, line) in enumerate(zip(frame.formulas, frame.lines, strict=True)):
-            key = frame.step, frame.phase, line.name, formula.value
-            if key not in self._settled and _worth_asking(formula, line):
-                self.question = Question(key, formula, line.name, _givens(formula, self._decimals))
-                lines = (*frame.lines[:place], self._blank(line, self.question.givens is None))
-                canvas = _canvas(frame.earlier, frame.network, frame.formulas[place:])
-                posed = replace(frame, lines=lines, sentence=tr(_INVITATION), network=canvas)
-                # Which phases follow, and even this one's title, may depend on the answer.
-                later = ["?", *["…"] * (len(frame.titles) - frame.phase - 1)]
-                titles = (*frame.titles[: frame.phase], *later) if _decides(frame.formulas[place:]) else frame.titles
-                return replace(posed, titles=titles, formulas=(), stage="", panels={}, metrics={})
+        for place, (formula, line) in enumerate(zip(walkthrough.formulas, walkthrough.lines, strict=True)):
+            key = position.step, position.phase, line.name, formula.value
+            if key in self._settled or not _worth_asking(formula, line):
+                continue
+            self.question = Question(key, formula, line.name, _givens(formula, self._decimals))
+            lines = (*walkthrough.lines[:place], self._blank(line, self.question.givens is None))
+            titles = position.titles
+            if _decides(walkthrough.formulas[place:]):  # which phases follow, and this one's title, may tell
+                titles = (*titles[: position.phase], "?", *["…"] * (len(titles) - position.phase - 1))
+            return replace(
+                frame,
+                position=replace(position, titles=titles, stage=""),
+                scores=replace(frame.scores, metrics={}),
+                walkthrough=replace(walkthrough, formulas=(), lines=lines, sentence=tr(_INVITATION)),
+                network=_canvas(walkthrough.earlier, frame.network, walkthrough.formulas[place:]),
+                panels={},
+            )
         return frame
 
     def _blank(self, line: Line, long: bool) -> Line:

@@ -25,7 +25,7 @@ from nnviz.engine.experiment import Experiment
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
 from nnviz.session.cursor import Cursor
-from nnviz.session.frame import Frame, OnFault, spared
+from nnviz.session.frame import Frame, OnFault, try_or_report
 from nnviz.session.player import Player
 
 OWN = "own"  # the place of work that belongs to no lesson
@@ -162,7 +162,7 @@ class Desk:
         (known, when, found), now = self._diagnosed, perf_counter()
         state = self.revision, self.run.step, self.run.stopped
         if known is None or (state != known and not (frame.racing and now - when < 1) and self.run.sound()):
-            self._diagnosed = state, now, (found := spared(lambda: diagnose(self.run), on_fault))
+            self._diagnosed = state, now, (found := try_or_report(lambda: diagnose(self.run), on_fault))
         return found
 
     def fix(self, fix: Fix) -> None:
@@ -178,8 +178,12 @@ class Desk:
         """A quiz that would begin on the presenting of a sample begins after it."""
         self.player.pause()
         self.look(quiz=asking)
-        if asking and self.player.cursor.index == 0 and self.player.frame().earlier is None:
+        if asking and self.player.cursor.index == 0 and not self._has_question():
             self.player.forward("phase")
+
+    def _has_question(self) -> bool:
+        walkthrough = self.player.frame().walkthrough
+        return walkthrough is not None and walkthrough.earlier is not None
 
     def look(self, **changes: Any) -> None:
         self.player.view = replace(self.player.view, **changes)
@@ -195,7 +199,7 @@ class Desk:
     def _take_up(self, cursor: Cursor) -> None:
         if cursor.run.experiment.model != self.run.experiment.model or cursor.run.data.name != self.run.data.name:
             self.look(options={})
-        self.player.take_up(cursor)
+        self.player.load(cursor)
         self.look(picks=(), inspecting=False)
         self._diagnosed = None, -inf, None
         self.revision, self.runs = self.revision + 1, self.runs + 1

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from enum import IntEnum
 from time import perf_counter
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,12 +12,13 @@ from nnviz.core.figures import Figure, Group, Network, Prose
 from nnviz.core.formula import Formula, Line
 from nnviz.core.frozen import FROZEN, frozen_masks
 from nnviz.core.model import State
-from nnviz.core.presenter import Explanation, View
+from nnviz.core.presenter import Presenter, View
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
 from nnviz.data.preparation import Prepared
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.history import Curves
+from nnviz.engine.run import Run
 from nnviz.engine.summary import DataSummary
 from nnviz.session.cursor import Cursor
 from nnviz.session.listing import Listing, listing_of
@@ -25,52 +27,103 @@ T = TypeVar("T")
 OnFault = Callable[[Exception], object] | None  # told of a part that fails, so that the rest can be shown
 
 
+class Detail(IntEnum):
+    """How much a frame holds. Each level adds to the one before."""
+
+    NETWORK = 1
+    PANELS = 2
+    FULL = 3  # the walkthrough too
+
+
 @dataclass(frozen=True)
-class Frame:
+class Setup:
+    """What is being trained, and on which data."""
+
     experiment: Experiment
     prepared: Prepared
     summary: DataSummary
-    view: View
-    hurried: bool
+    settings: Settings  # as they are at this step
+    edited: bool  # has parameters or patterns entered by hand
+
+
+@dataclass(frozen=True)
+class Position:
+    """Where the cursor stands in the run."""
+
     step: int  # whose phase is showing
-    done: int
+    phase: int
+    titles: tuple[str, ...]  # of the step's phases
+    stage: str
+    member: int  # the sample of the batch that is explained
+    batch_size: int
+    done: int  # steps
     reached: int
     per_epoch: int
-    titles: tuple[str, ...]
-    phase: int
-    explained: int  # the phase that the lines belong to
-    formulas: tuple[Formula, ...]
-    lines: tuple[Line, ...]
-    sentence: str
-    stage: str
-    batch: tuple[int, int]  # the sample explained, and how many there are
-    network: Figure
-    earlier: Figure | None  # for a quiz: the network one phase before
-    listing: Listing | None  # while the Algorithm tab is open
-    offered: Mapping[str, str]  # panel → title
-    panels: Mapping[str, Figure]
-    parameters: State  # between steps: what an edit would change
-    settings: Settings
-    edited: bool  # has parameters or patterns entered by hand
-    measured: Mapping[str, float]  # as the curves are
+
+
+@dataclass(frozen=True)
+class Scores:
+    """How well the network does now, and how well it did before."""
+
+    measured: Mapping[str, float]  # on the rows that the curves use
     metrics: Mapping[str, float]  # on all rows, once the run has stopped
     rows: Mapping[str, int]  # how many the metrics were measured on, by "train" and "test"
     curve_rows: int | None  # how many the curves use, where that is not all
     curves: Curves  # against epochs
-    former: Curves
-    stopped: str | None
-    why_stopped: str
-    panel_seconds: float
+    former: Curves  # of the run that this one replaced
+
+
+@dataclass(frozen=True)
+class Walkthrough:
+    """One phase in formulas, in words and in code."""
+
+    phase: int  # the current one, unless another explains the user's pick
+    formulas: tuple[Formula, ...]
+    lines: tuple[Line, ...]
+    sentence: str
+    earlier: Figure | None  # for a quiz: the network one phase before
+    listing: Listing | None  # while the Algorithm tab is open
+
+
+@dataclass(frozen=True)
+class Ending:
+    """Why training has stopped."""
+
+    reason: str
+    sentence: str
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One moment of a run."""
+
+    setup: Setup
+    position: Position
+    scores: Scores
+    walkthrough: Walkthrough | None
+    ending: Ending | None
+    view: View
+    network: Figure
+    offered: Mapping[str, str]  # panel → title
+    panels: Mapping[str, Figure]
+    panel_seconds: float  # that making the panels took
+    parameters: State  # between steps: what an edit would change
     playing: bool = False
     racing: bool = False  # too fast to animate
 
+    @property
+    def hurried(self) -> bool:
+        """Return whether this is one of many frames a second, and so has less than full detail."""
+        return self.walkthrough is None
+
 
 def panel_key(wanted: str, offered: Mapping[str, object]) -> str:
-    """A panel that this network lacks gives way to its first."""
+    """Return the wanted panel's key, or the first panel's if this network lacks that one."""
     return wanted if wanted in offered else next(iter(offered))
 
 
-def spared(make: Callable[[], T], on_fault: OnFault) -> T | None:
+def try_or_report(make: Callable[[], T], on_fault: OnFault) -> T | None:
+    """Return what `make` returns. If it fails and there is someone to tell, tell them and return None."""
     try:
         return make()
     except Exception as error:
@@ -93,82 +146,90 @@ def _with_frozen_notes(figure: Figure, parameters: State, frozen: Sequence[str])
 
 
 def _earlier(cursor: Cursor, view: View, presents_rows: bool) -> Figure | None:
-    """None where the phase only presents what is given."""
+    """Return the network as it was one phase before, or None where this phase only presents what is given."""
     if cursor.index:
         return cursor.presenter(view, cursor.index - 1).network()
-    return None if presents_rows or not cursor.step else Cursor(cursor.run).presenter(view, None).network()
+    if presents_rows or not cursor.step:
+        return None
+    return Cursor(cursor.run).presenter(view, None).network()
+
+
+def _walkthrough(cursor: Cursor, presenter: Presenter[Any], presents_rows: bool) -> Walkthrough:
+    """Explain the current phase. This may replay the step, after which `presenter` is no longer valid."""
+    view = presenter.view
+    phase = cursor.index if view.quiz else cursor.answering(presenter)
+    if phase != cursor.index:
+        presenter = cursor.presenter(view, phase)
+    explanation = presenter.explain()
+    return Walkthrough(
+        phase=phase,
+        formulas=explanation.formulas,
+        lines=tuple(formula.line(view.decimals) for formula in explanation.formulas),
+        sentence=explanation.sentence,
+        earlier=_earlier(cursor, view, presents_rows) if view.quiz else None,
+        listing=listing_of(cursor) if view.code else None,
+    )
+
+
+def _scores(run: Run, measured: Mapping[str, float]) -> Scores:
+    data = run.data if run.stopped else run.sample
+    return Scores(
+        measured=measured,
+        metrics=run.metrics if run.stopped else measured,
+        rows={"train": len(run.model.fitting(data.train)), "test": len(data.test)},
+        curve_rows=len(run.sample.train) if len(run.sample.train) < len(run.data.train) else None,
+        curves=run.curves_to(measured),
+        former={key: curve / (run.model.steps_per_epoch, 1) for key, curve in run.former.items()},
+    )
 
 
 def frame_of(
     cursor: Cursor,
     view: View,
-    hurried: bool = False,
-    recent: Mapping[str, float] | None = None,
+    detail: Detail = Detail.FULL,
+    measured: Mapping[str, float] | None = None,
     on_fault: OnFault = None,
-    with_panels: bool = True,
 ) -> Frame:
-    """A `hurried` frame is one of many a second: it has no formulas, and may make do with `recent` metrics."""
+    """Return the frame at the cursor. Metrics that were `measured` lately save measuring them again."""
     run = cursor.run
     with np.errstate(all="ignore"):
         if cursor.phase is not None:
-            cursor.outline()
+            cursor.outline()  # now, since making it would end the presenter
         presenter = cursor.presenter(view, cursor.phase)
-        titles = tuple(presenter.title(phase) for phase in cursor.outline())
-        offered = presenter.panels()
-        wanted = (*view.panels, *filter(None, [run.kind.companion])) if with_panels else ()
-        began = perf_counter()
-        panels = {
-            key: spared(offered[key].draw, on_fault) or Prose((), note=tr("This panel could not be drawn."))
-            for key in {panel_key(key, offered) for key in wanted}
-        }
+        position = Position(
+            step=cursor.step,
+            phase=cursor.index,
+            titles=tuple(presenter.title(phase) for phase in cursor.outline()),
+            stage=presenter.stage(),
+            member=presenter.member,
+            batch_size=len(presenter.batch()),
+            done=run.step,
+            reached=run.reached,
+            per_epoch=run.model.steps_per_epoch,
+        )
+        offered, panels, began = presenter.panels(), {}, perf_counter()
+        if detail >= Detail.PANELS:
+            wanted = [*view.panels, run.kind.companion] if run.kind.companion else view.panels
+            for key in {panel_key(key, offered) for key in wanted}:
+                figure = try_or_report(offered[key].draw, on_fault)
+                panels[key] = figure or Prose((), note=tr("This panel could not be drawn."))
         panel_seconds = perf_counter() - began
-        frozen, stage = presenter.model.settings.get(FROZEN.key, ()), presenter.stage()
+        frozen = presenter.model.settings.get(FROZEN.key, ())
         network = _with_frozen_notes(presenter.network(), presenter.model.parameters, frozen)
-        batch = presenter.member, len(presenter.batch())
-        explained = cursor.index if view.quiz else cursor.answering(presenter)
-        explanation, earlier = Explanation((), ""), None
-        if not hurried:
-            if explained != cursor.index:
-                presenter = cursor.presenter(view, explained)
-            explanation = presenter.explain()
-            earlier = _earlier(cursor, view, batch[1] > 0) if view.quiz else None
-        lines = tuple(formula.line(view.decimals) for formula in explanation.formulas)
-    measured = run.data if run.stopped else run.sample
-    now = run.measured if recent is None else recent
-    per_epoch = run.model.steps_per_epoch
+        walkthrough = _walkthrough(cursor, presenter, position.batch_size > 0) if detail == Detail.FULL else None
+    scores = _scores(run, run.measured if measured is None else measured)
+    edited = any(event.by_hand for event in run.events)
+    state = run.checkpoints.before(run.step).state
     return Frame(
-        experiment=run.experiment,
-        prepared=run.prepared,
-        summary=run.summary,
+        setup=Setup(run.experiment, run.prepared, run.summary, run.settings, edited),
+        position=position,
+        scores=scores,
+        walkthrough=walkthrough,
+        ending=Ending(run.stopped, run.why_stopped) if run.stopped else None,
         view=view,
-        hurried=hurried,
-        step=cursor.step,
-        done=run.step,
-        reached=run.reached,
-        per_epoch=per_epoch,
-        titles=titles,
-        phase=cursor.index,
-        explained=explained,
-        formulas=explanation.formulas,
-        lines=lines,
-        sentence=explanation.sentence,
-        stage=stage,
-        batch=batch,
         network=network,
-        earlier=earlier,
-        listing=listing_of(cursor) if view.code and not hurried else None,
         offered={key: panel.title for key, panel in offered.items()},
         panels=panels,
-        parameters={name: run.checkpoints.before(run.step).state[name] for name in run.model.parameters},
-        settings=run.settings,
-        edited=any(event.by_hand for event in run.events),
-        measured=now,
-        metrics=run.metrics if run.stopped else now,
-        rows={"train": len(run.model.fitting(measured.train)), "test": len(measured.test)},
-        curve_rows=len(run.sample.train) if len(run.sample.train) < len(run.data.train) else None,
-        curves=run.curves_to(now),
-        former={key: curve / (per_epoch, 1) for key, curve in run.former.items()},
-        stopped=run.stopped,
-        why_stopped=run.why_stopped,
         panel_seconds=panel_seconds,
+        parameters={name: state[name] for name in run.model.parameters},
     )

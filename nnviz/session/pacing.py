@@ -3,12 +3,12 @@
 from math import inf
 
 FRAME = 1 / 31  # seconds
-_SHOWING = 0.33 * FRAME  # what a frame may cost on average
-_MOST_HELD = 2  # frames in a row that keep the last picture of the network
+_BUDGET = 0.33 * FRAME  # what showing a frame may cost on average
+_MOST_SKIPPED = 2  # frames in a row that keep the last picture of the network
 
 
-class Ration:
-    """For something that gets one part in `parts` of the time at most, and `pause` seconds' rest at least."""
+class Throttle:
+    """Gives a task at most one part in `parts` of the time, and at least `pause` seconds between its turns."""
 
     def __init__(self, parts: float, pause: float = 0.0) -> None:
         self._parts, self._pause, self._next = parts, pause, -inf
@@ -20,22 +20,22 @@ class Ration:
         self._next = now + max(self._parts * seconds, self._pause)
 
 
-class Holding:
-    """A network that is costly to draw sits out some frames, in which only the counters and the curves move."""
+class FrameSkipper:
+    """Leaves a costly network undrawn for some frames, in which only the counters and the curves move."""
 
     def __init__(self) -> None:
-        self._held, self._overspent, self._planned = 0, 0.0, False
-        self._cost = {False: 0.0, True: 0.0}  # of a frame, by whether it holds the picture
+        self._skipped, self._overspent, self._planned = 0, 0.0, False
+        self._cost = {False: 0.0, True: 0.0}  # of a frame, by whether it is skipped
 
     def plan(self, spent: float) -> float:
-        """From the seconds that the last frame cost, decides on the next, and guesses what that will cost."""
-        self._cost[self._held > 0] = spent = min(spent, FRAME)
-        self._overspent = min(max(self._overspent + spent - _SHOWING, 0.0), FRAME)
-        self._planned = self._overspent > _SHOWING / 2 and self._held < _MOST_HELD
+        """Decide on the next frame from the seconds that the last one cost, and return a guess at its cost."""
+        self._cost[self._skipped > 0] = spent = min(spent, FRAME)
+        self._overspent = min(max(self._overspent + spent - _BUDGET, 0.0), FRAME)
+        self._planned = self._overspent > _BUDGET / 2 and self._skipped < _MOST_SKIPPED
         return self._cost[self._planned]
 
-    def holds(self, possible: bool) -> bool:
-        """Asked once for each frame."""
-        holding, self._planned = self._planned and possible, False
-        self._held = self._held + 1 if holding else 0
-        return holding
+    def skips(self, possible: bool) -> bool:
+        """Return whether to skip this frame. It is asked once for each."""
+        skipping, self._planned = self._planned and possible, False
+        self._skipped = self._skipped + 1 if skipping else 0
+        return skipping

@@ -4,43 +4,51 @@ from collections.abc import Callable
 from dataclasses import replace
 from math import inf
 from time import perf_counter
-from typing import Literal
 
 from nnviz.core.edits import Retune
 from nnviz.core.picks import MEMBER, ROW, Pick
 from nnviz.core.presenter import View
 from nnviz.engine.run import lasting
 from nnviz.session.cursor import Cursor, Stride
-from nnviz.session.frame import Frame, OnFault, frame_of
-from nnviz.session.pacing import FRAME, Holding, Ration
+from nnviz.session.frame import Detail, Frame, OnFault, Position, frame_of
+from nnviz.session.pacing import FRAME, FrameSkipper, Throttle
 
 FLAT_OUT = 100
 SPEEDS = {"slow": 8, "medium": 75, "fast": FLAT_OUT}
 _BY_PHASE = 25  # below this speed, playing shows every phase
 _LEAST_SLICE = 0.012  # seconds
 _TICK_EVERY = 0.12
+_RACING_INTERVAL = 0.12  # steps that come faster than this are not animated
 
 
 class Player:
     def __init__(self, cursor: Cursor, view: View, speed: int = SPEEDS["medium"]) -> None:
         self.cursor, self.view, self.speed = cursor, view, speed
         self.playing = False
-        self.played = 0.0  # seconds spent playing whole steps, at any speed; the desk reads and clears it
+        self.played = 0.0  # seconds spent playing whole steps, at any speed; the workspace reads and clears it
         self._goal: int | None = None  # a stride too long to finish within one frame
         self._owed = 0.0  # steps, at a set speed
-        self._moving = False  # a figure is animated while paused
-        # A pause from speed is answered with one more quick frame, and the detailed one follows it.
-        self._gear: Literal["slow", "racing", "braking", "braked"] = "slow"
+        self._animated = False  # a figure is animated while paused
+        self._braking = False  # a pause from speed is answered with one more quick frame, and a full one follows it
         self._ticked = self._worked = -inf
         # While racing, panels take turns with the curves.
-        self._panels, self._metrics, self._picture = Ration(10, pause=1.6 * FRAME), Ration(15), Holding()
-        self._recent = dict[str, float]()  # the metrics, as last measured
+        self._panels, self._metrics = Throttle(10, pause=1.6 * FRAME), Throttle(15)
+        self._skipper = FrameSkipper()
+        self._measured: dict[str, float] = {}
         self._last: Frame | None = None
         self._explained: tuple[str, tuple[str, ...], float] = "", (), -inf  # the last formulas' stage, phases and time
 
     @property
     def busy(self) -> bool:
         return self.playing or self._goal is not None
+
+    @property
+    def _racing(self) -> bool:
+        return self._goal is not None or (self.playing and self._interval() < _RACING_INTERVAL)
+
+    @property
+    def _shown_racing(self) -> bool:
+        return self._last is not None and self._last.racing and self._last.playing
 
     def play(self) -> None:
         run = self.cursor.run
@@ -52,28 +60,28 @@ class Player:
     def pause(self) -> None:
         self.playing, self._goal = False, None
 
-    def take_up(self, cursor: Cursor) -> None:
-        self.pause()
-        self.cursor, self._gear = cursor, "slow"
-
-    def _settle(self) -> None:
-        self.cursor.settle()
-        if self.cursor.run.stopped == "diverged":
-            self.pause()
-
     def halt(self) -> None:
-        """After a failure: nothing more happens until the user asks for it."""
+        """Stop after a failure, so that nothing more happens until the user asks for it."""
         self.pause()
-        self._moving, self._gear = False, "slow"
+        self._animated, self._braking, self._last = False, False, None
+
+    def load(self, cursor: Cursor) -> None:
+        """Pause, and move this cursor from now on."""
+        self.halt()
+        self.cursor = cursor
 
     def toggle(self) -> None:
-        if self._gear == "racing" and self.busy:
-            self._gear = "braking"
-        self.pause() if self.busy else self.play()
+        if self.busy:
+            self._braking = self._shown_racing
+            self.pause()
+        else:
+            self.play()
+
+    def set_speed(self, speed: int) -> None:
+        self.speed = speed
 
     def _moved(self) -> None:
-        if self._gear == "braking":
-            self._gear = "slow"
+        self._braking = False
         self.view = replace(self.view, inspecting=False)
 
     def forward(self, stride: Stride) -> None:
@@ -109,11 +117,13 @@ class Player:
         self.view = replace(self.view, picks=picks[:12], inspecting=pick.part != MEMBER)
 
     def _steps_a_second(self) -> float:
-        """From two a second, through the whole run in twelve seconds at "medium", to about one."""
+        """Return the pace: from two steps a second, through the run in twelve seconds at "medium", to in about one."""
         run = self.cursor.run
         medium = min(max(run.rules["epochs"] * run.model.steps_per_epoch / 12, 4), 5000)
         above = self.speed - SPEEDS["medium"]
-        return medium * (10 ** (above / 24) if above > 0 else (medium / 2) ** (above / (SPEEDS["medium"] - _BY_PHASE)))
+        if above > 0:
+            return medium * 10 ** (above / 24)
+        return medium * (medium / 2) ** (above / (SPEEDS["medium"] - _BY_PHASE))
 
     def _interval(self) -> float:
         if self.speed < _BY_PHASE:
@@ -121,22 +131,23 @@ class Player:
         return 0.0 if self.speed == FLAT_OUT else max(1 / self._steps_a_second(), FRAME)
 
     def wait(self) -> float | None:
-        """Seconds until `tick` has something to do; None for never."""
-        if self._goal is not None or self._gear == "braked":
+        """Return the seconds until `tick` has something to do, or None for never."""
+        owes_full_frame = self._last is not None and self._last.hurried and not self._last.playing
+        if self._goal is not None or owes_full_frame:
             return 0.0
-        if not (self.playing or self._moving):
+        if not (self.playing or self._animated):
             return None
         return max(self._ticked + (self._interval() if self.playing else _TICK_EVERY) - perf_counter(), 0.0)
 
     def tick(self, wanted: Callable[[], bool] = bool) -> None:
-        """Training gives way as soon as the player is `wanted` for something else."""
+        """Train for one frame's time, or until the player is `wanted` for something else."""
         now, cursor = perf_counter(), self.cursor
         elapsed, self._ticked = now - self._ticked, now
         if self.playing and self.speed >= _BY_PHASE:
             self.played += min(elapsed, 1)
         # Train for what the next frame will leave of a frame's time.
         flat_out = self._interval() == 0 or self._goal is not None
-        spent = self._picture.plan(now - self._worked) if flat_out else 0.4 * FRAME
+        spent = self._skipper.plan(now - self._worked) if flat_out else 0.4 * FRAME
         length = min(max(FRAME - spent, _LEAST_SLICE), 0.8 * FRAME)
         remaining = lasting(length)
 
@@ -161,40 +172,50 @@ class Player:
             self.pause()
         self._worked = min(perf_counter(), now + length)  # measuring afterwards is part of the frame
 
-    def _held_over(self, last: Frame) -> Frame:
-        run, now = self.cursor.run, self._recent
-        place = replace(last, step=self.cursor.step, done=run.step, reached=run.reached)
-        return replace(place, panels={}, measured=now, metrics=now, curves=run.curves_to(now))
+    def frame(self, full: bool = True, on_fault: OnFault = None) -> Frame:
+        """Return the next frame. While racing, one that need not be `full` has as much detail as there is time for."""
+        now = perf_counter()
+        detail = self._detail(full, now)
+        braking, self._braking = self._braking, False
+        if detail == Detail.FULL or (self._metrics.due(now) and not braking):
+            self._measure(now)
+            if self.cursor.run.stopped:
+                detail = Detail.FULL
+        if self._last and self._skipper.skips(detail < Detail.FULL and self._last.hurried and not braking):
+            return self._with_counters_moved(self._last)
+        frame = frame_of(self.cursor, self.view, detail, self._measured, on_fault)
+        if detail == Detail.FULL:
+            self._explained = frame.position.stage, frame.position.titles, now
+        elif not braking and self._formulas_are_stale(frame.position, now):
+            return self.frame(True, on_fault)
+        if detail >= Detail.PANELS:
+            self._panels.spent(now, frame.panel_seconds)
+            self._animated = any(figure.moving for figure in (frame.network, *frame.panels.values()))
+        racing = frame.hurried or (self._racing and not frame.ending)
+        self._last = replace(frame, playing=self.busy, racing=racing)
+        return self._last
 
-    def _formulas_are_stale(self, frame: Frame, now: float) -> bool:
+    def _detail(self, full: bool, now: float) -> Detail:
+        if self._braking:
+            return Detail.NETWORK
+        if full or not (self._racing and self._shown_racing):
+            return Detail.FULL
+        return Detail.PANELS if self._panels.due(now) else Detail.NETWORK
+
+    def _measure(self, now: float) -> None:
+        self.cursor.settle()
+        if self.cursor.run.stopped == "diverged":
+            self.pause()
+        self._metrics.spent(now, perf_counter() - now)
+        self._measured = self.cursor.run.measured
+
+    def _with_counters_moved(self, last: Frame) -> Frame:
+        run, measured = self.cursor.run, self._measured
+        position = replace(last.position, step=self.cursor.step, done=run.step, reached=run.reached)
+        scores = replace(last.scores, measured=measured, metrics=measured, curves=run.curves_to(measured))
+        return replace(last, position=position, scores=scores, panels={})
+
+    def _formulas_are_stale(self, position: Position, now: float) -> bool:
         """Return whether the stage has moved on. One that keeps its phases is followed only once a second."""
         stage, titles, when = self._explained
-        return frame.stage != stage and (frame.titles != titles or now - when > 1)
-
-    def frame(self, full: bool = True, on_fault: OnFault = None) -> Frame:
-        """One that need not be `full` leaves out, while racing, whatever training does not change."""
-        now = perf_counter()
-        racing = self._goal is not None or (self.playing and self._interval() < 0.12)
-        braking = self._gear == "braking" and not racing
-        hurried = braking or (racing and self._gear == "racing" and not full)
-        skip = braking or (hurried and not self._panels.due(now))
-        stale = braking or (hurried and not self._metrics.due(now))
-        if not stale:
-            self._settle()
-            self._metrics.spent(now, perf_counter() - now)
-            self._recent = self.cursor.run.measured
-            if self.cursor.run.stopped:
-                racing = hurried = skip = False
-        if self._last and self._picture.holds(hurried and not braking and self._last.hurried):
-            return self._held_over(self._last)
-        self._gear = "braked" if braking else "racing" if racing else "slow"
-        frame = frame_of(self.cursor, self.view, hurried, self._recent if stale else None, on_fault, not skip)
-        if not hurried:
-            self._explained = frame.stage, frame.titles, now
-        elif not braking and self._formulas_are_stale(frame, now):
-            return self.frame(True, on_fault)
-        if not skip:
-            self._panels.spent(now, frame.panel_seconds)
-            self._moving = any(figure.moving for figure in (frame.network, *frame.panels.values()))
-        self._last = replace(frame, playing=self.busy, racing=racing or braking)
-        return self._last
+        return position.stage != stage and (position.titles != titles or now - when > 1)

@@ -2,7 +2,6 @@
 
 import traceback
 from collections.abc import Callable, Hashable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -157,7 +156,7 @@ class Controller(QObject):
         self.editors.follow(frame)
         if not frame.hurried:
             self.menus.display(showing)
-            title = f"{shown(frame.prepared.table.title)} · {tr(frame.experiment.kind.title)}[*] – nnviz"
+            title = f"{shown(frame.setup.prepared.table.title)} · {tr(frame.setup.experiment.kind.title)}[*] – nnviz"
             self.window.setWindowTitle(title)
             self.window.setWindowModified(showing.place in showing.unsaved)
         if showing.has_own != former.has_own:
@@ -216,7 +215,7 @@ class Controller(QObject):
         self.send(self.on_this_run(lambda desk: desk.player.pick(pick)))
 
     def edit(self, edit: Edit, gesture: Hashable = None) -> None:
-        model = self.frame.experiment.model
+        model = self.frame.setup.experiment.model
 
         def command(desk: Desk) -> FileNeeded | None:
             try:
@@ -232,7 +231,7 @@ class Controller(QObject):
             # A change of settings may itself start a new run, and must not cancel the one made just after it.
             self.send(command, partial(self._retuned, edit), replaces=f"drag {gesture}" if gesture else "")
         else:
-            self.window.sidebar.display(replace(self.frame, hurried=False))
+            self.window.sidebar.refresh_setup()
 
     def _retuned(self, edit: Retune, error: FileNeeded | None) -> None:
         runs = self.showing.runs
@@ -244,9 +243,9 @@ class Controller(QObject):
             self.documents.offer_to_find(error, found)
 
     def toggle_frozen(self, name: str, index: tuple[int, ...]) -> None:
-        if FROZEN.key in self.frame.settings:
+        if FROZEN.key in self.frame.setup.settings:
             self.edit(
-                Retune({FROZEN.key: toggled(self.frame.parameters, self.frame.settings[FROZEN.key], name, index)})
+                Retune({FROZEN.key: toggled(self.frame.parameters, self.frame.setup.settings[FROZEN.key], name, index)})
             )
         else:
             self.report(UserError(tr("This network's parameters cannot be frozen.")))
@@ -290,12 +289,14 @@ class Controller(QObject):
         if not discards or self.unsaved.may_discard(OWN):
             self.send(command, entered)
         else:
-            self.window.sidebar.display(replace(self.frame, hurried=False))
+            self.window.sidebar.refresh_setup()
 
     def choose_model(self, model: str) -> None:
-        if model != self.frame.experiment.model:
+        if model != self.frame.setup.experiment.model:
             keeps_rows = (
-                self.showing.place == OWN and not self.frame.edited and "name" not in self.frame.experiment.data
+                self.showing.place == OWN
+                and not self.frame.setup.edited
+                and "name" not in self.frame.setup.experiment.data
             )
             trained = self.trainer.ask(lambda desk: desk.trained_long(desk.place))
             self.take_up(lambda desk: desk.change_model(model), discards=trained or not keeps_rows)

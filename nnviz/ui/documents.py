@@ -94,7 +94,7 @@ class Documents(QObject):
             self._preview(data.text().encode(), None)
 
     def open_path(self, path: Path, preview: bool = True) -> None:
-        path, now = path.absolute(), self.controller.frame.experiment
+        path, now = path.absolute(), self.controller.frame.setup.experiment
 
         def read(_: object) -> Source | bytes:
             source = source_named(str(path))
@@ -130,12 +130,12 @@ class Documents(QObject):
 
     def ask_save(self, stem: str, *suffixes: str, title: str = "") -> Path | None:
         """Ask for a file to write, which may not be one that this window has read."""
-        inputs = [*self._inputs, *files_of(self.controller.frame.experiment)]
+        inputs = [*self._inputs, *files_of(self.controller.frame.setup.experiment)]
         return ask_save(self.window, stem, *suffixes, inputs=inputs, title=title)
 
     def may_read_again(self, changes: Settings) -> bool:
         """Ask before a change of settings makes a saved run read a table from outside its own folder."""
-        experiment = self.controller.frame.experiment
+        experiment = self.controller.frame.setup.experiment
         files = [file for file in files_of(experiment) if file in self._unconfirmed]
         if not files or experiment.lost_file:
             return True
@@ -149,7 +149,7 @@ class Documents(QObject):
     def offer_to_find(self, error: FileNeeded, found: Callable[[Path], object]) -> None:
         def find() -> None:
             lost = Path(error.path)
-            title, table = tr("Where is “{name}” now?", name=lost.name), self.controller.frame.experiment.table
+            title, table = tr("Where is “{name}” now?", name=lost.name), self.controller.frame.setup.experiment.table
             if table and table.image and not lost.suffix:
                 name = QFileDialog.getExistingDirectory(self.window, title, str(last_folder()))
             else:
@@ -184,7 +184,7 @@ class Documents(QObject):
         self.controller.take_up(lambda desk: desk.open(source), then=partial(self.came_from, path, source))
 
     def _preview(self, raw: bytes, path: Path | None) -> None:
-        now = self.controller.frame.experiment
+        now = self.controller.frame.setup.experiment
         dialog = Preview(self.window, raw, path.name if path else tr("Pasted table"), now.model, {})
 
         def use(model: str, options: dict[str, Any], table: Table) -> None:
@@ -203,7 +203,7 @@ class Documents(QObject):
     # Saving
 
     def save(self) -> None:
-        place, now = self.controller.showing.place, self.controller.frame.experiment
+        place, now = self.controller.showing.place, self.controller.frame.setup.experiment
         file = self._saved_to.get(place)
         if file and (file.experiment.model, file.experiment.table) == (now.model, now.table):
             self._write(file.path, place, file.row_names)
@@ -212,7 +212,7 @@ class Documents(QObject):
 
     def save_as(self) -> None:
         place = self.controller.showing.place
-        if path := self.ask_save(self.controller.frame.experiment.model, run_file.SUFFIX):
+        if path := self.ask_save(self.controller.frame.setup.experiment.model, run_file.SUFFIX):
             self._write(path, place)
 
     def save_now(self, place: Hashable, name: str) -> bool:

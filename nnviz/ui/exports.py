@@ -54,7 +54,7 @@ class Exports(QObject):
         QApplication.clipboard().setImage(pictures.image_of(self.part(name), 2))
 
     def save_curves(self) -> None:
-        rows = export.curve_rows(self.controller.frame.curves, self.window.curves.pinned_curves())
+        rows = export.curve_rows(self.controller.frame.scores.curves, self.window.curves.pinned_curves())
         if path := self.controller.documents.ask_save("curves", ".csv"):
             self.controller.job(tr("Saving…"), lambda _: export.write_csv(rows, path), writes=path)
 

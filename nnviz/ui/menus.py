@@ -171,7 +171,7 @@ class Menus:
         _add(menu, Phrase("Forward an epoch"), partial(controller.step, 1, "epoch"), "Ctrl+Right")
         _add(menu, Phrase("Back an epoch"), partial(controller.step, -1, "epoch"), "Ctrl+Left")
         _add(menu, Phrase("Go to the start"), partial(controller.seek, 0), "Home")
-        _add(menu, Phrase("Go to the furthest step"), lambda: controller.seek(controller.frame.reached), "End")
+        _add(menu, Phrase("Go to the furthest step"), lambda: controller.seek(controller.frame.position.reached), "End")
         menu.addSeparator()
         _add(menu, Phrase("Faster"), lambda: speed.setValue(speed.value() + 12), "]")
         _add(menu, Phrase("Slower"), lambda: speed.setValue(speed.value() - 12), "[")

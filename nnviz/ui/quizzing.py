@@ -39,7 +39,7 @@ class Quizzing(QObject):
         """The frame as it may be shown."""
         if self.quiz is None:
             return frame
-        if (at := (frame.step, frame.phase, frame.view.picks)) != self._at:
+        if (at := (frame.position.step, frame.position.phase, frame.view.picks)) != self._at:
             self._at, self._marked = at, None
         self.quiz.help = self.card.help.current
         frame = self.quiz.pose(frame)

@@ -88,7 +88,7 @@ class Unsaved(QObject):
     def keep(self) -> None:
         """Copy the unsaved runs soon after an edit, and now and then while training."""
         showing, self._ticks = self.controller.showing, self._ticks + 1
-        edits, step = (showing.revision, showing.unsaved, len(self._recovered)), showing.frame.done
+        edits, step = (showing.revision, showing.unsaved, len(self._recovered)), showing.frame.position.done
         moved = step != self._kept[1] and (not showing.frame.playing or self._ticks % _KEEP_TRAINING_EVERY == 0)
         if (edits != self._kept[0] or moved) and not (self._keeping and self._keeping.running):
             self._kept = edits, step

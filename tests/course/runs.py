@@ -72,7 +72,7 @@ def _phase_after(page, presses):
     for _ in range(presses):
         cursor.forward("phase")
     frame = frame_of(cursor, View())
-    return frame.titles[frame.phase]
+    return frame.position.titles[frame.position.phase]
 
 
 def faults(page, claim):

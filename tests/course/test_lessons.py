@@ -38,7 +38,7 @@ def test_each_page_is_in_both_languages_and_its_panel_shows_something(name):
         run = trained(name)
     frame = frame_of(Cursor(run), View(panels=(page.panel,), options=page.look))
     assert page.panel in ("", *frame.offered)
-    assert page.chart in ("", *frame.measured)
+    assert page.chart in ("", *frame.scores.measured)
     for figure in frame.panels.values():
         assert figure.figures if isinstance(figure, Stack) else getattr(figure, "marks", True)
 

@@ -84,8 +84,13 @@ def test_any_network_can_be_quizzed_and_shows_no_answer_early(case):
         posed = quiz.pose(frame)
         while question := quiz.question:
             answer, name = question.formula.value, plain(question.name)
-            assert "?" in plain(posed.lines[-1].whole)
-            assert not (posed.panels or posed.metrics or posed.formulas or posed.sentence == frame.sentence)
+            assert "?" in plain(posed.walkthrough.lines[-1].whole)
+            assert not (
+                posed.panels
+                or posed.scores.metrics
+                or posed.walkthrough.formulas
+                or posed.walkthrough.sentence == frame.walkthrough.sentence
+            )
             if question.formula.relation == "=" and answer not in (0, 1, -1):
                 for quantity in stated_on(posed.network):
                     places = zip(*(quantity.values == answer).nonzero(), strict=True)

@@ -59,7 +59,7 @@ def window_words(name):
     for step in (0, *(2**power for power in range(10)), *range(513, 540)):
         run.advance(step, rules=False)
         frame = frame_of(Cursor(run), View())
-        yield {*frame.titles, *texts_in([dict(frame.offered), frame.network])}
+        yield {*frame.position.titles, *texts_in([dict(frame.offered), frame.network])}
         yield set(texts_in(dict(frame_of(Cursor(run), View(panels=tuple(frame.offered))).panels)))
 
 

@@ -77,8 +77,10 @@ def test_flat_out_a_diverging_run_shows_only_finite_numbers():
     while desk.player.busy:
         desk.player.tick(lambda: True)
         frame = desk.showing(full=False).frame
-        assert all(np.isfinite(values).all() for values in (*frame.metrics.values(), *frame.curves.values()))
-    assert (frame.stopped, frame.playing, frame.hurried) == ("diverged", False, False)
+        assert all(
+            np.isfinite(values).all() for values in (*frame.scores.metrics.values(), *frame.scores.curves.values())
+        )
+    assert (frame.ending.reason, frame.playing, frame.hurried) == ("diverged", False, False)
 
 
 def test_a_lessons_run_is_kept_while_another_is_open(desk):

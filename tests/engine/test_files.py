@@ -53,7 +53,7 @@ def test_each_models_saved_file_still_opens_whole(model):
     assert {name: float(np.abs(run.parameters[name]).sum()) for name in expected["sums"]} == pytest.approx(
         expected["sums"]
     )
-    assert frame_of(Cursor(run, record.phase), View(panels=("",))).sentence
+    assert frame_of(Cursor(run, record.phase), View(panels=("",))).walkthrough.sentence
     run.seek(1)
     run.advance(expected["step"] + 2, rules=False)
     assert run.step == expected["step"] + 2
@@ -99,7 +99,7 @@ def test_a_run_with_any_field_wrong_opens_or_gives_a_message(saved):
             run, record = open_run(saved)
         except UserError:
             continue
-        assert frame_of(Cursor(run.train(4), record.phase), View()).done == 16
+        assert frame_of(Cursor(run.train(4), record.phase), View()).position.done == 16
 
 
 def test_a_newer_run_says_so(saved):

@@ -13,7 +13,7 @@ from nnviz.engine.history import next_point
 from nnviz.engine.run import Run, lasting
 from nnviz.engine.stepper import Checkpoint
 from nnviz.session.cursor import Cursor
-from nnviz.session.frame import frame_of
+from nnviz.session.frame import Detail, frame_of
 from tests import internal
 
 MELONS = Experiment("mlp", settings={"hidden": [3]})
@@ -93,10 +93,10 @@ def test_where_a_run_diverges_does_not_depend_on_how_it_was_paced():
         sliced.advance(time_left=lasting(0))
     while not stepped.run.stopped:
         stepped.forward("phase")
-        assert all(np.isfinite(value) for value in frame_of(stepped, View(), hurried=True).metrics.values())
+        assert all(np.isfinite(value) for value in frame_of(stepped, View(), Detail.PANELS).scores.metrics.values())
     assert whole.stopped == sliced.stopped == stepped.run.stopped == "diverged"
     assert whole.step == sliced.step == stepped.run.step
-    assert frame_of(stepped, View(panels=("",))).why_stopped == whole.why_stopped
+    assert frame_of(stepped, View(panels=("",))).ending.sentence == whole.why_stopped
 
 
 def test_a_diverged_run_goes_on_once_rewound_and_slowed():
@@ -131,8 +131,8 @@ def test_a_curve_has_few_points_however_long_the_run():
 def test_a_click_is_explained_by_the_phase_that_computes_it_without_moving():
     cursor = Cursor(Run(MELONS))
     frame = frame_of(cursor, View(picks=(Pick("unit_1", (2,)),), inspecting=True))
-    assert (frame.phase, frame.explained, cursor.run.step) == (0, 1, 0)
-    assert "Hidden unit 3" in frame.sentence
+    assert (frame.position.phase, frame.walkthrough.phase, cursor.run.step) == (0, 1, 0)
+    assert "Hidden unit 3" in frame.walkthrough.sentence
 
 
 def test_prediction_uses_the_training_scale_and_the_users_units():

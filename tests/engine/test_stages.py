@@ -28,6 +28,6 @@ def test_at_speed_the_formulas_belong_to_the_stage_in_the_header(model, settings
         player.cursor.play(step)
         frame = player.frame(full=False)
         explained = explained if frame.hurried else frame
-        assert frame.stage == explained.stage
-        stages.add(frame.stage)
+        assert frame.position.stage == explained.position.stage
+        stages.add(frame.position.stage)
     assert len(stages) > 1

@@ -116,13 +116,13 @@ def test_without_vigilance_the_fourth_cluster_takes_an_earlier_ones_unit():
 def test_a_blank_pattern_is_turned_away_even_at_no_vigilance():
     run = typed([[1, 1], [0, 0]], vigilance=0).train()
     assert run.predict([[1, 1], [0, 0]]).tolist() == [1, 0]
-    assert "blank" in frame_of(Cursor(run), View()).sentence
+    assert "blank" in frame_of(Cursor(run), View()).walkthrough.sentence
 
 
 def test_numbers_outside_the_unit_range_are_rescaled_and_binarising_is_announced():
     run = typed([[5.1, -3], [7, 2]], variant="art1")
     assert "rescaled" in run.prepared.notes[0]
-    assert "0.5" in frame_of(Cursor(internal.train("art", "iris", variant="art1", epochs=0)), View()).stage
+    assert "0.5" in frame_of(Cursor(internal.train("art", "iris", variant="art1", epochs=0)), View()).position.stage
 
 
 def test_a_drawing_founds_a_category_that_survives_rewinding_and_saving(tmp_path):
@@ -134,14 +134,14 @@ def test_a_drawing_founds_a_category_that_survives_rewinding_and_saving(tmp_path
     panel = frame_of(Cursor(run), View(panels=("draw",), options={look.key: look.value})).panels["draw"]
     assert panel.figures[1][0] == "No category matches"
     run.apply(panel.buttons[0].edit)
-    assert "by hand" in frame_of(Cursor(run, 0), View()).sentence
+    assert "by hand" in frame_of(Cursor(run, 0), View()).walkthrough.sentence
     assert run.train().stopped == "converged"
     run.seek(1)
     run.save(tmp_path / "run.nnviz")
     reopened = internal.load(tmp_path / "run.nnviz")
     reopened.seek(step + 1)
     np.testing.assert_array_equal(reopened.model.weights[count], ink.ravel())
-    assert frame_of(Cursor(reopened), View(panels=("search", "recall"))).titles[-1] == "New category"
+    assert frame_of(Cursor(reopened), View(panels=("search", "recall"))).position.titles[-1] == "New category"
 
 
 def test_a_pattern_of_the_wrong_size_is_refused():

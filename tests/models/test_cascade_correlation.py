@@ -155,7 +155,7 @@ def test_the_button_ends_either_stage_and_is_saved(tmp_path):
 
 def test_a_click_on_a_tile_explains_that_unit():
     view = View(picks=(Pick("hidden", (1, 0, 2)),), inspecting=True)
-    assert frame_of(Cursor(started(28, **BRISK)), view).sentence.startswith("Hidden unit 2 ")
+    assert frame_of(Cursor(started(28, **BRISK)), view).walkthrough.sentence.startswith("Hidden unit 2 ")
 
 
 def test_a_separable_set_grows_no_unit_and_xor_grows_one():
@@ -168,7 +168,7 @@ def test_growth_ends_at_the_limit_and_the_run_can_still_be_stepped(most):
     assert run.stopped == "converged"
     run.advance(run.step + 30, rules=False)
     assert run.metrics["units"] == most
-    assert frame_of(Cursor(run), View(panels=("surface", "race", "units", "match"))).lines
+    assert frame_of(Cursor(run), View(panels=("surface", "race", "units", "match"))).walkthrough.lines
 
 
 def test_a_frozen_output_weight_stays_at_zero_once_its_unit_comes():
@@ -182,7 +182,7 @@ def test_early_stopping_takes_back_the_units_that_did_not_help():
     assert run.metrics["units"] < run.curves["units"][:, 1].max()
     assert run.metrics["validation_loss"] == pytest.approx(run.model.best.error)
     assert run.metrics["validation_loss"] <= run.curves["validation_loss"][1:, 1].min() + 1e-12
-    assert frame_of(Cursor(run), View(panels=("units",))).lines
+    assert frame_of(Cursor(run), View(panels=("units",))).walkthrough.lines
 
 
 def test_typed_targets_of_plus_and_minus_one_are_learnt():

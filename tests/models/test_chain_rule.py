@@ -108,14 +108,14 @@ def test_a_link_is_hidden_until_its_phase():
 def test_a_click_on_a_weight_keeps_the_phase_and_follows_that_weight():
     view = replace(DERIVING, picks=(Pick("weights_1", (1, 0)),), inspecting=True)
     frame = frame_of(Cursor(Run(THREE[0]), 3), view)
-    assert frame.explained == 3
+    assert frame.walkthrough.phase == 3
     assert [links.focus for links in frame.network.links] == [(1, 0), None]
     assert copy.deepcopy(frame.panels["chain"].rows[-1][0]) == "Δv_21"
 
 
 def test_the_usual_formulas_return_when_the_panel_is_closed():
     frame = frame_of(Cursor(Run(THREE[0]), 1), replace(DERIVING, panels=("weights",)))
-    assert [plain(line.name) for line in frame.lines] == ["α_1", "b_1"]
+    assert [plain(line.name) for line in frame.walkthrough.lines] == ["α_1", "b_1"]
 
 
 @pytest.mark.parametrize(

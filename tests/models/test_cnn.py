@@ -153,7 +153,7 @@ def test_clicking_a_cell_outlines_its_field_and_explains_it():
     frame = frame_of(Cursor(run), View(picks=(Pick("cell_2", (1, 2, 0)),), inspecting=True))
     image, convolved, pooled, _ = (figure.boxes for _, figure in frame.network.figures)
     assert (image, convolved, pooled) == (((0, 4, 0, 4, 4),), ((1, 4, 0, 2, 2),), ((1, 2, 0, 1, 1),))
-    assert frame.titles[frame.explained] == "Pool 2"
+    assert frame.position.titles[frame.walkthrough.phase] == "Pool 2"
 
 
 def test_the_sliding_kernel_moves_a_cell_each_tick():
@@ -250,8 +250,8 @@ def test_early_stopping_reviews_each_epoch():
     run = run_of("conv 2 3x3", early_stopping=True, batch_size="all")
     run.advance(1)
     frame = frame_of(Cursor(run), View(panels=("shared", "pooling")))
-    assert frame.titles[-1] == "Validate"
-    assert frame.lines
+    assert frame.position.titles[-1] == "Validate"
+    assert frame.walkthrough.lines
 
 
 def test_too_large_a_rate_stops_at_a_finite_state():

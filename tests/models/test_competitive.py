@@ -59,7 +59,7 @@ def test_inhibition_and_least_distance_train_alike(conscience):
 
 def test_a_tie_goes_to_the_lower_number_and_is_called_a_tie():
     run = typed([[0, 0]], [[5, 5], [1, 0], [0, 1]])
-    assert "the first, 2, wins" in frame_of(Cursor(run, 2), View()).sentence
+    assert "the first, 2, wins" in frame_of(Cursor(run, 2), View()).walkthrough.sentence
 
 
 def test_the_error_is_the_distance_and_a_unit_that_wins_nothing_is_dead():

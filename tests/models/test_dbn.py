@@ -97,7 +97,7 @@ def test_the_canvas_tells_frozen_layers_from_the_one_that_learns():
     ]
     assert [links.frozen is not None for links in frame.network.links] == [True, True, False]
     assert [row[-1] for row in frame.panels["stages"].rows] == ["frozen", "frozen", "learning", "waiting", "waiting"]
-    assert frame.stage == "Pre-training layer 3 of 4"
+    assert frame.position.stage == "Pre-training layer 3 of 4"
 
 
 def test_a_machines_weight_can_be_set_frozen_saved_and_rewound(tmp_path):

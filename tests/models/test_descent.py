@@ -115,7 +115,7 @@ def test_validation_rows_neither_train_nor_count_as_training_or_test(batch_size)
 def test_validation_rows_shape_neither_the_scaling_nor_the_count_of_training_rows():
     run = mlp("iris", early_stopping=True)
     assert run.data.scaling.centre == pytest.approx(run.data.train.raw[run.model.fitted].mean(0))
-    assert frame_of(Cursor(run), View()).rows == {"train": 96, "test": 30}
+    assert frame_of(Cursor(run), View()).scores.rows == {"train": 96, "test": 30}
 
 
 def test_two_rows_are_too_few_for_early_stopping():

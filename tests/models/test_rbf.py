@@ -181,7 +181,7 @@ def test_rows_that_are_all_alike_give_their_mean_target(training):
     rows = [[0.3], [0.3], [0.30000000000000004], [0.3]], [0.5, 1.5, 2.5, 3.5]
     run = internal.train("rbf", rows, training=training, test_fraction=0, epochs=400)
     assert run.predict([[0.3]]) == pytest.approx([2], abs=1e-3)
-    assert frame_of(Cursor(run), View(panels=("bumps", "hidden"))).lines
+    assert frame_of(Cursor(run), View(panels=("bumps", "hidden"))).walkthrough.lines
 
 
 def test_too_large_a_rate_stops_at_a_finite_state():
@@ -189,7 +189,7 @@ def test_too_large_a_rate_stops_at_a_finite_state():
     run.apply(Retune({"learning_rate": 1000}))
     assert run.train().stopped == "diverged"
     assert all(np.isfinite(values).all() for values in run.parameters.values())
-    assert frame_of(Cursor(run), View(panels=("bumps", "hidden"))).lines
+    assert frame_of(Cursor(run), View(panels=("bumps", "hidden"))).walkthrough.lines
 
 
 def test_a_width_set_by_hand_changes_the_answers_at_once():

@@ -224,7 +224,7 @@ def test_a_large_k_adds_one_phase():
 )
 def test_theta_is_added_and_a_state_comes_from_a_comparison(notation, symbols):
     view = View(notation, decimals=6, picks=(Pick("hidden", (0,)),))
-    _, probability, state = frame_of(Cursor(machine(), 1), view).lines
+    _, probability, state = frame_of(Cursor(machine(), 1), view).walkthrough.lines
     assert plain(probability.in_symbols) == symbols
     assert plain(probability.result) == "0.645656"
     assert plain(state.numbers).startswith("[0.645656 > 0.")
@@ -256,7 +256,7 @@ def test_rows_outside_0_to_1_are_rescaled_and_the_summary_says_so(scale):
 def test_measurements_are_binarised_by_default_and_the_stage_says_so():
     cursor = Cursor(Run(Experiment("rbm", {"name": "iris"})))
     assert set(cursor.outline()[0].batch.data.ravel()) == {0, 1}
-    assert "rounded to 0 or 1" in frame_of(cursor, View()).stage
+    assert "rounded to 0 or 1" in frame_of(cursor, View()).position.stage
 
 
 @pytest.mark.parametrize("data", [np.array([[0.3]]), (np.eye(3), ["a"] * 3), np.full((4, 2), 7.0)])

@@ -52,7 +52,7 @@ class Monkey:
         move(self)
         self.app.settle() if wait else QApplication.processEvents()
         if self.faults:
-            raise AssertionError(f"{self.app.frame.experiment.model} after {self.trail}") from self.faults[0]
+            raise AssertionError(f"{self.app.frame.setup.experiment.model} after {self.trail}") from self.faults[0]
         assert self.window.banner.topic != "fault", (self.app.complaint, self.trail)
 
     def wander(self, moves):
@@ -114,7 +114,7 @@ class Monkey:
             self.controller.toggle()
 
     def rewind(self):
-        self.controller.seek(self.random.randint(0, self.app.frame.reached))
+        self.controller.seek(self.random.randint(0, self.app.frame.position.reached))
 
     def reset(self):
         self.controller.reset()
@@ -289,7 +289,8 @@ class Monkey:
     def _assert_back_at(self, before):
         if not (before.playing or self.faults):
             now = self.app.frame
-            assert (now.step, now.phase, now.settings) == (before.step, before.phase, before.settings), self.trail
+            assert (now.position.step, now.position.phase) == (before.position.step, before.position.phase), self.trail
+            assert now.setup.settings == before.setup.settings, self.trail
             np.testing.assert_equal(now.parameters, before.parameters, str(self.trail))
 
     def edit_weights(self):

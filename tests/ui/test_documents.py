@@ -38,7 +38,7 @@ def test_a_dropped_table_is_previewed_and_its_reading_can_be_changed(app, tmp_pa
     assert "1 missing" in preview.summary.text()
     app.choose(preview.columns.indexWidget(preview.described.index(2, 2)), "category")
     app.click(preview.use)
-    assert [feature.name for feature in app.frame.prepared.data.features][:2] == ["<b>x</b>", "=1+1: 0"]
+    assert [feature.name for feature in app.frame.setup.prepared.data.features][:2] == ["<b>x</b>", "=1+1: 0"]
     assert "Missing cells filled from the training rows: 1" in app.window.sidebar.setup.summary.text()
     assert "&lt;b&gt;x&lt;/b&gt;" in app.canvas.hit(app.unit("unit_0", 0)).tip
     assert app.controller.preferences.recent == [str(tmp_path / "瓜.csv")]
@@ -48,7 +48,7 @@ def test_a_pasted_table_with_no_label_goes_to_a_map(app):
     QApplication.clipboard().setText("".join(f"{k / 9:.3f}\t{k * k / 70:.3f}\n" for k in range(9)))
     app.press("V", CTRL)
     app.click(app.dialog(Preview).use)
-    assert (app.frame.experiment.model, len(app.frame.prepared.data.train)) == ("som", 9)
+    assert (app.frame.setup.experiment.model, len(app.frame.setup.prepared.data.train)) == ("som", 9)
 
 
 def test_the_target_and_the_held_out_rows_are_chosen_in_the_window(start, answers, tmp_path):
@@ -60,12 +60,12 @@ def test_the_target_and_the_held_out_rows_are_chosen_in_the_window(start, answer
     app.controller.documents.ask_held_out()
     setup = app.window.sidebar.setup
     app.click(setup.more)
-    assert (len(app.frame.prepared.data.train), len(app.frame.prepared.data.test)) == (150, 1)
+    assert (len(app.frame.setup.prepared.data.train), len(app.frame.setup.prepared.data.test)) == (150, 1)
     app.choose(setup.preparation.fields["test_fraction"][1], 0.5)
     setup.preparation.fields["target"][1].setFocus()
     setup.preparation.fields["target"][1].lineEdit().selectAll()
     app.type("petal width")
-    assert (app.frame.prepared.data.task, len(app.frame.prepared.data.test)) == ("regression", 75)
+    assert (app.frame.setup.prepared.data.task, len(app.frame.setup.prepared.data.test)) == ("regression", 75)
 
 
 def test_points_are_painted_moved_erased_and_undone(app):
@@ -77,7 +77,7 @@ def test_points_are_painted_moved_erased_and_undone(app):
         return QPointF(*easel.to_pixels(np.array([x, y])))
 
     def last():
-        rows = app.frame.prepared.data.train
+        rows = app.frame.setup.prepared.data.train
         return len(rows), pytest.approx(rows.raw[-1].tolist(), abs=0.01), rows.labels[-1]
 
     dialog._add_class()
@@ -114,9 +114,11 @@ def test_a_hand_calculation_can_be_typed_in_from_nothing(app):
         table.cells.entered.emit(0, 0, [line.split() for line in block.splitlines()])
         app.settle()
     hidden = 1 / (1 + np.exp([-0.755, -0.68]))
-    assert app.frame.metrics["train_loss"] == pytest.approx((1 / (1 + np.exp(-hidden @ [0.3, 0.9])) - 0.5) ** 2 / 2)
+    assert app.frame.scores.metrics["train_loss"] == pytest.approx(
+        (1 / (1 + np.exp(-hidden @ [0.3, 0.9])) - 0.5) ** 2 / 2
+    )
     app.click(table.freeze)
-    assert app.frame.settings["frozen"] == ["bias_2"]
+    assert app.frame.setup.settings["frozen"] == ["bias_2"]
 
 
 def test_a_drawn_digit_is_answered(start):
@@ -138,7 +140,11 @@ def test_a_saved_run_reopens_at_the_same_phase(app, start, answers, tmp_path):
     other = start()
     answers.append(tmp_path / "mine.nnviz")
     other.press("O", CTRL)
-    assert (other.frame.step, other.frame.phase, other.frame.lines) == (1, 4, app.frame.lines)
+    assert (other.frame.position.step, other.frame.position.phase, other.frame.walkthrough.lines) == (
+        1,
+        4,
+        app.frame.walkthrough.lines,
+    )
 
 
 def test_closing_asks_before_hand_entered_work_is_lost(app, answers, tmp_path):
@@ -153,7 +159,7 @@ def test_a_damaged_file_is_refused_and_the_run_stays(app, tmp_path):
     (tmp_path / "bad.nnviz").write_text(json.dumps({"format": 1}))
     app.controller.documents.open_path(tmp_path / "bad.nnviz")
     app.until(lambda: "is damaged" in app.complaint)
-    assert app.frame.phase == 3
+    assert app.frame.position.phase == 3
 
 
 def test_new_rows_are_typed_answered_and_saved(start, answers, tmp_path):
@@ -184,7 +190,7 @@ def test_pictures_animations_and_solutions_are_exported(app, answers, tmp_path, 
     assert (tmp_path / "w.csv").read_text().count("\n") == 1 + 17
     exports.copy_picture("curves")
     assert QApplication.clipboard().image().width() == 2 * app.window.curves.width()
-    assert app.frame.done == 0
+    assert app.frame.position.done == 0
 
 
 def test_long_work_can_be_cancelled_while_the_window_goes_on(start, answers, tmp_path):
@@ -192,7 +198,7 @@ def test_long_work_can_be_cancelled_while_the_window_goes_on(start, answers, tmp
     answers.append(tmp_path / "long.gif")
     app.controller.exports.save_animation("training")
     app.controller.step(1)
-    app.until(lambda: app.frame.phase == 1)
+    app.until(lambda: app.frame.position.phase == 1)
     app.window.findChild(QProgressDialog).canceled.emit()
     app.settle()
     assert not (tmp_path / "long.gif").exists()

@@ -16,7 +16,7 @@ def test_the_weights_dialog_opens_full_while_training_races(start):
     dialog = app.window.findChild(ParametersDialog)
     assert dialog.cells.values.shape == app.frame.parameters["weights_1"].shape
     app.click(dialog.freeze)
-    assert app.frame.settings["frozen"] == ["weights_1"]
+    assert app.frame.setup.settings["frozen"] == ["weights_1"]
 
 
 def test_the_last_column_cannot_be_removed(app):

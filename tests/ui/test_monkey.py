@@ -22,7 +22,7 @@ SITTING = min(MOVES, 1000)
 def enter_lesson(app, model):
     app.controller.course.open(next(each for each in course().values() if each.pages[0].experiment.model == model))
     app.settle()
-    assert app.frame.experiment.model == model
+    assert app.frame.setup.experiment.model == model
 
 
 def test_every_network_survives_a_few_random_moves(app, answers, tmp_path):
@@ -63,7 +63,7 @@ def belongings(app):
         banner.show_message("")
         banner.hide()
     app.until(lambda: not any(thread.name.endswith("(_run)") for thread in threading.enumerate()))
-    assert app.frame.experiment.model == "mlp"
+    assert app.frame.setup.experiment.model == "mlp"
     gc.collect()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     held = {*QApplication.allWidgets(), *app.window.findChildren(QObject), *controller.findChildren(QObject)}

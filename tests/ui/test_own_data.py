@@ -57,7 +57,7 @@ def test_the_preview_takes_two_targets(app, table):
     app.choose(preview.columns.indexWidget(preview.described.index(2, 1)), "target")
     assert "“y1”, “y2”" in preview.task.text()
     app.click(preview.use)
-    assert (app.frame.summary.inputs, app.frame.summary.targets) == (("a", "b"), ("y1", "y2"))
+    assert (app.frame.setup.summary.inputs, app.frame.setup.summary.targets) == (("a", "b"), ("y1", "y2"))
 
 
 def test_the_guessed_target_of_a_wide_table_is_in_sight(app, table):
@@ -84,10 +84,10 @@ def test_the_set_up_takes_several_targets_and_the_kind_of_split(start, table):
     setup = more_settings(app)
     enter(app, setup.preparation.fields["target"][1], "y1，y2")
     app.choose(setup.preparation.fields["split"][1], "time")
-    assert app.frame.summary.targets == ("y1", "y2")
-    assert app.frame.prepared.data.test.numbers.tolist() == list(range(49, 61))
-    assert app.frame.summary.rows_line() in setup.summary.text()
-    assert app.frame.summary.split == "time"
+    assert app.frame.setup.summary.targets == ("y1", "y2")
+    assert app.frame.setup.prepared.data.test.numbers.tolist() == list(range(49, 61))
+    assert app.frame.setup.summary.rows_line() in setup.summary.text()
+    assert app.frame.setup.summary.split == "time"
 
 
 def test_the_baseline_stands_beside_the_test_accuracy(start, table):
@@ -116,7 +116,7 @@ def test_the_order_of_categories_is_shown_and_can_be_changed(start, table):
     app.settle()
     assert "ice < water < steam" in setup.summary.text()
     assert "“order”" not in setup.summary.text()
-    assert app.frame.prepared.data.train.raw[:3, 0].tolist() == [0, 2, 1]
+    assert app.frame.setup.prepared.data.train.raw[:3, 0].tolist() == [0, 2, 1]
 
 
 def open_rows(app, dialog, path, monkeypatch):
@@ -202,7 +202,7 @@ def test_frozen_weights_are_named_as_the_canvas_names_them(start):
     field = more_settings(app).advanced.fields["frozen"][1]
     assert field.currentText() == "Thresholds γ (layer 1), part of Weights w (layer 2)"
     app.choose(field, ())
-    assert app.frame.settings["frozen"] == []
+    assert app.frame.setup.settings["frozen"] == []
 
 
 def test_every_pinned_run_and_the_run_in_hand_has_a_whole_name_in_the_legend(start):

@@ -81,7 +81,7 @@ def test_a_lesson_of_ones_own_stays_in_the_course_until_it_is_removed(start, ans
     assert not opened_files
     app.controller.course.open(lesson)
     app.settle()
-    assert answers.asked == 2 and app.frame.prepared.table.title.startswith("diary")
+    assert answers.asked == 2 and app.frame.setup.prepared.table.title.startswith("diary")
     app.controller.course.remove_own_lesson()
     app.settle()
     assert not own(app) and not own(start())
@@ -120,12 +120,12 @@ def test_a_saved_run_whose_table_has_moved_changes_target_or_offers_to_find_it(a
     open_path(app, tmp_path / "run.nnviz")
     app.controller.edit(Retune({"data.target": "a"}))
     app.settle()
-    assert app.frame.prepared.data.task == "regression" and not app.complaint
+    assert app.frame.setup.prepared.data.task == "regression" and not app.complaint
     app.controller.edit(Retune({"data.target": "b", "data.ignore": None}))
     app.settle()
     answers.append(moved)
     take_offer(app, "Find the file…")
-    table = app.frame.prepared.table
+    table = app.frame.setup.prepared.table
     assert [table.columns[place].name for place in table.having("target")] == ["b"] and not app.complaint
 
 
@@ -137,8 +137,8 @@ def test_the_worked_solution_begins_with_the_update_on_the_screen(presses, step,
     app.controller.exports.save_solution()
     app.settle()
     text = (tmp_path / "solution.md").read_text()
-    assert app.frame.step + 1 == step and text.count("\n## ") == 1 and f"\n## Step {step} " in text
-    assert all(latex(line.whole) in text for line in app.frame.lines)
+    assert app.frame.position.step + 1 == step and text.count("\n## ") == 1 and f"\n## Step {step} " in text
+    assert all(latex(line.whole) in text for line in app.frame.walkthrough.lines)
 
 
 def test_qts_own_words_follow_the_language(start):
@@ -157,7 +157,7 @@ def test_qts_own_words_follow_the_language(start):
 def test_the_weights_and_curves_are_exported_as_the_screen_shows_them(app, answers, tmp_path):
     app.controller.edit(Assign("bias_2", (0,), 0.625))
     app.controller.step(1, "epoch")
-    app.until(lambda: app.frame.done == 17)
+    app.until(lambda: app.frame.position.done == 17)
     app.click(app.window.curves.pin)
     app.controller.reset()
     app.settle()
@@ -189,4 +189,4 @@ def test_a_saved_run_asks_before_it_reads_a_table_outside_its_folder_again(app, 
         assert not opened_files
         app.controller.edit(Retune({"data.target": "a"}))
         app.settle()
-        assert app.frame.prepared.data.task == task
+        assert app.frame.setup.prepared.data.task == task

@@ -19,7 +19,7 @@ def installed(networks):
 
 
 def working(app):
-    return " ".join(plain(line.whole) for line in app.frame.lines)
+    return " ".join(plain(line.whole) for line in app.frame.walkthrough.lines)
 
 
 def test_winnow_is_chosen_stepped_rewound_trained_and_saved(app, answers, tmp_path):
@@ -28,7 +28,7 @@ def test_winnow_is_chosen_stepped_rewound_trained_and_saved(app, answers, tmp_pa
     assert setup.broken.isVisible() and "broken.py”, line 2: SyntaxError" in setup.broken.text()
     app.choose(setup.model, "winnow")
     app.choose(setup.data, "or")
-    assert (setup.model.currentText(), app.frame.titles) == ("Winnow", ("Sample", "Output", "Update"))
+    assert (setup.model.currentText(), app.frame.position.titles) == ("Winnow", ("Sample", "Output", "Update"))
     app.press("Right", times=5)
     app.click(app.canvas, app.weight("weights_1", (1, 0)))
     assert "w_21 ← w_21λ^" in working(app) and working(app).endswith("= 2")
@@ -39,14 +39,14 @@ def test_winnow_is_chosen_stepped_rewound_trained_and_saved(app, answers, tmp_pa
 
     app.press("A")
     app.press("Right", times=2)
-    (rule,) = app.frame.listing.rule
+    (rule,) = app.frame.walkthrough.listing.rule
     assert (rule.file, rule.lines[rule.paused - rule.first].strip()) == ("winnow.py", "yield Update(error)")
 
     speed = app.window.transport.speed
     speed.setValue(speed.maximum())
     app.press("Space")
-    app.until(lambda: app.frame.stopped)
-    assert app.frame.curves["train_accuracy"][[0, -1], 1].tolist() == [0.5, 1]
+    app.until(lambda: app.frame.ending)
+    assert app.frame.scores.curves["train_accuracy"][[0, -1], 1].tolist() == [0.5, 1]
     answers.append(tmp_path / "winnow.nnviz")
     app.controller.documents.save()
     app.settle()
@@ -64,7 +64,7 @@ def test_the_quiz_asks_for_its_numbers(start):
 
 def test_a_presenter_that_only_explains_gets_titles_and_tables(start):
     app = start(Experiment("mean"))
-    assert (app.frame.titles, app.frame.offered) == (("Look", "Move"), {"w": "w"})
+    assert (app.frame.position.titles, app.frame.offered) == (("Look", "Move"), {"w": "w"})
     app.press("Right")
     assert working(app).startswith("w_1 ←")
     table = app.window.network.view.views[0]
@@ -81,4 +81,4 @@ def test_a_dropped_program_is_not_run(app, tmp_path, monkeypatch, networks):
     app.controller.documents.open_mime(dropped)
     app.settle()
     assert "was not run" in app.complaint and str(networks) in app.complaint
-    assert app.frame.experiment.model == "mlp" and not Path("ran").exists()
+    assert app.frame.setup.experiment.model == "mlp" and not Path("ran").exists()

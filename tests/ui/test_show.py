@@ -36,7 +36,7 @@ if sys.flags.safe_path:
     display = Window.display
     def close_soon(window, frame):
         Window.display = display
-        print(frame.done, flush=True)
+        print(frame.position.done, flush=True)
         QTimer.singleShot(0, window.close)
     Window.display = close_soon
 """

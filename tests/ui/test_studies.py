@@ -77,8 +77,8 @@ class User:
         return [mark for mark in self.findings.chart.figure.marks if isinstance(mark, kind)]
 
     def trained_in_the_window(self):
-        self.app.until(lambda: self.app.frame.stopped)
-        return self.app.frame.experiment.seed, self.app.frame.measured["train_loss"]
+        self.app.until(lambda: self.app.frame.ending)
+        return self.app.frame.setup.experiment.seed, self.app.frame.scores.measured["train_loss"]
 
 
 @pytest.fixture
@@ -250,9 +250,9 @@ def test_cancelling_keeps_the_finished_runs_and_the_window_answers_meanwhile(use
     dialog = user.open(ENDLESS)
     user.click(dialog.start)
     user.app.until(lambda: user.findings.results)
-    phase = user.app.frame.phase
+    phase = user.app.frame.position.phase
     user.app.controller.step(1)
-    user.app.until(lambda: user.app.frame.phase != phase)
+    user.app.until(lambda: user.app.frame.position.phase != phase)
     assert dialog.progress.isVisible() and not dialog.start.isVisible()
     user.click(dialog.stop)
     user.app.until(lambda: not any(job.running for job in dialog.findChildren(Job)))

@@ -85,7 +85,7 @@ def test_patterns_typed_into_a_blank_table_are_all_stored(start):
     type_on("1\t1\t-1\t-1\n1\t-1\t1\t-1\n")
     app.settle()
     patterns = np.array([[1, 1, -1, -1], [1, -1, 1, -1]])
-    assert app.frame.prepared.data.train.inputs.tolist() == patterns.tolist()
+    assert app.frame.setup.prepared.data.train.inputs.tolist() == patterns.tolist()
     app.controller.step(1, "epoch")
     app.controller.step(1, "epoch")
     app.settle()
@@ -98,7 +98,7 @@ def test_a_pattern_added_to_a_bundled_list_is_stored_too(start):
     app.controller.editors.rows()
     app.dialog(RowsDialog)._change(editing.with_row)
     app.settle()
-    assert app.frame.settings["patterns"] == 3
+    assert app.frame.setup.settings["patterns"] == 3
 
 
 def test_a_whole_table_is_copied_with_its_headings_and_its_text_stays_text(qtbot):

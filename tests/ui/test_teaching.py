@@ -35,9 +35,9 @@ def test_a_quiz_hides_a_number_until_it_is_given(start):
     assert "0.5933" in app.canvas.hit(app.unit("unit_1", 0)).tip
     assert card.score.text() == "0 of 2 right"
     app.press("Return")
-    assert app.frame.phase == 2
+    assert app.frame.position.phase == 2
     app.press("Right")
-    assert app.frame.phase == 3
+    assert app.frame.position.phase == 3
     app.click(app.window.transport.quiz)
     assert app.window.states[0].isVisible()
     assert "?" not in working(app)
@@ -63,14 +63,14 @@ def test_the_overview_has_every_network_with_a_picture_and_a_lesson(app):
     app.window.sidebar.turn_to("course")
     app.click(app.window.sidebar.course.overview)
     app.click(next(tile for row in app.dialog(OverviewDialog).tiles for tile in row if tile.model == "som"))
-    assert app.controller.course.lesson.name == app.frame.experiment.model == "som"
+    assert app.controller.course.lesson.name == app.frame.setup.experiment.model == "som"
 
 
 def test_a_pinned_curve_outlasts_its_run_and_is_named_by_what_differs(start):
     app = start(Experiment("mlp", settings={"learning_rate": 0.25}))
     app.press("Right", Qt.KeyboardModifier.ControlModifier)
     app.click(app.window.curves.pin)
-    pinned = app.frame.curves["train_loss"]
+    pinned = app.frame.scores.curves["train_loss"]
     app.controller.take_up(lambda desk: desk.open(Experiment("mlp", settings={"learning_rate": 2})))
     app.settle()
     (mark,) = [mark for mark in app.window.curves.plot.figure.marks if mark.name.endswith(" 0.25")]
@@ -81,7 +81,7 @@ def test_a_clicker_goes_through_the_phases_then_the_finding_then_the_pages(app):
     def click(key):
         QTest.keyClick(app.window, getattr(Qt.Key, f"Key_{key}"))
         app.settle()
-        return pane.page, app.frame.phase, pane.then.isVisible()
+        return pane.page, app.frame.position.phase, pane.then.isVisible()
 
     pane, size = app.window.sidebar.lesson, app.window.size()
     app.controller.presenting.choose("curves")
@@ -108,10 +108,10 @@ def test_the_algorithm_tab_follows_the_phases(app):
     app.press("A")
     app.press("Right", times=5)
     assert app.window.network.algorithm.isVisible()
-    assert app.frame.listing.phase == "hidden_gradient"
+    assert app.frame.walkthrough.listing.phase == "hidden_gradient"
     app.click(app.window.network.tabs[0])
     assert app.canvas.isVisible()
-    assert app.frame.listing is None
+    assert app.frame.walkthrough.listing is None
 
 
 def test_the_ten_exercises_stand_in_order_and_each_is_one_click(app):
@@ -129,7 +129,7 @@ def test_a_fault_is_named_shown_and_fixed_in_one_click(start):
     app = start(Experiment("mlp", {"name": "xor"}, {"hidden": [4], "initialisation": "zeros", "epochs": 300}))
     app.window.transport.speed.setValue(FLAT_OUT)
     app.press("Space")
-    app.until(lambda: app.frame.stopped)
+    app.until(lambda: app.frame.ending)
     app.settle()
     assert app.controller.advice.told.fault == "symmetry"
     assert app.advice == app.controller.advice.told.line
@@ -138,7 +138,7 @@ def test_a_fault_is_named_shown_and_fixed_in_one_click(start):
     app.click(show)
     assert app.window.states[0].key == app.controller.advice.told.panel
     app.click(fix)
-    app.until(lambda: app.frame.stopped)
+    app.until(lambda: app.frame.ending)
     assert not app.advice
     app.press("Z", Qt.KeyboardModifier.ControlModifier)
     assert app.controller.advice.told.fault == "symmetry"
@@ -149,7 +149,7 @@ def test_a_page_about_a_failure_does_not_announce_it_early(app):
     app.settle()
     app.window.transport.speed.setValue(FLAT_OUT)
     app.press("Space")
-    app.until(lambda: app.frame.stopped)
+    app.until(lambda: app.frame.ending)
     assert app.controller.showing.diagnosis.fault == "inseparable"
     assert not app.advice
     app.click(app.window.sidebar.lesson.what_happened)
@@ -174,7 +174,7 @@ def test_the_quiz_can_be_answered_while_presenting(start):
     for key in ("F5", "Q"):
         app.press(key)
     app.type("0.0275")
-    assert (app.window.quiz.score.text(), app.frame.done) == ("1 of 1 right", 0)
+    assert (app.window.quiz.score.text(), app.frame.position.done) == ("1 of 1 right", 0)
 
 
 def test_a_clicker_shows_the_quizs_working_and_trains_a_pages_run(start):
@@ -182,7 +182,7 @@ def test_a_clicker_shows_the_quizs_working_and_trains_a_pages_run(start):
     app.controller.course.open(course()["backprop"], 2)
     for key in ("F5", "Q", "PageDown"):
         app.press(key)
-    assert (app.frame.phase, working(app).count("?"), len(app.window.formula.view.lines)) == (1, 1, 2)
+    assert (app.frame.position.phase, working(app).count("?"), len(app.window.formula.view.lines)) == (1, 1, 2)
     app.press("Escape")
     assert app.controller.presenting.active
     assert app.controller.quizzing.quiz is None

@@ -162,7 +162,7 @@ def test_playing_for_long_at_a_gentle_pace_counts_too(app):
 
 def test_one_question_lists_every_unsaved_run_and_each_is_saved(app, answers, tmp_path):
     edit(app, 0.25)
-    app.controller.take_up(lambda desk: desk.open(Experiment("mlp", app.frame.experiment.data)))
+    app.controller.take_up(lambda desk: desk.open(Experiment("mlp", app.frame.setup.experiment.data)))
     app.settle()
     edit(app, 0.75)
     answers += ["Save each…", tmp_path / "a", tmp_path / "b"]

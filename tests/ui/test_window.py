@@ -31,35 +31,35 @@ def test_the_arrows_walk_backpropagation_with_true_numbers(app):
         for line in seen[-1]:
             assert_line_holds(latex(line.in_numbers))
         app.press("Right")
-    assert (app.frame.step, app.frame.phase) == (1, 1)
+    assert (app.frame.position.step, app.frame.position.phase) == (1, 1)
     for lines in reversed(seen):
         app.press("Left")
         assert app.window.formula.view.lines == lines
     app.press("Right", CTRL)
-    app.until(lambda: app.frame.done == 17)
+    app.until(lambda: app.frame.position.done == 17)
     app.press("Left", SHIFT)
-    assert app.frame.done == 16
+    assert app.frame.position.done == 16
 
 
 def test_play_gets_every_melon_right_and_going_on_from_a_rewind_is_exact(app):
     play_flat_out(app)
-    app.until(lambda: app.frame.stopped)
+    app.until(lambda: app.frame.ending)
     assert ("Correct", "17 / 17") in app.window.transport.readouts.pairs
     end, plot = app.frame, app.window.curves.plot
     np.testing.assert_equal(end.parameters, Run(course()["backprop"].pages[0].experiment).train().parameters)
     app.drag(plot, plot.area.center(), plot.area.center() - QPointF(40, 0))
-    assert 0 < app.frame.done < end.done / 2
+    assert 0 < app.frame.position.done < end.done / 2
     app.press("Space")
-    app.until(lambda: app.frame.stopped)
+    app.until(lambda: app.frame.ending)
     np.testing.assert_equal(app.frame.parameters, end.parameters)
 
 
 def test_slow_motion_shows_every_phase_in_turn(app):
     shown = []
-    app.controller.painted.connect(lambda: shown.append((app.frame.step, app.frame.phase)))
+    app.controller.painted.connect(lambda: shown.append((app.frame.position.step, app.frame.position.phase)))
     app.window.transport.speed.setValue(24)
     app.press("Space")
-    app.until(lambda: app.frame.step == 1)
+    app.until(lambda: app.frame.position.step == 1)
     assert list(dict.fromkeys(shown))[:7] == [(0, phase) for phase in range(7)]
 
 
@@ -67,27 +67,27 @@ def test_pointing_gives_a_value_and_clicking_its_arithmetic(app):
     point = app.weight("weights_2", (3, 0))
     assert f"{app.frame.parameters['weights_2'][3, 0]:.4f}".replace("-", "−") in app.canvas.hit(point).tip
     app.click(app.canvas, point)
-    assert latex(app.frame.lines[0].name) == r"\Delta w_{41}"
+    assert latex(app.frame.walkthrough.lines[0].name) == r"\Delta w_{41}"
     app.click(app.canvas, app.unit("unit_1", 2))
-    assert latex(app.frame.lines[0].name) == r"\alpha_{3}"
-    assert (app.frame.step, app.frame.phase) == (0, 0)
+    assert latex(app.frame.walkthrough.lines[0].name) == r"\alpha_{3}"
+    assert (app.frame.position.step, app.frame.position.phase) == (0, 0)
 
 
 def test_clicking_a_point_presents_that_row(app):
     plot = app.window.states[0].view.views[0]
     app.click(plot, QPointF(*plot.to_pixels(np.array([0.245, 0.057]))))
-    assert app.frame.sentence.startswith("Row 11 ")
+    assert app.frame.walkthrough.sentence.startswith("Row 11 ")
 
 
 def test_plus_and_minus_change_units_and_layers(app):
     app.click(app.canvas, app.canvas._painting.buttons[1][0].center())
-    assert app.frame.settings["hidden"] == [5]
+    assert app.frame.setup.settings["hidden"] == [5]
     app.click(
         next(b for b in app.window.network.findChildren(QAbstractButton) if b.text() == "+ Layer" and b.isVisible())
     )
-    assert app.frame.settings["hidden"] == [5, 5]
+    assert app.frame.setup.settings["hidden"] == [5, 5]
     app.press("Z", CTRL, times=2)
-    assert app.frame.settings["hidden"] == [4]
+    assert app.frame.setup.settings["hidden"] == [4]
 
 
 def test_a_large_layer_is_a_block_that_opens_on_zoom_and_pans(start):
@@ -117,16 +117,16 @@ def test_a_threshold_can_be_typed_and_a_weight_dragged_and_frozen(app):
 def test_the_rate_changes_mid_run_and_a_bad_one_is_refused(start):
     app = start(ENDLESS)
     play_flat_out(app)
-    app.until(lambda: app.frame.done)
-    field, done = app.window.sidebar.setup.basic.fields["learning_rate"][1], app.frame.done
+    app.until(lambda: app.frame.position.done)
+    field, done = app.window.sidebar.setup.basic.fields["learning_rate"][1], app.frame.position.done
     for text in ("0.02", "fast"):
         field.setFocus()
         field.lineEdit().selectAll()
         app.type(text)
-        assert (app.frame.settings["learning_rate"], field.currentText()) == (0.02, "0.02")
+        assert (app.frame.setup.settings["learning_rate"], field.currentText()) == (0.02, "0.02")
     assert "“Learning rate η” should be a number" in app.complaint
     assert app.frame.playing
-    app.until(lambda: app.frame.done > done)
+    app.until(lambda: app.frame.position.done > done)
 
 
 def test_pausing_flat_out_ends_on_a_frame_with_its_numbers(start):
@@ -135,8 +135,8 @@ def test_pausing_flat_out_ends_on_a_frame_with_its_numbers(start):
     app.until(lambda: app.frame.hurried)
     QTest.keyClick(app.window, Qt.Key.Key_Space)
     app.until(lambda: not app.frame.racing)
-    assert (app.frame.playing, app.window.formula.view.lines) == (False, app.frame.lines)
-    assert app.frame.metrics == app.controller.trainer.ask(lambda desk: desk.run.metrics)
+    assert (app.frame.playing, app.window.formula.view.lines) == (False, app.frame.walkthrough.lines)
+    assert app.frame.scores.metrics == app.controller.trainer.ask(lambda desk: desk.run.metrics)
 
 
 def test_switching_model_and_closing_mid_run_are_clean(start):
@@ -145,7 +145,7 @@ def test_switching_model_and_closing_mid_run_are_clean(start):
         play_flat_out(app)
         assert app.frame.playing
         app.choose(app.window.sidebar.setup.model, model)
-        assert (app.frame.experiment.model, app.frame.done, app.frame.playing) == (model, 0, False)
+        assert (app.frame.setup.experiment.model, app.frame.position.done, app.frame.playing) == (model, 0, False)
     play_flat_out(app)
     assert app.window.close()
     assert app.controller.trainer.isFinished()
@@ -157,7 +157,7 @@ def test_divergence_is_explained_and_reset_works(start):
     app.until(lambda: "learning rate, 1000" in app.advice)
     app.press("Right", times=3)
     app.press("R")
-    assert (app.frame.done, app.advice) == (0, "")
+    assert (app.frame.position.done, app.advice) == (0, "")
 
 
 def test_formulas_copy_as_latex_and_mathml_in_the_chosen_notation(app):
@@ -181,7 +181,7 @@ def test_a_batch_says_how_it_is_combined_and_shows_any_samples_part(start):
     assert app.window.network.hint.text == "Gradients of 17 samples are summed"
     app.window.formula.member.setValue(12)
     app.press("Right", SHIFT)
-    assert latex(app.frame.lines[0].name) == r"\Delta w_{11}^{[12]}"
+    assert latex(app.frame.walkthrough.lines[0].name) == r"\Delta w_{11}^{[12]}"
 
 
 def test_changing_lesson_keeps_its_run_and_never_asks(app, answers):
@@ -191,7 +191,12 @@ def test_changing_lesson_keeps_its_run_and_never_asks(app, answers):
     for lesson in ("som", "backprop"):
         app.controller.course.open(course()[lesson])
         app.settle()
-    assert (app.frame.step, app.frame.phase, app.frame.lines, answers.asked) == (kept.step, kept.phase, kept.lines, 0)
+    assert (app.frame.position.step, app.frame.position.phase, app.frame.walkthrough.lines, answers.asked) == (
+        kept.step,
+        kept.position.phase,
+        kept.walkthrough.lines,
+        0,
+    )
 
 
 def test_language_theme_and_layout_are_switched_and_remembered(start):
@@ -206,7 +211,7 @@ def test_language_theme_and_layout_are_switched_and_remembered(start):
     assert {word for word in words if word.isascii() and word.strip("×")} == {"nnviz", "English"}
     app.window.close()
     again = start(language=None)
-    assert (again.frame.titles[0], len(again.window.open_states)) == ("样本", 2)
+    assert (again.frame.position.titles[0], len(again.window.open_states)) == ("样本", 2)
     assert again.window.grab().toImage().pixelColor(3, 300).lightness() < 60
     again.window.reset_layout()
     assert len(again.window.open_states) == 1
@@ -233,14 +238,14 @@ def test_a_fault_in_the_trainer_is_shown_and_the_work_survives(app):
     app.window.banner.show_message("")
     app.controller.edit(Retune({"learning_rate": 1}))
     app.press("Right", SHIFT)
-    assert app.frame.done == 2
+    assert app.frame.position.done == 2
 
 
 def test_a_fault_in_a_panel_is_shown_with_details_and_the_rest_goes_on(app, monkeypatch):
     monkeypatch.setattr("nnviz.parts.layers.panels.weights", lambda *_: [][0])
     app.window.states[0].choose("weights")
     app.press("Right", SHIFT, times=2)
-    assert app.frame.done == 2
+    assert app.frame.position.done == 2
     assert app.window.states[0].note.text() == "This panel could not be drawn."
     app.click(app.window.banner.offers.itemAt(0).widget())
     assert "IndexError" in QApplication.clipboard().text()
@@ -253,8 +258,8 @@ def test_a_click_on_one_run_is_not_applied_to_the_next(app):
     app.controller.take_up(lambda desk: desk.open(Experiment("mlp", {"name": "xor"})), discards=False)
     app.controller.edit(Assign("bias_1", (0,), 7.0))
     app.settle()
-    assert app.frame.prepared.data.name == "xor"
-    assert not app.frame.edited
+    assert app.frame.setup.prepared.data.name == "xor"
+    assert not app.frame.setup.edited
 
 
 @pytest.mark.qt_no_exception_capture
@@ -266,5 +271,5 @@ def test_a_fault_in_painting_is_reported_once_and_stepping_goes_on(app, monkeypa
         patch.setattr("nnviz.ui.panes.formula.fitted", lambda *_: 1 / 0)
         app.press("Right")
         assert "ZeroDivisionError" in app.complaint
-        assert (len(said), app.frame.phase) == (1, 1)
+        assert (len(said), app.frame.position.phase) == (1, 1)
     app.window.banner.show_message("")

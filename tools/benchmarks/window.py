@@ -108,10 +108,11 @@ class Bench:
         return 1000 * (perf_counter() - began)
 
     def changed(self, act):
+        def place(frame):
+            return frame.position.step, frame.position.phase, id(frame.setup.prepared)
+
         before = self.controller.frame
-        return self.until(
-            act, lambda f: (f.step, f.phase, id(f.prepared)) != (before.step, before.phase, id(before.prepared))
-        )
+        return self.until(act, lambda frame: place(frame) != place(before))
 
     def open(self, experiment):
         return self.changed(lambda: self.controller.take_up(lambda desk: desk.open(experiment)))
@@ -139,10 +140,10 @@ class Bench:
         stepping = self.stepping()
         self.window.transport.speed.setValue(FLAT_OUT)
         self.until(self.controller.toggle, lambda frame: frame.hurried)
-        start, count, began = self.controller.frame.done, len(self.painted), perf_counter()
+        start, count, began = self.controller.frame.position.done, len(self.painted), perf_counter()
         idle(2)
         seconds, frame = perf_counter() - began, self.controller.frame
-        rate, frames = (frame.done - start) / seconds, (len(self.painted) - count) / seconds
+        rate, frames = (frame.position.done - start) / seconds, (len(self.painted) - count) / seconds
         delays = []
         for wait in np.random.default_rng(0).uniform(0.05, 0.1, 20):
             due = perf_counter() + wait  # the key is pressed then, whether or not the window is free to hear it
@@ -150,7 +151,13 @@ class Bench:
             delays.append(self.until(lambda: self.key(Qt.Key.Key_Space), lambda frame: not frame.playing, due))
             self.until(self.controller.toggle, lambda frame: frame.hurried and frame.playing)
         self.until(self.controller.toggle, lambda frame: not frame.racing)
-        return frames, np.percentile(delays, 95), rate / (alone.step / alone.seconds), rate / frame.per_epoch, stepping
+        return (
+            frames,
+            np.percentile(delays, 95),
+            rate / (alone.step / alone.seconds),
+            rate / frame.position.per_epoch,
+            stepping,
+        )
 
     def finish(self, experiment):
         """The seconds from Play to the frame that shows the end, and the frames a second before that one."""
@@ -158,7 +165,7 @@ class Bench:
         self.window.transport.speed.setValue(FLAT_OUT)
         idle(0.1)
         count, began = len(self.painted), perf_counter()
-        seconds = self.until(self.controller.toggle, lambda frame: frame.stopped) / 1000
+        seconds = self.until(self.controller.toggle, lambda frame: frame.ending) / 1000
         racing = self.painted[count:-1]
         return seconds, len(racing) / (racing[-1] - began) if racing else 0
 

@@ -64,14 +64,14 @@ class ParametersDialog(Dialog):
         )
         self.names.set_options(parameter_titles(frame), current)
         self.sign, values = drawn[current].sign if current in drawn else 1.0, frame.parameters[current]
-        masks = frozen_masks(frame.parameters, frame.settings.get(FROZEN.key, ()))
+        masks = frozen_masks(frame.parameters, frame.setup.settings.get(FROZEN.key, ()))
         self.cells.values, self.cells.frozen = (
             _flat(self.sign * values),
             _flat(masks.get(current, np.zeros(values.shape, bool))),
         )
         rows, columns = self.cells.values.shape
         self.cells.reshape(rows, [str(k + 1) for k in range(columns)], columns)
-        self.freeze.setVisible(FROZEN.key in frame.settings)
+        self.freeze.setVisible(FROZEN.key in frame.setup.settings)
         about = [tr("Type or paste values. Frozen ones are grey.")]
         if values.ndim == 2 and current in drawn:
             about.append(
@@ -107,6 +107,6 @@ class ParametersDialog(Dialog):
         wanted = not all(mask[span].all() for span in spans)
         for span in spans:
             mask[span] = wanted
-        masks = frozen_masks(self.frame.parameters, self.frame.settings[FROZEN.key])
+        masks = frozen_masks(self.frame.parameters, self.frame.setup.settings[FROZEN.key])
         masks[name] = mask.reshape(self.frame.parameters[name].shape)
         self.edited.emit([Retune({FROZEN.key: listed_masks(masks)})])

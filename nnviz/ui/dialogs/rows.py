@@ -67,15 +67,15 @@ class RowsDialog(Dialog):
 
     def follow(self, frame: Frame) -> None:
         """Takes up the run's table when it changes from outside, as by undo."""
-        needs = frame.experiment.kind.needs
+        needs = frame.setup.experiment.kind.needs
         self._supervised = needs.supervised or needs.ordered
-        if frame.experiment.table is not self._seen:
-            first, self._seen = self._seen is None, frame.experiment.table
+        if frame.setup.experiment.table is not self._seen:
+            first, self._seen = self._seen is None, frame.setup.experiment.table
             if self._seen in self._sent:  # later edits may be on their way
                 del self._sent[: self._sent.index(self._seen) + 1]
             else:
-                refit = frame.prepared.table.title != self.table.title
-                self.table, self._fresh, self._refused = frame.prepared.table, False, False
+                refit = frame.setup.prepared.table.title != self.table.title
+                self.table, self._fresh, self._refused = frame.setup.prepared.table, False, False
                 if first and not plane_of(self.table):
                     self.tabs.choose("type")
                 self._display(refit=refit or first)

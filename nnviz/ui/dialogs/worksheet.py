@@ -28,7 +28,7 @@ class WorksheetDialog(Dialog):
         self.kinds = {name: str(template.title) for name, template in templates.bundled().items()}
         self.kinds["mixed"] = tr("Every kind in turn")
         self.kind = Combo(24)
-        self.kind.set_options(self.kinds, templates.suited_to(controller.frame.experiment.model))
+        self.kind.set_options(self.kinds, templates.suited_to(controller.frame.setup.experiment.model))
         self.count, self.seed = IntegerField(1, PROBLEMS.most, 10), IntegerField(0, 999_999_999, 0)
         self.working = translatable(QCheckBox(), text=Phrase("Show the working in the key"))
         self.working.setChecked(True)

@@ -56,7 +56,7 @@ def parameter_titles(frame: Frame) -> dict[str, str]:
 
 def frozen_in_words(frame: Frame) -> str:
     """Return the titles of the arrays that are frozen, in whole or in part."""
-    titles, entries = parameter_titles(frame), frame.settings[FROZEN.key]
+    titles, entries = parameter_titles(frame), frame.setup.settings[FROZEN.key]
     keys = dict.fromkeys(entry.partition("[")[0].strip() for entry in entries)
     words = [
         titles.get(key, key) if key in entries else tr("part of {name}", name=titles.get(key, key)) for key in keys

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 import numpy as np
 from PySide6.QtCore import QPointF, Qt, Signal
@@ -11,8 +11,8 @@ from PySide6.QtGui import QMouseEvent
 
 from nnviz.core.figures import Axis, Ink, Mark, Path, Plot, Points
 from nnviz.core.frozen import FROZEN
-from nnviz.core.kind import Chart
-from nnviz.core.settings import STOP_RULES
+from nnviz.core.kind import Chart, Kind
+from nnviz.core.settings import STOP_RULES, Settings
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.data.preparation import PREPARATION
 from nnviz.data.sets.entry import NOISE, SIZE
@@ -44,32 +44,42 @@ def _value_axis(chart: Chart, values: np.ndarray, log: bool) -> Axis:
     return Axis(name, (10.0 ** (max(low, -300) - (values <= 0).any()), 10.0**high), log=True)
 
 
-def _values(frame: Frame) -> dict[str, object]:
-    data = {setting.key: frame.experiment.data.get(setting.key, setting.default) for setting in _DATA}
-    return {**data, "scale": frame.prepared.scale, "shuffle": frame.prepared.data.shuffle} | {
-        **frame.settings,
-        SEED.key: frame.experiment.seed,
-    }
+@dataclass(frozen=True)
+class Pin:
+    """A run's curves, and as much of its set-up as tells it from other runs."""
+
+    kind: Kind
+    data_title: str
+    values: Settings  # of the network's settings, the seed and the data's options
+    frozen: str  # in words
+    curves: Curves
+
+    @classmethod
+    def of(cls, frame: Frame) -> Self:
+        experiment, prepared = frame.setup.experiment, frame.setup.prepared
+        values = {setting.key: experiment.data.get(setting.key, setting.default) for setting in _DATA}
+        values |= {"scale": prepared.scale, "shuffle": prepared.data.shuffle}
+        values |= {**frame.setup.settings, SEED.key: experiment.seed}
+        frozen = frozen_in_words(frame) if values.get(FROZEN.key) else FROZEN.empty
+        return cls(experiment.kind, prepared.table.title, values, frozen, frame.scores.curves)
 
 
-def _difference(run: Frame, others: Sequence[Frame]) -> str:
+def _difference(run: Pin, others: Sequence[Pin]) -> str:
     """Return what a run does differently from the others, or nothing if they are all set alike."""
-    kind, table, values = run.experiment.kind, run.prepared.table, _values(run)
-    alike = [_values(other) for other in others if other.experiment.model == run.experiment.model]
-    parts = [tr(kind.title)] if len(alike) < len(others) else []
-    if any(other.prepared.table.title != table.title for other in others):
-        parts.append(shown(table.title))
-    parts += [
-        f"{tr(setting.label)} {frozen_in_words(run) if setting is FROZEN else as_shown(setting, values[setting.key])}"
-        for setting in (*kind.settings, SEED, *_DATA)
-        if setting.key not in STOP_RULES and any(other[setting.key] != values[setting.key] for other in alike)
-    ]
+    alike = [other for other in others if other.kind is run.kind]
+    parts = [tr(run.kind.title)] if len(alike) < len(others) else []
+    if any(other.data_title != run.data_title for other in others):
+        parts.append(shown(run.data_title))
+    for setting in (*run.kind.settings, SEED, *_DATA):
+        value = run.values[setting.key]
+        if setting.key not in STOP_RULES and any(other.values[setting.key] != value for other in alike):
+            parts.append(f"{tr(setting.label)} {shown(run.frozen) if setting is FROZEN else as_shown(setting, value)}")
     return ", ".join(parts[:2])
 
 
-def run_names(pinned: Sequence[Frame], frame: Frame) -> list[str]:
-    """Return a different name for each pinned run, and last for the run in hand."""
-    runs = [*pinned, frame]
+def run_names(pinned: Sequence[Pin], frame: Frame) -> list[str]:
+    """Return a different name for each pinned run, and last for the current one."""
+    runs = [*pinned, Pin.of(frame)]
     titles = [*(tr("pin {number}", number=k + 1) for k in range(len(pinned))), tr("this run")]
     differences = [_difference(run, runs) for run in runs]
     return [
@@ -78,11 +88,11 @@ def run_names(pinned: Sequence[Frame], frame: Frame) -> list[str]:
     ]
 
 
-def curves_plot(frame: Frame, chart: Chart, log: bool, pinned: Sequence[Frame] = ()) -> Plot:
+def curves_plot(frame: Frame, chart: Chart, log: bool, pinned: Sequence[Pin] = ()) -> Plot:
     """Solid up to now, faint beyond it, and grey for the run that this one replaced."""
-    now = frame.done / frame.per_epoch
-    keys = [key for key in chart.series if key in frame.curves]
-    former = [frame.former[key] for key in keys[:1] if key in frame.former and not pinned]
+    now = frame.position.done / frame.position.per_epoch
+    keys = [key for key in chart.series if key in frame.scores.curves]
+    former = [frame.scores.former[key] for key in keys[:1] if key in frame.scores.former and not pinned]
     marks: list[Mark] = [Path(curve, name=tr("before"), ink="muted", style="faint") for curve in former]
     *pin_names, own_name = run_names(pinned, frame) if pinned else [tr("this run") if former else ""]
     for ink, run, name in zip(_PIN_INKS, pinned, pin_names, strict=False):
@@ -94,16 +104,17 @@ def curves_plot(frame: Frame, chart: Chart, log: bool, pinned: Sequence[Frame] =
         thin = []
     dots: list[Mark] = []
     for place, key in enumerate(keys):
-        curve, ink = frame.curves[key], _INKS[place % len(_INKS)]
-        here = np.array([[now, frame.measured[key]]] if key in frame.measured else []).reshape(-1, 2)
+        curve, ink = frame.scores.curves[key], _INKS[place % len(_INKS)]
+        here = np.array([[now, frame.scores.measured[key]]] if key in frame.scores.measured else []).reshape(-1, 2)
         name = tr(chart.series[key]) if len(keys) > 1 else own_name
         if pinned and len(keys) > 1 and not place:
             name = f"{own_name} · {name}"
         marks.append(Path(np.vstack([here, curve[curve[:, 0] > now]]), ink=ink, style="faint"))
         marks.append(Path(np.vstack([curve[curve[:, 0] < now], here]), name=name, ink=ink))
-        dots += [] if frame.racing else [Points(here, ink=ink)]
+        if not frame.racing:
+            dots.append(Points(here, ink=ink))
     everything = np.concatenate([mark.xy for mark in marks if isinstance(mark, Path)] or [np.zeros((1, 2))])
-    end = max(everything[:, 0].max(), frame.reached / frame.per_epoch, 1)
+    end = max(everything[:, 0].max(), frame.position.reached / frame.position.per_epoch, 1)
     step = round_step(end / (2 if frame.playing else 6))
     end = math.ceil(end / step) * step
     x = Axis(tr("epochs done (drag to rewind)"), (-0.02 * end, 1.02 * end))
@@ -149,7 +160,7 @@ class CurvesCard(Card):
         )
         self.unpin = ToolButton(None, "tab", self._unpin, Phrase("Remove the pinned curves")).set_text("×")
         self.unpin.hide()
-        self.pinned: list[Frame] = []
+        self.pinned: list[Pin] = []
         header = hbox(self.tabs, self.log, self.pin, self.unpin, gap=0)
         header.setStretch(0, 1)
         self.setLayout(vbox(header, self.plot, self.note, margin=(10, 6, 10, 6), gap=2))
@@ -168,8 +179,8 @@ class CurvesCard(Card):
         self._choose(metric)
 
     def _pin(self) -> None:
-        if self._frame and self._frame.reached:
-            self.pinned = [*self.pinned, self._frame][-len(_PIN_INKS) :]
+        if self._frame and self._frame.position.reached:
+            self.pinned = [*self.pinned, Pin.of(self._frame)][-len(_PIN_INKS) :]
             self._redraw()
 
     def pinned_curves(self) -> dict[str, Curves]:
@@ -187,9 +198,9 @@ class CurvesCard(Card):
 
     def _seek(self, epoch: float) -> None:
         if self._frame:
-            steps = epoch * self._frame.per_epoch
+            steps = epoch * self._frame.position.per_epoch
             # Where an epoch is under a pixel or two wide, whole ones are what is meant.
-            whole = self._frame.per_epoch if self.plot.spans[0][1] > 100 else 1
+            whole = self._frame.position.per_epoch if self.plot.spans[0][1] > 100 else 1
             self.sought.emit(round(steps / whole) * whole)
 
     def display(self, frame: Frame) -> None:
@@ -200,8 +211,8 @@ class CurvesCard(Card):
         frame = self._frame
         if frame is None:
             return
-        charts = frame.experiment.kind.charts
-        offered = {str(c.title): c for c in charts if c.series.keys() & frame.curves.keys()} or {"": charts[0]}
+        charts = frame.setup.experiment.kind.charts
+        offered = {str(c.title): c for c in charts if c.series.keys() & frame.scores.curves.keys()} or {"": charts[0]}
         chosen = (title for title, chart in offered.items() if self._chosen == title or self._chosen in chart.series)
         title = next(chosen, next(iter(offered)))
         chart = offered[title]
@@ -211,13 +222,14 @@ class CurvesCard(Card):
         self.log.setChecked(log)
         self.plot.setAccessibleName(tr(chart.title))
         set_or_hide(
-            self.note, tr("Measured on {count} of the rows.", count=frame.curve_rows) if frame.curve_rows else ""
+            self.note,
+            tr("Measured on {count} of the rows.", count=frame.scores.curve_rows) if frame.scores.curve_rows else "",
         )
         plot = curves_plot(frame, chart, log, self.pinned)
-        self.pin.setEnabled(frame.reached > 0)
+        self.pin.setEnabled(frame.position.reached > 0)
         self.unpin.setVisible(bool(self.pinned))
-        if frame.experiment.kind.epoch_name != "Epoch":
-            name = tr("{unit} (drag to rewind)", unit=frame.experiment.kind.epoch_name)
+        if frame.setup.experiment.kind.epoch_name != "Epoch":
+            name = tr("{unit} (drag to rewind)", unit=frame.setup.experiment.kind.epoch_name)
             plot = replace(plot, x=plot.x._replace(name=name))
-        self.plot.invitation.setVisible(not (frame.reached or frame.former or self.pinned))
+        self.plot.invitation.setVisible(not (frame.position.reached or frame.scores.former or self.pinned))
         self.plot.display(plot, frame.view.decimals)

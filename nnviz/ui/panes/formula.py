@@ -167,17 +167,18 @@ class FormulaCard(Card):
         self.picked.emit(Pick(MEMBER, (number - 1,)))
 
     def display(self, frame: Frame) -> None:
-        if frame.hurried:
+        walkthrough = frame.walkthrough
+        if walkthrough is None:
             return
-        self.phases.display(frame.titles, frame.phase, frame.explained)
+        self.phases.display(frame.position.titles, frame.position.phase, walkthrough.phase)
         if frame.racing:  # any numbers would be out of date before they could be read
-            symbols = tuple(line._replace(numbers=row(), result=row()) for line in frame.lines)
+            symbols = tuple(line._replace(numbers=row(), result=row()) for line in walkthrough.lines)
             self.view.display(symbols, tr("Training at speed. Pause, or slow down, to see the numbers."))
         else:
-            self.view.display(frame.lines, frame.sentence)
+            self.view.display(walkthrough.lines, walkthrough.sentence)
         self.notation.set_text(tr("Notation: {name}", name=NOTATIONS[frame.view.notation].title) + " ▾")
         self.decimals.set_text(tr("Decimals: {count}", count=frame.view.decimals) + " ▾")
-        member, count = frame.batch
+        member, count = frame.position.member, frame.position.batch_size
         self.batch.setVisible(count > 1 and not frame.racing)
         self.member.blockSignals(True)
         self.member.setRange(1, max(count, 1))

@@ -66,13 +66,13 @@ class NetworkCard(FigureCard):
         if not (frame.hurried and frame.network is self._drawn):  # flat out, a costly picture is held for some frames
             self._drawn = frame.network
             self.draw(frame.network, frame.view.decimals)
-        if frame.listing:
-            self.algorithm.display(frame.listing, frame.settings, frame.view.notation)
-        if frame.stopped and frame.stopped != "diverged":
-            whole = " · ".join(filter(None, [frame.stage, frame.why_stopped]))
-            self.hint.set_text(whole if self.hint.fits(whole) else frame.why_stopped, "accent")
-        elif frame.stage:
-            self.hint.set_text(frame.stage, "text")
+        if frame.walkthrough and frame.walkthrough.listing:
+            self.algorithm.display(frame.walkthrough.listing, frame.setup.settings, frame.view.notation)
+        if frame.ending and frame.ending.reason != "diverged":
+            whole = " · ".join(filter(None, [frame.position.stage, frame.ending.sentence]))
+            self.hint.set_text(whole if self.hint.fits(whole) else frame.ending.sentence, "accent")
+        elif frame.position.stage:
+            self.hint.set_text(frame.position.stage, "text")
         elif self.shows_code:
             self.hint.set_text(tr("Step, and the lines that ran light up"))
         else:
@@ -84,6 +84,6 @@ class NetworkCard(FigureCard):
             canvas.setAccessibleName(tr("Network"))
             if frame.racing:
                 canvas.rest()
-            elif self._at not in (None, (frame.step, frame.phase)) and self.isVisible():
+            elif self._at not in (None, (frame.position.step, frame.position.phase)) and self.isVisible():
                 canvas.animate()
-        self._at = (frame.step, frame.phase)
+        self._at = (frame.position.step, frame.position.phase)

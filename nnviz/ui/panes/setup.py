@@ -93,7 +93,7 @@ def _targets(table: Table, text: str) -> str | list[str]:
 def _frozen_menu(frame: Frame) -> tuple[MenuSetting, tuple[str, ...]]:
     """Return the menu that freezes one whole array or none, and its present value."""
     help = Phrase("Parameters that do not learn. To freeze several, or a single one, press Ctrl+E or right-click it.")
-    now = tuple(frame.settings[FROZEN.key])
+    now = tuple(frame.setup.settings[FROZEN.key])
     options: dict[tuple[str, ...], str] = {(): tr(FROZEN.empty)}
     options |= {(key,): title for key, title in parameter_titles(frame).items()}
     return MenuSetting(FROZEN.key, FROZEN.label, (), help, options=options | {now: frozen_in_words(frame)}), now
@@ -113,14 +113,14 @@ def _ordinal_columns(prepared: Prepared) -> list[Column]:
 
 def _about_data(frame: Frame) -> str:
     """Return what is learnt from what, then the source and the notes."""
-    summary, table = frame.summary, frame.prepared.table
+    summary, table = frame.setup.summary, frame.setup.prepared.table
     lines = [summary.task_line(), summary.rows_line()]
     if baseline := summary.baseline_text(baseline_metric(frame)):
         lines.append(tr("Baseline: {score}.", score=baseline))
     if not summary.is_text:
-        scale = SCALE.options[frame.prepared.scale]
+        scale = SCALE.options[frame.setup.prepared.scale]
         lines.append(tr("Input columns: {count} · {scaling}", count=len(summary.inputs), scaling=scale))
-    return "\n".join(filter(None, [*lines, shown(table.credit), *map(fact_of, frame.prepared.notes)]))
+    return "\n".join(filter(None, [*lines, shown(table.credit), *map(fact_of, frame.setup.prepared.notes)]))
 
 
 class SetupPane(QWidget):
@@ -186,12 +186,12 @@ class SetupPane(QWidget):
 
     def _change_data(self, key: str, value: Any) -> None:
         if key == TARGET.key and self._frame:
-            value = _targets(self._frame.prepared.table, value)
+            value = _targets(self._frame.setup.prepared.table, value)
         self.changed.emit(f"data.{key}", value)
 
     def _ask_order(self) -> None:
         if self._frame:
-            dialog = OrderDialog(self.window(), _ordinal_columns(self._frame.prepared))
+            dialog = OrderDialog(self.window(), _ordinal_columns(self._frame.setup.prepared))
             dialog.chosen.connect(partial(self._change_data, ORDER.key))
             dialog.show()
 
@@ -202,7 +202,7 @@ class SetupPane(QWidget):
 
     def display(self, frame: Frame) -> None:
         self._frame = frame
-        experiment, prepared, kind = frame.experiment, frame.prepared, frame.experiment.kind
+        experiment, prepared, kind = frame.setup.experiment, frame.setup.prepared, frame.setup.experiment.kind
         name = experiment.data.get("name", "")
         self.model.set_options({key: tr(each.title) for key, each in kinds().items()}, experiment.model)
         self.model.setToolTip(tr(kind.summary))
@@ -217,17 +217,17 @@ class SetupPane(QWidget):
                 button.setToolTip(offered[kind.datasets[k]])
                 button.setAccessibleName(offered[kind.datasets[k]])
         set_or_hide(self.summary, _about_data(frame))
-        self.summary.setToolTip(tooltip(frame.summary.inputs_line()))
+        self.summary.setToolTip(tooltip(frame.setup.summary.inputs_line()))
         self.order.setVisible(bool(_ordinal_columns(prepared)))
         self.controls.display(builtin.BUILTIN[name].controls if name in builtin.BUILTIN else (), experiment.data)
         settings = [setting for setting in kind.settings if setting.only_for(prepared.data)]
-        self.basic.display([setting for setting in settings if setting.basic], frame.settings)
+        self.basic.display([setting for setting in settings if setting.basic], frame.setup.settings)
         if self.more.isChecked():
             self._display_rest(frame, [setting for setting in settings if not setting.basic])
 
     def _display_rest(self, frame: Frame, settings: list[Setting]) -> None:
-        experiment, prepared = frame.experiment, frame.prepared
-        values = {**frame.settings, SEED.key: experiment.seed}
+        experiment, prepared = frame.setup.experiment, frame.setup.prepared
+        values = {**frame.setup.settings, SEED.key: experiment.seed}
         if FROZEN in settings:
             settings[settings.index(FROZEN)], values[FROZEN.key] = _frozen_menu(frame)
         self.advanced.display([*settings, SEED], values)

@@ -1,7 +1,5 @@
 """The left column: the lesson, the course and the set-up, a click apart."""
 
-from dataclasses import replace
-
 from PySide6.QtWidgets import QStackedWidget
 
 from nnviz.core.text import Phrase
@@ -32,8 +30,12 @@ class Sidebar(Card):
     def turn_to(self, name: str) -> None:
         self.tabs.choose(name)
         self.stack.setCurrentWidget(self.panes[name])
-        if self._frame:
-            self.display(replace(self._frame, hurried=False))
+        self.refresh_setup()
+
+    def refresh_setup(self) -> None:
+        """Show the run's own settings in the form, in place of any change that did not go ahead."""
+        if self._frame and self.tabs.current == "setup":
+            self.setup.display(self._frame)
 
     def go_to(self, name: str) -> None:
         """Turn to a tab from the keyboard, and put the focus where its keys are wanted."""
@@ -43,5 +45,5 @@ class Sidebar(Card):
 
     def display(self, frame: Frame) -> None:
         self._frame = frame
-        if self.tabs.current == "setup" and not frame.hurried:
-            self.setup.display(frame)
+        if not frame.hurried:
+            self.refresh_setup()

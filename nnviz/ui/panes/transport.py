@@ -48,37 +48,44 @@ class _Key(ToolButton):
 
 def readouts(frame: Frame, kind: Kind) -> list[tuple[str, str]]:
     """The most telling first: those that do not fit are dropped from the end."""
-    shown = [(tr(kind.epoch_name), f"{frame.step // frame.per_epoch + 1:,}")]
-    if frame.per_epoch > 1:
-        shown.append((step_name(frame, kind), f"{frame.step % frame.per_epoch + 1} / {frame.per_epoch}"))
+    shown = [(tr(kind.epoch_name), f"{frame.position.step // frame.position.per_epoch + 1:,}")]
+    if frame.position.per_epoch > 1:
+        shown.append(
+            (
+                step_name(frame, kind),
+                f"{frame.position.step % frame.position.per_epoch + 1} / {frame.position.per_epoch}",
+            )
+        )
     for chart in kind.charts:
-        for key in [key for key in chart.series if key in frame.metrics][: 1 + chart.share] if chart.readout else ():
-            part, value = key.partition("_")[0], frame.metrics[key]
+        for key in (
+            [key for key in chart.series if key in frame.scores.metrics][: 1 + chart.share] if chart.readout else ()
+        ):
+            part, value = key.partition("_")[0], frame.scores.metrics[key]
             name = tr("Test accuracy") if part == "test" else tr(chart.readout or "")
-            if chart.share and part in frame.rows:
-                shown.append((name, f"{round(value * frame.rows[part])} / {frame.rows[part]}"))
+            if chart.share and part in frame.scores.rows:
+                shown.append((name, f"{round(value * frame.scores.rows[part])} / {frame.scores.rows[part]}"))
             else:
                 shown.append((name, f"{value:.4g}".replace("e-0", "e-").replace("-", "−")))
             # A lesson's small example, which has no test set, keeps its few figures.
-            if key == baseline_metric(frame) and (part == "test" or "name" not in frame.experiment.data):
+            if key == baseline_metric(frame) and (part == "test" or "name" not in frame.setup.experiment.data):
                 shown.append((tr("Baseline"), _baseline(frame, key)))
     return shown
 
 
 def baseline_metric(frame: Frame) -> str:
     """Return the accuracy that the baseline stands beside, if there is one."""
-    return next((key for key in ("test_accuracy", "train_accuracy") if key in frame.summary.baseline), "")
+    return next((key for key in ("test_accuracy", "train_accuracy") if key in frame.setup.summary.baseline), "")
 
 
 def _baseline(frame: Frame, metric: str) -> str:
     """Return it as a count, like the accuracy, unless that was measured on other rows."""
-    summary, part = frame.summary, metric.partition("_")[0]
+    summary, part = frame.setup.summary, metric.partition("_")[0]
     rows, share = summary.test_rows if part == "test" else summary.train_rows, summary.baseline[metric]
-    return f"{round(share * rows)} / {rows}" if frame.rows[part] == rows else f"{share:.1%}"
+    return f"{round(share * rows)} / {rows}" if frame.scores.rows[part] == rows else f"{share:.1%}"
 
 
 def step_name(frame: Frame, kind: Kind) -> str:
-    return tr("Batch") if frame.batch[1] > 1 and kind.step_name == "Sample" else tr(kind.step_name)
+    return tr("Batch") if frame.position.batch_size > 1 and kind.step_name == "Sample" else tr(kind.step_name)
 
 
 class Readouts(QWidget):
@@ -189,8 +196,8 @@ class Transport(QFrame):
             play.shape = shape
             play.update()
         if not frame.hurried:
-            baseline = frame.summary.baseline_text(baseline_metric(frame))
-            about = [*frame.summary.lines(), *([tr("Baseline: {score}.", score=baseline)] if baseline else [])]
+            baseline = frame.setup.summary.baseline_text(baseline_metric(frame))
+            about = [*frame.setup.summary.lines(), *([tr("Baseline: {score}.", score=baseline)] if baseline else [])]
             self.readouts.setToolTip(tooltip("\n".join(about)))
             self.strides.buttons["step"].set_text(step_name(frame, kind))
             self.strides.buttons["epoch"].set_text(tr(kind.epoch_name))

@@ -202,11 +202,11 @@ class MainWindow(QMainWindow):
         return [card for k, card in enumerate(self.states) if not self.docks[f"state {k + 1}"].isHidden()]
 
     def display(self, frame: Frame) -> None:
-        self.transport.display(frame, frame.experiment.kind)
+        self.transport.display(frame, frame.setup.experiment.kind)
         self.sidebar.display(frame)
         self.network.display(frame)
         self.formula.display(frame)
-        self.companion.key = frame.experiment.kind.companion
+        self.companion.key = frame.setup.experiment.kind.companion
         self._lower.setCurrentWidget(self.companion if self.companion.key else self.curves)
         shown = [*self.open_states, *[self.companion] * (bool(self.companion.key) and not self._quizzing)]
         for card in (*self.states, self.companion):
