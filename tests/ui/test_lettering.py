@@ -114,6 +114,6 @@ def test_no_link_runs_through_the_notes_under_a_small_hidden_layer(hidden):
 
 def test_the_buttons_of_a_deep_network_lie_apart():
     more = Button("+", Act("grow"))
-    groups = [Group(str(k), "ab · 6", 6, column=k, value=quantity(6), fewer=more, more=more) for k in range(7)]
+    groups = [Group(str(k), "ab", 6, detail="6", column=k, value=quantity(6), fewer=more, more=more) for k in range(7)]
     areas = [area for area, _ in painted(groups)._painting.buttons]
     assert not any(one.intersects(other) for one, other in combinations(areas, 2))

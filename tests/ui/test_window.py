@@ -48,7 +48,7 @@ def test_play_gets_every_melon_right_and_going_on_from_a_rewind_is_exact(app):
     end, plot = app.frame, app.window.curves.plot
     np.testing.assert_equal(end.parameters, Run(course()["backprop"].pages[0].experiment).train().parameters)
     app.drag(plot, plot.area.center(), plot.area.center() - QPointF(40, 0))
-    assert 0 < app.frame.position.done < end.done / 2
+    assert 0 < app.frame.position.done < end.position.done / 2
     app.press("Space")
     app.until(lambda: app.frame.ending)
     np.testing.assert_equal(app.frame.parameters, end.parameters)
@@ -192,7 +192,7 @@ def test_changing_lesson_keeps_its_run_and_never_asks(app, answers):
         app.controller.course.open(course()[lesson])
         app.settle()
     assert (app.frame.position.step, app.frame.position.phase, app.frame.walkthrough.lines, answers.asked) == (
-        kept.step,
+        kept.position.step,
         kept.position.phase,
         kept.walkthrough.lines,
         0,
@@ -264,10 +264,12 @@ def test_a_click_on_one_run_is_not_applied_to_the_next(app):
 
 @pytest.mark.qt_no_exception_capture
 def test_a_fault_in_painting_is_reported_once_and_stepping_goes_on(app, monkeypatch):
-    said, say = [], app.window.banner.say
+    said, say = [], app.window.banner.show_message
     with monkeypatch.context() as patch:
         patch.setattr("sys.excepthook", lambda _, error, __: app.controller.report(error))
-        patch.setattr(app.window.banner, "say", lambda *given, **more: (said.append(given), say(*given, **more)))
+        patch.setattr(
+            app.window.banner, "show_message", lambda *given, **more: (said.append(given), say(*given, **more))
+        )
         patch.setattr("nnviz.ui.panes.formula.fitted", lambda *_: 1 / 0)
         app.press("Right")
         assert "ZeroDivisionError" in app.complaint
