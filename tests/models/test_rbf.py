@@ -10,7 +10,7 @@ from nnviz.core.figures import Path, Points
 from nnviz.core.presenter import View
 from nnviz.engine.experiment import Experiment, kinds
 from nnviz.engine.run import Run
-from nnviz.models.rbf.radial import squared_distances
+from nnviz.models.rbf.fitting import squared_distances
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
 from tests import internal

@@ -5,13 +5,12 @@ from functools import partial
 from nnviz.core.dataset import Needs
 from nnviz.core.kind import Chart, Kind
 from nnviz.core.text import Phrase
-from nnviz.legacy.descent import ACCURACY, ERROR
 from nnviz.models.cascade.presenter import CascadePresenter
 from nnviz.models.cascade.rule import CascadeCorrelation
 from nnviz.models.cascade.settings import SETTINGS, suggest
 from nnviz.parts.checks.overfitting import overfitting
 from nnviz.parts.checks.rate import divergence, oscillation
-from nnviz.parts.descent.settings import validation_share
+from nnviz.parts.descent.settings import ACCURACY, ERROR, validation_share
 
 KIND = Kind(
     title=Phrase("Cascade-correlation"),

@@ -1,141 +1,156 @@
 """The cascade on the canvas: inputs, the installed units, any candidates, and the outputs."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 
+from nnviz.core.arrays import Array
 from nnviz.core.edits import Act
 from nnviz.core.figures import Button, Group, Links, Network, Quantity
+from nnviz.core.markup import indexed
+from nnviz.core.picks import INPUT, Part
 from nnviz.core.text import tr
-from nnviz.legacy.descent import Review
-from nnviz.legacy.descent.readout import Feed, Units
-from nnviz.models.cascade import panels, rule
-from nnviz.parts.panels.groups import input_group
+from nnviz.models.cascade import panels
+from nnviz.models.cascade.panels import CANDIDATE
+from nnviz.models.cascade.rule import (
+    HIDDEN_BIAS,
+    CascadeCorrelation,
+    Climb,
+    Correlate,
+    Hidden,
+    Install,
+    Residual,
+    Respond,
+)
+from nnviz.parts.descent.phases import Error, Review, Update
+from nnviz.parts.readout.formulas import LayerFormulas, Sources
+from nnviz.parts.readout.model import Gradient, Output
+from nnviz.parts.readout.presenter import HIDDEN, OUTPUT, ReadoutPresenter
 
-if TYPE_CHECKING:
-    from nnviz.models.cascade.presenter import CascadePresenter
+SCORE, RESIDUAL = Part("score"), Part("residual")
+POOL_INPUTS, POOL_HIDDEN = Part("pool_inputs"), Part("pool_hidden")  # the two groups of the candidates' weights
 
 
-def diagram(look: "CascadePresenter") -> Network:
-    model = look.model
-    groups = {"input": _inputs(look), "hidden": _hidden(look), "candidate": _pool(look), "output": _outputs(look)}
+class Focus(NamedTuple):
+    """One of the three layers, and the unit and weight in question there."""
+
+    layer: LayerFormulas
+    unit: int
+    sources: Sources | None  # None means the bias
+    source: int
+
+
+def diagram(presenter: ReadoutPresenter[CascadeCorrelation], hidden: Focus, pool: Focus, output: Focus) -> Network:
+    """Return the network as it stands, with a button that ends the stage."""
+    model = presenter.model
+    groups = {
+        INPUT: presenter.input_group(),
+        HIDDEN: _hidden_group(presenter, hidden),
+        CANDIDATE: _pool_group(presenter, pool),
+        OUTPUT: _output_group(presenter, output),
+    }
     if model.inputs == 2:
-        for part, pictures in zip(("hidden", "candidate", "output"), panels.pictures(look, 28), strict=True):
+        for part, pictures in zip((HIDDEN, CANDIDATE, OUTPUT), panels.pictures(presenter, 28), strict=True):
             groups[part] = replace(groups[part], pictures=pictures)
-    if isinstance(look.phase, Review) and model.best and model.best.waited >= model.tuning["patience"]:
+    if isinstance(presenter.phase, Review) and model.out_of_patience:
         # The best weights are back, and this step's signals came from others.
-        groups["hidden"] = replace(groups["hidden"], value=None)
-        groups["output"] = replace(groups["output"], value=None, notes=groups["output"].notes[:2])
+        groups[HIDDEN] = replace(groups[HIDDEN], value=None)
+        groups[OUTPUT] = replace(groups[OUTPUT], value=None, notes=groups[OUTPUT].notes[:2])
     if not model.units:
-        del groups["hidden"]
+        del groups[HIDDEN]
     if not model.racing:
-        del groups["candidate"]
-    links = [each for each in _links(look) if each.source in groups and each.target in groups]
+        del groups[CANDIDATE]
+    links = [each for each in _links(presenter, hidden, pool, output) if {each.source, each.target} <= groups.keys()]
     label = tr("Install now") if model.racing else tr("Recruit now")
     button = Button(label, Act("end_stage"), tr("End this stage at the next step"))
     useful = not model.progress.stalled and (model.racing or model.units < len(model.installed))
     return Network(tuple(groups.values()), tuple(links), buttons=(button,) if useful else ())
 
 
-def _inputs(look: "CascadePresenter") -> Group:
-    row = look.model.work.inputs[:, look.member].copy()
-    return input_group(look.data, row, look.place("input") if isinstance(look.phase, rule.Samples) else None)
-
-
-def _values(units: Units, count: int, part: str) -> Quantity:
-    return Quantity(units.output_symbol, units.outputs[:count, units.member].copy(), part=part)
-
-
-def _hidden(look: "CascadePresenter") -> Group:
-    model, units, fresh = look.model, look.working.hidden(0), look.passed(rule.Install)
-    value = _values(units, model.units, "hidden")
-    if fresh:
-        value.values[-1] = model.pool.outputs[look.working.scores.argmax(), look.member]
+def _hidden_group(presenter: ReadoutPresenter[CascadeCorrelation], hidden: Focus) -> Group:
+    model, value = presenter.model, hidden.layer.shown_outputs(HIDDEN)
+    install, respond = presenter.passed(Install), presenter.passed(Respond)
+    if install and respond:
+        value = replace(value, values=np.append(value.values, respond.outputs[install.winner, presenter.member]))
     return Group(
-        "hidden",
-        tr("Hidden · {count}", count=model.units),
+        HIDDEN,
+        tr("Hidden"),
         model.units,
         column=1,
-        value=value if look.passed(rule.Output) or look.passed(rule.Hidden) else None,
+        detail=str(model.units),
+        value=value if install or presenter.passed(Hidden) else None,
         scale=panels.unit_scale(model),
-        notes=(
-            Quantity(
-                units.bias_symbol, units.sign * model.parameters["hidden_bias"], part="hidden_bias", sign=units.sign
-            ),
-        ),
-        focus=look.place("hidden") if isinstance(look.phase, rule.Hidden) else None,
-        marked=(model.units - 1,) if fresh else (),
+        notes=(hidden.layer.shown_biases(model.parameters[HIDDEN_BIAS]),),
+        focus=hidden.unit if isinstance(presenter.phase, Hidden) else None,
+        marked=(model.units - 1,) if install else (),
     )
 
 
-def _pool(look: "CascadePresenter") -> Group:
-    model, working, count = look.model, look.working, len(look.model.candidate_bias)
-    notes = [Quantity(working.pool.bias_symbol, working.pool.sign * model.candidate_bias, part="candidate_bias")]
-    if look.passed(rule.Correlate):
-        notes.insert(0, Quantity(working.score_symbol, working.scores, part="score"))
+def _pool_group(presenter: ReadoutPresenter[CascadeCorrelation], pool: Focus) -> Group:
+    model, responded = presenter.model, presenter.passed(Respond)
+    notes = [pool.layer.shown_biases(model.candidate_bias)]
+    if correlate := presenter.passed(Correlate):
+        notes.insert(0, Quantity(partial(indexed, "S"), correlate.scores, part=SCORE))
     return Group(
-        "candidate",
+        CANDIDATE,
         tr("Candidates"),
-        count,
+        len(model.v),
         column=2,
-        value=_values(working.pool, count, "candidate") if look.passed(rule.Respond) else None,
+        value=pool.layer.shown_outputs(CANDIDATE) if responded else None,
         scale=panels.unit_scale(model),
         notes=tuple(notes),
-        focus=look.place("candidate") if look.passed(rule.Respond) else None,
-        marked=(int(working.scores.argmax()),) if model.raced else (),
+        focus=pool.unit if responded else None,
+        marked=(model.leader,) if model.raced else (),
     )
 
 
-def _outputs(look: "CascadePresenter") -> Group:
-    answered, blamed = bool(look.passed(rule.Output)), bool(look.passed(rule.Gradient))
-    group = look.output_group(look.working.readout, "output_bias", 3, answered, blamed)
-    if look.passed(rule.Residual):
-        residuals = look.model.residuals[:, look.member].copy()
-        note = Quantity(look.working.residual_symbol, residuals, part="residual", tint="error")
-        group = replace(group, notes=(*group.notes, note))
-    focused = isinstance(look.phase, rule.Output | rule.Error | rule.Gradient | rule.Residual)
-    return replace(group, focus=look.place("output") if focused else None)
+def _output_group(presenter: ReadoutPresenter[CascadeCorrelation], output: Focus) -> Group:
+    focused = isinstance(presenter.phase, Output | Error | Gradient | Residual)
+    group = presenter.output_group(3, output.unit if focused else None)
+    if residual := presenter.passed(Residual):
+        note = Quantity(partial(indexed, "R"), residual.residuals[:, presenter.member], part=RESIDUAL, tint="error")
+        return replace(group, notes=(*group.notes, note))
+    return group
 
 
-def _links(look: "CascadePresenter") -> list[Links]:
-    model, working, phase = look.model, look.working, look.phase
-    pool = model.candidate_weights
-    now = model.parameters | {
-        "pool_inputs": pool[: model.inputs],
-        "pool_hidden": pool[model.inputs : model.inputs + model.units],
+def _links(
+    presenter: ReadoutPresenter[CascadeCorrelation], hidden: Focus, pool: Focus, output: Focus
+) -> Iterator[Links]:
+    """Yield the links from the inputs to each of the three layers, and then those from the hidden units."""
+    model = presenter.model
+    now: dict[str, Array] = model.parameters | {
+        POOL_INPUTS: model.candidate_weights[: model.inputs],
+        POOL_HIDDEN: model.candidate_weights[model.inputs : model.inputs + model.units],
     }
 
-    def bundle(units: Units, feed: Feed, source: str, target: str, forward: type, update: type | None) -> Links:
-        weights = now[feed.part].copy()
-        editable = feed.part if target == "output" else ""
-        cells = Quantity(partial(units.weight_symbol, feed), weights, part=feed.part, parameter=editable)
-        links = Links(source, target, cells)
-        if isinstance(phase, forward):
-            signals = model.work.inputs if source == "input" else model.work.hidden[: len(weights)]
-            return replace(links, flow="forward", signal=weights * signals[:, [look.member]])
-        if update and isinstance(phase, update):
-            chosen, source_unit, unit = look.changed(units)
-            focus = (source_unit, unit) if chosen is feed else None
-            return replace(links, flow="update", signal=weights - feed.weights, focus=focus)
+    def into(target: Part, focus: Focus, side: int, forward: type, update: type | None) -> Links:
+        sources = focus.layer.sources[side]
+        weights, symbol = now[sources.part].copy(), partial(focus.layer.weight_symbol, sources)
+        cells = Quantity(symbol, weights, part=sources.part, parameter=sources.part if target == OUTPUT else "")
+        links = Links((INPUT, HIDDEN)[side], target, cells)
+        if type(presenter.phase) is forward:
+            return replace(links, flow="forward", signal=weights * sources.signals[:, [presenter.member]])
+        if type(presenter.phase) is update:
+            place = (focus.source, focus.unit) if focus.sources is sources else None
+            return replace(links, flow="update", signal=weights - sources.weights, focus=place)
         return links
 
-    found, hidden = [], working.hidden(working.units)
-    for side, source in enumerate(("input", "hidden")):
-        links = bundle(working.readout, working.readout.feeds[side], source, "output", rule.Output, rule.Update)
+    for side in range(2):
+        links = into(OUTPUT, output, side, Output, Update)
         mask = model.frozen.get(links.weights.part)
-        found.append(replace(links, frozen=None if mask is None else mask[: len(links.weights.values)]))
+        yield replace(links, frozen=None if mask is None else mask[: len(links.weights.values)])
 
-        links = bundle(hidden, hidden.feeds[side], source, "hidden", rule.Hidden, None)
-        exists = np.ones(links.weights.values.shape, bool)
-        if source == "hidden":
-            exists = np.triu(exists, 1)
+        links = into(HIDDEN, hidden, side, Hidden, None)
+        present = np.ones(links.weights.values.shape, bool)
+        if links.source == HIDDEN:
+            present = np.triu(present, 1)
             if model.units > 5:  # all of them would be a thicket: keep the chain, and one unit's sources
-                exists &= np.eye(model.units, k=1, dtype=bool) | (np.arange(model.units) == look.place("hidden"))
-        found.append(replace(links, present=exists, frozen=exists))
+                present &= np.eye(model.units, k=1, dtype=bool) | (np.arange(model.units) == hidden.unit)
+        yield replace(links, present=present, frozen=present)
 
-        links = bundle(working.pool, working.pool.feeds[side], source, "candidate", rule.Respond, rule.Climb)
-        one = np.arange(pool.shape[1]) == look.place("candidate")
-        found.append(replace(links, present=np.broadcast_to(one, links.weights.values.shape)))
-    return found
+        links = into(CANDIDATE, pool, side, Respond, Climb)
+        one = np.arange(len(model.v)) == pool.unit
+        yield replace(links, present=np.broadcast_to(one, links.weights.values.shape))

@@ -4,38 +4,35 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.figures import Axis, Figure, Mark, Path, Plot, Points, Scale, Stack, Tiles
+from nnviz.core.picks import Part
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import tr
 from nnviz.models.cascade.rule import CascadeCorrelation
 from nnviz.parts.panels.plane import Plane, describe_rows
 from nnviz.parts.panels.samples import class_names
+from nnviz.parts.readout.presenter import HIDDEN
 
-Look = Presenter[CascadeCorrelation]
-
-
-def responses(model: CascadeCorrelation, inputs: Array) -> tuple[Array, Array, Array]:
-    """Of the hidden units, the candidates and the outputs; each is units × rows."""
-    passed = model.passed(inputs)
-    return passed.hidden[: model.units], model.activation(model.pool.matrix @ passed.signals), passed.output.outputs
+CANDIDATE = Part("candidate")
 
 
-def pictures(look: Look, side: int) -> list[Array]:
-    """The same over the plane, top row first."""
-    return [Plane.pictures(each, side) for each in responses(look.model, Plane(look).grid(side))]
+def pictures(presenter: Presenter[CascadeCorrelation], side: int) -> list[Array]:
+    """Return the responses of the hidden units, the candidates and the outputs over the plane, top row first."""
+    return [Plane.pictures(each, side) for each in presenter.model.responses(Plane(presenter).grid(side))]
 
 
 def unit_scale(model: CascadeCorrelation) -> Scale:
-    assert model.activation.bounds
-    return Scale.between(*model.activation.bounds)
+    assert model.f.bounds
+    return Scale.between(*model.f.bounds)
 
 
-def race(look: Look, picked: int) -> Figure:
-    model = look.model
+def race(presenter: Presenter[CascadeCorrelation], picked: int) -> Figure:
+    """Plot each candidate's score against the epochs of the latest race."""
+    model = presenter.model
     scores, epochs = model.race[: model.raced].copy(), np.arange(1.0, model.raced + 1)
     axes = Axis(tr("epoch of the race"), (0, max(model.raced * 1.12, 20))), Axis(tr("correlation S"))
     if not model.raced:
         return Plot(*axes, (), note=tr("A race starts when the error stops falling."))
-    leader = int(scores[-1].argmax())
+    leader = model.leader
     marks: list[Mark] = [
         Path(np.column_stack([epochs, own]), ink="text" if number == picked else "muted", style="thin")
         for number, own in enumerate(scores.T)
@@ -48,7 +45,7 @@ def race(look: Look, picked: int) -> Figure:
         style="small",
         labels=[str(number + 1) if number in (leader, picked) else "" for number in range(scores.shape[1])],
         describe=lambda number: tr("Candidate {number}", number=number + 1),
-        part="candidate",
+        part=CANDIDATE,
     )
     note = tr("Candidate {number} won the last race.", number=leader + 1)
     if model.racing:
@@ -56,45 +53,46 @@ def race(look: Look, picked: int) -> Figure:
     return Plot(*axes, (*marks, ends), note=note)
 
 
-def units(look: Look, picked: int) -> Figure:
-    model = look.model
+def unit_responses(presenter: Presenter[CascadeCorrelation], picked: int) -> Figure:
+    """Draw each hidden unit's response: a curve over one input, or a tile over a plane."""
+    model = presenter.model
     if not model.units:
         return Stack((), note=tr("No hidden unit has been installed yet."))
     picked = min(picked, model.units - 1)
     if model.inputs == 1:
-        return _curves(look, picked)
+        return _curves(presenter, picked)
     return Tiles(
-        pictures(look, 40 if model.units <= 30 else 24)[0],
+        pictures(presenter, 40 if model.units <= 30 else 24)[0],
         unit_scale(model),
         captions=[str(number + 1) for number in range(model.units)],
-        part="hidden",
+        part=HIDDEN,
         focus=picked,
-        choosers=Plane(look).choosers,
+        choosers=Plane(presenter).choosers,
         note=tr("Each unit builds on all those before it."),
     )
 
 
-def _curves(look: Look, picked: int) -> Figure:
-    x = np.linspace(*Plane(look).spans[0], 160)
-    hidden = responses(look.model, look.data.scaling.apply(x[:, None]))[0]
+def _curves(presenter: Presenter[CascadeCorrelation], picked: int) -> Figure:
+    x = np.linspace(*Plane(presenter).spans[0], 160)
+    hidden = presenter.model.responses(presenter.data.scaling.apply(x[:, None]))[0]
     marks = [Path(np.column_stack([x, y]), ink="muted", style="faint") for y in hidden]
     marks.append(Path(np.column_stack([x, hidden[picked]]), name=tr("Unit {unit}", unit=picked + 1)))
     note = tr("Each unit builds on all those before it.")
-    return Plot(Axis(look.data.features[0].name), Axis(tr("output")), tuple(marks), note=note)
+    return Plot(Axis(presenter.data.features[0].name), Axis(tr("output")), tuple(marks), note=note)
 
 
-def match(look: Look, candidate: int, output: int) -> Figure:
-    """What the correlation measures: a candidate's answer to each row, against the error left on that row."""
-    model, rows = look.model, look.model.fitting(look.sample.train).thinned(400)
+def correlation(presenter: Presenter[CascadeCorrelation], candidate: int, output: int) -> Figure:
+    """Plot a candidate's answer to each row, against the error left on that row."""
+    model, rows = presenter.model, presenter.model.fitting(presenter.sample.train).thinned(400)
     if not model.racing:
         return Stack((), note=tr("A race starts when the error stops falling."))
-    _, answers, outputs = responses(model, rows.inputs)
+    _, answers, outputs = model.responses(rows.inputs)
     points = Points(
         np.column_stack([rows.targets[:, output] - outputs[output], answers[candidate]]),
-        classes=rows.labels if look.data.classes else None,
-        class_names=class_names(look.data),
+        classes=rows.labels if presenter.data.classes else None,
+        class_names=class_names(presenter.data),
         style="small",
-        describe=describe_rows(look.data, rows),
+        describe=describe_rows(presenter.data, rows),
     )
     axes = Axis(tr("error left")), Axis(tr("Candidate {number}", number=candidate + 1))
     return Plot(*axes, (points,), note=tr("The steeper the trend, the larger S."))

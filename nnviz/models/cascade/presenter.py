@@ -1,205 +1,301 @@
 """Cascade-correlation's phases in words."""
 
-from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property, partial
 
+from nnviz.core.arrays import Array
+from nnviz.core.expression import Best, Sum, Var, call
 from nnviz.core.figures import Figure
-from nnviz.core.picks import Pick
-from nnviz.core.presenter import Explanation, Panel, listed, listed_entries
-from nnviz.core.text import Phrase, tr
-from nnviz.legacy.descent import Review, Weight, explain_review, explain_update, say_cross_entropy
-from nnviz.legacy.descent.readout import Feed, Units
-from nnviz.legacy.descent.readout_presenter import Outline, ReadoutPresenter
-from nnviz.legacy.losses import Squared
+from nnviz.core.formula import Formula
+from nnviz.core.markup import Index, Symbol, at, indexed
+from nnviz.core.model import Phase
+from nnviz.core.picks import DELTA, INPUT, TARGET, Part
+from nnviz.core.presenter import Explanation, Panel, PhaseInfo, Subjects, each
+from nnviz.core.text import tr
 from nnviz.models.cascade import panels, rule
-from nnviz.models.cascade.diagram import diagram
-from nnviz.models.cascade.working import Working
-from nnviz.parts.panels.samples import explain_sample
+from nnviz.models.cascade.diagram import POOL_HIDDEN, POOL_INPUTS, RESIDUAL, SCORE, Focus, diagram
+from nnviz.models.cascade.panels import CANDIDATE
+from nnviz.models.cascade.rule import CANDIDATE_BIAS, CANDIDATE_WEIGHTS
+from nnviz.parts.descent.formulas import explain_update
+from nnviz.parts.descent.phases import Update
 from nnviz.parts.panels.supervised import supervised_panels
+from nnviz.parts.readout.formulas import LayerFormulas, Sources
+from nnviz.parts.readout.model import Gradient, Output
+from nnviz.parts.readout.presenter import HIDDEN, OUTPUT, ReadoutPresenter
 
-_INTO_HIDDEN = ("input_weights", "cascade_weights", "hidden_bias")
-_INTO_POOL = ("pool_inputs", "pool_hidden", "candidate_bias")
-_INTO_OUTPUT = ("direct_weights", "output_weights", "output_bias")
-# The parts that belong to a unit of this group.
-_POINTING_AT = {
-    "input": ("input",),
-    "hidden": ("hidden", *_INTO_HIDDEN),
-    "candidate": ("candidate", "score", *_INTO_POOL),
-    "output": ("output", "target", "delta", "residual", *_INTO_OUTPUT),
-}
-_PHASES: Outline = {
-    rule.Samples: (Phrase("Samples"), ("input",), ("row",)),
-    rule.Hidden: (Phrase("Cascade"), ("hidden",), _INTO_HIDDEN),
-    rule.Output: (Phrase("Output"), ("output",), _INTO_OUTPUT),
-    rule.Error: (Phrase("Error"), ("target",), ()),
-    rule.Gradient: (Phrase("Gradient term"), ("delta",), ("output",)),
-    rule.Update: (Phrase("Update"), _INTO_OUTPUT, ()),
-    rule.Recruit: (Phrase("Recruit"), (), ()),
-    rule.Residual: (Phrase("Residual"), ("residual",), ("output", "target")),
-    rule.Respond: (Phrase("Candidates"), ("candidate",), _INTO_POOL),
-    rule.Correlate: (Phrase("Correlate"), ("score",), ("candidate", "residual")),
-    rule.Slope: (Phrase("Gradient term"), (), ("candidate", "residual")),
-    rule.Climb: (Phrase("Climb"), _INTO_POOL, ("candidate",)),
-    rule.Install: (Phrase("Install"), (), ("score",)),
-}
+# Of each layer: the weights from the inputs, the weights from the hidden units, and the biases.
+INTO_HIDDEN = rule.INPUT_WEIGHTS, rule.CASCADE_WEIGHTS, rule.HIDDEN_BIAS
+INTO_OUTPUT = rule.DIRECT_WEIGHTS, rule.OUTPUT_WEIGHTS, rule.OUTPUT_BIAS
+INTO_POOL = POOL_INPUTS, POOL_HIDDEN, CANDIDATE_BIAS
 
 
 class CascadePresenter(ReadoutPresenter[rule.CascadeCorrelation]):
-    outline = _PHASES
-
-    @cached_property
-    def working(self) -> Working:
-        return Working(self.model, self.before, self.view.notation == "zhou", self.member)
+    def describe(self, phase: Phase) -> PhaseInfo:
+        outputs, pool = self.each_unit(OUTPUT, len(self.model.w)), self.each_unit(CANDIDATE, len(self.model.v))
+        match phase:
+            case rule.Hidden():
+                title, units = tr("Cascade"), self.each_unit(HIDDEN, self.units)
+                return PhaseInfo(title, self._explain_hidden, computes=[HIDDEN], uses=INTO_HIDDEN, subjects=units)
+            case Output():
+                title = tr("Output")
+                return PhaseInfo(title, self._explain_output, computes=[OUTPUT], uses=INTO_OUTPUT, subjects=outputs)
+            case Gradient():
+                title = tr("Gradient term")
+                return PhaseInfo(title, self._explain_gradient, computes=[DELTA], uses=[OUTPUT], subjects=outputs)
+            case rule.Recruit():
+                return PhaseInfo(tr("Recruit"), self._explain_recruit)
+            case rule.Residual():
+                title, uses = tr("Residual"), [OUTPUT, TARGET]
+                return PhaseInfo(title, self._explain_residual, computes=[RESIDUAL], uses=uses, subjects=outputs)
+            case rule.Respond():
+                title = tr("Candidates")
+                return PhaseInfo(title, self._explain_respond, computes=[CANDIDATE], uses=INTO_POOL, subjects=pool)
+            case rule.Correlate():
+                title, uses, scores = tr("Correlate"), [CANDIDATE, RESIDUAL], each(CANDIDATE, len(self.model.v))
+                return PhaseInfo(title, self._explain_correlate, computes=[SCORE], uses=uses, subjects=scores)
+            case rule.Slope():
+                return PhaseInfo(tr("Gradient term"), self._explain_slope, uses=[CANDIDATE, RESIDUAL], subjects=pool)
+            case rule.Climb():
+                title, weights = tr("Climb"), _each_weight(self.pool)
+                return PhaseInfo(title, self._explain_climb, computes=INTO_POOL, uses=[CANDIDATE], subjects=weights)
+            case Update():
+                title, weights = tr("Update"), _each_weight(self.readout)
+                return PhaseInfo(title, self._explain_update, computes=INTO_OUTPUT, subjects=weights)
+            case rule.Install():
+                return PhaseInfo(tr("Install"), self._explain_install, uses=[SCORE])
+        return super().describe(phase)
 
     def stage(self) -> str:
         if self.before["racing"]:
-            return tr("Candidates race to be unit {unit}", unit=self.working.units + 1)
+            return tr("Candidates race to be unit {unit}", unit=self.units + 1)
         return tr("Training the output weights")
 
-    def _size(self, group: str) -> int:
-        model = self.model
-        sizes = model.inputs, self.working.units, len(model.candidate_bias), len(model.residuals)
-        return dict(zip(_POINTING_AT, sizes, strict=True))[group]
+    # The three layers
 
-    def place(self, group: str) -> int:
-        """The group's picked unit; else the newest hidden unit, the leading candidate, or the first."""
-        pick = self.latest(*_POINTING_AT[group])
+    @property
+    def units(self) -> int:
+        """The number of hidden units as the step began."""
+        return int(self.before["units"])
+
+    @cached_property
+    def _hidden_phase(self) -> rule.Hidden:
+        return self.passed(rule.Hidden) or rule.Hidden(self.blank(self.units), self.blank(self.units))
+
+    def _sources(self, parts: tuple[Part, ...], letters: str, weights: list[Array]) -> tuple[Sources, Sources]:
+        """Return the inputs and the hidden units, given a part, a letter and the weights for each."""
+        notation = self.notation
+        return (
+            Sources(parts[0], weights[0], self.presented.x, notation.input._replace(weight=letters[0])),
+            Sources(parts[1], weights[1], self._hidden_phase.outputs, notation.hidden._replace(weight=letters[1])),
+        )
+
+    @cached_property
+    def readout(self) -> LayerFormulas:
+        *weights, biases = (self.before[part] for part in INTO_OUTPUT)
+        return self.output_layer(self._sources(INTO_OUTPUT, "uw", weights), rule.OUTPUT_BIAS, biases)
+
+    @cached_property
+    def hidden(self) -> LayerFormulas:
+        *weights, biases = (self.before[part] for part in INTO_HIDDEN)
+        return LayerFormulas(
+            notation=self.notation,
+            letters=self.notation.hidden,
+            member=self.member,
+            sources=self._sources(INTO_HIDDEN, "va", weights),
+            bias_part=rule.HIDDEN_BIAS,
+            biases=biases,
+            f=self.model.f,
+            nets=self._hidden_phase.net,
+            outputs=self._hidden_phase.outputs,
+            deltas=self.blank(self.units),
+        )
+
+    @cached_property
+    def pool(self) -> LayerFormulas:
+        inputs, weights, blank = self.model.inputs, self.before[CANDIDATE_WEIGHTS], self.blank(len(self.model.v))
+        respond = self.passed(rule.Respond) or rule.Respond(blank, blank)
+        slope = self.passed(rule.Slope) or rule.Slope(blank)
+        return replace(
+            self.hidden,
+            letters=self.notation.hidden._replace(output="V"),
+            sources=self._sources(INTO_POOL, "va", [weights[:inputs], weights[inputs : inputs + self.units]]),
+            bias_part=CANDIDATE_BIAS,
+            biases=self.before[CANDIDATE_BIAS],
+            nets=respond.net,
+            outputs=respond.outputs,
+            deltas=slope.delta,
+        )
+
+    # What a phase is about, given what has been clicked
+
+    def _unit(self, parts: tuple[Part, ...], count: int, default: int) -> int:
+        """Return the unit of the latest click on these parts, of which the first is the units themselves."""
+        pick = self.latest(*parts)
         # A weight is picked as (source, unit), and a tile as (unit, row, column).
-        if pick and (unit := pick.at[0 if pick.part == group else -1]) < self._size(group):
+        if pick and (unit := pick.at[0 if pick.part == parts[0] else -1]) < count:
             return unit
-        if group == "candidate":
-            return int(self.working.scores.argmax())
-        return max(self.working.units - 1, 0) if group == "hidden" else 0
+        return default
 
-    def changed(self, units: Units) -> tuple[Feed | None, int, int]:
-        """The feed, source and unit of the weight whose change is explained; no feed means the bias."""
-        group, parts = ("candidate", _INTO_POOL) if units is self.working.pool else ("output", _INTO_OUTPUT)
-        pick, unit = self.latest(*parts), self.place(group)
-        if pick and pick.part == parts[-1]:
-            return None, 0, unit
-        for feed in units.feeds:
-            if pick and pick.part == feed.part and pick.at[0] < len(feed.weights):
-                return feed, pick.at[0], unit
-        feed = units.feeds[bool(self.working.units)]
-        return feed, len(feed.weights) - 1, unit
+    @property
+    def feature(self) -> int:
+        return self.picked(INPUT, self.model.inputs)[0]
 
-    def _forward(self, units: Units, group: str, sentence: str) -> Explanation:
-        pick = self.latest(*(feed.part for feed in units.feeds))
-        known = pick and any(feed.part == pick.part and pick.at[0] < len(feed.weights) for feed in units.feeds)
-        kept = (pick.part, pick.at[0]) if pick and known else ("", None)
-        return Explanation(units.forward(self.place(group), *kept), sentence)
+    @property
+    def unit(self) -> int:
+        return self._unit((HIDDEN, *INTO_HIDDEN), self.units, default=max(self.units - 1, 0))
 
-    def explain(self) -> Explanation:
-        working, readout = self.working, self.working.readout
-        feature, unit, candidate, output = map(self.place, _POINTING_AT)
-        match self.phase:
-            case rule.Samples():
-                return explain_sample(self.data, self.batch()[self.member], feature, working.input(feature))
-            case rule.Hidden():
-                sentence = tr(
-                    "Hidden unit {unit} sees the inputs and every unit installed before it. These weights are frozen.",
-                    unit=unit + 1,
-                )
-                return self._forward(working.hidden(unit), "hidden", sentence)
-            case rule.Output():
-                return self._forward(readout, "output", tr("An output sees the inputs and every hidden unit directly."))
-            case rule.Error():
-                return Explanation(readout.error(), self._say_error())
-            case rule.Gradient():
-                sentence = tr("The gradient term is simply the miss. It goes no further back: only one layer learns.")
-                return Explanation((readout.delta(output),), sentence)
-            case rule.Update():
-                return self._explain_update()
-            case rule.Recruit():
-                sentence = tr(
-                    "The output weights have had their turn. A pool of {count} candidates with random weights will "
-                    "now try to account for the error that is left.",
-                    count=self._size("candidate"),
-                )
-                return Explanation((), sentence)
-            case rule.Residual():
-                sentence = tr("The residual R is what the network still gets wrong on a row, less the mean miss M.")
-                return Explanation(working.residual(output), sentence)
-            case rule.Respond():
-                sentence = tr(
-                    "Candidate {number} sees the inputs and every hidden unit. Nothing listens to it yet.",
-                    number=candidate + 1,
-                )
-                return self._forward(working.pool, "candidate", sentence)
-            case rule.Correlate():
-                sentence = tr(
-                    "S is large if the candidate swings about its mean in step with the residual, or exactly "
-                    "against it: an output weight can take either sign."
-                )
-                return Explanation(working.correlate(candidate, output), sentence)
-            case rule.Slope():
-                sentence = tr(
-                    "Each row pulls the candidate toward its residual, or away from it where C is negative, scaled "
-                    "by how steep the activation is there."
-                )
-                return Explanation((working.slope(candidate),), sentence)
-            case rule.Climb():
-                return self._explain_climb()
-            case Review():
-                return explain_review(self, self.phase)
+    @property
+    def candidate(self) -> int:
+        return self._unit((CANDIDATE, SCORE, *INTO_POOL), len(self.model.v), default=self.model.leader)
+
+    @property
+    def output(self) -> int:
+        return self._unit((OUTPUT, TARGET, DELTA, RESIDUAL, *INTO_OUTPUT), len(self.model.w), default=0)
+
+    def _picked_source(self, layer: LayerFormulas) -> tuple[Sources | None, int]:
+        """Return the source of the layer's last clicked weight, or None where there is no such click."""
+        pick = self.latest(*(sources.part for sources in layer.sources))
+        for sources in layer.sources:
+            if pick and pick.part == sources.part and pick.at[0] < len(sources.weights):
+                return sources, pick.at[0]
+        return None, 0
+
+    def _focus(self, layer: LayerFormulas, unit: int) -> Focus:
+        """Return the weight whose change is explained: the one clicked, or else that from the newest source."""
+        pick = self.latest(layer.bias_part, *(sources.part for sources in layer.sources))
+        if pick and pick.part == layer.bias_part:
+            return Focus(layer, unit, None, 0)
+        sources, source = self._picked_source(layer)
+        if sources is None:
+            sources = layer.sources[1] if self.units else layer.sources[0]
+            source = len(sources.weights) - 1
+        return Focus(layer, unit, sources, source)
+
+    # Training the outputs
+
+    def _explain_hidden(self, phase: rule.Hidden) -> Explanation:
+        unit, (inputs, hidden) = self.unit, self.hidden.sources
+        earlier = hidden._replace(weights=hidden.weights[:unit], signals=hidden.signals[:unit])
+        layer = replace(self.hidden, sources=(inputs, earlier))
+        sentence = tr(
+            "Hidden unit {unit} sees the inputs and every unit installed before it. These weights are frozen.",
+            unit=unit + 1,
+        )
+        return Explanation(layer.forward(unit, *self._picked_source(layer)), sentence)
+
+    def _explain_output(self, phase: Output) -> Explanation:
+        formulas = self.readout.forward(self.output, *self._picked_source(self.readout))
+        return Explanation(formulas, tr("An output sees the inputs and every hidden unit directly."))
+
+    def _explain_gradient(self, phase: Gradient) -> Explanation:
+        sentence = tr("The gradient term is simply the miss. It goes no further back: only one layer learns.")
+        return Explanation((self.output_gradient(self.output),), sentence)
+
+    def _explain_update(self, phase: Update) -> Explanation:
+        layer, unit, sources, source = self._focus(self.readout, self.output)
+        return explain_update(self, phase, layer.with_gradient(sources, source, unit))
+
+    def _explain_recruit(self, phase: rule.Recruit) -> Explanation:
+        sentence = tr(
+            "The output weights have had their turn. A pool of {count} candidates with random weights will "
+            "now try to account for the error that is left.",
+            count=len(phase.weights),
+        )
+        return Explanation((), sentence)
+
+    # Training the candidates
+
+    def _residual(self, output: Index, sample: str = "") -> Var:
+        """Return the residual of this sample, or with a letter for the samples that of each."""
+        phase = self.passed(rule.Residual)
+        assert phase
+        return Var(indexed("R", output, sup=sample), phase.residuals[at(output), at(sample or self.member)], "error")
+
+    def _covariance(self, output: Index) -> Var:
+        phase = self.passed(rule.Correlate)
+        assert phase
+        return Var(indexed("C", self.candidate, output), phase.covariances[self.candidate, at(output)])
+
+    def _explain_residual(self, phase: rule.Residual) -> Explanation:
+        readout, j, k = self.readout, self.output, self.notation.sample
+        mean = Var(indexed("M", j), phase.means[j], "error")
+        y = Var(self.target_symbol(j, k), self.presented.y[j])
+        y_hat = Var(readout.output_symbol(j, k), readout.outputs[j])
+        formulas = (
+            Formula(mean, 1 / self.count * Sum(k, y - y_hat, keep=self.member)),
+            Formula(self._residual(j), self.target(j) - readout.output(j) - mean),
+        )
+        sentence = tr("The residual R is what the network still gets wrong on a row, less the mean miss M.")
+        return Explanation(formulas, sentence)
+
+    def _explain_respond(self, phase: rule.Respond) -> Explanation:
+        sentence = tr(
+            "Candidate {number} sees the inputs and every hidden unit. Nothing listens to it yet.",
+            number=self.candidate + 1,
+        )
+        return Explanation(self.pool.forward(self.candidate, *self._picked_source(self.pool)), sentence)
+
+    def _explain_correlate(self, phase: rule.Correlate) -> Explanation:
+        c, output, j, k = self.candidate, self.output, self.notation.output.index, self.notation.sample
+        responses = Var(self.pool.output_symbol(c, k), self.pool.outputs[c])
+        centred = responses - Var(indexed("V", c, sup="mean"), responses.value.mean())
+        formulas = (
+            Formula(self._covariance(output), Sum(k, centred * self._residual(output, k), keep=self.member)),
+            Formula(Var(indexed("S", c), phase.scores[c]), Sum(j, call("abs", self._covariance(j)), keep=output)),
+        )
+        sentence = tr(
+            "S is large if the candidate swings about its mean in step with the residual, or exactly "
+            "against it: an output weight can take either sign."
+        )
+        return Explanation(formulas, sentence)
+
+    def _explain_slope(self, phase: rule.Slope) -> Explanation:
+        c, j = self.candidate, self.notation.output.index
+        signal = Sum(j, call("sgn", self._covariance(j)) * self._residual(j))
+        sentence = tr(
+            "Each row pulls the candidate toward its residual, or away from it where C is negative, scaled "
+            "by how steep the activation is there."
+        )
+        return Explanation((Formula(self.pool.delta(c), self.model.f.chained(self.pool.output(c), signal)),), sentence)
+
+    def _explain_climb(self, phase: rule.Climb) -> Explanation:
+        layer, unit, sources, source = self._focus(self.pool, self.candidate)
+        weight = layer.with_gradient(sources, source, unit)
+        if sources is not None:  # both groups of sources are stored in one array, the inputs first
+            first = 0 if sources is layer.sources[0] else self.model.inputs
+            weight = replace(weight, name=CANDIDATE_WEIGHTS, index=(first + source, unit))
+        update = explain_update(self, phase, weight)
+        return Explanation(update.formulas, tr("To climb S, descend −S. {how}", how=update.sentence))
+
+    def _explain_install(self, phase: rule.Install) -> Explanation:
+        best = Best("argmax", "c", Var(Symbol("S", "c"), self.model.race[self.model.raced - 1].copy()))
         sentence = tr(
             "Candidate {number} wins and becomes hidden unit {unit}. Its input weights are frozen for good; "
             "its output weights start at 0.",
-            number=working.scores.argmax() + 1,
-            unit=working.units + 1,
+            number=phase.winner + 1,
+            unit=self.units + 1,
         )
-        return Explanation((working.winner(),), sentence)
+        return Explanation((Formula(Var(Symbol("c", sup="*"), phase.winner + 1), best),), sentence)
 
-    def _say_error(self) -> str:
-        if isinstance(self.model.loss, Squared):
-            return tr("A row's error is half its squared miss. Training lowers the mean over all the rows.")
-        return say_cross_entropy(self.working.readout.targets[:, self.member])
-
-    def _explain_update(self) -> Explanation:
-        readout = self.working.readout
-        return explain_update(self, readout.learner(*self.changed(readout), "output_bias"))
-
-    def _explain_climb(self) -> Explanation:
-        pool, count = self.working.pool, len(self.batch())
-        feed, source, unit = self.changed(pool)
-        gradient = self.working.gradient(unit, feed, source)
-        if feed is None:
-            weight = Weight("candidate_bias", (unit,), pool.bias_symbol(unit), gradient, count, pool.sign)
-        else:
-            index = source + self.model.inputs * (feed is pool.feeds[1]), unit
-            weight = Weight("candidate_weights", index, pool.weight_symbol(feed, source, unit), gradient, count)
-        update = explain_update(self, weight)
-        return Explanation(update.formulas, tr("To climb S, descend −S. {how}", how=update.sentence))
-
-    def subjects(self) -> Iterable[tuple[Pick, ...]]:
-        working, members = self.working, listed(len(self.batch()), 8)
-        match self.phase:
-            case rule.Update() | rule.Climb():
-                climbing = isinstance(self.phase, rule.Climb)
-                units, bias = (working.pool, _INTO_POOL[-1]) if climbing else (working.readout, _INTO_OUTPUT[-1])
-                picks = listed_entries({feed.part: feed.weights for feed in units.feeds})
-                return [(pick,) for pick in picks + [Pick(bias, (unit,)) for unit in listed(len(units.biases))]]
-            case rule.Correlate():
-                return [(Pick("candidate", (unit,)),) for unit in listed(self._size("candidate"))]
-            case rule.Error():
-                return [(Pick("member", (member,)),) for member in members]
-            case rule.Recruit() | rule.Install() | Review():
-                return [()]
-        groups: dict[type, str] = {rule.Samples: "input", rule.Hidden: "hidden"}
-        groups |= {rule.Respond: "candidate", rule.Slope: "candidate"}
-        group = groups.get(type(self.phase), "output")
-        places = listed(self._size(group), 12)
-        return [(Pick(group, (unit,)), Pick("member", (member,))) for member in members for unit in places]
+    # Pictures
 
     def network(self) -> Figure:
-        return diagram(self)
+        hidden, pool = self._focus(self.hidden, self.unit), self._focus(self.pool, self.candidate)
+        return diagram(self, hidden, pool, self._focus(self.readout, self.output))
 
     def panels(self) -> dict[str, Panel]:
-        model, candidate = self.model, self.place("candidate")
+        model = self.model
         first, *rest = supervised_panels(self, (model.units + 1) * (model.inputs + model.units + 150)).items()
         own = {
-            "race": Panel(tr("Race"), partial(panels.race, self, candidate)),
-            "units": Panel(tr("Responses"), partial(panels.units, self, self.place("hidden"))),
-            "match": Panel(tr("Correlation"), partial(panels.match, self, candidate, self.place("output"))),
+            "race": Panel(tr("Race"), partial(panels.race, self, self.candidate)),
+            "units": Panel(tr("Responses"), partial(panels.unit_responses, self, self.unit)),
+            "match": Panel(tr("Correlation"), partial(panels.correlation, self, self.candidate, self.output)),
         }
         return dict([first]) | own | dict(rest)
+
+
+def _each_weight(layer: LayerFormulas) -> Subjects:
+    """Yield a click on each weight into a layer, and then on each bias."""
+    for sources in layer.sources:
+        yield from each(sources.part, *sources.weights.shape)
+    yield from each(layer.bias_part, len(layer.biases))

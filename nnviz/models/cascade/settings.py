@@ -6,8 +6,8 @@ from typing import Any
 from nnviz.core.dataset import Dataset
 from nnviz.core.settings import EPOCHS, TARGET_ERROR, Choice, Number, Settings
 from nnviz.core.text import Phrase
-from nnviz.legacy.activations import ACTIVATIONS
-from nnviz.legacy.descent import DESCENT, OPTIMISER, suited
+from nnviz.maths.activations import ACTIVATIONS
+from nnviz.parts.descent.settings import DESCENT, OPTIMISER, suited
 
 SETTINGS = (
     Number(
@@ -91,6 +91,7 @@ SETTINGS = (
 
 
 def suggest(data: Dataset, given: Settings) -> Settings:
+    """Return a learning rate and a limit on units that suit the data."""
     recipe: dict[str, Any] = suited({"learning_rate": 1.0 if data.classes else 0.1}, given)
     if given.get("optimiser", "adam") == "adam":
         recipe["learning_rate"] = 0.1 if data.classes and len(data.features) <= 100 else 0.03

@@ -1,14 +1,32 @@
 """The radial basis function network."""
 
+from typing import Any
+
 from nnviz.core.dataset import Needs
+from nnviz.core.diagnosis import Case, Diagnosis, Fix
 from nnviz.core.kind import Kind
-from nnviz.core.text import Phrase
-from nnviz.legacy.descent import ACCURACY, ERROR
-from nnviz.models.rbf.diagnosis import CHECKS
+from nnviz.core.text import Phrase, tr
 from nnviz.models.rbf.presenter import RBFPresenter
 from nnviz.models.rbf.rule import RBF
 from nnviz.models.rbf.settings import SETTINGS, suggest
-from nnviz.parts.descent.settings import validation_share
+from nnviz.parts.checks.overfitting import memorised, overfitting
+from nnviz.parts.checks.rate import divergence, oscillation
+from nnviz.parts.descent.settings import ACCURACY, ERROR, validation_share
+
+
+def _check_descent(case: Case[Any]) -> Diagnosis | None:
+    """Check a descent only: least squares has no learning rate, and cannot stop early."""
+    if case.settings["training"] != "gradient":
+        return None
+    return divergence(case) or oscillation(case) or overfitting(case)
+
+
+def _too_many_units(case: Case[Any]) -> Diagnosis | None:
+    """Find a network with more units than usual that has memorised its rows."""
+    if case.settings["units"] <= (units := case.usual("units")):
+        return None
+    return memorised(case, Fix.setting(tr("Use {count} units", count=units), {"units": units}, fresh=True))
+
 
 KIND = Kind(
     title=Phrase("Radial basis functions (RBF)"),
@@ -25,5 +43,5 @@ KIND = Kind(
     suggest=suggest,
     step_name=Phrase("Step"),
     validation=validation_share,
-    checks=CHECKS,
+    checks=(_check_descent, _too_many_units),
 )

@@ -12,89 +12,91 @@ from nnviz.core.markup import Symbol
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import tr
 from nnviz.maths.contours import centres, contours
-from nnviz.models.rbf.rule import RBF, Cluster, Place
-from nnviz.parts.panels.plane import Plane, describe_rows
+from nnviz.models.rbf.rule import CENTRES, LOG_BETA, RBF, Cluster, Place
+from nnviz.parts.panels.plane import Plane, row_points
 from nnviz.parts.panels.prototypes import as_images, moves, prototype_points
-from nnviz.parts.panels.samples import class_names, output_names, padded_span, row_places
+from nnviz.parts.panels.samples import output_names, padded_span
 from nnviz.parts.panels.supervised import field, fitted_curve, inline
+from nnviz.parts.readout.presenter import HIDDEN
 
-Look = Presenter[RBF]
-MOST_DRAWN = 64
+_MOST_DRAWN = 64
 _CIRCLE = np.column_stack([f(np.linspace(0, 2 * np.pi, 41)) for f in (np.cos, np.sin)])
 
 
-def radii(beta: Array) -> Array:
-    """σ, where exp(−β d²) is exp(−d² / 2σ²)."""
+def _radii(beta: Array) -> Array:
+    """Return σ, where exp(−β d²) is exp(−d² / 2σ²)."""
     return np.maximum(2 * beta, 1e-12) ** -0.5
 
 
 def _resize(unit: int, radius: float) -> Assign:
-    return Assign("log_beta", (unit,), float(np.log(0.5 / max(radius, 1e-3) ** 2)))
+    return Assign(LOG_BETA, (unit,), float(np.log(0.5 / max(radius, 1e-3) ** 2)))
 
 
 def _segments(curves: Array) -> Array:
-    """Several curves as one list of pairs."""
+    """Return several curves as one list of pairs."""
     return np.stack([curves[:, :-1], curves[:, 1:]], 2).reshape(-1, 2)
 
 
-def _rim(xy: Array, on_drag: Callable[[int, float, float], Assign]) -> Points:
+def _width_handles(xy: Array, on_drag: Callable[[int, float, float], Assign]) -> Points:
+    """Return the dots by which the units are resized."""
     return Points(
         xy,
         style="small",
         describe=lambda unit: tr("Width of unit {unit}", unit=unit + 1),
-        part="hidden",
+        part=HIDDEN,
         on_drag=on_drag,
     )
 
 
-def pictures(look: Look, side: int) -> Array:
-    """Each unit's response over the plane, top row first."""
-    return Plane.pictures(look.model.responses(Plane(look).grid(side)), side)
+def pictures(presenter: Presenter[RBF], side: int) -> Array:
+    """Return each unit's response over the plane, top row first."""
+    return Plane.pictures(presenter.model.responses(Plane(presenter).grid(side)), side)
 
 
-def fields(look: Look, unit: int) -> Figure:
-    model, plane = look.model, Plane(look)
+def receptive_fields(presenter: Presenter[RBF], unit: int) -> Figure:
+    """Draw the centres among the rows, each in a ring of radius σ."""
+    model, plane = presenter.model, Plane(presenter)
     centres, unit_length = plane.project(model.centres), plane.frame.unit
-    rings = centres[:, None] + radii(model.beta)[:, None, None] * _CIRCLE * unit_length
+    rings = centres[:, None] + _radii(model.beta)[:, None, None] * _CIRCLE * unit_length
     marks: list[Mark] = []
-    if cluster := look.passed(Cluster):
+    if cluster := presenter.passed(Cluster):
         few = slice(None, None, len(cluster.winners) // 300 + 1)
-        ends = np.stack([plane.project(model.work.inputs[few]), centres[cluster.winners[few]]], 1)
+        ends = np.stack([plane.project(model.rows.inputs[few]), centres[cluster.winners[few]]], 1)
         marks.append(Path(ends.reshape(-1, 2), ink="muted", join="pairs", style="faint"))
-    elif look.before["placed"] and not plane.projected:
-        marks.append(field(look, plane, 48 if len(centres) <= 24 else 32))
-    marks += plane.points(small=len(look.data.train) > 40)
-    if len(centres) <= MOST_DRAWN and not plane.projected:
+    elif presenter.before["placed"] and not plane.projected:
+        marks.append(field(presenter, plane, 48 if len(centres) <= 24 else 32))
+    marks += plane.points(small=len(presenter.data.train) > 40)
+    if len(centres) <= _MOST_DRAWN and not plane.projected:
         marks.append(Path(_segments(rings), ink="text", join="pairs", style="faint"))
     marks.append(Path(rings[unit], ink="text"))
-    if look.passed(Place):
-        marks += moves(plane, look.before["centres"], model.centres)
-    marks.append(replace(prototype_points(plane, model.centres, "hidden", "centres"), ink="text", style="star"))
+    if presenter.passed(Place):
+        marks += moves(plane, presenter.before[CENTRES], model.centres)
+    marks.append(replace(prototype_points(plane, model.centres, HIDDEN, CENTRES), ink="text", style="star"))
     if plane.projected:
         return plane.plot(*marks, note=tr("Centres and rows are projected onto this plane."))
 
     def resized(unit: int, x: float, y: float) -> Assign:
         return _resize(unit, np.hypot(*((x, y) - centres[unit]) / unit_length))
 
-    if len(centres) <= MOST_DRAWN:
-        marks.append(_rim(rings[:, 0], resized))
+    if len(centres) <= _MOST_DRAWN:
+        marks.append(_width_handles(rings[:, 0], resized))
     return plane.plot(*marks, note=tr("Drag a star to move a unit, or its ring’s dot to resize it."))
 
 
-def bumps(look: Look, unit: int) -> Figure:
-    """For one input. Each bump stands on the bias, so their heights above it add up to the curve's."""
-    model, data = look.model, look.sample
-    scaling, plot = data.scaling, fitted_curve(look)
+def bump_curves(presenter: Presenter[RBF], unit: int) -> Figure:
+    """Draw each bump over the one input. They stand on the bias, so their heights above it add up to the fit's."""
+    model, data = presenter.model, presenter.sample
+    scaling, plot = data.scaling, fitted_curve(presenter)
     assert isinstance(plot, Plot) and plot.x.span and plot.y.span
     x = np.linspace(*plot.x.span, 100)
     centre, spread = (part[0] for part in data.target_scaling)
-    base, heights = model.bias[0] * spread + centre, model.output_weights[:, 0] * spread
+    base, heights = model.bias[0] * spread + centre, model.w[:, 0] * spread
     y = base + heights[:, None] * model.responses(scaling.apply(x[:, None]))
     curves = np.stack(np.broadcast_arrays(x, y), -1)
     middles = scaling.undo(model.centres)[:, 0]
 
     def moved(unit: int, x: float, y: float) -> Assign:
-        return Assign("centres", (unit,), scaling.apply(np.array([x])).tolist())
+        return Assign(CENTRES, (unit,), scaling.apply(np.array([x])).tolist())
 
     def resized(unit: int, x: float, y: float) -> Assign:
         return _resize(unit, abs(x - middles[unit]) / scaling.spread[0])
@@ -103,15 +105,15 @@ def bumps(look: Look, unit: int) -> Figure:
         np.column_stack([middles, base + heights]),
         style="star",
         describe=lambda unit: tr("Unit {unit}", unit=unit + 1),
-        part="hidden",
+        part=HIDDEN,
         on_drag=moved,
     )
-    shoulders = np.column_stack([middles + radii(model.beta) * scaling.spread[0], base + heights * np.exp(-0.5)])
+    shoulders = np.column_stack([middles + _radii(model.beta) * scaling.spread[0], base + heights * np.exp(-0.5)])
     marks: list[Mark] = [Path(np.column_stack([plot.x.span, [base, base]]), ink="muted", style="dashed")]
     if (heights >= 0).any():
-        marks.append(Path(_segments(curves[heights >= 0][:MOST_DRAWN]), ink="positive", join="pairs", style="thin"))
+        marks.append(Path(_segments(curves[heights >= 0][:_MOST_DRAWN]), ink="positive", join="pairs", style="thin"))
     if (heights < 0).any():
-        marks.append(Path(_segments(curves[heights < 0][:MOST_DRAWN]), ink="negative", join="pairs", style="thin"))
+        marks.append(Path(_segments(curves[heights < 0][:_MOST_DRAWN]), ink="negative", join="pairs", style="thin"))
     marks.append(Path(curves[unit], ink="positive" if heights[unit] >= 0 else "negative", style="dashed"))
     # Tall bumps stay in view, up to a point: the data must not shrink to a line.
     (low, high), reach = plot.y.span, np.ptp(plot.y.span)
@@ -121,59 +123,50 @@ def bumps(look: Look, unit: int) -> Figure:
     return replace(
         plot,
         y=plot.y._replace(span=span),
-        marks=(*marks, *rows, replace(total, ink="text"), tops, _rim(shoulders, resized)),
+        marks=(*marks, *rows, replace(total, ink="text"), tops, _width_handles(shoulders, resized)),
         note=tr("Drag a star to move a bump, or its dot to resize it."),
     )
 
 
-def parts(look: Look, unit: int) -> Figure:
-    """For several inputs: each weighted bump over the plane, and their sum."""
-    model = look.model
-    names = output_names(look.data, model.output_weights.shape[1])[:100]
-    chooser = look.chooser("output", tr("Output"), dict(enumerate(names)))
-    weighted = pictures(look, 24) * model.output_weights[:, chooser.current, None, None]
-    shown = weighted[:MOST_DRAWN]
+def bump_tiles(presenter: Presenter[RBF], unit: int) -> Figure:
+    """Draw each weighted bump over a plane of inputs, and their sum."""
+    model = presenter.model
+    names = output_names(presenter.data, model.w.shape[1])[:100]
+    chooser = presenter.chooser("output", tr("Output"), dict(enumerate(names)))
+    weighted = pictures(presenter, 24) * model.w[:, chooser.current, None, None]
+    shown = weighted[:_MOST_DRAWN]
     images = np.concatenate([shown, weighted.sum(0, keepdims=True)])
     return Tiles(
         images,
         Scale.signed(images),
         captions=[*(str(number + 1) for number in range(len(shown))), tr("sum")],
-        part="hidden",
+        part=HIDDEN,
         focus=unit if unit < len(shown) else None,
-        choosers=Plane(look).choosers + ((chooser,) if len(names) > 1 else ()),
+        choosers=Plane(presenter).choosers + ((chooser,) if len(names) > 1 else ()),
         note=tr("Each unit’s bump times its weight, then their sum."),
     )
 
 
-def hidden_space(look: Look, symbol: Callable[[int], Symbol]) -> Figure:
-    model, data = look.model, look.sample
+def hidden_space(presenter: Presenter[RBF], symbol: Callable[[int], Symbol]) -> Figure:
+    """Plot the rows by the outputs of two hidden units."""
+    model, data = presenter.model, presenter.sample
     count, rows = len(model.centres), data.train.thinned(400)
     names = {unit: tr("Unit {unit}", unit=unit + 1) for unit in range(min(count, 100))}
-    across = look.chooser("hidden_across", tr("Across"), names)
-    up = look.chooser("hidden_up", tr("Up"), {k: name for k, name in names.items() if k != across.current} or names)
+    across = presenter.chooser("hidden_across", tr("Across"), names)
+    others = {unit: name for unit, name in names.items() if unit != across.current}
+    up = presenter.chooser("hidden_up", tr("Up"), others or names)
     pair, span = [across.current, up.current], (-0.1, 1.1)
     hidden = model.responses(rows.inputs)[pair].T
     marks: list[Mark] = []
-    whole = count == 2 and len(data.classes) == 2 and model.output_weights.shape[1] == 1
+    whole = count == 2 and len(data.classes) == 2 and model.w.shape[1] == 1
     if whole:
         ticks = centres(span, 48)
-        outputs = np.stack(np.meshgrid(ticks, ticks), -1) @ model.output_weights[pair, 0] + model.bias[0]
+        outputs = np.stack(np.meshgrid(ticks, ticks), -1) @ model.w[pair, 0] + model.bias[0]
         marks.append(Field(outputs, Scale(2 * model.midpoint - 1, model.midpoint, 1), output_names(data, 1)[0]))
         line = contours(outputs, ticks, ticks, [model.midpoint])
         marks.append(Path(line, ink="text", join="pairs"))
-    labels = _coincident(hidden, rows.raw) if len(rows) <= 8 and rows.raw.shape[1] <= 3 else ()
-    marks.append(
-        Points(
-            hidden,
-            classes=rows.labels if data.classes else None,
-            class_names=class_names(data),
-            style="solid" if len(rows) <= 150 else "small",
-            labels=labels,
-            describe=describe_rows(data, rows),
-            part="row",
-            places=row_places(look, rows),
-        )
-    )
+    labels = _shared_labels(hidden, rows.raw) if len(rows) <= 8 and rows.raw.shape[1] <= 3 else ()
+    marks.append(row_points(presenter, rows, hidden, style="solid" if len(rows) <= 150 else "small", labels=labels))
     x, y = (Axis(inline(symbol(unit)), span) for unit in pair)
     if count > 2:
         note = tr("Two of the {count} hidden units’ outputs.", count=count)
@@ -181,13 +174,13 @@ def hidden_space(look: Look, symbol: Callable[[int], Symbol]) -> Figure:
     return Plot(x, y, tuple(marks), note=tr("Here the output unit draws one straight line.") if whole else "")
 
 
-def _coincident(places: Array, raw: Array) -> list[str]:
-    """Rows that land on one spot share one label."""
+def _shared_labels(places: Array, raw: Array) -> list[str]:
+    """Return a label for each row. Rows that land on one spot share one."""
     first = (np.abs(places[:, None] - places).max(-1) < 0.03).argmax(1)
     names = np.array(["(" + ", ".join(f"{value:.3g}" for value in row) + ")" for row in raw])
     return [" ".join(names[first == row]) for row in range(len(raw))]
 
 
-def centre_images(look: Look, unit: int) -> Figure:
-    images, scale = as_images(look.data, look.model.centres)
-    return Tiles(images, scale, part="hidden", focus=unit, note=tr("The image that each unit answers most."))
+def centre_images(presenter: Presenter[RBF], unit: int) -> Figure:
+    images, scale = as_images(presenter.data, presenter.model.centres)
+    return Tiles(images, scale, part=HIDDEN, focus=unit, note=tr("The image that each unit answers most."))

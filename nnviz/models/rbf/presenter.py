@@ -1,60 +1,81 @@
-"""The RBF network's phases in words."""
+"""The RBF network in words and pictures."""
 
-from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property, partial
+from itertools import product
 
 import numpy as np
 
-from nnviz.core.figures import Figure
+from nnviz.core.arrays import Array
+from nnviz.core.expression import Best, Sum, Var, call
+from nnviz.core.figures import Figure, Group, Links, Network, Quantity, Scale
+from nnviz.core.formula import Formula
 from nnviz.core.frozen import is_frozen
-from nnviz.core.markup import Symbol
-from nnviz.core.picks import Pick
-from nnviz.core.presenter import Explanation, Panel, listed
-from nnviz.core.text import Phrase, tr
-from nnviz.legacy.descent import Review, Weight, explain_review, explain_update
-from nnviz.legacy.descent.readout_presenter import Outline, ReadoutPresenter
+from nnviz.core.markup import Index, Symbol, at, indexed
+from nnviz.core.model import Phase
+from nnviz.core.picks import BIAS, DELTA, INPUT, ROW, TARGET, WEIGHTS, Pick
+from nnviz.core.presenter import Explanation, Panel, PhaseInfo, Subjects, each, listed
+from nnviz.core.text import tr
+from nnviz.maths.dense import with_dummy
 from nnviz.models.rbf import panels
-from nnviz.models.rbf.diagram import diagram
-from nnviz.models.rbf.rule import (
-    MOST_ROUNDS,
-    RBF,
-    Cluster,
-    Error,
-    Gradient,
-    Hidden,
-    Output,
-    Place,
-    Samples,
-    Solve,
-    Update,
-    Widths,
-)
-from nnviz.models.rbf.working import Working
-from nnviz.parts.panels.samples import explain_sample
+from nnviz.models.rbf.rule import CENTRES, LOG_BETA, MOST_ROUNDS, RBF, Cluster, Gradient, Hidden, Place, Solve, Widths
+from nnviz.models.rbf.settings import MOST_UNITS
+from nnviz.parts.descent.formulas import Weight, explain_update
+from nnviz.parts.descent.phases import Error, Update
+from nnviz.parts.panels.groups import resizers
+from nnviz.parts.panels.prototypes import as_images
 from nnviz.parts.panels.supervised import supervised_panels
+from nnviz.parts.readout.formulas import LayerFormulas, Sources
+from nnviz.parts.readout.model import Output
+from nnviz.parts.readout.presenter import HIDDEN, MOST_LISTED, OUTPUT, ReadoutPresenter
 
-_PHASES: Outline = {
-    Samples: (Phrase("Samples"), ("input",), ("row",)),
-    Cluster: (Phrase("Nearest centre"), (), ("hidden", "row")),
-    Place: (Phrase("Place centres"), ("centres",), ("hidden",)),
-    Widths: (Phrase("Widths"), ("log_beta",), ("hidden",)),
-    Hidden: (Phrase("Hidden layer"), ("hidden",), ("centres", "log_beta")),
-    Solve: (Phrase("Solve"), ("weights", "bias"), ()),
-    Output: (Phrase("Output"), ("output",), ("weights", "bias")),
-    Error: (Phrase("Error"), ("target",), ()),
-    Gradient: (Phrase("Gradient term"), ("delta",), ("output", "hidden")),
-    Update: (Phrase("Update"), ("weights", "bias", "log_beta"), ()),
-}
+_MOST_PICTURES = 256
+_beta_symbol = partial(indexed, "β")
+
+
+def _centre_symbol(feature: Index, unit: Index) -> Symbol:
+    return indexed("c", unit, feature)
+
+
+def _squared_distance(unit: Index, values: Array) -> Var:
+    return Var(indexed("d", unit, sup="2"), values[at(unit)])
+
+
+def _frozen() -> Explanation:
+    return Explanation((), tr("This parameter is frozen, so it keeps its value."))
 
 
 class RBFPresenter(ReadoutPresenter[RBF]):
-    """Parts that can be picked: input, hidden, output, target, delta, and the parameters."""
-
-    outline = _PHASES
-
-    @cached_property
-    def working(self) -> Working:
-        return Working(self.model, self.before, self.view.notation == "zhou", self.member)
+    def describe(self, phase: Phase) -> PhaseInfo:
+        units, outputs = self.model.w.shape
+        match phase:
+            case Cluster():
+                title, samples = tr("Nearest centre"), self.each_sample()
+                return PhaseInfo(title, self._explain_cluster, uses=[HIDDEN, ROW], subjects=samples)
+            case Place():
+                title, centres = tr("Place centres"), self._each_centre()
+                return PhaseInfo(title, self._explain_place, computes=[CENTRES], uses=[HIDDEN], subjects=centres)
+            case Widths():
+                title, widths = tr("Widths"), each(LOG_BETA, units, most=MOST_LISTED)
+                return PhaseInfo(title, self._explain_widths, computes=[LOG_BETA], uses=[HIDDEN], subjects=widths)
+            case Hidden():
+                title, hidden = tr("Hidden layer"), self.each_unit(HIDDEN, units)
+                return PhaseInfo(
+                    title, self._explain_hidden, computes=[HIDDEN], uses=[CENTRES, LOG_BETA], subjects=hidden
+                )
+            case Solve():
+                title, weights = tr("Solve"), self._each_weight(widths=False)
+                return PhaseInfo(title, self._explain_solve, computes=[WEIGHTS, BIAS], subjects=weights)
+            case Output():
+                title, top = tr("Output"), self.each_unit(OUTPUT, outputs)
+                return PhaseInfo(title, self._explain_output, computes=[OUTPUT], uses=[WEIGHTS, BIAS], subjects=top)
+            case Gradient():
+                title, top = tr("Gradient term"), self.each_unit(OUTPUT, outputs)
+                return PhaseInfo(title, self._explain_gradient, computes=[DELTA], uses=[OUTPUT, HIDDEN], subjects=top)
+            case Update():
+                title, weights = tr("Update"), self._each_weight(widths=self.model.settings["learn_widths"])
+                return PhaseInfo(title, self._explain_update, computes=[WEIGHTS, BIAS, LOG_BETA], subjects=weights)
+        return super().describe(phase)
 
     def stage(self) -> str:
         if not self.before["placed"]:
@@ -63,94 +84,70 @@ class RBFPresenter(ReadoutPresenter[RBF]):
             return tr("Stage 2: fitting the weights")
         return tr("Stage 2: fitting weights and widths")
 
+    # What a phase is about, given what has been clicked
+
     @cached_property
     def unit(self) -> int:
         """The picked hidden unit, or else the one nearest to the row."""
-        centres, pick = self.before["centres"], self.latest("hidden", "log_beta", "weights", "centres")
-        if pick and (unit := pick.at[-1 if pick.part == "centres" else 0]) < len(centres):
+        pick = self.latest(HIDDEN, LOG_BETA, WEIGHTS, CENTRES)
+        if pick and (unit := pick.at[-1 if pick.part == CENTRES else 0]) < len(self.model.centres):
             return unit
-        return int(np.square(self.model.work.inputs[self.member] - centres).sum(1).argmin())
+        return int(self._row_distances().argmin())
 
     @property
     def feature(self) -> int:
-        pick = self.latest("input", "centres")
+        pick = self.latest(INPUT, CENTRES)
         return self.picked(pick.part, len(self.data.features))[0] if pick else 0
 
     @property
     def output(self) -> int:
-        pick = self.latest("output", "target", "delta", "bias", "weights")
+        pick = self.latest(OUTPUT, TARGET, DELTA, BIAS, WEIGHTS)
         return pick.at[-1] if pick and pick.at[-1] < len(self.model.bias) else 0
 
     @property
     def parameter(self) -> str:
         """The kind of parameter whose change is explained."""
-        pick = self.latest("weights", "bias", "log_beta")
-        return pick.part if pick else "weights"
+        pick = self.latest(WEIGHTS, BIAS, LOG_BETA)
+        return pick.part if pick else WEIGHTS
 
-    def explain(self) -> Explanation:
-        working, unit, readout = self.working, self.unit, self.working.readout
-        match self.phase:
-            case Samples():
-                return explain_sample(self.data, self.batch()[self.member], self.feature, working.input(self.feature))
-            case Cluster(winners):
-                sentence = tr(
-                    "Every row joins its nearest centre; this one joins centre {unit}. The targets play no part.",
-                    unit=winners[self.member] + 1,
-                )
-                return Explanation(working.cluster(unit, int(winners[self.member])), sentence)
-            case Place():
-                return self._explain_place()
-            case Widths(gaps) if not is_frozen(self.model.frozen, "log_beta", (unit,)):
-                sentence = tr(
-                    "The radius of unit {unit} is s times r, the typical distance to its neighbours, or the data's "
-                    "spread if it has none. A larger β is a narrower bump.",
-                    unit=unit + 1,
-                )
-                return Explanation(working.width(unit, gaps[unit]), sentence)
-            case Hidden():
-                sentence = tr(
-                    "Hidden unit {unit} measures how far the row is from its centre. It answers 1 at the centre, "
-                    "and fades to 0 far away.",
-                    unit=unit + 1,
-                )
-                return Explanation(working.hidden(unit, self.feature if self.latest("centres") else None), sentence)
-            case Solve():
-                return self._explain_solve()
-            case Output():
-                sentence = tr("The output is linear: it adds up the bumps, each times its weight, and a constant.")
-                return Explanation(readout.forward(self.output, "weights", unit), sentence)
-            case Error():
-                sentence = tr("A row's error is half its squared miss. Training lowers the mean over all the rows.")
-                return Explanation(readout.error(), sentence)
-            case Gradient():
-                sentence = tr(
-                    "A linear output's gradient term is simply its miss. It goes back through the weights to unit "
-                    "{unit}, which can use it to change its width.",
-                    unit=unit + 1,
-                )
-                if not self.model.settings["learn_widths"]:
-                    sentence = tr(
-                        "A linear output's gradient term is simply the target less the output. The widths are not "
-                        "learning, so what goes back to unit {unit} is not used.",
-                        unit=unit + 1,
-                    )
-                return Explanation((readout.delta(self.output), working.returned(unit)), sentence)
-            case Update():
-                return self._explain_update()
-            case Review():
-                return explain_review(self, self.phase)
-        return self._frozen()
+    def _each_centre(self) -> Subjects:
+        for unit, feature in product(*(listed(size, MOST_LISTED) for size in self.model.centres.shape)):
+            yield (Pick(CENTRES, (feature, unit)),)
 
-    def _frozen(self) -> Explanation:
-        return Explanation((), tr("This parameter is frozen, so it keeps its value."))
+    def _each_weight(self, widths: bool) -> Subjects:
+        units, outputs = self.model.w.shape
+        for place in product(listed(units, MOST_LISTED), listed(outputs, MOST_LISTED)):
+            yield (Pick(WEIGHTS, place),)
+        yield from each(BIAS, outputs, most=MOST_LISTED)
+        if widths:
+            yield from each(LOG_BETA, units, most=MOST_LISTED)
 
-    def _explain_place(self) -> Explanation:
-        unit, cluster = self.unit, self.passed(Cluster)
-        if is_frozen(self.model.frozen, "centres", (unit, self.feature)):
-            return self._frozen()
+    # The first stage
+
+    def _row_distances(self) -> Array:
+        """Return the row's squared distance from each centre, as the step began."""
+        return np.square(self.presented.x[:, self.member] - self.before[CENTRES]).sum(1)
+
+    def _distance(self, distances: Array, feature: int | None) -> Formula:
+        centre = Var(_centre_symbol("i", self.unit), self.before[CENTRES][self.unit])
+        return Formula(_squared_distance(self.unit, distances), Sum("i", (self.input("i") - centre) ** 2, keep=feature))
+
+    def _explain_cluster(self, phase: Cluster) -> Explanation:
+        h, winner, distances = self.notation.hidden.index, int(phase.winners[self.member]), self._row_distances()
+        least = Formula(_squared_distance(winner, distances), Best("min", h, _squared_distance(h, distances)))
+        sentence = tr(
+            "Every row joins its nearest centre; this one joins centre {unit}. The targets play no part.",
+            unit=winner + 1,
+        )
+        return Explanation((self._distance(distances, None), least), sentence)
+
+    def _explain_place(self, phase: Place) -> Explanation:
+        unit, feature, cluster = self.unit, self.feature, self.passed(Cluster)
+        if is_frozen(self.model.frozen, CENTRES, (unit, feature)):
+            return _frozen()
         if cluster is None:
-            rows = self.model.drawn[unit : unit + 1]
-            number = self.data.train.numbers[self.batch()[rows[0]]]
+            rows = self.model.drawn[[unit]]
+            number = self.model.rows.numbers[rows[0]]
             sentence = tr("Centre {unit} is a copy of row {row}, drawn at random.", unit=unit + 1, row=number)
         elif len(rows := np.flatnonzero(cluster.winners == unit)):
             sentence = tr(
@@ -160,73 +157,195 @@ class RBFPresenter(ReadoutPresenter[RBF]):
                 most=MOST_ROUNDS,
             )
         else:
-            sentence = tr("No row joined centre {unit}, so it stays where it is.", unit=unit + 1)
-        return Explanation(self.working.place(unit, self.feature, rows), sentence)
+            return Explanation((), tr("No row joined centre {unit}, so it stays where it is.", unit=unit + 1))
+        k, values = self.notation.sample, self.presented.x[feature, rows]
+        centre = Var(_centre_symbol(feature, unit), self.model.centres[unit, feature])
+        if len(rows) == 1:
+            only = Var(indexed("x", feature, sup=f"[{rows[0] + 1}]"), values[0])
+            return Explanation((Formula(centre, only, "←"),), sentence)
+        mean = 1 / Var(indexed("N", unit), len(rows)) * Sum(k, Var(indexed("x", feature, sup=k), values))
+        return Explanation((Formula(centre, mean, "←"),), sentence)
 
-    def _explain_solve(self) -> Explanation:
-        source = None if self.parameter == "bias" else self.unit
-        if not self.model.solvable[self.output, -1 if source is None else source]:
-            return self._frozen()
+    def _explain_widths(self, phase: Widths) -> Explanation:
+        unit, between = self.unit, phase.between[self.unit]
+        if is_frozen(self.model.frozen, LOG_BETA, (unit,)):
+            return _frozen()
+        neighbours = [other for other in between.argsort()[:2].tolist() if np.isfinite(between[other])]
+        near = [Var(indexed("d", unit, other, sup="2"), between[other]) for other in neighbours]
+        gap = Var(indexed("r", unit, sup="2"), phase.gaps[unit])
+        spread = Var(Symbol("s"), self.model.settings["spread"])
+        formulas = [Formula(Var(_beta_symbol(unit), self.model.beta[unit]), 1 / (2 * spread**2 * gap), "←")]
+        if near:
+            formulas.insert(0, Formula(gap, (near[0] + near[1]) / 2 if len(near) == 2 else near[0]))
         sentence = tr(
-            "All the weights are solved for at once. Each is then the best fit to u, the part of the targets that "
-            "the others leave over."
+            "The radius of unit {unit} is s times r, the typical distance to its neighbours, or the data's "
+            "spread if it has none. A larger β is a narrower bump.",
+            unit=unit + 1,
         )
-        if self.model.ridge[-1 if source is None else source]:
+        return Explanation(tuple(formulas), sentence)
+
+    # The second stage
+
+    @cached_property
+    def hidden(self) -> Hidden:
+        blank = self.blank(len(self.model.centres))
+        return self.passed(Hidden) or Hidden(self.model.beta, blank, blank)
+
+    @cached_property
+    def readout(self) -> LayerFormulas:
+        used = self.model.parameters if self.model.exact else self.before  # least squares finds the weights first
+        letters = self.notation.hidden._replace(output=self.notation.radial, weight="w")
+        return self.output_layer((Sources(WEIGHTS, used[WEIGHTS], self.hidden.outputs, letters),), BIAS, used[BIAS])
+
+    def _hidden_symbol(self, unit: Index, sample: str = "") -> Symbol:
+        return indexed(self.notation.radial, unit, sup=sample)
+
+    def _explain_hidden(self, phase: Hidden) -> Explanation:
+        unit, distances = self.unit, phase.distances[:, self.member]
+        bell = call("exp", -(Var(_beta_symbol(unit), phase.beta[unit]) * _squared_distance(unit, distances)))
+        formulas = (
+            self._distance(distances, self.feature if self.latest(CENTRES) else None),
+            Formula(Var(self._hidden_symbol(unit), phase.outputs[unit, self.member]), bell),
+        )
+        sentence = tr(
+            "Hidden unit {unit} measures how far the row is from its centre. It answers 1 at the centre, "
+            "and fades to 0 far away.",
+            unit=unit + 1,
+        )
+        return Explanation(formulas, sentence)
+
+    def _explain_solve(self, phase: Solve) -> Explanation:
+        column = -1 if self.parameter == BIAS else self.unit
+        if not self.model.free_w[self.output, column]:
+            return _frozen()
+        if self.model.ridge[column]:
             sentence = tr(
                 "All the weights are solved for at once. Each fits u, the part of the targets that the others "
                 "leave over, but the penalty R shrinks it towards 0."
             )
-        return Explanation(self.working.solved(source, self.output), sentence)
+        else:
+            sentence = tr(
+                "All the weights are solved for at once. Each is then the best fit to u, the part of the targets "
+                "that the others leave over."
+            )
+        return Explanation(self._normal_equation(phase.matrix[self.output], column), sentence)
 
-    def _explain_update(self) -> Explanation:
-        readout, unit = self.working.readout, self.unit
-        if self.parameter != "log_beta":
-            feed = None if self.parameter == "bias" else readout.feeds[0]
-            return explain_update(self, readout.learner(feed, unit, self.output, "bias"))
+    def _normal_equation(self, weights: Array, column: int) -> tuple[Formula, ...]:
+        """Return one of an output's weights as the best fit to what the others leave over. Column −1 is the bias."""
+        readout, k, ridge = self.readout, self.notation.sample, self.model.ridge[column]
+        signals, others = with_dummy(self.hidden.outputs), weights.copy()
+        others[column] = 0
+        left = Var(Symbol("u", k), self.presented.y[self.output] - others @ signals, "error")
+        if column == -1:
+            sign, count = self.notation.sign, self.count + Var(Symbol("R"), ridge) if ridge else self.count
+            bias = Var(readout.bias_symbol(self.output), sign * weights[column])
+            return (Formula(bias, sign / count * Sum(k, left, keep=self.member)),)
+        hidden = Var(self._hidden_symbol(column, k), signals[column])
+        above, below = Var(Symbol("A"), hidden.value @ left.value), Var(Symbol("B"), hidden.value @ hidden.value)
+        sums = Formula(above, Sum(k, hidden * left, keep=self.member)), Formula(below, Sum(k, hidden**2))
+        if below.value + ridge < 1e-16:  # no row is in reach, so the equation says nothing
+            return sums
+        weight = Var(readout.weight_symbol(readout.sources[0], column, self.output), weights[column], "weight")
+        return *sums, Formula(weight, above / (below + Var(Symbol("R"), ridge) if ridge else below))
+
+    def _explain_output(self, phase: Output) -> Explanation:
+        sentence = tr("The output is linear: it adds up the bumps, each times its weight, and a constant.")
+        return Explanation(self.readout.forward(self.output, self.readout.sources[0], self.unit), sentence)
+
+    def _explain_gradient(self, phase: Gradient) -> Explanation:
+        readout, unit, j = self.readout, self.unit, self.notation.output.index
+        weights = Var(readout.weight_symbol(readout.sources[0], unit, j), self.before[WEIGHTS][unit], "weight")
+        returned = Var(indexed("e", unit), phase.returned[unit, self.member], "error")
+        formulas = self.output_gradient(self.output), Formula(returned, Sum(j, weights * readout.delta(j)))
+        if self.model.settings["learn_widths"]:
+            sentence = tr(
+                "A linear output's gradient term is simply its miss. It goes back through the weights to unit "
+                "{unit}, which can use it to change its width.",
+                unit=unit + 1,
+            )
+        else:
+            sentence = tr(
+                "A linear output's gradient term is simply the target less the output. The widths are not "
+                "learning, so what goes back to unit {unit} is not used.",
+                unit=unit + 1,
+            )
+        return Explanation(formulas, sentence)
+
+    def _explain_update(self, phase: Update) -> Explanation:
+        if self.parameter != LOG_BETA:
+            sources = None if self.parameter == BIAS else self.readout.sources[0]
+            return explain_update(self, phase, self.readout.with_gradient(sources, self.unit, self.output))
         if not self.model.settings["learn_widths"]:
-            return self._frozen()
-        gradient, count = self.working.width_gradient(unit), len(self.batch())
-        return explain_update(self, Weight("log_beta", (unit,), Symbol("log β", unit + 1), gradient, count))
+            return _frozen()
+        unit, k, hidden, gradient = self.unit, self.notation.sample, self.hidden, self.passed(Gradient)
+        assert gradient
+        returned = Var(indexed("e", unit, sup=k), gradient.returned[unit], "error")
+        outputs = Var(self._hidden_symbol(unit, k), hidden.outputs[unit])
+        distances = Var(indexed("d", unit, k, sup="2"), hidden.distances[unit])
+        slope = Var(_beta_symbol(unit), hidden.beta[unit]) * Sum(k, returned * outputs * distances, keep=self.member)
+        return explain_update(self, phase, Weight(LOG_BETA, (unit,), indexed("log β", unit), slope, len(self.batch())))
 
-    def subjects(self) -> Iterable[tuple[Pick, ...]]:
-        units, outputs = listed(len(self.model.centres), 12), listed(len(self.model.bias), 12)
-        features, members = listed(len(self.data.features), 12), listed(len(self.batch()), 8)
-        picks: list[Pick]
-        match self.phase:
-            case Place():
-                return [(Pick("centres", (feature, unit)),) for unit in units for feature in features]
-            case Widths():
-                return [(Pick("log_beta", (unit,)),) for unit in units]
-            case Solve() | Update():
-                picks = [Pick("weights", (unit, output)) for unit in units for output in outputs]
-                picks += [Pick("bias", (output,)) for output in outputs]
-                if isinstance(self.phase, Update) and self.model.settings["learn_widths"]:
-                    picks += [Pick("log_beta", (unit,)) for unit in units]
-                return [(pick,) for pick in picks]
-            case Samples():
-                picks = [Pick("input", (feature,)) for feature in features]
-            case Hidden():
-                picks = [Pick("hidden", (unit,)) for unit in units]
-            case Output() | Gradient():
-                picks = [Pick("output", (output,)) for output in outputs]
-            case Cluster() | Error():
-                return [(Pick("member", (member,)),) for member in members]
-            case _:
-                return [()]
-        return [(pick, Pick("member", (member,))) for member in members for pick in picks]
+    # Pictures
 
     def network(self) -> Figure:
-        return diagram(self)
+        model, count = self.model, len(self.model.centres)
+        hidden = self._hidden_group()
+        output = self.output_group(2, self.output if isinstance(self.phase, Output | Error | Gradient) else None)
+        if self.data.image and count <= _MOST_PICTURES:
+            images, scale = as_images(self.data, model.centres)
+            hidden = replace(hidden, pictures=images, picture_scale=scale)
+        elif len(self.data.features) == 2 and count <= _MOST_PICTURES:
+            maps = panels.pictures(self, 28 if count <= 30 else 16)
+            sums = np.tensordot(model.w.T, maps, 1) + model.bias[:, None, None]
+            hidden, output = replace(hidden, pictures=maps), replace(output, pictures=sums)
+        return Network((self.input_group(), hidden, output), self._links())
+
+    def _hidden_group(self) -> Group:
+        count = len(self.model.centres)
+        outputs = Quantity(self._hidden_symbol, self.hidden.outputs[:, self.member].copy(), part=HIDDEN)
+        most = MOST_UNITS if self.model.settings["centres"] == "hand" else min(len(self.batch()), MOST_UNITS)
+        return Group(
+            HIDDEN,
+            tr("Hidden"),
+            count,
+            column=1,
+            detail=str(count),
+            value=outputs if self.passed(Hidden) else None,
+            scale=Scale.upward(1),
+            notes=(Quantity(_beta_symbol, self.model.beta, part=LOG_BETA),),
+            focus=self.unit if isinstance(self.phase, Cluster | Place | Widths | Hidden) else None,
+            **resizers(count, (1, most), "units"),
+        )
+
+    def _links(self) -> tuple[Links, Links]:
+        model, w = self.model, self.model.w.copy()
+        centres = Quantity(_centre_symbol, model.centres.T.copy(), part=CENTRES, parameter=CENTRES, transposed=True)
+        first = Links(INPUT, HIDDEN, centres, frozen=model.frozen[CENTRES].T if CENTRES in model.frozen else None)
+        symbol = partial(self.readout.weight_symbol, self.readout.sources[0])
+        weights = Quantity(symbol, w, part=WEIGHTS, parameter=WEIGHTS)
+        second = Links(HIDDEN, OUTPUT, weights, frozen=model.frozen.get(WEIGHTS))
+        match self.phase:
+            case Place(moves):
+                first = replace(first, flow="update", signal=moves.T, focus=(self.feature, self.unit))
+            case Hidden():
+                first = replace(first, flow="forward", signal=self.presented.x[:, [self.member]] - model.centres.T)
+            case Output():
+                second = replace(second, flow="forward", signal=w * self.hidden.outputs[:, [self.member]])
+            case Gradient(delta):
+                second = replace(second, flow="error", signal=w * delta[:, self.member])
+            case Solve() | Update():
+                focus = (self.unit, self.output) if self.parameter == WEIGHTS else None
+                second = replace(second, flow="update", signal=w - self.before[WEIGHTS], focus=focus)
+        return first, second
 
     def panels(self) -> dict[str, Panel]:
         data, unit = self.data, self.unit
-        usual = supervised_panels(self, self.model.weights.size + 200 * len(self.model.centres))
-        own = {"fields": Panel(tr("Receptive fields"), partial(panels.fields, self, unit))}
+        own = {"fields": Panel(tr("Receptive fields"), partial(panels.receptive_fields, self, unit))}
         if len(data.features) == 1 and not data.classes:
-            own = {"bumps": Panel(tr("Bumps"), partial(panels.bumps, self, unit))}
+            own = {"bumps": Panel(tr("Bumps"), partial(panels.bump_curves, self, unit))}
         elif data.image:
             own = {"centres": Panel(tr("Centres"), partial(panels.centre_images, self, unit))} | own
         else:
-            own["bumps"] = Panel(tr("Bumps"), partial(panels.parts, self, unit))
-        own["hidden"] = Panel(tr("Hidden space"), partial(panels.hidden_space, self, self.working.hidden_symbol))
-        return own | usual
+            own["bumps"] = Panel(tr("Bumps"), partial(panels.bump_tiles, self, unit))
+        own["hidden"] = Panel(tr("Hidden space"), partial(panels.hidden_space, self, self._hidden_symbol))
+        return own | supervised_panels(self, self.model.weights.size + 200 * len(self.model.centres))

@@ -7,7 +7,7 @@ from nnviz.core.dataset import Dataset
 from nnviz.core.numbers import one_figure
 from nnviz.core.settings import EPOCHS, TARGET_ERROR, Choice, Flag, Number, Settings
 from nnviz.core.text import Phrase
-from nnviz.legacy.descent import DESCENT, OPTIMISER, suited
+from nnviz.parts.descent.settings import DESCENT, OPTIMISER, suited
 
 MOST_UNITS = 2000
 _BY_GRADIENT = ("training", ("gradient",))
@@ -90,6 +90,7 @@ SETTINGS = (
 
 
 def suggest(data: Dataset, given: Settings) -> Settings:
+    """Return a number of units and a learning rate that suit the data."""
     rows, inputs = data.train.inputs.shape
     units = 10 if inputs <= 2 else 20
     if inputs == 1:

@@ -142,6 +142,20 @@ class Plane:
         return Plot(x, y, marks, note=note, choosers=choosers, **options)
 
 
+def row_points(presenter: Presenter[Any], rows: Rows, xy: Array, **options: Any) -> Points:
+    """Return training rows as points in their classes' colours, which can be clicked and hovered over."""
+    data = presenter.data
+    return Points(
+        xy,
+        classes=rows.labels if data.classes else None,
+        class_names=class_names(data),
+        describe=describe_rows(data, rows),
+        part=ROW,
+        places=row_places(presenter, rows),
+        **options,
+    )
+
+
 def describe_rows(data: Dataset, rows: Rows) -> Callable[[int], str]:
     def describe(row: int) -> str:
         lines = [tr("Row {row}", row=rows.numbers[row])]

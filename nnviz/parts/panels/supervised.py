@@ -32,7 +32,7 @@ from nnviz.core.presenter import Panel, Presenter
 from nnviz.core.text import shown, tr
 from nnviz.maths.drawing import as_trained
 from nnviz.maths.principal import principal
-from nnviz.parts.panels.plane import Plane, describe_rows
+from nnviz.parts.panels.plane import Plane, describe_rows, row_points
 from nnviz.parts.panels.samples import class_names, counted, output_names, padded_span, row_places
 
 _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
@@ -180,16 +180,7 @@ def hidden_space(presenter: Presenter[Any], rows: Rows, outputs: Array, symbol: 
         note = tr("The outputs of {count} units, seen from their widest side.", count=outputs.shape[1])
     if outputs.shape[1] == 1 or not data.classes:
         xy, names = np.column_stack([xy[:, 0], wanted]), [names[0], shown(data.outputs[0].column)]
-    points = Points(
-        xy,
-        ink="muted",
-        classes=rows.labels if data.classes else None,
-        class_names=class_names(data),
-        style="small" if len(rows) > 40 else "solid",
-        describe=describe_rows(data, rows),
-        part=ROW,
-        places=row_places(presenter, rows),
-    )
+    points = row_points(presenter, rows, xy, ink="muted", style="small" if len(rows) > 40 else "solid")
     return Plot(Axis(names[0]), Axis(names[1]), (points,), note=note)
 
 
