@@ -10,12 +10,12 @@ _CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1], [0, 0]])  # round a cell, a
 
 
 def centres(span: tuple[float, float], side: int) -> Array:
-    """Of `side` equal cells."""
+    """Return the centres of `side` equal cells across a span."""
     return span[0] + (span[1] - span[0]) * (np.arange(side) + 0.5) / side
 
 
 def contours(values: Array, x: Array, y: Array, levels: Array | Sequence[float]) -> Array:
-    """Where values[y][x] crosses each level, by marching squares, as the two ends of one segment after another."""
+    """Return where values[y][x] crosses each level, by marching squares, as the ends of one segment after another."""
     heights = values - np.reshape(levels, (-1, 1, 1))
     above = (heights > 0).astype(np.int8)
     level, *cells = np.nonzero((above[:, :-1, :-1] + above[:, :-1, 1:] + above[:, 1:, :-1] + above[:, 1:, 1:]) % 4)

@@ -1,4 +1,4 @@
-"""First weights."""
+"""Ways to draw a layer's first weights."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from nnviz.core.arrays import Array
 
 
 def glorot(matrix: Array, gain: float, rng: np.random.Generator) -> None:
-    """Uniform, in a range that keeps signals the same size from layer to layer. The last column is the bias."""
+    """Fill a matrix from a range that keeps signals the same size from layer to layer. The last column is the bias."""
     units, inputs = matrix.shape[-2], matrix.shape[-1] - 1
     reach = gain * np.sqrt(6 / (inputs + units))
     matrix[...] = rng.uniform(-reach, reach, matrix.shape)
@@ -14,7 +14,10 @@ def glorot(matrix: Array, gain: float, rng: np.random.Generator) -> None:
 
 
 def initialise(matrix: Array, method: str, gain: float, reach: float, rng: np.random.Generator) -> None:
-    """`gain` serves "scaled". `reach` is the range of "uniform", and the standard deviation of "normal"."""
+    """Fill a matrix by the named method.
+
+    `gain` serves "scaled". `reach` is the range of "uniform", and the standard deviation of "normal".
+    """
     match method:
         case "scaled":
             glorot(matrix, gain, rng)

@@ -13,7 +13,8 @@ _SPAN = 5
 _DECAY = 0.01
 
 
-def _restrained(case: Case[Any]) -> Fix:
+def _regularise(case: Case[Any]) -> Fix:
+    """Return early stopping as a fix, or weight decay where too few rows can be spared for validation."""
     settings, rows = case.settings, len(case.model.data.train)
     if rows * settings["validation_fraction"] < _FEWEST_ROWS and settings["weight_decay"] < _DECAY:
         return Fix.setting(tr("Add weight decay"), {"weight_decay": _DECAY})
@@ -24,7 +25,7 @@ def _restrained(case: Case[Any]) -> Fix:
 
 
 def overfitting(case: Case[Any]) -> Diagnosis | None:
-    """The held-out error has climbed well above its lowest, while the training error fell."""
+    """Report a held-out error that has climbed well above its lowest, while the training error fell."""
     if len(case.sample.test) < _FEWEST_ROWS or case.settings["early_stopping"]:
         return None
     held, fitted = (running_median(case.curves[f"{part}_loss"][:, 1], _SPAN) for part in ("test", "train"))
@@ -50,11 +51,11 @@ def overfitting(case: Case[Any]) -> Diagnosis | None:
         lowest=figure(points[best, 1]),
         now=figure(case.now["test_loss"]),
     )
-    return Diagnosis(fault="overfitting", line=line, fix=_restrained(case), metric="test_loss")
+    return Diagnosis(fault="overfitting", line=line, fix=_regularise(case), metric="test_loss")
 
 
 def memorised(case: Case[Any], fix: Fix) -> Diagnosis | None:
-    """For a network that is solved for, and so has no curve to turn upward: a wide gap between the two sets."""
+    """Report a wide gap between the two sets, for a network that is solved for and has no curve to turn upward."""
     now = case.now
     if len(case.sample.test) < _FEWEST_ROWS:
         return None

@@ -28,7 +28,7 @@ def scale_inputs(case: Case[Any]) -> Fix:
 
 
 def lower_rate(case: Case[Any], restart: bool = True) -> Fix:
-    """To the rate that suits the data, or further if that is hardly lower."""
+    """Return a fix that lowers the rate to what suits the data, or further if that is hardly lower."""
     rate = one_figure(min(case.usual("learning_rate"), case.settings["learning_rate"] / 3))
     changes: dict[str, Any] = {"learning_rate": rate}
     if not restart:  # the lower rate needs time to work
@@ -36,14 +36,14 @@ def lower_rate(case: Case[Any], restart: bool = True) -> Fix:
     return Fix.setting(tr("Lower η to {rate}", rate=f"{rate:g}"), changes, restart)
 
 
-def _steadied(case: Case[Any]) -> Fix:
+def _divergence_fix(case: Case[Any]) -> Fix:
     if isinstance(case.model, GradientModel) and case.model.overshooting_decay():
         return Fix.setting(tr("Remove weight decay"), {"weight_decay": None, "l2_lambda": None})
     return scale_inputs(case) if case.unscaled else lower_rate(case)
 
 
 def divergence(case: Case[Any]) -> Diagnosis | None:
-    """The numbers have overflowed, or are well on their way."""
+    """Report numbers that have overflowed, or are well on their way."""
     line, first = case.diverged, case.first["train_loss"]
     if not line:
         # An error that was already huge at the last edit is no fault of the present settings.
@@ -53,11 +53,11 @@ def divergence(case: Case[Any]) -> Diagnosis | None:
         message = Phrase("The error has run away, from {first} to {now}: the updates overshoot at η = {rate}.")
         now, rate = case.now["train_loss"], case.settings["learning_rate"]
         line = tr(message, first=figure(first), now=figure(now), rate=f"{rate:g}")
-    return Diagnosis(fault="divergence", line=line, fix=_steadied(case), metric="train_loss")
+    return Diagnosis(fault="divergence", line=line, fix=_divergence_fix(case), metric="train_loss")
 
 
 def oscillation(case: Case[Any], restart: bool = False) -> Diagnosis | None:
-    """The error keeps rising again, by much more than the jitter of learning from a few rows at a time."""
+    """Report an error that keeps rising again, by much more than the jitter of learning from a few rows at a time."""
     errors = case.curves["train_loss"][:, 1]
     if len(errors) <= _SWING_POINTS or not case.settings["learning_rate"]:
         return None
@@ -74,10 +74,8 @@ def oscillation(case: Case[Any], restart: bool = False) -> Diagnosis | None:
     latest, settings = errors[-_SWING_POINTS:], case.settings
     # Weights that have been thrown far off are slow to come back.
     restart = restart or failing(case) or bool(np.median(latest) > case.first["train_loss"])
-    cause, fix = (
-        f"η = {settings['learning_rate']:g}",
-        scale_inputs(case) if case.unscaled else lower_rate(case, restart),
-    )
+    cause = f"η = {settings['learning_rate']:g}"
+    fix = scale_inputs(case) if case.unscaled else lower_rate(case, restart)
     if settings.get("optimiser") == "momentum" and settings["momentum"] > (usual := case.usual("momentum")):
         cause = f"μ = {settings['momentum']:g}"
         fix = Fix.setting(tr("Lower μ to {share}", share=f"{usual:g}"), {"momentum": usual})

@@ -16,11 +16,11 @@ from nnviz.maths.margins import signed_rows, widest_margin
 
 _GOOD_ENOUGH = 0.9  # a line that gets this share right is the right tool, even if the classes touch
 _MOST_INPUTS, _MOST_ROWS, _MOST_CLASSES, _MOST_PAIRS = 32, 1000, 30, 3
-_tangled: WeakKeyDictionary[Model, tuple[int, int] | None] = WeakKeyDictionary()
+_pairs_found: WeakKeyDictionary[Model, tuple[int, int] | None] = WeakKeyDictionary()
 
 
 def tangled_pair(inputs: Array, labels: Array) -> tuple[int, int] | None:
-    """Two classes whose convex hulls meet, which proves that no line parts them. None proves nothing."""
+    """Return two classes whose convex hulls meet, which proves that no line parts them. None proves nothing."""
     if inputs.shape[1] > _MOST_INPUTS:
         return None
     inputs = (inputs - inputs.mean(0)) / np.where(inputs.std(0) > 0, inputs.std(0), 1)
@@ -35,20 +35,22 @@ def tangled_pair(inputs: Array, labels: Array) -> tuple[int, int] | None:
 
 
 def use_hidden_layer() -> Fix:
+    """Return a fix that changes to the multilayer perceptron."""
     return Fix(tr("Add a hidden layer"), model="mlp")
 
 
 def line_will_do(case: Case[Any]) -> bool:
+    """Return whether a line has got nearly all the training rows right."""
     return bool(case.values("train_accuracy").max() >= _GOOD_ENOUGH)
 
 
 def inseparable(case: Case[Any], fix: Fix, features: Callable[[Array], Array] = np.asarray) -> Diagnosis | None:
-    """Some of the rows are enough: if no line separates them, none separates them all."""
+    """Report two classes that no line separates. A sample is enough: what fails on it fails on all the rows."""
     model, data = case.model, case.model.data
-    if model not in _tangled:
+    if model not in _pairs_found:
         rows = model.fitting(case.sample.train).thinned(_MOST_ROWS)
-        _tangled[model] = tangled_pair(features(rows.inputs), rows.labels)
-    if (pair := _tangled[model]) is None:
+        _pairs_found[model] = tangled_pair(features(rows.inputs), rows.labels)
+    if (pair := _pairs_found[model]) is None:
         return None
     inputs = features(data.train.inputs[:1]).shape[1]
     if inputs == len(data.features) == 2:

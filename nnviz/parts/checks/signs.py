@@ -11,23 +11,24 @@ from nnviz.core.diagnosis import Case
 
 
 def latched(on: Array, off: Array) -> bool:
-    """Whether `on` has held more lately than `off`. A gap between their thresholds keeps a verdict from flickering."""
+    """Return whether `on` held more recently than `off`. A gap between their thresholds stops a verdict flickering."""
     return bool(np.flatnonzero(on).max(initial=-1) > np.flatnonzero(off).max(initial=-1))
 
 
 def running_median(values: Array, span: int) -> Array:
-    """Of each `span` points in a row. The span is odd, so that every median is one of the points."""
+    """Return the median of each `span` points in a row. The span is odd, so every median is one of the points."""
     if len(values) < span:
         return values[:0]
     return np.sort(sliding_window_view(values, span))[:, span // 2]
 
 
 def has_had_its_chance(case: Case[Any]) -> bool:
+    """Return whether the run has trained for a fifth of its epochs, or of the usual number if that is less."""
     return case.under_way and case.epochs >= min(case.settings["epochs"], case.usual("epochs")) / 5
 
 
 def failing(case: Case[Any]) -> bool:
-    """Whether much of the training set is still unlearnt. Flat or idle units do no harm where it is not."""
+    """Return whether much of the training set is still unlearnt. Flat or idle units do no harm where it is not."""
     if not case.under_way:
         return False
     if "train_accuracy" in case.now:
@@ -38,6 +39,6 @@ def failing(case: Case[Any]) -> bool:
 
 
 def figure(value: float, digits: int = 2) -> str:
-    """To a few significant digits."""
+    """Write a number to a few significant digits."""
     digits_shown, power = numbers.parts(numbers.decimal(value, digits))
     return f"{digits_shown}e{power}".replace("-", "−") if power else digits_shown

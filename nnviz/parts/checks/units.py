@@ -31,7 +31,7 @@ Probe = Callable[[Case[Any]], Iterable[Responses]]
 
 
 def flat(activation: Activation, outputs: Array) -> Array:
-    """Which outputs lie at an end of a bounded activation."""
+    """Return which outputs lie at an end of a bounded activation."""
     if not activation.bounds or isinstance(activation, Softmax):
         return np.zeros(outputs.shape, bool)
     low, high = activation.bounds
@@ -39,28 +39,28 @@ def flat(activation: Activation, outputs: Array) -> Array:
 
 
 def fresh_start(case: Case[Any]) -> Fix | None:
-    """Undoes a start that was chosen by hand, if there was one."""
+    """Return a fix that undoes a start that was chosen by hand, if there was one."""
     if not case.by_hand and case.settings.get("initialisation") in (None, "scaled"):
         return None
     return Fix.setting(tr("Draw new weights"), _USUAL_START, fresh=True)
 
 
 def gentler(case: Case[Any]) -> Fix | None:
-    """Undoes whatever may have driven the net inputs far from 0."""
-    start, large = fresh_start(case), case.settings.get("initialisation") != "zeros" or case.by_hand
-    fast = not case.unscaled and case.settings["learning_rate"] > 2 * case.usual("learning_rate")
-    fixes = [
-        *([scale_inputs(case)] if case.unscaled else []),
-        *([lower_rate(case)] if fast else []),
-        *([start] if start and large else []),
-    ]
+    """Return a fix that undoes whatever may have driven the net inputs far from 0, if anything may have."""
+    fixes = []
+    if case.unscaled:
+        fixes.append(scale_inputs(case))
+    elif case.settings["learning_rate"] > 2 * case.usual("learning_rate"):
+        fixes.append(lower_rate(case))
+    if (start := fresh_start(case)) and (case.by_hand or case.settings.get("initialisation") != "zeros"):
+        fixes.append(start)
     if len(fixes) < 2:
         return fixes[0] if fixes else None
     return Fix(tr("Restart gently"), sum((fix.changes for fix in fixes), ()), fresh=any(fix.fresh for fix in fixes))
 
 
-def _kinds(found: Responses) -> Iterable[tuple[Activation, Array]]:
-    """Each activation in the layer, and the units that have it."""
+def _by_activation(found: Responses) -> Iterable[tuple[Activation, Array]]:
+    """Return each activation in the layer, and the units that have it."""
     units: dict[type, list[int]] = {}
     for unit in range(len(found.outputs)):
         units.setdefault(type(found.activation.of(unit)), []).append(unit)
@@ -68,14 +68,14 @@ def _kinds(found: Responses) -> Iterable[tuple[Activation, Array]]:
 
 
 def idle_units(probe: Probe, case: Case[Any]) -> Diagnosis | None:
-    """Half or more of a layer is dead or saturated, and the network is failing."""
+    """Report a layer of which half or more is dead or saturated, where the network is failing."""
     if not failing(case):
         return None
     # With nothing to blame, the rest of the layer may yet be enough.
     if not (cure := gentler(case)) and not has_had_its_chance(case):
         return None
     for found in probe(case):
-        for activation, units in _kinds(found):
+        for activation, units in _by_activation(found):
             outputs, dead = found.outputs[units], isinstance(activation, ReLU)
             idle = units[~outputs.any(1) if dead else flat(activation, outputs).mean(1) >= 0.9]
             if 2 * len(idle) < len(found.outputs):

@@ -17,6 +17,8 @@ _TIPS = Phrase("Remove a unit"), Phrase("Add a unit")
 
 
 class Resizers(TypedDict, total=False):
+    """The arguments of a `Group` that resize it."""
+
     fewer: Button | None
     more: Button | None
 
@@ -27,7 +29,7 @@ def resizers(
     setting: str | Callable[[int], Mapping[str, Any]],
     tips: tuple[Phrase, Phrase] = _TIPS,
 ) -> Resizers:
-    """A group's buttons for one unit fewer or more. `setting` is a key, or gives the settings for a new count."""
+    """Return a group's buttons for one unit fewer or more. `setting` is a key, or gives the settings for a count."""
 
     def button(label: str, size: int, tip: Phrase) -> Button:
         return Button(label, Retune({setting: size} if isinstance(setting, str) else setting(size)), tr(tip))
@@ -39,8 +41,9 @@ def resizers(
 
 
 def input_group(data: Dataset, row: Array, focus: int | None) -> Group:
+    """Return the input units, filled with one row."""
     return Group(
-        "input",
+        INPUT,
         tr("Input"),
         len(row),
         column=0,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -22,8 +22,8 @@ _MOST_POINTS = 600
 
 
 @dataclass(frozen=True)
-class Frame:
-    """Plot coordinates are `(inputs − origin) @ axes.T * unit + zero`."""
+class Projection:
+    """Maps scaled inputs to plot coordinates, which are `(inputs − origin) @ axes.T * unit + zero`."""
 
     origin: Array
     axes: Array
@@ -34,24 +34,28 @@ class Frame:
         return (inputs - self.origin) @ self.axes.T * self.unit + self.zero
 
     def lift(self, xy: Array) -> Array:
+        """Return the scaled inputs at these points of the plane."""
         return self.origin + (xy - self.zero) / self.unit @ self.axes
 
 
-def _frame(data: Dataset, across: int, up: int) -> Frame:
+def _projection(data: Dataset, across: int, up: int) -> Projection:
+    """Return the projection onto two inputs, or onto the principal plane."""
     inputs = data.train.inputs
     if across == _PRINCIPAL:
         found = principal(inputs[:: -(-len(inputs) // 300)], 2)
         axes = np.zeros((2, inputs.shape[1]))
         axes[: len(found.axes)] = found.axes
-        return Frame(found.mean, axes, np.ones(2), np.zeros(2))
+        return Projection(found.mean, axes, np.ones(2), np.zeros(2))
     # In the table's own units. With one input, the second axis has no direction.
     axes = (np.arange(inputs.shape[1]) == np.array([[across], [up]])).astype(float)
     mean = inputs.mean(0)
     unit = np.where(axes.any(1), axes @ data.scaling.spread, 1)
-    return Frame(mean, axes, unit, axes @ data.scaling.undo(mean))
+    return Projection(mean, axes, unit, axes @ data.scaling.undo(mean))
 
 
 class Plane:
+    """The plane that the user has chosen, with the choosers that change it."""
+
     def __init__(self, presenter: Presenter[Any]) -> None:
         self.presenter, self.data = presenter, presenter.sample
         names = [feature.name for feature in self.data.features[:100]]
@@ -65,7 +69,7 @@ class Plane:
                 second = presenter.chooser("up", tr("Up"), {k: name for k, name in options.items() if k != across})
                 up, self.choosers = second.current, (first, second)
         self.key = ("plane", across, up)
-        self.frame = presenter.cached(self.key, lambda: _frame(self.data, across, up))
+        self.frame = presenter.cached(self.key, lambda: _projection(self.data, across, up))
         self.spans = presenter.cached((*self.key, "spans"), self._spans)
         if across == _PRINCIPAL:
             self.names = (
@@ -81,11 +85,11 @@ class Plane:
         return [padded_span(values) for values in xy.T]
 
     def project(self, inputs: Array) -> Array:
-        """Plot coordinates of scaled inputs, or of weights that live among them."""
+        """Return the plot coordinates of scaled inputs, or of weights that live among them."""
         return self.frame.project(inputs)
 
     def grid(self, side: int) -> Array:
-        """Scaled inputs at the centres of side × side cells, row by row from the bottom left."""
+        """Return the scaled inputs at the centres of side × side cells, row by row from the bottom left."""
 
         def make() -> Array:
             x, y = (centres(span, side) for span in self.spans)
@@ -95,48 +99,52 @@ class Plane:
 
     @staticmethod
     def pictures(values: Array, side: int) -> Array:
-        """Each unit's values on the `grid` as a picture, top row first."""
+        """Return each unit's values on the `grid` as a picture, top row first."""
         return values.reshape(-1, side, side)[:, ::-1]
 
     def contours(self, values: Array, *levels: float) -> Array:
-        """Where side × side values on the `grid` cross these levels."""
+        """Return where side × side values on the `grid` cross these levels."""
         x, y = (centres(span, len(values)) for span in self.spans)
         return contours(values, x, y, levels)
 
     def points(self, small: bool = False) -> tuple[Mark, ...]:
-        """Training rows solid, validation rows outlined, held-out rows hollow, and a ring on the row in this step."""
-        marks = []
-        for held, rows in enumerate((self.data.train, self.data.test)):
-            few, xy = self.presenter.cached((*self.key, "points", held), lambda rows=rows: self._few(rows))  # type: ignore[misc]
-            if len(few):
-                marks.append(
-                    Points(
-                        xy,
-                        name=tr("held out") if held else "",
-                        ink="muted",
-                        classes=few.labels if self.data.classes else None,
-                        class_names=class_names(self.data),
-                        style="hollow" if held else "small" if small or len(few) > 150 else "solid",
-                        describe=describe_rows(self.data, few),
-                        part="" if held else ROW,
-                        places=None if held else row_places(self.presenter, few),
-                    )
-                )
-            if not held and (validation := getattr(self.presenter.model, "validation", None)) is not None:
-                aside = np.isin(few.numbers, validation.numbers)
-                classes = few.labels[aside] if self.data.classes else None
-                marks.append(Points(xy[aside], name=tr("validation"), ink="muted", classes=classes, style="outlined"))
-        if batch := self.presenter.batch():
+        """Return the rows: training solid, validation outlined, held out hollow, and a ring on the step's own."""
+        presenter, validation = self.presenter, getattr(self.presenter.model, "validation", None)
+        train, xy = self._thinned("train")
+        style = "small" if small or len(train) > 150 else "solid"
+        marks = [row_points(presenter, train, xy, ink="muted", style=style)]
+        if validation is not None:
+            aside = np.isin(train.numbers, validation.numbers)
+            classes = train.labels[aside] if self.data.classes else None
+            marks.append(Points(xy[aside], name=tr("validation"), ink="muted", classes=classes, style="outlined"))
+        test, xy = self._thinned("test")
+        if len(test):
             marks.append(
-                Points(self.project(self.presenter.data.train.inputs[[batch[self.presenter.member]]]), style="ring")
+                Points(
+                    xy,
+                    name=tr("held out"),
+                    ink="muted",
+                    classes=test.labels if self.data.classes else None,
+                    class_names=class_names(self.data),
+                    style="hollow",
+                    describe=describe_rows(self.data, test),
+                )
             )
+        if batch := presenter.batch():
+            marks.append(Points(self.project(presenter.data.train.inputs[[batch[presenter.member]]]), style="ring"))
         return tuple(marks)
 
-    def _few(self, rows: Rows) -> tuple[Rows, Array]:
-        few = rows.thinned(_MOST_POINTS)
-        return few, self.project(few.inputs)
+    def _thinned(self, split: Literal["train", "test"]) -> tuple[Rows, Array]:
+        """Return as many of these rows as are drawn, and their plot coordinates."""
+
+        def make() -> tuple[Rows, Array]:
+            rows = getattr(self.data, split).thinned(_MOST_POINTS)
+            return rows, self.project(rows.inputs)
+
+        return self.presenter.cached((*self.key, "points", split), make)
 
     def plot(self, *marks: Mark, note: str = "", **options: Any) -> Plot:
+        """Return a plot of these marks, with the plane's axes and choosers."""
         x, y = (Axis(name, span) for name, span in zip(self.names, self.spans, strict=True))
         choosers = self.choosers + options.pop("choosers", ())
         return Plot(x, y, marks, note=note, choosers=choosers, **options)
@@ -157,6 +165,8 @@ def row_points(presenter: Presenter[Any], rows: Rows, xy: Array, **options: Any)
 
 
 def describe_rows(data: Dataset, rows: Rows) -> Callable[[int], str]:
+    """Return a function that gives the tooltip of one of these rows."""
+
     def describe(row: int) -> str:
         lines = [tr("Row {row}", row=rows.numbers[row])]
         if not data.image:

@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 
 def class_names(data: Dataset) -> list[str]:
-    """A bare "yes" or "1" says little, so it takes its column's name."""
+    """Return the classes' names. A bare "yes" or "1" says little, so it takes its column's name."""
     names = [shown(name) for name in data.classes]
     if len(names) == 2 and max(map(len, names)) <= 3:
         return [f"{shown(data.outputs[0].column)}: {name}" for name in names]
@@ -27,6 +27,7 @@ def class_names(data: Dataset) -> list[str]:
 
 
 def output_names(data: Dataset, units: int) -> list[str]:
+    """Return a name for each output unit: its class, or its target column."""
     if units == len(data.classes):
         return [shown(name) for name in data.classes]
     if data.classes and max(len(name) for name in data.classes) > 3:
@@ -35,14 +36,14 @@ def output_names(data: Dataset, units: int) -> list[str]:
 
 
 def input_scale(data: Dataset, values: Array) -> Scale:
-    """Blank pixels stay neutral. Other inputs are set beside more rows, or a small one would look large."""
+    """Return a colour scale for inputs. Blank pixels stay neutral, and other inputs are judged against more rows."""
     if data.image and values.min() >= 0:
         return Scale.upward(max(values.max(), 1))
     return Scale.signed(np.append(values, data.train.inputs[:: len(data.train) // 30 + 1]))
 
 
 def row_images(data: Dataset, rows: Array) -> Array:
-    """A row that is no image is drawn as a strip."""
+    """Return rows as images. A row that is no image is drawn as a strip."""
     return rows.reshape(len(rows), *(data.image or (1, rows.shape[-1]))).copy()
 
 
@@ -72,8 +73,9 @@ def counted(
 
 
 def explain_sample(data: Dataset, row: int, feature: int, scaled: Var) -> Explanation:
-    """One input of a training row, from the table's value to the one that the network gets."""
-    rows, (centre, spread) = data.train, (part[feature] for part in data.scaling)
+    """Explain one input of a training row, from the table's value to the one that the network gets."""
+    rows = data.train
+    centre, spread = (values[feature] for values in data.scaling)
     raw: Expr = Var(Name(data.features[feature].name), rows.raw[row, feature])
     fields = {"row": rows.numbers[row], "input": data.features[feature].name}
     if data.features[feature].category is not None:
@@ -101,6 +103,7 @@ def explain_sample(data: Dataset, row: int, feature: int, scaled: Var) -> Explan
 
 
 def padded_span(values: Array, margin: float = 0.12) -> tuple[float, float]:
+    """Return the range of these values with a margin on each side, which is never empty."""
     low, high = float(np.min(values)), float(np.max(values))
     room = (high - low) * margin if high - low > 1e-13 * abs(high) else max(abs(high), 1.0) / 2
     return low - room, high + room

@@ -39,12 +39,12 @@ _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
 def inline(symbol: Symbol) -> str:
-    """A symbol with numbered indices, as text for an axis or a menu."""
+    """Return a symbol with numbered indices, as text for an axis or a menu."""
     return symbol.base + symbol.sub.translate(_LOWERED) + symbol.sup
 
 
 def supervised_panels(presenter: Presenter[Any], cost: int) -> dict[str, Panel]:
-    """`cost` is the multiplications in one prediction; it sets how fine a surface can be afforded."""
+    """Return the panels that suit the task. `cost`, the multiplications in one prediction, limits their detail."""
     data = presenter.data
     side = int(np.clip(np.sqrt(2e7 / cost), 24, 64 if cost < 100 else 48))
     if data.task == "regression":
@@ -63,6 +63,7 @@ def supervised_panels(presenter: Presenter[Any], cost: int) -> dict[str, Panel]:
 
 
 def field(presenter: Presenter[Any], plane: Plane, side: int) -> Field:
+    """Return the network's answers over a plane, on side × side cells."""
     data, grid = presenter.data, plane.grid(side)
     outputs = np.nan_to_num(presenter.model.predict(grid).astype(float), posinf=0, neginf=0)
     name = output_names(data, outputs.shape[1])[0]
@@ -80,12 +81,14 @@ def field(presenter: Presenter[Any], plane: Plane, side: int) -> Field:
 
 
 def surface(presenter: Presenter[Any], side: int, *extra: Mark) -> Figure:
+    """Draw the rows over the network's answers, and any extra marks on top."""
     plane = Plane(presenter)
     note = tr("A slice through the mean of the data. Rows lie off it, so one may show on another colour.")
     return plane.plot(field(presenter, plane, side), *plane.points(), *extra, note=note if plane.projected else "")
 
 
 def confusion(presenter: Presenter[Any]) -> Figure:
+    """Draw the confusion matrix of the held-out rows or the training rows."""
     data = presenter.sample
     options = ({"test": tr("held out")} if len(data.test) else {}) | {"train": tr("training")}
     chooser = presenter.chooser("rows", tr("Rows"), options)
@@ -118,12 +121,12 @@ def _curve_span(presenter: Presenter[Any]) -> tuple[float, float]:
 
 
 def curve_inputs(presenter: Presenter[Any]) -> Array:
-    """The column of unscaled inputs that a fitted curve is drawn through."""
+    """Return the column of unscaled inputs that a fitted curve is drawn through."""
     return np.linspace(*_curve_span(presenter), 160)[:, None]
 
 
 def fitted_curve(presenter: Presenter[Any], *extra: Mark) -> Figure:
-    """For one input, in the table's units."""
+    """Plot the network's answer against its one input, among the rows, in the table's units."""
     data = presenter.sample
     undo = data.target_scaling.undo
     x, x_span = curve_inputs(presenter), _curve_span(presenter)
@@ -151,6 +154,7 @@ def fitted_curve(presenter: Presenter[Any], *extra: Mark) -> Figure:
 
 
 def predicted_against_true(presenter: Presenter[Any]) -> Figure:
+    """Plot the network's answer to each row against the row's target."""
     data = presenter.sample
     undo = data.target_scaling.undo
     chooser = presenter.chooser("output", tr("Output"), dict(enumerate(output.name for output in data.outputs[:100])))
@@ -167,7 +171,7 @@ def predicted_against_true(presenter: Presenter[Any]) -> Figure:
 
 
 def hidden_space(presenter: Presenter[Any], rows: Rows, outputs: Array, symbol: Callable[[int], Symbol]) -> Plot:
-    """Some training rows as a layer sees them. `outputs` is rows × units, and `symbol` names a unit's output."""
+    """Plot some training rows as a layer sees them. `outputs` is rows × units, and `symbol` names a unit's output."""
     data, outputs, note = presenter.data, np.nan_to_num(outputs), ""
     names = [inline(symbol(unit)) for unit in range(min(outputs.shape[1], 2))]
     wanted = rows.labels if data.classes else data.target_scaling.undo(rows.targets)[:, 0]
@@ -185,7 +189,7 @@ def hidden_space(presenter: Presenter[Any], rows: Rows, outputs: Array, symbol: 
 
 
 def drawing_pad(presenter: Presenter[Any]) -> Figure:
-    """Draw an image, and see the answer."""
+    """Return a pad to draw an image on, beside the network's answer to it."""
     data = presenter.data
     assert data.image
     drawn = presenter.view.options.get("drawing", ())
