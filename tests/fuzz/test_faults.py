@@ -22,7 +22,7 @@ from nnviz.engine.run import Run
 from tests import internal
 from tests.data.samples import CLEAN, NAMES, ROWS, read, xlsx
 from tests.engine.test_files import rewrite
-from tests.fuzz.cases import exercise
+from tools.fuzz.cases import exercise
 
 LONG = "9" * 5000  # more digits than Python will convert
 LESSON = "chapter = 'Maps'\n[[pages]]\nspeed = 'Fast'\nexperiment = { model = 'RBM' }\n"
@@ -51,7 +51,7 @@ def saved(tmp_path):
         ("held", lambda rows: -rows),
         ("curves/train_loss", lambda curve: curve[:, :1]),
         ("checkpoints/0/bias_1", lambda bias: bias[:1]),
-        ("checkpoints/0/batches.order", lambda order: order + 1),
+        ("checkpoints/0/row_order", lambda order: order + 1),
     ],
 )
 def test_a_wrong_array_is_found_on_opening_and_not_on_rewinding(saved, name, change):

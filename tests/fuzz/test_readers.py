@@ -1,8 +1,8 @@
-"""A short run of what `python -m tests.fuzz` does at length."""
+"""A short run of what `python -m tools.fuzz` does at length."""
 
 import pytest
 
-from tests.fuzz.cases import CASES, attempt
+from tools.fuzz.cases import CASES, attempt
 
 COSTLY = {"template": 0.2, "lesson": 0.5}
 

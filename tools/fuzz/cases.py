@@ -35,9 +35,9 @@ from nnviz.session.frame import frame_of
 from nnviz.studies.running import run_study
 from nnviz.studies.study import Study
 from tests.data.samples import ARFF, CLEAN, NAMES, ROWS, ods, xlsx, zipped
-from tests.fuzz.spoiling import ODD, spoilt_array, spoilt_bytes, spoilt_document
+from tools.fuzz.spoiling import ODD, spoilt_array, spoilt_bytes, spoilt_document
 
-SAVED = Path(__file__).parents[1] / "engine" / "saved" / "format-1"
+SAVED = Path(__file__).parents[2] / "tests" / "engine" / "saved" / "format-1"
 STUDY = """format = 1
 title = { en = "Rates", zh = "学习率" }
 question = "Which is best?"

@@ -1,4 +1,4 @@
-"""A long run of spoilt files, with memory and time capped: python -m tests.fuzz [SECONDS EACH] [FIRST SEED] [KIND…]"""
+"""A long run of spoilt files, with memory and time capped: python -m tools.fuzz [SECONDS EACH] [FIRST SEED] [KIND…]"""
 
 import resource
 import signal
@@ -12,7 +12,7 @@ from time import process_time
 
 from threadpoolctl import threadpool_limits
 
-from tests.fuzz.cases import CASES, attempt
+from tools.fuzz.cases import CASES, attempt
 
 MEMORY, SECONDS = 3 * 2**30, 5
 
