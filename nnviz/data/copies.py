@@ -10,8 +10,8 @@ _OFTEN = 20
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, with well-spread bits
 
 
-def groups_of(cells: Array) -> Array:
-    """Return a number for each row. Equal rows share one, and the numbers rise in the order of first sight."""
+def row_hashes(cells: Array) -> Array:
+    """Return a 64-bit hash of each row."""
     hashes = np.zeros(len(cells), np.uint64)
     for values in cells.T:
         # Cells are compared by their bits, so −0 and every NaN get one spelling.
@@ -19,7 +19,12 @@ def groups_of(cells: Array) -> Array:
         for _ in range(2):
             hashes ^= hashes >> 32
             hashes *= _MIXER
-    _, first, groups = np.unique(hashes, return_index=True, return_inverse=True)
+    return hashes
+
+
+def groups_of(cells: Array) -> Array:
+    """Return a number for each row. Equal rows share one, and the numbers rise in the order of first sight."""
+    _, first, groups = np.unique(row_hashes(cells), return_index=True, return_inverse=True)
     return np.argsort(np.argsort(first))[groups]
 
 

@@ -8,14 +8,15 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.text import Phrase, spellings
 
-_BITS = {"0": 0.0, "1": 1.0, "false": 0.0, "true": 1.0}
+_BITS = {"0": 0.0, "1": 1.0, "false": 0.0, "true": 1.0, "-1": 0.0, "no": 0.0, "yes": 1.0, "否": 0.0, "是": 1.0}
 _CLASS = Phrase("class")
 
 
 def bits(cells: Array, categories: tuple[str, ...] | None) -> Array | None:
-    """Return a column of 0 and 1, or of False and True, as numbers with NaN for a blank; None for any other."""
+    """Return a column of 0 and 1, ±1, or no and yes, as 0 and 1 with NaN for a blank; None for any other."""
     if categories is None:
-        return cells if ((cells == 0) | (cells == 1) | np.isnan(cells)).all() else None
+        off = cells[(cells != 1) & ~np.isnan(cells)]
+        return np.maximum(cells, 0) if (off == 0).all() or (off == -1).all() else None
     if len(categories) > 2 or not all(name.lower() in _BITS for name in categories):
         return None
     values = np.array([*(_BITS[name.lower()] for name in categories), np.nan])

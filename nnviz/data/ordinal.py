@@ -32,6 +32,8 @@ _SCALES = (
     "beginner/novice/junior, intermediate/mid/middle, advanced/senior, expert",
     "none, primary/elementary, middle school, secondary/high school, college/associate, "
     "bachelor/bachelors/bachelor's/undergraduate, master/masters/master's, phd/doctorate/doctor",
+    "freshman, sophomore, junior, senior",
+    "i, ii, iii, iv, v, vi, vii, viii, ix, x",
     "negative, neutral, positive",
     "first/1st, second/2nd, third/3rd, fourth/4th, fifth/5th",
     "bronze, silver, gold, platinum, diamond",
@@ -50,12 +52,15 @@ _SCALES = (
     "儿童, 少年, 青年, 中年, 老年",
     "初级/低级, 中级, 高级",
     "小学, 初中, 高中/中专, 大专/专科, 本科/大学/学士, 硕士/研究生, 博士",
+    "初一, 初二, 初三, 高一, 高二, 高三, 大一, 大二, 大三, 大四, 研一, 研二, 研三",
     "周一/星期一, 周二/星期二, 周三/星期三, 周四/星期四, 周五/星期五, 周六/星期六, 周日/星期日/星期天",
     "甲, 乙, 丙, 丁",
     "a, b, c, d, e, f, g",
 )
 _RANKS = [{word: rank for rank, words in enumerate(s.split(", ")) for word in words.split("/")} for s in _SCALES]
-_NUMBER = re.compile(r"-?\d+(?:\.\d+)?|[一二三四五六七八九十]+(?=[级等类期档]|年级)")
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?|[一二三四五六七八九十]+(?=[级等类期档线]|年级)")
+_MULTIPLE = re.compile(r"(?:[-~至到]\d{1,3}(?:\.\d+)?)?(k(?![a-z])|千(?![克米])|万|亿)")  # as in 5k, or 1-2万
+_MULTIPLES = {"k": 1e3, "千": 1e3, "万": 1e4, "亿": 1e8}
 _BELOW, _ABOVE = re.compile("<|≤|under|below|less|以下|小于|不足"), re.compile(r">|≥|\+|over|above|more|以上|大于")
 _MOST_NOTES, _MOST_LISTED = 20, 12
 
@@ -149,6 +154,19 @@ def _ranks(categories: tuple[str, ...], order: Sequence[str]) -> dict[str, Any]:
     return ranks
 
 
+def _number(text: str, found: re.Match[str]) -> float:
+    """Return the value of the number that was found in a category."""
+    if found[0].isalpha():
+        return part_number(found[0]) or 0
+    number = float(found[0])
+    if text[: found.start()][-1:].isalnum():  # the sign is a hyphen
+        number = abs(number)
+    multiple = _MULTIPLE.match(text, found.end())
+    if multiple and (number < 100 or multiple[0] == multiple[1]):  # in 5000-1万, it is the second number's alone
+        number *= _MULTIPLES[multiple[1]]
+    return number
+
+
 def _usual(categories: tuple[str, ...]) -> dict[str, Any]:
     """Return each category's rank, if all are words of one scale, months, or hold a number as “18–25” does."""
     words = {name: " ".join(re.sub("[-_]", " ", folded(name)).split()) for name in categories}
@@ -158,9 +176,7 @@ def _usual(categories: tuple[str, ...]) -> dict[str, Any]:
     ranks = {}
     for name, text in zip(categories, map(folded, categories), strict=True):
         if found := _NUMBER.search(text):
-            hyphen = found.start() > 0 and text[found.start() - 1].isalnum()
-            number = part_number(found[0]) or 0 if found[0].isalpha() else float(found[0])
-            ranks[name] = abs(number) if hyphen else number, bool(_ABOVE.search(text)) - bool(_BELOW.search(text))
+            ranks[name] = _number(text, found), bool(_ABOVE.search(text)) - bool(_BELOW.search(text))
         elif month := part_number(text):
             ranks[name] = month, 0
         elif _ABOVE.fullmatch(text):

@@ -12,6 +12,7 @@ from nnviz.core.errors import UserError
 from nnviz.core.settings import Choice, Flag, Number, Settings
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.data.encoding import UNSEEN, Encoder, aligned, fit_scaling
+from nnviz.data.leakage import giveaway_notes, overlap_notes
 from nnviz.data.notes import Note
 from nnviz.data.one_hot import bits, block_names, is_one_hot
 from nnviz.data.ordinal import ORDER, order_notes, ordered
@@ -142,7 +143,7 @@ def prepare(
             test = _with_one_class_column(test, block)
         table = _with_one_class_column(table, block)
     targets = tuple(table.columns[place] for place in table.having("target"))
-    task, classes = _task(table, targets)
+    task, classes = _task(table, targets, options)
     if task not in needs.tasks and len(targets) > 1:
         raise UserError(tr(_SEVERAL, names=", ".join(shown(column.name) for column in targets[:20])))
     if task not in needs.tasks:
@@ -170,6 +171,8 @@ def prepare(
         test = None
     held, aside = chosen.held, chosen.aside
     notes += partition.notes(chosen, training)
+    if needs.supervised and partition.guessing:
+        notes += giveaway_notes(table)
     fitted = training if aside is None else np.setdiff1d(training, aside, assume_unique=True)
 
     encoder = Encoder.fit(table, fitted, options.get("categories", "one-hot") == "one-hot")
@@ -214,6 +217,8 @@ def prepare(
         notes += filled
         held_out = rows(test_raw, *_answers(test, targets, needs, notes))
     data = replace(data, train=rows(raw, answers, training), test=held_out)
+    if test is not None:
+        notes += overlap_notes(data.train.raw, data.test.raw)
     unanswered = np.flatnonzero(np.isnan(answers).any(1) & needs.supervised)
     return Prepared(table, data, encoder, scale, needs.bounded, chosen, tuple(notes), reserved, unanswered=unanswered)
 
@@ -275,7 +280,7 @@ def _row_names(table: Table) -> tuple[str, ...]:
     return tuple(str(name or "") for name in table.values(named[0])) if named else ()
 
 
-def _task(table: Table, targets: tuple[Column, ...]) -> tuple[Task, tuple[str, ...]]:
+def _task(table: Table, targets: tuple[Column, ...], options: Settings) -> tuple[Task, tuple[str, ...]]:
     if not targets:
         return "unlabelled", ()
     if any(column.categories is not None for column in targets):
@@ -284,7 +289,7 @@ def _task(table: Table, targets: tuple[Column, ...]) -> tuple[Task, tuple[str, .
         classes = targets[0].categories or ()
         limits.ENCODED_VALUES.check(len(table) * len(classes))
         return "classification", classes
-    if table.exact:
+    if table.exact and set(table.having("target")).isdisjoint(map(table.find, options.get("as_number", ()))):
         # Typed 0/1, ±1 or one-hot targets are classes too, though they are used as they stand.
         cells = table.cells[:, table.having("target")]
         cells = cells[~np.isnan(cells).any(1)]  # a row that is still being typed

@@ -69,8 +69,11 @@ def load_table(options: Settings, text: bool = False) -> Table:
         table = typed_table(options["inputs"], options.get("targets"), options.get("columns"))
     else:
         table = builtin.load(options["name"], controls)
+    allowed = ["target", "ignore", "use"]
+    if "inputs" in options:
+        allowed.append("as_number")
     for key in (setting.key for setting in READING):
-        if key in options and key not in ("target", "ignore", "use"):
+        if key in options and key not in allowed:
             raise UserError(tr("“{key}” applies only to a file.", key=key))
     table = table.with_roles({table.find(name): "ignored" for name in options.get("ignore", ())})
     table = table.with_roles({table.find(name): "input" for name in options.get("use", ())})

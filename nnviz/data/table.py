@@ -15,6 +15,7 @@ Role = Literal["input", "target", "ignored"]
 ROLES = {"input": Phrase("input"), "target": Phrase("target"), "ignored": Phrase("ignored")}
 KINDS = {"number": Phrase("number"), "category": Phrase("category")}
 NO_TARGET = "none"
+HAND_SIZED = 20  # rows; in so few, one input may well settle the class
 ARRAYS = Phrase("Arrays from Python")  # the title of an X and y, whose targets were given and not guessed
 WORD, SENTENCE = Phrase("word"), Phrase("sentence")  # the columns of a running text
 _YES = {"yes", "y", "true", "t", "good", "positive", "pos", "+", "是", "好", "好瓜", "正", "有", "真"}

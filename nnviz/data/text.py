@@ -14,12 +14,13 @@ from nnviz.core import limits
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.errors import UserError
-from nnviz.core.files import opening
 from nnviz.core.settings import Settings
 from nnviz.core.text import Phrase, tr
 from nnviz.data.encoding import Encoder, fit_scaling
+from nnviz.data.notes import Note
 from nnviz.data.preparation import Prepared
-from nnviz.data.reading import READING, delimited
+from nnviz.data.reading import READING
+from nnviz.data.reading.decoding import file_bytes, to_utf8
 from nnviz.data.splitting import Split, later
 from nnviz.data.table import SENTENCE, WORD, Column, Table, coded
 
@@ -86,16 +87,13 @@ def text_table(text: Iterable[Iterable[str]], title: str = "") -> Table:
     return Table(title, (Column(WORD, categories=tuple(places)), Column(SENTENCE)), cells, whole=True)
 
 
-def _decoded(path: Path, encoding: str | None = None) -> str:
-    with opening(path), path.open("rb") as file:
-        TEXT_BYTES.check(path.stat().st_size)
-        raw = file.read(TEXT_BYTES.most + 1)  # a pipe has no size
-    TEXT_BYTES.check(len(raw))
+def _decoded(path: Path, encoding: str | None, known: Iterable[str] = ()) -> str:
+    raw = file_bytes(path, TEXT_BYTES)
     try:
-        return delimited.to_utf8(raw, path.name, encoding)[0].decode() if raw else ""
-    except (UserError, UnicodeDecodeError):
-        message = Phrase("“{title}” cannot be read as plain text. Save it as UTF-8 text, or set “encoding”.")
-        raise UserError(tr(message, title=path.name)) from None
+        return to_utf8(raw, path.name, encoding, known)[0].decode()
+    except UserError:
+        fact = tr("“{title}” cannot be read as plain text. Save it as UTF-8 text.", title=path.name)
+        raise UserError(Note(fact, tr("Or set “encoding”."))) from None
 
 
 def read_text(path: Path, options: Settings) -> Table:
@@ -140,7 +138,7 @@ def queries(asked: Any, words: Sequence[str], encoding: str | None = None) -> tu
     Each row of the array holds the places in `words` of a, b and c in a − b + c; a word alone is a − a + a.
     """
     if isinstance(asked, PathLike) or (isinstance(asked, str) and (Path(asked).suffix or Path(asked).is_file())):
-        asked = _decoded(Path(asked), encoding).splitlines()
+        asked = _decoded(Path(asked), encoding, words).splitlines()
     known = set(words)
     found: list[tuple[str, ...]] = []
     for line in (_plain(str(line)).strip() for line in np.ravel(np.array(asked, dtype=object))):

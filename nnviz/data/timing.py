@@ -77,6 +77,10 @@ def _candidates(table: Table, places: list[int]) -> Iterator[tuple[tuple[int, ..
         elif column.categories is not None:
             if (times := _dates(column.categories, cells)) is not None:
                 yield (place,), times, True
+            elif names.says(names.TIME, column.name):
+                days = _by_row([dates.share_of_day(folded(text)) for text in column.categories], cells)
+                if not _disorder(days := _unwrapped(days)):
+                    yield (place,), days / _YEAR_DAYS, True
         elif names.says(names.TIME, column.name) or names.says(names.CALENDAR, column.name):
             steps = np.diff(cells[~np.isnan(cells)])
             if names.says(names.CALENDAR, column.name):
@@ -132,7 +136,10 @@ def _dates(categories: tuple[str, ...], codes: Array) -> Array | None:
     if sum(map(dates.is_date, sample)) * 2 <= len(sample):
         if not dates.are_periods(categories):
             return None
-        return _by_row([dates.period(folded(text)) for text in categories], codes)
+        # 21-Jan is either January 2021 or the 21st of January.
+        periods = _by_row([dates.period(folded(text)) for text in categories], codes)
+        days = _unwrapped(_by_row([dates.share_of_year(folded(text)) for text in categories], codes))
+        return days if direction(days) and _disorder(days) < _disorder(periods) else periods
     if (seconds := dates.iso_seconds(categories)) is not None:
         return 1970 + _by_row(seconds, codes) / (_YEAR_DAYS * 86_400)
     texts, readings = [folded(text) for text in categories], []
@@ -140,6 +147,19 @@ def _dates(categories: tuple[str, ...], codes: Array) -> Array | None:
         written = (dates.iso(text, day_first) for text in texts)
         readings.append(_by_row([dates.days(text) if text else None for text in written], codes))
     return 1970 + min(readings, key=_oddness) / _YEAR_DAYS
+
+
+def _unwrapped(shares: Array) -> Array:
+    """Return the shares of a cycle, such as a year, counted on through the following cycles."""
+    known, times = ~np.isnan(shares), shares.copy()
+    times[known] = np.unwrap(shares[known], period=1)
+    return times
+
+
+def _disorder(times: Array) -> int:
+    """Return how many times are unknown, or step the other way than most do."""
+    steps = np.diff(times)
+    return int(np.isnan(times).sum() + min((steps > 0).sum(), (steps < 0).sum()))
 
 
 def _oddness(days: Array) -> tuple[int, bool, float]:

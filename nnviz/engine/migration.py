@@ -43,6 +43,10 @@ def _from_format_1(document: Document, groups: Groups) -> None:
     if data.get("categories") == "ordinal":
         inputs = [column for column in table["columns"] if column["role"] == "input" and column["categories"]]
         data["order"] = {_name(column["name"]): list(map(_name, column["categories"])) for column in inputs}
+    targets = [k for k, column in enumerate(table["columns"]) if column["role"] == "target"]
+    numbers = all(table["columns"][k]["categories"] is None for k in targets)
+    if table["exact"] and numbers and np.isnan(groups[""]["table"][:, targets]).any():
+        data["as_number"] = [_name(table["columns"][k]["name"]) for k in targets]  # a blank made 0 and 1 numbers
     if document["experiment"]["model"] in CATALOGUE:  # a user's own network names its state itself
         for group, state in groups.items():
             if group.startswith("checkpoints/"):

@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nnviz.core.errors import UserError
-from nnviz.data.reading import delimited
 from tests.data.samples import ARFF, CLEAN, NAMES, ROWS, ods, read, rows, xlsx
 
 NUMBERS = st.floats(-1e12, 1e12)
@@ -75,32 +74,16 @@ def test_any_text_gives_a_table_or_a_message(text):
     assert outcome(text)
 
 
-def test_a_long_file_reads_the_same_in_bulk_as_line_by_line(monkeypatch):
-    rng = np.random.default_rng(0)
-    words = ["red", "Red ", "a, b", 'say "hi"', "青绿", "", "a rather long name " * 4]
-    for attempt in range(40):
-        content = [
-            [
-                k,
-                round(rng.normal(), 3),
-                rng.choice(["", "NA", "1e-3", " 5", "-0"]),
-                rng.choice(words[: attempt % 7 + 1]),
-            ]
-            for k in range(160)
-        ]
-        content[130:130] = [[], ["", "", "", ""], ["# a comment"], ["id", "a", "b", "c"], [7, 0.5]]
-        text = written([["id", "a", "b", "c"], *content, ["Total", 1, 2, ""]], ",;"[attempt % 2], attempt % 3)
-        raw = damaged(text.encode(), rng, len(text) * 2 // 3) if attempt > 14 else text.encode()
-        monkeypatch.setattr(delimited, "FEWEST_BYTES", 10**9)
-        slowly = outcome(raw)
-        monkeypatch.setattr(delimited, "FEWEST_BYTES", 0)
-        assert outcome(raw) == slowly
-        assert attempt > 14 or len(slowly[1]) == 161
+def test_odd_lines_far_down_a_long_file_are_skipped_or_mended():
+    content = [[k, k / 8, ["red", "a, b", "青绿"][k % 3]] for k in range(9000)]
+    odd = [[], ["", "", ""], ["# a comment"], ["id", "a", "b"], [9000, 0.5]]
+    text = written([["id", "a", "b"], *content[:5000], *odd, *content[5000:], ["Total", 1, ""]])
+    assert rows(read(text)) == [*content[:5000], [9000, 0.5, None], *content[5000:]]
 
 
 @pytest.mark.parametrize("spelling", ["{!r}", "{:.6f}", "{:.0f}", "{:.18e}", "{:.15f}", "{:.6E}"])
-def test_numbers_in_bulk_are_exactly_those_that_float_gives(spelling):
+def test_numbers_are_exactly_those_that_float_gives(spelling):
     rng = np.random.default_rng(0)
-    values = rng.normal(size=(20_000, 2)) * 10.0 ** rng.integers(-4, 12, (20_000, 2))
+    values = rng.normal(size=(2000, 2)) * 10.0 ** rng.integers(-4, 12, (2000, 2))
     texts = [[spelling.format(value) for value in row] for row in values.tolist()]
     assert rows(read(written(texts))) == [list(map(float, row)) for row in texts]

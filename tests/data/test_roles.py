@@ -102,7 +102,7 @@ def test_an_input_that_settles_the_class_stays_where_it_is_no_copy(table):
     assert plan(table({"a": A, "purrs": HOT["kind_cat"], "kind": KIND})) == "nnC"
     assert plan(table({"a": A, "finer": CLASS * 2 + (A > 0), "kind": KIND})) == "nnC"
     found = table({"a": A, "sex": np.where(B > 0, "男", "女"), "label": np.where(B > 0, "yes", "no")})
-    assert plan(found) == "ncC" and "alone settles" in found.notes[0]
+    assert plan(found) == "ncC"
 
 
 @pytest.mark.parametrize("header", [True, False])

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from nnviz.data.reading.delimited import to_utf8
+from nnviz.data.reading.decoding import to_utf8
 from tests import internal
 
 CHINESE = ["男 女", "是 否", "高 中 低", "A班 B班", "北京 上海", "及格 不及格", "王喆 张三", "李堃 张玥 刘洋", "猫 狗"]

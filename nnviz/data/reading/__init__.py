@@ -8,10 +8,10 @@ from nnviz.core.errors import UserError
 from nnviz.core.files import opening
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
-from nnviz.data.notes import Note
 from nnviz.data.reading import arff_file, delimited, idx_file, workbook
 from nnviz.data.reading.arrays import from_python
 from nnviz.data.reading.assembly import ColumnError, assemble
+from nnviz.data.reading.decoding import encoding_notes, file_bytes, to_utf8
 from nnviz.data.reading.idx_file import files_beside
 from nnviz.data.reading.image_files import held_out_folder, is_picture, read_pictures
 from nnviz.data.reading.layout import lay_out
@@ -50,10 +50,7 @@ def read_table(path: Path, options: Settings, like: Table | None = None) -> Tabl
     """`like` is the training table, when these rows are to be predicted or held out."""
     if holds_images(path):
         return _read_images(path, reading_options(options), like)
-    with opening(path), path.open("rb") as file:
-        limits.TABLE_BYTES.check(path.stat().st_size)
-        raw = file.read(limits.TABLE_BYTES.most + 1)  # a pipe has no size
-    return read_bytes(raw, path.name, options, like).table
+    return read_bytes(file_bytes(path, limits.TABLE_BYTES), path.name, options, like).table
 
 
 def holds_images(path: Path) -> bool:
@@ -68,7 +65,11 @@ def held_out_beside(path: Path) -> Path | None:
 
 
 def _read_images(path: Path, options: Settings, like: Table | None) -> Table:
-    idx = idx_file.images_in(path, held_out=like is not None) if path.is_dir() else None if is_picture(path) else path
+    idx = None
+    if path.is_dir():
+        idx = idx_file.images_in(path, held_out=like is not None)
+    elif not is_picture(path):
+        idx = path
     longest = options.get(IMAGE_SIZE.key, IMAGE_SIZE.default)
     table = idx_file.read_idx(idx, like) if idx else read_pictures(path, longest, like)
     return table.with_target(options["target"]) if "target" in options else table
@@ -77,13 +78,6 @@ def _read_images(path: Path, options: Settings, like: Table | None) -> Table:
 def read_bytes(raw: bytes, title: str, options: Settings, like: Table | None = None) -> Reading:
     limits.TABLE_BYTES.check(len(raw))
     options = reading_options(options)
-    try:
-        return _read(raw, title, options, like)
-    except UnicodeDecodeError:  # UTF-8 is decoded only as its cells are needed
-        raise delimited.wrong_encoding(title, "utf-8") from None
-
-
-def _read(raw: bytes, title: str, options: Settings, like: Table | None) -> Reading:
     sheets: tuple[str, ...] = ()
     sheet = encoding = separator = None
     if workbook.is_workbook(raw):
@@ -92,16 +86,16 @@ def _read(raw: bytes, title: str, options: Settings, like: Table | None) -> Read
         grid = found.with_displayed(lay_out(found.rows, options.get("header"), like))
         grid.notes[:0] = found.notes
     else:
-        text, encoding = delimited.to_utf8(raw, title, options.get("encoding"))
+        known = [word for column in like.columns for word in (column.name, *(column.categories or ()))] if like else []
+        text, encoding = to_utf8(raw, title, options.get("encoding"), known)
         if arff_file.is_arff(text):
             grid = arff_file.read_arff(text.decode(), title)
             options = {**options, "decimal": "."}
         else:
-            source = delimited.Delimited(text, options.get("separator"), options.get("decimal"))
-            grid, separator = lay_out(source.rows(), options.get("header"), like, source), source.separator
-        if encoding == "windows-1252" and "encoding" not in options and not raw.isascii():
-            fact = tr("The text was read as Western (Windows-1252).")
-            grid.notes.insert(0, Note(fact, tr("If it is Chinese, set “encoding” to gbk.")))
+            rows, separator = delimited.read_rows(text, options.get("separator"), options.get("decimal"))
+            grid = lay_out(rows, options.get("header"), like, separator)
+        if "encoding" not in options:
+            grid.notes[:0] = encoding_notes(raw, encoding)
     if not len(grid.lines):
         raise UserError(tr("“{title}” has no rows of data.", title=title))
     decimal = options.get("decimal") or decimal_mark(grid.sample()) or ("." if separator == "," else None)

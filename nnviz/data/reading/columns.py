@@ -123,7 +123,7 @@ class ColumnReader:
         values = np.where(huge, np.nan, values)
         if lenient:
             return Parsed(values, notes=(*self.notes, tr(_DROPPED, count=int(huge.sum()), **fields)))
-        return Parsed(values, problem=tr(_INFINITE, **fields))
+        return Parsed(values, problem=Note(tr(_INFINITE, **fields), tr(_REMEDIES[_INFINITE])))
 
     def _dates(self, kind: str | None) -> Parsed | None:
         if sum(map(dates.is_date, self._sample)) * 2 <= len(self._sample):

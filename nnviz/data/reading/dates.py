@@ -16,7 +16,10 @@ _DATE = re.compile(
     r"(\d{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?(?:[-/.,月] ?| )(\d{1,4})[日号]?"
     r"(?:(?:t|,? )(\d{1,2}):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?([ap]m)? ?(?:z|utc|[+-]\d\d:?\d\d)?)?"
 )
-_VERSION = re.compile(r"(\d\.\d+|\d+\.\d)\.\d\d")  # a date with dots and a short year is padded: 01.02.10
+_WEEKDAY = re.compile(r" ?\(?(星期|周)[一二三四五六日天]\)?")
+_CHINESE_TIME = re.compile(r" ?([上下]午)? ?(\d\d?)[:时点](?:(\d\d?)[:分]?)?(?:(\d\d?)秒?)?$")
+_CLOCK = re.compile(r"([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
+_VERSION = re.compile(r"(\d\.\d+|\d\d?\.\d)\.\d\d")  # a date with dots and a short year is padded: 01.02.10
 _ISO = re.compile(r"\d{4}-\d\d(-\d\d( [\d:]+)?)?")
 _YEAR, _NAME = r"(?P<year>(?:1[6-9]|2[01])\d\d)", rf"(?P<part>{'|'.join(_MONTH)})\.?"
 # Each spelling of a part of a year, and how many such parts a year has.
@@ -36,14 +39,21 @@ _PERIODS = [
         (rf"{_YEAR} ?年度?(?P<part>)", 1),
     )
 ]
+_DAYS = (  # with no year
+    re.compile(rf"(?P<day>\d\d?)[- ]{_NAME}"),
+    re.compile(rf"{_NAME}[- ](?P<day>\d\d?)"),
+    re.compile(r"(?P<part>\d\d?)月(?P<day>\d\d?)[日号]"),
+)
 _PART = re.compile(r"[qwm第]?(\d{1,4}|[一二三四五六七八九十]+|[a-z]{3,9})\.? ?(?:年|月份?|季度?|周|日)?")
 _CHINESE = {name: number for number, name in enumerate([*"一二三四五六七八九十", "十一", "十二"], 1)}
-EPOCH = date(1970, 1, 1)
+_EPOCH = date(1970, 1, 1)
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 
 
 def iso(text: str, day_first: bool) -> str | None:
     """A folded text as 2024-01-31, with the time of day unless that is midnight."""
+    if not text.isascii():
+        text = _CHINESE_TIME.sub(_western_time, _WEEKDAY.sub("", text))
     found = _DATE.fullmatch(text)
     if not found or _VERSION.fullmatch(text):
         return None
@@ -60,9 +70,16 @@ def iso(text: str, day_first: bool) -> str | None:
         return None
     if (int(hour or 0), int(minute or 0), int(seconds or 0)) > (24, 0, 0) or max(minute or "", seconds or "") > "59":
         return None
-    hours = int(hour or 0) % 12 + 12 * (half == "pm") if half else int(hour or 0)
+    hours = int(hour or 0)
+    if half:
+        hours = hours % 12 + (12 if half == "pm" else 0)
     clock = f" {hours:02}:{minute or '00'}:{seconds or '00'}"
     return written + clock.removesuffix(" 00:00:00")
+
+
+def _western_time(found: re.Match[str]) -> str:
+    half, hour, minute, second = found.groups("")
+    return f" {hour}:{minute:0>2}:{second:0>2}" + {"上午": "am", "下午": "pm", "": ""}[half]
 
 
 def is_date(text: str) -> bool:
@@ -102,10 +119,26 @@ def period(text: str) -> float | None:
     return None
 
 
+def share_of_year(text: str) -> float | None:
+    """Return how far into its year a day lies that is written with no year, as “21-jan” or “1月21日”."""
+    for spelling in _DAYS:
+        if (found := spelling.fullmatch(text)) and 1 <= int(found["day"]) <= 31:
+            return ((part_number(found["part"]) or 0) - 1 + (int(found["day"]) - 1) / 31) / 12
+    return None
+
+
+def share_of_day(text: str) -> float | None:
+    """Return how far into its day a time such as “8:30” lies."""
+    if not (found := _CLOCK.fullmatch(text)):
+        return None
+    hours, minutes, seconds = map(float, found.groups("0"))
+    return (hours * 3600 + minutes * 60 + seconds) / 86_400
+
+
 def are_periods(texts: Sequence[str]) -> bool:
-    """Return whether nearly all the texts are months, quarters or weeks, each with its year."""
-    sample = texts[:: len(texts) // 50 + 1]
-    return sum(period(folded(text)) is not None for text in sample) > 0.8 * len(sample)
+    """Return whether nearly all the texts are months, quarters or weeks with their year, or days with none."""
+    sample = [folded(text) for text in texts[:: len(texts) // 50 + 1]]
+    return sum(period(text) is not None or share_of_year(text) is not None for text in sample) > 0.8 * len(sample)
 
 
 def _full_year(year: str) -> int:
@@ -121,7 +154,7 @@ def from_number(value: float) -> str | None:
 
 
 def days(written: str) -> float:
-    """Days since 1970, of a date as `iso` writes it."""
+    """Return the days since 1970 of a date as `iso` writes it."""
     day, _, clock = written.partition(" ")
     hours, minutes, seconds = map(int, (clock or "0:0:0").split(":"))
-    return (date.fromisoformat(day) - EPOCH).days + (hours * 3600 + minutes * 60 + seconds) / 86_400
+    return (date.fromisoformat(day) - _EPOCH).days + (hours * 3600 + minutes * 60 + seconds) / 86_400

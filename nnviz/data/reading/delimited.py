@@ -1,114 +1,52 @@
-"""From bytes to text, and from delimited or space-aligned text to rows."""
+"""Cuts delimited or space-aligned text into rows of cells."""
 
 import csv
 import re
-from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from io import BytesIO
 from itertools import islice
 
-import numpy as np
-
 from nnviz.core import limits
 from nnviz.core.errors import UserError
 from nnviz.core.text import Phrase, tr
-from nnviz.data.notes import Note
-from nnviz.data.reading.bulk import FEWEST_BYTES, Bulk
 from nnviz.data.reading.grid import Rows
 from nnviz.data.reading.numerals import folded, numeral
 
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
 _SEPARATORS = "\t;；|,， "  # where two fit equally well, the later is the likelier to be part of a cell
-_SAMPLE = 100
-_START, _LOOKED_AT = 2000, 200_000  # bytes
-_NOT_ASCII = re.compile(rb"[A-Za-z]{0,12}+(?:[\x80-\xff][0-9@-~]?[A-Za-z]*+)++")  # GB18030 has ASCII second bytes
-_OTHER_FORMAT = re.compile(rb'\s*(%PDF|<\?xml|<!doctype|<html|<table|\{\\rtf|\[?\s*\{\s*"|\[\s*\[|\[[-\d .]+,)', re.I)
-_CONTROL = re.compile(b"[\x01-\x08\x0e-\x19\x1c-\x1f]")
+_SAMPLE = 100  # lines
 _QUOTED = re.compile(r'"[^"]*"')
 _GAP = re.compile(r"\s{2,}")
 _WORD = re.compile(r""""([^"]*)"(?!\S)|'([^']*)'(?!\S)|(\S+)""")
 
 
-def _telling_part(raw: bytes) -> bytes:
-    """Return the different words that are not ASCII. A table's numbers and repeats would drown them."""
-    if b"\0" in raw[:_START] or raw.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
-        return raw  # UTF-16 has no ASCII words
-    if not (first := re.search(rb"[\x80-\xff]", raw)):
-        return b""
-    start = raw.rfind(b"\n", 0, first.start()) + 1
-    end = raw.find(b"\n", first.start() + _LOOKED_AT)
-    return b" ".join(dict.fromkeys(_NOT_ASCII.findall(raw, start, len(raw) if end < 0 else end)))
-
-
-def to_utf8(raw: bytes, title: str, chosen: str | None) -> tuple[bytes, str]:
-    """The text as UTF-8 with plain line ends, and the encoding that it came in."""
-    import chardet
-
-    encoding = chosen or chardet.detect(_telling_part(raw), include_encodings=_ENCODINGS)["encoding"]
-    try:
-        text = raw if encoding in (None, "utf-8") and not chosen else raw.decode(encoding or "").encode()
-    except (LookupError, ValueError):
-        raise wrong_encoding(title, encoding) from None
-    text = (text.replace(b"\0", b"") if b"\0" in text else text).removeprefix(BOM_UTF8).rstrip(b"\x1a")
-    if not encoding or _OTHER_FORMAT.match(text[:200]) or len(_CONTROL.findall(text[:_START])) > 2:
-        message = Phrase("“{title}” is not a table that nnviz reads: delimited text, xlsx, xls, ods or ARFF.")
-        raise UserError(tr(message, title=title))
-    if b"\r" in text:
-        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+def read_rows(text: bytes, separator: str | None, decimal: str | None) -> tuple[Rows, str]:
+    """Return the rows of UTF-8 text, and the separator that was given or found."""
     # What is plainly too long is refused now. The exact count comes later, without titles and blank lines.
-    if (lines := _line_count(text)) > limits.TABLE_ROWS.most + _SAMPLE:
-        limits.TABLE_ROWS.check(lines - 1 - (text.count(b"\n\n") if lines < 3 * limits.TABLE_ROWS.most else 0))
-    return text, encoding.lower()
-
-
-def wrong_encoding(title: str, encoding: str | None) -> UserError:
-    fact = tr("“{title}” is not text in the encoding “{encoding}”.", title=title, encoding=encoding)
-    return UserError(Note(fact, tr("Set “encoding”, or save it as UTF-8.")))
-
-
-def _line_count(text: bytes) -> int:
-    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
-
-
-class Delimited:
-    """Text as rows of cells."""
-
-    def __init__(self, text: bytes, separator: str | None, decimal: str | None) -> None:
-        if declared := re.match(rb'"?sep=([\t !#-~])"?[,;\t]*(?=\n)', text, re.I):
-            separator, text = separator or declared[1].decode(), text[declared.end() :]
-        sample = [line[:20_000] for line in islice(filter(str.strip, _lines(text)), _SAMPLE)]
-        self.sample = [line for line in sample if not line.startswith("#")] or sample
-        self.separator = separator or _separator(self.sample, decimal)
-        if self.separator in ",，" and b"\xef" in text and "，".encode() in text and b"," in text:
-            text = _with_one_comma(text, self.sample, self.separator)
-        mark = re.escape(self.separator)
-        single = sum(bool(re.search(f"(^|{mark}) *'[^']*' *($|{mark})", line)) for line in self.sample)
-        self.quote = "'" if single * 2 > len(self.sample) and b'"' not in text else '"'
-        self.text = text
-
-    def rows(self) -> Rows:
-        if self.separator == " ":
-            return _spaced(_lines(self.text), self.sample)
-        if self.quote.encode() in self.text:
-            return _quoted(_lines(self.text), self.separator, self.quote)
-        return enumerate((line.split(self.separator) for line in _lines(self.text)), 1)
-
-    def cells(self, number: int, line: str) -> list[str]:
-        """One line on its own."""
-        if self.quote in line:
-            return next(_quoted([line], self.separator, self.quote, number))[1]
-        return line.split(self.separator)
-
-    def bulk(self) -> Bulk | None:
-        if len(self.text) < FEWEST_BYTES or self.quote != '"' or self.separator == " " or not self.separator.isascii():
-            return None
-        bulk = Bulk(self.text, self.separator)
-        return bulk if bulk.usable else None
+    if (lines := text.count(b"\n")) > limits.TABLE_ROWS.most + _SAMPLE:
+        blank = text.count(b"\n\n") if lines < 3 * limits.TABLE_ROWS.most else 0
+        limits.TABLE_ROWS.check(lines - 1 - blank)
+    if declared := re.match(rb'"?sep=([\t !#-~])"?[,;\t]*(?=\n)', text, re.I):
+        separator, text = separator or declared[1].decode(), text[declared.end() :]
+    sample = [line[:20_000].removesuffix("\n") for line in islice(filter(str.strip, _lines(text)), _SAMPLE)]
+    sample = [line for line in sample if not line.startswith("#")] or sample
+    separator = separator or _separator(sample, decimal)
+    if separator == " ":
+        return _spaced(_lines(text), sample), separator
+    if separator in ",，" and b"," in text and not text.isascii() and "，".encode() in text:
+        text = _with_one_comma(text, sample, separator)
+    return _delimited(text, separator, _quote(text, sample, separator)), separator
 
 
 def _lines(text: bytes) -> Iterator[str]:
-    return (line.decode().removesuffix("\n") for line in BytesIO(text))
+    return map(bytes.decode, BytesIO(text))
+
+
+def _quote(text: bytes, sample: list[str], separator: str) -> str:
+    """Return the quotation mark, which is the single one only if most lines have a cell in those."""
+    mark = re.escape(separator)
+    single = [line for line in sample if re.search(f"(^|{mark}) *'[^']*' *($|{mark})", line)]
+    return "'" if len(single) * 2 > len(sample) and b'"' not in text else '"'
 
 
 def _agreement(sample: list[str], separator: str) -> tuple[int, int]:
@@ -148,22 +86,25 @@ def _with_one_comma(text: bytes, sample: list[str], separator: str) -> bytes:
     other = ",，".replace(separator, "")
     either = [line.count(",") + line.count("，") for line in sample]
     wanted = either[0] if len(set(either)) == 1 else _agreement(sample, separator)[1] - 1
-    return "\n".join(
+    return "".join(
         line.replace(other, separator) if '"' not in line and line.count(separator) < wanted else line
         for line in _lines(text)
     ).encode()
 
 
-def _quoted(lines: Iterable[str], separator: str, quote: str, first: int = 1) -> Rows:
-    mark = re.escape(separator)
-    padding = re.compile(f"((?:^|{mark}) *{quote}(?:[^{quote}]|{quote}{quote})*+{quote}) +(?={mark}|$)")
-    ended = ((padding.sub(r"\1", line) if quote + " " in line else line) + "\n" for line in lines)
-    reader = csv.reader(ended, delimiter=separator, quotechar=quote, skipinitialspace=True, strict=True)
-    line = first
+def _delimited(text: bytes, separator: str, quote: str) -> Rows:
+    """Yield each row that the csv module reads, with the line that it starts on."""
+    lines, quoted, mark = _lines(text), quote.encode() in text, re.escape(separator)
+    if quoted:  # the csv module allows spaces before a quoted cell, but not after it
+        padding = re.compile(f"((?:^|{mark}) *{quote}(?:[^{quote}]|{quote}{quote})*+{quote}) +(?={mark}|$)")
+        lines = (padding.sub(r"\1", line) if quote + " " in line else line for line in lines)
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    line = 1
     try:
+        reader = csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=quoted, strict=True)
         for row in reader:
             yield line, row
-            line = reader.line_num + first
+            line = reader.line_num + 1
     except (csv.Error, ValueError):
         message = Phrase("Line {line} has a quotation mark that is not closed where its cell ends. Close or remove it.")
         raise UserError(tr(message, line=line)) from None

@@ -9,13 +9,12 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.text import tr
-from nnviz.data.reading.spans import Spans
 
 Row = tuple[int, list[str]]  # with its line in the file
 Rows = Iterator[Row]
 # A column of text is one string with this between its cells: millions of small strings would not fit in memory.
 BREAK = "\0"
-Cells = str | Spans | Array
+Cells = str | Array
 
 
 @dataclass
@@ -47,7 +46,7 @@ class Grid:
     def written(self, place: int) -> Array:
         """Return a column's cells as the user wrote them."""
         cells = self.displayed.get(place) or self.columns[place]
-        texts = cells if isinstance(cells, list | np.ndarray) else every(cells)
+        texts = cells.split(BREAK) if isinstance(cells, str) else cells
         return np.array(texts, np.dtypes.StringDType())
 
     def where(self, row: int) -> str:
@@ -57,22 +56,16 @@ class Grid:
     def sample(self) -> set[str]:
         """The first cells of each column of text."""
         rows = max(20, 2000 // len(self.columns))
-        return {text for cells in self.columns if not isinstance(cells, np.ndarray) for text in first(cells, rows)}
+        return {text for cells in self.columns if isinstance(cells, str) for text in first(cells, rows)}
 
 
-def first(cells: str | Spans, rows: int) -> list[str]:
-    return cells.split(BREAK, rows)[:rows] if isinstance(cells, str) else cells.take(slice(rows)).texts()
+def first(cells: str, rows: int) -> list[str]:
+    return cells.split(BREAK, rows)[:rows]
 
 
-def every(cells: str | Spans) -> list[str]:
-    return cells.split(BREAK) if isinstance(cells, str) else cells.texts()
-
-
-def distinct(cells: str | Spans) -> tuple[list[str], Array]:
-    """The different cells in the order they came, and which of them each row has."""
-    if isinstance(cells, Spans) and (found := cells.distinct()):
-        return found
-    texts = every(cells)
+def distinct(cells: str) -> tuple[list[str], Array]:
+    """Return the different cells in the order they came, and which of them each row has."""
+    texts = cells.split(BREAK)
     places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
     return list(places), np.fromiter(map(places.__getitem__, texts), np.intp, len(texts))
 

@@ -116,9 +116,6 @@ class Guess:
         patterns = [names.OUTCOME] if roles.are_coordinates(self.titles) else [names.LAST_TARGET, names.OUTCOME]
         return next((k for pattern in patterns for k in reversed(free) if names.says(pattern, self.titles[k])), None)
 
-    def _is_trait(self, place: int) -> bool:
-        return names.says(names.TRAIT, self.titles[place])
-
     def _tell(self, guess: Phrase, **fields: str) -> None:
         self.notes.append(Note(tr(guess, **fields), tr(_TO_CHOOSE), informs=True))
 
@@ -131,15 +128,21 @@ class Guess:
             block = leaks.block_round(target, self.columns, self.header, sorted({*inputs, *targets}))
             found = dict.fromkeys(block, _SAME_BLOCK)
             if len(targets) == 1 and target not in self.numbers and roles.is_label(column, title):
-                twins = leaks.renamings(column, self.columns, inputs)
-                if twins and not leaks.is_hand_sized([self.columns[k] for k in inputs]):
-                    traits = [k for k in twins if self._is_trait(k) and not self._is_trait(target)]
-                    self.notes += [Note(tr(_SETTLES, column=self.titles[k]), tr(_TO_IGNORE), True) for k in traits]
-                    found = {k: _RENAMES for k in twins if k not in traits} | found
+                found = self._giveaways(target, inputs) | found
             found = {k: reason for k, reason in found.items() if k in inputs and k not in self.given}
             if len(found) < len(inputs):
                 for k, reason in found.items():
                     self._set_aside(k, reason, _TO_USE, target=title)
+
+    def _giveaways(self, target: int, inputs: list[int]) -> dict[int, Phrase]:
+        """Return the inputs that only number the rows class by class, or rename the classes, each with its reason."""
+        found = dict.fromkeys(leaks.row_numbers(self.columns[target], self.columns, inputs), _NUMBERS_ROWS)
+        twins = leaks.renamings(self.columns[target], self.columns, inputs)
+        if not twins or leaks.is_hand_sized([self.columns[k] for k in inputs]):
+            return found
+        if not names.says(names.TRAIT, self.titles[target]):
+            twins = [k for k in twins if not names.says(names.TRAIT, self.titles[k])]
+        return found | dict.fromkeys(twins, _RENAMES)
 
 
 _EMPTY = Phrase("Column “{column}” is empty, so it is not an input.")
@@ -151,7 +154,9 @@ _SAME_BLOCK = Phrase(
     "Column “{column}” and the target “{target}” are parts of one one-hot code, so it is not an input."
 )
 _DOUBT = Phrase("The input “{column}” looks like an id or a copy of the target, so the score may be too good.")
-_SETTLES = Phrase("The input “{column}” alone settles the class of every row.")
+_NUMBERS_ROWS = Phrase(
+    "Column “{column}” runs in the order of the rows, which are sorted by “{target}”, so it is set aside as an id."
+)
 _BLANK = Phrase("Column “{column}” is blank in just the last rows, so it is the target of a network that needs one.")
 _BLOCK = Phrase("Columns “{first}” to “{last}” have one 1 in each row, so they are read as the classes of one target.")
 _OTHER = Phrase("Columns “{first}” to “{last}” are read as one-hot inputs, and “{column}” as the target.")

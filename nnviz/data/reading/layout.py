@@ -8,8 +8,7 @@ from nnviz.core import limits
 from nnviz.core.errors import UserError
 from nnviz.core.text import Phrase, tr
 from nnviz.data.notes import Note
-from nnviz.data.reading.delimited import Delimited
-from nnviz.data.reading.grid import BREAK, Grid, Row, Rows, excerpt
+from nnviz.data.reading.grid import BREAK, Cells, Grid, Row, Rows, excerpt
 from nnviz.data.reading.heading import Profile, extent, filled
 from nnviz.data.reading.names import tidy
 from nnviz.data.table import Table
@@ -31,8 +30,8 @@ def _is_blank(row: list[str]) -> bool:
     )
 
 
-def lay_out(rows: Rows, header: bool | None, like: Table | None, source: Delimited | None = None) -> Grid:
-    separator = source.separator if source else None
+def lay_out(rows: Rows, header: bool | None, like: Table | None, separator: str | None = None) -> Grid:
+    """Return the table in these rows, without its titles, comments and totals."""
     head: list[Row] = []
     cells = 0
     for line, row in rows:
@@ -55,19 +54,11 @@ def lay_out(rows: Rows, header: bool | None, like: Table | None, source: Delimit
             skipped.append(head[start])
             start += 1
     width = max(profile.length, extent(names or []))
-    gatherer = _Gatherer(profile, width, None if at is None else head[at][1], separator, skipped)
-    if source and (bulk := source.bulk()):
-        others = bulk.set_aside(head[-1][0], _TAIL, width, {"#", *gatherer.suspects})
-        rows = ((line, source.cells(line, text)) for line, text in others)
-    else:
-        bulk = None
-    gatherer.gather(chain(head[start:], rows))
+    body = _Body(profile, width, None if at is None else head[at][1], separator, skipped)
+    body.read(chain(head[start:], rows))
     names = None if names is None else (names + [""] * width)[:width]
-    columns = [BREAK.join(parts) for parts in gatherer.parts]
-    by_place = dict(enumerate(units[:width]))
-    if bulk and len(bulk.regular):
-        return Grid(names, *bulk.merged(columns, gatherer.lines), gatherer.notes(), units=by_place)
-    return Grid(names, list(columns), gatherer.lines, gatherer.notes(), units=by_place)
+    columns: list[Cells] = [BREAK.join(parts) for parts in body.parts]
+    return Grid(names, columns, body.lines, body.notes(), units=dict(enumerate(units[:width])))
 
 
 def _names(row: list[str], profile: Profile, separator: str | None) -> list[str]:
@@ -87,7 +78,9 @@ def _names(row: list[str], profile: Profile, separator: str | None) -> list[str]
     return names
 
 
-class _Gatherer:
+class _Body:
+    """The rows under the header, stored a batch at a time as columns."""
+
     def __init__(
         self, profile: Profile, width: int, header: list[str] | None, separator: str | None, skipped: list[Row]
     ) -> None:
@@ -98,7 +91,7 @@ class _Gatherer:
         self.short: list[int] = []
         self.suspects = _SUBTOTALS | {"", *(header or [])[:1]}
 
-    def gather(self, rows: Rows) -> None:
+    def read(self, rows: Rows) -> None:
         size = max(_BATCH_CELLS // self.width, _HEAD)
         batch = list(islice(rows, size))
         while following := list(islice(rows, size)):

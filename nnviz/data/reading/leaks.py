@@ -6,8 +6,8 @@ from nnviz.core.arrays import Array
 from nnviz.data.copies import groups_of
 from nnviz.data.one_hot import bits, is_one_hot, stem
 from nnviz.data.reading.columns import Parsed
+from nnviz.data.table import HAND_SIZED
 
-_HAND_SIZED = 20  # in so few different rows, one input may well settle the class
 _FEWEST_FOR_PAIR = 8
 _HEAD = 300  # rows enough to clear most columns
 
@@ -53,10 +53,24 @@ def _bits(column: Parsed) -> Array | None:
 
 def is_hand_sized(inputs: list[Parsed]) -> bool:
     """Return whether the table has few different rows, or is a whole truth table."""
-    if any(len(column.distinct) > _HAND_SIZED for column in inputs):
+    if any(len(column.distinct) > HAND_SIZED for column in inputs):
         return False
     rows = groups_of(np.column_stack([column.values for column in inputs])).max() + 1
-    return bool(rows <= _HAND_SIZED or (all(len(c.distinct) == 2 for c in inputs) and int(rows) == 2 ** len(inputs)))
+    return bool(rows <= HAND_SIZED or (all(len(c.distinct) == 2 for c in inputs) and int(rows) == 2 ** len(inputs)))
+
+
+def row_numbers(target: Parsed, columns: list[Parsed], inputs: list[int]) -> list[int]:
+    """Return the inputs of different whole numbers that run in row order, if the rows are sorted by class."""
+    labels, classes = target.present, len(target.distinct)
+    if len(labels) <= HAND_SIZED or not 1 < classes <= len(labels) / 2 or np.count_nonzero(np.diff(labels)) >= classes:
+        return []
+    found = []
+    for place in inputs:
+        steps = np.diff(columns[place].present)
+        in_order = (steps >= 0).all() or (steps <= 0).all()
+        if in_order and columns[place].whole and np.count_nonzero(steps) >= 0.9 * len(labels):  # a few may be copies
+            found.append(place)
+    return found
 
 
 def renamings(target: Parsed, columns: list[Parsed], inputs: list[int]) -> list[int]:

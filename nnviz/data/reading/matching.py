@@ -3,22 +3,19 @@
 import re
 from dataclasses import replace
 
-import numpy as np
-
 from nnviz.core.errors import UserError
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.data.reading import units
-from nnviz.data.reading.grid import Cells, Grid, distinct, first
+from nnviz.data.reading.grid import Cells, Grid
 from nnviz.data.reading.names import places_in, unique
 from nnviz.data.table import Column, Table
 
+_INK = re.compile(r"[^\s\0]")
 _UNNAMED = re.compile(r"V\d+|x[₀-₉]*|r\d+c\d+")
 
 
 def is_empty(cells: Cells) -> bool:
-    if isinstance(cells, np.ndarray) or "".join(first(cells, 20)).strip():
-        return False
-    return not "".join(distinct(cells)[0]).strip()
+    return isinstance(cells, str) and not _INK.search(cells)
 
 
 def without_padding(grid: Grid) -> Grid:

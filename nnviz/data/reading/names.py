@@ -17,15 +17,15 @@ REMARK = re.compile(r"remarks?|notes?|comments?|备注|说明|注释")
 COUNTER = re.compile(  # ids only if no value repeats
     r"no|nr|num|number|row|sample|case|obs|item|.*号|样本|样例|serial|ticket|roll|(tele)?phone|mobile|电话|手机"
     r"|(patient|subject|participant|respondent|student|customer|employee|account|phone)( (no|nr|num|number))?"
-    r"|患者|病人|被试|学生|客户"
+    r"|患者|病人|被试|学生|考生|客户"
 )
 MEASURE = re.compile(  # these are no ids, even where they count up
     r"(.* )?(years?|yr|age|price|cost|salary|income|score|marks?|rank|hours|days|size|length|height|weight|depth|area"
     r"|distance|speed|temperature|temp|dose|angle|wavelength)( .*)?|.*\(.+\)"
-    r"|年|.*(年份|年度|年龄|价格?|工资|收入|分数|成绩|排名|名次|天数|长度|高度|身高|体重|重量|深度|面积|距离|速度|温度|波长)"
+    r"|年|.*(年份|年度|年龄|价格?|工资|收入|分数|成绩|排名|名次|天数|时长|长度|高度|身高|体重|重量|深度|面积|距离|速度|温度|波长)"
 )
 AXIS = re.compile(r"[xt] ?\d*|input ?\d*|time|year|age|step|epoch|时间|年份|年龄")  # these may count 1, 2, 3
-DATE = re.compile(r"(.* )?(date|datetime|dob)( .*)?|.*日期")
+DATE = re.compile(r"(.* )?(date|datetime|dob)( .*)?|.*(日期|交易日)")
 BIRTH = re.compile(r".*(birth|\bborn\b|\bdob\b|生日|出生).*")
 YEAR = re.compile(r"((fiscal|calendar) )?(year|yr)|年|年份|年度")
 QUARTER = re.compile(r"quarter|qtr|季|季度")
@@ -33,7 +33,7 @@ MONTH = re.compile(r"month|mon|mo|月|月份")
 WEEK = re.compile(r"week|wk|周|周次")
 DAY = re.compile(r"day|日")
 HOUR = re.compile(r"hour|hr|时|小时")
-CALENDAR = re.compile(r"date|datetime|timestamp|year ?month|yyyymm(dd)?|日期|年月|时间戳")
+CALENDAR = re.compile(r"date|datetime|timestamp|ts|unix ?time|year ?month|yyyymm(dd)?|日期|年月|时间戳")
 TIME = re.compile(rf"{YEAR.pattern}|month|week|day|time|t|step|period|月份|时间")
 CLASS = re.compile(
     r"((class|target|true) )?(class|classes|label|labels|species)( (id|name))?|variety|diagnosis|survived|digit"

@@ -3,16 +3,17 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from nnviz.core.arrays import Array
-from nnviz.data.reading.grid import BREAK, distinct, first
-from nnviz.data.reading.spans import Spans
+from nnviz.data.reading.grid import BREAK
 
 MISSING = {
     *("", "?", "??", "na", "n/a", "n.a.", "n.a", "nan", "-nan", "nat", "<na>", "null", "\\n", "缺失", "缺失值", "空值"),
+    *("待预测", "待判"),
     *("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "-", "--", "---", "—", "——", "–", "."),
 }
 # Gaps among numbers, though they may be categories among words.
@@ -32,7 +33,10 @@ NO_NUMBER = MISSING | {
     "未知",
     "暂无",
 }
-UNITS = "%|‰|kg|mg|g|lbs?|km|cm|mm|m|ml|ms|min|s|h|°c|°f|°|usd|eur|gbp|cny|rmb|元|岁|克|千克|公斤|厘米|米|[$€£¥]"
+UNITS = (
+    "%|‰|kg|mg|g|lbs?|km|[cm]?m[23]?|ml|ms|min|s|h|km/h|m/s|mph|[km]?pa|kwh?|°c|°f|°|usd|eur|gbp|cny|rmb|[$€£¥]"
+    "|[万亿]?元|万|岁|克|千克|公?斤|吨|[毫厘千]?米|公里|平方?米|毫?升|小时|分钟|秒"
+)
 _NUMBER = re.compile(
     r"(?P<open>\()?(?P<sign>[+-]?) ?(?P<before>[$€£¥]?) ?(?P<inner>-?)(?P<digits>[.,]?[0-9][0-9.,' ]*?)"
     rf"(?P<power>e[+-]?[0-9]{{1,4}})? ?(?P<after>{UNITS})?(?P<minus>-?)(?(open)\))"
@@ -100,22 +104,13 @@ def decimal_mark(texts: Iterable[str]) -> str | None:
 _GAPS = {spell(word): "nan" for word in NO_NUMBER for spell in (str, str.upper, str.title, lambda w: " " + w)}
 
 
-def plain_numbers(cells: str | Spans, mark: str | None) -> Array | None:
-    """The whole column at once, if it holds nothing but bare numbers and gaps."""
-    if isinstance(cells, Spans):
-        if plain_numbers(BREAK.join(first(cells, 100)), mark) is None:
-            return None
-        values = cells.decimals(mark or ".")
-        if len(others := np.flatnonzero(np.isnan(values))):
-            texts, codes = distinct(cells.take(others))
-            if (rest := plain_numbers(BREAK.join(texts), mark)) is None:
-                return None
-            values[others] = rest[codes]
-        return values
+def plain_numbers(cells: str, mark: str | None) -> Array | None:
+    """Return the whole column at once, if it holds nothing but bare numbers and gaps."""
     if "_" in cells or (mark == "," and "." in cells):
         return None
     texts = (cells.replace(",", ".") if mark == "," else cells).split(BREAK)
-    try:
-        return np.fromiter(map(float, map(_GAPS.get, texts, texts)), float, len(texts))
-    except ValueError:
-        return None
+    with suppress(ValueError):
+        return np.array(texts, float)
+    with suppress(ValueError):
+        return np.array([_GAPS.get(text, text) for text in texts], float)
+    return None

@@ -33,21 +33,23 @@ def is_named_id(column: Parsed, name: str) -> bool:
 
 
 def looks_like_id(column: Parsed, name: str | None, first: bool, others: list[Parsed]) -> bool:
-    """`name` is None in a table with no header, and empty if the header leaves this column out."""
+    """Return whether the cells identify their rows. `name` is None with no header, and empty if the header has none."""
     rows = len(column.present)
     if column.categories is not None:
         unique = len(column.categories) >= 0.9 * rows or len(column.categories) > max(rows / 2, 100)
         return unique and not column.problem and (rows >= _FEWEST_FOR_ID or (first and name == ""))
-    if rows < 2 or not (first or _repeats_with_its_row(column, others, _HEAD)):
+    if rows < 2 or not (first or _repeats_with_its_row(column, others, _HEAD)) or not column.whole:
         return False
-    if not column.whole or says(names.AXIS, name or ""):
+    if any(says(pattern, name or "") for pattern in (names.AXIS, names.MEASURE, names.LAST_TARGET)):
         return False
-    measured = says(names.MEASURE, name or "") or says(names.LAST_TARGET, name or "")
-    if len(others) > 1 and not measured and _is_serial(column, others):
+    if len(others) > 1 and _is_serial(column, others):
         return True
-    if not first:
-        return False
-    values = column.distinct
+    return first and _is_index(column, name, others)
+
+
+def _is_index(column: Parsed, name: str | None, others: list[Parsed]) -> bool:
+    """Return whether a first column of whole numbers counts the rows, or holds long serial numbers."""
+    rows, values = len(column.present), column.distinct
     if name == "":
         return len(values) == rows
     if len(others) < 2 or rows < _FEWEST_FOR_ID:
@@ -58,7 +60,7 @@ def looks_like_id(column: Parsed, name: str | None, first: bool, others: list[Pa
         return rising or (name is None and rows >= 10)
     if name is not None or rows < 10:
         return False
-    # Serial numbers: consecutive, or long, seldom repeated, not rounded, and far beyond every other column.
+    # Long serial numbers are seldom repeated, not rounded, and far beyond every other column.
     largest = max((np.abs(c.present).max(initial=0) for c in others if c.categories is None), default=0)
     serial = len(values) > 0.8 * rows and values[0] >= max(10_000, 100 * largest) and np.mean(values % 10 == 0) < 0.4
     return bool(serial or (rising and span == rows))

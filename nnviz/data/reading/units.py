@@ -14,6 +14,9 @@ from nnviz.data.table import Table
 _SYNONYMS = {
     **dict.fromkeys(("千克", "公斤"), "kg"),
     **dict.fromkeys(("元", "cny", "rmb"), "¥"),
+    **dict.fromkeys(("千米", "公里"), "km"),
+    **dict.fromkeys(("平米", "平方米"), "m2"),
+    **{"毫米": "mm", "毫升": "ml", "小时": "h", "分钟": "min", "秒": "s"},
     **{"克": "g", "厘米": "cm", "米": "m", "lbs": "lb", "usd": "$", "eur": "€", "gbp": "£"},
 }
 _SHARES = ("%", "‰")  # these are read as fractions
