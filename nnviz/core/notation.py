@@ -33,6 +33,8 @@ class Notation:
     error: str
     sample: str  # the index over samples
     count: str  # the number of samples
+    added_biases: tuple[str, str]  # of a Boltzmann machine's visible and hidden units, which add them in every book
+    primes: bool  # the end of a Gibbs chain is v′, not v⁽ᵏ⁾
 
     @property
     def sign(self) -> float:
@@ -58,6 +60,8 @@ ZHOU = Notation(
     error="E",
     sample="k",
     count="m",
+    added_biases=("θ", "θ"),
+    primes=True,
 )
 DUDA = Notation(
     key="duda",
@@ -73,6 +77,8 @@ DUDA = Notation(
     error="J",
     sample="p",
     count="n",
+    added_biases=("a", "b"),
+    primes=False,
 )
 NOTATIONS = {notation.key: notation for notation in (ZHOU, DUDA)}
 DEFAULT_NOTATION = ZHOU.key
