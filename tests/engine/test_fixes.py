@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-import nnviz.models
+import nnviz
 from nnviz.engine.diagnosis import diagnose
 from nnviz.engine.run import Run
 from tests.engine.test_diagnosis import ADAM, HEAVY, HELD, HUGE_START, LOSS, RIGHT, cured, experiment, noisy
@@ -130,7 +130,7 @@ CASES = [
 
 
 def test_every_fix_in_the_source_has_a_case():
-    source = "".join(path.read_text("utf-8") for path in Path(nnviz.models.__file__).parent.rglob("*.py"))
+    source = "".join(path.read_text("utf-8") for path in Path(nnviz.__file__).parent.rglob("*.py"))
     assert set(re.findall(r'\bFix(?:\.setting)?\(\s*tr\(\s*"(.*?)"', source)) == {label for label, *_ in CASES}
 
 
