@@ -111,6 +111,29 @@ class CascadeCorrelation(ReadoutModel):
         "stage_stalled": "progress.stalled",
     }
 
+    def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
+        super().__init__(data, settings, rng)
+        most, pool, outputs = settings["most_units"], settings["candidates"], len(self.y)
+        self.inputs = len(data.features)
+        sources = self.inputs + most + 1
+        limits.PARAMETERS.check((most + pool + outputs) * sources)
+        limits.BATCH_VALUES.check((most + 4 * (pool + outputs)) * len(self.rows))
+        self.f = ACTIVATIONS[settings["activation"]]()
+        if data.classes and self.y.min() >= 0 and self.y.max() <= 1:
+            self.f_out = Sigmoid()
+
+        self.installed = np.zeros((most, sources))
+        self.use_weights(np.zeros((pool + outputs) * sources), self._named)
+        self.descent = np.zeros_like(self.weights)
+        (self.v, self.w), (self.dv, self.dw) = self._matrices(self.weights), self._matrices(self.descent)
+        self.candidate_weights, self.candidate_bias = self.v[:, :-1].T, self.v[:, -1]
+        self.w[:, : self.inputs] = rng.uniform(-1, 1, (self.inputs, outputs)).T / np.sqrt(self.inputs)
+        self.units = self.best_units = 0
+        self.racing, self.progress = False, StageProgress()
+        self.race, self.raced = np.zeros((settings["stage_epochs"], pool)), 0  # each candidate's S, epoch by epoch
+        self._signals = RowsCache[tuple[Array, Array, Array]]()
+        self.retune(settings)
+
     def step(self, number: int) -> Iterator[Phase]:
         x, y = self.x, self.y
         yield Samples(x, y)  # a column for each sample
@@ -125,6 +148,7 @@ class CascadeCorrelation(ReadoutModel):
         yield Output(net, y_hat)
 
         error = y - y_hat
+        self.freeze_other_layer()  # only one layer learns
         if self.racing:
             yield from self.train_candidates(s, error)
         else:
@@ -136,8 +160,8 @@ class CascadeCorrelation(ReadoutModel):
     def train_outputs(self, s: Array, g: Array, number: int) -> Iterator[Phase]:
         yield Gradient(g)  # y − ŷ: the slope is 1, or cancels
 
-        # `descent` is dv and dw. Here dw = −∂E/∂w.
-        self.dv[...], self.dw[...] = 0, g.dot(s.T)
+        # dw = −∂E/∂w is part of `descent`.
+        self.dw[...] = g.dot(s.T)
         change = self.change_along(self.descent)
         self.weights += change
         yield Update(self.descent, change)
@@ -171,8 +195,8 @@ class CascadeCorrelation(ReadoutModel):
         e = self.f.slope(V) * np.sign(C).dot(R)
         yield Slope(e)
 
-        # To climb S, descend −S. So dv = ∂S/∂v.
-        self.dv[...], self.dw[...] = e.dot(s.T), 0
+        # dv = ∂S/∂v is part of `descent`: it descends −S.
+        self.dv[...] = e.dot(s.T)
         change = self.change_along(self.descent)
         self.weights += change
         yield Climb(self.descent, change)
@@ -227,13 +251,13 @@ class CascadeCorrelation(ReadoutModel):
         self.racing, self.progress = racing, StageProgress()
         self.optimiser = type(self.optimiser)(self.weights)
 
-    def change_along(self, descent: Array) -> Array:
-        """Return Δw for the candidates alone, or the outputs."""
+    def freeze_other_layer(self) -> None:
+        """Hold the outputs in a race, or else the candidates."""
         self.set_free(self._free_in_stage[self.racing])
-        return super().change_along(descent)
+        self.descent.fill(0)
 
     def review(self, number: int) -> Iterator[Review]:
-        """Going back to the best weights removes later units."""
+        """Also remove the units newer than restored weights."""
         for phase in super().review(number):
             if self.best and not self.best.waited:
                 self.best_units = self.units
@@ -258,30 +282,7 @@ class CascadeCorrelation(ReadoutModel):
             super().act(name, detail)
         self.progress.stalled = True
 
-    # Setting up
-
-    def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
-        super().__init__(data, settings, rng)
-        most, pool, outputs = settings["most_units"], settings["candidates"], len(self.y)
-        self.inputs = len(data.features)
-        sources = self.inputs + most + 1
-        limits.PARAMETERS.check((most + pool + outputs) * sources)
-        limits.BATCH_VALUES.check((most + 4 * (pool + outputs)) * len(self.rows))
-        self.f = ACTIVATIONS[settings["activation"]]()
-        if data.classes and self.y.min() >= 0 and self.y.max() <= 1:
-            self.f_out = Sigmoid()
-
-        self.installed = np.zeros((most, sources))
-        self.use_weights(np.zeros((pool + outputs) * sources), self._named)
-        self.descent = np.zeros_like(self.weights)
-        (self.v, self.w), (self.dv, self.dw) = self._matrices(self.weights), self._matrices(self.descent)
-        self.candidate_weights, self.candidate_bias = self.v[:, :-1].T, self.v[:, -1]
-        self.w[:, : self.inputs] = rng.uniform(-1, 1, (self.inputs, outputs)).T / np.sqrt(self.inputs)
-        self.units = self.best_units = 0
-        self.racing, self.progress = False, StageProgress()
-        self.race, self.raced = np.zeros((settings["stage_epochs"], pool)), 0  # each candidate's S, epoch by epoch
-        self._signals = RowsCache[tuple[Array, Array, Array]]()
-        self.retune(settings)
+    # Parameters and settings
 
     def _matrices(self, flat: Array) -> tuple[Array, Array]:
         """Return the candidates' part of a flat vector and the outputs', each units × sources."""

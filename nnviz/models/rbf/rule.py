@@ -61,6 +61,37 @@ class Gradient(readout.Gradient):
 
 
 class RBF(ReadoutModel):
+    def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
+        self.can_finish = self.exact = settings["training"] == "least-squares"
+        super().__init__(data, {**settings, "early_stopping": False} if self.exact else settings, rng)
+        units, inputs, outputs = settings["units"], self.rows.inputs, len(self.y)
+        if units > len(inputs) and settings["centres"] != "hand":
+            message = Phrase("{units} centres cannot be taken from {rows} training rows. Use fewer units.")
+            raise UserError(tr(message, units=units, rows=len(inputs)))
+        size = units * (len(self.x) + 1) + outputs * (units + 1)
+        limits.PARAMETERS.check(size)
+        limits.BATCH_VALUES.check(3 * (units + outputs) * len(inputs))
+
+        self.use_weights(np.zeros(size), self._named)
+        self.centres, self.log_beta, self.w, self.bias = self.parameters.values()
+        self.descent = np.zeros(size)
+        _, self.dlog_beta, self.dw, self.dbias = self._named(self.descent).values()
+        self.matrix = self._output_matrix(self.weights)
+        variance = float(inputs.var(0).sum())
+        self.variance = variance if variance > 1e-28 else 1.0  # less is rounding in constant columns
+        self.drawn = sample_rows(inputs, units, rng, apart=settings["centres"] != "sample")
+        self.centres[...] = inputs[self.drawn]
+        if settings["beta"] == "auto":
+            self.fit_widths()
+        else:
+            self.log_beta[...] = np.log(settings["beta"])
+        self.w[...] = rng.uniform(-0.3, 0.3, self.w.shape)
+        self.placed = settings["centres"] == "hand" and settings["beta"] != "auto"
+        self.solved = False
+        self.remember({"placed": "placed", "solved": "solved"})
+        self._distances = RowsCache[Array]()
+        self.retune(settings)
+
     def step(self, number: int) -> Iterator[Phase]:
         x, y = self.x, self.y
         yield Samples(x, y)  # a column for each sample
@@ -106,10 +137,11 @@ class RBF(ReadoutModel):
 
         g = error  # a linear unit's slope is 1
         e = w.dot(g)
-        # These are the parts of `descent`, which is −∂E/∂weights.
+        # The parts of `descent`, −∂E/∂w:
         self.dw[...] = rho.dot(g.T)
         self.dbias[...] = g.sum(1)
-        if self.settings["learn_widths"]:  # by ln β, so β > 0
+        if self.settings["learn_widths"]:
+            # Learning ln β keeps β > 0.
             self.dlog_beta[...] = -beta * np.vecdot(e * rho, d2)
         yield Gradient(g, e)
 
@@ -155,38 +187,7 @@ class RBF(ReadoutModel):
     def beta(self) -> Array:
         return np.exp(np.minimum(self.log_beta, _MOST_LOG_BETA))
 
-    # Setting up
-
-    def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
-        self.can_finish = self.exact = settings["training"] == "least-squares"
-        super().__init__(data, {**settings, "early_stopping": False} if self.exact else settings, rng)
-        units, inputs, outputs = settings["units"], self.rows.inputs, len(self.y)
-        if units > len(inputs) and settings["centres"] != "hand":
-            message = Phrase("{units} centres cannot be taken from {rows} training rows. Use fewer units.")
-            raise UserError(tr(message, units=units, rows=len(inputs)))
-        size = units * (len(self.x) + 1) + outputs * (units + 1)
-        limits.PARAMETERS.check(size)
-        limits.BATCH_VALUES.check(3 * (units + outputs) * len(inputs))
-
-        self.use_weights(np.zeros(size), self._named)
-        self.centres, self.log_beta, self.w, self.bias = self.parameters.values()
-        self.descent = np.zeros(size)
-        _, self.dlog_beta, self.dw, self.dbias = self._named(self.descent).values()
-        self.matrix = self._output_matrix(self.weights)
-        variance = float(inputs.var(0).sum())
-        self.variance = variance if variance > 1e-28 else 1.0  # less is rounding in constant columns
-        self.drawn = sample_rows(inputs, units, rng, apart=settings["centres"] != "sample")
-        self.centres[...] = inputs[self.drawn]
-        if settings["beta"] == "auto":
-            self.fit_widths()
-        else:
-            self.log_beta[...] = np.log(settings["beta"])
-        self.w[...] = rng.uniform(-0.3, 0.3, self.w.shape)
-        self.placed = settings["centres"] == "hand" and settings["beta"] != "auto"
-        self.solved = False
-        self.remember({"placed": "placed", "solved": "solved"})
-        self._distances = RowsCache[Array]()
-        self.retune(settings)
+    # Parameters and settings
 
     def _output_matrix(self, flat: Array) -> Array:
         """Return the end of a flat vector as outputs × (units + 1). The last column is the bias."""
