@@ -8,7 +8,7 @@ _FINE = 4  # strokes are thickened and thinned on a grid this much finer than th
 _MOST_ROUNDS = 8
 
 
-def paper(images: Array) -> float:
+def background(images: Array) -> float:
     """Return the background's shade: the median round the edge."""
     edges = images[..., [0, -1], :], images[..., [0, -1]]
     return float(np.median(np.concatenate([edge.ravel() for edge in edges])))
@@ -62,7 +62,7 @@ def _set_stroke_width(ink: Array, width: float) -> Array:
     return ink
 
 
-def as_trained(ink: Array, examples: Array) -> Array:
+def match_examples(ink: Array, examples: Array) -> Array:
     """Give a drawing the examples' shape, size, centre of mass, stroke width and range of values.
 
     The ink runs from 0 to 1, on a grid of any size. For MNIST this is its own recipe: a box of 20 pixels,
@@ -70,7 +70,7 @@ def as_trained(ink: Array, examples: Array) -> Array:
     """
     examples = examples[:200].astype(float)
     low, high, shape = examples.min(), examples.max(), examples.shape[1:]
-    light_paper = paper(examples) > (low + high) / 2
+    light_paper = background(examples) > (low + high) / 2
     examples = high - examples if light_paper else examples - low
     if ink.any() and examples.any():
         extent, side = float(np.median(_extent(examples))), 2 * _FINE * max(shape)

@@ -14,7 +14,7 @@ from nnviz.core.text import set_language, tr
 from nnviz.engine.diagnosis import diagnose, fixed
 from nnviz.engine.experiment import Experiment, kinds
 from nnviz.engine.run import Run
-from nnviz.parts.checks.separation import tangled_pair
+from nnviz.parts.checks.separation import inseparable_pair
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
 
@@ -224,7 +224,7 @@ def test_separability_agrees_with_linear_programming():
         labels = rng.permutation(len(inputs)) % 2
         signed = np.column_stack([inputs, np.ones(len(inputs))]) * (2 * labels[:, None] - 1)
         verdicts.append(linprog(np.zeros(width + 1), -signed, -np.ones(len(inputs)), bounds=(None, None)).success)
-        assert (tangled_pair(inputs, labels) is None) == verdicts[-1]
+        assert (inseparable_pair(inputs, labels) is None) == verdicts[-1]
     assert 10 < sum(verdicts) < 50
 
 

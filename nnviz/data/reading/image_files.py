@@ -17,7 +17,7 @@ from nnviz.core.files import opening
 from nnviz.core.text import Phrase, tr
 from nnviz.data.reading.pixels import FILE, check_size, pixel_table, trained_shape
 from nnviz.data.table import Table
-from nnviz.maths.drawing import as_trained, paper
+from nnviz.maths.drawing import background, match_examples
 
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
 _SUFFIXES = {".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm", ".pbm"}
@@ -152,16 +152,16 @@ def _pixels(path: Path, shape: tuple[int, int], fine: int) -> Array:
         picture.draft("L", (2 * max(size), 2 * max(size)))  # a JPEG is then decoded at a fraction of its size
         grey = _grey(picture)
     if grey.size != size:
-        grey = ImageOps.pad(grey, size, Image.Resampling.BILINEAR, color=round(paper(np.asarray(grey))))
+        grey = ImageOps.pad(grey, size, Image.Resampling.BILINEAR, color=round(background(np.asarray(grey))))
     return np.asarray(grey)
 
 
 def _like_examples(pixels: Array, examples: Array) -> Array:
-    ink = np.abs(pixels - paper(pixels))
+    ink = np.abs(pixels - background(pixels))
     ink /= ink.max() or 1
     if pixels.shape != examples.shape[1:]:
         ink[ink < 0.25] = 0  # the grain and shadows of the paper
-    return as_trained(ink, examples)
+    return match_examples(ink, examples)
 
 
 def read_pictures(path: Path, longest: int, like: Table | None) -> Table:

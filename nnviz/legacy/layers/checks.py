@@ -16,8 +16,8 @@ from nnviz.legacy.layers.network import Batch, Perceptrons
 from nnviz.parts.checks import separation
 from nnviz.parts.checks.overfitting import overfitting
 from nnviz.parts.checks.rate import LINEAR_OUTPUT, divergence, oscillation
-from nnviz.parts.checks.signs import failing, figure, has_had_its_chance
-from nnviz.parts.checks.units import Responses, flat, fresh_start, gentler, idle_units
+from nnviz.parts.checks.signs import failing, significant, trained_long_enough
+from nnviz.parts.checks.units import Responses, draw_new_weights, idle_units, restart_gently, saturated
 
 _MOST_ROWS, _MOST_PRODUCTS = 200, 30_000_000
 _HARMLESS = 0.01  # of the targets' variance: the error that an output's bounds may force
@@ -43,7 +43,7 @@ def inseparable(case: Case[Perceptrons]) -> Diagnosis | None:
         return None
     if model.sizes[-1] > 1 and isinstance(output, Mixed | ReLU):  # the largest of these need not change at a line
         return None
-    if separation.line_will_do(case) or not has_had_its_chance(case):
+    if separation.nearly_separable(case) or not trained_long_enough(case):
         return None
     fix = separation.use_hidden_layer()
     if hidden and 1 not in model.sizes[1:-1]:  # a lone tanh unit would still give a straight boundary
@@ -65,7 +65,7 @@ def symmetry(case: Case[Perceptrons]) -> Diagnosis | None:
     model, tuning = case.model, case.model.tuning
     start = tuning["initialisation"]
     all_zero = start == "zeros" or (start != "scaled" and not tuning["initial_range"])
-    if not (case.under_way and (all_zero or case.by_hand) and (fix := fresh_start(case))):
+    if not (case.under_way and (all_zero or case.by_hand) and (fix := draw_new_weights(case))):
         return None
     matrices = dense.matrices(model.weights, model.sizes)
     for layer in range(1, len(matrices)):
@@ -109,7 +109,7 @@ def out_of_range(case: Case[Perceptrons]) -> Diagnosis | None:
     unit, undo = units[0], data.target_scaling.undo
     ends = undo(np.array([targets.min(0), targets.max(0), low, high]))[:, unit]
     fields = {
-        name: figure(end, 3)
+        name: significant(end, 3)
         for name, end in zip(("least", "most", "low", "high"), ends, strict=True)
         if np.isfinite(end)
     }
@@ -129,11 +129,11 @@ def saturated_output(case: Case[Perceptrons]) -> Diagnosis | None:
     rows, activation = _tried(case), model.activations[-1]
     outputs = model.responses(rows.inputs)[-1]
     missed = np.abs(outputs - model.wanted(rows).T) > 0.5
-    stuck = missed & flat(activation, outputs)
+    stuck = missed & saturated(activation, outputs)
     count = int(stuck.any(0).sum())
     if count < 0.15 * len(rows) or stuck.sum() < 0.8 * missed.sum():
         return None
-    fix = gentler(case)
+    fix = restart_gently(case)
     if not fix and isinstance(activation, Sigmoid) and model.wanted(rows).min() >= 0:
         fix = Fix.setting(tr("Use cross-entropy"), {"loss": "cross-entropy"})
     if not fix:
@@ -165,13 +165,13 @@ def vanishing(case: Case[Perceptrons], fix: Fix | None = None) -> Diagnosis | No
     first, *_, last = _error_signals(case)
     if not first < 0.01 * last:
         return None
-    fix = fix or fresh_start(case)
+    fix = fix or draw_new_weights(case)
     if not fix and any(isinstance(activation, Sigmoid) for activation in model.activations[:-1]):
         fix = Fix.setting(tr("Use tanh"), {"activation": "tanh"})
     line = tr(
         "The error signal fades from {last} at the output to {first} in layer 1, so the first layers hardly learn.",
-        last=figure(last),
-        first=figure(first),
+        last=significant(last),
+        first=significant(first),
     )
     return Diagnosis(
         fault="vanishing",

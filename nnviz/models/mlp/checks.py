@@ -12,8 +12,8 @@ from nnviz.maths.activations import Sigmoid
 from nnviz.models.mlp.rule import MLP
 from nnviz.parts.checks.overfitting import overfitting
 from nnviz.parts.checks.rate import divergence, oscillation
-from nnviz.parts.checks.signs import failing, figure
-from nnviz.parts.checks.units import Responses, fresh_start, idle_units
+from nnviz.parts.checks.signs import failing, significant
+from nnviz.parts.checks.units import Responses, draw_new_weights, idle_units
 from nnviz.parts.layers.checks import inseparable, out_of_range, rows_to_try, saturated_output
 
 _SAME = 1e-6  # of the largest weight; rounding alone parts twins by less
@@ -39,7 +39,7 @@ def symmetry(case: Case[MLP]) -> Diagnosis | None:
     model, tuning = case.model, case.model.all_settings
     start = tuning["initialisation"]
     all_zero = start == "zeros" or (start != "scaled" and not tuning["initial_range"])
-    if not (case.under_way and (all_zero or case.by_hand) and (fix := fresh_start(case))):
+    if not (case.under_way and (all_zero or case.by_hand) and (fix := draw_new_weights(case))):
         return None
     for layer in range(1, model.depth):
         alike = _largest_alike(np.hstack([model.w[layer], model.w[layer + 1][:, :-1].T])).tolist()
@@ -68,7 +68,7 @@ def vanishing(case: Case[MLP], fix: Fix | None = None) -> Diagnosis | None:
     first, *_, last = _error_signals(case)
     if not first < 0.01 * last:
         return None
-    sigmoids, start = sum(isinstance(model.f[k], Sigmoid) for k in range(1, top)), fresh_start(case)
+    sigmoids, start = sum(isinstance(model.f[k], Sigmoid) for k in range(1, top)), draw_new_weights(case)
     # No start carries the signal through more than a couple of sigmoid layers.
     if not fix and sigmoids and (sigmoids > 2 or not start):
         tanh = Fix.setting(tr("Use tanh"), {"activation": "tanh"}, fresh=bool(start))
@@ -76,8 +76,8 @@ def vanishing(case: Case[MLP], fix: Fix | None = None) -> Diagnosis | None:
     fix = fix or start
     line = tr(
         "The error signal fades from {last} at the output to {first} in layer 1, so the first layers hardly learn.",
-        last=figure(last),
-        first=figure(first),
+        last=significant(last),
+        first=significant(first),
     )
     return Diagnosis(
         fault="vanishing",

@@ -6,7 +6,7 @@ import numpy as np
 
 from nnviz.core.diagnosis import Case, Diagnosis, Fix
 from nnviz.core.text import Phrase, tr
-from nnviz.parts.checks.signs import figure, latched, running_median
+from nnviz.parts.checks.signs import latched, running_median, significant
 
 _FEWEST_ROWS = 10  # held out, or for validation; fewer prove nothing
 _SPAN = 5
@@ -48,8 +48,8 @@ def overfitting(case: Case[Any]) -> Diagnosis | None:
     line = tr(
         "Since epoch {epoch} the training error has fallen, but the held-out error has risen from {lowest} to {now}.",
         epoch=epoch,
-        lowest=figure(points[best, 1]),
-        now=figure(case.now["test_loss"]),
+        lowest=significant(points[best, 1]),
+        now=significant(case.now["test_loss"]),
     )
     return Diagnosis(fault="overfitting", line=line, fix=_regularise(case), metric="test_loss")
 
@@ -70,5 +70,5 @@ def memorised(case: Case[Any], fix: Fix) -> Diagnosis | None:
     if held < 10 * fitted or held < 0.05 * case.sample.train.targets.var(0).sum():
         return None
     message = Phrase("The error is {fitted} on the training rows but {held} on the held-out ones.")
-    line = tr(message, fitted=figure(fitted), held=figure(held))
+    line = tr(message, fitted=significant(fitted), held=significant(held))
     return Diagnosis(fault="overfitting", line=line, fix=fix, metric="test_loss")

@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from nnviz.core.diagnosis import Case, Diagnosis, Fix
 from nnviz.core.numbers import one_figure
 from nnviz.core.text import Phrase, tr
-from nnviz.parts.checks.signs import failing, figure, latched
+from nnviz.parts.checks.signs import failing, latched, significant
 from nnviz.parts.descent.model import GradientModel
 
 _RUNAWAY = 1e3  # times the first error
@@ -52,7 +52,7 @@ def divergence(case: Case[Any]) -> Diagnosis | None:
             return None
         message = Phrase("The error has run away, from {first} to {now}: the updates overshoot at η = {rate}.")
         now, rate = case.now["train_loss"], case.settings["learning_rate"]
-        line = tr(message, first=figure(first), now=figure(now), rate=f"{rate:g}")
+        line = tr(message, first=significant(first), now=significant(now), rate=f"{rate:g}")
     return Diagnosis(fault="divergence", line=line, fix=_divergence_fix(case), metric="train_loss")
 
 
@@ -80,5 +80,5 @@ def oscillation(case: Case[Any], restart: bool = False) -> Diagnosis | None:
         cause = f"μ = {settings['momentum']:g}"
         fix = Fix.setting(tr("Lower μ to {share}", share=f"{usual:g}"), {"momentum": usual})
     message = Phrase("The error goes up and down between {low} and {high}: with {cause}, the updates overshoot.")
-    line = tr(message, low=figure(latest.min(), 3), high=figure(latest.max(), 3), cause=cause)
+    line = tr(message, low=significant(latest.min(), 3), high=significant(latest.max(), 3), cause=cause)
     return Diagnosis(fault="oscillation", line=line, fix=fix, metric="train_loss")

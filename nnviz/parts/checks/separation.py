@@ -19,7 +19,7 @@ _MOST_INPUTS, _MOST_ROWS, _MOST_CLASSES, _MOST_PAIRS = 32, 1000, 30, 3
 _pairs_found: WeakKeyDictionary[Model, tuple[int, int] | None] = WeakKeyDictionary()
 
 
-def tangled_pair(inputs: Array, labels: Array) -> tuple[int, int] | None:
+def inseparable_pair(inputs: Array, labels: Array) -> tuple[int, int] | None:
     """Return two classes whose convex hulls meet, which proves that no line parts them. None proves nothing."""
     if inputs.shape[1] > _MOST_INPUTS:
         return None
@@ -39,7 +39,7 @@ def use_hidden_layer() -> Fix:
     return Fix(tr("Add a hidden layer"), model="mlp")
 
 
-def line_will_do(case: Case[Any]) -> bool:
+def nearly_separable(case: Case[Any]) -> bool:
     """Return whether a line has got nearly all the training rows right."""
     return bool(case.values("train_accuracy").max() >= _GOOD_ENOUGH)
 
@@ -49,7 +49,7 @@ def inseparable(case: Case[Any], fix: Fix, features: Callable[[Array], Array] = 
     model, data = case.model, case.model.data
     if model not in _pairs_found:
         rows = model.fitting(case.sample.train).thinned(_MOST_ROWS)
-        _pairs_found[model] = tangled_pair(features(rows.inputs), rows.labels)
+        _pairs_found[model] = inseparable_pair(features(rows.inputs), rows.labels)
     if (pair := _pairs_found[model]) is None:
         return None
     inputs = features(data.train.inputs[:1]).shape[1]

@@ -22,7 +22,7 @@ def running_median(values: Array, span: int) -> Array:
     return np.sort(sliding_window_view(values, span))[:, span // 2]
 
 
-def has_had_its_chance(case: Case[Any]) -> bool:
+def trained_long_enough(case: Case[Any]) -> bool:
     """Return whether the run has trained for a fifth of its epochs, or of the usual number if that is less."""
     return case.under_way and case.epochs >= min(case.settings["epochs"], case.usual("epochs")) / 5
 
@@ -38,7 +38,7 @@ def failing(case: Case[Any]) -> bool:
     return latched(errors > 0.3 * guessing, errors < 0.15 * guessing)
 
 
-def figure(value: float, digits: int = 2) -> str:
+def significant(value: float, digits: int = 2) -> str:
     """Write a number to a few significant digits."""
     digits_shown, power = numbers.parts(numbers.decimal(value, digits))
     return f"{digits_shown}e{power}".replace("-", "−") if power else digits_shown

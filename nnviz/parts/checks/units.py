@@ -11,7 +11,7 @@ from nnviz.core.picks import Part, Pick
 from nnviz.core.text import Phrase, tr
 from nnviz.maths.activations import Activation, ReLU, Softmax
 from nnviz.parts.checks.rate import lower_rate, scale_inputs
-from nnviz.parts.checks.signs import failing, has_had_its_chance
+from nnviz.parts.checks.signs import failing, trained_long_enough
 
 _EDGE = 0.01  # of an activation's range; the slope there is 4% of the steepest
 _USUAL_START = {"initialisation": None, "initial_range": None}
@@ -30,7 +30,7 @@ class Responses(NamedTuple):
 Probe = Callable[[Case[Any]], Iterable[Responses]]
 
 
-def flat(activation: Activation, outputs: Array) -> Array:
+def saturated(activation: Activation, outputs: Array) -> Array:
     """Return which outputs lie at an end of a bounded activation."""
     if not activation.bounds or isinstance(activation, Softmax):
         return np.zeros(outputs.shape, bool)
@@ -38,21 +38,21 @@ def flat(activation: Activation, outputs: Array) -> Array:
     return np.abs(outputs - (low + high) / 2) > (0.5 - _EDGE) * (high - low)
 
 
-def fresh_start(case: Case[Any]) -> Fix | None:
+def draw_new_weights(case: Case[Any]) -> Fix | None:
     """Return a fix that undoes a start that was chosen by hand, if there was one."""
     if not case.by_hand and case.settings.get("initialisation") in (None, "scaled"):
         return None
     return Fix.setting(tr("Draw new weights"), _USUAL_START, fresh=True)
 
 
-def gentler(case: Case[Any]) -> Fix | None:
+def restart_gently(case: Case[Any]) -> Fix | None:
     """Return a fix that undoes whatever may have driven the net inputs far from 0, if anything may have."""
     fixes = []
     if case.unscaled:
         fixes.append(scale_inputs(case))
     elif case.settings["learning_rate"] > 2 * case.usual("learning_rate"):
         fixes.append(lower_rate(case))
-    if (start := fresh_start(case)) and (case.by_hand or case.settings.get("initialisation") != "zeros"):
+    if (start := draw_new_weights(case)) and (case.by_hand or case.settings.get("initialisation") != "zeros"):
         fixes.append(start)
     if len(fixes) < 2:
         return fixes[0] if fixes else None
@@ -72,12 +72,12 @@ def idle_units(probe: Probe, case: Case[Any]) -> Diagnosis | None:
     if not failing(case):
         return None
     # With nothing to blame, the rest of the layer may yet be enough.
-    if not (cure := gentler(case)) and not has_had_its_chance(case):
+    if not (cure := restart_gently(case)) and not trained_long_enough(case):
         return None
     for found in probe(case):
         for activation, units in _by_activation(found):
             outputs, dead = found.outputs[units], isinstance(activation, ReLU)
-            idle = units[~outputs.any(1) if dead else flat(activation, outputs).mean(1) >= 0.9]
+            idle = units[~outputs.any(1) if dead else saturated(activation, outputs).mean(1) >= 0.9]
             if 2 * len(idle) < len(found.outputs):
                 continue
             if dead:

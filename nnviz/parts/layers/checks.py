@@ -12,8 +12,8 @@ from nnviz.maths.activations import Activation, Linear, Mixed, ReLU, Sigmoid
 from nnviz.parts.checks import separation
 from nnviz.parts.checks.overfitting import overfitting
 from nnviz.parts.checks.rate import LINEAR_OUTPUT, divergence, oscillation
-from nnviz.parts.checks.signs import failing, figure, has_had_its_chance
-from nnviz.parts.checks.units import flat, gentler
+from nnviz.parts.checks.signs import failing, significant, trained_long_enough
+from nnviz.parts.checks.units import restart_gently, saturated
 from nnviz.parts.layers.network import LayeredNetwork
 from nnviz.parts.layers.units import exceptions, spelt
 
@@ -35,7 +35,7 @@ def inseparable(case: Case[LayeredNetwork]) -> Diagnosis | None:
         return None
     if model.sizes[-1] > 1 and isinstance(output, Mixed | ReLU):  # the largest of these need not change at a line
         return None
-    if separation.line_will_do(case) or not has_had_its_chance(case):
+    if separation.nearly_separable(case) or not trained_long_enough(case):
         return None
     fix = separation.use_hidden_layer()
     if hidden and 1 not in model.sizes[1:-1]:  # a lone tanh unit would still give a straight boundary
@@ -70,7 +70,7 @@ def out_of_range(case: Case[LayeredNetwork]) -> Diagnosis | None:
     unit, undo = units[0], data.target_scaling.undo
     ends = undo(np.array([targets.min(0), targets.max(0), low, high]))[:, unit]
     fields = {
-        name: figure(end, 3)
+        name: significant(end, 3)
         for name, end in zip(("least", "most", "low", "high"), ends, strict=True)
         if np.isfinite(end)
     }
@@ -90,11 +90,11 @@ def saturated_output(case: Case[LayeredNetwork]) -> Diagnosis | None:
     rows, activation = rows_to_try(case), model.f[model.depth]
     outputs = model.responses(rows.inputs)[-1]
     missed = np.abs(outputs - model.targets(rows).T) > 0.5
-    stuck = missed & flat(activation, outputs)
+    stuck = missed & saturated(activation, outputs)
     count = int(stuck.any(0).sum())
     if count < 0.15 * len(rows) or stuck.sum() < 0.8 * missed.sum():
         return None
-    fix = gentler(case)
+    fix = restart_gently(case)
     if not fix and isinstance(activation, Sigmoid) and model.targets(rows).min() >= 0:
         fix = Fix.setting(tr("Use cross-entropy"), {"loss": "cross-entropy"})
     if not fix:

@@ -30,7 +30,7 @@ from nnviz.core.markup import Name, Symbol
 from nnviz.core.picks import ROW
 from nnviz.core.presenter import Panel, Presenter
 from nnviz.core.text import shown, tr
-from nnviz.maths.drawing import as_trained
+from nnviz.maths.drawing import match_examples
 from nnviz.maths.principal import principal
 from nnviz.parts.panels.plane import Plane, describe_rows, row_points
 from nnviz.parts.panels.samples import class_names, counted, output_names, padded_span, row_places
@@ -194,7 +194,7 @@ def drawing_pad(presenter: Presenter[Any]) -> Figure:
     assert data.image
     drawn = presenter.view.options.get("drawing", ())
     ink = np.array(drawn) if np.shape(drawn) == data.image else np.zeros(data.image)
-    raw = as_trained(ink, presenter.sample.train.raw.reshape(-1, *data.image))
+    raw = match_examples(ink, presenter.sample.train.raw.reshape(-1, *data.image))
     inputs = data.scaling.apply(raw.reshape(1, -1))
     outputs, answer = presenter.model.predict(inputs)[0], int(presenter.model.classify(inputs)[0])
     names = output_names(data, len(outputs))
