@@ -92,7 +92,7 @@ class PublicRun:
 
         The keywords are the options of reading a file, such as `encoding` and `sheet`.
         """
-        return self._run.prediction(rows, reading).main(warn=True)
+        return self._run.predict(rows, **reading)
 
     def predict_blanks(self) -> dict[int, Any]:
         """Return the answer for each row of the table whose target is blank, by its number from 1."""

@@ -8,6 +8,7 @@ from queue import SimpleQueue
 
 import numpy as np
 import pytest
+from nnviz.studies.workers import Worker
 
 import nnviz
 from nnviz.cli import main
@@ -16,7 +17,6 @@ from nnviz.engine import own_networks
 from nnviz.engine.experiment import Experiment, kinds
 from nnviz.models.catalogue import CATALOGUE
 from nnviz.studies.study import Study
-from nnviz.studies.workers import Worker
 from tests import internal
 from tests.models import test_contract as contract
 from tests.models.cases import Case

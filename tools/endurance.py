@@ -35,7 +35,7 @@ def main(name, minutes=10):
     for minute in range(1, int(minutes) + 1):
         bench.painted.clear()
         idle(60)
-        kept = controller.trainer.ask(lambda desk: sum(each.size for each in desk.run.checkpoints.kept)) / 1e6
+        kept = controller.trainer.ask(lambda desk: sum(each.size for each in desk.run.timeline.checkpoints.kept)) / 1e6
         done = controller.frame.position.done
         median, slow = np.percentile(np.diff(bench.painted) * 1000, (50, 95))
         print(

@@ -24,7 +24,7 @@ if __name__ == "__main__":
     for model in [name for name in model_names() if name not in expected]:
         run = Run(Experiment(model).with_settings(SMALL.get(model, {})))
         run.advance(6, rules=False)
-        run.checkpoints.kept[1:] = []
+        run.timeline.checkpoints.kept[1:] = []
         run_file.write(run.record(phase=0), folder / f"{model}.nnviz")
         sums = {name: float(np.abs(values).sum()) for name, values in run.parameters.items()}
         expected[model] = {"step": run.step, "metrics": run.metrics, "sums": sums}

@@ -4,6 +4,7 @@ import sys
 from typing import Any
 
 from nnviz.core.errors import UserError
+from nnviz.core.model import Stop
 from nnviz.core.text import shown, tr
 from nnviz.data.preparation import SCALE
 from nnviz.engine.blank_targets import predict_blank_targets
@@ -20,7 +21,7 @@ def heading(run: Run) -> str:
 def _blank_answers(run: Run) -> list[tuple[int, list[Any], str]]:
     """Return, for each row whose target is blank, its number, its answers and any warning about them."""
     try:
-        blanks = None if run.stopped == "diverged" else predict_blank_targets(run)
+        blanks = None if run.stopped is Stop.DIVERGED else predict_blank_targets(run)
     except UserError as error:  # the results of training still stand
         print(error, file=sys.stderr)
         return []
@@ -32,7 +33,7 @@ def _blank_answers(run: Run) -> list[tuple[int, list[Any], str]]:
 
 def as_text(run: Run) -> str:
     lines = [heading(run), *run.summary.lines()]
-    if run.stopped != "diverged":
+    if run.stopped is not Stop.DIVERGED:
         lines.append(run.why_stopped + " " + tr("Training took {seconds} s.", seconds=f"{run.seconds:.2f}"))
     for key, value in run.metrics.items():
         baseline = run.summary.baseline_text(key, ".6g")

@@ -12,6 +12,7 @@ from typing import Any
 from nnviz.core.edits import Retune
 from nnviz.core.errors import UserError
 from nnviz.core.files import check_outputs, check_suffix, same_file
+from nnviz.core.model import Stop
 from nnviz.core.text import tr
 from nnviz.course.lessons import Lesson
 from nnviz.course.sources import Source, files_read
@@ -135,10 +136,12 @@ def train_with_progress(run: Run) -> None:
             while not run.stopped and not asked.is_set():
                 run.advance(time_left=lasting(0.25))
                 bar.update(run.epochs - bar.n)
-        run.stopped = run.stopped or "interrupted"
+        run.stopped = run.stopped or Stop.INTERRUPTED
 
 
 def exit_status(run: Run) -> int:
-    if run.stopped == "diverged":
+    """Return the command's exit status, and say why if the run diverged."""
+    if run.stopped is Stop.DIVERGED:
         print(run.why_stopped, file=sys.stderr)
-    return {"diverged": 1, "interrupted": 130}.get(run.stopped or "", 0)
+        return 1
+    return 130 if run.stopped is Stop.INTERRUPTED else 0

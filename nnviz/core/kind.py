@@ -13,6 +13,7 @@ from nnviz.core.text import Phrase
 
 TRAINING, HELD_OUT = Phrase("training"), Phrase("held out")
 Better = Literal["high", "low", "neither"]
+_USUAL_DIRECTIONS: dict[str, Better] = {"loss": "low", "error_rate": "low", "accuracy": "high"}
 
 
 @dataclass(frozen=True)
@@ -24,11 +25,11 @@ class Chart:
     log: bool = False  # at first
     share: bool = False  # a fraction of the rows, from 0 to 1
     readout: Phrase | None = None  # shown in the transport under this name
-    better: Better | None = None  # which values are good; `Kind.better` has the default
+    better: Better | None = None  # which values are good
 
     @classmethod
     def of(cls, score: str, title: Phrase, **options: Any) -> Self:
-        """A key of `Model.score`, on the training and the held-out rows."""
+        """Return the chart of a key of `Model.score`, on the training and the held-out rows."""
         return cls(title, {f"train_{score}": TRAINING, f"test_{score}": HELD_OUT}, **options)
 
 
@@ -58,15 +59,16 @@ class Kind:
     suggest: Callable[[Dataset, Settings], Settings] = _no_suggestions
     validation: Callable[[Settings], float] = _no_validation  # the share of training rows that it sets aside
     checks: tuple[Check, ...] = ()  # for what can go wrong with a run, the most fundamental first
+    # Which values are good, for the keys of `Model.score` whose chart does not say.
+    directions: Mapping[str, Better] = field(default_factory=_USUAL_DIRECTIONS.copy)
+    rate_setting: str = "learning_rate"  # the setting that is blamed when a run diverges, if the kind has it
     companion: str = ""  # for a network that does not learn: the panel that takes the curves' place
     step_name: Phrase = field(default=Phrase("Sample"))
     epoch_name: Phrase = field(default=Phrase("Epoch"))
 
-    def better(self, metric: str) -> Better:
-        """Return which values of a metric are good: as its chart declares, or else as its name says."""
+    def better(self, metric: str) -> Better | None:
+        """Return which values of a metric are good, if its chart or `directions` declares that."""
         for chart in self.charts:
             if metric in chart.series and chart.better:
                 return chart.better
-        if metric.endswith(("accuracy", "likelihood")):
-            return "high"
-        return "low" if metric.endswith(("loss", "error", "error_rate")) else "neither"
+        return self.directions.get(metric.partition("_")[2])

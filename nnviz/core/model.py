@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
+from enum import StrEnum
 from operator import attrgetter
 from typing import Any, Self
 
@@ -23,6 +24,17 @@ def held_by(attribute: str, memory: Memory) -> dict[str, str]:
     return {name: f"{attribute}.{path}" for name, path in memory.items()}
 
 
+class Stop(StrEnum):
+    """Why a run stopped. The words are in users' files and in the JSON."""
+
+    EPOCHS = "epochs"
+    TARGET_ERROR = "target_error"
+    EARLY_STOPPING = "early_stopping"
+    CONVERGED = "converged"
+    DIVERGED = "diverged"
+    INTERRUPTED = "interrupted"
+
+
 class Phase:
     """A pause in a step. Subclasses are dataclasses that hold references to what was just computed."""
 
@@ -34,8 +46,11 @@ class Phase:
 
 
 class Model(ABC):
-    """The engine restores and replays a model freely, so a step may depend only on its number, the
-    settings, `rng`, `parameters` and the attributes named in `memory`."""
+    """A network's parameters and its learning rule.
+
+    The engine restores and replays a model freely, so a step may depend only on its number, the
+    settings, `rng`, `parameters` and the attributes named in `memory`.
+    """
 
     # State beside the parameters: arrays or numbers. A tuple of attributes saves each under its own name.
     memory: Memory = {}
@@ -69,24 +84,26 @@ class Model(ABC):
 
     @abstractmethod
     def step(self, number: int) -> Iterator[Phase]:
-        """Step `number`, from 0. The first phase changes no parameter; nothing follows the last."""
+        """Take step `number`, from 0. The first phase changes no parameter; nothing follows the last."""
 
     @abstractmethod
     def predict(self, inputs: Array) -> Array:
-        """A row of outputs for each row of scaled inputs. Changes nothing."""
+        """Return a row of outputs for each row of scaled inputs, and change nothing."""
 
     @abstractmethod
     def score(self, rows: Rows) -> dict[str, float]:
-        """Metrics on these rows, the error first. Changes nothing."""
+        """Return the metrics on these rows, the error first, and change nothing."""
 
     def fitting(self, rows: Rows) -> Rows:
-        """These training rows, less any set aside for validation."""
+        """Return these training rows, less any set aside for validation."""
         return rows
 
     def measure(self, data: Dataset) -> dict[str, float]:
+        """Return `scores` as plain numbers."""
         return {key: float(value) for key, value in self.scores(data).items()}
 
     def scores(self, data: Dataset) -> dict[str, Any]:
+        """Return the metrics on the training and the test rows, each named after its rows."""
         parts = {"train": data.train, "test": data.test}
         return {
             f"{part}_{key}": value
@@ -101,26 +118,27 @@ class Model(ABC):
         return self.steps_per_epoch
 
     def error(self) -> float:
-        """The mean error of a training sample, which `target_error` applies to."""
+        """Return the mean error of a training sample, which `target_error` applies to."""
         return next(iter(self.score(self.data.train).values()))
 
     def verdict(self) -> str | None:
-        """ "converged" or "early_stopping" once the rule has nothing left to do."""
+        """Return `Stop.CONVERGED` or `Stop.EARLY_STOPPING`, or its word, once the rule has nothing left to do."""
         return None
 
     def instability(self) -> str | None:
-        """Why training diverged, where the model knows better than "the learning rate is too large"."""
+        """Return why training diverged, where the model knows better than "the learning rate is too large"."""
         return None
 
     def classify(self, inputs: Array) -> Array:
+        """Return the place of each row's class in `data.classes`."""
         return self.data.classify(self.predict(inputs), self.midpoint)
 
     def answer(self, inputs: Array) -> dict[str, Array] | None:
-        """Named result columns for new rows. None leaves it to the task: a class, or the target's value."""
+        """Return named result columns for new rows. None leaves it to the task: a class, or the target's value."""
         return None
 
     def retune(self, settings: Settings) -> None:
-        """Take up changed `live` settings."""
+        """Use changed `live` settings."""
         self.settings = settings
 
     def act(self, name: str, detail: Any) -> None:
@@ -129,12 +147,20 @@ class Model(ABC):
 
     @property
     def cohort_size(self) -> int:
-        """How many like this are worth training in the same calls. Above 1, it has `cohort` and never finishes."""
+        """How many like this are worth training at once. Above 1, it has `stack` and `unstack`, and no `verdict`."""
         return 1
 
-    def cohort(self, members: Sequence[Self]) -> "Cohort":
-        """Of models with this one's settings and numbers of rows, all at the same step."""
-        raise TypeError(type(self).__name__)
+    def stack(self, members: Sequence[Self]) -> Self:
+        """Return one model whose step is a step of every member, each on its own rows and with its own `rng`.
+
+        The members have this model's settings and numbers of rows, and are all at the same step.
+        The stack's `error` and `scores` give a value for each member.
+        """
+        raise NotImplementedError
+
+    def unstack(self) -> None:
+        """Bring the members of this stack up to date with what it has learnt."""
+        raise NotImplementedError
 
     def state(self) -> State:
         """Return a copy of the parameters and the memory."""
@@ -155,25 +181,3 @@ class Model(ABC):
                 now[...] = saved
             else:
                 setattr(owner, attribute, saved.copy())
-
-
-class Cohort(ABC):
-    """Several models as one. Each array that it returns has a value for each member."""
-
-    model: Model  # a step of this is a step of every member, on its own rows and with its own `rng`
-
-    @abstractmethod
-    def errors(self) -> Array:
-        """As `Model.error`."""
-
-    @abstractmethod
-    def measure(self) -> dict[str, Array]:
-        """As `Model.measure`, on the rows that the curves use."""
-
-    @abstractmethod
-    def largest(self) -> Array:
-        """The size of the largest number in each one's state."""
-
-    @abstractmethod
-    def hand_back(self, place: int) -> None:
-        """Bring one member up to date with what it has learnt here."""

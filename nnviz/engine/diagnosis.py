@@ -8,6 +8,7 @@ import numpy as np
 from nnviz.core.diagnosis import Case, Diagnosis, Fix
 from nnviz.core.edits import Retune
 from nnviz.core.frozen import FROZEN
+from nnviz.core.model import Stop
 from nnviz.core.text import tr
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
@@ -20,15 +21,15 @@ def diagnose(run: Run) -> Diagnosis | None:
         case = _case(run)
         with np.errstate(all="ignore"):
             found = next(filter(None, (check(case) for check in run.kind.checks)), None)
-    if found is None and run.stopped == "diverged":
+    if found is None and run.stopped is Stop.DIVERGED:
         return Diagnosis(fault="divergence", line=run.why_stopped, fix=None)
     return found
 
 
 def _case(run: Run) -> Case[Any]:
-    events = [event for event in run.events if event.step <= run.step]
+    events = [event for event in run.timeline.events if event.step <= run.step]
     edited = events[-1].step if events else 0
-    curves = run.history.curves()
+    curves = run.timeline.history.curves()
     return Case(
         model=run.model,
         sample=run.sample,
@@ -41,7 +42,7 @@ def _case(run: Run) -> Case[Any]:
         curves={key: c[(edited <= c[:, 0]) & (c[:, 0] <= run.step)] for key, c in curves.items()},
         by_hand=bool(run.experiment.parameters) or any(event.by_hand for event in events),
         unscaled=run.unscaled,
-        diverged=_why_diverged(run) if run.stopped == "diverged" else "",
+        diverged=_why_diverged(run) if run.stopped is Stop.DIVERGED else "",
     )
 
 

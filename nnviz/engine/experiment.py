@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nnviz.core.errors import UserError
-from nnviz.core.kind import Kind
+from nnviz.core.kind import Better, Kind
 from nnviz.core.settings import Number, Settings, checked, defaults
 from nnviz.core.text import Phrase, tr
 from nnviz.data.preparation import PREPARATION, Prepared, prepare
@@ -81,6 +81,12 @@ class Experiment:
     @property
     def kind(self) -> Kind:
         return bundled_kind(self.model) if self.model in CATALOGUE else own_networks.kind_named(self.model)
+
+    def better(self, metric: str) -> Better:
+        """Return which values of a metric are good for this network."""
+        if declared := self.kind.better(metric):
+            return declared
+        return "neither" if self.model in CATALOGUE else own_networks.direction_by_name(metric)
 
     def with_settings(self, changes: Settings) -> "Experiment":
         """A key "data.x" changes x in [data]; a value of None puts a key back to its default."""

@@ -29,10 +29,10 @@ def open_run(path: str | PathLike[str]) -> tuple[Run, Record]:
 
 def _check_timeline(run: Run) -> None:
     """Seeking replays steps, so a false count of them could take for ever. The curves bear witness to it."""
-    if not run.sound():
+    if not run.timeline.is_finite():
         raise ValueError("numbers")
-    last, every = run.history.last, max(run.model.measure_every, run.model.steps_per_epoch, 100)
-    if run.measured and last >= 0 and run.reached > 2 * next_point(last, every):
+    last, every = run.timeline.history.last, max(run.model.measure_every, run.model.steps_per_epoch, 100)
+    if run.measured and last >= 0 and run.timeline.reached > 2 * next_point(last, every):
         raise ValueError("timeline")
 
 
@@ -42,7 +42,7 @@ def _form(state: State) -> dict[str, tuple[str, tuple[int, ...]]]:
 
 def _check_checkpoints(run: Run, record: Record) -> None:
     """Rewinding may come to any of them. One that is not shaped like a new model's state has to take a step."""
-    twin = run.new_stepper()
+    twin = run.timeline.new_stepper()
     first = twin.model.state()
     fitting = [_form(first)]
     orders = {name: np.sort(values) for name, values in first.items() if name in twin.model.orders}
@@ -61,17 +61,17 @@ def _check_checkpoints(run: Run, record: Record) -> None:
 
 def _check_events(run: Run) -> None:
     """Replay would come to them long after the file was opened."""
-    twin = run.new_stepper()
-    for step, change in run.events:
+    twin = run.timeline.new_stepper()
+    for step, change in run.timeline.events:
         if isinstance(change, Retune) and not run.is_live(change.settings):
             raise ValueError("events")
-        twin.restore(run.checkpoints.before(max(step - 1, 0)))
+        twin.restore(run.timeline.checkpoints.before(max(step - 1, 0)))
         try:
             twin.apply(change)
         except Exception:  # it may fit only what the network had grown into by then, which replay settles
-            twin.restore(run.checkpoints.before(max(step - 1, 0)))
+            twin.restore(run.timeline.checkpoints.before(max(step - 1, 0)))
             try:
-                twin.drain(step)
+                twin.run_to(step)
             except UserError as error:  # a refused edit is never recorded
                 raise ValueError(error) from None
 

@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 
 from nnviz.core.errors import UserError, unknown
 from nnviz.core.files import opening
-from nnviz.core.kind import Kind
+from nnviz.core.kind import Better, Kind
 from nnviz.core.model import Model
 from nnviz.core.presenter import Presenter
 from nnviz.core.settings import EPOCHS, checked, defaults
@@ -102,6 +102,13 @@ def adopt(file: str | PathLike[str]) -> str:
         _kinds[path.stem] = _load(path)
         os.environ[VARIABLE] = os.pathsep.join(map(str, dict.fromkeys([path, *_listed()])))
     return path.stem
+
+
+def direction_by_name(metric: str) -> Better:
+    """Return which values of a metric are good, for a user's network that does not declare it."""
+    if metric.endswith(("accuracy", "likelihood")):
+        return "high"
+    return "low" if metric.endswith(("loss", "error", "error_rate")) else "neither"
 
 
 def _load(path: Path) -> Kind:

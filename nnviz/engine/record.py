@@ -2,17 +2,18 @@
 
 from dataclasses import dataclass
 
+from nnviz.core.model import Stop
 from nnviz.core.settings import Settings
 from nnviz.data.splitting import Split
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.history import Curves
 from nnviz.engine.stepper import Checkpoint, Event
 
-STOPS = ("epochs", "target_error", "early_stopping", "converged", "diverged", "interrupted")
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Record:
+    """All that is needed to carry on with a run."""
+
     experiment: Experiment  # with its rows
     split: Split
     settings: Settings  # all of them, as the run began, so that later defaults do not change it
@@ -23,7 +24,7 @@ class Record:
     step: int
     phase: int | None
     reached: int
-    stopped: str | None
+    stopped: Stop | None
     diverges_at: int | None
     seconds: float
 

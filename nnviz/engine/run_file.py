@@ -15,6 +15,7 @@ from nnviz.core.arrays import Array
 from nnviz.core.edits import Act, Assign, Retune
 from nnviz.core.errors import UserError
 from nnviz.core.files import opening, replacing
+from nnviz.core.model import Stop
 from nnviz.core.settings import Settings, checked
 from nnviz.core.text import Phrase, tr
 from nnviz.data.notes import Note
@@ -24,7 +25,7 @@ from nnviz.data.table import ROLES, Column, Table
 from nnviz.engine.experiment import PATHS, SEED, Experiment
 from nnviz.engine.experiment_file import check_format, document_of
 from nnviz.engine.migration import FORMAT, migrate
-from nnviz.engine.record import STOPS, Record
+from nnviz.engine.record import Record
 from nnviz.engine.stepper import HUGE, Checkpoint, Event
 from nnviz.engine.trimming import trimmed
 
@@ -225,7 +226,7 @@ def _record(document: dict[str, Any], groups: dict[str, dict[str, Array]], folde
     if any([*each, reached] != sorted([*each, reached]) for each in (steps, edited)):
         raise ValueError("timeline")
     curves, former = groups.get("curves", {}), groups.get("former", {})
-    if not all(checkpoint.bounded for checkpoint in checkpoints):
+    if not all(checkpoint.is_finite() for checkpoint in checkpoints):
         raise ValueError("numbers")
     # A former run may have had epochs of another length, so its points need not fall on steps.
     on_steps = (_are_places(curve[:, 0], HUGE) for curve in curves.values())
@@ -234,8 +235,20 @@ def _record(document: dict[str, Any], groups: dict[str, dict[str, Array]], folde
     whole = [document["step"], reached, 0 if document["phase"] is None else document["phase"], *edited]
     if not all(type(value) is int and value >= 0 for value in whole) or not math.isfinite(document["seconds"]):
         raise ValueError("position")
-    if document["stopped"] not in (None, *STOPS) or document["diverges_at"] not in (None, document["reached"]):
+    if document["stopped"] not in (None, *Stop) or document["diverges_at"] not in (None, document["reached"]):
         raise ValueError("stopped")
-    settings = checked(experiment.kind.settings, document["settings"])
-    position = (document[key] for key in _POSITION)
-    return Record(experiment, split, settings, tuple(events), checkpoints, curves, former, *position)
+    return Record(
+        experiment=experiment,
+        split=split,
+        settings=checked(experiment.kind.settings, document["settings"]),
+        events=tuple(events),
+        checkpoints=checkpoints,
+        curves=curves,
+        former=former,
+        step=document["step"],
+        phase=document["phase"],
+        reached=reached,
+        stopped=document["stopped"] and Stop(document["stopped"]),
+        diverges_at=document["diverges_at"],
+        seconds=document["seconds"],
+    )

@@ -1,7 +1,7 @@
 """A model and the number of steps it has taken. It can be put back to a checkpoint and replayed."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -17,6 +17,11 @@ from nnviz.core.text import Phrase, tr
 HUGE = 1e30
 
 
+def all_finite(metrics: Iterable[float]) -> bool:
+    """Return whether none of the numbers has overflowed, or is about to."""
+    return all(abs(value) < HUGE for value in metrics)
+
+
 class Event(NamedTuple):
     """A change made when `step` steps were done."""
 
@@ -26,6 +31,13 @@ class Event(NamedTuple):
     @property
     def by_hand(self) -> bool:
         return not isinstance(self.change, Retune)
+
+    def overwrites(self, earlier: "Event") -> bool:
+        """Return whether both set the same weights at the same step."""
+        new, old = self.change, earlier.change
+        if not (isinstance(new, Assign) and isinstance(old, Assign)):
+            return False
+        return (self.step, new.name, new.index) == (earlier.step, old.name, old.index)
 
 
 class Checkpoint(NamedTuple):
@@ -37,17 +49,20 @@ class Checkpoint(NamedTuple):
 
     @property
     def size(self) -> int:
+        """About how many bytes it takes."""
         return 1000 + sum(values.nbytes + 200 for values in self.state.values())
 
-    @property
-    def bounded(self) -> bool:
+    def is_finite(self) -> bool:
+        """Return whether none of the state has overflowed, or is about to."""
         floats = (values for values in self.state.values() if values.dtype.kind == "f" and values.size)
         return all(values.min() > -HUGE and values.max() < HUGE for values in floats)
 
 
 class Stepper:
-    def __init__(self, model: Model, events: Sequence[Event]) -> None:
-        self.model, self.events, self.step = model, events, 0
+    """Takes a model through its steps, and makes each event's change as its step is reached."""
+
+    def __init__(self, model: Model, events: Sequence[Event], step: int = 0) -> None:
+        self.model, self.events, self.step = model, events, step
         self._first_settings = model.settings
 
     def checkpoint(self) -> Checkpoint:
@@ -67,12 +82,12 @@ class Stepper:
                 settings.update(event.change.settings)
         return settings
 
-    def drain(self, until: int) -> None:
-        """Full speed: the same generator that slow motion pauses in."""
+    def run_to(self, until: int) -> None:
+        """Take the steps up to `until` at full speed, through the same generator that slow motion pauses in."""
         step = self.model.step
         for event in self.events:
             if self.step < event.step < until:
-                self.drain(event.step)
+                self.run_to(event.step)
         if until > self.step:
             deque(chain.from_iterable(map(step, range(self.step, until))), maxlen=0)  # a loop that runs in C
             self._reach(until)
@@ -90,7 +105,7 @@ class Stepper:
                 self.apply(event.change)
 
     def phases(self) -> Iterator[Phase]:
-        """The next step, a phase at a time. `finish` it or restore a checkpoint before doing anything else."""
+        """Return the next step's phases. `finish` them or restore a checkpoint before doing anything else."""
         return self.model.step(self.step)
 
     def apply(self, change: Change) -> None:

@@ -14,7 +14,7 @@ from nnviz.core.edits import Change
 from nnviz.core.model import Phase
 from nnviz.core.presenter import Concern, Presenter, View
 from nnviz.engine.run import Run, endless
-from nnviz.engine.stepper import HUGE, Stepper
+from nnviz.engine.stepper import Stepper, all_finite
 
 Stride = Literal["phase", "step", "epoch"]
 T = TypeVar("T")
@@ -25,7 +25,7 @@ class Cursor:
         self.run = run
         # Which phase of the run's next step is showing; None is the last phase of the step just done.
         self.phase = phase if run.step else phase or 0
-        self._twin = run.new_stepper()
+        self._twin = run.timeline.new_stepper()
         self._scratch: dict[Hashable, Any] = {}
         self._outline: tuple[tuple[int, int], list[Phase]] | None = None
         self._replayed: tuple[Hashable, Any] | None = None
@@ -44,36 +44,38 @@ class Cursor:
 
     def outline(self) -> list[Phase]:
         """All the phases of this step; only the first, if taking the step would overflow."""
-        key = (self.step, self.run.edits)
+        key = (self.step, self.run.timeline.edits)
         if self._outline is None or self._outline[0] != key:
             phases = list(self.presenter(View(), None).phases)
-            if self.phase is not None and self.step >= self.run.reached and not self._twin_is_sound():
+            if self.phase is not None and self.step >= self.run.timeline.reached and not self._twin_is_finite():
                 phases = phases[:1]
             self._outline = key, phases
         return self._outline[1]
 
-    def _twin_is_sound(self) -> bool:
+    def _twin_is_finite(self) -> bool:
         with np.errstate(all="ignore"):
             metrics = self._twin.model.measure(self.run.sample).values()
-        return self._twin.checkpoint().bounded and all(abs(value) < HUGE for value in metrics)
+        return self._twin.checkpoint().is_finite() and all_finite(metrics)
 
     def presenter(self, view: View, index: int | None) -> Presenter[Any]:
         """Paused after phase `index` of this step, or after its last. Valid until the next is asked for."""
-        self.run.place(self._twin, self.step)
-        before = self.run.checkpoints.before(self.step).state
+        self.run.timeline.place(self._twin, self.step)
+        before = self.run.timeline.checkpoints.before(self.step).state
         with np.errstate(all="ignore"):
             phases = list(islice(self._twin.phases(), None if index is None else index + 1))
         if index is None and self.phase is None:
-            self._outline = (self.step, self.run.edits), phases
+            self._outline = (self.step, self.run.timeline.edits), phases
         model, sample = self._twin.model, self.run.sample
-        stop = (self.step, self.run.edits) if self.run.stopped and index is None and self.phase is None else None
+        stop = (
+            (self.step, self.run.timeline.edits) if self.run.stopped and index is None and self.phase is None else None
+        )
         return self.run.kind.presenter(model, self.step, phases, before, view, sample, self._scratch, stop=stop)
 
     def replayed(self, examine: Callable[[Stepper], T]) -> T:
         """What `examine` makes of the twin, about to take this step. It is asked once a step, and ends a presenter."""
-        key = (self.step, self.run.edits, examine)
+        key = (self.step, self.run.timeline.edits, examine)
         if self._replayed is None or self._replayed[0] != key:
-            self.run.place(self._twin, self.step)
+            self.run.timeline.place(self._twin, self.step)
             with np.errstate(all="ignore"):
                 self._replayed = key, examine(self._twin)
         return self._replayed[1]
@@ -108,14 +110,14 @@ class Cursor:
     ) -> None:
         start = self.run.step
         self.run.advance(until, time_left, rules, settle)
-        self._arrive_from(start)
+        self._show_step_after(start)
 
     def settle(self) -> None:
         start = self.run.step
         self.run.settle()
-        self._arrive_from(start)
+        self._show_step_after(start)
 
-    def _arrive_from(self, start: int) -> None:
+    def _show_step_after(self, start: int) -> None:
         if self.run.step != start:
             self.phase = None if self.run.step else 0
 
@@ -157,7 +159,7 @@ class Cursor:
         if run.data.train.numbers[row] not in run.model.fitting(run.data.train).numbers:
             return None
         presenter = self.presenter(View(), 0)
-        run.place(twin, self.step)
+        run.timeline.place(twin, self.step)
         with np.errstate(all="ignore"):
             for step in range(self.step, self.step + 2 * run.model.steps_per_epoch):
                 phases = twin.phases()
@@ -169,8 +171,8 @@ class Cursor:
 
     def apply(self, change: Change) -> None:
         """The step in progress is shown again with the change; after a finished one, the next is."""
-        edits = self.run.edits
+        edits = self.run.timeline.edits
         self.run.apply(change)
-        if self.run.edits != edits:
+        if self.run.timeline.edits != edits:
             self.phase = self.phase or 0
             self.phase = min(self.phase, max(len(self.outline()) - 2, 0))

@@ -161,7 +161,9 @@ class Desk:
         """Once a second while the run races."""
         (known, when, found), now = self._diagnosed, perf_counter()
         state = self.revision, self.run.step, self.run.stopped
-        if known is None or (state != known and not (frame.racing and now - when < 1) and self.run.sound()):
+        if known is None or (
+            state != known and not (frame.racing and now - when < 1) and self.run.timeline.is_finite()
+        ):
             self._diagnosed = state, now, (found := try_or_report(lambda: diagnose(self.run), on_fault))
         return found
 
@@ -307,7 +309,7 @@ class Desk:
 
     def _prepared_again(self, cursor: Cursor) -> Cursor:
         """Repeats what was drawn or placed before training began, as far as the new run can take it."""
-        first = [event.change for event in self.run.events if event.step == 0 and event.by_hand]
+        first = [event.change for event in self.run.timeline.events if event.step == 0 and event.by_hand]
         # Values set before the first act are in the experiment already; later ones must follow it.
         for change in dropwhile(lambda change: not isinstance(change, Act), first):
             with suppress(UserError, IndexError):
@@ -321,7 +323,9 @@ class Desk:
         same_rows = alike and run.experiment.table is now.experiment.table
         former = now.curves if alike else {}
         self._replace_run(self._prepared_again(cursor) if same_rows and not fresh else cursor)
-        run.former = {key: curve * (run.model.steps_per_epoch, 1) for key, curve in former.items() if len(curve) > 1}
+        run.timeline.former = {
+            key: curve * (run.model.steps_per_epoch, 1) for key, curve in former.items() if len(curve) > 1
+        }
 
     def restart(self, experiment: Experiment) -> None:
         with self._undoable():

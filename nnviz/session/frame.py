@@ -179,7 +179,7 @@ def _scores(run: Run, measured: Mapping[str, float]) -> Scores:
         rows={"train": len(run.model.fitting(data.train)), "test": len(data.test)},
         curve_rows=len(run.sample.train) if len(run.sample.train) < len(run.data.train) else None,
         curves=run.curves_to(measured),
-        former={key: curve / (run.model.steps_per_epoch, 1) for key, curve in run.former.items()},
+        former={key: curve / (run.model.steps_per_epoch, 1) for key, curve in run.timeline.former.items()},
     )
 
 
@@ -204,7 +204,7 @@ def frame_of(
             member=presenter.member,
             batch_size=len(presenter.batch()),
             done=run.step,
-            reached=run.reached,
+            reached=run.timeline.reached,
             per_epoch=run.model.steps_per_epoch,
         )
         offered, panels, began = presenter.panels(), {}, perf_counter()
@@ -218,8 +218,8 @@ def frame_of(
         network = _with_frozen_notes(presenter.network(), presenter.model.parameters, frozen)
         walkthrough = _walkthrough(cursor, presenter, position.batch_size > 0) if detail == Detail.FULL else None
     scores = _scores(run, run.measured if measured is None else measured)
-    edited = any(event.by_hand for event in run.events)
-    state = run.checkpoints.before(run.step).state
+    edited = any(event.by_hand for event in run.timeline.events)
+    state = run.timeline.checkpoints.before(run.step).state
     return Frame(
         setup=Setup(run.experiment, run.prepared, run.summary, run.settings, edited),
         position=position,

@@ -52,7 +52,7 @@ class Player:
 
     def play(self) -> None:
         run = self.cursor.run
-        if run.step >= run.rules["epochs"] * run.model.steps_per_epoch and run.epochs < 5e8:
+        if run.step >= run.final_step and run.epochs < 5e8:
             run.apply(Retune({"epochs": max(2 * run.epochs, 1)}))  # Play at the end means "more"
         self.playing, self._owed, self._ticked = True, 1.0, perf_counter() - self._interval()
         self._moved()
@@ -119,7 +119,7 @@ class Player:
     def _steps_a_second(self) -> float:
         """Return the pace: from two steps a second, through the run in twelve seconds at "medium", to in about one."""
         run = self.cursor.run
-        medium = min(max(run.rules["epochs"] * run.model.steps_per_epoch / 12, 4), 5000)
+        medium = min(max(run.final_step / 12, 4), 5000)
         above = self.speed - SPEEDS["medium"]
         if above > 0:
             return medium * 10 ** (above / 24)
@@ -211,7 +211,7 @@ class Player:
 
     def _with_counters_moved(self, last: Frame) -> Frame:
         run, measured = self.cursor.run, self._measured
-        position = replace(last.position, step=self.cursor.step, done=run.step, reached=run.reached)
+        position = replace(last.position, step=self.cursor.step, done=run.step, reached=run.timeline.reached)
         scores = replace(last.scores, measured=measured, metrics=measured, curves=run.curves_to(measured))
         return replace(last, position=position, scores=scores, panels={})
 

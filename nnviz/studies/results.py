@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nnviz.core.arrays import Array
+from nnviz.core.model import Stop
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.export import Row
 from nnviz.engine.summary import DataSummary
 from nnviz.studies.study import Arm, Study, value_text
 
-CONVERGED = ("target_error", "converged")
+CONVERGED = (Stop.TARGET_ERROR, Stop.CONVERGED)
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Outcome:
     epochs: int
     updates: int
     seconds: float  # if it trained together with others, its share of their time
-    stopped: str
+    stopped: Stop
     metrics: Mapping[str, float]  # at the end
     together: int = 1  # how many runs trained in the same calls
 
@@ -90,7 +91,7 @@ class Summary:
 
     @property
     def diverged(self) -> int:
-        return sum(outcome.stopped == "diverged" for outcome in self.outcomes)
+        return sum(outcome.stopped is Stop.DIVERGED for outcome in self.outcomes)
 
     def finals(self, metric: str) -> list[float]:
         return [outcome.metrics[metric] for outcome in self.outcomes if metric in outcome.metrics]

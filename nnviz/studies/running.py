@@ -1,11 +1,10 @@
-"""Running a study: checking it, sharing out its runs, and gathering their outcomes."""
+"""Running a study: checking it, sharing out its runs, and collecting their outcomes."""
 
 import os
 from collections import deque
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterable
+from concurrent.futures import FIRST_COMPLETED, wait
 from dataclasses import dataclass, replace
-from queue import Empty, SimpleQueue
 from time import perf_counter
 
 import numpy as np
@@ -15,11 +14,10 @@ from nnviz.core.errors import UserError, unknown
 from nnviz.core.text import Phrase, tr
 from nnviz.engine.experiment import SEED
 from nnviz.engine.run import Run
-from nnviz.engine.summary import DataSummary
+from nnviz.studies.pool import Pool
 from nnviz.studies.results import Outcome, Results
-from nnviz.studies.study import Study, about
+from nnviz.studies.study import Study, Trial, naming_arm
 from nnviz.studies.training import SLICE, Progress, train
-from nnviz.studies.workers import Message, Worker
 
 MOST_WORKERS = 8
 FEWEST_TOGETHER = 5  # with fewer, timing one alone as well would cost all that was saved
@@ -35,157 +33,145 @@ def run_study(
     *,
     cores: int | None = None,
 ) -> Results:
-    """`progress` gets the share done, several times a second, and may raise to cancel. `partial` gets the
-    results so far, as runs finish. Both are called in the caller's thread. With one core, no process starts."""
+    """Train all of a study's runs, and return the results. With one core, no process starts.
+
+    `progress` gets the share done, several times a second, and may raise to cancel. `partial` gets the
+    results so far, as runs finish. Both are called in the caller's thread.
+    """
     cores = min(os.cpu_count() or 1, MOST_WORKERS) if cores is None else cores
-    with threadpool_limits(1), ExitStack() as closing:
-        return _Runner(study, progress or _nothing, partial or _nothing, cores, closing).run()
+    with threadpool_limits(1):
+        return _Scheduler(study, progress or _ignore, partial or _ignore, cores).run()
 
 
-def _nothing(_: object) -> None:
+def _ignore(_: object) -> None:
     pass
 
 
 @dataclass(eq=False)
 class _Task:
+    """Trials of one arm that train in one go."""
+
     arm: int
-    places: list[int]  # among the trials; for timing, chosen once the arm's others have finished
-    timing: bool = False
-    share: float = 0.0
+    trials: list[Trial]  # for timing, chosen once the arm's other tasks have finished
+    timing: bool = False  # it repeats a run of a cohort, to time it alone
+    finished: bool = False
 
     @property
     def weight(self) -> float:
-        """Roughly, in runs alone."""
-        return 1.0 if len(self.places) < 2 else 1.5 + len(self.places) / 10
+        """Its rough cost, in runs alone."""
+        return 1.0 if len(self.trials) < 2 else 1.5 + len(self.trials) / 10
 
 
-class _Runner:
-    """It trains in this thread until workers are ready, so that a small study never waits for any."""
+class _Scheduler:
+    """Trains tasks in this thread until workers have started, so that a small study never waits for any."""
 
-    def __init__(
-        self, study: Study, progress: Progress, partial: Callable[[Results], object], cores: int, closing: ExitStack
-    ) -> None:
-        self.progress, self.partial, self.cores, self.closing = progress, partial, cores, closing
+    def __init__(self, study: Study, progress: Progress, partial: Callable[[Results], object], cores: int) -> None:
+        self.progress, self.partial, self.cores = progress, partial, cores
         self.began = perf_counter()
         progress(0)
-        self.study = study.loaded()
-        self.trials = self.study.trials()
-        self.places = {trial[:3]: place for place, trial in enumerate(self.trials)}
         self.tasks: list[_Task] = []
-        self.notes: list[str] = []
-        self.summaries: list[DataSummary] = []
-        self.metric, self.criterion = _metrics(self.study, [self._plan(arm) for arm in range(len(study.arms))])
-        self.waiting = deque(task for task in self.tasks if not task.timing)
-        self.unfinished, self.done, self.total = set(self.tasks), 0.0, sum(task.weight for task in self.tasks)
-        self.outcomes: dict[int, Outcome] = {}
-        self.timed_alone: dict[int, float] = {}
-        self.inbox: SimpleQueue[Message] = SimpleQueue()
-        self.share, self.hired = 0.0, False
-        self.ready: dict[Worker, _Task | None] = {}
+        self.empty = self._plan(study.loaded())  # the results before any run
+        self.waiting = deque(number for number, task in enumerate(self.tasks) if not task.timing)
+        self.weights = np.array([task.weight for task in self.tasks])
+        self.shares = np.zeros(len(self.tasks))
+        self.outcomes: dict[tuple[int, int, int | None], Outcome] = {}  # by arm, seed and fold
+        self.timed_alone: dict[int, float] = {}  # by arm
+        self.pool: Pool | None = None
         self.training_since = perf_counter()
         self.published, self.published_at = 0, 0.0
 
-    def _plan(self, arm: int) -> list[str]:
-        """Checks the arm and cuts it into tasks. Returns the metrics that it measures."""
-        self.progress(0)
-        each = len(self.trials) // len(self.study.arms)
-        places = np.arange(arm * each, (arm + 1) * each)
-        with about(self.study.arms[arm].label):
-            SEED.check(self.trials[places[-1]].seed)
-            run = Run(self.trials[places[0]].experiment)
-        self.notes += [note for note in run.prepared.notes if note not in self.notes]
-        self.summaries.append(run.summary)
-        size = min(run.model.cohort_size, each)
-        together = size >= FEWEST_TOGETHER
-        self.tasks += [
-            _Task(arm, part.tolist()) for part in np.array_split(places, -(-each // size) if together else each)
-        ]
-        self.tasks += [_Task(arm, [], timing=True)] * together
-        return list(run.measured)
+    def _plan(self, study: Study) -> Results:
+        """Check each arm and cut it into tasks. Return the results as they are before any run."""
+        trials = study.trials()
+        self.trials = {trial[:3]: trial for trial in trials}
+        measured, summaries = [], []
+        for place, arm in enumerate(study.arms):
+            self.progress(0)
+            own = [trial for trial in trials if trial.arm == place]
+            with naming_arm(arm.label):
+                SEED.check(own[-1].seed)
+                run = Run(own[0].experiment)
+            measured.append(list(run.measured))
+            summaries.append(run.summary)
+            self.tasks += _tasks_of(place, own, run.model.cohort_size)
+        metric, criterion = _metrics(study, measured)
+        notes = tuple(dict.fromkeys(note for summary in summaries for note in summary.notes))
+        return Results(study, (), metric, criterion, notes=notes, summaries=tuple(summaries))
 
     def run(self) -> Results:
-        while self.unfinished:
-            if self.waiting and not self.ready:
-                self._train_here(self.waiting.popleft())
-            else:
-                with suppress(Empty):
-                    self._hear(self.inbox.get(timeout=SLICE))
-                self._tick()
+        try:
+            while self.waiting or (self.pool and self.pool.futures):
+                if self.pool and (self.pool.started or not self.waiting):
+                    wait(self.pool.futures.values(), SLICE, FIRST_COMPLETED)
+                    self._update()
+                else:
+                    self._train_here(self.waiting.popleft())
+        finally:
+            if self.pool:
+                self.pool.close()
         self.progress(1)
         self.partial(results := self._results())
         return results
 
-    def _train_here(self, task: _Task) -> None:
+    def _train_here(self, number: int) -> None:
         def report(share: float) -> None:
-            task.share = share
-            self._tick(task)
+            self.shares[number] = max(self.shares[number], share)
+            self._update()
 
-        for outcome in train([self.trials[place] for place in task.places], report):
-            self._take(task, outcome)
-        self._finish(task)
+        self._collect(number, train(self.tasks[number].trials, report))
 
-    def _tick(self, here: _Task | None = None) -> None:
-        while not self.inbox.empty():
-            self._hear(self.inbox.get())
-        for worker in (worker for worker, task in self.ready.items() if task is None and self.waiting):
-            task = self.ready[worker] = self.waiting.popleft()
-            worker.send(task.places)
-        going = sum(task.share * task.weight for task in (here, *self.ready.values()) if task)
-        share, now = min(max((self.done + going) / self.total, self.share), 1), perf_counter()
-        self.share = share
+    def _update(self) -> None:
+        """Report progress and partial results, and keep any workers busy."""
+        share = min(float(self.shares @ self.weights / self.weights.sum()), 1)
         self.progress(share)
-        if len(self.outcomes) > self.published and now - self.published_at > _PARTIAL_EVERY:
+        if len(self.outcomes) > self.published and perf_counter() - self.published_at > _PARTIAL_EVERY:
             self.partial(self._results())
             self.published, self.published_at = len(self.outcomes), perf_counter()
-        spent = now - self.training_since
-        if not self.hired and self.cores > 1 and spent > PATIENCE and spent * (1 - share) > WORTH_WORKERS * share:
-            self.hired = True
-            for _ in range(min(self.cores, len(self.waiting))):
-                self.closing.callback(Worker(self.trials, self.inbox).close)
+        spent = perf_counter() - self.training_since
+        worth_it = spent > PATIENCE and spent * (1 - share) > WORTH_WORKERS * share
+        if not self.pool and self.cores > 1 and self.waiting and worth_it:
+            self.pool = Pool(min(self.cores, len(self.waiting)))
+        if self.pool:
+            self._serve(self.pool)
 
-    def _hear(self, message: Message) -> None:
-        worker, topic, value = message
-        task = self.ready.get(worker)
-        if topic == "failed":
-            raise value
-        if topic == "idle":
-            self.ready[worker] = None
-        if task and topic == "idle":
-            self._finish(task)
-        elif task and topic == "share":
-            task.share = value
-        elif task:
-            self._take(task, value)
+    def _serve(self, pool: Pool) -> None:
+        """Take what the workers have reported, and give each free one a task."""
+        for number, share in pool.shares().items():
+            self.shares[number] = max(self.shares[number], share)
+        for number, outcomes in pool.finished().items():
+            self._collect(number, outcomes)
+        while self.waiting and len(pool.futures) < pool.size:
+            number = self.waiting.popleft()
+            pool.submit(number, self.tasks[number].trials)
 
-    def _take(self, task: _Task, outcome: Outcome) -> None:
-        place = self.places[outcome.arm, outcome.seed, outcome.fold]
-        if task.timing:
-            self.timed_alone[task.arm] = outcome.seconds
-        else:
-            self.outcomes[place] = replace(outcome, experiment=self.trials[place].experiment)
-
-    def _finish(self, task: _Task) -> None:
-        self.done += task.weight
-        self.unfinished.remove(task)
-        left = [other for other in self.unfinished if other.arm == task.arm]
-        if len(left) == 1 and left[0].timing:
-            runs = sorted((run.updates, place) for place, run in self.outcomes.items() if run.arm == task.arm)
-            left[0].places = [runs[(len(runs) - 1) // 2][1]]
+    def _collect(self, number: int, outcomes: Iterable[Outcome]) -> None:
+        """Keep a task's outcomes as they come. After an arm's last cohort, queue the timing of its median run."""
+        task = self.tasks[number]
+        for outcome in outcomes:
+            key = outcome.arm, outcome.seed, outcome.fold
+            if task.timing:
+                self.timed_alone[task.arm] = outcome.seconds
+            else:  # a worker's outcome comes with a copy of the rows, which need not be kept
+                self.outcomes[key] = replace(outcome, experiment=self.trials[key].experiment)
+        self.shares[number], task.finished = 1, True
+        left = [k for k, other in enumerate(self.tasks) if other.arm == task.arm and not other.finished]
+        if len(left) == 1 and self.tasks[left[0]].timing:
+            runs = sorted((run.updates, key) for key, run in self.outcomes.items() if run.arm == task.arm)
+            self.tasks[left[0]].trials = [self.trials[runs[(len(runs) - 1) // 2][1]]]
             self.waiting.appendleft(left[0])
 
     def _results(self) -> Results:
-        outcomes = tuple(self.outcomes[place] for place in sorted(self.outcomes))
+        outcomes = tuple(self.outcomes[key] for key in self.trials if key in self.outcomes)
         seconds = perf_counter() - self.began
-        return Results(
-            self.study,
-            outcomes,
-            self.metric,
-            self.criterion,
-            dict(self.timed_alone),
-            seconds,
-            tuple(self.notes),
-            tuple(self.summaries),
-        )
+        return replace(self.empty, outcomes=outcomes, timed_alone=dict(self.timed_alone), seconds=seconds)
+
+
+def _tasks_of(arm: int, trials: list[Trial], cohort_size: int) -> list[_Task]:
+    """Return a task for each of an arm's trials; or else tasks of about equal cohorts, and one for timing."""
+    if min(cohort_size, len(trials)) < FEWEST_TOGETHER:
+        return [_Task(arm, [trial]) for trial in trials]
+    parts = np.array_split(range(len(trials)), -(-len(trials) // cohort_size))
+    return [*(_Task(arm, [trials[k] for k in part]) for part in parts), _Task(arm, [], timing=True)]
 
 
 def _metrics(study: Study, measured: list[list[str]]) -> tuple[str, str]:

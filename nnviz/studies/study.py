@@ -97,7 +97,7 @@ class Study:
         ARMS.check(len(named) * len(values))
         arms = []
         for name, experiment in named:
-            with about(name if len(named) > 1 else NO_WORDS):
+            with naming_arm(name if len(named) > 1 else NO_WORDS):
                 setting = swept_setting(experiment, key)
                 for value in map(setting.check, values):
                     label = _swept_label(name if len(named) > 1 else NO_WORDS, setting, value)
@@ -142,7 +142,7 @@ class Study:
 
     def better(self, metric: str) -> Better:
         """Return which values of a metric are good, if the arms' networks agree on that."""
-        declared = {arm.experiment.kind.better(metric) for arm in self.arms}
+        declared = {arm.experiment.better(metric) for arm in self.arms}
         return declared.pop() if len(declared) == 1 else "neither"
 
     def loaded(self) -> Self:
@@ -150,7 +150,7 @@ class Study:
         arms: list[Arm] = []
         for arm in self.arms:
             experiment = arm.experiment
-            with about(arm.label):
+            with naming_arm(arm.label):
                 for earlier, read in zip(self.arms, arms, strict=False):
                     if experiment.table is None and _same_rows(earlier.experiment, experiment):
                         rows = read.experiment
@@ -173,7 +173,7 @@ class Study:
 
 
 @contextmanager
-def about(label: Words) -> Iterator[None]:
+def naming_arm(label: Words) -> Iterator[None]:
     """Says which arm a mistake is in."""
     try:
         yield

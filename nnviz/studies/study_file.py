@@ -16,7 +16,7 @@ from nnviz.core.words import Words
 from nnviz.data.source import SOURCES
 from nnviz.engine import experiment_file
 from nnviz.engine.experiment import Experiment
-from nnviz.studies.study import ARMS, Study, Sweep, about
+from nnviz.studies.study import ARMS, Study, Sweep, naming_arm
 
 FORMAT = 1
 _TEXTS = ("title", "question", "finding")
@@ -54,7 +54,7 @@ def parse(document: Mapping[str, Any], path: Path) -> Study:
         if "name" not in arm:
             raise UserError(tr('Each of the [[arms]] needs a name, such as: name = "small rate"'))
         name = Words.read("name", arm["name"])
-        with about(name if arms else Words({})):
+        with naming_arm(name if arms else Words({})):
             own = {key: value for key, value in arm.items() if key != "name"}
             named.append((name, experiment_file.parse(_overridden(shared, own), path.parent)))
     fields = {key: document[key] for key in _PLAIN if key in document}

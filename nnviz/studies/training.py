@@ -1,129 +1,158 @@
-"""Training a study's trials: one alone, or several in step where their model can."""
+"""Training a study's trials: one alone, or several as a cohort that takes each step at once."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from time import thread_time
-from typing import Any
+from contextlib import contextmanager
+from dataclasses import dataclass
+from time import perf_counter, thread_time
 
 import numpy as np
 
-from nnviz.engine.history import next_point
+from nnviz.core.model import Stop
+from nnviz.engine import stopping
 from nnviz.engine.run import Run, lasting
 from nnviz.engine.stepper import HUGE, Stepper
+from nnviz.engine.training import train_steps
 from nnviz.studies.results import Outcome
 from nnviz.studies.study import Trial
 
 Progress = Callable[[float], object]  # takes the share done, and may raise to cancel
 SLICE = 0.05  # seconds between reports
 _STEPS = 200  # of a cohort, between looks at the clock
-_THINNED = 0.75  # a cohort is formed anew once no more than this share of it is still training
+_TICK = 1 / 64  # seconds by which the processor's clock moves on Windows
+
+
+class _Stopwatch:
+    """Adds up this thread's processor time, without the coarseness of that clock."""
+
+    def __init__(self) -> None:
+        self._processor = self._wall = 0.0
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        processor, wall = thread_time(), perf_counter()
+        yield
+        self._processor += thread_time() - processor
+        self._wall += perf_counter() - wall
+
+    @property
+    def seconds(self) -> float:
+        """The time by the fine wall clock, unless the thread clearly spent some of it waiting."""
+        return min(self._wall, self._processor + _TICK)
+
+
+@dataclass
+class _Member:
+    """A trial and its run."""
+
+    trial: Trial
+    run: Run
+    seconds: float = 0.0
+
+    def outcome(self, together: int) -> Outcome:
+        run = self.run
+        assert run.stopped
+        return Outcome(
+            **self.trial._asdict(),
+            curves=run.curves,
+            epochs=run.epochs,
+            updates=run.step,
+            seconds=self.seconds,
+            stopped=run.stopped,
+            metrics=run.metrics,
+            together=together,
+        )
 
 
 def train(trials: Sequence[Trial], progress: Progress) -> Iterator[Outcome]:
-    """Outcomes as they come."""
-    alike: dict[object, list[tuple[Trial, Run]]] = defaultdict(list)
+    """Train the trials, those that are alike as a cohort, and yield each outcome as it comes."""
+    groups: dict[object, list[_Member]] = defaultdict(list)
     for trial in trials:
         progress(0)
         run = Run(trial.experiment)
         # Folds differ by a row or by a rare category, and a setting left to its default may depend on the rows.
         shapes = [(rows.inputs.shape, rows.targets.shape) for rows in (run.data.train, run.data.test)]
-        alike[*shapes, run.model.midpoint, repr(run.settings)].append((trial, run))
+        groups[*shapes, run.model.midpoint, repr(run.settings)].append(_Member(trial, run))
     done = 0
-    for group in alike.values():
+    for group in groups.values():
 
         def report(share: float, done: int = done, count: int = len(group)) -> None:
             progress((done + share * count) / len(trials))
 
-        yield from _Together(group).train(report) if len(group) > 1 else [_alone(*group[0], report)]
+        if len(group) == 1:
+            yield _train_alone(group[0], report)
+        else:
+            yield from _train_together(group, report)
         done += len(group)
 
 
-def _alone(trial: Trial, run: Run, progress: Progress) -> Outcome:
-    seconds = 0.0
+def _train_alone(member: _Member, progress: Progress) -> Outcome:
+    run, stopwatch = member.run, _Stopwatch()
     while not run.stopped:
-        progress(run.step / max(run.rules["epochs"] * run.model.steps_per_epoch, 1))
-        began = thread_time()
-        run.advance(time_left=lasting(SLICE), settle=False)
-        seconds += thread_time() - began
-    return _outcome(trial, run, seconds, 1)
+        progress(run.step / max(run.final_step, 1))
+        with stopwatch.running():
+            run.advance(time_left=lasting(SLICE), settle=False)
+    member.seconds = stopwatch.seconds
+    return member.outcome(together=1)
 
 
-def _outcome(trial: Trial, run: Run, seconds: float, together: int) -> Outcome:
-    assert run.stopped
-    metrics = {key: value for key, value in run.metrics.items() if np.isfinite(value)}
-    return Outcome(*trial, run.curves, run.epochs, run.step, seconds, run.stopped, metrics, together)
+def _train_together(members: list[_Member], progress: Progress) -> Iterator[Outcome]:
+    """Train a cohort until any of its runs stops, and then a new cohort of the others."""
+    count, diverged = len(members), []
+    while members:
+        cohort, stopwatch = _Cohort([member.run for member in members]), _Stopwatch()
+        while not cohort.ended:
+            progress(max(cohort.stepper.step / max(cohort.final_step, 1), 1 - len(members) / count))
+            with stopwatch.running(), np.errstate(all="ignore"):
+                cohort.advance(lasting(SLICE))
+        for member in members:
+            member.seconds += stopwatch.seconds / len(members)
+            if member.run.stopped is Stop.DIVERGED:
+                diverged.append(member.trial)
+            elif member.run.stopped:
+                yield member.outcome(together=count)
+        members = [member for member in members if not member.run.stopped]
+    # A cohort keeps no checkpoints, and without them the step that overflowed cannot be found.
+    for trial in diverged:
+        yield _train_alone(_Member(trial, Run(trial.experiment)), lambda _: progress(1))
 
 
-class _Together:
-    """Runs that take each step at once. Each is measured, and stops, just where it would by itself."""
+class _Cohort:
+    """Runs at the same step, whose models train as one stacked model."""
 
-    def __init__(self, group: Sequence[tuple[Trial, Run]]) -> None:
-        self.trials, self.runs = zip(*group, strict=True)
-        first = self.runs[0]
-        self.every, self.target = first.model.measure_every, first.rules.get("target_error")
-        self.end = first.rules["epochs"] * first.model.steps_per_epoch
-        self.seconds = np.zeros(len(group))
-        self.unsound: list[int] = []
-        self._form(np.arange(len(group)), 0)
+    def __init__(self, runs: Sequence[Run]) -> None:
+        first = runs[0]
+        self.runs, self.rules, self.final_step = runs, first.rules, first.final_step
+        self.model = first.model.stack([run.model for run in runs])
+        self.stepper = Stepper(self.model, events=(), step=first.step)
+        self.sample = self.model.data.thinned(self.model.curve_rows)
+        self.ended = False
 
-    def _form(self, members: Any, step: int) -> None:
-        self.members, self.live = members, np.ones(len(members), bool)
-        self.cohort = self.runs[0].model.cohort([self.runs[member].model for member in members])
-        self.stepper = Stepper(self.cohort.model, ())
-        self.stepper.step = step
+    def advance(self, time_left: Callable[[], float]) -> None:
+        """Train while there are seconds left, and end the cohort once any of its runs must stop."""
+        while not self.ended and time_left() > 0:
+            until = min(self.stepper.step + _STEPS, self.final_step)
+            stop = train_steps(self.stepper, until, self.rules, last_point=0, add_point=self._add_point)
+            if stop or self.stepper.step == self.final_step:
+                self._end(stop)
 
-    def train(self, progress: Progress) -> Iterator[Outcome]:
-        while self.live.any():
-            progress(max(self.stepper.step / max(self.end, 1), 1 - self.live.sum() / len(self.runs)))
-            began, training = thread_time(), self.members[self.live]
-            with np.errstate(all="ignore"):
-                stopped = self._advance()
-            self.seconds[training] += (thread_time() - began) / len(training)
-            for member in stopped:
-                yield _outcome(self.trials[member], self.runs[member], float(self.seconds[member]), len(self.runs))
-        # Only a run's own timeline can find the step at which it overflowed.
-        for member in self.unsound:
-            yield _alone(self.trials[member], Run(self.trials[member].experiment), lambda _: progress(1))
-
-    def _advance(self) -> list[int]:
-        """For a moment, or until some stop. Returns those that did."""
-        stepper, every, time_left = self.stepper, self.every, lasting(SLICE)
-        if self.live.mean() <= _THINNED:
-            for place in np.flatnonzero(self.live):
-                self.cohort.hand_back(place)
-            self._form(self.members[self.live], stepper.step)
-            stepper = self.stepper
-        point = next_point(stepper.step, every)
-        while True:
-            check = (stepper.step // every + 1) * every if self.target else self.end
-            stepper.drain(min(self.end, point, check, stepper.step + _STEPS))
-            reached = (
-                self.live & (self.cohort.errors() < self.target) if self.target and stepper.step == check else None
-            )
-            ended = stepper.step == self.end or (reached is not None and reached.any())
-            if stepper.step == point or ended:
-                self._measure(record=stepper.step == point)
-                point = next_point(stepper.step, every)
-            if ended:
-                return self._stop(reached)
-            if time_left() < 0 or not self.live.any():
-                return []
-
-    def _measure(self, record: bool) -> None:
-        metrics = self.cohort.measure()
+    def _add_point(self) -> bool:
+        metrics = self.model.scores(self.sample)
         values = np.array(list(metrics.values()))
-        sound = (np.abs(values) < HUGE).all(0) & (self.cohort.largest() < HUGE)
-        self.unsound += self.members[self.live & ~sound].tolist()
-        self.live &= sound
-        if record:
-            for member, own in zip(self.members[self.live], values.T[self.live].tolist(), strict=True):
-                self.runs[member].history.add(self.stepper.step, dict(zip(metrics, own, strict=True)))
+        for run, own in zip(self.runs, values.T.tolist(), strict=True):
+            run.timeline.history.add(self.stepper.step, dict(zip(metrics, own, strict=True)))
+        return bool(np.abs(values).max() < HUGE)
 
-    def _stop(self, reached: Any) -> list[int]:
-        places = np.flatnonzero(self.live if self.stepper.step == self.end else self.live & reached)
-        for place in places:
-            self.cohort.hand_back(place)
-            reason = "target_error" if reached is not None and reached[place] else "epochs"
-            self.runs[self.members[place]].arrive(self.stepper.step, reason)
-        self.live[places] = False
-        return self.members[places].tolist()
+    def _end(self, stop: Stop | None) -> None:
+        """Bring each run up to date, and put to it the stop rules that it would meet alone."""
+        self.model.unstack()
+        self.ended = True
+        for run in self.runs:
+            timeline = run.timeline
+            timeline.stepper.step = timeline.reached = self.stepper.step
+            run.stopped = stopping.verdict(run.model, run.rules) if stop else None
+            if not run.stopped and run.step == self.final_step:
+                run.stopped = Stop.EPOCHS
+            suspect = run.stopped or stop is Stop.DIVERGED
+            if suspect and not (timeline.is_finite() and timeline.stepper.checkpoint().is_finite()):
+                run.stopped = Stop.DIVERGED

@@ -86,7 +86,9 @@ class Studies(QObject):
             dialog.deleteLater()
 
     def _in_hand(self) -> Experiment:
-        experiment, events = self.controller.trainer.ask(lambda desk: (desk.run.as_experiment(), [*desk.run.events]))
+        experiment, events = self.controller.trainer.ask(
+            lambda desk: (desk.run.as_experiment(), [*desk.run.timeline.events])
+        )
         if any(isinstance(event.change, Act) and not event.step for event in events):
             raise UserError(
                 tr("A study cannot repeat what was drawn or placed on a figure. Put it in the data instead.")

@@ -79,7 +79,7 @@ def faults(page, claim):
     """What a diagnosis would announce along the way, in the run that a claim is about."""
     run, found = Run(_run(page, claim).record()), set()
     for share in (1, 0.5, 0.1):
-        run.seek(round(share * run.reached))
+        run.seek(round(share * run.timeline.reached))
         found.add(getattr(diagnose(run), "fault", None))
     return found - {None}
 

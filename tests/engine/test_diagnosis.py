@@ -33,7 +33,7 @@ def fault_of(run):
 
 
 def faults_along(run, shares=(0, 0.01, 0.05, 0.2, 0.35, 0.5, 0.75, 1)):
-    end, faults = run.rules["epochs"] * run.model.steps_per_epoch, []
+    end, faults = run.final_step, []
     for share in shares:
         run.advance(int(share * end))
         faults.append(fault_of(run))

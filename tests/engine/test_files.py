@@ -68,7 +68,7 @@ def test_a_run_reopens_with_its_edits_and_place_after_its_data_has_moved(tmp_pat
     run.save(tmp_path / "run.nnviz")
     (tmp_path / "成绩 表.csv").unlink()
     reopened = internal.load(tmp_path / "run.nnviz")
-    assert (reopened.step, reopened.reached) == (77, 180)
+    assert (reopened.step, reopened.timeline.reached) == (77, 180)
     np.testing.assert_equal(reopened.curves, run.curves)
     reopened.seek(3)
     np.testing.assert_equal(reopened.train(12).parameters, run.train(12).parameters)

@@ -28,7 +28,7 @@ def test_a_run_restarted_in_the_middle_of_an_epoch_reopens(tmp_path):
     desk = Desk(OWN, Experiment("mlp"), View())
     desk.player.cursor.play(40)
     desk.edit(Retune({"batch_size": 5}))
-    assert desk.run.former["train_loss"][-1, 0] % 1
+    assert desk.run.timeline.former["train_loss"][-1, 0] % 1
     assert_reopens(desk, tmp_path / "run.nnviz")
 
 
@@ -44,7 +44,7 @@ def any_move(desk, random):
         case 0 | 1:
             cursor.play(run.step + random.choice((1, 7, 150, 3000)), lasting(0.02), rules=random.random() < 0.5)
         case 2:
-            cursor.seek(random.randint(0, run.reached))
+            cursor.seek(random.randint(0, run.timeline.reached))
         case 3:
             setting = random.choice([each for each in run.kind.settings if usual_values(each)])
             desk.edit(Retune({setting.key: random.choice(usual_values(setting))}))

@@ -53,7 +53,7 @@ def test_a_change_of_rate_is_replayed_at_its_own_step():
     run.apply(Retune({"learning_rate": 2}))
     run.advance(90)
     end = run.parameters
-    run.checkpoints.kept[1:] = []
+    run.timeline.checkpoints.kept[1:] = []
     run.seek(10)
     assert run.settings["learning_rate"] == 0.5
     run.advance(90)
@@ -67,8 +67,8 @@ def test_an_edit_in_the_past_forks_the_run_and_keeps_the_old_curve():
     old = run.curves["train_loss"]
     run.seek(5 * 17)
     run.apply(Assign("weights_2", (0, 0), 3.0))
-    assert (run.reached, run.parameters["weights_2"][0, 0]) == (85, 3.0)
-    np.testing.assert_equal(run.former["train_loss"] / (17, 1), old)
+    assert (run.timeline.reached, run.parameters["weights_2"][0, 0]) == (85, 3.0)
+    np.testing.assert_equal(run.timeline.former["train_loss"] / (17, 1), old)
     assert run.curves["train_loss"][-1].tolist() == [5, run.metrics["train_loss"]]
 
 

@@ -4,6 +4,7 @@ import threading
 from dataclasses import replace
 
 import numpy as np
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,11 +14,11 @@ import nnviz
 from nnviz import UserError
 from nnviz.core.text import set_language
 from nnviz.data.splitting import fold_of
-from nnviz.engine import experiment_file
+from nnviz.engine import experiment_file, own_networks
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
 from nnviz.models.mlp.rule import MLP
-from nnviz.studies import running, study_file, table, workers
+from nnviz.studies import pool, running, study_file, table
 from nnviz.studies.running import run_study
 from nnviz.studies.study import Study
 from tests import internal
@@ -51,6 +52,7 @@ TOGETHER = {
     "softmax for two classes": mlp(output_activation="softmax", loss="cross-entropy", epochs=5),
     "no shuffling": mlp(epochs=5, **{"data.shuffle": False}),
     "weights frozen and set by hand": replace(mlp("xor", frozen=["bias_2"], epochs=9), parameters={"bias_2": [0.3]}),
+    "one weight frozen": mlp("xor", frozen=["weights_1[1][0]"], epochs=9),
     "more rows than the curves use": mlp("moons", epochs=1, **{"data.size": 1500}),
     "no epochs": mlp(epochs=0),
     "the sigmoid neuron": Experiment("logistic", settings={"epochs": 5}),
@@ -66,8 +68,8 @@ def test_a_run_trained_with_others_is_the_run_trained_alone(experiment):
 
 
 def test_runs_trained_together_stop_apart_and_share_each_call_of_the_rule(monkeypatch):
-    shapes, step = [], MLP.step
-    monkeypatch.setattr(MLP, "step", lambda net, number: shapes.append(net.weights.shape[:-1]) or step(net, number))
+    shapes, batch = [], MLP.batch
+    monkeypatch.setattr(MLP, "batch", lambda net, number: shapes.append(net.weights.shape[:-1]) or batch(net, number))
     arm = results_of(mlp(batch_size="all", target_error=0.02), seeds=8).arms[0]
     updates = sorted(outcome.updates for outcome in arm.outcomes)
     assert len(set(updates)) > 4 and arm.converged == 8
@@ -297,8 +299,13 @@ def test_a_mistake_is_named_before_any_run_starts(read, monkeypatch, old, new, m
 @pytest.fixture
 def processes(monkeypatch):
     """Those that a study starts."""
-    started, popen = [], subprocess.Popen
-    monkeypatch.setattr(workers.subprocess, "Popen", lambda *a, **k: started.append(popen(*a, **k)) or started[-1])
+    started, submit = [], pool.Pool.submit
+
+    def noting(self, *arguments):
+        submit(self, *arguments)
+        started[:] = started or self._executor._processes.values()
+
+    monkeypatch.setattr(pool.Pool, "submit", noting)
     return started
 
 
@@ -306,14 +313,12 @@ def processes(monkeypatch):
 def eager(monkeypatch):
     """Workers do all the training."""
 
-    def wait(runner, task):
-        runner.waiting.appendleft(task)
-        while not runner.ready:
-            runner._tick()
-            runner._hear(runner.inbox.get())
+    def leave(scheduler, number):
+        scheduler.waiting.appendleft(number)
+        scheduler._update()
 
     monkeypatch.setattr(running, "PATIENCE", -1)
-    monkeypatch.setattr(running._Runner, "_train_here", wait)
+    monkeypatch.setattr(running._Scheduler, "_train_here", leave)
 
 
 ENDLESS = Study.of({"a": mlp(epochs=10**9)}, seeds=2)
@@ -330,7 +335,7 @@ def test_workers_called_from_a_thread_give_what_one_process_gives(processes, eag
     ].timed_alone is not None
     for outcome in found[0].outcomes[::3]:
         assert_repeats(outcome)
-    assert len(processes) == 2 and all(process.returncode is not None for process in processes)
+    assert len(processes) == 2 and not any(psutil.pid_exists(process.pid) for process in processes)
 
 
 def test_cancelling_in_the_middle_of_a_run_leaves_no_process(processes, eager):
@@ -340,12 +345,46 @@ def test_cancelling_in_the_middle_of_a_run_leaves_no_process(processes, eager):
 
     with pytest.raises(KeyboardInterrupt):
         run_study(ENDLESS, progress, cores=2)
-    assert len(processes) == 2 and all(process.returncode is not None for process in processes)
+    assert len(processes) == 2 and not any(psutil.pid_exists(process.pid) for process in processes)
 
 
 def test_a_worker_that_dies_is_reported(processes, eager):
+    def progress(share):
+        if share > 0 and not killed:
+            killed.append(psutil.Process(processes[0].pid).kill())
+
+    killed = []
     with pytest.raises(UserError, match="has ended"):
-        run_study(ENDLESS, lambda _: processes and processes[0].kill(), cores=2)
+        run_study(ENDLESS, progress, cores=2)
+
+
+def test_workers_find_the_users_network_speak_the_language_and_ignore_the_working_folder(eager, tmp_path, monkeypatch):
+    (tmp_path / "picky.py").write_text(
+        "from dataclasses import replace\n"
+        "from nnviz.core.errors import UserError\n"
+        "from nnviz.core.text import language\n"
+        "from nnviz.models import lms\n"
+        "class Picky(lms.KIND.model):\n"
+        "    def step(self, number):\n"
+        "        raise UserError('in ' + language())\n"
+        "KIND = replace(lms.KIND, model=Picky)\n"
+    )
+    (tmp_path / "here").mkdir()
+    (tmp_path / "here" / "random.py").write_text("raise SystemExit")
+    monkeypatch.chdir(tmp_path / "here")
+    monkeypatch.setattr(sys, "path", [entry for entry in sys.path if entry])
+    monkeypatch.setattr(own_networks, "_kinds", {})
+    monkeypatch.setenv(own_networks.VARIABLE, str(tmp_path))
+    set_language("zh")
+    with pytest.raises(UserError, match=r"^in zh$"):
+        run_study(Study.of({"a": Experiment("picky")}, seeds=2), cores=2)
+
+
+@pytest.mark.parametrize("seeds", [1, 5])
+def test_a_short_run_takes_some_time_though_the_processors_clock_has_not_moved(monkeypatch, seeds):
+    monkeypatch.setattr(training, "thread_time", lambda: 0.0)
+    arm = results_of(mlp("xor", epochs=2), seeds=seeds).arms[0]
+    assert 0 < arm.seconds <= 1 / 64 and 0 < arm.seconds_alone <= 1 / 64
 
 
 @pytest.mark.parametrize("seeds", [1, 5])

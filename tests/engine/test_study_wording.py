@@ -10,6 +10,7 @@ from nnviz.cli.studies import as_data, as_text
 from nnviz.core.errors import UserError
 from nnviz.core.kind import Chart
 from nnviz.core.text import Phrase
+from nnviz.engine import own_networks
 from nnviz.engine.experiment import Experiment, kinds
 from nnviz.engine.run import Run
 from nnviz.studies import table
@@ -38,11 +39,19 @@ def test_a_metric_with_no_better_end_cannot_choose():
         nnviz.study("hebb", "cloud", sweep=("learning_rate", [0.001, 0.002]), folds=2, metric="test_response")
 
 
-def test_a_chart_that_declares_nothing_goes_by_its_name():
-    charts = [Chart.of(score, Phrase("Own")) for score in ("error_rate", "accuracy", "spread")]
-    own = replace(kinds()["mlp"], charts=(*charts, Chart.of("margin_error", Phrase("Own"), better="high")))
-    scores = ("error_rate", "accuracy", "spread", "margin_error")
-    assert [own.better(f"test_{score}") for score in scores] == ["low", "high", "neither", "high"]
+def test_a_kind_declares_which_values_are_good_and_guesses_nothing():
+    charts = Chart.of("timing_error", Phrase("Own")), Chart.of("loss", Phrase("Own"), better="high")
+    own = replace(kinds()["mlp"], charts=charts)
+    scores = ("error_rate", "accuracy", "timing_error", "loss")
+    assert [own.better(f"test_{score}") for score in scores] == ["low", "high", None, "high"]
+    assert Experiment("mlp").better("test_timing_error") == "neither"
+
+
+def test_a_users_network_that_declares_nothing_goes_by_the_metrics_name(monkeypatch):
+    own = replace(kinds()["mlp"], charts=(Chart.of("margin_error", Phrase("Own"), better="high"),))
+    monkeypatch.setitem(own_networks._kinds, "own", own)
+    scores = ("timing_error", "log_likelihood", "spread", "margin_error")
+    assert [Experiment("own").better(f"test_{score}") for score in scores] == ["low", "high", "neither", "high"]
 
 
 def asking(question, **fields):

@@ -28,7 +28,7 @@ every_kind = pytest.mark.parametrize("name", kinds())
 
 
 def assert_same_state(one, other):
-    one, other = one.stepper.checkpoint(), other.stepper.checkpoint()
+    one, other = one.timeline.stepper.checkpoint(), other.timeline.stepper.checkpoint()
     assert (one.step, one.rng, one.state.keys()) == (other.step, other.rng, other.state.keys())
     for name, values in one.state.items():
         np.testing.assert_array_equal(values, other.state[name], err_msg=name)
@@ -104,11 +104,11 @@ def test_rewind_then_replay_gives_the_same_state(case):
 def test_a_fresh_model_goes_on_from_a_checkpoint_alone(case):
     for step in case.steps:
         run = case.run(step + 3)
-        fresh = run.new_stepper()
-        fresh.restore(run.stepper.checkpoint())
+        fresh = run.timeline.new_stepper()
+        fresh.restore(run.timeline.stepper.checkpoint())
         run.advance(step + 25, rules=False)
         with np.errstate(all="ignore"):
-            fresh.drain(step + 25)
+            fresh.run_to(step + 25)
         for name, values in run.model.state().items():
             np.testing.assert_array_equal(values, fresh.model.state()[name], err_msg=name)
 

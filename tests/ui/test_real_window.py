@@ -83,7 +83,7 @@ def test_keys_step_and_train_the_real_window(start, xdotool, tmp_path):
     internal.train("mlp", target_error=0.001, epochs=0).save(path)
     with start(path.name, title="Watermelon") as window:
         xdotool("key", *["Right"] * 21, "Left", "Left")
-        assert saved_once(lambda run: run.reached == 3 and run.step == 2).stopped is None
+        assert saved_once(lambda run: run.timeline.reached == 3 and run.step == 2).stopped is None
         xdotool("key", "ctrl+Right")
         assert saved_once(lambda run: run.step == 17).epochs == 1
         xdotool("key", "space")

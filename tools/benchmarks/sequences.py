@@ -67,7 +67,7 @@ def gensim_skip_gram(start, epochs):
     options = {"vector_size": settings["dimensions"], "window": settings["window"], "negative": settings["negatives"]}
     options |= {"min_count": settings["min_count"], "sample": 0, "shrink_windows": False}
     seconds, peer = timed(lambda: Word2Vec(sentences, sg=1, workers=1, epochs=epochs, **options))
-    judge = start.new_stepper().model
+    judge = start.timeline.new_stepper().model
     order = [peer.wv.key_to_index[word] for word in judge.corpus.words]
     judge.vectors[...] = peer.wv.vectors[order], peer.syn1neg[order]
     return Timing(seconds, epochs * start.model.steps_per_epoch, start.metrics["train_loss"], judge.error())

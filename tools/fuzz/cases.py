@@ -245,7 +245,7 @@ def saved_run(rng, folder):
     raw = zipped(parts) if how < 0.95 else spoilt_bytes(zipped(parts), rng)
     run, record = open_run(_written(folder / "run.nnviz", raw))
     exercise(run, record.phase)
-    for step in (run.reached, 1, 0):
+    for step in (run.timeline.reached, 1, 0):
         run.seek(step)
     exercise(run).save(folder / "run.nnviz")
     experiment_file.write(run.as_experiment(), folder / "file.toml")

@@ -1,9 +1,8 @@
 """The multilayer perceptron's weights, working space and answers: all but its learning rule."""
 
-from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -11,13 +10,12 @@ from nnviz.core import limits
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.errors import UserError
-from nnviz.core.model import Cohort, Memory
+from nnviz.core.model import Memory
 from nnviz.core.numbers import dtype_of
 from nnviz.core.settings import Settings, defaults
 from nnviz.core.text import tr
 from nnviz.legacy import dense
 from nnviz.legacy.descent import Descending
-from nnviz.legacy.layers import cohort
 from nnviz.legacy.layers.features import Features
 from nnviz.legacy.layers.units import layer_activations
 from nnviz.legacy.losses import LOSSES
@@ -87,13 +85,6 @@ class Perceptrons(Descending):
         self._scoring = RowsCache[Batch]()
         self._chunk = max(_CHUNK_VALUES // sum(self.sizes), 1)
         self._probe: Batch | None = None
-
-    @property
-    def cohort_size(self) -> int:
-        return cohort.capacity(self)
-
-    def cohort(self, members: Sequence[Self]) -> Cohort:
-        return cohort.Networks(members)
 
     def padded(self, inputs: Array) -> Array:
         """Scaled rows as the first layer reads them: with any extra inputs, and a 1 for the bias."""

@@ -1,7 +1,7 @@
 """Fully connected layers: the weights, batches and answers that the MLP, LMS and logistic rules all work on."""
 
+import sys
 from collections.abc import Callable, Sequence
-from copy import copy
 from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar, Self
@@ -12,7 +12,8 @@ from nnviz.core import limits
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.errors import UserError
-from nnviz.core.model import Cohort, held_by
+from nnviz.core.frozen import FROZEN
+from nnviz.core.model import held_by
 from nnviz.core.numbers import dtype_of
 from nnviz.core.picks import BIAS, WEIGHTS
 from nnviz.core.settings import Settings, defaults
@@ -45,7 +46,10 @@ class LayeredNetwork(GradientModel):
 
     fixed: ClassVar[Settings] = defaults(SETTINGS)
 
-    def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
+    def __init__(
+        self, data: Dataset, settings: Settings, rng: np.random.Generator, members: Sequence[Self] = ()
+    ) -> None:
+        """Draw new weights; or else stack those of the `members`, whose rows `data` holds side by side."""
         super().__init__(data, settings, rng)
         settings, dtype = self.all_settings, dtype_of(self.all_settings["precision"])
         targets = self.targets(data.train)
@@ -53,7 +57,7 @@ class LayeredNetwork(GradientModel):
         self.squared = settings["loss"] == "squared"
         self.midpoint = 0.0 if targets.min() < 0 else 0.5
         self.features = Features(data, settings)
-        self.sizes = [self.features.count, *settings["hidden"], targets.shape[1]]
+        self.sizes = [self.features.count, *settings["hidden"], targets.shape[-1]]
         self.depth = len(self.sizes) - 1
         self.layers = range(1, self.depth + 1)
         self.hidden = range(1, self.depth)
@@ -63,17 +67,23 @@ class LayeredNetwork(GradientModel):
         limits.PARAMETERS.check(dense.parameter_count(self.sizes))
         limits.BATCH_VALUES.check(sum(self.sizes[1:]) * self.batches.size)
 
-        weights = np.zeros(dense.parameter_count(self.sizes), dtype)
-        for k, matrix in dense.matrices(weights, self.sizes).items():
-            initialise(matrix, settings["initialisation"], self.f[k].gain, settings["initial_range"], rng)
-        self._lay_out(weights)
-        self.trail = Trail(weights.size)
+        count = dense.parameter_count(self.sizes)
+        weights = np.zeros((len(members), count) if members else count, dtype)
+        if not members:
+            for k, matrix in dense.matrices(weights, self.sizes).items():
+                initialise(matrix, settings["initialisation"], self.f[k].gain, settings["initial_range"], rng)
+        self.use_weights(weights, partial(dense.named, sizes=self.sizes))
+        self.members = members
+        self.trail = Trail(count)
         self.remember(held_by("trail", Trail.memory))
-        self.curve_rows = 1000 if weights.size < 20_000 else 400
+        self.curve_rows = 1000 if count < 20_000 else 400
+        if members:
+            self._join_members()
+            self.trail.due = sys.maxsize  # a stack is never shown
+        self._lay_out(weights)
 
     def _lay_out(self, weights: Array) -> None:
         """Make the views of the weights and of the training rows. Either may have an axis of stacked networks."""
-        self.use_weights(weights, partial(dense.named, sizes=self.sizes))
         self.descent = np.zeros_like(weights)
         self.w, self.dw = dense.matrices(weights, self.sizes), dense.matrices(self.descent, self.sizes)
         self.w_back = {k: w[..., :-1].mT for k, w in self.w.items()}
@@ -90,13 +100,13 @@ class LayeredNetwork(GradientModel):
 
     def _check_outputs(self, targets: Array) -> None:
         output = self.all_settings["output_activation"]
-        if output == "softmax" and targets.shape[1] == 1:
+        if output == "softmax" and targets.shape[-1] == 1:
             raise UserError(tr("Softmax needs two outputs or more; with one, it always gives 1."))
         if self.all_settings["loss"] != "cross-entropy":
             return
         if output not in ("sigmoid", "softmax"):
             raise UserError(tr("Cross-entropy needs sigmoid or softmax outputs, which are probabilities."))
-        if targets.min() < 0 or targets.max() > 1 or (output == "softmax" and not np.allclose(targets.sum(1), 1)):
+        if targets.min() < 0 or targets.max() > 1 or (output == "softmax" and not np.allclose(targets.sum(-1), 1)):
             raise UserError(tr("Cross-entropy needs targets from 0 to 1, which under softmax add up to 1."))
 
     # What a rule is given
@@ -128,9 +138,9 @@ class LayeredNetwork(GradientModel):
         """Return the rows of step `number`, and their inputs x and targets y, a column for each."""
         if number >= self.trail.due:
             self.trail.mark(number, self.weights)
-        rows = self.batches.rows(number, self.rng)
         if self.steps_per_epoch == 1:
             return self._whole_batch
+        rows = self.batches.rows(number, self.rng)
         if rows.shape == (1,):  # views, which are quicker than copies
             row = rows.item()
             return rows, self._inputs[row, :, None], self._targets[row, :, None]
@@ -196,8 +206,8 @@ class LayeredNetwork(GradientModel):
                 right += hits.sum(-1) if hits.ndim > 1 else int(np.count_nonzero(hits))
         return {"loss": error / len(rows)} | ({"accuracy": right / len(rows)} if classify else {})
 
-    def error_on(self, rows: Rows) -> float:
-        return float(self.score(rows, classify=False)["loss"])
+    def error_on(self, rows: Rows) -> Any:
+        return self.score(rows, classify=False)["loss"]
 
     def errors_at(self, places: list[int], values: Array, rows: Rows) -> Array:
         """Return the penalised error with the weights at `places` set to each row of `values`."""
@@ -232,44 +242,30 @@ class LayeredNetwork(GradientModel):
         values = (len(self.data.train) + len(self.data.test)) * sum(self.sizes)
         return min(max(_CHUNK_VALUES // values, 1), _MOST_STACKED)
 
-    def cohort(self, members: Sequence[Self]) -> Cohort:
-        return Networks(members)
+    def stack(self, members: Sequence[Self]) -> Self:
+        train = _side_by_side([member.data.train for member in members])
+        test = _side_by_side([member.data.test for member in members])
+        settings = {**self.settings, FROZEN.key: ()}  # their indices have no run axis, so the mask is copied instead
+        return type(self)(replace(self.data, train=train, test=test), settings, self.rng, members)
 
-
-def _joined(parts: Sequence[Rows]) -> Rows:
-    """Return the rows of several networks as rows × networks × columns."""
-    return Rows(*(np.stack(columns, 1) for columns in zip(*(vars(part).values() for part in parts), strict=True)))
-
-
-class Networks(Cohort):
-    def __init__(self, members: Sequence[LayeredNetwork]) -> None:
-        self.members, first = members, members[0]
-        self.model = self.net = net = copy(first)
-        train, test = (_joined([getattr(member.data, part) for member in members]) for part in ("train", "test"))
-        net.data = replace(first.data, train=train, test=test)
-        self._sample = net.data.thinned(net.curve_rows)
-        net.batches = StackedBatches([member.batches for member in members], [member.rng for member in members])
-        vars(net).pop("_gradient_rows", None)
-        net._lay_out(np.stack([member.weights for member in members]))
-        net.trail = Trail(0)
-        net.trail.due = 2**62  # nobody is looking
-        for name in net.optimiser.memory.values():
+    def _join_members(self) -> None:
+        """Take over the members' weights, frozen weights, optimisers and orders of rows."""
+        members = self.members
+        self.weights[...] = [member.weights for member in members]
+        self.set_free(members[0].free)
+        self.batches = StackedBatches([member.batches for member in members], [member.rng for member in members])
+        for name in self.optimiser.memory.values():
             kept = [getattr(member.optimiser, name) for member in members]
-            setattr(net.optimiser, name, np.stack(kept) if isinstance(kept[0], np.ndarray) else kept[0])
+            setattr(self.optimiser, name, np.stack(kept) if isinstance(kept[0], np.ndarray) else kept[0])
 
-    def errors(self) -> Array:
-        return self.net.score(self.net.data.train, classify=False)["loss"]
+    def unstack(self) -> None:
+        for place, member in enumerate(self.members):
+            member.weights[...] = self.weights[place]
+            for name in self.optimiser.memory.values():
+                kept = getattr(self.optimiser, name)
+                setattr(member.optimiser, name, kept[place].copy() if isinstance(kept, np.ndarray) else kept)
 
-    def measure(self) -> dict[str, Array]:
-        return self.net.scores(self._sample)
 
-    def largest(self) -> Array:
-        kept = [self.net.weights, *(getattr(self.net.optimiser, name) for name in self.net.optimiser.memory.values())]
-        return np.max([np.abs(values).max(-1) for values in kept if isinstance(values, np.ndarray)], 0)
-
-    def hand_back(self, place: int) -> None:
-        member = self.members[place]
-        member.weights[...] = self.net.weights[place]
-        for name in member.optimiser.memory.values():
-            kept = getattr(self.net.optimiser, name)
-            setattr(member.optimiser, name, kept[place].copy() if isinstance(kept, np.ndarray) else kept)
+def _side_by_side(parts: Sequence[Rows]) -> Rows:
+    """Return the rows of several networks as rows × networks × columns."""
+    return Rows(**{name: np.stack([getattr(part, name) for part in parts], 1) for name in vars(parts[0])})

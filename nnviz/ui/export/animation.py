@@ -37,8 +37,8 @@ def frames_of(record: Record, view: View, what: str, progress: Progress = lambda
         progress(run.epochs / max(run.rules["epochs"], 1))
         run.advance(run.step + run.model.steps_per_epoch)
     shares = np.linspace(0, 1, _TRAINING_FRAMES)
-    for step in np.unique(np.round(shares**2 * run.reached).astype(int)).tolist():
-        progress(step / max(run.reached, 1))
+    for step in np.unique(np.round(shares**2 * run.timeline.reached).astype(int)).tolist():
+        progress(step / max(run.timeline.reached, 1))
         cursor.seek(step)
         frames.append(frame_of(cursor, view))
     return frames
