@@ -18,7 +18,7 @@ from nnviz.engine import experiment_file, own_networks
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
 from nnviz.models.mlp.rule import MLP
-from nnviz.studies import pool, running, study_file, table
+from nnviz.studies import pool, running, study_file, table, training
 from nnviz.studies.running import run_study
 from nnviz.studies.study import Study
 from tests import internal
