@@ -89,6 +89,7 @@ class RBF(ReadoutModel):
         self.placed = settings["centres"] == "hand" and settings["beta"] != "auto"
         self.solved = False
         self.remember({"placed": "placed", "solved": "solved"})
+        self._units = b""  # the centres and widths that `rho` was found for
         self._distances = RowsCache[Array]()
         self.retune(settings)
 
@@ -121,7 +122,9 @@ class RBF(ReadoutModel):
     def second_stage(self, y: Array, number: int) -> Iterator[Phase]:
         w, bias, beta = self.w, self.bias, self.beta
         d2 = self.distances(self.rows)  # ‖x − c‖²
-        rho = np.exp(-beta[:, None] * d2)
+        if self.units_changed():  # otherwise ρ is as it was
+            self.rho = np.exp(-beta[:, None] * d2)
+        rho = self.rho
         yield Hidden(beta, d2, rho)
 
         if self.exact:
@@ -182,6 +185,11 @@ class RBF(ReadoutModel):
         """Return ‖x − c‖², which is kept while the centres rest."""
         c = self.centres
         return self._distances.get(rows, lambda: squared_distances(c, rows.inputs), version=c.tobytes())
+
+    def units_changed(self) -> bool:
+        """Return whether a centre or a width has changed since this was last asked."""
+        former, self._units = self._units, self.centres.tobytes() + self.log_beta.tobytes()
+        return self._units != former
 
     @property
     def beta(self) -> Array:

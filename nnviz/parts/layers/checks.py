@@ -58,7 +58,7 @@ def out_of_range(case: Case[LayeredNetwork]) -> Diagnosis | None:
     units = np.flatnonzero(beyond > _HARMLESS * targets.var(0)).tolist()
     if not units:
         return None
-    hidden = {unit: name for unit, name in exceptions(case.settings).items() if unit[0] < len(model.activations)}
+    hidden = {unit: name for unit, name in exceptions(case.settings).items() if unit[0] < model.depth}
     changes: dict[str, Any] = {**LINEAR_OUTPUT, "unit_activations": spelt(hidden) or None}
     if data.classes:  # typed as −1 and 1
         fix = Fix.setting(tr("Use a tanh output"), changes | {"output_activation": "tanh"})
