@@ -1,4 +1,4 @@
-"""Tables of vectors: changing a few rows, drawing rows by frequency, and looking at them."""
+"""Tables of vectors: changing a few rows, finding the nearest, and laying them on a plane."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from nnviz.core.arrays import Array
 
 
 def add_rows(table: Array, rows: Array, changes: Array) -> None:
-    """table[rows] += changes, where a row may come more than once.
+    """Do table[rows] += changes, where a row may come more than once.
 
     `add.at` is quick only along one axis, and takes as long over a complex number as over a real one.
     """
@@ -20,13 +20,13 @@ def add_rows(table: Array, rows: Array, changes: Array) -> None:
 
 
 def unit_rows(vectors: Array) -> Array:
-    """Each at length 1; a zero vector stays zero."""
+    """Return each vector at length 1. A zero vector stays zero."""
     vectors = vectors.astype(float)
     return vectors / np.maximum(np.sqrt(np.einsum("...i,...i", vectors, vectors)), 1e-300)[..., None]
 
 
 def nearest(units: Array, query: Array, without: Array, count: int) -> tuple[Array, Array]:
-    """The rows of `units` at the least angle to `query`, leaving some out, and their cosines."""
+    """Return the rows of `units` at the least angle to `query`, leaving some out, and their cosines."""
     cosines = units @ unit_rows(query)
     cosines[without] = -np.inf
     best = np.argpartition(-cosines, min(count, len(cosines) - 1))[:count]
@@ -36,7 +36,7 @@ def nearest(units: Array, query: Array, without: Array, count: int) -> tuple[Arr
 
 
 def steady_plane(rows: Array, rounds: int = 8) -> Array:
-    """The rows on a plane near that of their first two principal components.
+    """Return the rows on a plane near that of their first two principal components.
 
     Exact components flip and swap as the rows move. A few rounds of subspace iteration from a fixed
     start, made orthonormal by the polar factor, change only as fast as the rows do.

@@ -17,7 +17,7 @@ class Margin(NamedTuple):
 
 
 def signed_rows(inputs: Array, labels: Array, units: int) -> Array:
-    """Points z such that flattened weights[from][to] get every row right when all w · z > 0.
+    """Return points z such that flattened weights[from][to] get every row right when all w · z > 0.
 
     With one unit they are ±x. With several (Kesler's construction), a row gives one for each rival class.
     """
@@ -29,13 +29,13 @@ def signed_rows(inputs: Array, labels: Array, units: int) -> Array:
 
 
 def _nearest_in_flat(corners: Array) -> Array:
-    """The shares, adding up to 1, of the point nearest the origin in the flat through these corners."""
+    """Return the shares, adding up to 1, of the point nearest the origin in the flat through these corners."""
     rest = np.linalg.lstsq((corners[1:] - corners[0]).T, -corners[0])[0]
     return np.concatenate([[1 - rest.sum()], rest])
 
 
 def widest_margin(points: Array) -> Margin:
-    """The margin is the distance from the origin to the points' convex hull, found by Wolfe's algorithm."""
+    """Return the widest margin: the distance from the origin to the points' convex hull, by Wolfe's algorithm."""
     lengths = squared_lengths(points)
     radius = float(np.sqrt(lengths.max()))
     corners, shares = points[[lengths.argmin()]], np.ones(1)
@@ -62,7 +62,7 @@ def widest_margin(points: Array) -> Margin:
 
 
 def novikoff_bound(margin: Margin, start: Array) -> float:
-    """The most mistakes from `start`, the flattened weights over the learning rate. From zero it is (R/γ)².
+    """Return the most mistakes from `start`, the flattened weights over the learning rate. From zero it is (R/γ)².
 
     After k mistakes w · u ≥ w₀ · u + kγ, yet ‖w‖² ≤ ‖w₀‖² + kR². Both hold only up to a quadratic's larger root.
     """

@@ -4,28 +4,40 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 
-_NEAR = 1e-9  # nothing further from zero is looked at
-_DUST = 1e-12  # as a share of the terms that were added
+_ABSOLUTE_TOLERANCE = 1e-9
+_RELATIVE_TOLERANCE = 1e-12  # as a share of the terms that were added
 
 
 def settled(total: Array, size: Array | float) -> Array:
-    """`total`, or 0 where it is only the rounding left by terms of this `size`."""
-    return np.where(np.abs(total) < np.minimum(_DUST * size, _NEAR), 0.0, total)
+    """Return `total`, with 0 where it is only the rounding left by terms of this `size`."""
+    tolerance = np.minimum(_RELATIVE_TOLERANCE * size, _ABSOLUTE_TOLERANCE)
+    return np.where(np.abs(total) < tolerance, 0.0, total)
 
 
-def net_inputs(inputs: Array, weights: Array) -> Array:
-    """inputs @ weights, with exact ties."""
-    nets = inputs.dot(weights)
-    # On one row's few numbers, Python is quicker than NumPy.
-    least = min(map(abs, nets.tolist())) if nets.ndim == 1 else np.abs(nets).min(initial=1)
-    return settled(nets, np.abs(inputs) @ np.abs(weights)) if least < _NEAR else nets
+def exact_sum(a: Array, b: Array) -> Array:
+    """Return a + b, with 0 where that is 0 on paper."""
+    return settled(a + b, np.abs(b))
 
 
-def level_leaders(nets: Array) -> Array:
-    """Along the last axis, those that are the largest on paper become equal."""
-    if nets.ndim == 1:
-        *_, second, first = sorted(nets.tolist())
-        if first - second >= _NEAR:
-            return nets
-    top = nets.max(-1, keepdims=True)
-    return np.where(settled(top - nets, np.abs(top)) == 0, top, nets)
+def exact_dot(x: Array, w: Array) -> Array:
+    """Return x · w, with 0 where that is 0 on paper."""
+    net = x.dot(w)
+    if net.size == 1:  # on one row's few numbers, Python is quicker than NumPy
+        least = abs(net.item())
+    elif net.ndim == 1:
+        least = min(map(abs, net.tolist()))
+    else:
+        least = np.abs(net).min(initial=1)
+    if least < _ABSOLUTE_TOLERANCE:
+        return settled(net, np.abs(x) @ np.abs(w))
+    return net
+
+
+def snap_to_max(net: Array) -> Array:
+    """Return the values, with those that tie for the largest on paper made equal along the last axis."""
+    if net.ndim == 1:
+        second, first = sorted(net.tolist())[-2:]
+        if first - second >= _ABSOLUTE_TOLERANCE:
+            return net
+    top = net.max(-1, keepdims=True)
+    return np.where(settled(top - net, np.abs(top)) == 0, top, net)

@@ -34,7 +34,7 @@ def corrections(run, steps):
     found = []
     for step in range(steps):
         run.advance(step + 1, rules=False)
-        if run.model.mistakes > len(found):
+        if run.model.counter.mistakes > len(found):
             found.append((step % len(run.data.train) + 1, tuple(run.model.weights[:, 0])))
     return found
 

@@ -25,7 +25,7 @@ _RELAY = [[1], [-0.5]]  # a unit that repeats the first one below it
 
 
 def gate_of(inputs: Array, outputs: Array) -> str | None:
-    """The gate, if any, whose whole truth table these rows are."""
+    """Return the gate, if any, whose whole truth table these rows are."""
     width = inputs.shape[1]
     if width > 2 or len(inputs) != 2**width or set(map(tuple, inputs.tolist())) != set(product((0, 1), repeat=width)):
         return None
@@ -34,7 +34,7 @@ def gate_of(inputs: Array, outputs: Array) -> str | None:
 
 
 def wiring(name: str, sizes: list[int]) -> list[Array] | None:
-    """The gate in layers of these sizes, with spare units silent; None if it does not fit."""
+    """Return the gate's weights for layers of these sizes, with spare units silent, or None if it does not fit."""
     given = GATES[name].layers
     if len(given) >= len(sizes):
         return None
@@ -46,6 +46,7 @@ def wiring(name: str, sizes: list[int]) -> list[Array] | None:
             return None
         layer = np.zeros((sources + 1, units))
         layer[-1] = -0.5
-        layer[: len(weights), : small.shape[1]], layer[-1, : small.shape[1]] = weights, small[-1]
+        layer[: len(weights), : small.shape[1]] = weights
+        layer[-1, : small.shape[1]] = small[-1]
         layers.append(layer)
     return layers

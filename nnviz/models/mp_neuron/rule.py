@@ -11,8 +11,11 @@ from nnviz.core.errors import UserError
 from nnviz.core.model import Phase
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
+from nnviz.maths.ties import exact_dot
 from nnviz.models.mp_neuron.gates import GATES, gate_of, wiring
 from nnviz.parts.threshold.network import Forward, Sample, ThresholdUnits, extended
+
+MOST_LAYERS, MOST_UNITS = 4, 16  # hidden layers, and units in one
 
 
 @dataclass(slots=True)
@@ -20,7 +23,7 @@ class Compare(Phase):
     error: float
 
 
-class Neuron(ThresholdUnits):
+class MPNeuron(ThresholdUnits):
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
         super().__init__(data, settings, rng)
         if len(data.classes) > 2:
@@ -28,26 +31,33 @@ class Neuron(ThresholdUnits):
                 tr("An M-P neuron fires or not, so it tells two classes apart. For more, use a perceptron.")
             )
         gate = gate_of(data.train.inputs, data.train.labels)
-        self.layers = (wiring(gate, self.sizes) if gate else None) or self.layers
-        if not self.layers[0].any():
-            below = data.train.inputs.mean(0)
-            for layer in self.layers:
-                # Round numbers, and a line near the middle of the rows, where it can be seen and dragged.
-                layer[:-1] = rng.choice([-1, -0.5, 0.5, 1], layer[:-1].shape)
-                layer[-1] = -np.round(below @ layer[:-1], 1)
-                below = np.full(layer.shape[1], 0.5)
+        if gate and (layers := wiring(gate, self.sizes)):
+            self.layers = layers
+        else:
+            self._draw_weights()
 
     def step(self, number: int) -> Iterator[Phase]:
         row = number % self.steps_per_epoch
-        signal = self.data.train.inputs[row]
+        x = self.data.train.inputs[row]
+        y = self.data.train.labels[row]
         yield Sample(row)
 
-        for depth, layer in enumerate(self.layers, 1):
-            net = self.net(extended(signal), layer)
-            signal = self.fire(net)
-            yield Forward(depth, net, signal)
+        for k, w in enumerate(self.layers, 1):
+            # The last weight, of a dummy input, is −θ.
+            net = exact_dot(extended(x), w)
+            x = np.heaviside(net, 1.0)  # 1 if net ≥ 0, else 0
+            yield Forward(k, net, x)
 
-        yield Compare(self.data.train.labels[row] - signal[0])
+        y_hat = x[0]
+        yield Compare(y - y_hat)
+
+    def _draw_weights(self) -> None:
+        """Draw round weights whose lines pass near the middle of the rows, where they can be seen and dragged."""
+        middle = self.data.train.inputs.mean(0)
+        for layer in self.layers:
+            layer[:-1] = self.rng.choice([-1, -0.5, 0.5, 1], layer[:-1].shape)
+            layer[-1] = -np.round(middle @ layer[:-1], 1)
+            middle = np.full(layer.shape[1], 0.5)
 
     def act(self, name: str, detail: Any) -> None:
         if name != "wire":

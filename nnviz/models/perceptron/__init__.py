@@ -1,12 +1,83 @@
 """Rosenblatt's perceptron, trained by error correction."""
 
-from nnviz.core.dataset import Needs
+from dataclasses import replace
+
+from nnviz.core.dataset import Dataset, Needs
+from nnviz.core.diagnosis import Case, Diagnosis, Fix
+from nnviz.core.frozen import FROZEN
 from nnviz.core.kind import ACCURACY, Chart, Kind
-from nnviz.core.text import Phrase
-from nnviz.models.perceptron.diagnosis import CHECKS
+from nnviz.core.settings import EPOCHS, Choice, Flag, Number, Settings
+from nnviz.core.text import Phrase, tr
 from nnviz.models.perceptron.presenter import PerceptronPresenter
-from nnviz.models.perceptron.rule import Perceptron
-from nnviz.models.perceptron.settings import SETTINGS, suggest
+from nnviz.models.perceptron.rule import POCKET_ROWS, Perceptron
+from nnviz.parts.checks import separation
+from nnviz.parts.checks.signs import trained_long_enough
+
+SETTINGS = (
+    Number(
+        "learning_rate",
+        Phrase("Learning rate η"),
+        0.1,
+        Phrase("How far each mistake moves the weights. From a zero start it changes only their size."),
+        low=0,
+        high=1000,
+        usual=(0.01, 0.03, 0.1, 0.3, 0.5, 1),
+        live=True,
+        basic=True,
+    ),
+    Choice(
+        "outputs",
+        Phrase("Outputs"),
+        "zero-one",
+        Phrase("With 0 and 1, a row on the line fires the unit. With −1 and +1, it counts as a mistake."),
+        options={"zero-one": Phrase("0 and 1"), "plus-minus": Phrase("−1 and +1")},
+        synonyms={"0/1": "zero-one", "binary": "zero-one", "±1": "plus-minus", "bipolar": "plus-minus"},
+        basic=True,
+    ),
+    Choice(
+        "start",
+        Phrase("First weights"),
+        "random",
+        Phrase("All zero, as in the textbooks' examples, or a random direction of length 1."),
+        options={"random": Phrase("Random"), "zero": Phrase("All zero")},
+        synonyms={"zeros": "zero"},
+        basic=True,
+    ),
+    Flag(
+        "pocket",
+        Phrase("Pocket"),
+        False,
+        Phrase("Keep the weights that got the fewest training rows wrong, and answer with those."),
+        basic=True,
+    ),
+    replace(EPOCHS, basic=True),
+    FROZEN,
+)
+
+# A line separates these barely or not at all, so the last weights are a matter of luck.
+_OVERLAPPING = ("watermelon-3.0a", "moons", "iris", "breast-cancer", "digits")
+
+
+def suggest(data: Dataset, given: Settings) -> Settings:
+    """Return the defaults for this data. Typed rows start as the textbooks' examples do."""
+    suggested = {"epochs": 100 if len(data.train) <= 1000 else 20, "pocket": data.name in _OVERLAPPING}
+    if len(data.train) <= 20 and data.name != "xor":
+        suggested["epochs"] = 1000
+    if data.exact:
+        return suggested | {"start": "zero", "outputs": "plus-minus" if data.train.targets.min() < 0 else "zero-one"}
+    return suggested
+
+
+def inseparable(case: Case[Perceptron]) -> Diagnosis | None:
+    """Report rows that no line separates. Where a line gets nearly all of them right, offer a pocket."""
+    if not trained_long_enough(case):
+        return None
+    if not separation.nearly_separable(case) or len(case.model.inputs) > POCKET_ROWS.most:
+        return separation.inseparable(case, separation.use_hidden_layer())
+    if case.settings["pocket"]:
+        return None
+    return separation.inseparable(case, Fix.setting(tr("Keep a pocket"), {"pocket": True}))
+
 
 KIND = Kind(
     title=Phrase("Perceptron"),
@@ -28,5 +99,5 @@ KIND = Kind(
     ),
     needs=Needs(tasks=("classification",)),
     suggest=suggest,
-    checks=CHECKS,
+    checks=(inseparable,),
 )

@@ -6,7 +6,7 @@ from nnviz.core import numbers
 from nnviz.core.arrays import Array
 from nnviz.core.edits import Assign
 from nnviz.core.figures import Axis, Figure, Mark, Path, Plot, Points, Scale, Sheet, Tiles
-from nnviz.core.model import State
+from nnviz.core.picks import BIAS, UNIT, WEIGHTS
 from nnviz.core.text import tr
 from nnviz.maths.margins import Margin
 from nnviz.models.perceptron.rule import Perceptron
@@ -15,56 +15,57 @@ from nnviz.parts.panels.samples import class_names, output_names
 from nnviz.parts.threshold.lines import handles, lines, surface_with
 from nnviz.parts.threshold.presenter import UnitsPresenter
 
-Look = UnitsPresenter[Perceptron]
+
+def margin_of(presenter: UnitsPresenter[Perceptron]) -> Margin | None:
+    """Return the widest margin, which is found once for the whole run."""
+    return presenter.cached("margin", lambda: presenter.model.margin)
 
 
-def stacked(state: State) -> Array:
-    return np.vstack([state["weights_1"], state["bias_1"]])
-
-
-def margin_of(look: Look) -> Margin | None:
-    return look.cached("margin", lambda: look.model.margin)
-
-
-def separating_line(look: Look) -> Figure:
-    model, plane, marks = look.model, Plane(look), list[Mark]()
+def separating_line(presenter: UnitsPresenter[Perceptron]) -> Figure:
+    """Draw the decision surface, with the line as it is, was, is in the pocket and ended in earlier starts."""
+    model, plane, marks = presenter.model, Plane(presenter), list[Mark]()
     if model.several:
-        return surface_with(look, plane)
+        return surface_with(presenter, plane)
     if len(model.earlier):
         marks.append(lines(plane, model.earlier[:, :, 0].T, name=tr("earlier starts"), ink="muted", style="thin"))
     if model.pocket is not None:
         marks.append(lines(plane, model.best(), name=tr("pocket"), ink="accent"))
-    if not np.array_equal(before := stacked(look.before), model.weights):
+    before = np.vstack([presenter.before[WEIGHTS.of(1)], presenter.before[BIAS.of(1)]])
+    if not np.array_equal(before, model.weights):
         marks.append(lines(plane, before, ink="error", style="dashed"))
-    return surface_with(look, plane, *marks, lines(plane, model.weights, ink="text"), *handles(plane, model.weights))
+    return surface_with(
+        presenter, plane, *marks, lines(plane, model.weights, ink="text"), *handles(plane, model.weights)
+    )
 
 
-def weight_vector(look: Look) -> Figure:
-    """Among the scaled rows, seen from their origin: the old vector, the correction, and their sum."""
-    model, plane, rows = look.model, Plane(look), look.sample.train.thinned(200)
+def weight_vector(presenter: UnitsPresenter[Perceptron]) -> Figure:
+    """Draw the old weight vector, the correction and their sum, among the scaled rows."""
+    model, plane, rows = presenter.model, Plane(presenter), presenter.sample.train.thinned(200)
     axes, weights = plane.frame.axes, model.weights[:-1].copy()
-    old, new = ((axes @ values).T for values in (look.before["weights_1"], weights))
-    xy, row = rows.inputs @ axes.T, axes @ look.signals[0]
+    old, new = ((axes @ values).T for values in (presenter.before[WEIGHTS.of(1)], weights))
+    xy, row = rows.inputs @ axes.T, axes @ presenter.signals[0]
 
     def arrows(tails: Array, tips: Array) -> Array:
         return np.stack(np.broadcast_arrays(tails, tips), axis=1).reshape(-1, 2)
 
-    def turned(unit: int, x: float, y: float) -> Assign:
+    def turn(unit: int, x: float, y: float) -> Assign:
         changed = weights.copy()
         changed[:, unit] = [float(f"{value:.3g}") for value in (x, y)[: len(weights)]]
-        return Assign("weights_1", (), changed.tolist())
+        return Assign(WEIGHTS.of(1), (), changed.tolist())
 
     # In powers of two, so that the axes stay still while the vector turns.
     longest, spread = max(np.abs(old).max(), np.abs(new).max()), np.abs(xy).max()
-    reach = 1.1 * max(spread, 2.0 ** np.ceil(np.log2(longest)) if longest > spread else 0) or 1.0
+    if longest > spread:
+        spread = 2.0 ** np.ceil(np.log2(longest))
+    reach = 1.1 * spread or 1.0
     origin, moved = np.zeros(2), (old != new).any(1)
     marks: list[Mark] = [
         Points(
             xy,
             classes=rows.labels,
-            class_names=class_names(look.data),
+            class_names=class_names(presenter.data),
             style="small",
-            describe=describe_rows(look.data, rows),
+            describe=describe_rows(presenter.data, rows),
         ),
         Points(row[None], style="ring"),
         Path(np.array([origin, row]), ink="muted", style="faint"),
@@ -75,9 +76,9 @@ def weight_vector(look: Look) -> Figure:
             new,
             ink="text",  # in a class's colour it would pass for a row
             style="small",
-            labels=output_names(look.data, len(new)) if model.several else (),
-            part="unit_1",
-            on_drag=None if plane.projected else turned,
+            labels=output_names(presenter.data, len(new)) if model.several else (),
+            part=UNIT.of(1),
+            on_drag=None if plane.projected else turn,
         ),
     ]
     x, y = (Axis(name, (-reach, reach)) for name in plane.names)
@@ -85,10 +86,11 @@ def weight_vector(look: Look) -> Figure:
     return Plot(x, y, tuple(marks), equal=True, choosers=plane.choosers, note=note)
 
 
-def mistake_bound(look: Look) -> Figure:
-    model, margin = look.model, margin_of(look)
+def mistake_bound(presenter: UnitsPresenter[Perceptron]) -> Figure:
+    """Draw a table of the mistakes so far, and the numbers behind Novikoff's bound."""
+    model, margin = presenter.model, margin_of(presenter)
     bound = model.bound(margin)
-    rows = [(tr("mistakes so far"), model.mistakes), (tr("rows wrong now"), model.wrong(model.weights))]
+    rows = [(tr("mistakes so far"), model.counter.mistakes), (tr("rows wrong now"), model.count_wrong(model.weights))]
     figures = [(name, f"{count:,}") for name, count in rows]
     if margin is None:
         note = tr("Too many weights or rows to find the exact margin.")
@@ -100,7 +102,7 @@ def mistake_bound(look: Look) -> Figure:
             tr("widest margin γ"): margin.width,
             tr("bound from zero, (R/γ)²"): (margin.radius / margin.width) ** 2,
         }
-        figures += [(name, numbers.show(value, look.view.decimals)) for name, value in measures.items()]
+        figures += [(name, numbers.show(value, presenter.view.decimals)) for name, value in measures.items()]
         note = tr("The bound needs a learning rate above 0, and no frozen weight.")
     if bound is not None:
         figures.append((tr("bound from this start"), f"{bound:,.0f}"))
@@ -108,11 +110,12 @@ def mistake_bound(look: Look) -> Figure:
     return Sheet((tr("Novikoff's bound"), ""), figures, marked=() if bound is None else (len(figures) - 1,), note=note)
 
 
-def filters(look: Look) -> Array:
-    assert look.data.image
-    return look.model.weights[:-1].T.reshape(-1, *look.data.image).copy()
+def filters(presenter: UnitsPresenter[Perceptron]) -> Array:
+    """Return each unit's weights in the shape of an image."""
+    assert presenter.data.image
+    return presenter.model.weights[:-1].T.reshape(-1, *presenter.data.image).copy()
 
 
-def filter_tiles(look: Look) -> Figure:
-    images = filters(look)
-    return Tiles(images, Scale.signed(images), captions=output_names(look.data, len(images)), part="unit_1")
+def filter_tiles(presenter: UnitsPresenter[Perceptron]) -> Figure:
+    images = filters(presenter)
+    return Tiles(images, Scale.signed(images), captions=output_names(presenter.data, len(images)), part=UNIT.of(1))

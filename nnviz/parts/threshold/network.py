@@ -1,4 +1,4 @@
-"""Layers of threshold units: what the M-P neuron and the perceptron have in common."""
+"""Layers of threshold units: their weights, their outputs and their score."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -10,9 +10,10 @@ from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.errors import UserError
 from nnviz.core.model import Model, Phase, State
+from nnviz.core.picks import BIAS, WEIGHTS
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
-from nnviz.maths.ties import net_inputs
+from nnviz.maths.ties import exact_dot
 
 _ONE = np.ones(())  # a Python number would be converted anew on every call
 
@@ -25,17 +26,17 @@ class Sample(Phase):
 @dataclass(slots=True)
 class Forward(Phase):
     layer: int
-    net: Array
+    net: Array  # with the bias added
     outputs: Array
 
 
 def extended(inputs: Array) -> Array:
-    """With the constant 1 that the bias multiplies."""
+    """Return the inputs with a dummy input of 1 at the end, whose weight is the bias."""
     return np.concatenate([inputs, np.ones((*inputs.shape[:-1], 1))], axis=-1)
 
 
 class ThresholdUnits(Model):
-    """Each of `layers` is weights[from][to], with the biases as a last row."""
+    """A network of threshold units. Each of `layers` is weights[from][to], with the biases as a last row."""
 
     signed = False  # the outputs are ±1, not 0 and 1
 
@@ -49,26 +50,32 @@ class ThresholdUnits(Model):
         self.layers = [np.zeros(shape) for shape in shapes]
 
     @property
+    def silent(self) -> float:
+        """The output of a unit that does not fire."""
+        return -1.0 if self.signed else 0.0
+
+    @property
     def parameters(self) -> State:
-        return {
-            f"{name}_{number}": part
-            for number, layer in enumerate(self.layers, 1)
-            for name, part in (("weights", layer[:-1]), ("bias", layer[-1]))
-        }
+        named: State = {}
+        for k, layer in enumerate(self.layers, 1):
+            named[WEIGHTS.of(k)] = layer[:-1]
+            named[BIAS.of(k)] = layer[-1]
+        return named
 
     def net(self, inputs: Array, layer: Array) -> Array:
-        """For one extended row or many."""
-        return net_inputs(inputs, layer)
+        """Return a layer's net inputs, for one extended row or many."""
+        return exact_dot(inputs, layer)
 
     def fire(self, nets: Array) -> Array:
+        """Return 1 where net ≥ 0, and 0 elsewhere."""
         return np.heaviside(nets, _ONE)
 
     def wanted(self, rows: Rows) -> Array:
-        targets = (rows.targets > 0).astype(float)
-        return 2 * targets - 1 if self.signed else targets
+        """Return the rows' targets, written as the units' outputs are."""
+        return np.where(rows.targets > 0, 1.0, self.silent)
 
     def responses(self, inputs: Array) -> list[Array]:
-        """The inputs and every layer's outputs, rows × units."""
+        """Return the inputs and every layer's outputs, each rows × units."""
         signals = [inputs]
         for layer in self.layers:
             signals.append(self.fire(self.net(extended(signals[-1]), layer)))

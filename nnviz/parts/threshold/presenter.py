@@ -1,6 +1,6 @@
 """A row's way through threshold units, in words and pictures."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import TypeVar
@@ -12,11 +12,11 @@ from nnviz.core.expression import Expr, Sum, Var, holds
 from nnviz.core.figures import Group, Links, Network, Quantity, Scale
 from nnviz.core.formula import Formula
 from nnviz.core.model import Phase
-from nnviz.core.picks import Pick
-from nnviz.core.presenter import Concern, Explanation, Presenter, listed
+from nnviz.core.picks import BIAS, ROW, TARGET, UNIT, WEIGHTS
+from nnviz.core.presenter import Explanation, PhaseInfo, Presenter, Subjects, each
 from nnviz.core.text import tr
-from nnviz.legacy.layers.names import Notation
-from nnviz.maths.ties import settled
+from nnviz.maths.ties import exact_sum
+from nnviz.parts.layers.names import LayerNames
 from nnviz.parts.panels.plane import Plane
 from nnviz.parts.panels.samples import explain_sample, input_scale, output_names
 from nnviz.parts.threshold.network import Forward, Sample, ThresholdUnits
@@ -26,11 +26,35 @@ _SIDE = 40  # of a unit's picture
 
 
 class UnitsPresenter(Presenter[U]):
-    """Parts that can be picked: unit_k, bias_k and weights_k for layer k, and target."""
+    """Explains the phases `Sample` and `Forward`, and draws the layers. A network adds its own phases."""
+
+    def describe(self, phase: Phase) -> PhaseInfo:
+        match phase:
+            case Sample():
+                return PhaseInfo(
+                    tr("Sample"),
+                    lambda _: self.explain_sample(),
+                    computes=[UNIT.of(0)],
+                    uses=[ROW],
+                    subjects=self.each_unit(0),
+                )
+            case Forward(k):
+                title = tr("Hidden {layer}", layer=k) if self.names.depth > 2 else tr("Hidden layer")
+                return PhaseInfo(
+                    tr("Output") if k == self.names.depth else title,
+                    lambda _: self.explain_firing(k),
+                    computes=[UNIT.of(k)],
+                    uses=[WEIGHTS.of(k), BIAS.of(k)],
+                    subjects=self.each_unit(k),
+                )
+        return super().describe(phase)
+
+    def each_unit(self, layer: int) -> Subjects:
+        return each(UNIT.of(layer), self.model.sizes[layer])
 
     @cached_property
-    def names(self) -> Notation:
-        return Notation(self.view.notation == "zhou", len(self.model.layers))
+    def names(self) -> LayerNames:
+        return LayerNames(self.notation, len(self.model.layers))
 
     @property
     def row(self) -> int:
@@ -53,39 +77,21 @@ class UnitsPresenter(Presenter[U]):
     def batch(self) -> Sequence[int]:
         return (self.row,)
 
-    def title(self, phase: Phase) -> str:
-        if isinstance(phase, Forward) and phase.layer == self.names.depth:
-            return tr("Output")
-        if isinstance(phase, Forward):
-            return tr("Hidden {layer}", layer=phase.layer) if self.names.depth > 2 else tr("Hidden layer")
-        return tr("Sample") if isinstance(phase, Sample) else tr("Error")
-
-    def concern(self, phase: Phase, pick: Pick) -> Concern:
-        match phase:
-            case Sample():
-                own, used = {"unit_0"}, {"row"}
-            case Forward(layer):
-                own, used = {f"unit_{layer}"}, {f"weights_{layer}", f"bias_{layer}"}
-            case _:
-                own, used = {"target"}, set()
-        return Concern.of(pick, own, used)
-
-    def subjects(self) -> Iterable[tuple[Pick, ...]]:
-        layer = self.phase.layer if isinstance(self.phase, Forward) else self.names.depth * bool(self.forwards)
-        return [(Pick(f"unit_{layer}", (unit,)),) for unit in listed(self.model.sizes[layer])]
-
     def unit(self, layer: int) -> tuple[int, int | None]:
-        """The layer's unit in question, and the source of a picked weight into it."""
-        sizes, into = self.model.sizes, f"weights_{layer}"
-        pick = self.latest(f"unit_{layer}", f"bias_{layer}", into, *["target"] * (layer == self.names.depth))
-        if pick and pick.part == into:
-            source, unit = self.picked(into, *sizes[layer - 1 : layer + 1])
+        """Return the layer's unit in question, and the source of a picked weight into it."""
+        sizes, is_output = self.model.sizes, layer == self.names.depth
+        parts = [UNIT.of(layer), BIAS.of(layer), WEIGHTS.of(layer)]
+        pick = self.latest(*parts, TARGET) if is_output else self.latest(*parts)
+        if pick and pick.part == WEIGHTS.of(layer):
+            source, unit = self.picked(pick.part, sizes[layer - 1], sizes[layer])
             return unit, source
         if pick:
             return self.picked(pick.part, sizes[layer])[0], None
-        if layer == self.names.depth:
+        if is_output:
             return int(self.targets.argmax()), None
-        return int(self.signals[0].argmax()) if layer == 0 and sizes[0] > 9 else 0, None
+        if layer == 0 and sizes[0] > 9:  # an image's first pixel is blank
+            return int(self.signals[0].argmax()), None
+        return 0, None
 
     # Formulas
 
@@ -96,23 +102,29 @@ class UnitsPresenter(Presenter[U]):
         return Var(self.names.target(unit), self.targets[unit])
 
     def bias(self, layer: int, unit: int) -> Var:
-        values = self.names.sign * self.before[f"bias_{layer}"] + 0.0
-        return Var(self.names.bias(layer, unit), values[unit])
+        """Return the unit's threshold or bias as the step began."""
+        return Var(self.names.bias(layer, unit), self.notation.sign * self.before[BIAS.of(layer)][unit] + 0.0)
 
     def received(self, layer: int, unit: int) -> Var:
-        """Duda's net includes the bias; Zhou's α and β come before the threshold."""
-        values, bias = self.forwards[layer - 1].net, self.before[f"bias_{layer}"]
-        values = settled(values - bias, np.abs(bias)) if self.names.zhou else values
+        """Return the unit's weighted sum, which includes a bias but comes before a threshold."""
+        values = self.forwards[layer - 1].net
+        if self.notation.thresholds:
+            values = exact_sum(values, -self.before[BIAS.of(layer)])
         return Var(self.names.net(layer, unit), values[unit])
 
     def net(self, layer: int, unit: int) -> Expr:
-        return self.received(layer, unit) - self.bias(layer, unit) if self.names.zhou else self.received(layer, unit)
+        """Return the quantity whose sign decides whether the unit fires."""
+        received = self.received(layer, unit)
+        return received - self.bias(layer, unit) if self.notation.thresholds else received
 
     def weighted_sum(self, layer: int) -> Formula:
-        (unit, source), i = self.unit(layer), self.names.letter(layer - 1)
-        weights = Var(self.names.weight(layer, i, unit), self.before[f"weights_{layer}"][:, unit], "weight")
+        unit, source = self.unit(layer)
+        i = self.names.letter(layer - 1)
+        weights = Var(self.names.weight(layer, i, unit), self.before[WEIGHTS.of(layer)][:, unit], "weight")
         total = Sum(i, weights * Var(self.names.output(layer - 1, i), self.signals[layer - 1]), keep=source)
-        return Formula(self.received(layer, unit), total if self.names.zhou else total + self.bias(layer, unit))
+        return Formula(
+            self.received(layer, unit), total if self.notation.thresholds else total + self.bias(layer, unit)
+        )
 
     def explain_sample(self) -> Explanation:
         unit = self.unit(0)[0]
@@ -120,10 +132,11 @@ class UnitsPresenter(Presenter[U]):
 
     def explain_firing(self, layer: int) -> Explanation:
         unit = self.unit(layer)[0]
-        output, level = self.output(layer, unit), self.bias(layer, unit) if self.names.zhou else 0
-        if self.names.zhou and output.value:
+        output, thresholds = self.output(layer, unit), self.notation.thresholds
+        level = self.bias(layer, unit) if thresholds else 0
+        if thresholds and output.value:
             sentence = tr("The weighted sum reaches the threshold, so the unit fires: its output is 1.")
-        elif self.names.zhou:
+        elif thresholds:
             sentence = tr("The weighted sum falls short of the threshold, so the unit stays silent: its output is 0.")
         elif output.value:
             sentence = tr("The weighted sum with the bias is not negative, so the unit fires: its output is 1.")
@@ -144,7 +157,7 @@ class UnitsPresenter(Presenter[U]):
         return Network(groups, tuple(self._links(layer) for layer in range(1, len(sizes))))
 
     def _group(self, layer: int, pictures: Array | None) -> Group:
-        names, data, part = self.names, self.data, f"unit_{layer}"
+        names, data, part = self.names, self.data, UNIT.of(layer)
         reached = layer < len(self.signals)
         group = Group(
             part,
@@ -158,20 +171,20 @@ class UnitsPresenter(Presenter[U]):
         if layer == 0:
             scale = input_scale(data, self.signals[0] if pictures is None else pictures)
             return replace(group, names=[feature.name for feature in data.features], scale=scale, shape=data.image)
-        name = f"bias_{layer}"
-        values = names.sign * self.model.parameters[name] + 0.0
-        bias = Quantity(partial(names.bias, layer), values, part=name, parameter=name, sign=names.sign)
-        group = replace(group, notes=(bias,), scale=Scale.between(-self.model.signed, 1))
+        name, sign = BIAS.of(layer), self.notation.sign
+        values = sign * self.model.parameters[name] + 0.0  # adding 0 turns −0 into 0
+        bias = Quantity(partial(names.bias, layer), values, part=name, parameter=name, sign=sign)
+        group = replace(group, notes=(bias,), scale=Scale.between(self.model.silent, 1))
         if layer < names.depth:
             return replace(group, title=tr("Hidden"), detail=str(group.size))
-        target = Quantity(names.target, self.targets, part="target")
+        target = Quantity(names.target, self.targets, part=TARGET)
         return replace(group, title=tr("Output"), names=output_names(data, group.size), notes=(bias, target))
 
     def _links(self, layer: int) -> Links:
-        name = f"weights_{layer}"
+        name = WEIGHTS.of(layer)
         weights = self.model.parameters[name].copy()
         quantity = Quantity(partial(self.names.weight, layer), weights, part=name, parameter=name)
-        links = Links(f"unit_{layer - 1}", f"unit_{layer}", quantity)
+        links = Links(UNIT.of(layer - 1), UNIT.of(layer), quantity)
         if not (isinstance(self.phase, Forward) and self.phase.layer == layer):
             return links
         unit, source = self.unit(layer)
