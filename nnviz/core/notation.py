@@ -29,6 +29,8 @@ class Notation:
     hidden: Letters
     output: Letters
     radial: str  # the output of a radial basis unit
+    kernel: str  # of a support vector machine
+    label: str  # a class as −1 or +1
     target: str
     error: str
     sample: str  # the index over samples
@@ -56,6 +58,8 @@ ZHOU = Notation(
     hidden=Letters("h", "b", net="α", delta="e", weight="v", bias="γ"),
     output=Letters("j", "ŷ", net="β", delta="g", weight="w", bias="θ"),
     radial="ρ",
+    kernel="κ",
+    label="y",
     target="y",
     error="E",
     sample="k",
@@ -73,6 +77,8 @@ DUDA = Notation(
     hidden=Letters("j", "y", net="net", delta="δ", weight="w", bias="w"),
     output=Letters("k", "z", net="net", delta="δ", weight="w", bias="w"),
     radial="φ",
+    kernel="k",
+    label="d",
     target="t",
     error="J",
     sample="p",

@@ -1,12 +1,38 @@
 """The soft-margin support vector machine, trained by sequential minimal optimisation."""
 
 from nnviz.core.dataset import Needs
+from nnviz.core.diagnosis import Case, Diagnosis, Fix
 from nnviz.core.kind import ACCURACY, Chart, Kind
-from nnviz.core.text import Phrase
-from nnviz.models.svm.diagnosis import CHECKS
+from nnviz.core.text import Phrase, tr
 from nnviz.models.svm.presenter import SVMPresenter
 from nnviz.models.svm.rule import SVM
 from nnviz.models.svm.settings import SETTINGS, suggest
+from nnviz.parts.checks.overfitting import memorised
+from nnviz.parts.checks.rate import scale_inputs
+
+_KERNEL_SETTINGS = ("gamma", "degree", "coef0")
+
+
+def _fix(case: Case[SVM]) -> Fix:
+    if case.unscaled:
+        return scale_inputs(case)
+    return Fix.setting(tr("Reset the kernel"), dict.fromkeys(_KERNEL_SETTINGS))
+
+
+def divergence(case: Case[SVM]) -> Diagnosis | None:
+    """Report kernel values that are too large to compute with."""
+    if not case.diverged:
+        return None
+    return Diagnosis(fault="divergence", line=case.diverged, fix=_fix(case), metric="dual")
+
+
+def overfitting(case: Case[SVM]) -> Diagnosis | None:
+    """Report memorised rows, where unscaled inputs or a changed kernel can be the cause."""
+    changed = any(case.settings[key] != case.usual(key) for key in _KERNEL_SETTINGS)
+    if case.under_way and (case.unscaled or changed):
+        return memorised(case, _fix(case))
+    return None
+
 
 KIND = Kind(
     title=Phrase("Support vector machine"),
@@ -26,5 +52,5 @@ KIND = Kind(
     needs=Needs(tasks=("classification",)),
     suggest=suggest,
     step_name=Phrase("Pair"),
-    checks=CHECKS,
+    checks=(divergence, overfitting),
 )

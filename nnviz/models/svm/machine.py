@@ -1,53 +1,77 @@
-"""One two-class problem: its rows, multipliers and kernel values."""
+"""One two-class problem: its rows, their multipliers and their kernel values."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
 from nnviz.core.arrays import Array
-from nnviz.models.svm.kernel_functions import Kernel
+from nnviz.models.svm.kernels import Kernel
 
-FLATTEST = 1e-12  # two equal rows give no curvature at all
+LEAST_CURVATURE = 1e-12  # two equal rows give none at all
 _CACHE_BYTES = 64_000_000
 
 
-@dataclass(slots=True)
+@dataclass(eq=False)
 class Machine:
-    """Its arrays are views of the model's state, with a place for each of its rows."""
+    """The problem of telling two classes apart. Each array has a place for each row of those classes."""
 
     number: int
     classes: tuple[int, int]  # labelled −1 and +1
-    rows: Array  # among the training rows
-    slots: Array  # where each one's multiplier is in the flattened `alpha`
+    C: float
+    rows: Array  # places in the training data
+    slots: Array  # places in the model's flattened table of multipliers
     y: Array
-    weights: Array  # α y
-    residuals: Array  # y − Σ α y κ: the bias that would put each row on its margin
-    no_rise: Array  # ∞ where α y is at its upper limit, else 0
-    no_fall: Array
-    # A step begins with the extremes that the last one ended on.
-    found: tuple[int, int, Array] | None = field(default=None, init=False)
+    alpha: Array
+    r: Array  # the residual y − Σ α y κ: the bias that would put the row on its margin
 
-    def extremes(self) -> tuple[int, int, Array]:
-        """The highest residual of a row whose weight may rise, the lowest of one that may fall, and all of those."""
-        if self.found is None:
-            falling = self.residuals + self.no_fall
-            self.found = int((self.residuals - self.no_rise).argmax()), int(falling.argmin()), falling
-        return self.found
+    def __post_init__(self) -> None:
+        # ∞ where α y is at its upper or lower limit, else 0. Adding these hides rows faster than a mask does.
+        self.at_top, self.at_bottom = np.zeros((2, len(self.rows)))
+        self.mark_limits()
+
+    @property
+    def weights(self) -> Array:
+        return self.alpha * self.y
+
+    def highest(self) -> int:
+        """Return the row with the highest r whose α y may rise."""
+        return int((self.r - self.at_top).argmax())
+
+    def falling(self) -> Array:
+        """Return r for rows whose α y may fall, else ∞."""
+        return self.r + self.at_bottom
+
+    def mark_limits(self) -> None:
+        """Note which rows' multipliers are at 0 or C."""
+        full, empty = self.alpha >= self.C, self.alpha <= 0
+        self.at_top[...] = np.where(np.where(self.y > 0, full, empty), np.inf, 0)
+        self.at_bottom[...] = np.where(np.where(self.y > 0, empty, full), np.inf, 0)
+
+    def mark_limit(self, k: int) -> None:
+        """Note whether one row's multiplier is at 0 or C."""
+        alpha, full, empty = self.alpha.item(k), 0.0, 0.0
+        if alpha >= self.C * (1 - 3e-16):  # α + (C − α) can miss C, which would leave the row free for ever
+            self.alpha[k], full = self.C, np.inf
+        elif alpha <= 0:
+            empty = np.inf
+        self.at_top[k], self.at_bottom[k] = (full, empty) if self.y.item(k) > 0 else (empty, full)
 
 
-def kernel_rows(kernel: Kernel, inputs: Array) -> Callable[[int], tuple[Array, Array]]:
-    """For row i: κ to every row, and the root of the curvature κᵢᵢ + κⱼⱼ − 2κᵢⱼ of each pair with it.
+def kernel_rows(kernel: Kernel, inputs: Array, machine: Machine) -> Callable[[int], tuple[Array, Array]]:
+    """Return a function that gives κ and the distance in feature space from one of a machine's rows to all.
 
-    Rows are made when first wanted and kept within a budget, so memory never grows as rows².
+    It keeps its answers within a budget, so memory never grows as rows².
     """
+    inputs = inputs[machine.rows]
     left, right, diagonal = kernel.left(inputs), np.asfortranarray(kernel.right(inputs)), kernel.diagonal(inputs)
 
     @lru_cache(_CACHE_BYTES // (16 * len(inputs)))
-    def row(i: int) -> tuple[Array, Array]:
-        values = kernel.finish(right.dot(left[i]))
-        values[i] = diagonal[i]
-        return values, np.sqrt(np.maximum(diagonal[i] + diagonal - 2 * values, FLATTEST))
+    def kernel_row(i: int) -> tuple[Array, Array]:
+        k = kernel.finish(right.dot(left[i]))
+        k[i] = diagonal[i]
+        q = diagonal[i] + diagonal - 2 * k
+        return k, np.sqrt(np.maximum(q, LEAST_CURVATURE))
 
-    return row
+    return kernel_row

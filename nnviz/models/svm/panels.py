@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from nnviz.core.figures import Axis, Chooser, Field, Figure, Mark, Path, Plot, Points, Scale, Stack
+from nnviz.core.picks import Part
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import tr
 from nnviz.models.svm.machine import Machine
@@ -13,66 +14,71 @@ from nnviz.parts.panels.plane import Plane, describe_rows
 from nnviz.parts.panels.samples import class_names, padded_span
 from nnviz.parts.panels.supervised import field
 
-Look = Presenter[SVM]
+POINT = Part("point")  # a row that is clicked to be sent through the network
 _MOST_POINTS = 600
 
 
-def contest(look: Look, machine: Machine) -> str:
-    first, second = (class_names(look.data)[label] for label in machine.classes)
+def contest(presenter: Presenter[SVM], machine: Machine) -> str:
+    """Return a machine's name, which is that of its two classes."""
+    first, second = (class_names(presenter.data)[label] for label in machine.classes)
     return tr("{first} against {second}", first=first, second=second)
 
 
-def shown_machine(look: Look) -> tuple[Machine, tuple[Chooser, ...]]:
-    assert isinstance(look.phases[0], Choose | Check)
-    machines, training = look.model.machines, look.phases[0].machine
+def shown_machine(presenter: Presenter[SVM]) -> tuple[Machine, tuple[Chooser, ...]]:
+    """Return the machine in training or the one that the user has chosen, and the menu for choosing."""
+    assert isinstance(presenter.phases[0], Choose | Check)
+    machines, training = presenter.model.machines, presenter.phases[0].machine
     if len(machines) == 1:
         return training, ()
-    options = {-1: tr("In training")} | {machine.number: contest(look, machine) for machine in machines}
-    chooser = look.chooser("machine", tr("Machine"), options)
+    options = {-1: tr("In training")} | {machine.number: contest(presenter, machine) for machine in machines}
+    chooser = presenter.chooser("machine", tr("Machine"), options)
     return training if chooser.current < 0 else machines[chooser.current], (chooser,)
 
 
-def pair_in(look: Look, machine: Machine) -> list[int]:
-    chosen = look.passed(Choose)
+def pair_in(presenter: Presenter[SVM], machine: Machine) -> list[int]:
+    """Return the pair that is being optimised, if it belongs to this machine."""
+    chosen = presenter.passed(Choose)
     return [chosen.i, chosen.j] if chosen and chosen.machine is machine else []
 
 
-def margins(look: Look) -> Figure:
-    model, plane, train = look.model, Plane(look), look.data.train
-    machine, choosers = shown_machine(look)
+def margins(presenter: Presenter[SVM]) -> Figure:
+    """Draw the lines f = 0 and f = ±1, the support vectors and the pair."""
+    model, plane, train = presenter.model, Plane(presenter), presenter.data.train
+    machine, choosers = shown_machine(presenter)
     side = int(np.clip(np.sqrt(2e5 / (len(model.support) + 1)), 16 if plane.projected else 32, 56))
     values = model.decision(machine, plane.grid(side)).reshape(side, side)
-    two = len(look.data.classes) == 2
+    two = len(presenter.data.classes) == 2
     rows, *others = plane.points(small=len(train) > 40)
     assert isinstance(rows, Points)
-    support = machine.rows[np.flatnonzero(machine.weights)[:_MOST_POINTS]]
-    pair = machine.rows[pair_in(look, machine)]
+    support = machine.rows[np.flatnonzero(machine.alpha)[:_MOST_POINTS]]
+    pair = machine.rows[pair_in(presenter, machine)]
     ends = plane.project(train.inputs[pair])
     marks: list[Mark] = [
-        Field(values, Scale(-2, 0, 2), "f") if two else field(look, plane, side),
+        Field(values, Scale(-2, 0, 2), "f") if two else field(presenter, plane, side),
         Path(plane.contours(values, 0), ink="text", join="pairs"),
         Path(plane.contours(values, -1, 1), ink="text", join="pairs", style="thin"),
-        replace(rows, part="point" if rows.part else ""),
+        replace(rows, part=POINT) if rows.part else rows,
         *others,
         Points(plane.project(train.inputs[support]), name=tr("support vectors"), ink="muted", style="ring"),
         Path(ends, ink="error", style="dashed"),
         Points(ends, ink="error", style="ring", labels=[str(number) for number in train.numbers[pair]]),
     ]
-    note = tr("A slice through the mean of the data. Rows lie off it, so one may show on another colour.")
-    notes = [] if two else [tr("The lines are those of {contest}.", contest=contest(look, machine))]
-    return plane.plot(*marks, note=" ".join(notes + [note] * plane.projected), choosers=choosers)
+    notes = [] if two else [tr("The lines are those of {contest}.", contest=contest(presenter, machine))]
+    if plane.projected:
+        notes.append(tr("A slice through the mean of the data. Rows lie off it, so one may show on another colour."))
+    return plane.plot(*marks, note=" ".join(notes), choosers=choosers)
 
 
-def pair_box(look: Look) -> Figure:
-    """The two multipliers, and the line along which they can move."""
-    chosen, solved, updated = look.passed(Choose), look.passed(Solve), look.passed(Update)
+def pair_box(presenter: Presenter[SVM]) -> Figure:
+    """Draw the two multipliers, and the line along which they can move."""
+    chosen, solved, updated = presenter.passed(Choose), presenter.passed(Solve), presenter.passed(Update)
     if chosen is None:
         return Stack((), note=tr("No pair is left to optimise."))
-    machine, penalty, pair = chosen.machine, look.model.penalty, [chosen.i, chosen.j]
-    old, new = (state["alpha"].ravel()[machine.slots[pair]] for state in (look.before, look.model.parameters))
+    machine, penalty, pair = chosen.machine, chosen.machine.C, [chosen.i, chosen.j]
+    old, new = (state["alpha"].ravel()[machine.slots[pair]] for state in (presenter.before, presenter.model.parameters))
     way = machine.y[pair] * (1, -1)
     ahead, behind = (np.where(way == sign, penalty - old, old).min() for sign in (1, -1))
-    ideal = old + way * min(solved.ideal if solved else 0, 1.5 * penalty)
+    ideal = old + way * min(solved.t_best if solved else 0, 1.5 * penalty)
     top = min(penalty, 2 * max(old.max(), ideal.max()) or penalty)
     span = min(-0.08 * top, 1.1 * ideal.min()), max(1.08 * top, 1.05 * ideal.max())
     marks: list[Mark] = [
@@ -84,26 +90,26 @@ def pair_box(look: Look) -> Figure:
         marks.append(Points(ideal[None], name=tr("best"), ink="error", style="star"))
     if updated:
         marks += [Path(np.array([old, new]), ink="text", join="arrows"), Points(new[None], style="ring")]
-    x, y = (Axis(tr("α of row {row}", row=row), span) for row in look.data.train.numbers[machine.rows[pair]])
+    x, y = (Axis(tr("α of row {row}", row=row), span) for row in presenter.data.train.numbers[machine.rows[pair]])
     return Plot(x, y, tuple(marks), equal=True, note=tr("The pair moves on a line, inside the box from 0 to C."))
 
 
-def multipliers(look: Look) -> Figure:
-    """The optimality conditions: α is 0 beyond the margin, C inside it, and anything between only on it."""
-    model, (machine, choosers) = look.model, shown_machine(look)
+def multipliers(presenter: Presenter[SVM]) -> Figure:
+    """Draw the optimality conditions: α is 0 beyond the margin, C inside it, and anything between only on it."""
+    model, (machine, choosers) = presenter.model, shown_machine(presenter)
     few = slice(None, None, -(-len(machine.rows) // _MOST_POINTS))
-    rows, alphas = look.data.train.take(machine.rows[few]), np.abs(machine.weights[few])
-    reach = 1 - machine.y[few] * (machine.residuals[few] - model.bias[machine.number])
-    (low, high), penalty = padded_span(np.append(reach, [0, 2])), model.penalty
+    rows, alphas = presenter.data.train.take(machine.rows[few]), machine.alpha[few]
+    reach = 1 - machine.y[few] * (machine.r[few] - model.bias[machine.number])
+    (low, high), penalty = padded_span(np.append(reach, [0, 2])), machine.C
     top = min(penalty, 2 * alphas.max() or penalty)
     marks = (
         Path(np.array([[low, penalty], [1, penalty], [1, 0], [high, 0]]), name=tr("optimal"), ink="muted"),
         Points(
             np.column_stack([reach, alphas]),
             classes=rows.labels,
-            class_names=class_names(look.data),
+            class_names=class_names(presenter.data),
             style="small",
-            describe=describe_rows(look.data, rows),
+            describe=describe_rows(presenter.data, rows),
         ),
     )
     across = Axis(tr("label × f (1 is on the margin)"), (low, high))

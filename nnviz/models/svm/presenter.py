@@ -1,65 +1,72 @@
 """The support vector machine in words, and as a network with one wide layer."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
 from nnviz.core.arrays import Array
-from nnviz.core.expression import Var
+from nnviz.core.expression import Expr, Sum, Var, call
 from nnviz.core.figures import Figure, Group, Links, Network, Quantity, Scale
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol
 from nnviz.core.model import Phase
-from nnviz.core.picks import Pick
-from nnviz.core.presenter import Explanation, Panel, Presenter
+from nnviz.core.picks import INPUT, UNIT, WEIGHTS, Part
+from nnviz.core.presenter import Explanation, Panel, PhaseInfo, Presenter
 from nnviz.core.text import tr
 from nnviz.models.svm import panels
-from nnviz.models.svm.machine import FLATTEST
+from nnviz.models.svm.machine import LEAST_CURVATURE, Machine
+from nnviz.models.svm.panels import POINT
 from nnviz.models.svm.rule import SVM, Bias, Check, Choose, Solve, Update
-from nnviz.models.svm.working import Working
+from nnviz.parts.panels.groups import input_group
 from nnviz.parts.panels.plane import Plane
 from nnviz.parts.panels.samples import class_names, explain_sample, input_scale
 from nnviz.parts.panels.supervised import supervised_panels
 
+CENTRES, OUTPUT = Part("centres"), Part("output")
 _MOST_UNITS, _SIDE = 256, 16
-_NETWORK_PARTS = ("input", "unit", "centres", "weights", "output", "point")
+_T_BEST = Symbol("t", sup="*")
+
+
+class RowTerms(NamedTuple):
+    """One row of a machine as the formulas write it."""
+
+    number: int  # in the user's table, which is also its subscript
+    x: Array
+    y: Var
+    r: Var
+    old_alpha: Var
+    alpha: Var
 
 
 class SVMPresenter(Presenter[SVM]):
-    """The network answers one row: the one last clicked, or else the first of the pair."""
+    """Explains a step of SMO. The network answers one row: the one last clicked, or else the first of the pair."""
+
+    def describe(self, phase: Phase) -> PhaseInfo:
+        match phase:
+            case Choose():
+                return PhaseInfo(tr("Choose a pair"), self._explain_choice)
+            case Solve():
+                return PhaseInfo(tr("Best step"), self._explain_best_step)
+            case Update():
+                return PhaseInfo(tr("Update"), self._explain_update)
+            case Check():
+                return PhaseInfo(tr("Check"), self._explain_check)
+        return PhaseInfo(tr("Bias"), self._explain_bias)
+
+    def explain(self) -> Explanation:
+        """Explain the network's answer after a click on the network, since no phase computes that."""
+        if self.view.inspecting and self.view.picks:
+            part = self.view.picks[0].part
+            if part in (INPUT, CENTRES, UNIT, WEIGHTS, OUTPUT, POINT):
+                return self._explain_answer(part)
+        return super().explain()
 
     @property
     def chosen(self) -> Choose | Check:
         assert isinstance(self.phases[0], Choose | Check)
         return self.phases[0]
-
-    @cached_property
-    def working(self) -> Working:
-        """For the machine in training, or for the one that the user has asked to see."""
-        return Working(self.model, panels.shown_machine(self)[0], self.before, self.view.notation == "zhou")
-
-    @cached_property
-    def pair(self) -> list[int]:
-        """Among the shown machine's rows, if they are being optimised."""
-        return panels.pair_in(self, self.working.machine)
-
-    @cached_property
-    def units(self) -> Array:
-        """The support vectors that are drawn, and the pair that may be about to join them."""
-        size = np.abs(self.working.machine.weights)
-        size[self.pair or [int(size.argmax())]] = np.inf
-        return np.sort(np.argsort(-size, kind="stable")[: min(np.count_nonzero(size), _MOST_UNITS)])
-
-    @cached_property
-    def row(self) -> int:
-        usual = self.working.machine.rows[self.pair[0] if self.pair else self.units[0]]
-        return self.picked("point", len(self.data.train), default=(int(usual),))[0]
-
-    def title(self, phase: Phase) -> str:
-        titles = {Choose: tr("Choose a pair"), Solve: tr("Best step"), Update: tr("Update"), Check: tr("Check")}
-        return titles.get(type(phase)) or tr("Bias")
 
     def stage(self) -> str:
         machine, count = self.chosen.machine, len(self.model.machines)
@@ -68,112 +75,183 @@ class SVMPresenter(Presenter[SVM]):
         contest = panels.contest(self, machine)
         return tr("Machine {number} of {count}: {contest}", number=machine.number + 1, count=count, contest=contest)
 
-    def subjects(self) -> Iterable[tuple[Pick, ...]]:
-        return [()]
+    # Terms of the formulas
 
-    def explain(self) -> Explanation:
-        if self.view.inspecting and self.view.picks and self.view.picks[0].part in _NETWORK_PARTS:
-            return self._explain_answer(self.view.picks[0])
-        working, i, j = replace(self.working, machine=self.chosen.machine), self.chosen.i, self.chosen.j
+    def _terms(self, machine: Machine, k: int) -> RowTerms:
+        number = int(self.data.train.numbers[machine.rows[k]])
+        return RowTerms(
+            number=number,
+            x=self.data.train.inputs[machine.rows[k]],
+            y=Var(Symbol(self.notation.label, number), machine.y[k]),
+            r=Var(Symbol("r", number), machine.r[k]),
+            old_alpha=Var(Symbol("α", number), self.before["alpha"].flat[machine.slots[k]]),
+            alpha=Var(Symbol("α", number), machine.alpha[k]),
+        )
+
+    def _pair_terms(self, phase: Choose | Bias) -> tuple[RowTerms, RowTerms]:
+        return self._terms(phase.machine, phase.i), self._terms(phase.machine, phase.j)
+
+    def _kernel(self, one: int | str, other: int, value: float | Array) -> Var:
+        return Var(Symbol(self.notation.kernel, one, other), value)
+
+    def _kernel_formula(self, row: RowTerms, number: int, inputs: Array, value: float) -> Formula:
+        x, z = Var(Symbol("x", row.number, "m"), row.x), Var(Symbol("x", number, "m"), inputs)
+        return Formula(self._kernel(row.number, number, value), self.model.kernel.formula("m", x, z))
+
+    def _weighted_sum(self, machine: Machine, number: int, inputs: Array, keep: int | None = None) -> Expr:
+        """Return Σ α y κ over the support vectors for one row, with the term of the machine's row `keep` shown."""
+        support = np.flatnonzero(machine.alpha).tolist()
+        kernels = self.model.kernel(inputs[None], self.data.train.inputs[machine.rows[support]])[0]
+        alpha = Var(Symbol("α", "s"), machine.alpha[support])
+        y = Var(Symbol(self.notation.label, "s"), machine.y[support])
+        place = support.index(keep) if keep in support else None
+        return Sum("s", alpha * y * self._kernel("s", number, kernels), keep=place)
+
+    def _bias(self, machine: Machine) -> Var:
+        return Var(Symbol("b"), self.model.bias[machine.number])
+
+    def _gap(self, phase: Bias) -> Formula:
+        i, j = self._pair_terms(phase)
+        return Formula(Var(Symbol("δ"), phase.gap), i.r - j.r)
+
+    # The phases
+
+    def _explain_choice(self, phase: Choose) -> Explanation:
+        i, j = self._pair_terms(phase)
+        sentence = tr(
+            "Each row asks for the bias r that would put it on its margin. Of those whose weight can rise, "
+            "row {first} asks for the most, and row {second} is the partner with which it gains most.",
+            first=i.number,
+            second=j.number,
+        )
+        formulas = (Formula(row.r, row.y - self._weighted_sum(phase.machine, row.number, row.x)) for row in (i, j))
+        return Explanation(tuple(formulas), sentence)
+
+    def _explain_best_step(self, phase: Solve) -> Explanation:
+        i, j = self._pair_terms(self.chosen)
+        k_ii, k_jj = self.model.kernel.diagonal(np.array([i.x, j.x]))
+        k_ij, q = self._kernel_formula(i, j.number, j.x, phase.k_ij), Var(Symbol("q"), phase.q)
+        curvature = self._kernel(i.number, i.number, k_ii) + self._kernel(j.number, j.number, k_jj) - 2 * k_ij.result
+        sentence = tr("With all other multipliers held, the dual objective is a parabola, and t* is its top.")
+        if phase.q <= 2 * LEAST_CURVATURE:
+            curvature = call("max", curvature, LEAST_CURVATURE)
+            sentence = tr(
+                "The kernel cannot tell these two rows apart, so the dual objective is a straight line with no "
+                "top. Only the limits 0 and C stop the step."
+            )
+        best = Formula(Var(_T_BEST, phase.t_best), (i.r - j.r) / q)
+        return Explanation((k_ij, Formula(q, curvature), best), sentence)
+
+    def _explain_update(self, phase: Update) -> Explanation:
+        i, j = self._pair_terms(self.chosen)
         solved = self.passed(Solve)
-        match self.phase:
-            case Choose():
-                sentence = tr(
-                    "Each row asks for the bias r that would put it on its margin. Of those whose weight can rise, "
-                    "row {first} asks for the most, and row {second} is the partner with which it gains most.",
-                    first=working.number(i),
-                    second=working.number(j),
-                )
-                return Explanation(working.choose(i, j), sentence)
-            case Solve() as solved:
-                sentence = tr("With all other multipliers held, the dual objective is a parabola, and t* is its top.")
-                if solved.curvature <= 2 * FLATTEST:
-                    sentence = tr(
-                        "The kernel cannot tell these two rows apart, so the dual objective is a straight line with no "
-                        "top. Only the limits 0 and C stop the step."
-                    )
-                return Explanation(working.solve(i, j, solved), sentence)
-            case Update(move) if solved:
-                sentence = tr(
-                    "Both multipliers take the whole step, in directions that keep the two classes in balance."
-                )
-                if move < solved.ideal:
-                    sentence = tr("The step is cut short, because a multiplier must stay between 0 and C.")
-                return Explanation(working.update(i, j, solved, move), sentence)
-            case Bias() as phase:
-                sentence = tr("The bias goes midway between the two rows that disagree most; δ is their disagreement.")
-                if phase.gap < self.model.settings["tolerance"]:
-                    sentence = tr("The rows now agree on the bias to within the tolerance: this machine is finished.")
-                return Explanation(working.set_bias(phase), sentence)
-        assert isinstance(self.phase, Check)
+        assert solved
+        penalty, t = Var(Symbol("C"), self.chosen.machine.C), Var(Symbol("t"), phase.t)
+        room_i = penalty - i.old_alpha if i.y.value > 0 else i.old_alpha
+        room_j = j.old_alpha if j.y.value > 0 else penalty - j.old_alpha
+        formulas = (
+            Formula(t, call("min", Var(_T_BEST, solved.t_best), call("min", room_i, room_j))),
+            Formula(i.alpha, i.old_alpha + i.y * t, "←"),
+            Formula(j.alpha, j.old_alpha - j.y * t, "←"),
+        )
+        sentence = tr("Both multipliers take the whole step, in directions that keep the two classes in balance.")
+        if phase.t < solved.t_best:
+            sentence = tr("The step is cut short, because a multiplier must stay between 0 and C.")
+        return Explanation(formulas, sentence)
+
+    def _explain_check(self, phase: Check) -> Explanation:
         sentence = tr("No pair disagrees by as much as the tolerance, so nothing is left to optimise.")
-        return Explanation((working.gap(i, j, self.phase.gap),), sentence)
+        return Explanation((self._gap(phase),), sentence)
+
+    def _explain_bias(self, phase: Bias) -> Explanation:
+        i, j = self._pair_terms(phase)
+        sentence = tr("The bias goes midway between the two rows that disagree most; δ is their disagreement.")
+        if phase.gap < self.model.settings["tolerance"]:
+            sentence = tr("The rows now agree on the bias to within the tolerance: this machine is finished.")
+        return Explanation((Formula(self._bias(phase.machine), (i.r + j.r) / 2), self._gap(phase)), sentence)
+
+    # The network
+
+    @cached_property
+    def machine(self) -> Machine:
+        """The machine that is drawn, which need not be the one in training."""
+        return panels.shown_machine(self)[0]
+
+    @cached_property
+    def pair(self) -> list[int]:
+        return panels.pair_in(self, self.machine)
+
+    @cached_property
+    def units(self) -> Array:
+        """The support vectors that are drawn, and the pair that may be about to join them."""
+        size = self.machine.alpha.copy()
+        size[self.pair or [int(size.argmax())]] = np.inf
+        return np.sort(np.argsort(-size, kind="stable")[: min(np.count_nonzero(size), _MOST_UNITS)])
+
+    @cached_property
+    def row(self) -> int:
+        usual = self.machine.rows[self.pair[0] if self.pair else self.units[0]]
+        return self.picked(POINT, len(self.data.train), default=(int(usual),))[0]
 
     def _focus(self) -> int | None:
-        """The picked unit's place among those drawn."""
-        pick = self.latest("unit", "weights", "centres")
-        place = pick.at[-1 if pick.part == "centres" else 0] if pick and pick.at else None
-        return place if place is not None and place < len(self.units) else None
+        """Return the picked unit's place among those drawn."""
+        pick = self.latest(UNIT, WEIGHTS, CENTRES)
+        if not pick or not pick.at:
+            return None
+        place = pick.at[-1] if pick.part == CENTRES else pick.at[0]
+        return place if place < len(self.units) else None
 
     @cached_property
     def _signals(self) -> tuple[Array, Array, float]:
         """The row's inputs, the drawn units' outputs, and f."""
-        inputs, machine = self.data.train.inputs[[self.row]], self.working.machine
-        kernels = self.model.kernel(inputs, self.working.inputs(self.units))[0]
-        return inputs[0], kernels, float(self.model.decision(machine, inputs)[0])
+        inputs = self.data.train.inputs[[self.row]]
+        kernels = self.model.kernel(inputs, self.data.train.inputs[self.machine.rows[self.units]])[0]
+        return inputs[0], kernels, float(self.model.decision(self.machine, inputs)[0])
 
-    def _explain_answer(self, pick: Pick) -> Explanation:
-        working, (inputs, kernels, decision) = self.working, self._signals
-        number, place = int(self.data.train.numbers[self.row]), self._focus()
-        if pick.part == "input":
-            feature = self.picked("input", len(inputs))[0]
+    def _explain_answer(self, part: str) -> Explanation:
+        inputs, kernels, decision = self._signals
+        machine, number, place = self.machine, int(self.data.train.numbers[self.row]), self._focus()
+        if part == INPUT:
+            feature = self.picked(INPUT, len(inputs))[0]
             return explain_sample(self.data, self.row, feature, Var(Symbol("x", number, feature + 1), inputs[feature]))
-        unit = None if place is None else int(self.units[place])
-        total = Formula(Var(Symbol("f", number), decision), working.weighted_sum(inputs, number, unit) + working.bias)
-        if unit is None or place is None or pick.part in ("output", "point"):
+        votes = self._weighted_sum(machine, number, inputs, keep=None if place is None else int(self.units[place]))
+        total = Formula(Var(Symbol("f", number), decision), votes + self._bias(machine))
+        if place is None or part in (OUTPUT, POINT):
             sentence = tr(
                 "The support vectors vote on row {row}, each by its likeness to it. With the bias added, the "
                 "sign is this machine's answer.",
                 row=number,
             )
             return Explanation((total,), sentence)
-        sentence = tr(
-            "This unit is row {unit}. Its output is its likeness to row {row}.", unit=working.number(unit), row=number
-        )
-        return Explanation((working.kernel_formula(unit, inputs, number, kernels[place]), total), sentence)
+        unit = self._terms(machine, self.units[place])
+        sentence = tr("This unit is row {unit}. Its output is its likeness to row {row}.", unit=unit.number, row=number)
+        return Explanation((self._kernel_formula(unit, number, inputs, kernels[place]), total), sentence)
 
     def network(self) -> Figure:
-        working, machine, units, data = self.working, self.working.machine, self.units, self.data
-        (inputs, kernels, decision), centres = self._signals, working.inputs(units)
-        numbers, row = data.train.numbers[machine.rows[units]].tolist(), int(data.train.numbers[self.row])
-        kernel_letter, count = working.kernel_letter, int(np.count_nonzero(machine.weights))
-        first = Group(
-            "input",
-            tr("Row {row}", row=row),
-            len(inputs),
-            column=0,
-            shape=data.image,
-            value=Quantity(lambda m: Symbol("x", row, m + 1), inputs, part="input"),
-            scale=input_scale(data, inputs),
-            names=[feature.name for feature in data.features],
-        )
+        machine, units, data = self.machine, self.units, self.data
+        inputs, kernels, decision = self._signals
+        centres, numbers = data.train.inputs[machine.rows[units]], data.train.numbers[machine.rows[units]].tolist()
+        row, count = int(data.train.numbers[self.row]), int(np.count_nonzero(machine.alpha))
+        kernel_letter, values = self.notation.kernel, Quantity(lambda m: Symbol("x", row, m + 1), inputs, part=INPUT)
+        first = replace(input_group(data, inputs, None), title=tr("Row {row}", row=row), value=values)
         hidden = Group(
-            "unit",
-            tr("Support vectors · {count}", count=count),
+            UNIT,
+            tr("Support vectors"),
             len(units),
             column=1,
-            value=Quantity(lambda s: Symbol(kernel_letter, numbers[s], row), kernels, part="unit"),
+            detail=str(count),
+            value=Quantity(lambda s: Symbol(kernel_letter, numbers[s], row), kernels, part=UNIT),
             scale=Scale.signed(kernels),
             focus=self._focus() if self.view.inspecting else None,
             marked=tuple(np.searchsorted(units, self.pair).tolist()),
         )
         last = Group(
-            "output",
+            OUTPUT,
             tr("Output"),
             1,
             column=2,
-            value=Quantity(lambda _: Symbol("f", row), np.array([decision]), part="output"),
-            notes=(Quantity(lambda _: Symbol("b"), self.model.bias[[machine.number]], part="output"),),
+            value=Quantity(lambda _: Symbol("f", row), np.array([decision]), part=OUTPUT),
+            notes=(Quantity(lambda _: Symbol("b"), self.model.bias[[machine.number]], part=OUTPUT),),
             names=[class_names(data)[machine.classes[1]]],
         )
         if data.image:
@@ -187,14 +265,14 @@ class SVMPresenter(Presenter[SVM]):
             last = replace(last, pictures=Plane.pictures(self.model.decision(machine, grid), _SIDE))
 
         weights = machine.weights[units, None]
-        into = Links("input", "unit", Quantity(lambda m, s: Symbol("x", numbers[s], m + 1), centres.T, part="centres"))
-        out = Links("unit", "output", Quantity(lambda s, _: Symbol("w", numbers[s]), weights, part="weights"))
+        into = Links(INPUT, UNIT, Quantity(lambda m, s: Symbol("x", numbers[s], m + 1), centres.T, part=CENTRES))
+        out = Links(UNIT, OUTPUT, Quantity(lambda s, _: Symbol("w", numbers[s]), weights, part=WEIGHTS))
         if isinstance(self.phase, Update) and self.pair:
             old = self.before["alpha"].ravel()[machine.slots[units]] * machine.y[units]
             out = replace(out, flow="update", signal=weights - old[:, None])
-        note = (
-            tr("The {count} with the largest multipliers are drawn.", count=_MOST_UNITS) if count > _MOST_UNITS else ""
-        )
+        note = ""
+        if count > _MOST_UNITS:
+            note = tr("The {count} with the largest multipliers are drawn.", count=_MOST_UNITS)
         return Network((first, hidden, last), (into, out), note=note, choosers=panels.shown_machine(self)[1])
 
     def panels(self) -> dict[str, Panel]:

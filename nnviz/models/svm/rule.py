@@ -2,10 +2,26 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache, partial
+from itertools import combinations
 
-from nnviz.core.model import Phase
-from nnviz.models.svm.machine import Machine
-from nnviz.models.svm.network import Machines
+import numpy as np
+
+from nnviz.core.arrays import Array
+from nnviz.core.dataset import Dataset, Rows
+from nnviz.core.errors import UserError
+from nnviz.core.limits import Limit
+from nnviz.core.model import Memory, Model, Phase, State
+from nnviz.core.settings import Settings
+from nnviz.core.text import Phrase, tr
+from nnviz.maths.caching import RowsCache
+from nnviz.models.svm.kernels import make_kernel
+from nnviz.models.svm.machine import Machine, kernel_rows
+
+# Training time grows at least as rows², and there is a machine for each pair of classes.
+ROWS = Limit(20_000, Phrase("training rows for a support vector machine"))
+CLASSES = Limit(30, Phrase("classes for a support vector machine"))
+_BLOCK = 250_000  # kernel values held at once while answering
 
 
 @dataclass(slots=True)
@@ -17,61 +33,224 @@ class Choose(Phase):
 
 @dataclass(slots=True)
 class Solve(Phase):
-    kernel: float
-    curvature: float
-    ideal: float
+    k_ij: float
+    q: float  # the curvature of the dual objective
+    t_best: float
 
 
 @dataclass(slots=True)
 class Update(Phase):
-    move: float
-
-
-@dataclass(slots=True)
-class Check(Phase):
-    """Stands in for the phases above once every machine is finished."""
-
-    machine: Machine
-    i: int
-    j: int
-    gap: float
+    t: float
 
 
 @dataclass(slots=True)
 class Bias(Phase):
-    highest: int
-    lowest: int
+    machine: Machine
+    i: int  # has the highest r that may rise
+    j: int  # has the lowest r that may fall
     gap: float
 
 
-class SVM(Machines):
+class Check(Bias):
+    """Stands in for the phases of a pair once every machine is finished."""
+
+
+class SVM(Model):
+    """A machine for each pair of classes. They are trained in turn, and then they vote."""
+
+    memory: Memory = {"weights": "weights", "residuals": "residuals", "finished": "finished"}
+    can_finish = True
+    midpoint = 0.0
+
+    def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
+        super().__init__(data, settings, rng)
+        inputs, classes = data.train.inputs, np.unique(data.train.labels).tolist()
+        ROWS.check(len(inputs))
+        CLASSES.check(len(classes))
+        if len(classes) < 2:
+            raise UserError(tr("This network needs rows of at least two classes."))
+        self.kernel = make_kernel(inputs, settings)
+        if not np.abs(self.kernel.diagonal(inputs)).max() < 1e100:
+            raise UserError(self.instability())
+        self.steps_per_epoch = 1
+        self.curve_rows = 500 if inputs.size < 20_000 else 200
+
+        self.table = np.zeros((len(classes) - 1, len(inputs)))  # each row's α against each other class
+        # These hold one machine's rows after another's. The machines have views of them.
+        self.y, self.alpha, self.residuals = np.zeros((3, self.table.size))
+        self.machines = list(self._make_machines(classes))
+        self.bias, self.finished = np.zeros(len(self.machines)), 0
+        self._slots = np.concatenate([machine.slots for machine in self.machines])
+        self._owners = np.concatenate([np.full(len(machine.rows), machine.number) for machine in self.machines])
+        # For each class and machine: the label y that the class has there, or 0 if it takes no part.
+        self._labels = np.zeros((len(data.classes), len(self.machines)))
+        for machine in self.machines:
+            self._labels[list(machine.classes), machine.number] = -1, 1
+        self.kernel_rows = lru_cache(1)(partial(kernel_rows, self.kernel, inputs))
+        self._scored_kernels = RowsCache[Array]()
+
+    def _make_machines(self, classes: list[int]) -> Iterator[Machine]:
+        labels, start = self.data.train.labels, 0
+        for number, ((a, first), (b, second)) in enumerate(combinations(enumerate(classes), 2)):
+            rows = np.flatnonzero((labels == first) | (labels == second))
+            own = slice(start, start + len(rows))
+            start = own.stop
+            self.y[own] = self.residuals[own] = np.where(labels[rows] == second, 1, -1)
+            yield Machine(
+                number=number,
+                classes=(first, second),
+                C=self.settings["C"],
+                rows=rows,
+                slots=np.where(labels[rows] == second, a, b - 1) * len(labels) + rows,
+                y=self.y[own],
+                alpha=self.alpha[own],
+                r=self.residuals[own],
+            )
+
     def step(self, number: int) -> Iterator[Phase]:
-        machine = self.machines[min(self.finished, len(self.machines) - 1)]
-        residuals = machine.residuals
-        i, j, falling = machine.extremes()
+        done = self.finished == len(self.machines)
+        machine = self.machines[-1 if done else self.finished]
+        if not done:
+            yield from self.optimise_pair(machine)
 
-        if self.finished == len(self.machines):
-            yield Check(machine, i, j, residuals.item(i) - residuals.item(j))
-        else:
-            kernel_row = self.kernel_row(machine)
-            kernel_i, root_curvature = kernel_row(i)
-            j = int(((residuals.item(i) - falling) / root_curvature).argmax())
-            yield Choose(machine, i, j)
+        r = machine.r
+        i, j = machine.highest(), int(machine.falling().argmin())
+        gap = r[i] - r[j]
+        if done:
+            yield Check(machine, i, j, gap)
 
-            curvature = root_curvature.item(j) ** 2
-            ideal = (residuals.item(i) - residuals.item(j)) / curvature
-            yield Solve(kernel_i.item(j), curvature, ideal)
-
-            # One weight α y rises as far as the other falls, which keeps Σ α y at zero.
-            move = min(ideal, self.room(machine, i, +1), self.room(machine, j, -1))
-            self.shift(machine, i, +1, move)
-            self.shift(machine, j, -1, move)
-            residuals -= move * (kernel_i - kernel_row(j)[0])
-            yield Update(move)
-
-        highest, lowest, _ = machine.extremes()
-        top, bottom = residuals.item(highest), residuals.item(lowest)
-        self.bias[machine.number] = (top + bottom) / 2
-        if top - bottom < self.settings["tolerance"]:
+        self.bias[machine.number] = (r[i] + r[j]) / 2
+        if gap < self.settings["tolerance"]:
             self.finished = machine.number + 1
-        yield Bias(highest, lowest, top - bottom)
+        yield Bias(machine, i, j, gap)
+
+    def optimise_pair(self, machine: Machine) -> Iterator[Phase]:
+        alpha, y, r, C = machine.alpha, machine.y, machine.r, machine.C
+        kernel_row = self.kernel_rows(machine)
+
+        i = machine.highest()
+        k_i, distance = kernel_row(i)
+        gain = (r[i] - machine.falling()) / distance
+        j = int(gain.argmax())
+        yield Choose(machine, i, j)
+
+        q = distance[j] ** 2  # κ_ii + κ_jj − 2 κ_ij
+        t_best = (r[i] - r[j]) / q
+        yield Solve(k_i[j], q, t_best)
+
+        # Both stay between 0 and C, and Σ α y stays 0.
+        room_i = C - alpha[i] if y[i] > 0 else alpha[i]
+        room_j = alpha[j] if y[j] > 0 else C - alpha[j]
+        t = min(t_best, room_i, room_j)
+        alpha[i] += y[i] * t
+        alpha[j] -= y[j] * t
+        k_j, _ = kernel_row(j)
+        r -= t * (k_i - k_j)
+        self.record(machine, i, j)
+        yield Update(t)
+
+    def record(self, machine: Machine, i: int, j: int) -> None:
+        """Copy two new multipliers into the table."""
+        for k in i, j:
+            machine.mark_limit(k)
+            self.table.flat[machine.slots.item(k)] = machine.alpha.item(k)
+
+    @property
+    def parameters(self) -> State:
+        return {"alpha": self.table, "bias": self.bias}
+
+    @property
+    def weights(self) -> Array:
+        return self.alpha * self.y
+
+    def restore(self, state: State) -> None:
+        super().restore(state)
+        self.alpha[...] = np.abs(state["weights"])
+        for machine in self.machines:
+            machine.mark_limits()
+
+    # Answers
+
+    @property
+    def support(self) -> Array:
+        """The training rows that some machine uses."""
+        return np.flatnonzero(self.table.any(0))
+
+    def _weights_of(self, rows: Array) -> Array:
+        """Return α y, rows × machines, for training rows that are in order and include every support vector."""
+        used, weights = np.flatnonzero(self.alpha), np.zeros((len(rows), len(self.machines)))
+        places = rows.searchsorted(self._slots[used] % self.table.shape[1])
+        weights[places, self._owners[used]] = self.alpha[used] * self.y[used]
+        return weights
+
+    def _kernel_sums(self, inputs: Array, support: Array, weights: Array) -> Array:
+        """Return Σ α y κ over these support vectors, for each row of inputs."""
+        kernel, vectors = self.kernel, self.kernel.right(self.data.train.inputs[support]).T
+        blocks = _blocks(len(inputs), _BLOCK // max(len(support), 1) + 1)
+        return np.concatenate([kernel.finish(kernel.left(inputs[block]) @ vectors) @ weights for block in blocks])
+
+    def decision(self, machine: Machine, inputs: Array) -> Array:
+        """Return one machine's f(x) for each row. A positive value speaks for the later of its two classes."""
+        used = np.flatnonzero(machine.alpha)
+        return self._kernel_sums(inputs, machine.rows[used], machine.weights[used]) + self.bias[machine.number]
+
+    def decisions(self, inputs: Array) -> Array:
+        """Return f(x), rows × machines."""
+        support = self.support
+        return self._kernel_sums(inputs, support, self._weights_of(support)) + self.bias
+
+    def _outputs(self, decisions: Array) -> Array:
+        """Return f(x) for two classes. For more, return the share of its contests that each class wins."""
+        if len(self.data.classes) == 2:
+            return decisions
+        # A machine that is not yet trained has f = 0, and gives each class half a vote.
+        wins = (np.abs(self._labels).sum(1) + np.sign(decisions) @ self._labels.T) / 2
+        return wins / len(self.table)
+
+    def predict(self, inputs: Array) -> Array:
+        blocks = _blocks(len(inputs), 10 * _BLOCK // len(self.machines))
+        return np.concatenate([self._outputs(self.decisions(inputs[block])) for block in blocks])
+
+    def score(self, rows: Rows) -> dict[str, float]:
+        train, hinge, right = self.data.train.inputs, 0.0, 0
+        for block in _blocks(len(rows), 10 * _BLOCK // len(self.machines)):
+            if len(rows) * len(train) <= _BLOCK:  # small sets are scored often, so their kernel values are kept
+                kernels = self._scored_kernels.get(rows, lambda: self.kernel(rows.inputs, train))
+                f = kernels[block] @ self._weights_of(np.arange(len(train))) + self.bias
+            else:
+                f = self.decisions(rows.inputs[block])
+            labels = rows.labels[block]
+            y = self._labels[labels]
+            hinge += np.maximum(np.abs(y) - y * f, 0).sum() / len(self.table)
+            right += int(np.count_nonzero(self.data.classify(self._outputs(f), self.midpoint) == labels))
+        return {"loss": hinge / len(rows), "accuracy": right / len(rows)}
+
+    def measure(self, data: Dataset) -> dict[str, float]:
+        # Every edit is measured before it is accepted, so this is where one is refused.
+        if not np.array_equal(self.table.ravel()[self._slots], self.alpha):
+            raise UserError(tr("The multipliers “alpha” are found by training, and cannot be set by hand."))
+        squared_norm = self.weights @ (self.y - self.residuals)
+        slack = np.maximum(self.y * (self.residuals - self.bias[self._owners]), 0).sum()
+        return super().measure(data) | {
+            "primal": float(squared_norm / 2 + self.settings["C"] * slack),
+            "dual": float(self.table.sum() - squared_norm / 2),
+            "support_vectors": float(len(self.support)),
+        }
+
+    @property
+    def measure_every(self) -> int:
+        rows = len(self.data.train)
+        if rows <= 100:
+            return 1
+        return 5 if rows <= 300 else self.table.size // 8
+
+    def verdict(self) -> str | None:
+        return "converged" if self.finished == len(self.machines) else None
+
+    def instability(self) -> str:
+        return tr("The kernel's values are too large to compute with. Scale the data, or lower the degree.")
+
+
+def _blocks(count: int, size: int) -> list[slice]:
+    """Return slices of this size that cover `count` rows. There is always at least one."""
+    return [slice(start, start + size) for start in range(0, max(count, 1), size)]

@@ -89,6 +89,7 @@ _BY_NAME: dict[str, dict[str, Any]] = {
 
 
 def suggest(data: Dataset, given: Settings) -> Settings:
+    """Return the defaults for this data."""
     recipe = _BY_NAME.get(data.name, {})
     if given.get("kernel") == "polynomial":
         # The textbooks' (1 + x·z)ᵈ, where the rows are few enough to check by hand.

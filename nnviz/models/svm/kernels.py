@@ -8,11 +8,12 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.expression import Expr, Sum, Var, call
 from nnviz.core.markup import Symbol
+from nnviz.core.settings import Settings
 from nnviz.maths.distances import squared_lengths
 
 
 class Kernel(ABC):
-    """κ(x, z) = finish(left(x) · right(z)), so that any block of values is one matrix product."""
+    """A kernel is written κ(x, z) = finish(left(x) · right(z)), so that any block of values is one matrix product."""
 
     def left(self, rows: Array) -> Array:
         return rows
@@ -21,17 +22,20 @@ class Kernel(ABC):
         return rows
 
     def finish(self, products: Array) -> Array:
-        """May spoil its argument."""
+        """Return the kernel's values from the products, which it may overwrite."""
         return products
 
     def __call__(self, rows: Array, others: Array) -> Array:
+        """Return κ for every pair, rows × others."""
         return self.finish(self.left(rows) @ self.right(others).T)
 
     def diagonal(self, rows: Array) -> Array:
+        """Return κ(x, x) for each row."""
         return self.finish(squared_lengths(rows))
 
     @abstractmethod
-    def formula(self, index: str, x: Var, z: Var) -> Expr: ...
+    def formula(self, index: str, x: Var, z: Var) -> Expr:
+        """Return κ(x, z) as an expression, with `index` running over the inputs."""
 
 
 class Linear(Kernel):
@@ -58,7 +62,7 @@ class Polynomial(Kernel):
 
 @dataclass
 class Gaussian(Kernel):
-    """−γ‖x − z‖² is the product of (x, ‖x‖², 1) and γ(2z, −1, −‖z‖²)."""
+    """Computes −γ‖x − z‖² as the product of (x, ‖x‖², 1) and γ(2z, −1, −‖z‖²)."""
 
     gamma: float
     centre: Array  # far from the origin, those terms would cancel
@@ -79,3 +83,15 @@ class Gaussian(Kernel):
 
     def formula(self, index: str, x: Var, z: Var) -> Expr:
         return call("exp", -Var(Symbol("γ"), self.gamma) * Sum(index, (x - z) ** 2))
+
+
+def make_kernel(inputs: Array, settings: Settings) -> Kernel:
+    """Return the kernel that the settings ask for."""
+    if settings["kernel"] == "linear":
+        return Linear()
+    gamma = settings["gamma"]
+    if gamma == "scale":
+        gamma = 1 / (inputs.shape[1] * float(inputs.var()) or 1)
+    if settings["kernel"] == "polynomial":
+        return Polynomial(gamma, settings["coef0"], settings["degree"])
+    return Gaussian(gamma, inputs.mean(0))
