@@ -15,6 +15,7 @@ from nnviz.data.text import sentences, text_table
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
 from nnviz.maths.embedding import add_rows, steady_plane, unit_rows
+from nnviz.models.word2vec.rule import losses
 from nnviz.session.cursor import Cursor
 from tests import internal
 
@@ -46,15 +47,14 @@ def test_one_skip_gram_step_gives_the_reference_vectors():
     start = {"input_vectors": [[0.1, -0.2, 0.3]] * 4, "output_vectors": outputs}
     run = on_text("a b. c d.", start, dimensions=3, negatives=2, learning_rate=0.1, batch_size=1)
     run.model.corpus.negatives = lambda shape, rng: np.array([[2, 3]])
-    batch = list(run.model.step(0))[1].batch
-    assert batch.scores[0] == pytest.approx([-0.04, 0.08, 0.13])
-    assert batch.errors[0] == pytest.approx([0.509999, -0.519989, -0.532454], abs=1e-6)
-    assert batch.losses() == pytest.approx([2.207552], abs=1e-6)
+    *_, scored, error, _ = run.model.step(0)
+    assert scored.s[0] == pytest.approx([-0.04, 0.08, 0.13])
+    assert error.e[0] == pytest.approx([0.509999, -0.519989, -0.532454], abs=1e-6)
+    assert losses(scored.s) == pytest.approx([2.207552], abs=1e-6)
     assert run.model.inputs[0] == pytest.approx([0.125351, -0.184002, 0.258476], abs=1e-6)
     expected = [[0.4051, 0.0898, -0.1847], [-0.3052, 0.2104, 0.4844], [0.194675, -0.389351, 0.084026]]
     np.testing.assert_allclose(run.model.outputs[1:], expected, atol=1e-6)
-    batch.project(), batch.compare()
-    assert batch.losses() == pytest.approx([2.171229], abs=1e-6)
+    assert losses(run.model.outputs[1:] @ run.model.inputs[0]) == pytest.approx(2.171229, abs=1e-6)
 
 
 @pytest.mark.parametrize("method", ["skip-gram", "cbow"])
@@ -63,14 +63,14 @@ def test_a_step_descends_the_gradient_that_finite_differences_find(method, shari
     settings = {"method": method, "sharing": sharing, "dimensions": dimensions, "learning_rate": 1, "batch_size": 9}
     model = on_text("a b a c d. b b e a.", **settings).model
     model.vectors[...] = start = np.random.default_rng(0).normal(size=model.vectors.shape)
-    batch = list(model.step(0))[1].batch
+    window, negatives, *_ = model.step(0)
 
     def loss(vectors):
-        total, examples = 0, batch.examples
+        total, examples = 0, window.examples
         for k, target in enumerate(examples.targets):
             h = vectors[0, examples.sources[k][examples.used[k]]].mean(0)
             total += np.log1p(np.exp(-vectors[1, target] @ h))
-            total += np.log1p(np.exp(vectors[1, batch.negatives[k // sharing]] @ h)).sum()
+            total += np.log1p(np.exp(vectors[1, negatives.words[k // sharing]] @ h)).sum()
         return total
 
     nudges = 1e-6 * np.eye(start.size).reshape(-1, *start.shape)

@@ -14,7 +14,7 @@ NOISE_POWER = 0.75
 
 
 class Examples(NamedTuple):
-    """Each asks for one target word from its sources: a centre word, or under CBOW a whole window."""
+    """A step's examples. Each asks for one target word from its sources: one word, or under CBOW a window."""
 
     centres: Array  # places in the text
     source_places: Array  # examples × slots
@@ -25,7 +25,7 @@ class Examples(NamedTuple):
 
 
 class Corpus:
-    """Words are numbered from the commonest. A word with no vector is −1, and leaves a gap in a window."""
+    """The text as numbers, from 0 for the commonest word. A word with no vector is −1, and leaves a gap."""
 
     def __init__(self, data: Dataset, settings: Settings) -> None:
         counts = np.bincount(data.train.inputs[:, 0], minlength=len(data.words))
@@ -50,10 +50,10 @@ class Corpus:
         self.kept = np.minimum(np.sqrt(threshold * self.counts.sum() / self.counts), 1)
         self._chance = np.append(self.kept, 0)[self.text]
         self.noise = self.counts**NOISE_POWER / np.sum(self.counts**NOISE_POWER)
-        self._ladder = np.cumsum(self.noise)[:-1]
+        self._cumulative = np.cumsum(self.noise)[:-1]
 
     def examples(self, start: int, stop: int, rng: np.random.Generator) -> Examples:
-        """For the windows centred from `start` to `stop`. Neighbouring examples have different centres."""
+        """Return the examples of the windows centred from `start` to `stop`. Neighbours have different centres."""
         stretch = np.arange(start - self.reach, stop + self.reach)
         kept = rng.random(len(stretch)) < self._chance[stretch]
         sentences = np.where(kept, self.sentences[stretch], -1)
@@ -68,7 +68,15 @@ class Corpus:
             pairs = near.ravel().nonzero()[0]
             centres, targets = stretch[middle.take(pairs, mode="wrap")], stretch[around.take(pairs)]
             sources, used = centres[:, None], np.ones((len(pairs), 1), bool)
-        return Examples(centres, sources, targets, used, self.text[sources], self.text[targets])
+        return Examples(
+            centres=centres,
+            source_places=sources,
+            target_places=targets,
+            used=used,
+            sources=self.text[sources],
+            targets=self.text[targets],
+        )
 
     def negatives(self, shape: tuple[int, int], rng: np.random.Generator) -> Array:
-        return self._ladder.searchsorted(rng.random(shape), "right")
+        """Draw words at random, each with its chance in `noise`."""
+        return self._cumulative.searchsorted(rng.random(shape), "right")

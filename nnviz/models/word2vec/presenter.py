@@ -1,50 +1,74 @@
-"""Word2vec in words and pictures."""
+"""Word2vec in words and pictures. Each is about one example of the step."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import product
+from typing import TypeVar
 
 import numpy as np
 
+from nnviz.core.arrays import Array
+from nnviz.core.expression import Sum, Var, call
 from nnviz.core.figures import Figure, Group, Ink, Links, Network, Prose, Quantity, Scale, Stack
-from nnviz.core.markup import Symbol
+from nnviz.core.formula import Formula
+from nnviz.core.markup import Symbol, indexed
 from nnviz.core.model import Phase
-from nnviz.core.picks import Pick
-from nnviz.core.presenter import Concern, Explanation, Panel, Presenter, listed
+from nnviz.core.picks import MEMBER, Part, Pick
+from nnviz.core.presenter import Explanation, Panel, PhaseInfo, Presenter, Subjects, listed
 from nnviz.core.text import Phrase, tr
 from nnviz.models.word2vec import panels
-from nnviz.models.word2vec.batch import Batch
-from nnviz.models.word2vec.corpus import Examples
-from nnviz.models.word2vec.rule import Error, Negatives, Project, Score, Update, Window, Word2Vec
-from nnviz.models.word2vec.working import Working, hidden_symbol, input_symbol, output_symbol
+from nnviz.models.word2vec.corpus import NOISE_POWER, Examples
+from nnviz.models.word2vec.rule import Error, Negatives, Project, Score, Update, Window, Word2Vec, losses
 
-_TITLES = {
-    Window: Phrase("Window"),
-    Negatives: Phrase("Negatives"),
-    Project: Phrase("Look up"),
-    Score: Phrase("Compare"),
-    Error: Phrase("Error"),
-    Update: Phrase("Update"),
-}
-_COMPUTES = {"source": Window, "hidden": Project, "output": Score, "miss": Error, "v": Update, "u": Update}
-_USES = {Project: ("v",), Score: ("u",), Negatives: ("output",), Error: ("output",), Update: ("output", "source")}
+P = TypeVar("P", bound=Phase)
+SOURCE, HIDDEN, OUTPUT, MISS = Part("source"), Part("hidden"), Part("output"), Part("miss")
+V, U = Part("v"), Part("u")  # the links into the hidden layer, and out of it
 _PAGE = 24  # words: the text stands still while the window crosses this many
 
 
 class Word2VecPresenter(Presenter[Word2Vec]):
-    """Parts that can be picked: source, hidden, output, miss, the links v and u, and a word of the map."""
+    """In the formulas j is a source, i a component, and k an output: 0 for the true word, and then the negatives."""
 
-    @property
-    def examples(self) -> Examples:
-        assert isinstance(self.phases[0], Window)
-        return self.phases[0].examples
+    def describe(self, phase: Phase) -> PhaseInfo:
+        def info(title: str, explain: Callable[..., Explanation], computes: list[Part], uses: list[Part]) -> PhaseInfo:
+            explain = explain if len(self.examples.targets) else self._explain_nothing
+            return PhaseInfo(title, explain, computes=computes, uses=uses, subjects=self._subjects(phase))
 
-    @cached_property
-    def working(self) -> Working:
-        drawn = self.passed(Negatives)
-        none = np.empty((len(self.examples.targets), 0), int)
-        batch = drawn.batch if drawn else Batch(self.examples, none, 1, self.model.vectors)
-        return Working(self.model, batch, self.member, self.before, self.step)
+        match phase:
+            case Window():
+                return info(tr("Window"), self._explain_window, computes=[SOURCE], uses=[])
+            case Negatives():
+                return info(tr("Negatives"), self._explain_negatives, computes=[], uses=[OUTPUT])
+            case Project():
+                return info(tr("Look up"), self._explain_projection, computes=[HIDDEN], uses=[V])
+            case Score():
+                return info(tr("Compare"), self._explain_score, computes=[OUTPUT], uses=[U])
+            case Error():
+                return info(tr("Error"), self._explain_error, computes=[MISS], uses=[OUTPUT])
+        return info(tr("Update"), self._explain_update, computes=[V, U], uses=[OUTPUT, SOURCE])
+
+    def _subjects(self, phase: Phase) -> Subjects:
+        """Yield the phase's clicks for one example after another."""
+        components = listed(self.model.inputs.shape[1], 8)
+        outputs = range(1 + self.model.settings["negatives"])
+        if not len(self.examples.targets):
+            yield ()
+        for member in listed(len(self.examples.targets), 4):
+            match phase:
+                case Negatives() if len(outputs) > 1:
+                    picks = [Pick(OUTPUT, (k,)) for k in outputs[1:]]
+                case Project():
+                    picks = [Pick(HIDDEN, (i,)) for i in components]
+                case Score() | Error():
+                    picks = [Pick(OUTPUT, (k,)) for k in outputs]
+                case Update():
+                    picks = [Pick(V, at) for at in product(range(self.examples.used[member].sum()), components)]
+                    picks += [Pick(U, (i, k)) for k, i in product(outputs, components)]
+                case _:
+                    picks = [Pick(SOURCE, (0,))]
+            for pick in picks:
+                yield pick, Pick(MEMBER, (member,))
 
     def batch(self) -> Sequence[int]:
         return self.examples.centres.tolist()
@@ -53,106 +77,186 @@ class Word2VecPresenter(Presenter[Word2Vec]):
         count = len(self.examples.targets)
         return tr("The changes of {count} examples are summed", count=count) if count > 1 else ""
 
-    def title(self, phase: Phase) -> str:
-        return tr(_TITLES[type(phase)])
+    # The example in question
 
-    def concern(self, phase: Phase, pick: Pick) -> Concern:
-        if _COMPUTES.get(pick.part) is type(phase):
-            return Concern.COMPUTES
-        return Concern.USES if pick.part in _USES.get(type(phase), ()) else Concern.NONE
-
-    def _chosen(self) -> tuple[int, int, int]:
-        """The source, component and output in question."""
-        sources, size, outputs = len(self.working.sources), self.model.inputs.shape[1], len(self.working.outputs)
-        pick = self.latest(*_COMPUTES)
-        match pick.part if pick else "":
-            case "v":
-                source, component = self.picked("v", sources, size)
-                return source, component, 0
-            case "u":
-                component, output = self.picked("u", size, outputs)
-                return 0, component, output
-        output = self.picked("miss" if pick and pick.part == "miss" else "output", outputs)[0]
-        return self.picked("source", sources)[0], self.picked("hidden", size)[0], output
+    def _earlier(self, kind: type[P]) -> P:
+        phase = self.passed(kind)
+        assert phase
+        return phase
 
     @property
-    def _about_output(self) -> bool:
-        pick = self.latest(*_COMPUTES)
-        return pick is not None and pick.part in ("u", "output", "miss")
+    def examples(self) -> Examples:
+        return self._earlier(Window).examples
 
-    def explain(self) -> Explanation:
-        if not len(self.examples.targets):
-            return Explanation(
-                (),
-                tr(
-                    "No two usable words stand together here, so this step changes nothing. Words with no vector, "
-                    "and those thinned out, are skipped."
-                ),
-            )
-        working, words, cbow = self.working, self.model.corpus.words, self.model.corpus.cbow
-        source, component, output = self._chosen()
-        names = {"source": words[working.sources[source]], "word": words[working.outputs[output]]}
-        match self.phase:
-            case Window():
-                text = Phrase("The window is on “{source}”, which is to guess its neighbour “{word}”.")
-                text = Phrase("The window is on “{word}”, which its neighbours are to guess.") if cbow else text
-                return Explanation((), tr(text, **names))
-            case Negatives() if len(working.outputs) == 1:
-                return Explanation((), tr("With no negatives, nothing keeps the vectors apart."))
-            case Negatives():
-                text = Phrase("“{word}” is drawn at random as a wrong answer, with a chance set by its count n.")
-                if working.outputs[output or 1] == working.outputs[0]:
-                    text = Phrase(
-                        "“{word}” is drawn at random. It happens to be the true word, but counts as a negative too."
-                    )
-                return Explanation(working.chance(output or 1), tr(text, word=words[working.outputs[output or 1]]))
-            case Project():
-                text = Phrase("The hidden layer is simply the input vector of “{source}”.")
-                text = Phrase("The hidden layer is the mean of the C neighbours' input vectors.") if cbow else text
-                return Explanation(working.project(component), tr(text, **names))
-            case Score():
-                text = Phrase("The better the output vector of “{word}” lines up with h, the likelier it seems here.")
-                return Explanation(working.score(output, component), tr(text, **names))
-            case Update() if self._about_output:
-                text = Phrase("“{word}” was drawn at random, so it is pushed away from h. R is what other pairs add.")
-                if not output:
-                    text = Phrase("“{word}” is the true word, so it is pulled towards h. R is what other pairs add.")
-                return Explanation(working.update_output(self.phase, output, component), self._say_move(text, names))
-            case Update():
-                text = Phrase(
-                    "“{source}” is pulled towards “{word}” and pushed away from the negatives. R is what other "
-                    "pairs add."
-                )
-                if len(working.outputs) == 1:
-                    text = Phrase("“{source}” is pulled towards “{word}”. R is what other pairs add.")
-                names["word"] = words[working.outputs[0]]
-                return Explanation(working.update_input(self.phase, source, component), self._say_move(text, names))
+    @cached_property
+    def sources(self) -> Array:
+        return self.examples.sources[self.member, self.examples.used[self.member]]
+
+    @cached_property
+    def outputs(self) -> Array:
+        """The true word, and then the negatives once they are drawn."""
+        true, drawn = self.examples.targets[[self.member]], self.passed(Negatives)
+        return np.append(true, drawn.words[self.member // self.model.settings["sharing"]]) if drawn else true
+
+    @cached_property
+    def v(self) -> Array:
+        return self.before["input_vectors"][self.sources]
+
+    @cached_property
+    def u(self) -> Array:
+        return self.before["output_vectors"][self.outputs]
+
+    @property
+    def h(self) -> Array:
+        return self._earlier(Project).h[self.member]
+
+    @property
+    def e(self) -> Array:
+        return self._earlier(Error).e[self.member]
+
+    def _own_changes(self) -> tuple[Array, Array]:
+        """Return this example's share of Δv and of each Δu. The rule finds only a group's sum for a negative."""
+        eta_e = self.model.rate(self.step) * self.e.astype(float)
+        return eta_e @ self.u / len(self.sources), np.outer(eta_e, self.h)
+
+    def _picked_part(self) -> str:
+        pick = self.latest(SOURCE, HIDDEN, OUTPUT, MISS, V, U)
+        return pick.part if pick else ""
+
+    def _chosen(self) -> tuple[int, int, int]:
+        """Return the source j, component i and output k in question."""
+        part, (sources, size), outputs = self._picked_part(), self.v.shape, len(self.outputs)
+        if part == V:
+            j, i = self.picked(V, sources, size)
+            return j, i, 0
+        if part == U:
+            i, k = self.picked(U, size, outputs)
+            return 0, i, k
+        k = self.picked(MISS if part == MISS else OUTPUT, outputs)[0]
+        return self.picked(SOURCE, sources)[0], self.picked(HIDDEN, size)[0], k
+
+    def _say(self, text: Phrase, j: int, k: int) -> str:
+        words = self.model.corpus.words
+        return tr(text, source=words[self.sources[j]], word=words[self.outputs[k]])
+
+    # The phases
+
+    def _explain_nothing(self, phase: Phase) -> Explanation:
+        sentence = tr(
+            "No two usable words stand together here, so this step changes nothing. Words with no vector, "
+            "and those thinned out, are skipped."
+        )
+        return Explanation((), sentence)
+
+    def _explain_window(self, phase: Window) -> Explanation:
+        text = Phrase("The window is on “{source}”, which is to guess its neighbour “{word}”.")
+        if self.model.corpus.cbow:
+            text = Phrase("The window is on “{word}”, which its neighbours are to guess.")
+        return Explanation((), self._say(text, self._chosen()[0], 0))
+
+    def _explain_negatives(self, phase: Negatives) -> Explanation:
+        if len(self.outputs) == 1:
+            return Explanation((), tr("With no negatives, nothing keeps the vectors apart."))
+        corpus, k = self.model.corpus, self._chosen()[2] or 1
+        word = self.outputs[k]
+        own, every = Var(Symbol("n"), corpus.counts[word]), Var(Symbol("n", "w"), corpus.counts)
+        chance = Formula(Var(Symbol("P"), corpus.noise[word]), own**NOISE_POWER / Sum("w", every**NOISE_POWER))
+        text = Phrase("“{word}” is drawn at random as a wrong answer, with a chance set by its count n.")
+        if word == self.outputs[0]:
+            text = Phrase("“{word}” is drawn at random. It happens to be the true word, but counts as a negative too.")
+        return Explanation((chance,), self._say(text, 0, k))
+
+    def _explain_projection(self, phase: Project) -> Explanation:
+        j, i, k = self._chosen()
+        h = Var(indexed("h", i), self.h[i])
+        if self.model.corpus.cbow:
+            mean = Sum("j", Var(Symbol("v", "j", i + 1), self.v[:, i], "weight")) / Var(Symbol("C"), len(self.v))
+            sentence = tr("The hidden layer is the mean of the C neighbours' input vectors.")
+            return Explanation((Formula(h, mean),), sentence)
+        text = Phrase("The hidden layer is simply the input vector of “{source}”.")
+        return Explanation((Formula(h, Var(indexed("v", 0, i), self.v[0, i], "weight")),), self._say(text, j, k))
+
+    def _explain_score(self, phase: Score) -> Explanation:
+        j, i, k = self._chosen()
+        s, y = Var(Symbol("s", k), phase.s[self.member, k]), Var(Symbol("y", k), phase.y[self.member, k])
+        u, h = Var(Symbol("u", k, "i"), self.u[k], "weight"), Var(Symbol("h", "i"), self.h)
+        formulas = Formula(s, Sum("i", u * h, keep=i)), Formula(y, 1 / (1 + call("exp", -s)))
+        text = Phrase("The better the output vector of “{word}” lines up with h, the likelier it seems here.")
+        return Explanation(formulas, self._say(text, j, k))
+
+    def _explain_error(self, phase: Error) -> Explanation:
+        k, scored = self._chosen()[2], self._earlier(Score)
+        s, y = scored.s[self.member], Var(Symbol("y", k), scored.y[self.member, k])
+        loss = call("ln", 1 + call("exp", -Var(Symbol("s", 0), s[0])))
+        if len(s) > 1:
+            loss += Sum("k", call("ln", 1 + call("exp", Var(Symbol("s", "k"), s[1:]))))
+        formulas = (
+            Formula(Var(Symbol("e", k), self.e[k], "error"), Var(Symbol("t", k), self.model.t[k]) - y),
+            Formula(Var(Symbol("E"), losses(s), "error"), loss),
+        )
         sentence = tr("The target t is 1 for the true word and 0 for a negative; e is how far the output missed.")
-        return Explanation(working.error(output), sentence)
+        return Explanation(formulas, sentence)
 
-    def _say_move(self, text: Phrase, names: dict[str, str]) -> str:
-        return tr(text, **names) if self.model.rate(self.step) else tr("The learning rate is 0, so nothing is learnt.")
+    def _explain_update(self, phase: Update) -> Explanation:
+        eta = Var(Symbol("η"), self.model.rate(self.step))
+        explain = self._explain_output_update if self._about_output() else self._explain_input_update
+        explanation = explain(phase, eta)
+        if not eta.value:
+            return replace(explanation, sentence=tr("The learning rate is 0, so nothing is learnt."))
+        return explanation
 
-    def subjects(self) -> Iterable[tuple[Pick, ...]]:
-        every: list[tuple[Pick, ...]] = []
-        components = listed(self.model.inputs.shape[1], 8)
-        outputs = range(1 + self.model.settings["negatives"])
-        for member in listed(len(self.examples.targets), 4):
-            picks = [Pick("source", (0,))]
-            match self.phase:
-                case Negatives():
-                    picks = [Pick("output", (k,)) for k in outputs[1:]] or picks
-                case Project():
-                    picks = [Pick("hidden", (i,)) for i in components]
-                case Score() | Error():
-                    picks = [Pick("output", (k,)) for k in outputs]
-                case Update():
-                    picks = [Pick("v", (j, i)) for j in range(self.examples.used[member].sum()) for i in components]
-                    picks += [Pick("u", (i, k)) for k in outputs for i in components]
-            every += [(pick, Pick("member", (member,))) for pick in picks]
-        return every or [()]
+    def _about_output(self) -> bool:
+        return self._picked_part() in (U, OUTPUT, MISS)
+
+    def _explain_input_update(self, phase: Update, eta: Var) -> Explanation:
+        j, i, _ = self._chosen()
+        word, place = self.sources[j], self.examples.used[: self.member].sum() + j
+        own = Var(indexed("Δv", j, i), phase.dv[place, i])
+        rule = eta * Sum(
+            "k", Var(Symbol("e", "k"), self.e, "error") * Var(Symbol("u", "k", i + 1), self.u[:, i], "weight")
+        )
+        if self.model.corpus.cbow:
+            rule /= Var(Symbol("C"), len(self.sources))
+        total = Var(indexed("v", j, i), self.v[j, i], "weight") + own
+        changes = phase.dv[phase.sources == word, i]
+        if len(changes) > 1:
+            total += Var(Symbol("R"), changes.sum(dtype=float) - own.value)
+        new = Var(indexed("v", j, i), self.model.inputs[word, i], "weight")
+        text = Phrase(
+            "“{source}” is pulled towards “{word}” and pushed away from the negatives. R is what other pairs add."
+        )
+        if len(self.outputs) == 1:
+            text = Phrase("“{source}” is pulled towards “{word}”. R is what other pairs add.")
+        return Explanation((Formula(own, rule), Formula(new, total, "←")), self._say(text, j, 0))
+
+    def _explain_output_update(self, phase: Update, eta: Var) -> Explanation:
+        j, i, k = self._chosen()
+        word, own = self.outputs[k], Var(Symbol("Δu", k, i + 1), self._own_changes()[1][k, i])
+        rule = eta * Var(Symbol("e", k), self.e[k], "error") * Var(indexed("h", i), self.h[i])
+        total = Var(Symbol("u", k, i + 1), self.u[k, i], "weight") + own
+        changes = phase.du[phase.outputs == word, i]
+        if len(changes) > 1 or min(self.model.settings["sharing"], len(self.examples.targets)) > 1:
+            total += Var(Symbol("R"), changes.sum(dtype=float) - own.value)
+        new = Var(Symbol("u", k, i + 1), self.model.outputs[word, i], "weight")
+        text = Phrase("“{word}” was drawn at random, so it is pushed away from h. R is what other pairs add.")
+        if k == 0:
+            text = Phrase("“{word}” is the true word, so it is pulled towards h. R is what other pairs add.")
+        return Explanation((Formula(own, rule), Formula(new, total, "←")), self._say(text, j, k))
+
+    # The pictures
+
+    def network(self) -> Figure:
+        chooser = self.chooser("canvas", tr("Show"), {"step": tr("One example"), "map": tr("Word map")})
+        if chooser.current == "map":
+            figure = self._word_map()
+            return replace(figure, choosers=(*figure.choosers, chooser))
+        left = Stack((("", self.text()), ("", replace(self._pull_and_push(), note=""))), columns=1)
+        right = self._diagram() if len(self.examples.targets) else Stack(())
+        note = tr("Arrows show which way this example moves each vector, magnified.") if self.passed(Error) else ""
+        return Stack((("", left), ("", right)), columns=2, choosers=(chooser,), note=note)
 
     def text(self) -> Figure:
+        """Draw the text around the example, with its window in brackets."""
         corpus, examples, member = self.model.corpus, self.examples, self.member
         inks: dict[int, Ink] = {}
         centre = self.model.passage(self.step)[0]
@@ -163,72 +267,64 @@ class Word2VecPresenter(Presenter[Word2Vec]):
             inks |= dict.fromkeys(examples.source_places[member, examples.used[member]].tolist(), "accent")
             inks[int(examples.target_places[member])] = "error"
         start = max(centre // _PAGE * _PAGE - corpus.reach, 0)
-        near = [p for p in range(centre - corpus.reach, centre + corpus.reach + 1) if self._together(p, centre)]
+        sentences = corpus.sentences
+        near = [p for p in range(centre - corpus.reach, centre + corpus.reach + 1) if sentences[p] == sentences[centre]]
         words: list[tuple[str, Ink]] = []
         for place in range(start, min(start + _PAGE + 2 * corpus.reach, len(self.data.train))):
-            word = "[" * (place == near[0]) + self.data.words[corpus.codes[place]] + "]" * (place == near[-1])
-            words.append((word + "." * (not self._together(place, place + 1)), inks.get(place, "muted")))
+            opening = "[" if place == near[0] else ""
+            closing = "]" if place == near[-1] else ""
+            stop = "." if sentences[place] != sentences[place + 1] else ""
+            words.append((opening + self.data.words[corpus.codes[place]] + closing + stop, inks.get(place, "muted")))
         return Prose(words)
 
-    def _together(self, one: int, other: int) -> bool:
-        return bool(self.model.corpus.sentences[one] == self.model.corpus.sentences[other])
-
-    def network(self) -> Figure:
-        chooser = self.chooser("canvas", tr("Show"), {"step": tr("One example"), "map": tr("Word map")})
-        working = self.working if len(self.examples.targets) else None
-        if chooser.current == "map":
-            figure = panels.word_map(self, working)
-            return replace(figure, choosers=(*figure.choosers, chooser))
-        pair = replace(panels.pair(working, bool(self.passed(Error))), note="")
-        left = Stack((("", self.text()), ("", pair)), columns=1)
-        note = tr("Arrows show which way this example moves each vector, magnified.") if self.passed(Error) else ""
-        right = self._diagram() if working else Stack(())
-        return Stack((("", left), ("", right)), columns=2, choosers=(chooser,), note=note)
+    def _words(self, numbers: Array) -> list[str]:
+        return [self.model.corpus.words[number] for number in numbers]
 
     def _diagram(self) -> Network:
-        working, words, member = self.working, self.model.corpus.words, self.member
-        batch, (source, component, output) = working.batch, self._chosen()
-        ones = Quantity(lambda j: Symbol("x", j + 1), np.ones(len(working.sources)), part="source")
-        sources = Group(
-            "source", tr("Input"), len(ones.values), column=0, value=ones, names=[words[w] for w in working.sources]
-        )
-        hidden = Group("hidden", tr("Hidden layer"), working.v.shape[1], column=1)
-        outputs = Group(
-            "output", tr("Output"), len(working.outputs), column=2, scale=Scale.upward(1),
-            names=[words[w] for w in working.outputs], marked=(0,),
-        )  # fmt: skip
+        j, i, k = self._chosen()
+        ones = Quantity(partial(indexed, "x"), np.ones(len(self.sources)), part=SOURCE)
+        sources = Group(SOURCE, tr("Input"), len(self.sources), column=0, value=ones, names=self._words(self.sources))
+        hidden = Group(HIDDEN, tr("Hidden layer"), self.v.shape[1], column=1)
+        names = self._words(self.outputs)
+        outputs = Group(OUTPUT, tr("Output"), len(names), column=2, scale=Scale.upward(1), names=names, marked=(0,))
         if self.passed(Project):
-            h = batch.hidden[member].copy()
-            hidden = replace(hidden, value=Quantity(hidden_symbol, h, part="hidden"), scale=Scale.signed(h))
-        if self.passed(Score):
-            value = Quantity(partial(Symbol, "y"), batch.outputs[member].copy(), part="output")
-            outputs = replace(outputs, value=value)
+            h = Quantity(partial(indexed, "h"), self.h, part=HIDDEN)
+            hidden = replace(hidden, value=h, scale=Scale.signed(self.h))
+        if scored := self.passed(Score):
+            outputs = replace(outputs, value=Quantity(partial(Symbol, "y"), scored.y[self.member], part=OUTPUT))
         if self.passed(Error):
-            misses = Quantity(partial(Symbol, "e"), batch.errors[member].copy(), part="miss", tint="error")
-            outputs = replace(outputs, notes=(misses,))
-        v, u = self.model.inputs[working.sources], self.model.outputs[working.outputs].T
-        into = Links("source", "hidden", Quantity(input_symbol, v, part="v"))
-        out = Links("hidden", "output", Quantity(lambda i, k: output_symbol(k, i), u, part="u"))
+            outputs = replace(outputs, notes=(Quantity(partial(Symbol, "e"), self.e, part=MISS, tint="error"),))
+        v, u = self.model.inputs[self.sources], self.model.outputs[self.outputs].T
+        into = Links(SOURCE, HIDDEN, Quantity(partial(indexed, "v"), v, part=V))
+        out = Links(HIDDEN, OUTPUT, Quantity(lambda i, k: Symbol("u", k, i + 1), u, part=U))
         match self.phase:
             case Project():
-                into, hidden = replace(into, flow="forward", signal=v), replace(hidden, focus=component)
+                into, hidden = replace(into, flow="forward", signal=v), replace(hidden, focus=i)
             case Score():
-                out, outputs = replace(out, flow="forward", signal=u * h[:, None]), replace(outputs, focus=output)
+                out, outputs = replace(out, flow="forward", signal=u * self.h[:, None]), replace(outputs, focus=k)
             case Error():
-                out, outputs = replace(out, flow="error", signal=u * misses.values), replace(outputs, focus=output)
+                out, outputs = replace(out, flow="error", signal=u * self.e), replace(outputs, focus=k)
             case Update():
-                back, forth = working.asked()
-                about = self._about_output
-                into = replace(into, flow="update", signal=back, focus=None if about else (source, component))
-                out = replace(out, flow="update", signal=forth.T, focus=(component, output) if about else None)
+                dv, du = self._own_changes()
+                into = replace(into, flow="update", signal=dv, focus=None if self._about_output() else (j, i))
+                out = replace(out, flow="update", signal=du.T, focus=(i, k) if self._about_output() else None)
         return Network((sources, hidden, outputs), (into, out))
 
+    def _word_map(self) -> Figure:
+        return panels.word_map(self, self.sources.tolist() if len(self.examples.targets) else [])
+
+    def _pull_and_push(self) -> Figure:
+        if not len(self.examples.targets):
+            return Stack((), note=tr("This step has no example."))
+        names = ["h"] if len(self.sources) > 1 else self._words(self.sources)
+        changes = np.vstack(self._own_changes()) if self.passed(Error) else None
+        return panels.pull_and_push(np.vstack([self.v.mean(0), self.u]), names + self._words(self.outputs), changes)
+
     def panels(self) -> dict[str, Panel]:
-        working = self.working if len(self.examples.targets) else None
         return {
-            "map": Panel(tr("Word map"), partial(panels.word_map, self, working)),
+            "map": Panel(tr("Word map"), self._word_map),
             "nearest": Panel(tr("Nearest words"), partial(panels.neighbours, self)),
             "analogy": Panel(tr("Analogy"), partial(panels.analogy, self)),
-            "pair": Panel(tr("Pull and push"), partial(panels.pair, working, bool(self.passed(Error)))),
-            "vectors": Panel(tr("Vectors"), partial(panels.vectors, self)),
+            "pair": Panel(tr("Pull and push"), self._pull_and_push),
+            "vectors": Panel(tr("Vectors"), partial(panels.vector_table, self)),
         }

@@ -65,6 +65,7 @@ SETTINGS = (
 
 
 def suggest(data: Dataset, given: Settings) -> Settings:
+    """Return the defaults for this text."""
     length, counts = len(data.train), np.bincount(data.train.inputs[:, 0])
     least = given.get("min_count", 5 if np.count_nonzero(counts >= 5) >= 20 else 1)
     words = min(np.count_nonzero(counts >= least), given.get("vocabulary", 10_000))
