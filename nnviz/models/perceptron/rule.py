@@ -11,7 +11,7 @@ from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset
 from nnviz.core.frozen import frozen_masks
 from nnviz.core.limits import Limit
-from nnviz.core.model import Memory, Phase, State, held_by
+from nnviz.core.model import Memory, Phase, State, Stop, held_by
 from nnviz.core.picks import BIAS, WEIGHTS
 from nnviz.core.settings import Settings
 from nnviz.core.text import Phrase
@@ -181,8 +181,8 @@ class Perceptron(ThresholdUnits):
         # XOR's swing repeats every epoch, so it shows only between the ends of epochs.
         return 1 if self.steps_per_epoch <= _HAND_SIZED else self.steps_per_epoch
 
-    def verdict(self) -> str | None:
-        return None if self.count_wrong(self.weights) else "converged"
+    def verdict(self) -> Stop | None:
+        return None if self.count_wrong(self.weights) else Stop.CONVERGED
 
     def act(self, name: str, detail: Any) -> None:
         if name != "new_start":

@@ -11,7 +11,7 @@ from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.errors import UserError
 from nnviz.core.limits import Limit
-from nnviz.core.model import Memory, Model, Phase, State
+from nnviz.core.model import Memory, Model, Phase, State, Stop
 from nnviz.core.settings import Settings
 from nnviz.core.text import Phrase, tr
 from nnviz.maths.caching import RowsCache
@@ -244,8 +244,8 @@ class SVM(Model):
             return 1
         return 5 if rows <= 300 else self.table.size // 8
 
-    def verdict(self) -> str | None:
-        return "converged" if self.finished == len(self.machines) else None
+    def verdict(self) -> Stop | None:
+        return Stop.CONVERGED if self.finished == len(self.machines) else None
 
     def instability(self) -> str:
         return tr("The kernel's values are too large to compute with. Scale the data, or lower the degree.")
