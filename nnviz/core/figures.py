@@ -285,6 +285,7 @@ class Sheet(Figure):
     rows: Sequence[Sequence[str]]
     marked: tuple[int, ...] = ()
     part: str = ""
+    first: int = 0  # what a click on the first row picks, where the rows are one page of the part
 
 
 @dataclass(frozen=True)

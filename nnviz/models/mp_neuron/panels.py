@@ -58,7 +58,7 @@ def truth_table(presenter: UnitsPresenter[MPNeuron]) -> Figure:
         verdict = "✓" if right else "✗ " + tr("wrong")
         cells.append([*(f"{value:.4g}".replace("-", "−") for value in values), verdict])
     header += [tr("wanted"), ""]
-    return Sheet(header, cells, marked=(presenter.row - first,), part="" if first else ROW, note=_gate_note(presenter))
+    return Sheet(header, cells, marked=(presenter.row - first,), part=ROW, first=first, note=_gate_note(presenter))
 
 
 def hidden_space(presenter: UnitsPresenter[MPNeuron]) -> Figure:

@@ -64,7 +64,7 @@ class SheetView(FigureView):
         if row not in visible:
             return None
         tip = "<br>".join(escape(f"{a}: {b}") for a, b in zip(self.figure.header, self.figure.rows[row], strict=False))
-        return Hit(tip, Pick(self.figure.part, (row,)) if self.figure.part else None)
+        return Hit(tip, Pick(self.figure.part, (self.figure.first + row,)) if self.figure.part else None)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self._first -= round(event.angleDelta().y() / 60)
