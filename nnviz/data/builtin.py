@@ -9,10 +9,9 @@ from nnviz.core.errors import unknown
 from nnviz.core.resources import RESOURCES
 from nnviz.core.settings import Settings, checked, defaults
 from nnviz.core.text import Phrase, tr
-from nnviz.data import generated
-from nnviz.data.sets import memory, patterns, sequences
+from nnviz.data.sets import generated, memory, patterns, sequences
 from nnviz.data.sets.entry import NOISE, SIDE, Builtin, made, text_file
-from nnviz.data.table import Column, Table
+from nnviz.data.table import Column, Table, pixel_columns
 
 
 @cache
@@ -20,7 +19,7 @@ def _digits_file(name: str) -> Table:
     with np.load(RESOURCES / "data" / f"{name}.npz") as file:
         images, labels = file["images"], file["labels"]
     columns = (
-        *generated.pixel_columns(*images.shape[1:]),
+        *pixel_columns(*images.shape[1:]),
         Column(Phrase("digit"), "target", tuple("0123456789")),
     )
     cells = np.column_stack([images.reshape(len(images), -1), labels]).astype(np.float32)

@@ -11,20 +11,20 @@ from nnviz.core.errors import UserError
 from nnviz.core.numbers import half_width, typed_number
 from nnviz.core.text import Phrase, shown, spellings, tr
 from nnviz.data.reading.numerals import folded, numeral
-from nnviz.data.table import Column, Table
-from nnviz.data.typed import default_names
+from nnviz.data.sets.generated import PLANE
+from nnviz.data.table import Column, Table, default_names
 
 _EDITED = Phrase("Your data")
 
 
 def empty_plane() -> Table:
-    columns = (Column("x₁"), Column("x₂"), Column(Phrase("class"), "target", ("0", "1")))
+    columns = (*PLANE, Column(Phrase("class"), "target", ("0", "1")))
     return Table(_EDITED, columns, np.empty((0, 3)), whole=True)
 
 
 def blank_sheet(target: bool = True) -> Table:
     """Return a table for a hand calculation, which is used exactly as typed."""
-    columns = (Column("x₁"), Column("x₂"), *[Column("y", "target")] * target)
+    columns = (*PLANE, Column("y", "target")) if target else PLANE
     return Table(_EDITED, columns, np.zeros((1, len(columns))), exact=True)
 
 
@@ -46,6 +46,7 @@ def _rewritten(table: Table, rows: int) -> tuple[Array, ...]:
 
 
 def _parsed(column: Column, text: str) -> tuple[Column, float]:
+    """Return a typed cell's value, and its column with any new category."""
     text = text.strip()
     if not text:
         return column, np.nan
@@ -63,7 +64,7 @@ def _parsed(column: Column, text: str) -> tuple[Column, float]:
 
 
 def with_texts(table: Table, row: int, place: int, block: Sequence[Sequence[str]]) -> Table:
-    """Typed or pasted cells from that corner on. Rows are added as needed."""
+    """Return the table with typed or pasted cells from that corner on. Rows are added as needed."""
     if place + max(map(len, block)) > len(table.columns):
         raise UserError(tr("The pasted cells do not fit here."))
     extra = np.full((max(row + len(block) - len(table), 0), len(table.columns)), np.nan)
@@ -78,7 +79,7 @@ def with_texts(table: Table, row: int, place: int, block: Sequence[Sequence[str]
 
 
 def with_row(table: Table, values: dict[int, float] | None = None) -> Table:
-    """A new last row: these values, or else a copy of the row before."""
+    """Return the table with a new last row: these values, or else a copy of the row before."""
     row = table.cells[-1:].astype(float) if len(table) and not values else np.zeros((1, len(table.columns)))
     if values:
         row[:] = np.nan
@@ -92,7 +93,7 @@ def without_rows(table: Table, rows: Sequence[int] | Array) -> Table:
 
 
 def with_column(table: Table, target: bool) -> Table:
-    """A column of zeros, after the others of its role."""
+    """Return the table with a column of zeros, after the others of its role."""
     taken, like = {column.name for column in table.columns}, table.having("target" if target else "input")
     names = (default_names("y" if target else "x", n)[-1] for n in count(len(like) + 1))
     place = like[-1] + 1 if like else len(table.columns)

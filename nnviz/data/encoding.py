@@ -8,8 +8,8 @@ from nnviz.core import limits
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Feature, Scaling
 from nnviz.core.errors import UserError
-from nnviz.core.text import Phrase, shown, spellings, tr
-from nnviz.data.table import Column, Table, number_text
+from nnviz.core.text import Phrase, spellings, tr
+from nnviz.data.table import Column, Table, missing_column, number_text
 
 UNSEEN = -1.0
 _DUST = 1e-13  # a column that varies by less than this share of its size is constant
@@ -23,6 +23,7 @@ class Encoder:
 
     @classmethod
     def fit(cls, table: Table, rows: Array, one_hot: bool) -> "Encoder":
+        """Learn the categories and the filling from these rows."""
         columns, fills = [], []
         places = table.having("input")
         known = table.cells[rows].T[places]
@@ -54,7 +55,7 @@ class Encoder:
         )
 
     def encode(self, table: Table) -> tuple[Array, list[str]]:
-        """The unscaled inputs of any table that has these columns, and notes on what had to be made up."""
+        """Return the unscaled inputs of any table that has these columns, and notes on what had to be made up."""
         limits.ENCODED_VALUES.check(len(table) * len(self.features))
         cells, notes = aligned(table, self.columns), []
         missing = np.isnan(cells)
@@ -69,9 +70,7 @@ class Encoder:
                 blocks.append(values)
                 continue
             if len(new := np.flatnonzero(values == UNSEEN)) and column.categories:
-                value = table.values(_place(table, column), slice(new[0], new[0] + 1))[0]
-                message = Phrase("Training never saw “{value}” in column “{column}” (rows like it: {count}).")
-                notes.append(tr(message, value=value, column=column.name, count=len(new)))
+                notes.append(unseen_note(table, column, new))
             if self.one_hot:
                 blocks.append(values[:, None] == np.arange(len(column.categories)))
             else:
@@ -79,17 +78,22 @@ class Encoder:
         return np.column_stack(blocks).astype(float), notes
 
 
+def unseen_note(table: Table, column: Column, rows: Array) -> str:
+    """Return the note on rows whose category in this column is new."""
+    value = table.values(_place(table, column), slice(rows[0], rows[0] + 1))[0]
+    message = Phrase("Training never saw “{value}” in column “{column}” (rows like it: {count}).")
+    return tr(message, value=value, column=column.name, count=len(rows))
+
+
 def _place(table: Table, column: Column) -> int:
     place = table.place(column.name)
     if place is None:
-        names = ", ".join(shown(other.name) for other in table.columns[:20])
-        message = Phrase("The table has no column “{column}”. Its columns are: {names}.")
-        raise UserError(tr(message, column=column.name, names=names))
+        raise missing_column(column.name, [other.name for other in table.columns])
     return place
 
 
 def aligned(table: Table, columns: tuple[Column, ...]) -> Array:
-    """The table's cells in the order and coding of `columns`; a category that they lack is UNSEEN."""
+    """Return the table's cells in the order and coding of `columns`; a category that they lack is UNSEEN."""
     by_name = {column.name: place for place, column in enumerate(table.columns)}
     places = [by_name[c.name] if c.name in by_name else _place(table, c) for c in columns]
     cells = table.cells.take(np.array(places, dtype=int), 1).astype(float, order="C", copy=False)
@@ -116,7 +120,7 @@ def _recoded(texts: list[str], column: Column) -> Array:
 
 
 def fit_scaling(raw: Array, method: str, scalable: Array | None = None, together: bool = False) -> Scaling:
-    """`together` gives every column one scale, as the pixels of an image need."""
+    """Fit the scaling. `together` gives every column one scale, as the pixels of an image need."""
     centre, spread = np.zeros(raw.shape[1]), np.ones(raw.shape[1])
     if method == "none" or not raw.size:
         return Scaling(centre, spread)

@@ -7,6 +7,7 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.text import Phrase, spellings
+from nnviz.data.table import looked_up
 
 _BITS = {"0": 0.0, "1": 1.0, "false": 0.0, "true": 1.0, "-1": 0.0, "no": 0.0, "yes": 1.0, "否": 0.0, "是": 1.0}
 _CLASS = Phrase("class")
@@ -19,8 +20,7 @@ def bits(cells: Array, categories: tuple[str, ...] | None) -> Array | None:
         return np.maximum(cells, 0) if (off == 0).all() or (off == -1).all() else None
     if len(categories) > 2 or not all(name.lower() in _BITS for name in categories):
         return None
-    values = np.array([*(_BITS[name.lower()] for name in categories), np.nan])
-    return values[np.nan_to_num(cells, nan=-1).astype(int)]
+    return looked_up([_BITS[name.lower()] for name in categories], cells)
 
 
 def is_one_hot(block: Sequence[Array | None]) -> bool:

@@ -25,8 +25,7 @@ class Partition:
             way = options.get("split", "auto")
             self.by_time = way == "time" or (way == "auto" and self.guessing and in_date_order(table, self.timing))
         else:
-            self.timing = timing_of(table, only=saved.dating)._replace(newest_first=saved.newest_first)
-            self.by_time = saved.by_time
+            self.timing, self.by_time = saved.timing(table), saved.by_time
         self.groups, self.natural = self._copies(labels)
         copies = options.get("copies", "auto")
         together = saved is None and (copies == "together" or (copies == "auto" and not self.natural))
@@ -67,7 +66,8 @@ class Partition:
         aside = None
         if validation:
             aside = saved.aside if saved is not None else None
-            aside = self.rule.share(training, validation, np.random.default_rng([seed, 3])) if aside is None else aside
+            if aside is None:
+                aside = self.rule.share(training, validation, np.random.default_rng([seed, 3]))
             check_aside(len(aside), len(training))
         timing = self.timing if self.by_time else Timing((), np.empty(0))
         return Split(held, aside, spare, self.by_time, timing.places, timing.newest_first), training, taken
@@ -83,14 +83,17 @@ class Partition:
             fact = tr(
                 "The network learns from the earlier rows by “{column}”, and is scored on later ones.", column=column
             )
-            notes.append(Note(fact, tr('For a random split, set “split” to "random".') * guessed, informs=True))
+            notes.append(
+                Note(fact, tr('For a random split, set “split” to "random".') if guessed else "", informs=True)
+            )
         elif self.timing.dated and guessed and self.guessing:
             fact = tr("The split is random, though “{column}” holds dates.", column=column)
             notes.append(Note(fact, tr('To test on the latest rows, set “split” to "time".'), informs=True))
         if count := len(self.usable) - np.count_nonzero(np.bincount(self.groups[self.usable])):
             divided = any(np.isin(self.groups[part], self.groups[_without(training, part)]).any() for part in parts)
-            message = _TOGETHER if not divided else _NATURAL if self.natural else _DIVIDED
-            remedy = _TO_JOIN if divided else _TO_DIVIDE
+            message, remedy = _TOGETHER, _TO_DIVIDE
+            if divided:
+                message, remedy = _NATURAL if self.natural else _DIVIDED, _TO_JOIN
             notes.append(Note(tr(message, count=count), "" if self.by_time else tr(remedy), informs=True))
         return notes
 

@@ -6,18 +6,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from nnviz.core import limits
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Clock, Dataset, Feature, Needs, Rows
 from nnviz.core.errors import UserError
 from nnviz.core.settings import Choice, Settings
 from nnviz.core.text import Phrase, shown, tr
-from nnviz.data.encoding import UNSEEN, Encoder, aligned, fit_scaling
+from nnviz.data.encoding import UNSEEN, Encoder, aligned, fit_scaling, unseen_note
 from nnviz.data.notes import Note
 from nnviz.data.partition import check_aside
 from nnviz.data.preparation import Prepared, prepare
-from nnviz.data.splitting import FEWEST_TO_SPLIT, Split, later
+from nnviz.data.splitting import Split, held_fraction, later
 from nnviz.data.table import ARRAYS, Column, Table
+from nnviz.data.targets import class_codes, one_class
 from nnviz.data.timing import Timing, timing_of
 
 SEQUENCE = Choice(
@@ -39,6 +39,7 @@ def prepare_ordered(
     saved: Split | None = None,
     validation: float = 0,
 ) -> Prepared:
+    """Prepare one column as a series, or each row as a sequence."""
     if not _along_rows(table, options):
         return _series(table, test, options, needs, validation, saved)
     # One weight serves every time step, so they share one scale, as an image's pixels do.
@@ -71,6 +72,7 @@ def _along_rows(table: Table, options: Settings) -> bool:
 
 
 def _chosen(table: Table, options: Settings, saved: Split | None) -> tuple[int, Column]:
+    """Return the place of the series, and its column."""
     places = table.having("target") or table.having("input") or ([0] if len(table.columns) == 1 else [])
     if not places:
         raise UserError(tr("The table has no column to use as a series. Name one as the target."))
@@ -87,7 +89,7 @@ def _chosen(table: Table, options: Settings, saved: Split | None) -> tuple[int, 
 
 def _timing(table: Table, series: Column, saved: Split | None = None) -> Timing:
     if saved is not None:
-        return timing_of(table, only=saved.dating)._replace(newest_first=saved.newest_first)
+        return saved.timing(table)
     return timing_of(table, without=[place for place, column in enumerate(table.columns) if column.name == series.name])
 
 
@@ -98,7 +100,7 @@ def _test_timing(test: Table, table: Table, timing: Timing) -> Timing:
 
 
 def _in_order(table: Table, column: Column, timing: Timing, notes: list[str]) -> tuple[Array, Clock]:
-    """The series with no gaps, earliest first."""
+    """Return the series with no gaps, earliest first."""
     dating, times, order = timing.name(table), timing.times, timing.order
     if (np.diff(times) < 0).any():
         notes.append(tr("The rows were put in order of “{column}”, earliest first.", column=dating))
@@ -123,17 +125,14 @@ def _in_order(table: Table, column: Column, timing: Timing, notes: list[str]) ->
 
 
 def _coded(values: Array, classes: tuple[str, ...]) -> Array:
-    """Numbers as they are, two symbols as 0 and 1, and more one-hot."""
-    if len(classes) <= 2:
-        return values[:, None]
-    limits.ENCODED_VALUES.check(len(values) * len(classes))
-    return (values[:, None] == np.arange(len(classes))).astype(float)
+    """Return numbers as they are, two symbols as 0 and 1, and more one-hot."""
+    return class_codes(values, len(classes)) if classes else values[:, None]
 
 
 def _series(
     table: Table, test: Table | None, options: Settings, needs: Needs, validation: float, saved: Split | None
 ) -> Prepared:
-    """Row by row, the input is one value and the target is the next."""
+    """Prepare a series. Row by row, the input is one value and the target is the next."""
     if isinstance(options.get("target"), list) and len(table.having("target")) > 1:
         raise UserError(tr("A series is one column, so this network cannot take several targets. Name one."))
     if options.get("split") == "random":
@@ -146,25 +145,23 @@ def _series(
     timing = _timing(table, column, saved)
     values, clock = _in_order(table, column, timing, notes)
     if len(classes) == 1:
-        message = Phrase("A classifier needs at least two classes, but every row of “{column}” is the same.")
-        raise UserError(tr(message, column=column.name))
+        raise one_class(column.name)
 
-    fraction = options.get("test_fraction", "auto")
-    if fraction == "auto":
-        fraction = 0.0 if len(values) < FEWEST_TO_SPLIT or table.exact or test else 0.2
+    fraction = held_fraction(options, len(values), not table.exact, test is not None)
     held = later(len(values) - 1, fraction)
     trained = len(values) - 1 - len(held)
     aside = later(trained, validation)  # by time, as the held-out rows are
     if validation:
         check_aside(len(aside), trained)
     if test is not None:
-        if len(held):
-            raise UserError(tr("Give either “test_file” or “test_fraction”, not both."))
         values = np.append(values, _in_order(test, column, _test_timing(test, table, timing), notes)[0])
         clock = Clock(_STEP, np.arange(len(values)) + 1.0)
 
     raw, scale = _coded(values, classes), options.get("scale", "auto")
-    scale = "none" if classes else scale if scale != "auto" else "none" if table.exact else needs.scale
+    if classes or (scale == "auto" and table.exact):
+        scale = "none"
+    elif scale == "auto":
+        scale = needs.scale
     scaling = fit_scaling(raw[: trained + 1 - len(aside)], scale)
     scaled, labels = scaling.apply(raw), values.astype(int) if classes else np.full(len(values), -1)
     rows = Rows(scaled[:-1], raw[:-1], scaled[1:], labels[1:], np.arange(len(values) - 1) + 2)
@@ -189,7 +186,7 @@ def _series(
 
 
 def history(prepared: Prepared, table: Table) -> tuple[Array, Array, list[str]]:
-    """The scaled inputs that lead up to new rows, with NaN for a blank, and which output belongs to each row.
+    """Return the scaled inputs that lead up to new rows, with NaN for a blank, and which output belongs to each row.
 
     Rows that begin with a blank, or are dated after the run's own series, carry on from its end. Otherwise
     they start afresh, and the first has no output (−1).
@@ -199,9 +196,7 @@ def history(prepared: Prepared, table: Table) -> tuple[Array, Array, list[str]]:
     order = timing.order
     values = aligned(table, (column,))[order, 0]
     if data.classes and len(new := order[values == UNSEEN]):
-        message = Phrase("Training never saw “{value}” in column “{column}” (rows like it: {count}).")
-        value = table.values(table.find(column.name))[new[0]]
-        notes.append(tr(message, value=value, column=column.name, count=len(new)))
+        notes.append(unseen_note(table, column, new))
         values[values == UNSEEN] = np.nan
     inputs = data.scaling.apply(_coded(values, data.classes))
     inputs[np.isnan(values)] = np.nan

@@ -50,7 +50,7 @@ def checked_data(given: Settings) -> dict[str, Any]:
 
 
 def named_source(name_or_file: str) -> dict[str, str]:
-    """What `--data` means: a bundled set's name, or else a file."""
+    """Return what `--data` means: a bundled set's name, or else a file."""
     path = Path(name_or_file)
     if name_or_file.lower() in builtin.BUILTIN and not path.is_file():
         return {"name": name_or_file.lower()}
@@ -60,6 +60,7 @@ def named_source(name_or_file: str) -> dict[str, str]:
 
 
 def load_table(options: Settings, text: bool = False) -> Table:
+    """Return the table that the options name: from a file, typed, or bundled."""
     controls = {key: options[key] for key in ("size", "noise") if key in options}
     if controls and not ("name" in options and builtin.builtin(options["name"]).controls):
         raise UserError(tr("“size” and “noise” apply only to generated data."))

@@ -7,10 +7,11 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.errors import UserError
-from nnviz.core.settings import Choice, Number
+from nnviz.core.settings import Choice, Number, Settings
 from nnviz.core.text import Phrase, tr
 from nnviz.data.copies import first_rows
-from nnviz.data.timing import Timing
+from nnviz.data.table import Table
+from nnviz.data.timing import Timing, timing_of
 
 FEWEST_TO_SPLIT = 50
 FOLDS = Number(
@@ -67,6 +68,10 @@ class Split(NamedTuple):
     dating: tuple[int, ...] = ()  # the columns that put the rows in time order
     newest_first: bool = False
 
+    def timing(self, table: Table) -> Timing:
+        """Return the rows' times as they were when this split was made."""
+        return timing_of(table, only=self.dating)._replace(newest_first=self.newest_first)
+
 
 @dataclass(frozen=True)
 class AtRandom:
@@ -114,8 +119,18 @@ class ByTime:
         return rows, np.flatnonzero(np.diff(self.timing.times[rows])) + 1
 
 
+def held_fraction(options: Settings, rows: int, wanted: bool, has_test_file: bool) -> float:
+    """Return the share of rows to hold out. `wanted` says whether a table that is large enough is split by default."""
+    fraction = options.get("test_fraction", "auto")
+    if fraction == "auto":
+        return 0.2 if wanted and rows >= FEWEST_TO_SPLIT and not has_test_file else 0.0
+    if has_test_file and round(rows * fraction):
+        raise UserError(tr("Give either “test_file” or “test_fraction”, not both."))
+    return float(fraction)
+
+
 def later(count: int, fraction: float) -> Array:
-    """The held-out rows of something in time order: its end. Training keeps a row."""
+    """Return the held-out rows of something in time order: its end. Training keeps a row."""
     return np.arange(max(count - round(count * fraction), 1), count)
 
 

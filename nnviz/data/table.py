@@ -8,7 +8,7 @@ import numpy as np
 
 from nnviz.core import limits
 from nnviz.core.arrays import Array
-from nnviz.core.errors import unknown
+from nnviz.core.errors import UserError, unknown
 from nnviz.core.text import Phrase, shown, spellings, tr
 
 Role = Literal["input", "target", "ignored"]
@@ -18,6 +18,7 @@ NO_TARGET = "none"
 HAND_SIZED = 20  # rows; in so few, one input may well settle the class
 ARRAYS = Phrase("Arrays from Python")  # the title of an X and y, whose targets were given and not guessed
 WORD, SENTENCE = Phrase("word"), Phrase("sentence")  # the columns of a running text
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _YES = {"yes", "y", "true", "t", "good", "positive", "pos", "+", "是", "好", "好瓜", "正", "有", "真"}
 
 
@@ -60,7 +61,7 @@ class Table:
         return [place for place, column in enumerate(self.columns) if column.role == role]
 
     def place(self, name: str) -> int | None:
-        """The column of that name in either language; failing that, in any letter case."""
+        """Return the column of that name in either language; failing that, in any letter case."""
         for fold in (str, lambda text: text.strip().casefold()):
             wanted = set(map(fold, spellings(name)))
             for place, column in enumerate(self.columns):
@@ -69,7 +70,7 @@ class Table:
         return None
 
     def find(self, name: str) -> int:
-        """The column of that name, or of that number counted from 1."""
+        """Return the column of that name, or of that number counted from 1."""
         place = self.place(name)
         if place is None:
             place = numbered(name, len(self.columns))
@@ -94,13 +95,13 @@ class Table:
         return self.with_roles(roles | dict.fromkeys(chosen, "target"))
 
     def values(self, place: int, rows: slice = slice(None)) -> list[float | str | None]:
-        """One column's cells as they were read."""
+        """Return one column's cells as they were read."""
         names = self.columns[place].categories
         cells = self.cells[rows, place].tolist()
         return [None if v != v else v if names is None else shown(names[int(v)]) for v in cells]
 
     def extent(self, place: int, most: int = 6) -> str:
-        """A column's range, or its categories and their counts."""
+        """Return a column's range, or its categories and their counts."""
         cells, names = self.cells[:, place], self.columns[place].categories
         cells = cells[~np.isnan(cells)]
         if names is None:
@@ -111,17 +112,17 @@ class Table:
 
 
 def numbered(text: str, count: int) -> int | None:
-    """The place that a number from 1 to `count` stands for."""
+    """Return the place that a number from 1 to `count` stands for."""
     return int(text) - 1 if text.isdecimal() and len(text) < 10 and 1 <= int(text) <= count else None
 
 
 def number_text(value: float) -> str:
-    """A number as a category's name: a workbook's 1.0 is "1"."""
+    """Return a number as a category's name: a workbook's 1.0 is "1"."""
     return f"{value:.15g}"
 
 
 def class_order(labels: Iterable[str]) -> tuple[str, ...]:
-    """Numbers in order, then words; a "yes" comes last, so that it is the class with target 1."""
+    """Sort numbers, then words. A "yes" comes last, so that it is the class with target 1."""
 
     def key(label: str) -> tuple[bool, float, str]:
         try:
@@ -135,3 +136,21 @@ def class_order(labels: Iterable[str]) -> tuple[str, ...]:
 def coded(texts: Sequence[str | None], categories: Sequence[str]) -> Array:
     places: dict[str | None, int] = {name: place for place, name in enumerate(categories)}
     return np.array([places.get(text, np.nan) for text in texts], dtype=float)
+
+
+def pixel_columns(height: int, width: int) -> tuple[Column, ...]:
+    return tuple(Column(f"r{row + 1}c{column + 1}") for row in range(height) for column in range(width))
+
+
+def default_names(letter: str, count: int) -> list[str]:
+    return [letter] if count == 1 else [letter + str(k + 1).translate(_SUBSCRIPTS) for k in range(count)]
+
+
+def looked_up(values: Sequence[float | None] | Array, codes: Array) -> Array:
+    """Return each row's value, given one for each category. A blank stays NaN."""
+    return np.append(np.array(values, dtype=float), np.nan)[np.nan_to_num(codes, nan=-1).astype(int)]
+
+
+def missing_column(name: str, names: Sequence[str]) -> UserError:
+    message = Phrase("The table has no column “{column}”. Its columns are: {names}.")
+    return UserError(tr(message, column=name, names=", ".join(map(shown, names[:20]))))

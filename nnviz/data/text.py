@@ -63,7 +63,7 @@ def _segmented(text: str) -> Iterator[str]:
 
 
 def sentences(text: str) -> Iterator[Iterable[str]]:
-    """Prose is often wrapped, so a line's end closes a sentence only in a text with next to no full stops."""
+    """Return each sentence's words. A line's end closes one only in a text with next to no full stops."""
     text = _plain(text)
     spaced = _is_spaced(text)
     if len(_STOP.findall(text)) * 10 < text.count("\n"):
@@ -104,7 +104,7 @@ def read_text(path: Path, options: Settings) -> Table:
 
 
 def prepare_text(table: Table, options: Settings) -> Prepared:
-    """Nothing is scaled or shuffled, and what is held out is the end of the text."""
+    """Prepare a text. Nothing is scaled or shuffled, and what is held out is its end."""
     if not table.is_text:
         raise UserError(tr("This network learns from running text. Give it a text file, not a table."))
     if not len(table):
@@ -133,7 +133,7 @@ def prepare_text(table: Table, options: Settings) -> Prepared:
 
 
 def queries(asked: Any, words: Sequence[str], encoding: str | None = None) -> tuple[Table, Array]:
-    """A file's lines, or a list: each is words to look up, or an analogy such as “king - man + woman”.
+    """Read queries from a file's lines or a list: words to look up, or an analogy such as “king - man + woman”.
 
     Each row of the array holds the places in `words` of a, b and c in a − b + c; a word alone is a − a + a.
     """

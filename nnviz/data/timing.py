@@ -10,7 +10,7 @@ from nnviz.core.arrays import Array
 from nnviz.core.text import shown
 from nnviz.data.reading import dates, names
 from nnviz.data.reading.numerals import folded
-from nnviz.data.table import Column, Table
+from nnviz.data.table import Column, Table, looked_up
 
 _MOSTLY = 0.9  # a few dates may be mistyped, and a table may hold several series one after another
 _FEWEST_DATES = 5
@@ -78,7 +78,7 @@ def _candidates(table: Table, places: list[int]) -> Iterator[tuple[tuple[int, ..
             if (times := _dates(column.categories, cells)) is not None:
                 yield (place,), times, True
             elif names.says(names.TIME, column.name):
-                days = _by_row([dates.share_of_day(folded(text)) for text in column.categories], cells)
+                days = looked_up([dates.share_of_day(folded(text)) for text in column.categories], cells)
                 if not _disorder(days := _unwrapped(days)):
                     yield (place,), days / _YEAR_DAYS, True
         elif names.says(names.TIME, column.name) or names.says(names.CALENDAR, column.name):
@@ -111,11 +111,11 @@ def _with_parts(table: Table, year: int, places: list[int]) -> tuple[tuple[int, 
     for pattern, count in _PARTS:
         if found := part(pattern, count):
             used, times = [year, found[0]], years + (found[1] - 1) / count
-            for finer, most in ((names.DAY, 31), (names.HOUR, 24)):
+            for finer, least, most in ((names.DAY, 1, 31), (names.HOUR, 0, 24)):
                 if pattern is not names.MONTH or not (found := part(finer, most)):
                     break
                 count *= most
-                used, times = [*used, found[0]], times + (found[1] - (finer is names.DAY)) / count
+                used, times = [*used, found[0]], times + (found[1] - least) / count
             return tuple(used), times
     return None
 
@@ -123,11 +123,7 @@ def _with_parts(table: Table, year: int, places: list[int]) -> tuple[tuple[int, 
 def _numbers(column: Column, cells: Array) -> Array:
     if column.categories is None:
         return cells.astype(float)
-    return _by_row([dates.part_number(folded(text)) for text in column.categories], cells)
-
-
-def _by_row(values: Sequence[float | None] | Array, codes: Array) -> Array:
-    return np.append(np.array(values, dtype=float), np.nan)[np.nan_to_num(codes, nan=-1).astype(int)]
+    return looked_up([dates.part_number(folded(text)) for text in column.categories], cells)
 
 
 def _dates(categories: tuple[str, ...], codes: Array) -> Array | None:
@@ -137,15 +133,15 @@ def _dates(categories: tuple[str, ...], codes: Array) -> Array | None:
         if not dates.are_periods(categories):
             return None
         # 21-Jan is either January 2021 or the 21st of January.
-        periods = _by_row([dates.period(folded(text)) for text in categories], codes)
-        days = _unwrapped(_by_row([dates.share_of_year(folded(text)) for text in categories], codes))
+        periods = looked_up([dates.period(folded(text)) for text in categories], codes)
+        days = _unwrapped(looked_up([dates.share_of_year(folded(text)) for text in categories], codes))
         return days if direction(days) and _disorder(days) < _disorder(periods) else periods
     if (seconds := dates.iso_seconds(categories)) is not None:
-        return 1970 + _by_row(seconds, codes) / (_YEAR_DAYS * 86_400)
+        return 1970 + looked_up(seconds, codes) / (_YEAR_DAYS * 86_400)
     texts, readings = [folded(text) for text in categories], []
     for day_first in (True, False):
         written = (dates.iso(text, day_first) for text in texts)
-        readings.append(_by_row([dates.days(text) if text else None for text in written], codes))
+        readings.append(looked_up([dates.days(text) if text else None for text in written], codes))
     return 1970 + min(readings, key=_oddness) / _YEAR_DAYS
 
 

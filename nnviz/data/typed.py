@@ -6,17 +6,11 @@ import numpy as np
 
 from nnviz.core.errors import UserError
 from nnviz.core.text import Phrase, tr
-from nnviz.data.table import Column, Role, Table, class_order, coded, number_text
-
-_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
-
-
-def default_names(letter: str, count: int) -> list[str]:
-    return [letter] if count == 1 else [letter + str(k + 1).translate(_SUBSCRIPTS) for k in range(count)]
+from nnviz.data.table import Column, Role, Table, class_order, coded, default_names, number_text
 
 
 def _grid(key: str, given: Any) -> list[list[Any]]:
-    """A flat list is one column."""
+    """Return typed rows, checked. A flat list is one column."""
     rows = [row if isinstance(row, list) else [row] for row in given] if isinstance(given, list) else []
     if not rows or not rows[0]:
         raise UserError(tr("“{key}” should be a list of rows, such as [[0, 1], [1, 0]].", key=key))
@@ -32,7 +26,7 @@ def _grid(key: str, given: Any) -> list[list[Any]]:
 
 
 def typed_table(inputs: Any, targets: Any = None, names: list[str] | None = None) -> Table:
-    """A column with any text in it holds categories; an empty text is a missing cell."""
+    """Return typed rows as a table. A column with any text holds categories; an empty text is a missing cell."""
     parts: list[tuple[Role, str, list[list[Any]]]] = [("input", "x", _grid("inputs", inputs))]
     if targets is not None:
         parts.append(("target", "y", _grid("targets", targets)))

@@ -30,7 +30,7 @@ def _is_formula(text: str) -> bool:
 
 
 def inert(cell: Any) -> Any:
-    """A spreadsheet would run text such as =1+1; after an apostrophe it stays text."""
+    """Return the cell so that a spreadsheet will not run it: text such as =1+1 gets an apostrophe."""
     if isinstance(cell, str):
         return "'" + cell if _is_formula(cell) else cell
     return int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15 else cell
@@ -87,12 +87,12 @@ def notation_weight_rows(parameters: Mapping[str, Array], network: Figure, notat
 
 
 def _rounded(answer: Any) -> Any:
-    """The last bits of a product depend on how many rows were multiplied together."""
+    """Round away the last bits of a product, which depend on how many rows were multiplied together."""
     return float(f"{answer:.12g}") if isinstance(answer, float) else answer
 
 
 def prediction_rows(prediction: Prediction) -> Iterator[Row]:
-    """The user's own columns but for pixels, then the answers."""
+    """Yield the user's own columns but for pixels, then the answers."""
     table, results = prediction.table, prediction.results
     places = [k for k, column in enumerate(table.columns) if not (table.image and column.role == "input")]
     yield [*(shown(table.columns[place].name) for place in places), *results]

@@ -50,7 +50,7 @@ class Prediction:
 
 
 def _labels(classes: tuple[str, ...]) -> Array:
-    """Labels that were whole numbers come back as whole numbers."""
+    """Return the class names. Those that were whole numbers come back as whole numbers."""
     names = [shown(name) for name in classes]
     if all(name.removeprefix("-").isdecimal() and len(name) < 18 and name == str(int(name)) for name in names):
         return np.array(list(map(int, names)))
@@ -92,7 +92,7 @@ def _outside_notes(outside: Array) -> list[str]:
 
 
 def _look_up(model: Model, asked: Any, encoding: str | None) -> Prediction:
-    """Words and analogies: what lies nearest to each, and its vector. One that has no vector is left blank."""
+    """Answer words and analogies with what lies nearest, and the vector. One with no vector is left blank."""
     table, codes = text.queries(asked, model.data.words, encoding)
     answers = model.answer(codes) or {}
     vectors = np.ma.masked_invalid(model.predict(codes).astype(float))
@@ -105,7 +105,7 @@ def _look_up(model: Model, asked: Any, encoding: str | None) -> Prediction:
 
 
 def _forecast(model: Model, prepared: Prepared, table: Table) -> Prediction:
-    """Each row's value from the rows before it. Where a value is blank, its forecast stands in for it."""
+    """Forecast each row's value from the rows before it. Where a value is blank, its forecast stands in for it."""
     data, (inputs, places, notes) = prepared.data, series.history(prepared, table)
     with np.errstate(all="ignore"):
         outputs = model.predict(inputs).astype(float)

@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from nnviz.core.edits import Act, Retune
 from nnviz.core.picks import Pick
 from nnviz.core.presenter import View
-from nnviz.data.kingdom import TOPICS
+from nnviz.data.sets.kingdom import TOPICS
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
 from tests.course.runs import fresh, played_on, resumed, trained

@@ -30,10 +30,10 @@ def test_rounding_dust_is_constant_but_tiny_numbers_still_scale(scale):
     assert np.ptp(prepared(from_python([1e-12, 2e-12, 3e-12]), scale=scale).data.train.inputs) >= 0.999
 
 
-def test_large_and_small_columns_are_scaled_by_default_and_it_is_said():
+def test_large_and_small_columns_are_scaled_by_default():
     preparation = prepared(from_python([[20_000, 0.1], [50_000, 0.4], [90_000, 0.2]]))
     assert preparation.data.train.inputs.std(0) == pytest.approx([1, 1])
-    assert "Standardised" in preparation.summary
+    assert preparation.scale == "standard"
 
 
 def test_a_row_alone_gets_the_training_scaling():

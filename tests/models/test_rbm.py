@@ -249,7 +249,7 @@ def test_the_units_that_carry_the_biases_stay_on_against_huge_ones(precision):
 def test_rows_outside_0_to_1_are_rescaled_and_the_summary_says_so(scale):
     run = internal.train("rbm", np.array([[5.1, -3], [7.0, 2]]), scale=scale, epochs=5)
     assert run.data.train.inputs.tolist() == [[0, 0], [1, 1]]
-    assert "Scaled to 0…1" in run.prepared.summary
+    assert run.prepared.scale == "unit"
     np.testing.assert_array_equal(run.predict(np.array([[1000.0, 1000]])), run.model.predict(np.ones((1, 2))))
 
 

@@ -10,7 +10,7 @@ from nnviz.core.errors import UserError
 from nnviz.core.picks import Pick
 from nnviz.core.presenter import View
 from nnviz.course.lessons import course
-from nnviz.data.kingdom import TOPICS
+from nnviz.data.sets.kingdom import TOPICS
 from nnviz.data.text import sentences, text_table
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run

@@ -4,14 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nnviz.core import limits
-from nnviz.core.errors import UserError
 from nnviz.core.files import opening
 from nnviz.core.settings import Settings
-from nnviz.core.text import tr
 from nnviz.data.reading import arff_file, delimited, idx_file, workbook
 from nnviz.data.reading.arrays import from_python
 from nnviz.data.reading.assembly import ColumnError, assemble
 from nnviz.data.reading.decoding import encoding_notes, file_bytes, to_utf8
+from nnviz.data.reading.grid import no_rows
 from nnviz.data.reading.idx_file import files_beside
 from nnviz.data.reading.image_files import held_out_folder, is_picture, read_pictures
 from nnviz.data.reading.layout import lay_out
@@ -47,14 +46,14 @@ class Reading:
 
 
 def read_table(path: Path, options: Settings, like: Table | None = None) -> Table:
-    """`like` is the training table, when these rows are to be predicted or held out."""
+    """Read a file or a folder. `like` is the training table, when these rows are to be predicted or held out."""
     if holds_images(path):
         return _read_images(path, reading_options(options), like)
     return read_bytes(file_bytes(path, limits.TABLE_BYTES), path.name, options, like).table
 
 
 def holds_images(path: Path) -> bool:
-    """Whether it is a folder, a picture or an IDX file. These are read by their path, not from their bytes."""
+    """Return whether it is a folder, a picture or an IDX file. These are read by their path, not from their bytes."""
     with opening(path):
         return path.is_dir() or (path.is_file() and (is_picture(path) or idx_file.is_idx(path)))
 
@@ -76,6 +75,7 @@ def _read_images(path: Path, options: Settings, like: Table | None) -> Table:
 
 
 def read_bytes(raw: bytes, title: str, options: Settings, like: Table | None = None) -> Reading:
+    """Read a workbook, ARFF or delimited text."""
     limits.TABLE_BYTES.check(len(raw))
     options = reading_options(options)
     sheets: tuple[str, ...] = ()
@@ -97,7 +97,7 @@ def read_bytes(raw: bytes, title: str, options: Settings, like: Table | None = N
         if "encoding" not in options:
             grid.notes[:0] = encoding_notes(raw, encoding)
     if not len(grid.lines):
-        raise UserError(tr("“{title}” has no rows of data.", title=title))
+        raise no_rows(title)
     decimal = options.get("decimal") or decimal_mark(grid.sample()) or ("." if separator == "," else None)
     table = assemble(grid, title, options, like, decimal)
     table = with_unit_row(table, grid) if like is None else table

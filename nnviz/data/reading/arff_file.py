@@ -1,14 +1,13 @@
 """Weka's ARFF, which declares each column's name and kind."""
 
 import re
-from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from nnviz.core import limits
 from nnviz.core.errors import UserError
 from nnviz.core.text import Phrase, tr
-from nnviz.data.reading.grid import BREAK, Grid, excerpt
+from nnviz.data.reading.grid import CellGrid, ColumnStore, Row, excerpt
 
 # Spaces, tabs and commas all part the words. A quotation mark that is not closed is a word on its own.
 _WORD = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|%.*|[{}'"]|[^\s,{}%'"][^\s,{}%]*""")
@@ -32,7 +31,7 @@ class Attribute:
         return "0" if self.numeric else self.nominal[0] if self.nominal else "?"
 
 
-class _Fault(Exception):
+class _ArffError(Exception):
     """A line's number, and what is wrong with it."""
 
 
@@ -40,11 +39,11 @@ def is_arff(text: bytes) -> bool:
     return bool(re.match(rb"(?:\s|%.*)*+@relation", text, re.I))
 
 
-def read_arff(text: str, title: str) -> Grid:
+def read_arff(text: str, title: str) -> CellGrid:
     lines = ((number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip())
     try:
         return _data(lines, _attributes(lines))
-    except _Fault as fault:
+    except _ArffError as fault:
         line, reason = fault.args
         message = Phrase("“{title}” is not valid ARFF at line {line}: {reason}")
         raise UserError(tr(message, title=title, line=line, reason=reason)) from None
@@ -54,7 +53,7 @@ def _words(number: int, line: str) -> list[str]:
     """Return a line's words without its comment. Quoted words keep their quotation marks."""
     words = [word for word in _WORD.findall(line) if word[0] != "%"]
     if "'" in words or '"' in words:
-        raise _Fault(number, tr("a quotation mark is not closed."))
+        raise _ArffError(number, tr("a quotation mark is not closed."))
     return words
 
 
@@ -74,16 +73,16 @@ def _attributes(lines: Iterator[tuple[int, str]]) -> list[Attribute]:
         if words[0].lower() == "@data" and attributes:
             return attributes
         if words[0].lower() != "@attribute" or len(words) < 3:
-            raise _Fault(number, tr("it should be @attribute, a name and a type."))
+            raise _ArffError(number, tr("it should be @attribute, a name and a type."))
         name, kind = _unquoted(words[1]), words[2].lower()
         if kind == "{" and "}" in words:
             attributes.append(Attribute(name, nominal=tuple(map(_unquoted, words[3 : words.index("}")]))))
         elif kind.partition("[")[0] in (*_NUMERIC, "string", "date"):
             attributes.append(Attribute(name, numeric=kind.startswith(_NUMERIC)))
         else:
-            raise _Fault(number, tr("the type should be numeric, string, date or a list of values in braces."))
+            raise _ArffError(number, tr("the type should be numeric, string, date or a list of values in braces."))
         limits.TABLE_COLUMNS.check(len(attributes))
-    raise _Fault(number, tr("the file ends before @data."))
+    raise _ArffError(number, tr("the file ends before @data."))
 
 
 def _instance(number: int, line: str, attributes: list[Attribute]) -> tuple[list[str], float]:
@@ -95,14 +94,14 @@ def _instance(number: int, line: str, attributes: list[Attribute]) -> tuple[list
     words, weight = _words(number, line), 1.0
     if len(words) > 3 and words[-3] == "{" and words[-1] == "}":
         if not _is_number(words[-2]):
-            raise _Fault(number, tr("the weight in braces should be a number."))
+            raise _ArffError(number, tr("the weight in braces should be a number."))
         words, weight = words[:-3], float(words[-2])
     if words[:1] != ["{"]:
         return list(map(_unquoted, words)), weight
     values, places = [attribute.zero for attribute in attributes], words[1:-1:2]
     known = all(place.isdecimal() and len(place) < 10 and int(place) < len(values) for place in places)
     if words[-1] != "}" or len(words) % 2 or not known:
-        raise _Fault(number, tr("a sparse row should hold pairs of a column's number, from 0, and a value."))
+        raise _ArffError(number, tr("a sparse row should hold pairs of a column's number, from 0, and a value."))
     for place, word in zip(places, words[2:-1:2], strict=True):
         values[int(place)] = _unquoted(word)
     return values, weight
@@ -116,49 +115,42 @@ def _is_number(word: str) -> bool:
     return True
 
 
-def _checked(attribute: Attribute, values: list[str], numbers: "array[int]") -> str:
-    """Return some cells of one column, joined, if they are of the declared type."""
-    others = set(values).difference(_MISSING, attribute.nominal or ())
-    if attribute.nominal is None:
-        others = {value for value in others if not _is_number(value)} if attribute.numeric else set()
-    if others:
-        row = next(row for row, value in enumerate(values) if value in others)
-        message = Phrase("“{value}” does not fit the type that is declared for “{column}”.")
-        raise _Fault(numbers[row - len(values)], tr(message, value=excerpt(values[row]), column=attribute.name))
-    return BREAK.join(values)
+def _checked(batch: list[Row], attributes: list[Attribute]) -> list[Row]:
+    """Return the rows, if every value is of its declared type."""
+    for place, attribute in enumerate(attributes):
+        if not attribute.numeric and attribute.nominal is None:
+            continue
+        others = {values[place] for _, values in batch}.difference(_MISSING, attribute.nominal or ())
+        if wrong := {value for value in others if not (attribute.numeric and _is_number(value))}:
+            number, values = next(row for row in batch if row[1][place] in wrong)
+            message = Phrase("“{value}” does not fit the type that is declared for “{column}”.")
+            raise _ArffError(number, tr(message, value=excerpt(values[place]), column=attribute.name))
+    return batch
 
 
-def _data(lines: Iterator[tuple[int, str]], attributes: list[Attribute]) -> Grid:
-    width, numbers, weighted = len(attributes), array("q"), 0
-    parts: list[list[str]] = [[] for _ in attributes]
-    batch: list[str] = []
-
-    def store() -> None:
-        limits.TABLE_ROWS.check(len(numbers))
-        limits.ENCODED_VALUES.check(len(numbers) * width)
-        for place, attribute in enumerate(attributes):
-            parts[place].append(_checked(attribute, batch[place::width], numbers))
-        batch.clear()
-
+def _data(lines: Iterator[tuple[int, str]], attributes: list[Attribute]) -> CellGrid:
+    """Read the rows that follow @data."""
+    store, weighted = ColumnStore(len(attributes)), 0
+    batch: list[Row] = []
     for number, line in lines:
         values, weight = _instance(number, line, attributes)
         if not values:
             continue
-        if len(values) != width:
+        if len(values) != len(attributes):
             message = Phrase("it has {count} values, but {expected} attributes are declared.")
-            raise _Fault(number, tr(message, count=len(values), expected=width))
-        numbers.append(number)
-        batch += values
-        weighted += weight != 1
-        if len(batch) >= _BATCH_CELLS:
-            store()
-    if batch:
-        store()
+            raise _ArffError(number, tr(message, count=len(values), expected=len(attributes)))
+        batch.append((number, values))
+        if weight != 1:
+            weighted += 1
+        if len(batch) * len(attributes) >= _BATCH_CELLS:
+            store.add(_checked(batch, attributes))
+            batch = []
+    store.add(_checked(batch, attributes))
     message = Phrase("Instance weights are not used, so every row counts once (rows with a weight: {count}).")
-    return Grid(
+    return CellGrid(
         [attribute.name for attribute in attributes],
-        [BREAK.join(column) for column in parts],
-        numbers,
-        [tr(message, count=weighted)] if weighted else [],
-        {place: "category" for place, attribute in enumerate(attributes) if attribute.nominal is not None},
+        store.columns(),
+        store.lines,
+        notes=[tr(message, count=weighted)] if weighted else [],
+        kinds={place: "category" for place, attribute in enumerate(attributes) if attribute.nominal is not None},
     )

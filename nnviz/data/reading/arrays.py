@@ -10,19 +10,17 @@ from nnviz.core.arrays import Array
 from nnviz.core.errors import UserError
 from nnviz.core.settings import Settings
 from nnviz.core.text import Phrase, tr
-from nnviz.data.generated import pixel_columns
 from nnviz.data.reading.assembly import assemble
-from nnviz.data.reading.grid import BREAK, Cells, Grid, cell_text, joined
+from nnviz.data.reading.grid import BREAK, CellGrid, Cells, cell_text, joined
 from nnviz.data.reading.matching import layouts
 from nnviz.data.reading.names import tidy, unique
 from nnviz.data.reading.numerals import decimal_mark
 from nnviz.data.reading.options import reading_options
-from nnviz.data.table import ARRAYS, Table
-from nnviz.data.typed import default_names
+from nnviz.data.table import ARRAYS, Table, default_names, pixel_columns
 
 
 def from_python(inputs: Any, targets: Any = None, options: Settings | None = None, like: Table | None = None) -> Table:
-    """A frame alone is read as a file is. Otherwise every column of `inputs` is an input."""
+    """Read arrays or a frame. A frame alone is read as a file is; otherwise every column of `inputs` is an input."""
     options = reading_options(options or {})
     frame = _is_frame(inputs)
     grid, image = (_frame(inputs, "X"), None) if frame else _inputs(inputs, like)
@@ -39,7 +37,7 @@ def from_python(inputs: Any, targets: Any = None, options: Settings | None = Non
     return replace(assemble(grid, title, options, like, mark, fixed), image=image)
 
 
-def _add_dated_index(grid: Grid, given: Any) -> str:
+def _add_dated_index(grid: CellGrid, given: Any) -> str:
     """Add a frame's index as a last column if it holds dates, and return that column's name."""
     index = getattr(given, "index", None)
     if grid.names is None or not str(getattr(index, "dtype", "")).startswith(("datetime", "period")):
@@ -47,6 +45,14 @@ def _add_dated_index(grid: Grid, given: Any) -> str:
     grid.names = unique([*grid.names, tidy(cell_text(given.index.name or "date"))])
     grid.columns.append(joined(given.index.astype(str)))
     return grid.names[-1]
+
+
+def _ragged(what: str) -> UserError:
+    return UserError(tr("{what} should be a table whose rows are all of one length.", what=what))
+
+
+def _too_deep(what: str, array: Array) -> UserError:
+    return UserError(tr("{what} has too many dimensions: its shape is {shape}.", what=what, shape=array.shape))
 
 
 def _is_frame(given: Any) -> bool:
@@ -62,7 +68,7 @@ def _array(given: Any, what: str) -> Array:
         if array.dtype.kind in "US" and not isinstance(given, np.ndarray):
             array = np.asarray(given, dtype=object)  # keeps the numbers that stand among words
     except (ValueError, TypeError):
-        raise UserError(tr("{what} should be a table whose rows are all of one length.", what=what)) from None
+        raise _ragged(what) from None
     if not array.ndim or not array.size or array.dtype.kind in "cV":
         raise UserError(tr("{what} should be an array, a list or a data frame of real numbers or text.", what=what))
     limits.TABLE_ROWS.check(len(array))
@@ -74,28 +80,28 @@ def _array(given: Any, what: str) -> Array:
 
 def _cells(values: Array, what: str) -> Cells:
     if values.ndim != 1:
-        raise UserError(tr("{what} has too many dimensions: its shape is {shape}.", what=what, shape=values.shape))
+        raise _too_deep(what, values)
     if values.dtype.kind in "iuf":
         return values.astype(float, copy=False)
     items = (values.astype("datetime64[s]") if values.dtype.kind == "M" else values).tolist()
     if set(map(type, items)) == {str} and (text := BREAK.join(items)).count(BREAK) == len(items) - 1:
         return text
     if any(isinstance(item, list | tuple | dict | np.ndarray) for item in items):
-        raise UserError(tr("{what} should be a table whose rows are all of one length.", what=what))
+        raise _ragged(what)
     return joined(items)
 
 
-def _grid(names: list[str] | None, columns: list[Cells], rows: int) -> Grid:
-    return Grid(names, columns, range(1, rows + 1), in_file=False)
+def _grid(names: list[str] | None, columns: list[Cells], rows: int) -> CellGrid:
+    return CellGrid(names, columns, range(1, rows + 1), in_file=False)
 
 
-def _frame(frame: Any, what: str) -> Grid:
+def _frame(frame: Any, what: str) -> CellGrid:
     labels = list(frame if isinstance(frame, dict) else frame.columns)
     limits.TABLE_COLUMNS.check(len(labels))
     series = [pair[1] for pair in frame.items()] if hasattr(frame, "items") else [frame[label] for label in labels]
     arrays = [_array([each] if np.isscalar(each) else each, what) for each in series or [[]]]
     if len({len(array) for array in arrays}) > 1:
-        raise UserError(tr("{what} should be a table whose rows are all of one length.", what=what))
+        raise _ragged(what)
     names = None if labels == list(range(len(labels))) else [tidy(cell_text(label)) for label in labels]
     grid = _grid(names, [_cells(array, what) for array in arrays], len(arrays[0]))
     grid.kinds = {k: "category" for k, each in enumerate(series) if _is_categorical(each)}
@@ -106,7 +112,8 @@ def _is_categorical(series: Any) -> bool:
     return str(getattr(series, "dtype", "")).lower().startswith("categor")
 
 
-def _inputs(given: Any, like: Table | None) -> tuple[Grid, tuple[int, int] | None]:
+def _inputs(given: Any, like: Table | None) -> tuple[CellGrid, tuple[int, int] | None]:
+    """Return an array's columns, and its images' shape if it has three dimensions."""
     array, image = _array(given, "X"), None
     name, labels = getattr(given, "name", None), getattr(given, "index", None)
     names = [tidy(name)] if isinstance(name, str) and array.ndim == 1 else None
@@ -122,19 +129,19 @@ def _inputs(given: Any, like: Table | None) -> tuple[Grid, tuple[int, int] | Non
     elif array.ndim == 1:
         array, names = array[:, None], None if like else names
     elif array.ndim > 3:
-        raise UserError(tr("{what} has too many dimensions: its shape is {shape}.", what="X", shape=array.shape))
+        raise _too_deep("X", array)
     limits.TABLE_COLUMNS.check(array.shape[1])
     by_column = array.T.astype(float, order="C") if array.dtype.kind in "biuf" else array.T
     return _grid(names, [_cells(values, "X") for values in by_column], len(array)), image
 
 
-def _add_targets(grid: Grid, given: Any) -> None:
+def _add_targets(grid: CellGrid, given: Any) -> None:
     if _is_frame(given):
         targets = _frame(given, "y")
     else:
         array, name = _array(given, "y"), getattr(given, "name", None)
         if array.ndim > 2:
-            raise UserError(tr("{what} has too many dimensions: its shape is {shape}.", what="y", shape=array.shape))
+            raise _too_deep("y", array)
         array = array.reshape(len(array), -1)
         array = array.astype(float) if array.dtype.kind == "b" and array.shape[1] > 1 else array
         targets = _grid([tidy(name)] if isinstance(name, str) else None, [_cells(v, "y") for v in array.T], len(array))

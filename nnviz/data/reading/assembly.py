@@ -12,7 +12,7 @@ from nnviz.core.text import Phrase, spellings, tr
 from nnviz.data.one_hot import bits, is_one_hot
 from nnviz.data.reading import names, roles
 from nnviz.data.reading.columns import ColumnReader, Parsed
-from nnviz.data.reading.grid import Grid
+from nnviz.data.reading.grid import CellGrid, no_rows
 from nnviz.data.reading.guessing import Guess
 from nnviz.data.reading.matching import as_given, matched, without_padding
 from nnviz.data.table import Column, Role, Table
@@ -27,21 +27,21 @@ class ColumnError(UserError):
 
 
 def assemble(
-    grid: Grid,
+    grid: CellGrid,
     title: str,
     options: Settings,
     like: Table | None,
     mark: str | None,
     targets: list[int] | None = None,
 ) -> Table:
-    """If `targets` is given, those are the target columns and no role is guessed."""
+    """Return the grid as a table. If `targets` is given, those are the target columns and no role is guessed."""
     limits.TABLE_ROWS.check(len(grid.lines))
     limits.TABLE_COLUMNS.check(len(grid.columns) - 1)
     if like is not None:
         return _like(grid, title, options, like, mark)
     grid = without_padding(grid) if targets is None else grid
     if not grid.columns:
-        raise UserError(tr("“{title}” has no rows of data.", title=title))
+        raise no_rows(title)
     titles = names.unique(grid.names or [""] * len(grid.columns))
     listed, chosen = _chosen(titles, options)
     kinds = grid.kinds | dict.fromkeys(listed["as_category"], "category") | dict.fromkeys(listed["as_number"], "number")
@@ -76,7 +76,7 @@ def assemble(
 
 
 def _chosen(titles: list[str], options: Settings) -> tuple[dict[str, set[int]], list[int] | None]:
-    """The columns in each of the user's lists, and the target if they chose one or none."""
+    """Return the columns in each of the user's lists, and the target if they chose one or none."""
     empty = Table("", tuple(map(Column, titles)), np.empty((0, len(titles))))
     places = {title: place for place, title in enumerate(titles)}
     listed = {key: {places[n] if n in places else empty.find(n) for n in options.get(key, ())} for key in _LISTS}
@@ -87,7 +87,8 @@ def _chosen(titles: list[str], options: Settings) -> tuple[dict[str, set[int]], 
     return listed, empty.with_target(options["target"]).having("target") if "target" in options else None
 
 
-def _like(grid: Grid, title: str, options: Settings, like: Table, mark: str | None) -> Table:
+def _like(grid: CellGrid, title: str, options: Settings, like: Table, mark: str | None) -> Table:
+    """Return new rows as a table with the kinds and roles of training."""
     grid, models = matched(grid, like)
     titles, columns = list(grid.names or []), []
     given: dict[int, Role] = {}
@@ -105,6 +106,7 @@ def _like(grid: Grid, title: str, options: Settings, like: Table, mark: str | No
 
 
 def _table(title: str, titles: list[str], columns: list[Parsed], given: Mapping[int, Role], notes: list[str]) -> Table:
+    """Return the columns as a table, unless one that is used has a fault."""
     remarks: list[str] = []
     for k, column in enumerate(columns):
         if given[k] != "ignored" and column.problem:

@@ -24,6 +24,8 @@ _CASELESS = {"y", "n", "t", "f", "m", "no", "ok"}
 
 @dataclass(frozen=True)
 class Parsed:
+    """A column's values: numbers, or places in `categories`, with NaN for a blank."""
+
     values: Array
     categories: tuple[str, ...] | None = None
     dated: bool = False
@@ -45,7 +47,7 @@ class Parsed:
         return self.categories is None and bool((self.present == np.round(self.present)).all())
 
     def as_categories(self, classes: bool) -> "Parsed":
-        """Classes have a fixed order; other categories keep the order in which they came."""
+        """Return the values as categories. Classes have a fixed order; others keep the order in which they came."""
         if self.categories is None:
             texts = [number_text(value + 0.0) for value in self.distinct.tolist()]
             codes = np.searchsorted(self.distinct, self.values)
@@ -59,6 +61,8 @@ class Parsed:
 
 @dataclass
 class ColumnReader:
+    """Reads one column. A cell's “code” is its place among the column's different cells."""
+
     name: str
     cells: Cells
     where: Callable[[int], str]
@@ -68,17 +72,13 @@ class ColumnReader:
     notes: list[str] = field(default_factory=list)
 
     def read(self, kind: str | None, lenient: bool = False) -> Parsed:
-        """With no `kind`, the cells decide. If `lenient`, a cell that is no number is missing."""
+        """Read the column. With no `kind`, the cells decide. If `lenient`, a cell that is no number is missing."""
         cells = self.cells
         if isinstance(cells, np.ndarray):
-            return (
-                self._finite(cells, lenient).as_categories(False)
-                if kind == "category"
-                else self._finite(cells, lenient)
-            )
-        coded = (
-            kind != "number" and (kind or names.says(names.ID, self.name)) and any(map(_CODE.match, first(cells, 1000)))
-        )
+            parsed = self._finite(cells, lenient)
+            return parsed.as_categories(False) if kind == "category" else parsed
+        may_be_code = kind == "category" or (kind is None and names.says(names.ID, self.name))
+        coded = may_be_code and any(map(_CODE.match, first(cells, 1000)))
         values = None if coded or self.known else plain_numbers(cells, self.mark)
         if values is not None and not (kind == "category" and np.isnan(values).any()):
             parsed = self._finite(values, lenient)
@@ -107,7 +107,7 @@ class ColumnReader:
         return [text for text in texts if text not in NO_NUMBER] or [t for t in self._folded if t not in NO_NUMBER]
 
     def _at(self, message: Phrase, code: int, **fields: object) -> str:
-        """A message about the first row that has this one of the different cells."""
+        """Return a message about the first row that has this one of the different cells."""
         texts, codes = self._distinct
         where = self.where(int(np.argmax(codes == code)))
         fact = tr(message, where=where, value=excerpt(texts[code]), column=self.name, **fields)
@@ -126,6 +126,7 @@ class ColumnReader:
         return Parsed(values, problem=Note(tr(_INFINITE, **fields), tr(_REMEDIES[_INFINITE])))
 
     def _dates(self, kind: str | None) -> Parsed | None:
+        """Return the column as dates, if most of its cells are."""
         if sum(map(dates.is_date, self._sample)) * 2 <= len(self._sample):
             return None
         present = [code for code, text in enumerate(self._folded) if text not in NO_NUMBER]
@@ -134,11 +135,10 @@ class ColumnReader:
         if len(found) == 1:
             written = dict(zip(present, found[0], strict=True))
             return self._dated([written.get(code, "") for code in range(len(self._folded))], self._distinct[1], kind)
-        unclear = (
-            (code for code, one, other in zip(present, *found, strict=True) if one != other)
-            if found
-            else (code for code in present if not dates.is_date(self._folded[code]))
-        )
+        if found:
+            unclear = (code for code, one, other in zip(present, *found, strict=True) if one != other)
+        else:
+            unclear = (code for code in present if not dates.is_date(self._folded[code]))
         problem = self._at(_UNCLEAR_DATE, next(unclear, present[0]))
         return replace(self._categories(), dated=True, problem=problem)
 
@@ -150,6 +150,7 @@ class ColumnReader:
         return Parsed(np.array([order.get(text, np.nan) for text in written], float)[codes], tuple(order), dated=True)
 
     def _numbers(self, kind: str | None, lenient: bool) -> Parsed | None:
+        """Return the column as numbers that have units, separators or stray words, unless it holds categories."""
         if kind is None and sum(numeral(text) is not None for text in self._sample) * 2 < len(self._sample):
             return None
         codes = self._distinct[1]
@@ -160,7 +161,9 @@ class ColumnReader:
         if kind is None and not numerals and set(self._folded) - MISSING:
             return None
         proved = marks_proved(numerals.values())
-        mark = self.mark if self.mark_chosen or not proved else proved.pop() if len(proved) == 1 else None
+        mark = self.mark
+        if proved and not self.mark_chosen:
+            mark = proved.pop() if len(proved) == 1 else None
         read = {code: each.value(mark) for code, each in numerals.items()}
         values = np.array([read.get(code) for code in range(len(counts))], dtype=float)
         problem = None
@@ -199,7 +202,7 @@ class ColumnReader:
         return Parsed(values, tuple(order), notes=tuple(self.notes))
 
     def _merged(self, texts: list[str], missing: list[bool]) -> list[str]:
-        """Each text in the commonest of its spellings, or in training's."""
+        """Return each text in the commonest of its spellings, or in training's."""
         counts = np.bincount(self._distinct[1]).tolist()
         keys = [_label_key(text, self.mark) for text in texts]
         usual = {_label_key(text, "."): name for name in self.known for text in spellings(name)}
@@ -217,12 +220,12 @@ class ColumnReader:
 
 
 def _each(clean: Callable[[str], str], texts: list[str]) -> list[str]:
-    """`clean` for many texts in one call."""
+    """Apply `clean` to many texts in one call."""
     return clean(BREAK.join(texts)).replace(" " + BREAK, BREAK).replace(BREAK + " ", BREAK).split(BREAK)
 
 
 def _label_key(text: str, mark: str | None) -> str:
-    """The same for every spelling of one label. A number's key is BREAK and its plain spelling."""
+    """Return a key that all spellings of one label share. A number's key is BREAK and its plain spelling."""
     key = folded(text)
     number = numeral(key) if len(key) < 16 or not key.isdigit() else None
     value = number.value(mark) if number and not number.unit and key[-1].isdigit() else None
@@ -234,7 +237,7 @@ def _label_key(text: str, mark: str | None) -> str:
 
 
 def _odd_unit(numerals: dict[int, Numeral], values: Array) -> int | None:
-    """A cell whose unit makes it incomparable with the others."""
+    """Return a cell whose unit makes it incomparable with the others."""
     unit = next((each.unit for each in numerals.values() if each.unit), "")
     for code, each in numerals.items():
         if each.unit != unit and (each.unit or (unit == "%" and abs(values[code]) > 1)):

@@ -51,7 +51,7 @@ _SPREADSHEET_EPOCH = date(1899, 12, 30)
 
 
 def iso(text: str, day_first: bool) -> str | None:
-    """A folded text as 2024-01-31, with the time of day unless that is midnight."""
+    """Return a folded text as 2024-01-31, with the time of day unless that is midnight."""
     if not text.isascii():
         text = _CHINESE_TIME.sub(_western_time, _WEEKDAY.sub("", text))
     found = _DATE.fullmatch(text)
@@ -87,7 +87,7 @@ def is_date(text: str) -> bool:
 
 
 def readings(texts: list[str]) -> list[list[str]]:
-    """Each different way in which all these texts are dates: two, where day and month cannot be told apart."""
+    """Return each different way in which all these texts are dates: two, where day and month cannot be told apart."""
     found: list[list[str]] = []
     for day_first in (True, False):
         dates = [iso(text, day_first) or "" for text in texts]
@@ -146,7 +146,7 @@ def _full_year(year: str) -> int:
 
 
 def from_number(value: float) -> str | None:
-    """20240131, or a spreadsheet's count of days."""
+    """Return the date that 20240131, or a spreadsheet's count of days, stands for."""
     if 10_000 <= value < 80_000:
         return (_SPREADSHEET_EPOCH + timedelta(int(value))).isoformat()
     digits = f"{value:.0f}"

@@ -50,7 +50,7 @@ def _quote(text: bytes, sample: list[str], separator: str) -> str:
 
 
 def _agreement(sample: list[str], separator: str) -> tuple[int, int]:
-    """How many lines have the commonest number of cells, and that number. One cell a line counts for nothing."""
+    """Return how many lines have the commonest number of cells, and that number. One cell a line counts for nothing."""
     bare = _QUOTED.sub("q", "\n".join(sample)).split("\n")
     widths = Counter(len(line.split(None if separator == " " else separator)) for line in bare)
     if widths[1] * 3 > len(bare) * 2 or set(widths) <= {0, 1}:
@@ -59,6 +59,7 @@ def _agreement(sample: list[str], separator: str) -> tuple[int, int]:
 
 
 def _separator(sample: list[str], decimal: str | None) -> str:
+    """Return the separator that parts the most lines alike."""
     if all(re.fullmatch(r"\s*-?\d+(,\d+)?\s*", line) for line in sample[1:]) and sample[1:]:
         one_name = re.fullmatch(r"[^\W\d][^, ]*( [^, ]+)?", sample[0].strip())
         if decimal == "," or one_name:
@@ -82,7 +83,7 @@ def _number_share(lines: list[str], separator: str) -> float:
 
 
 def _with_one_comma(text: bytes, sample: list[str], separator: str) -> bytes:
-    """A Chinese keyboard slips between the two commas: a line that is short of one kind may use the other."""
+    """Return the text with one kind of comma. A Chinese keyboard slips between the two."""
     other = ",，".replace(separator, "")
     either = [line.count(",") + line.count("，") for line in sample]
     wanted = either[0] if len(set(either)) == 1 else _agreement(sample, separator)[1] - 1
@@ -115,7 +116,7 @@ def _words(line: str) -> list[str]:
 
 
 def _spaced(lines: Iterable[str], sample: list[str]) -> Rows:
-    """Any run of spaces parts two cells, unless the table is ruled in columns whose cells hold spaces or gaps."""
+    """Return rows parted by runs of spaces, or by position where the table is ruled in columns."""
     if len({len(_words(line)) for line in sample}) > 1:
         if len(widths := {len(_GAP.split(line.strip())) for line in sample}) == 1 and widths != {1}:
             return enumerate((_GAP.split(line.strip()) for line in lines), 1)
@@ -126,7 +127,7 @@ def _spaced(lines: Iterable[str], sample: list[str]) -> Rows:
 
 
 def _ruled(sample: list[str]) -> list[int]:
-    """Where the columns start, if two or more spaces run down all these lines between them."""
+    """Return where the columns start, if two or more spaces run down all these lines between them."""
     if len({len(_words(line)) for line in sample}) == 1 or any("\t" in line for line in sample):
         return []
     ink = [" "] * max(map(len, sample))

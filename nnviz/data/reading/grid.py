@@ -1,5 +1,6 @@
 """A table's cells, column by column, before they are given a meaning."""
 
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, time
@@ -7,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from nnviz.core import limits
 from nnviz.core.arrays import Array
+from nnviz.core.errors import UserError
 from nnviz.core.text import tr
 
 Row = tuple[int, list[str]]  # with its line in the file
@@ -18,7 +21,7 @@ Cells = str | Array
 
 
 @dataclass
-class Grid:
+class CellGrid:
     names: list[str] | None
     columns: list[Cells]
     lines: Sequence[int] | Array
@@ -28,7 +31,7 @@ class Grid:
     units: dict[int, str] = field(default_factory=dict)  # from a row of units under the header
     displayed: dict[int, list[str]] = field(default_factory=dict)  # where a workbook shows other text than `columns`
 
-    def take(self, places: Sequence[int]) -> "Grid":
+    def take(self, places: Sequence[int]) -> "CellGrid":
         """Return the grid with only these columns."""
 
         def moved(by_place: dict[int, Any]) -> dict[int, Any]:
@@ -54,9 +57,35 @@ class Grid:
         return tr("Line {line}", line=line) if self.in_file else tr("Row {row}", row=line)
 
     def sample(self) -> set[str]:
-        """The first cells of each column of text."""
+        """Return the first cells of each column of text."""
         rows = max(20, 2000 // len(self.columns))
         return {text for cells in self.columns if isinstance(cells, str) for text in first(cells, rows)}
+
+
+class ColumnStore:
+    """Collects rows a batch at a time, and keeps them as columns."""
+
+    def __init__(self, width: int) -> None:
+        self.lines = array("q")
+        self._parts: list[list[str]] = [[] for _ in range(width)]
+
+    def add(self, batch: list[Row]) -> None:
+        width, cells = len(self._parts), []
+        for line, row in batch:
+            self.lines.append(line)
+            cells += row
+        limits.TABLE_ROWS.check(len(self.lines))
+        limits.ENCODED_VALUES.check(len(self.lines) * width)
+        if cells:
+            for place, parts in enumerate(self._parts):
+                parts.append(BREAK.join(cells[place::width]))
+
+    def columns(self) -> list[Cells]:
+        return [BREAK.join(parts) for parts in self._parts]
+
+
+def no_rows(title: str) -> UserError:
+    return UserError(tr("“{title}” has no rows of data.", title=title))
 
 
 def first(cells: str, rows: int) -> list[str]:
@@ -71,7 +100,7 @@ def distinct(cells: str) -> tuple[list[str], Array]:
 
 
 def cell_text(value: Any) -> str:
-    """A value from a workbook or from Python, as a file would spell it."""
+    """Return a value from a workbook or from Python, as a file would spell it."""
     if isinstance(value, float):
         text = repr(float(value)).removesuffix(".0")
         return text + "0" if text[-4:-3] == "." and text[-3:].isdigit() else text  # 1.234 might pass for thousands
@@ -87,6 +116,6 @@ def joined(values: Iterable[Any]) -> str:
 
 
 def excerpt(text: str) -> str:
-    """A user's text, short enough for a message."""
+    """Return a user's text, short enough for a message."""
     text = " ".join(text[:200].split())
     return text if len(text) <= 40 else text[:39] + "…"

@@ -13,6 +13,8 @@ _MOST_NOTES = 20
 
 @dataclass
 class Guess:
+    """The guesses about one table. Columns are given by their places."""
+
     header: list[str] | None
     titles: list[str]
     columns: list[Parsed]
@@ -82,6 +84,7 @@ class Guess:
         return k not in self.declared and roles.looks_like_id(self.columns[k], name, k == 0, others)
 
     def _placed_targets(self, suspects: list[int]) -> list[int]:
+        """Return the targets where no column is named as one: by blank last rows, a one-hot block, or position."""
         inputs = self._inputs(*suspects)
         target = roles.placed_target(self.columns, self.header, inputs)
         if target is None and len(suspects) == 1 and len(self._inputs()) == 2:
@@ -120,6 +123,7 @@ class Guess:
         self.notes.append(Note(tr(guess, **fields), tr(_TO_CHOOSE), informs=True))
 
     def _set_leaks_aside(self, targets: list[int]) -> None:
+        """Set aside the inputs that give a target away, unless no input would be left."""
         block: list[int] = []
         for target in targets:
             if target in block:

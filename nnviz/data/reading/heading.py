@@ -20,9 +20,12 @@ _MOST_LEADING = 50
 
 
 @lru_cache(4096)
-def _sort(cell: str) -> str:
+def _kind(cell: str) -> str:
+    """Return "number" for a number or a date, "word" for other text, and nothing for a gap."""
     text = folded(cell)
-    return "" if text in NO_NUMBER else "number" if numeral(text) or is_date(text) else "word"
+    if text in NO_NUMBER:
+        return ""
+    return "number" if numeral(text) or is_date(text) else "word"
 
 
 def _value(cell: str) -> float | None:
@@ -40,7 +43,7 @@ def filled(row: list[str]) -> int:
 
 
 def extent(row: list[str]) -> int:
-    """The row's length without its empty end."""
+    """Return the row's length without its empty end."""
     end = len(row)
     while end and not row[end - 1].strip():
         end -= 1
@@ -58,7 +61,7 @@ class Profile:
         self.rows = rows
         cells = [row for _, row in rows]
         wide = [row for row in cells if filled(row) > 1]
-        numbered = [row for row in wide if any(_sort(cell) == "number" for cell in row)]
+        numbered = [row for row in wide if any(_kind(cell) == "number" for cell in row)]
         body = numbered if len(numbered) * 2 >= len(wide) else wide
         body = body if len(wide) * 4 >= len(cells) else cells
         self.length = commonest([len(row) for row in body])
@@ -66,41 +69,42 @@ class Profile:
         self.values = [Counter(folded(row[k]) for row in cells if k < len(row)) for k in range(self.length)]
         self.numeric = []
         for k in range(self.length):
-            sorts = Counter(_sort(row[k]) for row in body if k < len(row))
-            self.numeric.append(sorts["number"] > 0 and sorts["number"] >= sorts["word"])
+            kinds = Counter(_kind(row[k]) for row in body if k < len(row))
+            self.numeric.append(kinds["number"] > 0 and kinds["number"] >= kinds["word"])
 
     def _evidence(self, row: list[str]) -> tuple[int, int, int]:
-        """Numbers where numbers go, words where numbers go, and words that other rows have too."""
-        sorts = Counter(_sort(cell) for cell, numeric in zip(row, self.numeric, strict=False) if numeric)
-        copies = sum(row == other for _, other in self.rows) if sorts["word"] else 1
+        """Count the numbers where numbers go, the words where numbers go, and the words that other rows have too."""
+        kinds = Counter(_kind(cell) for cell, numeric in zip(row, self.numeric, strict=False) if numeric)
+        copies = sum(row == other for _, other in self.rows) if kinds["word"] else 1
         recurring = sum(
-            _sort(cell) == "word" and values[folded(cell)] > max(copies, 1)
+            _kind(cell) == "word" and values[folded(cell)] > max(copies, 1)
             for cell, values, numeric in zip(row, self.values, self.numeric, strict=False)
             if not numeric
         )
-        return sorts["number"], sorts["word"], recurring
+        return kinds["number"], kinds["word"], recurring
 
     def is_data(self, row: list[str]) -> bool:
         numbers, words, recurring = self._evidence(row)
-        return numbers + recurring > words or not any(_sort(cell) == "word" for cell in row)
+        return numbers + recurring > words or not any(_kind(cell) == "word" for cell in row)
 
     def _is_thin(self, row: list[str]) -> bool:
         return filled(row) * 2 <= self.filled and filled(row[1:]) < max(self.length - 1, 1)
 
     def is_remark(self, row: list[str]) -> bool:
-        """A title, an export's details or a footnote: it starts with words that are no value of this table."""
+        """Return whether the row is a title or a footnote: it starts with words that are no value of this table."""
         place, first = next((k, folded(cell)) for k, cell in enumerate(row) if cell.strip())
         known = place < self.length and self.values[place][first] > 1
-        if _sort(first) != "word" or known:
+        if _kind(first) != "word" or known:
             return False
         labelled = first.endswith(":") and (filled(row) <= 2 or not self.is_data(row))
         return labelled or self._is_thin(row) or (len(row) != self.length and not self.is_data(row))
 
     def is_closing(self, row: list[str]) -> bool:
-        words = [(k, folded(cell)) for k, cell in enumerate(row[: self.length]) if _sort(cell) == "word"]
+        """Return whether a row at the end is a total, a statistic or a footnote."""
+        words = [(k, folded(cell)) for k, cell in enumerate(row[: self.length]) if _kind(cell) == "word"]
         if len(words) == 1 and self.values[words[0][0]][words[0][1]] <= 1 and self.filled > 1:
             place, word = words[0]
-            leads = not any(map(_sort, row[:place]))
+            leads = not any(map(_kind, row[:place]))
             unusual = self.numeric[place] or filled(row) < self.filled
             if (_TOTAL.fullmatch(word) and (leads or unusual)) or (leads and unusual and _STATISTIC.fullmatch(word)):
                 return True
@@ -110,7 +114,7 @@ class Profile:
         return self.is_remark(row) and not recurring and (numbers == 0 or filled(row) <= 2 < self.filled - 1)
 
     def _is_sum(self, row: list[str]) -> bool:
-        """A row of totals with no word to say so."""
+        """Return whether the row holds totals, with no word to say so."""
         if row != self.rows[-1][1] or filled(row) >= self.filled:
             return False
         sums = []
@@ -124,12 +128,12 @@ class Profile:
         cells = [text for text in map(folded, row) if text not in MISSING]
         if not cells:
             return "-" in row  # a dash under every name: no column has a unit
-        if not any(self.numeric) or any(_sort(cell) == "number" for cell in row if cell[:1] != "("):
+        if not any(self.numeric) or any(_kind(cell) == "number" for cell in row if cell[:1] != "("):
             return False
         return sum(bool(_UNIT.fullmatch(cell)) for cell in cells) * 2 > len(cells) and not self.is_data(row)
 
     def _names_by_number(self, row: list[str], below: list[list[str]]) -> bool:
-        """A header may be mostly numbers: pandas' 0, 1, 2…, or years and wavelengths beside “id” or “label”."""
+        """Return whether the row is a header of numbers: pandas' 0, 1, 2…, or years beside “id” or “label”."""
         cells = [cell.strip() for cell in row[: extent(row)]]
         for k, cell in enumerate(cells[: self.length]):
             telling = any(names.says(pattern, cell) for pattern in (names.ID, names.NAME, names.CLASS, names.TARGET))
@@ -155,7 +159,7 @@ class Profile:
         steps = {round(after - before, 6) for before, after in pairwise(numbers.values())}
         if len(below) < 3 or len(steps) != 1 or steps == {0} or (len(numbers) == 2 and steps != {1}):
             return False
-        words = [k for k, cell in enumerate(row[: self.length]) if _sort(cell) == "word"]
+        words = [k for k, cell in enumerate(row[: self.length]) if _kind(cell) == "word"]
         if any(self.values[k][folded(row[k])] > 1 for k in words):
             return False
         if any((len(self.values[k]) - 1) * 2 <= len(below) for k in words):
@@ -169,7 +173,7 @@ class Profile:
         return all(map(is_apart, numbers))
 
     def find(self, header: bool | None, like: Table | None) -> tuple[int | None, int]:
-        """Which of the rows is the header, if any is, and which is the first after it or after the titles."""
+        """Return which of the rows is the header, if any is, and which is the first after it or after the titles."""
         rows = [row for _, row in self.rows]
         leading = range(min(len(rows), _MOST_LEADING))
         if like is not None and header is not False:
@@ -198,24 +202,24 @@ class Profile:
         return not (folded(row[0]).endswith(":") and filled(row) <= 2 and not folded(row[-1]).endswith(":"))
 
     def _merit(self, row: list[str]) -> tuple[bool, int]:
-        words = {folded(cell) for cell in row if _sort(cell) == "word"}
+        words = {folded(cell) for cell in row if _kind(cell) == "word"}
         return abs(len(row) - self.length) <= 1, min(len(words) + (not row[0].strip()), self.length)
 
     def _block(self, k: int) -> int:
-        """How many blank lines come before this row."""
+        """Return how many blank lines come before this row."""
         return self.rows[k][0] - k
 
     def _known(self, row: list[str], like: Table) -> int:
-        """How many of the training table's names the row has, if it is a row of names at all."""
+        """Return how many of the training table's names the row has, if it is a row of names at all."""
         cells = [names.tidy(cell) for cell in row]
         found = [cell for cell, place in zip(cells, names.places_in(like, cells), strict=True) if place is not None]
         wanted = len(like.having("input"))
-        if not any(_sort(cell) == "word" for cell in found):
+        if not any(_kind(cell) == "word" for cell in found):
             return len(found) if len(found) >= max(wanted, 2) else 0
         return 0 if len(found) < wanted and self._of_categories(row, like) else len(found)
 
     def _of_categories(self, row: list[str], like: Table) -> bool:
         used = (column for column in like.columns if column.role != "ignored")
         known = {folded(text) for column in used for name in column.categories or () for text in spellings(name)}
-        words = [folded(cell) for cell in row if _sort(cell) == "word"]
+        words = [folded(cell) for cell in row if _kind(cell) == "word"]
         return len(self.rows) == 1 or sum(word in known for word in words) * 2 > len(words) > 0

@@ -68,7 +68,7 @@ def _array(path: Path, dimensions: int) -> Array:
 
 
 def _listed(folder: Path, what: str) -> dict[str, Path]:
-    """The folder's files of images, or of labels, by what their names begin with."""
+    """Return the folder's files of images, or of labels, by what their names begin with."""
     with opening(folder):
         matches = [(_NAME.fullmatch(path.name), path) for path in sorted(folder.iterdir(), reverse=True)]
         return {m[1].lower(): path for m, path in matches if m and m[2].lower() == what and path.is_file()}
@@ -80,7 +80,7 @@ def _beside(path: Path, what: str) -> Path | None:
 
 
 def images_in(folder: Path, held_out: bool = False) -> Path | None:
-    """The folder's training images, or its held-out ones; failing that, the only ones that it has."""
+    """Return the folder's training images, or its held-out ones; failing that, the only ones that it has."""
     found = _listed(folder, "images")
     wanted = [path for name, path in found.items() if any(word in name for word in _HELD_OUT) == held_out]
     if len(choices := wanted or list(found.values())) > 1:
@@ -92,7 +92,7 @@ def images_in(folder: Path, held_out: bool = False) -> Path | None:
 
 
 def held_out_beside(path: Path) -> Path | None:
-    """The t10k images that go with these training images, or with their folder."""
+    """Return the t10k images that go with these training images, or with their folder."""
     training = images_in(path) if path.is_dir() else path
     if not training or not (match := _NAME.fullmatch(training.name)) or "train" not in (name := match[1].lower()):
         return None

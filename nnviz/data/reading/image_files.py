@@ -58,7 +58,7 @@ def _entries(folder: Path) -> list[Path]:
 
 
 def _listing(folder: Path) -> dict[Path, str | None]:
-    """Each picture's class. A class's folder may be a link."""
+    """Return each picture's class. A class's folder may be a link."""
     entries = _entries(folder)
     with opening(folder):
         loose: dict[Path, str | None] = dict.fromkeys(path for path in entries if is_picture(path) and path.is_file())
@@ -136,7 +136,7 @@ def _common_shape(paths: list[Path], longest: int) -> tuple[int, int]:
 
 
 def _grey(picture: Image.Image) -> Image.Image:
-    """Upright, with any clear part on white."""
+    """Return the picture grey and upright, with any clear part on white."""
     picture = ImageOps.exif_transpose(picture)
     if picture.mode.startswith("I"):  # 16 bits a pixel, which `convert` would clip
         return Image.fromarray((np.asarray(picture) / 257).round().clip(0, 255).astype(np.uint8))
@@ -146,7 +146,7 @@ def _grey(picture: Image.Image) -> Image.Image:
 
 
 def _pixels(path: Path, shape: tuple[int, int], fine: int) -> Array:
-    """A picture of another shape keeps its proportions, on a margin of its own background."""
+    """Return a picture's pixels. One of another shape keeps its proportions, on a margin of its own background."""
     with _opened(path) as picture:
         size = shape[::-1] if picture.size == shape[::-1] else (fine * shape[1], fine * shape[0])
         picture.draft("L", (2 * max(size), 2 * max(size)))  # a JPEG is then decoded at a fraction of its size
@@ -165,6 +165,7 @@ def _like_examples(pixels: Array, examples: Array) -> Array:
 
 
 def read_pictures(path: Path, longest: int, like: Table | None) -> Table:
+    """Read a folder of pictures, or one picture to predict."""
     if not (path.is_dir() or like):
         raise UserError(tr("One picture is too few to train on. Give a folder with one subfolder a class."))
     notes: list[str] = []

@@ -1,14 +1,13 @@
 """Finds the table among a file's rows, and turns it into columns. Whatever is left out is noted."""
 
 import re
-from array import array
 from itertools import chain, islice
 
 from nnviz.core import limits
 from nnviz.core.errors import UserError
 from nnviz.core.text import Phrase, tr
 from nnviz.data.notes import Note
-from nnviz.data.reading.grid import BREAK, Cells, Grid, Row, Rows, excerpt
+from nnviz.data.reading.grid import CellGrid, ColumnStore, Row, Rows, excerpt
 from nnviz.data.reading.heading import Profile, extent, filled
 from nnviz.data.reading.names import tidy
 from nnviz.data.table import Table
@@ -21,7 +20,7 @@ _SUBTOTALS = {"Total", "total", "TOTAL", "Subtotal", "subtotal", "合计", "小�
 
 
 def _is_blank(row: list[str]) -> bool:
-    """Empty, or only a rule or a code fence."""
+    """Return whether the row is empty, or only a rule or a code fence."""
     text = " ".join(row).strip()
     return (
         not text
@@ -30,7 +29,7 @@ def _is_blank(row: list[str]) -> bool:
     )
 
 
-def lay_out(rows: Rows, header: bool | None, like: Table | None, separator: str | None = None) -> Grid:
+def lay_out(rows: Rows, header: bool | None, like: Table | None, separator: str | None = None) -> CellGrid:
     """Return the table in these rows, without its titles, comments and totals."""
     head: list[Row] = []
     cells = 0
@@ -42,7 +41,7 @@ def lay_out(rows: Rows, header: bool | None, like: Table | None, separator: str 
             if len(head) >= _HEAD or (cells > _HEAD_CELLS and len(head) > _TAIL):
                 break
     if not head:
-        return Grid(None, [], [])
+        return CellGrid(None, [], [])
     profile = Profile(head)
     at, start = profile.find(header, like)
     skipped = head[: start if at is None else at]
@@ -57,8 +56,7 @@ def lay_out(rows: Rows, header: bool | None, like: Table | None, separator: str 
     body = _Body(profile, width, None if at is None else head[at][1], separator, skipped)
     body.read(chain(head[start:], rows))
     names = None if names is None else (names + [""] * width)[:width]
-    columns: list[Cells] = [BREAK.join(parts) for parts in body.parts]
-    return Grid(names, columns, body.lines, body.notes(), units=dict(enumerate(units[:width])))
+    return CellGrid(names, body.store.columns(), body.store.lines, body.notes(), units=dict(enumerate(units[:width])))
 
 
 def _names(row: list[str], profile: Profile, separator: str | None) -> list[str]:
@@ -85,13 +83,13 @@ class _Body:
         self, profile: Profile, width: int, header: list[str] | None, separator: str | None, skipped: list[Row]
     ) -> None:
         self.profile, self.width, self.header, self.separator = profile, width, header, separator
-        self.parts: list[list[str]] = [[] for _ in range(width)]
-        self.lines = array("q")
+        self.store = ColumnStore(width)
         self.skipped = skipped
         self.short: list[int] = []
         self.suspects = _SUBTOTALS | {"", *(header or [])[:1]}
 
     def read(self, rows: Rows) -> None:
+        """Store the rows, but for the totals and footnotes at their end."""
         size = max(_BATCH_CELLS // self.width, _HEAD)
         batch = list(islice(rows, size))
         while following := list(islice(rows, size)):
@@ -108,23 +106,16 @@ class _Body:
         self.skipped += batch[end:]
 
     def _add(self, batch: list[Row]) -> None:
-        width, suspects = self.width, self.suspects
-        lines, cells = [], []
+        kept = []
         for line, row in batch:
-            if len(row) != width or (first := row[0].strip()) in suspects or first[0] == "#":
+            if len(row) != self.width or (first := row[0].strip()) in self.suspects or first[0] == "#":
                 row = self._mended(line, row)
             if row:
-                lines.append(line)
-                cells += row
-        if lines:
-            self.lines.extend(lines)
-            limits.TABLE_ROWS.check(len(self.lines))
-            limits.ENCODED_VALUES.check(len(self.lines) * width)
-            for place, parts in enumerate(self.parts):
-                parts.append(BREAK.join(cells[place::width]))
+                kept.append((line, row))
+        self.store.add(kept)
 
     def _mended(self, line: int, row: list[str]) -> list[str]:
-        """The row at the table's width, or nothing if it is no row of data."""
+        """Return the row at the table's width, or nothing if it is no row of data."""
         if _is_blank(row):
             return []
         first = row[0].strip()

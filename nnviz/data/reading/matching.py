@@ -6,9 +6,9 @@ from dataclasses import replace
 from nnviz.core.errors import UserError
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.data.reading import units
-from nnviz.data.reading.grid import Cells, Grid
+from nnviz.data.reading.grid import CellGrid, Cells
 from nnviz.data.reading.names import places_in, unique
-from nnviz.data.table import Column, Table
+from nnviz.data.table import Column, Table, missing_column
 
 _INK = re.compile(r"[^\s\0]")
 _UNNAMED = re.compile(r"V\d+|x[₀-₉]*|r\d+c\d+")
@@ -18,17 +18,17 @@ def is_empty(cells: Cells) -> bool:
     return isinstance(cells, str) and not _INK.search(cells)
 
 
-def without_padding(grid: Grid) -> Grid:
-    """Drops the columns that have neither a name nor a cell."""
+def without_padding(grid: CellGrid) -> CellGrid:
+    """Drop the columns that have neither a name nor a cell."""
     return grid.take(_filled(grid))
 
 
-def _filled(grid: Grid) -> list[int]:
+def _filled(grid: CellGrid) -> list[int]:
     return [k for k, cells in enumerate(grid.columns) if (grid.names and grid.names[k]) or not is_empty(cells)]
 
 
-def matched(grid: Grid, like: Table) -> tuple[Grid, list[Column | None]]:
-    """The grid with a name on every column, and the training column that each one is."""
+def matched(grid: CellGrid, like: Table) -> tuple[CellGrid, list[Column | None]]:
+    """Return the grid with a name on every column, and the training column that each one is."""
     inputs = like.having("input")
     if grid.names is not None:
         grid = without_padding(grid)
@@ -39,8 +39,7 @@ def matched(grid: Grid, like: Table) -> tuple[Grid, list[Column | None]]:
             return replace(grid, names=names), [None if place is None else like.columns[place] for place in places]
         _check_headers(absent, [name for name, place in zip(names, places, strict=True) if place is None])
         if len(absent) < len(inputs) or not all(map(_UNNAMED.fullmatch, absent)):
-            message = Phrase("The table has no column “{column}”. Its columns are: {names}.")
-            raise UserError(tr(message, column=absent[0], names=", ".join(names[:20])))
+            raise missing_column(absent[0], names)
         grid.notes.append(tr("The training columns had no names, so these columns are taken in order."))
     return _by_position(grid, like)
 
@@ -55,7 +54,7 @@ def _check_headers(absent: list[str], spare: list[str]) -> None:
             raise units.other_unit(quantity, unit, trained)
 
 
-def as_given(table: Table, grid: Grid, like: Table) -> Table:
+def as_given(table: Table, grid: CellGrid, like: Table) -> Table:
     """Return new rows with their cells as they were written, once their units are checked against training's."""
     if grid.in_file:
         table = replace(table, written=tuple(map(grid.written, range(len(grid.columns)))))
@@ -64,12 +63,12 @@ def as_given(table: Table, grid: Grid, like: Table) -> Table:
 
 
 def layouts(like: Table) -> dict[int, list[Column]]:
-    """What unnamed columns stand for, by their number."""
+    """Return what unnamed columns stand for, by their number."""
     choices = (("input", "target"), ("input", "ignored"), ("input",), ("input", "target", "ignored"))
     return {len(found := [c for c in like.columns if c.role in roles]): found for roles in choices}
 
 
-def _by_position(grid: Grid, like: Table) -> tuple[Grid, list[Column | None]]:
+def _by_position(grid: CellGrid, like: Table) -> tuple[CellGrid, list[Column | None]]:
     known, cells = layouts(like), grid.columns
     end = len(cells)
     while end and is_empty(cells[end - 1]):

@@ -57,14 +57,14 @@ def says(pattern: re.Pattern[str], name: str) -> bool:
 
 
 def tidy(text: str) -> str:
-    """A user's text, with its accents composed and its spaces made plain."""
+    """Return a user's text, with its accents composed and its spaces made plain."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", text).replace("\u200b", "").replace("\ufeff", "")
     return " ".join(text.split())
 
 
 def unique(names: list[str]) -> list[str]:
-    """A nameless column is V and its number; a second “a” is “a (2)”."""
+    """Return different names. A nameless column is V and its number; a second “a” is “a (2)”."""
     taken: dict[str, None] = {}
     given, copies = set(names), dict.fromkeys(names, 1)
     for place, name in enumerate(names):
@@ -77,7 +77,7 @@ def unique(names: list[str]) -> list[str]:
 
 
 def places_in(table: Table, names: list[str]) -> list[int | None]:
-    """The column of `table` that each name means, in either language and any letter case."""
+    """Return the column of `table` that each name means, in either language and any letter case."""
     exact = {spelling: place for place, column in enumerate(table.columns) for spelling in spellings(column.name)}
     loose = {folded(spelling): place for spelling, place in exact.items()}
     claimed = {exact[name] for name in names if name in exact}

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -18,20 +17,8 @@ MISSING = {
 }
 # Gaps among numbers, though they may be categories among words.
 NO_NUMBER = MISSING | {
-    "none",
-    "nil",
-    "missing",
-    "unknown",
-    "nd",
-    "n.d.",
-    "/",
-    "*",
-    "...",
-    "无",
-    "空",
-    "缺",
-    "未知",
-    "暂无",
+    *("none", "nil", "missing", "unknown", "nd", "n.d.", "/", "*", "..."),
+    *("无", "空", "缺", "未知", "暂无"),
 }
 UNITS = (
     "%|‰|kg|mg|g|lbs?|km|[cm]?m[23]?|ml|ms|min|s|h|km/h|m/s|mph|[km]?pa|kwh?|°c|°f|°|usd|eur|gbp|cny|rmb|[$€£¥]"
@@ -55,24 +42,24 @@ class Numeral(NamedTuple):
 
     @property
     def mark(self) -> str | None:
-        """The decimal mark that this spelling proves."""
+        """Return the decimal mark that this spelling proves."""
         return next(iter(self.values)) if len(self.values) == 1 else None
 
     def value(self, mark: str | None) -> float | None:
-        """None if it depends on a mark that is not known."""
+        """Return the number, or None if it depends on a mark that is not known."""
         found = set(self.values.values())
         return found.pop() if len(found) == 1 else self.values.get(mark or "")
 
 
 def folded(text: str) -> str:
-    """Without letter case, full-width forms or stray spaces."""
+    """Return the text without letter case, full-width forms or stray spaces."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_TYPED)
     return " ".join(text.casefold().split())
 
 
 def numeral(text: str) -> Numeral | None:
-    """`text` is already folded."""
+    """Return the number that a folded text spells, if it spells one."""
     if _INFINITE.fullmatch(text):
         return Numeral(dict.fromkeys(".,", np.inf))
     found = _NUMBER.fullmatch(text.replace("–", "-").removeprefix("'")) if len(text) < 400 else None
@@ -94,11 +81,13 @@ def marks_proved(numerals: Iterable[Numeral | None]) -> set[str]:
 
 
 def decimal_mark(texts: Iterable[str]) -> str | None:
-    """The mark that these cells prove, if they agree."""
+    """Return the mark that these cells prove, if they agree."""
     texts = [text for text in texts if not text.isdigit()]
     commas = marks_proved(numeral(folded(text)) for text in texts if "," in text or "，" in text or text.count(".") > 1)
     point = "." in commas or any(marks_proved([numeral(folded(text))]) == {"."} for text in texts if "." in text)
-    return None if point == ("," in commas) else "." if point else ","
+    if point == ("," in commas):
+        return None
+    return "." if point else ","
 
 
 _GAPS = {spell(word): "nan" for word in NO_NUMBER for spell in (str, str.upper, str.title, lambda w: " " + w)}
@@ -109,8 +98,7 @@ def plain_numbers(cells: str, mark: str | None) -> Array | None:
     if "_" in cells or (mark == "," and "." in cells):
         return None
     texts = (cells.replace(",", ".") if mark == "," else cells).split(BREAK)
-    with suppress(ValueError):
-        return np.array(texts, float)
-    with suppress(ValueError):
-        return np.array([_GAPS.get(text, text) for text in texts], float)
-    return None
+    try:
+        return np.fromiter(map(float, map(_GAPS.get, texts, texts)), float, len(texts))
+    except ValueError:
+        return None

@@ -9,7 +9,7 @@ from nnviz.core.text import Phrase, tr
 _WORDS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " ", "point": ".", "dot": "."}
 
 
-class Separator(Text):
+class SeparatorSetting(Text):
     def accept(self, value: Any) -> Any:
         mark = _WORDS.get(value.lower(), value) if isinstance(value, str) else ""
         return mark if len(mark) == 1 and mark not in '"\r\n\0' else None
@@ -18,7 +18,7 @@ class Separator(Text):
         return tr("one character, or comma, semicolon, tab or space")
 
 
-class DecimalMark(Separator):
+class DecimalMark(SeparatorSetting):
     def accept(self, value: Any) -> Any:
         return mark if (mark := super().accept(value)) in (".", ",") else None
 
@@ -65,7 +65,7 @@ READING: tuple[Setting, ...] = (
     Text("sheet", Phrase("Sheet"), "", Phrase("A workbook's sheet, by name or number.")),
     Flag("header", Phrase("Header row"), True, Phrase("Whether the first row of the table names the columns.")),
     Text("encoding", Phrase("Text encoding"), "", Phrase("Such as utf-8, gb18030 or big5.")),
-    Separator("separator", Phrase("Separator"), "", Phrase("What stands between the cells of a row.")),
+    SeparatorSetting("separator", Phrase("Separator"), "", Phrase("What stands between the cells of a row.")),
     DecimalMark("decimal", Phrase("Decimal mark"), "", Phrase("Decides what 1,234 and 1.234 mean.")),
     _columns("ignore", Phrase("Ignore"), Phrase("Columns to leave out, by name or number.")),
     _columns("use", Phrase("Use"), Phrase("Columns to use as inputs, whatever they look like.")),
@@ -76,5 +76,5 @@ READING: tuple[Setting, ...] = (
 
 
 def reading_options(options: Settings) -> dict[str, Any]:
-    """The options of `[data]` that concern reading, checked."""
+    """Return the options of `[data]` that concern reading, checked."""
     return checked(READING, {s.key: options[s.key] for s in READING if options.get(s.key) not in (None, "")})

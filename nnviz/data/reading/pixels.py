@@ -8,8 +8,7 @@ from nnviz.core import limits
 from nnviz.core.arrays import Array
 from nnviz.core.errors import UserError
 from nnviz.core.text import Phrase, tr
-from nnviz.data.generated import pixel_columns
-from nnviz.data.table import Column, Table, class_order, coded
+from nnviz.data.table import Column, Table, class_order, coded, pixel_columns
 
 CLASS, FILE = Phrase("class"), Phrase("file")
 
@@ -34,7 +33,7 @@ def pixel_table(
     notes: Sequence[str] = (),
     files: Sequence[str] = (),
 ) -> Table:
-    """With `like`, the columns take that table's names."""
+    """Return the images as a table. With `like`, the columns take that table's names."""
     count, height, width = images.shape
     columns, extras = list(like.columns[: height * width] if like else pixel_columns(height, width)), []
     if classes := class_order(filter(None, labels)):

@@ -11,7 +11,7 @@ _HEAD = 300  # a look at so many rows clears most columns, and spares sorting th
 
 
 def is_label(column: Parsed, name: str = "") -> bool:
-    """Text, or a few whole numbers that repeat."""
+    """Return whether the column holds text, or a few whole numbers that repeat."""
     if column.categories is not None:
         return not column.dated
     rows, values = len(column.present), column.distinct
@@ -26,10 +26,11 @@ def is_label(column: Parsed, name: str = "") -> bool:
 
 
 def is_named_id(column: Parsed, name: str) -> bool:
-    unique = len(column.distinct) == len(column.present) if says(names.COUNTER, name) else False
-    if column.categories is not None:
-        return unique or says(names.ID, name) or says(names.NAME, name)
-    return (unique or says(names.ID, name) or says(names.NAME, name)) and column.whole
+    """Return whether the column's name says that it identifies the rows, and its cells agree."""
+    counter = says(names.COUNTER, name) and len(column.distinct) == len(column.present)
+    return (counter or says(names.ID, name) or says(names.NAME, name)) and (
+        column.categories is not None or column.whole
+    )
 
 
 def looks_like_id(column: Parsed, name: str | None, first: bool, others: list[Parsed]) -> bool:
@@ -72,7 +73,7 @@ def _is_serial(column: Parsed, others: list[Parsed]) -> bool:
     if count < _FEWEST_FOR_ID or values[0] < 0:
         return False
     adjacent = np.mean(np.diff(values) == 1)  # less than 1 where rows were removed, or each class has its own block
-    if adjacent < (0.4 if count >= 30 else 0.8 if count >= 10 else 1):
+    if adjacent < 0.4 or (count < 30 and adjacent < 0.8) or (count < 10 and adjacent < 1):
         return False
     # In a short table, heights of 170, 171, 172… are as likely, so the numbers must also start as serial numbers do.
     if count < 30 and values[0] < 1000 and (count < 10 or values[0] not in (0, 1, 101)):
@@ -118,7 +119,7 @@ def are_coordinates(titles: list[str]) -> bool:
 
 
 def placed_target(columns: list[Parsed], titles: list[str] | None, inputs: list[int]) -> int | None:
-    """The label comes last; or first, if it is called y or nothing has a name."""
+    """Return the target by its position: last; or first, if it is called y or nothing has a name."""
     if len(inputs) < 2:
         return None
     first, last = inputs[0], inputs[-1]
@@ -130,10 +131,7 @@ def placed_target(columns: list[Parsed], titles: list[str] | None, inputs: list[
         return last if is_label(columns[last]) else None
     if is_label(columns[last]) and len(columns[last].distinct) > 1:
         return last
-    if (
-        len(inputs) > 2
-        and is_label(columns[first])
-        and 1 < len(columns[first].distinct) <= len(columns[first].present) / 3
-    ):
+    few = 1 < len(columns[first].distinct) <= len(columns[first].present) / 3
+    if len(inputs) > 2 and few and is_label(columns[first]):
         return first
     return last if is_label(columns[last]) else None

@@ -39,7 +39,8 @@ def formatted(value: Any, code: str) -> str | None:
     number = Decimal(f"{abs(value):.15g}").scaleb(2 if is_percentage else 0).normalize()
     whole, _, fraction = format(number, ",f" if "," in grouping else "f").partition(".")
     fraction = fraction.ljust(len(decimals), "0")
-    return "-" * (value < 0) + before + whole.zfill(len(zeros)) + "." * bool(fraction) + fraction + after
+    digits = f"{whole.zfill(len(zeros))}.{fraction}".removesuffix(".")
+    return ("-" if value < 0 else "") + before + digits + after
 
 
 def _formatted_date(value: date, code: str) -> str | None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from nnviz.core.errors import UserError
 from nnviz.core.text import Phrase, tr
-from nnviz.data.reading.grid import Grid
+from nnviz.data.reading.grid import CellGrid
 from nnviz.data.reading.numerals import MISSING, UNITS, folded
 from nnviz.data.table import Table
 
@@ -39,7 +39,7 @@ def is_unit(text: str) -> bool:
     return bool(re.fullmatch(UNITS, text))
 
 
-def with_unit_row(table: Table, grid: Grid) -> Table:
+def with_unit_row(table: Table, grid: CellGrid) -> Table:
     """Return the table with the units that stand in a row under its header. They do not change the numbers."""
     texts = {(grid.names or [])[place]: folded(text).strip("()[] ") for place, text in grid.units.items()}
     found = {name: text for name, text in texts.items() if text not in MISSING and text not in _SHARES}

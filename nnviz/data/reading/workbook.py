@@ -17,7 +17,7 @@ from nnviz.core.errors import UserError, unknown
 from nnviz.core.text import Phrase, tr
 from nnviz.data.notes import Note
 from nnviz.data.reading import sheet_xml
-from nnviz.data.reading.grid import Grid, Rows, cell_text
+from nnviz.data.reading.grid import CellGrid, Rows, cell_text, no_rows
 from nnviz.data.reading.heading import is_summary
 from nnviz.data.reading.sheet_xml import Place, Range
 from nnviz.data.table import numbered
@@ -46,14 +46,14 @@ def _damage_reported(title: str) -> Iterator[None]:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class SheetRows:
     names: tuple[str, ...]  # of all the sheets
     name: str
     rows: Rows
     notes: list[str]
     displayed: dict[Place, str]  # by line, and by place in the row
 
-    def with_displayed(self, grid: Grid) -> Grid:
+    def with_displayed(self, grid: CellGrid) -> CellGrid:
         """Return a grid of these rows that also knows how their cells are displayed."""
         columns = {}
         for place in {place for _, place in self.displayed if place < len(grid.columns)}:
@@ -62,7 +62,7 @@ class Sheet:
         return replace(grid, displayed=columns)
 
 
-def read_sheet(raw: bytes, title: str, wanted: str | None, with_formats: bool = False) -> Sheet:
+def read_sheet(raw: bytes, title: str, wanted: str | None, with_formats: bool = False) -> SheetRows:
     """Read the `wanted` sheet, or else the first that holds a table."""
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -79,7 +79,7 @@ def read_sheet(raw: bytes, title: str, wanted: str | None, with_formats: bool = 
         loaded = (book.get_sheet_by_name(name, load_merged_cells=not ods) for name in offered)
         filled = [sheet for sheet in loaded if sheet.height]
         if not filled:
-            raise UserError(tr("“{title}” has no rows of data.", title=title))
+            raise no_rows(title)
         sheet = max(filled, key=lambda sheet: (sheet.height > 1 and sheet.width > 1, sheet.height > 3))
         limits.TABLE_COLUMNS.check(sheet.width)
         cells, left = sheet.to_python(skip_empty_area=False), (sheet.start or (0, 0))[1]
@@ -94,7 +94,7 @@ def read_sheet(raw: bytes, title: str, wanted: str | None, with_formats: bool = 
     notes: list[str] = [Note(tr(message, sheet=sheet.name, others=others), remedy)] if others else []
     rows = ((line, list(map(cell_text, row[left:]))) for line, row in enumerate(cells, 1) if row.count("") < len(row))
     by_line = {(row + 1, column - left): text for (row, column), text in displayed.items() if column >= left}
-    return Sheet(names, sheet.name, rows, notes, by_line)
+    return SheetRows(names, sheet.name, rows, notes, by_line)
 
 
 def _plain_numbers(cells: list[list[Any]]) -> dict[Place, str]:
@@ -137,7 +137,7 @@ def _named(names: tuple[str, ...], wanted: str) -> str:
 
 
 def _check_unpacked(raw: bytes) -> None:
-    """calamine sets aside memory for every cell up to the farthest, so a small file could exhaust it."""
+    """Refuse a workbook past the limits. calamine sets aside memory for every cell up to the farthest."""
     with ZipFile(BytesIO(raw)) as archive:
         limits.TABLE_BYTES.check(sum(part.file_size for part in archive.infolist()))
         for part in archive.infolist():

@@ -10,7 +10,7 @@ import numpy as np
 from nnviz.core.resources import RESOURCES
 from nnviz.core.settings import Number
 from nnviz.core.text import Phrase
-from nnviz.data import generated
+from nnviz.data.sets import generated
 from nnviz.data.table import Column, Table, class_order, coded
 
 SIZE = Number(

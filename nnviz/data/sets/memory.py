@@ -8,10 +8,8 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.resources import RESOURCES
 from nnviz.core.text import Phrase
-from nnviz.data.generated import pixel_columns
 from nnviz.data.sets.entry import NOISE, SIZE, Builtin, text_file
-from nnviz.data.table import Column, Table
-from nnviz.data.typed import default_names
+from nnviz.data.table import Column, Table, default_names, pixel_columns
 
 _CITIES = replace(SIZE, label=Phrase("Cities"), default=8, low=3, high=30, usual=(5, 8, 10, 12, 16, 20))
 

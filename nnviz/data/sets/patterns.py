@@ -4,11 +4,10 @@ import numpy as np
 from numpy.random import Generator
 
 from nnviz.core.text import Phrase
-from nnviz.data.generated import pixel_columns
 from nnviz.data.sets.entry import Builtin, made, text_file
-from nnviz.data.table import Column, Table
+from nnviz.data.sets.generated import PLANE
+from nnviz.data.table import Column, Table, pixel_columns
 
-_PLANE = (Column("x₁"), Column("x₂"))
 _CAPITALS = {
     "E": "##### #.... ####. #.... #####",
     "F": "##### #.... ####. #.... #....",
@@ -20,7 +19,7 @@ _CAPITALS = {
 
 
 def _watermelon_classes() -> Table:
-    """As in the book's example of LVQ: rows 9 to 21 are the second class."""
+    """Return the book's example of LVQ, in which rows 9 to 21 are the second class."""
     table = text_file("watermelon-4.0", labelled=False)
     second = np.isin(np.arange(1, len(table) + 1), range(9, 22))
     columns = (*table.columns, Column(Phrase("class"), "target", ("c1", "c2")))
@@ -28,7 +27,7 @@ def _watermelon_classes() -> Table:
 
 
 def _capitals(size: int, noise: float, rng: Generator) -> Table:
-    """Each letter once as it should be, then copies in which noise is the chance that a pixel flips."""
+    """Return each letter once as it should be, then copies in which noise is the chance that a pixel flips."""
     clean = np.array([[mark == "#" for mark in art.replace(" ", "")] for art in _CAPITALS.values()])
     labels = np.arange(size) % len(clean)
     flips = rng.random((size, 25)) < noise
@@ -38,20 +37,20 @@ def _capitals(size: int, noise: float, rng: Generator) -> Table:
 
 
 def _arrivals(size: int, noise: float, rng: Generator) -> Table:
-    """Four clusters, one after another. They are exact, so that the order is kept."""
+    """Make four clusters, one after another. They are exact, so that the order is kept."""
     centres = np.array([[0.2, 0.25], [0.3, 0.78], [0.78, 0.72], [0.72, 0.2]])[np.arange(size) * 4 // size]
     points = centres + rng.uniform(-0.1, 0.1, (size, 2)) + rng.normal(0, noise, (size, 2))
-    return Table("", _PLANE, np.clip(points, 0, 1), whole=True, exact=True)
+    return Table("", PLANE, np.clip(points, 0, 1), whole=True, exact=True)
 
 
 def _cloud(size: int, noise: float, rng: Generator) -> Table:
-    """A Gaussian three times as long as it is wide, tilted by 30°."""
+    """Return a Gaussian three times as long as it is wide, tilted by 30°."""
     axes = np.array([[3**0.5, 1], [-1, 3**0.5]]) / 2
-    return Table("", _PLANE, rng.normal(0, (1, 1 / 3), (size, 2)) @ axes + rng.normal(0, noise, (size, 2)))
+    return Table("", PLANE, rng.normal(0, (1, 1 / 3), (size, 2)) @ axes + rng.normal(0, noise, (size, 2)))
 
 
 def _pavlov() -> Table:
-    """The bell alone, food alone, both together, the bell alone, a long rest, and the bell once more."""
+    """Return the trials: the bell, food, both together, the bell, a long rest, and the bell once more."""
     trials = np.repeat([[1.0, 0], [0, 1], [1, 1], [1, 0], [0, 0], [1, 0]], [3, 2, 10, 3, 20, 2], axis=0)
     return Table("", (Column(Phrase("bell")), Column(Phrase("food"))), trials, whole=True, exact=True)
 

@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QApplication, QDialogButtonBox, QHeaderView, QSpli
 from nnviz.core.dataset import Needs
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.data.notes import fact_of
-from nnviz.data.preparation import suited
 from nnviz.data.reading import ColumnError, Reading, read_bytes
 from nnviz.data.table import KINDS, NO_TARGET, ROLES, Table
+from nnviz.data.targets import suited
 from nnviz.engine.experiment import kinds, suited_model
 from nnviz.engine.summary import listed
 from nnviz.ui.dialogs.base import Dialog, push_button

@@ -40,7 +40,7 @@ _SHARED = ("says thinks smiles", "eats fur tail", "visit map travel")
 
 
 def kingdom(size: int, noise: float, rng: np.random.Generator) -> Table:
-    """`size` sentences of four words. `noise` is the share of words swapped for any other."""
+    """Make `size` sentences of four words. `noise` is the share of words swapped for any other."""
     subjects = [
         (word, [kind.split(), own.split(), shared.split()])
         for (kinds, pairs), shared in zip(TOPICS, _SHARED, strict=True)

@@ -8,15 +8,15 @@ from numpy.random import Generator
 
 from nnviz.core.arrays import Array
 from nnviz.core.text import Phrase
-from nnviz.data.table import Column, Table
+from nnviz.data.table import Column, Table, pixel_columns
 
 Maker = Callable[[int, float, Generator], Table]
-_PLANE = (Column("x₁"), Column("x₂"))
+PLANE = (Column("x₁"), Column("x₂"))
 
 
 def _labelled(points: Array, labels: Array, whole: bool = False, exact: bool = False) -> Table:
     classes = tuple(str(label) for label in range(labels.max() + 1))
-    columns = (*_PLANE, Column(Phrase("class"), "target", classes))
+    columns = (*PLANE, Column(Phrase("class"), "target", classes))
     return Table("", columns, np.column_stack([points, labels]).astype(float), whole=whole, exact=exact)
 
 
@@ -25,9 +25,9 @@ def _polar(radius: Array, angle: Array) -> Array:
 
 
 def gate(*outputs: int) -> Table:
-    """The truth table of a gate with one input or two, unscaled as the book has it."""
+    """Return the truth table of a gate with one input or two, unscaled as the book has it."""
     inputs = np.array(list(product((0.0, 1.0), repeat=len(outputs) // 2)))
-    columns = (*_PLANE[: inputs.shape[1]], Column("y", "target", ("0", "1")))
+    columns = (*PLANE[: inputs.shape[1]], Column("y", "target", ("0", "1")))
     return Table("", columns, np.column_stack([inputs, outputs]), whole=True, exact=True)
 
 
@@ -60,7 +60,7 @@ def spiral(size: int, noise: float, rng: Generator) -> Table:
 
 
 def two_spirals() -> Table:
-    """Wieland's 194 points."""
+    """Return Wieland's 194 points."""
     i = np.arange(97)
     arm = _polar(6.5 * (104 - i) / 104, i * np.pi / 16)
     return _labelled(np.stack([arm, -arm], axis=1).reshape(-1, 2), np.tile([1, 0], 97), whole=True)
@@ -76,7 +76,7 @@ def curve(shape: Callable[[Array], Array]) -> Maker:
 
 
 def square(size: int, noise: float, rng: Generator) -> Table:
-    return Table("", _PLANE, rng.random((size, 2)) + rng.normal(0, noise, (size, 2)))
+    return Table("", PLANE, rng.random((size, 2)) + rng.normal(0, noise, (size, 2)))
 
 
 def colours(size: int, noise: float, rng: Generator) -> Table:
@@ -85,12 +85,8 @@ def colours(size: int, noise: float, rng: Generator) -> Table:
 
 
 def bars_and_stripes(side: int, noise: float, rng: Generator) -> Table:
-    """Every image whose rows, or whose columns, are each constant. Noise is the chance a pixel flips."""
+    """Return every image whose rows, or whose columns, are each constant. Noise is the chance a pixel flips."""
     bars = np.array(list(product((0.0, 1.0), repeat=side)))[:, :, None].repeat(side, axis=2)
     images = np.unique(np.concatenate([bars, bars.transpose(0, 2, 1)]).reshape(-1, side * side), axis=0)
     images = np.abs(images - (rng.random(images.shape) < noise))
     return Table("", pixel_columns(side, side), images, image=(side, side), whole=True)
-
-
-def pixel_columns(height: int, width: int) -> tuple[Column, ...]:
-    return tuple(Column(f"r{row + 1}c{column + 1}") for row in range(height) for column in range(width))
