@@ -11,31 +11,12 @@ _BLOCK = 65_536  # distances held at once: they stay in the processor's cache, a
 
 
 def squared_lengths(vectors: Array) -> Array:
+    """Return the squared length of each row."""
     return np.einsum("ij,ij->i", vectors, vectors)
 
 
-class Offsets:
-    """x − w for one row and every prototype, in buffers that each call reuses.
-
-    Fastest for prototypes in Fortran order, where NumPy's inner loops run along the many prototypes
-    and not the few inputs.
-    """
-
-    def __init__(self, prototypes: Array) -> None:
-        self._prototypes = prototypes
-        self._offsets, self._squares = np.empty_like(prototypes), np.empty_like(prototypes)
-        self._ones = np.ones(prototypes.shape[1])
-
-    def to(self, row: Array) -> tuple[Array, Array]:
-        """The offsets, and their squared lengths."""
-        offsets = self._offsets
-        offsets[...] = row  # a copy and a plain subtraction beat one that broadcasts
-        offsets -= self._prototypes
-        return offsets, np.square(offsets, self._squares).dot(self._ones)
-
-
 class Nearest(NamedTuple):
-    """For each row. Ties go to the lower number."""
+    """Holds the two nearest prototypes of each row. Ties go to the lower number."""
 
     winners: Array
     runners_up: Array  # the winner again, where there is only one prototype
@@ -43,7 +24,7 @@ class Nearest(NamedTuple):
 
 
 def _best_two(scores: Array) -> tuple[Array, Array, Array]:
-    """The places of each row's two lowest scores, and the gap between them. Spoils the scores."""
+    """Return the places of each row's two lowest scores, and the gap between them. The scores are overwritten."""
     rows, first = np.arange(len(scores)), scores.argmin(1)
     lowest = scores[rows, first]
     scores[rows, first] = np.inf
@@ -52,7 +33,7 @@ def _best_two(scores: Array) -> tuple[Array, Array, Array]:
 
 
 def _ranking(rows: Array, prototypes: Array) -> tuple[Callable[[slice], Array], Array]:
-    """|w|² − 2 x·w for a block of rows, and |w|²."""
+    """Return a function that gives |w|² − 2 x·w for a block of rows, and |w|² itself."""
     if len(rows) < rows.shape[1]:  # so few rows do not repay a copy of the prototypes
         lengths = squared_lengths(prototypes)
         return lambda block: -2 * rows[block] @ prototypes.T + lengths, lengths
@@ -66,7 +47,7 @@ def _ranking(rows: Array, prototypes: Array) -> tuple[Callable[[slice], Array], 
 
 
 def nearest(rows: Array, prototypes: Array) -> Nearest:
-    """Ranks by one matrix product, and settles close calls by true distances."""
+    """Find the nearest prototypes by one matrix product, and settle close calls by true distances."""
     scores, lengths = _ranking(rows, prototypes)
     winners, runners_up, gaps = np.empty(len(rows), int), np.empty(len(rows), int), np.empty(len(rows))
     size = max(_BLOCK // len(prototypes), min(rows.shape[1], 256))
@@ -83,8 +64,8 @@ def nearest(rows: Array, prototypes: Array) -> Nearest:
     return Nearest(winners, runners_up, squared)
 
 
-class Search:
-    """`nearest`, remembering its last answer: a step, a score and a panel often ask the same thing.
+class NearestCache:
+    """Calls `nearest`, unless the rows and the prototypes are those of the last call.
 
     The rows are known by identity, so they must never be written to.
     """
@@ -99,7 +80,7 @@ class Search:
 
 
 def totals_won(rows: Array, winners: Array, count: int) -> Array:
-    """For each of `count` prototypes, the sum of the rows that it won and, in a last column, their number."""
+    """Return the sum of the rows that each of `count` prototypes won and, in a last column, their number."""
     width = rows.shape[1]
     places = winners[:, None] * width + np.arange(width)
     sums = np.bincount(places.ravel(), rows.ravel(), count * width).reshape(count, width)
@@ -107,7 +88,7 @@ def totals_won(rows: Array, winners: Array, count: int) -> Array:
 
 
 def commonest_labels(winners: Array, labels: Array, count: int) -> Array:
-    """For each prototype, the class that it wins most often; −1 if it wins no labelled row."""
+    """Return the class that each prototype wins most often, or −1 if it wins no labelled row."""
     known, classes = labels >= 0, labels.max(initial=0) + 1
     pairs, votes = np.unique(winners[known] * classes + labels[known], return_counts=True)
     units, ranked = np.divmod(pairs[np.argsort(-votes, kind="stable")], classes)

@@ -14,7 +14,7 @@ class Principal(NamedTuple):
 
 
 def principal(rows: Array, count: int) -> Principal:
-    """Up to `count` components, from the smaller of the two Gram matrices."""
+    """Return up to `count` components, found from the smaller of the two Gram matrices."""
     mean = rows.mean(0)
     centred = rows - mean
     wide = centred.shape[1] > len(centred)

@@ -8,7 +8,7 @@ _SIDES = np.array([[1.0, 0, 0], [-1, 0, 1], [0, 1, 0], [0, -1, 1]])  # each is �
 
 
 def borders(slopes: Array, heights: Array) -> Array:
-    """Where the lowest of the planes `slopes · (x, y) + heights` changes: segments, as pairs of ends."""
+    """Return the segments, as pairs of ends, where the lowest of the planes `slopes · (x, y) + heights` changes."""
     planes = np.unique(np.column_stack([slopes, heights]), axis=0)
     one, other = np.triu_indices(len(planes), 1)
     crossing = (planes[one, :2] != planes[other, :2]).any(1)

@@ -9,7 +9,7 @@ from nnviz.core.presenter import View
 from nnviz.course.lessons import course
 from nnviz.engine.experiment import Experiment, kinds
 from nnviz.engine.run import Run
-from nnviz.models.competitive.inhibition import inhibit
+from nnviz.models.competitive.rule import inhibit
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
 from tests import internal

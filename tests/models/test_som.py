@@ -12,8 +12,8 @@ from nnviz.course.lessons import course
 from nnviz.course.worked import worked_steps
 from nnviz.engine.experiment import Experiment, kinds
 from nnviz.engine.run import Run
-from nnviz.maths.distances import Search, commonest_labels, nearest
-from nnviz.models.som.lattice import Bubble, Gaussian, Grid
+from nnviz.maths.distances import NearestCache, commonest_labels, nearest
+from nnviz.models.som.lattice import MapGrid, Neighbourhood
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
 from tests import internal
@@ -94,11 +94,11 @@ def test_training_and_scores_agree_with_minisom_at_a_fixed_rate_and_radius(minis
 
 @pytest.mark.parametrize("hexagonal", [False, True])
 @pytest.mark.parametrize("shape", [(5, 4), (4, 5), (1, 6), (6, 1), (1, 1)])
-@pytest.mark.parametrize(("kind", "radius"), [(Gaussian, 1.4), (Bubble, 0), (Bubble, 1), (Bubble, 2.1)])
-def test_pulls_equal_those_from_every_pair_of_places(hexagonal, shape, kind, radius):
+@pytest.mark.parametrize(("gaussian", "radius"), [(True, 1.4), (False, 0), (False, 1), (False, 2.1)])
+def test_pulls_equal_those_from_every_pair_of_places(hexagonal, shape, gaussian, radius):
     apart = cdist(*[places(*shape, hexagonal)] * 2)
-    pulls = np.exp(-(apart**2) / (2 * radius**2)) if kind is Gaussian else 1.0 * (apart <= radius + 1e-9)
-    neighbourhood = kind(Grid(*shape, hexagonal), radius)
+    pulls = np.exp(-(apart**2) / (2 * radius**2)) if gaussian else 1.0 * (apart <= radius + 1e-9)
+    neighbourhood = Neighbourhood(MapGrid(*shape, hexagonal), radius, gaussian)
     totals = np.random.default_rng(0).normal(size=(len(apart), 3))
     np.testing.assert_allclose([neighbourhood.around(unit) for unit in range(len(apart))], pulls)
     np.testing.assert_allclose(neighbourhood.spread(totals), pulls @ totals, atol=1e-12)
@@ -115,7 +115,7 @@ def test_the_search_finds_the_true_two_nearest_and_gives_ties_to_the_first(offse
 
 
 def test_a_search_is_reused_only_while_the_prototypes_stand_still():
-    search, rows, prototypes = Search(), np.array([[0.0]]), np.array([[1.0], [2.0]])
+    search, rows, prototypes = NearestCache(), np.array([[0.0]]), np.array([[1.0], [2.0]])
     assert search(rows, prototypes) is search(rows, prototypes)
     prototypes[1] = 0
     assert search(rows, prototypes).winners == [1]

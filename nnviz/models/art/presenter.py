@@ -1,45 +1,58 @@
 """A step of ART in words and pictures."""
 
-from collections.abc import Iterable
 from dataclasses import replace
-from functools import cached_property, partial
-from typing import ClassVar
+from functools import partial
 
 import numpy as np
 
+from nnviz.core.arrays import Array
+from nnviz.core.expression import Best, Expr, Sum, Var, call, holds
 from nnviz.core.figures import Figure, Group, Links, Network, Quantity, Scale
-from nnviz.core.markup import indexed
-from nnviz.core.picks import Pick
-from nnviz.core.presenter import Explanation, Panel, listed
+from nnviz.core.formula import Formula
+from nnviz.core.markup import Index, Symbol, indexed
+from nnviz.core.model import Phase
+from nnviz.core.picks import INPUT, UNIT, WEIGHTS, Pick
+from nnviz.core.presenter import Explanation, Panel, PhaseInfo, Subjects, listed
 from nnviz.core.text import Phrase, tr
-from nnviz.models.art.panels import CategoryPanels
-from nnviz.models.art.rule import ART, Choose, Found, Learn, Refuse, Reset, Resonate
-from nnviz.models.art.working import Working
-from nnviz.parts.one_layer.presenter import LayerPresenter
-from nnviz.parts.one_layer.terms import weight_symbol
+from nnviz.models.art import panels
+from nnviz.models.art.panels import template_symbol
+from nnviz.models.art.rule import ART, Choose, Found, Learn, Refuse, Reset, Resonate, Sample
+from nnviz.parts.one_layer.presenter import OneLayerPresenter, entry, one_hot, weight_symbol
+
+_BLANK = Phrase("The pattern is blank, so nothing can match it and nothing is learnt.")
 
 
-class ARTPresenter(LayerPresenter[ART]):
-    outline: ClassVar = {
-        Choose: (Phrase("Choose"), "unit"),
-        Reset: (Phrase("Test: reset"), "unit"),
-        Resonate: (Phrase("Test: resonance"), "unit"),
-        Learn: (Phrase("Refine"), "weights"),
-        Found: (Phrase("New category"), "weights"),
-        Refuse: (Phrase("Turn away"), ""),
-    }
-    deciding = (Choose,)
+class ARTPresenter(OneLayerPresenter[ART]):
+    def describe(self, phase: Phase) -> PhaseInfo:
+        match phase:
+            case Choose():
+                return self.about_units(tr("Choose"), self._explain_choose)
+            case Reset():
+                info = self.about_units(tr("Test: reset"), self._explain_reset)
+                return replace(info, subjects=self._each_reset(phase))
+            case Resonate():
+                return PhaseInfo(tr("Test: resonance"), self._explain_resonate, computes=[UNIT], uses=[INPUT, WEIGHTS])
+            case Found():
+                return self.about_weights(tr("New category"), self._explain_learn)
+            case Learn():
+                return self.about_weights(tr("Refine"), self._explain_learn)
+            case Refuse():
+                return PhaseInfo(tr("Turn away"), self._explain_refuse)
+        return super().describe(phase)
 
-    @cached_property
-    def working(self) -> Working:
-        weights, pattern = self.before["weights"], self.model.coded(self.x)
-        return Working(self.model, pattern, weights, self.terms.zhou, self.before.get("bottom_up", weights))
+    def _each_reset(self, phase: Reset) -> Subjects:
+        for k in listed(len(phase.units), most=25):
+            yield (Pick(UNIT, (int(phase.units[k]),)),)
+
+    @property
+    def pattern(self) -> Array:
+        return self.earlier(Sample).pattern
 
     @property
     def winner(self) -> int | None:
-        """The unit being tried."""
+        """In ART this is the unit being tried."""
         if resonate := self.passed(Resonate):
-            return resonate.unit
+            return resonate.J
         if isinstance(self.phase, Reset):
             return int(self.phase.units[0])
         return int(self.phase.order[0]) if isinstance(self.phase, Choose) else None
@@ -51,149 +64,175 @@ class ARTPresenter(LayerPresenter[ART]):
         return "ART1" if binary else tr("ART1: inputs from 0.5 up count as 1")
 
     def unit(self) -> int:
-        """A test is about the units that it tries, whichever is picked."""
-        pick, winner = self.latest("unit", "weights"), 0 if self.secret else self.winner or 0
-        unit = pick.at[-1] if pick and pick.at[-1] < len(self.before["weights"]) else winner
-        if isinstance(self.phase, Reset):
-            return unit if unit in self.phase.units else winner
-        return winner if isinstance(self.phase, Resonate) else unit
+        """Return the picked unit if this phase deals with it, or else the unit being tried."""
+        pick = self.latest(UNIT, WEIGHTS)
+        dealt_with = self.phase.units if isinstance(self.phase, Reset) else range(len(self.before["weights"]))
+        if pick and pick.at[-1] in dealt_with and not isinstance(self.phase, Resonate):
+            return pick.at[-1]
+        if self.view.quiz and isinstance(self.phase, Choose):  # the quiz is about to ask which is tried first
+            return 0
+        return self.winner or 0
 
-    def feature(self) -> int:
-        """A place in the coded pattern: unless one is picked, that where the template changes most."""
-        if pick := self.latest("input", "weights"):
-            return self.picked(pick.part, len(self.working.x))[0]
-        if isinstance(self.phase, Learn):
-            unit = self.winner or 0
-            return int((self.before["weights"][unit] - self.model.weights[unit]).argmax())
-        return super().feature()
+    def default_feature(self) -> int:
+        """Return the place where the template changes most, once it has changed."""
+        return int(self.phase.change.argmin()) if isinstance(self.phase, Learn) else super().default_feature()
 
-    def subjects(self) -> Iterable[tuple[Pick, ...]]:
-        match self.phase:
-            case Reset(units):
-                return [(Pick("unit", (int(units[k]),)),) for k in listed(len(units), most=25)]
-            case Resonate():
-                return [()]
-            case Learn():
-                return [(Pick("weights", (i, self.winner or 0)),) for i in listed(len(self.working.x), most=16)]
-        return super().subjects()
+    # Formulas and sentences
 
-    def explain(self) -> Explanation:
-        working, unit, feature, choose = self.working, self.unit(), self.feature(), self.passed(Choose)
-        if choose is None:
-            return self._sample(feature % len(self.x))
-        fields, is_free = {"unit": unit + 1}, unit == self.before["count"]
-        match self.phase:
-            case Choose():
-                sentence = tr(
-                    "Each unit scores the pattern by its bottom-up weights. They are tried from the highest score T "
-                    "down, starting with unit {unit}.",
-                    unit=choose.order[0] + 1,
-                )
-                return Explanation(working.choose(choose, unit, feature), sentence)
-            case Reset() | Refuse() if not working.x.any():
-                return Explanation((), tr("The pattern is blank, so nothing can match it and nothing is learnt."))
-            case Reset(units):
-                sentence = tr(
-                    "Unit {unit} matches less of the pattern than the vigilance ρ asks, so it is reset.", **fields
-                )
-                if len(units) > 1:
-                    sentence += " " + tr("In all, {count} units fail in turn here.", count=len(units))
-                return Explanation(working.test(choose, unit, passed=False), sentence)
-            case Resonate():
-                free = Phrase("Unit {unit} is still free. Its template is all ones, so it matches any pattern.")
-                used = Phrase("Unit {unit} matches at least a share ρ of the pattern: the two layers resonate.")
-                verdict = free if is_free else used
-                return Explanation(working.test(choose, unit, passed=True), tr(verdict, **fields))
-            case Refuse():
-                return Explanation((), tr("Every category was reset and no unit is free, so nothing is learnt."))
-        if unit != self.winner:
-            return Explanation((), tr("Unit {unit} did not resonate, so what it has learnt is left alone.", **fields))
-        if is_free:
-            sentence = tr("A category is born: unit {unit} takes the pattern as its template.", **fields)
-        elif self.model.fuzzy and (self.before["weights"][unit] <= working.x).all():
-            sentence = tr("The row is already in the box of unit {unit}, so the box stays as it is.", **fields)
-        elif self.model.fuzzy and not self.model.settings["learning_rate"]:
-            sentence = tr("The learning rate is 0, so nothing is learnt.")
-        elif self.model.fuzzy:
-            sentence = tr(
-                "The weights of unit {unit} can only fall, which stretches its box towards the row.", **fields
-            )
-        else:
-            sentence = tr("The template of unit {unit} keeps only what it shares with the pattern.", **fields)
-        return Explanation(working.learn(unit, feature, is_free), sentence)
-
-    def _sample(self, feature: int) -> Explanation:
-        plain = replace(
-            self, view=replace(self.view, picks=(Pick("input", (feature,)), *self.view.picks))
-        ).explain_input()
-        coding = self.working.coding(feature, self.terms.input(feature))
+    def _template(self, i: Index, j: int, weights: Array | None = None) -> Var:
         if self.model.fuzzy:
-            how = tr("The pattern I is the inputs followed by their complements.")
+            return self.weight(i, j, weights)
+        return Var(template_symbol(self.notation, i, j), self.weight(i, j, weights).value)
+
+    def _shared(self, i: Index, j: int) -> Expr:
+        """Return what the pattern and the template of unit j have in common at place i."""
+        pattern, template = entry("I", self.pattern, i), self._template(i, j)
+        return call("min", pattern, template) if self.model.fuzzy else pattern * template
+
+    def _vigilance_test(self, j: int, passed: bool) -> tuple[Formula, ...]:
+        m, size = entry("m", self.earlier(Choose).m, j), Var(Symbol("|I|"), self.pattern.sum())
+        return (
+            Formula(m, Sum("i", self._shared("i", j)) / size),
+            Formula(Var(indexed("y", j), passed), holds(m, "≥", self.setting("vigilance", "ρ"))),
+        )
+
+    def explain_sample(self, phase: Sample) -> Explanation:
+        i = self.feature() % len(phase.x)  # a complement stands for its input
+        scaled = self.explain_input(i)
+        if self.model.fuzzy:
+            coding = Formula(entry("I", phase.pattern, len(phase.x) + i), 1 - self.input(i))
+            sentence = tr("The pattern I is the inputs followed by their complements.")
         else:
-            how = tr("The pattern I has 1 for each input from 0.5 up, else 0.")
-        return Explanation((*plain.formulas, coding), f"{plain.sentence} {how}")
+            coding = Formula(entry("I", phase.pattern, i), holds(self.input(i), "≥", 0.5))
+            sentence = tr("The pattern I has 1 for each input from 0.5 up, else 0.")
+        return Explanation((*scaled.formulas, coding), f"{scaled.sentence} {sentence}")
+
+    def _explain_choose(self, phase: Choose) -> Explanation:
+        i, j, first = self.feature(), self.unit(), phase.order[0] + 1
+        if self.model.fuzzy:
+            size = self.setting("choice", "α") + Sum("i", self._template("i", j))
+            choice = Sum("i", self._shared("i", j), keep=i) / size
+        else:
+            choice = Sum(
+                "i", self.weight("i", j, self.before["bottom_up"], "b") * entry("I", self.pattern, "i"), keep=i
+            )
+        best = Formula(Var(Symbol("J"), first), Best("argmax", "j", entry("T", phase.T, "j")))
+        sentence = tr(
+            "Each unit scores the pattern by its bottom-up weights. They are tried from the highest score T "
+            "down, starting with unit {unit}.",
+            unit=first,
+        )
+        return Explanation((Formula(entry("T", phase.T, j), choice), best), sentence)
+
+    def _explain_reset(self, phase: Reset) -> Explanation:
+        if not self.pattern.any():
+            return Explanation((), tr(_BLANK))
+        j = self.unit()
+        sentence = tr("Unit {unit} matches less of the pattern than the vigilance ρ asks, so it is reset.", unit=j + 1)
+        if len(phase.units) > 1:
+            sentence += " " + tr("In all, {count} units fail in turn here.", count=len(phase.units))
+        return Explanation(self._vigilance_test(j, passed=False), sentence)
+
+    def _explain_refuse(self, phase: Refuse) -> Explanation:
+        if not self.pattern.any():
+            return Explanation((), tr(_BLANK))
+        return Explanation((), tr("Every category was reset and no unit is free, so nothing is learnt."))
+
+    def _explain_resonate(self, phase: Resonate) -> Explanation:
+        if self.before["count"] == phase.J:
+            sentence = Phrase("Unit {unit} is still free. Its template is all ones, so it matches any pattern.")
+        else:
+            sentence = Phrase("Unit {unit} matches at least a share ρ of the pattern: the two layers resonate.")
+        return Explanation(self._vigilance_test(phase.J, passed=True), tr(sentence, unit=phase.J + 1))
+
+    def _explain_learn(self, phase: Learn) -> Explanation:
+        j = self.unit()
+        if j != self.winner:
+            sentence = Phrase("Unit {unit} did not resonate, so what it has learnt is left alone.")
+            return Explanation((), tr(sentence, unit=j + 1))
+        if isinstance(phase, Found):
+            sentence = Phrase("A category is born: unit {unit} takes the pattern as its template.")
+        elif not self.model.fuzzy:
+            sentence = Phrase("The template of unit {unit} keeps only what it shares with the pattern.")
+        elif (self.before["weights"][j] <= self.pattern).all():
+            sentence = Phrase("The row is already in the box of unit {unit}, so the box stays as it is.")
+        elif not self.model.settings["learning_rate"]:
+            sentence = Phrase("The learning rate is 0, so nothing is learnt.")
+        else:
+            sentence = Phrase("The weights of unit {unit} can only fall, which stretches its box towards the row.")
+        return Explanation(self._learning(self.feature(), j), tr(sentence, unit=j + 1))
+
+    def _learning(self, i: int, j: int) -> tuple[Formula, ...]:
+        model = self.model
+        new, rule = self._template(i, j, model.weights), self._shared(i, j)
+        if not model.fuzzy:
+            L, size = self.setting("gain", "L"), Var(Symbol("|t|"), model.weights[j].sum())
+            b = self.weight(i, j, model.bottom_up, "b")
+            return Formula(new, rule, "←"), Formula(b, L * new / (L - 1 + size), "←")
+        if model.settings["learning_rate"] < 1 and not isinstance(self.phase, Found):
+            beta = self.setting("learning_rate", "β")
+            rule = beta * rule + (1 - beta) * self._template(i, j)
+        return (Formula(new, rule, "←"),)
+
+    # The diagram
 
     def network(self) -> Figure:
-        return Network((self._patterns(), self._categories()), (self._links(),))
+        return Network((self._comparison_layer(), self._recognition_layer()), (self._links(),))
 
-    def _patterns(self) -> Group:
-        group, pattern, shape = self.input_group(), self.working.x, self.data.image
-        names = list(group.names)
-        if self.model.fuzzy:
-            names, shape = names + [f"1 − {name}" for name in names], shape and (2 * shape[0], shape[1])
+    def _comparison_layer(self) -> Group:
+        shape = self.data.image
+        if shape and self.model.fuzzy:  # the complements lie under the image
+            shape = 2 * shape[0], shape[1]
         return replace(
-            group,
+            self.input_group(),
             title=tr("Comparison layer"),
-            size=len(pattern),
+            size=len(self.pattern),
             layout="grid" if shape else "column",
             shape=shape,
-            names=names,
-            value=Quantity(partial(indexed, "I"), pattern, part="input"),
+            names=panels.pattern_names(self.model),
+            value=Quantity(partial(indexed, "I"), self.pattern, part=INPUT),
             scale=Scale.upward(1),
         )
 
-    def _categories(self) -> Group:
-        model, choose, winner = self.model, self.passed(Choose), self.winner
-        size, panels = len(model.weights), CategoryPanels(self)
-        names = [str(unit + 1) if unit < model.count else tr("unused") for unit in range(size)]
-        reset = [unit for phase in self.phases if isinstance(phase, Reset) for unit in phase.units.tolist()]
-        for unit in reset:
-            names[unit] = tr("{unit}: reset", unit=names[unit])
-        group = Group("unit", tr("Recognition layer"), size, column=1, names=names, scale=Scale.upward(1))
-        if self.data.image and size <= 24:
-            group = replace(group, pictures=panels.templates(), picture_scale=Scale.upward(1))
-        if choose is None or winner is None:
+    def _recognition_layer(self) -> Group:
+        names = panels.unit_names(self.model)
+        for phase in self.phases:
+            if isinstance(phase, Reset):
+                for j in phase.units:
+                    names[j] = tr("{unit}: reset", unit=names[j])
+        group = Group(UNIT, tr("Recognition layer"), len(names), column=1, names=names, scale=Scale.upward(1))
+        if self.data.image and group.size <= 24:
+            group = replace(group, pictures=panels.template_images(self.model), picture_scale=Scale.upward(1))
+        if self.winner is None:
             return group
         if isinstance(self.phase, Learn):
-            value = Quantity(partial(indexed, "y"), (np.arange(size) == winner) * 1.0, part="unit")
+            letter, values = "y", one_hot(self.winner, group.size)
         elif isinstance(self.phase, Choose):
-            value = Quantity(partial(indexed, "T"), choose.choices, part="unit")
+            letter, values = "T", self.phase.T
         else:
-            value = Quantity(partial(indexed, "m"), np.maximum(choose.matches, 0), part="unit")
-        group = replace(group, focus=self.unit(), marked=(winner,), scale=Scale.upward(max(value.values.max(), 1)))
+            letter, values = "m", np.maximum(self.earlier(Choose).m, 0)
+        value = Quantity(partial(indexed, letter), values, part=UNIT)
+        group = replace(group, focus=self.unit(), marked=(self.winner,), scale=Scale.upward(max(values.max(), 1)))
         # A number on a unit would hide its template.
         return replace(group, value=value) if group.pictures is None else replace(group, notes=(value,))
 
     def _links(self) -> Links:
-        """ART1 has two sets of weights; those that this phase uses are drawn."""
-        model, zhou = self.model, self.terms.zhou
-        if model.fuzzy:
-            weights = Quantity(partial(weight_symbol, zhou), model.weights.T.copy(), part="weights")
-        elif isinstance(self.phase, Reset | Resonate | Learn):
-            weights = Quantity(partial(weight_symbol, not zhou, letter="t"), model.weights.T.copy(), part="weights")
+        """Draw the weights that this phase uses, since ART1 has two sets."""
+        if self.model.fuzzy or isinstance(self.phase, Reset | Resonate | Learn):
+            weights = panels.templates(self)
         else:
-            weights = Quantity(partial(weight_symbol, zhou, letter="b"), model.bottom_up.T.copy(), part="weights")
-        links, unit = Links("input", "unit", weights), self.unit()
+            weights = Quantity(
+                partial(weight_symbol, self.notation, letter="b"), self.model.bottom_up.T.copy(), part=WEIGHTS
+            )
+        links, j = Links(INPUT, UNIT, weights), self.unit()
         match self.phase:
             case Choose():
-                return replace(links, flow="forward", signal=self.working.x[:, None])
+                return replace(links, flow="forward", signal=self.pattern[:, None])
             case Reset() | Resonate():
-                return replace(links, flow="backward", signal=weights.values * (np.arange(len(model.weights)) == unit))
-            case Learn():
-                change, before = np.zeros_like(weights.values), self.before["weights"]
-                change[:, : len(before)] = weights.values[:, : len(before)] - before.T
-                return replace(links, flow="update", signal=change, focus=(self.feature(), unit))
+                return replace(links, flow="backward", signal=weights.values * one_hot(j, len(self.model.weights)))
+            case Learn(change):
+                return replace(links, flow="update", signal=self.winners_change(change).T, focus=(self.feature(), j))
         return links
 
     def panels(self) -> dict[str, Panel]:
-        return CategoryPanels(self).offered()
+        return panels.offered(self)

@@ -2,21 +2,35 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import ceil
+from typing import Any
 
 import numpy as np
 
+from nnviz.core import limits
 from nnviz.core.arrays import Array
-from nnviz.core.model import Phase
-from nnviz.models.art.network import NONE, Categories
-from nnviz.parts.one_layer.network import NO_ROWS, Sample
+from nnviz.core.dataset import Dataset, Rows
+from nnviz.core.model import Memory, Phase, State, Stop
+from nnviz.core.settings import Settings
+from nnviz.core.text import tr
+from nnviz.parts.one_layer import network
+from nnviz.parts.one_layer.network import NO_ROWS, OneLayer, given_by_hand
 
-_SETTLED = 1e-9  # slow learning only approaches its end
+NONE = -1  # the category of a row that has none
+_PLACES = 12  # choices and matches are rounded, so that the order of a sum cannot settle a tie
+_SETTLED = 1e-9  # a smaller change counts as none, since slow learning only approaches its end
+_BLOCK = 65_536  # values held at once
+
+
+@dataclass(slots=True)
+class Sample(network.Sample):
+    pattern: Array  # I, the coded inputs
 
 
 @dataclass(slots=True)
 class Choose(Phase):
-    choices: Array
-    matches: Array
+    T: Array  # each unit's choice
+    m: Array  # each unit's match
     order: Array  # the units, best chosen first
 
 
@@ -27,63 +41,200 @@ class Reset(Phase):
 
 @dataclass(slots=True)
 class Resonate(Phase):
-    unit: int
+    J: int
 
 
 @dataclass(slots=True)
 class Learn(Phase):
-    pass
+    change: Array  # of the template
 
 
-@dataclass(slots=True)
 class Found(Learn):
     """The free unit becomes a category."""
 
 
-@dataclass(slots=True)
 class Refuse(Phase):
-    pass
+    """No unit is left to try."""
 
 
-class ART(Categories):
+class ART(OneLayer):
+    """Keeps a template for each category in `weights` and, while there is room, a free last one of all ones."""
+
+    memory: Memory = {
+        "row_order": "batches.order",
+        "count": "count",
+        "placed": "placed",
+        "quiet": "quiet",
+        "by_hand": "by_hand",
+        "waiting": "waiting",
+    }
+    can_finish = True
+
+    def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
+        super().__init__(data, settings, rng)
+        rows, features = self.inputs.shape
+        limits.PARAMETERS.check(settings["max_categories"] * features * 2)
+        self.fuzzy = settings["variant"] == "fuzzy"
+        self.patterns = self.coded(self.inputs)
+        width = self.patterns.shape[1]
+        self.ones = np.ones(width)  # a dot product with these is the size |·|
+        self.weights, self.bottom_up = np.empty((0, width)), np.empty((0, width))
+        self.count = 0  # categories
+        self.add_free_unit()
+        self.placed = np.full(rows, NONE)  # the category that last took each row
+        self.quiet = 0  # rows of this epoch that changed nothing
+        self.by_hand, self.waiting = np.zeros(features), False
+        self.curve_rows = int(np.clip(4e6 / (settings["max_categories"] * (width if self.fuzzy else 8)), 50, 1000))
+        self._every = next(every for every in range(ceil(rows / 24), rows + 1) if rows % every == 0)
+
     def step(self, number: int) -> Iterator[Phase]:
-        rows = self.batches.rows(number, self.rng)
-        pattern = self.patterns[rows[0]]
-        if self.waiting:
-            rows, pattern, self.waiting = NO_ROWS, self.coded(self.by_hand), False
-        if number % self.steps_per_epoch == 0:
-            self.quiet = 0
-        yield Sample(rows)
+        rows, x, pattern = self.present(number)  # the pattern is I
+        yield Sample(rows, x, pattern)
 
-        choices, matches = self.compare(pattern)
-        order = (-choices).argsort(kind="stable")
-        yield Choose(choices, matches, order)
+        T, m = self.compare(pattern)
+        order = (-T).argsort(kind="stable")
+        yield Choose(T, m, order)
 
-        passed = (matches[order] >= self.settings["vigilance"]).tolist()
-        failed = order[: passed.index(True)] if True in passed else order
-        for units in (failed[:1], failed[1:]):  # the first alone, then the rest of a long search together
-            if len(units):
-                yield Reset(units)
-        if len(failed) == len(order):
-            self.placed[rows], self.quiet = NONE, self.quiet + len(rows)
+        rho = self.settings["vigilance"]
+        resets = count_until(m[order] >= rho)
+        if resets > 0:
+            yield Reset(order[:1])
+        if resets > 1:  # the rest of a long search is one phase
+            yield Reset(order[1:resets])
+        if resets == len(order):
+            self.record(rows, NONE, changed=False)
             yield Refuse()
             return
 
-        unit = int(order[len(failed)])
-        yield Resonate(unit)
+        J = int(order[resets])
+        yield Resonate(J)
 
-        is_new, old = unit == self.count, self.weights[unit]
-        new = np.minimum(pattern, old)
+        is_free = self.count == J
+        old = self.weights[J]  # the template: t, or w if fuzzy
+        new = np.minimum(pattern, old)  # I t, for bits
         if not self.fuzzy:
-            gain = self.settings["gain"]
-            self.bottom_up[unit] = gain / (gain - 1 + new.sum()) * new
-        elif (rate := self.settings["learning_rate"]) < 1 and not is_new:
-            new = rate * new + (1 - rate) * old
-        lost, self.weights[unit] = old - new, new
-        self.placed[rows] = unit
-        if is_new:
+            L = self.settings["gain"]
+            self.bottom_up[J] = L / (L - 1 + new.sum()) * new
+        elif self.settings["learning_rate"] < 1 and not is_free:
+            beta = self.settings["learning_rate"]
+            new = beta * new + (1 - beta) * old
+        change = new - old
+        self.weights[J] = new
+
+        if is_free:
             self.count += 1
             self.add_free_unit()
-        elif lost.dot(lost) < _SETTLED**2:
+            self.record(rows, J, changed=True)
+            yield Found(change)
+        else:
+            self.record(rows, J, change.dot(change) >= _SETTLED**2)
+            yield Learn(change)
+
+    def compare(self, patterns: Array) -> tuple[Array, Array]:
+        """Return each unit's choice T and match m."""
+        w, ones = self.weights, self.ones
+        if self.fuzzy:
+            shared = np.minimum(patterns[..., None, :], w).dot(ones)
+            T = shared / (self.settings["choice"] + w.dot(ones))
+            m = shared / (len(ones) // 2)  # |I| is half its length
+        else:
+            T = patterns.dot(self.bottom_up.T)
+            size = patterns.dot(ones)[..., None]  # |I|
+            m = patterns.dot(w.T) / np.maximum(size, 1)
+            m = np.where(size, m, -1.0)  # a blank matches nothing
+        return T.round(_PLACES), m.round(_PLACES)
+
+    def coded(self, inputs: Array) -> Array:
+        """Return the inputs as bits, or followed by their complements so that all patterns have one size."""
+        if self.fuzzy:
+            return np.concatenate([inputs, 1 - inputs], axis=-1)
+        return (inputs >= 0.5).astype(float)
+
+    def present(self, number: int) -> tuple[Array, Array, Array]:
+        """Return the step's row, its inputs and its pattern."""
+        if number % self.steps_per_epoch == 0:
+            self.quiet = 0
+        rows, x = self.sample(number)
+        if self.waiting:  # a drawing takes the row's place
+            self.waiting = False
+            return NO_ROWS, self.by_hand, self.coded(self.by_hand)
+        return rows, x, self.patterns[rows.item()]
+
+    def record(self, rows: Array, unit: int, changed: bool) -> None:
+        """Note where the row went, for the curves and the verdict."""
+        self.placed[rows] = unit
+        if not changed:
             self.quiet += len(rows)
-        yield Found() if is_new else Learn()
+
+    def add_free_unit(self) -> None:
+        """Add a unit that matches anything, if there is room."""
+        if self.count < self.settings["max_categories"]:
+            t, b = self.ones, self.ones / (1 + len(self.ones))
+            self.weights = np.vstack([self.weights, t])
+            self.bottom_up = np.vstack([self.bottom_up, b])
+
+    @property
+    def parameters(self) -> State:
+        if self.fuzzy:
+            return {"weights": self.weights}
+        return {"weights": self.weights, "bottom_up": self.bottom_up}
+
+    def restore(self, state: State) -> None:
+        shape = len(state["weights"]), self.weights.shape[1]
+        self.weights, self.bottom_up = np.empty(shape), np.zeros(shape)
+        super().restore(state)
+
+    def act(self, name: str, detail: Any) -> None:
+        """Present a pattern in the next step, in place of its row."""
+        if name != "present":
+            super().act(name, detail)
+        self.by_hand, self.waiting = given_by_hand(detail, len(self.by_hand)), True
+
+    def winners(self, inputs: Array) -> Array:
+        """Return for each row the best chosen of the categories that pass the vigilance test, or NONE."""
+        winners = np.full(len(inputs), NONE)
+        if not self.count:
+            return winners
+        size = max(_BLOCK // (self.weights.size if self.fuzzy else len(self.weights)), 1)
+        for start in range(0, len(inputs), size):
+            T, m = self.compare(self.coded(inputs[start : start + size]))
+            passed = m[:, : self.count] >= self.settings["vigilance"]
+            best = np.where(passed, T[:, : self.count], -1).argmax(1)
+            winners[start : start + size] = np.where(passed.any(1), best, NONE)
+        return winners
+
+    def predict(self, inputs: Array) -> Array:
+        return self.winners(inputs)[:, None]
+
+    def answer(self, inputs: Array) -> dict[str, Array]:
+        return {tr("category (0: no match)"): self.winners(inputs) + 1}
+
+    def placed_for(self, rows: Rows) -> Array:
+        """Return the category that last took each of these training rows."""
+        return self.placed[np.searchsorted(self.data.train.numbers, rows.numbers)]
+
+    @property
+    def measure_every(self) -> int:
+        """ART is measured often, since most happens in the first epoch, and at each epoch's end for the verdict."""
+        return self._every
+
+    def score(self, rows: Rows) -> dict[str, float]:
+        return {"unplaced": (self.winners(rows.inputs) == NONE).mean()}
+
+    def measure(self, data: Dataset) -> dict[str, float]:
+        now, then = self.winners(data.train.inputs), self.placed_for(data.train)
+        metrics = {"train_unplaced": float((now == NONE).mean())}
+        if len(data.test):
+            metrics["test_unplaced"] = float(self.score(data.test)["unplaced"])
+        seen = then != NONE
+        recalled = float((now == then)[seen].mean()) if seen.any() else 1.0
+        return metrics | {"categories": self.count, "recalled": recalled}
+
+    def verdict(self) -> Stop | None:
+        return Stop.CONVERGED if self.quiet == self.steps_per_epoch and not self.waiting else None
+
+
+def count_until(passed: Array) -> int:
+    """Return how many units fail before one passes."""
+    first = int(passed.argmax())
+    return first if passed[first] else len(passed)

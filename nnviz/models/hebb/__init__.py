@@ -1,12 +1,89 @@
 """Hebb's rule."""
 
-from nnviz.core.dataset import Needs
+from dataclasses import replace
+
+from nnviz.core.dataset import Dataset, Needs
+from nnviz.core.diagnosis import Case, Diagnosis, Fix
 from nnviz.core.kind import Chart, Kind
-from nnviz.core.text import Phrase
-from nnviz.models.hebb.diagnosis import CHECKS
+from nnviz.core.numbers import one_figure
+from nnviz.core.settings import EPOCHS, Choice, Number, Settings
+from nnviz.core.text import Phrase, tr
+from nnviz.maths.distances import squared_lengths
 from nnviz.models.hebb.presenter import HebbPresenter
 from nnviz.models.hebb.rule import Hebb
-from nnviz.models.hebb.settings import SETTINGS, suggest
+from nnviz.parts.one_layer.network import RATE
+
+SETTINGS = (
+    replace(
+        RATE,
+        label=Phrase("Learning rate η"),
+        help=Phrase("How much a link grows when both its ends are at 1."),
+        high=100,
+        usual=(0.001, 0.003, 0.01, 0.03, 0.1, 0.3),
+    ),
+    Number(
+        "decay",
+        Phrase("Decay γ"),
+        0.0,
+        Phrase("The share of each learnt weight that is forgotten in every trial."),
+        low=0,
+        high=1,
+        usual=(0.01, 0.02, 0.05, 0.1, 0.2),
+        named={0.0: Phrase("No decay")},
+        live=True,
+        basic=True,
+    ),
+    Choice(
+        "response",
+        Phrase("Response"),
+        "linear",
+        Phrase("The unit's output: its weighted sum, or 1 if that sum reaches the threshold and else 0."),
+        options={"linear": Phrase("Linear"), "threshold": Phrase("All or nothing")},
+        basic=True,
+    ),
+    Number(
+        "threshold",
+        Phrase("Threshold θ"),
+        0.5,
+        Phrase("The weighted sum at which the unit fires."),
+        low=-1000,
+        high=1000,
+        usual=(0, 0.25, 0.5, 0.75, 1),
+        live=True,
+        basic=True,
+        only_if=("response", ("threshold",)),
+    ),
+    Number(
+        "innate",
+        Phrase("Innate input"),
+        0,
+        Phrase("The number of an input whose weight starts at 1 and never learns. The others then start at 0."),
+        low=0,
+        high=100_000,
+        whole=True,
+        usual=(1, 2, 3),
+        named={0: Phrase("No input")},
+    ),
+    EPOCHS,
+)
+
+
+def suggest(data: Dataset, given: Settings) -> Settings:
+    """Return the defaults that suit this data."""
+    if data.name == "pavlov" and len(data.features) == 2:
+        return {"response": "threshold", "innate": 2, "decay": 0.05, "epochs": 1}
+    # Growth is exponential: this rate shows it plainly in ten epochs, and stays far from overflow.
+    total = squared_lengths(data.train.inputs).sum()
+    return {"learning_rate": one_figure(min(1.2 / total, 100)) if total > 0 else 0.1, "epochs": 10}
+
+
+def divergence(case: Case[Hebb]) -> Diagnosis | None:
+    """Report weights that have overflowed. Until then, growth without limit is the rule's nature and no fault."""
+    if not case.diverged:
+        return None
+    fix = Fix(tr("Use Oja's rule"), model="oja")
+    return Diagnosis(fault="divergence", line=case.diverged, fix=fix, metric="weight_length")
+
 
 KIND = Kind(
     title=Phrase("Hebbian learning"),
@@ -27,5 +104,5 @@ KIND = Kind(
     needs=Needs(held_out=False),
     suggest=suggest,
     step_name=Phrase("Trial"),
-    checks=CHECKS,
+    checks=(divergence,),
 )

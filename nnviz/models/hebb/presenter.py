@@ -1,84 +1,98 @@
 """A Hebbian trial in words and pictures."""
 
 from dataclasses import replace
-from typing import ClassVar
 
 import numpy as np
 
 from nnviz.core.edits import Act
 from nnviz.core.expression import Sum, Var, holds
-from nnviz.core.figures import Figure, Group, Network, Quantity, Scale
+from nnviz.core.figures import Button, Figure, Group, Network, Quantity, Scale
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol
-from nnviz.core.presenter import Explanation, Panel
+from nnviz.core.model import Phase
+from nnviz.core.picks import UNIT
+from nnviz.core.presenter import Explanation, Panel, PhaseInfo
 from nnviz.core.text import Phrase, tr
-from nnviz.models.hebb.panels import HebbPanels, output_name
+from nnviz.models.hebb import panels
 from nnviz.models.hebb.rule import Adapt, Hebb, Respond
-from nnviz.parts.one_layer.presenter import LayerPresenter
+from nnviz.parts.one_layer.presenter import OneLayerPresenter
 
 
-class HebbPresenter(LayerPresenter[Hebb]):
-    outline: ClassVar = {Respond: (Phrase("Respond"), "unit"), Adapt: (Phrase("Adapt"), "weights")}
-
-    @property
-    def winner(self) -> int:
-        return 0
+class HebbPresenter(OneLayerPresenter[Hebb]):
+    def describe(self, phase: Phase) -> PhaseInfo:
+        match phase:
+            case Respond():
+                return self.about_units(tr("Respond"), self._explain_respond)
+            case Adapt():
+                return self.about_weights(tr("Adapt"), self._explain_adapt)
+        return super().describe(phase)
 
     def stage(self) -> str:
         return tr("Stimuli set by hand") if self.model.held else ""
 
-    def explain(self) -> Explanation:
-        terms, feature, settings = self.terms, self.feature(), self.model.settings
-        if not (respond := self.passed(Respond)):
-            return self.explain_input()
-        y, total = Var(Symbol("y"), respond.output), Sum("i", terms.weight("i", 0) * terms.input("i"), keep=feature)
-        if isinstance(self.phase, Adapt):
-            return self._adapt(self.phase, feature, y)
-        if settings["response"] == "linear":
+    def _explain_respond(self, phase: Respond) -> Explanation:
+        y, net = Var(Symbol("y"), phase.y), Var(Symbol("net"), phase.net)
+        total = Sum("i", self.weight("i", 0) * self.input("i"), keep=self.feature())
+        if self.model.settings["response"] == "linear":
             return Explanation((Formula(y, total),), tr("The output is the weighted sum of the inputs."))
-        net = Var(Symbol("net"), respond.net)
-        fires = Phrase("The weighted sum reaches the threshold θ, so the unit fires.")
-        rests = Phrase("The weighted sum is below the threshold θ, so the unit stays silent.")
-        formulas = Formula(net, total), Formula(y, holds(net, "≥", terms.setting("threshold", "θ")))
-        sentence = fires if respond.output else rests
-        return Explanation(formulas, tr(sentence))
+        formulas = Formula(net, total), Formula(y, holds(net, "≥", self.setting("threshold", "θ")))
+        if phase.y:
+            return Explanation(formulas, tr("The weighted sum reaches the threshold θ, so the unit fires."))
+        return Explanation(formulas, tr("The weighted sum is below the threshold θ, so the unit stays silent."))
 
-    def _adapt(self, phase: Adapt, feature: int, y: Var) -> Explanation:
-        terms, name, decay = self.terms, self.data.features[feature].name, self.model.settings["decay"]
-        if not self.model.plastic[feature]:
+    def _explain_adapt(self, phase: Adapt) -> Explanation:
+        i, y, settings = self.feature(), self.earlier(Respond).y, self.model.settings
+        name = self.data.features[i].name
+        if not self.model.plastic[i]:
             return Explanation((), tr("The link from “{input}” is innate: it never changes.", input=name))
-        move = terms.setting("learning_rate", "η") * y * terms.input(feature)
-        if decay:
-            move -= terms.setting("decay", "γ") * terms.weight(feature, 0)
-        together = y.value * self.x[feature]
-        if together and not self.model.settings["learning_rate"]:
+        rule = self.setting("learning_rate", "η") * Var(Symbol("y"), y) * self.input(i)
+        if settings["decay"]:
+            rule -= self.setting("decay", "γ") * self.weight(i, 0)
+        together = y * self.x[i]
+        if together and not settings["learning_rate"]:
             sentence = Phrase("The learning rate is 0, so nothing is learnt.")
         elif together > 0:
             sentence = Phrase("“{input}” and the output agree in this trial, so the term η y x raises their link.")
         elif together < 0:
             sentence = Phrase("“{input}” and the output have opposite signs, so the term η y x lowers their link.")
-        elif decay:
+        elif settings["decay"]:
             sentence = Phrase("“{input}” and the output are not active together, so their link can only fade.")
         else:
             sentence = Phrase("“{input}” and the output are not active together, so their link stays as it is.")
-        return Explanation(terms.update(feature, 0, phase.change[feature], move), tr(sentence, input=name))
+        return Explanation(self.update(i, 0, phase.change[i], rule), tr(sentence, input=name))
 
     def network(self) -> Figure:
-        model, respond, inputs, x = self.model, self.passed(Respond), self.input_group(), self.x
+        unit = Group(UNIT, tr("Output"), 1, column=1, names=[panels.output_name(self.data)])
+        if respond := self.passed(Respond):
+            y = Quantity(lambda _: Symbol("y"), np.array([respond.y]), part=UNIT)
+            unit = replace(unit, value=y, scale=Scale.signed(np.array([respond.y, 1])), focus=0)
+        change = self.phase.change[None] if isinstance(self.phase, Adapt) else None
+        links = replace(self.links(isinstance(self.phase, Respond), change), frozen=self.model.plastic[:, None] == 0)
+        if self.model.switches:
+            return Network((self._stimuli(), unit), (links,), buttons=self._buttons())
+        return Network((self.input_group(), unit), (links,))
 
-        def switched(feature: int) -> Act:
-            return Act("hold", np.where(np.arange(len(x)) == feature, 1 - x, x).tolist())
+    def _stimuli(self) -> Group:
+        """Draw the inputs as switches."""
+        x = self.x
 
-        if model.switches:
-            inputs = replace(inputs, title=tr("Stimuli"), on_press=switched)
-        unit = Group("unit", tr("Output"), 1, column=1, names=[output_name(self.data)])
-        if respond:
-            y = np.array([respond.output])
-            value = Quantity(lambda _: Symbol("y"), y, part="unit")
-            unit = replace(unit, value=value, scale=Scale.signed(np.append(y, 1)), focus=0)
-        change = self.phase.change[None].copy() if isinstance(self.phase, Adapt) else None
-        links = replace(self.links(isinstance(self.phase, Respond), change), frozen=model.plastic[:, None] == 0)
-        return Network((inputs, unit), (links,), buttons=HebbPanels(self).buttons())
+        def switch(i: int) -> Act:
+            stimuli = x.tolist()
+            stimuli[i] = 1 - stimuli[i]
+            return Act("hold", stimuli)
+
+        return replace(self.input_group(), title=tr("Stimuli"), on_press=switch)
+
+    def _buttons(self) -> tuple[Button, ...]:
+        """Return buttons that hold each stimulus alone, all or none, and one that goes back to the table."""
+        names = [feature.name for feature in self.data.features]
+        choices = list(zip(names, np.eye(len(names)).tolist(), strict=True))
+        if len(names) > 1:
+            choices.append((tr("together"), [1.0] * len(names)))
+        choices.append((tr("nothing"), [0.0] * len(names)))
+        tip = tr("Every trial from now on has these stimuli.")
+        held = [Button(label, Act("hold", stimuli), tip) for label, stimuli in choices]
+        return *held, Button(tr("follow the table"), Act("hold"))
 
     def panels(self) -> dict[str, Panel]:
-        return HebbPanels(self).offered()
+        return panels.offered(self)

@@ -12,7 +12,7 @@ from nnviz.core.errors import UserError
 from nnviz.core.model import Memory, Phase
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
-from nnviz.parts.one_layer.network import NO_ROWS, Layer, Sample, given_by_hand
+from nnviz.parts.one_layer.network import NO_ROWS, OneLayer, Sample, given_by_hand
 
 TRIALS_KEPT = 60
 _MOST_SWITCHES = 4
@@ -21,7 +21,7 @@ _MOST_SWITCHES = 4
 @dataclass(slots=True)
 class Respond(Phase):
     net: float
-    output: float
+    y: float
 
 
 @dataclass(slots=True)
@@ -29,7 +29,7 @@ class Adapt(Phase):
     change: Array
 
 
-class Hebb(Layer):
+class Hebb(OneLayer):
     memory: Memory = {"row_order": "batches.order", "by_hand": "by_hand", "held": "held", "trials": "trials"}
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
@@ -37,30 +37,48 @@ class Hebb(Layer):
         width, innate = self.inputs.shape[1], settings["innate"]
         if innate > width:
             raise UserError(tr("There is no input {number}: the data has {count}.", number=innate, count=width))
-        self.plastic = (np.arange(width) != innate - 1) * 1.0
-        self.weights = 1 - self.plastic[None] if innate else rng.normal(0, 0.1, (1, width))
+        self.plastic = np.ones(width)  # 1 for each weight that learns
+        if innate:
+            self.plastic[innate - 1] = 0
+            self.weights = 1 - self.plastic[None]
+        else:
+            self.weights = rng.normal(0, 0.1, (1, width))
         self.by_hand, self.held = np.zeros(width), False
         # A few on-off inputs are stimuli, which can be switched by hand and whose latest trials are kept.
         self.switches = width <= _MOST_SWITCHES and bool(np.isin(self.inputs, (0, 1)).all())
-        self.trials = np.zeros((TRIALS_KEPT * self.switches, 2 * width + 1))  # inputs, output, and weights after
+        kept = TRIALS_KEPT if self.switches else 0
+        self.trials = np.zeros((kept, 2 * width + 1))  # the inputs, the output, and the weights after
 
     def step(self, number: int) -> Iterator[Phase]:
-        rows, w = self.batches.rows(number, self.rng), self.weights[0]
-        x = self.by_hand if self.held else self.inputs[rows[0]]
-        yield Sample(NO_ROWS if self.held else rows)
+        w = self.weights[0]
+        rows, x = self.sample(number)
+        if self.held:
+            rows, x = NO_ROWS, self.by_hand
+        yield Sample(rows, x)
 
         net = float(w.dot(x))
         y = self.respond(net)
         yield Respond(net, y)
 
-        change = (self.settings["learning_rate"] * y * x - self.settings["decay"] * w) * self.plastic
+        eta = self.settings["learning_rate"]
+        gamma = self.settings["decay"]
+        change = eta * y * x - gamma * w
+        change *= self.plastic  # 0 for an innate weight
         w += change
         if self.switches:
-            self.trials[number % TRIALS_KEPT] = [*x.tolist(), y, *w.tolist()]
+            self.record_trial(number, x, y)
         yield Adapt(change)
 
     def respond(self, net: Any) -> Any:
-        return net if self.settings["response"] == "linear" else (net >= self.settings["threshold"]) * 1.0
+        """Return the output for a net input, or for many."""
+        if self.settings["response"] == "linear":
+            return net
+        return 1.0 * (net >= self.settings["threshold"])
+
+    def record_trial(self, number: int, x: Array, y: float) -> None:
+        """Keep the trial for the Trials panel."""
+        trial = [*x.tolist(), y, *self.weights[0].tolist()]
+        self.trials[number % TRIALS_KEPT] = trial
 
     @property
     def measure_every(self) -> int:
@@ -82,7 +100,7 @@ class Hebb(Layer):
         return tr("Hebb's rule has no limit of its own: the weights grow until they overflow. Oja's rule cures this.")
 
     def act(self, name: str, detail: Any) -> None:
-        """ "hold" presents these inputs in every trial from now on; with None, the table's rows again."""
+        """Hold these inputs in every trial from now on, or with None go back to the table's rows."""
         if name != "hold":
             super().act(name, detail)
         if detail is not None:

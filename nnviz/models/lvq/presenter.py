@@ -2,123 +2,136 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import ClassVar
 
 import numpy as np
 
+from nnviz.core.expression import Var, call
 from nnviz.core.figures import Figure, Group, Links, Mark, Network, Points, Quantity, Scale
+from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol, indexed
-from nnviz.core.presenter import Explanation, Panel
+from nnviz.core.model import Phase
+from nnviz.core.picks import UNIT, WEIGHTS, Part
+from nnviz.core.presenter import Explanation, Panel, PhaseInfo
 from nnviz.core.text import Phrase, tr
-from nnviz.models.lvq.rule import LVQ, Attract, Compare, Compete, Repel
-from nnviz.models.lvq.settings import PER_CLASS
-from nnviz.parts.one_layer.presenter import LayerPresenter
-from nnviz.parts.one_layer.terms import entry
+from nnviz.models.lvq.rule import LVQ, MOST_PER_CLASS, Attract, Compare, Compete, Move, Repel
+from nnviz.parts.one_layer.presenter import OneLayerPresenter, entry, least, numbered, one_hot
 from nnviz.parts.panels import prototypes
 from nnviz.parts.panels.plane import Plane
 from nnviz.parts.panels.samples import class_names
 from nnviz.parts.panels.supervised import supervised_panels
 
-_MOST_DRAWN = 400
+CLASS = Part("class")
+_MOST_DRAWN = 400  # prototypes
 
 
-class LVQPresenter(LayerPresenter[LVQ]):
-    outline: ClassVar = {
-        Compete: (Phrase("Compete"), "unit"),
-        Compare: (Phrase("Compare labels"), "class"),
-        Attract: (Phrase("Attract"), "weights"),
-        Repel: (Phrase("Repel"), "weights"),
-    }
-    deciding = (Compete,)
+class LVQPresenter(OneLayerPresenter[LVQ]):
+    def describe(self, phase: Phase) -> PhaseInfo:
+        match phase:
+            case Compete():
+                return self.about_units(tr("Compete"), self._explain_compete)
+            case Compare():
+                return PhaseInfo(tr("Compare labels"), self._explain_compare, computes=[CLASS])
+            case Attract():
+                return self.about_weights(tr("Attract"), self._explain_move)
+            case Repel():
+                return self.about_weights(tr("Repel"), self._explain_move)
+        return super().describe(phase)
 
     @property
     def winner(self) -> int | None:
         compete = self.passed(Compete)
-        return compete.winner if compete else None
+        return compete.c if compete else None
 
-    @property
-    def moved(self) -> bool:
-        return isinstance(self.phase, Attract | Repel)
+    def default_unit(self) -> int:
+        """Return the winner, unless a quiz is about to ask who wins."""
+        return 0 if self.view.quiz and isinstance(self.phase, Compete) else super().default_unit()
 
     def stage(self) -> str:
-        return tr("rate η = {rate}", rate=f"{self.model.rate(self.step):.3g}")
+        return self.say_rate()
 
-    def explain(self) -> Explanation:
-        terms, unit, feature, winner = self.terms, self.unit(), self.feature(), self.winner
-        if winner is None:
-            return self.explain_input()
-        names, row = class_names(self.data), self.batch()[0]
-        fields = {"row": self.data.train.numbers[row], "unit": winner + 1}
-        if isinstance(self.phase, Compete):
-            least = terms.least(winner, entry("d", np.sqrt(terms.distances), "j"))
-            sentence = tr(
-                "Each unit measures how far its weights are from row {row}. The nearest, unit {unit}, wins.", **fields
-            )
-            return Explanation((terms.distance(unit, feature, squared=False), least), sentence)
-        if isinstance(self.phase, Compare):
-            fields |= {"own": names[self.model.labels[winner]], "true": names[self.data.train.labels[row]]}
-            if self.phase.agree:
-                return Explanation((), tr("Unit {unit} and row {row} are both “{own}”: a right answer.", **fields))
-            return Explanation((), tr("Unit {unit} is “{own}”, but row {row} is “{true}”: a wrong answer.", **fields))
-        assert isinstance(self.phase, Attract | Repel)
-        if unit != winner:
-            return Explanation((), tr("Unit {unit} did not win, so it stays where it is.", unit=unit + 1))
-        rate, slowed = terms.rate(self.step)
-        move = rate * (terms.input(feature) - terms.weight(feature, unit))
-        if isinstance(self.phase, Attract):
-            sentence = tr("The labels agree, so unit {unit} moves a share η of the way to row {row}.", **fields)
+    # Formulas and sentences
+
+    def _say(self, sentence: Phrase, **fields: str) -> str:
+        """Return the sentence with the numbers of the row and the winner filled in."""
+        return tr(sentence, row=self.data.train.numbers[self.batch()[0]], unit=self.earlier(Compete).c + 1, **fields)
+
+    def _explain_compete(self, phase: Compete) -> Explanation:
+        i, j, d = self.feature(), self.unit(), np.sqrt(phase.d2)
+        distance = Formula(entry("d", d, j), call("sqrt", self.squared_distance(i, j)))
+        sentence = Phrase("Each unit measures how far its weights are from row {row}. The nearest, unit {unit}, wins.")
+        return Explanation((distance, least(phase.c, entry("d", d, "j"))), self._say(sentence))
+
+    def _explain_compare(self, phase: Compare) -> Explanation:
+        if phase.y_hat == phase.y:
+            sentence = Phrase("Unit {unit} and row {row} are both “{own}”: a right answer.")
         else:
-            move, sentence = -move, tr("The labels differ, so unit {unit} is pushed away from row {row}.", **fields)
-        if not rate.value:
-            sentence = tr("The learning rate is 0, so nothing is learnt.")
-        return Explanation((*slowed, *terms.update(feature, unit, self.phase.change[feature], move)), sentence)
+            sentence = Phrase("Unit {unit} is “{own}”, but row {row} is “{true}”: a wrong answer.")
+        names = class_names(self.data)
+        return Explanation((), self._say(sentence, own=names[phase.y_hat], true=names[phase.y]))
+
+    def _explain_move(self, phase: Move) -> Explanation:
+        i, j = self.feature(), self.unit()
+        if j != self.winner:
+            return Explanation((), tr("Unit {unit} did not win, so it stays where it is.", unit=j + 1))
+        eta = Var(Symbol("η"), phase.eta)
+        rule = eta * (self.input(i) - self.weight(i, j))
+        if isinstance(phase, Attract):
+            sentence = Phrase("The labels agree, so unit {unit} moves a share η of the way to row {row}.")
+        else:
+            rule = -rule
+            sentence = Phrase("The labels differ, so unit {unit} is pushed away from row {row}.")
+        if not phase.eta:
+            sentence = Phrase("The learning rate is 0, so nothing is learnt.")
+        return Explanation(self.rate_decay(eta) + self.update(i, j, phase.change[i], rule), self._say(sentence))
+
+    # The diagram and the panels
 
     def network(self) -> Figure:
-        labels, winner, names = self.model.labels, self.winner, class_names(self.data)
-        buttons = {} if self.model.settings["start_rows"] else self.resizers(PER_CLASS)
+        labels, names = self.model.labels, class_names(self.data)
+        buttons = {} if self.model.settings["start_rows"] else self.resizers("per_class", MOST_PER_CLASS)
         units = self.unit_group(tr("Prototypes"), **buttons)
-        classes = Group("class", tr("Class"), len(names), column=2, names=names, scale=Scale.upward(1))
-        if winner is not None:
-            distances = np.sqrt(self.terms.distances)
-            value = Quantity(partial(indexed, "d"), distances, part="unit")
-            units = replace(
-                units, value=value, scale=Scale.upward(distances.max()), focus=self.unit(), marked=(winner,)
-            )
-        if winner is not None and not isinstance(self.phase, Compete):
-            answer = Quantity(partial(indexed, "ŷ"), (np.arange(len(names)) == labels[winner]) * 1.0, part="class")
-            classes = replace(classes, value=answer, marked=(int(self.data.train.labels[self.batch()[0]]),))
-        change = self.model.weights - self.before["weights"] if self.moved else None
+        if compete := self.passed(Compete):
+            d = Quantity(partial(indexed, "d"), np.sqrt(compete.d2), part=UNIT)
+            units = replace(units, value=d, scale=Scale.upward(d.values.max()), focus=self.unit(), marked=(compete.c,))
+        classes = Group(CLASS, tr("Class"), len(names), column=2, names=names, scale=Scale.upward(1))
+        if compare := self.passed(Compare):
+            answer = Quantity(partial(indexed, "ŷ"), one_hot(compare.y_hat, len(names)), part=CLASS)
+            classes = replace(classes, value=answer, marked=(compare.y,))
+        change = self.winners_change(self.phase.change) if isinstance(self.phase, Move) else None
         links = [self.links(isinstance(self.phase, Compete), change)]
         if len(labels) <= _MOST_DRAWN:
             belongs = labels[:, None] == np.arange(len(names))
-            ties = Quantity(lambda unit, label: Symbol("m", unit + 1, label + 1), belongs * 1.0, part="class")
-            links.append(Links("unit", "class", ties, present=belongs, frozen=belongs))
+            ties = Quantity(partial(indexed, "m"), belongs.astype(float), part=CLASS)
+            links.append(Links(UNIT, CLASS, ties, present=belongs, frozen=belongs))
         return Network((self.input_group(), units, classes), tuple(links))
 
     def panels(self) -> dict[str, Panel]:
-        panels = {"cells": Panel(tr("Prototypes in the data"), self._cells)}
+        panels = {}
+        if self.data.image:
+            panels["prototypes"] = Panel(tr("Prototypes"), self._images)
+        panels["cells"] = Panel(tr("Prototypes in the data"), self._cells)
         panels |= supervised_panels(self, self.model.weights.size)
         if len(self.data.features) <= 2:
             del panels["surface"]  # the cells are that surface
-        return {"prototypes": Panel(tr("Prototypes"), self._images)} | panels if self.data.image else panels
+        return panels
 
     def _images(self) -> Figure:
-        names, shown = class_names(self.data), slice(_MOST_DRAWN)
-        captions = [names[label] for label in self.model.labels[shown]]
-        return prototypes.tiles(self.data, self.model.weights[shown], captions, self.winner)
+        names = class_names(self.data)
+        captions = [names[label] for label in self.model.labels[:_MOST_DRAWN]]
+        return prototypes.tiles(self.data, self.model.weights[:_MOST_DRAWN], captions, self.winner)
 
     def _cells(self) -> Figure:
+        """Plot the prototypes among the rows, with the cell that each wins."""
         plane, weights, labels, names = Plane(self), self.model.weights, self.model.labels, class_names(self.data)
-        shaded = not plane.projected and len(weights) <= _MOST_DRAWN
-        marks: list[Mark] = [*(prototypes.cells(plane, weights, labels, names) if shaded else ())]
-        units = prototypes.prototype_points(plane, weights, "unit", "weights")
+        marks: list[Mark] = []
+        if not plane.projected and len(weights) <= _MOST_DRAWN:
+            marks += prototypes.cells(plane, weights, labels, names)
         marks += prototypes.data_points(plane)
         # A dark star under each class mark sets the prototypes apart from the rows.
-        numbers = [str(unit + 1) for unit in range(len(weights))] if len(weights) <= 8 else ()
+        units = prototypes.prototype_points(plane, weights, UNIT, WEIGHTS)
+        numbers = numbered(len(weights)) if len(weights) <= 8 else ()
         marks.append(Points(units.xy, name=tr("prototype"), style="star", labels=numbers))
         marks.append(replace(units, classes=labels, class_names=names, style="ring"))
-        if self.moved:
+        if isinstance(self.phase, Move):
             marks += prototypes.moves(plane, self.before["weights"], weights)
-        if plane.projected:
-            return plane.plot(*marks, note=tr("A projection: what looks nearest here may not be."))
-        return plane.plot(*marks, note=tr("Each prototype owns the cell nearest to it. Drag one."))
+        return plane.plot(*marks, note=prototypes.cells_note(plane))

@@ -12,30 +12,39 @@ from nnviz.core.errors import UserError
 from nnviz.core.model import Memory, Phase
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
-from nnviz.parts.one_layer.network import Prototypes, Sample
+from nnviz.maths.distances import nearest
+from nnviz.parts.one_layer.network import PrototypeLayer, Sample, learning_rate
+
+MOST_PER_CLASS = 100
 
 
 @dataclass(slots=True)
 class Compete(Phase):
-    winner: int
+    d2: Array  # the squared distances
+    c: int
 
 
 @dataclass(slots=True)
 class Compare(Phase):
-    agree: bool
+    y_hat: int  # the winner's class
+    y: int  # the sample's
 
 
 @dataclass(slots=True)
-class Attract(Phase):
-    change: Array
+class Move(Phase):
+    eta: float
+    change: Array  # of the winner's weights
 
 
-@dataclass(slots=True)
-class Repel(Phase):
-    change: Array
+class Attract(Move):
+    """The winner moves towards the sample."""
 
 
-class LVQ(Prototypes):
+class Repel(Move):
+    """The winner moves away from the sample."""
+
+
+class LVQ(PrototypeLayer):
     memory: Memory = {"row_order": "batches.order", "labels": "labels"}
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
@@ -49,10 +58,13 @@ class LVQ(Prototypes):
             raise UserError(message)
         rows = self._named_rows() if settings["start_rows"] else self._drawn_rows(classes)
         self.labels = data.train.labels[rows]
-        on_rows = settings["start_rows"] or settings["start"] == "samples"
-        self.place(self.inputs[rows] if on_rows else self.scattered(len(rows), settings["start"]))
+        if settings["start_rows"] or settings["start"] == "samples":
+            self.start_from(self.inputs[rows])
+        else:
+            self.start_from(self.random_weights(len(rows), settings["start"]))
 
     def _named_rows(self) -> Array:
+        """Return the places of the rows that the user named."""
         numbers = self.data.train.numbers
         for number in self.settings["start_rows"]:
             if number not in numbers:
@@ -60,32 +72,41 @@ class LVQ(Prototypes):
         return np.searchsorted(numbers, np.array(self.settings["start_rows"]))
 
     def _drawn_rows(self, classes: Array) -> Array:
+        """Draw a row for each prototype from its own class."""
         count = self.settings["per_class"]
         limits.PARAMETERS.check(len(classes) * count * self.inputs.shape[1])
         members = (np.flatnonzero(self.data.train.labels == label) for label in classes)
         return np.concatenate([self.rng.choice(rows, count, replace=count > len(rows)) for rows in members])
 
     def step(self, number: int) -> Iterator[Phase]:
-        rows = self.batches.rows(number, self.rng)
-        x, label = self.inputs[rows[0]], self.data.train.labels[rows[0]]
-        yield Sample(rows)
+        w = self.weights  # one row for each prototype j
+        rows, x = self.sample(number)
+        yield Sample(rows, x)
 
-        towards, squared_distances = self.offsets.to(x)
-        winner = int(squared_distances.argmin())
-        yield Compete(winner)
+        offset = x - w
+        d2 = np.square(offset).dot(self.ones)  # ‖x − w‖²
+        c = int(d2.argmin())
+        yield Compete(d2, c)
 
-        agree = bool(self.labels[winner] == label)
-        yield Compare(agree)
+        y_hat = self.labels.item(c)
+        y = self.data.train.labels.item(rows.item())
+        yield Compare(y_hat, y)
 
-        change = (self.rate(number) if agree else -self.rate(number)) * towards[winner]
-        self.weights[winner] += change
-        yield Attract(change) if agree else Repel(change)
+        eta = learning_rate(self.settings, number)
+        if y_hat == y:
+            change = eta * offset[c]
+            w[c] += change
+            yield Attract(eta, change)
+        else:
+            change = -eta * offset[c]
+            w[c] += change
+            yield Repel(eta, change)
 
     def predict(self, inputs: Array) -> Array:
-        """1 for the class of the nearest prototype, and 0 for the others."""
+        """Return 1 for the class of the nearest prototype, and 0 for the others."""
         return (self.labels[self.winners(inputs), None] == np.arange(len(self.data.classes))).astype(float)
 
     def score(self, rows: Rows) -> dict[str, float]:
-        found = self.search(rows.inputs, self.weights)
+        found = nearest(rows.inputs, self.weights)
         accuracy = (self.labels[found.winners] == rows.labels).mean()
         return {"error_rate": 1 - accuracy, "accuracy": accuracy, "quantisation_error": np.sqrt(found.squared).mean()}

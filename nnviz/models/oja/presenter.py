@@ -1,102 +1,127 @@
-"""A step of Oja's or Sanger's rule in words and pictures."""
+"""A step of Oja's or Sanger's rule in words and pictures.
+
+Each formula pairs a number that the rule computed with an expression for it. The contract tests check that they agree.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import ClassVar
 
 import numpy as np
 
 from nnviz.core.expression import Sum, Var
-from nnviz.core.figures import Figure, Network, Quantity, Scale
+from nnviz.core.figures import Figure, Group, Links, Network, Quantity, Scale
 from nnviz.core.formula import Formula
-from nnviz.core.markup import Index, indexed
-from nnviz.core.presenter import Explanation, Panel, listed
-from nnviz.core.text import Phrase, tr
-from nnviz.models.oja.panels import ComponentPanels
-from nnviz.models.oja.rule import Adapt, Oja, Rebuild, Respond
-from nnviz.models.oja.settings import COMPONENTS
-from nnviz.parts.one_layer.presenter import LayerPresenter
-from nnviz.parts.one_layer.terms import entry
+from nnviz.core.markup import Index, Symbol, indexed
+from nnviz.core.model import Phase
+from nnviz.core.picks import INPUT, UNIT
+from nnviz.core.presenter import Explanation, Panel, PhaseInfo, listed
+from nnviz.core.text import tr
+from nnviz.models.oja import panels
+from nnviz.models.oja.rule import MOST_UNITS, Adapt, Oja, Rebuild, Respond, Sample
+from nnviz.parts.one_layer.presenter import OneLayerPresenter, entry
 
 
-class OjaPresenter(LayerPresenter[Oja]):
-    outline: ClassVar = {
-        Respond: (Phrase("Respond"), "unit"),
-        Rebuild: (Phrase("Rebuild"), "weights"),
-        Adapt: (Phrase("Adapt"), "weights"),
-    }
+class OjaPresenter(OneLayerPresenter[Oja]):
+    def describe(self, phase: Phase) -> PhaseInfo:
+        match phase:
+            case Respond():
+                return self.about_units(tr("Respond"), self._explain_respond)
+            case Rebuild():
+                return self.about_weights(tr("Rebuild"), self._explain_rebuild)
+            case Adapt():
+                return self.about_weights(tr("Adapt"), self._explain_adapt)
+        return super().describe(phase)
 
-    @property
-    def winner(self) -> None:
-        return None
-
-    def moving(self) -> Sequence[int]:
+    def learning_units(self) -> Sequence[int]:
         return listed(len(self.model.weights), most=8)
 
     def stage(self) -> str:
-        return tr("rate η = {rate}", rate=f"{self.model.rate(self.step):.3g}")
+        return self.say_rate()
 
-    def _centred(self, feature: Index) -> Var:
-        return entry("z", self.x - self.model.mean, feature)
+    # Formulas and sentences, for the picked input i and unit j
 
-    def explain(self) -> Explanation:
-        terms, unit, feature = self.terms, self.unit(), self.feature()
-        respond, rebuild = self.passed(Respond), self.passed(Rebuild)
-        if respond is None:
-            plain = self.explain_input()
-            centred = Formula(self._centred(feature), terms.input(feature) - entry("m", self.model.mean, feature))
-            return Explanation((*plain.formulas, centred), f"{plain.sentence} {tr('Its mean m is then taken off.')}")
-        y = entry("y", respond.outputs, unit)
-        if rebuild is None:
-            total = Sum("i", terms.weight("i", unit) * self._centred("i"), keep=feature)
-            sentence = tr(
-                "The output of unit {unit} is the sample's projection on its weight vector, times that vector's "
-                "length.",
-                unit=unit + 1,
-            )
-            return Explanation((Formula(y, total),), sentence)
-        rebuilt = Var(indexed("r", feature, sup=f"({unit + 1})"), rebuild.rebuilt[unit, feature])
-        if isinstance(self.phase, Adapt):
-            rate, slowed = terms.rate(self.step)
-            move = rate * y * (self._centred(feature) - rebuilt)
-            sentence = tr(
-                "η y z is Hebb's rule. Over many small steps, taking off the rebuilt part r draws the weight "
-                "vector's length towards 1. It is now {length}.",
-                length=f"{np.linalg.norm(self.model.weights[unit]):.4g}",
-            )
-            return Explanation(
-                (*slowed, *terms.update(feature, unit, self.phase.change[unit, feature], move)), sentence
-            )
-        if not (unit and self.model.sanger):
-            sentence = tr("Unit {unit} rebuilds the input from its output, back along its weights.", unit=unit + 1)
-            return Explanation((Formula(rebuilt, y * terms.weight(feature, unit)),), sentence)
-        parts = entry("y", respond.outputs[: unit + 1], "k") * terms.weight(feature, "k", terms.before[: unit + 1])
+    def _z(self, i: Index) -> Var:
+        return entry("z", self.earlier(Sample).z, i)
+
+    def _y(self, j: int) -> Var:
+        return entry("y", self.earlier(Respond).y, j)
+
+    def _r(self, i: int, j: int) -> Var:
+        return entry("r", self.earlier(Rebuild).r[j], i, sup=f"({j + 1})")
+
+    def explain_sample(self, phase: Sample) -> Explanation:
+        i = self.feature()
+        scaled = self.explain_input(i)
+        centred = Formula(self._z(i), self.input(i) - entry("m", self.model.mean, i))
+        return Explanation((*scaled.formulas, centred), scaled.sentence + " " + tr("Its mean m is then taken off."))
+
+    def _explain_respond(self, phase: Respond) -> Explanation:
+        i, j = self.feature(), self.unit()
+        total = Sum("i", self.weight("i", j) * self._z("i"), keep=i)
+        sentence = tr(
+            "The output of unit {unit} is the sample's projection on its weight vector, times that vector's length.",
+            unit=j + 1,
+        )
+        return Explanation((Formula(self._y(j), total),), sentence)
+
+    def _explain_rebuild(self, phase: Rebuild) -> Explanation:
+        i, j = self.feature(), self.unit()
+        if j == 0 or not self.model.sanger:
+            sentence = tr("Unit {unit} rebuilds the input from its output, back along its weights.", unit=j + 1)
+            return Explanation((Formula(self._r(i, j), self._y(j) * self.weight(i, j)),), sentence)
+        y, w = self.earlier(Respond).y[: j + 1], self.before["weights"][: j + 1]
+        total = Sum(f"k≤{j + 1}", entry("y", y, "k") * self.weight(i, "k", w))
         sentence = tr(
             "Units 1 to {unit} rebuild the input together, so unit {unit} learns only what the earlier ones miss.",
-            unit=unit + 1,
+            unit=j + 1,
         )
-        return Explanation((Formula(rebuilt, Sum(f"k≤{unit + 1}", parts)),), sentence)
+        return Explanation((Formula(self._r(i, j), total),), sentence)
+
+    def _explain_adapt(self, phase: Adapt) -> Explanation:
+        i, j = self.feature(), self.unit()
+        eta = Var(Symbol("η"), phase.eta)
+        rule = eta * self._y(j) * (self._z(i) - self._r(i, j))
+        sentence = tr(
+            "η y z is Hebb's rule. Over many small steps, taking off the rebuilt part r draws the weight "
+            "vector's length towards 1. It is now {length}.",
+            length=f"{np.linalg.norm(self.model.weights[j]):.4g}",
+        )
+        return Explanation(self.rate_decay(eta) + self.update(i, j, phase.change[j, i], rule), sentence)
+
+    # The diagram
 
     def network(self) -> Figure:
-        model, respond, centred = self.model, self.passed(Respond), self.x - self.model.mean
-        value = Quantity(partial(indexed, "z"), centred, part="input")
-        inputs = replace(self.input_group(), title=tr("Centred input"), value=value, scale=Scale.signed(centred))
-        units = self.unit_group(tr("Output"), **self.resizers(COMPONENTS, min(model.inputs.shape)))
-        if self.data.image:  # directions, not points among the rows
-            pictures = model.weights.reshape(-1, *self.data.image).copy()
-            units = replace(units, pictures=pictures, picture_scale=Scale.signed(pictures))
-        links = self.links(change=self.phase.change.copy() if isinstance(self.phase, Adapt) else None)
-        if respond:
-            y = respond.outputs.copy()
-            value = Quantity(partial(indexed, "y"), y, part="unit")
-            units = replace(units, scale=Scale.signed(y), focus=self.unit())
-            units = replace(units, notes=(value,)) if self.data.image else replace(units, value=value)
-            if isinstance(self.phase, Respond):
-                links = replace(links, flow="forward", signal=centred[:, None])
-            elif isinstance(self.phase, Rebuild):
-                links = replace(links, flow="backward", signal=np.atleast_2d(y * model.rebuilders[self.unit()]))
-        return Network((inputs, units), (links,))
+        return Network((self._inputs(), self._units()), (self._links(),))
+
+    def _inputs(self) -> Group:
+        z = self.earlier(Sample).z
+        value = Quantity(partial(indexed, "z"), z, part=INPUT)
+        return replace(self.input_group(), title=tr("Centred input"), value=value, scale=Scale.signed(z))
+
+    def _units(self) -> Group:
+        buttons = self.resizers("components", min(MOST_UNITS, *self.model.inputs.shape))
+        group = Group(UNIT, tr("Output"), len(self.model.weights), column=1, **buttons)
+        if self.data.image:
+            pictures = self.model.weights.reshape(-1, *self.data.image).copy()
+            group = replace(group, pictures=pictures, picture_scale=Scale.signed(pictures))
+        if not (respond := self.passed(Respond)):
+            return group
+        y = Quantity(partial(indexed, "y"), respond.y, part=UNIT)
+        group = replace(group, scale=Scale.signed(respond.y), focus=self.unit())
+        # A number on a unit would hide its picture.
+        return replace(group, notes=(y,)) if self.data.image else replace(group, value=y)
+
+    def _links(self) -> Links:
+        match self.phase:
+            case Respond():
+                return replace(self.links(), flow="forward", signal=self.earlier(Sample).z[:, None])
+            case Rebuild():
+                sent = self.model.mask[self.unit()] * self.earlier(Respond).y
+                return replace(self.links(), flow="backward", signal=sent[None])
+            case Adapt(change=change):
+                return self.links(change=change)
+        return self.links()
 
     def panels(self) -> dict[str, Panel]:
-        return ComponentPanels(self).offered()
+        return panels.offered(self)

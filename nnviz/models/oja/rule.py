@@ -1,4 +1,4 @@
-"""Hebb's rule on what the units have not yet explained: Δw = η y (x − x̂)."""
+"""Hebb's rule on what the units have not yet explained: Δw = η y (z − r)."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,84 +15,77 @@ from nnviz.core.settings import Settings
 from nnviz.core.text import tr
 from nnviz.maths.distances import squared_lengths
 from nnviz.maths.principal import Principal
+from nnviz.parts.one_layer import network
 from nnviz.parts.one_layer.directions import alignment, exact_axes
-from nnviz.parts.one_layer.network import Layer, Sample
+from nnviz.parts.one_layer.network import OneLayer, learning_rate
+
+MOST_UNITS = 64
+
+
+@dataclass(slots=True)
+class Sample(network.Sample):
+    z: Array  # the centred inputs
 
 
 @dataclass(slots=True)
 class Respond(Phase):
-    outputs: Array
+    y: Array
 
 
 @dataclass(slots=True)
 class Rebuild(Phase):
-    rebuilt: Array  # units × inputs
+    r: Array  # units × inputs
 
 
 @dataclass(slots=True)
 class Adapt(Phase):
-    change: Array
+    eta: float
+    change: Array  # units × inputs
 
 
-class Oja(Layer):
+class Oja(OneLayer):
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
         super().__init__(data, settings, rng)
-        count, most = settings["components"], min(self.inputs.shape)
-        if count > most:
+        units, width = settings["components"], self.inputs.shape[1]
+        if units > (most := min(self.inputs.shape)):
             raise UserError(tr("This data has only {most} components. Use fewer output units.", most=most))
-        width = self.inputs.shape[1]
-        limits.PARAMETERS.check(count * width)
+        limits.PARAMETERS.check(units * width)
         self.mean = self.inputs.mean(0)
-        self.weights = rng.normal(0, min(0.1, 0.5 / width**0.5), (count, width))
+        self.weights = rng.normal(0, min(0.1, 0.5 / width**0.5), (units, width))
         self.sanger = settings["rule"] == "sanger"
-        # Row j marks the units that rebuild the input for unit j: itself, and under Sanger's rule those before it.
-        self.rebuilders = np.tri(count) if self.sanger else np.eye(count)
+        # Row j marks the units k that rebuild the input for unit j.
+        self.mask = np.tri(units) if self.sanger else np.eye(units)
         self.curve_rows = int(np.clip(200_000 / width, 100, 1000))
 
     def step(self, number: int) -> Iterator[Phase]:
-        rows = self.batches.rows(number, self.rng)
-        x = self.inputs[rows[0]] - self.mean
-        yield Sample(rows)
+        w = self.weights  # one row for each unit j
+        rows, x = self.sample(number)
+        z = x - self.mean
+        yield Sample(rows, x, z)
 
-        y = self.weights.dot(x)
+        y = w.dot(z)
         yield Respond(y)
 
-        rebuilt = (self.rebuilders * y).dot(self.weights)
-        yield Rebuild(rebuilt)
+        # The mask keeps k ≤ j (Sanger) or k = j (Oja).
+        r = (self.mask * y).dot(w)
+        yield Rebuild(r)
 
-        change = x - rebuilt
-        change *= (self.rate(number) * y)[:, None]
-        self.weights += change
-        yield Adapt(change)
-
-    @cached_property
-    def exact(self) -> Principal:
-        """For comparison only: learning never reads it."""
-        return exact_axes(self.inputs, max(len(self.weights), 2))
-
-    @property
-    def goals(self) -> Array:
-        """The principal axis that each unit should find."""
-        return self.exact.axes[np.arange(len(self.weights)) * self.sanger]
+        eta = learning_rate(self.settings, number)
+        change = eta * y[:, None] * (z - r)
+        w += change
+        yield Adapt(eta, change)
 
     def predict(self, inputs: Array) -> Array:
         return (inputs - self.mean) @ self.weights.T
 
     def answer(self, inputs: Array) -> dict[str, Array]:
-        return {tr("component {number}", number=k): y for k, y in enumerate(self.predict(inputs).T, 1)}
-
-    def rebuild(self, inputs: Array, vectors: Array) -> Array:
-        """Under Oja's rule the units all learn the same, so the first alone is used."""
-        vectors = vectors if self.sanger else vectors[:1]
-        return self.mean + (inputs - self.mean) @ vectors.T @ vectors
-
-    def _loss(self, rows: Rows, vectors: Array) -> float:
-        return float(squared_lengths(rows.inputs - self.rebuild(rows.inputs, vectors)).mean())
+        return {tr("component {number}", number=j): y for j, y in enumerate(self.predict(inputs).T, 1)}
 
     def score(self, rows: Rows) -> dict[str, float]:
         return {"loss": self._loss(rows, self.weights)}
 
     def measure(self, data: Dataset) -> dict[str, float]:
+        """Return the scores, and how near the weights are to exact PCA."""
         cosines = alignment(self.weights, self.goals)
         return super().measure(data) | {
             "least_loss": self._loss(data.train, self.goals),
@@ -100,3 +93,23 @@ class Oja(Layer):
             "worst_alignment": float(cosines.min()),
             "weight_length": float(np.linalg.norm(self.weights[0])),
         }
+
+    def rebuild(self, inputs: Array, weights: Array) -> Array:
+        """Return what units with these weights can rebuild of each row."""
+        if not self.sanger:  # the units all learn the same, so one stands for them all
+            weights = weights[:1]
+        return self.mean + (inputs - self.mean) @ weights.T @ weights
+
+    def _loss(self, rows: Rows, weights: Array) -> float:
+        return float(squared_lengths(rows.inputs - self.rebuild(rows.inputs, weights)).mean())
+
+    @cached_property
+    def exact(self) -> Principal:
+        """The exact components serve only for comparison. Learning never reads them."""
+        return exact_axes(self.inputs, max(len(self.weights), 2))
+
+    @property
+    def goals(self) -> Array:
+        """Row j is the principal axis that unit j should find."""
+        units = len(self.weights)
+        return self.exact.axes[:units] if self.sanger else self.exact.axes[[0] * units]

@@ -3,7 +3,7 @@
 from nnviz.core.dataset import Needs
 from nnviz.core.kind import Chart, Kind
 from nnviz.core.text import Phrase
-from nnviz.models.som.diagnosis import CHECKS
+from nnviz.models.som.checks import twist
 from nnviz.models.som.presenter import SOMPresenter
 from nnviz.models.som.rule import SOM
 from nnviz.models.som.settings import SETTINGS, suggest
@@ -24,5 +24,5 @@ KIND = Kind(
     ),
     needs=Needs(held_out=False),
     suggest=suggest,
-    checks=CHECKS,
+    checks=(twist,),
 )

@@ -12,8 +12,8 @@ _FAINTEST = 1e-100  # less is taken as 0, since arithmetic on the very smallest 
 _BLOCK = 1_000_000
 
 
-class Grid:
-    """Units in row order, one apart. On a hexagonal grid, odd rows sit half a cell to the right."""
+class MapGrid:
+    """Places the units in row order, one apart. On a hexagonal grid, odd rows sit half a cell to the right."""
 
     def __init__(self, rows: int, columns: int, hexagonal: bool = False) -> None:
         self.rows, self.columns, self.hexagonal = rows, columns, hexagonal
@@ -29,12 +29,12 @@ class Grid:
         return (self.across[one] - self.across[other]) ** 2 + self.squared_pitch * rows_apart**2
 
     def touching(self, one: Array, other: Array) -> Array:
-        """At a side or a corner: eight neighbours on a rectangular grid, six on a hexagonal one."""
+        """Return whether units touch at a side or a corner: eight do on a rectangular grid, six on a hexagonal one."""
         return self.squared_distance(one, other) <= 2
 
     @cached_property
     def neighbours(self) -> Array:
-        """Each pair of touching units, once."""
+        """Each pair of touching units is listed once."""
         pairs = []
         for down, across in ((0, 1), (1, -1), (1, 0), (1, 1)):
             column = self.column + across
@@ -45,11 +45,11 @@ class Grid:
 
     @cached_property
     def edges(self) -> Array:
-        """The pairs at distance 1: the threads of the net."""
+        """The pairs at distance 1 are the threads of the net."""
         return self.neighbours[self.squared_distance(*self.neighbours.T) == 1]
 
     def u_matrix(self, weights: Array) -> Array:
-        """The mean distance from each unit's weights to those of the units that touch it."""
+        """Return the mean distance from each unit's weights to those of the units that touch it."""
         weights, pairs = np.ascontiguousarray(weights), self.neighbours
         blocks = np.array_split(pairs, len(pairs) * weights.shape[1] // 32_768 + 1)
         gaps = np.sqrt(np.concatenate([squared_lengths(weights[b[:, 0]] - weights[b[:, 1]]) for b in blocks]))
@@ -57,59 +57,61 @@ class Grid:
         return np.bincount(pairs.ravel(), gaps.repeat(2), self.size) / np.maximum(counts, 1)
 
 
-class Bubble:
-    """A pull of 1 within the radius and 0 beyond; at radius 0, the winner alone.
+class Neighbourhood:
+    """Gives the pull h of a winner on each unit: a Gaussian bell, or else a bubble of 1 within the radius.
 
     A pull depends only on the offset from the winner, so one table of offsets serves every winner.
     """
 
-    def __init__(self, grid: Grid, radius: float) -> None:
-        self.grid, self.radius = grid, radius
+    def __init__(self, grid: MapGrid, radius: float, gaussian: bool) -> None:
+        self.grid, self.radius, self.gaussian = grid, radius, gaussian
 
-    def falloff(self, squared: Array) -> Array:
-        return (squared <= self.radius**2).astype(float)
+    def pull(self, r2: Array) -> Array:
+        """Return h at these squared distances on the grid."""
+        if not self.gaussian:
+            return (r2 <= self.radius**2).astype(float)
+        h = np.exp(-r2 / (2 * self.radius**2))
+        return np.where(h < _FAINTEST, 0.0, h)
 
     @cached_property
     def _tables(self) -> list[Array]:
-        """Round a winner in an even row, and in an odd one."""
+        """The first table holds the pulls round a winner in an even row, and the second in an odd one."""
         grid = self.grid
         down, across = np.ogrid[1 - grid.rows : grid.rows, 1 - grid.columns : grid.columns]
         shifts = (grid.shift, -grid.shift) if grid.hexagonal else (0,)
-        tables = [self.falloff((across + shift * (down % 2)) ** 2 + grid.squared_pitch * down**2) for shift in shifts]
+        tables = [self.pull((across + shift * (down % 2)) ** 2 + grid.squared_pitch * down**2) for shift in shifts]
         return [tables[0], tables[-1]]
 
     def around(self, winner: int) -> Array:
-        """The pull on every unit."""
+        """Look up the winner's pull h on every unit."""
         rows, columns = self.grid.shape
         row, column = divmod(winner, columns)
         top, left = rows - 1 - row, columns - 1 - column
-        return self._tables[row % 2][top : top + rows, left : left + columns].ravel()
+        table = self._tables[row % 2]
+        return table[top : top + rows, left : left + columns].ravel()
 
     def spread(self, totals: Array) -> Array:
-        """For each unit, the sum over all units of their pull on it times their row of `totals`."""
+        """Return Σ h × totals over all winners, for each unit."""
+        if self.gaussian:
+            return self._blur(totals)
         if self.radius < 1:
             return totals
-        winners, spread = np.flatnonzero(totals.any(1)), np.zeros_like(totals)
-        for block in np.array_split(winners, len(winners) * self.grid.size // _BLOCK + 1):
-            spread += np.array([self.around(winner) for winner in block]).T @ totals[block]
+        winners = np.flatnonzero(totals.any(1))
+        blocks = len(winners) * self.grid.size // _BLOCK + 1
+        spread = np.zeros_like(totals)
+        for block in np.array_split(winners, blocks):
+            h = np.array([self.around(c) for c in block])
+            spread += h.T @ totals[block]
         return spread
 
-
-class Gaussian(Bubble):
-    """A pull that fades smoothly with distance."""
-
-    def falloff(self, squared: Array) -> Array:
-        pull = np.exp(-squared / (2 * self.radius**2))
-        return np.where(pull < _FAINTEST, 0.0, pull)
-
-    def spread(self, totals: Array) -> Array:
-        """The bell is one along the rows times one down the columns, so no units × units matrix is needed."""
+    def _blur(self, totals: Array) -> Array:
+        """Spread along the rows and then down the columns, which for a bell needs no units × units matrix."""
         grid, kinds = self.grid, 2 if self.grid.hexagonal else 1
         rows, columns = np.arange(grid.rows), np.arange(grid.columns)
-        down = self.falloff(grid.squared_pitch * (rows[:, None] - rows) ** 2)
+        down = self.pull(grid.squared_pitch * (rows[:, None] - rows) ** 2)
         cells = totals.reshape(*grid.shape, -1)
         spread = np.zeros(cells.shape)
         for source, target in product(range(kinds), repeat=2):
-            across = self.falloff((columns[:, None] - columns + grid.shift * (target - source)) ** 2)
+            across = self.pull((columns[:, None] - columns + grid.shift * (target - source)) ** 2)
             spread[target::kinds] += np.tensordot(down[target::kinds, source::kinds], across @ cells[source::kinds], 1)
         return spread.reshape(totals.shape)

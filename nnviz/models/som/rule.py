@@ -5,66 +5,163 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nnviz.core import limits
 from nnviz.core.arrays import Array
+from nnviz.core.dataset import Dataset, Rows
+from nnviz.core.errors import UserError
 from nnviz.core.model import Phase
-from nnviz.maths.distances import totals_won
-from nnviz.models.som.network import Map, Moment
-from nnviz.parts.one_layer.network import Sample
+from nnviz.core.settings import Settings
+from nnviz.core.text import tr
+from nnviz.maths.batches import Batches
+from nnviz.maths.distances import NearestCache, nearest, totals_won
+from nnviz.maths.principal import principal
+from nnviz.models.som.lattice import MapGrid, Neighbourhood
+from nnviz.parts.one_layer.network import PrototypeLayer, Sample
+
+_NOTCHES = 100  # the schedule moves a hundredth at a time, so that a table of pulls serves many steps
 
 
 @dataclass(slots=True)
 class Compete(Phase):
     winners: Array | tuple[int]  # one for each row
+    d2: Array | None = None  # the squared distances; a batch has too many to keep
 
 
 @dataclass(slots=True)
 class Cooperate(Phase):
-    moment: Moment
+    h: Array | None = None  # the pull on each unit; a batch has too many to keep
 
 
 @dataclass(slots=True)
 class Adapt(Phase):
-    change: Array
+    change: Array  # units × inputs
 
 
 @dataclass(slots=True)
 class Average(Phase):
-    sums: Array  # units × inputs: the rows, each weighted by its winner's pull on the unit
-    pulls: Array  # the sum of those pulls
+    S: Array  # units × inputs: the sum of the rows, each weighted by its winner's pull on the unit
+    H: Array  # units × 1: the sum of those pulls
 
 
-class SOM(Map):
+@dataclass(frozen=True, slots=True)
+class Scheduled:
+    """Holds the values that the schedule gives a step."""
+
+    progress: float  # from 0 to 1
+    epochs: int  # done
+    eta: float
+    neighbourhood: Neighbourhood
+
+
+class SOM(PrototypeLayer):
+    def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
+        super().__init__(data, settings, rng)
+        self.grid = MapGrid(settings["rows"], settings["columns"], settings["lattice"] == "hexagonal")
+        count, width = self.inputs.shape
+        limits.PARAMETERS.check(self.grid.size * width)
+        if settings["start"] == "pca":
+            self.start_from(self._principal_plane())
+        else:
+            self.start_from(self.random_weights(self.grid.size, settings["start"]))
+        self.in_batch = settings["training"] == "batch"
+        # A batch step searches every row, and the curves then ask for the same search.
+        self.nearest = NearestCache() if self.in_batch else nearest
+        if self.in_batch:
+            self.batches = Batches(count, "all", data.shuffle)
+            self.steps_per_epoch, self.curve_rows = 1, count
+        self._scheduled: Scheduled | None = None
+
+    def _principal_plane(self) -> Array:
+        """Return weights that lie in order on the data's principal plane, the longer side along the first axis."""
+        if len(self.inputs) < 2:
+            raise UserError(tr("A PCA start needs at least two rows. Choose a random start, or add rows."))
+        found = principal(self.inputs, 2)
+        sides = sorted((self.grid.across, self.grid.down), key=np.ptp, reverse=True)
+        places = np.column_stack([(2 * side - side.max()) / (side.max() or 1) for side in sides])
+        return found.mean + places[:, : len(found.axes)] * np.sqrt(found.variances) @ found.axes
+
     def step(self, number: int) -> Iterator[Phase]:
-        return self.batch_step(number) if self.in_batch else self.online_step(number)
+        if self.in_batch:
+            return self.batch_step(number)
+        return self.online_step(number)
 
     def online_step(self, number: int) -> Iterator[Phase]:
-        rows = self.batches.rows(number, self.rng)
-        x = self.inputs[rows[0]]
-        yield Sample(rows)
+        w = self.weights  # one row for each unit j
+        rows, x = self.sample(number)
+        yield Sample(rows, x)
 
-        towards, squared_distances = self.offsets.to(x)
-        winner = int(squared_distances.argmin())
-        yield Compete((winner,))
+        offset = x - w
+        d2 = np.square(offset).dot(self.ones)  # ‖x − w‖²
+        c = int(d2.argmin())
+        yield Compete((c,), d2)
 
-        now = self.moment(number)
-        pull = now.neighbourhood.around(winner)
-        yield Cooperate(now)
+        now = self.schedule(number)  # η and σ
+        h = now.neighbourhood.around(c)  # such as exp(−r²/2σ²)
+        yield Cooperate(h)
 
-        towards *= (now.rate * pull)[:, None]
-        self.weights += towards
-        yield Adapt(towards)
+        change = (now.eta * h)[:, None] * offset
+        w += change
+        yield Adapt(change)
 
     def batch_step(self, number: int) -> Iterator[Phase]:
-        yield Sample(self.batches.rows(number, self.rng))
+        w, x = self.weights, self.inputs  # every row k at once
+        yield Sample(self.batches.order, x)
 
-        winners = self.search(self.inputs, self.weights).winners
-        yield Compete(winners)
+        c = self.nearest(x, w).winners
+        yield Compete(c)
 
-        now = self.moment(number)
-        totals = now.neighbourhood.spread(totals_won(self.inputs, winners, self.grid.size))
-        yield Cooperate(now)
+        neighbourhood = self.schedule(number).neighbourhood
+        yield Cooperate()
 
-        # Each unit moves to a weighted mean of the rows. One that nothing pulls stays where it is.
-        sums, pulls = totals[:, :-1], totals[:, -1:]
-        np.divide(sums, pulls, out=self.weights, where=pulls > 0)
-        yield Average(sums, pulls[:, 0])
+        # Rows with one winner share h, so they are added first.
+        sums = neighbourhood.spread(totals_won(x, c, len(w)))
+        S, H = sums[:, :-1], sums[:, -1:]  # Σ h x and Σ h
+        np.divide(S, H, out=w, where=H > 0)  # w ← S / H
+        yield Average(S, H)
+
+    def schedule(self, step: int) -> Scheduled:
+        """Return the rate and the neighbourhood of a step."""
+        epochs = step // self.steps_per_epoch
+        steps = self.settings["schedule"] * self.steps_per_epoch
+        p = min(_NOTCHES * step // steps, _NOTCHES) / _NOTCHES
+        now = self._scheduled
+        if now is None or now.progress != p or now.epochs != epochs:
+            eta, pulls = self._rate(p, epochs), self._neighbourhood(p)
+            now = self._scheduled = Scheduled(p, epochs, eta, pulls)
+        return now
+
+    def _rate(self, p: float, epochs: int) -> float:
+        left = {"smooth": self.settings["final_share"] ** p, "halving": 0.5**epochs, "constant": 1.0}
+        return self.settings["learning_rate"] * left[self.settings["rate_decay"]]
+
+    def _neighbourhood(self, p: float) -> Neighbourhood:
+        shape, first, last = self.settings["neighbourhood"], self.settings["radius"], self.settings["final_radius"]
+        if shape == "winner":
+            radius = 0.0
+        elif p == 1:  # exactly, since a bubble's edge may lie just there
+            radius = last
+        else:
+            radius = first * (last / first) ** p
+        if self._scheduled and self._scheduled.neighbourhood.radius == radius:
+            return self._scheduled.neighbourhood
+        return Neighbourhood(self.grid, radius, gaussian=shape == "gaussian")
+
+    def retune(self, settings: Settings) -> None:
+        super().retune(settings)
+        self._scheduled = None
+
+    def predict(self, inputs: Array) -> Array:
+        """Return the winner's row and column on the grid, from 0."""
+        return np.column_stack(np.divmod(self.winners(inputs), self.grid.columns))
+
+    def answer(self, inputs: Array) -> dict[str, Array]:
+        row, column = self.predict(inputs).T
+        unit = row * self.grid.columns + column
+        return {tr("winning unit"): unit + 1, tr("grid row"): row + 1, tr("grid column"): column + 1}
+
+    def score(self, rows: Rows) -> dict[str, float]:
+        found = self.nearest(rows.inputs, self.weights)
+        return {
+            "quantisation_error": np.sqrt(found.squared).mean(),
+            "topographic_error": 1 - self.grid.touching(found.winners, found.runners_up).mean(),
+        }

@@ -119,6 +119,7 @@ SETTINGS = (
 
 
 def suggest(data: Dataset, given: Settings) -> Settings:
+    """Return the defaults that suit this data."""
     count = len(data.train)
     # About 5 √n units, the usual rule of thumb.
     side = 20 if data.name == "colours" else int(np.clip(round((5 * count**0.5) ** 0.5), 2, 10 if data.image else 12))

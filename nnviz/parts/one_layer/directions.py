@@ -9,9 +9,10 @@ from nnviz.core.edits import Assign
 from nnviz.core.figures import Axis, Mark, Path, Plot, Points
 from nnviz.core.limits import Limit
 from nnviz.core.markup import Symbol
+from nnviz.core.picks import UNIT, WEIGHTS
 from nnviz.core.text import Phrase, tr
 from nnviz.maths.principal import Principal, principal
-from nnviz.parts.one_layer.presenter import LayerPresenter
+from nnviz.parts.one_layer.presenter import OneLayerPresenter
 from nnviz.parts.panels.plane import describe_rows
 from nnviz.parts.panels.supervised import inline
 
@@ -20,23 +21,26 @@ _MOST_ARROWS = 6
 _TURN = np.linspace(0, 2 * np.pi, 73)
 
 
-def directions(look: LayerPresenter[Any], exact: Principal, stretch: float = 1.0) -> Plot:
-    """About `exact.mean`, in the network's own units so that angles are true. The circle is a length of `stretch`."""
-    data, width = look.data, len(exact.mean)
+def directions(presenter: OneLayerPresenter[Any], exact: Principal, stretch: float = 1.0) -> Plot:
+    """Draw the weight vectors about `exact.mean`, with a circle at the length `stretch`.
+
+    The plot is in the network's own units, so that angles are true.
+    """
+    data, width = presenter.data, len(exact.mean)
     names = [*(feature.name for feature in data.features[:2]), tr("(one input only)")]
     basis = np.eye(2, width)
     if width > 2:
         basis = np.vstack([exact.axes, np.zeros(width)])[:2]
         names = [tr("principal component {number}", number=number) for number in (1, 2)]
-    rows = look.cached("cloud rows", lambda: look.sample.train.thinned(300))
-    cloud = look.cached("cloud", lambda: (rows.inputs - exact.mean) @ basis.T)
+    rows = presenter.cached("cloud rows", lambda: presenter.sample.train.thinned(300))
+    cloud = presenter.cached("cloud", lambda: (rows.inputs - exact.mean) @ basis.T)
     radius = 2 * float(np.sqrt(exact.variances[0])) or 1.0
     reach = max(float(np.abs(cloud).max()), radius) * 1.1
-    tips = look.model.weights[:_MOST_ARROWS] @ basis.T * (radius / stretch)
+    tips = presenter.model.weights[:_MOST_ARROWS] @ basis.T * (radius / stretch)
     axes = exact.axes[:2] @ basis.T * reach
 
     def dragged(unit: int, x: float, y: float) -> Assign:
-        return Assign("weights", (unit,), (np.array([x, y]) @ basis * stretch / radius).tolist())
+        return Assign(WEIGHTS, (unit,), (np.array([x, y]) @ basis * stretch / radius).tolist())
 
     marks: list[Mark] = [
         Points(cloud, ink="muted", style="faint", describe=describe_rows(data, rows)),
@@ -44,13 +48,13 @@ def directions(look: LayerPresenter[Any], exact: Principal, stretch: float = 1.0
         Path(
             np.stack([-axes, axes], 1).reshape(-1, 2), name=tr("exact PCA"), ink="muted", join="pairs", style="dashed"
         ),
-        Points(((look.x - exact.mean) @ basis.T)[None], style="ring"),
+        Points(((presenter.x - exact.mean) @ basis.T)[None], style="ring"),
         *(Path(np.array([(0, 0), tip]), ink=unit, join="arrows") for unit, tip in enumerate(tips)),
         Points(
             tips,
             style="hollow",
             labels=[inline(Symbol("w", unit + 1)) for unit in range(len(tips))],
-            part="unit",
+            part=UNIT,
             on_drag=dragged if width <= 2 else None,
         ),
     ]
@@ -60,11 +64,12 @@ def directions(look: LayerPresenter[Any], exact: Principal, stretch: float = 1.0
 
 
 def alignment(weights: Array, axes: Array) -> Array:
-    """|cos| of the angle between each weight vector and its axis; 0 for a vector of no length."""
+    """Return |cos| of the angle between each weight vector and its axis, or 0 for a vector of no length."""
     lengths = np.linalg.norm(weights, axis=1)
     return np.minimum(np.abs((weights * axes).sum(1)) / np.where(lengths > 0, lengths, 1), 1)
 
 
 def exact_axes(rows: Array, count: int) -> Principal:
+    """Return the principal axes, or refuse data so large that finding them would take too long."""
     _DECOMPOSED.check(min(rows.shape))
     return principal(rows, count)

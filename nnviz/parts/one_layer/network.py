@@ -14,7 +14,7 @@ from nnviz.core.numbers import one_figure
 from nnviz.core.settings import Number, Settings
 from nnviz.core.text import Phrase, tr
 from nnviz.maths.batches import Batches
-from nnviz.maths.distances import Offsets, Search, nearest
+from nnviz.maths.distances import nearest
 
 RATE = Number(
     "learning_rate",
@@ -44,22 +44,32 @@ NO_ROWS = np.empty(0, int)
 
 @dataclass(slots=True)
 class Sample(Phase):
-    rows: Array  # none, where the model's `by_hand` is presented instead
+    rows: Array  # the places of the training rows; NO_ROWS where `x` was set by hand
+    x: Array
+
+
+def learning_rate(settings: Settings, t: int) -> float:
+    """Return η₀ / (1 + t/τ), the rate after t samples."""
+    eta_0, tau = settings["learning_rate"], settings["halved_after"]
+    return eta_0 / (1 + t / tau) if tau else eta_0
 
 
 def epochs_for(samples: int, data: Dataset) -> int:
+    """Return a round number of epochs that presents about this many samples."""
     return int(one_figure(np.clip(samples / len(data.train), 2, 200)))
 
 
 def given_by_hand(detail: Any, width: int) -> Array:
-    """The inputs in an `Act`, which may have come from a file."""
+    """Check and return the inputs in an `Act`, which may have come from a file."""
     fits = isinstance(detail, list) and all(isinstance(value, int | float) and 0 <= value <= 1 for value in detail)
     if not fits or len(detail) != width:
         raise UserError(tr("An input given by hand should be {count} numbers from 0 to 1.", count=width))
     return np.array(detail, dtype=float)
 
 
-class Layer(Model):
+class OneLayer(Model):
+    """Holds one matrix of weights, and deals out the training rows."""
+
     memory: Memory = {"row_order": "batches.order"}
     weights: Array  # units × inputs
 
@@ -76,32 +86,39 @@ class Layer(Model):
     def measure_every(self) -> int:
         return min(self.steps_per_epoch, 2000)
 
-    def rate(self, step: int) -> float:
-        """For a model with the settings RATE and HALVED_AFTER."""
-        first, halved_after = self.settings["learning_rate"], self.settings["halved_after"]
-        return first / (1 + step / halved_after) if halved_after else first
+    def sample(self, number: int) -> tuple[Array, Array]:
+        """Return the place of this step's row, and its inputs."""
+        rows = self.batches.rows(number, self.rng)
+        return rows, self.inputs[rows.item()]
 
 
-class Prototypes(Layer):
-    """Units whose weights are points among the rows. The nearest wins."""
+class PrototypeLayer(OneLayer):
+    """Has units whose weights are points among the rows. The nearest wins."""
 
-    def place(self, weights: Array) -> None:
+    def start_from(self, weights: Array) -> None:
+        """Take these as the first weights."""
+        # In Fortran order, NumPy's inner loops run along the many units and not the few inputs.
         self.weights = np.asfortranarray(weights, dtype=float)
-        self.offsets, self.search = Offsets(self.weights), Search()
-        self.curve_rows = int(np.clip(3e7 / (len(weights) * (weights.shape[1] + 24)), 50, 1000))
+        units, width = weights.shape
+        self.ones = np.ones(width)  # a dot product with these sums each row in half the time of `sum`
+        self.curve_rows = int(np.clip(3e7 / (units * (width + 24)), 50, 1000))
 
-    def scattered(self, count: int, start: str) -> Array:
-        """First weights: on rows, anywhere in their range, huddled at their mean, or beyond a corner of them."""
+    def random_weights(self, count: int, start: str) -> Array:
+        """Draw weights on rows, huddled at their mean, beyond a corner of them, or anywhere in their range."""
         inputs = self.inputs
         limits.PARAMETERS.check(count * inputs.shape[1])
         if start == "samples":
             return inputs[self.rng.choice(len(inputs), count, replace=count > len(inputs))]
-        low, span, shares = inputs.min(0), np.ptp(inputs, axis=0), self.rng.random((inputs.shape[1], count)).T
+        span = np.ptp(inputs, axis=0)
+        shares = self.rng.random((inputs.shape[1], count)).T
         if start == "centre":
             return inputs.mean(0) + span * (shares - 0.5) / 10
-        return low + span * (shares / 8 - 0.1 if start == "corner" else shares)
+        if start == "corner":
+            return inputs.min(0) + span * (shares / 8 - 0.1)
+        return inputs.min(0) + span * shares
 
     def winners(self, inputs: Array) -> Array:
+        """Return the nearest unit to each row."""
         found = nearest(inputs, self.weights)
         if len(lost := np.flatnonzero(~np.isfinite(found.squared))):
             raise UserError(tr("Row {row} is too far from the training data to compute an answer.", row=lost[0] + 1))

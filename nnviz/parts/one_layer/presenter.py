@@ -1,124 +1,204 @@
-"""What the presenters of one-layer networks share. Parts that can be picked: input, unit, and weights."""
+"""What the presenters of one-layer networks share. In their formulas, i is an input and j is a unit."""
 
-from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import product
-from typing import Any, ClassVar, TypeVar
+from typing import Any, TypeVar
+
+import numpy as np
 
 from nnviz.core.arrays import Array
+from nnviz.core.expression import Best, Expr, Sum, Var
 from nnviz.core.figures import Group, Links, Quantity
+from nnviz.core.formula import Formula
+from nnviz.core.markup import Index, Symbol, at, indexed
 from nnviz.core.model import Phase
-from nnviz.core.picks import Pick
-from nnviz.core.presenter import Concern, Explanation, Presenter, listed
-from nnviz.core.settings import Number
+from nnviz.core.notation import Notation
+from nnviz.core.picks import INPUT, ROW, UNIT, WEIGHTS, Pick
+from nnviz.core.presenter import Explanation, PhaseInfo, Presenter, Subjects, each, listed
 from nnviz.core.text import Phrase, tr
-from nnviz.parts.one_layer.network import Layer, Sample
-from nnviz.parts.one_layer.terms import Terms, weight_symbol
-from nnviz.parts.panels import prototypes
+from nnviz.parts.one_layer.network import OneLayer, Sample, learning_rate
 from nnviz.parts.panels.groups import Resizers, input_group, resizers
+from nnviz.parts.panels.prototypes import as_images
 from nnviz.parts.panels.samples import explain_sample
 
-L = TypeVar("L", bound=Layer)
+M = TypeVar("M", bound=OneLayer)
+P = TypeVar("P", bound=Phase)
+_MOST_PICTURES = 64
 
 
-class LayerPresenter(Presenter[L]):
-    # For each phase after the sample: its title, and the part that it computes.
-    outline: ClassVar[dict[type[Phase], tuple[Phrase, str]]]
-    deciding: ClassVar[tuple[type[Phase], ...]] = ()  # the phases that score the units and name a winner
+def entry(letter: str, values: Array, index: Index, sup: str = "") -> Var:
+    """Return one entry of a vector as a variable, or with a letter for `index`, the terms of a sum."""
+    return Var(indexed(letter, index, sup=sup), values[at(index)])
 
-    @property
-    @abstractmethod
-    def winner(self) -> int | None:
-        """The unit that the step is about, once it is known."""
+
+def weight_symbol(notation: Notation, source: Index, target: Index, letter: str = "w") -> Symbol:
+    """Return the symbol of the weight from `source` to `target`."""
+    return indexed(letter, *notation.ends(source, target))
+
+
+def least(c: int, scores: Var) -> Formula:
+    """Return the formula that names c, the unit with the least score."""
+    return Formula(Var(Symbol("c"), c + 1), Best("argmin", "j", scores))
+
+
+def one_hot(place: int, size: int) -> Array:
+    """Return a vector that is 1 at `place` and else 0."""
+    return (np.arange(size) == place).astype(float)
+
+
+def numbered(count: int) -> list[str]:
+    """Return the names of this many units: "1", "2" and so on."""
+    return [str(number) for number in range(1, count + 1)]
+
+
+class OneLayerPresenter(Presenter[M]):
+    """Describes the Sample phase. A network's own `describe` adds a row for each later phase."""
+
+    def describe(self, phase: Phase) -> PhaseInfo:
+        inputs = each(INPUT, len(self.x), most=16)
+        return PhaseInfo(tr("Sample"), self.explain_sample, computes=[INPUT], uses=[ROW], subjects=inputs)
+
+    def about_units(self, title: str, explain: Callable[[P], Explanation]) -> PhaseInfo:
+        """Return the row of a phase that computes a number for each unit."""
+        return PhaseInfo(title, explain, computes=[UNIT], uses=[INPUT, WEIGHTS], subjects=self.each_unit())
+
+    def about_weights(self, title: str, explain: Callable[[P], Explanation]) -> PhaseInfo:
+        """Return the row of a phase that computes a number for each weight that learns."""
+        return PhaseInfo(title, explain, computes=[WEIGHTS], uses=[INPUT, UNIT], subjects=self.each_weight())
+
+    def each_unit(self) -> Subjects:
+        for j in sorted({*listed(len(self.model.weights), most=25), self.winner or 0}):
+            yield (Pick(UNIT, (j,)),)
+
+    def each_weight(self) -> Subjects:
+        for j, i in product(self.learning_units(), listed(self.model.weights.shape[1], most=16)):
+            yield (Pick(WEIGHTS, (i, j)),)
+
+    def learning_units(self) -> Sequence[int]:
+        """Return the units whose weights a worked solution updates."""
+        return [self.winner or 0]
+
+    # The step so far
+
+    def earlier(self, kind: type[P]) -> P:
+        """Return the phase of this kind, which the step must have reached."""
+        phase = self.passed(kind)
+        assert phase
+        return phase
 
     def batch(self) -> Sequence[int]:
-        assert isinstance(self.phases[0], Sample)
-        return self.phases[0].rows.tolist()
+        return self.earlier(Sample).rows.tolist()
 
     @cached_property
     def x(self) -> Array:
-        batch = self.batch()
-        return (self.model.inputs[batch[self.member]] if batch else self.before["by_hand"]).copy()
-
-    @cached_property
-    def terms(self) -> Terms:
-        return Terms(self.model, self.x, self.before["weights"], self.view.notation == "zhou")
+        """The sample being explained."""
+        return self.earlier(Sample).x.copy()
 
     @property
-    def secret(self) -> bool:
-        """Whether a quiz is about to ask who wins, so that no question may single the winner out."""
-        return self.view.quiz and isinstance(self.phase, self.deciding)
+    def winner(self) -> int | None:
+        """The unit that won, where units compete and one has."""
+        return None
 
-    def _about(self, phase: Phase) -> tuple[Phrase, str]:
-        return (Phrase("Sample"), "input") if isinstance(phase, Sample) else self.outline[type(phase)]
+    def say_rate(self) -> str:
+        """Return the step's decayed learning rate, as a `stage`."""
+        return tr("rate η = {rate}", rate=f"{learning_rate(self.model.settings, self.step):.3g}")
 
-    def title(self, phase: Phase) -> str:
-        return tr(self._about(phase)[0])
-
-    def concern(self, phase: Phase, pick: Pick) -> Concern:
-        own = self._about(phase)[1]
-        if pick.part == own:
-            return Concern.COMPUTES
-        used = {"input": ("row",), "unit": ("input", "weights"), "weights": ("input", "unit")}.get(own, ())
-        return Concern.USES if pick.part in used else Concern.NONE
+    # What a phase is about, given what has been clicked
 
     def unit(self) -> int:
-        """The picked unit, or else the winner."""
+        """Return the picked unit, or the one that a picked weight leads to, or else the default."""
         units, width = self.model.weights.shape
-        if not (pick := self.latest("unit", "weights")):
-            return 0 if self.secret else self.winner or 0
-        return self.picked("unit", units)[0] if pick.part == "unit" else self.picked("weights", width, units)[1]
+        pick = self.latest(UNIT, WEIGHTS)
+        if pick is None:
+            return self.default_unit()
+        if pick.part == UNIT:
+            return self.picked(UNIT, units)[0]
+        return self.picked(WEIGHTS, width, units)[1]
+
+    def default_unit(self) -> int:
+        return self.winner or 0
 
     def feature(self) -> int:
-        if pick := self.latest("input", "weights"):
-            return self.picked(pick.part, len(self.x))[0]
+        """Return the picked input, or the one that a picked weight comes from, or else the default."""
+        if pick := self.latest(INPUT, WEIGHTS):
+            return self.picked(pick.part, self.model.weights.shape[1])[0]
+        return self.default_feature()
+
+    def default_feature(self) -> int:
+        """Return the first input, or an image's strongest pixel, since its first is a blank corner."""
         return int(self.x.argmax()) if self.data.image else 0
 
-    def explain_input(self) -> Explanation:
+    # Formulas
+
+    def setting(self, key: str, letter: str, *indices: int) -> Var:
+        return Var(Symbol(letter, *indices), self.model.settings[key])
+
+    def input(self, i: Index) -> Var:
+        return entry("x", self.x, i)
+
+    def weight(self, i: Index, j: Index, weights: Array | None = None, letter: str = "w") -> Var:
+        """Return the weight from input i to unit j, as the step began unless `weights` are given."""
+        if weights is None:
+            weights = self.before["weights"]
+        return Var(weight_symbol(self.notation, i, j, letter), weights[at(j), at(i)], "weight")
+
+    def squared_distance(self, i: int, j: int) -> Expr:
+        """Return the sum that measures unit j against the sample, with the term of input i written out."""
+        return Sum("i", (self.input("i") - self.weight("i", j)) ** 2, keep=i)
+
+    def rate_decay(self, eta: Var) -> tuple[Formula, ...]:
+        """Return the formula of the learning rate, unless that is constant."""
+        if not self.model.settings["halved_after"]:
+            return ()
+        slowing = 1 + Var(Symbol("t"), self.step) / self.setting("halved_after", "τ")
+        return (Formula(eta, self.setting("learning_rate", "η", 0) / slowing),)
+
+    def update(self, i: int, j: int, change: float, rule: Expr) -> tuple[Formula, ...]:
+        """Return the formulas Δw = `rule` and w ← w + Δw."""
+        delta = Var(weight_symbol(self.notation, i, j, "Δw"), change)
+        new = self.weight(i, j, self.model.weights)
+        return Formula(delta, rule), Formula(new, self.weight(i, j) + delta, "←")
+
+    def explain_sample(self, phase: Any) -> Explanation:
+        return self.explain_input(self.feature())
+
+    def explain_input(self, i: int) -> Explanation:
+        """Explain how input i comes from the table."""
         if not (batch := self.batch()):
             return Explanation((), tr("The inputs that you set by hand are presented in place of a row."))
-        return explain_sample(self.data, batch[self.member], self.feature(), self.terms.input(self.feature()))
+        return explain_sample(self.data, batch[self.member], i, self.input(i))
 
-    def moving(self) -> Sequence[int]:
-        """The units whose weights a worked solution updates."""
-        return [self.winner or 0]
-
-    def subjects(self) -> Iterable[tuple[Pick, ...]]:
-        features = listed(len(self.x), most=16)
-        match self._about(self.phase)[1]:
-            case "input":
-                return [(Pick("input", (feature,)),) for feature in features]
-            case "unit":
-                units = sorted({*listed(len(self.model.weights), most=25), self.winner or 0})
-                return [(Pick("unit", (unit,)),) for unit in units]
-            case "weights":
-                return [(Pick("weights", (i, j)),) for j, i in product(self.moving(), features)]
-        return [()]
+    # The diagram
 
     def input_group(self) -> Group:
         return input_group(self.data, self.x, self.feature() if isinstance(self.phase, Sample) else None)
 
     def unit_group(self, title: str, **options: Any) -> Group:
-        """A column of units, which wear their weights where those are images."""
-        group = Group("unit", title, len(self.model.weights), column=1, **options)
-        if not self.data.image or group.size > 64:
+        """Draw a column of units, each as its weights where those are images."""
+        group = Group(UNIT, title, len(self.model.weights), column=1, **options)
+        if not self.data.image or group.size > _MOST_PICTURES:
             return group
-        pictures, scale = prototypes.as_images(self.data, self.model.weights)
+        pictures, scale = as_images(self.data, self.model.weights)
         return replace(group, pictures=pictures, picture_scale=scale)
 
-    def resizers(self, setting: Number, most: float | None = None) -> Resizers:
-        """The `fewer` and `more` of a group whose size is this setting."""
-        limits = setting.low, min(setting.high, most or setting.high)
-        tips = Phrase("Fewer units"), Phrase("More units")
-        return resizers(self.model.settings[setting.key], limits, setting.key, tips)
+    def resizers(self, key: str, most: int) -> Resizers:
+        """Return the buttons of a group whose size is the setting `key`."""
+        return resizers(self.model.settings[key], (1, most), key, (Phrase("Fewer units"), Phrase("More units")))
 
     def links(self, forward: bool = False, change: Array | None = None) -> Links:
-        """`change` is units × inputs, or broadcast to that."""
-        symbol = partial(weight_symbol, self.terms.zhou)
-        weights = self.model.weights.T.copy()
-        links = Links("input", "unit", Quantity(symbol, weights, part="weights", parameter="weights", transposed=True))
+        """Draw the weights at rest, carrying the sample forward, or changing by `change` (units × inputs)."""
+        symbol, values = partial(weight_symbol, self.notation), self.model.weights.T.copy()
+        links = Links(INPUT, UNIT, Quantity(symbol, values, part=WEIGHTS, parameter=WEIGHTS, transposed=True))
         if change is not None:
             return replace(links, flow="update", signal=change.T, focus=(self.feature(), self.unit()))
-        return replace(links, flow="forward", signal=self.x[:, None]) if forward else links
+        if forward:
+            return replace(links, flow="forward", signal=self.x[:, None])
+        return links
+
+    def winners_change(self, change: Array) -> Array:
+        """Return the change of every unit's weights, given that of the winner's."""
+        changes = np.zeros(self.model.weights.shape)
+        changes[self.winner] = change
+        return changes

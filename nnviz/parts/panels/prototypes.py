@@ -9,6 +9,7 @@ from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset
 from nnviz.core.edits import Assign
 from nnviz.core.figures import Field, Mark, Path, Points, Scale, Tiles
+from nnviz.core.picks import UNIT, Part
 from nnviz.core.text import tr
 from nnviz.maths.distances import squared_lengths
 from nnviz.maths.voronoi import borders
@@ -19,12 +20,12 @@ _MOST_BORDERED = 40  # finding the borders takes the cube of this
 
 
 def as_colours(data: Dataset, weights: Array) -> Array | None:
-    """Red, green and blue from 0 to 1, where the rows are colours."""
+    """Return the weights as red, green and blue from 0 to 1, or None if the rows are not colours."""
     return np.clip(data.scaling.undo(weights), 0, 1) if data.name == "colours" else None
 
 
 def as_images(data: Dataset, weights: Array) -> tuple[Array, Scale]:
-    """In the pixels' own units."""
+    """Return the weights as images in the pixels' own units, and a scale for them."""
     assert data.image
     images = data.scaling.undo(weights).reshape(-1, *data.image)
     low, high = images.min(), images.max()
@@ -32,7 +33,7 @@ def as_images(data: Dataset, weights: Array) -> tuple[Array, Scale]:
 
 
 def data_points(plane: Plane) -> tuple[Mark, ...]:
-    """The rows, small enough for prototypes to stand out, and in their own colours where they are colours."""
+    """Draw the rows small enough for prototypes to stand out, and in their own colours where they are colours."""
     first, *others = plane.points(small=len(plane.data.train) > 40)
     assert isinstance(first, Points)
     if plane.data.name == "colours":
@@ -42,8 +43,8 @@ def data_points(plane: Plane) -> tuple[Mark, ...]:
     return first, *others
 
 
-def prototype_points(plane: Plane, weights: Array, part: str, parameter: str) -> Points:
-    """They can be dragged where the plane is the whole input space."""
+def prototype_points(plane: Plane, weights: Array, part: Part, parameter: str) -> Points:
+    """Draw the prototypes, which can be dragged where the plane is the whole input space."""
     frame = plane.frame
 
     def dragged(unit: int, x: float, y: float) -> Assign:
@@ -61,7 +62,7 @@ def prototype_points(plane: Plane, weights: Array, part: str, parameter: str) ->
 
 
 def cells(plane: Plane, weights: Array, classes: Array, names: Sequence[str], side: int = 72) -> tuple[Mark, ...]:
-    """The part of the plane that each unit wins, in the colour of its class, and the borders between the parts."""
+    """Shade the cell that each unit wins in the colour of its class, and draw the borders between the cells."""
     # In shares of the plot's width and height, |x − w|² is a term common to all units plus a linear one.
     corner, size = np.array(plane.spans)[:, 0], np.ptp(plane.spans, axis=1)
     origin, *ends = plane.frame.lift(corner + size * np.eye(3, 2, -1))
@@ -74,13 +75,21 @@ def cells(plane: Plane, weights: Array, classes: Array, names: Sequence[str], si
     return field, Path(corner + size * borders(slopes, heights), ink="muted", join="pairs", style="thin")
 
 
+def cells_note(plane: Plane) -> str:
+    """Return the note under a plot of prototypes and their cells."""
+    if plane.projected:
+        return tr("A projection: what looks nearest here may not be.")
+    return tr("Each prototype owns the cell nearest to it. Drag one.")
+
+
 def tiles(data: Dataset, weights: Array, captions: Sequence[str], focus: int | None) -> Tiles:
+    """Draw each unit's weights as an image."""
     note = tr("Each unit's weights, laid out as the image is.")
-    return Tiles(*as_images(data, weights), captions=captions, part="unit", focus=focus, note=note)
+    return Tiles(*as_images(data, weights), captions=captions, part=UNIT, focus=focus, note=note)
 
 
 def coloured_by(plane: Plane, winners: Callable[[Array], Array], names: Sequence[str]) -> tuple[Mark, ...]:
-    """The rows, each in the colour of the unit that wins it."""
+    """Draw each row in the colour of the unit that wins it."""
     first, *others = data_points(plane)
     assert isinstance(first, Points)
     if plane.data.name != "colours":
@@ -92,7 +101,7 @@ def coloured_by(plane: Plane, winners: Callable[[Array], Array], names: Sequence
 
 
 def moves(plane: Plane, before: Array, after: Array) -> tuple[Mark, ...]:
-    """Arrows along the longest moves, if they are long enough to see."""
+    """Draw arrows along the longest moves, if they are long enough to see."""
     ends = np.stack([plane.project(before), plane.project(after)], axis=1)
     lengths = np.abs((ends[:, 1] - ends[:, 0]) / np.ptp(plane.spans, axis=1)).max(1)
     longest = np.argsort(-lengths)[:_MOST_ARROWS]
