@@ -199,7 +199,7 @@ def test_a_constant_column_is_one_flat_colour_with_its_value(training):
 
 def test_all_zero_weights_and_an_error_of_zero_can_be_shown():
     shown = frame(typed([[0, 0]], [[0, 0]] * 4, rows=2, columns=2).train(2))
-    assert shown.curves["train_quantisation_error"][:, 1].tolist() == [0, 0, 0]
+    assert shown.scores.curves["train_quantisation_error"][:, 1].tolist() == [0, 0, 0]
     assert set(shown.panels["u-matrix"].scale) == {0}
 
 
