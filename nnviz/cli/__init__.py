@@ -11,6 +11,7 @@ from nnviz.core.errors import UserError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
     tolerate_encoding()
     try:
         options = parse(sys.argv[1:] if arguments is None else arguments)

@@ -28,6 +28,7 @@ _assignment.__name__ = "KEY=VALUE"  # argparse names a type that refuses
 
 
 def parse(arguments: Sequence[str]) -> Namespace:
+    """Set the language, and return the options with the function of their `command`."""
     common = _Parser(prog="nnviz", add_help=False, allow_abbrev=False)
     common.add_argument("--lang", choices=LANGUAGES, help="en | zh")
     chosen, rest = common.parse_known_args(arguments)

@@ -15,6 +15,7 @@ from nnviz.ui.app.launch import tell
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Open the window, and return the exit status."""
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # as on Windows
             setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: PTH123, SIM115

@@ -28,7 +28,7 @@ def _plainer(error: UnicodeError) -> tuple[str, int]:
 
 
 def tolerate_encoding() -> None:
-    """In messages, a sign gives way to a plainer one, or else to its code."""
+    """Make messages replace a sign that the encoding lacks with a plainer one, or else with its code."""
     codecs.register_error("nnviz-plainer", _plainer)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -36,7 +36,7 @@ def tolerate_encoding() -> None:
 
 
 def print_exactly(text: str) -> None:
-    """For data, where no character may be changed: in UTF-8, if the stream's own encoding cannot hold it."""
+    """Print data with no character changed: in UTF-8, if the stream's own encoding cannot hold it."""
     if not sys.stdout.isatty() and isinstance(sys.stdout, io.TextIOWrapper) and not _fits(text, sys.stdout.encoding):
         note = tr(
             "The output is in UTF-8, since {encoding} lacks some of its characters.", encoding=sys.stdout.encoding
@@ -48,7 +48,7 @@ def print_exactly(text: str) -> None:
 
 
 def print_markdown(text: str) -> None:
-    """Outside its formulas, Markdown can name any character by its number."""
+    """Print Markdown. Outside formulas, a character that the encoding lacks is written as its number."""
 
     def spelt(found: re.Match[str]) -> str:
         return found[0] if found[1] or _fits(found[0], sys.stdout.encoding) else f"&#{ord(found[0])};"

@@ -32,6 +32,7 @@ def _blank_answers(run: Run) -> list[tuple[int, list[Any], str]]:
 
 
 def as_text(run: Run) -> str:
+    """Return what `nnviz train` prints."""
     lines = [heading(run), *run.summary.lines()]
     if run.stopped is not Stop.DIVERGED:
         lines.append(run.why_stopped + " " + tr("Training took {seconds} s.", seconds=f"{run.seconds:.2f}"))
@@ -52,6 +53,7 @@ def as_text(run: Run) -> str:
 
 
 def as_data(run: Run) -> dict[str, Any]:
+    """Return what `nnviz train --json` prints."""
     return {
         "model": run.experiment.model,
         **run.summary.as_data(),

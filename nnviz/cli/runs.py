@@ -33,6 +33,7 @@ def chosen_target(options: Namespace) -> str | list[str] | None:
 
 
 def changes(options: Namespace) -> dict[str, Any]:
+    """Return the settings that the options change, with "data." before those of the data."""
     given = {f"data.{key}": value for key, value in named_source(options.data).items()} if options.data else {}
     plain = {"data.target": chosen_target(options), "epochs": options.epochs, "seed": options.seed}
     given |= dict(options.set) | {key: value for key, value in plain.items() if value is not None}
@@ -81,8 +82,11 @@ def _resumed(record: Record, given: dict[str, Any]) -> Run:
 
 
 def _experiment_of(source: Lesson | Experiment, page: int) -> Experiment:
+    """Return the experiment, or that of a lesson's page after printing what is wrong with the lesson."""
     if isinstance(source, Experiment):
         return source
+    for warning in source.warnings:
+        print(warning, file=sys.stderr)
     if not 1 <= page <= len(source.pages):
         raise UserError(tr("This lesson has pages 1 to {count}.", count=len(source.pages)))
     return source.pages[page - 1].experiment
@@ -116,7 +120,7 @@ def save_run(run: Run, options: Namespace) -> None:
 
 @contextmanager
 def _interruption() -> Iterator[Event]:
-    """Ctrl-C asks training to stop between steps, so that the run is whole."""
+    """Make Ctrl-C set an event, so that training can stop between steps and leave the run whole."""
     asked = Event()
     former = signal.signal(signal.SIGINT, lambda *_: asked.set())
     try:
@@ -126,6 +130,7 @@ def _interruption() -> Iterator[Event]:
 
 
 def train_with_progress(run: Run) -> None:
+    """Train until a stop rule holds or Ctrl-C is pressed, with a progress bar if that takes long."""
     with _interruption() as asked:
         run.advance(time_left=lasting(0.25))
         if run.stopped:

@@ -8,22 +8,25 @@ from tqdm import tqdm
 from nnviz.core.text import tr
 from nnviz.engine.summary import DataSummary
 from nnviz.studies import table
-from nnviz.studies.results import Results, Summary
+from nnviz.studies.results import ArmSummary, Results
 from nnviz.studies.running import run_study
 from nnviz.studies.study import Study
 
 
 def run_with_progress(study: Study) -> Results:
+    """Run the study, with a progress bar if it takes long."""
     shape = "{percentage:3.0f}%|{bar}| {elapsed}"
     with tqdm(total=1000, bar_format=shape, disable=None, leave=False, delay=0.25, miniters=0) as bar:
         return run_study(study, lambda share: bar.update(int(1000 * share) - bar.n))
 
 
 def _width(text: str) -> int:
+    """Return how many cells of a terminal the text takes."""
     return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
 
 
 def as_text(results: Results) -> str:
+    """Return what `nnviz study` prints."""
     study, labels = results.study, ["", *(arm.label for arm in results.arms)]
     lines = [label + " " * (max(map(_width, labels)) - _width(label)) for label in labels]
     for column in table.columns(results):
@@ -36,7 +39,9 @@ def as_text(results: Results) -> str:
 
 
 def as_data(results: Results) -> dict[str, Any]:
-    def arm(summary: Summary, learnt: DataSummary) -> dict[str, Any]:
+    """Return what `nnviz study --json` prints."""
+
+    def arm(summary: ArmSummary, learnt: DataSummary) -> dict[str, Any]:
         figures = ("runs", "epochs", "updates", "seconds", "seconds_alone", "converged", "diverged")
         each = ("seed", "fold", "epochs", "updates", "seconds", "together", "stopped", "metrics")
         band = summary.band(results.metric)

@@ -14,18 +14,23 @@ _step = attrgetter("step")
 
 
 class Checkpoints:
+    """Checkpoints in the order of their steps, within a budget of bytes."""
+
     def __init__(self, kept: Iterable[Checkpoint], budget: int = TIMELINE_BYTES) -> None:
         self.kept = list(kept)
         self.budget = budget
 
     def before(self, step: int) -> Checkpoint:
-        """The latest one at or before `step`."""
+        """Return the latest checkpoint at or before `step`."""
         return self.kept[bisect_right(self.kept, step, key=_step) - 1]
 
     def add(self, checkpoint: Checkpoint) -> None:
+        """Add a checkpoint in place of any at its step, and thin the others if they outgrow the budget."""
         place = bisect_right(self.kept, checkpoint.step, key=_step)
-        replaces = place > 0 and self.kept[place - 1].step == checkpoint.step
-        self.kept[place - replaces : place] = [checkpoint]
+        if place and self.kept[place - 1].step == checkpoint.step:
+            self.kept[place - 1] = checkpoint
+        else:
+            self.kept.insert(place, checkpoint)
         room = min(self.budget // checkpoint.size, _MOST)
         if len(self.kept) > max(room, _FEWEST):
             self.kept = self.thinned(room * 7 // 8, checkpoint.step)
@@ -34,7 +39,7 @@ class Checkpoints:
         del self.kept[bisect_right(self.kept, step, key=_step) :]
 
     def thinned(self, count: int, cursor: int) -> list[Checkpoint]:
-        """Keeps the ends, the cursor's two, and those whose loss would leave the most to replay."""
+        """Return `count` checkpoints: the ends, the cursor's two, and those that save the most replaying."""
         kept = self.kept
         while len(kept) > max(count, _FEWEST):
             steps = np.array([checkpoint.step for checkpoint in kept], dtype=float)

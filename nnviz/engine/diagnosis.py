@@ -15,7 +15,7 @@ from nnviz.engine.run import Run
 
 
 def diagnose(run: Run) -> Diagnosis | None:
-    """The most fundamental fault of the run at its present step. Changes nothing."""
+    """Return the most fundamental fault of the run at its present step, and change nothing."""
     found = None
     if run.kind.checks:
         case = _case(run)
@@ -47,13 +47,16 @@ def _case(run: Run) -> Case[Any]:
 
 
 def _why_diverged(run: Run) -> str:
-    """A model's own account is long, and fills the line by itself."""
+    """Return why the run diverged. A model's own account is long, so it gets a shorter lead."""
     cause = run.model.instability()
     return tr("Diverged. {cause}", cause=cause) if cause else run.why_stopped
 
 
 def fixed(run: Run, fix: Fix) -> Experiment:
-    """What a restarting fix starts. Another network keeps the rows and their split, and has its own defaults."""
+    """Return the experiment that a restarting fix starts.
+
+    Another network keeps the rows and their split, and has its own defaults.
+    """
     experiment = run.as_experiment()
     if fix.model:
         experiment = replace(experiment, model=fix.model, settings={}, parameters={})

@@ -62,12 +62,14 @@ def model_names() -> list[str]:
 
 
 def kinds() -> dict[str, Kind]:
-    """The bundled networks, then those of the user's own that work."""
+    """Return the bundled networks, then those of the user's own that work."""
     return {name: bundled_kind(name) for name in CATALOGUE} | own_networks.survey()[0]
 
 
 @dataclass(frozen=True)
 class Experiment:
+    """A network, its data, its settings and a seed."""
+
     model: str
     data: Settings = field(default_factory=dict)
     settings: Settings = field(default_factory=dict)  # only those that the user chose
@@ -89,14 +91,14 @@ class Experiment:
         return "neither" if self.model in CATALOGUE else own_networks.direction_by_name(metric)
 
     def with_settings(self, changes: Settings) -> "Experiment":
-        """A key "data.x" changes x in [data]; a value of None puts a key back to its default."""
+        """Return it with other settings. A key "data.x" changes x in [data], and None restores a default."""
         data = {key.removeprefix("data."): value for key, value in changes.items() if key.startswith("data.")}
         own = {key: value for key, value in changes.items() if not key.startswith("data.") and key != SEED.key}
         changed = replace(self, settings=_merged(self.settings, own), seed=changes.get(SEED.key, self.seed))
         return changed.with_data(data) if data else changed
 
     def with_data(self, changes: Settings) -> "Experiment":
-        """A new source leaves the old one's options behind."""
+        """Return it with other options of [data]. A new source leaves the old one's options behind."""
         if any(key in changes for key in SOURCES):
             return replace(self, data=_merged({}, changes), table=None, test_table=None, outside_files=())
         if changes.get("test_fraction") is not None:  # the later choice of held-out rows replaces the earlier
@@ -126,7 +128,7 @@ class Experiment:
         return replace(self, data={**self.data, "file": str(Path(path).absolute())})
 
     def loaded(self) -> "Experiment":
-        """Checked, and with its rows read."""
+        """Return it checked, and with its rows read."""
         kind, data = self.kind, checked_data(self.data)
         if self.table is None and not any(key in data for key in SOURCES):
             data["name"] = kind.datasets[0]
@@ -143,6 +145,7 @@ class Experiment:
         return replace(self, data=data, settings=settings, seed=seed, table=table, test_table=test_table)
 
     def prepared(self, saved: Split | None = None) -> Prepared:
+        """Return its rows split, encoded and scaled for its network. A `saved` split is used as it is."""
         assert self.table is not None
         if self.kind.needs.text:
             prepared = prepare_text(self.table, self.data)
@@ -156,7 +159,7 @@ class Experiment:
         return prepared
 
     def resolved(self, prepared: Prepared) -> dict[str, Any]:
-        """Every setting: the user's, else what suits the data, else the plain default."""
+        """Return every setting: the user's, else what suits the data, else the plain default."""
         kind = self.kind
         return defaults(kind.settings) | dict(kind.suggest(prepared.data, self.settings)) | dict(self.settings)
 
@@ -188,18 +191,21 @@ def _read_again(table: Table, before: Settings, data: Settings) -> Table:
 
 
 def suited_model(table: Table, current: str) -> str:
-    """The current network where it can take the table; else the usual one for such data."""
+    """Return the current network if it can take the table, or else the usual one for such data."""
     targets = [table.columns[place] for place in table.having("target")]
-    task = "unlabelled" if not targets else "classification" if targets[0].categories else "regression"
+    task = "unlabelled"
+    if targets:
+        task = "classification" if targets[0].categories else "regression"
     return current if task in Experiment(current).kind.needs.tasks else USUAL[task]
 
 
 def model_for_images(current: Experiment) -> str:
+    """Return the current network if it already learns from pictures, or else the usual one for them."""
     return current.model if current.table and current.table.image else USUAL["images"]
 
 
 def spelling(data: Settings) -> Settings:
-    """The reading options that further files share with the training table."""
+    """Return the reading options that further files share with the training table."""
     return {key: data[key] for key in ("decimal", "as_number") if key in data}
 
 

@@ -29,6 +29,7 @@ _PLAIN = str.maketrans("“”‘’【】。、−", "\"\"''[].,-")
 
 
 def read_toml(path: str | PathLike[str]) -> dict[str, Any]:
+    """Return a TOML file's document, or raise an error that says what is wrong with it."""
     text = ""
     with opening(path), Path(path).open(encoding="utf-8-sig") as file:
         try:
@@ -39,7 +40,7 @@ def read_toml(path: str | PathLike[str]) -> dict[str, Any]:
 
 
 def _lookalike(text: str, complaint: str) -> str:
-    """A Chinese keyboard's comma, or a word processor's space, is hard to tell from the plain one."""
+    """Return a hint if the complaint is at a lookalike sign, such as a Chinese keyboard's comma."""
     if not (at := re.search(r"line (\d+), column (\d+)\)$", complaint)):
         return ""
     mark = text.split("\n")[int(at[1]) - 1][int(at[2]) - 1 :][:1]
@@ -51,6 +52,7 @@ def _lookalike(text: str, complaint: str) -> str:
 
 
 def check_format(found: Any, newest: int) -> None:
+    """Refuse a format number that is malformed, or newer than this version reads."""
     if not isinstance(found, int) or found < 1:
         raise UserError(tr("“format” should be a whole number, such as 1."))
     if found > newest:
@@ -60,7 +62,19 @@ def check_format(found: Any, newest: int) -> None:
         raise UserError(tr(message, found=found, newest=newest))
 
 
+def path_from(folder: Path, name: str) -> str:
+    """Return the absolute path of a file that a document in `folder` names."""
+    return os.path.normpath(folder.absolute() / name.replace("\\", "/"))
+
+
+def name_in(document: str | PathLike[str], file: str) -> str:
+    """Return how a document names a file: relative to its own folder, unless the file is on another drive."""
+    folder, path = Path(document).absolute().parent, Path(file).absolute()
+    return Path(os.path.relpath(path, folder)).as_posix() if path.anchor == folder.anchor else str(path)
+
+
 def parse(document: Mapping[str, Any], folder: Path) -> Experiment:
+    """Return the experiment that a document in `folder` describes."""
     check_format(document.get("format", FORMAT), FORMAT)
     known = ("format", "model", "seed", *_SECTIONS)
     for key in document:
@@ -74,7 +88,7 @@ def parse(document: Mapping[str, Any], folder: Path) -> Experiment:
     data, settings, parameters = (dict(document.get(section, {})) for section in _SECTIONS)
     for key in PATHS:
         if isinstance(data.get(key), str):
-            data[key] = os.path.normpath(folder.absolute() / data[key].replace("\\", "/"))
+            data[key] = path_from(folder, data[key])
     model = document["model"].strip().lower()
     model = model if model in CATALOGUE or model in own_networks.names() else document["model"]
     return Experiment(model, data, settings, settings.pop("seed", document.get("seed", 0)), parameters)
@@ -85,6 +99,7 @@ def read(path: str | PathLike[str]) -> Experiment:
 
 
 def document_of(experiment: Experiment) -> dict[str, Any]:
+    """Return the experiment as a document, with its paths as they are."""
     parameters = {name: np.asarray(values).tolist() for name, values in experiment.parameters.items()}
     sections = {
         "data": dict(experiment.data),
@@ -96,17 +111,14 @@ def document_of(experiment: Experiment) -> dict[str, Any]:
 
 
 def portable(experiment: Experiment, path: str | PathLike[str]) -> dict[str, Any]:
-    """The document for a file at `path`: with relative paths, and with any rows that have no file."""
+    """Return the document for a file at `path`: with relative paths, and with any rows that have no file."""
     if experiment.lost_file:
         raise FileNeeded.at(experiment.lost_file)
     document = document_of(experiment)
     data = document.setdefault("data", {})
     if experiment.table is not None and not any(key in data for key in SOURCES):
         document["data"] = data = _typed(experiment, experiment.table)
-    folder = Path(path).absolute().parent
-    for key in PATHS:
-        if key in data and Path(data[key]).anchor == folder.anchor:
-            data[key] = Path(os.path.relpath(data[key], folder)).as_posix()
+    data |= {key: name_in(path, data[key]) for key in PATHS if key in data}
     return document
 
 
@@ -117,7 +129,7 @@ def write(experiment: Experiment, path: str | PathLike[str]) -> None:
 
 
 def _typed(experiment: Experiment, table: Table) -> dict[str, Any]:
-    """Rows that have no file of their own (painted, pasted), with the preparation that they had."""
+    """Return [data] for rows that have no file (painted, pasted), with the preparation that they had."""
     prepared = experiment.prepared()
     table = prepared.table
     kept = ("categories", "test_file", "folds", "fold", "split_seed", "order", "copies")

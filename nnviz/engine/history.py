@@ -12,7 +12,7 @@ Curves = Mapping[str, Array]  # metric → rows of (step, value)
 
 
 def next_point(step: int, every: int) -> int:
-    """The first step after this one at which to measure: each of the first 128, then 64 to a doubling."""
+    """Return the next step at which to measure: each of the first 128 multiples of `every`, then 64 to a doubling."""
     count = step // every
     # An odd stride, so that a swing from one epoch to the next still shows.
     stride = (1 << max(count.bit_length() - 7, 0)) | 1
@@ -21,11 +21,14 @@ def next_point(step: int, every: int) -> int:
 
 
 class History:
+    """The measured points of each metric."""
+
     def __init__(self, curves: Curves | None = None) -> None:
         self._series = {key: (array("d", c[:, 0]), array("d", c[:, 1])) for key, c in (curves or {}).items()}
 
     @property
     def last(self) -> int:
+        """The step of the latest point, or −1 if there is none."""
         return max((int(steps[-1]) for steps, _ in self._series.values() if steps), default=-1)
 
     def add(self, step: int, metrics: Mapping[str, float]) -> None:
@@ -40,4 +43,5 @@ class History:
             del steps[keep:], values[keep:]
 
     def curves(self) -> dict[str, Array]:
+        """Return rows of (step, value) for each metric."""
         return {key: np.array(series).T for key, series in self._series.items() if series[0]}

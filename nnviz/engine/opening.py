@@ -15,6 +15,7 @@ from nnviz.engine.run import Run
 
 
 def open_run(path: str | PathLike[str]) -> tuple[Run, Record]:
+    """Return a saved run and its record, once it is sure that the run can be replayed."""
     record = run_file.read(path)
     try:
         with np.errstate(all="ignore"):
@@ -28,7 +29,7 @@ def open_run(path: str | PathLike[str]) -> tuple[Run, Record]:
 
 
 def _check_timeline(run: Run) -> None:
-    """Seeking replays steps, so a false count of them could take for ever. The curves bear witness to it."""
+    """Refuse a count of steps that the curves do not bear out, since seeking could then take for ever."""
     if not run.timeline.is_finite():
         raise ValueError("numbers")
     last, every = run.timeline.history.last, max(run.model.measure_every, run.model.steps_per_epoch, 100)
@@ -37,11 +38,12 @@ def _check_timeline(run: Run) -> None:
 
 
 def _form(state: State) -> dict[str, tuple[str, tuple[int, ...]]]:
+    """Return the kind and shape of each array."""
     return {name: (values.dtype.kind, values.shape) for name, values in state.items()}
 
 
 def _check_checkpoints(run: Run, record: Record) -> None:
-    """Rewinding may come to any of them. One that is not shaped like a new model's state has to take a step."""
+    """Refuse a checkpoint that the model cannot use. One of a new shape has to take a step."""
     twin = run.timeline.new_stepper()
     first = twin.model.state()
     fitting = [_form(first)]
@@ -60,7 +62,7 @@ def _check_checkpoints(run: Run, record: Record) -> None:
 
 
 def _check_events(run: Run) -> None:
-    """Replay would come to them long after the file was opened."""
+    """Refuse an event that cannot be applied, which replay would find long after the file was opened."""
     twin = run.timeline.new_stepper()
     for step, change in run.timeline.events:
         if isinstance(change, Retune) and not run.is_live(change.settings):

@@ -42,6 +42,7 @@ _lock = RLock()  # the window and the trainer may both be first to ask
 
 
 def folder() -> Path:
+    """Return the folder for the user's own networks."""
     from platformdirs import user_data_path
 
     return user_data_path("nnviz", appauthor=False) / "networks"
@@ -52,12 +53,12 @@ def is_program(path: str | PathLike[str]) -> bool:
 
 
 def _listed() -> list[Path]:
-    """An empty entry would stand for the current folder, which holds whatever was downloaded."""
+    """Return the places in NNVIZ_NETWORKS. An empty entry is skipped, since it would mean the current folder."""
     return [Path(entry).absolute() for entry in os.environ.get(VARIABLE, "").split(os.pathsep) if entry]
 
 
 def _files() -> dict[str, Path]:
-    """Of two with one name, the first."""
+    """Return the first file of each name."""
     found: dict[str, Path] = {}
     for place in (*_listed(), folder()):
         for path in [place] if is_program(place) else sorted(place.glob("[!._]*.py")):
@@ -66,11 +67,12 @@ def _files() -> dict[str, Path]:
 
 
 def names() -> list[str]:
-    """Runs none of the files, so some may prove to be broken."""
+    """Return the networks' names. No file is run, so some may prove to be broken."""
     return [name for name in dict.fromkeys([*_files(), *_kinds]) if name.lower() not in CATALOGUE]
 
 
 def kind_named(name: str) -> Kind:
+    """Return the network of this name, loading its file the first time."""
     with _lock:
         if name not in _kinds:
             if not (path := _files().get(name)):
@@ -83,7 +85,7 @@ def kind_named(name: str) -> Kind:
 
 
 def survey() -> tuple[dict[str, Kind], list[str]]:
-    """Those that work, and a message for each that does not."""
+    """Return the networks that work, and a message for each that does not."""
     working, complaints = {}, []
     for name in dict.fromkeys([*_files(), *_kinds]):
         try:
@@ -94,7 +96,7 @@ def survey() -> tuple[dict[str, Kind], list[str]]:
 
 
 def adopt(file: str | PathLike[str]) -> str:
-    """Loads a file that the user named, for this process and for those that it starts. Returns the network's name."""
+    """Load a file that the user named, for this process and those that it starts. Return the network's name."""
     path = Path(file).absolute()
     if os.pathsep in str(path):
         raise UserError(tr("The path of a network's file cannot contain “{sign}”.", sign=os.pathsep))
@@ -125,6 +127,7 @@ def _load(path: Path) -> Kind:
 
 
 def _run(path: Path, source: bytes) -> Kind | _Fault:
+    """Run a network's file, and return its KIND or what went wrong."""
     if path.stem.lower() in CATALOGUE:
         return _Fault(source, None, partial(tr, Phrase("A bundled network has this name. Rename the file.")))
     module = ModuleType(f"nnviz_network_{path.stem}")
@@ -160,7 +163,7 @@ def _lacking(given: Any) -> list[str]:
 
 
 def _check(kind: Kind) -> None:
-    """What the window relies on before the network has run."""
+    """Refuse a KIND that lacks what the window relies on before the network has run."""
     for key, given, base in (("model", kind.model, Model), ("presenter", kind.presenter, Presenter)):
         if not (inspect.isclass(given) and issubclass(given, base)):
             raise UserError(tr("“{key}” should be a subclass of {base}.", key=key, base=base.__name__))

@@ -36,6 +36,7 @@ _POSITION = ("step", "phase", "reached", "stopped", "diverges_at", "seconds")
 
 
 def damaged(path: str | PathLike[str], error: Exception) -> UserError:
+    """Return the error to show for a file that cannot be opened as a run."""
     if isinstance(error, UserError):
         return error
     message = Phrase("“{path}” is damaged, or is not a saved run ({reason}).")
@@ -43,7 +44,7 @@ def damaged(path: str | PathLike[str], error: Exception) -> UserError:
 
 
 def _text(name: str) -> Any:
-    """Our own names are marked, so that they are still translated when the run is opened."""
+    """Return a name for saving. Our own are marked, so that they are still translated when the run is opened."""
     return {"phrase": name} if isinstance(name, Phrase) else name
 
 
@@ -174,7 +175,7 @@ def write(record: Record, path: str | PathLike[str], row_names: bool = False, co
 
 
 def _array(archive: zipfile.ZipFile, name: str) -> Array:
-    """Sized by what the entry holds, not by what its header claims."""
+    """Read an array, unless its header claims more than its entry holds."""
     with archive.open(name) as entry:
         np.lib.format.read_magic(entry)
         shape, _, dtype = np.lib.format.read_array_header_1_0(entry)
@@ -185,6 +186,7 @@ def _array(archive: zipfile.ZipFile, name: str) -> Array:
 
 
 def read(path: str | PathLike[str]) -> Record:
+    """Return the record that a saved run holds."""
     try:
         with opening(path), zipfile.ZipFile(path) as archive:
             limits.RUN_BYTES.check(sum(entry.file_size for entry in archive.infolist()))

@@ -69,6 +69,7 @@ class Stepper:
         return Checkpoint(self.step, self.model.state(), dict(self.model.rng.bit_generator.state))
 
     def restore(self, checkpoint: Checkpoint) -> None:
+        """Put the model back to a checkpoint, with the settings that it had then."""
         self.step = checkpoint.step
         self.model.restore(checkpoint.state)
         self.model.rng.bit_generator.state = checkpoint.rng
@@ -109,6 +110,7 @@ class Stepper:
         return self.model.step(self.step)
 
     def apply(self, change: Change) -> None:
+        """Make a change to the model, without recording it."""
         match change:
             case Retune(settings):
                 self.model.retune({**self.model.settings, **settings})

@@ -19,7 +19,7 @@ _SPLITS = {
 
 @dataclass(frozen=True)
 class DataSummary:
-    """Names are kept as the table has them, and are translated when they are shown."""
+    """The task, columns and rows of a run. Names are as the table has them, and are translated when shown."""
 
     title: str
     task: str  # "classification", "regression" or "unlabelled"
@@ -68,7 +68,9 @@ class DataSummary:
 
     def lines(self) -> list[str]:
         """Return the task, the inputs and the rows, as a line each."""
-        return [self.task_line(), *([] if self.is_text else [self.inputs_line()]), self.rows_line()]
+        if self.is_text:
+            return [self.task_line(), self.rows_line()]
+        return [self.task_line(), self.inputs_line(), self.rows_line()]
 
     def task_line(self) -> str:
         targets = listed(self.targets)
@@ -115,4 +117,6 @@ class DataSummary:
 def listed(names: Sequence[str]) -> str:
     """Return the first few names, each in quotation marks."""
     quoted = [f"“{shown(name)}”" for name in names[:_MOST_LISTED]]
-    return ("、" if language() == "zh" else ", ").join(quoted + ["…"] * (len(names) > _MOST_LISTED))
+    if len(names) > _MOST_LISTED:
+        quoted.append("…")
+    return ("、" if language() == "zh" else ", ").join(quoted)

@@ -22,7 +22,7 @@ class Batches:
 
     @property
     def sizes(self) -> set[int]:
-        """The last batch of an epoch may be short."""
+        """The sizes that a batch can have, since the last of an epoch may be short."""
         return {self.size, len(self.order) % self.size or self.size}
 
     def rows(self, step: int, rng: np.random.Generator) -> Array:

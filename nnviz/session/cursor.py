@@ -21,35 +21,41 @@ T = TypeVar("T")
 
 
 class Cursor:
+    """A run, and the phase of it that is showing."""
+
     def __init__(self, run: Run, phase: int | None = None) -> None:
         self.run = run
         # Which phase of the run's next step is showing; None is the last phase of the step just done.
-        self.phase = phase if run.step else phase or 0
+        self.phase = None if phase is None and run.step else 0
         self._twin = run.timeline.new_stepper()
         self._scratch: dict[Hashable, Any] = {}
         self._outline: tuple[tuple[int, int], list[Phase]] | None = None
         self._replayed: tuple[Hashable, Any] | None = None
-        if self.phase:
-            self.phase = 0
-            self.go_to_phase(phase or 0)
+        if phase:
+            self.go_to_phase(phase)
 
     @property
     def step(self) -> int:
         """The step whose phase is showing."""
-        return self.run.step - (self.phase is None)
+        return self.run.step - 1 if self.phase is None else self.run.step
 
     @property
     def index(self) -> int:
+        """The place of the showing phase in its step."""
         return len(self.outline()) - 1 if self.phase is None else self.phase
 
+    @property
+    def _key(self) -> tuple[int, int]:
+        """What tells this step apart in a cache: its number, and the edits so far."""
+        return self.step, self.run.timeline.edits
+
     def outline(self) -> list[Phase]:
-        """All the phases of this step; only the first, if taking the step would overflow."""
-        key = (self.step, self.run.timeline.edits)
-        if self._outline is None or self._outline[0] != key:
+        """Return all the phases of this step; or only the first, if taking the step would overflow."""
+        if self._outline is None or self._outline[0] != self._key:
             phases = list(self.presenter(View(), None).phases)
             if self.phase is not None and self.step >= self.run.timeline.reached and not self._twin_is_finite():
                 phases = phases[:1]
-            self._outline = key, phases
+            self._outline = self._key, phases
         return self._outline[1]
 
     def _twin_is_finite(self) -> bool:
@@ -58,22 +64,26 @@ class Cursor:
         return self._twin.checkpoint().is_finite() and all_finite(metrics)
 
     def presenter(self, view: View, index: int | None) -> Presenter[Any]:
-        """Paused after phase `index` of this step, or after its last. Valid until the next is asked for."""
+        """Return a presenter paused after phase `index` of this step, or after its last.
+
+        It is valid until the next is asked for.
+        """
         self.run.timeline.place(self._twin, self.step)
         before = self.run.timeline.checkpoints.before(self.step).state
         with np.errstate(all="ignore"):
             phases = list(islice(self._twin.phases(), None if index is None else index + 1))
         if index is None and self.phase is None:
-            self._outline = (self.step, self.run.timeline.edits), phases
+            self._outline = self._key, phases
         model, sample = self._twin.model, self.run.sample
-        stop = (
-            (self.step, self.run.timeline.edits) if self.run.stopped and index is None and self.phase is None else None
-        )
+        stop = self._key if self.run.stopped and index is None and self.phase is None else None
         return self.run.kind.presenter(model, self.step, phases, before, view, sample, self._scratch, stop=stop)
 
     def replayed(self, examine: Callable[[Stepper], T]) -> T:
-        """What `examine` makes of the twin, about to take this step. It is asked once a step, and ends a presenter."""
-        key = (self.step, self.run.timeline.edits, examine)
+        """Return what `examine` makes of the twin as it is about to take this step.
+
+        It is asked once a step, and any earlier presenter is then no longer valid.
+        """
+        key = (self._key, examine)
         if self._replayed is None or self._replayed[0] != key:
             self.run.timeline.place(self._twin, self.step)
             with np.errstate(all="ignore"):
@@ -81,7 +91,7 @@ class Cursor:
         return self._replayed[1]
 
     def answering(self, presenter: Presenter[Any]) -> int:
-        """The phase that explains the latest pick: this one if it has a part in it, else its own."""
+        """Return the phase that explains the latest pick: this one if it has a part in it, or else its own."""
         view, index = presenter.view, self.index
         if not (view.inspecting and view.picks):
             return index
@@ -92,6 +102,7 @@ class Cursor:
         return self.run.model.steps_per_epoch if stride == "epoch" else 1
 
     def forward(self, stride: Stride, rules: bool = False) -> None:
+        """Go on to the end of the next phase, step or epoch."""
         if stride != "phase":
             size = self._stride(stride)
             self.play((self.run.step // size + 1) * size, rules=rules)
@@ -108,11 +119,13 @@ class Cursor:
     def play(
         self, until: float = np.inf, time_left: Callable[[], float] = endless, rules: bool = True, settle: bool = True
     ) -> None:
+        """Train as `Run.advance` does, and show the last step taken."""
         start = self.run.step
         self.run.advance(until, time_left, rules, settle)
         self._show_step_after(start)
 
     def settle(self) -> None:
+        """Measure the run, and follow it back if its numbers have overflowed."""
         start = self.run.step
         self.run.settle()
         self._show_step_after(start)
@@ -122,6 +135,7 @@ class Cursor:
             self.phase = None if self.run.step else 0
 
     def back(self, stride: Stride) -> None:
+        """Go back by a phase, or to the start of this step or epoch."""
         if stride == "phase" and self.index > 0:
             self.go_to_phase(self.index - 1)
         else:
@@ -129,11 +143,12 @@ class Cursor:
             self.seek(self.step // size * size)
 
     def seek(self, step: int) -> None:
-        """To where `step` steps are done."""
+        """Go to where `step` steps are done."""
         self.run.seek(step)
         self.phase = None if self.run.step else 0
 
     def go_to_phase(self, index: int) -> None:
+        """Show a phase of this step. Showing its last takes the step."""
         step, last = self.step, len(self.outline()) - 1
         if index < last or last == 0:
             self.run.seek(step)
@@ -154,7 +169,7 @@ class Cursor:
         return place
 
     def _step_of(self, row: int) -> tuple[int, int] | None:
-        """Look ahead on the twin. However the rows are shuffled, each comes up within two epochs."""
+        """Return the next step that presents the row, and its place in the batch. It comes within two epochs."""
         run, twin = self.run, self._twin
         if run.data.train.numbers[row] not in run.model.fitting(run.data.train).numbers:
             return None
@@ -170,7 +185,7 @@ class Cursor:
         return None
 
     def apply(self, change: Change) -> None:
-        """The step in progress is shown again with the change; after a finished one, the next is."""
+        """Change the run, and show the step in progress again; or after a finished step, the next."""
         edits = self.run.timeline.edits
         self.run.apply(change)
         if self.run.timeline.edits != edits:

@@ -23,7 +23,7 @@ _PACKAGE = Path(__file__).parent.parent
 
 @dataclass(frozen=True)
 class Excerpt:
-    """One function."""
+    """The source of one function, and the lines of it that ran."""
 
     name: str
     file: str
@@ -35,6 +35,8 @@ class Excerpt:
 
 @dataclass(frozen=True)
 class Listing:
+    """The source behind one phase of a step."""
+
     model: str
     phases: tuple[str, ...]  # the names of all the step's phases
     index: int
@@ -56,7 +58,10 @@ class _Call:
 
 
 class _Trace:
-    """A function is part of the rule if a phase came out of it, or if it returned a generator that is."""
+    """The calls and lines of one step, phase by phase.
+
+    A function is part of the rule if a phase came out of it, or if it returned a generator that is.
+    """
 
     def __init__(self, twin: Stepper) -> None:
         self.phases: list[Phase] = []
@@ -70,7 +75,7 @@ class _Trace:
         sys.settrace(self._enter)  # on this thread alone
         try:
             for phase in twin.phases():
-                self._arrive(phase)
+                self._end_phase(phase)
         finally:
             sys.settrace(before)
         self._rule.update(call for call, frame in self._makers if self._calls.get(frame) in self._rule)
@@ -107,7 +112,7 @@ class _Trace:
             self._makers.append((call, value.gi_frame))
         return self._follow
 
-    def _arrive(self, phase: Phase) -> None:
+    def _end_phase(self, phase: Phase) -> None:
         chain = [(call, line) for call, line, value in self._yields if value is phase]
         for call, line in chain:
             call.ran[len(self.phases)].add(line)
@@ -122,7 +127,7 @@ class _Trace:
 
 @lru_cache(maxsize=256)
 def _source(code: CodeType, file: str) -> tuple[str, ...]:
-    """Equal code may lie in different files, so `file` is part of the key."""
+    """Return a function's lines. Equal code may lie in different files, so `file` is part of the cache's key."""
     try:
         lines, first = inspect.getsourcelines(code)
     except (OSError, SyntaxError, TokenError):
@@ -133,8 +138,8 @@ def _source(code: CodeType, file: str) -> tuple[str, ...]:
     return tuple(dedent("".join(lines).expandtabs(4)).rstrip().split("\n"))
 
 
-def _at_work(code: CodeType, ran: set[int]) -> frozenset[int]:
-    """The lines that ran, less the head of a loop that only found itself finished."""
+def _lit_lines(code: CodeType, ran: set[int]) -> frozenset[int]:
+    """Return the lines that ran, less the head of a loop that only found itself finished."""
     source = dict(enumerate(_source(code, code.co_filename), code.co_firstlineno))
 
     def indent(number: int) -> int:
@@ -151,7 +156,7 @@ def _at_work(code: CodeType, ran: set[int]) -> frozenset[int]:
 
 
 def _excerpts(calls: list[_Call], trace: _Trace, index: int) -> list[Excerpt]:
-    """One for each function, however often it was called."""
+    """Return an excerpt for each function, however often it was called."""
     lit: dict[CodeType, set[int]] = {}
     for call in calls:
         lit.setdefault(call.code, set()).update(call.ran.get(index, ()))
@@ -162,7 +167,7 @@ def _excerpts(calls: list[_Call], trace: _Trace, index: int) -> list[Excerpt]:
             _file_name(Path(code.co_filename)),
             code.co_firstlineno,
             _source(code, code.co_filename),
-            _at_work(code, lines),
+            _lit_lines(code, lines),
             paused.get(code),
         )
         for code, lines in lit.items()
@@ -174,7 +179,7 @@ def _file_name(path: Path) -> str:
 
 
 def listing_of(cursor: Cursor) -> Listing:
-    """The step is traced once, on the twin: a presenter that was taken before this is no longer valid."""
+    """Return the listing of the showing phase. Any earlier presenter is then no longer valid."""
     index = cursor.index
     trace = cursor.replayed(_Trace)
     folders = {Path(call.code.co_filename).parent for call in trace.rule}

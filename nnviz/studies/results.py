@@ -19,6 +19,8 @@ CONVERGED = (Stop.TARGET_ERROR, Stop.CONVERGED)
 
 @dataclass(frozen=True)
 class Outcome:
+    """How one run of a study ended."""
+
     arm: int  # its place in `Study.arms` and in `Results.arms`
     seed: int
     fold: int | None
@@ -42,7 +44,7 @@ class Band(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Summary:
+class ArmSummary:
     """One arm's runs so far. A figure is a median over all of them, or None while there are none."""
 
     arm: Arm
@@ -94,6 +96,7 @@ class Summary:
         return sum(outcome.stopped is Stop.DIVERGED for outcome in self.outcomes)
 
     def finals(self, metric: str) -> list[float]:
+        """Return each run's last value of the metric."""
         return [outcome.metrics[metric] for outcome in self.outcomes if metric in outcome.metrics]
 
     def median(self, metric: str) -> float | None:
@@ -103,6 +106,7 @@ class Summary:
         return float(np.mean(finals)) if (finals := self.finals(metric)) else None
 
     def band(self, metric: str) -> Band | None:
+        """Return the metric's median curve and quartiles, if any run measured it."""
         curves = [outcome.curves[metric] for outcome in self.outcomes if metric in outcome.curves]
         if not curves:
             return None
@@ -114,6 +118,8 @@ class Summary:
 
 @dataclass(frozen=True)
 class Results:
+    """A study's outcomes so far, and its arms' summaries."""
+
     study: Study
     outcomes: tuple[Outcome, ...]  # those finished, in the order of `Study.trials`
     metric: str  # the one whose curve is drawn
@@ -128,26 +134,26 @@ class Results:
         return len(self.outcomes) == self.study.count
 
     @cached_property
-    def arms(self) -> tuple[Summary, ...]:
+    def arms(self) -> tuple[ArmSummary, ...]:
         return tuple(
-            Summary(arm, tuple(o for o in self.outcomes if o.arm == place), self.timed_alone.get(place))
+            ArmSummary(arm, tuple(o for o in self.outcomes if o.arm == place), self.timed_alone.get(place))
             for place, arm in enumerate(self.study.arms)
         )
 
-    def arm(self, name: str | None = None, value: Any = None) -> Summary:
-        """By its label or name in any language, by its swept value, or by both."""
+    def arm(self, name: str | None = None, value: Any = None) -> ArmSummary:
+        """Return an arm's summary by its label or name in any language, by its swept value, or by both."""
         for summary in self.arms:
             names = (*summary.arm.label.versions.values(), *summary.arm.name.versions.values())
             if name in (None, *names) and value in (None, summary.arm.value):
                 return summary
         raise KeyError((name, value))
 
-    def held_out(self, summary: Summary) -> float | None:
-        """Under cross-validation, the criterion's mean over an arm's folds."""
+    def held_out(self, summary: ArmSummary) -> float | None:
+        """Return the criterion's mean over an arm's folds, under cross-validation."""
         return summary.mean(self.criterion)
 
     @property
-    def best(self) -> Summary | None:
+    def best(self) -> ArmSummary | None:
         """The arm that cross-validation chooses. Of arms that tie, the first."""
         sign = -1 if self.study.better(self.criterion) == "high" else 1
         scores = [
@@ -161,17 +167,17 @@ class Results:
         return list(dict.fromkeys(key for outcome in self.outcomes for key in outcome.metrics))
 
     def rows(self) -> Iterator[Row]:
-        """For `export.write_csv`: a heading, and a row for each run."""
-        swept, fold = [self.study.sweep] * bool(self.study.sweep), ["fold"] * bool(self.study.folds)
-        yield ["arm", *swept, "seed", *fold, "epochs", "updates", "seconds", "together", "stopped", *self.metrics]
+        """Yield a heading, and a row for each run, for `export.write_csv`."""
+        keys = ["seed", "fold"] if self.study.folds else ["seed"]
+        keys += ["epochs", "updates", "seconds", "together", "stopped"]
+        swept = [self.study.sweep] if self.study.sweep else []
+        yield ["arm", *swept, *keys, *self.metrics]
         for run in self.outcomes:
             arm = self.study.arms[run.arm]
-            value = arm.value if isinstance(arm.value, float | str) else value_text(arm.value)
-            yield [
-                *(str(arm.label), *[value] * len(swept), run.seed, *[run.fold] * len(fold)),
-                *(run.epochs, run.updates, run.seconds, run.together, run.stopped),
-                *map(run.metrics.get, self.metrics),
-            ]
+            row: list[Any] = [str(arm.label)]
+            if swept:
+                row.append(arm.value if isinstance(arm.value, float | str) else value_text(arm.value))
+            yield row + [getattr(run, key) for key in keys] + [run.metrics.get(key) for key in self.metrics]
 
 
 def _median(values: Sequence[float]) -> float | None:

@@ -44,6 +44,8 @@ class Arm:
 
 
 class Trial(NamedTuple):
+    """One run of a study, before it is trained."""
+
     arm: int  # its place in `Study.arms`
     seed: int
     fold: int | None  # from 1
@@ -52,6 +54,8 @@ class Trial(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Study:
+    """Arms to compare, each run once for every seed and fold."""
+
     arms: tuple[Arm, ...]
     name: str = ""
     title: Words = NO_WORDS
@@ -85,7 +89,7 @@ class Study:
         sweep: Sweep | None = None,
         **fields: Any,
     ) -> Self:
-        """Each experiment at each swept value. `fields` are `seeds`, `folds`, `metric`, `title` and so on."""
+        """Return a study of each experiment at each swept value. `fields` are `seeds`, `folds` and so on."""
         pairs = experiments.items() if isinstance(experiments, Mapping) else experiments
         named = [(_words(name), experiment) for name, experiment in pairs]
         fields |= {key: _words(fields[key]) for key in ("title", "question", "finding") if key in fields}
@@ -106,7 +110,7 @@ class Study:
 
     @property
     def count(self) -> int:
-        """Runs in all."""
+        """The number of runs in all."""
         return len(self.arms) * self.seeds * max(self.folds, 1)
 
     def varied(self, **fields: Any) -> Self:
@@ -146,7 +150,7 @@ class Study:
         return declared.pop() if len(declared) == 1 else "neither"
 
     def loaded(self) -> Self:
-        """With every arm's settings checked and its rows read. Arms with the same data share them."""
+        """Return it with every arm's settings checked and its rows read. Arms with the same data share them."""
         arms: list[Arm] = []
         for arm in self.arms:
             experiment = arm.experiment
@@ -159,7 +163,7 @@ class Study:
         return replace(self, arms=tuple(arms))
 
     def trials(self) -> list[Trial]:
-        """Every run, arm by arm."""
+        """Return every run, arm by arm."""
         # One split serves all the seeds, or one seed's held-out rows would be in another's folds.
         first = self.arms[0].experiment
         split = {"folds": self.folds, "split_seed": first.data.get("split_seed", first.seed)}
@@ -174,7 +178,7 @@ class Study:
 
 @contextmanager
 def naming_arm(label: Words) -> Iterator[None]:
-    """Says which arm a mistake is in."""
+    """Add the arm's label to any mistake that is found meanwhile."""
     try:
         yield
     except UserError as error:
@@ -184,6 +188,7 @@ def naming_arm(label: Words) -> Iterator[None]:
 
 
 def swept_setting(experiment: Experiment, key: str) -> Setting:
+    """Return the setting, or the option of the data, that a sweep's key names."""
     if key == "seed":
         raise UserError(tr("The seed is not swept. Say how many with “seeds”."))
     known = {s.key: s for s in experiment.kind.settings} | {f"data.{s.key}": s for s in DATA_SETTINGS}

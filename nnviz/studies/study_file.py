@@ -1,6 +1,8 @@
 """Studies as TOML that a teacher can type."""
 
+import os
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
 from os import PathLike
 from pathlib import Path
@@ -15,8 +17,8 @@ from nnviz.core.text import Phrase, tr
 from nnviz.core.words import Words
 from nnviz.data.source import SOURCES
 from nnviz.engine import experiment_file
-from nnviz.engine.experiment import Experiment
-from nnviz.studies.study import ARMS, Study, Sweep, naming_arm
+from nnviz.engine.experiment import PATHS, Experiment
+from nnviz.studies.study import ARMS, Arm, Study, Sweep, naming_arm
 
 FORMAT = 1
 _TEXTS = ("title", "question", "finding")
@@ -34,15 +36,17 @@ _VALUES: dict[str, tuple[Any, Any, Phrase]] = {
     "claims": (list, dict, _TABLES),
 }
 _PLAIN = ("order", "seeds", "folds", "metric")
+_FILE_KEYS = tuple(f"data.{key}" for key in PATHS)
 _MERGED = ("data", "settings", "parameters")
 
 
 def is_study(document: Mapping[str, Any]) -> bool:
-    """As against a lesson or an experiment."""
+    """Return whether a document is a study, and not a lesson or an experiment."""
     return "pages" not in document and any(key in document for key in ("experiment", "arms", "sweep"))
 
 
 def parse(document: Mapping[str, Any], path: Path) -> Study:
+    """Return the study that the document at `path` describes."""
     experiment_file.check_format(document.get("format", FORMAT), FORMAT)
     _check_keys(document)
     shared, arms = document.get("experiment", {}), document.get("arms", [])
@@ -61,7 +65,22 @@ def parse(document: Mapping[str, Any], path: Path) -> Study:
     fields |= {key: tuple(document.get(key, ())) for key in ("columns", "claims")}
     fields |= {key: Words.read(key, document[key]) for key in _TEXTS if key in document}
     fields.setdefault("title", path.stem)
-    return Study.of(named, sweep=_sweep(document["sweep"]) if "sweep" in document else None, name=path.stem, **fields)
+    study = Study.of(named, sweep=_sweep(document["sweep"]) if "sweep" in document else None, name=path.stem, **fields)
+    if study.sweep in _FILE_KEYS:
+        return replace(study, arms=tuple(_with_swept_file(arm, study.sweep, path.parent) for arm in study.arms))
+    return study
+
+
+def _with_swept_file(arm: Arm, key: str, folder: Path) -> Arm:
+    """Return the arm with the absolute path of its swept file, which is relative to the study's folder.
+
+    Earlier versions took it from the working folder, so a file that is only there is still found.
+    """
+    file, former = experiment_file.path_from(folder, arm.value), experiment_file.path_from(Path(), arm.value)
+    # An absolute path is the same in both, and is not looked at: it might contact a server.
+    if file != former and not os.path.lexists(file) and os.path.lexists(former):
+        file = former
+    return replace(arm, experiment=arm.experiment.with_settings({key: file}))
 
 
 def _check_keys(document: Mapping[str, Any]) -> None:
@@ -77,7 +96,10 @@ def _check_keys(document: Mapping[str, Any]) -> None:
 
 
 def _overridden(shared: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
-    """Another model leaves the shared one's settings behind, and another source the shared one's options."""
+    """Return the shared experiment with an arm's own keys.
+
+    Another model leaves the shared settings behind, and another source the shared options of the data.
+    """
     kept = dict(shared)
     if "model" in shared and own.get("model", shared["model"]) != shared["model"]:
         kept.pop("settings", None)
@@ -105,7 +127,7 @@ def read(path: str | PathLike[str]) -> Study:
 
 @cache
 def bundled() -> dict[str, Study]:
-    """The bundled studies, in teaching order."""
+    """Return the bundled studies, in teaching order."""
     studies = [read(path) for path in (RESOURCES / "studies").glob("*.toml")]
     return {study.name: study for study in sorted(studies, key=lambda study: (study.order, study.name))}
 
@@ -118,13 +140,21 @@ def write(study: Study, path: str | PathLike[str]) -> None:
     arms = [_portable(arm.experiment, study.sweep, path) for arm in series]
     document["experiment"] = _take_shared(arms)
     if study.sweep:
-        document["sweep"] = {study.sweep: [arm.value for arm in study.arms[: len(study.arms) // len(series)]]}
+        swept = study.arms[: len(study.arms) // len(series)]
+        document["sweep"] = {study.sweep: [_swept_value(arm, study.sweep, path) for arm in swept]}
     document["arms"] = [
         {"name": _text(arm.name if study.sweep else arm.label), **{k: v for k, v in own.items() if v != {}}}
         for arm, own in zip(series, arms, strict=True)
     ]
     with replacing(path) as draft:
         draft.write_text(tomli_w.dumps(document, multiline_strings=True), "utf-8")
+
+
+def _swept_value(arm: Arm, key: str, path: str | PathLike[str]) -> Any:
+    """Return the arm's swept value as a study at `path` gives it."""
+    if key in _FILE_KEYS:
+        return experiment_file.name_in(path, arm.experiment.data[key.removeprefix("data.")])
+    return arm.value
 
 
 def _text(words: Words) -> Any:
@@ -139,7 +169,7 @@ def _portable(experiment: Experiment, swept: str, path: str | PathLike[str]) -> 
 
 
 def _take_shared(arms: list[dict[str, Any]]) -> dict[str, Any]:
-    """Moves out of the arms what they all have in common."""
+    """Move out of the arms what they all have in common, and return it."""
     shared = {key: value for key, value in arms[0].items() if all(arm.get(key) == value for arm in arms)}
     for arm in arms:
         for key in shared:

@@ -6,11 +6,13 @@ from typing import NamedTuple
 from nnviz.core.kind import Chart
 from nnviz.core.text import Phrase, tr
 from nnviz.engine.summary import DataSummary, listed
-from nnviz.studies.results import Results, Summary
+from nnviz.studies.results import ArmSummary, Results
 from nnviz.studies.study import Study
 
 
 class Column(NamedTuple):
+    """One figure for every arm, as numbers and as text."""
+
     key: str
     heading: str
     values: list[float | None]  # for each arm
@@ -18,7 +20,7 @@ class Column(NamedTuple):
 
 
 def chart_of(study: Study, metric: str) -> Chart | None:
-    """The chart on which the window draws this metric."""
+    """Return the chart on which the window draws this metric."""
     return next((chart for arm in study.arms for chart in arm.experiment.kind.charts if metric in chart.series), None)
 
 
@@ -34,12 +36,12 @@ def metric_title(study: Study, metric: str) -> str:
     )
 
 
-def _converged(arm: Summary) -> int | None:
-    """None for an arm that had no target to reach."""
+def _converged(arm: ArmSummary) -> int | None:
+    """Return how many runs converged, or None for an arm that had no target to reach."""
     return arm.converged if arm.converged or arm.arm.experiment.settings.get("target_error") else None
 
 
-def _range(results: Results, arm: Summary, metric: str) -> str:
+def _range(results: Results, arm: ArmSummary, metric: str) -> str:
     """Return a share from the worst run to the best, where its median would speak for runs that fell short."""
     chart, finals = chart_of(results.study, metric), arm.finals(metric)
     if not (chart and chart.share and finals) or min(finals) == max(finals):
@@ -49,20 +51,20 @@ def _range(results: Results, arm: Summary, metric: str) -> str:
     return f"{100 * min(finals):.1f}–{max(finals):.1%}"
 
 
-def _tabled(results: Results) -> list[str]:
+def _table_metrics(results: Results) -> list[str]:
     """Return the metrics whose medians the table gives."""
     wanted = dict.fromkeys([results.metric, "train_accuracy", "test_accuracy", *results.study.columns])
     return [metric for metric in wanted if metric in results.metrics and metric != results.criterion]
 
 
 def columns(results: Results) -> list[Column]:
-    """All but the arms' labels. A column with nothing to say is left out."""
+    """Return the columns after the arms' labels. One with nothing to say is left out."""
     study, arms = results.study, results.arms
 
     def column(key: str, heading: str, values: list[float | None], text: Callable[[float], str]) -> Column:
         return Column(key, heading, values, ["–" if value is None else text(value) for value in values])
 
-    def tally(key: str, heading: str, count: Callable[[Summary], int | None]) -> Column:
+    def tally(key: str, heading: str, count: Callable[[ArmSummary], int | None]) -> Column:
         texts = ["–" if count(arm) is None else f"{count(arm)}/{arm.runs}" for arm in arms]
         return Column(key, heading, list(map(count, arms)), texts)
 
@@ -78,7 +80,7 @@ def columns(results: Results) -> list[Column]:
     if any(arm.together for arm in arms):
         shares = [arm.seconds if arm.together else None for arm in arms]
         table.append(column("seconds", tr("Seconds shared"), shares, _seconds))
-    for metric in _tabled(results):
+    for metric in _table_metrics(results):
         medians = column(metric, metric_title(study, metric), [arm.median(metric) for arm in arms], style(metric))
         cells = [_range(results, arm, metric) or cell for arm, cell in zip(arms, medians.cells, strict=True)]
         table.append(medians._replace(cells=cells))
@@ -93,7 +95,7 @@ def columns(results: Results) -> list[Column]:
 
 
 def _rows_line(summary: DataSummary, folds: int) -> str:
-    """Under cross-validation, a summary has the rows of the first fold."""
+    """Return the sentence on the rows. Under cross-validation, the summary has those of the first fold."""
     if not folds:
         return summary.rows_line()
     if summary.split == "time":
@@ -103,15 +105,15 @@ def _rows_line(summary: DataSummary, folds: int) -> str:
 
 
 def _baseline_line(summary: DataSummary, folds: int) -> str:
-    """Folds differ in their share of each class, so under cross-validation the training rows speak for them."""
+    """Return the sentence on always guessing. Folds differ in their classes, so it then uses the training rows."""
     on_test = summary.test_rows and not folds
     text = summary.baseline_text("test_accuracy" if on_test else "train_accuracy")
     message = Phrase("On the test rows, {baseline}.") if on_test else Phrase("On the training rows, {baseline}.")
     return text and tr(message, baseline=text)
 
 
-def _learnt(results: Results) -> list[str]:
-    """Say what was learnt from what. Where the arms differ in that, each line names its arms."""
+def _task_lines(results: Results) -> list[str]:
+    """Return what was learnt from what. Where the arms differ in that, each line names its arms."""
     arms: dict[str, list[str]] = {}
     for arm, summary in zip(results.arms, results.summaries, strict=False):
         folds = results.study.folds
@@ -123,11 +125,11 @@ def _learnt(results: Results) -> list[str]:
 
 
 def notes(results: Results, curves: bool = True) -> list[str]:
-    """`curves` says whether any are shown."""
-    study, said = results.study, [*_learnt(results), *results.notes]
+    """Return the sentences under the table. `curves` says whether any curves are shown."""
+    study, said = results.study, [*_task_lines(results), *results.notes]
     if (each := study.count // len(study.arms)) > 1:
         said.append(tr("Figures are medians of {count} runs, whether or not they converged.", count=each))
-        if any(_range(results, arm, metric) for arm in results.arms for metric in _tabled(results)):
+        if any(_range(results, arm, metric) for arm in results.arms for metric in _table_metrics(results)):
             said.append(tr("Where a median would hide runs that fell short, the lowest and highest are given."))
         if curves:
             said.append(tr("A band holds the middle half of the runs. One that has stopped keeps its last value."))

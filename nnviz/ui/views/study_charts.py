@@ -10,7 +10,7 @@ from nnviz.core.arrays import Array
 from nnviz.core.figures import Axis, Band, Mark, Path, Plot, Points
 from nnviz.core.settings import Number, Several
 from nnviz.core.text import Phrase, tr
-from nnviz.studies.results import Outcome, Results, Summary
+from nnviz.studies.results import ArmSummary, Outcome, Results
 from nnviz.studies.study import Study, swept_setting, value_text
 from nnviz.studies.table import chart_of, metric_title
 from nnviz.ui.views.plot import round_step
@@ -78,7 +78,7 @@ def plot_of(results: Results, chart_options: ChartOptions) -> Plot:
     return {"curves": _curves, "sweep": _sweep, "runs": _runs}[chart_options.view](results, chart_options)
 
 
-def _series(results: Results) -> list[list[Summary]]:
+def _series(results: Results) -> list[list[ArmSummary]]:
     """The arms that differ only in the swept value."""
     names = [str(summary.arm.name) for summary in results.arms]
     return [[s for s in results.arms if str(s.arm.name) == name] for name in dict.fromkeys(names)]
@@ -171,11 +171,11 @@ def swept_axis(name: str, values: Sequence[Any]) -> tuple[Axis, Array]:
     return Axis(name, (low, high), bool(log), at=tuple(ordered.tolist())), places
 
 
-def _finals(arm: Summary, metric: str) -> Array:
+def _finals(arm: ArmSummary, metric: str) -> Array:
     return _bounded([value for run in arm.outcomes if (value := final(run, metric)) is not None])
 
 
-def _middle(results: Results, arm: Summary, metric: str) -> float:
+def _middle(results: Results, arm: ArmSummary, metric: str) -> float:
     """As in the table: the mean for what cross-validation chooses by, and otherwise the median."""
     return float((np.mean if metric == results.criterion else np.median)(_finals(arm, metric)))
 
