@@ -49,10 +49,3 @@ def with_ones(rows: Array, dtype: np.dtype) -> Array:
     extended = np.ones((len(rows), rows.shape[1] + 1), dtype)
     extended[:, :-1] = rows
     return extended
-
-
-def stacked_dot(a: Array, b: Array, out: Array | None = None) -> Array:
-    """Multiply the matrices of several networks, pair by pair."""
-    if a.shape[-1] == 1:  # for many small outer products this is the quickest of NumPy's ways
-        return np.einsum("...ub,...bi->...ui", a, b, out=out)
-    return np.matmul(a, b, out=out)

@@ -88,7 +88,7 @@ class LayeredNetwork(GradientModel):
         self.w, self.dw = dense.matrices(weights, self.sizes), dense.matrices(self.descent, self.sizes)
         self.w_back = {k: w[..., :-1].mT for k, w in self.w.items()}
         # On small matrices the method takes half as long as @, but it cannot multiply stacks of them.
-        self.dot: Callable[..., Array] = np.ndarray.dot if weights.ndim == 1 else dense.stacked_dot
+        self.dot: Callable[..., Array] = np.ndarray.dot if weights.ndim == 1 else np.matmul
         self._samples_last = (*range(1, weights.ndim + 1), 0)
         self._inputs = self.extended(self.data.train.inputs).reshape(-1, self.sizes[0] + 1)
         self._targets = np.ascontiguousarray(self.targets(self.data.train), weights.dtype).reshape(-1, self.sizes[-1])
