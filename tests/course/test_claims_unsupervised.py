@@ -241,7 +241,7 @@ def test_a_cold_machine_seldom_leaves_its_state():
         run, states = fresh("boltzmann-1", temperature=temperature), []
         for step in range(600):
             run.advance(step)
-            states.append(run.model.walker.states.copy())
+            states.append(run.model.states.copy())
         moves.append(np.count_nonzero(np.diff(np.array(states), axis=0)))
     assert moves[1] < moves[0] / 3
 

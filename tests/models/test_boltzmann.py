@@ -4,7 +4,7 @@ import pytest
 from nnviz.core.edits import Assign, Retune
 from nnviz.core.errors import UserError
 from nnviz.maths.binary import all_states
-from nnviz.models.boltzmann.machine import energies, with_noise
+from nnviz.models.boltzmann.distribution import energies, with_noise
 from tests import internal
 from tests.models.looking import assert_survives_rewinding_and_saving, frame, press
 
@@ -80,8 +80,9 @@ def test_counting_starts_again_when_the_law_changes_or_on_request(tmp_path):
 def test_annealing_finds_the_lowest_state_more_often_than_quenching():
     def found(heat):
         weights = {"weights": np.full((6, 6), 2.0), "bias": np.full(6, -4.7)}
-        settings = {"hidden": 0, "temperature": 0.2, "sweeps": 100, "heat": heat, "copies": 1000, "epochs": 1}
-        return internal.train("boltzmann", np.eye(6), parameters=weights, **settings).model.free.states.all(0).mean()
+        settings = {"hidden": 0, "temperature": 0.2, "sweeps": 100, "heat": heat, "copies": 1000, "epochs": 0}
+        *_, free, _ = internal.train("boltzmann", np.eye(6), parameters=weights, **settings).model.step(0)
+        return free.s.all(0).mean()
 
     assert found(20) > found(1) + 0.05
 

@@ -52,9 +52,9 @@ def test_fine_tuning_starts_from_the_machines_features():
 def test_the_second_machine_takes_a_cd_step_on_the_firsts_probabilities():
     run = run_of(4, pretrain_rate=0.3)
     p = run.parameters
-    batch = next(iter(list(run.model.step(4)))).batch
-    v = sigmoid(run.data.train.inputs[batch.rows] @ p["rbm_1_weights"] + p["rbm_1_hidden_bias"])
-    again = batch.reconstruction.state[:, :-1]
+    data, _, reconstruction, *_ = run.model.step(4)
+    v = sigmoid(run.data.train.inputs[data.rows] @ p["rbm_1_weights"] + p["rbm_1_hidden_bias"])
+    again = reconstruction.state[:, :-1]
     h, h_again = (sigmoid(rows @ p["rbm_2_weights"] + p["rbm_2_hidden_bias"]) for rows in (v, again))
     expected = p["rbm_2_weights"] + 0.3 * (v.T @ h - again.T @ h_again) / 40
     np.testing.assert_allclose(run.parameters["rbm_2_weights"], expected)

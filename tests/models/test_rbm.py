@@ -13,9 +13,8 @@ from nnviz.core.picks import Pick
 from nnviz.core.presenter import View
 from nnviz.engine.experiment import Experiment, kinds
 from nnviz.engine.run import Run
-from nnviz.legacy.activations import Sigmoid
-from nnviz.maths.binary import all_states, summed_out
-from nnviz.models.rbm.exact import Exact
+from nnviz.maths.binary import all_states
+from nnviz.models.rbm.likelihood import Distribution, free_energy
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
 from tests import internal
@@ -71,27 +70,27 @@ def panel(cursor, key, **view):
 
 def test_a_small_machine_has_the_published_probabilities():
     run = machine()
-    exact, net = Exact(run.parameters), run.model.machine
+    exact, net = Distribution(**run.parameters), run.model.machine
     assert np.exp(exact.log_partition) == pytest.approx(45.713104, abs=1e-6)
     chances = [np.exp(-net.score(v[None])["free_energy"] - exact.log_partition) for v in all_states(3)]
     expected = [0.097917, 0.114753, 0.119788, 0.140723, 0.114753, 0.136456, 0.125581, 0.150029]
     assert chances == pytest.approx(expected, abs=1e-6)
     assert run.predict(ROWS)[0] == pytest.approx([0.645656, 0.5], abs=1e-6)
-    assert net.visible_probabilities([[1, 0]])[0] == pytest.approx([0.645656, 0.377541, 0.549834], abs=1e-6)
+    assert net.down([[1, 0]])[0] == pytest.approx([0.645656, 0.377541, 0.549834], abs=1e-6)
     assert run.metrics["train_log_likelihood"] == pytest.approx(-2.056892, abs=1e-6)
 
 
 def test_a_small_machine_has_the_published_gradient():
     weights = [0.013913, -0.060166, -0.062875, -0.010319, 0.024950, -0.098594]
     biases = [-0.026819, -0.036120, -0.041961, -0.003608, -0.008006]
-    assert flat(Exact(machine().parameters).gradient(ROWS)) == pytest.approx(weights + biases, abs=1e-6)
+    assert flat(Distribution(**machine().parameters).gradient(ROWS)) == pytest.approx(weights + biases, abs=1e-6)
 
 
 @pytest.mark.parametrize(("visible", "hidden"), [(4, 2), (3, 5)])
 def test_the_exact_likelihood_and_gradient_match_every_state_and_finite_differences(visible, hidden):
     parameters, rows = random_parameters(visible, hidden), all_states(visible)[[1, 2, 2, 7, -1]]
     assert machine(rows, parameters).metrics["train_log_likelihood"] == pytest.approx(by_every_state(parameters, rows))
-    gradient = Exact(parameters).gradient(rows)
+    gradient = Distribution(**parameters).gradient(rows)
     for name, values in parameters.items():
         for index in np.ndindex(values.shape):
             nudge = np.zeros_like(values)
@@ -104,7 +103,8 @@ def test_the_exact_likelihood_and_gradient_match_every_state_and_finite_differen
 def test_summing_out_a_wide_layer_neither_overflows_nor_underflows(dtype):
     net = (np.random.default_rng(0).normal(size=(3, 2050)) * [[0], [1], [1e4]]).astype(dtype)
     expected = np.logaddexp(0, net.astype(float)).sum(1)
-    assert summed_out(net, Sigmoid(dtype)(net)) == pytest.approx(expected, rel=100 * float(np.finfo(dtype).eps))
+    found = -free_energy(net, np.zeros(2050, dtype), net, expit(net))
+    assert found == pytest.approx(expected, rel=100 * float(np.finfo(dtype).eps))
 
 
 def mean_update_error(updates, **settings):
@@ -116,7 +116,7 @@ def mean_update_error(updates, **settings):
     run.advance(updates - 1, rules=False)
     before = flat(run.parameters)
     run.advance(updates, rules=False)
-    return np.abs((flat(run.parameters) - before) / 1e-6 - flat(Exact(parameters).gradient(rows))).max()
+    return np.abs((flat(run.parameters) - before) / 1e-6 - flat(Distribution(**parameters).gradient(rows))).max()
 
 
 def test_the_mean_update_approaches_the_exact_gradient_as_k_grows():
@@ -133,11 +133,10 @@ def test_persistent_chains_reach_the_exact_gradient_with_one_round_an_update():
 def test_an_update_is_the_textbooks_for_the_states_that_were_drawn(reduction, divisor):
     run = machine(learning_rate=0.3, reduction=reduction)
     w, a, b = run.parameters.values()
-    data, *_ = run.model.step(0)
-    batch = data.batch
+    _, hidden, reconstruction, *_ = run.model.step(0)
     p = expit(ROWS @ w + b)
-    h = p > batch.hidden.draw[:, :-1]
-    v1 = expit(h @ w.T + a) > batch.reconstruction.draw[:, :-1]
+    h = p > hidden.r[:, :-1]
+    v1 = expit(h @ w.T + a) > reconstruction.r[:, :-1]
     p1 = expit(v1 @ w + b)
     changes = ROWS.T @ p - v1.T @ p1, (ROWS - v1).sum(0), (p - p1).sum(0)
     for old, new, change in zip((w, a, b), run.parameters.values(), changes, strict=True):
@@ -171,7 +170,7 @@ def test_bars_and_stripes_have_the_published_bounds(side, images, once, twice, b
             "hidden_bias": (np.log(counts / counts[0]) - 400 * rows.sum(1))[1:],
         }
         net = machine(rows, parameters).model.machine
-        best = -net.score(rows.repeat(counts, 0))["free_energy"] - Exact(net.parameters).log_partition
+        best = -net.score(rows.repeat(counts, 0))["free_energy"] - Distribution(**net.parameters).log_partition
         assert best == pytest.approx(bound, abs=1e-6)
 
 
@@ -241,8 +240,8 @@ def test_frozen_parameters_stay_and_the_learning_rate_changes_mid_run():
 @pytest.mark.parametrize("precision", ["single", "double"])
 def test_the_units_that_carry_the_biases_stay_on_against_huge_ones(precision):
     huge = SMALL | {"visible_bias": [-1e20] * 3, "hidden_bias": [-1e20, 1e20]}
-    batch = Cursor(machine(parameters=huge, precision=precision)).outline()[0].batch
-    assert batch.both_visible[:, -1].all() and batch.both_hidden[:, -1].all()
+    _, *half_steps, _ = Cursor(machine(parameters=huge, precision=precision)).outline()
+    assert all(phase.state[:, -1].all() and (phase.probability[:, -1] == 1).all() for phase in half_steps)
 
 
 @pytest.mark.parametrize("scale", ["auto", "none", "standard"])
@@ -255,7 +254,7 @@ def test_rows_outside_0_to_1_are_rescaled_and_the_summary_says_so(scale):
 
 def test_measurements_are_binarised_by_default_and_the_stage_says_so():
     cursor = Cursor(Run(Experiment("rbm", {"name": "iris"})))
-    assert set(cursor.outline()[0].batch.data.ravel()) == {0, 1}
+    assert set(cursor.outline()[0].state.ravel()) == {0, 1}
     assert "rounded to 0 or 1" in frame_of(cursor, View()).position.stage
 
 

@@ -28,5 +28,5 @@ def test_a_boltzmann_weight_that_is_only_rounding_is_shown_as_zero(weight, shown
 def test_an_rbm_change_that_is_only_rounding_is_shown_as_zero(change, shown):
     given = {"data.name": "bars-and-stripes", "learning_rate": 0.5, "batch_size": 14}
     presenter = look(Run(Experiment("rbm").with_settings(given)), None, picks=(Pick("weights", (6, 0)),))
-    presenter.model.trainer.change["weights"][6, 0] = change
+    presenter.phase.change[6, 0] = change
     assert presenter.explain().formulas[-2].value == shown

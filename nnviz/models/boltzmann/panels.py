@@ -1,32 +1,29 @@
 """Pictures of what a Boltzmann machine does, and of what it has learnt."""
 
-from functools import partial
-
 import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.edits import Act
 from nnviz.core.figures import Axis, Bars, Button, Figure, Mark, Matrix, Path, Plot, Points, Quantity, Scale, Tiles
 from nnviz.core.markup import indexed
+from nnviz.core.picks import BIAS, WEIGHTS, Part
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import tr
-from nnviz.models.boltzmann.machine import energies, every_state, numbered
+from nnviz.models.boltzmann.distribution import energies, every_state, numbered
 from nnviz.models.boltzmann.rule import Anneal, Boltzmann, Count
-from nnviz.models.boltzmann.working import learnt, parameter
 
+CORRELATIONS = Part("correlations")
 _MOST_BARS, _MOST_PATTERNS = 32, 16
-
-Look = Presenter[Boltzmann]
 
 
 def _spelt(states: Array) -> list[str]:
     return ["".join(row) for row in np.where(states, "1", "0")]
 
 
-def correlations(look: Look, pair: tuple[int, int]) -> Figure:
-    model = look.model
+def correlations(presenter: Presenter[Boltzmann], pair: tuple[int, int]) -> Figure:
+    model = presenter.model
     images = np.zeros((3, model.size, model.size))
-    counts = [phase.values for phase in look.phases if isinstance(phase, Count)]
+    counts = [phase.rho for phase in presenter.phases if isinstance(phase, Count)]
     for k, values in enumerate(counts):
         images[k] = values
     note = tr("Step on to count them.")
@@ -37,15 +34,15 @@ def correlations(look: Look, pair: tuple[int, int]) -> Figure:
         images,
         Scale.signed(images if counts else np.ones(1)),
         captions=[tr("Clamped ρ+"), tr("Free ρ−"), tr("Gap")],
-        part="correlations",
+        part=CORRELATIONS,
         boxes=tuple((tile, *pair, 1, 1) for tile in range(3)),
         note=note,
     )
 
 
-def codes(look: Look) -> Figure:
-    model = look.model
-    patterns = look.cached("patterns", lambda: np.unique(model.bits.train[:1000], axis=0)[::-1][:_MOST_PATTERNS])
+def codes(presenter: Presenter[Boltzmann]) -> Figure:
+    model = presenter.model
+    patterns = presenter.cached("patterns", lambda: np.unique(model.bits.train[:1000], axis=0)[::-1][:_MOST_PATTERNS])
     visible = model.visible
     on, likeliest, _ = model.given(patterns)
     cells = Quantity(lambda _, unit: indexed("P", visible + unit), on)
@@ -56,17 +53,17 @@ def codes(look: Look) -> Figure:
     )
 
 
-def distribution(look: Look) -> Figure:
-    """Of all the units while it runs freely; of the visible ones while it learns."""
-    model, buttons = look.model, tuple[Button, ...]()
+def distribution(presenter: Presenter[Boltzmann]) -> Figure:
+    """Plot the distribution of all the units while the machine runs freely, and of the visible ones while it learns."""
+    model, buttons = presenter.model, tuple[Button, ...]()
     exact, wanted, now = model.law()[0], None, None
     if model.settings["task"] == "sample":
         units, seen = model.size, model.seen()
-        now = int(numbered(model.walker.states[:, 0]))
+        now = int(numbered(model.states[:, 0]))
         note = tr("States counted: {count}", count=0 if seen is None else int(model.visits.sum()))
         buttons = (Button(tr("Count afresh"), Act("recount")),)
     else:
-        units, wanted, seen = model.visible, model.shown, None
+        units, wanted, seen = model.visible, model.p_data, None
         exact, note = exact.reshape(len(wanted), -1).sum(1), tr("Learning brings the machine towards the data.")
     ranked = np.argsort(-(exact if wanted is None else wanted + 1e-9 * exact), kind="stable")
     states = np.sort(ranked[:_MOST_BARS])
@@ -84,12 +81,12 @@ def distribution(look: Look) -> Figure:
     return Plot(named, Axis(tr("probability")), tuple(marks), note=note, buttons=buttons)
 
 
-def annealing(look: Look) -> Figure:
-    model, marks = look.model, list[Mark]()
-    upper = np.triu(look.before["weights"] * model.present) + np.diag(look.before["bias"])
-    for phase in look.phases:
+def annealing(presenter: Presenter[Boltzmann]) -> Figure:
+    model, marks = presenter.model, list[Mark]()
+    upper = np.triu(presenter.before[WEIGHTS] * model.present) + np.diag(presenter.before[BIAS])
+    for phase in presenter.phases:
         if isinstance(phase, Anneal):
-            mean = energies(upper, phase.trail.swapaxes(1, 2)).mean(1)
+            mean = energies(upper, np.swapaxes(phase.trail, 1, 2)).mean(1)
             xy = np.column_stack([np.arange(len(mean)), mean])
             marks.append(Path(xy, name=tr("free") if phase.free else tr("clamped"), ink=int(phase.free)))
     hot, cool = (f"{temperature:.3g}" for temperature in model.temperatures[[0, -1]])
@@ -97,12 +94,3 @@ def annealing(look: Look) -> Figure:
     if hot == cool:
         note = tr("From a random start, at T = {cool} throughout.", cool=cool)
     return Plot(Axis(tr("sweeps"), (0, len(model.temperatures))), Axis(tr("mean energy")), tuple(marks), note=note)
-
-
-def weights(look: Look, pair: tuple[int, int]) -> Figure:
-    values = learnt(look.model, look.model.matrix())
-    cells, note = (
-        Quantity(partial(parameter, look.view.notation == "zhou"), values, part="weights"),
-        tr("The biases are on the diagonal."),
-    )
-    return Matrix(cells, Scale.signed(values), tr("unit i"), tr("unit j"), focus=pair, note=note)

@@ -1,6 +1,6 @@
-"""Sampling and learning in words and pictures."""
+"""Sampling and learning in words and pictures. A pair of one unit with itself stands for its bias."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import combinations_with_replacement
@@ -8,32 +8,54 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from nnviz.core.arrays import Array
-from nnviz.core.figures import Figure, Group, Links, Network, Quantity, Scale
-from nnviz.core.markup import indexed
+from nnviz.core.expression import Expr, Sum, Var, call, holds, lift
+from nnviz.core.figures import Figure, Group, Links, Matrix, Network, Quantity, Scale
+from nnviz.core.formula import Formula
+from nnviz.core.markup import Symbol, indexed
 from nnviz.core.model import Phase
-from nnviz.core.picks import Pick
-from nnviz.core.presenter import Concern, Explanation, Panel, Presenter, listed
+from nnviz.core.picks import BIAS, WEIGHTS, Part, Pick
+from nnviz.core.presenter import Concern, Explanation, Panel, PhaseInfo, Presenter, Subjects, listed
 from nnviz.core.text import tr
 from nnviz.models.boltzmann import panels
-from nnviz.models.boltzmann.rule import Anneal, Boltzmann, Clamp, Count, Flip, Turn, Update
+from nnviz.models.boltzmann.panels import CORRELATIONS
+from nnviz.models.boltzmann.rule import Anneal, Boltzmann, Clamp, Count, Flip, Turn, Update, sigmoid
 from nnviz.models.boltzmann.settings import MOST_HIDDEN
-from nnviz.models.boltzmann.working import Working, learnt, parameter
 from nnviz.parts.panels.groups import resizers
+
+UNITS = Part("units")
+
+
+def _rho(count: Count, i: int, j: int) -> Var:
+    units = (i,) if i == j else (i, j)
+    return Var(indexed("ρ", *units, sup="−" if count.free else "+"), count.rho[i, j])
 
 
 class BoltzmannPresenter(Presenter[Boltzmann]):
-    """Parts that can be picked: "units", "weights", "bias" and "correlations"."""
+    def describe(self, phase: Phase) -> PhaseInfo:
+        parts = WEIGHTS, BIAS, UNITS
+        match phase:
+            case Clamp():
+                return PhaseInfo(tr("Clamp"), self._explain_clamp, uses=parts)
+            case Anneal(free):
+                title, units = tr("Anneal free") if free else tr("Anneal"), self._free_units(free)
+                return PhaseInfo(title, self._explain_anneal, computes=[UNITS], uses=parts, subjects=units)
+            case Count(free):
+                title = tr("Free ρ−") if free else tr("Clamped ρ+")
+                return PhaseInfo(title, self._explain_count, uses=parts, subjects=self._pairs())
+            case Turn():
+                return PhaseInfo(tr("Energy gap"), self._explain_turn, uses=parts)
+            case Flip():
+                return PhaseInfo(tr("Draw a state"), self._explain_flip, uses=parts)
+        return PhaseInfo(tr("Update"), self._explain_update, computes=[WEIGHTS, BIAS], subjects=self._pairs())
 
-    @cached_property
-    def working(self) -> Working:
-        return Working(self.model, self.view.notation == "zhou")
-
-    def title(self, phase: Phase) -> str:
-        if isinstance(phase, Anneal):
-            return tr("Anneal free") if phase.free else tr("Anneal")
-        if isinstance(phase, Count):
-            return tr("Free ρ−") if phase.free else tr("Clamped ρ+")
-        return {Clamp: tr("Clamp"), Update: tr("Update"), Turn: tr("Energy gap"), Flip: tr("Draw a state")}[type(phase)]
+    def concern(self, phase: Phase, pick: Pick) -> Concern:
+        """Add what depends on the place of a click: which of the three tiles, and whether a unit is clamped."""
+        if pick.part == CORRELATIONS and isinstance(phase, Count | Update):
+            tile = int(phase.free) if isinstance(phase, Count) else 2
+            return Concern.COMPUTES if pick.at[0] == tile else Concern.NONE
+        if pick.part == UNITS and isinstance(phase, Anneal) and not phase.free and pick.at[0] < self.model.visible:
+            return Concern.NONE
+        return super().concern(phase, pick)
 
     def batch(self) -> Sequence[int]:
         clamp = self.passed(Clamp)
@@ -50,78 +72,96 @@ class BoltzmannPresenter(Presenter[Boltzmann]):
     def _free(self) -> bool:
         return any(isinstance(phase, Anneal | Count) and phase.free for phase in self.phases)
 
-    def concern(self, phase: Phase, pick: Pick) -> Concern:
-        if pick.part == "correlations":
-            own = (
-                isinstance(phase, Update) if pick.at[0] == 2 else isinstance(phase, Count) and phase.free == pick.at[0]
-            )
-            return Concern.COMPUTES if own else Concern.NONE
-        if pick.part != "units":
-            return Concern.COMPUTES if isinstance(phase, Update) else Concern.USES
-        if isinstance(phase, Anneal):
-            return Concern.COMPUTES if phase.free or pick.at[0] >= self.model.visible else Concern.NONE
-        return Concern.NONE if isinstance(phase, Update) else Concern.USES
+    # What a phase is about, given what has been clicked
 
     @cached_property
     def _pair(self) -> tuple[int, int]:
-        """The weight in question, or a unit twice."""
-        size, pick = self.model.size, self.latest("units", "bias", "weights", "correlations")
+        """The ends of the weight in question."""
+        size, pick = self.model.size, self.latest(UNITS, BIAS, WEIGHTS, CORRELATIONS)
         if not pick:
             return max(size // 2 - 1, 0), size - 1  # across the ring, where its label hides no unit
-        shape = {"weights": (size, size), "correlations": (3, size, size)}.get(pick.part, (size,))
+        shape = {WEIGHTS: (size, size), CORRELATIONS: (3, size, size)}.get(pick.part, (size,))
         ends = self.picked(pick.part, *shape)[-2:]
         return min(ends), max(ends)
 
     @cached_property
     def _unit(self) -> int:
-        """The one whose turn is explained."""
+        """The unit whose turn is explained."""
         if turn := self.passed(Turn):
             return turn.unit
         unit = self._pair[1]
         return unit if self._free or unit >= self.model.visible else self.model.size - 1
 
-    def subjects(self) -> Iterable[tuple[Pick, ...]]:
-        model = self.model
-        if isinstance(self.phase, Count | Update):
-            pairs = combinations_with_replacement(listed(model.size, most=12), 2)
-            return [(Pick("weights", (i, j)),) for i, j in pairs if i == j or model.present[i, j]] or [()]
-        if isinstance(self.phase, Anneal):
-            units = range(0 if self._free else model.visible, model.size)
-            return [(Pick("units", (units[k],)),) for k in listed(len(units), most=12)] or [()]
-        return [()]
+    def _pairs(self) -> Subjects:
+        for i, j in combinations_with_replacement(listed(self.model.size, most=12), 2):
+            if i == j or self.model.present[i, j]:
+                yield (Pick(WEIGHTS, (i, j)),)
 
-    def explain(self) -> Explanation:
-        phase, (i, j) = self.phase, self._pair
-        match phase:
-            case Turn(unit):
-                return self.working.before_turn(unit, i + j - unit if unit in (i, j) else None)
-            case Flip():
-                return self.working.flip(self._unit)
-            case Anneal():
-                return self._explain_anneal(phase)
-            case Count():
-                return self.working.count(phase, i, j)
-            case Update():
-                old = self.before["bias"][i] if i == j else self.before["weights"][i, j]
-                return self.working.update([p for p in self.phases if isinstance(p, Count)], phase, i, j, old)
-        model, row = self.model, self.batch()[self.member]
+    def _free_units(self, free: bool) -> Subjects:
+        units = range(0 if free else self.model.visible, self.model.size)
+        if not units:
+            yield ()
+        for k in listed(len(units), most=12):
+            yield (Pick(UNITS, (units[k],)),)
+
+    # Formulas and sentences
+
+    def _parameter(self, i: int, j: int, prefix: str = "") -> Symbol:
+        return indexed(prefix + self.notation.added_biases[1], i) if i == j else indexed(prefix + "w", i, j)
+
+    def _energy_gap(self, delta_e: float, s: Array, partner: int | None) -> Formula:
+        """Return the unit's ΔE from the states that it saw. The partner's term is among those written out."""
+        i = self._unit
+        w = self.model.matrix()[i]
+        bias, w[i] = Var(self._parameter(i, i), w[i]), 0
+        terms = Var(indexed("w", i, "j"), w, "weight") * Var(Symbol("s", "j"), s)
+        return Formula(Var(indexed("ΔE", i), delta_e), Sum("j", terms, keep=partner) + bias)
+
+    def _draw(self, delta_e: float, p: float, r: float, state: float) -> tuple[Formula, Formula]:
+        i, temperature = self._unit, Var(Symbol("T"), self.model.temperature)
+        chance = Var(indexed("P", i), p)
+        return (
+            Formula(chance, sigmoid.formula(Var(indexed("ΔE", i), delta_e) / temperature)),
+            Formula(Var(indexed("s", i), state), holds(chance, ">", Var(Symbol("r"), r))),
+        )
+
+    def _explain_turn(self, phase: Turn) -> Explanation:
+        unit, (i, j) = phase.unit, self._pair
+        formula = self._energy_gap(phase.delta_e, self.model.states[:, 0], {i: j, j: i}.get(unit))
+        sentence = tr(
+            "It is the turn of unit {unit}. ΔE is the energy with it off, less the energy with it on.", unit=unit + 1
+        )
+        return Explanation((formula,), sentence)
+
+    def _explain_flip(self, phase: Flip) -> Explanation:
+        turn, unit = self.passed(Turn), self._unit
+        assert turn
+        state = self.model.states[unit, 0]
+        if turn.delta_e and (turn.delta_e > 0) != bool(state):
+            sentence = tr("By chance, unit {unit} takes the state of higher energy. Heat allows that.", unit=unit + 1)
+        else:
+            sentence = tr("Unit {unit} is on only if its probability beats the random number r.", unit=unit + 1)
+        return Explanation(self._draw(turn.delta_e, phase.p, phase.r, state), sentence)
+
+    def _explain_clamp(self, phase: Clamp) -> Explanation:
+        row = phase.rows[self.member]
         sentence = tr(
             "Each of {count} copies is held at a random row. This one has row {row}; bits flipped by noise: {flips}.",
-            count=len(self.batch()),
+            count=len(phase.rows),
             row=self.data.train.numbers[row],
-            flips=int((model.clamped.states[: model.visible, self.member] != model.bits.train[row]).sum()),
+            flips=int((phase.s[: self.model.visible, self.member] != self.model.bits.train[row]).sum()),
         )
         return Explanation((), sentence)
 
     def _explain_anneal(self, phase: Anneal) -> Explanation:
-        model, unit = self.model, self._unit
-        if not phase.free and model.visible == model.size:
+        model, unit, partner = self.model, self._unit, self._pair[0]
+        if not phase.turns:
             return Explanation((), tr("There are no hidden units, so nothing is left to settle."))
+        net, p, r = (values[self.member] for values in phase.turns[unit])
         # Units before this one had had their last turn; those after it had not.
-        earlier, later = phase.trail[-2:, :, self.member]
-        seen = np.where(np.arange(model.size) < unit, later, earlier)
-        copies, keep = model.free if phase.free else model.clamped, self._pair[0]
-        formulas = self.working.turn(copies, self.member, unit, seen, None if keep == unit else keep)
+        earlier, later = (s[:, self.member] for s in phase.trail[-2:])
+        seen = np.concatenate([later[:unit], earlier[unit:]])
+        gap = self._energy_gap(net * model.temperature, seen, None if partner == unit else partner)
         if model.temperatures[0] == model.temperatures[-1]:
             sentence = tr(
                 "The free units take turns, at one temperature throughout. This is the last turn of unit {unit}.",
@@ -135,53 +175,104 @@ class BoltzmannPresenter(Presenter[Boltzmann]):
             sentence = tr(
                 "The hidden units flip as the machine cools. This is the last turn of unit {unit}.", unit=unit + 1
             )
+        return Explanation((gap, *self._draw(gap.value, p, r, later[unit])), sentence)
+
+    def _explain_count(self, phase: Count) -> Explanation:
+        i, j = self._pair
+        term: Expr = Var(indexed("s", i), phase.s[i])
+        what = tr("how often unit {unit} is on", unit=i + 1)
+        if i != j:
+            term *= Var(indexed("s", j), phase.s[j])
+            what = tr("how often units {one} and {other} are on together", one=i + 1, other=j + 1)
+        if phase.p is None:
+            mean = Sum("n", term) / Var(Symbol("m"), phase.s.shape[1])
+        else:
+            mean = Sum("s", Var(Symbol("P", "s", sup="−" if phase.free else "+"), phase.p) * term)
+        if phase.free:
+            sentence = tr("With the machine left to itself: {what}.", what=what)
+        else:
+            sentence = tr("With the visible units held at the data: {what}.", what=what)
+        return Explanation((Formula(_rho(phase, i, j), mean),), sentence)
+
+    def _explain_update(self, phase: Update) -> Explanation:
+        model, settings, (i, j) = self.model, self.model.settings, self._pair
+        change = Var(self._parameter(i, j, "Δ"), model.rounded(phase.change[i, j]))
+        if not model.learns[i, j]:
+            return Explanation((Formula(change, lift(0)),), tr("This link is frozen or absent, so it does not learn."))
+        clamped, free = (_rho(count, i, j) for count in self.phases if isinstance(count, Count))
+        gap = clamped - free
+        if settings["gap_noise"]:
+            gap += Var(Symbol("ε"), phase.noise[i, j])
+        eta, name = Var(Symbol("η"), settings["learning_rate"]), self._parameter(i, j)
+        old = Var(name, model.rounded(self.before[BIAS][i] if i == j else self.before[WEIGHTS][i, j]), "weight")
+        formulas = (
+            Formula(change, eta * (call("sgn", gap) if settings["update"] == "sign" else gap)),
+            Formula(Var(name, model.rounded(model.matrix()[i, j]), "weight"), old + change, "←"),
+        )
+        if not eta.value:
+            sentence = tr("The learning rate is 0, so nothing is learnt.")
+        elif settings["gap_noise"]:
+            sentence = tr("The change follows the gap between clamped and free, plus noise ε, which may reverse it.")
+        elif i == j:
+            sentence = tr("The bias is added, not subtracted: it grows if the data has the unit on more.")
+        else:
+            sentence = tr("A weight grows if its units are on together more when clamped than when free.")
         return Explanation(formulas, sentence)
 
+    # Pictures
+
     def _values(self) -> Quantity:
-        model, name = self.model, partial(indexed, "s")
-        values: Array
-        if self.passed(Turn):
-            values = model.walker.states[:, 0]
-        elif model.exact and (count := self.passed(Count)):
-            values, name = count.values.diagonal(), partial(indexed, "ρ", sup="−" if count.free else "+")
-        else:
-            values = (model.free if self._free else model.clamped).states[:, self.member]
-        return Quantity(name, values.copy(), part="units")
+        """Return the units' latest states, or under exact statistics how often each is on."""
+        if self.model.exact and (count := self.passed(Count)):
+            return Quantity(lambda i: _rho(count, i, i).symbol, count.rho.diagonal(), part=UNITS)
+        s = self.model.states
+        if anneal := self.passed(Anneal):
+            s = anneal.trail[-1]
+        elif clamp := self.passed(Clamp):
+            s = clamp.s
+        return Quantity(partial(indexed, "s"), s[:, self.member].copy(), part=UNITS)
 
     def network(self) -> Figure:
-        model, phase, (i, j) = self.model, self.phase, self._pair
-        of_pair, visible = isinstance(phase, Count | Update), model.visible
-        symbol = partial(parameter, self.working.zhou)
-        bias = Quantity(lambda unit: symbol(unit, unit), learnt(model, model.bias), part="bias", parameter="bias")
+        model, phase, (i, j), visible = self.model, self.phase, self._pair, self.model.visible
+        unit = pair = None
+        if isinstance(phase, Anneal | Turn | Flip):
+            unit = self._unit
+        elif isinstance(phase, Count | Update):
+            unit, pair = i if i == j else None, (i, j) if model.present[i, j] else None
         group = Group(
-            "units",
+            UNITS,
             tr("Visible · {visible}, hidden · {hidden}", visible=visible, hidden=model.size - visible),
             model.size,
             column=0,
             layout="ring",
             value=self._values(),
             scale=Scale.upward(1),
-            notes=(bias,),
+            notes=(Quantity(lambda k: self._parameter(k, k), model.rounded(model.bias), part=BIAS, parameter=BIAS),),
             names=[str(k + 1) if k < visible else tr("{unit} (hidden)", unit=k + 1) for k in range(model.size)],
-            focus=(i if i == j else None) if of_pair else None if isinstance(phase, Clamp) else self._unit,
-            marked=() if self._free or isinstance(self.phases[0], Turn) else tuple(range(visible)),
+            focus=unit,
+            marked=() if self._free or isinstance(phase, Turn | Flip) else tuple(range(visible)),
             **resizers(model.size - visible, (0, MOST_HIDDEN), "hidden"),
         )
         links = Links(
-            "units",
-            "units",
-            Quantity(symbol, learnt(model, model.matrix()) * model.present, part="weights", parameter="weights"),
+            UNITS,
+            UNITS,
+            Quantity(self._parameter, model.rounded(model.matrix()) * model.present, part=WEIGHTS, parameter=WEIGHTS),
             present=np.triu(model.present),
             symmetric=True,
-            focus=(i, j) if of_pair and model.present[i, j] else None,
+            focus=pair,
             frozen=model.present & ~model.learns,
         )
         if isinstance(phase, Update):
-            links = replace(links, flow="update", signal=learnt(model, phase.change) * model.present)
+            links = replace(links, flow="update", signal=model.rounded(phase.change) * model.present)
         order = tr("Clockwise from the top: the visible units, then the hidden.")
         if group.marked:
             order = tr("The visible units are clamped, and have thick rims.")
         return Network((group,), (links,), note=model.bits.note() or order)
+
+    def _weights(self) -> Figure:
+        cells = Quantity(self._parameter, self.model.rounded(self.model.matrix()), part=WEIGHTS)
+        note = tr("The biases are on the diagonal.")
+        return Matrix(cells, Scale.signed(cells.values), tr("unit i"), tr("unit j"), focus=self._pair, note=note)
 
     def panels(self) -> dict[str, Panel]:
         model, offered = self.model, {}
@@ -193,5 +284,5 @@ class BoltzmannPresenter(Presenter[Boltzmann]):
             offered["distribution"] = Panel(tr("Distribution"), partial(panels.distribution, self))
         if self.passed(Clamp):
             offered["annealing"] = Panel(tr("Annealing"), partial(panels.annealing, self))
-        offered["weights"] = Panel(tr("Weights"), partial(panels.weights, self, self._pair))
+        offered["weights"] = Panel(tr("Weights"), self._weights)
         return offered

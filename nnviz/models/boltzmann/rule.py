@@ -10,57 +10,67 @@ from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.frozen import frozen_masks
 from nnviz.core.model import Memory, Model, Phase, State
+from nnviz.core.picks import BIAS, WEIGHTS
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
-from nnviz.models.boltzmann import machine
-from nnviz.models.boltzmann.machine import Copies, boltzmann_law, every_state, numbered
+from nnviz.maths.activations import Sigmoid
+from nnviz.maths.ties import settled
+from nnviz.models.boltzmann.distribution import (
+    boltzmann_law,
+    energies,
+    every_state,
+    given_visible,
+    joint_energies,
+    numbered,
+    with_noise,
+)
 from nnviz.models.boltzmann.settings import EXACT_UNITS, UNITS
 from nnviz.parts.bits import Bits
+
+sigmoid = Sigmoid()
 
 
 @dataclass(slots=True)
 class Clamp(Phase):
-    rows: Array  # one for each copy
+    rows: Array  # one for each copy of the machine
+    s: Array  # units × copies
 
 
 @dataclass(slots=True)
 class Anneal(Phase):
     free: bool
-    trail: Array  # sweeps × units × copies
+    trail: list[Array]  # the states before the first sweep, and after each
+    turns: dict[int, tuple[Array, Array, Array]]  # ΔE / T, P and r of each unit's last turn
 
 
 @dataclass(slots=True)
 class Count(Phase):
     free: bool
-    states: Array
-    shares: Array
-    values: Array
+    rho: Array
+    s: Array  # a column for each copy, or for each possible state
+    p: Array | None = None  # of each possible state
 
 
 @dataclass(slots=True)
 class Update(Phase):
     noise: Array
-    gap: Array
     change: Array
 
 
 @dataclass(slots=True)
 class Turn(Phase):
     unit: int
+    delta_e: float
 
 
+@dataclass(slots=True)
 class Flip(Phase):
-    __slots__ = ()
+    p: float
+    r: float
 
 
 class Boltzmann(Model):
-    memory: Memory = {
-        "states": "walker.states",
-        "visits": "visits",
-        "visits_under": "visits_under",
-        "gap": "gap",
-        "updates": "updates",
-    }
+    memory: Memory = {name: name for name in ("states", "visits", "visits_under", "gap", "updates")}
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
         super().__init__(data, settings, rng)
@@ -73,121 +83,175 @@ class Boltzmann(Model):
         self.bits = Bits(data)
         if self.enumerable:
             clean = np.bincount(numbered(self.bits.train), minlength=2**self.visible) / len(data.train)
-            self.shown = machine.with_noise(clean, settings["on_noise"], settings["off_noise"])
+            self.p_data = with_noise(clean, settings["on_noise"], settings["off_noise"])  # of every visible state
 
         self.present = ~np.eye(size, dtype=bool)
         if settings["links"] == "halves":
             half = self.visible // 2
             self.present[:half, half : self.visible] = self.present[half : self.visible, :half] = False
-        self._upper = np.triu(self.present)
-        first = self._symmetric(rng.normal(0, settings["initial_spread"], (size, size)))
-        self.weights, self.bias = first * self.present, first.diagonal().copy()
+        self._upper, self._lower = np.triu(self.present), np.tri(size, dtype=bool)
+        w = self._normal(settings["initial_spread"])
+        self.weights, self.bias = w * self.present, w.diagonal().copy()
 
-        self.clamped, self.free = Copies(size, settings["copies"]), Copies(size, settings["copies"])
         self.gap, self.updates = 0.0, 0
-        self.walker = Copies(size, 1)
+        self.states = np.zeros((size, 1))  # while it runs freely
         self.visits, self.visits_under = np.zeros(0, int), np.zeros((size, size))  # counted under this matrix / T
         self.retune(settings)
 
+    def step(self, number: int) -> Iterator[Phase]:
+        if self.settings["task"] == "learn":
+            return self.learn()
+        return self.run_freely(number % self.size)
+
+    def learn(self) -> Iterator[Phase]:
+        w = self.matrix()  # the biases are on its diagonal
+        if self.exact:
+            rho_plus, rho_minus = yield from self.sum_exactly(w)
+        else:
+            rows, s = self.clamped_copies()
+            yield Clamp(rows, s)
+            rho_plus = yield from self.anneal(w, s, free=False)
+            rho_minus = yield from self.anneal(w, s, free=True)
+
+        eta, gap = self.settings["learning_rate"], rho_plus - rho_minus
+        noise = self._normal(self.settings["gap_noise"])
+        if self.settings["update"] == "sign":
+            change = eta * np.sign(gap + noise) * self.learns
+        else:
+            change = eta * (gap + noise) * self.learns
+        w += change
+        self._keep(w, gap)
+        yield Update(noise, change)
+
+    def anneal(self, w: Array, s: Array, free: bool) -> Generator[Phase, None, Array]:
+        """Cool the copies, the columns of s. Return their ρ."""
+        first = 0 if free else self.visible  # the first free unit
+        s = s.copy()
+        s[first:] = self.rng.random(s[first:].shape) < 0.5
+        trail, turns = [s.copy()], {}
+        for t in self.temperatures:
+            w_t = w / t
+            for i in range(first, self.size):
+                s[i] = 1  # so that w[i, i] adds its bias
+                net = w_t[i].dot(s)  # ΔE / T
+                p, r = sigmoid(net), self.rng.random(net.shape)
+                s[i] = p > r
+                turns[i] = net, p, r
+            trail.append(s.copy())
+        yield Anneal(free, trail, turns)
+
+        rho = s.dot(s.T) / s.shape[1]
+        yield Count(free, rho, s)
+        return rho
+
+    def sum_exactly(self, w: Array) -> Generator[Phase, None, tuple[Array, Array]]:
+        """Return ρ⁺ and ρ⁻ as sums over every state."""
+        s, t = every_state(self.size).T, self.temperature
+        energy = joint_energies(w, every_state(self.visible))
+        p_hidden, _ = boltzmann_law(energy, t)  # given the visible
+        p = (self.p_data[:, None] * p_hidden).ravel()
+        rho_plus = self._symmetric((p * s) @ s.T)
+        yield Count(False, rho_plus, s, p)
+
+        p, _ = boltzmann_law(energy.ravel(), t)
+        rho_minus = self._symmetric((p * s) @ s.T)
+        yield Count(True, rho_minus, s, p)
+        return rho_plus, rho_minus
+
+    def run_freely(self, i: int) -> Iterator[Phase]:
+        w, s = self.matrix(), self.states[:, 0]
+        others = np.arange(self.size) != i
+        delta_e = w[i, others].dot(s[others]) + self.bias[i]
+        yield Turn(i, delta_e)
+
+        p = float(sigmoid(delta_e / self.temperature))
+        r = self.rng.random()
+        s[i] = p > r
+        self._count_visit(w)
+        yield Flip(p, r)
+
+    def matrix(self) -> Array:
+        """Return the weights, read from above the diagonal, and the biases."""
+        upper = self.weights * self._upper  # so one set by hand acts both ways
+        return upper + upper.T + np.diag(self.bias)
+
+    def clamped_copies(self) -> tuple[Array, Array]:
+        """Return a random row for each copy, and the copies' states."""
+        m, settings = int(self.settings["copies"]), self.settings
+        rows = self.rng.integers(len(self.bits.train), size=m)
+        bits = self.bits.train[rows].T
+        noise = np.where(bits, settings["on_noise"], settings["off_noise"])
+        s = np.zeros((self.size, m))
+        s[: self.visible] = bits ^ (self.rng.random(bits.shape) < noise)
+        return rows, s
+
+    def _symmetric(self, values: Array) -> Array:
+        return np.where(self._lower, values.T, values)
+
+    def _normal(self, spread: float) -> Array:
+        """Return a symmetric matrix of random numbers."""
+        return self._symmetric(self.rng.normal(0, spread, self.present.shape))
+
+    def _keep(self, w: Array, gap: Array) -> None:
+        """Store the new weights and biases, and the mean gap."""
+        self.weights[...], self.bias[...] = w * self.present, w.diagonal()
+        self.gap = float(np.abs(gap[self.learns]).sum() / max(self.learns.sum(), 1))
+        self.updates += 1
+
+    def _count_visit(self, w: Array) -> None:
+        """Count the present state, afresh if w or T has changed."""
+        if not self.enumerable:
+            return
+        if not self._counted_under(w):
+            self.visits = np.zeros(2**self.size, int)
+            self.visits_under = w / self.temperature
+        self.visits[numbered(self.states[:, 0])] += 1
+
+    def _counted_under(self, w: Array) -> bool:
+        return len(self.visits) > 0 and bool((w / self.temperature == self.visits_under).all())
+
     @property
     def parameters(self) -> State:
-        return {"weights": self.weights, "bias": self.bias}
+        return {WEIGHTS: self.weights, BIAS: self.bias}
 
     def retune(self, settings: Settings) -> None:
-        self.frozen = frozen_masks(self.parameters, settings["frozen"])
-        held = self.frozen.get("weights", np.zeros_like(self.present))
+        frozen = frozen_masks(self.parameters, settings["frozen"])
+        held = frozen.get(WEIGHTS, np.zeros_like(self.present))
         self.learns = self.present & ~(held | held.T)
-        np.fill_diagonal(self.learns, ~self.frozen.get("bias", np.zeros(self.size, bool)))
+        np.fill_diagonal(self.learns, ~frozen.get(BIAS, np.zeros(self.size, bool)))
         self.settings, self.temperature, cooling = settings, settings["temperature"], settings["sweeps"] // 2
         left = np.maximum(cooling - np.arange(settings["sweeps"]), 0) / max(cooling, 1)
         self.temperatures = self.temperature * settings["heat"] ** left
-
-    def _symmetric(self, values: Array) -> Array:
-        return np.where(np.tri(self.size, dtype=bool), values.T, values)
-
-    def matrix(self) -> Array:
-        """A weight is read from above the diagonal, so one set by hand acts both ways."""
-        upper = self.weights * self._upper
-        return upper + upper.T + np.diag(self.bias)
-
-    def step(self, number: int) -> Iterator[Phase]:
-        return self._learn() if self.settings["task"] == "learn" else self._run_freely(number % self.size)
-
-    def _learn(self) -> Iterator[Phase]:
-        matrix = self.matrix()
-        clamped, free = yield from self._summed(matrix) if self.exact else self._sampled(matrix)
-
-        noise = self._symmetric(self.rng.normal(0, self.settings["gap_noise"], matrix.shape))
-        gap = clamped.values - free.values
-        pull = np.sign(gap + noise) if self.settings["update"] == "sign" else gap + noise
-        change = self.settings["learning_rate"] * pull * self.learns
-        self.weights[...] = (matrix + change) * self.present
-        self.bias += change.diagonal()
-        self.gap, self.updates = float(np.abs(gap[self.learns]).sum() / max(self.learns.sum(), 1)), self.updates + 1
-        yield Update(noise, gap, change)
-
-    def _sampled(self, matrix: Array) -> Generator[Phase, None, list[Count]]:
-        rows = self.rng.integers(len(self.bits.train), size=int(self.settings["copies"]))
-        bits = self.bits.train[rows].T
-        flipped = self.rng.random(bits.shape) < np.where(bits, self.settings["on_noise"], self.settings["off_noise"])
-        self.clamped.states[: self.visible], self.clamped.states[self.visible :] = bits ^ flipped, 0
-        yield Clamp(rows)
-
-        counts = []
-        for free, copies in ((False, self.clamped), (True, self.free)):
-            yield Anneal(free, copies.anneal(matrix, 0 if free else self.visible, self.temperatures, self.rng))
-
-            states = copies.states.T
-            counts.append(Count(free, states, np.full(len(rows), 1 / len(rows)), states.T @ states / len(rows)))
-            yield counts[-1]
-        return counts
-
-    def _summed(self, matrix: Array) -> Generator[Phase, None, list[Count]]:
-        energy, states = machine.joint_energies(matrix, every_state(self.visible)), every_state(self.size)
-        clamped = self.shown[:, None] * boltzmann_law(energy, self.temperature)[0]
-        counts = []
-        for free, shares in ((False, clamped.ravel()), (True, boltzmann_law(energy.ravel(), self.temperature)[0])):
-            counts.append(Count(free, states, shares, self._symmetric(machine.correlations(states, shares))))
-            yield counts[-1]
-        return counts
-
-    def _run_freely(self, unit: int) -> Iterator[Phase]:
-        yield Turn(unit)
-
-        scaled = self.matrix() / self.temperature
-        self.walker.turn(unit, scaled[unit], self.rng)
-        if self.enumerable:
-            if not len(self.visits) or (scaled != self.visits_under).any():
-                self.visits, self.visits_under = np.zeros(2**self.size, int), scaled
-            self.visits[numbered(self.walker.states[:, 0])] += 1
-        yield Flip()
 
     def act(self, name: str, detail: Any) -> None:
         if name != "recount":
             super().act(name, detail)
         self.visits = np.zeros(0, int)
 
+    def rounded(self, values: Array | float) -> Array:
+        """Return parameters or their changes, with 0 for what is only the rounding of η times a gap."""
+        return settled(np.asarray(values), self.settings["learning_rate"])
+
     def law(self) -> tuple[Array, Array]:
-        """Every state's probability, and −T ln Z."""
-        return boltzmann_law(machine.joint_energies(self.matrix(), every_state(self.visible)).ravel(), self.temperature)
+        """Return every state's probability, and −T ln Z."""
+        return boltzmann_law(joint_energies(self.matrix(), every_state(self.visible)).ravel(), self.temperature)
 
     def seen(self) -> Array | None:
-        """Each state's share of the visits since the weights or the temperature last changed."""
-        fresh = len(self.visits) and (self.matrix() / self.temperature == self.visits_under).all()
-        return self.visits / self.visits.sum() if fresh else None
+        """Return each state's share of the visits since the weights or the temperature last changed."""
+        return self.visits / self.visits.sum() if self._counted_under(self.matrix()) else None
 
     @property
     def measure_every(self) -> int:
         return 10
 
     def given(self, visible: Array) -> tuple[Array, Array, Array]:
-        return machine.given_visible(self.matrix(), visible.astype(float), self.temperature)
+        return given_visible(self.matrix(), visible.astype(float), self.temperature)
 
     def score(self, rows: Rows) -> dict[str, float]:
         if self.settings["task"] == "sample":
             seen = self.seen()
             scores = {} if seen is None else {"mismatch": float(np.abs(seen - self.law()[0]).sum() / 2)}
-            return scores | {"energy": float(machine.energies(self.matrix(), self.walker.states[:, 0]))}
+            return scores | {"energy": float(energies(self.matrix(), self.states[:, 0]))}
         _, codes, free_energy = self.given(self.bits.of(rows.inputs))
         scores = {"gap": self.gap} if self.updates else {}
         if self.enumerable:

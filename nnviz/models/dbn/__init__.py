@@ -5,12 +5,11 @@ from dataclasses import replace
 from nnviz.core.dataset import Needs
 from nnviz.core.kind import Chart, Kind
 from nnviz.core.text import Phrase
-from nnviz.legacy.descent import ACCURACY, ERROR
-from nnviz.models.dbn.diagnosis import CHECKS
+from nnviz.models.dbn.checks import fine_tuning
 from nnviz.models.dbn.presenter import DBNPresenter
 from nnviz.models.dbn.rule import DBN
 from nnviz.models.dbn.settings import SETTINGS, suggest
-from nnviz.parts.descent.settings import validation_share
+from nnviz.parts.descent.settings import ACCURACY, ERROR, validation_share
 
 _RANDOM = Phrase("random start")
 _LAYERS = (Phrase("RBM 1"), Phrase("RBM 2"), Phrase("RBM 3"), Phrase("RBM 4"), Phrase("RBM 5"), Phrase("RBM 6"))
@@ -36,5 +35,5 @@ KIND = Kind(
     suggest=suggest,
     step_name=Phrase("Batch"),
     validation=validation_share,
-    checks=CHECKS,
+    checks=(fine_tuning,),
 )

@@ -7,8 +7,8 @@ from nnviz.core.dataset import Dataset
 from nnviz.core.numbers import one_figure
 from nnviz.core.settings import EPOCHS, PRECISION, REDUCTION, TARGET_ERROR, Flag, Number, Settings, defaults
 from nnviz.core.text import Phrase
-from nnviz.legacy.descent import DESCENT, OPTIMISER, suited
 from nnviz.models.rbm import settings as rbm
+from nnviz.parts.descent.settings import DESCENT, OPTIMISER, suited
 from nnviz.parts.layers import settings as mlp
 
 MOST_LAYERS = 6
@@ -53,18 +53,19 @@ SETTINGS = (
 
 
 def prefix(layer: int) -> str:
-    """What the names of a layer's RBM's parameters begin with."""
+    """Return what the names of the parameters of a layer's RBM begin with."""
     return f"rbm_{layer}_"
 
 
 def for_machine(settings: Settings, layer: int) -> Settings:
+    """Return the settings of one layer's RBM."""
     frozen = [entry.removeprefix(prefix(layer)) for entry in settings["frozen"] if entry.startswith(prefix(layer))]
     own = {"hidden": settings["hidden"][layer - 1], "learning_rate": settings["pretrain_rate"], "frozen": frozen}
     return {**defaults(rbm.SETTINGS), **settings, **own}
 
 
 def for_perceptron(settings: Settings, data: Dataset) -> Settings:
-    """Sigmoid hidden units, as the machines' are, under the outputs that suit the task."""
+    """Return the perceptron's settings: sigmoid hidden units, as in the machines, and outputs that suit the task."""
     machines = tuple(prefix(layer) for layer in range(1, len(settings["hidden"]) + 1))
     own = {"activation": "sigmoid", "frozen": [entry for entry in settings["frozen"] if not entry.startswith(machines)]}
     targets = data.train.targets

@@ -5,19 +5,17 @@ from typing import Any
 
 from nnviz.core.diagnosis import Case, Diagnosis, Fix
 from nnviz.core.text import tr
-from nnviz.legacy.layers.checks import hidden_responses, vanishing
-from nnviz.models.dbn.rule import DBN
+from nnviz.models.mlp.checks import hidden_responses, vanishing
 from nnviz.parts.checks.overfitting import overfitting
 from nnviz.parts.checks.rate import divergence, oscillation
 from nnviz.parts.checks.units import idle_units
 
 
-def fine_tuning(case: Case[DBN]) -> Diagnosis | None:
-    model = case.model
-    since = max(case.since, len(model.storeys) * model.stage_steps)
+def fine_tuning(case: Case[Any]) -> Diagnosis | None:
+    """Name a fault of the perceptron, from its curves since pre-training ended."""
+    since = max(case.since, len(case.model.machines) * case.model.stage_steps)
     curves = {key: curve[curve[:, 0] >= since] for key, curve in case.curves.items()}
-    tuned: Case[Any] = replace(case, since=since, curves=curves)
-    tuned = replace(tuned, model=model.net)
+    tuned = replace(case, model=case.model.net, since=since, curves=curves)
     if found := divergence(tuned) or oscillation(tuned) or overfitting(tuned):
         return found
     # Pre-trained units are nearly binary by design, so they are blamed only where the rate is high too.
@@ -27,6 +25,3 @@ def fine_tuning(case: Case[DBN]) -> Diagnosis | None:
         return None
     found = vanishing(tuned, Fix.setting(tr("Pre-train the layers"), {"pretrain_epochs": None, "epochs": None}))
     return found and replace(found, metric="", panel="gradients")
-
-
-CHECKS = (fine_tuning,)
