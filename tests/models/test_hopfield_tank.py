@@ -46,11 +46,19 @@ def test_the_shortest_tour_is_the_best_of_every_order(count):
 
 
 @pytest.mark.parametrize("energy", ["improved", "original"])
-def test_the_drive_is_minus_the_gradient_of_the_energy(energy):
+def test_the_slope_and_the_weights_follow_from_the_energy(energy):
     model, v = train(epochs=0, energy=energy).model, np.random.default_rng(0).random((10, 10))
-    nudges = 1e-4 * np.eye(100).reshape(100, 10, 10)
-    slopes = [(sum(model.terms(v + d).values()) - sum(model.terms(v - d).values())) / 2e-4 for d in nudges]
-    np.testing.assert_allclose(model.drive(v, model.sums(v)).ravel(), np.negative(slopes), rtol=1e-6)
+
+    def gradient(v):
+        nudges = 1e-2 * np.eye(100).reshape(100, 10, 10)
+        rises = [sum(model.terms(v + d).values()) - sum(model.terms(v - d).values()) for d in nudges]
+        return np.reshape(rises, (10, 10)) / 2e-2
+
+    model.potentials[...] = u = 0.02 * np.arctanh(2 * v - 1)
+    np.testing.assert_allclose(list(model.step(0))[2].du_dt, -u - gradient(v), rtol=1e-6)
+    more = v.copy()
+    more[3, 9] += 1
+    np.testing.assert_allclose(model.weights(3, 9), gradient(v) - gradient(more), atol=1e-5)
 
 
 @pytest.mark.parametrize("energy", ["improved", "original"])

@@ -1,23 +1,25 @@
 """The map, the grid of units and the energy of a Hopfield–Tank network."""
 
+from functools import partial
+
 import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.edits import Act
 from nnviz.core.figures import Axis, Bars, Button, Figure, Mark, Matrix, Path, Plot, Points, Quantity, Scale
-from nnviz.core.markup import Symbol
+from nnviz.core.markup import indexed
+from nnviz.core.picks import UNIT, Part
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import tr
 from nnviz.models.hopfield_tank import tours
-from nnviz.models.hopfield_tank.cities import city_name
 from nnviz.models.hopfield_tank.rule import HopfieldTank
 from nnviz.models.hopfield_tank.settings import CITIES, FEWEST_CITIES, TERMS
 
-Look = Presenter[HopfieldTank]
+CITY = Part("city")
 
 
 def names(model: HopfieldTank) -> list[str]:
-    return [city_name(model.data, tag) for tag in model.tags.tolist()]
+    return [tours.city_name(model.data, tag) for tag in model.tags.tolist()]
 
 
 def outcome(model: HopfieldTank) -> str:
@@ -38,14 +40,16 @@ def grid(model: HopfieldTank, cells: Quantity, scale: Scale, focus: tuple[int, i
     return Matrix(cells, scale, tr("city"), tr("position in the tour"), names(model), focus=focus, note=note)
 
 
-def _axes(look: Look) -> tuple[Axis, Axis]:
-    """They take in the table's cities too, so that the map holds still during a drag."""
-    model = look.model
-    first = look.data.train.raw[:, model.columns]
+def _axes(presenter: Presenter[HopfieldTank]) -> tuple[Axis, Axis]:
+    """Return axes that take in the table's cities too, so that the map holds still during a drag."""
+    model = presenter.model
+    first = presenter.data.train.raw[:, model.columns]
     margin = 0.15 * (np.ptp(first, axis=0).max() or 1)
     low = np.minimum(first.min(0) - margin, model.cities.min(0) - margin / 4).tolist()
     high = np.maximum(first.max(0) + margin, model.cities.max(0) + margin / 4).tolist()
-    across, up = (Axis(look.data.features[column].name, (low[k], high[k])) for k, column in enumerate(model.columns))
+    across, up = (
+        Axis(presenter.data.features[column].name, (low[k], high[k])) for k, column in enumerate(model.columns)
+    )
     return across, up
 
 
@@ -77,24 +81,24 @@ def _added(x: float, y: float) -> Act:
     return Act("add", [float(x), float(y)])
 
 
-def city_map(look: Look, city: int) -> Figure:
-    model = look.model
+def city_map(presenter: Presenter[HopfieldTank], city: int) -> Figure:
+    model = presenter.model
     labels, count = names(model), len(model.cities)
     marks = (
         *_roads(model),
         Points(model.cities[[city]], ink="accent", style="ring"),
-        Points(model.cities.copy(), labels=labels, describe=labels.__getitem__, part="city", on_drag=_moved),
+        Points(model.cities.copy(), labels=labels, describe=labels.__getitem__, part=CITY, on_drag=_moved),
     )
     buttons = [Button(tr("New start"), Act("restart"), tr("Search again from fresh noise"))]
     if count > FEWEST_CITIES:
         buttons.append(Button(tr("Remove {city}", city=labels[city][:12]), Act("remove", city)))
     on_press = _added if count < CITIES.most else None
     note = tr("Drag a city, or press to add one.")
-    return Plot(*_axes(look), marks, equal=True, on_press=on_press, buttons=tuple(buttons), note=note)
+    return Plot(*_axes(presenter), marks, equal=True, on_press=on_press, buttons=tuple(buttons), note=note)
 
 
-def against_shortest(look: Look) -> Figure:
-    model = look.model
+def against_shortest(presenter: Presenter[HopfieldTank]) -> Figure:
+    model = presenter.model
     marks: list[Mark] = []
     tour, best = model.tour(), None
     note = tr("The shortest tour is worked out for up to {count} cities.", count=tours.MOST_EXACT)
@@ -111,22 +115,21 @@ def against_shortest(look: Look) -> Figure:
         if excess > 1e-9:
             note = tr("The network's tour is {excess}% longer.", excess=f"{100 * excess:.3g}")
     marks.append(Points(model.cities.copy(), style="small", labels=names(model)))
-    return Plot(*_axes(look), tuple(marks), equal=True, note=note)
+    return Plot(*_axes(presenter), tuple(marks), equal=True, note=note)
 
 
-def terms(look: Look) -> Figure:
-    values = look.model.terms(look.model.outputs())
+def terms(presenter: Presenter[HopfieldTank]) -> Figure:
+    values = presenter.model.terms(presenter.model.outputs())
     bars = Bars(np.arange(len(values)), np.array(list(values.values())))
     across = Axis("", ticks=[tr(TERMS[name]) for name in values])
     return Plot(across, Axis(tr("energy")), (bars,), note=tr("Distance is the aim; the rest enforce the rules."))
 
 
-def weights(look: Look, unit: tuple[int, int]) -> Figure:
-    """The drive is linear in the outputs, so a unit's weights are what turning it on adds."""
-    model = look.model
-    off = np.zeros_like(model.potentials)
-    on = off.copy()
-    on[unit] = 1
-    values = model.drive(on, model.sums(on)) - model.drive(off, model.sums(off))
-    cells = Quantity(lambda y, j: Symbol("w", unit[0] + 1, unit[1] + 1, y + 1, j + 1), values)
-    return grid(model, cells, Scale.signed(values), unit, tr("The outlined unit's weights. None is learnt."))
+def weights(model: HopfieldTank, unit: tuple[int, int]) -> Figure:
+    cells = Quantity(partial(indexed, "w", *unit), model.weights(*unit))
+    return grid(model, cells, Scale.signed(cells.values), unit, tr("The outlined unit's weights. None is learnt."))
+
+
+def potentials(model: HopfieldTank, unit: tuple[int, int]) -> Figure:
+    cells = Quantity(partial(indexed, "u"), model.potentials.copy(), part=UNIT)
+    return grid(model, cells, Scale.signed(cells.values), unit, tr("A unit above 0 counts as on."))

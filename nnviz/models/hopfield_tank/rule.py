@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -9,36 +10,37 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.errors import UserError
-from nnviz.core.model import Memory, Model, Phase, State
+from nnviz.core.model import Memory, Model, Phase, State, Stop
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
 from nnviz.maths.distances import nearest
 from nnviz.models.hopfield_tank import tours
-from nnviz.models.hopfield_tank.cities import coordinate_columns, map_unit
 from nnviz.models.hopfield_tank.settings import CITIES, FEWEST_CITIES
 
 _AT_REST = 0.05  # |du/dt|, against prices in the hundreds
+_PRICES = itemgetter("constraint_weight", "decision_weight", "count_weight", "distance_weight")
 
 
 @dataclass(slots=True)
 class Outputs(Phase):
-    values: Array
+    v: Array  # cities × positions, like every array here
 
 
 @dataclass(slots=True)
 class Sums(Phase):
-    rows: Array
-    columns: Array
-    travel: Array
+    r: Array  # of each city
+    p: Array  # of each position
+    t: Array  # the travel to the neighbouring positions
 
 
 @dataclass(slots=True)
 class Slope(Phase):
-    values: Array
+    du_dt: Array
 
 
+@dataclass(slots=True)
 class Move(Phase):
-    __slots__ = ()
+    u: Array
 
 
 class HopfieldTank(Model):
@@ -48,7 +50,7 @@ class HopfieldTank(Model):
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
         super().__init__(data, settings, rng)
         self.steps_per_epoch, self.original = 100, settings["energy"] == "original"
-        self.columns = coordinate_columns(data)
+        self.columns = tours.coordinate_columns(data)
         self._place(data.train.raw[:, self.columns], np.arange(len(data.train)))
         self._start()
 
@@ -56,14 +58,14 @@ class HopfieldTank(Model):
         CITIES.check(len(cities))
         if len(cities) < FEWEST_CITIES:
             raise UserError(tr("A tour needs at least three cities."))
-        self.cities, self.tags, self.unit = np.array(cities, float), np.array(tags), map_unit(cities)
+        self.cities, self.tags, self.unit = np.array(cities, float), np.array(tags), tours.map_unit(cities)
         self.distances = tours.distances_between(self.cities) / self.unit
         following = np.roll(np.eye(len(cities)), 1, 0)
         self.adjacent = following + following.T  # which positions are neighbours
         self.wanted = 1.5 * len(cities)  # the original's n′
 
     def _start(self) -> None:
-        """Every output near 1/n: each city is a little at every position."""
+        """Set every output near 1/n, so that each city is a little at every position."""
         count, noise = len(self.cities), self.settings["initial_noise"]
         noises = self.rng.uniform(-noise, noise, (count, count))
         self.potentials = self.settings["softness"] * (noises - np.log(count - 1) / 2)
@@ -73,63 +75,78 @@ class HopfieldTank(Model):
         return {"potentials": self.potentials}
 
     def step(self, number: int) -> Iterator[Phase]:
+        u, (a, b, c, d) = self.potentials, self.prices
         v = self.outputs()
         yield Outputs(v)
 
-        sums = self.sums(v)
-        yield sums
+        r, p, t = self.sums(v)
+        yield Sums(r, p, t)
 
-        slope = self.drive(v, sums) - self.potentials
-        yield Slope(slope)
+        if self.original:
+            surplus = r.sum() - self.wanted
+            du_dt = -u - a * (r + p - 2 * v) - c * surplus - d * t
+        else:
+            du_dt = -u - a * (r + p - 2) - b * (1 - 2 * v) - d * t
+        yield Slope(du_dt)
 
-        self.potentials += self.settings["time_step"] * slope
-        yield Move()
+        u += self.settings["time_step"] * du_dt
+        yield Move(u)
 
     def outputs(self) -> Array:
-        return (1 + np.tanh(self.potentials / self.settings["softness"])) / 2
+        u, u0 = self.potentials, self.settings["softness"]
+        return (1 + np.tanh(u / u0)) / 2
 
-    def sums(self, v: Array) -> Sums:
-        return Sums(v.sum(1, keepdims=True), v.sum(0), self.distances.dot(v).dot(self.adjacent))
+    def sums(self, v: Array) -> tuple[Array, Array, Array]:
+        r = v.sum(1, keepdims=True)  # over a city's positions
+        p = v.sum(0)  # over a position's cities
+        t = self.distances.dot(v).dot(self.adjacent)
+        return r, p, t
 
-    def drive(self, v: Array, sums: Sums) -> Array:
-        """−∂E/∂V."""
-        a, d = self.settings["constraint_weight"], self.settings["distance_weight"]
-        if self.original:
-            surplus = v.sum() - self.wanted
-            return a * (2 * v - sums.rows - sums.columns) - self.settings["count_weight"] * surplus - d * sums.travel
-        return a * (2 - sums.rows - sums.columns) + self.settings["decision_weight"] * (2 * v - 1) - d * sums.travel
+    @property
+    def prices(self) -> tuple[float, float, float, float]:
+        """The constants A, B, C and D of the energy."""
+        return _PRICES(self.settings)
+
+    def weights(self, x: int, i: int) -> Array:
+        """Return the weights into unit (x, i): how much each unit's output adds to its du/dt."""
+        a, b, c, d = self.prices
+        w = -d * np.outer(self.distances[x], self.adjacent[i])
+        w[x, :] -= a
+        w[:, i] -= a
+        w[x, i] += 2 * (a if self.original else b)
+        return w - c if self.original else w
 
     def terms(self, v: Array) -> dict[str, float]:
-        sums, a = self.sums(v), self.settings["constraint_weight"] / 2
+        """Return each term of the energy at the outputs v."""
+        (a, b, c, d), (r, p, t) = self.prices, self.sums(v)
         if self.original:
-            rows, columns = (v * (sums.rows - v)).sum(), (v * (sums.columns - v)).sum()
-            third = {"count_energy": self.settings["count_weight"] / 2 * (v.sum() - self.wanted) ** 2}
+            cities, positions = (v * (r - v)).sum(), (v * (p - v)).sum()
+            third = {"count_energy": c / 2 * (v.sum() - self.wanted) ** 2}
         else:
-            rows, columns = np.square(sums.rows - 1).sum(), np.square(sums.columns - 1).sum()
-            third = {"decision_energy": self.settings["decision_weight"] * (v * (1 - v)).sum()}
-        travel = self.settings["distance_weight"] / 2 * (v * sums.travel).sum()
-        terms = {"city_energy": a * rows, "position_energy": a * columns, **third, "distance_energy": travel}
+            cities, positions = np.square(r - 1).sum(), np.square(p - 1).sum()
+            third = {"decision_energy": b * (v * (1 - v)).sum()}
+        terms = {"city_energy": a / 2 * cities, "position_energy": a / 2 * positions, **third}
+        terms["distance_energy"] = d / 2 * (v * t).sum()
         return {name: float(value) for name, value in terms.items()}
 
     def tour(self) -> Array | None:
-        """None unless the outputs above ½ are one to a row and one to a column."""
+        """Return the tour, or None unless the outputs above ½ are one to a row and one to a column."""
         on = self.potentials > 0
         return on.argmax(0) if (on.sum(0) == 1).all() and (on.sum(1) == 1).all() else None
 
     def length(self, tour: Array) -> float:
-        """In the table's own units."""
+        """Return a tour's length in the table's own units."""
         return tours.length(self.distances, tour) * self.unit
 
     @property
     def measure_every(self) -> int:
         return 20
 
-    def verdict(self) -> str | None:
-        """At rest once each unit has stopped, or is saturated and only sinking deeper."""
-        v, u = self.outputs(), self.potentials
-        slope = self.drive(v, self.sums(v)) - u
+    def verdict(self) -> Stop | None:
+        """Stop once each unit has stopped, or is saturated and only sinking deeper."""
+        u, slope = self.potentials, next(phase.du_dt for phase in self.step(0) if isinstance(phase, Slope))
         sinking = (slope * u > 0) & (np.abs(u) > 4 * self.settings["softness"])
-        return "converged" if (sinking | (np.abs(slope) < _AT_REST)).all() else None
+        return Stop.CONVERGED if (sinking | (np.abs(slope) < _AT_REST)).all() else None
 
     def score(self, rows: Rows) -> dict[str, float]:
         terms, tour = self.terms(self.outputs()), self.tour()
@@ -140,16 +157,17 @@ class HopfieldTank(Model):
         return self.score(data.train)
 
     def predict(self, inputs: Array) -> Array:
-        """The outputs of the city nearest to each row."""
+        """Return the outputs of the city nearest to each row."""
         places = self.data.scaling.undo(inputs)[:, self.columns]
         return self.outputs()[nearest(places, self.cities)[0]]
 
     def answer(self, inputs: Array) -> dict[str, Array]:
-        """0 while there is no valid tour."""
-        return {tr("Position in the tour"): (self.predict(inputs).argmax(1) + 1) * (self.tour() is not None)}
+        """Return each row's position in the tour, or 0 while there is no valid tour."""
+        positions = self.predict(inputs).argmax(1) + 1
+        return {tr("Position in the tour"): np.zeros_like(positions) if self.tour() is None else positions}
 
     def act(self, name: str, detail: Any) -> None:
-        """A changed map is a new problem, so the search starts again."""
+        """Change the map and start the search again, since it is a new problem."""
         if name in ("move", "remove") and np.ravel(detail)[0] >= len(self.cities):
             raise UserError(tr("That city is no longer on the map."))
         match name:
