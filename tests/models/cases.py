@@ -2,7 +2,7 @@
 
 Every network is run with its defaults. Its own test module, `test_<name>.py`, may list more in `CASES`,
 one for each variant of its rule: {"label": {"setting": value, "data.name": "iris"}}. A case's "steps" says
-at which steps its phases are examined, where the first few would miss a stage.
+at which steps its phases are examined, where the first few would miss a stage. Its "parameters" are set by hand.
 """
 
 import json
@@ -34,7 +34,9 @@ def _cases():
 class Case:
     def __init__(self, model, given):
         self.steps = given.get("steps", (0, 5))
-        self.experiment = Experiment(model).with_settings({k: v for k, v in given.items() if k != "steps"})
+        self.experiment = Experiment(model, parameters=given.get("parameters", {})).with_settings(
+            {k: v for k, v in given.items() if k not in ("steps", "parameters")}
+        )
 
     def run(self, steps=0):
         run = Run(self.experiment)

@@ -6,15 +6,20 @@ import pytest
 from nnviz.core.edits import Act
 from nnviz.core.errors import UserError
 from nnviz.core.picks import Pick
+from nnviz.core.presenter import View
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
 from nnviz.models.hopfield.attractors import is_fixed, recall_shares
+from nnviz.session.cursor import Cursor
 from tests import internal
+from tests.models.cases import Case
 from tests.models.looking import assert_survives_rewinding_and_saving, frame, press
 
 ONE, TWO = np.array([[1, 1, 1, 1, -1, -1, -1, -1], [1, -1, 1, -1, 1, -1, 1, -1]])
 SWINGING = [1, 1, -1, -1, 1, 1, -1, -1]
+CHASING = {"data.inputs": [[1, 1], [-1, -1]], "patterns": 0, "order": "index", "first_state": [1, -1]}
 CASES = {
+    "asymmetric": CHASING | {"parameters": {"weights": [[0, -1], [3, 0]]}, "steps": (0, 1)},
     "tiny": {"data.name": "two-patterns", "order": "index", "steps": (0, 2, 3)},
     "synchronous": {"data.name": "two-patterns", "update": "synchronous", "first_state": SWINGING},
     "empty": {"patterns": 0},
@@ -38,7 +43,7 @@ def test_storage_gives_the_reference_weights_and_fixed_points():
 def test_one_flipped_bit_is_restored_as_the_energy_falls_from_minus_12_to_minus_24():
     run = stored(first_state=[-1, *ONE[1:].tolist()], order="index")
     assert run.metrics["energy"] == -12
-    assert next(run.model.step(2)).values.tolist() == [6]
+    assert next(run.model.step(2)).h.tolist() == [6]
     run.train(5)
     assert (run.stopped, run.step, run.metrics) == ("converged", 3, {"energy": -24, "distance": 0})
 
@@ -143,6 +148,17 @@ def test_pressing_a_unit_flips_it():
     run = stored().train(5)
     run.apply(frame(run).network.groups[0].on_press(3))
     assert (run.model.units != ONE).tolist() == [unit == 3 for unit in range(8)]
+
+
+def test_unequal_weights_each_have_a_line_from_their_sender_and_a_click_explains_that_weight():
+    run = Case("hopfield", CASES["asymmetric"] | {"update": "synchronous"}).run()
+    (links,) = frame(run).network.links
+    assert (links.source, links.target) == ("units", "fields")
+    assert (links.weights.values[0, 1], links.weights.symbol(0, 1).sub) == (3, "21")
+    presenter = Cursor(run).presenter(View(picks=(Pick(links.weights.part, (0, 1)),)), 0)
+    (field,) = presenter.explain().formulas
+    assert (field.result.symbol.sub, field.value) == ("2", 3)
+    assert presenter.network().links[0].focus == (0, 1)
 
 
 def test_each_state_on_the_landscape_has_its_energy_and_ends_where_it_says():

@@ -10,7 +10,7 @@ MOST_SWEEPS = 100
 
 
 def hebb(patterns: Array) -> Array:
-    """Σ ξ ξᵀ over the patterns, with no unit joined to itself."""
+    """Return Σ ξ ξᵀ over the patterns, with no unit joined to itself."""
     weights = np.einsum("...pi,...pj->...ij", patterns, patterns)  # `@` is slow on a single pattern
     np.einsum("...ii->...i", weights)[...] = 0
     return weights
@@ -21,8 +21,8 @@ def fields(weights: Array, states: Array) -> Array:
 
 
 def follow(field: Array, state: Array) -> Array:
-    """The field's sign; a field of 0 keeps the state."""
-    return np.sign(field) + (field == 0) * state
+    """Return the field's sign. A field of 0 keeps the state."""
+    return np.where(field == 0, state, np.sign(field))
 
 
 def energy(weights: Array, states: Array) -> Array:
@@ -34,7 +34,7 @@ def is_fixed(weights: Array, states: Array) -> Array:
 
 
 def swept(weights: Array, states: Array, synchronous: bool) -> Array:
-    """Rows of states after every unit has had a turn: all at once, or in the order of their numbers."""
+    """Return rows of states after every unit has had a turn: all at once, or in the order of their numbers."""
     if synchronous:
         return follow(fields(weights, states), states)
     states = states.copy()
@@ -45,7 +45,7 @@ def swept(weights: Array, states: Array, synchronous: bool) -> Array:
 
 
 def settled(weights: Array, states: Array, synchronous: bool = False) -> Array:
-    """After `MOST_SWEEPS` sweeps, cut short once the rest could change nothing."""
+    """Return the states after `MOST_SWEEPS` sweeps, cut short once the rest could change nothing."""
     for _ in range(MOST_SWEEPS // 2):
         before, states = states, swept(weights, swept(weights, states, synchronous), synchronous)
         if (before == states).all():
@@ -55,7 +55,7 @@ def settled(weights: Array, states: Array, synchronous: bool = False) -> Array:
 
 @cache
 def recall_shares(units: int, patterns: int, trials: int) -> tuple[float, float]:
-    """Of random patterns stored together: the share that stay as they are, and that keep an overlap of 0.9."""
+    """Return the shares of random patterns, stored together, that stay as they are and that keep an overlap of 0.9."""
     stored = np.random.default_rng(patterns).choice([-1.0, 1.0], (-(-trials // patterns), patterns, units))
     weights = hebb(stored)
     overlaps = (settled(weights, stored) * stored).mean(-1)

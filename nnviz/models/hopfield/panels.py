@@ -1,5 +1,6 @@
 """Pictures of a Hopfield network's memories, weights and energy."""
 
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -7,7 +8,8 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.edits import Act
 from nnviz.core.figures import Axis, Button, Figure, Matrix, Path, Plot, Points, Quantity, Scale, Stack, Tiles
-from nnviz.core.markup import Symbol
+from nnviz.core.markup import indexed
+from nnviz.core.picks import WEIGHTS, Part
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import shown, tr
 from nnviz.maths.binary import all_states
@@ -15,16 +17,12 @@ from nnviz.models.hopfield.attractors import energy, is_fixed, recall_shares, se
 from nnviz.models.hopfield.rule import Hopfield
 from nnviz.parts.panels.samples import padded_span, row_images
 
+MEMORY = Part("memory")
 INK = Scale.upward(1, -1)
 MOST_ENUMERATED = 10  # units
 _MOST_TILES, _TRIALS = 40, 120
 
-Look = Presenter[Hopfield]
 Rest = Literal["memory", "reversed", "spurious", "cycle"]
-
-
-def weight(i: int | str, j: int | str, prefix: str = "") -> Symbol:
-    return Symbol(prefix + "w", *(k if isinstance(k, str) else k + 1 for k in (i, j)))
 
 
 def name_of(model: Hopfield, pattern: int) -> str:
@@ -34,19 +32,17 @@ def name_of(model: Hopfield, pattern: int) -> str:
 
 
 def _rest(model: Hopfield, state: Array) -> Rest:
-    """What kind of end a state that has settled is."""
+    """Return what kind of end a state that has settled is."""
     distances = model.distances(state)[: model.stored]
     if not is_fixed(model.weights, state):
         return "cycle"
-    return "memory" if 0 in distances else "reversed" if model.size in distances else "spurious"
-
-
-def _rest_names() -> dict[Rest, str]:
-    return {"memory": tr("memory"), "reversed": tr("reversed"), "spurious": tr("spurious"), "cycle": tr("cycle")}
+    if 0 in distances:
+        return "memory"
+    return "reversed" if model.size in distances else "spurious"
 
 
 def outcome(model: Hopfield) -> str:
-    """Empty while recall is under way."""
+    """Return how recall has ended, or nothing while it is under way."""
     state, weights = model.units, model.weights
     if not model.stored or model.stored < len(model.patterns):
         return ""
@@ -62,35 +58,36 @@ def outcome(model: Hopfield) -> str:
     return tr("At rest in a spurious state, never stored")
 
 
-def _drawn(image: Array) -> Act:
+def drawn(image: Array) -> Act:
+    """Return the act that sets the state to an image."""
     return Act("draw", np.where(np.ravel(image) > 0, 1, -1).tolist())
 
 
-def pad(look: Look) -> Figure:
-    model = look.model
-    figures = [(tr("Draw here"), Tiles(row_images(look.data, model.units[None]), INK, on_draw=_drawn))]
+def pad(presenter: Presenter[Hopfield]) -> Figure:
+    model = presenter.model
+    figures = [(tr("Draw here"), Tiles(row_images(presenter.data, model.units[None]), INK, on_draw=drawn))]
     if len(model.patterns):
         nearest = model.patterns[model.distances(model.units).argmin(), None]
-        figures.append((tr("Nearest memory"), Tiles(row_images(look.data, nearest), INK)))
+        figures.append((tr("Nearest memory"), Tiles(row_images(presenter.data, nearest), INK)))
     buttons = (
         Button(tr("Damage"), Act("damage"), tr("Flip some units at random")),
-        Button(tr("Clear"), _drawn(np.zeros(model.size))),
+        Button(tr("Clear"), drawn(np.zeros(model.size))),
         Button(tr("Store"), Act("store"), tr("The next step adds this pattern to the weights")),
     )
     note = tr("The right button erases.")
-    return Stack(tuple(figures), columns=2 if look.data.image else 1, buttons=buttons, note=note)
+    return Stack(tuple(figures), columns=2 if presenter.data.image else 1, buttons=buttons, note=note)
 
 
-def memories(look: Look) -> Figure:
-    model = look.model
+def memories(presenter: Presenter[Hopfield]) -> Figure:
+    model = presenter.model
     patterns = model.patterns[:_MOST_TILES]
     if not len(patterns):
         return Tiles(
-            row_images(look.data, patterns), INK, note=tr("Nothing is stored. Draw a pattern, and press Store.")
+            row_images(presenter.data, patterns), INK, note=tr("Nothing is stored. Draw a pattern, and press Store.")
         )
-    (picked,) = look.picked("memory", len(patterns))
-    stable = is_fixed(model.weights, patterns)
-    marks = ["…" if k >= model.stored else "" if holds else "×" for k, holds in enumerate(stable)]
+    (picked,) = presenter.picked(MEMORY, len(patterns))
+    marks = np.where(is_fixed(model.weights, patterns), "", "×")
+    marks[model.stored :] = "…"
     buttons = [Button(tr("Cue"), Act("cue", picked), tr("Start from a damaged copy of the chosen pattern"))]
     if len(patterns) >= 3:
         buttons.append(Button(tr("Mix"), Act("mix"), tr("Start from the majority vote of the first three")))
@@ -99,28 +96,29 @@ def memories(look: Look) -> Figure:
     if len(model.patterns) > len(patterns):
         note = tr("The first {count} patterns; × is unstable.", count=len(patterns))
     return Tiles(
-        row_images(look.data, patterns),
+        row_images(presenter.data, patterns),
         INK,
         captions=[f"{name_of(model, k)} {mark}".strip() for k, mark in enumerate(marks)],
-        part="memory",
+        part=MEMORY,
         focus=picked,
         buttons=tuple(buttons),
         note=note,
     )
 
 
-def weights(look: Look, focus: tuple[int, int] | None) -> Figure:
-    values = look.model.weights.copy()
-    cells, note = Quantity(weight, values, part="weights"), tr("Storing adds blue where two units agree in a pattern.")
+def weights(presenter: Presenter[Hopfield], focus: tuple[int, int] | None) -> Figure:
+    values = presenter.model.weights.copy()
+    cells = Quantity(partial(indexed, "w"), values, part=WEIGHTS)
+    note = tr("Storing adds blue where two units agree in a pattern.")
     return Matrix(cells, Scale.signed(values), tr("unit i"), tr("unit j"), focus=focus, note=note)
 
 
-def capacity(look: Look) -> Figure:
-    """Measured on networks of its own, so it is the same whatever this one holds."""
-    units = min(max(look.model.size, 20), 100)
+def capacity(presenter: Presenter[Hopfield]) -> Figure:
+    """Plot recall against load. It is measured on networks of its own, whatever this one holds."""
+    units = min(max(presenter.model.size, 20), 100)
     counts = np.unique(np.round(np.array([0.03, 0.07, 0.1, 0.14, 0.17, 0.2, 0.25, 0.3, 0.35]) * units).astype(int))
     shares = np.array([recall_shares(units, count, _TRIALS) for count in counts.tolist()])
-    load = look.model.stored / look.model.size
+    load = presenter.model.stored / presenter.model.size
     marks = (
         Path(np.column_stack([counts / units, shares[:, 0]]), name=tr("unchanged"), ink=0),
         Path(np.column_stack([counts / units, shares[:, 1]]), name=tr("95% right"), ink=1),
@@ -134,16 +132,16 @@ def capacity(look: Look) -> Figure:
     )
 
 
-def landscape(look: Look) -> Figure:
-    """Every state at its energy, in a valley with the others that end where it does."""
-    model = look.model
+def landscape(presenter: Presenter[Hopfield]) -> Figure:
+    """Plot every state at its energy, in a valley with the others that end where it does."""
+    model = presenter.model
     states, values = 2 * all_states(model.size) - 1, 2 ** np.arange(model.size)[::-1]
     following = (swept(model.weights, states, model.synchronous) > 0) @ values
     ends = (settled(model.weights, states, model.synchronous) > 0) @ values
     # All the cycles share one valley: there can be hundreds.
     basins = np.where(is_fixed(model.weights, states[ends]), ends, len(states))
     heights, across, kinds, left = energy(model.weights, states), np.zeros(len(states)), np.zeros_like(ends), 0.0
-    names = _rest_names()
+    names = {"memory": tr("memory"), "reversed": tr("reversed"), "spurious": tr("spurious"), "cycle": tr("cycle")}
     for basin in np.unique(basins):
         members = np.flatnonzero(basins == basin)
         members = members[np.argsort(heights[members], kind="stable")]
@@ -156,7 +154,7 @@ def landscape(look: Look) -> Figure:
     signs = ["".join(row) for row in np.where(states > 0, "+", "−")]
 
     def start_at(x: float, y: float) -> Act:
-        return _drawn(states[np.square((xy - (x, y)) / reach).sum(1).argmin()])
+        return drawn(states[np.square((xy - (x, y)) / reach).sum(1).argmin()])
 
     marks = (
         Path(np.hstack([xy, xy[following]]).reshape(-1, 2), ink="muted", join="pairs", style="faint"),

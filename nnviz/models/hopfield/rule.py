@@ -9,10 +9,11 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.errors import UserError
-from nnviz.core.model import Memory, Model, Phase, State
+from nnviz.core.model import Memory, Model, Phase, State, Stop
+from nnviz.core.picks import WEIGHTS
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
-from nnviz.models.hopfield.attractors import energy, follow, hebb, is_fixed, settled
+from nnviz.models.hopfield.attractors import energy, is_fixed, settled
 from nnviz.models.hopfield.settings import PATTERNS, UNITS
 from nnviz.parts.bits import Bits
 
@@ -20,6 +21,7 @@ from nnviz.parts.bits import Bits
 @dataclass(slots=True)
 class Pattern(Phase):
     number: int
+    xi: Array
 
 
 @dataclass(slots=True)
@@ -30,22 +32,16 @@ class Store(Phase):
 @dataclass(slots=True)
 class Field(Phase):
     turn: slice  # one unit, or all
-    values: Array
+    h: Array
 
 
+@dataclass(slots=True)
 class Flip(Phase):
-    __slots__ = ()
+    s: Array
 
 
 class Hopfield(Model):
-    memory: Memory = {
-        "units": "units",
-        "patterns": "patterns",
-        "rows": "rows",
-        "stored": "stored",
-        "order": "order",
-        "turns": "turns",
-    }
+    memory: Memory = {name: name for name in ("units", "patterns", "rows", "stored", "order", "turns")}
     can_finish = True
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
@@ -65,27 +61,31 @@ class Hopfield(Model):
 
     @property
     def parameters(self) -> State:
-        return {"weights": self.weights}
+        return {WEIGHTS: self.weights}
 
     def step(self, number: int) -> Iterator[Phase]:
-        return self._store() if self.stored < len(self.patterns) else self._recall()
+        if self.stored < len(self.patterns):
+            return self.store(self.patterns[self.stored])
+        return self.recall()
 
-    def _store(self) -> Iterator[Phase]:
-        yield Pattern(self.stored)
+    def store(self, xi: Array) -> Iterator[Phase]:
+        yield Pattern(self.stored, xi)
 
-        change = hebb(self.patterns[self.stored, None])
+        change = np.outer(xi, xi)
+        np.fill_diagonal(change, 0)
         self.weights += change
         self.stored += 1
         yield Store(change)
 
-    def _recall(self) -> Iterator[Phase]:
-        turn = self._next_turn()
-        field = self.weights[turn].dot(self.units)
-        yield Field(turn, field)
+    def recall(self) -> Iterator[Phase]:
+        w, s = self.weights, self.units
+        i = self._next_turn()  # one unit, or all
+        h = w[i].dot(s)
+        yield Field(i, h)
 
-        self.units[turn] = follow(field, self.units[turn])
+        s[i] = np.where(h == 0, s[i], np.sign(h))
         self.turns += 1
-        yield Flip()
+        yield Flip(s)
 
     def _next_turn(self) -> slice:
         if self.synchronous:
@@ -100,11 +100,11 @@ class Hopfield(Model):
     def measure_every(self) -> int:
         return 1 if self.synchronous else 1 + self.size // 40
 
-    def verdict(self) -> str | None:
-        return "converged" if self.stored == len(self.patterns) and is_fixed(self.weights, self.units) else None
+    def verdict(self) -> Stop | None:
+        return Stop.CONVERGED if self.stored == len(self.patterns) and is_fixed(self.weights, self.units) else None
 
     def distances(self, state: Array) -> Array:
-        """How many units differ from each pattern."""
+        """Return how many units differ from each pattern."""
         return (self.size - self.patterns @ state) / 2
 
     def score(self, rows: Rows) -> dict[str, float]:
@@ -148,7 +148,7 @@ class Hopfield(Model):
 
     def _damaged(self, state: Array) -> Array:
         share = self.settings["damage"]
-        count = max(round(share * self.size), share > 0)
+        count = max(round(share * self.size), 1) if share else 0
         return np.where(self.rng.permutation(self.size) < count, -state, state)
 
     def act(self, name: str, detail: Any) -> None:
