@@ -10,8 +10,8 @@ from nnviz.core.picks import Pick
 from nnviz.core.presenter import View
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
+from nnviz.models.cnn.layers import receptive_field
 from nnviz.models.cnn.lenet import SPARSE_TABLE, codes
-from nnviz.models.cnn.plan import receptive_field
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
 from tests import internal
@@ -67,7 +67,7 @@ def test_gradients_match_finite_differences(layers, activation):
                 values[index] += nudge
                 errors.append(model.score(rows)["loss"] * len(rows))
             values[index] += 1e-6
-            found = -model.views(model.descent.direction)[name][index]
+            found = -model.views(model.descent)[name][index]
             assert found == pytest.approx((errors[0] - errors[1]) / 2e-6, rel=1e-4, abs=1e-6), (name, index)
 
 
@@ -79,7 +79,7 @@ def test_outputs_and_gradients_match_torch_where_pooling_has_ties():
     model = internal.train("cnn", (images, labels), **given, **settings).model
     list(model.step(0))
     np.testing.assert_allclose(model.predict(images.reshape(3, -1)), theirs["outputs"], rtol=0, atol=1e-12)
-    for name, direction in model.views(model.descent.direction).items():
+    for name, direction in model.views(model.descent).items():
         assert np.any(direction)
         np.testing.assert_allclose(-direction, theirs["gradients"][name], rtol=0, atol=1e-12)
 
@@ -87,10 +87,10 @@ def test_outputs_and_gradients_match_torch_where_pooling_has_ties():
 def test_a_feature_map_is_scipys_cross_correlation():
     signal = pytest.importorskip("scipy.signal")
     model = oblong_run("conv 2 3x3").model
-    batch = next(iter(list(model.step(0)))).batch
+    sample, convolved, *_ = model.step(0)
     kernel, bias = model.parameters["weights_1"][1, 0], model.parameters["bias_1"][1]
-    expected = signal.correlate2d(batch.images[0, ..., 2], kernel, "valid") + bias
-    np.testing.assert_allclose(batch.layers[0].net[1, ..., 2], expected, atol=1e-12)
+    expected = signal.correlate2d(sample.images.reshape(8, 9, -1)[..., 2], kernel, "valid") + bias
+    np.testing.assert_allclose(convolved.net.reshape(2, 6, 7, -1)[1, ..., 2], expected, atol=1e-12)
 
 
 @pytest.fixture(scope="module")
@@ -99,11 +99,11 @@ def lenet():
 
 
 def test_lenet_5_has_the_papers_shapes_and_counts(lenet):
-    plans = lenet.model.plans
+    layers = lenet.model.layers
     shapes = [(6, 28, 28), (6, 14, 14), (16, 10, 10), (16, 5, 5), (120, 1, 1), (84, 1, 1), (10, 1, 1)]
-    assert [plan.shape for plan in plans] == shapes
-    assert [plan.trainable for plan in plans] == [156, 12, 1516, 32, 48120, 10164, 0]
-    assert sum(plan.connections for plan in plans) == 340_908
+    assert [layer.shape for layer in layers] == shapes
+    assert [layer.trainable for layer in layers] == [156, 12, 1516, 32, 48120, 10164, 0]
+    assert sum(layer.connections for layer in layers) == 340_908
     assert SPARSE_TABLE.sum(1).tolist() == [3] * 6 + [4] * 9 + [6]
     assert len(np.unique(SPARSE_TABLE, axis=0)) == 16
     assert look(lenet).panels()["counts"].draw().rows[-1][2] == "60,000"
@@ -131,18 +131,16 @@ def test_every_class_has_a_code_of_its_own(classes):
 @pytest.mark.parametrize("cell", [(0, 0, 0), (1, 1, 2), (1, 2, 1)])
 def test_a_receptive_field_is_the_pixels_that_can_change_its_cell(cell):
     model = oblong_run("conv 2 2x2 pad 1, mean 2, conv 2 2x2", activation="tanh").model
-    batch, moved = model.present(0), np.zeros((8, 9), bool)
+    image, moved = model.data.train.inputs[0].reshape(8, 9).copy(), np.zeros((8, 9), bool)
 
     def value():
-        for layer in batch.layers:
-            layer.forward()
-        return batch.layers[2].outputs[(*cell, 0)]
+        return list(model.forward(image))[2].outputs.reshape(model.layers[2].shape)[cell]
 
     for pixel in np.ndindex(8, 9):
         before = value()
-        batch.images[(0, *pixel, 0)] += 0.5
+        image[pixel] += 0.5
         moved[pixel] = value() != before
-    _, top, left, bottom, right = receptive_field(model.plans, 3, cell)[0]
+    _, top, left, bottom, right = receptive_field(model.layers, 3, cell)[0]
     assert moved[top:bottom, left:right].all()
     assert moved.sum() == (bottom - top) * (right - left)
 
@@ -241,8 +239,8 @@ def test_the_rate_halves_on_schedule_and_rewinding_restores_it():
     for step, rate in ((2, 0.1), (3, 0.05), (5, 0.025), (1, 0.1)):
         run.advance(step, rules=False)
         run.seek(step)
-        descent = look(run).model.descent
-        np.testing.assert_allclose(descent.change, descent.direction * rate / len(run.data.train))
+        update = look(run).phase
+        np.testing.assert_allclose(update.change, update.descent * rate / len(run.data.train))
     assert run.settings["learning_rate"] == 0.1
 
 

@@ -108,7 +108,7 @@ def test_a_long_series_is_answered_as_one_unbroken_pass():
 
 def test_the_bars_of_a_lone_answer_are_the_sizes_of_its_gradients():
     presenter = Cursor(start("recall"), 0).presenter(View(), None)
-    sizes = np.linalg.norm(presenter.working.net.delta[:, 0], axis=1)
+    sizes = np.linalg.norm(presenter.formulas.deltas[:, :, 0], axis=1)
     assert presenter.panels()["fading"].draw().marks[0].heights == pytest.approx(sizes / sizes[-1])
     run = start("recall", rule="elman")
     assert panel(run, "fading").marks[0].heights.tolist() == [0] * 8 + [1]

@@ -1,14 +1,140 @@
 """The convolutional network, with LeNet-5 among its stacks."""
 
-from nnviz.core.dataset import Needs
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from nnviz.core.dataset import Dataset, Needs
+from nnviz.core.diagnosis import Case
 from nnviz.core.kind import Kind
+from nnviz.core.numbers import one_figure
+from nnviz.core.settings import EPOCHS, PRECISION, REDUCTION, TARGET_ERROR, Choice, Number, Settings, Several
 from nnviz.core.text import Phrase
-from nnviz.legacy.descent import ACCURACY, ERROR
-from nnviz.models.cnn.diagnosis import CHECKS
+from nnviz.models.cnn.layers import MOST_LAYERS, PRESETS, LayerText, image_shape, specs_of
 from nnviz.models.cnn.presenter import CNNPresenter
-from nnviz.models.cnn.rule import CNN
-from nnviz.models.cnn.settings import SETTINGS, suggest
-from nnviz.parts.descent.settings import validation_share
+from nnviz.models.cnn.rule import ACTIVATIONS, CNN
+from nnviz.parts.checks.overfitting import overfitting
+from nnviz.parts.checks.rate import divergence, oscillation
+from nnviz.parts.checks.units import Responses, idle_units
+from nnviz.parts.descent.settings import ACCURACY, DESCENT, ERROR, OPTIMISER, suited, validation_share
+
+_CHECKED_IMAGES = 32
+_LAYERS = Phrase(
+    "A preset, or the layers in order, as in “conv 8 5x5, max 2, dense 64”. A softmax output layer is added, "
+    "unless the last is “rbf”."
+)
+
+SETTINGS = (
+    Several(
+        "layers",
+        Phrase("Layers"),
+        "small",
+        _LAYERS,
+        item=LayerText("layers", Phrase("Layers"), "small", _LAYERS, options=PRESETS, synonyms={"lenet": "lenet-5"}),
+        most=MOST_LAYERS,
+        or_one=True,
+        basic=True,
+    ),
+    Number(
+        "learning_rate",
+        Phrase("Learning rate η"),
+        0.002,
+        Phrase("How far each update moves the weights."),
+        low=0,
+        high=1000,
+        usual=(0.0003, 0.001, 0.002, 0.003, 0.01, 0.03, 0.1),
+        live=True,
+        basic=True,
+    ),
+    Choice(
+        "activation",
+        Phrase("Activation"),
+        "relu",
+        Phrase("The activation function of the convolution, subsampling and dense layers."),
+        options={name: activation.title for name, activation in ACTIVATIONS.items()},
+        basic=True,
+    ),
+    Number(
+        "batch_size",
+        Phrase("Batch size"),
+        32,
+        Phrase("Images to an update."),
+        low=1,
+        high=1_000_000,
+        whole=True,
+        usual=(1, 8, 16, 32, 64),
+        named={"all": Phrase("All rows")},
+        basic=True,
+    ),
+    replace(OPTIMISER, default="adam"),
+    Number(
+        "shift",
+        Phrase("Random shift"),
+        0,
+        Phrase("Each training image is moved by up to this many pixels, anew each time, so that few serve as many."),
+        low=0,
+        high=16,
+        whole=True,
+        usual=(0, 1, 2, 3),
+        live=True,
+        basic=True,
+    ),
+    Number(
+        "halving",
+        Phrase("Halve η every"),
+        0,
+        Phrase("The learning rate halves after each span of this many epochs, five times at most."),
+        low=0,
+        high=1e9,
+        whole=True,
+        usual=(2, 5, 10, 20),
+        named={0: Phrase("Never")},
+        live=True,
+    ),
+    EPOCHS,
+    TARGET_ERROR,
+    REDUCTION,
+    *DESCENT,
+    replace(PRECISION, default="single"),
+)
+
+
+def suggest(data: Dataset, given: Settings) -> Settings:
+    """Return the defaults for these data."""
+    rows, image = len(data.train), image_shape(data)
+    radial = any(spec.kind == "rbf" for spec in specs_of(given.get("layers", "small"), image))
+    batch = given.get("batch_size", 32)
+    size = rows if batch == "all" else min(batch, rows)
+    # A distance summed over many units gives far steeper gradients than cross-entropy does.
+    recipe: dict[str, Any] = suited({"learning_rate": 0.003 if radial else 0.1}, given)
+    match given.get("optimiser", "adam"):
+        case "adam" | "rmsprop":
+            recipe["learning_rate"] = 0.002 if radial else 0.004
+        case "adagrad":
+            recipe["learning_rate"] = 0.02
+        case "sgd" | "momentum" | "adaptive" if given.get("reduction") == "sum":
+            recipe["learning_rate"] /= size
+    if size < 32:
+        recipe["learning_rate"] *= (size / min(32, rows)) ** 0.5
+    epochs = int(one_figure(min(max(120_000 / rows, 5), 60)))
+    return recipe | {
+        "learning_rate": one_figure(recipe["learning_rate"]),
+        "activation": "scaled-tanh" if radial else "relu",
+        "shift": min(image) // 14,
+        "epochs": epochs,
+        "halving": epochs // 4,
+    }
+
+
+def _responses(case: Case[CNN]) -> list[Responses]:
+    """Return what the hidden layers give for a few images. A map counts as one unit, since it has one kernel."""
+    model, images = case.model, case.sample.train.thinned(_CHECKED_IMAGES).inputs
+    parts = [[phase.outputs for phase in found] for found in model.passes(images)]
+    hidden = [layer.number for layer in model.layers[:-1] if layer.learns]
+    return [Responses(k, model.activation, np.hstack([part[k - 1] for part in parts]), len(images)) for k in hidden]
+
 
 KIND = Kind(
     title=Phrase("Convolutional network"),
@@ -22,5 +148,5 @@ KIND = Kind(
     suggest=suggest,
     step_name=Phrase("Batch"),
     validation=validation_share,
-    checks=CHECKS,
+    checks=(divergence, partial(idle_units, _responses), oscillation, overfitting),
 )

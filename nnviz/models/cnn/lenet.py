@@ -7,7 +7,7 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.expression import Expr, call, lift
 from nnviz.core.text import Phrase
-from nnviz.legacy.activations import Activation
+from nnviz.maths.activations import Activation
 
 CODE_SHAPE = (12, 7)
 _HEIGHT, _SLOPE = 1.7159, 2 / 3
@@ -30,7 +30,7 @@ _DIGITS = """
 
 
 def _sparse_table() -> Array:
-    """Of six maps in a ring: each run of three, each run of four, two pairs opposite, and all."""
+    """Return which of six maps in a ring are read: each run of three, each run of four, two pairs opposite, and all."""
     patterns = [((0, 1, 2), 6), ((0, 1, 2, 3), 6), ((0, 1, 3, 4), 3), (range(6), 1)]
     return np.array([np.roll(np.isin(range(6), read), turn) for read, turns in patterns for turn in range(turns)])
 
@@ -39,7 +39,7 @@ SPARSE_TABLE = _sparse_table()  # [map of C3][map of S2]
 
 
 def codes(classes: Sequence[str], units: int) -> Array:
-    """A row of ±1 for each class: a digit's picture where that fits, else drawn at random once for all runs."""
+    """Return a row of ±1 for each class: a digit's picture where that fits, else the same random row in every run."""
     if units == np.prod(CODE_SHAPE) and set(classes) <= set("0123456789"):
         pictures = np.array([[list(digit) for digit in line.split()] for line in _DIGITS.strip().splitlines()])
         return np.array([np.where(pictures[:, int(name)] == "#", 1.0, -1.0).ravel() for name in classes])
@@ -51,15 +51,14 @@ class ScaledTanh(Activation):
 
     title, bounds = Phrase("LeNet's tanh"), (-_HEIGHT, _HEIGHT)
 
-    def value(self, net: Array, out: Array) -> None:
-        np.multiply(np.tanh(np.multiply(net, _SLOPE, out), out), _HEIGHT, out)
+    def __call__(self, net: Array) -> Array:
+        return _HEIGHT * np.tanh(_SLOPE * net)
 
-    def chain(self, out: Array, signal: Array, spare: Array) -> None:
-        np.multiply(np.multiply(out, out, spare), _SLOPE / _HEIGHT, spare)
-        np.multiply(signal, np.subtract(_SLOPE * _HEIGHT, spare, spare), signal)
+    def slope(self, y: Array) -> Array:
+        return _SLOPE * _HEIGHT - _SLOPE / _HEIGHT * (y * y)
 
     def formula(self, net: Expr) -> Expr:
         return _HEIGHT * call("tanh", 2 * net / 3)
 
-    def chained(self, out: Expr, signal: Expr) -> Expr:
-        return lift(2) / 3 * (_HEIGHT - out**2 / _HEIGHT) * signal
+    def chained(self, y: Expr, signal: Expr) -> Expr:
+        return lift(2) / 3 * (_HEIGHT - y**2 / _HEIGHT) * signal

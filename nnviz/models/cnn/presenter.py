@@ -1,6 +1,6 @@
 """A convolutional network's step in words and pictures."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -8,238 +8,220 @@ import numpy as np
 
 from nnviz.core.figures import Figure, Quantity, Stack
 from nnviz.core.model import Phase
-from nnviz.core.picks import Pick
-from nnviz.core.presenter import Concern, Explanation, Panel, Presenter, listed, listed_places
+from nnviz.core.picks import BIAS, DELTA, MEMBER, Part, Pick
+from nnviz.core.presenter import Explanation, Panel, PhaseInfo, Presenter, Subjects, each, listed
 from nnviz.core.text import tr
-from nnviz.legacy.descent import Review, explain_review, explain_update, review_title
-from nnviz.models.cnn import diagram, editing, panels
-from nnviz.models.cnn.plan import Region, receptive_field
-from nnviz.models.cnn.rule import CNN, Backward, Error, Forward, Gather, Sample, Update
-from nnviz.models.cnn.working import Cell, Shared, Working
+from nnviz.models.cnn import diagram, panels
+from nnviz.models.cnn.diagram import CELL
+from nnviz.models.cnn.formulas import Cell, CNNFormulas, SharedWeight
+from nnviz.models.cnn.layers import Region, receptive_field
+from nnviz.models.cnn.panels import KERNEL, LAYER
+from nnviz.models.cnn.rule import CNN, Backward, Error, Forward, Gather, Sample
+from nnviz.parts.descent.formulas import describe_review, explain_update
+from nnviz.parts.descent.phases import Review, Update
 from nnviz.parts.panels.supervised import confusion, drawing_pad
 
 
 class CNNPresenter(Presenter[CNN]):
-    """Parts that can be picked, for layer k: cell_k and delta_k at (map, row, column), bias_k at a map, kernel_k
-    at (map × maps below + map below, row, column); and "layer", a row of the table of counts."""
+    def describe(self, phase: Phase) -> PhaseInfo:
+        info = partial(PhaseInfo, uses=[LAYER, MEMBER])
+        match phase:
+            case Sample():
+                return info(tr("Image"), self._explain_sample, computes=[CELL.of(0)], subjects=self._cells(0))
+            case Forward(k):
+                title = diagram.title(self.model.layers[k - 1])
+                return info(title, self._explain_forward, computes=[CELL.of(k)], subjects=self._cells(k))
+            case Error():
+                k = self.model.depth
+                return info(tr("Error"), self._explain_error, computes=[DELTA.of(k)], subjects=self._cells(k))
+            case Backward(k):
+                title = tr("Back {layer}", layer=k)
+                return info(title, self._explain_backward, computes=[DELTA.of(k)], subjects=self._cells(k))
+            case Gather():
+                subjects = self._weights(len(self.batch()))
+                return info(tr("Sum"), self._explain_gather, computes=self._parts(KERNEL, BIAS), subjects=subjects)
+            case Review():
+                return replace(describe_review(self, phase), uses=[LAYER, MEMBER])
+        return info(tr("Update"), self._explain_update, computes=self._parts(KERNEL, BIAS), subjects=self._weights(1))
+
+    # The step so far
 
     @cached_property
-    def working(self) -> Working:
+    def formulas(self) -> CNNFormulas:
         assert isinstance(self.phases[0], Sample)
-        return Working(self.model, self.phases[0].batch, self.member, self.view.notation == "zhou", self.before)
-
-    @property
-    def depth(self) -> int:
-        return len(self.model.plans)
+        return CNNFormulas(self, self.phases[0])
 
     @property
     def reached(self) -> int:
-        """The last layer with outputs."""
+        """Return the last layer that has outputs."""
         forward = self.passed(Forward)
         return forward.layer if forward else 0
 
     @property
-    def blamed(self) -> int:
-        """The first layer with errors."""
-        backward = self.passed(Backward)
-        return backward.layer if backward else self.depth + (not self.passed(Error))
+    def errors_from(self) -> int:
+        """Return the first layer that has errors, or one past the top."""
+        if backward := self.passed(Backward):
+            return backward.layer
+        return self.model.depth if self.passed(Error) else self.model.depth + 1
 
     def batch(self) -> Sequence[int]:
         assert isinstance(self.phases[0], Sample)
-        return self.phases[0].batch.rows.tolist()
+        return self.phases[0].rows.tolist()
 
     def stage(self) -> str:
-        size = tr("{count} parameters", count=f"{sum(plan.trainable for plan in self.model.plans):,}")
+        size = tr("{count} parameters", count=f"{sum(layer.trainable for layer in self.model.layers):,}")
         halvings = self.model.halvings(self.step)
         return f"{size} · η ÷ {2**halvings}" if halvings else size
 
-    def title(self, phase: Phase) -> str:
-        match phase:
-            case Forward(layer):
-                return diagram.title(self.model.plans[layer - 1])
-            case Backward(layer):
-                return tr("Back {layer}", layer=layer)
-            case Error():
-                return tr("Error")
-            case Gather():
-                return tr("Sum")
-            case Update():
-                return tr("Update")
-            case Review():
-                return review_title(phase)
-        return tr("Image")
+    # What a phase is about, given what has been clicked
 
-    def concern(self, phase: Phase, pick: Pick) -> Concern:
-        kind = pick.part.partition("_")[0]
-        match phase:
-            case Sample():
-                own = pick.part == "cell_0"
-            case Forward(layer):
-                own = pick.part == f"cell_{layer}"
-            case Backward(layer):
-                own = pick.part == f"delta_{layer}"
-            case Error():
-                own = pick.part == f"delta_{self.depth}"
-            case Gather() | Update():
-                own = kind in ("kernel", "bias")
-            case _:
-                own = False
-        return Concern.COMPUTES if own else Concern.USES if kind in ("layer", "member") else Concern.NONE
-
-    def _latest(self, *kinds: str) -> tuple[int, Pick] | None:
-        """The latest pick of these kinds in a layer that exists, with that layer's number."""
-        pick = self.latest(*(f"{kind}_{layer}" for kind in kinds for layer in range(self.depth + 1)))
-        return (int(pick.part.partition("_")[2]), pick) if pick else None
+    def _parts(self, *kinds: Part) -> list[Part]:
+        """Return these kinds of part in every layer."""
+        return [kind.of(k) for kind in kinds for k in range(self.model.depth + 1)]
 
     def _chosen_layer(self) -> int | None:
-        if self.view.picks and self.view.picks[0].part == "layer":
-            return min(self.view.picks[0].at[0] + 1, self.depth)
-        found = self._latest("cell", "delta", "kernel", "bias")
-        return found[0] if found else None
+        if self.view.picks and self.view.picks[0].part == LAYER:
+            return min(self.view.picks[0].at[0] + 1, self.model.depth)
+        pick = self.latest(*self._parts(CELL, DELTA, KERNEL, BIAS))
+        return pick.part.layer if pick else None
 
-    def cell(self, layer: int, errors: bool = False) -> Cell:
-        """The picked cell of a layer, or else its strongest."""
-        values = np.abs(self.working.deltas(layer)) if errors else self.working.outputs(layer)
-        if layer == self.depth and self.model.radial and not errors:
+    def cell(self, k: int, errors: bool = False) -> Cell:
+        """Return the picked cell of a layer, or else its strongest."""
+        values = np.abs(self.formulas.deltas(k)) if errors else self.formulas.outputs(k)
+        if k == self.model.depth and self.model.radial and not errors:
             values = -values
-        if layer > self.reached or (errors and layer < self.blamed):
-            values = np.zeros(values.shape)
         strongest = tuple(map(int, np.unravel_index(values.argmax(), values.shape)))
-        pick = self.latest(f"cell_{layer}", f"delta_{layer}")
+        pick = self.latest(CELL.of(k), DELTA.of(k))
         return self.picked(pick.part, *values.shape, default=strongest) if pick else strongest
 
-    def shared(self) -> Shared:
-        """The picked parameter, or else the middle weight of the kernel that made a picked or telling cell."""
-        plans, found = self.model.plans, self._latest("kernel", "bias", "cell", "delta")
-        learning = [plan.number for plan in plans if plan.learns]
-        layer = found[0] if found and found[0] in learning else learning[0]
-        shape = plans[layer - 1].kernel_shape
-        if found and found[1].part == f"bias_{layer}":
-            return Shared(layer, self.picked(found[1].part, shape[0]))
-        if found and found[1].part == f"kernel_{layer}":
-            tile, row, column = self.picked(found[1].part, shape[0] * shape[1], *shape[2:])
-            return Shared(layer, (*divmod(tile, shape[1]), row, column))
-        unit = self.cell(layer, errors=True)[0]
-        source = 0 if plans[layer - 1].pools else int(plans[layer - 1].reads[unit].argmax())
-        return Shared(layer, (unit, source, shape[2] // 2, shape[3] // 2))
+    def shared(self) -> SharedWeight:
+        """Return the picked parameter, or else the middle weight of the kernel that made a picked or telling cell."""
+        pick = self.latest(*self._parts(KERNEL, BIAS, CELL, DELTA))
+        k = pick.part.layer if pick and pick.part.layer in self.model.w else min(self.model.w)
+        layer = self.model.layers[k - 1]
+        maps, sources, height, width = layer.kernel_shape
+        if pick and pick.part == BIAS.of(k):
+            return SharedWeight(k, self.picked(pick.part, maps))
+        if pick and pick.part == KERNEL.of(k):
+            tile, row, column = self.picked(pick.part, maps * sources, height, width)
+            return SharedWeight(k, (*divmod(tile, sources), row, column))
+        unit = self.cell(k, errors=True)[0]
+        source = 0 if layer.pools else int(layer.reads[unit].argmax())
+        return SharedWeight(k, (unit, source, height // 2, width // 2))
 
-    def explain(self) -> Explanation:
-        working = self.working
-        match self.phase:
-            case Sample():
-                return working.sample(self.cell(0))
-            case Forward(layer):
-                return working.forward(layer, self.cell(layer))
-            case Error():
-                return working.error(self.cell(self.depth, errors=True))
-            case Backward(layer):
-                return working.backward(layer, self.cell(layer, errors=True))
-            case Gather():
-                return working.gather(self.shared())
-            case Review():
-                return explain_review(self, self.phase)
-        return explain_update(self, working.learner(self.shared()))
+    def _cells(self, k: int) -> Subjects:
+        for member in listed(len(self.batch()), most=4):
+            for picks in each(CELL.of(k), *self.formulas.outputs(k).shape, most=36):
+                yield *picks, Pick(MEMBER, (member,))
 
-    def subjects(self) -> Iterable[tuple[Pick, ...]]:
-        match self.phase:
-            case Sample() | Forward() | Error() | Backward():
-                layer = self.blamed if self.passed(Error) else self.reached
-                picks = [
-                    Pick(f"cell_{layer}", cell) for cell in listed_places(self.working.outputs(layer).shape, most=36)
-                ]
-            case Review():
-                return [()]
-            case _:
-                picks = []
-                for plan in (plan for plan in self.model.plans if plan.learns):
-                    maps, sources, *window = plan.kernel_shape
-                    picks += [
-                        Pick(f"kernel_{plan.number}", at) for at in listed_places((maps * sources, *window), most=36)
-                    ]
-                    picks += [Pick(f"bias_{plan.number}", (unit,)) for unit in listed(maps, most=8)]
-        members = [0] if isinstance(self.phase, Update) else listed(len(self.batch()), most=4)
-        return [(pick, Pick("member", (member,))) for member in members for pick in picks]
+    def _weights(self, images: int) -> Subjects:
+        for member in listed(images, most=4):
+            for k in self.model.w:
+                maps, sources, *window = self.model.layers[k - 1].kernel_shape
+                for picks in (*each(KERNEL.of(k), maps * sources, *window, most=36), *each(BIAS.of(k), maps, most=8)):
+                    yield *picks, Pick(MEMBER, (member,))
+
+    # Formulas and sentences
+
+    def _explain_sample(self, phase: Sample) -> Explanation:
+        return self.formulas.sample(self.cell(0))
+
+    def _explain_forward(self, phase: Forward) -> Explanation:
+        return self.formulas.forward(phase.layer, self.cell(phase.layer))
+
+    def _explain_error(self, phase: Error) -> Explanation:
+        return self.formulas.error(phase, self.cell(self.model.depth, errors=True))
+
+    def _explain_backward(self, phase: Backward) -> Explanation:
+        return self.formulas.backward(phase.layer, self.cell(phase.layer, errors=True))
+
+    def _explain_gather(self, phase: Gather) -> Explanation:
+        return self.formulas.gather(phase.descent, self.shared())
+
+    def _explain_update(self, phase: Update) -> Explanation:
+        return explain_update(self, phase, self.formulas.with_gradient(phase.descent, self.shared()))
+
+    # Pictures
 
     def _regions(self) -> dict[int, Region]:
-        """A cell's receptive field; or, on the way back, the cell and those that send it errors."""
-        found, phase = self._latest("cell", "delta"), self.phase
-        asked = found is not None and self.view.inspecting and found[1] == self.view.picks[0]
-        if found and (asked or isinstance(phase, Update)):
-            layer, errors = found[0], found[1].part.startswith("delta")
+        """Return a cell's receptive field; or, on the way back, the cell and those that send it errors."""
+        pick, phase = self.latest(*self._parts(CELL, DELTA)), self.phase
+        asked = pick is not None and self.view.inspecting and pick == self.view.picks[0]
+        if pick and (asked or isinstance(phase, Update)):
+            k, errors = pick.part.layer, pick.part.kind == DELTA
         elif isinstance(phase, Sample | Forward | Backward):
             errors = isinstance(phase, Backward)
-            layer = self.blamed if errors else self.reached
+            k = self.errors_from if errors else self.reached
         else:
             return {}
-        cell = self.cell(layer, errors)
-        field = receptive_field(self.model.plans, layer, cell)
+        cell = self.cell(k, errors)
+        field = receptive_field(self.model.layers, k, cell)
         if not errors:
-            return dict(enumerate(field)) if layer <= self.reached else {}
-        regions = {layer: field[-1]}
-        if layer < self.depth:
-            maps, rows, columns = (part.tolist() for part in self.working.readers(layer, cell))
+            return dict(enumerate(field)) if k <= self.reached else {}
+        regions = {k: field[-1]}
+        if k < self.model.depth:
+            maps, rows, columns = (part.tolist() for part in self.formulas.readers(k, cell))
             if rows and columns:
-                regions[layer + 1] = Region(maps, rows[0], columns[0], rows[-1] + 1, columns[-1] + 1)
+                regions[k + 1] = Region(maps, rows[0], columns[0], rows[-1] + 1, columns[-1] + 1)
         return regions
 
     def network(self) -> Figure:
-        working = self.working
-        errors_from = self.blamed if isinstance(self.phase, Error | Backward | Gather) else self.depth + 1
-        maps = [working.deltas(k) if k >= errors_from else working.outputs(k) for k in range(self.depth + 1)]
-        maps = [values if k <= self.reached else np.zeros(values.shape) for k, values in enumerate(maps)]
+        formulas = self.formulas
+        errors_from = self.errors_from if isinstance(self.phase, Error | Backward | Gather) else self.model.depth + 1
+        maps = [formulas.deltas(k) if k >= errors_from else formulas.outputs(k) for k in range(self.model.depth + 1)]
         figures = diagram.columns(self.model, maps, errors_from, self._regions())
         note = tr("Click a cell for its arithmetic, and for the part of the image that it sees.")
-        biases = tuple(self._biases(plan.number) for plan in self.model.plans if plan.learns)
+        biases = tuple(self._biases(k) for k in self.model.w)
         return Stack(
-            figures, len(figures), biases, note=note, buttons=editing.buttons(self.model, self._chosen_layer())
+            figures, len(figures), biases, note=note, buttons=diagram.buttons(self.model, self._chosen_layer())
         )
 
-    def _biases(self, layer: int) -> Quantity:
-        working, name = self.working, f"bias_{layer}"
-        sign = -1.0 if working.zhou else 1.0
+    def _biases(self, k: int) -> Quantity:
+        formulas, name, sign = self.formulas, BIAS.of(k), self.notation.sign
         values = sign * self.model.parameters[name]
-        return Quantity(lambda unit: working.name(Shared(layer, (unit,))), values, parameter=name, sign=sign)
+        return Quantity(lambda unit: formulas.name(SharedWeight(k, (unit,))), values, parameter=name, sign=sign)
 
     def panels(self) -> dict[str, Panel]:
-        plans, offered = self.model.plans, {}
-        if any(plan.slides for plan in plans):
+        layers, offered = self.model.layers, {}
+        if any(layer.slides for layer in layers):
             offered["kernels"] = Panel(tr("Kernels"), lambda: panels.kernels(self, self.shared()))
             offered["sliding"] = Panel(tr("Sliding kernel"), self._sliding)
         offered["shared"] = Panel(tr("Shared weight"), self._shared)
-        if any(plan.pools for plan in plans[1:]):
+        if any(layer.pools for layer in layers[1:]):
             offered["pooling"] = Panel(tr("Pooling"), self._pooling)
         offered["counts"] = Panel(tr("Parameters"), lambda: panels.counts(self.model, self._chosen_layer()))
         offered["draw"] = Panel(tr("Draw"), partial(drawing_pad, self))
         offered["mistakes"] = Panel(tr("Worst mistakes"), partial(panels.mistakes, self))
         offered["confusion"] = Panel(tr("Confusion"), self._confusion)
-        offered["biases"] = Panel(tr("Biases"), lambda: panels.biases(self, self.working))
+        offered["biases"] = Panel(tr("Biases"), lambda: panels.biases(self, self.formulas))
         if self.model.radial:
-            offered["codes"] = Panel(tr("Codes"), lambda: panels.codes(self.working, self.reached >= self.depth - 1))
+            offered["codes"] = Panel(tr("Codes"), lambda: panels.codes(self.formulas))
         return offered
 
     def _confusion(self) -> Figure:
         return confusion(replace(self, sample=self.cached("judged", lambda: self.data.thinned(panels.JUDGED))))
 
-    def _among(self, layers: list[int]) -> int:
-        found = self._latest("cell", "delta")
-        return found[0] if found and found[0] in layers else layers[0]
+    def _among(self, numbers: list[int]) -> int:
+        """Return the layer of the last cell clicked, if it is one of these, or else the first of them."""
+        pick = self.latest(*self._parts(CELL, DELTA))
+        return pick.part.layer if pick and pick.part.layer in numbers else numbers[0]
 
     def _sliding(self) -> Figure:
-        layer = self._among([plan.number for plan in self.model.plans if plan.slides])
-        if layer > self.reached:
+        k = self._among([layer.number for layer in self.model.layers if layer.slides])
+        if k > self.reached:
             return panels.waiting(tr("Step on to the convolution to see its kernel slide."))
         motion = self.chooser("motion", tr("The kernel"), {"slide": tr("slides"), "rest": tr("rests")})
         tick = self.view.tick if motion.current == "slide" else None
-        return replace(panels.sliding(self.working, layer, self.cell(layer), tick), choosers=(motion,))
+        return replace(panels.sliding(self.formulas, k, self.cell(k), tick), choosers=(motion,))
 
     def _shared(self) -> Figure:
         shared = self.shared()
-        if shared.layer < self.blamed:
+        if shared.layer < self.errors_from:
             return panels.waiting(tr("Step on until the errors have come back."))
-        return panels.shared_gradient(self.working, shared)
+        return panels.shared_gradient(self.formulas, shared)
 
     def _pooling(self) -> Figure:
-        layer = self._among([plan.number for plan in self.model.plans[1:] if plan.pools])
-        if layer - 1 < self.blamed:
+        k = self._among([layer.number for layer in self.model.layers[1:] if layer.pools])
+        if k - 1 < self.errors_from:
             return panels.waiting(tr("Step on until the errors have come back."))
-        return panels.pooling(self.working, layer, self.cell(layer, errors=True))
+        return panels.pooling(self.formulas, k, self.cell(k, errors=True))

@@ -1,61 +1,277 @@
-"""Backpropagation through layers whose cells share their weights."""
+"""Backpropagation through layers whose cells share their weights.
+
+A layer's arrays have a row for each map, and a column for each position in each image.
+"""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from math import prod
 
+import numpy as np
+
+from nnviz.core import limits
+from nnviz.core.arrays import Array
+from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.model import Phase
-from nnviz.models.cnn.network import Batch, Convolutions
+from nnviz.core.numbers import dtype_of
+from nnviz.core.settings import Settings
+from nnviz.maths.activations import Activation, Linear, ReLU, Sigmoid, Softmax, Tanh
+from nnviz.maths.initialisers import glorot
+from nnviz.maths.losses import cross_entropy
+from nnviz.models.cnn import lenet
+from nnviz.models.cnn.convolution import first_largest
+from nnviz.models.cnn.layers import Layer, image_shape, matrices, named, specs_of, stacked
+from nnviz.parts.descent.model import GradientModel
+from nnviz.parts.descent.phases import Update
+
+ACTIVATIONS: dict[str, type[Activation]] = {
+    "relu": ReLU,
+    "tanh": Tanh,
+    "sigmoid": Sigmoid,
+    "scaled-tanh": lenet.ScaledTanh,
+}
+_FEWEST_ANSWERED, _MOST_ANSWERED = 8, 32  # images at once; more would overflow the processor's cache
+_MOST_HALVINGS = 5  # so that a run that is taken further still learns
+_CURVE_CONNECTIONS = 45_000_000  # followed for one point of a curve
 
 
 @dataclass(slots=True)
 class Sample(Phase):
-    batch: Batch
+    rows: Array
+    shifts: Array  # down and across, for each image
+    images: Array
+    y: Array
 
 
 @dataclass(slots=True)
 class Forward(Phase):
     layer: int
+    patches: Array  # maps below × places in the window × columns
+    net: Array
+    outputs: Array
 
 
+@dataclass(slots=True)
 class Error(Phase):
-    __slots__ = ()
+    errors: Array  # of each image
+    delta: Array  # −∂E/∂net
 
 
 @dataclass(slots=True)
 class Backward(Phase):
     layer: int
+    delta: Array
 
 
+@dataclass(slots=True)
 class Gather(Phase):
-    __slots__ = ()
+    descent: Array  # −∂E/∂weights, summed over the positions and the batch
 
 
-class Update(Phase):
-    __slots__ = ()
-
-
-class CNN(Convolutions):
+class CNN(GradientModel):
     def step(self, number: int) -> Iterator[Phase]:
-        batch = self.present(number)
-        yield Sample(batch)
+        rows, shifts, images, y = self.batch(number)
+        yield Sample(rows, shifts, images, y)
 
-        for layer in batch.layers:
-            layer.forward()
-            yield Forward(layer.number)
+        found: dict[int, Forward] = {}
+        for phase in self.forward(images):
+            found[phase.layer] = phase
+            yield phase
 
-        batch.blame_output()
-        yield Error()
+        top = found[self.depth]
+        # Cross-entropy after softmax, or the distance from a code.
+        g = {self.depth: -y if self.radial else y - top.outputs}
+        yield Error(self.errors(top, y), g[self.depth])
 
-        for layer, above in batch.backwards:
-            layer.backward(above)
-            yield Backward(layer.number)
+        yield from self.backward(found, g)
+        yield from self.gather(found, g)
 
-        # A kernel's weight was used at every position, so its gradient is a sum over them all.
-        for layer in batch.layers:
-            layer.gather()
-        yield Gather()
+        self.halve_rate_when_due(number)
+        if self.plain:
+            change = self.rate(len(rows)) * self.descent
+        else:
+            change = self.optimise(self.descent, len(rows))
+        self.weights += change
+        yield Update(self.descent, change)
+        if self.reviews:
+            yield from self.review(number)
 
-        self.schedule(number)
-        self.descend(number, len(batch.rows))
-        yield Update()
-        yield from self.review(number)
+    def forward(self, a: Array) -> Iterator[Forward]:
+        """Send images up through the layers."""
+        for k, layer in enumerate(self.layers, 1):
+            # x[map, place in the window, position]
+            x = layer.window.patches(a)
+            match layer.kind:
+                case "max":
+                    net = x.max(1)
+                case "mean":
+                    net = x.mean(1)
+                case "subsample":
+                    w, bias = self.weights_of(layer)
+                    net = w * x.sum(1) + bias
+                case "rbf":
+                    net = ((columns(x) - self.codes) ** 2).sum(1)
+                case _:  # a dense layer has one position
+                    w, bias = self.weights_of(layer)
+                    net = w @ columns(x)
+                    net += bias
+            a = self.f[k](net)
+            yield Forward(k, x, net, a)
+
+    def backward(self, found: dict[int, Forward], g: dict[int, Array]) -> Iterator[Backward]:
+        """Find g[k] = −∂E/∂net for each layer below the top."""
+        for layer in reversed(self.layers[1:]):
+            k, area = layer.number, layer.window.area
+            x, net = found[k].patches, found[k].net
+            # Each x gets the share g ∂net/∂x of the error.
+            match layer.kind:
+                case "max":
+                    shares = first_largest(x, net) * g[k][:, None]
+                case "mean":
+                    shares = (g[k] / area).repeat(area, 0)
+                case "subsample":
+                    w, _ = self.weights_of(layer)
+                    shares = (w * g[k]).repeat(area, 0)
+                case "rbf":
+                    offsets = columns(x) - self.codes
+                    shares = 2 * (g[k][:, None] * offsets).sum(0)
+                case _:
+                    w, _ = self.weights_of(layer)
+                    shares = w.T @ g[k]
+            slope = self.f[k - 1].slope(found[k - 1].outputs)
+            g[k - 1] = slope * layer.window.add_up(shares)
+            yield Backward(k - 1, g[k - 1])
+
+    def gather(self, found: dict[int, Forward], g: dict[int, Array]) -> Iterator[Gather]:
+        """Sum −∂E/∂w over every position where w was used."""
+        for k, dw in self.dw.items():  # views of `descent`
+            layer, x = self.layers[k - 1], found[k].patches
+            if layer.kind == "subsample":
+                dw[:, 0] = np.vecdot(g[k], x.sum(1))
+            else:
+                dw[:, :-1] = g[k] @ columns(x).T
+            dw[:, -1] = g[k].sum(1)  # the bias
+            if layer.spec.sparse:
+                dw *= layer.connected
+        yield Gather(self.descent)
+
+    def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
+        self.image = image_shape(data)
+        super().__init__(replace(data, image=self.image), settings, rng)
+        dtype = dtype_of(settings["precision"])
+        self.specs = specs_of(settings["layers"], self.image)
+        self.layers = stacked(self.specs, self.image, len(data.classes))
+        self.depth, self.radial = len(self.layers), self.layers[-1].kind == "rbf"
+        self.activation = ACTIVATIONS[settings["activation"]](dtype)
+        self.f = {layer.number: self.activation if layer.learns else Linear(dtype) for layer in self.layers}
+        if self.radial:
+            size = prod(self.layers[-1].source)
+            limits.PARAMETERS.check(size * len(data.classes))
+            self.codes = lenet.codes(data.classes, size).astype(dtype)[..., None]  # classes × units × 1
+        else:
+            self.f[self.depth] = Softmax(dtype)
+        self.use_batches(settings["batch_size"])
+        at_once = max(self.batches.size, _FEWEST_ANSWERED)
+        limits.BATCH_VALUES.check(at_once * sum(layer.working_values for layer in self.layers))
+        self._chunk = min(at_once, _MOST_ANSWERED)
+
+        weights = np.zeros(sum(prod(layer.matrix_shape) for layer in self.layers), dtype)
+        self.descent = np.zeros_like(weights)
+        self.w, self.dw = matrices(weights, self.layers), matrices(self.descent, self.layers)
+        for k, matrix in self.w.items():
+            self._initialise(self.layers[k - 1], matrix)
+        self.use_weights(weights, partial(named, layers=self.layers))
+        self._pixels = np.ascontiguousarray(data.train.inputs)
+        self.curve_rows = min(max(_CURVE_CONNECTIONS // sum(layer.connections for layer in self.layers), 100), 1000)
+
+    def _initialise(self, layer: Layer, matrix: Array) -> None:
+        if layer.pools:
+            matrix[:, 0] = 1 / layer.window.area  # the mean
+            return
+        maps, inputs = len(matrix), matrix.shape[1] - 1
+        fed = maps * layer.window.area if layer.slides else maps  # the cells that one input reaches
+        glorot(matrix, self.f[layer.number].gain * np.sqrt((inputs + maps) / (inputs + fed)), self.rng)
+        matrix *= layer.connected
+        matrix[:, -1] = 0.01  # a blank image then leaves no ReLU on its corner
+
+    # What the rule is given
+
+    def weights_of(self, layer: Layer) -> tuple[Array, Array]:
+        """Return a layer's weights and biases, a row for each map."""
+        matrix = self.w[layer.number]
+        if layer.spec.sparse:
+            matrix = matrix * layer.connected
+        return matrix[:, :-1], matrix[:, -1:]
+
+    def batch(self, number: int) -> tuple[Array, Array, Array, Array]:
+        """Return the step's rows, their shifts, images and targets."""
+        rows, reach = self.batches.rows(number, self.rng), self.settings["shift"]
+        shifts = self.rng.integers(-reach, reach + 1, (2, len(rows)))
+        if reach:
+            pixels = self._pixels.take(self.sources(shifts) + rows * self._pixels.shape[1])
+        else:
+            pixels = self._pixels[rows].T
+        return rows, shifts, self._images(pixels), self._targets(self.data.train.labels[rows])
+
+    def _images(self, pixels: Array) -> Array:
+        return np.ascontiguousarray(pixels, self.weights.dtype).reshape(1, -1)
+
+    def _targets(self, labels: Array) -> Array:
+        return (labels == np.arange(len(self.data.classes))[:, None]).astype(self.weights.dtype)
+
+    def sources(self, shifts: Array) -> Array:
+        """Return the pixel that each place shows, as height × width × images. At an edge, the last one is repeated."""
+        down, across = (
+            np.clip(np.arange(n)[:, None] - shift, 0, n - 1) for n, shift in zip(self.image, shifts, strict=True)
+        )
+        return down[:, None] * self.image[1] + across
+
+    def errors(self, top: Forward, y: Array) -> Array:
+        """Return the error of each image."""
+        if self.radial:  # the distance from its class's code
+            return (y * top.outputs).sum(0, dtype=float)
+        return cross_entropy(self.f[self.depth], top.net, y)
+
+    def halvings(self, number: int) -> int:
+        """Return how often the rate has halved by step `number`."""
+        span = self.settings["halving"] * self.steps_per_epoch
+        return min(number // span, _MOST_HALVINGS) if span else 0
+
+    def halve_rate_when_due(self, number: int) -> None:
+        """Take this step's rate. The settings keep the first one."""
+        given = self.settings
+        rate = given["learning_rate"] / 2 ** self.halvings(number)
+        if rate != self.all_settings["learning_rate"]:
+            self.retune({**given, "learning_rate": rate})
+            self.settings = given
+
+    # Answers
+
+    def passes(self, inputs: Array) -> Iterator[list[Forward]]:
+        """Yield every layer's response to these rows, a few rows at a time."""
+        for start in range(0, len(inputs), self._chunk):
+            with np.errstate(over="ignore"):
+                found = list(self.forward(self._images(inputs[start : start + self._chunk].T)))
+            yield found
+
+    def _answers(self, top: Forward) -> Array:
+        """Return images × classes, adding up to 1. The nearest code gets the most."""
+        return (Softmax()(-top.outputs) if self.radial else top.outputs).T
+
+    def predict(self, inputs: Array) -> Array:
+        parts = [self._answers(found[-1]) for found in self.passes(inputs)]
+        return np.concatenate([np.zeros((0, len(self.data.classes)), self.weights.dtype), *parts])
+
+    def score(self, rows: Rows) -> dict[str, float]:
+        error, right = 0.0, 0
+        for part, found in enumerate(self.passes(rows.inputs)):
+            labels = rows.labels[part * self._chunk :][: self._chunk]
+            error += self.errors(found[-1], self._targets(labels)).sum()
+            right += int(np.count_nonzero(self._answers(found[-1]).argmax(1) == labels))
+        return {"loss": error / len(rows), "accuracy": right / len(rows)}
+
+
+def columns(x: Array) -> Array:
+    """Return each patch as one column, across all the maps."""
+    return x.reshape(-1, x.shape[-1])

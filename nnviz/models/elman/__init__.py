@@ -1,14 +1,101 @@
 """Elman's simple recurrent network, trained by his one-step rule or by backpropagation through time."""
 
-from nnviz.core.dataset import Needs
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from nnviz.core.dataset import Dataset, Needs
+from nnviz.core.diagnosis import Case
 from nnviz.core.kind import HELD_OUT, TRAINING, Chart, Kind
+from nnviz.core.numbers import one_figure
+from nnviz.core.settings import EPOCHS, REDUCTION, TARGET_ERROR, Choice, Number, Settings
 from nnviz.core.text import Phrase
-from nnviz.legacy.descent import ACCURACY, ERROR
-from nnviz.models.elman.diagnosis import CHECKS
+from nnviz.maths.activations import ACTIVATIONS
+from nnviz.models.elman.diagram import HIDDEN
 from nnviz.models.elman.presenter import ElmanPresenter
-from nnviz.models.elman.rule import Elman
-from nnviz.models.elman.settings import SETTINGS, suggest
-from nnviz.parts.descent.settings import validation_share
+from nnviz.models.elman.rule import MOST_UNITS, Elman, columns
+from nnviz.parts.checks.overfitting import overfitting
+from nnviz.parts.checks.rate import divergence, oscillation
+from nnviz.parts.checks.units import Responses, idle_units
+from nnviz.parts.descent.settings import ACCURACY, DESCENT, ERROR, OPTIMISER, suited, validation_share
+from nnviz.parts.layers.settings import LOSS
+
+_CHECKED_ROWS = 100
+
+SETTINGS = (
+    Choice(
+        "rule", Phrase("Rule"), "bptt",
+        Phrase("Elman's rule treats the context as a plain input. BPTT sends the error back through it."),
+        options={"bptt": Phrase("BPTT"), "elman": Phrase("One step")},
+        synonyms={"one-step": "elman"}, basic=True,
+    ),
+    Number(
+        "hidden", Phrase("Hidden units"), 8, Phrase("The number of hidden units. Each has a context unit."),
+        low=1, high=MOST_UNITS, whole=True, usual=(2, 4, 8, 16, 32), basic=True,
+    ),
+    Number(
+        "window", Phrase("Window"), 12,
+        Phrase("For a series: the time steps to an update. The context carries on past them; the error does not."),
+        low=1, high=1000, whole=True, usual=(1, 3, 6, 12, 20, 50), basic=True,
+        only_for=lambda data: data.clock is not None,
+    ),
+    Number(
+        "learning_rate", Phrase("Learning rate η"), 0.1, Phrase("How far each update moves the weights."),
+        low=0, high=1000, usual=(0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1), live=True, basic=True,
+    ),
+    Choice(
+        "activation", Phrase("Activation"), "tanh", Phrase("The hidden units' activation function."),
+        options={name: ACTIVATIONS[name].title for name in ("tanh", "sigmoid", "relu", "linear")},
+        synonyms={"logistic": "sigmoid", "identity": "linear"}, basic=True,
+    ),
+    OPTIMISER,
+    Number(
+        "batch_size", Phrase("Batch size"), 10, Phrase("Where each row is a sequence: the sequences to an update."),
+        low=1, high=1_000_000, whole=True, usual=(1, 4, 10, 32), named={"all": Phrase("All")},
+        only_for=lambda data: data.clock is None,
+    ),
+    replace(LOSS, basic=False),
+    EPOCHS,
+    TARGET_ERROR,
+    REDUCTION,
+    *DESCENT,
+)  # fmt: skip
+
+
+def _recipe(data: Dataset, one_step: bool) -> dict[str, Any]:
+    """Return settings for plain descent, and as "seen" how many rows training should get through."""
+    if not data.clock:
+        size = {"hidden": 32, "batch_size": 32, "seen": 60_000} if data.image else {"hidden": 12, "seen": 20_000}
+        return {"optimiser": "adam", "learning_rate": 0.05} | size
+    hidden = 8 if len(data.classes) <= 8 else 32
+    if one_step:
+        rate = 0.1 if len(data.classes) == 2 else 0.01
+        return {"optimiser": "sgd", "hidden": hidden, "window": 1, "learning_rate": rate, "seen": 60_000}
+    rate, seen = (0.3, 200_000) if data.classes else (0.05, 25_000)
+    return {"optimiser": "adam", "hidden": hidden, "learning_rate": rate, "seen": seen}
+
+
+def suggest(data: Dataset, given: Settings) -> Settings:
+    """Return the defaults for these data."""
+    recipe = _recipe(data, given.get("rule") == "elman")
+    recipe["epochs"] = int(one_figure(np.clip(recipe.pop("seen") / len(data.train), 2, 300)))
+    if len(data.classes) > 2 or (data.classes and not data.clock and data.train.targets.min() >= 0):
+        recipe["loss"] = "cross-entropy"
+    optimiser = given.get("optimiser", recipe["optimiser"])
+    # At Adam's usual rate, a memory for symbols is often learnt and then lost again.
+    gentle = {"learning_rate": 0.005} if optimiser == "adam" and data.classes else {}
+    return suited(recipe, {"optimiser": optimiser}) | gentle
+
+
+def _responses(case: Case[Elman]) -> list[Responses]:
+    """Return what the hidden units give for a few training rows."""
+    model, rows = case.model, case.sample.train
+    rows = rows.take(slice(_CHECKED_ROWS)) if model.series else rows.thinned(_CHECKED_ROWS)
+    b = next(model.passes(rows.inputs))
+    return [Responses(1, model.f, columns(b), len(b) if model.series else b.shape[2], HIDDEN)]
+
 
 _MISS = Chart(
     Phrase("Forecast miss (RMS)"),
@@ -28,5 +115,5 @@ KIND = Kind(
     suggest=suggest,
     step_name=Phrase("Sequence"),
     validation=validation_share,
-    checks=CHECKS,
+    checks=(divergence, partial(idle_units, _responses), oscillation, overfitting),
 )

@@ -1,11 +1,8 @@
 """The gradient of one weight, time step by time step, under both rules.
 
-Unrolled, each time step has its own use of the weight, such as u^[2]. The gradient is the sum over them. E is the
+Once unrolled, each time step has its own use of the weight, such as u^[2]. The gradient is the sum over them. E is the
 error of one sequence, or that of a series' window.
 """
-
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -14,131 +11,113 @@ from nnviz.core.expression import Expr, Sum, lift
 from nnviz.core.figures import Sheet
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Index, Maths, Symbol, letters, operator, row
+from nnviz.core.picks import BIAS, Part, Pick
 from nnviz.core.presenter import Explanation, Presenter
 from nnviz.core.text import Phrase, tr
-from nnviz.legacy.layers import derivation
-from nnviz.legacy.layers.derivation import UNKNOWN, Difference, Rewritten, cell, label, link
-from nnviz.models.elman.recurrent import Unrolled
-from nnviz.models.elman.rule import Elman, Hidden, HiddenGradient, OutputGradient, Update
-from nnviz.models.elman.working import Working, when
+from nnviz.maths.losses import sample_errors
+from nnviz.models.elman.formulas import RECURRING, ElmanFormulas, when
+from nnviz.models.elman.rule import CONTEXT_WEIGHTS, OUTPUT_WEIGHTS, Elman, Hidden, HiddenGradient, OutputGradient
+from nnviz.parts.descent.phases import Update
+from nnviz.parts.layers import derivation
+from nnviz.parts.layers.derivation import UNKNOWN, Difference, Rewritten, cell, label, link
 
-RECURRING = ("weights_1", "context_weights", "bias_1")
 _MOST_ROWS = 6
 
 
 def _timed(symbol: Symbol, time: Index) -> Symbol:
+    """Return the symbol with a time step above it."""
     timed = Symbol(symbol.base, sup=symbol.sup + when(time))
     timed.sub = symbol.sub
     return timed
 
 
-@dataclass
-class ThroughTime:
-    look: Presenter[Elman]
-    working: Working
-    name: str
-    index: tuple[int, ...]
+class ChainRuleThroughTime:
+    def __init__(self, presenter: Presenter[Elman], formulas: ElmanFormulas, followed: Pick) -> None:
+        self.presenter, self.formulas, self.model, self.names = presenter, formulas, formulas.model, formulas.names
+        self.name, self.index = followed
+        self.unit = self.index[-1]
+        self.weight = formulas.symbol(self.name, *self.index)
+        self.sign = presenter.notation.sign if self.name.kind == BIAS else 1.0
+        self.error = self.names.error(formulas.member + 1) if formulas.sequences > 1 else self.names.error()
+        self.share = 1 / formulas.answers if self.model.averaged else 1.0
 
-    def __post_init__(self) -> None:
-        working = self.working
-        self.model, self.names, self.unit = working.model, working.names, self.index[-1]
-        self.weight = working.symbol(self.name, *self.index)
-        self.sign = self.names.sign if self.name.startswith("bias") else 1.0
-        self.error = self.names.error(working.member + 1) if working.net.batch > 1 else self.names.error()
-        self.share = 1 / working.net.answered if self.model.averaged() else 1.0
+    def _carried(self) -> Array:
+        """Return what the weight multiplies at each time step."""
+        if self.name.kind == BIAS:
+            return np.full(self.formulas.length, self.sign)
+        return self.formulas.signals[self.name][:, self.index[0], self.formulas.sequence]
 
-    def _contributions(self, net: Unrolled, lane: int) -> Array:
-        """Each time step's part of the gradient."""
-        if self.name in RECURRING:
-            deltas, signals = net.delta[:, lane, self.unit], net.inputs if self.name == "weights_1" else net.context
+    def _contributions(self, through_time: bool) -> Array:
+        """Return each time step's part of the gradient: training's own, or what the other rule would have found."""
+        formulas = self.formulas
+        if self.name not in RECURRING:
+            deltas = formulas.output_deltas
+        elif through_time == self.model.through_time:
+            deltas = formulas.deltas
         else:
-            deltas, signals = np.zeros(net.length), net.hidden
-            deltas[-net.answered :] = net.output.delta[self.unit].reshape(net.answered, -1)[:, lane]
-        carried = self.sign if self.name.startswith("bias") else signals[:, lane, self.index[0]]
-        return -self.share * deltas * carried
-
-    @cached_property
-    def _copy(self) -> tuple[Array, Unrolled]:
-        """The weights as the step began, and this sequence sent through them."""
-        own, model, lane = self.working.net, self.model, self.working.lane
-        weights = derivation.copied(model, self.working.before)
-        net = Unrolled(weights, np.empty_like(weights), model.sizes, model.activations, (own.length, 1, own.answered))
-        net.inputs[:, 0], net.carried[0] = own.inputs[:, lane], own.carried[lane]
-        net.targets[...] = own.targets if model.series else own.targets[:, [lane]]
-        return weights, net
-
-    def _by_rule(self, through_time: bool) -> Array:
-        """Training's own, or what the other rule would have found."""
-        if through_time == self.model.through_time:
-            return self._contributions(self.working.net, self.working.lane)
-        net = self._copy[1]
-        net.run()
-        self.model.loss.delta(net.output, net.targets)
-        net.begin_backward()
-        for time in reversed(range(net.length)):
-            net.backward(time, from_later=through_time and time < net.length - 1)
-        return self._contributions(net, 0)
+            deltas = formulas.deltas_under(through_time, formulas.from_output)
+        return -self.share * deltas[:, self.unit, formulas.sequence] * self._carried()
 
     def _difference(self, through_time: bool) -> Difference:
-        """Elman's rule differentiates the error with every context held as it was."""
-        weights, net = self._copy
-        net.run()
+        """Return the finite difference. For Elman's rule, every context is held as it was."""
+        model, formulas = self.model, self.formulas
+        own = [formulas.sequence]
+        x, contexts = formulas.x[..., own], formulas.contexts[..., own]
+        y = formulas.y if model.series else formulas.y[:, own]
+        flat = derivation.copied(model, formulas.before)
 
         def error() -> tuple[float, list[bool]]:
-            for time in range(net.length):
-                if through_time:
-                    net.copy(time)
-                net.forward(time)
-            net.output.forward()
-            total = self.share * float(self.model.loss.errors(net.output, net.targets).sum())
-            return total, derivation.switches(net.activation, net.net.T)
+            if through_time:
+                contexts[1:] = model.hidden_states(flat, x, contexts[0])[:-1]
+            v, u, w = model.matrices(flat)
+            nets = v @ x + u @ contexts
+            net = w @ model.at_targets(model.f(nets))
+            errors = sample_errors(model.squared, model.f_out, net, model.f_out(net), y)
+            return self.share * float(errors.sum()), derivation.switches(model.f, nets.swapaxes(0, 1))
 
-        return Difference.measure(self.model.views(weights)[self.name], self.index, self.sign, error)
+        return Difference.measure(model.views(flat)[self.name], self.index, self.sign, error)
 
     def _net(self, time: int, unit: Index) -> Symbol:
         return _timed(self.names.net(1, unit), time)
 
     def _own_links(self, time: int) -> tuple[Formula, Formula]:
-        """From the hidden unit to its net input, and from there to this time step's use of the weight."""
-        working, net, use = self.working, self._net(time, self.unit), _timed(self.weight, time)
+        """Return the links from the hidden unit to its net input, and on to this time step's use of the weight."""
+        net, use = self._net(time, self.unit), _timed(self.weight, time)
         signal: Expr = lift(self.sign)
-        carried = self.sign
-        if self.name != "bias_1":
-            signal = (working.input if self.name == "weights_1" else working.context)(time, self.index[0])
-            sources = working.net.inputs if self.name == "weights_1" else working.net.context
-            carried = sources[time, working.lane, self.index[0]]
-        elif self.names.zhou:
+        if self.name.kind != BIAS:
+            signal = self.formulas.signal(self.name, time, self.index[0])
+        elif self.names.notation.thresholds:
             net = derivation.less(net, use)
-        slope = derivation.slope(self.model.activations[0], working.hidden(time, self.unit), net)
-        return slope, Formula(link(net, use, carried), signal)
+        slope = derivation.slope(self.model.f, self.formulas.hidden(time, self.unit), net)
+        return slope, Formula(link(net, use, self._carried()[time]), signal)
 
     def _returned(self, time: int) -> Formula:
-        """The paths from the error to the hidden unit: through the outputs, and through the next time step."""
-        working, hidden = self.working, self.names.output(1, self.unit, when(time))
+        """Return the paths from the error to the hidden unit: through the outputs, and through the next time step."""
+        formulas, hidden = self.formulas, self.names.output(1, self.unit, when(time))
 
-        def paths(letter: str, net: Symbol, deltas: Array, weights: str) -> Expr:
-            carried = link(net, hidden, working.before[weights][self.unit])
-            return Sum(letter, link(self.error, net, -self.share * deltas) * carried)
+        def paths(letter: str, net: Symbol, deltas: Array, weights: Part) -> Expr:
+            carried = link(net, hidden, formulas.before[weights][self.unit])
+            return Sum(letter, link(self.error, net, -self.share * deltas[:, formulas.sequence]) * carried)
 
         sums, j = [], self.names.letter(2)
-        returned = working.net.from_output[time, working.lane, self.unit]
-        if (column := working.column(time)) is not None:
+        if formulas.has_target(time):
             net = _timed(self.names.net(2, j), time) if self.model.series else self.names.net(2, j)
-            sums.append(paths(j, net, working.net.output.delta[:, column], "weights_2"))
-        if working.returns(time):
-            sums.append(paths("l", self._net(time + 1, "l"), working.delta(time + 1, "l").value, "context_weights"))
-            returned += working.before["context_weights"][self.unit] @ working.net.delta[time + 1, working.lane]
+            sums.append(paths(j, net, formulas.output_deltas[time], OUTPUT_WEIGHTS))
+        if formulas.returns(time):
+            sums.append(paths("l", self._net(time + 1, "l"), formulas.deltas[time + 1], CONTEXT_WEIGHTS))
+        place = time, self.unit, formulas.sequence
+        returned = formulas.from_output[place] + formulas.from_later[place]
         return Formula(link(self.error, hidden, -self.share * returned), sum(sums[1:], sums[0]))
 
     def explain(self) -> Explanation | None:
-        """Nothing, in a phase that adds no link."""
-        match self.look.phase:
+        """Return the links that the current phase adds, if it adds any."""
+        match self.presenter.phase:
             case Hidden(time) if self.name in RECURRING:
                 text = Phrase("Time step {time} has its own use of the weight, which gives two links.")
                 return Explanation(self._own_links(time)[::-1], tr(text, time=time + 1))
             case HiddenGradient(time) if self.name in RECURRING:
                 returned, (slope, signal) = self._returned(time), self._own_links(time)
-                own = link(self.error, _timed(self.weight, time), self._by_rule(self.model.through_time)[time])
+                own = link(self.error, _timed(self.weight, time), self._contributions(self.model.through_time)[time])
                 product = Formula(own, returned.result * slope.result * signal.result)
                 return Explanation((returned, product), self._say_backward(time))
             case Update():
@@ -148,7 +127,7 @@ class ThroughTime:
     def _say_backward(self, time: int) -> str:
         if not self.model.through_time:
             return tr("Elman's rule holds each context fixed, so only the path through the output counts.")
-        if not self.working.returns(time):
+        if not self.formulas.returns(time):
             return tr("This is the last time step, so its error comes from the output alone.")
         if self.model.series:
             return tr(
@@ -158,10 +137,10 @@ class ThroughTime:
 
     def _explain_update(self) -> Explanation:
         through_time = self.model.through_time
-        parts, difference = self._by_rule(through_time), self._difference(through_time)
+        parts, difference = self._contributions(through_time), self._difference(through_time)
         uses: Expr = Sum("t", link(self.error, _timed(self.weight, "t"), parts))
-        if self.name in RECURRING and self.working.net.batch == 1 and self.share == 1:
-            uses = Rewritten(self.working.learner(self.name, self.index).gradient, uses)
+        if self.name in RECURRING and self.formulas.sequences == 1 and self.share == 1:
+            uses = Rewritten(self.formulas.with_gradient(self.name, self.index).gradient, uses)
         total = Formula(link(self.error, self.weight, parts.sum()), uses)
         how = tr("The time steps add up.") if through_time else tr("Both lines hold every context fixed.")
         return Explanation(
@@ -169,17 +148,17 @@ class ThroughTime:
         )
 
     def _known_from(self) -> int:
-        """The earliest time step whose part has been found."""
-        if self.look.passed(Update) or (self.name not in RECURRING and self.look.passed(OutputGradient)):
+        """Return the earliest time step whose part has been found."""
+        if self.presenter.passed(Update) or (self.name not in RECURRING and self.presenter.passed(OutputGradient)):
             return 0
-        back = self.look.passed(HiddenGradient)
-        return back.time if back and self.name in RECURRING else self.working.net.length
+        back = self.presenter.passed(HiddenGradient)
+        return back.time if back and self.name in RECURRING else self.formulas.length
 
     def sheet(self) -> Sheet:
-        """A row for each time step, with the earliest of a long sequence in one, and a column for each rule."""
-        length, known, done = self.working.net.length, self._known_from(), bool(self.look.passed(Update))
-        rules, decimals = (False, True), self.look.view.decimals + 2
-        parts = [self._by_rule(rule) if known < length else np.zeros(length) for rule in rules]
+        """Return a row for each time step, the earliest of many in one, and a column for each rule."""
+        length, known, update = self.formulas.length, self._known_from(), self.presenter.passed(Update)
+        rules, decimals = (False, True), self.presenter.view.decimals + 2
+        parts = [self._contributions(rule) if known < length else np.zeros(length) for rule in rules]
         alone = length - _MOST_ROWS + 1 if length > _MOST_ROWS else 1
         spans = [range(alone), *(range(time, time + 1) for time in range(alone, length))]
         rows: list[list[str]] = []
@@ -187,8 +166,10 @@ class ThroughTime:
             times = str(span.stop) if len(span) == 1 else f"1…{span.stop}"
             values = (cell(each[span].sum(), decimals, span.start >= known) for each in parts)
             rows.append([Maths(row(letters("t"), operator("="), letters(times))), *values])
-        differences = [self._difference(rule) for rule in rules] if done else []
-        change = cell(self.sign * derivation.changed(self.model, self.name, self.index), decimals, done)
+        differences = [self._difference(rule) for rule in rules] if update else []
+        change = UNKNOWN
+        if update:
+            change = cell(self.sign * self.model.views(update.change)[self.name][self.index], decimals, True)
         rows += [
             [tr("sum"), *(cell(each.sum(), decimals, not known) for each in parts)],
             [tr("finite difference"), *([cell(each.slope, decimals, True) for each in differences] or [UNKNOWN] * 2)],
@@ -198,9 +179,9 @@ class ThroughTime:
             ],
         ]
         marked: tuple[int, ...] = ()
-        if isinstance(self.look.phase, Update):
+        if isinstance(self.presenter.phase, Update):
             marked = tuple(range(len(spans), len(rows)))
-        elif isinstance(self.look.phase, HiddenGradient) and self.name in RECURRING:
+        elif isinstance(self.presenter.phase, HiddenGradient) and self.name in RECURRING:
             marked = tuple(place for place, span in enumerate(spans) if known in span)
         checks = zip(differences, (float(each.sum()) for each in parts), strict=False)
         doubt = next((difference.verdict(total) for difference, total in checks if not difference.agrees(total)), "")
@@ -209,8 +190,8 @@ class ThroughTime:
 
     def _note(self, doubt: str) -> str:
         notes = [doubt or tr("“One step” holds every context fixed, in its finite difference too.")]
-        if self.working.net.batch > 1:
+        if self.formulas.sequences > 1:
             notes.append(tr("The links are one sample's; Δ is the batch's."))
         if self.share < 1:
-            notes.append(tr("The error is the mean of {count} answers.", count=self.working.net.answered))
+            notes.append(tr("The error is the mean of {count} answers.", count=self.formulas.answers))
         return " ".join(filter(None, [*notes, derivation.why_not_plain(self.model, self.name, self.index)]))

@@ -11,76 +11,82 @@ from nnviz.core.figures import Axis, Bars, Figure, Ink, Mark, Matrix, Path, Plot
 from nnviz.core.presenter import Panel, Presenter
 from nnviz.core.text import shown, tr
 from nnviz.maths.embedding import steady_plane
-from nnviz.models.elman.rule import Elman, HiddenGradient
-from nnviz.models.elman.working import Working
+from nnviz.models.elman.formulas import ElmanFormulas
+from nnviz.models.elman.rule import CONTEXT_WEIGHTS, INPUT_WEIGHTS, OUTPUT_WEIGHTS, Elman, HiddenGradient
 from nnviz.parts.panels import supervised
 from nnviz.parts.panels.samples import class_names, padded_span
 
-Look = Presenter[Elman]
 _SHOWN, _GIVEN, _PATHS = 120, 24, 24  # time steps drawn; those before a free run; sequences whose paths are drawn
 
 
-def offered(look: Look, working: Working) -> dict[str, Panel]:
-    data, panels = look.data, dict[str, Panel]()
-    if look.model.series:
+def offered(presenter: Presenter[Elman], formulas: ElmanFormulas) -> dict[str, Panel]:
+    """Return the panels that suit the data."""
+    data, panels = presenter.data, dict[str, Panel]()
+    if presenter.model.series:
         if len(data.classes) == 2:
-            panels["places"] = Panel(tr("Error by place"), partial(error_by_place, look))
-        panels["forecast"] = Panel(tr("Forecast"), partial(guessed_symbols if data.classes else forecast, look))
-        panels["free"] = Panel(tr("Free run"), partial(free_run, look))
-    panels["states"] = Panel(tr("Hidden paths"), partial(paths, look))
-    panels["fading"] = Panel(tr("Error through time"), partial(fading, look, working))
+            panels["places"] = Panel(tr("Error by place"), partial(error_by_place, presenter))
+        panels["forecast"] = Panel(tr("Forecast"), partial(guessed_symbols if data.classes else forecast, presenter))
+        panels["free"] = Panel(tr("Free run"), partial(free_run, presenter))
+    panels["states"] = Panel(tr("Hidden paths"), partial(paths, presenter))
+    panels["fading"] = Panel(tr("Error through time"), partial(fading, presenter, formulas))
     if data.classes:
-        panels["confusion"] = Panel(tr("Confusion"), partial(supervised.confusion, look))
-    elif not look.model.series:
-        panels["fit"] = Panel(tr("Fit"), partial(supervised.predicted_against_true, look))
-    return panels | {"weights": Panel(tr("Weights"), partial(weights, look, working))}
+        panels["confusion"] = Panel(tr("Confusion"), partial(supervised.confusion, presenter))
+    elif not presenter.model.series:
+        panels["fit"] = Panel(tr("Fit"), partial(supervised.predicted_against_true, presenter))
+    return panels | {"weights": Panel(tr("Weights"), partial(weights, presenter, formulas))}
 
 
-def _unseen(look: Look) -> tuple[Rows, str]:
-    return (look.sample.test, tr("held out")) if len(look.sample.test) else (look.sample.train, tr("training"))
+def _unseen(presenter: Presenter[Elman]) -> tuple[Rows, str]:
+    """Return the held-out rows, or else the training rows, and their name."""
+    if len(presenter.sample.test):
+        return presenter.sample.test, tr("held out")
+    return presenter.sample.train, tr("training")
 
 
-def _times(look: Look, rows: Rows) -> Array:
-    assert look.data.clock
-    return look.data.clock.times[rows.numbers - look.data.train.numbers[0]]
+def _times(presenter: Presenter[Elman], rows: Rows) -> Array:
+    assert presenter.data.clock
+    return presenter.data.clock.times[rows.numbers - presenter.data.train.numbers[0]]
 
 
-def _curve(look: Look, times: Array, scaled: Array) -> Array:
-    return np.column_stack([times, np.nan_to_num(look.data.target_scaling.undo(scaled)[:, 0], posinf=0, neginf=0)])
+def _curve(presenter: Presenter[Elman], times: Array, scaled: Array) -> Array:
+    return np.column_stack([times, np.nan_to_num(presenter.data.target_scaling.undo(scaled)[:, 0], posinf=0, neginf=0)])
 
 
-def _over_time(look: Look, marks: list[Mark], truth: Array, note: str) -> Plot:
-    assert look.data.clock
-    y = Axis(look.data.outputs[0].name, padded_span(truth[:, 1], 0.15))
+def _over_time(presenter: Presenter[Elman], marks: list[Mark], truth: Array, note: str) -> Plot:
+    assert presenter.data.clock
+    y = Axis(presenter.data.outputs[0].name, padded_span(truth[:, 1], 0.15))
     actual = Path(truth, name=tr("actual"), ink="muted", style="thin")
-    return Plot(Axis(shown(look.data.clock.name)), y, (actual, *marks), note=note)
+    return Plot(Axis(shown(presenter.data.clock.name)), y, (actual, *marks), note=note)
 
 
-def forecast(look: Look) -> Figure:
-    train, test = look.sample.train, look.sample.test.take(slice(_SHOWN * 2 // 3))
+def forecast(presenter: Presenter[Elman]) -> Figure:
+    """Draw the series, and each value's forecast from the true ones before it."""
+    train, test = presenter.sample.train, presenter.sample.test.take(slice(_SHOWN * 2 // 3))
     train = train.take(slice(len(test) - _SHOWN, None))
     parts: tuple[tuple[Rows, str, Ink], ...] = ((train, tr("training"), "accent"), (test, tr("held out"), "negative"))
     marks: list[Mark] = [
-        Path(_curve(look, _times(look, rows), look.model.outputs(rows)), name=name, ink=ink)
+        Path(_curve(presenter, _times(presenter, rows), presenter.model.outputs(rows)), name=name, ink=ink)
         for rows, name, ink in parts
         if len(rows)
     ]
-    truth = np.vstack([_curve(look, _times(look, rows), rows.targets) for rows in (train, test)])
-    return _over_time(look, marks, truth, tr("Each value is guessed from the true ones before it."))
+    truth = np.vstack([_curve(presenter, _times(presenter, rows), rows.targets) for rows in (train, test)])
+    return _over_time(presenter, marks, truth, tr("Each value is guessed from the true ones before it."))
 
 
-def guessed_symbols(look: Look) -> Figure:
-    rows = _unseen(look)[0].take(slice(_SHOWN))
-    right = look.data.classify(look.model.outputs(rows)) == rows.labels
+def guessed_symbols(presenter: Presenter[Elman]) -> Figure:
+    """Write out the series, with the symbols that were guessed right in colour."""
+    rows = _unseen(presenter)[0].take(slice(_SHOWN))
+    right = presenter.data.classify(presenter.model.outputs(rows)) == rows.labels
     inks: list[Ink] = ["accent" if hit else "muted" for hit in right]
-    words = [shown(look.data.classes[label]) for label in rows.labels]
+    words = [shown(presenter.data.classes[label]) for label in rows.labels]
     return Prose(list(zip(words, inks, strict=True)), note=tr("The coloured symbols were guessed right."))
 
 
-def error_by_place(look: Look) -> Figure:
-    rows, name = _unseen(look)
-    chooser = look.chooser("period", tr("Period"), {period: str(period) for period in range(2, 13)}, 3)
-    places, squares = (rows.numbers - 1) % chooser.current, ((look.model.outputs(rows) - rows.targets) ** 2).sum(1)
+def error_by_place(presenter: Presenter[Elman]) -> Figure:
+    """Draw the mean squared miss at each place of a period."""
+    rows, name = _unseen(presenter)
+    chooser = presenter.chooser("period", tr("Period"), {period: str(period) for period in range(2, 13)}, 3)
+    places, squares = (rows.numbers - 1) % chooser.current, ((presenter.model.outputs(rows) - rows.targets) ** 2).sum(1)
     means = np.bincount(places, squares, chooser.current) / np.maximum(np.bincount(places, None, chooser.current), 1)
     x, level = np.arange(chooser.current), np.array([[-0.5, 0.25], [chooser.current - 0.5, 0.25]])
     return Plot(
@@ -91,9 +97,9 @@ def error_by_place(look: Look) -> Figure:
     )
 
 
-def free_run(look: Look) -> Figure:
-    """From the end of the training rows, the network's own outputs are its inputs."""
-    model, data = look.model, look.data
+def free_run(presenter: Presenter[Elman]) -> Figure:
+    """Draw what follows the training rows when the network's own outputs are its inputs."""
+    model, data = presenter.model, presenter.data
     given = data.train.take(slice(-_GIVEN, None))
     ahead = data.test.take(slice(60))
     inputs = np.vstack([given.inputs, given.targets[-1:], np.full((59, given.inputs.shape[1]), np.nan)])
@@ -110,38 +116,39 @@ def free_run(look: Look) -> Figure:
         words += [(shown(data.classes[label]), "accent") for label in drawn]
         return Prose(words, note=tr("Each coloured symbol is drawn by its output's chance, and fed back in."))
     outputs = model.run_on(inputs, model.lead_in(given), model.likeliest)[len(given) :]
-    known = np.append(_times(look, given), _times(look, ahead))
+    known = np.append(_times(presenter, given), _times(presenter, ahead))
     pace = np.ptp(known) / (len(known) - 1) if len(known) > 1 else 1
     times = np.append(known[len(given) :], known[-1] + pace * np.arange(1, len(outputs) - len(ahead) + 1))
-    own = Path(_curve(look, times, outputs), name=tr("network"))
-    truth = _curve(look, known, np.vstack([given.targets, ahead.targets]))
-    return _over_time(look, [own], truth, tr("Each output is fed back in as the next input."))
+    own = Path(_curve(presenter, times, outputs), name=tr("network"))
+    truth = _curve(presenter, known, np.vstack([given.targets, ahead.targets]))
+    return _over_time(presenter, [own], truth, tr("Each output is fed back in as the next input."))
 
 
-def fading(look: Look, working: Working) -> Figure:
-    """One answer's error alone, followed back through this step's time steps."""
-    net, model, end = working.net, look.model, working.answered_at
-    back, sizes = look.passed(HiddenGradient), np.zeros(net.length)
+def fading(presenter: Presenter[Elman], formulas: ElmanFormulas) -> Figure:
+    """Draw one answer's error alone, followed back through this step's time steps."""
+    back, length, end = presenter.passed(HiddenGradient), formulas.length, formulas.answered_at
+    sizes = np.zeros(length)
     if back and back.time <= end:
-        signal = net.from_output[end, working.lane]
-        for time in range(end, back.time - 1 if model.through_time else end - 1, -1):
-            delta = signal * net.slopes[time, working.lane]
-            sizes[time], signal = np.linalg.norm(delta), look.before["context_weights"] @ delta
+        alone = np.zeros(formulas.from_output.shape)
+        alone[end] = formulas.from_output[end]
+        deltas = formulas.deltas_under(presenter.model.through_time, alone)
+        sizes[back.time :] = np.linalg.norm(deltas[back.time :, :, formulas.sequence], axis=1)
     shares = sizes / (sizes[end] or 1)
     note = tr("One answer's error, followed back.")
     return Plot(
-        Axis(tr("time step"), ticks=[str(time + 1) for time in range(net.length)] if net.length <= 20 else ()),
+        Axis(tr("time step"), ticks=[str(time + 1) for time in range(length)] if length <= 20 else ()),
         Axis(tr("share of the error"), (0, 1.05 * max(shares.max(), 1))),
-        (Bars(np.arange(net.length) + (net.length > 20), shares, ink="error"),),
+        (Bars(np.arange(length) if length <= 20 else np.arange(1, length + 1), shares, ink="error"),),
         note=note if back else tr("The bars appear as the error flows back."),
     )
 
 
-def paths(look: Look) -> Figure:
-    model, data, rows = look.model, look.data, _unseen(look)[0]
+def paths(presenter: Presenter[Elman]) -> Figure:
+    """Draw the paths that the hidden state takes, in a plane."""
+    model, data, rows = presenter.model, presenter.data, _unseen(presenter)[0]
     rows = rows.take(slice(_SHOWN)) if model.series else rows.thinned(_PATHS)
-    parts = [net.hidden.copy() for net in model.passes(rows.inputs, model.lead_in(rows))]
-    states = np.concatenate(parts, 0 if model.series else 1)
+    parts = [b.mT for b in model.passes(rows.inputs, model.lead_in(rows))]
+    states = np.concatenate(parts, 0 if model.series else 1)  # time × sequences × units
     flat = states.reshape(-1, states.shape[2])
     xy = (flat if flat.shape[1] == 2 else steady_plane(flat)).reshape(*states.shape[:2], 2)
     steps = np.stack([xy[:-1], xy[1:]], 2)
@@ -161,9 +168,11 @@ def paths(look: Look) -> Figure:
     return Plot(Axis(names[0]), Axis(names[1]), (*marks, ends), note=note)
 
 
-def weights(look: Look, working: Working) -> Figure:
-    options = {"context_weights": tr("Context"), "weights_1": tr("Input"), "weights_2": tr("Output")}
-    chooser = look.chooser("weights", tr("Layer"), options)
-    name, values = chooser.current, look.model.parameters[chooser.current].copy()
-    cells = Quantity(partial(working.symbol, name), values, part=name, parameter=name)
+def weights(presenter: Presenter[Elman], formulas: ElmanFormulas) -> Figure:
+    """Draw the chosen matrix of weights."""
+    options = {CONTEXT_WEIGHTS: tr("Context"), INPUT_WEIGHTS: tr("Input"), OUTPUT_WEIGHTS: tr("Output")}
+    chooser = presenter.chooser("weights", tr("Layer"), options)
+    name = next(part for part in options if part == chooser.current)
+    values = presenter.model.parameters[name].copy()
+    cells = Quantity(partial(formulas.symbol, name), values, part=name, parameter=name)
     return Matrix(cells, Scale.signed(values), tr("from"), tr("to"), choosers=(chooser,))

@@ -1,6 +1,5 @@
 """The Elman network in words."""
 
-import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
@@ -8,235 +7,261 @@ import numpy as np
 
 from nnviz.core.figures import Figure
 from nnviz.core.model import Phase
-from nnviz.core.picks import Pick
-from nnviz.core.presenter import Concern, Explanation, Panel, Presenter, listed, listed_entries
+from nnviz.core.picks import DELTA, INPUT, MEMBER, TARGET, Part, Pick
+from nnviz.core.presenter import Concern, Explanation, Panel, PhaseInfo, Presenter, Subjects, each, listed
 from nnviz.core.text import Phrase, tr
-from nnviz.legacy.descent import Review, explain_review, explain_update, review_title
-from nnviz.legacy.layers.derivation import CHAIN, deriving, with_chooser
-from nnviz.legacy.layers.names import Notation
-from nnviz.models.elman import panels
-from nnviz.models.elman.chain_rule import RECURRING, ThroughTime
-from nnviz.models.elman.diagram import Diagram, Focus
-from nnviz.models.elman.rule import (
-    Copy,
-    Elman,
-    Error,
-    Hidden,
-    HiddenGradient,
-    Output,
-    OutputGradient,
-    Sample,
-    Update,
-)
-from nnviz.models.elman.working import Working
+from nnviz.models.elman import panels, rule
+from nnviz.models.elman.chain_rule import ChainRuleThroughTime
+from nnviz.models.elman.diagram import CONTEXT, HIDDEN, OUTPUT, OUTPUT_DELTA, ElmanDiagram, ElmanFocus, at_time
+from nnviz.models.elman.formulas import RECURRING, ElmanFormulas
+from nnviz.models.elman.rule import CONTEXT_WEIGHTS, INPUT_WEIGHTS, OUTPUT_BIAS, OUTPUT_WEIGHTS
+from nnviz.parts.descent.formulas import describe_review, explain_update
+from nnviz.parts.descent.phases import Error, Review, Sample, Update
+from nnviz.parts.layers.derivation import CHAIN, deriving, with_chooser
 from nnviz.parts.panels.samples import explain_sample
 
-_TITLES = {
-    Sample: Phrase("Sample"),
-    Copy: Phrase("Copy {time}"),
-    Hidden: Phrase("Hidden t={time}"),
-    Output: Phrase("Output"),
-    Error: Phrase("Error"),
-    OutputGradient: Phrase("Output gradient term"),
-    HiddenGradient: Phrase("Back t={time}"),
-    Update: Phrase("Update"),
-}
-_COMPUTES = {
-    "input": Sample,
-    "context": Copy,
-    "hidden": Hidden,
-    "output": Output,
-    "target": Error,
-    "miss": OutputGradient,
-    "delta": HiddenGradient,
-}
-_USES = {
-    Hidden: ("weights_1", "context_weights", "bias_1"),
-    Output: ("weights_2", "bias_2"),
-    OutputGradient: ("output",),
-    HiddenGradient: ("hidden", "context_weights", "weights_2"),
-}
+_PARAMETERS = (*RECURRING, OUTPUT_WEIGHTS, OUTPUT_BIAS)
+_OF_HIDDEN_UNITS, _OF_OUTPUT_UNITS = (CONTEXT, HIDDEN, DELTA), (OUTPUT, TARGET, OUTPUT_DELTA)
 
 
-def _parted(pick: Pick) -> tuple[str, int | None]:
-    """The part "hidden@3" is the hidden layer at time step 3, from 0."""
-    found = re.fullmatch(r"(.*)@(\d+)", pick.part)
-    return (found[1], int(found[2])) if found else (pick.part, None)
+class ElmanPresenter(Presenter[rule.Elman]):
+    def describe(self, phase: Phase) -> PhaseInfo:
+        match phase:
+            case Sample():
+                parts = [INPUT] if self.model.series else [at_time(INPUT, t) for t in range(len(self._sample.x))]
+                return PhaseInfo(
+                    tr("Sample"), self._explain_sample, computes=self._any_time(INPUT), subjects=self._inputs(parts)
+                )
+            case rule.Copy(t):
+                return PhaseInfo(
+                    tr("Copy {time}", time=t + 1),
+                    self._explain_copy,
+                    computes=[CONTEXT, at_time(CONTEXT, t)],
+                    subjects=self._hidden_units(t),
+                )
+            case rule.Hidden(t):
+                return PhaseInfo(
+                    tr("Hidden t={time}", time=t + 1),
+                    self._explain_hidden,
+                    computes=[HIDDEN, at_time(HIDDEN, t)],
+                    uses=RECURRING,
+                    subjects=self._hidden_units(t),
+                )
+            case rule.Output():
+                return PhaseInfo(
+                    tr("Output"),
+                    self._explain_output,
+                    computes=self._any_time(OUTPUT),
+                    uses=[OUTPUT_WEIGHTS, OUTPUT_BIAS],
+                    subjects=self._units(OUTPUT, self.model.sizes[2]),
+                )
+            case Error():
+                return PhaseInfo(
+                    tr("Error"), self._explain_error, computes=self._any_time(TARGET), subjects=self._units(TARGET, 1)
+                )
+            case rule.OutputGradient():
+                return PhaseInfo(
+                    tr("Output gradient term"),
+                    self._explain_output_gradient,
+                    computes=self._any_time(OUTPUT_DELTA),
+                    uses=self._any_time(OUTPUT),
+                    subjects=self._units(OUTPUT, self.model.sizes[2]),
+                )
+            case rule.HiddenGradient(t):
+                return PhaseInfo(
+                    tr("Back t={time}", time=t + 1),
+                    self._explain_hidden_gradient,
+                    computes=[DELTA, at_time(DELTA, t)],
+                    uses=[HIDDEN, at_time(HIDDEN, t), CONTEXT_WEIGHTS, OUTPUT_WEIGHTS],
+                    subjects=self._hidden_units(t),
+                )
+            case Review():
+                return describe_review(self, phase)
+        return PhaseInfo(tr("Update"), self._explain_update, computes=_PARAMETERS, subjects=self._weights())
 
+    def explain(self) -> Explanation:
+        """Return the derivation's lines in place of the usual ones, where it is chosen and has any."""
+        derived = self._chain.explain() if deriving(self) else None
+        return derived or super().explain()
 
-class ElmanPresenter(Presenter[Elman]):
-    """Parts that can be picked: the parameters, and each key of `_COMPUTES` with "@" and a time step."""
+    def concern(self, phase: Phase, pick: Pick) -> Concern:
+        if deriving(self) and pick.part in _PARAMETERS:
+            return Concern.USES  # a derivation runs through every phase
+        return super().concern(phase, pick)
+
+    # The step so far
 
     @property
     def _sample(self) -> Sample:
         assert isinstance(self.phases[0], Sample)
         return self.phases[0]
 
-    @cached_property
-    def _pick(self) -> tuple[str, int | None, tuple[int, ...]]:
-        """The latest part, time step and place that this network has."""
-        inputs, (_, hidden, outputs) = self.model.timetable.width, self.model.sizes
-        shapes = {name: values.shape for name, values in self.model.parameters.items()} | {"input": (inputs,)}
-        shapes |= dict.fromkeys(("context", "hidden", "delta"), (hidden,))
-        shapes |= dict.fromkeys(("output", "target", "miss"), (outputs,))
-        for pick in self.view.picks:
-            part, time = _parted(pick)
-            if part in shapes and (time or 0) < self._sample.net.length:
-                return part, time, self.picked(pick.part, *shapes[part])
-        return "", None, (0,)
-
-    @property
-    def member(self) -> int:
-        part, time, _ = self._pick
-        chosen = self.view.picks and self.view.picks[0].part == "member"
-        if self.model.series and time is not None and not chosen and part in ("input", "output", "target", "miss"):
-            return time
-        count = len(self._sample.rows)
-        last = self.model.series and not isinstance(self.phase, Sample)
-        return self.picked("member", count, default=(count - 1 if last else 0,))[0]
-
-    @cached_property
-    def working(self) -> Working:
-        return Working(
-            self.model, self._sample.net, self.member, Notation(self.view.notation == "zhou", 2), self.before
-        )
-
     def batch(self) -> Sequence[int]:
         return self._sample.rows.tolist()
 
-    def title(self, phase: Phase) -> str:
-        if isinstance(phase, Review):
-            return review_title(phase)
-        return tr(_TITLES[type(phase)], time=getattr(phase, "time", 0) + 1)
-
-    def concern(self, phase: Phase, pick: Pick) -> Concern:
-        part, time = _parted(pick)
-        if deriving(self) and part in self.model.parameters:
-            return Concern.USES  # a derivation runs through every phase
-        if time is not None and getattr(phase, "time", time) != time:
-            return Concern.NONE
-        if type(phase) is (Update if part in self.model.parameters else _COMPUTES.get(part)):
-            return Concern.COMPUTES
-        return Concern.USES if part in _USES.get(type(phase), ()) else Concern.NONE
+    @cached_property
+    def formulas(self) -> ElmanFormulas:
+        return ElmanFormulas(self, self._sample)
 
     @cached_property
-    def _focus(self) -> Focus:
-        part, picked_time, at = self._pick
-        backward = isinstance(self.phase, HiddenGradient)
-        time = getattr(self.phase, "time", self.working.answered_at)
-        if isinstance(self.phase, Sample) and not self.model.series:
-            time = picked_time or 0
-        hidden = 0
-        if part in ("context", "hidden", "delta", "bias_1", "weights_1", "context_weights", "weights_2"):
-            hidden = at[0] if part == "weights_2" or (backward and part == "context_weights") else at[-1]
-        output = at[-1] if part in ("output", "target", "miss", "bias_2", "weights_2") else 0
-        source = (
-            at[0] if part in ("input", "weights_1") else int(self._sample.net.inputs[time, self.working.lane].argmax())
+    def _chain(self) -> ChainRuleThroughTime:
+        return ChainRuleThroughTime(self, self.formulas, self._followed())
+
+    # What a phase is about, given what has been clicked
+
+    def _any_time(self, part: Part) -> list[Part]:
+        return [part, *(at_time(part, time) for time in range(len(self._sample.x)))]
+
+    @cached_property
+    def _clicked(self) -> tuple[Part | None, int | None, tuple[int, ...]]:
+        """Return the part that was last clicked, its time step if it has one, and the place in it."""
+        sizes = {INPUT: self.model.timetable.width}
+        sizes |= dict.fromkeys(_OF_HIDDEN_UNITS, self.model.units) | dict.fromkeys(
+            _OF_OUTPUT_UNITS, self.model.sizes[2]
         )
-        weight = (part, at) if part in self.model.parameters else None
-        if weight is None and isinstance(self.phase, Update):
-            weight = "context_weights", (0, hidden)
-        if deriving(self):
-            weight = name, at = self._followed
-            hidden = at[-1] if name in RECURRING else hidden
-        return Focus(time, source, hidden, output, weight)
+        pick = self.latest(*_PARAMETERS, *(timed for part in sizes for timed in self._any_time(part)))
+        if pick is None:
+            return None, None, (0,)
+        if pick.part in _PARAMETERS:
+            return pick.part, None, self.picked(pick.part, *self.model.parameters[pick.part].shape)
+        part = Part(pick.part.kind)
+        return part, pick.part.layer - 1 if pick.part.layer else None, self.picked(pick.part, sizes[part])
 
     @property
-    def _followed(self) -> tuple[str, tuple[int, ...]]:
-        """The weight that the chain rule is written out for."""
-        name = pick.part if (pick := self.latest(*self.model.parameters)) else "context_weights"
-        return name, self.picked(name, *self.model.parameters[name].shape)
+    def member(self) -> int:
+        """Return the answer in question. In a series, a click on an input or an output chooses its time step."""
+        part, time, _ = self._clicked
+        chosen = bool(self.view.picks) and self.view.picks[0].part == MEMBER
+        if self.model.series and time is not None and part not in _OF_HIDDEN_UNITS and not chosen:
+            return time
+        count = len(self._sample.rows)
+        last = self.model.series and not isinstance(self.phase, Sample)
+        return self.picked(MEMBER, count, default=(count - 1 if last else 0,))[0]
 
     @cached_property
-    def _chain(self) -> ThroughTime:
-        return ThroughTime(self, self.working, *self._followed)
+    def _focus(self) -> ElmanFocus:
+        part, clicked_time, at = self._clicked
+        time = self.formulas.answered_at
+        if isinstance(self.phase, rule.Copy | rule.Hidden | rule.HiddenGradient):
+            time = self.phase.time
+        elif isinstance(self.phase, Sample) and not self.model.series:
+            time = clicked_time or 0
 
-    def _source(self, name: str) -> int | None:
-        part, _, at = self._pick
-        return at[0] if part == name else None
+        source = int(self._sample.x[time, :-1, self.formulas.sequence].argmax())
+        if part in (INPUT, INPUT_WEIGHTS):
+            source = at[0]
+        hidden = at[-1] if part in (*_OF_HIDDEN_UNITS, *RECURRING) else 0
+        if part == OUTPUT_WEIGHTS or (part == CONTEXT_WEIGHTS and isinstance(self.phase, rule.HiddenGradient)):
+            hidden = at[0]
+        output = at[-1] if part in (*_OF_OUTPUT_UNITS, OUTPUT_WEIGHTS, OUTPUT_BIAS) else 0
 
-    def explain(self) -> Explanation:
-        if deriving(self) and (derived := self._chain.explain()):
-            return derived
-        working, (time, source, hidden, output, weight) = self.working, self._focus
-        match self.phase:
-            case Sample():
-                return self._explain_sample(time, source)
-            case Copy() if time == 0 and not (self.model.series and self.step % self.model.steps_per_epoch):
-                sentence = tr("Nothing has come before, so the context starts at zero.")
-                return Explanation(working.copy(time, hidden, fresh=True), sentence)
-            case Copy():
-                sentence = tr(
-                    "Each context unit takes a plain copy of its hidden unit. This is all the memory there is."
-                )
-                return Explanation(working.copy(time, hidden, fresh=False), sentence)
-            case Hidden():
-                lines = working.forward(time, hidden, self._source("weights_1"), self._source("context_weights"))
-                text = Phrase("Hidden unit {unit} adds r, what the context recalls, to the input of time step {time}.")
-                return Explanation(lines, tr(text, unit=hidden + 1, time=time + 1))
-            case Output():
-                text = Phrase("The output reads the hidden layer only once the sequence has ended.")
-                if self.model.series:
-                    text = Phrase("From the hidden layer at time step {time}, the output guesses what comes next.")
-                return Explanation(working.top.forward(2, output, self._source("weights_2")), tr(text, time=time + 1))
-            case Error():
-                return Explanation(working.top.error(), tr("Each answer is compared with its target."))
-            case OutputGradient():
-                sentence = tr("The output's gradient term is found just as in a network with no memory.")
-                return Explanation(working.top.output_gradient(output), sentence)
-            case HiddenGradient():
-                return Explanation(working.backward(time, hidden), self._say_backward(time))
-            case Review():
-                return explain_review(self, self.phase)
-        assert weight
-        return explain_update(self, working.learner(*weight))
+        weight = None
+        if deriving(self):
+            weight = self._followed()
+            hidden = weight.at[-1] if weight.part in RECURRING else hidden
+        elif part is not None and part in _PARAMETERS:
+            weight = Pick(part, at)
+        elif isinstance(self.phase, Update):
+            weight = Pick(CONTEXT_WEIGHTS, (0, hidden))
+        return ElmanFocus(time=time, input=source, hidden=hidden, output=output, weight=weight)
 
-    def _explain_sample(self, time: int, source: int) -> Explanation:
-        table, row = self.model.timetable, int(self._sample.rows[self.member])
+    def _followed(self) -> Pick:
+        """Return the weight that the chain rule is written out for."""
+        pick = self.latest(*_PARAMETERS)
+        name = pick.part if pick else CONTEXT_WEIGHTS
+        return Pick(name, self.picked(name, *self.model.parameters[name].shape))
+
+    def _source(self, weights: Part) -> int | None:
+        """Return where the clicked weight comes from, if it is one of these."""
+        part, _, at = self._clicked
+        return at[0] if part == weights else None
+
+    def _members(self) -> range:
+        return listed(len(self._sample.rows), 20)
+
+    def _units(self, part: Part, count: int, members: Iterable[int] | None = None) -> Subjects:
+        for member in members or self._members():
+            for picks in each(part, count):
+                yield *picks, Pick(MEMBER, (member,))
+
+    def _hidden_units(self, time: int) -> Subjects:
+        return self._units(HIDDEN, self.model.units, [time] if self.model.series else None)
+
+    def _inputs(self, parts: list[Part]) -> Subjects:
+        for member in self._members():
+            for place in listed(len(parts)):
+                yield from self._units(parts[place], self.model.timetable.width, [member])
+
+    def _weights(self) -> Subjects:
+        for part in _PARAMETERS:
+            yield from each(part, *self.model.parameters[part].shape, most=256)
+
+    # Formulas and sentences
+
+    def _explain_sample(self, phase: Sample) -> Explanation:
+        table, time, source = self.model.timetable, self._focus.time, self._focus.input
         features = np.flatnonzero((table.units == source) & (self.model.series | (table.times == time)))
         if not len(features):
             return Explanation((), tr("No training row has this symbol at this time step, so its input is 0."))
-        given = explain_sample(self.data, row, int(features[0]), self.working.input(time, source))
+        row, value = int(phase.rows[self.member]), self.formulas.signal(INPUT_WEIGHTS, time, source)
+        given = explain_sample(self.data, row, int(features[0]), value)
         if not self.model.series:
             return given
         text = Phrase("Values {first} to {last} of the series go in one at a time. The target for each is the next.")
-        first, last = self.data.train.numbers[self._sample.rows[[0, -1]]] - 1
+        first, last = self.data.train.numbers[phase.rows[[0, -1]]] - 1
         if first == last:
             text = Phrase("Value {first} of the series goes in. Its target is the next value.")
         return Explanation(given.formulas, tr(text, first=first, last=last))
 
-    def _say_backward(self, time: int) -> str:
-        if not self.model.through_time:
-            return tr("Under Elman's rule a hidden unit answers only for the output of its own time step.")
-        if not self.working.returns(time):
-            return tr("This is the last time step, so its error comes from the output alone.")
-        return tr(
-            "Error q comes back from time step {later} through the context weights, and is scaled by the unit's "
-            "slope. That happens again at every step back.",
-            later=time + 2,
-        )
+    def _explain_copy(self, phase: rule.Copy) -> Explanation:
+        fresh = phase.time == 0 and not self.model.continues(self.step)
+        sentence = tr("Each context unit takes a plain copy of its hidden unit. This is all the memory there is.")
+        if fresh:
+            sentence = tr("Nothing has come before, so the context starts at zero.")
+        return Explanation(self.formulas.copy(phase.time, self._focus.hidden, fresh), sentence)
 
-    def subjects(self) -> Iterable[tuple[Pick, ...]]:
-        net, (_, hidden, outputs) = self._sample.net, self.model.sizes
-        members, picks = listed(len(self._sample.rows), 20), [Pick("target", (0,))]
-        match self.phase:
-            case Sample():
-                parts = ["input"] if self.model.series else [f"input@{time}" for time in listed(net.length)]
-                picks = [Pick(part, (unit,)) for part in parts for unit in listed(self.model.timetable.width)]
-            case Copy(time) | Hidden(time) | HiddenGradient(time):
-                picks = [Pick("hidden", (unit,)) for unit in listed(hidden)]
-                members = range(time, time + 1) if self.model.series else members
-            case Output() | OutputGradient():
-                picks = [Pick("output", (unit,)) for unit in listed(outputs)]
-            case Update():
-                return [(pick,) for pick in listed_entries(self.model.parameters, most=256)]
-            case Review():
-                return [()]
-        return [(pick, Pick("member", (member,))) for member in members for pick in picks]
+    def _explain_hidden(self, phase: rule.Hidden) -> Explanation:
+        unit = self._focus.hidden
+        lines = self.formulas.forward(phase.time, unit, self._source(INPUT_WEIGHTS), self._source(CONTEXT_WEIGHTS))
+        text = Phrase("Hidden unit {unit} adds r, what the context recalls, to the input of time step {time}.")
+        return Explanation(lines, tr(text, unit=unit + 1, time=phase.time + 1))
+
+    def _explain_output(self, phase: rule.Output) -> Explanation:
+        text = Phrase("The output reads the hidden layer only once the sequence has ended.")
+        if self.model.series:
+            text = Phrase("From the hidden layer at time step {time}, the output guesses what comes next.")
+        lines = self.formulas.top.forward(2, self._focus.output, self._source(OUTPUT_WEIGHTS))
+        return Explanation(lines, tr(text, time=self._focus.time + 1))
+
+    def _explain_error(self, phase: Error) -> Explanation:
+        return Explanation(self.formulas.top.error(), tr("Each answer is compared with its target."))
+
+    def _explain_output_gradient(self, phase: rule.OutputGradient) -> Explanation:
+        sentence = tr("The output's gradient term is found just as in a network with no memory.")
+        return Explanation(self.formulas.top.output_gradient(self._focus.output), sentence)
+
+    def _explain_hidden_gradient(self, phase: rule.HiddenGradient) -> Explanation:
+        if not self.model.through_time:
+            sentence = tr("Under Elman's rule a hidden unit answers only for the output of its own time step.")
+        elif not self.formulas.returns(phase.time):
+            sentence = tr("This is the last time step, so its error comes from the output alone.")
+        else:
+            sentence = tr(
+                "Error q comes back from time step {later} through the context weights, and is scaled by the unit's "
+                "slope. That happens again at every step back.",
+                later=phase.time + 2,
+            )
+        return Explanation(self.formulas.backward(phase.time, self._focus.hidden), sentence)
+
+    def _explain_update(self, phase: Update) -> Explanation:
+        assert self._focus.weight
+        return explain_update(self, phase, self.formulas.with_gradient(*self._focus.weight))
+
+    # Pictures
 
     def network(self) -> Figure:
-        return Diagram(self, self.working, self._focus).figure()
+        return ElmanDiagram(self, self.formulas, self._focus).figure()
 
     def panels(self) -> dict[str, Panel]:
         chain = Panel(tr("Chain rule"), lambda: with_chooser(self, self._chain.sheet()))
-        return panels.offered(self, self.working) | {CHAIN: chain}
+        return panels.offered(self, self.formulas) | {CHAIN: chain}

@@ -1,78 +1,361 @@
-"""Elman's one-step rule, and backpropagation through time."""
+"""Elman's one-step rule, and backpropagation through time.
 
-from collections.abc import Iterator
+The inputs and the hidden layer are time × units × sequences. The output layer has a column for each answer.
+A bias is the weight of a dummy input, so it is the last column of v and of w.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
 
+import numpy as np
+
+from nnviz.core import limits
 from nnviz.core.arrays import Array
-from nnviz.core.model import Phase
-from nnviz.models.elman.network import Recurrent
-from nnviz.models.elman.recurrent import Unrolled
+from nnviz.core.dataset import Dataset, Rows
+from nnviz.core.errors import UserError
+from nnviz.core.model import Phase, State
+from nnviz.core.picks import BIAS, WEIGHTS, Part
+from nnviz.core.settings import Settings
+from nnviz.core.text import tr
+from nnviz.maths import dense
+from nnviz.maths.activations import ACTIVATIONS
+from nnviz.maths.initialisers import glorot
+from nnviz.maths.losses import sample_errors
+from nnviz.parts.descent.model import GradientModel
+from nnviz.parts.descent.phases import Error, Sample, Update
 
-
-@dataclass(slots=True)
-class Sample(Phase):
-    rows: Array
-    net: Unrolled
+INPUT_WEIGHTS, CONTEXT_WEIGHTS, HIDDEN_BIAS = WEIGHTS.of(1), Part("context_weights"), BIAS.of(1)
+OUTPUT_WEIGHTS, OUTPUT_BIAS = WEIGHTS.of(2), BIAS.of(2)
+MOST_UNITS = 1000
+_LEAD_IN = 100  # time steps that are run before a stretch of a series is scored, to fill the context
+_CHUNK_VALUES, _CHUNK_TIMES = 500_000, 1000  # held at once while answering
 
 
 @dataclass(slots=True)
 class Copy(Phase):
     time: int
+    context: Array
 
 
 @dataclass(slots=True)
 class Hidden(Phase):
     time: int
+    recalled: Array  # the context's part of the net input
+    net: Array
+    outputs: Array
 
 
+@dataclass(slots=True)
 class Output(Phase):
-    __slots__ = ()
+    net: Array
+    outputs: Array
 
 
-class Error(Phase):
-    __slots__ = ()
-
-
+@dataclass(slots=True)
 class OutputGradient(Phase):
-    __slots__ = ()
+    delta: Array  # −∂E/∂net
+    sent_back: Array  # to the hidden units, at every time step
 
 
 @dataclass(slots=True)
 class HiddenGradient(Phase):
     time: int
+    delta: Array
+    from_later: Array | float = 0.0
 
 
-class Update(Phase):
-    __slots__ = ()
+class Elman(GradientModel):
+    """On a series, a step is a window of it with an answer at each time. Otherwise it is a batch of rows, each
+    a sequence that starts from an empty context and is answered at its end."""
 
+    curve_rows = 600
 
-class Elman(Recurrent):
     def step(self, number: int) -> Iterator[Phase]:
-        rows, net = self.present(number)
-        yield Sample(rows, net)
+        v, u, w = self.matrices(self.weights)
+        f, f_out = self.f, self.f_out
+        rows, x, y, c = self.batch(number)
+        yield Sample(rows, x, y)
 
-        for time in range(net.length):
-            net.copy(time)
-            yield Copy(time)
-            net.forward(time)
-            yield Hidden(time)
-        self.context[...] = net.hidden[-1, 0]
+        # b[t] = f(v x[t] + u b[t − 1] + bias)
+        states, vx = [c], dot(v, x)  # vx has the bias in it
+        for t in range(len(x)):
+            c = states[-1]
+            yield Copy(t, c)
+            r = u.dot(c)
+            net = vx[t] + r
+            states.append(f(net))
+            yield Hidden(t, r, net, states[-1])
+        c, b = self.contexts_and_outputs(states)
 
-        net.output.forward()
-        yield Output()
-        yield Error()
+        b_out = self.at_targets(b)
+        net = w.dot(b_out)
+        y_hat = f_out(net)
+        yield Output(net, y_hat)
 
-        self.loss.delta(net.output, net.targets)
-        net.begin_backward()
-        yield OutputGradient()
+        error = y - y_hat
+        yield Error(error)
 
-        # To Elman's rule the context is just more inputs, so no error passes from one time step to another.
-        last = net.length - 1
-        for time in range(last, -1 if self.through_time else last - net.answered, -1):
-            net.backward(time, from_later=self.through_time and time < last)
-            yield HiddenGradient(time)
+        # Cross-entropy cancels the slope.
+        g = f_out.slope(y_hat) * error if self.squared else error
+        wg = self.by_time(w[:, :-1].T.dot(g))
+        yield OutputGradient(g, wg)
 
-        net.gather()
-        self.descend(number, len(rows))
-        yield Update()
-        yield from self.review(number)
+        slope, e = self.slopes(b), np.zeros(b.shape)
+        if self.through_time:
+            yield from back_through_time(u, slope, wg, e)
+        else:  # to Elman, the context is just more inputs
+            for t in reversed(self.times_with_targets(x)):
+                e[t] = slope[t] * wg[t]
+                yield HiddenGradient(t, e[t])
+
+        # −∂E/∂v, −∂E/∂u and −∂E/∂w, each summed over time.
+        errors = columns(e)
+        dv = errors.dot(columns(x).T)
+        du = errors.dot(columns(c).T)
+        dw = g.dot(b_out.T)
+
+        descent = self.flatten(dv, du, dw)
+        if self.plain:
+            change = self.rate(len(rows)) * descent
+        else:
+            change = self.optimise(descent, len(rows))
+        self.weights += change
+        yield Update(descent, change)
+        if self.reviews:
+            yield from self.review(number)
+
+    def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
+        super().__init__(data, settings, rng)
+        self.series, self.timetable = data.clock is not None, Timetable(data)
+        self.through_time, self.squared = settings["rule"] == "bptt", settings["loss"] == "squared"
+        output = self._output_activation()
+        self.f, self.f_out = ACTIVATIONS[settings["activation"]](), ACTIVATIONS[output]()
+        self.midpoint = 0.0 if output == "tanh" else 0.5
+        self.units: int = settings["hidden"]
+        # The weights are laid out as a perceptron's whose inputs include the context.
+        self.sizes: list[int] = [self.timetable.width + self.units, self.units, len(data.outputs)]
+        self.use_batches(settings["window" if self.series else "batch_size"])
+        self.context = np.zeros(self.units)  # as the last window of a series left it
+        if self.series:
+            self.memory = {"context": "context"}  # its rows keep their order
+        limits.PARAMETERS.check(dense.parameter_count(self.sizes))
+        limits.BATCH_VALUES.check(self.batches.size * self.timetable.length * (sum(self.sizes) + 4 * self.units))
+
+        weights = np.zeros(dense.parameter_count(self.sizes))
+        hidden, top = dense.matrices(weights, self.sizes).values()
+        glorot(hidden, self.f.gain, rng)
+        glorot(top, self.f_out.gain, rng)
+        self.use_weights(weights, partial(_named, sizes=self.sizes))
+        if not self.f.bounds:  # such units would otherwise echo louder at every time step
+            self.parameters[CONTEXT_WEIGHTS][...] *= 0.5
+        self._descent = np.zeros_like(weights)
+        self._layers, self._descent_layers = (hidden, top), tuple(dense.matrices(self._descent, self.sizes).values())
+        self._input_columns = np.array([*range(self.timetable.width), -1])
+        self._context_columns = slice(self.timetable.width, -1)
+        if self.series:
+            self._x, self._y = self.sequences(data.train.inputs), data.train.targets.T
+        self._past = np.concatenate([data.train.inputs, data.test.inputs]) if self.series else data.train.inputs
+
+    def _output_activation(self) -> str:
+        if self.data.classes and self.data.train.targets.min() >= 0:
+            return "sigmoid" if self.squared or len(self.data.outputs) == 1 else "softmax"
+        if not self.squared:
+            raise UserError(tr("Cross-entropy needs targets from 0 to 1, which under softmax add up to 1."))
+        return "tanh" if self.data.classes else "linear"
+
+    # What the rule is given
+
+    def matrices(self, flat: Array) -> tuple[Array, Array, Array]:
+        """Return v, u and w, with a row for each unit fed."""
+        hidden, top = self._layers if flat is self.weights else dense.matrices(flat, self.sizes).values()
+        return hidden.take(self._input_columns, 1), hidden[:, self._context_columns].copy(), top
+
+    def flatten(self, v: Array, u: Array, w: Array) -> Array:
+        """Return the step's vector, laid out as the weights are."""
+        hidden, top = self._descent_layers
+        hidden[:, : self.timetable.width], hidden[:, -1] = v[:, :-1], v[:, -1]
+        hidden[:, self._context_columns], top[...] = u, w
+        return self._descent
+
+    def sequences(self, inputs: Array) -> Array:
+        """Return rows of inputs as x. The rows of a series are the time steps of one sequence."""
+        if self.series:
+            return dense.with_dummy(inputs[:, :, None])
+        x = np.zeros((self.timetable.length, self.timetable.width, len(inputs)))
+        x[self.timetable.times, self.timetable.units] = inputs.T
+        return dense.with_dummy(x)
+
+    def continues(self, number: int) -> bool:
+        """Return whether step `number` takes its context from the step before."""
+        return self.series and number % self.steps_per_epoch > 0
+
+    def batch(self, number: int) -> tuple[Array, Array, Array, Array]:
+        """Return the step's rows, their x and y, and the first context."""
+        rows, train = self.batches.rows(number, self.rng), self.data.train
+        if not self.series:
+            x, y = self.sequences(train.inputs.take(rows, 0)), train.targets.take(rows, 0).T
+            return rows, x, y, np.zeros((self.units, len(rows)))
+        context = self.context[:, None] if self.continues(number) else np.zeros((self.units, 1))
+        return rows, self._x.take(rows, 0), self._y.take(rows, 1), context.copy()
+
+    def contexts_and_outputs(self, states: list[Array]) -> tuple[Array, Array]:
+        """Return c and b, and keep the last state for the next step."""
+        stacked = np.array(states)
+        self.context[...] = stacked[-1, :, 0]
+        return stacked[:-1], stacked[1:]
+
+    def times_with_targets(self, x: Array) -> range:
+        """Return every time of a series, or else the last."""
+        return range(0 if self.series else len(x) - 1, len(x))
+
+    def at_targets(self, b: Array) -> Array:
+        """Return a column of b for each answer, with the dummy input."""
+        return dense.with_dummy(b[:, :, 0].T if self.series else b[-1])
+
+    def by_time(self, answers: Array) -> Array:
+        """Return each answer's column at its own time, and 0 at others."""
+        if self.series:
+            return answers.T.copy()[:, :, None]
+        values = np.zeros((self.timetable.length, *answers.shape))
+        values[-1] = answers
+        return values
+
+    def slopes(self, b: Array) -> Array:
+        """Return the slope f′ of each hidden unit at each time."""
+        slopes = self.f.slope(b)
+        return slopes if slopes.ndim else np.full(b.shape, slopes)
+
+    # Answers
+
+    def hidden_states(self, weights: Array, x: Array, context: Array) -> Array:
+        """Return the hidden units' outputs b at every time step."""
+        v, u, _ = self.matrices(weights)
+        nets, f = dot(v, x), self.f.__call__  # looked up once, since the loop is long
+        for net in nets:
+            net += u.dot(context)
+            context = f(net)
+        return f(nets)
+
+    def passes(self, inputs: Array, context: Array | None = None) -> Iterator[Array]:
+        """Yield the hidden states for these rows, a part at a time. The context is empty unless it is given."""
+        if context is None:
+            context = np.zeros((self.units, 1))
+        size = min(max(_CHUNK_VALUES // (sum(self.sizes) * self.timetable.length), 1), _CHUNK_TIMES)
+        for start in range(0, len(inputs), size):
+            b = self.hidden_states(self.weights, self.sequences(inputs[start : start + size]), context)
+            if self.series:
+                context = b[-1]
+            yield b
+
+    def lead_in(self, rows: Rows) -> Array | None:
+        """Return the context as these rows begin, if anything comes before them."""
+        if not self.series:
+            return None
+        start = rows.numbers[0] - self.data.train.numbers[0]
+        parts = list(self.passes(self._past[max(start - _LEAD_IN, 0) : start]))
+        return parts[-1][-1] if parts else None
+
+    def _output_nets(self, b: Array) -> Array:
+        """Return the outputs' net inputs, with a column for each answer."""
+        return self._layers[1].dot(self.at_targets(b))
+
+    def outputs(self, rows: Rows) -> Array:
+        """Return a row of outputs for each of these rows, which in a series follow what came before them."""
+        return np.vstack([self.f_out(self._output_nets(b)).T for b in self.passes(rows.inputs, self.lead_in(rows))])
+
+    def run_on(self, inputs: Array, context: Array | None, choose: Callable[[Array], Array]) -> Array:
+        """Return a series' outputs, where each blank input is what `choose` makes of the output before it."""
+        blank = np.isnan(inputs.sum(1))
+        outputs = [np.zeros((1, inputs.shape[1]))]
+        edges = np.flatnonzero(blank | np.append(True, blank[:-1])).tolist()
+        for start, stop in pairwise([*edges, len(inputs)]):
+            for b in self.passes(choose(outputs[-1][-1:]) if blank[start] else inputs[start:stop], context):
+                outputs.append(self.f_out(self._output_nets(b)).T)
+                context = b[-1]
+        return np.concatenate(outputs[1:])
+
+    def likeliest(self, outputs: Array) -> Array:
+        """Return the next inputs that these outputs forecast."""
+        return self.symbols(self.data.classify(outputs)) if self.data.classes else outputs
+
+    def symbols(self, labels: Array) -> Array:
+        """Return the inputs that stand for these classes."""
+        width = self.timetable.width
+        return (labels[:, None] == (np.arange(width) if width > 1 else 1)).astype(float)
+
+    def predict(self, inputs: Array) -> Array:
+        with np.errstate(over="ignore"):
+            if self.series:
+                return self.run_on(inputs, None, self.likeliest)
+            return np.vstack([self.f_out(self._output_nets(b)).T for b in self.passes(inputs)])
+
+    def fitting(self, rows: Rows) -> Rows:
+        if not self.series or self.validation is None:
+            return super().fitting(rows)
+        return self.data.train.take(slice(max(len(self.fitted) - len(rows), 0), len(self.fitted)))
+
+    def score(self, rows: Rows) -> dict[str, float]:
+        net = np.hstack([self._output_nets(b) for b in self.passes(rows.inputs, self.lead_in(rows))])
+        y_hat = self.f_out(net)
+        scores = {"loss": sample_errors(self.squared, self.f_out, net, y_hat, rows.targets.T).mean()}
+        if self.data.classes:
+            scores["accuracy"] = np.mean(self.data.classify(y_hat.T, self.midpoint) == rows.labels)
+        elif self.series:
+            for key, guesses in (("rmse", y_hat.T), ("naive_rmse", rows.inputs)):
+                scores[key] = np.sqrt(np.mean((guesses - rows.targets) ** 2)) * self.data.scaling.spread[0]
+        return scores
+
+    def instability(self) -> str | None:
+        if cause := super().instability():
+            return cause
+        if not self.f.bounds:
+            return tr("These units have no ceiling, so the context can explode. Lower the learning rate, or use tanh.")
+        return None
+
+
+def back_through_time(u: Array, slope: Array, wg: Array, e: Array) -> Iterator[Phase]:
+    """Fill e: e[t] = f′ · (wᵀ g[t] + uᵀ e[t + 1])."""
+    u_back, later = u.T.copy(), np.zeros(e.shape[1:])
+    for t in reversed(range(len(e))):
+        q = u_back.dot(later)
+        e[t] = later = slope[t] * (wg[t] + q)
+        yield HiddenGradient(t, later, q)
+
+
+def dot(matrix: Array, values: Array) -> Array:
+    """Return the matrix times the values of each time step."""
+    if values.shape[2] == 1:  # one product is quicker than many
+        return values[:, :, 0].dot(matrix.T)[:, :, None]
+    return matrix @ values
+
+
+def columns(values: Array) -> Array:
+    """Return a column for each time step of each sequence."""
+    return values.swapaxes(0, 1).reshape(values.shape[1], -1)
+
+
+def _named(flat: Array, sizes: Sequence[int]) -> State:
+    """Return the parameters as files have them."""
+    views = dense.named(flat, sizes)
+    first, units = views.pop(INPUT_WEIGHTS), sizes[1]
+    return {INPUT_WEIGHTS: first[:-units], CONTEXT_WEIGHTS: first[-units:], **views}
+
+
+class Timetable:
+    """Says which time step and which input unit each of a row's features belongs to."""
+
+    def __init__(self, data: Dataset) -> None:
+        count = len(data.features)
+        if data.clock or data.image:
+            width = data.image[1] if data.image else count
+            self.times, self.units = np.divmod(np.arange(count), width)
+            self.names = [f.category or f.column for f in data.features] if data.clock else [""] * width
+        else:
+            columns: dict[str, int] = {}
+            symbols: dict[str, int] = {}
+            self.times = np.array([columns.setdefault(f.column, len(columns)) for f in data.features])
+            self.units = np.array([symbols.setdefault(f.category or "", len(symbols)) for f in data.features])
+            self.names = list(symbols)
+        self.length, self.width = int(self.times.max()) + 1, len(self.names)

@@ -1,0 +1,172 @@
+"""The formulas of one step. Square brackets above a letter hold its time step."""
+
+from functools import cached_property
+
+import numpy as np
+
+from nnviz.core.arrays import Array
+from nnviz.core.expression import Expr, Sum, Var, lift
+from nnviz.core.formula import Formula
+from nnviz.core.markup import Index, Symbol, at, mark
+from nnviz.core.picks import BIAS, Part
+from nnviz.core.presenter import Presenter
+from nnviz.models.elman import rule
+from nnviz.models.elman.rule import CONTEXT_WEIGHTS, HIDDEN_BIAS, INPUT_WEIGHTS, OUTPUT_WEIGHTS, Elman, columns
+from nnviz.parts.descent.formulas import Weight
+from nnviz.parts.descent.phases import Sample
+from nnviz.parts.layers.formulas import BackpropFormulas
+from nnviz.parts.layers.names import LayerNames
+
+RECURRING = (INPUT_WEIGHTS, CONTEXT_WEIGHTS, HIDDEN_BIAS)  # used at every time step
+
+
+def when(time: Index) -> str:
+    """Return a time step as it stands above a letter."""
+    return f"[{mark(time)}]"
+
+
+class ElmanFormulas:
+    """Writes out one answer of a step: a time step of a series, or else a sequence of the batch.
+
+    It holds the phases' arrays as time × units × sequences, with zeros for what the step has yet to compute.
+    """
+
+    def __init__(self, presenter: Presenter[Elman], sample: Sample) -> None:
+        self.model, self.before, self.member = presenter.model, presenter.before, presenter.member
+        self.names = LayerNames(presenter.notation, 2)
+        self.x, self.y = sample.x, sample.y
+        self.length, self.sequences = len(self.x), self.x.shape[2]
+        self.answers = len(self.model.times_with_targets(self.x))  # to a sequence
+        self.sequence = 0 if self.model.series else self.member
+        self.answered_at = self.member if self.model.series else self.length - 1
+
+        shape = self.length, self.model.units, self.sequences
+        self.contexts, self.recalled, self.nets, self.states = np.zeros((4, *shape))
+        self.from_output, self.from_later, self.deltas = np.zeros((3, *shape))
+        self.output_nets, outputs, output_deltas = np.zeros((3, *self.y.shape))
+        for phase in presenter.phases:
+            match phase:
+                case rule.Copy(t, context):
+                    self.contexts[t] = context
+                case rule.Hidden(t, recalled, net, states):
+                    self.recalled[t], self.nets[t], self.states[t] = recalled, net, states
+                case rule.Output():
+                    self.output_nets, outputs = phase.net, phase.outputs
+                case rule.OutputGradient():
+                    output_deltas, self.from_output = phase.delta, phase.sent_back
+                case rule.HiddenGradient(t, delta, from_later):
+                    self.deltas[t], self.from_later[t] = delta, from_later
+        self.targets, self.outputs, self.output_deltas = map(self.model.by_time, (self.y, outputs, output_deltas))
+        # What each matrix of weights multiplies.
+        self.signals = {INPUT_WEIGHTS: self.x[:, :-1], CONTEXT_WEIGHTS: self.contexts, OUTPUT_WEIGHTS: self.states}
+
+    def has_target(self, time: int) -> bool:
+        return time >= self.length - self.answers
+
+    def returns(self, time: int) -> bool:
+        """Return whether error comes to this time step from the next."""
+        return self.model.through_time and time < self.length - 1
+
+    def deltas_under(self, through_time: bool, from_output: Array) -> Array:
+        """Return the hidden gradient terms that either rule would find, given these errors from the outputs."""
+        slope, deltas = self.model.slopes(self.states), np.zeros(self.states.shape)
+        if not through_time:
+            return slope * from_output
+        list(rule.back_through_time(self.before[CONTEXT_WEIGHTS].T, slope, from_output, deltas))
+        return deltas
+
+    @cached_property
+    def top(self) -> BackpropFormulas[Elman]:
+        """Return the output layer's formulas, which are a perceptron's with a sample for each answer."""
+        answered = slice(-self.answers, None)
+        return BackpropFormulas(
+            model=self.model,
+            names=self.names,
+            before=self.before,
+            member=self.member,
+            squared=self.model.squared,
+            f={2: self.model.f_out},
+            nets={2: self.output_nets},
+            outputs={1: columns(self.states[answered]), 2: columns(self.outputs[answered])},
+            deltas={2: columns(self.output_deltas[answered])},
+            targets=self.y,
+        )
+
+    def symbol(self, name: Part, *index: Index) -> Symbol:
+        """Return the symbol of one weight or bias."""
+        if name == CONTEXT_WEIGHTS:
+            return Symbol("u", *map(mark, self.names.notation.ends(*index)))
+        if name.kind == BIAS:
+            return self.names.bias(name.layer, index[0])
+        return self.names.weight(name.layer, index[0], index[1])
+
+    def signal_symbol(self, name: Part, unit: Index, sample: str) -> Symbol:
+        """Return the symbol of what a matrix of weights multiplies."""
+        if name == CONTEXT_WEIGHTS:
+            return Symbol("c", mark(unit), sup=sample)
+        return self.names.output(name.layer - 1, unit, sample)
+
+    def weight(self, name: Part, source: Index, unit: Index) -> Var:
+        return Var(self.symbol(name, source, unit), self.before[name][at(source), at(unit)], "weight")
+
+    def signal(self, name: Part, time: int, unit: Index) -> Var:
+        return Var(self.signal_symbol(name, unit, when(time)), self.signals[name][time, at(unit), self.sequence])
+
+    def hidden(self, time: int, unit: int) -> Var:
+        """Return a hidden unit's output. Time −1 is the end of the window before."""
+        states = self.states[time] if time >= 0 else self.contexts[0]
+        return Var(self.names.output(1, unit, when(time)), states[unit, self.sequence])
+
+    def delta(self, time: int, unit: Index) -> Var:
+        return Var(self.names.delta(1, unit, when(time)), self.deltas[time, at(unit), self.sequence], "error")
+
+    def copy(self, time: int, unit: int, fresh: bool) -> tuple[Formula, ...]:
+        """Return a context unit's value, which in a fresh sequence is 0."""
+        return (Formula(self.signal(CONTEXT_WEIGHTS, time, unit), lift(0) if fresh else self.hidden(time - 1, unit)),)
+
+    def forward(self, time: int, unit: int, source: int | None, context: int | None) -> tuple[Formula, ...]:
+        """Return a hidden unit's lines. The weights from `source` and `context` are among the terms shown."""
+
+        def weighted(name: Part, letter: str, keep: int | None) -> Expr:
+            return Sum(letter, self.weight(name, letter, unit) * self.signal(name, time, letter), keep=keep)
+
+        place, bias = (time, unit, self.sequence), self.top.bias(1, unit)
+        recalled = Var(Symbol("r", unit + 1), self.recalled[place])
+        total = weighted(INPUT_WEIGHTS, "i", source) + recalled
+        if self.names.notation.thresholds:
+            net = Var(self.names.net(1, unit), self.nets[place] + bias.value)
+            output = self.model.f.formula(net - bias)
+        else:
+            net, total = Var(self.names.net(1, unit), self.nets[place]), total + bias
+            output = self.model.f.formula(net)
+        return (
+            Formula(recalled, weighted(CONTEXT_WEIGHTS, "l", context)),
+            Formula(net, total),
+            Formula(self.hidden(time, unit), output),
+        )
+
+    def backward(self, time: int, unit: int) -> tuple[Formula, ...]:
+        """Return a hidden unit's gradient term, after the error q from the next time step if there is any."""
+        lines, signals = [], list[Expr]()
+        if self.has_target(time):
+            j = self.names.letter(2)
+            above = Var(self.names.delta(2, j, when(time)), self.output_deltas[time, :, self.sequence], "error")
+            signals.append(Sum(j, self.weight(OUTPUT_WEIGHTS, unit, j) * above))
+        if self.returns(time):
+            q = Var(Symbol("q", unit + 1), self.from_later[time, unit, self.sequence], "error")
+            signals.append(q)
+            lines.append(Formula(q, Sum("l", self.weight(CONTEXT_WEIGHTS, unit, "l") * self.delta(time + 1, "l"))))
+        chained = self.model.f.chained(self.hidden(time, unit), sum(signals[1:], signals[0]))
+        return *lines, Formula(self.delta(time, unit), chained)
+
+    def with_gradient(self, name: Part, index: tuple[int, ...]) -> Weight:
+        """Return a weight with its gradient, which in the hidden layer is a sum over the time steps."""
+        source, unit = None if name.kind == BIAS else index[0], index[-1]
+        if name not in RECURRING:
+            return self.top.with_gradient(2, source, unit)
+        over = "t" if self.sequences == 1 else f"t,{self.names.notation.sample}"
+        term: Expr = Var(self.names.delta(1, unit, f"[{over}]"), self.deltas[:, unit].ravel(), "error")
+        if source is not None:
+            term *= Var(self.signal_symbol(name, source, f"[{over}]"), self.signals[name][:, source].ravel())
+        total, sign = Sum(over, term), self.names.notation.sign if source is None else 1.0
+        return Weight(name, index, self.symbol(name, *index), -total if sign > 0 else total, self.top.samples, sign)
