@@ -10,7 +10,10 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager
 from multiprocessing import Pipe
+from threading import Thread
 from typing import Any
+
+import psutil
 
 from nnviz.core.errors import UserError
 from nnviz.core.text import language, set_language, tr
@@ -21,7 +24,6 @@ from nnviz.studies.training import train
 _ONE_THREAD = dict.fromkeys(
     ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
-_IDLE_SECONDS = 600  # after which a worker ends itself, in case the study's process was killed
 _reports: Any = None  # in a worker, its end of the pipe for progress
 
 
@@ -37,11 +39,7 @@ class Pool:
         self._reader, self._writer = Pipe(duplex=False)
         with _safe_path():
             self._executor = ProcessPoolExecutor(
-                size,
-                timeout=_IDLE_SECONDS,
-                initializer=_start_worker,
-                initargs=(self._writer, language()),
-                env=_ONE_THREAD,
+                size, initializer=_start_worker, initargs=(self._writer, language(), os.getpid()), env=_ONE_THREAD
             )
 
     def submit(self, number: int, trials: Sequence[Trial]) -> None:
@@ -92,19 +90,22 @@ def _reporting_lost_workers() -> Iterator[None]:
         raise UserError(tr("A process that was training for the study has ended. Memory may have run out.")) from None
 
 
-def _start_worker(reports: Any, code: str) -> None:
+def _start_worker(reports: Any, code: str, parent: int) -> None:
     global _reports
     _reports = reports
     set_language(code)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the study's process, which then ends its workers
     sys.stdout = sys.stderr  # standard output is for results
+    Thread(target=_end_with, args=(parent,), daemon=True).start()
+
+
+def _end_with(parent: int) -> None:
+    """End this worker when the study's process ends, which may be killed with no chance to close its pool."""
+    try:
+        psutil.Process(parent).wait()
+    finally:
+        os._exit(0)
 
 
 def _train_in_worker(number: int, trials: Sequence[Trial]) -> list[Outcome]:
-    def report(share: float) -> None:
-        try:
-            _reports.send((number, share))
-        except OSError:  # the study's process was killed
-            os._exit(0)
-
-    return list(train(trials, report))
+    return list(train(trials, lambda share: _reports.send((number, share))))

@@ -407,6 +407,24 @@ def test_a_script_with_no_main_guard_runs_once(tmp_path):
     assert (done.stdout.split(), done.stderr) == (["began", "16"], "")
 
 
+@pytest.mark.slow
+def test_workers_end_when_the_studys_process_is_killed():
+    script = (
+        f"import sys; sys.path[:0] = {sys.path!r}\n"
+        "import os, nnviz\n"
+        "from nnviz.studies.pool import Pool\n"
+        "os.cpu_count, shares = lambda: 2, Pool.shares\n"
+        "Pool.shares = lambda pool: (pool.started and print(flush=True)) or shares(pool)\n"
+        "nnviz.study('mlp', 'xor', epochs=10**9, seeds=3)\n"
+    )
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as study:
+        study.stdout.readline()
+        assert len(psutil.Process(study.pid).children()) >= 2
+        study.kill()
+        study.wait()
+        study.communicate(timeout=60)  # its pipes close only when every process that it started has ended
+
+
 def test_a_category_that_one_fold_lacks_does_not_stop_a_study(tmp_path):
     rows = [f"{'rare' if k == 3 else 'ab'[k % 2]},{k % 7},{'yn'[k % 3 == 0]}" for k in range(50)]
     (tmp_path / "rare.csv").write_text("\n".join(["kind,size,label", *rows]))
