@@ -10,7 +10,7 @@ from nnviz.core.expression import Constant, Var, within
 from nnviz.core.figures import Figure, Network, Quantity
 from nnviz.core.markup import latex
 from nnviz.core.notation import NOTATIONS
-from nnviz.core.picks import Pick
+from nnviz.core.picks import Part, Pick
 from nnviz.core.presenter import Concern, View, shortened_lists
 from nnviz.core.settings import checked, defaults
 from nnviz.core.text import set_language
@@ -230,7 +230,7 @@ def test_an_update_leads_from_the_networks_old_number_to_its_new_one(case):
         assert shown or not len(changed), f"no formula of {presenter.phase.name} gives a parameter's new value"
 
 
-class Listener(str):
+class Listener(Part):
     """A part's name that matches none, and notes each name that it is compared with."""
 
     __hash__ = str.__hash__

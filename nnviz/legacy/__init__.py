@@ -1,1 +1,0 @@
-"""The in-place layers, until their last user has been rewritten."""

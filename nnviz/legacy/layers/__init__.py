@@ -1,1 +1,0 @@
-"""Fully connected layers that learn by backpropagation: what the MLP, LMS and logistic neurons share."""
