@@ -8,8 +8,8 @@ from nnviz.core.formula import Formula
 from nnviz.core.kind import ACCURACY, ERROR, Chart, Kind
 from nnviz.core.markup import Symbol
 from nnviz.core.model import Model, Phase
-from nnviz.core.picks import Pick
-from nnviz.core.presenter import Concern, Explanation, Panel, Presenter, listed
+from nnviz.core.picks import BIAS, DELTA, INPUT, MEMBER, ROW, TARGET, UNIT, WEIGHTS, Part, Pick
+from nnviz.core.presenter import Concern, Explanation, Panel, PhaseInfo, Presenter, each, listed
 from nnviz.core.settings import EPOCHS, TARGET_ERROR, Choice, Flag, Number
 from nnviz.core.text import language
 from nnviz.maths.batches import Batches
@@ -22,8 +22,11 @@ __all__ = [  # noqa: RUF022
     "Model", "Phase", "Batches", "Dataset", "Rows", "UserError",
     "ThresholdUnits", "Sample", "Forward", "extended",
     # Its words and formulas
-    "Presenter", "UnitsPresenter", "Explanation", "Concern", "Pick", "listed", "language",
+    "Presenter", "UnitsPresenter", "PhaseInfo", "Explanation", "language",
     "Formula", "Var", "Symbol", "Sum", "Best", "call", "holds",
+    # What can be clicked
+    "Part", "Pick", "Concern", "each", "listed",
+    "ROW", "MEMBER", "INPUT", "UNIT", "WEIGHTS", "BIAS", "TARGET", "DELTA",
     # Its figures
     "Panel", "supervised_panels", "Network", "Group", "Links", "Quantity", "Scale", "Matrix",
     "Plot", "Axis", "Points", "Path", "Bars",

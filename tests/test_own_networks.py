@@ -11,11 +11,16 @@ import pytest
 from nnviz.studies.workers import Worker
 
 import nnviz
+from nnviz import authoring
 from nnviz.cli import main
+from nnviz.core.picks import Pick
+from nnviz.core.presenter import View
 from nnviz.core.text import set_language
 from nnviz.engine import own_networks
 from nnviz.engine.experiment import Experiment, kinds
+from nnviz.engine.run import Run
 from nnviz.models.catalogue import CATALOGUE
+from nnviz.session.cursor import Cursor
 from nnviz.studies.study import Study
 from tests import internal
 from tests.models import test_contract as contract
@@ -24,6 +29,7 @@ from tests.test_docs import ROOT, blocks
 
 WINNOW = (ROOT / "docs" / "examples" / "winnow.py").read_text("utf-8")
 MEAN = blocks("extending.md", "python")[0]
+RELEASED = ROOT / "tests" / "released"  # the same two files as the first release had them, and runs that it saved
 TRAP = "open('ran', 'w').close()\n" + WINNOW
 
 
@@ -48,8 +54,43 @@ def run(capsys):
     return run
 
 
+@pytest.fixture(params=["manual", "released"])
+def either_version(request, installed, networks):
+    if request.param == "released":
+        for name in ("winnow.py", "mean.py"):
+            shutil.copy(RELEASED / name, networks)
+
+
 @pytest.mark.parametrize("name", ["winnow", "mean"])
-def test_the_examples_keep_the_contract(installed, name, tmp_path):
+def test_a_released_run_goes_on_as_the_release_went_on(either_version, name):
+    early, late = (internal.load(RELEASED / f"{name}-step-{step}.nnviz") for step in (7, 60))
+    early.advance(60, rules=False)
+    for key, values in late.model.state().items():
+        np.testing.assert_allclose(early.model.state()[key], values, rtol=1e-12, err_msg=key)
+
+
+@pytest.mark.parametrize(
+    ("name", "titles", "part", "concerns", "subjects"),
+    [("winnow", ["Sample", "Output", "Update"], "weights_1", [0, 1, 2], 2), ("mean", ["Look", "Move"], "w", [0], 1)],
+)
+def test_phases_have_titles_and_answer_clicks_on_plain_strings(either_version, name, titles, part, concerns, subjects):
+    presenter = Cursor(Run(Experiment(name)), 0).presenter(View(picks=(Pick(part, (1, 0)),)), None)
+    assert [presenter.title(phase) for phase in presenter.phases] == titles
+    assert [presenter.concern(phase, Pick(part, (1, 0))) for phase in presenter.phases][: len(concerns)] == concerns
+    assert len(list(presenter.subjects())) >= subjects
+    assert presenter.explain().formulas[-1].result.symbol.sub.startswith("2")
+
+
+def test_every_name_that_was_released_is_still_exported():
+    released = """Model Phase Batches Dataset Rows UserError ThresholdUnits Sample Forward extended Presenter
+        UnitsPresenter Explanation Concern Pick listed language Formula Var Symbol Sum Best call holds Panel
+        supervised_panels Network Group Links Quantity Scale Matrix Plot Axis Points Path Bars Kind Needs Number Choice
+        Flag EPOCHS TARGET_ERROR Chart ERROR ACCURACY"""
+    assert set(released.split()) <= set(authoring.__all__) <= set(vars(authoring))
+
+
+@pytest.mark.parametrize("name", ["winnow", "mean"])
+def test_the_examples_keep_the_contract(either_version, name, tmp_path):
     case = Case(name, {"steps": (0, 1, 5, 9)})
     contract.test_stepping_by_phase_equals_running_flat_out(case)
     contract.test_rewind_then_replay_gives_the_same_state(case)
@@ -81,7 +122,7 @@ def test_the_mean_is_found_in_one_epoch(installed):
     np.testing.assert_allclose(run.parameters["w"], run.data.train.raw.mean(0))
 
 
-def test_an_installed_network_works_in_every_command(installed, networks, run, qapp):
+def test_an_installed_network_works_in_every_command(either_version, networks, run, qapp):
     assert [model["name"] for model in json.loads(run("list --json").out)["models"]] == [*CATALOGUE, "mean", "winnow"]
     assert str(networks) in run("list").out
     Path("rows.csv").write_text("密度,含糖率\n0.5,0.3\n", "utf-8")
@@ -168,8 +209,8 @@ def test_a_run_whose_network_is_missing_says_where_to_put_it(networks, run, monk
     [
         ("class Mean(nn.Model):", "class Mean(nn.Model)", "class Mean(", "SyntaxError: expected ':'"),
         ("import numpy as np", "import numpi as np", "import numpi", "No module named 'numpi'"),
-        ("class Move(Look):", "np.ones(-1)\nclass Move(Look):", "np.ones", "ValueError: negative dimensions"),
-        ("class Move(Look):", "raise SystemExit(3)\nclass Move(Look):", "raise", "SystemExit: 3"),
+        ("KIND =", "np.ones(-1)\nKIND =", "np.ones", "ValueError: negative dimensions"),
+        ("KIND =", "raise SystemExit(3)\nKIND =", "raise", "SystemExit: 3"),
         ("KIND =", "kind =", None, "should end with KIND"),
         ("def predict", "def guess", "KIND", "Mean has yet to define: predict"),
         ("model=Mean,", "model=Look,", "KIND", "subclass of Model"),

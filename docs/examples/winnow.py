@@ -6,6 +6,8 @@ import numpy as np
 
 import nnviz.authoring as nn
 
+WEIGHTS = nn.WEIGHTS.of(1)  # the weights into layer 1: a part that can be clicked, and the parameter's name
+
 
 @dataclass
 class Update(nn.Phase):
@@ -13,15 +15,16 @@ class Update(nn.Phase):
 
 
 class Winnow(nn.ThresholdUnits):
-    memory = ("batches.order",)  # all that a step changes besides the parameters, so that it can be rewound
+    # All that a step changes besides the parameters: its name in a saved run, and the attribute that holds it.
+    memory = {"row_order": "batches.order"}
 
     def __init__(self, data, settings, rng):
         super().__init__(data, settings, rng)
         self.batches = nn.Batches(len(data.train), 1, data.shuffle)
         self.targets = self.wanted(data.train)
-        self.weights = self.parameters["weights_1"]
+        self.weights = self.parameters[WEIGHTS]
         self.weights[...] = 1
-        self.parameters["bias_1"][...] = -len(data.features)  # the threshold is the number of inputs
+        self.parameters[nn.BIAS.of(1)][...] = -len(data.features)  # the threshold is the number of inputs
 
     def step(self, number):
         row = self.batches.rows(number, self.rng).item()
@@ -38,19 +41,18 @@ class Winnow(nn.ThresholdUnits):
 
 
 class WinnowPresenter(nn.UnitsPresenter):
-    def title(self, phase):
-        return "Update" if isinstance(phase, Update) else super().title(phase)
+    def describe(self, phase):
+        if isinstance(phase, Update):
+            weights = nn.each(WEIGHTS, *self.model.weights.shape)
+            return nn.PhaseInfo("Update", self.explain_update, computes=[WEIGHTS, nn.TARGET], subjects=weights)
+        return super().describe(phase)
 
-    def explain(self):
-        if isinstance(self.phase, nn.Sample):
-            return self.explain_sample()
-        if isinstance(self.phase, nn.Forward):
-            return self.explain_firing(1)
+    def explain_update(self, phase):
         j, i = self.unit(1)  # the weight that was clicked, if any
         i = int(self.signals[0].argmax()) if i is None else i
         factor = nn.Var(nn.Symbol("λ"), self.model.settings["factor"])
-        error = nn.Var(nn.Symbol("e", j + 1), self.phase.error[j], "error")
-        old = nn.Var(self.names.weight(1, i, j), self.before["weights_1"][i, j], "weight")
+        error = nn.Var(nn.Symbol("e", j + 1), phase.error[j], "error")
+        old = nn.Var(self.names.weight(1, i, j), self.before[WEIGHTS][i, j], "weight")
         new = nn.Var(self.names.weight(1, i, j), self.model.weights[i, j], "weight")
         formulas = (
             nn.Formula(error, self.target(j) - self.output(1, j)),
@@ -61,18 +63,7 @@ class WinnowPresenter(nn.UnitsPresenter):
             0: "The unit was right, so its weights stay as they are.",
             -1: "The unit should have stayed silent, so the weights of its active inputs shrink.",
         }
-        return nn.Explanation(formulas, sentences[self.phase.error[j]])
-
-    def concern(self, phase, pick):
-        if isinstance(phase, Update):
-            return nn.Concern.COMPUTES if pick.part in ("weights_1", "target") else nn.Concern.NONE
-        return super().concern(phase, pick)
-
-    def subjects(self):
-        if isinstance(self.phase, Update):
-            inputs, units = map(nn.listed, self.model.weights.shape)
-            return [(nn.Pick("weights_1", (i, j)),) for j in units for i in inputs]
-        return super().subjects()
+        return nn.Explanation(formulas, sentences[phase.error[j]])
 
     def panels(self):
         return nn.supervised_panels(self, self.model.weights.size) | super().panels()
