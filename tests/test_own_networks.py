@@ -4,11 +4,9 @@ import json
 import os
 import shutil
 from pathlib import Path
-from queue import SimpleQueue
 
 import numpy as np
 import pytest
-from nnviz.studies.workers import Worker
 
 import nnviz
 from nnviz import authoring
@@ -21,6 +19,7 @@ from nnviz.engine.experiment import Experiment, kinds
 from nnviz.engine.run import Run
 from nnviz.models.catalogue import CATALOGUE
 from nnviz.session.cursor import Cursor
+from nnviz.studies.pool import Pool
 from nnviz.studies.study import Study
 from tests import internal
 from tests.models import test_contract as contract
@@ -165,15 +164,13 @@ def test_the_variable_lists_files_and_folders(monkeypatch, run):
 def test_a_studys_worker_finds_a_named_file():
     Path("winnow.py").write_text(WINNOW, "utf-8")
     here = nnviz.study("winnow.py", seeds=1, epochs=3).outcomes[0]
-    trials, inbox = Study.of({"w": here.experiment}, seeds=1).loaded().trials(), SimpleQueue()
-    worker = Worker(trials, inbox)
+    pool = Pool(1)
     try:
-        worker.send([0])
-        while (message := inbox.get(timeout=60)).topic in ("idle", "share"):
-            pass
+        pool.submit(0, Study.of({"w": here.experiment}, seeds=1).loaded().trials())
+        (there,) = pool.futures[0].result(timeout=60)
     finally:
-        worker.close()
-    assert (message.topic, message.value.metrics) == ("outcome", here.metrics)
+        pool.close()
+    assert there.metrics == here.metrics
 
 
 @pytest.mark.parametrize("model", ["trap", "trap.py", "{folder}/trap.py", "../../../讲 义/trap"])

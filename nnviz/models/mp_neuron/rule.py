@@ -43,9 +43,9 @@ class MPNeuron(ThresholdUnits):
         yield Sample(row)
 
         for k, w in enumerate(self.layers, 1):
-            # The last weight, of a dummy input, is −θ.
+            # x gets a last 1; w ends in −θ.
             net = exact_dot(extended(x), w)
-            x = np.heaviside(net, 1.0)  # 1 if net ≥ 0, else 0
+            x = np.heaviside(net, 1)  # [net ≥ 0]
             yield Forward(k, net, x)
 
         y_hat = x[0]

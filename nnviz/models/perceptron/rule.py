@@ -78,7 +78,7 @@ class Perceptron(ThresholdUnits):
         x, y = self.inputs[row], self.targets[row]
         yield Sample(row)
 
-        # The last weight, of a dummy input, is −θ.
+        # x ends in 1, and w ends in −θ.
         net = exact_dot(x, w)
         y_hat = self.fire(net)
         yield Forward(1, net, y_hat)
@@ -86,7 +86,8 @@ class Perceptron(ThresholdUnits):
         e = np.sign(y - y_hat)
         yield Compare(e)
 
-        wrong, change = any(e.tolist()), None
+        wrong = any(e.tolist())
+        change = None
         if wrong:
             change = eta * e * x[:, None]
             if self.frozen:

@@ -130,15 +130,17 @@ class SVM(Model):
 
         i = machine.highest()
         k_i, distance = kernel_row(i)
-        gain = (r[i] - machine.falling()) / distance
-        j = int(gain.argmax())
+        # A pair raises the dual by merit² / 2.
+        merit = (r[i] - machine.falling()) / distance
+        j = int(merit.argmax())
         yield Choose(machine, i, j)
 
-        q = distance[j] ** 2  # κ_ii + κ_jj − 2 κ_ij
+        # q = κ_ii + κ_jj − 2 κ_ij
+        q = distance[j] ** 2
         t_best = (r[i] - r[j]) / q
         yield Solve(k_i[j], q, t_best)
 
-        # Both stay between 0 and C, and Σ α y stays 0.
+        # Keep 0 ≤ α ≤ C and Σ α y = 0.
         room_i = C - alpha[i] if y[i] > 0 else alpha[i]
         room_j = alpha[j] if y[j] > 0 else C - alpha[j]
         t = min(t_best, room_i, room_j)

@@ -85,40 +85,44 @@ class Word2Vec(Model):
             raise UserError(tr("No two words of this text that have vectors stand together in a sentence."))
 
     def step(self, number: int) -> Iterator[Phase]:
-        # Each array has a row for each of the passage's examples.
+        # Arrays have a row for each example.
         start, stop = self.passage(number)
         examples = self.corpus.examples(start, stop, self.rng)
         yield Window(examples)
 
-        u, negatives = self.draw_negatives(examples)
+        negatives = self.draw_negatives(examples)
         yield Negatives(negatives)
 
-        h = source_mean(self.inputs, examples)  # Σ v_j / C
+        # h = Σ v_j / C
+        h = source_mean(self.inputs, examples)
         yield Project(h)
 
-        s = u.dot(h)
+        u = self.look_up(examples, negatives)
+        s = u.dot(h)  # s_k = u_k · h
         y = 1 / (1 + np.exp(-s))
         yield Score(s, y)
 
-        e = self.t - y  # t is 1 for the true word, else 0
+        e = self.t - y  # t is 1, 0, 0, …
         yield Error(e)
 
-        eta_e = self.rate(number) * e
-        dv = share_out(u.weighted_sum(eta_e), examples)
-        du = u.outer(eta_e, h)
-        sources = examples.sources[examples.used]
-        add_rows(self.inputs, sources, dv)  # v += Δv
-        add_rows(self.outputs, u.words, du)  # u += Δu
-        yield Update(sources, dv, u.words, du)
+        # Δv = η Σ e_k u_k / C;  Δu_k = η e_k h
+        eta = self.rate(number)
+        dh = u.weighted_sum(eta * e)
+        dv = share_out(dh, examples)
+        du = u.outer(eta * e, h)
+        words = examples.sources[examples.used]
+        add_rows(self.inputs, words, dv)
+        add_rows(self.outputs, u.words, du)
+        yield Update(words, dv, u.words, du)
 
-    def draw_negatives(self, examples: Examples) -> tuple[OutputVectors, Array]:
-        """Return the output vectors, and the words drawn."""
-        sharing = self.settings["sharing"]
-        groups = -(-len(examples.targets) // sharing)
-        shape = groups, self.settings["negatives"]
-        words = self.corpus.negatives(shape, self.rng)
-        u = OutputVectors(self.outputs, examples.targets, words, sharing)
-        return u, words
+    def draw_negatives(self, examples: Examples) -> Array:
+        """Draw wrong words for each group of examples."""
+        groups = -(-len(examples.targets) // self.settings["sharing"])
+        return self.corpus.negatives((groups, self.settings["negatives"]), self.rng)
+
+    def look_up(self, examples: Examples, negatives: Array) -> OutputVectors:
+        """Return the vectors u_k of each example."""
+        return OutputVectors(self.outputs, examples.targets, negatives, self.settings["sharing"])
 
     @property
     def parameters(self) -> State:
