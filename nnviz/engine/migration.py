@@ -47,10 +47,17 @@ def _from_format_1(document: Document, groups: Groups) -> None:
     numbers = all(table["columns"][k]["categories"] is None for k in targets)
     if table["exact"] and numbers and np.isnan(groups[""]["table"][:, targets]).any():
         data["as_number"] = [_name(table["columns"][k]["name"]) for k in targets]  # a blank made 0 and 1 numbers
-    if document["experiment"]["model"] in CATALOGUE:  # a user's own network names its state itself
-        for group, state in groups.items():
-            if group.startswith("checkpoints/"):
-                groups[group] = {_state_name(path): values for path, values in state.items()}
+    model = document["experiment"]["model"]
+    for group, state in groups.items():
+        if group.startswith("checkpoints/"):
+            names = {path: _state_name(path) for path in state} if model in CATALOGUE else _own_state_names(model)
+            groups[group] = {names.get(path, path): values for path, values in state.items()}
+
+
+def _own_state_names(model: str) -> dict[str, str]:
+    """Return the name of each attribute that a user's own network saves, if its file has since given them names."""
+    memory = Experiment(model).kind.model.memory
+    return {path: name for name, path in memory.items()} if isinstance(memory, dict) else {}
 
 
 def _state_name(path: str) -> str:
