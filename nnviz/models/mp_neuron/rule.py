@@ -45,7 +45,7 @@ class MPNeuron(ThresholdUnits):
         for k, w in enumerate(self.layers, 1):
             # x gets a last 1; w ends in −θ.
             net = exact_dot(extended(x), w)
-            x = np.heaviside(net, 1)  # [net ≥ 0]
+            x = np.heaviside(net, 1.0)  # [net ≥ 0]
             yield Forward(k, net, x)
 
         y_hat = x[0]
