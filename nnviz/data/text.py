@@ -31,6 +31,7 @@ _HAN = "\u3400-\u9fff\U00020000-\U0003134f"
 _HAN_RUN = re.compile(f"([{_HAN}]+)")
 _HAN_GAP = re.compile(rf"[{_HAN}][\u3040-\u30ff]*[ \t]+(?=[{_HAN}\u3040-\u30ff])")  # kana too
 _LONGEST_MEAN_WORD = 4.5  # characters; the clauses of Chinese prose are longer
+_TAG = re.compile(r"(?<=\S)/[a-z]{1,5}(?!\S)")  # a part of speech, as in 北京/ns
 _STOP = re.compile(r"[!?。।॥؟۔።։]|\.(?!\d)|\n\s*\n")
 _ANALOGY = re.compile(r"\s*([^\s+−-]+)\s*[-−]\s*([^\s+−-]+)\s*\+\s*([^\s+−-]+)\s*")
 _BETWEEN_QUERIES = re.compile(r"(?:[\s;，；、]|,(?!\d))+")
@@ -65,6 +66,8 @@ def _segmented(text: str) -> Iterator[str]:
 def sentences(text: str) -> Iterator[Iterable[str]]:
     """Return each sentence's words. A line's end closes one only in a text with next to no full stops."""
     text = _plain(text)
+    if len(_TAG.findall(text[:2000])) * 2 > len(text[:2000].split()):
+        text = _TAG.sub("", text)
     spaced = _is_spaced(text)
     if len(_STOP.findall(text)) * 10 < text.count("\n"):
         text = text.replace("\n", "。")

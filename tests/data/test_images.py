@@ -151,3 +151,10 @@ def test_the_command_line_trains_on_a_folder_and_predicts_a_folder_or_a_picture(
         header, *rows = (line.split(",") for line in capsys.readouterr().out.splitlines())
         assert [row[header.index("predicted class")] for row in rows] == answers
         assert all(row[header.index("file")].endswith(".png") for row in rows)
+
+
+def test_a_folder_round_the_classes_is_no_class(tmp_path):
+    for name in ("rose", "tulip"):
+        (tmp_path / "flowers" / name).mkdir(parents=True)
+        Image.new("L", (2, 2)).save(tmp_path / "flowers" / name / "a.png")
+    assert read_table(tmp_path, {}).values(4) == ["rose", "tulip"]

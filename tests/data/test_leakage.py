@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 
 from nnviz.core.errors import UserError
-from nnviz.data.notes import changes_data, fact_of
+from nnviz.data.notes import changes_data
 from nnviz.data.preparation import prepare
-from nnviz.data.text import read_text
 from nnviz.engine.experiment import Experiment
 from tests.data.samples import plan, read, rows
 
@@ -131,19 +130,3 @@ def test_more_scales_are_put_in_order(order):
     table = read(csv(level=[words[-k % len(words)] for k in range(1, 91)], y=C))
     made = prepare(table, None, {"categories": "ordinal"}, Experiment("mlp").kind.needs, 0)
     assert list(made.encoder.columns[0].categories) == words
-
-
-def test_a_lone_chinese_character_is_read_as_training_knows_it_or_the_guess_is_named():
-    like = read("h,sex,y\n1.5,女,a\n1.6,男,b\n")
-    for encoding in ("gbk", "utf-8", "utf-8-sig"):
-        table = read("h,sex\n1.5,女\n".encode(encoding), like)
-        assert rows(table) == [[1.5, "女"]] and not table.notes
-    assert "“Ů”. In GBK, that would be “女”" in fact_of(read("h,sex\n1.5,女\n".encode("gbk")).notes[0])
-    assert not read("°C,café,£\n1.5,2.5,3.5\n").notes
-
-
-def test_the_fact_that_a_text_cannot_be_read_names_no_option(tmp_path):
-    (tmp_path / "a.txt").write_bytes(b"%PDF-1.4")
-    with pytest.raises(UserError, match="set “encoding”") as caught:
-        read_text(tmp_path / "a.txt", {})
-    assert "encoding" not in fact_of(caught.value.args[0])

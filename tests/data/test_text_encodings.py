@@ -4,8 +4,12 @@ import random
 
 import pytest
 
+from nnviz.core.errors import UserError
+from nnviz.data.notes import fact_of
 from nnviz.data.reading.decoding import to_utf8
+from nnviz.data.text import read_text, sentences
 from tests import internal
+from tests.data.samples import read
 
 CHINESE = ["男 女", "是 否", "高 中 低", "A班 B班", "北京 上海", "及格 不及格", "王喆 张三", "李堃 张玥 刘洋", "猫 狗"]
 WESTERN = "Größe München Höhe März café élève créé año não città Malmö °C µm m² €5 it’s"
@@ -51,3 +55,30 @@ def test_new_rows_need_not_be_in_the_encoding_of_training(tmp_path):
     run = internal.train("logistic", data=tmp_path / "train.csv", epochs=30, use=["height"])
     (tmp_path / "new.csv").write_text("height,sex\n120,女\n120,男\n", "gbk")
     assert run.predict(tmp_path / "new.csv").tolist() == ["b", "a"]
+
+
+def test_a_lone_chinese_character_is_read_as_training_knows_it_or_the_guess_is_named():
+    like = read("h,sex,y\n1.5,女,a\n1.6,男,b\n")
+    for encoding in ("gbk", "utf-8", "utf-8-sig"):
+        new = read("h,sex\n1.5,女\n".encode(encoding), like)
+        assert new.values(1) == ["女"] and not new.notes
+    assert "“Ů”. In GBK, that would be “女”" in fact_of(read("h,sex\n1.5,女\n".encode("gbk")).notes[0])
+    assert not read("°C,café,£\n1.5,2.5,3.5\n").notes
+
+
+def test_the_fact_that_a_text_cannot_be_read_names_no_option(tmp_path):
+    (tmp_path / "a.txt").write_bytes(b"%PDF-1.4")
+    with pytest.raises(UserError, match="set “encoding”") as caught:
+        read_text(tmp_path / "a.txt", {})
+    assert "encoding" not in fact_of(caught.value.args[0])
+
+
+def test_big5_that_is_taken_for_gbk_gets_a_note():
+    raw = "h,k\n1.5,體重\n2.5,類別\n".encode("big5")
+    assert "big5" in read(raw).notes[0]
+    assert read(raw, encoding="big5").values(1) == ["體重", "類別"]
+
+
+def test_parts_of_speech_are_no_words():
+    assert [*map(list, sentences("我/r 爱/v 北京/ns 天安门/ns"))] == [["我", "爱", "北京", "天安门"]]
+    assert [*map(list, sentences("he and/or she ran"))] == [["he", "and", "or", "she", "ran"]]

@@ -71,10 +71,13 @@ def to_utf8(raw: bytes, title: str, chosen: str | None, known: Iterable[str] = (
 
 
 def encoding_notes(raw: bytes, encoding: str) -> list[str]:
-    """Return a note that names a guessed encoding, if the text could as well be Chinese."""
+    """Return a note that names a guessed encoding, where the guess may well be wrong."""
     sample, remedy = _sample(raw), tr("If it is Chinese, set “encoding” to gbk.")
     if sample and encoding == "windows-1252":
         return [Note(tr("The text was read as Western (Windows-1252)."), remedy)]
+    if encoding == "gb18030" and re.search("[\ue000-\uf8ff]", sample.decode(encoding, "ignore")):  # not characters
+        fact = tr("The text was read as GBK, but some of it is not GBK.")
+        return [Note(fact, tr("If it is traditional Chinese, set “encoding” to big5."))]
     if encoding == "utf-8" and _UTF8_OR_GBK.fullmatch(sample) and sample.decode().replace(" ", "").isalpha():
         message = Phrase("The text was read as UTF-8, so it has “{letters}”. In GBK, that would be “{chinese}”.")
         return [Note(tr(message, letters=sample.decode(), chinese=sample.decode("gb18030")), remedy)]

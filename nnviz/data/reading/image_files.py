@@ -101,7 +101,10 @@ def held_out_folder(folder: Path) -> Path | None:
 def _chosen(folder: Path, new_rows: bool, notes: list[str]) -> dict[Path, str | None]:
     """Return the pictures to read, with their classes. Of a split, new rows are the test part."""
     if not (parts := _parts(folder)):
-        return _listing(folder)
+        inner = _subfolders(folder)
+        labels = _listing(folder)
+        wrapped = len(inner) == 1 and len(_subfolders(inner[0])) > 1 and None not in labels.values()
+        return _listing(inner[0]) if wrapped else labels  # unpacking an archive often adds a level
     held = held_out_folder(folder)
     if new_rows:
         read = [held] if held else [part for part in parts if parts[part] == "test"] or list(parts)
