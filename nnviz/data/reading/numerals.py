@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -98,7 +99,7 @@ def plain_numbers(cells: str, mark: str | None) -> Array | None:
     if "_" in cells or (mark == "," and "." in cells):
         return None
     texts = (cells.replace(",", ".") if mark == "," else cells).split(BREAK)
-    try:
-        return np.fromiter(map(float, map(_GAPS.get, texts, texts)), float, len(texts))
-    except ValueError:
-        return None
+    for spelt in (texts, map(_GAPS.get, texts, texts)):  # most columns have no gaps to look up
+        with suppress(ValueError):
+            return np.fromiter(map(float, spelt), float, len(texts))
+    return None
