@@ -6,12 +6,12 @@ import pytest
 from nnviz.core.presenter import View
 from nnviz.engine import export
 from nnviz.session.cursor import Cursor
-from nnviz.session.frame import frame_of
+from nnviz.session.frame import Detail, frame_of
 from tests import internal
 
 
 def exported(run, notation):
-    frame = frame_of(Cursor(run), View(notation), hurried=True, with_panels=False)
+    frame = frame_of(Cursor(run), View(notation), Detail.NETWORK)
     return list(export.notation_weight_rows(frame.parameters, frame.network, notation))[1:]
 
 
