@@ -5,6 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from nnviz.core.arrays import Array
+from nnviz.core.limits import Limit
+from nnviz.core.text import Phrase
+
+_DECOMPOSED = Limit(2000, Phrase("inputs for exact PCA on this many rows"))
 
 
 class Principal(NamedTuple):
@@ -23,3 +27,15 @@ def principal(rows: Array, count: int) -> Principal:
     axes = np.linalg.qr(centred.T @ vectors)[0].T if wide else vectors.T
     largest = axes[np.arange(len(axes)), np.abs(axes).argmax(1)]
     return Principal(mean, axes * np.sign(largest)[:, None], np.maximum(values, 0) / len(rows))
+
+
+def alignment(weights: Array, axes: Array) -> Array:
+    """Return |cos| of the angle between each weight vector and its axis, or 0 for a vector of no length."""
+    lengths = np.linalg.norm(weights, axis=1)
+    return np.minimum(np.abs((weights * axes).sum(1)) / np.where(lengths > 0, lengths, 1), 1)
+
+
+def exact_axes(rows: Array, count: int) -> Principal:
+    """Return the principal axes, or refuse data so large that finding them would take too long."""
+    _DECOMPOSED.check(min(rows.shape))
+    return principal(rows, count)

@@ -88,7 +88,8 @@ class ART(OneLayer):
         self._every = next(every for every in range(ceil(rows / 24), rows + 1) if rows % every == 0)
 
     def step(self, number: int) -> Iterator[Phase]:
-        rows, x, pattern = self.present(number)  # the pattern is I
+        # I is written `pattern`.
+        rows, x, pattern = self.present(number)
         yield Sample(rows, x, pattern)
 
         T, m = self.compare(pattern)
@@ -99,7 +100,7 @@ class ART(OneLayer):
         resets = count_until(m[order] >= rho)
         if resets > 0:
             yield Reset(order[:1])
-        if resets > 1:  # the rest of a long search is one phase
+        if resets > 1:  # the rest, together
             yield Reset(order[1:resets])
         if resets == len(order):
             self.record(rows, NONE, changed=False)
@@ -110,8 +111,9 @@ class ART(OneLayer):
         yield Resonate(J)
 
         is_free = self.count == J
-        old = self.weights[J]  # the template: t, or w if fuzzy
-        new = np.minimum(pattern, old)  # I t, for bits
+        old = self.weights[J]  # t, or fuzzy w
+        # For bits, min(I, t) is I t.
+        new = np.minimum(pattern, old)
         if not self.fuzzy:
             L = self.settings["gain"]
             self.bottom_up[J] = L / (L - 1 + new.sum()) * new
@@ -127,7 +129,8 @@ class ART(OneLayer):
             self.record(rows, J, changed=True)
             yield Found(change)
         else:
-            self.record(rows, J, change.dot(change) >= _SETTLED**2)
+            moved = change.dot(change) >= _SETTLED**2
+            self.record(rows, J, changed=moved)
             yield Learn(change)
 
     def compare(self, patterns: Array) -> tuple[Array, Array]:

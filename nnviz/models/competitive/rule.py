@@ -55,14 +55,18 @@ class Competitive(PrototypeLayer):
         self.variance = float(self.inputs.var(0).sum()) or 1.0  # frees the activities from the data's units
 
     def step(self, number: int) -> Iterator[Phase]:
-        w, p, settings = self.weights, self.shares, self.settings
+        w, p = self.weights, self.shares
+        settings = self.settings
         rows, x = self.sample(number)
         yield Sample(rows, x)
 
-        offset = x - w  # one row for each unit j
-        s = d2 = np.square(offset).dot(self.ones)  # ‖x − w‖²
+        # d² = ‖x − w‖² for each unit
+        offset = x - w
+        d2 = np.square(offset).dot(self.ones)
+        s = d2
         if settings["conscience"]:
-            s = d2 + settings["conscience_strength"] * p
+            C = settings["conscience_strength"]
+            s = d2 + C * p
         yield Measure(d2, s)
 
         if settings["competition"] == "inhibition":

@@ -9,8 +9,9 @@ from nnviz.core.figures import Axis, Bars, Figure, Mark, Path, Plot, Points, Sca
 from nnviz.core.picks import INPUT
 from nnviz.core.presenter import Panel
 from nnviz.core.text import tr
+from nnviz.maths.principal import exact_axes
 from nnviz.models.hebb.rule import TRIALS_KEPT, Adapt, Hebb
-from nnviz.parts.one_layer.directions import directions, exact_axes
+from nnviz.parts.one_layer.directions import directions
 from nnviz.parts.one_layer.presenter import OneLayerPresenter
 from nnviz.parts.panels.samples import padded_span
 

@@ -63,7 +63,7 @@ class Hebb(OneLayer):
         eta = self.settings["learning_rate"]
         gamma = self.settings["decay"]
         change = eta * y * x - gamma * w
-        change *= self.plastic  # 0 for an innate weight
+        change *= self.plastic  # 0 if innate
         w += change
         if self.switches:
             self.record_trial(number, x, y)

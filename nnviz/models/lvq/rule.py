@@ -79,12 +79,13 @@ class LVQ(PrototypeLayer):
         return np.concatenate([self.rng.choice(rows, count, replace=count > len(rows)) for rows in members])
 
     def step(self, number: int) -> Iterator[Phase]:
-        w = self.weights  # one row for each prototype j
+        w = self.weights  # a row for each unit
         rows, x = self.sample(number)
         yield Sample(rows, x)
 
+        # d² = ‖x − w‖² for each unit
         offset = x - w
-        d2 = np.square(offset).dot(self.ones)  # ‖x − w‖²
+        d2 = np.square(offset).dot(self.ones)
         c = int(d2.argmin())
         yield Compete(d2, c)
 

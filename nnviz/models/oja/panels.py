@@ -8,8 +8,9 @@ from nnviz.core.figures import Axis, Figure, Plot, Points, Scale, Sheet, Tiles
 from nnviz.core.picks import UNIT
 from nnviz.core.presenter import Panel
 from nnviz.core.text import tr
+from nnviz.maths.principal import alignment
 from nnviz.models.oja.rule import Oja
-from nnviz.parts.one_layer.directions import alignment, directions
+from nnviz.parts.one_layer.directions import directions
 from nnviz.parts.one_layer.presenter import OneLayerPresenter
 from nnviz.parts.panels.plane import describe_rows
 from nnviz.parts.panels.prototypes import as_images

@@ -14,9 +14,8 @@ from nnviz.core.model import Phase
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
 from nnviz.maths.distances import squared_lengths
-from nnviz.maths.principal import Principal
+from nnviz.maths.principal import Principal, alignment, exact_axes
 from nnviz.parts.one_layer import network
-from nnviz.parts.one_layer.directions import alignment, exact_axes
 from nnviz.parts.one_layer.network import OneLayer, learning_rate
 
 MOST_UNITS = 64
@@ -58,7 +57,7 @@ class Oja(OneLayer):
         self.curve_rows = int(np.clip(200_000 / width, 100, 1000))
 
     def step(self, number: int) -> Iterator[Phase]:
-        w = self.weights  # one row for each unit j
+        w = self.weights  # a row for each unit
         rows, x = self.sample(number)
         z = x - self.mean
         yield Sample(rows, x, z)
@@ -66,7 +65,8 @@ class Oja(OneLayer):
         y = w.dot(z)
         yield Respond(y)
 
-        # The mask keeps k ≤ j (Sanger) or k = j (Oja).
+        # Sanger's mask keeps k ≤ j,
+        # and Oja's only k = j.
         r = (self.mask * y).dot(w)
         yield Rebuild(r)
 

@@ -77,8 +77,8 @@ class SOMPresenter(OneLayerPresenter[SOM]):
 
     @cached_property
     def h(self) -> Array:
-        h = self.earlier(Cooperate).h
-        return self.now.neighbourhood.around(self.winner or 0) if h is None else h
+        phase = self.earlier(Cooperate)
+        return phase.neighbourhood.around(self.winner or 0) if phase.h is None else phase.h
 
     @property
     def now(self) -> Scheduled:
@@ -152,7 +152,7 @@ class SOMPresenter(OneLayerPresenter[SOM]):
     def _explain_average(self, phase: Average) -> Explanation:
         i, j = self.feature(), self.unit()
         # Pulls are mutual: the pull of each row's winner on this unit is this unit's pull on that winner.
-        pulls = self.now.neighbourhood.around(j).take(self.earlier(Compete).winners)
+        pulls = self.earlier(Cooperate).neighbourhood.around(j).take(self.earlier(Compete).winners)
         h, x = Var(indexed("h", j, sup="[k]"), pulls), Var(indexed("x", i, sup="[k]"), self.model.inputs[:, i])
         S, H = Var(Symbol("S"), phase.S[j, i]), Var(Symbol("H"), phase.H[j, 0])
         new, total = self.weight(i, j, self.model.weights), Formula(H, Sum("k", h, keep=self.member))

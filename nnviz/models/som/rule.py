@@ -29,6 +29,7 @@ class Compete(Phase):
 
 @dataclass(slots=True)
 class Cooperate(Phase):
+    neighbourhood: Neighbourhood
     h: Array | None = None  # the pull on each unit; a batch has too many to keep
 
 
@@ -86,37 +87,39 @@ class SOM(PrototypeLayer):
         return self.online_step(number)
 
     def online_step(self, number: int) -> Iterator[Phase]:
-        w = self.weights  # one row for each unit j
+        w = self.weights  # a row for each unit
         rows, x = self.sample(number)
         yield Sample(rows, x)
 
+        # d² = ‖x − w‖² for each unit
         offset = x - w
-        d2 = np.square(offset).dot(self.ones)  # ‖x − w‖²
+        d2 = np.square(offset).dot(self.ones)
         c = int(d2.argmin())
         yield Compete((c,), d2)
 
+        # h, such as exp(−r²/2σ²), is tabled.
         now = self.schedule(number)  # η and σ
-        h = now.neighbourhood.around(c)  # such as exp(−r²/2σ²)
-        yield Cooperate(h)
+        h = now.neighbourhood.around(c)
+        yield Cooperate(now.neighbourhood, h)
 
         change = (now.eta * h)[:, None] * offset
         w += change
         yield Adapt(change)
 
     def batch_step(self, number: int) -> Iterator[Phase]:
-        w, x = self.weights, self.inputs  # every row k at once
+        w, x = self.weights, self.inputs
         yield Sample(self.batches.order, x)
 
         c = self.nearest(x, w).winners
         yield Compete(c)
 
-        neighbourhood = self.schedule(number).neighbourhood
-        yield Cooperate()
+        h = self.schedule(number).neighbourhood
+        yield Cooperate(h)
 
-        # Rows with one winner share h, so they are added first.
-        sums = neighbourhood.spread(totals_won(x, c, len(w)))
-        S, H = sums[:, :-1], sums[:, -1:]  # Σ h x and Σ h
-        np.divide(S, H, out=w, where=H > 0)  # w ← S / H
+        # w ← S / H, with S = Σ h x, H = Σ h
+        sums = h.spread(totals_won(x, c, len(w)))
+        S, H = sums[:, :-1], sums[:, -1:]
+        np.divide(S, H, out=w, where=H > 0)
         yield Average(S, H)
 
     def schedule(self, step: int) -> Scheduled:

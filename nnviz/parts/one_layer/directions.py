@@ -4,19 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from nnviz.core.arrays import Array
 from nnviz.core.edits import Assign
 from nnviz.core.figures import Axis, Mark, Path, Plot, Points
-from nnviz.core.limits import Limit
 from nnviz.core.markup import Symbol
 from nnviz.core.picks import UNIT, WEIGHTS
-from nnviz.core.text import Phrase, tr
-from nnviz.maths.principal import Principal, principal
+from nnviz.core.text import tr
+from nnviz.maths.principal import Principal
 from nnviz.parts.one_layer.presenter import OneLayerPresenter
 from nnviz.parts.panels.plane import describe_rows
 from nnviz.parts.panels.supervised import inline
 
-_DECOMPOSED = Limit(2000, Phrase("inputs for exact PCA on this many rows"))
 _MOST_ARROWS = 6
 _TURN = np.linspace(0, 2 * np.pi, 73)
 
@@ -61,15 +58,3 @@ def directions(presenter: OneLayerPresenter[Any], exact: Principal, stretch: flo
     across, up = (Axis(name, (-reach, reach)) for name in names[:2])
     note = tr("Arrows have their own scale: the circle is {length}.", length=f"{stretch:g}")
     return Plot(across, up, tuple(marks), equal=True, note=note)
-
-
-def alignment(weights: Array, axes: Array) -> Array:
-    """Return |cos| of the angle between each weight vector and its axis, or 0 for a vector of no length."""
-    lengths = np.linalg.norm(weights, axis=1)
-    return np.minimum(np.abs((weights * axes).sum(1)) / np.where(lengths > 0, lengths, 1), 1)
-
-
-def exact_axes(rows: Array, count: int) -> Principal:
-    """Return the principal axes, or refuse data so large that finding them would take too long."""
-    _DECOMPOSED.check(min(rows.shape))
-    return principal(rows, count)

@@ -49,7 +49,7 @@ class Sample(Phase):
 
 
 def learning_rate(settings: Settings, t: int) -> float:
-    """Return η₀ / (1 + t/τ), the rate after t samples."""
+    """Return the rate after t samples."""
     eta_0, tau = settings["learning_rate"], settings["halved_after"]
     return eta_0 / (1 + t / tau) if tau else eta_0
 
@@ -87,7 +87,7 @@ class OneLayer(Model):
         return min(self.steps_per_epoch, 2000)
 
     def sample(self, number: int) -> tuple[Array, Array]:
-        """Return the place of this step's row, and its inputs."""
+        """Return the step's row and inputs."""
         rows = self.batches.rows(number, self.rng)
         return rows, self.inputs[rows.item()]
 
