@@ -8,7 +8,7 @@ _ABSOLUTE_TOLERANCE = 1e-9
 _RELATIVE_TOLERANCE = 1e-12  # as a share of the terms that were added
 
 
-def settled(total: Array, size: Array | float) -> Array:
+def snap_to_zero(total: Array, size: Array | float) -> Array:
     """Return `total`, with 0 where it is only the rounding left by terms of this `size`."""
     tolerance = np.minimum(_RELATIVE_TOLERANCE * size, _ABSOLUTE_TOLERANCE)
     return np.where(np.abs(total) < tolerance, 0.0, total)
@@ -16,7 +16,7 @@ def settled(total: Array, size: Array | float) -> Array:
 
 def exact_sum(a: Array, b: Array) -> Array:
     """Return a + b, with 0 where that is 0 on paper."""
-    return settled(a + b, np.abs(b))
+    return snap_to_zero(a + b, np.abs(b))
 
 
 def exact_dot(x: Array, w: Array) -> Array:
@@ -29,7 +29,7 @@ def exact_dot(x: Array, w: Array) -> Array:
     else:
         least = np.abs(net).min(initial=1)
     if least < _ABSOLUTE_TOLERANCE:
-        return settled(net, np.abs(x) @ np.abs(w))
+        return snap_to_zero(net, np.abs(x) @ np.abs(w))
     return net
 
 
@@ -40,4 +40,4 @@ def snap_to_max(net: Array) -> Array:
         if first - second >= _ABSOLUTE_TOLERANCE:
             return net
     top = net.max(-1, keepdims=True)
-    return np.where(settled(top - net, np.abs(top)) == 0, top, net)
+    return np.where(snap_to_zero(top - net, np.abs(top)) == 0, top, net)

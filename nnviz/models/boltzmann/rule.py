@@ -14,7 +14,7 @@ from nnviz.core.picks import BIAS, WEIGHTS
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
 from nnviz.maths.activations import Sigmoid
-from nnviz.maths.ties import settled
+from nnviz.maths.ties import snap_to_zero
 from nnviz.models.boltzmann.distribution import (
     boltzmann_law,
     energies,
@@ -230,7 +230,7 @@ class Boltzmann(Model):
 
     def rounded(self, values: Array | float) -> Array:
         """Return parameters or their changes, with 0 for what is only the rounding of η times a gap."""
-        return settled(np.asarray(values), self.settings["learning_rate"])
+        return snap_to_zero(np.asarray(values), self.settings["learning_rate"])
 
     def law(self) -> tuple[Array, Array]:
         """Return every state's probability, and −T ln Z."""
