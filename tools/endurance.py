@@ -27,27 +27,27 @@ def megabytes():
 
 def main(name, minutes=10):
     bench = Bench()
-    controller = bench.controller
+    session, workspace = bench.session, bench.session.trainer.workspace
     bench.open(NETWORKS[name].with_settings({"epochs": 10**9}))
     bench.window.transport.speed.setValue(FLAT_OUT)
-    controller.toggle()
+    session.toggle_playing()
     print("| Minute | Steps | Process, MB | Timeline, MB | Frame, ms: median | 95th percentile |\n" + "|---" * 6 + "|")
     for minute in range(1, int(minutes) + 1):
         bench.painted.clear()
         idle(60)
-        kept = controller.trainer.ask(lambda desk: sum(each.size for each in desk.run.timeline.checkpoints.kept)) / 1e6
-        done = controller.frame.position.done
+        kept = session.trainer.ask(lambda: sum(each.size for each in workspace.run.timeline.checkpoints.kept)) / 1e6
+        done = session.frame.position.done
         median, slow = np.percentile(np.diff(bench.painted) * 1000, (50, 95))
         print(
             f"| {minute} | {done:,} | {megabytes():.0f} | {kept:.0f} | {median:.0f} | {slow:.0f} |",
             flush=True,
         )
-    bench.until(controller.toggle, lambda frame: not frame.racing)
-    steps = np.random.default_rng(0).integers(controller.frame.position.reached, size=12).tolist()
+    bench.until(session.toggle_playing, lambda frame: not frame.racing)
+    steps = np.random.default_rng(0).integers(session.frame.position.reached, size=12).tolist()
     delays = []
     for step in steps:
         began = perf_counter()
-        controller.trainer.ask(lambda desk, step=step: (desk.player.seek(step), desk.showing()))
+        session.trainer.ask(lambda step=step: (workspace.player.seek(step), workspace.snapshot()))
         delays.append(perf_counter() - began)
     print(f"\nRewinding to 12 random steps: median {np.median(delays):.2f} s, at most {max(delays):.2f} s")
     bench.window.close()

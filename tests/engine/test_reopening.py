@@ -16,20 +16,20 @@ from nnviz.engine.experiment import Experiment
 from nnviz.engine.opening import open_run
 from nnviz.engine.run import lasting
 from nnviz.models.catalogue import CATALOGUE
-from nnviz.session.desk import OWN, Desk
+from nnviz.session.workspace import OWN, Workspace
 
 
-def assert_reopens(desk, path):
-    run_file.write(desk.record(), path)
-    np.testing.assert_equal(open_run(path)[0].parameters, desk.run.parameters)
+def assert_reopens(workspace, path):
+    run_file.write(workspace.record(), path)
+    np.testing.assert_equal(open_run(path)[0].parameters, workspace.run.parameters)
 
 
 def test_a_run_restarted_in_the_middle_of_an_epoch_reopens(tmp_path):
-    desk = Desk(OWN, Experiment("mlp"), View())
-    desk.player.cursor.play(40)
-    desk.edit(Retune({"batch_size": 5}))
-    assert desk.run.timeline.former["train_loss"][-1, 0] % 1
-    assert_reopens(desk, tmp_path / "run.nnviz")
+    workspace = Workspace(OWN, Experiment("mlp"), View())
+    workspace.player.cursor.play(40)
+    workspace.edit(Retune({"batch_size": 5}))
+    assert workspace.run.timeline.former["train_loss"][-1, 0] % 1
+    assert_reopens(workspace, tmp_path / "run.nnviz")
 
 
 def usual_values(setting):
@@ -38,8 +38,8 @@ def usual_values(setting):
     return [*setting.options] if isinstance(setting, Choice) else [True, False] * isinstance(setting, Flag)
 
 
-def any_move(desk, random):
-    run, cursor = desk.run, desk.player.cursor
+def any_move(workspace, random):
+    run, cursor = workspace.run, workspace.player.cursor
     match random.randrange(7):
         case 0 | 1:
             cursor.play(run.step + random.choice((1, 7, 150, 3000)), lasting(0.02), rules=random.random() < 0.5)
@@ -47,23 +47,23 @@ def any_move(desk, random):
             cursor.seek(random.randint(0, run.timeline.reached))
         case 3:
             setting = random.choice([each for each in run.kind.settings if usual_values(each)])
-            desk.edit(Retune({setting.key: random.choice(usual_values(setting))}))
+            workspace.edit(Retune({setting.key: random.choice(usual_values(setting))}))
         case 4 if held := {name: values.shape for name, values in run.parameters.items() if values.size}:
             name = random.choice(sorted(held))
-            desk.edit(Assign(name, tuple(map(random.randrange, held[name])), random.choice((0, 0.5, -3, 1e9))))
+            workspace.edit(Assign(name, tuple(map(random.randrange, held[name])), random.choice((0, 0.5, -3, 1e9))))
         case 5:
-            frame = desk.showing().frame
+            frame = workspace.snapshot().frame
             for button in random.sample(frame.network.buttons, min(len(frame.network.buttons), 1)):
-                desk.edit(button.edit)
+                workspace.edit(button.edit)
         case _:
-            random.choice((desk.undo, desk.reset))()
+            random.choice((workspace.undo, workspace.reset))()
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("model", CATALOGUE)
 def test_a_run_reopens_after_any_moves(model, tmp_path):
-    desk, random = Desk(OWN, Experiment(model), View()), Random(model)
+    workspace, random = Workspace(OWN, Experiment(model), View()), Random(model)
     for _ in range(int(os.environ.get("MONKEY_MOVES", 12))):
         with suppress(UserError):
-            any_move(desk, random)
-        assert_reopens(desk, tmp_path / "run.nnviz")
+            any_move(workspace, random)
+        assert_reopens(workspace, tmp_path / "run.nnviz")

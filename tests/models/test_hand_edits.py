@@ -7,18 +7,18 @@ from nnviz.core.errors import UserError
 from nnviz.core.picks import Pick
 from nnviz.core.presenter import View
 from nnviz.engine.experiment import Experiment
-from nnviz.session.desk import OWN, Desk
+from nnviz.session.workspace import OWN, Workspace
 from tests import internal
 from tests.models.looking import frame, look
 
 
 @pytest.mark.parametrize(("hidden", "kept"), [([6], True), ([1], False)])
 def test_weights_placed_on_the_error_surface_keep_their_meaning_in_a_new_shape(hidden, kept):
-    desk = Desk(OWN, Experiment("mlp"), View())
+    workspace = Workspace(OWN, Experiment("mlp"), View())
     picks = Pick("weights_2", (3, 0)), Pick("weights_1", (1, 2))
-    desk.edit(look(desk.run, picks=picks).panels()["landscape"].draw().on_press(7.0, 8.0))
-    desk.edit(Retune({"hidden": hidden}))
-    found = {name: values for name, values in desk.run.parameters.items() if abs(values).max() > 6}
+    workspace.edit(look(workspace.run, picks=picks).panels()["landscape"].draw().on_press(7.0, 8.0))
+    workspace.edit(Retune({"hidden": hidden}))
+    found = {name: values for name, values in workspace.run.parameters.items() if abs(values).max() > 6}
     assert [found[name][at] for name, at in picks if found] == [7, 8] * kept
 
 

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import QEvent, QStandardPaths
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
-from nnviz.ui.controller import Controller
+from nnviz.ui.app.main import App
 from nnviz.ui.kit.application import application
 from tests.ui.driver import Driver
 
@@ -55,8 +55,8 @@ def answers(monkeypatch):
 def start(qtbot, answers):
     opened = []
 
-    def start(source=None, language="en", path=None):
-        opened.append(Driver(Controller(source, language, path), qtbot))
+    def start(source=None, language="en", path=None, **options):
+        opened.append(Driver(App(source, language, path, **options), qtbot))
         return opened[-1]
 
     yield start
@@ -64,9 +64,9 @@ def start(qtbot, answers):
     for driver in opened:
         faults = driver.window.banner.topic == "fault" and driver.window.banner.message.text()
         assert driver.window.close()
-        assert not driver.controller.trainer.isRunning()
+        assert not driver.session.trainer.isRunning()
         driver.window.deleteLater()
-        driver.controller.deleteLater()
+        driver.app.deleteLater()
         assert not faults
 
 

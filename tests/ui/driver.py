@@ -7,13 +7,19 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from nnviz.ui.kit.jobs import Job
+from nnviz.ui.session.trainer import Command
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
 
 class Driver:
-    def __init__(self, controller, qtbot):
-        self.controller, self.window, self.qtbot = controller, controller.window, qtbot
+    """Each feature is an attribute, named after its file."""
+
+    def __init__(self, app, qtbot=None):
+        self.app, self.session, self.window, self.qtbot = app, app.session, app.window, qtbot
+        self.workspace = app.session.trainer.workspace
+        for feature in app.features:
+            setattr(self, type(feature).__module__.rpartition(".")[2], feature)
         self.window.resize(1280, 650)
         self.window.show()
         self.window.activateWindow()
@@ -22,7 +28,7 @@ class Driver:
 
     @property
     def frame(self):
-        return self.controller.frame
+        return self.session.frame
 
     @property
     def canvas(self):
@@ -33,7 +39,7 @@ class Driver:
         return self.window.banner.message.text() if self.window.banner.isVisible() else ""
 
     @property
-    def advice(self):
+    def advice_line(self):
         return self.window.advice.message.text() if self.window.advice.isVisible() else ""
 
     def until(self, holds):
@@ -51,9 +57,13 @@ class Driver:
             self.until(lambda: not any(job.running for job in self.window.findChildren(Job)))
             QApplication.processEvents()
             heard = []
-            self.controller.trainer.send(lambda _: None, lambda _, heard=heard: heard.append(self.controller.showing))
-            self.until(lambda heard=heard: heard and self.controller.showing is not heard[0])
+            self.send(lambda: None, lambda _, heard=heard: heard.append(self.session.state.snapshot))
+            self.until(lambda heard=heard: heard and self.session.state.snapshot is not heard[0])
         QApplication.processEvents()
+
+    def send(self, action, done=None):
+        """Run a function on the trainer's thread."""
+        self.session.trainer.send(Command(action, done))
 
     def press(self, key, modifier=PLAIN, times=1):
         for _ in range(times):

@@ -4,11 +4,11 @@ from functools import partial
 from random import Random
 
 import numpy as np
+from nnviz.ui.presenting import PANELS
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLineEdit
 
-from nnviz.core.errors import UserError
 from nnviz.core.settings import Number, Several
 from nnviz.data.builtin import BUILTIN
 from nnviz.ui.dialogs.parameters import ParametersDialog
@@ -17,7 +17,6 @@ from nnviz.ui.dialogs.rows import RowsDialog
 from nnviz.ui.kit.form import SettingField
 from nnviz.ui.kit.theme import THEMES
 from nnviz.ui.kit.widgets import ToolButton
-from nnviz.ui.presenting import PANELS
 from nnviz.ui.views.canvas.view import NetworkView
 from nnviz.ui.views.plot import PlotView
 from tests.ui.driver import LEFT, PLAIN
@@ -33,18 +32,20 @@ class Monkey:
     """With `extremes`, it also takes settings to their limits, where a step may take seconds."""
 
     def __init__(self, app, answers, folder, seed, extremes=False):
-        self.app, self.window, self.controller = app, app.window, app.controller
+        self.app, self.window, self.session = app, app.window, app.session
         self.answers, self.folder, self.extremes = answers, folder, extremes
         self.random, self.trail, self.faults = Random(seed), [], []
         self.choice = self.random.choice
-        self.controller.trainer.failed.connect(self._failed)
+        self.window.banner.show_message = partial(self._note_fault, self.window.banner.show_message)
         # A frame that could not be made will never come.
         until = app.until
         app.until = lambda holds: until(lambda: self.faults or holds())
 
-    def _failed(self, error):
-        if not isinstance(error, UserError):
-            self.faults.append(error)
+    def _note_fault(self, show_message, text, topic="", offers=None, lasting=False):
+        if topic == "fault":
+            next(iter(offers.values()))()  # copies the details
+            self.faults.append(RuntimeError(QApplication.clipboard().text()))
+        show_message(text, topic, offers, lasting)
 
     def make(self, move, wait=True):
         """Unless it is to `wait`, the next move comes before the window has caught up with this one."""
@@ -60,7 +61,7 @@ class Monkey:
         for _ in range(moves):
             move = self.random.choices(list(WEIGHTS), list(WEIGHTS.values()))[0]
             if move in CHECKED:
-                self.controller.send(lambda desk: desk.player.pause())
+                self.session.pause()
                 self.app.settle()
             self.make(move, wait=self.random.random() < 0.15)
 
@@ -100,7 +101,7 @@ class Monkey:
     def step(self):
         direction, stride = self.choice((1, 1, -1)), self.choice(("phase", "phase", "phase", "step", "epoch"))
         for _ in range(self.random.randint(1, 3)):
-            self.controller.step(direction, stride)
+            self.app.session.step(direction, stride)
 
     def play_or_pause(self):
         self.window.transport.speed.setValue(self.random.randint(0, 120))
@@ -108,21 +109,20 @@ class Monkey:
 
     def play(self):
         self.window.transport.speed.setValue(self.choice((30, 70, self.window.transport.speed.maximum())))
-        self.controller.toggle()
+        self.app.session.toggle_playing()
         self.app.settle()
         if self.app.frame.playing:
-            self.controller.toggle()
+            self.app.session.toggle_playing()
 
     def rewind(self):
-        self.controller.seek(self.random.randint(0, self.app.frame.position.reached))
+        self.app.session.seek(self.random.randint(0, self.app.frame.position.reached))
 
     def reset(self):
-        self.controller.reset()
+        self.app.session.reset()
 
     def turn_page(self):
-        pane = self.window.sidebar.lesson
-        if pane.lesson:
-            self.controller.course.open(pane.lesson, self.random.randrange(len(pane.lesson.pages)))
+        if page := self.session.state.page:
+            self.session.open_lesson(page.lesson, self.random.randrange(len(page.lesson.pages)))
 
     def change_panel(self):
         self.trail.append(self.choice(list(self.app.frame.offered)))
@@ -199,7 +199,7 @@ class Monkey:
     def change_look(self):
         match self.random.randrange(4):
             case 0:
-                self.controller.set_theme(self.choice(list(THEMES)))
+                self.app.appearance.set_theme(self.choice(list(THEMES)))
             case 1:
                 self.choice(self.window.formula.decimals.menu().actions()).trigger()
             case 2 if not self.window.magnifier:
@@ -208,13 +208,13 @@ class Monkey:
                 self.choice(list(self.window.docks.values())[:-1]).toggleViewAction().trigger()
 
     def open_a_lesson(self):
-        lesson = self.choice([*self.controller.course.lessons.values()])
+        lesson = self.choice([*self.app.course.lessons.values()])
         self.trail.append(lesson.name)
-        self.controller.course.open(lesson, self.random.randrange(len(lesson.pages)))
+        self.app.session.open_lesson(lesson, self.random.randrange(len(lesson.pages)))
 
     def take_any_data(self):
         self.trail.append(self.choice(list(BUILTIN)))
-        self.controller.choose_data(self.trail[-1])
+        self.app.session.choose_data(self.trail[-1])
 
     def press_a_button(self):
         window = self.window
@@ -231,29 +231,29 @@ class Monkey:
             self.window.quiz.field.setText(self.choice(TYPED))
             QTest.keyClick(self.window.quiz.field, Qt.Key.Key_Return)
         else:
-            self.controller.quizzing.toggle()
+            self.app.quiz.toggle()
 
     def present(self):
-        presenting = self.controller.presenting
+        presenting = self.app.presenting
         if not presenting.active or self.random.random() < 0.6:
             presenting.toggle()
         else:
             presenting.choose(self.choice(list(PANELS)))
 
     def use_the_clicker(self):
-        self.controller.presenting.click(self.choice((1, 1, -1)))
+        self.app.presenting.click(self.choice((1, 1, -1)))
 
     def undo_or_redo(self):
-        self.choice((self.controller.menus.undo, self.controller.menus.redo)).trigger()
+        self.choice((self.app.editors.undo, self.app.editors.redo)).trigger()
 
     def export(self):
-        exports = self.controller.exports
+        exports = self.app.exports
         picture = partial(exports.save_picture, self.choice(("view", "network", "formula")))
         name, act = self.choice(
             [
                 *((f"monkey.{suffix}", picture) for suffix in ("png", "svg", "pdf")),
                 ("monkey.csv", exports.save_curves),
-                ("monkey.toml", self.controller.documents.save_experiment),
+                ("monkey.toml", self.app.documents.save_experiment),
             ]
         )
         self.answers.append(self.folder / name)
@@ -262,26 +262,26 @@ class Monkey:
     def save_or_open(self):
         path = self.folder / "mid-run.nnviz"
         if path.exists() and self.random.random() < 0.5:
-            self.controller.documents.open_path(path)
+            self.app.documents.open_path(path)
         else:
             self.answers.append(path)
-            self.controller.documents.save_as()
+            self.app.documents.save_as()
 
     def undo_and_redo(self):
         before = self.app.frame
-        if self.controller.showing.can_undo:
-            self.controller.menus.undo.trigger()
+        if self.app.session.state.snapshot.can_undo:
+            self.app.editors.undo.trigger()
             self.app.settle()
-            self.controller.menus.redo.trigger()
+            self.app.editors.redo.trigger()
             self.app.settle()
             self._assert_back_at(before)
 
     def save_and_reopen(self):
         before, path = self.app.frame, self.folder / "monkey.nnviz"
         self.answers.append(path)
-        self.controller.documents.save_as()
+        self.app.documents.save_as()
         self.app.settle()
-        self.controller.documents.open_path(path)
+        self.app.documents.open_path(path)
         self.app.settle()
         assert self.window.banner.topic != "mistake" or not self.app.complaint, (self.app.complaint, self.trail)
         self._assert_back_at(before)
@@ -294,7 +294,7 @@ class Monkey:
             np.testing.assert_equal(now.parameters, before.parameters, str(self.trail))
 
     def edit_weights(self):
-        self.controller.editors.parameters()
+        self.app.editors.parameters()
         dialog = self.app.dialog(ParametersDialog)
         self._choose(dialog.names)
         self._type_into(dialog)
@@ -303,7 +303,7 @@ class Monkey:
         dialog.accept()
 
     def edit_rows(self):
-        self.controller.editors.rows()
+        self.app.editors.rows()
         dialog = self.app.dialog(RowsDialog)
         if dialog.easel.isVisible():
             self.app.drag(dialog.easel, self._spot(dialog.easel), self._spot(dialog.easel))
@@ -315,7 +315,7 @@ class Monkey:
         dialog.accept()
 
     def predict(self):
-        self.controller.editors.predictions()
+        self.app.predictions.show()
         dialog = self.app.dialog(PredictionsDialog)
         assert dialog.prediction or dialog.error_label.text(), self.trail
         self._type_into(dialog)

@@ -18,7 +18,7 @@ from nnviz.studies import study_file
 from nnviz.studies.study import Study
 from nnviz.ui.export import animation, pages, pictures
 from nnviz.ui.kit.application import application
-from nnviz.ui.recovery import Recovery
+from nnviz.ui.session.backups import Backups
 from tests import internal
 
 EARLIER = b"the earlier file"
@@ -28,7 +28,7 @@ NAMES += ("picture.png", "picture.svg", "picture.pdf", "film.gif")
 
 def savers():
     """By the name of the file that each writes. 0.nnviz is the copy kept in case of a crash."""
-    run, label, recovery = internal.train("mlp", "xor", epochs=3), QLabel("nnviz"), Recovery()
+    run, label, recovery = internal.train("mlp", "xor", epochs=3), QLabel("nnviz"), Backups()
     label.resize(120, 40)
 
     def keep(path):

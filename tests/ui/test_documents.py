@@ -41,7 +41,7 @@ def test_a_dropped_table_is_previewed_and_its_reading_can_be_changed(app, tmp_pa
     assert [feature.name for feature in app.frame.setup.prepared.data.features][:2] == ["<b>x</b>", "=1+1: 0"]
     assert "Missing cells filled from the training rows: 1" in app.window.sidebar.setup.summary.text()
     assert "&lt;b&gt;x&lt;/b&gt;" in app.canvas.hit(app.unit("unit_0", 0)).tip
-    assert app.controller.preferences.recent == [str(tmp_path / "瓜.csv")]
+    assert app.session.preferences.recent == [str(tmp_path / "瓜.csv")]
 
 
 def test_a_pasted_table_with_no_label_goes_to_a_map(app):
@@ -57,7 +57,7 @@ def test_the_target_and_the_held_out_rows_are_chosen_in_the_window(start, answer
         "sepal length,sepal width,petal length,petal width,species\n5,3,1.5,0.2,setosa\n"
     )
     answers.append(tmp_path / "more.csv")
-    app.controller.documents.ask_held_out()
+    app.documents.ask_held_out()
     setup = app.window.sidebar.setup
     app.click(setup.more)
     assert (len(app.frame.setup.prepared.data.train), len(app.frame.setup.prepared.data.test)) == (150, 1)
@@ -87,22 +87,22 @@ def test_points_are_painted_moved_erased_and_undone(app):
     assert last() == (18, [0.5, 0.42], 2)
     app.click(easel, at(0.5, 0.42), Qt.MouseButton.RightButton)
     assert last()[0] == 17
-    app.controller.menus.undo.trigger()
+    app.editors.undo.trigger()
     app.settle()
     assert last() == (18, [0.5, 0.42], 2)
     assert len(dialog.table) == 18
 
 
 def test_a_hand_calculation_can_be_typed_in_from_nothing(app):
-    app.controller.editors.rows()
+    app.editors.rows()
     rows = app.dialog(RowsDialog)
     rows._start(editing.blank_sheet, "type")
     for column, text in enumerate(("0.35", "0.9", "0.5")):
         type_into(app, rows, 0, column, text)
     type_into(app, rows, 0, 0, "much")
     assert "not a number" in rows.error_label.text()
-    app.controller.edit(Retune({"hidden": [2], "learning_rate": 1}))
-    app.controller.editors.parameters()
+    app.session.edit(Retune({"hidden": [2], "learning_rate": 1}))
+    app.editors.parameters()
     table = app.dialog(ParametersDialog)
     for name, block in {
         "weights_1": "0.1 0.4\n0.8 0.6",
@@ -148,7 +148,7 @@ def test_a_saved_run_reopens_at_the_same_phase(app, start, answers, tmp_path):
 
 
 def test_closing_asks_before_hand_entered_work_is_lost(app, answers, tmp_path):
-    app.controller.edit(Assign("bias_2", (0,), 0.625))
+    app.session.edit(Assign("bias_2", (0,), 0.625))
     answers += ["Cancel", "Save…", tmp_path / "no" / "folder.nnviz", "Cancel", "Save…", tmp_path / "kept.nnviz"]
     assert [app.window.close() for _ in range(3)] == [False, False, True]
     assert internal.load(tmp_path / "kept.nnviz").parameters["bias_2"] == [0.625]
@@ -157,14 +157,14 @@ def test_closing_asks_before_hand_entered_work_is_lost(app, answers, tmp_path):
 def test_a_damaged_file_is_refused_and_the_run_stays(app, tmp_path):
     app.press("Right", times=3)
     (tmp_path / "bad.nnviz").write_text(json.dumps({"format": 1}))
-    app.controller.documents.open_path(tmp_path / "bad.nnviz")
+    app.documents.open_path(tmp_path / "bad.nnviz")
     app.until(lambda: "is damaged" in app.complaint)
     assert app.frame.position.phase == 3
 
 
 def test_new_rows_are_typed_answered_and_saved(start, answers, tmp_path):
     app = start(internal.train("mlp", "iris", epochs=50).record())
-    app.controller.editors.predictions()
+    app.predictions.show()
     dialog = app.dialog(PredictionsDialog)
     assert dialog.cells.text(0, 4) == "setosa"
     dialog.cells.entered.emit(1, 0, [["7.2", "3.0", "6.1", "2.3"]])
@@ -175,8 +175,8 @@ def test_new_rows_are_typed_answered_and_saved(start, answers, tmp_path):
 
 
 def test_pictures_animations_and_solutions_are_exported(app, answers, tmp_path, monkeypatch):
-    exports = app.controller.exports
-    monkeypatch.setattr("nnviz.ui.exports.ask_integer", lambda *_: 2)
+    exports = app.exports
+    monkeypatch.setattr("nnviz.ui.features.exports.ask_integer", lambda *_: 2)
     answers += [tmp_path / name for name in ("a.png", "a.md", "a.pdf", "c.csv", "w.csv", "a.gif")]
     exports.save_picture("network")
     exports.save_solution(), exports.save_solution(), exports.save_curves(), exports.save_weights()
@@ -196,8 +196,8 @@ def test_pictures_animations_and_solutions_are_exported(app, answers, tmp_path, 
 def test_long_work_can_be_cancelled_while_the_window_goes_on(start, answers, tmp_path):
     app = start(Experiment("mlp", settings={"epochs": 10**8}))
     answers.append(tmp_path / "long.gif")
-    app.controller.exports.save_animation("training")
-    app.controller.step(1)
+    app.exports.save_animation("training")
+    app.session.step(1)
     app.until(lambda: app.frame.position.phase == 1)
     app.window.findChild(QProgressDialog).canceled.emit()
     app.settle()

@@ -10,9 +10,9 @@ from tests.ui.test_window import ENDLESS
 def test_the_weights_dialog_opens_full_while_training_races(start):
     app = start(ENDLESS)
     app.window.transport.speed.setValue(FLAT_OUT)
-    app.controller.toggle()
+    app.session.toggle_playing()
     app.until(lambda: app.frame.hurried)
-    app.controller.editors.parameters()
+    app.editors.parameters()
     dialog = app.window.findChild(ParametersDialog)
     assert dialog.cells.values.shape == app.frame.parameters["weights_1"].shape
     app.click(dialog.freeze)
@@ -20,7 +20,7 @@ def test_the_weights_dialog_opens_full_while_training_races(start):
 
 
 def test_the_last_column_cannot_be_removed(app):
-    app.controller.editors.rows()
+    app.editors.rows()
     dialog = app.dialog(RowsDialog)
     button = next(each for each in dialog.findChildren(QAbstractButton) if each.text() == "− Column")
     for _ in range(len(dialog.table.columns) + 1):
@@ -31,7 +31,7 @@ def test_the_last_column_cannot_be_removed(app):
 
 
 def test_closing_asks_before_rows_that_the_network_refused_are_lost(app, answers):
-    app.controller.editors.rows()
+    app.editors.rows()
     dialog = app.dialog(RowsDialog)
     dialog._start(editing.empty_plane, "paint")
     app.click(dialog.easel)

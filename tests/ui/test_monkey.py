@@ -20,7 +20,7 @@ SITTING = min(MOVES, 1000)
 
 
 def enter_lesson(app, model):
-    app.controller.course.open(next(each for each in course().values() if each.pages[0].experiment.model == model))
+    app.session.open_lesson(next(each for each in course().values() if each.pages[0].experiment.model == model))
     app.settle()
     assert app.frame.setup.experiment.model == model
 
@@ -45,14 +45,13 @@ def test_a_network_survives_every_kind_of_move(model, app, answers, tmp_path):
 
 def belongings(app):
     """What the window holds once it is back where it began."""
-    controller = app.controller
     app.settle()  # a file may still be opening
-    controller.presenting.leave()
-    if controller.quizzing.quiz:
-        controller.quizzing.toggle()
+    app.presenting.leave()
+    if app.quiz.quiz:
+        app.quiz.toggle()
     app.window.reset_layout()
     app.window.network.turn(False)
-    controller.take_up(lambda desk: desk.open(Experiment("mlp")))
+    app.session.open_run(Experiment("mlp"))
     app.settle()
     app.window.sidebar.turn_to("setup")
     if not app.window.sidebar.setup.more.isChecked():
@@ -66,7 +65,7 @@ def belongings(app):
     assert app.frame.setup.experiment.model == "mlp"
     gc.collect()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-    held = {*QApplication.allWidgets(), *app.window.findChildren(QObject), *controller.findChildren(QObject)}
+    held = {*QApplication.allWidgets(), *app.window.findChildren(QObject), *app.app.findChildren(QObject)}
     return Counter(each.metaObject().className() for each in held)
 
 

@@ -50,7 +50,7 @@ def enter(app, field, text):
 
 
 def test_the_preview_takes_two_targets(app, table):
-    app.controller.documents.open_path(table("a,b,y1,y2", numbers(20, 4)))
+    app.documents.open_path(table("a,b,y1,y2", numbers(20, 4)))
     preview = app.dialog(Preview)
     app.choose(preview.model, "mlp")
     assert preview.task.text() == "Regression: the network predicts the value of “y2”."
@@ -62,7 +62,7 @@ def test_the_preview_takes_two_targets(app, table):
 
 def test_the_guessed_target_of_a_wide_table_is_in_sight(app, table):
     header = ",".join([*(f"m{k}" for k in range(40)), "grade"])
-    app.controller.documents.open_path(table(header, [[*row, "ab"[k % 2]] for k, row in enumerate(numbers(12, 40))]))
+    app.documents.open_path(table(header, [[*row, "ab"[k % 2]] for k, row in enumerate(numbers(12, 40))]))
     preview = app.dialog(Preview)
     assert "“grade” into 2 classes" in preview.task.text()
     for view, cell in ((preview.columns, preview.described.index(40, 0)), (preview.sheet, preview.cells.index(0, 40))):
@@ -72,7 +72,7 @@ def test_the_guessed_target_of_a_wide_table_is_in_sight(app, table):
 def test_a_cell_that_is_no_number_can_be_counted_as_missing(app, table):
     rows = numbers(40, 3)
     rows[7][0] = "1.2x"
-    app.controller.documents.open_path(table("a,b,y", rows))
+    app.documents.open_path(table("a,b,y", rows))
     preview = app.dialog(Preview)
     assert preview.error_label.text().endswith("“1.2x” in column “a” is not a number.")
     app.click(preview.as_missing)
@@ -209,8 +209,8 @@ def test_every_pinned_run_and_the_run_in_hand_has_a_whole_name_in_the_legend(sta
     app = start(Experiment("mlp"))
     curves = app.window.curves
     for rate in (0.125, 0.125, 0.375, 0.625, 0.875):
-        app.controller.take_up(lambda desk, rate=rate: desk.open(Experiment("mlp", settings={"learning_rate": rate})))
-        app.controller.step(1, "epoch")
+        app.session.open_run(Experiment("mlp", settings={"learning_rate": rate}))
+        app.session.step(1, "epoch")
         app.settle()
         if rate < 0.8:
             app.click(curves.pin)

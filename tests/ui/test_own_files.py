@@ -10,7 +10,6 @@ from nnviz.core.edits import Assign, Retune
 from nnviz.core.markup import latex
 from nnviz.course.sources import source_named
 from nnviz.engine import run_file
-from nnviz.ui import exports
 from tests import internal
 from tests.ui.test_unsaved_work import keep, take_offer
 
@@ -39,7 +38,7 @@ def document(tmp_path):
 
 
 def open_path(app, path):
-    app.controller.documents.open_path(path, preview=False)
+    app.documents.open_path(path, preview=False)
     app.settle()
     app.settle()
 
@@ -49,10 +48,10 @@ def test_a_file_outside_the_documents_folder_is_read_only_if_the_user_agrees(kin
     answers += ["Cancel", "Read them"]
     open_path(app, path := document(kind))
     assert str(tmp_path / "diary.csv") in answers.question
-    assert not opened_files and not app.controller.studies.dialog
+    assert not opened_files and not app.studies.dialog
     open_path(app, path)
     assert answers.asked == 2 and "diary.csv" in app.complaint
-    assert app.controller.studies.dialog if kind == "study" else opened_files
+    assert app.studies.dialog if kind == "study" else opened_files
 
 
 @pytest.mark.parametrize("kind", DOCUMENTS)
@@ -60,7 +59,7 @@ def test_a_document_named_on_the_command_line_asks_too(kind, start, answers, doc
     answers.append("Cancel")
     path = document(kind)
     app = start(source_named(str(path)), path=path)
-    assert answers.asked == 1 and not opened_files and app.controller.course.lesson.name == "backprop"
+    assert answers.asked == 1 and not opened_files and app.session.state.page.lesson.name == "backprop"
 
 
 def test_a_file_inside_the_folder_is_named_without_a_question(app, answers, document):
@@ -74,15 +73,15 @@ def test_a_lesson_of_ones_own_stays_in_the_course_until_it_is_removed(start, ans
 
     answers += ["Read them", "Read them"]
     open_path(first := start(), document("lesson"))
-    first.controller.course.forget()
+    first.course.forget()
     first.window.close()
     opened_files.clear()
     (lesson,) = own(app := start())
     assert not opened_files
-    app.controller.course.open(lesson)
+    app.session.open_lesson(lesson)
     app.settle()
     assert answers.asked == 2 and app.frame.setup.prepared.table.title.startswith("diary")
-    app.controller.course.remove_own_lesson()
+    app.course.remove_own_lesson()
     app.settle()
     assert not own(app) and not own(start())
 
@@ -90,7 +89,7 @@ def test_a_lesson_of_ones_own_stays_in_the_course_until_it_is_removed(start, ans
 def test_no_save_or_export_replaces_an_input_or_takes_another_suffix(app, answers, document):
     open_path(app, lesson := document("lesson", "inside.csv"))
     table, text = lesson.with_name("inside.csv"), lesson.read_text()
-    documents, export = app.controller.documents, app.controller.exports
+    documents, export = app.documents, app.exports
     for save, path in ((export.save_curves, table), (export.save_weights, table), (documents.save_experiment, lesson)):
         answers += [path, "Cancel"]
         save()
@@ -106,7 +105,7 @@ def test_row_names_are_saved_only_if_the_user_chooses(answer, kept, app, answers
     open_path(app, document("experiment", "inside.csv"))
     answers += [tmp_path / "run.nnviz", answer]
     for _ in range(2):
-        app.controller.documents.save()
+        app.documents.save()
         app.settle()
     with ZipFile(tmp_path / "run.nnviz") as archive:
         saved = b"".join(map(archive.read, archive.namelist()))
@@ -118,10 +117,10 @@ def test_a_saved_run_whose_table_has_moved_changes_target_or_offers_to_find_it(a
     internal.train("mlp", table, ignore=["name", "b"], epochs=1).save(tmp_path / "run.nnviz")
     moved = table.rename(tmp_path / "moved.csv")
     open_path(app, tmp_path / "run.nnviz")
-    app.controller.edit(Retune({"data.target": "a"}))
+    app.session.edit(Retune({"data.target": "a"}))
     app.settle()
     assert app.frame.setup.prepared.data.task == "regression" and not app.complaint
-    app.controller.edit(Retune({"data.target": "b", "data.ignore": None}))
+    app.session.edit(Retune({"data.target": "b", "data.ignore": None}))
     app.settle()
     answers.append(moved)
     take_offer(app, "Find the file…")
@@ -134,7 +133,7 @@ def test_the_worked_solution_begins_with_the_update_on_the_screen(presses, step,
     monkeypatch.setattr(exports, "ask_whole", lambda *_: 1)
     app.press("Right", times=presses)
     answers.append(tmp_path / "solution.md")
-    app.controller.exports.save_solution()
+    app.exports.save_solution()
     app.settle()
     text = (tmp_path / "solution.md").read_text()
     assert app.frame.position.step + 1 == step and text.count("\n## ") == 1 and f"\n## Step {step} " in text
@@ -148,22 +147,22 @@ def test_qts_own_words_follow_the_language(start):
 
     app = start(language="zh")
     assert words() == ("取消", "撤消")
-    app.controller.set_language("en")
+    app.appearance.set_language("en")
     assert words() == ("Cancel", "&U")
-    app.controller.set_language("zh")
+    app.appearance.set_language("zh")
     assert words() == ("取消", "撤消")
 
 
 def test_the_weights_and_curves_are_exported_as_the_screen_shows_them(app, answers, tmp_path):
-    app.controller.edit(Assign("bias_2", (0,), 0.625))
-    app.controller.step(1, "epoch")
+    app.session.edit(Assign("bias_2", (0,), 0.625))
+    app.session.step(1, "epoch")
     app.until(lambda: app.frame.position.done == 17)
     app.click(app.window.curves.pin)
-    app.controller.reset()
+    app.session.reset()
     app.settle()
     answers += [tmp_path / "weights", tmp_path / "curves"]
-    app.controller.exports.save_weights()
-    app.controller.exports.save_curves()
+    app.exports.save_weights()
+    app.exports.save_curves()
     app.settle()
     assert "threshold_2,1,,-0.625," in (tmp_path / "weights.csv").read_text("utf-8")
     assert "train_loss (" in (tmp_path / "curves.csv").read_text("utf-8")
@@ -171,9 +170,9 @@ def test_the_weights_and_curves_are_exported_as_the_screen_shows_them(app, answe
 
 def test_a_crash_copy_holds_the_columns_that_a_save_leaves_out(app, document):
     open_path(app, document("experiment", "inside.csv"))
-    app.controller.edit(Assign("bias_2", (0,), 0.625))
+    app.session.edit(Assign("bias_2", (0,), 0.625))
     keep(app)
-    (copy,) = app.controller.unsaved.recovery.folder.glob("*.nnviz")
+    (copy,) = app.recovery.backups.folder.glob("*.nnviz")
     assert internal.load(copy).experiment.table.values(0)[3] == "person 3x"
 
 
@@ -187,6 +186,6 @@ def test_a_saved_run_asks_before_it_reads_a_table_outside_its_folder_again(app, 
     answers += ["Cancel", "Read them"]
     for task in ("classification", "regression"):
         assert not opened_files
-        app.controller.edit(Retune({"data.target": "a"}))
+        app.session.edit(Retune({"data.target": "a"}))
         app.settle()
         assert app.frame.setup.prepared.data.task == task

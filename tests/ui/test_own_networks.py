@@ -48,7 +48,7 @@ def test_winnow_is_chosen_stepped_rewound_trained_and_saved(app, answers, tmp_pa
     app.until(lambda: app.frame.ending)
     assert app.frame.scores.curves["train_accuracy"][[0, -1], 1].tolist() == [0.5, 1]
     answers.append(tmp_path / "winnow.nnviz")
-    app.controller.documents.save()
+    app.documents.save()
     app.settle()
     np.testing.assert_equal(internal.load(tmp_path / "winnow.nnviz").parameters, app.frame.parameters)
 
@@ -78,7 +78,7 @@ def test_a_dropped_program_is_not_run(app, tmp_path, monkeypatch, networks):
     Path("trap.py").write_text(TRAP, "utf-8")
     dropped = QMimeData()
     dropped.setUrls([QUrl.fromLocalFile(tmp_path / "trap.py")])
-    app.controller.documents.open_mime(dropped)
+    app.documents.open_mime(dropped)
     app.settle()
     assert "was not run" in app.complaint and str(networks) in app.complaint
     assert app.frame.setup.experiment.model == "mlp" and not Path("ran").exists()

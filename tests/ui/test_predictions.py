@@ -8,7 +8,7 @@ from tests import internal
 
 def asking(start, run):
     app = start(run.record())
-    app.controller.editors.predictions()
+    app.predictions.show()
     return app, app.dialog(PredictionsDialog)
 
 

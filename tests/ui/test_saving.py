@@ -15,7 +15,7 @@ from PIL import Image
 
 from nnviz.core.errors import UserError
 from nnviz.core.files import check_writable, replacing
-from nnviz.ui.recovery import Recovery
+from nnviz.ui.session.backups import Backups
 from tests import internal
 
 resource = pytest.importorskip("resource")
@@ -117,16 +117,16 @@ def test_a_read_only_file_is_not_replaced(tmp_path, monkeypatch):
 
 
 def test_once_the_disk_has_room_again_the_crash_copy_is_made_and_is_no_other_windows_to_take():
-    recovery, record = Recovery(), internal.train("mlp", "xor", epochs=3).record()
+    recovery, record = Backups(), internal.train("mlp", "xor", epochs=3).record()
     with pytest.raises(UserError, match="in case of a crash could not be made"), room_for(0):
         recovery.keep({0: record})
     recovery.keep({0: record})
-    assert Recovery().abandoned() == []
+    assert Backups().abandoned() == []
     assert is_whole(recovery.folder / "0.nnviz")
 
 
 def test_a_window_killed_during_its_first_crash_copy_leaves_nothing_for_good():
-    recovery = Recovery()
+    recovery = Backups()
     (folder := recovery.root / "killed").mkdir(parents=True)
     (folder / f".nnviz-draft-{'0' * 32}.nnviz").touch()
     assert recovery.abandoned() == []

@@ -11,7 +11,7 @@ BESIDE_ANOTHER_WINDOW = """
 import gc, nnviz
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QLabel
-from nnviz.ui.controller import Controller
+from nnviz.ui.app.main import App
 from nnviz.ui.panes.window import Window
 app, other = QApplication([]), QLabel("the caller's own")
 other.show()
@@ -19,7 +19,7 @@ for _ in range(2):
     QTimer.singleShot(0, lambda: [w.close() for w in app.topLevelWidgets() if isinstance(w, Window)])
     nnviz.show(nnviz.train("mlp", epochs=1))
 gc.collect()
-print(app.topLevelWidgets() == [other], other.isVisible(), any(type(o) is Controller for o in gc.get_objects()))
+print(app.topLevelWidgets() == [other], other.isVisible(), any(type(o) is App for o in gc.get_objects()))
 """
 AFTER_ANOTHER_BINDING = """
 import sys, types, nnviz

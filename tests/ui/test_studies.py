@@ -19,7 +19,6 @@ from nnviz.studies.study import Study
 from nnviz.ui.export.pictures import image_of
 from nnviz.ui.kit.jobs import Job
 from nnviz.ui.kit.theme import theme
-from nnviz.ui.studies_feature import Studies
 from nnviz.ui.views.plot import PlotView
 from nnviz.ui.views.study_charts import ChartOptions, measures, plot_of, swept_axis, views
 from tests.ui.driver import LEFT, PLAIN
@@ -39,7 +38,7 @@ FOLDED = Study.of(
 
 class User:
     def __init__(self, app):
-        self.app, self.studies = app, Studies(app.controller)
+        self.app, self.studies = app, app.studies
 
     def open(self, study=None):
         self.studies.open(study)
@@ -85,7 +84,7 @@ class User:
 def user(app):
     user = User(app)
     yield user
-    user.studies.close()
+    user.studies.shut_down(agreed=True)
 
 
 @pytest.fixture
@@ -201,7 +200,7 @@ def test_a_study_is_composed_from_the_window_saved_and_opened_again(user, answer
     user.click(composer.add)
     assert "an arm already" in dialog.error_label.text() and len(composer.rows) == 1
     for model in ("logistic", "lms"):
-        user.app.controller.choose_model(model)
+        user.app.session.choose_model(model)
         user.click(composer.add)
     user.click(composer.rows[1].remove)
     user.type(composer.rows[0].name, "=BP")
@@ -251,7 +250,7 @@ def test_cancelling_keeps_the_finished_runs_and_the_window_answers_meanwhile(use
     user.click(dialog.start)
     user.app.until(lambda: user.findings.results)
     phase = user.app.frame.position.phase
-    user.app.controller.step(1)
+    user.app.session.step(1)
     user.app.until(lambda: user.app.frame.position.phase != phase)
     assert dialog.progress.isVisible() and not dialog.start.isVisible()
     user.click(dialog.stop)
@@ -271,7 +270,7 @@ def test_closing_in_the_middle_of_a_run_leaves_no_thread(bundle, user, how):
         QTest.keyClick(dialog, Qt.Key.Key_Escape)
         user.app.until(lambda: workers() <= before)
     else:
-        user.studies.close()
+        user.studies.shut_down(agreed=True)
     assert workers() <= before and not dialog.isVisible()
 
 
@@ -309,9 +308,9 @@ def test_the_summary_can_be_copied(user):
 def test_language_theme_and_size_change_while_it_is_open(user):
     dialog = user.open(FOLDED)
     user.run()
-    user.app.controller.set_language("zh")
-    user.app.controller.set_theme("dark")
-    user.studies.refresh_appearance()
+    user.app.appearance.set_language("zh")
+    user.app.appearance.set_theme("dark")
+    user.app.settle()
     chart = user.findings.chart
     assert dialog.start.text() == "运行" and chart.figure.x.name.startswith("学习率")
     assert any(mark.name == "交叉验证选出的取值" for mark in user.marks(Points))

@@ -66,7 +66,7 @@ def empty_clipboard():
 
 def test_enter_moves_on_through_the_weights_and_never_overwrites(start):
     app = start(Experiment("mlp", {"name": "xor"}, {"hidden": [2]}))
-    app.controller.editors.parameters()
+    app.editors.parameters()
     dialog = in_first_cell(app, ParametersDialog)
     type_on("−0.3\n-0.2\n0。5\n－１．５\n9\n")
     app.settle()
@@ -76,7 +76,7 @@ def test_enter_moves_on_through_the_weights_and_never_overwrites(start):
 
 def test_patterns_typed_into_a_blank_table_are_all_stored(start):
     app = start(Experiment("hopfield"))
-    app.controller.editors.rows()
+    app.editors.rows()
     dialog = app.dialog(RowsDialog)
     app.click(next(button for button in dialog.findChildren(QPushButton) if button.text() == "Blank table"))
     for _ in range(2):
@@ -86,8 +86,8 @@ def test_patterns_typed_into_a_blank_table_are_all_stored(start):
     app.settle()
     patterns = np.array([[1, 1, -1, -1], [1, -1, 1, -1]])
     assert app.frame.setup.prepared.data.train.inputs.tolist() == patterns.tolist()
-    app.controller.step(1, "epoch")
-    app.controller.step(1, "epoch")
+    app.session.step(1, "epoch")
+    app.session.step(1, "epoch")
     app.settle()
     hebb = patterns.T @ patterns - 2 * np.eye(4)
     assert (np.sign(app.frame.parameters["weights"]) == np.sign(hebb)).all()
@@ -95,7 +95,7 @@ def test_patterns_typed_into_a_blank_table_are_all_stored(start):
 
 def test_a_pattern_added_to_a_bundled_list_is_stored_too(start):
     app = start(Experiment("hopfield", {"name": "two-patterns"}))
-    app.controller.editors.rows()
+    app.editors.rows()
     app.dialog(RowsDialog)._change(editing.with_row)
     app.settle()
     assert app.frame.setup.settings["patterns"] == 3

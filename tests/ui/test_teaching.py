@@ -50,9 +50,9 @@ def test_progress_is_remembered(start):
     assert app.window.close()
     again = start()
     assert again.window.sidebar.lesson.page == 2
-    assert again.controller.preferences.read["backprop"] == {0, 1, 2}
-    again.controller.course.forget()
-    assert "backprop" not in again.controller.preferences.read
+    assert again.session.preferences.read["backprop"] == {0, 1, 2}
+    again.course.forget()
+    assert "backprop" not in again.session.preferences.read
 
 
 def test_the_overview_has_every_network_with_a_picture_and_a_lesson(app):
@@ -63,7 +63,7 @@ def test_the_overview_has_every_network_with_a_picture_and_a_lesson(app):
     app.window.sidebar.turn_to("course")
     app.click(app.window.sidebar.course.overview)
     app.click(next(tile for row in app.dialog(OverviewDialog).tiles for tile in row if tile.model == "som"))
-    assert app.controller.course.lesson.name == app.frame.setup.experiment.model == "som"
+    assert app.session.state.page.lesson.name == app.frame.setup.experiment.model == "som"
 
 
 def test_a_pinned_curve_outlasts_its_run_and_is_named_by_what_differs(start):
@@ -71,7 +71,7 @@ def test_a_pinned_curve_outlasts_its_run_and_is_named_by_what_differs(start):
     app.press("Right", Qt.KeyboardModifier.ControlModifier)
     app.click(app.window.curves.pin)
     pinned = app.frame.scores.curves["train_loss"]
-    app.controller.take_up(lambda desk: desk.open(Experiment("mlp", settings={"learning_rate": 2})))
+    app.session.open_run(Experiment("mlp", settings={"learning_rate": 2}))
     app.settle()
     (mark,) = [mark for mark in app.window.curves.plot.figure.marks if mark.name.endswith(" 0.25")]
     assert (mark.xy == pinned).all()
@@ -84,7 +84,7 @@ def test_a_clicker_goes_through_the_phases_then_the_finding_then_the_pages(app):
         return pane.page, app.frame.position.phase, pane.then.isVisible()
 
     pane, size = app.window.sidebar.lesson, app.window.size()
-    app.controller.presenting.choose("curves")
+    app.presenting.choose("curves")
     app.press("F5")
     assert app.window.isFullScreen()
     assert not app.window.curves.isVisible()
@@ -122,7 +122,7 @@ def test_the_ten_exercises_stand_in_order_and_each_is_one_click(app):
     (item,) = pane.list.findItems(str(study_file.bundled()["exercise-4"].title), Qt.MatchFlag.MatchExactly)
     pane.list.scrollToItem(item)
     app.click(pane.list.viewport(), pane.list.visualItemRect(item).center())
-    assert app.controller.studies.dialog.isVisible()
+    assert app.studies.dialog.isVisible()
 
 
 def test_a_fault_is_named_shown_and_fixed_in_one_click(start):
@@ -131,29 +131,29 @@ def test_a_fault_is_named_shown_and_fixed_in_one_click(start):
     app.press("Space")
     app.until(lambda: app.frame.ending)
     app.settle()
-    assert app.controller.advice.told.fault == "symmetry"
-    assert app.advice == app.controller.advice.told.line
+    assert app.advice.diagnosis.fault == "symmetry"
+    assert app.advice_line == app.advice.diagnosis.line
     assert len(app.canvas.placed["unit_1"].group.faulty) == 4
     show, fix = (app.window.advice.offers.itemAt(place).widget() for place in range(2))
     app.click(show)
-    assert app.window.states[0].key == app.controller.advice.told.panel
+    assert app.window.states[0].key == app.advice.diagnosis.panel
     app.click(fix)
     app.until(lambda: app.frame.ending)
-    assert not app.advice
+    assert not app.advice_line
     app.press("Z", Qt.KeyboardModifier.ControlModifier)
-    assert app.controller.advice.told.fault == "symmetry"
+    assert app.advice.diagnosis.fault == "symmetry"
 
 
 def test_a_page_about_a_failure_does_not_announce_it_early(app):
-    app.controller.course.open(course()["backprop"], 3)
+    app.session.open_lesson(course()["backprop"], 3)
     app.settle()
     app.window.transport.speed.setValue(FLAT_OUT)
     app.press("Space")
     app.until(lambda: app.frame.ending)
-    assert app.controller.showing.diagnosis.fault == "inseparable"
-    assert not app.advice
+    assert app.session.state.snapshot.diagnosis.fault == "inseparable"
+    assert not app.advice_line
     app.click(app.window.sidebar.lesson.what_happened)
-    assert app.advice
+    assert app.advice_line
 
 
 def test_two_quick_presses_turn_two_pages(app):
@@ -164,7 +164,7 @@ def test_two_quick_presses_turn_two_pages(app):
 def test_a_lesson_opened_again_replaces_its_earlier_reading(app, tmp_path):
     for title in ("Draft", "Final"):
         (tmp_path / "mine.toml").write_text(f"title = '{title}'\n[[pages]]\nexperiment = {{model = 'lms'}}")
-        app.controller.documents.open_path(tmp_path / "mine.toml")
+        app.documents.open_path(tmp_path / "mine.toml")
         app.settle()
     assert [str(entry.title) for entry in app.window.sidebar.course.entries if entry.name == "mine"] == ["Final"]
 
@@ -179,13 +179,13 @@ def test_the_quiz_can_be_answered_while_presenting(start):
 
 def test_a_clicker_shows_the_quizs_working_and_trains_a_pages_run(start):
     app = start(course()["backprop"])
-    app.controller.course.open(course()["backprop"], 2)
+    app.session.open_lesson(course()["backprop"], 2)
     for key in ("F5", "Q", "PageDown"):
         app.press(key)
     assert (app.frame.position.phase, working(app).count("?"), len(app.window.formula.view.lines)) == (1, 1, 2)
     app.press("Escape")
-    assert app.controller.presenting.active
-    assert app.controller.quizzing.quiz is None
+    assert app.presenting.active
+    assert app.quiz.quiz is None
     app.press("PageDown", times=6)
     assert app.frame.playing
 

@@ -12,7 +12,6 @@ import nnviz
 from nnviz.core.edits import Assign
 from nnviz.core.files import replacing
 from nnviz.engine.experiment import Experiment
-from nnviz.session.desk import Desk
 from nnviz.ui.kit.jobs import Job
 from tests import internal
 
@@ -22,12 +21,14 @@ from PySide6.QtCore import QStandardPaths, QTimer
 QStandardPaths.writableLocation = lambda _: sys.argv[1]
 from nnviz.core.edits import Assign
 from nnviz.ui.kit.application import application
-from nnviz.ui.controller import Controller
+from nnviz.ui.app.main import App
+from nnviz.ui.features.recovery import Recovery
 app = application("-platform", "offscreen")
-controller = Controller(None, "en")
-controller.edit(Assign("bias_2", (0,), float(sys.argv[2])))
+window = App(None, "en")
+window.session.edit(Assign("bias_2", (0,), float(sys.argv[2])))
+folder = window.feature(Recovery).backups.folder
 timer = QTimer(interval=50)
-timer.timeout.connect(lambda: list(controller.unsaved.recovery.folder.glob("0.nnviz")) and print("kept", flush=True))
+timer.timeout.connect(lambda: list(folder.glob("0.nnviz")) and print("kept", flush=True))
 timer.start()
 app.exec()
 """
@@ -38,20 +39,20 @@ def copies(tmp_path):
 
 
 def edit(app, value):
-    app.controller.edit(Assign("bias_2", (0,), value))
+    app.session.edit(Assign("bias_2", (0,), value))
     app.settle()
 
 
 def keep(app):
     app.settle()
-    app.controller.unsaved.keep()
+    app.recovery.keep()
     app.settle()
 
 
 def crash(app):
     keep(app)
-    app.controller.shut_down()
-    app.controller.unsaved.recovery._own_lock.unlock()
+    app.app.shut_down()
+    app.recovery.backups._own_lock.unlock()
 
 
 def take_offer(app, text):
@@ -59,11 +60,11 @@ def take_offer(app, text):
 
 
 def train_for(app, seconds):
-    def train(desk):
-        desk.player.cursor.forward("epoch")
-        desk.run.seconds += seconds
+    def train():
+        app.workspace.player.cursor.forward("epoch")
+        app.workspace.run.seconds += seconds
 
-    app.controller.send(train)
+    app.send(train)
     app.settle()
 
 
@@ -73,7 +74,7 @@ def test_the_runs_of_two_killed_windows_both_come_back(start, tmp_path):
     windows = [subprocess.Popen([*command, value], stdout=subprocess.PIPE, cwd=root) for value in ("0.25", "0.75")]
     try:
         assert all(window.stdout.readline().strip() == b"kept" for window in windows)
-        assert not start().error_label  # their windows are still open
+        assert not start().complaint  # their windows are still open
     finally:
         for window in windows:
             window.kill()
@@ -83,7 +84,7 @@ def test_the_runs_of_two_killed_windows_both_come_back(start, tmp_path):
     take_offer(app, "Recover")
     keep(app)
     assert copies(tmp_path) == [0.25, 0.75]
-    menu, seen = app.controller.menus.unsaved, []
+    menu, seen = app.recovery.menu, []
     menu.aboutToShow.emit()
     for action in menu.actions():
         action.trigger()
@@ -96,12 +97,12 @@ def test_a_copy_goes_only_once_it_is_saved_or_declined(start, answers, tmp_path)
     for value in (0.25, 0.75):
         edit(app := start(), value)
         crash(app)
-        for lock in app.controller.unsaved.recovery._locks.values():
+        for lock in app.recovery.backups._locks.values():
             lock.unlock()
     assert start().window.close()  # the offer is not answered
     take_offer(app := start(), "Recover")
     answers.append(tmp_path / "saved.nnviz")
-    app.controller.documents.save()
+    app.documents.save()
     keep(app)
     assert sorted([*copies(tmp_path), *internal.load(tmp_path / "saved.nnviz").parameters["bias_2"]]) == [0.25, 0.75]
     crash(app)
@@ -112,7 +113,7 @@ def test_a_copy_goes_only_once_it_is_saved_or_declined(start, answers, tmp_path)
 def test_a_copy_that_cannot_be_read_stays_and_does_not_hold_back_the_others(start, tmp_path):
     edit(app := start(), 0.25)
     crash(app)
-    (broken := app.controller.unsaved.recovery.folder / "1.nnviz").write_text("broken")
+    (broken := app.recovery.backups.folder / "1.nnviz").write_text("broken")
     take_offer(app := start(), "Recover")
     keep(app)
     assert "could not be recovered: 1" in app.complaint and app.frame.parameters["bias_2"] == [0.25]
@@ -123,16 +124,16 @@ def test_long_training_is_kept_after_the_lesson_is_left_until_it_is_saved(app, a
     train_for(app, 1)
     assert not app.window.isWindowModified()
     train_for(app, 30)
-    lesson = app.controller.course.lesson
-    app.controller.course.open(app.controller.course.lessons["stuck"])
+    lesson = app.session.state.page.lesson
+    app.session.open_lesson(app.course.lessons["stuck"])
     keep(app)
     assert len(copies(tmp_path)) == 1
     answers.append("Cancel")
     assert not app.window.close() and f"{lesson.title}, page 1" in answers.question
-    app.controller.course.open(lesson)
+    app.session.open_lesson(lesson)
     app.settle()
     answers.append(tmp_path / "long.nnviz")
-    app.controller.documents.save()
+    app.documents.save()
     keep(app)
     assert copies(tmp_path) == [] and app.window.close() and answers.asked == 1
 
@@ -144,25 +145,25 @@ def test_only_the_training_since_a_run_was_opened_counts(start):
     train_for(app, 1)
     assert not app.window.isWindowModified()
     train_for(app, 30)
-    app.controller.reset()
+    app.session.reset()
     app.settle()
     assert not app.window.isWindowModified()
-    app.controller.send(Desk.undo)
+    app.session.undo()
     app.settle()
     assert app.window.isWindowModified()
 
 
 def test_playing_for_long_at_a_gentle_pace_counts_too(app):
     train_for(app, 0)
-    app.controller.send(lambda desk: setattr(desk.player, "played", 30))
-    app.controller.course.open(app.controller.course.lessons["stuck"])
+    app.send(lambda: setattr(app.workspace.player, "played", 30))
+    app.session.open_lesson(app.course.lessons["stuck"])
     app.settle()
-    assert len(app.controller.showing.unsaved) == 1 and not app.window.isWindowModified()
+    assert len(app.session.state.snapshot.unsaved) == 1 and not app.window.isWindowModified()
 
 
 def test_one_question_lists_every_unsaved_run_and_each_is_saved(app, answers, tmp_path):
     edit(app, 0.25)
-    app.controller.take_up(lambda desk: desk.open(Experiment("mlp", app.frame.setup.experiment.data)))
+    app.session.open_run(Experiment("mlp", app.frame.setup.experiment.data))
     app.settle()
     edit(app, 0.75)
     answers += ["Save each…", tmp_path / "a", tmp_path / "b"]
@@ -183,7 +184,7 @@ def export(app, tmp_path):
             draft.write_text("whole")
 
     (tmp_path / "out").mkdir()
-    app.controller.job("Saving…", write, writes=tmp_path / "out" / "long.pdf")
+    app.session.reporter.job("Saving…", write, writes=tmp_path / "out" / "long.pdf")
     return may_end
 
 
@@ -214,15 +215,15 @@ def test_the_window_stays_open_if_the_export_that_it_waited_for_fails(app, answe
 
 def test_closing_waits_through_every_stage_of_an_animation(app, answers, tmp_path):
     answers += [tmp_path / "step.gif", "Close when the files are written"]
-    app.controller.exports.save_animation("step")
-    app.until(lambda: app.controller.exports.filming)
+    app.exports.save_animation("step")
+    app.until(lambda: app.exports.files_in_progress())
     assert not app.window.close()
     app.until(app.window.isHidden)
     assert (tmp_path / "step.gif").read_bytes().startswith(b"GIF")
 
 
 def test_closing_asks_about_a_running_study(app, answers):
-    app.controller.course.open_study("exercise-5")
+    app.session.open_study("exercise-5")
     answers.append("Cancel")
     assert not app.window.close() and "Running a study" in answers.question
     assert app.window.close()

@@ -56,7 +56,7 @@ def test_play_gets_every_melon_right_and_going_on_from_a_rewind_is_exact(app):
 
 def test_slow_motion_shows_every_phase_in_turn(app):
     shown = []
-    app.controller.painted.connect(lambda: shown.append((app.frame.position.step, app.frame.position.phase)))
+    app.session.trainer.painted.connect(lambda: shown.append((app.frame.position.step, app.frame.position.phase)))
     app.window.transport.speed.setValue(24)
     app.press("Space")
     app.until(lambda: app.frame.position.step == 1)
@@ -136,7 +136,7 @@ def test_pausing_flat_out_ends_on_a_frame_with_its_numbers(start):
     QTest.keyClick(app.window, Qt.Key.Key_Space)
     app.until(lambda: not app.frame.racing)
     assert (app.frame.playing, app.window.formula.view.lines) == (False, app.frame.walkthrough.lines)
-    assert app.frame.scores.metrics == app.controller.trainer.ask(lambda desk: desk.run.metrics)
+    assert app.frame.scores.metrics == app.session.trainer.ask(lambda: app.workspace.run.metrics)
 
 
 def test_switching_model_and_closing_mid_run_are_clean(start):
@@ -148,21 +148,21 @@ def test_switching_model_and_closing_mid_run_are_clean(start):
         assert (app.frame.setup.experiment.model, app.frame.position.done, app.frame.playing) == (model, 0, False)
     play_flat_out(app)
     assert app.window.close()
-    assert app.controller.trainer.isFinished()
+    assert app.session.trainer.isFinished()
 
 
 def test_divergence_is_explained_and_reset_works(start):
     app = start(Experiment("mlp", {"name": "line"}, {"learning_rate": 1000}))
     play_flat_out(app)
-    app.until(lambda: "learning rate, 1000" in app.advice)
+    app.until(lambda: "learning rate, 1000" in app.advice_line)
     app.press("Right", times=3)
     app.press("R")
-    assert (app.frame.position.done, app.advice) == (0, "")
+    assert (app.frame.position.done, app.advice_line) == (0, "")
 
 
 def test_formulas_copy_as_latex_and_mathml_in_the_chosen_notation(app):
-    app.controller.set_view("notation", "duda")
-    app.controller.set_view("decimals", 6)
+    app.appearance.set_view("notation", "duda")
+    app.appearance.set_view("decimals", 6)
     app.press("Right")
     app.press("C", CTRL)
     assert (
@@ -189,7 +189,7 @@ def test_changing_lesson_keeps_its_run_and_never_asks(app, answers):
     app.press("Right", times=9)
     kept = app.frame
     for lesson in ("som", "backprop"):
-        app.controller.course.open(course()[lesson])
+        app.session.open_lesson(course()[lesson])
         app.settle()
     assert (app.frame.position.step, app.frame.position.phase, app.frame.walkthrough.lines, answers.asked) == (
         kept.position.step,
@@ -202,7 +202,7 @@ def test_changing_lesson_keeps_its_run_and_never_asks(app, answers):
 def test_language_theme_and_layout_are_switched_and_remembered(start):
     app = start()
     app.click(app.window.transport.language)
-    app.controller.set_theme("dark")
+    app.appearance.set_theme("dark")
     app.window.docks["state 2"].toggleViewAction().trigger()
     app.settle()
     words = [
@@ -232,11 +232,11 @@ def test_the_window_fits_a_projector_and_its_controls_have_names(app):
 
 def test_a_fault_in_the_trainer_is_shown_and_the_work_survives(app):
     app.press("Right", SHIFT)
-    app.controller.send(lambda desk: 1 / 0)
+    app.send(lambda: 1 / 0)
     app.settle()
     assert "ZeroDivisionError" in app.complaint
     app.window.banner.show_message("")
-    app.controller.edit(Retune({"learning_rate": 1}))
+    app.session.edit(Retune({"learning_rate": 1}))
     app.press("Right", SHIFT)
     assert app.frame.position.done == 2
 
@@ -255,8 +255,8 @@ def test_a_fault_in_a_panel_is_shown_with_details_and_the_rest_goes_on(app, monk
 
 
 def test_a_click_on_one_run_is_not_applied_to_the_next(app):
-    app.controller.take_up(lambda desk: desk.open(Experiment("mlp", {"name": "xor"})), discards=False)
-    app.controller.edit(Assign("bias_1", (0,), 7.0))
+    app.session.open_run(Experiment("mlp", {"name": "xor"}))
+    app.session.edit(Assign("bias_1", (0,), 7.0))
     app.settle()
     assert app.frame.setup.prepared.data.name == "xor"
     assert not app.frame.setup.edited
@@ -266,7 +266,7 @@ def test_a_click_on_one_run_is_not_applied_to_the_next(app):
 def test_a_fault_in_painting_is_reported_once_and_stepping_goes_on(app, monkeypatch):
     said, say = [], app.window.banner.show_message
     with monkeypatch.context() as patch:
-        patch.setattr("sys.excepthook", lambda _, error, __: app.controller.report(error))
+        patch.setattr("sys.excepthook", lambda _, error, __: app.session.reporter.report(error))
         patch.setattr(
             app.window.banner, "show_message", lambda *given, **more: (said.append(given), say(*given, **more))
         )

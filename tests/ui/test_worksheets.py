@@ -12,7 +12,6 @@ from nnviz.course.worksheets import draw
 from nnviz.engine.experiment import Experiment
 from nnviz.ui.dialogs.worksheet import WorksheetDialog
 from nnviz.ui.export.worksheet import save_worksheet
-from nnviz.ui.exports import Exports
 from nnviz.ui.kit.jobs import Cancelled
 
 
@@ -83,7 +82,7 @@ def test_cancelling_while_the_key_is_written_leaves_neither_file(tmp_path):
 
 def test_the_dialog_offers_the_networks_kind_and_takes_a_teachers_template(start, answers, tmp_path):
     app = start(Experiment("perceptron"))
-    Exports(app.controller).save_worksheet()
+    app.exports.save_worksheet()
     dialog = app.dialog(WorksheetDialog)
     assert dialog.kind.value == "perceptron"
 

@@ -17,7 +17,7 @@ from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run, lasting
 from nnviz.session.player import FLAT_OUT
 from nnviz.ui.app.launch import sharing_the_interpreter
-from nnviz.ui.controller import Controller
+from nnviz.ui.app.main import App
 from nnviz.ui.kit.application import application
 from tools.benchmarks.workload import heading, line
 
@@ -32,13 +32,13 @@ plot = Plot(); plot.plot([1, 2]); plot.resize(1366, 768); plot.show(); app.exec(
 """
 OURS = """
 import os, nnviz.cli
-from nnviz.ui.controller import Controller
-flush = Controller._flush
-def flushed(self):
-    flush(self)
+from nnviz.ui.app.main import App
+refresh_tip = App._refresh_tip
+def painted(self):
+    refresh_tip(self)
     if self.window.windowHandle().isExposed():
         os._exit(0)
-Controller._flush = flushed
+App._refresh_tip = painted
 nnviz.cli.main([])
 """
 RACES = {
@@ -81,13 +81,13 @@ class Paints(QObject):
 
 class Bench:
     def __init__(self):
-        self.controller = Controller()
-        self.window = self.controller.window
+        self.app = App()
+        self.session, self.window = self.app.session, self.app.window
         self.window.resize(1366, 768)
         self.window.show()
         self.window.activateWindow()
         self.painted = []
-        self.controller.painted.connect(lambda: self.painted.append(perf_counter()))
+        self.session.trainer.painted.connect(lambda: self.painted.append(perf_counter()))
         idle(0.5)
 
     def until(self, act, holds, began=None):
@@ -95,27 +95,27 @@ class Bench:
         loop, began = QEventLoop(), began or perf_counter()
 
         def check():
-            if holds(self.controller.frame):
+            if holds(self.session.frame):
                 loop.quit()
 
-        self.controller.painted.connect(check)
+        self.session.trainer.painted.connect(check)
         patience = QTimer(timeout=lambda: loop.exit(1))
         patience.start(60_000)
         act()
         if loop.exec():
             raise TimeoutError("the window did not answer")
-        self.controller.painted.disconnect(check)
+        self.session.trainer.painted.disconnect(check)
         return 1000 * (perf_counter() - began)
 
     def changed(self, act):
         def place(frame):
             return frame.position.step, frame.position.phase, id(frame.setup.prepared)
 
-        before = self.controller.frame
+        before = self.session.frame
         return self.until(act, lambda frame: place(frame) != place(before))
 
     def open(self, experiment):
-        return self.changed(lambda: self.controller.take_up(lambda desk: desk.open(experiment)))
+        return self.changed(lambda: self.session.open_run(experiment))
 
     def key(self, key):
         QTest.keyClick(self.window, key)
@@ -126,7 +126,7 @@ class Bench:
 
     def animation(self):
         paints = Paints()
-        self.changed(lambda: self.controller.step(1))
+        self.changed(lambda: self.session.step(1))
         self.window.network.canvas.installEventFilter(paints)
         self.window.network.canvas.animate()
         idle(0.8)
@@ -139,18 +139,18 @@ class Bench:
         self.open(experiment)
         stepping = self.stepping()
         self.window.transport.speed.setValue(FLAT_OUT)
-        self.until(self.controller.toggle, lambda frame: frame.hurried)
-        start, count, began = self.controller.frame.position.done, len(self.painted), perf_counter()
+        self.until(self.session.toggle_playing, lambda frame: frame.hurried)
+        start, count, began = self.session.frame.position.done, len(self.painted), perf_counter()
         idle(2)
-        seconds, frame = perf_counter() - began, self.controller.frame
+        seconds, frame = perf_counter() - began, self.session.frame
         rate, frames = (frame.position.done - start) / seconds, (len(self.painted) - count) / seconds
         delays = []
         for wait in np.random.default_rng(0).uniform(0.05, 0.1, 20):
             due = perf_counter() + wait  # the key is pressed then, whether or not the window is free to hear it
             idle(wait)
             delays.append(self.until(lambda: self.key(Qt.Key.Key_Space), lambda frame: not frame.playing, due))
-            self.until(self.controller.toggle, lambda frame: frame.hurried and frame.playing)
-        self.until(self.controller.toggle, lambda frame: not frame.racing)
+            self.until(self.session.toggle_playing, lambda frame: frame.hurried and frame.playing)
+        self.until(self.session.toggle_playing, lambda frame: not frame.racing)
         return (
             frames,
             np.percentile(delays, 95),
@@ -165,15 +165,16 @@ class Bench:
         self.window.transport.speed.setValue(FLAT_OUT)
         idle(0.1)
         count, began = len(self.painted), perf_counter()
-        seconds = self.until(self.controller.toggle, lambda frame: frame.ending) / 1000
+        seconds = self.until(self.session.toggle_playing, lambda frame: frame.ending) / 1000
         racing = self.painted[count:-1]
         return seconds, len(racing) / (racing[-1] - began) if racing else 0
 
     def rewind(self):
         run = Run(course()["backprop"].pages[0].experiment)
         self.open(run.experiment)
-        self.controller.trainer.ask(lambda desk: desk.player.cursor.play(10**6, rules=False))
-        return max(self.changed(lambda s=step: self.controller.seek(s)) for step in range(999_983, 0, -31_013))
+        trainer = self.session.trainer
+        trainer.ask(lambda: trainer.workspace.player.cursor.play(10**6, rules=False))
+        return max(self.changed(lambda s=step: self.session.seek(s)) for step in range(999_983, 0, -31_013))
 
 
 @contextmanager
@@ -195,7 +196,7 @@ def report():
     with opened() as bench:
         line("step animation", f"{bench.animation():.0f} frames a second", "60")
         others = [lesson for lesson in course().values() if lesson.name != "backprop"]
-        times = {each.name: bench.changed(lambda each=each: bench.controller.course.open(each)) for each in others}
+        times = {each.name: bench.changed(lambda each=each: bench.session.open_lesson(each)) for each in others}
         median, slowest = np.median([*times.values()]), max(times, key=times.get)
         line("change of lesson", f"median {median:.0f} ms; `{slowest}` {times[slowest]:.0f} ms", "300 ms")
         line("any moment of a million steps of the first lesson", f"at most {bench.rewind():.0f} ms", "100 ms")

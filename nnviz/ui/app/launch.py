@@ -121,27 +121,27 @@ def launch(source: Source | None = None, language: str | None = None, path: Path
     _check_screen()
     from PySide6.QtCore import QEvent, QEventLoop
 
-    from nnviz.ui.controller import Controller
+    from nnviz.ui.app.main import App
     from nnviz.ui.kit.application import application
 
-    app = application()
+    qt = application()
     with sharing_the_interpreter():
-        controller = Controller(source, language, path.absolute() if path and path.is_file() else None)
+        app = App(source, language, path.absolute() if path and path.is_file() else None)
         # A loop of its own ends with this window, whatever other windows the caller has open.
         loop = QEventLoop()
-        controller.window.closed.connect(loop.quit)
-        hook, sys.excepthook = sys.excepthook, lambda _, error, __: controller.report(error)
-        interrupt = signal.signal(signal.SIGINT, lambda *_: controller.window.close())
+        app.window.closed.connect(loop.quit)
+        hook, sys.excepthook = sys.excepthook, lambda _, error, __: app.session.reporter.report(error)
+        interrupt = signal.signal(signal.SIGINT, lambda *_: app.window.close())
         try:
-            controller.window.show()
+            app.window.show()
             status = loop.exec()
         finally:
             sys.excepthook = hook
             signal.signal(signal.SIGINT, interrupt)
-        controller.shut_down()  # in case the caller's program ended the loop
-        controller.window.deleteLater()
-        controller.deleteLater()
-        app.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        app.shut_down()  # in case the caller's program ended the loop
+        app.window.deleteLater()
+        app.deleteLater()
+        qt.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     return status
 
 

@@ -1,12 +1,10 @@
 """Choosing what a worksheet holds."""
 
-from __future__ import annotations
-
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QCheckBox, QFileDialog, QFormLayout
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QFormLayout, QWidget
 
 from nnviz.core.errors import UserError
 from nnviz.core.text import Phrase, tr
@@ -15,20 +13,18 @@ from nnviz.course.worksheets import PROBLEMS
 from nnviz.ui.dialogs.base import Dialog, push_button
 from nnviz.ui.dialogs.choosing import ask_save, last_folder
 from nnviz.ui.export.worksheet import save_worksheet
+from nnviz.ui.kit.jobs import Job
 from nnviz.ui.kit.widgets import Combo, IntegerField, hbox, label, translatable, vbox
-
-if TYPE_CHECKING:
-    from nnviz.ui.controller import Controller
 
 
 class WorksheetDialog(Dialog):
-    def __init__(self, controller: Controller) -> None:
-        super().__init__(controller.window, Phrase("Worksheet"), 480, 240)
-        self.controller = controller
+    def __init__(self, parent: QWidget, model: str, notation: str, start_job: Callable[..., Job]) -> None:
+        super().__init__(parent, Phrase("Worksheet"), 480, 240)
+        self._notation, self._start_job = notation, start_job
         self.kinds = {name: str(template.title) for name, template in templates.bundled().items()}
         self.kinds["mixed"] = tr("Every kind in turn")
         self.kind = Combo(24)
-        self.kind.set_options(self.kinds, templates.suited_to(controller.frame.setup.experiment.model))
+        self.kind.set_options(self.kinds, templates.suited_to(model))
         self.count, self.seed = IntegerField(1, PROBLEMS.most, 10), IntegerField(0, 999_999_999, 0)
         self.working = translatable(QCheckBox(), text=Phrase("Show the working in the key"))
         self.working.setChecked(True)
@@ -66,12 +62,12 @@ class WorksheetDialog(Dialog):
             save_worksheet,
             count=self.count.value(),
             seed=seed,
-            notation=self.controller.frame.view.notation,
+            notation=self._notation,
             path=path,
             key=key,
             working=self.working.isChecked(),
         )
-        self.controller.job(
+        self._start_job(
             tr("Saving…"), lambda progress: write(templates.templates_named(kind), progress=progress), writes=path
         )
         self.accept()

@@ -1,6 +1,7 @@
 """A lesson's page."""
 
 from html import escape
+from pathlib import Path
 from re import sub
 
 from PySide6.QtCore import Qt, Signal
@@ -9,6 +10,7 @@ from PySide6.QtWidgets import QLabel, QWidget
 from nnviz.core.text import Phrase
 from nnviz.core.words import Words
 from nnviz.course.lessons import Lesson
+from nnviz.engine.opening import is_experiment
 from nnviz.ui.kit.widgets import ToolButton, container, hbox, label, scroll_area, vbox
 
 
@@ -28,7 +30,8 @@ class LessonPane(QWidget):
     turned = Signal(int)
     restarted = Signal()
     revealed = Signal()
-    study_asked = Signal(str)
+    study_asked = Signal(str)  # a bundled study, by its name
+    file_asked = Signal(object)  # a study's file
 
     def __init__(self) -> None:
         super().__init__()
@@ -83,8 +86,11 @@ class LessonPane(QWidget):
         self.area.verticalScrollBar().setValue(0)
 
     def _ask_for_study(self) -> None:
-        if self.lesson:
-            self.study_asked.emit(self.lesson.pages[self.page].study)
+        name = self.lesson.pages[self.page].study if self.lesson else ""
+        if is_experiment(name):
+            self.file_asked.emit(Path(name))
+        elif name:
+            self.study_asked.emit(name)
 
     def keeps_secret(self, fault: str) -> bool:
         """Whether the page is about this fault, and has yet to say so."""

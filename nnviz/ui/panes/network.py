@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QStackedLayout
 from nnviz.core.figures import Network
 from nnviz.core.text import Phrase, tr
 from nnviz.session.frame import Frame
+from nnviz.ui.kit.banner import Banner
 from nnviz.ui.kit.widgets import Hint, ToolButton, container, hbox, vbox
 from nnviz.ui.panes.algorithm import AlgorithmPane
-from nnviz.ui.panes.banner import Banner
 from nnviz.ui.panes.cards import FigureCard
 from nnviz.ui.views.canvas.view import NetworkView
 

@@ -93,6 +93,13 @@ class QuizCard(Card):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         self.closed.emit() if event.key() == Qt.Key.Key_Escape else super().keyPressEvent(event)
 
+    def reveal(self) -> bool:
+        """Give up the open question, and return whether there was one."""
+        if not self.asking.isVisible():
+            return False
+        self.gave_up.emit()
+        return True
+
     def _enter(self) -> None:
         self.answered.emit(self.field.text())
 

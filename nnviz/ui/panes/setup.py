@@ -25,7 +25,6 @@ from nnviz.data.table import NO_TARGET, Column, Table
 from nnviz.engine import own_networks
 from nnviz.engine.experiment import SEED, kinds
 from nnviz.session.frame import Frame
-from nnviz.ui.dialogs.ordering import OrderDialog
 from nnviz.ui.kit.form import Form, MenuSetting
 from nnviz.ui.kit.parameter_names import frozen_in_words, parameter_titles
 from nnviz.ui.kit.theme import Theme, picture, theme
@@ -126,6 +125,7 @@ def _about_data(frame: Frame) -> str:
 class SetupPane(QWidget):
     model_chosen = Signal(str)
     data_chosen = Signal(str)
+    order_asked = Signal(object)  # the columns whose categories may be put in order
     changed = Signal(str, object)
     refused = Signal(object)  # a UserError
 
@@ -191,9 +191,7 @@ class SetupPane(QWidget):
 
     def _ask_order(self) -> None:
         if self._frame:
-            dialog = OrderDialog(self.window(), _ordinal_columns(self._frame.setup.prepared))
-            dialog.chosen.connect(partial(self._change_data, ORDER.key))
-            dialog.show()
+            self.order_asked.emit(_ordinal_columns(self._frame.setup.prepared))
 
     def _toggle_more(self) -> None:
         self.rest.setVisible(self.more.isChecked())

@@ -1,4 +1,4 @@
-"""The main window's layout. It shows frames; what its controls do is the controller's business."""
+"""The main window's layout. It shows frames, and leaves what its controls do to the features."""
 
 from collections.abc import Callable, Collection
 
@@ -6,12 +6,12 @@ from PySide6.QtCore import QByteArray, QEvent, QMargins, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QCursor, QDragEnterEvent, QDropEvent, QResizeEvent
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QWidget
 
-from nnviz.core.text import language
+from nnviz.core.text import Phrase, language
 from nnviz.course.lessons import Lesson
 from nnviz.session.frame import Frame
+from nnviz.ui.kit.banner import Banner
 from nnviz.ui.kit.magnifier import Magnifier
 from nnviz.ui.kit.widgets import container, retranslate, vbox
-from nnviz.ui.panes.banner import Banner
 from nnviz.ui.panes.cards import StateCard
 from nnviz.ui.panes.curves import CurvesCard
 from nnviz.ui.panes.formula import FormulaCard
@@ -23,6 +23,17 @@ from nnviz.ui.panes.transport import Transport
 Area = Qt.DockWidgetArea
 _RIGHT = ("state 1", "state 2", "state 3", "curves")
 _USUAL = frozenset({"sidebar", "formula", "state 1", "curves"})
+
+
+PARTS = {
+    "view": Phrase("The whole view"),
+    "network": Phrase("Network"),
+    "formula": Phrase("Formulas"),
+    "curves": Phrase("Curves"),
+    "state 1": Phrase("State panel"),
+    "state 2": Phrase("Second state panel"),
+    "state 3": Phrase("Third state panel"),
+}
 
 
 class _Docking(QMainWindow):
@@ -37,6 +48,7 @@ class _Docking(QMainWindow):
 class MainWindow(QMainWindow):
     dropped = Signal(object)
     closed = Signal()
+    panels_changed = Signal()  # another state panel is chosen, shown or hidden
     escaped = Signal()  # from a presentation
 
     def __init__(self) -> None:
@@ -69,6 +81,9 @@ class MainWindow(QMainWindow):
         view = container(vbox(self.transport, self.banner, self.dock_area, gap=0))
         self.setCentralWidget(view)
         self.parts: dict[str, QWidget] = {"view": view, "network": self.network, **cards}
+        for number, card in enumerate(self.states, 1):
+            card.changed.connect(self.panels_changed)
+            self.docks[f"state {number}"].visibilityChanged.connect(self.panels_changed)
         self.setAcceptDrops(True)
         self.reset_layout()
 
@@ -119,6 +134,7 @@ class MainWindow(QMainWindow):
         for dock in self.docks.values():
             dock.toggleViewAction().setEnabled(not asking)
         self._follow_modes()
+        self.panels_changed.emit()
 
     def present(self, panels: Collection[str] | None) -> None:
         """Full screen and magnified, with these beside the network. None ends it."""
@@ -196,6 +212,7 @@ class MainWindow(QMainWindow):
             self.states[0].key = lesson.pages[page].panel or self.states[0].key
             self.curves.show_metric(lesson.pages[page].chart)
         self.sidebar.turn_to("lesson" if lesson else "setup")
+        self.panels_changed.emit()
 
     @property
     def open_states(self) -> list[StateCard]:
@@ -208,9 +225,14 @@ class MainWindow(QMainWindow):
         self.formula.display(frame)
         self.companion.key = frame.setup.experiment.kind.companion
         self._lower.setCurrentWidget(self.companion if self.companion.key else self.curves)
-        shown = [*self.open_states, *[self.companion] * (bool(self.companion.key) and not self._quizzing)]
+        shown = self.open_states
+        if self.companion.key and not self._quizzing:
+            shown.append(self.companion)
         for card in (*self.states, self.companion):
-            card.display(frame) if card in shown else card.clear()
+            if card in shown:
+                card.display(frame)
+            else:
+                card.clear()
         if not (self.companion.key or (frame.hurried and frame.panels)):  # they take turns
             self.curves.display(frame)
 

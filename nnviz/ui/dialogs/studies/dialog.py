@@ -37,7 +37,7 @@ from nnviz.ui.kit.widgets import (
     vbox,
 )
 
-OWN, OPENED = "/own", "/opened"  # no file has such a name, so no bundled study has
+COMPOSED, OPENED = "/own", "/opened"  # no file has such a name, so no bundled study has
 _WIDTH, _HEIGHT, _SIDE = 1260, 610, 300  # at which the lettering is as small as the main window's
 _REDRAW = 1000  # milliseconds between showings of the results so far
 _STYLE = Template("""
@@ -76,7 +76,7 @@ class StudyDialog(Dialog):
         self.move(window.frameGeometry().topLeft() + QPoint(10, 4))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose, False)
         self.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)
-        self.studies, self.key = dict(study_file.bundled()), OWN
+        self.studies, self.key = dict(study_file.bundled()), COMPOSED
         self.results: dict[str, Results] = {}
         self.job: Job | None = None
         self._so_far: list[Results] = []
@@ -148,7 +148,7 @@ class StudyDialog(Dialog):
 
     def _display(self) -> None:
         offered = {key: " ".join(str(study.title).split()) or tr("Study") for key, study in self.studies.items()}
-        self.chooser.set_options(offered | {OWN: tr("Compose your own…")}, self.key)
+        self.chooser.set_options(offered | {COMPOSED: tr("Compose your own…")}, self.key)
         results, running = self.results.get(self.key), self.job is not None
         had_focus = self.focusWidget() in (self.start, self.stop)
         self.start.setVisible(not running)
@@ -208,7 +208,7 @@ class StudyDialog(Dialog):
 
     def _choose(self) -> None:
         self.turn_to(self.chooser.value)
-        if self.key == OWN and not self.composer.rows:
+        if self.key == COMPOSED and not self.composer.rows:
             self.composer.wanted.emit()
 
     def _ask_open(self) -> None:

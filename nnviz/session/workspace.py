@@ -1,13 +1,13 @@
-"""The work that the window has open: the run in hand, the runs put aside, and undo for each."""
+"""The runs that the window has open: the current one, those put aside, and undo for each."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from itertools import dropwhile
 from math import inf
 from pathlib import Path
 from time import perf_counter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,12 +18,14 @@ from nnviz.core.errors import UserError
 from nnviz.core.frozen import FROZEN, frozen_masks
 from nnviz.core.presenter import View
 from nnviz.core.settings import Settings
+from nnviz.data.preparation import Prepared
 from nnviz.data.source import SOURCES
 from nnviz.data.table import Table
 from nnviz.engine.diagnosis import diagnose, fixed
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
+from nnviz.session.clicker import Clicker
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import Frame, OnFault, try_or_report
 from nnviz.session.player import Player
@@ -43,7 +45,9 @@ class Recovered:
 
 
 @dataclass
-class Work:
+class OpenRun:
+    """What the workspace keeps for one place: its undo history, and how much of it is saved."""
+
     record: Record | None = None  # while it is put aside
     undo: list[Record] = field(default_factory=list)
     redo: list[Record] = field(default_factory=list)
@@ -53,13 +57,13 @@ class Work:
 
 
 @dataclass(frozen=True)
-class Showing:
-    """A frame, and where it stands on the desk."""
+class Snapshot:
+    """A frame, and the state of the workspace when it was made."""
 
     frame: Frame
     place: Hashable
-    revision: int  # counts edits, so that an unchanged desk need not be written out again
-    runs: int  # counts the runs taken up, so that a click on one is not applied to the next
+    revision: int  # counts edits, so that an unchanged run need not be written out again
+    run_id: int  # new for each run that is loaded, so that a click on one is not applied to the next
     can_undo: bool
     can_redo: bool
     unsaved: frozenset[Hashable]
@@ -67,12 +71,21 @@ class Showing:
     diagnosis: Diagnosis | None
 
 
+class RunCopy(NamedTuple):
+    """A run as it stood when it was asked for."""
+
+    record: Record
+    experiment: Experiment  # what Reset would start from
+    prepared: Prepared
+    step: int  # whose phase is showing
+
+
 def _cursor(source: Experiment | Record) -> Cursor:
     return Cursor(Run(source), source.phase if isinstance(source, Record) else None)
 
 
-def _carried(experiment: Experiment) -> Cursor:
-    """After a change of shape, weights set by hand are kept wherever there is still room for them."""
+def _start_keeping_weights(experiment: Experiment) -> Cursor:
+    """Start the experiment, keeping the weights set by hand wherever its new shape has room for them."""
     frozen = experiment.settings.get(FROZEN.key, ())
     if not (experiment.parameters or frozen):
         return _cursor(experiment)
@@ -102,11 +115,14 @@ def _settings_kept(run: Run, now: Experiment, edited: Dataset) -> Settings:
     return {key: value for key, value in run.settings.items() if key not in following}
 
 
-class Desk:
+class Workspace:
+    """Each run has a place: a lesson's page, the user's own work, or a recovered run."""
+
     def __init__(self, place: Hashable, source: Experiment | Record, view: View) -> None:
         self.player = Player(_cursor(source), view)
-        self.place, self.works = place, {place: Work(saved_seconds=self.run.seconds)}
-        self.revision = self.runs = 0
+        self.clicker = Clicker(self.player)
+        self.place, self.open_runs = place, {place: OpenRun(saved_seconds=self.run.seconds)}
+        self.revision = self.run_id = 0
         self._gesture: Hashable = None
         self._diagnosed: tuple[object, float, Diagnosis | None] = None, -inf, None  # of what, when, and what it was
 
@@ -115,50 +131,70 @@ class Desk:
         return self.player.cursor.run
 
     @property
-    def work(self) -> Work:
-        return self.works[self.place]
+    def current(self) -> OpenRun:
+        return self.open_runs[self.place]
 
     def record(self) -> Record:
         self.player.cursor.settle()
         return self.run.record(self.player.cursor.phase)
 
     def record_of(self, place: Hashable) -> Record:
-        record = self.record() if place == self.place else self.works[place].record
+        record = self.record() if place == self.place else self.open_runs[place].record
         assert record
         return record
 
     def trained_long(self, place: Hashable) -> bool:
         """Return whether the run has had a long training since it was last saved."""
-        work = self.works[place]
+        entry = self.open_runs[place]
         if place == self.place:
-            seconds, played = self.run.seconds, work.played + self.player.played
+            seconds, played = self.run.seconds, entry.played + self.player.played
         else:
-            seconds, played = self.record_of(place).seconds, work.played
-        if seconds >= work.saved_seconds:  # otherwise undo has gone back to before the save
-            seconds -= work.saved_seconds
+            seconds, played = self.record_of(place).seconds, entry.played
+        if seconds >= entry.saved_seconds:  # otherwise undo has gone back to before the save
+            seconds -= entry.saved_seconds
         return seconds > _LONG_COMPUTING or (seconds > 0 and played > _LONG_PLAYING)
 
     @property
     def unsaved(self) -> list[Hashable]:
-        """The places of the runs that would be a loss."""
-        return [place for place, work in self.works.items() if work.unsaved or self.trained_long(place)]
+        """Return the places of the runs that would be a loss."""
+        return [place for place, entry in self.open_runs.items() if entry.unsaved or self.trained_long(place)]
 
     def _count_training_from(self, place: Hashable, seconds: float) -> None:
-        self.works[place].saved_seconds, self.works[place].played = seconds, 0.0
+        self.open_runs[place].saved_seconds, self.open_runs[place].played = seconds, 0.0
         if place == self.place:
             self.player.played = 0.0
 
-    def showing(self, full: bool = True, on_fault: OnFault = None) -> Showing:
-        unsaved = frozenset(self.unsaved)
-        undo, redo = bool(self.work.undo), bool(self.work.redo)
+    def is_current(self, target: int | str) -> bool:
+        """Return whether what a command was aimed at, a run's id or a network's name, is still open."""
+        return target in (self.run_id, self.run.experiment.model)
+
+    def snapshot(self, full: bool = True, on_fault: OnFault = None) -> Snapshot:
         frame = self.player.frame(full, on_fault)
-        counts = self.revision, self.runs
-        return Showing(
-            frame, self.place, *counts, undo, redo, unsaved, OWN in self.works, self._diagnosis(frame, on_fault)
+        return Snapshot(
+            frame=frame,
+            place=self.place,
+            revision=self.revision,
+            run_id=self.run_id,
+            can_undo=bool(self.current.undo),
+            can_redo=bool(self.current.redo),
+            unsaved=frozenset(self.unsaved),
+            has_own=OWN in self.open_runs,
+            diagnosis=self._diagnosis(frame, on_fault),
         )
 
+    def copy(self) -> RunCopy:
+        """Return the current run as values that another thread may keep."""
+        return RunCopy(self.record(), self.run.as_experiment(), self.run.prepared, self.player.cursor.step)
+
+    def record_to_save(self, place: Hashable) -> tuple[Record, int]:
+        """Return a run's record, and the revision to give `mark_saved` once it is written."""
+        return self.record_of(place), self.revision
+
+    def unsaved_records(self) -> dict[Hashable, Record]:
+        return {place: self.record_of(place) for place in self.unsaved}
+
     def _diagnosis(self, frame: Frame, on_fault: OnFault) -> Diagnosis | None:
-        """Once a second while the run races."""
+        """Return the run's diagnosis, which is renewed only once a second while the run races."""
         (known, when, found), now = self._diagnosed, perf_counter()
         state = self.revision, self.run.step, self.run.stopped
         if known is None or (
@@ -168,18 +204,18 @@ class Desk:
         return found
 
     def fix(self, fix: Fix) -> None:
-        """As one edit, which undo takes back."""
+        """Make the fix as one edit, which undo takes back, and play."""
         if fix.restart:
             with self._undoable():
-                self._start_again(_carried(fixed(self.run, fix)), fix.fresh)
+                self._start_again(_start_keeping_weights(fixed(self.run, fix)), fix.fresh)
         else:
             self.apply(list(fix.changes))
         self.player.play()
 
     def set_quiz(self, asking: bool) -> None:
-        """A quiz that would begin on the presenting of a sample begins after it."""
+        """Start or end a quiz. One that would begin on the presenting of a sample begins after it."""
         self.player.pause()
-        self.look(quiz=asking)
+        self.set_view(quiz=asking)
         if asking and self.player.cursor.index == 0 and not self._has_question():
             self.player.forward("phase")
 
@@ -187,105 +223,115 @@ class Desk:
         walkthrough = self.player.frame().walkthrough
         return walkthrough is not None and walkthrough.earlier is not None
 
-    def look(self, **changes: Any) -> None:
+    def set_view(self, **changes: Any) -> None:
         self.player.view = replace(self.player.view, **changes)
 
-    def reword(self) -> None:
-        """After a change of language: the notes on the data were worded when it was prepared."""
+    def set_options(self, options: Mapping[str, Any]) -> None:
+        """Choose among the figures' menus, leaving the other choices as they are."""
+        self.set_view(options={**self.player.view.options, **options})
+
+    def retranslate(self) -> None:
+        """Word the diagnosis and the notes on the data again, in the current language."""
         self._diagnosed = None, -inf, None
         if self.run.prepared.notes:
             self.run.prepared = replace(
                 self.run.prepared, notes=self.run.experiment.prepared(self.run.prepared.rows).notes
             )
 
-    def _take_up(self, cursor: Cursor) -> None:
+    def _load(self, cursor: Cursor) -> None:
         if cursor.run.experiment.model != self.run.experiment.model or cursor.run.data.name != self.run.data.name:
-            self.look(options={})
+            self.set_view(options={})
         self.player.load(cursor)
-        self.look(picks=(), inspecting=False)
+        self.set_view(picks=(), inspecting=False)
         self._diagnosed = None, -inf, None
-        self.revision, self.runs = self.revision + 1, self.runs + 1
+        self.revision, self.run_id = self.revision + 1, self.run_id + 1
 
     def _replace_run(self, cursor: Cursor) -> None:
-        self._take_up(cursor)
+        self._load(cursor)
         self._count_training_from(self.place, 0.0)
 
     @contextmanager
     def _undoable(self, by_hand: bool = False, gesture: Hashable = None) -> Iterator[None]:
-        """The edits of one `gesture`, such as a drag, are undone together. A refused edit leaves no trace."""
+        """Record an edit for undo. Those of one `gesture` are undone together. A refused one leaves no trace."""
         before = None if gesture is not None and gesture == self._gesture else self.record()
         yield
-        self._gesture, work = gesture, self.work
-        work.unsaved |= by_hand
-        work.redo.clear()
+        self._gesture, entry = gesture, self.current
+        entry.unsaved |= by_hand
+        entry.redo.clear()
         self.revision += 1
         if before is not None:
-            work.undo.append(before)
+            entry.undo.append(before)
             size = sum(checkpoint.size for checkpoint in before.checkpoints)
-            del work.undo[: -min(max(_UNDO_BYTES // size, 2), _UNDO_DEPTH)]
+            del entry.undo[: -min(max(_UNDO_BYTES // size, 2), _UNDO_DEPTH)]
 
     def undo(self) -> None:
-        self._travel(self.work.undo, self.work.redo)
+        self._restore(self.current.undo, self.current.redo)
 
     def redo(self) -> None:
-        self._travel(self.work.redo, self.work.undo)
+        self._restore(self.current.redo, self.current.undo)
 
-    def _travel(self, source: list[Record], destination: list[Record]) -> None:
+    def _restore(self, source: list[Record], destination: list[Record]) -> None:
         if source:
             cursor = _cursor(source[-1])
             destination.append(self.record())
-            self._take_up(cursor)
-            self.work.unsaved |= source.pop().by_hand
+            self._load(cursor)
+            self.current.unsaved |= source.pop().by_hand
             self._gesture = None
 
     def visit(self, place: Hashable, experiment: Experiment | None = None) -> None:
-        """Put this run aside, and take up the one kept for `place`, or else start its experiment."""
+        """Put this run aside, and load the one kept for `place`, or else start its experiment."""
         if place != self.place:
-            source = self.works.get(place, Work()).record or experiment
+            source = self.open_runs.get(place, OpenRun()).record or experiment
             assert source is not None
             self._move(place, _cursor(source))
+        self.clicker.restart()
 
     def _move(self, place: Hashable, cursor: Cursor) -> None:
-        self.work.record = self.record()
-        self.work.played, self.player.played = self.work.played + self.player.played, 0.0
-        self._take_up(cursor)
+        self.current.record = self.record()
+        self.current.played, self.player.played = self.current.played + self.player.played, 0.0
+        self._load(cursor)
         self.place = place
-        self.works.setdefault(place, Work())
+        self.open_runs.setdefault(place, OpenRun())
 
     def open(self, source: Experiment | Record, by_hand: bool = False) -> None:
-        """As the user's own work. What it replaces there can be had back with undo."""
+        """Open a run as the user's own work. What it replaces there can be had back with undo."""
         cursor = _cursor(source)
-        previous = self.record() if self.place == OWN else self.works.get(OWN, Work()).record
+        previous = self.record() if self.place == OWN else self.open_runs.get(OWN, OpenRun()).record
         self._move(OWN, cursor)
-        self.work.undo += [previous] if previous else []
-        self.work.redo.clear()
-        self.work.unsaved = by_hand
+        if previous:
+            self.current.undo.append(previous)
+        self.current.redo.clear()
+        self.current.unsaved = by_hand
         self._count_training_from(OWN, self.run.seconds)
 
     def recover(self, records: Iterable[Record]) -> None:
-        """Give each run a place of its own, and end with the last in hand."""
+        """Give each run a place of its own, and make the last one current."""
         for record in records:
-            count = sum(isinstance(place, Recovered) for place in self.works)
+            count = sum(isinstance(place, Recovered) for place in self.open_runs)
             self._move(Recovered(count + 1), _cursor(record))
-            self.work.unsaved = True
+            self.current.unsaved = True
+
+    def play_unless_stopped(self) -> None:
+        if not self.run.stopped:
+            self.player.play()
 
     def change_model(self, model: str) -> None:
-        """With the same data where it suits, and the new model's own defaults."""
+        """Open another network with its own defaults, on the same data where that suits it."""
         now, fresh = self.run.experiment, Experiment(model, seed=self.run.experiment.seed)
         if "name" in now.data:
             self.open(
                 replace(fresh, data={"name": now.data["name"]}) if now.data["name"] in fresh.kind.datasets else fresh
             )
             return
-        self.open(replace(fresh, data=now.data, table=now.table, test_table=now.test_table), self.work.unsaved)
+        self.open(replace(fresh, data=now.data, table=now.table, test_table=now.test_table), self.current.unsaved)
 
     def change_data(self, data: Settings, table: Table | None = None, by_hand: bool = False) -> None:
-        """With the defaults that suit the new data."""
+        """Open the same network on other data, with the defaults that suit that data."""
         now = self.run.experiment
         self.open(Experiment(now.model, data, seed=now.seed, table=table), by_hand)
 
     def edit_rows(self, table: Table, fresh: bool = False) -> None:
-        """Edited rows keep the network as it is set, whatever they now suggest. A `fresh` table does not."""
+        """Start again on the edited rows. The settings stay as they are, unless the table is `fresh`."""
         run = self.run
         experiment = Experiment(run.experiment.model, seed=run.experiment.seed, table=table)
         if not fresh:
@@ -300,15 +346,15 @@ class Desk:
             if has_source and (edited.task, len(edited.outputs)) == (run.data.task, len(run.data.outputs)):
                 experiment = replace(experiment, settings=_settings_kept(run, now, edited))
         with self._undoable(by_hand=True):
-            self._replace_run(_carried(experiment))
+            self._replace_run(_start_keeping_weights(experiment))
 
     def reset(self) -> None:
-        """Back to the start, with what was entered by hand before training began."""
+        """Go back to the start, keeping what was entered by hand before training began."""
         with self._undoable():
-            self._replace_run(self._prepared_again(_cursor(self.run.as_experiment())))
+            self._replace_run(self._repeat_first_edits(_cursor(self.run.as_experiment())))
 
-    def _prepared_again(self, cursor: Cursor) -> Cursor:
-        """Repeats what was drawn or placed before training began, as far as the new run can take it."""
+    def _repeat_first_edits(self, cursor: Cursor) -> Cursor:
+        """Repeat what was drawn or placed before training began, as far as the new run can take it."""
         first = [event.change for event in self.run.timeline.events if event.step == 0 and event.by_hand]
         # Values set before the first act are in the experiment already; later ones must follow it.
         for change in dropwhile(lambda change: not isinstance(change, Act), first):
@@ -317,12 +363,12 @@ class Desk:
         return cursor
 
     def _start_again(self, cursor: Cursor, fresh: bool = False) -> None:
-        """A changed experiment, with the last run's curves beside its own."""
+        """Start a changed experiment, with the last run's curves beside its own."""
         now, run = self.run, cursor.run
         alike = run.experiment.model == now.experiment.model
         same_rows = alike and run.experiment.table is now.experiment.table
         former = now.curves if alike else {}
-        self._replace_run(self._prepared_again(cursor) if same_rows and not fresh else cursor)
+        self._replace_run(self._repeat_first_edits(cursor) if same_rows and not fresh else cursor)
         run.timeline.former = {
             key: curve * (run.model.steps_per_epoch, 1) for key, curve in former.items() if len(curve) > 1
         }
@@ -330,15 +376,15 @@ class Desk:
     def restart(self, experiment: Experiment) -> None:
         with self._undoable():
             self._replace_run(_cursor(experiment))
-        self.work.unsaved = False
+        self.current.unsaved = False
 
     def edit(self, edit: Edit, gesture: Hashable = None) -> None:
         if isinstance(edit, Look):
-            self.look(options={**self.player.view.options, edit.key: edit.value})
+            self.set_options({edit.key: edit.value})
         elif isinstance(edit, Retune) and not self.run.is_live(edit.settings):
             playing = self.player.playing
             with self._undoable():
-                self._start_again(_carried(self.run.as_experiment().with_settings(edit.settings)))
+                self._start_again(_start_keeping_weights(self.run.as_experiment().with_settings(edit.settings)))
             if playing:
                 self.player.play()
         else:
@@ -347,20 +393,20 @@ class Desk:
     def retune_from(self, file: Path, settings: Settings) -> None:
         """Start again with these settings, reading the table from where it has moved to."""
         with self._undoable():
-            self._start_again(_carried(self.run.as_experiment().with_file(file).with_settings(settings)))
+            self._start_again(_start_keeping_weights(self.run.as_experiment().with_file(file).with_settings(settings)))
 
     def apply(self, changes: list[Change], gesture: Hashable = None) -> None:
         with self._undoable(any(not isinstance(change, Retune) for change in changes), gesture):
             for change in changes:
                 self.player.cursor.apply(change)
 
-    def saved(self, place: Hashable, revision: int, seconds: float) -> None:
+    def mark_saved(self, place: Hashable, revision: int, seconds: float) -> None:
         """Note that the run was saved as it stood at this revision, after so many seconds of computing."""
         if revision == self.revision:
-            self.works[place].unsaved = False
+            self.open_runs[place].unsaved = False
             self._count_training_from(place, seconds)
 
-    def worth_keeping(self) -> dict[int, Record]:
+    def records_to_back_up(self) -> dict[int, Record]:
         """Return what a crash would cost: the unsaved runs, each under a number that it keeps."""
         unsaved = self.unsaved
-        return {number: self.record_of(place) for number, place in enumerate(self.works) if place in unsaved}
+        return {number: self.record_of(place) for number, place in enumerate(self.open_runs) if place in unsaved}

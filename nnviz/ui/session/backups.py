@@ -25,7 +25,9 @@ def _copies(folder: Path) -> list[Path]:
     return list(folder.glob(f"[0-9]*{run_file.SUFFIX}"))
 
 
-class Recovery:
+class Backups:
+    """This window's folder of copies, and the folders of windows that never closed."""
+
     def __init__(self) -> None:
         self.root = (
             Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppLocalDataLocation)) / "recovery"

@@ -1,0 +1,29 @@
+"""The Help menu."""
+
+from importlib.metadata import version
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QMessageBox
+
+from nnviz.core.text import Phrase, tr
+from nnviz.ui.features import Feature
+from nnviz.ui.kit.menus import Key, Menus
+
+
+class Help(Feature):
+    def set_up(self, menus: Menus) -> None:
+        menus["help"].add(Phrase("Mouse and keys"), self._help, Key.HelpContents)
+        menus["help"].add(Phrase("About nnviz"), self._about).setMenuRole(QAction.MenuRole.AboutRole)
+
+    def _help(self) -> None:
+        text = tr(
+            "Space plays and pauses. ← and → step; with Shift by a sample, with Ctrl by an epoch.\n\n"
+            "On the network: point for a value, click for its arithmetic, or choose with ↑ and ↓. Double-click or "
+            "drag a weight to change it, and right-click to freeze it. The wheel zooms; a drag then pans.\n\n"
+            "Click a point in a plot to go to its sample. Drag along a curve to go back in time."
+        )
+        QMessageBox.information(self.window, tr("Mouse and keys"), text)
+
+    def _about(self) -> None:
+        about = tr("The classic neural networks, stepped, rewound and read as formulas.")
+        QMessageBox.about(self.window, tr("About nnviz"), f"nnviz {version('nnviz')}\n\n{about}")

@@ -1,0 +1,15 @@
+"""Using the trained network on new rows."""
+
+from nnviz.core.text import Phrase
+from nnviz.ui.dialogs.predictions import PredictionsDialog
+from nnviz.ui.features import Feature
+from nnviz.ui.kit.menus import Menus
+
+
+class Predictions(Feature):
+    def set_up(self, menus: Menus) -> None:
+        menus["output"].add(Phrase("Predict new rows…"), self.show)
+
+    def show(self) -> None:
+        run = self.session.copy_run()
+        PredictionsDialog(self.window, run.record, run.prepared, self.session.reporter.job).show()

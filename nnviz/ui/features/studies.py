@@ -1,0 +1,112 @@
+"""The window of studies: its arms come from the main window, and its runs are opened there."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+from nnviz.core.edits import Act
+from nnviz.core.errors import UserError, unknown
+from nnviz.core.text import Phrase, tr
+from nnviz.engine.experiment import Experiment
+from nnviz.studies import study_file
+from nnviz.studies.study import Study
+from nnviz.ui.dialogs.studies.dialog import COMPOSED, StudyDialog
+from nnviz.ui.features import Feature
+from nnviz.ui.kit.jobs import Job
+from nnviz.ui.kit.menus import Menus
+
+
+def _bring_forward(window: QWidget) -> None:
+    window.setWindowState(window.windowState() & ~Qt.WindowState.WindowMinimized)
+    window.show()
+    window.raise_()
+    window.activateWindow()
+
+
+class Studies(Feature):
+    def set_up(self, menus: Menus) -> None:
+        self.dialog: StudyDialog | None = None
+        menus["tools"].add(Phrase("Compare experiments…"), self.show, "Ctrl+K")
+        self.session.watch(lambda state: state.study, self._open_requested)
+        self.session.watch(lambda state: state.appearance, self._refresh_appearance)
+
+    def activities(self) -> list[str]:
+        return [tr("Running a study")] if self.dialog and self.dialog.job else []
+
+    def shut_down(self, agreed: bool) -> None:
+        if dialog := self.dialog:
+            self.dialog = None
+            dialog.reject()
+            for job in dialog.findChildren(Job):
+                job.join()
+            dialog.deleteLater()
+
+    def show(self) -> None:
+        """Show the window as it was left, or the first time to compose a study."""
+        if self.dialog:
+            _bring_forward(self.dialog)
+        else:
+            self.open()
+
+    def open(self, study: Study | str | None = None) -> None:
+        """Show a study, given as itself, by name or by path. With none, compose one from the current experiment."""
+        if self.dialog is None:
+            self.dialog = StudyDialog(self.window)
+            self.dialog.opened.connect(self._open_run)
+            self.dialog.failed.connect(self._report)
+            self.dialog.composer.wanted.connect(self._add_arm)
+        dialog = self.dialog
+        _bring_forward(dialog)
+        dialog.attempt(lambda: self._turn(dialog, study))
+
+    def _open_requested(self) -> None:
+        if request := self.session.state.study:
+            self.open(request.study)
+
+    def _refresh_appearance(self) -> None:
+        if self.dialog:
+            self.dialog.refresh_appearance()
+
+    def _turn(self, dialog: StudyDialog, study: Study | str | None) -> None:
+        """Turn the window to a study. A bundled one starts by itself, unless its results are there already."""
+        bundled = study_file.bundled()
+        if isinstance(study, Study) and bundled.get(study.name) is study:
+            study = study.name
+        if study is None:
+            dialog.turn_to(COMPOSED)
+            if not dialog.composer.holds(experiment := self._current_experiment()):
+                dialog.composer.take(experiment)
+        elif isinstance(study, Study):
+            dialog.take(study)
+        elif study in bundled:
+            dialog.turn_to(study)
+            if not (study in dialog.results and dialog.results[study].complete):
+                dialog.run()
+        elif Path(study).suffix or Path(study).exists():
+            dialog.take(study_file.read(study))
+        else:
+            raise unknown(tr("study"), study, bundled)
+
+    def _current_experiment(self) -> Experiment:
+        run = self.session.copy_run()
+        experiment, events = run.experiment, run.record.events
+        if any(isinstance(event.change, Act) and not event.step for event in events):
+            raise UserError(
+                tr("A study cannot repeat what was drawn or placed on a figure. Put it in the data instead.")
+            )
+        # A run opened from a study is one of its folds, and the new study will have folds of its own or none.
+        return replace(experiment, data={k: v for k, v in experiment.data.items() if k not in ("folds", "fold")})
+
+    def _add_arm(self) -> None:
+        if dialog := self.dialog:
+            dialog.attempt(lambda: dialog.composer.take(self._current_experiment()))
+
+    def _report(self, error: Exception) -> None:
+        self.session.reporter.report(error)
+        _bring_forward(self.window)
+
+    def _open_run(self, experiment: Experiment) -> None:
+        _bring_forward(self.window)
+        self.session.open_and_race(experiment)

@@ -1,0 +1,1 @@
+"""The one object that the window's features talk to, and its parts."""
