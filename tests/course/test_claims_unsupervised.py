@@ -10,7 +10,7 @@ from nnviz.core.picks import Pick
 from nnviz.core.presenter import View
 from nnviz.data.sets.kingdom import TOPICS
 from nnviz.session.cursor import Cursor
-from nnviz.session.frame import frame_of
+from nnviz.session.frame import Detail, frame_of
 from tests.course.runs import fresh, played_on, resumed, trained
 from tests.models.looking import draggable, frame, look, press
 
@@ -35,7 +35,7 @@ def off_the_digits(images, run):
 def assert_a_chain_drifts_from_noise_to_the_digits(run, key):
     cursor = Cursor(run)
     views = [View(panels=(key,), options={"chain_start": "noise"}, tick=tick) for tick in range(41)]
-    images = [frame_of(cursor, view, hurried=True).panels[key].images for view in views]
+    images = [frame_of(cursor, view, Detail.PANELS).panels[key].images for view in views]
     assert not np.allclose(images[20], images[40], atol=0.1)
     assert off_the_digits(images[40], run) < 0.6 * off_the_digits(np.random.default_rng(0).random((12, 64)), run)
 

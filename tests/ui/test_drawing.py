@@ -15,7 +15,7 @@ from nnviz.core.markup import Symbol
 from nnviz.core.presenter import View
 from nnviz.core.resources import RESOURCES
 from nnviz.session.cursor import Cursor
-from nnviz.session.frame import frame_of
+from nnviz.session.frame import Detail, frame_of
 from nnviz.ui.export.pictures import image_of
 from nnviz.ui.export.render import hidden_window
 from nnviz.ui.kit.application import apply_theme
@@ -58,7 +58,7 @@ def test_every_phase_and_panel_draws(case, window):
     answers_to_the_pointer(window.network)
     for key in frame.offered:
         window.states[0].key = key
-        window.states[0].display(frame_of(cursor, View(panels=(key,)), hurried=True))
+        window.states[0].display(frame_of(cursor, View(panels=(key,)), Detail.PANELS))
         QApplication.processEvents()
         assert len(np.unique(pixels(window.states[0])[30::2, ::2])) > 4, key
         answers_to_the_pointer(window.states[0])

@@ -11,7 +11,7 @@ from nnviz.core.settings import Choice, Flag, Several
 from nnviz.engine.experiment import Experiment, kinds
 from nnviz.engine.run import Run
 from nnviz.session.cursor import Cursor
-from nnviz.session.frame import frame_of
+from nnviz.session.frame import Detail, frame_of
 from nnviz.ui.dialogs.ordering import OrderDialog
 from nnviz.ui.dialogs.preview import Preview
 from nnviz.ui.kit.form import as_shown, typed_value
@@ -185,7 +185,7 @@ def test_a_form_shows_words_and_reads_them_back(model):
 
 @pytest.mark.parametrize("model", kinds())
 def test_each_array_of_parameters_has_a_title_of_its_own(model):
-    frame = frame_of(Cursor(Run(Experiment(model))), View(), hurried=True, with_panels=False)
+    frame = frame_of(Cursor(Run(Experiment(model))), View(), Detail.NETWORK)
     titles = list(parameter_titles(frame).values())
     assert len(set(titles)) == len(frame.parameters)
     assert all(title[0].isupper() and "_" not in title for title in titles)

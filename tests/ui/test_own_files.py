@@ -130,7 +130,7 @@ def test_a_saved_run_whose_table_has_moved_changes_target_or_offers_to_find_it(a
 
 @pytest.mark.parametrize(("presses", "step"), [(0, 1), (3, 1), (6, 1), (7, 2), (13, 2)])
 def test_the_worked_solution_begins_with_the_update_on_the_screen(presses, step, app, answers, tmp_path, monkeypatch):
-    monkeypatch.setattr(exports, "ask_whole", lambda *_: 1)
+    monkeypatch.setattr("nnviz.ui.features.exports.ask_integer", lambda *_: 1)
     app.press("Right", times=presses)
     answers.append(tmp_path / "solution.md")
     app.exports.save_solution()
