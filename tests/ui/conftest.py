@@ -2,11 +2,11 @@ import gc
 
 import pytest
 from PySide6.QtCore import QEvent, QStandardPaths
-from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
+from PySide6.QtWidgets import QApplication
 
 from nnviz.ui.app.main import App
 from nnviz.ui.kit.application import application
-from tests.ui.driver import Driver
+from tools.driver import Answers, Driver
 
 
 @pytest.fixture(scope="session")
@@ -26,29 +26,7 @@ def home(qapp, tmp_path, monkeypatch):
 
 @pytest.fixture
 def answers(monkeypatch):
-    """What the user will answer: a file's path, or a button's text. Once these run out, Discard."""
-
-    class Answers(list):
-        asked = 0
-        question = ""  # the latest
-
-    queue = Answers()
-
-    def press(box):
-        queue.asked += 1
-        queue.question = box.text()
-        text = queue.pop(0) if queue else None
-        buttons = [
-            b
-            for b in box.buttons()
-            if b.text() == text or (not text and box.buttonRole(b) == box.ButtonRole.DestructiveRole)
-        ]
-        buttons[0].click()
-
-    monkeypatch.setattr(QMessageBox, "exec", press)
-    for name in ("getSaveFileName", "getOpenFileName"):
-        monkeypatch.setattr(QFileDialog, name, lambda *_: (str(queue.pop(0)), ""))
-    return queue
+    return Answers(monkeypatch.setattr)
 
 
 @pytest.fixture
@@ -56,7 +34,7 @@ def start(qtbot, answers):
     opened = []
 
     def start(source=None, language="en", path=None, **options):
-        opened.append(Driver(App(source, language, path, **options), qtbot))
+        opened.append(Driver(App(source, language, path, **options)))
         return opened[-1]
 
     yield start

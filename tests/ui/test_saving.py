@@ -20,7 +20,7 @@ from tests import internal
 
 resource = pytest.importorskip("resource")
 
-from tests.ui.saving import EARLIER, NAMES, savers  # noqa: E402
+from tools.kill_saves import EARLIER, NAMES, savers  # noqa: E402
 
 
 @contextmanager
@@ -71,7 +71,7 @@ def test_a_full_disk_leaves_the_earlier_file_and_says_why(name, tmp_path):
 
 @pytest.mark.slow
 def test_a_killed_save_leaves_a_whole_file_and_a_later_save_clears_its_draft(tmp_path):
-    command, root = [sys.executable, "-m", "tests.ui.saving", str(tmp_path)], Path(__file__).parents[2]
+    command, root = [sys.executable, "-m", "tools.kill_saves", str(tmp_path)], Path(__file__).parents[2]
     alone = os.environ | {"QT_NO_GUI_THREADPOOL": "1", "OPENBLAS_NUM_THREADS": "1"}  # threads do not survive a fork
     done = subprocess.run(command, cwd=root, env=alone, capture_output=True, check=True, timeout=600)
     assert min(json.loads(done.stdout).values()) >= 24

@@ -21,7 +21,7 @@ from nnviz.ui.kit.jobs import Job
 from nnviz.ui.kit.theme import theme
 from nnviz.ui.views.plot import PlotView
 from nnviz.ui.views.study_charts import ChartOptions, measures, plot_of, swept_axis, views
-from tests.ui.driver import LEFT, PLAIN
+from tools.driver import LEFT, PLAIN
 
 BP = Experiment("mlp", settings={"epochs": 6})
 FAST = BP.with_settings({"learning_rate": 3.0})

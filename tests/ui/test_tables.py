@@ -71,6 +71,8 @@ def test_enter_moves_on_through_the_weights_and_never_overwrites(start):
     type_on("−0.3\n-0.2\n0。5\n－１．５\n9\n")
     app.settle()
     assert app.frame.parameters["weights_1"].tolist() == [[-0.3, 0.5], [-0.2, -1.5]]
+    current = dialog.sheet.currentIndex()
+    assert (current.row(), current.column()) == (1, 1) and dialog.names.hasFocus()
     assert copy_all(dialog.sheet).text() == "-0.3\t0.5\n-0.2\t-1.5\n"
 
 

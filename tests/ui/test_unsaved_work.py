@@ -6,6 +6,7 @@ from pathlib import Path
 from threading import Event
 
 import pytest
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QToolButton
 
 import nnviz
@@ -209,7 +210,7 @@ def test_the_window_stays_open_if_the_export_that_it_waited_for_fails(app, answe
     (tmp_path / "out").rename(tmp_path / "gone")
     export.set()
     app.until(lambda: "Cannot write" in app.complaint)
-    app.qtbot.wait(250)
+    QTest.qWait(250)
     assert app.window.isVisible()
 
 

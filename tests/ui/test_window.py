@@ -13,7 +13,7 @@ from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
 from nnviz.session.player import FLAT_OUT
 from tests.calculator import assert_line_holds
-from tests.ui.driver import LEFT, PLAIN
+from tools.driver import LEFT, PLAIN
 
 CTRL, SHIFT = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
 ENDLESS = Experiment("mlp", {"name": "spiral"}, {"epochs": 10**8})

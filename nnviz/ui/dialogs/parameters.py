@@ -42,6 +42,7 @@ class ParametersDialog(Dialog):
         self.about, self.cells = label(variant="muted", wrap=True), _Values()
         self.cells.entered.connect(self._enter)
         self.sheet = CellTable(self.cells)
+        self.sheet.filled.connect(self.names.setFocus)  # so that one number too many overwrites nothing
         self.sheet.copies_headings = False
         self.sheet.horizontalHeader().setDefaultSectionSize(128)
         self.freeze = push_button(Phrase("Freeze or free the selection"), self._toggle_frozen)

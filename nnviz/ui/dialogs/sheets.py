@@ -131,6 +131,8 @@ class _Typing(WholeNumbers):
 class CellTable(TableView):
     """Takes typed and pasted cells as a spreadsheet does."""
 
+    filled = Signal()  # Enter was pressed in the last cell
+
     def __init__(self, cells: Cells) -> None:
         super().__init__()
         self.cells = cells
@@ -161,13 +163,15 @@ class CellTable(TableView):
             self.setCurrentIndex(self.cells.index(at.row() + 1, 0))
 
     def _move_down(self) -> None:
-        """Go to the cell below, or else to the top of the next column. After the last cell, none is current."""
+        """Go to the cell below, or else to the top of the next column. The last cell stays current."""
         at = self.currentIndex()
         column = at.column() if self._tabbed_from is None else self._tabbed_from
         if at.row() + 1 < self.cells.rowCount():
             self.setCurrentIndex(self.cells.index(at.row() + 1, column))
-        elif not self.cells.grows:
+        elif not self.cells.grows and at.column() + 1 < self.cells.columnCount():
             self.setCurrentIndex(self.cells.index(0, at.column() + 1))
+        elif not self.cells.grows:
+            self.filled.emit()
 
     def keyboardSearch(self, search: str) -> None:
         """Do nothing: typing must not jump to a cell that begins alike, and then overwrite it."""

@@ -1,4 +1,4 @@
-"""Every way of saving, and a program that kills each at many moments: python -m tests.ui.saving FOLDER"""
+"""Every way of saving, and a program that kills each at many moments: python -m tools.kill_saves FOLDER"""
 
 import inspect
 import json
@@ -14,12 +14,13 @@ from PySide6.QtWidgets import QLabel
 
 from nnviz.core.files import replacing
 from nnviz.engine import experiment_file, export
+from nnviz.engine.experiment import Experiment
+from nnviz.engine.run import Run
 from nnviz.studies import study_file
 from nnviz.studies.study import Study
 from nnviz.ui.export import animation, pages, pictures
 from nnviz.ui.kit.application import application
 from nnviz.ui.session.backups import Backups
-from tests import internal
 
 EARLIER = b"the earlier file"
 NAMES = ("run.nnviz", "experiment.toml", "study.toml", "weights.csv", "solution.pdf", "0.nnviz")
@@ -27,8 +28,8 @@ NAMES += ("picture.png", "picture.svg", "picture.pdf", "film.gif")
 
 
 def savers():
-    """By the name of the file that each writes. 0.nnviz is the copy kept in case of a crash."""
-    run, label, recovery = internal.train("mlp", "xor", epochs=3), QLabel("nnviz"), Backups()
+    """Return each way of saving, by the name of its file. 0.nnviz is the copy kept in case of a crash."""
+    run, label, recovery = Run(Experiment("mlp", {"name": "xor"}, {"epochs": 3})).train(), QLabel("nnviz"), Backups()
     label.resize(120, 40)
 
     def keep(path):
@@ -53,7 +54,7 @@ def at_byte(size):
 
 
 def at_line(number):
-    """Of those that put the new file in the old one's place."""
+    """Die at this line of those that put the new file in the old one's place."""
     lines, code = count(), inspect.unwrap(replacing).__code__
 
     def line(frame, event, _):
@@ -65,7 +66,7 @@ def at_line(number):
 
 
 def killed(save, path, arm, moment):
-    """Whether a child died of a signal while it saved over an earlier file."""
+    """Return whether a child died of a signal while it saved over an earlier file."""
     path.write_bytes(EARLIER)
     if not (child := os.fork()):
         try:
@@ -83,7 +84,7 @@ def killed(save, path, arm, moment):
 
 
 def main(folder):
-    """Keeps a copy of whatever each kill left under the file's name."""
+    """Kill each way of saving many times, and keep a copy of whatever each kill left under the file's name."""
     application("-platform", "offscreen")
     kills = dict.fromkeys(NAMES, 0)
     for name, save in savers().items():

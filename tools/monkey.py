@@ -1,26 +1,36 @@
-"""A seeded user who tries everything in the window, in no sensible order."""
+"""A seeded user who tries everything in the window, in no sensible order: python -m tools.monkey MOVES [SEED]"""
 
+import gc
+import sys
+import tempfile
+import threading
+from collections import Counter
 from functools import partial
+from pathlib import Path
 from random import Random
 
 import numpy as np
-from nnviz.ui.presenting import PANELS
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QEvent, QObject, QPointF, QStandardPaths, Qt, QtMsgType, qInstallMessageHandler
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLineEdit
 
 from nnviz.core.settings import Number, Several
 from nnviz.data.builtin import BUILTIN
+from nnviz.engine.experiment import Experiment
+from nnviz.ui.app.main import App
 from nnviz.ui.dialogs.parameters import ParametersDialog
 from nnviz.ui.dialogs.predictions import PredictionsDialog
 from nnviz.ui.dialogs.rows import RowsDialog
+from nnviz.ui.features.presenting import PANELS
+from nnviz.ui.kit.application import application
 from nnviz.ui.kit.form import SettingField
 from nnviz.ui.kit.theme import THEMES
 from nnviz.ui.kit.widgets import ToolButton
 from nnviz.ui.views.canvas.view import NetworkView
 from nnviz.ui.views.plot import PlotView
-from tests.ui.driver import LEFT, PLAIN
+from tools.driver import LEFT, PLAIN, Answers, Driver
 
+SITTING = 1000  # moves in one window
 TYPED = ("0", "1", "-1", "0.5", "-3", "40", "1e9", "", "king")
 
 
@@ -29,7 +39,7 @@ def visible(parent, kind):
 
 
 class Monkey:
-    """With `extremes`, it also takes settings to their limits, where a step may take seconds."""
+    """Makes random moves. With `extremes`, it also takes settings to their limits, where a step may take seconds."""
 
     def __init__(self, app, answers, folder, seed, extremes=False):
         self.app, self.window, self.session = app, app.window, app.session
@@ -48,7 +58,7 @@ class Monkey:
         show_message(text, topic, offers, lasting)
 
     def make(self, move, wait=True):
-        """Unless it is to `wait`, the next move comes before the window has caught up with this one."""
+        """Make a move. Unless it is to `wait`, the next comes before the window has caught up with it."""
         self.trail[:] = [*self.trail[-60:], move.__name__]
         move(self)
         self.app.settle() if wait else QApplication.processEvents()
@@ -57,7 +67,7 @@ class Monkey:
         assert self.window.banner.topic != "fault", (self.app.complaint, self.trail)
 
     def wander(self, moves):
-        """In any order, mostly without waiting, and often with the run left playing."""
+        """Make moves in any order, mostly without waiting, and often with the run left playing."""
         for _ in range(moves):
             move = self.random.choices(list(WEIGHTS), list(WEIGHTS.values()))[0]
             if move in CHECKED:
@@ -74,7 +84,7 @@ class Monkey:
         return self.choice(stack.views or [stack])
 
     def _spot(self, view):
-        """Mostly on something."""
+        """Return a point of the view, mostly one that is on something."""
         if isinstance(view, NetworkView) and view.placed and self.random.random() < 0.5:
             centres = self.choice(list(view.placed.values())).centres
             if len(centres):
@@ -338,3 +348,71 @@ WEIGHTS = {
     **dict.fromkeys((Monkey.change_wording, Monkey.change_look, Monkey.present, Monkey.save_or_open), 2),
     **dict.fromkeys((*CHECKED, Monkey.edit_weights, Monkey.edit_rows, Monkey.predict, Monkey.export), 1),
 }
+
+
+def belongings(app):
+    """Put the window back where it began, and count its objects by class."""
+    app.settle()  # a file may still be opening
+    app.presenting.leave()
+    if app.quiz.quiz:
+        app.quiz.toggle()
+    app.window.reset_layout()
+    app.window.network.turn(False)
+    app.session.open_run(Experiment("mlp"))
+    app.settle()
+    app.window.sidebar.turn_to("setup")
+    if not app.window.sidebar.setup.more.isChecked():
+        app.window.sidebar.setup.more.click()
+    app.window.states[0].choose("surface")
+    app.settle()
+    for banner in (app.window.banner, app.window.advice):
+        banner.show_message("")
+        banner.hide()
+    app.until(lambda: not any(thread.name.endswith("(_run)") for thread in threading.enumerate()))
+    assert app.frame.setup.experiment.model == "mlp"
+    gc.collect()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    held = {*QApplication.allWidgets(), *app.window.findChildren(QObject), *app.app.findChildren(QObject)}
+    return Counter(each.metaObject().className() for each in held)
+
+
+def sitting(app, answers, folder, seed, moves, extremes=False):
+    """Wander through one window, and return the objects that this has left behind, by class."""
+    before = belongings(app)
+    Monkey(app, answers, folder, seed, extremes).wander(moves)
+    # Qt makes a few things for itself when they are first wanted, such as the tooltip's label.
+    return {name: count for name, count in (belongings(app) - before).items() if count > 4}
+
+
+def main(moves, first_seed=0):
+    application("-platform", "offscreen")
+    gc.disable()  # as in the application, only this thread may collect
+    answers, troubles = Answers(), []
+
+    def note_warning(kind, _, message):
+        if kind != QtMsgType.QtDebugMsg and "plugin does not support" not in message:
+            troubles.append(message)
+
+    def note_exception(*raised):
+        sys.__excepthook__(*raised)
+        troubles.append(repr(raised[1]))
+
+    qInstallMessageHandler(note_warning)
+    sys.excepthook = note_exception
+    for seed, done in enumerate(range(0, moves, SITTING), first_seed):
+        with tempfile.TemporaryDirectory() as folder:
+            QStandardPaths.writableLocation = lambda _, folder=folder: folder
+            app = Driver(App(None, "en"))
+            try:
+                leaked = sitting(app, answers, Path(folder), seed, min(SITTING, moves - done), moves > SITTING)
+            finally:
+                app.app.shut_down(agreed=True)
+            app.window.deleteLater()
+            app.app.deleteLater()
+        if leaked or troubles:
+            sys.exit(f"seed {seed}: left behind {leaked}; warnings and exceptions {troubles}")
+        print(f"seed {seed}: no fault", flush=True)
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

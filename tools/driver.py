@@ -4,19 +4,39 @@ from time import monotonic, sleep
 
 from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
 from nnviz.ui.kit.jobs import Job
+from nnviz.ui.kit.questions import DISCARD
 from nnviz.ui.session.trainer import Command
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
 
+class Answers(list):
+    """What the user will answer: a file's path, or a button's text. Once these run out, Discard."""
+
+    def __init__(self, patch=setattr):
+        super().__init__()
+        self.asked, self.question = 0, ""
+        patch(QMessageBox, "exec", lambda box: self._press(box))
+        for name in ("getSaveFileName", "getOpenFileName"):
+            patch(QFileDialog, name, lambda *_: (str(self.pop(0)), ""))
+
+    def _press(self, box):
+        self.asked, self.question = self.asked + 1, box.text()
+        if self:
+            text = self.pop(0)
+            next(button for button in box.buttons() if button.text() == text).click()
+        else:
+            next(button for button in box.buttons() if box.buttonRole(button) == DISCARD).click()
+
+
 class Driver:
     """Each feature is an attribute, named after its file."""
 
-    def __init__(self, app, qtbot=None):
-        self.app, self.session, self.window, self.qtbot = app, app.session, app.window, qtbot
+    def __init__(self, app):
+        self.app, self.session, self.window = app, app.session, app.window
         self.workspace = app.session.trainer.workspace
         for feature in app.features:
             setattr(self, type(feature).__module__.rpartition(".")[2], feature)
@@ -52,7 +72,7 @@ class Driver:
             QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
     def settle(self):
-        """Until jobs have ended, and a frame made after all that was asked has been painted."""
+        """Wait until jobs have ended, and a frame made after all that was asked has been painted."""
         for _ in range(2):
             self.until(lambda: not any(job.running for job in self.window.findChildren(Job)))
             QApplication.processEvents()
