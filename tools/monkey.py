@@ -1,6 +1,7 @@
 """A seeded user who tries everything in the window, in no sensible order: python -m tools.monkey MOVES [SEED]"""
 
 import gc
+import os
 import sys
 import tempfile
 import threading
@@ -315,8 +316,8 @@ class Monkey:
     def edit_rows(self):
         self.app.editors.rows()
         dialog = self.app.dialog(RowsDialog)
-        if dialog.easel.isVisible():
-            self.app.drag(dialog.easel, self._spot(dialog.easel), self._spot(dialog.easel))
+        if dialog.painting.isVisible():
+            self.app.drag(dialog.painting, self._spot(dialog.painting), self._spot(dialog.painting))
         dialog.tabs.buttons["type"].click()
         button = self.choice([each for each in visible(dialog, QAbstractButton) if each.text()][:-1])
         self.trail.append(button.text())
@@ -385,7 +386,8 @@ def sitting(app, answers, folder, seed, moves, extremes=False):
 
 
 def main(moves, first_seed=0):
-    application("-platform", "offscreen")
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    application()
     gc.disable()  # as in the application, only this thread may collect
     answers, troubles = Answers(), []
 

@@ -71,7 +71,7 @@ def test_the_target_and_the_held_out_rows_are_chosen_in_the_window(start, answer
 def test_points_are_painted_moved_erased_and_undone(app):
     app.press("D", CTRL)
     dialog = app.dialog(RowsDialog)
-    easel = dialog.easel
+    easel = dialog.painting
 
     def at(x, y):
         return QPointF(*easel.to_pixels(np.array([x, y])))

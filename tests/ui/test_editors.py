@@ -34,7 +34,7 @@ def test_closing_asks_before_rows_that_the_network_refused_are_lost(app, answers
     app.editors.rows()
     dialog = app.dialog(RowsDialog)
     dialog._start(editing.empty_plane, "paint")
-    app.click(dialog.easel)
+    app.click(dialog.painting)
     assert "two classes" in dialog.error_label.text()
     answers += ["Cancel", "Discard"]
     assert [dialog.close() for _ in range(2)] == [False, True]

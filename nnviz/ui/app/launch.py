@@ -40,7 +40,7 @@ def check_qt() -> None:
 
 
 def check_display() -> None:
-    """Qt aborts the process on these, so they have to be found first."""
+    """Refuse to start without a display or its libraries, on which Qt would abort the process."""
     platform = os.environ.get("QT_QPA_PLATFORM", "")
     if sys.platform != "linux" or platform not in ("", "xcb") or (not platform and os.environ.get("WAYLAND_DISPLAY")):
         return
@@ -69,7 +69,7 @@ def check_display() -> None:
 
 @contextmanager
 def sharing_the_interpreter() -> Iterator[None]:
-    """Sets the process up for a painter and a trainer side by side, and afterwards puts it back."""
+    """Set the process up for a painter and a trainer side by side, and afterwards put it back."""
     from PySide6.QtCore import QTimer
 
     # The collector could free a Qt object from the trainer's thread, so only this thread runs it.
@@ -99,7 +99,7 @@ def _check_screen() -> None:
 
 
 def tell(message: str, details: str = "", mistake: bool = True) -> None:
-    """In a box, for when there is neither a window nor a console."""
+    """Show a message in a box, for when there is neither a window nor a console."""
     _check_screen()
     from PySide6.QtCore import Qt
     from PySide6.QtWidgets import QMessageBox

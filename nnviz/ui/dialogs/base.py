@@ -19,7 +19,7 @@ def push_button(text: Phrase, act: Callable[[], object]) -> QPushButton:
 
 
 class Dialog(QDialog):
-    """It leaves the window usable, and shows the user's mistakes in a line of its own."""
+    """A dialog that leaves the window usable, and shows the user's mistakes in a line of its own."""
 
     def __init__(self, parent: QWidget, title: Phrase, width: int, height: int) -> None:
         super().__init__(parent)
@@ -30,7 +30,7 @@ class Dialog(QDialog):
         self.error_label.hide()
 
     def answered(self, error: Exception | None) -> None:
-        """What the trainer made of this dialog's last edit."""
+        """Show why this dialog's last edit was refused, or nothing if it was made."""
         self.show_error(error)
 
     def show_error(self, error: Exception | None) -> None:

@@ -16,7 +16,7 @@ _SPACING, _RUBBER = 14, 12  # pixels
 
 
 def plane_of(table: Table) -> list[int] | None:
-    """The two columns of numbers that span the plane: two inputs, or one input and its target."""
+    """Return the two columns of numbers that span the plane: two inputs, or one input and its target."""
     inputs = table.having("input")
     places = inputs if len(inputs) == 2 else inputs + table.having("target")
     flat = len(places) == 2 and all(table.columns[place].categories is None for place in places)
@@ -27,8 +27,8 @@ def class_column(table: Table) -> int | None:
     return next((place for place in table.having("target") if table.columns[place].categories), None)
 
 
-class Easel(PlotView):
-    """Its axes stay put while points come and go. The right button always erases."""
+class PaintingView(PlotView):
+    """A plane to paint points on. Its axes stay put, and the right button always erases."""
 
     painted = Signal(object)
 
@@ -58,7 +58,7 @@ class Easel(PlotView):
         self.display(Plot(axes[0], axes[1], (Points(whole, classes=classes, class_names=names, ink="accent"),)), 4)
 
     def _values(self, point: QPointF) -> dict[int, float]:
-        """To the digits that a pixel can tell apart."""
+        """Return a point's values by column, to the digits that a pixel can tell apart."""
         digits = [int(3 - np.floor(np.log10(high - low))) for low, high in self._spans]
         return dict(zip(plane_of(self.table) or (), map(round, self.to_values(point), digits), strict=True))
 

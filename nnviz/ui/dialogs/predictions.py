@@ -40,7 +40,7 @@ _EXAMPLES, _THUMBNAIL = 6, 40  # rows, and pixels
 
 
 def _opening(prepared: Prepared) -> tuple[Table, Phrase]:
-    """Rows to begin with, and how to go on from them."""
+    """Return the rows to begin with, and a line on how to go on from them."""
     table, data, inputs = prepared.table, prepared.data, prepared.table.having("input")
     cells = table.cells[:1, inputs]
     advice = Phrase(
@@ -168,7 +168,8 @@ class PredictionsDialog(Dialog):
             sources.append(push_button(Phrase("+ Row"), self._add_row))
         self.blanks = push_button(Phrase("Rows with a blank target"), lambda: self._answer_blanks(prepared))
         has_blanks = bool(len(prepared.unanswered)) and not prepared.data.clock
-        sources += [self.blanks] * has_blanks
+        if has_blanks:
+            sources.append(self.blanks)
         foot = hbox(*sources, None, self.save, push_button(Phrase("Close"), self.accept))
         self.setLayout(vbox(about, self.reading, self.sheet, self.notes, self.error_label, foot, margin=12, gap=8))
         self.cells.display(first, editable=True)

@@ -178,7 +178,8 @@ class Preview(Dialog):
         set_or_hide(self.summary, " · ".join([self.title, *about]))
         set_or_hide(self.task, _target_line(table, needs))
         notes = [fact_of(note) for note in table.notes]
-        set_or_hide(self.notes, "\n".join(notes[:_MOST_NOTES] + ["…"] * (len(notes) > _MOST_NOTES)))
+        listed = [*notes[:_MOST_NOTES], "…"] if len(notes) > _MOST_NOTES else notes
+        set_or_hide(self.notes, "\n".join(listed))
         self.notes.setToolTip(tooltip("\n".join(notes)))
         self.cells.display(table)
         places = sorted({*range(min(len(table.columns), _MOST_COLUMNS)), *table.having("target")})
@@ -220,12 +221,12 @@ class Preview(Dialog):
         self._read()
 
     def _set_column(self, name: str, choice: str) -> None:
-        """Moves the name to the option that lists such columns, and out of its rivals."""
+        """Move the name to the option that lists such columns, and out of its rivals."""
         rivals = _KIND_OPTIONS if choice in _KIND_OPTIONS else _ROLE_OPTIONS
         for each, key in rivals.items():
-            self.options[key] = [other for other in self.options.get(key, ()) if other != name] + [name] * (
-                each == choice
-            )
+            self.options[key] = [other for other in self.options.get(key, ()) if other != name]
+            if each == choice:
+                self.options[key].append(name)
         self.options = {key: value for key, value in self.options.items() if value != []}
         self._read()
 

@@ -13,7 +13,7 @@ from nnviz.data import editing
 from nnviz.data.table import Table
 from nnviz.session.frame import Frame
 from nnviz.ui.dialogs.base import Dialog, push_button
-from nnviz.ui.dialogs.painting import Easel, class_column, plane_of
+from nnviz.ui.dialogs.painting import PaintingView, class_column, plane_of
 from nnviz.ui.dialogs.sheets import CellTable, TableCells
 from nnviz.ui.kit.widgets import Combo, Segments, ToolButton, container, hbox, label, translatable, vbox
 
@@ -30,15 +30,15 @@ class RowsDialog(Dialog):
         self._supervised = True
         self.tabs = Segments({"paint": Phrase("Paint"), "type": Phrase("Type")})
         self.tabs.chosen.connect(self._display)
-        self.easel, self.cells = Easel(), TableCells()
-        self.easel.painted.connect(lambda table: self._change(lambda _: table))
+        self.painting, self.cells = PaintingView(), TableCells()
+        self.painting.painted.connect(lambda table: self._change(lambda _: table))
         self.cells.entered.connect(self._enter)
         self.sheet = CellTable(self.cells)
         self.sheet.horizontalHeader().sectionDoubleClicked.connect(self._rename)
         self.tools = Segments({"add": Phrase("Add"), "move": Phrase("Move"), "erase": Phrase("Erase")})
-        self.tools.chosen.connect(partial(setattr, self.easel, "tool"))
+        self.tools.chosen.connect(partial(setattr, self.painting, "tool"))
         self.brush = translatable(Combo(8), accessibleName=Phrase("Class"))
-        self.brush.activated.connect(partial(setattr, self.easel, "brush"))
+        self.brush.activated.connect(partial(setattr, self.painting, "brush"))
         self.classes = container(
             hbox(label(Phrase("Class"), "muted"), self.brush, ToolButton(Phrase("+ Class"), "link", self._add_class))
         )
@@ -56,7 +56,7 @@ class RowsDialog(Dialog):
         }
         buttons = [ToolButton(name, "link", partial(self._change, act)) for name, act in actions.items()]
         self.pages = QStackedWidget()
-        self.pages.addWidget(container(vbox(hbox(self.tools, self.classes, None), self.unpaintable, self.easel)))
+        self.pages.addWidget(container(vbox(hbox(self.tools, self.classes, None), self.unpaintable, self.painting)))
         self.pages.addWidget(container(vbox(hbox(*buttons, None), self.sheet)))
         empty = push_button(Phrase("Empty plane"), partial(self._start, editing.empty_plane, "paint"))
         blank = push_button(
@@ -66,7 +66,7 @@ class RowsDialog(Dialog):
         self.setLayout(vbox(hbox(self.tabs, None), self.pages, self.error_label, foot, margin=12, gap=8))
 
     def follow(self, frame: Frame) -> None:
-        """Takes up the run's table when it changes from outside, as by undo."""
+        """Load the run's table when it changes from outside, as by undo."""
         needs = frame.setup.experiment.kind.needs
         self._supervised = needs.supervised or needs.ordered
         if frame.setup.experiment.table is not self._seen:
@@ -86,15 +86,15 @@ class RowsDialog(Dialog):
         self.cells.display(table, editable=True)
         self.sheet.widen_columns()
         self.unpaintable.setVisible(not paintable)
-        self.easel.setVisible(paintable)
+        self.painting.setVisible(paintable)
         place = class_column(table)
         self.classes.setVisible(paintable and place is not None)
         if place is not None:
             names = dict(enumerate(map(shown, table.columns[place].categories or ())))
-            self.easel.brush = min(self.easel.brush, len(names) - 1)
-            self.brush.set_options(names, self.easel.brush)
+            self.painting.brush = min(self.painting.brush, len(names) - 1)
+            self.brush.set_options(names, self.painting.brush)
         if paintable:
-            self.easel.show_table(table, refit)
+            self.painting.show_table(table, refit)
 
     def _start(self, make: Callable[[], Table], tab: str) -> None:
         self.table, self._fresh, self._refused = make(), True, False
@@ -113,13 +113,13 @@ class RowsDialog(Dialog):
         self.edited.emit(self.table, self._fresh)
 
     def answered(self, error: Exception | None) -> None:
-        """A table that the network cannot take yet, such as one with a single class, stays here to be finished."""
+        """Keep a table that the network cannot take yet, such as one with a single class, here to be finished."""
         self._refused = error is not None
         self._fresh &= self._refused
         self.show_error(error)
 
     def done(self, result: int) -> None:
-        """Such a table is nowhere else, so closing would lose it."""
+        """Close, but ask first if a refused table would be lost."""
         if self._refused:
             about = tr("The network cannot take these rows yet, so closing will lose your latest changes.")
             box = QMessageBox(QMessageBox.Icon.Question, "nnviz", about, parent=self)
@@ -139,7 +139,7 @@ class RowsDialog(Dialog):
         return chosen or [-1] * bool(len(self.table))
 
     def _add_class(self) -> None:
-        self.easel.brush = self.brush.count()
+        self.painting.brush = self.brush.count()
         self.table = editing.with_class(self.table)
         self._display()
 

@@ -25,7 +25,7 @@ Still = tuple[QImage, int]  # and its milliseconds
 
 
 def frames_of(record: Record, view: View, what: str, progress: Progress = lambda _: None) -> list[Frame]:
-    """A run that has not begun is trained first. Early steps get more frames, since most changes there."""
+    """Return the frames of a step, or of a training, in which early steps get more. An untrained run is trained."""
     cursor, frames = Cursor(Run(record), record.phase), []
     run = cursor.run
     if what == "step":
@@ -55,7 +55,8 @@ def stills(window: MainWindow, part: QWidget, frames: list[Frame], what: str) ->
                 yield image_of(part), 110
         if canvas:
             canvas.rest()
-        yield image_of(part), 2500 if frame is frames[-1] else 1800 if what == "step" else 120
+        pause = 1800 if what == "step" else 120
+        yield image_of(part), 2500 if frame is frames[-1] else pause
 
 
 def save_gif(pictures: list[Still], path: Path, progress: Progress = lambda _: None) -> None:

@@ -31,14 +31,14 @@ class Pages:
         self.write(self.footer, 0, self.writer.height() - 4, 11, "muted")
 
     def turn(self) -> None:
-        """To a fresh page, unless this is one."""
+        """Start a fresh page, unless this is one."""
         if self.y:
             self.sign()
             self.writer.newPage()
             self.y = 0.0
 
     def room(self, height: float, following: float = 0) -> float:
-        """The top of that much room, on a new page unless `following` more would fit too."""
+        """Reserve this height and return its top, on a new page unless `following` more would fit too."""
         if self.y + height + following > self.writer.height() - 24 * bool(self.footer):
             self.turn()
         self.y += height
@@ -58,7 +58,7 @@ class Pages:
         self.painter.drawText(area.translated(0, top), wrap, text)
 
     def paragraph(self, wording: Wording, size: int) -> None:
-        """Text with mathematics in it."""
+        """Write a text that has mathematics in it."""
         pieces: list[str | Box] = []
         for part in wording:
             if isinstance(part, str):

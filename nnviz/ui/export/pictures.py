@@ -37,7 +37,7 @@ def image_of(widget: QWidget, scale: float = 1.0) -> QImage:
 
 @contextmanager
 def saved(path: Path) -> Iterator[QBuffer]:
-    """Qt does not report a failed write, so it writes to memory and we write the file."""
+    """Yield a buffer, and then write it to the file. Qt itself would not report a failed write."""
     buffer = QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     yield buffer

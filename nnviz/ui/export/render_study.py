@@ -12,7 +12,7 @@ from nnviz.ui.views.study_charts import ChartOptions
 
 
 def render_study(results: Results, path: str | PathLike[str], theme: str = "light") -> None:
-    """The chart that the window would show first, over the table: PNG, SVG or PDF."""
+    """Save the chart that the window would show first, over the table, as PNG, SVG or PDF."""
     headless()
     apply_theme(THEMES[theme])
     save_poster(results, ChartOptions.first(results), Path(path))

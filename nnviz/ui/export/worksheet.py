@@ -164,7 +164,7 @@ def save_worksheet(
     working: bool = True,
     progress: Progress = lambda _: None,
 ) -> None:
-    """The key follows the problems, unless it has a file of its own. A cancelled job writes neither."""
+    """Write the problems and then the key, which may have a file of its own. A cancelled job writes neither."""
     if key and key.resolve() == path.resolve():
         raise UserError(tr("The key needs a file of its own, or none."))
     check_writable(str(path), str(key or ""))

@@ -77,15 +77,15 @@ class Studies(Feature):
         if study is None:
             dialog.turn_to(COMPOSED)
             if not dialog.composer.holds(experiment := self._current_experiment()):
-                dialog.composer.take(experiment)
+                dialog.composer.add_arm(experiment)
         elif isinstance(study, Study):
-            dialog.take(study)
+            dialog.show_study(study)
         elif study in bundled:
             dialog.turn_to(study)
             if not (study in dialog.results and dialog.results[study].complete):
                 dialog.run()
         elif Path(study).suffix or Path(study).exists():
-            dialog.take(study_file.read(study))
+            dialog.show_study(study_file.read(study))
         else:
             raise unknown(tr("study"), study, bundled)
 
@@ -101,7 +101,7 @@ class Studies(Feature):
 
     def _add_arm(self) -> None:
         if dialog := self.dialog:
-            dialog.attempt(lambda: dialog.composer.take(self._current_experiment()))
+            dialog.attempt(lambda: dialog.composer.add_arm(self._current_experiment()))
 
     def _report(self, error: Exception) -> None:
         self.session.reporter.report(error)

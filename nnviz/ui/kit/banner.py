@@ -32,7 +32,7 @@ class Banner(QFrame):
         offers: Mapping[str, Callable[[], object]] | None = None,
         lasting: bool = False,
     ) -> None:
-        """Taking an offer closes it, unless it is `lasting`."""
+        """Show a text with a button for each offer. Taking one closes the banner, unless it is `lasting`."""
         self.topic = topic
         self.message.setText(text[:600])
         clear_layout(self.offers)

@@ -13,7 +13,7 @@ _NUMBER = re.compile(r"[−-]?\d+(?:[.,]\d+)*(?:[eE][−+-]?\d+)?%?")
 
 @lru_cache(maxsize=4096)
 def shortened(text: str, size: int, bold: bool, room: int) -> tuple[str, float, float]:
-    """The text, its width, and how far its baseline lies below its middle."""
+    """Return the text shortened to fit, its width, and how far its baseline lies below its middle."""
     measure = metrics(size, bold)
     fitting = elided(text, measure, room)
     return fitting, measure.horizontalAdvance(fitting), measure.capHeight() / 2

@@ -10,7 +10,7 @@ _HEADROOM = 5.0
 
 
 def set_line(line: Line, size: int, width: float, indent: float = 0.0, stacked: bool = False) -> Box:
-    """`indent` is the room for the name, so that the signs of several formulas stand in a column."""
+    """Typeset one formula. `indent` is the room for its name, so that the signs of several stand in a column."""
     name = typeset(line.name, size)
     indent = max(indent, name.width)
     box = Box().put(name, indent - name.width)
@@ -44,7 +44,7 @@ def _set_all(lines: Sequence[Line], size: int, width: float, stacked: bool) -> t
 
 
 def fitted(lines: Sequence[Line], width: float, height: float) -> tuple[Box, list[float]]:
-    """The largest setting that fits, measured from its top left, and where each formula ends."""
+    """Return the largest setting that fits, measured from its top left, and where each formula ends."""
     largest = int(min(max(width / 32, 19), 30))
     for size in (largest, *(size for size in (26, 23, 20, 18, 16, 15, 14, 13, 12) if size < largest)):
         for stacked in (True, False) if size == largest else (False,):

@@ -25,7 +25,7 @@ def reporting(items: Iterable[T], count: int, progress: Progress) -> Iterator[T]
 
 
 class Job(QObject):
-    """With a title, it shows a progress dialog once it has run for a moment.
+    """Work on a thread of its own. With a title, it shows a progress dialog once it has run for a moment.
 
     A job that `writes` a file says so, and the window then asks before it closes.
     """
@@ -71,7 +71,7 @@ class Job(QObject):
 
     @property
     def pending(self) -> bool:
-        """Whether its result is still wanted, and has not been handed over."""
+        """Return whether its result is still wanted, and has not been handed over."""
         return not (self._finished or self._cancelled.is_set())
 
     @property
@@ -111,5 +111,9 @@ class Job(QObject):
         if self._dialog:
             self._dialog.reset()
             self._dialog.deleteLater()
-        if not self._cancelled.is_set():
-            self._done(result) if error is None else self._failed(error)
+        if self._cancelled.is_set():
+            return
+        if error is None:
+            self._done(result)
+        else:
+            self._failed(error)

@@ -23,7 +23,7 @@ class Magnifier(QGraphicsView):
         content.show()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Escape is first for any list or field that is open."""
+        """Report Escape, unless a list or field that is open has used it."""
         super().keyPressEvent(event)
         if event.key() == Qt.Key.Key_Escape and not event.isAccepted():
             self.escaped.emit()

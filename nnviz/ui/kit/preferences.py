@@ -49,7 +49,7 @@ class Preferences(QSettings):
 
     @property
     def read(self) -> dict[str, set[int]]:
-        """The pages that have been opened, by lesson."""
+        """Return the pages that have been opened, by lesson."""
         pages: dict[str, set[int]] = {}
         for page, _, lesson in (line.partition(" ") for line in str(self.value("read", "")).split("\n")):
             pages.setdefault(lesson, set()).update([int(page)] if page.isdecimal() else [])
@@ -61,7 +61,7 @@ class Preferences(QSettings):
 
     @property
     def own_lessons(self) -> list[str]:
-        """The files of the lessons that the user has opened."""
+        """Return the files of the lessons that the user has opened."""
         return [path for path in str(self.value("lessons", "")).split("\n") if path]
 
     @own_lessons.setter

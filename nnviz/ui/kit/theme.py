@@ -44,7 +44,7 @@ class Theme:
     alarm: str  # round what a diagnosis blames
 
     def ink(self, ink: Ink | str, alpha: float = 1.0) -> QColor:
-        """By its job, or a class's by its number."""
+        """Return a colour by its job, or a class's colour by its number."""
         if isinstance(ink, str):
             return _colour(getattr(self, ink or "text"), alpha)
         return _colour((self.negative, self.positive, *_MORE_CLASSES)[int(ink) % (2 + len(_MORE_CLASSES))], alpha)
@@ -63,7 +63,7 @@ class Theme:
         return np.array([self.rgb(k) for k in range(2 + len(_MORE_CLASSES))])
 
     def coloured(self, values: Array, scale: Scale, strength: float = 1.0) -> Array:
-        """Pixels for values: orange below the scale's middle and blue above it."""
+        """Return pixels for values: orange below the scale's middle and blue above it."""
         reach = max(scale.high - scale.middle, scale.middle - scale.low)
         share = np.clip((values - scale.middle) / reach, -1, 1) if reach > 1e-300 else np.zeros(np.shape(values))
         return self.ramp.take((share * (_HALF * strength) + (_HALF + 0.5)).astype(np.intp), mode="clip")
@@ -88,7 +88,7 @@ def theme() -> Theme:
 
 @contextmanager
 def painting_in(chosen: Theme) -> Iterator[None]:
-    """On this thread alone."""
+    """Paint in another theme meanwhile, on this thread alone."""
     token = _for_export.set(chosen)
     try:
         yield
@@ -102,7 +102,7 @@ def use(chosen: Theme) -> None:
 
 
 def packed(rgb: Array) -> Array:
-    """From red, green and blue of 0 to 255 on the last axis."""
+    """Return pixels made from red, green and blue of 0 to 255 on the last axis."""
     channels = np.clip(rgb, 0, 255).astype(np.uint32)
     return 0xFF000000 | channels[..., 0] << 16 | channels[..., 1] << 8 | channels[..., 2]
 

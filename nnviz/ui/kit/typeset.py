@@ -17,7 +17,7 @@ _AXIS = 0.26  # the height of a fraction's bar, in ems
 
 @dataclass
 class Box:
-    """Measured from the left end of its baseline."""
+    """Typeset text and rules, measured from the left end of the baseline."""
 
     width: float = 0.0
     ascent: float = 0.0
@@ -37,7 +37,7 @@ class Box:
         return self
 
     def draw(self, painter: QPainter, x: float, y: float, colour: QColor | None = None) -> None:
-        """`colour` is for what has no tint of its own."""
+        """Draw the box, in `colour` wherever it has no tint of its own."""
         colours, last = theme(), None
         for dx, dy, text, size, tint in self.texts:
             if tint != last:
@@ -76,7 +76,7 @@ def _starts_with_word(node: Node) -> bool:
 
 @lru_cache(maxsize=4096)
 def typeset(node: Node, size: int, tint: str = "", tight: bool = False) -> Box:
-    """The result is shared: place it in another box with `put`, and do not change it."""
+    """Return the node as a box. It is shared: place it in another box with `put`, and do not change it."""
     tint, children = node.tint or tint, node.children
     match node.tag:
         case "mi" if node.text == "ŷ":
@@ -86,7 +86,7 @@ def typeset(node: Node, size: int, tint: str = "", tight: bool = False) -> Box:
         case "mo" if node.text == "∑":
             return Box().put(glyphs("∑", round(size * 1.15), tint), 0, 0.03 * size)
         case "mo":
-            spaced = node.text + " " * (node.text == "," and not tight)
+            spaced = ", " if node.text == "," and not tight else node.text
             return glyphs(spaced, size, tint, 0 if tight else _SPACED.get(node.text, 0) * size)
         case "mtext" if any(unicodedata.east_asian_width(c) == "W" for c in node.text):
             return glyphs(node.text, max(round(size * 0.86), min(size, 10)), tint)  # Chinese fills the whole em
@@ -137,7 +137,7 @@ def typeset(node: Node, size: int, tint: str = "", tight: bool = False) -> Box:
 
 
 def terms(node: Node) -> list[Node]:
-    """The pieces of a long line between which it may be broken: before each + or − outside brackets."""
+    """Return the pieces of a long line between which it may be broken: before each + or − outside brackets."""
 
     def flat(node: Node) -> list[Node]:
         fenced = len(node.children) == 3 and node.children[0].text + node.children[2].text in _FENCES

@@ -32,7 +32,7 @@ _WORDS = ("text", "title", "toolTip", "accessibleName", "windowTitle")
 
 
 def translatable(target: Translated, **words: Phrase | None) -> Translated:
-    """Sets Qt properties, such as `text` and `toolTip`, and remembers their English."""
+    """Set Qt properties, such as `text` and `toolTip`, and remember their English."""
     for name, phrase in words.items():
         if phrase is not None:
             target.setProperty(f"english {name}", str(phrase))
@@ -48,7 +48,7 @@ def retranslate(root: QObject) -> None:
 
 
 def tooltip(text: str) -> str:
-    """Qt reads a tooltip as HTML."""
+    """Return plain text as the HTML that Qt reads a tooltip as."""
     return f"<span style='white-space:pre'>{escape(text)}</span>" if text else ""
 
 
@@ -67,7 +67,7 @@ def set_or_hide(target: QLabel, text: str) -> None:
 
 
 class ToolButton(QToolButton):
-    """Enter presses it, since Space plays."""
+    """A button that Enter presses, since Space plays."""
 
     def __init__(
         self, text: Phrase | None, variant: str, act: Callable[[], object] | None = None, tip: Phrase | None = None
@@ -86,13 +86,16 @@ class ToolButton(QToolButton):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self.showMenu() if self.menu() else self.click()
+            if self.menu():
+                self.showMenu()
+            else:
+                self.click()
         else:
             super().keyPressEvent(event)
 
 
 class Combo(QComboBox):
-    """As narrow as its place, with a list as wide as its items. Scrolling past it changes nothing."""
+    """A menu as narrow as its place, with a list as wide as its items. Scrolling past it changes nothing."""
 
     def __init__(self, letters: int = 6) -> None:
         super().__init__()
@@ -118,8 +121,11 @@ class Combo(QComboBox):
         super().showPopup()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Nor does a clicker."""
-        event.ignore() if event.key() in (Qt.Key.Key_PageUp, Qt.Key.Key_PageDown) else super().keyPressEvent(event)
+        """Leave a clicker's keys to the window."""
+        if event.key() in (Qt.Key.Key_PageUp, Qt.Key.Key_PageDown):
+            event.ignore()
+        else:
+            super().keyPressEvent(event)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()

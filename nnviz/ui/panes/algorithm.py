@@ -33,7 +33,8 @@ def _coloured(lines: tuple[str, ...], first: int) -> tuple[Row, ...]:
     rows: list[list[TextRun]] = [[]]
     for ink, tokens in groupby(_TOKENS.finditer("\n".join(lines)), lambda token: token.lastgroup or "text"):
         for k, text in enumerate("".join(token[0] for token in tokens).split("\n")):
-            rows += [[]] * bool(k)
+            if k:
+                rows.append([])
             rows[-1].append(TextRun(text, "mono", ink))
     return tuple(
         Row(number, tuple(pieces), hang=(len(line) - len(line.lstrip()) + 2) * _LETTER)
@@ -42,10 +43,10 @@ def _coloured(lines: tuple[str, ...], first: int) -> tuple[Row, ...]:
 
 
 def _source_rows(excerpts: Sequence[Excerpt], headed: bool) -> tuple[list[Row], list[int], int | None]:
-    """The rows, those that are lit, and the one that yielded."""
+    """Return the rows, the places of those that are lit, and the place of the one that yielded."""
     rows, lit, paused = list[Row](), list[int](), None
     for each in excerpts:
-        gap = 0.7 * bool(rows)
+        gap = 0.7 if rows else 0.0
         if not each.lines:
             words = tr("The source of {function} cannot be read from {file}.", function=each.name, file=each.file)
             rows.append(Row(None, (TextRun(words, "text", "muted"),), gap=gap))
@@ -57,8 +58,10 @@ def _source_rows(excerpts: Sequence[Excerpt], headed: bool) -> tuple[list[Row], 
             )
             rows.append(Row(None, heading, gap=gap))
         for row in _coloured(each.lines, each.first):
-            lit += [len(rows)] * (row.number in each.lit)
-            paused = len(rows) if row.number == each.paused else paused
+            if row.number in each.lit:
+                lit.append(len(rows))
+            if row.number == each.paused:
+                paused = len(rows)
             rows.append(row._replace(gap=gap) if row.number == each.first and not headed else row)
     return rows, lit, paused
 
@@ -71,7 +74,7 @@ def _piece(span: Span) -> TextRun:
 
 
 def pseudocode_row(number: int, line: Line, notation: str) -> Row:
-    """A line breaks between formulas, and inside one only if it is long, before a term."""
+    """Return a line as a row that breaks between formulas, and inside a long one before a term."""
     pieces: list[TextRun] = []
     spans = line.spans(notation)
     is_long = any(len(formula) > _LONG for formula in line.formula.split(";"))
@@ -149,7 +152,7 @@ class AlgorithmPane(QWidget):
         self._settle()
 
     def _settle(self) -> None:
-        """Gives the parts their sizes now, since wrapping and scrolling depend on them."""
+        """Give the parts their sizes now, since wrapping and scrolling depend on them."""
         for part in (self, self._left, self._right, self._under):
             if layout := part.layout():
                 layout.activate()

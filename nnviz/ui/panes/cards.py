@@ -53,7 +53,8 @@ class Tabs(QWidget):
 
     def _fit(self) -> None:
         others = [self.options[key] for key in self._others()]
-        self.title.set_text(self.options.get(self.current, "") + " ▾" * bool(others))
+        title = self.options.get(self.current, "")
+        self.title.set_text(f"{title} ▾" if others else title)
         room = self.width() - self.title.sizeHint().width()
         for k, link in enumerate(self.links):
             if k < len(others):
@@ -151,7 +152,7 @@ class StateCard(FigureCard):
         self.changed.emit()
 
     def clear(self) -> None:
-        """While it is put away, so that it does not come back with the numbers and buttons of an earlier run."""
+        """Empty a hidden card, so that it does not come back with the numbers and buttons of an earlier run."""
         if self.tabs.current:
             self.tabs.set_options({}, "")
             self.draw(Prose(()), 0)

@@ -89,7 +89,7 @@ def run_names(pinned: Sequence[Pin], frame: Frame) -> list[str]:
 
 
 def curves_plot(frame: Frame, chart: Chart, log: bool, pinned: Sequence[Pin] = ()) -> Plot:
-    """Solid up to now, faint beyond it, and grey for the run that this one replaced."""
+    """Return the chart's curves: solid up to now, faint beyond, and grey for the run that this one replaced."""
     now = frame.position.done / frame.position.per_epoch
     keys = [key for key in chart.series if key in frame.scores.curves]
     former = [frame.scores.former[key] for key in keys[:1] if key in frame.scores.former and not pinned]
@@ -175,7 +175,7 @@ class CurvesCard(Card):
         self._redraw()
 
     def show_metric(self, metric: str) -> None:
-        """Its chart, or else the first."""
+        """Show the chart that has this metric, or else the first."""
         self._choose(metric)
 
     def _pin(self) -> None:

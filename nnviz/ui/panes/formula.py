@@ -16,6 +16,8 @@ from nnviz.ui.kit.widgets import IntegerField, ToolButton, container, hbox, labe
 from nnviz.ui.panes.cards import Card
 from nnviz.ui.views.base import show_tip, write
 
+_ARROW = 8  # pixels between two phases that an arrow needs
+
 
 def copy_lines(lines: tuple[Line, ...], as_mathml: bool) -> None:
     """Word pastes MathML text as an equation."""
@@ -31,7 +33,7 @@ def copy_lines(lines: tuple[Line, ...], as_mathml: bool) -> None:
 
 
 class PhaseStrip(QWidget):
-    """Where their names do not all fit, the phases furthest from the current one shrink to dots."""
+    """The step's phases in a row. Where their names do not all fit, the furthest shrink to dots."""
 
     chosen = Signal(int)
 
@@ -49,34 +51,47 @@ class PhaseStrip(QWidget):
             self.setAccessibleName(f"{titles[current]} ({current + 1} / {len(titles)})")
             self.update()
 
+    @property
+    def _size(self) -> int:
+        """Return the size of the lettering, which is smaller where the usual one leaves no room for the arrows."""
+        wanted = sum(metrics(12).horizontalAdvance(title) + 18 + _ARROW for title in self.titles)
+        return 12 if wanted <= self.width() else 11
+
     def boxes(self) -> list[tuple[QRectF, str]]:
-        texts, count = list(self.titles), len(self.titles)
+        texts, count, size = list(self.titles), len(self.titles), self._size
 
         def width(k: int) -> float:
-            return metrics(12, k == self.current).horizontalAdvance(texts[k]) + (5 if texts[k] == "·" else 13)
+            return metrics(size, k == self.current).horizontalAdvance(texts[k]) + (5 if texts[k] == "·" else 13)
 
         for k in sorted(range(count), key=lambda k: -abs(k - self.explained))[:-1]:
             if sum(map(width, range(count))) + 3 * (count - 1) > self.width():
                 texts[k] = "…" if count <= 24 else "·"
         widths = [width(k) for k in range(count)]
         spare = (self.width() - sum(widths)) / max(count, 1)
-        gap, boxes, x = min(max(spare * 0.45, min(spare, 3)), 16), [], 0.5
+        least = _ARROW if spare >= _ARROW else min(spare, 3)
+        gap, boxes, x = min(max(spare * 0.45, least), 16), [], 0.5
         for each, text in zip(widths, texts, strict=True):
             boxes.append((QRectF(x, 0.5, max(each + min(spare - gap, 22) - 1 / count, 2), 25), text))
             x = boxes[-1][0].right() + gap
         return boxes
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        colours, boxes = theme(), self.boxes()
+        colours, boxes, size = theme(), self.boxes(), self._size
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for k, (box, text) in enumerate(boxes):
                 now, peeking = k == self.current, k == self.explained
                 painter.setPen(QPen(colours.ink("error" if peeking else "border"), 1.4 if peeking else 1))
-                painter.setBrush(colours.ink("error" if now else "neutral" if k < self.current else "card"))
+                if now:
+                    fill, ink = "error", "card"
+                elif k < self.current:
+                    fill, ink = "neutral", "text"
+                else:
+                    fill, ink = "card", "muted"
+                painter.setBrush(colours.ink(fill))
                 painter.drawRoundedRect(box, 12.5, 12.5)
-                write(painter, box, text, 12, "card" if now else "text" if k < self.current else "muted", bold=now)
-                if k and (gap := box.left() - boxes[k - 1][0].right()) >= 7:
+                write(painter, box, text, size, ink, bold=now)
+                if k and (gap := box.left() - boxes[k - 1][0].right()) >= _ARROW - 1:
                     write(painter, QRectF(box.left() - gap, 0, gap, 24), "›", 12)
 
     def _under(self, event: QMouseEvent) -> int | None:

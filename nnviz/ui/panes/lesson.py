@@ -15,7 +15,7 @@ from nnviz.ui.kit.widgets import ToolButton, container, hbox, label, scroll_area
 
 
 def _rich(words: Words) -> str:
-    """**bold**, *italic* and paragraphs. All else is text: a lesson cannot load or link to anything."""
+    """Return HTML with **bold**, *italic* and paragraphs. All else is text: a lesson cannot load or link."""
     text = sub(r"\*\*(.+?)\*\*", r"<b>\1</b>", escape(str(words)))
     return sub(r"\n\s*\n", "<br><br>", sub(r"\*(\S.*?)\*", r"<i>\1</i>", text))
 
@@ -93,11 +93,11 @@ class LessonPane(QWidget):
             self.study_asked.emit(name)
 
     def keeps_secret(self, fault: str) -> bool:
-        """Whether the page is about this fault, and has yet to say so."""
+        """Return whether the page is about this fault, and has yet to say so."""
         return bool(self.lesson and fault in self.lesson.pages[self.page].reveals and not self.what_happened.isHidden())
 
     def reveal(self) -> bool:
-        """Whether there was anything more to show."""
+        """Show what happened, and return whether that was still hidden."""
         if not self.what_happened.isVisible():
             return False
         self.what_happened.hide()

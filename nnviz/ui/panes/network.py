@@ -75,10 +75,10 @@ class NetworkCard(FigureCard):
             self.hint.set_text(frame.position.stage, "text")
         elif self.shows_code:
             self.hint.set_text(tr("Step, and the lines that ran light up"))
+        elif isinstance(frame.network, Network):
+            self.hint.set_text(tr("Click any unit or weight to see its arithmetic"))
         else:
-            self.hint.set_text(
-                tr("Click any unit or weight to see its arithmetic") * isinstance(frame.network, Network)
-            )
+            self.hint.set_text("")
         if canvas := self.canvas:
             canvas.racing = frame.racing
             canvas.setAccessibleName(tr("Network"))

@@ -84,7 +84,7 @@ class NumberedText(QTextEdit):
         self.verticalScrollBar().setEnabled(high > low)
 
     def display(self, rows: Sequence[Row], size: int, lit: Collection[int], focus: int | None = None) -> None:
-        """`lit` and `focus` are places in `rows`. Where the lit rows do not all fit, `focus` is the one to see."""
+        """Show the rows, with those at the places `lit` lit. If these do not all fit, `focus` is the one to see."""
         rewritten = (tuple(rows), size, theme()) != (self.rows, self._size, self._theme)
         if rewritten:
             self.rows, self._size, self._theme = tuple(rows), size, theme()
@@ -106,13 +106,16 @@ class NumberedText(QTextEdit):
             block.setTextIndent(-row.hang * size)
             block.setTopMargin(row.gap * size)
             block.setLineHeight(round(self._leading * size), QTextBlockFormat.LineHeightTypes.FixedHeight.value)
-            cursor.insertBlock(block) if k else cursor.setBlockFormat(block)
+            if k:
+                cursor.insertBlock(block)
+            else:
+                cursor.setBlockFormat(block)
             for piece in row.pieces:
                 cursor.insertText(piece.text, _format(piece, size))
         cursor.endEditBlock()
 
     def box(self, place: int) -> QRectF:
-        """A row's place in the viewport."""
+        """Return a row's place in the viewport."""
         document = self.document()
         box = document.documentLayout().blockBoundingRect(block := document.findBlockByNumber(place))
         line = round(self._leading * self._size)
@@ -122,7 +125,7 @@ class NumberedText(QTextEdit):
         return QRectF(0, round(top) - self.verticalScrollBar().value(), self.viewport().width(), height)
 
     def _reveal(self) -> None:
-        """Scrolls no further than it must."""
+        """Scroll to the lit rows, and no further than it must."""
         self.document().documentLayout().documentSize()  # finishes the layout, which sets the scroll bar's range
         bar, height = self.verticalScrollBar(), self.viewport().height()
         if self._focus is None or not self.lit:
@@ -175,14 +178,14 @@ class NumberedText(QTextEdit):
             self.clicked.emit(place)
 
     def event(self, event: QEvent) -> bool:
-        """The window keeps all its shortcuts, but for Copy while something is selected here."""
+        """Leave the window all its shortcuts, but for Copy while something is selected here."""
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
             event.setAccepted(event.matches(QKeySequence.StandardKey.Copy) and self.textCursor().hasSelection())
             return True
         return super().event(event)
 
     def createMimeDataFromSelection(self) -> QMimeData:
-        """Plain text, with w_{hj} for a subscript and ordinary letters for the italic ones."""
+        """Return plain text, with w_{hj} for a subscript and ordinary letters for the italic ones."""
         chosen, lines = self.textCursor(), []
         start, end = chosen.selectionStart(), chosen.selectionEnd()
         cursor, block = QTextCursor(chosen), self.document().findBlock(start)

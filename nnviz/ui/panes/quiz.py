@@ -53,7 +53,7 @@ class _Answer(QLineEdit):
         return False if query == Qt.InputMethodQuery.ImEnabled else super().inputMethodQuery(query)
 
     def event(self, event: QEvent) -> bool:
-        """Letters that no number has keep their jobs, and so do the keys that step and play while it is empty."""
+        """Leave the window the letters that no number has, and the transport's keys while the field is empty."""
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
             letter = event.text().isalpha() and event.text() not in "eE"
             if letter or (event.key() in _TRANSPORT_KEYS and not self.text()):
@@ -91,7 +91,10 @@ class QuizCard(Card):
         self._key: object = None
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        self.closed.emit() if event.key() == Qt.Key.Key_Escape else super().keyPressEvent(event)
+        if event.key() == Qt.Key.Key_Escape:
+            self.closed.emit()
+        else:
+            super().keyPressEvent(event)
 
     def reveal(self) -> bool:
         """Give up the open question, and return whether there was one."""
@@ -119,8 +122,11 @@ class QuizCard(Card):
             self.lead.setText(tr("The sum is long, so its numbers are put in for you."))
         else:
             self.lead.setText(tr("Work out the next number from these."))
-        self.givens.display(question.givens or () if question else ())
-        self.name.display((row(question.name, operator("=")),) if question else ())
+        if question:
+            self.givens.display(question.givens or ())
+            self.name.display((row(question.name, operator("=")),))
+        else:
+            self.givens.display(())
         self.asking.setVisible(question is not None)
         self.next.setVisible(question is None)
         if (key := question.key if question else None) != self._key:

@@ -6,7 +6,7 @@ from functools import cache, partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QGridLayout, QWidget
 
@@ -164,9 +164,12 @@ class SetupPane(QWidget):
             *(label(Phrase("NETWORK"), "section"), self.model, self.broken, 2),
             hbox(label(Phrase("DATA"), "section"), None, self.open, self.edit, gap=0),
             *(pictures, self.data, self.controls, self.summary, hbox(self.order, None), 2),
-            *(label(Phrase("TRAINING"), "section"), self.basic, hbox(self.more, None), self.rest, None),
+            *(label(Phrase("TRAINING"), "section"), self.basic, self.rest, None),
         )
-        self.setLayout(vbox(scroll_area(container(vbox(*parts, gap=5)))))
+        self.area = scroll_area(container(vbox(*parts, gap=5)))
+        self.setLayout(
+            vbox(self.area, hbox(self.more, None), gap=2)
+        )  # the button stays in sight, however long the rest
         self._frame: Frame | None = None
 
     def _choose_model(self) -> None:
@@ -197,6 +200,11 @@ class SetupPane(QWidget):
         self.rest.setVisible(self.more.isChecked())
         if self._frame:
             self.display(self._frame)
+        if self.more.isChecked():
+            QTimer.singleShot(0, self, self._scroll_to_rest)  # once it has been laid out
+
+    def _scroll_to_rest(self) -> None:
+        self.area.verticalScrollBar().setValue(self.rest.y() - self.area.height() // 2)
 
     def display(self, frame: Frame) -> None:
         self._frame = frame
@@ -230,11 +238,8 @@ class SetupPane(QWidget):
             settings[settings.index(FROZEN)], values[FROZEN.key] = _frozen_menu(frame)
         self.advanced.display([*settings, SEED], values)
         menu, target = _target_menu(prepared.table)
-        options = [
-            menu,
-            *[SEQUENCE] * experiment.kind.needs.ordered,
-            *(each for each in PREPARATION if each is not ORDER),
-        ]
+        options: list[Setting] = [menu, SEQUENCE] if experiment.kind.needs.ordered else [menu]
+        options += [each for each in PREPARATION if each is not ORDER]
         if not (prepared.data.clock or prepared.data.words):  # these are always tested on their end
             after = [option.key for option in options].index("test_fraction") + 1
             options[after:after] = [SPLIT, COPIES]

@@ -24,7 +24,7 @@ _SHAPES: dict[str, list[list[tuple[float, float]]]] = {
 
 
 class _Key(ToolButton):
-    """Its sign is drawn, and so is sharp at any magnification."""
+    """A button whose sign is drawn, and so is sharp at any magnification."""
 
     def __init__(self, shape: str, act: Callable[[], object], tip: Phrase) -> None:
         super().__init__(None, "play" if shape == "play" else "plain", act, tip)
@@ -47,7 +47,7 @@ class _Key(ToolButton):
 
 
 def readouts(frame: Frame, kind: Kind) -> list[tuple[str, str]]:
-    """The most telling first: those that do not fit are dropped from the end."""
+    """Return the run's figures by name, the most telling first, since those that do not fit are dropped."""
     shown = [(tr(kind.epoch_name), f"{frame.position.step // frame.position.per_epoch + 1:,}")]
     if frame.position.per_epoch > 1:
         shown.append(
@@ -89,7 +89,7 @@ def step_name(frame: Frame, kind: Kind) -> str:
 
 
 class Readouts(QWidget):
-    """Painted and not laid out, so that changing figures never move the buttons."""
+    """The run's figures. They are painted and not laid out, so that they never move the buttons."""
 
     def __init__(self) -> None:
         super().__init__()

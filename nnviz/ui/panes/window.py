@@ -95,7 +95,7 @@ class MainWindow(QMainWindow):
         return dock
 
     def show_handles(self, shown: bool) -> None:
-        """Title bars to drag the panels by, which are clutter the rest of the time."""
+        """Show or hide the title bars that the panels are dragged by."""
         self.dock_area.arranged |= shown
         for dock in self.docks.values():
             if former := dock.titleBarWidget():
@@ -123,7 +123,7 @@ class MainWindow(QMainWindow):
         return frozenset(name for name, dock in self.docks.items() if not dock.isHidden())
 
     def chosen_layout(self) -> QByteArray | None:
-        """None while the layout is still ours, which then goes on following the window's size."""
+        """Return the layout that the user has made, or None while it still follows the window's size."""
         if self._own:
             return self._own[0]
         return self.dock_area.saveState() if self.dock_area.arranged or self._shown != _USUAL else None
@@ -137,7 +137,7 @@ class MainWindow(QMainWindow):
         self.panels_changed.emit()
 
     def present(self, panels: Collection[str] | None) -> None:
-        """Full screen and magnified, with these beside the network. None ends it."""
+        """Go full screen and magnify, with these panels beside the network. None ends the presentation."""
         self._presented, view = panels, self.parts["view"]
         self.transport.set_presenting(panels is not None)
         self.menuBar().setVisible(panels is None)
@@ -161,7 +161,7 @@ class MainWindow(QMainWindow):
         self._follow_modes()
 
     def _follow_modes(self) -> None:
-        """A quiz and a presentation choose the panels, and the user's own layout comes back after them."""
+        """Show the panels that a quiz or a presentation chooses, or bring back the user's own layout after them."""
         if self._quizzing or self._presented is not None:
             self._own = self._own or (self.chosen_layout(), self._shown)
             shown = frozenset(self._own[1] if self._presented is None else self._presented)
@@ -197,7 +197,7 @@ class MainWindow(QMainWindow):
             self.proportion()
 
     def refresh_appearance(self) -> None:
-        """After a change of language or theme."""
+        """Word and colour everything again, after a change of language or theme."""
         for root in (self, *([self.magnifier.content] if self.magnifier else [])):
             retranslate(root)
         self.transport.language.set_text("English" if language() == "zh" else "中文")

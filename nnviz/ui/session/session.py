@@ -49,7 +49,7 @@ class Session(QObject):
     changed = Signal(object)  # a SessionState
 
     def __init__(self, start: OpenPage | Experiment | Record, window: QWidget, banner: Banner) -> None:
-        """Questions are asked over `window`, and errors are shown in `banner`."""
+        """Open a page or a run. Questions are asked over `window`, and errors are shown in `banner`."""
         super().__init__()
         self.preferences, self.reporter = Preferences(), Reporter(window, banner)
         view = View(self.preferences.notation, self.preferences.decimals)

@@ -28,7 +28,7 @@ LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0
 
 @contextmanager
 def exporting() -> Iterator[None]:
-    """Meanwhile, views paint afresh and not from a cached bitmap, so that vector formats get vectors."""
+    """Make views paint afresh meanwhile, and not from a cached bitmap, so that vector formats get vectors."""
     global _exporting
     _exporting = True
     try:
@@ -42,7 +42,7 @@ def is_exporting() -> bool:
 
 
 def stated(symbol: Symbol, value: float, decimals: int) -> str:
-    """As HTML."""
+    """Return a symbol and its value as HTML."""
     name = escape(symbol.base) if isinstance(symbol, Name) else f"<i>{escape(symbol.base)}</i>"
     return f"{name}<sub>{escape(symbol.sub)}</sub><sup>{escape(symbol.sup)}</sup> = {numbers.show(value, decimals)}"
 
@@ -56,7 +56,7 @@ def write(
     align: float = CENTRE,
     bold: bool = False,
 ) -> None:
-    """Text that is shortened to fit its box."""
+    """Draw a text, shortened to fit its box."""
     painter.setFont(font(size, bold))
     painter.setPen(theme().ink(ink) if isinstance(ink, str) else ink)
     fitting, width, drop = shortened(text, size, bold, round(box.width()) + 1)
@@ -64,7 +64,7 @@ def write(
 
 
 def short_number(value: float, decimals: int, width: float, size: int, bold: bool = False) -> str:
-    """With as many of the decimals as fit; empty if too few do."""
+    """Return the number with as many of the decimals as fit, or nothing if too few do."""
     for places in range(decimals, min(decimals, 2) - 1, -1):
         text = numbers.show(value, places)
         if metrics(size, bold).horizontalAdvance(text) <= width:
@@ -95,7 +95,7 @@ class Hit:
 
     @property
     def index(self) -> tuple[int, ...]:
-        """In the parameter."""
+        """Return the place in the parameter."""
         return self.at[::-1] if self.quantity and self.quantity.transposed else self.at
 
     def assigned(self, value: Any) -> Assign:
@@ -131,16 +131,16 @@ class FigureView(QWidget):
         other.freeze_toggled.connect(self.freeze_toggled)
 
     def paint(self, painter: QPainter) -> None:
-        """For views that paint themselves."""
+        """Draw the figure, in a view that paints itself."""
 
     def hit(self, point: QPointF) -> Hit | None:
         return None
 
     def press(self, point: QPointF, event: QMouseEvent) -> None:
-        """The start of a click or a drag."""
+        """Handle the start of a click or a drag."""
 
     def drag(self, start: QPointF, point: QPointF, held: Hit | None, event: QMouseEvent) -> None:
-        """Dragging a weight up or down changes it."""
+        """Change the weight that is being dragged up or down."""
         if held and held.quantity and held.settable:
             value = float(held.quantity.values[held.at]) + (start.y() - point.y()) / 50
             self.edited.emit(held.assigned(round(value, 2)), self.gesture)
@@ -227,14 +227,14 @@ class FigureView(QWidget):
 
 
 def show_tip(widget: QWidget, point: QPointF, html: str) -> None:
-    """In a presentation the widget has no window of its own on the screen, so the stage owns the tip."""
+    """Show a tooltip. In a presentation the widget has no window on the screen, so the magnifier owns it."""
     proxy = widget.window().graphicsProxyWidget()
     owner = proxy.scene().views()[0].viewport() if proxy else widget
     QToolTip.showText(widget.mapToGlobal(point).toPoint(), html, owner)
 
 
 def refresh_tip(content: QWidget) -> None:
-    """After a new frame: a tooltip left standing would show the last one's number."""
+    """Renew a tooltip that is showing, which would otherwise keep the last frame's number."""
     views = content.findChildren(FigureView) if QToolTip.isVisible() else []
     for view in [view for view in views if view.underMouse()][-1:]:  # the innermost
         view.hover(QPointF(view.mapFromGlobal(QCursor.pos())))

@@ -26,7 +26,7 @@ def outline(painter: QPainter, box: QRectF, ink: str = "error", width: float = 2
 
 
 def draw_values(painter: QPainter, box: QRectF, values: Array, scale: Scale) -> None:
-    """Cells finer than the screen are sampled before they are coloured."""
+    """Draw values as coloured cells. Those finer than the screen are sampled first."""
     rows, columns = (
         max(int(n / max(side, 1)), 1) for n, side in zip(values.shape, (box.height(), box.width()), strict=True)
     )
@@ -34,7 +34,7 @@ def draw_values(painter: QPainter, box: QRectF, values: Array, scale: Scale) -> 
 
 
 def draw_tiles(painter: QPainter, boxes: list[QRectF], pixels: Array) -> None:
-    """From one sheet, on which each has its first and last rows doubled: Qt may sample just past a tile's edge."""
+    """Draw tiles from one sheet, with their first and last rows doubled: Qt may sample just past an edge."""
     height, width = pixels.shape[1:]
     sheet = picture(np.concatenate([pixels[:, :1], pixels, pixels[:, -1:]], axis=1).reshape(-1, width))
     for k, box in enumerate(boxes):
@@ -42,7 +42,7 @@ def draw_tiles(painter: QPainter, boxes: list[QRectF], pixels: Array) -> None:
 
 
 def common_decimals(values: Array, most: int, width: float, size: int) -> int:
-    """As many as fit in every cell: a 1 is narrower than a 0, and mixed lengths would hide which number is larger."""
+    """Return as many decimals as fit in every cell, since mixed lengths would hide which number is larger."""
     finite = values[np.isfinite(values)]
     whole = "−" * bool((finite < 0).any()) + "0" * len(f"{np.abs(finite).max(initial=0):.0f}") + "."
     advance = metrics(size).horizontalAdvance
@@ -193,7 +193,7 @@ class TilesView(_Keyed):
 
     @property
     def area(self) -> QRectF:
-        """A drawing pad has no legend, but stays level with the tiles beside it."""
+        """Return the room for the cells. A drawing pad has no legend, but stays level with the tiles beside it."""
         return super().area.adjusted(0, 0, 0, -ROW * bool(self.figure.on_draw))
 
     def _boxes(self) -> list[QRectF]:

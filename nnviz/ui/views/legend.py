@@ -29,7 +29,7 @@ def patterned(pen: QPen, number: int) -> QPen:
 
 @cache
 def class_shape(number: int) -> QPainterPath:
-    """In a unit square about the origin. Classes differ by shape as well as by colour."""
+    """Return a class's shape, in a unit square about the origin."""
     corners, turn = _CORNERS[number % len(_CORNERS)]
     path = QPainterPath()
     if corners:
@@ -73,7 +73,7 @@ class Key:
 
     @cached_property
     def ends(self) -> tuple[str, str, str]:
-        """A flat colour is labelled with its one value, and a two-sided scale with its middle too."""
+        """Return the scale's labels: one value for a flat colour, and the middle too for a two-sided scale."""
         assert self.scale
         if self.words:
             return self.words[0], "", self.words[1]
@@ -96,7 +96,7 @@ class Key:
         return 14 if self.narrow else max(_RAMP, metrics(9).horizontalAdvance(self.ends[1]) + 28)
 
     def within(self, width: float) -> "Key | None":
-        """A scale gives up its middle and a digit to fit, and then its numbers: none is ever cut short."""
+        """Return the key fitted to a width. A scale drops its middle, a digit, and then its numbers whole."""
         if not self.scale or self.width <= width:
             return self
         narrow = replace(self, name="", narrow=True)
@@ -140,12 +140,12 @@ def fit_in_a_row(keys: Sequence[Key], width: float) -> bool:
 
 
 def legend_height(keys: Sequence[Key], width: float) -> int:
-    """A scale that is left out keeps its row, so that figures side by side stay level."""
+    """Return the legend's height. A scale that is left out keeps its row, so that figures stay level."""
     return (max((row for *_, row in _placed(keys, width)), default=0) + 1) * ROW if keys else 0
 
 
 def draw_legend(painter: QPainter, keys: Sequence[Key], area: QRectF) -> None:
-    """Along the bottom of the area."""
+    """Draw the keys along the bottom of the area."""
     top = area.bottom() - legend_height(keys, area.width())
     for key, offset, row in _placed(keys, area.width()):
         box = QRectF(area.left() + offset, top + row * ROW, key.width, ROW)

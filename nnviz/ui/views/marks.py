@@ -33,7 +33,7 @@ def same(one: Mark | None, other: Mark) -> bool:
 
 
 def depth(marks: Sequence[Mark], place: int) -> float:
-    """Marks lie in their order, except that a crowd of hollow points goes under the fewer that it would bury."""
+    """Return a mark's depth: its order, except that a crowd of hollow points goes under fewer points."""
     mark = marks[place]
     if isinstance(mark, Points) and mark.style == "hollow" and not mark.part:
         first, points = next((k, each) for k, each in enumerate(marks) if isinstance(each, Points))
@@ -129,7 +129,7 @@ class _InPixels(pg.GraphicsObject):
     zoom = 1.0
 
     def to_pixels(self, painter: QPainter, xy: Array) -> Array:
-        """It leaves the painter drawing in pixels too."""
+        """Return the points in pixels, and leave the painter drawing in pixels too."""
         t = painter.transform()
         painter.resetTransform()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -240,7 +240,7 @@ def _barbs(segments: Array) -> list[Array]:
 
 
 def draw_segments(painter: QPainter, segments: Array) -> None:
-    """Rows of x1, y1, x2, y2, in one call."""
+    """Draw rows of x1, y1, x2, y2 as lines, in one call."""
     lines = pg.Qt.internals.PrimitiveArray(pg.QtCore.QLineF, 4)
     lines.resize(len(segments))
     if len(segments):

@@ -28,13 +28,13 @@ _REACH = 9  # pixels within which the pointer is on a point
 
 
 def round_step(rough: float) -> float:
-    """The next of 1, 2, 5, 10…"""
+    """Return the next of 1, 2, 5, 10…"""
     power = 10.0 ** math.floor(math.log10(rough))
     return power * next(k for k in (1, 2, 5, 10) if k * power >= rough * 0.999)
 
 
 def _span(axis: Axis, values: Array) -> Span:
-    """In round jumps where it fits the marks, so that the axes stay still while they move."""
+    """Return an axis's span. One that fits the marks moves in round jumps, so that it mostly stays still."""
     if axis.span:
         low, high = np.log10(axis.span) if axis.log else axis.span
     elif axis.ticks:
@@ -84,7 +84,7 @@ def _ticks(axis: Axis, span: Span, room: int) -> list[tuple[float, str]]:
 
 
 def _stands_on_zero(plot: Plot) -> bool:
-    """Whether the lowest decade of a logarithmic axis holds zeros and nothing else."""
+    """Return whether the lowest decade of a logarithmic axis holds zeros and nothing else."""
     if not (plot.y.log and plot.y.span):
         return False
     curves = (mark.xy[:, 1] for mark in plot.marks if isinstance(mark, Path) and mark.join == "curve" and len(mark.xy))
@@ -187,7 +187,7 @@ class PlotView(FigureView):
         return keys + [Key("", scale=mark.scale) for mark in fields]
 
     def _arrange(self) -> None:
-        """Lays out the axes, their names and the legend, if anything about them has changed."""
+        """Lay out the axes, their names and the legend, if anything about them has changed."""
         figure, keys = self.figure, self._keys()
         self._from_zero = _stands_on_zero(figure)
         surround = (figure.x, figure.y, self._wanted, self._from_zero, keys, self.size(), self.zoom, theme())
@@ -309,7 +309,7 @@ class PlotView(FigureView):
         return None
 
     def _field_tip(self, mark: Field, row: int, column: int) -> str:
-        """Of the cell's centre, which is where its value was computed."""
+        """Return the tooltip for the cell's centre, which is where its value was computed."""
         places = zip(self.spans, (column, row), mark.values.shape[::-1], strict=True)
         where = self._where(*(low + (high - low) * (k + 0.5) / n for (low, high), k, n in places))
         name = (

@@ -60,7 +60,7 @@ def views(study: Study) -> list[str]:
 
 
 def measures(results: Results, view: str) -> dict[str, str]:
-    """What a view can draw, by name."""
+    """Return the metrics that a view can draw, with their titles."""
     metrics = {key: metric_title(results.study, key) for key in results.metrics}
     return metrics if view == "curves" else metrics | {key: tr(name) for key, name in COSTS.items()}
 
@@ -70,7 +70,7 @@ def final(run: Outcome, metric: str) -> float | None:
 
 
 def dotted(results: Results, metric: str) -> list[Outcome]:
-    """The runs that have a dot, in the order of the dots."""
+    """Return the runs that have a dot, in the order of the dots."""
     return [run for run in results.outcomes if final(run, metric) is not None]
 
 
@@ -79,18 +79,18 @@ def plot_of(results: Results, chart_options: ChartOptions) -> Plot:
 
 
 def _series(results: Results) -> list[list[ArmSummary]]:
-    """The arms that differ only in the swept value."""
+    """Return the arms in groups that differ only in the swept value."""
     names = [str(summary.arm.name) for summary in results.arms]
     return [[s for s in results.arms if str(s.arm.name) == name] for name in dict.fromkeys(names)]
 
 
 def _ink(place: int) -> int:
-    """Blue comes first, as on the window's curves."""
+    """Return an arm's colour. Blue comes first, as on the window's curves."""
     return place ^ 1 if place < 2 else place
 
 
-def _dress(results: Results) -> list[tuple[int, int]]:
-    """Each arm's colour and dashes. Where several series are swept, colour tells the series and dashes the value."""
+def _line_styles(results: Results) -> list[tuple[int, int]]:
+    """Return each arm's colour and dashes. In a sweep of several series, dashes tell the value."""
     series = _series(results)
     if len(series) in (1, len(results.arms)):
         return [(_ink(place), place) for place in range(len(results.arms))]
@@ -115,7 +115,7 @@ def _curves(results: Results, chart_options: ChartOptions) -> Plot:
     spreads: list[Mark] = []
     lines: list[Path] = []
     ends: list[Points] = []
-    for place, (arm, (ink, pattern)) in enumerate(zip(results.arms, _dress(results), strict=True)):
+    for place, (arm, (ink, pattern)) in enumerate(zip(results.arms, _line_styles(results), strict=True)):
         if (band := arm.band(chart_options.metric)) is None:
             continue
         epochs, median, low, high = _bounded(band)[:, band.epochs > 0 if chart_options.log_time else slice(None)]
@@ -147,7 +147,7 @@ def _curves(results: Results, chart_options: ChartOptions) -> Plot:
 
 
 def swept_axis(name: str, values: Sequence[Any]) -> tuple[Axis, Array]:
-    """The axis, and where each value stands on it. Values that no scale suits stand evenly, in their order."""
+    """Return the axis, and where each value stands on it. Values that no scale suits stand evenly."""
     plain = [value[0] if isinstance(value, list) and len(value) == 1 else value for value in values]
     evenly = Axis(name, ticks=tuple(map(value_text, plain))), np.arange(len(plain), dtype=float)
     if len(plain) < 2 or any(isinstance(value, bool) or not isinstance(value, int | float) for value in plain):
@@ -176,7 +176,7 @@ def _finals(arm: ArmSummary, metric: str) -> Array:
 
 
 def _middle(results: Results, arm: ArmSummary, metric: str) -> float:
-    """As in the table: the mean for what cross-validation chooses by, and otherwise the median."""
+    """Return the mean of what cross-validation chooses by, and otherwise the median, as the table does."""
     return float((np.mean if metric == results.criterion else np.median)(_finals(arm, metric)))
 
 
@@ -217,7 +217,7 @@ def _sweep(results: Results, chart_options: ChartOptions) -> Plot:
 
 
 def _runs(results: Results, chart_options: ChartOptions) -> Plot:
-    runs, dress, top = dotted(results, chart_options.metric), _dress(results), len(results.arms) - 1
+    runs, dress, top = dotted(results, chart_options.metric), _line_styles(results), len(results.arms) - 1
     title = measures(results, chart_options.view).get(chart_options.metric, "")
     arms = np.array([run.arm for run in runs], dtype=int)
     # Spread across their arm's row in the order of their seeds, so that equal results do not hide each other.

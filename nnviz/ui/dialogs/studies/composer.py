@@ -60,7 +60,7 @@ def _sweepable(experiment: Experiment) -> dict[str, Setting]:
 
 
 def _usual(setting: Setting) -> list[Any]:
-    """At most five, spread over those that the setting's menu offers."""
+    """Return at most five values, spread over those that the setting's menu offers."""
     match setting:
         case Number():
             return list(setting.usual[:: -(-len(setting.usual) // 5) or 1]) or [setting.default]
@@ -139,7 +139,7 @@ class Composer(QWidget):
         return any(_same(row.experiment, experiment) for row in self.rows)
 
     def _name_for(self, experiment: Experiment) -> str:
-        """Its network, and how it differs from the first arm with that network."""
+        """Return a name for an arm: its network, or how it differs from the first arm with that network."""
         first = next((row.experiment for row in self.rows if row.experiment.model == experiment.model), experiment)
         known = _facts(first)
         new = [
@@ -149,7 +149,7 @@ class Composer(QWidget):
         taken = {row.name.text().strip() for row in self.rows}
         return next(text for k in count(1) if (text := name if k == 1 else f"{name} ({k})") not in taken)
 
-    def take(self, experiment: Experiment) -> None:
+    def add_arm(self, experiment: Experiment) -> None:
         if self.holds(experiment):
             raise UserError(tr("That experiment is an arm already. Change something in the main window first."))
         ARMS.check(len(self.rows) + 1)

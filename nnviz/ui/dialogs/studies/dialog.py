@@ -56,15 +56,19 @@ QProgressBar::chunk { border-radius: 4px; background: $accent; }
 
 
 def _plan(study: Study) -> str:
-    factors = [tr("{count} arms", count=len(study.arms))] * (len(study.arms) > 1)
-    factors += [tr("{count} seeds", count=study.seeds)] * (study.seeds > 1)
-    factors += [tr("{count} folds", count=study.folds)] * bool(study.folds)
+    factors = []
+    if len(study.arms) > 1:
+        factors.append(tr("{count} arms", count=len(study.arms)))
+    if study.seeds > 1:
+        factors.append(tr("{count} seeds", count=study.seeds))
+    if study.folds:
+        factors.append(tr("{count} folds", count=study.folds))
     runs = tr("{count} runs", count=study.count) if factors else tr("One run")
     return f"{' × '.join(factors)} = {runs}" if len(factors) > 1 else runs
 
 
 class StudyDialog(Dialog):
-    """It keeps its arms and results while it is closed. Closing it cancels a study that is running."""
+    """The window of studies. Closing it cancels a study that is running, and keeps the arms and results."""
 
     opened = Signal(object)  # the Experiment that repeats a run
     failed = Signal(object)  # through no mistake of the user's
@@ -123,7 +127,7 @@ class StudyDialog(Dialog):
     # Appearance
 
     def refresh_appearance(self) -> None:
-        """After a change of language or theme."""
+        """Word and colour everything again, after a change of language or theme."""
         retranslate(self)
         self.composer.refresh_appearance()
         self._style()
@@ -137,7 +141,7 @@ class StudyDialog(Dialog):
         self.findings.magnify(self._zoom)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        """On a larger screen everything grows, to be read from the back of a room."""
+        """Enlarge everything on a larger screen, to be read from the back of a room."""
         zoom = max(int(10 * min(self.width() / _WIDTH, self.height() / _HEIGHT)) / 10, 1.0)
         if zoom != self._zoom:
             self._zoom = zoom
@@ -199,8 +203,8 @@ class StudyDialog(Dialog):
         self.show_error(None)
         self._display()
 
-    def take(self, study: Study) -> None:
-        """One that is not bundled."""
+    def show_study(self, study: Study) -> None:
+        """Show a study that is not bundled."""
         self.cancel()
         self.studies[OPENED] = study
         self.results.pop(OPENED, None)
@@ -218,7 +222,7 @@ class StudyDialog(Dialog):
     def _open(self, path: Path) -> None:
         study = study_file.read(path)
         if may_read(self, study, path):
-            self.take(study)
+            self.show_study(study)
 
     # Running
 
@@ -264,7 +268,7 @@ class StudyDialog(Dialog):
             self.failed.emit(error)
 
     def cancel(self) -> None:
-        """The runs that have finished stay."""
+        """Stop the study, keeping the runs that have finished."""
         if self.job:
             self.job.cancel()
             self._finish(None)

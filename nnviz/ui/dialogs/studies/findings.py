@@ -63,7 +63,7 @@ class Findings(QSplitter):
         self.splitterMoved.connect(self._keep_division)
 
     def display(self, results: Results | None, waiting: str = "") -> None:
-        """More results of the same study keep the chart as it was set. Without any, it says `waiting`."""
+        """Show the results, or else `waiting`. More results of the same study keep the chart as it was set."""
         former, self.results = self.results, results
         self.waiting.setText(waiting)
         self.waiting.setVisible(results is None)
@@ -108,7 +108,8 @@ class Findings(QSplitter):
         if self.tabs.current == "runs":
             self.advice.setText(tr("Click a run to open it in the main window"))
         else:
-            self.advice.setText(tr("Click arms to single out their curves") * (self.chart_options.view == "curves"))
+            shows_curves = self.chart_options.view == "curves"
+            self.advice.setText(tr("Click arms to single out their curves") if shows_curves else "")
 
     def _choose(self) -> None:
         if self.results:

@@ -57,7 +57,7 @@ def _aligned(column: int) -> Qt.AlignmentFlag:
 
 
 def _folded(heading: str) -> str:
-    """On two lines, broken as near the middle as may be."""
+    """Return the heading on two lines, broken as near the middle as may be."""
     breaks = [k for k, letter in enumerate(heading) if letter in "(（" and k] or [
         k for k, letter in enumerate(heading) if letter == " "
     ]

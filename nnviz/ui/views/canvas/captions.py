@@ -23,7 +23,7 @@ def _shared(one: QRectF, other: QRectF) -> float:
 
 
 def written(value: float, decimals: int) -> str:
-    """1.5 needs no more places. 1.50001 keeps its noughts, which say that it was rounded."""
+    """Return a number without needless places. 1.50001 keeps its noughts, which say that it was rounded."""
     places = -int(numbers.decimal(value).normalize().as_tuple().exponent) if np.isfinite(value) else decimals
     return numbers.show(value, min(max(places, 0), decimals))
 
@@ -61,13 +61,13 @@ class Captions:
         self.painter.drawRoundedRect(area, 5, 5)
 
     def _hidden(self, area: QRectF) -> float:
-        """How much of the area is taken already, or out of sight."""
+        """Return how much of the area is taken already, or out of sight."""
         roomy = area + _CLEARANCE
         outside = 0 if self.view.contains(area) else area.width() * area.height() - _shared(area, self.view)
         return sum(_shared(roomy, other) for other in self.taken) + 4 * outside
 
     def captions(self, placed: Placed) -> None:
-        """Names and notes: beside the outer columns, and under the units of the others."""
+        """Write names and notes: beside the outer columns, and under the units of the others."""
         if placed.grid or (self.racing and not (placed.in_column and placed.outside)):
             return
         units = placed.visible(self.view).tolist()
@@ -80,7 +80,7 @@ class Captions:
                 self._name(placed, unit)
 
     def _name(self, placed: Placed, unit: int) -> None:
-        """Outside a ring, or to the left of an inner column, if there is room."""
+        """Write a unit's name outside a ring, or to the left of an inner column, if there is room."""
         name, size = placed.group.names[unit], self.size - 1
         area = QRectF(0, 0, min(metrics(size).horizontalAdvance(name), 90) + 4, size + 1)
         away = np.array([-1.0, 0.0])
@@ -129,7 +129,7 @@ class Captions:
                 self._label(label, x, y + k * step, quantity, (unit,), "muted" if quantity.parameter else "text")
 
     def _beneath(self, placed: Placed, units: list[int]) -> None:
-        """A line each, which keeps them clear of the links; or one line; failing both, the first are left out."""
+        """Write notes under units: a line each, or else on one line; failing both, leave out the first."""
         notes = list(placed.group.notes)
         while len(notes) > max((placed.pitch - placed.side - 4) // (self.size + 2), 0):
             if self._in_a_line(placed, units, notes, 0):
@@ -139,7 +139,7 @@ class Captions:
             self._in_a_line(placed, units, [note], line)
 
     def _in_a_line(self, placed: Placed, units: list[int], notes: list[Quantity], line: int) -> bool:
-        """Under every unit alike, or under none."""
+        """Write the notes under every unit or under none, and return whether they fitted."""
         room = placed.slot.width() * (1 if len(notes) == 1 else 0.8)  # further out, the links cross
         for decimals in sorted({self.decimals, min(self.decimals, 3)}, reverse=True):
             rows = []
@@ -159,7 +159,7 @@ class Captions:
         return False
 
     def callout(self, placed: Placed) -> None:
-        """The numbers of the unit in focus that there was no room for, where they hide least."""
+        """Write the numbers of the unit in focus that there was no room for, where they hide least."""
         group, unit = placed.group, placed.group.focus
         if unit is None or self.racing or not self.view.intersects(box := placed.box(unit)):
             return

@@ -52,12 +52,12 @@ class Placed:
 
     @property
     def annotated(self) -> bool:
-        """Whether notes are written under its units."""
+        """Return whether notes are written under its units."""
         return self.roomy and not self.outside and self.slot.width() > 70 and bool(self.group.notes)
 
     @property
     def pictured(self) -> bool:
-        """Whether there is room for the units' pictures. A block's cell must show every pixel of one."""
+        """Return whether there is room for the units' pictures. A block's cell must show every pixel of one."""
         pictures = self.group.pictures
         if pictures is None or self.grid is None:
             return pictures is not None and self.side >= 14
@@ -65,7 +65,7 @@ class Placed:
 
     @property
     def scale(self) -> Scale | None:
-        """What the units' colours mean, if they have any."""
+        """Return the scale of the units' colours, if they have any."""
         group = self.group
         if self.pictured and not (self.grid and group.value):
             return group.picture_scale or group.scale
@@ -95,7 +95,7 @@ def _block_shape(group: Group) -> tuple[int, int]:
 
 
 def text_size(groups: Sequence[Group], area: QRectF) -> int:
-    """A network of a few units has room for letters that can be read from the back of a hall."""
+    """Return the size of the lettering, which is larger for a network of a few units."""
     few = len(groups) <= 3 and sum(group.size for group in groups) <= 6
     lines, letters = (17, 14 + 12 * len(groups)) if few else (36, 62)
     return int(min(max(min(area.height() / lines, area.width() / letters), 12), 17))
@@ -180,7 +180,7 @@ def place_groups(network: Network, area: QRectF, decimals: int) -> dict[str, Pla
 
 
 def _chosen(links: Links, source: Placed, target: Placed, view: QRectF) -> tuple[Array, bool]:
-    """All the links between units in view if they are few; else those that matter most just now."""
+    """Choose the links to draw: all those in view if they are few, or else those that matter most now."""
     weights = links.weights.values
     rows, columns = source.visible(view), target.visible(view)
     blocks = source.grid is not None or target.grid is not None

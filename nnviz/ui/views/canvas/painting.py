@@ -51,7 +51,7 @@ def _stroke(painter: QPainter, edges: Edges, chosen: Array, pen: QPen) -> None:
 
 class Painting(Captions):
     def _involved(self, edges: Edges) -> Array:
-        """The links that the formula is about."""
+        """Return which links the formula is about."""
         links, ends = edges.links, edges.ends
         source, target = self.placed[links.source].group, self.placed[links.target].group
         chosen = (ends == links.focus).all(1) if links.focus else np.zeros(len(ends), bool)
@@ -104,7 +104,7 @@ class Painting(Captions):
         self.painter.restore()
 
     def matrix(self, edges: Edges) -> None:
-        """The weights as a picture, where they are many."""
+        """Draw the weights as a picture, where they are many."""
         if edges.matrix:
             values = edges.links.weights.values
             sampled = values[:: max(len(values) // 64, 1), :: max(values.shape[1] // 64, 1)]
@@ -117,7 +117,7 @@ class Painting(Captions):
             self.taken.append(plate)
 
     def weights(self, every: list[Edges]) -> None:
-        """Their values, on the links where it is plain whose they are. Those in the formula choose first."""
+        """Write the weights on their links, where it is plain whose they are. Those in the formula go first."""
         if self.racing or not every:
             return
         tracks = np.concatenate([edges.at(_TRACK) for edges in every])
@@ -133,7 +133,7 @@ class Painting(Captions):
             self._weight_label(*owners[number], tracks, cost, rank < -1, rank < 0)
 
     def _worth_labelling(self, edges: Edges) -> list[tuple[int, int]]:
-        """Each with its rank: 2 or more for the weight in focus, 1 for the others in the formula."""
+        """Return the links to label, ranked: 2 or more for the one in focus, 1 for others in the formula."""
         links, ends = edges.links, edges.ends
         involved = self._involved(edges)
         focused = (ends == links.focus).all(1) if links.focus else np.zeros(len(ends), bool)
@@ -149,7 +149,7 @@ class Painting(Captions):
         return [(int(ranks[k]), int(k)) for k in np.argsort(-ranks, kind="stable")[:count]]
 
     def _weight_label(self, edges: Edges, k: int, tracks: Array, cost: Array, focused: bool, involved: bool) -> None:
-        """`cost` is that of covering each of the `tracks`, which are points along every link on the canvas."""
+        """Write one weight. `cost` is that of covering each of the `tracks`, the points along every link."""
         weights, at = edges.links.weights, tuple(edges.ends[k].tolist())
         value = float(weights.values[at])
         ink, pad = "positive" if value > 0 else "negative" if value < 0 else "muted", 4 if focused else 3.5
@@ -261,7 +261,7 @@ class Painting(Captions):
 
 
 def draw_flow(painter: QPainter, edges: Edges, progress: float, taken: list[QRectF]) -> None:
-    """Signals run the length of their links and come to rest half-way; changed weights flash and fade."""
+    """Draw signals that run along their links and rest half-way, or changed weights that flash and fade."""
     flow = edges.links.flow
     if not flow or not len(edges.ends):
         return

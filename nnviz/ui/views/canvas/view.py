@@ -73,7 +73,7 @@ class NetworkView(FigureView):
         return QRectF(self.rect()).adjusted(0, 0, 0, -ROW - 2)
 
     def _stretch(self, zoom: float) -> tuple[float, float]:
-        """Layers need height to unfold, but must stay in sight of each other."""
+        """Return the zoom across and down. Layers need height to unfold, but must stay in sight of each other."""
         return min(zoom**0.25, _MOST_WIDENING), zoom
 
     def _paint_still(self, painter: QPainter) -> None:
@@ -122,7 +122,7 @@ class NetworkView(FigureView):
         return keys
 
     def _link_keys(self) -> list[Key]:
-        """A link's number may be a weight or a coordinate, so they name neither."""
+        """Return the legend's keys for links. A link may be a weight or a coordinate, so they name neither."""
         links = self.figure.links
         keys = [Key(tr("link < 0"), "negative", "line"), Key(tr("link > 0"), "positive", "line")] if links else []
         flows = {each.flow for each in links}
@@ -213,14 +213,14 @@ class NetworkView(FigureView):
         self._pan_from = self.pan
 
     def drag(self, start: QPointF, point: QPointF, held: Hit | None, event: QMouseEvent) -> None:
-        """Zoomed in, a drag pans. Otherwise it changes the weight or threshold that it began on."""
+        """Pan when zoomed in, and otherwise change the weight or threshold that the drag began on."""
         if self.zoom > 1:
             self._set_view(self.zoom, self._pan_from + point - start)
         elif held and held.quantity and held.pick and held.pick.part == held.quantity.part:
             super().drag(start, point, held, event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Up and Down choose the unit or weight that the formula is about."""
+        """Let Up and Down choose the unit or weight that the formula is about."""
         move = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}.get(Qt.Key(event.key()))
         if move is None or self.figure is None:
             super().keyPressEvent(event)
