@@ -90,18 +90,28 @@ def test_a_lesson_with_a_misspelt_name_opens_and_says_so(app, tmp_path):
     assert str(app.session.state.page.lesson.title) == "Mine" and "surfase" in app.complaint
 
 
-@pytest.mark.parametrize("agrees", [False, True])
-def test_a_study_of_an_opened_run_reads_no_outside_table_unasked(agrees, app, answers, tmp_path):
+def test_a_study_of_an_opened_run_trains_on_the_rows_that_the_run_holds(app, answers, tmp_path):
     (table := tmp_path / "diary.csv").write_text(TABLE)
     (folder := tmp_path / "sent").mkdir()
-    run_file.write(internal.train("mlp", table, epochs=1).record(), folder / "run.nnviz", complete=True)
+    run = internal.train("mlp", table, ignore=["name"], epochs=1)
+    run_file.write(run.record(), folder / "run.nnviz", complete=True)
     opened_files.clear()
     open_path(app, folder / "run.nnviz")
-    answers.append("Read them" if agrees else "Cancel")
     app.studies.open()
     dialog = app.studies.dialog
     dialog.composer.seeds.setText("2")
+    dialog.composer.folds.setText("2")
+    app.choose(dialog.composer.swept, "learning_rate")
     dialog.run()
     app.until(lambda: not dialog.job)
-    print(answers.asked, opened_files, dialog.results.keys(), dialog.error_label.text())
-    assert 0
+    (results,) = dialog.results.values()
+    assert results.complete and all(
+        arm.experiment.table is app.frame.setup.experiment.table for arm in results.study.arms
+    )
+    dialog.opened.emit(results.outcomes[0].experiment)
+    app.settle()
+    assert not opened_files and not answers.asked
+    answers.append("Cancel")
+    app.session.edit(Retune({"data.target": "a"}))
+    app.settle()
+    assert not opened_files and "diary.csv" in answers.question
