@@ -12,11 +12,11 @@ import gc, nnviz
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QLabel
 from nnviz.ui.app.main import App
-from nnviz.ui.panes.window import Window
+from nnviz.ui.panes.window import MainWindow
 app, other = QApplication([]), QLabel("the caller's own")
 other.show()
 for _ in range(2):
-    QTimer.singleShot(0, lambda: [w.close() for w in app.topLevelWidgets() if isinstance(w, Window)])
+    QTimer.singleShot(0, lambda: [w.close() for w in app.topLevelWidgets() if isinstance(w, MainWindow)])
     nnviz.show(nnviz.train("mlp", epochs=1))
 gc.collect()
 print(app.topLevelWidgets() == [other], other.isVisible(), any(type(o) is App for o in gc.get_objects()))
@@ -32,13 +32,13 @@ CLOSE_AT_ONCE = """
 import sys
 if sys.flags.safe_path:
     from PySide6.QtCore import QTimer
-    from nnviz.ui.panes.window import Window
-    display = Window.display
+    from nnviz.ui.panes.window import MainWindow
+    display = MainWindow.display
     def close_soon(window, frame):
-        Window.display = display
+        MainWindow.display = display
         print(frame.position.done, flush=True)
         QTimer.singleShot(0, window.close)
-    Window.display = close_soon
+    MainWindow.display = close_soon
 """
 
 

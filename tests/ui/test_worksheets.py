@@ -58,7 +58,7 @@ def test_every_kind_fits_one_page_and_the_key_can_stand_apart(tmp_path):
         (["missing.toml"], "Cannot read"),
         (["--count", 201], "limit is 200"),
         (["--seed", -1], "seed"),
-        (["--key", "a.pdf"], "file of its own"),
+        (["--key", "a.pdf"], "its own name"),
         (["--key", "a.md"], "end in .pdf"),
         (["--key", "nowhere/k.pdf"], "Cannot write"),
     ],
