@@ -10,7 +10,7 @@ from nnviz.studies.results import ArmSummary, Results
 from nnviz.studies.study import Study
 
 
-class Column(NamedTuple):
+class ResultColumn(NamedTuple):
     """One figure for every arm, as numbers and as text."""
 
     key: str
@@ -57,16 +57,16 @@ def _table_metrics(results: Results) -> list[str]:
     return [metric for metric in wanted if metric in results.metrics and metric != results.criterion]
 
 
-def columns(results: Results) -> list[Column]:
+def columns(results: Results) -> list[ResultColumn]:
     """Return the columns after the arms' labels. One with nothing to say is left out."""
     study, arms = results.study, results.arms
 
-    def column(key: str, heading: str, values: list[float | None], text: Callable[[float], str]) -> Column:
-        return Column(key, heading, values, ["–" if value is None else text(value) for value in values])
+    def column(key: str, heading: str, values: list[float | None], text: Callable[[float], str]) -> ResultColumn:
+        return ResultColumn(key, heading, values, ["–" if value is None else text(value) for value in values])
 
-    def tally(key: str, heading: str, count: Callable[[ArmSummary], int | None]) -> Column:
+    def tally(key: str, heading: str, count: Callable[[ArmSummary], int | None]) -> ResultColumn:
         texts = ["–" if count(arm) is None else f"{count(arm)}/{arm.runs}" for arm in arms]
-        return Column(key, heading, list(map(count, arms)), texts)
+        return ResultColumn(key, heading, list(map(count, arms)), texts)
 
     def style(metric: str) -> Callable[[float], str]:
         chart = chart_of(study, metric)

@@ -41,11 +41,12 @@ def rewrite(path, name, change):
             archive.writestr(entry, content)
 
 
+@pytest.mark.parametrize("folder", ["format-1", "format-2"])
 @pytest.mark.parametrize("model", model_names())
-def test_each_models_saved_file_still_opens_whole(model):
+def test_each_models_saved_file_still_opens_whole(model, folder):
     """These files were written by a release. Never write them again: add a migration instead."""
-    expected = json.loads((SAVED / "format-1" / "expected.json").read_text())[model]
-    run, record = open_run(SAVED / "format-1" / f"{model}.nnviz")
+    expected = json.loads((SAVED / folder / "expected.json").read_text())[model]
+    run, record = open_run(SAVED / folder / f"{model}.nnviz")
     assert run.step == expected["step"]
     assert {key: run.metrics[key] for key in expected["metrics"]} == pytest.approx(
         expected["metrics"], rel=1e-4, abs=1e-6
