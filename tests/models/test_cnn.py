@@ -10,6 +10,7 @@ from nnviz.core.picks import Pick
 from nnviz.core.presenter import View
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
+from nnviz.models.cnn.convolution import SlidingWindow
 from nnviz.models.cnn.layers import receptive_field
 from nnviz.models.cnn.lenet import SPARSE_TABLE, codes
 from nnviz.session.cursor import Cursor
@@ -91,6 +92,19 @@ def test_a_feature_map_is_scipys_cross_correlation():
     kernel, bias = model.parameters["weights_1"][1, 0], model.parameters["bias_1"][1]
     expected = signal.correlate2d(sample.images.reshape(8, 9, -1)[..., 2], kernel, "valid") + bias
     np.testing.assert_allclose(convolved.net.reshape(2, 6, 7, -1)[1, ..., 2], expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_each_share_is_added_to_the_cell_that_its_patch_read(seed):
+    rng = np.random.default_rng(seed)
+    source = tuple(rng.integers(1, 6, 3).tolist())
+    size = tuple(rng.integers(1, np.add(source[1:], 1)).tolist())
+    window = SlidingWindow(source, size, stride=int(rng.integers(1, 4)), padding=int(rng.integers(3)))
+    cells = np.arange(1.0, 2 * np.prod(source) + 1).reshape(source[0], -1)  # the padding reads as 0
+    read = window.patches(cells)
+    shares = rng.normal(size=read.shape)
+    expected = np.bincount(read.astype(int).ravel(), shares.ravel(), cells.size + 1)[1:]
+    np.testing.assert_allclose(window.add_up(shares).ravel(), expected, atol=1e-12)
 
 
 @pytest.fixture(scope="module")

@@ -245,6 +245,11 @@ def test_a_click_on_a_unit_is_answered_by_a_formula_for_its_number(canvas, data)
                 assert quantity.values[-1] in [formula.value for formula in formulas], quantity.part
 
 
+def test_each_time_step_of_the_unrolled_hidden_layer_stands_for_that_layer():
+    groups = Cursor(start("recall"), 0).presenter(View(), 0).network().groups
+    assert [group.heading for group in groups if group.stands_for == "hidden"] == [f"Hidden · t={t}" for t in "1234"]
+
+
 @pytest.mark.slow
 def test_elmans_rule_dips_on_every_third_bit_as_in_the_reference():
     misses = []

@@ -24,7 +24,7 @@ class SlidingWindow:
     stride: int = 1
     padding: int = 0
 
-    @property
+    @cached_property
     def area(self) -> int:
         return self.size[0] * self.size[1]
 

@@ -117,12 +117,14 @@ def image_shape(data: Dataset) -> tuple[int, int]:
 
 @dataclass(frozen=True)
 class Layer:
+    """One layer's shapes and counts. Its weights are the model's."""
+
     number: int  # from 1; the image is 0
     spec: LayerSpec
     window: SlidingWindow  # a dense layer's covers all of the layer below
     shape: Shape
 
-    @property
+    @cached_property
     def kind(self) -> str:
         return self.spec.kind
 

@@ -69,12 +69,16 @@ class Gather(Phase):
     descent: Array  # −∂E/∂weights, summed over the positions and the batch
 
 
+Forwards = dict[int, Forward]  # by layer
+Deltas = dict[int, Array]
+
+
 class CNN(GradientModel):
     def step(self, number: int) -> Iterator[Phase]:
         rows, shifts, images, y = self.batch(number)
         yield Sample(rows, shifts, images, y)
 
-        found: dict[int, Forward] = {}
+        found: Forwards = {}
         for phase in self.forward(images):
             found[phase.layer] = phase
             yield phase
@@ -100,50 +104,51 @@ class CNN(GradientModel):
     def forward(self, a: Array) -> Iterator[Forward]:
         """Send images up through the layers."""
         for k, layer in enumerate(self.layers, 1):
-            # x[map, place in the window, position]
+            # Each cell's patch: x[map, place in it, position]
             x = layer.window.patches(a)
-            match layer.kind:
-                case "max":
-                    net = x.max(1)
-                case "mean":
-                    net = x.mean(1)
-                case "subsample":
-                    w, bias = self.weights_of(layer)
-                    net = w * x.sum(1) + bias
-                case "rbf":
-                    net = ((columns(x) - self.codes) ** 2).sum(1)
-                case _:  # a dense layer has one position
-                    w, bias = self.weights_of(layer)
-                    net = w @ columns(x)
-                    net += bias
+            if layer.kind == "max":
+                net = x.max(1)
+            elif layer.kind == "mean":
+                net = x.mean(1)
+            elif layer.kind == "subsample":
+                w, bias = self.weights_of(layer)
+                net = w * x.sum(1) + bias
+            elif layer.kind == "rbf":
+                offsets = columns(x) - self.codes
+                net = (offsets**2).sum(1)
+            else:  # convolution or dense
+                w, bias = self.weights_of(layer)
+                net = w @ columns(x)
+                net += bias
             a = self.f[k](net)
             yield Forward(k, x, net, a)
 
-    def backward(self, found: dict[int, Forward], g: dict[int, Array]) -> Iterator[Backward]:
+    def backward(self, found: Forwards, g: Deltas) -> Iterator[Phase]:
         """Find g[k] = −∂E/∂net for each layer below the top."""
         for layer in reversed(self.layers[1:]):
             k, area = layer.number, layer.window.area
             x, net = found[k].patches, found[k].net
             # Each x gets the share g ∂net/∂x of the error.
-            match layer.kind:
-                case "max":
-                    shares = first_largest(x, net) * g[k][:, None]
-                case "mean":
-                    shares = (g[k] / area).repeat(area, 0)
-                case "subsample":
-                    w, _ = self.weights_of(layer)
-                    shares = (w * g[k]).repeat(area, 0)
-                case "rbf":
-                    offsets = columns(x) - self.codes
-                    shares = 2 * (g[k][:, None] * offsets).sum(0)
-                case _:
-                    w, _ = self.weights_of(layer)
-                    shares = w.T @ g[k]
-            slope = self.f[k - 1].slope(found[k - 1].outputs)
-            g[k - 1] = slope * layer.window.add_up(shares)
+            if layer.kind == "max":
+                won = first_largest(x, net)
+                shares = won * g[k][:, None]
+            elif layer.kind == "mean":
+                shares = (g[k] / area).repeat(area, 0)
+            elif layer.kind == "subsample":
+                w, _ = self.weights_of(layer)
+                shares = (w * g[k]).repeat(area, 0)
+            elif layer.kind == "rbf":
+                offsets = columns(x) - self.codes
+                shares = 2 * (g[k][:, None] * offsets).sum(0)
+            else:  # convolution or dense
+                w, _ = self.weights_of(layer)
+                shares = w.T @ g[k]
+            total = layer.window.add_up(shares)
+            f, a = self.f[k - 1], found[k - 1].outputs
+            g[k - 1] = f.slope(a) * total
             yield Backward(k - 1, g[k - 1])
 
-    def gather(self, found: dict[int, Forward], g: dict[int, Array]) -> Iterator[Gather]:
+    def gather(self, found: Forwards, g: Deltas) -> Iterator[Phase]:
         """Sum −∂E/∂w over every position where w was used."""
         for k, dw in self.dw.items():  # views of `descent`
             layer, x = self.layers[k - 1], found[k].patches

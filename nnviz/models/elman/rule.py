@@ -75,21 +75,22 @@ class Elman(GradientModel):
     def step(self, number: int) -> Iterator[Phase]:
         v, u, w = self.matrices(self.weights)
         f, f_out = self.f, self.f_out
-        rows, x, y, c = self.batch(number)
+        rows, x, y, start = self.batch(number)
         yield Sample(rows, x, y)
 
         # b[t] = f(v x[t] + u b[t − 1] + bias)
-        states, vx = [c], dot(v, x)  # vx has the bias in it
+        vx = dot(v, x)  # for all times, with the bias in it
+        b = {-1: start}
         for t in range(len(x)):
-            c = states[-1]
+            c = b[t - 1]
             yield Copy(t, c)
             r = u.dot(c)
             net = vx[t] + r
-            states.append(f(net))
-            yield Hidden(t, r, net, states[-1])
-        c, b = self.contexts_and_outputs(states)
+            b[t] = f(net)
+            yield Hidden(t, r, net, b[t])
+        all_c, all_b = self.over_time(b)
 
-        b_out = self.at_targets(b)
+        b_out = self.at_targets(all_b)
         net = w.dot(b_out)
         y_hat = f_out(net)
         yield Output(net, y_hat)
@@ -99,10 +100,11 @@ class Elman(GradientModel):
 
         # Cross-entropy cancels the slope.
         g = f_out.slope(y_hat) * error if self.squared else error
+        # What the outputs send back, at each time.
         wg = self.by_time(w[:, :-1].T.dot(g))
         yield OutputGradient(g, wg)
 
-        slope, e = self.slopes(b), np.zeros(b.shape)
+        slope, e = self.slopes(all_b), np.zeros(all_b.shape)
         if self.through_time:
             yield from back_through_time(u, slope, wg, e)
         else:  # to Elman, the context is just more inputs
@@ -111,9 +113,9 @@ class Elman(GradientModel):
                 yield HiddenGradient(t, e[t])
 
         # −∂E/∂v, −∂E/∂u and −∂E/∂w, each summed over time.
-        errors = columns(e)
-        dv = errors.dot(columns(x).T)
-        du = errors.dot(columns(c).T)
+        all_e = columns(e)
+        dv = all_e.dot(columns(x).T)
+        du = all_e.dot(columns(all_c).T)
         dw = g.dot(b_out.T)
 
         descent = self.flatten(dv, du, dw)
@@ -173,7 +175,7 @@ class Elman(GradientModel):
         return hidden.take(self._input_columns, 1), hidden[:, self._context_columns].copy(), top
 
     def flatten(self, v: Array, u: Array, w: Array) -> Array:
-        """Return the step's vector, laid out as the weights are."""
+        """Return them in one vector, laid out like the weights."""
         hidden, top = self._descent_layers
         hidden[:, : self.timetable.width], hidden[:, -1] = v[:, :-1], v[:, -1]
         hidden[:, self._context_columns], top[...] = u, w
@@ -200,9 +202,9 @@ class Elman(GradientModel):
         context = self.context[:, None] if self.continues(number) else np.zeros((self.units, 1))
         return rows, self._x.take(rows, 0), self._y.take(rows, 1), context.copy()
 
-    def contexts_and_outputs(self, states: list[Array]) -> tuple[Array, Array]:
-        """Return c and b, and keep the last state for the next step."""
-        stacked = np.array(states)
+    def over_time(self, b: dict[int, Array]) -> tuple[Array, Array]:
+        """Return c and b of all times, and keep the last b."""
+        stacked = np.array(list(b.values()))
         self.context[...] = stacked[-1, :, 0]
         return stacked[:-1], stacked[1:]
 
@@ -315,13 +317,19 @@ class Elman(GradientModel):
         return None
 
 
-def back_through_time(u: Array, slope: Array, wg: Array, e: Array) -> Iterator[Phase]:
-    """Fill e: e[t] = f′ · (wᵀ g[t] + uᵀ e[t + 1])."""
-    u_back, later = u.T.copy(), np.zeros(e.shape[1:])
+def back_through_time(
+    u: Array,
+    slope: Array,
+    wg: Array,
+    e: Array,
+) -> Iterator[HiddenGradient]:
+    """Fill in e[t] = f′ · (wᵀ g[t] + uᵀ e[t + 1])."""
+    # No error follows the last time.
+    u_back, e_next = u.T, np.zeros(e.shape[1:])
     for t in reversed(range(len(e))):
-        q = u_back.dot(later)
-        e[t] = later = slope[t] * (wg[t] + q)
-        yield HiddenGradient(t, later, q)
+        q = u_back.dot(e_next)
+        e[t] = e_next = slope[t] * (wg[t] + q)
+        yield HiddenGradient(t, e_next, q)
 
 
 def dot(matrix: Array, values: Array) -> Array:
