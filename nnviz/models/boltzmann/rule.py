@@ -132,9 +132,10 @@ class Boltzmann(Model):
         for t in self.temperatures:
             w_t = w / t
             for i in range(first, self.size):
-                s[i] = 1  # so that w[i, i] adds its bias
+                s[i] = 1  # adds its bias
                 net = w_t[i].dot(s)  # ΔE / T
-                p, r = sigmoid(net), self.rng.random(net.shape)
+                p = sigmoid(net)
+                r = self.rng.random(p.shape)
                 s[i] = p > r
                 turns[i] = net, p, r
             trail.append(s.copy())

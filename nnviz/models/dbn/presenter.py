@@ -15,6 +15,7 @@ from nnviz.core.model import Phase
 from nnviz.core.picks import WEIGHTS, Part
 from nnviz.core.presenter import Explanation, Panel, PhaseInfo, Presenter
 from nnviz.core.text import tr
+from nnviz.maths.activations import Sigmoid
 from nnviz.models.dbn import panels
 from nnviz.models.dbn.rule import DBN, HandOver
 from nnviz.models.dbn.settings import MOST_LAYERS, prefix
@@ -71,7 +72,7 @@ class PretrainingPresenter(ContrastivePresenter[DBN]):
             row=self.data.train.numbers[self.batch()[self.member]],
             layer=k,
         )
-        return Explanation((Formula(self.given(unit), below.sigmoid.formula(net)),), sentence)
+        return Explanation((Formula(self.given(unit), Sigmoid().formula(net)),), sentence)
 
     def _explain_hand_over(self, phase: HandOver) -> Explanation:
         i, j, k = self.unit(VISIBLE)[0], self.unit(HIDDEN)[0], self.layer

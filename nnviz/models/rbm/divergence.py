@@ -18,6 +18,7 @@ from nnviz.core.model import Phase
 from nnviz.core.picks import MEMBER, ROW, WEIGHTS, Part
 from nnviz.core.presenter import Explanation, M, PhaseInfo, Presenter, Subjects, each, listed_entries
 from nnviz.core.text import tr
+from nnviz.maths.activations import Sigmoid
 from nnviz.models.rbm.panels import HIDDEN, ON_OFF
 from nnviz.models.rbm.rule import (
     HIDDEN_BIAS,
@@ -200,10 +201,10 @@ class ContrastivePresenter(Presenter[M]):
         p = Var(self.at_round(chance, time, unit), phase.probability[at])
         if self.notation.thresholds:  # the net input comes before θ
             total = Var(indexed(net, unit), float(phase.net[at]) - bias.value)
-            formulas = [Formula(total, weighted), Formula(p, self.machine.sigmoid.formula(total + bias))]
+            formulas = [Formula(total, weighted), Formula(p, Sigmoid().formula(total + bias))]
         else:
             total = Var(indexed(net, unit), phase.net[at])
-            formulas = [Formula(total, weighted + bias), Formula(p, self.machine.sigmoid.formula(total))]
+            formulas = [Formula(total, weighted + bias), Formula(p, Sigmoid().formula(total))]
         if phase.r is None:
             outcome = tr("unit {unit} draws no state, as the update uses its probability", unit=unit + 1)
         else:

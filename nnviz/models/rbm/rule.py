@@ -76,8 +76,9 @@ class Update(Phase):
 
 def draw(p: Array, rng: np.random.Generator) -> tuple[Array, Array]:
     """Return states that are 1 with chance p, and the r they beat."""
-    r = rng.random(p.shape, p.dtype)
-    return (p > r).astype(p.dtype), r
+    dtype = p.dtype
+    r = rng.random(p.shape, dtype)
+    return (p > r).astype(dtype), r
 
 
 def named(w: Array) -> State:
@@ -92,7 +93,8 @@ class Machine:
         hidden, self.dtype = settings["hidden"], dtype_of(settings["precision"])
         limits.PARAMETERS.check(visible * hidden + visible + hidden)
         limits.BATCH_VALUES.check(4 * (visible + hidden) * batch_size)
-        self.visible, self.hidden, self.sigmoid = visible, hidden, Sigmoid(self.dtype)
+        self.visible, self.hidden = visible, hidden
+        self.sigmoid = Sigmoid(self.dtype).__call__  # a method is quicker to call than an object
         self.w = np.zeros((visible + 1, hidden + 1), self.dtype)
         # The two dummy units hold each other on, by a weight that no sum of real ones can outweigh.
         self.w[-1, -1] = np.finfo(self.dtype).max / 4
@@ -103,8 +105,9 @@ class Machine:
         self.retune(settings)
 
     def learn(self, rows: Array, v: Array, rng: np.random.Generator) -> Iterator[Phase]:
-        """Take a step of CD-k. Biases are the weights of dummy units."""
-        w, sigmoid, m = self.w, self.sigmoid, len(v)
+        """Take a step of CD-k on the batch v."""
+        w = self.w  # a bias is a dummy's weight
+        sigmoid, m = self.sigmoid, len(v)
         yield Data(rows, v)
 
         net = v.dot(w)
@@ -137,7 +140,8 @@ class Machine:
             self.chains[:m] = h[:, :-1]
         yield HiddenAgain(net, p1, h, r)
 
-        change = self.rate(m) * (v.T.dot(p) - v1.T.dot(p1))
+        change = v.T.dot(p) - v1.T.dot(p1)
+        change *= self.rate(m)  # η
         w += change
         yield Update(change)
 
@@ -181,7 +185,8 @@ class Machine:
             v = np.asarray(inputs[start : start + size], self.dtype)
             net = v @ self.weights + self.hidden_bias
             p = self.sigmoid(net)
-            error += np.square(v - self.down(p)).sum(dtype=float)
+            q = self.sigmoid(p @ self.weights.T + self.visible_bias)
+            error += np.square(v - q).sum(dtype=float)
             energy += free_energy(v, self.visible_bias, net, p).sum(dtype=float)
         return {"reconstruction_error": error / inputs.size, "free_energy": energy / len(inputs)}
 
