@@ -48,7 +48,7 @@ def test_the_nearest_unit_starts_strongest_and_its_lead_grows_as_the_weakest_fal
     inhibit, row = Cursor(run).outline()[2], look(run).batch()[0]
     rounds = np.array(inhibit.rounds)
     order = np.argsort(cdist(run.data.train.inputs[[row]], run.model.weights)[0])
-    assert inhibit.winner == order[0] and (np.diff(rounds[0, order]) < 0).all()
+    assert inhibit.c == order[0] and (np.diff(rounds[0, order]) < 0).all()
     assert (np.diff((rounds[:, order] > 0).sum(0)) <= 0).all()
     assert (np.diff(rounds[:-1, order[0]] - rounds[:-1, order[1]]) > 0).all()
     assert np.count_nonzero(rounds[-1]) == 1
