@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QApplication
 
 from nnviz.core.text import tr
-from nnviz.ui.features import Feature
+from nnviz.ui.features import WindowFeature
 from nnviz.ui.kit.jobs import Job
 from nnviz.ui.kit.questions import DISCARD, YES, ask
 from nnviz.ui.panes.window import MainWindow
@@ -17,7 +17,7 @@ from nnviz.ui.session.session import Session
 class CloseGuard(QObject):
     """Asks about all that closing would lose, and can wait for files to be written."""
 
-    def __init__(self, session: Session, window: MainWindow, features: Sequence[Feature]) -> None:
+    def __init__(self, session: Session, window: MainWindow, features: Sequence[WindowFeature]) -> None:
         super().__init__(session)
         self._session, self._window, self._features = session, window, features
         self._asking = False

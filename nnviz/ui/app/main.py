@@ -14,7 +14,7 @@ from nnviz.engine.record import Record
 from nnviz.studies.study import Study
 from nnviz.ui.app.closing import CloseGuard
 from nnviz.ui.dialogs.choosing import may_read
-from nnviz.ui.features import Feature
+from nnviz.ui.features import WindowFeature
 from nnviz.ui.features.advice import Advice
 from nnviz.ui.features.appearance import Appearance
 from nnviz.ui.features.course import Course, bookmarked_page
@@ -39,7 +39,7 @@ from nnviz.ui.session.state import OpenPage
 from nnviz.ui.views.base import refresh_tip
 
 # In the order of their menu items, and of their turns at filtering a frame.
-FEATURES: tuple[type[Feature], ...] = (
+FEATURES: tuple[type[WindowFeature], ...] = (
     Playback,
     Figures,
     Appearance,
@@ -55,7 +55,7 @@ FEATURES: tuple[type[Feature], ...] = (
     Exports,
     Help,
 )
-F = TypeVar("F", bound=Feature)
+F = TypeVar("F", bound=WindowFeature)
 
 
 class App(QObject):
@@ -66,7 +66,7 @@ class App(QObject):
         source: Source | None = None,
         chosen_language: str | None = None,
         path: Path | None = None,
-        features: Sequence[type[Feature]] = FEATURES,
+        features: Sequence[type[WindowFeature]] = FEATURES,
     ) -> None:
         """Open the window on `source`, which was read from `path`, or else on the page that was open last."""
         super().__init__()

@@ -22,10 +22,8 @@ class OrderDialog(Dialog):
         translatable(self.list, accessibleName=Phrase("Order of categories"))
         self.column.set_options({name: shown(name) for name in self.orders}, columns[0].name)
         self.column.activated.connect(lambda: self._display(0))
-        self.up, self.down = (
-            push_button(Phrase("Move up"), lambda: self._move(-1)),
-            push_button(Phrase("Move down"), lambda: self._move(1)),
-        )
+        self.up = push_button(Phrase("Move up"), lambda: self._move(-1))
+        self.down = push_button(Phrase("Move down"), lambda: self._move(1))
         self.use = push_button(Phrase("Use this order"), self._accept)
         self.use.setDefault(True)
         about = label(Phrase("The network gets each category as its number. Put the least at the top."), "muted", True)

@@ -66,10 +66,8 @@ class ParametersDialog(Dialog):
         self.names.set_options(parameter_titles(frame), current)
         self.sign, values = drawn[current].sign if current in drawn else 1.0, frame.parameters[current]
         masks = frozen_masks(frame.parameters, frame.setup.settings.get(FROZEN.key, ()))
-        self.cells.values, self.cells.frozen = (
-            _flat(self.sign * values),
-            _flat(masks.get(current, np.zeros(values.shape, bool))),
-        )
+        self.cells.values = _flat(self.sign * values)
+        self.cells.frozen = _flat(masks.get(current, np.zeros(values.shape, bool)))
         rows, columns = self.cells.values.shape
         self.cells.reshape(rows, [str(k + 1) for k in range(columns)], columns)
         self.freeze.setVisible(FROZEN.key in frame.setup.settings)

@@ -81,11 +81,9 @@ class Preview(Dialog):
         }
         for key, menu in self.menus.items():
             menu.activated.connect(partial(self._choose, key))
-        self.summary, self.task, self.notes = (
-            label(wrap=True),
-            label(variant="heading", wrap=True),
-            label(variant="muted", wrap=True),
-        )
+        self.summary = label(wrap=True)
+        self.task = label(variant="heading", wrap=True)
+        self.notes = label(variant="muted", wrap=True)
         self.task.hide()
         self.notes.hide()
         self.columns, self.described = TableView(), QStandardItemModel(0, 5, self)

@@ -25,7 +25,7 @@ _WORD = re.compile(rf"（?(?:[\u2e80-\u9fff]|[^\u2e80-\u9fff（ ]{{1,40}})[{_CLO
 class Pages:
     def __init__(self, writer: QPdfWriter, painter: QPainter) -> None:
         self.writer, self.painter, self.width, self.y = writer, painter, writer.width(), 0.0
-        self.footer = ""  # of the page in hand, and of those that follow
+        self.footer = ""  # of the current page, and of those that follow
 
     def sign(self) -> None:
         self.write(self.footer, 0, self.writer.height() - 4, 11, "muted")

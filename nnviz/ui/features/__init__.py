@@ -10,7 +10,7 @@ from nnviz.ui.panes.window import MainWindow
 from nnviz.ui.session.session import Session
 
 
-class Feature(QObject):
+class WindowFeature(QObject):
     """A feature connects its widgets and adds its menu items in `set_up`. The other methods are optional."""
 
     def __init__(self, session: Session, window: MainWindow, menus: Menus) -> None:

@@ -7,7 +7,7 @@ from nnviz.core.diagnosis import FAULTS, Diagnosis
 from nnviz.core.figures import Group, Network
 from nnviz.core.text import Phrase, tr
 from nnviz.session.frame import Frame
-from nnviz.ui.features import Feature
+from nnviz.ui.features import WindowFeature
 from nnviz.ui.kit.menus import Menus
 
 
@@ -17,7 +17,7 @@ def _ringed(group: Group, diagnosis: Diagnosis) -> Group:
     return replace(group, faulty=units)
 
 
-class Advice(Feature):
+class Advice(WindowFeature):
     def set_up(self, menus: Menus) -> None:
         self.diagnosis: Diagnosis | None = None  # the one on the screen
         self._dismissed: object = None

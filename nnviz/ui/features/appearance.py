@@ -7,7 +7,7 @@ from PySide6.QtGui import QGuiApplication
 
 from nnviz.core.notation import NOTATIONS
 from nnviz.core.text import LANGUAGES, Phrase, language, set_language
-from nnviz.ui.features import Feature
+from nnviz.ui.features import WindowFeature
 from nnviz.ui.kit.application import apply_theme, translate_qt
 from nnviz.ui.kit.menus import Key, Menus, MenuSection
 from nnviz.ui.kit.preferences import DECIMALS
@@ -19,7 +19,7 @@ _THEMES = {"system": Phrase("As the system"), "light": Phrase("Light"), "dark": 
 _ZOOM = 1.6
 
 
-class Appearance(Feature):
+class Appearance(WindowFeature):
     def set_up(self, menus: Menus) -> None:
         self._add_choices(menus["view"])
         self._add_layout_items(menus["view"])

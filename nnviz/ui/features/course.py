@@ -11,7 +11,7 @@ from nnviz.course.lessons import FIRST, Lesson, course
 from nnviz.course.overview import lesson_on
 from nnviz.session.workspace import OWN
 from nnviz.ui.dialogs.overview import OverviewDialog
-from nnviz.ui.features import Feature
+from nnviz.ui.features import WindowFeature
 from nnviz.ui.kit.menus import Menus
 from nnviz.ui.kit.preferences import Preferences
 from nnviz.ui.session.state import OpenPage
@@ -26,7 +26,7 @@ def bookmarked_page(preferences: Preferences) -> OpenPage:
     return OpenPage(lesson or course()[FIRST], 0)
 
 
-class Course(Feature):
+class Course(WindowFeature):
     def set_up(self, menus: Menus) -> None:
         session, side = self.session, self.window.sidebar
         self.lessons = {lesson.key: lesson for lesson in course().values()}

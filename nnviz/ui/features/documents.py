@@ -24,12 +24,12 @@ from nnviz.engine.run import Run
 from nnviz.studies.study import Study
 from nnviz.ui.dialogs.choosing import last_folder, may_read
 from nnviz.ui.dialogs.preview import Preview
-from nnviz.ui.features import Feature
+from nnviz.ui.features import WindowFeature
 from nnviz.ui.kit.jobs import Job
 from nnviz.ui.kit.menus import Key, Menus
 
 
-class Documents(Feature):
+class Documents(WindowFeature):
     def set_up(self, menus: Menus) -> None:
         self.window.dropped.connect(self.open_mime)
         self.window.sidebar.setup.open.clicked.connect(self.ask_open)

@@ -11,12 +11,12 @@ from nnviz.data.table import Column
 from nnviz.ui.dialogs.ordering import OrderDialog
 from nnviz.ui.dialogs.parameters import ParametersDialog
 from nnviz.ui.dialogs.rows import RowsDialog
-from nnviz.ui.features import Feature
+from nnviz.ui.features import WindowFeature
 from nnviz.ui.kit.menus import Key, Menus
 from nnviz.ui.session.state import SessionState
 
 
-class Editors(Feature):
+class Editors(WindowFeature):
     def set_up(self, menus: Menus) -> None:
         session, setup = self.session, self.window.sidebar.setup
         self._dialogs: dict[type, RowsDialog | ParametersDialog] = {}

@@ -18,14 +18,14 @@ from nnviz.session.frame import Frame
 from nnviz.ui.dialogs.worksheet import WorksheetDialog
 from nnviz.ui.export import animation, pages, pictures
 from nnviz.ui.export.render import hidden_window
-from nnviz.ui.features import Feature
+from nnviz.ui.features import WindowFeature
 from nnviz.ui.kit.jobs import Progress, reporting
 from nnviz.ui.kit.menus import Menus, MenuSection
 from nnviz.ui.kit.widgets import ask_integer
 from nnviz.ui.panes.window import PARTS
 
 
-class Exports(Feature):
+class Exports(WindowFeature):
     def set_up(self, menus: Menus) -> None:
         self._animations: dict[QProgressDialog, Path] = {}
         menu = menus["output"].add_menu(Phrase("Export"))
@@ -87,10 +87,8 @@ class Exports(Feature):
         def write(progress: Progress) -> None:
             run = Run(record)
             run.seek(step)  # in its last phase, the update on the screen is already done
-            head, steps = (
-                worked.introduction(run, view),
-                list(reporting(worked.worked_steps(run, view, count), count, progress)),
-            )
+            head = worked.introduction(run, view)
+            steps = list(reporting(worked.worked_steps(run, view, count), count, progress))
             if path.suffix.lower() == ".pdf":
                 pages.save_solution(head, steps, path, progress)
             else:

@@ -8,12 +8,12 @@ from nnviz.core.edits import Retune
 from nnviz.core.errors import UserError
 from nnviz.core.frozen import FROZEN, toggled
 from nnviz.core.text import Phrase, tr
-from nnviz.ui.features import Feature
+from nnviz.ui.features import WindowFeature
 from nnviz.ui.kit.menus import Key, Menus
 from nnviz.ui.panes.formula import copy_lines
 
 
-class Figures(Feature):
+class Figures(WindowFeature):
     def set_up(self, menus: Menus) -> None:
         session, window = self.session, self.window
         for card in (window.network, window.companion, *window.states):

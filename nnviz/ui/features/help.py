@@ -6,11 +6,11 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMessageBox
 
 from nnviz.core.text import Phrase, tr
-from nnviz.ui.features import Feature
+from nnviz.ui.features import WindowFeature
 from nnviz.ui.kit.menus import Key, Menus
 
 
-class Help(Feature):
+class Help(WindowFeature):
     def set_up(self, menus: Menus) -> None:
         menus["help"].add(Phrase("Mouse and keys"), self._help, Key.HelpContents)
         menus["help"].add(Phrase("About nnviz"), self._about).setMenuRole(QAction.MenuRole.AboutRole)

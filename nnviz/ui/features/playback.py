@@ -3,13 +3,13 @@
 from functools import partial
 
 from nnviz.core.text import Phrase
-from nnviz.ui.features import Feature
+from nnviz.ui.features import WindowFeature
 from nnviz.ui.kit.menus import Menus
 
 _SPEED_STEP = 12
 
 
-class Playback(Feature):
+class Playback(WindowFeature):
     def set_up(self, menus: Menus) -> None:
         session, window, transport = self.session, self.window, self.window.transport
         transport.toggled.connect(session.toggle_playing)

@@ -2,11 +2,11 @@
 
 from nnviz.core.text import Phrase
 from nnviz.ui.dialogs.predictions import PredictionsDialog
-from nnviz.ui.features import Feature
+from nnviz.ui.features import WindowFeature
 from nnviz.ui.kit.menus import Menus
 
 
-class Predictions(Feature):
+class Predictions(WindowFeature):
     def set_up(self, menus: Menus) -> None:
         menus["output"].add(Phrase("Predict new rows…"), self.show)
 

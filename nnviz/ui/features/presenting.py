@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 
 from nnviz.core.text import Phrase
-from nnviz.ui.features import Feature
+from nnviz.ui.features import WindowFeature
 from nnviz.ui.kit.menus import Menus
 
 PANELS = {
@@ -17,7 +17,7 @@ PANELS = {
 }
 
 
-class Presenting(Feature):
+class Presenting(WindowFeature):
     def set_up(self, menus: Menus) -> None:
         window = self.window
         for signal in (window.transport.leave.clicked, window.escaped):

@@ -6,11 +6,11 @@ from nnviz.core.text import Phrase
 from nnviz.course.marking import Mark
 from nnviz.course.quiz import Quiz
 from nnviz.session.frame import Frame
-from nnviz.ui.features import Feature
+from nnviz.ui.features import WindowFeature
 from nnviz.ui.kit.menus import Menus
 
 
-class QuizMode(Feature):
+class QuizMode(WindowFeature):
     def set_up(self, menus: Menus) -> None:
         self.quiz: Quiz | None = None
         self._mark: Mark | None = None  # of the last answer, until the cursor moves

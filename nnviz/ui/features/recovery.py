@@ -13,7 +13,7 @@ from nnviz.core.text import Phrase, tr
 from nnviz.engine import run_file
 from nnviz.engine.opening import open_run
 from nnviz.engine.record import Record
-from nnviz.ui.features import Feature
+from nnviz.ui.features import WindowFeature
 from nnviz.ui.kit.jobs import Job
 from nnviz.ui.kit.menus import Menus
 from nnviz.ui.kit.questions import DISCARD, ask
@@ -34,7 +34,7 @@ def _describe_copy(path: Path) -> str:
     return f"{describe_run(record)} · {saved:%Y-%m-%d %H:%M}"
 
 
-class Recovery(Feature):
+class Recovery(WindowFeature):
     def set_up(self, menus: Menus) -> None:
         self.backups = Backups()
         self._offered = {path: _describe_copy(path) for path in self.backups.abandoned()}

@@ -13,7 +13,7 @@ from nnviz.engine.experiment import Experiment
 from nnviz.studies import study_file
 from nnviz.studies.study import Study
 from nnviz.ui.dialogs.studies.dialog import COMPOSED, StudyDialog
-from nnviz.ui.features import Feature
+from nnviz.ui.features import WindowFeature
 from nnviz.ui.kit.jobs import Job
 from nnviz.ui.kit.menus import Menus
 
@@ -25,7 +25,7 @@ def _bring_forward(window: QWidget) -> None:
     window.activateWindow()
 
 
-class Studies(Feature):
+class Studies(WindowFeature):
     def set_up(self, menus: Menus) -> None:
         self.dialog: StudyDialog | None = None
         menus["tools"].add(Phrase("Compare experiments…"), self.show, "Ctrl+K")

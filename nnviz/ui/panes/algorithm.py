@@ -94,11 +94,9 @@ class AlgorithmPane(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.pseudocode, self.source, self.called = (
-            NumberedText(1.65),
-            NumberedText(1.42),
-            NumberedText(1.42, chips=False),
-        )
+        self.pseudocode = NumberedText(1.65)
+        self.source = NumberedText(1.42)
+        self.called = NumberedText(1.42, chips=False)
         self.title, self.file = Hint(Qt.AlignmentFlag.AlignLeft), Hint(Qt.AlignmentFlag.AlignLeft)
         self._left = container(vbox(self.title, self.pseudocode, gap=1))
         self._under = container(vbox(self.called, margin=(6, 3, 0, 3)), "tip")

@@ -56,7 +56,7 @@ def cell_at(box: QRectF, shape: tuple[int, ...], point: QPointF) -> tuple[int, i
     return min(int(down * shape[0]), shape[0] - 1), min(int(across * shape[1]), shape[1] - 1)
 
 
-class CellGrid:
+class MatrixCells:
     """Square or hexagonal cells, as large as fit and centred."""
 
     def __init__(self, area: QRectF, shape: tuple[int, int], hexagonal: bool, largest: float = 80) -> None:
@@ -300,7 +300,7 @@ class LatticeView(_Keyed):
     def paint(self, painter: QPainter) -> None:
         super().paint(painter)
         figure, values = self.figure, self.figure.cells.values.ravel()
-        grid = CellGrid(self.area, figure.shape, figure.hexagonal)
+        grid = MatrixCells(self.area, figure.shape, figure.hexagonal)
         if figure.classes is None:
             pixels = theme().coloured(values, figure.scale) if figure.colours is None else packed(figure.colours * 255)
         elif grid.cell < 7:
@@ -319,7 +319,7 @@ class LatticeView(_Keyed):
 
     def hit(self, point: QPointF) -> Hit | None:
         figure = self.figure
-        place = CellGrid(self.area, figure.shape, figure.hexagonal).place(point)
+        place = MatrixCells(self.area, figure.shape, figure.hexagonal).place(point)
         if place is None:
             return None
         number = -1 if figure.classes is None else figure.classes[place]

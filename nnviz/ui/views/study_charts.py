@@ -187,10 +187,8 @@ def _sweep(results: Results, chart_options: ChartOptions) -> Plot:
     if isinstance(setting, Several) and isinstance(setting.item, Number):
         # Or one layer of 8 units would be read as 8 layers.
         x = x._replace(name=tr("{title} ({part})", title=setting.label, part=setting.item.label))
-    title, chart = (
-        measures(results, chart_options.view).get(chart_options.metric, ""),
-        chart_of(study, chart_options.metric),
-    )
+    title = measures(results, chart_options.view).get(chart_options.metric, "")
+    chart = chart_of(study, chart_options.metric)
     lines = [(str(arms[0].arm.name) if len(series) > 1 else "", arms, chart_options.metric) for arms in series]
     if len(series) == 1 and chart and len(together := [key for key in chart.series if key in results.metrics]) == 2:
         # The gap between training and held-out rows is what such a sweep is for.

@@ -11,7 +11,7 @@ from PySide6.QtCore import QRectF
 from nnviz.core.arrays import Array
 from nnviz.core.figures import Group, Links, Network, Scale
 from nnviz.ui.kit.theme import metrics
-from nnviz.ui.views.cells import CellGrid
+from nnviz.ui.views.cells import MatrixCells
 
 HEADING = 24
 NOTE_ROW = 15
@@ -27,7 +27,7 @@ class Placed:
     centres: Array
     side: float
     slot: QRectF  # its share of the canvas
-    grid: CellGrid | None = None  # where it is drawn as one block of cells
+    grid: MatrixCells | None = None  # where it is drawn as one block of cells
     outside: int = 0  # −1 or 1 where its labels go to the left or the right
     roomy: bool = False  # notes fit beside every unit
     pitch: float = 0.0
@@ -119,7 +119,7 @@ def _place(group: Group, slot: QRectF, outside: int, room: float) -> Placed:
         )
     pitch = min(slot.height() / max(count, 1), 130)
     if group.layout == "grid" or pitch < _FOLD_BELOW:
-        grid = CellGrid(slot.adjusted(6, 2, -6, -2), _block_shape(group), group.hexagonal, 44)
+        grid = MatrixCells(slot.adjusted(6, 2, -6, -2), _block_shape(group), group.hexagonal, 44)
         return Placed(group, grid.centres[:count], grid.cell, slot, grid)
     roomy = pitch >= _ROOMY
     side = min(pitch - (NOTE_ROW + 6 if roomy else max(pitch * 0.15, 2)), 78, slot.width() * (0.9 if outside else 0.5))
