@@ -51,8 +51,9 @@ class Logistic(Neuron):
 
         self.dot(g, x.mT, out=self.dw[1])  # the descent, −∂E/∂w
         if self.plain:
-            change = self.rate(len(rows)) * self.descent
-        else:
+            eta = self.rate(len(rows))
+            change = eta * self.descent
+        else:  # another optimiser, or a penalty
             change = self.optimise(self.descent, len(rows))
         self.weights += change
         yield Update(self.descent, change)

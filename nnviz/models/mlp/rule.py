@@ -50,8 +50,9 @@ class MLP(LayeredNetwork):
 
         # Only now do the weights change. `descent` is every dw[k].
         if self.plain:
-            change = self.rate(len(rows)) * self.descent
-        else:
+            eta = self.rate(len(rows))
+            change = eta * self.descent
+        else:  # another optimiser, or a penalty
             change = self.optimise(self.descent, len(rows))
         self.weights += change
         yield Update(self.descent, change)

@@ -23,7 +23,8 @@ _TOKENS = re.compile(
     rf"|\b(?:(?P<error>yield(?: from)?)|(?P<accent>{'|'.join(keyword.kwlist)}))\b|\w+|[\s\S]"
 )  # fmt: skip
 _LETTER = 0.62  # the width of one in the source, in ems
-_CALLED_SHARE = 0.4  # of the height, which the called functions may take even from a long rule
+_CALLED_SHARE = 0.4  # of a tall pane's height, which the called functions may take even from a long rule
+_TALL = 380  # pixels; in a lower pane the rule needs all the room
 _LONG = 44  # letters of a formula's markup
 _UNBROKEN = str.maketrans({" ": "\N{NO-BREAK SPACE}"} | {sign: sign + "\N{WORD JOINER}" for sign in "′/"})
 
@@ -122,7 +123,7 @@ class AlgorithmPane(QWidget):
         if self._shown is None:
             return
         listing, notation = self._shown
-        size = min(max(round(min(self.width() / 62, self.height() / 30)), 12), 26)
+        size = min(max(round(min(self.width() / 70, self.height() / 30)), 12), 26)
         self._left.setVisible(bool(self.lines))
         self.title.set_text(tr("Pseudocode"))
         files = list(dict.fromkeys(each.file for each in listing.rule))
@@ -146,7 +147,10 @@ class AlgorithmPane(QWidget):
         self._settle()
         wanted = self.called.document().size().height() + 8
         spare = self.height() - self.source.y() - self.source.document().size().height() - 4
-        self._under.setFixedHeight(round(min(wanted, max(spare, _CALLED_SHARE * self.height()))))
+        if self.height() >= _TALL:
+            spare = max(spare, _CALLED_SHARE * self.height())
+        self._under.setVisible(bool(rows) and spare >= min(wanted, 4 * small))
+        self._under.setFixedHeight(round(max(min(wanted, spare), 0)))
         self._settle()
 
     def _settle(self) -> None:

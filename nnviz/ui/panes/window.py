@@ -22,6 +22,7 @@ from nnviz.ui.panes.transport import Transport
 
 Area = Qt.DockWidgetArea
 _RIGHT = ("state 1", "state 2", "state 3", "curves")
+_SOURCE_WIDTH = 950  # pixels that the pseudocode and the source need, side by side
 _USUAL = frozenset({"sidebar", "formula", "state 1", "curves"})
 
 
@@ -61,6 +62,8 @@ class MainWindow(QMainWindow):
         self._own: tuple[QByteArray | None, frozenset[str]] | None = None  # the layout that a mode has put aside
         self.network, self.formula, self.curves = NetworkCard(), FormulaCard(), CurvesCard()
         self.advice = self.network.advice
+        self._reading = False
+        self.network.turned.connect(self._make_room_for_source)
         self.states = [StateCard() for _ in range(3)]
         self.companion, self._lower = StateCard(), QStackedWidget()
         self.companion.alone = True
@@ -136,6 +139,13 @@ class MainWindow(QMainWindow):
         self._follow_modes()
         self.panels_changed.emit()
 
+    def _make_room_for_source(self, reading: bool) -> None:
+        """Put the state panels aside while the Algorithm tab is open, if its lines would otherwise wrap."""
+        crowded = reading and (self._reading or self.network.width() < _SOURCE_WIDTH)
+        if crowded != self._reading:
+            self._reading = crowded
+            self._follow_modes()
+
     def present(self, panels: Collection[str] | None) -> None:
         """Go full screen and magnify, with these panels beside the network. None ends the presentation."""
         self._presented, view = panels, self.parts["view"]
@@ -161,12 +171,15 @@ class MainWindow(QMainWindow):
         self._follow_modes()
 
     def _follow_modes(self) -> None:
-        """Show the panels that a quiz or a presentation chooses, or bring back the user's own layout after them."""
-        if self._quizzing or self._presented is not None:
+        """Show the panels that a quiz, the source or a presentation chooses, or else the user's own layout."""
+        if self._quizzing or self._reading or self._presented is not None:
             self._own = self._own or (self.chosen_layout(), self._shown)
             shown = frozenset(self._own[1] if self._presented is None else self._presented)
-            # The state panels and the curves would give answers away.
-            self._lay_out(shown - set(_RIGHT) | {"formula", "quiz"} if self._quizzing else shown)
+            if self._quizzing:  # the state panels and the curves would give answers away
+                shown = shown - set(_RIGHT) | {"formula", "quiz"}
+            elif self._reading:
+                shown -= set(_RIGHT)
+            self._lay_out(shown)
         elif self._own:
             (layout, shown), self._own = self._own, None
             self._lay_out(shown)
