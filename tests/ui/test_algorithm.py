@@ -121,12 +121,15 @@ def test_the_theme_is_followed(pane):
 
 
 def test_type_grows_with_the_room(pane):
+    def line_height(text):
+        return min(text.box(place).height() for place in range(len(text.rows)))  # a long row wraps
+
     show(pane)
-    small = pane.source.box(1).height(), pane.pseudocode.box(1).height()
+    small = line_height(pane.source), line_height(pane.pseudocode)
     pane.resize(1100, 620)
     QApplication.processEvents()
-    assert pane.source.box(1).height() > small[0]
-    assert pane.pseudocode.box(1).height() > small[1]
+    assert line_height(pane.source) > small[0]
+    assert line_height(pane.pseudocode) > small[1]
 
 
 def test_without_pseudocode_or_source_the_pane_says_what_it_can(pane):

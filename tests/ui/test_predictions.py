@@ -48,3 +48,9 @@ def test_one_column_of_a_table_of_images_is_not_taken_for_an_image(start):
     _, dialog = asking(start, internal.train("elman", "bold-letters", sequence="column", epochs=1))
     assert dialog.cells.data(dialog.cells.index(0, 0), Qt.ItemDataRole.DecorationRole) is None
     assert dialog.prediction
+
+
+def test_every_button_belongs_to_the_dialog_and_so_goes_with_it(app):
+    app.predictions.show()
+    dialog = app.dialog(PredictionsDialog)
+    assert dialog.blanks.parent() is dialog and not dialog.blanks.isVisible()

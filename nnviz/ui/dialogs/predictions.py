@@ -168,10 +168,9 @@ class PredictionsDialog(Dialog):
             sources.append(push_button(Phrase("+ Row"), self._add_row))
         self.blanks = push_button(Phrase("Rows with a blank target"), lambda: self._answer_blanks(prepared))
         has_blanks = bool(len(prepared.unanswered)) and not prepared.data.clock
-        if has_blanks:
-            sources.append(self.blanks)
-        foot = hbox(*sources, None, self.save, push_button(Phrase("Close"), self.accept))
+        foot = hbox(*sources, self.blanks, None, self.save, push_button(Phrase("Close"), self.accept))
         self.setLayout(vbox(about, self.reading, self.sheet, self.notes, self.error_label, foot, margin=12, gap=8))
+        self.blanks.setVisible(has_blanks)
         self.cells.display(first, editable=True)
         if has_blanks:
             self._answer_blanks(prepared)
