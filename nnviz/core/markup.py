@@ -194,3 +194,23 @@ def plain(node: Node) -> str:
         case "msqrt":
             return f"√{held[0]}"
     return node.text + "".join(parts)
+
+
+def is_fenced(node: Node) -> bool:
+    """Return whether the node is something between a pair of brackets."""
+    return len(node.children) == 3 and node.children[0].text + node.children[2].text in ("()", "[]", "||")
+
+
+def terms(node: Node) -> list[Node]:
+    """Return the pieces of a long line between which it may be broken: before each + or − outside brackets."""
+
+    def flat(node: Node) -> list[Node]:
+        plain_row = node.tag == "mrow" and not node.tint and not is_fenced(node)
+        return [leaf for child in node.children for leaf in flat(child)] if plain_row else [node]
+
+    pieces: list[list[Node]] = [[]]
+    for leaf in flat(node):
+        if leaf.tag == "mo" and leaf.text in "+−=" and pieces[-1]:
+            pieces.append([])
+        pieces[-1].append(leaf)
+    return [row(*piece) for piece in pieces]

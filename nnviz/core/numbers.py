@@ -68,3 +68,9 @@ def one_figure(value: float) -> float:
 
 def dtype_of(precision: str) -> np.dtype:
     return np.dtype(np.float32 if precision == "single" else np.float64)
+
+
+def round_step(rough: float) -> float:
+    """Return the next of 1, 2, 5, 10…"""
+    power = 10.0 ** math.floor(math.log10(rough))
+    return power * next(k for k in (1, 2, 5, 10) if k * power >= rough * 0.999)

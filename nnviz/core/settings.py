@@ -198,3 +198,50 @@ TARGET_ERROR = Number(
     live=True,
 )
 STOP_RULES = (EPOCHS.key, TARGET_ERROR.key)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MenuSetting(Setting):
+    """Stands in for a setting whose choices depend on the run, such as the columns that could be the target."""
+
+    options: Mapping[Any, str]
+    typed: bool = False  # any other text may be typed too
+
+    def accept(self, value: Any) -> Any:
+        return value
+
+    def expected(self) -> str:
+        return tr("text")
+
+
+def _spelt(setting: Setting, value: Any) -> str:
+    text = f"{value:.12g}" if isinstance(value, float) else str(value)
+    return tr(setting.wording, number=text) if isinstance(setting, Number) and setting.wording else text
+
+
+def named_values(setting: Setting) -> dict[Any, str]:
+    """Return the values that a form offers, with their words."""
+    match setting:
+        case Choice():
+            return {key: tr(name) for key, name in setting.options.items()}
+        case MenuSetting():
+            return dict(setting.options)
+        case Flag():
+            return {True: tr("On"), False: tr("Off")}
+        case Number():
+            return {key: tr(name) for key, name in setting.named.items()} | {
+                value: _spelt(setting, value) for value in setting.usual if value not in setting.named
+            }
+        case Several(or_one=True):
+            return named_values(setting.item)
+    return {}
+
+
+def as_shown(setting: Setting, value: Any) -> str:
+    """Return a setting's value in the words of the form."""
+    if isinstance(setting, Several):
+        items = value if isinstance(value, list) else [value]
+        return ", ".join(as_shown(setting.item, item) for item in items) or tr(setting.empty)
+    if isinstance(value, list | dict):
+        return ", ".join(as_shown(setting, item) for item in (value.values() if isinstance(value, dict) else value))
+    return named_values(setting).get(value, _spelt(setting, value))

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from nnviz.core.figures import Sheet
 from nnviz.core.kind import Chart
 from nnviz.core.text import Phrase, tr
 from nnviz.engine.summary import DataSummary, listed
@@ -151,3 +152,11 @@ def _count(value: float) -> str:
 
 def _seconds(value: float) -> str:
     return f"{value:.3f}" if value < 10 else f"{value:,.1f}"
+
+
+def summary_sheet(results: Results) -> Sheet:
+    """Return the table with a row for each arm, and the best one marked."""
+    figures = columns(results)
+    rows = [[arm.label, *(column.cells[k] for column in figures)] for k, arm in enumerate(results.arms)]
+    best = tuple(k for k, arm in enumerate(results.arms) if arm is results.best)
+    return Sheet([tr("Arm"), *(column.heading for column in figures)], rows, best)

@@ -14,13 +14,13 @@ from nnviz.core.figures import Axis, Band, Path, Plot, Points
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
 from nnviz.studies import study_file
+from nnviz.studies.charts import ChartOptions, measures, plot_of, swept_axis, views
 from nnviz.studies.running import run_study
 from nnviz.studies.study import Study
 from nnviz.ui.export.pictures import image_of
 from nnviz.ui.kit.jobs import Job
 from nnviz.ui.kit.theme import theme
 from nnviz.ui.views.plot import PlotView
-from nnviz.ui.views.study_charts import ChartOptions, measures, plot_of, swept_axis, views
 from tools.driver import LEFT, PLAIN
 
 BP = Experiment("mlp", settings={"epochs": 6})

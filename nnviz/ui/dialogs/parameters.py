@@ -12,9 +12,9 @@ from nnviz.core.frozen import FROZEN, frozen_masks, listed_masks
 from nnviz.core.numbers import typed_number
 from nnviz.core.text import Phrase, tr
 from nnviz.session.frame import Frame
+from nnviz.session.parameter_names import parameter_titles
 from nnviz.ui.dialogs.base import Dialog, push_button
 from nnviz.ui.dialogs.sheets import Cells, CellTable
-from nnviz.ui.kit.parameter_names import parameter_titles
 from nnviz.ui.kit.widgets import Combo, hbox, label, translatable, vbox
 
 

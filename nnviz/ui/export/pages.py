@@ -9,13 +9,14 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPageSize, QPainter, QPdfWriter
 
 from nnviz.core.formula import Line
+from nnviz.core.markup import terms
 from nnviz.course.wording import Wording
 from nnviz.course.worked import WorkedStep
 from nnviz.ui.export.pictures import pdf_writer, saved
 from nnviz.ui.kit.formulas import set_line
 from nnviz.ui.kit.jobs import Progress, reporting
 from nnviz.ui.kit.theme import LIGHT, Theme, font, metrics, painting_in, theme
-from nnviz.ui.kit.typeset import Box, terms, typeset
+from nnviz.ui.kit.typeset import Box, typeset
 
 _CLOSING = "，。；：、）！？,.;:)!? "  # no line starts with one
 # Lines break after a space or a Chinese character.

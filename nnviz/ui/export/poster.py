@@ -5,15 +5,15 @@ from pathlib import Path
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QLabel
 
-from nnviz.core.figures import Sheet
 from nnviz.core.text import tr
 from nnviz.studies import table
+from nnviz.studies.charts import ChartOptions, plot_of
 from nnviz.studies.results import Results
+from nnviz.studies.table import summary_sheet
 from nnviz.ui.export.pictures import save_picture
 from nnviz.ui.kit.theme import metrics
 from nnviz.ui.kit.widgets import container, label, vbox
 from nnviz.ui.views.plot import PlotView
-from nnviz.ui.views.study_charts import ChartOptions, plot_of
 from nnviz.ui.views.words import SheetView
 
 _CHART, _ROW, _MARGIN = QSize(960, 440), 26, 20
@@ -21,13 +21,6 @@ _CHART, _ROW, _MARGIN = QSize(960, 440), 26, 20
 
 class ChartView(PlotView):
     longest_name = 300  # an arm's name is a phrase, where a class's is a word
-
-
-def summary_sheet(results: Results) -> Sheet:
-    columns = table.columns(results)
-    rows = [[arm.label, *(column.cells[k] for column in columns)] for k, arm in enumerate(results.arms)]
-    best = tuple(k for k, arm in enumerate(results.arms) if arm is results.best)
-    return Sheet([tr("Arm"), *(column.heading for column in columns)], rows, best)
 
 
 def notes(results: Results, chart_options: ChartOptions) -> str:

@@ -3,12 +3,12 @@
 from os import PathLike
 from pathlib import Path
 
+from nnviz.studies.charts import ChartOptions
 from nnviz.studies.results import Results
 from nnviz.ui.export.poster import save_poster
 from nnviz.ui.export.render import headless
 from nnviz.ui.kit.application import apply_theme
 from nnviz.ui.kit.theme import THEMES
-from nnviz.ui.views.study_charts import ChartOptions
 
 
 def render_study(results: Results, path: str | PathLike[str], theme: str = "light") -> None:

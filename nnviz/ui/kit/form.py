@@ -1,7 +1,7 @@
 """A form made from declared settings."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,61 +10,27 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
 from nnviz.core.errors import UserError
 from nnviz.core.numbers import half_width
-from nnviz.core.settings import Choice, Flag, Number, Setting, Settings, Several, Text, from_text
+from nnviz.core.settings import (
+    Choice,
+    Flag,
+    MenuSetting,
+    Number,
+    Setting,
+    Settings,
+    Several,
+    Text,
+    as_shown,
+    from_text,
+    named_values,
+)
 from nnviz.core.text import Phrase, tr
 from nnviz.ui.kit.widgets import Combo, clear_layout, label, tooltip
-
-
-@dataclass(frozen=True, kw_only=True)
-class MenuSetting(Setting):
-    """Stands in for a setting whose choices depend on the run, such as the columns that could be the target."""
-
-    options: Mapping[Any, str]
-    typed: bool = False  # any other text may be typed too
-
-    def accept(self, value: Any) -> Any:
-        return value
-
-    def expected(self) -> str:
-        return tr("text")
-
-
-def _spelt(setting: Setting, value: Any) -> str:
-    text = f"{value:.12g}" if isinstance(value, float) else str(value)
-    return tr(setting.wording, number=text) if isinstance(setting, Number) and setting.wording else text
-
-
-def _options(setting: Setting) -> dict[Any, str]:
-    match setting:
-        case Choice():
-            return {key: tr(name) for key, name in setting.options.items()}
-        case MenuSetting():
-            return dict(setting.options)
-        case Flag():
-            return {True: tr("On"), False: tr("Off")}
-        case Number():
-            return {key: tr(name) for key, name in setting.named.items()} | {
-                value: _spelt(setting, value) for value in setting.usual if value not in setting.named
-            }
-        case Several(or_one=True):
-            return _options(setting.item)
-    return {}
-
-
-def as_shown(setting: Setting, value: Any) -> str:
-    """Return a setting's value in the words of the form."""
-    if isinstance(setting, Several):
-        items = value if isinstance(value, list) else [value]
-        return ", ".join(as_shown(setting.item, item) for item in items) or tr(setting.empty)
-    if isinstance(value, list | dict):
-        return ", ".join(as_shown(setting, item) for item in (value.values() if isinstance(value, dict) else value))
-    return _options(setting).get(value, _spelt(setting, value))
 
 
 def typed_value(setting: Setting, text: str) -> Any:
     """Return the value that a text stands for. It may be in the words of the form, or as a file has it."""
     text = text.strip()
-    named = {name.casefold(): key for key, name in _options(setting).items()}
+    named = {name.casefold(): key for key, name in named_values(setting).items()}
     if text.casefold() in named:
         return named[text.casefold()]
     if isinstance(setting, Text | MenuSetting):
@@ -92,7 +58,7 @@ def _refusal(setting: Setting, text: str) -> UserError:
     if isinstance(item, Number):
         expected = replace(item, named={}).expected()
     elif type(item) is Choice:
-        expected = tr("one of {names}", names=", ".join(_options(item).values()))
+        expected = tr("one of {names}", names=", ".join(named_values(item).values()))
     if isinstance(setting, Several):
         expected = tr("a list of at most {most}, each {item}", most=setting.most, item=expected)
     message = Phrase("“{key}” should be {expected}, not {value}.")
@@ -107,7 +73,7 @@ class SettingField(Combo):
 
     def __init__(self, setting: Setting) -> None:
         super().__init__(4)
-        self.setting, self.options = setting, _options(setting)
+        self.setting, self.options = setting, named_values(setting)
         self.shown: Any = None
         self.setAccessibleName(tr(setting.label))
         self.setProperty("variant", "field")

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from nnviz.core.formula import Line
-from nnviz.core.markup import operator, row
-from nnviz.ui.kit.typeset import Box, terms, typeset
+from nnviz.core.markup import operator, row, terms
+from nnviz.ui.kit.typeset import Box, typeset
 
 _HEADROOM = 5.0
 

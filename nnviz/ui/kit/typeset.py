@@ -7,11 +7,10 @@ from functools import cache, lru_cache
 from PySide6.QtCore import QPointF
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from nnviz.core.markup import Node, operator, row
+from nnviz.core.markup import Node, is_fenced, operator
 from nnviz.ui.kit.theme import font, metrics, theme
 
 _SPACED = {"=": 0.3, "≈": 0.3, "←": 0.3, ">": 0.28, "≥": 0.28, "+": 0.22, "−": 0.22, "×": 0.12}
-_FENCES = {"()", "[]", "||"}
 _AXIS = 0.26  # the height of a fraction's bar, in ems
 
 
@@ -126,7 +125,7 @@ def typeset(node: Node, size: int, tint: str = "", tight: bool = False) -> Box:
             )
             return box.put(inner, hook)
     boxes = [typeset(child, size, tint, tight) for child in children]
-    if len(children) == 3 and children[0].text + children[2].text in _FENCES and boxes[1].ascent > 1.2 * size:
+    if is_fenced(node) and boxes[1].ascent > 1.2 * size:
         tall = round(min(boxes[1].height, 1.8 * size))
         boxes[::2] = [Box().put(glyphs(c.text, tall, tint), 0, _AXIS * (tall - size)) for c in children[::2]]
     box = Box()
@@ -134,19 +133,3 @@ def typeset(node: Node, size: int, tint: str = "", tight: bool = False) -> Box:
         apart = k > 0 and children[k - 1].tag != "mo" and _starts_with_word(children[k])  # η sgn, not ηsgn
         box.put(part, box.width + 0.17 * size * apart)
     return box
-
-
-def terms(node: Node) -> list[Node]:
-    """Return the pieces of a long line between which it may be broken: before each + or − outside brackets."""
-
-    def flat(node: Node) -> list[Node]:
-        fenced = len(node.children) == 3 and node.children[0].text + node.children[2].text in _FENCES
-        plain_row = node.tag == "mrow" and not node.tint and not fenced
-        return [leaf for child in node.children for leaf in flat(child)] if plain_row else [node]
-
-    pieces: list[list[Node]] = [[]]
-    for leaf in flat(node):
-        if leaf.tag == "mo" and leaf.text in "+−=" and pieces[-1]:
-            pieces.append([])
-        pieces[-1].append(leaf)
-    return [row(*piece) for piece in pieces]

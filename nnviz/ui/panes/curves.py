@@ -12,7 +12,8 @@ from PySide6.QtGui import QMouseEvent
 from nnviz.core.figures import Axis, Ink, Mark, Path, Plot, Points
 from nnviz.core.frozen import FROZEN
 from nnviz.core.kind import Chart, Kind
-from nnviz.core.settings import STOP_RULES, Settings
+from nnviz.core.numbers import round_step
+from nnviz.core.settings import STOP_RULES, Settings, as_shown
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.data.preparation import PREPARATION
 from nnviz.data.sets.entry import NOISE, SIZE
@@ -20,12 +21,11 @@ from nnviz.data.splitting import SPLIT
 from nnviz.engine.experiment import SEED
 from nnviz.engine.history import Curves
 from nnviz.session.frame import Frame
-from nnviz.ui.kit.form import as_shown
-from nnviz.ui.kit.parameter_names import frozen_in_words
+from nnviz.session.parameter_names import frozen_in_words
 from nnviz.ui.kit.widgets import ToolButton, hbox, label, set_or_hide, vbox
 from nnviz.ui.panes.cards import Card, Tabs
 from nnviz.ui.views.base import Hit
-from nnviz.ui.views.plot import PlotView, round_step
+from nnviz.ui.views.plot import PlotView
 
 _INKS: tuple[Ink, ...] = ("positive", "negative", 2, 3, 4, 5)
 _PIN_INKS: tuple[Ink, ...] = (6, 8, 7, 9)

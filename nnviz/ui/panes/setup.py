@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from nnviz.core.figures import Scale
 from nnviz.core.frozen import FROZEN
-from nnviz.core.settings import Setting
+from nnviz.core.settings import MenuSetting, Setting
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.data import builtin
 from nnviz.data.notes import fact_of
@@ -25,8 +25,8 @@ from nnviz.data.table import NO_TARGET, Column, Table
 from nnviz.engine import own_networks
 from nnviz.engine.experiment import SEED, kinds
 from nnviz.session.frame import Frame
-from nnviz.ui.kit.form import Form, MenuSetting
-from nnviz.ui.kit.parameter_names import frozen_in_words, parameter_titles
+from nnviz.session.parameter_names import frozen_in_words, parameter_titles
+from nnviz.ui.kit.form import Form
 from nnviz.ui.kit.theme import Theme, picture, theme
 from nnviz.ui.kit.widgets import (
     Combo,

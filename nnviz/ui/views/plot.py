@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QGraphicsScene
 from nnviz.core import numbers
 from nnviz.core.arrays import Array
 from nnviz.core.figures import Axis, Band, Bars, Field, Mark, Path, Plot, Points
+from nnviz.core.numbers import round_step
 from nnviz.core.picks import Pick
 from nnviz.ui.kit.theme import metrics, theme
 from nnviz.ui.views.base import RIGHT, FigureView, Hit, write
@@ -25,12 +26,6 @@ Span = tuple[float, float]
 _KEYS = {"solid": "dot", "small": "dot"}
 _NAME = 15  # room for an axis's name
 _REACH = 9  # pixels within which the pointer is on a point
-
-
-def round_step(rough: float) -> float:
-    """Return the next of 1, 2, 5, 10…"""
-    power = 10.0 ** math.floor(math.log10(rough))
-    return power * next(k for k in (1, 2, 5, 10) if k * power >= rough * 0.999)
 
 
 def _span(axis: Axis, values: Array) -> Span:

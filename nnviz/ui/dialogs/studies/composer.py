@@ -11,14 +11,13 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QLineEdit, QWidget
 
 from nnviz.core.errors import UserError
 from nnviz.core.numbers import half_width
-from nnviz.core.settings import Choice, Flag, Number, Setting, Settings, Several, from_text
+from nnviz.core.settings import Choice, Flag, Number, Setting, Settings, Several, as_shown, from_text
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.data import builtin
 from nnviz.data.source import DATA_SETTINGS, SOURCES
 from nnviz.data.splitting import FOLDS
 from nnviz.engine.experiment import Experiment
 from nnviz.studies.study import ARMS, SEEDS, Study, value_text
-from nnviz.ui.kit.form import as_shown
 from nnviz.ui.kit.widgets import Combo, ToolButton, container, hbox, label, tooltip, translatable, vbox
 
 _FIRST_SEEDS = 5

@@ -9,11 +9,12 @@ from PySide6.QtWidgets import QSplitter, QStackedLayout
 from nnviz.core.figures import Sheet
 from nnviz.core.picks import Pick
 from nnviz.core.text import Phrase, tr
+from nnviz.studies.charts import VIEWS, ChartOptions, dotted, measures, plot_of, views
 from nnviz.studies.results import Results
+from nnviz.studies.table import summary_sheet
 from nnviz.ui.dialogs.studies.tables import StudyTable, runs_sheet
-from nnviz.ui.export.poster import ChartView, summary_sheet
+from nnviz.ui.export.poster import ChartView
 from nnviz.ui.kit.widgets import Combo, Segments, ToolButton, container, hbox, label, translatable, vbox
-from nnviz.ui.views.study_charts import VIEWS, ChartOptions, dotted, measures, plot_of, views
 
 _MARGIN = (10, 7, 10, 7)
 _TABLE_SHARE = 0.42  # of the height, at most, until the user drags the divider

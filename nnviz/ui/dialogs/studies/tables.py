@@ -8,13 +8,13 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 
 from nnviz.core.figures import Sheet
 from nnviz.core.text import Phrase, tr
+from nnviz.studies.charts import COSTS
 from nnviz.studies.results import Outcome, Results
 from nnviz.studies.table import chart_of, metric_title
 from nnviz.ui.dialogs.sheets import Cells, Role
 from nnviz.ui.dialogs.table_view import TableView
 from nnviz.ui.kit.theme import metrics
 from nnviz.ui.kit.widgets import tooltip
-from nnviz.ui.views.study_charts import COSTS
 
 _ENDINGS = {
     "epochs": Phrase("at the last epoch"),

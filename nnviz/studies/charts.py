@@ -8,12 +8,12 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.figures import Axis, Band, Mark, Path, Plot, Points
+from nnviz.core.numbers import round_step
 from nnviz.core.settings import Number, Several
 from nnviz.core.text import Phrase, tr
 from nnviz.studies.results import ArmSummary, Outcome, Results
 from nnviz.studies.study import Study, swept_setting, value_text
 from nnviz.studies.table import chart_of, metric_title
-from nnviz.ui.views.plot import round_step
 
 VIEWS = {"curves": Phrase("Curves"), "sweep": Phrase("Sweep"), "runs": Phrase("Single runs")}
 COSTS = {"epochs": Phrase("Epochs"), "updates": Phrase("Updates made"), "seconds": Phrase("Seconds")}
