@@ -5,6 +5,7 @@ import runpy
 import sys
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -70,9 +71,8 @@ def own_listing(path, phase, afterwards=lambda: None):
     path.write_text(OWN)
     own = runpy.run_path(str(path))["Own"]
     afterwards()
-    run = Run(Experiment("perceptron"))
-    run.kind = replace(run.kind, model=own)
-    return listing_of(Cursor(run, phase))
+    with patch("nnviz.models.perceptron.KIND", replace(Experiment("perceptron").kind, model=own)):
+        return listing_of(Cursor(Run(Experiment("perceptron")), phase))
 
 
 @pytest.mark.parametrize("model", model_names())
@@ -156,7 +156,7 @@ def test_the_functions_that_the_lit_lines_call_are_shown_as_their_files_have_the
 
 
 def test_a_step_that_returns_a_generator_is_followed():
-    assert [each.name for each in at("rbm", 1, **{"data.name": "iris"}).rule] == ["RBM.step", "contrastive_divergence"]
+    assert [each.name for each in at("rbm", 1, **{"data.name": "iris"}).rule] == ["RBM.step", "Machine.learn"]
 
 
 def test_a_teachers_own_model_is_traced(tmp_path):

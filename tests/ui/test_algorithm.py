@@ -137,3 +137,11 @@ def test_without_pseudocode_or_source_the_pane_says_what_it_can(pane):
     pane.display(replace(listing, model="own", rule=(replace(listing.rule[0], lines=()),), called=()), {}, "zhou")
     assert not pane.pseudocode.isVisible()
     assert pane.source.toPlainText().startswith("The source of MLP.step cannot be read")
+
+
+def test_on_a_laptop_the_source_takes_the_state_panels_room_and_gives_it_back(app):
+    panel = app.window.docks["state 1"]
+    app.press("A")
+    assert not panel.isVisible() and app.window.network.width() > 950
+    app.press("A")
+    assert panel.isVisible() and app.frame.panels
