@@ -21,6 +21,7 @@ def home(qapp, tmp_path, monkeypatch):
     gc.disable()  # as in the application, only this thread may collect
     yield
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    QApplication.clipboard().clear()  # offscreen, Qt would free what Python put there after Python has ended
     gc.enable()
 
 
