@@ -21,6 +21,7 @@ DATA_SETTINGS: tuple[Setting, ...] = (
     _NAME,
     Text("file", Phrase("File"), "", Phrase("A table, relative to the experiment file.")),
     Text("test_file", Phrase("Held-out file"), "", Phrase("A second table, used as the held-out rows.")),
+    Text("test_target_file", Phrase("Test target file"), "", Phrase("The targets of the rows in “test_file”.")),
     Several("columns", Phrase("Names"), [], Phrase("Names for typed columns."), item=_NAME, most=5000),
     SIZE,
     NOISE,
@@ -42,6 +43,8 @@ def checked_data(given: Settings) -> dict[str, Any]:
         raise UserError(tr("[data] takes only one of “name”, “file” and “inputs”."))
     if "targets" in given and "inputs" not in given:
         raise UserError(tr("[data] has “targets” but no “inputs”."))
+    if "test_target_file" in given and "test_file" not in given:
+        raise UserError(tr("[data] has “test_target_file” but no “test_file”."))
     if "fold" in given and "folds" not in given:
         raise UserError(tr("[data] has “fold” but no “folds”."))
     # Their shapes, and the range of a size, are checked where the rows are made.

@@ -142,8 +142,12 @@ def pixel_columns(height: int, width: int) -> tuple[Column, ...]:
     return tuple(Column(f"r{row + 1}c{column + 1}") for row in range(height) for column in range(width))
 
 
+def subscripted(letter: str, number: int) -> str:
+    return letter + str(number).translate(_SUBSCRIPTS)
+
+
 def default_names(letter: str, count: int) -> list[str]:
-    return [letter] if count == 1 else [letter + str(k + 1).translate(_SUBSCRIPTS) for k in range(count)]
+    return [letter] if count == 1 else [subscripted(letter, k + 1) for k in range(count)]
 
 
 def looked_up(values: Sequence[float | None] | Array, codes: Array) -> Array:

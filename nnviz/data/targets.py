@@ -32,7 +32,7 @@ def suited(table: Table, options: Settings, needs: Needs, notes: list[str]) -> T
         raise UserError(tr("The table has no rows."))
     if table.is_text and "name" in options:
         raise UserError(tr("“{title}” is running text, and this network learns from a table.", title=table.title))
-    if "target" in options or "name" in options or table.exact:
+    if "target" in options or "target_file" in options or "name" in options or table.exact:
         return table
     inputs, targets = table.having("input"), table.having("target")
     if needs.supervised and not targets and len(inputs) > 1:

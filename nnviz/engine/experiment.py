@@ -13,7 +13,7 @@ from nnviz.core.kind import Better, Kind
 from nnviz.core.settings import Number, Settings, checked, defaults
 from nnviz.core.text import Phrase, tr
 from nnviz.data.preparation import PREPARATION, Prepared, prepare
-from nnviz.data.reading import from_python, held_out_beside, read_table
+from nnviz.data.reading import from_python, read_held_out, read_table
 from nnviz.data.series import prepare_ordered
 from nnviz.data.source import SOURCES, checked_data, load_table
 from nnviz.data.splitting import SPLITTING, Split
@@ -22,8 +22,9 @@ from nnviz.data.text import prepare_text
 from nnviz.engine import own_networks
 from nnviz.models.catalogue import CATALOGUE, USUAL, bundled_kind
 
-PATHS = ("file", "test_file")  # the keys of [data] that name a file
-_AFTER_READING = {"test_file", *(setting.key for setting in (*PREPARATION, *SPLITTING))}
+PATHS = ("file", "target_file", "test_file", "test_target_file")  # the keys of [data] that name a file
+_TEST_SET = {"test_file", "test_target_file", "test_fraction"}
+_AFTER_READING = {*_TEST_SET, *(setting.key for setting in (*PREPARATION, *SPLITTING))}
 _COLUMN_OPTIONS = {"target", "ignore", "use", "as_category", "as_number"}
 SEED = Number(
     "seed",
@@ -103,7 +104,9 @@ class Experiment:
             return replace(self, data=_merged({}, changes), table=None, test_table=None, outside_files=())
         if changes.get("test_fraction") is not None:  # the later choice of held-out rows replaces the earlier
             changes = {"test_file": None, **changes}
-        if changes.keys() & {"test_file", "test_fraction"}:
+        if "test_file" in changes:
+            changes = {"test_target_file": None, **changes}
+        if changes.keys() & _TEST_SET:
             changes = {"folds": None, "fold": None, **changes}
         data, table = _merged(self.data, changes), self.table
         if table is not None and not changes.keys() <= _AFTER_READING:
@@ -113,7 +116,7 @@ class Experiment:
                 table = None
             elif "target" in changes:
                 table = table.with_target(changes["target"])
-        test_table = None if changes.keys() & {"test_file", "test_fraction"} else self.test_table
+        test_table = None if changes.keys() & _TEST_SET else self.test_table
         outside_files = tuple(file for file in self.outside_files if file.key not in changes)
         return replace(self, data=data, table=table, test_table=test_table, outside_files=outside_files)
 
@@ -137,11 +140,11 @@ class Experiment:
         test_table = self.test_table
         if kind.needs.text and "test_file" in data:
             raise UserError(tr("A text takes no “test_file”. Hold out its end with “test_fraction”."))
-        if self.table is None and "file" in data and table.image and not data.keys() & {"test_file", "test_fraction"}:
-            beside = held_out_beside(Path(data["file"]))
-            test_table = read_table(beside, {}, like=table) if beside else None
+        if self.table is None and "file" in data and not kind.needs.text and not data.keys() & _TEST_SET:
+            test_table = read_held_out(Path(data["file"]), data, table)
         if "test_file" in data and (test_table is None or (self.table is None and _lacks_cells(test_table, table))):
-            test_table = read_table(Path(data["test_file"]), spelling(data), like=table)
+            options = {**spelling(data), "target_file": data.get("test_target_file")}
+            test_table = read_table(Path(data["test_file"]), options, like=table)
         return replace(self, data=data, settings=settings, seed=seed, table=table, test_table=test_table)
 
     def prepared(self, saved: Split | None = None) -> Prepared:

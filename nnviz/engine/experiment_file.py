@@ -132,7 +132,7 @@ def _typed(experiment: Experiment, table: Table) -> dict[str, Any]:
     """Return [data] for rows that have no file (painted, pasted), with the preparation that they had."""
     prepared = experiment.prepared()
     table = prepared.table
-    kept = ("categories", "test_file", "folds", "fold", "split_seed", "order", "copies")
+    kept = ("categories", "test_file", "test_target_file", "folds", "fold", "split_seed", "order", "copies")
     data: dict[str, Any] = {key: experiment.data[key] for key in kept if key in experiment.data}
     data |= {"scale": prepared.scale, "shuffle": prepared.data.shuffle}
     if prepared.tested:

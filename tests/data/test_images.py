@@ -100,7 +100,7 @@ def test_subfolders_are_classes_and_small_pictures_keep_their_pixels(tmp_path):
     table = read_table(tmp_path, {})
     assert table.values(table.find("class")) == ["down"] * 10 + ["横"] * 10
     np.testing.assert_array_equal(pixels(table)[:10], bars(20)[0][::2])
-    assert "1, such as “broken.jpg”" in table.notes[-1]
+    assert "(1): down/broken.jpg" in table.notes[-1]
 
 
 def test_large_pictures_shrink_and_other_shapes_get_a_margin(tmp_path):

@@ -15,4 +15,4 @@ def test_a_spoilt_file_is_used_or_refused_with_a_message(kind, count, tmp_path):
         (folder := tmp_path / str(seed)).mkdir()
         accepted.append(attempt(kind, seed, folder))
     if count > 10:
-        assert any(accepted) == (kind != "npz")  # NumPy's own files are never tables
+        assert any(accepted)

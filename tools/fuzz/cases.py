@@ -17,6 +17,8 @@ from zipfile import ZipFile
 import numpy as np
 import tomli_w
 from PIL import Image
+from scipy.io import savemat
+from scipy.sparse import csc_array
 
 from nnviz.core.errors import UserError
 from nnviz.core.presenter import View
@@ -38,6 +40,7 @@ from tests.data.samples import ARFF, CLEAN, NAMES, ROWS, ods, xlsx, zipped
 from tools.fuzz.spoiling import ODD, spoilt_array, spoilt_bytes, spoilt_document
 
 SAVED = Path(__file__).parents[2] / "tests" / "engine" / "saved" / "format-1"
+HEIC = Path(__file__).parents[2] / "tests" / "data" / "grey.heic"
 STUDY = """format = 1
 title = { en = "Rates", zh = "学习率" }
 question = "Which is best?"
@@ -50,6 +53,14 @@ sweep = { learning_rate = [0.1, 0.5] }
 experiment = { model = "mlp", seed = 1, data = { name = "watermelon-3.0a" }, settings = { hidden = [2] } }
 arms = [{ name = "plain" }, { name = "one unit", model = "logistic", data = { scale = "none" } }]
 """
+PATTERNS = ["****\n.*..\n.*..\n.*..\n", "*...\n*...\n*...\n****\n"]
+OTHER_TEXTS = [
+    ("+1 1:0.5 3:1\n-1 2:-0.5\n+1 1:2 2:1e-2\n-1 3:4\n", "mlp"),
+    ("NAME: a\nDIMENSION: 4\nNODE_COORD_SECTION\n1 0 0\n2 4 1\n3 5 3\n4 2 5\nEOF\n", "hopfield-tank"),
+    ("\n".join(PATTERNS), "hopfield"),
+    ("a,0.1,0.9,0.2,0.8,0.3\nb,5,4,6,3,2\ny,0,1,0,1,0\n", "mlp"),
+    ("am,,pm,y\nheat,damp,heat,\n1,2,3,0\n2,5,1,1\n3,1,4,0\n7,2,2,1\n", "mlp"),
+]
 TYPED = {"inputs": [[0, 1.5], [1, 0], [1, 1], [0, ""]], "targets": ["a", "b", "a", "b"], "columns": ["p", "q", "r"]}
 
 
@@ -131,9 +142,54 @@ def idx(rng, folder):
     _learn(folder, rng, ["cnn", "mlp", "rbm"])
 
 
+def _arrays(rng):
+    inputs, labels = _pixels(6), np.array([0, 1, 2] * 2)
+    arrays = {
+        "X": rng.choice([inputs, inputs[:, 0] / 3, inputs[:, 0].T, inputs[:, 0].astype(str)]),
+        "y": rng.choice([labels, labels[None], np.eye(3)[labels].T, np.array(list("abcabc"))]),
+    }
+    if (name := rng.choice([*arrays, "", ""])) and arrays[name].dtype.kind != "U":
+        arrays[name] = spoilt_array(arrays[name], rng)
+    return arrays
+
+
 def npz(rng, folder):
-    raw = _packed(rng.choice([np.save, np.savez, np.savez_compressed]), _pixels(6))
-    _learn(_written(folder / "table.npz", rng.choice([raw, spoilt_bytes(raw, rng)])), rng, ["som"])
+    """Spoilt inside the archive, or as a lone array."""
+    parts = {f"{name}.npy": _packed(np.save, array) for name, array in _arrays(rng).items()}
+    if rng.random() < 0.5:
+        parts["X.npy"] = spoilt_bytes(parts["X.npy"], rng)
+    raw = rng.choice([parts["X.npy"], zipped(parts), zipped(parts), spoilt_bytes(zipped(parts), rng)])
+    _learn(_written(folder / "table.npz", raw), rng, ["som", "mlp"])
+
+
+def matlab(rng, folder):
+    arrays = _arrays(rng)
+    others = {"s": {"a": np.eye(2), "b": "text"}, "c": np.array(["ab", 1.5], object), "m": csc_array(np.eye(3))}
+    raw = _packed(savemat, arrays | dict(rng.sample(list(others.items()), 1)), do_compression=rng.random() < 0.2)
+    at = rng.randrange(128, len(raw))  # past the opening text
+    _learn(
+        _written(folder / "table.mat", rng.choice([raw, *[raw[:at] + spoilt_bytes(raw[at:], rng)] * 3])), rng, ["mlp"]
+    )
+
+
+def other_text(rng, folder):
+    """libsvm, TSPLIB, drawn patterns, samples in columns, and a header of two rows."""
+    text, model = rng.choice(OTHER_TEXTS)
+    _learn(_written(folder / "table.txt", spoilt_bytes(text.encode(), rng)), rng, [model])
+
+
+def patterns(rng, folder):
+    for name, text in zip(("T_0", "L_0", "T_1"), [*PATTERNS, PATTERNS[0]], strict=True):
+        _written(folder / f"{name}.txt", rng.choice([text.encode(), spoilt_bytes(text.encode(), rng)]))
+    _learn(folder, rng, ["mlp", "hopfield"])
+
+
+def target_file(rng, folder):
+    targets = rng.choice(["y\n0\n1\n0\n1\n", "a,b,a,b\n", "id,y\n4,a\n3,b\n2,a\n1,b\n", "1,0\n0,1\n1,0\n0,1\n"])
+    files = {"file": b"id,p,q\n1,0.5,2\n2,1.5,3\n3,0.1,4\n4,2.5,1\n", "target_file": targets.encode()}
+    key = rng.choice(list(files))
+    files[key] = spoilt_bytes(files[key], rng)
+    exercise(Run(Experiment("mlp", {key: str(_written(folder / key, raw)) for key, raw in files.items()})))
 
 
 def pictures(rng, folder):
@@ -142,6 +198,8 @@ def pictures(rng, folder):
         (exif := Image.Exif())[274] = 6
         raw = _packed(Image.fromarray(pixels).convert(mode).save, kind, exif=exif)
         _written(folder / "ab"[place % 2] / f"{place}.{kind}", spoilt_bytes(raw, rng) if place > 1 else raw)
+    if rng.random() < 0.3:
+        _written(folder / "a" / "4.heic", spoilt_bytes(HEIC.read_bytes(), rng))
     _learn(folder, rng, ["mlp"])
 
 
@@ -253,7 +311,10 @@ def saved_run(rng, folder):
 
 CASES = {
     case.__name__: case
-    for case in (delimited, arff, workbook, idx, npz, pictures, text, experiment, lesson, study, template, saved_run)
+    for case in (
+        *(delimited, arff, workbook, idx, npz, matlab, other_text, patterns, target_file, pictures, text),
+        *(experiment, lesson, study, template, saved_run),
+    )
 }
 
 

@@ -1,23 +1,26 @@
 """Reads a user's table: bytes become rows, rows a grid of cells, and the grid a table with kinds and roles."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from nnviz.core import limits
+from nnviz.core.errors import UserError
 from nnviz.core.files import opening
 from nnviz.core.settings import Settings
-from nnviz.data.reading import arff_file, delimited, idx_file, workbook
+from nnviz.core.text import tr
+from nnviz.data.reading import idx_file
+from nnviz.data.reading.array_file import ArrayFile, is_array_file
 from nnviz.data.reading.arrays import from_python
 from nnviz.data.reading.assembly import ColumnError, assemble
-from nnviz.data.reading.decoding import encoding_notes, file_bytes, to_utf8
-from nnviz.data.reading.grid import no_rows
+from nnviz.data.reading.decoding import file_bytes
+from nnviz.data.reading.formats import cells_in, with_target_file
 from nnviz.data.reading.idx_file import files_beside
 from nnviz.data.reading.image_files import held_out_folder, is_picture, read_pictures
-from nnviz.data.reading.layout import lay_out
+from nnviz.data.reading.names import unique
 from nnviz.data.reading.numerals import decimal_mark
 from nnviz.data.reading.options import IMAGE_SIZE, READING, reading_options
 from nnviz.data.reading.units import with_unit_row
-from nnviz.data.table import Table
+from nnviz.data.table import Table, pixel_columns
 
 __all__ = [
     "READING",
@@ -28,8 +31,11 @@ __all__ = [
     "held_out_beside",
     "holds_images",
     "read_bytes",
+    "read_held_out",
     "read_table",
 ]
+
+_START = 1000  # bytes that tell a format
 
 
 @dataclass(frozen=True)
@@ -37,12 +43,13 @@ class Reading:
     """A table, and what was found or chosen. Each can go back in as an option; None does not apply to this file."""
 
     table: Table
-    sheets: tuple[str, ...]
-    sheet: str | None
-    header: bool
-    encoding: str | None
-    separator: str | None
-    decimal: str
+    sheets: tuple[str, ...] = ()
+    sheet: str | None = None
+    header: bool | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    transpose: bool | None = None
 
 
 def read_table(path: Path, options: Settings, like: Table | None = None) -> Table:
@@ -64,6 +71,8 @@ def held_out_beside(path: Path) -> Path | None:
 
 
 def _read_images(path: Path, options: Settings, like: Table | None) -> Table:
+    for key in options.keys() & {"target_file", "transpose"}:
+        raise UserError(tr("“{key}” does not apply to pictures.", key=key))
     idx = None
     if path.is_dir():
         idx = idx_file.images_in(path, held_out=like is not None)
@@ -74,31 +83,54 @@ def _read_images(path: Path, options: Settings, like: Table | None) -> Table:
     return table.with_target(options["target"]) if "target" in options else table
 
 
+def read_held_out(path: Path, options: Settings, like: Table) -> Table | None:
+    """Return the test set that comes with this training data: beside its images, or among its arrays."""
+    if holds_images(path):
+        beside = held_out_beside(path)
+        return read_table(beside, {}, like) if beside else None
+    if not path.is_file() or "target_file" in options:
+        return None
+    with opening(path), path.open("rb") as file:
+        if not is_array_file(file.read(_START)):
+            return None
+    arrays = ArrayFile(file_bytes(path, limits.TABLE_BYTES), path.name)
+    if not (sheet := arrays.test_sheet(arrays.chosen(options.get("sheet"), new_rows=False))):
+        return None
+    kept = {key: options[key] for key in ("transpose", "header") if key in options}
+    return assemble(arrays.grid(sheet, kept, like), path.name, {}, like, ".")
+
+
 def read_bytes(raw: bytes, title: str, options: Settings, like: Table | None = None) -> Reading:
-    """Read a workbook, ARFF or delimited text."""
-    limits.TABLE_BYTES.check(len(raw))
+    """Read a workbook, a file of arrays, or text in any of the formats."""
     options = reading_options(options)
-    sheets: tuple[str, ...] = ()
-    sheet = encoding = separator = None
-    if workbook.is_workbook(raw):
-        found = workbook.read_sheet(raw, title, options.get("sheet"), with_formats=like is not None)
-        sheets, sheet = found.names, found.name
-        grid = found.with_displayed(lay_out(found.rows, options.get("header"), like))
-        grid.notes[:0] = found.notes
-    else:
-        known = [word for column in like.columns for word in (column.name, *(column.categories or ()))] if like else []
-        text, encoding = to_utf8(raw, title, options.get("encoding"), known)
-        if arff_file.is_arff(text):
-            grid = arff_file.read_arff(text.decode(), title)
-            options = {**options, "decimal": "."}
-        else:
-            rows, separator = delimited.read_rows(text, options.get("separator"), options.get("decimal"))
-            grid = lay_out(rows, options.get("header"), like, separator)
-        if "encoding" not in options:
-            grid.notes[:0] = encoding_notes(raw, encoding)
-    if not len(grid.lines):
-        raise no_rows(title)
-    decimal = options.get("decimal") or decimal_mark(grid.sample()) or ("." if separator == "," else None)
-    table = assemble(grid, title, options, like, decimal)
-    table = with_unit_row(table, grid) if like is None else table
-    return Reading(table, sheets, sheet, grid.names is not None, encoding, separator, decimal or ".")
+    found = cells_in(raw, title, options, like)
+    if isinstance(found, Table):
+        return Reading(found.with_target(options["target"]) if "target" in options else found)
+    header = found.grid.names is not None if found.may_have_header else None
+    if "target_file" in options:
+        found = with_target_file(found, raw, title, options, like)
+    grid = found.grid
+    if found.decimal:
+        options["decimal"] = found.decimal
+    decimal = options.get("decimal") or decimal_mark(grid.sample()) or ("." if found.separator == "," else None)
+    targets = grid.targets
+    if like is None and grid.image and grid.names is None:
+        grid.names, targets = [column.name for column in pixel_columns(*grid.image)], []
+    if like is None and "target_file" in options and found.may_have_header and grid.names and targets:
+        # A table of inputs may still have ids and dates, so the other roles are guessed.
+        options.setdefault("target", [unique(grid.names)[place] for place in targets])
+        targets = None
+    table = assemble(grid, title, options, like, decimal, targets)
+    if like is None:
+        table = replace(with_unit_row(table, grid), image=grid.image, whole=grid.whole)
+    decimal = (decimal or ".") if found.may_have_header else None
+    return Reading(
+        table,
+        sheets=found.sheets,
+        sheet=found.sheet,
+        header=header,
+        encoding=found.encoding,
+        separator=found.separator,
+        decimal=decimal,
+        transpose=grid.transposed,
+    )

@@ -16,12 +16,15 @@ from nnviz.data.reading.matching import layouts
 from nnviz.data.reading.names import tidy, unique
 from nnviz.data.reading.numerals import decimal_mark
 from nnviz.data.reading.options import reading_options
+from nnviz.data.reading.pixels import check_shape
 from nnviz.data.table import ARRAYS, Table, default_names, pixel_columns
 
 
 def from_python(inputs: Any, targets: Any = None, options: Settings | None = None, like: Table | None = None) -> Table:
     """Read arrays or a frame. A frame alone is read as a file is; otherwise every column of `inputs` is an input."""
     options = reading_options(options or {})
+    for key in options.keys() & {"target_file", "transpose"}:
+        raise UserError(tr("“{key}” applies only to a file.", key=key))
     frame = _is_frame(inputs)
     grid, image = (_frame(inputs, "X"), None) if frame else _inputs(inputs, like)
     width = len(grid.columns)
@@ -35,6 +38,17 @@ def from_python(inputs: Any, targets: Any = None, options: Settings | None = Non
         options["ignore"] = [*options.get("ignore", ()), name]
     title = Phrase("Data frame") if fixed is None else ARRAYS
     return replace(assemble(grid, title, options, like, mark, fixed), image=image)
+
+
+def array_grid(array: Array, like: Table | None = None) -> CellGrid:
+    """Return the columns of an array from a file. Those of a structured array have names."""
+    if array.dtype.names:
+        return _frame({name: array[name] for name in array.dtype.names}, "X")
+    with np.errstate(all="ignore"):  # a damaged file may hold any bits
+        grid, image = _inputs(array, like)
+    if like is not None and like.image and image:
+        check_shape(image, like)
+    return replace(grid, image=image)
 
 
 def _add_dated_index(grid: CellGrid, given: Any) -> str:

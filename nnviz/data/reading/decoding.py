@@ -63,7 +63,7 @@ def to_utf8(raw: bytes, title: str, chosen: str | None, known: Iterable[str] = (
         raise UserError(Note(fact, tr("Set “encoding”, or save it as UTF-8."))) from None
     text = text.replace(b"\0", b"").removeprefix(BOM_UTF8).rstrip(b"\x1a")
     if not encoding or _OTHER_FORMAT.match(text[:200]) or len(_CONTROL.findall(text[:_START])) > 2:
-        message = Phrase("“{title}” is not a table that nnviz reads: delimited text, xlsx, xls, ods or ARFF.")
+        message = Phrase("“{title}” is not a table that nnviz reads: text, a workbook, or MATLAB or NumPy arrays.")
         raise UserError(tr(message, title=title))
     if b"\r" in text:
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")

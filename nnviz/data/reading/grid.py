@@ -30,6 +30,10 @@ class CellGrid:
     in_file: bool = True  # `lines` are lines of a file, not just row numbers
     units: dict[int, str] = field(default_factory=dict)  # from a row of units under the header
     displayed: dict[int, list[str]] = field(default_factory=dict)  # where a workbook shows other text than `columns`
+    targets: list[int] | None = None  # where the source says which columns they are
+    image: tuple[int, int] | None = None  # the first columns are pixels, height × width
+    transposed: bool | None = None  # None for a format that has only one way round
+    whole: bool = False  # never split by default
 
     def take(self, places: Sequence[int]) -> "CellGrid":
         """Return the grid with only these columns."""

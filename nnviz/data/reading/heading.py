@@ -20,7 +20,7 @@ _MOST_LEADING = 50
 
 
 @lru_cache(4096)
-def _kind(cell: str) -> str:
+def cell_kind(cell: str) -> str:
     """Return "number" for a number or a date, "word" for other text, and nothing for a gap."""
     text = folded(cell)
     if text in NO_NUMBER:
@@ -61,7 +61,7 @@ class Profile:
         self.rows = rows
         cells = [row for _, row in rows]
         wide = [row for row in cells if filled(row) > 1]
-        numbered = [row for row in wide if any(_kind(cell) == "number" for cell in row)]
+        numbered = [row for row in wide if any(cell_kind(cell) == "number" for cell in row)]
         body = numbered if len(numbered) * 2 >= len(wide) else wide
         body = body if len(wide) * 4 >= len(cells) else cells
         self.length = commonest([len(row) for row in body])
@@ -69,15 +69,15 @@ class Profile:
         self.values = [Counter(folded(row[k]) for row in cells if k < len(row)) for k in range(self.length)]
         self.numeric = []
         for k in range(self.length):
-            kinds = Counter(_kind(row[k]) for row in body if k < len(row))
+            kinds = Counter(cell_kind(row[k]) for row in body if k < len(row))
             self.numeric.append(kinds["number"] > 0 and kinds["number"] >= kinds["word"])
 
     def _evidence(self, row: list[str]) -> tuple[int, int, int]:
         """Count the numbers where numbers go, the words where numbers go, and the words that other rows have too."""
-        kinds = Counter(_kind(cell) for cell, numeric in zip(row, self.numeric, strict=False) if numeric)
+        kinds = Counter(cell_kind(cell) for cell, numeric in zip(row, self.numeric, strict=False) if numeric)
         copies = sum(row == other for _, other in self.rows) if kinds["word"] else 1
         recurring = sum(
-            _kind(cell) == "word" and values[folded(cell)] > max(copies, 1)
+            cell_kind(cell) == "word" and values[folded(cell)] > max(copies, 1)
             for cell, values, numeric in zip(row, self.values, self.numeric, strict=False)
             if not numeric
         )
@@ -85,7 +85,7 @@ class Profile:
 
     def is_data(self, row: list[str]) -> bool:
         numbers, words, recurring = self._evidence(row)
-        return numbers + recurring > words or not any(_kind(cell) == "word" for cell in row)
+        return numbers + recurring > words or not any(cell_kind(cell) == "word" for cell in row)
 
     def _is_thin(self, row: list[str]) -> bool:
         return filled(row) * 2 <= self.filled and filled(row[1:]) < max(self.length - 1, 1)
@@ -94,17 +94,17 @@ class Profile:
         """Return whether the row is a title or a footnote: it starts with words that are no value of this table."""
         place, first = next((k, folded(cell)) for k, cell in enumerate(row) if cell.strip())
         known = place < self.length and self.values[place][first] > 1
-        if _kind(first) != "word" or known:
+        if cell_kind(first) != "word" or known:
             return False
         labelled = first.endswith(":") and (filled(row) <= 2 or not self.is_data(row))
         return labelled or self._is_thin(row) or (len(row) != self.length and not self.is_data(row))
 
     def is_closing(self, row: list[str]) -> bool:
         """Return whether a row at the end is a total, a statistic or a footnote."""
-        words = [(k, folded(cell)) for k, cell in enumerate(row[: self.length]) if _kind(cell) == "word"]
+        words = [(k, folded(cell)) for k, cell in enumerate(row[: self.length]) if cell_kind(cell) == "word"]
         if len(words) == 1 and self.values[words[0][0]][words[0][1]] <= 1 and self.filled > 1:
             place, word = words[0]
-            leads = not any(map(_kind, row[:place]))
+            leads = not any(map(cell_kind, row[:place]))
             unusual = self.numeric[place] or filled(row) < self.filled
             if (_TOTAL.fullmatch(word) and (leads or unusual)) or (leads and unusual and _STATISTIC.fullmatch(word)):
                 return True
@@ -128,9 +128,27 @@ class Profile:
         cells = [text for text in map(folded, row) if text not in MISSING]
         if not cells:
             return "-" in row  # a dash under every name: no column has a unit
-        if not any(self.numeric) or any(_kind(cell) == "number" for cell in row if cell[:1] != "("):
+        if not any(self.numeric) or any(cell_kind(cell) == "number" for cell in row if cell[:1] != "("):
             return False
         return sum(bool(_UNIT.fullmatch(cell)) for cell in cells) * 2 > len(cells) and not self.is_data(row)
+
+    def header_rows(self, at: int) -> range:
+        """Return the rows that name the columns together with the header at this place."""
+        first = last = at
+        while last + 2 < len(self.rows) and last - at < 2 and self._is_part_of_header(last + 1):
+            last += 1
+        while first and at - first < 2 and self._block(first - 1) == self._block(at):
+            if not self._is_part_of_header(first - 1):
+                break
+            first -= 1
+        return range(first, last + 1)
+
+    def _is_part_of_header(self, k: int) -> bool:
+        """Return whether the row has no number, and has names above columns of numbers."""
+        row = self.rows[k][1]
+        if any(cell_kind(cell) == "number" for cell in row) or self.is_units(row) or row[0].strip().endswith(":"):
+            return False
+        return self._evidence(row)[1] > 0 and (filled(row) > 1 or not row[0].strip()) and extent(row) <= self.length
 
     def _names_by_number(self, row: list[str], below: list[list[str]]) -> bool:
         """Return whether the row is a header of numbers: pandas' 0, 1, 2…, or years beside “id” or “label”."""
@@ -159,7 +177,7 @@ class Profile:
         steps = {round(after - before, 6) for before, after in pairwise(numbers.values())}
         if len(below) < 3 or len(steps) != 1 or steps == {0} or (len(numbers) == 2 and steps != {1}):
             return False
-        words = [k for k, cell in enumerate(row[: self.length]) if _kind(cell) == "word"]
+        words = [k for k, cell in enumerate(row[: self.length]) if cell_kind(cell) == "word"]
         if any(self.values[k][folded(row[k])] > 1 for k in words):
             return False
         if any((len(self.values[k]) - 1) * 2 <= len(below) for k in words):
@@ -202,7 +220,7 @@ class Profile:
         return not (folded(row[0]).endswith(":") and filled(row) <= 2 and not folded(row[-1]).endswith(":"))
 
     def _merit(self, row: list[str]) -> tuple[bool, int]:
-        words = {folded(cell) for cell in row if _kind(cell) == "word"}
+        words = {folded(cell) for cell in row if cell_kind(cell) == "word"}
         return abs(len(row) - self.length) <= 1, min(len(words) + (not row[0].strip()), self.length)
 
     def _block(self, k: int) -> int:
@@ -214,12 +232,12 @@ class Profile:
         cells = [names.tidy(cell) for cell in row]
         found = [cell for cell, place in zip(cells, names.places_in(like, cells), strict=True) if place is not None]
         wanted = len(like.having("input"))
-        if not any(_kind(cell) == "word" for cell in found):
+        if not any(cell_kind(cell) == "word" for cell in found):
             return len(found) if len(found) >= max(wanted, 2) else 0
         return 0 if len(found) < wanted and self._of_categories(row, like) else len(found)
 
     def _of_categories(self, row: list[str], like: Table) -> bool:
         used = (column for column in like.columns if column.role != "ignored")
         known = {folded(text) for column in used for name in column.categories or () for text in spellings(name)}
-        words = [folded(cell) for cell in row if _kind(cell) == "word"]
+        words = [folded(cell) for cell in row if cell_kind(cell) == "word"]
         return len(self.rows) == 1 or sum(word in known for word in words) * 2 > len(words) > 0

@@ -17,7 +17,7 @@ from nnviz.core.arrays import Array
 from nnviz.core.errors import UserError
 from nnviz.core.files import opening
 from nnviz.core.text import Phrase, tr
-from nnviz.data.reading.pixels import check_size, pixel_table, trained_shape
+from nnviz.data.reading.pixels import check_shape, check_size, pixel_table
 from nnviz.data.table import Table, number_text
 
 _TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
@@ -113,10 +113,8 @@ def files_beside(path: Path) -> list[Path]:
 def read_idx(path: Path, like: Table | None) -> Table:
     path = _beside(path, "images") or path if "labels" in path.name.lower() else path
     images, labels, notes = _array(path, 3), [], []
-    if like and images.shape[1:] != (expected := trained_shape(like)):
-        message = Phrase("These images are {size} pixels, but the network was trained on {expected}.")
-        sizes = (" × ".join(map(str, shape)) for shape in (images.shape[1:], expected))
-        raise UserError(tr(message, size=next(sizes), expected=next(sizes)))
+    if like:
+        check_shape(images.shape[1:], like)
     if partner := _beside(path, "labels"):
         labels = list(map(number_text, _array(partner, 1).tolist()))
         if len(labels) != len(images):

@@ -4,8 +4,8 @@ import os
 import re
 import warnings
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -14,14 +14,24 @@ from PIL import ExifTags, Image, ImageOps
 from nnviz.core.arrays import Array
 from nnviz.core.errors import UserError
 from nnviz.core.files import opening
+from nnviz.core.limits import Limit
 from nnviz.core.text import Phrase, tr
+from nnviz.data.reading.decoding import file_bytes, to_utf8
+from nnviz.data.reading.names import unique
 from nnviz.data.reading.pixels import FILE, check_size, pixel_table, trained_shape
+from nnviz.data.reading.text_pictures import as_trained, class_in, read_drawings
 from nnviz.data.table import Table
 from nnviz.maths.drawing import background, match_examples
 
-_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
+_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM", "AVIF")
+_HEIF = {".heic", ".heif", ".hif"}
+_UNREAD = {".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".psd", ".svg", ".jxl", ".jp2"}  # named as left out
 _SUFFIXES = {".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm", ".pbm"}
-_BROKEN = (OSError, ValueError, SyntaxError, Image.DecompressionBombError, Image.DecompressionBombWarning)
+_SUFFIXES |= {".avif", *_HEIF, *_UNREAD}
+_BROKEN = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, Image.DecompressionBombError)
+_LARGE = 4096  # pixels a side; a larger picture is shrunk before anything else is done to it
+_DRAWING_BYTES = Limit(100_000, Phrase("bytes in a pattern"))
+_MOST_NAMED = 200
 _SIZED_BY = 200  # pictures whose sizes are looked at
 _FINE = 4  # a picture that will be cropped to its ink is first read this much finer
 _PURPOSES = {
@@ -44,12 +54,16 @@ def _hidden(name: str) -> bool:
     return name.startswith(".") or name == "__MACOSX"
 
 
-def _pictures_under(folder: Path) -> list[Path]:
+def _is_text(path: Path) -> bool:
+    return path.suffix.lower() == ".txt"
+
+
+def _pictures_under(folder: Path, wanted: Callable[[Path], bool]) -> list[Path]:
     found = []
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not _hidden(name)]
         found += [Path(parent, name) for name in names if not _hidden(name)]
-    return sorted(path for path in found if is_picture(path) and path.is_file())
+    return sorted(path for path in found if wanted(path) and path.is_file())
 
 
 def _entries(folder: Path) -> list[Path]:
@@ -58,11 +72,21 @@ def _entries(folder: Path) -> list[Path]:
 
 
 def _listing(folder: Path) -> dict[Path, str | None]:
-    """Return each picture's class. A class's folder may be a link."""
+    """Return each picture's class. With no pictures, text files count, whose names may give their classes."""
+    if pictures := _by_subfolder(folder, is_picture):
+        return pictures
+    texts = _by_subfolder(folder, _is_text)
+    return texts if len(set(texts.values()) - {None}) > 1 else {path: class_in(path.stem) for path in texts}
+
+
+def _by_subfolder(folder: Path, wanted: Callable[[Path], bool]) -> dict[Path, str | None]:
+    """Return the subfolder that each wanted file is in. A subfolder may be a link."""
     entries = _entries(folder)
     with opening(folder):
-        loose: dict[Path, str | None] = dict.fromkeys(path for path in entries if is_picture(path) and path.is_file())
-        return loose | {path: entry.name for entry in entries if entry.is_dir() for path in _pictures_under(entry)}
+        loose: dict[Path, str | None] = dict.fromkeys(path for path in entries if wanted(path) and path.is_file())
+        return loose | {
+            path: entry.name for entry in entries if entry.is_dir() for path in _pictures_under(entry, wanted)
+        }
 
 
 def _subfolders(folder: Path) -> list[Path]:
@@ -91,9 +115,23 @@ def _parts(folder: Path) -> dict[Path, str | None]:
     return parts if (has_classes and alone_or_tested) or (only_parts and "train" in parts.values()) else {}
 
 
+def _held_in_classes(folder: Path) -> list[Path]:
+    """Return the folders of test pictures, where each class is split within itself: cat/train, cat/test."""
+    classes = _subfolders(folder)
+    classes = _subfolders(classes[0]) if len(classes) == 1 else classes
+    purposes = [{part: _purpose(part) for part in _subfolders(each)} for each in classes]
+    if not all("train" in parts.values() for parts in purposes):
+        return []
+    for wanted in ("test", "validation"):
+        if held := [part for parts in purposes for part, purpose in parts.items() if purpose == wanted]:
+            return held
+    return []
+
+
 def held_out_folder(folder: Path) -> Path | None:
-    """Return the subfolder of test pictures; or that of validation pictures, if no test picture has a class."""
-    parts = _parts(folder)
+    """Return the folder to read the test pictures from. Validation pictures serve if no test picture has a class."""
+    if not (parts := _parts(folder)):
+        return folder if _held_in_classes(folder) else None
     offered = (part for wanted in ("test", "validation") for part, purpose in parts.items() if purpose == wanted)
     return next((part for part in offered if any(_listing(part).values())), None)
 
@@ -104,7 +142,11 @@ def _chosen(folder: Path, new_rows: bool, notes: list[str]) -> dict[Path, str | 
         inner = _subfolders(folder)
         labels = _listing(folder)
         wrapped = len(inner) == 1 and len(_subfolders(inner[0])) > 1 and None not in labels.values()
-        return _listing(inner[0]) if wrapped else labels  # unpacking an archive often adds a level
+        labels = _listing(inner[0]) if wrapped else labels  # unpacking an archive often adds a level
+        if not (tests := set(_held_in_classes(folder))):
+            return labels
+        notes.append(tr("Each class's folder “{name}” holds its test pictures.", name=min(tests).name))
+        return {path: label for path, label in labels.items() if tests.isdisjoint(path.parents) != new_rows}
     held = held_out_folder(folder)
     if new_rows:
         read = [held] if held else [part for part in parts if parts[part] == "test"] or list(parts)
@@ -118,9 +160,17 @@ def _chosen(folder: Path, new_rows: bool, notes: list[str]) -> dict[Path, str | 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Image.Image]:
+    formats = list(_FORMATS)
+    if path.suffix.lower() in _UNREAD:
+        raise ValueError(path.suffix)
+    if path.suffix.lower() in _HEIF:
+        import pi_heif
+
+        pi_heif.register_heif_opener()
+        formats.append("HEIF")
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # about spoilt tags, which do no harm
-        warnings.simplefilter("error", Image.DecompressionBombWarning)
-        with Image.open(path, formats=_FORMATS) as picture:
+        warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # Pillow still refuses 179 megapixels
+        with Image.open(path, formats=formats) as picture:
             yield picture
 
 
@@ -153,6 +203,8 @@ def _pixels(path: Path, shape: tuple[int, int], fine: int) -> Array:
     with _opened(path) as picture:
         size = shape[::-1] if picture.size == shape[::-1] else (fine * shape[1], fine * shape[0])
         picture.draft("L", (2 * max(size), 2 * max(size)))  # a JPEG is then decoded at a fraction of its size
+        if max(picture.size) > _LARGE and not picture.mode.startswith("I"):
+            picture.thumbnail((_LARGE // 2, _LARGE // 2))
         grey = _grey(picture)
     if grey.size != size:
         grey = ImageOps.pad(grey, size, Image.Resampling.BILINEAR, color=round(background(np.asarray(grey))))
@@ -175,27 +227,61 @@ def read_pictures(path: Path, longest: int, like: Table | None) -> Table:
     labels = _chosen(path, like is not None, notes) if path.is_dir() else {path: None}
     if not labels:
         raise UserError(tr("“{title}” holds no pictures and no IDX files.", title=path.name))
+    if _is_text(next(iter(labels))):
+        return _read_patterns(path, labels, like, notes)
     shape = trained_shape(like) if like else _common_shape(list(labels), longest)
     check_size(len(labels), shape)
     # Trained on data such as MNIST, a network knows only its colours, size and position.
     examples = None
-    if like and like.place(FILE) is None:
+    if like and (like.place(FILE) is None or like.cells[:, : shape[0] * shape[1]].max() <= 1):
         examples = like.cells[:: len(like) // 200 + 1, : shape[0] * shape[1]].reshape(-1, *shape)
         notes.append(tr("Each picture was centred, sized and shaded as the training images are."))
     elif not like:
         notes.append(tr("Pictures are read in grey, at {height} × {width} pixels.", height=shape[0], width=shape[1]))
 
-    images, broken = {}, []
+    images, broken = {}, list[Path]()
     for file in labels:
         try:
             pixels = _pixels(file, shape, 1 if examples is None else _FINE)
             images[file] = pixels if examples is None else _like_examples(pixels, examples)
         except _BROKEN:
             broken.append(file)
-    if not images:
-        raise UserError(tr("“{title}” cannot be read as a picture.", title=broken[0].name))
-    if broken:
-        message = Phrase("Files left out because they cannot be read as pictures: {count}, such as “{title}”.")
-        notes.append(tr(message, count=len(broken), title=broken[0].name))
+    notes += _left_out(broken, path, read=len(images))
     names = [file.relative_to(path if path.is_dir() else path.parent).as_posix() for file in images]
     return pixel_table(path.name, np.array(list(images.values())), [labels[f] for f in images], like, notes, names)
+
+
+def _read_patterns(folder: Path, labels: dict[Path, str | None], like: Table | None, notes: list[str]) -> Table:
+    """Read text files of patterns. Those of another size than the commonest, or than training's, are left out."""
+    found = {}
+    for file in labels:
+        with suppress(UserError):
+            text, _ = to_utf8(file_bytes(file, _DRAWING_BYTES), file.name, None)
+            if drawings := read_drawings(text.decode(), expected=True):
+                found[file] = drawings.images
+    if not found:
+        raise UserError(tr("“{title}” holds no pictures and no IDX files.", title=folder.name))
+    shapes = Counter(images.shape[1:] for images in found.values())
+    shape = like.image if like and like.image in shapes else shapes.most_common(1)[0][0]
+    kept = {file: images for file, images in found.items() if images.shape[1:] == shape}
+    files = [file for file, images in kept.items() for _ in images]
+    check_size(len(files), shape)
+    notes += _left_out([file for file in labels if file not in kept], folder, read=len(kept))
+    images, classes = np.concatenate(list(kept.values())), [labels[file] for file in files]
+    if like:
+        images = as_trained(images, like)
+        known = {name for place in like.having("target") for name in like.columns[place].categories or ()}
+        classes = [None] * len(files) if known.isdisjoint(classes) else classes  # such as new_1.txt
+    names = unique([file.relative_to(folder).as_posix() for file in files])
+    return pixel_table(folder.name, images, classes, like, notes, names)
+
+
+def _left_out(files: list[Path], folder: Path, read: int) -> list[str]:
+    """Return a note that names the files which could not be read. If no other was `read`, refuse."""
+    if not read:
+        raise UserError(tr("“{title}” cannot be read as a picture.", title=files[0].name))
+    names = [file.relative_to(folder).as_posix() for file in files[:_MOST_NAMED]] + ["…"] * (len(files) > _MOST_NAMED)
+    message = Phrase(
+        "Files left out because they are damaged, too large, or of another format or size ({count}): {names}."
+    )
+    return [tr(message, count=len(files), names=", ".join(names))] if files else []

@@ -1,7 +1,8 @@
 """Finds the table among a file's rows, and turns it into columns. Whatever is left out is noted."""
 
 import re
-from itertools import chain, islice
+from collections import Counter
+from itertools import chain, islice, pairwise, zip_longest
 
 from nnviz.core import limits
 from nnviz.core.errors import UserError
@@ -16,6 +17,7 @@ _HEAD, _HEAD_CELLS, _TAIL = 100, 20_000, 20
 _BATCH_CELLS = 10_000  # few enough to stay in the processor's cache
 _MOST_NOTED = 5
 _COMMENT = re.compile(r"#(\s|#|$)|#[^\W\d]+\s")
+_SYMBOL = re.compile(r"([xyv]|var|col|column) ?\d*", re.IGNORECASE)
 _SUBTOTALS = {"Total", "total", "TOTAL", "Subtotal", "subtotal", "合计", "小计", "总计"}
 
 
@@ -44,10 +46,14 @@ def lay_out(rows: Rows, header: bool | None, like: Table | None, separator: str 
         return CellGrid(None, [], [])
     profile = Profile(head)
     at, start = profile.find(header, like)
-    skipped = head[: start if at is None else at]
+    skipped = head[:start]
     names, units = None, []
     if at is not None:
-        names = _names(head[at][1], profile, separator)
+        names, block = _names(head[at][1], profile, separator), profile.header_rows(at)
+        used, start = range(at, at + 1), block.stop
+        if len(block) > 1 and not _is_enough(names, profile.length):
+            names, used = _stacked([head[k][1] for k in block]), block
+        skipped = [row for k, row in enumerate(head[:start]) if k not in used]
         if start + 1 < len(head) and profile.is_units(head[start][1]):
             units = head[start][1][: len(names)]
             skipped.append(head[start])
@@ -74,6 +80,25 @@ def _names(row: list[str], profile: Profile, separator: str | None) -> list[str]
         if not profile.numeric[0] or all(map(str.isdecimal, firsts)):
             return ["", *names]
     return names
+
+
+def _is_enough(names: list[str], width: int) -> bool:
+    """Return whether each column has a name of its own, which says more than X1 or Y does."""
+    return len(set(names) - {""}) >= width and not all(map(_SYMBOL.fullmatch, filter(None, names)))
+
+
+def _stacked(rows: list[list[str]]) -> list[str]:
+    """Return each column's lowest name. Where that repeats, the names of the groups above it come before it."""
+    stacks = [list(map(tidy, cells)) for cells in zip_longest(*rows, fillvalue="")]
+    lowest = [next(filter(None, reversed(stack)), "") for stack in stacks]
+    for before, stack in pairwise(stacks):  # a merged cell is saved as its first cell alone
+        for level in range(len(rows) - 1):
+            if stack[level] or not stack[-1]:
+                break
+            stack[level] = before[level]
+    counts = Counter(lowest)
+    full = (" ".join(dict.fromkeys(filter(None, stack))) for stack in stacks)
+    return [long if counts[name] > 1 else name for name, long in zip(lowest, full, strict=True)]
 
 
 class _Body:

@@ -91,6 +91,7 @@ def decimal_mark(texts: Iterable[str]) -> str | None:
     return "." if point else ","
 
 
+_START = 1000  # characters that show whether a column is of numbers, and how it writes a gap
 _GAPS = {spell(word): "nan" for word in NO_NUMBER for spell in (str, str.upper, str.title, lambda w: " " + w)}
 
 
@@ -98,8 +99,31 @@ def plain_numbers(cells: str, mark: str | None) -> Array | None:
     """Return the whole column at once, if it holds nothing but bare numbers and gaps."""
     if "_" in cells or (mark == "," and "." in cells):
         return None
-    texts = (cells.replace(",", ".") if mark == "," else cells).split(BREAK)
-    for spelt in (texts, map(_GAPS.get, texts, texts)):  # most columns have no gaps to look up
-        with suppress(ValueError):
-            return np.fromiter(map(float, spelt), float, len(texts))
+    cells = cells.replace(",", ".") if mark == "," else cells
+    start = cells[:_START].split(BREAK)[:-1]
+    if _each_number(start) is None:
+        return None
+    values = _bare_numbers(cells, _GAPS.keys() & start)
+    return _each_number(cells.split(BREAK)) if values is None else values
+
+
+def _each_number(texts: list[str]) -> Array | None:
+    with suppress(ValueError):
+        return np.fromiter(map(float, map(_GAPS.get, texts, texts)), float, len(texts))
+    return None
+
+
+def _bare_numbers(cells: str, gaps: set[str]) -> Array | None:
+    """Return the cells through NumPy's own parser, which is twice as quick, if it can be trusted with them."""
+    if "," in cells:
+        return None
+    text = f"0,{cells},0".encode(errors="replace").replace(BREAK.encode(), b",")
+    for gap in gaps:
+        for _ in range(2):  # two gaps in a row share a comma
+            text = text.replace(f",{gap},".encode(), b",nan,")
+    if text.translate(None, b"0123456789+-.eEna,"):  # it would read a cell of spaces as a number
+        return None
+    with suppress(ValueError):
+        values = np.fromstring(text, sep=",")
+        return values[1:-1] if len(values) == text.count(b",") + 1 else None
     return None

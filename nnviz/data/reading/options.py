@@ -62,7 +62,9 @@ def _columns(key: str, label: Phrase, help: Phrase) -> Several:
 
 READING: tuple[Setting, ...] = (
     TARGET,
-    Text("sheet", Phrase("Sheet"), "", Phrase("A workbook's sheet, by name or number.")),
+    Text("target_file", Phrase("Target file"), "", Phrase("A second file, with the target of each row.")),
+    Text("sheet", Phrase("Sheet"), "", Phrase("A workbook's sheet, by name or number; or arrays, as in “X + y”.")),
+    Flag("transpose", Phrase("Samples in columns"), False, Phrase("Whether each column of the file is one sample.")),
     Flag("header", Phrase("Header row"), True, Phrase("Whether the first row of the table names the columns.")),
     Text("encoding", Phrase("Text encoding"), "", Phrase("Such as utf-8, gb18030 or big5.")),
     SeparatorSetting("separator", Phrase("Separator"), "", Phrase("What stands between the cells of a row.")),

@@ -25,6 +25,13 @@ def trained_shape(like: Table) -> tuple[int, int]:
     return like.image
 
 
+def check_shape(shape: tuple[int, ...], like: Table) -> None:
+    """Refuse images of another size than those of training."""
+    if shape != (expected := trained_shape(like)):
+        message = Phrase("These images are {size} pixels, but the network was trained on {expected}.")
+        raise UserError(tr(message, size=" × ".join(map(str, shape)), expected=" × ".join(map(str, expected))))
+
+
 def pixel_table(
     title: str,
     images: Array,

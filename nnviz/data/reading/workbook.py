@@ -73,7 +73,7 @@ def read_sheet(raw: bytes, title: str, wanted: str | None, with_formats: bool = 
         sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         names = tuple(sheet.name for sheet in sheets)
         visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
-        offered = [_named(names, wanted)] if wanted else visible or names
+        offered = [sheet_named(names, wanted)] if wanted else visible or names
         archive = ZipFile(BytesIO(raw)) if raw.startswith(_ZIP) else None
         ods = archive if archive and "content.xml" in archive.namelist() else None
         loaded = (book.get_sheet_by_name(name, load_merged_cells=not ods) for name in offered)
@@ -127,7 +127,9 @@ def _fill_merged(cells: list[list[Any]], merged: list[Range], displayed: dict[Pl
                     displayed[row, column] = displayed[top, left]
 
 
-def _named(names: tuple[str, ...], wanted: str) -> str:
+def sheet_named(names: tuple[str, ...], wanted: str) -> str:
+    if wanted in names:
+        return wanted
     for name in names:
         if name.strip().casefold() == wanted.strip().casefold():
             return name
