@@ -5,13 +5,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
 from operator import attrgetter
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.settings import Settings
+from nnviz.core.text import Phrase
 
 State = dict[str, Array]
 # The name under which each piece of state is saved, and the attribute that holds it. A dotted path reaches into
@@ -45,6 +46,14 @@ class Phase:
         return re.sub(r"(?<!^)(?=[A-Z])", "_", type(self).__name__).lower()
 
 
+class Clusters(NamedTuple):
+    """Where a map or a clustering puts some rows."""
+
+    winners: Array  # each row's unit, or −1 for none
+    distances: Array | None = None  # to that unit's prototype
+    adjacent: Array | None = None  # on a map: whether the two nearest units are neighbours
+
+
 class Model(ABC):
     """A network's parameters and its learning rule.
 
@@ -62,6 +71,8 @@ class Model(ABC):
     can_finish = False
     # A lone output at or above this means the second class.
     midpoint = 0.5
+    # What `decision_function` returns, for a classifier that has one.
+    decision_name: Phrase | None = None
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
         self.data = data
@@ -132,6 +143,21 @@ class Model(ABC):
     def classify(self, inputs: Array) -> Array:
         """Return the place of each row's class in `data.classes`."""
         return self.data.classify(self.predict(inputs), self.midpoint)
+
+    def predict_rows(self, rows: Rows) -> Array:
+        """Return the outputs for rows of the model's own data, which in a series follow the rows before them."""
+        return self.predict(rows.inputs)
+
+    def decision_function(self, inputs: Array) -> Array:
+        """Return continuous scores, where the outputs are too coarse to rank rows by. See `decision_name`.
+
+        There is a column for each class, or one column in which a value above 0 speaks for the second of two.
+        """
+        raise NotImplementedError
+
+    def clusters(self, inputs: Array) -> Clusters | None:
+        """Return each row's cluster, if the network forms any."""
+        return None
 
     def answer(self, inputs: Array) -> dict[str, Array] | None:
         """Return named result columns for new rows. None leaves it to the task: a class, or the target's value."""

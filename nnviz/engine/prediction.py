@@ -20,7 +20,7 @@ from nnviz.data.reading.options import reading_options
 from nnviz.data.table import Table
 from nnviz.engine.experiment import spelling
 
-READING_KEYS = ("encoding", "sheet", "separator", "decimal", "header", "as_number")
+READING_KEYS = ("encoding", "sheet", "separator", "decimal", "header", "as_number", "transpose", "target_file")
 _FAR = 0.5  # of the width of the training range, past either end
 
 

@@ -24,6 +24,7 @@ from nnviz.engine.prediction import Prediction
 from nnviz.engine.record import Record
 from nnviz.engine.summary import DataSummary
 from nnviz.engine.timeline import Timeline
+from nnviz.evaluation.evaluation import Evaluation, can_evaluate, evaluate, final_metrics
 
 _LARGE_INPUT = 20
 _RECORD_BYTES, _RECORD_CHECKPOINTS = 16_000_000, 200
@@ -126,14 +127,30 @@ class Run:
 
     @property
     def metrics(self) -> dict[str, float]:
-        """The metrics at this step, on all the rows."""
-        if len(self.sample.train) + len(self.sample.test) == len(self.data.train) + len(self.data.test):
-            return dict(self.measured)
-        if self._on_all_rows[0] is not self.measured:  # which is replaced whenever the model changes
-            with np.errstate(all="ignore"):
-                metrics = {key: value for key, value in self.model.measure(self.data).items() if np.isfinite(value)}
-            self._on_all_rows = self.measured, metrics
+        """The metrics at this step, on all the rows, with the scores that are too costly for the curves."""
+        measured = self.measured
+        if self._on_all_rows[0] is not measured:  # which is replaced whenever the model changes
+            metrics = measured
+            if len(self.sample.train) + len(self.sample.test) < len(self.data.train) + len(self.data.test):
+                with np.errstate(all="ignore"):
+                    metrics = {key: value for key, value in self.model.measure(self.data).items() if np.isfinite(value)}
+            scores = final_metrics(self.model) if self.supervised else {}
+            self._on_all_rows = measured, metrics | {key: scores[key] for key in scores if key not in metrics}
         return dict(self._on_all_rows[1])
+
+    @property
+    def supervised(self) -> bool:
+        """Whether the network learns to predict a target."""
+        return self.summary.task != "unlabelled"
+
+    @property
+    def can_evaluate(self) -> bool:
+        """Whether the network predicts a target or forms clusters."""
+        return can_evaluate(self.model, self.supervised)
+
+    def evaluate(self) -> Evaluation:
+        """Return the scores and plots of the network as it is now, on all the rows."""
+        return evaluate(self.model, self.supervised)
 
     @property
     def curves(self) -> dict[str, Array]:

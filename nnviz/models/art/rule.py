@@ -10,7 +10,7 @@ import numpy as np
 from nnviz.core import limits
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
-from nnviz.core.model import Memory, Phase, State, Stop
+from nnviz.core.model import Clusters, Memory, Phase, State, Stop
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
 from nnviz.parts.one_layer import network
@@ -208,6 +208,9 @@ class ART(OneLayer):
 
     def predict(self, inputs: Array) -> Array:
         return self.winners(inputs)[:, None]
+
+    def clusters(self, inputs: Array) -> Clusters:
+        return Clusters(self.winners(inputs))
 
     def answer(self, inputs: Array) -> dict[str, Array]:
         return {tr("category (0: no match)"): self.winners(inputs) + 1}

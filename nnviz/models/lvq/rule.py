@@ -11,7 +11,7 @@ from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.errors import UserError
 from nnviz.core.model import Memory, Phase
 from nnviz.core.settings import Settings
-from nnviz.core.text import tr
+from nnviz.core.text import Phrase, tr
 from nnviz.maths.distances import nearest
 from nnviz.parts.one_layer.network import PrototypeLayer, Sample, learning_rate
 
@@ -46,6 +46,8 @@ class Repel(Move):
 
 class LVQ(PrototypeLayer):
     memory: Memory = {"row_order": "batches.order", "labels": "labels"}
+
+    decision_name = Phrase("(d′ − d)/(d′ + d), from the nearest prototype of the class and the nearest of any other")
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
         super().__init__(data, settings, rng)
@@ -106,6 +108,16 @@ class LVQ(PrototypeLayer):
     def predict(self, inputs: Array) -> Array:
         """Return 1 for the class of the nearest prototype, and 0 for the others."""
         return (self.labels[self.winners(inputs), None] == np.arange(len(self.data.classes))).astype(float)
+
+    def decision_function(self, inputs: Array) -> Array:
+        """Return each class's relative distance, from −1 to 1. It is positive for the nearest prototype's class."""
+        scores = np.full((len(inputs), len(self.data.classes)), -1.0)
+        present = np.unique(self.labels)
+        d = np.sqrt(np.column_stack([nearest(inputs, self.weights[self.labels == k]).squared for k in present]))
+        first, second = np.split(np.sort(d, axis=1)[:, :2], 2, axis=1)
+        other = np.where(d == first, second, first)
+        scores[:, present] = (other - d) / np.maximum(other + d, np.finfo(float).tiny)
+        return scores[:, 1:] if scores.shape[1] == 2 else scores
 
     def score(self, rows: Rows) -> dict[str, float]:
         found = nearest(rows.inputs, self.weights)

@@ -154,7 +154,10 @@ class Perceptron(ThresholdUnits):
         self.settings = settings
 
     def predict(self, inputs: Array) -> Array:
-        return self.fire(exact_dot(extended(inputs), self.best()))
+        return self.fire(self.decision_function(inputs))
+
+    def decision_function(self, inputs: Array) -> Array:
+        return exact_dot(extended(inputs), self.best())
 
     @cached_property
     def margin(self) -> Margin | None:

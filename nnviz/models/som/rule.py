@@ -9,7 +9,7 @@ from nnviz.core import limits
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.errors import UserError
-from nnviz.core.model import Phase
+from nnviz.core.model import Clusters, Phase
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
 from nnviz.maths.batches import Batches
@@ -161,6 +161,10 @@ class SOM(PrototypeLayer):
         row, column = self.predict(inputs).T
         unit = row * self.grid.columns + column
         return {tr("winning unit"): unit + 1, tr("grid row"): row + 1, tr("grid column"): column + 1}
+
+    def clusters(self, inputs: Array) -> Clusters:
+        found = nearest(inputs, self.weights)
+        return Clusters(found.winners, np.sqrt(found.squared), self.grid.touching(found.winners, found.runners_up))
 
     def score(self, rows: Rows) -> dict[str, float]:
         found = self.nearest(rows.inputs, self.weights)

@@ -61,6 +61,7 @@ class SVM(Model):
     memory: Memory = {"weights": "weights", "residuals": "residuals", "finished": "finished"}
     can_finish = True
     midpoint = 0.0
+    decision_name = Phrase("f(x) or, with more than two classes, the votes with ties broken by f(x)")
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
         super().__init__(data, settings, rng)
@@ -212,6 +213,17 @@ class SVM(Model):
     def predict(self, inputs: Array) -> Array:
         blocks = _blocks(len(inputs), 10 * _BLOCK // len(self.machines))
         return np.concatenate([self._outputs(self.decisions(inputs[block])) for block in blocks])
+
+    def decision_function(self, inputs: Array) -> Array:
+        """Return f(x) for two classes. For more, return each class's votes, plus under a third for its sum of f(x)."""
+        if len(self.data.classes) == 2:
+            return self.predict(inputs)
+        parts = []
+        for block in _blocks(len(inputs), 10 * _BLOCK // len(self.machines)):
+            f = self.decisions(inputs[block])
+            total = f @ self._labels.T
+            parts.append(self._outputs(f) * len(self.table) + total / (3 * (np.abs(total) + 1)))
+        return np.concatenate(parts)
 
     def score(self, rows: Rows) -> dict[str, float]:
         train, hinge, right = self.data.train.inputs, 0.0, 0

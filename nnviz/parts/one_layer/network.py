@@ -9,7 +9,7 @@ from nnviz.core import limits
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset
 from nnviz.core.errors import UserError
-from nnviz.core.model import Memory, Model, Phase, State
+from nnviz.core.model import Clusters, Memory, Model, Phase, State
 from nnviz.core.numbers import one_figure
 from nnviz.core.settings import Number, Settings
 from nnviz.core.text import Phrase, tr
@@ -123,3 +123,7 @@ class PrototypeLayer(OneLayer):
         if len(lost := np.flatnonzero(~np.isfinite(found.squared))):
             raise UserError(tr("Row {row} is too far from the training data to compute an answer.", row=lost[0] + 1))
         return found.winners
+
+    def clusters(self, inputs: Array) -> Clusters:
+        found = nearest(inputs, self.weights)
+        return Clusters(found.winners, np.sqrt(found.squared))

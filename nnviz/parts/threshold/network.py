@@ -12,7 +12,7 @@ from nnviz.core.errors import UserError
 from nnviz.core.model import Model, Phase, State
 from nnviz.core.picks import BIAS, WEIGHTS
 from nnviz.core.settings import Settings
-from nnviz.core.text import tr
+from nnviz.core.text import Phrase, tr
 from nnviz.maths.ties import exact_dot
 
 _ONE = np.ones(())  # a Python number would be converted anew on every call
@@ -39,6 +39,7 @@ class ThresholdUnits(Model):
     """A network of threshold units. Each of `layers` is weights[from][to], with the biases as a last row."""
 
     signed = False  # the outputs are ±1, not 0 and 1
+    decision_name = Phrase("the output unit's net input")
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
         super().__init__(data, settings, rng)
@@ -83,6 +84,9 @@ class ThresholdUnits(Model):
 
     def predict(self, inputs: Array) -> Array:
         return self.responses(inputs)[-1]
+
+    def decision_function(self, inputs: Array) -> Array:
+        return self.net(extended(self.responses(inputs)[-2]), self.layers[-1])
 
     def score(self, rows: Rows) -> dict[str, float]:
         right = np.count_nonzero(self.classify(rows.inputs) == rows.labels)
