@@ -22,6 +22,7 @@ from nnviz.engine.experiment import Experiment
 from nnviz.engine.opening import is_experiment, open_run
 from nnviz.engine.run import Run
 from nnviz.engine.summary import DataSummary
+from nnviz.evaluation.evaluation import Evaluation
 from nnviz.studies.results import Results
 from nnviz.studies.study import Study, Sweep
 
@@ -93,6 +94,10 @@ class PublicRun:
         The keywords are the options of reading a file, such as `encoding` and `sheet`.
         """
         return self._run.predict(rows, **reading)
+
+    def evaluate(self) -> Evaluation:
+        """Return the scores and plots of the network as it is now, on all the rows."""
+        return self._run.evaluate()
 
     def predict_blanks(self) -> dict[int, Any]:
         """Return the answer for each row of the table whose target is blank, by its number from 1."""

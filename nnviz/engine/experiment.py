@@ -20,6 +20,7 @@ from nnviz.data.splitting import SPLITTING, Split
 from nnviz.data.table import Table
 from nnviz.data.text import prepare_text
 from nnviz.engine import own_networks
+from nnviz.evaluation.evaluation import METRICS
 from nnviz.models.catalogue import CATALOGUE, USUAL, bundled_kind
 
 PATHS = ("file", "target_file", "test_file", "test_target_file")  # the keys of [data] that name a file
@@ -87,7 +88,7 @@ class Experiment:
 
     def better(self, metric: str) -> Better:
         """Return which values of a metric are good for this network."""
-        if declared := self.kind.better(metric):
+        if declared := self.kind.better(metric) or METRICS.get(metric):
             return declared
         return "neither" if self.model in CATALOGUE else own_networks.direction_by_name(metric)
 

@@ -24,7 +24,7 @@ from nnviz.engine.prediction import Prediction
 from nnviz.engine.record import Record
 from nnviz.engine.summary import DataSummary
 from nnviz.engine.timeline import Timeline
-from nnviz.evaluation.evaluation import Evaluation, can_evaluate, evaluate, final_metrics
+from nnviz.evaluation.evaluation import Evaluation, can_evaluate, evaluate, final_keys, final_metrics
 
 _LARGE_INPUT = 20
 _RECORD_BYTES, _RECORD_CHECKPOINTS = 16_000_000, 200
@@ -137,6 +137,11 @@ class Run:
             scores = final_metrics(self.model) if self.supervised else {}
             self._on_all_rows = measured, metrics | {key: scores[key] for key in scores if key not in metrics}
         return dict(self._on_all_rows[1])
+
+    @property
+    def final_keys(self) -> list[str]:
+        """The names of the scores that `metrics` adds, where they are defined."""
+        return final_keys(self.data) if self.supervised else []
 
     @property
     def supervised(self) -> bool:

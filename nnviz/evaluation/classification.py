@@ -43,7 +43,9 @@ _MACRO = Phrase("The plain mean over the K classes for which this score is defin
 _NEVER_GIVEN = Phrase("Precision is undefined for a class that is never predicted.")
 _ABSENT = Phrase("Recall is undefined for a class that has no rows here.")
 _NEITHER = Phrase("F1 is undefined for a class that has no rows here and is never predicted.")
-_NO_SCORE = Phrase("Every output is 0 or ±1, so there is no continuous score for ROC and P-R curves or their areas.")
+_NO_SCORE = Phrase(
+    "This network gives only its answers, with no continuous score, so there is no ROC curve, P-R curve or AUC."
+)
 
 
 def class_scores(true: Array, predicted: Array, count: int) -> list[dict[str, Score]]:
@@ -275,7 +277,9 @@ class Classification:
         part = self.parts[chosen.part]
         marks: list[Mark] = [Path(np.array([[0.0, 0], [1, 1]]), name=tr("chance"), ink="muted", style="dashed")]
         for k in labels:
-            marks.append(self._curve(k, part.ranking(k).roc_line(), f"AUC {cell_text(part.auc(k), 3)}", len(labels) == 1))
+            marks.append(
+                self._curve(k, part.ranking(k).roc_line(), f"AUC {cell_text(part.auc(k), 3)}", len(labels) == 1)
+            )
         marks += self._handle(chosen, Ranking.roc)
         axes = Axis(tr("false positive rate"), _UNIT), Axis(tr("true positive rate"), _UNIT)
         return Plot(*axes, tuple(marks), note=self._curve_note(labels, chosen))

@@ -132,6 +132,12 @@ def predictions(model: Model, parts: dict[str, Rows]) -> Regression | Classifica
         return _classification(model, parts) if model.data.classes else _regression(model, parts)
 
 
+def final_keys(data: Dataset) -> list[str]:
+    """Return those of METRICS that apply to this data."""
+    scores = ("f1", "auc") if data.classes else ("rmse", "mae", "r2")
+    return [f"{part}_{key}" for part in ("train", "test") if len(getattr(data, part)) for key in scores]
+
+
 def final_metrics(model: Model) -> dict[str, float]:
     """Return those of METRICS that are defined, on a supervised network's training and test rows."""
     try:
@@ -167,14 +173,18 @@ def _row_labels(data: Dataset, rows: Rows) -> Array:
 def _same_as_last(data: Dataset, rows: Rows) -> Array:
     """Return the value that comes before each of these rows of a series, in the table's units."""
     first = data.train.raw[:1, : len(data.outputs)]
-    return np.vstack([first, true_values(data, data.train), true_values(data, data.test)])[_places_in_series(data, rows)]
+    return np.vstack([first, true_values(data, data.train), true_values(data, data.test)])[
+        _places_in_series(data, rows)
+    ]
 
 
 def _regression(model: Model, parts: dict[str, Rows]) -> Regression:
     data, estimates = model.data, {}
     mean = true_values(data, model.fitting(data.train)).mean(0)
     for key, rows in parts.items():
-        predicted = _finite(data.target_scaling.undo(model.predict_rows(rows).astype(float)))
+        predicted = _finite(
+            data.target_scaling.undo(np.asarray(model.predict_rows(rows), float).reshape(len(rows), -1))
+        )
         baseline = _same_as_last(data, rows) if data.clock else np.broadcast_to(mean, predicted.shape)
         estimates[key] = Estimates(_row_labels(data, rows), true_values(data, rows), predicted, baseline)
     targets = [output.column for output in data.outputs]
@@ -186,6 +196,9 @@ def _classification(model: Model, parts: dict[str, Rows]) -> Classification:
     commonest = int(np.bincount(model.fitting(data.train).labels).argmax())
     values = {key: _continuous(model, rows) for key, rows in parts.items()}
     ranked = model.decision_name or not all(np.isin(each, (-1, 0, 1)).all() for each in values.values())
+    # A user's network may read its classes from outputs of another kind.
+    widths = (1, 2) if len(data.classes) == 2 else (len(data.classes),)
+    ranked = ranked and all(each.shape[1] in widths for each in values.values())
     for key, rows in parts.items():
         if data.clock:
             predicted, baseline = data.classify(values[key], model.midpoint), data.classify(_same_as_last(data, rows))
@@ -207,4 +220,4 @@ def _classification(model: Model, parts: dict[str, Rows]) -> Classification:
 def _continuous(model: Model, rows: Rows) -> Array:
     """Return the best continuous score that a classifier has."""
     values = model.decision_function(rows.inputs) if model.decision_name else model.predict_rows(rows)
-    return _finite(np.asarray(values, dtype=float))
+    return _finite(np.asarray(values, dtype=float).reshape(len(rows), -1))

@@ -91,7 +91,7 @@ class _Scheduler:
             with naming_arm(arm.label):
                 SEED.check(own[-1].seed)
                 run = Run(own[0].experiment)
-            measured.append(list(run.measured))
+            measured.append([*run.measured, *(key for key in run.final_keys if key not in run.measured)])
             summaries.append(run.summary)
             self.tasks += _tasks_of(place, own, run.model.cohort_size)
         metric, criterion = _metrics(study, measured)
