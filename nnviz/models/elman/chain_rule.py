@@ -69,8 +69,8 @@ class ChainRuleThroughTime:
         def error() -> tuple[float, list[bool]]:
             if through_time:
                 contexts[1:] = model.hidden_states(flat, x, contexts[0])[:-1]
-            v, u, w = model.matrices(flat)
-            nets = v @ x + u @ contexts
+            v, u, bias, w = model.matrices(flat)
+            nets = v @ x + u @ contexts + bias
             net = w @ model.at_targets(model.f(nets))
             errors = sample_errors(model.squared, model.f_out, net, model.f_out(net), y)
             return self.share * float(errors.sum()), derivation.switches(model.f, nets.swapaxes(0, 1))

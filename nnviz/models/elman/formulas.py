@@ -41,15 +41,15 @@ class ElmanFormulas:
         self.answered_at = self.member if self.model.series else self.length - 1
 
         shape = self.length, self.model.units, self.sequences
-        self.contexts, self.recalled, self.nets, self.states = np.zeros((4, *shape))
+        self.contexts, self.nets, self.states = np.zeros((3, *shape))
         self.from_output, self.from_later, self.deltas = np.zeros((3, *shape))
         self.output_nets, outputs, output_deltas = np.zeros((3, *self.y.shape))
         for phase in presenter.phases:
             match phase:
                 case rule.Copy(t, context):
                     self.contexts[t] = context
-                case rule.Hidden(t, recalled, net, states):
-                    self.recalled[t], self.nets[t], self.states[t] = recalled, net, states
+                case rule.Hidden(t, net, states):
+                    self.nets[t], self.states[t] = net, states
                 case rule.Output():
                     self.output_nets, outputs = phase.net, phase.outputs
                 case rule.OutputGradient():
@@ -58,7 +58,7 @@ class ElmanFormulas:
                     self.deltas[t], self.from_later[t] = delta, from_later
         self.targets, self.outputs, self.output_deltas = map(self.model.by_time, (self.y, outputs, output_deltas))
         # What each matrix of weights multiplies.
-        self.signals = {INPUT_WEIGHTS: self.x[:, :-1], CONTEXT_WEIGHTS: self.contexts, OUTPUT_WEIGHTS: self.states}
+        self.signals = {INPUT_WEIGHTS: self.x, CONTEXT_WEIGHTS: self.contexts, OUTPUT_WEIGHTS: self.states}
 
     def has_target(self, time: int) -> bool:
         return time >= self.length - self.answers
@@ -69,10 +69,10 @@ class ElmanFormulas:
 
     def deltas_under(self, through_time: bool, from_output: Array) -> Array:
         """Return the hidden gradient terms that either rule would find, given these errors from the outputs."""
-        slope, deltas = self.model.slopes(self.states), np.zeros(self.states.shape)
+        slope, deltas = self.model.slopes(self.states), from_output.copy()
         if not through_time:
             return slope * from_output
-        list(rule.back_through_time(self.before[CONTEXT_WEIGHTS].T, slope, from_output, deltas))
+        list(rule.back_through_time(self.before[CONTEXT_WEIGHTS].T, slope, deltas))
         return deltas
 
     @cached_property
@@ -131,7 +131,8 @@ class ElmanFormulas:
             return Sum(letter, self.weight(name, letter, unit) * self.signal(name, time, letter), keep=keep)
 
         place, bias = (time, unit, self.sequence), self.top.bias(1, unit)
-        recalled = Var(Symbol("r", unit + 1), self.recalled[place])
+        from_context = self.before[CONTEXT_WEIGHTS][:, unit] @ self.contexts[time, :, self.sequence]
+        recalled = Var(Symbol("r", unit + 1), from_context)
         total = weighted(INPUT_WEIGHTS, "i", source) + recalled
         if self.names.notation.thresholds:
             net = Var(self.names.net(1, unit), self.nets[place] + bias.value)

@@ -147,7 +147,7 @@ class ElmanPresenter(Presenter[rule.Elman]):
         elif isinstance(self.phase, Sample) and not self.model.series:
             time = clicked_time or 0
 
-        source = int(self._sample.x[time, :-1, self.formulas.sequence].argmax())
+        source = int(self._sample.x[time, :, self.formulas.sequence].argmax())
         if part in (INPUT, INPUT_WEIGHTS):
             source = at[0]
         hidden = at[-1] if part in (*_OF_HIDDEN_UNITS, *RECURRING) else 0

@@ -1,7 +1,7 @@
 """Elman's one-step rule, and backpropagation through time.
 
 The inputs and the hidden layer are time × units × sequences. The output layer has a column for each answer.
-A bias is the weight of a dummy input, so it is the last column of v and of w.
+A bias is the weight of a dummy input, so it is the last column of its layer's matrix.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -42,7 +42,6 @@ class Copy(Phase):
 @dataclass(slots=True)
 class Hidden(Phase):
     time: int
-    recalled: Array  # the context's part of the net input
     net: Array
     outputs: Array
 
@@ -73,24 +72,23 @@ class Elman(GradientModel):
     curve_rows = 600
 
     def step(self, number: int) -> Iterator[Phase]:
-        v, u, w = self.matrices(self.weights)
+        vu, w = self.layers  # vu is [v, u, bias]
         f, f_out = self.f, self.f_out
-        rows, x, y, start = self.batch(number)
+        rows, x, y = self.batch(number)
         yield Sample(rows, x, y)
 
-        # b[t] = f(v x[t] + u b[t − 1] + bias)
-        vx = dot(v, x)  # for all times, with the bias in it
-        b = {-1: start}
+        # The context units are just more inputs:
+        # z[t] = [x[t]; c[t]; 1], where c[t] = b[t − 1].
+        z, c = self.with_context(x)
+        b = self.first_context(number, x)
         for t in range(len(x)):
-            c = b[t - 1]
-            yield Copy(t, c)
-            r = u.dot(c)
-            net = vx[t] + r
-            b[t] = f(net)
-            yield Hidden(t, r, net, b[t])
-        all_c, all_b = self.over_time(b)
+            c[t] = b
+            yield Copy(t, b)
+            net = vu.dot(z[t])  # v x[t] + u c[t] + bias
+            b = f(net)
+            yield Hidden(t, net, b)
+        all_b, b_out = self.keep_states(z, b)
 
-        b_out = self.at_targets(all_b)
         net = w.dot(b_out)
         y_hat = f_out(net)
         yield Output(net, y_hat)
@@ -104,21 +102,20 @@ class Elman(GradientModel):
         wg = self.by_time(w[:, :-1].T.dot(g))
         yield OutputGradient(g, wg)
 
-        slope, e = self.slopes(all_b), np.zeros(all_b.shape)
+        slope, e = self.slopes(all_b), wg.copy()
         if self.through_time:
-            yield from back_through_time(u, slope, wg, e)
-        else:  # to Elman, the context is just more inputs
+            u = vu[:, self.context_units]
+            yield from back_through_time(u, slope, e)
+        else:  # Elman sends no error into the context
             for t in reversed(self.times_with_targets(x)):
                 e[t] = slope[t] * wg[t]
                 yield HiddenGradient(t, e[t])
 
-        # −∂E/∂v, −∂E/∂u and −∂E/∂w, each summed over time.
-        all_e = columns(e)
-        dv = all_e.dot(columns(x).T)
-        du = all_e.dot(columns(all_c).T)
+        # −∂E/∂vu and −∂E/∂w, each summed over time.
+        dvu = sum_of_products(e, z[:-1])
         dw = g.dot(b_out.T)
 
-        descent = self.flatten(dv, du, dw)
+        descent = np.concatenate((dvu.ravel(), dw.ravel()))
         if self.plain:
             change = self.rate(len(rows)) * descent
         else:
@@ -140,6 +137,7 @@ class Elman(GradientModel):
         self.sizes: list[int] = [self.timetable.width + self.units, self.units, len(data.outputs)]
         self.use_batches(settings["window" if self.series else "batch_size"])
         self.context = np.zeros(self.units)  # as the last window of a series left it
+        self._context_column = self.context[:, None]
         if self.series:
             self.memory = {"context": "context"}  # its rows keep their order
         limits.PARAMETERS.check(dense.parameter_count(self.sizes))
@@ -152,10 +150,8 @@ class Elman(GradientModel):
         self.use_weights(weights, partial(_named, sizes=self.sizes))
         if not self.f.bounds:  # such units would otherwise echo louder at every time step
             self.parameters[CONTEXT_WEIGHTS][...] *= 0.5
-        self._descent = np.zeros_like(weights)
-        self._layers, self._descent_layers = (hidden, top), tuple(dense.matrices(self._descent, self.sizes).values())
-        self._input_columns = np.array([*range(self.timetable.width), -1])
-        self._context_columns = slice(self.timetable.width, -1)
+        self.layers = hidden, top
+        self.context_units = slice(self.timetable.width, -1)
         if self.series:
             self._x, self._y = self.sequences(data.train.inputs), data.train.targets.T
         self._past = np.concatenate([data.train.inputs, data.test.inputs]) if self.series else data.train.inputs
@@ -169,44 +165,52 @@ class Elman(GradientModel):
 
     # What the rule is given
 
-    def matrices(self, flat: Array) -> tuple[Array, Array, Array]:
-        """Return v, u and w, with a row for each unit fed."""
-        hidden, top = self._layers if flat is self.weights else dense.matrices(flat, self.sizes).values()
-        return hidden.take(self._input_columns, 1), hidden[:, self._context_columns].copy(), top
-
-    def flatten(self, v: Array, u: Array, w: Array) -> Array:
-        """Return them in one vector, laid out like the weights."""
-        hidden, top = self._descent_layers
-        hidden[:, : self.timetable.width], hidden[:, -1] = v[:, :-1], v[:, -1]
-        hidden[:, self._context_columns], top[...] = u, w
-        return self._descent
+    def matrices(self, flat: Array) -> tuple[Array, Array, Array, Array]:
+        """Return v, u, the hidden bias and w, with a row for each unit fed."""
+        hidden, top = self.layers if flat is self.weights else dense.matrices(flat, self.sizes).values()
+        return hidden[:, : self.timetable.width], hidden[:, self.context_units].copy(), hidden[:, -1:], top
 
     def sequences(self, inputs: Array) -> Array:
         """Return rows of inputs as x. The rows of a series are the time steps of one sequence."""
         if self.series:
-            return dense.with_dummy(inputs[:, :, None])
+            return inputs[:, :, None]
         x = np.zeros((self.timetable.length, self.timetable.width, len(inputs)))
         x[self.timetable.times, self.timetable.units] = inputs.T
-        return dense.with_dummy(x)
+        return x
 
     def continues(self, number: int) -> bool:
         """Return whether step `number` takes its context from the step before."""
         return self.series and number % self.steps_per_epoch > 0
 
-    def batch(self, number: int) -> tuple[Array, Array, Array, Array]:
-        """Return the step's rows, their x and y, and the first context."""
+    def batch(self, number: int) -> tuple[Array, Array, Array]:
+        """Return the step's rows, and their x and y."""
         rows, train = self.batches.rows(number, self.rng), self.data.train
-        if not self.series:
-            x, y = self.sequences(train.inputs.take(rows, 0)), train.targets.take(rows, 0).T
-            return rows, x, y, np.zeros((self.units, len(rows)))
-        context = self.context[:, None] if self.continues(number) else np.zeros((self.units, 1))
-        return rows, self._x.take(rows, 0), self._y.take(rows, 1), context.copy()
+        if self.series:
+            return rows, self._x.take(rows, 0), self._y.take(rows, 1)
+        return rows, self.sequences(train.inputs.take(rows, 0)), train.targets.take(rows, 0).T
 
-    def over_time(self, b: dict[int, Array]) -> tuple[Array, Array]:
-        """Return c and b of all times, and keep the last b."""
-        stacked = np.array(list(b.values()))
-        self.context[...] = stacked[-1, :, 0]
-        return stacked[:-1], stacked[1:]
+    def with_context(self, x: Array) -> tuple[Array, Array]:
+        """Return z, and the view of it that is c. Both run one time step past x, to hold the last b."""
+        times, width, sequences = x.shape
+        z = np.empty((times + 1, width + self.units + 1, sequences))
+        z.fill(1)
+        z[:-1, :width] = x
+        return z, z[:, self.context_units]
+
+    def first_context(self, number: int, x: Array) -> Array:
+        """Return the last window's hidden state, or else zeros."""
+        if self.continues(number):
+            return self._context_column.copy()
+        return np.zeros((self.units, x.shape[2]))
+
+    def keep_states(self, z: Array, last: Array) -> tuple[Array, Array]:
+        """Keep the last b. Return b of all times, and a column of it for each answer, with the dummy input."""
+        z[-1, self.context_units] = last
+        b = z[1:, self.context_units].copy()
+        if not self.series:
+            return b, z[-1, self.timetable.width :]
+        self._context_column[...] = last
+        return b, z[1:, self.timetable.width :, 0].T
 
     def times_with_targets(self, x: Array) -> range:
         """Return every time of a series, or else the last."""
@@ -219,7 +223,7 @@ class Elman(GradientModel):
     def by_time(self, answers: Array) -> Array:
         """Return each answer's column at its own time, and 0 at others."""
         if self.series:
-            return answers.T.copy()[:, :, None]
+            return answers.T[:, :, None]
         values = np.zeros((self.timetable.length, *answers.shape))
         values[-1] = answers
         return values
@@ -233,8 +237,8 @@ class Elman(GradientModel):
 
     def hidden_states(self, weights: Array, x: Array, context: Array) -> Array:
         """Return the hidden units' outputs b at every time step."""
-        v, u, _ = self.matrices(weights)
-        nets, f = dot(v, x), self.f.__call__  # looked up once, since the loop is long
+        v, u, bias, _ = self.matrices(weights)
+        nets, f = dot(v, x) + bias, self.f.__call__  # looked up once, since the loop is long
         for net in nets:
             net += u.dot(context)
             context = f(net)
@@ -261,7 +265,7 @@ class Elman(GradientModel):
 
     def _output_nets(self, b: Array) -> Array:
         """Return the outputs' net inputs, with a column for each answer."""
-        return self._layers[1].dot(self.at_targets(b))
+        return self.layers[1].dot(self.at_targets(b))
 
     def outputs(self, rows: Rows) -> Array:
         """Return a row of outputs for each of these rows, which in a series follow what came before them."""
@@ -320,16 +324,22 @@ class Elman(GradientModel):
 def back_through_time(
     u: Array,
     slope: Array,
-    wg: Array,
     e: Array,
 ) -> Iterator[HiddenGradient]:
-    """Fill in e[t] = f′ · (wᵀ g[t] + uᵀ e[t + 1])."""
-    # No error follows the last time.
-    u_back, e_next = u.T, np.zeros(e.shape[1:])
-    for t in reversed(range(len(e))):
-        q = u_back.dot(e_next)
-        e[t] = e_next = slope[t] * (wg[t] + q)
-        yield HiddenGradient(t, e_next, q)
+    """Find e[t] = f′ · (wᵀ g[t] + uᵀ e[t + 1]).
+
+    Each e[t] comes in as wᵀ g[t], and is changed in place.
+    """
+    u_back, last = u.T.copy(), len(e) - 1
+    e_t = e[last]  # no error follows the last time
+    e_t *= slope[last]
+    yield HiddenGradient(last, e_t)
+    for t in range(last - 1, -1, -1):
+        q = u_back.dot(e_t)
+        e_t = e[t]
+        e_t += q
+        e_t *= slope[t]
+        yield HiddenGradient(t, e_t, q)
 
 
 def dot(matrix: Array, values: Array) -> Array:
@@ -337,6 +347,13 @@ def dot(matrix: Array, values: Array) -> Array:
     if values.shape[2] == 1:  # one product is quicker than many
         return values[:, :, 0].dot(matrix.T)[:, :, None]
     return matrix @ values
+
+
+def sum_of_products(e: Array, z: Array) -> Array:
+    """Return the sum of e[t] z[t]ᵀ over time."""
+    if e.shape[2] == 1:
+        return e[:, :, 0].T.dot(z[:, :, 0])
+    return columns(e).dot(columns(z).T)
 
 
 def columns(values: Array) -> Array:
