@@ -13,7 +13,7 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.edits import Edit
 from nnviz.core.markup import Symbol, Tint
-from nnviz.core.picks import Pick
+from nnviz.core.picks import NO_PART, Part, Pick
 
 # A theme colour by its job, or a class's colour by its number.
 Ink = Literal["text", "muted", "accent", "error", "positive", "negative"] | int
@@ -74,7 +74,7 @@ class Quantity:
     symbol: Callable[..., Symbol]  # from the indices, counted from 0
     values: Array
     _: KW_ONLY
-    part: str = ""
+    part: Part = NO_PART
     tint: Tint = ""
     parameter: str = ""  # set by hand as `parameters[parameter][indices] = sign * value`
     sign: float = 1.0
@@ -86,13 +86,13 @@ class Quantity:
 class Group:
     """A layer. Groups stand left to right by `column`, and share the height of a column."""
 
-    part: str
+    part: Part
     title: str
     size: int
     _: KW_ONLY
     column: int
     detail: str = ""  # after the title, and alone where there is no room for both: a count, a time step
-    stands_for: str = ""  # where one layer is drawn several times, each with a part of its own: that layer's part
+    stands_for: Part = NO_PART  # where one layer is drawn several times, each with a part of its own: that layer's part
     layout: Literal["column", "grid", "ring"] = "column"
     shape: tuple[int, int] | None = None  # rows × columns: of the grid, or of the block a long column folds to
     hexagonal: bool = False  # a grid whose odd rows sit half a cell to the right
@@ -119,8 +119,8 @@ class Group:
 class Links:
     """Weights[from][to] between two groups, or within one (lateral)."""
 
-    source: str
-    target: str
+    source: Part
+    target: Part
     weights: Quantity
     _: KW_ONLY
     present: Array | None = None  # which links exist, where not all do
@@ -172,7 +172,7 @@ class Points:
     style: Literal["solid", "hollow", "ring", "small", "star", "faint", "outlined"] = "solid"
     labels: Sequence[str] = ()  # written beside the points
     describe: Callable[[int], str] | None = None  # for the tooltip
-    part: str = ""
+    part: Part = NO_PART
     places: Array | None = None  # what a click on each point picks, where the points are only some of the part
     on_drag: Callable[[int, float, float], Edit] | None = None
 
@@ -221,7 +221,7 @@ class Bars:
     name: str = ""
     ink: Ink = "accent"
     width: float = 0.8
-    part: str = ""
+    part: Part = NO_PART
 
 
 Mark = Field | Points | Path | Band | Bars
@@ -257,7 +257,7 @@ class Tiles(Figure):
     columns: int = 0  # 0 fits the panel
     captions: Sequence[str] = ()
     row_names: Sequence[str] = ()
-    part: str = ""  # a click picks (tile, row, column)
+    part: Part = NO_PART  # a click picks (tile, row, column)
     focus: int | None = None
     boxes: tuple[tuple[int, int, int, int, int], ...] = ()  # outlined: tile, top, left, height, width
     on_draw: Callable[[Array], Edit] | None = None  # the first tile can be drawn on, between the scale's ends
@@ -284,7 +284,7 @@ class Sheet(Figure):
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     marked: tuple[int, ...] = ()
-    part: str = ""
+    part: Part = NO_PART
     first: int = 0  # what a click on the first row picks, where the rows are one page of the part
 
 

@@ -1,13 +1,13 @@
 """How each textbook writes a network. Another book's notation is one more entry in `NOTATIONS`."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from nnviz.core.markup import Index
 from nnviz.core.text import Phrase
 
 
-class Letters(NamedTuple):
+@dataclass(frozen=True)
+class Letters:
     """A book's letters for one kind of layer."""
 
     index: str

@@ -35,9 +35,12 @@ class Pick(NamedTuple):
     at: tuple[int, ...]
 
 
+NO_PART = Part("")  # what cannot be clicked
 ROW = Part("row")  # of the training data
 MEMBER = Part("member")  # of the step's batch
 INPUT = Part("input")
+HIDDEN = Part("hidden")
+OUTPUT = Part("output")
 UNIT = Part("unit")
 WEIGHTS = Part("weights")
 BIAS = Part("bias")

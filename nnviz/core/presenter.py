@@ -133,7 +133,7 @@ class Presenter(ABC, Generic[M]):
         def symbol(*at: int) -> Symbol:
             return Symbol(name, *(index + 1 for index in at[: values.ndim]))
 
-        quantity = Quantity(symbol, cells, part=name, parameter=name if values.ndim == 2 else "")
+        quantity = Quantity(symbol, cells, part=Part(name), parameter=name if values.ndim == 2 else "")
         return Matrix(quantity, Scale.signed(cells), "", "")
 
     def batch(self) -> Sequence[int]:
@@ -164,14 +164,20 @@ class Presenter(ABC, Generic[M]):
         """Return the latest phase of this kind in the step so far."""
         return next((phase for phase in reversed(self.phases) if isinstance(phase, kind)), None)
 
-    def latest(self, *parts: str) -> Pick | None:
+    def earlier(self, kind: type[T]) -> T:
+        """Return the latest phase of this kind, which the step must have reached."""
+        phase = self.passed(kind)
+        assert phase is not None
+        return phase
+
+    def latest(self, *parts: Part) -> Pick | None:
         """Return the latest click on any of these parts."""
         for pick in self.view.picks:
             if pick.part in parts:
                 return Pick(parts[parts.index(pick.part)], pick.at)
         return None
 
-    def picked(self, part: str, *shape: int, default: tuple[int, ...] = ()) -> tuple[int, ...]:
+    def picked(self, part: Part, *shape: int, default: tuple[int, ...] = ()) -> tuple[int, ...]:
         """Return where `part` was last clicked, if within `shape`; else the default, or the first place."""
         pick = self.latest(part)
         if pick and len(pick.at) >= len(shape) and all(i < n for i, n in zip(pick.at, shape, strict=False)):
@@ -222,4 +228,4 @@ def each(part: Part, *shape: int, most: int = 64) -> Subjects:
 
 def listed_entries(parameters: Mapping[str, Array], most: int = 64) -> list[Pick]:
     """Return the entries of several parameters that a worked solution shows, as picks."""
-    return [Pick(name, at) for name, values in parameters.items() for at in listed_places(values.shape, most)]
+    return [Pick(Part(name), at) for name, values in parameters.items() for at in listed_places(values.shape, most)]

@@ -64,7 +64,8 @@ class Sigmoid(Activation):
 class Tanh(Activation):
     title, bounds = Phrase("Tanh"), (-1.0, 1.0)
 
-    __call__ = staticmethod(np.tanh)
+    def __call__(self, net: Array) -> Array:
+        return np.tanh(net)
 
     def slope(self, y: Array) -> Array:
         return self.one - y * y

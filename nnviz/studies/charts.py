@@ -9,6 +9,7 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.figures import Axis, Band, Mark, Path, Plot, Points
 from nnviz.core.numbers import round_step
+from nnviz.core.picks import Part
 from nnviz.core.settings import Number, Several
 from nnviz.core.text import Phrase, tr
 from nnviz.studies.results import ArmSummary, Outcome, Results
@@ -215,7 +216,7 @@ def _sweep(results: Results, chart_options: ChartOptions) -> Plot:
 
 
 def _runs(results: Results, chart_options: ChartOptions) -> Plot:
-    runs, dress, top = dotted(results, chart_options.metric), _line_styles(results), len(results.arms) - 1
+    runs, styles, top = dotted(results, chart_options.metric), _line_styles(results), len(results.arms) - 1
     title = measures(results, chart_options.view).get(chart_options.metric, "")
     arms = np.array([run.arm for run in runs], dtype=int)
     # Spread across their arm's row in the order of their seeds, so that equal results do not hide each other.
@@ -231,10 +232,10 @@ def _runs(results: Results, chart_options: ChartOptions) -> Plot:
 
     dots = Points(
         np.column_stack([values, heights]),
-        classes=np.array([dress[arm][0] for arm in arms], dtype=int),
+        classes=np.array([styles[arm][0] for arm in arms], dtype=int),
         style="faint" if len(runs) > 300 else "small" if len(runs) > 80 or top >= 8 else "solid",
         describe=describe,
-        part="run",
+        part=Part("run"),
     )
     middles = [
         (_middle(results, arm, chart_options.metric), top - place + end)

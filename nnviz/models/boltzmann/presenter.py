@@ -134,8 +134,7 @@ class BoltzmannPresenter(Presenter[Boltzmann]):
         return Explanation((formula,), sentence)
 
     def _explain_flip(self, phase: Flip) -> Explanation:
-        turn, unit = self.passed(Turn), self._unit
-        assert turn
+        turn, unit = self.earlier(Turn), self._unit
         state = self.model.states[unit, 0]
         if turn.delta_e and (turn.delta_e > 0) != bool(state):
             sentence = tr("By chance, unit {unit} takes the state of higher energy. Heat allows that.", unit=unit + 1)

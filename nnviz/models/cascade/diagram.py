@@ -11,7 +11,7 @@ from nnviz.core.arrays import Array
 from nnviz.core.edits import Act
 from nnviz.core.figures import Button, Group, Links, Network, Quantity
 from nnviz.core.markup import indexed
-from nnviz.core.picks import INPUT, Part
+from nnviz.core.picks import HIDDEN, INPUT, OUTPUT, Part
 from nnviz.core.text import tr
 from nnviz.models.cascade import panels
 from nnviz.models.cascade.panels import CANDIDATE
@@ -28,7 +28,7 @@ from nnviz.models.cascade.rule import (
 from nnviz.parts.descent.phases import Error, Review, Update
 from nnviz.parts.readout.formulas import LayerFormulas, Sources
 from nnviz.parts.readout.model import Gradient, Output
-from nnviz.parts.readout.presenter import HIDDEN, OUTPUT, ReadoutPresenter
+from nnviz.parts.readout.presenter import ReadoutPresenter
 
 SCORE, RESIDUAL = Part("score"), Part("residual")
 POOL_INPUTS, POOL_HIDDEN = Part("pool_inputs"), Part("pool_hidden")  # the two groups of the candidates' weights

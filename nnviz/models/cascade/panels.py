@@ -4,13 +4,12 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.figures import Axis, Figure, Mark, Path, Plot, Points, Scale, Stack, Tiles
-from nnviz.core.picks import Part
+from nnviz.core.picks import HIDDEN, Part
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import tr
 from nnviz.models.cascade.rule import CascadeCorrelation
 from nnviz.parts.panels.plane import Plane, describe_rows
 from nnviz.parts.panels.samples import class_names
-from nnviz.parts.readout.presenter import HIDDEN
 
 CANDIDATE = Part("candidate")
 

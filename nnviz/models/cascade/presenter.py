@@ -9,7 +9,7 @@ from nnviz.core.figures import Figure
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Index, Symbol, at, indexed
 from nnviz.core.model import Phase
-from nnviz.core.picks import DELTA, INPUT, TARGET, Part
+from nnviz.core.picks import DELTA, HIDDEN, INPUT, OUTPUT, TARGET, Part
 from nnviz.core.presenter import Explanation, Panel, PhaseInfo, Subjects, each
 from nnviz.core.text import tr
 from nnviz.models.cascade import panels, rule
@@ -21,7 +21,7 @@ from nnviz.parts.descent.phases import Update
 from nnviz.parts.panels.supervised import supervised_panels
 from nnviz.parts.readout.formulas import LayerFormulas, Sources
 from nnviz.parts.readout.model import Gradient, Output
-from nnviz.parts.readout.presenter import HIDDEN, OUTPUT, ReadoutPresenter
+from nnviz.parts.readout.presenter import ReadoutPresenter
 
 # Of each layer: the weights from the inputs, the weights from the hidden units, and the biases.
 INTO_HIDDEN = rule.INPUT_WEIGHTS, rule.CASCADE_WEIGHTS, rule.HIDDEN_BIAS
@@ -85,8 +85,8 @@ class CascadePresenter(ReadoutPresenter[rule.CascadeCorrelation]):
         """Return the inputs and the hidden units, given a part, a letter and the weights for each."""
         notation = self.notation
         return (
-            Sources(parts[0], weights[0], self.presented.x, notation.input._replace(weight=letters[0])),
-            Sources(parts[1], weights[1], self._hidden_phase.outputs, notation.hidden._replace(weight=letters[1])),
+            Sources(parts[0], weights[0], self.presented.x, replace(notation.input, weight=letters[0])),
+            Sources(parts[1], weights[1], self._hidden_phase.outputs, replace(notation.hidden, weight=letters[1])),
         )
 
     @cached_property
@@ -117,7 +117,7 @@ class CascadePresenter(ReadoutPresenter[rule.CascadeCorrelation]):
         slope = self.passed(rule.Slope) or rule.Slope(blank)
         return replace(
             self.hidden,
-            letters=self.notation.hidden._replace(output="V"),
+            letters=replace(self.notation.hidden, output="V"),
             sources=self._sources(INTO_POOL, "va", [weights[:inputs], weights[inputs : inputs + self.units]]),
             bias_part=CANDIDATE_BIAS,
             biases=self.before[CANDIDATE_BIAS],
@@ -207,13 +207,11 @@ class CascadePresenter(ReadoutPresenter[rule.CascadeCorrelation]):
 
     def _residual(self, output: Index, sample: str = "") -> Var:
         """Return the residual of this sample, or with a letter for the samples that of each."""
-        phase = self.passed(rule.Residual)
-        assert phase
+        phase = self.earlier(rule.Residual)
         return Var(indexed("R", output, sup=sample), phase.residuals[at(output), at(sample or self.member)], "error")
 
     def _covariance(self, output: Index) -> Var:
-        phase = self.passed(rule.Correlate)
-        assert phase
+        phase = self.earlier(rule.Correlate)
         return Var(indexed("C", self.candidate, output), phase.covariances[self.candidate, at(output)])
 
     def _explain_residual(self, phase: rule.Residual) -> Explanation:

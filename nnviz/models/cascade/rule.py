@@ -13,7 +13,7 @@ import numpy as np
 from nnviz.core import limits
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
-from nnviz.core.model import Memory, Phase, State
+from nnviz.core.model import Memory, Phase, State, Stop
 from nnviz.core.picks import Part
 from nnviz.core.settings import Settings
 from nnviz.maths.activations import ACTIVATIONS, Sigmoid
@@ -273,7 +273,7 @@ class CascadeCorrelation(ReadoutModel):
 
     def verdict(self) -> str | None:
         if not self.out_of_patience and self.progress.stalled and not self.racing and self.complete():
-            return "converged"
+            return Stop.CONVERGED
         return super().verdict()
 
     def act(self, name: str, detail: Any) -> None:

@@ -9,7 +9,7 @@ from nnviz.core.arrays import Array
 from nnviz.core.edits import Retune
 from nnviz.core.errors import UserError
 from nnviz.core.figures import Button, Figure, Scale, Tiles
-from nnviz.core.picks import DELTA, Part
+from nnviz.core.picks import DELTA, NO_PART, Part
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.models.cnn.layers import MOST_UNITS, Layer, LayerSpec, Region, stacked
 from nnviz.models.cnn.lenet import CODE_SHAPE
@@ -35,7 +35,7 @@ def scale_of(values: Array) -> Scale:
     return Scale.signed(values) if values.min() < 0 else Scale.upward(values.max() or 1)
 
 
-def tiles(values: Array, part: str = "", region: Region | None = None) -> Tiles:
+def tiles(values: Array, part: Part = NO_PART, region: Region | None = None) -> Tiles:
     """Draw maps side by side, with a region outlined."""
     values = np.nan_to_num(values, posinf=0, neginf=0)
     return Tiles(values, scale_of(values), part=part, boxes=region.boxes if region else ())

@@ -48,8 +48,7 @@ class CNNPresenter(Presenter[CNN]):
 
     @cached_property
     def formulas(self) -> CNNFormulas:
-        assert isinstance(self.phases[0], Sample)
-        return CNNFormulas(self, self.phases[0])
+        return CNNFormulas(self, self.earlier(Sample))
 
     @property
     def reached(self) -> int:
@@ -65,8 +64,7 @@ class CNNPresenter(Presenter[CNN]):
         return self.model.depth if self.passed(Error) else self.model.depth + 1
 
     def batch(self) -> Sequence[int]:
-        assert isinstance(self.phases[0], Sample)
-        return self.phases[0].rows.tolist()
+        return self.earlier(Sample).rows.tolist()
 
     def stage(self) -> str:
         size = tr("{count} parameters", count=f"{sum(layer.trainable for layer in self.model.layers):,}")

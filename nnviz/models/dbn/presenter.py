@@ -12,7 +12,7 @@ from nnviz.core.expression import Expr, Sum, Var
 from nnviz.core.figures import Figure, Group, Links, Network, Quantity
 from nnviz.core.formula import Formula
 from nnviz.core.model import Phase
-from nnviz.core.picks import WEIGHTS, Part
+from nnviz.core.picks import HIDDEN, WEIGHTS, Part
 from nnviz.core.presenter import Explanation, Panel, PhaseInfo, Presenter
 from nnviz.core.text import tr
 from nnviz.maths.activations import Sigmoid
@@ -20,7 +20,7 @@ from nnviz.models.dbn import panels
 from nnviz.models.dbn.rule import DBN, HandOver
 from nnviz.models.dbn.settings import MOST_LAYERS, prefix
 from nnviz.models.rbm.divergence import VISIBLE, ContrastivePresenter
-from nnviz.models.rbm.panels import HIDDEN, ON_OFF
+from nnviz.models.rbm.panels import ON_OFF
 from nnviz.models.rbm.rule import HIDDEN_BIAS, Data, Machine
 from nnviz.parts.layers.names import LayerNames
 from nnviz.parts.layers.presenter import BackpropPresenter

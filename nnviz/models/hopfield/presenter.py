@@ -81,8 +81,7 @@ class HopfieldPresenter(Presenter[Hopfield]):
             yield (Pick(WEIGHTS, pair),)
 
     def _field(self, unit: int) -> Var:
-        field = self.passed(Field)
-        assert field
+        field = self.earlier(Field)
         return Var(indexed("h", unit), field.h[unit - field.turn.start])
 
     def _explain_field(self, phase: Field) -> Explanation:
@@ -117,8 +116,7 @@ class HopfieldPresenter(Presenter[Hopfield]):
         return Explanation((formula,), sentence)
 
     def _explain_store(self, phase: Store) -> Explanation:
-        pattern, (i, j) = self.passed(Pattern), self._pair
-        assert pattern
+        pattern, (i, j) = self.earlier(Pattern), self._pair
         change = Var(indexed("Δw", i, j), phase.change[i, j])
         if i == j:
             return Explanation((Formula(change, lift(0)),), tr("Storing a pattern adds no link from a unit to itself."))

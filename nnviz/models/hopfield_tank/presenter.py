@@ -68,8 +68,7 @@ class HopfieldTankPresenter(Presenter[HopfieldTank]):
         return Explanation((formula,), sentence)
 
     def _explain_sums(self, phase: Sums) -> Explanation:
-        outputs, (x, i), (r, p, t) = self.passed(Outputs), self._unit, self._sums(phase)
-        assert outputs
+        outputs, (x, i), (r, p, t) = self.earlier(Outputs), self._unit, self._sums(phase)
         v, who = outputs.v, {"city": panels.names(self.model)[x], "position": i + 1}
         earlier, later = (Var(indexed("V", "y", j), v[:, j]) for j in ((i - 1) % len(v), (i + 1) % len(v)))
         formulas = (
@@ -83,8 +82,7 @@ class HopfieldTankPresenter(Presenter[HopfieldTank]):
         return Explanation(formulas, sentence)
 
     def _explain_slope(self, phase: Slope) -> Explanation:
-        outputs, sums = self.passed(Outputs), self.passed(Sums)
-        assert outputs and sums
+        outputs, sums = self.earlier(Outputs), self.earlier(Sums)
         a, b, c, d = (Var(Symbol(letter), price) for letter, price in zip("ABCD", self.model.prices, strict=True))
         u, v, (r, p, t) = self._u, Var(indexed("V", *self._unit), outputs.v[self._unit]), self._sums(sums)
         if self.model.original:
@@ -101,8 +99,7 @@ class HopfieldTankPresenter(Presenter[HopfieldTank]):
         return Explanation((Formula(Var(Symbol("du/dt"), phase.du_dt[self._unit]), du_dt),), sentence)
 
     def _explain_move(self, phase: Move) -> Explanation:
-        slope, u, dt = self.passed(Slope), self._u, Var(Symbol("Δt"), self.model.settings["time_step"])
-        assert slope
+        slope, u, dt = self.earlier(Slope), self._u, Var(Symbol("Δt"), self.model.settings["time_step"])
         moved = u + dt * Var(Symbol("(du/dt)"), slope.du_dt[self._unit])
         sentence = tr(
             "Every unit moves at once, by Δt times its own du/dt. Too long a step overshoots, and can raise the energy."

@@ -59,9 +59,7 @@ class PerceptronPresenter(UnitsPresenter[Perceptron]):
         )
 
     def _error(self, unit: int) -> Var:
-        compared = self.passed(Compare)
-        assert compared
-        return Var(Symbol("e", unit + 1), compared.error[unit], "error")
+        return Var(Symbol("e", unit + 1), self.earlier(Compare).error[unit], "error")
 
     def _explain_error(self, phase: Compare) -> Explanation:
         unit = self.unit(1)[0]
@@ -128,8 +126,8 @@ class PerceptronPresenter(UnitsPresenter[Perceptron]):
         )
 
     def _explain_pocket(self, phase: Pocket) -> Explanation:
-        update, pocket = self.passed(Update), self.model.pocket
-        assert update and pocket is not None
+        update, pocket = self.earlier(Update), self.model.pocket
+        assert pocket is not None
         if update.change is None:
             return Explanation((), tr("The weights have not moved, so the pocket stays as it is."))
         best = Symbol("n", sup="*")

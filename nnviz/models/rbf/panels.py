@@ -9,6 +9,7 @@ from nnviz.core.arrays import Array
 from nnviz.core.edits import Assign
 from nnviz.core.figures import Axis, Field, Figure, Mark, Path, Plot, Points, Scale, Tiles
 from nnviz.core.markup import Symbol
+from nnviz.core.picks import HIDDEN
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import tr
 from nnviz.maths.contours import centres, contours
@@ -17,7 +18,6 @@ from nnviz.parts.panels.plane import Plane, row_points
 from nnviz.parts.panels.prototypes import as_images, moves, prototype_points
 from nnviz.parts.panels.samples import output_names, padded_span
 from nnviz.parts.panels.supervised import field, fitted_curve, inline
-from nnviz.parts.readout.presenter import HIDDEN
 
 _MOST_DRAWN = 64
 _CIRCLE = np.column_stack([f(np.linspace(0, 2 * np.pi, 41)) for f in (np.cos, np.sin)])

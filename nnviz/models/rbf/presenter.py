@@ -13,7 +13,7 @@ from nnviz.core.formula import Formula
 from nnviz.core.frozen import is_frozen
 from nnviz.core.markup import Index, Symbol, at, indexed
 from nnviz.core.model import Phase
-from nnviz.core.picks import BIAS, DELTA, INPUT, ROW, TARGET, WEIGHTS, Pick
+from nnviz.core.picks import BIAS, DELTA, HIDDEN, INPUT, OUTPUT, ROW, TARGET, WEIGHTS, Part, Pick
 from nnviz.core.presenter import Explanation, Panel, PhaseInfo, Subjects, each, listed
 from nnviz.core.text import tr
 from nnviz.maths.dense import with_dummy
@@ -27,7 +27,7 @@ from nnviz.parts.panels.prototypes import as_images
 from nnviz.parts.panels.supervised import supervised_panels
 from nnviz.parts.readout.formulas import LayerFormulas, Sources
 from nnviz.parts.readout.model import Output
-from nnviz.parts.readout.presenter import HIDDEN, MOST_LISTED, OUTPUT, ReadoutPresenter
+from nnviz.parts.readout.presenter import MOST_LISTED, ReadoutPresenter
 
 _MOST_PICTURES = 256
 _beta_symbol = partial(indexed, "β")
@@ -105,7 +105,7 @@ class RBFPresenter(ReadoutPresenter[RBF]):
         return pick.at[-1] if pick and pick.at[-1] < len(self.model.bias) else 0
 
     @property
-    def parameter(self) -> str:
+    def parameter(self) -> Part:
         """The kind of parameter whose change is explained."""
         pick = self.latest(WEIGHTS, BIAS, LOG_BETA)
         return pick.part if pick else WEIGHTS
@@ -194,7 +194,7 @@ class RBFPresenter(ReadoutPresenter[RBF]):
     @cached_property
     def readout(self) -> LayerFormulas:
         used = self.model.parameters if self.model.exact else self.before  # least squares finds the weights first
-        letters = self.notation.hidden._replace(output=self.notation.radial, weight="w")
+        letters = replace(self.notation.hidden, output=self.notation.radial, weight="w")
         return self.output_layer((Sources(WEIGHTS, used[WEIGHTS], self.hidden.outputs, letters),), BIAS, used[BIAS])
 
     def _hidden_symbol(self, unit: Index, sample: str = "") -> Symbol:
@@ -277,8 +277,7 @@ class RBFPresenter(ReadoutPresenter[RBF]):
             return explain_update(self, phase, self.readout.with_gradient(sources, self.unit, self.output))
         if not self.model.settings["learn_widths"]:
             return _frozen()
-        unit, k, hidden, gradient = self.unit, self.notation.sample, self.hidden, self.passed(Gradient)
-        assert gradient
+        unit, k, hidden, gradient = self.unit, self.notation.sample, self.hidden, self.earlier(Gradient)
         returned = Var(indexed("e", unit, sup=k), gradient.returned[unit], "error")
         outputs = Var(self._hidden_symbol(unit, k), hidden.outputs[unit])
         distances = Var(indexed("d", unit, k, sup="2"), hidden.distances[unit])

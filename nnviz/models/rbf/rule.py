@@ -9,7 +9,7 @@ from nnviz.core import limits
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.errors import UserError
-from nnviz.core.model import Phase, State
+from nnviz.core.model import Phase, State, Stop
 from nnviz.core.picks import BIAS, WEIGHTS, Part
 from nnviz.core.settings import Settings
 from nnviz.core.text import Phrase, tr
@@ -229,7 +229,7 @@ class RBF(ReadoutModel):
     # Answers
 
     def verdict(self) -> str | None:
-        return "converged" if self.solved else super().verdict()
+        return Stop.CONVERGED if self.solved else super().verdict()
 
     def _gaussians(self, d2: Array) -> Array:
         return np.exp(-self.beta[:, None] * d2)

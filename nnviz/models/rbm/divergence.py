@@ -15,11 +15,11 @@ from nnviz.core.formula import Formula
 from nnviz.core.frozen import is_frozen
 from nnviz.core.markup import Index, Symbol, indexed
 from nnviz.core.model import Phase
-from nnviz.core.picks import MEMBER, ROW, WEIGHTS, Part
+from nnviz.core.picks import HIDDEN, MEMBER, ROW, WEIGHTS, Part
 from nnviz.core.presenter import Explanation, M, PhaseInfo, Presenter, Subjects, each, listed_entries
 from nnviz.core.text import tr
 from nnviz.maths.activations import Sigmoid
-from nnviz.models.rbm.panels import HIDDEN, ON_OFF
+from nnviz.models.rbm.panels import ON_OFF
 from nnviz.models.rbm.rule import (
     HIDDEN_BIAS,
     VISIBLE_BIAS,
@@ -78,8 +78,7 @@ class ContrastivePresenter(Presenter[M]):
 
     @property
     def presented(self) -> Data:
-        assert isinstance(self.phases[0], Data)
-        return self.phases[0]
+        return self.earlier(Data)
 
     def batch(self) -> Sequence[int]:
         return self.presented.rows.tolist()
@@ -250,8 +249,7 @@ class ContrastivePresenter(Presenter[M]):
 
     def _explain_update(self, phase: Update) -> Explanation:
         machine, m = self.machine, len(self.batch())
-        hidden, rebuilt, again = self.passed(Hidden), self.passed(Reconstruction), self.passed(HiddenAgain)
-        assert hidden and rebuilt and again
+        hidden, rebuilt, again = self.earlier(Hidden), self.earlier(Reconstruction), self.earlier(HiddenAgain)
         i, j = self.focus()
         index = tuple(unit for unit in (i, j) if unit is not None)
         if i is not None and j is not None:

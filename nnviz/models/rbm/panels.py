@@ -11,14 +11,13 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.edits import Look
 from nnviz.core.figures import Axis, Button, Figure, Path, Plot, Points, Scale, Stack, Tiles
-from nnviz.core.picks import WEIGHTS, Part
+from nnviz.core.picks import HIDDEN, WEIGHTS
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import tr
 from nnviz.models.rbm.likelihood import Distribution
 from nnviz.models.rbm.rule import RBM, Data, Machine, Update, draw, named
 from nnviz.parts.panels.samples import padded_span, row_images
 
-HIDDEN = Part("hidden")
 ON_OFF = Scale.upward(1)
 _MOST_FILTERS, _PAIRS, _CHAINS = 256, 6, 12
 _FLIPPED = 0.1  # the share of pixels that one press of "Noise" flips

@@ -12,7 +12,7 @@ from nnviz.core.figures import Figure, Group, Links, Network, Quantity, Scale
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol
 from nnviz.core.model import Phase
-from nnviz.core.picks import INPUT, UNIT, WEIGHTS, Part
+from nnviz.core.picks import INPUT, OUTPUT, UNIT, WEIGHTS, Part
 from nnviz.core.presenter import Explanation, Panel, PhaseInfo, Presenter
 from nnviz.core.text import tr
 from nnviz.models.svm import panels
@@ -24,7 +24,7 @@ from nnviz.parts.panels.plane import Plane
 from nnviz.parts.panels.samples import class_names, explain_sample, input_scale
 from nnviz.parts.panels.supervised import supervised_panels
 
-CENTRES, OUTPUT = Part("centres"), Part("output")
+CENTRES = Part("centres")
 _MOST_UNITS, _SIDE = 256, 16
 _T_BEST = Symbol("t", sup="*")
 
@@ -144,8 +144,7 @@ class SVMPresenter(Presenter[SVM]):
 
     def _explain_update(self, phase: Update) -> Explanation:
         i, j = self._pair_terms(self.chosen)
-        solved = self.passed(Solve)
-        assert solved
+        solved = self.earlier(Solve)
         penalty, t = Var(Symbol("C"), self.chosen.machine.C), Var(Symbol("t"), phase.t)
         room_i = penalty - i.old_alpha if i.y.value > 0 else i.old_alpha
         room_j = j.old_alpha if j.y.value > 0 else penalty - j.old_alpha
@@ -208,7 +207,7 @@ class SVMPresenter(Presenter[SVM]):
         kernels = self.model.kernel(inputs, self.data.train.inputs[self.machine.rows[self.units]])[0]
         return inputs[0], kernels, float(self.model.decision(self.machine, inputs)[0])
 
-    def _explain_answer(self, part: str) -> Explanation:
+    def _explain_answer(self, part: Part) -> Explanation:
         inputs, kernels, decision = self._signals
         machine, number, place = self.machine, int(self.data.train.numbers[self.row]), self._focus()
         if part == INPUT:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import product
-from typing import TypeVar
 
 import numpy as np
 
@@ -14,15 +13,14 @@ from nnviz.core.figures import Figure, Group, Ink, Links, Network, Prose, Quanti
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol, indexed
 from nnviz.core.model import Phase
-from nnviz.core.picks import MEMBER, Part, Pick
+from nnviz.core.picks import HIDDEN, MEMBER, NO_PART, OUTPUT, Part, Pick
 from nnviz.core.presenter import Explanation, Panel, PhaseInfo, Presenter, Subjects, listed
 from nnviz.core.text import Phrase, tr
 from nnviz.models.word2vec import panels
 from nnviz.models.word2vec.corpus import NOISE_POWER, Examples
 from nnviz.models.word2vec.rule import Error, Negatives, Project, Score, Update, Window, Word2Vec, losses
 
-P = TypeVar("P", bound=Phase)
-SOURCE, HIDDEN, OUTPUT, MISS = Part("source"), Part("hidden"), Part("output"), Part("miss")
+SOURCE, MISS = Part("source"), Part("miss")
 V, U = Part("v"), Part("u")  # the links into the hidden layer, and out of it
 _PAGE = 24  # words: the text stands still while the window crosses this many
 
@@ -79,14 +77,9 @@ class Word2VecPresenter(Presenter[Word2Vec]):
 
     # The example in question
 
-    def _earlier(self, kind: type[P]) -> P:
-        phase = self.passed(kind)
-        assert phase
-        return phase
-
     @property
     def examples(self) -> Examples:
-        return self._earlier(Window).examples
+        return self.earlier(Window).examples
 
     @cached_property
     def sources(self) -> Array:
@@ -108,20 +101,20 @@ class Word2VecPresenter(Presenter[Word2Vec]):
 
     @property
     def h(self) -> Array:
-        return self._earlier(Project).h[self.member]
+        return self.earlier(Project).h[self.member]
 
     @property
     def e(self) -> Array:
-        return self._earlier(Error).e[self.member]
+        return self.earlier(Error).e[self.member]
 
     def _own_changes(self) -> tuple[Array, Array]:
         """Return this example's share of Δv and of each Δu. The rule finds only a group's sum for a negative."""
         eta_e = self.model.rate(self.step) * self.e.astype(float)
         return eta_e @ self.u / len(self.sources), np.outer(eta_e, self.h)
 
-    def _picked_part(self) -> str:
+    def _picked_part(self) -> Part:
         pick = self.latest(SOURCE, HIDDEN, OUTPUT, MISS, V, U)
-        return pick.part if pick else ""
+        return pick.part if pick else NO_PART
 
     def _chosen(self) -> tuple[int, int, int]:
         """Return the source j, component i and output k in question."""
@@ -185,7 +178,7 @@ class Word2VecPresenter(Presenter[Word2Vec]):
         return Explanation(formulas, self._say(text, j, k))
 
     def _explain_error(self, phase: Error) -> Explanation:
-        k, scored = self._chosen()[2], self._earlier(Score)
+        k, scored = self._chosen()[2], self.earlier(Score)
         s, y = scored.s[self.member], Var(Symbol("y", k), scored.y[self.member, k])
         loss = call("ln", 1 + call("exp", -Var(Symbol("s", 0), s[0])))
         if len(s) > 1:

@@ -10,7 +10,8 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.frozen import frozen_masks
-from nnviz.core.model import Memory, Model, State, held_by
+from nnviz.core.model import Memory, Model, State, Stop, held_by
+from nnviz.core.picks import BIAS, Part
 from nnviz.core.settings import REDUCTION, Settings, defaults
 from nnviz.core.text import Phrase, tr
 from nnviz.maths.batches import Batches
@@ -102,7 +103,7 @@ class GradientModel(Model):
 
     def decays(self, name: str) -> bool:
         """Return whether weight decay and L1 act on this parameter."""
-        return not name.startswith("bias")
+        return not (isinstance(name, Part) and name.kind == BIAS)
 
     def retune(self, settings: Settings) -> None:
         self._take_settings(settings)
@@ -197,7 +198,7 @@ class GradientModel(Model):
         return self.best is not None and self.best.waited >= self.all_settings["patience"]
 
     def verdict(self) -> str | None:
-        return "early_stopping" if self.out_of_patience else None
+        return Stop.EARLY_STOPPING if self.out_of_patience else None
 
     def fitting(self, rows: Rows) -> Rows:
         if self.validation is None:

@@ -91,8 +91,7 @@ class BackpropPresenter(Presenter[LayeredNetwork]):
 
     @property
     def presented(self) -> Sample:
-        assert isinstance(self.phases[0], Sample)
-        return self.phases[0]
+        return self.earlier(Sample)
 
     def batch(self) -> Sequence[int]:
         return self.presented.rows.tolist()

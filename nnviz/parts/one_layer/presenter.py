@@ -82,12 +82,6 @@ class OneLayerPresenter(Presenter[M]):
 
     # The step so far
 
-    def earlier(self, kind: type[P]) -> P:
-        """Return the phase of this kind, which the step must have reached."""
-        phase = self.passed(kind)
-        assert phase
-        return phase
-
     def batch(self) -> Sequence[int]:
         return self.earlier(Sample).rows.tolist()
 

@@ -27,7 +27,7 @@ from nnviz.core.figures import (
     Tiles,
 )
 from nnviz.core.markup import Name, Symbol
-from nnviz.core.picks import ROW
+from nnviz.core.picks import NO_PART, ROW
 from nnviz.core.presenter import Panel, Presenter
 from nnviz.core.text import shown, tr
 from nnviz.maths.drawing import match_examples
@@ -139,7 +139,7 @@ def fitted_curve(presenter: Presenter[Any], *extra: Mark) -> Figure:
             ink="muted",
             style="hollow" if rows is data.test else "small",
             describe=describe_rows(data, rows),
-            part=ROW if rows is data.train else "",
+            part=ROW if rows is data.train else NO_PART,
             places=row_places(presenter, rows) if rows is data.train else None,
         )
         for name, rows in ((tr("training"), data.train), (tr("held out"), data.test))

@@ -13,7 +13,7 @@ from nnviz.core.figures import Group, Quantity, Scale
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Index, Symbol, at, indexed
 from nnviz.core.model import Phase
-from nnviz.core.picks import DELTA, INPUT, MEMBER, ROW, TARGET, Part
+from nnviz.core.picks import DELTA, INPUT, MEMBER, OUTPUT, ROW, TARGET, Part
 from nnviz.core.presenter import Explanation, PhaseInfo, Presenter, Subjects, each
 from nnviz.core.text import tr
 from nnviz.parts.descent.formulas import describe_review, say_cross_entropy
@@ -25,8 +25,7 @@ from nnviz.parts.readout.formulas import LayerFormulas, Sources
 from nnviz.parts.readout.model import Gradient, Output, ReadoutModel, Samples
 
 M = TypeVar("M", bound=ReadoutModel)
-HIDDEN = Part("hidden")
-OUTPUT = Part("output")
+
 MOST_LISTED = 12  # units of a layer, in a worked solution
 _MOST_SAMPLES = 8
 
@@ -91,8 +90,7 @@ class ReadoutPresenter(Presenter[M]):
 
     @property
     def presented(self) -> Samples:
-        assert isinstance(self.phases[0], Samples)
-        return self.phases[0]
+        return self.earlier(Samples)
 
     @property
     def count(self) -> Var:

@@ -58,8 +58,7 @@ class UnitsPresenter(Presenter[U]):
 
     @property
     def row(self) -> int:
-        assert isinstance(self.phases[0], Sample)
-        return int(self.phases[0].row)
+        return int(self.earlier(Sample).row)
 
     @cached_property
     def forwards(self) -> list[Forward]:
