@@ -158,6 +158,17 @@ def defaults(declared: Iterable[Setting]) -> dict[str, Any]:
     return {setting.key: setting.default for setting in declared}
 
 
+LEARNING_RATE = Number(
+    "learning_rate",
+    Phrase("Learning rate η"),
+    0.1,
+    Phrase("How far each update moves the weights."),
+    low=0,
+    high=1000,
+    usual=(0.01, 0.03, 0.1, 0.3, 0.5, 1),
+    live=True,
+    basic=True,
+)
 REDUCTION = Choice(
     "reduction",
     Phrase("Batch gradient"),

@@ -20,11 +20,6 @@ class Batches:
         self.shuffle = shuffle and self.per_epoch > 1
         self.order = np.arange(rows)
 
-    @property
-    def sizes(self) -> set[int]:
-        """The sizes that a batch can have, since the last of an epoch may be short."""
-        return {self.size, len(self.order) % self.size or self.size}
-
     def rows(self, step: int, rng: np.random.Generator) -> Array:
         """Return the rows of this step."""
         start = step % self.per_epoch * self.size

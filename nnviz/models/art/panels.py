@@ -25,7 +25,6 @@ from nnviz.core.figures import (
 from nnviz.core.markup import Index, Symbol
 from nnviz.core.notation import Notation
 from nnviz.core.picks import UNIT, WEIGHTS
-from nnviz.core.presenter import Panel
 from nnviz.core.text import tr
 from nnviz.models.art.rule import ART, NONE, Choose
 from nnviz.parts.one_layer.presenter import OneLayerPresenter, numbered, weight_symbol
@@ -35,20 +34,6 @@ from nnviz.parts.panels.samples import sample_note
 
 _MOST_TRIED = 12
 _SWEEP_ROWS, _SWEEP_EPOCHS = 120, 3
-
-
-def offered(presenter: OneLayerPresenter[ART]) -> dict[str, Panel]:
-    """Return the panels, the most telling first."""
-    panels = {}
-    if presenter.model.fuzzy and not presenter.data.image:
-        panels["boxes"] = Panel(tr("Boxes"), partial(boxes, presenter))
-    panels["templates"] = Panel(tr("Templates"), partial(template_table, presenter))
-    panels["search"] = Panel(tr("Search"), partial(search, presenter))
-    panels["vigilance"] = Panel(tr("Vigilance"), partial(vigilance, presenter))
-    panels["recall"] = Panel(tr("Old rows"), partial(recall, presenter))
-    if presenter.data.image:
-        panels["draw"] = Panel(tr("Draw"), partial(drawing_pad, presenter))
-    return panels
 
 
 def pattern_names(model: ART) -> list[str]:

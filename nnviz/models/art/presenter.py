@@ -235,4 +235,13 @@ class ARTPresenter(OneLayerPresenter[ART]):
         return links
 
     def panels(self) -> dict[str, Panel]:
-        return panels.offered(self)
+        offered = {}
+        if self.model.fuzzy and not self.data.image:
+            offered["boxes"] = Panel(tr("Boxes"), partial(panels.boxes, self))
+        offered["templates"] = Panel(tr("Templates"), partial(panels.template_table, self))
+        offered["search"] = Panel(tr("Search"), partial(panels.search, self))
+        offered["vigilance"] = Panel(tr("Vigilance"), partial(panels.vigilance, self))
+        offered["recall"] = Panel(tr("Old rows"), partial(panels.recall, self))
+        if self.data.image:
+            offered["draw"] = Panel(tr("Draw"), partial(panels.drawing_pad, self))
+        return offered

@@ -5,7 +5,7 @@ from dataclasses import replace
 from nnviz.core.dataset import Dataset
 from nnviz.core.frozen import FROZEN
 from nnviz.core.limits import Limit
-from nnviz.core.settings import EPOCHS, Choice, Number, Settings
+from nnviz.core.settings import EPOCHS, LEARNING_RATE, Choice, Number, Settings
 from nnviz.core.text import Phrase
 
 UNITS = Limit(100, Phrase("units in a Boltzmann machine"))
@@ -45,18 +45,7 @@ SETTINGS = (
         live=True,
         basic=True,
     ),
-    Number(
-        "learning_rate",
-        Phrase("Learning rate η"),
-        0.3,
-        Phrase("How far each update moves the weights."),
-        low=0,
-        high=100,
-        usual=(0.03, 0.1, 0.2, 0.3, 1),
-        live=True,
-        basic=True,
-        only_if=_LEARNING,
-    ),
+    replace(LEARNING_RATE, default=0.3, high=100, usual=(0.03, 0.1, 0.2, 0.3, 1), only_if=_LEARNING),
     Choice(
         "update",
         Phrase("Update by"),

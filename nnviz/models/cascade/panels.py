@@ -8,8 +8,7 @@ from nnviz.core.picks import HIDDEN, Part
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import tr
 from nnviz.models.cascade.rule import CascadeCorrelation
-from nnviz.parts.panels.plane import Plane, describe_rows
-from nnviz.parts.panels.samples import class_names
+from nnviz.parts.panels.plane import Plane, class_points
 
 CANDIDATE = Part("candidate")
 
@@ -86,12 +85,11 @@ def correlation(presenter: Presenter[CascadeCorrelation], candidate: int, output
     if not model.racing:
         return Stack((), note=tr("A race starts when the error stops falling."))
     _, answers, outputs = model.responses(rows.inputs)
-    points = Points(
+    points = class_points(
+        presenter.data,
+        rows,
         np.column_stack([rows.targets[:, output] - outputs[output], answers[candidate]]),
-        classes=rows.labels if presenter.data.classes else None,
-        class_names=class_names(presenter.data),
         style="small",
-        describe=describe_rows(presenter.data, rows),
     )
     axes = Axis(tr("error left")), Axis(tr("Candidate {number}", number=candidate + 1))
     return Plot(*axes, (points,), note=tr("The steeper the trend, the larger S."))

@@ -25,11 +25,6 @@ JUDGED = 1000  # rows whose answers are shown; the curves use too few to hold ma
 _MISTAKES, _MOST_KERNELS, _MOST_CODES = 15, 512, 100
 
 
-def waiting(note: str) -> Figure:
-    """Return an empty panel that says what it waits for."""
-    return Stack((), note=note)
-
-
 def layer_chooser(presenter: Presenter[Any], key: str, layers: list[Layer]) -> Chooser:
     return presenter.chooser(key, tr("Layer"), {layer.number: title(layer) for layer in layers})
 

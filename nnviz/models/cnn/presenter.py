@@ -207,7 +207,7 @@ class CNNPresenter(Presenter[CNN]):
     def _sliding(self) -> Figure:
         k = self._among([layer.number for layer in self.model.layers if layer.slides])
         if k > self.reached:
-            return panels.waiting(tr("Step on to the convolution to see its kernel slide."))
+            return Stack((), note=tr("Step on to the convolution to see its kernel slide."))
         motion = self.chooser("motion", tr("The kernel"), {"slide": tr("slides"), "rest": tr("rests")})
         tick = self.view.tick if motion.current == "slide" else None
         return replace(panels.sliding(self.formulas, k, self.cell(k), tick), choosers=(motion,))
@@ -215,11 +215,11 @@ class CNNPresenter(Presenter[CNN]):
     def _shared(self) -> Figure:
         shared = self.shared()
         if shared.layer < self.errors_from:
-            return panels.waiting(tr("Step on until the errors have come back."))
+            return Stack((), note=tr("Step on until the errors have come back."))
         return panels.shared_gradient(self.formulas, shared)
 
     def _pooling(self) -> Figure:
         k = self._among([layer.number for layer in self.model.layers[1:] if layer.pools])
         if k - 1 < self.errors_from:
-            return panels.waiting(tr("Step on until the errors have come back."))
+            return Stack((), note=tr("Step on until the errors have come back."))
         return panels.pooling(self.formulas, k, self.cell(k, errors=True))

@@ -1,14 +1,12 @@
 """The panels of competitive learning."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.figures import Axis, Bars, Figure, Mark, Path, Plot, Points
 from nnviz.core.picks import UNIT, WEIGHTS, Part
-from nnviz.core.presenter import Panel
 from nnviz.core.text import tr
 from nnviz.maths.distances import nearest
 from nnviz.models.competitive.rule import Adapt, Competitive, Inhibit
@@ -18,18 +16,6 @@ from nnviz.parts.panels.plane import Plane
 from nnviz.parts.panels.samples import counted
 
 ROUND = Part("round")  # of inhibition
-
-
-def offered(presenter: OneLayerPresenter[Competitive]) -> dict[str, Panel]:
-    """Return the panels, the most telling first."""
-    panels = {}
-    if presenter.data.image:
-        panels["prototypes"] = Panel(tr("Prototypes"), partial(images, presenter))
-    panels["cells"] = Panel(tr("Clusters"), partial(clusters, presenter))
-    if presenter.model.settings["competition"] == "inhibition":
-        panels["inhibition"] = Panel(tr("Inhibition"), partial(inhibition, presenter))
-    panels["wins"] = Panel(tr("Wins"), partial(wins, presenter))
-    return panels
 
 
 def _rows_won(presenter: OneLayerPresenter[Competitive]) -> tuple[Array, str]:

@@ -162,4 +162,11 @@ class CompetitivePresenter(OneLayerPresenter[Competitive]):
         return Links(UNIT, UNIT, weights, present=others, flow="forward", signal=-sent[:, None])
 
     def panels(self) -> dict[str, Panel]:
-        return panels.offered(self)
+        offered = {}
+        if self.data.image:
+            offered["prototypes"] = Panel(tr("Prototypes"), partial(panels.images, self))
+        offered["cells"] = Panel(tr("Clusters"), partial(panels.clusters, self))
+        if self.model.settings["competition"] == "inhibition":
+            offered["inhibition"] = Panel(tr("Inhibition"), partial(panels.inhibition, self))
+        offered["wins"] = Panel(tr("Wins"), partial(panels.wins, self))
+        return offered

@@ -1,13 +1,10 @@
 """The panels of Hebb's rule."""
 
-from functools import partial
-
 import numpy as np
 
 from nnviz.core.dataset import Dataset
 from nnviz.core.figures import Axis, Bars, Figure, Mark, Path, Plot, Points, Scale, Stack, Tiles
 from nnviz.core.picks import INPUT
-from nnviz.core.presenter import Panel
 from nnviz.core.text import tr
 from nnviz.maths.principal import exact_axes
 from nnviz.models.hebb.rule import TRIALS_KEPT, Adapt, Hebb
@@ -18,15 +15,6 @@ from nnviz.parts.panels.samples import padded_span
 
 def output_name(data: Dataset) -> str:
     return tr("saliva") if data.name == "pavlov" else "y"
-
-
-def offered(presenter: OneLayerPresenter[Hebb]) -> dict[str, Panel]:
-    """Return the panels, the most telling first."""
-    bars = {"weights": Panel(tr("Link strengths"), partial(strengths, presenter))}
-    if presenter.model.switches:
-        return {"trials": Panel(tr("Trials"), partial(trials, presenter))} | bars
-    arrow = {"direction": Panel(tr("Direction"), partial(direction, presenter))}
-    return bars | arrow if presenter.data.image else arrow | bars
 
 
 def trials(presenter: OneLayerPresenter[Hebb]) -> Figure:

@@ -1,6 +1,7 @@
 """A Hebbian trial in words and pictures."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -95,4 +96,8 @@ class HebbPresenter(OneLayerPresenter[Hebb]):
         return *held, Button(tr("follow the table"), Act("hold"))
 
     def panels(self) -> dict[str, Panel]:
-        return panels.offered(self)
+        bars = {"weights": Panel(tr("Link strengths"), partial(panels.strengths, self))}
+        if self.model.switches:
+            return {"trials": Panel(tr("Trials"), partial(panels.trials, self))} | bars
+        arrow = {"direction": Panel(tr("Direction"), partial(panels.direction, self))}
+        return bars | arrow if self.data.image else arrow | bars

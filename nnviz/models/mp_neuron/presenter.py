@@ -3,9 +3,9 @@
 from dataclasses import replace
 from functools import partial
 
-from nnviz.core.edits import Act, Retune
+from nnviz.core.edits import Act
 from nnviz.core.expression import Var
-from nnviz.core.figures import Button, Group, Network
+from nnviz.core.figures import Button, Network
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol
 from nnviz.core.model import Phase
@@ -15,7 +15,7 @@ from nnviz.core.text import tr
 from nnviz.models.mp_neuron import panels
 from nnviz.models.mp_neuron.gates import GATES, wiring
 from nnviz.models.mp_neuron.rule import MOST_LAYERS, MOST_UNITS, Compare, MPNeuron
-from nnviz.parts.panels.groups import resizers
+from nnviz.parts.layers.diagram import layer_buttons, layer_resizers
 from nnviz.parts.panels.supervised import supervised_panels
 from nnviz.parts.threshold.presenter import UnitsPresenter
 
@@ -34,26 +34,16 @@ class MPNeuronPresenter(UnitsPresenter[MPNeuron]):
         return Explanation((line,), tr("The output is the one that the table asks for."))
 
     def network(self) -> Network:
-        network, hidden = super().network(), self.model.settings["hidden"]
+        network, settings = super().network(), self.model.settings
         buttons = [
             Button(tr(gate.title), Act("wire", name), tr("Set weights that compute this gate"))
             for name, gate in GATES.items()
             if self.model.sizes[0] <= 2 and wiring(name, self.model.sizes)
         ]
-        if hidden:
-            buttons.append(Button(tr("− Layer"), Retune({"hidden": hidden[:-1]}), tr("Remove a hidden layer")))
-        if len(hidden) < MOST_LAYERS:
-            buttons.append(Button(tr("+ Layer"), Retune({"hidden": [*hidden, 2]}), tr("Add a hidden layer")))
+        buttons += layer_buttons(settings, MOST_LAYERS, new_units=2)
         first, *middle, last = network.groups
-        return replace(network, groups=(first, *map(self._resizable, middle), last), buttons=tuple(buttons))
-
-    def _resizable(self, group: Group) -> Group:
-        def resized(size: int) -> dict[str, list[int]]:
-            hidden = list(self.model.settings["hidden"])
-            hidden[group.column - 1] = size
-            return {"hidden": hidden}
-
-        return replace(group, **resizers(group.size, (1, MOST_UNITS), resized))
+        hidden = [replace(group, **layer_resizers(settings, group.column, MOST_UNITS)) for group in middle]
+        return replace(network, groups=(first, *hidden, last), buttons=tuple(buttons))
 
     def panels(self) -> dict[str, Panel]:
         own = {

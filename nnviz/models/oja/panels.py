@@ -1,34 +1,17 @@
 """The panels of Oja's and Sanger's rules."""
 
-from functools import partial
-
 import numpy as np
 
-from nnviz.core.figures import Axis, Figure, Plot, Points, Scale, Sheet, Tiles
+from nnviz.core.figures import Axis, Figure, Plot, Scale, Sheet, Tiles
 from nnviz.core.picks import UNIT
-from nnviz.core.presenter import Panel
 from nnviz.core.text import tr
 from nnviz.maths.principal import alignment
 from nnviz.models.oja.rule import Oja
-from nnviz.parts.one_layer.directions import directions
 from nnviz.parts.one_layer.presenter import OneLayerPresenter
-from nnviz.parts.panels.plane import describe_rows
+from nnviz.parts.panels.plane import class_points
 from nnviz.parts.panels.prototypes import as_images
-from nnviz.parts.panels.samples import class_names
 
 _ACROSS = 6  # images side by side
-
-
-def offered(presenter: OneLayerPresenter[Oja]) -> dict[str, Panel]:
-    """Return the panels, the most telling first. Each is drawn only while it is on view."""
-    panels = {}
-    if presenter.data.image:
-        panels["components"] = Panel(tr("Component images"), partial(components, presenter))
-        panels["rebuilt"] = Panel(tr("Rebuilt"), partial(rebuilt, presenter))
-    panels["axes"] = Panel(tr("Axes"), partial(directions, presenter, presenter.model.exact))
-    panels["comparison"] = Panel(tr("Against PCA"), partial(comparison, presenter))
-    panels["outputs"] = Panel(tr("Projected rows"), partial(outputs, presenter))
-    return panels
 
 
 def components(presenter: OneLayerPresenter[Oja]) -> Figure:
@@ -85,12 +68,5 @@ def outputs(presenter: OneLayerPresenter[Oja]) -> Figure:
         up, heights = Axis(tr("row")), rows.numbers
     else:
         up, heights = Axis("y₂"), y[:, 1]
-    points = Points(
-        np.column_stack([y[:, 0], heights]),
-        ink="muted",
-        classes=rows.labels if data.classes else None,
-        class_names=class_names(data),
-        style="small",
-        describe=describe_rows(data, rows),
-    )
+    points = class_points(data, rows, np.column_stack([y[:, 0], heights]), ink="muted", style="small")
     return Plot(Axis("y₁"), up, (points,), note=tr("The rows as the first units see them."))

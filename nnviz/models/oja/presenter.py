@@ -19,7 +19,9 @@ from nnviz.core.presenter import Explanation, Panel, PhaseInfo, listed
 from nnviz.core.text import tr
 from nnviz.models.oja import panels
 from nnviz.models.oja.rule import MOST_UNITS, Adapt, Oja, Rebuild, Respond, Sample
+from nnviz.parts.one_layer.directions import directions
 from nnviz.parts.one_layer.presenter import OneLayerPresenter, entry
+from nnviz.parts.panels.samples import row_images
 
 
 class OjaPresenter(OneLayerPresenter[Oja]):
@@ -103,7 +105,7 @@ class OjaPresenter(OneLayerPresenter[Oja]):
         buttons = self.resizers("components", min(MOST_UNITS, *self.model.inputs.shape))
         group = Group(UNIT, tr("Output"), len(self.model.weights), column=1, **buttons)
         if self.data.image:
-            pictures = self.model.weights.reshape(-1, *self.data.image).copy()
+            pictures = row_images(self.data, self.model.weights)
             group = replace(group, pictures=pictures, picture_scale=Scale.signed(pictures))
         if not (respond := self.passed(Respond)):
             return group
@@ -124,4 +126,12 @@ class OjaPresenter(OneLayerPresenter[Oja]):
         return self.links()
 
     def panels(self) -> dict[str, Panel]:
-        return panels.offered(self)
+        """Return the panels, the most telling first. Each is drawn only while it is on view."""
+        offered = {}
+        if self.data.image:
+            offered["components"] = Panel(tr("Component images"), partial(panels.components, self))
+            offered["rebuilt"] = Panel(tr("Rebuilt"), partial(panels.rebuilt, self))
+        offered["axes"] = Panel(tr("Axes"), partial(directions, self, self.model.exact))
+        offered["comparison"] = Panel(tr("Against PCA"), partial(panels.comparison, self))
+        offered["outputs"] = Panel(tr("Projected rows"), partial(panels.outputs, self))
+        return offered

@@ -10,8 +10,8 @@ from nnviz.core.picks import BIAS, UNIT, WEIGHTS
 from nnviz.core.text import tr
 from nnviz.maths.margins import Margin
 from nnviz.models.perceptron.rule import Perceptron
-from nnviz.parts.panels.plane import Plane, describe_rows
-from nnviz.parts.panels.samples import class_names, output_names
+from nnviz.parts.panels.plane import Plane, class_points
+from nnviz.parts.panels.samples import output_names, row_images
 from nnviz.parts.threshold.lines import handles, lines, surface_with
 from nnviz.parts.threshold.presenter import UnitsPresenter
 
@@ -60,13 +60,7 @@ def weight_vector(presenter: UnitsPresenter[Perceptron]) -> Figure:
     reach = 1.1 * spread or 1.0
     origin, moved = np.zeros(2), (old != new).any(1)
     marks: list[Mark] = [
-        Points(
-            xy,
-            classes=rows.labels,
-            class_names=class_names(presenter.data),
-            style="small",
-            describe=describe_rows(presenter.data, rows),
-        ),
+        class_points(presenter.data, rows, xy, style="small"),
         Points(row[None], style="ring"),
         Path(np.array([origin, row]), ink="muted", style="faint"),
         Path(arrows(origin, old[moved]), name=tr("before"), ink="muted", join="arrows"),
@@ -110,12 +104,6 @@ def mistake_bound(presenter: UnitsPresenter[Perceptron]) -> Figure:
     return Sheet((tr("Novikoff's bound"), ""), figures, marked=() if bound is None else (len(figures) - 1,), note=note)
 
 
-def filters(presenter: UnitsPresenter[Perceptron]) -> Array:
-    """Return each unit's weights in the shape of an image."""
-    assert presenter.data.image
-    return presenter.model.weights[:-1].T.reshape(-1, *presenter.data.image).copy()
-
-
 def filter_tiles(presenter: UnitsPresenter[Perceptron]) -> Figure:
-    images = filters(presenter)
+    images = row_images(presenter.data, presenter.model.weights[:-1].T)
     return Tiles(images, Scale.signed(images), captions=output_names(presenter.data, len(images)), part=UNIT.of(1))

@@ -19,6 +19,7 @@ from nnviz.core.text import tr
 from nnviz.maths.ties import snap_to_max
 from nnviz.models.perceptron import panels
 from nnviz.models.perceptron.rule import Compare, Perceptron, Pocket, Update
+from nnviz.parts.panels.samples import row_images
 from nnviz.parts.panels.supervised import supervised_panels
 from nnviz.parts.threshold.presenter import UnitsPresenter
 
@@ -145,7 +146,7 @@ class PerceptronPresenter(UnitsPresenter[Perceptron]):
             errors = Quantity(lambda unit: Symbol("e", unit + 1), compared.error, part=TARGET, tint="error")
             outputs = replace(outputs, notes=(*outputs.notes, errors))
         if self.data.image:
-            filters = panels.filters(self)
+            filters = row_images(self.data, self.model.weights[:-1].T)
             outputs = replace(outputs, pictures=filters, picture_scale=Scale.signed(filters))
         if isinstance(self.phase, Update) and self.phase.change is not None:
             source, unit = self._updated()

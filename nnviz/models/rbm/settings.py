@@ -1,11 +1,22 @@
 """The restricted Boltzmann machine's settings, and their defaults for given data."""
 
+from dataclasses import replace
 from typing import Any
 
 from nnviz.core.dataset import Dataset
 from nnviz.core.frozen import FROZEN
 from nnviz.core.numbers import one_figure
-from nnviz.core.settings import EPOCHS, PRECISION, REDUCTION, TARGET_ERROR, Choice, Flag, Number, Settings
+from nnviz.core.settings import (
+    EPOCHS,
+    LEARNING_RATE,
+    PRECISION,
+    REDUCTION,
+    TARGET_ERROR,
+    Choice,
+    Flag,
+    Number,
+    Settings,
+)
 from nnviz.core.text import Phrase
 from nnviz.maths.binary import is_binary
 
@@ -23,17 +34,7 @@ SETTINGS = (
         usual=(2, 4, 8, 16, 36, 64, 100, 256),
         basic=True,
     ),
-    Number(
-        "learning_rate",
-        Phrase("Learning rate η"),
-        0.1,
-        Phrase("How far each update moves the weights."),
-        low=0,
-        high=1000,
-        usual=(0.003, 0.01, 0.03, 0.05, 0.1, 0.3, 0.5, 1),
-        live=True,
-        basic=True,
-    ),
+    replace(LEARNING_RATE, usual=(0.003, 0.01, 0.03, 0.05, 0.1, 0.3, 0.5, 1)),
     Choice(
         "method",
         Phrase("Chain"),

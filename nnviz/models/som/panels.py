@@ -13,7 +13,6 @@ from nnviz.core.dataset import Rows
 from nnviz.core.figures import Figure, Lattice, Mark, Path, Points, Quantity, Scale, Stack, Tiles
 from nnviz.core.markup import Name, Symbol, indexed
 from nnviz.core.picks import UNIT, WEIGHTS
-from nnviz.core.presenter import Panel
 from nnviz.core.text import tr
 from nnviz.maths.distances import commonest_labels
 from nnviz.models.som.lattice import MapGrid
@@ -26,20 +25,6 @@ from nnviz.parts.panels.samples import class_names, counted
 _MOST_PLANES = 6  # side by side
 _MOST_THREADS_A_SIDE = 50
 _MOST_TILES_A_SIDE = 20
-
-
-def offered(presenter: OneLayerPresenter[SOM]) -> dict[str, Panel]:
-    """Return the panels, the most telling first."""
-    panels = {}
-    if presenter.data.image:
-        panels["prototypes"] = Panel(tr("Prototypes"), partial(images, presenter))
-    elif presenter.data.name == "colours":
-        panels["prototypes"] = Panel(tr("Prototypes"), partial(colours, presenter))
-    panels["lattice"] = Panel(tr("Map in the data"), partial(unfolding, presenter))
-    panels["u-matrix"] = Panel(tr("U-matrix"), partial(u_matrix, presenter))
-    panels["hits"] = Panel(tr("Hits"), partial(hits, presenter))
-    panels["components"] = Panel(tr("Components"), partial(components, presenter))
-    return panels
 
 
 def _cells(

@@ -215,4 +215,13 @@ class SOMPresenter(OneLayerPresenter[SOM]):
         return self.links(change=self.model.weights[units] - self.before["weights"][units])
 
     def panels(self) -> dict[str, Panel]:
-        return panels.offered(self)
+        offered = {}
+        if self.data.image:
+            offered["prototypes"] = Panel(tr("Prototypes"), partial(panels.images, self))
+        elif self.data.name == "colours":
+            offered["prototypes"] = Panel(tr("Prototypes"), partial(panels.colours, self))
+        offered["lattice"] = Panel(tr("Map in the data"), partial(panels.unfolding, self))
+        offered["u-matrix"] = Panel(tr("U-matrix"), partial(panels.u_matrix, self))
+        offered["hits"] = Panel(tr("Hits"), partial(panels.hits, self))
+        offered["components"] = Panel(tr("Components"), partial(panels.components, self))
+        return offered

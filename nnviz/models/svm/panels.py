@@ -10,7 +10,7 @@ from nnviz.core.presenter import Presenter
 from nnviz.core.text import tr
 from nnviz.models.svm.machine import Machine
 from nnviz.models.svm.rule import SVM, Check, Choose, Solve, Update
-from nnviz.parts.panels.plane import Plane, describe_rows
+from nnviz.parts.panels.plane import Plane, class_points
 from nnviz.parts.panels.samples import class_names, padded_span
 from nnviz.parts.panels.supervised import field
 
@@ -104,13 +104,7 @@ def multipliers(presenter: Presenter[SVM]) -> Figure:
     top = min(penalty, 2 * alphas.max() or penalty)
     marks = (
         Path(np.array([[low, penalty], [1, penalty], [1, 0], [high, 0]]), name=tr("optimal"), ink="muted"),
-        Points(
-            np.column_stack([reach, alphas]),
-            classes=rows.labels,
-            class_names=class_names(presenter.data),
-            style="small",
-            describe=describe_rows(presenter.data, rows),
-        ),
+        class_points(presenter.data, rows, np.column_stack([reach, alphas]), style="small"),
     )
     across = Axis(tr("label × f (1 is on the margin)"), (low, high))
     return Plot(across, Axis("α", (-0.08 * top, 1.08 * top)), marks, choosers=choosers)

@@ -1,25 +1,27 @@
-"""The multilayer perceptron on the canvas."""
+"""Fully connected layers on the canvas, and the multilayer perceptron as its step goes through them."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.edits import Retune
 from nnviz.core.figures import Button, Group, Links, Network, Quantity, Scale
+from nnviz.core.model import Model
 from nnviz.core.picks import BIAS, DELTA, TARGET, UNIT, WEIGHTS
+from nnviz.core.settings import Settings
 from nnviz.core.text import tr
 from nnviz.maths.activations import Mixed
 from nnviz.parts.layers import units
 from nnviz.parts.layers.formulas import BackpropFormulas
+from nnviz.parts.layers.names import LayerNames
 from nnviz.parts.layers.network import LayeredNetwork
 from nnviz.parts.layers.settings import MOST_UNITS
-from nnviz.parts.panels.groups import resizers
+from nnviz.parts.panels.groups import Resizers, resizers
 from nnviz.parts.panels.plane import Plane
-from nnviz.parts.panels.samples import input_scale, output_names
+from nnviz.parts.panels.samples import input_scale, output_names, row_images
 
 _MOST_PICTURES = 256
 
@@ -36,9 +38,49 @@ class Progress:
     change: Array | None = None  # of all the weights, once they have changed
 
 
-def _scale(bounds: tuple[float, float] | None, values: Array) -> Scale:
-    """Return a scale of at least ±1, or a lone unit would be fully coloured however small its output."""
-    return Scale.between(*bounds) if bounds else Scale.signed(np.append(values, 1))
+def layer_group(model: Model, names: LayerNames, layer: int, outputs: Array | None, targets: Array) -> Group:
+    """Return a layer's units with their biases, filled with their `outputs` once those are known."""
+    part, data, size = UNIT.of(layer), model.data, len(model.parameters[BIAS.of(layer) if layer else WEIGHTS.of(1)])
+    value = None if outputs is None else Quantity(partial(names.output, layer), outputs.copy(), part=part)
+    group = Group(part, tr("Input"), size, column=layer, value=value)
+    if layer == 0:
+        return replace(group, shape=data.image)
+    name, sign = BIAS.of(layer), names.notation.sign
+    values = sign * model.parameters[name] + 0.0  # adding 0 turns −0 into 0
+    bias = Quantity(partial(names.bias, layer), values, part=name, parameter=name, sign=sign)
+    if layer < names.depth:
+        return replace(group, title=tr("Hidden"), detail=str(size), notes=(bias,))
+    target = Quantity(names.target, targets.copy(), part=TARGET)
+    return replace(group, title=tr("Output"), names=output_names(data, size), notes=(bias, target))
+
+
+def layer_links(model: Model, names: LayerNames, layer: int) -> Links:
+    """Return the weights into a layer, at rest."""
+    name = WEIGHTS.of(layer)
+    weights = Quantity(partial(names.weight, layer), model.parameters[name].copy("K"), part=name, parameter=name)
+    return Links(UNIT.of(layer - 1), UNIT.of(layer), weights)
+
+
+def layer_resizers(settings: Settings, layer: int, most_units: int) -> Resizers:
+    """Return the buttons that take a unit from a hidden layer, or add one."""
+
+    def resized(size: int) -> Settings:
+        hidden = list(settings["hidden"])
+        hidden[layer - 1] = size
+        return units.resized(settings, hidden)
+
+    return resizers(settings["hidden"][layer - 1], (1, most_units), resized)
+
+
+def layer_buttons(settings: Settings, most_layers: int, new_units: int) -> tuple[Button, ...]:
+    """Return the buttons that remove the last hidden layer, or add one of `new_units`."""
+    hidden, buttons = settings["hidden"], []
+    if hidden:
+        buttons.append(Button(tr("− Layer"), Retune(units.resized(settings, hidden[:-1])), tr("Remove a hidden layer")))
+    if len(hidden) < most_layers:
+        longer = units.resized(settings, [*hidden, new_units])
+        buttons.append(Button(tr("+ Layer"), Retune(longer), tr("Add a hidden layer")))
+    return tuple(buttons)
 
 
 def diagram(
@@ -55,70 +97,44 @@ def diagram(
                 pictures[layer] = plane.pictures(np.nan_to_num(responses), side)
     groups = [_group(formulas, progress, layer, picture) for layer, picture in enumerate(pictures)]
     if model.data.image and model.sizes[1] <= _MOST_PICTURES and names.depth > 1:
-        filters = model.parameters[WEIGHTS.of(1)].T.reshape(-1, *model.data.image).copy()
+        filters = row_images(model.data, model.parameters[WEIGHTS.of(1)].T)
         groups[1] = replace(groups[1], pictures=filters, picture_scale=Scale.signed(filters))
     links = tuple(_links(formulas, progress, layer) for layer in range(1, names.depth + 1))
-    return Network(
-        tuple(groups), links, buttons=_layer_buttons(formulas, most_layers) if "hidden" in model.settings else ()
-    )
+    if "hidden" not in model.settings:
+        return Network(tuple(groups), links)
+    new_units = model.sizes[-2] if model.hidden else 4
+    return Network(tuple(groups), links, buttons=layer_buttons(model.all_settings, most_layers, new_units))
 
 
 def _group(formulas: BackpropFormulas[LayeredNetwork], progress: Progress, layer: int, pictures: Array | None) -> Group:
-    model, names, data = formulas.model, formulas.names, formulas.model.data
-    outputs = formulas.outputs[layer][:, formulas.member].copy()
-    value = Quantity(partial(names.output, layer), outputs, part=UNIT.of(layer))
-    group = Group(
-        UNIT.of(layer),
-        tr("Input"),
-        model.sizes[layer],
-        column=layer,
-        value=value if layer <= progress.forward else None,
-        pictures=pictures,
-        focus=progress.unit[1] if progress.unit and progress.unit[0] == layer else None,
+    model, names, member = formulas.model, formulas.names, formulas.member
+    outputs = formulas.outputs[layer][:, member]
+    group = layer_group(
+        model, names, layer, outputs if layer <= progress.forward else None, formulas.targets[:, member]
     )
+    focus = progress.unit[1] if progress.unit and progress.unit[0] == layer else None
+    group, values = replace(group, pictures=pictures, focus=focus), outputs if pictures is None else pictures
     if layer == 0:
-        scale = input_scale(data, outputs if pictures is None else pictures)
-        return replace(group, names=model.features.names(), scale=scale, shape=data.image)
+        return replace(group, names=model.features.names(), scale=input_scale(model.data, values))
 
-    name = BIAS.of(layer)
-    bias = names.notation.sign * model.parameters[name]
-    notes = [Quantity(partial(names.bias, layer), bias, part=name, parameter=name, sign=names.notation.sign)]
-    if layer == names.depth:
-        notes.append(Quantity(names.target, formulas.targets[:, formulas.member].copy(), part=TARGET))
+    # The scale is at least ±1, or a lone unit would be fully coloured however small its output.
+    f = model.f[layer]
+    group = replace(group, scale=Scale.between(*f.bounds) if f.bounds else Scale.signed(np.append(values, 1)))
     if layer >= progress.backward:
-        deltas = formulas.deltas[layer][:, formulas.member].copy()
-        notes.append(Quantity(partial(names.delta, layer), deltas, part=DELTA.of(layer), tint="error"))
-    scale = _scale(model.f[layer].bounds, outputs if pictures is None else pictures)
-    group = replace(group, notes=tuple(notes), scale=scale)
+        deltas = formulas.deltas[layer][:, member].copy()
+        delta = Quantity(partial(names.delta, layer), deltas, part=DELTA.of(layer), tint="error")
+        group = replace(group, notes=(*group.notes, delta))
     if layer == names.depth:
-        return replace(group, title=tr("Output"), names=output_names(data, group.size))
-
-    def resized(size: int) -> Mapping[str, Any]:
-        hidden = list(model.settings["hidden"])
-        hidden[layer - 1] = size
-        return units.resized(model.all_settings, hidden)
-
-    activation = model.f[layer]
-    return replace(
-        group,
-        names=[tr(each.title) for each in activation.units] if isinstance(activation, Mixed) else (),
-        title=tr("Hidden"),
-        detail=str(group.size),
-        **resizers(model.settings["hidden"][layer - 1], (1, MOST_UNITS), resized),
-    )
+        return group
+    titles = [tr(each.title) for each in f.units] if isinstance(f, Mixed) else ()
+    return replace(group, names=titles, **layer_resizers(model.all_settings, layer, MOST_UNITS))
 
 
 def _links(formulas: BackpropFormulas[LayeredNetwork], progress: Progress, layer: int) -> Links:
     model, name = formulas.model, WEIGHTS.of(layer)
-    weights = model.parameters[name].copy(order="K")
+    links = replace(layer_links(model, formulas.names, layer), frozen=model.frozen.get(name))
     number, source, unit = progress.weight
-    here = layer == number
-    links = Links(
-        UNIT.of(layer - 1),
-        UNIT.of(layer),
-        Quantity(partial(formulas.names.weight, layer), weights, part=name, parameter=name),
-        frozen=model.frozen.get(name),
-    )
+    here, weights = layer == number, links.weights.values
     if here and source is not None and unit is not None:
         links = replace(links, focus=(source, unit))
     if progress.change is not None:
@@ -128,14 +144,3 @@ def _links(formulas: BackpropFormulas[LayeredNetwork], progress: Progress, layer
     if here and progress.flow == "error":
         return replace(links, flow="error", signal=weights * formulas.deltas[layer][:, formulas.member])
     return links
-
-
-def _layer_buttons(formulas: BackpropFormulas[LayeredNetwork], most_layers: int) -> tuple[Button, ...]:
-    settings, buttons = formulas.model.all_settings, []
-    hidden = settings["hidden"]
-    if hidden:
-        buttons.append(Button(tr("− Layer"), Retune(units.resized(settings, hidden[:-1])), tr("Remove a hidden layer")))
-    if len(hidden) < most_layers:
-        longer = units.resized(settings, [*hidden, *(hidden[-1:] or [4])])
-        buttons.append(Button(tr("+ Layer"), Retune(longer), tr("Add a hidden layer")))
-    return tuple(buttons)

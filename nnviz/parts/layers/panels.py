@@ -8,16 +8,17 @@ import numpy as np
 
 from nnviz.core import numbers
 from nnviz.core.edits import Retune
-from nnviz.core.figures import Axis, Button, Figure, Mark, Matrix, Path, Plot, Points, Quantity, Scale, Stack, Tiles
+from nnviz.core.figures import Axis, Button, Figure, Mark, Matrix, Path, Plot, Points, Scale, Stack, Tiles
 from nnviz.core.picks import UNIT, WEIGHTS
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import tr
 from nnviz.maths.activations import ACTIVATIONS, Linear, Softmax
 from nnviz.parts.layers import units
+from nnviz.parts.layers.diagram import layer_links
 from nnviz.parts.layers.formulas import BackpropFormulas
 from nnviz.parts.layers.names import LayerNames
 from nnviz.parts.layers.network import LayeredNetwork
-from nnviz.parts.panels.samples import padded_span
+from nnviz.parts.panels.samples import padded_span, row_images
 from nnviz.parts.panels.supervised import curve_inputs, fitted_curve, hidden_space, inline
 
 _MOST_PARTS = 16
@@ -26,11 +27,9 @@ _MOST_PARTS = 16
 def weights(presenter: Presenter[Any], names: LayerNames) -> Figure:
     figures = []
     for layer in range(1, names.depth + 1):
-        name = WEIGHTS.of(layer)
-        values = presenter.model.parameters[name].copy(order="K")
-        cells = Quantity(partial(names.weight, layer), values, part=name, parameter=name)
+        cells = layer_links(presenter.model, names, layer).weights
         sources = presenter.model.features.names() if layer == 1 else ()
-        matrix = Matrix(cells, Scale.signed(values), tr("from"), tr("to"), row_names=sources)
+        matrix = Matrix(cells, Scale.signed(cells.values), tr("from"), tr("to"), row_names=sources)
         figures.append((tr("Layer {layer}", layer=layer), matrix))
     if len(figures) <= 2:
         return Stack(tuple(figures))
@@ -39,8 +38,7 @@ def weights(presenter: Presenter[Any], names: LayerNames) -> Figure:
 
 
 def filters(presenter: Presenter[Any]) -> Figure:
-    assert presenter.data.image
-    images = presenter.model.parameters[WEIGHTS.of(1)].T[:256].reshape(-1, *presenter.data.image).copy()
+    images = row_images(presenter.data, presenter.model.parameters[WEIGHTS.of(1)].T[:256])
     note = tr("The weights into each unit of the first layer, laid out as the image is.")
     return Tiles(images, Scale.signed(images), part=UNIT.of(1), note=note)
 

@@ -26,7 +26,7 @@ def hidden_activations(settings: Settings) -> list[str]:
 
 def exceptions(settings: Settings) -> Exceptions:
     found = {}
-    for entry in settings["unit_activations"]:
+    for entry in settings.get("unit_activations", ()):
         match = re.fullmatch(r"(\d{1,9})\.(\d{1,9})=(\w+)", entry.replace(" ", "").lower())
         if not match:
             raise UserError(tr("Write “{entry}” as layer.unit=activation, such as 1.2=relu.", entry=entry))
@@ -63,7 +63,7 @@ def layer_activations(settings: Settings, sizes: Sequence[int], dtype: np.dtype)
 def resized(settings: Settings, hidden: list[int]) -> Settings:
     """Return the changes that give these hidden layers. Layers are added and removed at the output end."""
     changes: dict[str, object] = {"hidden": hidden}
-    if isinstance(names := settings["activation"], list):
+    if isinstance(names := settings.get("activation"), list):
         changes["activation"] = [*names, *(names[-1:] or ["sigmoid"])][: len(hidden)]
     if found := exceptions(settings):
         top = len(settings["hidden"]) + 1

@@ -119,17 +119,7 @@ class Plane:
             marks.append(Points(xy[aside], name=tr("validation"), ink="muted", classes=classes, style="outlined"))
         test, xy = self._thinned("test")
         if len(test):
-            marks.append(
-                Points(
-                    xy,
-                    name=tr("held out"),
-                    ink="muted",
-                    classes=test.labels if self.data.classes else None,
-                    class_names=class_names(self.data),
-                    style="hollow",
-                    describe=describe_rows(self.data, test),
-                )
-            )
+            marks.append(class_points(self.data, test, xy, name=tr("held out"), ink="muted", style="hollow"))
         if batch := presenter.batch():
             marks.append(Points(self.project(presenter.data.train.inputs[[batch[presenter.member]]]), style="ring"))
         return tuple(marks)
@@ -150,18 +140,15 @@ class Plane:
         return Plot(x, y, marks, note=note, choosers=choosers, **options)
 
 
+def class_points(data: Dataset, rows: Rows, xy: Array, **options: Any) -> Points:
+    """Return rows as points in their classes' colours, each with a tooltip."""
+    classes = rows.labels if data.classes else None
+    return Points(xy, classes=classes, class_names=class_names(data), describe=describe_rows(data, rows), **options)
+
+
 def row_points(presenter: Presenter[Any], rows: Rows, xy: Array, **options: Any) -> Points:
-    """Return training rows as points in their classes' colours, which can be clicked and hovered over."""
-    data = presenter.data
-    return Points(
-        xy,
-        classes=rows.labels if data.classes else None,
-        class_names=class_names(data),
-        describe=describe_rows(data, rows),
-        part=ROW,
-        places=row_places(presenter, rows),
-        **options,
-    )
+    """Return `class_points` for training rows, which a click picks."""
+    return class_points(presenter.data, rows, xy, part=ROW, places=row_places(presenter, rows), **options)
 
 
 def describe_rows(data: Dataset, rows: Rows) -> Callable[[int], str]:

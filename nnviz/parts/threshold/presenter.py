@@ -2,23 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.expression import Expr, Sum, Var, holds
-from nnviz.core.figures import Group, Links, Network, Quantity, Scale
+from nnviz.core.figures import Group, Links, Network, Scale
 from nnviz.core.formula import Formula
 from nnviz.core.model import Phase
 from nnviz.core.picks import BIAS, ROW, TARGET, UNIT, WEIGHTS
 from nnviz.core.presenter import Explanation, PhaseInfo, Presenter, Subjects, each
 from nnviz.core.text import tr
 from nnviz.maths.ties import exact_sum
+from nnviz.parts.layers.diagram import layer_group, layer_links
 from nnviz.parts.layers.names import LayerNames
 from nnviz.parts.panels.plane import Plane
-from nnviz.parts.panels.samples import explain_sample, input_scale, output_names
+from nnviz.parts.panels.samples import explain_sample, input_scale
 from nnviz.parts.threshold.network import Forward, Sample, ThresholdUnits
 
 U = TypeVar("U", bound=ThresholdUnits)
@@ -156,36 +157,19 @@ class UnitsPresenter(Presenter[U]):
         return Network(groups, tuple(self._links(layer) for layer in range(1, len(sizes))))
 
     def _group(self, layer: int, pictures: Array | None) -> Group:
-        names, data, part = self.names, self.data, UNIT.of(layer)
-        reached = layer < len(self.signals)
-        group = Group(
-            part,
-            tr("Input"),
-            self.model.sizes[layer],
-            column=layer,
-            value=Quantity(partial(names.output, layer), self.signals[layer].copy(), part=part) if reached else None,
-            pictures=pictures,
-            focus=self.unit(layer)[0] if layer == len(self.forwards) else None,
-        )
+        outputs = self.signals[layer] if layer < len(self.signals) else None
+        group = layer_group(self.model, self.names, layer, outputs, self.targets)
+        group = replace(group, pictures=pictures, focus=self.unit(layer)[0] if layer == len(self.forwards) else None)
         if layer == 0:
-            scale = input_scale(data, self.signals[0] if pictures is None else pictures)
-            return replace(group, names=[feature.name for feature in data.features], scale=scale, shape=data.image)
-        name, sign = BIAS.of(layer), self.notation.sign
-        values = sign * self.model.parameters[name] + 0.0  # adding 0 turns −0 into 0
-        bias = Quantity(partial(names.bias, layer), values, part=name, parameter=name, sign=sign)
-        group = replace(group, notes=(bias,), scale=Scale.between(self.model.silent, 1))
-        if layer < names.depth:
-            return replace(group, title=tr("Hidden"), detail=str(group.size))
-        target = Quantity(names.target, self.targets, part=TARGET)
-        return replace(group, title=tr("Output"), names=output_names(data, group.size), notes=(bias, target))
+            scale = input_scale(self.data, self.signals[0] if pictures is None else pictures)
+            return replace(group, names=[feature.name for feature in self.data.features], scale=scale)
+        return replace(group, scale=Scale.between(self.model.silent, 1))
 
     def _links(self, layer: int) -> Links:
-        name = WEIGHTS.of(layer)
-        weights = self.model.parameters[name].copy()
-        quantity = Quantity(partial(self.names.weight, layer), weights, part=name, parameter=name)
-        links = Links(UNIT.of(layer - 1), UNIT.of(layer), quantity)
+        links = layer_links(self.model, self.names, layer)
         if not (isinstance(self.phase, Forward) and self.phase.layer == layer):
             return links
         unit, source = self.unit(layer)
         focus = None if source is None else (source, unit)
-        return replace(links, flow="forward", signal=weights * self.signals[layer - 1][:, None], focus=focus)
+        signal = links.weights.values * self.signals[layer - 1][:, None]
+        return replace(links, flow="forward", signal=signal, focus=focus)
