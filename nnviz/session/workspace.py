@@ -34,7 +34,7 @@ OWN = "own"  # the place of work that belongs to no lesson
 _UNDO_DEPTH, _UNDO_BYTES = 200, 256_000_000
 # Training counts as work after this many seconds of computing, or of playing at any pace.
 _LONG_COMPUTING, _LONG_PLAYING = 5, 20
-_KEPT_WITH_EDITED_ROWS = {"categories", "order", "test_fraction", "test_file", "split", "copies"}
+_KEPT_WITH_EDITED_ROWS = {"categories", "order", "test_fraction", "test_file", "test_target_file", "split", "copies"}
 
 
 @dataclass(frozen=True)

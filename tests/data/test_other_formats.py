@@ -153,7 +153,17 @@ def test_matlab_7_3_is_refused_with_the_way_to_save_it():
 @pytest.mark.parametrize("inputs", [csv(*X), csv(list("abc"), *X), csv(*X.T), packed(np.save, X), mat(X=X.T)])
 @pytest.mark.parametrize(
     "targets",
-    [csv(*Y), csv("y", *Y), csv(Y), csv(*WORDS), csv("kind", *WORDS), csv(*HOT), csv(*HOT.T), packed(np.save, Y)],
+    [
+        csv(*Y),
+        csv("y", *Y),
+        csv(0, *Y),
+        csv(Y),
+        csv(*WORDS),
+        csv("kind", *WORDS),
+        csv(*HOT),
+        csv(*HOT.T),
+        packed(np.save, Y),
+    ],
 )
 def test_a_target_file_gives_each_row_its_target(inputs, targets, tmp_path):
     assert_is_the_data(read(inputs, target_file=written(tmp_path / "y", targets)))

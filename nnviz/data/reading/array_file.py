@@ -56,7 +56,8 @@ class ArrayFile:
             raise UserError(tr(_NO_ARRAYS, title=title))
         self.unread = [name for name, array in found.items() if array is None]
         self.arrays = dict(sorted(usable.items(), key=lambda item: -item[1].size))
-        self.sheets = {_AND.join(pair): pair for pair in _pairs(self.arrays)} | {name: (name,) for name in self.arrays}
+        choices: list[tuple[str, ...]] = [*_pairs(self.arrays), *((name,) for name in self.arrays)]
+        self.sheets = {_AND.join(names): names for names in choices}
 
     def chosen(self, wanted: str | None, new_rows: bool) -> str:
         """Return the sheet that is `wanted`; or else the first, which for new rows is one named as a test set."""
@@ -71,7 +72,7 @@ class ArrayFile:
     def _rank(self, sheet: str, order: tuple[str, ...]) -> tuple[bool, bool, int]:
         names = self.sheets[sheet]
         part = order.index(_part(names[0]))
-        return part > 0 or (len(names) == 1 and _role(sheet) == "targets"), len(names) == 1, part
+        return part > 0 or (len(names) == 1 and role_in(sheet) == "targets"), len(names) == 1, part
 
     def test_sheet(self, sheet: str) -> str | None:
         """Return the sheet that holds the test set of this training sheet, if there is one."""
@@ -198,7 +199,7 @@ def _part(name: str) -> str:
     return next((part for part in ("train", "test", "val") if found and found[0].startswith(part)), "")
 
 
-def _role(name: str) -> str | None:
+def role_in(name: str) -> str | None:
     """Return "inputs" or "targets", if a word of the name says one."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
     for word in reversed(re.findall("[a-z]+", _PART.sub(" ", spaced))):
@@ -215,15 +216,15 @@ def _pairs(arrays: dict[str, Array]) -> list[tuple[str, ...]]:
     ranks: dict[tuple[str, ...], tuple[bool, bool]] = {}
     for x in names:
         for y in names:
-            if x == y or _part(x) != _part(y) or _role(y) == "inputs" or not _shared_length(arrays[x], arrays[y]):
+            if x == y or _part(x) != _part(y) or role_in(y) == "inputs" or not _shared_length(arrays[x], arrays[y]):
                 continue
             is_vector = arrays[y].size == _shared_length(arrays[x], arrays[y])
-            if _role(y) == "targets":
-                fits = _role(x) != "targets" or (x.lower(), y.lower()) == ("t", "y")  # time, and a signal
+            if role_in(y) == "targets":
+                fits = role_in(x) != "targets" or (x.lower(), y.lower()) == ("t", "y")  # time, and a signal
             else:
-                fits = _role(x) != "targets" and is_vector and arrays[x].size > arrays[y].size
+                fits = role_in(x) != "targets" and is_vector and arrays[x].size > arrays[y].size
             if fits and not _is_caption(arrays[x], arrays[y]):
-                ranks[x, y] = _role(y) != "targets", _role(x) != "inputs"
+                ranks[x, y] = role_in(y) != "targets", role_in(x) != "inputs"
     return sorted(ranks, key=ranks.__getitem__)
 
 

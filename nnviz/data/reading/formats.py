@@ -20,6 +20,7 @@ from nnviz.data.table import Table
 _WAYS: tuple[Settings, ...] = (
     {"transpose": False},
     {"transpose": False, "header": False},
+    {"transpose": False, "header": True},
     {"transpose": True},
     {"transpose": True, "header": False},
 )

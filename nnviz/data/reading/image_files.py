@@ -224,7 +224,7 @@ def read_pictures(path: Path, longest: int, like: Table | None) -> Table:
     if not (path.is_dir() or like):
         raise UserError(tr("One picture is too few to train on. Give a folder with one subfolder a class."))
     notes: list[str] = []
-    labels = _chosen(path, like is not None, notes) if path.is_dir() else {path: None}
+    labels: dict[Path, str | None] = _chosen(path, like is not None, notes) if path.is_dir() else {path: None}
     if not labels:
         raise UserError(tr("“{title}” holds no pictures and no IDX files.", title=path.name))
     if _is_text(next(iter(labels))):
@@ -262,7 +262,7 @@ def _read_patterns(folder: Path, labels: dict[Path, str | None], like: Table | N
     if not found:
         raise UserError(tr("“{title}” holds no pictures and no IDX files.", title=folder.name))
     shapes = Counter(images.shape[1:] for images in found.values())
-    shape = like.image if like and like.image in shapes else shapes.most_common(1)[0][0]
+    shape = trained_shape(like) if like and like.image in shapes else shapes.most_common(1)[0][0]
     kept = {file: images for file, images in found.items() if images.shape[1:] == shape}
     files = [file for file, images in kept.items() for _ in images]
     check_size(len(files), shape)

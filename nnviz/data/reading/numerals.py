@@ -115,13 +115,12 @@ def _each_number(texts: list[str]) -> Array | None:
 
 def _bare_numbers(cells: str, gaps: set[str]) -> Array | None:
     """Return the cells through NumPy's own parser, which is twice as quick, if it can be trusted with them."""
-    if "," in cells:
+    if "," in cells or " " in cells:  # it would read a cell of spaces as a number
         return None
-    text = f"0,{cells},0".encode(errors="replace").replace(BREAK.encode(), b",")
+    text = f"0,{cells} ,0".encode(errors="replace").replace(BREAK.encode(), b" ,")
     for gap in gaps:
-        for _ in range(2):  # two gaps in a row share a comma
-            text = text.replace(f",{gap},".encode(), b",nan,")
-    if text.translate(None, b"0123456789+-.eEna,"):  # it would read a cell of spaces as a number
+        text = text.replace(f",{gap} ".encode(), b",nan ")
+    if text.translate(None, b"0123456789+-.eEna, ") or ("" not in gaps and b", " in text):
         return None
     with suppress(ValueError):
         values = np.fromstring(text, sep=",")

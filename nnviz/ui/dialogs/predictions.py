@@ -24,6 +24,7 @@ from nnviz.data.preparation import Prepared
 from nnviz.data.reading import holds_images, read_bytes
 from nnviz.data.table import Table
 from nnviz.engine import export
+from nnviz.engine.data_files import files_of, paths_among
 from nnviz.engine.experiment import spelling
 from nnviz.engine.prediction import Prediction
 from nnviz.engine.record import Record
@@ -256,8 +257,7 @@ class PredictionsDialog(Dialog):
             self.answer(lambda: read_bytes(text.encode(), tr("Pasted table"), options, self.like).table)
 
     def _save(self) -> None:
-        data = self.record.experiment.data
-        inputs = [Path(name) for name in (self._file, data.get("file"), data.get("test_file")) if name]
+        inputs = [*paths_among([self._file]), *files_of(self.record.experiment)]
         if (prediction := self.prediction) and (path := ask_save(self, "predictions", ".csv", inputs=inputs)):
             rows, count = export.prediction_rows(prediction), len(prediction.table)
             self._in_background(

@@ -1,12 +1,13 @@
 """Shows how a table was read, and lets each decision be changed."""
 
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QEvent, Qt, QTimer, Signal
 from PySide6.QtGui import QStandardItem, QStandardItemModel
-from PySide6.QtWidgets import QApplication, QDialogButtonBox, QHeaderView, QSplitter, QWidget
+from PySide6.QtWidgets import QApplication, QDialogButtonBox, QFileDialog, QHeaderView, QSplitter, QWidget
 
 from nnviz.core.dataset import Needs
 from nnviz.core.text import Phrase, shown, tr
@@ -17,6 +18,7 @@ from nnviz.data.targets import suited
 from nnviz.engine.experiment import kinds, suited_model
 from nnviz.engine.summary import listed
 from nnviz.ui.dialogs.base import Dialog, push_button
+from nnviz.ui.dialogs.choosing import last_folder
 from nnviz.ui.dialogs.encodings import encoding_names
 from nnviz.ui.dialogs.sheets import CellTable, TableCells
 from nnviz.ui.dialogs.table_view import TableView
@@ -27,6 +29,7 @@ _MOST_COLUMNS = 200  # described one by one
 _KIND_OPTIONS = {"number": "as_number", "category": "as_category"}
 _ROLE_OPTIONS = {"ignored": "ignore", "input": "use"}
 _MOST_NOTES = 6
+_ASK = "?"  # the choice that asks for a file
 
 
 def _target_line(table: Table, needs: Needs) -> str:
@@ -70,10 +73,12 @@ class Preview(Dialog):
         self._guessed = True  # the columns are new, so their target is brought into sight
         names = {
             "sheet": Phrase("Sheet"),
+            "transpose": Phrase("One sample is"),
             "header": Phrase("First row"),
             "encoding": Phrase("Encoding"),
             "separator": Phrase("Separator"),
             "decimal": Phrase("Decimal mark"),
+            "target_file": Phrase("Target file"),
         }
         self.menus = {key: translatable(Combo(9), accessibleName=name) for key, name in names.items()}
         self.places = {
@@ -149,15 +154,19 @@ class Preview(Dialog):
     def _offer(self, reading: Reading | None) -> None:
         options: dict[str, dict[Any, str]] = {
             "sheet": {name: name for name in (self.reading.sheets if self.reading else ())},
+            "transpose": {False: tr("a row"), True: tr("a column")},
             "header": {True: tr("names"), False: tr("data")},
             "encoding": encoding_names(),
             "separator": {",": tr("comma"), ";": tr("semicolon"), "\t": tr("tab"), " ": tr("spaces"), "|": "|"},
             "decimal": {".": "1.5", ",": "1,5"},
         }
-        for key, menu in self.menus.items():
+        for key, offered in options.items():
             current = getattr(reading, key) if reading else self.options.get(key)
-            menu.set_options(({} if current is None else {current: str(current)}) | options[key], current)
-            self.places[key].setVisible(current is not None if reading else bool(options[key]))
+            self.menus[key].set_options(({} if current is None else {current: str(current)}) | offered, current)
+            self.places[key].setVisible(current is not None if reading else bool(offered))
+        file = self.options.get("target_file", "")
+        files = {file: Path(file).name, "": tr("none"), _ASK: tr("Choose…")}
+        self.menus["target_file"].set_options(files, file)
 
     def _display(self, reading: Reading) -> None:
         self._job, self.reading = None, reading
@@ -215,7 +224,12 @@ class Preview(Dialog):
     def _choose(self, key: str, _: int) -> None:
         # The columns may be other ones now, so what was said of them is dropped.
         kept = {name: value for name, value in self.options.items() if name in self.menus and key != "sheet"}
-        self.options, self._guessed = kept | {key: self.menus[key].value}, True
+        value = self.menus[key].value
+        if key == "target_file" and value == _ASK:
+            chosen = QFileDialog.getOpenFileName(self, tr("Target file"), str(last_folder()))[0]
+            value = chosen or self.options.get(key, "")
+        self.options = {name: each for name, each in (kept | {key: value}).items() if each != ""}
+        self._guessed = True
         self._read()
 
     def _set_column(self, name: str, choice: str) -> None:

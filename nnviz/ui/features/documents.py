@@ -1,5 +1,6 @@
 """Opening and saving."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,8 @@ from nnviz.core.files import opening
 from nnviz.core.text import Phrase, tr
 from nnviz.course.lessons import Lesson
 from nnviz.course.sources import Source, source_named
-from nnviz.data.reading import holds_images, read_table
+from nnviz.data.reading import holds_images, read_held_out, read_table
+from nnviz.data.reading.array_file import role_in
 from nnviz.data.table import Table
 from nnviz.engine import experiment_file
 from nnviz.engine.experiment import Experiment, FileNeeded, model_for_images, suited_model
@@ -27,6 +29,15 @@ from nnviz.ui.dialogs.preview import Preview
 from nnviz.ui.features import WindowFeature
 from nnviz.ui.kit.jobs import Job
 from nnviz.ui.kit.menus import Key, Menus
+
+
+def _with_test_set(experiment: Experiment) -> Experiment:
+    """Return an experiment whose table is in hand, with the test arrays that its file may also hold."""
+    if "file" not in experiment.data or experiment.table is None:
+        return experiment
+    return replace(
+        experiment, test_table=read_held_out(Path(experiment.data["file"]), experiment.data, experiment.table)
+    )
 
 
 class Documents(WindowFeature):
@@ -73,12 +84,16 @@ class Documents(WindowFeature):
             self.open_mime(data)
 
     def open_mime(self, data: QMimeData) -> None:
-        if files := [url.toLocalFile() for url in data.urls() if url.isLocalFile()]:
-            self.open_path(Path(files[0]))
+        files = [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
+        files.sort(key=lambda file: role_in(file.stem) == "targets")
+        if len(files) == 2 and [role_in(file.stem) == "targets" for file in files] == [False, True]:
+            self.open_path(files[0], target_file=files[1])
+        elif files:
+            self.open_path(files[0])
         elif data.text().strip():
             self._preview(data.text().encode(), None)
 
-    def open_path(self, path: Path, preview: bool = True) -> None:
+    def open_path(self, path: Path, preview: bool = True, target_file: Path | None = None) -> None:
         path, now = path.absolute(), self.session.frame.setup.experiment
 
         def read(_: object) -> Source | bytes:
@@ -91,18 +106,18 @@ class Documents(WindowFeature):
                 return Experiment(model_for_images(now), {"file": str(path)}).loaded()
             if not preview:
                 table = read_table(path, {})
-                return Experiment(suited_model(table, now.model), {"file": str(path)}, table=table)
+                return _with_test_set(Experiment(suited_model(table, now.model), {"file": str(path)}, table=table))
             with opening(path):
                 limits.TABLE_BYTES.check(path.stat().st_size)
                 return path.read_bytes()
 
-        self.session.reporter.job(tr("Opening…"), read, partial(self._opened, path))
+        self.session.reporter.job(tr("Opening…"), read, partial(self._opened, path, target_file))
 
-    def _opened(self, path: Path, source: Source | bytes) -> None:
+    def _opened(self, path: Path, target_file: Path | None, source: Source | bytes) -> None:
         self.session.preferences.remember(str(path))
         if isinstance(source, bytes):
             self.session.inputs.protect(path)
-            self._preview(source, path)
+            self._preview(source, path, target_file)
         elif isinstance(source, Lesson):
             self.session.open_lesson(source)
         elif isinstance(source, Record):
@@ -117,15 +132,18 @@ class Documents(WindowFeature):
                 tr("Opening…"), lambda _: source.loaded(), partial(self.session.open_run, path=path)
             )
 
-    def _preview(self, raw: bytes, path: Path | None) -> None:
+    def _preview(self, raw: bytes, path: Path | None, target_file: Path | None = None) -> None:
         now = self.session.frame.setup.experiment
-        dialog = Preview(self.window, raw, path.name if path else tr("Pasted table"), now.model, {})
+        given = {"target_file": str(target_file)} if target_file else {}
+        dialog = Preview(self.window, raw, path.name if path else tr("Pasted table"), now.model, given)
 
         def use(model: str, options: dict[str, Any], table: Table) -> None:
+            if "target_file" in options:
+                self.session.inputs.protect(Path(options["target_file"]))
             data = {"file": str(path)} | options if path else {key: options[key] for key in options.keys() & {"target"}}
             experiment = Experiment(model, data, seed=now.seed, table=table)
             # Tried first, so that a table which the network cannot take stays open to be put right.
-            Job(dialog, tr("Opening…"), lambda _: Run(experiment).record(), opened, dialog.show_error)
+            Job(dialog, tr("Opening…"), lambda _: Run(_with_test_set(experiment)).record(), opened, dialog.show_error)
 
         def opened(record: Record) -> None:
             dialog.accept()
