@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from nnviz.core.dataset import Dataset
-from nnviz.core.settings import EPOCHS, TARGET_ERROR, Choice, Number, Settings
+from nnviz.core.settings import EPOCHS, LEARNING_RATE, TARGET_ERROR, Choice, Number, Settings
 from nnviz.core.text import Phrase
 from nnviz.maths.activations import ACTIVATIONS
 from nnviz.parts.descent.settings import DESCENT, OPTIMISER, suited
@@ -32,17 +32,7 @@ SETTINGS = (
         usual=(1, 2, 4, 8, 16, 32),
         basic=True,
     ),
-    Number(
-        "learning_rate",
-        Phrase("Learning rate η"),
-        0.1,
-        Phrase("How far each update moves the weights."),
-        low=0,
-        high=1000,
-        usual=(0.01, 0.03, 0.1, 0.3, 1, 3),
-        live=True,
-        basic=True,
-    ),
+    replace(LEARNING_RATE, usual=(0.01, 0.03, 0.1, 0.3, 1, 3)),
     Choice(
         "activation",
         Phrase("Activation"),

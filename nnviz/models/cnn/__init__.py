@@ -10,7 +10,17 @@ from nnviz.core.dataset import Dataset, Needs
 from nnviz.core.diagnosis import Case
 from nnviz.core.kind import Kind
 from nnviz.core.numbers import one_figure
-from nnviz.core.settings import EPOCHS, PRECISION, REDUCTION, TARGET_ERROR, Choice, Number, Settings, Several
+from nnviz.core.settings import (
+    EPOCHS,
+    LEARNING_RATE,
+    PRECISION,
+    REDUCTION,
+    TARGET_ERROR,
+    Choice,
+    Number,
+    Settings,
+    Several,
+)
 from nnviz.core.text import Phrase
 from nnviz.models.cnn.layers import MOST_LAYERS, PRESETS, LayerText, image_shape, specs_of
 from nnviz.models.cnn.presenter import CNNPresenter
@@ -37,17 +47,7 @@ SETTINGS = (
         or_one=True,
         basic=True,
     ),
-    Number(
-        "learning_rate",
-        Phrase("Learning rate η"),
-        0.002,
-        Phrase("How far each update moves the weights."),
-        low=0,
-        high=1000,
-        usual=(0.0003, 0.001, 0.002, 0.003, 0.01, 0.03, 0.1),
-        live=True,
-        basic=True,
-    ),
+    replace(LEARNING_RATE, default=0.002, usual=(0.0003, 0.001, 0.002, 0.003, 0.01, 0.03, 0.1)),
     Choice(
         "activation",
         Phrase("Activation"),

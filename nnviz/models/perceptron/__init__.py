@@ -6,7 +6,7 @@ from nnviz.core.dataset import Dataset, Needs
 from nnviz.core.diagnosis import Case, Diagnosis, Fix
 from nnviz.core.frozen import FROZEN
 from nnviz.core.kind import ACCURACY, Chart, Kind
-from nnviz.core.settings import EPOCHS, Choice, Flag, Number, Settings
+from nnviz.core.settings import EPOCHS, LEARNING_RATE, Choice, Flag, Number, Settings
 from nnviz.core.text import Phrase, tr
 from nnviz.models.perceptron.presenter import PerceptronPresenter
 from nnviz.models.perceptron.rule import POCKET_ROWS, Perceptron
@@ -14,16 +14,9 @@ from nnviz.parts.checks import separation
 from nnviz.parts.checks.signs import trained_long_enough
 
 SETTINGS = (
-    Number(
-        "learning_rate",
-        Phrase("Learning rate η"),
-        0.1,
-        Phrase("How far each mistake moves the weights. From a zero start it changes only their size."),
-        low=0,
-        high=1000,
-        usual=(0.01, 0.03, 0.1, 0.3, 0.5, 1),
-        live=True,
-        basic=True,
+    replace(
+        LEARNING_RATE,
+        help=Phrase("How far each mistake moves the weights. From a zero start it changes only their size."),
     ),
     Choice(
         "outputs",

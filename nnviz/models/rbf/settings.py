@@ -5,7 +5,7 @@ from typing import Any
 
 from nnviz.core.dataset import Dataset
 from nnviz.core.numbers import one_figure
-from nnviz.core.settings import EPOCHS, TARGET_ERROR, Choice, Flag, Number, Settings
+from nnviz.core.settings import EPOCHS, LEARNING_RATE, TARGET_ERROR, Choice, Flag, Number, Settings
 from nnviz.core.text import Phrase
 from nnviz.parts.descent.settings import DESCENT, OPTIMISER, suited
 
@@ -41,18 +41,7 @@ SETTINGS = (
         options={"gradient": Phrase("By gradient"), "least-squares": Phrase("Least squares")},
         basic=True,
     ),
-    Number(
-        "learning_rate",
-        Phrase("Learning rate η"),
-        0.2,
-        Phrase("How far each update moves the weights."),
-        low=0,
-        high=1000,
-        usual=(0.003, 0.01, 0.03, 0.1, 0.3, 1),
-        live=True,
-        basic=True,
-        only_if=_BY_GRADIENT,
-    ),
+    replace(LEARNING_RATE, default=0.2, usual=(0.003, 0.01, 0.03, 0.1, 0.3, 1), only_if=_BY_GRADIENT),
     Number(
         "spread",
         Phrase("Spread s"),

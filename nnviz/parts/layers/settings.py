@@ -7,7 +7,18 @@ import numpy as np
 
 from nnviz.core.dataset import Dataset
 from nnviz.core.numbers import one_figure
-from nnviz.core.settings import EPOCHS, PRECISION, REDUCTION, TARGET_ERROR, Choice, Number, Settings, Several, Text
+from nnviz.core.settings import (
+    EPOCHS,
+    LEARNING_RATE,
+    PRECISION,
+    REDUCTION,
+    TARGET_ERROR,
+    Choice,
+    Number,
+    Settings,
+    Several,
+    Text,
+)
 from nnviz.core.text import Phrase
 from nnviz.maths.activations import ACTIVATIONS
 from nnviz.parts.descent.settings import DESCENT, INITIALISATION, OPTIMISER, suited
@@ -38,17 +49,7 @@ BATCH_SIZE = Number(
     wording=Phrase("Batches of {number}"),
     basic=True,
 )
-RATE = Number(
-    "learning_rate",
-    Phrase("Learning rate η"),
-    0.5,
-    Phrase("How far each update moves the weights."),
-    low=0,
-    high=1000,
-    usual=(0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 0.5, 1, 3, 10),
-    live=True,
-    basic=True,
-)
+RATE = replace(LEARNING_RATE, default=0.5, usual=(0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 0.5, 1, 3, 10))
 _ACTIVATION = Several(
     "activation",
     Phrase("Activation"),

@@ -166,7 +166,7 @@ def place_groups(network: Network, area: QRectF, decimals: int) -> dict[str, Pla
     gap = (inner.width() - widths.sum()) / max(len(columns) - 1, 1)
     left = inner.left() + (gap / 2 if len(columns) == 1 else 0)
 
-    placed = {}
+    placed: dict[str, Placed] = {}
     for k, (groups, width) in enumerate(zip(by_column, widths.tolist(), strict=True)):
         outside = 0 if len(columns) == 1 else -1 if k == 0 else 1 if k == len(columns) - 1 else 0
         shares = np.array([min(group.size, 12) + 1.5 for group in groups])
