@@ -1,4 +1,4 @@
-"""What a user can do through a figure. All but `Look` become events on the run's timeline."""
+"""What a user can do through a figure. All but `SetOption` become events on the run's timeline."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ class Act:
 
 
 @dataclass(frozen=True)
-class Look:
+class SetOption:
     """Change what is shown, and nothing else: sets `View.options[key]`."""
 
     key: str
@@ -38,4 +38,4 @@ class Look:
 
 
 Change = Retune | Assign | Act
-Edit = Change | Look
+Edit = Change | SetOption

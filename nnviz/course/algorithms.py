@@ -40,7 +40,7 @@ class Span(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Line:
+class PseudocodeLine:
     text: Words
     formula: str = ""
     forms: Mapping[str, str] = field(default_factory=dict)  # the formula in other notations, by key
@@ -88,7 +88,7 @@ def _symbols(formula: str, level: int = 0) -> Iterator[Span]:
             yield Span(part["name"] or sign, "variable" if sign.isalpha() else "sign", level)
 
 
-def _read(path: Path, outer: Line) -> Iterator[Line]:
+def _read(path: Path, outer: PseudocodeLine) -> Iterator[PseudocodeLine]:
     for table in read_toml(path)["lines"]:
         given = dict(table)
         own = tuple((each, key == "when") for key in ("when", "unless") for each in _listed(given.pop(key, [])))
@@ -106,11 +106,11 @@ def _read(path: Path, outer: Line) -> Iterator[Line]:
 
 
 @cache
-def every_line(model: str) -> tuple[Line, ...]:
+def every_line(model: str) -> tuple[PseudocodeLine, ...]:
     """Return the lines of all the variants of a rule. A network without a file has none."""
     path = FOLDER / f"{model}.toml"
-    return tuple(_read(path, Line(Words({})))) if path.is_file() else ()
+    return tuple(_read(path, PseudocodeLine(Words({})))) if path.is_file() else ()
 
 
-def pseudocode(model: str, settings: Settings) -> tuple[Line, ...]:
+def pseudocode(model: str, settings: Settings) -> tuple[PseudocodeLine, ...]:
     return tuple(line for line in every_line(model) if line.applies(settings))

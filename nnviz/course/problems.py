@@ -51,7 +51,7 @@ class Sketch(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Part:
+class ProblemStep:
     """One step of a problem."""
 
     sample: tuple[Entry, ...]
@@ -69,7 +69,7 @@ class Problem:
     experiment: Experiment
     question: Wording
     givens: tuple[tuple[Entry, ...], ...]  # a row for each array
-    parts: tuple[Part, ...]
+    parts: tuple[ProblemStep, ...]
     sketch: Sketch | None
 
 
@@ -228,7 +228,7 @@ def problem_of(template: Template, experiment: Experiment, notation: str) -> Pro
     givens = tuple(filter(None, map(needed, givens)))
     end = max((place for place, sample in enumerate(samples) if sample), default=len(steps) - 1)
     blanks = _blanks(template, [entry for entries in givens for entry in entries], steps, end)
-    parts = tuple(map(Part, map(needed, samples), map(tuple, blanks), steps))
+    parts = tuple(map(ProblemStep, map(needed, samples), map(tuple, blanks), steps))
     question = wording(str(template.question), notation)
     problem = Problem(template, experiment, question, givens, parts, sketch if sketch and sketch.links else None)
     _check_solvable(problem)

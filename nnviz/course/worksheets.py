@@ -41,7 +41,7 @@ def _is_tie(part: Expr) -> bool:
 
 
 def _is_telling(template: Template, experiment: Experiment) -> bool:
-    """Judged in Zhou's notation, so that both notations set the same problems."""
+    """Return whether a problem is worth setting. One notation decides, so that all set the same problems."""
     run, steps = Run(experiment), []
     if template.distinct_rows and len(np.unique(run.data.train.inputs, axis=0)) < len(run.data.train):
         return False

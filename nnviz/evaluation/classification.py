@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from nnviz.core.arrays import Array
-from nnviz.core.edits import Look
+from nnviz.core.edits import SetOption
 from nnviz.core.expression import Var
 from nnviz.core.figures import Axis, Mark, Matrix, Path, Plot, Points, Quantity, Scale
 from nnviz.core.markup import Name, Symbol
@@ -310,9 +310,9 @@ class Classification:
         if not np.isfinite(point).all():  # nothing is given the class, so there is no precision
             return []
 
-        def drag(_: int, x: float, y: float) -> Look:
+        def drag(_: int, x: float, y: float) -> SetOption:
             nearest = np.square(curve(ranking) - (x, y)).sum(1).argmin()
-            return Look(THRESHOLD, part.sign(positive) * _between(ranking.thresholds, int(nearest)))
+            return SetOption(THRESHOLD, part.sign(positive) * _between(ranking.thresholds, int(nearest)))
 
         name = tr("the network's answers")
         if chosen.threshold is not None:

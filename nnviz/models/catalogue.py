@@ -14,7 +14,7 @@ class Purpose(NamedTuple):
     question: Phrase
 
 
-class Entry(NamedTuple):
+class CatalogueEntry(NamedTuple):
     package: str
     purposes: list[Purpose]  # the main one first
 
@@ -28,28 +28,28 @@ PURPOSES = CLASSIFY, FIT, CLUSTER, REPRESENT, REMEMBER, OPTIMISE = (
     Purpose(Phrase("Optimise"), Phrase("Which arrangement is best?")),
 )
 CATALOGUE = {
-    "mp-neuron": Entry("mp_neuron", [CLASSIFY]),
-    "perceptron": Entry("perceptron", [CLASSIFY]),
-    "lms": Entry("lms", [FIT, CLASSIFY]),
-    "logistic": Entry("logistic", [CLASSIFY]),
-    "mlp": Entry("mlp", [CLASSIFY, FIT]),
-    "rbf": Entry("rbf", [FIT, CLASSIFY]),
-    "cascade-correlation": Entry("cascade", [CLASSIFY, FIT]),
-    "svm": Entry("svm", [CLASSIFY]),
-    "competitive": Entry("competitive", [CLUSTER]),
-    "lvq": Entry("lvq", [CLASSIFY]),
-    "som": Entry("som", [CLUSTER]),
-    "art": Entry("art", [CLUSTER]),
-    "hebb": Entry("hebb", [REMEMBER]),
-    "oja": Entry("oja", [REPRESENT]),
-    "hopfield": Entry("hopfield", [REMEMBER]),
-    "hopfield-tank": Entry("hopfield_tank", [OPTIMISE]),
-    "boltzmann": Entry("boltzmann", [REPRESENT]),
-    "rbm": Entry("rbm", [REPRESENT]),
-    "elman": Entry("elman", [REMEMBER, CLASSIFY, FIT]),
-    "dbn": Entry("dbn", [CLASSIFY, FIT]),
-    "cnn": Entry("cnn", [CLASSIFY, REPRESENT]),
-    "word2vec": Entry("word2vec", [REPRESENT]),
+    "mp-neuron": CatalogueEntry("mp_neuron", [CLASSIFY]),
+    "perceptron": CatalogueEntry("perceptron", [CLASSIFY]),
+    "lms": CatalogueEntry("lms", [FIT, CLASSIFY]),
+    "logistic": CatalogueEntry("logistic", [CLASSIFY]),
+    "mlp": CatalogueEntry("mlp", [CLASSIFY, FIT]),
+    "rbf": CatalogueEntry("rbf", [FIT, CLASSIFY]),
+    "cascade-correlation": CatalogueEntry("cascade", [CLASSIFY, FIT]),
+    "svm": CatalogueEntry("svm", [CLASSIFY]),
+    "competitive": CatalogueEntry("competitive", [CLUSTER]),
+    "lvq": CatalogueEntry("lvq", [CLASSIFY]),
+    "som": CatalogueEntry("som", [CLUSTER]),
+    "art": CatalogueEntry("art", [CLUSTER]),
+    "hebb": CatalogueEntry("hebb", [REMEMBER]),
+    "oja": CatalogueEntry("oja", [REPRESENT]),
+    "hopfield": CatalogueEntry("hopfield", [REMEMBER]),
+    "hopfield-tank": CatalogueEntry("hopfield_tank", [OPTIMISE]),
+    "boltzmann": CatalogueEntry("boltzmann", [REPRESENT]),
+    "rbm": CatalogueEntry("rbm", [REPRESENT]),
+    "elman": CatalogueEntry("elman", [REMEMBER, CLASSIFY, FIT]),
+    "dbn": CatalogueEntry("dbn", [CLASSIFY, FIT]),
+    "cnn": CatalogueEntry("cnn", [CLASSIFY, REPRESENT]),
+    "word2vec": CatalogueEntry("word2vec", [REPRESENT]),
 }
 # For data that the network in hand cannot take.
 USUAL = {"classification": "mlp", "regression": "mlp", "unlabelled": "som", "images": "cnn"}

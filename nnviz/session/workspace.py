@@ -13,7 +13,7 @@ import numpy as np
 
 from nnviz.core.dataset import Dataset
 from nnviz.core.diagnosis import Diagnosis, Fix
-from nnviz.core.edits import Act, Change, Edit, Look, Retune
+from nnviz.core.edits import Act, Change, Edit, Retune, SetOption
 from nnviz.core.errors import UserError
 from nnviz.core.frozen import FROZEN, frozen_masks
 from nnviz.core.presenter import View
@@ -379,7 +379,7 @@ class Workspace:
         self.current.unsaved = False
 
     def edit(self, edit: Edit, gesture: Hashable = None) -> None:
-        if isinstance(edit, Look):
+        if isinstance(edit, SetOption):
             self.set_options({edit.key: edit.value})
         elif isinstance(edit, Retune) and not self.run.is_live(edit.settings):
             playing = self.player.playing

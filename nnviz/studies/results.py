@@ -34,7 +34,7 @@ class Outcome:
     together: int = 1  # how many runs trained in the same calls
 
 
-class Band(NamedTuple):
+class MedianCurve(NamedTuple):
     """A median curve between its quartiles. A run that has stopped counts with its last value."""
 
     epochs: Array
@@ -105,7 +105,7 @@ class ArmSummary:
     def mean(self, metric: str) -> float | None:
         return float(np.mean(finals)) if (finals := self.finals(metric)) else None
 
-    def band(self, metric: str) -> Band | None:
+    def band(self, metric: str) -> MedianCurve | None:
         """Return the metric's median curve and quartiles, if any run measured it."""
         curves = [outcome.curves[metric] for outcome in self.outcomes if metric in outcome.curves]
         if not curves:
@@ -113,7 +113,7 @@ class ArmSummary:
         epochs = max(curves, key=lambda curve: curve[-1, 0])[:, 0]
         epochs = epochs[epochs >= max(curve[0, 0] for curve in curves)]
         values = [np.interp(epochs, *curve.T) for curve in curves]
-        return Band(epochs, *np.quantile(values, (0.5, 0.25, 0.75), axis=0))
+        return MedianCurve(epochs, *np.quantile(values, (0.5, 0.25, 0.75), axis=0))
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from nnviz.core.arrays import Array
-from nnviz.core.edits import Act, Look
+from nnviz.core.edits import Act, SetOption
 from nnviz.core.figures import (
     Axis,
     Bars,
@@ -180,11 +180,11 @@ def drawing_pad(presenter: OneLayerPresenter[ART]) -> Figure:
         title, template = tr("Category {number}", number=unit + 1), template_images(model)[unit]
     return Stack(
         (
-            (tr("Draw here"), Tiles(ink[None], Scale.upward(1), on_draw=partial(Look, "drawing"))),
+            (tr("Draw here"), Tiles(ink[None], Scale.upward(1), on_draw=partial(SetOption, "drawing"))),
             (title, Tiles(template[None], Scale.upward(1))),
         ),
         buttons=(
             Button(tr("Present it"), Act("present", ink.ravel().tolist()), tr("The next step takes this pattern.")),
-            Button(tr("Clear"), Look("drawing", ())),
+            Button(tr("Clear"), SetOption("drawing", ())),
         ),
     )

@@ -14,6 +14,7 @@ from nnviz.core.picks import BIAS, WEIGHTS
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
 from nnviz.maths.activations import Sigmoid
+from nnviz.maths.binary import Bits
 from nnviz.maths.ties import snap_to_zero
 from nnviz.models.boltzmann.distribution import (
     boltzmann_law,
@@ -25,7 +26,6 @@ from nnviz.models.boltzmann.distribution import (
     with_noise,
 )
 from nnviz.models.boltzmann.settings import EXACT_UNITS, UNITS
-from nnviz.parts.bits import Bits
 
 sigmoid = Sigmoid()
 

@@ -259,7 +259,7 @@ class CNNFormulas:
             return BIAS.of(shared.layer), shared.place
         return WEIGHTS.of(shared.layer), self.layer(shared.layer).index(shared.place)
 
-    def gather(self, descent: Array, shared: SharedWeight) -> Explanation:
+    def gradient(self, descent: Array, shared: SharedWeight) -> Explanation:
         """Explain how one weight's gradient adds up."""
         deltas, inputs = (factor[..., self.member] for factor in self.factors(shared))
         term: Expr = self.delta(shared.layer, "p", deltas)

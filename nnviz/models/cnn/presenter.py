@@ -134,7 +134,7 @@ class CNNPresenter(Presenter[CNN]):
         return self.formulas.backward(phase.layer, self.cell(phase.layer, errors=True))
 
     def _explain_gather(self, phase: Gather) -> Explanation:
-        return self.formulas.gather(phase.descent, self.shared())
+        return self.formulas.gradient(phase.descent, self.shared())
 
     def _explain_update(self, phase: Update) -> Explanation:
         return explain_update(self, phase, self.formulas.with_gradient(phase.descent, self.shared()))

@@ -89,7 +89,7 @@ class CNN(GradientModel):
         yield Error(self.errors(top, y), g[self.depth])
 
         yield from self.backward(found, g)
-        yield from self.gather(found, g)
+        yield from self.sum_gradients(found, g)
 
         self.halve_rate_when_due(number)
         if self.plain:
@@ -148,7 +148,7 @@ class CNN(GradientModel):
             g[k - 1] = f.slope(a) * total
             yield Backward(k - 1, g[k - 1])
 
-    def gather(self, found: Forwards, g: Deltas) -> Iterator[Phase]:
+    def sum_gradients(self, found: Forwards, g: Deltas) -> Iterator[Phase]:
         """Sum −∂E/∂w over every position where w was used."""
         for k, dw in self.dw.items():  # views of `descent`
             layer, x = self.layers[k - 1], found[k].patches

@@ -19,7 +19,7 @@ from nnviz.maths.activations import Sigmoid
 from nnviz.models.dbn import panels
 from nnviz.models.dbn.rule import DBN, HandOver
 from nnviz.models.dbn.settings import MOST_LAYERS, prefix
-from nnviz.models.rbm.divergence import VISIBLE, ContrastivePresenter
+from nnviz.models.rbm.contrastive import VISIBLE, ContrastivePresenter
 from nnviz.models.rbm.panels import ON_OFF
 from nnviz.models.rbm.rule import HIDDEN_BIAS, Data, Machine
 from nnviz.parts.layers.names import LayerNames

@@ -13,9 +13,9 @@ from nnviz.core.model import Memory, Model, Phase, State, Stop
 from nnviz.core.picks import WEIGHTS
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
+from nnviz.maths.binary import Bits
 from nnviz.models.hopfield.attractors import energy, is_fixed, settled
 from nnviz.models.hopfield.settings import PATTERNS, UNITS
-from nnviz.parts.bits import Bits
 
 
 @dataclass(slots=True)

@@ -10,9 +10,9 @@ from nnviz.core.picks import UNIT, Pick
 from nnviz.core.text import Phrase, tr
 from nnviz.maths.activations import Sigmoid
 from nnviz.models.mlp.rule import MLP
+from nnviz.parts.checks.curves import failing, significant
 from nnviz.parts.checks.overfitting import overfitting
 from nnviz.parts.checks.rate import divergence, oscillation
-from nnviz.parts.checks.signs import failing, significant
 from nnviz.parts.checks.units import Responses, draw_new_weights, idle_units
 from nnviz.parts.layers.checks import inseparable, out_of_range, rows_to_try, saturated_output
 
@@ -36,9 +36,9 @@ def _largest_alike(weights: Array) -> Array:
 
 def symmetry(case: Case[MLP]) -> Diagnosis | None:
     """Name identical units, after a start that was not random. A penalty may rightly bring units together."""
-    model, tuning = case.model, case.model.all_settings
-    start = tuning["initialisation"]
-    all_zero = start == "zeros" or (start != "scaled" and not tuning["initial_range"])
+    model, settings = case.model, case.model.all_settings
+    start = settings["initialisation"]
+    all_zero = start == "zeros" or (start != "scaled" and not settings["initial_range"])
     if not (case.under_way and (all_zero or case.by_hand) and (fix := draw_new_weights(case))):
         return None
     for layer in range(1, model.depth):

@@ -6,12 +6,12 @@ from nnviz.core.dataset import Dataset, Needs
 from nnviz.core.diagnosis import Case, Diagnosis, Fix
 from nnviz.core.frozen import FROZEN
 from nnviz.core.kind import ACCURACY, Chart, Kind
-from nnviz.core.settings import EPOCHS, LEARNING_RATE, Choice, Flag, Number, Settings
+from nnviz.core.settings import EPOCHS, LEARNING_RATE, Choice, Flag, Settings
 from nnviz.core.text import Phrase, tr
 from nnviz.models.perceptron.presenter import PerceptronPresenter
 from nnviz.models.perceptron.rule import POCKET_ROWS, Perceptron
 from nnviz.parts.checks import separation
-from nnviz.parts.checks.signs import trained_long_enough
+from nnviz.parts.checks.curves import trained_long_enough
 
 SETTINGS = (
     replace(

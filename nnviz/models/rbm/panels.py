@@ -9,7 +9,7 @@ from zlib import crc32
 import numpy as np
 
 from nnviz.core.arrays import Array
-from nnviz.core.edits import Look
+from nnviz.core.edits import SetOption
 from nnviz.core.figures import Axis, Button, Figure, Path, Plot, Points, Scale, Stack, Tiles
 from nnviz.core.picks import HIDDEN, WEIGHTS
 from nnviz.core.presenter import Presenter
@@ -93,7 +93,7 @@ def run_chains(
         ON_OFF,
         note=tr("Visible probabilities at round {count}.", count=chains.rounds),
         choosers=(origin, pace),
-        buttons=(Button(tr("Restart"), Look("chain_restarts", restarts + 1)),),
+        buttons=(Button(tr("Restart"), SetOption("chain_restarts", restarts + 1)),),
         moving=True,
     )
 
@@ -117,11 +117,11 @@ def repair(presenter: Presenter[RBM]) -> Figure:
     order = np.random.default_rng(crc32(pattern.tobytes())).permutation(pattern.size).reshape(pattern.shape)
     noisy = np.where(order < _FLIPPED * pattern.size, 1 - pattern, pattern)
     offers = {tr("Next"): following, tr("Noise"): noisy, tr("Clear"): np.zeros_like(pattern)}
-    pad = Tiles(pattern[None], ON_OFF, on_draw=partial(Look, "pattern"))
+    pad = Tiles(pattern[None], ON_OFF, on_draw=partial(SetOption, "pattern"))
     return Stack(
         ((tr("Draw here"), pad), (tr("Reconstruction"), Tiles(row_images(data, rebuilt), ON_OFF))),
         columns=2,
-        buttons=tuple(Button(label, Look("pattern", image.tolist())) for label, image in offers.items()),
+        buttons=tuple(Button(label, SetOption("pattern", image.tolist())) for label, image in offers.items()),
         note=tr("The right button erases."),
     )
 

@@ -11,7 +11,7 @@ from nnviz.core.markup import indexed
 from nnviz.core.presenter import Explanation, Panel
 from nnviz.core.text import tr
 from nnviz.models.rbm import panels
-from nnviz.models.rbm.divergence import HIDDEN, LONGEST_COLUMN, VISIBLE, ContrastivePresenter
+from nnviz.models.rbm.contrastive import HIDDEN, LONGEST_COLUMN, VISIBLE, ContrastivePresenter
 from nnviz.models.rbm.rule import RBM, Data, Machine
 from nnviz.models.rbm.settings import MOST_HIDDEN
 from nnviz.parts.panels.groups import resizers

@@ -7,7 +7,7 @@ from nnviz.core.diagnosis import Case, Diagnosis, Fix
 from nnviz.core.picks import UNIT, Pick
 from nnviz.core.text import Phrase, tr
 from nnviz.models.som.rule import SOM
-from nnviz.parts.checks.signs import latched
+from nnviz.parts.checks.curves import latched
 
 _TWISTED = 0.15  # of the net's area, face down
 

@@ -38,13 +38,13 @@ class Kernel(ABC):
         """Return κ(x, z) as an expression, with `index` running over the inputs."""
 
 
-class Linear(Kernel):
+class LinearKernel(Kernel):
     def formula(self, index: str, x: Var, z: Var) -> Expr:
         return Sum(index, x * z)
 
 
 @dataclass
-class Polynomial(Kernel):
+class PolynomialKernel(Kernel):
     gamma: float
     offset: float
     degree: int
@@ -61,7 +61,7 @@ class Polynomial(Kernel):
 
 
 @dataclass
-class Gaussian(Kernel):
+class GaussianKernel(Kernel):
     """Computes −γ‖x − z‖² as the product of (x, ‖x‖², 1) and γ(2z, −1, −‖z‖²)."""
 
     gamma: float
@@ -88,10 +88,10 @@ class Gaussian(Kernel):
 def make_kernel(inputs: Array, settings: Settings) -> Kernel:
     """Return the kernel that the settings ask for."""
     if settings["kernel"] == "linear":
-        return Linear()
+        return LinearKernel()
     gamma = settings["gamma"]
     if gamma == "scale":
         gamma = 1 / (inputs.shape[1] * float(inputs.var()) or 1)
     if settings["kernel"] == "polynomial":
-        return Polynomial(gamma, settings["coef0"], settings["degree"])
-    return Gaussian(gamma, inputs.mean(0))
+        return PolynomialKernel(gamma, settings["coef0"], settings["degree"])
+    return GaussianKernel(gamma, inputs.mean(0))

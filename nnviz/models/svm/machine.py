@@ -14,7 +14,7 @@ _CACHE_BYTES = 64_000_000
 
 
 @dataclass(eq=False)
-class Machine:
+class BinarySVM:
     """The problem of telling two classes apart. Each array has a place for each row of those classes."""
 
     number: int
@@ -59,7 +59,7 @@ class Machine:
         self.at_top[k], self.at_bottom[k] = (full, empty) if self.y.item(k) > 0 else (empty, full)
 
 
-def kernel_rows(kernel: Kernel, inputs: Array, machine: Machine) -> Callable[[int], tuple[Array, Array]]:
+def kernel_rows(kernel: Kernel, inputs: Array, machine: BinarySVM) -> Callable[[int], tuple[Array, Array]]:
     """Return a function that gives κ and the distance in feature space from one of a machine's rows to all.
 
     It keeps its answers within a budget, so memory never grows as rows².

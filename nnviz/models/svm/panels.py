@@ -8,7 +8,7 @@ from nnviz.core.figures import Axis, Chooser, Field, Figure, Mark, Path, Plot, P
 from nnviz.core.picks import Part
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import tr
-from nnviz.models.svm.machine import Machine
+from nnviz.models.svm.machine import BinarySVM
 from nnviz.models.svm.rule import SVM, Check, Choose, Solve, Update
 from nnviz.parts.panels.plane import Plane, class_points
 from nnviz.parts.panels.samples import class_names, padded_span
@@ -18,13 +18,13 @@ POINT = Part("point")  # a row that is clicked to be sent through the network
 _MOST_POINTS = 600
 
 
-def contest(presenter: Presenter[SVM], machine: Machine) -> str:
+def contest(presenter: Presenter[SVM], machine: BinarySVM) -> str:
     """Return a machine's name, which is that of its two classes."""
     first, second = (class_names(presenter.data)[label] for label in machine.classes)
     return tr("{first} against {second}", first=first, second=second)
 
 
-def shown_machine(presenter: Presenter[SVM]) -> tuple[Machine, tuple[Chooser, ...]]:
+def shown_machine(presenter: Presenter[SVM]) -> tuple[BinarySVM, tuple[Chooser, ...]]:
     """Return the machine in training or the one that the user has chosen, and the menu for choosing."""
     assert isinstance(presenter.phases[0], Choose | Check)
     machines, training = presenter.model.machines, presenter.phases[0].machine
@@ -35,7 +35,7 @@ def shown_machine(presenter: Presenter[SVM]) -> tuple[Machine, tuple[Chooser, ..
     return training if chooser.current < 0 else machines[chooser.current], (chooser,)
 
 
-def pair_in(presenter: Presenter[SVM], machine: Machine) -> list[int]:
+def pair_in(presenter: Presenter[SVM], machine: BinarySVM) -> list[int]:
     """Return the pair that is being optimised, if it belongs to this machine."""
     chosen = presenter.passed(Choose)
     return [chosen.i, chosen.j] if chosen and chosen.machine is machine else []

@@ -16,7 +16,7 @@ from nnviz.core.picks import INPUT, OUTPUT, UNIT, WEIGHTS, Part
 from nnviz.core.presenter import Explanation, Panel, PhaseInfo, Presenter
 from nnviz.core.text import tr
 from nnviz.models.svm import panels
-from nnviz.models.svm.machine import LEAST_CURVATURE, Machine
+from nnviz.models.svm.machine import LEAST_CURVATURE, BinarySVM
 from nnviz.models.svm.panels import POINT
 from nnviz.models.svm.rule import SVM, Bias, Check, Choose, Solve, Update
 from nnviz.parts.panels.groups import input_group
@@ -77,7 +77,7 @@ class SVMPresenter(Presenter[SVM]):
 
     # Terms of the formulas
 
-    def _terms(self, machine: Machine, k: int) -> RowTerms:
+    def _terms(self, machine: BinarySVM, k: int) -> RowTerms:
         number = int(self.data.train.numbers[machine.rows[k]])
         return RowTerms(
             number=number,
@@ -98,7 +98,7 @@ class SVMPresenter(Presenter[SVM]):
         x, z = Var(Symbol("x", row.number, "m"), row.x), Var(Symbol("x", number, "m"), inputs)
         return Formula(self._kernel(row.number, number, value), self.model.kernel.formula("m", x, z))
 
-    def _weighted_sum(self, machine: Machine, number: int, inputs: Array, keep: int | None = None) -> Expr:
+    def _weighted_sum(self, machine: BinarySVM, number: int, inputs: Array, keep: int | None = None) -> Expr:
         """Return Σ α y κ over the support vectors for one row, with the term of the machine's row `keep` shown."""
         support = np.flatnonzero(machine.alpha).tolist()
         kernels = self.model.kernel(inputs[None], self.data.train.inputs[machine.rows[support]])[0]
@@ -107,7 +107,7 @@ class SVMPresenter(Presenter[SVM]):
         place = support.index(keep) if keep in support else None
         return Sum("s", alpha * y * self._kernel("s", number, kernels), keep=place)
 
-    def _bias(self, machine: Machine) -> Var:
+    def _bias(self, machine: BinarySVM) -> Var:
         return Var(Symbol("b"), self.model.bias[machine.number])
 
     def _gap(self, phase: Bias) -> Formula:
@@ -172,7 +172,7 @@ class SVMPresenter(Presenter[SVM]):
     # The network
 
     @cached_property
-    def machine(self) -> Machine:
+    def machine(self) -> BinarySVM:
         """The machine that is drawn, which need not be the one in training."""
         return panels.shown_machine(self)[0]
 

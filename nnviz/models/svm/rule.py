@@ -16,7 +16,7 @@ from nnviz.core.settings import Settings
 from nnviz.core.text import Phrase, tr
 from nnviz.maths.caching import RowsCache
 from nnviz.models.svm.kernels import make_kernel
-from nnviz.models.svm.machine import Machine, kernel_rows
+from nnviz.models.svm.machine import BinarySVM, kernel_rows
 
 # Training time grows at least as rows², and there is a machine for each pair of classes.
 ROWS = Limit(20_000, Phrase("training rows for a support vector machine"))
@@ -26,7 +26,7 @@ _BLOCK = 250_000  # kernel values held at once while answering
 
 @dataclass(slots=True)
 class Choose(Phase):
-    machine: Machine
+    machine: BinarySVM
     i: int
     j: int
 
@@ -45,7 +45,7 @@ class Update(Phase):
 
 @dataclass(slots=True)
 class Bias(Phase):
-    machine: Machine
+    machine: BinarySVM
     i: int  # has the highest r that may rise
     j: int  # has the lowest r that may fall
     gap: float
@@ -90,14 +90,14 @@ class SVM(Model):
         self.kernel_rows = lru_cache(1)(partial(kernel_rows, self.kernel, inputs))
         self._scored_kernels = RowsCache[Array]()
 
-    def _make_machines(self, classes: list[int]) -> Iterator[Machine]:
+    def _make_machines(self, classes: list[int]) -> Iterator[BinarySVM]:
         labels, start = self.data.train.labels, 0
         for number, ((a, first), (b, second)) in enumerate(combinations(enumerate(classes), 2)):
             rows = np.flatnonzero((labels == first) | (labels == second))
             own = slice(start, start + len(rows))
             start = own.stop
             self.y[own] = self.residuals[own] = np.where(labels[rows] == second, 1, -1)
-            yield Machine(
+            yield BinarySVM(
                 number=number,
                 classes=(first, second),
                 C=self.settings["C"],
@@ -125,7 +125,7 @@ class SVM(Model):
             self.finished = machine.number + 1
         yield Bias(machine, i, j, gap)
 
-    def optimise_pair(self, machine: Machine) -> Iterator[Phase]:
+    def optimise_pair(self, machine: BinarySVM) -> Iterator[Phase]:
         alpha, y, r, C = machine.alpha, machine.y, machine.r, machine.C
         kernel_row = self.kernel_rows(machine)
 
@@ -152,7 +152,7 @@ class SVM(Model):
         self.record(machine, i, j)
         yield Update(t)
 
-    def record(self, machine: Machine, i: int, j: int) -> None:
+    def record(self, machine: BinarySVM, i: int, j: int) -> None:
         """Copy two new multipliers into the table."""
         for k in i, j:
             machine.mark_limit(k)
@@ -192,7 +192,7 @@ class SVM(Model):
         blocks = _blocks(len(inputs), _BLOCK // max(len(support), 1) + 1)
         return np.concatenate([kernel.finish(kernel.left(inputs[block]) @ vectors) @ weights for block in blocks])
 
-    def decision(self, machine: Machine, inputs: Array) -> Array:
+    def decision(self, machine: BinarySVM, inputs: Array) -> Array:
         """Return one machine's f(x) for each row. A positive value speaks for the later of its two classes."""
         used = np.flatnonzero(machine.alpha)
         return self._kernel_sums(inputs, machine.rows[used], machine.weights[used]) + self.bias[machine.number]

@@ -6,7 +6,7 @@ import numpy as np
 
 from nnviz.core.diagnosis import Case, Diagnosis, Fix
 from nnviz.core.text import Phrase, tr
-from nnviz.parts.checks.signs import latched, running_median, significant
+from nnviz.parts.checks.curves import latched, running_median, significant
 
 _FEWEST_ROWS = 10  # held out, or for validation; fewer prove nothing
 _SPAN = 5

@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from nnviz.core.diagnosis import Case, Diagnosis, Fix
 from nnviz.core.numbers import one_figure
 from nnviz.core.text import Phrase, tr
-from nnviz.parts.checks.signs import failing, latched, significant
+from nnviz.parts.checks.curves import failing, latched, significant
 from nnviz.parts.descent.model import GradientModel
 
 _RUNAWAY = 1e3  # times the first error

@@ -10,8 +10,8 @@ from nnviz.core.diagnosis import Case, Diagnosis, Fix
 from nnviz.core.picks import Part, Pick
 from nnviz.core.text import Phrase, tr
 from nnviz.maths.activations import Activation, ReLU, Softmax
+from nnviz.parts.checks.curves import failing, trained_long_enough
 from nnviz.parts.checks.rate import lower_rate, scale_inputs
-from nnviz.parts.checks.signs import failing, trained_long_enough
 
 _EDGE = 0.01  # of an activation's range; the slope there is 4% of the steepest
 _USUAL_START = {"initialisation": None, "initial_range": None}

@@ -111,13 +111,13 @@ class _UpdateFormulas:
         return self.constant(key) * old + (1 - self.constant(key)) * latest
 
     def penalised(self) -> Formula:
-        tuning, several = self.model.all_settings, self.weight.count > 1
+        settings, several = self.model.all_settings, self.weight.count > 1
         pulls = []
-        if tuning["l2_lambda"] < 1:
+        if settings["l2_lambda"] < 1:
             pulls.append(2 * (1 - self.constant("l2_lambda")) * self.old)
-        if tuning["weight_decay"] and self.model.decays(self.weight.name):
+        if settings["weight_decay"] and self.model.decays(self.weight.name):
             pulls.append(self.constant("weight_decay") * self.old)
-        if tuning["l1"] and self.model.decays(self.weight.name):
+        if settings["l1"] and self.model.decays(self.weight.name):
             pulls.append(self.constant("l1") * call("sgn", self.old))
         total = self.weight.gradient
         if several and pulls:
@@ -129,7 +129,7 @@ class _UpdateFormulas:
                 total = -1 / self.count * total.arguments[0]
             else:
                 total = 1 / self.count * total
-        if tuning["l2_lambda"] < 1:
+        if settings["l2_lambda"] < 1:
             total = self.constant("l2_lambda") * total
         for pull in pulls:
             total += self.count * pull if several and not self.model.averaged else pull

@@ -210,7 +210,7 @@ def gradient_chart(layers: int) -> kind.Chart:
 
 
 def suited(recipe: Settings, given: Settings) -> dict[str, Any]:
-    """Suggested settings for plain descent, with the learning rate changed to suit the chosen optimiser."""
+    """Return settings suggested for plain descent, with the learning rate changed to suit the chosen optimiser."""
     changes: dict[str, dict[str, float]] = {
         "momentum": {"learning_rate": one_figure(recipe["learning_rate"] / 5)},
         "adagrad": {"learning_rate": 0.1},

@@ -10,12 +10,12 @@ from nnviz.core.picks import UNIT, Pick
 from nnviz.core.text import Phrase, tr
 from nnviz.maths.activations import Activation, Linear, Mixed, ReLU, Sigmoid
 from nnviz.parts.checks import separation
+from nnviz.parts.checks.curves import failing, significant, trained_long_enough
 from nnviz.parts.checks.overfitting import overfitting
 from nnviz.parts.checks.rate import LINEAR_OUTPUT, divergence, oscillation
-from nnviz.parts.checks.signs import failing, significant, trained_long_enough
 from nnviz.parts.checks.units import restart_gently, saturated
 from nnviz.parts.layers.network import LayeredNetwork
-from nnviz.parts.layers.units import exceptions, spelt
+from nnviz.parts.layers.units import as_setting, exceptions
 
 _MOST_ROWS, _MOST_PRODUCTS = 200, 30_000_000
 _HARMLESS = 0.01  # of the targets' variance: the error that an output's bounds may force
@@ -59,7 +59,7 @@ def out_of_range(case: Case[LayeredNetwork]) -> Diagnosis | None:
     if not units:
         return None
     hidden = {unit: name for unit, name in exceptions(case.settings).items() if unit[0] < model.depth}
-    changes: dict[str, Any] = {**LINEAR_OUTPUT, "unit_activations": spelt(hidden) or None}
+    changes: dict[str, Any] = {**LINEAR_OUTPUT, "unit_activations": as_setting(hidden) or None}
     if data.classes:  # typed as −1 and 1
         fix = Fix.setting(tr("Use a tanh output"), changes | {"output_activation": "tanh"})
     else:

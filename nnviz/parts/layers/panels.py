@@ -82,7 +82,9 @@ def activation_buttons(formulas: BackpropFormulas[LayeredNetwork], layer: int, u
     tip = tr("Start again with this activation for this unit alone")
     return tuple(
         Button(
-            tr(ACTIVATIONS[name].title), Retune({"unit_activations": units.spelt(found | {(layer, unit): name})}), tip
+            tr(ACTIVATIONS[name].title),
+            Retune({"unit_activations": units.as_setting(found | {(layer, unit): name})}),
+            tip,
         )
         for name in units.SINGLE
         if not isinstance(now, ACTIVATIONS[name])

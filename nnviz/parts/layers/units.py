@@ -36,7 +36,8 @@ def exceptions(settings: Settings) -> Exceptions:
     return found
 
 
-def spelt(found: Exceptions) -> list[str]:
+def as_setting(found: Exceptions) -> list[str]:
+    """Return the entries of the setting `unit_activations` that name these units."""
     return [f"{layer}.{unit + 1}={name}" for (layer, unit), name in sorted(found.items())]
 
 
@@ -73,5 +74,5 @@ def resized(settings: Settings, hidden: list[int]) -> Settings:
             if k < top and k <= len(hidden) and unit < hidden[k - 1]
         }
         outputs = {(len(hidden) + 1, unit): name for (k, unit), name in found.items() if k == top}
-        changes["unit_activations"] = spelt(kept | outputs)
+        changes["unit_activations"] = as_setting(kept | outputs)
     return changes

@@ -9,7 +9,7 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Rows
-from nnviz.core.edits import Look
+from nnviz.core.edits import SetOption
 from nnviz.core.figures import (
     Axis,
     Bars,
@@ -205,9 +205,9 @@ def drawing_pad(presenter: Presenter[Any]) -> Figure:
         (bars,),
     )
     title = tr("Answer: {name}", name=data.classes[answer]) if ink.any() else tr("No drawing yet")
-    pad = Tiles(ink[None], Scale.upward(1), on_draw=partial(Look, "drawing"))
+    pad = Tiles(ink[None], Scale.upward(1), on_draw=partial(SetOption, "drawing"))
     return Stack(
         ((tr("Draw here"), pad), (title, chart)),
-        buttons=(Button(tr("Clear"), Look("drawing", ())),),
+        buttons=(Button(tr("Clear"), SetOption("drawing", ())),),
         note=tr("The drawing is centred and sized as the training images are. The right button erases."),
     )

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
-from nnviz.course.algorithms import Line, Span, pseudocode
+from nnviz.course.algorithms import PseudocodeLine, Span, pseudocode
 from nnviz.session.listing import Excerpt, Listing
 from nnviz.ui.kit.typeset import italic
 from nnviz.ui.kit.widgets import Hint, container, hbox, vbox
@@ -74,7 +74,7 @@ def _piece(span: Span) -> TextRun:
     return TextRun(text, "slanted" if text == "ŷ" else "maths", level=span.level)
 
 
-def pseudocode_row(number: int, line: Line, notation: str) -> Row:
+def pseudocode_row(number: int, line: PseudocodeLine, notation: str) -> Row:
     """Return a line as a row that breaks between formulas, and inside a long one before a term."""
     pieces: list[TextRun] = []
     spans = line.spans(notation)
@@ -109,7 +109,7 @@ class AlgorithmPane(QWidget):
         self.setLayout(columns)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.pseudocode.clicked.connect(self._choose)
-        self.lines: tuple[Line, ...] = ()
+        self.lines: tuple[PseudocodeLine, ...] = ()
         self._shown: tuple[Listing, str] | None = None
 
     def display(self, listing: Listing, settings: Settings, notation: str) -> None:

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QMenu, QSizePolicy, QWidget
 
-from nnviz.core.edits import Look
+from nnviz.core.edits import SetOption
 from nnviz.core.figures import Button, Chooser, Figure, Prose
 from nnviz.session.frame import Frame, panel_key
 from nnviz.ui.kit.theme import metrics
@@ -112,7 +112,7 @@ class Controls(QWidget):
         self.setVisible(bool(figure.choosers or figure.buttons))
 
     def _choose(self, place: int, _: int) -> None:
-        self.edited.emit(Look(self._choosers[place].key, self._combos[place].value), None)
+        self.edited.emit(SetOption(self._choosers[place].key, self._combos[place].value), None)
 
     def _press(self, place: int) -> None:
         self.edited.emit(self._handles[place].edit, None)
