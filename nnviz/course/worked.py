@@ -50,13 +50,13 @@ class WorkedStep:
         return tr("Sample {member} of the batch (row {row})", member=member + 1, row=self.rows[member])
 
 
-def _worked_phase(cursor: Cursor, view: View, index: int) -> WorkedPhase:
+def _worked_phase(cursor: Cursor, view: View, index: int, most: int | None) -> WorkedPhase:
     presenter = cursor.presenter(view, index)
     lines: dict[Any, tuple[Line, Formula, int]] = {}
     sentences = []
     with shortened_lists() as shortened:
         subjects = list(presenter.subjects())
-    for picks in subjects:
+    for picks in subjects[:most]:
         look = replace(presenter, view=replace(view, picks=picks))
         explanation = look.explain()
         sentences.append(explanation.sentence)
@@ -71,50 +71,27 @@ def _worked_phase(cursor: Cursor, view: View, index: int) -> WorkedPhase:
     members = tuple(member for *_, member in lines.values())
     formulas = tuple(formula for _, formula, _ in lines.values())
     sentence = sentences[0]
-    if shortened:
+    if len(subjects[:most]) < len(subjects):
+        sentence += " " + tr("Only the first few lines are shown; the others have the same form.")
+    elif shortened:
         sentence += " " + tr("Of this large layer or batch, only a few evenly spaced members are shown.")
     return WorkedPhase(presenter.phase.name, presenter.title(presenter.phase), sentence, found, members, formulas)
 
 
-def worked_steps(run: Run, view: View, count: int) -> Iterator[WorkedStep]:
-    """Work out the run's next `count` steps, or as many as stay finite."""
+def worked_steps(run: Run, view: View, count: int, most: int | None = None) -> Iterator[WorkedStep]:
+    """Work out the run's next `count` steps, or as many as stay finite, for at `most` so many units in a phase."""
     cursor = Cursor(run, 0)
     for _ in range(count):
         if len(cursor.outline()) == 1:
             run.advance(run.step + 1, rules=False)
             return
         with np.errstate(all="ignore"):
-            phases = tuple(_worked_phase(cursor, view, index) for index in range(len(cursor.outline())))
+            phases = tuple(_worked_phase(cursor, view, index, most) for index in range(len(cursor.outline())))
             presenter = cursor.presenter(view, None)
         rows = tuple(run.data.train.numbers[list(presenter.batch())].tolist())
         step = WorkedStep(run.step + 1, rows, presenter.stage(), phases)
         run.advance(run.step + 1, rules=False)
         yield step
-
-
-def introduction(run: Run, view: View) -> tuple[str, str]:
-    """Return a title and a line under it."""
-    about = [tr("Data: {name}", name=run.prepared.table.title), tr(SCALE.options[run.prepared.scale])]
-    about.append(tr("Notation: {name}", name=NOTATIONS[view.notation].title))
-    title = tr("Worked solution: {model}", model=run.kind.title)
-    return title, " · ".join([*about, " ".join(run.summary.lines())])
-
-
-def _text(text: str) -> str:
-    return re.sub(r"([\\`*_{}\[\]<>$#|&~^!])", r"\\\1", " ".join(text.split()))
-
-
-def markdown(head: tuple[str, str], steps: list[WorkedStep]) -> str:
-    blocks = [f"# {_text(head[0])}", _text(head[1])]
-    for step in steps:
-        blocks.append(f"## {_text(step.heading)}")
-        for phase in step.phases:
-            blocks += [f"### {_text(phase.title)}", _text(phase.sentence)]
-            for place, (line, _) in enumerate(phase.lines):
-                if label := step.label(phase, place):
-                    blocks.append(f"**{label}**")
-                blocks.append(f"$$\n{latex(line.whole)}\n$$")
-    return "\n\n".join(blocks) + "\n"
 
 
 def as_data(step: WorkedStep) -> dict[str, Any]:

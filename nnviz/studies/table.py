@@ -27,8 +27,11 @@ def chart_of(study: Study, metric: str) -> Chart | None:
 
 def metric_title(study: Study, metric: str) -> str:
     chart = chart_of(study, metric)
-    if chart is None:
-        return metric
+    return metric if chart is None else chart_title(chart, metric)
+
+
+def chart_title(chart: Chart, metric: str) -> str:
+    """Return the name of one of a chart's metrics."""
     legend = chart.series[metric]
     return (
         tr(chart.title)

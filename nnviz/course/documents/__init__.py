@@ -1,0 +1,1 @@
+"""A document is described once, as the values of `blocks`, and written as Word, Markdown or PDF."""

@@ -1,0 +1,142 @@
+"""The parts of a document that say how a run is set up: its data, network, settings and parameters."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from nnviz.core import numbers
+from nnviz.core.edits import Retune
+from nnviz.core.figures import Network, drawn_parameters
+from nnviz.core.markup import Node, Symbol, operator, row
+from nnviz.core.settings import Setting, as_shown
+from nnviz.core.text import shown, tr
+from nnviz.course.documents.blocks import TEXT_WIDTH, Block, Paragraph, Piece, RichText, figure_blocks, tables
+from nnviz.data.notes import fact_of
+from nnviz.data.preparation import SCALE
+from nnviz.data.table import KINDS, ROLES
+from nnviz.engine.experiment import SEED
+from nnviz.engine.run import Run
+from nnviz.session.frame import Frame
+from nnviz.session.parameter_names import parameter_titles
+
+HAND_SIZED = 64  # parameters that are written out one by one
+_MOST_COLUMNS = 30
+
+
+class ParameterArray(NamedTuple):
+    """An array of parameters, with the signs and the order of indices that the chosen notation gives it."""
+
+    key: str
+    title: str
+    values: np.ndarray
+    frame: Frame
+
+    def symbol(self, at: tuple[int, ...]) -> Node:
+        drawn = drawn_parameters(self.frame.network).get(self.key)
+        order = -1 if drawn and drawn.transposed else 1
+        if drawn and drawn.values.shape[::order] == self.values.shape:
+            return drawn.symbol(*at[::order]).node
+        name = Node("mtext", self.title)
+        return Node("msub", "", (name, Symbol(",".join(str(index + 1) for index in at)).node)) if at else name
+
+
+def parameter_arrays(frame: Frame) -> list[ParameterArray]:
+    """Return the frame's arrays of parameters, less any that are empty."""
+    drawn, arrays = drawn_parameters(frame.network), []
+    for key, title in parameter_titles(frame).items():
+        values = frame.parameters[key] * (drawn[key].sign if key in drawn else 1.0)
+        if values.size:
+            arrays.append(ParameterArray(key, title, values, frame))
+    return arrays
+
+
+def data_paragraphs(run: Run) -> list[Block]:
+    """Return what is learnt from what."""
+    lines = [tr("Data: {name}", name=run.summary.title), *run.summary.lines()]
+    if not run.summary.is_text:
+        lines.append(tr("Scaling of the inputs: {name}.", name=SCALE.options[run.prepared.scale]))
+    return [Paragraph(line) for line in lines]
+
+
+def data_blocks(run: Run) -> list[Block]:
+    """Return the data in words, with its credit and notes, and a table of its columns."""
+    table, blocks = run.prepared.table, data_paragraphs(run)
+    if table.credit:
+        blocks.append(Paragraph(tr("Source: {credit}.", credit=table.credit)))
+    blocks += [Paragraph(fact_of(note)) for note in run.notes]
+    places = [*table.having("target"), *([] if table.image or table.is_text else table.having("input"))]
+    rows = []
+    for place in sorted(places[:_MOST_COLUMNS]):
+        column, missing = table.columns[place], int(np.isnan(table.cells[:, place]).sum())
+        rows.append([shown(column.name), tr(ROLES[column.role]), tr(KINDS[column.kind]), table.extent(place), str(missing)])
+    header = [tr("Column"), tr("Role"), tr("Kind"), tr("Values"), tr("Missing")]
+    blocks += tables(tr("The columns that were used"), header, rows)
+    if len(places) > _MOST_COLUMNS:
+        note = tr("The table lists {shown} of the {count} columns.", shown=_MOST_COLUMNS, count=len(places))
+        blocks.append(Paragraph(note, "note"))
+    return blocks
+
+
+def diagram(frame: Frame, caption: str) -> list[Block]:
+    tallest = max((group.size for group in frame.network.groups), default=0) if isinstance(frame.network, Network) else 9
+    return figure_blocks(caption, frame.network, (TEXT_WIDTH, 7.0 if tallest <= 3 else 9.5))
+
+
+def parameter_table(frame: Frame, caption: str) -> list[Block]:
+    """Return every value of a hand-sized network, or the size and range of each array of a larger one."""
+    arrays, decimals = parameter_arrays(frame), frame.view.decimals
+    rows: list[list[RichText]] = []
+    if sum(array.values.size for array in arrays) <= HAND_SIZED:
+        for array in arrays:
+            entries: list[Piece] = []
+            for at, value in np.ndenumerate(array.values):
+                entries += [",  ", row(array.symbol(at), operator("="), Node("mn", numbers.show(value, decimals)))]
+            rows.append([array.title, tuple(entries[1:])])
+        return tables(caption, [tr("Parameters"), tr("Values")], rows)
+    for array in arrays:
+        ends = (numbers.show(float(end), decimals) for end in (array.values.min(), array.values.max()))
+        rows.append([array.title, " × ".join(map(str, array.values.shape)) or "1", *ends])
+    return tables(caption, [tr("Parameters"), tr("Size"), tr("Smallest"), tr("Largest")], rows)
+
+
+def settings_in_use(run: Run) -> Iterator[Setting]:
+    """Yield the settings that have an effect on this run."""
+    for setting in run.kind.settings:
+        applies = setting.only_if is None or run.settings.get(setting.only_if[0]) in setting.only_if[1]
+        if applies and setting.only_for(run.data):
+            yield setting
+
+
+def settings_rows(run: Run) -> dict[str, str]:
+    """Return each setting's label and its value now, and last the seed."""
+    rows = {tr(setting.label): as_shown(setting, run.settings[setting.key]) for setting in settings_in_use(run)}
+    return rows | {tr(SEED.label): str(run.experiment.seed)}
+
+
+def settings_blocks(run: Run) -> list[Block]:
+    """Return the settings in two pairs of columns, and all that was changed by hand."""
+    pairs = [list(pair) for pair in settings_rows(run).items()]
+    half = -(-len(pairs) // 2)
+    rows = [left + right for left, right in zip(pairs[:half], [*pairs[half:], ["", ""]], strict=False)]
+    blocks = tables(tr("The settings and the seed"), [tr("Setting"), tr("Value")] * 2, rows)
+    return blocks + [Paragraph(sentence, "note") for sentence in _changes(run)]
+
+
+def _changes(run: Run) -> Iterator[str]:
+    """Yield what the settings alone would not repeat."""
+    declared, values = {setting.key: setting for setting in run.kind.settings}, dict(run.record().settings)
+    events = [event for event in run.timeline.events if event.step <= run.step]
+    if run.experiment.parameters:
+        yield tr("Some of the initial parameters were given, and not drawn at random.")
+    if edits := sum(event.by_hand for event in events):
+        yield tr("Changes made by hand to the weights or the state of the network: {count}.", count=edits)
+    for step, change in events:
+        for key, value in change.settings.items() if isinstance(change, Retune) else ():
+            old, new = as_shown(declared[key], values[key]), as_shown(declared[key], value)
+            values[key] = value
+            if step:
+                yield tr(
+                    "After step {step}, “{setting}” was changed from {old} to {new}.",
+                    step=step, setting=declared[key].label, old=old, new=new,
+                )
