@@ -1,4 +1,4 @@
-"""nnviz from Python. Only `show` imports Qt."""
+"""nnviz from Python. Only `show` and `report` import Qt."""
 
 import warnings
 from collections.abc import Iterable, Mapping
@@ -9,9 +9,13 @@ from typing import Any, Self
 
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset
-from nnviz.core.errors import UserError
+from nnviz.core.errors import UserError, unknown
+from nnviz.core.files import check_outputs, check_suffix
 from nnviz.core.model import Model
-from nnviz.core.text import shown, tr
+from nnviz.core.notation import DEFAULT_NOTATION, NOTATIONS
+from nnviz.core.presenter import View
+from nnviz.core.text import LANGUAGES, in_language, shown, tr
+from nnviz.course.documents.blocks import Document
 from nnviz.data.notes import changes_data
 from nnviz.data.reading import from_python
 from nnviz.data.source import DATA_SETTINGS, checked_data, named_source
@@ -178,6 +182,55 @@ def show(run: PublicRun | None = None) -> None:
     from nnviz.ui.app.launch import launch
 
     launch(run._run.record() if run else None)
+
+
+def report(
+    subject: PublicRun | Results,
+    path: FileName,
+    *,
+    compare: Mapping[str, PublicRun] | None = None,
+    language: str | None = None,
+    notation: str = DEFAULT_NOTATION,
+    decimals: int = 4,
+) -> None:
+    """Write the report of a run or of a study's results, for Word (.docx) or as PDF. It needs no display.
+
+    `compare` names other runs, whose curves are set beside this run's. `language` is "en" or "zh".
+    """
+    from nnviz.course.report import SUFFIXES, run_report, study_report
+    from nnviz.course.sources import files_read
+
+    check_suffix(path, *SUFFIXES)
+    if notation not in NOTATIONS:
+        raise unknown(tr("notation"), notation, NOTATIONS)
+    if decimals not in range(1, 13):
+        raise UserError(tr("“decimals” should be a whole number from 1 to 12."))
+    if language not in (None, *LANGUAGES):
+        raise unknown(tr("language"), str(language), LANGUAGES)
+    view = View(notation, int(decimals))
+    with in_language(language):
+        if isinstance(subject, Results):
+            if compare:
+                raise UserError(tr("“compare” is for a run. A study compares its own arms."))
+            check_outputs([path], files_read(subject.study))
+            document = study_report(subject, view)
+        else:
+            check_outputs([path], files_read(subject._run.experiment))
+            compared = {str(name): run.curves for name, run in (compare or {}).items()}
+            if compared:
+                compared[tr("this run")] = subject.curves
+            document = run_report(subject._run.record(), view, compared)
+        save_with_figures(document, path)
+
+
+def save_with_figures(document: Document, path: FileName) -> None:
+    """Save a document for Word or as PDF. Qt draws its figures, with no display."""
+    from nnviz.ui.app.launch import check_qt
+
+    check_qt()
+    from nnviz.ui.export.render import render_document
+
+    render_document(document, Path(path))
 
 
 def _experiment(model: FileName, data: Any = None, *, parameters: Any = None, **settings: Any) -> Experiment:

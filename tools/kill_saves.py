@@ -13,12 +13,14 @@ from pathlib import Path
 from PySide6.QtWidgets import QLabel
 
 from nnviz.core.files import replacing
+from nnviz.course.documents.blocks import Document
 from nnviz.engine import experiment_file, export
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
 from nnviz.studies import study_file
 from nnviz.studies.study import Study
-from nnviz.ui.export import animation, pages, pictures
+from nnviz.ui.export import animation, pictures
+from nnviz.ui.export.documents import save_document
 from nnviz.ui.kit.application import application
 from nnviz.ui.session.backups import Backups
 
@@ -41,7 +43,8 @@ def savers():
         "experiment.toml": lambda path: experiment_file.write(run.as_experiment(), path),
         "study.toml": lambda path: study_file.write(Study.of({"one": run.as_experiment()}), path),
         "weights.csv": lambda path: export.write_csv(export.weight_rows(run.parameters), path),
-        "solution.pdf": lambda path: pages.save_solution(("Title", "Introduction"), [], path),
+        "solution.pdf": lambda path: save_document(Document("Title", "Introduction", ()), path),
+        "report.docx": lambda path: save_document(Document("Title", "Introduction", ()), path),
         "0.nnviz": keep,
         "film.gif": lambda path: animation.save_gif([(pictures.image_of(label), 100)] * 2, path),
     } | {f"picture{suffix}": lambda path: pictures.save_picture(label, path) for suffix in pictures.STILL}

@@ -83,7 +83,14 @@ def parse(arguments: Sequence[str]) -> Namespace:
     parser = experiment(command("steps", commands.steps, tr("Write a worked solution of the next updates.")))
     parser.add_argument("--count", type=int, default=1, metavar="N", help=tr("how many updates"))
     notation(parser)
-    parser.add_argument("--out", metavar="FILE", help=".md | .pdf")
+    parser.add_argument("--out", metavar="FILE", help=".md | .pdf | .docx")
+    saving(parser)
+
+    about = tr("Write the report of a run or a study, for Word or as PDF.")
+    parser = experiment(command("report", commands.report, about, json=False))
+    parser.add_argument("--out", metavar="FILE", required=True, help=".docx | .pdf")
+    parser.add_argument("--seeds", type=int, metavar="N", help=tr("how many seeds for each arm"))
+    notation(parser)
     saving(parser)
 
     parser = command("predict", commands.predict, tr("Answer for new rows with a saved run."), json=False)

@@ -9,15 +9,19 @@ from typing import Any
 
 import numpy as np
 
+from nnviz.api import save_with_figures
 from nnviz.cli import results
 from nnviz.cli.output import print_exactly, print_markdown
-from nnviz.cli.runs import chosen_target, exit_status, name_files, run_from, save_run, train_with_progress
+from nnviz.cli.runs import changes, chosen_target, exit_status, name_files, run_from, save_run, train_with_progress
 from nnviz.core.errors import UserError
-from nnviz.core.files import check_outputs, check_suffix, replacing
+from nnviz.core.files import check_outputs, check_suffix
 from nnviz.core.presenter import View
 from nnviz.core.text import shown, tr
+from nnviz.course import report as reports
 from nnviz.course import worked
+from nnviz.course.documents.markdown import markdown, save_markdown
 from nnviz.course.lessons import Lesson, course
+from nnviz.course.solution import worked_solution
 from nnviz.course.sources import files_read, source_typed, study_named
 from nnviz.data.builtin import BUILTIN
 from nnviz.data.source import checked_data, load_table, named_source
@@ -26,6 +30,8 @@ from nnviz.engine import export, own_networks
 from nnviz.engine.experiment import kinds
 from nnviz.engine.opening import open_run
 from nnviz.engine.record import Record
+from nnviz.studies.results import Results
+from nnviz.studies.study import Study
 from nnviz.studies.study_file import bundled
 from nnviz.ui.app.launch import check_qt, launch
 
@@ -114,28 +120,58 @@ def train(options: Namespace) -> int:
 def steps(options: Namespace) -> int:
     if not 1 <= options.count <= worked.MOST_STEPS:
         raise UserError(tr("--count should be from 1 to {most}.", most=worked.MOST_STEPS))
-    check_suffix(options.out, ".md", ".markdown", ".txt", ".pdf")
+    check_suffix(options.out, ".md", ".markdown", ".txt", ".pdf", ".docx")
     run = run_from(source_typed(options.source), options, options.out, save=options.save)
     view = View(options.notation, options.decimals)
     if options.epochs is not None:
         train_with_progress(run)
-    head, solution = worked.introduction(run, view), list(worked.worked_steps(run, view, options.count))
+    document, solution = worked_solution(run, view, options.count)
     if options.save:
         save_run(run, options)
-    if options.out and Path(options.out).suffix.lower() == ".pdf":
-        check_qt()
-        from nnviz.ui.export.render import render_solution
-
-        render_solution(head, solution, Path(options.out))
+    if options.out and Path(options.out).suffix.lower() in reports.SUFFIXES:
+        save_with_figures(document, options.out)
     elif options.out:
-        with replacing(options.out) as draft:
-            draft.write_text(worked.markdown(head, solution), "utf-8")
+        save_markdown(document, Path(options.out))
     elif not options.json:
-        print_markdown(worked.markdown(head, solution))
+        print_markdown(markdown(document))
     if options.json:
         steps = [worked.as_data(step) for step in solution]
         _print_json({"steps": steps, "parameters": run.parameters} | run.summary.as_data())
     return exit_status(run)
+
+
+def report(options: Namespace) -> int:
+    """Write the report of a saved run as it stands, or train an experiment or run a study and write its report."""
+    check_suffix(options.out, *reports.SUFFIXES)
+    check_qt()
+    source, view = source_typed(options.source), View(options.notation, options.decimals)
+    if isinstance(source, Lesson) and options.source.lower() in bundled():
+        source = bundled()[options.source.lower()]
+    if isinstance(source, Study):
+        if changes(options) or options.save:
+            raise UserError(
+                tr("A study has its own data and settings. Of the options of training, it takes only --seeds.")
+            )
+        save_with_figures(reports.study_report(_run_study(source, options), view), options.out)
+        return 0
+    if options.seeds is not None:
+        raise UserError(tr("--seeds is for a study. One run takes --seed."))
+    run = run_from(source, options, options.out, save=options.save)
+    if options.epochs is not None or not isinstance(source, Record):
+        train_with_progress(run)
+    if options.save:
+        save_run(run, options)
+    save_with_figures(reports.run_report(run.record(), view), options.out)
+    return exit_status(run)
+
+
+def _run_study(study: Study, options: Namespace) -> Results:
+    """Run the study, once it is sure that writing --out harms nothing."""
+    from nnviz.cli import studies
+
+    check_outputs([options.out], [options.source, *files_read(study)])
+    name_files(files_read(study), Path(options.source))
+    return studies.run_with_progress(study if options.seeds is None else study.varied(seeds=options.seeds))
 
 
 def predict(options: Namespace) -> int:
@@ -161,10 +197,7 @@ def study(options: Namespace) -> int:
     suffix = Path(options.out or "").suffix.lower()
     if suffix in (".png", ".svg", ".pdf"):
         check_qt()
-    chosen = study_named(options.source)
-    check_outputs([options.out], [options.source, *files_read(chosen)])
-    name_files(files_read(chosen), Path(options.source))
-    found = studies.run_with_progress(chosen if options.seeds is None else chosen.varied(seeds=options.seeds))
+    found = _run_study(study_named(options.source), options)
     if options.json:
         _print_json(studies.as_data(found))
     else:

@@ -1,6 +1,8 @@
 """Translation. English text is the key; `resources/translations/<language>/*.toml` holds the rest."""
 
 import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 from nnviz.core.resources import RESOURCES
@@ -22,6 +24,17 @@ def language() -> str:
 def set_language(code: str) -> None:
     global _current
     _current = code
+
+
+@contextmanager
+def in_language(code: str | None) -> Iterator[None]:
+    """Use another language meanwhile. None keeps the current one."""
+    former = _current
+    set_language(code or former)
+    try:
+        yield
+    finally:
+        set_language(former)
 
 
 @cache

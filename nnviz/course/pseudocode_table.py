@@ -13,7 +13,9 @@ _SPACED = {"=", "←", ">", "≥", "+", "−", "×", ","}  # which are set with 
 
 
 def pseudocode_table(caption: str, lines: Sequence[Line], notation: str) -> Table:
-    rows = [(str(number), (_INDENT * line.depth, *_pieces(line.spans(notation)))) for number, line in enumerate(lines, 1)]
+    rows = [
+        (str(number), (_INDENT * line.depth, *_pieces(line.spans(notation)))) for number, line in enumerate(lines, 1)
+    ]
     return Table(caption, (), rows)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from nnviz.core import numbers
 from nnviz.core.errors import UserError
-from nnviz.core.figures import Axis, Network, Path, Plot, Prose
+from nnviz.core.figures import Axis, Path, Plot, Prose
 from nnviz.core.kind import Chart
 from nnviz.core.notation import NOTATIONS
 from nnviz.core.presenter import View
@@ -152,7 +152,9 @@ def _worked_step(run: Run, view: View) -> list[Block]:
 def _plot(run: Run, chart: Chart, title: str, curves: Mapping[str, np.ndarray]) -> Plot:
     """Return named curves that differ in their dashes as well as their colours."""
     log = chart.log and all((curve[:, 1] > 0).all() for curve in curves.values())
-    marks = (Path(curve, name=name, ink=k ^ 1 if k < 2 else k, pattern=k) for k, (name, curve) in enumerate(curves.items()))
+    marks = (
+        Path(curve, name=name, ink=k ^ 1 if k < 2 else k, pattern=k) for k, (name, curve) in enumerate(curves.items())
+    )
     y = Axis(title, (-0.03, 1.03) if chart.share else None, log)
     return Plot(Axis(tr(run.kind.epoch_name)), y, tuple(marks))
 
@@ -185,7 +187,9 @@ def _scores(run: Run, decimals: int) -> Iterator[Block]:
         for key in chart.series
         if key in metrics
     ]
-    yield from tables(tr("The measures of the curves after step {step}", step=run.step), [tr("Measure"), tr("Value")], rows)
+    yield from tables(
+        tr("The measures of the curves after step {step}", step=run.step), [tr("Measure"), tr("Value")], rows
+    )
     if not run.can_evaluate:
         return
     try:
@@ -230,7 +234,9 @@ def _first_few(variants: Mapping[object, Sequence[Block]]) -> Iterator[Block]:
                 said.add(block)
                 yield block
     if len(variants) > _MOST_NETWORKS:
-        yield Paragraph(tr("Only {shown} of the {count} variants are shown.", shown=_MOST_NETWORKS, count=len(variants)), "note")
+        yield Paragraph(
+            tr("Only {shown} of the {count} variants are shown.", shown=_MOST_NETWORKS, count=len(variants)), "note"
+        )
 
 
 def _compared_settings(arms: Mapping[str, Mapping[str, str]]) -> list[Block]:
@@ -259,5 +265,7 @@ def _findings(results: Results, first: ChartOptions) -> Iterator[Block]:
         if options is first or options.view != "curves" or len(study.arms) <= 8:
             plot = plot_of(results, options)
             height = min(max(7.5, 0.5 * len(study.arms)), 22) if options.view == "runs" else 7.5
-            caption = tr("{names}: {text}", names=VIEWS[options.view], text=measures(results, options.view)[options.metric])
+            caption = tr(
+                "{names}: {text}", names=VIEWS[options.view], text=measures(results, options.view)[options.metric]
+            )
             yield Illustration(caption, plot, (15.0, height))

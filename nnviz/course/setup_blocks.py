@@ -1,6 +1,6 @@
 """The parts of a document that say how a run is set up: its data, network, settings and parameters."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,9 @@ from nnviz.core.settings import Setting, as_shown
 from nnviz.core.text import shown, tr
 from nnviz.course.documents.blocks import TEXT_WIDTH, Block, Paragraph, Piece, RichText, figure_blocks, tables
 from nnviz.data.notes import fact_of
-from nnviz.data.preparation import SCALE
+from nnviz.data.preparation import PREPARATION, SCALE
+from nnviz.data.sets.entry import NOISE, SIZE
+from nnviz.data.splitting import FOLDS, SPLIT
 from nnviz.data.table import KINDS, ROLES
 from nnviz.engine.experiment import SEED
 from nnviz.engine.run import Run
@@ -53,23 +55,24 @@ def parameter_arrays(frame: Frame) -> list[ParameterArray]:
 
 def data_paragraphs(run: Run) -> list[Block]:
     """Return what is learnt from what."""
-    lines = [tr("Data: {name}", name=run.summary.title), *run.summary.lines()]
-    if not run.summary.is_text:
-        lines.append(tr("Scaling of the inputs: {name}.", name=SCALE.options[run.prepared.scale]))
-    return [Paragraph(line) for line in lines]
+    return [Paragraph(line) for line in (tr("Data: {name}", name=run.summary.title), *run.summary.lines())]
 
 
-def data_blocks(run: Run) -> list[Block]:
+def data_blocks(run: Run, in_study: bool = False) -> list[Block]:
     """Return the data in words, with its credit and notes, and a table of its columns."""
     table, blocks = run.prepared.table, data_paragraphs(run)
+    if in_study:  # whose runs may each split the rows differently
+        blocks.pop()
     if table.credit:
         blocks.append(Paragraph(tr("Source: {credit}.", credit=table.credit)))
-    blocks += [Paragraph(fact_of(note)) for note in run.notes]
+    blocks += [Paragraph(fact_of(note)) for note in (table.notes if in_study else run.notes)]
     places = [*table.having("target"), *([] if table.image or table.is_text else table.having("input"))]
     rows = []
     for place in sorted(places[:_MOST_COLUMNS]):
         column, missing = table.columns[place], int(np.isnan(table.cells[:, place]).sum())
-        rows.append([shown(column.name), tr(ROLES[column.role]), tr(KINDS[column.kind]), table.extent(place), str(missing)])
+        rows.append(
+            [shown(column.name), tr(ROLES[column.role]), tr(KINDS[column.kind]), table.extent(place), str(missing)]
+        )
     header = [tr("Column"), tr("Role"), tr("Kind"), tr("Values"), tr("Missing")]
     blocks += tables(tr("The columns that were used"), header, rows)
     if len(places) > _MOST_COLUMNS:
@@ -79,7 +82,9 @@ def data_blocks(run: Run) -> list[Block]:
 
 
 def diagram(frame: Frame, caption: str) -> list[Block]:
-    tallest = max((group.size for group in frame.network.groups), default=0) if isinstance(frame.network, Network) else 9
+    tallest = (
+        max((group.size for group in frame.network.groups), default=0) if isinstance(frame.network, Network) else 9
+    )
     return figure_blocks(caption, frame.network, (TEXT_WIDTH, 7.0 if tallest <= 3 else 9.5))
 
 
@@ -114,12 +119,24 @@ def settings_rows(run: Run) -> dict[str, str]:
     return rows | {tr(SEED.label): str(run.experiment.seed)}
 
 
-def settings_blocks(run: Run) -> list[Block]:
-    """Return the settings in two pairs of columns, and all that was changed by hand."""
-    pairs = [list(pair) for pair in settings_rows(run).items()]
+def data_rows(run: Run) -> dict[str, str]:
+    """Return how the data was prepared, and each option that was given for it, as `settings_rows` does."""
+    given = {**run.experiment.data, SCALE.key: run.prepared.scale, "shuffle": run.data.shuffle}
+    options = () if run.summary.is_text else (*PREPARATION, SPLIT, FOLDS)
+    return {tr(each.label): as_shown(each, given[each.key]) for each in (*options, SIZE, NOISE) if each.key in given}
+
+
+def settings_table(caption: str, settings: Mapping[str, str]) -> list[Block]:
+    """Return labels and values in two pairs of columns."""
+    pairs = [list(pair) for pair in settings.items()]
     half = -(-len(pairs) // 2)
     rows = [left + right for left, right in zip(pairs[:half], [*pairs[half:], ["", ""]], strict=False)]
-    blocks = tables(tr("The settings and the seed"), [tr("Setting"), tr("Value")] * 2, rows)
+    return tables(caption, [tr("Setting"), tr("Value")] * 2, rows)
+
+
+def settings_blocks(run: Run) -> list[Block]:
+    """Return the settings, and all that was changed by hand."""
+    blocks = settings_table(tr("The settings and the seed"), settings_rows(run) | data_rows(run))
     return blocks + [Paragraph(sentence, "note") for sentence in _changes(run)]
 
 
@@ -138,5 +155,8 @@ def _changes(run: Run) -> Iterator[str]:
             if step:
                 yield tr(
                     "After step {step}, “{setting}” was changed from {old} to {new}.",
-                    step=step, setting=declared[key].label, old=old, new=new,
+                    step=step,
+                    setting=declared[key].label,
+                    old=old,
+                    new=new,
                 )

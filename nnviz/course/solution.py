@@ -51,7 +51,7 @@ def worked_solution(
         for key in chart.series
         if key in metrics and key in run.metrics
     ]
-    blocks += tables(tr("The scores before and after these steps"), [tr("Score"), tr("Before"), tr("After")], rows)
+    blocks += tables(tr("The scores before and after these steps"), [tr("Measure"), tr("Before"), tr("After")], rows)
     title = tr("Worked solution: {model}", model=run.kind.title)
     return Document(title, tr("Notation: {name}", name=NOTATIONS[view.notation].title), tuple(blocks)), steps
 
@@ -75,7 +75,12 @@ def _rows_table(run: Run, steps: Sequence[WorkedStep]) -> list[Block]:
     rows = []
     for number in used:
         cells = (table.values(place, slice(number - 1, number))[0] for place in places)
-        rows.append([str(number), *(f"{cell:.12g}".replace("-", "−") if isinstance(cell, float) else cell or "–" for cell in cells)])
+        rows.append(
+            [
+                str(number),
+                *(f"{cell:.12g}".replace("-", "−") if isinstance(cell, float) else cell or "–" for cell in cells),
+            ]
+        )
     header = [tr("Row"), *(shown(table.columns[place].name) for place in places)]
     return tables(tr("The rows that these steps use, before any scaling"), header, rows)
 

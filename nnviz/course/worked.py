@@ -1,6 +1,5 @@
 """A worked solution: every line of the next few steps, in symbols and in numbers."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,10 +8,8 @@ import numpy as np
 
 from nnviz.core.formula import Formula, Line
 from nnviz.core.markup import latex
-from nnviz.core.notation import NOTATIONS
 from nnviz.core.presenter import View, shortened_lists
 from nnviz.core.text import tr
-from nnviz.data.preparation import SCALE
 from nnviz.engine.run import Run
 from nnviz.session.cursor import Cursor
 

@@ -8,7 +8,9 @@ import pytest
 from nnviz.core.markup import plain
 from nnviz.core.presenter import View
 from nnviz.course import worked
+from nnviz.course.documents.markdown import markdown
 from nnviz.course.quiz import Quiz
+from nnviz.course.solution import worked_solution
 from nnviz.engine.experiment import Experiment, model_names
 from nnviz.engine.run import Run
 from nnviz.session.cursor import Cursor
@@ -16,8 +18,7 @@ from nnviz.session.frame import frame_of
 
 
 def solution(experiment):
-    run = Run(experiment)
-    return worked.markdown(worked.introduction(run, View()), list(worked.worked_steps(run, View(), 1)))
+    return markdown(worked_solution(Run(experiment), View(), 1)[0])
 
 
 @pytest.mark.parametrize("model", [name for name in model_names() if name not in ("cnn", "dbn")])

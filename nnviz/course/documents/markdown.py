@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from pathlib import Path
 
 from nnviz.core.figures import Figure, Network, Stack
+from nnviz.core.files import replacing
 from nnviz.core.markup import latex
 from nnviz.course.documents.blocks import (
     Document,
@@ -17,6 +19,11 @@ from nnviz.course.documents.blocks import (
     pieces,
     printable,
 )
+
+
+def save_markdown(document: Document, path: Path) -> None:
+    with replacing(path) as draft:
+        draft.write_text(markdown(document), "utf-8")
 
 
 def markdown(document: Document) -> str:
@@ -71,4 +78,5 @@ def _flowchart(figure: Figure, caption: str) -> Iterator[str]:
         yield f"  n{place}[{_label(f'{group.title} ({group.size})')}]"
     for links in figure.links:
         shape = " × ".join(map(str, links.weights.values.shape))
-        yield f"  n{places[links.source]} {'---' if links.symmetric else '-->'}|{_label(shape)}| n{places[links.target]}"
+        arrow = "---" if links.symmetric else "-->"
+        yield f"  n{places[links.source]} {arrow}|{_label(shape)}| n{places[links.target]}"

@@ -102,7 +102,9 @@ def _is_word(node: Node) -> bool:
 def _sum(sign: Node, term: Sequence[Node]) -> str:
     limits = sign.children[1:]
     hidden = [_value(name, "1") for name in ("subHide", "supHide")[len(limits) :]]
-    properties = _element("naryPr", _value("chr", "∑"), _value("limLoc", "undOvr" if sign.tag == "munder" else "subSup"), *hidden)
+    properties = _element(
+        "naryPr", _value("chr", "∑"), _value("limLoc", "undOvr" if sign.tag == "munder" else "subSup"), *hidden
+    )
     below, above = (*(_sequence([limit]) for limit in limits), "", "")[:2]
     return _element("nary", properties, _element("sub", below), _element("sup", above), _element("e", _sequence(term)))
 

@@ -10,15 +10,15 @@ from PySide6.QtWidgets import QApplication
 from nnviz.core.errors import UserError, unknown
 from nnviz.core.presenter import View
 from nnviz.core.text import tr
+from nnviz.course.documents.blocks import Document
 from nnviz.course.lessons import Lesson
-from nnviz.course.worked import WorkedStep
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
 from nnviz.session.player import SPEEDS
 from nnviz.ui.export.animation import frames_of, save_gif, stills
-from nnviz.ui.export.pages import save_solution
+from nnviz.ui.export.documents import save_document
 from nnviz.ui.export.pictures import STILL, save_picture
 from nnviz.ui.kit.application import application, apply_theme
 from nnviz.ui.kit.theme import THEMES
@@ -97,6 +97,6 @@ def render_run(record: Record, view: View, lesson: tuple[Lesson, int] | None, pi
     window.deleteLater()
 
 
-def render_solution(head: tuple[str, str], steps: list[WorkedStep], path: Path) -> None:
+def render_document(document: Document, path: Path) -> None:
     headless()
-    save_solution(head, steps, path)
+    save_document(document, path)

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
-from PySide6.QtCore import QLineF, QRectF
-from PySide6.QtGui import QPen
+from PySide6.QtCore import QRectF
 
 from nnviz.core.errors import UserError
 from nnviz.core.files import check_writable
@@ -17,20 +15,14 @@ from nnviz.core.text import tr
 from nnviz.course.problems import DECIMALS, Entry, Problem
 from nnviz.course.templates import Template
 from nnviz.course.worksheets import Worksheet, draw
-from nnviz.ui.export.pages import Pages, a4
+from nnviz.ui.export.pages import PRINT, Pages, a4
 from nnviz.ui.export.sketch import draw_sketch, sketch_height
 from nnviz.ui.kit.jobs import Progress
-from nnviz.ui.kit.theme import LIGHT, metrics, theme
+from nnviz.ui.kit.theme import metrics
 from nnviz.ui.kit.typeset import typeset
 
-PRINT = replace(LIGHT, text="black", muted="#444", accent="black", error="black", positive="black", negative="black")
 _SIZE = 15
 _DRAWING_SHARE = 0.65  # of the progress bar
-
-
-def _rule(page: Pages, left: float, right: float, y: float) -> None:
-    page.painter.setPen(QPen(theme().ink("muted"), 0.7))
-    page.painter.drawLine(QLineF(left, y, right, y))
 
 
 def _label(entry: Entry) -> Node:
@@ -46,7 +38,7 @@ def _grid(page: Pages, entries: Sequence[Entry], columns: int, pitch: float, wid
             left = place * width / columns
             box.draw(page.painter, left, baseline)
             if blank:
-                _rule(page, left + box.width, left + width / columns - 12, baseline + 3)
+                page.rule(left + box.width, left + width / columns - 12, baseline + 3)
 
 
 def _samples(page: Pages, problem: Problem, width: float) -> None:
@@ -65,7 +57,7 @@ def _samples(page: Pages, problem: Problem, width: float) -> None:
             box = typeset(node, _SIZE)
             box.draw(page.painter, (place + 0.5) * cell - box.width / 2, top + 15)
         if nodes is head:
-            _rule(page, 0, cell * len(head), top + 22)
+            page.rule(0, cell * len(head), top + 22)
     page.room(4)
 
 
@@ -77,7 +69,7 @@ def _name_line(page: Pages) -> None:
     baseline = page.room(30) + 18
     for text, left, right in ((tr("Your name"), 0, 0.6), (tr("Date"), 0.65, 1)):
         page.write(text, left * page.width, baseline, 13)
-        _rule(page, left * page.width + metrics(13).horizontalAdvance(text) + 8, right * page.width, baseline + 2)
+        page.rule(left * page.width + metrics(13).horizontalAdvance(text) + 8, right * page.width, baseline + 2)
 
 
 def _answers(page: Pages, problem: Problem, blank: bool) -> None:

@@ -9,19 +9,22 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QProgressDialog
 
 from nnviz.core.errors import UserError
-from nnviz.core.files import replacing
 from nnviz.core.text import Phrase, tr
-from nnviz.course import worked
+from nnviz.course import report, worked
+from nnviz.course.documents.blocks import Document
+from nnviz.course.solution import worked_solution
 from nnviz.engine import export
 from nnviz.engine.run import Run
 from nnviz.session.frame import Frame
 from nnviz.ui.dialogs.worksheet import WorksheetDialog
-from nnviz.ui.export import animation, pages, pictures
+from nnviz.ui.export import animation, pictures
+from nnviz.ui.export.documents import DocumentExport
 from nnviz.ui.export.render import hidden_window
 from nnviz.ui.features import WindowFeature
 from nnviz.ui.kit.jobs import Progress, reporting
 from nnviz.ui.kit.menus import Menus, MenuSection
 from nnviz.ui.kit.widgets import ask_integer
+from nnviz.ui.panes.curves import run_names
 from nnviz.ui.panes.window import PARTS
 
 
@@ -36,6 +39,7 @@ class Exports(WindowFeature):
         menu.add(Phrase("This step as a GIF…"), partial(self.save_animation, "step"))
         menu.add(Phrase("The whole training as a GIF…"), partial(self.save_animation, "training"))
         menu.add(Phrase("Worked solution…"), self.save_solution)
+        menu.add(Phrase("Report…"), self.save_report)
         menu.add_separator()
         menu.add(Phrase("Curves as CSV…"), self.save_curves)
         menu.add(Phrase("Weights as CSV…"), self.save_weights)
@@ -81,21 +85,25 @@ class Exports(WindowFeature):
         view = replace(self.session.frame.view, picks=())
         question = tr("How many updates, beginning with the one on the screen?")
         count = ask_integer(self.window, tr("Worked solution"), question, 1, 1, worked.MOST_STEPS)
-        if not (count and (path := self.session.inputs.ask_save("solution", ".pdf", ".md"))):
+        if not (count and (path := self.session.inputs.ask_save("solution", ".pdf", ".docx", ".md"))):
             return
 
-        def write(progress: Progress) -> None:
+        def describe(progress: Progress) -> Document:
             run = Run(record)
             run.seek(step)  # in its last phase, the update on the screen is already done
-            head = worked.introduction(run, view)
-            steps = list(reporting(worked.worked_steps(run, view, count), count, progress))
-            if path.suffix.lower() == ".pdf":
-                pages.save_solution(head, steps, path, progress)
-            else:
-                with replacing(path) as draft:
-                    draft.write_text(worked.markdown(head, steps), "utf-8")
+            return worked_solution(run, view, count, progress)[0]
 
-        self.session.reporter.job(tr("Saving…"), write, writes=path)
+        self.session.reporter.job(tr("Saving…"), DocumentExport(describe, path).work, writes=path)
+
+    def save_report(self) -> None:
+        """Write the report of the run as it stands, with any pinned runs."""
+        record, frame, curves = self.session.copy_run().record, self.session.frame, self.window.curves
+        compared = curves.pinned_curves()
+        if compared:
+            compared[run_names(curves.pinned, frame)[-1]] = frame.scores.curves
+        if path := self.session.inputs.ask_save("report", *report.SUFFIXES):
+            export = DocumentExport(partial(report.run_report, record, frame.view, compared), path)
+            self.session.reporter.job(tr("Saving…"), export.work, writes=path)
 
     def save_worksheet(self) -> None:
         frame = self.session.frame

@@ -1,6 +1,7 @@
 """The window of studies: its arms come from the main window, and its runs are opened there."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -8,11 +9,16 @@ from PySide6.QtWidgets import QWidget
 
 from nnviz.core.edits import Act
 from nnviz.core.errors import UserError, unknown
+from nnviz.core.presenter import View
 from nnviz.core.text import Phrase, tr
+from nnviz.course.report import study_report
 from nnviz.engine.experiment import Experiment
 from nnviz.studies import study_file
+from nnviz.studies.charts import ChartOptions
+from nnviz.studies.results import Results
 from nnviz.studies.study import Study
 from nnviz.ui.dialogs.studies.dialog import COMPOSED, StudyDialog
+from nnviz.ui.export.documents import DocumentExport
 from nnviz.ui.features import WindowFeature
 from nnviz.ui.kit.jobs import Job
 from nnviz.ui.kit.menus import Menus
@@ -55,6 +61,7 @@ class Studies(WindowFeature):
         if self.dialog is None:
             self.dialog = StudyDialog(self.window)
             self.dialog.opened.connect(self._open_run)
+            self.dialog.report_wanted.connect(self._save_report)
             self.dialog.failed.connect(self._report)
             self.dialog.composer.wanted.connect(self._add_arm)
         dialog = self.dialog
@@ -102,6 +109,12 @@ class Studies(WindowFeature):
     def _add_arm(self) -> None:
         if dialog := self.dialog:
             dialog.attempt(lambda: dialog.composer.add_arm(self._current_experiment()))
+
+    def _save_report(self, results: Results, chart: ChartOptions, path: Path) -> None:
+        """Write a study's report in a job of the main window, which asks before closing would lose it."""
+        view = View(self.session.frame.view.notation, self.session.frame.view.decimals)
+        export = DocumentExport(partial(study_report, results, view, chart), path)
+        Job(self.window, tr("Saving…"), export.work, lambda _: None, self._report, writes=path)
 
     def _report(self, error: Exception) -> None:
         self.session.reporter.report(error)

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QFileDialog, QMenu, QProgressBar, QWidget
 
 from nnviz.core.errors import UserError
 from nnviz.core.text import Phrase, tr
+from nnviz.course import report
 from nnviz.course.sources import files_read
 from nnviz.engine import export
 from nnviz.studies import study_file
@@ -71,6 +72,7 @@ class StudyDialog(Dialog):
     """The window of studies. Closing it cancels a study that is running, and keeps the arms and results."""
 
     opened = Signal(object)  # the Experiment that repeats a run
+    report_wanted = Signal(object, object, object)  # of these results, with this chart, at this path
     failed = Signal(object)  # through no mistake of the user's
 
     def __init__(self, window: QWidget) -> None:
@@ -102,6 +104,7 @@ class StudyDialog(Dialog):
         self.start = ToolButton(Phrase("Run"), "primary", self.run)
         self.stop = ToolButton(Phrase("Cancel"), "boxed", self.cancel)
         self.export, menu = ToolButton(Phrase("Export"), "boxed"), QMenu(self)
+        translatable(menu.addAction("", self._save_report), text=Phrase("Report…"))
         translatable(menu.addAction("", self._save_picture), text=Phrase("Chart and table as a picture…"))
         translatable(menu.addAction("", self._save_runs), text=Phrase("Every run as CSV…"))
         self.export.setMenu(menu)
@@ -290,6 +293,11 @@ class StudyDialog(Dialog):
                 study_file.write(study, path)
 
         self.attempt(save)
+
+    def _save_report(self) -> None:
+        results = self.results[self.key]
+        if path := ask_save(self, self._stem(), *report.SUFFIXES, inputs=files_read(results.study)):
+            self.report_wanted.emit(results, self.findings.chart_options, path)
 
     def _save_picture(self) -> None:
         results, chart_options = self.results[self.key], self.findings.chart_options
