@@ -7,7 +7,7 @@ import numpy as np
 
 from nnviz.core import numbers
 from nnviz.core.errors import UserError
-from nnviz.core.figures import Axis, Path, Plot, Prose
+from nnviz.core.figures import Axis, Figure, Network, Path, Plot, Prose
 from nnviz.core.kind import Chart
 from nnviz.core.notation import NOTATIONS
 from nnviz.core.presenter import View
@@ -41,7 +41,7 @@ from nnviz.studies.results import Results
 
 SUFFIXES = (".docx", ".pdf")
 _SMALL_NETWORK, _MOST_PHASES, _MOST_NETWORKS, _MOST_TARGETS, _WORST_ROWS = 12, 10, 4, 4, 5
-_FIGURE_SIZES = {"fit": (10.0, 8.5), "roc": (10.0, 8.5), "pr": (10.0, 8.5), "residuals": (13.0, 6.5)}
+_FIGURE_SIZES = {"fit": (11.0, 7.5), "roc": (11.0, 7.5), "pr": (11.0, 7.5), "residuals": (13.0, 6.5)}
 
 
 def run_report(
@@ -60,7 +60,12 @@ def run_report(
     setup += [Heading(tr("Settings")), *setup_blocks.settings_blocks(run)]
     setup += [Heading(tr("Learning rule")), *_rule(run, view, tr(run.kind.title))]
     progress(0.4)
-    results = [Heading(tr("Training")), *_training(run, frame), Heading(tr("Scores")), *_scores(run, view.decimals)]
+    results = [
+        Heading(tr("Progress of training")),
+        *_training(run, frame),
+        Heading(tr("Scores")),
+        *_scores(run, view.decimals),
+    ]
     if compared:
         results += [Heading(tr("Comparison")), *_comparison(run, compared, view.decimals)]
     progress(0.7)
@@ -113,14 +118,26 @@ def _name_line() -> str:
 
 
 def _discussion() -> list[Block]:
-    return [Heading(tr("Discussion")), Room(8)]
+    return [Heading(tr("Discussion")), Room(6)]
 
 
 def _network(run: Run, frame: Frame, caption: str) -> list[Block]:
     blocks: list[Block] = [Paragraph(tr("{names}: {text}", names=run.kind.title, text=run.kind.summary))]
     count = sum(values.size for values in frame.parameters.values())
     blocks.append(Paragraph(tr("Number of parameters: {count}.", count=f"{count:,}")))
-    return blocks + setup_blocks.diagram(frame, caption)
+    return blocks + setup_blocks.diagram(_at_rest(frame.network), caption)
+
+
+def _at_rest(figure: Figure) -> Figure:
+    """Return a diagram with its parameters, and without the signals of the sample that it last saw."""
+    if not isinstance(figure, Network):
+        return figure
+    groups = []
+    for group in figure.groups:
+        notes = tuple(note for note in group.notes if note.parameter)
+        groups.append(replace(group, value=None, notes=notes, focus=None, marked=()))
+    links = tuple(replace(each, flow="", signal=None, focus=None) for each in figure.links)
+    return replace(figure, groups=tuple(groups), links=links)
 
 
 def _rule(run: Run, view: View, caption: str) -> list[Block]:
@@ -140,6 +157,7 @@ def _worked_step(run: Run, view: View) -> list[Block]:
     if step is None:
         return [*blocks, Paragraph(run.why_stopped)]
     blocks.append(Paragraph(tr("The first step is worked here with its real numbers ({step}).", step=step.heading)))
+    blocks.append(Paragraph(tr("Where a phase has many lines of one form, only the first few are shown."), "note"))
     skipped = range(_MOST_PHASES - 2, len(step.phases) - 2) if len(step.phases) > _MOST_PHASES + 4 else range(0)
     for place, phase in enumerate(step.phases):
         if place not in skipped:
@@ -175,7 +193,7 @@ def _training(run: Run, frame: Frame) -> Iterator[Block]:
     if key := run.kind.companion or next(iter(frame.offered), ""):
         figure = frame_of(Cursor(run), replace(frame.view, panels=(key,)), Detail.PANELS).panels[key]
         if not isinstance(figure, Prose):
-            yield from figure_blocks(frame.offered[key], figure, (12.0, 9.0))
+            yield from figure_blocks(frame.offered[key], figure, (13.0, 8.0))
 
 
 def _scores(run: Run, decimals: int) -> Iterator[Block]:
@@ -188,7 +206,7 @@ def _scores(run: Run, decimals: int) -> Iterator[Block]:
         if key in metrics
     ]
     yield from tables(
-        tr("The measures of the curves after step {step}", step=run.step), [tr("Measure"), tr("Value")], rows
+        tr("The measures of the curves after step {step}", step=run.step), [tr("Quantity measured"), tr("Value")], rows
     )
     if not run.can_evaluate:
         return

@@ -7,7 +7,7 @@ import numpy as np
 
 from nnviz.core import numbers
 from nnviz.core.edits import Retune
-from nnviz.core.figures import Network, drawn_parameters
+from nnviz.core.figures import Figure, Network, drawn_parameters
 from nnviz.core.markup import Node, Symbol, operator, row
 from nnviz.core.settings import Setting, as_shown
 from nnviz.core.text import shown, tr
@@ -81,11 +81,9 @@ def data_blocks(run: Run, in_study: bool = False) -> list[Block]:
     return blocks
 
 
-def diagram(frame: Frame, caption: str) -> list[Block]:
-    tallest = (
-        max((group.size for group in frame.network.groups), default=0) if isinstance(frame.network, Network) else 9
-    )
-    return figure_blocks(caption, frame.network, (TEXT_WIDTH, 7.0 if tallest <= 3 else 9.5))
+def diagram(network: Figure, caption: str) -> list[Block]:
+    is_low = isinstance(network, Network) and all(group.size <= 3 for group in network.groups)
+    return figure_blocks(caption, network, (TEXT_WIDTH, 7.0 if is_low else 8.5))
 
 
 def parameter_table(frame: Frame, caption: str) -> list[Block]:
@@ -106,10 +104,12 @@ def parameter_table(frame: Frame, caption: str) -> list[Block]:
 
 
 def settings_in_use(run: Run) -> Iterator[Setting]:
-    """Yield the settings that have an effect on this run."""
+    """Yield the settings that apply to this run, less the further options that were left switched off."""
     for setting in run.kind.settings:
+        value = run.settings[setting.key]
         applies = setting.only_if is None or run.settings.get(setting.only_if[0]) in setting.only_if[1]
-        if applies and setting.only_for(run.data):
+        is_off = value == setting.default and (value == [] or as_shown(setting, value) == tr("Off"))
+        if applies and setting.only_for(run.data) and (setting.basic or not is_off):
             yield setting
 
 

@@ -33,7 +33,11 @@ def worked_solution(
         progress(len(steps) / count)
     after = frame_of(Cursor(run), view, Detail.NETWORK)
 
-    blocks = [Heading(tr("Given")), *data, *setup_blocks.diagram(before, tr("The network before the first step shown"))]
+    blocks = [
+        Heading(tr("Given")),
+        *data,
+        *setup_blocks.diagram(before.network, tr("The network before the first step shown")),
+    ]
     blocks += _rows_table(run, steps)
     blocks += setup_blocks.parameter_table(before, tr("The parameters before the first step shown"))
     blocks += settings
@@ -51,7 +55,9 @@ def worked_solution(
         for key in chart.series
         if key in metrics and key in run.metrics
     ]
-    blocks += tables(tr("The scores before and after these steps"), [tr("Measure"), tr("Before"), tr("After")], rows)
+    blocks += tables(
+        tr("The scores before and after these steps"), [tr("Quantity measured"), tr("Before"), tr("After")], rows
+    )
     title = tr("Worked solution: {model}", model=run.kind.title)
     return Document(title, tr("Notation: {name}", name=NOTATIONS[view.notation].title), tuple(blocks)), steps
 

@@ -68,9 +68,7 @@ def _worked_phase(cursor: Cursor, view: View, index: int, most: int | None) -> W
     members = tuple(member for *_, member in lines.values())
     formulas = tuple(formula for _, formula, _ in lines.values())
     sentence = sentences[0]
-    if len(subjects[:most]) < len(subjects):
-        sentence += " " + tr("Only the first few lines are shown; the others have the same form.")
-    elif shortened:
+    if shortened and most is None:
         sentence += " " + tr("Of this large layer or batch, only a few evenly spaced members are shown.")
     return WorkedPhase(presenter.phase.name, presenter.title(presenter.phase), sentence, found, members, formulas)
 

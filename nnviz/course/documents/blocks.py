@@ -50,7 +50,8 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[RichText]]
 
     def is_numeric(self, column: int) -> bool:
-        return all(_NUMBER.fullmatch(as_plain(row[column])) for row in self.rows)
+        """Return whether a column is set flush right. The first names the rows, so it never is."""
+        return column > 0 and all(_NUMBER.fullmatch(as_plain(row[column])) for row in self.rows)
 
     def shares(self) -> list[float]:
         """Return each column's share of the width. Only the widest columns are squeezed, and their text wraps."""

@@ -1,13 +1,13 @@
 """A markup tree as Office Math (OMML), the equations that Word can edit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from xml.sax.saxutils import escape
 
 from nnviz.core.formula import Line
 from nnviz.core.markup import Node, is_fenced, operator, row, terms
 from nnviz.course.documents.blocks import printable, text_width
 
-_LINE = 74  # letters that fit across a page
+_LINE = 70  # letters that fit across a page
 _ARITHMETIC = {"+", "−", "=", "×", "·", "<", ">", "≤", "≥", "≈", "≠"}
 _ENDS_A_SUM = (_ARITHMETIC - {"×", "·"}) | {",", ";", "←"}
 _FONT = '<w:rPr><w:rFonts w:ascii="Cambria Math" w:hAnsi="Cambria Math"/></w:rPr>'
@@ -28,12 +28,29 @@ def broken(line: Line) -> list[Node]:
         sides[-1].append(term)
     lines: list[list[Node]] = [[]]
     for side in sides:
-        for piece in [row(*side)] if _width(row(*side)) < _LINE else side:
+        for piece in [row(*side)] if _width(row(*side)) < _LINE else _opened(side):
             starts_long_side = piece is side[0] and len(side) > 1
             if lines[-1] and (starts_long_side or _width(row(*lines[-1], piece)) > _LINE):
                 lines.append([])
             lines[-1].append(piece)
     return [row(*each) for each in lines]
+
+
+def _opened(pieces: Sequence[Node]) -> Iterator[Node]:
+    """Yield the pieces, with any that is wider than a page broken inside its brackets."""
+    for piece in pieces:
+        if _width(piece) < _LINE:
+            yield piece
+            continue
+        for node in _flat([piece]):
+            if is_fenced(node) and _width(node) > _LINE / 2:
+                opening, inner, closing = node.children
+                parts = [[term] for term in _opened(terms(inner))]
+                parts[0].insert(0, opening)
+                parts[-1].append(closing)
+                yield from (row(*part) for part in parts)
+            else:
+                yield node
 
 
 def _width(node: Node) -> float:
@@ -121,6 +138,8 @@ def _single(node: Node) -> str:
             return _element("d", brackets, _element("e", _sequence([inner])))
         case "msub":
             return holding("sSub", "e", "sub")
+        case "msup" if node.children[0].tag == "msub":
+            return _single(Node("msubsup", "", (*node.children[0].children, node.children[1])))
         case "msup":
             return holding("sSup", "e", "sup")
         case "msubsup":
