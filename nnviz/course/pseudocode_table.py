@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from nnviz.core.markup import Node, fenced, operator, row, word
-from nnviz.course.algorithms import Line, Span
+from nnviz.course.algorithms import PseudocodeLine, Span
 from nnviz.course.documents.blocks import Bold, Piece, Table
 
 _INDENT = "\N{NO-BREAK SPACE}" * 5
@@ -12,7 +12,7 @@ _CLOSERS = {"(": ")", "[": "]"}
 _SPACED = {"=", "←", ">", "≥", "+", "−", "×", ","}  # which are set with spaces of their own
 
 
-def pseudocode_table(caption: str, lines: Sequence[Line], notation: str) -> Table:
+def pseudocode_table(caption: str, lines: Sequence[PseudocodeLine], notation: str) -> Table:
     rows = [
         (str(number), (_INDENT * line.depth, *_pieces(line.spans(notation)))) for number, line in enumerate(lines, 1)
     ]

@@ -127,7 +127,8 @@ class Pages:
 
     def text(self, text: str, size: int, ink: str = "text", bold: bool = False, before: float = 3) -> None:
         """Write words after a gap. Bold ones are a heading, and stay with what follows."""
-        self.room(max(before - 0.25 * size, 0), 110 + 1.7 * size if bold else 1.7 * size)
+        self.y = max(self.y + before - 0.44 * size, 0)  # a line has that much space of its own
+        self.room(0, 110 + 1.7 * size if bold else 1.7 * size)
         self.paragraph(Bold(text) if bold else text, size, ink)
 
     def formula(self, line: Line) -> None:
