@@ -47,7 +47,7 @@ def savers():
         "report.docx": lambda path: save_document(Document("Title", "Introduction", ()), path),
         "0.nnviz": keep,
         "film.gif": lambda path: animation.save_gif([(pictures.image_of(label), 100)] * 2, path),
-    } | {f"picture{suffix}": lambda path: pictures.save_picture(label, path) for suffix in pictures.STILL}
+    } | {f"picture{suffix}": lambda path: pictures.save_picture(label, path) for suffix in pictures.PICTURES}
 
 
 def at_byte(size):

@@ -1,7 +1,10 @@
 """A run as an immutable value. Saving, undo and handing a run to the window all use it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+import numpy as np
+
+from nnviz.core.arrays import Array
 from nnviz.core.model import Stop
 from nnviz.core.settings import Settings
 from nnviz.data.splitting import Split
@@ -27,6 +30,7 @@ class Record:
     stopped: Stop | None
     diverges_at: int | None
     seconds: float
+    clock: Array = field(default_factory=lambda: np.empty((0, 2)))  # rows of (step, seconds); format 1 has none
 
     @property
     def by_hand(self) -> bool:

@@ -148,6 +148,7 @@ def write(record: Record, path: str | PathLike[str], row_names: bool = False, co
     tables = {"table": experiment.table, "test_table": experiment.test_table}
     arrays = {name: split[name] for name in _ROWS if split[name] is not None}
     arrays |= {name: table.cells for name, table in tables.items() if table is not None}
+    arrays["clock"] = record.clock
     for group, curves in (("curves", record.curves), ("former", record.former)):
         arrays |= {f"{group}/{key}": curve for key, curve in curves.items()}
     for checkpoint in record.checkpoints:
@@ -234,6 +235,9 @@ def _record(document: dict[str, Any], groups: dict[str, dict[str, Array]], folde
     on_steps = (_are_places(curve[:, 0], HUGE) for curve in curves.values())
     if not (all(map(_is_curve, [*curves.values(), *former.values()])) and all(on_steps)):
         raise ValueError("curves")
+    clock = groups[""].get("clock", np.empty((0, 2)))  # format 1 has none
+    if clock.shape != (0, 2) and not (_is_curve(clock) and (np.diff(clock, axis=0) >= 0).all()):
+        raise ValueError("clock")
     whole = [document["step"], reached, 0 if document["phase"] is None else document["phase"], *edited]
     if not all(type(value) is int and value >= 0 for value in whole) or not math.isfinite(document["seconds"]):
         raise ValueError("position")
@@ -253,4 +257,5 @@ def _record(document: dict[str, Any], groups: dict[str, dict[str, Array]], folde
         stopped=document["stopped"] and Stop(document["stopped"]),
         diverges_at=document["diverges_at"],
         seconds=document["seconds"],
+        clock=clock,
     )

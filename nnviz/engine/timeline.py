@@ -15,6 +15,7 @@ from nnviz.core.model import Model, Stop
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
 from nnviz.engine.checkpoints import Checkpoints
+from nnviz.engine.clock import Clock
 from nnviz.engine.history import Curves, History
 from nnviz.engine.record import Record
 from nnviz.engine.stepper import Event, Stepper, all_finite
@@ -34,6 +35,7 @@ class Timeline:
         self.sample = data.thinned(self.stepper.model.curve_rows)  # the rows that the curves use
         self.checkpoints = Checkpoints([])
         self.history = History()
+        self.clock = Clock()
         self.former: Curves = {}  # the curves that the last fork left behind
         self.reached = 0  # the furthest step
         self.diverges_at: int | None = None  # the step that cannot be taken
@@ -55,6 +57,7 @@ class Timeline:
         self.events += record.events
         self.checkpoints, self.history = Checkpoints(record.checkpoints), History(record.curves)
         self.former, self.reached, self.diverges_at = record.former, record.reached, record.diverges_at
+        self.clock = Clock(record.clock)
         self.place(self.stepper, record.step)
 
     def new_stepper(self) -> Stepper:
@@ -122,7 +125,9 @@ class Timeline:
     def _train_block(self, until: int, rules: Settings | None) -> Stop | None:
         began, start = perf_counter(), self.step
         stop = train_steps(self.stepper, until, rules, last_point=self.history.last, add_point=self._add_point)
-        self._pace = (perf_counter() - began) / max(self.step - start, 1)
+        seconds = perf_counter() - began
+        self._pace = seconds / max(self.step - start, 1)
+        self.clock.add(start, self.step, seconds)
         return self._back_to_finite() if stop is Stop.DIVERGED else stop
 
     def _add_point(self) -> bool:
@@ -184,6 +189,7 @@ class Timeline:
     def _drop_after(self, step: int) -> None:
         self.checkpoints.drop_after(step)
         self.history.drop_after(step)
+        self.clock.drop_after(step)
         self.events[:] = [event for event in self.events if event.step <= step]  # the steppers share this list
         self.reached, self.diverges_at = step, None
 

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from nnviz.core.arrays import Array
 from nnviz.core.figures import Figure, Group, Network, Prose
 from nnviz.core.formula import Formula, Line
 from nnviz.core.frozen import FROZEN, frozen_masks
@@ -71,6 +72,7 @@ class Scores:
     curve_rows: int | None  # how many the curves use, where that is not all
     curves: Curves  # against epochs
     former: Curves  # of the run that this one replaced
+    clock: Array  # rows of (step, seconds of training), or no rows if the run was not timed
 
 
 @dataclass(frozen=True)
@@ -180,6 +182,7 @@ def _scores(run: Run, measured: Mapping[str, float]) -> Scores:
         curve_rows=len(run.sample.train) if len(run.sample.train) < len(run.data.train) else None,
         curves=run.curves_to(measured),
         former={key: curve / (run.model.steps_per_epoch, 1) for key, curve in run.timeline.former.items()},
+        clock=run.timeline.clock.readings(),
     )
 
 

@@ -11,12 +11,12 @@ from nnviz.core.settings import Choice, Flag, Several, as_shown
 from nnviz.engine.experiment import Experiment, kinds
 from nnviz.engine.run import Run
 from nnviz.session.cursor import Cursor
+from nnviz.session.curves import run_names
 from nnviz.session.frame import Detail, frame_of
 from nnviz.session.parameter_names import parameter_titles
 from nnviz.ui.dialogs.ordering import OrderDialog
 from nnviz.ui.dialogs.preview import Preview
 from nnviz.ui.kit.form import typed_value
-from nnviz.ui.panes.curves import run_names
 from nnviz.ui.views import legend
 from tests import internal
 from tests.ui.test_predictions import asking

@@ -5,19 +5,17 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QBuffer, QMarginsF, QPoint, QRectF, QSizeF
+from PySide6.QtCore import QBuffer, QMarginsF, QPoint, QRectF, QSize, QSizeF
 from PySide6.QtGui import QImage, QPageLayout, QPageSize, QPaintDevice, QPaintEngine, QPainter, QPainterPath, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QWidget
 
 from nnviz.core.errors import unknown
 from nnviz.core.files import replacing
+from nnviz.core.page import CM_PER_INCH, PICTURES, SCREEN_DPI
 from nnviz.core.text import tr
 from nnviz.ui.kit.theme import theme
 from nnviz.ui.views.base import exporting
-
-STILL = (".png", ".svg", ".pdf")
-_DPI = 96
 
 
 def _paint(widget: QWidget, painter: QPainter) -> None:
@@ -26,12 +24,17 @@ def _paint(widget: QWidget, painter: QPainter) -> None:
         widget.render(painter, QPoint(), renderFlags=QWidget.RenderFlag.DrawChildren)
 
 
-def image_of(widget: QWidget, scale: float = 1.0) -> QImage:
-    image = QImage(widget.size() * scale, QImage.Format.Format_RGB32)
+def image_of(widget: QWidget, scale: float = 1.0, size: QSize | None = None) -> QImage:
+    """Return the widget as pixels, which know how large they are on paper. `size` overrules their rounding."""
+    image = QImage(size or widget.size() * scale, QImage.Format.Format_RGB32)
+    image.fill(theme().ink("card"))
     image.setDevicePixelRatio(scale)
     with QPainter(image) as painter:
         _paint(widget, painter)
     image.setDevicePixelRatio(1)
+    per_metre = round(scale * SCREEN_DPI * 100 / CM_PER_INCH)
+    image.setDotsPerMeterX(per_metre)
+    image.setDotsPerMeterY(per_metre)
     return image
 
 
@@ -41,42 +44,52 @@ def saved(path: Path) -> Iterator[QBuffer]:
     buffer = QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     yield buffer
+    save_bytes(bytes(buffer.data().data()), path)
+
+
+def save_bytes(contents: bytes, path: Path) -> None:
     with replacing(path) as draft:
-        draft.write_bytes(buffer.data().data())
+        draft.write_bytes(contents)
 
 
 def pdf_writer(buffer: QBuffer, size: QPageSize, margin: float) -> QPdfWriter:
     writer = QPdfWriter(buffer)
-    writer.setResolution(_DPI)
+    writer.setResolution(SCREEN_DPI)
     writer.setCreator("nnviz")
     writer.setPageLayout(QPageLayout(size, QPageLayout.Orientation.Portrait, QMarginsF(*[margin] * 4)))
     return writer
 
 
 def save_picture(widget: QWidget, path: Path, scale: float = 2.0) -> None:
-    suffix = path.suffix.lower()
-    if suffix not in STILL:
-        raise unknown(tr("picture format"), suffix, STILL)
-    with saved(path) as buffer:
-        if suffix == ".png":
-            image_of(widget, scale).save(buffer, "PNG")  # type: ignore[call-overload]
-        elif suffix == ".pdf":
-            size = QPageSize(
-                QSizeF(widget.size()) * 72 / _DPI, QPageSize.Unit.Point, "", QPageSize.SizeMatchPolicy.ExactMatch
-            )
-            writer = pdf_writer(buffer, size, 0)
-            with QPainter(writer) as painter:
+    save_bytes(picture_bytes(widget, path.suffix, scale), path)
+
+
+def picture_bytes(widget: QWidget, suffix: str, scale: float, size: QSize | None = None) -> bytes:
+    """Return the widget as the contents of a file with this suffix."""
+    suffix, buffer = suffix.lower(), QBuffer()
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+    if suffix == ".png":
+        image_of(widget, scale, size).save(buffer, "PNG")  # type: ignore[call-overload]
+    elif suffix == ".pdf":
+        points = QSizeF(widget.size()) * 72 / SCREEN_DPI
+        writer = pdf_writer(
+            buffer, QPageSize(points, QPageSize.Unit.Point, "", QPageSize.SizeMatchPolicy.ExactMatch), 0
+        )
+        with QPainter(writer) as painter:
+            _paint(widget, painter)
+    elif suffix == ".svg":
+        svg = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
+        svg.setOutputDevice(buffer)
+        svg.setSize(widget.size())
+        svg.setViewBox(widget.rect())
+        svg.setResolution(SCREEN_DPI)
+        with QPainter(svg) as target:
+            outlines = _Outlined(svg, target)
+            with QPainter(outlines) as painter:
                 _paint(widget, painter)
-        else:
-            svg = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
-            svg.setOutputDevice(buffer)
-            svg.setSize(widget.size())
-            svg.setViewBox(widget.rect())
-            svg.setResolution(_DPI)
-            with QPainter(svg) as target:
-                outlines = _Outlined(svg, target)
-                with QPainter(outlines) as painter:
-                    _paint(widget, painter)
+    else:
+        raise unknown(tr("picture format"), suffix, PICTURES)
+    return bytes(buffer.data().data())
 
 
 class _Relay(QPaintEngine):

@@ -4,10 +4,11 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt, qInstallMessageHandler
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QApplication
 
 from nnviz.core.errors import UserError, unknown
+from nnviz.core.page import PICTURES
 from nnviz.core.presenter import View
 from nnviz.core.text import tr
 from nnviz.course.documents.blocks import Document
@@ -19,8 +20,8 @@ from nnviz.session.frame import frame_of
 from nnviz.session.player import SPEEDS
 from nnviz.ui.export.animation import frames_of, save_gif, stills
 from nnviz.ui.export.documents import save_document
-from nnviz.ui.export.pictures import STILL, save_picture
-from nnviz.ui.kit.application import application, apply_theme
+from nnviz.ui.export.pictures import save_picture
+from nnviz.ui.kit.application import apply_theme, headless
 from nnviz.ui.kit.theme import THEMES
 from nnviz.ui.panes.window import MainWindow
 
@@ -36,8 +37,8 @@ class Picture:
 
     @classmethod
     def asked(cls, path: Path, size: str | None, theme: str, panel: str | None) -> "Picture":
-        if path.suffix.lower() not in (*STILL, ".gif"):
-            raise unknown(tr("picture format"), path.suffix, (*STILL, ".gif"))
+        if path.suffix.lower() not in (*PICTURES, ".gif"):
+            raise unknown(tr("picture format"), path.suffix, (*PICTURES, ".gif"))
         match = re.fullmatch(r"(\d{3,4})[xX×](\d{3,4})", size or "")
         if size and not (match and all(200 <= int(side) <= 4096 for side in match.groups())):
             raise UserError(tr("--size should be like 1280x720, with each side from 200 to 4096."))
@@ -55,13 +56,6 @@ def hidden_window(size: QSize, lesson: Lesson | None, page: int) -> MainWindow:
     window.show()
     window.transport.setFocus()
     return window
-
-
-def headless() -> None:
-    if QApplication.instance() is None:
-        # The offscreen platform warns of window features that it lacks, and that a picture does not need.
-        qInstallMessageHandler(lambda *_: None)
-    application("-platform", "offscreen")
 
 
 def render_run(record: Record, view: View, lesson: tuple[Lesson, int] | None, picture: Picture, animate: str) -> None:

@@ -6,8 +6,7 @@ from pathlib import Path
 from nnviz.studies.charts import ChartOptions
 from nnviz.studies.results import Results
 from nnviz.ui.export.poster import save_poster
-from nnviz.ui.export.render import headless
-from nnviz.ui.kit.application import apply_theme
+from nnviz.ui.kit.application import apply_theme, headless
 from nnviz.ui.kit.theme import THEMES
 
 

@@ -56,7 +56,7 @@ class Exports(WindowFeature):
         menu.menu.aboutToShow.connect(offer_visible)
 
     def save_picture(self, name: str) -> None:
-        if path := self.session.inputs.ask_save(name.replace(" ", "-"), *pictures.STILL):
+        if path := self.session.inputs.ask_save(name.replace(" ", "-"), *pictures.PICTURES):
             try:
                 pictures.save_picture(self.window.parts[name], path)
             except UserError as error:

@@ -4,7 +4,7 @@ import os
 from dataclasses import asdict
 from string import Template
 
-from PySide6.QtCore import QLibraryInfo, QTranslator
+from PySide6.QtCore import QLibraryInfo, QTranslator, qInstallMessageHandler
 from PySide6.QtGui import QFontDatabase, QIcon, QPalette
 from PySide6.QtWidgets import QApplication, QFileDialog
 
@@ -30,6 +30,14 @@ def application(*arguments: str) -> QApplication:
         app.setFont(theme.font())
         app.focusWindowChanged.connect(_label_file_dialog)
     return app
+
+
+def headless() -> None:
+    """Start Qt with no display, unless it is running already."""
+    if QApplication.instance() is None:
+        # The offscreen platform warns of window features that it lacks, and that a picture does not need.
+        qInstallMessageHandler(lambda *_: None)
+    application("-platform", "offscreen")
 
 
 def translate_qt() -> None:

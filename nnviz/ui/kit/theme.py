@@ -42,6 +42,7 @@ class Theme:
     neutral: str
     warning: str
     alarm: str  # round what a diagnosis blames
+    printed: bool = False  # must be legible in grey
 
     def ink(self, ink: Ink | str, alpha: float = 1.0) -> QColor:
         """Return a colour by its job, or a class's colour by its number."""
@@ -66,6 +67,8 @@ class Theme:
         """Return pixels for values: orange below the scale's middle and blue above it."""
         reach = max(scale.high - scale.middle, scale.middle - scale.low)
         share = np.clip((values - scale.middle) / reach, -1, 1) if reach > 1e-300 else np.zeros(np.shape(values))
+        if self.printed:
+            return _in_print(share, scale.low < scale.middle, strength)
         return self.ramp.take((share * (_HALF * strength) + (_HALF + 0.5)).astype(np.intp), mode="clip")
 
 
@@ -76,6 +79,10 @@ LIGHT = Theme(
 DARK = Theme(
     "dark", "#11141b", "#1b202a", "#303846", "#e7eaf0", "#9ba5b7", "#55aeea", "#21364a",
     "#bb92ff", "#3d9fe0", "#f39a35", "#2c323e", "#47361c", "#ff6b76",
+)  # fmt: skip
+PAPER = Theme(
+    "paper", "#f3f5f9", "#ffffff", "#d9dde4", "#000000", "#343b48", "#0a4f8a", "#e5f0f9",
+    "#8338f0", "#0a4f8a", "#dd7a10", "#f4f4f5", "#fdf0dc", "#d92d3c", printed=True,
 )  # fmt: skip
 THEMES = {theme.name: theme for theme in (LIGHT, DARK)}
 _current = LIGHT
@@ -105,6 +112,14 @@ def packed(rgb: Array) -> Array:
     """Return pixels made from red, green and blue of 0 to 255 on the last axis."""
     channels = np.clip(rgb, 0, 255).astype(np.uint32)
     return 0xFF000000 | channels[..., 0] << 16 | channels[..., 1] << 8 | channels[..., 2]
+
+
+def _in_print(share: Array, signed: bool, strength: float) -> Array:
+    """Return pixels that darken all the way from −1 to 1, so that grey keeps the two signs apart."""
+    middle = (178, 180, 186) if signed else PAPER.rgb("neutral")
+    stops = np.array([(255, 232, 186), middle, (8, 60, 112)])
+    rgb = np.stack([np.interp(np.nan_to_num(share), (-1, 0, 1), channel) for channel in stops.T], -1)
+    return packed(255 - (255 - rgb) * strength)
 
 
 def picture(pixels: Array) -> QImage:

@@ -100,6 +100,8 @@ class PointsItem(pg.ScatterPlotItem):
             rim = colours.ink("text" if mark.style == "outlined" else "card")
             pens = [_pen(rim.rgba(), 1.2 if size > 7 else 0.6)] * len(inks)
             brushes = [_brush(ink.rgba()) for ink in inks]
+        if colours.printed:  # a cosmetic pen would thin out as the resolution rises
+            pens = [QPen(pen.brush(), pen.widthF() / (size * self.zoom), pen.style()) for pen in pens]
         shapes = [star_shape() if mark.style == "star" else "o" if k < 0 else class_shape(int(k)) for k in found]
         pen, brush, symbol = (
             each[0] if len(each) == 1 else [each[k] for k in which] for each in (pens, brushes, shapes)
@@ -204,7 +206,7 @@ class PathItem(_InPixels):
         tangled = len(points) > 600 or np.abs(strokes).sum() > most * self.zoom
         width = 1.0 if mark.style in ("thin", "faint") or tangled else 2.0 * self.zoom
         pen = QPen(theme().ink(mark.ink, FAINT if mark.style == "faint" else 1), width)
-        pen.setCosmetic(width == 1)
+        pen.setCosmetic(width == 1 and not theme().printed)
         # Caps close the joints of a wide line, but on a thin one they overlap and show as beads.
         pen.setCapStyle(Qt.PenCapStyle.FlatCap if width == 1 else Qt.PenCapStyle.SquareCap)
         if mark.style == "dashed":

@@ -171,13 +171,14 @@ class PlotView(FigureView):
                 keys += class_keys(mark.class_names) if mark.classes is not None else []
                 keys.append(Key(mark.name, mark.ink, _KEYS.get(mark.style, mark.style)))
             elif isinstance(mark, Path):
-                style = "dashed" if mark.style == "dashed" else "pattern" if patterns else "line"
+                style = "dashed" if mark.style == "dashed" and not mark.pattern else "pattern" if patterns else "line"
                 keys.append(Key(mark.name, mark.ink, style, pattern=mark.pattern))
             elif isinstance(mark, Band):
                 keys.append(Key(mark.name, mark.ink, "band"))
             elif isinstance(mark, Bars):
                 keys.append(Key(mark.name, mark.ink, "bar"))
-        keys = [replace(key, longest=self.longest_name) for key in dict.fromkeys(keys) if key.name]
+        longest = math.inf if theme().printed else self.longest_name  # paper has no tooltips
+        keys = [replace(key, longest=longest) for key in dict.fromkeys(keys) if key.name]
         fields = (mark for mark in self.figure.marks if isinstance(mark, Field) and mark.classes is None)
         return keys + [Key("", scale=mark.scale) for mark in fields]
 

@@ -21,7 +21,7 @@ from nnviz.ui.dialogs.base import Dialog
 from nnviz.ui.dialogs.choosing import ask_save, last_folder, may_read
 from nnviz.ui.dialogs.studies.composer import Composer
 from nnviz.ui.dialogs.studies.findings import Findings
-from nnviz.ui.export.pictures import STILL
+from nnviz.ui.export.pictures import PICTURES
 from nnviz.ui.export.poster import notes, save_poster
 from nnviz.ui.kit.jobs import Job
 from nnviz.ui.kit.theme import theme
@@ -301,7 +301,7 @@ class StudyDialog(Dialog):
 
     def _save_picture(self) -> None:
         results, chart_options = self.results[self.key], self.findings.chart_options
-        if path := ask_save(self, self._stem(), *STILL, inputs=files_read(results.study)):
+        if path := ask_save(self, self._stem(), *PICTURES, inputs=files_read(results.study)):
             self.attempt(lambda: save_poster(results, chart_options, path))
 
     def _save_runs(self) -> None:

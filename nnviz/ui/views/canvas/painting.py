@@ -15,6 +15,7 @@ from nnviz.ui.views.base import Hit, short_number, write
 from nnviz.ui.views.canvas.captions import Captions, written
 from nnviz.ui.views.canvas.layout import HEADING, PICTURE_SHARE, Edges, Placed
 from nnviz.ui.views.cells import draw_tiles, draw_values
+from nnviz.ui.views.legend import patterned
 from nnviz.ui.views.marks import draw_segments
 
 _SPOTS = np.array([0.68, 0.32, 0.78, 0.22, 0.6, 0.4, 0.87, 0.13, 0.5])  # signals rest half-way
@@ -84,9 +85,13 @@ class Painting(Captions):
             ink = ("muted", "positive", "negative")[sign]
             alpha = 1.0 if bright else faintest + (boldest - faintest) * share
             width = max(thickest * share**2 / (1 + held), 1.5 if bright else 1.0)
-            if width < 1.5 or (self.racing and not edges.curved):  # a hairline costs a tenth as much
+            if self.colours.printed:
+                alpha = min(alpha + 0.3, 1) if len(ends) <= 100 else alpha
+            elif width < 1.5 or (self.racing and not edges.curved):  # a hairline costs a tenth as much
                 width, alpha = 0, min(alpha * width, 1)
             pen = QPen(self.colours.ink(ink, alpha), width, Qt.PenStyle.DotLine if held else Qt.PenStyle.SolidLine)
+            if self.colours.printed and sign < 0:
+                patterned(pen, 3 if held else 1)
             _stroke(self.painter, edges, chosen, pen)
 
     def _band(self, edges: Edges) -> None:

@@ -124,7 +124,9 @@ class NetworkView(FigureView):
     def _link_keys(self) -> list[Key]:
         """Return the legend's keys for links. A link may be a weight or a coordinate, so they name neither."""
         links = self.figure.links
-        keys = [Key(tr("link < 0"), "negative", "line"), Key(tr("link > 0"), "positive", "line")] if links else []
+        style, pattern = ("pattern", 1) if theme().printed else ("line", 0)
+        signs = Key(tr("link < 0"), "negative", style, pattern=pattern), Key(tr("link > 0"), "positive", style)
+        keys = list(signs) if links else []
         flows = {each.flow for each in links}
         if "error" in flows:
             keys.append(Key(tr("error signal"), "error"))
