@@ -104,9 +104,9 @@ class StudyDialog(Dialog):
         self.start = ToolButton(Phrase("Run"), "primary", self.run)
         self.stop = ToolButton(Phrase("Cancel"), "boxed", self.cancel)
         self.export, menu = ToolButton(Phrase("Export"), "boxed"), QMenu(self)
-        translatable(menu.addAction("", self._save_report), text=Phrase("Report…"))
         translatable(menu.addAction("", self._save_picture), text=Phrase("Chart and table as a picture…"))
         translatable(menu.addAction("", self._save_runs), text=Phrase("Every run as CSV…"))
+        translatable(menu.addAction("", self._save_report), text=Phrase("Report…"))
         self.export.setMenu(menu)
         parts = self.chooser, self.start, self.stop, self.progress, self.status, None, self.open_file, self.export
         return container(hbox(*parts, gap=8))
