@@ -3,12 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from nnviz.core import numbers
 from nnviz.core.errors import UserError
 from nnviz.core.figures import Axis, Figure, Network, Path, Plot, Prose
-from nnviz.core.kind import Chart
 from nnviz.core.notation import NOTATIONS
 from nnviz.core.presenter import View
 from nnviz.core.text import tr
@@ -35,6 +32,7 @@ from nnviz.engine.record import Record
 from nnviz.engine.run import Run
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import Detail, Frame, frame_of
+from nnviz.session.pages import curve_pages, frame_with
 from nnviz.studies import table as study_table
 from nnviz.studies.charts import VIEWS, ChartOptions, measures, plot_of, views
 from nnviz.studies.results import Results
@@ -167,31 +165,16 @@ def _worked_step(run: Run, view: View) -> list[Block]:
     return blocks
 
 
-def _plot(run: Run, chart: Chart, title: str, curves: Mapping[str, np.ndarray]) -> Plot:
-    """Return named curves that differ in their dashes as well as their colours."""
-    log = chart.log and all((curve[:, 1] > 0).all() for curve in curves.values())
-    marks = (
-        Path(curve, name=name, ink=k ^ 1 if k < 2 else k, pattern=k) for k, (name, curve) in enumerate(curves.items())
-    )
-    y = Axis(title, (-0.03, 1.03) if chart.share else None, log)
-    return Plot(Axis(tr(run.kind.epoch_name)), y, tuple(marks))
-
-
 def _training(run: Run, frame: Frame) -> Iterator[Block]:
     """Yield how long the run trained, its curves, and the picture that shows best what it learnt."""
     done = tr("Epochs done: {epochs}. Steps done: {steps}.", epochs=run.epochs, steps=run.step)
     yield Paragraph(" ".join(filter(None, [done, run.why_stopped])))
-    now = run.step / run.model.steps_per_epoch
-    curves = {key: curve[curve[:, 0] <= now] for key, curve in run.curves.items()}
-    for chart in run.kind.charts:
-        drawn = {tr(name): curves[key] for key, name in chart.series.items() if len(curves.get(key, ())) > 1}
-        if drawn:
-            plot = _plot(run, chart, tr(chart.title), drawn)
-            yield Illustration(tr("{title} during training", title=chart.title), plot, (13.0, 6.0))
+    for page in curve_pages(frame).values() if run.step else ():
+        yield Illustration(tr("{title} during training", title=page.title), page.figure, (14.0, 6.0))
     if frame.scores.curve_rows:
         yield Paragraph(tr("Measured on {count} of the rows.", count=frame.scores.curve_rows), "note")
     if key := run.kind.companion or next(iter(frame.offered), ""):
-        figure = frame_of(Cursor(run), replace(frame.view, panels=(key,)), Detail.PANELS).panels[key]
+        figure = frame_with(run, key, frame.view).panels[key]
         if not isinstance(figure, Prose):
             yield from figure_blocks(frame.offered[key], figure, (13.0, 8.0))
 
@@ -237,8 +220,11 @@ def _comparison(run: Run, compared: Mapping[str, Curves], decimals: int) -> Iter
         rows.append([name, numbers.show(epochs, 1), *last])
     yield from tables(tr("The last point of each run's curves"), ["", tr("Epochs"), *titles], rows)
     for key, title in zip(shared, titles, strict=True):
-        drawn = {name: curves[key] for name, curves in compared.items() if key in curves}
-        yield Illustration(tr("{title} of each run", title=title), _plot(run, charts[key], title, drawn))
+        drawn = [(name, curves[key]) for name, curves in compared.items() if key in curves]
+        paths = tuple(Path(curve, name=name, ink=place, pattern=place) for place, (name, curve) in enumerate(drawn))
+        log = charts[key].log and all((path.xy[:, 1] > 0).all() for path in paths)
+        plot = Plot(Axis(tr(run.kind.epoch_name)), Axis(title, log=log), paths)
+        yield Illustration(tr("{title} of each run", title=title), plot, (14.0, 7.0))
 
 
 def _first_few(variants: Mapping[object, Sequence[Block]]) -> Iterator[Block]:

@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import docx
@@ -12,13 +13,12 @@ from PIL import Image
 from sklearn.metrics import mean_absolute_error
 
 import nnviz
-from dataclasses import replace
-from nnviz.core.words import Words
 from nnviz.core.edits import Retune
 from nnviz.core.markup import Node, fenced, letters, operator, row, word
 from nnviz.core.notation import NOTATIONS
 from nnviz.core.presenter import View
 from nnviz.core.text import in_language
+from nnviz.core.words import Words
 from nnviz.course.algorithms import every_line
 from nnviz.course.documents.blocks import Document, Equation, Heading, Illustration, Table, as_plain, tables
 from nnviz.course.documents.markdown import markdown

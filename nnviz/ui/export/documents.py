@@ -4,32 +4,21 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 
+from nnviz.core.page import Page
 from nnviz.course.documents.blocks import Document, Draw, Illustration
 from nnviz.course.documents.markdown import save_markdown
+from nnviz.ui.export.figures import page_bytes
 from nnviz.ui.export.pdf import save_pdf
-from nnviz.ui.export.pictures import image_of
 from nnviz.ui.kit.jobs import Progress
-from nnviz.ui.kit.theme import LIGHT, painting_in
-from nnviz.ui.views.any import StackView
 
 _DESCRIBING = 0.3  # its share of the progress bar
 
 
 def draw_png(illustration: Illustration) -> bytes:
     """Return the figure as a PNG for print. Only the window's thread may draw."""
-    view, buffer = StackView(), QBuffer()
-    with painting_in(LIGHT):
-        view.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
-        view.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)
-        view.resize(*(round(side * 42) for side in illustration.size))
-        view.show()
-        view.display(illustration.figure, 4)
-        image_of(view, 3).save(buffer, "PNG")  # type: ignore[call-overload]
-    view.close()
-    view.deleteLater()
-    return bytes(buffer.data().data())
+    return page_bytes(Page(illustration.figure, size=illustration.size))
 
 
 def save_document(document: Document, path: Path, draw: Draw = draw_png, progress: Progress = lambda _: None) -> None:
