@@ -4,10 +4,12 @@ from dataclasses import replace
 from typing import Any
 
 from nnviz.core.dataset import Dataset
+from nnviz.core.numbers import one_figure
 from nnviz.core.settings import EPOCHS, LEARNING_RATE, TARGET_ERROR, Choice, Number, Settings
 from nnviz.core.text import Phrase
 from nnviz.maths.activations import ACTIVATIONS
 from nnviz.parts.descent.settings import DESCENT, OPTIMISER, suited
+from nnviz.parts.tables import is_own_table
 
 SETTINGS = (
     Number(
@@ -81,9 +83,11 @@ SETTINGS = (
 
 
 def suggest(data: Dataset, given: Settings) -> Settings:
-    """Return a learning rate and a limit on units that suit the data."""
+    """Return a learning rate, a limit on units and a weight decay that suit the data."""
     recipe: dict[str, Any] = suited({"learning_rate": 1.0 if data.classes else 0.1}, given)
     if given.get("optimiser", "adam") == "adam":
         recipe["learning_rate"] = 0.1 if data.classes and len(data.features) <= 100 else 0.03
     recipe["most_units"] = 40 if "spiral" in data.name else 10
+    if is_own_table(data):  # or the later units would fit the noise
+        recipe["weight_decay"] = one_figure((2 if data.classes else 4) / len(data.train))
     return recipe

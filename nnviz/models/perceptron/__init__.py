@@ -6,12 +6,14 @@ from nnviz.core.dataset import Dataset, Needs
 from nnviz.core.diagnosis import Case, Diagnosis, Fix
 from nnviz.core.frozen import FROZEN
 from nnviz.core.kind import ACCURACY, Chart, Kind
+from nnviz.core.numbers import one_figure
 from nnviz.core.settings import EPOCHS, LEARNING_RATE, Choice, Flag, Settings
 from nnviz.core.text import Phrase, tr
 from nnviz.models.perceptron.presenter import PerceptronPresenter
 from nnviz.models.perceptron.rule import POCKET_ROWS, Perceptron
 from nnviz.parts.checks import separation
 from nnviz.parts.checks.curves import trained_long_enough
+from nnviz.parts.tables import epochs_for, is_own_table
 
 SETTINGS = (
     replace(
@@ -51,8 +53,21 @@ SETTINGS = (
 _OVERLAPPING = ("watermelon-3.0a", "moons", "iris", "breast-cancer", "digits")
 
 
+def _suggest_for_table(data: Dataset) -> Settings:
+    """Return a pocket where it is cheap, and else steps so small that the last few mistakes decide little."""
+    rows = len(data.train)
+    if rows <= 1000:
+        return {"pocket": True, "epochs": epochs_for(6000, rows, 1, 1, 100)}
+    epochs = epochs_for(20_000, rows, 1, 1, 20)
+    weights = len(data.features) * data.train.targets.shape[1]
+    # All the steps together can still turn the first weights, whose length is 1, right round.
+    return {"epochs": epochs, "learning_rate": one_figure(2 * weights**0.5 / (epochs * rows))}
+
+
 def suggest(data: Dataset, given: Settings) -> Settings:
     """Return the defaults for this data. Typed rows start as the textbooks' examples do."""
+    if is_own_table(data):
+        return _suggest_for_table(data)
     suggested = {"epochs": 100 if len(data.train) <= 1000 else 20, "pocket": data.name in _OVERLAPPING}
     if len(data.train) <= 20 and data.name != "xor":
         suggested["epochs"] = 1000

@@ -3,11 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
+from nnviz.core import limits
 from nnviz.core.dataset import Dataset
 from nnviz.core.numbers import one_figure
 from nnviz.core.settings import EPOCHS, LEARNING_RATE, TARGET_ERROR, Choice, Flag, Number, Settings
 from nnviz.core.text import Phrase
 from nnviz.parts.descent.settings import DESCENT, OPTIMISER, suited
+from nnviz.parts.tables import is_own_table
 
 MOST_UNITS = 2000
 _BY_GRADIENT = ("training", ("gradient",))
@@ -78,8 +80,24 @@ SETTINGS = (
 )
 
 
+def _table_recipe(data: Dataset) -> dict[str, Any]:
+    """Return many broad units, with their weights solved for under a slight penalty."""
+    rows, inputs = data.train.inputs.shape
+    room = limits.BATCH_VALUES.most // (3 * rows) - data.train.targets.shape[1]
+    units = max(min(max(20 * inputs, 2 * len(data.classes)), 150, rows * 2 // 3, room), 1)
+    spread, decay = (4.0, 0.0001) if inputs > rows / 4 else (2.0, 0.003)
+    return {"training": "least-squares", "units": units, "spread": spread, "weight_decay": one_figure(decay / rows)}
+
+
+def _asks_for_gradient(given: Settings) -> bool:
+    """Return whether the user chose the gradient, or a setting that only it reads."""
+    if "training" in given:
+        return bool(given["training"] == "gradient")
+    return any(setting.key in given for setting in SETTINGS if setting.only_if == _BY_GRADIENT)
+
+
 def suggest(data: Dataset, given: Settings) -> Settings:
-    """Return a number of units and a learning rate that suit the data."""
+    """Return a number of units and a way of training them that suit the data."""
     rows, inputs = data.train.inputs.shape
     units = 10 if inputs <= 2 else 20
     if inputs == 1:
@@ -93,4 +111,6 @@ def suggest(data: Dataset, given: Settings) -> Settings:
     recipe: dict[str, Any] = suited({"units": units, "learning_rate": one_figure(safe)}, given)
     if optimiser == "momentum":
         recipe["learning_rate"] = one_figure(min(2 * safe, 0.3))
+    if is_own_table(data) and not _asks_for_gradient(given):
+        return recipe | _table_recipe(data)
     return recipe

@@ -6,6 +6,7 @@ from typing import Any
 from nnviz.core.dataset import Dataset
 from nnviz.core.settings import EPOCHS, Choice, Number, Settings
 from nnviz.core.text import Phrase
+from nnviz.parts.tables import is_own_table
 
 SETTINGS = (
     Choice(
@@ -90,7 +91,7 @@ _BY_NAME: dict[str, dict[str, Any]] = {
 
 def suggest(data: Dataset, given: Settings) -> Settings:
     """Return the defaults for this data."""
-    recipe = _BY_NAME.get(data.name, {})
+    recipe = {"C": 1.0} if is_own_table(data) else _BY_NAME.get(data.name, {})
     if given.get("kernel") == "polynomial":
         # The textbooks' (1 + x·z)ᵈ, where the rows are few enough to check by hand.
         return recipe | {"gamma": 1.0 if len(data.train) <= 20 and data.exact else "scale"}

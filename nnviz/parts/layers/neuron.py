@@ -23,6 +23,7 @@ from nnviz.parts.layers.presenter import BackpropPresenter
 from nnviz.parts.layers.settings import BATCH_SIZE, RATE
 from nnviz.parts.panels.plane import Plane
 from nnviz.parts.panels.supervised import curve_inputs, fitted_curve, inline, surface
+from nnviz.parts.tables import curvature, epochs_for, even_batch, is_own_table
 
 _MOST_WORK = 2e8  # rows × inputs × weights, for a direct solution
 _BATCH_SIZE = replace(
@@ -43,16 +44,23 @@ def neuron_settings(*own: Setting) -> tuple[Setting, ...]:
 def suggest_neuron(data: Dataset, given: Settings, flatness: float, updates: int) -> dict[str, Any]:
     """Return a rate that is stable on this data, for an error `flatness` times less curved than a linear unit's."""
     features = Features(data, {setting.key: given.get(setting.key, setting.default) for setting in FEATURES})
-    with np.errstate(over="ignore"):
-        lengths = np.square(features(data.train.thinned(2000).inputs)).sum(1) + 1
-    rows, batch = len(data.train), given.get("batch_size", 1)
+    rows = len(data.train)
+    in_batches = is_own_table(data) and "batch_size" not in given
+    usual_batch = even_batch(rows, 256) if is_own_table(data) else 1
+    batch = given.get("batch_size", usual_batch)
     size = rows if batch == "all" else min(batch, rows)
-    # The mean squared length bounds the curvature. Small batches are noisy, and go slower.
-    rate = flatness * min(min(0.03 * size, 1) / lengths.mean(), size / lengths.max())
+    with np.errstate(over="ignore"):
+        if in_batches:
+            rate = flatness * min(1 / curvature(features(data.train.inputs), size), 0.2)
+            epochs = epochs_for(2000, rows, size, 10, 2000)
+        else:
+            lengths = np.square(features(data.train.thinned(2000).inputs)).sum(1) + 1
+            # The mean squared length bounds the curvature. Small batches are noisy, and go slower.
+            rate = flatness * min(min(0.03 * size, 1) / lengths.mean(), size / lengths.max())
+            epochs = epochs_for(updates, rows, size, 10, 2000)
     reduction = given.get("reduction", "sum" if batch == "all" else "mean")
     rate /= size if reduction == "sum" else 1
-    epochs = np.clip(updates * size / rows, 10, 2000)
-    recipe = {"learning_rate": one_figure(rate), "reduction": reduction, "epochs": int(one_figure(epochs))}
+    recipe = {"batch_size": usual_batch, "learning_rate": one_figure(rate), "reduction": reduction, "epochs": epochs}
     return suited(recipe, given)
 
 

@@ -23,6 +23,7 @@ from nnviz.core.text import Phrase
 from nnviz.maths.activations import ACTIVATIONS
 from nnviz.parts.descent.settings import DESCENT, INITIALISATION, OPTIMISER, suited
 from nnviz.parts.layers.features import FEATURES
+from nnviz.parts.tables import curvature, epochs_for, even_batch, is_own_table
 
 MOST_LAYERS, MOST_UNITS = 32, 10_000
 _UNITS = Number("units", Phrase("Units"), 4, Phrase("Units in a layer."), low=1, high=MOST_UNITS, whole=True)
@@ -115,12 +116,41 @@ def _recipe(data: Dataset) -> dict[str, Any]:
     return modern | {"hidden": [6] if inputs <= 2 else [8], "updates": 5_000}
 
 
+def _table_recipe(data: Dataset, given: Settings) -> dict[str, Any]:
+    """Return one layer of ReLUs, with a weight decay that matters less the more rows there are."""
+    rows, inputs = data.train.inputs.shape
+    batch = even_batch(rows, 32 if rows < 1000 else 64 if rows < 4000 else 128)
+    # Cross-entropy curves a quarter as much as squared error.
+    fastest, flatness = (0.3, 4) if data.classes else (0.15, 1)
+    wide = inputs > rows / 4
+    # Each input is another way to fit a number's noise. A wide table is held back by its small first weights instead.
+    decay = 1 if data.classes or wide else min(max(inputs / 4, 0.5), 3)
+    recipe = {
+        "hidden": [16 if rows <= 200 else 64],
+        "activation": "relu",
+        "loss": "cross-entropy" if data.classes else "squared",
+        "batch_size": batch,
+        "learning_rate": min(fastest, flatness * 0.6 / curvature(data.train.inputs, batch)),
+        "weight_decay": one_figure(decay / rows),
+        "epochs": epochs_for(3000, rows, batch, 10, 1000 if wide else 500),
+    }
+    # Few rows never correct most of a wide layer's first weights, so those start small. A deep network would stall.
+    shallow = len(given.get("hidden", [1])) == 1 and given.get("activation", "relu") in ("relu", "tanh")
+    if wide and shallow and "initialisation" not in given:
+        recipe |= {"initialisation": "normal", "initial_range": one_figure(0.1 / inputs**0.5)}
+    return recipe
+
+
 def suggest(data: Dataset, given: Settings) -> Settings:
+    """Return the defaults for this data that suit the settings given."""
     rows, targets = len(data.train), data.train.targets
-    recipe: dict[str, Any] = {"loss": "squared", "batch_size": 1, "learning_rate": 0.5} | _recipe(data)
+    if own_table := is_own_table(data):
+        recipe = _table_recipe(data, given)
+    else:
+        recipe = {"loss": "squared", "batch_size": 1, "learning_rate": 0.5} | _recipe(data)
+        recipe["epochs"] = max(round(recipe.pop("updates") * recipe["batch_size"] / rows), 10)
+        recipe["epochs"] = int(one_figure(min(recipe["epochs"], 5000)))
     usual_batch, book = recipe["batch_size"], "activation" not in recipe
-    recipe["epochs"] = max(round(recipe.pop("updates") * usual_batch / rows), 10)
-    recipe["epochs"] = int(one_figure(min(recipe["epochs"], 5000)))
     recipe["precision"] = "single" if len(data.features) > 500 and not data.exact else "double"
     if isinstance(given.get("activation"), list):
         recipe["hidden"] = recipe["hidden"][:1] * len(given["activation"])
@@ -143,7 +173,7 @@ def suggest(data: Dataset, given: Settings) -> Settings:
         size = rows if batch == "all" else min(batch, rows)
         rate = recipe["learning_rate"] * min(size / usual_batch, 1) ** 0.5
         rate /= size if given.get("reduction", recipe["reduction"]) == "sum" else 1
-        # Unscaled inputs multiply the gradient, and the effect of a change, by their size.
-        rate /= max(float(np.square(data.train.inputs[:1000]).mean()) / 4, 1)
+        if not own_table:  # unscaled inputs multiply the gradient, and the effect of a change, by their size
+            rate /= max(float(np.square(data.train.inputs[:1000]).mean()) / 4, 1)
         recipe["learning_rate"] = one_figure(rate)
     return suited(recipe, given)
