@@ -1,6 +1,6 @@
 """python -m tools.benchmarks [PART...]: nnviz beside its peers, in one run, one thread each, as Markdown.
 
-The parts are "peers", "networks" and "window", and with none all three run. The last two need a display.
+The parts are "peers", "defaults", "networks" and "window", and with none they all run. The last two need a display.
 "peers:som,rbm" is those modules of this folder alone, and "networks:svm,cnn" is those networks alone.
 """
 
@@ -12,7 +12,7 @@ from importlib import import_module
 
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ[variable] = "1"
-PARTS = ("peers", "networks", "window")
+PARTS = ("peers", "defaults", "networks", "window")
 
 
 def main(parts):

@@ -1,5 +1,7 @@
 """The defaults' test scores beside scikit-learn's, on the same rows. A score is the accuracy, or R² for numbers."""
 
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
-from tools.benchmarks.made_tables import UNSEEN
+from tools.benchmarks.made_tables import TUNING, UNSEEN
 from tools.benchmarks.workload import heading, line
 
 MARGIN, SEEDS = 0.02, 5
@@ -27,15 +29,17 @@ PEERS = {  # for classes, and for numbers
 }
 
 
-def experiment_on(table, model):
+@cache
+def experiment_on(title):
     """Return the experiment of reading this table from a file."""
-    x, y = table[0], table[1].reshape(len(table[1]), -1)
+    x, y = (TUNING | UNSEEN)[title]()
+    y = y.reshape(len(y), -1)
     targets = [f"y{k}" for k in range(y.shape[1])]
     header = ",".join([*(f"x{k}" for k in range(x.shape[1])), *targets])
     with TemporaryDirectory() as folder:
         path = Path(folder, "table.csv")
         np.savetxt(path, np.hstack([x.astype(object), y.astype(object)]), "%s", ",", header=header, comments="")
-        return Experiment(model, {"file": str(path), "target": targets, "test_fraction": 0.2}).loaded()
+        return Experiment("mlp", {"file": str(path), "target": targets, "test_fraction": 0.2}).loaded()
 
 
 def our_score(model, data):
@@ -44,21 +48,23 @@ def our_score(model, data):
     return r2_score(data.test.targets, model.predict(data.test.inputs))
 
 
-def peer_score(name, data, seed):
+@cache
+def peer_score(peers, title, seed):
     """Return the peer's score. It gets the number targets standardised, as nnviz does."""
-    peer = PEERS[name][not data.classes]()
+    data = experiment_on(title).with_settings({"seed": seed}).prepared().data
+    peer = peers[not data.classes]()
     if "random_state" in peer.get_params():
         peer.set_params(random_state=seed)
     train, test = (rows.labels if data.classes else rows.targets.squeeze() for rows in (data.train, data.test))
     return make_pipeline(StandardScaler(), peer).fit(data.train.raw, train).score(data.test.raw, test)
 
 
-def scores(name, table, seeds):
+def scores(name, title, seeds):
     """Return nnviz's score and the peer's, a row for each seed."""
-    experiment, found = experiment_on(table, name), []
+    experiment, found = replace(experiment_on(title), model=name), []
     for seed in range(seeds):
         run = Run(experiment.with_settings({"seed": seed})).train()
-        found.append((our_score(run.model, run.data), peer_score(name, run.data, seed)))
+        found.append((our_score(run.model, run.data), peer_score(PEERS[name], title, seed)))
     return np.array(found)
 
 
@@ -67,9 +73,9 @@ def report(*names):
     for name in names or PEERS:
         found = {}
         for title, make in UNSEEN.items():
-            x, y = table = make()
+            x, y = make()
             if PEERS[name][y.dtype.kind == "f"] and (name != "svm" or len(x) <= 20_000):
-                found[title] = scores(name, table, SEEDS if len(x) <= 5000 else 1)
+                found[title] = scores(name, title, SEEDS if len(x) <= 5000 else 1)
         gaps = {title: np.median(both[:, 0] - both[:, 1]) for title, both in found.items()}
         misses = [f"{title} {gap:.2f}" for title, gap in gaps.items() if gap < -MARGIN]
         means = (f"{mean:.3f}" for mean in np.mean([both.mean(0) for both in found.values()], 0))

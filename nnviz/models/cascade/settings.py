@@ -86,8 +86,10 @@ def suggest(data: Dataset, given: Settings) -> Settings:
     """Return a learning rate, a limit on units and a weight decay that suit the data."""
     recipe: dict[str, Any] = suited({"learning_rate": 1.0 if data.classes else 0.1}, given)
     if given.get("optimiser", "adam") == "adam":
-        recipe["learning_rate"] = 0.1 if data.classes and len(data.features) <= 100 else 0.03
+        recipe["learning_rate"] = 0.1 if data.classes and len(data.features) <= 100 and not is_own_table(data) else 0.03
     recipe["most_units"] = 40 if "spiral" in data.name else 10
-    if is_own_table(data):  # or the later units would fit the noise
+    if is_own_table(data):
+        recipe["most_units"] = min(max(2 * len(data.classes), 10), 40)
+        # Without it, the later units fit the noise.
         recipe["weight_decay"] = one_figure((2 if data.classes else 4) / len(data.train))
     return recipe

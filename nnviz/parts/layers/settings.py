@@ -120,6 +120,7 @@ def _table_recipe(data: Dataset, given: Settings) -> dict[str, Any]:
     """Return one layer of ReLUs, with a weight decay that matters less the more rows there are."""
     rows, inputs = data.train.inputs.shape
     batch = even_batch(rows, 32 if rows < 1000 else 64 if rows < 4000 else 128)
+    size = rows if given.get("batch_size") == "all" else min(given.get("batch_size", batch), rows)
     # Cross-entropy curves a quarter as much as squared error.
     fastest, flatness = (0.3, 4) if data.classes else (0.15, 1)
     wide = inputs > rows / 4
@@ -130,7 +131,7 @@ def _table_recipe(data: Dataset, given: Settings) -> dict[str, Any]:
         "activation": "relu",
         "loss": "cross-entropy" if data.classes else "squared",
         "batch_size": batch,
-        "learning_rate": min(fastest, flatness * 0.6 / curvature(data.train.inputs, batch)),
+        "learning_rate": min(fastest, flatness * 0.6 / curvature(data.train.inputs, size)),
         "weight_decay": one_figure(decay / rows),
         "epochs": epochs_for(3000, rows, batch, 10, 1000 if wide else 500),
     }
