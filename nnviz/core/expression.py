@@ -302,5 +302,7 @@ class Best(Expr):
         visible = sorted(self._ranked(values)[: MOST_TERMS - 1].tolist())
         pieces = [self.term.print(replace(digits, term=k)) for k in visible]
         nodes = [_under(p.node, letters(f"{self.index}={k + 1}")) for k, p in zip(visible, pieces, strict=True)]
-        listed = _joined(nodes + [operator("⋯")] * (len(visible) < len(values)), ",")
+        if len(visible) < len(values):
+            nodes.append(operator("⋯"))
+        listed = _joined(nodes, ",")
         return Piece(row(name, fenced(listed)), POWER, self._result(visible, [p.value for p in pieces]))

@@ -31,6 +31,7 @@ class Notation:
     radial: str  # the output of a radial basis unit
     kernel: str  # of a support vector machine
     label: str  # a class as −1 or +1
+    prediction: str  # a convolutional network's output
     target: str
     error: str
     sample: str  # the index over samples
@@ -60,6 +61,7 @@ ZHOU = Notation(
     radial="ρ",
     kernel="κ",
     label="y",
+    prediction="ŷ",
     target="y",
     error="E",
     sample="k",
@@ -79,6 +81,7 @@ DUDA = Notation(
     radial="φ",
     kernel="k",
     label="d",
+    prediction="y",
     target="t",
     error="J",
     sample="p",

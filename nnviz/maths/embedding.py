@@ -35,7 +35,7 @@ def nearest(units: Array, query: Array, without: Array, count: int) -> tuple[Arr
     return best, cosines[best]
 
 
-def steady_plane(rows: Array, rounds: int = 8) -> Array:
+def steady_plane(rows: Array) -> Array:
     """Return the rows on a plane near that of their first two principal components.
 
     Exact components flip and swap as the rows move. A few rounds of subspace iteration from a fixed
@@ -44,7 +44,7 @@ def steady_plane(rows: Array, rounds: int = 8) -> Array:
     centred = rows - rows.mean(0)
     angles = np.arange(len(rows)) * 2.399963  # the golden angle: spread evenly, however many there are
     places = np.column_stack([np.cos(angles), np.sin(angles)])
-    for _ in range(rounds):
+    for _ in range(8):
         left, _, right = np.linalg.svd(centred.T @ places, full_matrices=False)
         places = centred @ (left @ right)
     return places

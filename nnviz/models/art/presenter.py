@@ -66,7 +66,7 @@ class ARTPresenter(OneLayerPresenter[ART]):
     def unit(self) -> int:
         """Return the picked unit if this phase deals with it, or else the unit being tried."""
         pick = self.latest(UNIT, WEIGHTS)
-        dealt_with = self.phase.units if isinstance(self.phase, Reset) else range(len(self.before["weights"]))
+        dealt_with = self.phase.units if isinstance(self.phase, Reset) else range(len(self.before[WEIGHTS]))
         if pick and pick.at[-1] in dealt_with and not isinstance(self.phase, Resonate):
             return pick.at[-1]
         if self.view.quiz and isinstance(self.phase, Choose):  # the quiz is about to ask which is tried first
@@ -154,7 +154,7 @@ class ARTPresenter(OneLayerPresenter[ART]):
             sentence = Phrase("A category is born: unit {unit} takes the pattern as its template.")
         elif not self.model.fuzzy:
             sentence = Phrase("The template of unit {unit} keeps only what it shares with the pattern.")
-        elif (self.before["weights"][j] <= self.pattern).all():
+        elif (self.before[WEIGHTS][j] <= self.pattern).all():
             sentence = Phrase("The row is already in the box of unit {unit}, so the box stays as it is.")
         elif not self.model.settings["learning_rate"]:
             sentence = Phrase("The learning rate is 0, so nothing is learnt.")

@@ -99,7 +99,7 @@ class CNNFormulas:
         """Return a cell's output; or, given a letter and values, the outputs that a sum runs over."""
         base = "a" if k else "x"
         if k == self.model.depth:
-            base = "ŷ" if self.notation.target == "y" else "y"
+            base = self.notation.prediction
         return Var(self._symbol(base, k, cell), self.outputs(k)[cell] if values is None else values.ravel())
 
     def delta(self, k: int, cell: Cell | str, values: Array | None = None) -> Var:

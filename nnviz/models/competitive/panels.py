@@ -40,7 +40,7 @@ def clusters(presenter: OneLayerPresenter[Competitive]) -> Figure:
     if not alive.all():
         marks.append(Points(units.xy[~alive], name=tr("dead"), ink="muted", style="hollow"))
     if presenter.passed(Adapt):
-        marks += prototypes.moves(plane, presenter.before["weights"], weights)
+        marks += prototypes.moves(plane, presenter.before[WEIGHTS], weights)
     return plane.plot(*marks, note=prototypes.cells_note(plane))
 
 

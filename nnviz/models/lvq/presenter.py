@@ -133,5 +133,5 @@ class LVQPresenter(OneLayerPresenter[LVQ]):
         marks.append(Points(units.xy, name=tr("prototype"), style="star", labels=numbers))
         marks.append(replace(units, classes=labels, class_names=names, style="ring"))
         if isinstance(self.phase, Move):
-            marks += prototypes.moves(plane, self.before["weights"], weights)
+            marks += prototypes.moves(plane, self.before[WEIGHTS], weights)
         return plane.plot(*marks, note=prototypes.cells_note(plane))

@@ -14,7 +14,7 @@ from nnviz.core.figures import Figure, Group, Links, Network, Quantity, Scale
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Index, Symbol, indexed
 from nnviz.core.model import Phase
-from nnviz.core.picks import INPUT, UNIT
+from nnviz.core.picks import INPUT, UNIT, WEIGHTS
 from nnviz.core.presenter import Explanation, Panel, PhaseInfo, listed
 from nnviz.core.text import tr
 from nnviz.models.oja import panels
@@ -72,7 +72,7 @@ class OjaPresenter(OneLayerPresenter[Oja]):
         if j == 0 or not self.model.sanger:
             sentence = tr("Unit {unit} rebuilds the input from its output, back along its weights.", unit=j + 1)
             return Explanation((Formula(self._r(i, j), self._y(j) * self.weight(i, j)),), sentence)
-        y, w = self.earlier(Respond).y[: j + 1], self.before["weights"][: j + 1]
+        y, w = self.earlier(Respond).y[: j + 1], self.before[WEIGHTS][: j + 1]
         total = Sum(f"k≤{j + 1}", entry("y", y, "k") * self.weight(i, "k", w))
         sentence = tr(
             "Units 1 to {unit} rebuild the input together, so unit {unit} learns only what the earlier ones miss.",

@@ -56,7 +56,7 @@ def unfolding(presenter: OneLayerPresenter[SOM]) -> Figure:
     if len(weights) <= 900:
         marks.append(units)
     if isinstance(presenter.phase, Adapt | Average):
-        marks += prototypes.moves(plane, presenter.before["weights"], weights)
+        marks += prototypes.moves(plane, presenter.before[WEIGHTS], weights)
     won = [] if presenter.winner is None else [presenter.winner]  # its key stays, or the plot would jump at every step
     marks.append(Points(units.xy[won], name=tr("winner"), ink="error", style="star"))
     note = tr("A projection: threads that cross here may pass far apart.") if plane.projected else ""

@@ -14,7 +14,7 @@ from nnviz.core.figures import Button, Figure, Group, Links, Network, Quantity, 
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol, indexed
 from nnviz.core.model import Phase
-from nnviz.core.picks import MEMBER, UNIT, Pick
+from nnviz.core.picks import MEMBER, UNIT, WEIGHTS, Pick
 from nnviz.core.presenter import Explanation, Panel, PhaseInfo, Subjects, listed
 from nnviz.core.text import Phrase, tr
 from nnviz.maths.distances import squared_lengths
@@ -73,7 +73,7 @@ class SOMPresenter(OneLayerPresenter[SOM]):
     @cached_property
     def d2(self) -> Array:
         d2 = self.earlier(Compete).d2
-        return squared_lengths(self.x - self.before["weights"]) if d2 is None else d2
+        return squared_lengths(self.x - self.before[WEIGHTS]) if d2 is None else d2
 
     @cached_property
     def h(self) -> Array:
@@ -212,7 +212,7 @@ class SOMPresenter(OneLayerPresenter[SOM]):
         if not isinstance(self.phase, Adapt | Average):
             return self.links(forward=isinstance(self.phase, Compete))
         units = [self.unit()] if self.model.weights.size > _MOST_CHANGES else slice(None)
-        return self.links(change=self.model.weights[units] - self.before["weights"][units])
+        return self.links(change=self.model.weights[units] - self.before[WEIGHTS][units])
 
     def panels(self) -> dict[str, Panel]:
         offered = {}

@@ -38,12 +38,13 @@ class Features:
         self.data, self.given, self.frequency = data, len(data.features), settings["frequency"]
         every = np.arange(self.given)
         self.sines = every if settings["sines"] else every[:0]
-        pairs = settings["squares"] * self.given + settings["products"] * self.given * (self.given - 1) // 2
-        self.count = self.given + pairs + len(self.sines)
+        squared = every if settings["squares"] else every[:0]
+        products = self.given * (self.given - 1) // 2 if settings["products"] else 0
+        self.count = self.given + len(squared) + products + len(self.sines)
         if data.image and self.count > self.given:
             raise UserError(tr("Squares, products and sines of the inputs are for tables, not for images."))
         limits.ENCODED_VALUES.check(self.count * (len(data.train) + len(data.test)))
-        self.pairs = np.array([every, every])[:, : self.given * settings["squares"]]
+        self.pairs = np.array([squared, squared])
         if settings["products"]:
             self.pairs = np.hstack([self.pairs, np.triu_indices(self.given, 1)])
 

@@ -81,11 +81,7 @@ def _placing(addresses: list[Address], signs: list[float], *point: float) -> Act
 
 
 def error_surface(
-    presenter: Presenter[Any],
-    naming: Naming,
-    usual: tuple[int, int],
-    goal: tuple[str, Array] | None = None,
-    note: str = "",
+    presenter: Presenter[Any], naming: Naming, usual: tuple[int, int], goal: tuple[str, Array] | None = None
 ) -> Plot:
     """Return the error over two weights, at first those at the `usual` places. `goal` is a vector to mark."""
     model: LayeredNetwork = presenter.model
@@ -112,6 +108,7 @@ def error_surface(
     here = model.errors_at(places, model.weights[None, places], rows)[0]  # it may be lower than any point of the grid
     lines = Path(contours(errors, x, y, low + (high - low) * _LEVELS), ink="muted", join="pairs", style="faint")
 
+    note = tr("The other weights are held as they are now.") if choosers else tr("Click to go on from there.")
     if len(rows) < len(model.fitted):
         note = tr("On {count} of {total} rows.", count=len(rows), total=len(model.fitted))
     if min(places) < model.trail.first:
@@ -122,6 +119,5 @@ def error_surface(
         (Field(errors, Scale.upward(high, min(low, here)), tr("Error")), lines, *marks),
         on_press=partial(_placing, [*map(weights.address, places)], signs),
         choosers=choosers,
-        note=note
-        or (tr("The other weights are held as they are now.") if choosers else tr("Click to go on from there.")),
+        note=note,
     )

@@ -62,7 +62,9 @@ def activation_plot(formulas: BackpropFormulas[LayeredNetwork], layer: int, unit
     slopes = activation.slope(outputs) * own
     curve, slope = np.column_stack([x, outputs[0]]), np.column_stack([x, slopes[0]])
 
-    net = inline(names.net(layer, unit)) + f" − {inline(names.bias(layer, unit))}" * names.notation.thresholds
+    net = inline(names.net(layer, unit))
+    if names.notation.thresholds:
+        net += f" − {inline(names.bias(layer, unit))}"
     marks = (
         Path(curve[:-1], name=tr(activation.title)),
         Path(slope[:-1], name=tr("slope"), ink="error", style="dashed"),

@@ -135,7 +135,7 @@ class OneLayerPresenter(Presenter[M]):
     def weight(self, i: Index, j: Index, weights: Array | None = None, letter: str = "w") -> Var:
         """Return the weight from input i to unit j, as the step began unless `weights` are given."""
         if weights is None:
-            weights = self.before["weights"]
+            weights = self.before[WEIGHTS]
         return Var(weight_symbol(self.notation, i, j, letter), weights[at(j), at(i)], "weight")
 
     def squared_distance(self, i: int, j: int) -> Expr:
