@@ -1,4 +1,4 @@
-"""Which rows each step takes."""
+"""Which rows each step takes, and how many rows are answered at once."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -47,3 +47,9 @@ class StackedBatches(Batches):
     def _join(self) -> None:
         runs = len(self._orders)
         self.order = np.ascontiguousarray(np.array(self._orders).T * runs + np.arange(runs))
+
+
+def chunks(count: int, size: int) -> list[slice]:
+    """Return slices of this size that cover `count` rows, to bound memory. There is always at least one."""
+    size = max(size, 1)
+    return [slice(start, start + size) for start in range(0, max(count, 1), size)]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nnviz.core.arrays import Array
+from nnviz.maths.batches import chunks
 
 _BLOCK = 65_536  # distances held at once: they stay in the processor's cache, and memory stays flat
 
@@ -50,9 +51,7 @@ def nearest(rows: Array, prototypes: Array) -> Nearest:
     """Find the nearest prototypes by one matrix product, and settle close calls by true distances."""
     scores, lengths = _ranking(rows, prototypes)
     winners, runners_up, gaps = np.empty(len(rows), int), np.empty(len(rows), int), np.empty(len(rows))
-    size = max(_BLOCK // len(prototypes), min(rows.shape[1], 256))
-    for start in range(0, len(rows), size):
-        block = slice(start, start + size)
+    for block in chunks(len(rows), max(_BLOCK // len(prototypes), min(rows.shape[1], 256))):
         winners[block], runners_up[block], gaps[block] = _best_two(scores(block))
 
     by_row = np.ascontiguousarray(prototypes) if len(rows) > len(prototypes) else prototypes

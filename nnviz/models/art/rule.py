@@ -13,6 +13,7 @@ from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.model import Clusters, Memory, Phase, State, Stop
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
+from nnviz.maths.batches import chunks
 from nnviz.parts.one_layer import network
 from nnviz.parts.one_layer.network import NO_ROWS, OneLayer, given_by_hand
 
@@ -198,12 +199,11 @@ class ART(OneLayer):
         winners = np.full(len(inputs), NONE)
         if not self.count:
             return winners
-        size = max(_BLOCK // (self.weights.size if self.fuzzy else len(self.weights)), 1)
-        for start in range(0, len(inputs), size):
-            T, m = self.compare(self.coded(inputs[start : start + size]))
+        for part in chunks(len(inputs), _BLOCK // (self.weights.size if self.fuzzy else len(self.weights))):
+            T, m = self.compare(self.coded(inputs[part]))
             passed = m[:, : self.count] >= self.settings["vigilance"]
             best = np.where(passed, T[:, : self.count], -1).argmax(1)
-            winners[start : start + size] = np.where(passed.any(1), best, NONE)
+            winners[part] = np.where(passed.any(1), best, NONE)
         return winners
 
     def predict(self, inputs: Array) -> Array:

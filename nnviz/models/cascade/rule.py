@@ -17,9 +17,10 @@ from nnviz.core.model import Memory, Phase, State, Stop
 from nnviz.core.picks import Part
 from nnviz.core.settings import Settings
 from nnviz.maths.activations import ACTIVATIONS, Sigmoid
+from nnviz.maths.batches import chunks
 from nnviz.maths.caching import RowsCache
 from nnviz.parts.descent.phases import Error, Review, Update
-from nnviz.parts.readout.model import Gradient, Output, ReadoutModel, Samples, chunks
+from nnviz.parts.readout.model import CHUNK_VALUES, Gradient, Output, ReadoutModel, Samples
 
 INPUT_WEIGHTS, CASCADE_WEIGHTS, HIDDEN_BIAS = Part("input_weights"), Part("cascade_weights"), Part("hidden_bias")
 DIRECT_WEIGHTS, OUTPUT_WEIGHTS, OUTPUT_BIAS = Part("direct_weights"), Part("output_weights"), Part("output_bias")
@@ -335,8 +336,9 @@ class CascadeCorrelation(ReadoutModel):
             return b, self.f(self.v @ s), self.f_out(self.w @ s)
 
     def predict(self, inputs: Array) -> Array:
+        parts = chunks(len(inputs), CHUNK_VALUES // self.w.shape[1])
         with np.errstate(over="ignore"):
-            nets = [self.w @ self.cascade(part)[-1] for part in chunks(inputs, self.w.shape[1])]
+            nets = [self.w @ self.cascade(inputs[part])[-1] for part in parts]
             return self.f_out(np.hstack(nets)).T
 
     def score(self, rows: Rows) -> dict[str, float]:

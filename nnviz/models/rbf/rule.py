@@ -13,13 +13,14 @@ from nnviz.core.model import Phase, State, Stop
 from nnviz.core.picks import BIAS, WEIGHTS, Part
 from nnviz.core.settings import Settings
 from nnviz.core.text import Phrase, tr
+from nnviz.maths.batches import chunks
 from nnviz.maths.caching import RowsCache
 from nnviz.maths.dense import with_dummy
 from nnviz.maths.distances import nearest, totals_won
 from nnviz.models.rbf.fitting import least_squares, neighbour_gaps, sample_rows, squared_distances
 from nnviz.parts.descent.phases import Error, Update
 from nnviz.parts.readout import model as readout
-from nnviz.parts.readout.model import Output, ReadoutModel, Samples, chunks
+from nnviz.parts.readout.model import CHUNK_VALUES, Output, ReadoutModel, Samples
 
 CENTRES = Part("centres")
 LOG_BETA = Part("log_beta")
@@ -239,7 +240,8 @@ class RBF(ReadoutModel):
         return self._gaussians(squared_distances(self.centres, inputs))
 
     def predict(self, inputs: Array) -> Array:
-        return np.concatenate([self.responses(part).T @ self.w + self.bias for part in chunks(inputs, len(self.w))])
+        parts = chunks(len(inputs), CHUNK_VALUES // len(self.w))
+        return np.concatenate([self.responses(inputs[part]).T @ self.w + self.bias for part in parts])
 
     def score(self, rows: Rows) -> dict[str, float]:
         return self.metrics(self.w.T.dot(self._gaussians(self.distances(rows))) + self.bias[:, None], rows)

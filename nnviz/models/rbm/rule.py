@@ -19,7 +19,7 @@ from nnviz.core.picks import WEIGHTS, Part
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
 from nnviz.maths.activations import Sigmoid
-from nnviz.maths.batches import Batches
+from nnviz.maths.batches import Batches, chunks
 from nnviz.maths.binary import is_binary
 from nnviz.maths.dense import with_ones
 from nnviz.models.rbm.likelihood import Distribution, can_enumerate, free_energy
@@ -180,9 +180,9 @@ class Machine:
     @np.errstate(over="ignore")
     def score(self, inputs: Array) -> dict[str, float]:
         """Return the mean squared error of a reconstructed unit, and the mean free energy of a row."""
-        size, error, energy = max(_CHUNK_VALUES // (self.visible + self.hidden), 1), 0.0, 0.0
-        for start in range(0, len(inputs), size):
-            v = np.asarray(inputs[start : start + size], self.dtype)
+        error = energy = 0.0
+        for part in chunks(len(inputs), _CHUNK_VALUES // (self.visible + self.hidden)):
+            v = np.asarray(inputs[part], self.dtype)
             net = v @ self.weights + self.hidden_bias
             p = self.sigmoid(net)
             q = self.sigmoid(p @ self.weights.T + self.visible_bias)

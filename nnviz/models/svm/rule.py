@@ -14,6 +14,7 @@ from nnviz.core.limits import Limit
 from nnviz.core.model import Memory, Model, Phase, State, Stop
 from nnviz.core.settings import Settings
 from nnviz.core.text import Phrase, tr
+from nnviz.maths.batches import chunks
 from nnviz.maths.caching import RowsCache
 from nnviz.models.svm.kernels import make_kernel
 from nnviz.models.svm.machine import BinarySVM, kernel_rows
@@ -189,7 +190,7 @@ class SVM(Model):
     def _kernel_sums(self, inputs: Array, support: Array, weights: Array) -> Array:
         """Return Σ α y κ over these support vectors, for each row of inputs."""
         kernel, vectors = self.kernel, self.kernel.right(self.data.train.inputs[support]).T
-        blocks = _blocks(len(inputs), _BLOCK // max(len(support), 1) + 1)
+        blocks = chunks(len(inputs), _BLOCK // max(len(support), 1) + 1)
         return np.concatenate([kernel.finish(kernel.left(inputs[block]) @ vectors) @ weights for block in blocks])
 
     def decision(self, machine: BinarySVM, inputs: Array) -> Array:
@@ -211,7 +212,7 @@ class SVM(Model):
         return wins / len(self.table)
 
     def predict(self, inputs: Array) -> Array:
-        blocks = _blocks(len(inputs), 10 * _BLOCK // len(self.machines))
+        blocks = chunks(len(inputs), 10 * _BLOCK // len(self.machines))
         return np.concatenate([self._outputs(self.decisions(inputs[block])) for block in blocks])
 
     def decision_function(self, inputs: Array) -> Array:
@@ -219,7 +220,7 @@ class SVM(Model):
         if len(self.data.classes) == 2:
             return self.predict(inputs)
         parts = []
-        for block in _blocks(len(inputs), 10 * _BLOCK // len(self.machines)):
+        for block in chunks(len(inputs), 10 * _BLOCK // len(self.machines)):
             f = self.decisions(inputs[block])
             total = f @ self._labels.T
             parts.append(self._outputs(f) * len(self.table) + total / (3 * (np.abs(total) + 1)))
@@ -227,7 +228,7 @@ class SVM(Model):
 
     def score(self, rows: Rows) -> dict[str, float]:
         train, hinge, right = self.data.train.inputs, 0.0, 0
-        for block in _blocks(len(rows), 10 * _BLOCK // len(self.machines)):
+        for block in chunks(len(rows), 10 * _BLOCK // len(self.machines)):
             if len(rows) * len(train) <= _BLOCK:  # small sets are scored often, so their kernel values are kept
                 kernels = self._scored_kernels.get(rows, lambda: self.kernel(rows.inputs, train))
                 f = kernels[block] @ self._weights_of(np.arange(len(train))) + self.bias
@@ -263,8 +264,3 @@ class SVM(Model):
 
     def instability(self) -> str:
         return tr("The kernel's values are too large to compute with. Scale the data, or lower the degree.")
-
-
-def _blocks(count: int, size: int) -> list[slice]:
-    """Return slices of this size that cover `count` rows. There is always at least one."""
-    return [slice(start, start + size) for start in range(0, max(count, 1), size)]

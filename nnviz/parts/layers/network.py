@@ -19,7 +19,7 @@ from nnviz.core.picks import BIAS, WEIGHTS
 from nnviz.core.settings import Settings, defaults
 from nnviz.core.text import tr
 from nnviz.maths import dense
-from nnviz.maths.batches import StackedBatches
+from nnviz.maths.batches import StackedBatches, chunks
 from nnviz.maths.caching import RowsCache
 from nnviz.maths.initialisers import initialise
 from nnviz.maths.losses import sample_errors
@@ -189,15 +189,12 @@ class LayeredNetwork(GradientModel):
         """Return the error of each sample."""
         return sample_errors(self.squared, self.f[self.depth], output.net, output.outputs, y)
 
-    def _chunks(self, count: int) -> list[slice]:
-        return [slice(start, start + self._chunk) for start in range(0, max(count, 1), self._chunk)]
-
     def predict(self, inputs: Array) -> Array:
-        return np.concatenate([self.responses(inputs[part])[-1].T for part in self._chunks(len(inputs))])
+        return np.concatenate([self.responses(inputs[part])[-1].T for part in chunks(len(inputs), self._chunk)])
 
     def score(self, rows: Rows, classify: bool = True) -> dict[str, Any]:
         error, right, classify = 0.0, 0, classify and bool(self.data.classes)
-        for part in [rows] if len(rows) <= self._chunk else map(rows.take, self._chunks(len(rows))):
+        for part in [rows] if len(rows) <= self._chunk else map(rows.take, chunks(len(rows), self._chunk)):
             x, y = self.columns(part)
             output = self.forward(x)[-1]
             error += np.add.reduce(self.errors(output, y), -1)

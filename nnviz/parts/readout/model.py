@@ -13,7 +13,7 @@ from nnviz.maths.activations import Activation, Linear
 from nnviz.maths.losses import sample_errors
 from nnviz.parts.descent.model import GradientModel
 
-_CHUNK_VALUES = 1_000_000  # unit outputs held at once while answering many rows
+CHUNK_VALUES = 1_000_000  # unit outputs held at once while answering many rows
 
 
 @dataclass(slots=True)
@@ -31,11 +31,6 @@ class Output(Phase):
 @dataclass(slots=True)
 class Gradient(Phase):
     delta: Array  # −∂E/∂net
-
-
-def chunks(inputs: Array, units: int) -> list[Array]:
-    """Split rows into parts, so that the outputs of this many units take little memory."""
-    return np.array_split(inputs, len(inputs) * units // _CHUNK_VALUES + 1)
 
 
 class ReadoutModel(GradientModel):
