@@ -6,9 +6,41 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 
 from nnviz.core.arrays import Array
-from nnviz.core.text import shown
+from nnviz.core.text import shown, tr
 
 Task = Literal["classification", "regression", "unlabelled"]
+
+
+class Difference(NamedTuple):
+    """Turns each value of a series into its change from, or ratio to, the value `lag` time steps before it."""
+
+    lag: int = 0  # 0 leaves the values as they are
+    ratio: bool = False
+
+    def apply(self, values: Array) -> Array:
+        """Return the changes or ratios. The first `lag` of them are NaN."""
+        if not self.lag:
+            return values
+        earlier = np.full(values.shape, np.nan)
+        earlier[self.lag :] = values[: -self.lag]
+        return values / earlier if self.ratio else values - earlier
+
+    def undo(self, changes: Array, earlier: Array) -> Array:
+        if not self.lag:
+            return changes
+        return earlier * changes if self.ratio else earlier + changes
+
+    def forecasts(self, values: Array, changes: Array) -> Array:
+        """Return the value after each of the last `values`, given its change. A blank takes its own forecast."""
+        if not self.lag:
+            return changes
+        known = np.concatenate([np.full(self.lag, np.nan), values, [np.nan]])
+        forecasts = np.empty(len(changes))
+        for k, time in enumerate(range(len(known) - len(changes), len(known))):
+            forecasts[k] = self.undo(changes[k], known[time - self.lag])
+            if np.isnan(known[time]):
+                known[time] = forecasts[k]
+        return forecasts
 
 
 class Feature(NamedTuple):
@@ -16,9 +48,14 @@ class Feature(NamedTuple):
 
     column: str
     category: str | None = None
+    difference: Difference = Difference()  # for an input that comes from a series
 
     @property
     def name(self) -> str:
+        if self.difference.ratio:
+            return tr("{column} ratio", column=shown(self.column))
+        if self.difference.lag:
+            return f"Δ{shown(self.column)}"
         if self.category is None:
             return shown(self.column)
         return f"{shown(self.column)}: {shown(self.category)}"
@@ -65,6 +102,11 @@ class Clock(NamedTuple):
 
     name: str
     times: Array
+    values: Array  # time steps × features, in the table's units, from the very first
+
+    def before(self, rows: Rows, steps: int) -> Array:
+        """Return the values this many time steps before the rows' targets."""
+        return self.values[rows.numbers - 1 - steps]
 
 
 @dataclass(frozen=True)
@@ -82,7 +124,7 @@ class Dataset:
     exact: bool = False  # typed targets, to be used as they are
     row_names: tuple[str, ...] = ()  # by place in the table
     image: tuple[int, int] | None = None  # the inputs are pixels, height × width
-    clock: Clock | None = None  # the rows are a series: each one's input is the target of the one before
+    clock: Clock | None = None  # the rows are a series: each one's first inputs are the target of the one before
     words: tuple[str, ...] = ()  # the rows are a text: each holds a place in this list, and a sentence's number
     aside: Array | None = None  # the `numbers` of the training rows that are kept for validation
 
@@ -93,6 +135,14 @@ class Dataset:
             times = self.clock.times[start : len(self.train) + most]
             return replace(self, train=train, test=test, clock=self.clock._replace(times=times))
         return replace(self, train=self.train.thinned(most), test=self.test.thinned(most))
+
+    def in_units(self, rows: Rows, outputs: Array) -> Array:
+        """Return the outputs for these rows in the table's units."""
+        values = self.target_scaling.undo(outputs)
+        if not self.clock:
+            return values
+        difference = self.features[0].difference
+        return difference.undo(values, self.clock.before(rows, difference.lag)[:, :1])
 
     def classify(self, outputs: Array, midpoint: float = 0.5) -> Array:
         """Return the class that each row of outputs stands for."""

@@ -3,20 +3,22 @@
 import re
 from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from nnviz.core.arrays import Array
-from nnviz.core.dataset import Clock, Dataset, Feature, Needs, Rows
+from nnviz.core.dataset import Clock, Dataset, Difference, Feature, Needs, Rows, Scaling
 from nnviz.core.errors import UserError
 from nnviz.core.settings import Choice, Settings
 from nnviz.core.text import Phrase, shown, tr
+from nnviz.data.differencing import chosen_difference, difference_note, is_stationary
 from nnviz.data.encoding import UNSEEN, Encoder, aligned, fit_scaling, unseen_note
 from nnviz.data.notes import Note
 from nnviz.data.partition import check_aside
 from nnviz.data.preparation import Prepared, prepare
 from nnviz.data.splitting import Split, held_fraction, later
-from nnviz.data.table import ARRAYS, Column, Table
+from nnviz.data.table import ARRAYS, Column, Role, Table
 from nnviz.data.targets import class_codes, one_class
 from nnviz.data.timing import Timing, timing_of
 
@@ -73,11 +75,13 @@ def _along_rows(table: Table, options: Settings) -> bool:
 
 def _chosen(table: Table, options: Settings, saved: Split | None) -> tuple[int, Column]:
     """Return the place of the series, and its column."""
-    places = table.having("target") or table.having("input") or ([0] if len(table.columns) == 1 else [])
+    named = set(map(table.find, options.get("use", ())))
+    inputs = [place for place in table.having("input") if place not in named] or table.having("input")
+    places = table.having("target") or inputs or ([0] if len(table.columns) == 1 else [])
     if not places:
         raise UserError(tr("The table has no column to use as a series. Name one as the target."))
     if "target" not in options and places[-1] in (dating := saved.dating if saved else timing_of(table).places):
-        places = [k for k in table.having("input") if k not in dating and table.columns[k].categories is None] or places
+        places = [k for k in inputs if k not in dating and table.columns[k].categories is None] or places
     column = replace(table.columns[places[-1]], role="input")
     # The reader takes a few whole numbers that repeat for classes. In a series they are counts.
     if len(column.categories or ()) > 2 and places[-1] not in map(table.find, options.get("as_category", ())):
@@ -85,6 +89,25 @@ def _chosen(table: Table, options: Settings, saved: Split | None) -> tuple[int, 
             np.array(column.categories, dtype=float)
             column = replace(column, categories=None)
     return places[-1], column
+
+
+def _others(table: Table, options: Settings, series: int) -> list[int]:
+    """Return the places of the columns that `use` makes inputs beside the series."""
+    return sorted(set(map(table.find, options.get("use", ()))) - {series})
+
+
+def with_ordered_roles(table: Table, options: Settings) -> Table:
+    """Return the table with the roles that its columns have for a network that reads in order."""
+    if _along_rows(table, options) or not (table.having("target") or table.having("input")):
+        return table
+    place, column = _chosen(table, options, None)
+    table = replace(table, columns=(*table.columns[:place], column, *table.columns[place + 1 :]))
+    return _with_only(table, _others(table, options, place)).with_roles({place: "target"})
+
+
+def _with_only(table: Table, inputs: list[int]) -> Table:
+    roles: dict[int, Role] = dict.fromkeys(range(len(table.columns)), "ignored")
+    return table.with_roles(roles | dict.fromkeys(inputs, "input"))
 
 
 def _timing(table: Table, series: Column, saved: Split | None = None) -> Timing:
@@ -99,8 +122,21 @@ def _test_timing(test: Table, table: Table, timing: Timing) -> Timing:
     return timing_of(test, only=[place for place in places if place is not None])
 
 
-def _in_order(table: Table, column: Column, timing: Timing, notes: list[str]) -> tuple[Array, Clock]:
-    """Return the series with no gaps, earliest first."""
+class Stretch(NamedTuple):
+    """A series from its first value to its last, earliest first."""
+
+    values: Array  # with no gaps
+    rows: Array  # their places in the table
+    time_name: str
+    times: Array
+
+
+def _carried_forward(values: Array) -> Array:
+    """Return the values with each blank replaced by the last one known, if there is any."""
+    return values[np.maximum.accumulate(np.where(np.isnan(values), 0, np.arange(len(values))))]
+
+
+def _in_order(table: Table, column: Column, timing: Timing, notes: list[str]) -> Stretch:
     dating, times, order = timing.name(table), timing.times, timing.order
     if (np.diff(times) < 0).any():
         notes.append(tr("The rows were put in order of “{column}”, earliest first.", column=dating))
@@ -118,10 +154,10 @@ def _in_order(table: Table, column: Column, timing: Timing, notes: list[str]) ->
     if gaps := int(span[-1] + 1 - span[0] - len(span)):
         notes.append(tr("Gaps in the series filled with the value before: {count}", count=gaps))
     kept = slice(span[0], span[-1] + 1)
-    latest = np.maximum.accumulate(np.where(known, np.arange(len(values)), 0))
+    values = _carried_forward(np.where(known, values, np.nan))[kept]
     if timing.places and (not timing.dated or np.ptp(times) > 3):
-        return values[latest[kept]], Clock(_YEAR if timing.dated else dating, times[order][kept])
-    return values[latest[kept]], Clock(_STEP, np.arange(len(values))[kept] + 1.0)
+        return Stretch(values, order[kept], _YEAR if timing.dated else dating, times[order][kept])
+    return Stretch(values, order[kept], _STEP, np.arange(len(order))[kept] + 1.0)
 
 
 def _coded(values: Array, classes: tuple[str, ...]) -> Array:
@@ -129,80 +165,170 @@ def _coded(values: Array, classes: tuple[str, ...]) -> Array:
     return class_codes(values, len(classes)) if classes else values[:, None]
 
 
+def _other_cells(table: Table, rows: Array, encoder: Encoder, notes: list[str]) -> Array:
+    """Return these rows of the input columns that are not the series."""
+    columns = encoder.columns[1:]
+    cells = aligned(table, columns)[rows]
+    for column, values in zip(columns, cells.T, strict=True):
+        if column.categories and len(new := rows[values == UNSEEN]):
+            notes.append(unseen_note(table, column, new))
+        if count := int(np.isnan(values).sum()):
+            message = Phrase("Blank cells of “{column}” that take the value before them: {count}")
+            notes.append(tr(message, column=column.name, count=count))
+    return cells
+
+
+def _encoded(values: Array, others: Array, encoder: Encoder) -> Array:
+    """Return the series and the other columns as time steps × features. No blank is filled from a later row."""
+    own = _coded(np.nan_to_num(values), encoder.columns[0].categories or ()).astype(float)
+    own[np.isnan(values)] = np.nan
+    blocks = [own]
+    for column, cells, fill in zip(encoder.columns[1:], others.T, encoder.fills[1:], strict=True):
+        cells = np.nan_to_num(_carried_forward(cells), nan=fill)[:, None]
+        blocks.append(cells if column.categories is None else cells == np.arange(len(column.categories)))
+    return np.hstack(blocks)
+
+
+def _differenced(values: Array, features: tuple[Feature, ...]) -> Array:
+    return np.column_stack([feature.difference.apply(each) for feature, each in zip(features, values.T, strict=True)])
+
+
+def _features(values: Array, fitted: int, encoder: Encoder, options: Settings) -> tuple[Feature, ...]:
+    """Return the inputs, each with the difference that suits its first `fitted` values."""
+    column, others = encoder.columns[0], replace(encoder, columns=encoder.columns[1:]).features
+    if classes := column.categories:
+        features = [Feature(column.name, name) for name in (classes if len(classes) > 2 else [None])]
+    else:
+        difference = chosen_difference(values[:fitted, 0], options, positive=bool(values[:, 0].min() > 0))
+        features = [Feature(column.name, difference=difference)]
+    # Another column that drifts would leave its training range, so it goes in as changes.
+    drifting = Difference(features[0].difference.lag or 1)
+    for feature, each in zip(others, values[:fitted, len(features) :].T, strict=True):
+        as_it_is = options.get("learn") == "values" or len(np.unique(each)) <= 2 or is_stationary(each)
+        features.append(feature if as_it_is else feature._replace(difference=drifting))
+    return tuple(features)
+
+
+def _inputs_note(table: Table, encoder: Encoder, options: Settings) -> list[str]:
+    column, *others = encoder.columns
+    if others:
+        names = ", ".join(f"“{shown(each.name)}”" for each in others)
+        message = Phrase("“{column}” is a series, predicted from its own past and from the past of {others}.")
+        return [Note(tr(message, column=column.name, others=names), informs=True)]
+    if len(table.columns) <= (2 if "name" in options else 1):
+        return []
+    message = Phrase("“{column}” is a series, predicted from its own past. The other columns are not inputs.")
+    return [Note(tr(message, column=column.name), tr("List any in “use” to make them inputs."), informs=True)]
+
+
 def _series(
     table: Table, test: Table | None, options: Settings, needs: Needs, validation: float, saved: Split | None
 ) -> Prepared:
-    """Prepare a series. Row by row, the input is one value and the target is the next."""
+    """Prepare a series. Row by row, the inputs are of one time step and the target is of the next."""
     if isinstance(options.get("target"), list) and len(table.having("target")) > 1:
         raise UserError(tr("A series is one column, so this network cannot take several targets. Name one."))
     if options.get("split") == "random":
         raise UserError(tr("A series cannot be split at random: the order of its rows matters."))
     place, column = _chosen(table, options, saved)
     classes, notes = column.categories or (), list(table.notes)
-    if len(table.columns) > (2 if "name" in options else 1):
-        message = Phrase("“{column}” is a series, predicted from its own past. The other columns are not inputs.")
-        notes.append(Note(tr(message, column=column.name), informs=True))
     timing = _timing(table, column, saved)
-    values, clock = _in_order(table, column, timing, notes)
+    series, places, time_name, times = _in_order(table, column, timing, notes)
     if len(classes) == 1:
         raise one_class(column.name)
 
-    fraction = held_fraction(options, len(values), not table.exact, test is not None)
-    held = later(len(values) - 1, fraction)
-    trained = len(values) - 1 - len(held)
-    aside = later(trained, validation)  # by time, as the held-out rows are
+    fraction = held_fraction(options, len(series), not table.exact, test is not None)
+    held = later(len(series) - 1, fraction)
+    trained = len(series) - len(held)  # values, of which the first is no row's target
+    aside = later(trained - 1, validation)  # by time, as the held-out rows are
     if validation:
-        check_aside(len(aside), trained)
-    if test is not None:
-        values = np.append(values, _in_order(test, column, _test_timing(test, table, timing), notes)[0])
-        clock = Clock(_STEP, np.arange(len(values)) + 1.0)
+        check_aside(len(aside), trained - 1)
+    fitted = trained - len(aside)
 
-    raw, scale = _coded(values, classes), options.get("scale", "auto")
-    if classes or (scale == "auto" and table.exact):
+    used = _others(table, options, place)
+    encoder = Encoder.fit(_with_only(table, used), places[:fitted], one_hot=True)
+    encoder = Encoder((column, *encoder.columns), np.append(0, encoder.fills), True)
+    notes += _inputs_note(table, encoder, options)
+    others = _other_cells(table, places, encoder, notes)
+    if test is not None:
+        following = _in_order(test, column, _test_timing(test, table, timing), notes)
+        series = np.append(series, following.values)
+        others = np.vstack([others, _other_cells(test, following.rows, encoder, notes)])
+        time_name, times = _STEP, np.arange(len(series)) + 1.0
+
+    # Bundled and typed series are examples, which are learnt as they stand unless the user says otherwise.
+    example = ("name" in options or table.exact) and not options.keys() & {"learn", "lag"}
+    values = _encoded(series, others, encoder)
+    features = _features(values, fitted, encoder, {"learn": "values"} if example else options)
+    if not (classes or example or options.get("learn") == "values"):
+        notes.append(difference_note(column.name, features[0].difference))
+    first = max(feature.difference.lag for feature in features)  # the first time step that has all its inputs
+    raw, own = _differenced(values, features)[first:], len(classes) if len(classes) > 2 else 1
+
+    scale = options.get("scale", "auto")
+    if (classes and not used) or (scale == "auto" and table.exact):
         scale = "none"
     elif scale == "auto":
         scale = needs.scale
-    scaling = fit_scaling(raw[: trained + 1 - len(aside)], scale)
-    scaled, labels = scaling.apply(raw), values.astype(int) if classes else np.full(len(values), -1)
-    rows = Rows(scaled[:-1], raw[:-1], scaled[1:], labels[1:], np.arange(len(values) - 1) + 2)
-    features = tuple(Feature(column.name, name) for name in (classes if len(classes) > 2 else [None]))
+    numeric = {each.name for each in encoder.columns if each.categories is None}
+    scaling = fit_scaling(raw[: fitted - first], scale, np.array([each.column in numeric for each in features]))
+    scaled, labels = scaling.apply(raw), series.astype(int) if classes else np.full(len(series), -1)
+    numbers = np.arange(first + 1, len(series)) + 1
+    rows = Rows(scaled[:-1], raw[:-1], scaled[1:, :own], labels[first + 1 :], numbers)
     data = Dataset(
         name=options.get("name", ""),
         task="classification" if classes else "regression",
-        train=rows.take(slice(trained)),
-        test=rows.take(slice(trained, None)),
+        train=rows.take(numbers <= trained),
+        test=rows.take(numbers > trained),
         features=features,
-        outputs=features,
+        outputs=tuple(Feature(each.column, each.category) for each in features[:own]),
         classes=classes,
         scaling=scaling,
-        target_scaling=scaling,
+        target_scaling=Scaling(scaling.centre[:own], scaling.spread[:own]),
         shuffle=False,
-        aside=rows.numbers[aside] if validation else None,
-        clock=clock._replace(times=clock.times[1:]),
+        exact=table.exact and not classes,
+        aside=aside + 2 if validation else None,
+        clock=Clock(time_name, times[first + 1 :], values),
     )
-    table = table.with_roles({k: "input" if k == place else "ignored" for k in range(len(table.columns))})
     chosen = Split(held, by_time=True, dating=timing.places, newest_first=timing.newest_first)
-    return Prepared(table, data, Encoder((column,), np.zeros(1), True), scale, False, chosen, tuple(notes))
+    return Prepared(_with_only(table, [place, *used]), data, encoder, scale, False, chosen, tuple(notes))
 
 
-def history(prepared: Prepared, table: Table) -> tuple[Array, Array, list[str]]:
-    """Return the scaled inputs that lead up to new rows, with NaN for a blank, and which output belongs to each row.
+class History(NamedTuple):
+    """What leads up to new rows, with NaN where the series is blank."""
+
+    values: Array  # of the series, in the table's units
+    inputs: Array  # scaled, and ending at the same time step
+    places: Array  # for each new row, the inputs before it, or −1
+    notes: list[str]
+
+
+def history(prepared: Prepared, table: Table) -> History:
+    """Return what leads up to new rows.
 
     Rows that begin with a blank, or are dated after the run's own series, carry on from its end. Otherwise
-    they start afresh, and the first has no output (−1).
+    they start afresh.
     """
-    data, (column,), notes = prepared.data, prepared.encoder.columns, []
+    data, encoder, notes = prepared.data, prepared.encoder, list[str]()
+    column = encoder.columns[0]
     timing, own_timing = _timing(table, column), _timing(prepared.table, column, prepared.rows)
     order = timing.order
-    values = aligned(table, (column,))[order, 0]
-    if data.classes and len(new := order[values == UNSEEN]):
+    series, others = aligned(table, (column,))[order, 0], _other_cells(table, order, encoder, notes)
+    if data.classes and len(new := order[series == UNSEEN]):
         notes.append(unseen_note(table, column, new))
-        values[values == UNSEEN] = np.nan
-    inputs = data.scaling.apply(_coded(values, data.classes))
-    inputs[np.isnan(values)] = np.nan
-    own_end = own_timing.times[~np.isnan(aligned(prepared.table, (column,))[:, 0])].max()
-    if np.isnan(values[0]) or (timing.places and own_timing.places and timing.times.min() > own_end):
+        series[series == UNSEEN] = np.nan
+    if data.features[0].difference.ratio and (series <= 0).any():
+        message = Phrase("The network learnt ratios, so “{column}” must be above 0. In row {row} it is not.")
+        raise UserError(tr(message, column=column.name, row=order[series <= 0].min() + 1))
+    own = _in_order(prepared.table, column, own_timing, [])
+    own_end = own_timing.times[own.rows].max()
+    if np.isnan(series[0]) or (timing.places and own_timing.places and timing.times.min() > own_end):
         notes.append(tr("These rows carry on from the end of “{title}”.", title=shown(prepared.table.title)))
-        own = data.test.targets[: len(prepared.held)]  # a test file is no part of that table
-        inputs = np.concatenate([data.train.inputs[:1], data.train.targets, own, inputs])
-    return inputs, np.argsort(order) + len(inputs) - len(values) - 1, notes
+        series = np.append(own.values, series)
+        others = np.vstack([_other_cells(prepared.table, own.rows, encoder, []), others])
+    inputs = data.scaling.apply(_differenced(_encoded(series, others, encoder), data.features))
+    inputs[:, len(data.outputs) :] = np.nan_to_num(inputs[:, len(data.outputs) :])  # an unknown change is the usual one
+    first = max(feature.difference.lag for feature in data.features)
+    if len(series) > first and not np.isnan(series[: first + 1]).any():
+        inputs = inputs[first:]  # the context starts where it would in training
+    places = np.maximum(np.argsort(order) + len(inputs) - len(order) - 1, -1)
+    return History(series, inputs, places, notes)

@@ -7,6 +7,7 @@ from nnviz.core.errors import UserError, unknown
 from nnviz.core.settings import Setting, Settings, Several, Text, checked
 from nnviz.core.text import Phrase, tr
 from nnviz.data import builtin
+from nnviz.data.differencing import DIFFERENCING
 from nnviz.data.preparation import PREPARATION
 from nnviz.data.reading import READING, read_table
 from nnviz.data.series import SEQUENCE
@@ -29,6 +30,7 @@ DATA_SETTINGS: tuple[Setting, ...] = (
     *PREPARATION,
     *SPLITTING,
     SEQUENCE,
+    *DIFFERENCING,
 )
 SOURCES = ("name", "file", "inputs")
 _TYPED = ("inputs", "targets")

@@ -12,6 +12,7 @@ from nnviz.core.errors import UserError
 from nnviz.core.kind import Better, Kind
 from nnviz.core.settings import Number, Settings, checked, defaults
 from nnviz.core.text import Phrase, tr
+from nnviz.data.differencing import DIFFERENCING
 from nnviz.data.preparation import PREPARATION, Prepared, prepare
 from nnviz.data.reading import from_python, read_held_out, read_table
 from nnviz.data.series import prepare_ordered
@@ -25,7 +26,7 @@ from nnviz.models.catalogue import CATALOGUE, USUAL, bundled_kind
 
 PATHS = ("file", "target_file", "test_file", "test_target_file")  # the keys of [data] that name a file
 _TEST_SET = {"test_file", "test_target_file", "test_fraction"}
-_AFTER_READING = {*_TEST_SET, *(setting.key for setting in (*PREPARATION, *SPLITTING))}
+_AFTER_READING = {*_TEST_SET, *(setting.key for setting in (*PREPARATION, *SPLITTING, *DIFFERENCING))}
 _COLUMN_OPTIONS = {"target", "ignore", "use", "as_category", "as_number"}
 SEED = Number(
     "seed",

@@ -40,6 +40,11 @@ def _from_format_1(document: Document, groups: Groups) -> None:
     dating = _dating_in_format_1(table["columns"], groups[""]["table"]) if ordered else []
     document["split"] = {"by_time": False, "dating": dating, "newest_first": False}
     data = document["experiment"].get("data", {})
+    if ordered and "name" not in data:  # a series was learnt as it stood
+        document["experiment"]["data"] = data
+        data["learn"] = "values"
+    if ordered and any("context" in state for state in groups.values()):  # and from its own past alone
+        data.pop("use", None)
     if data.get("categories") == "ordinal":
         inputs = [column for column in table["columns"] if column["role"] == "input" and column["categories"]]
         data["order"] = {_name(column["name"]): list(map(_name, column["categories"])) for column in inputs}

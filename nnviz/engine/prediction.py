@@ -74,12 +74,11 @@ def _outside(raw: Array, prepared: Prepared) -> Array:
         beyond = np.nan_to_num(np.maximum(low - raw, raw - high) / width) * numeric
     for row in np.flatnonzero(beyond.max(1) > _FAR):
         k = beyond[row].argmax()
-        column = columns[data.features[k].column]
-        value, least, most = (
-            f"{100 * v:.6g}%" if column.unit == "%" else f"{v:.6g}" for v in (raw[row, k], low[k], high[k])
-        )
+        feature = data.features[k]
+        percent = columns[feature.column].unit == "%" and not feature.difference.ratio
+        value, least, most = (f"{100 * v:.6g}%" if percent else f"{v:.6g}" for v in (raw[row, k], low[k], high[k]))
         message = Phrase("“{column}” is {value}; training had {low} to {high}")
-        marks[row] = tr(message, column=column.name, value=value, low=least, high=most)
+        marks[row] = tr(message, column=feature.name, value=value, low=least, high=most)
     return marks
 
 
@@ -106,18 +105,26 @@ def _look_up(model: Model, asked: Any, encoding: str | None) -> Prediction:
 
 def _forecast(model: Model, prepared: Prepared, table: Table) -> Prediction:
     """Forecast each row's value from the rows before it. Where a value is blank, its forecast stands in for it."""
-    data, (inputs, places, notes) = prepared.data, series.history(prepared, table)
+    data, (known, inputs, places, notes) = prepared.data, series.history(prepared, table)
+    name, difference = data.outputs[0].column, data.features[0].difference
     with np.errstate(all="ignore"):
         outputs = model.predict(inputs).astype(float)
-    if not np.isfinite(outputs).all():
+        numbers = difference.forecasts(known, data.target_scaling.undo(outputs)[:, 0])
+    if not np.isfinite(outputs).all() or np.isinf(numbers).any():
         raise UserError(tr("The series is too far from the training data to compute an answer."))
-    values = _labels(data.classes)[data.classify(outputs)] if data.classes else data.target_scaling.undo(outputs)[:, 0]
-    name, last = data.outputs[0].column, values[-1] if data.classes else f"{values[-1]:.6g}"
-    notes.append(tr("After the last row, the next “{column}” is predicted to be {value}.", column=name, value=last))
-    answers = np.ma.masked_array(values[places], places < 0)
-    # An answer rests most on the value just before it. Where that is blank, its forecast stood in for it.
-    before = np.where(np.isnan(inputs), np.roll(outputs, 1, axis=0), inputs)
-    outside = np.where(places < 0, "", _outside(data.scaling.undo(before[places]), prepared))
+    values = _labels(data.classes)[data.classify(outputs)] if data.classes else numbers
+    unanswered = (places < 0) | np.isnan(numbers[places])
+    if difference.lag > 1 and unanswered.any():
+        message = Phrase("Rows that get no prediction, since a season of {lag} time steps must come first: {count}")
+        notes.append(tr(message, lag=difference.lag, count=int(unanswered.sum())))
+    if not np.isnan(numbers[-1]):
+        last = values[-1] if data.classes else f"{values[-1]:.6g}"
+        notes.append(tr("After the last row, the next “{column}” is predicted to be {value}.", column=name, value=last))
+    answers = np.ma.masked_array(values[places], unanswered)
+    # An answer rests most on the inputs just before it. Where the series is blank, its forecast stood in for it.
+    own = inputs[:, : len(data.outputs)]
+    own[...] = np.where(np.isnan(own), np.vstack([own[:1], outputs[:-1]]), own)
+    outside = np.where(unanswered, "", _outside(data.scaling.undo(inputs[places]), prepared))
     notes = [*table.notes, *notes, *_outside_notes(outside)]
     return Prediction(table, {tr("predicted {name}", name=name): answers}, {}, notes, outside)
 

@@ -156,6 +156,8 @@ def _finite(values: Array) -> Array:
 
 def true_values(data: Dataset, rows: Rows) -> Array:
     """Return the rows' targets in the table's units."""
+    if data.clock:
+        return data.clock.before(rows, 0)[:, : len(data.outputs)]
     scaling = data.target_scaling
     zero = scaling.apply(np.zeros(rows.targets.shape[1]))  # undoing the scaling would not give exactly 0
     return np.where(rows.targets == zero, 0.0, scaling.undo(rows.targets.astype(float)))
@@ -172,19 +174,15 @@ def _row_labels(data: Dataset, rows: Rows) -> Array:
 
 def _same_as_last(data: Dataset, rows: Rows) -> Array:
     """Return the value that comes before each of these rows of a series, in the table's units."""
-    first = data.train.raw[:1, : len(data.outputs)]
-    return np.vstack([first, true_values(data, data.train), true_values(data, data.test)])[
-        _places_in_series(data, rows)
-    ]
+    assert data.clock
+    return data.clock.before(rows, 1)[:, : len(data.outputs)]
 
 
 def _regression(model: Model, parts: dict[str, Rows]) -> Regression:
     data, estimates = model.data, {}
     mean = true_values(data, model.fitting(data.train)).mean(0)
     for key, rows in parts.items():
-        predicted = _finite(
-            data.target_scaling.undo(np.asarray(model.predict_rows(rows), float).reshape(len(rows), -1))
-        )
+        predicted = _finite(data.in_units(rows, np.asarray(model.predict_rows(rows), float).reshape(len(rows), -1)))
         baseline = _same_as_last(data, rows) if data.clock else np.broadcast_to(mean, predicted.shape)
         estimates[key] = Estimates(_row_labels(data, rows), true_values(data, rows), predicted, baseline)
     targets = [output.column for output in data.outputs]

@@ -120,7 +120,7 @@ def test_answers_far_outside_the_training_range_are_marked(tmp_path):
 
 def test_a_forecast_from_a_value_far_outside_is_marked(tmp_path):
     series = saved(tmp_path, "s.csv", "sales\n" + "".join(f"{np.sin(k):.2f}\n" for k in range(40)))
-    run = internal.train("elman", data=series, epochs=1)
+    run = internal.train("elman", data=series, epochs=1, learn="values")
     found = run.prediction(saved(tmp_path, "new.csv", "sales\n0.1\n50\n0.2\n0.3\n"))
     assert list(map(bool, found.outside)) == [False, False, True, False]
 

@@ -117,7 +117,7 @@ def test_the_bars_of_a_lone_answer_are_the_sizes_of_its_gradients():
 def test_a_series_is_split_by_time_and_scaled_on_its_training_part(tmp_path):
     values = [0, 1.5, 2, 3.5, 1000]
     file = table(tmp_path / "s.csv", ["price", "units"], enumerate(values))
-    data = start({"file": str(file), "target": "units", "test_fraction": 0.25, "shuffle": True}).data
+    data = start({"file": str(file), "target": "units", "test_fraction": 0.25, "shuffle": True, "learn": "values"}).data
     assert data.scaling.centre == pytest.approx(np.mean(values[:4]))
     assert data.scaling.spread == pytest.approx(np.std(values[:4]))
     assert (data.train.raw.ravel().tolist(), data.test.raw.ravel().tolist()) == ([0, 1.5, 2], [3.5])
@@ -135,7 +135,7 @@ def test_rows_that_run_newest_first_are_turned_round_and_small_counts_stay_numbe
     rows = [(f"2024-01-{day:02}", "" if day == 3 else day % 4) for day in range(20, 0, -1)]
     run = start({"file": str(table(tmp_path / "s.csv", ["date", "units"], rows)), "target": "units"})
     assert run.data.task == "regression"
-    assert run.data.train.raw.ravel().tolist()[:5] == [1, 2, 2, 0, 1]
+    assert run.data.clock.values[:5, 0].tolist() == [1, 2, 2, 0, 1]
     assert "earliest first" in " ".join(run.prepared.notes) and "Gaps" in " ".join(run.prepared.notes)
 
 
@@ -170,12 +170,12 @@ def test_a_test_file_is_scored_and_predicted_as_following_the_training_file(tmp_
 
 def test_one_of_several_numbered_columns_is_a_series_but_a_class_after_them_is_not():
     columns = {f"shop{k}": np.arange(8) * 1.5 + k for k in (1, 2, 3)}
-    assert internal.train("elman", columns, target="shop2", epochs=0).data.train.raw[0] == 2
+    assert internal.train("elman", columns, target="shop2", epochs=0).data.clock.values[0] == 2
     assert internal.train("elman", columns | {"class": list("abababab")}, epochs=0).model.timetable.length == 3
 
 
 def test_a_prediction_never_sees_its_own_row():
-    run = internal.train("elman", np.sin(np.arange(60.0)), epochs=2)
+    run = internal.train("elman", np.sin(np.arange(60.0)), epochs=2, learn="values")
     with pytest.warns(UserWarning, match="After the last row"):
         one, other = run.predict([0.1, 0.5, 0.9]), run.predict([0.1, 0.5, -7])
     assert one.tolist() == other.tolist() and one[1] != one[2]
@@ -259,7 +259,7 @@ def test_elmans_rule_dips_on_every_third_bit_as_in_the_reference():
         settings = {"rule": "elman", "hidden": 8, "learning_rate": 0.1, "size": 63_000, "test_fraction": 1 / 21}
         run = internal.train("elman", epochs=1, parameters=weights, **settings)
         rows = run.data.test
-        squares = (run.model.outputs(rows) - rows.targets).ravel() ** 2
+        squares = (run.model.predict_rows(rows) - rows.targets).ravel() ** 2
         third = rows.numbers % 3 == 0
         misses.append([squares.mean(), squares[third].mean(), squares[~third].mean()])
     overall, on_xor, on_others = np.median(misses, 0)

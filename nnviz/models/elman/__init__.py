@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from nnviz.core.dataset import Dataset, Needs
+from nnviz.core.dataset import Dataset, Needs, Rows
 from nnviz.core.diagnosis import Case
 from nnviz.core.kind import HELD_OUT, TRAINING, Chart, Kind
 from nnviz.core.numbers import one_figure
@@ -22,7 +22,7 @@ from nnviz.parts.checks.units import Responses, idle_units
 from nnviz.parts.descent.settings import ACCURACY, DESCENT, ERROR, OPTIMISER, suited, validation_share
 from nnviz.parts.layers.settings import LOSS
 
-_CHECKED_ROWS = 100
+_CHECKED_ROWS, _FITTED_ROWS = 100, 2000
 
 SETTINGS = (
     Choice(
@@ -77,6 +77,25 @@ def _recipe(data: Dataset, one_step: bool) -> dict[str, Any]:
     return {"optimiser": "adam", "hidden": hidden, "learning_rate": rate, "seen": seen}
 
 
+def _noise(rows: Rows) -> float:
+    """Return the share of the targets' spread that the best linear forecast leaves, by Schwarz's criterion."""
+    inputs, targets = rows.inputs[-_FITTED_ROWS:], rows.targets[-_FITTED_ROWS:, 0]
+    most = min(len(inputs) // (4 * inputs.shape[1]), max(24 // inputs.shape[1], 1))
+    y, past, best = targets[most:], np.ones((len(targets) - most, 1)), (np.inf, 1.0)
+    for lag in range(most + 1):
+        left = np.sum((y - past @ np.linalg.lstsq(past, y)[0]) ** 2) / max(len(y) - past.shape[1], 1)
+        criterion = len(y) * np.log(left + 1e-12) + past.shape[1] * np.log(len(y))
+        best = min(best, (criterion, float(np.sqrt(left) / (y.std() or 1))))
+        past = np.hstack([past, inputs[most - lag : len(inputs) - lag]])
+    return min(best[1], 1.0)
+
+
+def _against_noise(data: Dataset) -> dict[str, Any]:
+    """Return settings under which a series is not learnt by heart: the noisier and shorter, the more weight decay."""
+    decay = 1.25 * _noise(data.train) ** 2 / np.sqrt(len(data.train))
+    return {"weight_decay": one_figure(max(decay, 1e-5)), "learning_rate": 0.01}
+
+
 def suggest(data: Dataset, given: Settings) -> Settings:
     """Return the defaults for these data."""
     recipe = _recipe(data, given.get("rule") == "elman")
@@ -86,6 +105,8 @@ def suggest(data: Dataset, given: Settings) -> Settings:
     optimiser = given.get("optimiser", recipe["optimiser"])
     # At Adam's usual rate, a memory for symbols is often learnt and then lost again.
     gentle = {"learning_rate": 0.005} if optimiser == "adam" and data.classes else {}
+    if data.clock and not (data.classes or data.name or data.exact or "optimiser" in given):
+        gentle = _against_noise(data)
     return suited(recipe, {"optimiser": optimiser}) | gentle
 
 

@@ -99,7 +99,9 @@ class ElmanDiagram:
         presenter, formulas, names = self.presenter, self.formulas, self.formulas.names
         size, notes = len(formulas.y), [self._bias(OUTPUT_BIAS)]
         part = at_time(OUTPUT, time)
-        group = Group(part, tr("Output"), size, column=column, names=output_names(presenter.data, size))
+        learnt = presenter.data.features[0]
+        units = [learnt.name] if learnt.difference.lag else output_names(presenter.data, size)
+        group = Group(part, tr("Output"), size, column=column, names=units)
         if formulas.has_target(time):
             notes.append(self._quantity(TARGET, time, names.target, formulas.targets))
             if presenter.passed(rule.Output):

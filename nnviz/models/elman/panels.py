@@ -26,7 +26,8 @@ def offered(presenter: Presenter[Elman], formulas: ElmanFormulas) -> dict[str, P
         if len(data.classes) == 2:
             panels["places"] = Panel(tr("Error by place"), partial(error_by_place, presenter))
         panels["forecast"] = Panel(tr("Forecast"), partial(guessed_symbols if data.classes else forecast, presenter))
-        panels["free"] = Panel(tr("Free run"), partial(free_run, presenter))
+        if len(data.test) or len(data.features) == len(data.outputs):  # other columns are known only in test rows
+            panels["free"] = Panel(tr("Free run"), partial(free_run, presenter))
     panels["states"] = Panel(tr("Hidden paths"), partial(paths, presenter))
     panels["fading"] = Panel(tr("Error through time"), partial(fading, presenter, formulas))
     if data.classes:
@@ -48,8 +49,15 @@ def _times(presenter: Presenter[Elman], rows: Rows) -> Array:
     return presenter.data.clock.times[rows.numbers - presenter.data.train.numbers[0]]
 
 
-def _curve(presenter: Presenter[Elman], times: Array, scaled: Array) -> Array:
-    return np.column_stack([times, np.nan_to_num(presenter.data.target_scaling.undo(scaled)[:, 0], posinf=0, neginf=0)])
+def _curve(times: Array, values: Array) -> Array:
+    return np.column_stack([times, np.nan_to_num(values, posinf=0, neginf=0)])
+
+
+def _actual(presenter: Presenter[Elman], *parts: Rows) -> Array:
+    """Return the curve of the series itself over these rows."""
+    clock = presenter.data.clock
+    assert clock
+    return np.vstack([_curve(_times(presenter, rows), clock.before(rows, 0)[:, 0]) for rows in parts])
 
 
 def _over_time(presenter: Presenter[Elman], marks: list[Mark], truth: Array, note: str) -> Plot:
@@ -64,19 +72,19 @@ def forecast(presenter: Presenter[Elman]) -> Figure:
     train, test = presenter.sample.train, presenter.sample.test.take(slice(_SHOWN * 2 // 3))
     train = train.take(slice(len(test) - _SHOWN, None))
     parts: tuple[tuple[Rows, str, Ink], ...] = ((train, tr("training"), "accent"), (test, tr("held out"), "negative"))
-    marks: list[Mark] = [
-        Path(_curve(presenter, _times(presenter, rows), presenter.model.outputs(rows)), name=name, ink=ink)
-        for rows, name, ink in parts
-        if len(rows)
-    ]
-    truth = np.vstack([_curve(presenter, _times(presenter, rows), rows.targets) for rows in (train, test)])
+    marks: list[Mark] = []
+    for rows, name, ink in parts:
+        if len(rows):
+            values = presenter.data.in_units(rows, presenter.model.predict_rows(rows))
+            marks.append(Path(_curve(_times(presenter, rows), values), name=name, ink=ink))
+    truth = _actual(presenter, train, test)
     return _over_time(presenter, marks, truth, tr("Each value is guessed from the true ones before it."))
 
 
 def guessed_symbols(presenter: Presenter[Elman]) -> Figure:
     """Write out the series, with the symbols that were guessed right in colour."""
     rows = _unseen(presenter)[0].take(slice(_SHOWN))
-    right = presenter.data.classify(presenter.model.outputs(rows)) == rows.labels
+    right = presenter.data.classify(presenter.model.predict_rows(rows)) == rows.labels
     inks: list[Ink] = ["accent" if hit else "muted" for hit in right]
     words = [shown(presenter.data.classes[label]) for label in rows.labels]
     return Prose(list(zip(words, inks, strict=True)), note=tr("The coloured symbols were guessed right."))
@@ -86,7 +94,10 @@ def error_by_place(presenter: Presenter[Elman]) -> Figure:
     """Draw the mean squared miss at each place of a period."""
     rows, name = _unseen(presenter)
     chooser = presenter.chooser("period", tr("Period"), {period: str(period) for period in range(2, 13)}, 3)
-    places, squares = (rows.numbers - 1) % chooser.current, ((presenter.model.outputs(rows) - rows.targets) ** 2).sum(1)
+    places, squares = (
+        (rows.numbers - 1) % chooser.current,
+        ((presenter.model.predict_rows(rows) - rows.targets) ** 2).sum(1),
+    )
     means = np.bincount(places, squares, chooser.current) / np.maximum(np.bincount(places, None, chooser.current), 1)
     x, level = np.arange(chooser.current), np.array([[-0.5, 0.25], [chooser.current - 0.5, 0.25]])
     return Plot(
@@ -102,7 +113,11 @@ def free_run(presenter: Presenter[Elman]) -> Figure:
     model, data = presenter.model, presenter.data
     given = data.train.take(slice(-_GIVEN, None))
     ahead = data.test.take(slice(60))
-    inputs = np.vstack([given.inputs, given.targets[-1:], np.full((59, given.inputs.shape[1]), np.nan)])
+    own, others = len(data.outputs), len(data.features) > len(data.outputs)
+    future = ahead.inputs.copy() if others else np.empty((60, own))
+    future[0, :own], future[1:, :own] = given.targets[-1], np.nan
+    inputs = np.vstack([given.inputs, future])
+    about_others = " " + tr("The other columns have their true values.") if others else ""
     if data.classes:
         rng, drawn = np.random.default_rng(0), []
 
@@ -114,14 +129,19 @@ def free_run(presenter: Presenter[Elman]) -> Figure:
         model.run_on(inputs, model.lead_in(given), draw)
         words: list[tuple[str, Ink]] = [(shown(data.classes[label]), "muted") for label in given.labels]
         words += [(shown(data.classes[label]), "accent") for label in drawn]
-        return Prose(words, note=tr("Each coloured symbol is drawn by its output's chance, and fed back in."))
+        return Prose(
+            words, note=tr("Each coloured symbol is drawn by its output's chance, and fed back in.") + about_others
+        )
     outputs = model.run_on(inputs, model.lead_in(given), model.likeliest)[len(given) :]
     known = np.append(_times(presenter, given), _times(presenter, ahead))
     pace = np.ptp(known) / (len(known) - 1) if len(known) > 1 else 1
     times = np.append(known[len(given) :], known[-1] + pace * np.arange(1, len(outputs) - len(ahead) + 1))
-    own = Path(_curve(presenter, times, outputs), name=tr("network"))
-    truth = _curve(presenter, known, np.vstack([given.targets, ahead.targets]))
-    return _over_time(presenter, [own], truth, tr("Each output is fed back in as the next input."))
+    assert data.clock
+    values = np.append(data.clock.values[: given.numbers[-1], 0], np.full(len(outputs) - 1, np.nan))
+    values = data.features[0].difference.forecasts(values, data.target_scaling.undo(outputs)[:, 0])
+    path = Path(_curve(times, values), name=tr("network"))
+    note = tr("Each output is fed back in as the next input.") + about_others
+    return _over_time(presenter, [path], _actual(presenter, given, ahead), note)
 
 
 def fading(presenter: Presenter[Elman], formulas: ElmanFormulas) -> Figure:

@@ -5,11 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
+from nnviz.core.expression import Var
 from nnviz.core.figures import Figure
+from nnviz.core.formula import Formula
+from nnviz.core.markup import Name
 from nnviz.core.model import Phase
 from nnviz.core.picks import DELTA, INPUT, MEMBER, TARGET, Part, Pick
 from nnviz.core.presenter import Concern, Explanation, Panel, PhaseInfo, Presenter, Subjects, each, listed
-from nnviz.core.text import Phrase, tr
+from nnviz.core.text import Phrase, shown, tr
 from nnviz.models.elman import panels, rule
 from nnviz.models.elman.chain_rule import ChainRuleThroughTime
 from nnviz.models.elman.diagram import CONTEXT, HIDDEN, OUTPUT, OUTPUT_DELTA, ElmanDiagram, ElmanFocus, at_time
@@ -211,7 +214,18 @@ class ElmanPresenter(Presenter[rule.Elman]):
         first, last = self.data.train.numbers[phase.rows[[0, -1]]] - 1
         if first == last:
             text = Phrase("Value {first} of the series goes in. Its target is the next value.")
-        return Explanation(given.formulas, tr(text, first=first, last=last))
+        return Explanation((*self._differencing(row, source), *given.formulas), tr(text, first=first, last=last))
+
+    def _differencing(self, row: int, source: int) -> tuple[Formula, ...]:
+        """Return the line that turns an input's values into a change or a ratio, if it goes in as one."""
+        feature, train = self.data.features[source], self.data.train
+        lag, ratio = feature.difference
+        if not lag:
+            return ()
+        assert self.data.clock
+        number, values = int(train.numbers[row]) - 1, self.data.clock.values[:, source]
+        now, earlier = (Var(Name(f"{shown(feature.column)}[{k}]"), values[k - 1]) for k in (number, number - lag))
+        return (Formula(Var(Name(feature.name), train.raw[row, source]), now / earlier if ratio else now - earlier),)
 
     def _explain_copy(self, phase: rule.Copy) -> Explanation:
         fresh = phase.time == 0 and not self.model.continues(self.step)
@@ -230,8 +244,10 @@ class ElmanPresenter(Presenter[rule.Elman]):
         text = Phrase("The output reads the hidden layer only once the sequence has ended.")
         if self.model.series:
             text = Phrase("From the hidden layer at time step {time}, the output guesses what comes next.")
+        if self.data.features[0].difference.lag:
+            text = Phrase("From the hidden layer at time step {time}, the output guesses the next “{learnt}”.")
         lines = self.formulas.top.forward(2, self._focus.output, self._source(OUTPUT_WEIGHTS))
-        return Explanation(lines, tr(text, time=self._focus.time + 1))
+        return Explanation(lines, tr(text, time=self._focus.time + 1, learnt=self.data.features[0].name))
 
     def _explain_error(self, phase: Error) -> Explanation:
         return Explanation(self.formulas.top.error(), tr("Each answer is compared with its target."))

@@ -267,17 +267,20 @@ class Elman(GradientModel):
         """Return the outputs' net inputs, with a column for each answer."""
         return self.layers[1].dot(self.at_targets(b))
 
-    def outputs(self, rows: Rows) -> Array:
+    def predict_rows(self, rows: Rows) -> Array:
         """Return a row of outputs for each of these rows, which in a series follow what came before them."""
         return np.vstack([self.f_out(self._output_nets(b)).T for b in self.passes(rows.inputs, self.lead_in(rows))])
 
     def run_on(self, inputs: Array, context: Array | None, choose: Callable[[Array], Array]) -> Array:
-        """Return a series' outputs, where each blank input is what `choose` makes of the output before it."""
-        blank = np.isnan(inputs.sum(1))
-        outputs = [np.zeros((1, inputs.shape[1]))]
+        """Return a series' outputs, where each blank value is what `choose` makes of the output before it."""
+        blank, own = np.isnan(inputs[:, 0]), self.sizes[2]
+        outputs = [np.zeros((1, own))]
         edges = np.flatnonzero(blank | np.append(True, blank[:-1])).tolist()
         for start, stop in pairwise([*edges, len(inputs)]):
-            for b in self.passes(choose(outputs[-1][-1:]) if blank[start] else inputs[start:stop], context):
+            given = inputs[start:stop]
+            if blank[start]:
+                given = np.hstack([choose(outputs[-1][-1:]), given[:, own:]])
+            for b in self.passes(given, context):
                 outputs.append(self.f_out(self._output_nets(b)).T)
                 context = b[-1]
         return np.concatenate(outputs[1:])
@@ -288,7 +291,7 @@ class Elman(GradientModel):
 
     def symbols(self, labels: Array) -> Array:
         """Return the inputs that stand for these classes."""
-        width = self.timetable.width
+        width = self.sizes[2]
         return (labels[:, None] == (np.arange(width) if width > 1 else 1)).astype(float)
 
     def predict(self, inputs: Array) -> Array:
@@ -308,9 +311,10 @@ class Elman(GradientModel):
         scores = {"loss": sample_errors(self.squared, self.f_out, net, y_hat, rows.targets.T).mean()}
         if self.data.classes:
             scores["accuracy"] = np.mean(self.data.classify(y_hat.T, self.midpoint) == rows.labels)
-        elif self.series:
-            for key, guesses in (("rmse", y_hat.T), ("naive_rmse", rows.inputs)):
-                scores[key] = np.sqrt(np.mean((guesses - rows.targets) ** 2)) * self.data.scaling.spread[0]
+        elif clock := self.data.clock:
+            forecasts = self.data.in_units(rows, y_hat.T)[:, 0]
+            for key, guesses in (("rmse", forecasts), ("naive_rmse", clock.before(rows, 1)[:, 0])):
+                scores[key] = root_mean_square(guesses - clock.before(rows, 0)[:, 0])
         return scores
 
     def instability(self) -> str | None:
@@ -361,6 +365,12 @@ def columns(values: Array) -> Array:
     return values.swapaxes(0, 1).reshape(values.shape[1], -1)
 
 
+def root_mean_square(errors: Array) -> float:
+    """Return the RMS, even of numbers whose squares would not fit a float."""
+    unit = np.abs(errors).max() or 1.0
+    return float(unit * np.sqrt(np.mean((errors / unit) ** 2)))
+
+
 def _named(flat: Array, sizes: Sequence[int]) -> State:
     """Return the parameters as files have them."""
     views = dense.named(flat, sizes)
@@ -376,7 +386,10 @@ class Timetable:
         if data.clock or data.image:
             width = data.image[1] if data.image else count
             self.times, self.units = np.divmod(np.arange(count), width)
-            self.names = [f.category or f.column for f in data.features] if data.clock else [""] * width
+            self.names = [""] * width
+            if data.clock:
+                series = data.outputs[0].column
+                self.names = [f.category if f.category and f.column == series else f.name for f in data.features]
         else:
             columns: dict[str, int] = {}
             symbols: dict[str, int] = {}

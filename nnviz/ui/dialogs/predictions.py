@@ -51,7 +51,7 @@ def _opening(prepared: Prepared) -> tuple[Table, Phrase]:
         inputs, cells = inputs[:1], cells[:, :1]
         advice = Phrase("The vectors after {steps} updates. Type a word, or an analogy such as king − man + woman.")
     elif data.clock:
-        cells = np.full((_EXAMPLES, 1), np.nan)
+        cells = np.full((_EXAMPLES, len(inputs)), np.nan)
         advice = Phrase(
             "After {steps} updates, each value is predicted from those before it. Leave one blank to forecast it."
         )

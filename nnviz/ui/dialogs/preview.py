@@ -13,6 +13,7 @@ from nnviz.core.dataset import Needs
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.data.notes import fact_of
 from nnviz.data.reading import ColumnError, Reading, read_bytes
+from nnviz.data.series import with_ordered_roles
 from nnviz.data.table import KINDS, NO_TARGET, ROLES, Table
 from nnviz.data.targets import suited
 from nnviz.engine.experiment import kinds, suited_model
@@ -174,7 +175,10 @@ class Preview(Dialog):
         self.model.set_options({name: tr(kind.title) for name, kind in kinds().items()}, model)
         # Whether a last column of numbers is the target depends on the network.
         needs = kinds()[model].needs
-        table = reading.table if needs.ordered else suited(reading.table, self.options, needs, [])
+        if needs.ordered:
+            table = with_ordered_roles(reading.table, self.options)
+        else:
+            table = suited(reading.table, self.options, needs, [])
         self.show_error(None)
         self._offer(reading)
         self.use.setEnabled(True)

@@ -15,6 +15,7 @@ from nnviz.core.frozen import FROZEN
 from nnviz.core.settings import MenuSetting, Setting
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.data import builtin
+from nnviz.data.differencing import DIFFERENCING
 from nnviz.data.notes import fact_of
 from nnviz.data.ordinal import ORDER
 from nnviz.data.preparation import PREPARATION, SCALE, Prepared
@@ -239,6 +240,8 @@ class SetupPane(QWidget):
         self.advanced.display([*settings, SEED], values)
         menu, target = _target_menu(prepared.table)
         options: list[Setting] = [menu, SEQUENCE] if experiment.kind.needs.ordered else [menu]
+        if prepared.data.clock and not prepared.data.classes:
+            options += DIFFERENCING
         options += [each for each in PREPARATION if each is not ORDER]
         if not (prepared.data.clock or prepared.data.words):  # these are always tested on their end
             after = [option.key for option in options].index("test_fraction") + 1
