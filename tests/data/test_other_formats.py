@@ -102,6 +102,16 @@ def test_arrays_are_offered_as_sheets():
         read(raw, sheet="nothing")
 
 
+def test_arrays_of_other_lengths_do_not_pair():
+    with pytest.raises(UserError, match="11 targets, but there are 12"):
+        read(mat(X=X, y=Y[:11]))
+    assert np.array_equal(read(mat(data=X, w=X[0])).cells, X)
+
+
+def test_years_along_the_top_are_samples():
+    assert rows(read("年份,2001,2002,2003,2004\n人口,5,6,8,7\n"))[2] == [2003, 8]
+
+
 def test_images_are_along_the_axis_that_the_labels_match():
     images = np.random.default_rng(0).integers(256, size=(12, 4, 5))
     for raw in (npz(x=images[..., None], y=Y), mat(x=np.moveaxis(images, 0, -1), y=Y)):
@@ -145,9 +155,11 @@ def test_sizes_are_checked_before_anything_is_expanded():
             read(raw)
 
 
-def test_matlab_7_3_is_refused_with_the_way_to_save_it():
+def test_other_matlab_versions_are_refused_with_the_way_to_save_them():
     with pytest.raises(UserError, match="-v7"):
         read(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM" + bytes(384) + b"\x89HDF")
+    with pytest.raises(UserError, match="-v7"):
+        read(packed(savemat, {"X": X}, format="4"))
 
 
 @pytest.mark.parametrize("inputs", [csv(*X), csv(list("abc"), *X), csv(*X.T), packed(np.save, X), mat(X=X.T)])

@@ -95,7 +95,9 @@ class ArrayFile:
         if turned and "transpose" not in options:
             grid.notes.append(transposing.note())
         if targets is not None:
-            across = targets.ndim == 2 and len(targets) != len(grid.lines)
+            across = (
+                targets.ndim == 2 and len(targets) != len(grid.lines) and (len(targets) == 1 or samples is not None)
+            )
             grid = with_targets(grid, array_grid(targets.T if across else targets), self.sheets[sheet][1], like)
         return grid
 
@@ -213,6 +215,9 @@ def role_in(name: str) -> str | None:
 def _pairs(arrays: dict[str, Array]) -> list[tuple[str, ...]]:
     """Return the inputs and targets that go together. Those that are named as such come first."""
     names = list(arrays)[:_MOST_PAIRED]
+    if len(names) == 2 and {role_in(name) for name in names} == {"inputs", "targets"}:  # even if their lengths differ
+        pair = tuple(sorted(names, key=lambda name: role_in(name) == "targets"))
+        return [pair] if _part(pair[0]) == _part(pair[1]) and not _is_caption(*arrays.values()) else []
     ranks: dict[tuple[str, ...], tuple[bool, bool]] = {}
     for x in names:
         for y in names:
@@ -222,7 +227,8 @@ def _pairs(arrays: dict[str, Array]) -> list[tuple[str, ...]]:
             if role_in(y) == "targets":
                 fits = role_in(x) != "targets" or (x.lower(), y.lower()) == ("t", "y")  # time, and a signal
             else:
-                fits = role_in(x) != "targets" and is_vector and arrays[x].size > arrays[y].size
+                is_long = arrays[y].size in (len(arrays[x]), max(arrays[x].shape))  # not one weight for each column
+                fits = role_in(x) != "targets" and is_vector and is_long and arrays[x].size > arrays[y].size
             if fits and not _is_caption(arrays[x], arrays[y]):
                 ranks[x, y] = role_in(y) != "targets", role_in(x) != "inputs"
     return sorted(ranks, key=ranks.__getitem__)

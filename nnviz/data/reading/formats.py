@@ -20,7 +20,6 @@ from nnviz.data.table import Table
 _WAYS: tuple[Settings, ...] = (
     {"transpose": False},
     {"transpose": False, "header": False},
-    {"transpose": False, "header": True},
     {"transpose": True},
     {"transpose": True, "header": False},
 )
@@ -91,7 +90,8 @@ def with_target_file(found: FileCells, raw: bytes, title: str, options: Settings
         raise UserError(tr("“{title}” has its own targets, so it takes no “target_file”.", title=title))
     readings, errors = [], []
     stored = file_bytes(path, limits.TABLE_BYTES)
-    for way in _WAYS:
+    numbered = (found.grid.names or [])[:2] == ["0", "1"]  # by pandas, which then heads the targets with 0
+    for way in (*_WAYS, {"transpose": False, "header": True}) if numbered else _WAYS:
         try:
             targets = cells_in(stored, path.name, way, None)
         except UserError as error:

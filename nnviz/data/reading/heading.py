@@ -33,6 +33,12 @@ def _value(cell: str) -> float | None:
     return found.value(".") if found else None
 
 
+def is_total(cell: str) -> bool:
+    """Return whether a cell is the bare word for a total. “Total sales” may be the name of a variable."""
+    found = _TOTAL.fullmatch(folded(cell))
+    return bool(found and found[0].rstrip(":") == found[1])
+
+
 def is_summary(cell: str) -> bool:
     """Return whether a cell names a row of totals or of statistics."""
     return bool(_TOTAL.fullmatch(folded(cell)) or _STATISTIC.fullmatch(folded(cell)))

@@ -21,7 +21,7 @@ _SYMBOL = re.compile(r"([xyv]|var|col|column) ?\d*", re.IGNORECASE)
 _SUBTOTALS = {"Total", "total", "TOTAL", "Subtotal", "subtotal", "合计", "小计", "总计"}
 
 
-def _is_blank(row: list[str]) -> bool:
+def is_blank(row: list[str]) -> bool:
     """Return whether the row is empty, or only a rule or a code fence."""
     text = " ".join(row).strip()
     return (
@@ -36,7 +36,7 @@ def lay_out(rows: Rows, header: bool | None, like: Table | None, separator: str 
     head: list[Row] = []
     cells = 0
     for line, row in rows:
-        if not _is_blank(row):
+        if not is_blank(row):
             limits.TABLE_COLUMNS.check(extent(row))
             head.append((line, row[: limits.TABLE_COLUMNS.most + 1]))
             cells += len(row)
@@ -123,7 +123,7 @@ class _Body:
             else:
                 self._add(batch)
                 batch = following
-        batch = [row for row in batch if not _is_blank(row[1])]
+        batch = [row for row in batch if not is_blank(row[1])]
         end = len(batch)
         while end > max(len(batch) - _TAIL, 1) and self.profile.is_closing(batch[end - 1][1]):
             end -= 1
@@ -141,10 +141,10 @@ class _Body:
 
     def _mended(self, line: int, row: list[str]) -> list[str]:
         """Return the row at the table's width, or nothing if it is no row of data."""
-        if _is_blank(row):
+        if is_blank(row):
             return []
         first = row[0].strip()
-        repeated = row == self.header and any(self.profile.numeric)
+        repeated = row == self.header and row != ["0"] and any(self.profile.numeric)
         subtotal = first in _SUBTOTALS and self.profile.numeric[0]
         comment = _COMMENT.match(first) and (len(row) != self.width or not self.profile.is_data(row))
         if repeated or subtotal or comment:

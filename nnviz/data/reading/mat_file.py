@@ -1,5 +1,6 @@
 """The arrays in a MATLAB file."""
 
+import re
 import struct
 import zlib
 from collections.abc import Iterator
@@ -18,6 +19,7 @@ _HEADER = 128  # bytes
 _MATRIX, _COMPRESSED = 14, 15
 _PLAIN_TYPES = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}
 _CELL, _CHAR, _SPARSE, _LAST_NUMERIC = 1, 4, 5, 15  # classes of matrix
+_VERSION_4 = re.compile(rb"(..\0\0.{8}[\0\1]\0{3}.\0{3}|\0\0.{10}\0{3}[\0\1]\0{3}.)\w+\0", re.DOTALL)
 _COMPLEX = 0x800
 _OTHER_VERSION = Phrase(
     "“{title}” is not in a MATLAB format that nnviz reads. Load it in MATLAB, and save it with: save('data.mat', '-v7')"
@@ -26,7 +28,7 @@ _OTHER_VERSION = Phrase(
 
 def is_mat(raw: bytes) -> bool:
     has_version = raw[124:_HEADER] in (b"\0\1IM", b"\1\0MI", b"\0\2IM", b"\2\0MI")
-    return has_version or raw.startswith((b"\x89HDF", b"# Created by Octave"))
+    return has_version or bool(_VERSION_4.match(raw)) or raw.startswith((b"\x89HDF", b"# Created by Octave"))
 
 
 def read_mat(raw: bytes, title: str) -> dict[str, Array | None]:

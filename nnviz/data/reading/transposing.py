@@ -11,8 +11,8 @@ from nnviz.core.text import Phrase, tr
 from nnviz.data.notes import Note
 from nnviz.data.reading import names
 from nnviz.data.reading.grid import BREAK, CellGrid, Rows
-from nnviz.data.reading.heading import cell_kind, extent, filled
-from nnviz.data.reading.layout import lay_out
+from nnviz.data.reading.heading import cell_kind, extent, filled, is_total
+from nnviz.data.reading.layout import is_blank, lay_out
 from nnviz.data.reading.matching import layouts
 from nnviz.data.table import Table
 
@@ -60,11 +60,13 @@ def _packed(rows: Rows) -> Iterator[tuple[int, str]]:
 
 
 def _transposed(rows: Rows, notes: list[str]) -> Rows:
-    """Yield each column as a row. Titles above the table are left out, with a note."""
+    """Yield each column as a row. Titles and totals are left out, with a note."""
     kept: list[tuple[int, str]] = []
     widest, start = 0, None
     for line, row in rows:
-        if filled(row):
+        if kept and row and is_total(row[0]):
+            notes.append(tr("Line {line} is not a row of data, and was skipped: “{text}”", line=line, text=row[0]))
+        elif not is_blank(row):
             start = len(kept) if start is None and filled(row) > 1 else start
             kept.append((line, BREAK.join(row) + BREAK))
             limits.TABLE_COLUMNS.check(len(kept) - 1)
@@ -93,6 +95,9 @@ def is_likely(rows: list[list[str]], shape: tuple[int, ...], like: Table | None)
         return False
     values = [row[1:] if named else row for row in rows]
     if named:
+        dated = names.says(names.YEAR, firsts[0]) and all(cell_kind(cell) == "number" for cell in values[0])
+        if dated and samples > len(rows):  # as in a yearbook
+            return True
         for k, (name, cells) in enumerate(zip(firsts, values, strict=True)):
             is_target = any(names.says(pattern, name) for pattern in (names.TARGET, names.CLASS, names.LAST_TARGET))
             is_header = k == 0 and not _are_labels(cells)
