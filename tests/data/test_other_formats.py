@@ -168,7 +168,6 @@ def test_other_matlab_versions_are_refused_with_the_way_to_save_them():
     [
         csv(*Y),
         csv("y", *Y),
-        csv(0, *Y),
         csv(Y),
         csv(*WORDS),
         csv("kind", *WORDS),
@@ -179,6 +178,13 @@ def test_other_matlab_versions_are_refused_with_the_way_to_save_them():
 )
 def test_a_target_file_gives_each_row_its_target(inputs, targets, tmp_path):
     assert_is_the_data(read(inputs, target_file=written(tmp_path / "y", targets)))
+
+
+def test_a_first_target_is_a_header_only_where_pandas_numbered_the_inputs_too(tmp_path):
+    file = written(tmp_path / "y", csv(0, *Y))
+    assert_is_the_data(read(csv([0, 1, 2], *X), target_file=file))
+    with pytest.raises(UserError, match="13 targets"):
+        read(csv(*X), target_file=file)
 
 
 def test_targets_are_matched_by_their_ids(tmp_path):
@@ -216,7 +222,7 @@ TURNED = [["a", *X[:, 0]], ["b", *X[:, 1]], ["c", *X[:, 2]], ["kind", *Y]]
     [
         csv(*TURNED),
         csv(["id", *range(1, 13)], *TURNED),
-        csv("Results", *TURNED),
+        csv("Results", *TURNED, ["Total", *X.sum(1)]),
         csv(["label", *WORDS], *TURNED[:3]),
         csv(*X.T, Y),
         csv(*TURNED).replace(b",", b" "),

@@ -1,9 +1,11 @@
 """A table's cells, column by column, before they are given a meaning."""
 
 from array import array
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, time
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -99,8 +101,9 @@ def first(cells: str, rows: int) -> list[str]:
 def distinct(cells: str) -> tuple[list[str], Array]:
     """Return the different cells in the order they came, and which of them each row has."""
     texts = cells.split(BREAK)
-    places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
-    return list(places), np.fromiter(map(places.__getitem__, texts), np.intp, len(texts))
+    places: defaultdict[str, int] = defaultdict(count().__next__)
+    codes = np.fromiter(map(places.__getitem__, texts), np.intp, len(texts))
+    return list(places), codes
 
 
 def cell_text(value: Any) -> str:

@@ -39,7 +39,7 @@ def upright(
     if guessed:
         head = list(islice(_packed(rows), _CORNER))
         body = [text.split(BREAK, _CORNER)[:_CORNER] for _, text in head]
-        body = [row[: extent(row)] for row in body if filled(row) > 1]
+        body = [row[: extent(row)] for row in body if filled(row) > 1 and not is_total(row[0])]
         width = max((text.count(BREAK) + 1 for _, text in head), default=0)
         shape = len(body), width if width > _CORNER else max(map(len, body), default=0)
         turned = len(head) < _CORNER and is_likely(body, shape, like)
