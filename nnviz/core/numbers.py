@@ -7,6 +7,7 @@ import numpy as np
 
 _WIDE = Context(prec=400, rounding=ROUND_HALF_UP)
 _SMALL, _LARGE = Decimal("1e-6"), Decimal("1e9")
+_DIGITS = 14  # significant; any after these are binary dust
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _HALF_WIDTH = _FULL_WIDTH | str.maketrans("。｡、−–—【】\u3000\u00a0", "..,---[]  ")
 
@@ -25,7 +26,7 @@ def typed_number(text: str) -> float | None:
     return value if math.isfinite(value) else None
 
 
-def decimal(value: float, digits: int = 14) -> Decimal:
+def decimal(value: float, digits: int = _DIGITS) -> Decimal:
     """Return a number without binary dust, so that 0.3775 is a tie and rounds up as it does on paper."""
     return Decimal(f"{value:.{digits}g}")
 
@@ -35,13 +36,13 @@ def to_place(number: Decimal, place: int) -> Decimal:
     return number.quantize(Decimal(1).scaleb(place), context=_WIDE)
 
 
-def last_place(number: Decimal, decimals: int, least: int = 2) -> int:
-    """Return the last place to show: the chosen one, or `least` significant digits where that would show 0."""
+def last_place(number: Decimal, decimals: int) -> int:
+    """Return the last place to show: the chosen one, or two significant digits where that would show 0."""
     if abs(number) >= _LARGE:
-        return number.adjusted() - max(decimals, least)
+        return number.adjusted() - max(decimals, 2)
     if number and not to_place(number, -decimals):
-        return number.adjusted() - least + 1
-    return -decimals
+        return number.adjusted() - 1
+    return max(-decimals, number.adjusted() - _DIGITS + 1)
 
 
 def parts(number: Decimal) -> tuple[str, int]:

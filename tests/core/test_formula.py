@@ -47,6 +47,10 @@ def test_operands_grow_only_as_many_digits_as_the_result_needs():
     assert printed(1000 * 0.1234567, var(1000) * var(0.1234567), 2) == r"1000 \times 0.12346 = 123.46"
 
 
+def test_a_large_result_is_not_padded_with_digits_that_it_lacks():
+    assert printed(1000000.09765625, var(0.3125) * var(0.3125) + var(1e6), 8).endswith("= 1000000.0976562")
+
+
 def test_a_tie_rounds_as_it_does_on_paper():
     assert printed(0.0275 + 0.35, var(0.0275) + var(0.35), 3) == "0.028 + 0.35 = 0.378"
 
