@@ -21,6 +21,7 @@ from nnviz.course.documents.blocks import (
     Room,
     Table,
     figure_blocks,
+    sentences,
     tables,
 )
 from nnviz.course.pseudocode_table import pseudocode_table
@@ -31,14 +32,14 @@ from nnviz.engine.history import Curves
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
 from nnviz.session.cursor import Cursor
-from nnviz.session.frame import Detail, Frame, frame_of
+from nnviz.session.frame import Frame
 from nnviz.session.pages import curve_pages, frame_with
 from nnviz.studies import table as study_table
 from nnviz.studies.charts import VIEWS, ChartOptions, measures, plot_of, views
 from nnviz.studies.results import Results
 
 SUFFIXES = (".docx", ".pdf")
-_SMALL_NETWORK, _MOST_PHASES, _MOST_NETWORKS, _MOST_TARGETS, _WORST_ROWS = 12, 10, 4, 4, 5
+_SMALL_NETWORK, _MOST_PHASES, _MOST_NETWORKS, _MOST_TARGETS, _WORST_ROWS = 12, 16, 4, 4, 5
 _FIGURE_SIZES = {"fit": (11.0, 7.5), "roc": (11.0, 7.5), "pr": (11.0, 7.5), "residuals": (13.0, 6.5)}
 
 
@@ -51,7 +52,7 @@ def run_report(
     """Return the report of a run as it stands. `compared` has the curves of pinned runs and then its own, by name."""
     run, view = Run(record), View(view.notation, view.decimals, options=view.options)
     progress(0.2)
-    frame = frame_of(Cursor(run), view, Detail.NETWORK)
+    frame = setup_blocks.snapshot(run, view)
     setup = [Heading(tr("Data")), *setup_blocks.data_blocks(run)]
     setup += [Heading(tr("Network")), *_network(run, frame, tr("The network after step {step}", step=run.step))]
     setup += setup_blocks.parameter_table(frame, tr("The parameters after step {step}", step=run.step))
@@ -93,7 +94,7 @@ def study_report(
         if shape not in networks:
             networks[shape] = []
             if len(networks) <= _MOST_NETWORKS:
-                frame = frame_of(Cursor(run), view, Detail.NETWORK)
+                frame = setup_blocks.snapshot(run, view)
                 networks[shape] = _network(run, frame, tr("The network of “{label}”, before training", label=label))
         rule = _rule(run, view, f"{tr(run.kind.title)} · {label}" if len(study.arms) > 1 else tr(run.kind.title))
         rules.setdefault(repr([block.rows for block in rule if isinstance(block, Table)]), rule)
@@ -120,10 +121,10 @@ def _discussion() -> list[Block]:
 
 
 def _network(run: Run, frame: Frame, caption: str) -> list[Block]:
-    blocks: list[Block] = [Paragraph(tr("{names}: {text}", names=run.kind.title, text=run.kind.summary))]
+    summary = Paragraph(tr("{names}: {text}", names=run.kind.title, text=run.kind.summary))
     count = sum(values.size for values in frame.parameters.values())
-    blocks.append(Paragraph(tr("Number of parameters: {count}.", count=f"{count:,}")))
-    return blocks + setup_blocks.diagram(_at_rest(frame.network), caption)
+    size = Paragraph(tr("Number of parameters: {count}.", count=f"{count:,}"), "note")
+    return [summary, *setup_blocks.diagram(_at_rest(frame.network), caption), size]
 
 
 def _at_rest(figure: Figure) -> Figure:
@@ -140,23 +141,30 @@ def _at_rest(figure: Figure) -> Figure:
 
 def _rule(run: Run, view: View, caption: str) -> list[Block]:
     if lines := pseudocode(run.experiment.model, run.settings):
-        notation = Paragraph(tr("Notation: {name}", name=NOTATIONS[view.notation].title))
-        return [notation, pseudocode_table(caption, lines, view.notation)]
+        notation = Paragraph(tr("Notation: {name}", name=NOTATIONS[view.notation].title), "note")
+        return [pseudocode_table(caption, lines, view.notation), notation]
     return [Paragraph(tr("This network has no pseudocode. Describe its rule here."), "note"), Room(4)]
+
+
+def _units_shown(run: Run, view: View) -> int:
+    """Return how many units or weights of each phase are worked, so that a step takes about two pages."""
+    cursor = Cursor(run, 0)
+    if len(cursor.outline()) > _MOST_PHASES / 2:
+        return 1
+    is_small = sum(values.size for values in run.model.parameters.values()) <= _SMALL_NETWORK
+    return _SMALL_NETWORK if is_small and len(cursor.presenter(view, 0).batch()) <= 1 else 2
 
 
 def _worked_step(run: Run, view: View) -> list[Block]:
     """Take the run back to its start, and return its first step with the real numbers."""
     run.seek(0)
-    is_small = sum(values.size for values in run.model.parameters.values()) <= _SMALL_NETWORK
-    is_single = len(Cursor(run, 0).presenter(view, 0).batch()) <= 1
     blocks: list[Block] = [Heading(tr("One worked step"))]
-    step = next(worked_steps(run, view, 1, _SMALL_NETWORK if is_small and is_single else 2), None)
+    step = next(worked_steps(run, view, 1, _units_shown(run, view)), None)
     if step is None:
         return [*blocks, Paragraph(run.why_stopped)]
     blocks.append(Paragraph(tr("The first step is worked here with its real numbers ({step}).", step=step.heading)))
     blocks.append(Paragraph(tr("Where a phase has many lines of one form, only the first few are shown."), "note"))
-    skipped = range(_MOST_PHASES - 2, len(step.phases) - 2) if len(step.phases) > _MOST_PHASES + 4 else range(0)
+    skipped = range(_MOST_PHASES // 2, len(step.phases) - 4) if len(step.phases) > _MOST_PHASES else range(0)
     for place, phase in enumerate(step.phases):
         if place not in skipped:
             blocks += phase_blocks(step, phase)
@@ -168,19 +176,21 @@ def _worked_step(run: Run, view: View) -> list[Block]:
 def _training(run: Run, frame: Frame) -> Iterator[Block]:
     """Yield how long the run trained, its curves, and the picture that shows best what it learnt."""
     done = tr("Epochs done: {epochs}. Steps done: {steps}.", epochs=run.epochs, steps=run.step)
-    yield Paragraph(" ".join(filter(None, [done, run.why_stopped])))
+    yield sentences(done, run.why_stopped)
     for page in curve_pages(frame).values() if run.step else ():
         yield Illustration(tr("{title} during training", title=page.title), page.figure, (14.0, 6.0))
     if frame.scores.curve_rows:
         yield Paragraph(tr("Measured on {count} of the rows.", count=frame.scores.curve_rows), "note")
+    if run.can_evaluate:
+        yield from _final_values(run, frame.view.decimals)
     if key := run.kind.companion or next(iter(frame.offered), ""):
         figure = frame_with(run, key, frame.view).panels[key]
         if not isinstance(figure, Prose):
             yield from figure_blocks(frame.offered[key], figure, (13.0, 8.0))
 
 
-def _scores(run: Run, decimals: int) -> Iterator[Block]:
-    """Yield the evaluation where the network has one, and the last value of each curve."""
+def _final_values(run: Run, decimals: int) -> Iterator[Block]:
+    """Yield what each curve measures, on all the rows."""
     metrics = run.metrics
     rows = [
         [study_table.chart_title(chart, key), numbers.show(metrics[key], decimals)]
@@ -191,7 +201,14 @@ def _scores(run: Run, decimals: int) -> Iterator[Block]:
     yield from tables(
         tr("The measures of the curves after step {step}", step=run.step), [tr("Quantity measured"), tr("Value")], rows
     )
+    if run.summary.task == "regression" and run.prepared.scale != "none":
+        yield Paragraph(tr("The loss is measured on the scaled targets, and not in the table's units."), "note")
+
+
+def _scores(run: Run, decimals: int) -> Iterator[Block]:
+    """Yield the tables and plots of the evaluation, or the curves' measures for a network that has none."""
     if not run.can_evaluate:
+        yield from _final_values(run, decimals)
         return
     try:
         evaluation = run.evaluate()
@@ -209,8 +226,9 @@ def _scores(run: Run, decimals: int) -> Iterator[Block]:
 
 
 def _comparison(run: Run, compared: Mapping[str, Curves], decimals: int) -> Iterator[Block]:
-    """Yield a plot of the runs together for each measure that several have, and a table of their last values."""
-    charts = {key: chart for chart in run.kind.charts for key in chart.series}
+    """Yield a plot of the runs together for each score that several have, and a table of their last values."""
+    scored = [chart for place, chart in enumerate(run.kind.charts) if not place or chart.readout]
+    charts = {key: chart for chart in scored for key in chart.series}
     shared = [key for key in charts if sum(key in curves for curves in compared.values()) > 1]
     titles = [study_table.chart_title(charts[key], key) for key in shared]
     rows = []

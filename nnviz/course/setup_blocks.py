@@ -1,6 +1,7 @@
 """The parts of a document that say how a run is set up: its data, network, settings and parameters."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,10 +9,20 @@ import numpy as np
 from nnviz.core import numbers
 from nnviz.core.edits import Retune
 from nnviz.core.figures import Figure, Network, drawn_parameters
-from nnviz.core.markup import Node, Symbol, operator, row
+from nnviz.core.markup import Node, operator, row, word
+from nnviz.core.presenter import View
 from nnviz.core.settings import Setting, as_shown
 from nnviz.core.text import shown, tr
-from nnviz.course.documents.blocks import TEXT_WIDTH, Block, Paragraph, Piece, RichText, figure_blocks, tables
+from nnviz.course.documents.blocks import (
+    TEXT_WIDTH,
+    Block,
+    Paragraph,
+    Piece,
+    RichText,
+    figure_blocks,
+    sentences,
+    tables,
+)
 from nnviz.data.notes import fact_of
 from nnviz.data.preparation import PREPARATION, SCALE
 from nnviz.data.sets.entry import NOISE, SIZE
@@ -19,7 +30,8 @@ from nnviz.data.splitting import FOLDS, SPLIT
 from nnviz.data.table import KINDS, ROLES
 from nnviz.engine.experiment import SEED
 from nnviz.engine.run import Run
-from nnviz.session.frame import Frame
+from nnviz.session.cursor import Cursor
+from nnviz.session.frame import Detail, Frame, frame_of
 from nnviz.session.parameter_names import parameter_titles
 
 HAND_SIZED = 64  # parameters that are written out one by one
@@ -35,12 +47,17 @@ class ParameterArray(NamedTuple):
     frame: Frame
 
     def symbol(self, at: tuple[int, ...]) -> Node:
+        """Return an entry's symbol in the diagram, or else its place, counted from 1."""
         drawn = drawn_parameters(self.frame.network).get(self.key)
         order = -1 if drawn and drawn.transposed else 1
         if drawn and drawn.values.shape[::order] == self.values.shape:
             return drawn.symbol(*at[::order]).node
-        name = Node("mtext", self.title)
-        return Node("msub", "", (name, Symbol(",".join(str(index + 1) for index in at)).node)) if at else name
+        return word(str([index + 1 for index in at or (0,)]))
+
+
+def snapshot(run: Run, view: View, phase: int | None = None) -> Frame:
+    """Return the run's frame without its panels, and with its parameters as they are now."""
+    return replace(frame_of(Cursor(run, phase), view, Detail.NETWORK), parameters=run.parameters)
 
 
 def parameter_arrays(frame: Frame) -> list[ParameterArray]:
@@ -53,16 +70,15 @@ def parameter_arrays(frame: Frame) -> list[ParameterArray]:
     return arrays
 
 
-def data_paragraphs(run: Run) -> list[Block]:
-    """Return what is learnt from what."""
-    return [Paragraph(line) for line in (tr("Data: {name}", name=run.summary.title), *run.summary.lines())]
+def data_paragraphs(run: Run, in_study: bool = False) -> list[Block]:
+    """Return what is learnt from what. The runs of a study may each split the rows differently, so it omits them."""
+    *lines, rows = run.summary.lines()
+    return [Paragraph(tr("Data: {name}", name=run.summary.title)), sentences(*lines, "" if in_study else rows)]
 
 
 def data_blocks(run: Run, in_study: bool = False) -> list[Block]:
     """Return the data in words, with its credit and notes, and a table of its columns."""
-    table, blocks = run.prepared.table, data_paragraphs(run)
-    if in_study:  # whose runs may each split the rows differently
-        blocks.pop()
+    table, blocks = run.prepared.table, data_paragraphs(run, in_study)
     if table.credit:
         blocks.append(Paragraph(tr("Source: {credit}.", credit=table.credit)))
     blocks += [Paragraph(fact_of(note)) for note in (table.notes if in_study else run.notes)]

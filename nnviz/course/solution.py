@@ -13,8 +13,7 @@ from nnviz.course.documents.blocks import Block, Document, Equation, Heading, Pa
 from nnviz.course.setup_blocks import HAND_SIZED, parameter_arrays
 from nnviz.course.worked import WorkedPhase, WorkedStep, worked_steps
 from nnviz.engine.run import Run
-from nnviz.session.cursor import Cursor
-from nnviz.session.frame import Detail, Frame, frame_of
+from nnviz.session.frame import Frame
 from nnviz.studies.table import chart_title
 
 _MOST_ROWS, _MOST_INPUTS, _LARGEST_CHANGES = 20, 16, 12
@@ -24,14 +23,14 @@ def worked_solution(
     run: Run, view: View, count: int, progress: Progress = lambda _: None
 ) -> tuple[Document, list[WorkedStep]]:
     """Take the run's next `count` steps, and return their document and their working."""
-    before = frame_of(Cursor(run, 0), view, Detail.NETWORK)
+    before = setup_blocks.snapshot(run, view, 0)
     data, settings = setup_blocks.data_paragraphs(run), setup_blocks.settings_blocks(run)
     metrics = run.metrics
     steps = []
     for step in worked_steps(run, view, count):
         steps.append(step)
         progress(len(steps) / count)
-    after = frame_of(Cursor(run), view, Detail.NETWORK)
+    after = setup_blocks.snapshot(run, view)
 
     blocks = [
         Heading(tr("Given")),

@@ -120,6 +120,16 @@ def test_a_solution_begins_with_its_givens_and_ends_with_the_new_weights():
     assert text.index("```mermaid") < text.index("## Step 1") < text.index("## Results")
 
 
+@pytest.mark.parametrize("model", ["hebb", "oja", "perceptron", "cascade-correlation", "rbm"])
+def test_the_results_say_truly_whether_parameters_changed(model):
+    run = Run(Experiment(model))
+    for _ in range(3):
+        before = run.parameters
+        text = markdown(worked_solution(run, View(), 1)[0])
+        same = all(np.array_equal(values, run.parameters[key]) for key, values in before.items())
+        assert ("changed no parameter" in text) == same
+
+
 def test_the_word_file_has_styles_tables_equations_and_numbered_captions(tmp_path):
     with in_language("zh"):
         document = run_report(Run(BY_HAND).train(3).record(), View("duda"))
@@ -164,7 +174,7 @@ def test_users_text_stays_text_and_hundreds_of_columns_stay_short(tmp_path):
 def test_a_wide_table_is_cut_into_parts_that_keep_every_cell(count):
     cells = [str(k) for k in range(count)]
     parts = tables("Wide", cells, [cells])
-    assert all(part.rows[0][0] == "0" and len(part.header) <= 9 for part in parts)
+    assert all(part.rows[0][0] == "0" and len(part.header) <= 13 for part in parts)
     assert [cell for part in parts for cell in part.rows[0][1:]] == cells[1:]
 
 

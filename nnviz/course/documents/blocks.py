@@ -5,15 +5,16 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from math import ceil
 from typing import Literal, NamedTuple
 
 from nnviz.core.figures import Figure, Sheet
 from nnviz.core.formula import Line
 from nnviz.core.markup import Maths, Node, plain
-from nnviz.core.text import tr
+from nnviz.core.text import language, tr
 
 TEXT_WIDTH = 16.0  # of an A4 page between its margins, in centimetres
-_MOST_COLUMNS, _LONGEST_CELL = 9, 300
+_MOST_COLUMNS, _MOST_NARROW_COLUMNS, _LONGEST_CELL, _LONGEST_NAME = 9, 13, 120, 32
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _NUMBER = re.compile(r"[−+\-]?[\d.,]*\d[\d.,e−+\-–±/ ]*%?|[–—]|")
 
@@ -41,6 +42,21 @@ class Paragraph(NamedTuple):
 class Equation(NamedTuple):
     line: Line
 
+    @property
+    def printed(self) -> Line:
+        """The line for a page, where a long name cannot wrap and is cut short."""
+        return self.line._replace(name=_with_short_names(self.line.name), symbols=_with_short_names(self.line.symbols))
+
+
+def _with_short_names(node: Node) -> Node:
+    text = printable(node.text)
+    if text_width(text) > _LONGEST_NAME:
+        text = text[:_LONGEST_NAME]
+        while text_width(text) > _LONGEST_NAME - 2:
+            text = text[:-1]
+        text += "…"
+    return node._replace(text=text, children=tuple(map(_with_short_names, node.children)))
+
 
 class Table(NamedTuple):
     """A table. One with no header is a numbered listing of an algorithm."""
@@ -51,7 +67,8 @@ class Table(NamedTuple):
 
     def is_numeric(self, column: int) -> bool:
         """Return whether a column is set flush right. The first names the rows, so it never is."""
-        return column > 0 and all(_NUMBER.fullmatch(as_plain(row[column])) for row in self.rows)
+        cells = {as_plain(row[column]) for row in self.rows} - {tr("undefined")}
+        return column > 0 and all(map(_NUMBER.fullmatch, cells))
 
     def shares(self) -> list[float]:
         """Return each column's share of the width. Only the widest columns are squeezed, and their text wraps."""
@@ -120,6 +137,11 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(" ", text)
 
 
+def sentences(*texts: str) -> Paragraph:
+    """Return a paragraph of those sentences that are not empty. Chinese has no space between them."""
+    return Paragraph(("" if language() == "zh" else " ").join(filter(None, texts)))
+
+
 def pieces(text: RichText) -> tuple[Piece, ...]:
     """Return the words and the mathematics of a text."""
     parts = (text,) if isinstance(text, str) else text
@@ -146,8 +168,10 @@ def tables(caption: str, header: Sequence[RichText], rows: Sequence[Sequence[Ric
     if not rows:
         return []
     parts: list[Block] = []
-    count = -(-(len(header) - 1) // (_MOST_COLUMNS - 1)) or 1
-    size = -(-(len(header) - 1) // count) or 1
+    is_narrow = all(text_width(as_plain(cell)) <= 4 for row in (header, *rows) for cell in row[1:])
+    most = _MOST_NARROW_COLUMNS if is_narrow else _MOST_COLUMNS
+    count = ceil((len(header) - 1) / (most - 1)) or 1
+    size = ceil((len(header) - 1) / count) or 1
     for first in range(1, max(len(header), 2), size):
         head, *body = ([_shortened(cell) for cell in (row[0], *row[first : first + size])] for row in (header, *rows))
         parts.append(Table(tr("{caption} (continued)", caption=caption) if parts else caption, head, body))

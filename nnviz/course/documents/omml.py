@@ -10,6 +10,7 @@ from nnviz.course.documents.blocks import printable, text_width
 _LINE = 70  # letters that fit across a page
 _ARITHMETIC = {"+", "−", "=", "×", "·", "<", ">", "≤", "≥", "≈", "≠"}
 _ENDS_A_SUM = (_ARITHMETIC - {"×", "·"}) | {",", ";", "←"}
+_LOOKALIKES = str.maketrans('"\\', "″∖")  # LibreOffice reads these two as markup, even within text
 _FONT = '<w:rPr><w:rFonts w:ascii="Cambria Math" w:hAnsi="Cambria Math"/></w:rPr>'
 
 
@@ -31,7 +32,8 @@ def broken(line: Line) -> list[Node]:
         for piece in [row(*side)] if _width(row(*side)) < _LINE else _opened(side):
             starts_long_side = piece is side[0] and len(side) > 1
             if lines[-1] and (starts_long_side or _width(row(*lines[-1], piece)) > _LINE):
-                lines.append([])
+                ends_in_sign = len(lines[-1]) > 1 and lines[-1][-1].tag == "mo"
+                lines.append([lines[-1].pop()] if ends_in_sign else [])
             lines[-1].append(piece)
     return [row(*each) for each in lines]
 
@@ -76,7 +78,9 @@ def _value(tag: str, value: str) -> str:
 
 def _run(text: str, style: str = "") -> str:
     properties = _element("rPr", f"<m:{style}/>") if style else ""
-    return _element("r", properties, _FONT, f'<m:t xml:space="preserve">{escape(printable(text))}</m:t>')
+    return _element(
+        "r", properties, _FONT, f'<m:t xml:space="preserve">{escape(printable(text).translate(_LOOKALIKES))}</m:t>'
+    )
 
 
 def _flat(nodes: Sequence[Node]) -> list[Node]:

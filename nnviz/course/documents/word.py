@@ -86,7 +86,7 @@ def save_word(document: Document, path: Path, draw: Draw, progress: Progress = l
             case Paragraph():
                 paragraph(_PARAGRAPH_STYLES[block.style], block.text)
             case Equation():
-                for place, line in enumerate(broken(block.line)):
+                for place, line in enumerate(broken(block.printed)):
                     added = paragraph("Equation")
                     if place:
                         added.paragraph_format.left_indent = Cm(1.5)

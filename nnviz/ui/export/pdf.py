@@ -60,7 +60,7 @@ def save_pdf(document: Document, path: Path, draw: Draw, progress: Progress = la
                     page.paragraph(words, _BODY if block.style == "body" else _SMALL)
                 case Equation():
                     begin(30)
-                    page.formula(block.line)
+                    page.formula(block.printed)
                 case Table():
                     rows = _wrapped_rows(block, page.width)
                     whole = sum(map(_height, rows))
