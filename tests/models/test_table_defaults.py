@@ -64,7 +64,7 @@ def test_a_wild_row_does_not_make_training_diverge(model, scale):
     ("model", "title"),
     [
         *((model, "breast cancer") for model in defaults.PEERS),
-        *(("mlp", title) for title in ("36 rows", "48 by 350", "five targets", "25 blobs")),
+        *(("mlp", title) for title in ("few numbers", "48 by 350", "five targets", "25 blobs")),
         ("lms", "48 by 350"),
     ],
 )
