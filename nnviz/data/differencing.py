@@ -34,6 +34,7 @@ LAG = Number(
 )
 DIFFERENCING = (LEARN, LAG)
 _LONGEST_SEASON, _MOST_VALUES = 366, 5000  # that are searched
+_FEWEST_FOR_RATIOS = 5
 _KPSS_LIMIT, _DICKEY_FULLER_LIMIT = 0.347, -20.7  # the tests' critical values, at 10% and 1%
 
 
@@ -81,7 +82,9 @@ def _best_lag(values: Array, ratio: bool) -> int:
     errors = errors * (1 + 2 / np.sqrt(len(values) - lags))  # a few changes may agree by chance
     if errors.min() >= min(0.9 * _error(values, Difference(1, ratio)), _error_without_season(values)) - 1e-9:
         return 1
-    return int(lags[errors <= 1.15 * errors.min() + 1e-9][0])  # two seasons do as well as one
+    # Two seasons do as well as one, and by chance better.
+    margin = np.where(lags[errors.argmin()] % lags == 0, 1.4, 1.15)
+    return int(lags[errors <= margin * errors.min() + 1e-9][0])
 
 
 def chosen_difference(values: Array, options: Settings, positive: bool) -> Difference:
@@ -104,7 +107,7 @@ def chosen_difference(values: Array, options: Settings, positive: bool) -> Diffe
     difference = best(learn == "ratios")
     if learn != "auto":
         return difference
-    if positive:
+    if positive and len(values) >= _FEWEST_FOR_RATIOS:
         ratios = best(True)
         steadier = _error(recent, ratios) < 0.9 * _error(recent, difference) - 1e-9
         if steadier and _latest_error(recent, ratios) < 1.1 * _latest_error(recent, difference):

@@ -209,6 +209,13 @@ def _features(values: Array, fitted: int, encoder: Encoder, options: Settings) -
     return tuple(features)
 
 
+def _widest_spread(series: Array, difference: Difference) -> float:
+    """Return a limit on the spread of the changes. Equal ones would get a spread of 1, which may dwarf the series."""
+    width = np.ptp(series) / (series.min() if difference.ratio else 1)
+    changes = difference.apply(series)[difference.lag :]
+    return float(max(np.ptp(changes), 1e-6 * width)) or np.inf
+
+
 def _inputs_note(table: Table, encoder: Encoder, options: Settings) -> list[str]:
     column, *others = encoder.columns
     if others:
@@ -271,6 +278,8 @@ def _series(
         scale = needs.scale
     numeric = {each.name for each in encoder.columns if each.categories is None}
     scaling = fit_scaling(raw[: fitted - first], scale, np.array([each.column in numeric for each in features]))
+    if features[0].difference.lag and scale != "none":
+        scaling.spread[0] = min(scaling.spread[0], _widest_spread(series[:fitted], features[0].difference))
     scaled, labels = scaling.apply(raw), series.astype(int) if classes else np.full(len(series), -1)
     numbers = np.arange(first + 1, len(series)) + 1
     rows = Rows(scaled[:-1], raw[:-1], scaled[1:, :own], labels[first + 1 :], numbers)

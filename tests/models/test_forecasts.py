@@ -7,9 +7,11 @@ import pytest
 
 from nnviz.core.dataset import Difference
 from nnviz.core.errors import UserError
+from nnviz.core.presenter import View
 from nnviz.data.reading import from_python
 from nnviz.data.series import with_ordered_roles
 from nnviz.engine.opening import open_run
+from nnviz.session.cursor import Cursor
 from tests import internal
 from tests.models.test_elman import panel
 from tools.benchmarks.forecasts import KINDS, against_same_as_last, made
@@ -75,8 +77,8 @@ def test_true_changes_give_back_the_series_across_blanks(lag, ratio):
 def test_steady_growth_and_a_straight_line_are_carried_on():
     growth = trained([1200, 1356, 1532, 1731, 1957, 2211, 2498, 2823, 3190, 3605], epochs=None)
     assert growth.prediction({"y": [np.nan] * 3}).main().tolist() == pytest.approx([4073, 4603, 5201], abs=3)
-    line = trained(0.1 * T + 0.05, epochs=None)
-    assert line.prediction({"y": [np.nan] * 2}).main().tolist() == pytest.approx([12.05, 12.15], abs=0.005)
+    line = trained(T / 4096, epochs=None)
+    assert line.prediction({"y": [np.nan] * 2}).main().tolist() == pytest.approx([120 / 4096, 121 / 4096])
 
 
 def test_the_choice_can_be_overridden_and_ratios_need_positive_values():
@@ -129,6 +131,15 @@ def test_a_series_saved_in_format_1_is_still_learnt_as_it_stood_and_alone():
     run = open_run(Path(__file__).with_name("series-format-1.nnviz"))[0]
     assert [each.name for each in run.data.features] == ["y"]
     assert run.metrics["test_rmse"] == pytest.approx(40.92607655861808)  # as the release gave it
+
+
+def test_the_sample_phase_goes_from_values_to_a_change_to_the_scaled_input():
+    columns = driven()
+    run, y = trained(columns, target="y", use=["x", "day"], epochs=0), columns["y"]
+    change, scaled = Cursor(run, 0).presenter(View(), 0).explain().formulas
+    changes = np.diff(y[:96])
+    assert change.value == pytest.approx(y[1] - y[0])
+    assert scaled.value == pytest.approx((changes[0] - changes.mean()) / changes.std())
 
 
 @pytest.mark.slow

@@ -10,10 +10,10 @@ from nnviz.core.dataset import Dataset, Needs, Rows
 from nnviz.core.diagnosis import Case
 from nnviz.core.kind import HELD_OUT, TRAINING, Chart, Kind
 from nnviz.core.numbers import one_figure
-from nnviz.core.settings import EPOCHS, REDUCTION, TARGET_ERROR, Choice, Number, Settings
+from nnviz.core.picks import HIDDEN
+from nnviz.core.settings import EPOCHS, LEARNING_RATE, REDUCTION, TARGET_ERROR, Choice, Number, Settings
 from nnviz.core.text import Phrase
 from nnviz.maths.activations import ACTIVATIONS
-from nnviz.models.elman.diagram import HIDDEN
 from nnviz.models.elman.presenter import ElmanPresenter
 from nnviz.models.elman.rule import MOST_UNITS, Elman, columns
 from nnviz.parts.checks.overfitting import overfitting
@@ -41,10 +41,7 @@ SETTINGS = (
         low=1, high=1000, whole=True, usual=(1, 3, 6, 12, 20, 50), basic=True,
         only_for=lambda data: data.clock is not None,
     ),
-    Number(
-        "learning_rate", Phrase("Learning rate η"), 0.1, Phrase("How far each update moves the weights."),
-        low=0, high=1000, usual=(0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1), live=True, basic=True,
-    ),
+    replace(LEARNING_RATE, usual=(0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1)),
     Choice(
         "activation", Phrase("Activation"), "tanh", Phrase("The hidden units' activation function."),
         options={name: ACTIVATIONS[name].title for name in ("tanh", "sigmoid", "relu", "linear")},

@@ -10,7 +10,7 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.figures import Group, Links, Network, Quantity, Scale
 from nnviz.core.markup import Name, Symbol, Tint
-from nnviz.core.picks import DELTA, INPUT, TARGET, Part, Pick
+from nnviz.core.picks import DELTA, HIDDEN, INPUT, OUTPUT, TARGET, Part, Pick
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import shown, tr
 from nnviz.models.elman import rule
@@ -20,7 +20,7 @@ from nnviz.parts.descent.phases import Update
 from nnviz.parts.panels.groups import resizers
 from nnviz.parts.panels.samples import output_names
 
-CONTEXT, HIDDEN, OUTPUT, OUTPUT_DELTA = Part("context"), Part("hidden"), Part("output"), Part("output_delta")
+CONTEXT, OUTPUT_DELTA = Part("context"), Part("output_delta")
 _UNROLLED = 4  # time steps in view
 
 

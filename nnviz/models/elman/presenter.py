@@ -10,12 +10,12 @@ from nnviz.core.figures import Figure
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Name
 from nnviz.core.model import Phase
-from nnviz.core.picks import DELTA, INPUT, MEMBER, TARGET, Part, Pick
+from nnviz.core.picks import DELTA, HIDDEN, INPUT, MEMBER, OUTPUT, TARGET, Part, Pick
 from nnviz.core.presenter import Concern, Explanation, Panel, PhaseInfo, Presenter, Subjects, each, listed
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.models.elman import panels, rule
 from nnviz.models.elman.chain_rule import ChainRuleThroughTime
-from nnviz.models.elman.diagram import CONTEXT, HIDDEN, OUTPUT, OUTPUT_DELTA, ElmanDiagram, ElmanFocus, at_time
+from nnviz.models.elman.diagram import CONTEXT, OUTPUT_DELTA, ElmanDiagram, ElmanFocus, at_time
 from nnviz.models.elman.formulas import RECURRING, ElmanFormulas
 from nnviz.models.elman.rule import CONTEXT_WEIGHTS, INPUT_WEIGHTS, OUTPUT_BIAS, OUTPUT_WEIGHTS
 from nnviz.parts.descent.formulas import describe_review, explain_update
@@ -150,7 +150,8 @@ class ElmanPresenter(Presenter[rule.Elman]):
         elif isinstance(self.phase, Sample) and not self.model.series:
             time = clicked_time or 0
 
-        source = int(self._sample.x[time, :, self.formulas.sequence].argmax())
+        inputs = self._sample.x[time, :, self.formulas.sequence]
+        source = int(inputs[: len(self.data.outputs) if self.model.series else None].argmax())  # not another column
         if part in (INPUT, INPUT_WEIGHTS):
             source = at[0]
         hidden = at[-1] if part in (*_OF_HIDDEN_UNITS, *RECURRING) else 0

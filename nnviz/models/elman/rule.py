@@ -314,7 +314,7 @@ class Elman(GradientModel):
         elif clock := self.data.clock:
             forecasts = self.data.in_units(rows, y_hat.T)[:, 0]
             for key, guesses in (("rmse", forecasts), ("naive_rmse", clock.before(rows, 1)[:, 0])):
-                scores[key] = root_mean_square(guesses - clock.before(rows, 0)[:, 0])
+                scores[key] = np.sqrt(np.mean((guesses - clock.before(rows, 0)[:, 0]) ** 2))
         return scores
 
     def instability(self) -> str | None:
@@ -363,12 +363,6 @@ def sum_of_products(e: Array, z: Array) -> Array:
 def columns(values: Array) -> Array:
     """Return a column for each time step of each sequence."""
     return values.swapaxes(0, 1).reshape(values.shape[1], -1)
-
-
-def root_mean_square(errors: Array) -> float:
-    """Return the RMS, even of numbers whose squares would not fit a float."""
-    unit = np.abs(errors).max() or 1.0
-    return float(unit * np.sqrt(np.mean((errors / unit) ** 2)))
 
 
 def _named(flat: Array, sizes: Sequence[int]) -> State:
