@@ -64,8 +64,7 @@ class Sigmoid(Activation):
 class Tanh(Activation):
     title, bounds = Phrase("Tanh"), (-1.0, 1.0)
 
-    def __call__(self, net: Array) -> Array:
-        return np.tanh(net)
+    __call__ = staticmethod(np.tanh)  # type: ignore[assignment]  # a method would slow a small step
 
     def slope(self, y: Array) -> Array:
         return self.one - y * y
