@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset
@@ -23,12 +23,17 @@ from nnviz.engine import experiment_file, own_networks
 from nnviz.engine.blank_targets import predict_blank_targets
 from nnviz.engine.data_files import check_embedding, named_by_document, outside_note, paths_among, with_changes
 from nnviz.engine.experiment import Experiment
+from nnviz.engine.labelled_rows import with_targets
 from nnviz.engine.opening import is_experiment, open_run
 from nnviz.engine.run import Run
 from nnviz.engine.summary import DataSummary
 from nnviz.evaluation.evaluation import Evaluation
+from nnviz.evaluation.importance import Importance
 from nnviz.studies.results import Results
 from nnviz.studies.study import Study, Sweep
+
+if TYPE_CHECKING:
+    from nnviz.studies.cross_validation import CrossValidation
 
 FileName = str | PathLike[str]
 
@@ -99,9 +104,30 @@ class PublicRun:
         """
         return self._run.predict(rows, **reading)
 
-    def evaluate(self) -> Evaluation:
-        """Return the scores and plots of the network as it is now, on all the rows."""
-        return self._run.evaluate()
+    def evaluate(self, rows: Any = None, **reading: Any) -> Evaluation:
+        """Return the scores and plots of the network as it is now.
+
+        They are for all its own rows, or else for a labelled file, data frame or `(X, y)`.
+        """
+        if rows is None:
+            return self._run.evaluate()
+        if isinstance(rows, tuple) and len(rows) == 2:
+            rows = with_targets(self._run.prediction(rows[0], reading).table, rows[1], self._run.prepared)
+        found = self._run.prediction(rows, reading)
+        _warn(found.notes)
+        if found.evaluation is None:
+            raise UserError(tr("These rows have no true values of the network's target, so they cannot be scored."))
+        return found.evaluation
+
+    def importance(self, part: str | None = None, target: str | None = None) -> Importance:
+        """Return the permutation importance of each input column, by default on the test rows."""
+        return self._run.importance(self._run.evaluate().at(part, target=target).selection)
+
+    def cross_validate(self, folds: int = 5) -> "CrossValidation":
+        """Train the same experiment again for each fold of the training rows, and return the folds' scores."""
+        from nnviz.studies.cross_validation import cross_validate
+
+        return cross_validate(self._run, folds)
 
     def predict_blanks(self) -> dict[int, Any]:
         """Return the answer for each row of the table whose target is blank, by its number from 1."""

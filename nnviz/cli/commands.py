@@ -182,6 +182,8 @@ def predict(options: Namespace) -> int:
     answers = run.prediction(options.file, {key.removeprefix("data."): value for key, value in options.set})
     for note in (results.heading(run), *run.summary.lines(), *answers.notes):
         print(note, file=sys.stderr)
+    if answers.evaluation:
+        print(answers.evaluation.tables()["scores"], file=sys.stderr)
     if options.out:
         export.write_csv(export.prediction_rows(answers), options.out)
     else:

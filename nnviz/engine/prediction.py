@@ -19,6 +19,7 @@ from nnviz.data.reading import from_python, read_table
 from nnviz.data.reading.options import reading_options
 from nnviz.data.table import Table
 from nnviz.engine.experiment import spelling
+from nnviz.evaluation.evaluation import Evaluation
 
 READING_KEYS = ("encoding", "sheet", "separator", "decimal", "header", "as_number", "transpose", "target_file")
 _FAR = 0.5  # of the width of the training range, past either end
@@ -31,6 +32,8 @@ class Prediction:
     details: dict[str, Array]  # a classifier's outputs
     notes: list[str]
     outside: Array  # for each row, how it lies far outside the training range; empty text if it does not
+    parts: Array | None = None  # where the rows are the training table's: whether each was trained on or held out
+    evaluation: Evaluation | None = None  # where the rows come with their true targets
 
     def given(self, place: int, rows: slice = slice(None)) -> list[float | str | None]:
         """Return one column's cells, as they were written if they came from a file."""
@@ -40,7 +43,12 @@ class Prediction:
     def results(self) -> dict[str, Array]:
         """Return the columns that follow the user's own. `outside` is one of them only if it marks a row."""
         marks = {tr("far outside the training range"): self.outside} if (self.outside != "").any() else {}
-        return self.answers | self.details | marks
+        return self.answers | self.details | self.part_column | marks
+
+    @property
+    def part_column(self) -> dict[str, Array]:
+        """Return the column that marks the test rows of the training table, or nothing for other rows."""
+        return {} if self.parts is None else {tr("set of rows"): self.parts}
 
     def main(self, warn: bool = False) -> Array:
         for note in self.notes if warn else ():

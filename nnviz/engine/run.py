@@ -20,11 +20,14 @@ from nnviz.core.text import tr
 from nnviz.engine import prediction, run_file, stopping
 from nnviz.engine.data_files import files_of
 from nnviz.engine.experiment import Experiment
+from nnviz.engine.labelled_rows import scored
 from nnviz.engine.prediction import Prediction
 from nnviz.engine.record import Record
 from nnviz.engine.summary import DataSummary
 from nnviz.engine.timeline import Timeline
-from nnviz.evaluation.evaluation import Evaluation, can_evaluate, evaluate, final_keys, final_metrics
+from nnviz.evaluation.evaluation import Evaluation, can_evaluate, evaluate, final_keys, final_metrics, parts_of
+from nnviz.evaluation.importance import Importance, permutation_importance
+from nnviz.evaluation.scores import Selection
 
 _LARGE_INPUT = 20
 _RECORD_BYTES, _RECORD_CHECKPOINTS = 16_000_000, 200
@@ -157,6 +160,17 @@ class Run:
         """Return the scores and plots of the network as it is now, on all the rows."""
         return evaluate(self.model, self.supervised)
 
+    def importance(
+        self, chosen: Selection | None = None, progress: Callable[[float], object] | None = None
+    ) -> Importance:
+        """Return the permutation importance of each input column, by default on the test rows."""
+        if not self.supervised:
+            raise UserError(tr("This needs a network that predicts a target."))
+        chosen = chosen or Selection("test" if len(self.data.test) else "train")
+        return permutation_importance(
+            self.model, parts_of(self.model)[chosen.part], chosen.part, chosen.target, progress
+        )
+
     @property
     def curves(self) -> dict[str, Array]:
         """Rows of (epoch, value) for each metric."""
@@ -285,9 +299,12 @@ class Run:
         run_file.write(self.record(), path, row_names)
 
     def prediction(self, rows: Any, reading: Settings | None = None) -> Prediction:
-        """Return the answers for a file, data frame or array, with the notes on reading it."""
-        return prediction.predict(self.model, self.prepared, rows, self.experiment.data, reading)
+        """Return the answers for a file, data frame or array, with the notes on reading it and any scores."""
+        answers = prediction.predict(self.model, self.prepared, rows, self.experiment.data, reading)
+        if not self.supervised or self.experiment.table is None:
+            return answers
+        return scored(answers, self.model, self.prepared, self.experiment.table)
 
     def predict(self, rows: Any, **reading: Any) -> Array:
         """Return the main answer for each row, and give the notes as warnings."""
-        return self.prediction(rows, reading).main(warn=True)
+        return prediction.predict(self.model, self.prepared, rows, self.experiment.data, reading).main(warn=True)

@@ -77,6 +77,12 @@ def overall_scores(true: Array, predicted: Array, count: int) -> dict[str, Score
     return scores
 
 
+def _guessing_scores(true: Array, guesses: Array, count: int) -> dict[str, Score]:
+    """Return the measures of a baseline, which ranks the rows that it gives a class above all others."""
+    areas = [Ranking.of(true == k, 1.0 * (guesses == k)).auc() for k in range(count)]
+    return overall_scores(true, guesses, count) | {"auc": areas[1] if count == 2 else Score.mean("AUC", areas, _MACRO)}
+
+
 @dataclass(frozen=True)
 class Decisions:
     """Some rows' true and predicted classes, and the baseline's."""
@@ -119,6 +125,10 @@ class Decisions:
     def scores(self) -> dict[str, Score]:
         """Return the measures of the network's own answers."""
         return overall_scores(self.true, self.predicted, self.count) | {"auc": self.auc()}
+
+    def baseline_scores(self) -> dict[str, Score]:
+        """Return the same measures of the baseline."""
+        return _guessing_scores(self.true, self.baseline, self.count)
 
 
 @dataclass(frozen=True)
@@ -199,9 +209,7 @@ class Classification:
         }
         part = self.parts[chosen.part]
         true, guesses = self._labels(part.true, chosen), self._labels(part.baseline, chosen)
-        areas = [Ranking.of(true == k, 1.0 * (guesses == k)).auc() for k in range(count)]
-        auc = areas[1] if count == 2 else Score.mean("AUC", areas, _MACRO)
-        baseline = overall_scores(true, guesses, count) | {"auc": auc}
+        baseline = _guessing_scores(true, guesses, count)
         remarks = [self._rule(chosen), tr(self.baseline, commonest=self.commonest)]
         remarks.append(tr("A macro average leaves out any class whose score is undefined."))
         remark = " ".join(filter(None, remarks))

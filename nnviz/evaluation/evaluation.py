@@ -14,16 +14,16 @@ from nnviz.core.text import Phrase, shown, spellings, tr
 from nnviz.evaluation.classification import Classification, Decisions
 from nnviz.evaluation.clustering import Clustering, Grouping
 from nnviz.evaluation.regression import Estimates, Regression
-from nnviz.evaluation.scores import Score, ScoreTable, Selection, Titled
+from nnviz.evaluation.scores import Score, ScoreTable, Selection, Titled, defined
 
 _BETTER: dict[str, Better] = {"rmse": "low", "mae": "low", "r2": "high", "f1": "high", "auc": "high"}
 # The scores that join a run's metrics, and which values of each are good.
 METRICS = {f"{part}_{key}": better for part in ("train", "test") for key, better in _BETTER.items()}
-_ROW = Phrase("row")
+ROW = Phrase("row")
 _OUTPUT = Phrase("the network's output")
 _MEAN = Phrase("The baseline always predicts the mean of the training rows.")
 _COMMONEST = Phrase("The baseline always predicts “{commonest}”, the commonest class in training.")
-_LAST = Phrase("The baseline predicts that each value is the same as the last.")
+SAME_AS_LAST = Phrase("The baseline predicts that each value is the same as the last.")
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,8 +49,7 @@ class Evaluation:
     @property
     def metrics(self) -> dict[str, float]:
         """Each overall score that is defined, under a name such as "test_rmse"."""
-        scores = {f"{part}_{key}": score for part in self.parts for key, score in self.scores(part).items()}
-        return {key: score.value for key, score in scores.items() if score.value is not None}
+        return defined({f"{part}_{key}": score for part in self.parts for key, score in self.scores(part).items()})
 
     def tables(self) -> dict[str, ScoreTable]:
         """Return those that apply of "scores", "classes", "confusion", "worst" and "clusters"."""
@@ -145,7 +144,13 @@ def final_metrics(model: Model) -> dict[str, float]:
     except UserError:  # it has overflowed
         return {}
     scores = {f"{part}_{key}": score for part, rows in parts.items() for key, score in rows.scores().items()}
-    return {key: score.value for key, score in scores.items() if key in METRICS and score.value is not None}
+    return {key: value for key, value in defined(scores).items() if key in METRICS}
+
+
+def held_out_scores(model: Model) -> tuple[dict[str, float], dict[str, float]]:
+    """Return a supervised network's defined scores on its test rows, and the baseline's."""
+    rows = predictions(model, {"test": model.data.test}).parts["test"]
+    return defined(rows.scores()), defined(rows.baseline_scores())
 
 
 def _finite(values: Array) -> Array:
@@ -186,7 +191,7 @@ def _regression(model: Model, parts: dict[str, Rows]) -> Regression:
         baseline = _same_as_last(data, rows) if data.clock else np.broadcast_to(mean, predicted.shape)
         estimates[key] = Estimates(_row_labels(data, rows), true_values(data, rows), predicted, baseline)
     targets = [output.column for output in data.outputs]
-    return Regression(targets, estimates, _LAST if data.clock else _MEAN, data.clock.name if data.clock else _ROW)
+    return Regression(targets, estimates, SAME_AS_LAST if data.clock else _MEAN, data.clock.name if data.clock else ROW)
 
 
 def _classification(model: Model, parts: dict[str, Rows]) -> Classification:
@@ -207,9 +212,9 @@ def _classification(model: Model, parts: dict[str, Rows]) -> Classification:
     return Classification(
         classes=data.classes,
         parts=decisions,
-        baseline=_LAST if data.clock else _COMMONEST,
+        baseline=SAME_AS_LAST if data.clock else _COMMONEST,
         commonest=data.classes[commonest],
-        row_name=data.clock.name if data.clock else _ROW,
+        row_name=data.clock.name if data.clock else ROW,
         score_name=model.decision_name or _OUTPUT,
         midpoint=0.0 if model.decision_name else model.midpoint,
     )

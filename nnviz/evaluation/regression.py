@@ -82,6 +82,10 @@ class Estimates:
         """Return the measures, averaged over the targets."""
         return _averaged(_by_target(self.true, self.predicted))
 
+    def baseline_scores(self) -> dict[str, Score]:
+        """Return the same measures of the baseline."""
+        return _averaged(_by_target(self.true, self.baseline))
+
 
 @dataclass(frozen=True)
 class Regression:

@@ -51,6 +51,11 @@ def worked(symbol: Symbol, expression: Expr) -> Formula:
         return Formula(Var(symbol, expression.evaluate()), expression)
 
 
+def defined(scores: Mapping[str, Score]) -> dict[str, float]:
+    """Return the values of those scores that have one."""
+    return {key: score.value for key, score in scores.items() if score.value is not None}
+
+
 Cell = str | int | float | Score
 
 

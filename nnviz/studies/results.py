@@ -32,6 +32,8 @@ class Outcome:
     stopped: Stop
     metrics: Mapping[str, float]  # at the end
     together: int = 1  # how many runs trained in the same calls
+    held_out: Mapping[str, float] = field(default_factory=dict, repr=False)  # a fold's scores, by measure
+    baseline: Mapping[str, float] = field(default_factory=dict, repr=False)  # the same of the trivial baseline
 
 
 class MedianCurve(NamedTuple):

@@ -2,17 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from time import perf_counter, thread_time
 
 import numpy as np
 
+from nnviz.core.errors import UserError
 from nnviz.core.model import Stop
 from nnviz.engine import stopping
 from nnviz.engine.run import Run, lasting
 from nnviz.engine.stepper import HUGE, Stepper
 from nnviz.engine.training import train_steps
+from nnviz.evaluation.evaluation import held_out_scores
 from nnviz.studies.results import Outcome
 from nnviz.studies.study import Trial
 
@@ -52,6 +54,10 @@ class _Member:
     def outcome(self, together: int) -> Outcome:
         run = self.run
         assert run.stopped
+        held_out, baseline = dict[str, float](), dict[str, float]()
+        if self.trial.fold and run.supervised and run.stopped is not Stop.DIVERGED:
+            with suppress(UserError):  # its outputs have overflowed on these rows
+                held_out, baseline = held_out_scores(run.model)
         return Outcome(
             **self.trial._asdict(),
             curves=run.curves,
@@ -61,6 +67,8 @@ class _Member:
             stopped=run.stopped,
             metrics=run.metrics,
             together=together,
+            held_out=held_out,
+            baseline=baseline,
         )
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import partial
 from math import prod
 from operator import contains
 from pathlib import Path
@@ -29,9 +28,11 @@ from nnviz.engine.experiment import spelling
 from nnviz.engine.prediction import Prediction
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
+from nnviz.evaluation.scores import ScoreTable
 from nnviz.ui.dialogs.base import Dialog, push_button
 from nnviz.ui.dialogs.choosing import ask_save
 from nnviz.ui.dialogs.encodings import encoding_names
+from nnviz.ui.dialogs.score_sheet import ScoreSheet
 from nnviz.ui.dialogs.sheets import CellTable, Role, TableCells
 from nnviz.ui.kit.jobs import Job, reporting
 from nnviz.ui.kit.theme import picture, theme
@@ -149,6 +150,8 @@ class PredictionsDialog(Dialog):
         self._job: Job | None = None
         self.cells = _Images(first) if first.image else _Answers()
         self.notes = label(variant="muted", wrap=True)
+        self.scores = ScoreSheet()
+        self.scores.setMaximumHeight(200)
         self.cells.entered.connect(self._enter)
         self.sheet = CellTable(self.cells)
         self.sheet.horizontalHeader().setDefaultSectionSize(96)
@@ -170,7 +173,9 @@ class PredictionsDialog(Dialog):
         self.blanks = push_button(Phrase("Rows with a blank target"), lambda: self._answer_blanks(prepared))
         has_blanks = bool(len(prepared.unanswered)) and not prepared.data.clock
         foot = hbox(*sources, self.blanks, None, self.save, push_button(Phrase("Close"), self.accept))
-        self.setLayout(vbox(about, self.reading, self.sheet, self.notes, self.error_label, foot, margin=12, gap=8))
+        self.setLayout(
+            vbox(about, self.reading, self.sheet, self.scores, self.notes, self.error_label, foot, margin=12, gap=8)
+        )
         self.blanks.setVisible(has_blanks)
         self.cells.display(first, editable=True)
         if has_blanks:
@@ -195,15 +200,16 @@ class PredictionsDialog(Dialog):
         self.answer(lambda: file, {"encoding": encoding} if encoding else {})
 
     def answer(self, rows: Callable[[], Any], reading: Settings | None = None, about: str = "") -> None:
-        def work(_: object) -> Prediction:
+        def work(_: object) -> tuple[Prediction, ScoreTable | None]:
             if former:
                 former.join()  # they would share one model
             self._run = self._run or Run(self.record)
-            return self._run.prediction(rows(), reading)
+            found = self._run.prediction(rows(), reading)
+            return found, found.evaluation.tables()["scores"] if found.evaluation else None
 
         if former := self._job:
             former.cancel()
-        self._job = Job(self, tr("Predicting…"), work, partial(self._display, about), self._failed)
+        self._job = Job(self, tr("Predicting…"), work, lambda found: self._display(about, *found), self._failed)
 
     def _failed(self, error: Exception) -> None:
         """Take away the earlier answers, which could be read, or saved, as those of the new rows."""
@@ -212,13 +218,16 @@ class PredictionsDialog(Dialog):
         self.sheet.viewport().update()
         self.save.setEnabled(False)
         set_or_hide(self.notes, "")
+        self.scores.display(None)
         self.show_error(error)
 
-    def _display(self, about: str, prediction: Prediction) -> None:
+    def _display(self, about: str, prediction: Prediction, scores: ScoreTable | None) -> None:
         self.prediction, self.cells.outside = prediction, prediction.outside
         # The column of reasons is always there, so that it does not come and go under a cell that is being typed.
         reasons = {} if self.of_words else {tr("far outside the training range"): prediction.outside}
-        self.cells.display(prediction.table, True, prediction.answers | prediction.details | reasons)
+        self.cells.display(
+            prediction.table, True, prediction.answers | prediction.details | prediction.part_column | reasons
+        )
         count = self.cells.columnCount()
         hidden = self.cells.folded | ({count - 1} if reasons and not any(prediction.outside) else set())
         for place in range(count):
@@ -227,6 +236,7 @@ class PredictionsDialog(Dialog):
         if not self.sheet.currentIndex().isValid():
             self.sheet.scrollTo(self.cells.index(0, len(prediction.table.columns)))
         set_or_hide(self.notes, "\n".join([about, *map(fact_of, prediction.notes[:5])]).strip())
+        self.scores.display(scores)
         self.save.setEnabled(True)
         self.show_error(None)
 
