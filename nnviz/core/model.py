@@ -193,6 +193,10 @@ class Model(ABC):
         live = self.parameters | {name: attrgetter(path)(self) for name, path in self._paths.items()}
         return {name: np.array(value) for name, value in live.items()}
 
+    def answering_state(self) -> State:
+        """Return the state from which a step's forward pass gives the answers that `predict` gives."""
+        return self.state()
+
     def restore(self, state: State) -> None:
         """Write in place, which keeps views valid. A model that grows resizes itself, then calls this."""
         for name, values in self.parameters.items():

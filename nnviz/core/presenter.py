@@ -13,7 +13,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from nnviz.core.arrays import Array
-from nnviz.core.dataset import Dataset
+from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.figures import Chooser, Figure, Matrix, Quantity, Scale, Stack
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol
@@ -138,6 +138,14 @@ class Presenter(ABC, Generic[M]):
 
     def batch(self) -> Sequence[int]:
         """Return the training rows in this step. Where there are several, `member` is the one explained."""
+        return ()
+
+    def spare_row(self, row: Rows) -> int | None:
+        """Where steps present no rows: return a training row that this one can replace, with no answer changed."""
+        return None
+
+    def answer_picks(self, row: int) -> tuple[Pick, ...]:
+        """Where steps present no rows: return the clicks that explain the answer for a training row."""
         return ()
 
     def stage(self) -> str:

@@ -156,6 +156,10 @@ class Perceptron(ThresholdUnits):
     def predict(self, inputs: Array) -> Array:
         return self.fire(self.decision_function(inputs))
 
+    def answering_state(self) -> State:
+        best = self.best()
+        return self.state() | {WEIGHTS.of(1): best[:-1].copy(), BIAS.of(1): best[-1].copy()}
+
     def decision_function(self, inputs: Array) -> Array:
         return exact_dot(extended(inputs), self.best())
 

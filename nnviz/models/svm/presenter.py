@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from nnviz.core.arrays import Array
+from nnviz.core.dataset import Rows
 from nnviz.core.expression import Expr, Sum, Var, call
 from nnviz.core.figures import Figure, Group, Links, Network, Quantity, Scale
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol
 from nnviz.core.model import Phase
-from nnviz.core.picks import INPUT, OUTPUT, UNIT, WEIGHTS, Part
+from nnviz.core.picks import INPUT, OUTPUT, UNIT, WEIGHTS, Part, Pick
 from nnviz.core.presenter import Explanation, Panel, PhaseInfo, Presenter
 from nnviz.core.text import tr
 from nnviz.models.svm import panels
@@ -67,6 +68,14 @@ class SVMPresenter(Presenter[SVM]):
     def chosen(self) -> Choose | Check:
         assert isinstance(self.phases[0], Choose | Check)
         return self.phases[0]
+
+    def spare_row(self, row: Rows) -> int | None:
+        """Return a row of the same class that is no support vector."""
+        spare = np.setdiff1d(np.flatnonzero(self.data.train.labels == row.labels[0]), self.model.support)
+        return int(spare[0]) if len(spare) else None
+
+    def answer_picks(self, row: int) -> tuple[Pick, ...]:
+        return Pick(OUTPUT, (0,)), Pick(POINT, (row,))
 
     def stage(self) -> str:
         machine, count = self.chosen.machine, len(self.model.machines)

@@ -20,6 +20,7 @@ from nnviz.ui.features.appearance import Appearance
 from nnviz.ui.features.course import Course, bookmarked_page
 from nnviz.ui.features.documents import Documents
 from nnviz.ui.features.editors import Editors
+from nnviz.ui.features.evaluating import Evaluating
 from nnviz.ui.features.exports import Exports
 from nnviz.ui.features.figures import Figures
 from nnviz.ui.features.help import Help
@@ -47,6 +48,7 @@ FEATURES: tuple[type[WindowFeature], ...] = (
     Recovery,
     Editors,
     Predictions,
+    Evaluating,
     Presenting,
     Course,
     QuizMode,

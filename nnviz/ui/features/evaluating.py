@@ -19,7 +19,7 @@ _SETTLING = 150  # milliseconds, so that dragging the timeline starts one evalua
 class Evaluating(WindowFeature):
     def set_up(self, menus: Menus) -> None:
         self.dialog: EvaluationDialog | None = None
-        self.timer = QTimer(self, singleShot=True, interval=_SETTLING)
+        self.timer = QTimer(self, singleShot=True)
         self.timer.timeout.connect(self._follow)
         menus["run"].add(Phrase("Evaluate…"), self.show, "Ctrl+L")
         self.session.watch(self._moment, self._moved)
@@ -36,8 +36,8 @@ class Evaluating(WindowFeature):
         if self.dialog is None:
             self.dialog = EvaluationDialog(self.window)
             self.dialog.finished.connect(self._closed)
-            self._follow()
             self.session.refresh()
+            self.timer.start(0)
         self.dialog.show()
         self.dialog.raise_()
         self.dialog.activateWindow()
@@ -63,7 +63,7 @@ class Evaluating(WindowFeature):
             self.timer.stop()
             self.dialog.note_training()
         elif self.dialog:
-            self.timer.start()
+            self.timer.start(_SETTLING)
 
     def _follow(self) -> None:
         if self.dialog:
@@ -73,4 +73,4 @@ class Evaluating(WindowFeature):
     def _refresh_appearance(self) -> None:
         if self.dialog:
             retranslate(self.dialog)
-            self.timer.start()
+            self.timer.start(_SETTLING)
