@@ -32,7 +32,7 @@ MEASURES = {
     "f1": Phrase("Macro F1"),
     "auc": "AUC",
 }
-THRESHOLD = "threshold"  # the key of the `Look` that a drag on a curve makes
+THRESHOLD = "threshold"  # the key of the `SetOption` that a drag on a curve makes
 _MOST_IN_MATRIX, _MOST_CURVES = 100, 10
 _UNIT = (-0.03, 1.03)
 _ACCURACY = Phrase("The share of rows that are given their true class.")
@@ -322,7 +322,7 @@ class Classification:
             nearest = np.square(curve(ranking) - (x, y)).sum(1).argmin()
             return SetOption(THRESHOLD, part.sign(positive) * _between(ranking.thresholds, int(nearest)))
 
-        name = tr("the network's answers")
+        name = tr("the network's own predictions")
         if chosen.threshold is not None:
             name = tr("threshold {value}", value=show(chosen.threshold, 4))
         return [Points(point, name=name, ink="error", style="star", on_drag=drag)]

@@ -10,12 +10,16 @@ import numpy as np
 from nnviz.core.expression import Expr, Sum, Var
 from nnviz.core.figures import Figure, Sheet
 from nnviz.core.formula import Formula
-from nnviz.core.kind import HELD_OUT, TRAINING
 from nnviz.core.markup import Symbol
 from nnviz.core.numbers import show
 from nnviz.core.text import Phrase, shown, tr
 
-PARTS = {"train": TRAINING, "validation": Phrase("validation"), "test": HELD_OUT, "new": Phrase("these rows")}
+PARTS = {
+    "train": Phrase("training set"),
+    "validation": Phrase("validation set"),
+    "test": Phrase("test set"),
+    "new": Phrase("these rows"),
+}
 WORST_ROWS = 20
 _OVERFLOW = Phrase("The numbers are too large to compute this score.")
 
@@ -138,7 +142,7 @@ def beside_baseline(
 ) -> ScoreTable:
     """Return a line for each named measure: its score on each part, and the baseline's on one."""
     columns = [*scores.values(), baseline]
-    header = [tr("Measure"), *(tr(PARTS[key]) for key in scores), with_part(tr("baseline"), part)]
+    header = [tr("Quantity measured"), *(tr(PARTS[key]) for key in scores), with_part(tr("baseline"), part)]
     rows: list[list[Cell]] = [
         [shown(name), *(column[key] for column in columns)] for key, name in names.items() if key in columns[0]
     ]

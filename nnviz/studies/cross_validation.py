@@ -57,7 +57,7 @@ class CrossValidation:
         )
         if self.several_targets:
             remark += " " + tr("The scores are averaged over the targets.")
-        header = [tr("Measure"), tr("mean"), "± " + tr("standard deviation"), tr("baseline")]
+        header = [tr("Quantity measured"), tr("mean"), "± " + tr("standard deviation"), tr("baseline")]
         return ScoreTable(tr("{count}-fold cross-validation", count=len(self.outcomes)), header, rows, remark)
 
     def __repr__(self) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QProgressBar, QSizePolicy, QWidget
 
-from nnviz.core.edits import Edit, Look
+from nnviz.core.edits import Edit, SetOption
 from nnviz.core.errors import UserError
 from nnviz.core.numbers import typed_number
 from nnviz.core.picks import Pick
@@ -171,7 +171,7 @@ class EvaluationDialog(Dialog):
 
     def note_training(self) -> None:
         """Say that the scores are those of an earlier moment."""
-        self.status.setText(tr("Training. The scores follow when it pauses."))
+        self.status.set_text(tr("Training. The scores follow when it pauses."))
 
     def follow(self, record: Record, experiment: Hashable) -> None:
         """Evaluate a run. Cross-validation is kept for as long as `experiment` stays the same."""
@@ -187,7 +187,7 @@ class EvaluationDialog(Dialog):
         self._loader.cancel()
         self._shuffler.cancel()
         self._show_progress()
-        self.status.setText(tr("Evaluating…"))
+        self.status.set_text(tr("Evaluating…"))
         self._loader.submit(load, lambda found: self._loaded(record, *found, same))
 
     def _loaded(self, record: Record, run: Run, evaluation: Evaluation, same: bool) -> None:
@@ -196,7 +196,7 @@ class EvaluationDialog(Dialog):
         if same and self.evaluation:
             evaluation = replace(evaluation, selection=self.evaluation.selection)
         self._record, self._run, self.evaluation, self._importance = record, run, evaluation, {}
-        self.status.setText(tr("{network}, after {steps} updates", network=run.kind.title, steps=f"{run.step:,}"))
+        self.status.set_text(tr("{network}, after {steps} updates", network=run.kind.title, steps=f"{run.step:,}"))
         self.redraw()
 
     def _load_failed(self, error: Exception) -> None:
@@ -207,7 +207,7 @@ class EvaluationDialog(Dialog):
     def _clear(self) -> None:
         """Take away all scores, which could be read as those of the present run."""
         self.evaluation = self._record = self._run = self._pass = None
-        self.status.setText("")
+        self.status.set_text("")
         self.tabs.set_options({}, "")
         self.sheet.display(None)
         self.formula.display((), "")
@@ -240,9 +240,9 @@ class EvaluationDialog(Dialog):
 
     def _edit(self, edit: Edit, _: object) -> None:
         """Take what changes the view. An edit of the network has no place here."""
-        if isinstance(edit, Look) and edit.key == THRESHOLD:
+        if isinstance(edit, SetOption) and edit.key == THRESHOLD:
             self._select(threshold=edit.value)
-        elif isinstance(edit, Look):
+        elif isinstance(edit, SetOption):
             self.view = replace(self.view, options={**self.view.options, edit.key: edit.value})
             self._draw_pass(self.phases.current)
 
