@@ -290,6 +290,7 @@ class Run:
             stopped=self.stopped,
             diverges_at=timeline.diverges_at,
             seconds=self.seconds,
+            clock=timeline.clock.readings(),
         )
 
     def save(self, path: str | PathLike[str], row_names: bool = False) -> None:

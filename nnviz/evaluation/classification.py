@@ -322,7 +322,7 @@ class Classification:
             nearest = np.square(curve(ranking) - (x, y)).sum(1).argmin()
             return SetOption(THRESHOLD, part.sign(positive) * _between(ranking.thresholds, int(nearest)))
 
-        name = tr("the network's own predictions")
+        name = tr("as predicted")
         if chosen.threshold is not None:
             name = tr("threshold {value}", value=show(chosen.threshold, 4))
         return [Points(point, name=name, ink="error", style="star", on_drag=drag)]

@@ -9,7 +9,7 @@ from nnviz.core.arrays import Array
 from nnviz.core.dataset import Rows
 from nnviz.core.errors import UserError
 from nnviz.core.expression import Sum, Var
-from nnviz.core.figures import Axis, Bars, Path, Plot
+from nnviz.core.figures import Axis, Path, Plot, Points
 from nnviz.core.markup import Symbol
 from nnviz.core.model import Model
 from nnviz.core.text import Phrase, shown, tr
@@ -17,7 +17,7 @@ from nnviz.evaluation.evaluation import true_values
 from nnviz.evaluation.scores import Cell, Score, ScoreTable, Titled, with_part
 
 REPEATS, MOST_ROWS = 5, 5000
-_MOST_BARS = 12
+_MOST_DRAWN = 10
 _IMPORTANCE = Phrase(
     "How much worse the score is when this column is shuffled among the rows, averaged over R shuffles."
 )
@@ -68,13 +68,17 @@ class Importance:
         return ScoreTable(title, [*header, tr("standard deviation")], rows, remark)
 
     def figure(self) -> Titled:
-        """Return bars for the most important columns, each with its standard deviation."""
-        order = self._order()[:_MOST_BARS]
-        x, means, spreads = np.arange(len(order)), self._losses[order].mean(1), self._losses[order].std(1, ddof=1)
-        ends = np.column_stack([x, means - spreads, x, means + spreads]).reshape(-1, 2)
-        marks = Bars(x, means), Path(ends, ink="text", join="pairs", style="thin")
-        axis = Axis(tr("column"), ticks=[shown(self.columns[k]) for k in order])
-        return Titled(with_part(tr("Permutation importance"), self.part), Plot(axis, Axis(self._measure()), marks))
+        """Return the most important columns from the top down, each as its mean and its standard deviation."""
+        order = self._order()[:_MOST_DRAWN][::-1]
+        y, means, spreads = np.arange(len(order)), self._losses[order].mean(1), self._losses[order].std(1, ddof=1)
+        span, ends = (-0.6, len(order) - 0.4), np.column_stack([means - spreads, y, means + spreads, y])
+        marks = (
+            Path(np.column_stack([(0, 0), span]), ink="muted", style="dashed"),
+            Path(ends.reshape(-1, 2), name="± " + tr("standard deviation"), join="pairs"),
+            Points(np.column_stack([means, y]), name=tr("mean"), ink="accent"),
+        )
+        axis = Axis(tr("column"), span, ticks=[shown(self.columns[k]) for k in order])
+        return Titled(with_part(tr("Permutation importance"), self.part), Plot(Axis(self._measure()), axis, marks))
 
     def __repr__(self) -> str:
         return str(self.table())

@@ -8,7 +8,7 @@ import numpy as np
 
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.errors import UserError
-from nnviz.core.figures import Figure, Sheet, Stack
+from nnviz.core.figures import Figure, Network, Sheet, Stack
 from nnviz.core.formula import Line
 from nnviz.core.model import Model, Phase
 from nnviz.core.numbers import show
@@ -94,7 +94,7 @@ class ForwardPass:
         with np.errstate(all="ignore"):
             explanation = presenter.explain()
             lines = tuple(formula.line(view.decimals) for formula in explanation.formulas)
-            return PassFrame(titles, phase, presenter.network(), lines, explanation.sentence)
+            return PassFrame(titles, phase, _without_edits(presenter.network()), lines, explanation.sentence)
 
     def _inputs_and_outputs(self, decimals: int) -> PassFrame:
         row, data = self._row, self._run.data
@@ -112,6 +112,14 @@ class ForwardPass:
         )
         sentence = tr("Only this row's inputs and outputs are shown: the network's next step cannot present it alone.")
         return PassFrame((tr("Output"),), 0, figure, (), sentence)
+
+
+def _without_edits(figure: Figure) -> Figure:
+    """Return a network's figure without the buttons that would change the network."""
+    if isinstance(figure, Network):
+        groups = tuple(replace(group, fewer=None, more=None, on_press=None) for group in figure.groups)
+        figure = replace(figure, groups=groups)
+    return replace(figure, buttons=())
 
 
 def _forward_phases(model: Model, step: int) -> list[Phase]:
