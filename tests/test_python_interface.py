@@ -7,7 +7,18 @@ import pytest
 
 import nnviz
 
-NAMES = {"curves", "data", "metrics", "model", "notes", "parameters", "summary"}
+NAMES = {
+    "evaluate",
+    "importance",
+    "cross_validate",
+    "curves",
+    "data",
+    "metrics",
+    "model",
+    "notes",
+    "parameters",
+    "summary",
+}
 NAMES |= {"predict", "predict_blanks", "save", "seek", "train"}
 
 

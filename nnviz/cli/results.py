@@ -9,6 +9,7 @@ from nnviz.core.text import shown, tr
 from nnviz.data.preparation import SCALE
 from nnviz.engine.blank_targets import predict_blank_targets
 from nnviz.engine.run import Run
+from nnviz.evaluation.scores import defined
 
 _MOST_BLANKS = 20
 
@@ -31,14 +32,26 @@ def _blank_answers(run: Run) -> list[tuple[int, list[Any], str]]:
     return list(zip((run.prepared.unanswered + 1).tolist(), map(list, answers), blanks.outside, strict=True))
 
 
+def _metric_lines(run: Run) -> list[str]:
+    """Return a line for each metric. Of the final scores, those of the training rows give way to the test rows'."""
+    part, metrics, lines = "test" if len(run.data.test) else "train", run.metrics, []
+    trivial = {}
+    if run.supervised and f"{part}_r2" in metrics and (task := run.evaluate().supervised):
+        trivial = {f"{part}_{key}": value for key, value in defined(task.parts[part].baseline_scores()).items()}
+    for key, value in metrics.items():
+        if key in run.final_keys and key not in run.measured and not key.startswith(part):
+            continue
+        baseline = f"{tr('baseline')} {trivial[key]:.6g}" if key in trivial else run.summary.baseline_text(key, ".6g")
+        lines.append(f"  {key:<28}{value:.6g}" + (f"  ({baseline})" if baseline else ""))
+    return lines
+
+
 def as_text(run: Run) -> str:
     """Return what `nnviz train` prints."""
     lines = [heading(run), *run.summary.lines()]
     if run.stopped is not Stop.DIVERGED:
         lines.append(run.why_stopped + " " + tr("Training took {seconds} s.", seconds=f"{run.seconds:.2f}"))
-    for key, value in run.metrics.items():
-        baseline = run.summary.baseline_text(key, ".6g")
-        lines.append(f"  {key:<28}{value:.6g}" + (f"  ({baseline})" if baseline else ""))
+    lines += _metric_lines(run)
     if blanks := _blank_answers(run):
         lines.append(tr("Predictions for the rows whose target is blank:"))
     for row, answers, outside in blanks[:_MOST_BLANKS]:

@@ -193,9 +193,9 @@ class Model(ABC):
         live = self.parameters | {name: attrgetter(path)(self) for name, path in self._paths.items()}
         return {name: np.array(value) for name, value in live.items()}
 
-    def answering_state(self) -> State:
-        """Return the state from which a step's forward pass gives the answers that `predict` gives."""
-        return self.state()
+    def answer_as(self, other: Self) -> None:
+        """Take another's state, so that a step's forward pass here gives the answers that the other predicts."""
+        self.restore(other.state())
 
     def restore(self, state: State) -> None:
         """Write in place, which keeps views valid. A model that grows resizes itself, then calls this."""

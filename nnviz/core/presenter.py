@@ -144,9 +144,9 @@ class Presenter(ABC, Generic[M]):
         """Where steps present no rows: return a training row that this one can replace, with no answer changed."""
         return None
 
-    def answer_picks(self, row: int) -> tuple[Pick, ...]:
-        """Where steps present no rows: return the clicks that explain the answer for a training row."""
-        return ()
+    def answer_view(self, row: int) -> View:
+        """Where steps present no rows: return the clicks and choices that explain the answer for a training row."""
+        return View()
 
     def stage(self) -> str:
         """Return the name of the current stage, for a model that trains in stages."""

@@ -22,6 +22,7 @@ from nnviz.engine.experiment import spelling
 from nnviz.evaluation.evaluation import Evaluation
 
 READING_KEYS = ("encoding", "sheet", "separator", "decimal", "header", "as_number", "transpose", "target_file")
+_ON_OFF = (-1, 0, 1)
 _FAR = 0.5  # of the width of the training range, past either end
 
 
@@ -69,7 +70,7 @@ def _unmarked(count: int) -> Array:
     return np.full(count, "", dtype=object)
 
 
-def _outside(raw: Array, prepared: Prepared) -> Array:
+def _outside(raw: Array, prepared: Prepared, has_target: bool = True) -> Array:
     """Return, for each row of unscaled inputs, the one that lies farthest outside the training range, if far."""
     data, marks = prepared.data, _unmarked(len(raw))
     low, high = data.train.raw.min(0).astype(float), data.train.raw.max(0).astype(float)
@@ -80,6 +81,8 @@ def _outside(raw: Array, prepared: Prepared) -> Array:
     width = np.maximum(high - low, 1e-6 * np.maximum(np.abs(high), 1e-300))
     with np.errstate(all="ignore"):
         beyond = np.nan_to_num(np.maximum(low - raw, raw - high) / width) * numeric
+    if not has_target and np.isin(data.train.raw, _ON_OFF).all():  # a damaged pattern is what a memory is for
+        beyond[np.isin(raw, _ON_OFF)] = 0
     for row in np.flatnonzero(beyond.max(1) > _FAR):
         k = beyond[row].argmax()
         feature = data.features[k]
@@ -160,6 +163,7 @@ def predict(
         inputs, notes = prepared.inputs(table)
         answers = model.answer(inputs)
         outputs = model.predict(inputs).astype(float) if answers is None else np.column_stack(list(answers.values()))
+    has_target = answers is None
     if outputs.dtype.kind == "f" and len(broken := np.flatnonzero(~np.isfinite(outputs).all(1))):
         raise UserError(tr("Row {row} is too far from the training data to compute an answer.", row=broken[0] + 1))
     if answers is None and data.classes:
@@ -170,5 +174,5 @@ def predict(
     elif answers is None:
         columns = zip(data.outputs, data.target_scaling.undo(outputs).T, strict=True)
         answers = {tr("predicted {name}", name=output.name): values for output, values in columns}
-    outside = _outside(prepared.encoder.encode(table)[0], prepared)
+    outside = _outside(prepared.encoder.encode(table)[0], prepared, has_target)
     return Prediction(table, answers, details, [*table.notes, *notes, *_outside_notes(outside)], outside)

@@ -40,8 +40,7 @@ class ForwardPass:
         self._run, self._rows, self._place = run, parts_of(run.model)[part], place
         self._row = self._rows.take(np.array([place]))
         self._presenter: Presenter[Any] | None = None
-        self._picks: tuple[Pick, ...] = ()
-        self._state = run.model.answering_state()
+        self._view = View(picks=(Pick(MEMBER, (0,)),))
         if not run.data.clock:
             with np.errstate(all="ignore"):
                 self._begin()
@@ -50,9 +49,9 @@ class ForwardPass:
         """Return a presenter of a twin on this data, which has yet to take a phase."""
         run = self._run
         model = run.kind.model(data, run.model.settings, np.random.default_rng([run.experiment.seed, 0]))
-        model.restore(self._state)
+        model.answer_as(run.model)
         model.rng.bit_generator.state = run.model.rng.bit_generator.state
-        return run.kind.presenter(model, run.step, [], self._state, View(), data.thinned(model.curve_rows), {}), model
+        return run.kind.presenter(model, run.step, [], model.state(), View(), data.thinned(model.curve_rows), {}), model
 
     def _begin(self) -> None:
         run = self._run
@@ -70,10 +69,9 @@ class ForwardPass:
         if not np.allclose(model.predict(self._row.inputs), answer, atol=1e-5):
             return
         if len(batch):
-            self._picks = (Pick(MEMBER, (0,)),)
             phases = _forward_phases(model, run.step)
         else:
-            self._picks = presenter.answer_picks(place)
+            self._view = presenter.answer_view(place)
             phases = [next(model.step(run.step))]
         if phases:
             self._presenter = replace(presenter, phases=phases)
@@ -83,8 +81,9 @@ class ForwardPass:
         if self._presenter is None:
             return self._inputs_and_outputs(view.decimals)
         stepped = bool(len(self._presenter.batch()))
-        picks = (*(pick for pick in picks if pick.part != MEMBER), *self._picks)
-        view = View(view.notation, view.decimals, picks, inspecting=not stepped or len(picks) > 1, options=view.options)
+        picks = (*(pick for pick in picks if pick.part != MEMBER), *self._view.picks)
+        options = {**self._view.options, **view.options}
+        view = View(view.notation, view.decimals, picks, inspecting=not stepped or len(picks) > 1, options=options)
         presenter, phases = replace(self._presenter, view=view), self._presenter.phases
         if phase is None:
             concerns = [presenter.concern(each, picks[0]) for each in phases]

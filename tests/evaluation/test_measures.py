@@ -63,11 +63,11 @@ def test_curves_and_their_areas(seed):
     ranking = Ranking.of(positive, values)
     agrees(ranking.auc(), metrics.roc_auc_score(positive, values))
     agrees(ranking.average_precision(), metrics.average_precision_score(positive, values))
-    assert ranking.roc_line().T == pytest.approx(
+    assert pytest.approx(
         np.array(metrics.roc_curve(positive, values, drop_intermediate=False)[:2])
-    )
+    ) == ranking.roc_line().T
     precision, recall, _ = metrics.precision_recall_curve(positive, values)
-    assert ranking.precision_recall().T == pytest.approx(np.array([recall[-2::-1], precision[-2::-1]]))
+    assert pytest.approx(np.array([recall[-2::-1], precision[-2::-1]])) == ranking.precision_recall().T
 
 
 def test_a_long_curve_is_drawn_with_few_points_and_the_same_area():

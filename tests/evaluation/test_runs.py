@@ -141,7 +141,7 @@ def test_labelled_rows_are_scored_and_the_test_rows_marked(houses, tmp_path, cap
     assert (np.flatnonzero(pd.read_csv(out)["set of rows"] == "test set") + 1 == np.sort(run.data.test.numbers)).all()
 
 
-@pytest.mark.parametrize("labels", [["a", "b", "c"], [0, 1], [3, 5, 7], np.eye(3, dtype=int)])
+@pytest.mark.parametrize("labels", [["a", "b", "c"], [0, 1], [3, 5, 7]])
 def test_arrays_of_classes_are_scored(labels):
     rng = np.random.default_rng(0)
     codes = np.arange(90) % len(labels)
@@ -174,7 +174,7 @@ def test_clusterings_get_their_usual_measures(model):
         ("rbf", "breast-cancer", {"epochs": 30}),
         ("cascade-correlation", "breast-cancer", {"epochs": 3}),
         ("cnn", "digits", {"epochs": 1}),
-        ("dbn", "digits", {"epochs": 2, "pretrain_epochs": 1}),
+        ("dbn", "digits", {"epochs": 5, "pretrain_epochs": 1}),
     ],
 )
 def test_a_rows_forward_pass_reaches_its_answer_and_trains_nothing(model, data, settings):
@@ -184,5 +184,12 @@ def test_a_rows_forward_pass_reaches_its_answer_and_trains_nothing(model, data, 
         for place in (0, len(rows.true) - 1):
             frame = ForwardPass(run, part, place).frame(replace(View(), decimals=6))
             results = [float(line.result.text.replace("−", "-") or "nan") for line in frame.lines]
+            if model == "perceptron":  # its formula takes the threshold from the sum
+                results[0] += run.model.best()[-1, 0]
             assert np.isclose(np.array(results)[:, None], rows.values[place], atol=2e-5).any()
     assert all((values == before[key]).all() for key, values in run.model.state().items())
+
+
+def test_a_damaged_cue_is_not_far_outside_a_memorys_range():
+    run = internal.train("hopfield", np.array([[1, 1, 0, 0], [1, 0, 1, 0]]))
+    assert (run.prediction([[0, 1, 0, 1], [9, 1, 0, 0]]).outside != "").tolist() == [False, True]

@@ -27,7 +27,7 @@ def panel(run, key):
 def test_batch_descent_reaches_the_wiener_solution():
     run = melons(**BATCH, learning_rate=1, epochs=2000)
     assert run.model.weights == pytest.approx(WIENER, abs=1e-6)
-    assert run.metrics == pytest.approx({"train_loss": 0.346554, "train_accuracy": 12 / 17}, abs=1e-6)
+    assert run.measured == pytest.approx({"train_loss": 0.346554, "train_accuracy": 12 / 17}, abs=1e-6)
     assert [row[1:] for row in panel(run, "solution").rows] == [[w, w] for w in ("0.8632", "4.3521", "−1.4448")]
 
 

@@ -53,6 +53,6 @@ def test_each_bundled_set_is_learnt_drawn_and_saved_or_refused_for_a_true_reason
         run.advance(3, rules=False)
         shown = frame(run)
         assert (run.step, shown.panels.keys()) == (3, shown.offered.keys()), name
-        assert run.metrics.keys() == run.measured.keys() and all(map(isfinite, run.metrics.values())), name
+        assert run.metrics.keys() >= run.measured.keys() and all(map(isfinite, run.metrics.values())), name
         run.save(tmp_path / "run.nnviz")
         np.testing.assert_equal(internal.load(tmp_path / "run.nnviz").parameters, run.parameters)

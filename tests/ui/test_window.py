@@ -136,7 +136,7 @@ def test_pausing_flat_out_ends_on_a_frame_with_its_numbers(start):
     QTest.keyClick(app.window, Qt.Key.Key_Space)
     app.until(lambda: not app.frame.racing)
     assert (app.frame.playing, app.window.formula.view.lines) == (False, app.frame.walkthrough.lines)
-    assert app.frame.scores.metrics == app.session.trainer.ask(lambda: app.workspace.run.metrics)
+    assert app.frame.scores.metrics == app.session.trainer.ask(lambda: app.workspace.run.measured)
 
 
 def test_switching_model_and_closing_mid_run_are_clean(start):

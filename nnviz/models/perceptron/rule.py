@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -156,9 +156,9 @@ class Perceptron(ThresholdUnits):
     def predict(self, inputs: Array) -> Array:
         return self.fire(self.decision_function(inputs))
 
-    def answering_state(self) -> State:
-        best = self.best()
-        return self.state() | {WEIGHTS.of(1): best[:-1].copy(), BIAS.of(1): best[-1].copy()}
+    def answer_as(self, other: Self) -> None:
+        super().answer_as(other)
+        self.weights[...] = other.best()
 
     def decision_function(self, inputs: Array) -> Array:
         return exact_dot(extended(inputs), self.best())

@@ -14,7 +14,7 @@ from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol
 from nnviz.core.model import Phase
 from nnviz.core.picks import INPUT, OUTPUT, UNIT, WEIGHTS, Part, Pick
-from nnviz.core.presenter import Explanation, Panel, PhaseInfo, Presenter
+from nnviz.core.presenter import Explanation, Panel, PhaseInfo, Presenter, View
 from nnviz.core.text import tr
 from nnviz.models.svm import panels
 from nnviz.models.svm.machine import LEAST_CURVATURE, BinarySVM
@@ -74,8 +74,12 @@ class SVMPresenter(Presenter[SVM]):
         spare = np.setdiff1d(np.flatnonzero(self.data.train.labels == row.labels[0]), self.model.support)
         return int(spare[0]) if len(spare) else None
 
-    def answer_picks(self, row: int) -> tuple[Pick, ...]:
-        return Pick(OUTPUT, (0,)), Pick(POINT, (row,))
+    def answer_view(self, row: int) -> View:
+        """Show the machine that decides between the row's own class and the one that it is given."""
+        train = self.data.train
+        contest = {int(train.labels[row]), int(self.model.classify(train.inputs[[row]])[0])}
+        numbers = (machine.number for machine in self.model.machines if contest <= set(machine.classes))
+        return View(picks=(Pick(OUTPUT, (0,)), Pick(POINT, (row,))), options={"machine": next(numbers, -1)})
 
     def stage(self) -> str:
         machine, count = self.chosen.machine, len(self.model.machines)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import combinations
+from typing import Self
 
 import numpy as np
 
@@ -214,6 +215,10 @@ class SVM(Model):
     def predict(self, inputs: Array) -> Array:
         blocks = chunks(len(inputs), 10 * _BLOCK // len(self.machines))
         return np.concatenate([self._outputs(self.decisions(inputs[block])) for block in blocks])
+
+    def answer_as(self, other: Self) -> None:
+        super().answer_as(other)
+        self.kernel = other.kernel  # its width may depend on the rows
 
     def decision_function(self, inputs: Array) -> Array:
         """Return f(x) for two classes. For more, return each class's votes, plus under a third for its sum of f(x)."""

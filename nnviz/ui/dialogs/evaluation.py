@@ -333,6 +333,7 @@ class EvaluationDialog(Dialog):
 
     def _open_row(self, place: int) -> None:
         assert self._run and self.evaluation
+        self.view = replace(self.view, options={})
         run, part, view = self._run, self.evaluation.selection.part, self.view
 
         def work(_: Progress) -> tuple[ForwardPass, PassFrame]:
