@@ -111,6 +111,8 @@ class PublicRun:
         """
         if rows is None:
             return self._run.evaluate()
+        if not self._run.supervised:
+            raise UserError(tr("This needs a network that predicts a target."))
         if isinstance(rows, tuple) and len(rows) == 2:
             rows = with_targets(self._run.prediction(rows[0], reading).table, rows[1], self._run.prepared)
         found = self._run.prediction(rows, reading)

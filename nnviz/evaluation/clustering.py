@@ -177,4 +177,6 @@ class Clustering:
         if lost := sum(np.count_nonzero(part.clusters.winners < 0) for part in self.parts.values()):
             remarks.append(tr("Rows that are in no cluster, and are left out: {count}.", count=lost))
         names = {key: name for key, name in MEASURES.items() if key in own}
-        return beside_baseline(tr("Clusters"), names, scores, baseline, part=chosen.part, remark=" ".join(remarks))
+        return beside_baseline(
+            tr("Clustering scores"), names, scores, baseline, part=chosen.part, remark=" ".join(remarks)
+        )

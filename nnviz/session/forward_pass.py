@@ -123,7 +123,7 @@ def _without_edits(figure: Figure) -> Figure:
 
 def _forward_phases(model: Model, step: int) -> list[Phase]:
     """Return the phases of a step before its answer is judged, or none if the step judges no answer."""
-    phases = []
+    phases: list[Phase] = []
     for phase in model.step(step):
         if phase.name in _JUDGING:
             return phases

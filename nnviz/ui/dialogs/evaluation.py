@@ -33,7 +33,7 @@ from nnviz.ui.panes.formula import FormulaView, PhaseStrip
 _TABS = {
     "scores": Phrase("Scores"),
     "classes": Phrase("By class"),
-    "clusters": Phrase("Clusters"),
+    "clusters": Phrase("Clustering scores"),
     "worst": Phrase("Worst rows"),
     "importance": Phrase("Input importance"),
     "folds": Phrase("Cross-validation"),
@@ -121,7 +121,8 @@ class EvaluationDialog(Dialog):
         self.threshold.editingFinished.connect(self._type_threshold)
         self.own = ToolButton(Phrase("Reset"), "link", lambda: self._select(threshold=None))
         self.cutting = container(hbox(label(Phrase("Decision threshold"), "muted"), self.threshold, self.own))
-        self.status, self.progress = Hint(), QProgressBar(textVisible=False, maximumWidth=90)
+        self.status, self.progress = Hint(), QProgressBar(textVisible=False)
+        self.progress.setMaximumWidth(90)
         self.cancel = push_button(Phrase("Cancel"), self._cancel_slow)
         self.fold_count = translatable(IntegerField(2, 20, 5), accessibleName=Phrase("Folds"))
         self.validate = push_button(Phrase("Cross-validate"), self.cross_validate)
@@ -167,6 +168,13 @@ class EvaluationDialog(Dialog):
             worker.cancel()
         super().done(result)
 
+    def shut_down(self) -> None:
+        """Close, and wait for any cross-validation to end its processes."""
+        job = self._validator.job
+        self.reject()
+        if job:
+            job.join()
+
     # Following the run
 
     def note_training(self) -> None:
@@ -188,9 +196,9 @@ class EvaluationDialog(Dialog):
         self._shuffler.cancel()
         self._show_progress()
         self.status.set_text(tr("Evaluating…"))
-        self._loader.submit(load, lambda found: self._loaded(record, *found, same))
+        self._loader.submit(load, lambda found: self._loaded(record, same, *found))
 
-    def _loaded(self, record: Record, run: Run, evaluation: Evaluation, same: bool) -> None:
+    def _loaded(self, record: Record, same: bool, run: Run, evaluation: Evaluation) -> None:
         self._drawer.cancel()
         self._shuffler.cancel()
         if same and self.evaluation:

@@ -30,7 +30,7 @@ class Evaluating(WindowFeature):
 
     def shut_down(self, agreed: bool) -> None:
         if self.dialog:
-            self.dialog.reject()
+            self.dialog.shut_down()
 
     def show(self) -> None:
         if self.dialog is None:
