@@ -34,6 +34,7 @@ MEASURES = {
 }
 THRESHOLD = "threshold"  # the key of the `SetOption` that a drag on a curve makes
 _MOST_IN_MATRIX, _MOST_CURVES = 100, 10
+_MOST_AREAS = 6  # a legend has no room for more
 _UNIT = (-0.03, 1.03)
 _ACCURACY = Phrase("The share of rows that are given their true class.")
 _PRECISION = Phrase("Of the rows that are given this class, the share that truly belong to it.")
@@ -271,8 +272,10 @@ class Classification:
         labels = sorted(largest.tolist()) if positive is None else [positive]
         return [label for label in labels if part.ranking(label).two_sided]
 
-    def _curve(self, label: int, line: Array, area: str, alone: bool) -> Path:
-        name = f"{shown(self.classes[label])} ({area})"
+    def _curve(self, label: int, line: Array, area: str, curves: int) -> Path:
+        name, alone = shown(self.classes[label]), curves == 1
+        if curves <= _MOST_AREAS:
+            name += f" ({area})"
         return Path(line, name=name, ink="accent" if alone else label, pattern=0 if alone else label)
 
     def _curve_note(self, labels: Sequence[int], chosen: Selection) -> str:
@@ -285,9 +288,7 @@ class Classification:
         part = self.parts[chosen.part]
         marks: list[Mark] = [Path(np.array([[0.0, 0], [1, 1]]), name=tr("chance"), ink="muted", style="dashed")]
         for k in labels:
-            marks.append(
-                self._curve(k, part.ranking(k).roc_line(), f"AUC {cell_text(part.auc(k), 3)}", len(labels) == 1)
-            )
+            marks.append(self._curve(k, part.ranking(k).roc_line(), f"AUC {cell_text(part.auc(k), 3)}", len(labels)))
         marks += self._handle(chosen, Ranking.roc)
         axes = Axis(tr("false positive rate"), _UNIT), Axis(tr("true positive rate"), _UNIT)
         return Plot(*axes, tuple(marks), note=self._curve_note(labels, chosen))
@@ -299,7 +300,7 @@ class Classification:
             marks.append(Path(np.array([[0, share], [1, share]]), name=tr("chance"), ink="muted", style="dashed"))
         for k in labels:
             area = f"AP {cell_text(part.average_precision(k), 3)}"
-            marks.append(self._curve(k, part.ranking(k).precision_recall_line(), area, len(labels) == 1))
+            marks.append(self._curve(k, part.ranking(k).precision_recall_line(), area, len(labels)))
         marks += self._handle(chosen, Ranking.precision_recall)
         axes = Axis(tr("recall"), _UNIT), Axis(tr("precision"), _UNIT)
         return Plot(*axes, tuple(marks), note=self._curve_note(labels, chosen))

@@ -63,9 +63,8 @@ def test_curves_and_their_areas(seed):
     ranking = Ranking.of(positive, values)
     agrees(ranking.auc(), metrics.roc_auc_score(positive, values))
     agrees(ranking.average_precision(), metrics.average_precision_score(positive, values))
-    assert pytest.approx(
-        np.array(metrics.roc_curve(positive, values, drop_intermediate=False)[:2])
-    ) == ranking.roc_line().T
+    rates = np.column_stack(metrics.roc_curve(positive, values, drop_intermediate=False)[:2])
+    assert ranking.roc_line() == pytest.approx(rates)
     precision, recall, _ = metrics.precision_recall_curve(positive, values)
     assert pytest.approx(np.array([recall[-2::-1], precision[-2::-1]])) == ranking.precision_recall().T
 
