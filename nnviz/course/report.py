@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import groupby
 
 from nnviz.core import numbers
 from nnviz.core.errors import UserError
@@ -164,12 +165,18 @@ def _worked_step(run: Run, view: View) -> list[Block]:
         return [*blocks, Paragraph(run.why_stopped)]
     blocks.append(Paragraph(tr("The first step is worked here with its real numbers ({step}).", step=step.heading)))
     blocks.append(Paragraph(tr("Where a phase has many lines of one form, only the first few are shown."), "note"))
-    skipped = range(_MOST_PHASES // 2, len(step.phases) - 4) if len(step.phases) > _MOST_PHASES else range(0)
-    for place, phase in enumerate(step.phases):
-        if place not in skipped:
-            blocks += phase_blocks(step, phase)
-        elif place == skipped.start:
-            blocks.append(Paragraph(tr("The next {count} phases are left out.", count=len(skipped)), "label"))
+    names = [phase.name for phase in step.phases]
+    firsts = {name: [place for place, each in enumerate(names) if each == name][:2] for name in set(names)}
+
+    def is_repeat(place: int) -> bool:
+        return len(names) > _MOST_PHASES and place not in firsts[names[place]]
+
+    for repeats, places in groupby(range(len(names)), is_repeat):
+        phases = [step.phases[place] for place in places]
+        if repeats:
+            blocks.append(Paragraph(tr("Phases of the same form that are left out here: {count}.", count=len(phases))))
+        else:
+            blocks += [block for phase in phases for block in phase_blocks(step, phase)]
     return blocks
 
 

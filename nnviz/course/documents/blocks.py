@@ -66,13 +66,13 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[RichText]]
 
     def is_numeric(self, column: int) -> bool:
-        """Return whether a column is set flush right. The first names the rows, so it never is."""
-        cells = {as_plain(row[column]) for row in self.rows} - {tr("undefined")}
+        """Return whether a column is set flush right: it is not the first, and from it on there are only numbers."""
+        cells = {as_plain(cell) for row in self.rows for cell in row[column:]} - {tr("undefined")}
         return column > 0 and all(map(_NUMBER.fullmatch, cells))
 
     def shares(self) -> list[float]:
         """Return each column's share of the width. Only the widest columns are squeezed, and their text wraps."""
-        wanted = [max(text_width(as_plain(cell)) for cell in column) + 3 for column in zip(*self.rows, strict=True)]
+        wanted = [max(text_width(as_plain(cell)) for cell in column) + 3.0 for column in zip(*self.rows, strict=True)]
         for column, cell in enumerate(self.header):
             words = as_plain(cell)
             longest = max((text_width(word) for word in re.findall(r"[!-~]+", words)), default=0)

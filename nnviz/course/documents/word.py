@@ -100,8 +100,10 @@ def save_word(document: Document, path: Path, draw: Draw, progress: Progress = l
                 shape._inline.docPr.set("descr", printable(block.caption))
                 caption(number, block.caption)
             case Room():
-                for _ in range(block.lines):
-                    paragraph("Normal")
+                for _ in range(block.lines - 1):
+                    paragraph("Normal").paragraph_format.keep_with_next = True
+                paragraph("Normal")
+    end._p.getparent().remove(end._p)
     with replacing(path) as draft:
         file.save(str(draft))
 
