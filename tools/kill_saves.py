@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QLabel
 
 from nnviz.core.files import replacing
 from nnviz.course.documents.blocks import Document
+from nnviz.core.page import PICTURES
 from nnviz.engine import experiment_file, export
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
@@ -47,7 +48,7 @@ def savers():
         "report.docx": lambda path: save_document(Document("Title", "Introduction", ()), path),
         "0.nnviz": keep,
         "film.gif": lambda path: animation.save_gif([(pictures.image_of(label), 100)] * 2, path),
-    } | {f"picture{suffix}": lambda path: pictures.save_picture(label, path) for suffix in pictures.PICTURES}
+    } | {f"picture{suffix}": lambda path: pictures.save_picture(label, path) for suffix in PICTURES}
 
 
 def at_byte(size):

@@ -259,11 +259,13 @@ class Monkey:
 
     def export(self):
         exports = self.app.exports
-        picture = partial(exports.save_picture, self.choice(("view", "network", "formula")))
+        picture = partial(exports.save_picture, "view")
+        exports.copy_picture(self.choice(("network", "formula", "curves", "state 1")))
         name, act = self.choice(
             [
                 *((f"monkey.{suffix}", picture) for suffix in ("png", "svg", "pdf")),
                 ("monkey.csv", exports.save_curves),
+                ("monkey.xlsx", exports.save_data),
                 ("monkey.toml", self.app.documents.save_experiment),
             ]
         )

@@ -10,6 +10,7 @@ from nnviz.core.errors import UserError
 from nnviz.core.notation import DEFAULT_NOTATION, NOTATIONS
 from nnviz.core.settings import from_text
 from nnviz.core.text import LANGUAGES, set_language, tr
+from nnviz.session.curves import AGAINST
 
 
 class _Parser(ArgumentParser):
@@ -69,16 +70,28 @@ def parse(arguments: Sequence[str]) -> Namespace:
         parser.add_argument("--notation", choices=NOTATIONS, default=DEFAULT_NOTATION)
         parser.add_argument("--decimals", type=int, choices=range(1, 13), default=4, metavar="N")
 
+    def page(parser: _Parser) -> None:
+        parser.add_argument("--title", help=tr("the figure's title"))
+        parser.add_argument("--size", metavar="WxH", help=tr("such as 14x9cm, or 1280x720 in pixels"))
+        parser.add_argument("--dpi", type=int, metavar="N", help=tr("the figure's resolution"))
+
+    def against(parser: _Parser) -> None:
+        parser.add_argument("--against", choices=AGAINST, default="epochs", help=tr("what the curves run against"))
+
     command("list", commands.list_all, tr("List the models, data sets, lessons and studies."))
 
     parser = command("data", commands.data, tr("Show how a table is read."))
     parser.add_argument("file")
     target(parser)
+    parser.add_argument("--out", metavar="FILE", help=tr("write the table as it was read") + " (.csv | .xlsx)")
+    about = tr("write it encoded, scaled and split, as this network is given it")
+    parser.add_argument("--encoded", nargs="?", const="mlp", metavar="MODEL", help=about)
 
     parser = experiment(command("train", commands.train, tr("Train a network, or go on with a saved run.")))
     saving(parser)
-    parser.add_argument("--curves", metavar="CSV", help=tr("write the curves"))
-    parser.add_argument("--weights", metavar="CSV", help=tr("write the parameters"))
+    parser.add_argument("--curves", metavar="FILE", help=tr("write the curves") + " (.csv | .xlsx)")
+    against(parser)
+    parser.add_argument("--weights", metavar="FILE", help=tr("write the parameters") + " (.csv | .xlsx)")
 
     parser = experiment(command("steps", commands.steps, tr("Write a worked solution of the next updates.")))
     parser.add_argument("--count", type=int, default=1, metavar="N", help=tr("how many updates"))
@@ -97,12 +110,13 @@ def parse(arguments: Sequence[str]) -> Namespace:
     parser.add_argument("run")
     parser.add_argument("file")
     assignments(parser, tr("data.KEY for an option of reading the file, such as data.encoding"))
-    parser.add_argument("--out", metavar="CSV")
+    parser.add_argument("--out", metavar="FILE", help=".csv | .xlsx")
 
     parser = command("study", commands.study, tr("Compare experiments over many runs."))
     parser.add_argument("source", metavar="STUDY|FILE")
     parser.add_argument("--seeds", type=int, metavar="N", help=tr("how many seeds for each arm"))
-    parser.add_argument("--out", metavar="FILE", help=".csv | .png | .svg | .pdf")
+    parser.add_argument("--out", metavar="FILE", help=".csv | .xlsx | .png | .svg | .pdf")
+    page(parser)
 
     parser = experiment(command("render", commands.render, tr("Draw the window, or one panel, to a file."), json=False))
     parser.add_argument("--out", metavar="FILE", required=True, help=".png | .svg | .pdf | .gif")
@@ -110,7 +124,9 @@ def parse(arguments: Sequence[str]) -> Namespace:
     parser.add_argument("--phase", type=int, metavar="N", help=tr("show this phase of the next step, from 1"))
     parser.add_argument("--animate", choices=("training", "step"), default="training", help=tr("what a GIF shows"))
     parser.add_argument("--theme", choices=("light", "dark"), default="light")
-    parser.add_argument("--size", metavar="WxH")
+    parser.add_argument("--seconds", type=float, metavar="N", help=tr("how long a GIF lasts"))
+    page(parser)
+    against(parser)
     notation(parser)
 
     about = tr("Print problems and their key as PDF.")

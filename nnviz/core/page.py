@@ -1,18 +1,30 @@
 """A figure as it goes on a page: with a title, a size and a resolution, and legible in grey."""
 
+import math
 import re
 from dataclasses import dataclass, replace
 from typing import Self
 
 from nnviz.core.errors import UserError
-from nnviz.core.figures import Figure, Lattice, Mark, Matrix, Network, Path, Plot, Points, Stack, Tiles
-from nnviz.core.text import tr
+from nnviz.core.figures import Figure, Lattice, Mark, Matrix, Network, Path, Plot, Points, Sheet, Stack, Tiles
+from nnviz.core.text import Phrase, tr
 
 PICTURES = (".png", ".svg", ".pdf")
 CM_PER_INCH, SCREEN_DPI = 2.54, 96
 SIDES, DPIS = (4, 120), (50, 1200)  # the least and the most; sides are in centimetres
-_MOST_PIXELS = 100_000_000
+SECONDS = 1, 300  # that a GIF may last
+GIF_DPI = 120
+_MOST_PIXELS, _MOST_GIF_PIXELS = 200_000_000, 4096**2
+_TOO_LARGE = Phrase("The picture would be too large. Choose a smaller size or a lower resolution.")
 Size = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class ChartAndTable(Figure):
+    """A plot, with a table under it."""
+
+    chart: Plot
+    table: Sheet
 
 
 @dataclass(frozen=True)
@@ -44,6 +56,11 @@ class Page:
         given = {"title": title, "size": size, "dpi": dpi}
         return replace(self, **{name: value for name, value in given.items() if value is not None})  # type: ignore[arg-type]
 
+    def check_animated(self) -> None:
+        """Refuse a page that is too large for the frames of a GIF."""
+        if math.prod(self.pixels(self.dpi)) > _MOST_GIF_PIXELS:
+            raise UserError(tr(_TOO_LARGE))
+
     def pixels(self, dpi: float) -> tuple[int, int]:
         """Return the width and the height at this resolution."""
         return round(self.size[0] / CM_PER_INCH * dpi), round(self.size[1] / CM_PER_INCH * dpi)
@@ -56,7 +73,7 @@ def check_format(size: Size, dpi: int) -> None:
     if not DPIS[0] <= dpi <= DPIS[1]:
         raise UserError(tr("The resolution should be from {low} to {high} dpi.", low=DPIS[0], high=DPIS[1]))
     if size[0] * size[1] * (dpi / CM_PER_INCH) ** 2 > _MOST_PIXELS:
-        raise UserError(tr("The picture would be too large. Choose a smaller size or a lower resolution."))
+        raise UserError(tr(_TOO_LARGE))
 
 
 def pixel_size(text: str) -> tuple[int, int] | None:

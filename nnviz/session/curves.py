@@ -13,6 +13,7 @@ from nnviz.core.figures import Axis, Ink, Mark, Path, Plot, Points
 from nnviz.core.frozen import FROZEN
 from nnviz.core.kind import Chart, Kind
 from nnviz.core.numbers import round_step
+from nnviz.core.page import Page
 from nnviz.core.settings import STOP_RULES, Settings, as_shown
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.data.preparation import PREPARATION
@@ -187,3 +188,13 @@ def curves_plot(
         reach = y.span or (everything[:, 1].min(), everything[:, 1].max())
         marks.append(Path(np.column_stack([[now, now], reach]), ink="text", join="pairs", style="thin"))
     return Plot(x, y, (*marks, *dots))
+
+
+def rows_note(frame: Frame) -> str:
+    """Return a sentence on the rows that the curves use, where those are not all."""
+    return tr("Measured on {count} of the rows.", count=frame.scores.curve_rows) if frame.scores.curve_rows else ""
+
+
+def chart_page(frame: Frame, chart: Chart, log: bool, pinned: Sequence[Pin], against: str) -> Page:
+    plot = curves_plot(frame, chart, log, pinned, against=against, live=False)
+    return Page(plot, tr(chart.title), caption=rows_note(frame))

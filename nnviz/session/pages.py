@@ -1,39 +1,104 @@
 """A run's figures, made for a page."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
+from nnviz.core.arrays import Array
 from nnviz.core.errors import unknown
+from nnviz.core.figures import Figure, Network
+from nnviz.core.formula import Line
+from nnviz.core.settings import Settings
+from nnviz.session.listing import Listing
 from nnviz.core.page import Page
 from nnviz.core.presenter import View
 from nnviz.core.text import tr
 from nnviz.engine.run import Run
+from nnviz.evaluation.evaluation import Evaluation
 from nnviz.session.cursor import Cursor
-from nnviz.session.curves import Pin, charts_of, curves_plot
+from nnviz.session.curves import Pin, chart_page, charts_of
 from nnviz.session.frame import Frame, frame_of
+
+
+@dataclass(frozen=True)
+class Formulas(Figure):
+    """A phase's formulas, with the sentence under them."""
+
+    lines: tuple[Line, ...]
+    sentence: str
+
+
+@dataclass(frozen=True)
+class Pseudocode(Figure):
+    """The rule as the Algorithm tab shows it."""
+
+    listing: Listing
+    settings: Settings
+    notation: str
 
 
 def frame_with(run: Run, panel: str = "", view: View | None = None, phase: int | None = None) -> Frame:
     """Return the frame of the run as it stands, with this state panel if it has one."""
-    return frame_of(Cursor(run, phase), replace(view or View(), panels=(panel,) if panel else ()))
+    view = replace(view or View(), panels=(panel,) if panel else (), code=panel == "algorithm")
+    return frame_of(Cursor(run, phase), view)
 
 
 def curve_pages(frame: Frame, pinned: Sequence[Pin] = (), against: str = "epochs") -> dict[str, Page]:
     """Return a page for each chart of the curves. The first is "curves"; the others are named by a metric."""
     pages: dict[str, Page] = {}
     for chart in charts_of(frame).values():
-        plot = curves_plot(frame, chart, chart.log, pinned, against=against, live=False)
-        pages[next(iter(chart.series)) if pages else "curves"] = Page.of(plot, tr(chart.title))
+        name = next(iter(chart.series)) if pages else "curves"
+        pages[name] = chart_page(frame, chart, chart.log, pinned, against)
     return pages
 
 
+def page_names(frame: Frame) -> list[str]:
+    return list(dict.fromkeys(["network", "algorithm", "formula", *curve_pages(frame), *frame.offered]))
+
+
 def page_of(frame: Frame, name: str, against: str = "epochs") -> Page:
-    """Return the network, a chart of the curves, or a state panel that the frame holds."""
-    if name == "network":
-        return Page.of(frame.network, tr(frame.setup.experiment.kind.title), frame.view.decimals)
+    """Return the network, the algorithm, the formulas, a chart of the curves, or a state panel that the frame holds."""
+    title, decimals, walkthrough = tr(frame.setup.experiment.kind.title), frame.view.decimals, frame.walkthrough
     if name in frame.panels:
-        return Page.of(frame.panels[name], frame.offered[name], frame.view.decimals)
+        return Page.of(frame.panels[name], frame.offered[name], decimals)
+    if name == "network":
+        note = frame.network.note if isinstance(frame.network, Network) else ""  # other notes tell where to click
+        return replace(Page.of(frame.network, title, decimals), caption=note)
+    if name == "formula" and walkthrough:
+        figure = Formulas(walkthrough.lines, walkthrough.sentence)
+        return Page(figure, frame.position.titles[walkthrough.phase], (16, 7))
+    if name == "algorithm" and walkthrough and walkthrough.listing:
+        return Page(Pseudocode(walkthrough.listing, frame.setup.settings, frame.view.notation), title, (25, 14))
     curves = curve_pages(frame, against=against)
     if name not in curves:
-        raise unknown(tr("panel"), name, ("network", *curves, *frame.offered))
+        raise unknown(tr("panel"), name, page_names(frame))
     return curves[name]
+
+
+def curves_along(run: Run, against: str) -> dict[str, Array]:
+    """Return rows of (epoch, update or second, value) for each metric."""
+    return run.curves if against == "epochs" else Pin.of(frame_with(run)).along(against)
+
+
+def evaluation_pages(evaluation: Evaluation) -> dict[str, Page]:
+    figures = evaluation.figures().items()
+    return {name: replace(Page.of(figure, title), caption=figure.note) for name, (title, figure) in figures}
+
+
+def run_page(
+    run: Run, name: str, against: str = "epochs", view: View | None = None, phase: int | None = None
+) -> Page:
+    """Return any figure of the run by its name, those of its evaluation included."""
+    frame = frame_with(run, name, view, phase)
+    names = page_names(frame)
+    if name in names:
+        return replace(page_of(frame, name, against), phase=phase is not None)
+    pages = evaluation_pages(run.evaluate()) if run.can_evaluate else {}
+    if name not in pages:
+        raise unknown(tr("panel"), name, dict.fromkeys([*names, *pages]))
+    return pages[name]
+
+
+def summary_pages(run: Run) -> list[Page]:
+    """Return the figures that sum a run up: its network, its first curves and its first state panel."""
+    frame = frame_with(run, next(iter(frame_with(run).offered)))
+    return [page_of(frame, name) for name in ("network", "curves", *frame.panels)]

@@ -178,18 +178,18 @@ def test_pictures_animations_and_solutions_are_exported(app, answers, tmp_path, 
     exports = app.exports
     monkeypatch.setattr("nnviz.ui.features.exports.ask_integer", lambda *_: 2)
     answers += [tmp_path / name for name in ("a.png", "a.md", "a.pdf", "c.csv", "w.csv", "a.gif")]
-    exports.save_picture("network")
+    exports.save_picture("view")
     exports.save_solution(), exports.save_solution(), exports.save_curves(), exports.save_weights()
     exports.save_animation("step")
     app.until((tmp_path / "a.gif").exists)
     app.settle()
-    assert Image.open(tmp_path / "a.png").width == 2 * app.window.network.width()
+    assert Image.open(tmp_path / "a.png").width == 2 * app.window.parts["view"].width()
     assert Image.open(tmp_path / "a.gif").n_frames > 7
     assert (tmp_path / "a.md").read_text().count("\n## Step") == 2
     assert (tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")
     assert (tmp_path / "w.csv").read_text().count("\n") == 1 + 17
     exports.copy_picture("curves")
-    assert QApplication.clipboard().image().width() == 2 * app.window.curves.width()
+    assert QApplication.clipboard().image().width() == round(14 / 2.54 * 300)
     assert app.frame.position.done == 0
 
 

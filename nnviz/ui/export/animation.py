@@ -1,6 +1,7 @@
 """A step, or a whole training, as an animated GIF."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,10 @@ from PySide6.QtCore import QSize
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QWidget
 
+from nnviz.core.figures import Network, Plot
+from nnviz.core.page import Page
+from nnviz.core.text import tr
+from nnviz.ui.export.figures import page_image
 from nnviz.core.files import replacing
 from nnviz.core.presenter import View
 from nnviz.engine.record import Record
@@ -21,6 +26,7 @@ from nnviz.ui.panes.window import MainWindow
 
 LARGEST = QSize(1366, 768)
 _TRAINING_FRAMES, _MOVES = 48, 6
+_TICK = 20  # milliseconds; viewers slow down any shorter frame
 Still = tuple[QImage, int]  # and its milliseconds
 
 
@@ -44,7 +50,8 @@ def frames_of(record: Record, view: View, what: str, progress: Progress = lambda
     return frames
 
 
-def stills(window: MainWindow, part: QWidget, frames: list[Frame], what: str) -> Iterator[Still]:
+def stills(window: MainWindow, frames: list[Frame], what: str) -> Iterator[Still]:
+    """Yield screenshots of the window as it shows each frame."""
     for frame in frames:
         window.display(frame)
         QApplication.sendPostedEvents()
@@ -52,11 +59,48 @@ def stills(window: MainWindow, part: QWidget, frames: list[Frame], what: str) ->
         if canvas and what == "step" and any(links.flow for links in canvas.figure.links):
             for move in range(_MOVES):
                 canvas.progress = move / _MOVES
-                yield image_of(part), 110
+                yield image_of(window), 110
         if canvas:
             canvas.rest()
-        pause = 1800 if what == "step" else 120
-        yield image_of(part), 2500 if frame is frames[-1] else pause
+        yield image_of(window), _pause(what, last=frame is frames[-1])
+
+
+def caption_of(frame: Frame, what: str) -> str:
+    """Return the phase of a step's frame, or the epoch of a training's."""
+    position = frame.position
+    if what == "step":
+        return f"{position.phase + 1} / {len(position.titles)} · {position.titles[position.phase]}"
+    epochs = f"{position.done / position.per_epoch:.2f}".rstrip("0").rstrip(".")
+    return f"{tr(frame.setup.experiment.kind.epoch_name)} {epochs}"
+
+
+def page_stills(page_of: Callable[[Frame], Page], like: Page, frames: list[Frame], what: str) -> Iterator[Still]:
+    """Yield each frame's figure with its caption, and with the title, size and resolution of the page `like`."""
+    last = page_of(frames[-1]).figure
+    for frame in frames:
+        figure = page_of(frame).figure
+        if isinstance(figure, Plot) and isinstance(last, Plot) and not frame.view.panels:
+            figure = replace(figure, x=last.x, y=last.y)  # curves grow along steady axes
+        page = replace(like, figure=figure, caption=caption_of(frame, what), phase=what == "step")
+        if page.phase and isinstance(figure, Network) and any(links.flow for links in figure.links):
+            for move in range(_MOVES):
+                yield page_image(page, move / _MOVES), 110
+        yield page_image(page), _pause(what, last=frame is frames[-1])
+
+
+def _pause(what: str, last: bool) -> int:
+    if last:
+        return 2500
+    return 1800 if what == "step" else 120
+
+
+def lasting(pictures: list[Still], seconds: float | None) -> list[Still]:
+    """Return the pictures timed to last this long in all. Those that would be too brief for a GIF are left out."""
+    if seconds is None:
+        return pictures
+    ends = np.cumsum([ms for _, ms in pictures])
+    ticks = np.diff(np.ceil(ends / ends[-1] * round(seconds * 1000 / _TICK)), prepend=0)
+    return [(image, int(count) * _TICK) for (image, _), count in zip(pictures, ticks, strict=True) if count]
 
 
 def save_gif(pictures: list[Still], path: Path, progress: Progress = lambda _: None) -> None:

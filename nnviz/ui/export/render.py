@@ -1,4 +1,4 @@
-"""Pictures of the window, with no display."""
+"""Pictures of the window or of one figure, with no display."""
 
 import re
 from dataclasses import dataclass, replace
@@ -8,7 +8,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QApplication
 
 from nnviz.core.errors import UserError, unknown
-from nnviz.core.page import PICTURES
+from nnviz.core.page import GIF_DPI, PICTURES, SECONDS, asked_format, pixel_size
 from nnviz.core.presenter import View
 from nnviz.core.text import tr
 from nnviz.course.documents.blocks import Document
@@ -17,32 +17,43 @@ from nnviz.engine.record import Record
 from nnviz.engine.run import Run
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
+from nnviz.session.pages import frame_with, page_of, run_page
+from nnviz.ui.export.figures import save_page
 from nnviz.session.player import SPEEDS
-from nnviz.ui.export.animation import frames_of, save_gif, stills
+from nnviz.ui.export.animation import frames_of, lasting, page_stills, save_gif, stills
 from nnviz.ui.export.documents import save_document
 from nnviz.ui.export.pictures import save_picture
 from nnviz.ui.kit.application import apply_theme, headless
 from nnviz.ui.kit.theme import THEMES
 from nnviz.ui.panes.window import MainWindow
 
-_SIZES = {"algorithm": QSize(900, 480), "network": QSize(900, 480), "formula": QSize(900, 260)}
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Picture:
-    path: Path
-    size: QSize | None
-    theme: str
-    panel: str | None
+    """What `nnviz render` was asked for. With no panel it is a screenshot, whose size is in pixels."""
 
-    @classmethod
-    def asked(cls, path: Path, size: str | None, theme: str, panel: str | None) -> "Picture":
-        if path.suffix.lower() not in (*PICTURES, ".gif"):
-            raise unknown(tr("picture format"), path.suffix, (*PICTURES, ".gif"))
-        match = re.fullmatch(r"(\d{3,4})[xX×](\d{3,4})", size or "")
-        if size and not (match and all(200 <= int(side) <= 4096 for side in match.groups())):
-            raise UserError(tr("--size should be like 1280x720, with each side from 200 to 4096."))
-        return cls(path, QSize(int(match[1]), int(match[2])) if match else None, theme, panel)
+    path: Path
+    panel: str | None
+    title: str | None
+    size: str | None
+    dpi: int | None
+    theme: str
+    against: str
+    animate: str
+    seconds: float | None
+
+    def __post_init__(self) -> None:
+        if self.path.suffix.lower() not in (*PICTURES, ".gif"):
+            raise unknown(tr("picture format"), self.path.suffix, (*PICTURES, ".gif"))
+        asked_format(self.size, self.dpi)
+        if not self.panel and (self.title or self.dpi or (self.size and not pixel_size(self.size))):
+            raise UserError(tr("--title, --dpi and a size in centimetres need --panel."))
+        if self.seconds is not None and not SECONDS[0] <= self.seconds <= SECONDS[1]:
+            raise UserError(tr("--seconds should be from {low} to {high}.", low=SECONDS[0], high=SECONDS[1]))
+
+    @property
+    def animated(self) -> bool:
+        return self.path.suffix.lower() == ".gif"
 
 
 def hidden_window(size: QSize, lesson: Lesson | None, page: int) -> MainWindow:
@@ -58,35 +69,46 @@ def hidden_window(size: QSize, lesson: Lesson | None, page: int) -> MainWindow:
     return window
 
 
-def render_run(record: Record, view: View, lesson: tuple[Lesson, int] | None, picture: Picture, animate: str) -> None:
+def render_run(record: Record, view: View, lesson: tuple[Lesson, int] | None, picture: Picture) -> None:
     headless()
-    apply_theme(THEMES[picture.theme])
-    whole = picture.size if picture.size and not picture.panel else QSize(1366, 768)
-    window = hidden_window(whole, *(lesson or (None, 0)))
-    cursor = Cursor(Run(record), record.phase)
     view = replace(view, options=lesson[0].pages[lesson[1]].look) if lesson else view
-    parts = {name: window.parts[name] for name in ("network", "formula", "curves")} | {"algorithm": window.network}
-    window.network.turn(picture.panel == "algorithm")
-    offered = frame_of(cursor, view).offered
-    if picture.panel and picture.panel not in (*parts, *offered):
-        raise unknown(tr("panel"), picture.panel, (*parts, *offered))
-    if picture.panel and picture.panel in offered:
-        window.states[0].key = picture.panel
-    part = parts.get(picture.panel, window.states[0]) if picture.panel else window
     if picture.panel:
-        part.setParent(window)
-        part.move(0, 0)
-        part.resize(picture.size or _SIZES.get(picture.panel, QSize(560, 480)))
-        part.show()
-    view = replace(view, panels=(window.states[0].key,), code=window.network.shows_code)
-    frame = frame_of(cursor, view)
+        _render_panel(record, view, picture.panel, picture)
+    else:
+        _render_window(record, view, lesson, picture)
+
+
+def _render_panel(record: Record, view: View, name: str, picture: Picture) -> None:
+    run = Run(record)
+    page = run_page(run, name, picture.against, view, record.phase)
+    page = page.changed(dpi=GIF_DPI if picture.animated else None)
+    page = page.changed(picture.title, *asked_format(picture.size, picture.dpi))
+    if not picture.animated:
+        save_page(page, picture.path)
+        return
+    page.check_animated()
+    frame = frame_with(run, name, view)
+    page_of(frame, name)  # refuses a figure of the evaluation, which has no frames
+    view = replace(frame.view, panels=(name,) if name in frame.offered else ())
+    frames = frames_of(record, view, picture.animate)
+    pictures = page_stills(lambda each: page_of(each, name, picture.against), page, frames, picture.animate)
+    save_gif(lasting(list(pictures), picture.seconds), picture.path)
+
+
+def _render_window(record: Record, view: View, lesson: tuple[Lesson, int] | None, picture: Picture) -> None:
+    apply_theme(THEMES[picture.theme])
+    window = hidden_window(QSize(*pixel_size(picture.size or "") or (1366, 768)), *(lesson or (None, 0)))
+    window.curves.run_against(picture.against)
+    view = replace(view, panels=(window.states[0].key,))
+    frame = frame_of(Cursor(Run(record), record.phase), view)
     for _ in range(3):  # text wraps, and the layout settles, over a few rounds
         window.display(frame)
         QApplication.processEvents()
-    if picture.path.suffix.lower() == ".gif":
-        save_gif(list(stills(window, part, frames_of(record, view, animate), animate)), picture.path)
+    if picture.animated:
+        pictures = stills(window, frames_of(record, view, picture.animate), picture.animate)
+        save_gif(lasting(list(pictures), picture.seconds), picture.path)
     else:
-        save_picture(part, picture.path, scale=1)
+        save_picture(window, picture.path, scale=1)
     window.close()
     window.deleteLater()
 

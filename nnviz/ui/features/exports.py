@@ -1,6 +1,6 @@
 """Taking results out of the window. Long work runs on a copy of the run, so the window goes on."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,7 +15,16 @@ from nnviz.course.documents.blocks import Document
 from nnviz.course.solution import worked_solution
 from nnviz.engine import export
 from nnviz.engine.run import Run
-from nnviz.session.frame import Frame
+from nnviz.session.frame import Frame, panel_key
+from nnviz.core.figures import Figure
+from nnviz.core.page import GIF_DPI, PICTURES, Page
+from nnviz.core.presenter import View
+from nnviz.engine.data_rows import encoded_rows, read_rows
+from nnviz.engine.record import Record
+from nnviz.session.pages import frame_with, page_of
+from nnviz.ui.dialogs.figure import AnimationDialog, FigureDialog
+from nnviz.ui.export.figures import page_image
+from nnviz.ui.panes.cards import StateCard
 from nnviz.ui.dialogs.worksheet import WorksheetDialog
 from nnviz.ui.export import animation, pictures
 from nnviz.ui.export.documents import DocumentExport
@@ -24,7 +33,7 @@ from nnviz.ui.features import WindowFeature
 from nnviz.ui.kit.jobs import Progress, reporting
 from nnviz.ui.kit.menus import Menus, MenuSection
 from nnviz.ui.kit.widgets import ask_integer
-from nnviz.ui.panes.curves import run_names
+from nnviz.session.curves import Pin, run_names
 from nnviz.ui.panes.window import PARTS
 
 
@@ -36,13 +45,18 @@ class Exports(WindowFeature):
         self._list_parts(menu.add_menu(Phrase("Save a picture of")), self.save_picture)
         self._list_parts(menu.add_menu(Phrase("Copy a picture of")), self.copy_picture)
         menu.add_separator()
-        menu.add(Phrase("This step as a GIF…"), partial(self.save_animation, "step"))
-        menu.add(Phrase("The whole training as a GIF…"), partial(self.save_animation, "training"))
+        self._list_parts(menu.add_menu(Phrase("This step as a GIF")), partial(self.save_animation, "step"))
+        self._list_parts(menu.add_menu(Phrase("The whole training as a GIF")), partial(self.save_animation, "training"))
         menu.add(Phrase("Worked solution…"), self.save_solution)
         menu.add(Phrase("Report…"), self.save_report)
         menu.add_separator()
-        menu.add(Phrase("Curves as CSV…"), self.save_curves)
-        menu.add(Phrase("Weights as CSV…"), self.save_weights)
+        tables = menu.add_menu(Phrase("Save as CSV or xlsx"))
+        tables.add(Phrase("The data as read…"), self.save_data)
+        tables.add(Phrase("The data as encoded…"), self.save_encoded)
+        tables.add(Phrase("Curves…"), self.save_curves)
+        tables.add(Phrase("Weights…"), self.save_weights)
+        panel = tables.add(Phrase("The state panel's table…"), self.save_panel_table)
+        tables.menu.aboutToShow.connect(lambda: panel.setEnabled(self._panel_table() is not None))
         menus["tools"].add(Phrase("Print a worksheet…"), self.save_worksheet)
 
     def _list_parts(self, menu: MenuSection, act: Callable[[str], None]) -> None:
@@ -55,29 +69,78 @@ class Exports(WindowFeature):
 
         menu.menu.aboutToShow.connect(offer_visible)
 
-    def save_picture(self, name: str) -> None:
-        if path := self.session.inputs.ask_save(name.replace(" ", "-"), *pictures.PICTURES):
+    def _figure_name(self, part: str) -> str:
+        """Return the name of the figure that a part of the window is showing."""
+        frame = self.session.frame
+        card = self.window.companion if part == "curves" and self.window.companion.key else self.window.parts[part]
+        if isinstance(card, StateCard):
+            return panel_key(card.key, frame.offered)
+        return "algorithm" if part == "network" and self.window.network.shows_code else part
+
+    def _page(self, name: str, frame: Frame) -> Page:
+        return self.window.curves.page_maker()(frame) if name == "curves" else page_of(frame, name)
+
+    def _with_page(self, part: str, act: Callable[[str, Page], object]) -> None:
+        """Act on the figure that a part is showing, and on its name."""
+        name, frame = self._figure_name(part), self.session.frame
+        if frame.hurried:  # it lacks the formulas, and perhaps the panels
+            record = self.session.copy_run().record
+            frame = frame_with(Run(record), name, frame.view, record.phase)
+        act(name, self._page(name, frame))
+
+    def save_picture(self, part: str) -> None:
+        ask_save = self.session.inputs.ask_save
+        if part != "view":
+            self._with_page(part, lambda name, page: FigureDialog(self.window, page, ask_save, name).show())
+        elif path := ask_save(part, *PICTURES):
             try:
-                pictures.save_picture(self.window.parts[name], path)
+                pictures.save_picture(self.window.parts[part], path)
             except UserError as error:
                 self.session.reporter.report(error)
 
-    def copy_picture(self, name: str) -> None:
-        QApplication.clipboard().setImage(pictures.image_of(self.window.parts[name], 2))
+    def copy_picture(self, part: str) -> None:
+        if part == "view":
+            QApplication.clipboard().setImage(pictures.image_of(self.window.parts[part], 2))
+        else:
+            self._with_page(part, lambda _, page: QApplication.clipboard().setImage(page_image(page)))
+
+    def _save_table(self, stem: str, rows: Iterable[export.Row], count: int = 0) -> None:
+        def write(progress: Progress) -> None:
+            export.write_table(reporting(rows, count, progress) if count else rows, path, count)
+
+        if chosen := self.session.inputs.ask_save(stem, *export.TABLES):
+            path = chosen
+            self.session.reporter.job(tr("Saving…"), write, writes=path)
+
+    def save_data(self) -> None:
+        setup = self.session.frame.setup
+        options = {} if self.session.inputs.has_unconfirmed(setup.experiment) else setup.experiment.data
+        table = setup.experiment.table or setup.prepared.table
+        self._save_table("data", read_rows(table, options), len(table))
+
+    def save_encoded(self) -> None:
+        data = self.session.frame.setup.prepared.data
+        self._save_table("encoded", encoded_rows(data), len(data.train) + len(data.test))
 
     def save_curves(self) -> None:
-        rows = export.curve_rows(self.session.frame.scores.curves, self.window.curves.pinned_curves())
-        if path := self.session.inputs.ask_save("curves", ".csv"):
-            self.session.reporter.job(tr("Saving…"), lambda _: export.write_csv(rows, path), writes=path)
+        card = self.window.curves
+        curves = Pin.of(self.session.frame).along(card.against)
+        self._save_table("curves", export.curve_rows(curves, card.pinned_curves(card.against), card.against))
 
     def save_weights(self) -> None:
         frame = self.session.frame
         rows = export.notation_weight_rows(frame.parameters, frame.network, frame.view.notation)
-        count = sum(values.size for values in frame.parameters.values())
-        if path := self.session.inputs.ask_save("weights", ".csv"):
-            self.session.reporter.job(
-                tr("Saving…"), lambda progress: export.write_csv(reporting(rows, count, progress), path), writes=path
-            )
+        self._save_table("weights", rows, sum(values.size for values in frame.parameters.values()))
+
+    def _panel_table(self) -> Figure | None:
+        """Return the first open state panel that holds a table or a matrix."""
+        frame = self.session.frame
+        figures = (frame.panels.get(panel_key(card.key, frame.offered)) for card in self.window.open_states)
+        return next((figure for figure in figures if figure and export.has_table(figure)), None)
+
+    def save_panel_table(self) -> None:
+        if figure := self._panel_table():
+            self._save_table("table", export.figure_rows(figure))
 
     def save_solution(self) -> None:
         """Write out the update on the screen, and as many after it as the user asks for."""
@@ -111,16 +174,32 @@ class Exports(WindowFeature):
             self.window, frame.setup.experiment.model, frame.view.notation, self.session.reporter.job
         ).show()
 
-    def save_animation(self, what: str) -> None:
-        if path := self.session.inputs.ask_save(what, ".gif"):
-            record, view = self.session.copy_run().record, self.session.frame.view
-            view = replace(view, panels=view.panels[:1], inspecting=False)
-            self.session.reporter.job(
-                tr("Replaying the run…"),
-                lambda progress: animation.frames_of(record, view, what, progress),
-                lambda frames: self._draw_animation(frames, what, path),
-                writes=path,
-            )
+    def save_animation(self, what: str, part: str = "view") -> None:
+        ask_save = self.session.inputs.ask_save
+
+        def preview(name: str, page: Page) -> None:
+            page = replace(page, dpi=GIF_DPI, caption=animation.caption_of(frame, what), phase=what == "step")
+            seconds = min(2 * len(frame.position.titles) + 1, 60) if what == "step" else 8
+            AnimationDialog(self.window, page, ask_save, partial(start, name), seconds).show()
+
+        def start(name: str, page: Page, seconds: int, path: Path) -> None:
+            def draw(frames: list[Frame]) -> None:
+                stills = animation.page_stills(page_from, page, frames, what)
+                self._draw_animation(stills, path, seconds)
+
+            page_from = self.window.curves.page_maker() if name == "curves" else partial(page_of, name=name)
+            panels = (name,) if name in frame.offered else ()
+            self._replay(record, replace(view, panels=panels, code=name == "algorithm"), what, draw, path)
+
+        frame, record = self.session.frame, self.session.copy_run().record
+        view = replace(frame.view, panels=frame.view.panels[:1], inspecting=False)
+        if part != "view":
+            self._with_page(part, preview)
+        elif path := ask_save(what, ".gif"):
+            self._replay(record, view, what, lambda frames: self._film_window(frames, what, path), path)
+
+    def _replay(self, record: Record, view: View, what: str, draw: Callable[[list[Frame]], None], path: Path) -> None:
+        self.session.reporter.job(tr("Replaying the run…"), partial(animation.frames_of, record, view, what), draw, path)
 
     def files_in_progress(self) -> list[Path]:
         """Return the animations whose pictures are being drawn."""
@@ -130,16 +209,18 @@ class Exports(WindowFeature):
         for dialog in self._animations:
             dialog.cancel()
 
-    def _draw_animation(self, frames: list[Frame], what: str, path: Path) -> None:
-        """Draw the frames and save them. Widgets paint only on this thread, so it draws one whenever it is idle."""
+    def _film_window(self, frames: list[Frame], what: str, path: Path) -> None:
         page = self.session.state.page
         lesson, number = (page.lesson, page.number) if page else (None, 0)
         window = hidden_window(self.window.size().boundedTo(animation.LARGEST), lesson, number)
         window.states[0].key = self.window.states[0].key
-        source: Iterator[animation.Still] = animation.stills(window, window, frames, what)
+        window.curves.run_against(self.window.curves.against)
+        self._draw_animation(animation.stills(window, frames, what), path).destroyed.connect(window.deleteLater)
+
+    def _draw_animation(self, source: Iterator[animation.Still], path: Path, seconds: int | None = None) -> QProgressDialog:
+        """Draw the frames and save them. Widgets paint only on this thread, so it draws one whenever it is idle."""
         taken: list[animation.Still] = []
         dialog = QProgressDialog(tr("Drawing…"), tr("Cancel"), 0, 0, self.window)
-        self.window.destroyed.connect(window.deleteLater)
         timer = QTimer(dialog)
         self._animations[dialog] = path
 
@@ -151,12 +232,11 @@ class Exports(WindowFeature):
             timer.stop()
             del self._animations[dialog]
             if not dialog.wasCanceled():
-                self.session.reporter.job(
-                    tr("Saving…"), lambda progress: animation.save_gif(taken, path, progress), writes=path
-                )
+                save = partial(animation.save_gif, animation.lasting(taken, seconds), path)
+                self.session.reporter.job(tr("Saving…"), save, writes=path)
             dialog.deleteLater()
-            window.deleteLater()
 
         timer.timeout.connect(take)
         timer.start(0)
         dialog.show()
+        return dialog

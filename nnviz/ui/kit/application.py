@@ -65,6 +65,11 @@ def apply_theme(chosen: theme.Theme) -> None:
         return
     app.setProperty("theme", chosen.name)
     theme.use(chosen)
+    app.setPalette(palette_of(chosen))
+    app.setStyleSheet(style_sheet_of(chosen))
+
+
+def palette_of(chosen: theme.Theme) -> QPalette:
     role = QPalette.ColorRole
     palette = QPalette(chosen.ink("card"), chosen.ink("card"))
     for ink, roles in {
@@ -78,6 +83,9 @@ def apply_theme(chosen: theme.Theme) -> None:
             palette.setColor(each, chosen.ink(ink))
     for each in (role.WindowText, role.Text, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, each, chosen.ink("muted", 0.6))
-    app.setPalette(palette)
+    return palette
+
+
+def style_sheet_of(chosen: theme.Theme) -> str:
     sheet = Template((RESOURCES / "style.qss").read_text("utf-8"))
-    app.setStyleSheet(sheet.substitute(asdict(chosen), icons=(RESOURCES / "icons").as_posix()))
+    return (sheet.substitute(asdict(chosen), icons=(RESOURCES / "icons").as_posix()))

@@ -1,7 +1,7 @@
 """The run's curves. Dragging along them moves through time."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from PySide6.QtCore import QPointF, Qt, Signal
@@ -12,7 +12,7 @@ from nnviz.core.kind import Chart
 from nnviz.core.page import Page
 from nnviz.core.text import Phrase, tr
 from nnviz.engine.history import Curves
-from nnviz.session.curves import AGAINST, PIN_INKS, UNTIMED, Pin, charts_of, curves_plot, run_names
+from nnviz.session.curves import AGAINST, PIN_INKS, UNTIMED, Pin, chart_page, charts_of, curves_plot, rows_note, run_names
 from nnviz.session.frame import Frame
 from nnviz.ui.kit.widgets import ToolButton, hbox, label, set_or_hide, vbox
 from nnviz.ui.panes.cards import Card, Tabs
@@ -98,17 +98,17 @@ class CurvesCard(Card):
             self.pinned = [*self.pinned, Pin.of(self._frame)][-len(PIN_INKS) :]
             self._redraw()
 
-    def pinned_curves(self) -> dict[str, Curves]:
-        """Return the curves of each pinned run, by its name in the legend, on the chosen axis."""
+    def pinned_curves(self, against: str = "epochs") -> dict[str, Curves]:
+        """Return the curves of each pinned run, by its name in the legend."""
         names = run_names(self.pinned, self._frame) if self._frame else []
         runs = zip(names, self.pinned, strict=False)
-        return {name: run.along(self.against) for name, run in runs if run.has(self.against)}
+        return {name: run.along(against) for name, run in runs if run.has(against)}
 
-    def page(self, frame: Frame) -> Page:
-        """Return the chart on the screen, made for a page."""
-        chart, log = self._chart(frame)
-        plot = curves_plot(frame, chart, log, self.pinned, against=self.against, live=False)
-        return Page.of(plot, tr(chart.title))
+    def page_maker(self) -> Callable[[Frame], Page]:
+        """Return a function that makes a page of a frame's curves, with the chart, axes and pins chosen now."""
+        assert self._frame
+        chart, log = self._chart(self._frame)
+        return partial(chart_page, chart=chart, log=log, pinned=self.pinned, against=self.against)
 
     def _unpin(self) -> None:
         self.pinned = []
@@ -138,7 +138,7 @@ class CurvesCard(Card):
 
     def _notes(self, frame: Frame) -> Iterator[str]:
         if frame.scores.curve_rows:
-            yield tr("Measured on {count} of the rows.", count=frame.scores.curve_rows)
+            yield rows_note(frame)
         if self.against != self._against:
             yield tr(UNTIMED)
         elif not all(run.has(self._against) for run in self.pinned):

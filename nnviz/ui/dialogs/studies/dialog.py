@@ -22,7 +22,9 @@ from nnviz.ui.dialogs.choosing import ask_save, last_folder, may_read
 from nnviz.ui.dialogs.studies.composer import Composer
 from nnviz.ui.dialogs.studies.findings import Findings
 from nnviz.ui.export.pictures import PICTURES
-from nnviz.ui.export.poster import notes, save_poster
+from nnviz.studies.pages import notes, study_page
+from nnviz.ui.dialogs.figure import FigureDialog
+from functools import partial
 from nnviz.ui.kit.jobs import Job
 from nnviz.ui.kit.theme import theme
 from nnviz.ui.kit.widgets import (
@@ -105,7 +107,7 @@ class StudyDialog(Dialog):
         self.stop = ToolButton(Phrase("Cancel"), "boxed", self.cancel)
         self.export, menu = ToolButton(Phrase("Export"), "boxed"), QMenu(self)
         translatable(menu.addAction("", self._save_picture), text=Phrase("Chart and table as a picture…"))
-        translatable(menu.addAction("", self._save_runs), text=Phrase("Every run as CSV…"))
+        translatable(menu.addAction("", self._save_runs), text=Phrase("Every run as a table…"))
         translatable(menu.addAction("", self._save_report), text=Phrase("Report…"))
         self.export.setMenu(menu)
         parts = self.chooser, self.start, self.stop, self.progress, self.status, None, self.open_file, self.export
@@ -301,10 +303,10 @@ class StudyDialog(Dialog):
 
     def _save_picture(self) -> None:
         results, chart_options = self.results[self.key], self.findings.chart_options
-        if path := ask_save(self, self._stem(), *PICTURES, inputs=files_read(results.study)):
-            self.attempt(lambda: save_poster(results, chart_options, path))
+        ask = partial(ask_save, self, inputs=files_read(results.study))
+        FigureDialog(self, study_page(results, chart_options), ask, self._stem()).show()
 
     def _save_runs(self) -> None:
         results = self.results[self.key]
-        if path := ask_save(self, self._stem(), ".csv", inputs=files_read(results.study)):
-            self.attempt(lambda: export.write_csv(results.rows(), path))
+        if path := ask_save(self, self._stem(), *export.TABLES, inputs=files_read(results.study)):
+            self.attempt(lambda: export.write_table(results.rows(), path))
