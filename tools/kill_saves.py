@@ -13,8 +13,8 @@ from pathlib import Path
 from PySide6.QtWidgets import QLabel
 
 from nnviz.core.files import replacing
-from nnviz.course.documents.blocks import Document
 from nnviz.core.page import PICTURES
+from nnviz.course.documents.blocks import Document
 from nnviz.engine import experiment_file, export
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run

@@ -7,16 +7,16 @@ from nnviz.core.arrays import Array
 from nnviz.core.errors import unknown
 from nnviz.core.figures import Figure, Network
 from nnviz.core.formula import Line
-from nnviz.core.settings import Settings
-from nnviz.session.listing import Listing
 from nnviz.core.page import Page
 from nnviz.core.presenter import View
+from nnviz.core.settings import Settings
 from nnviz.core.text import tr
 from nnviz.engine.run import Run
 from nnviz.evaluation.evaluation import Evaluation
 from nnviz.session.cursor import Cursor
 from nnviz.session.curves import Pin, chart_page, charts_of
 from nnviz.session.frame import Frame, frame_of
+from nnviz.session.listing import Listing
 
 
 @dataclass(frozen=True)
@@ -84,9 +84,7 @@ def evaluation_pages(evaluation: Evaluation) -> dict[str, Page]:
     return {name: replace(Page.of(figure, title), caption=figure.note) for name, (title, figure) in figures}
 
 
-def run_page(
-    run: Run, name: str, against: str = "epochs", view: View | None = None, phase: int | None = None
-) -> Page:
+def run_page(run: Run, name: str, against: str = "epochs", view: View | None = None, phase: int | None = None) -> Page:
     """Return any figure of the run by its name, those of its evaluation included."""
     frame = frame_with(run, name, view, phase)
     names = page_names(frame)

@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication
 
 from nnviz.core.figures import Network, Plot
-from nnviz.core.page import Page
-from nnviz.core.text import tr
-from nnviz.ui.export.figures import page_image
 from nnviz.core.files import replacing
+from nnviz.core.page import Page
 from nnviz.core.presenter import View
+from nnviz.core.text import tr
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import Frame, frame_of
+from nnviz.ui.export.figures import page_image
 from nnviz.ui.export.pictures import image_of
 from nnviz.ui.kit.jobs import Progress
 from nnviz.ui.panes.window import MainWindow

@@ -1,6 +1,5 @@
 """Pictures of the window or of one figure, with no display."""
 
-import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -18,10 +17,10 @@ from nnviz.engine.run import Run
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
 from nnviz.session.pages import frame_with, page_of, run_page
-from nnviz.ui.export.figures import save_page
 from nnviz.session.player import SPEEDS
 from nnviz.ui.export.animation import frames_of, lasting, page_stills, save_gif, stills
 from nnviz.ui.export.documents import save_document
+from nnviz.ui.export.figures import save_page
 from nnviz.ui.export.pictures import save_picture
 from nnviz.ui.kit.application import apply_theme, headless
 from nnviz.ui.kit.theme import THEMES

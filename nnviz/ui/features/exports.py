@@ -9,31 +9,31 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QProgressDialog
 
 from nnviz.core.errors import UserError
+from nnviz.core.figures import Figure
+from nnviz.core.page import GIF_DPI, PICTURES, Page
+from nnviz.core.presenter import View
 from nnviz.core.text import Phrase, tr
 from nnviz.course import report, worked
 from nnviz.course.documents.blocks import Document
 from nnviz.course.solution import worked_solution
 from nnviz.engine import export
-from nnviz.engine.run import Run
-from nnviz.session.frame import Frame, panel_key
-from nnviz.core.figures import Figure
-from nnviz.core.page import GIF_DPI, PICTURES, Page
-from nnviz.core.presenter import View
 from nnviz.engine.data_rows import encoded_rows, read_rows
 from nnviz.engine.record import Record
+from nnviz.engine.run import Run
+from nnviz.session.curves import Pin, run_names
+from nnviz.session.frame import Frame, panel_key
 from nnviz.session.pages import frame_with, page_of
 from nnviz.ui.dialogs.figure import AnimationDialog, FigureDialog
-from nnviz.ui.export.figures import page_image
-from nnviz.ui.panes.cards import StateCard
 from nnviz.ui.dialogs.worksheet import WorksheetDialog
 from nnviz.ui.export import animation, pictures
 from nnviz.ui.export.documents import DocumentExport
+from nnviz.ui.export.figures import page_image
 from nnviz.ui.export.render import hidden_window
 from nnviz.ui.features import WindowFeature
 from nnviz.ui.kit.jobs import Progress, reporting
 from nnviz.ui.kit.menus import Menus, MenuSection
 from nnviz.ui.kit.widgets import ask_integer
-from nnviz.session.curves import Pin, run_names
+from nnviz.ui.panes.cards import StateCard
 from nnviz.ui.panes.window import PARTS
 
 
@@ -199,7 +199,9 @@ class Exports(WindowFeature):
             self._replay(record, view, what, lambda frames: self._film_window(frames, what, path), path)
 
     def _replay(self, record: Record, view: View, what: str, draw: Callable[[list[Frame]], None], path: Path) -> None:
-        self.session.reporter.job(tr("Replaying the run…"), partial(animation.frames_of, record, view, what), draw, path)
+        self.session.reporter.job(
+            tr("Replaying the run…"), partial(animation.frames_of, record, view, what), draw, path
+        )
 
     def files_in_progress(self) -> list[Path]:
         """Return the animations whose pictures are being drawn."""
@@ -217,7 +219,9 @@ class Exports(WindowFeature):
         window.curves.run_against(self.window.curves.against)
         self._draw_animation(animation.stills(window, frames, what), path).destroyed.connect(window.deleteLater)
 
-    def _draw_animation(self, source: Iterator[animation.Still], path: Path, seconds: int | None = None) -> QProgressDialog:
+    def _draw_animation(
+        self, source: Iterator[animation.Still], path: Path, seconds: int | None = None
+    ) -> QProgressDialog:
         """Draw the frames and save them. Widgets paint only on this thread, so it draws one whenever it is idle."""
         taken: list[animation.Still] = []
         dialog = QProgressDialog(tr("Drawing…"), tr("Cancel"), 0, 0, self.window)

@@ -88,4 +88,4 @@ def palette_of(chosen: theme.Theme) -> QPalette:
 
 def style_sheet_of(chosen: theme.Theme) -> str:
     sheet = Template((RESOURCES / "style.qss").read_text("utf-8"))
-    return (sheet.substitute(asdict(chosen), icons=(RESOURCES / "icons").as_posix()))
+    return sheet.substitute(asdict(chosen), icons=(RESOURCES / "icons").as_posix())

@@ -12,7 +12,17 @@ from nnviz.core.kind import Chart
 from nnviz.core.page import Page
 from nnviz.core.text import Phrase, tr
 from nnviz.engine.history import Curves
-from nnviz.session.curves import AGAINST, PIN_INKS, UNTIMED, Pin, chart_page, charts_of, curves_plot, rows_note, run_names
+from nnviz.session.curves import (
+    AGAINST,
+    PIN_INKS,
+    UNTIMED,
+    Pin,
+    chart_page,
+    charts_of,
+    curves_plot,
+    rows_note,
+    run_names,
+)
 from nnviz.session.frame import Frame
 from nnviz.ui.kit.widgets import ToolButton, hbox, label, set_or_hide, vbox
 from nnviz.ui.panes.cards import Card, Tabs

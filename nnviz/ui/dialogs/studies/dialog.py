@@ -1,6 +1,7 @@
 """The window in which a study is chosen or composed, run and read."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from string import Template
 
@@ -14,17 +15,15 @@ from nnviz.course import report
 from nnviz.course.sources import files_read
 from nnviz.engine import export
 from nnviz.studies import study_file
+from nnviz.studies.pages import notes, study_page
 from nnviz.studies.results import Results
 from nnviz.studies.running import run_study
 from nnviz.studies.study import Study
 from nnviz.ui.dialogs.base import Dialog
 from nnviz.ui.dialogs.choosing import ask_save, last_folder, may_read
+from nnviz.ui.dialogs.figure import FigureDialog
 from nnviz.ui.dialogs.studies.composer import Composer
 from nnviz.ui.dialogs.studies.findings import Findings
-from nnviz.ui.export.pictures import PICTURES
-from nnviz.studies.pages import notes, study_page
-from nnviz.ui.dialogs.figure import FigureDialog
-from functools import partial
 from nnviz.ui.kit.jobs import Job
 from nnviz.ui.kit.theme import theme
 from nnviz.ui.kit.widgets import (

@@ -13,11 +13,15 @@ from nnviz.studies.charts import VIEWS, ChartOptions, dotted, measures, plot_of,
 from nnviz.studies.results import Results
 from nnviz.studies.table import summary_sheet
 from nnviz.ui.dialogs.studies.tables import StudyTable, runs_sheet
-from nnviz.ui.export.poster import ChartView
 from nnviz.ui.kit.widgets import Combo, Segments, ToolButton, container, hbox, label, translatable, vbox
+from nnviz.ui.views.plot import PlotView
 
 _MARGIN = (10, 7, 10, 7)
 _TABLE_SHARE = 0.42  # of the height, at most, until the user drags the divider
+
+
+class ChartView(PlotView):
+    longest_name = 300  # an arm's name is a phrase, where a class's is a word
 
 
 class Findings(QSplitter):
