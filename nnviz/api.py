@@ -2,26 +2,39 @@
 
 import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from dataclasses import fields as dataclass_fields
 from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from nnviz import notebook
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset
 from nnviz.core.errors import UserError, unknown
+from nnviz.core.figures import Sheet
 from nnviz.core.files import check_outputs, check_suffix
 from nnviz.core.model import Model
 from nnviz.core.notation import DEFAULT_NOTATION, NOTATIONS
+from nnviz.core.page import Page, Size
 from nnviz.core.presenter import View
 from nnviz.core.text import LANGUAGES, in_language, shown, tr
 from nnviz.course.documents.blocks import Document
+from nnviz.course.sources import files_read
 from nnviz.data.notes import changes_data
 from nnviz.data.reading import from_python
 from nnviz.data.source import DATA_SETTINGS, checked_data, named_source
-from nnviz.engine import experiment_file, own_networks
+from nnviz.engine import experiment_file, export, own_networks
 from nnviz.engine.blank_targets import predict_blank_targets
-from nnviz.engine.data_files import check_embedding, named_by_document, outside_note, paths_among, with_changes
+from nnviz.engine.data_files import (
+    check_embedding,
+    files_of,
+    named_by_document,
+    outside_note,
+    paths_among,
+    with_changes,
+)
+from nnviz.engine.data_rows import encoded_rows, read_rows
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.labelled_rows import with_targets
 from nnviz.engine.opening import is_experiment, open_run
@@ -29,6 +42,9 @@ from nnviz.engine.run import Run
 from nnviz.engine.summary import DataSummary
 from nnviz.evaluation.evaluation import Evaluation
 from nnviz.evaluation.importance import Importance
+from nnviz.session import pages
+from nnviz.studies import table as study_table
+from nnviz.studies.pages import study_page
 from nnviz.studies.results import Results
 from nnviz.studies.study import Study, Sweep
 
@@ -38,12 +54,54 @@ if TYPE_CHECKING:
 FileName = str | PathLike[str]
 
 
+@dataclass(frozen=True, repr=False)
+class PublicEvaluation(Evaluation):
+    """An evaluation that a notebook can show, and whose figures and tables can be saved."""
+
+    inputs: tuple[Path, ...] = ()
+
+    def figure(
+        self, name: str, *, title: str | None = None, size: Size | None = None, dpi: int | None = None
+    ) -> notebook.Picture:
+        """Return one of `figures()` made for a page. `size` is in centimetres."""
+        page = _named(tr("panel"), name, pages.evaluation_pages(self))
+        return notebook.Picture(page.changed(title, size, dpi), self.inputs)
+
+    def save_table(self, name: str, path: FileName) -> None:
+        """Write one of `tables()` as CSV or xlsx."""
+        _save_table(_named(tr("table"), name, self.tables()).values(), path, self.inputs)
+
+    def _repr_html_(self) -> str:
+        tables = [(table.title, table.sheet()) for table in self.tables().values()]
+        return notebook.html(tr("Evaluation"), [], tables, list(pages.evaluation_pages(self).values()))
+
+
+class PublicResults(Results):
+    """A study's results, which a notebook can show, and whose chart and runs can be saved."""
+
+    def figure(self, *, title: str | None = None, size: Size | None = None, dpi: int | None = None) -> notebook.Picture:
+        """Return the chart over the table, made for a page. `size` is in centimetres."""
+        return notebook.Picture(study_page(self).changed(title, size, dpi), files_read(self.study))
+
+    def save_table(self, path: FileName) -> None:
+        """Write a row for each run, as CSV or xlsx."""
+        _save_table(self.rows(), path, files_read(self.study))
+
+    def _repr_html_(self) -> str:
+        page = study_page(self)
+        lines = [self.study.question_text, *page.caption.splitlines()]
+        chart = Page(page.figure.chart, size=(16, 9))  # type: ignore[attr-defined]
+        return notebook.html(page.title, lines, [("", study_table.summary_sheet(self))], [chart])
+
+
 class PublicRun:
     """A network and its training so far. `nnviz.train` and `nnviz.load` return one, and its public name is `Run`."""
 
     def __init__(self, experiment: Experiment | Run) -> None:
         """Start an untrained run of an experiment, such as that of a study's outcome."""
         self._run = experiment if isinstance(experiment, Run) else Run(experiment)
+        self._inputs = tuple(files_of(self._run.experiment))
+        self._reading = self._run.experiment.data
 
     def __repr__(self) -> str:
         run = self._run
@@ -52,6 +110,43 @@ class PublicRun:
         words = [f"{key}={value!r}" for key, value in facts.items()]
         words += [f"{key}={value:.4g}" for key, value in run.metrics.items() if key.startswith(("train_", "test_"))]
         return f"<nnviz.Run {' '.join(words)}>"
+
+    def _repr_html_(self) -> str:
+        run = self._run
+        metrics = Sheet([tr("metric"), tr("value")], [[key, f"{value:.4g}"] for key, value in run.metrics.items()])
+        title = f"{tr(run.kind.title)} · {shown(run.summary.title)}"
+        return notebook.html(title, [*run.summary.lines(), run.why_stopped], [("", metrics)], pages.summary_pages(run))
+
+    def figure(
+        self,
+        name: str = "curves",
+        *,
+        title: str | None = None,
+        size: Size | None = None,
+        dpi: int | None = None,
+        against: str = "epochs",
+    ) -> notebook.Picture:
+        """Return a figure made for a page, by the name that `nnviz render --panel` takes. `size` is in centimetres."""
+        return notebook.Picture(pages.run_page(self._run, name, against).changed(title, size, dpi), self._inputs)
+
+    def save_table(self, name: str, path: FileName, *, against: str = "epochs") -> None:
+        """Write "data" (as read), "encoded", "curves" or "weights" as CSV or xlsx."""
+        run = self._run
+        tables = {
+            "data": read_rows(run.experiment.table or run.prepared.table, self._reading),
+            "encoded": encoded_rows(run.data),
+            "curves": export.curve_rows(pages.curves_along(run, against), against=against),
+            "weights": export.weight_rows(run.model.parameters),
+        }
+        if name == "weights":
+            export.check_fits(path, sum(values.size for values in run.model.parameters.values()))
+        _save_table(_named(tr("table"), name, tables), path, self._inputs)
+
+    def save_predictions(self, rows: Any, path: FileName, **reading: Any) -> None:
+        """Write the rows that `predict` takes, with their answers, as CSV or xlsx."""
+        prediction = self._run.prediction(rows, reading)
+        _warn(prediction.notes)
+        _save_table(export.prediction_rows(prediction, path), path, [*self._inputs, *paths_among([rows])])
 
     @property
     def metrics(self) -> dict[str, float]:
@@ -104,22 +199,23 @@ class PublicRun:
         """
         return self._run.predict(rows, **reading)
 
-    def evaluate(self, rows: Any = None, **reading: Any) -> Evaluation:
+    def evaluate(self, rows: Any = None, **reading: Any) -> PublicEvaluation:
         """Return the scores and plots of the network as it is now.
 
         They are for all its own rows, or else for a labelled file, data frame or `(X, y)`.
         """
         if rows is None:
-            return self._run.evaluate()
+            return PublicEvaluation(**_fields_of(self._run.evaluate()), inputs=self._inputs)
         if not self._run.supervised:
             raise UserError(tr("This needs a network that predicts a target."))
+        files = paths_among(rows if isinstance(rows, tuple) else [rows])
         if isinstance(rows, tuple) and len(rows) == 2:
             rows = with_targets(self._run.prediction(rows[0], reading).table, rows[1], self._run.prepared)
         found = self._run.prediction(rows, reading)
         _warn(found.notes)
         if found.evaluation is None:
             raise UserError(tr("These rows have no true values of the network's target, so they cannot be scored."))
-        return found.evaluation
+        return PublicEvaluation(**_fields_of(found.evaluation), inputs=(*self._inputs, *files))
 
     def importance(self, part: str | None = None, target: str | None = None) -> Importance:
         """Return the permutation importance of each input column, by default on the test rows."""
@@ -173,7 +269,7 @@ def study(
     folds: int | None = None,
     metric: str | None = None,
     **settings: Any,
-) -> Results:
+) -> PublicResults:
     """Run a bundled study or a study's file; or study a model or an experiment file, given as to `train`.
 
     `arms` gives each label its own keywords, which may include `model` and `data`. `sweep` is `(key, values)`.
@@ -197,12 +293,14 @@ def study(
     _warn(_outside_notes(arm.experiment for arm in chosen.arms))
     results = run_study(chosen)
     _warn(filter(changes_data, results.notes))
-    return results
+    return PublicResults(**_fields_of(results))
 
 
 def load(path: FileName) -> PublicRun:
     """Open a saved run, where it was left."""
-    return PublicRun(open_run(path)[0])
+    run = PublicRun(open_run(path)[0])
+    run._reading = {}  # a saved run may name any file, so its table is not read again
+    return run
 
 
 def show(run: PublicRun | None = None) -> None:
@@ -283,6 +381,22 @@ def _outside_notes(experiments: Iterable[Experiment]) -> list[str]:
     """Return a sentence for each file that a document reads from outside its folder."""
     notes = (outside_note(file.path, file.document) for each in experiments for file in each.outside_files)
     return list(dict.fromkeys(notes))
+
+
+def _fields_of(value: Any) -> dict[str, Any]:
+    return {field.name: getattr(value, field.name) for field in dataclass_fields(value)}
+
+
+def _named(what: str, name: str, choices: Mapping[str, Any]) -> Any:
+    if name not in choices:
+        raise unknown(what, name, choices)
+    return choices[name]
+
+
+def _save_table(rows: Iterable[export.Row], path: FileName, inputs: Iterable[Path]) -> None:
+    check_outputs([path], inputs)
+    check_suffix(path, *export.TABLES)
+    export.write_table(rows, path)
 
 
 def _warn(notes: Iterable[str]) -> None:

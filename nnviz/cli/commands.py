@@ -15,6 +15,7 @@ from nnviz.cli.output import print_exactly, print_markdown
 from nnviz.cli.runs import changes, chosen_target, exit_status, name_files, run_from, save_run, train_with_progress
 from nnviz.core.errors import UserError
 from nnviz.core.files import check_outputs, check_suffix
+from nnviz.core.page import PICTURES, asked_format
 from nnviz.core.presenter import View
 from nnviz.core.text import shown, tr
 from nnviz.course import report as reports
@@ -27,9 +28,12 @@ from nnviz.data.builtin import BUILTIN
 from nnviz.data.source import checked_data, load_table, named_source
 from nnviz.data.table import KINDS, ROLES
 from nnviz.engine import export, own_networks
-from nnviz.engine.experiment import kinds
+from nnviz.engine.data_files import files_of
+from nnviz.engine.data_rows import encoded_rows, read_rows
+from nnviz.engine.experiment import Experiment, kinds
 from nnviz.engine.opening import open_run
 from nnviz.engine.record import Record
+from nnviz.session.pages import curves_along
 from nnviz.studies.results import Results
 from nnviz.studies.study import Study
 from nnviz.studies.study_file import bundled
@@ -81,7 +85,17 @@ def list_all(options: Namespace) -> int:
 def data(options: Namespace) -> int:
     given = {key.removeprefix("data."): value for key, value in options.set}
     given |= {"target": chosen_target(options)} if options.target else {}
-    table = load_table(checked_data(named_source(options.file) | given))
+    source = checked_data(named_source(options.file) | given)
+    if options.encoded and not options.out:
+        raise UserError(tr("--encoded needs --out."))
+    experiment = Experiment(options.encoded or "mlp", source)
+    check_outputs([options.out], files_of(experiment))
+    check_suffix(options.out, *export.TABLES)
+    table = load_table(source)
+    if options.encoded:
+        export.write_table(encoded_rows(experiment.loaded().prepared(None).data), options.out)
+    elif options.out:
+        export.write_table(read_rows(table, source), options.out)
     for note in table.notes:
         print(note, file=sys.stderr)
     if options.json:
@@ -101,15 +115,19 @@ def data(options: Namespace) -> int:
 
 def train(options: Namespace) -> int:
     for table in (options.curves, options.weights):
-        check_suffix(table, ".csv")
+        check_suffix(table, *export.TABLES)
     run = run_from(source_typed(options.source), options, options.curves, options.weights, save=options.save)
+    export.check_fits(options.weights, sum(values.size for values in run.model.parameters.values()))
+    curves_along(run, options.against)  # refuses, before training, an axis that the run lacks
     train_with_progress(run)
     if options.save:
         save_run(run, options)
     if options.curves:
-        export.write_csv(export.curve_rows(run.curves), options.curves)
+        export.write_table(
+            export.curve_rows(curves_along(run, options.against), against=options.against), options.curves
+        )
     if options.weights:
-        export.write_csv(export.weight_rows(run.parameters), options.weights)
+        export.write_table(export.weight_rows(run.parameters), options.weights)
     if options.json:
         _print_json(results.as_data(run))
     else:
@@ -176,7 +194,7 @@ def _run_study(study: Study, options: Namespace) -> Results:
 
 def predict(options: Namespace) -> int:
     check_outputs([options.out], [options.run, options.file])
-    check_suffix(options.out, ".csv")
+    check_suffix(options.out, *export.TABLES)
     run, record = open_run(options.run)
     check_outputs([options.out], files_read(record))
     answers = run.prediction(options.file, {key.removeprefix("data."): value for key, value in options.set})
@@ -185,7 +203,7 @@ def predict(options: Namespace) -> int:
     if answers.evaluation:
         print(answers.evaluation.tables()["scores"], file=sys.stderr)
     if options.out:
-        export.write_csv(export.prediction_rows(answers), options.out)
+        export.write_table(export.prediction_rows(answers, options.out), options.out)
     else:
         export.print_csv(export.prediction_rows(answers), table := io.StringIO())
         print_exactly(table.getvalue())
@@ -194,22 +212,24 @@ def predict(options: Namespace) -> int:
 
 def study(options: Namespace) -> int:
     from nnviz.cli import studies
+    from nnviz.studies.pages import study_page
 
-    check_suffix(options.out, ".csv", ".png", ".svg", ".pdf")
+    check_suffix(options.out, *export.TABLES, *PICTURES)
+    size, dpi = asked_format(options.size, options.dpi)
     suffix = Path(options.out or "").suffix.lower()
-    if suffix in (".png", ".svg", ".pdf"):
+    if suffix in PICTURES:
         check_qt()
     found = _run_study(study_named(options.source), options)
     if options.json:
         _print_json(studies.as_data(found))
     else:
         print(studies.as_text(found))
-    if suffix == ".csv":
-        export.write_csv(found.rows(), options.out)
+    if suffix in export.TABLES:
+        export.write_table(found.rows(), options.out)
     elif options.out:
-        from nnviz.ui.export.render_study import render_study
+        from nnviz.ui.export.figures import save_page
 
-        render_study(found, Path(options.out))
+        save_page(study_page(found).changed(options.title, size, dpi), Path(options.out))
     return 0
 
 
@@ -218,14 +238,17 @@ def render(options: Namespace) -> int:
     from nnviz.ui.export.render import Picture, render_run
 
     source = source_typed(options.source, lesson_first=not (options.data or options.set))
-    picture = Picture.asked(Path(options.out), options.size, options.theme, options.panel)
+    if isinstance(source, Study):
+        check_suffix(options.out, *PICTURES)
+        return study(Namespace(**vars(options), seeds=None, json=False))
+    asked = ("panel", "title", "size", "dpi", "theme", "against", "animate", "seconds")
+    picture = Picture(path=Path(options.out), **{key: getattr(options, key) for key in asked})
     check_suffix(options.out, picture.path.suffix.lower())
     run = run_from(source, options, options.out)
-    animated = picture.path.suffix.lower() == ".gif"
-    if options.epochs is not None or (animated and options.animate == "training" and not run.step):
+    if options.epochs is not None or (picture.animated and options.animate == "training" and not run.step):
         train_with_progress(run)
     phase = source.phase if isinstance(source, Record) and source.step == run.step else None
     record = run.record(phase if options.phase is None else max(options.phase - 1, 0))
     lesson = (source, options.page - 1) if isinstance(source, Lesson) else None
-    render_run(record, View(options.notation, options.decimals), lesson, picture, options.animate)
+    render_run(record, View(options.notation, options.decimals), lesson, picture)
     return exit_status(run)

@@ -8,6 +8,7 @@ import nnviz
 from nnviz.cli import main
 from nnviz.engine import export
 
+pytestmark = pytest.mark.filterwarnings("ignore:Column")
 NAMES = ["=1+1", "<r>a</r>", "http://a.b", "{=A1}"]
 
 

@@ -163,7 +163,7 @@ class PredictionsDialog(Dialog):
         self.encoding.activated.connect(self._answer_file)
         self.reading = container(hbox(label(Phrase("Encoding"), "muted"), self.encoding, None))
         self.reading.hide()
-        self.save = push_button(Phrase("Save as CSV…"), self._save)
+        self.save = push_button(Phrase("Save as CSV or xlsx…"), self._save)
         self.save.setEnabled(False)
         sources = [push_button(Phrase("Open…"), self._open), push_button(Phrase("Paste a table"), self._paste)]
         if first.image:
@@ -268,8 +268,8 @@ class PredictionsDialog(Dialog):
 
     def _save(self) -> None:
         inputs = [*paths_among([self._file]), *files_of(self.record.experiment)]
-        if (prediction := self.prediction) and (path := ask_save(self, "predictions", ".csv", inputs=inputs)):
-            rows, count = export.prediction_rows(prediction), len(prediction.table)
+        if (prediction := self.prediction) and (path := ask_save(self, "predictions", *export.TABLES, inputs=inputs)):
+            rows, count = export.prediction_rows(prediction, path), len(prediction.table)
             self._in_background(
-                tr("Saving…"), lambda progress: export.write_csv(reporting(rows, count, progress), path), writes=path
+                tr("Saving…"), lambda progress: export.write_table(reporting(rows, count, progress), path), writes=path
             )
