@@ -168,7 +168,7 @@ def test_cross_entropy_has_a_right_answer_only_for_targets_of_0_and_1():
 def test_the_online_limit_of_lms_holds_for_every_row():
     x = np.random.default_rng(0).normal(size=(3001, 1))
     x[1501] = 50
-    run = fresh("lms", (x, x[:, 0]), scale="none", test_fraction=0)
+    run = fresh("lms", (x, x[:, 0]), scale="none", test_fraction=0, batch_size=1)
     assert f"η = {2 / (50**2 + 1):.4g}," in note(look(run), "stability")
 
 

@@ -126,7 +126,7 @@ def _table_recipe(data: Dataset, given: Settings) -> dict[str, Any]:
     wide = inputs > rows / 4
     # Each input is another way to fit a number's noise. A wide table is held back by its small first weights instead.
     decay = 1 if data.classes or wide else min(max(inputs / 4, 0.5), 3)
-    recipe = {
+    recipe: dict[str, Any] = {
         "hidden": [16 if rows <= 200 else 64],
         "activation": "relu",
         "loss": "cross-entropy" if data.classes else "squared",
@@ -145,6 +145,7 @@ def _table_recipe(data: Dataset, given: Settings) -> dict[str, Any]:
 def suggest(data: Dataset, given: Settings) -> Settings:
     """Return the defaults for this data that suit the settings given."""
     rows, targets = len(data.train), data.train.targets
+    recipe: dict[str, Any]
     if own_table := is_own_table(data):
         recipe = _table_recipe(data, given)
     else:
@@ -158,7 +159,7 @@ def suggest(data: Dataset, given: Settings) -> Settings:
 
     loss = given.get("loss", recipe["loss"])
     if data.classes and targets.min() < 0:
-        recipe |= {"output_activation": "tanh", "loss": "squared", "learning_rate": 0.1}
+        recipe |= {"output_activation": "tanh", "loss": "squared", "learning_rate": min(recipe["learning_rate"], 0.1)}
     elif data.classes and loss == "cross-entropy" and targets.shape[1] > 1:
         recipe["output_activation"] = "softmax"
     elif not data.classes and not book and loss == "squared":
