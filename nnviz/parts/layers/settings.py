@@ -145,11 +145,11 @@ def _table_recipe(data: Dataset, given: Settings) -> dict[str, Any]:
 def suggest(data: Dataset, given: Settings) -> Settings:
     """Return the defaults for this data that suit the settings given."""
     rows, targets = len(data.train), data.train.targets
-    recipe: dict[str, Any]
+    recipe: dict[str, Any] = {"loss": "squared", "batch_size": 1, "learning_rate": 0.5}
     if own_table := is_own_table(data):
-        recipe = _table_recipe(data, given)
+        recipe |= _table_recipe(data, given)
     else:
-        recipe = {"loss": "squared", "batch_size": 1, "learning_rate": 0.5} | _recipe(data)
+        recipe |= _recipe(data)
         recipe["epochs"] = max(round(recipe.pop("updates") * recipe["batch_size"] / rows), 10)
         recipe["epochs"] = int(one_figure(min(recipe["epochs"], 5000)))
     usual_batch, book = recipe["batch_size"], "activation" not in recipe
