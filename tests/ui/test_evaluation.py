@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QApplication
 
 from nnviz.core.markup import plain
 from nnviz.engine.experiment import Experiment
+from nnviz.ui.dialogs.figure import FigureDialog
 from nnviz.ui.dialogs.predictions import PredictionsDialog
 from tests import internal
 
@@ -98,3 +99,12 @@ def test_the_predictions_dialog_scores_labelled_rows(start, run):
     user.settle()
     assert dialog.scores.table.rows[3][2].value == pytest.approx(run.metrics["test_f1"])
     assert "set of rows" in dialog.prediction.results
+
+
+def test_a_table_and_a_plot_can_be_saved(user, run, tmp_path):
+    dialog = user.evaluating.dialog
+    dialog._ask_save = lambda *_: tmp_path / "scores.csv"
+    user.click(dialog.save)
+    assert repr(run.metrics["test_auc"]) in (tmp_path / "scores.csv").read_text("utf-8-sig")
+    user.click(dialog.cards[1].save)
+    assert user.dialog(FigureDialog).page.title == "ROC curve (test set)"

@@ -10,10 +10,13 @@ from PySide6.QtWidgets import QLineEdit, QProgressBar, QSizePolicy, QWidget
 
 from nnviz.core.edits import Edit, SetOption
 from nnviz.core.errors import UserError
+from nnviz.core.figures import Prose
 from nnviz.core.numbers import typed_number
+from nnviz.core.page import Page
 from nnviz.core.picks import Pick
 from nnviz.core.presenter import View
 from nnviz.core.text import Phrase, shown, tr
+from nnviz.engine import export
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
 from nnviz.evaluation.classification import THRESHOLD, Classification
@@ -24,6 +27,7 @@ from nnviz.evaluation.scores import PARTS, Score, ScoreTable, Selection, Titled
 from nnviz.session.forward_pass import ForwardPass, PassFrame
 from nnviz.studies.cross_validation import CrossValidation, cross_validate
 from nnviz.ui.dialogs.base import Dialog, push_button
+from nnviz.ui.dialogs.figure import AskSave, FigureDialog
 from nnviz.ui.dialogs.score_sheet import ScoreSheet
 from nnviz.ui.kit.jobs import Job, Progress
 from nnviz.ui.kit.widgets import Combo, Hint, IntegerField, ToolButton, container, hbox, label, translatable, vbox
@@ -70,13 +74,16 @@ class _Worker:
 
 
 class _PlotCard(FigureCard):
-    def __init__(self) -> None:
+    def __init__(self, ask_save: AskSave) -> None:
         super().__init__()
-        self.title = label(variant="muted")
+        self._ask_save, self._page = ask_save, Page(Prose(()))
+        self.title, self.save = label(variant="muted"), ToolButton(Phrase("Save…"), "link", self._save)
         self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
         self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setLayout(vbox(hbox(self.title, self.controls), self.view, self.note, margin=(10, 6, 10, 6), gap=2))
+        heading = hbox(self.title, self.controls, self.save)
+        heading.setStretchFactor(self.title, 1)
+        self.setLayout(vbox(heading, self.view, self.note, margin=(10, 6, 10, 6), gap=2))
 
     def display(self, titled: Titled | None, decimals: int) -> None:
         self.setVisible(titled is not None)
@@ -84,13 +91,18 @@ class _PlotCard(FigureCard):
             self.title.setText(titled.title)
             self.view.setAccessibleName(titled.title)
             self.draw(titled.figure, decimals)
+            self._page = Page.of(titled.figure, titled.title, decimals)
+
+    def _save(self) -> None:
+        FigureDialog(self.window(), self._page, self._ask_save).show()
 
 
 class EvaluationDialog(Dialog):
     """Evaluates copies of a run in the background, so nothing here can change or hold up training."""
 
-    def __init__(self, parent: QWidget) -> None:
+    def __init__(self, parent: QWidget, ask_save: AskSave) -> None:
         super().__init__(parent, Phrase("Evaluation"), 1400, 820)
+        self._ask_save = ask_save
         self.view, self.tab = View(), "scores"
         self.evaluation: Evaluation | None = None
         self._record: Record | None = None
@@ -131,7 +143,7 @@ class EvaluationDialog(Dialog):
         bar = hbox(*choices, self.status, self.progress, self.cancel, self.validating)
         bar.setStretchFactor(self.status, 1)
 
-        self.cards = [_PlotCard() for _ in range(3)]
+        self.cards = [_PlotCard(self._ask_save) for _ in range(3)]
         self.plots = container(hbox(*self.cards, gap=8))
         for card in self.cards:
             card.view.edited.connect(self._edit)
@@ -140,8 +152,9 @@ class EvaluationDialog(Dialog):
         self.tabs.chosen.connect(self.turn_to)
         self.sheet.moved.connect(self._explain)
         self.phases.chosen.connect(self._draw_pass)
+        self.save = ToolButton(Phrase("Save…"), "link", self._save_table)
         tables, working = Card(), Card()
-        tables.setLayout(vbox(self.tabs, self.sheet, None, margin=(10, 6, 10, 6), gap=2))
+        tables.setLayout(vbox(hbox(self.tabs, self.save), self.sheet, None, margin=(10, 6, 10, 6), gap=2))
         tables.layout().setStretchFactor(self.sheet, 100)  # type: ignore[union-attr]
         working.setLayout(vbox(self.phases, self.formula, margin=(12, 8, 12, 6), gap=1))
         lower = container(hbox(tables, working, gap=8))
@@ -222,6 +235,7 @@ class EvaluationDialog(Dialog):
         self.part.set_options({}, None)
         for widget in (*self.cards, self.phases, self.subject, self.subject_name, self.cutting, self.validating):
             widget.hide()
+        self.save.setEnabled(False)
 
     # Choosing
 
@@ -293,6 +307,7 @@ class EvaluationDialog(Dialog):
         self.phases.hide()
         self._display_figures(figures)
         self.sheet.display(table, self.view.decimals)
+        self.save.setEnabled(table is not None)
         self._show_progress()
         self._explain()
 
@@ -336,6 +351,14 @@ class EvaluationDialog(Dialog):
             self.formula.display((), tr("Click a row to see its forward pass.") if table.places else "")
         else:
             self.formula.display((), tr("Click a score to see its formula, with the numbers."))
+
+    def _save_table(self) -> None:
+        rows = self.sheet.table.values()
+        if path := self._ask_save(self.tab, *export.TABLES):
+            try:
+                export.write_table(rows, path)
+            except UserError as error:
+                self.show_error(error)
 
     # A row's forward pass
 

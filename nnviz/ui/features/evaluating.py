@@ -34,7 +34,7 @@ class Evaluating(WindowFeature):
 
     def show(self) -> None:
         if self.dialog is None:
-            self.dialog = EvaluationDialog(self.window)
+            self.dialog = EvaluationDialog(self.window, self.session.inputs.ask_save)
             self.dialog.finished.connect(self._closed)
             self.session.refresh()
             self.timer.start(0)
