@@ -140,7 +140,7 @@ class EvaluationDialog(Dialog):
         self.validate = push_button(Phrase("Cross-validate"), self.cross_validate)
         self.validating = container(hbox(label(Phrase("Folds"), "muted"), self.fold_count, self.validate))
         choices = label(Phrase("Rows"), "muted"), self.part, self.subject_name, self.subject, self.cutting
-        bar = hbox(*choices, self.status, self.progress, self.cancel, self.validating)
+        bar = hbox(*choices, self.status, 16, self.progress, self.cancel, self.validating)
         bar.setStretchFactor(self.status, 1)
 
         self.cards = [_PlotCard(self._ask_save) for _ in range(3)]
