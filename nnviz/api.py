@@ -19,7 +19,6 @@ from nnviz.core.notation import DEFAULT_NOTATION, NOTATIONS
 from nnviz.core.page import Page, Size
 from nnviz.core.presenter import View
 from nnviz.core.text import LANGUAGES, in_language, shown, tr
-from nnviz.course.documents.blocks import Document
 from nnviz.course.sources import files_read
 from nnviz.data.notes import changes_data
 from nnviz.data.reading import from_python
@@ -346,17 +345,7 @@ def report(
             if compared:
                 compared[tr("this run")] = subject.curves
             document = run_report(subject._run.record(), view, compared)
-        save_with_figures(document, path)
-
-
-def save_with_figures(document: Document, path: FileName) -> None:
-    """Save a document for Word or as PDF. Qt draws its figures, with no display."""
-    from nnviz.ui.app.launch import check_qt
-
-    check_qt()
-    from nnviz.ui.export.render import render_document
-
-    render_document(document, Path(path))
+        notebook.save_document(document, Path(path))
 
 
 def _experiment(model: FileName, data: Any = None, *, parameters: Any = None, **settings: Any) -> Experiment:

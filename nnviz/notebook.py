@@ -21,6 +21,7 @@ from nnviz.core.figures import Sheet
 from nnviz.core.files import check_outputs, check_suffix, replacing
 from nnviz.core.page import PICTURES, SCREEN_DPI, Page
 from nnviz.core.text import language, tr
+from nnviz.course.documents.blocks import Document
 
 _SHARP = 2 * SCREEN_DPI
 _MOST_ROWS = 60
@@ -28,6 +29,16 @@ _MOST_ROWS = 60
 
 def drawn(pages: Sequence[Page], suffix: str = ".png") -> list[bytes]:
     """Return the contents of a picture file for each page."""
+    return _in_worker("pages", pages, suffix)
+
+
+def save_document(document: Document, path: Path) -> None:
+    """Save a document for Word or as PDF."""
+    _in_worker("document", document, path.absolute())
+
+
+def _in_worker(task: str, *arguments: Any) -> Any:
+    """Return the result of one of the tasks of `nnviz.ui.export.worker`."""
     import cloudpickle
 
     for name, module in list(sys.modules.items()):
@@ -37,7 +48,7 @@ def drawn(pages: Sequence[Page], suffix: str = ".png") -> list[bytes]:
     environment = {key: value for key, value in os.environ.items() if not key.startswith(("QT_", "PYQTGRAPH_"))}
     done = subprocess.run(
         [sys.executable, "-P", "-m", "nnviz.ui.export.worker"],
-        input=cloudpickle.dumps((language(), pages, suffix)),
+        input=cloudpickle.dumps((language(), task, arguments)),
         capture_output=True,
         env=environment | {"PYTHONPATH": paths},
         check=False,

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from nnviz.api import save_with_figures
 from nnviz.cli import results
 from nnviz.cli.output import print_exactly, print_markdown
 from nnviz.cli.runs import changes, chosen_target, exit_status, name_files, run_from, save_run, train_with_progress
@@ -20,6 +19,7 @@ from nnviz.core.presenter import View
 from nnviz.core.text import shown, tr
 from nnviz.course import report as reports
 from nnviz.course import worked
+from nnviz.course.documents.blocks import Document
 from nnviz.course.documents.markdown import markdown, save_markdown
 from nnviz.course.lessons import Lesson, course
 from nnviz.course.solution import worked_solution
@@ -147,7 +147,7 @@ def steps(options: Namespace) -> int:
     if options.save:
         save_run(run, options)
     if options.out and Path(options.out).suffix.lower() in reports.SUFFIXES:
-        save_with_figures(document, options.out)
+        _save_document(document, options.out)
     elif options.out:
         save_markdown(document, Path(options.out))
     elif not options.json:
@@ -170,7 +170,7 @@ def report(options: Namespace) -> int:
             raise UserError(
                 tr("A study has its own data and settings. Of the options of training, it takes only --seeds.")
             )
-        save_with_figures(reports.study_report(_run_study(source, options), view), options.out)
+        _save_document(reports.study_report(_run_study(source, options), view), options.out)
         return 0
     if options.seeds is not None:
         raise UserError(tr("--seeds is for a study. One run takes --seed."))
@@ -179,8 +179,16 @@ def report(options: Namespace) -> int:
         train_with_progress(run)
     if options.save:
         save_run(run, options)
-    save_with_figures(reports.run_report(run.record(), view), options.out)
+    _save_document(reports.run_report(run.record(), view), options.out)
     return exit_status(run)
+
+
+def _save_document(document: Document, path: str) -> None:
+    """Save a document for Word or as PDF. Qt draws its figures, with no display."""
+    check_qt()
+    from nnviz.ui.export.documents import save_document
+
+    save_document(document, Path(path))
 
 
 def _run_study(study: Study, options: Namespace) -> Results:

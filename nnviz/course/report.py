@@ -6,7 +6,7 @@ from itertools import groupby
 
 from nnviz.core import numbers
 from nnviz.core.errors import UserError
-from nnviz.core.figures import Axis, Figure, Network, Path, Plot, Prose
+from nnviz.core.figures import Axis, Figure, Network, Path, Plot, Points, Prose
 from nnviz.core.notation import NOTATIONS
 from nnviz.core.presenter import View
 from nnviz.core.text import tr
@@ -194,6 +194,15 @@ def _training(run: Run, frame: Frame) -> Iterator[Block]:
         figure = frame_with(run, key, frame.view).panels[key]
         if not isinstance(figure, Prose):
             yield from figure_blocks(frame.offered[key], figure, (13.0, 8.0))
+        if isinstance(figure, Plot):
+            yield from _plot_note(figure)
+
+
+def _plot_note(plot: Plot) -> Iterator[Block]:
+    """Yield how to read a plot. The note of one that can be pressed or dragged is a hint for the window."""
+    is_draggable = any(isinstance(mark, Points) and mark.on_drag for mark in plot.marks)
+    if plot.note and not (plot.on_press or is_draggable):
+        yield Paragraph(plot.note, "note")
 
 
 def _final_values(run: Run, decimals: int) -> Iterator[Block]:
@@ -228,12 +237,16 @@ def _scores(run: Run, decimals: int) -> Iterator[Block]:
     targets = run.summary.targets if run.summary.task == "regression" else ()
     for each in [evaluation.at(target=name) for name in targets[:_MOST_TARGETS]] or [evaluation]:
         for key, (title, figure) in each.figures().items():
-            if key in _FIGURE_SIZES:
+            if key in _FIGURE_SIZES and isinstance(figure, Plot):
                 yield Illustration(title, figure, _FIGURE_SIZES[key])
+                yield from _plot_note(figure)
 
 
 def _comparison(run: Run, compared: Mapping[str, Curves], decimals: int) -> Iterator[Block]:
     """Yield a plot of the runs together for each score that several have, and a table of their last values."""
+    now, own = run.step / run.model.steps_per_epoch, list(compared)[-1]
+    compared = {**compared, own: {key: curve[curve[:, 0] <= now] for key, curve in compared[own].items()}}
+    compared = {name: {key: xy for key, xy in curves.items() if len(xy)} for name, curves in compared.items()}
     scored = [chart for place, chart in enumerate(run.kind.charts) if not place or chart.readout]
     charts = {key: chart for chart in scored for key in chart.series}
     shared = [key for key in charts if sum(key in curves for curves in compared.values()) > 1]

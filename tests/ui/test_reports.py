@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import sys
 
 import docx
 import pytest
@@ -56,6 +57,17 @@ def test_python_compares_runs_in_another_language_and_keeps_its_own(tmp_path):
     nnviz.report(fast, tmp_path / "a.docx", compare={"<slow>": slow}, language="zh")
     assert language() == "en"
     assert all(each in words(tmp_path / "a.docx") for each in ("<slow>", "对比"))
+
+
+def test_python_starts_no_qt_in_the_callers_process(tmp_path):
+    script = (
+        "import sys, nnviz; nnviz.report(nnviz.train('lms', epochs=1), sys.argv[1]); print('PySide6' in sys.modules)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", script, tmp_path / "a.pdf"], capture_output=True, text=True, check=True
+    )
+    assert done.stdout.strip() == "False"
+    assert (tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")
 
 
 def test_the_window_reports_its_pinned_runs(start, answers, tmp_path):

@@ -5,12 +5,14 @@ from concurrent.futures import Future, wait
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtWidgets import QApplication
 
 from nnviz.core.page import Page
 from nnviz.course.documents.blocks import Document, Draw, Illustration
 from nnviz.course.documents.markdown import save_markdown
 from nnviz.ui.export.figures import page_bytes
 from nnviz.ui.export.pdf import save_pdf
+from nnviz.ui.kit.application import headless
 from nnviz.ui.kit.jobs import Progress
 
 _DESCRIBING = 0.3  # its share of the progress bar
@@ -28,6 +30,8 @@ def save_document(document: Document, path: Path, draw: Draw = draw_png, progres
 
             save_word(document, path, draw, progress)
         case ".pdf":
+            if QApplication.instance() is None:  # a job's thread must leave the window's application alone
+                headless()
             save_pdf(document, path, draw, progress)
         case _:
             save_markdown(document, path)
