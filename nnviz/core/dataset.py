@@ -122,6 +122,7 @@ class Dataset:
     target_scaling: Scaling
     shuffle: bool
     exact: bool = False  # typed targets, to be used as they are
+    worked: bool = False  # its weights are given for the textbook's small network, so it gets that network's defaults
     row_names: tuple[str, ...] = ()  # by place in the table
     image: tuple[int, int] | None = None  # the inputs are pixels, height × width
     clock: Clock | None = None  # the rows are a series: each one's first inputs are the target of the one before

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from nnviz.core.dataset import Dataset
 from nnviz.core.errors import UserError
 from nnviz.core.kind import Better, Kind
 from nnviz.core.settings import Number, Settings, checked, defaults
@@ -165,8 +166,20 @@ class Experiment:
 
     def resolved(self, prepared: Prepared) -> dict[str, Any]:
         """Return every setting: the user's, else what suits the data, else the plain default."""
-        kind = self.kind
-        return defaults(kind.settings) | dict(kind.suggest(prepared.data, self.settings)) | dict(self.settings)
+        settings = self._suited_to(prepared.data)
+        if self.parameters and not self._fits(prepared.data, settings):
+            return self._suited_to(replace(prepared.data, worked=True))
+        return settings
+
+    def _suited_to(self, data: Dataset) -> dict[str, Any]:
+        return defaults(self.kind.settings) | dict(self.kind.suggest(data, self.settings)) | dict(self.settings)
+
+    def _fits(self, data: Dataset, settings: Settings) -> bool:
+        """Return whether the parameters set by hand have the shapes of the network that these settings give."""
+        with np.errstate(all="ignore"):
+            own = self.kind.model(data, settings, np.random.default_rng(0)).parameters
+        given = {name: np.array(values, object).shape for name, values in self.parameters.items()}
+        return all(name in own and own[name].shape == shape for name, shape in given.items())
 
 
 def _blank_columns(table: Table) -> list[int]:

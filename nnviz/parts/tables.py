@@ -12,7 +12,7 @@ _POWER_STEPS = 10
 def is_own_table(data: Dataset) -> bool:
     """Return whether the rows are a user's table that is too long to work by hand."""
     typed = data.exact and not data.shuffle  # a pasted table is saved in an experiment as typed rows, but shuffled
-    if data.name or typed or data.image:
+    if data.name or typed or data.image or data.worked:
         return False
     return len(data.train) + len(data.test) > (40 if data.classes else 20)
 
