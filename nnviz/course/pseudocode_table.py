@@ -5,18 +5,18 @@ from itertools import groupby
 
 from nnviz.core.markup import Node, fenced, operator, row, word
 from nnviz.course.algorithms import PseudocodeLine, Span
-from nnviz.course.documents.blocks import Bold, Piece, Table
+from nnviz.course.documents.blocks import Bold, Piece, TextTable
 
 _INDENT = "\N{NO-BREAK SPACE}" * 5
 _CLOSERS = {"(": ")", "[": "]"}
 _SPACED = {"=", "←", ">", "≥", "+", "−", "×", ","}  # which are set with spaces of their own
 
 
-def pseudocode_table(caption: str, lines: Sequence[PseudocodeLine], notation: str) -> Table:
+def pseudocode_table(caption: str, lines: Sequence[PseudocodeLine], notation: str) -> TextTable:
     rows = [
         (str(number), (_INDENT * line.depth, *_pieces(line.spans(notation)))) for number, line in enumerate(lines, 1)
     ]
-    return Table(caption, (), rows)
+    return TextTable(caption, (), rows)
 
 
 def _pieces(spans: Sequence[Span]) -> Iterator[Piece]:

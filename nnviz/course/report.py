@@ -20,7 +20,7 @@ from nnviz.course.documents.blocks import (
     Paragraph,
     Progress,
     Room,
-    Table,
+    TextTable,
     figure_blocks,
     sentences,
     tables,
@@ -98,7 +98,7 @@ def study_report(
                 frame = setup_blocks.snapshot(run, view)
                 networks[shape] = _network(run, frame, tr("The network of “{label}”, before training", label=label))
         rule = _rule(run, view, f"{tr(run.kind.title)} · {label}" if len(study.arms) > 1 else tr(run.kind.title))
-        rules.setdefault(repr([block.rows for block in rule if isinstance(block, Table)]), rule)
+        rules.setdefault(repr([block.rows for block in rule if isinstance(block, TextTable)]), rule)
 
     blocks: list[Block] = []
     if study.question_text:

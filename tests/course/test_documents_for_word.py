@@ -20,7 +20,7 @@ from nnviz.core.presenter import View
 from nnviz.core.text import in_language
 from nnviz.core.words import Words
 from nnviz.course.algorithms import every_line
-from nnviz.course.documents.blocks import Document, Equation, Heading, Illustration, Table, as_plain, tables
+from nnviz.course.documents.blocks import Document, Equation, Heading, Illustration, TextTable, as_plain, tables
 from nnviz.course.documents.markdown import markdown
 from nnviz.course.documents.omml import broken, omml
 from nnviz.course.documents.word import save_word
@@ -57,7 +57,7 @@ def sections(document):
 
 
 def table(document, caption):
-    found = next(block for block in document.blocks if isinstance(block, Table) and caption in block.caption)
+    found = next(block for block in document.blocks if isinstance(block, TextTable) and caption in block.caption)
     return [[as_plain(cell) for cell in cells] for cells in (found.header, *found.rows)]
 
 
@@ -135,7 +135,7 @@ def test_the_word_file_has_styles_tables_equations_and_numbered_captions(tmp_pat
         document = run_report(Run(BY_HAND).train(3).record(), View("duda"))
         file = written(document, tmp_path)
     assert [p.text for p in file.paragraphs if p.style.name == "Heading 1"] == sections(document)
-    assert len(file.tables) == sum(isinstance(block, Table) for block in document.blocks)
+    assert len(file.tables) == sum(isinstance(block, TextTable) for block in document.blocks)
     assert len(file.inline_shapes) == sum(isinstance(block, Illustration) for block in document.blocks)
     numbers = file.element.xpath("//w:fldSimple[contains(@w:instr, 'SEQ 图')]//w:t/text()")
     assert numbers == [str(k + 1) for k in range(len(file.inline_shapes))]

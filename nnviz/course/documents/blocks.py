@@ -58,7 +58,7 @@ def _with_short_names(node: Node) -> Node:
     return node._replace(text=text, children=tuple(map(_with_short_names, node.children)))
 
 
-class Table(NamedTuple):
+class TextTable(NamedTuple):
     """A table. One with no header is a numbered listing of an algorithm."""
 
     caption: str
@@ -96,7 +96,7 @@ class Room(NamedTuple):
     lines: int
 
 
-Block = Heading | Paragraph | Equation | Table | Illustration | Room
+Block = Heading | Paragraph | Equation | TextTable | Illustration | Room
 Draw = Callable[[Illustration], bytes]  # returns a PNG
 Progress = Callable[[float], None]
 
@@ -126,7 +126,7 @@ class Document:
             series = ""
             if isinstance(block, Illustration):
                 series = tr("Figure")
-            elif isinstance(block, Table):
+            elif isinstance(block, TextTable):
                 series = tr("Table") if block.header else tr("Algorithm")
             counts[series] += 1
             yield block, CaptionNumber(series, counts[series])
@@ -174,7 +174,7 @@ def tables(caption: str, header: Sequence[RichText], rows: Sequence[Sequence[Ric
     size = ceil((len(header) - 1) / count) or 1
     for first in range(1, max(len(header), 2), size):
         head, *body = ([_shortened(cell) for cell in (row[0], *row[first : first + size])] for row in (header, *rows))
-        parts.append(Table(tr("{caption} (continued)", caption=caption) if parts else caption, head, body))
+        parts.append(TextTable(tr("{caption} (continued)", caption=caption) if parts else caption, head, body))
     return parts
 
 

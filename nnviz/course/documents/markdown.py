@@ -15,7 +15,7 @@ from nnviz.course.documents.blocks import (
     Illustration,
     Paragraph,
     RichText,
-    Table,
+    TextTable,
     pieces,
     printable,
 )
@@ -38,7 +38,7 @@ def markdown(document: Document) -> str:
                 parts.append(_text(block.text))
             case Equation():
                 parts.append(f"$$\n{printable(latex(block.line.whole))}\n$$")
-            case Table():
+            case TextTable():
                 lines = [_row(block.header), "|" + "---|" * len(block.header), *map(_row, block.rows)]
                 parts += [f"**{number}** {_text(block.caption)}", "\n".join(lines)]
             case Illustration():

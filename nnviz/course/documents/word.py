@@ -27,7 +27,7 @@ from nnviz.course.documents.blocks import (
     Progress,
     RichText,
     Room,
-    Table,
+    TextTable,
     pieces,
     printable,
 )
@@ -92,7 +92,7 @@ def save_word(document: Document, path: Path, draw: Draw, progress: Progress = l
                         added.paragraph_format.left_indent = Cm(1.5)
                     aligned = '<m:oMathParaPr><m:jc m:val="left"/></m:oMathParaPr>'
                     added._p.append(_xml(f"<m:oMathPara>{aligned}{omml(line)}</m:oMathPara>"))
-            case Table():
+            case TextTable():
                 caption(number, block.caption).paragraph_format.keep_with_next = True
                 end._p.addprevious(_table(file, block, styles["Table Text"]))
             case Illustration():
@@ -173,7 +173,7 @@ def _add_field(paragraph: Any, code: str, value: str) -> None:
     paragraph._p.append(_xml(f'<w:fldSimple w:instr="{code}"><w:r><w:t>{value}</w:t></w:r></w:fldSimple>'))
 
 
-def _table(file: Any, table: Table, style: str) -> Any:
+def _table(file: Any, table: TextTable, style: str) -> Any:
     """Return the element of a table with three rules, whose header is repeated on each page."""
     widths = [Cm(TEXT_WIDTH * share) for share in table.shares()]
     numeric = [table.is_numeric(column) for column in range(len(widths))]

@@ -19,7 +19,7 @@ from nnviz.course.documents.blocks import (
     Progress,
     RichText,
     Room,
-    Table,
+    TextTable,
     pieces,
 )
 from nnviz.ui.export.pages import PRINT, Pages, TextLine, a4, wrapped
@@ -61,7 +61,7 @@ def save_pdf(document: Document, path: Path, draw: Draw, progress: Progress = la
                 case Equation():
                     begin(30)
                     page.formula(block.printed)
-                case Table():
+                case TextTable():
                     rows = _wrapped_rows(block, page.width)
                     whole = sum(map(_height, rows))
                     begin(50 + (whole if whole < _SHORT_TABLE else sum(map(_height, rows[:3]))))
@@ -84,7 +84,7 @@ def save_pdf(document: Document, path: Path, draw: Draw, progress: Progress = la
         begin(0)
 
 
-def _wrapped_rows(table: Table, width: float) -> list[list[list[TextLine]]]:
+def _wrapped_rows(table: TextTable, width: float) -> list[list[list[TextLine]]]:
     """Return the lines of each cell, with the header first."""
     rows: list[Sequence[RichText]] = list(table.rows)
     if table.header:
@@ -97,7 +97,7 @@ def _height(cells: list[list[TextLine]]) -> float:
     return max(sum(line.height for line in lines) for lines in cells) + 2
 
 
-def _draw_table(page: Pages, table: Table, rows: list[list[list[TextLine]]]) -> None:
+def _draw_table(page: Pages, table: TextTable, rows: list[list[list[TextLine]]]) -> None:
     """Draw a table with three rules, and repeat its header on each page."""
     edges = [page.width * share for share in accumulate(table.shares(), initial=0.0)]
     numeric = [table.is_numeric(column) for column in range(len(edges) - 1)]
