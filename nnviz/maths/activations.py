@@ -39,6 +39,10 @@ class Activation(ABC):
     def chained(self, y: Expr, signal: Expr) -> Expr:
         """Return `slope(y) * signal` as an expression."""
 
+    def write(self, net: Array, out: Array) -> Any:
+        """Put f(net) into `out`."""
+        out[...] = self(net)
+
     def of(self, unit: int) -> "Activation":
         """Return the activation of one unit of the layer."""
         return self
@@ -64,7 +68,8 @@ class Sigmoid(Activation):
 class Tanh(Activation):
     title, bounds = Phrase("Tanh"), (-1.0, 1.0)
 
-    __call__ = staticmethod(np.tanh)  # type: ignore[assignment]  # a method would slow a small step
+    # NumPy's own function, with no Python call between, since a recurrent layer calls it at every time step.
+    __call__ = write = staticmethod(np.tanh)  # type: ignore[assignment]
 
     def slope(self, y: Array) -> Array:
         return self.one - y * y

@@ -73,7 +73,7 @@ class Elman(GradientModel):
 
     def step(self, number: int) -> Iterator[Phase]:
         vu, w = self.layers  # vu is [v, u, bias]
-        f, f_out = self.f, self.f_out
+        f, f_out = self.f.__call__, self.f_out
         rows, x, y = self.batch(number)
         yield Sample(rows, x, y)
 
@@ -99,7 +99,7 @@ class Elman(GradientModel):
         # Cross-entropy cancels the slope.
         g = f_out.slope(y_hat) * error if self.squared else error
         # What the outputs send back, at each time.
-        wg = self.by_time(w[:, :-1].T.dot(g))
+        wg = self.by_time(w.T[:-1].dot(g))
         yield OutputGradient(g, wg)
 
         slope, e = self.slopes(all_b), wg.copy()
@@ -167,8 +167,8 @@ class Elman(GradientModel):
 
     def matrices(self, flat: Array) -> tuple[Array, Array, Array, Array]:
         """Return v, u, the hidden bias and w, with a row for each unit fed."""
-        hidden, top = self.layers if flat is self.weights else dense.matrices(flat, self.sizes).values()
-        return hidden[:, : self.timetable.width], hidden[:, self.context_units].copy(), hidden[:, -1:], top
+        hidden, top = dense.matrices(flat, self.sizes).values()
+        return hidden[:, : self.timetable.width], hidden[:, self.context_units], hidden[:, -1:], top
 
     def sequences(self, inputs: Array) -> Array:
         """Return rows of inputs as x. The rows of a series are the time steps of one sequence."""
@@ -193,7 +193,7 @@ class Elman(GradientModel):
         """Return z, and the view of it that is c. Both run one time step past x, to hold the last b."""
         times, width, sequences = x.shape
         z = np.empty((times + 1, width + self.units + 1, sequences))
-        z.fill(1)
+        z.fill(1.0)
         z[:-1, :width] = x
         return z, z[:, self.context_units]
 
@@ -237,12 +237,12 @@ class Elman(GradientModel):
 
     def hidden_states(self, weights: Array, x: Array, context: Array) -> Array:
         """Return the hidden units' outputs b at every time step."""
-        v, u, bias, _ = self.matrices(weights)
-        nets, f = dot(v, x) + bias, self.f.__call__  # looked up once, since the loop is long
-        for net in nets:
-            net += u.dot(context)
-            context = f(net)
-        return f(nets)
+        vu = self.layers[0] if weights is self.weights else dense.matrices(weights, self.sizes)[1]
+        (z, c), write = self.with_context(x), self.f.write
+        c[0] = context
+        for z_t, b_t in zip(z, c[1:], strict=False):
+            write(vu.dot(z_t), b_t)
+        return c[1:]
 
     def passes(self, inputs: Array, context: Array | None = None) -> Iterator[Array]:
         """Yield the hidden states for these rows, a part at a time. The context is empty unless it is given."""
@@ -344,13 +344,6 @@ def back_through_time(
         e_t += q
         e_t *= slope[t]
         yield HiddenGradient(t, e_t, q)
-
-
-def dot(matrix: Array, values: Array) -> Array:
-    """Return the matrix times the values of each time step."""
-    if values.shape[2] == 1:  # one product is quicker than many
-        return values[:, :, 0].dot(matrix.T)[:, :, None]
-    return matrix @ values
 
 
 def sum_of_products(e: Array, z: Array) -> Array:
