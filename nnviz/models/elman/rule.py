@@ -73,19 +73,19 @@ class Elman(GradientModel):
 
     def step(self, number: int) -> Iterator[Phase]:
         vu, w = self.layers  # vu is [v, u, bias]
-        f, f_out = self.f.__call__, self.f_out
+        f, f_out = self.f, self.f_out
         rows, x, y = self.batch(number)
         yield Sample(rows, x, y)
 
         # The context units are just more inputs:
         # z[t] = [x[t]; c[t]; 1], where c[t] = b[t − 1].
         z, c = self.with_context(x)
-        b = self.first_context(number, x)
+        b = c[0] = self.first_context(number, x)
         for t in range(len(x)):
-            c[t] = b
             yield Copy(t, b)
             net = vu.dot(z[t])  # v x[t] + u c[t] + bias
-            b = f(net)
+            b = c[t + 1]  # b is the next context
+            f.write(net, b)  # b = f(net)
             yield Hidden(t, net, b)
         all_b, b_out = self.keep_states(z, b)
 
@@ -205,7 +205,6 @@ class Elman(GradientModel):
 
     def keep_states(self, z: Array, last: Array) -> tuple[Array, Array]:
         """Keep the last b. Return b of all times, and a column of it for each answer, with the dummy input."""
-        z[-1, self.context_units] = last
         b = z[1:, self.context_units].copy()
         if not self.series:
             return b, z[-1, self.timetable.width :]
