@@ -7,7 +7,7 @@ from typing import Self
 
 from nnviz.core.errors import UserError
 from nnviz.core.figures import Figure, Lattice, Mark, Matrix, Network, Path, Plot, Points, Sheet, Stack, Tiles
-from nnviz.core.text import Phrase, tr
+from nnviz.core.text import Instruction, Phrase, tr
 
 PICTURES = (".png", ".svg", ".pdf")
 CM_PER_INCH, SCREEN_DPI = 2.54, 96
@@ -44,12 +44,14 @@ class Page:
 
     @classmethod
     def of(cls, figure: Figure, title: str = "", decimals: int = 4) -> Self:
-        """Return a page of the size that suits the figure, within the text of an A4 sheet."""
+        """Return a page of the size that suits the figure, with the figure's note as its caption."""
+        size = cls.size
         if isinstance(figure, Network | Stack):
-            return cls(figure, title, (16, 10), decimals=decimals)
-        if isinstance(figure, Matrix) or (isinstance(figure, Plot) and figure.equal):
-            return cls(figure, title, (12, 10), decimals=decimals)
-        return cls(figure, title, decimals=decimals)
+            size = 16, 10
+        elif isinstance(figure, Matrix) or (isinstance(figure, Plot) and figure.equal):
+            size = 12, 10
+        note = "" if isinstance(figure.note, Instruction) else figure.note
+        return cls(figure, title, size, decimals=decimals, caption=note)
 
     def changed(self, title: str | None = None, size: Size | None = None, dpi: int | None = None) -> Self:
         """Return the page with whichever of these are given."""

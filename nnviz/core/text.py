@@ -61,3 +61,9 @@ def spellings(text: str) -> set[str]:
     if not isinstance(text, Phrase):
         return {text}
     return {translations(code).get(text, str(text)) for code in LANGUAGES}
+
+
+class Instruction(str):
+    """A figure's note that tells what to click or drag. A printed figure leaves it out."""
+
+    __slots__ = ()

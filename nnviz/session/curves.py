@@ -135,14 +135,17 @@ def _axis_name(kind: Kind, against: str) -> str:
     return tr("updates done") if against == "updates" else tr("seconds of training")
 
 
-def _pinned_paths(frame: Frame, chart: Chart, pinned: Sequence[Pin], against: str) -> list[Path]:
-    """Return the first two curves of each pinned run, and the legend's word on the second."""
+def _pinned_paths(frame: Frame, chart: Chart, pinned: Sequence[Pin], against: str, live: bool) -> list[Path]:
+    """Return the first two curves of each pinned run. The window's legend has room for only one word on the second."""
     keys, paths = [key for key in chart.series if key in frame.scores.curves][:2], []
     for ink, run, name in zip(PIN_INKS, pinned, run_names(pinned, frame), strict=False):
         curves = run.along(against) if run.has(against) else {}
         for place, key in enumerate(key for key in keys if key in curves):
-            paths.append(Path(curves[key], name="" if place else name, ink=ink, style=_PIN_STYLES[place]))
-    if any(path.style == "thin" for path in paths):
+            label = "" if place else name
+            if not live and len(keys) > 1:
+                label = f"{name} · {tr(chart.series[key])}"
+            paths.append(Path(curves[key], name=label, ink=ink, style=_PIN_STYLES[place]))
+    if live and any(path.style == "thin" for path in paths):
         name = tr("thin: {name}", name=chart.series[keys[1]])
         paths.append(Path(np.empty((0, 2)), name=name, ink="muted", style="thin"))
     return paths
@@ -163,13 +166,13 @@ def curves_plot(
         former = run.along(against, frame.scores.former)
         marks += [Path(former[key], name=tr("before"), ink="muted", style="faint") for key in keys[:1] if key in former]
     own_name = run_names(pinned, frame)[-1] if pinned or marks else ""
-    marks += _pinned_paths(frame, chart, pinned, against) if pinned else []
+    marks += _pinned_paths(frame, chart, pinned, against, live) if pinned else []
     dots: list[Mark] = []
     for place, key in enumerate(keys):
         curve, ink = curves[key], _INKS[place % len(_INKS)]
         here = np.array([[now, frame.scores.measured[key]]] if key in frame.scores.measured else []).reshape(-1, 2)
         name = tr(chart.series[key]) if len(keys) > 1 else own_name
-        if pinned and len(keys) > 1 and not place:
+        if pinned and len(keys) > 1 and not (place and live):
             name = f"{own_name} · {name}"
         if live:
             marks.append(Path(np.vstack([here, curve[curve[:, 0] > now]]), ink=ink, style="faint"))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from nnviz.core.arrays import Array
 from nnviz.core.errors import unknown
-from nnviz.core.figures import Figure, Network
+from nnviz.core.figures import Figure
 from nnviz.core.formula import Line
 from nnviz.core.page import Page
 from nnviz.core.presenter import View
@@ -61,8 +61,7 @@ def page_of(frame: Frame, name: str, against: str = "epochs") -> Page:
     if name in frame.panels:
         return Page.of(frame.panels[name], frame.offered[name], decimals)
     if name == "network":
-        note = frame.network.note if isinstance(frame.network, Network) else ""  # other notes tell where to click
-        return replace(Page.of(frame.network, title, decimals), caption=note)
+        return Page.of(frame.network, title, decimals)
     if name == "formula" and walkthrough:
         figure = Formulas(walkthrough.lines, walkthrough.sentence)
         return Page(figure, frame.position.titles[walkthrough.phase], (16, 7))
@@ -80,8 +79,7 @@ def curves_along(run: Run, against: str) -> dict[str, Array]:
 
 
 def evaluation_pages(evaluation: Evaluation) -> dict[str, Page]:
-    figures = evaluation.figures().items()
-    return {name: replace(Page.of(figure, title), caption=figure.note) for name, (title, figure) in figures}
+    return {name: Page.of(figure, title) for name, (title, figure) in evaluation.figures().items()}
 
 
 def run_page(run: Run, name: str, against: str = "epochs", view: View | None = None, phase: int | None = None) -> Page:

@@ -1,5 +1,6 @@
 """Figures and GIFs made for a page."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ import nnviz
 from nnviz.cli import main
 from nnviz.core.figures import Path, Scale
 from nnviz.core.page import for_print
+from nnviz.engine.experiment import Experiment, kinds
 from nnviz.engine.run import Run
 from nnviz.session.pages import curves_along, frame_with, run_page
 from nnviz.ui.dialogs.figure import AnimationDialog, FigureDialog
@@ -94,3 +96,12 @@ def test_a_run_that_was_not_timed_says_so(app):
     app.window.curves.run_against("seconds")
     app.window.curves.display(frame_with(run))
     assert "without its training times" in app.window.curves.note.text()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("model", kinds())
+def test_no_page_tells_the_reader_to_click(model):
+    run = Run(Experiment(model))
+    run.advance(2)
+    for name in ("network", *frame_with(run).offered):
+        assert not re.search(r"(?i)\b(click|drag|press|button|hover)", run_page(run, name).caption), name

@@ -11,7 +11,7 @@ from nnviz.core.figures import Button, Chooser, Figure, Matrix, Quantity, Scale,
 from nnviz.core.markup import Symbol
 from nnviz.core.picks import BIAS, WEIGHTS, Part
 from nnviz.core.presenter import Presenter
-from nnviz.core.text import shown, tr
+from nnviz.core.text import Instruction, shown, tr
 from nnviz.models.cnn.diagram import scale_of, tiles, title
 from nnviz.models.cnn.formulas import Cell, CNNFormulas, SharedWeight
 from nnviz.models.cnn.layers import Layer, receptive_field
@@ -68,9 +68,9 @@ def kernels(presenter: Presenter[CNN], shared: SharedWeight) -> Figure:
     here = shared.layer == layer.number and not shared.is_bias
     tile = shared.place[0] * sources + shared.place[1] if here else 0
     boxes = ((tile, shared.place[2], shared.place[3], 1, 1),) if here and tile < len(images) else ()
-    note = tr("Click a weight to follow it. Each map has {count} in a row.", count=sources)
+    note = Instruction(tr("Click a weight to follow it. Each map has {count} in a row.", count=sources))
     if sources == 1:
-        note = tr("Click a weight to follow it.")
+        note = Instruction(tr("Click a weight to follow it."))
     if maps * sources > len(images):
         note = tr("The first {count} of {total} kernels.", count=len(images), total=maps * sources)
     across = 0 if sources == 1 else sources * max(round((maps / sources) ** 0.5), 1)

@@ -10,7 +10,7 @@ from nnviz.core.figures import Figure, Quantity, Stack
 from nnviz.core.model import Phase
 from nnviz.core.picks import BIAS, DELTA, MEMBER, Part, Pick
 from nnviz.core.presenter import Explanation, Panel, PhaseInfo, Presenter, Subjects, each, listed
-from nnviz.core.text import tr
+from nnviz.core.text import Instruction, tr
 from nnviz.models.cnn import diagram, panels
 from nnviz.models.cnn.diagram import CELL
 from nnviz.models.cnn.formulas import Cell, CNNFormulas, SharedWeight
@@ -168,7 +168,7 @@ class CNNPresenter(Presenter[CNN]):
         errors_from = self.errors_from if isinstance(self.phase, Error | Backward | Gather) else self.model.depth + 1
         maps = [formulas.deltas(k) if k >= errors_from else formulas.outputs(k) for k in range(self.model.depth + 1)]
         figures = diagram.columns(self.model, maps, errors_from, self._regions())
-        note = tr("Click a cell for its arithmetic, and for the part of the image that it sees.")
+        note = Instruction(tr("Click a cell for its arithmetic, and for the part of the image that it sees."))
         biases = tuple(self._biases(k) for k in self.model.w)
         return Stack(
             figures, len(figures), biases, note=note, buttons=diagram.buttons(self.model, self._chosen_layer())

@@ -7,7 +7,7 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.figures import Axis, Bars, Figure, Mark, Path, Plot, Points
 from nnviz.core.picks import UNIT, WEIGHTS, Part
-from nnviz.core.text import tr
+from nnviz.core.text import Instruction, tr
 from nnviz.maths.distances import nearest
 from nnviz.models.competitive.rule import Adapt, Competitive, Inhibit
 from nnviz.parts.one_layer.presenter import OneLayerPresenter, numbered
@@ -55,7 +55,7 @@ def inhibition(presenter: OneLayerPresenter[Competitive]) -> Figure:
     marks.append(Points(curves[:, 0], classes=np.arange(len(curves)), labels=numbered(len(curves))))
     marks.append(Points(curves[phase.c], name=tr("winner"), ink=phase.c, part=ROUND))
     across = Axis(tr("round"), ticks=list(map(str, rounds)) if len(rounds) <= 10 else ())
-    note = tr("The weakest fall silent first. Click the winner's line to see a round.")
+    note = Instruction(tr("The weakest fall silent first. Click the winner's line to see a round."))
     return Plot(across, Axis(tr("activity"), (-0.05, 1.05)), tuple(marks), note=note)
 
 

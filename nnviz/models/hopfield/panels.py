@@ -11,7 +11,7 @@ from nnviz.core.figures import Axis, Button, Figure, Matrix, Path, Plot, Points,
 from nnviz.core.markup import indexed
 from nnviz.core.picks import WEIGHTS, Part
 from nnviz.core.presenter import Presenter
-from nnviz.core.text import shown, tr
+from nnviz.core.text import Instruction, shown, tr
 from nnviz.maths.binary import all_states
 from nnviz.models.hopfield.attractors import energy, is_fixed, recall_shares, settled, swept
 from nnviz.models.hopfield.rule import Hopfield
@@ -74,7 +74,7 @@ def pad(presenter: Presenter[Hopfield]) -> Figure:
         Button(tr("Clear"), drawn(np.zeros(model.size))),
         Button(tr("Store"), Act("store"), tr("The next step adds this pattern to the weights")),
     )
-    note = tr("The right button erases.")
+    note = Instruction(tr("The right button erases."))
     return Stack(tuple(figures), columns=2 if presenter.data.image else 1, buttons=buttons, note=note)
 
 
@@ -83,7 +83,9 @@ def memories(presenter: Presenter[Hopfield]) -> Figure:
     patterns = model.patterns[:_MOST_TILES]
     if not len(patterns):
         return Tiles(
-            row_images(presenter.data, patterns), INK, note=tr("Nothing is stored. Draw a pattern, and press Store.")
+            row_images(presenter.data, patterns),
+            INK,
+            note=Instruction(tr("Nothing is stored. Draw a pattern, and press Store.")),
         )
     (picked,) = presenter.picked(MEMORY, len(patterns))
     marks = np.where(is_fixed(model.weights, patterns), "", "×")
@@ -167,9 +169,9 @@ def landscape(presenter: Presenter[Hopfield]) -> Figure:
         ),
         Points(xy[(model.units > 0) @ values, None], ink="accent", style="ring"),
     )
-    order = tr("Lines: one update. Press to start there.")
+    order = Instruction(tr("Lines: one update. Press to start there."))
     if not model.synchronous:
-        order = tr("Lines: a sweep by number. Press to start there.")
+        order = Instruction(tr("Lines: a sweep by number. Press to start there."))
     # The places along it mean nothing, so it has no numbers.
     unnumbered = Axis(tr("all {count} states, by basin", count=len(states)), padded_span(across, 0.06), ticks=[""])
     return Plot(unnumbered, Axis(tr("energy")), marks, on_press=start_at, note=order)

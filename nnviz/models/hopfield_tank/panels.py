@@ -10,7 +10,7 @@ from nnviz.core.figures import Axis, Bars, Button, Figure, Mark, Matrix, Path, P
 from nnviz.core.markup import indexed
 from nnviz.core.picks import UNIT, Part
 from nnviz.core.presenter import Presenter
-from nnviz.core.text import tr
+from nnviz.core.text import Instruction, tr
 from nnviz.models.hopfield_tank import tours
 from nnviz.models.hopfield_tank.rule import HopfieldTank
 from nnviz.models.hopfield_tank.settings import CITIES, FEWEST_CITIES, TERMS
@@ -93,7 +93,7 @@ def city_map(presenter: Presenter[HopfieldTank], city: int) -> Figure:
     if count > FEWEST_CITIES:
         buttons.append(Button(tr("Remove {city}", city=labels[city][:12]), Act("remove", city)))
     on_press = _added if count < CITIES.most else None
-    note = tr("Drag a city, or press to add one.")
+    note = Instruction(tr("Drag a city, or press to add one."))
     return Plot(*_axes(presenter), marks, equal=True, on_press=on_press, buttons=tuple(buttons), note=note)
 
 

@@ -11,7 +11,7 @@ from nnviz.core.figures import Axis, Field, Figure, Mark, Path, Plot, Points, Sc
 from nnviz.core.markup import Symbol
 from nnviz.core.picks import HIDDEN
 from nnviz.core.presenter import Presenter
-from nnviz.core.text import tr
+from nnviz.core.text import Instruction, tr
 from nnviz.maths.contours import centres, contours
 from nnviz.models.rbf.rule import CENTRES, LOG_BETA, RBF, Cluster, Place
 from nnviz.parts.panels.plane import Plane, row_points
@@ -80,7 +80,7 @@ def receptive_fields(presenter: Presenter[RBF], unit: int) -> Figure:
 
     if len(centres) <= _MOST_DRAWN:
         marks.append(_width_handles(rings[:, 0], resized))
-    return plane.plot(*marks, note=tr("Drag a star to move a unit, or its ring’s dot to resize it."))
+    return plane.plot(*marks, note=Instruction(tr("Drag a star to move a unit, or its ring’s dot to resize it.")))
 
 
 def bump_curves(presenter: Presenter[RBF], unit: int) -> Figure:
@@ -124,7 +124,7 @@ def bump_curves(presenter: Presenter[RBF], unit: int) -> Figure:
         plot,
         y=plot.y._replace(span=span),
         marks=(*marks, *rows, replace(total, ink="text"), tops, _width_handles(shoulders, resized)),
-        note=tr("Drag a star to move a bump, or its dot to resize it."),
+        note=Instruction(tr("Drag a star to move a bump, or its dot to resize it.")),
     )
 
 

@@ -13,7 +13,7 @@ from nnviz.core.edits import SetOption
 from nnviz.core.figures import Axis, Button, Figure, Path, Plot, Points, Scale, Stack, Tiles
 from nnviz.core.picks import HIDDEN, WEIGHTS
 from nnviz.core.presenter import Presenter
-from nnviz.core.text import tr
+from nnviz.core.text import Instruction, tr
 from nnviz.models.rbm.likelihood import Distribution
 from nnviz.models.rbm.rule import RBM, Data, Machine, Update, draw, named
 from nnviz.parts.panels.samples import padded_span, row_images
@@ -122,7 +122,7 @@ def repair(presenter: Presenter[RBM]) -> Figure:
         ((tr("Draw here"), pad), (tr("Reconstruction"), Tiles(row_images(data, rebuilt), ON_OFF))),
         columns=2,
         buttons=tuple(Button(label, SetOption("pattern", image.tolist())) for label, image in offers.items()),
-        note=tr("The right button erases."),
+        note=Instruction(tr("The right button erases.")),
     )
 
 

@@ -14,7 +14,7 @@ from nnviz.core.formula import Formula
 from nnviz.core.markup import Index, Maths, Symbol, letters, operator, row
 from nnviz.core.picks import WEIGHTS
 from nnviz.core.presenter import Explanation
-from nnviz.core.text import Phrase, tr
+from nnviz.core.text import Instruction, Phrase, tr
 from nnviz.maths.activations import ReLU, Softmax
 from nnviz.parts.descent.phases import Update
 from nnviz.parts.layers import derivation
@@ -254,7 +254,7 @@ class ChainRule:
             notes.append(tr("Only the check is in double precision."))
         if self.now >= self._gradient_phase(0) and not self._difference.agrees(self._product.value):
             notes.append(self._verdict())
-        return " ".join(filter(None, notes)) or tr("Click any weight or threshold to follow it.")
+        return " ".join(filter(None, notes)) or Instruction(tr("Click any weight or threshold to follow it."))
 
 
 def _multiplied(links: list[Link]) -> Expr:

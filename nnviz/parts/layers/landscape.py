@@ -12,7 +12,7 @@ from nnviz.core.figures import Axis, Chooser, Field, Mark, Path, Plot, Points, S
 from nnviz.core.markup import Symbol
 from nnviz.core.picks import Part
 from nnviz.core.presenter import Presenter
-from nnviz.core.text import tr
+from nnviz.core.text import Instruction, tr
 from nnviz.maths.contours import centres, contours
 from nnviz.parts.layers.network import LayeredNetwork
 from nnviz.parts.panels.supervised import inline
@@ -108,7 +108,9 @@ def error_surface(
     here = model.errors_at(places, model.weights[None, places], rows)[0]  # it may be lower than any point of the grid
     lines = Path(contours(errors, x, y, low + (high - low) * _LEVELS), ink="muted", join="pairs", style="faint")
 
-    note = tr("The other weights are held as they are now.") if choosers else tr("Click to go on from there.")
+    note = (
+        tr("The other weights are held as they are now.") if choosers else Instruction(tr("Click to go on from there."))
+    )
     if len(rows) < len(model.fitted):
         note = tr("On {count} of {total} rows.", count=len(rows), total=len(model.fitted))
     if min(places) < model.trail.first:

@@ -10,7 +10,7 @@ from nnviz.core.dataset import Dataset
 from nnviz.core.edits import Assign
 from nnviz.core.figures import Field, Mark, Path, Points, Scale, Tiles
 from nnviz.core.picks import UNIT, Part
-from nnviz.core.text import tr
+from nnviz.core.text import Instruction, tr
 from nnviz.maths.distances import squared_lengths
 from nnviz.maths.voronoi import borders
 from nnviz.parts.panels.plane import Plane
@@ -79,7 +79,7 @@ def cells_note(plane: Plane) -> str:
     """Return the note under a plot of prototypes and their cells."""
     if plane.projected:
         return tr("A projection: what looks nearest here may not be.")
-    return tr("Each prototype owns the cell nearest to it. Drag one.")
+    return Instruction(tr("Each prototype owns the cell nearest to it. Drag one."))
 
 
 def tiles(data: Dataset, weights: Array, captions: Sequence[str], focus: int | None) -> Tiles:

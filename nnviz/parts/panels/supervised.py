@@ -29,7 +29,7 @@ from nnviz.core.figures import (
 from nnviz.core.markup import Name, Symbol
 from nnviz.core.picks import NO_PART, ROW
 from nnviz.core.presenter import Panel, Presenter
-from nnviz.core.text import shown, tr
+from nnviz.core.text import Instruction, shown, tr
 from nnviz.maths.drawing import match_examples
 from nnviz.maths.principal import principal
 from nnviz.parts.panels.plane import Plane, describe_rows, row_points
@@ -209,5 +209,5 @@ def drawing_pad(presenter: Presenter[Any]) -> Figure:
     return Stack(
         ((tr("Draw here"), pad), (title, chart)),
         buttons=(Button(tr("Clear"), SetOption("drawing", ())),),
-        note=tr("The drawing is centred and sized as the training images are. The right button erases."),
+        note=Instruction(tr("The drawing is centred and sized as the training images are. The right button erases.")),
     )
