@@ -3,7 +3,7 @@
 import math
 import re
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 from nnviz.core.errors import UserError
 from nnviz.core.figures import Figure, Lattice, Mark, Matrix, Network, Path, Plot, Points, Sheet, Stack, Tiles
@@ -132,13 +132,18 @@ def _is_focus_ring(mark: Mark) -> bool:
 def _dashed(plot: Plot) -> Plot:
     """Give each kind of named line a pattern of its own. The first that is unbroken stays so."""
     lines = [mark for mark in plot.marks if isinstance(mark, Path) and mark.name and mark.style != "faint"]
-    if any(line.pattern for line in lines):
-        return plot
+    if last := max((line.pattern for line in lines), default=0):  # only its plain dashes could be confused
+        plain = [line for line in lines if line.style == "dashed" and not line.pattern]
+        return _with_patterns(plot, {(line.ink, line.style): last + k for k, line in enumerate(plain, 1)})
     kinds = list(dict.fromkeys((line.ink, line.style) for line in sorted(lines, key=lambda it: it.style != "solid")))
     first = 1 if kinds and kinds[0][1] == "dashed" else 0
-    patterns = {kind: number for number, kind in enumerate(kinds, first)}
+    return _with_patterns(plot, {kind: number for number, kind in enumerate(kinds, first)})
+
+
+def _with_patterns(plot: Plot, patterns: dict[Any, int]) -> Plot:
+    """Return the plot with a pattern for each of these pairs of ink and style."""
     marks = (
-        replace(mark, pattern=patterns.get((mark.ink, mark.style), 0)) if isinstance(mark, Path) else mark
+        replace(mark, pattern=patterns.get((mark.ink, mark.style), mark.pattern)) if isinstance(mark, Path) else mark
         for mark in plot.marks
     )
     return replace(plot, marks=tuple(marks))

@@ -64,7 +64,7 @@ def page_of(frame: Frame, name: str, against: str = "epochs") -> Page:
         return Page.of(frame.network, title, decimals)
     if name == "formula" and walkthrough:
         figure = Formulas(walkthrough.lines, walkthrough.sentence)
-        return Page(figure, frame.position.titles[walkthrough.phase], (16, 7))
+        return Page(figure, title, (16, 7), caption=frame.position.titles[walkthrough.phase])
     if name == "algorithm" and walkthrough and walkthrough.listing:
         return Page(Pseudocode(walkthrough.listing, frame.setup.settings, frame.view.notation), title, (25, 14))
     curves = curve_pages(frame, against=against)

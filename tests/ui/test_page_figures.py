@@ -57,6 +57,7 @@ def test_a_gif_lasts_as_long_as_asked(tmp_path, animate):
     line = f"render perceptron --panel network --size 10x6cm --dpi 60 --seconds 3 --animate {animate}"
     assert main([*line.split(), "--out", str(tmp_path / "a.gif")]) == 0
     assert length(tmp_path / "a.gif") == 3000 and Image.open(tmp_path / "a.gif").n_frames > 2
+    assert Image.open(tmp_path / "a.gif").convert("RGB").getpixel((0, 0)) == (255, 255, 255)
 
 
 def test_the_dialogs_save_and_copy_what_is_chosen(app, answers, tmp_path):

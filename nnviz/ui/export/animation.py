@@ -113,6 +113,9 @@ def save_gif(pictures: list[Still], path: Path, progress: Progress = lambda _: N
     # One palette for them all, or flat colours would flicker.
     samples = [np.asarray(pillow(pictures[k][0]))[::2, ::2] for k in (0, len(pictures) // 2, -1)]
     palette = Image.fromarray(np.concatenate(samples)).quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=2)
+    colours = np.reshape(palette.getpalette() or [], (-1, 3))
+    colours[colours.min(1) >= 248] = 255  # averaging tints a white ground
+    palette.putpalette(colours.ravel().tolist())
     images = []
     for done, (picture, _) in enumerate(pictures):
         progress(done / len(pictures))
