@@ -8,6 +8,9 @@ import pytest
 import nnviz
 
 NAMES = {
+    "figure",
+    "save_table",
+    "save_predictions",
     "evaluate",
     "importance",
     "cross_validate",

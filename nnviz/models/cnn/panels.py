@@ -68,7 +68,7 @@ def kernels(presenter: Presenter[CNN], shared: SharedWeight) -> Figure:
     here = shared.layer == layer.number and not shared.is_bias
     tile = shared.place[0] * sources + shared.place[1] if here else 0
     boxes = ((tile, shared.place[2], shared.place[3], 1, 1),) if here and tile < len(images) else ()
-    note = Instruction(tr("Click a weight to follow it. Each map has {count} in a row.", count=sources))
+    note: str = Instruction(tr("Click a weight to follow it. Each map has {count} in a row.", count=sources))
     if sources == 1:
         note = Instruction(tr("Click a weight to follow it."))
     if maps * sources > len(images):

@@ -10,7 +10,6 @@ from nnviz.core.errors import UserError, unknown
 from nnviz.core.page import GIF_DPI, PICTURES, SECONDS, asked_format, pixel_size
 from nnviz.core.presenter import View
 from nnviz.core.text import tr
-from nnviz.course.documents.blocks import Document
 from nnviz.course.lessons import Lesson
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
@@ -19,7 +18,6 @@ from nnviz.session.frame import frame_of
 from nnviz.session.pages import frame_with, page_of, run_page
 from nnviz.session.player import SPEEDS
 from nnviz.ui.export.animation import frames_of, lasting, page_stills, save_gif, stills
-from nnviz.ui.export.documents import save_document
 from nnviz.ui.export.figures import save_page
 from nnviz.ui.export.pictures import save_picture
 from nnviz.ui.kit.application import apply_theme, headless
@@ -110,8 +108,3 @@ def _render_window(record: Record, view: View, lesson: tuple[Lesson, int] | None
         save_picture(window, picture.path, scale=1)
     window.close()
     window.deleteLater()
-
-
-def render_document(document: Document, path: Path) -> None:
-    headless()
-    save_document(document, path)

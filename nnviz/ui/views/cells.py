@@ -168,7 +168,9 @@ class MatrixView(_Keyed):
             pixels, size = theme().coloured(values, figure.scale), 12 if height > 24 and width > 50 else 10
             room = width - min(width / 7, 6)
             decimals = common_decimals(values, self.decimals, room - 2, size)
-            for (row, column), value in np.ndenumerate(values):
+            # Paper has no tooltips, and the positive numbers alone would mislead.
+            fits = not theme().printed or all(short_number(float(v), decimals, room, size) for v in values.flat)
+            for (row, column), value in np.ndenumerate(values) if fits else ():
                 cell = QRectF(box.left() + column * width, box.top() + row * height, width, height)
                 if value or values.size < 30 or values.dtype.kind == "f":
                     text = short_number(float(value), decimals, room, size)
