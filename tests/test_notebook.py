@@ -26,5 +26,6 @@ def test_an_evaluation_shows_users_text_as_text():
 
 
 def test_a_users_own_network_is_drawn():
-    run = nnviz.train(Path(__file__).parents[1] / "docs" / "examples" / "winnow.py", epochs=1)
-    assert run.figure("network")._repr_png_()[0].startswith(b"\x89PNG")
+    file = str(Path(__file__).parents[1] / "docs" / "examples" / "winnow.py")
+    code = f"import nnviz; assert b'PNG' in nnviz.train({file!r}, epochs=1).figure('network')._repr_png_()[0][:4]"
+    subprocess.run([sys.executable, "-c", code], check=True)  # here, other tests would find the network too

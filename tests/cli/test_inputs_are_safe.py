@@ -61,7 +61,7 @@ def files(run, tmp_path):
         ("train mlp --curves c.xls", "should end in .csv"),
         ("train mlp --save run.toml", "should end in .nnviz"),
         ("steps e.toml --out e.toml", "should end in .md"),
-        ("steps mlp --out solution.doc", "should end in .md"),
+        ("steps mlp --out solution.odt", "should end in .md"),
         ("steps e.toml --save e.toml", "destroy"),
         ("predict m.nnviz new.csv --out m.nnviz", "destroy"),
         ("predict m.nnviz new.csv --out new.csv", "destroy"),

@@ -17,6 +17,7 @@ from nnviz.studies import study_file
 from nnviz.studies.charts import ChartOptions, measures, plot_of, swept_axis, views
 from nnviz.studies.running import run_study
 from nnviz.studies.study import Study
+from nnviz.ui.dialogs.figure import FigureDialog
 from nnviz.ui.export.pictures import image_of
 from nnviz.ui.kit.jobs import Job
 from nnviz.ui.kit.theme import theme
@@ -284,7 +285,12 @@ def test_results_are_exported_as_a_table_and_as_pictures(user, answers, tmp_path
     assert [float(row["train_loss"]) for row in rows[3:]] == pytest.approx([last_error(FAST, k) for k in range(3)])
     for _ in range(4):
         user.export(0)
-    assert QImage(str(tmp_path / "a.png")).width() == 2000
+        page = next(
+            each for each in QApplication.topLevelWidgets() if isinstance(each, FigureDialog) and each.isVisible()
+        )
+        page.sides[0].setValue(25.4)
+        page.save.click()
+    assert QImage(str(tmp_path / "a.png")).width() == 3000
     assert "<path" in (tmp_path / "a.svg").read_text() and (tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")
     assert "Cannot write" in answers.question
 
