@@ -1,9 +1,10 @@
 """Translation. English text is the key; `resources/translations/<language>/*.toml` holds the rest."""
 
+import re
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache
 
 from nnviz.core.resources import RESOURCES
 
@@ -67,3 +68,20 @@ class Instruction(str):
     """A figure's note that tells what to click or drag. A printed figure leaves it out."""
 
     __slots__ = ()
+
+
+@lru_cache
+def in_every_language(text: str) -> frozenset[str]:
+    """Return a text that was copied from the screen, with its translations. Its fields may have been filled in."""
+    found = {text}
+    for pair in (pair for code in LANGUAGES for pair in translations(code).items()):
+        for template, other in (pair, pair[::-1]):
+            pieces = re.split(r"\{(\w+)\}", template)
+            words, fields = pieces[::2], pieces[1::2]
+            if all(word in text for word in words) and (
+                match := re.fullmatch("(.+?)".join(map(re.escape, words)), text)
+            ):
+                for name, value in zip(fields, match.groups(), strict=True):
+                    other = other.replace(f"{{{name}}}", value)
+                found.add(other)
+    return frozenset(found)

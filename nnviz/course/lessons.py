@@ -19,9 +19,10 @@ from nnviz.data.source import checked_data
 from nnviz.engine import experiment_file
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.opening import is_experiment
+from nnviz.session.script import Beat, Cue, Script, check_keys, check_look
 from nnviz.studies import study_file
 
-FORMAT = 1
+FORMAT = 2  # added `stage`, `start` and `beats`
 FIRST = "backprop"
 CHAPTERS = {
     "neurons": Phrase("Neurons and perceptrons"),
@@ -38,7 +39,10 @@ _PAGE_TEXTS = ("title", "text", "watch", "try", "then")
 _PAGE_VALUES = {
     "experiment": dict,
     "panel": str,
+    "stage": str,
     "chart": str,
+    "start": str | dict,
+    "beats": list,
     "speed": str,
     "claims": list,
     "look": dict,
@@ -56,12 +60,14 @@ class Page:
     then: Words  # what happened; shown on request, after the learner has tried
     experiment: Experiment  # the same object as the page before's, where the run carries on
     panel: str
+    stage: str  # the panel at the centre, or "network"; the network's own choice if empty
     chart: str  # a metric, whose chart is shown
     speed: str  # "slow", "medium" or "fast"
     claims: tuple[Mapping[str, Any], ...]
     look: Mapping[str, Any]  # sets the choices on the figures
     reveals: tuple[str, ...]  # faults that the page is about, and that are not announced before `then` is read
     study: str  # one to offer: a bundled name, or a file
+    script: Script | None  # what Page Down plays
     warning: str = ""  # a misspelt name, which does not keep the lesson from opening
 
 
@@ -79,29 +85,45 @@ class Lesson:
         return [page.warning for page in self.pages if page.warning]
 
 
-def _check_keys(table: Mapping[str, Any], texts: tuple[str, ...], values: Mapping[str, Any]) -> None:
-    for key, value in table.items():
-        if key not in (*texts, *values):
-            raise unknown(tr("key"), key, (*texts, *values))
-        if key in values and not isinstance(value, values[key]):
-            raise UserError(
-                tr(
-                    "“{key}” in this lesson has the wrong kind of value: {value}",
-                    key=key,
-                    value=repr(value)[:40],
-                )
-            )
+def _beat(number: int, given: Any) -> Beat:
+    try:
+        return Beat.read(given)
+    except UserError as error:
+        raise UserError(tr("Beat {number}: {message}", number=number, message=str(error))) from None
+
+
+def _script(page: Mapping[str, Any], experiment: Experiment, earlier: list[Page]) -> Script:
+    """Return the page's script, which ends by showing what happened unless a beat has done so."""
+    beats = [_beat(number, given) for number, given in enumerate(page.get("beats", ()), 1)]
+    start = Beat.read(page.get("start", {}))
+    if page.get("then") and not any(beat.reveal for beat in (start, *beats)):
+        beats.append(Beat(reveal=True))
+    panel = ""
+    before: tuple[Beat, ...] = ()
+    for each in earlier:
+        panel = each.panel or panel
+        if script := each.script:
+            panel = Cue(script, len(script.beats), finished=True).shown("panel")
+            before = script.up_to(len(script.beats)) if each.experiment is experiment else ()
+    opening = replace(
+        start,
+        panel=start.panel or page.get("panel", panel),
+        stage=start.stage or page.get("stage", ""),
+        chart=start.chart or page.get("chart", ""),
+        look={**page.get("look", {}), **start.look},
+    )
+    return Script(experiment, before, opening, tuple(beats))
 
 
 def _page(page: Mapping[str, Any], path: Path, earlier: list[Page]) -> Page:
-    _check_keys(page, _PAGE_TEXTS, _PAGE_VALUES)
+    check_keys(page, _PAGE_TEXTS, _PAGE_VALUES)
     if (speed := page.get("speed", "").lower()) not in ("", "slow", "medium", "fast"):
         raise unknown(tr("speed"), page["speed"], ("slow", "medium", "fast"))
     for fault in page.get("reveals", ()):
         if str(fault) not in FAULTS:
             raise unknown(tr("fault"), fault, FAULTS)
     look, study = page.get("look", {}), page.get("study", "")
-    _check_keys(look, (), dict.fromkeys(look, str | int | float))
+    check_look(look)
     own = "experiment" in page
     experiment = experiment_file.parse(page["experiment"], path.parent) if own else earlier[-1].experiment
     title, text, watch, attempt, then = (Words.read(key, page.get(key, "")) for key in _PAGE_TEXTS)
@@ -113,12 +135,14 @@ def _page(page: Mapping[str, Any], path: Path, earlier: list[Page]) -> Page:
         then,
         experiment,
         panel=page.get("panel", ""),
+        stage=page.get("stage", ""),
         chart=page.get("chart", ""),
         speed=speed,
         claims=tuple(page.get("claims", ())),
         look=look,
         reveals=tuple(page.get("reveals", ())),
         study=str(path.parent.absolute() / study) if study.lower().endswith(".toml") else study,
+        script=_script(page, experiment, earlier) if "beats" in page or "start" in page else None,
     )
     if path.parent == _FOLDER:  # the bundled ones have tests, and checking them would import every network
         return made
@@ -141,12 +165,19 @@ def _check_page_names(page: Page) -> None:
     if page.study and not is_experiment(page.study) and page.study.lower() not in (*study_file.bundled(), *course()):
         raise unknown(tr("study"), page.study, study_file.bundled())
     usual = {name for lesson in course().values() for each in lesson.pages for name in (each.panel, each.chart)}
-    check_names(experiment, page.panel, page.chart, page.look, usual)
+    shown = [Beat(page.panel, page.stage, page.chart, look=page.look)]
+    if page.script:
+        shown += [page.script.opening, *page.script.beats]
+    for beat in shown:
+        checked(experiment.kind.settings, experiment.with_settings(beat.set).settings)
+        check_names(experiment, beat.panel or "", beat.chart or "", beat.look, usual)
+        if beat.stage != "network":
+            check_names(experiment, beat.stage or "", "", {}, usual)
 
 
 def parse(document: Mapping[str, Any], path: Path) -> Lesson:
     experiment_file.check_format(document.get("format", FORMAT), FORMAT)
-    _check_keys(document, ("format", "title"), {"chapter": str, "order": int | float, "pages": list})
+    check_keys(document, ("format", "title"), {"chapter": str, "order": int | float, "pages": list})
     given = document.get("pages", [])
     if not given or not all(isinstance(page, dict) for page in given) or "experiment" not in given[0]:
         raise UserError(tr("A lesson needs [[pages]], and its first page needs a [pages.experiment]."))

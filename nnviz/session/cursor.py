@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeVar
 
 import numpy as np
 
-from nnviz.core.edits import Change
+from nnviz.core.edits import Change, Retune
 from nnviz.core.model import Phase
 from nnviz.core.presenter import Concern, Presenter, View
 from nnviz.engine.run import Run, endless
@@ -123,6 +123,12 @@ class Cursor:
         start = self.run.step
         self.run.advance(until, time_left, rules, settle)
         self._show_step_after(start)
+
+    def allow_more_epochs(self) -> None:
+        """Double the epochs of a run that has used them all, since to play at the end means "more"."""
+        run = self.run
+        if run.step >= run.final_step and run.epochs < 5e8:
+            run.apply(Retune({"epochs": max(2 * run.epochs, 1)}))
 
     def settle(self) -> None:
         """Measure the run, and follow it back if its numbers have overflowed."""

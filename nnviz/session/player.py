@@ -5,7 +5,6 @@ from dataclasses import replace
 from math import inf
 from time import perf_counter
 
-from nnviz.core.edits import Retune
 from nnviz.core.picks import MEMBER, ROW, Pick
 from nnviz.core.presenter import View
 from nnviz.engine.run import lasting
@@ -27,6 +26,9 @@ class Player:
         self.playing = False
         self.played = 0.0  # seconds spent playing whole steps, at any speed; the workspace reads and clears it
         self._goal: int | None = None  # a stride too long to finish within one frame
+        # A script that moves the cursor. Each turn returns the seconds until the next, or None after the last.
+        self.task: Callable[[], float | None] | None = None
+        self._task_pause = 0.0
         self._owed = 0.0  # steps, at a set speed
         self._animated = False  # a figure is animated while paused
         self._braking = False  # a pause from speed is answered with one more quick frame, and a full one follows it
@@ -40,10 +42,12 @@ class Player:
 
     @property
     def busy(self) -> bool:
-        return self.playing or self._goal is not None
+        return self.playing or self._goal is not None or self.task is not None
 
     @property
     def _racing(self) -> bool:
+        if self.task:
+            return self._task_pause < _RACING_INTERVAL
         return self._goal is not None or (self.playing and self._interval() < _RACING_INTERVAL)
 
     @property
@@ -51,14 +55,12 @@ class Player:
         return self._last is not None and self._last.racing and self._last.playing
 
     def play(self) -> None:
-        run = self.cursor.run
-        if run.step >= run.final_step and run.epochs < 5e8:
-            run.apply(Retune({"epochs": max(2 * run.epochs, 1)}))  # Play at the end means "more"
+        self.cursor.allow_more_epochs()
         self.playing, self._owed, self._ticked = True, 1.0, perf_counter() - self._interval()
         self._moved()
 
     def pause(self) -> None:
-        self.playing, self._goal = False, None
+        self.playing, self._goal, self.task = False, None, None
 
     def halt(self) -> None:
         """Stop after a failure, so that nothing more happens until the user asks for it."""
@@ -80,8 +82,15 @@ class Player:
     def set_speed(self, speed: int) -> None:
         self.speed = speed
 
+    def take_turn(self, task: Callable[[], float | None]) -> None:
+        """Give a task a turn now, and more turns until it ends or the player is moved in any other way."""
+        self.pause()
+        self._ticked = perf_counter()
+        if (pause := task()) is not None:
+            self.task, self._task_pause = task, pause
+
     def _moved(self) -> None:
-        self._braking = False
+        self._braking, self.task = False, None
         self.view = replace(self.view, inspecting=False)
 
     def forward(self, stride: Stride) -> None:
@@ -135,12 +144,17 @@ class Player:
         owes_full_frame = self._last is not None and self._last.hurried and not self._last.playing
         if self._goal is not None or owes_full_frame:
             return 0.0
+        if self.task:
+            return max(self._ticked + self._task_pause - perf_counter(), 0.0)
         if not (self.playing or self._animated):
             return None
         return max(self._ticked + (self._interval() if self.playing else _TICK_EVERY) - perf_counter(), 0.0)
 
     def tick(self, wanted: Callable[[], bool] = bool) -> None:
         """Train for one frame's time, or until the player is `wanted` for something else."""
+        if self.task:
+            self.take_turn(self.task)
+            return
         now, cursor = perf_counter(), self.cursor
         elapsed, self._ticked = now - self._ticked, now
         if self.playing and self.speed >= _BY_PHASE:

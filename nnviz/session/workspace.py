@@ -29,6 +29,7 @@ from nnviz.session.clicker import Clicker
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import Frame, OnFault, try_or_report
 from nnviz.session.player import Player
+from nnviz.session.script import Cue
 
 OWN = "own"  # the place of work that belongs to no lesson
 _UNDO_DEPTH, _UNDO_BYTES = 200, 256_000_000
@@ -69,6 +70,7 @@ class Snapshot:
     unsaved: frozenset[Hashable]
     has_own: bool
     diagnosis: Diagnosis | None
+    cue: Cue | None
 
 
 class RunCopy(NamedTuple):
@@ -121,6 +123,7 @@ class Workspace:
     def __init__(self, place: Hashable, source: Experiment | Record, view: View) -> None:
         self.player = Player(_cursor(source), view)
         self.clicker = Clicker(self.player)
+        self.cue: Cue | None = None  # on a page that has a script
         self.place, self.open_runs = place, {place: OpenRun(saved_seconds=self.run.seconds)}
         self.revision = self.run_id = 0
         self._gesture: Hashable = None
@@ -180,6 +183,7 @@ class Workspace:
             unsaved=frozenset(self.unsaved),
             has_own=OWN in self.open_runs,
             diagnosis=self._diagnosis(frame, on_fault),
+            cue=self.cue,
         )
 
     def copy(self) -> RunCopy:
@@ -290,7 +294,7 @@ class Workspace:
         self.current.record = self.record()
         self.current.played, self.player.played = self.current.played + self.player.played, 0.0
         self._load(cursor)
-        self.place = place
+        self.place, self.cue = place, None
         self.open_runs.setdefault(place, OpenRun())
 
     def open(self, source: Experiment | Record, by_hand: bool = False) -> None:
@@ -348,10 +352,14 @@ class Workspace:
         with self._undoable(by_hand=True):
             self._replace_run(_start_keeping_weights(experiment))
 
-    def reset(self) -> None:
+    def reset(self, keep_curves: bool = False) -> None:
         """Go back to the start, keeping what was entered by hand before training began."""
         with self._undoable():
-            self._replace_run(self._repeat_first_edits(_cursor(self.run.as_experiment())))
+            cursor = _cursor(self.run.as_experiment())
+            if keep_curves:
+                self._start_again(cursor)
+            else:
+                self._replace_run(self._repeat_first_edits(cursor))
 
     def _repeat_first_edits(self, cursor: Cursor) -> Cursor:
         """Repeat what was drawn or placed before training began, as far as the new run can take it."""
@@ -374,9 +382,27 @@ class Workspace:
         }
 
     def restart(self, experiment: Experiment) -> None:
-        with self._undoable():
-            self._replace_run(_cursor(experiment))
+        self.put_back(experiment)
         self.current.unsaved = False
+
+    def put_back(self, source: Experiment | Record) -> None:
+        """Replace the run in its place. Undo brings it back."""
+        with self._undoable():
+            self._replace_run(_cursor(source))
+
+    @property
+    def is_as_started(self) -> bool:
+        """Return whether nothing has been done to the run in this place."""
+        timeline = self.run.timeline
+        return not (self.current.undo or self.current.redo or timeline.reached or self.player.cursor.phase)
+
+    @contextmanager
+    def scripted(self) -> Iterator[None]:
+        """Count nothing that is done meanwhile as unsaved work, since a script can do it again."""
+        unsaved = self.current.unsaved
+        yield
+        self.current.unsaved = unsaved
+        self._count_training_from(self.place, self.run.seconds)
 
     def edit(self, edit: Edit, gesture: Hashable = None) -> None:
         if isinstance(edit, SetOption):

@@ -52,8 +52,8 @@ def _run(page, claim):
     return played_on(Run(run.record()), Retune(claim["later"])) if "later" in claim else run
 
 
-def _value(page, claim):
-    run, metric, of = _run(page, claim), claim["metric"], claim.get("of", "end")
+def _value(page, claim, run=None):
+    run, metric, of = run or _run(page, claim), claim["metric"], claim.get("of", "end")
     if of != "end":
         return {"lowest": np.min, "highest": np.max}[of](run.curves[metric][:, 1])
     counts = {"epochs": run.epochs, "steps": run.step, "size": sum(each.size for each in run.parameters.values())}
@@ -71,6 +71,10 @@ def _phase_after(page, presses):
     cursor = Cursor(fresh(page))
     for _ in range(presses):
         cursor.forward("phase")
+    return _phase(cursor)
+
+
+def _phase(cursor):
     frame = frame_of(cursor, View())
     return frame.position.titles[frame.position.phase]
 
@@ -91,10 +95,23 @@ def check(page, claim):
         return
     assert claim.keys() <= _RUN | _VALUE | _CHECKS | {"stopped", "within"}
     assert claim.keys() & _CHECKS if "metric" in claim else claim.keys() - _RUN == {"stopped"}
+    _check_run(page, claim, _run(page, claim))
+
+
+def check_beat(page, claim, cursor):
+    """A beat's claim is about the run on the screen."""
+    assert claim and claim.keys() <= _VALUE | _CHECKS | {"stopped", "within", "phase"}
+    assert bool(claim.keys() & _CHECKS) == ("metric" in claim)
+    if "phase" in claim:
+        assert _phase(cursor) == claim["phase"]
+    _check_run(page, claim, cursor.run)
+
+
+def _check_run(page, claim, run):
     if "stopped" in claim:
-        assert _run(page, claim).stopped == claim["stopped"]
+        assert run.stopped == claim["stopped"]
     if "metric" in claim:
-        value = _value(page, claim)
+        value = _value(page, claim, run)
         assert np.all(claim.get("at_least", -np.inf) <= value) and np.all(value <= claim.get("at_most", np.inf)), value
         if "equals" in claim:
             np.testing.assert_allclose(value, claim["equals"], rtol=0, atol=claim.get("within", 1e-9))

@@ -103,7 +103,7 @@ def test_the_guides_example_opens_and_learns(tmp_path):
         ("title = 'x'\npages = []", "first page"),
         ("[[pages]]\ntxet = 'x'\nexperiment = {model = 'mlp'}", "Did you mean “text”"),
         ("[[pages]]\ntext = 3\nexperiment = {model = 'mlp'}", "should be text"),
-        ("format = 2\n[[pages]]", "newer"),
+        ("format = 3\n[[pages]]", "newer"),
         ("[[pages]]\nexperiment.model = 'mlp'\n[[pages]]\nexperiment = {model = 'lms', settings.rate = 1}", "Page 2: "),
     ],
 )

@@ -4,7 +4,7 @@ from contextlib import suppress
 from itertools import pairwise
 
 from nnviz.core.errors import UserError
-from nnviz.core.text import Phrase
+from nnviz.core.text import Phrase, tr
 from nnviz.course import lessons
 from nnviz.course.contents import contents
 from nnviz.course.lessons import FIRST, Lesson, course
@@ -46,6 +46,7 @@ class Course(WindowFeature):
         remove = menu.add(Phrase("Remove this lesson from the list"), self.remove_own_lesson)
         menu.menu.aboutToShow.connect(lambda: remove.setVisible(self._own_lesson is not None))
         session.watch(lambda state: state.page, self._show_page)
+        session.watch(lambda state: (state.page, state.snapshot.cue, state.appearance), self._follow_script)
         session.watch(lambda state: (state.page, state.snapshot.has_own, state.study, state.appearance), self._list)
 
     @property
@@ -80,6 +81,21 @@ class Course(WindowFeature):
             preferences.setValue("bookmark", f"{lesson.name} {page.number}")
         elif self._own_lesson:
             preferences.own_lessons += [lesson.key]
+
+    def _follow_script(self) -> None:
+        """Show the panels and the texts that go with the latest beat."""
+        page, cue, window = self.session.state.page, self.session.state.snapshot.cue, self.window
+        if not (page and cue and cue.script is page.content.script):
+            return
+        window.states[0].choose(cue.shown("panel"))
+        window.curves.show_metric(cue.shown("chart"))
+        if cue.revealed:
+            window.sidebar.lesson.reveal()
+        else:
+            window.sidebar.lesson.conceal()
+        if cue.fault:
+            message = tr("Beat {number}: {message}", number=cue.number, message=cue.fault)
+            self.session.reporter.report(UserError(message))
 
     def _list(self) -> None:
         state, read = self.session.state, self.session.preferences.read

@@ -24,8 +24,8 @@ class Presenting(WindowFeature):
             signal.connect(self.leave, Qt.ConnectionType.QueuedConnection)
         # A clicker's third key sends one of these.
         self._keys = [QShortcut(QKeySequence(key), window, self.session.toggle_playing, enabled=False) for key in "B."]
-        menus["course"].add(Phrase("Next page"), partial(self.click, 1), "PgDown")
-        menus["course"].add(Phrase("Previous page"), partial(self.click, -1), "PgUp")
+        menus["course"].add(Phrase("Next beat or page"), partial(self.click, 1), "PgDown")
+        menus["course"].add(Phrase("Previous beat or page"), partial(self.click, -1), "PgUp")
         menus["present"].add(Phrase("Present"), self.toggle, "F5", "Shift+F5")
         panels = menus["present"].add_menu(Phrase("Panels to present"))
         for name, title in PANELS.items():
@@ -60,17 +60,31 @@ class Presenting(WindowFeature):
             self.toggle()
 
     def click(self, direction: int) -> None:
-        """Go on or back: through a step's phases, then training, then what happened, then the next page."""
-        page = self.window.sidebar.lesson
+        """Go on or back by a beat, and past the last one turn the page.
+
+        A page with no script is gone through only while presenting: a step's phases, training, and what happened.
+        """
+        page = self.session.latest_page
 
         def go_on(moved: bool) -> None:
-            if not moved and not (direction > 0 and page.reveal()):
-                page.turned.emit(direction)
+            if moved:
+                return
+            if self.session.latest_page is not page:  # an earlier press has turned it meanwhile
+                self.click(direction)
+            elif not (direction > 0 and self.window.sidebar.lesson.reveal()):
+                self._turn_page(direction)
 
-        if not self.active:
-            page.turned.emit(direction)
+        if not (self.active or (page and page.content.script)):
+            self._turn_page(direction)
         elif not (direction > 0 and self.window.quiz.reveal()):
             self.session.click(direction, go_on)
+
+    def _turn_page(self, direction: int) -> None:
+        page = self.session.latest_page
+        if direction < 0 and page and page.number:
+            self.session.open_lesson(page.lesson, page.number - 1, at_end=True)
+        else:
+            self.window.sidebar.lesson.turned.emit(direction)
 
     def _is_chosen(self, name: str) -> bool:
         return name in self.chosen

@@ -96,9 +96,16 @@ class LessonPane(QWidget):
         """Return whether the page is about this fault, and has yet to say so."""
         return bool(self.lesson and fault in self.lesson.pages[self.page].reveals and not self.what_happened.isHidden())
 
+    def conceal(self) -> None:
+        """Hide what happened again."""
+        if not self.sections[self.then].isHidden():
+            self.sections[self.then].hide()
+            self.what_happened.show()
+            self.revealed.emit()
+
     def reveal(self) -> bool:
         """Show what happened, and return whether that was still hidden."""
-        if not self.what_happened.isVisible():
+        if self.what_happened.isHidden():
             return False
         self.what_happened.hide()
         self.sections[self.then].show()

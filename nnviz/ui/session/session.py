@@ -23,6 +23,7 @@ from nnviz.engine.experiment import Experiment, FileNeeded
 from nnviz.engine.record import Record
 from nnviz.session.cursor import Stride
 from nnviz.session.frame import Frame
+from nnviz.session.performer import Performer
 from nnviz.session.player import FLAT_OUT, SPEEDS
 from nnviz.session.workspace import OWN, RunCopy, Snapshot, Workspace
 from nnviz.studies.study import Study
@@ -57,7 +58,9 @@ class Session(QObject):
             self._workspace, page = Workspace(start.place, start.content.experiment, view), start
         else:
             self._workspace, page = Workspace(OWN, start, view), None
-        self._player = self._workspace.player
+        self._player, self._performer = self._workspace.player, Performer(self._workspace)
+        if page:
+            self._begin(page)
         self.state = SessionState(self._workspace.snapshot(), None, SPEEDS["medium"], None, (language(), theme().name))
         # It also keeps alive each reading of a lesson's file, whose runs the workspace knows by its `id`.
         self._pages: dict[Hashable, OpenPage] = {}
@@ -138,10 +141,12 @@ class Session(QObject):
 
     def click(self, direction: int, done: Callable[[bool], object]) -> None:
         """Press a clicker's key. `done` is told whether the run moved."""
-        page = self.state.page
-        self._send(
-            partial(self._workspace.clicker.click, direction, bool(page), bool(page and page.ends_its_run)), done
-        )
+        page = self.latest_page
+        if page and page.content.script:
+            self._send(partial(self._performer.click, direction), done)
+        else:
+            may_train = bool(page and page.ends_its_run)
+            self._send(partial(self._workspace.clicker.click, direction, bool(page), may_train), done)
 
     def restart_clicker(self) -> None:
         self.trainer.send(Command(self._workspace.clicker.restart, quiet=True))
@@ -264,8 +269,11 @@ class Session(QObject):
         """Return the page that is being opened, or else the open one."""
         return self._opening or self.state.page
 
-    def open_lesson(self, lesson: Lesson, number: int = 0) -> bool:
-        """Open a page. Return False if the user does not let a lesson of their own read outside its folder."""
+    def open_lesson(self, lesson: Lesson, number: int = 0, at_end: bool = False) -> bool:
+        """Open a page, at the start of its script or `at_end`.
+
+        Return False if the user does not let a lesson of their own read outside its folder.
+        """
         if lesson.key not in course() and not any(lesson is page.lesson for page in self._pages.values()):
             if not may_read(self.reporter.window, lesson, Path(lesson.key)):
                 return False
@@ -280,8 +288,14 @@ class Session(QObject):
             else:
                 self._enter(page)
 
-        self._send(partial(self._workspace.visit, page.place, page.content.experiment), answered, refused=answered)
+        self._send(partial(self._begin, page, at_end), answered, refused=answered)
         return True
+
+    def _begin(self, page: OpenPage, at_end: bool = False) -> None:
+        """Set the workspace up for a page. This runs on the trainer's thread."""
+        self._workspace.visit(page.place, page.content.experiment)
+        self._workspace.set_options(page.content.look)
+        self._performer.open(page.content.script, at_end)
 
     def visit(self, place: Hashable) -> None:
         """Go back to a run that was put aside."""
@@ -294,6 +308,7 @@ class Session(QObject):
         page = self.state.page
         if page and self.saver.may_discard(page.place):
             self._send(partial(self._workspace.restart, page.content.experiment), target=self._run_id)
+            self.open_lesson(page.lesson, page.number)
 
     def open_study(self, study: Study | str) -> None:
         self.preferences.note_read(study if isinstance(study, str) else study.name, 0)
@@ -309,7 +324,7 @@ class Session(QObject):
             self.set_speed(SPEEDS["medium"])
         if page:
             self._pages[page.place] = page
-            self.trainer.send(Command(partial(self._workspace.set_options, page.content.look)))
+            self.trainer.send(Command(_nothing))
 
     # In case of a crash
 
