@@ -1,5 +1,7 @@
 """The quiz, the way through the course, pinned curves and presenting, with keys and the mouse."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 
@@ -12,6 +14,10 @@ from nnviz.session.player import FLAT_OUT
 from nnviz.studies import study_file
 from nnviz.ui.dialogs.overview import OverviewDialog
 from nnviz.ui.kit.theme import THEMES
+
+
+def unscripted(name):
+    return replace(course()[name], pages=tuple(replace(page, script=None) for page in course()[name].pages))
 
 
 def working(app):
@@ -45,8 +51,8 @@ def test_a_quiz_hides_a_number_until_it_is_given(start):
 
 def test_progress_is_remembered(start):
     app = start()
-    app.press("PageDown")
-    app.press("PageDown")
+    app.click(app.window.sidebar.lesson.following)
+    app.click(app.window.sidebar.lesson.following)
     assert app.window.close()
     again = start()
     assert again.window.sidebar.lesson.page == 2
@@ -77,7 +83,9 @@ def test_a_pinned_curve_outlasts_its_run_and_is_named_by_what_differs(start):
     assert (mark.xy == pinned).all()
 
 
-def test_a_clicker_goes_through_the_phases_then_the_finding_then_the_pages(app):
+def test_a_clicker_goes_through_the_phases_then_the_finding_then_the_pages(start):
+    app = start(unscripted("backprop"))
+
     def click(key):
         QTest.keyClick(app.window, getattr(Qt.Key, f"Key_{key}"))
         app.settle()
@@ -156,7 +164,8 @@ def test_a_page_about_a_failure_does_not_announce_it_early(app):
     assert app.advice_line
 
 
-def test_two_quick_presses_turn_two_pages(app):
+def test_two_quick_presses_turn_two_pages(start):
+    app = start(unscripted("backprop"))
     app.press("PageDown", times=2)
     assert app.window.sidebar.lesson.page == 2
 
@@ -178,8 +187,8 @@ def test_the_quiz_can_be_answered_while_presenting(start):
 
 
 def test_a_clicker_shows_the_quizs_working_and_trains_a_pages_run(start):
-    app = start(course()["backprop"])
-    app.session.open_lesson(course()["backprop"], 2)
+    app = start(lesson := unscripted("backprop"))
+    app.session.open_lesson(lesson, 2)
     for key in ("F5", "Q", "PageDown"):
         app.press(key)
     assert (app.frame.position.phase, working(app).count("?"), len(app.window.formula.view.lines)) == (1, 1, 2)
