@@ -78,9 +78,9 @@ def in_every_language(text: str) -> frozenset[str]:
         for template, other in (pair, pair[::-1]):
             pieces = re.split(r"\{(\w+)\}", template)
             words, fields = pieces[::2], pieces[1::2]
-            if all(word in text for word in words) and (
-                match := re.fullmatch("(.+?)".join(map(re.escape, words)), text)
-            ):
+            if not all(word in text for word in words):  # which saves compiling nearly every pattern
+                continue
+            if match := re.fullmatch("(.+?)".join(map(re.escape, words)), text):
                 for name, value in zip(fields, match.groups(), strict=True):
                     other = other.replace(f"{{{name}}}", value)
                 found.add(other)

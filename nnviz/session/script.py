@@ -7,8 +7,9 @@ from typing import Any, Self
 
 from nnviz.core.errors import UserError, unknown
 from nnviz.core.picks import Part, Pick
+from nnviz.core.settings import as_shown
 from nnviz.core.text import tr
-from nnviz.engine.experiment import Experiment
+from nnviz.engine.experiment import SEED, Experiment
 from nnviz.session.moments import Moment
 
 _KEYS: dict[str, Any] = {
@@ -116,6 +117,16 @@ class Cue:
         """Return the "panel", "stage" or "chart" that was named last. An empty name is the network's own choice."""
         names = (getattr(beat, key) for beat in reversed(self.script.up_to(self.number)))
         return next((name for name in names if name is not None), "")
+
+    @property
+    def changes(self) -> str:
+        """Return in words the settings that the page's beats have changed so far, since their form is out of sight."""
+        values = {key: value for beat in self.script.beats[: self.number] for key, value in beat.set.items()}
+        words = []
+        for setting in (*self.script.experiment.kind.settings, SEED):
+            if (value := setting.accept(values.get(setting.key))) is not None:
+                words.append(tr("{setting}: {value}", setting=setting.label, value=as_shown(setting, value)))
+        return " · ".join(words)
 
     @property
     def _played(self) -> tuple[Beat, ...]:

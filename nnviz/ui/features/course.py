@@ -89,6 +89,7 @@ class Course(WindowFeature):
             return
         window.states[0].choose(cue.shown("panel"))
         window.curves.show_metric(cue.shown("chart"))
+        window.sidebar.lesson.show_beat(cue.number, len(cue.script.beats), cue.changes)
         if cue.revealed:
             window.sidebar.lesson.reveal()
         else:

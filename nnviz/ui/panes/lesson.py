@@ -11,7 +11,9 @@ from nnviz.core.text import Phrase
 from nnviz.core.words import Words
 from nnviz.course.lessons import Lesson
 from nnviz.engine.opening import is_experiment
-from nnviz.ui.kit.widgets import ToolButton, container, hbox, label, scroll_area, vbox
+from nnviz.ui.kit.widgets import ToolButton, container, hbox, label, scroll_area, set_or_hide, vbox
+
+_MOST_DOTS = 12
 
 
 def _rich(words: Words) -> str:
@@ -68,7 +70,8 @@ class LessonPane(QWidget):
         again = ToolButton(
             Phrase("Start over"), "link", self.restarted.emit, Phrase("Set this page's experiment up again")
         )
-        self.setLayout(vbox(self.area, hbox(self.previous, None, again, None, self.following, gap=0)))
+        self.beat = label(wrap=True)  # how far the page's script has got
+        self.setLayout(vbox(self.area, self.beat, hbox(self.previous, None, again, None, self.following, gap=0)))
 
     def display(self, lesson: Lesson, number: int) -> None:
         self.lesson, self.page, page = lesson, number, lesson.pages[number]
@@ -82,6 +85,7 @@ class LessonPane(QWidget):
             section.setVisible(bool(str(words)) and paragraph is not self.then)
         self.what_happened.setVisible(bool(str(page.then)))
         self.study.setVisible(bool(page.study))
+        self.beat.hide()
         self.previous.setEnabled(number > 0)
         self.area.verticalScrollBar().setValue(0)
 
@@ -95,6 +99,11 @@ class LessonPane(QWidget):
     def keeps_secret(self, fault: str) -> bool:
         """Return whether the page is about this fault, and has yet to say so."""
         return bool(self.lesson and fault in self.lesson.pages[self.page].reveals and not self.what_happened.isHidden())
+
+    def show_beat(self, number: int, count: int, changes: str) -> None:
+        """Show a dot for each beat once one has been played, and the settings that they have changed."""
+        dots = "●" * number + "○" * (count - number) if count <= _MOST_DOTS else f"{number} / {count}"
+        set_or_hide(self.beat, f"{dots}  {changes}" if number else "")
 
     def conceal(self) -> None:
         """Hide what happened again."""
