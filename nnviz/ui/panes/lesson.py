@@ -71,6 +71,7 @@ class LessonPane(QWidget):
             Phrase("Start over"), "link", self.restarted.emit, Phrase("Set this page's experiment up again")
         )
         self.beat = label(wrap=True)  # how far the page's script has got
+        self.beat.hide()
         self.setLayout(vbox(self.area, self.beat, hbox(self.previous, None, again, None, self.following, gap=0)))
 
     def display(self, lesson: Lesson, number: int) -> None:
@@ -85,7 +86,7 @@ class LessonPane(QWidget):
             section.setVisible(bool(str(words)) and paragraph is not self.then)
         self.what_happened.setVisible(bool(str(page.then)))
         self.study.setVisible(bool(page.study))
-        self.beat.hide()
+        self.show_beat(0, 0, "")
         self.previous.setEnabled(number > 0)
         self.area.verticalScrollBar().setValue(0)
 
