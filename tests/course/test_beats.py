@@ -106,7 +106,8 @@ def screens(lecture):
     found = {}
     for number in range(2):
         lecture.open(number)
-        found |= {(number, lecture.cue.number): lecture.screen() for _ in lecture.beats()}
+        for _ in lecture.beats():
+            found[number, lecture.cue.number] = lecture.screen()
     return found
 
 
