@@ -65,6 +65,7 @@ CASES = [
         loss="cross-entropy",
         optimiser="sgd",
         learning_rate=0.05,
+        weight_decay=0,
     ),
     *both(
         "rbf",
