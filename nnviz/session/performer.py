@@ -180,7 +180,7 @@ class Performer:
         workspace, player = self._workspace, self._player
         if beat.set:
             workspace.edit(Retune(beat.set))
-        if beat.reset:
+        if beat.reset and workspace.run.timeline.reached:  # a new run would lose the curves of the one before it
             workspace.reset(keep_curves=True)
         workspace.set_options(beat.look)
         for time in range(beat.times):
