@@ -52,7 +52,7 @@ class Driver:
 
     @property
     def canvas(self):
-        return self.window.network.canvas
+        return self.window.canvas
 
     @property
     def complaint(self):

@@ -4,7 +4,7 @@ A figure crosses to the window's thread, so its arrays are copies and its callab
 Its text is already translated. A `part` names what a click picks, for the presenter to explain.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, NamedTuple, Self
 
@@ -12,11 +12,13 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.edits import Edit
-from nnviz.core.markup import Symbol, Tint
+from nnviz.core.markup import Node, Symbol, Tint
 from nnviz.core.picks import NO_PART, Part, Pick
 
 # A theme colour by its job, or a class's colour by its number.
 Ink = Literal["text", "muted", "accent", "error", "positive", "negative"] | int
+# Words, mathematics, or a list of both that is set in one line.
+RichText = str | Symbol | Node | list[str | Symbol | Node]
 
 
 class Scale(NamedTuple):
@@ -62,6 +64,11 @@ class Figure:
     choosers: tuple[Chooser, ...] = ()
     buttons: tuple[Button, ...] = ()
     moving: bool = False  # redrawn several times a second while paused, with `View.tick` counting up
+
+    @property
+    def moves(self) -> bool:
+        """Return whether something in it moves when its phase is reached, whatever the frame before was."""
+        return False
 
 
 # The network canvas
@@ -136,6 +143,10 @@ class Network(Figure):
     groups: tuple[Group, ...]
     links: tuple[Links, ...]
 
+    @property
+    def moves(self) -> bool:
+        return any(links.flow for links in self.links)
+
 
 # Plots
 
@@ -169,7 +180,10 @@ class Points:
     class_names: Sequence[str] = ()
     colours: Array | None = None  # n × 3, from 0 to 1
     # "faint" is a backdrop to other marks. "ring" and "outlined" single out points that another mark has drawn.
-    style: Literal["solid", "hollow", "ring", "small", "star", "faint", "outlined"] = "solid"
+    style: Literal["solid", "hollow", "ring", "small", "star", "faint", "outlined", "ghost"] = "solid"
+    sizes: Array | float | None = None  # diameters in pixels, in place of the style's; a solid point's is 10
+    key: Hashable = None  # they glide from where the last frame's points with this key were
+    origin: Array | None = None  # or from here. Give this only in the phase that moves them
     labels: Sequence[str] = ()  # written beside the points
     describe: Callable[[int], str] | None = None  # for the tooltip
     part: Part = NO_PART
@@ -192,8 +206,54 @@ class Path:
     name: str = ""
     ink: Ink = "accent"
     join: Literal["curve", "pairs", "arrows"] = "curve"
-    style: Literal["solid", "dashed", "thin", "faint"] = "solid"
+    style: Literal["solid", "dashed", "thin", "faint", "bold", "ghost"] = "solid"
     pattern: int = 0  # of dashes, by its number, so that curves differ by more than colour; 0 is unbroken
+    key: Hashable = None  # it glides as `Points` do
+    origin: Array | None = None
+
+
+@dataclass(frozen=True)
+class Vector:
+    """One large arrow between two points, with its name beside it."""
+
+    xy: Array  # its tail and its tip
+    text: RichText = ""
+    _: KW_ONLY
+    ink: Ink = "error"
+    width: float = 2.5
+    heads: int = 1  # 2 measures a length
+    pill: bool = False  # its name is on a rounded plate
+    dashed: bool = False
+    flipped: bool = False  # its name is to the right of its way, and not the left
+    tip: str = ""
+    pick: Pick | None = None
+    key: Hashable = None  # it glides as `Points` do
+    origin: Array | None = None  # its tail twice makes it grow
+
+
+@dataclass(frozen=True)
+class Annotation:
+    """Text or mathematics at a point. It is moved as far as needed to stay within the plot."""
+
+    xy: Array
+    text: RichText
+    _: KW_ONLY
+    ink: Ink = "text"
+    size: int = 12
+    pill: bool = False
+    offset: tuple[float, float] = (0, 0)  # of its centre, in pixels to the right and down
+
+
+@dataclass(frozen=True)
+class Shade:
+    """A region, given by its corners and filled faintly."""
+
+    xy: Array
+    _: KW_ONLY
+    name: str = ""
+    ink: Ink = "accent"
+    key: Hashable = None  # it glides as `Points` do
+    origin: Array | None = None
 
 
 @dataclass(frozen=True)
@@ -224,7 +284,7 @@ class Bars:
     part: Part = NO_PART
 
 
-Mark = Field | Points | Path | Band | Bars
+Mark = Field | Points | Path | Vector | Annotation | Shade | Band | Bars
 
 
 @dataclass(frozen=True)
@@ -234,6 +294,13 @@ class Plot(Figure):
     marks: tuple[Mark, ...]
     equal: bool = False  # a unit is as long on both axes
     on_press: Callable[[float, float], Edit] | None = None
+    _: KW_ONLY
+    aspect: float = 0  # its width over its height, where the axes are not equal; 0 fills the room
+    widens: bool = False  # equal axes lengthen to fill the room, so draw lines and shades past the spans; no `Field`
+
+    @property
+    def moves(self) -> bool:
+        return any(getattr(mark, "origin", None) is not None for mark in self.marks)
 
 
 # Cells
@@ -302,6 +369,10 @@ class Stack(Figure):
     figures: tuple[tuple[str, Figure], ...]
     columns: int = 0
     parameters: tuple[Quantity, ...] = ()  # in a network's place: how its formulas write these parameters
+
+    @property
+    def moves(self) -> bool:
+        return any(figure.moves for _, figure in self.figures)
 
 
 def drawn_parameters(figure: Figure) -> dict[str, Quantity]:

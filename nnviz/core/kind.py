@@ -62,6 +62,7 @@ class Kind:
     # Which values are good, for the keys of `Model.score` whose chart does not say.
     directions: Mapping[str, Better] = field(default_factory=_USUAL_DIRECTIONS.copy)
     rate_setting: str = "learning_rate"  # the setting that is blamed when a run diverges, if the kind has it
+    stage: str = ""  # the panel that takes the centre of the window, in place of the wiring diagram
     companion: str = ""  # for a network that does not learn: the panel that takes the curves' place
     step_name: Phrase = field(default=Phrase("Sample"))
     epoch_name: Phrase = field(default=Phrase("Epoch"))

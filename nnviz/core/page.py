@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from nnviz.core.errors import UserError
 from nnviz.core.figures import Figure, Lattice, Mark, Matrix, Network, Path, Plot, Points, Sheet, Stack, Tiles
+from nnviz.core.scene import Inset, Scene
 from nnviz.core.text import Instruction, Phrase, tr
 
 PICTURES = (".png", ".svg", ".pdf")
@@ -46,9 +47,12 @@ class Page:
     def of(cls, figure: Figure, title: str = "", decimals: int = 4) -> Self:
         """Return a page of the size that suits the figure, with the figure's note as its caption."""
         size = cls.size
+        if isinstance(figure, Scene):
+            height = min(max(round(16 * figure.size[1] / figure.size[0] + 1.5), SIDES[0]), 16)
+            return cls(figure, title, (16, height), decimals=decimals)
         if isinstance(figure, Network | Stack):
             size = 16, 10
-        elif isinstance(figure, Matrix) or (isinstance(figure, Plot) and figure.equal):
+        elif isinstance(figure, Matrix) or (isinstance(figure, Plot) and (figure.equal or figure.aspect)):
             size = 12, 10
         note = "" if isinstance(figure.note, Instruction) else figure.note
         return cls(figure, title, size, decimals=decimals, caption=note)
@@ -109,6 +113,11 @@ def for_print(figure: Figure, phase: bool = False) -> Figure:
         return replace(figure, figures=tuple((title, for_print(part, phase)) for title, part in figure.figures))
     if isinstance(figure, Network):
         figure = replace(figure, groups=tuple(replace(g, fewer=None, more=None, faulty=()) for g in figure.groups))
+    if isinstance(figure, Scene):
+        items = (
+            replace(it, figure=for_print(it.figure, phase)) if isinstance(it, Inset) else it for it in figure.items
+        )
+        figure = replace(figure, items=tuple(items), faulty=())
     if isinstance(figure, Plot):
         figure = _dashed(figure)
     return figure if phase else _unfocused(figure)
@@ -120,6 +129,8 @@ def _unfocused(figure: Figure) -> Figure:
         return replace(figure, groups=groups, links=tuple(replace(each, focus=None, flow="") for each in figure.links))
     if isinstance(figure, Plot):
         return replace(figure, marks=tuple(mark for mark in figure.marks if not _is_focus_ring(mark)))
+    if isinstance(figure, Scene):
+        return figure.at_rest()
     if isinstance(figure, Tiles):
         return replace(figure, focus=None, boxes=())
     return replace(figure, focus=None) if isinstance(figure, Matrix | Lattice) else figure

@@ -23,6 +23,7 @@ from nnviz.core.picks import MEMBER, Part, Pick
 
 M = TypeVar("M", bound=Model)
 T = TypeVar("T")
+NETWORK = "network"  # names the wiring diagram where a panel could be named
 Subjects = Iterable[tuple[Pick, ...]]
 _shortened: ContextVar[list[int] | None] = ContextVar("shortened", default=None)
 
@@ -36,6 +37,7 @@ class View:
     picks: tuple[Pick, ...] = ()  # the latest first
     inspecting: bool = False  # explain the latest pick, even if another phase of the step computes it
     panels: tuple[str, ...] = ()
+    stage: str = NETWORK  # the panel in the centre of the window; "" is the kind's own
     options: Mapping[str, Any] = field(default_factory=dict)
     tick: int = 0
     quiz: bool = False
@@ -118,7 +120,7 @@ class Presenter(ABC, Generic[M]):
         return self.describe(self.phase).subjects
 
     def network(self) -> Figure:
-        """Return the figure at the centre of the window."""
+        """Return the wiring diagram."""
         return Stack(tuple((name, self.matrix(name)) for name in self.model.parameters))
 
     def panels(self) -> dict[str, Panel]:

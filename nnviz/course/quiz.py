@@ -1,7 +1,7 @@
 """Quiz mode: holds back the next number of a frame until the learner has given it.
 
-While a question is open, the canvas is that of the phase before, in which the answer has not been computed, and the
-sentence, the later lines, the panels and the metrics are left out.
+While a question is open, the canvas and a scene on the stage are those of the phase before, in which the answer has
+not been computed. The sentence, the later lines, the other panels and the metrics are left out.
 """
 
 from collections.abc import Hashable
@@ -13,6 +13,8 @@ from nnviz.core.expression import MOST_TERMS, Best, Binary, Digits, Var, numeral
 from nnviz.core.figures import Figure, Network, Quantity
 from nnviz.core.formula import Formula, Line
 from nnviz.core.markup import Node, operator, row, word
+from nnviz.core.presenter import NETWORK
+from nnviz.core.scene import Item, Scene
 from nnviz.core.text import Phrase, tr
 from nnviz.course.marking import Mark, mark, old_value
 from nnviz.session.frame import Frame
@@ -40,7 +42,7 @@ def _givens(formula: Formula, decimals: int) -> tuple[Node, ...] | None:
     return tuple(dict.fromkeys(lines))
 
 
-def _pointing(earlier: Figure, now: Figure) -> Figure:
+def _pointing(earlier: Figure, now: Figure | None) -> Figure:
     """Return the earlier canvas, with the unit and links of the question lit."""
     if not (isinstance(earlier, Network) and isinstance(now, Network)):
         return earlier
@@ -76,9 +78,31 @@ def _without(figure: Figure, results: list[Var]) -> Figure:
     return replace(figure, groups=tuple(groups))
 
 
-def _canvas(earlier: Figure, now: Figure, open_formulas: tuple[Formula, ...]) -> Figure:
-    canvas = _without(earlier, [formula.result for formula in open_formulas if formula.relation == "="])
+def _scene(earlier: Scene, lit: set[Hashable], results: list[Var]) -> Scene:
+    """Return the earlier scene at rest, without the answers, and with the items of these keys lit."""
+
+    def tells(item: Item, result: Var) -> bool:
+        if item.quantity is None:
+            return False
+        matches = np.flatnonzero(item.values == result.value).tolist()
+        if result.value % 1:
+            return bool(matches)
+        return any(str(item.quantity.symbol(*item.place(number))) == str(result.symbol) for number in matches)
+
+    def hidden(item: Item) -> Item:
+        quantity = None if any(tells(item, result) for result in results) else item.quantity
+        return replace(item, quantity=quantity, focus=item.key in lit)
+
+    return replace(earlier, items=tuple(map(hidden, earlier.at_rest().items)))
+
+
+def _canvas(earlier: Figure, now: Figure | None, open_formulas: tuple[Formula, ...]) -> Figure:
+    results = [formula.result for formula in open_formulas if formula.relation == "="]
     chooses = any(isinstance(part, Best) for formula in open_formulas for part in within(formula.expression))
+    if isinstance(earlier, Scene):
+        lit = {item.key for item in now.items if item.focus} if isinstance(now, Scene) and not chooses else set()
+        return _scene(earlier, lit - {None}, results)
+    canvas = _without(earlier, results)
     if chooses and isinstance(canvas, Network):  # lighting a winner, or the leader so far, would name it
         return replace(canvas, groups=tuple(replace(group, focus=None, marked=()) for group in canvas.groups))
     return _pointing(canvas, now)
@@ -128,13 +152,17 @@ class Quiz:
             titles = position.titles
             if _decides(walkthrough.formulas[place:]):  # which phases follow, and this one's title, may tell
                 titles = (*titles[: position.phase], "?", *["…"] * (len(titles) - position.phase - 1))
+            unsettled, panels = walkthrough.formulas[place:], {}
+            if isinstance(walkthrough.earlier_stage, Scene):
+                panels[frame.staged] = _canvas(walkthrough.earlier_stage, frame.figure(frame.staged), unsettled)
             return replace(
                 frame,
                 position=replace(position, titles=titles, stage=""),
                 scores=replace(frame.scores, metrics={}),
                 walkthrough=replace(walkthrough, formulas=(), lines=lines, sentence=tr(_INVITATION)),
-                network=_canvas(walkthrough.earlier, frame.network, walkthrough.formulas[place:]),
-                panels={},
+                network=_canvas(walkthrough.earlier, frame.network, unsettled),
+                panels=panels,
+                staged=frame.staged if panels else NETWORK,
             )
         return frame
 

@@ -13,7 +13,8 @@ from nnviz.core.figures import Figure, Group, Network, Prose
 from nnviz.core.formula import Formula, Line
 from nnviz.core.frozen import FROZEN, frozen_masks
 from nnviz.core.model import State
-from nnviz.core.presenter import Presenter, View
+from nnviz.core.presenter import NETWORK, Presenter, View
+from nnviz.core.scene import Scene
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
 from nnviz.data.preparation import Prepared
@@ -84,6 +85,7 @@ class Walkthrough:
     lines: tuple[Line, ...]
     sentence: str
     earlier: Figure | None  # for a quiz: the network one phase before
+    earlier_stage: Figure | None  # and the panel that was then on the stage
     listing: Listing | None  # while the Algorithm tab is open
 
 
@@ -112,6 +114,11 @@ class Frame:
     parameters: State  # between steps: what an edit would change
     playing: bool = False
     racing: bool = False  # too fast to animate
+    staged: str = NETWORK  # what is in the centre of the window
+
+    def figure(self, key: str) -> Figure | None:
+        """Return the wiring diagram or a panel, if the frame holds it."""
+        return self.network if key == NETWORK else self.panels.get(key)
 
     @property
     def hurried(self) -> bool:
@@ -119,9 +126,16 @@ class Frame:
         return self.walkthrough is None
 
 
-def panel_key(wanted: str, offered: Mapping[str, object]) -> str:
-    """Return the wanted panel's key, or the first panel's if this network lacks that one."""
-    return wanted if wanted in offered else next(iter(offered))
+def panel_key(wanted: str, offered: Mapping[str, object], staged: str = NETWORK) -> str:
+    """Return what a card beside the stage shows: the wanted panel, or else the wiring diagram or the first panel."""
+    if wanted in offered and wanted != staged:
+        return wanted
+    return next(iter(offered)) if staged == NETWORK else NETWORK
+
+
+def _stage_key(wanted: str, own: str, offered: Mapping[str, object]) -> str:
+    """Return the wanted stage, or else the kind's own, or else the wiring diagram."""
+    return next(key for key in (wanted, own, NETWORK) if key == NETWORK or key in offered)
 
 
 def try_or_report(make: Callable[[], T], on_fault: OnFault) -> T | None:
@@ -147,28 +161,33 @@ def _with_frozen_notes(figure: Figure, parameters: State, frozen: Sequence[str])
     return replace(figure, groups=tuple(map(marked, figure.groups)))
 
 
-def _earlier(cursor: Cursor, view: View, presents_rows: bool) -> Figure | None:
-    """Return the network as it was one phase before, or None where this phase only presents what is given."""
+def _earlier(cursor: Cursor, view: View, presents_rows: bool, staged: str) -> tuple[Figure | None, Figure | None]:
+    """Return the network and the staged panel one phase before, unless this phase only presents what is given."""
     if cursor.index:
-        return cursor.presenter(view, cursor.index - 1).network()
-    if presents_rows or not cursor.step:
-        return None
-    return Cursor(cursor.run).presenter(view, None).network()
+        presenter = cursor.presenter(view, cursor.index - 1)
+    elif presents_rows or not cursor.step:
+        return None, None
+    else:
+        presenter = Cursor(cursor.run).presenter(view, None)
+    panel = presenter.panels().get(staged)
+    return presenter.network(), panel.draw() if panel else None
 
 
-def _walkthrough(cursor: Cursor, presenter: Presenter[Any], presents_rows: bool) -> Walkthrough:
+def _walkthrough(cursor: Cursor, presenter: Presenter[Any], presents_rows: bool, staged: str) -> Walkthrough:
     """Explain the current phase. This may replay the step, after which `presenter` is no longer valid."""
     view = presenter.view
     phase = cursor.index if view.quiz else cursor.answering(presenter)
     if phase != cursor.index:
         presenter = cursor.presenter(view, phase)
     explanation = presenter.explain()
+    earlier, earlier_stage = _earlier(cursor, view, presents_rows, staged) if view.quiz else (None, None)
     return Walkthrough(
         phase=phase,
         formulas=explanation.formulas,
         lines=tuple(formula.line(view.decimals) for formula in explanation.formulas),
         sentence=explanation.sentence,
-        earlier=_earlier(cursor, view, presents_rows) if view.quiz else None,
+        earlier=earlier,
+        earlier_stage=earlier_stage,
         listing=listing_of(cursor) if view.code else None,
     )
 
@@ -211,15 +230,20 @@ def frame_of(
             per_epoch=run.model.steps_per_epoch,
         )
         offered, panels, began = presenter.panels(), {}, perf_counter()
+        staged = _stage_key(view.stage, run.kind.stage, offered)
         if detail >= Detail.PANELS:
             wanted = [*view.panels, run.kind.companion] if run.kind.companion else view.panels
-            for key in {panel_key(key, offered) for key in wanted}:
+            for key in {staged, *(panel_key(key, offered, staged) for key in wanted)} - {NETWORK}:
                 figure = try_or_report(offered[key].draw, on_fault)
                 panels[key] = figure or Prose((), note=tr("This panel could not be drawn."))
+        if view.quiz and staged in panels and not isinstance(panels[staged], Scene):
+            staged = NETWORK  # the quiz cannot tell what such a panel gives away
         panel_seconds = perf_counter() - began
         frozen = presenter.model.settings.get(FROZEN.key, ())
         network = _with_frozen_notes(presenter.network(), presenter.model.parameters, frozen)
-        walkthrough = _walkthrough(cursor, presenter, position.batch_size > 0) if detail == Detail.FULL else None
+        walkthrough = None
+        if detail == Detail.FULL:
+            walkthrough = _walkthrough(cursor, presenter, position.batch_size > 0, staged)
     scores = _scores(run, run.measured if measured is None else measured)
     edited = any(event.by_hand for event in run.timeline.events)
     state = run.timeline.checkpoints.before(run.step).state
@@ -235,4 +259,5 @@ def frame_of(
         panels=panels,
         panel_seconds=panel_seconds,
         parameters={name: state[name] for name in run.model.parameters},
+        staged=staged,
     )

@@ -12,6 +12,7 @@ from nnviz.core.markup import latex
 from nnviz.core.notation import NOTATIONS
 from nnviz.core.picks import Part, Pick
 from nnviz.core.presenter import Concern, View, shortened_lists
+from nnviz.core.scene import Grid, Item, Scene
 from nnviz.core.settings import checked, defaults
 from nnviz.core.text import set_language
 from nnviz.course.lessons import course
@@ -256,6 +257,8 @@ def parts_drawn(presenter, figures):
             assert each.parameter in presenter.model.parameters
         if is_dataclass(each) and getattr(each, "part", ""):
             parts.add(each.part)
+        if is_dataclass(each) and getattr(each, "pick", None) and not callable(each.pick):
+            parts.add(each.pick.part)
     return parts
 
 
@@ -284,6 +287,8 @@ def test_the_parts_that_can_be_picked_are_those_that_the_presenter_knows(name, m
                 figures = [presenter.network()]
                 if index in (0, len(outline) - 1):
                     figures += [panel.draw() for panel in presenter.panels().values()]
+                elif stage := presenter.panels().get(kinds()[name].stage):
+                    figures.append(stage.draw())
             parts = parts_drawn(presenter, figures) | {pick.part for picks in presenter.subjects() for pick in picks}
             offered |= parts
             for phase in outline:
@@ -307,10 +312,35 @@ def test_figures_are_finite_and_share_no_memory_with_the_model(case):
             figures = [presenter.network()]
             if index in (0, len(cursor.outline()) - 1):
                 figures += [panel.draw() for panel in presenter.panels().values()]
+            elif stage := presenter.panels().get(case.experiment.kind.stage):
+                figures.append(stage.draw())
         assert all(isinstance(figure, Figure) for figure in figures)
         for array in arrays_in(figures):
             assert array.dtype.kind != "f" or np.isfinite(array).all()
             assert not any(np.may_share_memory(array, live) for live in presenter.model.parameters.values())
+
+
+@every_case
+def test_a_scene_on_the_stage_lies_within_its_size_and_its_items_fit_their_values(case):
+    for cursor, index in each_phase(case):
+        cursor.go_to_phase(index)
+        frame = frame_of(cursor, View(stage=""))
+        scene = frame.figure(frame.staged)
+        items = scene.items if isinstance(scene, Scene) else ()
+        keys = [item.key for item in items if item.key is not None]
+        assert len(set(keys)) == len(keys)
+        for item in items:
+            assert isinstance(item, Item)
+            if rect := getattr(item, "rect", None):
+                assert min(rect) >= 0 and rect.right()[0] <= scene.size[0] and rect.bottom()[1] <= scene.size[1], item
+            if item.quantity:
+                assert item.values.size <= (np.prod(item.grid) if isinstance(item, Grid) else 1), item
+                assert str(item.quantity.symbol(*item.place(item.values.size - 1)))
+
+
+@every_kind
+def test_a_kinds_stage_is_one_of_its_panels(name):
+    assert frame_of(Cursor(Run(Experiment(name))), View(stage="")).staged == (kinds()[name].stage or "network")
 
 
 @every_case

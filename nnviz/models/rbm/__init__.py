@@ -23,5 +23,6 @@ KIND = Kind(
     ),
     needs=Needs(scale="unit", bounded=True),
     suggest=suggest,
+    stage="step",
     step_name=Phrase("Batch"),
 )

@@ -46,6 +46,8 @@ def _layer(phase: HalfStep) -> Part:
 
 
 class ContrastivePresenter(Presenter[M]):
+    hidden_parts: tuple[Part, ...] = (HIDDEN, HIDDEN_BIAS)  # a click on one of these chooses a hidden unit
+
     @property
     @abstractmethod
     def machine(self) -> Machine:
@@ -89,17 +91,17 @@ class ContrastivePresenter(Presenter[M]):
         inked = self.presented.state[:, :-1].any(1)
         return self.picked(MEMBER, len(self.batch()), default=(int(inked.argmax()),))[0]
 
-    def _own(self, values: Array) -> Array:
+    def own(self, values: Array) -> Array:
         """Return the chosen sample's row, without the dummy unit."""
         return values[self.member, :-1].copy()
 
     def _source(self) -> Array:
         """Return the chosen sample's states that drive the current half-step."""
         if isinstance(self.phase, Gibbs):
-            return self._own(self.phase.v)
+            return self.own(self.phase.v)
         previous = self.phases[-2]
         assert isinstance(previous, Data | HalfStep)
-        return self._own(previous.state)
+        return self.own(previous.state)
 
     @property
     def _resumes_chain(self) -> bool:
@@ -118,7 +120,7 @@ class ContrastivePresenter(Presenter[M]):
 
     def unit(self, layer: Part) -> tuple[int, int | None]:
         """Return the layer's unit in question, and the far end of a picked weight."""
-        parts = (VISIBLE, DATA, VISIBLE_BIAS) if layer == VISIBLE else (HIDDEN, HIDDEN_BIAS)
+        parts = (VISIBLE, DATA, VISIBLE_BIAS) if layer == VISIBLE else self.hidden_parts
         pick = self.latest(*parts, WEIGHTS)
         if pick and pick.part == WEIGHTS:
             i, j = self.picked(WEIGHTS, *self.machine.weights.shape)
@@ -126,7 +128,7 @@ class ContrastivePresenter(Presenter[M]):
         if pick:
             return self.picked(pick.part, self._size(layer))[0], None
         # An image's corner is always blank, and says little.
-        return int(self._own(self.presented.state).argmax()) if layer == VISIBLE else 0, None
+        return int(self.own(self.presented.state).argmax()) if layer == VISIBLE else 0, None
 
     def focus(self) -> tuple[int | None, int | None]:
         """Return the visible and the hidden unit that the formula is about. Both together mean their weight."""
@@ -314,7 +316,7 @@ class ContrastivePresenter(Presenter[M]):
         """Return a layer's latest states, if they were drawn, and its probabilities."""
 
         def shown(letter: str, time: int, values: Array, part: Part = layer) -> Quantity:
-            return Quantity(partial(self.at_round, letter, time), self._own(values), part=part)
+            return Quantity(partial(self.at_round, letter, time), self.own(values), part=part)
 
         if layer == HIDDEN and self._resumes_chain:
             return [Quantity(partial(indexed, "c"), self._source(), part=HIDDEN)]
@@ -330,11 +332,12 @@ class ContrastivePresenter(Presenter[M]):
                     return [probability]
         return [shown("v", 0, self.presented.state, DATA)] if layer == VISIBLE else []
 
-    def _weights(self) -> Quantity:
+    def weights(self) -> Quantity:
+        """Return the weights as a quantity that can be picked and edited."""
         return Quantity(self.weight, self.machine.weights.copy(), part=WEIGHTS, parameter=self.key(WEIGHTS))
 
     def links(self) -> Links:
-        weights, (i, j) = self._weights(), self.focus()
+        weights, (i, j) = self.weights(), self.focus()
         focus = None if i is None or j is None else (i, j)
         links = Links(VISIBLE, HIDDEN, weights, symmetric=True, focus=focus, frozen=self.machine.frozen.get(WEIGHTS))
         if update := self.passed(Update):
@@ -347,5 +350,5 @@ class ContrastivePresenter(Presenter[M]):
 
     def weight_matrix(self, names: Sequence[str]) -> Matrix:
         """Return the weights as a table, given the visible units' names."""
-        cells = self._weights()
+        cells = self.weights()
         return Matrix(cells, Scale.signed(cells.values), tr("visible unit"), tr("hidden unit"), row_names=names)

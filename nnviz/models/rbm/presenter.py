@@ -8,20 +8,28 @@ from nnviz.core.expression import Var, holds
 from nnviz.core.figures import Figure, Group, Network
 from nnviz.core.formula import Formula
 from nnviz.core.markup import indexed
-from nnviz.core.presenter import Explanation, Panel
+from nnviz.core.model import Phase
+from nnviz.core.presenter import Explanation, Panel, PhaseInfo
 from nnviz.core.text import tr
 from nnviz.models.rbm import panels
 from nnviz.models.rbm.contrastive import HIDDEN, LONGEST_COLUMN, VISIBLE, ContrastivePresenter
-from nnviz.models.rbm.rule import RBM, Data, Machine
+from nnviz.models.rbm.picture import HIDDEN_AGAIN, StepPicture
+from nnviz.models.rbm.rule import RBM, Data, HiddenAgain, Machine
 from nnviz.models.rbm.settings import MOST_HIDDEN
 from nnviz.parts.panels.groups import resizers
 from nnviz.parts.panels.samples import explain_sample
 
 
 class RBMPresenter(ContrastivePresenter[RBM]):
+    hidden_parts = (*ContrastivePresenter.hidden_parts, HIDDEN_AGAIN)
+
     @property
     def machine(self) -> Machine:
         return self.model.machine
+
+    def describe(self, phase: Phase) -> PhaseInfo:
+        info = super().describe(phase)
+        return replace(info, computes=[*info.computes, HIDDEN_AGAIN]) if isinstance(phase, HiddenAgain) else info
 
     def stage(self) -> str:
         count, notes = len(self.batch()), []
@@ -53,6 +61,7 @@ class RBMPresenter(ContrastivePresenter[RBM]):
 
     def panels(self) -> dict[str, Panel]:
         offered = {"reconstructions": Panel(tr("Reconstructions"), partial(panels.reconstructions, self))}
+        offered["step"] = Panel(tr("Up, down, up"), lambda: StepPicture(self).scene())
         if self.data.image:
             offered["filters"] = Panel(tr("Filters"), lambda: panels.filters(self, self.focus()[1]))
             offered["repair"] = Panel(tr("Repair"), partial(panels.repair, self))

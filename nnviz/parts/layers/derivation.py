@@ -26,7 +26,7 @@ UNKNOWN = "?"  # in a table, what the step has yet to find
 
 def deriving(presenter: Presenter[Any]) -> bool:
     """Return whether the derivation is chosen. The choice is made on its panel, and holds while that is open."""
-    return presenter.view.options.get("formulas") == CHAIN and CHAIN in presenter.view.panels
+    return presenter.view.options.get("formulas") == CHAIN and CHAIN in (presenter.view.stage, *presenter.view.panels)
 
 
 def with_chooser(presenter: Presenter[Any], sheet: Sheet) -> Sheet:

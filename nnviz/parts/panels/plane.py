@@ -19,6 +19,7 @@ from nnviz.parts.panels.samples import class_names, padded_span, row_places
 
 _PRINCIPAL = -1
 _MOST_POINTS = 600
+_ASPECT = 1.2  # of a plane whose axes cannot be equal
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,9 @@ class Plane:
         else:
             self.names = names[across], names[up] if len(names) > 1 else tr("(one input only)")
         self.projected = len(names) > 2
+        width, height = np.ptp(self.spans, axis=1)
+        most = 3 if across == _PRINCIPAL else 2
+        self.equal = bool(1 / most < width / height < most)  # right angles can stay so only between similar ranges
 
     def _spans(self) -> list[tuple[float, float]]:
         xy = self.project(np.concatenate([self.data.train.inputs, self.data.test.inputs]))
@@ -134,9 +138,11 @@ class Plane:
         return self.presenter.cached((*self.key, "points", split), make)
 
     def plot(self, *marks: Mark, note: str = "", **options: Any) -> Plot:
-        """Return a plot of these marks, with the plane's axes and choosers."""
+        """Return a plot of these marks, with the plane's axes, proportions and choosers."""
         x, y = (Axis(name, span) for name, span in zip(self.names, self.spans, strict=True))
         choosers = self.choosers + options.pop("choosers", ())
+        if len(self.data.features) > 1:
+            options = {"equal": self.equal, "aspect": _ASPECT} | options
         return Plot(x, y, marks, note=note, choosers=choosers, **options)
 
 

@@ -20,7 +20,7 @@ _MOST_LINES = 16
 def _feet(plane: Plane, layer: Array) -> tuple[Array, Array, Array]:
     """Return the units that have a line, its point nearest the plot's middle, and a step to its firing side."""
     frame, middle, size = plane.frame, np.mean(plane.spans, axis=1), np.ptp(plane.spans, axis=1)
-    if _has_equal_axes(plane):
+    if plane.equal:
         size = np.full(2, size.max())
     slopes = (frame.axes @ layer[:-1]).T / frame.unit * size
     steepness = np.hypot(*slopes.T)
@@ -30,16 +30,10 @@ def _feet(plane: Plane, layer: Array) -> tuple[Array, Array, Array]:
     return units, middle - (nets[units] / steepness[units])[:, None] * across * size, across * size
 
 
-def _has_equal_axes(plane: Plane) -> bool:
-    """Return whether right angles can stay right angles, which needs inputs of similar ranges."""
-    width, height = np.ptp(plane.spans, axis=1)
-    return bool(0.5 < width / height < 2)
-
-
 def lines(plane: Plane, layer: Array, **style: Any) -> Path:
     """Draw the line of each unit of a layer, given as weights[from][to] over a row of biases."""
     _, feet, across = _feet(plane, layer)
-    size = np.ones(2) if _has_equal_axes(plane) else np.ptp(plane.spans, axis=1)
+    size = np.ones(2) if plane.equal else np.ptp(plane.spans, axis=1)
     along = (across / size)[:, ::-1] * (1, -1) * size
     return Path(np.stack([feet - along, feet + along], axis=1).reshape(-1, 2), join="pairs", **style)
 
@@ -63,4 +57,4 @@ def surface_with(presenter: Presenter[Any], plane: Plane, *marks: Mark) -> Figur
     """Draw the decision surface with these marks on it."""
     plot = surface(presenter, 24 if len(presenter.data.features) > 30 else 64, *marks)
     assert isinstance(plot, Plot)
-    return replace(plot, equal=_has_equal_axes(plane))
+    return replace(plot, equal=plane.equal)

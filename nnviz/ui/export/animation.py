@@ -10,7 +10,7 @@ from PySide6.QtCore import QSize
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
-from nnviz.core.figures import Network, Plot
+from nnviz.core.figures import Plot
 from nnviz.core.files import replacing
 from nnviz.core.page import Page
 from nnviz.core.presenter import View
@@ -23,6 +23,7 @@ from nnviz.ui.export.figures import page_image
 from nnviz.ui.export.pictures import image_of
 from nnviz.ui.kit.jobs import Progress
 from nnviz.ui.panes.window import MainWindow
+from nnviz.ui.views.base import FigureView
 
 LARGEST = QSize(1366, 768)
 _TRAINING_FRAMES, _MOVES = 48, 6
@@ -55,13 +56,16 @@ def stills(window: MainWindow, frames: list[Frame], what: str) -> Iterator[Still
     for frame in frames:
         window.display(frame)
         QApplication.sendPostedEvents()
-        canvas = window.network.canvas
-        if canvas and what == "step" and any(links.flow for links in canvas.figure.links):
-            for move in range(_MOVES):
-                canvas.progress = move / _MOVES
-                yield image_of(window), 110
-        if canvas:
-            canvas.rest()
+        views = [view for view in window.findChildren(FigureView) if view.isVisible() and view.figure is not None]
+        for view in views:
+            view.rest()
+        moving = [view for view in views if what == "step" and view.begin_motion()]
+        for move in range(_MOVES if moving else 0):
+            for view in moving:
+                view.show_progress(move / _MOVES)
+            yield image_of(window), 110
+        for view in moving:
+            view.rest()
         yield image_of(window), _pause(what, last=frame is frames[-1])
 
 
@@ -82,7 +86,7 @@ def page_stills(page_of: Callable[[Frame], Page], like: Page, frames: list[Frame
         if isinstance(figure, Plot) and isinstance(last, Plot) and not frame.view.panels:
             figure = replace(figure, x=last.x, y=last.y)  # curves grow along steady axes
         page = replace(like, figure=figure, caption=caption_of(frame, what), phase=what == "step")
-        if page.phase and isinstance(figure, Network) and any(links.flow for links in figure.links):
+        if page.phase and figure.moves:
             for move in range(_MOVES):
                 yield page_image(page, move / _MOVES), 110
         yield page_image(page), _pause(what, last=frame is frames[-1])

@@ -21,7 +21,7 @@ from nnviz.ui.kit.theme import PAPER, font, painting_in
 from nnviz.ui.panes.algorithm import AlgorithmPane
 from nnviz.ui.panes.formula import FormulaView
 from nnviz.ui.views.any import StackView
-from nnviz.ui.views.canvas.view import NetworkView
+from nnviz.ui.views.base import FigureView
 
 Child = TypeVar("Child", bound=QWidget)
 _MARGIN = 6
@@ -96,10 +96,10 @@ def _laid_out(page: Page) -> Iterator[QWidget]:
 
 
 def page_image(page: Page, progress: float = 1.0) -> QImage:
-    """Return the page as pixels. `progress` is how far a network's signals have run."""
+    """Return the page as pixels. `progress` is how far whatever moves in it has come."""
     with _laid_out(page) as sheet:
-        for canvas in sheet.findChildren(NetworkView):
-            canvas.progress = progress
+        for view in sheet.findChildren(FigureView):
+            view.show_progress(progress)
         return image_of(sheet, page.dpi / SCREEN_DPI, QSize(*page.pixels(page.dpi)))
 
 

@@ -15,11 +15,14 @@ from nnviz.core.files import replacing
 from nnviz.core.page import CM_PER_INCH, PICTURES, SCREEN_DPI
 from nnviz.core.text import tr
 from nnviz.ui.kit.theme import theme
-from nnviz.ui.views.base import exporting
+from nnviz.ui.views.base import FigureView, exporting
 
 
 def _paint(widget: QWidget, painter: QPainter) -> None:
     painter.fillRect(widget.rect(), theme().ink("card"))
+    for view in widget.findChildren(FigureView):
+        if view.animation.state() == view.animation.State.Running:
+            view.rest()
     with exporting():
         widget.render(painter, QPoint(), renderFlags=QWidget.RenderFlag.DrawChildren)
 

@@ -96,7 +96,7 @@ def _render_window(record: Record, view: View, lesson: tuple[Lesson, int] | None
     apply_theme(THEMES[picture.theme])
     window = hidden_window(QSize(*pixel_size(picture.size or "") or (1366, 768)), *(lesson or (None, 0)))
     window.curves.run_against(picture.against)
-    view = replace(view, panels=(window.states[0].key,))
+    view = replace(view, panels=(window.states[0].key,), stage=window.network.key)
     frame = frame_of(Cursor(Run(record), record.phase), view)
     for _ in range(3):  # text wraps, and the layout settles, over a few rounds
         window.display(frame)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from nnviz.core.diagnosis import FAULTS, Diagnosis
 from nnviz.core.figures import Group, Network
+from nnviz.core.scene import Scene
 from nnviz.core.text import Phrase, tr
 from nnviz.session.frame import Frame
 from nnviz.ui.features import WindowFeature
@@ -34,6 +35,8 @@ class Advice(WindowFeature):
             self.window.advice.hide()
             return frame
         self._announce(diagnosis)
+        if isinstance(scene := frame.panels.get(frame.staged), Scene):
+            frame = replace(frame, panels={**frame.panels, frame.staged: replace(scene, faulty=diagnosis.units)})
         if not (diagnosis.units and isinstance(frame.network, Network)):
             return frame
         groups = tuple(_ringed(group, diagnosis) for group in frame.network.groups)

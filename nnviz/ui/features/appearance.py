@@ -81,7 +81,7 @@ class Appearance(WindowFeature):
         self.session.note_appearance()
 
     def _zoom(self, factor: float) -> None:
-        if canvas := self.window.network.canvas:
+        if canvas := self.window.canvas:
             canvas.zoom_by(factor)
 
     def _toggle_full_screen(self) -> None:

@@ -74,8 +74,10 @@ class Exports(WindowFeature):
         frame = self.session.frame
         card = self.window.companion if part == "curves" and self.window.companion.key else self.window.parts[part]
         if isinstance(card, StateCard):
-            return panel_key(card.key, frame.offered)
-        return "algorithm" if part == "network" and self.window.network.shows_code else part
+            return panel_key(card.key, frame.offered, frame.staged)
+        if part == "network":
+            return "algorithm" if self.window.network.shows_code else frame.staged
+        return part
 
     def _page(self, name: str, frame: Frame) -> Page:
         return self.window.curves.page_maker()(frame) if name == "curves" else page_of(frame, name)
@@ -135,7 +137,8 @@ class Exports(WindowFeature):
     def _panel_table(self) -> Figure | None:
         """Return the first open state panel that holds a table or a matrix."""
         frame = self.session.frame
-        figures = (frame.panels.get(panel_key(card.key, frame.offered)) for card in self.window.open_states)
+        beside = (panel_key(card.key, frame.offered, frame.staged) for card in self.window.open_states)
+        figures = map(frame.panels.get, (frame.staged, *beside))
         return next((figure for figure in figures if figure and export.has_table(figure)), None)
 
     def save_panel_table(self) -> None:

@@ -10,6 +10,7 @@ from nnviz.core.frozen import FROZEN, toggled
 from nnviz.core.text import Phrase, tr
 from nnviz.ui.features import WindowFeature
 from nnviz.ui.kit.menus import Key, Menus
+from nnviz.ui.panes.cards import StateCard
 from nnviz.ui.panes.formula import copy_lines
 
 
@@ -20,6 +21,12 @@ class Figures(WindowFeature):
             card.view.picked.connect(session.pick)
             card.view.edited.connect(session.edit)
             card.view.freeze_toggled.connect(self._toggle_frozen)
+        for card in (window.companion, *window.states):
+            card.swapped.connect(partial(self._swap, card))
+        menus["view"].add(
+            Phrase("Swap the network and the state panel"), lambda: window.toggle_stage(session.frame), "S"
+        )
+        session.watch(lambda state: state.snapshot.frame.setup.experiment.model, self._reset_stage)
         window.formula.picked.connect(session.pick)
         window.network.turned.connect(lambda code: session.set_view(code=code))
         window.panels_changed.connect(self._ask_for_panels)
@@ -31,7 +38,17 @@ class Figures(WindowFeature):
         window.formula.copy.setMenu(copies)
 
     def _ask_for_panels(self) -> None:
-        self.session.set_view(panels=tuple(card.key for card in self.window.open_states))
+        panels = tuple(card.key for card in self.window.open_states)
+        self.session.set_view(panels=panels, stage=self.window.network.key)
+
+    def _swap(self, card: StateCard) -> None:
+        self.window.swap(card, self.session.frame)
+
+    def _reset_stage(self) -> None:
+        """Let another kind of network choose its own stage, unless a lesson's page has brought it."""
+        page = self.session.state.page
+        if page is None or page.content.experiment.model != self.session.frame.setup.experiment.model:
+            self.window.put_on_stage("")
 
     def _copy(self, as_mathml: bool) -> None:
         copy_lines(self.window.formula.view.lines, as_mathml)

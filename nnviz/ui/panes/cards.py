@@ -9,10 +9,13 @@ from PySide6.QtWidgets import QFrame, QMenu, QSizePolicy, QWidget
 
 from nnviz.core.edits import SetOption
 from nnviz.core.figures import Button, Chooser, Figure, Prose
+from nnviz.core.presenter import NETWORK
+from nnviz.core.text import Phrase, tr
 from nnviz.session.frame import Frame, panel_key
 from nnviz.ui.kit.theme import metrics
 from nnviz.ui.kit.widgets import Combo, ToolButton, clear_layout, hbox, label, set_or_hide, tooltip, vbox
 from nnviz.ui.views.any import StackView
+from nnviz.ui.views.base import FigureView
 
 
 class Card(QFrame):
@@ -118,6 +121,11 @@ class Controls(QWidget):
         self.edited.emit(self._handles[place].edit, None)
 
 
+def title_of(frame: Frame, key: str) -> str:
+    """Return the title of the wiring diagram or of a panel."""
+    return tr("Network") if key == NETWORK else frame.offered[key]
+
+
 class FigureCard(Card):
     def __init__(self) -> None:
         super().__init__()
@@ -125,6 +133,25 @@ class FigureCard(Card):
         self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.note.hide()
         self.controls.edited.connect(self.view.edited)
+        self.key = ""  # of the figure that is wanted here
+        self.showing = ""  # and of the one that is drawn
+        self._at: tuple[int, int] | None = None
+        self._drawn: Figure | None = None
+
+    def follow(self, frame: Frame, key: str) -> None:
+        """Draw one of the frame's figures if it holds that, and animate it if the run has moved on."""
+        figure, at = frame.figure(key), (frame.position.step, frame.position.phase)
+        if figure is None or (frame.hurried and figure is self._drawn):  # flat out, a picture is held for some frames
+            return
+        self.draw(figure, frame.view.decimals)
+        self.view.setAccessibleName(title_of(frame, key))
+        for view in self.view.findChildren(FigureView):
+            view.racing = frame.racing
+            if frame.racing or key != self.showing:
+                view.rest()
+            elif self._at != at and view.isVisible():
+                view.animate()
+        self.showing, self._at, self._drawn = key, at, figure
 
     def draw(self, figure: Figure, decimals: int) -> None:
         self.controls.display(figure)
@@ -133,17 +160,21 @@ class FigureCard(Card):
 
 
 class StateCard(FigureCard):
-    """Any one of the network's state panels."""
+    """Any one of the network's state panels, or the wiring diagram while a panel has the stage."""
 
     changed = Signal()
+    swapped = Signal()  # its figure is wanted on the stage
 
     def __init__(self) -> None:
         super().__init__()
-        self.key = ""
         self.alone = False  # offers no other panel
         self.tabs = Tabs()
         self.tabs.chosen.connect(self.choose)
-        self.setLayout(vbox(self.tabs, hbox(self.controls, None), self.view, self.note, margin=(10, 6, 10, 6), gap=2))
+        self.swap = ToolButton(None, "title", self.swapped.emit, Phrase("Move to the centre (S)")).set_text("⇄")
+        self.swap.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        head = hbox(self.tabs, self.swap, gap=4)
+        head.setStretch(0, 1)
+        self.setLayout(vbox(head, hbox(self.controls, None), self.view, self.note, margin=(10, 6, 10, 6), gap=2))
         self.setMinimumSize(220, 170)
         self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
 
@@ -156,9 +187,11 @@ class StateCard(FigureCard):
         if self.tabs.current:
             self.tabs.set_options({}, "")
             self.draw(Prose(()), 0)
+            self.showing, self._drawn = "", None
 
     def display(self, frame: Frame) -> None:
-        if (key := panel_key(self.key, frame.offered)) in frame.panels:
-            self.tabs.set_options({key: frame.offered[key]} if self.alone else frame.offered, key)
-            self.view.setAccessibleName(frame.offered[key])
-            self.draw(frame.panels[key], frame.view.decimals)
+        key = panel_key(self.key, frame.offered, frame.staged)
+        if frame.panels and frame.figure(key) is not None:  # flat out, the diagram too waits for the panels' turn
+            keys = [key] if self.alone else [each for each in (NETWORK, *frame.offered) if each != frame.staged]
+            self.tabs.set_options({each: title_of(frame, each) for each in keys}, key)
+            self.follow(frame, key)

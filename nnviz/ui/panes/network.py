@@ -1,4 +1,4 @@
-"""The centre of the window: the network, or in its place the algorithm that it is running."""
+"""The centre of the window: the wiring diagram or a panel, or in their place the algorithm."""
 
 from functools import partial
 
@@ -6,12 +6,13 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedLayout
 
 from nnviz.core.figures import Network
+from nnviz.core.scene import Scene
 from nnviz.core.text import Phrase, tr
 from nnviz.session.frame import Frame
 from nnviz.ui.kit.banner import Banner
 from nnviz.ui.kit.widgets import Hint, ToolButton, container, hbox, vbox
 from nnviz.ui.panes.algorithm import AlgorithmPane
-from nnviz.ui.panes.cards import FigureCard
+from nnviz.ui.panes.cards import FigureCard, title_of
 from nnviz.ui.views.canvas.view import NetworkView
 
 
@@ -25,7 +26,7 @@ class NetworkCard(FigureCard):
         self.advice.setObjectName("advice")
         self.advice.heading.show()
         self.tabs = [
-            ToolButton(Phrase("Network"), "page", partial(self.turn, False)),
+            ToolButton(None, "page", partial(self.turn, False)),
             ToolButton(
                 Phrase("Algorithm"),
                 "page",
@@ -44,8 +45,7 @@ class NetworkCard(FigureCard):
             tab.setCheckable(True)
         self.tabs[0].setChecked(True)
         self.setMinimumSize(380, 200)
-        self._at: tuple[int, int] | None = None
-        self._drawn: object = None
+        self.view.magnification = None
 
     @property
     def shows_code(self) -> bool:
@@ -63,9 +63,8 @@ class NetworkCard(FigureCard):
         return next((view for view in self.view.views if isinstance(view, NetworkView)), None)
 
     def display(self, frame: Frame) -> None:
-        if not (frame.hurried and frame.network is self._drawn):  # flat out, a costly picture is held for some frames
-            self._drawn = frame.network
-            self.draw(frame.network, frame.view.decimals)
+        self.follow(frame, frame.staged)
+        self.tabs[0].set_text(title_of(frame, frame.staged))
         if frame.walkthrough and frame.walkthrough.listing:
             self.algorithm.display(frame.walkthrough.listing, frame.setup.settings, frame.view.notation)
         if frame.ending and frame.ending.reason != "diverged":
@@ -75,15 +74,9 @@ class NetworkCard(FigureCard):
             self.hint.set_text(frame.position.stage, "text")
         elif self.shows_code:
             self.hint.set_text(tr("Step, and the lines that ran light up"))
-        elif isinstance(frame.network, Network):
+        elif isinstance(self._drawn, Network | Scene):
             self.hint.set_text(tr("Click any unit or weight to see its arithmetic"))
         else:
             self.hint.set_text("")
         if canvas := self.canvas:
-            canvas.racing = frame.racing
             canvas.setAccessibleName(tr("Network"))
-            if frame.racing:
-                canvas.rest()
-            elif self._at not in (None, (frame.position.step, frame.position.phase)) and self.isVisible():
-                canvas.animate()
-        self._at = (frame.position.step, frame.position.phase)

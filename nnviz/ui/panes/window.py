@@ -6,9 +6,10 @@ from PySide6.QtCore import QByteArray, QEvent, QMargins, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QCursor, QDragEnterEvent, QDropEvent, QResizeEvent
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QWidget
 
+from nnviz.core.presenter import NETWORK
 from nnviz.core.text import Phrase, language
 from nnviz.course.lessons import Lesson
-from nnviz.session.frame import Frame
+from nnviz.session.frame import Frame, panel_key
 from nnviz.ui.kit.banner import Banner
 from nnviz.ui.kit.magnifier import Magnifier
 from nnviz.ui.kit.widgets import container, retranslate, vbox
@@ -19,6 +20,7 @@ from nnviz.ui.panes.network import NetworkCard
 from nnviz.ui.panes.quiz import QuizCard
 from nnviz.ui.panes.sidebar import Sidebar
 from nnviz.ui.panes.transport import Transport
+from nnviz.ui.views.canvas.view import NetworkView
 
 Area = Qt.DockWidgetArea
 _RIGHT = ("state 1", "state 2", "state 3", "curves")
@@ -28,7 +30,7 @@ _USUAL = frozenset({"sidebar", "formula", "state 1", "curves"})
 
 PARTS = {
     "view": Phrase("The whole view"),
-    "network": Phrase("Network"),
+    "network": Phrase("Centre panel"),
     "formula": Phrase("Formulas"),
     "curves": Phrase("Curves"),
     "state 1": Phrase("State panel"),
@@ -49,7 +51,7 @@ class _Docking(QMainWindow):
 class MainWindow(QMainWindow):
     dropped = Signal(object)
     closed = Signal()
-    panels_changed = Signal()  # another state panel is chosen, shown or hidden
+    panels_changed = Signal()  # another panel is chosen, shown, hidden or put on the stage
     escaped = Signal()  # from a presentation
 
     def __init__(self) -> None:
@@ -190,7 +192,8 @@ class MainWindow(QMainWindow):
             self.magnifier.least_width = max(800, 560 + 250 * columns)
             self.magnifier.fit()
             self.proportion()
-        (self.quiz.field if self.quiz.field.isVisible() else self.network.canvas or self.network).setFocus()
+        centre = next(iter(self.network.view.views), self.network)
+        (self.quiz.field if self.quiz.field.isVisible() else centre).setFocus()
 
     def restore_layout(self, layout: QByteArray) -> None:
         self.dock_area.arranged = self.dock_area.restoreState(layout)
@@ -226,6 +229,32 @@ class MainWindow(QMainWindow):
             self.curves.show_metric(lesson.pages[page].chart)
         self.sidebar.turn_to("lesson" if lesson else "setup")
         self.panels_changed.emit()
+
+    def put_on_stage(self, key: str) -> None:
+        """Give the centre to a panel or to the wiring diagram. With no key, the kind of network chooses."""
+        self.network.key = key
+        self.panels_changed.emit()
+
+    def swap(self, card: StateCard, frame: Frame) -> None:
+        """Give the centre to a card's figure. The card gets the wiring diagram, or else what leaves the centre."""
+        key = panel_key(card.key, frame.offered, frame.staged)
+        if not card.alone:
+            card.key = frame.staged if key == NETWORK else key
+        if self.network.shows_code:
+            self.network.turn(False)
+        self.put_on_stage(key)
+
+    def toggle_stage(self, frame: Frame) -> None:
+        """Bring the wiring diagram back to the centre, or give the centre to the first state panel."""
+        if frame.staged != NETWORK:
+            self.states[0].key = NETWORK
+        self.swap(self.states[0], frame)
+
+    @property
+    def canvas(self) -> NetworkView | None:
+        """Return the view of the wiring diagram, on the stage or beside it."""
+        views = (view for card in (self.network, *self.open_states) for view in card.view.views)
+        return next((view for view in views if isinstance(view, NetworkView)), None)
 
     @property
     def open_states(self) -> list[StateCard]:

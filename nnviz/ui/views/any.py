@@ -1,13 +1,16 @@
 """Shows a figure of any kind, in the view that suits it."""
 
-from PySide6.QtCore import QRect, QRectF
-from PySide6.QtGui import QPainter, QResizeEvent
+from PySide6.QtCore import QPointF, QRect, QRectF, Qt
+from PySide6.QtGui import QKeyEvent, QPainter, QResizeEvent, QTransform
 
 from nnviz.core import figures
-from nnviz.ui.views.base import FigureView, write
+from nnviz.core.scene import Inset, Scene
+from nnviz.ui.views.base import FigureView, Hit, write
 from nnviz.ui.views.canvas.view import NetworkView
 from nnviz.ui.views.cells import LatticeView, MatrixView, TilesView
+from nnviz.ui.views.legend import draw_legend, legend_height
 from nnviz.ui.views.plot import PlotView
+from nnviz.ui.views.scene import ScenePainter, hit_in, legend_keys
 from nnviz.ui.views.words import ProseView, SheetView
 
 _TITLE = 17
@@ -22,6 +25,7 @@ class StackView(FigureView):
         super().__init__()
         self.views: list[FigureView] = []
         self._titles: list[str] = []
+        self.magnification: float | None = 1.0  # of its plots; None makes them grow with their room
 
     def display(self, figure: figures.Figure, decimals: int) -> None:
         self.figure = figure if isinstance(figure, figures.Stack) else figures.Stack((("", figure),))
@@ -29,6 +33,7 @@ class StackView(FigureView):
         titles = [title for title, _ in self.figure.figures]
         changed = wanted != [type(view) for view in self.views]
         if changed:
+            had_focus = any(view.hasFocus() for view in self.views)
             for view in self.views:
                 view.hide()
                 view.deleteLater()
@@ -37,6 +42,8 @@ class StackView(FigureView):
                 view.setParent(self)
                 self.forward_from(view)
                 view.show()
+            if had_focus:
+                (self.views[0] if self.views else self).setFocus()
         if changed or titles != self._titles:
             self._titles = titles
             self._arrange()
@@ -56,6 +63,10 @@ class StackView(FigureView):
 
     def _arrange(self) -> None:
         for view, cell in zip(self.views, self._cells(), strict=True):
+            if isinstance(view, StackView):
+                view.magnification = self.magnification
+            if isinstance(view, PlotView):
+                view.zoom = self.magnification or min(max(min(cell.width() / 400, cell.height() / 260), 1), 1.9)
             view.setGeometry(cell.adjusted(0, _TITLE * any(self._titles), 0, 0))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -68,8 +79,79 @@ class StackView(FigureView):
                 write(painter, QRectF(cell.left(), cell.top(), cell.width(), _TITLE), title, 12, "text")
 
 
+class SceneView(FigureView):
+    """A scene, as large as fits, with its legend under it. Its insets are views of their own."""
+
+    figure: Scene
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.insets: list[StackView] = []
+        self.transform = QTransform()  # from the scene's coordinates to pixels
+        self._previous: Scene | None = None
+        self._start: Scene | None = None  # of the animation
+
+    def display(self, figure: Scene, decimals: int) -> None:
+        self._previous, self.figure, self.decimals = self.figure, figure, decimals
+        self._keys = legend_keys(figure)
+        self._arrange()
+        self.update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self.figure is not None:
+            self._arrange()
+
+    def _arrange(self) -> None:
+        width, height = self.figure.size
+        self._legend_zoom = min(max(min(self.width() / width, self.height() / height) * 0.85, 1), 1.6)
+        room = self.height() - legend_height(self._keys, self.width() / self._legend_zoom) * self._legend_zoom
+        zoom = max(min(self.width() / width, room / height), 0.01)
+        self.transform = QTransform(zoom, 0, 0, zoom, (self.width() - zoom * width) / 2, (room - zoom * height) / 2)
+        insets = [item for item in self.figure.items if isinstance(item, Inset)]
+        while len(self.insets) > len(insets):
+            self.insets[-1].hide()
+            self.insets.pop().deleteLater()
+        while len(self.insets) < len(insets):
+            self.insets.append(view := StackView())
+            view.setParent(self)
+            self.forward_from(view)
+            view.show()
+        for view, inset in zip(self.insets, insets, strict=True):
+            view.magnification = max(zoom, 0.6)
+            view.setGeometry(self.transform.mapRect(QRectF(*inset.rect)).toRect())
+            view.display(inset.figure, self.decimals)
+
+    def begin_motion(self) -> bool:
+        self._start = self._previous
+        return self.figure.moves or any(item.key is not None for item in self.figure.items)
+
+    def paint(self, painter: QPainter) -> None:
+        painter.save()
+        painter.setTransform(self.transform, combine=True)
+        ScenePainter(painter, self.transform.m11(), self.decimals, self.progress).paint(self.figure, self._start)
+        painter.restore()
+        painter.scale(self._legend_zoom, self._legend_zoom)
+        draw_legend(painter, self._keys, QRectF(QPointF(), self.size().toSizeF() / self._legend_zoom))
+
+    def hit(self, point: QPointF) -> Hit | None:
+        return hit_in(self.figure, self.transform.inverted()[0].map(point), self.decimals)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Let Up and Down go through the items that are of one part with the item in focus."""
+        move = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}.get(Qt.Key(event.key()))
+        picks = [(item.picked, item.focus) for item in self.figure.items if item.picked]
+        current = next((pick for pick, focus in picks if focus), None)
+        if move is None or current is None:
+            super().keyPressEvent(event)
+            return
+        alike = sorted({pick for pick, _ in picks if pick.part == current.part})
+        self.picked.emit(alike[(alike.index(current) + move) % len(alike)])
+
+
 VIEWS: dict[type[figures.Figure], type[FigureView]] = {
     figures.Network: NetworkView,
+    Scene: SceneView,
     figures.Plot: PlotView,
     figures.Matrix: MatrixView,
     figures.Tiles: TilesView,

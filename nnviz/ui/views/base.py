@@ -7,7 +7,7 @@ from html import escape
 from itertools import count
 from typing import Any
 
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QPointF, QRectF, Qt, QVariantAnimation, Signal
 from PySide6.QtGui import QContextMenuEvent, QCursor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLineEdit, QMenu, QSizePolicy, QToolTip, QWidget
 
@@ -39,6 +39,11 @@ def exporting() -> Iterator[None]:
 
 def is_exporting() -> bool:
     return _exporting
+
+
+def eased(progress: float) -> float:
+    """Return how far a moving thing has come. It slows down, and arrives before the animation ends."""
+    return 1 - (1 - min(progress / 0.8, 1)) ** 2
 
 
 def stated(symbol: Symbol, value: float, decimals: int) -> str:
@@ -120,10 +125,37 @@ class FigureView(QWidget):
         self.setMouseTracking(True)
         self.setMinimumSize(40, 40)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self.racing = False
+        self.progress = 1.0  # of the animation
+        self.animation = QVariantAnimation(self)
+        self.animation.setStartValue(0.0)
+        self.animation.setEndValue(1.0)
+        self.animation.setDuration(900)
+        self.animation.valueChanged.connect(self.show_progress)
 
     def display(self, figure: Any, decimals: int) -> None:
         self.figure, self.decimals = figure, decimals
         self.update()
+
+    def begin_motion(self) -> bool:
+        """Prepare to show what the phase just displayed does, and return whether anything will move."""
+        return False
+
+    def show_progress(self, progress: float) -> None:
+        """Show one moment of the animation, from 0 to 1."""
+        self.progress = progress
+        self.update()
+
+    def animate(self) -> None:
+        self.rest()
+        if self.begin_motion():
+            self.show_progress(0.0)
+            self.animation.start()
+
+    def rest(self) -> None:
+        self.animation.stop()
+        if self.progress < 1:
+            self.show_progress(1.0)
 
     def forward_from(self, other: "FigureView") -> None:
         other.picked.connect(self.picked)

@@ -171,7 +171,7 @@ def draw_legend(painter: QPainter, keys: Sequence[Key], area: QRectF) -> None:
 
 
 def _draw_mark(painter: QPainter, key: Key, centre: QPointF) -> None:
-    if key.style in ("star", "outlined", "faint"):
+    if key.style in ("star", "outlined", "faint", "ghost"):
         size, shape = (11, star_shape()) if key.style == "star" else (8, class_shape(1))
         painter.setPen(QPen(theme().ink("text"), 1.4) if key.style == "outlined" else QPen(Qt.PenStyle.NoPen))
         painter.setBrush(theme().ink(key.ink, 1 if key.style == "star" else FAINT))

@@ -7,16 +7,17 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QBrush, QColor, QPainter, QPen
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QBrush, QColor, QPainter, QPen, QTransform
 
 from nnviz.core.arrays import Array
-from nnviz.core.figures import Band, Bars, Field, Mark, Path, Points
+from nnviz.core.figures import Annotation, Band, Bars, Field, Mark, Path, Points, Shade, Vector
 from nnviz.ui.kit.theme import font, metrics, packed, picture, theme
 from nnviz.ui.views.base import is_exporting
 from nnviz.ui.views.legend import FAINT, SPREAD, class_shape, patterned, star_shape
+from nnviz.ui.views.shapes import Lettering, draw_arrow, route
 
-_SIZES = {"solid": 10, "hollow": 6, "small": 6.5, "faint": 6, "outlined": 9, "ring": 19, "star": 17}
+_SIZES = {"solid": 10, "hollow": 6, "small": 6.5, "faint": 6, "outlined": 9, "ring": 19, "star": 17, "ghost": 10}
 _FEW = 12  # more rings than this hug their points, and more labels get one try at a place
 _FIELD_STRENGTH = 0.55  # paler than the points that lie on it
 
@@ -32,9 +33,16 @@ def same(one: Mark | None, other: Mark) -> bool:
     return type(one) is type(other) and all(equal(getattr(one, f.name), getattr(other, f.name)) for f in fields(other))
 
 
+def diameters(mark: Points) -> Array:
+    """Return each point's size in pixels."""
+    return np.broadcast_to(_SIZES[mark.style] if mark.sizes is None else mark.sizes, len(mark.xy))
+
+
 def depth(marks: Sequence[Mark], place: int) -> float:
     """Return a mark's depth: its order, except that a crowd of hollow points goes under fewer points."""
     mark = marks[place]
+    if isinstance(mark, Annotation):
+        return len(marks) + place
     if isinstance(mark, Points) and mark.style == "hollow" and not mark.part:
         first, points = next((k, each) for k, each in enumerate(marks) if isinstance(each, Points))
         if len(points.xy) < len(mark.xy):
@@ -87,13 +95,14 @@ class PointsItem(pg.ScatterPlotItem):
         colours, size = theme(), _SIZES[mark.style]
         if mark.style == "ring" and len(xy) > _FEW and mark.classes is None:
             size = 10
+        sizes = size if mark.sizes is None else np.round(mark.sizes)  # each size is a sprite of its own
         numbers = np.full(len(xy), -1) if mark.classes is None else mark.classes
         found, which = np.unique(numbers, return_inverse=True)
         inks = [colours.ink(mark.ink if number < 0 else int(number)) for number in found]
         if mark.style in ("hollow", "ring"):
-            pens = [_pen(ink.rgba(), 1.6 if size > 10 else 1.2) for ink in inks]
+            pens = [_pen(ink.rgba(), (1.6 if size > 10 else 1.2) * round(self.zoom, 1)) for ink in inks]
             brushes = [_brush(None if mark.style == "ring" else colours.ink("card").rgba())] * len(inks)
-        elif mark.style == "faint":
+        elif mark.style in ("faint", "ghost"):
             pens = [_pen(0, 0)] * len(inks)
             brushes = [_brush(int(255 * FAINT) << 24 | ink.rgb() & 0xFFFFFF) for ink in inks]
         else:
@@ -101,7 +110,10 @@ class PointsItem(pg.ScatterPlotItem):
             pens = [_pen(rim.rgba(), 1.2 if size > 7 else 0.6)] * len(inks)
             brushes = [_brush(ink.rgba()) for ink in inks]
         if colours.printed:  # a cosmetic pen would thin out as the resolution rises
-            pens = [QPen(pen.brush(), pen.widthF() / (size * self.zoom), pen.style()) for pen in pens]
+            pens = [
+                QPen(pen.brush(), pen.widthF() / (float(np.max(sizes, initial=1)) * self.zoom), pen.style())
+                for pen in pens
+            ]
         shapes = [star_shape() if mark.style == "star" else "o" if k < 0 else class_shape(int(k)) for k in found]
         pen, brush, symbol = (
             each[0] if len(each) == 1 else [each[k] for k in which] for each in (pens, brushes, shapes)
@@ -112,7 +124,9 @@ class PointsItem(pg.ScatterPlotItem):
             palette = [_brush(QColor(int(pixel)).rgba()) for pixel in shades]
             brush = [palette[k] for k in shade]
         if len(xy):
-            self.setData(xy[:, 0], xy[:, 1], size=size * self.zoom, pen=pen, brush=brush, symbol=symbol, antialias=True)
+            self.setData(
+                xy[:, 0], xy[:, 1], size=sizes * self.zoom, pen=pen, brush=brush, symbol=symbol, antialias=True
+            )
         else:
             self.clear()
 
@@ -155,14 +169,15 @@ class LabelsItem(_InPixels):
 
     def paint(self, painter: QPainter, *_: Any) -> None:
         found = [
-            (text, *at, _SIZES[mark.style] / 2 + 2, metrics(11).horizontalAdvance(text))
+            (text, *at, size / 2 + 2, metrics(11).horizontalAdvance(text))
             for mark, xy in self.labelled
-            for text, at in zip(mark.labels[:150], xy[:150].tolist(), strict=False)
+            for text, at, size in zip(mark.labels[:150], xy[:150].tolist(), diameters(mark).tolist(), strict=False)
             if text
         ]
         if not found:
             return
-        t, (texts, *columns) = painter.transform(), zip(*found, strict=True)
+        t = painter.transform() * QTransform.fromScale(1 / self.zoom, 1 / self.zoom)
+        texts, *columns = zip(*found, strict=True)
         view, (x, y, gap, width) = t.mapRect(self.viewRect()), np.array(columns)[..., None]
         x, y = x * t.m11() + t.dx(), y * t.m22() + t.dy()
         # Their centres: to the right, to the left, above and below.
@@ -172,7 +187,7 @@ class LabelsItem(_InPixels):
         cut |= abs(down - view.center().y()) + 5 > view.height() / 2
         sides = (under.sum(-1) + len(texts) * cut).argsort(1, kind="stable")[:, : 4 if len(texts) <= _FEW else 1]
         tried = np.arange(len(texts))[:, None], sides
-        painter.resetTransform()
+        painter.setTransform(QTransform.fromScale(self.zoom, self.zoom))
         painter.setFont(font(11))
         painter.setPen(theme().ink("text"))
         taken: list[QRectF] = []
@@ -187,12 +202,21 @@ class LabelsItem(_InPixels):
                     break
 
 
-class PathItem(_InPixels):
-    """Drawn as separate segments in pixels: Qt strokes a long, wide, antialiased path many times slower."""
+class _Shape(_InPixels):
+    """An item that paints its mark from the mark's points."""
 
-    def set_mark(self, mark: Path, xy: Array) -> None:
+    def set_mark(self, mark: Any, xy: Array) -> None:
         self.mark, self.xy = mark, xy
         self.update()
+
+    def page(self, painter: QPainter) -> QRectF:
+        """Return the view in pixels, before they are zoomed."""
+        view = painter.transform().mapRect(self.boundingRect())
+        return QRectF(view.topLeft() / self.zoom, view.size() / self.zoom)
+
+
+class PathItem(_Shape):
+    """Drawn as separate segments in pixels: Qt strokes a long, wide, antialiased path many times slower."""
 
     def paint(self, painter: QPainter, *_: Any) -> None:
         if len(self.xy) < 2:
@@ -205,25 +229,57 @@ class PathItem(_InPixels):
         strokes, most = (np.diff(points, axis=0), 3000) if mark.join == "curve" else (points[1::2] - points[::2], 12000)
         tangled = len(points) > 600 or np.abs(strokes).sum() > most * self.zoom
         width = 1.0 if mark.style in ("thin", "faint") or tangled else 2.0 * self.zoom
-        pen = QPen(theme().ink(mark.ink, FAINT if mark.style == "faint" else 1), width)
+        if mark.style == "bold" and not tangled:
+            width *= 1.6
+        pen = QPen(theme().ink(mark.ink, FAINT if mark.style in ("faint", "ghost") else 1), width)
         pen.setCosmetic(width == 1 and not theme().printed)
         # Caps close the joints of a wide line, but on a thin one they overlap and show as beads.
         pen.setCapStyle(Qt.PenCapStyle.FlatCap if width == 1 else Qt.PenCapStyle.SquareCap)
-        if mark.style == "dashed":
+        dashed = mark.style in ("dashed", "ghost")
+        if dashed:
             pen = QPen(pen.color(), 1.5 * self.zoom, Qt.PenStyle.DashLine)
         painter.setPen(patterned(pen, mark.pattern))
-        if mark.join == "curve" and (mark.style == "dashed" or mark.pattern or width == 1 or is_exporting()):
+        if mark.join == "curve" and (dashed or mark.pattern or width == 1 or is_exporting()):
             painter.drawPolyline(pg.functions.arrayToQPolygonF(points[:, 0], points[:, 1]))
             return
         segments = np.hstack([points[:-1], points[1:]]) if mark.join == "curve" else points.reshape(-1, 4)
-        draw_segments(painter, np.vstack([segments, *_barbs(segments)]) if mark.join == "arrows" else segments)
+        draw_segments(
+            painter, np.vstack([segments, *_barbs(segments, 8 * self.zoom)]) if mark.join == "arrows" else segments
+        )
 
 
-class BandItem(_InPixels):
-    def set_mark(self, mark: Band, xy: Array) -> None:
-        self.mark, self.xy = mark, xy
-        self.update()
+class VectorItem(_Shape):
+    def paint(self, painter: QPainter, *_: Any) -> None:
+        view = self.page(painter)
+        mark, ends = self.mark, [QPointF(x, y) for x, y in (self.to_pixels(painter, self.xy) / self.zoom).tolist()]
+        painter.scale(self.zoom, self.zoom)
+        pen = QPen(theme().ink(mark.ink), mark.width, Qt.PenStyle.DotLine if mark.dashed else Qt.PenStyle.SolidLine)
+        draw_arrow(painter, route(ends), pen, mark.heads)
+        lettering, line = Lettering(mark.text, 13, bold=True), QLineF(*(ends[::-1] if mark.flipped else ends))
+        if mark.text and view.intersects(QRectF(*ends).normalized().adjusted(-1, -1, 1, 1)):
+            _write_within(painter, view, lettering, lettering.beside(line, mark.width + 3, mark.pill), mark)
 
+
+class AnnotationItem(_Shape):
+    def paint(self, painter: QPainter, *_: Any) -> None:
+        view, mark = self.page(painter), self.mark
+        point = QPointF(*(self.to_pixels(painter, self.xy)[0] / self.zoom + mark.offset))
+        painter.scale(self.zoom, self.zoom)
+        _write_within(painter, view, Lettering(mark.text, mark.size, mark.pill, view.width() - 20), point, mark)
+
+
+def _write_within(painter: QPainter, view: QRectF, lettering: Lettering, point: QPointF, mark: Any) -> None:
+    """Write a mark's text as near to a point as the view allows, on a plate that keeps it legible."""
+    box = lettering.box(point, pill=mark.pill)
+    box.moveLeft(max(min(box.left(), view.right() - box.width() - 2), view.left() + 2))
+    box.moveTop(max(min(box.top(), view.bottom() - box.height() - 2), view.top() + 2))
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(theme().ink("card", 0 if mark.pill else 0.75))
+    painter.drawRoundedRect(box.adjusted(-2, 0, 2, 0), 4, 4)
+    lettering.draw(painter, box.center(), theme().ink(mark.ink), pill=mark.pill)
+
+
+class BandItem(_Shape):
     def paint(self, painter: QPainter, *_: Any) -> None:
         if len(self.xy):
             points = self.to_pixels(painter, self.xy)
@@ -232,10 +288,10 @@ class BandItem(_InPixels):
             painter.drawPolygon(pg.functions.arrayToQPolygonF(points[:, 0], points[:, 1]))
 
 
-def _barbs(segments: Array) -> list[Array]:
+def _barbs(segments: Array, longest: float) -> list[Array]:
     back = segments[:, :2] - segments[:, 2:]
     length = np.hypot(*back.T)[:, None]
-    back = back / np.maximum(length, 1e-9) * np.minimum(length / 2, 8)
+    back = back / np.maximum(length, 1e-9) * np.minimum(length / 2, longest)
     return [
         np.hstack([segments[:, 2:], segments[:, 2:] + back + side * back[:, ::-1] * (1, -1)]) for side in (0.45, -0.45)
     ]
@@ -262,4 +318,13 @@ class BarsItem(pg.BarGraphItem):
             )
 
 
-ITEMS: dict[type, Any] = {Field: FieldItem, Points: PointsItem, Path: PathItem, Band: BandItem, Bars: BarsItem}
+ITEMS: dict[type, Any] = {
+    Field: FieldItem,
+    Points: PointsItem,
+    Path: PathItem,
+    Vector: VectorItem,
+    Annotation: AnnotationItem,
+    Shade: BandItem,
+    Band: BandItem,
+    Bars: BarsItem,
+}

@@ -1,6 +1,7 @@
 """Plots, on pyqtgraph."""
 
 import math
+from collections.abc import Hashable
 from dataclasses import replace
 from html import escape
 from typing import Any
@@ -13,14 +14,15 @@ from PySide6.QtWidgets import QGraphicsScene
 
 from nnviz.core import numbers
 from nnviz.core.arrays import Array
-from nnviz.core.figures import Axis, Band, Bars, Field, Mark, Path, Plot, Points
+from nnviz.core.figures import Axis, Band, Bars, Field, Mark, Path, Plot, Points, Shade, Vector
 from nnviz.core.numbers import round_step
 from nnviz.core.picks import Pick
 from nnviz.ui.kit.theme import metrics, theme
-from nnviz.ui.views.base import RIGHT, FigureView, Hit, write
+from nnviz.ui.views.base import RIGHT, FigureView, Hit, eased, write
 from nnviz.ui.views.cells import cell_at
 from nnviz.ui.views.legend import Key, class_keys, draw_legend, legend_height
-from nnviz.ui.views.marks import ITEMS, LabelsItem, PathItem, depth, same
+from nnviz.ui.views.marks import ITEMS, LabelsItem, PathItem, depth, diameters, same
+from nnviz.ui.views.shapes import plain_text
 
 Span = tuple[float, float]
 _KEYS = {"solid": "dot", "small": "dot"}
@@ -115,6 +117,9 @@ class PlotView(FigureView):
         self._drawn: list[Mark | None] = []
         self._surround: tuple[Any, ...] = ()
         self._grabbed: tuple[Points, int] | None = None
+        self._xy: list[Array] = []
+        self._previous: dict[Hashable, Array] = {}  # where the marks with keys were in the last figure
+        self._starts: dict[Hashable, Array] = {}  # and where they were when the animation began
         self.spans: tuple[Span, Span] = ((0, 1), (0, 1))
 
     def _placed(self, mark: Mark) -> Array:
@@ -128,6 +133,10 @@ class PlotView(FigureView):
         return xy
 
     def display(self, figure: Plot, decimals: int) -> None:
+        if self.figure is not None and figure is not self.figure:
+            marks = zip(self.figure.marks, self._xy, strict=True)
+            self._previous = {getattr(mark, "key", None): xy for mark, xy in marks}
+            self._previous.pop(None, None)
         self.figure, self.decimals = figure, decimals
         self._xy = [self._placed(mark) for mark in figure.marks]
         feet = [
@@ -139,6 +148,25 @@ class PlotView(FigureView):
         everything = np.concatenate([np.empty((0, 2)), *self._xy, *feet])
         self._wanted = _span(figure.x, everything[:, 0]), _span(figure.y, everything[:, 1])
         self._arrange()
+        self._draw_marks()
+
+    def _start(self, mark: Mark, xy: Array) -> Array | None:
+        """Return where a mark's points set out from, if they move."""
+        start = self._starts.get(getattr(mark, "key", None))
+        if isinstance(mark, Points | Path | Vector | Shade) and mark.origin is not None:
+            start = self._placed(replace(mark, xy=mark.origin))
+        return start if start is not None and start.shape == xy.shape and not np.array_equal(start, xy) else None
+
+    def begin_motion(self) -> bool:
+        self._starts = self._previous
+        return any(self._start(mark, xy) is not None for mark, xy in zip(self.figure.marks, self._xy, strict=True))
+
+    def show_progress(self, progress: float) -> None:
+        self.progress = progress
+        self._draw_marks()
+
+    def _draw_marks(self) -> None:
+        figure, share, places = self.figure, eased(self.progress), list(self._xy)
         while len(self._items) > len(figure.marks):
             self.box.removeItem(self._items.pop())
             self._drawn.pop()
@@ -149,17 +177,21 @@ class PlotView(FigureView):
                     self.box.removeItem(self._items[k])
                 self._items[k : k + 1], self._drawn[k : k + 1] = [ITEMS[type(mark)]()], [None]
             item = self._items[k]
-            if not same(self._drawn[k], mark):
+            start = self._start(mark, places[k]) if share < 1 else None
+            if start is not None:
+                places[k] = start + share * (places[k] - start)
+            if start is not None or not same(self._drawn[k], mark):
                 item.zoom = self.zoom
                 item.set_mark(
-                    mark, QRectF(left, bottom, right - left, top - bottom) if isinstance(mark, Field) else self._xy[k]
+                    mark, QRectF(left, bottom, right - left, top - bottom) if isinstance(mark, Field) else places[k]
                 )
-                self._drawn[k] = mark
+                self._drawn[k] = mark if start is None else None
             if item.scene() is None:
                 self.box.addItem(item, ignoreBounds=True)
             if (z := depth(figure.marks, k)) != item.zValue():  # setting it is slow even when it stays
                 item.setZValue(z)
-        placed = zip(figure.marks, self._xy, strict=True)
+        placed = zip(figure.marks, places, strict=True)
+        self._labels.zoom = self.zoom
         self._labels.labelled = [(mark, xy) for mark, xy in placed if isinstance(mark, Points) and mark.labels]
         self._labels.setVisible(bool(self._labels.labelled))
 
@@ -171,9 +203,15 @@ class PlotView(FigureView):
                 keys += class_keys(mark.class_names) if mark.classes is not None else []
                 keys.append(Key(mark.name, mark.ink, _KEYS.get(mark.style, mark.style)))
             elif isinstance(mark, Path):
-                style = "dashed" if mark.style == "dashed" and not mark.pattern else "pattern" if patterns else "line"
+                style = (
+                    "dashed"
+                    if mark.style in ("dashed", "ghost") and not mark.pattern
+                    else "pattern"
+                    if patterns
+                    else "line"
+                )
                 keys.append(Key(mark.name, mark.ink, style, pattern=mark.pattern))
-            elif isinstance(mark, Band):
+            elif isinstance(mark, Band | Shade):
                 keys.append(Key(mark.name, mark.ink, "band"))
             elif isinstance(mark, Bars):
                 keys.append(Key(mark.name, mark.ink, "bar"))
@@ -186,7 +224,8 @@ class PlotView(FigureView):
         """Lay out the axes, their names and the legend, if anything about them has changed."""
         figure, keys = self.figure, self._keys()
         self._from_zero = _stands_on_zero(figure)
-        surround = (figure.x, figure.y, self._wanted, self._from_zero, keys, self.size(), self.zoom, theme())
+        shape = figure.equal, figure.aspect, figure.widens, self.size(), self.zoom
+        surround = (figure.x, figure.y, self._wanted, self._from_zero, keys, shape, theme())
         if surround == self._surround:
             return
         self._surround, self._drawn = surround, [None] * len(self._drawn)
@@ -197,10 +236,14 @@ class PlotView(FigureView):
         widest = max((metrics(11).horizontalAdvance(text) for _, text in self._y_ticks(y, area)), default=0)
         least = _NAME + metrics(11).horizontalAdvance("0.5")  # so that plots above one another mostly line up
         area.setLeft(min(max(_NAME * bool(figure.y.name) + widest, least) + 6, page.width() / 2))
-        if figure.equal:
-            unit = min(area.width() / (x[1] - x[0]), area.height() / (y[1] - y[0]))
-            spare = (area.width() - unit * (x[1] - x[0])) / 2, (area.height() - unit * (y[1] - y[0])) / 2
-            area.adjust(spare[0], spare[1], -spare[0], -spare[1])
+        if figure.equal or figure.aspect:
+            wide, high = (x[1] - x[0], y[1] - y[0]) if figure.equal else (figure.aspect, 1)
+            unit = max(min(area.width() / wide, area.height() / high), 1e-300)
+            across, up = (area.width() - unit * wide) / 2, (area.height() - unit * high) / 2
+            if figure.equal and figure.widens:
+                x, y = (x[0] - across / unit, x[1] + across / unit), (y[0] - up / unit, y[1] + up / unit)
+            else:
+                area.adjust(across, up, -across, -up)
         self.spans, self._legend = (x, y), keys
         self.graph.setGeometry(QRectF(area.topLeft() * self.zoom, area.size() * self.zoom).toRect())
         self.graph.setBackground(theme().ink("card"))
@@ -263,10 +306,14 @@ class PlotView(FigureView):
         write(painter, QRectF(0, 0, area.height() + 12, _NAME - 1), figure.y.name)
 
     def nearest(self, point: QPointF, kinds: Any = Points) -> tuple[Any, int] | None:
-        found, best = None, _REACH**2
+        found, best = None, (_REACH * self.zoom) ** 2
         for mark, xy in zip(self.figure.marks, self._xy, strict=True):
-            if isinstance(mark, kinds) and len(xy) and getattr(mark, "style", "") not in ("ring", "outlined"):
+            if isinstance(mark, kinds) and len(xy) and getattr(mark, "style", "") not in ("ring", "outlined", "ghost"):
                 distance = np.square(self.to_pixels(xy) - (point.x(), point.y())).sum(1)
+                if isinstance(mark, Points) and mark.sizes is not None:  # a large point answers all over
+                    distance = np.where(
+                        distance < (diameters(mark) * self.zoom / 2) ** 2, distance.clip(0, best), distance
+                    )
                 if distance.min() <= best:
                     found, best = (mark, int(distance.argmin())), distance.min()
         return found
@@ -275,8 +322,19 @@ class PlotView(FigureView):
         axes = zip((self.figure.x, self.figure.y), (x, y), strict=True)
         return "<br>".join(f"{escape(axis.name)} = {numbers.show(value, self.decimals)}" for axis, value in axes)
 
+    def _vector_hit(self, point: QPointF) -> Hit | None:
+        for mark, xy in zip(self.figure.marks, self._xy, strict=True):
+            if isinstance(mark, Vector) and (mark.tip or mark.text or mark.pick):
+                along = np.linspace(*self.to_pixels(xy), 100) - (point.x(), point.y())
+                if np.hypot(*along.T).min() < 6 * self.zoom:
+                    return Hit(escape(mark.tip or plain_text(mark.text)), mark.pick)
+        return None
+
     def hit(self, point: QPointF) -> Hit | None:
-        if near := self.nearest(point) or self.nearest(point, Path):
+        near = self.nearest(point)
+        if not near and (hit := self._vector_hit(point)):
+            return hit
+        if near := near or self.nearest(point, Path):
             mark, k = near
             name = mark.labels[k] if k < len(getattr(mark, "labels", ())) else mark.name
             tip = (f"{escape(name)}<br>" if name else "") + self._where(*mark.xy[k])

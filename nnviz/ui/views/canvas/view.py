@@ -4,7 +4,7 @@ from dataclasses import replace
 from html import escape
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt, QVariantAnimation
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPixmap, QResizeEvent, QWheelEvent
 
 from nnviz.core.figures import Network, Scale
@@ -28,22 +28,11 @@ class NetworkView(FigureView):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.zoom, self.pan = 1.0, QPointF()
-        self.racing = False
-        self.progress = 1.0  # of the animation
         self.placed: dict[str, Placed] = {}
         self.edges: list[Edges] = []
         self._painting: Painting | None = None
         self._still: QPixmap | None = None  # all but what moves
         self._shape: list[int] = []
-        self.animation = QVariantAnimation(self)
-        self.animation.setStartValue(0.0)
-        self.animation.setEndValue(1.0)
-        self.animation.setDuration(900)
-        self.animation.valueChanged.connect(self._moved)
-
-    def _moved(self, progress: float) -> None:
-        self.progress = progress
-        self.update()
 
     def display(self, figure: Network, decimals: int) -> None:
         if (shape := [group.size for group in figure.groups]) != self._shape:
@@ -51,15 +40,8 @@ class NetworkView(FigureView):
         self.figure, self.decimals = figure, decimals
         self._stale()
 
-    def animate(self) -> None:
-        self.rest()
-        if any(links.flow for links in self.figure.links):
-            self.progress = 0.0
-            self.animation.start()
-
-    def rest(self) -> None:
-        self.animation.stop()
-        self.progress = 1.0
+    def begin_motion(self) -> bool:
+        return self.figure.moves
 
     def _stale(self) -> None:
         self._still = None

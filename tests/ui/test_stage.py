@@ -1,0 +1,172 @@
+"""The stage, and the scenes and plot marks that are drawn on it."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPointF
+
+from nnviz.core.edits import Act, Assign
+from nnviz.core.figures import Annotation, Axis, Path, Plot, Points, Quantity, Scale, Shade, Vector
+from nnviz.core.markup import Symbol, indexed
+from nnviz.core.page import Page
+from nnviz.core.picks import HIDDEN, UNIT, WEIGHTS, Pick
+from nnviz.core.presenter import View
+from nnviz.core.scene import Arrow, Disc, Gauge, Grid, Inset, Label, Plate, Rect, Scene
+from nnviz.course.quiz import Quiz
+from nnviz.engine.experiment import Experiment
+from nnviz.engine.run import Run
+from nnviz.session.cursor import Cursor
+from nnviz.session.frame import frame_of
+from nnviz.ui.export.figures import page_bytes
+from nnviz.ui.export.pictures import image_of
+from nnviz.ui.kit.theme import theme
+from nnviz.ui.views.any import SceneView
+from nnviz.ui.views.plot import PlotView
+
+W = Quantity(lambda *at: indexed("w", *at), np.arange(12.0).reshape(6, 2) / 11, part=WEIGHTS, parameter="weights")
+Y = Quantity(lambda *at: indexed("y", *at), np.array([1.0, 0.25]), part=UNIT)
+WAY = np.array([[0.2, 0.2], [0.7, 0.8]])
+PLOT = Plot(
+    Axis("a", (0, 1)),
+    Axis("b", (0, 1)),
+    (
+        Shade(np.array([[-9, -9], [9, 9], [9, -9]]), name="side"),
+        Path(WAY[::-1] * (1, 0.5), style="ghost"),
+        Points(WAY, style="ring", sizes=np.array([14, 30]), ink="error"),
+        Points(WAY, labels=["p", "q"], key="points"),
+        Vector(WAY, ["2 / ", Symbol("w")], heads=2, pill=True, pick=Pick(UNIT, (0,))),
+        Annotation(np.array([1.0, 1.0]), "corner"),
+    ),
+    equal=True,
+    widens=True,
+)
+SCENE = Scene(
+    (
+        Plate(Rect(5, 5, 150, 130), "card"),
+        Grid(Rect(20, 40, 120, 80), quantity=W, index=np.s_[:, 1], shape=(2, 3), marked=(0,)),
+        Disc(Rect.around((220, 60), 50), quantity=Y, index=(0,), press=Act("flip", 0)),
+        Disc(Rect.around((300, 60), 50), quantity=Y, index=(1,), dial=True),
+        Gauge(Rect(20, 180, 200, 16), quantity=Y, index=(1,), mark=0.6, mark_text=Symbol("ρ")),
+        Arrow(((180, 130), (330, 130)), "copied", bend=20, strands=3, width=8, flow=True),
+        Arrow(((250, 200), (330, 200), (330, 260)), quantity=W, index=(2, 0), width=5),
+        Label((100, 240), [Symbol("y", 2), " = "], quantity=Y, index=(1,), pill=True, focus=True),
+        Inset(Rect(360, 5, 315, 275), PLOT),
+    )
+)
+
+
+def shown(qtbot, kind, figure, size=(900, 600)):
+    view = kind()
+    qtbot.addWidget(view)
+    view.resize(*size)
+    view.show()
+    view.display(figure, 4)
+    return view
+
+
+@pytest.mark.parametrize("size", [(300, 400), (1400, 500)])
+def test_a_scenes_items_answer_wherever_it_is_scaled_to(qtbot, size):
+    view = shown(qtbot, SceneView, SCENE, size)
+    assert view.transform.m11() == view.transform.m22()
+
+    def hit(*point):
+        return view.hit(view.transform.map(QPointF(*point)))
+
+    assert hit(80, 100).pick == Pick(WEIGHTS, (4, 1)) and "0.8182" in hit(80, 100).tip
+    assert hit(80, 100).assigned(2) == Assign("weights", (4, 1), 2)
+    assert hit(220, 60).edit == Act("flip", 0)
+    assert hit(200, 188).pick == hit(100, 240).pick == Pick(UNIT, (1,))
+    assert hit(330, 220).pick == Pick(WEIGHTS, (2, 0))
+    assert hit(200, 270) is None
+
+
+def test_an_item_glides_from_its_former_place_or_its_origin(qtbot):
+    disc = Disc(Rect.around((600, 100), 40), quantity=Y, index=(0,), scale=Scale.upward(1), key="winner")
+    view = shown(qtbot, SceneView, Scene([replace(disc, rect=Rect.around((100, 100), 40))]))
+
+    def is_at(x):
+        return view.grab().toImage().pixelColor(view.transform.map(QPointF(x - 14, 100)).toPoint()) == theme().ink(1)
+
+    for item, start in ((disc, 100), (replace(disc, origin=(300, 100)), 300)):
+        view.display(Scene([item]), 4)
+        view.animate()
+        assert is_at(start) and not is_at(600)
+        view.rest()
+        assert is_at(600) and not is_at(start)
+
+
+def test_a_plots_points_glide_and_its_axes_stay_equal(qtbot):
+    view = shown(qtbot, PlotView, PLOT)
+    one = np.diff(view.to_pixels(np.array([[0, 0], [1, 1]])), axis=0)[0]
+    assert one[0] == pytest.approx(-one[1], rel=0.01) and view.area.width() > 800
+    assert view.hit(QPointF(*view.to_pixels(WAY.mean(0)))).pick == Pick(UNIT, (0,))
+    view.display(replace(PLOT, marks=(Points(WAY + 0.1, key="points"),)), 4)
+    view.animate()
+    np.testing.assert_allclose(np.transpose(view._items[0].getData()), WAY)
+    view.rest()
+    np.testing.assert_allclose(np.transpose(view._items[0].getData()), WAY + 0.1)
+
+
+@pytest.mark.parametrize(("suffix", "start"), [(".png", b"\x89PNG"), (".svg", b"<?xml"), (".pdf", b"%PDF")])
+def test_a_scene_goes_on_a_page(suffix, start):
+    page = page_bytes(Page.of(SCENE), suffix)
+    assert page.startswith(start) and len(page) > 2 * len(page_bytes(Page.of(Scene(())), suffix))
+
+
+def test_a_panel_and_the_wiring_change_places_by_a_click_and_by_a_key(start):
+    app = start(Experiment("mlp"))
+    centre, side = app.window.network, app.window.states[0]
+    panel = side.showing
+    app.click(side.swap)
+    assert (centre.showing, side.showing) == (panel, "network")
+    app.click(app.canvas, app.unit("input", 1))
+    assert app.frame.view.picks[0] == Pick("input", (1,))
+    app.press("S")
+    assert (centre.showing, side.showing) == ("network", panel)
+    app.press("S")
+    app.press("Q")
+    assert centre.showing == "network"
+    app.press("Q")
+    assert centre.showing == panel
+
+
+def test_each_kind_chooses_its_own_stage(start):
+    app = start(Experiment("rbm"))
+    assert (app.window.network.showing, app.window.states[0].showing) == ("step", "network")
+    app.press("S")
+    for model in ("mlp", "rbm"):
+        app.choose(app.window.sidebar.setup.model, model)
+    assert app.window.network.showing == "step"
+
+
+def test_a_picture_of_the_window_catches_nothing_on_its_way(start):
+    app = start(Experiment("rbm"))
+    app.press("Right")
+    view = app.window.network.view.views[0]
+    view.animate()
+    image_of(app.window)
+    assert view.progress == 1
+
+
+def test_the_quiz_hides_a_scenes_answers():
+    cursor, quiz, asked = Cursor(Run(Experiment("rbm", {"name": "iris"})), 0), Quiz(), 0
+    for phase in range(1, 5):
+        cursor.go_to_phase(phase)
+        frame = frame_of(cursor, View(stage="", quiz=True))
+        while (posed := quiz.pose(frame)) and quiz.question:
+            answer = quiz.question.formula.value
+            assert not any(answer % 1 and np.any(item.values == answer) for item in posed.panels["step"].items)
+            quiz.give_up()
+            asked += 1
+    assert asked > 8
+
+
+def test_the_rbms_subtraction_is_its_change_of_the_weights():
+    run = Run(Experiment("rbm", {"name": "iris"}, {"batch_size": 1, "learning_rate": 0.5, "precision": "double"}))
+    before = run.parameters["weights"].copy()
+    run.advance(1, rules=False)
+    scene = frame_of(Cursor(run), View(stage="", picks=(Pick(HIDDEN, (2,)),))).panels["step"]
+    added, taken, difference, change = [item.values for item in scene.items if isinstance(item, Grid)][-4:]
+    np.testing.assert_allclose([added - taken, 2 * change], [difference] * 2, atol=1e-12)
+    np.testing.assert_allclose(change, (run.parameters["weights"] - before)[:, 2], atol=1e-12)
