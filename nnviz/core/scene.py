@@ -91,9 +91,8 @@ class Item:
         """Return where one of its `values`, counted in row order, lies in the quantity."""
         assert self.quantity
         shape = self.quantity.values.shape
-        return tuple(
-            int(np.broadcast_to(axis, shape)[self.index].flat[number]) for axis in np.indices(shape, sparse=True)
-        )
+        axes: Sequence[Array] = np.indices(shape, sparse=True)
+        return tuple(int(np.broadcast_to(axis, shape)[self.index].flat[number]) for axis in axes)
 
     @property
     def picked(self) -> Pick | None:

@@ -8,7 +8,7 @@ from nnviz.core.errors import unknown
 from nnviz.core.figures import Figure
 from nnviz.core.formula import Line
 from nnviz.core.page import Page
-from nnviz.core.presenter import View
+from nnviz.core.presenter import NETWORK, View
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
 from nnviz.engine.run import Run
@@ -38,7 +38,7 @@ class Pseudocode(Figure):
 
 def frame_with(run: Run, panel: str = "", view: View | None = None, phase: int | None = None) -> Frame:
     """Return the frame of the run as it stands, with this state panel if it has one."""
-    view = replace(view or View(), panels=(panel,) if panel else (), code=panel == "algorithm")
+    view = replace(view or View(), panels=(panel,) if panel else (), stage=NETWORK, code=panel == "algorithm")
     return frame_of(Cursor(run, phase), view)
 
 

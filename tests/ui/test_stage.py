@@ -13,6 +13,7 @@ from nnviz.core.page import Page
 from nnviz.core.picks import HIDDEN, UNIT, WEIGHTS, Pick
 from nnviz.core.presenter import View
 from nnviz.core.scene import Arrow, Disc, Gauge, Grid, Inset, Label, Plate, Rect, Scene
+from nnviz.course import lessons
 from nnviz.course.quiz import Quiz
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
@@ -120,8 +121,9 @@ def test_a_panel_and_the_wiring_change_places_by_a_click_and_by_a_key(start):
     panel = side.showing
     app.click(side.swap)
     assert (centre.showing, side.showing) == (panel, "network")
-    app.click(app.canvas, app.unit("input", 1))
-    assert app.frame.view.picks[0] == Pick("input", (1,))
+    output = app.frame.network.groups[-1].part
+    app.click(app.canvas, app.unit(output, 0))
+    assert app.frame.view.picks[0] == Pick(output, (0,))
     app.press("S")
     assert (centre.showing, side.showing) == ("network", panel)
     app.press("S")
@@ -138,6 +140,19 @@ def test_each_kind_chooses_its_own_stage(start):
     for model in ("mlp", "rbm"):
         app.choose(app.window.sidebar.setup.model, model)
     assert app.window.network.showing == "step"
+
+
+def test_a_lessons_page_names_its_stage(start, tmp_path):
+    pages = [
+        {"experiment": {"model": "mlp"}, "stage": "weights"},
+        {},
+        {"experiment": {"model": "rbm"}, "stage": "network"},
+    ]
+    app = start(lessons.parse({"pages": pages}, tmp_path / "lesson.toml"))
+    for staged in ("weights", "network", "network"):
+        assert app.window.network.showing == staged
+        if app.session.state.page.number < 2:
+            app.press("PageDown")
 
 
 def test_a_picture_of_the_window_catches_nothing_on_its_way(start):

@@ -1,6 +1,6 @@
 """The step as pictures: up, down and up again, and under them the subtraction that changes one filter."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from math import ceil, sqrt
 from typing import Any
@@ -162,7 +162,7 @@ class StepPicture:
         def both(i: int, j: int) -> Symbol:
             return Written(row(term(0, i, j).node, operator("−"), term(k, i, j).node))
 
-        columns = (
+        columns: tuple[tuple[Array | None, Callable[..., Symbol], RichText, type, Rect], ...] = (
             (positive, partial(term, 0), [self._name("v", 0), " ", presenter.at_round("p", 0, j)], Hidden, _DATA),
             (
                 negative,

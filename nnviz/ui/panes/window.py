@@ -226,6 +226,7 @@ class MainWindow(QMainWindow):
         if lesson:
             self.sidebar.lesson.display(lesson, page)
             self.states[0].key = lesson.pages[page].panel or self.states[0].key
+            self.network.key = lesson.pages[page].stage
             self.curves.show_metric(lesson.pages[page].chart)
         self.sidebar.turn_to("lesson" if lesson else "setup")
         self.panels_changed.emit()

@@ -66,7 +66,7 @@ class StackView(FigureView):
             if isinstance(view, StackView):
                 view.magnification = self.magnification
             if isinstance(view, PlotView):
-                view.zoom = self.magnification or min(max(min(cell.width() / 400, cell.height() / 260), 1), 1.9)
+                view.zoom = self.magnification or min(max(min(cell.width() / 400, cell.height() / 260), 1), 1.7)
             view.setGeometry(cell.adjusted(0, _TITLE * any(self._titles), 0, 0))
 
     def resizeEvent(self, event: QResizeEvent) -> None:

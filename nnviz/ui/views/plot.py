@@ -325,7 +325,8 @@ class PlotView(FigureView):
     def _vector_hit(self, point: QPointF) -> Hit | None:
         for mark, xy in zip(self.figure.marks, self._xy, strict=True):
             if isinstance(mark, Vector) and (mark.tip or mark.text or mark.pick):
-                along = np.linspace(*self.to_pixels(xy), 100) - (point.x(), point.y())
+                tail, tip = self.to_pixels(xy)
+                along = np.linspace(tail, tip, 100) - (point.x(), point.y())
                 if np.hypot(*along.T).min() < 6 * self.zoom:
                     return Hit(escape(mark.tip or plain_text(mark.text)), mark.pick)
         return None
