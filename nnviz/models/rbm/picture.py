@@ -14,7 +14,6 @@ from nnviz.core.picks import HIDDEN, WEIGHTS, Part, Pick
 from nnviz.core.scene import Arrow, Disc, Gauge, Grid, Item, Label, Plate, Rect, Scene
 from nnviz.core.text import tr
 from nnviz.models.rbm.contrastive import DATA, VISIBLE, ContrastivePresenter
-from nnviz.models.rbm.panels import ON_OFF
 from nnviz.models.rbm.rule import Data, Gibbs, HalfStep, Hidden, HiddenAgain, Reconstruction, Update, named
 
 HIDDEN_AGAIN = Part("hidden_again")
@@ -24,7 +23,7 @@ _DATA, _REBUILT = Rect(6, 36, 124, 124), Rect(362, 36, 124, 124)
 _HIDDEN, _AGAIN = Rect(172, 21, 148, 154), Rect(528, 21, 148, 154)
 _TERMS = [Rect.around((x, 229), 68) for x in (68, 216, 364, 602)]
 _FAINTEST_CHANGE = 0.05  # of the largest that is possible; a smaller one is pale
-_PRODUCTS = Scale(-1, 0, 1)
+_UNITS = Scale(-1, 0, 1)
 
 
 class StepPicture:
@@ -64,7 +63,7 @@ class StepPicture:
             *self._pages(),
             *self._subtraction(v, v1),
         ]
-        legend = {tr("units"): _PRODUCTS, tr("filters"): self.scale}
+        legend = {tr("units"): _UNITS, tr("filters"): self.scale}
         if self.change is not None:
             legend["Δw"] = self.change_scale
         return Scene(items, _SIZE, legend=legend)
@@ -97,7 +96,7 @@ class StepPicture:
         yield self._cells(
             rect,
             quantity,
-            scale=ON_OFF,
+            scale=_UNITS,
             numbers=bool(self.names),
             focus=active,
             marked=(unit,) if active else (),
@@ -137,7 +136,7 @@ class StepPicture:
             bar = Rect(tile.right(7)[0], y - 7, slot.width - side - 68, 14)
             yield Gauge(bar, quantity=chances, start=0 if active else None, **own)
             if states:
-                yield Disc(Rect.around(slot.right(-12), 15), quantity=states, scale=ON_OFF, **own)
+                yield Disc(Rect.around(slot.right(-12), 15), quantity=states, scale=_UNITS, **own)
 
     def _pages(self) -> Iterator[Item]:
         """Yield which hidden units are shown, where they are not all, and the ways to the others."""
@@ -190,7 +189,7 @@ class StepPicture:
                 rect,
                 quantity,
                 index=np.s_[:, j],
-                scale=self.change_scale if is_change else _PRODUCTS,
+                scale=self.change_scale if is_change else _UNITS,
                 numbers=False,
                 focus=active,
                 marked=(i,) if self.update and i is not None and about == j else (),
