@@ -125,6 +125,7 @@ _COMMANDS = dict(
         strict=True,
     )
 )
+GLYPHS = {name: glyph for glyph, name in _COMMANDS.items()}  # by their names in LaTeX
 _LATEX = {glyph: f"\\{name} " for glyph, name in _COMMANDS.items()} | {"−": "-", "′": "'", "ŷ": r"\hat{y}"}
 _ESCAPES = {c: "\\" + c for c in "#$%&_{}"} | {
     "\\": r"\textbackslash{}",

@@ -1,23 +1,71 @@
 """A question's text: `$w_{ij}$` is mathematics, and `[[one // other]]` is Zhou's form and then Duda's."""
 
 import re
+from unicodedata import normalize
 
-from nnviz.core.markup import Node, row
+from nnviz.core.markup import GLYPHS, Node, operator, row, word
 from nnviz.core.notation import DUDA
 
 Wording = tuple[str | Node, ...]
 
-_SCRIPT = r"(\{[^{}]+\}|[^\s{}])"
-_TOKEN = re.compile(rf"([A-Za-z]{{3,}}|ln|\d+(?:\.\d+)?|\S)(?:_{_SCRIPT})?(?:\^{_SCRIPT})?")
+_GROUP = r"\{[^{}]*\}"
+for _ in range(5):  # groups nest so deep, and no deeper
+    _GROUP = rf"\{{(?:[^{{}}]|{_GROUP})*\}}"
+_SCRIPT = rf"(?:{_GROUP}|\\[A-Za-z]+|[^\s{{}}])"
+_TOKEN = re.compile(
+    rf"(?:\\frac *(?P<above>{_GROUP}) *(?P<below>{_GROUP})|\\(?P<command>sqrt|text|mathrm|hat|bar) *(?P<of>{_GROUP})"
+    rf"|(?P<sign>\\[A-Za-z]+|\\.|[A-Za-z]{{3,}}|ln|\d+(?:\.\d+)?|\S)(?P<prime>')?)"
+    rf"(?:\^(?P<early>{_SCRIPT})(?=_))?(?:_(?P<sub>{_SCRIPT}))?(?:\^(?P<sup>{_SCRIPT}))?"
+)
+_SIGNS = {f"\\{name}": glyph for name, glyph in GLYPHS.items()} | {
+    "-": "−",
+    "'": "′",
+    "\\epsilon": "ε",
+    "\\phi": "φ",
+    "\\leq": "≤",
+    "\\geq": "≥",
+    "\\neq": "≠",
+    "\\to": "→",
+    "\\dots": "⋯",
+    "\\|": "‖",
+    "\\,": " ",
+    "\\quad": "  ",
+    "\\top": "T",
+    "\\left": "",
+    "\\right": "",
+}
+_ACCENTS = {"hat": "\N{COMBINING CIRCUMFLEX ACCENT}", "bar": "\N{COMBINING MACRON}"}
+
+
+def _inside(group: str) -> str:
+    return group[1:-1] if group.startswith("{") else group
+
+
+def _base(token: re.Match[str], starts: bool) -> Node:
+    """Return a token without its indices. A minus that `starts` an expression is a sign, and is set close."""
+    if token["above"]:
+        return Node("mfrac", "", (maths(_inside(token["above"])), maths(_inside(token["below"]))))
+    if token["command"] == "sqrt":
+        return Node("msqrt", "", (maths(_inside(token["of"])),))
+    if token["command"] in _ACCENTS:
+        return Node("mi", normalize("NFC", _inside(token["of"]) + _ACCENTS[token["command"]]))
+    if token["command"]:
+        return word(_inside(token["of"]))
+    sign = _SIGNS.get(token["sign"], token["sign"].removeprefix("\\"))
+    if (sign == "−" and starts) or sign[:1].isdigit():
+        return Node("mn", sign)
+    node = Node("mi" if sign.isalpha() else "mo", sign)
+    return row(node, operator("′")) if token["prime"] else node
 
 
 def maths(text: str) -> Node:
+    """Read mathematics that is written in signs, or in the commonest commands of LaTeX."""
     nodes: list[Node] = []
-    for base, sub, sup in _TOKEN.findall(text):
-        negates = base == "−" and (not nodes or nodes[-1].text in ("=", "(", ","))
-        node = Node("mn", base) if negates or base[0].isdigit() else Node("mi" if base.isalpha() else "mo", base)
-        scripts = tuple(maths(script.strip("{}")) for script in (sub, sup) if script)
-        nodes.append(Node("m" + "sub" * bool(sub) + "sup" * bool(sup), "", (node, *scripts)) if scripts else node)
+    for token in _TOKEN.finditer(text):
+        node = _base(token, starts=not nodes or nodes[-1].text in ("=", "(", ","))
+        given = {"sub": token["sub"], "sup": token["early"] or token["sup"]}
+        scripts = {place: maths(_inside(script)) for place, script in given.items() if script}
+        nodes.append(Node("m" + "".join(scripts), "", (node, *scripts.values())) if scripts else node)
     return nodes[0] if len(nodes) == 1 else row(*nodes)
 
 
