@@ -1,5 +1,6 @@
 """Lessons are TOML files: a few short pages, each with an experiment and what to watch and try."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache
@@ -14,6 +15,8 @@ from nnviz.core.settings import checked
 from nnviz.core.text import Phrase, tr
 from nnviz.core.words import Words
 from nnviz.course.lesson_names import check_names
+from nnviz.course.questions import ConceptQuestion
+from nnviz.course.rich_text import RichText
 from nnviz.data.builtin import builtin
 from nnviz.data.source import checked_data
 from nnviz.engine import experiment_file
@@ -22,7 +25,7 @@ from nnviz.engine.opening import is_experiment
 from nnviz.session.script import Beat, Cue, Script, check_keys, check_look
 from nnviz.studies import study_file
 
-FORMAT = 2  # added `stage`, `start` and `beats`
+FORMAT = 2  # added scripts, questions, and formulas, lists and pictures in texts
 FIRST = "backprop"
 CHAPTERS = {
     "neurons": Phrase("Neurons and perceptrons"),
@@ -45,6 +48,7 @@ _PAGE_VALUES = {
     "beats": list,
     "speed": str,
     "claims": list,
+    "questions": list,
     "look": dict,
     "reveals": list,
     "study": str,
@@ -54,10 +58,11 @@ _PAGE_VALUES = {
 @dataclass(frozen=True)
 class Page:
     title: Words
-    text: Words
-    watch: Words
-    attempt: Words
-    then: Words  # what happened; shown on request, after the learner has tried
+    text: RichText
+    watch: RichText
+    attempt: RichText
+    then: RichText  # what happened; shown on request, after the learner has tried
+    questions: tuple[ConceptQuestion, ...]
     experiment: Experiment  # the same object as the page before's, where the run carries on
     panel: str
     stage: str  # the panel at the centre, or "network"; the network's own choice if empty
@@ -69,6 +74,11 @@ class Page:
     study: str  # one to offer: a bundled name, or a file
     script: Script | None  # what Page Down plays
     warning: str = ""  # a misspelt name, which does not keep the lesson from opening
+
+    @property
+    def pictures(self) -> list[Path]:
+        asked = (text for question in self.questions for text in question.texts)
+        return [path for text in (self.text, self.watch, self.attempt, self.then, *asked) for path in text.pictures]
 
 
 @dataclass(frozen=True)
@@ -115,7 +125,14 @@ def _script(page: Mapping[str, Any], experiment: Experiment, earlier: list[Page]
     return Script(experiment, before, opening, tuple(beats))
 
 
-def _page(page: Mapping[str, Any], path: Path, earlier: list[Page]) -> Page:
+def _question(number: int, given: Any, folder: Path | None) -> ConceptQuestion:
+    try:
+        return ConceptQuestion.read(given, folder)
+    except UserError as error:
+        raise UserError(tr("Question {number}: {message}", number=number, message=str(error))) from None
+
+
+def _page(page: Mapping[str, Any], path: Path, earlier: list[Page], version: int) -> Page:
     check_keys(page, _PAGE_TEXTS, _PAGE_VALUES)
     if (speed := page.get("speed", "").lower()) not in ("", "slow", "medium", "fast"):
         raise unknown(tr("speed"), page["speed"], ("slow", "medium", "fast"))
@@ -126,13 +143,15 @@ def _page(page: Mapping[str, Any], path: Path, earlier: list[Page]) -> Page:
     check_look(look)
     own = "experiment" in page
     experiment = experiment_file.parse(page["experiment"], path.parent) if own else earlier[-1].experiment
-    title, text, watch, attempt, then = (Words.read(key, page.get(key, "")) for key in _PAGE_TEXTS)
+    folder = path.parent if version > 1 else None
+    text, watch, attempt, then = (RichText.of_lesson(key, page.get(key, ""), folder) for key in _PAGE_TEXTS[1:])
     made = Page(
-        title,
+        Words.read("title", page.get("title", "")),
         text,
         watch,
         attempt,
         then,
+        tuple(_question(number, given, folder) for number, given in enumerate(page.get("questions", ()), 1)),
         experiment,
         panel=page.get("panel", ""),
         stage=page.get("stage", ""),
@@ -144,6 +163,9 @@ def _page(page: Mapping[str, Any], path: Path, earlier: list[Page]) -> Page:
         study=str(path.parent.absolute() / study) if study.lower().endswith(".toml") else study,
         script=_script(page, experiment, earlier) if "beats" in page or "start" in page else None,
     )
+    for beat in (made.script.opening, *made.script.beats) if made.script else ():
+        if (number := max(beat.ask, beat.answer)) > len(made.questions):
+            raise UserError(tr("A beat names question {number}, which the page does not have.", number=number))
     if path.parent == _FOLDER:  # the bundled ones have tests, and checking them would import every network
         return made
     checked(experiment.kind.settings, experiment.settings)
@@ -160,6 +182,9 @@ def _on_page(number: int, error: UserError) -> str:
 
 def _check_page_names(page: Page) -> None:
     experiment = page.experiment
+    for picture in page.pictures:
+        if not os.path.isfile(picture):  # noqa: PTH113 (a name that is too long is only missing)
+            raise UserError(tr("The picture “{name}” is missing.", name=picture.name))
     if name := checked_data(experiment.data).get("name"):
         builtin(name)
     if page.study and not is_experiment(page.study) and page.study.lower() not in (*study_file.bundled(), *course()):
@@ -176,7 +201,8 @@ def _check_page_names(page: Page) -> None:
 
 
 def parse(document: Mapping[str, Any], path: Path) -> Lesson:
-    experiment_file.check_format(document.get("format", FORMAT), FORMAT)
+    version = document.get("format", 1)  # the first format could leave its number out
+    experiment_file.check_format(version, FORMAT)
     check_keys(document, ("format", "title"), {"chapter": str, "order": int | float, "pages": list})
     given = document.get("pages", [])
     if not given or not all(isinstance(page, dict) for page in given) or "experiment" not in given[0]:
@@ -187,7 +213,7 @@ def parse(document: Mapping[str, Any], path: Path) -> Lesson:
     pages: list[Page] = []
     for number, page in enumerate(given, 1):
         try:
-            pages.append(_page(page, path, pages))
+            pages.append(_page(page, path, pages, version))
         except UserError as error:
             raise UserError(_on_page(number, error)) from None
     title = Words.read("title", document.get("title", path.stem))

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from nnviz.core.errors import UserError
 from nnviz.core.text import tr
-from nnviz.course.prose import Prose
+from nnviz.course.rich_text import RichText
 from nnviz.session.script import check_keys
 
 MOST_CHOICES = 6
@@ -14,10 +14,10 @@ MOST_CHOICES = 6
 
 @dataclass(frozen=True)
 class ConceptQuestion:
-    text: Prose
-    choices: tuple[Prose, ...]
+    text: RichText
+    choices: tuple[RichText, ...]
     answer: int  # the place of the right choice, counted from 0
-    why: Prose
+    why: RichText
 
     @classmethod
     def read(cls, given: Any, folder: Path | None) -> Self:
@@ -31,10 +31,10 @@ class ConceptQuestion:
             raise UserError(tr("A question needs from 2 to {most} choices.", most=MOST_CHOICES))
         if isinstance(given["answer"], bool) or not 1 <= given["answer"] <= count:
             raise UserError(tr("“{key}” should be from {low} to {high}.", key="answer", low=1, high=count))
-        text, why = (Prose.of_lesson(key, given[key], folder) for key in ("text", "why"))
-        choices = tuple(Prose.of_lesson("choices", choice, folder) for choice in given["choices"])
+        text, why = (RichText.of_lesson(key, given[key], folder) for key in ("text", "why"))
+        choices = tuple(RichText.of_lesson("choices", choice, folder) for choice in given["choices"])
         return cls(text, choices, given["answer"] - 1, why)
 
     @property
-    def texts(self) -> tuple[Prose, ...]:
+    def texts(self) -> tuple[RichText, ...]:
         return self.text, *self.choices, self.why

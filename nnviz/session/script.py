@@ -26,10 +26,11 @@ _KEYS: dict[str, Any] = {
     "times": int,
     "seconds": int | float,
     "reveal": bool,
+    "ask": int,
     "answer": int,
     "claims": list,
 }
-_RANGES = {"step": (1, 1000), "times": (1, 1000), "seconds": (0, 600), "answer": (1, 1000)}
+_RANGES = {"step": (1, 1000), "times": (1, 1000), "seconds": (0, 600), "ask": (1, 1000), "answer": (1, 1000)}
 
 
 def check_keys(table: Mapping[str, Any], texts: tuple[str, ...], values: Mapping[str, Any]) -> None:
@@ -73,6 +74,7 @@ class Beat:
     times: int = 1  # that `press`, `until` and `step` are done
     seconds: float = 5  # that `until` takes, if the computer is quick enough
     reveal: bool = False
+    ask: int = 0  # the question that is shown, counted from 1
     answer: int = 0  # the question whose answer is shown, counted from 1
     claims: tuple[Mapping[str, Any], ...] = ()
 
@@ -136,6 +138,12 @@ class Cue:
     @property
     def revealed(self) -> bool:
         return any(beat.reveal for beat in self._played)
+
+    @property
+    def question(self) -> int:
+        """Return the number of the question that the latest beat asks or answers, or 0."""
+        latest = self.script.up_to(self.number)[-1]
+        return latest.answer or latest.ask
 
     @property
     def answered(self) -> frozenset[int]:

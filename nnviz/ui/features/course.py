@@ -41,6 +41,7 @@ class Course(WindowFeature):
         side.course.study_chosen.connect(session.open_study)
         side.course.overview.clicked.connect(self._overview)
         menu = menus["course"]
+        menu.add(Phrase("This page's question"), self._toggle_question, "C")
         menu.add(Phrase("Networks by task…"), self._overview)
         menu.add(Phrase("Forget my progress"), self.forget)
         remove = menu.add(Phrase("Remove this lesson from the list"), self.remove_own_lesson)
@@ -94,9 +95,15 @@ class Course(WindowFeature):
             window.sidebar.lesson.reveal()
         else:
             window.sidebar.lesson.conceal()
+        window.sidebar.lesson.follow(cue)
         if cue.fault:
             message = tr("Beat {number}: {message}", number=cue.number, message=cue.fault)
             self.session.reporter.report(UserError(message))
+
+    def _toggle_question(self) -> None:
+        if self.session.state.page:
+            self.window.sidebar.turn_to("lesson")
+            self.window.sidebar.lesson.next_question()
 
     def _list(self) -> None:
         state, read = self.session.state, self.session.preferences.read

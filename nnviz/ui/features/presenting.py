@@ -64,16 +64,18 @@ class Presenting(WindowFeature):
 
         A page with no script is gone through only while presenting: a step's phases, training, and what happened.
         """
-        page = self.session.latest_page
+        page, pane = self.session.latest_page, self.window.sidebar.lesson
 
         def go_on(moved: bool) -> None:
             if moved:
                 return
             if self.session.latest_page is not page:  # an earlier press has turned it meanwhile
                 self.click(direction)
-            elif not (direction > 0 and self.window.sidebar.lesson.reveal()):
+            elif not (direction > 0 and (pane.reveal() or pane.advance_question())):
                 self._turn_page(direction)
 
+        if pane.click_question(direction):
+            return
         if not (self.active or (page and page.content.script)):
             self._turn_page(direction)
         elif not (direction > 0 and self.window.quiz.reveal()):

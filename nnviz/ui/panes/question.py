@@ -10,7 +10,7 @@ from nnviz.core.text import tr
 from nnviz.course.questions import MOST_CHOICES, ConceptQuestion
 from nnviz.ui.kit.theme import theme
 from nnviz.ui.kit.widgets import container, hbox, label, vbox
-from nnviz.ui.panes.prose import ProseView
+from nnviz.ui.panes.rich_text import RichTextView
 
 
 class _ChoiceButton(QWidget):
@@ -20,7 +20,7 @@ class _ChoiceButton(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.mark, self.text, self.ink = label(variant="title"), ProseView(), "border"
+        self.mark, self.text, self.ink = label(variant="title"), RichTextView(), "border"
         self.mark.setFixedWidth(13)
         self.mark.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.setLayout(hbox(self.mark, self.text, margin=(7, 4, 5, 4), gap=4))
@@ -53,7 +53,7 @@ class QuestionCard(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.text, self.why, self.verdict = ProseView(), ProseView(), label(variant="section", wrap=True)
+        self.text, self.why, self.verdict = RichTextView(), RichTextView(), label(variant="section", wrap=True)
         self.choices = [_ChoiceButton() for _ in range(MOST_CHOICES)]
         for place, choice in enumerate(self.choices):
             choice.taken.connect(partial(self.taken.emit, place))

@@ -20,12 +20,13 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from nnviz.core.markup import Node, terms, word
-from nnviz.course.prose import SLOT, Picture, Prose
+from nnviz.course.rich_text import SLOT, Picture, RichText
 from nnviz.ui.kit.theme import font, metrics, theme
 from nnviz.ui.kit.typeset import Box, typeset
 
 _INSET = QTextFormat.ObjectTypes.UserObject.value + 1
 _NUMBER = QTextFormat.Property.UserProperty.value + 1  # an inset's place among the insets
+_INDENT = _NUMBER + 1
 _SIZE, _FORMULA_SIZE = 13, 15
 _TALLEST = 260  # picture, until it is enlarged
 _MOST_PIXELS = QSize(2560, 1600)  # that are kept of a picture
@@ -70,9 +71,7 @@ class _Insets(QPyTextObject):
 
     def intrinsicSize(self, document: QTextDocument, position: int, form: QTextFormat) -> QSizeF:
         piece = self.pieces[form.intProperty(_NUMBER)]
-        cursor = QTextCursor(document)
-        cursor.setPosition(position)
-        room = max(document.textWidth() - (20 if cursor.currentTable() else 0), 20)
+        room = max(document.textWidth() - form.intProperty(_INDENT), 20)
         if isinstance(piece, QImage):
             return QSizeF(piece.size()) * min(room / piece.width(), _TALLEST / piece.height(), 1)
         # Qt centres it on the middle of an x.
@@ -95,7 +94,7 @@ class _Insets(QPyTextObject):
             painter.restore()
 
 
-class ProseView(QWidget):
+class RichTextView(QWidget):
     """Text that is as tall as its width makes it. It follows no link, and loads only the pictures that it is given."""
 
     picture_clicked = Signal(QImage)
@@ -112,8 +111,8 @@ class ProseView(QWidget):
         self.setSizePolicy(policy)
         self.setMouseTracking(True)
 
-    def display(self, prose: Prose) -> None:
-        markup, insets = prose.markup, self._insets
+    def display(self, rich: RichText) -> None:
+        markup, insets = rich.markup, self._insets
         self.document.clear()
         insets.pieces, insets.areas = [], {}
         self.document.setHtml(markup.html)
@@ -125,10 +124,11 @@ class ProseView(QWidget):
                 form = QTextCharFormat()
                 form.setObjectType(_INSET)
                 form.setProperty(_NUMBER, len(insets.pieces))
+                form.setProperty(_INDENT, round(cursor.blockFormat().leftMargin()))
                 form.setVerticalAlignment(QTextCharFormat.VerticalAlignment.AlignMiddle)
                 insets.pieces.append(piece)
                 cursor.insertText(SLOT, form)
-        self.setAccessibleName(prose.spoken)
+        self.setAccessibleName(rich.spoken)
         self.updateGeometry()
         self.update()
 

@@ -37,17 +37,17 @@ class Markup(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Prose(Words):
+class RichText(Words):
     folder: Path | None = None  # of its pictures; None in a lesson of format 1, which has only bold and italic
 
     @classmethod
-    def of_lesson(cls, key: str, given: Any, folder: Path | None) -> "Prose":
+    def of_lesson(cls, key: str, given: Any, folder: Path | None) -> "RichText":
         """Read a text, and refuse a picture that is not a file in the lesson's folder."""
-        prose = cls(Words.read(key, given).versions, folder)
-        for path in prose.pictures:
+        rich = cls(Words.read(key, given).versions, folder)
+        for path in rich.pictures:
             if path.suffix.lower() not in PICTURE_SUFFIXES or (folder and outside([path], folder)):
                 raise _misplaced(path.name)
-        return prose
+        return rich
 
     @property
     def pictures(self) -> list[Path]:
@@ -74,15 +74,15 @@ class Prose(Words):
         if self.folder is None:
             return Markup(re.sub(r"\n\s*\n", "<br><br>", _emphasised(escape(text))))
         insets: list[Node | Picture] = []
-        html = []
-        for place, (marker, words) in enumerate(_blocks(text)):
-            inner, gap = _inline(words, self.folder, insets), (3 if marker else 7) if place else 0
+        html, blocks = [], list(_blocks(text))
+        for place, (marker, words) in enumerate(blocks):
+            inner = _inline(words, self.folder, insets)
+            style = f"margin-top:{(3 if marker else 7) if place else 0}px"
             if marker:
-                cells = f"<td width=16>{'•' if marker == '-' else marker}</td><td>{inner}</td>"
-                html.append(f"<table cellspacing=0 style='margin-top:{gap}px'><tr>{cells}</tr></table>")
-            else:
-                align = "center" if inner == SLOT else "left"
-                html.append(f"<div align={align} style='margin-top:{gap}px'>{inner}</div>")
+                inner = ("•&ensp;" if marker == "-" else f"{marker}&nbsp;") + inner
+                style += "; margin-left:14px; text-indent:-14px"
+            align = "center" if inner == SLOT and len(blocks) > 1 else "left"
+            html.append(f"<div align={align} style='{style}'>{inner}</div>")
         return Markup("".join(html), tuple(insets))
 
 
