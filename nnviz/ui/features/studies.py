@@ -65,6 +65,8 @@ class Studies(WindowFeature):
             self.dialog.failed.connect(self._report)
             self.dialog.composer.wanted.connect(self._add_arm)
         dialog = self.dialog
+        if self.window.magnifier:
+            dialog.present_on(self.window.screen())
         _bring_forward(dialog)
         dialog.attempt(lambda: self._turn(dialog, study))
 
@@ -77,7 +79,7 @@ class Studies(WindowFeature):
             self.dialog.refresh_appearance()
 
     def _turn(self, dialog: StudyDialog, study: Study | str | None) -> None:
-        """Turn the window to a study. A bundled one starts by itself, unless its results are there already."""
+        """Turn the window to a study. A bundled one starts by itself, unless a room is to predict its result first."""
         bundled = study_file.bundled()
         if isinstance(study, Study) and bundled.get(study.name) is study:
             study = study.name
@@ -89,7 +91,7 @@ class Studies(WindowFeature):
             dialog.show_study(study)
         elif study in bundled:
             dialog.turn_to(study)
-            if not (study in dialog.results and dialog.results[study].complete):
+            if not (dialog.is_complete or self.window.magnifier):
                 dialog.run()
         elif Path(study).suffix or Path(study).exists():
             dialog.show_study(study_file.read(study))

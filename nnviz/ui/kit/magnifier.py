@@ -1,8 +1,12 @@
 """Shows a widget magnified, so that its type, lines and pictures grow together and stay sharp."""
 
-from PySide6.QtCore import QRectF, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QPainter, QResizeEvent, QTransform
+from collections.abc import Callable
+
+from PySide6.QtCore import QEvent, QRect, QRectF, Qt, Signal
+from PySide6.QtGui import QCursor, QKeyEvent, QMouseEvent, QPainter, QResizeEvent, QTransform, QWheelEvent
 from PySide6.QtWidgets import QFrame, QGraphicsScene, QGraphicsView, QWidget
+
+from nnviz.ui.kit.pointer import Pointer, Tool
 
 _HEIGHT = 600  # that the widget is laid out for
 
@@ -20,20 +24,81 @@ class Magnifier(QGraphicsView):
         self.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing)
         self.content, self._proxy = content, self.scene().addWidget(content)
         self.least_width = 0  # that the widget is laid out for
+        self.blank = False
+        self.pointer = Pointer(self)
+        self.pointer.changed.connect(self.viewport().update)
+        self.points_at: Callable[[QWidget | None], bool] = lambda _: False  # whether a drag from there leaves a line
+        self.viewport().setMouseTracking(True)
         content.show()
 
+    def use(self, tool: Tool) -> None:
+        """Take up a pointing tool, or put it down again."""
+        self.pointer.move(self.mapToScene(self.viewport().mapFromGlobal(QCursor.pos())), dragging=False)
+        self.pointer.toggle(tool)
+
+    def set_blank(self, blank: bool) -> None:
+        """Blank the screen. The next key or click brings the view back, and does nothing else."""
+        self.blank = blank
+        self.setInteractive(not blank)
+        self.setFocus()
+        self.viewport().update()
+
+    def drawForeground(self, painter: QPainter, area: QRectF | QRect) -> None:
+        if self.blank:
+            painter.fillRect(QRectF(area).adjusted(-1, -1, 1, 1), Qt.GlobalColor.black)
+        else:
+            self.pointer.paint(painter, self.sceneRect())
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ShortcutOverride and self.blank:
+            event.accept()
+            return True
+        return super().event(event)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        place = self.mapToScene(event.position().toPoint())
+        if self.blank:
+            self.set_blank(False)
+            return
+        if event.button() == Qt.MouseButton.LeftButton and self.points_at(self.content.childAt(place.toPoint())):
+            self.pointer.begin_trail(place)
+        super().mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self.pointer.move(self.mapToScene(event.position().toPoint()), dragging=bool(event.buttons()))
+        super().mouseMoveEvent(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self.pointer.end_trail()
+        super().mouseReleaseEvent(event)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if self.pointer.tool == "spotlight":
+            self.pointer.widen(1.15 ** (event.angleDelta().y() / 120))
+        else:
+            super().wheelEvent(event)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Report Escape, unless a list or field that is open has used it."""
+        """Report Escape, unless a list or field that is open has used it, or it puts a pointing tool down."""
+        if self.blank:
+            self.set_blank(False)
+            return
         super().keyPressEvent(event)
         if event.key() == Qt.Key.Key_Escape and not event.isAccepted():
-            self.escaped.emit()
+            if self.pointer.tool:
+                self.use("")
+            else:
+                self.escaped.emit()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.fit()
 
     def fit(self) -> None:
         least = self.content.minimumSizeHint()
-        wanted = max(min(self.height() / _HEIGHT, self.width() / max(self.least_width, 1)), 1)
+        # On a screen that the system scales up, the view is laid out for its true pixels.
+        wanted = max(
+            min(self.height() / _HEIGHT, self.width() / max(self.least_width, 1)), 1 / self.devicePixelRatioF()
+        )
         zoom = min(wanted, self.height() / least.height(), self.width() / least.width())
         # Menus and tooltips are windows of their own, which the magnification does not reach.
         self.window().setStyleSheet(f"QMenu, QToolTip {{ font-size: {round(13 * zoom)}px; }}")

@@ -175,7 +175,8 @@ class FormulaCard(Card):
         self.batch = container(hbox(label(Phrase("Sample"), "muted"), previous, self.member, following, gap=1))
         self.notation, self.decimals = ToolButton(None, "link"), ToolButton(None, "link")
         self.copy = ToolButton(Phrase("Copy ▾"), "link")
-        foot = hbox(self.batch, None, self.notation, self.decimals, self.copy, gap=4)
+        self.options = container(hbox(self.notation, self.decimals, self.copy, gap=4))
+        foot = hbox(self.batch, None, self.options, gap=4)
         self.setLayout(vbox(self.phases, self.view, foot, margin=(12, 9, 12, 3), gap=1))
 
     def _choose_member(self, number: int) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from string import Template
 
 from PySide6.QtCore import QPoint, Qt, QTimer, Signal
-from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
+from PySide6.QtGui import QKeySequence, QResizeEvent, QScreen, QShortcut
 from PySide6.QtWidgets import QFileDialog, QMenu, QProgressBar, QWidget
 
 from nnviz.core.errors import UserError
@@ -94,6 +94,10 @@ class StudyDialog(Dialog):
         self.layout().setStretch(2, 1)  # type: ignore[union-attr]
         QShortcut(QKeySequence("Ctrl+R"), self, self.run)
         QShortcut(QKeySequence("F11"), self, self._toggle_full_screen)
+        self._clicker = [
+            QShortcut(QKeySequence(key), self, act, enabled=False)
+            for key, act in (("PgDown", self._go_on), ("PgUp", self.reject))
+        ]
         self.refresh_appearance()
 
     def _bar(self) -> QWidget:
@@ -153,6 +157,24 @@ class StudyDialog(Dialog):
 
     def _toggle_full_screen(self) -> None:
         self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
+
+    def present_on(self, screen: QScreen) -> None:
+        """Fill a presentation's screen, and obey its clicker until the window is closed."""
+        self.move(screen.geometry().topLeft())
+        self.setWindowState(Qt.WindowState.WindowFullScreen)
+        for key in self._clicker:
+            key.setEnabled(True)
+
+    def _go_on(self) -> None:
+        """Run the study, and once it has run go back to the lecture."""
+        if self.is_complete:
+            self.reject()
+        else:
+            self.run()
+
+    @property
+    def is_complete(self) -> bool:
+        return self.key in self.results and self.results[self.key].complete
 
     def _display(self) -> None:
         offered = {key: " ".join(str(study.title).split()) or tr("Study") for key, study in self.studies.items()}
@@ -279,6 +301,10 @@ class StudyDialog(Dialog):
 
     def done(self, result: int) -> None:
         self.cancel()
+        if self._clicker[0].isEnabled():
+            self.setWindowState(Qt.WindowState.WindowNoState)
+        for key in self._clicker:
+            key.setEnabled(False)
         super().done(result)
 
     # Saving
