@@ -89,6 +89,7 @@ class Course(WindowFeature):
         if not (page and cue and cue.script is page.content.script):
             return
         window.states[0].choose(cue.shown("panel"))
+        window.put_on_stage(cue.shown("stage"))
         window.curves.show_metric(cue.shown("chart"))
         window.sidebar.lesson.show_beat(cue.number, len(cue.script.beats), cue.changes)
         if cue.revealed:

@@ -1,10 +1,11 @@
 """Choosing, clicking and editing the figures, and copying the formulas."""
 
+from collections.abc import Hashable
 from functools import partial
 
 from PySide6.QtWidgets import QMenu
 
-from nnviz.core.edits import Retune
+from nnviz.core.edits import Assign, Edit, Retune
 from nnviz.core.errors import UserError
 from nnviz.core.frozen import FROZEN, toggled
 from nnviz.core.text import Phrase, tr
@@ -19,7 +20,7 @@ class Figures(WindowFeature):
         session, window = self.session, self.window
         for card in (window.network, window.companion, *window.states):
             card.view.picked.connect(session.pick)
-            card.view.edited.connect(session.edit)
+            card.view.edited.connect(self._edit)
             card.view.freeze_toggled.connect(self._toggle_frozen)
         for card in (window.companion, *window.states):
             card.swapped.connect(partial(self._swap, card))
@@ -40,6 +41,11 @@ class Figures(WindowFeature):
     def _ask_for_panels(self) -> None:
         panels = tuple(card.key for card in self.window.open_states)
         self.session.set_view(panels=panels, stage=self.window.network.key)
+
+    def _edit(self, edit: Edit, gesture: Hashable) -> None:
+        """Make an edit, unless it is a lecturer's drag across a weight, which only points."""
+        if not (self.window.pointing and gesture and isinstance(edit, Assign)):
+            self.session.edit(edit, gesture)
 
     def _swap(self, card: StateCard) -> None:
         self.window.swap(card, self.session.frame)

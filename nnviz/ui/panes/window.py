@@ -53,12 +53,14 @@ class MainWindow(QMainWindow):
     closed = Signal()
     panels_changed = Signal()  # another panel is chosen, shown, hidden or put on the stage
     escaped = Signal()  # from a presentation
+    proportioned = Signal()
 
     def __init__(self) -> None:
         super().__init__()
         self.transport, self.banner, self.sidebar = Transport(), Banner(), Sidebar()
         self.quiz = QuizCard()
         self.magnifier: Magnifier | None = None
+        self.pointing = False  # presenting, with the editing controls hidden
         self._quizzing, self._before_presenting = False, (self.windowState(), self.geometry())
         self._presented: Collection[str] | None = None
         self._own: tuple[QByteArray | None, frozenset[str]] | None = None  # the layout that a mode has put aside
@@ -205,8 +207,9 @@ class MainWindow(QMainWindow):
         right = min(max(int(width * 0.245), 240), 520)
         widths = [min(max(int(width * 0.2), 240), 340), right, right, right]
         self.dock_area.resizeDocks(docks[:4], widths, Qt.Orientation.Horizontal)
-        heights = [int(height * 0.6), int(height * 0.4), max(int(height * 0.35), 216)]
-        self.dock_area.resizeDocks(docks[2:], heights, Qt.Orientation.Vertical)
+        formula = max(int(height * 0.3), 180) if self.pointing else max(int(height * 0.35), 216)
+        self.dock_area.resizeDocks(docks[2:], [int(height * 0.6), int(height * 0.4), formula], Qt.Orientation.Vertical)
+        self.proportioned.emit()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if not self.dock_area.arranged:
