@@ -9,7 +9,7 @@ from math import ceil, inf
 from time import perf_counter
 from typing import NamedTuple
 
-from nnviz.core.edits import Edit, Retune
+from nnviz.core.edits import Assign, Edit, Retune
 from nnviz.core.errors import UserError, unknown
 from nnviz.core.figures import Button, Figure, Network, Stack
 from nnviz.core.presenter import View
@@ -182,6 +182,8 @@ class Performer:
             workspace.edit(Retune(beat.set))
         if beat.reset and workspace.run.timeline.reached:  # a new run would lose the curves of the one before it
             workspace.reset(keep_curves=True)
+        if beat.parameters:
+            workspace.apply([Assign(name, (), values) for name, values in beat.parameters.items()])
         workspace.set_options(beat.look)
         for time in range(beat.times):
             if time:
@@ -190,7 +192,7 @@ class Performer:
                 workspace.edit(_edit_of_button(player.cursor, player.view, beat.press, panel))
             if beat.until or beat.step:
                 workspace.set_view(inspecting=False)
-                if beat.reset or beat.set or beat.press:
+                if beat.reset or beat.set or beat.parameters or beat.press:
                     yield min(_HOLD, beat.seconds)  # to see what has changed, before it moves
             if beat.until:
                 yield from self._run_until(beat.until, beat.seconds / beat.times)

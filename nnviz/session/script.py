@@ -18,6 +18,7 @@ _KEYS: dict[str, Any] = {
     "chart": str,
     "reset": bool,
     "set": dict,
+    "parameters": dict,
     "look": dict,
     "press": str,
     "until": str,
@@ -66,6 +67,7 @@ class Beat:
     chart: str | None = None
     set: Mapping[str, Any] = field(default_factory=dict)
     reset: bool = False
+    parameters: Mapping[str, Any] = field(default_factory=dict)
     look: Mapping[str, Any] = field(default_factory=dict)
     press: str = ""
     until: Moment | None = None

@@ -102,6 +102,11 @@ def test_names_serve_in_either_language(played, beat, language):
     assert (len(run.settings["hidden"]), run.step) == (2, 1)
 
 
+def test_a_beat_sets_weights_by_hand_which_are_no_unsaved_work(played):
+    workspace = played("'epoch 1', { parameters = { bias_1 = [1, 2, 3] } }").workspace
+    assert (workspace.run.step, workspace.run.parameters["bias_1"].tolist(), workspace.unsaved) == (4, [1, 2, 3], [])
+
+
 def screens(lecture):
     found = {}
     for number in range(2):
@@ -175,6 +180,7 @@ def test_the_learners_own_run_is_left_as_a_page_opens_and_undo_brings_it_back_af
         ("'train_los < 1'", "Did you mean “train_loss”"),
         ("{ step = 'Updat' }", "Did you mean “Update”"),
         ("{ press = '+ Layr' }", "Did you mean “+ Layer”"),
+        ("{ parameters = { bias_1 = [1] } }", "should have shape 3"),
         ("{ set = { learning_rat = 1 } }", "Did you mean “learning_rate”"),
     ],
 )

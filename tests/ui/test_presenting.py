@@ -95,7 +95,12 @@ def test_a_dragged_divider_is_remembered_for_presenting_alone(start):
     dock = app.window.docks["sidebar"]
     usual = dock.width()
     divider = on_screen(app, dock, QPointF(usual + 2, 200))
-    app.drag(app.window.magnifier.viewport(), divider, divider + QPointF(30, 0), divider + QPointF(90, 0))
+    screen, end = app.window.magnifier.viewport(), divider.toPoint() + QPoint(90, 0)
+    QTest.mousePress(screen, Qt.MouseButton.LeftButton, pos=divider.toPoint())
+    QTest.mouseMove(screen, end)
+    app.settle()
+    QTest.mouseRelease(screen, Qt.MouseButton.LeftButton, pos=end)
+    app.settle()
     dragged = dock.width()
     assert dragged > usual + 50
     app.press("Q", times=2)
