@@ -16,7 +16,7 @@ from nnviz.core.markup import Node, Symbol, Tint
 from nnviz.core.picks import NO_PART, Part, Pick
 
 # A theme colour by its job, or a class's colour by its number.
-Ink = Literal["text", "muted", "accent", "error", "positive", "negative"] | int
+Ink = Literal["text", "muted", "border", "accent", "error", "alarm", "positive", "negative"] | int
 # Words, mathematics, or a list of both that is set in one line.
 RichText = str | Symbol | Node | list[str | Symbol | Node]
 

@@ -18,6 +18,7 @@ KIND = Kind(
     presenter=LMSPresenter,
     settings=neuron_settings(),
     datasets=("line", "watermelon-3.0a", "two-blobs", "blobs", "and", "or", "wine", "breast-cancer"),
+    stage="bowl",
     charts=(ERROR, ACCURACY),
     needs=Needs(tasks=("classification", "regression")),
     suggest=partial(suggest_neuron, flatness=1, updates=2000),

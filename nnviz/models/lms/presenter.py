@@ -1,10 +1,13 @@
 """The least-mean-square rule in words and pictures."""
 
+from functools import partial
+
 import numpy as np
 
 from nnviz.core.figures import Axis, Bars, Figure, Path, Plot, Stack
 from nnviz.core.presenter import Panel
 from nnviz.core.text import Phrase, tr
+from nnviz.models.lms.picture import bowl_and_fit
 from nnviz.models.lms.rule import LMS
 from nnviz.parts.layers.neuron import NeuronPresenter
 
@@ -23,7 +26,11 @@ class LMSPresenter(NeuronPresenter):
 
     def panels(self) -> dict[str, Panel]:
         offered = super().panels()
-        return {"landscape": offered["landscape"]} | offered | {"stability": Panel(tr("Stability"), self._stability)}
+        own = {
+            "bowl": Panel(tr("Bowl and fit"), partial(bowl_and_fit, self)),
+            "stability": Panel(tr("Stability"), self._stability),
+        }
+        return {"landscape": offered["landscape"]} | offered | own
 
     def _stability(self) -> Figure:
         """Draw what one update multiplies a distance by. Past −1, each overshoot is larger than the last."""

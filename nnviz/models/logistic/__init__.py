@@ -20,6 +20,7 @@ KIND = Kind(
     presenter=LogisticPresenter,
     settings=neuron_settings(replace(LOSS, default="cross-entropy")),
     datasets=("watermelon-3.0a", "two-blobs", "moons", "blobs", "and", "or", "iris", "wine", "breast-cancer"),
+    stage="sigmoid",
     charts=(ERROR, ACCURACY),
     needs=Needs(tasks=("classification",)),
     suggest=partial(suggest_neuron, flatness=4, updates=5000),

@@ -1,11 +1,17 @@
 """The sigmoid neuron in words and pictures."""
 
+from nnviz.core.presenter import Panel
 from nnviz.core.text import Phrase, tr
+from nnviz.models.logistic.picture import samples_on_sigmoid
 from nnviz.parts.layers.neuron import NeuronPresenter
 
 
 class LogisticPresenter(NeuronPresenter):
     method = Phrase("logistic regression")
+
+    def panels(self) -> dict[str, Panel]:
+        sigmoid = Panel(tr("Samples on the sigmoid"), lambda: samples_on_sigmoid(self, self._unit(1)[0]))
+        return super().panels() | {"sigmoid": sigmoid}
 
     def unsolved(self) -> str:
         if self.model.design() is None:

@@ -48,6 +48,7 @@ KIND = Kind(
     presenter=MPNeuronPresenter,
     settings=SETTINGS,
     datasets=("and", "or", "not", "xor"),
+    stage="cell",
     companion="truth",
     charts=(ACCURACY,),
     needs=Needs(tasks=("classification",), scale="none", held_out=False),

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from nnviz.core.figures import Axis, Field, Figure, Mark, Path, Plot, Points, Scale, Sheet
+from nnviz.core.edits import Assign
+from nnviz.core.figures import Axis, Field, Figure, Mark, Path, Plot, Points, Scale, Sheet, Vector
 from nnviz.core.markup import Symbol
-from nnviz.core.picks import ROW
+from nnviz.core.picks import BIAS, ROW, UNIT, Pick
 from nnviz.core.text import tr
 from nnviz.maths.contours import centres
 from nnviz.models.mp_neuron.gates import GATES, gate_of
@@ -14,6 +15,7 @@ from nnviz.models.mp_neuron.rule import MPNeuron
 from nnviz.parts.panels.plane import Plane
 from nnviz.parts.panels.samples import class_names, padded_span
 from nnviz.parts.panels.supervised import inline
+from nnviz.parts.threshold.boundary import Boundary
 from nnviz.parts.threshold.lines import handles, lines, surface_with
 from nnviz.parts.threshold.presenter import UnitsPresenter
 
@@ -40,6 +42,26 @@ def surface(presenter: UnitsPresenter[MPNeuron]) -> Figure:
     plane, layer = Plane(presenter), presenter.model.layers[0]
     plot = surface_with(presenter, plane, lines(plane, layer, ink="text"), *handles(plane, layer))
     return replace(plot, note=plot.note or _gate_note(presenter))
+
+
+def line(presenter: UnitsPresenter[MPNeuron]) -> Figure:
+    """Draw a lone unit's line, with the wrong rows ringed and a star by which it can be slid."""
+    boundary, weights = Boundary(presenter), presenter.model.layers[0][:, 0].copy()
+    axes, base = boundary.axes, boundary.base
+
+    def slide(_: int, x: float, y: float) -> Assign:
+        return Assign(BIAS.of(1), (0,), float(f"{-(base + np.array([x, y]) @ axes) @ weights[:-1]:.3g}"))
+
+    marks = [*boundary.sides(weights), boundary.line(weights, ink="text", style="bold", key="line"), *boundary.points()]
+    if frame := boundary.frame(weights):
+        foot, across = frame
+        arrow = np.array([foot, foot + 0.25 * boundary.size * across])
+        tip = tr("Drag to move the threshold")
+        marks += [
+            Vector(arrow, tr("fires"), ink="text", width=4, pick=Pick(UNIT.of(1), (0,)), key="arrow"),
+            Points(foot[None], ink="accent", style="star", sizes=28, on_drag=slide, describe=lambda _: tip, key="star"),
+        ]
+    return boundary.plot([*marks, boundary.tally()], _gate_note(presenter))
 
 
 def truth_table(presenter: UnitsPresenter[MPNeuron]) -> Figure:

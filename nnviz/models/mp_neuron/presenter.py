@@ -14,6 +14,7 @@ from nnviz.core.presenter import Explanation, Panel, PhaseInfo
 from nnviz.core.text import tr
 from nnviz.models.mp_neuron import panels
 from nnviz.models.mp_neuron.gates import GATES, wiring
+from nnviz.models.mp_neuron.picture import CellPicture, fits
 from nnviz.models.mp_neuron.rule import MOST_LAYERS, MOST_UNITS, Compare, MPNeuron
 from nnviz.parts.layers.diagram import layer_buttons, layer_resizers
 from nnviz.parts.panels.supervised import supervised_panels
@@ -33,23 +34,29 @@ class MPNeuronPresenter(UnitsPresenter[MPNeuron]):
             return Explanation((line,), tr("Wrong. This neuron does not learn: change its weights yourself."))
         return Explanation((line,), tr("The output is the one that the table asks for."))
 
-    def network(self) -> Network:
-        network, settings = super().network(), self.model.settings
+    def _buttons(self) -> tuple[Button, ...]:
         buttons = [
             Button(tr(gate.title), Act("wire", name), tr("Set weights that compute this gate"))
             for name, gate in GATES.items()
             if self.model.sizes[0] <= 2 and wiring(name, self.model.sizes)
         ]
-        buttons += layer_buttons(settings, MOST_LAYERS, new_units=2)
+        return *buttons, *layer_buttons(self.model.settings, MOST_LAYERS, new_units=2)
+
+    def network(self) -> Network:
+        network, settings = super().network(), self.model.settings
         first, *middle, last = network.groups
         hidden = [replace(group, **layer_resizers(settings, group.column, MOST_UNITS)) for group in middle]
-        return replace(network, groups=(first, *hidden, last), buttons=tuple(buttons))
+        return replace(network, groups=(first, *hidden, last), buttons=self._buttons())
 
     def panels(self) -> dict[str, Panel]:
         own = {
             "surface": Panel(tr("Decision surface"), partial(panels.surface, self)),
             "truth": Panel(tr("Truth table"), partial(panels.truth_table, self)),
         }
+        if fits(self.model.sizes):
+            own["cell"] = Panel(tr("Neuron"), lambda: CellPicture(self).scene(self._buttons()))
+        if self.model.sizes[0] > 1 and self.names.depth == 1:
+            own["line"] = Panel(tr("Line"), lambda: replace(panels.line(self), buttons=self._buttons()))
         if self.model.sizes[1:] == [2, 1]:
             own["hidden"] = Panel(tr("Hidden space"), partial(panels.hidden_space, self))
         own["step"] = Panel(tr("Step function"), partial(panels.step_function, self))

@@ -97,6 +97,7 @@ KIND = Kind(
         *("two-blobs", "and", "xor", "blobs", "or", "not", "watermelon-3.0a", "watermelon-3.0", "moons"),
         *("iris", "wine", "breast-cancer", "digits"),
     ),
+    stage="line",
     charts=(
         ACCURACY,
         Chart(

@@ -18,6 +18,7 @@ from nnviz.core.presenter import Explanation, Panel, PhaseInfo, each
 from nnviz.core.text import tr
 from nnviz.maths.ties import snap_to_max
 from nnviz.models.perceptron import panels
+from nnviz.models.perceptron.picture import correction
 from nnviz.models.perceptron.rule import Compare, Perceptron, Pocket, Update
 from nnviz.parts.panels.samples import row_images
 from nnviz.parts.panels.supervised import supervised_panels
@@ -152,8 +153,11 @@ class PerceptronPresenter(UnitsPresenter[Perceptron]):
             source, unit = self._updated()
             focus = None if source is None else (source, unit)
             links = replace(links, flow="update", signal=self.phase.change[:-1], focus=focus)
-        again = Button(tr("Start anew"), Act("new_start"), tr("Draw new random weights, and keep this line to compare"))
-        return Network((inputs, outputs), (links,), buttons=(again,), note=self._tally())
+        return Network((inputs, outputs), (links,), buttons=self._buttons(), note=self._tally())
+
+    def _buttons(self) -> tuple[Button, ...]:
+        tip = tr("Draw new random weights, and keep this line to compare")
+        return (Button(tr("Start anew"), Act("new_start"), tip),)
 
     def _tally(self) -> str:
         count, bound = self.model.counter.mistakes, self.model.bound(panels.margin_of(self))
@@ -170,4 +174,5 @@ class PerceptronPresenter(UnitsPresenter[Perceptron]):
         shared = {key: panel for key, panel in supervised_panels(self, 1).items() if key not in own}
         if self.data.image:
             return {"filters": Panel(tr("Filters"), partial(panels.filter_tiles, self))} | shared | own
-        return own | shared
+        line = Panel(tr("Line and weights"), lambda: replace(correction(self), buttons=self._buttons()))
+        return own | {"line": line} | shared

@@ -8,12 +8,13 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.edits import Act
-from nnviz.core.figures import Axis, Chooser, Field, Mark, Path, Plot, Points, Scale
+from nnviz.core.figures import Axis, Chooser, Field, Mark, Path, Plot, Points, Scale, Vector
 from nnviz.core.markup import Symbol
 from nnviz.core.picks import Part
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import Instruction, tr
 from nnviz.maths.contours import centres, contours
+from nnviz.parts.descent.phases import Update
 from nnviz.parts.layers.network import LayeredNetwork
 from nnviz.parts.panels.supervised import inline
 
@@ -90,10 +91,13 @@ def error_surface(
     (across, x_sign), (up, y_sign) = map(weights.named, places)
     signs = [x_sign, y_sign]
     path = np.vstack([model.trail.of(places), model.weights[places]]) * signs
-    marks: list[Mark] = [Path(path, name=tr("path"), ink="text"), Points(path[-1:], ink="accent")]
+    marks: list[Mark] = [Path(path, name=tr("path"), ink="text"), Points(path[-1:], sizes=14, key="weights")]
+    if update := presenter.passed(Update):
+        start = path[-1] - update.change[places] * signs
+        marks.append(Vector(np.array([start, path[-1]]), width=3.5, tip=tr("Update"), origin=np.array([start, start])))
     shown = path
     if goal:
-        marks.insert(0, Points(goal[1][None, places] * signs, name=goal[0], ink="negative", style="star"))
+        marks.insert(0, Points(goal[1][None, places] * signs, name=goal[0], ink="negative", style="star", sizes=24))
         shown = np.vstack([path, goal[1][places] * signs])
     spans = [_span(values) for values in shown.T]
 

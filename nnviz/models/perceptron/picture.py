@@ -1,0 +1,82 @@
+"""The correction as geometry: the line and its ghost, and the weight vector that turns it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from nnviz.core.arrays import Array
+from nnviz.core.figures import Annotation, Figure, Mark, Path, Stack, Vector
+from nnviz.core.markup import Symbol
+from nnviz.core.picks import BIAS, UNIT, WEIGHTS, Pick
+from nnviz.core.text import tr
+from nnviz.models.perceptron.panels import separating_line, weight_vector
+from nnviz.models.perceptron.rule import Perceptron
+from nnviz.parts.threshold.boundary import Boundary
+from nnviz.parts.threshold.presenter import UnitsPresenter
+
+
+def correction(presenter: UnitsPresenter[Perceptron]) -> Figure:
+    """Draw the line among the rows, and after a mistake, how it has just moved."""
+    model = presenter.model
+    if model.several or model.sizes[0] == 1:  # there is no one line in a plane
+        return _regions_and_vectors(presenter)
+    boundary, new = Boundary(presenter, around_origin=True), model.weights[:, 0]
+    old = np.append(presenter.before[WEIGHTS.of(1)], presenter.before[BIAS.of(1)])
+    marks = boundary.sides(model.best()[:, 0])
+    if len(model.earlier):
+        ends = np.vstack([boundary.ends(weights[:, 0]) for weights in model.earlier])
+        marks.append(Path(ends, name=tr("earlier starts"), ink="muted", join="pairs"))
+    if model.pocket is not None:
+        marks.append(boundary.line(model.best()[:, 0], name=tr("pocket"), style="bold", key="pocket"))
+    # It is named even while it is empty, so that the legend and the plot stay still.
+    ghost = boundary.line(old, name=tr("before"), ink="muted", style="dashed")
+    marks.append(replace(ghost, xy=ghost.xy[:0]) if np.array_equal(old, new) else ghost)
+    marks += [boundary.line(new, ink="text", style="bold", key="line"), *boundary.points()]
+    arrows, scale = _arrows(boundary, boundary.axes @ old[:-1], boundary.axes @ new[:-1])
+    if scale != 1:
+        marks.append(Annotation(boundary.corner(1, -1), tr("arrows × {scale}", scale=f"{scale:g}"), ink="muted"))
+    return boundary.plot([*marks, *arrows, boundary.tally()])
+
+
+def _arrows(boundary: Boundary, old: Array, new: Array) -> tuple[list[Mark], float]:
+    """Return w, and how it was made from the old w and Δw. Also return the power of two that makes them fit."""
+    anchor, longest = boundary.anchor, np.abs([old, new]).max()
+    if not longest:
+        return [], 1
+    room = np.abs(boundary.spans - anchor[:, None]).min()
+    scale = 1.0 if room / 3 <= longest <= room else float(2 ** np.floor(np.log2(room / longest)))
+    old_tip, tip = anchor + scale * old, anchor + scale * new
+    is_turned_left = bool(old[0] * new[1] > old[1] * new[0])
+    arrows: list[Mark] = []
+    if not np.array_equal(old, new):
+        arrows += [
+            Vector(np.array([anchor, old_tip]), ink="muted", dashed=True, tip=f"{tr('before')}: {_pair(old)}"),
+            Vector(
+                np.array([old_tip, tip]),
+                Symbol("Δw"),
+                width=4,
+                pill=True,
+                flipped=is_turned_left,
+                tip=f"Δw = {_pair(new - old)}",
+                pick=Pick(WEIGHTS.of(1), (int(np.abs((new - old) @ boundary.axes).argmax()), 0)),
+                origin=np.array([old_tip, old_tip]),
+            ),
+        ]
+    if new.any():
+        vector = Vector(np.array([anchor, tip]), Symbol("w"), ink="text", width=4, flipped=not is_turned_left)
+        arrows.append(replace(vector, tip=f"w = {_pair(new)}", pick=Pick(UNIT.of(1), (0,)), key="w"))
+    return arrows, scale
+
+
+def _pair(vector: Array) -> str:
+    return "({:.4g}, {:.4g})".format(*vector + 0.0).replace("-", "−")
+
+
+def _regions_and_vectors(presenter: UnitsPresenter[Perceptron]) -> Figure:
+    """Draw each class's region beside the weight vectors."""
+    surface, vectors = separating_line(presenter), weight_vector(presenter)
+    figures = (
+        (tr("Decision surface"), replace(surface, choosers=(), note="")),
+        (tr("Weight vector"), replace(vectors, choosers=(), note="")),
+    )
+    return Stack(figures, columns=2, choosers=surface.choosers, note=surface.note)
