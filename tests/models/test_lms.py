@@ -68,7 +68,7 @@ def test_a_users_table_gets_scikit_learns_least_squares_and_ridge_fits():
 
 def test_the_path_runs_from_zero_to_the_star_at_the_bottom_of_the_bowl():
     plot = panel(internal.train("lms", "line", **BATCH, epochs=100), "landscape")
-    field, _, star, path, _ = plot.marks
+    field, _, star, path, *_ = plot.marks
     assert (type(field), type(star), type(path)) == (Field, Points, Path)
     assert path.xy[0].tolist() == [0, 0]
     assert path.xy[-1] == pytest.approx(star.xy[0])
