@@ -22,6 +22,7 @@ from nnviz.data.source import checked_data
 from nnviz.engine import experiment_file
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.opening import is_experiment
+from nnviz.session.difference import check_changes, read_changes
 from nnviz.session.script import Beat, Cue, Script, check_keys, check_look
 from nnviz.studies import study_file
 
@@ -41,6 +42,7 @@ _FOLDER = RESOURCES / "lessons"
 _PAGE_TEXTS = ("title", "text", "watch", "try", "then")
 _PAGE_VALUES = {
     "experiment": dict,
+    "versus": dict,
     "panel": str,
     "stage": str,
     "chart": str,
@@ -64,6 +66,7 @@ class Page:
     then: RichText  # what happened; shown on request, after the learner has tried
     questions: tuple[ConceptQuestion, ...]
     experiment: Experiment  # the same object as the page before's, where the run carries on
+    versus: Mapping[str, Any]  # the changes of a second run, side by side with it
     panel: str
     stage: str  # the panel at the centre, or "network"; the network's own choice if empty
     chart: str  # a metric, whose chart is shown
@@ -102,7 +105,7 @@ def _beat(number: int, given: Any) -> Beat:
         raise UserError(tr("Beat {number}: {message}", number=number, message=str(error))) from None
 
 
-def _script(page: Mapping[str, Any], experiment: Experiment, earlier: list[Page]) -> Script:
+def _script(page: Mapping[str, Any], experiment: Experiment, versus: Mapping[str, Any], earlier: list[Page]) -> Script:
     """Return the page's script, which ends by showing what happened unless a beat has done so."""
     beats = [_beat(number, given) for number, given in enumerate(page.get("beats", ()), 1)]
     start = Beat.read(page.get("start", {}))
@@ -122,7 +125,7 @@ def _script(page: Mapping[str, Any], experiment: Experiment, earlier: list[Page]
         chart=start.chart or page.get("chart", ""),
         look={**page.get("look", {}), **start.look},
     )
-    return Script(experiment, before, opening, tuple(beats))
+    return Script(experiment, before, opening, tuple(beats), versus)
 
 
 def _question(number: int, given: Any, folder: Path | None) -> ConceptQuestion:
@@ -143,6 +146,9 @@ def _page(page: Mapping[str, Any], path: Path, earlier: list[Page], version: int
     check_look(look)
     own = "experiment" in page
     experiment = experiment_file.parse(page["experiment"], path.parent) if own else earlier[-1].experiment
+    versus = read_changes(page.get("versus", {})) if own or "versus" in page else earlier[-1].versus
+    if "versus" in page:
+        experiment = replace(experiment)  # a run of its own, which does not carry on the last page's
     folder = path.parent if version > 1 else None
     text, watch, attempt, then = (RichText.of_lesson(key, page.get(key, ""), folder) for key in _PAGE_TEXTS[1:])
     made = Page(
@@ -153,6 +159,7 @@ def _page(page: Mapping[str, Any], path: Path, earlier: list[Page], version: int
         then,
         tuple(_question(number, given, folder) for number, given in enumerate(page.get("questions", ()), 1)),
         experiment,
+        versus=versus,
         panel=page.get("panel", ""),
         stage=page.get("stage", ""),
         chart=page.get("chart", ""),
@@ -161,7 +168,7 @@ def _page(page: Mapping[str, Any], path: Path, earlier: list[Page], version: int
         look=look,
         reveals=tuple(page.get("reveals", ())),
         study=str(path.parent.absolute() / study) if study.lower().endswith(".toml") else study,
-        script=_script(page, experiment, earlier) if "beats" in page or "start" in page else None,
+        script=_script(page, experiment, versus, earlier) if "beats" in page or "start" in page else None,
     )
     for beat in (made.script.opening, *made.script.beats) if made.script else ():
         if (number := max(beat.ask, beat.answer)) > len(made.questions):
@@ -169,6 +176,8 @@ def _page(page: Mapping[str, Any], path: Path, earlier: list[Page], version: int
     if path.parent == _FOLDER:  # the bundled ones have tests, and checking them would import every network
         return made
     checked(experiment.kind.settings, experiment.settings)
+    if versus:
+        check_changes(experiment, versus)
     try:
         _check_page_names(made)
     except UserError as error:

@@ -60,8 +60,10 @@ def files_read(source: Source) -> list[Path]:
         found += [Path(page.study) for page in source.pages if is_experiment(page.study)]
     elif isinstance(source, Study):
         found = [path for arm in source.arms for path in files_of(arm.experiment)]
+    elif isinstance(source, Record):
+        found = [path for run in source.runs for path in files_of(run.experiment)]
     else:
-        found = files_of(source.experiment if isinstance(source, Record) else source)
+        found = files_of(source)
     return list(dict.fromkeys(found))
 
 

@@ -19,13 +19,14 @@ def open_run(path: str | PathLike[str]) -> tuple[Run, Record]:
     record = run_file.read(path)
     try:
         with np.errstate(all="ignore"):
-            run = Run(record)
-            _check_timeline(run)
-            _check_checkpoints(run, record)
-            _check_events(run)
+            runs = [Run(each) for each in record.runs]
+            for run, each in zip(runs, record.runs, strict=True):
+                _check_timeline(run)
+                _check_checkpoints(run, each)
+                _check_events(run)
     except Exception as error:
         raise run_file.damaged(path, error) from None
-    return run, record
+    return runs[0], record
 
 
 def _check_timeline(run: Run) -> None:

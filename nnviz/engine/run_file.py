@@ -25,13 +25,14 @@ from nnviz.data.table import ROLES, Column, Table
 from nnviz.engine.experiment import PATHS, SEED, Experiment
 from nnviz.engine.experiment_file import check_format, document_of
 from nnviz.engine.migration import FORMAT, migrate
-from nnviz.engine.record import Record
+from nnviz.engine.record import Pairing, Record
 from nnviz.engine.stepper import HUGE, Checkpoint, Event
 from nnviz.engine.trimming import trimmed
 
 SUFFIX = ".nnviz"
 _CHANGES = {"retune": Retune, "assign": Assign, "act": Act}
 _ROWS = ("held", "aside", "spare")  # the parts of a split that are arrays
+_OTHER = "other/"  # begins the names of the arrays of a run that is side by side with the saved one
 _POSITION = ("step", "phase", "reached", "stopped", "diverges_at", "seconds")
 
 
@@ -138,13 +139,13 @@ def _with_paths_from(folder: Path, data: Settings) -> dict[str, Any]:
     return {key: str(folder.absolute() / value) if key in PATHS else value for key, value in data.items()}
 
 
-def write(record: Record, path: str | PathLike[str], row_names: bool = False, complete: bool = False) -> None:
-    """Save a run with only the columns that it uses. A `complete` copy, for this machine, leaves nothing out."""
+def _contents(record: Record, folder: Path, row_names: bool, complete: bool) -> tuple[dict[str, Any], dict[str, Array]]:
+    """Return the document and the arrays that hold a run."""
     experiment, split = record.experiment, record.split._asdict()
     if complete:
         experiment = replace(experiment, data=_with_paths_from(Path(), experiment.data))
     else:
-        experiment = trimmed(record, Path(path).parent, row_names)
+        experiment = trimmed(record, folder, row_names)
     tables = {"table": experiment.table, "test_table": experiment.test_table}
     arrays = {name: split[name] for name in _ROWS if split[name] is not None}
     arrays |= {name: table.cells for name, table in tables.items() if table is not None}
@@ -153,7 +154,6 @@ def write(record: Record, path: str | PathLike[str], row_names: bool = False, co
         arrays |= {f"{group}/{key}": curve for key, curve in curves.items()}
     for checkpoint in record.checkpoints:
         arrays |= {f"checkpoints/{checkpoint.step}/{name}": values for name, values in checkpoint.state.items()}
-    limits.RUN_BYTES.check(sum(values.nbytes for values in arrays.values()))
     kinds = {change: name for name, change in _CHANGES.items()}
     document = {
         "format": FORMAT,
@@ -164,6 +164,17 @@ def write(record: Record, path: str | PathLike[str], row_names: bool = False, co
         "events": [{"step": step, "kind": kinds[type(change)]} | asdict(change) for step, change in record.events],
         "checkpoints": [{"step": checkpoint.step, "rng": checkpoint.rng} for checkpoint in record.checkpoints],
     } | {key: getattr(record, key) for key in _POSITION}
+    if record.pairing:
+        other, its_arrays = _contents(record.pairing.other, folder, row_names, complete)
+        document["pairing"] = record.pairing._asdict() | {"other": other}
+        arrays |= {_OTHER + name: values for name, values in its_arrays.items()}
+    return document, arrays
+
+
+def write(record: Record, path: str | PathLike[str], row_names: bool = False, complete: bool = False) -> None:
+    """Save a run with only the columns that it uses. A `complete` copy, for this machine, leaves nothing out."""
+    document, arrays = _contents(record, Path(path).parent, row_names, complete)
+    limits.RUN_BYTES.check(sum(values.nbytes for values in arrays.values()))
     text = json.dumps(document, ensure_ascii=False, allow_nan=False, default=lambda value: value.tolist())
     with (
         replacing(path) as draft,
@@ -199,9 +210,22 @@ def read(path: str | PathLike[str]) -> Record:
                     group, _, key = name.removesuffix(".npy").rpartition("/")
                     groups.setdefault(group, {})[key] = _array(archive, name)
         migrate(document, groups)
-        return _record(document, groups, Path(path).parent)
+        record = _record(document, groups, Path(path).parent)
+        if "pairing" in document:
+            record = replace(record, pairing=_pairing(document["pairing"], groups, record, Path(path).parent))
+        return record
     except Exception as error:  # damage can surface from any of the decoders, as almost anything
         raise damaged(path, error) from None
+
+
+def _pairing(stored: dict[str, Any], groups: dict[str, dict[str, Array]], record: Record, folder: Path) -> Pairing:
+    own = {name[len(_OTHER) :]: arrays for name, arrays in groups.items() if f"{name}/".startswith(_OTHER)}
+    other, keys = _record(stored["other"], own, folder), tuple(map(str, stored["keys"]))
+    alike = other.experiment.model == record.experiment.model or "model" in keys
+    same_files = all(other.experiment.data.get(key) == record.experiment.data.get(key) for key in PATHS)
+    if stored["side"] not in (0, 1) or not (alike and (same_files or "data.name" in keys)):
+        raise ValueError("pairing")
+    return Pairing(other, keys, int(stored["side"]))
 
 
 def _record(document: dict[str, Any], groups: dict[str, dict[str, Array]], folder: Path) -> Record:

@@ -11,8 +11,9 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 
 from nnviz.core.edits import Change, Retune
-from nnviz.core.model import Phase
+from nnviz.core.model import Phase, Stop
 from nnviz.core.presenter import Concern, Presenter, View
+from nnviz.engine.record import Record
 from nnviz.engine.run import Run, endless
 from nnviz.engine.stepper import Stepper, all_finite
 
@@ -43,6 +44,35 @@ class Cursor:
     def index(self) -> int:
         """The place of the showing phase in its step."""
         return len(self.outline()) - 1 if self.phase is None else self.phase
+
+    @property
+    def cursors(self) -> tuple["Cursor"]:
+        """Itself alone, where a `Pair` has two."""
+        return (self,)
+
+    @property
+    def followed(self) -> "Cursor":
+        return self
+
+    @property
+    def done(self) -> int:
+        return self.run.step
+
+    @property
+    def final_step(self) -> int:
+        return self.run.final_step
+
+    @property
+    def stopped(self) -> bool:
+        return self.run.stopped is not None
+
+    @property
+    def diverged(self) -> bool:
+        return self.run.stopped is Stop.DIVERGED
+
+    def record(self) -> Record:
+        self.settle()
+        return self.run.record(self.phase)
 
     @property
     def _key(self) -> tuple[int, int]:

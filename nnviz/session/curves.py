@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -26,9 +26,11 @@ from nnviz.session.parameter_names import frozen_in_words
 
 _INKS: tuple[Ink, ...] = ("positive", "negative", 2, 3, 4, 5)
 PIN_INKS: tuple[Ink, ...] = (6, 8, 7, 9)
+SIDE_INKS: tuple[Ink, Ink] = (2, 4)  # of two runs side by side; no figure gives these to its first two classes
 _PIN_STYLES: tuple[Literal["dashed", "thin"], ...] = ("dashed", "thin")
 AGAINST = {"epochs": Phrase("Epochs"), "updates": Phrase("Updates"), "seconds": Phrase("Seconds")}
 UNTIMED = Phrase("This run was saved without its training times, so it has no curves against seconds.")
+_NOTHING = np.empty((0, 2))
 _DATA = (*PREPARATION, SPLIT, SIZE, NOISE)
 
 
@@ -151,6 +153,35 @@ def _pinned_paths(frame: Frame, chart: Chart, pinned: Sequence[Pin], against: st
     return paths
 
 
+def _now(frame: Frame, against: str) -> float:
+    return float(Pin.of(frame).place(frame.position.done / frame.position.per_epoch, against))
+
+
+def _trace(frame: Frame, key: str, against: str, live: bool, look: Path) -> tuple[list[Mark], list[Mark]]:
+    """Return a metric's curve up to now, which is drawn as `look` is, and the dot at its end."""
+    now, curve = _now(frame, against), Pin.of(frame).along(against, {key: frame.scores.curves[key]})[key]
+    here = np.array([[now, frame.scores.measured[key]]] if key in frame.scores.measured else []).reshape(-1, 2)
+    paths: list[Mark] = []
+    if live:
+        paths.append(Path(np.vstack([here, curve[curve[:, 0] > now]]), ink=look.ink, style="faint"))
+    paths.append(replace(look, xy=np.vstack([curve[curve[:, 0] < now], here])))
+    return paths, [Points(here, ink=look.ink)] if (live and not frame.racing) or not now else []
+
+
+def _pair_looks(frame: Frame, chart: Chart, keys: list[str], live: bool) -> list[tuple[Frame, str, Path]]:
+    """Return the first two curves of both runs: each run in its colour, and its second curve dashed."""
+    assert frame.pair
+    looks = []
+    for side, title, ink in zip(frame.sides, frame.pair.titles, SIDE_INKS, strict=True):
+        for place, key in enumerate(keys[:2]):
+            name = title
+            if len(keys) > 1:  # the window has the titles over the pictures, and little room here
+                name = f"{title[0] if live else title} · {tr(chart.series[key])}"
+            if key in side.scores.curves:
+                looks.append((side, key, Path(_NOTHING, name=name, ink=ink, style="dashed" if place else "solid")))
+    return looks
+
+
 def curves_plot(
     frame: Frame, chart: Chart, log: bool, pinned: Sequence[Pin] = (), *, against: str = "epochs", live: bool = True
 ) -> Plot:
@@ -159,26 +190,24 @@ def curves_plot(
     A `live` plot also has a cursor, the faint curves beyond it, and in grey the run that this one replaced.
     """
     run, position = Pin.of(frame), frame.position
-    now, curves = run.place(position.done / position.per_epoch, against), run.along(against)
-    keys = [key for key in chart.series if key in curves]
+    now = max(_now(side, against) for side in frame.sides) if against == "epochs" else _now(frame, against)
+    keys = [key for key in chart.series if any(key in side.scores.curves for side in frame.sides)]
     marks: list[Mark] = []
-    if live and not pinned and against != "seconds":  # the clock has forgotten the replaced run
+    if live and not (pinned or frame.pair) and against != "seconds":  # the clock has forgotten the replaced run
         former = run.along(against, frame.scores.former)
         marks += [Path(former[key], name=tr("before"), ink="muted", style="faint") for key in keys[:1] if key in former]
     own_name = run_names(pinned, frame)[-1] if pinned or marks else ""
     marks += _pinned_paths(frame, chart, pinned, against, live) if pinned else []
-    dots: list[Mark] = []
-    for place, key in enumerate(keys):
-        curve, ink = curves[key], _INKS[place % len(_INKS)]
-        here = np.array([[now, frame.scores.measured[key]]] if key in frame.scores.measured else []).reshape(-1, 2)
+    looks = _pair_looks(frame, chart, keys, live) if frame.pair else []
+    for place, key in enumerate([] if frame.pair else keys):
         name = tr(chart.series[key]) if len(keys) > 1 else own_name
         if pinned and len(keys) > 1 and not (place and live):
             name = f"{own_name} · {name}"
-        if live:
-            marks.append(Path(np.vstack([here, curve[curve[:, 0] > now]]), ink=ink, style="faint"))
-        marks.append(Path(np.vstack([curve[curve[:, 0] < now], here]), name=name, ink=ink))
-        if (live and not frame.racing) or not now:
-            dots.append(Points(here, ink=ink))
+        looks.append((frame, key, Path(_NOTHING, name=name, ink=_INKS[place % len(_INKS)])))
+    dots: list[Mark] = []
+    for side, key, look in looks:
+        paths, dot = _trace(side, key, against, live, look)
+        marks, dots = marks + paths, dots + dot
     everything = np.concatenate([mark.xy for mark in marks if isinstance(mark, Path)] or [np.zeros((1, 2))])
     reached = run.place(position.reached / position.per_epoch, against) if live else now
     end = max(everything[:, 0].max(), reached, 0.001 if against == "seconds" else 1)

@@ -98,6 +98,17 @@ class Ending:
 
 
 @dataclass(frozen=True)
+class SideBySide:
+    """The second run of a pair, and the words that tell the two apart."""
+
+    other: "Frame"
+    side: int  # of the followed run: 0 for A, and 1 for B
+    titles: tuple[str, str]  # of A and B
+    difference: str
+    waiting: tuple[bool, bool]  # whether A, and B, has stopped while the clock went on
+
+
+@dataclass(frozen=True)
 class Frame:
     """One moment of a run."""
 
@@ -115,6 +126,14 @@ class Frame:
     playing: bool = False
     racing: bool = False  # too fast to animate
     staged: str = NETWORK  # what is in the centre of the window
+    pair: SideBySide | None = None
+
+    @property
+    def sides(self) -> tuple["Frame", ...]:
+        """Return the frames of A and B, or this one alone."""
+        if self.pair is None:
+            return (self,)
+        return (self.pair.other, self) if self.pair.side else (self, self.pair.other)
 
     def figure(self, key: str) -> Figure | None:
         """Return the wiring diagram or a panel, if the frame holds it."""

@@ -10,6 +10,7 @@ from nnviz.core.errors import UserError, unknown
 from nnviz.core.presenter import View
 from nnviz.core.text import in_every_language, tr
 from nnviz.session.cursor import Cursor
+from nnviz.session.pair import Playhead
 
 _FORMS = ("stop", "epoch 20", "step 3", "phase Update", "stage", "train_loss < 0.01")
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
@@ -50,36 +51,41 @@ def _stage(cursor: Cursor) -> str:
 
 
 class Approach:
-    """Trains a cursor's run up to a moment. It arrives at the same place however the way is cut up."""
+    """Trains a run or a pair up to a moment. It arrives at the same place however the way is cut up.
 
-    def __init__(self, cursor: Cursor, moment: Moment) -> None:
-        self.cursor, self._moment, run = cursor, moment, cursor.run
+    A pair's stop, epoch or step is that of its clock. Any other moment is the followed run's.
+    """
+
+    def __init__(self, playhead: Playhead, moment: Moment) -> None:
+        cursor, run = playhead.followed, playhead.followed.run
+        self.playhead, self._cursor, self._moment = playhead, cursor, moment
+        self._judged = playhead if moment.kind in ("stop", "step", "epoch") else cursor
         self.arrived = False
         self._start = cursor.step, cursor.index
         self._stage = _stage(cursor) if moment.kind == "stage" else ""
         self._step = {"step": moment.value, "epoch": moment.value * run.model.steps_per_epoch}.get(moment.kind, inf)
-        if self._step <= run.step:
-            cursor.seek(int(self._step))
+        if self._step <= playhead.done:
+            playhead.seek(int(self._step))
             self.arrived = True
         elif moment.kind == "phase":
             self.arrived = self._has_come()
         if not self.arrived:
-            cursor.allow_more_epochs()
+            playhead.allow_more_epochs()
         self.ended = self.arrived  # it has arrived, or the run has stopped
 
     def advance(self, limit: float, time_left: Callable[[], float]) -> None:
         """Train towards the moment, but not past step `limit`, while there are seconds left."""
-        run = self.cursor.run
-        while not self.ended and run.step < limit:
+        playhead, judged = self.playhead, self._judged
+        while not self.ended and playhead.done < limit:
             check = self._next_check()
-            self.cursor.play(min(check, limit), time_left)
-            self.arrived = (run.step == check or bool(run.stopped)) and self._has_come()
-            self.ended = self.arrived or bool(run.stopped)
+            playhead.play(min(check, limit), time_left)
+            self.arrived = (judged.done == check or judged.stopped) and self._has_come()
+            self.ended = self.arrived or judged.stopped
             if time_left() <= 0:
                 break
 
     def _next_check(self) -> float:
-        run = self.cursor.run
+        run = self._cursor.run
         if self._moment.kind in ("stop", "step", "epoch"):
             return self._step
         every = 1 if self._moment.kind in ("phase", "stage") else run.model.measure_every
@@ -87,16 +93,16 @@ class Approach:
 
     def _has_come(self) -> bool:
         """Return whether the moment is in the step that is showing. A phase is then gone to."""
-        cursor, moment = self.cursor, self._moment
+        cursor, moment = self._cursor, self._moment
         match moment.kind:
             case "stop":
                 return True
             case "step" | "epoch":
-                return cursor.run.step == self._step
+                return self.playhead.done == self._step
             case "phase":
                 places = [k for k in phases_named(cursor, moment.name) if (cursor.step, k) > self._start]
                 if places:
-                    cursor.go_to_phase(places[0])
+                    self.playhead.go_to_phase(places[0])
                 return bool(places)
             case "stage":
                 before, self._stage = self._stage, _stage(cursor)

@@ -15,12 +15,13 @@ from nnviz.core.figures import Button, Figure, Network, Stack
 from nnviz.core.presenter import View
 from nnviz.core.text import in_every_language, tr
 from nnviz.engine.record import Record
-from nnviz.engine.run import Run, lasting
+from nnviz.engine.run import lasting
 from nnviz.session.cursor import Cursor
 from nnviz.session.moments import Approach, Moment, phases_named
 from nnviz.session.pacing import FRAME
-from nnviz.session.script import Beat, Cue, Script
-from nnviz.session.workspace import Workspace
+from nnviz.session.pair import Playhead
+from nnviz.session.script import SIDES, Beat, Cue, Script
+from nnviz.session.workspace import Workspace, playhead_of
 
 Pauses = Iterator[float]  # work that stops for each frame, and yields the seconds for which to show it
 _HOLD = 0.8  # seconds for which a phase is shown, and at most a step
@@ -119,7 +120,14 @@ class Performer:
 
     def _state(self) -> object:
         workspace, run = self._workspace, self._workspace.run
-        return workspace.revision, run.step, self._player.cursor.phase, run.timeline.reached, dict(run.rules)
+        return (
+            workspace.revision,
+            self._player.cursor,
+            self._player.playhead.done,
+            self._player.cursor.phase,
+            run.timeline.reached,
+            dict(run.rules),
+        )
 
     def _is_untouched(self) -> bool:
         return self._left == self._state()
@@ -169,7 +177,7 @@ class Performer:
         """Put the run and the choices on its figures as this beat left them, or else as the experiment starts."""
         workspace = self._workspace
         if beat is None and not workspace.is_as_started:
-            workspace.put_back(script.experiment)
+            workspace.put_back(script.experiment, script.versus)
         elif beat is not None and beat is not self._after:
             workspace.put_back(self._outcomes[beat].record)
         view = self._outcomes[beat].view if beat else View()
@@ -178,6 +186,8 @@ class Performer:
 
     def _perform(self, beat: Beat, panel: str) -> Pauses:
         workspace, player = self._workspace, self._player
+        if beat.follow:
+            workspace.follow(SIDES.index(beat.follow))
         if beat.set:
             workspace.edit(Retune(beat.set))
         if beat.reset and workspace.run.timeline.reached:  # a new run would lose the curves of the one before it
@@ -204,7 +214,7 @@ class Performer:
     def _step(self, goal: int | str, hold: float) -> Pauses:
         cursor = self._player.cursor
         for count in range(1, _MOST_PHASES):
-            cursor.forward("phase")
+            self._player.playhead.forward("phase")
             if count == goal or (isinstance(goal, str) and cursor.index in phases_named(cursor, goal)):
                 return
             if isinstance(goal, str) and count == 1:
@@ -216,7 +226,7 @@ class Performer:
         cursor = self._player.cursor
         if any(place > cursor.index for place in phases_named(cursor, name)):
             return
-        scout, titles = self._copy(), {}
+        scout, titles = self._copy().followed, {}
         for _ in range(_MOST_PHASES // 10):
             scout.forward("step")
             if scout.step > cursor.step and phases_named(scout, name):
@@ -225,23 +235,23 @@ class Performer:
             titles |= dict.fromkeys(map(presenter.title, presenter.phases))
         raise unknown(tr("phase"), name, titles)
 
-    def _copy(self) -> Cursor:
-        record = self._workspace.record()
-        return Cursor(Run(record), record.phase)
+    def _copy(self) -> Playhead:
+        return playhead_of(self._workspace.record())
 
     def _run_until(self, moment: Moment, seconds: float) -> Pauses:
         """Train up to a moment in about so many seconds. A copy of the run goes ahead, to find how far that is."""
         scout = Approach(self._copy(), moment) if seconds and not self._hurried else None
-        approach, run = Approach(self._player.cursor, moment), self._workspace.run
-        start, elapsed, scouted, pause = run.step, 0.0, 0.0, FRAME
+        playhead = self._player.playhead
+        approach = Approach(playhead, moment)
+        start, elapsed, scouted, pause = playhead.done, 0.0, 0.0, FRAME
         while not approach.ended:
             began, limit = perf_counter(), inf
             if scout and not self._hurried and (scout.ended or scouted < _SCOUTING):
                 scout.advance(inf, lasting(FRAME / 2))
                 scouted += perf_counter() - began
-                steps = max(scout.cursor.run.step - start, 1)
+                steps = max(scout.playhead.done - start, 1)
                 lasts = min(seconds, steps * _HOLD)
-                limit = max(start + ceil(steps * elapsed / lasts), run.step + 1)
+                limit = max(start + ceil(steps * elapsed / lasts), playhead.done + 1)
                 pause = max(lasts / steps, FRAME) if scout.ended else FRAME
             approach.advance(limit, lasting(FRAME / 2 if limit < inf else FRAME))
             if not approach.ended:

@@ -1,16 +1,19 @@
-"""The transport: moves a cursor at a chosen speed, and makes a frame when one is wanted."""
+"""The transport: moves a cursor, or a pair of them, at a chosen speed, and makes a frame when one is wanted."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from math import inf
 from time import perf_counter
+from typing import Any
 
 from nnviz.core.picks import MEMBER, ROW, Pick
 from nnviz.core.presenter import View
 from nnviz.engine.run import lasting
+from nnviz.session import difference
 from nnviz.session.cursor import Cursor, Stride
-from nnviz.session.frame import Detail, Frame, OnFault, Position, frame_of
+from nnviz.session.frame import Detail, Frame, OnFault, Position, SideBySide, frame_of
 from nnviz.session.pacing import FRAME, FrameSkipper, Throttle
+from nnviz.session.pair import Pair, Playhead
 
 FLAT_OUT = 100
 SPEEDS = {"slow": 8, "medium": 75, "fast": FLAT_OUT}
@@ -21,8 +24,9 @@ _RACING_INTERVAL = 0.12  # steps that come faster than this are not animated
 
 
 class Player:
-    def __init__(self, cursor: Cursor, view: View, speed: int = SPEEDS["medium"]) -> None:
-        self.cursor, self.view, self.speed = cursor, view, speed
+    def __init__(self, playhead: Playhead, view: View, speed: int = SPEEDS["medium"]) -> None:
+        self.playhead, self.view, self.speed = playhead, view, speed
+        self._other_options: Mapping[str, Any] = {}  # on the figures of a pair's other run, if they are unlike
         self.playing = False
         self.played = 0.0  # seconds spent playing whole steps, at any speed; the workspace reads and clears it
         self._goal: int | None = None  # a stride too long to finish within one frame
@@ -36,9 +40,18 @@ class Player:
         # While racing, panels take turns with the curves.
         self._panels, self._metrics = Throttle(10, pause=1.6 * FRAME), Throttle(15)
         self._skipper = FrameSkipper()
-        self._measured: dict[str, float] = {}
+        self._measured: dict[Cursor, dict[str, float]] = {}
         self._last: Frame | None = None
         self._explained: tuple[str, tuple[str, ...], float] = "", (), -inf  # the last formulas' stage, phases and time
+
+    @property
+    def pair(self) -> Pair | None:
+        return self.playhead if isinstance(self.playhead, Pair) else None
+
+    @property
+    def cursor(self) -> Cursor:
+        """The cursor of the run that is followed. Move the `playhead`, which may hold another."""
+        return self.playhead.followed
 
     @property
     def busy(self) -> bool:
@@ -55,7 +68,7 @@ class Player:
         return self._last is not None and self._last.racing and self._last.playing
 
     def play(self) -> None:
-        self.cursor.allow_more_epochs()
+        self.playhead.allow_more_epochs()
         self.playing, self._owed, self._ticked = True, 1.0, perf_counter() - self._interval()
         self._moved()
 
@@ -67,10 +80,22 @@ class Player:
         self.pause()
         self._animated, self._braking, self._last = False, False, None
 
-    def load(self, cursor: Cursor) -> None:
-        """Pause, and move this cursor from now on."""
+    def load(self, playhead: Playhead) -> None:
+        """Pause, and move this cursor or pair from now on."""
         self.halt()
-        self.cursor = cursor
+        self.playhead, self._other_options, self._measured = playhead, {}, {}
+
+    def follow(self, side: int) -> None:
+        """Explain this run of the pair from now on, and count in its steps."""
+        if self.pair and side != self.pair.side:
+            self.view, self._other_options = self._other_view(self.pair), self.view.options
+            self.pair.follow(side)
+            self._goal = self._last = None
+
+    def _other_view(self, pair: Pair) -> View:
+        unlike = difference.MODEL in pair.keys or difference.DATA in pair.keys
+        options = self._other_options if unlike else self.view.options
+        return replace(self.view, picks=(), inspecting=False, options=options)
 
     def toggle(self) -> None:
         if self.busy:
@@ -98,37 +123,36 @@ class Player:
         self._moved()
         if stride == "epoch":
             per_epoch = self.cursor.run.model.steps_per_epoch
-            self._goal = ((self._goal or self.cursor.run.step) // per_epoch + 1) * per_epoch
+            self._goal = ((self._goal or self.playhead.done) // per_epoch + 1) * per_epoch
         else:
             self._goal = None
-            self.cursor.forward(stride)
+            self.playhead.forward(stride)
 
     def back(self, stride: Stride) -> None:
         self.pause()
         self._moved()
-        self.cursor.back(stride)
+        self.playhead.back(stride)
 
     def seek(self, step: int) -> None:
         self.pause()
         self._moved()
-        self.cursor.seek(step)
+        self.playhead.seek(step)
 
     def go_to_phase(self, index: int) -> None:
         self.pause()
         self._moved()
-        self.cursor.go_to_phase(index)
+        self.playhead.go_to_phase(index)
 
     def pick(self, pick: Pick) -> None:
         if pick.part == ROW:
             self.pause()
-            pick = Pick(MEMBER, (self.cursor.go_to_row(pick.at[0]) or 0,))
+            pick = Pick(MEMBER, (self.playhead.go_to_row(pick.at[0]) or 0,))
         picks = (pick, *(other for other in self.view.picks if other.part != pick.part))
         self.view = replace(self.view, picks=picks[:12], inspecting=pick.part != MEMBER)
 
     def _steps_a_second(self) -> float:
         """Return the pace: from two steps a second, through the run in twelve seconds at "medium", to in about one."""
-        run = self.cursor.run
-        medium = min(max(run.final_step / 12, 4), 5000)
+        medium = min(max(self.playhead.final_step / 12, 4), 5000)
         above = self.speed - SPEEDS["medium"]
         if above > 0:
             return medium * 10 ** (above / 24)
@@ -155,7 +179,7 @@ class Player:
         if self.task:
             self.take_turn(self.task)
             return
-        now, cursor = perf_counter(), self.cursor
+        now, playhead = perf_counter(), self.playhead
         elapsed, self._ticked = now - self._ticked, now
         if self.playing and self.speed >= _BY_PHASE:
             self.played += min(elapsed, 1)
@@ -169,20 +193,20 @@ class Player:
             return 0.0 if wanted() else remaining()
 
         if self._goal is not None:
-            cursor.play(self._goal, time_left, rules=False)
-            if cursor.run.step >= self._goal:
+            playhead.play(self._goal, time_left, rules=False)
+            if playhead.done >= self._goal:
                 self._goal = None
         elif not self.playing:
             self.view = replace(self.view, tick=self.view.tick + 1)
         elif self.speed < _BY_PHASE:
-            cursor.forward("phase", rules=True)
+            playhead.forward("phase", rules=True)
         elif self.speed == FLAT_OUT:
-            cursor.play(time_left=time_left, settle=False)
+            playhead.play(time_left=time_left, settle=False)
         else:
             owed = self._owed + min(elapsed, 2 * self._interval()) * self._steps_a_second()
-            cursor.play(cursor.run.step + max(int(owed), 1), time_left)
+            playhead.play(playhead.done + max(int(owed), 1), time_left)
             self._owed = owed % 1
-        if cursor.run.stopped:
+        if playhead.stopped:
             self.pause()
         self._worked = min(perf_counter(), now + length)  # measuring afterwards is part of the frame
 
@@ -193,21 +217,38 @@ class Player:
         braking, self._braking = self._braking, False
         if detail == Detail.FULL or (self._metrics.due(now) and not braking):
             self._measure(now)
-            if self.cursor.run.stopped:
+            if self.playhead.stopped:
                 detail = Detail.FULL
         if self._last and self._skipper.skips(detail < Detail.FULL and self._last.hurried and not braking):
-            return self._with_counters_moved(self._last)
-        frame = frame_of(self.cursor, self.view, detail, self._measured, on_fault)
+            return self._skipped(self._last)
+        frame = frame_of(self.cursor, self.view, detail, self._measured.get(self.cursor), on_fault)
         if detail == Detail.FULL:
             self._explained = frame.position.stage, frame.position.titles, now
         elif not braking and self._formulas_are_stale(frame.position, now):
             return self.frame(True, on_fault)
+        racing = frame.hurried or (self._racing and not self.playhead.stopped)
+        frame = self._last = self._with_other(replace(frame, playing=self.busy, racing=racing), detail, on_fault)
         if detail >= Detail.PANELS:
-            self._panels.spent(now, frame.panel_seconds)
-            self._animated = any(figure.moving for figure in (frame.network, *frame.panels.values()))
-        racing = frame.hurried or (self._racing and not frame.ending)
-        self._last = replace(frame, playing=self.busy, racing=racing)
-        return self._last
+            self._panels.spent(now, sum(side.panel_seconds for side in frame.sides))
+            figures = (figure for side in frame.sides for figure in (side.network, *side.panels.values()))
+            self._animated = any(figure.moving for figure in figures)
+        return frame
+
+    def _with_other(self, frame: Frame, detail: Detail, on_fault: OnFault) -> Frame:
+        """Return the frame with that of a pair's other run, which is shown but not explained."""
+        if (pair := self.pair) is None:
+            return frame
+        view, measured = self._other_view(pair), self._measured.get(pair.other)
+        other = frame_of(pair.other, replace(view, panels=()), min(detail, Detail.PANELS), measured, on_fault)
+        a, b = pair.cursors
+        beside = SideBySide(
+            other=replace(other, playing=frame.playing, racing=frame.racing),
+            side=pair.side,
+            titles=difference.titles(a.run, b.run, pair.keys),
+            difference=difference.in_words(a.run, b.run, pair.keys),
+            waiting=(pair.waits(a), pair.waits(b)),
+        )
+        return replace(frame, pair=beside)
 
     def _detail(self, full: bool, now: float) -> Detail:
         if self._braking:
@@ -217,15 +258,23 @@ class Player:
         return Detail.PANELS if self._panels.due(now) else Detail.NETWORK
 
     def _measure(self, now: float) -> None:
-        self.cursor.settle()
-        if self.cursor.run.stopped == "diverged":
+        self.playhead.settle()
+        if all(cursor.diverged for cursor in self.playhead.cursors):
             self.pause()
         self._metrics.spent(now, perf_counter() - now)
-        self._measured = self.cursor.run.measured
+        self._measured = {cursor: cursor.run.measured for cursor in self.playhead.cursors}
 
-    def _with_counters_moved(self, last: Frame) -> Frame:
-        run, measured = self.cursor.run, self._measured
-        position = replace(last.position, step=self.cursor.step, done=run.step, reached=run.timeline.reached)
+    def _skipped(self, last: Frame) -> Frame:
+        """Return the last frame, with only its counters and curves moved on."""
+        frame = self._with_counters_moved(last, self.cursor)
+        if self.pair and last.pair:
+            other = self._with_counters_moved(last.pair.other, self.pair.other)
+            return replace(frame, pair=replace(last.pair, other=other))
+        return frame
+
+    def _with_counters_moved(self, last: Frame, cursor: Cursor) -> Frame:
+        run, measured = cursor.run, self._measured[cursor]
+        position = replace(last.position, step=cursor.step, done=run.step, reached=run.timeline.reached)
         scores = replace(last.scores, measured=measured, metrics=measured, curves=run.curves_to(measured))
         return replace(last, position=position, scores=scores, panels={})
 

@@ -16,6 +16,7 @@ _KEYS: dict[str, Any] = {
     "panel": str,
     "stage": str,
     "chart": str,
+    "follow": str,
     "reset": bool,
     "set": dict,
     "parameters": dict,
@@ -31,6 +32,7 @@ _KEYS: dict[str, Any] = {
     "answer": int,
     "claims": list,
 }
+SIDES = ("A", "B")
 _RANGES = {"step": (1, 1000), "times": (1, 1000), "seconds": (0, 600), "ask": (1, 1000), "answer": (1, 1000)}
 
 
@@ -65,6 +67,7 @@ class Beat:
     panel: str | None = None
     stage: str | None = None
     chart: str | None = None
+    follow: str = ""  # which of two runs side by side
     set: Mapping[str, Any] = field(default_factory=dict)
     reset: bool = False
     parameters: Mapping[str, Any] = field(default_factory=dict)
@@ -90,6 +93,8 @@ class Beat:
         for key, (low, high) in _RANGES.items():
             if isinstance(value := given.get(key), int | float) and not low <= value <= high:
                 raise UserError(tr("“{key}” should be from {low} to {high}.", key=key, low=low, high=high))
+        if given.get("follow", SIDES[0]) not in SIDES:
+            raise unknown(tr("run"), given["follow"], SIDES)
         readers: dict[str, Any] = {"until": Moment.read, "pick": _pick, "claims": tuple}
         return cls(**{key: readers[key](value) if key in readers else value for key, value in given.items()})
 
@@ -102,6 +107,7 @@ class Script:
     before: tuple[Beat, ...]  # of the earlier pages whose run this one carries on
     opening: Beat  # done at once, as the page opens
     beats: tuple[Beat, ...]
+    versus: Mapping[str, Any] = field(default_factory=dict)  # the changes of a second run, side by side
 
     def up_to(self, count: int) -> tuple[Beat, ...]:
         """Return everything that has been done once `count` of the page's beats have been played."""

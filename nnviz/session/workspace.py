@@ -18,6 +18,7 @@ from nnviz.core.errors import UserError
 from nnviz.core.frozen import FROZEN, frozen_masks
 from nnviz.core.presenter import View
 from nnviz.core.settings import Settings
+from nnviz.core.text import Phrase, tr
 from nnviz.data.preparation import Prepared
 from nnviz.data.source import SOURCES
 from nnviz.data.table import Table
@@ -25,9 +26,11 @@ from nnviz.engine.diagnosis import diagnose, fixed
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
+from nnviz.session import difference
 from nnviz.session.clicker import Clicker
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import Frame, OnFault, try_or_report
+from nnviz.session.pair import Pair, Playhead
 from nnviz.session.player import Player
 from nnviz.session.script import Cue
 
@@ -82,6 +85,17 @@ class RunCopy(NamedTuple):
     step: int  # whose phase is showing
 
 
+@contextmanager
+def _refused_for_both() -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        message = Phrase(
+            "The two runs cannot both take this change. To make it, keep one of them under Run ▸ Side by side. {reason}"
+        )
+        raise UserError(tr(message, reason=str(error)).strip()) from None
+
+
 def _cursor(source: Experiment | Record) -> Cursor:
     return Cursor(Run(source), source.phase if isinstance(source, Record) else None)
 
@@ -109,6 +123,41 @@ def _start_keeping_weights(experiment: Experiment) -> Cursor:
     return _cursor(replace(experiment, parameters=kept).with_settings({FROZEN.key: [*filter(exists, frozen)] or None}))
 
 
+def _with_first_edits(cursor: Cursor, former: Run) -> Cursor:
+    """Repeat what was drawn or placed before the former run's training began, as far as the new run can take it."""
+    first = [event.change for event in former.timeline.events if event.step == 0 and event.by_hand]
+    # Values set before the first act are in the experiment already; later ones must follow it.
+    for change in dropwhile(lambda change: not isinstance(change, Act), first):
+        with suppress(UserError, IndexError):
+            cursor.apply(change)
+    return cursor
+
+
+def _paired(cursor: Cursor, second: Experiment, keys: tuple[str, ...], side: int = 0) -> Pair:
+    """Start a second run beside one that is at its start, with no default left to make another difference."""
+    other = _start_keeping_weights(second)
+    if drifted := difference.matched(other.run, cursor.run, keys):
+        with suppress(UserError):  # they do not suit its data, and are then named as further differences
+            other = _start_keeping_weights(second.with_settings(drifted))
+    if other.run.kind is cursor.run.kind and difference.DATA not in keys:
+        _with_first_edits(other, cursor.run)
+    return Pair(cursor, other, keys, side)
+
+
+def _versus(cursor: Cursor, changes: Settings) -> Pair:
+    return _paired(cursor, difference.varied(cursor.run.experiment, changes), tuple(changes))
+
+
+def playhead_of(source: Experiment | Record, versus: Settings | None = None) -> Playhead:
+    """Resume a record's run or pair, or start an experiment, side by side with one that has the changes `versus`."""
+    cursor = _cursor(source)
+    if isinstance(source, Experiment):
+        return _versus(cursor, versus) if versus else cursor
+    if source.pairing:
+        return Pair(cursor, _cursor(source.pairing.other), source.pairing.keys, source.pairing.side)
+    return cursor
+
+
 def _settings_kept(run: Run, now: Experiment, edited: Dataset) -> Settings:
     """Return the run's settings, less a count that took in every row and should go on doing so."""
     counts = len(run.data.train), len(edited.train)
@@ -120,11 +169,13 @@ def _settings_kept(run: Run, now: Experiment, edited: Dataset) -> Settings:
 class Workspace:
     """Each run has a place: a lesson's page, the user's own work, or a recovered run."""
 
-    def __init__(self, place: Hashable, source: Experiment | Record, view: View) -> None:
-        self.player = Player(_cursor(source), view)
+    def __init__(
+        self, place: Hashable, source: Experiment | Record, view: View, versus: Settings | None = None
+    ) -> None:
+        self.player = Player(playhead_of(source, versus), view)
         self.clicker = Clicker(self.player)
         self.cue: Cue | None = None  # on a page that has a script
-        self.place, self.open_runs = place, {place: OpenRun(saved_seconds=self.run.seconds)}
+        self.place, self.open_runs = place, {place: OpenRun(saved_seconds=self._seconds)}
         self.revision = self.run_id = 0
         self._gesture: Hashable = None
         self._diagnosed: tuple[object, float, Diagnosis | None] = None, -inf, None  # of what, when, and what it was
@@ -138,8 +189,11 @@ class Workspace:
         return self.open_runs[self.place]
 
     def record(self) -> Record:
-        self.player.cursor.settle()
-        return self.run.record(self.player.cursor.phase)
+        return self.player.playhead.record()
+
+    @property
+    def _seconds(self) -> float:
+        return sum(cursor.run.seconds for cursor in self.player.playhead.cursors)
 
     def record_of(self, place: Hashable) -> Record:
         record = self.record() if place == self.place else self.open_runs[place].record
@@ -150,9 +204,9 @@ class Workspace:
         """Return whether the run has had a long training since it was last saved."""
         entry = self.open_runs[place]
         if place == self.place:
-            seconds, played = self.run.seconds, entry.played + self.player.played
+            seconds, played = self._seconds, entry.played + self.player.played
         else:
-            seconds, played = self.record_of(place).seconds, entry.played
+            seconds, played = self.record_of(place).total_seconds, entry.played
         if seconds >= entry.saved_seconds:  # otherwise undo has gone back to before the save
             seconds -= entry.saved_seconds
         return seconds > _LONG_COMPUTING or (seconds > 0 and played > _LONG_PLAYING)
@@ -237,21 +291,21 @@ class Workspace:
     def retranslate(self) -> None:
         """Word the diagnosis and the notes on the data again, in the current language."""
         self._diagnosed = None, -inf, None
-        if self.run.prepared.notes:
-            self.run.prepared = replace(
-                self.run.prepared, notes=self.run.experiment.prepared(self.run.prepared.rows).notes
-            )
+        for run in (cursor.run for cursor in self.player.playhead.cursors):
+            if run.prepared.notes:
+                run.prepared = replace(run.prepared, notes=run.experiment.prepared(run.prepared.rows).notes)
 
-    def _load(self, cursor: Cursor) -> None:
-        if cursor.run.experiment.model != self.run.experiment.model or cursor.run.data.name != self.run.data.name:
+    def _load(self, playhead: Playhead) -> None:
+        former = self.run
+        self.player.load(playhead)
+        if former.experiment.model != self.run.experiment.model or former.data.name != self.run.data.name:
             self.set_view(options={})
-        self.player.load(cursor)
         self.set_view(picks=(), inspecting=False)
         self._diagnosed = None, -inf, None
         self.revision, self.run_id = self.revision + 1, self.run_id + 1
 
-    def _replace_run(self, cursor: Cursor) -> None:
-        self._load(cursor)
+    def _replace_run(self, playhead: Playhead) -> None:
+        self._load(playhead)
         self._count_training_from(self.place, 0.0)
 
     @contextmanager
@@ -265,7 +319,7 @@ class Workspace:
         self.revision += 1
         if before is not None:
             entry.undo.append(before)
-            size = sum(checkpoint.size for checkpoint in before.checkpoints)
+            size = sum(checkpoint.size for run in before.runs for checkpoint in run.checkpoints)
             del entry.undo[: -min(max(_UNDO_BYTES // size, 2), _UNDO_DEPTH)]
 
     def undo(self) -> None:
@@ -276,63 +330,78 @@ class Workspace:
 
     def _restore(self, source: list[Record], destination: list[Record]) -> None:
         if source:
-            cursor = _cursor(source[-1])
+            playhead = playhead_of(source[-1])
             destination.append(self.record())
-            self._load(cursor)
+            self._load(playhead)
             self.current.unsaved |= source.pop().by_hand
             self._gesture = None
 
-    def visit(self, place: Hashable, experiment: Experiment | None = None) -> None:
+    def visit(self, place: Hashable, experiment: Experiment | None = None, versus: Settings | None = None) -> None:
         """Put this run aside, and load the one kept for `place`, or else start its experiment."""
         if place != self.place:
             source = self.open_runs.get(place, OpenRun()).record or experiment
             assert source is not None
-            self._move(place, _cursor(source))
+            self._move(place, playhead_of(source, versus))
         self.clicker.restart()
 
-    def _move(self, place: Hashable, cursor: Cursor) -> None:
+    def _move(self, place: Hashable, playhead: Playhead) -> None:
         self.current.record = self.record()
         self.current.played, self.player.played = self.current.played + self.player.played, 0.0
-        self._load(cursor)
+        self._load(playhead)
         self.place, self.cue = place, None
         self.open_runs.setdefault(place, OpenRun())
 
     def open(self, source: Experiment | Record, by_hand: bool = False) -> None:
         """Open a run as the user's own work. What it replaces there can be had back with undo."""
-        cursor = _cursor(source)
+        self._open(playhead_of(source), by_hand)
+
+    def _open(self, playhead: Playhead, by_hand: bool) -> None:
         previous = self.record() if self.place == OWN else self.open_runs.get(OWN, OpenRun()).record
-        self._move(OWN, cursor)
+        self._move(OWN, playhead)
         if previous:
             self.current.undo.append(previous)
         self.current.redo.clear()
         self.current.unsaved = by_hand
-        self._count_training_from(OWN, self.run.seconds)
+        self._count_training_from(OWN, self._seconds)
 
     def recover(self, records: Iterable[Record]) -> None:
         """Give each run a place of its own, and make the last one current."""
         for record in records:
             count = sum(isinstance(place, Recovered) for place in self.open_runs)
-            self._move(Recovered(count + 1), _cursor(record))
+            self._move(Recovered(count + 1), playhead_of(record))
             self.current.unsaved = True
 
     def play_unless_stopped(self) -> None:
-        if not self.run.stopped:
+        if not self.player.playhead.stopped:
             self.player.play()
 
     def change_model(self, model: str) -> None:
         """Open another network with its own defaults, on the same data where that suits it."""
         now, fresh = self.run.experiment, Experiment(model, seed=self.run.experiment.seed)
         if "name" in now.data:
-            self.open(
-                replace(fresh, data={"name": now.data["name"]}) if now.data["name"] in fresh.kind.datasets else fresh
-            )
+            stays = now.data["name"] in fresh.kind.datasets or self._differs_in(difference.MODEL)
+            self._open_anew(replace(fresh, data={"name": now.data["name"]}) if stays else fresh, False)
             return
-        self.open(replace(fresh, data=now.data, table=now.table, test_table=now.test_table), self.current.unsaved)
+        self._open_anew(replace(fresh, data=now.data, table=now.table, test_table=now.test_table), self.current.unsaved)
 
     def change_data(self, data: Settings, table: Table | None = None, by_hand: bool = False) -> None:
         """Open the same network on other data, with the defaults that suit that data."""
         now = self.run.experiment
-        self.open(Experiment(now.model, data, seed=now.seed, table=table), by_hand)
+        self._open_anew(Experiment(now.model, data, seed=now.seed, table=table), by_hand)
+
+    def _open_anew(self, experiment: Experiment, by_hand: bool) -> None:
+        """Open an experiment that has its own defaults. A pair keeps its difference, or refuses."""
+        if (pair := self.player.pair) is None:
+            self.open(experiment, by_hand)
+            return
+        mine, theirs = (difference.own_side(each.run, pair.keys) for each in (pair.followed, pair.other))
+        theirs = replace(theirs, parameters={}, settings={k: v for k, v in theirs.settings.items() if k in pair.keys})
+        kept = [] if difference.MODEL in pair.keys else [key for key in pair.keys if key != difference.DATA]
+        with _refused_for_both():
+            cursor = _cursor(difference.like(experiment, replace(mine, parameters={}), kept))
+            second = difference.like(cursor.run.experiment, theirs, pair.keys)
+            playhead = _paired(cursor, second, pair.keys, pair.side)
+        self._open(playhead, by_hand)
 
     def edit_rows(self, table: Table, fresh: bool = False) -> None:
         """Start again on the edited rows. The settings stay as they are, unless the table is `fresh`."""
@@ -350,7 +419,7 @@ class Workspace:
             if has_source and (edited.task, len(edited.outputs)) == (run.data.task, len(run.data.outputs)):
                 experiment = replace(experiment, settings=_settings_kept(run, now, edited))
         with self._undoable(by_hand=True):
-            self._replace_run(_start_keeping_weights(experiment))
+            self._replace_run(self._with_partner(_start_keeping_weights(experiment)))
 
     def reset(self, keep_curves: bool = False) -> None:
         """Go back to the start, keeping what was entered by hand before training began."""
@@ -359,42 +428,34 @@ class Workspace:
             if keep_curves:
                 self._start_again(cursor)
             else:
-                self._replace_run(self._repeat_first_edits(cursor))
-
-    def _repeat_first_edits(self, cursor: Cursor) -> Cursor:
-        """Repeat what was drawn or placed before training began, as far as the new run can take it."""
-        first = [event.change for event in self.run.timeline.events if event.step == 0 and event.by_hand]
-        # Values set before the first act are in the experiment already; later ones must follow it.
-        for change in dropwhile(lambda change: not isinstance(change, Act), first):
-            with suppress(UserError, IndexError):
-                cursor.apply(change)
-        return cursor
+                self._replace_run(self._with_partner(_with_first_edits(cursor, self.run)))
 
     def _start_again(self, cursor: Cursor, fresh: bool = False) -> None:
         """Start a changed experiment, with the last run's curves beside its own."""
         now, run = self.run, cursor.run
         alike = run.experiment.model == now.experiment.model
         same_rows = alike and run.experiment.table is now.experiment.table
-        former = now.curves if alike else {}
-        self._replace_run(self._repeat_first_edits(cursor) if same_rows and not fresh else cursor)
+        former = now.curves if alike and not self.player.pair else {}
+        self._replace_run(self._with_partner(_with_first_edits(cursor, now) if same_rows and not fresh else cursor))
         run.timeline.former = {
             key: curve * (run.model.steps_per_epoch, 1) for key, curve in former.items() if len(curve) > 1
         }
 
-    def restart(self, experiment: Experiment) -> None:
-        self.put_back(experiment)
+    def restart(self, experiment: Experiment, versus: Settings | None = None) -> None:
+        self.put_back(experiment, versus)
         self.current.unsaved = False
 
-    def put_back(self, source: Experiment | Record) -> None:
+    def put_back(self, source: Experiment | Record, versus: Settings | None = None) -> None:
         """Replace the run in its place. Undo brings it back."""
         with self._undoable():
-            self._replace_run(_cursor(source))
+            self._replace_run(playhead_of(source, versus))
 
     @property
     def is_as_started(self) -> bool:
         """Return whether nothing has been done to the run in this place."""
-        timeline = self.run.timeline
-        return not (self.current.undo or self.current.redo or timeline.reached or self.player.cursor.phase)
+        cursors = self.player.playhead.cursors
+        moved = self.player.cursor is not cursors[0] or any(each.run.timeline.reached or each.phase for each in cursors)
+        return not (self.current.undo or self.current.redo or moved)
 
     @contextmanager
     def scripted(self) -> Iterator[None]:
@@ -402,7 +463,7 @@ class Workspace:
         unsaved = self.current.unsaved
         yield
         self.current.unsaved = unsaved
-        self._count_training_from(self.place, self.run.seconds)
+        self._count_training_from(self.place, self._seconds)
 
     def edit(self, edit: Edit, gesture: Hashable = None) -> None:
         if isinstance(edit, SetOption):
@@ -423,8 +484,51 @@ class Workspace:
 
     def apply(self, changes: list[Change], gesture: Hashable = None) -> None:
         with self._undoable(any(not isinstance(change, Retune) for change in changes), gesture):
-            for change in changes:
-                self.player.cursor.apply(change)
+            if pair := self.player.pair:
+                self._apply_to_both(pair, changes)
+            else:
+                for change in changes:
+                    self.player.cursor.apply(change)
+
+    # Side by side
+
+    def compare(self, changes: Settings) -> None:
+        """Start the run again, side by side with a second that has these changes."""
+        with self._undoable():
+            self._replace_run(_versus(_with_first_edits(_cursor(self.run.as_experiment()), self.run), changes))
+
+    def follow(self, side: int) -> None:
+        """Explain and edit this run of the pair from now on."""
+        self.player.follow(side)
+        self._diagnosed = None, -inf, None
+
+    def keep(self, side: int) -> None:
+        """Go on with this run of the pair alone. Undo brings the other back."""
+        if pair := self.player.pair:
+            with self._undoable():
+                self._load(pair.cursors[side])
+
+    def _differs_in(self, key: str) -> bool:
+        return self.player.pair is not None and key in self.player.pair.keys
+
+    def _with_partner(self, cursor: Cursor) -> Playhead:
+        """Return the followed run's new start, and beside it the other's if there is a pair."""
+        if (pair := self.player.pair) is None:
+            return cursor
+        second = difference.like(cursor.run.experiment, difference.own_side(pair.other.run, pair.keys), pair.keys)
+        with _refused_for_both():
+            return _paired(cursor, second, pair.keys, pair.side)
+
+    def _apply_to_both(self, pair: Pair, changes: list[Change]) -> None:
+        """Change both runs or neither. A setting that they differ in changes only in the followed one."""
+        theirs = [
+            Retune(difference.shared_settings(change.settings, pair.keys)) if isinstance(change, Retune) else change
+            for change in changes
+        ]
+        with _refused_for_both():
+            pair.try_on_other(theirs)
+        for mine, other in zip(changes, theirs, strict=True):
+            pair.apply(mine, other)
 
     def mark_saved(self, place: Hashable, revision: int, seconds: float) -> None:
         """Note that the run was saved as it stood at this revision, after so many seconds of computing."""

@@ -9,7 +9,7 @@ class Lecture:
     def __init__(self, lesson, number=0):
         self.lesson = lesson
         experiment = lesson.pages[number].experiment
-        self.workspace = Workspace(id(experiment), experiment, View())
+        self.workspace = Workspace(id(experiment), experiment, View(), lesson.pages[number].versus)
         self.player, self.performer = self.workspace.player, Performer(self.workspace)
         self.open(number)
 
@@ -19,7 +19,7 @@ class Lecture:
 
     def open(self, number, at_end=False):
         page = self.lesson.pages[number]
-        self.workspace.visit(id(page.experiment), page.experiment)
+        self.workspace.visit(id(page.experiment), page.experiment, page.versus)
         self.performer.open(page.script, at_end)
         self.performer.finish()
 

@@ -17,6 +17,7 @@ from nnviz.ui.dialogs.choosing import may_read
 from nnviz.ui.features import WindowFeature
 from nnviz.ui.features.advice import Advice
 from nnviz.ui.features.appearance import Appearance
+from nnviz.ui.features.comparing import Comparing
 from nnviz.ui.features.course import Course, bookmarked_page
 from nnviz.ui.features.documents import Documents
 from nnviz.ui.features.editors import Editors
@@ -43,6 +44,7 @@ from nnviz.ui.views.base import refresh_tip
 FEATURES: tuple[type[WindowFeature], ...] = (
     Playback,
     Figures,
+    Comparing,
     Appearance,
     Documents,
     Recovery,

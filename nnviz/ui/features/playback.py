@@ -1,5 +1,6 @@
 """Playing, stepping and rewinding."""
 
+import sys
 from functools import partial
 
 from nnviz.core.text import Phrase
@@ -31,7 +32,7 @@ class Playback(WindowFeature):
         menu.add(Phrase("Forward an epoch"), partial(session.step, 1, "epoch"), "Ctrl+Right")
         menu.add(Phrase("Back an epoch"), partial(session.step, -1, "epoch"), "Ctrl+Left")
         menu.add(Phrase("Go to the start"), partial(session.seek, 0), "Home")
-        menu.add(Phrase("Go to the furthest step"), lambda: session.seek(session.frame.position.reached), "End")
+        menu.add(Phrase("Go to the furthest step"), partial(session.seek, sys.maxsize), "End")
         menu.add_separator()
         menu.add(Phrase("Faster"), partial(self._change_speed, _SPEED_STEP), "]")
         menu.add(Phrase("Slower"), partial(self._change_speed, -_SPEED_STEP), "[")

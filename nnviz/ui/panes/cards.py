@@ -193,5 +193,8 @@ class StateCard(FigureCard):
         key = panel_key(self.key, frame.offered, frame.staged)
         if frame.panels and frame.figure(key) is not None:  # flat out, the diagram too waits for the panels' turn
             keys = [key] if self.alone else [each for each in (NETWORK, *frame.offered) if each != frame.staged]
-            self.tabs.set_options({each: title_of(frame, each) for each in keys}, key)
+            titles = {each: title_of(frame, each) for each in keys}
+            if frame.pair:
+                titles[key] = f"{'AB'[frame.pair.side]} · {titles[key]}"
+            self.tabs.set_options(titles, key)
             self.follow(frame, key)

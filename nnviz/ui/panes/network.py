@@ -10,9 +10,10 @@ from nnviz.core.scene import Scene
 from nnviz.core.text import Phrase, tr
 from nnviz.session.frame import Frame
 from nnviz.ui.kit.banner import Banner
-from nnviz.ui.kit.widgets import Hint, ToolButton, container, hbox, vbox
+from nnviz.ui.kit.widgets import Hint, ToolButton, container, hbox, set_or_hide, vbox
 from nnviz.ui.panes.algorithm import AlgorithmPane
 from nnviz.ui.panes.cards import FigureCard, title_of
+from nnviz.ui.panes.pair import PairPane
 from nnviz.ui.views.canvas.view import NetworkView
 
 
@@ -35,7 +36,9 @@ class NetworkCard(FigureCard):
             ),
         ]
         self._pages, self._tools = QStackedLayout(), container(hbox(self.controls))
-        self._pages.addWidget(container(vbox(self.view, self.note, gap=2)))
+        self.pair = PairPane()
+        self.pair.hide()
+        self._pages.addWidget(container(vbox(self.view, self.pair, self.note, gap=2)))
         self._pages.addWidget(self.algorithm)
         self.setLayout(
             vbox(hbox(*self.tabs, 4, self._tools, self.hint), self._pages, self.advice, margin=(12, 7, 12, 6), gap=2)
@@ -62,12 +65,27 @@ class NetworkCard(FigureCard):
     def canvas(self) -> NetworkView | None:
         return next((view for view in self.view.views if isinstance(view, NetworkView)), None)
 
+    def _show_both(self, frame: Frame) -> None:
+        self.pair.display(frame)
+        if figure := frame.figure(frame.staged):
+            self.controls.display(figure)
+            set_or_hide(self.note, figure.note)
+
     def display(self, frame: Frame) -> None:
-        self.follow(frame, frame.staged)
+        both = frame.pair is not None and not frame.view.quiz  # the other run could give an answer away
+        self.view.setVisible(not both)
+        self.pair.setVisible(both)
+        if both:
+            self._show_both(frame)
+        else:
+            self.follow(frame, frame.staged)
         self.tabs[0].set_text(title_of(frame, frame.staged))
         if frame.walkthrough and frame.walkthrough.listing:
             self.algorithm.display(frame.walkthrough.listing, frame.setup.settings, frame.view.notation)
-        if frame.ending and frame.ending.reason != "diverged":
+        if frame.pair:
+            explained = frame.pair.titles[frame.pair.side]
+            self.hint.set_text(tr("Click a run to follow it") if both and not self.shows_code else explained)
+        elif frame.ending and frame.ending.reason != "diverged":
             whole = " · ".join(filter(None, [frame.position.stage, frame.ending.sentence]))
             self.hint.set_text(whole if self.hint.fits(whole) else frame.ending.sentence, "accent")
         elif frame.position.stage:

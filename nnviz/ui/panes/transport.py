@@ -56,7 +56,15 @@ def readouts(frame: Frame, kind: Kind) -> list[tuple[str, str]]:
                 f"{frame.position.step % frame.position.per_epoch + 1} / {frame.position.per_epoch}",
             )
         )
-    for chart in kind.charts:
+    if frame.pair:  # each run's scores are over its picture
+        return [(tr("Following"), "AB"[frame.pair.side]), *shown]
+    return shown + scores_shown(frame)
+
+
+def scores_shown(frame: Frame) -> list[tuple[str, str]]:
+    """Return the run's scores by name."""
+    shown = []
+    for chart in frame.setup.experiment.kind.charts:
         for key in (
             [key for key in chart.series if key in frame.scores.metrics][: 1 + chart.share] if chart.readout else ()
         ):

@@ -159,7 +159,7 @@ class Saver:
                 self._opened_columns -= set(trimming.left_out(record))
             Preferences().remember(str(path))
             self._reporter.clear()
-            self._trainer.send(Command(partial(self._workspace.mark_saved, place, revision, record.seconds)))
+            self._trainer.send(Command(partial(self._workspace.mark_saved, place, revision, record.total_seconds)))
 
         if wait:
             write(None)

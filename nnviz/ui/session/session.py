@@ -15,6 +15,7 @@ from nnviz.core.edits import Change, Edit, Retune
 from nnviz.core.errors import UserError
 from nnviz.core.picks import Pick
 from nnviz.core.presenter import View
+from nnviz.core.settings import Settings
 from nnviz.core.text import language
 from nnviz.course.lessons import Lesson, course
 from nnviz.course.sources import Source
@@ -22,6 +23,7 @@ from nnviz.data.table import Table
 from nnviz.engine.experiment import Experiment, FileNeeded
 from nnviz.engine.record import Record
 from nnviz.session.cursor import Stride
+from nnviz.session.difference import DATA
 from nnviz.session.frame import Frame
 from nnviz.session.performer import Performer
 from nnviz.session.player import FLAT_OUT, SPEEDS
@@ -55,7 +57,7 @@ class Session(QObject):
         self.preferences, self.reporter = Preferences(), Reporter(window, banner)
         view = View(self.preferences.notation, self.preferences.decimals)
         if isinstance(start, OpenPage):
-            self._workspace, page = Workspace(start.place, start.content.experiment, view), start
+            self._workspace, page = Workspace(start.place, start.content.experiment, view, start.content.versus), start
         else:
             self._workspace, page = Workspace(OWN, start, view), None
         self._player, self._performer = self._workspace.player, Performer(self._workspace)
@@ -217,6 +219,19 @@ class Session(QObject):
     def redo(self) -> None:
         self._send(self._workspace.redo)
 
+    # Side by side
+
+    def compare(self, changes: Settings, answered: Answered) -> None:
+        """Start the run again, side by side with a second that has these changes."""
+        if self._may_retune(Retune({key: value for key, value in changes.items() if key != DATA})):
+            self._send(partial(self._workspace.compare, changes), answered, refused=answered)
+
+    def follow(self, side: int) -> None:
+        self.trainer.send(Command(partial(self._workspace.follow, side), target=self._run_id))
+
+    def keep(self, side: int) -> None:
+        self._send(partial(self._workspace.keep, side), target=self._run_id)
+
     # Work of the user's own
 
     def open_run(self, source: Experiment | Record, path: Path | None = None, by_hand: bool = False) -> None:
@@ -293,7 +308,7 @@ class Session(QObject):
 
     def _begin(self, page: OpenPage, at_end: bool = False) -> None:
         """Set the workspace up for a page. This runs on the trainer's thread."""
-        self._workspace.visit(page.place, page.content.experiment)
+        self._workspace.visit(page.place, page.content.experiment, page.content.versus)
         self._workspace.set_options(page.content.look)
         self._performer.open(page.content.script, at_end)
 
@@ -307,7 +322,9 @@ class Session(QObject):
     def restart_page(self) -> None:
         page = self.state.page
         if page and self.saver.may_discard(page.place):
-            self._send(partial(self._workspace.restart, page.content.experiment), target=self._run_id)
+            self._send(
+                partial(self._workspace.restart, page.content.experiment, page.content.versus), target=self._run_id
+            )
             self.open_lesson(page.lesson, page.number)
 
     def open_study(self, study: Study | str) -> None:

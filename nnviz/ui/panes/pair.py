@@ -1,0 +1,120 @@
+"""The stage while two runs are side by side."""
+
+from functools import partial
+
+from PySide6.QtCore import QEvent, QObject, QRectF, Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent, QPen, QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
+
+from nnviz.core.figures import Figure
+from nnviz.core.text import Phrase, tr
+from nnviz.session.curves import SIDE_INKS
+from nnviz.session.frame import Frame
+from nnviz.ui.kit.theme import theme
+from nnviz.ui.kit.widgets import Hint, ToolButton, hbox, label, set_or_hide, tooltip, vbox
+from nnviz.ui.panes.cards import FigureCard
+from nnviz.ui.panes.transport import scores_shown
+
+
+def _status(frame: Frame, waiting: bool) -> str:
+    """Return where a run stands, or why it has stopped."""
+    position = frame.position
+    if frame.ending and frame.ending.reason == "diverged":
+        where = tr("Diverged at step {step}.", step=position.done)
+    elif frame.ending:
+        where = frame.ending.sentence
+    else:
+        where = f"{tr(frame.setup.experiment.kind.epoch_name)} {position.step // position.per_epoch + 1:,}"
+        if not frame.racing:
+            where = " · ".join(filter(None, [where, position.titles[position.phase], position.stage]))
+    return tr("{stop} It waits.", stop=where) if waiting else where
+
+
+def _clock(a: Frame, b: Frame) -> str:
+    """Return what one clock means for these runs, where their steps differ."""
+    if a.position.per_epoch == b.position.per_epoch:
+        return ""
+    message = Phrase("They go epoch by epoch. Steps in an epoch: {a} for A, {b} for B.")
+    return tr(message, a=a.position.per_epoch, b=b.position.per_epoch)
+
+
+class SideCard(FigureCard):
+    """One run's picture, with its title and scores. That of the followed run has a frame in its colour."""
+
+    clicked = Signal()
+
+    def __init__(self, side: int) -> None:
+        super().__init__()
+        self.setObjectName("side")
+        self._ink, self.followed = SIDE_INKS[side], False
+        self.title = label(variant="title", wrap=True)
+        self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.status, self.scores = Hint(Qt.AlignmentFlag.AlignLeft), Hint(Qt.AlignmentFlag.AlignLeft)
+        self.view.magnification = None
+        self.note.hide()
+        parts = hbox(14, self.title), self.status, self.scores, self.view
+        self.setLayout(layout := vbox(*parts, margin=(7, 4, 7, 4), gap=0))
+        layout.setStretch(len(parts) - 1, 1)
+        self.installEventFilter(self)
+
+    def draw(self, figure: Figure, decimals: int) -> None:
+        self.view.display(figure, decimals)  # the stage has the followed figure's controls and note
+
+    def display(self, frame: Frame, title: str, followed: bool, waiting: bool) -> None:
+        self.follow(frame, frame.staged)
+        set_or_hide(self.title, title)
+        self.status.set_text(_status(frame, waiting), "accent" if frame.ending else "muted")
+        self.scores.set_text(" · ".join(" ".join(each) for each in scores_shown(frame)), "text")
+        if not frame.hurried or not frame.racing:
+            self.status.setToolTip(tooltip(frame.ending.sentence if frame.ending else ""))
+            for child in self.view.findChildren(QWidget):
+                child.installEventFilter(self)
+        if followed != self.followed:
+            self.followed = followed
+            self.update()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.MouseButtonPress and not self.followed:
+            self.clicked.emit()
+        return False
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(QPen(theme().ink(self._ink), 2) if self.followed else QPen(theme().ink("border"), 1))
+            painter.drawRoundedRect(QRectF(self.rect()).adjusted(1, 1, -1, -1), 7, 7)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(theme().ink(self._ink))
+            painter.drawEllipse(QRectF(8, self.title.geometry().center().y() - 4, 9, 9))
+
+
+class PairPane(QWidget):
+    """Both runs' pictures, under a sentence that names their difference."""
+
+    chosen = Signal(int)  # the side to follow
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.cards = SideCard(0), SideCard(1)
+        for side, card in enumerate(self.cards):
+            card.clicked.connect(partial(self.chosen.emit, side))
+        self.difference = label(wrap=True)
+        self.difference.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.end = ToolButton(Phrase("Keep one ▾"), "link", tip=Phrase("End side by side, and go on with one run"))
+        self._row = hbox(*self.cards, gap=6)
+        head = hbox(self.difference, self.end)
+        head.setStretch(0, 1)
+        self.setLayout(layout := vbox(head, self._row, gap=3))
+        layout.setStretch(1, 1)
+        for place in range(2):
+            self._row.setStretch(place, 1)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        tall = self.height() > 1.3 * self.width()
+        self._row.setDirection(QBoxLayout.Direction.TopToBottom if tall else QBoxLayout.Direction.LeftToRight)
+
+    def display(self, frame: Frame) -> None:
+        assert frame.pair
+        set_or_hide(self.difference, f"{frame.pair.difference} {_clock(*frame.sides)}".strip())
+        for side, (card, own) in enumerate(zip(self.cards, frame.sides, strict=True)):
+            card.display(own, frame.pair.titles[side], side == frame.pair.side, frame.pair.waiting[side])
