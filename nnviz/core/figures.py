@@ -110,6 +110,7 @@ class Group:
     pictures: Array | None = None  # units × height × width, top row first, in `picture_scale` or `scale`
     picture_scale: Scale | None = None
     colours: Array | None = None  # units × 3, from 0 to 1: fills them in place of `value`
+    classes: Array | None = None  # or each is filled with its class's colour
     focus: int | None = None  # the unit that the formula is about
     marked: tuple[int, ...] = ()  # ringed: a winner, a clamped unit
     faulty: tuple[int, ...] = ()  # ringed by a diagnosis
@@ -184,7 +185,7 @@ class Points:
     sizes: Array | float | None = None  # diameters in pixels, in place of the style's; a solid point's is 10
     key: Hashable = None  # they glide from where the last frame's points with this key were
     origin: Array | None = None  # or from here. Give this only in the phase that moves them
-    labels: Sequence[str] = ()  # written beside the points
+    labels: Sequence[str] = ()  # written beside the points, or within those of size 18 or more
     describe: Callable[[int], str] | None = None  # for the tooltip
     part: Part = NO_PART
     places: Array | None = None  # what a click on each point picks, where the points are only some of the part

@@ -136,6 +136,7 @@ class Disc(Item):
     scale: Scale = _SIGNED
     ink: Ink | None = None
     square: bool = False
+    shaped: bool = False  # it has the shape of the class whose number is its ink
     dial: bool = False  # a valve: its value, from 0 to 1, fills that share of the circle
 
 

@@ -38,6 +38,12 @@ def diameters(mark: Points) -> Array:
     return np.broadcast_to(_SIZES[mark.style] if mark.sizes is None else mark.sizes, len(mark.xy))
 
 
+def _holds_labels(mark: Points) -> bool:
+    """Return whether the points are large enough to have their labels, which are short, within them."""
+    short = all(len(label) <= 2 for label in mark.labels)
+    return mark.style == "solid" and short and diameters(mark).min(initial=99) >= 18
+
+
 def depth(marks: Sequence[Mark], place: int) -> float:
     """Return a mark's depth: its order, except that a crowd of hollow points goes under fewer points."""
     mark = marks[place]
@@ -168,9 +174,17 @@ class LabelsItem(_InPixels):
         self.labelled: list[tuple[Points, Array]] = []
 
     def paint(self, painter: QPainter, *_: Any) -> None:
+        for mark, xy in filter(lambda each: _holds_labels(each[0]), self.labelled):
+            painter.save()
+            places = (self.to_pixels(painter, xy) / self.zoom).tolist()
+            painter.scale(self.zoom, self.zoom)
+            for text, place in zip(mark.labels, places, strict=False):
+                Lettering(text, 12, bold=True).draw(painter, QPointF(*place), theme().ink("card"))
+            painter.restore()
         found = [
             (text, *at, size / 2 + 2, metrics(11).horizontalAdvance(text))
             for mark, xy in self.labelled
+            if not _holds_labels(mark)
             for text, at, size in zip(mark.labels[:150], xy[:150].tolist(), diameters(mark).tolist(), strict=False)
             if text
         ]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPainterPath, QPainterPathStroker, QPen
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPainterPathStroker, QPen, QTransform
 
 from nnviz.core import numbers
 from nnviz.core.arrays import Array
@@ -16,7 +16,7 @@ from nnviz.core.text import tr
 from nnviz.ui.kit.theme import legible_on, picture, theme
 from nnviz.ui.views.base import LEFT, Hit, eased
 from nnviz.ui.views.cells import cell_at
-from nnviz.ui.views.legend import Key
+from nnviz.ui.views.legend import Key, class_shape
 from nnviz.ui.views.shapes import Lettering, draw_arrow, plain_text, route
 
 _FAINT = 0.35
@@ -197,7 +197,12 @@ class ScenePainter:
         if value is not None and item.ink is None and not item.dial:
             colour = QColor(int(colours.coloured(np.ravel(fill), item.scale)[0]))
         pen = QPen(colours.ink("error"), 2.6) if item.focus else QPen(colours.ink("muted", 0.7), 1)
-        self._box(rect, colour, pen, rect.height / (6 if item.square else 2))
+        if item.shaped and isinstance(item.ink, int):
+            self.painter.setPen(pen)
+            self.painter.setBrush(colour)
+            self.painter.drawPath(QTransform(rect.width, 0, 0, rect.height, *rect.centre).map(class_shape(item.ink)))
+        else:
+            self._box(rect, colour, pen, rect.height / (6 if item.square else 2))
         if item.dial and value is not None:
             self.painter.setPen(Qt.PenStyle.NoPen)
             self.painter.setBrush(self._ink(item, "positive"))

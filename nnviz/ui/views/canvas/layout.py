@@ -69,7 +69,7 @@ class Placed:
         group = self.group
         if self.pictured and not (self.grid and group.value):
             return group.picture_scale or group.scale
-        return group.scale if group.value and group.colours is None else None
+        return group.scale if group.value and group.colours is None and group.classes is None else None
 
 
 @dataclass

@@ -210,6 +210,8 @@ class Painting(Captions):
         fills = blank if values is None else colours.coloured(values, group.scale)
         if group.colours is not None:
             fills = packed(group.colours * 255)
+        elif group.classes is not None:
+            fills = packed(colours.classes[group.classes % len(colours.classes)])
         if placed.grid:
             placed.grid.fill(painter, fills)
             self.taken.append(placed.grid.box)
