@@ -137,3 +137,10 @@ def test_what_happened_is_wholly_in_sight(start, size):
     app.settle()
     top = pane.then.mapTo(pane.area.viewport(), QPoint()).y()
     assert 0 <= top <= pane.area.viewport().height() - pane.then.height()
+
+
+def test_a_narrow_formula_card_gives_its_options_row_to_the_formulas(app):
+    assert app.window.formula.copy.isVisible()
+    app.window.resize(911, 460)
+    app.press("Right")
+    assert not app.window.formula.copy.isVisible()

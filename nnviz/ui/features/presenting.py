@@ -98,8 +98,8 @@ class Presenting(WindowFeature):
         window.pointing = self.active and not self._editing
         for key in (*self._keys, *self._actions):
             key.setEnabled(self.active)
-        for control in (window.formula.options, window.sidebar.lesson.again):
-            control.setVisible(not window.pointing)
+        window.formula.offer_options(not window.pointing)
+        window.sidebar.lesson.again.setVisible(not window.pointing)
         self._show_tabs()
         if window.magnifier:
             window.magnifier.points_at = self._points_at
@@ -146,9 +146,9 @@ class Presenting(WindowFeature):
 
     @property
     def _layout_key(self) -> str:
-        """Return the name under which the dividers are kept, for these panels on a screen of this shape."""
+        """Return the name under which the dividers are kept, for these panels on a screen of this size."""
         shown = [name for name, dock in self.window.docks.items() if not dock.isHidden()]
-        size = self.window.parts["view"].size()
+        size = self.window.size()
         return f"dividers/{size.width()}x{size.height()} {' '.join(shown)}"
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QCursor, QKeyEvent, QMouseEvent, QPainter, QResizeEvent, QTransform, QWheelEvent
-from PySide6.QtWidgets import QFrame, QGraphicsScene, QGraphicsView, QWidget
+from PySide6.QtWidgets import QApplication, QFrame, QGraphicsScene, QGraphicsView, QWidget
 
 from nnviz.ui.kit.pointer import Pointer, Tool
 
@@ -94,6 +94,7 @@ class Magnifier(QGraphicsView):
         self.fit()
 
     def fit(self) -> None:
+        QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)  # or panels that have just gone would count
         least = self.content.minimumSizeHint()
         # On a screen that the system scales up, the view is laid out for its true pixels.
         wanted = max(

@@ -1,7 +1,7 @@
 """The phases of the step, and the current one in symbols, in numbers and in a sentence."""
 
 from PySide6.QtCore import QMimeData, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QApplication, QMenu, QSizePolicy, QWidget
 
 from nnviz.core.formula import Line
@@ -17,6 +17,8 @@ from nnviz.ui.panes.cards import Card
 from nnviz.ui.views.base import show_tip, write
 
 _ARROW = 8  # pixels between two phases that an arrow needs
+_NARROW = 480  # pixels of a card in which formulas wrap, and need the row of options for themselves
+_PRESENTED = 138  # pixels of height that the formulas keep in a presentation, even above a row for the batch
 
 
 def copy_lines(lines: tuple[Line, ...], as_mathml: bool) -> None:
@@ -176,8 +178,18 @@ class FormulaCard(Card):
         self.notation, self.decimals = ToolButton(None, "link"), ToolButton(None, "link")
         self.copy = ToolButton(Phrase("Copy ▾"), "link")
         self.options = container(hbox(self.notation, self.decimals, self.copy, gap=4))
+        self._offers_options = True
         foot = hbox(self.batch, None, self.options, gap=4)
         self.setLayout(vbox(self.phases, self.view, foot, margin=(12, 9, 12, 3), gap=1))
+
+    def offer_options(self, offered: bool) -> None:
+        """Show the notation, decimals and copying if there is room. They are in the menus too."""
+        self._offers_options = offered
+        self.options.setVisible(offered and self.width() >= _NARROW)
+        self.view.setMinimumHeight(0 if offered else _PRESENTED)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.offer_options(self._offers_options)
 
     def _choose_member(self, number: int) -> None:
         self.picked.emit(Pick(MEMBER, (number - 1,)))
