@@ -14,6 +14,7 @@ import numpy as np
 from PySide6.QtCore import QEvent, QObject, QPointF, QStandardPaths, Qt, QtMsgType, qInstallMessageHandler
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLineEdit
+from shiboken6 import isValid
 
 from nnviz.core.settings import Number, Several
 from nnviz.data.builtin import BUILTIN
@@ -22,6 +23,7 @@ from nnviz.ui.app.main import App
 from nnviz.ui.dialogs.parameters import ParametersDialog
 from nnviz.ui.dialogs.predictions import PredictionsDialog
 from nnviz.ui.dialogs.rows import RowsDialog
+from nnviz.ui.dialogs.versus import VersusDialog
 from nnviz.ui.features.presenting import PANELS
 from nnviz.ui.kit.application import application
 from nnviz.ui.kit.form import SettingField
@@ -66,6 +68,13 @@ class Monkey:
         if self.faults:
             raise AssertionError(f"{self.app.frame.setup.experiment.model} after {self.trail}") from self.faults[0]
         assert self.window.banner.topic != "fault", (self.app.complaint, self.trail)
+        if self.app.frame.pair:
+            self._assert_one_difference(*(side.setup for side in self.app.frame.sides))
+
+    def _assert_one_difference(self, a, b):
+        if a.experiment.model == b.experiment.model and a.prepared.table.title == b.prepared.table.title:
+            differing = [key for key in a.settings if a.settings[key] != b.settings[key]]
+            assert len(differing) + (a.experiment.seed != b.experiment.seed) <= 1, (differing, self.trail)
 
     def wander(self, moves):
         """Make moves in any order, mostly without waiting, and often with the run left playing."""
@@ -80,7 +89,7 @@ class Monkey:
         if self.window.network.shows_code and not self.window.open_states:
             self.window.network.turn(False)
             self.app.settle()
-        cards = [self.window.network, *self.window.open_states]
+        cards = [self.window.network, *self.window.network.pair.cards, *self.window.open_states]
         stack = self.choice([card.view for card in cards if card.view.isVisible()])
         return self.choice(stack.views or [stack])
 
@@ -244,6 +253,30 @@ class Monkey:
         else:
             self.app.quiz.toggle()
 
+    def side_by_side(self):
+        """Choose any item of the menu: one that starts a pair, or one that ends it."""
+        menu = self.app.comparing.menu
+        while menu:
+            menu.aboutToShow.emit()
+            action = self.choice([each for each in menu.actions() if not each.isSeparator()])
+            menu = action.menu()
+        self.trail.append(action.text())
+        action.trigger()
+        for dialog in visible(self.window, VersusDialog):
+            if dialog.field.isEditable() and self.random.random() < 0.3:
+                dialog.field.setEditText(self.choice(("0", "1", "2", "", "king")))
+                QTest.keyClick(dialog.field.lineEdit(), Qt.Key.Key_Return)
+            else:
+                self._choose(dialog.field)
+            if isValid(dialog):
+                dialog.start.click()
+            self.app.settle()
+        for dialog in visible(self.window, VersusDialog):
+            dialog.reject()
+
+    def follow_the_other_run(self):
+        self.app.comparing.follow_other()
+
     def present(self):
         presenting = self.app.presenting
         if not presenting.active or self.random.random() < 0.6:
@@ -304,7 +337,8 @@ class Monkey:
             now = self.app.frame
             assert (now.position.step, now.position.phase) == (before.position.step, before.position.phase), self.trail
             assert now.setup.settings == before.setup.settings, self.trail
-            np.testing.assert_equal(now.parameters, before.parameters, str(self.trail))
+            weights = [[side.parameters for side in frame.sides] for frame in (now, before)]
+            np.testing.assert_equal(*weights, str(self.trail))
 
     def edit_weights(self):
         self.app.editors.parameters()
@@ -346,7 +380,9 @@ CHECKED = (Monkey.undo_and_redo, Monkey.save_and_reopen)  # they compare two fra
 WEIGHTS = {
     **dict.fromkeys((*FIGURE_MOVES, Monkey.change_a_setting, Monkey.play_or_pause, Monkey.rewind), 20),
     **dict.fromkeys((Monkey.press_a_button, Monkey.walk_the_canvas, Monkey.set_value, Monkey.use_the_clicker), 10),
-    **dict.fromkeys((Monkey.undo_or_redo, Monkey.reset, Monkey.quiz), 6),
+    **dict.fromkeys(
+        (Monkey.undo_or_redo, Monkey.reset, Monkey.quiz, Monkey.side_by_side, Monkey.follow_the_other_run), 6
+    ),
     **dict.fromkeys((Monkey.change_model, Monkey.change_data, Monkey.take_any_data, Monkey.open_a_lesson), 3),
     **dict.fromkeys((Monkey.change_wording, Monkey.change_look, Monkey.present, Monkey.save_or_open), 2),
     **dict.fromkeys((*CHECKED, Monkey.edit_weights, Monkey.edit_rows, Monkey.predict, Monkey.export), 1),

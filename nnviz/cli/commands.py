@@ -4,6 +4,7 @@ import io
 import json
 import sys
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -243,6 +244,7 @@ def study(options: Namespace) -> int:
 
 def render(options: Namespace) -> int:
     check_qt()
+    from nnviz.session.workspace import paired_record
     from nnviz.ui.export.render import Picture, render_run
 
     source = source_typed(options.source, lesson_first=not (options.data or options.set))
@@ -258,5 +260,9 @@ def render(options: Namespace) -> int:
     phase = source.phase if isinstance(source, Record) and source.step == run.step else None
     record = run.record(phase if options.phase is None else max(options.phase - 1, 0))
     lesson = (source, options.page - 1) if isinstance(source, Lesson) else None
+    if isinstance(source, Record) and source.step == run.step:
+        record = replace(record, pairing=source.pairing)
+    elif lesson and (versus := lesson[0].pages[lesson[1]].versus):
+        record = paired_record(record, versus)
     render_run(record, View(options.notation, options.decimals), lesson, picture)
     return exit_status(run)

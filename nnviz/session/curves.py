@@ -119,10 +119,11 @@ def run_names(pinned: Sequence[Pin], frame: Frame) -> list[str]:
     runs = [*pinned, Pin.of(frame)]
     titles = [*(tr("pin {number}", number=k + 1) for k in range(len(pinned))), tr("this run")]
     differences = [_difference(run, runs) for run in runs]
-    return [
+    names = [
         tr("{run}: {difference}", run=title, difference=difference) if difference else title
         for title, difference in zip(titles, differences, strict=True)
     ]
+    return [*names[:-1], frame.pair.titles[frame.pair.side]] if frame.pair else names
 
 
 def charts_of(frame: Frame) -> dict[str, Chart]:
@@ -227,6 +228,12 @@ def rows_note(frame: Frame) -> str:
     return tr("Measured on {count} of the rows.", count=frame.scores.curve_rows) if frame.scores.curve_rows else ""
 
 
+def errors_note(frame: Frame, chart: Chart) -> str:
+    """Return a warning if the chart has two runs' errors, and they may be measured differently."""
+    ways = {(side.setup.experiment.model, side.setup.settings.get("loss")) for side in frame.sides}
+    return tr("Each run has its own measure of error.") if len(ways) > 1 and "train_loss" in chart.series else ""
+
+
 def chart_page(frame: Frame, chart: Chart, log: bool, pinned: Sequence[Pin], against: str) -> Page:
     plot = curves_plot(frame, chart, log, pinned, against=against, live=False)
-    return Page(plot, tr(chart.title), caption=rows_note(frame))
+    return Page(plot, tr(chart.title), caption=f"{rows_note(frame)} {errors_note(frame, chart)}".strip())

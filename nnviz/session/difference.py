@@ -5,12 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from nnviz.core.errors import UserError
-from nnviz.core.settings import STOP_RULES, Setting, Settings, as_shown, checked
+from nnviz.core.settings import EPOCHS, Setting, Settings, as_shown, checked
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.data.builtin import builtin
 from nnviz.data.source import DATA_SETTINGS, checked_data
 from nnviz.engine.experiment import PATHS, SEED, Experiment
+from nnviz.engine.record import Record
 from nnviz.engine.run import Run
+from nnviz.session.frame import SIDES
 
 MODEL, DATA = "model", "data.name"  # the keys for another network, and for another data set
 NETWORK_LABEL, DATA_LABEL = Phrase("Network"), Phrase("Data set")
@@ -54,6 +56,11 @@ def own_side(run: Run, keys: Collection[str]) -> Experiment:
     return run.as_experiment().with_settings({key: run.settings[key] for key in keys if key in run.settings})
 
 
+def _values(experiment: Experiment) -> dict[str, Any]:
+    data = {f"data.{key}": value for key, value in experiment.data.items()}
+    return {**experiment.settings, **data, SEED.key: experiment.seed, MODEL: experiment.model}
+
+
 def like(template: Experiment, side: Experiment, keys: Collection[str]) -> Experiment:
     """Return the template, with the values that `side` has for these keys and the weights that it has by hand."""
     made = replace(template, parameters=side.parameters)
@@ -62,8 +69,19 @@ def like(template: Experiment, side: Experiment, keys: Collection[str]) -> Exper
     if DATA in keys:
         shared = {key: made.data.get(key) for key in _FOR_ANY_DATA if made.data.get(key) != side.data.get(key)}
         made = replace(made, data=side.data, table=side.table, test_table=side.test_table).with_data(shared)
-    values = {**side.settings, SEED.key: side.seed} | {f"data.{key}": value for key, value in side.data.items()}
+    values = _values(side)
     return made.with_settings({key: values.get(key) for key in keys if key not in (MODEL, DATA)})
+
+
+def changes_between(record: Record) -> tuple[Experiment, dict[str, Any]]:
+    """Return the experiment of run A, and the `versus` that makes B from it. A run that is alone has none."""
+    if record.pairing is None:
+        return Run(record).as_experiment(), {}
+    other, keys, side = record.pairing
+    a, b = (own_side(Run(each), keys) for each in ((other, record) if side else (record, other)))
+    values = _values(b)
+    changes = {key: values[key] for key in keys if key in values}
+    return a, changes | dict(b.settings) if MODEL in keys else changes
 
 
 def matched(second: Run, first: Run, keys: Collection[str]) -> Settings:
@@ -76,7 +94,7 @@ def matched(second: Run, first: Run, keys: Collection[str]) -> Settings:
 def shared_settings(settings: Settings, keys: Collection[str]) -> Settings:
     """Return those of one run's new settings that the other run must take too."""
     if MODEL in keys:
-        return {key: value for key, value in settings.items() if key == STOP_RULES[0] and key not in keys}
+        return {key: value for key, value in settings.items() if key == EPOCHS.key and key not in keys}
     return {key: value for key, value in settings.items() if key not in keys}
 
 
@@ -110,14 +128,14 @@ def titles(a: Run, b: Run, keys: Collection[str]) -> tuple[str, str]:
     """Return a title for A and for B, which is its side of the difference."""
     found, unlabelled = differences(a, b, keys), (tr(NETWORK_LABEL), tr(DATA_LABEL))
 
-    def title(letter: str, place: int) -> str:
+    def title(place: int) -> str:
         parts = [
             values[place] if label in unlabelled else tr("{label}: {value}", label=label, value=values[place])
             for label, *values in found
         ]
-        return " · ".join([letter, *parts])
+        return " · ".join([SIDES[place], *parts])
 
-    return title("A", 0), title("B", 1)
+    return title(0), title(1)
 
 
 def in_words(a: Run, b: Run, keys: Collection[str]) -> str:

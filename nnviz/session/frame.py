@@ -25,6 +25,7 @@ from nnviz.engine.summary import DataSummary
 from nnviz.session.cursor import Cursor
 from nnviz.session.listing import Listing, listing_of
 
+SIDES = ("A", "B")  # the names of two runs side by side
 T = TypeVar("T")
 OnFault = Callable[[Exception], object] | None  # told of a part that fails, so that the rest can be shown
 
@@ -134,6 +135,10 @@ class Frame:
         if self.pair is None:
             return (self,)
         return (self.pair.other, self) if self.pair.side else (self, self.pair.other)
+
+    def of_followed(self, title: str) -> str:
+        """Return a title with the followed run's letter, where there are two runs."""
+        return f"{SIDES[self.pair.side]} · {title}" if self.pair else title
 
     def figure(self, key: str) -> Figure | None:
         """Return the wiring diagram or a panel, if the frame holds it."""

@@ -5,18 +5,21 @@ from dataclasses import dataclass, replace
 
 from nnviz.core.arrays import Array
 from nnviz.core.errors import unknown
-from nnviz.core.figures import Figure
+from nnviz.core.figures import Figure, Stack
 from nnviz.core.formula import Line
 from nnviz.core.page import Page
 from nnviz.core.presenter import NETWORK, View
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
+from nnviz.engine.record import Record
 from nnviz.engine.run import Run
 from nnviz.evaluation.evaluation import Evaluation
 from nnviz.session.cursor import Cursor
 from nnviz.session.curves import Pin, chart_page, charts_of
 from nnviz.session.frame import Frame, frame_of
 from nnviz.session.listing import Listing
+from nnviz.session.player import Player
+from nnviz.session.workspace import playhead_of
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,13 @@ def frame_with(run: Run, panel: str = "", view: View | None = None, phase: int |
     return frame_of(Cursor(run, phase), view)
 
 
+def recorded_frame(record: Record, name: str, view: View) -> Frame:
+    """Return the frame of a record that holds this figure. A pair's has both runs."""
+    if record.pairing is None:
+        return frame_with(Run(record), name, view, record.phase)
+    return Player(playhead_of(record), replace(view, panels=(name,), code=name == "algorithm")).frame()
+
+
 def curve_pages(frame: Frame, pinned: Sequence[Pin] = (), against: str = "epochs") -> dict[str, Page]:
     """Return a page for each chart of the curves. The first is "curves"; the others are named by a metric."""
     pages: dict[str, Page] = {}
@@ -58,6 +68,10 @@ def page_names(frame: Frame) -> list[str]:
 def page_of(frame: Frame, name: str, against: str = "epochs") -> Page:
     """Return the network, the algorithm, the formulas, a chart of the curves, or a state panel that the frame holds."""
     title, decimals, walkthrough = tr(frame.setup.experiment.kind.title), frame.view.decimals, frame.walkthrough
+    if frame.pair and name == frame.staged:
+        figures = (side.figure(side.staged) or side.network for side in frame.sides)
+        both = Stack(tuple(zip(frame.pair.titles, figures, strict=True)), columns=2)
+        return Page(both, frame.offered.get(name, ""), (18, 9), decimals=decimals, caption=frame.pair.difference)
     if name in frame.panels:
         return Page.of(frame.panels[name], frame.offered[name], decimals)
     if name == "network":

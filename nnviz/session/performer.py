@@ -17,10 +17,11 @@ from nnviz.core.text import in_every_language, tr
 from nnviz.engine.record import Record
 from nnviz.engine.run import lasting
 from nnviz.session.cursor import Cursor
+from nnviz.session.frame import SIDES
 from nnviz.session.moments import Approach, Moment, phases_named
 from nnviz.session.pacing import FRAME
 from nnviz.session.pair import Playhead
-from nnviz.session.script import SIDES, Beat, Cue, Script
+from nnviz.session.script import Beat, Cue, Script
 from nnviz.session.workspace import Workspace, playhead_of
 
 Pauses = Iterator[float]  # work that stops for each frame, and yields the seconds for which to show it

@@ -10,6 +10,7 @@ from nnviz.core.picks import Part, Pick
 from nnviz.core.settings import as_shown
 from nnviz.core.text import tr
 from nnviz.engine.experiment import SEED, Experiment
+from nnviz.session.frame import SIDES
 from nnviz.session.moments import Moment
 
 _KEYS: dict[str, Any] = {
@@ -32,7 +33,6 @@ _KEYS: dict[str, Any] = {
     "answer": int,
     "claims": list,
 }
-SIDES = ("A", "B")
 _RANGES = {"step": (1, 1000), "times": (1, 1000), "seconds": (0, 600), "ask": (1, 1000), "answer": (1, 1000)}
 
 

@@ -158,6 +158,15 @@ def playhead_of(source: Experiment | Record, versus: Settings | None = None) -> 
     return cursor
 
 
+def paired_record(record: Record, versus: Settings) -> Record:
+    """Return the record with a second run that has these changes, and has trained for as long."""
+    pair = _versus(_cursor(record.experiment), versus)
+    pair.play(pair.final_step if record.stopped else record.step)
+    if record.phase is not None:
+        pair.go_to_phase(record.phase)
+    return pair.record()
+
+
 def _settings_kept(run: Run, now: Experiment, edited: Dataset) -> Settings:
     """Return the run's settings, less a count that took in every row and should go on doing so."""
     counts = len(run.data.train), len(edited.train)

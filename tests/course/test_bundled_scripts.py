@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from nnviz.course.lessons import FIRST, course
-from nnviz.session.frame import frame_of
+from nnviz.session.frame import SIDES, frame_of
 from tests.course.playing import Lecture
 from tests.course.runs import check_beat
 
@@ -28,6 +28,8 @@ def test_each_beat_can_be_played_and_its_claims_hold(name):
             assert {beat.panel, beat.stage} <= {None, "", "network", cue.script.opening.panel, *frame.offered}
             assert cue.shown("chart") in ("", *frame.scores.measured)
             for claim in beat.claims:
-                check_beat(f"{name}-{number + 1}", claim, player.cursor)
+                claim = dict(claim)
+                cursor = player.playhead.cursors[SIDES.index(claim.pop("run"))] if "run" in claim else player.cursor
+                check_beat(f"{name}-{number + 1}", claim, cursor)
         assert not (page.script and str(page.then)) or lecture.cue.revealed
         assert not lecture.workspace.unsaved

@@ -1,5 +1,6 @@
 """A step, or a whole training, as an animated GIF."""
 
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -16,9 +17,9 @@ from nnviz.core.page import Page
 from nnviz.core.presenter import View
 from nnviz.core.text import tr
 from nnviz.engine.record import Record
-from nnviz.engine.run import Run
-from nnviz.session.cursor import Cursor
-from nnviz.session.frame import Frame, frame_of
+from nnviz.session.frame import Frame
+from nnviz.session.player import Player
+from nnviz.session.workspace import playhead_of
 from nnviz.ui.export.figures import page_image
 from nnviz.ui.export.pictures import image_of
 from nnviz.ui.kit.jobs import Progress
@@ -33,21 +34,21 @@ Still = tuple[QImage, int]  # and its milliseconds
 
 def frames_of(record: Record, view: View, what: str, progress: Progress = lambda _: None) -> list[Frame]:
     """Return the frames of a step, or of a training, in which early steps get more. An untrained run is trained."""
-    cursor, frames = Cursor(Run(record), record.phase), []
-    run = cursor.run
+    player, frames = Player(playhead := playhead_of(record), view), []
     if what == "step":
-        for index in range(len(cursor.outline())):
-            cursor.go_to_phase(index)
-            frames.append(frame_of(cursor, view))
+        for index in range(len(player.cursor.outline())):
+            playhead.go_to_phase(index)
+            frames.append(player.frame())
         return frames
-    while not record.reached and not run.stopped:
-        progress(run.epochs / max(run.rules["epochs"], 1))
-        run.advance(run.step + run.model.steps_per_epoch)
-    shares = np.linspace(0, 1, _TRAINING_FRAMES)
-    for step in np.unique(np.round(shares**2 * run.timeline.reached).astype(int)).tolist():
-        progress(step / max(run.timeline.reached, 1))
-        cursor.seek(step)
-        frames.append(frame_of(cursor, view))
+    while not record.reached and not playhead.stopped:
+        progress(playhead.done / max(playhead.final_step, 1))
+        playhead.play(playhead.done + player.cursor.run.model.steps_per_epoch)
+    playhead.seek(sys.maxsize)
+    shares, reached = np.linspace(0, 1, _TRAINING_FRAMES), playhead.done
+    for step in np.unique(np.round(shares**2 * reached).astype(int)).tolist():
+        progress(step / max(reached, 1))
+        playhead.seek(step)
+        frames.append(player.frame())
     return frames
 
 
@@ -74,7 +75,8 @@ def caption_of(frame: Frame, what: str) -> str:
     position = frame.position
     if what == "step":
         return f"{position.phase + 1} / {len(position.titles)} · {position.titles[position.phase]}"
-    epochs = f"{position.done / position.per_epoch:.2f}".rstrip("0").rstrip(".")
+    done = max(side.position.done / side.position.per_epoch for side in frame.sides)
+    epochs = f"{done:.2f}".rstrip("0").rstrip(".")
     return f"{tr(frame.setup.experiment.kind.epoch_name)} {epochs}"
 
 

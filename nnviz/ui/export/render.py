@@ -13,10 +13,9 @@ from nnviz.core.text import tr
 from nnviz.course.lessons import Lesson
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
-from nnviz.session.cursor import Cursor
-from nnviz.session.frame import frame_of
 from nnviz.session.pages import frame_with, page_of, run_page
-from nnviz.session.player import SPEEDS
+from nnviz.session.player import SPEEDS, Player
+from nnviz.session.workspace import playhead_of
 from nnviz.ui.export.animation import frames_of, lasting, page_stills, save_gif, stills
 from nnviz.ui.export.figures import save_page
 from nnviz.ui.export.pictures import save_picture
@@ -76,7 +75,7 @@ def render_run(record: Record, view: View, lesson: tuple[Lesson, int] | None, pi
 
 
 def _render_panel(record: Record, view: View, name: str, picture: Picture) -> None:
-    run = Run(record)
+    run = Run(record := replace(record, pairing=None))
     page = run_page(run, name, picture.against, view, record.phase)
     page = page.changed(dpi=GIF_DPI if picture.animated else None)
     page = page.changed(picture.title, *asked_format(picture.size, picture.dpi))
@@ -97,7 +96,7 @@ def _render_window(record: Record, view: View, lesson: tuple[Lesson, int] | None
     window = hidden_window(QSize(*pixel_size(picture.size or "") or (1366, 768)), *(lesson or (None, 0)))
     window.curves.run_against(picture.against)
     view = replace(view, panels=(window.states[0].key,), stage=window.network.key)
-    frame = frame_of(Cursor(Run(record), record.phase), view)
+    frame = Player(playhead_of(record), view).frame()
     for _ in range(3):  # text wraps, and the layout settles, over a few rounds
         window.display(frame)
         QApplication.processEvents()

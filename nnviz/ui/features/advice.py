@@ -54,7 +54,7 @@ class Advice(WindowFeature):
         if self.diagnosis is None or list(offers) != self._buttons:  # new buttons would drop a click that is under way
             banner.show_message(diagnosis.line, diagnosis.fault, offers, lasting=True)
         self.diagnosis, self._buttons = diagnosis, list(offers)
-        banner.heading.setText(tr(FAULTS[diagnosis.fault]))
+        banner.heading.setText(self.session.frame.of_followed(tr(FAULTS[diagnosis.fault])))
         banner.message.setText(diagnosis.line)
 
     def _is_hidden(self, fault: str) -> bool:

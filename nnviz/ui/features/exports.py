@@ -22,7 +22,7 @@ from nnviz.engine.record import Record
 from nnviz.engine.run import Run
 from nnviz.session.curves import Pin, run_names
 from nnviz.session.frame import Frame, panel_key
-from nnviz.session.pages import frame_with, page_of
+from nnviz.session.pages import page_of, recorded_frame
 from nnviz.ui.dialogs.figure import AnimationDialog, FigureDialog
 from nnviz.ui.dialogs.worksheet import WorksheetDialog
 from nnviz.ui.export import animation, pictures
@@ -86,8 +86,7 @@ class Exports(WindowFeature):
         """Act on the figure that a part is showing, and on its name."""
         name, frame = self._figure_name(part), self.session.frame
         if frame.hurried:  # it lacks the formulas, and perhaps the panels
-            record = self.session.copy_run().record
-            frame = frame_with(Run(record), name, frame.view, record.phase)
+            frame = recorded_frame(self.session.copy_run().record, name, frame.view)
         act(name, self._page(name, frame))
 
     def save_picture(self, part: str) -> None:

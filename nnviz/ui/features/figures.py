@@ -18,7 +18,7 @@ from nnviz.ui.panes.formula import copy_lines
 class Figures(WindowFeature):
     def set_up(self, menus: Menus) -> None:
         session, window = self.session, self.window
-        for card in (window.network, window.companion, *window.states):
+        for card in (window.network, *window.network.pair.cards, window.companion, *window.states):
             card.view.picked.connect(session.pick)
             card.view.edited.connect(self._edit)
             card.view.freeze_toggled.connect(self._toggle_frozen)
@@ -27,7 +27,7 @@ class Figures(WindowFeature):
         menus["view"].add(
             Phrase("Swap the network and the state panel"), lambda: window.toggle_stage(session.frame), "S"
         )
-        session.watch(lambda state: state.snapshot.frame.setup.experiment.model, self._reset_stage)
+        session.watch(lambda state: state.frame.sides[0].setup.experiment.model, self._reset_stage)
         window.formula.picked.connect(session.pick)
         window.network.turned.connect(lambda code: session.set_view(code=code))
         window.panels_changed.connect(self._ask_for_panels)
@@ -53,7 +53,7 @@ class Figures(WindowFeature):
     def _reset_stage(self) -> None:
         """Let another kind of network choose its own stage, unless a lesson's page has brought it."""
         page = self.session.state.page
-        if page is None or page.content.experiment.model != self.session.frame.setup.experiment.model:
+        if page is None or page.content.experiment.model != self.session.frame.sides[0].setup.experiment.model:
             self.window.put_on_stage("")
 
     def _copy(self, as_mathml: bool) -> None:

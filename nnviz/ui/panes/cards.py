@@ -194,7 +194,6 @@ class StateCard(FigureCard):
         if frame.panels and frame.figure(key) is not None:  # flat out, the diagram too waits for the panels' turn
             keys = [key] if self.alone else [each for each in (NETWORK, *frame.offered) if each != frame.staged]
             titles = {each: title_of(frame, each) for each in keys}
-            if frame.pair:
-                titles[key] = f"{'AB'[frame.pair.side]} · {titles[key]}"
+            titles[key] = frame.of_followed(titles[key])
             self.tabs.set_options(titles, key)
             self.follow(frame, key)

@@ -20,6 +20,7 @@ from nnviz.session.curves import (
     chart_page,
     charts_of,
     curves_plot,
+    errors_note,
     rows_note,
     run_names,
 )
@@ -109,9 +110,11 @@ class CurvesCard(Card):
             self._redraw()
 
     def pinned_curves(self, against: str = "epochs") -> dict[str, Curves]:
-        """Return the curves of each pinned run, by its name in the legend."""
+        """Return the curves of each pinned run and of a pair's other run, by its name in the legend."""
         names = run_names(self.pinned, self._frame) if self._frame else []
-        runs = zip(names, self.pinned, strict=False)
+        runs = list(zip(names, self.pinned, strict=False))
+        if pair := self._frame and self._frame.pair:
+            runs.append((pair.titles[1 - pair.side], Pin.of(pair.other)))
         return {name: run.along(against) for name, run in runs if run.has(against)}
 
     def page_maker(self) -> Callable[[Frame], Page]:
@@ -149,6 +152,8 @@ class CurvesCard(Card):
     def _notes(self, frame: Frame) -> Iterator[str]:
         if frame.scores.curve_rows:
             yield rows_note(frame)
+        if note := errors_note(frame, self._chart(frame)[0]):
+            yield note
         if self.against != self._against:
             yield tr(UNTIMED)
         elif not all(run.has(self._against) for run in self.pinned):

@@ -51,7 +51,6 @@ class SideCard(FigureCard):
         self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.status, self.scores = Hint(Qt.AlignmentFlag.AlignLeft), Hint(Qt.AlignmentFlag.AlignLeft)
         self.view.magnification = None
-        self.note.hide()
         parts = hbox(14, self.title), self.status, self.scores, self.view
         self.setLayout(layout := vbox(*parts, margin=(7, 4, 7, 4), gap=0))
         layout.setStretch(len(parts) - 1, 1)
@@ -63,9 +62,15 @@ class SideCard(FigureCard):
     def display(self, frame: Frame, title: str, followed: bool, waiting: bool) -> None:
         self.follow(frame, frame.staged)
         set_or_hide(self.title, title)
-        self.status.set_text(_status(frame, waiting), "accent" if frame.ending else "muted")
-        self.scores.set_text(" · ".join(" ".join(each) for each in scores_shown(frame)), "text")
-        if not frame.hurried or not frame.racing:
+        status = _status(frame, waiting)
+        if frame.ending and not self.status.fits(status):
+            status = tr("Stopped at epoch {epochs}.", epochs=-(-frame.position.done // frame.position.per_epoch))
+        self.status.set_text(status, "accent" if frame.ending else "text")
+        scores = [" ".join(each) for each in scores_shown(frame)]
+        while len(scores) > 1 and not self.scores.fits(" · ".join(scores)):
+            scores.pop()
+        self.scores.set_text(" · ".join(scores), "text")
+        if not frame.racing:
             self.status.setToolTip(tooltip(frame.ending.sentence if frame.ending else ""))
             for child in self.view.findChildren(QWidget):
                 child.installEventFilter(self)

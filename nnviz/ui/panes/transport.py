@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QSlider, QWidget
 
 from nnviz.core.kind import Kind
 from nnviz.core.text import Phrase, tr
-from nnviz.session.frame import Frame
+from nnviz.session.frame import SIDES, Frame
 from nnviz.session.player import FLAT_OUT
 from nnviz.ui.kit.theme import metrics, theme
 from nnviz.ui.kit.widgets import LayoutItem, Segments, ToolButton, hbox, label, tooltip, translatable
@@ -57,7 +57,7 @@ def readouts(frame: Frame, kind: Kind) -> list[tuple[str, str]]:
             )
         )
     if frame.pair:  # each run's scores are over its picture
-        return [(tr("Following"), "AB"[frame.pair.side]), *shown]
+        return [(tr("Following"), SIDES[frame.pair.side]), *shown]
     return shown + scores_shown(frame)
 
 
