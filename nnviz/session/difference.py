@@ -19,11 +19,17 @@ NETWORK_LABEL, DATA_LABEL = Phrase("Network"), Phrase("Data set")
 _FOR_ANY_DATA = ("scale", "shuffle", "test_fraction")
 
 
-def read_changes(table: Mapping[str, Any]) -> dict[str, Any]:
-    """Return a lesson's `versus` as flat keys, such as "data.name"."""
+def flat_changes(table: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a lesson's table of changes with flat keys, such as "data.name"."""
     changes = dict(table)
     if isinstance(changes.get("data"), dict):
         changes |= {f"data.{key}": value for key, value in changes.pop("data").items()}
+    return changes
+
+
+def read_changes(table: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a lesson's `versus`, checked and with flat keys."""
+    changes = flat_changes(table)
     if not isinstance(changes.get(MODEL, ""), str):
         raise UserError(tr('An experiment needs a model, such as: model = "mlp"'))
     if any(f"data.{key}" in changes for key in (*PATHS, "inputs")):

@@ -227,7 +227,7 @@ class Performer:
         cursor = self._player.cursor
         if any(place > cursor.index for place in phases_named(cursor, name)):
             return
-        scout, titles = self._copy().followed, {}
+        scout, titles = self._copy().followed, dict[str, None]()
         for _ in range(_MOST_PHASES // 10):
             scout.forward("step")
             if scout.step > cursor.step and phases_named(scout, name):

@@ -9,7 +9,8 @@ from nnviz.core.errors import UserError, unknown
 from nnviz.core.picks import Part, Pick
 from nnviz.core.settings import as_shown
 from nnviz.core.text import tr
-from nnviz.engine.experiment import SEED, Experiment
+from nnviz.engine.experiment import PATHS, SEED, Experiment
+from nnviz.session.difference import flat_changes
 from nnviz.session.frame import SIDES
 from nnviz.session.moments import Moment
 
@@ -49,6 +50,14 @@ def check_keys(table: Mapping[str, Any], texts: tuple[str, ...], values: Mapping
 
 def check_look(look: Mapping[str, Any]) -> None:
     check_keys(look, (), dict.fromkeys(look, str | int | float))
+
+
+def _changes(table: Mapping[str, Any]) -> dict[str, Any]:
+    """Read a beat's settings. They name no file, since the user is asked only about those of the experiments."""
+    changes = flat_changes(table)
+    if any(f"data.{key}" in changes for key in PATHS):
+        raise UserError(tr("A beat cannot name a file. Give the page an experiment that reads it."))
+    return changes
 
 
 def _pick(text: str) -> Pick:
@@ -95,7 +104,7 @@ class Beat:
                 raise UserError(tr("“{key}” should be from {low} to {high}.", key=key, low=low, high=high))
         if given.get("follow", SIDES[0]) not in SIDES:
             raise unknown(tr("run"), given["follow"], SIDES)
-        readers: dict[str, Any] = {"until": Moment.read, "pick": _pick, "claims": tuple}
+        readers: dict[str, Any] = {"set": _changes, "until": Moment.read, "pick": _pick, "claims": tuple}
         return cls(**{key: readers[key](value) if key in readers else value for key, value in given.items()})
 
 

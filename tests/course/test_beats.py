@@ -107,6 +107,12 @@ def test_a_beat_sets_weights_by_hand_which_are_no_unsaved_work(played):
     assert (workspace.run.step, workspace.run.parameters["bias_1"].tolist(), workspace.unsaved) == (4, [1, 2, 3], [])
 
 
+@pytest.mark.parametrize("key", ["data.name", "'data.name'"])
+def test_a_beat_changes_the_data_set(played, key):
+    lecture = played(f"{{ set = {{ {key} = 'moons' }} }}")
+    assert (lecture.workspace.run.experiment.data["name"], lecture.cue.fault) == ("moons", "")
+
+
 def screens(lecture):
     found = {}
     for number in range(2):
@@ -195,6 +201,8 @@ def test_a_beat_that_cannot_be_done_says_why_and_the_script_goes_on(played, beat
         ("{ untl = 'stop' }", "Did you mean “until”"),
         ("'stpo'", "Did you mean “stop”"),
         ("3", "wrong kind"),
+        ("{ set = { 'data.file' = '../marks.csv' } }", "cannot name a file"),
+        ("{ set = { data.test_file = '../marks.csv' } }", "cannot name a file"),
         ("{ step = 0 }", "from 1 to"),
         ("{ seconds = nan }", "from 0 to"),
         ("{ pick = 'unit_1 0' }", "unit_1 2"),

@@ -144,3 +144,12 @@ def test_a_narrow_formula_card_gives_its_options_row_to_the_formulas(app):
     app.window.resize(911, 460)
     app.press("Right")
     assert not app.window.formula.copy.isVisible()
+
+
+@pytest.mark.parametrize("size", [(1024, 768), (1366, 768), (1920, 1080)])
+def test_the_units_tiles_do_not_shrink(app, size):
+    app.window.resize(*size)
+    app.press("Right")
+    before = app.canvas.placed["unit_1"].side
+    present(app, size)
+    assert app.canvas.placed["unit_1"].side * app.window.magnifier.transform().m11() >= before

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QByteArray, QEvent, QObject, Qt, QTimer
-from PySide6.QtGui import QKeySequence, QMouseEvent, QShortcut
+from PySide6.QtGui import QAction, QKeySequence, QMouseEvent, QShortcut
 from PySide6.QtWidgets import QWidget
 
 from nnviz.core.edits import Assign, Retune
@@ -46,7 +46,9 @@ class Presenting(WindowFeature):
         for signal in (window.transport.leave.clicked, window.escaped):
             signal.connect(self.leave, Qt.ConnectionType.QueuedConnection)
         # A clicker's third key sends one of these.
-        self._keys = [QShortcut(QKeySequence(key), window, self.session.toggle_playing, enabled=False) for key in "B."]
+        self._keys: list[QShortcut | QAction] = [
+            QShortcut(QKeySequence(key), window, self.session.toggle_playing) for key in "B."
+        ]
         menus["course"].add(Phrase("Next beat or page"), partial(self.click, 1), "PgDown")
         menus["course"].add(Phrase("Previous beat or page"), partial(self.click, -1), "PgUp")
         menus["present"].add(Phrase("Present"), self.toggle, "F5", "Shift+F5")
@@ -58,7 +60,7 @@ class Presenting(WindowFeature):
         for tool, title, key in _TOOLS:
             panels.add_toggle(title, partial(self._use, tool), partial(self._is_in_use, tool), key)
         panels.add(Phrase("Blank screen"), self._blank, "K")
-        self._actions = [action for action in panels.actions if action.shortcuts()]
+        self._keys += [action for action in panels.actions if action.shortcuts()]
         window.transport.panels.setMenu(panels.menu)
         window.dock_area.installEventFilter(self)
         window.proportioned.connect(self._restore_dividers)
@@ -96,7 +98,7 @@ class Presenting(WindowFeature):
         """Show the chosen panels, and the editing controls only if they are asked for."""
         window = self.window
         window.pointing = self.active and not self._editing
-        for key in (*self._keys, *self._actions):
+        for key in self._keys:
             key.setEnabled(self.active)
         window.formula.offer_options(not window.pointing)
         window.sidebar.lesson.again.setVisible(not window.pointing)

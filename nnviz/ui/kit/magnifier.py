@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QFrame, QGraphicsScene, QGraphicsVie
 from nnviz.ui.kit.pointer import Pointer, Tool
 
 _HEIGHT = 600  # that the widget is laid out for
+_LOW_SCREEN, _LOW_HEIGHT = 900, 660  # on a low screen, lettering that grew as much would squeeze the pictures
 
 
 class Magnifier(QGraphicsView):
@@ -96,10 +97,9 @@ class Magnifier(QGraphicsView):
     def fit(self) -> None:
         QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)  # or panels that have just gone would count
         least = self.content.minimumSizeHint()
-        # On a screen that the system scales up, the view is laid out for its true pixels.
-        wanted = max(
-            min(self.height() / _HEIGHT, self.width() / max(self.least_width, 1)), 1 / self.devicePixelRatioF()
-        )
+        scaling = self.devicePixelRatioF()  # the view is laid out for the screen's true pixels
+        height = _LOW_HEIGHT if self.height() * scaling < _LOW_SCREEN else _HEIGHT
+        wanted = max(min(self.height() / height, self.width() / max(self.least_width, 1)), 1 / scaling)
         zoom = min(wanted, self.height() / least.height(), self.width() / least.width())
         # Menus and tooltips are windows of their own, which the magnification does not reach.
         self.window().setStyleSheet(f"QMenu, QToolTip {{ font-size: {round(13 * zoom)}px; }}")

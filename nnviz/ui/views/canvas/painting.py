@@ -179,6 +179,15 @@ class Painting(Captions):
             self._label(box, area.left() + pad, area.center().y(), weights, at, "text" if focused else ink)
             self.taken[-1] = area
 
+    def _room_among_headings(self, placed: Placed) -> float:
+        """Return the width that the headings in the same row leave. Each may reach half way to its neighbour."""
+        widths = [self.view.width()]
+        for other in self.placed.values():
+            apart = abs(other.slot.center().x() - placed.slot.center().x())
+            if apart > 1 and abs(other.slot.top() - placed.slot.top()) < HEADING:
+                widths.append(2 * apart - min(metrics(self.size).horizontalAdvance(other.group.heading), apart) - 8)
+        return min(widths)
+
     def heading(self, placed: Placed) -> None:
         group, size = placed.group, self.size
         top = max(placed.slot.top() - HEADING, self.view.top())
@@ -186,6 +195,7 @@ class Painting(Captions):
         room = max(placed.slot.width() + 40, 60) * size / 12 - buttons
         if buttons and placed.in_column and not placed.outside:  # its slot already reaches its neighbours'
             room = placed.slot.width() - buttons
+        room = min(room, self._room_among_headings(placed))
         fits = metrics(size).horizontalAdvance(group.heading) <= room
         title = group.heading if fits else group.detail or group.title
         width = min(metrics(size).horizontalAdvance(title), max(room, 24))
