@@ -31,6 +31,8 @@ def test_page_down_plays_a_lesson_and_its_claims_hold(start, name, presenting):
             for claim in beat.claims:
                 check_beat(f"{name}-{number + 1}", claim, app.workspace.player.cursor)
         assert pane.then.isVisible()
+        for _ in range(2 * (len(page.questions) - len(app.session.state.snapshot.cue.answered))):
+            assert press(app)[0] == number and pane.card.isVisible()
     assert not app.session.state.snapshot.unsaved
 
 

@@ -92,7 +92,7 @@ class App(QObject):
         self.session.trainer.painted.connect(self._refresh_tip)
         self.window.refresh_appearance()
         self.session.refresh()
-        self.window.network.view.views[0].setFocus()
+        next(iter(self.window.network.view.views), self.window.network).setFocus()
         self.session.trainer.start()
         if path and source:
             self.session.note_opened(path, source)
