@@ -52,13 +52,19 @@ def furnish(folder):
     marks = pd.DataFrame(
         {"teacher": "a", "room": 1, "maths": rng.random(40), "art": rng.random(40), "grade": [*"AB"] * 20}
     )
-    marks.to_csv(folder / "marks.csv", index=False)
+    marks.assign(final=rng.random(40)).to_csv(folder / "marks.csv", index=False)
+    pd.DataFrame(rng.random((30, 4)), columns=["shoulder", "elbow", "x", "y"]).to_csv(folder / "arm.csv", index=False)
     with pd.ExcelWriter(folder / "marks.xlsx") as book:
         for sheet in ("spring", "autumn"):
             marks.to_excel(book, sheet_name=sheet, index=False)
     for name in ("sales", "next-week"):
-        pd.DataFrame({"units": rng.random(60)}).to_csv(folder / f"{name}.csv", index=False)
+        columns = {"price": rng.random(60), "weather": rng.choice(["sun", "rain"], 60), "units": rng.random(60)}
+        pd.DataFrame(columns).to_csv(folder / f"{name}.csv", index=False)
     pd.DataFrame({"town": [*"ABCDE"], "x": rng.random(5), "y": rng.random(5)}).to_csv(folder / "towns.csv", index=False)
+    np.savetxt(folder / "X.csv", rng.random((30, 3)), delimiter=",")
+    np.savetxt(folder / "y.csv", np.arange(30) % 2, "%d")
+    for name in ("saved", "iris"):
+        nnviz.train("mlp", "iris").save(folder / f"{name}.nnviz")
     (folder / "book.txt").write_text("The cat sat on the mat, and the dog sat on the cat. " * 100)
     (folder / "words.txt").write_text("cat\ndog\n")
     for name in ("photos/cat", "photos/dog", "new", "new-photos", "mnist"):

@@ -27,7 +27,7 @@ from nnviz.ui.session.backups import Backups
 
 EARLIER = b"the earlier file"
 NAMES = ("run.nnviz", "experiment.toml", "study.toml", "weights.csv", "solution.pdf", "0.nnviz")
-NAMES += ("picture.png", "picture.svg", "picture.pdf", "film.gif")
+NAMES += ("picture.png", "picture.svg", "picture.pdf", "film.gif", "report.docx")
 
 
 def savers():

@@ -56,6 +56,8 @@ def _check_checkpoints(run: Run, record: Record) -> None:
             raise ValueError("parameters")
         if not all(np.array_equal(np.sort(state[name]), rows) for name, rows in orders.items()):
             raise ValueError("order")
+        if any(values.dtype.kind == "i" and values.min(initial=0) < -(2**53) for values in state.values()):
+            raise ValueError("counts")
         if (form := _form(state)) not in fitting:
             twin.model.measure(run.sample)
             list(twin.phases())

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 import tomllib
+import zipfile
 from contextlib import contextmanager
 from pathlib import Path
 from xml.etree import ElementTree
@@ -46,6 +47,8 @@ def is_whole(path):
             )
         case ".pdf":
             return raw.rstrip().endswith(b"%%EOF")
+        case ".docx":
+            return zipfile.ZipFile(path).testzip() is None
         case ".svg":
             return ElementTree.fromstring(raw).tag.endswith("svg")
     with Image.open(path) as picture:

@@ -20,7 +20,7 @@ from nnviz.studies.study import Study
 from nnviz.ui.dialogs.figure import FigureDialog
 from nnviz.ui.export.pictures import image_of
 from nnviz.ui.kit.jobs import Job
-from nnviz.ui.kit.theme import theme
+from nnviz.ui.kit.theme import PAPER, theme
 from nnviz.ui.views.plot import PlotView
 from tools.driver import LEFT, PLAIN
 
@@ -332,4 +332,4 @@ def test_the_command_draws_a_study(tmp_path, qapp):
     assert main(["study", str(tmp_path / "pair.toml"), "--out", str(tmp_path / "pair.png")]) == 0
     image = QImage(str(tmp_path / "pair.png"))
     seen = {image.pixelColor(image.width() // 2 + x, y).name() for x in range(0, 30, 3) for y in range(image.height())}
-    assert {theme().positive, theme().negative} <= seen
+    assert {PAPER.positive, PAPER.negative} <= seen
