@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import pytest
 
-from nnviz.course.lessons import FIRST, course
+from nnviz.course.lessons import course
 from nnviz.session.frame import SIDES, frame_of
 from tests.course.playing import Lecture
 from tests.course.runs import check_beat
 
-QUICK = (FIRST, "art", "stuck")
+SLOW = ("approximation", "exercise-10", "cnn", "dbn", "rbm", "boltzmann", "elman", "word2vec")
 
 
 @pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[] if name in QUICK else [pytest.mark.slow]) for name in course()]
+    "name", [pytest.param(name, marks=[pytest.mark.slow] if name in SLOW else []) for name in course()]
 )
 def test_each_beat_can_be_played_and_its_claims_hold(name):
     lecture = Lecture(course()[name])

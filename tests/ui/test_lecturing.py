@@ -61,3 +61,16 @@ def test_quick_presses_skip_no_page(app):
     app.press("PageDown", times=2)
     app.settle()
     assert (app.window.sidebar.lesson.page, app.session.state.snapshot.cue.number) == (1, 1)
+
+
+def test_a_beat_brings_a_panel_to_the_stage_whatever_was_there(app, tmp_path):
+    beats = "[{ stage = 'surface' }, { step = 1 }, { stage = 'network' }]"
+    (tmp_path / "mine.toml").write_text(f"[[pages]]\nexperiment.model = 'mlp'\nstage = 'weights'\nbeats = {beats}")
+    app.documents.open_path(tmp_path / "mine.toml")
+    app.settle()
+    staged = [app.frame.staged]
+    for key in ("PageDown", "PageDown", "PageDown", "PageUp"):
+        app.press("S")
+        press(app, key)
+        staged.append(app.frame.staged)
+    assert staged == ["weights", "surface", "surface", "network", "surface"]
