@@ -106,6 +106,8 @@ class PlotView(FigureView):
         # Marks span the view, so their bounds change with it; an index would keep stale entries for removed ones.
         self.graph.scene().setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
         self.box = pg.ViewBox(enableMouse=False, enableMenu=False, defaultPadding=0)
+        # At exit pyqtgraph disconnects every box on this list, and PySide6 6.8 warns of those already deleted.
+        pg.ViewBox.AllViews.pop(self.box, None)
         self.box.disableAutoRange()
         self.graph.setCentralItem(self.box)
         self._grid = PathItem()
