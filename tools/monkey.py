@@ -68,13 +68,9 @@ class Monkey:
         if self.faults:
             raise AssertionError(f"{self.app.frame.setup.experiment.model} after {self.trail}") from self.faults[0]
         assert self.window.banner.topic != "fault", (self.app.complaint, self.trail)
-        if self.app.frame.pair:
-            self._assert_one_difference(*(side.setup for side in self.app.frame.sides))
-
-    def _assert_one_difference(self, a, b):
-        if a.experiment.model == b.experiment.model and a.prepared.table.title == b.prepared.table.title:
-            differing = [key for key in a.settings if a.settings[key] != b.settings[key]]
-            assert len(differing) + (a.experiment.seed != b.experiment.seed) <= 1, (differing, self.trail)
+        frame = self.app.frame
+        if frame.pair and len({side.setup.prepared.table.title for side in frame.sides}) == 1:
+            assert all(title.count(" · ") <= 1 for title in frame.pair.titles), (frame.pair.difference, self.trail)
 
     def wander(self, moves):
         """Make moves in any order, mostly without waiting, and often with the run left playing."""
@@ -403,6 +399,7 @@ def belongings(app):
     if not app.window.sidebar.setup.more.isChecked():
         app.window.sidebar.setup.more.click()
     app.window.states[0].choose("surface")
+    app.comparing.menu.aboutToShow.emit()
     app.settle()
     for banner in (app.window.banner, app.window.advice):
         banner.show_message("")

@@ -21,12 +21,13 @@ from nnviz.data.sets.entry import NOISE, SIZE
 from nnviz.data.splitting import SPLIT
 from nnviz.engine.experiment import SEED
 from nnviz.engine.history import Curves
-from nnviz.session.frame import Frame
+from nnviz.session.frame import SIDES, Frame
 from nnviz.session.parameter_names import frozen_in_words
 
 _INKS: tuple[Ink, ...] = ("positive", "negative", 2, 3, 4, 5)
 PIN_INKS: tuple[Ink, ...] = (6, 8, 7, 9)
-SIDE_INKS: tuple[Ink, Ink] = (2, 4)  # of two runs side by side; no figure gives these to its first two classes
+SIDE_INKS: tuple[Ink, Ink] = (2, 4)  # of two runs side by side; not the colours of the first two classes
+_SIDE_STYLES: tuple[Literal["solid", "dashed", "thin"], ...] = ("solid", "dashed", "thin")
 _PIN_STYLES: tuple[Literal["dashed", "thin"], ...] = ("dashed", "thin")
 AGAINST = {"epochs": Phrase("Epochs"), "updates": Phrase("Updates"), "seconds": Phrase("Seconds")}
 UNTIMED = Phrase("This run was saved without its training times, so it has no curves against seconds.")
@@ -169,17 +170,18 @@ def _trace(frame: Frame, key: str, against: str, live: bool, look: Path) -> tupl
     return paths, [Points(here, ink=look.ink)] if (live and not frame.racing) or not now else []
 
 
-def _pair_looks(frame: Frame, chart: Chart, keys: list[str], live: bool) -> list[tuple[Frame, str, Path]]:
-    """Return the first two curves of both runs: each run in its colour, and its second curve dashed."""
+def _pair_looks(frame: Frame, chart: Chart, live: bool) -> list[tuple[Frame, str, Path]]:
+    """Return the curves of both runs, each run in its colour. Of many curves, it takes the first and the last."""
     assert frame.pair
     looks = []
-    for side, title, ink in zip(frame.sides, frame.pair.titles, SIDE_INKS, strict=True):
-        for place, key in enumerate(keys[:2]):
+    for side, letter, title, ink in zip(frame.sides, SIDES, frame.pair.titles, SIDE_INKS, strict=True):
+        keys = [key for key in chart.series if key in side.scores.curves]
+        keys = [keys[0], keys[-1]] if len(keys) > len(_SIDE_STYLES) else keys
+        for key, style in zip(keys, _SIDE_STYLES, strict=False):
             name = title
             if len(keys) > 1:  # the window has the titles over the pictures, and little room here
-                name = f"{title[0] if live else title} · {tr(chart.series[key])}"
-            if key in side.scores.curves:
-                looks.append((side, key, Path(_NOTHING, name=name, ink=ink, style="dashed" if place else "solid")))
+                name = f"{letter if live else title} · {tr(chart.series[key])}"
+            looks.append((side, key, Path(_NOTHING, name=name, ink=ink, style=style)))
     return looks
 
 
@@ -199,7 +201,7 @@ def curves_plot(
         marks += [Path(former[key], name=tr("before"), ink="muted", style="faint") for key in keys[:1] if key in former]
     own_name = run_names(pinned, frame)[-1] if pinned or marks else ""
     marks += _pinned_paths(frame, chart, pinned, against, live) if pinned else []
-    looks = _pair_looks(frame, chart, keys, live) if frame.pair else []
+    looks = _pair_looks(frame, chart, live) if frame.pair else []
     for place, key in enumerate([] if frame.pair else keys):
         name = tr(chart.series[key]) if len(keys) > 1 else own_name
         if pinned and len(keys) > 1 and not (place and live):

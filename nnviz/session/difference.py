@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from nnviz.core.errors import UserError
-from nnviz.core.settings import EPOCHS, Setting, Settings, as_shown, checked
+from nnviz.core.settings import EPOCHS, REDUCTION, Setting, Settings, as_shown, checked
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.data.builtin import builtin
 from nnviz.data.source import DATA_SETTINGS, checked_data
@@ -90,11 +90,27 @@ def changes_between(record: Record) -> tuple[Experiment, dict[str, Any]]:
     return a, changes | dict(b.settings) if MODEL in keys else changes
 
 
+def _in_use(run: Run) -> set[str]:
+    """Return the keys of the settings that bear on the run, given its others."""
+    values = run.settings
+    keys = {
+        each.key for each in run.kind.settings if each.only_if is None or values[each.only_if[0]] in each.only_if[1]
+    }
+    return keys - {REDUCTION.key} if values.get("batch_size") == 1 else keys  # one row's sum is its mean
+
+
+def _unequal(a: Run, b: Run) -> list[str]:
+    """Return the keys of the settings that bear on two runs of one network, and differ."""
+    first, second = a.settings, b.settings
+    unequal = [key for key in first if first[key] != second[key]]
+    return [key for key in unequal if key in _in_use(a) & _in_use(b)]
+
+
 def matched(second: Run, first: Run, keys: Collection[str]) -> Settings:
     """Return the first run's settings where the second's defaults have drifted from them, following the difference."""
     if second.kind is not first.kind or second.data.task != first.data.task:
         return {}
-    return {key: value for key, value in first.settings.items() if key not in keys and second.settings[key] != value}
+    return {key: first.settings[key] for key in _unequal(first, second) if key not in keys}
 
 
 def shared_settings(settings: Settings, keys: Collection[str]) -> Settings:
@@ -123,7 +139,7 @@ def _value(run: Run, key: str) -> tuple[str, str]:
 def differences(a: Run, b: Run, keys: Collection[str]) -> list[tuple[str, str, str]]:
     """Return the label of each thing that the runs differ in now, with A's value and B's."""
     if a.kind is b.kind:
-        keys = dict.fromkeys([*keys, *(key for key in a.settings if a.settings[key] != b.settings[key])])
+        keys = dict.fromkeys([*keys, *_unequal(a, b)])
     else:  # each network has settings of its own
         keys = [key for key in keys if key not in a.settings and key not in b.settings]
     found = [(*_value(a, key), _value(b, key)[1]) for key in keys]

@@ -172,6 +172,12 @@ def test_a_default_that_follows_the_difference_makes_no_second_one():
     assert differing(paired(changes, plain)).keys() == {"optimiser"}
 
 
+def test_a_setting_that_one_run_does_not_use_is_no_difference():
+    workspace = paired({"batch_size": "all"})
+    assert runs(workspace)[1].settings["reduction"] == "sum"  # as in the book's accumulated BP
+    assert workspace.player.frame().pair.difference.startswith("The one difference: Updates")
+
+
 def test_edits_keep_them_one_difference_apart():
     workspace = paired({"learning_rate": 2})
     workspace.player.playhead.play(20)

@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtWidgets import QWidget
 
 from nnviz.core.errors import UserError
-from nnviz.core.settings import Setting, as_shown, named_values
+from nnviz.core.settings import Setting, Several, as_shown, named_values
 from nnviz.core.text import Phrase, tr
 from nnviz.ui.dialogs.base import Dialog, push_button
 from nnviz.ui.kit.form import SettingField
@@ -24,7 +24,8 @@ class VersusDialog(Dialog):
         question, self.field = label(wrap=True), SettingField(setting)
         message = Phrase("A keeps “{label}” at {value}. What should B have? Both runs start from the beginning.")
         question.setText(tr(message, label=setting.label, value=as_shown(setting, now)))
-        self.field.display(next((value for value in named_values(setting) if value != now), now))
+        offered = [*named_values(setting), []] if isinstance(setting, Several) else named_values(setting)
+        self.field.display(next((value for value in offered if value != now), now))
         self.field.refused.connect(self._refuse)
         self.start = push_button(Phrase("Start"), self._submit)
         self.start.setDefault(True)

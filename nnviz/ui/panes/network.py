@@ -69,7 +69,8 @@ class NetworkCard(FigureCard):
         self.pair.display(frame)
         if figure := frame.figure(frame.staged):
             self.controls.display(figure)
-            set_or_hide(self.note, figure.note)
+            notes = {each.note for side in frame.sides if (each := side.figure(side.staged))}
+            set_or_hide(self.note, frame.of_followed(figure.note) if figure.note and len(notes) > 1 else figure.note)
 
     def display(self, frame: Frame) -> None:
         both = frame.pair is not None and not frame.view.quiz  # the other run could give an answer away
