@@ -30,8 +30,8 @@ def bowl_and_fit(presenter: NeuronPresenter) -> Figure:
     )
     note = fit.note or bowl.note
     if not bowl.choosers and not data.classes:
-        note = tr("The black dot in the bowl is the black line. Click in the bowl to move both.")
-    return Stack(figures, columns=2, choosers=bowl.choosers + (() if data.image else fit.choosers[:1]), note=note)
+        note = tr("The dot in the bowl is the thick line. Click in the bowl to move both.")
+    return Stack(figures, columns=2, choosers=bowl.choosers, note=note)
 
 
 def _residuals(presenter: NeuronPresenter) -> Figure:

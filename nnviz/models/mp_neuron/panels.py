@@ -61,7 +61,7 @@ def line(presenter: UnitsPresenter[MPNeuron]) -> Figure:
             Vector(arrow, tr("fires"), ink="text", width=4, pick=Pick(UNIT.of(1), (0,)), key="arrow"),
             Points(foot[None], ink="accent", style="star", sizes=28, on_drag=slide, describe=lambda _: tip, key="star"),
         ]
-    return boundary.plot([*marks, boundary.tally()], _gate_note(presenter))
+    return boundary.plot([*marks, *boundary.tally()], _gate_note(presenter))
 
 
 def truth_table(presenter: UnitsPresenter[MPNeuron]) -> Figure:

@@ -17,7 +17,7 @@ from nnviz.parts.panels.samples import input_scale
 from nnviz.parts.threshold.network import Forward, Sample, extended
 from nnviz.parts.threshold.presenter import UnitsPresenter
 
-_SIZE = 660, 280
+_SIZE = 668, 280
 _TOP, _HEIGHT = 26, 250
 # By depth: where each layer's outputs are, and the middles of the cell bodies between them.
 _OUTPUTS = {1: (100, 608), 2: (82, 368, 622)}
@@ -156,7 +156,7 @@ class CellPicture:
         )
         write = partial(Label, size=size, ink="text", bold=True)
         height = tube.y + tube.height * (high - level) / (high - low)
-        beside = tube.right(7)[0], float(np.clip(height, y - 0.45 * radius, y + 0.3 * radius))
+        beside = tube.right(8)[0], float(np.clip(height, y - 0.45 * radius, y + 0.3 * radius))
         given = partial(write, quantity=bias, index=(unit,), align=0, width=0.78 * radius)
         if thresholds:
             yield given(beside, [Symbol("θ"), " = "])

@@ -5,21 +5,20 @@ from dataclasses import replace
 import numpy as np
 
 from nnviz.core.arrays import Array
-from nnviz.core.figures import Annotation, Figure, Mark, Path, Stack, Vector
+from nnviz.core.figures import Annotation, Figure, Mark, Path, Plot, Vector
 from nnviz.core.markup import Symbol
 from nnviz.core.picks import BIAS, UNIT, WEIGHTS, Pick
 from nnviz.core.text import tr
-from nnviz.models.perceptron.panels import separating_line, weight_vector
+from nnviz.models.perceptron.panels import separating_line
 from nnviz.models.perceptron.rule import Perceptron
-from nnviz.parts.threshold.boundary import Boundary
+from nnviz.parts.panels.plane import Plane
+from nnviz.parts.threshold.boundary import Boundary, wrong_points
 from nnviz.parts.threshold.presenter import UnitsPresenter
 
 
 def correction(presenter: UnitsPresenter[Perceptron]) -> Figure:
     """Draw the line among the rows, and after a mistake, how it has just moved."""
     model = presenter.model
-    if model.several or model.sizes[0] == 1:  # there is no one line in a plane
-        return _regions_and_vectors(presenter)
     boundary, new = Boundary(presenter, around_origin=True), model.weights[:, 0]
     old = np.append(presenter.before[WEIGHTS.of(1)], presenter.before[BIAS.of(1)])
     marks = boundary.sides(model.best()[:, 0])
@@ -35,7 +34,7 @@ def correction(presenter: UnitsPresenter[Perceptron]) -> Figure:
     arrows, scale = _arrows(boundary, boundary.axes @ old[:-1], boundary.axes @ new[:-1])
     if scale != 1:
         marks.append(Annotation(boundary.corner(1, -1), tr("arrows × {scale}", scale=f"{scale:g}"), ink="muted"))
-    return boundary.plot([*marks, *arrows, boundary.tally()])
+    return boundary.plot([*marks, *arrows, *boundary.tally()])
 
 
 def _arrows(boundary: Boundary, old: Array, new: Array) -> tuple[list[Mark], float]:
@@ -72,11 +71,9 @@ def _pair(vector: Array) -> str:
     return "({:.4g}, {:.4g})".format(*vector + 0.0).replace("-", "−")
 
 
-def _regions_and_vectors(presenter: UnitsPresenter[Perceptron]) -> Figure:
-    """Draw each class's region beside the weight vectors."""
-    surface, vectors = separating_line(presenter), weight_vector(presenter)
-    figures = (
-        (tr("Decision surface"), replace(surface, choosers=(), note="")),
-        (tr("Weight vector"), replace(vectors, choosers=(), note="")),
-    )
-    return Stack(figures, columns=2, choosers=surface.choosers, note=surface.note)
+def regions(presenter: UnitsPresenter[Perceptron]) -> Figure:
+    """Draw where each class is answered, with a ring on each wrong row."""
+    plot, plane = separating_line(presenter), Plane(presenter)
+    assert isinstance(plot, Plot)
+    wrong = wrong_points(presenter, *plane.drawn("train"), 15)
+    return replace(plot, marks=(*plot.marks, wrong))

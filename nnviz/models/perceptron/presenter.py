@@ -18,7 +18,7 @@ from nnviz.core.presenter import Explanation, Panel, PhaseInfo, each
 from nnviz.core.text import tr
 from nnviz.maths.ties import snap_to_max
 from nnviz.models.perceptron import panels
-from nnviz.models.perceptron.picture import correction
+from nnviz.models.perceptron.picture import correction, regions
 from nnviz.models.perceptron.rule import Compare, Perceptron, Pocket, Update
 from nnviz.parts.panels.samples import row_images
 from nnviz.parts.panels.supervised import supervised_panels
@@ -174,5 +174,8 @@ class PerceptronPresenter(UnitsPresenter[Perceptron]):
         shared = {key: panel for key, panel in supervised_panels(self, 1).items() if key not in own}
         if self.data.image:
             return {"filters": Panel(tr("Filters"), partial(panels.filter_tiles, self))} | shared | own
-        line = Panel(tr("Line and weights"), lambda: replace(correction(self), buttons=self._buttons()))
+        title, draw = tr("Line and weights"), correction
+        if self.model.several or self.model.sizes[0] == 1:  # there is no one line in a plane
+            title, draw = tr("Regions"), regions
+        line = Panel(title, lambda: replace(draw(self), buttons=self._buttons()))
         return own | {"line": line} | shared

@@ -72,7 +72,7 @@ class Boundary:
 
     def points(self) -> list[Mark]:
         """Return the rows, with a ring on each that is answered wrongly, and on the step's own."""
-        presenter, size = self.presenter, 18 if len(self.rows) <= 20 else 9
+        presenter, size = self.presenter, float(np.interp(len(self.rows), (10, 50, _MOST_POINTS), (18, 9, 6)))
         marks: list[Mark] = []
         if len(self.test):
             xy = self.test.inputs @ self.axes.T
@@ -93,11 +93,13 @@ class Boundary:
         """Return a point past a corner of the plot, which puts an annotation into that corner."""
         return self.anchor + np.array([[across, up]]) * _FAR * self.size
 
-    def tally(self) -> Annotation:
-        """Return how many of the drawn training rows are wrong, for the top left corner."""
+    def tally(self) -> list[Mark]:
+        """Return how many training rows are wrong, for the top left corner, unless only some are drawn."""
+        if len(self.rows) < len(self.presenter.data.train):
+            return []
         wrong = int(is_wrong(self.presenter, self.rows).sum())
         text = tr("{wrong} of {total} wrong", wrong=wrong, total=len(self.rows))
-        return Annotation(self.corner(-1, 1), text, ink="alarm" if wrong else "text", size=14, pill=True)
+        return [Annotation(self.corner(-1, 1), text, ink="alarm" if wrong else "text", size=14, pill=True)]
 
     def plot(self, marks: list[Mark], note: str = "", **options: Any) -> Plot:
         """Return a plot of these marks that fills its room."""
