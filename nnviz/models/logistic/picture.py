@@ -33,7 +33,9 @@ def samples_on_sigmoid(presenter: NeuronPresenter, unit: int) -> Figure:
     reach = 6 * 2 ** (np.ceil(2 * np.log2(max(np.abs(nets).max(), abs(own), 5) * 1.05 / 6)) / 2)
     x = np.union1d(np.linspace(-reach, reach, 41), np.linspace(-6, 6, 97))
     marks: list[Mark] = [
-        Path(np.array([[0, -1], [0, 2]]), name=tr("boundary") if model.sizes[1] == 1 else "", ink="muted", style="dashed"),
+        Path(
+            np.array([[0, -1], [0, 2]]), name=tr("boundary") if model.sizes[1] == 1 else "", ink="muted", style="dashed"
+        ),
         Path(
             np.stack([on_curve, targets], 1).reshape(-1, 2),
             name=tr("distance to the target"),

@@ -5,13 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from nnviz.core.arrays import Array
-from nnviz.core.figures import Annotation, Figure, Mark, Path, Plot, Vector
+from nnviz.core.figures import Annotation, Figure, Mark, Path, Plot, Points, Vector
 from nnviz.core.markup import Symbol
-from nnviz.core.picks import BIAS, UNIT, WEIGHTS, Pick
+from nnviz.core.picks import BIAS, ROW, UNIT, WEIGHTS, Pick
 from nnviz.core.text import tr
 from nnviz.models.perceptron.panels import separating_line
 from nnviz.models.perceptron.rule import Perceptron
-from nnviz.parts.panels.plane import Plane
 from nnviz.parts.threshold.boundary import Boundary, wrong_points
 from nnviz.parts.threshold.presenter import UnitsPresenter
 
@@ -73,7 +72,9 @@ def _pair(vector: Array) -> str:
 
 def regions(presenter: UnitsPresenter[Perceptron]) -> Figure:
     """Draw where each class is answered, with a ring on each wrong row."""
-    plot, plane = separating_line(presenter), Plane(presenter)
+    plot = separating_line(presenter)
     assert isinstance(plot, Plot)
-    wrong = wrong_points(presenter, *plane.drawn("train"), 15)
+    drawn = next(mark for mark in plot.marks if isinstance(mark, Points) and mark.part == ROW)
+    assert drawn.places is not None
+    wrong = wrong_points(presenter, presenter.data.train.take(drawn.places), drawn.xy, 15)
     return replace(plot, marks=(*plot.marks, wrong))
