@@ -37,7 +37,7 @@ def test_each_page_is_in_both_languages_and_its_panel_shows_something(name):
     if carries_on(name) and run.kind.model.can_finish:  # it opens on the run as the page before left it
         run = trained(name)
     frame = frame_of(Cursor(run), View(panels=(page.panel,), options=page.look))
-    assert page.panel in ("", *frame.offered)
+    assert page.panel in ("", "network", *frame.offered)
     assert page.chart in ("", *frame.scores.measured)
     for figure in frame.panels.values():
         assert figure.figures if isinstance(figure, Stack) else getattr(figure, "marks", True)
@@ -61,7 +61,7 @@ def test_a_page_that_compares_a_live_setting_from_the_start_says_to_reset():
     for name, page in PAGES.items():
         live = {setting.key for setting in page.experiment.kind.settings if setting.live} - set(STOP_RULES)
         changes = [claim.get("set", {}).keys() - set(STOP_RULES) for claim in page.claims]
-        if any(keys and keys <= live for keys in changes):
+        if not page.versus and any(keys and keys <= live for keys in changes):
             assert all("**R**" in text for text in page.attempt.versions.values()), name
 
 

@@ -21,8 +21,8 @@ def mark(plot, kind, **fields):
     return next(each for each in marks if all(getattr(each, name) == value for name, value in fields.items()))
 
 
-@pytest.mark.parametrize(("notation", "threshold"), [("zhou", 1.5), ("haykin", 0)])
-@pytest.mark.parametrize(("row", "lit"), enumerate([[0, 0], [0, 1], [1, 0], [1, 1]]))
+@pytest.mark.parametrize(("notation", "threshold"), [("zhou", 1.5), ("duda", 0)])
+@pytest.mark.parametrize(("row", "lit"), [(0, [0, 0]), (1, [0, 1]), (2, [1, 0]), (3, [1, 1])])
 def test_the_cell_lights_its_inputs_and_fires_when_its_gauge_reaches_the_mark(notation, threshold, row, lit):
     run = Run(Experiment("mp-neuron", {"name": "and"}))
     run.advance(row, rules=False)
@@ -51,7 +51,7 @@ def test_dragging_the_star_puts_the_line_through_the_pointer():
 
 def test_the_correction_joins_the_old_weights_to_the_new_and_leaves_a_ghost():
     start = {"weights_1": [[-2], [1]], "bias_1": [0]}
-    plot = drawn(Run(Experiment("perceptron", ROWS, {"learning_rate": 0.5}, parameters=start)), "line", None)
+    plot = drawn(Run(Experiment("perceptron", ROWS, {"learning_rate": 0.5}, parameters=start)), "correction", None)
     arrows = [each.xy.tolist() for each in plot.marks if isinstance(each, Vector)]
     assert arrows == [[[0, 0], [-2, 1]], [[-2, 1], [-1, 1.5]], [[0, 0], [-1, 1.5]]]
     assert mark(plot, Path, name="before").xy @ (-2, 1) == pytest.approx([0, 0], abs=1e-9)

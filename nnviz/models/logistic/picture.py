@@ -33,9 +33,7 @@ def samples_on_sigmoid(presenter: NeuronPresenter, unit: int) -> Figure:
     reach = 6 * 2 ** (np.ceil(2 * np.log2(max(np.abs(nets).max(), abs(own), 5) * 1.05 / 6)) / 2)
     x = np.union1d(np.linspace(-reach, reach, 41), np.linspace(-6, 6, 97))
     marks: list[Mark] = [
-        Path(
-            np.array([[0, -1], [0, 2]]), name=tr("boundary") if model.sizes[1] == 1 else "", ink="muted", style="dashed"
-        ),
+        Path(np.array([[0, -1], [0, 2]]), ink="muted", style="dashed"),
         Path(
             np.stack([on_curve, targets], 1).reshape(-1, 2),
             name=tr("distance to the target"),
@@ -77,7 +75,7 @@ def _current(presenter: NeuronPresenter, unit: int, net: float, reach: float) ->
     if isinstance(phase, OutputGradient) and presenter.model.squared:
         slope = output * (1 - output)
         path = Path(point + np.outer([-1, 1], (1, slope)) * reach / 5, ink="error", style="bold")
-        text = [f"{tr('slope')} = {slope:.2g}"]
+        text = [f"{tr('slope')} = {numbers.show(slope, 4)}"]
     offset = (-92, -22) if abs(output - 0.5) < 0.35 else (0, 40 * np.sign(output - 0.5))
     return [
         path,

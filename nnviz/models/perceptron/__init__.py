@@ -97,7 +97,7 @@ KIND = Kind(
         *("two-blobs", "and", "xor", "blobs", "or", "not", "watermelon-3.0a", "watermelon-3.0", "moons"),
         *("iris", "wine", "breast-cancer", "digits"),
     ),
-    stage="line",
+    stage="correction",
     charts=(
         ACCURACY,
         Chart(

@@ -15,11 +15,30 @@ from nnviz.parts.threshold.boundary import Boundary, wrong_points
 from nnviz.parts.threshold.presenter import UnitsPresenter
 
 
+def line(presenter: UnitsPresenter[Perceptron]) -> Figure:
+    """Draw the line among the rows, and after a mistake, where it was."""
+    boundary = Boundary(presenter)
+    return boundary.plot(_lines(boundary))
+
+
 def correction(presenter: UnitsPresenter[Perceptron]) -> Figure:
-    """Draw the line among the rows, and after a mistake, how it has just moved."""
-    model = presenter.model
-    boundary, new = Boundary(presenter, around_origin=True), model.weights[:, 0]
-    old = np.append(presenter.before[WEIGHTS.of(1)], presenter.before[BIAS.of(1)])
+    """Draw the line with the weight vector that turns it."""
+    boundary = Boundary(presenter, around_origin=True)
+    old, new = (boundary.axes @ weights[:-1] for weights in _old_and_new(presenter))
+    arrows, scale = _arrows(boundary, old, new)
+    if scale != 1:
+        arrows.append(Annotation(boundary.corner(1, -1), tr("arrows × {scale}", scale=f"{scale:g}"), ink="muted"))
+    return boundary.plot([*_lines(boundary), *arrows, *boundary.tally()])
+
+
+def _old_and_new(presenter: UnitsPresenter[Perceptron]) -> tuple[Array, Array]:
+    """Return the weights and the bias as the step began, and as they are now."""
+    return np.append(presenter.before[WEIGHTS.of(1)], presenter.before[BIAS.of(1)]), presenter.model.weights[:, 0]
+
+
+def _lines(boundary: Boundary) -> list[Mark]:
+    """Return the two sides, the lines of now, of before, of the pocket and of earlier starts, and the rows."""
+    model, (old, new) = boundary.presenter.model, _old_and_new(boundary.presenter)
     marks = boundary.sides(model.best()[:, 0])
     if len(model.earlier):
         ends = np.vstack([boundary.ends(weights[:, 0]) for weights in model.earlier])
@@ -29,11 +48,7 @@ def correction(presenter: UnitsPresenter[Perceptron]) -> Figure:
     # It is named even while it is empty, so that the legend and the plot stay still.
     ghost = boundary.line(old, name=tr("before"), ink="muted", style="dashed")
     marks.append(replace(ghost, xy=ghost.xy[:0]) if np.array_equal(old, new) else ghost)
-    marks += [boundary.line(new, ink="text", style="bold", key="line"), *boundary.points()]
-    arrows, scale = _arrows(boundary, boundary.axes @ old[:-1], boundary.axes @ new[:-1])
-    if scale != 1:
-        marks.append(Annotation(boundary.corner(1, -1), tr("arrows × {scale}", scale=f"{scale:g}"), ink="muted"))
-    return boundary.plot([*marks, *arrows, *boundary.tally()])
+    return [*marks, boundary.line(new, ink="text", style="bold", key="line"), *boundary.points()]
 
 
 def _arrows(boundary: Boundary, old: Array, new: Array) -> tuple[list[Mark], float]:
@@ -52,7 +67,7 @@ def _arrows(boundary: Boundary, old: Array, new: Array) -> tuple[list[Mark], flo
             Vector(
                 np.array([old_tip, tip]),
                 Symbol("Δw"),
-                width=4,
+                width=4 if old.any() else 9,  # from zero, it lies under w
                 pill=True,
                 flipped=is_turned_left,
                 tip=f"Δw = {_pair(new - old)}",

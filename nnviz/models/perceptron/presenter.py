@@ -1,14 +1,16 @@
 """Error correction in words and formulas."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from itertools import chain
+from typing import Self
 
 import numpy as np
 
 from nnviz.core.edits import Act
 from nnviz.core.expression import Best, Expr, Var, call, holds
-from nnviz.core.figures import Button, Network, Quantity, Scale
+from nnviz.core.figures import Button, Figure, Network, Quantity, Scale
 from nnviz.core.formula import Formula
 from nnviz.core.frozen import is_frozen
 from nnviz.core.markup import Symbol
@@ -17,8 +19,7 @@ from nnviz.core.picks import BIAS, TARGET, WEIGHTS
 from nnviz.core.presenter import Explanation, Panel, PhaseInfo, each
 from nnviz.core.text import tr
 from nnviz.maths.ties import snap_to_max
-from nnviz.models.perceptron import panels
-from nnviz.models.perceptron.picture import correction, regions
+from nnviz.models.perceptron import panels, picture
 from nnviz.models.perceptron.rule import Compare, Perceptron, Pocket, Update
 from nnviz.parts.panels.samples import row_images
 from nnviz.parts.panels.supervised import supervised_panels
@@ -174,8 +175,12 @@ class PerceptronPresenter(UnitsPresenter[Perceptron]):
         shared = {key: panel for key, panel in supervised_panels(self, 1).items() if key not in own}
         if self.data.image:
             return {"filters": Panel(tr("Filters"), partial(panels.filter_tiles, self))} | shared | own
-        title, draw = tr("Line and weights"), correction
         if self.model.several or self.model.sizes[0] == 1:  # there is no one line in a plane
-            title, draw = tr("Regions"), regions
-        line = Panel(title, lambda: replace(draw(self), buttons=self._buttons()))
-        return own | {"line": line} | shared
+            own["correction"] = self._with_buttons(tr("Regions"), picture.regions)
+        else:
+            own["correction"] = self._with_buttons(tr("Line and weights"), picture.correction)
+            own["line"] = self._with_buttons(tr("Line"), picture.line)
+        return own | shared
+
+    def _with_buttons(self, title: str, draw: Callable[[Self], Figure]) -> Panel:
+        return Panel(title, lambda: replace(draw(self), buttons=self._buttons()))

@@ -29,7 +29,7 @@ class Boundary:
         mean = self.plane.frame.origin
         self.base = mean - mean @ self.axes.T @ self.axes  # the inputs at the plot's origin
         self.is_slice = not np.allclose(self.base + self.xy @ self.axes, self.rows.inputs)
-        self.spans = np.array([padded_span(values, 0.16) for values in self.xy.T])
+        self.spans = np.array([padded_span(values, 0.12 + 0.5 / len(values)) for values in self.xy.T])
         self.size = float(np.ptp(self.spans, axis=1).max())
         self.anchor = self.spans.mean(1)  # where arrows start
         if around_origin and np.abs(self.anchor).max() < self.size:
@@ -72,7 +72,7 @@ class Boundary:
 
     def points(self) -> list[Mark]:
         """Return the rows, with a ring on each that is answered wrongly, and on the step's own."""
-        presenter, size = self.presenter, float(np.interp(len(self.rows), (10, 50, _MOST_POINTS), (18, 9, 6)))
+        presenter, size = self.presenter, float(np.interp(len(self.rows), (4, 16, _MOST_POINTS), (18, 10, 6)))
         marks: list[Mark] = []
         if len(self.test):
             xy = self.test.inputs @ self.axes.T
