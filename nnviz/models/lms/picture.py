@@ -30,7 +30,7 @@ def bowl_and_fit(presenter: NeuronPresenter) -> Figure:
     )
     note = fit.note or bowl.note
     if not bowl.choosers and not data.classes:
-        note = tr("The dot in the bowl is the thick line. Click in the bowl to move both.")
+        note = tr("The dot in the bowl is the thick line.")
     return Stack(figures, columns=2, choosers=bowl.choosers, note=note)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from nnviz.core.figures import Button, Quantity, Scale
+from nnviz.core.figures import Button, Ink, Quantity, Scale
 from nnviz.core.markup import Symbol
 from nnviz.core.picks import TARGET, UNIT, Pick
 from nnviz.core.scene import Arrow, Disc, Gauge, Item, Label, Point, Rect, Scene
@@ -208,5 +208,5 @@ class CellPicture:
         )
         if compared:
             text = "✗ " + tr("wrong") if compared.error else "✓ " + tr("right")
-            ink = "alarm" if compared.error else "text"
+            ink: Ink = "alarm" if compared.error else "text"
             yield Label((x - 8, y + 84), text, size=15, ink=ink, pill=True, pick=Pick(TARGET, (0,)))
