@@ -4,7 +4,7 @@ from time import monotonic, sleep
 
 from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
+from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog, QMessageBox
 
 from nnviz.ui.kit.jobs import Job
 from nnviz.ui.kit.questions import DISCARD
@@ -14,12 +14,13 @@ LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
 
 class Answers(list):
-    """What the user will answer: a file's path, or a button's text. Once these run out, Discard."""
+    """What the user will answer: a file's path, a name, or a button's text. Once these run out, Discard."""
 
     def __init__(self, patch=setattr):
         super().__init__()
         self.asked, self.question = 0, ""
         patch(QMessageBox, "exec", lambda box: self._press(box))
+        patch(QInputDialog, "getText", lambda *_, **__: (self.pop(0), True))
         for name in ("getSaveFileName", "getOpenFileName"):
             patch(QFileDialog, name, lambda *_: (str(self.pop(0)), ""))
 

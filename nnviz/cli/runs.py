@@ -59,7 +59,7 @@ def run_from(source: Source, options: Namespace, *outputs: str | None, save: str
     if isinstance(source, Record):
         run = _resumed(source, given)
     else:
-        document = Path(options.source)
+        document = source.document if isinstance(source, Lesson) else Path(options.source)
         experiment = with_changes(_experiment_of(source, options.page), given, document)
         if save:
             check_embedding(experiment, named, _option_naming)

@@ -70,6 +70,14 @@ def same_file(one: str | PathLike[str], other: str | PathLike[str]) -> bool:
     return _folded(one) == _folded(other)
 
 
+def stamp_of(path: Path) -> tuple[int, int] | None:
+    """Return when a file was last written and its size, or None if it is not there."""
+    with suppress(OSError, ValueError):
+        status = path.stat()
+        return status.st_mtime_ns, status.st_size
+    return None
+
+
 def _folded(path: str | PathLike[str]) -> Path:
     with opening(path):
         return Path(unicodedata.normalize("NFC", os.path.realpath(path)).casefold())

@@ -29,4 +29,6 @@ ENCODED_VALUES = Limit(50_000_000, Phrase("values after encoding"))
 PARAMETERS = Limit(10_000_000, Phrase("parameters"))
 BATCH_VALUES = Limit(30_000_000, Phrase("unit outputs in one batch"))
 RUN_BYTES = Limit(2_000_000_000, Phrase("bytes in a saved run"))
+LESSON_BYTES = Limit(1_000_000_000, Phrase("bytes in a packed lesson"))
+LESSON_FILES = Limit(2_000, Phrase("files in a packed lesson"))
 TIMELINE_BYTES = 256_000_000

@@ -10,10 +10,12 @@ from typing import Any
 
 from nnviz.core.diagnosis import FAULTS
 from nnviz.core.errors import UserError, unknown
+from nnviz.core.files import stamp_of
 from nnviz.core.resources import RESOURCES
 from nnviz.core.settings import checked
 from nnviz.core.text import Phrase, tr
 from nnviz.core.words import Words
+from nnviz.course import lesson_archive
 from nnviz.course.lesson_names import check_names
 from nnviz.course.questions import ConceptQuestion
 from nnviz.course.rich_text import RichText
@@ -46,7 +48,7 @@ _PAGE_VALUES = {
     "panel": str,
     "stage": str,
     "chart": str,
-    "start": str | dict,
+    "start": str | dict | list,
     "beats": list,
     "speed": str,
     "claims": list,
@@ -92,6 +94,12 @@ class Lesson:
     chapter: str
     order: float
     pages: tuple[Page, ...]
+    document: Path  # the TOML file; that of a packed lesson lies where it was unpacked
+    stamps: tuple[object, ...] = ()  # of its file and pictures, when they were read
+
+    def stamps_now(self) -> tuple[object, ...]:
+        """Return the stamps of its files as they are now, which differ once one has been edited."""
+        return tuple(map(stamp_of, (Path(self.key), *(path for page in self.pages for path in page.pictures))))
 
     @property
     def warnings(self) -> list[str]:
@@ -108,7 +116,8 @@ def _beat(number: int, given: Any) -> Beat:
 def _script(page: Mapping[str, Any], experiment: Experiment, versus: Mapping[str, Any], earlier: list[Page]) -> Script:
     """Return the page's script, which ends by showing what happened unless a beat has done so."""
     beats = [_beat(number, given) for number, given in enumerate(page.get("beats", ()), 1)]
-    start = Beat.read(page.get("start", {}))
+    given = page.get("start") or {}
+    *leading, start = map(Beat.read, given if isinstance(given, list) else [given])
     if page.get("then") and not any(beat.reveal for beat in (start, *beats)):
         beats.append(Beat(reveal=True))
     panel = ""
@@ -125,7 +134,7 @@ def _script(page: Mapping[str, Any], experiment: Experiment, versus: Mapping[str
         chart=start.chart or page.get("chart", ""),
         look={**page.get("look", {}), **start.look},
     )
-    return Script(experiment, before, opening, tuple(beats), versus)
+    return Script(experiment, (*before, *leading), opening, tuple(beats), versus)
 
 
 def _question(number: int, given: Any, folder: Path | None) -> ConceptQuestion:
@@ -135,7 +144,7 @@ def _question(number: int, given: Any, folder: Path | None) -> ConceptQuestion:
         raise UserError(tr("Question {number}: {message}", number=number, message=str(error))) from None
 
 
-def _page(page: Mapping[str, Any], path: Path, earlier: list[Page], version: int) -> Page:
+def _page(page: Mapping[str, Any], path: Path, earlier: list[Page], version: int, former: list[Experiment]) -> Page:
     check_keys(page, _PAGE_TEXTS, _PAGE_VALUES)
     if (speed := page.get("speed", "").lower()) not in ("", "slow", "medium", "fast"):
         raise unknown(tr("speed"), page["speed"], ("slow", "medium", "fast"))
@@ -147,6 +156,8 @@ def _page(page: Mapping[str, Any], path: Path, earlier: list[Page], version: int
     own = "experiment" in page
     experiment = experiment_file.parse(page["experiment"], path.parent) if own else earlier[-1].experiment
     versus = read_changes(page.get("versus", {})) if own or "versus" in page else earlier[-1].versus
+    if own and experiment in former and not versus:
+        experiment = former.pop(former.index(experiment))
     if "versus" in page:
         experiment = replace(experiment)  # a run of its own, which does not carry on the last page's
     folder = path.parent if version > 1 else None
@@ -209,7 +220,10 @@ def _check_page_names(page: Page) -> None:
             check_names(experiment, beat.stage or "", "", {}, usual)
 
 
-def parse(document: Mapping[str, Any], path: Path) -> Lesson:
+def parse(document: Mapping[str, Any], path: Path, former: Lesson | None = None) -> Lesson:
+    """Return a lesson. An experiment that is as in its `former` reading stays the same object, and so keeps its run."""
+    alone = [page.experiment for page in former.pages if not page.versus] if former else []
+    kept = list({id(experiment): experiment for experiment in alone}.values())
     version = document.get("format", 1)  # the first format could leave its number out
     experiment_file.check_format(version, FORMAT)
     check_keys(document, ("format", "title"), {"chapter": str, "order": int | float, "pages": list})
@@ -222,16 +236,24 @@ def parse(document: Mapping[str, Any], path: Path) -> Lesson:
     pages: list[Page] = []
     for number, page in enumerate(given, 1):
         try:
-            pages.append(_page(page, path, pages, version))
+            pages.append(_page(page, path, pages, version, kept))
         except UserError as error:
             raise UserError(_on_page(number, error)) from None
     title = Words.read("title", document.get("title", path.stem))
     key = path.stem if path.parent == _FOLDER else str(path.resolve())
-    return Lesson(path.stem, key, title, chapter, document.get("order", 0), tuple(pages))
+    lesson = Lesson(path.stem, key, title, chapter, document.get("order", 0), tuple(pages), path)
+    return lesson if path.parent == _FOLDER else replace(lesson, stamps=lesson.stamps_now())
 
 
-def read(path: str | PathLike[str]) -> Lesson:
-    return parse(experiment_file.read_toml(path), Path(path))
+def read(path: str | PathLike[str], former: Lesson | None = None) -> Lesson:
+    """Return the lesson in a TOML file, or in a packed one."""
+    path = Path(path)
+    if not lesson_archive.is_packed(path):
+        return parse(experiment_file.read_toml(path), path, former)
+    document = lesson_archive.unpacked(path)
+    lesson = parse({"title": path.stem} | experiment_file.read_toml(document), document, former)
+    lesson = replace(lesson, name=path.stem, key=str(path.resolve()))
+    return replace(lesson, stamps=lesson.stamps_now())
 
 
 @cache

@@ -5,6 +5,7 @@ from pathlib import Path
 from nnviz.core.errors import UserError, unknown
 from nnviz.core.text import Phrase, tr
 from nnviz.course import lessons
+from nnviz.course.lesson_archive import is_packed
 from nnviz.course.lessons import Lesson
 from nnviz.engine import experiment_file, own_networks
 from nnviz.engine.data_files import files_of, outside
@@ -35,6 +36,8 @@ def source_named(name: str, lesson_first: bool = False) -> Source:
         return Experiment(model)
     if is_run(path):
         return open_run(path)[1]
+    if is_packed(path):
+        return lessons.read(path)
     if is_experiment(path):
         document = experiment_file.read_toml(path)
         if study_file.is_study(document):
@@ -69,7 +72,7 @@ def files_read(source: Source) -> list[Path]:
 
 def files_outside(source: Source, document: Path) -> list[Path]:
     """Return what `source`, which was read from `document`, would read from outside that document's folder."""
-    return outside(files_read(source), document.parent)
+    return outside(files_read(source), (source.document if isinstance(source, Lesson) else document).parent)
 
 
 def names_an_experiment(name: str) -> bool:
@@ -84,7 +87,7 @@ def study_named(name: str) -> Study:
     word, bundled = name.lower(), study_file.bundled()
     if word in bundled:
         return bundled[word]
-    if word not in lessons.course() and not is_experiment(name):
+    if word not in lessons.course() and not (is_experiment(name) or is_packed(Path(name))):
         raise unknown(tr("study"), name, bundled)
     source = source_named(name, lesson_first=True)
     if isinstance(source, Study):

@@ -13,6 +13,7 @@ from nnviz.data.reading import READING, read_table
 from nnviz.data.series import SEQUENCE
 from nnviz.data.sets.entry import NOISE, SIZE
 from nnviz.data.splitting import SPLITTING
+from nnviz.data.stored import is_stored
 from nnviz.data.table import Table
 from nnviz.data.text import read_text
 from nnviz.data.typed import typed_table
@@ -70,7 +71,8 @@ def load_table(options: Settings, text: bool = False) -> Table:
     if controls and not ("name" in options and builtin.builtin(options["name"]).controls):
         raise UserError(tr("“size” and “noise” apply only to generated data."))
     if "file" in options:
-        return (read_text if text else read_table)(Path(options["file"]), options)
+        path = Path(options["file"])
+        return (read_text if text and not is_stored(path) else read_table)(path, options)
     if "inputs" in options:
         table = typed_table(options["inputs"], options.get("targets"), options.get("columns"))
     else:
@@ -81,6 +83,4 @@ def load_table(options: Settings, text: bool = False) -> Table:
     for key in (setting.key for setting in READING):
         if key in options and key not in allowed:
             raise UserError(tr("“{key}” applies only to a file.", key=key))
-    table = table.with_roles({table.find(name): "ignored" for name in options.get("ignore", ())})
-    table = table.with_roles({table.find(name): "input" for name in options.get("use", ())})
-    return table.with_target(options["target"]) if "target" in options else table
+    return table.with_options(options)

@@ -1,8 +1,8 @@
 """A table as it was read: every cell, and what each column is for."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -81,6 +81,12 @@ class Table:
     def with_roles(self, roles: dict[int, Role]) -> "Table":
         columns = (replace(c, role=roles[k]) if k in roles else c for k, c in enumerate(self.columns))
         return replace(self, columns=tuple(columns))
+
+    def with_options(self, options: Mapping[str, Any]) -> "Table":
+        """Return the table with the roles that "ignore", "use" and "target" give."""
+        table = self.with_roles({self.find(name): "ignored" for name in options.get("ignore", ())})
+        table = table.with_roles({table.find(name): "input" for name in options.get("use", ())})
+        return table.with_target(options["target"]) if "target" in options else table
 
     def with_target(self, target: str | int | Sequence[str | int]) -> "Table":
         """Return the table with this target, or these. A former target becomes an input.

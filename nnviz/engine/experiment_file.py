@@ -17,7 +17,6 @@ from nnviz.core.errors import UserError, unknown
 from nnviz.core.files import opening, replacing
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.data.source import SOURCES
-from nnviz.data.table import Table
 from nnviz.data.timing import timing_of
 from nnviz.engine import own_networks
 from nnviz.engine.experiment import PATHS, Experiment, FileNeeded
@@ -117,7 +116,7 @@ def portable(experiment: Experiment, path: str | PathLike[str]) -> dict[str, Any
     document = document_of(experiment)
     data = document.setdefault("data", {})
     if experiment.table is not None and not any(key in data for key in SOURCES):
-        document["data"] = data = _typed(experiment, experiment.table)
+        document["data"] = data = typed_data(experiment)
     data |= {key: name_in(path, data[key]) for key in PATHS if key in data}
     return document
 
@@ -128,7 +127,7 @@ def write(experiment: Experiment, path: str | PathLike[str]) -> None:
         draft.write_text(tomli_w.dumps(document), "utf-8")
 
 
-def _typed(experiment: Experiment, table: Table) -> dict[str, Any]:
+def typed_data(experiment: Experiment) -> dict[str, Any]:
     """Return [data] for rows that have no file (painted, pasted), with the preparation that they had."""
     prepared = experiment.prepared()
     table = prepared.table

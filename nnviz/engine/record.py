@@ -14,6 +14,19 @@ from nnviz.engine.history import Curves
 from nnviz.engine.stepper import Checkpoint, Event
 
 
+class Bookmark(NamedTuple):
+    """A named moment of a run."""
+
+    step: int  # that are done
+    phase: int | None  # of the next step; None is the end of the step just done
+    name: str
+
+    @property
+    def moment(self) -> tuple[int, int]:
+        """Return a key that sorts moments in time."""
+        return self.step, -1 if self.phase is None else self.phase
+
+
 class Pairing(NamedTuple):
     """The run that is side by side with a recorded one."""
 
@@ -40,6 +53,7 @@ class Record:
     diverges_at: int | None
     seconds: float
     clock: Array = field(default_factory=lambda: np.empty((0, 2)))  # rows of (step, seconds); format 1 has none
+    bookmarks: tuple[Bookmark, ...] = ()
     pairing: Pairing | None = None
 
     @property

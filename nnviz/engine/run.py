@@ -258,6 +258,17 @@ class Run:
             self.experiment = self.experiment.with_settings(rules)
         return settings
 
+    def take_bookmarks(self, other: "Run") -> None:
+        """Take those of another run's bookmarks whose moments this run has passed through too."""
+
+        def past(run: Run, step: int) -> object:
+            start = run.experiment
+            events = [event for event in run.timeline.events if event.step <= step]
+            return start.model, start.data, start.table, start.seed, start.parameters, run._first_settings, events
+
+        reached = (each for each in other.timeline.bookmarks if each.step <= self.timeline.reached)
+        self.timeline.bookmarks = tuple(each for each in reached if past(self, each.step) == past(other, each.step))
+
     # Taking it away
 
     def as_experiment(self) -> Experiment:
@@ -291,6 +302,7 @@ class Run:
             diverges_at=timeline.diverges_at,
             seconds=self.seconds,
             clock=timeline.clock.readings(),
+            bookmarks=timeline.bookmarks,
         )
 
     def save(self, path: str | PathLike[str], row_names: bool = False) -> None:

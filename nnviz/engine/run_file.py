@@ -18,14 +18,14 @@ from nnviz.core.files import opening, replacing
 from nnviz.core.model import Stop
 from nnviz.core.settings import Settings, checked
 from nnviz.core.text import Phrase, tr
-from nnviz.data.notes import Note
 from nnviz.data.source import checked_data
 from nnviz.data.splitting import Split
-from nnviz.data.table import ROLES, Column, Table
+from nnviz.data.stored import are_places, description_of, table_from
+from nnviz.data.table import Table
 from nnviz.engine.experiment import PATHS, SEED, Experiment
 from nnviz.engine.experiment_file import check_format, document_of
 from nnviz.engine.migration import FORMAT, migrate
-from nnviz.engine.record import Pairing, Record
+from nnviz.engine.record import Bookmark, Pairing, Record
 from nnviz.engine.stepper import HUGE, Checkpoint, Event
 from nnviz.engine.trimming import trimmed
 
@@ -44,44 +44,6 @@ def damaged(path: str | PathLike[str], error: Exception) -> UserError:
     return UserError(tr(message, path=str(path), reason=str(error)[:120]))
 
 
-def _text(name: str) -> Any:
-    """Return a name for saving. Our own are marked, so that they are still translated when the run is opened."""
-    return {"phrase": name} if isinstance(name, Phrase) else name
-
-
-def _untext(stored: Any) -> str:
-    return Phrase(stored["phrase"]) if isinstance(stored, dict) else str(stored)
-
-
-def _describe_note(note: str) -> Any:
-    return {"fact": note.fact, "remedy": note.remedy, "informs": note.informs} if isinstance(note, Note) else note
-
-
-def _note(stored: Any) -> str:
-    if isinstance(stored, dict):
-        return Note(str(stored["fact"]), str(stored["remedy"]), bool(stored["informs"]))
-    return str(stored)
-
-
-def _describe(table: Table) -> dict[str, Any]:
-    columns = [
-        {
-            "name": _text(c.name),
-            "role": c.role,
-            "categories": c.categories and list(map(_text, c.categories)),
-            "unit": c.unit,
-        }
-        for c in table.columns
-    ]
-    notes = list(map(_describe_note, table.notes))
-    plain = {"image": table.image, "whole": table.whole, "exact": table.exact, "notes": notes}
-    return {"title": _text(table.title), "credit": _text(table.credit), "columns": columns} | plain
-
-
-def _are_places(values: Array, count: float) -> bool:
-    return bool(((values >= 0) & (values < count) & (values == np.floor(values))).all())
-
-
 def _is_curve(curve: Array) -> bool:
     return curve.shape[1:] == (2,) and curve.dtype == float and len(curve) > 0 and bool((np.abs(curve) < HUGE).all())
 
@@ -95,41 +57,12 @@ def _event(stored: dict[str, Any], experiment: Experiment) -> Event:
     return Event(step, change)
 
 
-def _table(stored: dict[str, Any], cells: Array) -> Table:
-    columns = tuple(
-        Column(
-            _untext(c["name"]),
-            c["role"],
-            None if c["categories"] is None else tuple(map(_untext, c["categories"])),
-            str(c["unit"]),
-        )
-        for c in stored["columns"]
-    )
-    if cells.shape[1:] != (len(columns),):
-        raise ValueError("cells")
-    cells = cells if cells.dtype == np.float32 else cells.astype(float, copy=False)
-    for column, values in zip(columns, cells.T, strict=True):
-        if column.role not in ROLES or (column.role != "ignored" and np.isinf(values).any()):
-            raise ValueError("columns")
-        if column.categories is not None and not _are_places(values[~np.isnan(values)], len(column.categories)):
-            raise ValueError("categories")
-    image = (int(stored["image"][0]), int(stored["image"][1])) if stored["image"] else None
-    if image and not (min(image) > 0 and math.prod(image) <= len(columns)):
-        raise ValueError("image")
-    title, credit, notes = (
-        _untext(stored["title"]),
-        _untext(stored["credit"]),
-        tuple(map(_note, stored["notes"])),
-    )
-    return Table(title, columns, cells, image, bool(stored["whole"]), bool(stored["exact"]), credit, notes)
-
-
 def _split(stored: dict[str, Any], arrays: dict[str, Array], table: Table) -> Split:
     rows = {name: arrays[name] for name in _ROWS if name in arrays}
-    if not all(each.ndim == 1 and each.dtype.kind == "i" and _are_places(each, len(table)) for each in rows.values()):
+    if not all(each.ndim == 1 and each.dtype.kind == "i" and are_places(each, len(table)) for each in rows.values()):
         raise ValueError("split")
     dating = tuple(map(int, stored["dating"]))
-    if not _are_places(np.array(dating), len(table.columns)):
+    if not are_places(np.array(dating), len(table.columns)):
         raise ValueError("split")
     by_time, newest_first = bool(stored["by_time"]), bool(stored["newest_first"])
     return Split(rows["held"], rows.get("aside"), rows.get("spare"), by_time, dating, newest_first)
@@ -159,9 +92,10 @@ def _contents(record: Record, folder: Path, row_names: bool, complete: bool) -> 
         "format": FORMAT,
         "experiment": document_of(experiment),
         "settings": dict(record.settings),
-        "tables": {name: _describe(table) for name, table in tables.items() if table is not None},
+        "tables": {name: description_of(table) for name, table in tables.items() if table is not None},
         "split": {name: value for name, value in split.items() if name not in _ROWS},
         "events": [{"step": step, "kind": kinds[type(change)]} | asdict(change) for step, change in record.events],
+        "bookmarks": [bookmark._asdict() for bookmark in record.bookmarks],
         "checkpoints": [{"step": checkpoint.step, "rng": checkpoint.rng} for checkpoint in record.checkpoints],
     } | {key: getattr(record, key) for key in _POSITION}
     if record.pairing:
@@ -229,7 +163,7 @@ def _pairing(stored: dict[str, Any], groups: dict[str, dict[str, Array]], record
 
 
 def _record(document: dict[str, Any], groups: dict[str, dict[str, Array]], folder: Path) -> Record:
-    tables = {name: _table(stored, groups[""][name]) for name, stored in document["tables"].items()}
+    tables = {name: table_from(stored, groups[""][name]) for name, stored in document["tables"].items()}
     stored = document["experiment"]
     experiment = Experiment(
         stored["model"],
@@ -256,13 +190,17 @@ def _record(document: dict[str, Any], groups: dict[str, dict[str, Array]], folde
     if not all(checkpoint.is_finite() for checkpoint in checkpoints):
         raise ValueError("numbers")
     # A former run may have had epochs of another length, so its points need not fall on steps.
-    on_steps = (_are_places(curve[:, 0], HUGE) for curve in curves.values())
+    on_steps = (are_places(curve[:, 0], HUGE) for curve in curves.values())
     if not (all(map(_is_curve, [*curves.values(), *former.values()])) and all(on_steps)):
         raise ValueError("curves")
     clock = groups[""].get("clock", np.empty((0, 2)))  # format 1 has none
     if clock.shape != (0, 2) and not (_is_curve(clock) and (np.diff(clock, axis=0) >= 0).all()):
         raise ValueError("clock")
+    bookmarks = [Bookmark(**stored) for stored in document.get("bookmarks", ())]  # format 1 has none
+    if not all(type(each.name) is str and 0 <= each.step <= reached for each in bookmarks):
+        raise ValueError("bookmarks")
     whole = [document["step"], reached, 0 if document["phase"] is None else document["phase"], *edited]
+    whole += [number for each in bookmarks for number in (each.step, 0 if each.phase is None else each.phase)]
     if not all(type(value) is int and value >= 0 for value in whole) or not math.isfinite(document["seconds"]):
         raise ValueError("position")
     if document["stopped"] not in (None, *Stop) or document["diverges_at"] not in (None, document["reached"]):
@@ -282,4 +220,5 @@ def _record(document: dict[str, Any], groups: dict[str, dict[str, Array]], folde
         diverges_at=document["diverges_at"],
         seconds=document["seconds"],
         clock=clock,
+        bookmarks=tuple(sorted(bookmarks, key=lambda bookmark: bookmark.moment)),
     )

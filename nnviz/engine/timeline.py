@@ -17,7 +17,7 @@ from nnviz.core.text import tr
 from nnviz.engine.checkpoints import Checkpoints
 from nnviz.engine.clock import Clock
 from nnviz.engine.history import Curves, History
-from nnviz.engine.record import Record
+from nnviz.engine.record import Bookmark, Record
 from nnviz.engine.stepper import Event, Stepper, all_finite
 from nnviz.engine.training import train_steps
 
@@ -37,6 +37,7 @@ class Timeline:
         self.history = History()
         self.clock = Clock()
         self.former: Curves = {}  # the curves that the last fork left behind
+        self.bookmarks: tuple[Bookmark, ...] = ()  # in the order of time
         self.reached = 0  # the furthest step
         self.diverges_at: int | None = None  # the step that cannot be taken
         self.edits = 0  # counts the forks, so that what was cached before one can be told apart
@@ -57,7 +58,7 @@ class Timeline:
         self.events += record.events
         self.checkpoints, self.history = Checkpoints(record.checkpoints), History(record.curves)
         self.former, self.reached, self.diverges_at = record.former, record.reached, record.diverges_at
-        self.clock = Clock(record.clock)
+        self.clock, self.bookmarks = Clock(record.clock), record.bookmarks
         self.place(self.stepper, record.step)
 
     def new_stepper(self) -> Stepper:
@@ -191,6 +192,7 @@ class Timeline:
         self.history.drop_after(step)
         self.clock.drop_after(step)
         self.events[:] = [event for event in self.events if event.step <= step]  # the steppers share this list
+        self.bookmarks = tuple(bookmark for bookmark in self.bookmarks if bookmark.step <= step)
         self.reached, self.diverges_at = step, None
 
     def fork(self, change: Change) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -47,15 +48,27 @@ def row_names_column(record: Record) -> str | None:
 
 def trimmed(record: Record, folder: Path, row_names: bool = False) -> Experiment:
     """Return the record's experiment as a run that is saved in `folder` holds it."""
+    names = row_names_column(record) if row_names else None
+    experiment = without_unused(record, [names] if names else [])
+    paths = {key: _relative(experiment.data[key], folder) for key in PATHS if key in experiment.data}
+    return replace(experiment, data={**experiment.data, **paths})
+
+
+def used_columns(record: Record) -> set[str]:
+    table, unused = record.experiment.table, _unused(record)
+    assert table is not None
+    return {column.name for place, column in enumerate(table.columns) if place not in unused}
+
+
+def without_unused(record: Record, kept: Collection[str]) -> Experiment:
+    """Return the record's experiment without the cells of the columns that it does not use, except those `kept`."""
     experiment, table, test = record.experiment, record.experiment.table, record.experiment.test_table
     assert table is not None
-    names = row_names_column(record) if row_names else None
-    unused = [place for place in _unused(record) if table.columns[place].name != names]
+    unused = [place for place in _unused(record) if table.columns[place].name not in kept]
     if test is not None:
         used = {test.place(column.name) for place, column in enumerate(table.columns) if place not in unused}
         test = _blanked(test, [place for place in range(len(test.columns)) if place not in used])
     data = _without_cells(experiment.data, table, unused)
-    data |= {key: _relative(data[key], folder) for key in PATHS if key in data}
     return replace(experiment, data=data, table=_blanked(table, unused), test_table=test)
 
 

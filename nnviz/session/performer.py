@@ -195,6 +195,11 @@ class Performer:
             workspace.reset(keep_curves=True)
         if beat.parameters:
             workspace.apply([Assign(name, (), values) for name, values in beat.parameters.items()])
+        try:
+            if beat.edits:
+                workspace.apply(list(beat.edits))
+        except (LookupError, TypeError, ValueError, NotImplementedError) as error:  # a network trusts its own figures
+            raise UserError(tr("This network cannot take these edits ({reason}).", reason=str(error)[:120])) from None
         workspace.set_options(beat.look)
         for time in range(beat.times):
             if time:
@@ -203,7 +208,7 @@ class Performer:
                 workspace.edit(_edit_of_button(player.cursor, player.view, beat.press, panel))
             if beat.until or beat.step:
                 workspace.set_view(inspecting=False)
-                if beat.reset or beat.set or beat.parameters or beat.press:
+                if beat.reset or beat.set or beat.parameters or beat.edits or beat.press:
                     yield min(_HOLD, beat.seconds)  # to see what has changed, before it moves
             if beat.until:
                 yield from self._run_until(beat.until, beat.seconds / beat.times)

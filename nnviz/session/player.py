@@ -138,6 +138,14 @@ class Player:
         self._moved()
         self.playhead.seek(step)
 
+    def go_to(self, step: int, phase: int | None) -> None:
+        """Go to where `step` steps are done, and then to a phase of the next."""
+        self.seek(step)
+        if phase is not None:
+            if self.cursor.phase is None:
+                self.playhead.forward("phase")
+            self.playhead.go_to_phase(phase)
+
     def go_to_phase(self, index: int) -> None:
         self.pause()
         self._moved()

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from nnviz.core.edits import Act, Assign
 from nnviz.core.errors import UserError, unknown
 from nnviz.core.picks import Part, Pick
 from nnviz.core.settings import as_shown
@@ -22,6 +23,7 @@ _KEYS: dict[str, Any] = {
     "reset": bool,
     "set": dict,
     "parameters": dict,
+    "edits": list,
     "look": dict,
     "press": str,
     "until": str,
@@ -69,6 +71,20 @@ def _pick(text: str) -> Pick:
     return Pick(part, tuple(int(number) - 1 for number in match[3].split()))
 
 
+def _edits(given: list[Any]) -> tuple[Assign | Act, ...]:
+    """Read weights that are set one by one, and what is done on a figure."""
+    edits: list[Assign | Act] = []
+    for edit in given:
+        match edit:
+            case {"parameter": str(name), "at": list(at), "value": value} if all(type(k) is int and k > 0 for k in at):
+                edits.append(Assign(name, tuple(place - 1 for place in at), value))
+            case {"action": str(name)}:
+                edits.append(Act(name, edit.get("detail")))
+            case _:
+                raise UserError(tr("An edit needs “parameter”, “at” and “value”, or else “action”."))
+    return tuple(edits)
+
+
 @dataclass(frozen=True, eq=False)
 class Beat:
     """What one press does, in the order of these fields."""
@@ -80,6 +96,7 @@ class Beat:
     set: Mapping[str, Any] = field(default_factory=dict)
     reset: bool = False
     parameters: Mapping[str, Any] = field(default_factory=dict)
+    edits: tuple[Assign | Act, ...] = ()
     look: Mapping[str, Any] = field(default_factory=dict)
     press: str = ""
     until: Moment | None = None
@@ -104,7 +121,13 @@ class Beat:
                 raise UserError(tr("“{key}” should be from {low} to {high}.", key=key, low=low, high=high))
         if given.get("follow", SIDES[0]) not in SIDES:
             raise unknown(tr("run"), given["follow"], SIDES)
-        readers: dict[str, Any] = {"set": _changes, "until": Moment.read, "pick": _pick, "claims": tuple}
+        readers: dict[str, Any] = {
+            "set": _changes,
+            "until": Moment.read,
+            "pick": _pick,
+            "edits": _edits,
+            "claims": tuple,
+        }
         return cls(**{key: readers[key](value) if key in readers else value for key, value in given.items()})
 
 

@@ -24,7 +24,7 @@ from nnviz.data.source import SOURCES
 from nnviz.data.table import Table
 from nnviz.engine.diagnosis import diagnose, fixed
 from nnviz.engine.experiment import Experiment
-from nnviz.engine.record import Record
+from nnviz.engine.record import Bookmark, Record
 from nnviz.engine.run import Run
 from nnviz.session import difference
 from nnviz.session.clicker import Clicker
@@ -74,6 +74,7 @@ class Snapshot:
     has_own: bool
     diagnosis: Diagnosis | None
     cue: Cue | None
+    bookmarks: tuple[Bookmark, ...]
 
 
 class RunCopy(NamedTuple):
@@ -247,6 +248,7 @@ class Workspace:
             has_own=OWN in self.open_runs,
             diagnosis=self._diagnosis(frame, on_fault),
             cue=self.cue,
+            bookmarks=self.run.timeline.bookmarks,
         )
 
     def copy(self) -> RunCopy:
@@ -452,12 +454,24 @@ class Workspace:
 
     def restart(self, experiment: Experiment, versus: Settings | None = None) -> None:
         self.put_back(experiment, versus)
+        self.run.timeline.bookmarks = ()
         self.current.unsaved = False
 
     def put_back(self, source: Experiment | Record, versus: Settings | None = None) -> None:
         """Replace the run in its place. Undo brings it back."""
         with self._undoable():
+            before = self.run
             self._replace_run(playhead_of(source, versus))
+            self.run.take_bookmarks(before)
+
+    def set_bookmark(self, bookmark: Bookmark) -> None:
+        """Add or rename the bookmark at a moment. One with no name is removed."""
+        timeline = self.run.timeline
+        kept = [each for each in timeline.bookmarks if each.moment != bookmark.moment]
+        if bookmark.name and bookmark.step <= timeline.reached:
+            kept.append(bookmark)
+        with self._undoable(by_hand=True):
+            timeline.bookmarks = tuple(sorted(kept, key=lambda each: each.moment))
 
     @property
     def is_as_started(self) -> bool:

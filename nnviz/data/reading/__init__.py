@@ -20,6 +20,7 @@ from nnviz.data.reading.names import unique
 from nnviz.data.reading.numerals import decimal_mark
 from nnviz.data.reading.options import IMAGE_SIZE, READING, reading_options
 from nnviz.data.reading.units import with_unit_row
+from nnviz.data.stored import is_stored, read_stored
 from nnviz.data.table import Table, pixel_columns
 
 __all__ = [
@@ -54,6 +55,8 @@ class Reading:
 
 def read_table(path: Path, options: Settings, like: Table | None = None) -> Table:
     """Read a file or a folder. `like` is the training table, when these rows are to be predicted or held out."""
+    if is_stored(path):
+        return read_stored(path, options)
     if holds_images(path):
         return _read_images(path, reading_options(options), like)
     return read_bytes(file_bytes(path, limits.TABLE_BYTES), path.name, options, like).table

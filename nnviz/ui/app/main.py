@@ -17,6 +17,8 @@ from nnviz.ui.dialogs.choosing import may_read
 from nnviz.ui.features import WindowFeature
 from nnviz.ui.features.advice import Advice
 from nnviz.ui.features.appearance import Appearance
+from nnviz.ui.features.authoring import Authoring
+from nnviz.ui.features.bookmarks import Bookmarks
 from nnviz.ui.features.comparing import Comparing
 from nnviz.ui.features.course import Course, bookmarked_page
 from nnviz.ui.features.documents import Documents
@@ -43,6 +45,7 @@ from nnviz.ui.views.base import refresh_tip
 # In the order of their menu items, and of their turns at filtering a frame.
 FEATURES: tuple[type[WindowFeature], ...] = (
     Playback,
+    Bookmarks,
     Figures,
     Comparing,
     Appearance,
@@ -53,6 +56,7 @@ FEATURES: tuple[type[WindowFeature], ...] = (
     Evaluating,
     Presenting,
     Course,
+    Authoring,
     QuizMode,
     Advice,
     Studies,

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
+from html import escape
 
 from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QMouseEvent
@@ -12,6 +13,7 @@ from nnviz.core.kind import Chart
 from nnviz.core.page import Page
 from nnviz.core.text import Phrase, tr
 from nnviz.engine.history import Curves
+from nnviz.engine.record import Bookmark
 from nnviz.session.curves import (
     AGAINST,
     PIN_INKS,
@@ -27,12 +29,14 @@ from nnviz.session.curves import (
 from nnviz.session.frame import Frame
 from nnviz.ui.kit.widgets import ToolButton, hbox, label, set_or_hide, vbox
 from nnviz.ui.panes.cards import Card, Tabs
+from nnviz.ui.panes.flags import Flags
 from nnviz.ui.views.base import Hit
 from nnviz.ui.views.plot import PlotView
 
 
 class CurvesView(PlotView):
     sought = Signal(float)
+    bookmark_clicked = Signal(object)
     longest_name = math.inf
 
     def __init__(self) -> None:
@@ -42,10 +46,17 @@ class CurvesView(PlotView):
         )
         self.invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.graph.setLayout(vbox(None, self.invitation, None, margin=(24, 0, 8, 0)))
+        self.flags = Flags(self)
 
     def press(self, point: QPointF, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.LeftButton and point.y() < self.area.bottom() + 16:
+        if event.button() == Qt.MouseButton.LeftButton and (bookmark := self.flags.at(point)):
+            self.bookmark_clicked.emit(bookmark)
+        elif event.button() == Qt.MouseButton.LeftButton and point.y() < self.area.bottom() + 16:
             self.sought.emit(self.to_values(point)[0])
+
+    def hit(self, point: QPointF) -> Hit | None:
+        bookmark = self.flags.at(point)
+        return Hit(escape(bookmark.name)) if bookmark else super().hit(point)
 
     def drag(self, start: QPointF, point: QPointF, held: Hit | None, event: QMouseEvent) -> None:
         if event.buttons() & Qt.MouseButton.LeftButton:
@@ -67,6 +78,7 @@ class CurvesCard(Card):
         self.unpin = ToolButton(None, "tab", self._unpin, Phrase("Remove the pinned curves")).set_text("×")
         self.unpin.hide()
         self.pinned: list[Pin] = []
+        self.bookmarks: tuple[Bookmark, ...] = ()  # shown from the next frame on
         self.axis = ToolButton(Phrase("x-axis"), "tab", tip=Phrase("Curves against epochs, updates or seconds"))
         self.axis.setMenu(QMenu(self.axis))
         self.axis.menu().aboutToShow.connect(self._list_axes)
@@ -99,6 +111,11 @@ class CurvesCard(Card):
     def against(self) -> str:
         """The chosen axis, or epochs for a run that lacks it."""
         return self._against if self._frame and Pin.of(self._frame).has(self._against) else "epochs"
+
+    @property
+    def metric(self) -> str:
+        """Return a metric of the chart that is shown."""
+        return next(iter(self._chart(self._frame)[0].series)) if self._frame else ""
 
     def show_metric(self, metric: str) -> None:
         """Show the chart that has this metric, or else the first."""
@@ -174,3 +191,5 @@ class CurvesCard(Card):
         self.unpin.setVisible(bool(self.pinned))
         self.plot.invitation.setVisible(not (frame.position.reached or frame.scores.former or self.pinned))
         self.plot.display(curves_plot(frame, chart, log, self.pinned, against=against), frame.view.decimals)
+        run = Pin.of(frame) if self.bookmarks else None
+        self.plot.flags.display({each: run.place(each.step / run.per_epoch, against) for each in self.bookmarks if run})

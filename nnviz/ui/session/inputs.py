@@ -6,6 +6,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog
 
 from nnviz.core.text import tr
+from nnviz.course.lesson_archive import is_packed
 from nnviz.course.lessons import Lesson
 from nnviz.course.sources import Source, files_read
 from nnviz.engine.data_files import files_of, outside
@@ -36,7 +37,7 @@ class InputFiles:
         lines = list(source.warnings) if isinstance(source, Lesson) else []
         if isinstance(source, Record):
             self._unconfirmed |= {file: path for file in files_read(source) if outside([file], path.parent)}
-        elif files := [str(file) for file in files_read(source) if file != path]:
+        elif not is_packed(path) and (files := [str(file) for file in files_read(source) if file != path]):
             lines.insert(0, tr("“{name}” reads: {files}", name=path.name, files=", ".join(files)))
         if lines:
             self._reporter.inform("\n".join(lines))

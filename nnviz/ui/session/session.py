@@ -18,10 +18,10 @@ from nnviz.core.presenter import View
 from nnviz.core.settings import Settings
 from nnviz.core.text import language
 from nnviz.course.lessons import Lesson, course
-from nnviz.course.sources import Source
+from nnviz.course.sources import Source, files_read
 from nnviz.data.table import Table
 from nnviz.engine.experiment import Experiment, FileNeeded
-from nnviz.engine.record import Record
+from nnviz.engine.record import Bookmark, Record
 from nnviz.session.cursor import Stride
 from nnviz.session.difference import DATA
 from nnviz.session.frame import Frame
@@ -64,7 +64,7 @@ class Session(QObject):
         if page:
             self._begin(page)
         self.state = SessionState(self._workspace.snapshot(), None, SPEEDS["medium"], None, (language(), theme().name))
-        # It also keeps alive each reading of a lesson's file, whose runs the workspace knows by its `id`.
+        # It also keeps alive each page's experiment, whose run the workspace knows by its `id`.
         self._pages: dict[Hashable, OpenPage] = {}
         self._opening: OpenPage | None = None
         self.trainer = TrainerThread(self._workspace, self._show, self.reporter.report, self)
@@ -132,6 +132,12 @@ class Session(QObject):
 
     def go_to_phase(self, index: int) -> None:
         self._send(partial(self._player.go_to_phase, index))
+
+    def go_to_bookmark(self, bookmark: Bookmark) -> None:
+        self._send(partial(self._player.go_to, bookmark.step, bookmark.phase), target=self._run_id)
+
+    def set_bookmark(self, bookmark: Bookmark) -> None:
+        self._send(partial(self._workspace.set_bookmark, bookmark), target=self._run_id)
 
     def reset(self) -> None:
         self._send(self._workspace.reset)
@@ -290,7 +296,9 @@ class Session(QObject):
         Return False if the user does not let a lesson of their own read outside its folder.
         """
         if lesson.key not in course() and not any(lesson is page.lesson for page in self._pages.values()):
-            if not may_read(self.reporter.window, lesson, Path(lesson.key)):
+            readings = (page.lesson for page in self._pages.values() if page.lesson.key == lesson.key)
+            agreed = {file for reading in readings for file in files_read(reading)}
+            if not (agreed.issuperset(files_read(lesson)) or may_read(self.reporter.window, lesson, Path(lesson.key))):
                 return False
             self.note_opened(Path(lesson.key), lesson)
         page = self._opening = OpenPage(lesson, number)

@@ -23,8 +23,7 @@ class OpenPage:
     @property
     def place(self) -> Hashable:
         """Return the place of the page's run in the workspace. Pages that share an experiment share a run."""
-        experiments = [page.experiment for page in self.lesson.pages]
-        return id(self.lesson), next(k for k, each in enumerate(experiments) if each is self.content.experiment)
+        return id(self.content.experiment)
 
     @property
     def ends_its_run(self) -> bool:
