@@ -62,7 +62,7 @@ def test_it_trains_alike_elsewhere_and_holds_only_the_columns_in_use(lesson, tmp
         return list(map(trained, [*experiments, experiments[0].with_settings({"data.ignore": ["name", "salary"]})]))
 
     expected, path = results(lesson, study_named(lesson.key)), tmp_path / "课.nnlesson"
-    assert lesson_packing.write(lesson, path) == ["name", "salary", "x₂"]
+    assert lesson_packing.write(lesson, path) == ["name", "salary", "x₂", "file"]
     shutil.rmtree(tmp_path / "teacher")
     packed = source_named(str(path))
     np.testing.assert_equal(results(packed, study_named(str(path))), expected)
