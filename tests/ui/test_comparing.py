@@ -59,7 +59,7 @@ def test_a_pair_is_started_from_the_menu_followed_by_a_click_and_ended(start):
 def test_another_network_keeps_the_stage_when_it_is_followed(start):
     app = start(MELONS)
     choose(app, "Another network", "Radial")
-    app.press("O")
+    app.press("F")
     assert app.frame.setup.experiment.model == "rbf"
     assert [side.staged for side in app.frame.sides] == ["surface", "surface"]
     assert "own measure" in app.window.curves.note.text()
@@ -72,6 +72,17 @@ def test_a_quiz_hides_the_run_that_would_give_the_answer_away(start):
     app.quiz.toggle()
     app.settle()
     assert app.window.network.pair.isVisible()
+
+
+def test_a_presentation_drives_both_runs_and_offers_no_edit(start):
+    app = two_rates(start)
+    app.presenting.toggle()
+    app.press("PageDown")
+    app.press("F")
+    assert [side.position.phase for side in app.frame.sides] == [1, 1] and app.frame.pair.side == 1
+    shown = app.presenting.filter_frame(app.frame)
+    assert not any(group.more for side in shown.sides for group in side.network.groups)
+    assert not app.window.network.pair.end.isVisible()
 
 
 def test_saving_and_exports_hold_both_runs(start, answers, tmp_path):

@@ -30,7 +30,7 @@ class Comparing(WindowFeature):
         pane.chosen.connect(self.session.follow)
         menu.add_separator()
         self.menu = menu.add_list(Phrase("Side by side"), self._fill)
-        switch = menu.add(Phrase("Follow the other run"), self.follow_other, "O")
+        switch = menu.add(Phrase("Follow the other run"), self.follow_other, "F")
         self.session.watch(
             lambda state: state.frame.pair is None, lambda: switch.setVisible(self.session.frame.pair is not None)
         )

@@ -102,6 +102,7 @@ class Presenting(WindowFeature):
             key.setEnabled(self.active)
         window.formula.offer_options(not window.pointing)
         window.sidebar.lesson.again.setVisible(not window.pointing)
+        window.network.pair.end.setVisible(not window.pointing)
         self._show_tabs()
         if window.magnifier:
             window.magnifier.points_at = self._points_at
@@ -123,6 +124,10 @@ class Presenting(WindowFeature):
         if self._network is None or self._network[0] is not frame.network:  # the same object is not drawn again
             self._network = frame.network, _without_editing(frame.network)
         panels = {key: _without_editing(figure) for key, figure in frame.panels.items()}
+        if pair := frame.pair:
+            theirs = {key: _without_editing(figure) for key, figure in pair.other.panels.items()}
+            other = replace(pair.other, network=_without_editing(pair.other.network), panels=theirs)
+            frame = replace(frame, pair=replace(pair, other=other))
         return replace(frame, network=self._network[1], panels=panels)
 
     # Pointing
