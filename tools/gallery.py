@@ -30,7 +30,7 @@ SCENES = {
     "rbm": ("filters", {"epochs": 10}),
     "elman": ("forecast", {"data.name": "sunspots"}),
     "dbn": ("samples", {}),
-    "cnn": ("sliding", {"epochs": 2}),
+    "cnn": ("kernels", {"epochs": 2}),
 }
 
 

@@ -13,7 +13,7 @@ from nnviz.engine.run import Run
 from tests import internal
 from tests.course.controls import exceeds, figures, outcomes, variant
 from tests.course.runs import PAGES, fresh, trained
-from tests.models.looking import look
+from tests.models.looking import keyed, look
 
 pytestmark = pytest.mark.slow
 
@@ -110,7 +110,7 @@ def noise_above_the_digits(run):
 
 def silent_positions(run):
     """Return the share of a first-layer weight's positions that get no error."""
-    return np.mean(dict(look(run, None).panels()["shared"].draw().figures)["Errors there"].images == 0)
+    return np.mean(keyed(look(run, None).panels()["shared"].draw(), "Errors there").values == 0)
 
 
 def spread_of_the_words(run):
@@ -234,9 +234,9 @@ CAUSES = [
     # Sequences and depth
     Cause("elman-1", "BPTT gets nearer", "test_loss", less={"rule": "bptt"}, seeds=5, both={"epochs": 6}),
     Cause("elman-2", "remembering needs the context", "test_accuracy", less=no_context(12), times=2, seeds=5),
-    Cause("elman-2", "BPTT remembers more surely", "test_accuracy", less={"rule": "elman"}, seeds=8),
-    Cause("elman-3", "tanh lets the error through", "test_accuracy", {"activation": "tanh"}, times=2, seeds=5),
-    Cause("elman-4", "the context betters the forecast", "test_rmse", no_context(8), times=1.2, seeds=5),
+    Cause("elman-3", "BPTT remembers more surely", "test_accuracy", less={"rule": "elman"}, seeds=8),
+    Cause("elman-4", "tanh lets the error through", "test_accuracy", {"activation": "tanh"}, times=2, seeds=5),
+    Cause("elman-5", "the context betters the forecast", "test_rmse", no_context(8), times=1.2, seeds=5),
     Cause("dbn-3", "pre-training gives a head start", "test_accuracy", {"epochs": 63},
           {"epochs": 3, "pretrain_epochs": 0}, both={"compare": False}, times=1.5, seeds=5),
     Cause("dbn-4", "depth makes a random start slow", "test_accuracy", {"hidden": [64, 64, 64]},

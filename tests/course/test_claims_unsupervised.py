@@ -12,7 +12,7 @@ from nnviz.data.sets.kingdom import TOPICS
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import Detail, frame_of
 from tests.course.runs import fresh, played_on, resumed, trained
-from tests.models.looking import draggable, frame, look, press
+from tests.models.looking import draggable, frame, keyed, look, press
 
 pytestmark = pytest.mark.slow
 
@@ -286,14 +286,14 @@ def test_the_hidden_paths_end_sorted_by_their_first_letter():
 
 
 def test_the_forecast_is_tested_from_1947_and_misses_more_when_it_runs_free():
-    run = trained("elman-4")
+    run = trained("elman-5")
     actual, free = panel(run, "free").marks
     assert free.xy[0, 0] == 1947
     assert np.sqrt(np.square(actual.xy[-len(free.xy) :, 1] - free.xy[:, 1]).mean()) > 1.5 * run.metrics["test_rmse"]
 
 
 def test_years_with_one_count_get_higher_forecasts_while_it_is_rising():
-    actual, *parts = (mark.xy for mark in panel(trained("elman-4"), "forecast").marks)
+    actual, *parts = (mark.xy for mark in panel(trained("elman-5"), "forecast").marks)
     counts, forecasts = actual[:, 1], np.vstack(parts)[:, 1]
     last, rising = counts[1:-1], np.diff(counts)[:-1] > 0
     alike = (last > 40) & (last < 80)
@@ -324,8 +324,8 @@ def test_a_clicked_cell_outlines_the_pixels_that_it_sees(part, side):
 
 def test_most_of_a_shared_weights_positions_are_silent_and_sharing_saves_weights():
     run = fresh("cnn-2")
-    errors = dict(panel(run, "shared", None).figures)["Errors there"].images
-    assert errors.shape == (1, 24, 24) and np.mean(errors == 0) >= 0.75
+    errors = keyed(panel(run, "shared", None), "Errors there").values
+    assert errors.shape == (24, 24) and np.mean(errors == 0) >= 0.75
     assert panel(run, "counts").rows[0][2:] == ["208", "3,617,280"]
     assert panel(fresh("exercise-10-2"), "counts").rows[0][2] == "208"
 

@@ -34,3 +34,7 @@ def assert_survives_rewinding_and_saving(run, folder):
         each.seek(0)
         each.advance(end, rules=False)
         np.testing.assert_equal(each.model.state(), state)
+
+
+def keyed(scene, key):
+    return next(item for item in scene.items if item.key == key)

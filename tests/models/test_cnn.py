@@ -17,6 +17,7 @@ from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
 from tests import internal
 from tests.models.cases import torch_numbers
+from tests.models.looking import keyed
 
 SMALL = {"data.name": "digits", "precision": "double", "batch_size": 3}
 LENET_LIKE = "conv 6 3x3 pad 1, subsample 2, conv 16 3x3 sparse, dense 6, rbf"
@@ -171,15 +172,16 @@ def test_clicking_a_cell_outlines_its_field_and_explains_it():
 def test_the_sliding_kernel_moves_a_cell_each_tick():
     run = run_of("conv 2 3x3")
     picks = (Pick("cell_1", (0, 0, 4)),)
-    boxes = [look(run, 1, tick=tick, picks=picks).panels()["sliding"].draw().figures[0][1].boxes for tick in (0, 1, 2)]
-    assert boxes == [((0, 0, 4, 3, 3),), ((0, 0, 5, 3, 3),), ((0, 1, 0, 3, 3),)]
+    for tick, corner in enumerate([(0, 4), (0, 5), (1, 0)]):
+        scene = look(run, 1, tick=tick, picks=picks).panels()["sliding"].draw()
+        assert keyed(scene, "patch").rect == keyed(scene, "below").rect.cell((8, 8), *corner, 3, 3)
 
 
 def test_the_shared_weights_products_add_up_to_its_gradient():
     run = run_of("conv 2 3x3, max 2", batch_size=1, optimiser="sgd", learning_rate=1, activation="tanh")
     before = run.parameters["weights_1"]
     run.advance(1)
-    products = look(run, picks=(Pick("kernel_1", (1, 0, 2)),)).panels()["shared"].draw().figures[-1][1].images
+    products = keyed(look(run, picks=(Pick("kernel_1", (1, 0, 2)),)).panels()["shared"].draw(), "Products").values
     assert products.sum() == pytest.approx((run.parameters["weights_1"] - before)[1, 0, 0, 2])
 
 

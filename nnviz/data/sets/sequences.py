@@ -10,6 +10,7 @@ from nnviz.core.resources import RESOURCES
 from nnviz.core.text import Phrase
 from nnviz.data.sets.entry import NOISE, SIZE, Builtin, made, text_file
 from nnviz.data.sets.kingdom import kingdom
+from nnviz.data.sets.simple_sentences import simple_sentences
 from nnviz.data.table import Column, Table
 from nnviz.data.text import sentences, text_table
 
@@ -86,6 +87,7 @@ SETS: dict[str, Builtin] = {
     "waves": Builtin(Phrase("Two waves"), waves, (replace(_LENGTH, default=300), NOISE)),
     "recall": Builtin(Phrase("Delayed recall"), recall, (_DELAY, replace(NOISE, default=1.0))),
     "contours": made(Phrase("Rise, fall, peak, dip"), contours, 300, 0.2),
+    "sentences": Builtin(Phrase("Simple sentences"), simple_sentences, (_SENTENCES, NOISE)),
     "kingdom": Builtin(Phrase("Kings and kittens"), kingdom, (_SENTENCES, NOISE)),
     "alice": Builtin(Phrase("Alice in Wonderland"), _alice, credit="Lewis Carroll"),
 }

@@ -146,6 +146,7 @@ KIND = Kind(
     charts=(ERROR, ACCURACY),
     needs=Needs(tasks=("classification",), scale="unit"),
     suggest=suggest,
+    stage="layers",
     step_name=Phrase("Batch"),
     validation=validation_share,
     checks=(divergence, partial(idle_units, _responses), oscillation, overfitting),

@@ -1,25 +1,24 @@
-"""Close-ups of a convolutional network: one kernel, one weight, one pooling window, and its answers."""
+"""A convolutional network's kernels, pooling, counts and answers."""
 
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from nnviz.core import numbers
 from nnviz.core.edits import Assign
 from nnviz.core.figures import Button, Chooser, Figure, Matrix, Quantity, Scale, Sheet, Stack, Tiles
 from nnviz.core.markup import Symbol
 from nnviz.core.picks import BIAS, WEIGHTS, Part
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import Instruction, shown, tr
-from nnviz.models.cnn.diagram import scale_of, tiles, title
+from nnviz.models.cnn.close_ups import KERNEL
+from nnviz.models.cnn.diagram import tiles, title
 from nnviz.models.cnn.formulas import Cell, CNNFormulas, SharedWeight
 from nnviz.models.cnn.layers import Layer, receptive_field
 from nnviz.models.cnn.lenet import CODE_SHAPE
 from nnviz.models.cnn.rule import CNN
 from nnviz.parts.panels.samples import sample_note
 
-KERNEL = Part("kernel")  # picked at (map × maps below + map below, row, column)
 LAYER = Part("layer")  # a row of the table of counts
 JUDGED = 1000  # rows whose answers are shown; the curves use too few to hold many mistakes
 _MISTAKES, _MOST_KERNELS, _MOST_CODES = 15, 512, 100
@@ -27,35 +26,6 @@ _MISTAKES, _MOST_KERNELS, _MOST_CODES = 15, 512, 100
 
 def layer_chooser(presenter: Presenter[Any], key: str, layers: list[Layer]) -> Chooser:
     return presenter.chooser(key, tr("Layer"), {layer.number: title(layer) for layer in layers})
-
-
-def sliding(formulas: CNNFormulas, k: int, cell: Cell, tick: int | None) -> Figure:
-    """Draw a kernel on a cell's patch. With a `tick` it has moved on that far, filling the map as it goes."""
-    layer, values = formulas.layer(k), formulas.outputs(k)[cell[0]].copy()
-    scale = scale_of(values)
-    if tick is not None:
-        place = (cell[1] * layer.shape[2] + cell[2] + tick) % values.size
-        cell = (cell[0], *divmod(place, layer.shape[2]))
-        values.ravel()[place + 1 :] = 0
-    kernels, patch = formulas.kernels(k)[cell[0]], formulas.patch(k, cell)
-    read = np.flatnonzero(layer.reads[cell[0]])
-    source = int(read[np.abs(kernels[read]).sum((1, 2)).argmax()])
-    under = receptive_field(formulas.model.layers, k, cell)[-2]._replace(maps=[0])
-    products = kernels[source] * patch[source]
-    result = Tiles(values[None], scale, boxes=((0, cell[1], cell[2], 1, 1),))
-    figures = (
-        (tr("Map {number} below", number=source + 1) if k > 1 else tr("Image"),
-         tiles(formulas.outputs(k - 1)[[source]], region=under)),
-        (tr("Kernel {number}", number=cell[0] + 1), tiles(kernels[[source]])),
-        (tr("Products"), Tiles(products[None], Scale.signed(products if products.any() else np.ones(1)))),
-        (tr("Feature map"), result),
-    )  # fmt: skip
-    fields = {"total": numbers.show(float(products.sum()), 2), "value": numbers.show(float(values[cell[1:]]), 2)}
-    if len(read) == 1:
-        note = tr("The products add up to {total}; the cell becomes {value}.", **fields)
-    else:
-        note = tr("These add up to {total}; with the other maps', the cell is {value}.", **fields)
-    return Stack(figures, columns=2, note=note, moving=tick is not None)
 
 
 def kernels(presenter: Presenter[CNN], shared: SharedWeight) -> Figure:
@@ -98,24 +68,6 @@ def biases(presenter: Presenter[CNN], formulas: CNNFormulas) -> Figure:
     return Matrix(cells, Scale.signed(values), tr("map or unit"), "", column_names=[""], choosers=(chooser,))
 
 
-def shared_gradient(formulas: CNNFormulas, shared: SharedWeight) -> Figure:
-    """Draw the factors of a weight's gradient at every position."""
-    deltas, inputs = (factor[None, ..., formulas.member] for factor in formulas.factors(shared))
-    products = deltas * inputs
-    kernel = formulas.kernels(shared.layer)[shared.place[0], 0 if shared.is_bias else shared.place[1]]
-    weight = tiles(kernel[None])
-    if not shared.is_bias:
-        weight = replace(weight, boxes=((0, shared.place[2], shared.place[3], 1, 1),))
-    figures = (
-        (tr("Its kernel"), weight),
-        (tr("What it multiplied"), tiles(inputs)),
-        (tr("Errors there"), tiles(deltas)),
-        (tr("Products"), tiles(products)),
-    )
-    total = numbers.show(float(products.sum()), 4)
-    return Stack(figures, 2, note=tr("The {count} products add up to {total}.", count=products.size, total=total))
-
-
 def pooling(formulas: CNNFormulas, k: int, cell: Cell) -> Figure:
     """Draw a pooling layer's map and its errors, beside those of the map that it reads."""
     under, own = (region._replace(maps=[0]) for region in receptive_field(formulas.model.layers, k, cell)[-2:])
@@ -127,8 +79,8 @@ def pooling(formulas: CNNFormulas, k: int, cell: Cell) -> Figure:
         (tr("Errors arriving"), tiles(formulas.deltas(k)[one], region=own)),
     )
     if formulas.layer(k).kind == "max":
-        return Stack(figures, 2, note=tr("Only the largest cell of a window gets its error."))
-    return Stack(figures, 2, note=tr("Every cell of a window gets a share of its error."))
+        return Stack(figures, note=tr("Only the largest cell of a window gets its error."))
+    return Stack(figures, note=tr("Every cell of a window gets a share of its error."))
 
 
 def counts(model: CNN, chosen: int | None) -> Figure:

@@ -10,12 +10,15 @@ from nnviz.core.figures import Figure, Quantity, Stack
 from nnviz.core.model import Phase
 from nnviz.core.picks import BIAS, DELTA, MEMBER, Part, Pick
 from nnviz.core.presenter import Explanation, Panel, PhaseInfo, Presenter, Subjects, each, listed
+from nnviz.core.scene import Item
 from nnviz.core.text import Instruction, tr
-from nnviz.models.cnn import diagram, panels
+from nnviz.models.cnn import close_ups, diagram, panels
+from nnviz.models.cnn.close_ups import KERNEL
 from nnviz.models.cnn.diagram import CELL
 from nnviz.models.cnn.formulas import Cell, CNNFormulas, SharedWeight
 from nnviz.models.cnn.layers import Region, receptive_field
-from nnviz.models.cnn.panels import KERNEL, LAYER
+from nnviz.models.cnn.panels import LAYER
+from nnviz.models.cnn.picture import CLOSE_UP, LayerRow
 from nnviz.models.cnn.rule import CNN, Backward, Error, Forward, Gather, Sample
 from nnviz.parts.descent.formulas import describe_review, explain_update
 from nnviz.parts.descent.phases import Review, Update
@@ -163,9 +166,32 @@ class CNNPresenter(Presenter[CNN]):
                 regions[k + 1] = Region(maps, rows[0], columns[0], rows[-1] + 1, columns[-1] + 1)
         return regions
 
+    @property
+    def _errors_shown_from(self) -> int:
+        """Return the first layer that is drawn as its errors, or one past the top."""
+        return self.errors_from if isinstance(self.phase, Error | Backward | Gather) else self.model.depth + 1
+
+    def _layers(self) -> Figure:
+        """Draw the layers in a row, over a close-up of what the phase does."""
+        errors_from, depth, active = self._errors_shown_from, self.model.depth, None
+        if isinstance(self.phase, Sample | Forward):
+            active = self.reached
+        elif isinstance(self.phase, Error | Backward):
+            active = errors_from
+        chosen = {k: self.cell(k, errors=k >= errors_from) for k in range(depth + 1)}
+        row = LayerRow(self.formulas, self.reached, errors_from, chosen, self._regions())
+        return replace(row.scene(active, self._close_up()), buttons=diagram.buttons(self.model, self._chosen_layer()))
+
+    def _close_up(self) -> list[Item]:
+        phase = self.phase
+        if isinstance(phase, Forward) and self.formulas.layer(phase.layer).spec.side:
+            return close_ups.one_cell(self.formulas, phase.layer, self.cell(phase.layer), CLOSE_UP)
+        if isinstance(phase, Gather):
+            return close_ups.shared_products(self.formulas, self.shared(), CLOSE_UP)
+        return close_ups.kernel_row(self.formulas, self.shared() if isinstance(phase, Update) else None, CLOSE_UP)
+
     def network(self) -> Figure:
-        formulas = self.formulas
-        errors_from = self.errors_from if isinstance(self.phase, Error | Backward | Gather) else self.model.depth + 1
+        formulas, errors_from = self.formulas, self._errors_shown_from
         maps = [formulas.deltas(k) if k >= errors_from else formulas.outputs(k) for k in range(self.model.depth + 1)]
         figures = diagram.columns(self.model, maps, errors_from, self._regions())
         note = Instruction(tr("Click a cell for its arithmetic, and for the part of the image that it sees."))
@@ -184,6 +210,7 @@ class CNNPresenter(Presenter[CNN]):
         if any(layer.slides for layer in layers):
             offered["kernels"] = Panel(tr("Kernels"), lambda: panels.kernels(self, self.shared()))
             offered["sliding"] = Panel(tr("Sliding kernel"), self._sliding)
+        offered["layers"] = Panel(tr("Layers"), self._layers)
         offered["shared"] = Panel(tr("Shared weight"), self._shared)
         if any(layer.pools for layer in layers[1:]):
             offered["pooling"] = Panel(tr("Pooling"), self._pooling)
@@ -206,17 +233,15 @@ class CNNPresenter(Presenter[CNN]):
 
     def _sliding(self) -> Figure:
         k = self._among([layer.number for layer in self.model.layers if layer.slides])
-        if k > self.reached:
-            return Stack((), note=tr("Step on to the convolution to see its kernel slide."))
         motion = self.chooser("motion", tr("The kernel"), {"slide": tr("slides"), "rest": tr("rests")})
         tick = self.view.tick if motion.current == "slide" else None
-        return replace(panels.sliding(self.formulas, k, self.cell(k), tick), choosers=(motion,))
+        return replace(close_ups.sliding(self.formulas, k, self.cell(k), self.reached, tick), choosers=(motion,))
 
     def _shared(self) -> Figure:
         shared = self.shared()
         if shared.layer < self.errors_from:
             return Stack((), note=tr("Step on until the errors have come back."))
-        return panels.shared_gradient(self.formulas, shared)
+        return close_ups.shared_weight(self.formulas, shared)
 
     def _pooling(self) -> Figure:
         k = self._among([layer.number for layer in self.model.layers[1:] if layer.pools])

@@ -131,6 +131,7 @@ KIND = Kind(
     charts=(ERROR, ACCURACY, _MISS),
     needs=Needs(ordered=True),
     suggest=suggest,
+    stage="time",
     step_name=Phrase("Sequence"),
     validation=validation_share,
     checks=(divergence, partial(idle_units, _responses), oscillation, overfitting),

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from nnviz.core.arrays import Array
-from nnviz.core.figures import Group, Links, Network, Quantity, Scale
+from nnviz.core.figures import Chooser, Group, Links, Network, Quantity, Scale
 from nnviz.core.markup import Name, Symbol, Tint
 from nnviz.core.picks import DELTA, HIDDEN, INPUT, OUTPUT, TARGET, Part, Pick
-from nnviz.core.presenter import Presenter
+from nnviz.core.presenter import NETWORK, Presenter
 from nnviz.core.text import shown, tr
 from nnviz.models.elman import rule
 from nnviz.models.elman.formulas import ElmanFormulas, when
@@ -47,12 +47,16 @@ class ElmanDiagram:
 
     def figure(self) -> Network:
         """Draw the network in the chosen way."""
-        options = {"folded": tr("Folded"), "unrolled": tr("Unrolled")}
-        usual = "folded" if self.presenter.model.series else "unrolled"
-        chooser = self.presenter.chooser("canvas", tr("Show"), options, usual)
+        chooser = self.chooser(roomy=self.presenter.view.stage == NETWORK)
         return replace(self._folded() if chooser.current == "folded" else self._unrolled(), choosers=(chooser,))
 
-    def _now(self, kind: type, time: int) -> bool:
+    def chooser(self, roomy: bool = True) -> Chooser:
+        """Return the menu that folds or unrolls the network."""
+        options = {"folded": tr("Folded"), "unrolled": tr("Unrolled")}
+        usual = "unrolled" if roomy and not self.presenter.model.series else "folded"
+        return self.presenter.chooser("canvas", tr("Show"), options, usual)
+
+    def is_now(self, kind: type, time: int) -> bool:
         return isinstance(self.presenter.phase, kind) and time == self.focus.time
 
     def _reached(self, kind: type[rule.Copy | rule.Hidden], time: int) -> bool:
@@ -77,13 +81,13 @@ class ElmanDiagram:
         sign, symbol = self.presenter.notation.sign, partial(self.formulas.symbol, name)
         return Quantity(symbol, sign * self.presenter.model.parameters[name], part=name, parameter=name, sign=sign)
 
-    def _input(self, time: int, column: int) -> Group:
+    def input(self, time: int, column: int) -> Group:
         value = self._signals(INPUT, time, INPUT_WEIGHTS)
         reach, names = max(float(np.abs(value.values).max()), 1), list(map(shown, self.presenter.model.timetable.names))
         group = Group(value.part, tr("Input"), len(names), column=column, detail=f"t={time + 1}", names=names)
         return replace(group, value=value, scale=Scale(-reach, 0, reach))
 
-    def _hidden(self, time: int, column: int) -> Group:
+    def hidden(self, time: int, column: int) -> Group:
         part, size = at_time(HIDDEN, time), self.presenter.model.units
         group = Group(part, tr("Hidden"), size, column=column, detail=f"t={time + 1}", stands_for=HIDDEN)
         if self._reached(rule.Hidden, time):
@@ -92,10 +96,22 @@ class ElmanDiagram:
         if (back := self.presenter.passed(rule.HiddenGradient)) and back.time <= time:
             symbol = partial(self.formulas.names.delta, 1, sample=when(time))
             notes.append(self._quantity(DELTA, time, symbol, self.formulas.deltas))
-        now = self._now(rule.Hidden, time) or self._now(rule.HiddenGradient, time)
+        now = self.is_now(rule.Hidden, time) or self.is_now(rule.HiddenGradient, time)
         return replace(group, notes=tuple(notes), focus=self.focus.hidden if now else None)
 
-    def _output(self, time: int, column: int) -> Group:
+    def hidden_before(self, time: int, values: Array) -> Group:
+        """Return the hidden layer while it still holds these values of the time step before."""
+        symbol = partial(self.formulas.names.output, 1, sample=when(time - 1))
+        earlier = Quantity(symbol, values.copy(), part=at_time(CONTEXT, time))
+        return replace(self._with_state(self.hidden(time, 1), earlier), detail=f"t={time}")
+
+    def context(self, time: int) -> Group:
+        copies = self._signals(CONTEXT, time, CONTEXT_WEIGHTS)
+        focus = self.focus.hidden if self.is_now(rule.Copy, time) else None
+        group = Group(copies.part, tr("Context"), self.presenter.model.units, column=0, focus=focus)
+        return self._with_state(group, copies) if self._reached(rule.Copy, time) else group
+
+    def output(self, time: int, column: int) -> Group:
         presenter, formulas, names = self.presenter, self.formulas, self.formulas.names
         size, notes = len(formulas.y), [self._bias(OUTPUT_BIAS)]
         part = at_time(OUTPUT, time)
@@ -111,35 +127,32 @@ class ElmanDiagram:
                 group = replace(group, value=value, scale=Scale.between(*bounds))
             if presenter.passed(rule.OutputGradient):
                 notes.append(self._quantity(OUTPUT_DELTA, time, partial(names.delta, 2), formulas.output_deltas))
-        now = self._now(rule.Output, time) or self._now(rule.OutputGradient, time)
+        now = self.is_now(rule.Output, time) or self.is_now(rule.OutputGradient, time)
         return replace(group, notes=tuple(notes), focus=self.focus.output if now else None)
 
     def _links(self, name: Part, source: Group, target: Group, time: int) -> Links:
         """Return the links of one weight matrix, as used at this time step."""
         model, formulas, sequence = self.presenter.model, self.formulas, self.formulas.sequence
-        weights = model.parameters[name].copy()
-        quantity = Quantity(partial(formulas.symbol, name), weights, part=name, parameter=name)
+        quantity = formulas.matrix(name)
+        weights = quantity.values
         links = Links(source.part, target.part, quantity, frozen=model.frozen.get(name))
         if self.focus.weight and self.focus.weight.part == name and time == self.focus.time:
             links = replace(links, focus=(self.focus.weight.at[0], self.focus.weight.at[1]))
         if isinstance(self.presenter.phase, Update):
             return replace(links, flow="update", signal=model.views(self.presenter.phase.change)[name].copy())
-        if self._now(rule.Output if name == OUTPUT_WEIGHTS else rule.Hidden, time):
+        if self.is_now(rule.Output if name == OUTPUT_WEIGHTS else rule.Hidden, time):
             return replace(links, flow="forward", signal=weights * formulas.signals[name][time, :, sequence, None])
-        if name == OUTPUT_WEIGHTS and self._now(rule.HiddenGradient, time) and formulas.has_target(time):
+        if name == OUTPUT_WEIGHTS and self.is_now(rule.HiddenGradient, time) and formulas.has_target(time):
             return replace(links, flow="error", signal=weights * formulas.output_deltas[time, :, sequence])
-        if name == CONTEXT_WEIGHTS and self._now(rule.HiddenGradient, time - 1) and formulas.returns(time - 1):
+        if name == CONTEXT_WEIGHTS and self.is_now(rule.HiddenGradient, time - 1) and formulas.returns(time - 1):
             return replace(links, flow="error", signal=weights * formulas.deltas[time, :, sequence])
         return links
 
     def _folded(self) -> Network:
         """Draw the time step in question, with its context units."""
         time, count, phase = self.focus.time, self.presenter.model.units, self.presenter.phase
-        inputs, hidden, output = self._input(time, 0), self._hidden(time, 1), self._output(time, 2)
-        copies = self._signals(CONTEXT, time, CONTEXT_WEIGHTS)
-        context = Group(copies.part, tr("Context"), count, column=0)
-        if self._reached(rule.Copy, time):
-            context = self._with_state(context, copies)
+        inputs, hidden, output = self.input(time, 0), self.hidden(time, 1), self.output(time, 2)
+        context = self.context(time)
         # Error returns over the context weights as they are used at the next time step.
         used_at = time + 1 if isinstance(phase, rule.HiddenGradient) else time
         links = [
@@ -148,10 +161,14 @@ class ElmanDiagram:
             self._links(OUTPUT_WEIGHTS, hidden, output, time),
         ]
         if isinstance(phase, rule.Copy):  # the hidden layer still holds the time step before
-            earlier = replace(copies, symbol=partial(self.formulas.names.output, 1, sample=when(time - 1)))
-            hidden = replace(self._with_state(hidden, earlier), detail=f"t={time}")
-            context, ones = replace(context, focus=self.focus.hidden), np.eye(count)
-            fixed, signal = Quantity(lambda *_: Name(tr("copy")), ones), np.diag(copies.values)
+            hidden, ones = (
+                self.hidden_before(time, self.formulas.contexts[time, :, self.formulas.sequence]),
+                np.eye(count),
+            )
+            fixed, signal = (
+                Quantity(lambda *_: Name(tr("copy")), ones),
+                np.diag(phase.context[:, self.formulas.sequence]),
+            )
             links[1] = Links(hidden.part, context.part, fixed, present=ones > 0, flow="forward", signal=signal)
         hidden = replace(hidden, **resizers(count, (1, rule.MOST_UNITS), "hidden"))
         return Network((inputs, context, hidden, output), tuple(links))
@@ -161,8 +178,8 @@ class ElmanDiagram:
         length = self.formulas.length
         first = max(min(self.focus.time - _UNROLLED // 2, length - _UNROLLED), 0)
         times = range(first, min(first + _UNROLLED, length))
-        inputs = [self._input(time, column) for column, time in enumerate(times)]
-        hidden = [self._hidden(time, column) for column, time in enumerate(times)]
+        inputs = [self.input(time, column) for column, time in enumerate(times)]
+        hidden = [self.hidden(time, column) for column, time in enumerate(times)]
         outputs, links = [], []
         for column, time in enumerate(times):
             links.append(self._links(INPUT_WEIGHTS, inputs[column], hidden[column], time))
@@ -170,8 +187,11 @@ class ElmanDiagram:
                 links.append(self._links(CONTEXT_WEIGHTS, hidden[column - 1], hidden[column], time))
             if self.formulas.has_target(time):
                 # A series answers at every time step, so its outputs stand in a row; a lone answer goes to the right.
-                outputs.append(self._output(time, column if self.presenter.model.series else column + 1))
+                outputs.append(self.output(time, column if self.presenter.model.series else column + 1))
                 links.append(self._links(OUTPUT_WEIGHTS, hidden[column], outputs[-1], time))
-        fields = {"first": times[0] + 1, "last": times[-1] + 1, "count": length}
-        note = tr("Time steps {first} to {last} of {count}. All use the same weights.", **fields)
-        return Network((*outputs, *hidden, *inputs), tuple(links), note=note)
+        return Network((*outputs, *hidden, *inputs), tuple(links), note=self.unrolled_note(times))
+
+    def unrolled_note(self, times: range) -> str:
+        """Return the line that says which time steps are in view."""
+        fields = {"first": times[0] + 1, "last": times[-1] + 1, "count": self.formulas.length}
+        return tr("Time steps {first} to {last} of {count}. All use the same weights.", **fields)

@@ -1,11 +1,12 @@
 """The formulas of one step. Square brackets above a letter hold its time step."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.expression import Expr, Sum, Var, lift
+from nnviz.core.figures import Quantity
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Index, Symbol, at, mark
 from nnviz.core.picks import BIAS, Part
@@ -99,6 +100,10 @@ class ElmanFormulas:
         if name.kind == BIAS:
             return self.names.bias(name.layer, index[0])
         return self.names.weight(name.layer, index[0], index[1])
+
+    def matrix(self, name: Part) -> Quantity:
+        """Return a matrix of weights as it now is, for a figure."""
+        return Quantity(partial(self.symbol, name), self.model.parameters[name].copy(), part=name, parameter=name)
 
     def signal_symbol(self, name: Part, unit: Index, sample: str) -> Symbol:
         """Return the symbol of what a matrix of weights multiplies."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Rows
-from nnviz.core.figures import Axis, Bars, Figure, Ink, Mark, Matrix, Path, Plot, Points, Prose, Quantity, Scale
+from nnviz.core.figures import Axis, Bars, Figure, Ink, Mark, Matrix, Path, Plot, Points, Prose, Scale
 from nnviz.core.presenter import Panel, Presenter
 from nnviz.core.text import shown, tr
 from nnviz.maths.embedding import steady_plane
@@ -193,6 +193,5 @@ def weights(presenter: Presenter[Elman], formulas: ElmanFormulas) -> Figure:
     options = {CONTEXT_WEIGHTS: tr("Context"), INPUT_WEIGHTS: tr("Input"), OUTPUT_WEIGHTS: tr("Output")}
     chooser = presenter.chooser("weights", tr("Layer"), options)
     name = next(part for part in options if part == chooser.current)
-    values = presenter.model.parameters[name].copy()
-    cells = Quantity(partial(formulas.symbol, name), values, part=name, parameter=name)
-    return Matrix(cells, Scale.signed(values), tr("from"), tr("to"), choosers=(chooser,))
+    cells = formulas.matrix(name)
+    return Matrix(cells, Scale.signed(cells.values), tr("from"), tr("to"), choosers=(chooser,))

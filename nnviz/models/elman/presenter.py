@@ -17,6 +17,7 @@ from nnviz.models.elman import panels, rule
 from nnviz.models.elman.chain_rule import ChainRuleThroughTime
 from nnviz.models.elman.diagram import CONTEXT, OUTPUT_DELTA, ElmanDiagram, ElmanFocus, at_time
 from nnviz.models.elman.formulas import RECURRING, ElmanFormulas
+from nnviz.models.elman.picture import time_scene
 from nnviz.models.elman.rule import CONTEXT_WEIGHTS, INPUT_WEIGHTS, OUTPUT_BIAS, OUTPUT_WEIGHTS
 from nnviz.parts.descent.formulas import describe_review, explain_update
 from nnviz.parts.descent.phases import Error, Review, Sample, Update
@@ -281,4 +282,5 @@ class ElmanPresenter(Presenter[rule.Elman]):
 
     def panels(self) -> dict[str, Panel]:
         chain = Panel(tr("Chain rule"), lambda: with_chooser(self, self._chain.sheet()))
-        return panels.offered(self, self.formulas) | {CHAIN: chain}
+        loop = Panel(tr("Through time"), lambda: time_scene(ElmanDiagram(self, self.formulas, self._focus)))
+        return panels.offered(self, self.formulas) | {"time": loop, CHAIN: chain}

@@ -14,10 +14,11 @@ KIND = Kind(
     model=Word2Vec,
     presenter=Word2VecPresenter,
     settings=SETTINGS,
-    datasets=("kingdom", "alice"),
+    datasets=("kingdom", "sentences", "alice"),
     charts=(Chart.of("loss", Phrase("Error"), readout=Phrase("Error"), better="low"),),
     needs=Needs(tasks=("unlabelled",), scale="none", held_out=False, text=True),
     suggest=suggest,
+    stage="example",
     step_name=Phrase("Passage"),
     checks=(divergence,),
 )

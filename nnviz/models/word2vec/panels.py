@@ -1,14 +1,32 @@
 """Pictures of the word vectors."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
 import numpy as np
 
 from nnviz.core.arrays import Array
-from nnviz.core.figures import Axis, Chooser, Figure, Ink, Mark, Matrix, Path, Plot, Points, Quantity, Scale, Sheet
+from nnviz.core.figures import (
+    Annotation,
+    Axis,
+    Chooser,
+    Figure,
+    Ink,
+    Mark,
+    Matrix,
+    Path,
+    Plot,
+    Points,
+    Quantity,
+    Scale,
+    Sheet,
+    Vector,
+)
 from nnviz.core.markup import Name
 from nnviz.core.numbers import one_figure, show
 from nnviz.core.picks import Part
 from nnviz.core.presenter import Presenter
-from nnviz.core.text import tr
+from nnviz.core.text import Phrase, tr
 from nnviz.maths.embedding import steady_plane, unit_rows
 from nnviz.models.word2vec.rule import Word2Vec
 from nnviz.parts.panels.samples import padded_span
@@ -16,22 +34,47 @@ from nnviz.parts.panels.samples import padded_span
 WORD, CELL = Part("word"), Part("cell")
 _ON_MAP, _IN_MENU = 100, 1000
 _ANALOGIES = (("king", "man", "woman"), ("she", "her", "his"), ("国王", "男人", "女人"), ("父亲", "他", "她"))
+# The ink of a, b, c and the answer, and how many pixels below its point each is named.
+_ANALOGY_NAMES: tuple[tuple[Ink, int], ...] = (("text", -24), ("text", 24), ("text", 24), ("accent", -30))
+_TOPICS = {
+    Phrase("people"): "king queen prince princess man woman boy girl father mother",
+    Phrase("animals"): "dog puppy cat kitten cow calf sheep lamb",
+    Phrase("places"): "france paris china beijing italy rome japan tokyo",
+}
 
 
-def _page(presenter: Presenter[Word2Vec]) -> tuple[Chooser, range]:
+def _topics(presenter: Presenter[Word2Vec]) -> dict[int, int]:
+    """Return the topic of each word that has one. Only the made-up texts have topics."""
+    if presenter.data.name not in ("sentences", "kingdom"):
+        return {}
+    topics = {word: topic for topic, words in enumerate(_TOPICS.values()) for word in words.split()}
+    return {number: topics[word] for number, word in enumerate(presenter.model.corpus.words) if word in topics}
+
+
+def _page(presenter: Presenter[Word2Vec]) -> tuple[Chooser, list[int]]:
     """Return the menu of the map's pages, and the words on the chosen one."""
-    count = len(presenter.model.corpus.words)
+    count, topics = len(presenter.model.corpus.words), _topics(presenter)
     starts = range(0, min(count, 50 * _ON_MAP), _ON_MAP)
-    chooser = presenter.chooser("words", tr("Commonest"), {k: f"{k + 1}–{min(k + _ON_MAP, count)}" for k in starts})
-    return chooser, range(chooser.current, min(chooser.current + _ON_MAP, count))
+    options: dict[int | str, str] = {"topics": tr("Three topics")} if len(topics) > 2 else {}
+    options |= {k: tr("Commonest {first}–{last}", first=k + 1, last=min(k + _ON_MAP, count)) for k in starts}
+    chooser = presenter.chooser("words", tr("Words"), options)
+    if chooser.current == "topics":
+        return chooser, list(topics)
+    return chooser, list(range(chooser.current, min(chooser.current + _ON_MAP, count)))
 
 
 def _menu(presenter: Presenter[Word2Vec], key: str, label: str, default: int) -> Chooser:
     words = presenter.model.corpus.words
     options = presenter.cached("menu", lambda: dict(sorted(enumerate(words[:_IN_MENU]), key=lambda entry: entry[1])))
-    return presenter.chooser(
-        key, label, options if default in options else options | {default: words[default]}, default
-    )
+    chosen = presenter.view.options.get(key)
+    current = chosen if chosen in options else _preset(presenter, key, default)
+    return Chooser(key, label, options if current in options else options | {current: words[current]}, current)
+
+
+def _preset(presenter: Presenter[Word2Vec], key: str, otherwise: int) -> int:
+    """Return the word that a lesson has spelt out for a menu, if it has."""
+    word, words = presenter.view.options.get(key), presenter.model.corpus.words
+    return words.index(word) if isinstance(word, str) and word in words else otherwise
 
 
 def _first_analogy(presenter: Presenter[Word2Vec]) -> list[int]:
@@ -50,25 +93,37 @@ def _clicked(presenter: Presenter[Word2Vec]) -> int | None:
     return page[presenter.picked(WORD, len(page))[0]] if presenter.latest(WORD) else None
 
 
+def _group_titles(xy: Array, classes: Array, names: Sequence[str]) -> Iterator[Mark]:
+    """Yield the name of each topic whose words have gathered, between them and the middle of the map."""
+    for topic in np.unique(classes).tolist():
+        own = xy[classes == topic]
+        middle = own.mean(0)
+        if np.linalg.norm(own - middle, axis=1).max() < 0.45 * np.linalg.norm(middle):
+            yield Annotation(0.42 * middle, names[topic], ink=topic, size=13, pill=True)
+
+
 def word_map(presenter: Presenter[Word2Vec], sources: list[int]) -> Figure:
     """Draw the words on a plane, with a ring round the clicked word or else the example's sources."""
     corpus, (chooser, page) = presenter.model.corpus, _page(presenter)
-    directions = presenter.model.directions(slice(page.start, page.stop))
-    xy, names, counts = steady_plane(directions), corpus.words[page.start : page.stop], corpus.counts[page]
-    marks: list[Mark] = [
-        Points(
-            xy, ink="accent", style="small", labels=names, part=WORD,
-            describe=lambda k: tr("“{word}”, used {count} times", word=names[k], count=counts[k]),
-        )
-    ]  # fmt: skip
+    xy, counts = steady_plane(presenter.model.directions(page)), corpus.counts[page]
+    names, note = [corpus.words[word] for word in page], tr("Training brings words that are used alike close together.")
+    words = Points(
+        xy, ink="accent", style="small", labels=names, part=WORD,
+        describe=lambda k: tr("“{word}”, used {count} times", word=names[k], count=counts[k]),
+    )  # fmt: skip
+    titles: list[Mark] = []
+    if chooser.current == "topics":
+        classes = np.array(list(_topics(presenter).values()))
+        words = replace(words, style="solid", classes=classes, class_names=[tr(topic) for topic in _TOPICS])
+        titles += _group_titles(xy, classes, words.class_names)
+        note = tr("The network is never told these topics.")
     clicked = _clicked(presenter)
     ringed = sources if clicked is None else [clicked]
-    marks.append(Points(xy[[word - page.start for word in ringed if word in page]], style="ring"))
     return Plot(
         Axis("", padded_span(xy[:, 0], 0.1)),
         Axis("", padded_span(xy[:, 1], 0.1)),
-        tuple(marks),
-        note=tr("Training brings words that are used alike close together."),
+        (words, Points(xy[[page.index(word) for word in ringed if word in page]], style="ring"), *titles),
+        note=note,
         choosers=(chooser,) if len(chooser.options) > 1 else (),
     )
 
@@ -77,9 +132,8 @@ def neighbours(presenter: Presenter[Word2Vec]) -> Figure:
     """Draw a table of the words nearest to one."""
     clicked, model = _clicked(presenter), presenter.model
     # The menu is keyed by the last click on the map, so that whichever was used last decides.
-    chooser = _menu(
-        presenter, f"near {clicked}", tr("Near"), _first_analogy(presenter)[0] if clicked is None else clicked
-    )
+    first = _preset(presenter, "near", _first_analogy(presenter)[0]) if clicked is None else clicked
+    chooser = _menu(presenter, f"near {clicked}", tr("Near"), first)
     found, cosines = model.closest(model.directions(), chooser.current, chooser.current, chooser.current, 8)
     rows = [(model.corpus.words[word], show(cosine, 2)) for word, cosine in zip(found, cosines, strict=True)]
     return Sheet((tr("word"), tr("cosine")), rows, choosers=(chooser,))
@@ -89,7 +143,8 @@ def analogy(presenter: Presenter[Word2Vec]) -> Figure:
     """Draw an analogy on the plane through its three words, where a − b + c is a parallelogram's fourth corner."""
     labels = {"a": "", "b": "−", "c": "+"}
     menus = tuple(
-        _menu(presenter, *entry, word) for entry, word in zip(labels.items(), _first_analogy(presenter), strict=True)
+        _menu(presenter, key, label, word)
+        for (key, label), word in zip(labels.items(), _first_analogy(presenter), strict=True)
     )
     a, b, c = (menu.current for menu in menus)
     directions, words = presenter.model.directions(), presenter.model.corpus.words
@@ -101,15 +156,20 @@ def analogy(presenter: Presenter[Word2Vec]) -> Figure:
     xy = np.pad(xy, ((0, 0), (0, 2 - xy.shape[1])))
     corner, names = xy[0] + xy[2], [words[word] for word in shown]
     marks = (
-        Path(np.array([xy[1], xy[0], xy[2], corner]), join="arrows"),
+        Vector(xy[[1, 0]], ink="accent", width=4),
+        Vector(np.array([xy[2], corner]), ink="accent", width=4),
         Path(np.array([xy[1], xy[2], xy[0], corner]), join="pairs", ink="muted", style="dashed"),
         Points(corner[None], style="ring"),
-        Points(xy[:3], labels=names[:3]),
-        Points(xy[3:], labels=names[3:], ink="error"),
+        Points(xy[4:], labels=names[4:], ink="muted"),
+        Points(xy[:4], describe=names.__getitem__),
+        *(
+            Annotation(point, name, ink=ink, size=17, pill=True, offset=(0, down))
+            for point, name, (ink, down) in zip(xy, names, _ANALOGY_NAMES, strict=False)
+        ),
     )
     every = np.vstack([xy, corner])
     ranked = ", ".join(f"{word} {show(cosine, 2)}" for word, cosine in zip(names[3:], cosines, strict=True))
-    x, y = (Axis("", padded_span(values, 0.2)) for values in every.T)
+    x, y = (Axis("", padded_span(values, 0.3)) for values in every.T)
     return Plot(x, y, marks, choosers=menus, note=f"≈ {ranked}" if ranked else "")
 
 
@@ -128,7 +188,7 @@ def pull_and_push(vectors: Array, names: list[str], changes: Array | None) -> Pl
             ends, note = xy + times * moves, tr("Arrows are this example's changes, × {times}.", times=show(times, 2))
     parts: tuple[tuple[slice, Ink, str], ...] = (
         (slice(1), "accent", tr("input")),
-        (slice(1, 2), "error", tr("true word")),
+        (slice(1, 2), "text", tr("true word")),
         (slice(2, None), "muted", tr("negatives")),
     )
     for part, ink, name in parts[: len(xy)]:

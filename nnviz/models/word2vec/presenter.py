@@ -9,20 +9,21 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.expression import Sum, Var, call
-from nnviz.core.figures import Figure, Group, Ink, Links, Network, Prose, Quantity, Scale, Stack
+from nnviz.core.figures import Figure, Group, Links, Network, Quantity, Scale, Stack
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol, indexed
 from nnviz.core.model import Phase
 from nnviz.core.picks import HIDDEN, MEMBER, NO_PART, OUTPUT, Part, Pick
 from nnviz.core.presenter import Explanation, Panel, PhaseInfo, Presenter, Subjects, listed
+from nnviz.core.scene import Scene
 from nnviz.core.text import Phrase, tr
 from nnviz.models.word2vec import panels
 from nnviz.models.word2vec.corpus import NOISE_POWER, Examples
+from nnviz.models.word2vec.picture import SIZE, SOURCE, Chosen, ExamplePicture, sentence_items
 from nnviz.models.word2vec.rule import Error, Negatives, Project, Score, Update, Window, Word2Vec, losses
 
-SOURCE, MISS = Part("source"), Part("miss")
+MISS = Part("miss")
 V, U = Part("v"), Part("u")  # the links into the hidden layer, and out of it
-_PAGE = 24  # words: the text stands still while the window crosses this many
 
 
 class Word2VecPresenter(Presenter[Word2Vec]):
@@ -116,17 +117,17 @@ class Word2VecPresenter(Presenter[Word2Vec]):
         pick = self.latest(SOURCE, HIDDEN, OUTPUT, MISS, V, U)
         return pick.part if pick else NO_PART
 
-    def _chosen(self) -> tuple[int, int, int]:
+    def _chosen(self) -> Chosen:
         """Return the source j, component i and output k in question."""
         part, (sources, size), outputs = self._picked_part(), self.v.shape, len(self.outputs)
         if part == V:
             j, i = self.picked(V, sources, size)
-            return j, i, 0
+            return Chosen(j, i, 0)
         if part == U:
             i, k = self.picked(U, size, outputs)
-            return 0, i, k
+            return Chosen(0, i, k)
         k = self.picked(MISS if part == MISS else OUTPUT, outputs)[0]
-        return self.picked(SOURCE, sources)[0], self.picked(HIDDEN, size)[0], k
+        return Chosen(self.picked(SOURCE, sources)[0], self.picked(HIDDEN, size)[0], k)
 
     def _say(self, text: Phrase, j: int, k: int) -> str:
         words = self.model.corpus.words
@@ -239,36 +240,18 @@ class Word2VecPresenter(Presenter[Word2Vec]):
     # The pictures
 
     def network(self) -> Figure:
+        return self._diagram() if len(self.examples.targets) else Stack((), note=tr("This step has no example."))
+
+    def _example(self) -> Figure:
+        """Draw the example in question, or the word map if that is chosen."""
         chooser = self.chooser("canvas", tr("Show"), {"step": tr("One example"), "map": tr("Word map")})
         if chooser.current == "map":
             figure = self._word_map()
-            return replace(figure, choosers=(*figure.choosers, chooser))
-        left = Stack((("", self.text()), ("", replace(self._pull_and_push(), note=""))), columns=1)
-        right = self._diagram() if len(self.examples.targets) else Stack(())
-        note = tr("Arrows show which way this example moves each vector, magnified.") if self.passed(Error) else ""
-        return Stack((("", left), ("", right)), columns=2, choosers=(chooser,), note=note)
-
-    def text(self) -> Figure:
-        """Draw the text around the example, with its window in brackets."""
-        corpus, examples, member = self.model.corpus, self.examples, self.member
-        inks: dict[int, Ink] = {}
-        centre = self.model.passage(self.step)[0]
-        if len(examples.targets):
-            centre = int(examples.centres[member])
-            window = examples.target_places[examples.centres == centre]
-            inks = dict.fromkeys(window.tolist(), "text")
-            inks |= dict.fromkeys(examples.source_places[member, examples.used[member]].tolist(), "accent")
-            inks[int(examples.target_places[member])] = "error"
-        start = max(centre // _PAGE * _PAGE - corpus.reach, 0)
-        sentences = corpus.sentences
-        near = [p for p in range(centre - corpus.reach, centre + corpus.reach + 1) if sentences[p] == sentences[centre]]
-        words: list[tuple[str, Ink]] = []
-        for place in range(start, min(start + _PAGE + 2 * corpus.reach, len(self.data.train))):
-            opening = "[" if place == near[0] else ""
-            closing = "]" if place == near[-1] else ""
-            stop = "." if sentences[place] != sentences[place + 1] else ""
-            words.append((opening + self.data.words[corpus.codes[place]] + closing + stop, inks.get(place, "muted")))
-        return Prose(words)
+        elif not len(self.examples.targets):
+            figure = Scene(list(sentence_items(self)), SIZE, note=tr("This step has no example."))
+        else:
+            figure = ExamplePicture(self, self._diagram(), self.sources, self._chosen()).scene()
+        return replace(figure, choosers=(*figure.choosers, chooser))
 
     def _words(self, numbers: Array) -> list[str]:
         return [self.model.corpus.words[number] for number in numbers]
@@ -316,6 +299,7 @@ class Word2VecPresenter(Presenter[Word2Vec]):
     def panels(self) -> dict[str, Panel]:
         return {
             "map": Panel(tr("Word map"), self._word_map),
+            "example": Panel(tr("One example"), self._example),
             "nearest": Panel(tr("Nearest words"), partial(panels.neighbours, self)),
             "analogy": Panel(tr("Analogy"), partial(panels.analogy, self)),
             "pair": Panel(tr("Pull and push"), self._pull_and_push),

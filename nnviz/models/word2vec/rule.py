@@ -172,7 +172,7 @@ class Word2Vec(Model):
             return tr("A step sums the changes of all its pairs; lower the learning rate or the words a step.")
         return None
 
-    def directions(self, words: slice = slice(None)) -> Array:
+    def directions(self, words: slice | list[int] = slice(None)) -> Array:
         """Return what words are compared by: each input vector less the mean of them all, at length 1."""
         return unit_rows(self.inputs[words] - self.inputs.mean(0))
 
