@@ -27,7 +27,8 @@ def test_a_generated_page_is_what_the_source_declares(name):
 
 def test_every_link_leads_somewhere_and_every_network_has_a_page():
     for page in [*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")]:
-        for target in re.findall(r"\]\((?!http|#)([^)#\s]+)", page.read_text("utf-8")):
+        text = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text("utf-8"))  # code holds no links
+        for target in re.findall(r"\]\((?!http|#)([^)#\s]+)", text):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
     assert all((ROOT / "docs" / "networks" / f"{name}.md").exists() for name in model_names())
     assert all(f"/{name}-light.png" in (ROOT / "docs" / "gallery.md").read_text("utf-8") for name in model_names())

@@ -131,10 +131,10 @@ def _upgrade(table: MutableMapping[str, Any], keys: tuple[str, ...]) -> None:
             table[key] = upgraded(value)
 
 
-def add_page(path: Path, page: Mapping[str, Any], is_new: bool = False) -> None:
+def add_page(path: Path, page: Mapping[str, Any]) -> None:
     """Add a page at the end of a lesson, or begin a new one with it. A file with a mistake in it is left as it is."""
     text = tomlkit.dumps({"format": lessons.FORMAT, "title": path.stem})
-    if not is_new:
+    if path.exists():
         lessons.read(path)
         with opening(path):
             text = path.read_bytes().decode("utf-8-sig")

@@ -21,7 +21,7 @@ PAGE = {"text": 'New $x$\n- "one"', "experiment": {"model": "mlp"}}
 
 
 def assert_opens_as(workspace, path):
-    add_page(path, page_of(workspace.record(), workspace.player.view, path), is_new=True)
+    add_page(path, page_of(workspace.record(), workspace.player.view, path))
     lecture = Lecture(lessons.read(path))
     lecture.open(0)
     assert not (lecture.cue and lecture.cue.fault)
@@ -112,7 +112,7 @@ def test_a_mistake_in_the_file_or_the_page_changes_nothing(tmp_path, typed, text
 
 def test_an_edit_that_the_network_cannot_take_is_named(tmp_path):
     start = {"edits": [{"parameter": "weights_1", "at": [1, 1, 1], "value": 1}]}
-    add_page(path := tmp_path / "a.toml", PAGE | {"start": start}, is_new=True)
+    add_page(path := tmp_path / "a.toml", PAGE | {"start": start})
     lecture = Lecture(lessons.read(path))
     lecture.open(0)
     assert "cannot take these edits" in lecture.cue.fault

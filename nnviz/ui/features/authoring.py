@@ -97,13 +97,13 @@ class Authoring(WindowFeature):
         return Path(choice) if choice else None
 
     def _write_page(self, dialog: PageDialog, record: Record, view: View, shown: dict[str, Any]) -> None:
-        words, is_new = dialog.words | shown, dialog.lesson.value == NEW
+        words = dialog.words | shown
         if not (path := self._ask_for_lesson(dialog.lesson.value)):
             return
         former = self._own_lesson if self._own_lesson and self._own_lesson.key == str(path.resolve()) else None
 
         def write(_: object) -> Lesson:
-            lesson_writer.add_page(path, words | lesson_writer.page_of(record, view, path), is_new)
+            lesson_writer.add_page(path, words | lesson_writer.page_of(record, view, path))
             return lessons.read(path, former)
 
         def written(lesson: Lesson) -> None:
