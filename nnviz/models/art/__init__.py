@@ -108,4 +108,5 @@ KIND = Kind(
     ),
     needs=Needs(scale="unit", bounded=True, held_out=False),
     suggest=suggest,
+    stage="step",
 )

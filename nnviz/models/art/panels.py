@@ -19,6 +19,7 @@ from nnviz.core.figures import (
     Points,
     Quantity,
     Scale,
+    Shade,
     Stack,
     Tiles,
 )
@@ -91,6 +92,8 @@ def boxes(presenter: OneLayerPresenter[ART]) -> Figure:
     if plane.key[1] >= 0:  # the axes are two of the inputs
         for unit, (left, bottom, right, top) in enumerate(np.hstack([low, high])):
             outline = np.array([[left, left, right, right, left], [bottom, top, top, bottom, bottom]]).T
+            if model.count <= 20:
+                marks.append(Shade(outline, ink=unit))
             marks.append(Path(outline, ink=unit, style="solid" if model.count <= 20 else "thin"))
         note = tr("Each category is a box. Vigilance limits its width plus height.")
     else:

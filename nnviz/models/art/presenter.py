@@ -16,6 +16,7 @@ from nnviz.core.presenter import Explanation, Panel, PhaseInfo, Subjects, listed
 from nnviz.core.text import Phrase, tr
 from nnviz.models.art import panels
 from nnviz.models.art.panels import template_symbol
+from nnviz.models.art.picture import VigilancePicture
 from nnviz.models.art.rule import ART, Choose, Found, Learn, Refuse, Reset, Resonate, Sample
 from nnviz.parts.one_layer.presenter import OneLayerPresenter, entry, one_hot, weight_symbol
 
@@ -235,7 +236,7 @@ class ARTPresenter(OneLayerPresenter[ART]):
         return links
 
     def panels(self) -> dict[str, Panel]:
-        offered = {}
+        offered = {"step": Panel(tr("Vigilance test"), lambda: VigilancePicture(self).scene())}
         if self.model.fuzzy and not self.data.image:
             offered["boxes"] = Panel(tr("Boxes"), partial(panels.boxes, self))
         offered["templates"] = Panel(tr("Templates"), partial(panels.template_table, self))

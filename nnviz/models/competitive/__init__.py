@@ -145,5 +145,6 @@ KIND = Kind(
     ),
     needs=Needs(held_out=False),
     suggest=suggest,
+    stage="step",
     checks=(dead,),
 )

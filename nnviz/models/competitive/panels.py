@@ -1,21 +1,29 @@
 """The panels of competitive learning."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
+from itertools import combinations
 
 import numpy as np
 
 from nnviz.core.arrays import Array
-from nnviz.core.figures import Axis, Bars, Figure, Mark, Path, Plot, Points
-from nnviz.core.picks import UNIT, WEIGHTS, Part
+from nnviz.core.figures import Axis, Bars, Figure, Mark, Path, Plot, Points, Quantity
+from nnviz.core.markup import indexed
+from nnviz.core.picks import UNIT, Part, Pick
+from nnviz.core.scene import Arrow, Item, Label, Rect
 from nnviz.core.text import Instruction, tr
 from nnviz.maths.distances import nearest
-from nnviz.models.competitive.rule import Adapt, Competitive, Inhibit
+from nnviz.models.competitive.rule import Adapt, Competitive, Conscience, Inhibit, Measure
+from nnviz.parts.one_layer.contest import LEFT, WIDTH, Contest
 from nnviz.parts.one_layer.presenter import OneLayerPresenter, numbered
 from nnviz.parts.panels import prototypes
 from nnviz.parts.panels.plane import Plane
 from nnviz.parts.panels.samples import counted
 
 ROUND = Part("round")  # of inhibition
+LATERAL = Part("lateral")  # an inhibiting link
+_FOOT = 124  # of the bars
 
 
 def _rows_won(presenter: OneLayerPresenter[Competitive]) -> tuple[Array, str]:
@@ -33,15 +41,74 @@ def clusters(presenter: OneLayerPresenter[Competitive]) -> Figure:
     if not plane.projected:
         marks += prototypes.cells(plane, weights, np.arange(len(weights)), names)
     marks += prototypes.coloured_by(plane, presenter.model.winners, names)
-    units = prototypes.prototype_points(plane, weights, UNIT, WEIGHTS)
-    alive = _rows_won(presenter)[0] > 0
-    marks.append(Points(units.xy[alive], classes=np.flatnonzero(alive), class_names=names, style="ring"))
-    marks.append(replace(units, ink="text", style="star", colours=None, labels=names))
-    if not alive.all():
-        marks.append(Points(units.xy[~alive], name=tr("dead"), ink="muted", style="hollow"))
-    if presenter.passed(Adapt):
-        marks += prototypes.moves(plane, presenter.before[WEIGHTS], weights)
+    contest, measure = Contest(presenter, np.arange(len(weights))), presenter.passed(Measure)
+    marks += contest.spokes(plane, measure.s if measure else None)
+    if isinstance(presenter.phase, Adapt):
+        marks += contest.move(plane, presenter.phase.eta)
+    if len(dead := weights[_rows_won(presenter)[0] == 0]):
+        marks.append(Points(plane.project(dead), name=tr("dead"), ink="muted", style="ghost", sizes=38))
+    marks += contest.units(plane, moving=isinstance(presenter.phase, Adapt))
     return plane.plot(*marks, note=prototypes.cells_note(plane))
+
+
+def shown_round(presenter: OneLayerPresenter[Competitive], phase: Inhibit) -> int:
+    """Return the picked round, of which 0 is the start, or else the last."""
+    return presenter.picked(ROUND, len(phase.rounds), default=(len(phase.rounds) - 1,))[0]
+
+
+def scores(presenter: OneLayerPresenter[Competitive], phase: Measure) -> Quantity:
+    """Return each unit's squared distance, with any handicap."""
+    symbol = partial(indexed, "s") if presenter.model.settings["conscience"] else partial(indexed, "d", sup="2")
+    return Quantity(symbol, phase.s, part=UNIT)
+
+
+def activities(phase: Inhibit, t: int) -> Quantity:
+    """Return each unit's activity after round t."""
+    return Quantity(partial(indexed, "a", sup=f"({t})"), np.array(phase.rounds[t]), part=UNIT)
+
+
+def step(presenter: OneLayerPresenter[Competitive]) -> Figure:
+    """Draw the units among the rows, their contest as bars, and the winner's move."""
+    model, measure, adapt = presenter.model, presenter.passed(Measure), presenter.passed(Adapt)
+    contest, winner = Contest(presenter, np.arange(len(model.weights))), presenter.winner
+    units = contest.leaders(measure.s if measure else None)
+    items = _bars(presenter, partial(contest.bars, units=units, foot=_FOOT))
+    if model.settings["competition"] == "inhibition":
+        items += _arcs(contest.places(len(units), _FOOT), isinstance(presenter.phase, Inhibit))
+    items += contest.card(
+        Rect(LEFT, 216, WIDTH, 66),
+        tr("Only the winner moves"),
+        ("muted" if winner is None else winner, "muted"),
+        way=1,
+        chosen=winner is not None,
+        eta=adapt.eta if adapt else None,
+    )
+    return contest.scene(images(presenter) if presenter.data.image else clusters(presenter), items)
+
+
+def _bars(presenter: OneLayerPresenter[Competitive], draw: Callable[..., list[Item]]) -> list[Item]:
+    """Draw the bars of the numbers that this phase is about."""
+    phase, measure = presenter.phase, presenter.passed(Measure)
+    if isinstance(phase, Inhibit):
+        t = shown_round(presenter, phase)
+        title = tr("Activity after round {number}", number=t) if t else tr("Activity at the start")
+        return draw(title, values=activities(phase, t), starts=np.array(phase.rounds[0]), high=max(phase.rounds[0]))
+    if isinstance(phase, Conscience):
+        shares = Quantity(partial(indexed, "p"), phase.p.copy(), part=UNIT)
+        return draw(tr("Share p of the recent wins"), values=shares, starts=presenter.before["shares"])
+    title = tr("Distance² + handicap") if presenter.model.settings["conscience"] else tr("Squared distance")
+    starts = np.zeros(len(phase.s)) if isinstance(phase, Measure) else None
+    return draw(title, values=scores(presenter, measure) if measure else None, starts=starts)
+
+
+def _arcs(places: list[Rect], active: bool) -> Iterator[Item]:
+    """Draw the inhibiting link between each pair of units."""
+    pick = Pick(LATERAL, (0, 1))
+    for one, other in combinations(places, 2):
+        ends, bend = [one.bottom(5), other.bottom(5)], -8 - (other.x - one.x) / 11
+        yield Arrow(ends, ink="negative", width=1.6, bend=bend, heads=0, flow=active, tip=tr("Inhibition"), pick=pick)
+    if len(places) > 1:
+        yield Label((LEFT + WIDTH / 2, 203), tr("each unit inhibits the others"), size=12, ink="negative", pick=pick)
 
 
 def inhibition(presenter: OneLayerPresenter[Competitive]) -> Figure:

@@ -7,20 +7,18 @@ from itertools import product
 import numpy as np
 
 from nnviz.core.expression import Best, Sum, Var, call
-from nnviz.core.figures import Figure, Links, Network, Quantity, Scale
+from nnviz.core.figures import Figure, Links, Network, Quantity
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Index, Symbol, indexed
 from nnviz.core.model import Phase
-from nnviz.core.picks import UNIT, Part, Pick
+from nnviz.core.picks import UNIT, Pick
 from nnviz.core.presenter import Explanation, Panel, PhaseInfo, Subjects, listed
 from nnviz.core.text import Phrase, tr
 from nnviz.models.competitive import panels
-from nnviz.models.competitive.panels import ROUND
+from nnviz.models.competitive.panels import LATERAL, ROUND
 from nnviz.models.competitive.rule import MOST_UNITS, Adapt, Compete, Competitive, Conscience, Inhibit, Measure
 from nnviz.parts.one_layer.presenter import OneLayerPresenter, entry, least, one_hot
 from nnviz.parts.panels.prototypes import as_colours
-
-LATERAL = Part("lateral")  # an inhibiting link
 
 
 class CompetitivePresenter(OneLayerPresenter[Competitive]):
@@ -43,10 +41,6 @@ class CompetitivePresenter(OneLayerPresenter[Competitive]):
         last = len(phase.rounds) - 1
         for number, unit in product(sorted({*listed(last, most=6), last}), self.each_unit()):
             yield (*unit, Pick(ROUND, (number,)))
-
-    def _round(self, phase: Inhibit) -> int:
-        """Return the picked round, of which 0 is the start, or else the last."""
-        return self.picked(ROUND, len(phase.rounds), default=(len(phase.rounds) - 1,))[0]
 
     @property
     def winner(self) -> int | None:
@@ -78,7 +72,7 @@ class CompetitivePresenter(OneLayerPresenter[Competitive]):
 
     def _explain_inhibit(self, phase: Inhibit) -> Explanation:
         rounds, last = np.array(phase.rounds), len(phase.rounds) - 1
-        j, t = self.unit(), self._round(phase)
+        j, t = self.unit(), panels.shown_round(self, phase)
 
         def a(unit: Index, when: int) -> Var:
             return entry("a", rounds[when], unit, sup=f"({when})")
@@ -128,7 +122,7 @@ class CompetitivePresenter(OneLayerPresenter[Competitive]):
         units = self.unit_group(
             tr("Output"),
             value=value,
-            scale=Scale.upward(value.values.max() if value else 1),
+            classes=np.arange(len(model.weights)),
             colours=as_colours(self.data, model.weights),
             focus=self.unit() if value else None,
             marked=() if self.winner is None else (self.winner,),
@@ -144,11 +138,9 @@ class CompetitivePresenter(OneLayerPresenter[Competitive]):
 
     def _unit_values(self) -> Quantity | None:
         if isinstance(self.phase, Measure):
-            symbol = partial(indexed, "s") if self.model.settings["conscience"] else partial(indexed, "d", sup="2")
-            return Quantity(symbol, self.phase.s, part=UNIT)
+            return panels.scores(self, self.phase)
         if isinstance(self.phase, Inhibit):
-            t = self._round(self.phase)
-            return Quantity(partial(indexed, "a", sup=f"({t})"), np.array(self.phase.rounds[t]), part=UNIT)
+            return panels.activities(self.phase, panels.shown_round(self, self.phase))
         if self.winner is None:
             return None
         return Quantity(partial(indexed, "y"), one_hot(self.winner, len(self.model.weights)), part=UNIT)
@@ -158,11 +150,11 @@ class CompetitivePresenter(OneLayerPresenter[Competitive]):
         weights = Quantity(lambda *_: Symbol("−ε"), np.where(others, -self.model.epsilon, 0), part=LATERAL)
         if not isinstance(self.phase, Inhibit):
             return Links(UNIT, UNIT, weights, present=others, symmetric=True)
-        sent = np.array(self.phase.rounds[max(self._round(self.phase) - 1, 0)])
+        sent = np.array(self.phase.rounds[max(panels.shown_round(self, self.phase) - 1, 0)])
         return Links(UNIT, UNIT, weights, present=others, flow="forward", signal=-sent[:, None])
 
     def panels(self) -> dict[str, Panel]:
-        offered = {}
+        offered = {"step": Panel(tr("Winner takes all"), partial(panels.step, self))}
         if self.data.image:
             offered["prototypes"] = Panel(tr("Prototypes"), partial(panels.images, self))
         offered["cells"] = Panel(tr("Clusters"), partial(panels.clusters, self))

@@ -103,6 +103,7 @@ KIND = Kind(
     ),
     needs=Needs(held_out=False),
     suggest=suggest,
+    stage="step",
     step_name=Phrase("Trial"),
     checks=(divergence,),
 )

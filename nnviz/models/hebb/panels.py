@@ -4,11 +4,11 @@ import numpy as np
 
 from nnviz.core.dataset import Dataset
 from nnviz.core.figures import Axis, Bars, Figure, Mark, Path, Plot, Points, Scale, Stack, Tiles
-from nnviz.core.picks import INPUT
+from nnviz.core.picks import INPUT, WEIGHTS
 from nnviz.core.text import tr
-from nnviz.maths.principal import exact_axes
-from nnviz.models.hebb.rule import TRIALS_KEPT, Adapt, Hebb
-from nnviz.parts.one_layer.directions import directions
+from nnviz.maths.principal import Principal, exact_axes
+from nnviz.models.hebb.rule import TRIALS_KEPT, Adapt, Hebb, Respond
+from nnviz.parts.one_layer.directions import Term, directions, step_picture
 from nnviz.parts.one_layer.presenter import OneLayerPresenter
 from nnviz.parts.panels.samples import padded_span
 
@@ -58,9 +58,28 @@ def strengths(presenter: OneLayerPresenter[Hebb]) -> Figure:
     return Plot(across, Axis(tr("weight")), (Bars(np.arange(len(weights)), weights, part=INPUT),))
 
 
-def direction(presenter: OneLayerPresenter[Hebb]) -> Figure:
-    """Draw the weight vector beside the rows' axes about the origin, since Hebb's rule does not centre them."""
+def _axes(presenter: OneLayerPresenter[Hebb]) -> Principal:
+    """Return the rows' axes about the origin, since Hebb's rule does not centre them."""
     rows = presenter.sample.train.inputs
-    exact = presenter.cached("axes", lambda: exact_axes(np.concatenate([rows, -rows]), 2))
+    return presenter.cached("axes", lambda: exact_axes(np.concatenate([rows, -rows]), 2))
+
+
+def direction(presenter: OneLayerPresenter[Hebb]) -> Figure:
+    """Draw the weight vector among the rows, beside their axes."""
     length = float(np.linalg.norm(presenter.model.weights))
-    return directions(presenter, exact, stretch=2.0 ** np.ceil(np.log2(max(length, 1))))
+    stretch = 2.0 ** np.ceil(np.log2(max(length, 1)))
+    return directions(presenter, _axes(presenter), stretch=stretch, projects=presenter.passed(Respond) is not None)
+
+
+def growth(presenter: OneLayerPresenter[Hebb]) -> Figure:
+    """Draw the weight vector beside the parts of Δw = η y x − γ w."""
+    model, terms = presenter.model, []
+    respond, adapt = presenter.passed(Respond), presenter.passed(Adapt)
+    if respond:
+        push = model.settings["learning_rate"] * respond.y * presenter.x
+        terms.append(Term(tr("Hebb's push"), "positive", push * model.plastic))
+    if adapt and model.settings["decay"]:
+        decay = -model.settings["decay"] * presenter.before[WEIGHTS][0]
+        terms.append(Term(tr("decay"), "negative", decay * model.plastic))
+    figure = strengths(presenter) if presenter.data.image else direction(presenter)
+    return step_picture(presenter, figure, _axes(presenter), terms, adapt.change if adapt else None)

@@ -5,9 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from nnviz.core.edits import Act
 from nnviz.core.expression import Sum, Var, holds
-from nnviz.core.figures import Button, Figure, Group, Network, Quantity, Scale
+from nnviz.core.figures import Figure, Group, Network, Quantity, Scale
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol
 from nnviz.core.model import Phase
@@ -15,6 +14,7 @@ from nnviz.core.picks import UNIT
 from nnviz.core.presenter import Explanation, Panel, PhaseInfo
 from nnviz.core.text import Phrase, tr
 from nnviz.models.hebb import panels
+from nnviz.models.hebb.picture import TrialsPicture, stimulus_buttons, switch
 from nnviz.models.hebb.rule import Adapt, Hebb, Respond
 from nnviz.parts.one_layer.presenter import OneLayerPresenter
 
@@ -69,35 +69,15 @@ class HebbPresenter(OneLayerPresenter[Hebb]):
             unit = replace(unit, value=y, scale=Scale.signed(np.array([respond.y, 1])), focus=0)
         change = self.phase.change[None] if isinstance(self.phase, Adapt) else None
         links = replace(self.links(isinstance(self.phase, Respond), change), frozen=self.model.plastic[:, None] == 0)
-        if self.model.switches:
-            return Network((self._stimuli(), unit), (links,), buttons=self._buttons())
-        return Network((self.input_group(), unit), (links,))
-
-    def _stimuli(self) -> Group:
-        """Draw the inputs as switches."""
-        x = self.x
-
-        def switch(i: int) -> Act:
-            stimuli = x.tolist()
-            stimuli[i] = 1 - stimuli[i]
-            return Act("hold", stimuli)
-
-        return replace(self.input_group(), title=tr("Stimuli"), on_press=switch)
-
-    def _buttons(self) -> tuple[Button, ...]:
-        """Return buttons that hold each stimulus alone, all or none, and one that goes back to the table."""
-        names = [feature.name for feature in self.data.features]
-        choices = list(zip(names, np.eye(len(names)).tolist(), strict=True))
-        if len(names) > 1:
-            choices.append((tr("together"), [1.0] * len(names)))
-        choices.append((tr("nothing"), [0.0] * len(names)))
-        tip = tr("Every trial from now on has these stimuli.")
-        held = [Button(label, Act("hold", stimuli), tip) for label, stimuli in choices]
-        return *held, Button(tr("follow the table"), Act("hold"))
+        if not self.model.switches:
+            return Network((self.input_group(), unit), (links,))
+        stimuli = replace(self.input_group(), title=tr("Stimuli"), on_press=partial(switch, self.x))
+        return Network((stimuli, unit), (links,), buttons=stimulus_buttons([*stimuli.names]))
 
     def panels(self) -> dict[str, Panel]:
         bars = {"weights": Panel(tr("Link strengths"), partial(panels.strengths, self))}
         if self.model.switches:
-            return {"trials": Panel(tr("Trials"), partial(panels.trials, self))} | bars
-        arrow = {"direction": Panel(tr("Direction"), partial(panels.direction, self))}
-        return bars | arrow if self.data.image else arrow | bars
+            step = Panel(tr("Conditioning"), lambda: TrialsPicture(self).scene())
+            return {"step": step, "trials": Panel(tr("Trials"), partial(panels.trials, self))} | bars
+        step = Panel(tr("Growth"), partial(panels.growth, self))
+        return {"step": step, "direction": Panel(tr("Direction"), partial(panels.direction, self))} | bars

@@ -69,4 +69,5 @@ KIND = Kind(
     charts=(ACCURACY, Chart.of("quantisation_error", Phrase("Quantisation error"), better="low")),
     needs=Needs(tasks=("classification",)),
     suggest=suggest,
+    stage="step",
 )

@@ -6,22 +6,20 @@ from functools import partial
 import numpy as np
 
 from nnviz.core.expression import Var, call
-from nnviz.core.figures import Figure, Group, Links, Mark, Network, Points, Quantity, Scale
+from nnviz.core.figures import Figure, Group, Links, Network, Quantity
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol, indexed
 from nnviz.core.model import Phase
-from nnviz.core.picks import UNIT, WEIGHTS, Part
+from nnviz.core.picks import UNIT, Part
 from nnviz.core.presenter import Explanation, Panel, PhaseInfo
 from nnviz.core.text import Phrase, tr
+from nnviz.models.lvq import panels
 from nnviz.models.lvq.rule import LVQ, MOST_PER_CLASS, Attract, Compare, Compete, Move, Repel
-from nnviz.parts.one_layer.presenter import OneLayerPresenter, entry, least, numbered, one_hot
-from nnviz.parts.panels import prototypes
-from nnviz.parts.panels.plane import Plane
+from nnviz.parts.one_layer.presenter import OneLayerPresenter, entry, least, one_hot
 from nnviz.parts.panels.samples import class_names
 from nnviz.parts.panels.supervised import supervised_panels
 
 CLASS = Part("class")
-_MOST_DRAWN = 400  # prototypes
 
 
 class LVQPresenter(OneLayerPresenter[LVQ]):
@@ -89,49 +87,27 @@ class LVQPresenter(OneLayerPresenter[LVQ]):
     def network(self) -> Figure:
         labels, names = self.model.labels, class_names(self.data)
         buttons = {} if self.model.settings["start_rows"] else self.resizers("per_class", MOST_PER_CLASS)
-        units = self.unit_group(tr("Prototypes"), **buttons)
+        units = self.unit_group(tr("Prototypes"), classes=labels.copy(), **buttons)
         if compete := self.passed(Compete):
-            d = Quantity(partial(indexed, "d"), np.sqrt(compete.d2), part=UNIT)
-            units = replace(units, value=d, scale=Scale.upward(d.values.max()), focus=self.unit(), marked=(compete.c,))
-        classes = Group(CLASS, tr("Class"), len(names), column=2, names=names, scale=Scale.upward(1))
+            units = replace(units, value=panels.distances(compete), focus=self.unit(), marked=(compete.c,))
+        classes = Group(CLASS, tr("Class"), len(names), column=2, names=names, classes=np.arange(len(names)))
         if compare := self.passed(Compare):
             answer = Quantity(partial(indexed, "ŷ"), one_hot(compare.y_hat, len(names)), part=CLASS)
             classes = replace(classes, value=answer, marked=(compare.y,))
         change = self.winners_change(self.phase.change) if isinstance(self.phase, Move) else None
         links = [self.links(isinstance(self.phase, Compete), change)]
-        if len(labels) <= _MOST_DRAWN:
+        if len(labels) <= panels.MOST_DRAWN:
             belongs = labels[:, None] == np.arange(len(names))
             ties = Quantity(partial(indexed, "m"), belongs.astype(float), part=CLASS)
             links.append(Links(UNIT, CLASS, ties, present=belongs, frozen=belongs))
         return Network((self.input_group(), units, classes), tuple(links))
 
     def panels(self) -> dict[str, Panel]:
-        panels = {}
+        offered = {"step": Panel(tr("Pull and push"), partial(panels.step, self))}
         if self.data.image:
-            panels["prototypes"] = Panel(tr("Prototypes"), self._images)
-        panels["cells"] = Panel(tr("Prototypes in the data"), self._cells)
-        panels |= supervised_panels(self, self.model.weights.size)
+            offered["prototypes"] = Panel(tr("Prototypes"), partial(panels.images, self))
+        offered["cells"] = Panel(tr("Prototypes in the data"), partial(panels.cells, self))
+        offered |= supervised_panels(self, self.model.weights.size)
         if len(self.data.features) <= 2:
-            del panels["surface"]  # the cells are that surface
-        return panels
-
-    def _images(self) -> Figure:
-        names = class_names(self.data)
-        captions = [names[label] for label in self.model.labels[:_MOST_DRAWN]]
-        return prototypes.tiles(self.data, self.model.weights[:_MOST_DRAWN], captions, self.winner)
-
-    def _cells(self) -> Figure:
-        """Plot the prototypes among the rows, with the cell that each wins."""
-        plane, weights, labels, names = Plane(self), self.model.weights, self.model.labels, class_names(self.data)
-        marks: list[Mark] = []
-        if not plane.projected and len(weights) <= _MOST_DRAWN:
-            marks += prototypes.cells(plane, weights, labels, names)
-        marks += prototypes.data_points(plane)
-        # A dark star under each class mark sets the prototypes apart from the rows.
-        units = prototypes.prototype_points(plane, weights, UNIT, WEIGHTS)
-        numbers = numbered(len(weights)) if len(weights) <= 8 else ()
-        marks.append(Points(units.xy, name=tr("prototype"), style="star", labels=numbers))
-        marks.append(replace(units, classes=labels, class_names=names, style="ring"))
-        if isinstance(self.phase, Move):
-            marks += prototypes.moves(plane, self.before[WEIGHTS], weights)
-        return plane.plot(*marks, note=prototypes.cells_note(plane))
+            del offered["surface"]  # the cells are that surface
+        return offered

@@ -88,5 +88,6 @@ KIND = Kind(
     ),
     needs=Needs(held_out=False),
     suggest=suggest,
+    stage="step",
     checks=(divergence, partial(oscillation, restart=True)),
 )

@@ -6,12 +6,35 @@ from nnviz.core.figures import Axis, Figure, Plot, Scale, Sheet, Tiles
 from nnviz.core.picks import UNIT
 from nnviz.core.text import tr
 from nnviz.maths.principal import alignment
-from nnviz.models.oja.rule import Oja
+from nnviz.models.oja.rule import Adapt, Oja, Rebuild, Respond, Sample
+from nnviz.parts.one_layer.directions import Term, directions, step_picture
+from nnviz.parts.one_layer.network import learning_rate
 from nnviz.parts.one_layer.presenter import OneLayerPresenter
 from nnviz.parts.panels.plane import class_points
 from nnviz.parts.panels.prototypes import as_images
 
 _ACROSS = 6  # images side by side
+
+
+def step(presenter: OneLayerPresenter[Oja]) -> Figure:
+    """Draw the weight vectors beside the two parts of Δw = η y z − η y r, as the step comes to know them."""
+    model, j = presenter.model, presenter.unit()
+    terms = []
+    if respond := presenter.passed(Respond):
+        gain = learning_rate(model.settings, presenter.step) * respond.y[j]
+        terms.append(Term(tr("Hebb's push"), "positive", gain * presenter.earlier(Sample).z))
+        if rebuild := presenter.passed(Rebuild):
+            terms.append(Term(tr("brake"), "negative", -gain * rebuild.r[j]))
+    adapt = presenter.passed(Adapt)
+    figure = components(presenter) if presenter.data.image else axes(presenter)
+    return step_picture(presenter, figure, model.exact, terms, adapt.change[j] if adapt else None)
+
+
+def axes(presenter: OneLayerPresenter[Oja]) -> Figure:
+    """Plot the weight vectors among the rows, with the sample's projection and what is rebuilt of it."""
+    respond, rebuild = presenter.passed(Respond), presenter.passed(Rebuild)
+    r = rebuild.r[presenter.unit()] if rebuild else None
+    return directions(presenter, presenter.model.exact, projects=respond is not None, rebuilt=r)
 
 
 def components(presenter: OneLayerPresenter[Oja]) -> Figure:

@@ -19,7 +19,6 @@ from nnviz.core.presenter import Explanation, Panel, PhaseInfo, listed
 from nnviz.core.text import tr
 from nnviz.models.oja import panels
 from nnviz.models.oja.rule import MOST_UNITS, Adapt, Oja, Rebuild, Respond, Sample
-from nnviz.parts.one_layer.directions import directions
 from nnviz.parts.one_layer.presenter import OneLayerPresenter, entry
 from nnviz.parts.panels.samples import row_images
 
@@ -127,11 +126,11 @@ class OjaPresenter(OneLayerPresenter[Oja]):
 
     def panels(self) -> dict[str, Panel]:
         """Return the panels, the most telling first. Each is drawn only while it is on view."""
-        offered = {}
+        offered = {"step": Panel(tr("Push and brake"), partial(panels.step, self))}
         if self.data.image:
             offered["components"] = Panel(tr("Component images"), partial(panels.components, self))
             offered["rebuilt"] = Panel(tr("Rebuilt"), partial(panels.rebuilt, self))
-        offered["axes"] = Panel(tr("Axes"), partial(directions, self, self.model.exact))
+        offered["axes"] = Panel(tr("Axes"), partial(panels.axes, self))
         offered["comparison"] = Panel(tr("Against PCA"), partial(panels.comparison, self))
         offered["outputs"] = Panel(tr("Projected rows"), partial(panels.outputs, self))
         return offered

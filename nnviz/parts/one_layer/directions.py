@@ -1,13 +1,18 @@
-"""Weight vectors drawn as arrows among the rows, beside the exact principal axes."""
+"""Weight vectors drawn as arrows among the rows, beside the exact principal axes, and their change magnified."""
 
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from nnviz.core.arrays import Array
 from nnviz.core.edits import Assign
-from nnviz.core.figures import Axis, Mark, Path, Plot, Points
-from nnviz.core.markup import Symbol
-from nnviz.core.picks import UNIT, WEIGHTS
+from nnviz.core.figures import Axis, Figure, Ink, Mark, Path, Plot, Points, Quantity, Scale, Vector
+from nnviz.core.markup import Symbol, indexed
+from nnviz.core.picks import INPUT, UNIT, WEIGHTS, Pick
+from nnviz.core.scene import Arrow, Gauge, Grid, Inset, Item, Label, Plate, Point, Rect, Scene
 from nnviz.core.text import tr
 from nnviz.maths.principal import Principal
 from nnviz.parts.one_layer.presenter import OneLayerPresenter
@@ -16,45 +21,155 @@ from nnviz.parts.panels.supervised import inline
 
 _MOST_ARROWS = 6
 _TURN = np.linspace(0, 2 * np.pi, 73)
+_CLOSE_UP = Rect(440, 2, 238, 222)
 
 
-def directions(presenter: OneLayerPresenter[Any], exact: Principal, stretch: float = 1.0) -> Plot:
+def _basis(exact: Principal) -> Array:
+    """Return the plane's two directions: the inputs themselves, or with more than two, the principal axes."""
+    width = len(exact.mean)
+    return np.vstack([exact.axes, np.zeros(width)])[:2] if width > 2 else np.eye(2, width)
+
+
+def directions(
+    presenter: OneLayerPresenter[Any],
+    exact: Principal,
+    *,
+    stretch: float = 1.0,
+    projects: bool = False,
+    rebuilt: Array | None = None,
+) -> Plot:
     """Draw the weight vectors about `exact.mean`, with a circle at the length `stretch`.
 
-    The plot is in the network's own units, so that angles are true.
+    The plot is in the network's own units, so that angles are true. If it `projects`, the sample is dropped onto the
+    line of the picked unit. `rebuilt` is what that unit rebuilds of the sample.
     """
-    data, width = presenter.data, len(exact.mean)
+    data, width, basis = presenter.data, len(exact.mean), _basis(exact)
     names = [*(feature.name for feature in data.features[:2]), tr("(one input only)")]
-    basis = np.eye(2, width)
     if width > 2:
-        basis = np.vstack([exact.axes, np.zeros(width)])[:2]
         names = [tr("principal component {number}", number=number) for number in (1, 2)]
     rows = presenter.cached("cloud rows", lambda: presenter.sample.train.thinned(300))
     cloud = presenter.cached("cloud", lambda: (rows.inputs - exact.mean) @ basis.T)
     radius = 2 * float(np.sqrt(exact.variances[0])) or 1.0
-    reach = max(float(np.abs(cloud).max()), radius) * 1.1
-    tips = presenter.model.weights[:_MOST_ARROWS] @ basis.T * (radius / stretch)
-    axes = exact.axes[:2] @ basis.T * reach
-
-    def dragged(unit: int, x: float, y: float) -> Assign:
-        return Assign(WEIGHTS, (unit,), (np.array([x, y]) @ basis * stretch / radius).tolist())
-
+    reach = np.maximum(np.abs(cloud).max(0), radius) * 1.08
+    axes = exact.axes[:2] @ basis.T * 4 * reach.max()
     marks: list[Mark] = [
         Points(cloud, ink="muted", style="faint", describe=describe_rows(data, rows)),
-        Path(radius * np.column_stack([np.cos(_TURN), np.sin(_TURN)]), ink="muted", style="faint"),
+        Path(radius * np.column_stack([np.cos(_TURN), np.sin(_TURN)]), ink="muted", style="thin"),
         Path(
             np.stack([-axes, axes], 1).reshape(-1, 2), name=tr("exact PCA"), ink="muted", join="pairs", style="dashed"
         ),
-        Points(((presenter.x - exact.mean) @ basis.T)[None], style="ring"),
-        *(Path(np.array([(0, 0), tip]), ink=unit, join="arrows") for unit, tip in enumerate(tips)),
-        Points(
-            tips,
-            style="hollow",
-            labels=[inline(Symbol("w", unit + 1)) for unit in range(len(tips))],
-            part=UNIT,
-            on_drag=dragged if width <= 2 else None,
-        ),
+        *_arrows(presenter, basis, radius / stretch),
     ]
-    across, up = (Axis(name, (-reach, reach)) for name in names[:2])
+    z, j = presenter.x - exact.mean, presenter.unit()
+    w = presenter.before[WEIGHTS][j]
+    if projects and w.any():
+        way = w / np.abs(w).max()  # Hebb's weights can be too large to square
+        drop = np.array([z, way * (way @ z) / (way @ way), 0 * z]) @ basis.T
+        marks.append(Path(drop, name=tr("projection"), ink="positive"))
+    if rebuilt is not None:
+        marks.append(Points((rebuilt @ basis.T)[None], name=tr("rebuilt r"), ink="negative", sizes=12))
+    marks.append(Points((z @ basis.T)[None], name=tr("sample"), ink="positive", sizes=14, part=INPUT))
+    across, up = (Axis(name, (-end, end)) for name, end in zip(names[:2], reach.tolist(), strict=True))
     note = tr("Arrows have their own scale: the circle is {length}.", length=f"{stretch:g}")
-    return Plot(across, up, tuple(marks), equal=True, note=note)
+    return Plot(across, up, tuple(marks), equal=True, widens=True, note=note)
+
+
+def _arrows(presenter: OneLayerPresenter[Any], basis: Array, unit_length: float) -> Iterator[Mark]:
+    """Draw each weight vector, with a handle at its tip."""
+    weights = presenter.model.weights[:_MOST_ARROWS]
+    tips, lengths = weights @ basis.T * unit_length, np.linalg.norm(weights, axis=1)
+    names = [inline(Symbol("w", unit + 1)) for unit in range(len(tips))]
+
+    def dragged(unit: int, x: float, y: float) -> Assign:
+        return Assign(WEIGHTS, (unit,), (np.array([x, y]) @ basis / unit_length).tolist())
+
+    def describe(unit: int) -> str:
+        return f"|{names[unit]}| = {lengths[unit]:.4g}"
+
+    on_drag = dragged if basis.shape[1] <= 2 else None
+    yield Points(tips, style="hollow", sizes=9, labels=names, describe=describe, part=UNIT, on_drag=on_drag)
+    for unit, tip in enumerate(tips):
+        ends = np.array([(0, 0), tip])
+        yield Vector(ends, ink="text", width=4, tip=describe(unit), pick=Pick(UNIT, (unit,)), key=("w", unit))
+
+
+class Term(NamedTuple):
+    """A part of a weight vector's change."""
+
+    name: str
+    ink: Ink
+    change: Array
+
+
+def step_picture(
+    presenter: OneLayerPresenter[Any], figure: Figure, exact: Principal, terms: Sequence[Term], change: Array | None
+) -> Scene:
+    """Draw a figure beside a close-up of the picked unit's `change`, as the sum of the terms known so far."""
+    j, shape = presenter.unit(), presenter.data.image
+    pick, w = Pick(WEIGHTS, (presenter.feature(), j)), Symbol("w", j + 1)
+    total = None if change is None else Term("Δw", "error", change)
+    items: list[Item] = [Inset(Rect(0, 0, 432, 284), replace(figure, note="", choosers=()))]
+    if shape:
+        items.append(Plate(_CLOSE_UP, [tr("The change of "), w]))
+        items += _as_images([*terms, total] if total else terms, shape, pick)
+    else:
+        items.append(Plate(_CLOSE_UP, [tr("Magnified: the tip of "), w]))
+        items += _head_to_tail(_basis(exact), presenter.before[WEIGHTS][j], terms, total, pick)
+    length = Quantity(lambda: Symbol("|w|"), np.array(np.linalg.norm(presenter.model.weights[j])))
+    items.append(
+        Label((446, 240), tr("length") + " ", size=15, ink="text", align=0, bold=True, quantity=length, decimals=None)
+    )
+    items.append(
+        Gauge(
+            Rect(446, 260, 226, 16),
+            span=(0, max(float(length.values), 1.25)),
+            ink="text",
+            mark=1,
+            number=False,
+            quantity=length,
+            key="length",
+        )
+    )
+    return Scene(items, legend={}, note=figure.note, choosers=figure.choosers)
+
+
+def _as_images(terms: Sequence[Term], shape: tuple[int, int], pick: Pick) -> Iterator[Item]:
+    scale = Scale.signed(np.array([term.change for term in terms]))
+    for k, term in enumerate(terms):
+        rect = Rect(_CLOSE_UP.x + 12, 28 + 65 * k, 58, 58).fitted(shape)
+        values = Quantity(partial(indexed, "Δw"), term.change.copy())
+        yield Grid(rect, scale=scale, shape=shape, quantity=values, tip=term.name, pick=pick, focus=term.ink == "error")
+        yield Label(rect.right(12), term.name, size=14, ink="text", align=0, bold=True, width=150)
+
+
+def _head_to_tail(basis: Array, w: Array, terms: Sequence[Term], total: Term | None, pick: Pick) -> Iterator[Item]:
+    """Draw the terms one after another from the tip of w, in the directions that they have on the plane."""
+    to_screen = basis.T * (1, -1)
+    corners = np.cumsum([np.zeros(2), *(term.change @ to_screen for term in terms)], axis=0)
+    size = (np.ptp(corners, axis=0) / (130, 120)).max() or 1
+    corners = (corners - (corners.min(0) + corners.max(0)) / 2) / size + (_CLOSE_UP.centre[0], 122)
+    way = w @ to_screen
+    if way.any():
+        tail = corners[0] - (32 if terms else 70) * way / np.hypot(*way)
+        yield Arrow(_pairs(tail, corners[0]), ink="text", width=5, faint=bool(terms), pick=Pick(UNIT, pick.at[1:]))
+    sides = list(zip(terms, corners, corners[1:], strict=False))
+    if total and len(terms) > 1:
+        sides.append((total, corners[0], corners[-1]))
+    for term, tail, tip in sides:
+        if (length := np.hypot(*(tip - tail))) < 1:
+            continue
+        tip_text = tr("{name}: length {length}", name=term.name, length=f"{np.linalg.norm(term.change):.4g}")
+        yield Arrow(_pairs(tail, tip), ink=term.ink, width=4.5, tip=tip_text, pick=pick, key=term.name)
+        middle, normal = (tail + tip) / 2, (tip - tail)[::-1] * (1, -1) / length
+        if normal @ (middle - corners.mean(0)) < 0:  # the name goes outside the triangle
+            normal = -normal
+        x, y = middle + 14 * normal
+        align = float(np.clip(0.5 - normal[0], 0, 1))
+        room = min((x - _CLOSE_UP.x) / max(align, 0.01), (_CLOSE_UP.right()[0] - x) / max(1 - align, 0.01)) - 6
+        yield Label(
+            (x, y), term.name, size=14, ink=term.ink, align=align, bold=True, width=room, tip=tip_text, pick=pick
+        )
+
+
+def _pairs(*points: Array) -> list[Point]:
+    return [(float(x), float(y)) for x, y in points]
