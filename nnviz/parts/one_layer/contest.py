@@ -103,7 +103,7 @@ class Contest:
         starts: Array | None = None,
         high: float = 0,
     ) -> list[Item]:
-        """Draw these units in a row, each under a bar that fills from its start. A full bar is `high`, or the largest."""
+        """Draw these units in a row, under bars that fill from `starts`. A full bar is `high`, or the largest."""
         if len(units) < len(self.weights):
             title = tr("{title} · {count} of {total} units", title=title, count=len(units), total=len(self.weights))
         items: list[Item] = [Label((LEFT + WIDTH / 2, 9), title, ink="text", bold=True, width=WIDTH)]

@@ -106,14 +106,14 @@ def step_picture(
 ) -> Scene:
     """Draw a figure beside a close-up of the picked unit's `change`, as the sum of the terms known so far."""
     j, shape = presenter.unit(), presenter.data.image
-    pick, w = Pick(WEIGHTS, (presenter.feature(), j)), Symbol("w", j + 1)
+    pick, w = Pick(WEIGHTS, (presenter.feature(), j)), inline(Symbol("w", j + 1))
     total = None if change is None else Term("Δw", "error", change)
     items: list[Item] = [Inset(Rect(0, 0, 432, 284), replace(figure, note="", choosers=()))]
     if shape:
-        items.append(Plate(_CLOSE_UP, [tr("The change of "), w]))
+        items.append(Plate(_CLOSE_UP, tr("The change of {vector}", vector=w)))
         items += _as_images([*terms, total] if total else terms, shape, pick)
     else:
-        items.append(Plate(_CLOSE_UP, [tr("Magnified: the tip of "), w]))
+        items.append(Plate(_CLOSE_UP, tr("The tip of {vector}, magnified", vector=w)))
         items += _head_to_tail(_basis(exact), presenter.before[WEIGHTS][j], terms, total, pick)
     length = Quantity(lambda: Symbol("|w|"), np.array(np.linalg.norm(presenter.model.weights[j])))
     items.append(
