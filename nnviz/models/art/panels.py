@@ -88,19 +88,25 @@ def boxes(presenter: OneLayerPresenter[ART]) -> Figure:
     """Plot each fuzzy category's box among the rows."""
     model, plane, names = presenter.model, Plane(presenter), numbered(presenter.model.count)
     low, high = (plane.project(corner[: model.count]) for corner in _corners(model))
-    marks: list[Mark] = list(prototypes.coloured_by(plane, model.winners, names))
+    marks: list[Mark] = list(prototypes.coloured_by(plane, model.winners, ()))
     if plane.key[1] >= 0:  # the axes are two of the inputs
         for unit, (left, bottom, right, top) in enumerate(np.hstack([low, high])):
             outline = np.array([[left, left, right, right, left], [bottom, top, top, bottom, bottom]]).T
             if model.count <= 20:
                 marks.append(Shade(outline, ink=unit))
             marks.append(Path(outline, ink=unit, style="solid" if model.count <= 20 else "thin"))
+        places = np.column_stack([low[:, 0], high[:, 1]])  # at a corner, where a number hides fewest rows
         note = tr("Each category is a box. Vigilance limits its width plus height.")
     else:
-        note = tr("Stars mark the categories. Choose two inputs to see their boxes.")
+        places = (low + high) / 2
+        note = tr("Numbers mark the categories. Choose two inputs to see their boxes.")
     if names:
-        marks.append(Points((low + high) / 2, style="star", labels=names, part=UNIT))
-    return plane.plot(*marks, note=note)
+        marks.append(
+            Points(
+                places, classes=np.arange(model.count), sizes=18 if model.count <= 20 else 10, labels=names, part=UNIT
+            )
+        )
+    return plane.plot(*marks, note=note, widens=True)
 
 
 def search(presenter: OneLayerPresenter[ART]) -> Figure:

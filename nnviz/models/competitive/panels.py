@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from nnviz.core.arrays import Array
-from nnviz.core.figures import Axis, Bars, Figure, Mark, Path, Plot, Points, Quantity
+from nnviz.core.figures import Annotation, Axis, Bars, Figure, Mark, Path, Plot, Points, Quantity
 from nnviz.core.markup import indexed
 from nnviz.core.picks import UNIT, Part, Pick
 from nnviz.core.scene import Arrow, Item, Label, Rect
@@ -19,7 +19,7 @@ from nnviz.parts.one_layer.contest import LEFT, WIDTH, Contest
 from nnviz.parts.one_layer.presenter import OneLayerPresenter, numbered
 from nnviz.parts.panels import prototypes
 from nnviz.parts.panels.plane import Plane
-from nnviz.parts.panels.samples import counted
+from nnviz.parts.panels.samples import counted, padded_span
 
 ROUND = Part("round")  # of inhibition
 LATERAL = Part("lateral")  # an inhibiting link
@@ -37,16 +37,21 @@ def clusters(presenter: OneLayerPresenter[Competitive]) -> Figure:
     """Plot the units among the rows, with the cell that each wins."""
     weights, plane = presenter.model.weights, Plane(presenter)
     names = numbered(len(weights))
+    if presenter.model.settings["start"] == "corner":  # which lies beyond the rows
+        plane.spans = [padded_span(np.array(span), 0.06) for span in plane.spans]
     marks: list[Mark] = []
     if not plane.projected:
         marks += prototypes.cells(plane, weights, np.arange(len(weights)), names)
-    marks += prototypes.coloured_by(plane, presenter.model.winners, names)
+    marks += prototypes.coloured_by(plane, presenter.model.winners, ())  # the units' numbers need no legend
     contest, measure = Contest(presenter, np.arange(len(weights))), presenter.passed(Measure)
-    marks += contest.spokes(plane, measure.s if measure else None)
+    marks += contest.spokes(plane, measure.s if measure else None, moved=presenter.passed(Adapt) is not None)
     if isinstance(presenter.phase, Adapt):
         marks += contest.move(plane, presenter.phase.eta)
-    if len(dead := weights[_rows_won(presenter)[0] == 0]):
-        marks.append(Points(plane.project(dead), name=tr("dead"), ink="muted", style="ghost", sizes=38))
+    if len(dead := np.flatnonzero(_rows_won(presenter)[0] == 0)):
+        xy = plane.project(weights[dead])
+        marks.append(Points(xy, ink="muted", style="ghost", sizes=34 if len(weights) <= 20 else 18))
+        corner = np.array([plane.spans[0][0], plane.spans[1][1]])
+        marks.append(Annotation(corner, tr("dead: {count}", count=len(dead)), ink="muted", size=11, pill=True))
     marks += contest.units(plane, moving=isinstance(presenter.phase, Adapt))
     return plane.plot(*marks, note=prototypes.cells_note(plane))
 
@@ -106,9 +111,9 @@ def _arcs(places: list[Rect], active: bool) -> Iterator[Item]:
     pick = Pick(LATERAL, (0, 1))
     for one, other in combinations(places, 2):
         ends, bend = [one.bottom(5), other.bottom(5)], -8 - (other.x - one.x) / 11
-        yield Arrow(ends, ink="negative", width=1.6, bend=bend, heads=0, flow=active, tip=tr("Inhibition"), pick=pick)
+        yield Arrow(ends, width=1.6, bend=bend, heads=0, flow=active, tip=tr("Inhibition"), pick=pick)
     if len(places) > 1:
-        yield Label((LEFT + WIDTH / 2, 203), tr("each unit inhibits the others"), size=12, ink="negative", pick=pick)
+        yield Label((LEFT + WIDTH / 2, 203), tr("each unit inhibits the others"), size=12, pick=pick)
 
 
 def inhibition(presenter: OneLayerPresenter[Competitive]) -> Figure:
@@ -129,15 +134,17 @@ def inhibition(presenter: OneLayerPresenter[Competitive]) -> Figure:
 def wins(presenter: OneLayerPresenter[Competitive]) -> Figure:
     """Draw a bar for the rows that each unit wins."""
     counts, sampled = _rows_won(presenter)
-    bars = Bars(np.arange(len(counts)), counts, part=UNIT)
+    bars = Bars(np.arange(len(counts)), counts, ink="muted", part=UNIT)
     fair = np.column_stack([(-0.5, len(counts) - 0.5), np.full(2, counts.mean())])
     line = Path(fair, name=tr("fair share"), ink="text", style="dashed")
     if presenter.model.settings["conscience"]:
         note = tr("A dead unit is nearest to no row, but the conscience can let it win and learn.")
     else:
         note = tr("A dead unit is nearest to no row, and does not learn while that is so.")
+    units = np.arange(len(counts))
+    tops = Points(np.column_stack([units, counts]), classes=units, sizes=14 if len(units) <= 20 else 6, part=UNIT)
     across = Axis(tr("Unit"), ticks=numbered(len(counts)))
-    return Plot(across, Axis(tr("rows won")), (bars, line), note=f"{note} {sampled}".strip())
+    return Plot(across, Axis(tr("rows won")), (bars, line, tops), note=f"{note} {sampled}".strip())
 
 
 def images(presenter: OneLayerPresenter[Competitive]) -> Figure:

@@ -58,8 +58,8 @@ def cells(presenter: OneLayerPresenter[LVQ]) -> Figure:
     marks: list[Mark] = []
     if not plane.projected and len(weights) <= MOST_DRAWN:
         marks += prototypes.cells(plane, weights, labels, class_names(presenter.data))
-    marks += plane.points(small=True)
-    marks += contest.spokes(plane, compete.d2 if compete else None)
+    marks += prototypes.data_points(plane)
+    marks += contest.spokes(plane, compete.d2 if compete else None, moved=move is not None)
     if move:
         marks += contest.move(plane, move.eta)
     marks += contest.units(plane, moving=move is not None)

@@ -34,7 +34,7 @@ def axes(presenter: OneLayerPresenter[Oja]) -> Figure:
     """Plot the weight vectors among the rows, with the sample's projection and what is rebuilt of it."""
     respond, rebuild = presenter.passed(Respond), presenter.passed(Rebuild)
     r = rebuild.r[presenter.unit()] if rebuild else None
-    return directions(presenter, presenter.model.exact, projects=respond is not None, rebuilt=r)
+    return directions(presenter, presenter.model.exact, sample="z", projects=respond is not None, rebuilt=r)
 
 
 def components(presenter: OneLayerPresenter[Oja]) -> Figure:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from nnviz.core.arrays import Array
-from nnviz.core.figures import Figure, Ink, Mark, Path, Points, Quantity, Vector
+from nnviz.core.figures import Annotation, Figure, Ink, Mark, Path, Points, Quantity, Vector
 from nnviz.core.markup import indexed
 from nnviz.core.picks import INPUT, UNIT, WEIGHTS, Pick
 from nnviz.core.scene import Arrow, Disc, Gauge, Grid, Inset, Item, Label, Plate, Rect, Scene
@@ -42,27 +42,30 @@ class Contest:
 
     # On the plane
 
-    def spokes(self, plane: Plane, scores: Array | None) -> Iterator[Mark]:
-        """Draw a line from the sample to each unit that has a bar, and a bold one to the winner."""
+    def spokes(self, plane: Plane, scores: Array | None, moved: bool) -> Iterator[Mark]:
+        """Draw a line from the sample to each unit that has a bar. Once the winner has moved, only its own is left."""
         x, units = plane.project(self.presenter.x), plane.project(self.weights)
-        if scores is not None or len(units) <= _MOST_SCORED:
+        if not moved and (scores is not None or len(units) <= _MOST_SCORED):
             ends = [(x, units[j]) for j in self.leaders(scores)]
             yield Path(np.concatenate(ends), ink="text", join="pairs", style="dashed")
         if self.winner is not None:
-            yield Path(np.array([x, units[self.winner]]), ink="text", style="bold")
+            yield Path(np.array([x, units[self.winner]]), ink="text")
+        yield Points(x[None], style="ring", labels=["x"])
 
     def units(self, plane: Plane, moving: bool) -> Iterator[Mark]:
         """Draw the units large, numbered and outlined. In the phase that moves one, it glides."""
         points = prototypes.prototype_points(plane, self.weights, UNIT, WEIGHTS)
         origin = plane.project(self.presenter.before[WEIGHTS]) if moving else None
         few = len(self.weights) <= _MOST_NUMBERED
-        size = 19 if few else 10
+        size = 21 if few else 10
         if self.winner is not None:
             start = None if origin is None else origin[[self.winner]]
             yield Points(points.xy[[self.winner]], ink="error", style="ring", sizes=size + 14, origin=start)
-        yield Points(points.xy, classes=self.classes, style="outlined", sizes=size + 3, origin=origin)
         labels = numbered(len(self.weights)) if few else ()
         yield replace(points, classes=self.classes, style="solid", sizes=size, labels=labels, origin=origin)
+        yield Points(
+            points.xy, classes=self.classes, colours=points.colours, style="outlined", sizes=size, origin=origin
+        )
 
     def move(self, plane: Plane, eta: float) -> Iterator[Mark]:
         """Draw the winner's move as a magnified arrow, unless the unit itself would hide that."""
@@ -70,7 +73,9 @@ class Contest:
         change = (after - before) * magnification(eta)
         if np.abs(change / np.ptp(plane.spans, axis=1)).max() > 0.09:
             ends = np.array([before, before + change])
-            yield Vector(ends, _move_name(eta), width=4, pick=self._weight(), origin=ends[[0, 0]])
+            yield Vector(ends, width=4, tip=_move_name(eta), pick=self._weight(), origin=ends[[0, 0]])
+            corner = np.array([plane.spans[0][1], plane.spans[1][0]])
+            yield Annotation(corner, _move_name(eta), ink="error", pill=True, size=11)
 
     def _weight(self) -> Pick:
         return Pick(WEIGHTS, (self.presenter.feature(), self.winner or 0))
@@ -118,6 +123,8 @@ class Contest:
 
     def _unit(self, place: Rect, j: int) -> Item:
         tip = tr("Unit {unit}", unit=j + 1)
+        if self.presenter.data.image:
+            return self._image(place, self.weights[j], tip, Pick(UNIT, (j,)))
         return Disc(place, str(j + 1), ink=int(self.classes[j]), shaped=True, tip=tip, pick=Pick(UNIT, (j,)))
 
     def card(
@@ -132,7 +139,7 @@ class Contest:
         length = sample.x - old.x
         new = old._replace(x=old.x + way * length * min(eta or 0, 1 if way > 0 else _ARROW))
         pick = self._weight() if chosen else None
-        yield Plate(rect, title, focus=chosen, pick=pick)
+        yield Plate(rect, title, focus=eta is not None, ink="muted" if chosen else None, pick=pick)
         yield Arrow([old.right(), sample.left()], heads=0, width=1.5, dashed=True, faint=not chosen)
         if eta is None:
             tail = old.right(4) if way > 0 else old.left(4)
@@ -143,15 +150,14 @@ class Contest:
             yield Arrow([old.centre, tip], width=5, focus=True, origin=old.centre, pick=pick)
             name = _move_name(eta) if way > 0 or eta <= _ARROW else ""
             yield Label((rect.x + rect.width - 8, rect.y + 12), name, align=1, focus=True, pick=pick)
-            yield Disc(old, ink=inks[0], shaped=True, faint=True)
+            if not self.presenter.data.image:
+                yield Disc(old, ink=inks[0], shaped=True, faint=True)
         winner: Item = Disc(new, "w", ink=inks[0], shaped=True, faint=not chosen)
         row: Item = Disc(
             sample, "x", ink=inks[1], shaped=True, faint=not chosen, tip=tr("Sample"), pick=Pick(INPUT, (0,))
         )
         if chosen and self.winner is not None:
             winner = self._unit(new, self.winner)
-            if self.presenter.data.image:
-                winner = self._image(new, self.weights[self.winner], winner.tip, Pick(UNIT, (self.winner,)))
         if self.presenter.data.image:
             row = self._image(sample, self.presenter.x, tr("Sample"), Pick(INPUT, (self.presenter.feature(),)))
         yield row
@@ -161,4 +167,12 @@ class Contest:
         """Draw a row or a unit in the pixels' own units."""
         images, scale = prototypes.as_images(self.presenter.data, values)
         pixels = Quantity(partial(indexed, "pixel"), images.flatten())
-        return Grid(place.grown(3), scale=scale, shape=self.presenter.data.image, quantity=pixels, tip=tip, pick=pick)
+        return Grid(
+            place.grown(3).fitted(images.shape[1:]),
+            numbers=False,
+            scale=scale,
+            shape=self.presenter.data.image,
+            quantity=pixels,
+            tip=tip,
+            pick=pick,
+        )

@@ -35,13 +35,14 @@ def directions(
     exact: Principal,
     *,
     stretch: float = 1.0,
+    sample: str = "x",
     projects: bool = False,
     rebuilt: Array | None = None,
 ) -> Plot:
     """Draw the weight vectors about `exact.mean`, with a circle at the length `stretch`.
 
     The plot is in the network's own units, so that angles are true. If it `projects`, the sample is dropped onto the
-    line of the picked unit. `rebuilt` is what that unit rebuilds of the sample.
+    line of the picked unit. `sample` is its letter, and `rebuilt` is what that unit rebuilds of the sample.
     """
     data, width, basis = presenter.data, len(exact.mean), _basis(exact)
     names = [*(feature.name for feature in data.features[:2]), tr("(one input only)")]
@@ -65,10 +66,11 @@ def directions(
     if projects and w.any():
         way = w / np.abs(w).max()  # Hebb's weights can be too large to square
         drop = np.array([z, way * (way @ z) / (way @ way), 0 * z]) @ basis.T
-        marks.append(Path(drop, name=tr("projection"), ink="positive"))
+        marks.append(Path(drop[1:], ink="text", style="thin"))
+        marks.append(Path(drop[:2], name=tr("projection"), ink="positive"))
     if rebuilt is not None:
-        marks.append(Points((rebuilt @ basis.T)[None], name=tr("rebuilt r"), ink="negative", sizes=12))
-    marks.append(Points((z @ basis.T)[None], name=tr("sample"), ink="positive", sizes=14, part=INPUT))
+        marks.append(Points((rebuilt @ basis.T)[None], name=tr("rebuilt r"), labels=["r"], ink="negative", sizes=12))
+    marks.append(Points((z @ basis.T)[None], name=tr("sample"), labels=[sample], ink="positive", sizes=14, part=INPUT))
     across, up = (Axis(name, (-end, end)) for name, end in zip(names[:2], reach.tolist(), strict=True))
     note = tr("Arrows have their own scale: the circle is {length}.", length=f"{stretch:g}")
     return Plot(across, up, tuple(marks), equal=True, widens=True, note=note)

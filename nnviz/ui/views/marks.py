@@ -12,7 +12,7 @@ from PySide6.QtGui import QBrush, QColor, QPainter, QPen, QTransform
 
 from nnviz.core.arrays import Array
 from nnviz.core.figures import Annotation, Band, Bars, Field, Mark, Path, Points, Shade, Vector
-from nnviz.ui.kit.theme import font, metrics, packed, picture, theme
+from nnviz.ui.kit.theme import font, legible_on, metrics, packed, picture, theme
 from nnviz.ui.views.base import is_exporting
 from nnviz.ui.views.legend import FAINT, SPREAD, class_shape, patterned, star_shape
 from nnviz.ui.views.shapes import Lettering, draw_arrow, route
@@ -176,10 +176,12 @@ class LabelsItem(_InPixels):
     def paint(self, painter: QPainter, *_: Any) -> None:
         for mark, xy in filter(lambda each: _holds_labels(each[0]), self.labelled):
             painter.save()
-            places = (self.to_pixels(painter, xy) / self.zoom).tolist()
+            places = self.to_pixels(painter, xy) / self.zoom
+            covered = np.triu(np.abs(places[:, None] - places).max(-1) < 13, 1).any(1)  # by a later point
             painter.scale(self.zoom, self.zoom)
-            for text, place in zip(mark.labels, places, strict=False):
-                Lettering(text, 12, bold=True).draw(painter, QPointF(*place), theme().ink("card"))
+            for k in np.flatnonzero(~covered[: len(mark.labels)]).tolist():
+                fill = theme().ink(mark.ink if mark.classes is None else int(mark.classes[k]))
+                Lettering(mark.labels[k], 12, bold=True).draw(painter, QPointF(*places[k]), legible_on(fill.rgb()))
             painter.restore()
         found = [
             (text, *at, size / 2 + 2, metrics(11).horizontalAdvance(text))
