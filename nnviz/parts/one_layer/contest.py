@@ -50,7 +50,8 @@ class Contest:
             yield Path(np.concatenate(ends), ink="text", join="pairs", style="dashed")
         if self.winner is not None:
             yield Path(np.array([x, units[self.winner]]), ink="text")
-        yield Points(x[None], style="ring", labels=["x"])
+        if np.abs((units - x) / np.ptp(plane.spans, axis=1)).max(1).min() > 0.14:  # or its name would cover a unit
+            yield Points(x[None], style="ring", labels=["x"])
 
     def units(self, plane: Plane, moving: bool) -> Iterator[Mark]:
         """Draw the units large, numbered and outlined. In the phase that moves one, it glides."""

@@ -22,6 +22,7 @@ from nnviz.parts.panels.supervised import inline
 _MOST_ARROWS = 6
 _TURN = np.linspace(0, 2 * np.pi, 73)
 _CLOSE_UP = Rect(440, 2, 238, 222)
+_NAME_WIDTH = 84
 
 
 def _basis(exact: Principal) -> Array:
@@ -59,7 +60,6 @@ def directions(
         Path(
             np.stack([-axes, axes], 1).reshape(-1, 2), name=tr("exact PCA"), ink="muted", join="pairs", style="dashed"
         ),
-        *_arrows(presenter, basis, radius / stretch),
     ]
     z, j = presenter.x - exact.mean, presenter.unit()
     w = presenter.before[WEIGHTS][j]
@@ -71,6 +71,7 @@ def directions(
     if rebuilt is not None:
         marks.append(Points((rebuilt @ basis.T)[None], name=tr("rebuilt r"), labels=["r"], ink="negative", sizes=12))
     marks.append(Points((z @ basis.T)[None], name=tr("sample"), labels=[sample], ink="positive", sizes=14, part=INPUT))
+    marks += _arrows(presenter, basis, radius / stretch)
     across, up = (Axis(name, (-end, end)) for name, end in zip(names[:2], reach.tolist(), strict=True))
     note = tr("Arrows have their own scale: the circle is {length}.", length=f"{stretch:g}")
     return Plot(across, up, tuple(marks), equal=True, widens=True, note=note)
@@ -89,10 +90,10 @@ def _arrows(presenter: OneLayerPresenter[Any], basis: Array, unit_length: float)
         return f"|{names[unit]}| = {lengths[unit]:.4g}"
 
     on_drag = dragged if basis.shape[1] <= 2 else None
-    yield Points(tips, style="hollow", sizes=9, labels=names, describe=describe, part=UNIT, on_drag=on_drag)
     for unit, tip in enumerate(tips):
         ends = np.array([(0, 0), tip])
         yield Vector(ends, ink="text", width=4, tip=describe(unit), pick=Pick(UNIT, (unit,)), key=("w", unit))
+    yield Points(tips, style="hollow", sizes=7, key="tips", labels=names, describe=describe, part=UNIT, on_drag=on_drag)
 
 
 class Term(NamedTuple):
@@ -117,22 +118,17 @@ def step_picture(
     else:
         items.append(Plate(_CLOSE_UP, tr("The tip of {vector}, magnified", vector=w)))
         items += _head_to_tail(_basis(exact), presenter.before[WEIGHTS][j], terms, total, pick)
-    length = Quantity(lambda: Symbol("|w|"), np.array(np.linalg.norm(presenter.model.weights[j])))
-    items.append(
-        Label((446, 240), tr("length") + " ", size=15, ink="text", align=0, bold=True, quantity=length, decimals=None)
-    )
-    items.append(
-        Gauge(
-            Rect(446, 260, 226, 16),
-            span=(0, max(float(length.values), 1.25)),
-            ink="text",
-            mark=1,
-            number=False,
-            quantity=length,
-            key="length",
-        )
-    )
+    items += _length(float(np.linalg.norm(presenter.model.weights[j])), Pick(UNIT, (j,)))
     return Scene(items, legend={}, note=figure.note, choosers=figure.choosers)
+
+
+def _length(length: float, pick: Pick) -> Iterator[Item]:
+    """Draw the weight vector's length as a number, and as a bar against 1."""
+    value = Quantity(lambda: Symbol("|w|"), np.array(length))
+    name = Label((446, 240), tr("length") + " ", size=15, ink="text", align=0, bold=True, decimals=None)
+    bar = Gauge(Rect(446, 260, 226, 16), span=(0, max(length, 1.25)), ink="muted", number=False, key="length")
+    yield replace(name, quantity=value, pick=pick)
+    yield replace(bar, quantity=value, pick=pick, mark=1, mark_text="1" if length < 1.5 else "")
 
 
 def _as_images(terms: Sequence[Term], shape: tuple[int, int], pick: Pick) -> Iterator[Item]:
@@ -158,19 +154,26 @@ def _head_to_tail(basis: Array, w: Array, terms: Sequence[Term], total: Term | N
     if total and len(terms) > 1:
         sides.append((total, corners[0], corners[-1]))
     for term, tail, tip in sides:
-        if (length := np.hypot(*(tip - tail))) < 1:
+        if np.hypot(*(tip - tail)) < 1:
             continue
         tip_text = tr("{name}: length {length}", name=term.name, length=f"{np.linalg.norm(term.change):.4g}")
         yield Arrow(_pairs(tail, tip), ink=term.ink, width=4.5, tip=tip_text, pick=pick, key=term.name)
-        middle, normal = (tail + tip) / 2, (tip - tail)[::-1] * (1, -1) / length
-        if normal @ (middle - corners.mean(0)) < 0:  # the name goes outside the triangle
-            normal = -normal
-        x, y = middle + 14 * normal
-        align = float(np.clip(0.5 - normal[0], 0, 1))
-        room = min((x - _CLOSE_UP.x) / max(align, 0.01), (_CLOSE_UP.right()[0] - x) / max(1 - align, 0.01)) - 6
-        yield Label(
-            (x, y), term.name, size=14, ink=term.ink, align=align, bold=True, width=room, tip=tip_text, pick=pick
-        )
+        point, align = _name_place(tail, tip, corners.mean(0))
+        name = Label(point, term.name, size=14, ink=term.ink, align=align, bold=True, width=_NAME_WIDTH)
+        yield replace(name, tip=tip_text, pick=pick)
+
+
+def _name_place(tail: Array, tip: Array, centre: Array) -> tuple[Point, float]:
+    """Return where an arrow's name goes, and its alignment: on the side away from the centre, or else past an end."""
+    middle, normal = (tail + tip) / 2, (tip - tail)[::-1] * (1, -1) / np.hypot(*(tip - tail))
+    if normal @ (middle - centre) < 0:
+        normal = -normal
+    (x, y), align = middle + 14 * normal, float(np.clip(0.5 - normal[0], 0, 1))
+    left, room = x - align * _NAME_WIDTH, (_CLOSE_UP.x + 4, _CLOSE_UP.right()[0] - 4 - _NAME_WIDTH)
+    if not room[0] <= left <= room[1]:
+        y = max(tail[1], tip[1]) + 16 if middle[1] > centre[1] else min(tail[1], tip[1]) - 16
+        x = np.clip(left, *room) + align * _NAME_WIDTH
+    return (float(x), float(y)), align
 
 
 def _pairs(*points: Array) -> list[Point]:
