@@ -29,6 +29,7 @@ KIND = Kind(
     ),
     needs=Needs(tasks=("classification", "regression")),
     suggest=suggest,
+    stage="staircase",
     step_name=Phrase("Step"),
     validation=validation_share,
     checks=(divergence, partial(oscillation, restart=True), overfitting),

@@ -45,29 +45,43 @@ class Focus(NamedTuple):
 
 def diagram(presenter: ReadoutPresenter[CascadeCorrelation], hidden: Focus, pool: Focus, output: Focus) -> Network:
     """Return the network as it stands, with a button that ends the stage."""
-    model = presenter.model
-    groups = {
+    model, drawn = presenter.model, groups(presenter, hidden, pool, output)
+    if model.inputs == 2:
+        for part, pictures in zip((HIDDEN, CANDIDATE, OUTPUT), panels.pictures(presenter, 28), strict=True):
+            drawn[part] = replace(drawn[part], pictures=pictures)
+    if not model.units:
+        del drawn[HIDDEN]
+    if not model.racing:
+        del drawn[CANDIDATE]
+    between = [
+        each for each in all_links(presenter, hidden, pool, output) if {each.source, each.target} <= drawn.keys()
+    ]
+    return Network(tuple(drawn.values()), tuple(between), buttons=stage_buttons(model))
+
+
+def stage_buttons(model: CascadeCorrelation) -> tuple[Button, ...]:
+    """Return the button that ends the stage, if it would do anything."""
+    if model.progress.stalled or (not model.racing and model.units == len(model.installed)):
+        return ()
+    label = tr("Install now") if model.racing else tr("Recruit now")
+    return (Button(label, Act("end_stage"), tr("End this stage at the next step")),)
+
+
+def groups(
+    presenter: ReadoutPresenter[CascadeCorrelation], hidden: Focus, pool: Focus, output: Focus
+) -> dict[Part, Group]:
+    """Return the inputs and the three layers, with as much as the step has computed of them."""
+    found = {
         INPUT: presenter.input_group(),
         HIDDEN: _hidden_group(presenter, hidden),
         CANDIDATE: _pool_group(presenter, pool),
         OUTPUT: _output_group(presenter, output),
     }
-    if model.inputs == 2:
-        for part, pictures in zip((HIDDEN, CANDIDATE, OUTPUT), panels.pictures(presenter, 28), strict=True):
-            groups[part] = replace(groups[part], pictures=pictures)
-    if isinstance(presenter.phase, Review) and model.out_of_patience:
+    if isinstance(presenter.phase, Review) and presenter.model.out_of_patience:
         # The best weights are back, and this step's signals came from others.
-        groups[HIDDEN] = replace(groups[HIDDEN], value=None)
-        groups[OUTPUT] = replace(groups[OUTPUT], value=None, notes=groups[OUTPUT].notes[:2])
-    if not model.units:
-        del groups[HIDDEN]
-    if not model.racing:
-        del groups[CANDIDATE]
-    links = [each for each in _links(presenter, hidden, pool, output) if {each.source, each.target} <= groups.keys()]
-    label = tr("Install now") if model.racing else tr("Recruit now")
-    button = Button(label, Act("end_stage"), tr("End this stage at the next step"))
-    useful = not model.progress.stalled and (model.racing or model.units < len(model.installed))
-    return Network(tuple(groups.values()), tuple(links), buttons=(button,) if useful else ())
+        found[HIDDEN] = replace(found[HIDDEN], value=None)
+        found[OUTPUT] = replace(found[OUTPUT], value=None, notes=found[OUTPUT].notes[:2])
+    return found
 
 
 def _hidden_group(presenter: ReadoutPresenter[CascadeCorrelation], hidden: Focus) -> Group:
@@ -116,7 +130,7 @@ def _output_group(presenter: ReadoutPresenter[CascadeCorrelation], output: Focus
     return group
 
 
-def _links(
+def all_links(
     presenter: ReadoutPresenter[CascadeCorrelation], hidden: Focus, pool: Focus, output: Focus
 ) -> Iterator[Links]:
     """Yield the links from the inputs to each of the three layers, and then those from the hidden units."""

@@ -16,6 +16,7 @@ from nnviz.models.cascade import panels, rule
 from nnviz.models.cascade.diagram import POOL_HIDDEN, POOL_INPUTS, RESIDUAL, SCORE, Focus, diagram
 from nnviz.models.cascade.panels import CANDIDATE
 from nnviz.models.cascade.rule import CANDIDATE_BIAS, CANDIDATE_WEIGHTS
+from nnviz.models.cascade.staircase import Staircase
 from nnviz.parts.descent.formulas import explain_update
 from nnviz.parts.descent.phases import Update
 from nnviz.parts.panels.supervised import supervised_panels
@@ -277,14 +278,18 @@ class CascadePresenter(ReadoutPresenter[rule.CascadeCorrelation]):
 
     # Pictures
 
-    def network(self) -> Figure:
+    def _foci(self) -> tuple[Focus, Focus, Focus]:
         hidden, pool = self._focus(self.hidden, self.unit), self._focus(self.pool, self.candidate)
-        return diagram(self, hidden, pool, self._focus(self.readout, self.output))
+        return hidden, pool, self._focus(self.readout, self.output)
+
+    def network(self) -> Figure:
+        return diagram(self, *self._foci())
 
     def panels(self) -> dict[str, Panel]:
         model = self.model
         first, *rest = supervised_panels(self, (model.units + 1) * (model.inputs + model.units + 150)).items()
         own = {
+            "staircase": Panel(tr("Staircase"), lambda: Staircase(self, *self._foci()).scene()),
             "race": Panel(tr("Race"), partial(panels.race, self, self.candidate)),
             "units": Panel(tr("Responses"), partial(panels.unit_responses, self, self.unit)),
             "match": Panel(tr("Correlation"), partial(panels.correlation, self, self.candidate, self.output)),

@@ -41,6 +41,7 @@ KIND = Kind(
     charts=(ERROR, ACCURACY),
     needs=Needs(tasks=("classification", "regression")),
     suggest=suggest,
+    stage="bumps",
     step_name=Phrase("Step"),
     validation=validation_share,
     checks=(_check_descent, _too_many_units),

@@ -7,19 +7,20 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.edits import Assign
-from nnviz.core.figures import Axis, Field, Figure, Mark, Path, Plot, Points, Scale, Tiles
+from nnviz.core.figures import Axis, Field, Figure, Mark, Path, Plot, Points, Scale, Shade, Tiles
 from nnviz.core.markup import Symbol
 from nnviz.core.picks import HIDDEN
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import Instruction, tr
 from nnviz.maths.contours import centres, contours
-from nnviz.models.rbf.rule import CENTRES, LOG_BETA, RBF, Cluster, Place
+from nnviz.models.rbf.rule import CENTRES, LOG_BETA, RBF, Cluster, Hidden, Place, Widths
 from nnviz.parts.panels.plane import Plane, row_points
 from nnviz.parts.panels.prototypes import as_images, moves, prototype_points
 from nnviz.parts.panels.samples import output_names, padded_span
 from nnviz.parts.panels.supervised import field, fitted_curve, inline
 
-_MOST_DRAWN = 64
+_MOST_DRAWN, _FEW = 64, 10
+_INKS = np.array([2, 3, 9, 5, 8, 6])  # not blue or orange, which are classes and signs, nor violet or grey
 _CIRCLE = np.column_stack([f(np.linspace(0, 2 * np.pi, 41)) for f in (np.cos, np.sin)])
 
 
@@ -53,25 +54,51 @@ def pictures(presenter: Presenter[RBF], side: int) -> Array:
     return Plane.pictures(presenter.model.responses(Plane(presenter).grid(side)), side)
 
 
-def receptive_fields(presenter: Presenter[RBF], unit: int) -> Figure:
+def unit_inks(units: Array) -> Array:
+    """Return the units' colours."""
+    return _INKS[units % len(_INKS)]
+
+
+def _clustered_rows(presenter: Presenter[RBF], plane: Plane, centres: Array) -> list[Mark]:
+    """Return the rows without their classes, which the first stage never sees, in their centres' colours."""
+    few = slice(None, None, len(presenter.model.rows) // 300 + 1)
+    rows = presenter.model.rows.take(np.arange(len(presenter.model.rows))[few])
+    xy, style = plane.project(rows.inputs), "small" if len(rows) > 100 else "solid"
+    points = replace(row_points(presenter, rows, xy, ink="muted", style=style), classes=None, class_names=())
+    ring = plane.points()[-1]
+    if not (cluster := presenter.passed(Cluster)):
+        return [points, ring]
+    winners = cluster.winners[few]
+    spokes = Path(np.stack([xy, centres[winners]], 1).reshape(-1, 2), ink="muted", join="pairs", style="faint")
+    coloured = replace(points, classes=unit_inks(winners))
+    return [spokes, coloured, ring] if presenter.phase is cluster else [coloured, ring]
+
+
+def receptive_fields(presenter: Presenter[RBF], unit: int) -> Plot:
     """Draw the centres among the rows, each in a ring of radius σ."""
     model, plane = presenter.model, Plane(presenter)
     centres, unit_length = plane.project(model.centres), plane.frame.unit
     rings = centres[:, None] + _radii(model.beta)[:, None, None] * _CIRCLE * unit_length
+    few, inks = len(centres) <= _FEW, unit_inks(np.arange(len(centres)))
     marks: list[Mark] = []
-    if cluster := presenter.passed(Cluster):
-        few = slice(None, None, len(cluster.winners) // 300 + 1)
-        ends = np.stack([plane.project(model.rows.inputs[few]), centres[cluster.winners[few]]], 1)
-        marks.append(Path(ends.reshape(-1, 2), ink="muted", join="pairs", style="faint"))
-    elif presenter.before["placed"] and not plane.projected:
-        marks.append(field(presenter, plane, 48 if len(centres) <= 24 else 32))
-    marks += plane.points(small=len(presenter.data.train) > 40)
-    if len(centres) <= _MOST_DRAWN and not plane.projected:
-        marks.append(Path(_segments(rings), ink="text", join="pairs", style="faint"))
-    marks.append(Path(rings[unit], ink="text"))
+    if not presenter.before["placed"]:
+        marks += _clustered_rows(presenter, plane, centres)
+    else:
+        if not plane.projected:
+            marks.append(field(presenter, plane, 48 if len(centres) <= 24 else 32))
+        marks += plane.points(small=len(presenter.data.train) > 40)
+    if few and not plane.projected:
+        marks += [Path(ring, ink=int(inks[k]), key=("ring", k)) for k, ring in enumerate(rings)]
+    else:
+        if len(centres) <= _MOST_DRAWN and not plane.projected:
+            marks.append(Path(_segments(rings), ink="text", join="pairs", style="faint"))
+        marks.append(Path(rings[unit], ink="text"))
+    stars = replace(prototype_points(plane, model.centres, HIDDEN, CENTRES), ink="text", style="star", key="centres")
+    if few:
+        stars = replace(stars, sizes=24, labels=[str(number + 1) for number in range(len(centres))])
     if presenter.passed(Place):
         marks += moves(plane, presenter.before[CENTRES], model.centres)
-    marks.append(replace(prototype_points(plane, model.centres, HIDDEN, CENTRES), ink="text", style="star"))
+    marks.append(stars)
     if plane.projected:
         return plane.plot(*marks, note=tr("Centres and rows are projected onto this plane."))
 
@@ -111,10 +138,15 @@ def bump_curves(presenter: Presenter[RBF], unit: int) -> Figure:
     shoulders = np.column_stack([middles + _radii(model.beta) * scaling.spread[0], base + heights * np.exp(-0.5)])
     marks: list[Mark] = [Path(np.column_stack([plot.x.span, [base, base]]), ink="muted", style="dashed")]
     if (heights >= 0).any():
-        marks.append(Path(_segments(curves[heights >= 0][:_MOST_DRAWN]), ink="positive", join="pairs", style="thin"))
+        marks.append(Path(_segments(curves[heights >= 0][:_MOST_DRAWN]), ink="positive", join="pairs"))
     if (heights < 0).any():
-        marks.append(Path(_segments(curves[heights < 0][:_MOST_DRAWN]), ink="negative", join="pairs", style="thin"))
-    marks.append(Path(curves[unit], ink="positive" if heights[unit] >= 0 else "negative", style="dashed"))
+        marks.append(Path(_segments(curves[heights < 0][:_MOST_DRAWN]), ink="negative", join="pairs"))
+    if len(curves) <= _FEW:
+        for k, curve in enumerate(curves):
+            outline = np.vstack([(x[0], base), curve, (x[-1], base)])
+            marks.insert(0, Shade(outline, ink="positive" if heights[k] >= 0 else "negative"))
+    if isinstance(presenter.phase, Place | Widths | Hidden):
+        marks.append(Path(curves[unit], ink="error"))
     # Tall bumps stay in view, up to a point: the data must not shrink to a line.
     (low, high), reach = plot.y.span, np.ptp(plot.y.span)
     span = padded_span(np.clip([low, high, *(base + heights)], low - reach, high + reach), 0.04)
@@ -123,27 +155,14 @@ def bump_curves(presenter: Presenter[RBF], unit: int) -> Figure:
     return replace(
         plot,
         y=plot.y._replace(span=span),
-        marks=(*marks, *rows, replace(total, ink="text"), tops, _width_handles(shoulders, resized)),
+        marks=(
+            *marks,
+            *rows,
+            replace(total, ink="text", style="bold", name=tr("sum + bias")),
+            tops,
+            _width_handles(shoulders, resized),
+        ),
         note=Instruction(tr("Drag a star to move a bump, or its dot to resize it.")),
-    )
-
-
-def bump_tiles(presenter: Presenter[RBF], unit: int) -> Figure:
-    """Draw each weighted bump over a plane of inputs, and their sum."""
-    model = presenter.model
-    names = output_names(presenter.data, model.w.shape[1])[:100]
-    chooser = presenter.chooser("output", tr("Output"), dict(enumerate(names)))
-    weighted = pictures(presenter, 24) * model.w[:, chooser.current, None, None]
-    shown = weighted[:_MOST_DRAWN]
-    images = np.concatenate([shown, weighted.sum(0, keepdims=True)])
-    return Tiles(
-        images,
-        Scale.signed(images),
-        captions=[*(str(number + 1) for number in range(len(shown))), tr("sum")],
-        part=HIDDEN,
-        focus=unit if unit < len(shown) else None,
-        choosers=Plane(presenter).choosers + ((chooser,) if len(names) > 1 else ()),
-        note=tr("Each unit’s bump times its weight, then their sum."),
     )
 
 
@@ -166,12 +185,15 @@ def hidden_space(presenter: Presenter[RBF], symbol: Callable[[int], Symbol]) -> 
         line = contours(outputs, ticks, ticks, [model.midpoint])
         marks.append(Path(line, ink="text", join="pairs"))
     labels = _shared_labels(hidden, rows.raw) if len(rows) <= 8 and rows.raw.shape[1] <= 3 else ()
-    marks.append(row_points(presenter, rows, hidden, style="solid" if len(rows) <= 150 else "small", labels=labels))
+    style, sizes = "solid" if len(rows) <= 150 else "small", 18 if len(rows) <= 8 else None
+    marks.append(row_points(presenter, rows, hidden, style=style, sizes=sizes, labels=labels))
     x, y = (Axis(inline(symbol(unit)), span) for unit in pair)
     if count > 2:
         note = tr("Two of the {count} hidden units’ outputs.", count=count)
         return Plot(x, y, tuple(marks), choosers=(across, up), note=note)
-    return Plot(x, y, tuple(marks), note=tr("Here the output unit draws one straight line.") if whole else "")
+    return Plot(
+        x, y, tuple(marks), equal=True, note=tr("Here the output unit draws one straight line.") if whole else ""
+    )
 
 
 def _shared_labels(places: Array, raw: Array) -> list[str]:

@@ -15,6 +15,7 @@ from nnviz.core.markup import Index, Symbol, at, indexed
 from nnviz.core.model import Phase
 from nnviz.core.picks import BIAS, DELTA, HIDDEN, INPUT, OUTPUT, ROW, TARGET, WEIGHTS, Part, Pick
 from nnviz.core.presenter import Explanation, Panel, PhaseInfo, Subjects, each, listed
+from nnviz.core.scene import Label
 from nnviz.core.text import tr
 from nnviz.maths.dense import with_dummy
 from nnviz.models.rbf import panels
@@ -22,8 +23,11 @@ from nnviz.models.rbf.rule import CENTRES, LOG_BETA, MOST_ROUNDS, RBF, Cluster, 
 from nnviz.models.rbf.settings import MOST_UNITS
 from nnviz.parts.descent.formulas import Weight, explain_update
 from nnviz.parts.descent.phases import Error, Update
+from nnviz.parts.panels.bump_sum import Bump, bump_sum, heaviest, stated
 from nnviz.parts.panels.groups import resizers
+from nnviz.parts.panels.plane import Plane
 from nnviz.parts.panels.prototypes import as_images
+from nnviz.parts.panels.samples import output_names
 from nnviz.parts.panels.supervised import supervised_panels
 from nnviz.parts.readout.formulas import LayerFormulas, Sources
 from nnviz.parts.readout.model import Output
@@ -337,6 +341,35 @@ class RBFPresenter(ReadoutPresenter[RBF]):
                 second = replace(second, flow="update", signal=w - self.before[WEIGHTS], focus=focus)
         return first, second
 
+    def _bump_sum(self) -> Figure:
+        """Draw the receptive fields beside the bumps. In the second stage these are weighted, and add up."""
+        model, plane, placed = self.model, Plane(self), bool(self.before["placed"])
+        names = output_names(self.data, len(model.bias))[:100]
+        chooser = self.chooser("output", tr("Output"), dict(enumerate(names)), default=self.output)
+        j, hidden, links = chooser.current, self._hidden_group(), self._links()[1]
+        output = self.output_group(2, None)
+        maps, bumps = panels.pictures(self, 32 if hidden.size <= 100 else 16), []
+        for h in heaviest(model.w[:, j] if placed else np.zeros(hidden.size), self.unit if self.view.picks else None):
+            numbers = [stated(hidden.notes[0], h, focus=isinstance(self.phase, Widths) and h == self.unit)]
+            if placed:
+                numbers = [stated(links.weights, h, j, focus=links.focus == (h, j))]
+            if hidden.value:
+                numbers.append(stated(hidden.value, h))
+            ink = int(panels.unit_inks(np.array(h)))
+            heading = Label((0, 0), str(h + 1), size=11, ink=ink, pill=True, pick=Pick(HIDDEN, (h,)))
+            picture = model.w[h, j] * maps[h] if placed else maps[h]
+            bumps.append(Bump(heading, picture, Pick(HIDDEN, (h,)), numbers, focus=hidden.focus == h))
+        total = Bump(Label((0, 0), tr("Stage 2 adds them up"), size=12), None, Pick(OUTPUT, (j,)), ())
+        if placed:
+            results = [stated(each, j) for each in (output.notes[0], output.value, output.notes[-1]) if each]
+            picture = np.tensordot(model.w[:, j], maps, 1) + model.bias[j]
+            heading = Label((0, 0), tr("sum + bias"))
+            total = Bump(heading, picture, total.pick, results, focus=isinstance(self.phase, Output))
+        plot = panels.receptive_fields(self, self.unit)
+        if len(names) > 1:
+            plot = replace(plot, choosers=(*plot.choosers, chooser))
+        return bump_sum(plot, plane, bumps, total, output.scale, count=hidden.size)
+
     def panels(self) -> dict[str, Panel]:
         data, unit = self.data, self.unit
         own = {"fields": Panel(tr("Receptive fields"), partial(panels.receptive_fields, self, unit))}
@@ -345,6 +378,6 @@ class RBFPresenter(ReadoutPresenter[RBF]):
         elif data.image:
             own = {"centres": Panel(tr("Centres"), partial(panels.centre_images, self, unit))} | own
         else:
-            own["bumps"] = Panel(tr("Bumps"), partial(panels.bump_tiles, self, unit))
+            own["bumps"] = Panel(tr("Bumps"), self._bump_sum)
         own["hidden"] = Panel(tr("Hidden space"), partial(panels.hidden_space, self, self._hidden_symbol))
         return own | supervised_panels(self, self.model.weights.size + 200 * len(self.model.centres))

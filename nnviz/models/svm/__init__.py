@@ -51,6 +51,7 @@ KIND = Kind(
     ),
     needs=Needs(tasks=("classification",)),
     suggest=suggest,
+    stage="surface",
     step_name=Phrase("Pair"),
     checks=(divergence, overfitting),
 )

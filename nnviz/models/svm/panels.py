@@ -1,21 +1,18 @@
-"""The margins and support vectors, the pair being optimised, and the multipliers."""
-
-from dataclasses import replace
+"""The choice of machine, the pair being optimised, and the multipliers."""
 
 import numpy as np
 
-from nnviz.core.figures import Axis, Chooser, Field, Figure, Mark, Path, Plot, Points, Scale, Stack
+from nnviz.core.figures import Axis, Chooser, Figure, Mark, Path, Plot, Points, Stack
 from nnviz.core.picks import Part
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import tr
 from nnviz.models.svm.machine import BinarySVM
 from nnviz.models.svm.rule import SVM, Check, Choose, Solve, Update
-from nnviz.parts.panels.plane import Plane, class_points
+from nnviz.parts.panels.plane import class_points
 from nnviz.parts.panels.samples import class_names, padded_span
-from nnviz.parts.panels.supervised import field
 
 POINT = Part("point")  # a row that is clicked to be sent through the network
-_MOST_POINTS = 600
+MOST_POINTS = 600
 
 
 def contest(presenter: Presenter[SVM], machine: BinarySVM) -> str:
@@ -39,34 +36,6 @@ def pair_in(presenter: Presenter[SVM], machine: BinarySVM) -> list[int]:
     """Return the pair that is being optimised, if it belongs to this machine."""
     chosen = presenter.passed(Choose)
     return [chosen.i, chosen.j] if chosen and chosen.machine is machine else []
-
-
-def margins(presenter: Presenter[SVM]) -> Figure:
-    """Draw the lines f = 0 and f = ±1, the support vectors and the pair."""
-    model, plane, train = presenter.model, Plane(presenter), presenter.data.train
-    machine, choosers = shown_machine(presenter)
-    side = int(np.clip(np.sqrt(2e5 / (len(model.support) + 1)), 16 if plane.projected else 32, 56))
-    values = model.decision(machine, plane.grid(side)).reshape(side, side)
-    two = len(presenter.data.classes) == 2
-    rows, *others = plane.points(small=len(train) > 40)
-    assert isinstance(rows, Points)
-    support = machine.rows[np.flatnonzero(machine.alpha)[:_MOST_POINTS]]
-    pair = machine.rows[pair_in(presenter, machine)]
-    ends = plane.project(train.inputs[pair])
-    marks: list[Mark] = [
-        Field(values, Scale(-2, 0, 2), "f") if two else field(presenter, plane, side),
-        Path(plane.contours(values, 0), ink="text", join="pairs"),
-        Path(plane.contours(values, -1, 1), ink="text", join="pairs", style="thin"),
-        replace(rows, part=POINT) if rows.part else rows,
-        *others,
-        Points(plane.project(train.inputs[support]), name=tr("support vectors"), ink="muted", style="ring"),
-        Path(ends, ink="error", style="dashed"),
-        Points(ends, ink="error", style="ring", labels=[str(number) for number in train.numbers[pair]]),
-    ]
-    notes = [] if two else [tr("The lines are those of {contest}.", contest=contest(presenter, machine))]
-    if plane.projected:
-        notes.append(tr("A slice through the mean of the data. Rows lie off it, so one may show on another colour."))
-    return plane.plot(*marks, note=" ".join(notes), choosers=choosers)
 
 
 def pair_box(presenter: Presenter[SVM]) -> Figure:
@@ -97,7 +66,7 @@ def pair_box(presenter: Presenter[SVM]) -> Figure:
 def multipliers(presenter: Presenter[SVM]) -> Figure:
     """Draw the optimality conditions: α is 0 beyond the margin, C inside it, and anything between only on it."""
     model, (machine, choosers) = presenter.model, shown_machine(presenter)
-    few = slice(None, None, -(-len(machine.rows) // _MOST_POINTS))
+    few = slice(None, None, -(-len(machine.rows) // MOST_POINTS))
     rows, alphas = presenter.data.train.take(machine.rows[few]), machine.alpha[few]
     reach = 1 - machine.y[few] * (machine.r[few] - model.bias[machine.number])
     (low, high), penalty = padded_span(np.append(reach, [0, 2])), machine.C

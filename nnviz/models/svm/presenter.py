@@ -9,17 +9,19 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Rows
 from nnviz.core.expression import Expr, Sum, Var, call
-from nnviz.core.figures import Figure, Group, Links, Network, Quantity, Scale
+from nnviz.core.figures import Figure, Group, Links, Network, Plot, Quantity, Scale
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol
 from nnviz.core.model import Phase
 from nnviz.core.picks import INPUT, OUTPUT, UNIT, WEIGHTS, Part, Pick
 from nnviz.core.presenter import Explanation, Panel, PhaseInfo, Presenter, View
+from nnviz.core.scene import Label
 from nnviz.core.text import tr
-from nnviz.models.svm import panels
+from nnviz.models.svm import panels, street
 from nnviz.models.svm.machine import LEAST_CURVATURE, BinarySVM
 from nnviz.models.svm.panels import POINT
 from nnviz.models.svm.rule import SVM, Bias, Check, Choose, Solve, Update
+from nnviz.parts.panels.bump_sum import Bump, bump_sum, heaviest, stated
 from nnviz.parts.panels.groups import input_group
 from nnviz.parts.panels.plane import Plane
 from nnviz.parts.panels.samples import class_names, explain_sample, input_scale
@@ -58,11 +60,12 @@ class SVMPresenter(Presenter[SVM]):
 
     def explain(self) -> Explanation:
         """Explain the network's answer after a click on the network, since no phase computes that."""
-        if self.view.inspecting and self.view.picks:
-            part = self.view.picks[0].part
-            if part in (INPUT, CENTRES, UNIT, WEIGHTS, OUTPUT, POINT):
-                return self._explain_answer(part)
-        return super().explain()
+        return self._explain_answer(self.view.picks[0].part) if self._answering else super().explain()
+
+    @property
+    def _answering(self) -> bool:
+        parts = INPUT, CENTRES, UNIT, WEIGHTS, OUTPUT, POINT
+        return self.view.inspecting and bool(self.view.picks) and self.view.picks[0].part in parts
 
     @property
     def chosen(self) -> Choose | Check:
@@ -287,9 +290,42 @@ class SVMPresenter(Presenter[SVM]):
             note = tr("The {count} with the largest multipliers are drawn.", count=_MOST_UNITS)
         return Network((first, hidden, last), (into, out), note=note, choosers=panels.shown_machine(self)[1])
 
+    def _margins(self) -> Plot:
+        return street.margins(self, self.row if self._answering else None)
+
+    def _votes(self) -> Figure:
+        """Draw the margins beside the support vectors' weighted kernels, which add up to f."""
+        machine, plane, (_, kernels, decision) = self.machine, Plane(self), self._signals
+        rows, grid, focus = self.data.train.take(machine.rows[self.units]), plane.grid(32), self._focus()
+        numbers, row = rows.numbers.tolist(), int(self.data.train.numbers[self.row])
+        weights = Quantity(lambda s, _: Symbol("w", numbers[s]), machine.weights[self.units, None], part=WEIGHTS)
+        likeness = Quantity(lambda s: Symbol(self.notation.kernel, numbers[s], row), kernels, part=UNIT)
+        shown = heaviest(weights.values[:, 0], focus)
+        pictures = Plane.pictures(weights.values[shown] * self.model.kernel(rows.inputs[shown], grid), 32)
+        changed = self.pair if isinstance(self.phase, Update) and not self._answering else []
+        bumps = [
+            Bump(
+                Label((0, 0), tr("Row {row}", row=numbers[s]), size=12),
+                picture,
+                Pick(UNIT, (s,)),
+                [stated(weights, s, 0), stated(likeness, s)] if self._answering else [stated(weights, s, 0)],
+                focus=(self._answering and s == focus) or self.units[s] in changed,
+            )
+            for s, picture in zip(shown, pictures, strict=True)
+        ]
+        results = [stated(Quantity(lambda _: Symbol("b"), self.model.bias[[machine.number]], part=OUTPUT), 0)]
+        if self._answering:
+            results.append(stated(Quantity(lambda _: Symbol("f", row), np.array([decision]), part=OUTPUT), 0))
+        picture = Plane.pictures(self.model.decision(machine, grid), 32)[0]
+        summing = self._answering and self.view.picks[0].part in (OUTPUT, POINT)
+        total = Bump(Label((0, 0), tr("sum + bias")), picture, Pick(OUTPUT, (0,)), results, focus=summing)
+        count = len(bumps) + int(np.count_nonzero(np.delete(machine.alpha, self.units[shown])))
+        return bump_sum(self._margins(), plane, bumps, total, street.OUTPUT_SCALE, count=count)
+
     def panels(self) -> dict[str, Panel]:
         own = {
-            "surface": Panel(tr("Margins"), partial(panels.margins, self)),
+            "surface": Panel(tr("Margins"), self._margins),
+            "votes": Panel(tr("Kernels add up"), self._votes),
             "pair": Panel(tr("The pair"), partial(panels.pair_box, self)),
             "multipliers": Panel(tr("Multipliers"), partial(panels.multipliers, self)),
         }
