@@ -19,8 +19,8 @@ from nnviz.parts.panels.plane import Plane
 from nnviz.parts.readout.presenter import ReadoutPresenter
 
 _MOST_STEPS, _MOST_CANDIDATES, _MOST_INPUTS = 13, 8, 4
-_PEN, _OUTPUT = Rect(2, 2, 300, 106), Rect(582, 18, 74, 74)
-_LEFT, _RIGHT, _TOP, _BIAS_LINE = 110, 570, 106, 289
+_PEN, _OUTPUT = Rect(2, 2, 300, 104), Rect(602, 18, 74, 74)
+_LEFT, _RIGHT, _TOP, _BIAS_LINE = 130, 594, 104, 274
 _WEIGHTS = Scale(-4, 0, 4)  # fixed, so that a frozen weight keeps its colour
 
 
@@ -48,6 +48,7 @@ class Staircase:
         count = self.model.units + int(self.model.racing)
         self.first = max(count - _MOST_STEPS, 0)  # the units before it share one line
         self.steps = max(count - self.first, 3)
+        self.roomy = self.steps <= 4  # each unit's output is then written beside it
         self.candidates = self._shown_candidates()
         self.lines = self._lowest_lines()
         self.floor = self.lines[-1].y
@@ -91,8 +92,9 @@ class Staircase:
 
     def _tile(self, unit: int) -> Rect:
         """Return the place of a unit's picture, which stands on the start of its line."""
-        step, run = unit - self.first, (_RIGHT - _LEFT) / self.steps
-        side = min(run - 3, 62)
+        right, largest = (_RIGHT - 50, 62) if self.roomy else (_RIGHT, 50)
+        step, run = unit - self.first, (right - _LEFT) / self.steps
+        side = min(run - 3, largest)
         return Rect(_LEFT + (step + 0.5) * run - side / 2, self.floor - (step + 1) * self.rise - side, side, side)
 
     def _pen_tile(self, candidate: int) -> Rect:
@@ -175,9 +177,12 @@ class Staircase:
             picture = replace(picture, origin=self._pen_tile(self.install.winner), focus=True)
             yield replace(_arrow_to(tile), focus=True)
         yield picture
-        yield Label((tile.x - 4, tile.y + 8), str(unit + 1), align=1, size=14 if self.steps < 7 else 10, bold=True)
-        if values and self.steps <= 4:
-            yield _stated((tile.right(5)[0], tile.bottom(-11)[1]), values, unit, align=0)
+        if self.roomy:
+            yield Label(tile.left(5), str(unit + 1), align=1, size=14, bold=True)
+        elif picture.origin is None:
+            yield Label(tile.top(8), str(unit + 1), size=11, bold=True)
+        if values and self.roomy:
+            yield _stated((tile.right(5)[0], tile.bottom(-9)[1]), values, unit, align=0)
 
     def _vacancy(self) -> Iterator[Item]:
         """Yield the next step, with the weights of the candidate in question."""
@@ -211,7 +216,8 @@ class Staircase:
             yield picture
             span = 0, float(scores.values.max()) if scores else 1
             bar = Rect(tile.x, tile.bottom(5)[1], tile.width, 7)
-            yield Gauge(bar, quantity=scores, index=(candidate,), span=span, ink="muted", number=False, tip=tip)
+            gauge = Gauge(bar, quantity=scores, index=(candidate,), span=span, number=False, tip=tip)
+            yield gauge if candidate == self.model.leader else replace(gauge, ink="muted")
             if scores:
                 number = Label(bar.bottom(9), quantity=scores, index=(candidate,), size=12, width=tile.width + 2)
                 yield replace(number, ink="text", bold=candidate == self.model.leader, tip=tip)

@@ -79,7 +79,7 @@ def receptive_fields(presenter: Presenter[RBF], unit: int) -> Plot:
     model, plane = presenter.model, Plane(presenter)
     centres, unit_length = plane.project(model.centres), plane.frame.unit
     rings = centres[:, None] + _radii(model.beta)[:, None, None] * _CIRCLE * unit_length
-    few, inks = len(centres) <= _FEW, unit_inks(np.arange(len(centres)))
+    few, inks = len(centres) <= len(_INKS), unit_inks(np.arange(len(centres)))
     marks: list[Mark] = []
     if not presenter.before["placed"]:
         marks += _clustered_rows(presenter, plane, centres)
@@ -95,7 +95,7 @@ def receptive_fields(presenter: Presenter[RBF], unit: int) -> Plot:
         marks.append(Path(rings[unit], ink="text"))
     stars = replace(prototype_points(plane, model.centres, HIDDEN, CENTRES), ink="text", style="star", key="centres")
     if few:
-        stars = replace(stars, sizes=24, labels=[str(number + 1) for number in range(len(centres))])
+        stars = replace(stars, sizes=22, labels=[str(number + 1) for number in range(len(centres))])
     if presenter.passed(Place):
         marks += moves(plane, presenter.before[CENTRES], model.centres)
     marks.append(stars)

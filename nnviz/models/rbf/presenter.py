@@ -342,7 +342,7 @@ class RBFPresenter(ReadoutPresenter[RBF]):
         return first, second
 
     def _bump_sum(self) -> Figure:
-        """Draw the receptive fields beside the bumps. In the second stage these are weighted, and add up."""
+        """Draw the receptive fields beside the bumps and their sum. Only the second stage weights them."""
         model, plane, placed = self.model, Plane(self), bool(self.before["placed"])
         names = output_names(self.data, len(model.bias))[:100]
         chooser = self.chooser("output", tr("Output"), dict(enumerate(names)), default=self.output)
@@ -359,7 +359,8 @@ class RBFPresenter(ReadoutPresenter[RBF]):
             heading = Label((0, 0), str(h + 1), size=11, ink=ink, pill=True, pick=Pick(HIDDEN, (h,)))
             picture = model.w[h, j] * maps[h] if placed else maps[h]
             bumps.append(Bump(heading, picture, Pick(HIDDEN, (h,)), numbers, focus=hidden.focus == h))
-        total = Bump(Label((0, 0), tr("Stage 2 adds them up"), size=12), None, Pick(OUTPUT, (j,)), ())
+        later = [Label((0, 0), tr("not yet weighted"), size=12)]
+        total = Bump(Label((0, 0), tr("sum")), maps.sum(0), Pick(OUTPUT, (j,)), later)
         if placed:
             results = [stated(each, j) for each in (output.notes[0], output.value, output.notes[-1]) if each]
             picture = np.tensordot(model.w[:, j], maps, 1) + model.bias[j]
@@ -368,7 +369,8 @@ class RBFPresenter(ReadoutPresenter[RBF]):
         plot = panels.receptive_fields(self, self.unit)
         if len(names) > 1:
             plot = replace(plot, choosers=(*plot.choosers, chooser))
-        return bump_sum(plot, plane, bumps, total, output.scale, count=hidden.size)
+        scale = output.scale if placed else Scale.upward(total.picture.max())
+        return bump_sum(plot, plane, bumps, total, scale, count=hidden.size)
 
     def panels(self) -> dict[str, Panel]:
         data, unit = self.data, self.unit

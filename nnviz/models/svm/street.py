@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from nnviz.core import numbers
-from nnviz.core.figures import Field, Mark, Path, Plot, Points, Scale, Shade, Vector
+from nnviz.core.arrays import Array
+from nnviz.core.figures import Annotation, Field, Mark, Path, Plot, Points, Scale, Shade, Vector
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import tr
 from nnviz.models.svm.machine import BinarySVM
@@ -29,7 +30,9 @@ def margins(presenter: Presenter[SVM], asked: int | None) -> Plot:
         notes.append(tr("A slice through the mean of the data. Rows lie off it, so one may show on another colour."))
     if straight and (presenter.data.scaling.spread != 1).any():
         notes.append(tr("The width is measured on the scaled inputs."))
-    return plane.plot(*marks, note=" ".join(notes), choosers=choosers, widens=straight)
+    note = " ".join(notes) or tr("The larger a ring, the larger its α.")
+    plot, (width, height) = plane.plot(*marks, note=note, choosers=choosers), np.ptp(plane.spans, axis=1)
+    return replace(plot, equal=True, widens=True) if straight and 0.5 < width / height < 4 else plot
 
 
 def _straight_street(presenter: Presenter[SVM], plane: Plane, machine: BinarySVM) -> list[Mark]:
@@ -41,7 +44,7 @@ def _straight_street(presenter: Presenter[SVM], plane: Plane, machine: BinarySVM
     low, high = plane.frame.lift(np.transpose(plane.spans))
     middle, size = (low + high) / 2, float(np.linalg.norm(high - low))
     across, along, far = w / length, np.array([-w[1], w[0]]) / length, 3 * size
-    along *= np.sign(along[1]) or 1
+    along *= np.sign(along[0]) or 1
     # How far from the plot's middle f is −∞, −1, 0, 1 and ∞, up to a distance that is out of sight.
     levels = np.array([-np.inf, -1, 0, 1, np.inf]) - (w @ middle + presenter.model.bias[machine.number])
     feet = middle + np.clip(levels / length, -far, far)[:, None] * across
@@ -53,11 +56,19 @@ def _straight_street(presenter: Presenter[SVM], plane: Plane, machine: BinarySVM
         Path(lines[[1, 3]].reshape(-1, 2), name="f = ±1", ink="text", join="pairs", style="dashed", key="margins"),
     ]
     if np.abs(levels[1:4] / length).max() < far:
-        ends = plane.project(feet[[1, 3]] + 0.24 * size * along)
-        text = f"2 / ‖w‖ = {numbers.show(2 / length, 2)}"
-        tip = tr("The width of the margin: {width}", width=numbers.show(2 / length, presenter.view.decimals))
-        marks.append(Vector(ends, text, ink="text", heads=2, pill=True, flipped=bool(w[0] < 0), tip=tip, key="width"))
+        aside = 0.36 / np.abs(along / (high - low)).max()  # toward the plot's edge, where rows are few
+        marks += _width(plane.project(feet[[1, 3]] + aside * along), 2 / length, presenter.view.decimals)
     return marks
+
+
+def _width(ends: Array, width: float, decimals: int) -> list[Mark]:
+    """Return an arrow across the street, with its length to the right of it."""
+    tip = tr("The width of the margin: {width}", width=numbers.show(width, decimals))
+    beside = np.array([ends[:, 0].max(), ends[:, 1].mean()])
+    return [
+        Vector(ends, ink="text", heads=2, tip=tip, key="width"),
+        Annotation(beside, f"2 / ‖w‖ = {numbers.show(width, 2)}", pill=True, offset=(62, 0)),
+    ]
 
 
 def _contours(presenter: Presenter[SVM], plane: Plane, machine: BinarySVM) -> list[Mark]:
@@ -75,8 +86,8 @@ def _contours(presenter: Presenter[SVM], plane: Plane, machine: BinarySVM) -> li
 def _rows(presenter: Presenter[SVM], plane: Plane, machine: BinarySVM) -> list[Mark]:
     """Return the rows, and rings that grow with the multipliers."""
     train, decimals = presenter.data.train, presenter.view.decimals
-    few = len(train) <= 40
-    rows, *others = plane.points(small=len(train) > 100)
+    few = len(train) <= 20
+    rows, *others = plane.points(small=not few)
     assert isinstance(rows, Points) and rows.describe and rows.places is not None
     alphas, described, places = np.zeros(len(train)), rows.describe, rows.places
     alphas[machine.rows] = machine.alpha
@@ -85,12 +96,13 @@ def _rows(presenter: Presenter[SVM], plane: Plane, machine: BinarySVM) -> list[M
         return f"{described(point)}\nα = {numbers.show(alphas[places[point]], decimals)}"
 
     support = np.flatnonzero(alphas)[:MOST_POINTS]
-    least, growth = (13, 24) if len(support) <= 12 else (12, 7)
-    if len(train) > 100:
-        least, growth = 7, 9
-    sizes = least + 3 * int(few) + growth * alphas[support] / (alphas.max() or 1)
-    name = tr("support vector, sized by α")
-    rings = Points(plane.project(train.inputs[support]), name=name, style="ring", sizes=sizes)
+    least, growth = (16, 24) if few else (10, 10)
+    if len(support) > 12:
+        least, growth = 7, 5
+    sizes = least + growth * alphas[support] / (alphas.max() or 1)
+    rings = Points(plane.project(train.inputs[support]), name=tr("support vectors"), style="ring", sizes=sizes)
+    if len(support) > 40:
+        rings = replace(rings, ink="muted")
     return [replace(rows, part=POINT, describe=describe, sizes=13 if few else None), *others, rings]
 
 
@@ -102,4 +114,4 @@ def _in_question(presenter: Presenter[SVM], plane: Plane, machine: BinarySVM, as
     elif isinstance(presenter.phase, Bias):
         return []
     ends, labels = plane.project(train.inputs[rows]), [tr("Row {row}", row=row) for row in train.numbers[rows]]
-    return [Path(ends, ink="error", style="dashed"), Points(ends, ink="error", style="ring", sizes=24, labels=labels)]
+    return [Path(ends, ink="error", style="dashed"), Points(ends, ink="error", style="ring", sizes=24 if len(train) <= 20 else None, labels=labels)]

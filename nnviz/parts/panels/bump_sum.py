@@ -16,14 +16,14 @@ from nnviz.core.text import tr
 from nnviz.parts.panels.plane import Plane
 
 _MOST, _ACROSS = 10, 5
-_PLANE, _TERMS = Rect(0, 0, 320, 300), Rect(326, 0, 334, 300)
+_PLANE, _TERMS = Rect(0, 0, 320, 284), Rect(326, 0, 354, 284)
 
 
 class Bump(NamedTuple):
     """A picture over the plane, top row first, with its heading and its numbers. The layout places the labels."""
 
     heading: Label
-    picture: Array | None
+    picture: Array
     pick: Pick
     numbers: Sequence[Label]  # the first is left in where there is room for only one
     focus: bool = False
@@ -51,7 +51,7 @@ def bump_sum(plot: Plot, plane: Plane, bumps: Sequence[Bump], total: Bump, scale
 
 
 def _tile(bump: Bump, rect: Rect, scale: Scale, name: str) -> Grid:
-    quantity = None if bump.picture is None else Quantity(lambda *_: Name(name), bump.picture)
+    quantity = Quantity(lambda *_: Name(name), bump.picture)
     return Grid(rect, quantity=quantity, scale=scale, smooth=True, pick=bump.pick, focus=bump.focus, key=bump.pick)
 
 
@@ -59,7 +59,7 @@ def _sum(bumps: Sequence[Bump], total: Bump, scale: Scale, count: int, aspect: f
     rows = ceil(len(bumps) / _ACROSS)
     columns, lines = ceil(len(bumps) / rows), 2 if rows == 1 else 1
     own = Scale.signed(0.7 * np.array([bump.picture for bump in bumps]))
-    room = Rect(_TERMS.x, 0, _TERMS.width, 142 if rows == 1 else 176)
+    room = Rect(_TERMS.x, 0, _TERMS.width, 136 if rows == 1 else 166)
     for place, bump in enumerate(bumps):
         cell = room.cell((rows, columns), *divmod(place, columns))
         side = min(cell.width - 16, cell.height - 22 - 17 * lines)
@@ -67,24 +67,21 @@ def _sum(bumps: Sequence[Bump], total: Bump, scale: Scale, count: int, aspect: f
         yield replace(bump.heading, point=tile.top(11), width=cell.width - 2)
         yield _tile(bump, tile, own, tr("height"))
         for line, label in enumerate(bump.numbers[:lines]):
-            yield replace(label, point=tile.bottom(12 + 17 * line), width=cell.width - 4)
+            yield replace(label, point=tile.bottom(12 + 17 * line), width=cell.width - 8, decimals=lines + 1)
         if place % columns:
-            yield Label((cell.x, tile.centre[1]), "+", size=16, ink="text", faint=total.picture is None)
-    top = room.height + 30
+            yield Label((cell.x, tile.centre[1]), "+", size=16, ink="text")
+    top = room.height + 26
     side = _TERMS.height - top - 2
     wide = min(side * aspect, 150)
     tile = Rect.around((_TERMS.centre[0], top + side / 2), wide, wide / aspect)
-    arrow = Arrow((room.bottom(), tile.top(4)), width=4, faint=total.picture is None)
+    arrow = Arrow((room.bottom(), tile.top(4)), width=4)
     yield replace(arrow, focus=total.focus, flow=total.focus)
     if count > len(bumps):
         more = tr("and {count} more", count=count - len(bumps))
         yield Label((room.centre[0] + 16, room.height + 12), more, size=12, align=0)
-    yield _tile(total, tile, scale, tr("output"))
-    if total.picture is None:
-        yield replace(total.heading, point=tile.centre, width=tile.width - 8)
-        return
+    yield _tile(total, tile, scale, tr("sum"))
     beside = (_TERMS.width - tile.width) / 2 - 10
     yield replace(total.heading, point=tile.left(8), align=1, width=beside)
     for line, label in enumerate(total.numbers):
         y = tile.centre[1] + 19 * (line - (len(total.numbers) - 1) / 2)
-        yield replace(label, point=(tile.right(8)[0], y), align=0, width=beside)
+        yield replace(label, point=(tile.right(8)[0], y), align=0, width=beside, decimals=3)
