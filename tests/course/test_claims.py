@@ -279,13 +279,13 @@ def test_least_squares_solves_again_in_one_step_after_a_centre_is_dragged():
 
 
 def test_xors_true_rows_land_on_one_spot():
-    points = look(fresh("rbf-3")).panels()["hidden"].draw().marks
+    points = look(fresh("rbf-4")).panels()["hidden"].draw().marks
     xy = next(mark.xy for mark in points if getattr(mark, "classes", None) is not None)
     assert (xy[1] == xy[2]).all() and len(np.unique(xy, axis=0)) == 3
 
 
 def test_the_cascades_error_is_flat_in_a_race_and_falls_after_it_while_installed_units_stay():
-    run, races = fresh("cascade-correlation-2"), {}
+    run, races = fresh("cascade-correlation-3"), {}
     while not run.stopped:
         run.advance(run.step + 1)
         if run.model.racing:
@@ -322,7 +322,7 @@ def test_multipliers_end_at_zero_beyond_the_margin_and_at_c_inside_it():
     run = trained("svm-2")
     rows, alpha = run.data.train, run.parameters["alpha"][0]
     margins = run.model.predict(rows.inputs)[:, 0] * (2 * rows.labels - 1)
-    assert set(alpha[margins > 1.01]) == {0} and set(alpha[margins < 0.99].round(12)) == {0.02}
+    assert set(alpha[margins > 1.01]) == {0} and set(alpha[margins < 0.99].round(12)) == {0.1}
 
 
 def test_the_quadratic_machine_computes_minus_the_product():

@@ -192,14 +192,14 @@ CAUSES = [
     Cause("overfitting-4", "L1 switches units off, and L2 does not", units_in_use, {"l1": 0, "l2_lambda": 0.999},
           times=1.5, seeds=6),
     # Kernels and growing networks
-    Cause("rbf-2", "narrow bumps leave gaps", LOSS, {"spread": 0.2}, times=3),
-    Cause("cascade-correlation-1", "XOR needs the new unit", ACCURACY, less={"most_units": 0}),
+    Cause("rbf-3", "narrow bumps leave gaps", LOSS, {"spread": 0.1}, times=3),
+    Cause("cascade-correlation-2", "XOR needs the new unit", ACCURACY, less={"most_units": 0}),
     Cause("overgrown-1", "new units learn the noise", "test_loss", less={"most_units": 0}, times=2),
     Cause("overgrown-2", "early stopping lessens that", "test_loss", {"early_stopping": False}),
     Cause("overgrown-1", "so does a limit on the units", "test_loss", less={"most_units": 1}),
     Cause("svm-2", "a low C gives more support vectors", "support_vectors", less={"C": 100}, times=5),
     Cause("svm-3", "XOR needs the kernel", ACCURACY, less={"kernel": "linear"}, seeds=5),
-    Cause("svm-4", "broad units cannot follow the turns", ACCURACY, less={"gamma": 0.1}, times=1.2, seeds=6),
+    Cause("svm-5", "broad units cannot follow the turns", ACCURACY, less={"gamma": 0.1}, times=1.2, seeds=6),
     # Competition and maps
     Cause("competitive-3", "a start in the corner leaves dead units", "train_dead_units", less={"start": "samples"}),
     Cause("competitive-4", "a conscience revives them", "train_dead_units", {"conscience": False}),
@@ -354,7 +354,7 @@ def test_the_centres_are_placed_without_the_classes():
 
 
 def test_one_hidden_unit_does_for_xor_only_with_links_from_the_inputs():
-    assert (figures("cascade-correlation-1", "units", 10, {}) == 1).all()
+    assert (figures("cascade-correlation-2", "units", 10, {}) == 1).all()
     assert figures("stuck-1", ACCURACY, 20, {"hidden": [1]}).max() <= 0.75
 
 

@@ -115,7 +115,7 @@ def test_the_drawn_margins_lie_where_f_is_one():
     run = internal.train("svm", "two-blobs")
     line, margins = [m for m in look(run).panels()["surface"].draw().marks if getattr(m, "join", "") == "pairs"]
     for mark, level in ((line, 0), (margins, 1)):
-        assert len(mark.xy) > 20
+        assert len(mark.xy) == 2 + 2 * level
         np.testing.assert_allclose(np.abs(run.model.predict(run.data.scaling.apply(mark.xy))), level, atol=1e-9)
 
 

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from nnviz.core.figures import Group, Quantity, Scale
-from nnviz.core.markup import Symbol
 from nnviz.core.picks import HIDDEN, INPUT, OUTPUT, Part, Pick
 from nnviz.core.scene import Arrow, Disc, Gauge, Grid, Item, Label, Plate, Rect, Scene
 from nnviz.core.text import tr
@@ -15,6 +14,7 @@ from nnviz.models.cascade import diagram, panels
 from nnviz.models.cascade.diagram import SCORE, Focus
 from nnviz.models.cascade.panels import CANDIDATE
 from nnviz.models.cascade.rule import CascadeCorrelation, Install, Recruit
+from nnviz.parts.panels.bump_sum import stated
 from nnviz.parts.panels.plane import Plane
 from nnviz.parts.readout.presenter import ReadoutPresenter
 
@@ -92,9 +92,9 @@ class Staircase:
 
     def _tile(self, unit: int) -> Rect:
         """Return the place of a unit's picture, which stands on the start of its line."""
-        right, largest = (_RIGHT - 50, 62) if self.roomy else (_RIGHT, 50)
+        right = _RIGHT - 50 if self.roomy else _RIGHT
         step, run = unit - self.first, (right - _LEFT) / self.steps
-        side = min(run - 3, largest)
+        side = min(run - 3, 62 if self.steps == 3 else 50)
         return Rect(_LEFT + (step + 0.5) * run - side / 2, self.floor - (step + 1) * self.rise - side, side, side)
 
     def _pen_tile(self, candidate: int) -> Rect:
@@ -220,7 +220,8 @@ class Staircase:
             yield gauge if candidate == self.model.leader else replace(gauge, ink="muted")
             if scores:
                 number = Label(bar.bottom(9), quantity=scores, index=(candidate,), size=12, width=tile.width + 2)
-                yield replace(number, ink="text", bold=candidate == self.model.leader, tip=tip)
+                decimals = 2 if span[1] < 10 else int(span[1] < 100)
+                yield replace(number, ink="text", bold=candidate == self.model.leader, tip=tip, decimals=decimals)
 
     def _output(self) -> Iterator[Item]:
         group, unit = self.groups[OUTPUT], self.focus[OUTPUT].unit
@@ -239,8 +240,8 @@ class Staircase:
 
 def _stated(point: tuple[float, float], quantity: Quantity | None, unit: int, align: float) -> Label:
     """Return a label that gives a unit's value after its symbol."""
-    symbol = quantity.symbol(unit) if quantity else Symbol("")
-    return Label(point, [symbol, " = "], quantity=quantity, index=(unit,), size=12, ink="text", align=align)
+    assert quantity
+    return replace(stated(quantity, unit), point=point, align=align)
 
 
 def _arrow_to(tile: Rect) -> Arrow:

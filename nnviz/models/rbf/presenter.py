@@ -365,8 +365,13 @@ class RBFPresenter(ReadoutPresenter[RBF]):
             results = [stated(each, j) for each in (output.notes[0], output.value, output.notes[-1]) if each]
             picture = np.tensordot(model.w[:, j], maps, 1) + model.bias[j]
             heading = Label((0, 0), tr("sum + bias"))
-            total = Bump(heading, picture, total.pick, results, focus=isinstance(self.phase, Output))
+            total = Bump(
+                heading, picture, total.pick, results, focus=isinstance(self.phase, Output) and j == self.output
+            )
         plot = panels.receptive_fields(self, self.unit)
+        if plane.projected:
+            sliced = tr("Each picture is a slice through the mean of the data.")
+            plot = replace(plot, note=f"{plot.note} {sliced}")
         if len(names) > 1:
             plot = replace(plot, choosers=(*plot.choosers, chooser))
         scale = output.scale if placed else Scale.upward(total.picture.max())

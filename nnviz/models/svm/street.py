@@ -16,6 +16,7 @@ from nnviz.parts.panels.plane import Plane
 from nnviz.parts.panels.supervised import field
 
 OUTPUT_SCALE = Scale(-2, 0, 2)
+_FEW = 20  # rows that are drawn large
 
 
 def margins(presenter: Presenter[SVM], asked: int | None) -> Plot:
@@ -56,7 +57,7 @@ def _straight_street(presenter: Presenter[SVM], plane: Plane, machine: BinarySVM
         Path(lines[[1, 3]].reshape(-1, 2), name="f = ±1", ink="text", join="pairs", style="dashed", key="margins"),
     ]
     if np.abs(levels[1:4] / length).max() < far:
-        aside = 0.36 / np.abs(along / (high - low)).max()  # toward the plot's edge, where rows are few
+        aside = 0.27 / np.abs(along / (high - low)).max()  # toward the plot's edge, where rows are few
         marks += _width(plane.project(feet[[1, 3]] + aside * along), 2 / length, presenter.view.decimals)
     return marks
 
@@ -83,10 +84,20 @@ def _contours(presenter: Presenter[SVM], plane: Plane, machine: BinarySVM) -> li
     ]
 
 
+def _ring_sizes(presenter: Presenter[SVM], machine: BinarySVM) -> Array:
+    """Return the diameter of each training row's ring, which grows with its multiplier. Crowded rings are small."""
+    least, growth = (16, 24) if len(presenter.data.train) <= _FEW else (10, 10)
+    if np.count_nonzero(machine.alpha) > 12:
+        least, growth = 7, 5
+    sizes = np.full(len(presenter.data.train), float(least))
+    sizes[machine.rows] += growth * machine.alpha / (machine.alpha.max() or 1)
+    return sizes
+
+
 def _rows(presenter: Presenter[SVM], plane: Plane, machine: BinarySVM) -> list[Mark]:
     """Return the rows, and rings that grow with the multipliers."""
     train, decimals = presenter.data.train, presenter.view.decimals
-    few = len(train) <= 20
+    few = len(train) <= _FEW
     rows, *others = plane.points(small=not few)
     assert isinstance(rows, Points) and rows.describe and rows.places is not None
     alphas, described, places = np.zeros(len(train)), rows.describe, rows.places
@@ -96,10 +107,7 @@ def _rows(presenter: Presenter[SVM], plane: Plane, machine: BinarySVM) -> list[M
         return f"{described(point)}\nα = {numbers.show(alphas[places[point]], decimals)}"
 
     support = np.flatnonzero(alphas)[:MOST_POINTS]
-    least, growth = (16, 24) if few else (10, 10)
-    if len(support) > 12:
-        least, growth = 7, 5
-    sizes = least + growth * alphas[support] / (alphas.max() or 1)
+    sizes = _ring_sizes(presenter, machine)[support]
     rings = Points(plane.project(train.inputs[support]), name=tr("support vectors"), style="ring", sizes=sizes)
     if len(support) > 40:
         rings = replace(rings, ink="muted")
@@ -114,4 +122,6 @@ def _in_question(presenter: Presenter[SVM], plane: Plane, machine: BinarySVM, as
     elif isinstance(presenter.phase, Bias):
         return []
     ends, labels = plane.project(train.inputs[rows]), [tr("Row {row}", row=row) for row in train.numbers[rows]]
-    return [Path(ends, ink="error", style="dashed"), Points(ends, ink="error", style="ring", sizes=24 if len(train) <= 20 else None, labels=labels)]
+    sizes = _ring_sizes(presenter, machine)[rows] + 8
+    rings = Points(ends, ink="error", style="ring", sizes=sizes, labels=labels)
+    return [Path(ends, ink="error", style="dashed"), rings]
