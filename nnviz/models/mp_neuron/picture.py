@@ -182,8 +182,7 @@ class CellPicture:
                     name = data.features[unit].name
                     yield Label(rect.left(6), name, size=16, ink="text", align=1, width=rect.x - 8)
                 else:
-                    symbol = Symbol("ŷ") if layer == self.depth else presenter.names.output(layer, unit)
-                    yield Label(rect.top(14), symbol, size=16, ink="text")
+                    yield Label(rect.top(15), presenter.names.output(layer, unit), size=16, ink="text")
                 yield Disc(
                     rect, quantity=group.value, index=(unit,), scale=scale, pick=pick, focus=focus, key=("output", pick)
                 )
