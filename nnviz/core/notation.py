@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from nnviz.core.expression import Expr
 from nnviz.core.markup import Index
 from nnviz.core.text import Phrase
 
@@ -38,11 +39,32 @@ class Notation:
     count: str  # the number of samples
     added_biases: tuple[str, str]  # of a Boltzmann machine's visible and hidden units, which add them in every book
     primes: bool  # the end of a Gibbs chain is v′, not v⁽ᵏ⁾
+    derivatives: bool = False  # δ is ∂L/∂z, and an update subtracts η ∂L/∂W; otherwise δ is −∂E/∂net, and Δw is added
+    own_bias: bool = False  # a bias has a letter of its own; otherwise it is written as the weight from input 0
+    like: str = ""  # the notation whose questions and pseudocode serve where this one has no form of its own
 
     @property
     def sign(self) -> float:
         """What a bias is multiplied by to be shown."""
         return -1.0 if self.thresholds else 1.0
+
+    @property
+    def delta_sign(self) -> float:
+        """What a rule's gradient term, which is −∂E/∂net, is multiplied by to be shown."""
+        return -1.0 if self.derivatives else 1.0
+
+    @property
+    def net(self) -> str:
+        """The letter for what an activation is applied to, once any threshold has come off."""
+        return "net" if self.thresholds else self.output.net
+
+    def miss(self, output: Expr, target: Expr) -> Expr:
+        """Return the difference that an output's gradient term starts from."""
+        return output - target if self.derivatives else target - output
+
+    def gradient(self, terms: Expr, sign: float = 1.0) -> Expr:
+        """Return ∂E/∂w, given its gradient terms times their signals. `sign` is −1 for a threshold."""
+        return -terms if sign * self.delta_sign > 0 else terms
 
     def ends(self, source: Index, target: Index) -> tuple[Index, Index]:
         """Return a weight's indices in the order that this book writes them."""
@@ -68,6 +90,7 @@ ZHOU = Notation(
     count="m",
     added_biases=("θ", "θ"),
     primes=True,
+    own_bias=True,
 )
 DUDA = Notation(
     key="duda",
@@ -89,5 +112,28 @@ DUDA = Notation(
     added_biases=("a", "b"),
     primes=False,
 )
-NOTATIONS = {notation.key: notation for notation in (ZHOU, DUDA)}
+MODERN = Notation(
+    key="modern",
+    title=Phrase("Modern (W, b)"),
+    thresholds=False,
+    source_first=False,
+    output_first=True,
+    input=Letters("i", "x"),
+    hidden=Letters("j", "a", net="z", delta="δ", weight="W", bias="b"),
+    output=Letters("k", "a", net="z", delta="δ", weight="W", bias="b"),
+    radial="φ",
+    kernel="K",
+    label="y",
+    prediction="a",
+    target="y",
+    error="L",
+    sample="n",
+    count="m",
+    added_biases=("a", "b"),
+    primes=False,
+    derivatives=True,
+    own_bias=True,
+    like=DUDA.key,
+)
+NOTATIONS = {notation.key: notation for notation in (ZHOU, DUDA, MODERN)}
 DEFAULT_NOTATION = ZHOU.key

@@ -4,7 +4,8 @@ A file is a list of `[[lines]]`, each with some of these keys:
 
     text.en, text.zh   words, with **keywords** and $symbols$
     formula            what follows the words
-    duda               its form in another notation, under that notation's key, where it differs
+    duda               its form in another notation, under that notation's key, where it differs; `modern`
+                       takes Duda's form unless it has its own
     depth              how far it is indented
     phases             the names of the phases that it stands for
     turn               "last" or "earlier", where a step has several phases of one name
@@ -69,7 +70,7 @@ class PseudocodeLine:
                 spans += _symbols(part["formula"])
             else:
                 spans.append(Span(part["keyword"], "keyword") if part["keyword"] else Span(part["words"], "words"))
-        formula = self.forms.get(notation, self.formula)
+        formula = self.forms.get(notation) or self.forms.get(NOTATIONS[notation].like, self.formula)
         if words and formula and not words.endswith("："):
             spans.append(Span(" ", "words"))
         return [*spans, *_symbols(formula)]

@@ -1,10 +1,10 @@
-"""A question's text: `$w_{ij}$` is mathematics, and `[[one // other]]` is Zhou's form and then Duda's."""
+"""A question's text: `$w_{ij}$` is mathematics, and `[[a // b // c]]` is Zhou's form, Duda's and the modern one."""
 
 import re
 from unicodedata import normalize
 
 from nnviz.core.markup import GLYPHS, Node, operator, row, word
-from nnviz.core.notation import DUDA
+from nnviz.core.notation import NOTATIONS
 
 Wording = tuple[str | Node, ...]
 
@@ -70,7 +70,11 @@ def maths(text: str) -> Node:
 
 
 def wording(text: str, notation: str) -> Wording:
-    """Return a question's words and mathematics. A book that it has no form for gets the first."""
-    side = 2 if notation == DUDA.key else 1
-    text = re.sub(r"\[\[(.*?) ?// ?(.*?)\]\]", lambda choice: choice[side], " ".join(text.split()))
+    """Return a question's words and mathematics. A notation with no form gets that of the one it is like."""
+
+    def chosen(choice: re.Match[str]) -> str:
+        forms = dict(zip(NOTATIONS, re.split(r" ?// ?", choice[1]), strict=False))
+        return forms[notation if notation in forms else NOTATIONS[notation].like]
+
+    text = re.sub(r"\[\[(.*?//.*?)\]\]", chosen, " ".join(text.split()))
     return tuple(maths(part) if place % 2 else part for place, part in enumerate(re.split(r"\$([^$]+)\$", text)))

@@ -235,7 +235,7 @@ def test_arts_few_patterns_fill_the_longest_sheet():
 def test_wording_chooses_a_notation_and_sets_its_mathematics():
     text = "A [[threshold $θ_1$ // bias $w_{10}^{(2)}$]] costs $5"
     spelt = ["".join(p if isinstance(p, str) else plain(p) for p in wording(text, notation)) for notation in NOTATIONS]
-    assert spelt == ["A threshold θ_1 costs $5", "A bias w_10^(2) costs $5"]
+    assert spelt == ["A threshold θ_1 costs $5", "A bias w_10^(2) costs $5", "A bias w_10^(2) costs $5"]
 
 
 @pytest.mark.parametrize("kind", bundled())

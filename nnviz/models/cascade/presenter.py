@@ -90,10 +90,17 @@ class CascadePresenter(ReadoutPresenter[rule.CascadeCorrelation]):
             Sources(parts[1], weights[1], self._hidden_phase.outputs, replace(notation.hidden, weight=letters[1])),
         )
 
+    @property
+    def _hidden_letters(self) -> str:
+        """The letters of the weights into a hidden unit: from the inputs, and from earlier hidden units."""
+        return "vs" if self.notation.hidden.output == "a" else "va"
+
     @cached_property
     def readout(self) -> LayerFormulas:
         *weights, biases = (self.before[part] for part in INTO_OUTPUT)
-        return self.output_layer(self._sources(INTO_OUTPUT, "uw", weights), rule.OUTPUT_BIAS, biases)
+        return self.output_layer(
+            self._sources(INTO_OUTPUT, "u" + self.notation.output.weight, weights), rule.OUTPUT_BIAS, biases
+        )
 
     @cached_property
     def hidden(self) -> LayerFormulas:
@@ -102,13 +109,14 @@ class CascadePresenter(ReadoutPresenter[rule.CascadeCorrelation]):
             notation=self.notation,
             letters=self.notation.hidden,
             member=self.member,
-            sources=self._sources(INTO_HIDDEN, "va", weights),
+            sources=self._sources(INTO_HIDDEN, self._hidden_letters, weights),
             bias_part=rule.HIDDEN_BIAS,
             biases=biases,
             f=self.model.f,
             nets=self._hidden_phase.net,
             outputs=self._hidden_phase.outputs,
             deltas=self.blank(self.units),
+            mark="h" if self.shares_letters else "",
         )
 
     @cached_property
@@ -119,7 +127,9 @@ class CascadePresenter(ReadoutPresenter[rule.CascadeCorrelation]):
         return replace(
             self.hidden,
             letters=replace(self.notation.hidden, output="V"),
-            sources=self._sources(INTO_POOL, "va", [weights[:inputs], weights[inputs : inputs + self.units]]),
+            sources=self._sources(
+                INTO_POOL, self._hidden_letters, [weights[:inputs], weights[inputs : inputs + self.units]]
+            ),
             bias_part=CANDIDATE_BIAS,
             biases=self.before[CANDIDATE_BIAS],
             nets=respond.net,
@@ -259,7 +269,7 @@ class CascadePresenter(ReadoutPresenter[rule.CascadeCorrelation]):
 
     def _explain_climb(self, phase: rule.Climb) -> Explanation:
         layer, unit, sources, source = self._focus(self.pool, self.candidate)
-        weight = layer.with_gradient(sources, source, unit)
+        weight = replace(layer.with_gradient(sources, source, unit), of_error=False)
         if sources is not None:  # both groups of sources are stored in one array, the inputs first
             first = 0 if sources is layer.sources[0] else self.model.inputs
             weight = replace(weight, name=CANDIDATE_WEIGHTS, index=(first + source, unit))

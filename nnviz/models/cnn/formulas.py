@@ -55,7 +55,8 @@ class CNNFormulas:
         return self._maps(k, self._outputs.get(k))[..., self.member]
 
     def deltas(self, k: int) -> Array:
-        return self._maps(k, self._deltas.get(k))[..., self.member]
+        """Return a layer's gradient terms, with the notation's sign."""
+        return self.notation.delta_sign * self._maps(k, self._deltas.get(k))[..., self.member] + 0.0
 
     def kernels(self, k: int) -> Array:
         """Return a layer's kernels as the step began, with 0 where a map is not read."""
@@ -107,14 +108,16 @@ class CNNFormulas:
         return Var(symbol, self.deltas(k)[cell] if values is None else values.ravel(), "error")
 
     def _weights(self, k: int, index: str, values: Array) -> Var:
-        return Var(Symbol("w", index, sup=f"({k})"), values.ravel(), "weight")
+        return Var(Symbol(self.notation.output.weight, index, sup=f"({k})"), values.ravel(), "weight")
 
     def name(self, shared: SharedWeight) -> Symbol:
         """Return the symbol of a weight or a bias."""
         k, place = shared
         if shared.is_bias:
             return Symbol("θ" if self.notation.thresholds else "b", place[0] + 1, sup=f"({k})")
-        return Symbol("w", ",".join(str(at + 1) for at in self.layer(k).index(place)), sup=f"({k})")
+        return Symbol(
+            self.notation.output.weight, ",".join(str(at + 1) for at in self.layer(k).index(place)), sup=f"({k})"
+        )
 
     def _biased(self, total: Expr, k: int, unit: int) -> Expr:
         bias, name = self.before[BIAS.of(k)][unit], self.name(SharedWeight(k, (unit,)))
@@ -125,7 +128,7 @@ class CNNFormulas:
 
     def _nets(self, k: int, cell: Cell | str) -> Var:
         nets = self._maps(k, self._found[k].net)[..., self.member]
-        return Var(self._symbol("net", k, cell), nets.ravel() if isinstance(cell, str) else nets[cell])
+        return Var(self._symbol(self.notation.net, k, cell), nets.ravel() if isinstance(cell, str) else nets[cell])
 
     def _shifted(self, cell: Cell | str) -> Expr:
         top = self.model.depth
@@ -190,7 +193,8 @@ class CNNFormulas:
         name, delta = shown(self.model.data.classes[true[0]]), self.delta(top, cell)
         if self.model.radial:
             sentence = tr("The error is the distance from the code of the true class, “{name}”, alone.", name=name)
-            return Explanation((Formula(error, self.output(top, true)), Formula(delta, -target)), sentence)
+            pull = target if self.notation.derivatives else -target
+            return Explanation((Formula(error, self.output(top, true)), Formula(delta, pull)), sentence)
         loss: Expr = -call("ln", self.output(top, true))
         if softmax_saturated(self._nets(top, "j").value):
             loss = call("ln", Sum("j", call("exp", self._shifted("j")))) - self._shifted(true)
@@ -199,7 +203,14 @@ class CNNFormulas:
             "gradient term is the target less the output.",
             name=name,
         )
-        return Explanation((Formula(error, loss), Formula(delta, target - self.output(top, cell))), sentence)
+        if self.notation.derivatives:
+            sentence = tr(
+                "The error grows as the probability given to the true class, “{name}”, shrinks. An output's "
+                "δ is the output less the target.",
+                name=name,
+            )
+        miss = self.notation.miss(self.output(top, cell), target)
+        return Explanation((Formula(error, loss), Formula(delta, miss)), sentence)
 
     def _returned(self, k: int, cell: Cell) -> tuple[Expr, str]:
         """Return what the layer above sends back to a cell, and a sentence on it."""
@@ -241,7 +252,7 @@ class CNNFormulas:
     def factors(self, shared: SharedWeight) -> tuple[Array, Array]:
         """Return the errors of a weight's map and what it multiplied there, as rows × columns × images."""
         k, place = shared
-        deltas = self._maps(k, self._deltas[k])[place[0]].astype(float)
+        deltas = self.notation.delta_sign * self._maps(k, self._deltas[k])[place[0]].astype(float)
         if shared.is_bias:
             return deltas, np.ones_like(deltas)
         if self.layer(k).pools:
@@ -249,7 +260,7 @@ class CNNFormulas:
         return deltas, self._patches(k)[place[1:]] * self.layer(k).reads[place[:2]]
 
     def _parts(self, shared: SharedWeight) -> tuple[Array, Expr]:
-        """Return each image's −∂E/∂weight, and their sum."""
+        """Return each image's errors times what the weight multiplied, and their sum."""
         parts = np.multiply(*self.factors(shared)).sum((0, 1))
         return parts, Sum("n", Var(Symbol("S", sup="[n]"), parts, "error"), keep=self.member)
 
@@ -267,7 +278,7 @@ class CNNFormulas:
             summed = self.layer(shared.layer).pools
             term *= Var(Symbol("u", "p"), inputs.ravel()) if summed else self.output(shared.layer - 1, "p", inputs)
         (name, index), (parts, total) = self._entry(shared), self._parts(shared)
-        whole = Var(Symbol("S"), self.model.views(descent)[name][index], "error")
+        whole = Var(Symbol("S"), self.notation.delta_sign * self.model.views(descent)[name][index], "error")
         fields = {"count": deltas.size, "layer": shared.layer}
         if not (shared.is_bias or self.layer(shared.layer).pools or self.layer(shared.layer).reads[shared.place[:2]]):
             sentence = tr("The sparse table leaves these two maps unjoined, so this weight carries nothing.")
@@ -286,6 +297,6 @@ class CNNFormulas:
     def with_gradient(self, descent: Array, shared: SharedWeight) -> Weight:
         """Return a weight with its gradient, for `explain_update`."""
         name, index = self._entry(shared)
-        total = Var(Symbol("S"), self.model.views(descent)[name][index], "error")
+        total = Var(Symbol("S"), self.notation.delta_sign * self.model.views(descent)[name][index], "error")
         sign = self.notation.sign if shared.is_bias else 1.0
-        return Weight(name, index, self.name(shared), total if sign < 0 else -total, len(self.batch.rows), sign)
+        return Weight(name, index, self.name(shared), self.notation.gradient(total, sign), len(self.batch.rows), sign)

@@ -95,7 +95,7 @@ class ElmanDiagram:
         notes = [self._bias(HIDDEN_BIAS)]
         if (back := self.presenter.passed(rule.HiddenGradient)) and back.time <= time:
             symbol = partial(self.formulas.names.delta, 1, sample=when(time))
-            notes.append(self._quantity(DELTA, time, symbol, self.formulas.deltas))
+            notes.append(self._quantity(DELTA, time, symbol, self.formulas.delta_sign * self.formulas.deltas))
         now = self.is_now(rule.Hidden, time) or self.is_now(rule.HiddenGradient, time)
         return replace(group, notes=tuple(notes), focus=self.focus.hidden if now else None)
 
@@ -126,7 +126,11 @@ class ElmanDiagram:
                 bounds = presenter.model.f_out.bounds or (-reach, reach)
                 group = replace(group, value=value, scale=Scale.between(*bounds))
             if presenter.passed(rule.OutputGradient):
-                notes.append(self._quantity(OUTPUT_DELTA, time, partial(names.delta, 2), formulas.output_deltas))
+                notes.append(
+                    self._quantity(
+                        OUTPUT_DELTA, time, partial(names.delta, 2), formulas.delta_sign * formulas.output_deltas
+                    )
+                )
         now = self.is_now(rule.Output, time) or self.is_now(rule.OutputGradient, time)
         return replace(group, notes=tuple(notes), focus=self.focus.output if now else None)
 
@@ -143,9 +147,13 @@ class ElmanDiagram:
         if self.is_now(rule.Output if name == OUTPUT_WEIGHTS else rule.Hidden, time):
             return replace(links, flow="forward", signal=weights * formulas.signals[name][time, :, sequence, None])
         if name == OUTPUT_WEIGHTS and self.is_now(rule.HiddenGradient, time) and formulas.has_target(time):
-            return replace(links, flow="error", signal=weights * formulas.output_deltas[time, :, sequence])
+            return replace(
+                links, flow="error", signal=formulas.delta_sign * weights * formulas.output_deltas[time, :, sequence]
+            )
         if name == CONTEXT_WEIGHTS and self.is_now(rule.HiddenGradient, time - 1) and formulas.returns(time - 1):
-            return replace(links, flow="error", signal=weights * formulas.deltas[time, :, sequence])
+            return replace(
+                links, flow="error", signal=formulas.delta_sign * weights * formulas.deltas[time, :, sequence]
+            )
         return links
 
     def _folded(self) -> Network:

@@ -34,7 +34,8 @@ class ElmanFormulas:
 
     def __init__(self, presenter: Presenter[Elman], sample: Sample) -> None:
         self.model, self.before, self.member = presenter.model, presenter.before, presenter.member
-        self.names = LayerNames(presenter.notation, 2)
+        self.names, self.delta_sign = LayerNames(presenter.notation, 2), presenter.notation.delta_sign
+        self.context_letter = "U" if presenter.notation.hidden.weight.isupper() else "u"
         self.x, self.y = sample.x, sample.y
         self.length, self.sequences = len(self.x), self.x.shape[2]
         self.answers = len(self.model.times_with_targets(self.x))  # to a sequence
@@ -96,7 +97,7 @@ class ElmanFormulas:
     def symbol(self, name: Part, *index: Index) -> Symbol:
         """Return the symbol of one weight or bias."""
         if name == CONTEXT_WEIGHTS:
-            return Symbol("u", *map(mark, self.names.notation.ends(*index)))
+            return Symbol(self.context_letter, *map(mark, self.names.notation.ends(*index)))
         if name.kind == BIAS:
             return self.names.bias(name.layer, index[0])
         return self.names.weight(name.layer, index[0], index[1])
@@ -123,7 +124,11 @@ class ElmanFormulas:
         return Var(self.names.output(1, unit, when(time)), states[unit, self.sequence])
 
     def delta(self, time: int, unit: Index) -> Var:
-        return Var(self.names.delta(1, unit, when(time)), self.deltas[time, at(unit), self.sequence], "error")
+        return self._term(self.names.delta(1, unit, when(time)), self.deltas[time, at(unit), self.sequence])
+
+    def _term(self, symbol: Symbol, values: Array) -> Var:
+        """Return gradient terms, or what they send back, with the notation's sign."""
+        return Var(symbol, self.delta_sign * values, "error")
 
     def copy(self, time: int, unit: int, fresh: bool) -> tuple[Formula, ...]:
         """Return a context unit's value, which in a fresh sequence is 0."""
@@ -156,10 +161,10 @@ class ElmanFormulas:
         lines, signals = [], list[Expr]()
         if self.has_target(time):
             j = self.names.letter(2)
-            above = Var(self.names.delta(2, j, when(time)), self.output_deltas[time, :, self.sequence], "error")
+            above = self._term(self.names.delta(2, j, when(time)), self.output_deltas[time, :, self.sequence])
             signals.append(Sum(j, self.weight(OUTPUT_WEIGHTS, unit, j) * above))
         if self.returns(time):
-            q = Var(Symbol("q", unit + 1), self.from_later[time, unit, self.sequence], "error")
+            q = self._term(Symbol("q", unit + 1), self.from_later[time, unit, self.sequence])
             signals.append(q)
             lines.append(Formula(q, Sum("l", self.weight(CONTEXT_WEIGHTS, unit, "l") * self.delta(time + 1, "l"))))
         chained = self.model.f.chained(self.hidden(time, unit), sum(signals[1:], signals[0]))
@@ -171,8 +176,10 @@ class ElmanFormulas:
         if name not in RECURRING:
             return self.top.with_gradient(2, source, unit)
         over = "t" if self.sequences == 1 else f"t,{self.names.notation.sample}"
-        term: Expr = Var(self.names.delta(1, unit, f"[{over}]"), self.deltas[:, unit].ravel(), "error")
+        term: Expr = self._term(self.names.delta(1, unit, f"[{over}]"), self.deltas[:, unit].ravel())
         if source is not None:
             term *= Var(self.signal_symbol(name, source, f"[{over}]"), self.signals[name][:, source].ravel())
         total, sign = Sum(over, term), self.names.notation.sign if source is None else 1.0
-        return Weight(name, index, self.symbol(name, *index), -total if sign > 0 else total, self.top.samples, sign)
+        return Weight(
+            name, index, self.symbol(name, *index), self.names.notation.gradient(total, sign), self.top.samples, sign
+        )

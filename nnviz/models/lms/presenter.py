@@ -9,6 +9,7 @@ from nnviz.core.presenter import Panel
 from nnviz.core.text import Phrase, tr
 from nnviz.models.lms.picture import bowl_and_fit
 from nnviz.models.lms.rule import LMS
+from nnviz.parts.descent.formulas import say_linear_delta
 from nnviz.parts.layers.neuron import NeuronPresenter
 
 _MOST_BARS = 60
@@ -22,6 +23,8 @@ class LMSPresenter(NeuronPresenter):
         return tr("A linear unit squashes nothing: its output is its net input, so its error is a perfect bowl.")
 
     def say_output_gradient(self, unit: int) -> str:
+        if self.notation.derivatives:
+            return say_linear_delta()
         return tr("A linear unit's slope is 1, so its gradient term is simply the target less the output.")
 
     def panels(self) -> dict[str, Panel]:

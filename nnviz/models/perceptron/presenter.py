@@ -57,7 +57,7 @@ class PerceptronPresenter(UnitsPresenter[Perceptron]):
             lines.append(Formula(Var(Symbol("net", unit + 1), nets[unit]), self.net(1, unit)))
         winner = Var(Symbol("c"), self.signals[1].argmax() + 1)
         return Explanation(
-            (*lines, Formula(winner, Best("argmax", j, Var(Symbol("net", j), nets)))),
+            (*lines, Formula(winner, Best("argmax", j, Var(Symbol(self.notation.net, j), nets)))),
             tr("Each class has a unit, and only the one with the largest net input fires. A tie goes to the first."),
         )
 

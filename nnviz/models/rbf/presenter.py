@@ -21,7 +21,7 @@ from nnviz.maths.dense import with_dummy
 from nnviz.models.rbf import panels
 from nnviz.models.rbf.rule import CENTRES, LOG_BETA, MOST_ROUNDS, RBF, Cluster, Gradient, Hidden, Place, Solve, Widths
 from nnviz.models.rbf.settings import MOST_UNITS
-from nnviz.parts.descent.formulas import Weight, explain_update
+from nnviz.parts.descent.formulas import Weight, explain_update, say_linear_delta
 from nnviz.parts.descent.phases import Error, Update
 from nnviz.parts.panels.bump_sum import Bump, bump_sum, heaviest, stated
 from nnviz.parts.panels.groups import resizers
@@ -198,7 +198,7 @@ class RBFPresenter(ReadoutPresenter[RBF]):
     @cached_property
     def readout(self) -> LayerFormulas:
         used = self.model.parameters if self.model.exact else self.before  # least squares finds the weights first
-        letters = replace(self.notation.hidden, output=self.notation.radial, weight="w")
+        letters = replace(self.notation.hidden, output=self.notation.radial, weight=self.notation.output.weight)
         return self.output_layer((Sources(WEIGHTS, used[WEIGHTS], self.hidden.outputs, letters),), BIAS, used[BIAS])
 
     def _hidden_symbol(self, unit: Index, sample: str = "") -> Symbol:
@@ -259,7 +259,7 @@ class RBFPresenter(ReadoutPresenter[RBF]):
     def _explain_gradient(self, phase: Gradient) -> Explanation:
         readout, unit, j = self.readout, self.unit, self.notation.output.index
         weights = Var(readout.weight_symbol(readout.sources[0], unit, j), self.before[WEIGHTS][unit], "weight")
-        returned = Var(indexed("e", unit), phase.returned[unit, self.member], "error")
+        returned = Var(indexed("e", unit), readout.delta_sign * phase.returned[unit, self.member], "error")
         formulas = self.output_gradient(self.output), Formula(returned, Sum(j, weights * readout.delta(j)))
         if self.model.settings["learn_widths"]:
             sentence = tr(
@@ -267,6 +267,9 @@ class RBFPresenter(ReadoutPresenter[RBF]):
                 "{unit}, which can use it to change its width.",
                 unit=unit + 1,
             )
+        elif self.notation.derivatives:
+            unused = tr("The widths are not learning, so what goes back to unit {unit} is not used.", unit=unit + 1)
+            sentence = f"{say_linear_delta()} {unused}"
         else:
             sentence = tr(
                 "A linear output's gradient term is simply the target less the output. The widths are not "
@@ -282,10 +285,13 @@ class RBFPresenter(ReadoutPresenter[RBF]):
         if not self.model.settings["learn_widths"]:
             return _frozen()
         unit, k, hidden, gradient = self.unit, self.notation.sample, self.hidden, self.earlier(Gradient)
-        returned = Var(indexed("e", unit, sup=k), gradient.returned[unit], "error")
+        returned = Var(indexed("e", unit, sup=k), self.notation.delta_sign * gradient.returned[unit], "error")
         outputs = Var(self._hidden_symbol(unit, k), hidden.outputs[unit])
         distances = Var(indexed("d", unit, k, sup="2"), hidden.distances[unit])
-        slope = Var(_beta_symbol(unit), hidden.beta[unit]) * Sum(k, returned * outputs * distances, keep=self.member)
+        beta = Var(_beta_symbol(unit), hidden.beta[unit])
+        slope = (-beta if self.notation.derivatives else beta) * Sum(
+            k, returned * outputs * distances, keep=self.member
+        )
         return explain_update(self, phase, Weight(LOG_BETA, (unit,), indexed("log β", unit), slope, len(self.batch())))
 
     # Pictures

@@ -7,7 +7,7 @@ from typing import Any
 from nnviz.core.expression import Call, Digits, Expr, Piece, Var, call, holds, lift
 from nnviz.core.formula import Formula
 from nnviz.core.frozen import is_frozen
-from nnviz.core.markup import Symbol
+from nnviz.core.markup import Symbol, derivative
 from nnviz.core.presenter import Explanation, PhaseInfo, Presenter
 from nnviz.core.text import Phrase, tr
 from nnviz.maths.optimisers import Adadelta, Adagrad, Adam, AdaptiveRate, Momentum, PerWeightRate
@@ -66,6 +66,7 @@ class Weight:
     gradient: Expr  # ∂E/∂(the shown weight), summed over the batch
     count: int = 1  # samples in the batch
     sign: float = 1.0
+    of_error: bool = True  # the gradient is that of the error, and not of some other score
 
 
 class _Setting(Var):
@@ -92,7 +93,9 @@ class _UpdateFormulas:
             found = -self.entry(phase.descent) / (weight.count if self.model.averaged else 1)
         else:
             found = self.entry(self.model.gradient)
-        self.gradient = Var(Symbol("G"), weight.sign * found, "error")
+        self.as_derivative = presenter.notation.derivatives and self.model.plain and weight.of_error
+        name = derivative(Symbol(presenter.notation.error), weight.symbol) if self.as_derivative else Symbol("G")
+        self.gradient = Var(name, weight.sign * found, "error")
 
     def entry(self, flat: Any) -> float:
         return float(self.model.views(flat)[self.weight.name][self.weight.index])
@@ -154,6 +157,8 @@ class _UpdateFormulas:
             last = self.kept("change", self.delta, self.weight.sign)[0]
             change = Formula(self.change, self.constant("momentum") * last - self.rate * self.gradient, "←")
             return [change, self.moved(last)[1]], rate / (1 - self.model.all_settings["momentum"])
+        if self.as_derivative:
+            return [Formula(self.new, self.old - self.rate * self.gradient, "←")], rate
         return self.moved(-self.rate * self.gradient), rate
 
     def scaled(self, optimiser: PerWeightRate) -> list[Formula]:
@@ -184,6 +189,8 @@ def explain_update(presenter: Presenter[Any], phase: Update, weight: Weight) -> 
     sentence = _SENTENCES[model.all_settings["optimiser"]]
     if model.plain:
         sentence = Phrase("The weight moves against its gradient G, at the rate {rate}.")
+    if update.as_derivative:
+        sentence = Phrase("The weight moves against its gradient, at the rate {rate}.")
     if not update.change.value and not model.all_settings["learning_rate"]:
         sentence = Phrase("The learning rate is 0, so nothing is learnt.")
     elif not update.change.value and not update.gradient.value:
@@ -197,6 +204,30 @@ def say_cross_entropy(targets: Any) -> str:
     if all(target in (0, 1) for target in targets):
         return tr("Cross-entropy grows as the probability that the network gave to the right answer shrinks.")
     return tr("Cross-entropy is least where the outputs equal the targets, though it is not 0 there.")
+
+
+def say_delta(squared: bool) -> str:
+    """Return the sentence for an output's gradient term, where that is ∂L/∂z."""
+    if squared:
+        return tr(
+            "An output's gradient term δ is ∂L/∂z: the output less the target, times the slope of its activation. "
+            "Where that is flat, the unit learns little."
+        )
+    return tr("Under cross-entropy the slope of the activation cancels, so δ = ∂L/∂z is the output less the target.")
+
+
+def say_linear_delta() -> str:
+    return tr("A linear unit's slope is 1, so δ = ∂L/∂z is simply the output less the target.")
+
+
+def say_descent(bias: bool) -> str:
+    """Return the sentence for a plain update, where that subtracts η ∂L/∂W."""
+    if bias:
+        return tr("A bias has a constant input of 1, so its gradient is its unit's δ. It moves against that, by η.")
+    return tr(
+        "A weight's gradient is the δ of the unit it feeds, times the signal it carried. All the weights move "
+        "against their gradients together."
+    )
 
 
 def describe_review(presenter: Presenter[Any], phase: Review) -> PhaseInfo:

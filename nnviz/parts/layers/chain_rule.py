@@ -11,7 +11,7 @@ from nnviz.core.arrays import Array
 from nnviz.core.expression import Expr, Sum, Var, lift
 from nnviz.core.figures import Sheet
 from nnviz.core.formula import Formula
-from nnviz.core.markup import Index, Maths, Symbol, letters, operator, row
+from nnviz.core.markup import Index, Maths, Symbol, at, letters, operator, row
 from nnviz.core.picks import WEIGHTS
 from nnviz.core.presenter import Explanation
 from nnviz.core.text import Instruction, Phrase, tr
@@ -61,7 +61,11 @@ class ChainRule:
         return derivation.less(net, self.weight) if self.sign < 0 and layer == self.layer else net
 
     def _pull(self, layer: int, unit: Index) -> Var:
-        return link(self.error, self._net(layer, unit), -self.formulas.delta(layer, unit).value)
+        return link(self.error, self._net(layer, unit), -self.formulas.deltas[layer][at(unit), self.formulas.member])
+
+    def _by_term(self, layer: int, unit: int) -> Expr:
+        """Return the error's slope along a unit's net input, as the unit's gradient term or its negative."""
+        return self.formulas.notation.gradient(self.formulas.delta(layer, unit))
 
     def _carried(self, unit: Index) -> Formula:
         weight, below = self.formulas.weight(self.layer + 1, self.unit, unit), self.names.output(self.layer, self.unit)
@@ -79,7 +83,7 @@ class ChainRule:
     def _whole(self, layer: int, unit: int) -> Link | None:
         """Return the way from the error to a unit's net input as one link, where it is not a product."""
         formulas, top = self.formulas, layer == self.names.depth
-        expression: Expr = -formulas.delta(layer, unit)
+        expression = self._by_term(layer, unit)
         if top and not formulas.squared:
             expression = formulas.output(layer, unit) - formulas.target(unit)
             sentence = Phrase("Cross-entropy cancels the output's slope, so those links are taken as one.")
@@ -165,7 +169,7 @@ class ChainRule:
         lines, sentence = [each.formula for each in found], found[-1].sentence if found else ""
         if self._branches and self.now == self._gradient_phase(self.layer + 1):
             if len(upper) > 1:
-                product = Rewritten(-self.formulas.delta(self.layer + 1, self.above), _multiplied(upper))
+                product = Rewritten(self._by_term(self.layer + 1, self.above), _multiplied(upper))
                 lines.insert(0, Formula(self._pull(self.layer + 1, self.above), product))
             else:
                 sentence = upper[0].sentence
@@ -175,6 +179,8 @@ class ChainRule:
                 sentence = Phrase(
                     "Negated, the chain up to the net input is the unit's gradient term. One link is left."
                 )
+                if self.formulas.notation.derivatives:
+                    sentence = Phrase("The chain up to the net input is the unit's gradient term δ. One link is left.")
             lines.append(self._product)
         return Explanation(tuple(lines), tr(sentence)) if lines else None
 
@@ -184,14 +190,19 @@ class ChainRule:
             (usual,) = formulas.hidden_gradient(self.layer, self.unit, self.above)
         else:
             (usual,) = formulas.output_gradient(self.unit)
-        return replace(usual, expression=Rewritten(usual.expression, -first.formula.result * second.formula.result))
+        chain = formulas.notation.gradient(first.formula.result) * second.formula.result
+        return replace(usual, expression=Rewritten(usual.expression, chain))
 
     def _explain_update(self, phase: Update) -> Explanation:
         check, verdict = self._difference.formula(self.error, self.weight), self._verdict()
         if caveat := derivation.why_not_plain(self.model, self.name, self.index):
             return Explanation((self._product, check), f"{verdict} {caveat}")
-        usual = self.formulas.update(phase, self.layer, self.source, self.unit)[0]
-        change = replace(usual, expression=Rewritten(-self.formulas.rate() * self._product.result, usual.expression))
+        change, *_, step = self.formulas.update(phase, self.layer, self.source, self.unit)
+        if not self.formulas.notation.derivatives:
+            asked = -self.formulas.rate() * self._product.result
+            change = replace(change, expression=Rewritten(asked, change.expression))
+        elif self.formulas.samples == 1:
+            change = step
         if self.formulas.samples > 1:
             return Explanation((change, check), f"{verdict} {tr('This is the part that one sample asks for.')}")
         if self._difference.agrees(self._product.value):
@@ -230,10 +241,10 @@ class ChainRule:
         rows = [
             [
                 name,
-                *(cell(value, decimals, self.now >= at) for value in values),
+                *(cell(value, decimals, self.now >= phase) for value in values),
                 *[""] * (len(header) - 1 - len(values)),
             ]
-            for name, at, values, decimals in lines
+            for name, phase, values, decimals in lines
         ]
         marked = tuple(place for place, line in enumerate(lines) if line[1] == self.now)
         return Sheet(header, rows, marked, note=self._note())

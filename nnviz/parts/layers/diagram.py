@@ -121,7 +121,7 @@ def _group(formulas: BackpropFormulas[LayeredNetwork], progress: Progress, layer
     f = model.f[layer]
     group = replace(group, scale=Scale.between(*f.bounds) if f.bounds else Scale.signed(np.append(values, 1)))
     if layer >= progress.backward:
-        deltas = formulas.deltas[layer][:, member].copy()
+        deltas = formulas.shown_deltas(layer)[:, member]
         delta = Quantity(partial(names.delta, layer), deltas, part=DELTA.of(layer), tint="error")
         group = replace(group, notes=(*group.notes, delta))
     if layer == names.depth:
@@ -142,5 +142,5 @@ def _links(formulas: BackpropFormulas[LayeredNetwork], progress: Progress, layer
     if here and progress.flow == "forward":
         return replace(links, flow="forward", signal=weights * formulas.outputs[layer - 1][:, [formulas.member]])
     if here and progress.flow == "error":
-        return replace(links, flow="error", signal=weights * formulas.deltas[layer][:, formulas.member])
+        return replace(links, flow="error", signal=weights * formulas.shown_deltas(layer)[:, formulas.member])
     return links

@@ -8,7 +8,7 @@ from nnviz.core.arrays import Array
 from nnviz.core.expression import Expr, Sum, Var, call, lift
 from nnviz.core.formula import Formula
 from nnviz.core.frozen import is_frozen
-from nnviz.core.markup import Index, Symbol, at
+from nnviz.core.markup import Index, Symbol, at, derivative
 from nnviz.core.model import State
 from nnviz.core.notation import Notation
 from nnviz.core.picks import BIAS, WEIGHTS, Part
@@ -33,7 +33,7 @@ def parameter_at(layer: int, source: int | None, unit: int) -> tuple[Part, tuple
 class BackpropFormulas(Generic[M]):
     """Writes out fully connected layers, all of a network's or those at its top, from the arrays of a step's phases.
 
-    Each mapping is by layer, and each array is units × samples.
+    Each mapping is by layer, and each array is units × samples. `deltas` are the rule's own, −∂E/∂net.
     """
 
     model: M
@@ -61,8 +61,12 @@ class BackpropFormulas(Generic[M]):
     def target(self, unit: Index) -> Var:
         return Var(self.names.target(unit), self.targets[at(unit), self.member])
 
+    def shown_deltas(self, layer: int) -> Array:
+        """Return a layer's gradient terms with the notation's sign."""
+        return self.notation.delta_sign * self.deltas[layer] + 0.0
+
     def delta(self, layer: int, unit: Index) -> Var:
-        return Var(self.names.delta(layer, unit), self.deltas[layer][at(unit), self.member], "error")
+        return Var(self.names.delta(layer, unit), self.shown_deltas(layer)[at(unit), self.member], "error")
 
     def weight(self, layer: int, source: Index, unit: Index) -> Var:
         values = self.before[WEIGHTS.of(layer)][at(source), at(unit)]
@@ -143,14 +147,16 @@ class BackpropFormulas(Generic[M]):
 
     def output_gradient(self, unit: int) -> tuple[Formula, ...]:
         top = self.names.depth
-        signal = self.target(unit) - self.output(top, unit)
+        signal = self.notation.miss(self.output(top, unit), self.target(unit))
         if self.squared:
             f = self.f[top].of(unit)
             if isinstance(f, Softmax):
-                signal -= Sum("m", self.output(top, "m") * (self.target("m") - self.output(top, "m")))
+                signal -= Sum("m", self.output(top, "m") * self.notation.miss(self.output(top, "m"), self.target("m")))
             signal = f.chained(self.output(top, unit), signal)
         formula, target = Formula(self.delta(top, unit), signal), float(self.target(unit).value)
-        return (mistakes.output_gradient(formula, *self._unit(top, unit), target, self.squared),)
+        return (
+            mistakes.output_gradient(formula, *self._unit(top, unit), target, self.squared, self.notation.delta_sign),
+        )
 
     def hidden_gradient(self, layer: int, unit: int, receiver: int | None) -> tuple[Formula, ...]:
         """Return a hidden unit's gradient term. The weight to `receiver` is among the terms shown."""
@@ -174,7 +180,7 @@ class BackpropFormulas(Generic[M]):
         changes = self.rate().evaluate() * (deltas @ self.outputs[layer][unit])
         if above in self.model.frozen:
             changes[self.model.frozen[above][unit]] = 0
-        return float((self.before[above][unit] + changes) @ deltas[:, self.member])
+        return self.notation.delta_sign * float((self.before[above][unit] + changes) @ deltas[:, self.member])
 
     def rate(self) -> Expr:
         """Return η, divided among the samples where they are averaged."""
@@ -183,6 +189,8 @@ class BackpropFormulas(Generic[M]):
 
     def update(self, phase: Update, layer: int, source: int | None, unit: int) -> tuple[Formula, ...]:
         """Return the book's plain update of one weight, or with no source of the unit's bias."""
+        if self.notation.derivatives:
+            return self._descent(phase, layer, source, unit)
         name, index = parameter_at(layer, source, unit)
         sign = self.notation.sign if source is None else 1.0
 
@@ -218,14 +226,41 @@ class BackpropFormulas(Generic[M]):
         own = of_member(Var(symbol("Δ", number), shares[self.member]), number)
         return own, Formula(change, Sum(k, Var(symbol("Δ", f"[{k}]"), shares), keep=self.member)), new
 
+    def _descent(self, phase: Update, layer: int, source: int | None, unit: int) -> tuple[Formula, ...]:
+        """Return a weight's ∂L/∂W, after its sample's share in a batch, and then the step against it."""
+        name, index = parameter_at(layer, source, unit)
+        symbol, k = self.names.parameter(name, index)[0], self.notation.sample
+        old = Var(symbol, self.before[name][index], "weight")
+        new = Var(symbol, self.model.parameters[name][index], "weight")
+        if is_frozen(self.model.frozen, name, index):
+            return (Formula(new, old, "←"),)
+
+        def slope(value: Array | float, *sample: Index) -> Var:
+            return Var(derivative(self.names.error(*sample), symbol), value, "error")
+
+        delta = self.delta(layer, unit)
+        term = delta if source is None else delta * self.output(layer - 1, source)
+        share = self.samples if self.model.averaged else 1
+        gradient = slope(-self.model.views(phase.descent)[name][index] / share)
+        rate = Var(Symbol("η"), self.model.settings["learning_rate"])
+        step = Formula(new, old - rate * gradient, "←")
+        step = mistakes.descended(step, float(old.value), float(rate.value), float(gradient.value))
+        if self.samples == 1:
+            return mistakes.gradient(Formula(gradient, term), float(delta.value)), step
+        signals = 1 if source is None else self.outputs[layer - 1][source]
+        shares = self.shown_deltas(layer)[unit].astype(float) * signals
+        own = mistakes.gradient(Formula(slope(shares[self.member], self.member + 1), term), float(delta.value))
+        total = Sum(k, slope(shares, k), keep=self.member)
+        return own, Formula(gradient, 1 / self._count * total if self.model.averaged else total), step
+
     def with_gradient(self, layer: int, source: int | None, unit: int) -> Weight:
         """Return the same weight or bias with its gradient, for `explain_update`."""
         count, k = self.samples, self.notation.sample
         member, sample = (slice(None), f"[{k}]") if count > 1 else (0, "")
-        term: Expr = Var(self.names.delta(layer, unit, sample), self.deltas[layer][unit, member], "error")
+        term: Expr = Var(self.names.delta(layer, unit, sample), self.shown_deltas(layer)[unit, member], "error")
         if source is not None:
             term *= Var(self.names.output(layer - 1, source, sample), self.outputs[layer - 1][source, member])
         total = Sum(k, term, keep=self.member) if count > 1 else term
         name, index = parameter_at(layer, source, unit)
         symbol, sign = self.names.parameter(name, index)
-        return Weight(name, index, symbol, total if sign < 0 else -total, count, sign)
+        return Weight(name, index, symbol, self.notation.gradient(total, sign), count, sign)

@@ -70,13 +70,18 @@ def _slopes(activation: Activation, net: float, signal: float) -> Wrong:
 
 
 def output_gradient(
-    formula: Formula, activation: Activation, net: float, out: float, target: float, squared: bool
+    formula: Formula, activation: Activation, net: float, out: float, target: float, squared: bool, sign: float = 1.0
 ) -> Formula:
-    wrong: Wrong = {Phrase("The miss has the wrong sign: it is the target less the output."): -formula.value}
+    """Add the mistakes in an output's gradient term. `sign` is the notation's `delta_sign`."""
+    why = Phrase("The miss has the wrong sign: it is the target less the output.")
+    if sign < 0:
+        why = Phrase("The sign is wrong: δ is ∂L/∂z, so it starts from the output less the target.")
+    wrong: Wrong = {why: -formula.value}
+    miss = sign * (target - out)
     if squared:
-        wrong |= _slopes(activation, net, target - out)
+        wrong |= _slopes(activation, net, miss)
     else:
-        wrong[Phrase("Cross-entropy cancels the slope, so the miss is not scaled.")] = out * (1 - out) * (target - out)
+        wrong[Phrase("Cross-entropy cancels the slope, so the miss is not scaled.")] = out * (1 - out) * miss
     return _with(formula, wrong)
 
 
@@ -100,6 +105,24 @@ def change(formula: Formula, rate: float, delta: float, signal: float | None, th
     wrong: Wrong = {why: -formula.value, Phrase("The learning rate was left out."): unscaled}
     if signal is not None:
         wrong[Phrase("The signal that the weight carried was left out.")] = rate * delta
+    return _with(formula, wrong)
+
+
+def gradient(formula: Formula, delta: float) -> Formula:
+    """Add the mistakes in ∂L/∂W, where `delta` is ∂L/∂z."""
+    wrong: Wrong = {
+        Phrase("The sign is wrong: the minus of descent belongs to the update, not to the gradient."): -formula.value,
+        Phrase("The signal that the weight carried was left out."): delta,
+    }
+    return _with(formula, wrong)
+
+
+def descended(formula: Formula, old: float, rate: float, gradient: float) -> Formula:
+    """Add the mistakes in W ← W − η ∂L/∂W."""
+    wrong: Wrong = {
+        Phrase("The gradient was added, but it points uphill: subtract it."): old + rate * gradient,
+        Phrase("The learning rate was left out."): old - gradient,
+    }
     return _with(formula, wrong)
 
 

@@ -35,7 +35,7 @@ class LayerNames:
 
     def bias(self, layer: int, unit: Index, prefix: str = "", sample: str = "") -> Symbol:
         """Return a unit's threshold, or its bias: the weight from input 0."""
-        indices = (unit,) if self.notation.thresholds else self.notation.ends("0", unit)
+        indices = (unit,) if self.notation.own_bias else self.notation.ends("0", unit)
         return self._symbol("bias", layer, *indices, prefix=prefix, sample=sample)
 
     def parameter(self, part: Part, index: tuple[int, ...]) -> tuple[Symbol, float]:

@@ -17,7 +17,7 @@ from nnviz.core.presenter import Concern, Explanation, Panel, PhaseInfo, Present
 from nnviz.core.text import tr
 from nnviz.maths import dense
 from nnviz.maths.activations import Softmax
-from nnviz.parts.descent.formulas import describe_review, explain_update, say_cross_entropy
+from nnviz.parts.descent.formulas import describe_review, explain_update, say_cross_entropy, say_delta, say_descent
 from nnviz.parts.descent.phases import Error, Forward, HiddenGradient, OutputGradient, Review, Sample, Update
 from nnviz.parts.layers import panels
 from nnviz.parts.layers.chain_rule import ChainRule
@@ -266,6 +266,8 @@ class BackpropPresenter(Presenter[LayeredNetwork]):
     def say_output_gradient(self, unit: int) -> str:
         if self.model.squared and isinstance(self.model.f[self.depth], Softmax):
             return self._say_softmax(unit)
+        if self.notation.derivatives:
+            return say_delta(self.model.squared)
         if self.model.squared:
             return tr(
                 "The gradient term of output unit {unit} is the target less the output, times the slope of its "
@@ -283,6 +285,8 @@ class BackpropPresenter(Presenter[LayeredNetwork]):
             return tr("This parameter is frozen, so it keeps its value.")
         if not self.model.all_settings["learning_rate"]:
             return tr("The learning rate is 0, so nothing is learnt.")
+        if self.notation.derivatives and len(self.batch()) == 1:
+            return say_descent(source is None)
         if len(self.batch()) > 1:
             return tr(
                 "Sample {member} of the batch asks for its own change. {how}, and the weights are updated once.",

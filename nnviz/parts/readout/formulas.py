@@ -38,7 +38,9 @@ class LayerFormulas:
     f: Activation
     nets: Array
     outputs: Array
-    deltas: Array
+    deltas: Array  # as the rule has them
+    delta_sign: float = 1.0  # what those are multiplied by to be shown
+    mark: str = ""  # above a bias, where another layer's has the same letter
 
     def output_symbol(self, unit: Index, sample: str = "") -> Symbol:
         return indexed(self.letters.output, unit, sup=sample)
@@ -51,15 +53,15 @@ class LayerFormulas:
 
     def bias_symbol(self, unit: int) -> Symbol:
         """Return a unit's threshold, or its bias: the weight from input 0."""
-        if self.notation.thresholds:
-            return indexed(self.letters.bias, unit)
+        if self.notation.own_bias:
+            return indexed(self.letters.bias, unit, sup=self.mark)
         return self.weight_symbol(self.sources[0], "0", unit)
 
     def output(self, unit: Index) -> Var:
         return Var(self.output_symbol(unit), self.outputs[at(unit), self.member])
 
     def delta(self, unit: Index) -> Var:
-        return Var(self.delta_symbol(unit), self.deltas[at(unit), self.member], "error")
+        return Var(self.delta_symbol(unit), self.delta_sign * self.deltas[at(unit), self.member], "error")
 
     def shown_outputs(self, part: Part) -> Quantity:
         """Return the sample's outputs, for the canvas."""
@@ -81,7 +83,7 @@ class LayerFormulas:
                 sums.append(Sum(i, weights * signals, keep=source if sources is picked else None))
         bias = Var(self.bias_symbol(unit), self.notation.sign * self.biases[unit])
         total = reduce(add, sums) - bias if self.notation.thresholds else reduce(add, sums) + bias
-        net = Var(indexed("net", unit), self.nets[unit, self.member])
+        net = Var(indexed(self.notation.net, unit), self.nets[unit, self.member])
         squashed = self.f.formula(net)
         if squashed is net:
             return (Formula(self.output(unit), total),)
@@ -90,11 +92,12 @@ class LayerFormulas:
     def with_gradient(self, sources: Sources | None, source: int, unit: int) -> Weight:
         """Return a weight, or with no sources the unit's bias, with its gradient, for `explain_update`."""
         k, count = self.notation.sample, self.deltas.shape[1]
-        deltas = Var(self.delta_symbol(unit, k), self.deltas[unit], "error")
+        deltas = Var(self.delta_symbol(unit, k), self.delta_sign * self.deltas[unit], "error")
         if sources is None:
             total = Sum(k, deltas, keep=self.member)
-            gradient = total if self.notation.thresholds else -total
+            gradient = total if self.notation.sign * self.delta_sign < 0 else -total
             return Weight(self.bias_part, (unit,), self.bias_symbol(unit), gradient, count, self.notation.sign)
         signals = Var(indexed(sources.letters.output, source, sup=k), sources.signals[source])
-        gradient = -Sum(k, deltas * signals, keep=self.member)
+        total = Sum(k, deltas * signals, keep=self.member)
+        gradient = total if self.delta_sign < 0 else -total
         return Weight(sources.part, (source, unit), self.weight_symbol(sources, source, unit), gradient, count)

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
 from typing import TypeVar
 
@@ -77,7 +78,7 @@ class ReadoutPresenter(Presenter[M]):
         output, gradient = self.passed(Output) or Output(blank, blank), self.passed(Gradient) or Gradient(blank)
         return LayerFormulas(
             notation=self.notation,
-            letters=self.notation.output,
+            letters=replace(self.notation.output, output="ŷ") if self.shares_letters else self.notation.output,
             member=self.member,
             sources=sources,
             bias_part=bias_part,
@@ -86,7 +87,13 @@ class ReadoutPresenter(Presenter[M]):
             nets=output.net,
             outputs=output.outputs,
             deltas=gradient.delta,
+            delta_sign=self.notation.delta_sign,
         )
+
+    @property
+    def shares_letters(self) -> bool:
+        """Whether the notation tells layers apart by their numbers alone, which these layers do not have."""
+        return self.notation.hidden.output == self.notation.output.output
 
     @property
     def presented(self) -> Samples:
@@ -108,7 +115,7 @@ class ReadoutPresenter(Presenter[M]):
 
     def output_gradient(self, unit: int) -> Formula:
         """Return an output's gradient term, which has no slope in it: that is 1, or else cancels."""
-        return Formula(self.readout.delta(unit), self.target(unit) - self.readout.output(unit))
+        return Formula(self.readout.delta(unit), self.notation.miss(self.readout.output(unit), self.target(unit)))
 
     def _explain_samples(self, phase: Samples) -> Explanation:
         return explain_sample(self.data, self.batch()[self.member], self.feature, self.input(self.feature))
@@ -120,7 +127,7 @@ class ReadoutPresenter(Presenter[M]):
             own = squared_error(j, y_hat, y, self.notation)
             sentence = tr("A row's error is half its squared miss. Training lowers the mean over all the rows.")
         else:
-            own = sigmoid_cross_entropy(j, y_hat, y, Var(Symbol("net", j), readout.nets[:, self.member]))
+            own = sigmoid_cross_entropy(j, y_hat, y, Var(Symbol(self.notation.net, j), readout.nets[:, self.member]))
             sentence = say_cross_entropy(y.value)
         errors = self.model.errors(readout.nets, readout.outputs, self.presented.y)
         total = Sum(k, Var(Symbol(letter, k), errors, "error"), keep=self.member)
@@ -144,7 +151,7 @@ class ReadoutPresenter(Presenter[M]):
             Quantity(self.target_symbol, self.presented.y[:, self.member].copy(), part=TARGET),
         ]
         if gradient := self.passed(Gradient):
-            deltas = gradient.delta[:, self.member].copy()
+            deltas = readout.delta_sign * gradient.delta[:, self.member]
             notes.append(Quantity(readout.delta_symbol, deltas, part=DELTA, tint="error"))
         return Group(
             OUTPUT,
