@@ -53,7 +53,7 @@ def sigmoid(z):
 
 def key(symbol):
     """Without the marks of time and sample, which say nothing where a step takes one sample."""
-    return symbol.base, symbol.sub, re.sub(r"\[.\]|^[kp]$", "", symbol.sup)
+    return symbol.base, symbol.sub, re.sub(r"\[.\]|^[kpn]$", "", symbol.sup)
 
 
 def operands(formula):

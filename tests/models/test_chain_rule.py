@@ -67,7 +67,7 @@ def test_every_line_of_a_derivation_gives_its_number_on_a_calculator(case):
         before = presenter.model.state()
         for place, (name, values) in enumerate(parameters.items()):
             picks = Pick(name, tuple(size - 1 for size in values.shape)), Pick("member", (1,))
-            view = replace(DERIVING, picks=picks, notation=list(NOTATIONS)[(place // 2 + len(case.steps)) % 2])
+            view = replace(DERIVING, picks=picks, notation=list(NOTATIONS)[(place + len(case.steps)) % 3])
             with np.errstate(all="ignore"):
                 each = replace(presenter, view=view)
                 sheet, explanation = each.panels()["chain"].draw(), each.explain()
