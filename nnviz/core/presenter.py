@@ -95,6 +95,8 @@ class Presenter(ABC, Generic[M]):
     scratch: dict[Hashable, Any]  # lasts as long as the run
     # Where the run has stopped on this phase, a key for that state. There is then time to look at all the rows.
     stop: Hashable = field(default=None, kw_only=True)
+    # Gives rows of (step, value) for each metric. After a rewind, they run on past this step.
+    curves: Callable[[], Mapping[str, Array]] = field(default=dict, kw_only=True)
 
     def describe(self, phase: Phase) -> PhaseInfo:
         """Return the phase's row in this network's table of phases.

@@ -106,7 +106,8 @@ class Cursor:
             self._outline = self._key, phases
         model, sample = self._twin.model, self.run.sample
         stop = self._key if self.run.stopped and index is None and self.phase is None else None
-        return self.run.kind.presenter(model, self.step, phases, before, view, sample, self._scratch, stop=stop)
+        paused = model, self.step, phases, before, view, sample, self._scratch
+        return self.run.kind.presenter(*paused, stop=stop, curves=self.run.timeline.history.curves)
 
     def replayed(self, examine: Callable[[Stepper], T]) -> T:
         """Return what `examine` makes of the twin as it is about to take this step.
