@@ -383,3 +383,10 @@ def drawn_parameters(figure: Figure) -> dict[str, Quantity]:
         quantities += [note for group in figure.groups for note in group.notes]
         quantities += [links.weights for links in figure.links]
     return {each.parameter or each.part: each for each in quantities if each.parameter or each.sign < 0}
+
+
+def is_plotted(figure: Figure) -> bool:
+    """Return whether the figure is a plot, or is made of plots alone."""
+    if isinstance(figure, Stack):
+        return all(is_plotted(part) for _, part in figure.figures)
+    return isinstance(figure, Plot)

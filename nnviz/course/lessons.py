@@ -216,7 +216,7 @@ def _check_page_names(page: Page) -> None:
     for beat in shown:
         checked(experiment.kind.settings, experiment.with_settings(beat.set).settings)
         check_names(experiment, beat.panel or "", beat.chart or "", beat.look, usual)
-        if beat.stage != "network":
+        if beat.stage not in ("network", "curves"):
             check_names(experiment, beat.stage or "", "", {}, usual)
 
 

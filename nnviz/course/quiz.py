@@ -1,7 +1,7 @@
 """Quiz mode: holds back the next number of a frame until the learner has given it.
 
-While a question is open, the canvas and a scene on the stage are those of the phase before, in which the answer has
-not been computed. The sentence, the later lines, the other panels and the metrics are left out.
+While a question is open, the canvas and a scene or plot on the stage are those of the phase before,
+in which the answer has not been computed. The sentence, the later lines, the other panels and the metrics are left out.
 """
 
 from collections.abc import Hashable
@@ -10,12 +10,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nnviz.core.expression import MOST_TERMS, Best, Binary, Digits, Var, numeral, within
-from nnviz.core.figures import Figure, Network, Quantity
+from nnviz.core.figures import Figure, Network, Quantity, is_plotted
 from nnviz.core.formula import Formula, Line
 from nnviz.core.markup import Node, operator, row, word
 from nnviz.core.presenter import NETWORK
-from nnviz.core.scene import Item, Scene
+from nnviz.core.scene import Inset, Item, Scene
 from nnviz.core.text import Phrase, tr
+from nnviz.course.concealing import without_numbers
 from nnviz.course.marking import Mark, mark, old_value
 from nnviz.session.frame import Frame
 
@@ -90,6 +91,8 @@ def _scene(earlier: Scene, lit: set[Hashable], results: list[Var]) -> Scene:
         return any(str(item.quantity.symbol(*item.place(number))) == str(result.symbol) for number in matches)
 
     def hidden(item: Item) -> Item:
+        if isinstance(item, Inset):
+            return replace(item, figure=without_numbers(item.figure))
         quantity = None if any(tells(item, result) for result in results) else item.quantity
         return replace(item, quantity=quantity, focus=item.key in lit)
 
@@ -155,6 +158,8 @@ class Quiz:
             unsettled, panels = walkthrough.formulas[place:], {}
             if isinstance(walkthrough.earlier_stage, Scene):
                 panels[frame.staged] = _canvas(walkthrough.earlier_stage, frame.figure(frame.staged), unsettled)
+            elif walkthrough.earlier_stage and is_plotted(walkthrough.earlier_stage):
+                panels[frame.staged] = without_numbers(walkthrough.earlier_stage)
             return replace(
                 frame,
                 position=replace(position, titles=titles, stage=""),

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from nnviz.core.arrays import Array
-from nnviz.core.figures import Figure, Group, Network, Prose
+from nnviz.core.figures import Figure, Group, Network, Prose, is_plotted
 from nnviz.core.formula import Formula, Line
 from nnviz.core.frozen import FROZEN, frozen_masks
 from nnviz.core.model import State
@@ -26,6 +26,7 @@ from nnviz.session.cursor import Cursor
 from nnviz.session.listing import Listing, listing_of
 
 SIDES = ("A", "B")  # the names of two runs side by side
+CURVES = "curves"  # names the curves where a stage could be named
 T = TypeVar("T")
 OnFault = Callable[[Exception], object] | None  # told of a part that fails, so that the rest can be shown
 
@@ -126,7 +127,7 @@ class Frame:
     parameters: State  # between steps: what an edit would change
     playing: bool = False
     racing: bool = False  # too fast to animate
-    staged: str = NETWORK  # what is in the centre of the window
+    staged: str = NETWORK  # what is in the centre of the window, unless the curves have taken its place
     pair: SideBySide | None = None
 
     @property
@@ -135,6 +136,11 @@ class Frame:
         if self.pair is None:
             return (self,)
         return (self.pair.other, self) if self.pair.side else (self, self.pair.other)
+
+    @property
+    def curves_staged(self) -> bool:
+        """Return whether the curves and the staged figure have changed places."""
+        return self.view.stage == CURVES and not (self.view.quiz or self.setup.experiment.kind.companion)
 
     def of_followed(self, title: str) -> str:
         """Return a title with the followed run's letter, where there are two runs."""
@@ -260,7 +266,7 @@ def frame_of(
             for key in {staged, *(panel_key(key, offered, staged) for key in wanted)} - {NETWORK}:
                 figure = try_or_report(offered[key].draw, on_fault)
                 panels[key] = figure or Prose((), note=tr("This panel could not be drawn."))
-        if view.quiz and staged in panels and not isinstance(panels[staged], Scene):
+        if view.quiz and staged in panels and not (isinstance(panels[staged], Scene) or is_plotted(panels[staged])):
             staged = NETWORK  # the quiz cannot tell what such a panel gives away
         panel_seconds = perf_counter() - began
         frozen = presenter.model.settings.get(FROZEN.key, ())

@@ -1,8 +1,16 @@
 """Plays lessons as Page Down does, without a window."""
 
 from nnviz.core.presenter import View
+from nnviz.session.frame import SIDES
 from nnviz.session.performer import Performer
 from nnviz.session.workspace import Workspace
+from tests.course.runs import check_beat
+
+
+def check_played(page, claim, player):
+    """A beat's claim is about the followed run, unless it names one of two."""
+    claim = dict(claim)
+    check_beat(page, claim, player.playhead.cursors[SIDES.index(claim.pop("run"))] if "run" in claim else player.cursor)
 
 
 class Lecture:

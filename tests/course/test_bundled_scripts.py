@@ -5,9 +5,8 @@ from dataclasses import replace
 import pytest
 
 from nnviz.course.lessons import course
-from nnviz.session.frame import SIDES, frame_of
-from tests.course.playing import Lecture
-from tests.course.runs import check_beat
+from nnviz.session.frame import frame_of
+from tests.course.playing import Lecture, check_played
 
 SLOW = ("approximation", "exercise-10", "cnn", "dbn", "rbm", "boltzmann", "elman", "word2vec")
 
@@ -25,11 +24,9 @@ def test_each_beat_can_be_played_and_its_claims_hold(name):
             assert not cue.fault
             panels = {cue.shown("panel"), cue.shown("stage")} - {"", "network"}
             frame = frame_of(player.cursor, replace(player.view, panels=tuple(panels)))
-            assert {beat.panel, beat.stage} <= {None, "", "network", cue.script.opening.panel, *frame.offered}
+            assert {beat.panel, beat.stage} <= {None, "", "network", "curves", cue.script.opening.panel, *frame.offered}
             assert cue.shown("chart") in ("", *frame.scores.measured)
             for claim in beat.claims:
-                claim = dict(claim)
-                cursor = player.playhead.cursors[SIDES.index(claim.pop("run"))] if "run" in claim else player.cursor
-                check_beat(f"{name}-{number + 1}", claim, cursor)
+                check_played(f"{name}-{number + 1}", claim, player)
         assert not (page.script and str(page.then)) or lecture.cue.revealed
         assert not lecture.workspace.unsaved

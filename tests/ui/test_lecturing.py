@@ -3,7 +3,7 @@
 import pytest
 
 from nnviz.course.lessons import course
-from tests.course.runs import check_beat
+from tests.course.playing import check_played
 
 
 def press(app, key="PageDown"):
@@ -29,10 +29,16 @@ def test_page_down_plays_a_lesson_and_its_claims_hold(start, name, presenting):
             assert not app.complaint
             assert beat.panel in (None, app.window.states[0].key)
             for claim in beat.claims:
-                check_beat(f"{name}-{number + 1}", claim, app.workspace.player.cursor)
+                check_played(f"{name}-{number + 1}", claim, app.workspace.player)
         assert pane.then.isVisible()
         for _ in range(2 * (len(page.questions) - len(app.session.state.snapshot.cue.answered))):
             assert press(app)[0] == number and pane.card.isVisible()
+        if presenting and page.study:
+            press(app)
+            assert app.studies.dialog.isVisible() and app.studies.dialog.job is None
+            app.studies.dialog.reject()
+            app.window.activateWindow()
+            app.until(app.window.isActiveWindow)
     assert not app.session.state.snapshot.unsaved
 
 

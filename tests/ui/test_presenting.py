@@ -115,8 +115,11 @@ def test_a_dragged_divider_is_remembered_for_presenting_alone(start):
 def test_a_study_waits_for_the_room_and_obeys_the_clicker(app, monkeypatch):
     small = replace(study_file.bundled()["local-minima"], seeds=2)
     monkeypatch.setitem(study_file.bundled(), "local-minima", small)
+    app.session.open_lesson(course()["stuck"], 0, at_end=True)
     present(app)
-    app.session.open_study("local-minima")
+    while app.studies.dialog is None:
+        assert app.session.state.page.number == 0
+        app.press("PageDown")
     dialog = app.studies.dialog
     app.until(dialog.isActiveWindow)
     assert dialog.job is None and dialog.question.isVisible() and not dialog.answer.isVisible()
@@ -124,6 +127,10 @@ def test_a_study_waits_for_the_room_and_obeys_the_clicker(app, monkeypatch):
     app.until(dialog.answer.isVisible)
     app.press("PageDown")
     assert not dialog.isVisible() and app.presenting.active
+    app.window.activateWindow()
+    app.until(app.window.isActiveWindow)
+    app.press("PageDown")
+    assert app.session.state.page.number == 1
 
 
 @pytest.mark.parametrize("size", [(1024, 768), (1366, 768), (1920, 1080)])

@@ -127,10 +127,61 @@ def test_a_panel_and_the_wiring_change_places_by_a_click_and_by_a_key(start):
     app.press("S")
     assert (centre.showing, side.showing) == ("network", panel)
     app.press("S")
-    app.press("Q")
-    assert centre.showing == "network"
-    app.press("Q")
     assert centre.showing == panel
+
+
+def test_a_quiz_keeps_a_plot_on_the_stage_but_not_a_matrix(start):
+    app = start(Experiment("mlp"))
+    app.press("Q")
+    app.press("Right", times=2)
+    for wanted, staged in (("surface", "surface"), ("weights", "network"), ("curves", "network")):
+        app.window.put_on_stage(wanted)
+        app.settle()
+        assert app.quiz.quiz.question and app.window.network.showing == staged
+
+
+@pytest.mark.parametrize("model", ["perceptron", "logistic", "lms", "lvq", "oja"])
+def test_the_quiz_leaves_no_number_on_a_staged_plot_or_an_inset(model):
+    def marks(figure):
+        if isinstance(figure, Scene):
+            return [mark for item in figure.items if isinstance(item, Inset) for mark in marks(item.figure)]
+        return figure.marks if isinstance(figure, Plot) else [m for _, part in figure.figures for m in marks(part)]
+
+    cursor, quiz, seen = Cursor(Run(Experiment(model)), 0), Quiz(), []
+    for phase in range(1, len(cursor.outline())):
+        cursor.go_to_phase(phase)
+        posed = quiz.pose(frame_of(cursor, View(stage="", quiz=True)))
+        seen += marks(posed.panels[posed.staged]) if quiz.question else []
+    assert seen and not any(isinstance(mark, Annotation) for mark in seen)
+    assert not any(getattr(mark, told, None) for mark in seen for told in ("text", "tip", "describe"))
+
+
+def test_the_curves_change_places_with_the_stage_and_still_rewind(start):
+    app = start(Experiment("mlp", settings={"epochs": 20}))
+    window, curves = app.window, app.window.curves
+    app.send(lambda: app.workspace.run.advance(200))
+    for back in (lambda: app.press("S"), lambda: app.click(window.companion.swap)):
+        app.click(curves.swap)
+        assert window.network.isAncestorOf(curves) and curves.plot.width() > 600
+        assert window.companion.showing == app.exports._figure_name("curves") == "network"
+        assert app.exports._figure_name("network") == "curves"
+        app.click(curves.plot, QPointF(*curves.plot.to_pixels(np.array([2.0, curves.plot.spans[1][1]]))))
+        assert app.frame.position.done == 2 * app.frame.position.per_epoch
+        back()
+        assert window.network.showing == "network" and curves.isVisible() and curves.plot.width() < 400
+
+
+@pytest.mark.parametrize("model", ["perceptron", "rbf", "svm"])
+def test_no_label_covers_a_unit_of_the_wiring_beside_the_stage(start, model):
+    app = start(Experiment(model))
+    for _ in app.frame.position.titles:
+        app.press("Right")
+        canvas = app.canvas
+        canvas.grab()
+        columns = [placed for placed in canvas.placed.values() if not placed.grid]
+        units = [placed.box(unit) for placed in columns for unit in range(placed.group.size)]
+        labels = [area.adjusted(1, 3, -1, -3) for area, _, _ in canvas._painting.labels]
+        assert labels and not any(label.intersects(unit) for label in labels for unit in units)
 
 
 def test_each_kind_chooses_its_own_stage(start):

@@ -79,7 +79,7 @@ class Authoring(WindowFeature):
         if not self.session.inputs.may_read_again(run.experiment for run in record.runs):
             return
         shown = {
-            "stage": frame.staged,
+            "stage": frame.view.stage if frame.curves_staged else frame.staged,
             "panel": window.states[0].showing,
             "chart": window.curves.metric,
             "speed": min(SPEEDS, key=lambda name: abs(SPEEDS[name] - self.session.state.speed)),

@@ -72,11 +72,14 @@ class Exports(WindowFeature):
     def _figure_name(self, part: str) -> str:
         """Return the name of the figure that a part of the window is showing."""
         frame = self.session.frame
-        card = self.window.companion if part == "curves" and self.window.companion.key else self.window.parts[part]
+        replaced = part == "curves" and (self.window.companion.key or frame.curves_staged)
+        card = self.window.companion if replaced else self.window.parts[part]
         if isinstance(card, StateCard):
-            return panel_key(card.key, frame.offered, frame.staged)
+            return card.key_in(frame)
+        if part == "network" and self.window.network.shows_code:
+            return "algorithm"
         if part == "network":
-            return "algorithm" if self.window.network.shows_code else frame.staged
+            return "curves" if frame.curves_staged else frame.staged
         return part
 
     def _page(self, name: str, frame: Frame) -> Page:

@@ -188,7 +188,7 @@ class Presenting(WindowFeature):
                 return
             if self.session.latest_page is not page:  # an earlier press has turned it meanwhile
                 self.click(direction)
-            elif not (direction > 0 and (pane.reveal() or pane.advance_question())):
+            elif not (direction > 0 and self._show_more()):
                 self._turn_page(direction)
 
         if pane.click_question(direction):
@@ -197,6 +197,11 @@ class Presenting(WindowFeature):
             self._turn_page(direction)
         elif not (direction > 0 and self.window.quiz.reveal()):
             self.session.click(direction, go_on)
+
+    def _show_more(self) -> bool:
+        """Show what happened, a question, or in a presentation the page's study. Return False if none is left."""
+        pane = self.window.sidebar.lesson
+        return pane.reveal() or pane.advance_question() or (self.active and pane.advance_study())
 
     def _turn_page(self, direction: int) -> None:
         page = self.session.latest_page

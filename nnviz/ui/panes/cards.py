@@ -1,6 +1,6 @@
 """The cards that hold figures."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
@@ -126,6 +126,12 @@ def title_of(frame: Frame, key: str) -> str:
     return tr("Network") if key == NETWORK else frame.offered[key]
 
 
+def swap_button(swap: Callable[[], object], tip: Phrase) -> ToolButton:
+    button = ToolButton(None, "title", swap, tip).set_text("⇄")
+    button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    return button
+
+
 class FigureCard(Card):
     def __init__(self) -> None:
         super().__init__()
@@ -170,8 +176,7 @@ class StateCard(FigureCard):
         self.alone = False  # offers no other panel
         self.tabs = Tabs()
         self.tabs.chosen.connect(self.choose)
-        self.swap = ToolButton(None, "title", self.swapped.emit, Phrase("Move to the centre (S)")).set_text("⇄")
-        self.swap.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.swap = swap_button(self.swapped.emit, Phrase("Move to the centre (S)"))
         head = hbox(self.tabs, self.swap, gap=4)
         head.setStretch(0, 1)
         self.setLayout(vbox(head, hbox(self.controls, None), self.view, self.note, margin=(10, 6, 10, 6), gap=2))
@@ -189,8 +194,14 @@ class StateCard(FigureCard):
             self.draw(Prose(()), 0)
             self.showing, self._drawn = "", None
 
+    def key_in(self, frame: Frame) -> str:
+        """Return the name of the figure that it shows of this frame."""
+        if self.alone and frame.curves_staged:
+            return frame.staged
+        return panel_key(self.key, frame.offered, frame.staged)
+
     def display(self, frame: Frame) -> None:
-        key = panel_key(self.key, frame.offered, frame.staged)
+        key = self.key_in(frame)
         if frame.panels and frame.figure(key) is not None:  # flat out, the diagram too waits for the panels' turn
             keys = [key] if self.alone else [each for each in (NETWORK, *frame.offered) if each != frame.staged]
             titles = {each: title_of(frame, each) for each in keys}

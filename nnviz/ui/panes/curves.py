@@ -6,7 +6,7 @@ from functools import partial
 from html import escape
 
 from PySide6.QtCore import QPointF, Qt, Signal
-from PySide6.QtGui import QMouseEvent
+from PySide6.QtGui import QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QMenu
 
 from nnviz.core.kind import Chart
@@ -28,8 +28,9 @@ from nnviz.session.curves import (
 )
 from nnviz.session.frame import Frame
 from nnviz.ui.kit.widgets import ToolButton, hbox, label, set_or_hide, vbox
-from nnviz.ui.panes.cards import Card, Tabs
+from nnviz.ui.panes.cards import Card, Tabs, swap_button
 from nnviz.ui.panes.flags import Flags
+from nnviz.ui.views.any import plot_zoom
 from nnviz.ui.views.base import Hit
 from nnviz.ui.views.plot import PlotView
 
@@ -65,6 +66,7 @@ class CurvesView(PlotView):
 
 class CurvesCard(Card):
     sought = Signal(object)  # a step
+    swapped = Signal()  # they are wanted on the stage
 
     def __init__(self) -> None:
         super().__init__()
@@ -82,8 +84,9 @@ class CurvesCard(Card):
         self.axis = ToolButton(Phrase("x-axis"), "tab", tip=Phrase("Curves against epochs, updates or seconds"))
         self.axis.setMenu(QMenu(self.axis))
         self.axis.menu().aboutToShow.connect(self._list_axes)
-        self._against = "epochs"
-        header = hbox(self.tabs, self.axis, self.log, self.pin, self.unpin, gap=0)
+        self._against, self._staged = "epochs", False
+        self.swap = swap_button(self.swapped.emit, Phrase("Move to the centre"))
+        header = hbox(self.tabs, self.axis, self.log, self.pin, self.unpin, self.swap, gap=0)
         header.setStretch(0, 1)
         self.setLayout(vbox(header, self.plot, self.note, margin=(10, 6, 10, 6), gap=2))
         self.setMinimumSize(220, 150)
@@ -91,6 +94,18 @@ class CurvesCard(Card):
         self.plot.sought.connect(self._seek)
         self._frame: Frame | None = None
         self._chosen, self._logs = "", dict[str, bool]()  # a chart's title, or one of its metrics
+
+    def set_staged(self, staged: bool) -> None:
+        """Lose the frame and grow with the room while on the stage."""
+        self._staged = staged
+        self.swap.setVisible(not staged)
+        self.setStyleSheet("QFrame#card { border: none; }" if staged else "")
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        zoom = plot_zoom(self.size()) if self._staged else 1.0
+        if zoom != self.plot.zoom:
+            self.plot.zoom = zoom
+            self._redraw()
 
     def _choose(self, name: str) -> None:
         self._chosen = name

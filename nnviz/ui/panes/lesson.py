@@ -37,6 +37,7 @@ class LessonPane(QWidget):
         self._content: Page | None = None
         self._cue: Cue | None = None
         self._scripted = False  # whether it was a beat that asked the question
+        self._studied = False  # whether the page's study has been opened
         self.card.taken.connect(self.answer)
         self.restarted.connect(self._forget_answers)
         for view in (self.text, self.watch, self.attempt, self.then, self.card):
@@ -85,16 +86,24 @@ class LessonPane(QWidget):
         self.previous.setEnabled(number > 0)
         self.question.setVisible(bool(page.questions))
         if page is not self._content:
-            self._content = page
+            self._content, self._studied = page, False
             self._forget_answers()
         self._show_question()
 
     def _ask_for_study(self) -> None:
         name = self.lesson.pages[self.page].study if self.lesson else ""
+        self._studied = True
         if is_experiment(name):
             self.file_asked.emit(Path(name))
         elif name:
             self.study_asked.emit(name)
+
+    def advance_study(self) -> bool:
+        """Ask for the page's study, and return False if it has none or that was done on this visit."""
+        if self._studied or not (self.lesson and self.lesson.pages[self.page].study):
+            return False
+        self._ask_for_study()
+        return True
 
     def keeps_secret(self, fault: str) -> bool:
         """Return whether the page is about this fault, and has yet to say so."""

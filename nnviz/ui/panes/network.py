@@ -3,12 +3,12 @@
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QStackedLayout
+from PySide6.QtWidgets import QStackedLayout, QStackedWidget
 
-from nnviz.core.figures import Network
+from nnviz.core.figures import Network, Prose
 from nnviz.core.scene import Scene
 from nnviz.core.text import Phrase, tr
-from nnviz.session.frame import Frame
+from nnviz.session.frame import CURVES, Frame
 from nnviz.ui.kit.banner import Banner
 from nnviz.ui.kit.widgets import Hint, ToolButton, container, hbox, set_or_hide, vbox
 from nnviz.ui.panes.algorithm import AlgorithmPane
@@ -38,7 +38,9 @@ class NetworkCard(FigureCard):
         self._pages, self._tools = QStackedLayout(), container(hbox(self.controls))
         self.pair = PairPane()
         self.pair.hide()
-        self._pages.addWidget(container(vbox(self.view, self.pair, self.note, gap=2)))
+        self.guest = QStackedWidget()  # holds the curves while they have the stage
+        self.guest.hide()
+        self._pages.addWidget(container(vbox(self.view, self.pair, self.guest, self.note, gap=2)))
         self._pages.addWidget(self.algorithm)
         self.setLayout(
             vbox(hbox(*self.tabs, 4, self._tools, self.hint), self._pages, self.advice, margin=(12, 7, 12, 6), gap=2)
@@ -73,14 +75,19 @@ class NetworkCard(FigureCard):
             set_or_hide(self.note, frame.of_followed(figure.note) if figure.note and len(notes) > 1 else figure.note)
 
     def display(self, frame: Frame) -> None:
-        both = frame.pair is not None and not frame.view.quiz  # the other run could give an answer away
-        self.view.setVisible(not both)
+        charted = frame.curves_staged
+        both = frame.pair is not None and not (charted or frame.view.quiz)  # the other run could give an answer away
+        self.view.setVisible(not (both or charted))
         self.pair.setVisible(both)
-        if both:
+        self.guest.setVisible(charted)
+        if charted:
+            self.draw(Prose((), note=frame.pair.difference if frame.pair else ""), 0)
+            self.showing, self._drawn = CURVES, None
+        elif both:
             self._show_both(frame)
         else:
             self.follow(frame, frame.staged)
-        self.tabs[0].set_text(title_of(frame, frame.staged))
+        self.tabs[0].set_text(tr("Curves") if charted else title_of(frame, frame.staged))
         if frame.walkthrough and frame.walkthrough.listing:
             self.algorithm.display(frame.walkthrough.listing, frame.setup.settings, frame.view.notation)
         if frame.pair:

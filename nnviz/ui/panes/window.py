@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QWidget
 from nnviz.core.presenter import NETWORK
 from nnviz.core.text import Phrase, language
 from nnviz.course.lessons import Lesson
-from nnviz.session.frame import Frame, panel_key
+from nnviz.session.frame import CURVES, Frame
 from nnviz.ui.kit.banner import Banner
 from nnviz.ui.kit.magnifier import Magnifier
 from nnviz.ui.kit.widgets import container, retranslate, vbox
@@ -73,6 +73,7 @@ class MainWindow(QMainWindow):
         self.companion.alone = True
         self._lower.addWidget(self.curves)
         self._lower.addWidget(self.companion)
+        self.curves.swapped.connect(lambda: self._bring_to_stage(CURVES))
         self.may_close: Callable[[], bool] = lambda: True
         # A main window of its own for the docks, so that the transport spans them all.
         self.dock_area = _Docking()
@@ -241,15 +242,27 @@ class MainWindow(QMainWindow):
 
     def swap(self, card: StateCard, frame: Frame) -> None:
         """Give the centre to a card's figure. The card gets the wiring diagram, or else what leaves the centre."""
-        key = panel_key(card.key, frame.offered, frame.staged)
+        key = card.key_in(frame)
         if not card.alone:
             card.key = frame.staged if key == NETWORK else key
+        self._bring_to_stage(key)
+
+    def _bring_to_stage(self, key: str) -> None:
         if self.network.shows_code:
             self.network.turn(False)
         self.put_on_stage(key)
 
+    def _place_curves(self, staged: bool) -> None:
+        home = self.network.guest if staged else self._lower
+        if home.indexOf(self.curves) < 0:
+            self.curves.set_staged(staged)
+            home.addWidget(self.curves)
+
     def toggle_stage(self, frame: Frame) -> None:
         """Bring the wiring diagram back to the centre, or give the centre to the first state panel."""
+        if frame.curves_staged:
+            self.put_on_stage(frame.staged)
+            return
         if frame.staged != NETWORK:
             self.states[0].key = NETWORK
         self.swap(self.states[0], frame)
@@ -257,7 +270,7 @@ class MainWindow(QMainWindow):
     @property
     def canvas(self) -> NetworkView | None:
         """Return the view of the wiring diagram, on the stage or beside it."""
-        views = (view for card in (self.network, *self.open_states) for view in card.view.views)
+        views = (view for card in (self.network, *self.open_states, self.companion) for view in card.view.views)
         return next((view for view in views if isinstance(view, NetworkView)), None)
 
     @property
@@ -267,19 +280,21 @@ class MainWindow(QMainWindow):
     def display(self, frame: Frame) -> None:
         self.transport.display(frame, frame.setup.experiment.kind)
         self.sidebar.display(frame)
+        self._place_curves(frame.curves_staged)
         self.network.display(frame)
         self.formula.display(frame)
         self.companion.key = frame.setup.experiment.kind.companion
-        self._lower.setCurrentWidget(self.companion if self.companion.key else self.curves)
+        replaced = bool(self.companion.key) or frame.curves_staged
+        self._lower.setCurrentWidget(self.companion if replaced else self.curves)
         shown = self.open_states
-        if self.companion.key and not self._quizzing:
+        if replaced and not self._quizzing:
             shown.append(self.companion)
         for card in (*self.states, self.companion):
             if card in shown:
                 card.display(frame)
             else:
                 card.clear()
-        if not (self.companion.key or (frame.hurried and frame.panels)):  # they take turns
+        if frame.curves_staged or not (replaced or (frame.hurried and frame.panels)):  # they take turns
             self.curves.display(frame)
 
     def closeEvent(self, event: QCloseEvent) -> None:

@@ -1,6 +1,6 @@
 """Shows a figure of any kind, in the view that suits it."""
 
-from PySide6.QtCore import QPointF, QRect, QRectF, Qt
+from PySide6.QtCore import QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QKeyEvent, QPainter, QResizeEvent, QTransform
 
 from nnviz.core import figures
@@ -14,6 +14,11 @@ from nnviz.ui.views.scene import ScenePainter, hit_in, legend_keys
 from nnviz.ui.views.words import ProseView, SheetView
 
 _TITLE = 17
+
+
+def plot_zoom(room: QSize) -> float:
+    """Return how much a plot's lettering and marks are enlarged to suit their room."""
+    return min(max(min(room.width() / 400, room.height() / 260), 1), 1.7)
 
 
 class StackView(FigureView):
@@ -66,7 +71,7 @@ class StackView(FigureView):
             if isinstance(view, StackView):
                 view.magnification = self.magnification
             if isinstance(view, PlotView):
-                view.zoom = self.magnification or min(max(min(cell.width() / 400, cell.height() / 260), 1), 1.7)
+                view.zoom = self.magnification or plot_zoom(cell.size())
             view.setGeometry(cell.adjusted(0, _TITLE * any(self._titles), 0, 0))
 
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -15,6 +15,7 @@ from nnviz.ui.views.base import LEFT, RIGHT, Hit, write
 from nnviz.ui.views.canvas.layout import HEADING, NOTE_ROW, Placed, text_size
 
 _CLEARANCE = QMarginsF(2, 1, 2, 1)
+_SMALL = 440  # the width in pixels of a diagram beside the stage
 
 
 def _shared(one: QRectF, other: QRectF) -> float:
@@ -66,6 +67,10 @@ class Captions:
         outside = 0 if self.view.contains(area) else area.width() * area.height() - _shared(area, self.view)
         return sum(_shared(roomy, other) for other in self.taken) + 4 * outside
 
+    def _crowds(self, area: QRectF) -> bool:
+        """Return whether a label would cover part of a small diagram. The formula has its numbers in any case."""
+        return self.view.width() < _SMALL and self._hidden(area - _CLEARANCE) > 0
+
     def captions(self, placed: Placed) -> None:
         """Write names and notes: beside the outer columns, and under the units of the others."""
         if placed.grid or (self.racing and not (placed.in_column and placed.outside)):
@@ -113,6 +118,8 @@ class Captions:
         area = QRectF(box.right() + 7 if placed.outside > 0 else box.left() - 7 - room, y - step / 2, room, step)
         if named:
             write(self.painter, area, group.names[unit], size, align=LEFT if placed.outside > 0 else RIGHT)
+            spare = max(room - metrics(size).horizontalAdvance(group.names[unit]), 0)
+            self.taken.append(area.adjusted(spare * (placed.outside < 0), 0, -spare * (placed.outside > 0), 0))
         if inline and shown:
             width = max(map(metrics(size).horizontalAdvance, group.names[:60])) + 6
             area.adjust(width * (placed.outside > 0), 0, -width * (placed.outside < 0), 0)
@@ -177,6 +184,8 @@ class Captions:
         tops = [max(level + drop, self.view.top() + HEADING) for drop in sorted(range(-144, 145, 12), key=abs)]
         places = [QRectF(x, top, width, height) for top in tops for x in lefts]
         area = min(places, key=lambda place: self._hidden(place) + 2 * abs(place.top() - level))
+        if self._crowds(area):
+            return
         rightward = area.center().x() > box.center().x()
         self.painter.setPen(QPen(self.colours.ink("error"), 1))
         self.painter.drawLine(

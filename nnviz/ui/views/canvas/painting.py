@@ -174,7 +174,7 @@ class Painting(Captions):
         limit = np.inf if focused else _THICKET if involved else _TANGLE
         areas = [areas[spot] for spot in np.argsort(crossed, kind="stable") if crossed[spot] < limit]
         area = min(areas, key=self._hidden) if focused else next(filterfalse(self._hidden, areas), None)
-        if area is not None:
+        if area is not None and not self._crowds(area):
             self._plate(area, self.colours.ink(ink) if focused else None, 1)
             self._label(box, area.left() + pad, area.center().y(), weights, at, "text" if focused else ink)
             self.taken[-1] = area
