@@ -1,5 +1,7 @@
 """The command line."""
 
+import errno
+import os
 import sys
 from collections.abc import Sequence
 
@@ -13,6 +15,7 @@ from nnviz.core.errors import UserError
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
     tolerate_encoding()
+    os.environ.setdefault("VECLIB_MAXIMUM_THREADS", "1")  # threadpoolctl cannot limit macOS's Accelerate
     try:
         options = parse(sys.argv[1:] if arguments is None else arguments)
         # More threads slow small products, and would make the result depend on the number of cores.
@@ -23,5 +26,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:
+    except OSError as error:
+        # The reader of a pipe, such as `more`, has ended. Windows reports that as an invalid argument.
+        if not (isinstance(error, BrokenPipeError) or (sys.platform == "win32" and error.errno == errno.EINVAL)):
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes it once more at its end
         return 0

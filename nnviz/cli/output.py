@@ -24,6 +24,8 @@ def _plainer(error: UnicodeError) -> tuple[str, int]:
     assert isinstance(error, UnicodeEncodeError)
     sign = error.object[error.start]
     plain = unicodedata.normalize("NFKC", sign.translate(_PLAINER)).translate(_PLAINER)
+    if greek := re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", unicodedata.name(plain[0], "")):
+        plain = greek[2].lower() if greek[1] == "SMALL" else greek[2].title()
     return plain if plain.isascii() else ascii(sign)[1:-1], error.start + 1
 
 

@@ -34,9 +34,9 @@ def worksheet(options: Namespace) -> int:
     count = max(_COUNT, len(templates)) if options.count is None else options.count
     check_qt()
     from nnviz.ui.export.worksheet import save_worksheet
-    from nnviz.ui.kit.application import application
+    from nnviz.ui.kit.application import headless
 
-    application("-platform", "offscreen")
+    headless()
     key = Path(options.key) if options.key else None
     save_worksheet(templates, count, options.seed, options.notation, Path(options.out), key, not options.answers_only)
     return 0

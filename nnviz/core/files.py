@@ -3,17 +3,19 @@
 import os
 import shutil
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from itertools import count
 from os import PathLike
 from pathlib import Path
-from time import time
+from time import sleep, time
 from uuid import uuid4
 
 from nnviz.core.errors import UserError
 from nnviz.core.text import Phrase, tr
 
-_DRAFT = ".nnviz-draft-"
+_DRAFT, _DRAFT_DIGITS = ".nnviz-", 8  # short, since Windows limits the length of a path
+_WAITS = (0.02, 0.05, 0.1, 0.2, 0.5, 1)  # seconds, for a virus scanner or OneDrive to let go of a file
 _ABANDONED_AFTER = 3600  # seconds without a write; a younger draft may be another window's save
 
 
@@ -24,28 +26,59 @@ def replacing(path: str | PathLike[str]) -> Iterator[Path]:
         target = Path(os.path.realpath(path))
         _check_replaceable(target)
         _sweep(target.parent)
-        draft = target.with_name(f"{_DRAFT}{uuid4().hex}{target.suffix}")
+        draft = target.with_name(f"{_DRAFT}{uuid4().hex[:_DRAFT_DIGITS]}{target.suffix}")
         draft.touch(exist_ok=False)
         try:
             yield draft
-            with draft.open("r+b") as file:
-                os.fsync(file.fileno())
+            _patiently(lambda: _flush(draft))
             if target.exists():
                 shutil.copymode(target, draft)
-            draft.replace(target)
+            _move_into_place(draft, target)
         finally:
-            draft.unlink(missing_ok=True)
+            with suppress(PermissionError):  # a later save sweeps it away
+                _patiently(lambda: draft.unlink(missing_ok=True))
+
+
+def _patiently(action: Callable[[], object]) -> None:
+    """Do something to a file, which Windows refuses for as long as another program has it open."""
+    for seconds in _WAITS:
+        with suppress(PermissionError):
+            action()
+            return
+        sleep(seconds)
+    action()
+
+
+def _flush(path: Path) -> None:
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())
+
+
+def _move_into_place(draft: Path, target: Path) -> None:
+    """Put a complete draft in the target's place or, if a program has opened that meanwhile, beside it."""
+    try:
+        _patiently(lambda: draft.replace(target))
+    except PermissionError:
+        spare = next(name for n in count(2) if not (name := target.with_stem(f"{target.stem} ({n})")).exists())
+        shutil.copyfile(draft, spare)
+        raise OSError(tr("another program is using it, so the result is in “{name}”", name=spare.name)) from None
 
 
 def _check_replaceable(target: Path) -> None:
     """Moving a draft into place would get round a file's protection, and would destroy a pipe or a device."""
-    if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+    if not target.exists():
+        return
+    if not (target.is_file() and os.access(target, os.W_OK)):
         raise OSError(tr("it is read-only, or is not an ordinary file"))
+    try:
+        _patiently(lambda: target.open("r+b").close())
+    except PermissionError:
+        raise OSError(tr("it is open in another program, such as Excel or Word; close it there")) from None
 
 
 def _sweep(folder: Path) -> None:
     """Remove the drafts of saves that were killed."""
-    for draft in folder.glob(f"{_DRAFT}{'[0-9a-f]' * 32}*"):
+    for draft in folder.glob(f"{_DRAFT}{'[0-9a-f]' * _DRAFT_DIGITS}*"):
         with suppress(OSError):
             if time() - draft.stat().st_mtime > _ABANDONED_AFTER:
                 draft.unlink()

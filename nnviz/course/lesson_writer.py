@@ -137,7 +137,7 @@ def add_page(path: Path, page: Mapping[str, Any]) -> None:
     if path.exists():
         lessons.read(path)
         with opening(path):
-            text = path.read_bytes().decode("utf-8-sig")
+            text = experiment_file.with_paths_escaped(path.read_bytes().decode("utf-8-sig"))
     newline = "\r\n" if "\r\n" in text else "\n"
     document: Any = tomlkit.parse(text.replace(newline, "\n").removesuffix("\n") + "\n")
     if document.get("format", 1) == 1:

@@ -57,7 +57,10 @@ def _is_spaced(text: str) -> bool:
 
 def _segmented(text: str) -> Iterator[str]:
     """Yield the words of a text whose Chinese has no spaces."""
-    import rjieba
+    try:
+        import rjieba
+    except ModuleNotFoundError:  # it has no wheel for Windows on Arm
+        raise UserError(tr("This computer cannot cut Chinese text into words. Put spaces between the words.")) from None
 
     for place, part in enumerate(_HAN_RUN.split(text)):
         yield from rjieba.cut(part) if place % 2 else _word_pattern().findall(part)

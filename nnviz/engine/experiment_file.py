@@ -25,6 +25,20 @@ from nnviz.models.catalogue import CATALOGUE
 FORMAT = 1
 _SECTIONS = ("data", "settings", "parameters")
 _PLAIN = str.maketrans("“”‘’【】。、−", "\"\"''[].,-")
+# A key that names files, and its text or list of texts.
+_FILE_KEY = re.compile(r"""(\b(?:\w*file|model)["']?\s*=\s*)("[^"\n]+"|\[[^\]=]*\])""")
+_ESCAPED = re.compile(r"(?:[^\\]|\\\\|\\u[0-9a-fA-F]{4}|\\U[0-9a-fA-F]{8})*")
+
+
+def with_paths_escaped(text: str) -> str:
+    r"""Return TOML in which a path that was pasted from Windows, such as "data\train.csv", means what it says."""
+
+    def escaped(quoted: re.Match[str]) -> str:
+        if quoted[0].startswith("'") or _ESCAPED.fullmatch(quoted[0]):
+            return quoted[0]
+        return quoted[0].replace("\\", "\\\\")
+
+    return _FILE_KEY.sub(lambda found: found[1] + re.sub(r"""'[^'\n]*'|"[^"\n]*\"""", escaped, found[2]), text)
 
 
 def read_toml(path: str | PathLike[str]) -> dict[str, Any]:
@@ -32,7 +46,7 @@ def read_toml(path: str | PathLike[str]) -> dict[str, Any]:
     text = ""
     with opening(path), Path(path).open(encoding="utf-8-sig") as file:
         try:
-            return tomllib.loads(text := file.read())
+            return tomllib.loads(text := with_paths_escaped(file.read()))
         except (ValueError, RecursionError) as error:
             reason = str(error) + _lookalike(text, str(error))
     raise UserError(tr("“{path}” is not valid TOML in UTF-8: {reason}", path=str(path), reason=reason))

@@ -17,6 +17,7 @@ import psutil
 
 from nnviz.core.errors import UserError
 from nnviz.core.text import language, set_language, tr
+from nnviz.core.windows import children_ignoring_ctrl_c
 from nnviz.studies.results import Outcome
 from nnviz.studies.study import Trial
 from nnviz.studies.training import train
@@ -44,7 +45,7 @@ class Pool:
 
     def submit(self, number: int, trials: Sequence[Trial]) -> None:
         """Give a task to the next free worker."""
-        with _safe_path(), _reporting_lost_workers():
+        with _safe_path(), children_ignoring_ctrl_c(), _reporting_lost_workers():
             self.futures[number] = self._executor.submit(_train_in_worker, number, trials)
 
     def shares(self) -> dict[int, float]:

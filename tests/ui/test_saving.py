@@ -131,6 +131,6 @@ def test_once_the_disk_has_room_again_the_crash_copy_is_made_and_is_no_other_win
 def test_a_window_killed_during_its_first_crash_copy_leaves_nothing_for_good():
     recovery = Backups()
     (folder := recovery.root / "killed").mkdir(parents=True)
-    (folder / f".nnviz-draft-{'0' * 32}.nnviz").touch()
+    (folder / f".nnviz-{'0' * 8}.nnviz").touch()
     assert recovery.abandoned() == []
     assert not folder.exists()

@@ -70,7 +70,7 @@ def _array(path: Path, dimensions: int) -> Array:
 def _listed(folder: Path, what: str) -> dict[str, Path]:
     """Return the folder's files of images, or of labels, by what their names begin with."""
     with opening(folder):
-        matches = [(_NAME.fullmatch(path.name), path) for path in sorted(folder.iterdir(), reverse=True)]
+        matches = [(_NAME.fullmatch(path.name), path) for path in sorted(folder.iterdir(), key=str, reverse=True)]
         return {m[1].lower(): path for m, path in matches if m and m[2].lower() == what and path.is_file()}
 
 

@@ -2,10 +2,12 @@
 
 import os
 import re
+import sysconfig
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +27,7 @@ from nnviz.maths.drawing import background, match_examples
 
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM", "AVIF")
 _HEIF = {".heic", ".heif", ".hif"}
+_HEIF_LIBRARY = "pillow_heif" if sysconfig.get_platform() == "win-arm64" else "pi_heif"  # pi_heif has no wheel there
 _UNREAD = {".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".psd", ".svg", ".jxl", ".jp2"}  # named as left out
 _SUFFIXES = {".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm", ".pbm"}
 _SUFFIXES |= {".avif", *_HEIF, *_UNREAD}
@@ -58,17 +61,22 @@ def _is_text(path: Path) -> bool:
     return path.suffix.lower() == ".txt"
 
 
+def _in_order(paths: Iterable[Path]) -> list[Path]:
+    """Sort paths alike on every system, so that a seed gives one split. Windows alone would ignore letter case."""
+    return sorted(paths, key=lambda path: path.parts)
+
+
 def _pictures_under(folder: Path, wanted: Callable[[Path], bool]) -> list[Path]:
     found = []
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not _hidden(name)]
         found += [Path(parent, name) for name in names if not _hidden(name)]
-    return sorted(path for path in found if wanted(path) and path.is_file())
+    return _in_order(path for path in found if wanted(path) and path.is_file())
 
 
 def _entries(folder: Path) -> list[Path]:
     with opening(folder):
-        return sorted(path for path in folder.iterdir() if not _hidden(path.name))
+        return _in_order(path for path in folder.iterdir() if not _hidden(path.name))
 
 
 def _listing(folder: Path) -> dict[Path, str | None]:
@@ -164,9 +172,7 @@ def _opened(path: Path) -> Iterator[Image.Image]:
     if path.suffix.lower() in _UNREAD:
         raise ValueError(path.suffix)
     if path.suffix.lower() in _HEIF:
-        import pi_heif
-
-        pi_heif.register_heif_opener()
+        import_module(_HEIF_LIBRARY).register_heif_opener()
         formats.append("HEIF")
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # about spoilt tags, which do no harm
         warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # Pillow still refuses 179 megapixels

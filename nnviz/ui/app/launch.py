@@ -18,6 +18,7 @@ from threadpoolctl import threadpool_limits
 
 from nnviz.core.errors import UserError
 from nnviz.core.text import Phrase, tr
+from nnviz.core.windows import claim_taskbar_button, fine_timers
 from nnviz.course.sources import Source
 
 _PACKAGES = (
@@ -28,6 +29,12 @@ _OTHER_BINDINGS = ("PyQt6", "PyQt5", "PySide2")
 
 
 def _missing(error: Exception) -> UserError:
+    if sys.platform != "linux":
+        message = Phrase(
+            "The window's library, Qt, could not be loaded ({reason}). Another program's copy of Qt may be in the way. "
+            "Install nnviz in a new, empty environment or, on Windows, use its installer."
+        )
+        return UserError(tr(message, reason=str(error)))
     message = Phrase("The window needs a system library that is missing ({reason}). On Debian or Ubuntu, run:")
     return UserError(f"{tr(message, reason=str(error))}\n  sudo apt install {_PACKAGES}")
 
@@ -81,7 +88,7 @@ def sharing_the_interpreter() -> Iterator[None]:
     interval = sys.getswitchinterval()
     sys.setswitchinterval(0.001)
     try:
-        with threadpool_limits(1):  # more would slow small products, and take the painter's core
+        with fine_timers(), threadpool_limits(1):  # more would slow small products, and take the painter's core
             yield
     finally:
         collector.stop()
@@ -124,6 +131,7 @@ def launch(source: Source | None = None, language: str | None = None, path: Path
     from nnviz.ui.app.main import App
     from nnviz.ui.kit.application import application
 
+    claim_taskbar_button()
     qt = application()
     with sharing_the_interpreter():
         app = App(source, language, path.absolute() if path and path.is_file() else None)

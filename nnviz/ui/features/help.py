@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QMessageBox
 
 from nnviz.core.text import Phrase, tr
 from nnviz.ui.features import WindowFeature
-from nnviz.ui.kit.menus import Key, Menus
+from nnviz.ui.kit.menus import Key, Menus, with_key_names
 
 
 class Help(WindowFeature):
@@ -22,7 +22,7 @@ class Help(WindowFeature):
             "drag a weight to change it, and right-click to freeze it. The wheel zooms; a drag then pans.\n\n"
             "Click a point in a plot to go to its sample. Drag along a curve to go back in time."
         )
-        QMessageBox.information(self.window, tr("Mouse and keys"), text)
+        QMessageBox.information(self.window, tr("Mouse and keys"), with_key_names(text))
 
     def _about(self) -> None:
         about = tr("The classic neural networks, stepped, rewound and read as formulas.")

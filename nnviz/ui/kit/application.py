@@ -1,6 +1,7 @@
 """The QApplication, with our fonts, icon and style."""
 
 import os
+import sys
 from dataclasses import asdict
 from string import Template
 
@@ -13,9 +14,13 @@ from nnviz.core.text import language, tr
 from nnviz.ui.kit import theme
 
 _QT_TRANSLATIONS = {"zh": "qtbase_zh_CN"}
+# With Windows' own font engine, Qt cannot embed our fonts, and a PDF gets outlines in place of text.
+_WINDOWS = "windows:fontengine=freetype"
 
 
 def application(*arguments: str) -> QApplication:
+    if sys.platform == "win32" and not arguments and "QT_QPA_PLATFORM" not in os.environ:
+        arguments = ("-platform", _WINDOWS)
     os.environ.setdefault("QT_NO_GUI_THREADPOOL", "1")  # waiting for painting threads costs more than they save
     app = QApplication.instance() or QApplication(["nnviz", *arguments])
     assert isinstance(app, QApplication)
@@ -37,7 +42,9 @@ def headless() -> None:
     if QApplication.instance() is None:
         # The offscreen platform warns of window features that it lacks, and that a picture does not need.
         qInstallMessageHandler(lambda *_: None)
-    application("-platform", "offscreen")
+        os.environ["QT_ENABLE_HIGHDPI_SCALING"] = "0"  # a picture's size does not depend on the screen
+    # On Windows the offscreen platform has no system fonts, which rare characters need.
+    application("-platform", _WINDOWS if sys.platform == "win32" else "offscreen")
 
 
 def translate_qt() -> None:

@@ -1,5 +1,6 @@
 """The menu bar, in named sections that the features fill."""
 
+import sys
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
@@ -19,6 +20,11 @@ _MENUS = {
     Phrase("&View"): ("view",),
     Phrase("&Help"): ("help",),
 }
+
+
+def with_key_names(text: str) -> str:
+    """Return a text about keys as this system names them. Qt gives the work of Ctrl to ⌘ on macOS."""
+    return text.replace("Ctrl", "⌘") if sys.platform == "darwin" else text
 
 
 class MenuSection:
@@ -89,6 +95,7 @@ Menus = Mapping[str, MenuSection]
 
 def build_menus(window: QMainWindow) -> Menus:
     """Give the window its empty menus, and return their sections by name."""
+    window.menuBar().setNativeMenuBar(False)  # macOS's would take ⌘V and the arrows from the dialogs' tables
     sections = {}
     for title, names in _MENUS.items():
         menu = translatable(QMenu(window.menuBar()), title=title)

@@ -92,7 +92,7 @@ def _targets(table: Table, text: str) -> str | list[str]:
 
 def _frozen_menu(frame: Frame) -> tuple[MenuSetting, tuple[str, ...]]:
     """Return the menu that freezes one whole array or none, and its present value."""
-    help = Phrase("Parameters that do not learn. To freeze several, or a single one, press Ctrl+E or right-click it.")
+    help = Phrase("Parameters that do not learn. To freeze several or a single one, use the Edit menu or right-click.")
     now = tuple(frame.setup.settings[FROZEN.key])
     options: dict[tuple[str, ...], str] = {(): tr(FROZEN.empty)}
     options |= {(key,): title for key, title in parameter_titles(frame).items()}
