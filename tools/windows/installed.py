@@ -25,7 +25,7 @@ experiment = { model = "som", data.name = "iris", settings.epochs = 300 }
 _WORKERS = """
 import threading, psutil, nnviz
 seen, me = set(), psutil.Process()
-study = threading.Thread(target=nnviz.study, args=("study.toml",), kwargs={"workers": 2})
+study = threading.Thread(target=nnviz.study, args=("study.toml",))
 study.start()
 while study.is_alive():
     seen |= {child.pid for child in me.children()}

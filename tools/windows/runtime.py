@@ -55,6 +55,7 @@ def install(packages, extras=""):
         uv("build", "--wheel", "--out-dir", scratch, PROJECT)
         wheel = next(Path(scratch).glob("*.whl"))
         target = ("--python-platform", "x86_64-pc-windows-msvc", "--python-version", PYTHON, "--only-binary", ":all:")
+        target += ("--no-binary", "minisom")  # a peer in the tests, which is plain Python
         uv("pip", "install", "--link-mode", "copy", "--target", packages, *target, f"{wheel}{extras}", QT)
     for record in packages.glob("nnviz-*.dist-info/direct_url.json"):  # it names a folder of this machine
         record.unlink()
