@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 
 from nnviz.cli import commands, worksheet
 from nnviz.core.errors import UserError
+from nnviz.core.hand_problem import FIND
 from nnviz.core.notation import DEFAULT_NOTATION, NOTATIONS
 from nnviz.core.settings import from_text
 from nnviz.core.text import LANGUAGES, set_language, tr
@@ -94,7 +95,8 @@ def parse(arguments: Sequence[str]) -> Namespace:
     parser.add_argument("--weights", metavar="FILE", help=tr("write the parameters") + " (.csv | .xlsx)")
 
     parser = experiment(command("steps", commands.steps, tr("Write a worked solution of the next updates.")))
-    parser.add_argument("--count", type=int, default=1, metavar="N", help=tr("how many updates"))
+    parser.add_argument("--count", type=int, metavar="N", help=tr("how many updates"))
+    parser.add_argument("--find", choices=list(FIND.options), help=tr("what the problem asks for"))
     notation(parser)
     parser.add_argument("--out", metavar="FILE", help=".md | .pdf | .docx")
     saving(parser)

@@ -15,6 +15,7 @@ from nnviz.cli.output import print_exactly, print_markdown
 from nnviz.cli.runs import changes, chosen_target, exit_status, name_files, run_from, save_run, train_with_progress
 from nnviz.core.errors import UserError
 from nnviz.core.files import check_outputs, check_suffix
+from nnviz.core.hand_problem import MOST_STEPS, UPDATES, Goal
 from nnviz.core.page import PICTURES, asked_format
 from nnviz.core.presenter import View
 from nnviz.core.text import shown, tr
@@ -34,6 +35,7 @@ from nnviz.engine.data_rows import encoded_rows, read_rows
 from nnviz.engine.experiment import Experiment, kinds
 from nnviz.engine.opening import open_run
 from nnviz.engine.record import Record
+from nnviz.engine.run import Run
 from nnviz.session.pages import curves_along
 from nnviz.studies.results import Results
 from nnviz.studies.study import Study
@@ -136,15 +138,25 @@ def train(options: Namespace) -> int:
     return exit_status(run)
 
 
+def _goal(run: Run, options: Namespace) -> Goal:
+    """Return what the options ask for, or else what the experiment does. A count alone is of updates."""
+    if options.find is None and options.count is None:
+        return run.experiment.goal or Goal()
+    goal = Goal(options.find or UPDATES, options.count or 1)
+    if options.count is not None and not goal.is_counted:
+        raise UserError(tr("--count goes with --find updates or --find passes."))
+    return goal
+
+
 def steps(options: Namespace) -> int:
-    if not 1 <= options.count <= worked.MOST_STEPS:
-        raise UserError(tr("--count should be from 1 to {most}.", most=worked.MOST_STEPS))
+    if options.count is not None and not 1 <= options.count <= MOST_STEPS:
+        raise UserError(tr("--count should be from 1 to {most}.", most=MOST_STEPS))
     check_suffix(options.out, ".md", ".markdown", ".txt", ".pdf", ".docx")
     run = run_from(source_typed(options.source), options, options.out, save=options.save)
     view = View(options.notation, options.decimals)
     if options.epochs is not None:
         train_with_progress(run)
-    document, solution = worked_solution(run, view, options.count)
+    document, solution = worked_solution(run, view, _goal(run, options))
     if options.save:
         save_run(run, options)
     if options.out and Path(options.out).suffix.lower() in reports.SUFFIXES:

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 
 from nnviz.core.dataset import Dataset, Needs
 from nnviz.core.diagnosis import Check
+from nnviz.core.hand_problem import HandProblem
 from nnviz.core.model import Model
 from nnviz.core.presenter import Presenter
 from nnviz.core.settings import Setting, Settings
@@ -55,6 +56,7 @@ class Kind:
     datasets: tuple[str, ...]  # those that suit it, the default first
     charts: tuple[Chart, ...]
     needs: Needs = field(default_factory=Needs)
+    problem: HandProblem = field(default_factory=HandProblem)
     # Defaults that depend on the data, or on the settings that the user gave.
     suggest: Callable[[Dataset, Settings], Settings] = _no_suggestions
     validation: Callable[[Settings], float] = _no_validation  # the share of training rows that it sets aside

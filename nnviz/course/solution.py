@@ -1,17 +1,19 @@
-"""A worked solution as a document: the givens and a diagram, the working, and the results."""
+"""A worked solution as an exam answer: what is given, what is to be found, the working, and the answer."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from nnviz.core import numbers
+from nnviz.core.hand_problem import OUTPUT, UPDATES, Goal
 from nnviz.core.notation import NOTATIONS
 from nnviz.core.presenter import View
+from nnviz.core.settings import as_shown
 from nnviz.core.text import shown, tr
-from nnviz.course import setup_blocks
+from nnviz.course import goals, setup_blocks
 from nnviz.course.documents.blocks import Block, Document, Equation, Heading, Paragraph, Progress, RichText, tables
 from nnviz.course.setup_blocks import HAND_SIZED, parameter_arrays
-from nnviz.course.worked import WorkedPhase, WorkedStep, worked_steps
+from nnviz.course.worked import WorkedPhase, WorkedStep
 from nnviz.engine.run import Run
 from nnviz.session.frame import Frame
 from nnviz.studies.table import chart_title
@@ -20,49 +22,72 @@ _MOST_ROWS, _MOST_INPUTS, _LARGEST_CHANGES = 20, 16, 12
 
 
 def worked_solution(
-    run: Run, view: View, count: int, progress: Progress = lambda _: None
+    run: Run, view: View, goal: Goal | int, progress: Progress = lambda _: None
 ) -> tuple[Document, list[WorkedStep]]:
-    """Take the run's next `count` steps, and return their document and their working."""
-    before = setup_blocks.snapshot(run, view, 0)
+    """Take the run on to the goal, or by that many steps, and return the document and the steps written out."""
+    goal = Goal(UPDATES, goal) if isinstance(goal, int) else goal
+    goals.check(run, goal)
+    before, metrics, start = setup_blocks.snapshot(run, view, 0), run.metrics, run.step
     data, settings = setup_blocks.data_paragraphs(run), setup_blocks.settings_blocks(run)
-    metrics = run.metrics
-    steps = []
-    for step in worked_steps(run, view, count):
-        steps.append(step)
-        progress(len(steps) / count)
-    after = setup_blocks.snapshot(run, view)
+    question = goals.question(goal)
+    working = goals.work(run, view, goal, progress)
 
-    blocks = [
-        Heading(tr("Given")),
-        *data,
-        *setup_blocks.diagram(before.network, tr("The network before the first step shown")),
-    ]
-    blocks += _rows_table(run, steps)
+    blocks: list[Block] = [Heading(tr("Given"))]
+    is_posed = run.experiment.goal is not None and not start and not run.timeline.events
+    if not is_posed:
+        blocks += data
+    blocks += setup_blocks.diagram(before.network, tr("The network before the first step shown"))
+    blocks += _rows_table(run, working.steps, with_targets=goal.find != OUTPUT)
     blocks += setup_blocks.parameter_table(before, tr("The parameters before the first step shown"))
-    blocks += settings
-    for step in steps:
-        blocks.append(Heading(step.heading))
+    blocks += _stated_settings(run, goal) if is_posed else settings
+    blocks += [Heading(tr("To find")), Paragraph(question), Heading(tr("Solution, step by step"))]
+    for step in working.steps:
+        blocks.append(Heading(step.heading, 2))
         for phase in step.phases:
-            blocks += phase_blocks(step, phase)
-    blocks.append(Heading(tr("Results")))
-    if len(steps) < count:
-        blocks.append(Paragraph(run.why_stopped))
-    blocks += _changes(before, after)
+            blocks += phase_blocks(step, phase, 3)
+    if working.unwritten:
+        note = tr(
+            "Further steps that were taken in the same way, and are not written out: {count}.", count=working.unwritten
+        )
+        blocks.append(Paragraph(note))
+
+    if goal.find == OUTPUT:
+        blocks += [Heading(tr("Answer")), *goals.outputs(run, working.steps, view.decimals)]
+    else:
+        after = setup_blocks.snapshot(run, view)
+        blocks += [Heading(tr("Summary"), 2), *_changes(before, after), *_scores(run, metrics, view.decimals)]
+        blocks += [Heading(tr("Answer")), Paragraph(working.outcome)]
+        blocks += setup_blocks.parameter_table(after, tr("The parameters after these steps"))
+        blocks += goals.results(run, view.decimals)
+    title = tr("Worked solution: {model}", model=run.kind.title)
+    return Document(title, tr("Notation: {name}", name=NOTATIONS[view.notation].title), tuple(blocks)), working.steps
+
+
+def _stated_settings(run: Run, goal: Goal) -> list[Block]:
+    """Return the settings that a problem states: its own numbers and choices, and any that are not the usual ones."""
+    problem, stated = run.kind.problem, {}
+    for setting in setup_blocks.settings_in_use(run):
+        key, value = setting.key, run.settings[setting.key]
+        is_unusual = key in run.experiment.settings and value != problem.settings.get(key, setting.default)
+        is_idle = goal.find == OUTPUT and key == run.kind.rate_setting
+        if (key in (*problem.givens, *problem.choices) or is_unusual) and not is_idle:
+            stated[tr(setting.label)] = as_shown(setting, value)
+    return setup_blocks.settings_table(tr("The settings"), stated) if stated else []
+
+
+def _scores(run: Run, before: Mapping[str, float], decimals: int) -> list[Block]:
     rows = [
-        [chart_title(chart, key), *(numbers.show(each[key], view.decimals) for each in (metrics, run.metrics))]
+        [chart_title(chart, key), *(numbers.show(each[key], decimals) for each in (before, run.metrics))]
         for chart in run.kind.charts
         for key in chart.series
-        if key in metrics and key in run.metrics
+        if key in before and key in run.metrics
     ]
-    blocks += tables(
-        tr("The scores before and after these steps"), [tr("Quantity measured"), tr("Before"), tr("After")], rows
-    )
-    title = tr("Worked solution: {model}", model=run.kind.title)
-    return Document(title, tr("Notation: {name}", name=NOTATIONS[view.notation].title), tuple(blocks)), steps
+    header = [tr("Quantity measured"), tr("Before"), tr("After")]
+    return tables(tr("The scores before and after these steps"), header, rows)
 
 
-def phase_blocks(step: WorkedStep, phase: WorkedPhase) -> Iterator[Block]:
-    yield Heading(phase.title, 2)
+def phase_blocks(step: WorkedStep, phase: WorkedPhase, level: int = 2) -> Iterator[Block]:
+    yield Heading(phase.title, level)
     if phase.sentence:
         yield Paragraph(phase.sentence, "note")
     for place, (line, _) in enumerate(phase.lines):
@@ -71,10 +96,12 @@ def phase_blocks(step: WorkedStep, phase: WorkedPhase) -> Iterator[Block]:
         yield Equation(line)
 
 
-def _rows_table(run: Run, steps: Sequence[WorkedStep]) -> list[Block]:
+def _rows_table(run: Run, steps: Sequence[WorkedStep], with_targets: bool) -> list[Block]:
     """Return the rows that the steps present, as they were read, where they are few enough to work by hand."""
     table, used = run.prepared.table, list(dict.fromkeys(number for step in steps for number in step.rows))
-    places = [*table.having("input"), *(table.having("target") if run.summary.targets else ())]
+    if run.experiment.goal and len(table) <= _MOST_ROWS and not used:
+        used = list(range(1, len(table) + 1)) if run.settings.get(run.kind.problem.rows_setting) != 0 else []
+    places = [*table.having("input"), *(table.having("target") if with_targets and run.summary.targets else ())]
     if len(used) > _MOST_ROWS or len(places) > _MOST_INPUTS or run.data.clock or run.data.words:
         return []
     rows = []
@@ -95,7 +122,7 @@ def _changes(before: Frame, after: Frame) -> list[Block]:
     old = {array.key: array.values for array in parameter_arrays(before)}
     arrays = parameter_arrays(after)
     if {array.key: array.values.shape for array in arrays} != {key: values.shape for key, values in old.items()}:
-        return setup_blocks.parameter_table(after, tr("The parameters after these steps"))
+        return []
     sizes = [np.abs(array.values - old[array.key]).ravel() for array in arrays]
     count = sum(np.count_nonzero(size) for size in sizes)
     if not count:

@@ -13,8 +13,6 @@ from nnviz.core.text import tr
 from nnviz.engine.run import Run
 from nnviz.session.cursor import Cursor
 
-MOST_STEPS = 10_000
-
 
 @dataclass(frozen=True)
 class WorkedPhase:

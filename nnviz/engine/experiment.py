@@ -10,6 +10,7 @@ import numpy as np
 
 from nnviz.core.dataset import Dataset
 from nnviz.core.errors import UserError
+from nnviz.core.hand_problem import Goal
 from nnviz.core.kind import Better, Kind
 from nnviz.core.settings import Number, Settings, checked, defaults
 from nnviz.core.text import Phrase, tr
@@ -83,6 +84,7 @@ class Experiment:
     table: Table | None = None
     test_table: Table | None = None
     outside_files: tuple[OutsideFile, ...] = field(default=(), compare=False)
+    goal: Goal | None = field(default=None, compare=False)  # what it asks for, if it is a hand problem
 
     @property
     def kind(self) -> Kind:

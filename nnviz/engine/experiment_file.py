@@ -15,6 +15,7 @@ import tomli_w
 
 from nnviz.core.errors import UserError, unknown
 from nnviz.core.files import opening, replacing
+from nnviz.core.hand_problem import Goal
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.data.source import SOURCES
 from nnviz.data.timing import timing_of
@@ -23,7 +24,7 @@ from nnviz.engine.experiment import PATHS, Experiment, FileNeeded
 from nnviz.models.catalogue import CATALOGUE
 
 FORMAT = 1
-_SECTIONS = ("data", "settings", "parameters")
+_SECTIONS = ("data", "settings", "parameters", "problem")
 _PLAIN = str.maketrans("“”‘’【】。、−", "\"\"''[].,-")
 # A key that names files, and its text or list of texts.
 _FILE_KEY = re.compile(r"""(\b(?:\w*file|model)["']?\s*=\s*)("[^"\n]+"|\[[^\]=]*\])""")
@@ -98,13 +99,14 @@ def parse(document: Mapping[str, Any], folder: Path) -> Experiment:
     for section in _SECTIONS:
         if not isinstance(document.get(section, {}), dict):
             raise UserError(tr("“{key}” should be a section, headed [{key}].", key=section))
-    data, settings, parameters = (dict(document.get(section, {})) for section in _SECTIONS)
+    data, settings, parameters, problem = (dict(document.get(section, {})) for section in _SECTIONS)
     for key in PATHS:
         if isinstance(data.get(key), str):
             data[key] = path_from(folder, data[key])
     model = document["model"].strip().lower()
     model = model if model in CATALOGUE or model in own_networks.names() else document["model"]
-    return Experiment(model, data, settings, settings.pop("seed", document.get("seed", 0)), parameters)
+    seed = settings.pop("seed", document.get("seed", 0))
+    return Experiment(model, data, settings, seed, parameters, goal=Goal.of(problem) if problem else None)
 
 
 def read(path: str | PathLike[str]) -> Experiment:
@@ -118,6 +120,7 @@ def document_of(experiment: Experiment) -> dict[str, Any]:
         "data": dict(experiment.data),
         "settings": dict(experiment.settings),
         "parameters": parameters,
+        "problem": experiment.goal.as_section() if experiment.goal else {},
     }
     head = {"format": FORMAT, "model": experiment.model, "seed": experiment.seed}
     return head | {name: section for name, section in sections.items() if section}

@@ -15,6 +15,7 @@ from nnviz.core.arrays import Array
 from nnviz.core.edits import Act, Assign, Retune
 from nnviz.core.errors import UserError
 from nnviz.core.files import opening, replacing
+from nnviz.core.hand_problem import Goal
 from nnviz.core.model import Stop
 from nnviz.core.settings import Settings, checked
 from nnviz.core.text import Phrase, tr
@@ -173,6 +174,7 @@ def _record(document: dict[str, Any], groups: dict[str, dict[str, Array]], folde
         {name: np.array(values, float).tolist() for name, values in stored.get("parameters", {}).items()},
         tables["table"],
         tables.get("test_table"),
+        goal=Goal.of(dict(stored["problem"])) if "problem" in stored else None,
     )
     split = _split(document["split"], groups[""], tables["table"])
     events = [_event(each, experiment) for each in document["events"]]

@@ -111,13 +111,13 @@ def test_a_sum_holds_its_term_and_no_more():
 
 def test_a_solution_begins_with_its_givens_and_ends_with_the_new_weights():
     document, _ = worked_solution(Run(BY_HAND), View(), 1)
-    assert sections(document) == ["Given", "Step 1 · Row 1", "Results"]
+    assert sections(document) == ["Given", "To find", "Solution, step by step", "Answer"]
     assert table(document, "rows that")[1] == ["1", "0.05", "0.1", "0.01", "0.99"]
     assert "θ_1 = −0.6000" in table(document, "parameters before")[-1][1]
     changes = {symbol: values for _, symbol, *values in table(document, "that changed")}
     assert changes["w_11"] == ["0.4000", "−0.0411", "0.3589"]  # the well-known 0.35891648
     text = markdown(document)
-    assert text.index("```mermaid") < text.index("## Step 1") < text.index("## Results")
+    assert text.index("```mermaid") < text.index("## Step 1") < text.index("## Answer")
 
 
 @pytest.mark.parametrize("model", ["hebb", "oja", "perceptron", "cascade-correlation", "rbm"])

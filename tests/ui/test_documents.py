@@ -185,7 +185,7 @@ def test_pictures_animations_and_solutions_are_exported(app, answers, tmp_path, 
     app.settle()
     assert Image.open(tmp_path / "a.png").width == 2 * app.window.parts["view"].width()
     assert Image.open(tmp_path / "a.gif").n_frames > 7
-    assert (tmp_path / "a.md").read_text().count("\n## Step") == 2
+    assert (tmp_path / "a.md").read_text().count("\n### Step") == 2
     assert (tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")
     assert (tmp_path / "w.csv").read_text().count("\n") == 1 + 17
     exports.copy_picture("curves")

@@ -136,7 +136,7 @@ def test_the_worked_solution_begins_with_the_update_on_the_screen(presses, step,
     app.exports.save_solution()
     app.settle()
     text = (tmp_path / "solution.md").read_text()
-    assert app.frame.position.step + 1 == step and text.count("\n## Step") == 1 and f"\n## Step {step} " in text
+    assert app.frame.position.step + 1 == step and text.count("\n### Step") == 1 and f"\n### Step {step} " in text
     assert all(latex(line.whole) in text for line in app.frame.walkthrough.lines)
 
 

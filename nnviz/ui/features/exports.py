@@ -10,10 +10,11 @@ from PySide6.QtWidgets import QApplication, QProgressDialog
 
 from nnviz.core.errors import UserError
 from nnviz.core.figures import Figure
+from nnviz.core.hand_problem import MOST_STEPS
 from nnviz.core.page import GIF_DPI, PICTURES, Page
 from nnviz.core.presenter import View
 from nnviz.core.text import Phrase, tr
-from nnviz.course import report, worked
+from nnviz.course import report
 from nnviz.course.documents.blocks import Document
 from nnviz.course.solution import worked_solution
 from nnviz.engine import export
@@ -152,7 +153,7 @@ class Exports(WindowFeature):
         record, _, _, step = self.session.copy_run()
         view = replace(self.session.frame.view, picks=())
         question = tr("How many updates, beginning with the one on the screen?")
-        count = ask_integer(self.window, tr("Worked solution"), question, 1, 1, worked.MOST_STEPS)
+        count = ask_integer(self.window, tr("Worked solution"), question, 1, 1, MOST_STEPS)
         if not (count and (path := self.session.inputs.ask_save("solution", ".pdf", ".docx", ".md"))):
             return
 
