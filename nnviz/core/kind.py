@@ -11,6 +11,7 @@ from nnviz.core.model import Model
 from nnviz.core.presenter import Presenter
 from nnviz.core.settings import Setting, Settings
 from nnviz.core.text import Phrase
+from nnviz.core.why import Why
 
 TRAINING, HELD_OUT = Phrase("training"), Phrase("held out")
 Better = Literal["high", "low", "neither"]
@@ -52,6 +53,7 @@ class Kind:
     summary: Phrase
     model: type[Model]
     presenter: type[Presenter[Any]]
+    why: Callable[[Any], Why] | None = None  # derives the rule, given the presenter of a finished step
     settings: tuple[Setting, ...]  # EPOCHS among them
     datasets: tuple[str, ...]  # those that suit it, the default first
     charts: tuple[Chart, ...]

@@ -40,6 +40,7 @@ class Phase:
     """A pause in a step. Subclasses are dataclasses that hold references to what was just computed."""
 
     __slots__ = ()
+    housekeeping = False  # it comes after the rule's own work, and may change what that was done with
 
     @property
     def name(self) -> str:

@@ -9,6 +9,7 @@ from nnviz.core.errors import UserError
 from nnviz.core.figures import Figure, Lattice, Mark, Matrix, Network, Path, Plot, Points, Sheet, Stack, Tiles
 from nnviz.core.scene import Inset, Scene
 from nnviz.core.text import Instruction, Phrase, tr
+from nnviz.core.why import Derivation
 
 PICTURES = (".png", ".svg", ".pdf")
 CM_PER_INCH, SCREEN_DPI = 2.54, 96
@@ -50,7 +51,10 @@ class Page:
         if isinstance(figure, Scene):
             height = min(max(round(16 * figure.size[1] / figure.size[0] + 1.5), SIDES[0]), 16)
             return cls(figure, title, (16, height), decimals=decimals)
-        if isinstance(figure, Network | Stack):
+        if isinstance(figure, Derivation):
+            rows = sum(1 + len(line.claims) for line in figure.lines)
+            size = 18, min(3 + rows, 26)
+        elif isinstance(figure, Network | Stack):
             size = 16, 10
         elif isinstance(figure, Matrix) or (isinstance(figure, Plot) and (figure.equal or figure.aspect)):
             size = 12, 10
@@ -118,6 +122,8 @@ def for_print(figure: Figure, phase: bool = False) -> Figure:
             replace(it, figure=for_print(it.figure, phase)) if isinstance(it, Inset) else it for it in figure.items
         )
         figure = replace(figure, items=tuple(items), faulty=())
+    if isinstance(figure, Derivation):
+        figure = replace(figure, on_paper=True)
     if isinstance(figure, Plot):
         figure = _dashed(figure)
     return figure if phase else _unfocused(figure)

@@ -5,6 +5,7 @@ Phases are replayed on a twin of the model, so nothing that looks at them can di
 
 from collections.abc import Callable, Hashable
 from dataclasses import replace
+from functools import cached_property
 from itertools import islice
 from typing import Any, Literal, TypeVar
 
@@ -92,6 +93,11 @@ class Cursor:
         with np.errstate(all="ignore"):
             metrics = self._twin.model.measure(self.run.sample).values()
         return self._twin.checkpoint().is_finite() and all_finite(metrics)
+
+    @cached_property
+    def ahead(self) -> "Cursor":
+        """A cursor with a twin of its own, which can replay a step while this one's presenter stays valid."""
+        return Cursor(self.run)
 
     def presenter(self, view: View, index: int | None) -> Presenter[Any]:
         """Return a presenter paused after phase `index` of this step, or after its last.

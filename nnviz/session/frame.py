@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from functools import partial
 from time import perf_counter
 from typing import Any, TypeVar
 
@@ -13,15 +14,17 @@ from nnviz.core.figures import Figure, Group, Network, Prose, is_plotted
 from nnviz.core.formula import Formula, Line
 from nnviz.core.frozen import FROZEN, frozen_masks
 from nnviz.core.model import State
-from nnviz.core.presenter import NETWORK, Presenter, View
+from nnviz.core.presenter import NETWORK, Panel, Presenter, View
 from nnviz.core.scene import Scene
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
+from nnviz.core.why import WHY
 from nnviz.data.preparation import Prepared
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.history import Curves
 from nnviz.engine.run import Run
 from nnviz.engine.summary import DataSummary
+from nnviz.session import why
 from nnviz.session.cursor import Cursor
 from nnviz.session.listing import Listing, listing_of
 
@@ -222,6 +225,14 @@ def _walkthrough(cursor: Cursor, presenter: Presenter[Any], presents_rows: bool,
     )
 
 
+def panels_of(cursor: Cursor, presenter: Presenter[Any]) -> dict[str, Panel]:
+    """Return the network's own panels, and then its Why."""
+    panels = presenter.panels()
+    if cursor.run.kind.why is None:
+        return panels
+    return panels | {WHY: Panel(tr(why.TITLE), partial(why.why_panel, cursor, presenter.view))}
+
+
 def _scores(run: Run, measured: Mapping[str, float]) -> Scores:
     data = run.data if run.stopped else run.sample
     return Scores(
@@ -259,7 +270,7 @@ def frame_of(
             reached=run.timeline.reached,
             per_epoch=run.model.steps_per_epoch,
         )
-        offered, panels, began = presenter.panels(), {}, perf_counter()
+        offered, panels, began = panels_of(cursor, presenter), {}, perf_counter()
         staged = _stage_key(view.stage, run.kind.stage, offered)
         if detail >= Detail.PANELS:
             wanted = [*view.panels, run.kind.companion] if run.kind.companion else view.panels

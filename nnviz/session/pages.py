@@ -11,6 +11,7 @@ from nnviz.core.page import Page
 from nnviz.core.presenter import NETWORK, View
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
+from nnviz.core.why import ALL, WHY
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
 from nnviz.evaluation.evaluation import Evaluation
@@ -42,6 +43,7 @@ class Pseudocode(Figure):
 def frame_with(run: Run, panel: str = "", view: View | None = None, phase: int | None = None) -> Frame:
     """Return the frame of the run as it stands, with this state panel if it has one."""
     view = replace(view or View(), panels=(panel,) if panel else (), stage=NETWORK, code=panel == "algorithm")
+    view = replace(view, options={**view.options, WHY: ALL})
     return frame_of(Cursor(run, phase), view)
 
 

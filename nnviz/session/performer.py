@@ -17,7 +17,7 @@ from nnviz.core.text import in_every_language, tr
 from nnviz.engine.record import Record
 from nnviz.engine.run import lasting
 from nnviz.session.cursor import Cursor
-from nnviz.session.frame import SIDES
+from nnviz.session.frame import SIDES, panels_of
 from nnviz.session.moments import Approach, Moment, phases_named
 from nnviz.session.pacing import FRAME
 from nnviz.session.pair import Playhead
@@ -51,7 +51,7 @@ def _buttons(figure: Figure) -> Iterator[Button]:
 def _edit_of_button(cursor: Cursor, view: View, name: str, panel: str) -> Edit:
     """Return what the button with this label or tip does. The network's come first, and then those of `panel`."""
     presenter, names, labels = cursor.presenter(view, cursor.phase), in_every_language(name), []
-    panels = presenter.panels()
+    panels = panels_of(cursor, presenter)
     for draw in (presenter.network, *(panels[key].draw for key in sorted(panels, key=lambda key: key != panel))):
         for button in _buttons(draw()):
             if button.label in names or button.tip in names:

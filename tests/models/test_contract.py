@@ -15,12 +15,14 @@ from nnviz.core.presenter import Concern, View, shortened_lists
 from nnviz.core.scene import Grid, Item, Scene
 from nnviz.core.settings import checked, defaults
 from nnviz.core.text import set_language
+from nnviz.core.why import Comparison, Rewritten
 from nnviz.course.lessons import course
 from nnviz.engine.experiment import Experiment, kinds
 from nnviz.engine.run import Run
 from nnviz.parts.layers.derivation import CHAIN
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
+from nnviz.session.why import why_of
 from tests import internal
 from tests.calculator import assert_line_holds
 from tests.models.cases import cases_of, every_case
@@ -167,6 +169,41 @@ def test_every_formula_and_its_printed_line_give_the_models_number(case, notatio
                 assert abs(printed - formula.value) <= 0.500001 * last_place
                 count += 1
     assert count
+
+
+def assert_why_is_sound(why, single, decimals):
+    """Every line gives its number, on a calculator too, and the check holds unless there is a known cause."""
+    tolerance = {"rel": 1e-3, "abs": 2e-5} if single else {"rel": 1e-7, "abs": 1e-9}
+    claims = list(why.claims)
+    assert why.aim and len(why.reasons) >= 3 and all(reason.text and reason.claims for reason in why.reasons)
+    assert isinstance(claims[-1], Comparison)
+    for claim in claims:
+        if isinstance(claim, Comparison):
+            assert claim.left is not claim.right
+            assert claim.holds or why.excuse, latex(claim.node(8))
+            continue
+        line, forms = claim.line(decimals), [part for part in within(claim.expression) if isinstance(part, Rewritten)]
+        for expression in (claim.expression, *(form.first for form in forms)):
+            assert expression.evaluate() == pytest.approx(claim.value, **tolerance), latex(line.whole)
+        assert not any(operand is claim.result for operand in operands(claim))
+        assert_line_holds(latex(line.in_numbers))
+
+
+@every_case
+def test_every_line_of_the_why_gives_its_number_and_its_check_holds(case):
+    if case.experiment.kind.why is None:
+        pytest.skip("it has no Why")
+    set_language("zh")
+    notations, count = list(NOTATIONS), 0
+    for step in case.steps:
+        cursor = Cursor(case.run(step), 0)
+        presenter = cursor.presenter(View(), None)
+        single = any(values.dtype == np.float32 for values in presenter.model.parameters.values())
+        for picks in dict.fromkeys(some_subjects(presenter, 2)):
+            why, count = why_of(cursor, View(notations[count % len(notations)], picks=picks)), count + 1
+            with np.errstate(all="ignore"):
+                assert_why_is_sound(why, single, (2, 4, 6)[count % 3])
+            assert all(re.search("[一-鿿]", text) for text in (why.aim, why.verdict, *(r.text for r in why.reasons)))
 
 
 @every_case

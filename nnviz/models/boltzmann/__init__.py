@@ -6,12 +6,14 @@ from nnviz.core.text import Phrase
 from nnviz.models.boltzmann.presenter import BoltzmannPresenter
 from nnviz.models.boltzmann.rule import Boltzmann
 from nnviz.models.boltzmann.settings import SETTINGS, suggest
+from nnviz.models.boltzmann.why import derive
 
 KIND = Kind(
     title=Phrase("Boltzmann machine"),
     summary=Phrase("Units that flip at random, and learn until what they do alone matches what they do with data."),
     model=Boltzmann,
     presenter=BoltzmannPresenter,
+    why=derive,
     settings=SETTINGS,
     datasets=("encoder-4-2-4", "even-parity", "bars-and-stripes"),
     charts=(

@@ -75,7 +75,7 @@ class BoltzmannPresenter(Presenter[Boltzmann]):
     # What a phase is about, given what has been clicked
 
     @cached_property
-    def _pair(self) -> tuple[int, int]:
+    def pair(self) -> tuple[int, int]:
         """The ends of the weight in question."""
         size, pick = self.model.size, self.latest(UNITS, BIAS, WEIGHTS, CORRELATIONS)
         if not pick:
@@ -89,7 +89,7 @@ class BoltzmannPresenter(Presenter[Boltzmann]):
         """The unit whose turn is explained."""
         if turn := self.passed(Turn):
             return turn.unit
-        unit = self._pair[1]
+        unit = self.pair[1]
         return unit if self._free or unit >= self.model.visible else self.model.size - 1
 
     def _pairs(self) -> Subjects:
@@ -106,14 +106,14 @@ class BoltzmannPresenter(Presenter[Boltzmann]):
 
     # Formulas and sentences
 
-    def _parameter(self, i: int, j: int, prefix: str = "") -> Symbol:
+    def parameter(self, i: int, j: int, prefix: str = "") -> Symbol:
         return indexed(prefix + self.notation.added_biases[1], i) if i == j else indexed(prefix + "w", i, j)
 
     def _energy_gap(self, delta_e: float, s: Array, partner: int | None) -> Formula:
         """Return the unit's ΔE from the states that it saw. The partner's term is among those written out."""
         i = self._unit
         w = self.model.matrix()[i]
-        bias, w[i] = Var(self._parameter(i, i), w[i]), 0
+        bias, w[i] = Var(self.parameter(i, i), w[i]), 0
         terms = Var(indexed("w", i, "j"), w, "weight") * Var(Symbol("s", "j"), s)
         return Formula(Var(indexed("ΔE", i), delta_e), Sum("j", terms, keep=partner) + bias)
 
@@ -126,7 +126,7 @@ class BoltzmannPresenter(Presenter[Boltzmann]):
         )
 
     def _explain_turn(self, phase: Turn) -> Explanation:
-        unit, (i, j) = phase.unit, self._pair
+        unit, (i, j) = phase.unit, self.pair
         formula = self._energy_gap(phase.delta_e, self.model.states[:, 0], {i: j, j: i}.get(unit))
         sentence = tr(
             "It is the turn of unit {unit}. ΔE is the energy with it off, less the energy with it on.", unit=unit + 1
@@ -153,7 +153,7 @@ class BoltzmannPresenter(Presenter[Boltzmann]):
         return Explanation((), sentence)
 
     def _explain_anneal(self, phase: Anneal) -> Explanation:
-        model, unit, partner = self.model, self._unit, self._pair[0]
+        model, unit, partner = self.model, self._unit, self.pair[0]
         if not phase.turns:
             return Explanation((), tr("There are no hidden units, so nothing is left to settle."))
         net, p, r = (values[self.member] for values in phase.turns[unit])
@@ -177,7 +177,7 @@ class BoltzmannPresenter(Presenter[Boltzmann]):
         return Explanation((gap, *self._draw(gap.value, p, r, later[unit])), sentence)
 
     def _explain_count(self, phase: Count) -> Explanation:
-        i, j = self._pair
+        i, j = self.pair
         term: Expr = Var(indexed("s", i), phase.s[i])
         what = tr("how often unit {unit} is on", unit=i + 1)
         if i != j:
@@ -194,15 +194,15 @@ class BoltzmannPresenter(Presenter[Boltzmann]):
         return Explanation((Formula(_rho(phase, i, j), mean),), sentence)
 
     def _explain_update(self, phase: Update) -> Explanation:
-        model, settings, (i, j) = self.model, self.model.settings, self._pair
-        change = Var(self._parameter(i, j, "Δ"), model.rounded(phase.change[i, j]))
+        model, settings, (i, j) = self.model, self.model.settings, self.pair
+        change = Var(self.parameter(i, j, "Δ"), model.rounded(phase.change[i, j]))
         if not model.learns[i, j]:
             return Explanation((Formula(change, lift(0)),), tr("This link is frozen or absent, so it does not learn."))
         clamped, free = (_rho(count, i, j) for count in self.phases if isinstance(count, Count))
         gap = clamped - free
         if settings["gap_noise"]:
             gap += Var(Symbol("ε"), phase.noise[i, j])
-        eta, name = Var(Symbol("η"), settings["learning_rate"]), self._parameter(i, j)
+        eta, name = Var(Symbol("η"), settings["learning_rate"]), self.parameter(i, j)
         old = Var(name, model.rounded(self.before[BIAS][i] if i == j else self.before[WEIGHTS][i, j]), "weight")
         formulas = (
             Formula(change, eta * (call("sgn", gap) if settings["update"] == "sign" else gap)),
@@ -232,7 +232,7 @@ class BoltzmannPresenter(Presenter[Boltzmann]):
         return Quantity(partial(indexed, "s"), s[:, self.member].copy(), part=UNITS)
 
     def network(self) -> Figure:
-        model, phase, (i, j), visible = self.model, self.phase, self._pair, self.model.visible
+        model, phase, (i, j), visible = self.model, self.phase, self.pair, self.model.visible
         unit = pair = None
         if isinstance(phase, Anneal | Turn | Flip):
             unit = self._unit
@@ -246,7 +246,7 @@ class BoltzmannPresenter(Presenter[Boltzmann]):
             layout="ring",
             value=self._values(),
             scale=Scale.upward(1),
-            notes=(Quantity(lambda k: self._parameter(k, k), model.rounded(model.bias), part=BIAS, parameter=BIAS),),
+            notes=(Quantity(lambda k: self.parameter(k, k), model.rounded(model.bias), part=BIAS, parameter=BIAS),),
             names=[str(k + 1) if k < visible else tr("{unit} (hidden)", unit=k + 1) for k in range(model.size)],
             focus=unit,
             marked=() if self._free or isinstance(phase, Turn | Flip) else tuple(range(visible)),
@@ -271,14 +271,14 @@ class BoltzmannPresenter(Presenter[Boltzmann]):
     def _weights(self) -> Figure:
         cells = Quantity(self._parameter, self.model.rounded(self.model.matrix()), part=WEIGHTS)
         note = tr("The biases are on the diagonal.")
-        return Matrix(cells, Scale.signed(cells.values), tr("unit i"), tr("unit j"), focus=self._pair, note=note)
+        return Matrix(cells, Scale.signed(cells.values), tr("unit i"), tr("unit j"), focus=self.pair, note=note)
 
     def panels(self) -> dict[str, Panel]:
         model, offered = self.model, {}
         if not self.passed(Turn):
             if model.size > model.visible:
                 offered["codes"] = Panel(tr("Hidden codes"), partial(panels.codes, self))
-            offered["correlations"] = Panel(tr("Correlations"), partial(panels.correlations, self, self._pair))
+            offered["correlations"] = Panel(tr("Correlations"), partial(panels.correlations, self, self.pair))
         if model.enumerable:
             offered["distribution"] = Panel(tr("Distribution"), partial(panels.distribution, self))
         if self.passed(Clamp):

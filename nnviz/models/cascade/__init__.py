@@ -8,6 +8,7 @@ from nnviz.core.text import Phrase
 from nnviz.models.cascade.presenter import CascadePresenter
 from nnviz.models.cascade.rule import CascadeCorrelation
 from nnviz.models.cascade.settings import SETTINGS, suggest
+from nnviz.models.cascade.why import derive
 from nnviz.parts.checks.overfitting import overfitting
 from nnviz.parts.checks.rate import divergence, oscillation
 from nnviz.parts.descent.settings import ACCURACY, ERROR, validation_share
@@ -17,6 +18,7 @@ KIND = Kind(
     summary=Phrase("A network that grows: each new unit is trained to match the error that is left, then frozen."),
     model=CascadeCorrelation,
     presenter=CascadePresenter,
+    why=derive,
     settings=SETTINGS,
     datasets=(
         *("two-spirals", "xor", "circles", "sine", "moons", "spiral", "blobs", "bump"),

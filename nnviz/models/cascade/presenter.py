@@ -171,7 +171,7 @@ class CascadePresenter(ReadoutPresenter[rule.CascadeCorrelation]):
                 return sources, pick.at[0]
         return None, 0
 
-    def _focus(self, layer: LayerFormulas, unit: int) -> Focus:
+    def focus(self, layer: LayerFormulas, unit: int) -> Focus:
         """Return the weight whose change is explained: the one clicked, or else that from the newest source."""
         pick = self.latest(layer.bias_part, *(sources.part for sources in layer.sources))
         if pick and pick.part == layer.bias_part:
@@ -203,7 +203,7 @@ class CascadePresenter(ReadoutPresenter[rule.CascadeCorrelation]):
         return Explanation((self.output_gradient(self.output),), sentence)
 
     def _explain_update(self, phase: Update) -> Explanation:
-        layer, unit, sources, source = self._focus(self.readout, self.output)
+        layer, unit, sources, source = self.focus(self.readout, self.output)
         return explain_update(self, phase, layer.with_gradient(sources, source, unit))
 
     def _explain_recruit(self, phase: rule.Recruit) -> Explanation:
@@ -268,7 +268,7 @@ class CascadePresenter(ReadoutPresenter[rule.CascadeCorrelation]):
         return Explanation((Formula(self.pool.delta(c), self.model.f.chained(self.pool.output(c), signal)),), sentence)
 
     def _explain_climb(self, phase: rule.Climb) -> Explanation:
-        layer, unit, sources, source = self._focus(self.pool, self.candidate)
+        layer, unit, sources, source = self.focus(self.pool, self.candidate)
         weight = replace(layer.with_gradient(sources, source, unit), of_error=False)
         if sources is not None:  # both groups of sources are stored in one array, the inputs first
             first = 0 if sources is layer.sources[0] else self.model.inputs
@@ -289,8 +289,8 @@ class CascadePresenter(ReadoutPresenter[rule.CascadeCorrelation]):
     # Pictures
 
     def _foci(self) -> tuple[Focus, Focus, Focus]:
-        hidden, pool = self._focus(self.hidden, self.unit), self._focus(self.pool, self.candidate)
-        return hidden, pool, self._focus(self.readout, self.output)
+        hidden, pool = self.focus(self.hidden, self.unit), self.focus(self.pool, self.candidate)
+        return hidden, pool, self.focus(self.readout, self.output)
 
     def network(self) -> Figure:
         return diagram(self, *self._foci())

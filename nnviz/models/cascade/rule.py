@@ -35,6 +35,7 @@ class Hidden(Phase):
 
 @dataclass(slots=True)
 class Recruit(Phase):
+    housekeeping = True
     weights: Array  # candidates × sources
 
 

@@ -25,6 +25,7 @@ from nnviz.core.text import Phrase
 from nnviz.models.cnn.layers import MOST_LAYERS, PRESETS, LayerText, image_shape, specs_of
 from nnviz.models.cnn.presenter import CNNPresenter
 from nnviz.models.cnn.rule import ACTIVATIONS, CNN
+from nnviz.models.cnn.why import derive
 from nnviz.parts.checks.overfitting import overfitting
 from nnviz.parts.checks.rate import divergence, oscillation
 from nnviz.parts.checks.units import Responses, idle_units
@@ -141,6 +142,7 @@ KIND = Kind(
     summary=Phrase("Small kernels slide over an image, so that what is learnt in one place serves in every place."),
     model=CNN,
     presenter=CNNPresenter,
+    why=derive,
     settings=SETTINGS,
     datasets=("mnist", "digits"),
     charts=(ERROR, ACCURACY),

@@ -9,6 +9,7 @@ from nnviz.models.dbn.checks import fine_tuning
 from nnviz.models.dbn.presenter import DBNPresenter
 from nnviz.models.dbn.rule import DBN
 from nnviz.models.dbn.settings import SETTINGS, suggest
+from nnviz.models.dbn.why import derive
 from nnviz.parts.descent.settings import ACCURACY, ERROR, validation_share
 
 _RANDOM = Phrase("random start")
@@ -19,6 +20,7 @@ KIND = Kind(
     summary=Phrase("Layers learn the data one at a time without labels; backpropagation then fine-tunes them all."),
     model=DBN,
     presenter=DBNPresenter,
+    why=derive,
     settings=SETTINGS,
     datasets=("digits", "mnist", "wine", "sine", "iris", "breast-cancer"),
     charts=(

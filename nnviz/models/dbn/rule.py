@@ -23,6 +23,7 @@ _CURVE_ROWS, _RECONSTRUCTED = 360, 50  # rows for one point of a curve; each is 
 class HandOver(Phase):
     """A machine has finished: its weights become one layer of the perceptron."""
 
+    housekeeping = True
     w: Array  # that layer's matrix
 
 

@@ -126,6 +126,7 @@ KIND = Kind(
     summary=Phrase("Keeps a copy of its last hidden state, so it can predict a series or classify a sequence."),
     model=Elman,
     presenter=ElmanPresenter,
+    why=ElmanPresenter.why,
     settings=SETTINGS,
     datasets=("temporal-xor", "sunspots", "recall", "contours", "waves", "syllables", "digits"),
     charts=(ERROR, ACCURACY, _MISS),

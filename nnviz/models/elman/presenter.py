@@ -13,12 +13,13 @@ from nnviz.core.model import Phase
 from nnviz.core.picks import DELTA, HIDDEN, INPUT, MEMBER, OUTPUT, TARGET, Part, Pick
 from nnviz.core.presenter import Concern, Explanation, Panel, PhaseInfo, Presenter, Subjects, each, listed
 from nnviz.core.text import Phrase, shown, tr
+from nnviz.core.why import Why
 from nnviz.models.elman import panels, rule
-from nnviz.models.elman.chain_rule import ChainRuleThroughTime
 from nnviz.models.elman.diagram import CONTEXT, OUTPUT_DELTA, ElmanDiagram, ElmanFocus, at_time
 from nnviz.models.elman.formulas import RECURRING, ElmanFormulas
 from nnviz.models.elman.picture import time_scene
 from nnviz.models.elman.rule import CONTEXT_WEIGHTS, INPUT_WEIGHTS, OUTPUT_BIAS, OUTPUT_WEIGHTS
+from nnviz.models.elman.why import ChainRuleThroughTime
 from nnviz.parts.descent.formulas import describe_review, explain_update
 from nnviz.parts.descent.phases import Error, Review, Sample, Update
 from nnviz.parts.layers.derivation import CHAIN, deriving, with_chooser
@@ -110,6 +111,9 @@ class ElmanPresenter(Presenter[rule.Elman]):
     @cached_property
     def _chain(self) -> ChainRuleThroughTime:
         return ChainRuleThroughTime(self, self.formulas, self._followed())
+
+    def why(self) -> Why:
+        return self._chain.why()
 
     # What a phase is about, given what has been clicked
 

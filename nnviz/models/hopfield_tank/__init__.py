@@ -6,12 +6,14 @@ from nnviz.core.text import Phrase
 from nnviz.models.hopfield_tank.presenter import HopfieldTankPresenter
 from nnviz.models.hopfield_tank.rule import HopfieldTank
 from nnviz.models.hopfield_tank.settings import SETTINGS, TERMS, suggest
+from nnviz.models.hopfield_tank.why import derive
 
 KIND = Kind(
     title=Phrase("Hopfield–Tank network"),
     summary=Phrase("Finds a short round trip through cities by sliding down an energy, with no learning."),
     model=HopfieldTank,
     presenter=HopfieldTankPresenter,
+    why=derive,
     settings=SETTINGS,
     datasets=("ten-cities", "random-cities"),
     charts=(

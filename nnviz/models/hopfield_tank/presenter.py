@@ -35,7 +35,7 @@ class HopfieldTankPresenter(Presenter[HopfieldTank]):
         return tr("Distances d are in units of {unit}", unit=f"{unit:.4g}") if unit != 1 else ""
 
     @cached_property
-    def _unit(self) -> tuple[int, int]:
+    def unit(self) -> tuple[int, int]:
         """The city and position in question."""
         count, pick = len(self.model.cities), self.latest(UNIT, CITY)
         if pick and pick.part == UNIT:
@@ -50,10 +50,10 @@ class HopfieldTankPresenter(Presenter[HopfieldTank]):
 
     @property
     def _u(self) -> Var:
-        return Var(indexed("u", *self._unit), self.before["potentials"][self._unit])
+        return Var(indexed("u", *self.unit), self.before["potentials"][self.unit])
 
-    def _sums(self, sums: Sums) -> tuple[Var, Var, Var]:
-        x, i = self._unit
+    def sums(self, sums: Sums) -> tuple[Var, Var, Var]:
+        x, i = self.unit
         return (
             Var(indexed("R", x), sums.r[x, 0]),
             Var(indexed("P", i), sums.p[i]),
@@ -61,14 +61,14 @@ class HopfieldTankPresenter(Presenter[HopfieldTank]):
         )
 
     def _explain_outputs(self, phase: Outputs) -> Explanation:
-        (x, i), u0 = self._unit, Var(Symbol("u", 0), self.model.settings["softness"])
+        (x, i), u0 = self.unit, Var(Symbol("u", 0), self.model.settings["softness"])
         formula = Formula(Var(indexed("V", x, i), phase.v[x, i]), (1 + call("tanh", self._u / u0)) / 2)
         who = {"city": panels.names(self.model)[x], "position": i + 1}
         sentence = tr("The output says how firmly city {city} holds position {position}, from 0 to 1.", **who)
         return Explanation((formula,), sentence)
 
     def _explain_sums(self, phase: Sums) -> Explanation:
-        outputs, (x, i), (r, p, t) = self.earlier(Outputs), self._unit, self._sums(phase)
+        outputs, (x, i), (r, p, t) = self.earlier(Outputs), self.unit, self.sums(phase)
         v, who = outputs.v, {"city": panels.names(self.model)[x], "position": i + 1}
         earlier, later = (Var(indexed("V", "y", j), v[:, j]) for j in ((i - 1) % len(v), (i + 1) % len(v)))
         formulas = (
@@ -84,7 +84,7 @@ class HopfieldTankPresenter(Presenter[HopfieldTank]):
     def _explain_slope(self, phase: Slope) -> Explanation:
         outputs, sums = self.earlier(Outputs), self.earlier(Sums)
         a, b, c, d = (Var(Symbol(letter), price) for letter, price in zip("ABCD", self.model.prices, strict=True))
-        u, v, (r, p, t) = self._u, Var(indexed("V", *self._unit), outputs.v[self._unit]), self._sums(sums)
+        u, v, (r, p, t) = self._u, Var(indexed("V", *self.unit), outputs.v[self.unit]), self.sums(sums)
         if self.model.original:
             surplus = Sum("y", Var(indexed("R", "y"), sums.r[:, 0])) - Var(Symbol("n′"), self.model.wanted)
             du_dt = -u - a * (r + p - 2 * v) - c * surplus - d * t
@@ -96,21 +96,21 @@ class HopfieldTankPresenter(Presenter[HopfieldTank]):
                 sentence = tr(
                     "A crowded row or column and long roads push the unit down. B is 0, so it may stay undecided."
                 )
-        return Explanation((Formula(Var(Symbol("du/dt"), phase.du_dt[self._unit]), du_dt),), sentence)
+        return Explanation((Formula(Var(Symbol("du/dt"), phase.du_dt[self.unit]), du_dt),), sentence)
 
     def _explain_move(self, phase: Move) -> Explanation:
         slope, u, dt = self.earlier(Slope), self._u, Var(Symbol("Δt"), self.model.settings["time_step"])
-        moved = u + dt * Var(Symbol("(du/dt)"), slope.du_dt[self._unit])
+        moved = u + dt * Var(Symbol("(du/dt)"), slope.du_dt[self.unit])
         sentence = tr(
             "Every unit moves at once, by Δt times its own du/dt. Too long a step overshoots, and can raise the energy."
         )
-        return Explanation((Formula(Var(u.symbol, phase.u[self._unit]), moved, "←"),), sentence)
+        return Explanation((Formula(Var(u.symbol, phase.u[self.unit]), moved, "←"),), sentence)
 
     def network(self) -> Figure:
         # Rounded, or the cells of a finished tour would be filled with powers of ten.
         cells = Quantity(partial(indexed, "V"), np.round(self.model.outputs(), 10), part=UNIT)
-        grid = panels.grid(self.model, cells, Scale.upward(1), self._unit)
-        cities = panels.city_map(self, self._unit[0])
+        grid = panels.grid(self.model, cells, Scale.upward(1), self.unit)
+        cities = panels.city_map(self, self.unit[0])
         figures = ((panels.outcome(self.model), cities), (tr("Outputs"), grid))
         # Only the outermost figure's buttons and note are shown.
         return Stack(figures, columns=2, buttons=cities.buttons, note=cities.note)
@@ -119,6 +119,6 @@ class HopfieldTankPresenter(Presenter[HopfieldTank]):
         return {
             "shortest": Panel(tr("Shortest tour"), partial(panels.against_shortest, self)),
             "terms": Panel(tr("Energy terms"), partial(panels.terms, self)),
-            "weights": Panel(tr("Weights"), partial(panels.weights, self.model, self._unit)),
-            "potentials": Panel(tr("Potentials"), partial(panels.potentials, self.model, self._unit)),
+            "weights": Panel(tr("Weights"), partial(panels.weights, self.model, self.unit)),
+            "potentials": Panel(tr("Potentials"), partial(panels.potentials, self.model, self.unit)),
         }

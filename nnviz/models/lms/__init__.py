@@ -16,6 +16,7 @@ KIND = Kind(
     summary=Phrase("One linear unit that slides down a bowl of error to the least-squares solution."),
     model=LMS,
     presenter=LMSPresenter,
+    why=LMSPresenter.why,
     settings=neuron_settings(),
     datasets=("line", "watermelon-3.0a", "two-blobs", "blobs", "and", "or", "wine", "breast-cancer"),
     stage="bowl",

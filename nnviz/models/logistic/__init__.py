@@ -18,6 +18,7 @@ KIND = Kind(
     summary=Phrase("One sigmoid unit that gives a probability. Under cross-entropy it is logistic regression."),
     model=Logistic,
     presenter=LogisticPresenter,
+    why=LogisticPresenter.why,
     settings=neuron_settings(replace(LOSS, default="cross-entropy")),
     datasets=("watermelon-3.0a", "two-blobs", "moons", "blobs", "and", "or", "iris", "wine", "breast-cancer"),
     stage="sigmoid",

@@ -14,6 +14,7 @@ KIND = Kind(
     summary=Phrase("Layers of units that learn classes or numbers by sending their errors backward."),
     model=MLP,
     presenter=BackpropPresenter,
+    why=BackpropPresenter.why,
     settings=SETTINGS,
     datasets=(
         *("watermelon-3.0a", "xor", "circles", "spiral", "moons", "blobs", "two-blobs", "and", "or", "not"),

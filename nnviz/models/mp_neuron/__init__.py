@@ -10,6 +10,7 @@ from nnviz.core.text import Phrase
 from nnviz.models.mp_neuron.gates import gate_of
 from nnviz.models.mp_neuron.presenter import MPNeuronPresenter
 from nnviz.models.mp_neuron.rule import MOST_LAYERS, MOST_UNITS, MPNeuron
+from nnviz.models.mp_neuron.why import derive
 from nnviz.parts.checks import separation
 
 SETTINGS = (
@@ -46,6 +47,7 @@ KIND = Kind(
     summary=Phrase("A unit that fires when its weighted inputs reach a threshold. You set the weights."),
     model=MPNeuron,
     presenter=MPNeuronPresenter,
+    why=derive,
     settings=SETTINGS,
     datasets=("and", "or", "not", "xor"),
     stage="cell",

@@ -9,6 +9,7 @@ from nnviz.core.text import Phrase, tr
 from nnviz.models.rbf.presenter import RBFPresenter
 from nnviz.models.rbf.rule import RBF
 from nnviz.models.rbf.settings import SETTINGS, suggest
+from nnviz.models.rbf.why import derive
 from nnviz.parts.checks.overfitting import memorised, overfitting
 from nnviz.parts.checks.rate import divergence, oscillation
 from nnviz.parts.descent.settings import ACCURACY, ERROR, validation_share
@@ -33,6 +34,7 @@ KIND = Kind(
     summary=Phrase("Each hidden unit answers near its own centre, and the output adds up their bumps."),
     model=RBF,
     presenter=RBFPresenter,
+    why=derive,
     settings=SETTINGS,
     datasets=(
         *("moons", "sine", "xor", "circles", "spiral", "two-spirals", "blobs", "two-blobs", "bump", "line"),

@@ -6,12 +6,14 @@ from nnviz.core.text import Phrase
 from nnviz.models.rbm.presenter import RBMPresenter
 from nnviz.models.rbm.rule import RBM
 from nnviz.models.rbm.settings import SETTINGS, suggest
+from nnviz.models.rbm.why import derive
 
 KIND = Kind(
     title=Phrase("Restricted Boltzmann machine"),
     summary=Phrase("Two layers of on-or-off units that learn, without labels, to make the data probable."),
     model=RBM,
     presenter=RBMPresenter,
+    why=derive,
     settings=SETTINGS,
     datasets=("digits", "bars-and-stripes", "mnist", "watermelon-3.0", "iris", "wine", "breast-cancer"),
     charts=(

@@ -7,12 +7,14 @@ from nnviz.models.som.checks import twist
 from nnviz.models.som.presenter import SOMPresenter
 from nnviz.models.som.rule import SOM
 from nnviz.models.som.settings import SETTINGS, suggest
+from nnviz.models.som.why import derive
 
 KIND = Kind(
     title=Phrase("Self-organising map (SOM)"),
     summary=Phrase("A grid of units that spreads through the data, so that like rows land on nearby units."),
     model=SOM,
     presenter=SOMPresenter,
+    why=derive,
     settings=SETTINGS,
     datasets=(
         *("square", "colours", "watermelon-3.0a", "watermelon-4.0", "iris", "wine", "digits", "mnist"),

@@ -6,6 +6,7 @@ from nnviz.core.text import Phrase
 from nnviz.models.word2vec.presenter import Word2VecPresenter
 from nnviz.models.word2vec.rule import Word2Vec
 from nnviz.models.word2vec.settings import SETTINGS, suggest
+from nnviz.models.word2vec.why import derive
 from nnviz.parts.checks.rate import divergence
 
 KIND = Kind(
@@ -13,6 +14,7 @@ KIND = Kind(
     summary=Phrase("Gives each word a vector, so that words which keep the same company lie close together."),
     model=Word2Vec,
     presenter=Word2VecPresenter,
+    why=derive,
     settings=SETTINGS,
     datasets=("kingdom", "sentences", "alice"),
     charts=(Chart.of("loss", Phrase("Error"), readout=Phrase("Error"), better="low"),),

@@ -117,7 +117,7 @@ class Word2VecPresenter(Presenter[Word2Vec]):
         pick = self.latest(SOURCE, HIDDEN, OUTPUT, MISS, V, U)
         return pick.part if pick else NO_PART
 
-    def _chosen(self) -> Chosen:
+    def chosen(self) -> Chosen:
         """Return the source j, component i and output k in question."""
         part, (sources, size), outputs = self._picked_part(), self.v.shape, len(self.outputs)
         if part == V:
@@ -146,12 +146,12 @@ class Word2VecPresenter(Presenter[Word2Vec]):
         text = Phrase("The window is on “{source}”, which is to guess its neighbour “{word}”.")
         if self.model.corpus.cbow:
             text = Phrase("The window is on “{word}”, which its neighbours are to guess.")
-        return Explanation((), self._say(text, self._chosen()[0], 0))
+        return Explanation((), self._say(text, self.chosen()[0], 0))
 
     def _explain_negatives(self, phase: Negatives) -> Explanation:
         if len(self.outputs) == 1:
             return Explanation((), tr("With no negatives, nothing keeps the vectors apart."))
-        corpus, k = self.model.corpus, self._chosen()[2] or 1
+        corpus, k = self.model.corpus, self.chosen()[2] or 1
         word = self.outputs[k]
         own, every = Var(Symbol("n"), corpus.counts[word]), Var(Symbol("n", "w"), corpus.counts)
         chance = Formula(Var(Symbol("P"), corpus.noise[word]), own**NOISE_POWER / Sum("w", every**NOISE_POWER))
@@ -161,7 +161,7 @@ class Word2VecPresenter(Presenter[Word2Vec]):
         return Explanation((chance,), self._say(text, 0, k))
 
     def _explain_projection(self, phase: Project) -> Explanation:
-        j, i, k = self._chosen()
+        j, i, k = self.chosen()
         h = Var(indexed("h", i), self.h[i])
         if self.model.corpus.cbow:
             mean = Sum("j", Var(Symbol("v", "j", i + 1), self.v[:, i], "weight")) / Var(Symbol("C"), len(self.v))
@@ -171,7 +171,7 @@ class Word2VecPresenter(Presenter[Word2Vec]):
         return Explanation((Formula(h, Var(indexed("v", 0, i), self.v[0, i], "weight")),), self._say(text, j, k))
 
     def _explain_score(self, phase: Score) -> Explanation:
-        j, i, k = self._chosen()
+        j, i, k = self.chosen()
         s, y = Var(Symbol("s", k), phase.s[self.member, k]), Var(Symbol("y", k), phase.y[self.member, k])
         u, h = Var(Symbol("u", k, "i"), self.u[k], "weight"), Var(Symbol("h", "i"), self.h)
         formulas = Formula(s, Sum("i", u * h, keep=i)), Formula(y, 1 / (1 + call("exp", -s)))
@@ -179,7 +179,7 @@ class Word2VecPresenter(Presenter[Word2Vec]):
         return Explanation(formulas, self._say(text, j, k))
 
     def _explain_error(self, phase: Error) -> Explanation:
-        k, scored = self._chosen()[2], self.earlier(Score)
+        k, scored = self.chosen()[2], self.earlier(Score)
         s, y = scored.s[self.member], Var(Symbol("y", k), scored.y[self.member, k])
         loss = call("ln", 1 + call("exp", -Var(Symbol("s", 0), s[0])))
         if len(s) > 1:
@@ -193,17 +193,17 @@ class Word2VecPresenter(Presenter[Word2Vec]):
 
     def _explain_update(self, phase: Update) -> Explanation:
         eta = Var(Symbol("η"), self.model.rate(self.step))
-        explain = self._explain_output_update if self._about_output() else self._explain_input_update
+        explain = self._explain_output_update if self.about_output() else self._explain_input_update
         explanation = explain(phase, eta)
         if not eta.value:
             return replace(explanation, sentence=tr("The learning rate is 0, so nothing is learnt."))
         return explanation
 
-    def _about_output(self) -> bool:
+    def about_output(self) -> bool:
         return self._picked_part() in (U, OUTPUT, MISS)
 
     def _explain_input_update(self, phase: Update, eta: Var) -> Explanation:
-        j, i, _ = self._chosen()
+        j, i, _ = self.chosen()
         word, place = self.sources[j], self.examples.used[: self.member].sum() + j
         own = Var(indexed("Δv", j, i), phase.dv[place, i])
         rule = eta * Sum(
@@ -224,7 +224,7 @@ class Word2VecPresenter(Presenter[Word2Vec]):
         return Explanation((Formula(own, rule), Formula(new, total, "←")), self._say(text, j, 0))
 
     def _explain_output_update(self, phase: Update, eta: Var) -> Explanation:
-        j, i, k = self._chosen()
+        j, i, k = self.chosen()
         word, own = self.outputs[k], Var(Symbol("Δu", k, i + 1), self._own_changes()[1][k, i])
         rule = eta * Var(Symbol("e", k), self.e[k], "error") * Var(indexed("h", i), self.h[i])
         total = Var(Symbol("u", k, i + 1), self.u[k, i], "weight") + own
@@ -250,14 +250,14 @@ class Word2VecPresenter(Presenter[Word2Vec]):
         elif not len(self.examples.targets):
             figure = Scene(list(sentence_items(self)), SIZE, note=tr("This step has no example."))
         else:
-            figure = ExamplePicture(self, self._diagram(), self.sources, self._chosen()).scene()
+            figure = ExamplePicture(self, self._diagram(), self.sources, self.chosen()).scene()
         return replace(figure, choosers=(*figure.choosers, chooser))
 
     def _words(self, numbers: Array) -> list[str]:
         return [self.model.corpus.words[number] for number in numbers]
 
     def _diagram(self) -> Network:
-        j, i, k = self._chosen()
+        j, i, k = self.chosen()
         ones = Quantity(partial(indexed, "x"), np.ones(len(self.sources)), part=SOURCE)
         sources = Group(SOURCE, tr("Input"), len(self.sources), column=0, value=ones, names=self._words(self.sources))
         hidden = Group(HIDDEN, tr("Hidden layer"), self.v.shape[1], column=1)
@@ -282,8 +282,8 @@ class Word2VecPresenter(Presenter[Word2Vec]):
                 out, outputs = replace(out, flow="error", signal=u * self.e), replace(outputs, focus=k)
             case Update():
                 dv, du = self._own_changes()
-                into = replace(into, flow="update", signal=dv, focus=None if self._about_output() else (j, i))
-                out = replace(out, flow="update", signal=du.T, focus=(i, k) if self._about_output() else None)
+                into = replace(into, flow="update", signal=dv, focus=None if self.about_output() else (j, i))
+                out = replace(out, flow="update", signal=du.T, focus=(i, k) if self.about_output() else None)
         return Network((sources, hidden, outputs), (into, out))
 
     def _word_map(self) -> Figure:

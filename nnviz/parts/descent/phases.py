@@ -49,5 +49,6 @@ class Update(Phase):
 class Review(Phase):
     """The end of an epoch: the rate adapts, and the validation rows are tried."""
 
+    housekeeping = True
     error: float | None
     validation_error: float | None

@@ -15,12 +15,12 @@ from nnviz.core.model import Phase
 from nnviz.core.picks import BIAS, DELTA, MEMBER, ROW, TARGET, UNIT, WEIGHTS, Pick
 from nnviz.core.presenter import Concern, Explanation, Panel, PhaseInfo, Presenter, Subjects, each, listed
 from nnviz.core.text import tr
+from nnviz.core.why import Why
 from nnviz.maths import dense
 from nnviz.maths.activations import Softmax
 from nnviz.parts.descent.formulas import describe_review, explain_update, say_cross_entropy, say_delta, say_descent
 from nnviz.parts.descent.phases import Error, Forward, HiddenGradient, OutputGradient, Review, Sample, Update
 from nnviz.parts.layers import panels
-from nnviz.parts.layers.chain_rule import ChainRule
 from nnviz.parts.layers.derivation import CHAIN, deriving, with_chooser
 from nnviz.parts.layers.diagram import Progress, diagram
 from nnviz.parts.layers.formulas import BackpropFormulas, parameter_at
@@ -28,6 +28,7 @@ from nnviz.parts.layers.landscape import error_surface
 from nnviz.parts.layers.names import LayerNames
 from nnviz.parts.layers.network import LayeredNetwork
 from nnviz.parts.layers.settings import MOST_LAYERS
+from nnviz.parts.layers.why import ChainRule
 from nnviz.parts.panels.plane import Plane
 from nnviz.parts.panels.samples import explain_sample
 from nnviz.parts.panels.supervised import supervised_panels
@@ -130,8 +131,10 @@ class BackpropPresenter(Presenter[LayeredNetwork]):
 
     @cached_property
     def _chain(self) -> ChainRule:
-        now, update = len(self.phases) - 1, self.passed(Update)
-        return ChainRule(self.formulas, *self._followed(), now, self.view.decimals, self.presented.x, update)
+        return ChainRule(self, self.formulas, *self._followed())
+
+    def why(self) -> Why:
+        return self._chain.why()
 
     # What a phase is about, given what has been clicked
 

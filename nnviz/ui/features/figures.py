@@ -9,6 +9,7 @@ from nnviz.core.edits import Assign, Edit, Retune
 from nnviz.core.errors import UserError
 from nnviz.core.frozen import FROZEN, toggled
 from nnviz.core.text import Phrase, tr
+from nnviz.core.why import WHY
 from nnviz.ui.features import WindowFeature
 from nnviz.ui.kit.menus import Key, Menus
 from nnviz.ui.panes.cards import StateCard
@@ -27,6 +28,7 @@ class Figures(WindowFeature):
         menus["view"].add(
             Phrase("Swap the network and the state panel"), lambda: window.toggle_stage(session.frame), "S"
         )
+        menus["view"].add(Phrase("Why this rule"), self._toggle_why, "W")
         session.watch(lambda state: state.frame.sides[0].setup.experiment.model, self._reset_stage)
         window.formula.picked.connect(session.pick)
         window.network.turned.connect(lambda code: session.set_view(code=code))
@@ -49,6 +51,14 @@ class Figures(WindowFeature):
 
     def _swap(self, card: StateCard) -> None:
         self.window.swap(card, self.session.frame)
+
+    def _toggle_why(self) -> None:
+        """Give the centre to the Why, or give it back to the network's own picture."""
+        window = self.window
+        showing = window.network.key == WHY and not window.network.shows_code
+        if window.network.shows_code:
+            window.network.turn(False)
+        window.put_on_stage("" if showing else WHY)
 
     def _reset_stage(self) -> None:
         """Let another kind of network choose its own stage, unless a lesson's page has brought it."""

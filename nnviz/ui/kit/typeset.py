@@ -10,7 +10,19 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from nnviz.core.markup import Node, is_fenced, operator
 from nnviz.ui.kit.theme import font, metrics, theme
 
-_SPACED = {"=": 0.3, "≈": 0.3, "←": 0.3, ">": 0.28, "≥": 0.28, "+": 0.22, "−": 0.22, "×": 0.12}
+_SPACED = {
+    "=": 0.3,
+    "≈": 0.3,
+    "←": 0.3,
+    ">": 0.28,
+    "≥": 0.28,
+    "<": 0.28,
+    "≤": 0.28,
+    "≠": 0.3,
+    "+": 0.22,
+    "−": 0.22,
+    "×": 0.12,
+}
 _AXIS = 0.26  # the height of a fraction's bar, in ems
 
 

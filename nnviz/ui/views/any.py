@@ -5,12 +5,14 @@ from PySide6.QtGui import QKeyEvent, QPainter, QResizeEvent, QTransform
 
 from nnviz.core import figures
 from nnviz.core.scene import Inset, Scene
+from nnviz.core.why import Derivation
 from nnviz.ui.views.base import FigureView, Hit, write
 from nnviz.ui.views.canvas.view import NetworkView
 from nnviz.ui.views.cells import LatticeView, MatrixView, TilesView
 from nnviz.ui.views.legend import draw_legend, legend_height
 from nnviz.ui.views.plot import PlotView
 from nnviz.ui.views.scene import ScenePainter, hit_in, legend_keys
+from nnviz.ui.views.why import DerivationView
 from nnviz.ui.views.words import ProseView, SheetView
 
 _TITLE = 17
@@ -164,4 +166,5 @@ VIEWS: dict[type[figures.Figure], type[FigureView]] = {
     figures.Sheet: SheetView,
     figures.Prose: ProseView,
     figures.Stack: StackView,
+    Derivation: DerivationView,
 }

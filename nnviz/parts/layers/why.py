@@ -1,26 +1,28 @@
-"""The gradient of one weight or threshold on one sample, link by link."""
+"""Why backpropagation: the gradient of one weight or threshold on one sample, link by link."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from operator import mul
 from typing import NamedTuple
 
 import numpy as np
 
-from nnviz.core.arrays import Array
 from nnviz.core.expression import Expr, Sum, Var, lift
 from nnviz.core.figures import Sheet
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Index, Maths, Symbol, at, letters, operator, row
 from nnviz.core.picks import WEIGHTS
-from nnviz.core.presenter import Explanation
+from nnviz.core.presenter import Explanation, Presenter
 from nnviz.core.text import Instruction, Phrase, tr
+from nnviz.core.why import Reason, Rewritten, Why, link
 from nnviz.maths.activations import ReLU, Softmax
-from nnviz.parts.descent.phases import Update
+from nnviz.parts.descent.phases import Sample, Update
 from nnviz.parts.layers import derivation
-from nnviz.parts.layers.derivation import Difference, Rewritten, cell, label, link
+from nnviz.parts.layers.derivation import cell, label
 from nnviz.parts.layers.formulas import BackpropFormulas, parameter_at
 from nnviz.parts.layers.network import LayeredNetwork
+from nnviz.parts.why.descent import DESCENT, copied, is_single, step_down, through_sigmoid, through_softmax
+from nnviz.parts.why.difference import Difference
 
 _MOST_PATHS = 3  # side by side in the table
 
@@ -35,17 +37,17 @@ class Link(NamedTuple):
 class ChainRule:
     """Derives the gradient of the weight from `source` to `unit`, or with no source of the unit's threshold."""
 
+    presenter: Presenter[LayeredNetwork]
     formulas: BackpropFormulas[LayeredNetwork]
     layer: int
     source: int | None
     unit: int
     above: int  # the unit of the next layer whose path is written out
-    now: int  # the phase: 0 presents the sample, and k sends it through layer k
-    decimals: int
-    x: Array  # the batch's inputs, with the dummy input
-    update: Update | None
 
     def __post_init__(self) -> None:
+        self.now = len(self.presenter.phases) - 1  # 0 presents the sample, and k sends it through layer k
+        self.x, self.update = self.presenter.earlier(Sample).x, self.presenter.passed(Update)
+        self.decimals = self.presenter.view.decimals
         self.names, self.model = self.formulas.names, self.formulas.model
         self.name, self.index = parameter_at(self.layer, self.source, self.unit)
         self.weight, self.sign = self.names.parameter(self.name, self.index)
@@ -148,7 +150,7 @@ class ChainRule:
     @cached_property
     def _difference(self) -> Difference:
         formulas, model, member = self.formulas, self.model, [self.formulas.member]
-        weights, x = derivation.copied(model, formulas.before), self.x[:, member].astype(float)
+        weights, x = copied(model, formulas.before), self.x[:, member].astype(float)
 
         def error() -> tuple[float, list[bool]]:
             layers = model.forward(x, weights)
@@ -156,6 +158,47 @@ class ChainRule:
             return float(model.errors(layers[-1], formulas.targets[:, member])[0]), on
 
         return Difference.measure(model.views(weights)[self.name], self.index, self.sign, error)
+
+    def why(self) -> Why:
+        """Return every link in turn, from the error to the update."""
+        formulas, (*upper, last) = self.formulas, self._links
+        if formulas.squared:
+            text = tr("The error of this sample is half the squared distance between its outputs and its targets.")
+        else:
+            text = tr("The error of this sample is its cross-entropy: minus the log-likelihood of its targets.")
+        reasons = [Reason(text, formulas.error()[0])]
+        if self._branches:
+            reasons += self._reasons(self.layer + 1, self.above, self._path(self.above))
+        reasons += self._reasons(self.layer, self.unit, upper)
+        if len(upper) == 2:
+            text = tr("The chain up to the net input gives the unit's gradient term, which all its weights share.")
+            reasons.append(Reason(text, self._unit_gradient()))
+        reasons += [
+            Reason(tr(last.sentence), last.formula),
+            Reason(tr("The chain rule multiplies the links."), self._product),
+            self._step_down(),
+        ]
+        gradient, single = self._product.result, is_single(self.model)
+        return self._difference.checking(tr(DESCENT), reasons, self.error, self.weight, gradient, single)
+
+    def _reasons(self, layer: int, unit: int, links: list[Link]) -> list[Reason]:
+        """Return a line for each link from the error down through a unit, with cross-entropy's one written out."""
+        formulas, reasons = self.formulas, [Reason(tr(each.sentence), each.formula) for each in links]
+        if layer < self.names.depth or formulas.squared:
+            return reasons
+        net, output = self._net(layer, unit), partial(formulas.output, layer)
+        if isinstance(formulas.f[layer], Softmax):
+            return through_softmax(self.error, net, output, formulas.target, unit) + reasons[1:]
+        return [through_sigmoid(self.error, net, output(unit), formulas.target(unit)), *reasons[1:]]
+
+    def _step_down(self) -> Reason:
+        assert self.update is not None
+        if self.formulas.samples > 1 or derivation.why_not_plain(self.model, self.name, self.index):
+            return step_down(
+                self.presenter, self.update, self.formulas.with_gradient(self.layer, self.source, self.unit)
+            )
+        text = tr("A step of size η against the gradient is the rule.")
+        return Reason(text, self._plain_change(self.update))
 
     def explain(self) -> Explanation | None:
         """Return the links that this phase adds, if it adds any."""
@@ -193,24 +236,33 @@ class ChainRule:
         chain = formulas.notation.gradient(first.formula.result) * second.formula.result
         return replace(usual, expression=Rewritten(usual.expression, chain))
 
-    def _explain_update(self, phase: Update) -> Explanation:
-        check, verdict = self._difference.formula(self.error, self.weight), self._verdict()
-        if caveat := derivation.why_not_plain(self.model, self.name, self.index):
-            return Explanation((self._product, check), f"{verdict} {caveat}")
+    def _plain_change(self, phase: Update) -> Formula:
+        """Return the book's update, as a step against the product of the links."""
         change, *_, step = self.formulas.update(phase, self.layer, self.source, self.unit)
         if not self.formulas.notation.derivatives:
             asked = -self.formulas.rate() * self._product.result
             change = replace(change, expression=Rewritten(asked, change.expression))
         elif self.formulas.samples == 1:
             change = step
+        return change
+
+    def _explain_update(self, phase: Update) -> Explanation:
+        check, verdict = self._difference.formula(self.error, self.weight), self._verdict()
+        if caveat := derivation.why_not_plain(self.model, self.name, self.index):
+            return Explanation((self._product, check), f"{verdict} {caveat}")
+        change = self._plain_change(phase)
         if self.formulas.samples > 1:
             return Explanation((change, check), f"{verdict} {tr('This is the part that one sample asks for.')}")
-        if self._difference.agrees(self._product.value):
+        if self._agrees:
             verdict = f"{tr('Its old value is nudged by ±ε in a copy.')} {verdict}"
         return Explanation((change, check), verdict)
 
     def _verdict(self) -> str:
-        return self._difference.verdict(self._product.value)
+        return derivation.say_check(self._difference, self._product.result, is_single(self.model))
+
+    @property
+    def _agrees(self) -> bool:
+        return self._difference.beside(self._product.result, is_single(self.model)).holds
 
     def _paths_in_view(self) -> range:
         count = self.model.sizes[self.layer + 1]
@@ -263,7 +315,7 @@ class ChainRule:
             notes.append(tr("The links are one sample's; Δ is the batch's."))
         if self.model.weights.dtype == np.float32:
             notes.append(tr("Only the check is in double precision."))
-        if self.now >= self._gradient_phase(0) and not self._difference.agrees(self._product.value):
+        if self.now >= self._gradient_phase(0) and not self._agrees:
             notes.append(self._verdict())
         return " ".join(filter(None, notes)) or Instruction(tr("Click any weight or threshold to follow it."))
 

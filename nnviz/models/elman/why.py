@@ -1,8 +1,10 @@
-"""The gradient of one weight, time step by time step, under both rules.
+"""Why these updates: the gradient of one weight, time step by time step, under both rules.
 
 Once unrolled, each time step has its own use of the weight, such as u^[2]. The gradient is the sum over them. E is the
 error of one sequence, or that of a series' window.
 """
+
+from functools import partial
 
 import numpy as np
 
@@ -14,14 +16,18 @@ from nnviz.core.markup import Index, Maths, Symbol, letters, operator, row
 from nnviz.core.picks import BIAS, Part, Pick
 from nnviz.core.presenter import Explanation, Presenter
 from nnviz.core.text import Phrase, tr
+from nnviz.core.why import Reason, Rewritten, Why, link
 from nnviz.maths.losses import sample_errors
 from nnviz.models.elman.formulas import RECURRING, ElmanFormulas, when
 from nnviz.models.elman.rule import CONTEXT_WEIGHTS, OUTPUT_WEIGHTS, Elman, Hidden, HiddenGradient, OutputGradient
 from nnviz.parts.descent.phases import Update
 from nnviz.parts.layers import derivation
-from nnviz.parts.layers.derivation import UNKNOWN, Difference, Rewritten, cell, label, link
+from nnviz.parts.layers.derivation import UNKNOWN, cell, label
+from nnviz.parts.why.descent import DESCENT, copied, is_single, step_down
+from nnviz.parts.why.difference import Difference
 
 _MOST_ROWS = 6
+_MOST_TIMES = 3  # time steps that are written out
 
 
 def _timed(symbol: Symbol, time: Index) -> Symbol:
@@ -64,7 +70,7 @@ class ChainRuleThroughTime:
         own = [formulas.sequence]
         x, contexts = formulas.x[..., own], formulas.contexts[..., own]
         y = formulas.y if model.series else formulas.y[:, own]
-        flat = derivation.copied(model, formulas.before)
+        flat = copied(model, formulas.before)
 
         def error() -> tuple[float, list[bool]]:
             if through_time:
@@ -116,10 +122,7 @@ class ChainRuleThroughTime:
                 text = Phrase("Time step {time} has its own use of the weight, which gives two links.")
                 return Explanation(self._own_links(time)[::-1], tr(text, time=time + 1))
             case HiddenGradient(time) if self.name in RECURRING:
-                returned, (slope, signal) = self._returned(time), self._own_links(time)
-                own = link(self.error, _timed(self.weight, time), self._contributions(self.model.through_time)[time])
-                product = Formula(own, returned.result * slope.result * signal.result)
-                return Explanation((returned, product), self._say_backward(time))
+                return Explanation((self._returned(time), self._part(time)), self._say_backward(time))
             case Update():
                 return self._explain_update()
         return None
@@ -135,17 +138,75 @@ class ChainRuleThroughTime:
             )
         return tr("The unit reaches the error through every hidden unit of time step {later}.", later=time + 2)
 
-    def _explain_update(self) -> Explanation:
-        through_time = self.model.through_time
-        parts, difference = self._contributions(through_time), self._difference(through_time)
+    def _part(self, time: int) -> Formula:
+        """Return one time step's part of the gradient, as the product of its links."""
+        slope, signal = self._own_links(time)
+        own = link(self.error, _timed(self.weight, time), self._contributions(self.model.through_time)[time])
+        return Formula(own, self._returned(time).result * slope.result * signal.result)
+
+    def _total(self) -> Formula:
+        parts = self._contributions(self.model.through_time)
         uses: Expr = Sum("t", link(self.error, _timed(self.weight, "t"), parts))
         if self.name in RECURRING and self.formulas.sequences == 1 and self.share == 1:
             uses = Rewritten(self.formulas.with_gradient(self.name, self.index).gradient, uses)
-        total = Formula(link(self.error, self.weight, parts.sum()), uses)
-        how = tr("The time steps add up.") if through_time else tr("Both lines hold every context fixed.")
-        return Explanation(
-            (total, difference.formula(self.error, self.weight)), f"{how} {difference.verdict(total.value)}"
+        return Formula(link(self.error, self.weight, parts.sum()), uses)
+
+    def _say_check(self, difference: Difference, gradient: float) -> str:
+        return derivation.say_check(difference, link(self.error, self.weight, gradient), is_single(self.model))
+
+    def _explain_update(self) -> Explanation:
+        total, difference = self._total(), self._difference(self.model.through_time)
+        how = tr("The time steps add up.") if self.model.through_time else tr("Both lines hold every context fixed.")
+        lines = total, difference.formula(self.error, self.weight)
+        return Explanation(lines, f"{how} {self._say_check(difference, total.value)}")
+
+    def why(self) -> Why:
+        """Return the links of the last few time steps, their sum and the update."""
+        formulas, total, aim = self.formulas, self._total(), tr(DESCENT)
+        text = tr("This is the error of one answer. Unrolled, the network uses the same weight at each time step t.")
+        if formulas.answers > 1:
+            text += " " + tr("Below, the error takes in all {count} answers.", count=formulas.answers)
+        reasons = [Reason(text, formulas.top.error()[0])]
+        reasons += self._through_time() if self.name in RECURRING else self._at_output()
+        reasons += [
+            Reason(tr("The gradient is the sum over all the uses of the weight."), total),
+            step_down(self.presenter, self.presenter.earlier(Update), formulas.with_gradient(self.name, self.index)),
+        ]
+        if not self.model.through_time:
+            aim = tr(
+                "Elman's rule is an approximation. It descends the error with every context held fixed, "
+                "and so does the check."
+            )
+        difference = self._difference(self.model.through_time)
+        return difference.checking(aim, reasons, self.error, self.weight, total.result, is_single(self.model))
+
+    def _through_time(self) -> list[Reason]:
+        formulas, reasons = self.formulas, []
+        times = [time for time in range(formulas.length) if formulas.has_target(time) or formulas.returns(time)]
+        for time in times[::-1][:_MOST_TIMES]:
+            text = tr(
+                "Two more links lead to the weight's use at time step {time}: the unit's slope, and what "
+                "the weight multiplies.",
+                time=time + 1,
+            )
+            reasons += [
+                Reason(self._say_backward(time), self._returned(time)),
+                Reason(text, *self._own_links(time), self._part(time)),
+            ]
+        return reasons
+
+    def _at_output(self) -> list[Reason]:
+        time, deltas = self.formulas.answered_at, self.formulas.output_deltas
+        net, use = _timed(self.names.net(2, self.unit), time), _timed(self.weight, time)
+        if self.sign < 0:
+            net = derivation.less(net, use)
+        pull = link(self.error, net, -self.share * deltas[time, self.unit, self.formulas.sequence])
+        own = link(self.error, use, self._contributions(self.model.through_time)[time])
+        text = tr(
+            "Nothing goes back in time from the output layer, so each use of this weight has the "
+            "links of ordinary backpropagation."
         )
+        return [Reason(text, Formula(own, pull * link(net, use, self._carried()[time])))]
 
     def _known_from(self) -> int:
         """Return the earliest time step whose part has been found."""
@@ -184,7 +245,11 @@ class ChainRuleThroughTime:
         elif isinstance(self.presenter.phase, HiddenGradient) and self.name in RECURRING:
             marked = tuple(place for place, span in enumerate(spans) if known in span)
         checks = zip(differences, (float(each.sum()) for each in parts), strict=False)
-        doubt = next((difference.verdict(total) for difference, total in checks if not difference.agrees(total)), "")
+        single, gradient = is_single(self.model), partial(link, self.error, self.weight)
+        failed = (
+            self._say_check(each, total) for each, total in checks if not each.beside(gradient(total), single).holds
+        )
+        doubt = next(failed, "")
         header = [label(link(self.error, self.weight, 0)), tr("One step"), tr("BPTT")]
         return Sheet(header, rows, marked, note=self._note(doubt))
 

@@ -1,0 +1,86 @@
+"""Why a shared weight's gradient is a sum over its positions, for one image."""
+
+from copy import copy
+from dataclasses import replace
+
+from nnviz.core.expression import Expr, Sum, Var
+from nnviz.core.formula import Formula
+from nnviz.core.markup import Index, Symbol, at, indexed
+from nnviz.core.text import tr
+from nnviz.core.why import Reason, Why, link
+from nnviz.models.cnn.formulas import SharedWeight
+from nnviz.models.cnn.layers import matrices
+from nnviz.models.cnn.presenter import CNNPresenter
+from nnviz.models.cnn.rule import Error
+from nnviz.parts.descent.formulas import Weight
+from nnviz.parts.descent.phases import Update
+from nnviz.parts.layers.derivation import switches
+from nnviz.parts.why.descent import DESCENT, copied, is_single, step_down, through_softmax
+from nnviz.parts.why.difference import Difference
+
+_EPSILON = 1e-6  # a kernel's weight reaches so many cells that a larger nudge would turn some corner
+
+
+def derive(presenter: CNNPresenter) -> Why:
+    formulas, notation, update = presenter.formulas, presenter.notation, presenter.earlier(Update)
+    shared = presenter.shared()
+    weight = formulas.with_gradient(update.descent, shared)
+    error = Symbol(notation.error, presenter.member + 1) if weight.count > 1 else Symbol(notation.error)
+    reasons = _at_top(presenter, error)
+    for k in range(presenter.model.depth - 1, shared.layer - 1, -1):
+        back = formulas.backward(k, presenter.cell(k, errors=True))
+        reasons.append(Reason(tr("Back to layer {layer}. {how}", layer=k, how=back.sentence), *back.formulas))
+    text = tr(
+        "The parameter is shared by every position p of its map. By the chain rule, each position"
+        " adds its gradient term times what the parameter multiplied there."
+    )
+    gradient = _over_positions(presenter, shared, weight, error)
+    reasons += [Reason(text, gradient), step_down(presenter, update, weight)]
+    difference, single = _difference(presenter, weight), is_single(presenter.model)
+    return difference.checking(tr(DESCENT), reasons, error, weight.symbol, gradient.result, single)
+
+
+def _at_top(presenter: CNNPresenter, error: Symbol) -> list[Reason]:
+    formulas, notation, top = presenter.formulas, presenter.notation, presenter.model.depth
+    cell = presenter.cell(top, errors=True)
+    usual = formulas.error(presenter.earlier(Error), cell)
+    loss, term = usual.formulas
+    loss = replace(loss, result=Var(error, loss.value, "error"))
+    if presenter.model.radial:
+        return [Reason(usual.sentence, loss, term)]
+
+    def output(unit: Index) -> Var:
+        return Var(indexed(notation.prediction, unit), formulas.outputs(top)[at(unit), 0, 0])
+
+    def target(unit: Index) -> Var:
+        return Var(indexed(notation.target, unit), formulas.batch.y[at(unit), presenter.member])
+
+    text = tr("The error of this image is its cross-entropy, which depends on the probability of its true class.")
+    return [Reason(text, loss), *through_softmax(error, indexed(notation.net, cell[0]), output, target, cell[0])]
+
+
+def _over_positions(presenter: CNNPresenter, shared: SharedWeight, weight: Weight, error: Symbol) -> Formula:
+    formulas, notation = presenter.formulas, presenter.notation
+    deltas, inputs = (factor[..., presenter.member] for factor in formulas.factors(shared))
+    term: Expr = formulas.delta(shared.layer, "p", deltas)
+    if not shared.is_bias:
+        pools = formulas.layer(shared.layer).pools
+        term *= Var(Symbol("u", "p"), inputs.ravel()) if pools else formulas.output(shared.layer - 1, "p", inputs)
+    slope = -notation.delta_sign * weight.sign * (deltas * inputs).sum()
+    return Formula(link(error, weight.symbol, slope), notation.gradient(Sum("p", term), weight.sign))
+
+
+def _difference(presenter: CNNPresenter, weight: Weight) -> Difference:
+    """Send the image through a copy of the network in double precision."""
+    batch, own, twin = presenter.formulas.batch, [presenter.member], copy(presenter.model)
+    flat = copied(twin, presenter.before)
+    twin.w = matrices(flat, twin.layers)
+    image = batch.images.reshape(-1, len(batch.rows))[:, own].astype(float).reshape(1, -1)
+
+    def error() -> tuple[float, list[object]]:
+        found = list(twin.forward(image))
+        corners: list[object] = [switches(twin.f[each.layer], each.net) for each in found]
+        corners += [each.patches.argmax(1).tolist() for each in found if twin.layers[each.layer - 1].kind == "max"]
+        return float(twin.errors(found[-1], batch.y[:, own])[0]), corners
+
+    return Difference.measure(twin.views(flat)[weight.name], weight.index, weight.sign, error, _EPSILON)

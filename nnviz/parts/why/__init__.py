@@ -1,0 +1,1 @@
+"""The lines that the derivations of several rules share."""
