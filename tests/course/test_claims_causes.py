@@ -219,17 +219,18 @@ CAUSES = [
           both={"parameters": {}, "epochs": 20}),
     # Memory and energy
     Cause("hopfield-1", "heavy damage can start in another valley", "distance", {"damage": 0.45}, seeds=40),
-    Cause("hopfield-2", "the blend is a valley of its own", "distance", less={"start": "memory"}),
-    Cause("hopfield-3", "updating together can cycle", "solved", {"update": "asynchronous"}, both={"epochs": 30}),
-    Cause("hopfield-4", "overloading spoils recall", "distance", {"patterns": 30}, both={"random_rows": True}),
+    Cause("hopfield-3", "the blend is a valley of its own", "distance", less={"start": "memory"}),
+    Cause("hopfield-4", "updating together can cycle", "solved", {"update": "asynchronous"}, both={"epochs": 30}),
+    Cause("hopfield-5", "overloading spoils recall", "distance", {"patterns": 30}, both={"random_rows": True}),
     Cause("hopfield-tank-1", "a tour needs the first noise", "valid", less={"initial_noise": 0}, both={"epochs": 20}),
-    Cause("hopfield-tank-2", "a dear distance breaks the rules", "valid", {"distance_weight": 200}),
-    Cause("hopfield-tank-2", "a free one gives long tours", "length", {"distance_weight": 0}, {"distance_weight": 200},
+    Cause("hopfield-tank-3", "a dear distance breaks the rules", "valid", {"distance_weight": 200}),
+    Cause("hopfield-tank-3", "a free one gives long tours", "length", {"distance_weight": 0}, {"distance_weight": 200},
           times=1.2),
-    Cause("hopfield-tank-3", "the original energy gives fewer tours", "valid", {"energy": "improved"}, seeds=12),
-    Cause("boltzmann-3", "parity needs hidden units", "log_likelihood", {"hidden": 4}, times=0.85, seeds=6),
-    Cause("rbm-2", "a longer chain makes the data likelier", "train_log_likelihood", {"gibbs_steps": 10}, seeds=6),
-    Cause("rbm-4", "training gives digits low energy", noise_above_the_digits, {"epochs": 10}, {"epochs": 0}, times=10,
+    Cause("hopfield-tank-4", "the original energy gives fewer tours", "valid", {"energy": "improved"}, seeds=12),
+    Cause("boltzmann-5", "parity needs hidden units", "log_likelihood", {"hidden": 4}, times=0.85, seeds=6),
+    Cause("boltzmann-8", "too few sweeps spoil learning", "log_likelihood", less={"sweeps": 1}, times=0.7, seeds=6),
+    Cause("rbm-3", "a longer chain makes the data likelier", "train_log_likelihood", {"gibbs_steps": 10}, seeds=6),
+    Cause("rbm-5", "training gives digits low energy", noise_above_the_digits, {"epochs": 10}, {"epochs": 0}, times=10,
           seeds=5),
     # Sequences and depth
     Cause("elman-1", "BPTT gets nearer", "test_loss", less={"rule": "bptt"}, seeds=5, both={"epochs": 6}),
@@ -387,7 +388,7 @@ def test_one_at_a_time_the_energy_can_rise_only_if_the_weights_are_not_symmetric
         weights = np.random.default_rng(seed).normal(size=(8, 8)) * (1 - np.eye(8))
         weights = (weights + weights.T) / 2 if symmetric else weights
         settings = {"update": "asynchronous", "patterns": 0, "epochs": 20, "seed": seed}
-        run = Run(variant("hopfield-3", {**settings, "parameters": {"weights": weights.tolist()}}))
+        run = Run(variant("hopfield-4", {**settings, "parameters": {"weights": weights.tolist()}}))
         rises[symmetric].append(energy_rises(run))
         assert run.stopped == "converged" or not symmetric
     assert not any(rises[True]) and np.mean(rises[False]) > 0.5
@@ -395,15 +396,15 @@ def test_one_at_a_time_the_energy_can_rise_only_if_the_weights_are_not_symmetric
 
 def test_with_the_same_energies_only_the_symmetric_pair_comes_to_rest_from_every_state():
     for state in map(list, product((-1, 1), repeat=2)):
-        assert len({fresh(page, first_state=state).metrics["energy"] for page in ("hopfield-5", "hopfield-6")}) == 1
-        assert trained("hopfield-5", first_state=state).stopped == "epochs"
-        assert trained("hopfield-6", first_state=state).stopped == "converged"
+        assert len({fresh(page, first_state=state).metrics["energy"] for page in ("hopfield-6", "hopfield-7")}) == 1
+        assert trained("hopfield-6", first_state=state).stopped == "epochs"
+        assert trained("hopfield-7", first_state=state).stopped == "converged"
 
 
 def test_more_cities_give_more_valleys_on_any_map():
     def different_tours(size, map_seed):
         data = {"inputs": np.random.default_rng(map_seed).random((size, 2)).tolist()}
-        ends = outcomes("hopfield-tank-4", 6, {"data": data})
+        ends = outcomes("hopfield-tank-5", 6, {"data": data})
         return len({round(end.metrics.get("length", 0), 6) for end in ends})
 
     assert exceeds(*([different_tours(size, seed) for seed in range(8)] for size in (13, 8)))

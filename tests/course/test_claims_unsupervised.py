@@ -157,14 +157,14 @@ def test_each_flip_lowers_the_energy_and_a_drawing_is_stored_and_mended():
 
 
 def test_the_blend_is_spurious_and_heavy_damage_recalls_the_negative():
-    run = resumed("hopfield-2")
+    run = resumed("hopfield-3")
     assert (run.model.units == np.sign(run.model.patterns[:3].sum(0))).all()
     played_on(run, Retune({"damage": 0.8}), press(panel(run, "memories"), "Cue"))
     assert "reverse of memory A" in frame(run).network.note
 
 
 def test_the_state_swaps_with_its_negative_and_four_states_lie_lowest():
-    run, states = fresh("hopfield-3"), []
+    run, states = fresh("hopfield-4"), []
     for step in range(2, 8):
         run.advance(step)
         states.append(run.model.units.copy())
@@ -175,9 +175,9 @@ def test_the_state_swaps_with_its_negative_and_four_states_lie_lowest():
 
 
 def test_recall_fades_beyond_a_load_of_014_and_overloading_spoils_the_first_memories():
-    load, held = panel(trained("hopfield-4"), "capacity").marks[1].xy.T
+    load, held = panel(trained("hopfield-5"), "capacity").marks[1].xy.T
     assert held[load <= 0.14].min() > 0.9 > held[load > 0.14].max() and held[-1] < 0.2
-    for run, holds in ((trained("hopfield-4"), True), (trained("hopfield-4", patterns=30), False)):
+    for run, holds in ((trained("hopfield-5"), True), (trained("hopfield-5", patterns=30), False)):
         first = run.model.patterns[:8]
         assert ((first @ run.parameters["weights"] * first >= 0).all(1).mean() > 0.5) == holds
 
@@ -198,8 +198,8 @@ def test_about_half_of_the_starts_find_the_shortest_tour_and_most_others_a_good_
 
 
 def test_the_original_energy_gives_a_tour_on_fewer_than_one_start_in_three():
-    assert 0 < np.isfinite(tour_lengths(fresh("hopfield-tank-3"), 60)).mean() < 1 / 3
-    run = trained("hopfield-tank-3")
+    assert 0 < np.isfinite(tour_lengths(fresh("hopfield-tank-4"), 60)).mean() < 1 / 3
+    run = trained("hopfield-tank-4")
     assert run.stopped == "converged" and {0, 2} <= set((run.model.potentials > 0).sum(1))
 
 
@@ -211,14 +211,14 @@ def test_the_original_energys_early_spike_goes_when_the_time_step_is_shorter():
             energies.append(sum(run.model.terms(run.model.outputs()).values()))
         return np.diff(energies).max()
 
-    assert rise(fresh("hopfield-tank-3")) > 1000
-    assert rise(fresh("hopfield-tank-3", time_step=1e-6)) < 0
+    assert rise(fresh("hopfield-tank-4")) > 1000
+    assert rise(fresh("hopfield-tank-4", time_step=1e-6)) < 0
 
 
 def test_with_more_cities_tours_stay_valid_but_are_further_from_the_shortest():
     excess = []
     for size in (8, 13):
-        run = fresh("hopfield-tank-4", **{"data.size": size})
+        run = fresh("hopfield-tank-5", **{"data.size": size})
         shortest = np.linalg.norm(np.diff(panel(run, "shortest").marks[0].xy, axis=0), axis=1).sum()
         lengths = tour_lengths(run, 15)
         assert np.isfinite(lengths).mean() > 0.7
@@ -247,17 +247,17 @@ def test_a_cold_machine_seldom_leaves_its_state():
 
 
 def test_the_free_machine_mostly_makes_the_datas_pictures():
-    data, law = panel(trained("boltzmann-2"), "distribution").marks[:2]
+    data, law = panel(trained("boltzmann-4"), "distribution").marks[:2]
     assert law.xy[data.heights > 0, 1].sum() > 0.85
 
 
 def test_filters_grow_from_speckle_into_patches():
-    before, after = (roughness(panel(run, "filters").images) for run in (fresh("rbm-3"), trained("rbm-3")))
+    before, after = (roughness(panel(run, "filters").images) for run in (fresh("rbm-4"), trained("rbm-4")))
     assert before > 0.9 and after < 0.75
 
 
 def test_stray_pixels_fade_and_a_chain_from_noise_comes_near_the_digits():
-    run = trained("rbm-4")
+    run = trained("rbm-5")
     noise = press(panel(run, "repair"), "Noise")
     whole = panel(run, "repair").figures[0][1].images
     pad, rebuilt = (tiles.images for _, tiles in panel(run, "repair", options={noise.key: noise.value}).figures)

@@ -36,5 +36,6 @@ KIND = Kind(
     ),
     needs=Needs(scale="none", held_out=False),
     suggest=suggest,
+    stage="machine",
     step_name=Phrase("Step"),
 )

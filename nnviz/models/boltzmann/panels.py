@@ -10,10 +10,10 @@ from nnviz.core.picks import BIAS, WEIGHTS, Part
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import tr
 from nnviz.models.boltzmann.distribution import energies, every_state, numbered
-from nnviz.models.boltzmann.rule import Anneal, Boltzmann, Count
+from nnviz.models.boltzmann.rule import Anneal, Boltzmann, Count, sigmoid
 
 CORRELATIONS = Part("correlations")
-_MOST_BARS, _MOST_PATTERNS = 32, 16
+_MOST_BARS, _MOST_PATTERNS, _MOST_INPUTS = 32, 16, 8
 
 
 def _spelt(states: Array) -> list[str]:
@@ -51,6 +51,22 @@ def codes(presenter: Presenter[Boltzmann]) -> Figure:
     return Matrix(
         cells, Scale.upward(1), tr("pattern"), tr("chance that a hidden unit is on"), _spelt(patterns), names, note=note
     )
+
+
+def completion(presenter: Presenter[Boltzmann]) -> Figure:
+    """Plot the last visible unit's chance of being on when the others are clamped, beside its share in the data."""
+    model, rows = presenter.model, presenter.model.bits.train
+    inputs = presenter.cached("inputs", lambda: np.unique(rows[:1000, :-1], axis=0)[:_MOST_INPUTS])
+    wanted = presenter.cached(
+        "outputs", lambda: np.array([rows[(rows[:, :-1] == x).all(1), -1].mean() for x in inputs])
+    )
+    off, on = (model.given(np.insert(inputs, inputs.shape[1], bit, axis=1))[2] for bit in (0, 1))  # free energies
+    x, names = np.arange(len(inputs)), _spelt(inputs)
+    chances = np.column_stack([x, sigmoid((off - on) / model.temperature)])
+    marks = Bars(x, wanted, name=tr("data"), ink=0), Points(chances, name=tr("machine"), describe=names.__getitem__)
+    across = Axis(tr("clamped inputs"), (-0.6, len(x) - 0.4), ticks=names if len(names[0]) <= 4 else [""])
+    note = tr("Unit {unit} is the output. Its chance is summed exactly over the hidden states.", unit=model.visible)
+    return Plot(across, Axis(tr("chance of 1"), (-0.05, 1.05)), marks, note=note)
 
 
 def distribution(presenter: Presenter[Boltzmann]) -> Figure:

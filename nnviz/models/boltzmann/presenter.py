@@ -16,8 +16,9 @@ from nnviz.core.model import Phase
 from nnviz.core.picks import BIAS, WEIGHTS, Part, Pick
 from nnviz.core.presenter import Concern, Explanation, Panel, PhaseInfo, Presenter, Subjects, listed
 from nnviz.core.text import tr
-from nnviz.models.boltzmann import panels
+from nnviz.models.boltzmann import law, panels
 from nnviz.models.boltzmann.panels import CORRELATIONS
+from nnviz.models.boltzmann.picture import MachinePicture
 from nnviz.models.boltzmann.rule import Anneal, Boltzmann, Clamp, Count, Flip, Turn, Update, sigmoid
 from nnviz.models.boltzmann.settings import MOST_HIDDEN
 from nnviz.parts.panels.groups import resizers
@@ -71,6 +72,11 @@ class BoltzmannPresenter(Presenter[Boltzmann]):
     @property
     def _free(self) -> bool:
         return any(isinstance(phase, Anneal | Count) and phase.free for phase in self.phases)
+
+    @property
+    def _clamped(self) -> bool:
+        """Whether the visible units are held at the data."""
+        return not (self._free or self.passed(Turn))
 
     # What a phase is about, given what has been clicked
 
@@ -231,6 +237,11 @@ class BoltzmannPresenter(Presenter[Boltzmann]):
             s = clamp.s
         return Quantity(partial(indexed, "s"), s[:, self.member].copy(), part=UNITS)
 
+    def _links(self) -> Quantity:
+        """Return the links' weights as a quantity that can be picked and edited."""
+        values = self.model.rounded(self.model.matrix()) * self.model.present
+        return Quantity(self.parameter, values, part=WEIGHTS, parameter=WEIGHTS)
+
     def network(self) -> Figure:
         model, phase, (i, j), visible = self.model, self.phase, self.pair, self.model.visible
         unit = pair = None
@@ -249,13 +260,13 @@ class BoltzmannPresenter(Presenter[Boltzmann]):
             notes=(Quantity(lambda k: self.parameter(k, k), model.rounded(model.bias), part=BIAS, parameter=BIAS),),
             names=[str(k + 1) if k < visible else tr("{unit} (hidden)", unit=k + 1) for k in range(model.size)],
             focus=unit,
-            marked=() if self._free or isinstance(phase, Turn | Flip) else tuple(range(visible)),
+            marked=tuple(range(visible)) if self._clamped else (),
             **resizers(model.size - visible, (0, MOST_HIDDEN), "hidden"),
         )
         links = Links(
             UNITS,
             UNITS,
-            Quantity(self._parameter, model.rounded(model.matrix()) * model.present, part=WEIGHTS, parameter=WEIGHTS),
+            self._links(),
             present=np.triu(model.present),
             symmetric=True,
             focus=pair,
@@ -269,9 +280,12 @@ class BoltzmannPresenter(Presenter[Boltzmann]):
         return Network((group,), (links,), note=model.bits.note() or order)
 
     def _weights(self) -> Figure:
-        cells = Quantity(self._parameter, self.model.rounded(self.model.matrix()), part=WEIGHTS)
+        cells = Quantity(self.parameter, self.model.rounded(self.model.matrix()), part=WEIGHTS)
         note = tr("The biases are on the diagonal.")
         return Matrix(cells, Scale.signed(cells.values), tr("unit i"), tr("unit j"), focus=self.pair, note=note)
+
+    def _picture(self) -> Figure:
+        return MachinePicture(self, self._values(), self._links(), self._unit, self.pair, self._clamped).scene()
 
     def panels(self) -> dict[str, Panel]:
         model, offered = self.model, {}
@@ -284,4 +298,9 @@ class BoltzmannPresenter(Presenter[Boltzmann]):
         if self.passed(Clamp):
             offered["annealing"] = Panel(tr("Annealing"), partial(panels.annealing, self))
         offered["weights"] = Panel(tr("Weights"), self._weights)
+        offered["machine"] = Panel(tr("The machine"), self._picture)
+        if model.size <= law.MOST_UNITS:
+            offered["law"] = Panel(tr("E, Z and P"), partial(law.law_table, model))
+        if model.visible > 1:
+            offered["completion"] = Panel(tr("Input to output"), partial(panels.completion, self))
         return offered

@@ -35,6 +35,7 @@ KIND = Kind(
     ),
     needs=Needs(tasks=("classification", "regression"), scale="unit", bounded=True),
     suggest=suggest,
+    stage="stack",
     step_name=Phrase("Batch"),
     validation=validation_share,
     checks=(fine_tuning,),

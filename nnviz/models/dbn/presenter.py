@@ -17,6 +17,7 @@ from nnviz.core.presenter import Explanation, Panel, PhaseInfo, Presenter
 from nnviz.core.text import tr
 from nnviz.maths.activations import Sigmoid
 from nnviz.models.dbn import panels
+from nnviz.models.dbn.picture import StackPicture
 from nnviz.models.dbn.rule import DBN, HandOver
 from nnviz.models.dbn.settings import MOST_LAYERS, prefix
 from nnviz.models.rbm.contrastive import VISIBLE, ContrastivePresenter
@@ -159,6 +160,7 @@ class DBNPresenter(Presenter[DBN]):
         model, offered = self.model, {}
         if model.machines:
             offered["features"] = Panel(tr("Features"), partial(panels.features, self))
+        offered["stack"] = Panel(tr("The stack"), lambda: StackPicture(self, self.inner).scene())
         offered["stages"] = Panel(tr("Stages"), partial(panels.stages, self))
         if model.machines and model.stage_steps:
             offered["samples"] = Panel(tr("Samples"), partial(panels.samples, self))

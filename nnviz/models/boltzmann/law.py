@@ -1,0 +1,66 @@
+"""Boltzmann's law written out as a table: each state's energy, its factor, their sum Z, and the probabilities."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from nnviz.core.figures import Quantity, RichText, Scale
+from nnviz.core.markup import Symbol, indexed
+from nnviz.core.scene import Arrow, Gauge, Grid, Item, Label, Plate, Rect, Scene
+from nnviz.core.text import tr
+from nnviz.models.boltzmann.distribution import energies, every_state, numbered
+from nnviz.models.boltzmann.rule import Boltzmann
+
+MOST_UNITS = 3  # every state has a row
+_ROWS = Rect(20, 42, 640, 208)
+_STATE, _ENERGY, _FACTOR, _CHANCE = 80, 235, 385, 510  # the middle of the first column, and the others' right ends
+
+
+def law_table(model: Boltzmann) -> Scene:
+    """Return the table. While the machine runs freely, its present state is outlined."""
+    return Scene(list(_items(model)), legend={tr("units"): Scale.upward(1)})
+
+
+def _items(model: Boltzmann) -> Iterator[Item]:
+    states = every_state(model.size).astype(float)
+    energy, chances = energies(model.matrix(), states), model.law()[0]
+    with np.errstate(over="ignore"):
+        factors = np.exp(-energy / model.temperature)
+    e, p, z, t = map(Symbol, "EPZT")
+    factor = Symbol("e", sup="−E/T")
+    headings: tuple[tuple[float, str, RichText], ...] = (
+        (_STATE, tr("state"), Symbol("s")),
+        (_ENERGY - 26, tr("energy"), [e, "(", Symbol("s"), ")"]),
+        (_FACTOR - 26, tr("factor"), ["exp(−", e, "/", t, ")"]),
+        (_CHANCE + 30, tr("probability"), [p, "(", Symbol("s"), ") = exp(−", e, "/", t, ") / ", z]),
+    )
+    for x, word, formula in headings:
+        yield Label((x, 9), word, size=12)
+        yield Label((x, 28), formula, size=16, ink="text")
+    columns = {_ENERGY: (e, energy), _FACTOR: (factor, factors), _CHANCE: (p, chances)}
+    bits = Quantity(lambda _, unit: indexed("s", unit), states)
+    for k in range(len(states)):
+        row = _ROWS.cell((len(states), 1), k, 0)
+        y = row.centre[1]
+        yield Grid(Rect.around((_STATE, y), 28 * model.size, 23), quantity=bits, index=k, scale=Scale.upward(1))
+        for x, (symbol, values) in columns.items():
+            number = Quantity(partial(_same, symbol), values)
+            yield Label((x, y), quantity=number, index=(k,), size=15, ink="text", align=1, decimals=3, width=110)
+        bar, chance = Rect(_CHANCE + 14, y - 8, 128, 16), Quantity(partial(_same, p), chances)
+        yield Gauge(bar, quantity=chance, index=(k,), number=False, key=("chance", k))
+    if model.settings["task"] == "sample":
+        now = _ROWS.cell((len(states), 1), int(numbered(model.states[:, 0])), 0)
+        yield Plate(now, filled=False, focus=True, key="now")
+    yield Arrow(((_ENERGY + 30, 254), (_CHANCE + 6, 254)), heads=0, width=1.5)
+    for x, text, symbol, value in (
+        (_STATE + 42, [t, " = "], t, model.temperature),
+        (_FACTOR, [f"{tr('their sum')}  ", z, " = "], z, factors.sum()),
+        (_CHANCE, [], Symbol("ΣP"), chances.sum()),
+    ):
+        total = Quantity(partial(_same, symbol), np.asarray(value, float))
+        yield Label((x, 269), text, quantity=total, size=16, ink="text", align=1, decimals=3, key=str(symbol))
+
+
+def _same(symbol: Symbol, *_: int) -> Symbol:
+    return symbol
