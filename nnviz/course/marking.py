@@ -4,9 +4,9 @@ from decimal import ROUND_DOWN, Decimal, DecimalException
 from typing import Literal, NamedTuple
 
 from nnviz.core import numbers
-from nnviz.core.expression import Binary, Var
 from nnviz.core.formula import Formula, Mistake
 from nnviz.core.text import Phrase, tr
+from nnviz.course.mistakes import old_value, usual_mistakes
 
 _CARRIED = Decimal("0.005")  # the share of an answer that rounding along the way may cost
 _SIGN = Phrase("The size is right, but the sign is wrong.")
@@ -18,7 +18,7 @@ class Mark(NamedTuple):
     comment: str
 
 
-def _read(text: str) -> Decimal | None:
+def read_number(text: str) -> Decimal | None:
     """Read a number as people type it: 0.42, .42, 0,42, −４．２e-1 or 3/7."""
     plain = numbers.half_width(text).replace(",", ".").replace(" ", "")
     above, divided, below = plain.partition("/")
@@ -43,21 +43,15 @@ def _close(answer: Decimal, exact: Decimal, old: Decimal) -> bool:
     return abs(answer - exact) <= carried or (len(answer.as_tuple().digits) > 1 and _rounds_to(answer, exact))
 
 
-def old_value(formula: Formula) -> float | None:
-    """Return the old w of "w ← w + change", since rounding is judged against the change."""
-    match formula.expression:
-        case Binary("+" | "−", Var() as old) if str(old.symbol) == str(formula.result.symbol):
-            return float(old.value)
-    return None
-
-
 def _mistakes(formula: Formula) -> list[Mistake]:
     old = old_value(formula)
-    return [*formula.mistakes, Mistake(-formula.value, _SIGN), *([] if old is None else [Mistake(old, _UNCHANGED)])]
+    plain = [Mistake(-formula.value, _SIGN), *([] if old is None else [Mistake(old, _UNCHANGED)])]
+    # Where several lead to one answer, the first is named.
+    return [*formula.mistakes, *plain, *usual_mistakes(formula)]
 
 
 def mark(text: str, formula: Formula, decimals: int) -> Mark:
-    answer, exact = _read(text), numbers.decimal(formula.value)
+    answer, exact = read_number(text), numbers.decimal(formula.value)
     if answer is None:
         return Mark("unclear", tr("Type a number, such as −0.42."))
     if answer == numbers.to_place(exact, numbers.last_place(exact, decimals)):

@@ -13,6 +13,7 @@ from nnviz.core.figures import Group, Network, Quantity
 from nnviz.core.formula import Formula
 from nnviz.core.limits import Limit
 from nnviz.core.markup import Name, Node, Symbol, word
+from nnviz.core.picks import MEMBER, Pick
 from nnviz.core.presenter import View
 from nnviz.core.text import Phrase, tr
 from nnviz.course.templates import Template
@@ -25,6 +26,7 @@ from nnviz.session.cursor import Cursor
 DECIMALS = 4
 UNITS = Limit(5, Phrase("units in a layer of a problem"))  # a longer sum is not printed in full
 LAYERS = Limit(4, Phrase("layers in a problem"))
+BATCH = Limit(4, Phrase("samples in a step of a problem"))
 _PRESENTING = ("sample", "samples", "pattern")  # phases that only say what the paper gives
 
 
@@ -35,6 +37,7 @@ class Entry(NamedTuple):
     value: float | str
     shown: Node
     new: bool = False  # a parameter, after its update
+    formula: Formula | None = None  # the line of the working that gives it
 
 
 class Unit(NamedTuple):
@@ -54,7 +57,7 @@ class Sketch(NamedTuple):
 class ProblemStep:
     """One step of a problem."""
 
-    sample: tuple[Entry, ...]
+    sample: tuple[Entry, ...]  # a batch's samples follow one another
     blanks: tuple[Entry, ...]
     working: WorkedStep
 
@@ -66,11 +69,17 @@ class ProblemStep:
 @dataclass(frozen=True)
 class Problem:
     template: Template
-    experiment: Experiment
+    experiment: Experiment | None  # to open in the window
     question: Wording
     givens: tuple[tuple[Entry, ...], ...]  # a row for each array
     parts: tuple[ProblemStep, ...]
     sketch: Sketch | None
+
+    @property
+    def numbers(self) -> tuple[float | str, ...]:
+        """All that is given, which tells one problem of a kind from another."""
+        printed = [*self.givens, *(part.sample for part in self.parts)]
+        return tuple(entry.value for entries in printed for entry in entries)
 
 
 def formulas_of(steps: Iterable[WorkedStep]) -> list[Formula]:
@@ -81,7 +90,7 @@ def _operands(formula: Formula) -> list[str]:
     return [part.symbol.base for part in within(formula.expression) if isinstance(part, Var)]
 
 
-def _given(symbol: Symbol, value: float) -> Entry:
+def given_entry(symbol: Symbol, value: float) -> Entry:
     printed = numbers.to_place(numbers.decimal(value), -DECIMALS).normalize()
     if abs(float(printed) - value) > 1e-9:
         message = Phrase("{name} = {value} cannot be printed exactly. Give it a round value in the template.")
@@ -90,7 +99,7 @@ def _given(symbol: Symbol, value: float) -> Entry:
 
 
 def _entries(quantity: Quantity) -> tuple[Entry, ...]:
-    return tuple(_given(quantity.symbol(*at), float(value)) for at, value in np.ndenumerate(quantity.values))
+    return tuple(given_entry(quantity.symbol(*at), float(value)) for at, value in np.ndenumerate(quantity.values))
 
 
 def _network(run: Run, view: View, phase: int | None) -> Network:
@@ -102,16 +111,31 @@ def _network(run: Run, view: View, phase: int | None) -> Network:
     return network
 
 
-def _sample(run: Run, network: Network, step: WorkedStep) -> tuple[Entry, ...]:
+def _sample(run: Run, network: Network, step: WorkedStep, member: int) -> tuple[Entry, ...]:
     inputs, targets = network.groups[0].value, [note for note in network.groups[-1].notes if not note.parameter]
     if step.phases[0].name not in _PRESENTING or inputs is None:
         return ()
     entries = tuple(entry for quantity in (inputs, *targets) for entry in _entries(quantity))
     table = run.prepared.table
     for place in [] if targets else table.having("target"):
-        label = str(table.values(place)[step.rows[0] - 1])
+        label = str(table.values(place)[step.rows[member] - 1])
         entries += (Entry(Name(tr("Class")), label, word(label)),)
     return entries
+
+
+def _of_member(entry: Entry, member: int) -> Entry:
+    """Mark a quantity as that of one sample of a batch, as the working does where it needs to."""
+    symbol = entry.symbol
+    if isinstance(symbol, Name) or "[" in symbol.sup:
+        return entry
+    return entry._replace(symbol=Symbol(symbol.base, symbol.sub, sup=f"{symbol.sup}[{member + 1}]"))
+
+
+def _samples(run: Run, networks: list[Network], step: WorkedStep) -> tuple[Entry, ...]:
+    if len(networks) == 1:
+        return _sample(run, networks[0], step, 0)
+    each = (_sample(run, network, step, member) for member, network in enumerate(networks))
+    return tuple(_of_member(entry, member) for member, sample in enumerate(each) for entry in sample)
 
 
 def _constants(template: Template, run: Run, network: Network) -> Iterator[tuple[Entry, ...]]:
@@ -126,9 +150,9 @@ def _constants(template: Template, run: Run, network: Network) -> Iterator[tuple
         if key not in numeric:
             raise unknown(tr("setting"), key, numeric)
         if np.ndim(value := run.settings[key]):
-            yield tuple(_given(Symbol(letter, place), each) for place, each in enumerate(value, 1))
+            yield tuple(given_entry(Symbol(letter, place), each) for place, each in enumerate(value, 1))
         else:
-            scalars.append(_given(Symbol(letter), value))
+            scalars.append(given_entry(Symbol(letter), value))
     yield tuple(scalars)
 
 
@@ -171,12 +195,12 @@ def _blanks(template: Template, givens: Sequence[Entry], steps: list[WorkedStep]
     for place, step in enumerate(steps):
         blanks = []
         for phase in step.phases:
-            for (line, value), formula in zip(phase.lines, phase.formulas, strict=True):
-                entry = Entry(formula.result.symbol, value, line.result, formula.relation == "←")
+            for (line, value), formula, member in zip(phase.lines, phase.formulas, phase.members, strict=True):
+                entry = Entry(formula.result.symbol, value, line.result, formula.relation == "←", formula)
                 if entry.new:
                     state[str(entry.symbol)] = entry
                 elif entry.symbol.base in template.ask:
-                    blanks.append(entry)
+                    blanks.append(_of_member(entry, member) if len(step.rows) > 1 else entry)
         results = {entry.symbol.base for entry in blanks}
         for letter in [*template.ask, *(template.ask_at_end if place == end else ())]:
             blanks += [entry for entry in state.values() if entry.symbol.base == letter and letter not in results]
@@ -188,7 +212,7 @@ def _spelt(node: Node) -> str:
     return "".join(map(_spelt, node.children)) or f"<{node.text}>"
 
 
-def _check_solvable(problem: Problem) -> None:
+def check_solvable(problem: Problem) -> None:
     printed = [*problem.givens, *(part.sample for part in problem.parts)]
     known = {entry.symbol.base for entries in printed for entry in entries}
     stated = "".join(_spelt(part) for part in problem.question if isinstance(part, Node))
@@ -214,11 +238,13 @@ def problem_of(template: Template, experiment: Experiment, notation: str) -> Pro
     sketch = _sketch(first, _network(run, view, None)) if template.drawing else None
     samples, steps = [], []
     for _ in range(template.steps):
-        network = _network(run, view, 0)
+        BATCH.check(count := len(Cursor(run, 0).presenter(view, 0).batch()))
+        members = [replace(view, picks=(Pick(MEMBER, (member,)),)) for member in range(count)]
+        networks = [_network(run, each, 0) for each in (members if count > 1 else [view])]
         step = next(worked_steps(run, view, 1), None)
-        if step is None or len(step.rows) > 1:
-            raise UserError(tr("Each step of a problem has to take one sample, and stay finite."))
-        samples.append(_sample(run, network, step))
+        if step is None:
+            raise UserError(tr("Each step of a problem has to stay finite."))
+        samples.append(_samples(run, networks, step))
         steps.append(_trimmed(step, {*template.omit, *template.given}))
     used = {letter for formula in formulas_of(steps) for letter in _operands(formula)}
 
@@ -231,5 +257,5 @@ def problem_of(template: Template, experiment: Experiment, notation: str) -> Pro
     parts = tuple(map(ProblemStep, map(needed, samples), map(tuple, blanks), steps))
     question = wording(str(template.question), notation)
     problem = Problem(template, experiment, question, givens, parts, sketch if sketch and sketch.links else None)
-    _check_solvable(problem)
+    check_solvable(problem)
     return problem

@@ -1,20 +1,27 @@
-"""A kind of problem is a TOML file: an experiment with gaps, the numbers that may fill them, and the question."""
+"""A kind of problem is a TOML file: an experiment with gaps, the numbers that may fill them, and the question.
 
+A problem that is no step of training, such as a count of parameters, writes out its `numbers` and its `working`.
+"""
+
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cache
 from math import isfinite
 from os import PathLike
 from pathlib import Path
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from nnviz.core.errors import UserError, unknown
 from nnviz.core.limits import Limit
 from nnviz.core.resources import RESOURCES
 from nnviz.core.text import Phrase, tr
 from nnviz.core.words import Words
+from nnviz.course.equations import Quantities
 from nnviz.engine import experiment_file
 from nnviz.engine.experiment import Experiment
 
@@ -22,7 +29,8 @@ FORMAT = 1
 DEFAULT = "bp"
 STEPS = Limit(12, Phrase("steps in a problem"))
 CHOICES = Limit(10_000, Phrase("numbers in a range"))
-_LISTS = ("ask", "ask_at_end", "omit", "nonzero", "varied", "needs")
+_LISTS = ("ask", "ask_at_end", "omit", "nonzero", "varied", "needs", "exact", "require")
+_GAP = re.compile(r"\$(?P<range>.*?)(?:\[(?P<shape>[1-9](?:, ?[1-9])?)\])?", re.DOTALL)
 _VALUES: dict[str, Any] = {
     "order": int | float,
     "steps": int,
@@ -31,7 +39,20 @@ _VALUES: dict[str, Any] = {
     "experiment": dict,
     "draw": dict,
     "given": dict,
+    "model": str,
+    "numbers": dict,
+    "indices": dict,
+    "letters": dict,
+    "working": list,
 } | dict.fromkeys(_LISTS, list)
+
+
+class Section(NamedTuple):
+    """A titled part of a template's own working."""
+
+    title: Words
+    equations: list[str]
+    mistakes: list[tuple[str, Words]]  # a wrong equation, and what is wrong with it
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,25 +75,45 @@ class Template:
     nonzero: list[str]
     varied: list[str]
     needs: list[str]  # phases
+    exact: list[str]  # results that must need no rounding
+    require: list[str]  # comparisons that must hold
+    model: str
+    numbers: Mapping[str, Any]  # the givens of its own working, with gaps
+    indices: Mapping[str, int]
+    letters: Mapping[str, str]
+    working: list[Section]  # none where the network's own steps are the working
 
-    @property
-    def model(self) -> str:
-        return self.experiment(Random(0)).model
+    def _filled(self, part: Any, rng: Random, known: Quantities | None) -> Any:
+        """Fill each gap: "$w" is drawn, "$w[2,3]" is an array of draws, and "=2*w" follows from the numbers."""
+        if isinstance(part, dict):
+            return {key: self._filled(value, rng, known) for key, value in part.items()}
+        if isinstance(part, list):
+            return [self._filled(value, rng, known) for value in part]
+        if known and isinstance(part, str) and part.startswith("="):
+            return np.round(known.evaluate(part[1:]), 12).tolist()
+        if not (isinstance(part, str) and (gap := _GAP.fullmatch(part))):
+            return part
+        if gap["range"] not in self.choices:
+            raise unknown(tr("range"), gap["range"], self.choices)
+        if gap["shape"]:
+            shape = tuple(map(int, gap["shape"].split(",")))
+            return self._filled(np.full(shape, "$" + gap["range"]).tolist(), rng, known)
+        choices = self.choices[gap["range"]]
+        return choices[int(rng.random() * len(choices))]  # only random() is the same in every Python
 
-    def experiment(self, rng: Random) -> Experiment:
-        def filled(part: Any) -> Any:
-            if isinstance(part, dict):
-                return {key: filled(value) for key, value in part.items()}
-            if isinstance(part, list):
-                return [filled(value) for value in part]
-            if not (isinstance(part, str) and part.startswith("$")):
-                return part
-            if part[1:] not in self.choices:
-                raise unknown(tr("range"), part[1:], self.choices)
-            choices = self.choices[part[1:]]
-            return choices[int(rng.random() * len(choices))]  # only random() is the same in every Python
+    def givens(self, rng: Random) -> Quantities:
+        """Draw the numbers of a template that has its own working."""
+        known = Quantities(self.indices)
+        for name, outline in self.numbers.items():
+            filled = self._filled(outline, rng, known)
+            try:
+                known.give(name, np.array(filled, dtype=float))
+            except (TypeError, ValueError):
+                raise _wrong_kind(f"numbers.{name}", outline) from None
+        return known
 
-        experiment = experiment_file.parse(filled(self.outline), Path())
+    def experiment(self, rng: Random, known: Quantities | None = None) -> Experiment:
+        experiment = experiment_file.parse(self._filled(self.outline, rng, known), Path())
         if "inputs" not in experiment.data:
             raise UserError(tr("A problem needs typed data, such as: data.inputs = [[0, 1]]"))
         # A problem is worked on its typed rows alone, so a template has no file read.
@@ -96,8 +137,30 @@ def _choices(name: str, given: Any) -> list[Any]:
 def _fits(key: str, value: Any) -> bool:
     if not isinstance(value, _VALUES[key]):
         return False
-    names = value if key in _LISTS else value.values() if key == "given" else ()
+    if key == "indices":
+        return all(type(size) is int and size >= 1 for size in value.values())
+    names = value if key in _LISTS else value.values() if key in ("given", "letters") else ()
     return all(isinstance(name, str) for name in names) and (key != "steps" or value >= 1)
+
+
+def _wrong_kind(key: str, value: Any) -> UserError:
+    message = Phrase("“{key}” in this template has the wrong kind of value: {value}")
+    return UserError(tr(message, key=key, value=repr(value)[:40]))
+
+
+def _mistake(given: Any) -> tuple[str, Words]:
+    match given:
+        case {"line": str(line), "why": why, **rest} if not rest:
+            return line, Words.read("why", why)
+    raise _wrong_kind("working.mistakes", given)
+
+
+def _section(given: Any) -> Section:
+    match {"title": "", "mistakes": []} | given if isinstance(given, dict) else None:
+        case {"title": title, "lines": [*lines], "mistakes": [*mistakes], **rest} if not rest:
+            if all(isinstance(line, str) for line in lines):
+                return Section(Words.read("title", title), lines, list(map(_mistake, mistakes)))
+    raise _wrong_kind("working", given)
 
 
 def read(path: str | PathLike[str]) -> Template:
@@ -108,9 +171,9 @@ def read(path: str | PathLike[str]) -> Template:
         if key not in known:
             raise unknown(tr("key"), key, known)
         if key in _VALUES and not _fits(key, value):
-            message = Phrase("“{key}” in this template has the wrong kind of value: {value}")
-            raise UserError(tr(message, key=key, value=repr(value)[:40]))
-    if not {"question", "experiment"} <= document.keys() or not (document.get("ask") or document.get("ask_at_end")):
+            raise _wrong_kind(key, value)
+    worked = "experiment" in document or document.get("working")
+    if not ("question" in document and worked and (document.get("ask") or document.get("ask_at_end"))):
         raise UserError(tr("A template needs a “question”, an [experiment], and “ask” or “ask_at_end”."))
     STEPS.check(document.get("steps", 1))
     template = Template(
@@ -121,13 +184,18 @@ def read(path: str | PathLike[str]) -> Template:
         document.get("steps", 1),
         document.get("drawing", True),
         document.get("distinct_rows", False),
-        document["experiment"],
+        document.get("experiment", {}),
         {name: _choices(name, given) for name, given in document.get("draw", {}).items()},
         document.get("given", {}),
         **{key: document.get(key, []) for key in _LISTS},
+        **{key: document.get(key, {}) for key in ("numbers", "indices", "letters")},
+        model=document.get("model", ""),
+        working=list(map(_section, document.get("working", []))),
     )
-    template.experiment(Random(0))
-    return template
+    if not template.outline:
+        return template
+    known = template.givens(Random(0)) if template.working else None
+    return replace(template, model=template.experiment(Random(0), known).model)
 
 
 @cache

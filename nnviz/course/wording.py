@@ -69,12 +69,17 @@ def maths(text: str) -> Node:
     return nodes[0] if len(nodes) == 1 else row(*nodes)
 
 
-def wording(text: str, notation: str) -> Wording:
-    """Return a question's words and mathematics. A notation with no form gets that of the one it is like."""
+def in_notation(text: str, notation: str) -> str:
+    """Return a text with one form of each choice. A notation with no form gets that of the one it is like."""
 
     def chosen(choice: re.Match[str]) -> str:
         forms = dict(zip(NOTATIONS, re.split(r" ?// ?", choice[1]), strict=False))
         return forms[notation if notation in forms else NOTATIONS[notation].like]
 
-    text = re.sub(r"\[\[(.*?//.*?)\]\]", chosen, " ".join(text.split()))
+    return re.sub(r"\[\[(.*?//.*?)\]\]", chosen, " ".join(text.split()))
+
+
+def wording(text: str, notation: str) -> Wording:
+    """Return a question's words and mathematics."""
+    text = in_notation(text, notation)
     return tuple(maths(part) if place % 2 else part for place, part in enumerate(re.split(r"\$([^$]+)\$", text)))

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import cycle, islice
+from math import isfinite
 from random import Random
 
 import numpy as np
 
 from nnviz.core.errors import UserError
 from nnviz.core.expression import Best, Binary, Expr, Var, within
+from nnviz.core.formula import Formula
 from nnviz.core.limits import Limit
 from nnviz.core.notation import DEFAULT_NOTATION
 from nnviz.core.presenter import View
@@ -16,6 +18,7 @@ from nnviz.core.text import Phrase, tr
 from nnviz.course.problems import DECIMALS, Problem, formulas_of, problem_of
 from nnviz.course.templates import Template
 from nnviz.course.worked import worked_steps
+from nnviz.course.written import copy_in, written_problem
 from nnviz.engine.experiment import SEED, Experiment
 from nnviz.engine.run import Run
 
@@ -40,6 +43,19 @@ def _is_tie(part: Expr) -> bool:
     return False
 
 
+def _is_clear(template: Template, formula: Formula) -> bool:
+    """Return whether a line is free of ties, and of results that the template rules out."""
+    letter, value = formula.result.symbol.base, formula.value
+    vanishes = letter in template.nonzero and abs(value) < _CLEAR
+    rounded = letter in template.exact and abs(value - round(value, DECIMALS)) > 1e-9
+    return isfinite(value) and not (vanishes or rounded or any(map(_is_tie, within(formula.expression))))
+
+
+def _is_varied(template: Template, formulas: list[Formula]) -> bool:
+    varied = ({round(f.value, 9) for f in formulas if f.result.symbol.base == letter} for letter in template.varied)
+    return all(len(values) > 1 for values in varied)
+
+
 def _is_telling(template: Template, experiment: Experiment) -> bool:
     """Return whether a problem is worth setting. One notation decides, so that all set the same problems."""
     run, steps = Run(experiment), []
@@ -47,30 +63,36 @@ def _is_telling(template: Template, experiment: Experiment) -> bool:
         return False
     for step in worked_steps(run, View(DEFAULT_NOTATION, DECIMALS), template.steps):
         steps.append(step)
-        for formula in formulas_of([step]):
-            vanishes = formula.result.symbol.base in template.nonzero and abs(formula.value) < _CLEAR
-            if vanishes or any(map(_is_tie, within(formula.expression))):
-                return False
-    formulas = formulas_of(steps)
-    varied = ({round(f.value, 9) for f in formulas if f.result.symbol.base == letter} for letter in template.varied)
+        if not all(_is_clear(template, formula) for formula in formulas_of([step])):
+            return False
     phases = {phase.name for step in steps for phase in step.phases}
-    return len(steps) == template.steps and all(len(values) > 1 for values in varied) and phases >= {*template.needs}
+    return len(steps) == template.steps and _is_varied(template, formulas_of(steps)) and phases >= {*template.needs}
+
+
+def _attempt(template: Template, rng: Random, notation: str) -> Problem | None:
+    """Draw a problem's numbers once, and return the problem if it is worth setting."""
+    if not template.working:
+        experiment = template.experiment(rng)
+        return problem_of(template, experiment, notation) if _is_telling(template, experiment) else None
+    givens = template.givens(rng)
+    known = copy_in(givens, template, DEFAULT_NOTATION)
+    formulas = [formula for part in template.working for line in part.equations for formula in known.work(line)]
+    clear = all(_is_clear(template, formula) for formula in formulas) and _is_varied(template, formulas)
+    if not (clear and all(np.all(known.evaluate(condition)) for condition in template.require)):
+        return None
+    return written_problem(template, givens, template.experiment(rng, givens) if template.outline else None, notation)
 
 
 def _drawn(template: Template, seed: int, notation: str, pause: Callable[[], object]) -> Iterator[Problem]:
     rng, seen, tries = Random(f"{template.model} {seed}"), set(), 0
-    problem_of(template, template.experiment(Random(0)), notation)  # a fault of the template's is told at once
+    if not template.working:
+        problem_of(template, template.experiment(Random(0)), notation)  # a fault of the template's is told at once
     while tries < MOST_TRIES:
         pause()
         tries += 1
-        experiment = template.experiment(rng)
-        if not _is_telling(template, experiment):
-            continue
-        problem = problem_of(template, experiment, notation)
-        printed = [*problem.givens, *(part.sample for part in problem.parts)]
-        numbers = tuple(entry.value for entries in printed for entry in entries)
-        if numbers not in seen:
-            seen.add(numbers)
+        problem = _attempt(template, rng, notation)
+        if problem and problem.numbers not in seen:
+            seen.add(problem.numbers)
             tries = 0
             yield problem
     message = Phrase("“{name}” gave only {count} different problems. Widen its ranges, or loosen its conditions.")

@@ -44,8 +44,9 @@ def _grid(page: Pages, entries: Sequence[Entry], columns: int, pitch: float, wid
 def _samples(page: Pages, problem: Problem, width: float) -> None:
     samples = {part.working.number: part.sample for part in problem.parts if part.sample}
     if len(samples) < 2:
-        for sample in samples.values():
-            _grid(page, sample, 4, 26, width)
+        for part in problem.parts:
+            batch = len(part.working.rows)
+            _grid(page, part.sample, len(part.sample) // batch if batch > 1 else 4, 26, width)
         return
     head = [word(tr("Row")), *(entry.symbol.node for entry in next(iter(samples.values())))]
     body = [[Node("mn", str(number)), *(entry.shown for entry in sample)] for number, sample in samples.items()]
@@ -113,7 +114,9 @@ def _working(page: Pages, number: int, problem: Problem) -> None:
             page.text(phase.title, 12, "muted", before=7)
             if not phase.lines:
                 page.text(phase.sentence, 12)
-            for line, _ in phase.lines:
+            for place, (line, _) in enumerate(phase.lines):
+                if sample := part.working.label(phase, place):
+                    page.text(sample, 11, "muted")
                 page.formula(line)
 
 
