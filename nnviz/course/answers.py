@@ -4,17 +4,20 @@ The chain can be worked again from a learner's own answers, which shows whether 
 earlier mistake.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isclose
 from typing import NamedTuple
 
 import numpy as np
 
 from nnviz.core.expression import Best, Expr, Sum, Var, within
-from nnviz.core.formula import Formula, Line
+from nnviz.core.formula import Formula, Line, Mistake
 from nnviz.core.markup import Symbol
-from nnviz.course.equations import Entries
+from nnviz.core.text import Phrase
+from nnviz.course.equations import Entries, without_dust
+from nnviz.course.mistakes import distinct, usual_mistakes
 from nnviz.course.problems import DECIMALS, Entry, Problem
 from nnviz.course.substitution import substituted
 
@@ -95,12 +98,25 @@ class AnswerKey:
         return cls(tuple(lines), tuple(blanks))
 
     def formula(self, number: int) -> Formula:
-        """Return the formula that answers a blank."""
+        """Return the formula that answers a blank, with the usual mistakes in all the lines that lead to it."""
         blank = self.blanks[number]
         if blank.line is None:
             kept = Var(blank.entry.symbol, blank.entry.value)
             return Formula(kept, kept, "←")
-        return self.lines[blank.line].formula
+        formula = self._reworked(blank.line, {})
+        own = usual_mistakes(self.lines[blank.line].formula)
+        return replace(formula, mistakes=(*own, *distinct(formula, self._carried_mistakes(number, blank.line))))
+
+    def _carried_mistakes(self, number: int, own: int) -> Iterator[Mistake]:
+        """Yield where mistakes in lines that are not asked lead. A learner makes one in every line of its kind."""
+        wrong: dict[tuple[str, Phrase, int], dict[int, float]] = {}
+        for place in sorted(self._behind(number)[0] - {own}, reverse=True):
+            formula, seen = self.lines[place].formula, Counter[Phrase]()
+            for value, why in usual_mistakes(formula):
+                seen[why] += 1
+                wrong.setdefault((formula.result.symbol.base, why, seen[why]), {})[place] = value
+        for (_, why, _), results in wrong.items():
+            yield Mistake(self._reworked(own, results).value, why)
 
     def _behind(self, number: int) -> tuple[set[int], set[int]]:
         """Return the lines that lead to a blank from earlier answers, and the lines of those answers."""
@@ -134,14 +150,21 @@ class AnswerKey:
         own = self.blanks[number].line
         if own is None:
             return self.formula(number)
-        typed = {self.blanks[place].line: value for place, value in answers.items()}
-        results: list[float] = []
-        for place, line in enumerate(self.lines[: own + 1]):
-            operands = {id(each.operand): Var(each.operand.symbol, each.operand.value) for each in line.sources}
-            for operand, term, source in line.sources:
-                operands[id(operand)].value.flat[term] = results[source]
-            expression = substituted(line.formula.expression, operands)
+        lines = ((self.blanks[place].line, value) for place, value in answers.items())
+        return self._reworked(own, {line: value for line, value in lines if line is not None and line != own})
+
+    def _reworked(self, last: int, results: Mapping[int, float]) -> Formula:
+        """Return a line as it stands if these earlier lines had these results."""
+        changed = dict(results)
+        for place in range(last + 1):
+            formula, _, sources = self.lines[place]
+            if place in results or not any(source.line in changed for source in sources):
+                continue
+            operands = {id(each.operand): Var(each.operand.symbol, each.operand.value) for each in sources}
+            for operand, term, line in sources:
+                operands[id(operand)].value.flat[term] = changed.get(line, operand.value.flat[term])
+            formula = replace(formula, expression=substituted(formula.expression, operands))
             with np.errstate(all="ignore"):
-                value = float(expression.evaluate())
-            results.append(typed.get(place, value))
-        return Formula(Var(line.formula.result.symbol, value), expression, line.formula.relation)
+                changed[place] = float(formula.expression.evaluate())
+        result = Var(formula.result.symbol, without_dust(changed.get(last, formula.value)))
+        return Formula(result, formula.expression, formula.relation)

@@ -46,6 +46,11 @@ class Floor(Expr):
         return Piece(row(Node("mi", "floor"), fenced(inner.node)), POWER, np.floor(inner.value))
 
 
+def without_dust(value: float) -> float:
+    """Return 0 for what is left when round numbers cancel, as in 0.1 + 0.2 − 0.3."""
+    return 0.0 if abs(value) < 1e-12 else float(value)
+
+
 def _unreadable(text: str) -> UserError:
     return UserError(tr("This part of an equation cannot be read: {text}", text=text.replace(_PRIME, "′")[:80]))
 
@@ -88,7 +93,7 @@ def _written_index(node: ast.expr, bound: Bound) -> int | str:
         return int(_index(node, bound))
     offsets = np.unique(_index(node, bound) - bound[summed[0]])
     if len(offsets) > 1:
-        raise _unreadable(ast.unparse(node))
+        return ast.unparse(node).replace("-", "−")
     return summed[0] + (f"{offsets[0]:+}".replace("-", "−") if offsets[0] else "")
 
 
@@ -138,7 +143,8 @@ class Quantities:
                 value = expression.evaluate()
             if np.ndim(value):
                 raise _unreadable(sides[3])
-            yield name, place, Formula(Var(self.symbol(name, *place), value + 0.0), expression, sides[2])
+            result = Var(self.symbol(name, *place), without_dust(value))
+            yield name, place, Formula(result, expression, sides[2])
 
     def _places(self, indices: list[str]) -> list[Place]:
         count = 1

@@ -4,7 +4,7 @@ Each rule recognises a piece of arithmetic, such as a sigmoid or a learning rate
 place. A presenter that knows better gives its formula `mistakes` of its own.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from math import isfinite, log
 
 import numpy as np
@@ -128,11 +128,15 @@ def _rewritten(formula: Formula) -> Rewrites:
                 yield substituted(formula.expression, {id(part): lift(wrong)}), why
 
 
+def distinct(formula: Formula, mistakes: Iterable[Mistake]) -> tuple[Mistake, ...]:
+    """Return the mistakes whose answers can be told from the right one."""
+    least = _DISTINCT * abs(formula.value - (old_value(formula) or 0)) + 1e-9
+    return tuple(each for each in mistakes if isfinite(each.value) and abs(each.value - formula.value) > least)
+
+
 def usual_mistakes(formula: Formula) -> tuple[Mistake, ...]:
     """Return the wrong answers that have a name, the likeliest first."""
     if formula.mistakes:
         return formula.mistakes
-    least = _DISTINCT * abs(formula.value - (old_value(formula) or 0)) + 1e-9
     with np.errstate(all="ignore"):
-        found = [Mistake(float(lift(wrong).evaluate()), why) for wrong, why in _rewritten(formula)]
-    return tuple(each for each in found if isfinite(each.value) and abs(each.value - formula.value) > least)
+        return distinct(formula, (Mistake(float(lift(wrong).evaluate()), why) for wrong, why in _rewritten(formula)))

@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
-from math import isclose, isfinite
 
 from nnviz.core.formula import Formula, Mistake
 from nnviz.core.text import Phrase
 from nnviz.course.equations import Quantities
-from nnviz.course.mistakes import usual_mistakes
+from nnviz.course.mistakes import distinct, usual_mistakes
 from nnviz.course.problems import DECIMALS, Entry, Problem, ProblemStep, check_solvable, given_entry
 from nnviz.course.templates import Section, Template
 from nnviz.course.worked import WorkedPhase, WorkedStep
@@ -48,7 +47,7 @@ def _formulas(section: Section, known: Quantities) -> Iterator[Formula]:
         wrong = [(known.formulas(line), Phrase(str(why))) for line, why in versions]
         for place, formula in enumerate(known.work(equation)):
             named = (Mistake(each[place].value, why) for each, why in wrong)
-            own = [each for each in named if isfinite(each.value) and not isclose(each.value, formula.value)]
+            own = distinct(formula, named)
             yield replace(formula, mistakes=(*own, *usual_mistakes(formula)) if own else ())
 
 

@@ -1,0 +1,50 @@
+"""The Practice window, and the record of misses that it keeps between starts."""
+
+from random import Random
+
+from nnviz.core.text import Phrase
+from nnviz.course.misses import Misses
+from nnviz.course.practice import Practice
+from nnviz.course.templates import suited_to
+from nnviz.engine.experiment import Experiment
+from nnviz.ui.dialogs.practice import PracticeDialog
+from nnviz.ui.features import WindowFeature
+from nnviz.ui.kit.menus import Menus
+
+_MISSES = "misses"
+
+
+class Practising(WindowFeature):
+    def set_up(self, menus: Menus) -> None:
+        self.dialog: PracticeDialog | None = None
+        menus["modes"].add(Phrase("Practice…"), self.open)
+        self.window.sidebar.course.practice.clicked.connect(lambda: self.open())
+        self.session.watch(lambda state: state.appearance, self._refresh)
+
+    def open(self) -> None:
+        """Open the window on a problem for the network in view, or return to the problem in hand."""
+        if self.dialog is None:
+            practice = Practice(Misses(str(self.session.preferences.value(_MISSES, ""))), Random())
+            self.dialog = PracticeDialog(self.window, practice, lambda: self.session.frame.view.notation)
+            self.dialog.recorded.connect(self._save)
+            self.dialog.opened.connect(self._open_on_canvas)
+            self.dialog.finished.connect(self._closed)
+            self.dialog.choose(suited_to(self.session.frame.setup.experiment.model))
+        self.dialog.show()
+        self.dialog.activateWindow()
+
+    def _refresh(self) -> None:
+        if self.dialog:
+            self.dialog.refresh()
+
+    def _closed(self) -> None:
+        self.dialog = None
+
+    def _save(self, misses: Misses) -> None:
+        self.session.preferences.setValue(_MISSES, str(misses))
+
+    def _open_on_canvas(self, experiment: Experiment) -> None:
+        """Put the dialog aside, since it would cover the canvas. It keeps its answers."""
+        if self.dialog:
+            self.dialog.hide()
+        self.session.open_run(experiment)
