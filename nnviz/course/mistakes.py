@@ -111,7 +111,7 @@ def _term(part: Expr) -> Rewrites:
         case Sum() if 1 < len(part.terms) <= 9:
             for term in part.terms.tolist():
                 yield part - term, Phrase("One term of the sum was left out.")
-        case Binary("+", left, right) if _is_net_input(left):
+        case Binary("+", left) if _is_net_input(left):
             yield left, Phrase("Part of what the unit receives was left out.")
 
 

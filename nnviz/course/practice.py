@@ -61,7 +61,10 @@ class Attempt:
         if marked.verdict != "wrong":
             return marked
         accepted = {place: value for place, value in self._answers.items() if place in self.settled}
-        for answers, verdict in ((accepted, Mark("right", tr("Right."))), (self._answers, Mark("unclear", tr(_FOLLOWS)))):
+        for answers, verdict in (
+            (accepted, Mark("right", tr("Right."))),
+            (self._answers, Mark("unclear", tr(_FOLLOWS))),
+        ):
             own = self.key.followed_through(number, answers)
             if isfinite(own.value) and mark(text, own, DECIMALS).verdict == "right":
                 return verdict

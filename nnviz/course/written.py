@@ -10,8 +10,8 @@ from nnviz.course.equations import Quantities
 from nnviz.course.mistakes import distinct, usual_mistakes
 from nnviz.course.problems import DECIMALS, Entry, Problem, ProblemStep, check_solvable, given_entry
 from nnviz.course.templates import Section, Template
-from nnviz.course.worked import WorkedPhase, WorkedStep
 from nnviz.course.wording import in_notation, wording
+from nnviz.course.worked import WorkedPhase, WorkedStep
 from nnviz.engine.experiment import Experiment
 
 

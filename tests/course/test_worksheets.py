@@ -16,6 +16,9 @@ from nnviz.course.templates import bundled, read, suited_to, templates_named
 from nnviz.course.wording import wording
 from nnviz.course.worksheets import PROBLEMS, draw
 
+# A template's own working is refused if it uses what is not given, and a batch has a test of its own.
+ONE_SAMPLE_A_STEP = [name for name, each in bundled().items() if not each.working and name != "bp-accumulated"]
+
 
 @cache
 def drawn(kind, notation, count):
@@ -89,7 +92,7 @@ def in_words(kind, name, known):
 
 
 @pytest.mark.parametrize("notation", NOTATIONS)
-@pytest.mark.parametrize("kind", bundled())
+@pytest.mark.parametrize("kind", ONE_SAMPLE_A_STEP)
 def test_every_operand_in_the_key_is_printed_or_found_earlier(kind, notation):
     for problem in problems(kind, notation):
         known, checked = {key(entry.symbol): entry.value for entries in problem.givens for entry in entries}, 0
@@ -215,7 +218,7 @@ def test_kinds_take_turns_and_the_seed_decides():
     assert sheet == papers([problems("hebb")[0], problems("som")[0], problems("hebb")[1]])
     assert papers(draw(kinds, 1, 8).problems) != sheet[:1]
     assert templates_named("mixed") == list(bundled().values())
-    assert (suited_to("mlp"), suited_to("som"), suited_to("cnn")) == ("bp", "som", "bp")
+    assert (suited_to("mlp"), suited_to("som"), suited_to("winnow")) == ("bp", "som", "bp")
 
 
 @pytest.mark.parametrize("count", [0, PROBLEMS.most + 1])

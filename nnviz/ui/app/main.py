@@ -28,6 +28,7 @@ from nnviz.ui.features.exports import Exports
 from nnviz.ui.features.figures import Figures
 from nnviz.ui.features.help import Help
 from nnviz.ui.features.playback import Playback
+from nnviz.ui.features.practice import Practising
 from nnviz.ui.features.predictions import Predictions
 from nnviz.ui.features.presenting import Presenting
 from nnviz.ui.features.quiz import QuizMode
@@ -58,6 +59,7 @@ FEATURES: tuple[type[WindowFeature], ...] = (
     Course,
     Authoring,
     QuizMode,
+    Practising,
     Advice,
     Studies,
     Exports,

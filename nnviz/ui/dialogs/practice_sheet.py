@@ -20,7 +20,7 @@ from nnviz.ui.kit.typeset import Box, typeset
 from nnviz.ui.kit.widgets import ToolButton, hbox, label, set_or_hide, vbox
 
 _TEXT, _MATHS = 14, 15
-_PITCH, _GAP = 26, 20  # between rows of givens, and between their columns
+_PITCH, _GAP = 23, 20  # between rows of givens, and between their columns
 
 
 class _Flowing(QWidget):
@@ -81,7 +81,12 @@ class Givens(_Flowing):
             heading = [word(tr("Row {row}", row=part.working.number))] if len(samples) > 1 else []
             for first in range(0, len(part.sample), each):
                 self._rows.append([*heading, *map(self._stated, part.sample[first : first + each])])
-        self._rows += [list(map(self._stated, entries)) for entries in problem.givens]
+        letter = None
+        for entries in problem.givens:
+            if self._rows and entries[0].symbol.base != letter:
+                self._rows.append([])  # a gap between arrays
+            letter = entries[0].symbol.base
+            self._rows.append(list(map(self._stated, entries)))
         self.setAccessibleName("; ".join(plain(node) for nodes in self._rows for node in nodes))
 
     @staticmethod
@@ -96,7 +101,7 @@ class Givens(_Flowing):
             for place, box in enumerate(boxes if painter else ()):
                 assert painter
                 box.draw(painter, place % columns * cell, top + place // columns * _PITCH + 18)
-            top += ceil(len(boxes) / columns) * _PITCH
+            top += ceil(len(boxes) / columns) * _PITCH if boxes else _GAP // 2
         return top
 
 

@@ -2,7 +2,7 @@
 
 from random import Random
 
-from nnviz.core.text import Phrase
+from nnviz.core.text import Phrase, tr
 from nnviz.course.misses import Misses
 from nnviz.course.practice import Practice
 from nnviz.course.templates import suited_to
@@ -30,6 +30,7 @@ class Practising(WindowFeature):
             self.dialog.opened.connect(self._open_on_canvas)
             self.dialog.finished.connect(self._closed)
             self.dialog.choose(suited_to(self.session.frame.setup.experiment.model))
+        self.window.banner.hide_topic("practice")
         self.dialog.show()
         self.dialog.activateWindow()
 
@@ -48,3 +49,5 @@ class Practising(WindowFeature):
         if self.dialog:
             self.dialog.hide()
         self.session.open_run(experiment)
+        message = tr("Your practice problem is on the canvas. Step through it to see its working.")
+        self.window.banner.show_message(message, "practice", {tr("Back to my answers"): self.open})

@@ -71,7 +71,8 @@ class ContentsPane(QWidget):
         self.list.itemClicked.connect(self._choose)
         self.list.itemActivated.connect(self._choose)
         self.overview, self.progress = ToolButton(Phrase("Networks by task"), "boxed"), label(variant="small")
-        self.setLayout(vbox(hbox(self.overview, None, self.progress), self.list, gap=2))
+        self.practice = ToolButton(Phrase("Practice problems"), "boxed")
+        self.setLayout(vbox(hbox(self.overview, None, self.progress), self.list, hbox(self.practice, None), gap=2))
         self.entries: list[Lesson | Study | None] = []
 
     def display(self, contents: Contents, current: Lesson | None, own: bool, read: Mapping[str, set[int]]) -> None:
