@@ -1,14 +1,15 @@
 """A kind of network: everything the catalogue, the engine and the window know about it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
 from nnviz.core.dataset import Dataset, Needs
 from nnviz.core.diagnosis import Check
 from nnviz.core.hand_problem import HandProblem
+from nnviz.core.matrices import MATRICES, MatrixEquation, matrix_panel
 from nnviz.core.model import Model
-from nnviz.core.presenter import Presenter
+from nnviz.core.presenter import Panel, Presenter
 from nnviz.core.settings import Setting, Settings
 from nnviz.core.text import Phrase
 from nnviz.core.why import Why
@@ -54,6 +55,7 @@ class Kind:
     model: type[Model]
     presenter: type[Presenter[Any]]
     why: Callable[[Any], Why] | None = None  # derives the rule, given the presenter of a finished step
+    matrices: Callable[[Any], Sequence[MatrixEquation]] | None = None  # writes a presenter's phase as matrices
     settings: tuple[Setting, ...]  # EPOCHS among them
     datasets: tuple[str, ...]  # those that suit it, the default first
     charts: tuple[Chart, ...]
@@ -70,6 +72,12 @@ class Kind:
     companion: str = ""  # for a network that does not learn: the panel that takes the curves' place
     step_name: Phrase = field(default=Phrase("Sample"))
     epoch_name: Phrase = field(default=Phrase("Epoch"))
+
+    def panels(self, presenter: Presenter[Any]) -> dict[str, Panel]:
+        """Return the presenter's own panels, and then the matrix form of its phase."""
+        if self.matrices is None:
+            return presenter.panels()
+        return presenter.panels() | {MATRICES: matrix_panel(presenter, self.matrices)}
 
     def better(self, metric: str) -> Better | None:
         """Return which values of a metric are good, if its chart or `directions` declares that."""

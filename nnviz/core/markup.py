@@ -11,7 +11,7 @@ Index = int | str  # a place counted from 0, or the letter of a sum over all pla
 
 
 class Node(NamedTuple):
-    tag: str  # mi, mn, mo, mtext, mrow, msub, msup, msubsup, munder, mfrac or msqrt
+    tag: str  # mi, mn, mo, mtext, mrow, msub, msup, msubsup, munder, mfrac, msqrt, or mtable with its mtr and mtd
     text: str = ""
     children: tuple["Node", ...] = ()
     tint: Tint = ""
@@ -118,10 +118,10 @@ class Maths(str):
 
 _COMMANDS = dict(
     zip(
-        "αβγδεζηθκλμνξπρστφχψωΔΘΛΣΦΩ×·∑∏∂∇≥≤≠≈←→⋯‖⟨⟩±∞∈∧∨",
+        "αβγδεζηθκλμνξπρστφχψωΔΘΛΣΦΩ×·∑∏∂∇≥≤≠≈←→⋯‖⟨⟩±∞∈∧∨⊙⋮⋱",
         "alpha beta gamma delta varepsilon zeta eta theta kappa lambda mu nu xi pi rho sigma tau varphi chi "  # noqa: SIM905
         "psi omega Delta Theta Lambda Sigma Phi Omega times cdot sum prod partial nabla ge le ne approx "
-        "leftarrow rightarrow cdots Vert langle rangle pm infty in wedge vee".split(),
+        "leftarrow rightarrow cdots Vert langle rangle pm infty in wedge vee odot vdots ddots".split(),
         strict=True,
     )
 )
@@ -141,6 +141,12 @@ def latex(node: Node) -> str:
 def _latex(node: Node) -> str:
     parts = [_latex(child) for child in node.children]
     match node.tag:
+        case "mrow" if is_fenced(node) and node.children[1].tag == "mtable":
+            return rf"\begin{{bmatrix}}{parts[1]}\end{{bmatrix}}"
+        case "mtable" | "mtr":
+            return (r" \\ " if node.tag == "mtable" else " & ").join(parts)
+        case "mtext" if node.text in ("⋯", "⋮", "⋱"):
+            return _LATEX[node.text]
         case "mtext":
             name = node.text.rstrip("₀₁₂₃₄₅₆₇₈₉")  # LaTeX has no such characters
             lowered = normalize("NFKC", node.text[len(name) :])
@@ -194,6 +200,8 @@ def plain(node: Node) -> str:
             return f"{held[0]}/{held[1]}"
         case "msqrt":
             return f"√{held[0]}"
+        case "mtable" | "mtr":
+            return ("; " if node.tag == "mtable" else ", ").join(parts)
     return node.text + "".join(parts)
 
 

@@ -116,6 +116,7 @@ class Grid(Item):
     blank: Array | None = None  # True for cells that are dashed and empty
     marked: tuple[int, ...] = ()  # cells, in row order, with a violet outline
     on_press: Callable[[int], Edit] | None = None  # given a cell, in row order
+    picks: Callable[[int], Pick | None] | None = None  # what a click on that cell picks, in place of the quantity's
 
     @property
     def grid(self) -> tuple[int, int]:

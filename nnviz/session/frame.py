@@ -227,7 +227,7 @@ def _walkthrough(cursor: Cursor, presenter: Presenter[Any], presents_rows: bool,
 
 def panels_of(cursor: Cursor, presenter: Presenter[Any]) -> dict[str, Panel]:
     """Return the network's own panels, and then its Why."""
-    panels = presenter.panels()
+    panels = cursor.run.kind.panels(presenter)
     if cursor.run.kind.why is None:
         return panels
     return panels | {WHY: Panel(tr(why.TITLE), partial(why.why_panel, cursor, presenter.view))}

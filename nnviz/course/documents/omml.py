@@ -63,6 +63,8 @@ def _width(node: Node) -> float:
             return widths[0] + 0.7 * max(widths[1:])
         case "mfrac" | "munder":
             return max(widths) + 1
+        case "mtable":
+            return max(widths) + 2 * len(node.children[0].children)
         case "mo" if node.text in _ARITHMETIC:
             return 2.5
     return text_width(node.text) + sum(widths)
@@ -152,6 +154,9 @@ def _single(node: Node) -> str:
             return holding("limLow", "e", "lim")
         case "mfrac":
             return holding("f", "num", "den")
+        case "mtable":
+            lines = ([_element("e", _sequence(cell.children)) for cell in line.children] for line in node.children)
+            return _element("m", *(_element("mr", *cells) for cells in lines))
         case "msqrt":
             return holding("rad", "e", properties=_element("radPr", _value("degHide", "1")) + _element("deg"))
         case "mi" if node.text == "ŷ":

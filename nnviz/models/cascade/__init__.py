@@ -5,6 +5,7 @@ from functools import partial
 from nnviz.core.dataset import Needs
 from nnviz.core.kind import Chart, Kind
 from nnviz.core.text import Phrase
+from nnviz.models.cascade.matrices import cascade_matrices
 from nnviz.models.cascade.presenter import CascadePresenter
 from nnviz.models.cascade.rule import CascadeCorrelation
 from nnviz.models.cascade.settings import SETTINGS, suggest
@@ -20,6 +21,7 @@ KIND = Kind(
     presenter=CascadePresenter,
     why=derive,
     settings=SETTINGS,
+    matrices=cascade_matrices,
     datasets=(
         *("two-spirals", "xor", "circles", "sine", "moons", "spiral", "blobs", "bump"),
         *("watermelon-3.0a", "watermelon-3.0", "iris", "wine", "breast-cancer", "digits"),

@@ -23,6 +23,7 @@ from nnviz.core.settings import (
 )
 from nnviz.core.text import Phrase
 from nnviz.models.cnn.layers import MOST_LAYERS, PRESETS, LayerText, image_shape, specs_of
+from nnviz.models.cnn.matrices import cnn_matrices
 from nnviz.models.cnn.presenter import CNNPresenter
 from nnviz.models.cnn.rule import ACTIVATIONS, CNN
 from nnviz.models.cnn.why import derive
@@ -144,6 +145,7 @@ KIND = Kind(
     presenter=CNNPresenter,
     why=derive,
     settings=SETTINGS,
+    matrices=cnn_matrices,
     datasets=("mnist", "digits"),
     charts=(ERROR, ACCURACY),
     needs=Needs(tasks=("classification",), scale="unit"),

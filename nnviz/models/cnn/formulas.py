@@ -51,12 +51,18 @@ class CNNFormulas:
         shape = *(self.layer(k).shape if k else (1, *self.model.image)), len(self.batch.rows)
         return np.zeros(shape) if values is None else values.reshape(shape)
 
+    def batch_outputs(self, k: int) -> Array:
+        return self._maps(k, self._outputs.get(k))
+
+    def batch_deltas(self, k: int) -> Array:
+        """Return a layer's gradient terms, with the notation's sign."""
+        return self.notation.delta_sign * self._maps(k, self._deltas.get(k)) + 0.0
+
     def outputs(self, k: int) -> Array:
-        return self._maps(k, self._outputs.get(k))[..., self.member]
+        return self.batch_outputs(k)[..., self.member]
 
     def deltas(self, k: int) -> Array:
-        """Return a layer's gradient terms, with the notation's sign."""
-        return self.notation.delta_sign * self._maps(k, self._deltas.get(k))[..., self.member] + 0.0
+        return self.batch_deltas(k)[..., self.member]
 
     def kernels(self, k: int) -> Array:
         """Return a layer's kernels as the step began, with 0 where a map is not read."""
@@ -252,7 +258,7 @@ class CNNFormulas:
     def factors(self, shared: SharedWeight) -> tuple[Array, Array]:
         """Return the errors of a weight's map and what it multiplied there, as rows × columns × images."""
         k, place = shared
-        deltas = self.notation.delta_sign * self._maps(k, self._deltas[k])[place[0]].astype(float)
+        deltas = self.batch_deltas(k)[place[0]].astype(float)
         if shared.is_bias:
             return deltas, np.ones_like(deltas)
         if self.layer(k).pools:

@@ -6,6 +6,7 @@ from nnviz.core.dataset import Needs
 from nnviz.core.kind import Chart, Kind
 from nnviz.core.text import Phrase
 from nnviz.models.dbn.checks import fine_tuning
+from nnviz.models.dbn.matrices import dbn_matrices
 from nnviz.models.dbn.presenter import DBNPresenter
 from nnviz.models.dbn.rule import DBN
 from nnviz.models.dbn.settings import SETTINGS, suggest
@@ -22,6 +23,7 @@ KIND = Kind(
     presenter=DBNPresenter,
     why=derive,
     settings=SETTINGS,
+    matrices=dbn_matrices,
     datasets=("digits", "mnist", "wine", "sine", "iris", "breast-cancer"),
     charts=(
         replace(ERROR, series={**ERROR.series, "random_loss": _RANDOM}),

@@ -14,6 +14,7 @@ from nnviz.core.picks import HIDDEN
 from nnviz.core.settings import EPOCHS, LEARNING_RATE, REDUCTION, TARGET_ERROR, Choice, Number, Settings
 from nnviz.core.text import Phrase
 from nnviz.maths.activations import ACTIVATIONS
+from nnviz.models.elman.matrices import elman_matrices
 from nnviz.models.elman.presenter import ElmanPresenter
 from nnviz.models.elman.rule import MOST_UNITS, Elman, columns
 from nnviz.parts.checks.overfitting import overfitting
@@ -128,6 +129,7 @@ KIND = Kind(
     presenter=ElmanPresenter,
     why=ElmanPresenter.why,
     settings=SETTINGS,
+    matrices=elman_matrices,
     datasets=("temporal-xor", "sunspots", "recall", "contours", "waves", "syllables", "digits"),
     charts=(ERROR, ACCURACY, _MISS),
     needs=Needs(ordered=True),

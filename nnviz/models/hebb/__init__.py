@@ -9,6 +9,7 @@ from nnviz.core.numbers import one_figure
 from nnviz.core.settings import EPOCHS, Choice, Number, Settings
 from nnviz.core.text import Phrase, tr
 from nnviz.maths.distances import squared_lengths
+from nnviz.models.hebb.matrices import hebb_matrices
 from nnviz.models.hebb.presenter import HebbPresenter
 from nnviz.models.hebb.rule import Hebb
 from nnviz.parts.one_layer.network import RATE
@@ -91,6 +92,7 @@ KIND = Kind(
     model=Hebb,
     presenter=HebbPresenter,
     settings=SETTINGS,
+    matrices=hebb_matrices,
     datasets=("pavlov", "cloud", "iris", "capitals", "two-blobs", "digits"),
     charts=(
         Chart(

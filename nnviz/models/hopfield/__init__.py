@@ -3,6 +3,7 @@
 from nnviz.core.dataset import Needs
 from nnviz.core.kind import Chart, Kind
 from nnviz.core.text import Phrase
+from nnviz.models.hopfield.matrices import hopfield_matrices
 from nnviz.models.hopfield.presenter import HopfieldPresenter
 from nnviz.models.hopfield.rule import Hopfield
 from nnviz.models.hopfield.settings import SETTINGS, suggest
@@ -13,6 +14,7 @@ KIND = Kind(
     model=Hopfield,
     presenter=HopfieldPresenter,
     settings=SETTINGS,
+    matrices=hopfield_matrices,
     datasets=("bold-letters", "two-patterns", "random-patterns"),
     charts=(
         Chart(Phrase("Energy"), {"energy": Phrase("energy")}, readout=Phrase("Energy"), better="low"),

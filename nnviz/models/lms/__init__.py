@@ -10,6 +10,7 @@ from nnviz.models.lms.rule import LMS
 from nnviz.parts.descent.settings import ACCURACY, ERROR, validation_share
 from nnviz.parts.layers.checks import NEURON_CHECKS
 from nnviz.parts.layers.neuron import neuron_settings, suggest_neuron
+from nnviz.parts.matrices.layers import backprop_matrices
 
 KIND = Kind(
     title=Phrase("Linear neuron (LMS)"),
@@ -18,6 +19,7 @@ KIND = Kind(
     presenter=LMSPresenter,
     why=LMSPresenter.why,
     settings=neuron_settings(),
+    matrices=backprop_matrices,
     datasets=("line", "watermelon-3.0a", "two-blobs", "blobs", "and", "or", "wine", "breast-cancer"),
     stage="bowl",
     charts=(ERROR, ACCURACY),

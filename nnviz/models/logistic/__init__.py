@@ -12,6 +12,7 @@ from nnviz.parts.descent.settings import ACCURACY, ERROR, validation_share
 from nnviz.parts.layers.checks import NEURON_CHECKS
 from nnviz.parts.layers.neuron import neuron_settings, suggest_neuron
 from nnviz.parts.layers.settings import LOSS
+from nnviz.parts.matrices.layers import backprop_matrices
 
 KIND = Kind(
     title=Phrase("Sigmoid neuron (logistic)"),
@@ -20,6 +21,7 @@ KIND = Kind(
     presenter=LogisticPresenter,
     why=LogisticPresenter.why,
     settings=neuron_settings(replace(LOSS, default="cross-entropy")),
+    matrices=backprop_matrices,
     datasets=("watermelon-3.0a", "two-blobs", "moons", "blobs", "and", "or", "iris", "wine", "breast-cancer"),
     stage="sigmoid",
     charts=(ERROR, ACCURACY),

@@ -8,6 +8,7 @@ from nnviz.models.mlp.rule import MLP
 from nnviz.parts.descent.settings import ACCURACY, ERROR, gradient_chart, validation_share
 from nnviz.parts.layers.presenter import BackpropPresenter
 from nnviz.parts.layers.settings import MOST_LAYERS, SETTINGS, suggest
+from nnviz.parts.matrices.layers import backprop_matrices
 
 KIND = Kind(
     title=Phrase("Multilayer perceptron (BP)"),
@@ -16,6 +17,7 @@ KIND = Kind(
     presenter=BackpropPresenter,
     why=BackpropPresenter.why,
     settings=SETTINGS,
+    matrices=backprop_matrices,
     datasets=(
         *("watermelon-3.0a", "xor", "circles", "spiral", "moons", "blobs", "two-blobs", "and", "or", "not"),
         *("watermelon-3.0", "iris", "wine", "breast-cancer", "digits", "mnist", "line", "sine", "bump"),

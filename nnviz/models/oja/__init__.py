@@ -13,6 +13,7 @@ from nnviz.core.numbers import one_figure
 from nnviz.core.settings import EPOCHS, Choice, Number, Settings
 from nnviz.core.text import Phrase
 from nnviz.maths.distances import squared_lengths
+from nnviz.models.oja.matrices import oja_matrices
 from nnviz.models.oja.presenter import OjaPresenter
 from nnviz.models.oja.rule import MOST_UNITS, Oja
 from nnviz.parts.checks.rate import divergence, oscillation
@@ -70,6 +71,7 @@ KIND = Kind(
     model=Oja,
     presenter=OjaPresenter,
     settings=SETTINGS,
+    matrices=oja_matrices,
     datasets=("cloud", "iris", "digits", "mnist", "wine", "breast-cancer", "two-blobs"),
     charts=(
         Chart(

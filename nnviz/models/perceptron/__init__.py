@@ -9,6 +9,7 @@ from nnviz.core.kind import ACCURACY, Chart, Kind
 from nnviz.core.numbers import one_figure
 from nnviz.core.settings import EPOCHS, LEARNING_RATE, Choice, Flag, Settings
 from nnviz.core.text import Phrase, tr
+from nnviz.models.perceptron.matrices import perceptron_matrices
 from nnviz.models.perceptron.presenter import PerceptronPresenter
 from nnviz.models.perceptron.rule import POCKET_ROWS, Perceptron
 from nnviz.parts.checks import separation
@@ -93,6 +94,7 @@ KIND = Kind(
     model=Perceptron,
     presenter=PerceptronPresenter,
     settings=SETTINGS,
+    matrices=perceptron_matrices,
     datasets=(
         *("two-blobs", "and", "xor", "blobs", "or", "not", "watermelon-3.0a", "watermelon-3.0", "moons"),
         *("iris", "wine", "breast-cancer", "digits"),

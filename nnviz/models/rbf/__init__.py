@@ -13,6 +13,7 @@ from nnviz.models.rbf.why import derive
 from nnviz.parts.checks.overfitting import memorised, overfitting
 from nnviz.parts.checks.rate import divergence, oscillation
 from nnviz.parts.descent.settings import ACCURACY, ERROR, validation_share
+from nnviz.parts.matrices.readout import readout_matrices
 
 
 def _check_descent(case: Case[Any]) -> Diagnosis | None:
@@ -36,6 +37,7 @@ KIND = Kind(
     presenter=RBFPresenter,
     why=derive,
     settings=SETTINGS,
+    matrices=readout_matrices,
     datasets=(
         *("moons", "sine", "xor", "circles", "spiral", "two-spirals", "blobs", "two-blobs", "bump", "line"),
         *("watermelon-3.0a", "watermelon-3.0", "iris", "wine", "breast-cancer", "digits"),

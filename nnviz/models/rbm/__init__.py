@@ -3,6 +3,7 @@
 from nnviz.core.dataset import Needs
 from nnviz.core.kind import Chart, Kind
 from nnviz.core.text import Phrase
+from nnviz.models.rbm.matrices import contrastive_matrices
 from nnviz.models.rbm.presenter import RBMPresenter
 from nnviz.models.rbm.rule import RBM
 from nnviz.models.rbm.settings import SETTINGS, suggest
@@ -15,6 +16,7 @@ KIND = Kind(
     presenter=RBMPresenter,
     why=derive,
     settings=SETTINGS,
+    matrices=contrastive_matrices,
     datasets=("digits", "bars-and-stripes", "mnist", "watermelon-3.0", "iris", "wine", "breast-cancer"),
     charts=(
         Chart.of(

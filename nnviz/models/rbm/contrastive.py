@@ -99,16 +99,21 @@ class ContrastivePresenter(Presenter[M]):
         """Return the chosen sample's states that drive the current half-step."""
         if isinstance(self.phase, Gibbs):
             return self.own(self.phase.v)
-        previous = self.phases[-2]
-        assert isinstance(previous, Data | HalfStep)
-        return self.own(previous.state)
+        return self.own(self.previous.state)
 
     @property
-    def _resumes_chain(self) -> bool:
+    def previous(self) -> Data | HalfStep:
+        """The phase before the current half-step."""
+        previous = self.phases[-2]
+        assert isinstance(previous, Data | HalfStep)
+        return previous
+
+    @property
+    def resumes_chain(self) -> bool:
         """Whether the current phase is driven by the states that the last update left."""
         return isinstance(self.phase, Reconstruction) and self.machine.persistent and self.machine.k == 1
 
-    def _round(self, phase: HalfStep) -> int:
+    def round_of(self, phase: HalfStep) -> int:
         if isinstance(phase, Hidden):
             return 0
         return self.machine.k - 1 if isinstance(phase, Gibbs) else self.machine.k
@@ -187,7 +192,7 @@ class ContrastivePresenter(Presenter[M]):
         return Explanation(sample.formulas, sentence)
 
     def _explain_half_step(self, phase: HalfStep) -> Explanation:
-        layer, time, w = _layer(phase), self._round(phase), self.machine.weights
+        layer, time, w = _layer(phase), self.round_of(phase), self.machine.weights
         unit, partner = self.unit(layer)
         if layer == HIDDEN:
             index, chance, state, net = "i", "p", "h", self.notation.hidden.net
@@ -195,7 +200,7 @@ class ContrastivePresenter(Presenter[M]):
         else:
             index, chance, state, net = "j", "q", "v", self.notation.output.net
             weights = Var(self.weight(unit, "j"), w[unit], "weight")
-            sender = Symbol("c", "j") if self._resumes_chain else self.at_round("h", time - 1, "j")
+            sender = Symbol("c", "j") if self.resumes_chain else self.at_round("h", time - 1, "j")
         weighted = Sum(index, weights * Var(sender, self._source()), keep=partner)
         bias = Var(self.bias(layer, unit), self.machine.parameters[_BIASES[layer]][unit])
         at = self.member, unit
@@ -231,7 +236,7 @@ class ContrastivePresenter(Presenter[M]):
                     k=self.machine.k,
                     outcome=outcome,
                 )
-            case Reconstruction() if self._resumes_chain:
+            case Reconstruction() if self.resumes_chain:
                 return tr(
                     "The persistent chain goes on from its own hidden states c, not from the data's: "
                     "visible {outcome}.",
@@ -318,16 +323,16 @@ class ContrastivePresenter(Presenter[M]):
         def shown(letter: str, time: int, values: Array, part: Part = layer) -> Quantity:
             return Quantity(partial(self.at_round, letter, time), self.own(values), part=part)
 
-        if layer == HIDDEN and self._resumes_chain:
+        if layer == HIDDEN and self.resumes_chain:
             return [Quantity(partial(indexed, "c"), self._source(), part=HIDDEN)]
         state, chance = ("v", "q") if layer == VISIBLE else ("h", "p")
         for phase in reversed(self.phases):
             if isinstance(phase, Gibbs) and layer == VISIBLE:
-                return [shown(state, self._round(phase), phase.v), shown(chance, self._round(phase), phase.q)]
+                return [shown(state, self.round_of(phase), phase.v), shown(chance, self.round_of(phase), phase.q)]
             if isinstance(phase, HalfStep) and _layer(phase) == layer:
-                probability = shown(chance, self._round(phase), phase.probability)
+                probability = shown(chance, self.round_of(phase), phase.probability)
                 if phase.r is not None:
-                    return [shown(state, self._round(phase), phase.state), probability]
+                    return [shown(state, self.round_of(phase), phase.state), probability]
                 if not self.passed(Update):  # a finished step shows the last states that were drawn
                     return [probability]
         return [shown("v", 0, self.presented.state, DATA)] if layer == VISIBLE else []

@@ -51,7 +51,7 @@ class LayerFormulas:
     def weight_symbol(self, sources: Sources, source: Index, unit: Index) -> Symbol:
         return indexed(sources.letters.weight, *self.notation.ends(source, unit))
 
-    def bias_symbol(self, unit: int) -> Symbol:
+    def bias_symbol(self, unit: Index) -> Symbol:
         """Return a unit's threshold, or its bias: the weight from input 0."""
         if self.notation.own_bias:
             return indexed(self.letters.bias, unit, sup=self.mark)

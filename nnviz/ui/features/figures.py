@@ -3,11 +3,13 @@
 from collections.abc import Hashable
 from functools import partial
 
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu
 
 from nnviz.core.edits import Assign, Edit, Retune
 from nnviz.core.errors import UserError
 from nnviz.core.frozen import FROZEN, toggled
+from nnviz.core.matrices import MATRICES
 from nnviz.core.text import Phrase, tr
 from nnviz.core.why import WHY
 from nnviz.ui.features import WindowFeature
@@ -28,8 +30,10 @@ class Figures(WindowFeature):
         menus["view"].add(
             Phrase("Swap the network and the state panel"), lambda: window.toggle_stage(session.frame), "S"
         )
-        menus["view"].add(Phrase("Why this rule"), self._toggle_why, "W")
+        menus["view"].add(Phrase("Why this rule"), partial(self._toggle, WHY), "W")
         session.watch(lambda state: state.frame.sides[0].setup.experiment.model, self._reset_stage)
+        matrices = menus["view"].add(Phrase("The step as matrices"), partial(self._toggle, MATRICES), "X")
+        session.watch(lambda state: MATRICES in state.frame.offered, lambda: self._offer(matrices))
         window.formula.picked.connect(session.pick)
         window.network.turned.connect(lambda code: session.set_view(code=code))
         window.panels_changed.connect(self._ask_for_panels)
@@ -49,16 +53,19 @@ class Figures(WindowFeature):
         if not (self.window.pointing and gesture and isinstance(edit, Assign)):
             self.session.edit(edit, gesture)
 
+    def _offer(self, matrices: QAction) -> None:
+        matrices.setEnabled(MATRICES in self.session.frame.offered)
+
     def _swap(self, card: StateCard) -> None:
         self.window.swap(card, self.session.frame)
 
-    def _toggle_why(self) -> None:
-        """Give the centre to the Why, or give it back to the network's own picture."""
+    def _toggle(self, key: str) -> None:
+        """Give the centre to a panel, or give it back to the network's own picture."""
         window = self.window
-        showing = window.network.key == WHY and not window.network.shows_code
+        showing = window.network.key == key and not window.network.shows_code
         if window.network.shows_code:
             window.network.turn(False)
-        window.put_on_stage("" if showing else WHY)
+        window.put_on_stage("" if showing else key)
 
     def _reset_stage(self) -> None:
         """Let another kind of network choose its own stage, unless a lesson's page has brought it."""

@@ -22,6 +22,7 @@ _SPACED = {
     "+": 0.22,
     "−": 0.22,
     "×": 0.12,
+    "⊙": 0.22,
 }
 _AXIS = 0.26  # the height of a fraction's bar, in ems
 
@@ -85,6 +86,23 @@ def _starts_with_word(node: Node) -> bool:
     return _starts_with_word(node.children[0]) if node.children else node.tag == "mi" and len(node.text) > 1
 
 
+def _table(lines: list[list[Box]], size: int) -> Box:
+    """Return cells in columns, flush right, about the height of a fraction's bar."""
+    box, right, pitch = Box(), 0.0, 1.3 * size
+    for column in zip(*lines, strict=True):
+        right += max(cell.width for cell in column) + (0.8 * size if right else 0)
+        for place, cell in enumerate(column):
+            box.put(cell, right - cell.width, (place - (len(lines) - 1) / 2) * pitch)
+    return box
+
+
+def _bracketed(inner: Box, size: int, tint: str) -> Box:
+    top, bottom, width = -inner.ascent - 0.1 * size, inner.descent + 0.1 * size, inner.width + size
+    ends = (0.15 * size, 0.4 * size), (width - 0.15 * size, width - 0.4 * size)
+    rules = [([(tip, top), (x, top), (x, bottom), (tip, bottom)], max(size / 22, 0.8), tint) for x, tip in ends]
+    return Box(width, -top, bottom, rules=rules).put(inner, size / 2)
+
+
 @lru_cache(maxsize=4096)
 def typeset(node: Node, size: int, tint: str = "", tight: bool = False) -> Box:
     """Return the node as a box. It is shared: place it in another box with `put`, and do not change it."""
@@ -128,6 +146,10 @@ def typeset(node: Node, size: int, tint: str = "", tight: bool = False) -> Box:
             box = Box(width, rules=[([(0.1 * size, bar), (width - 0.1 * size, bar)], max(size / 22, 0.8), tint)])
             box.put(above, (width - above.width) / 2, bar - gap - above.descent)
             return box.put(below, (width - below.width) / 2, bar + gap + below.ascent)
+        case "mtable":
+            return _table([[typeset(cell, size, tint) for cell in line.children] for line in children], size)
+        case "mrow" if is_fenced(node) and children[1].tag == "mtable":
+            return _bracketed(typeset(children[1], size, tint), size, tint)
         case "msqrt":
             inner, hook = typeset(children[0], size, tint, tight), 0.6 * size
             top, end = -inner.ascent - 0.1 * size, hook + inner.width + 0.1 * size

@@ -1,9 +1,13 @@
 """Shows a figure of any kind, in the view that suits it."""
 
+from typing import Any
+
 from PySide6.QtCore import QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QKeyEvent, QPainter, QResizeEvent, QTransform
 
 from nnviz.core import figures
+from nnviz.core.matrices import Matrices
+from nnviz.core.matrix_layout import laid_out
 from nnviz.core.scene import Inset, Scene
 from nnviz.core.why import Derivation
 from nnviz.ui.views.base import FigureView, Hit, write
@@ -156,9 +160,22 @@ class SceneView(FigureView):
         self.picked.emit(alike[(alike.index(current) + move) % len(alike)])
 
 
+class MatricesView(SceneView):
+    """Equations between matrices, as a scene that is laid out for the view's size."""
+
+    def display(self, figure: Any, decimals: int) -> None:
+        self._matrices: Matrices = figure
+        super().display(laid_out(figure, decimals, (self.width(), self.height())), decimals)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self.figure is not None:
+            self.display(self._matrices, self.decimals)
+
+
 VIEWS: dict[type[figures.Figure], type[FigureView]] = {
     figures.Network: NetworkView,
     Scene: SceneView,
+    Matrices: MatricesView,
     figures.Plot: PlotView,
     figures.Matrix: MatrixView,
     figures.Tiles: TilesView,

@@ -292,7 +292,8 @@ def _hit(item: Item, point: QPointF, decimals: int) -> Hit | None:
         edit = item.on_press(number) if item.on_press else edit
     if item.quantity:
         hit = Hit.of(item.quantity, item.place(number), decimals, heading)
-        return replace(hit, pick=item.pick or hit.pick, edit=edit)
+        pick = item.picks(number) if isinstance(item, Grid) and item.picks else item.pick or hit.pick
+        return replace(hit, pick=pick, edit=edit)
     if isinstance(item, Label) and item.width is not None:  # it may have been cut short
         heading = heading or plain_text(item.text)
     return Hit(escape(heading), item.pick, edit) if heading or item.pick or edit else None
