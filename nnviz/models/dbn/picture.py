@@ -178,8 +178,8 @@ class StackPicture:
     def _features(self, k: int) -> Iterator[Item]:
         """Yield some units, each as its weights multiplied down to the inputs."""
         model, card, inner, (left, width) = self.model, self.cards[k], self.inner, _FEATURES
-        side = min(card.height - 6, 70)
-        across, size = int(width // (side + 2)), model.net.sizes[k]
+        side = min(card.height - 6, 62)
+        across, size = int(width // (side + 9)), model.net.sizes[k]
         chosen = inner.unit(HIDDEN)[0] if isinstance(inner, ContrastivePresenter) and k == self.learning else None
         first = (chosen or 0) // across * across
         weights = [
