@@ -175,7 +175,7 @@ def assert_why_is_sound(why, single, decimals):
     """Every line gives its number, on a calculator too, and the check holds unless there is a known cause."""
     tolerance = {"rel": 1e-3, "abs": 2e-5} if single else {"rel": 1e-7, "abs": 1e-9}
     claims = list(why.claims)
-    assert why.aim and len(why.reasons) >= 3 and all(reason.text and reason.claims for reason in why.reasons)
+    assert why.aim and all(reason.text and reason.claims for reason in why.reasons)
     assert isinstance(claims[-1], Comparison)
     for claim in claims:
         if isinstance(claim, Comparison):

@@ -10,6 +10,7 @@ from nnviz.core.settings import EPOCHS, Choice, Number, Settings
 from nnviz.core.text import Phrase
 from nnviz.models.art.presenter import ARTPresenter
 from nnviz.models.art.rule import ART
+from nnviz.models.art.why import derive
 
 _FUZZY = ("variant", ("fuzzy",))
 
@@ -96,6 +97,7 @@ KIND = Kind(
     summary=Phrase("Refines a category when a row matches it well enough, and founds a new one when none does."),
     model=ART,
     presenter=ARTPresenter,
+    why=derive,
     settings=SETTINGS,
     datasets=(
         *("capitals", "arrivals", "watermelon-4.0", "iris"),

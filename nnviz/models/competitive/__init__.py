@@ -11,6 +11,7 @@ from nnviz.core.settings import EPOCHS, Choice, Flag, Number, Settings
 from nnviz.core.text import Phrase, tr
 from nnviz.models.competitive.presenter import CompetitivePresenter
 from nnviz.models.competitive.rule import MOST_UNITS, Competitive
+from nnviz.models.competitive.why import derive
 from nnviz.parts.one_layer.network import HALVED_AFTER, RATE, epochs_for
 
 _POINTS = 4  # of the curve of dead units: a unit may be left out for a while as the others spread
@@ -134,6 +135,7 @@ KIND = Kind(
     summary=Phrase("Units inhibit each other until one is left. The winner alone learns, and so finds a cluster."),
     model=Competitive,
     presenter=CompetitivePresenter,
+    why=derive,
     settings=SETTINGS,
     datasets=(
         *("blobs", "watermelon-4.0", "square", "digits"),

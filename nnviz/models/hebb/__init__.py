@@ -12,6 +12,7 @@ from nnviz.maths.distances import squared_lengths
 from nnviz.models.hebb.matrices import hebb_matrices
 from nnviz.models.hebb.presenter import HebbPresenter
 from nnviz.models.hebb.rule import Hebb
+from nnviz.models.hebb.why import derive
 from nnviz.parts.one_layer.network import RATE
 
 SETTINGS = (
@@ -91,6 +92,7 @@ KIND = Kind(
     summary=Phrase("A link grows whenever the units at its two ends are active together."),
     model=Hebb,
     presenter=HebbPresenter,
+    why=derive,
     settings=SETTINGS,
     matrices=hebb_matrices,
     datasets=("pavlov", "cloud", "iris", "capitals", "two-blobs", "digits"),

@@ -6,6 +6,7 @@ from nnviz.core.settings import EPOCHS, Choice, Number, Settings, Several
 from nnviz.core.text import Phrase
 from nnviz.models.lvq.presenter import LVQPresenter
 from nnviz.models.lvq.rule import LVQ, MOST_PER_CLASS
+from nnviz.models.lvq.why import derive
 from nnviz.parts.one_layer.network import HALVED_AFTER, RATE, epochs_for
 
 _ROWS_HELP = Phrase("Row numbers from the table. If any are given, each becomes one prototype, with that row's class.")
@@ -61,6 +62,7 @@ KIND = Kind(
     summary=Phrase("Prototypes with class labels, drawn to rows of their own class and pushed from the others."),
     model=LVQ,
     presenter=LVQPresenter,
+    why=derive,
     settings=SETTINGS,
     datasets=(
         *("moons", "watermelon-4.0-classes", "blobs", "digits"),

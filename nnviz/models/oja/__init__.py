@@ -16,6 +16,7 @@ from nnviz.maths.distances import squared_lengths
 from nnviz.models.oja.matrices import oja_matrices
 from nnviz.models.oja.presenter import OjaPresenter
 from nnviz.models.oja.rule import MOST_UNITS, Oja
+from nnviz.models.oja.why import derive
 from nnviz.parts.checks.rate import divergence, oscillation
 from nnviz.parts.one_layer.network import HALVED_AFTER, RATE, epochs_for
 
@@ -70,6 +71,7 @@ KIND = Kind(
     summary=Phrase("Hebbian units whose weights tend to length 1, and so find the principal components."),
     model=Oja,
     presenter=OjaPresenter,
+    why=derive,
     settings=SETTINGS,
     matrices=oja_matrices,
     datasets=("cloud", "iris", "digits", "mnist", "wine", "breast-cancer", "two-blobs"),

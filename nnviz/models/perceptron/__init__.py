@@ -12,6 +12,7 @@ from nnviz.core.text import Phrase, tr
 from nnviz.models.perceptron.matrices import perceptron_matrices
 from nnviz.models.perceptron.presenter import PerceptronPresenter
 from nnviz.models.perceptron.rule import POCKET_ROWS, Perceptron
+from nnviz.models.perceptron.why import derive
 from nnviz.parts.checks import separation
 from nnviz.parts.checks.curves import trained_long_enough
 from nnviz.parts.tables import epochs_for, is_own_table
@@ -93,6 +94,7 @@ KIND = Kind(
     summary=Phrase("A threshold unit that finds a separating line by correcting its mistakes."),
     model=Perceptron,
     presenter=PerceptronPresenter,
+    why=derive,
     settings=SETTINGS,
     matrices=perceptron_matrices,
     datasets=(

@@ -80,7 +80,7 @@ class PerceptronPresenter(UnitsPresenter[Perceptron]):
             sentence = tr("A mistake: the row belongs on the side where the unit is silent.")
         return Explanation((Formula(error, miss),), sentence)
 
-    def _updated(self) -> tuple[int | None, int]:
+    def updated(self) -> tuple[int | None, int]:
         """Return the source and unit of the weight in question. No source means the bias."""
         unit, source = self.unit(1)
         pick = self.latest(_WEIGHTS, _BIAS)
@@ -91,7 +91,7 @@ class PerceptronPresenter(UnitsPresenter[Perceptron]):
         return source, unit
 
     def _explain_update(self, phase: Update) -> Explanation:
-        source, unit = self._updated()
+        source, unit = self.updated()
         rate, error = Var(Symbol("η"), self.model.settings["learning_rate"]), self._error(unit)
         at: tuple[int, ...]
         if source is None:
@@ -151,7 +151,7 @@ class PerceptronPresenter(UnitsPresenter[Perceptron]):
             filters = row_images(self.data, self.model.weights[:-1].T)
             outputs = replace(outputs, pictures=filters, picture_scale=Scale.signed(filters))
         if isinstance(self.phase, Update) and self.phase.change is not None:
-            source, unit = self._updated()
+            source, unit = self.updated()
             focus = None if source is None else (source, unit)
             links = replace(links, flow="update", signal=self.phase.change[:-1], focus=focus)
         return Network((inputs, outputs), (links,), buttons=self._buttons(), note=self._tally())

@@ -7,6 +7,7 @@ from nnviz.core.text import Phrase, tr
 from nnviz.models.svm.presenter import SVMPresenter
 from nnviz.models.svm.rule import SVM
 from nnviz.models.svm.settings import SETTINGS, suggest
+from nnviz.models.svm.why import derive
 from nnviz.parts.checks.overfitting import memorised
 from nnviz.parts.checks.rate import scale_inputs
 
@@ -39,6 +40,7 @@ KIND = Kind(
     summary=Phrase("One wide layer of kernel units, chosen from the rows so as to leave the widest margin."),
     model=SVM,
     presenter=SVMPresenter,
+    why=derive,
     settings=SETTINGS,
     datasets=(
         *("moons", "two-blobs", "circles", "spiral", "xor", "blobs", "two-spirals", "watermelon-3.0a"),

@@ -10,6 +10,7 @@ from nnviz.core.edits import Assign, Edit, Retune
 from nnviz.core.errors import UserError
 from nnviz.core.frozen import FROZEN, toggled
 from nnviz.core.matrices import MATRICES
+from nnviz.core.presenter import NETWORK
 from nnviz.core.text import Phrase, tr
 from nnviz.core.why import WHY
 from nnviz.ui.features import WindowFeature
@@ -65,6 +66,8 @@ class Figures(WindowFeature):
         showing = window.network.key == key and not window.network.shows_code
         if window.network.shows_code:
             window.network.turn(False)
+        if not showing:
+            window.states[0].key = NETWORK  # beside it, so that a weight can be clicked
         window.put_on_stage("" if showing else key)
 
     def _reset_stage(self) -> None:

@@ -1,0 +1,16 @@
+"""Why the winner moves towards the sample: that descends the quantisation error."""
+
+from nnviz.core.text import tr
+from nnviz.core.why import Why
+from nnviz.models.competitive.presenter import CompetitivePresenter
+from nnviz.models.competitive.rule import Adapt, Compete
+from nnviz.parts.why.prototypes import pulled
+
+
+def derive(presenter: CompetitivePresenter) -> Why:
+    adapt, winner = presenter.earlier(Adapt), presenter.earlier(Compete).c
+    aim = tr("The rule descends the squared distance between each sample and its winner, as k-means does.")
+    if presenter.model.settings["conscience"]:
+        aim += " " + tr("The conscience is a heuristic that can let a farther unit win.")
+    text = tr("The winner stands for the sample, so the error is half their squared distance. No other unit is in it.")
+    return pulled(presenter, aim, text, winner, None, adapt.eta, adapt.change[presenter.feature()])

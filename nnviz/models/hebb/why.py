@@ -1,0 +1,53 @@
+"""What Hebb's rule climbs, and why that has no top."""
+
+from nnviz.core.arrays import Array
+from nnviz.core.expression import Expr, Sum, lift
+from nnviz.core.formula import Formula
+from nnviz.core.picks import WEIGHTS
+from nnviz.core.text import tr
+from nnviz.core.why import Reason, Why, change_of, link, var
+from nnviz.models.hebb.presenter import HebbPresenter
+from nnviz.models.hebb.rule import Adapt, Respond
+from nnviz.parts.why.difference import Difference
+
+
+def derive(presenter: HebbPresenter) -> Why:
+    settings, i, respond = presenter.model.settings, presenter.feature(), presenter.earlier(Respond)
+    old, rate, decay = presenter.before[WEIGHTS][0], settings["learning_rate"], settings["decay"]
+    eta, gamma, y, net = var("η", rate), var("γ", decay), var("y", respond.y), var("net", respond.net)
+    linear, weight = settings["response"] == "linear", presenter.weight(i, 0)
+
+    def score(w: Array) -> float:
+        total = respond.net + (w - old) @ presenter.x
+        return float(rate * (total**2 / 2 if linear else respond.y * total) - decay * (w @ w) / 2)
+
+    agreement: Expr = eta * y * net
+    first = tr("J is large when the net input agrees with the output y. Hold y fixed.")
+    if linear:
+        agreement, first = eta * y**2 / 2, tr("J is large when the output is strong, whatever its sign.")
+    rule = eta * y * presenter.input(i)
+    if decay:
+        agreement, rule = agreement - gamma / 2 * Sum("i", presenter.weight("i", 0) ** 2), rule - gamma * weight
+        first += " " + tr("The decay γ is a price on large weights.")
+    total = var("J", score(old))
+    slope = link(total.symbol, weight.symbol, rate * respond.y * presenter.x[i] - decay * old[i])
+    change = change_of(weight.symbol, presenter.earlier(Adapt).change[i])
+    step = Reason(tr("The change is this slope, so the rule climbs J."), Formula(change, slope))
+    if not presenter.model.plastic[i]:
+        name = presenter.data.features[i].name
+        step = Reason(tr("The link from “{input}” is innate: it never changes.", input=name), Formula(change, lift(0)))
+    reasons = [
+        Reason(first, Formula(total, agreement)),
+        Reason(
+            tr("The weight enters the net input times its own input, which gives Hebb's product of input and output."),
+            Formula(slope, rule),
+        ),
+        step,
+    ]
+    aim = tr(
+        "Hebb's rule is a heuristic from biology: units that are active together grow more "
+        "strongly linked. It can be read as climbing a score J."
+    )
+    if not decay:
+        aim += " " + tr("With no decay, nothing in J holds the weights back.")
+    return Difference.of(score, old, (i,)).checking(aim, reasons, total.symbol, weight.symbol, slope)

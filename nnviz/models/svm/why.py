@@ -1,0 +1,118 @@
+"""From the margin to the primal problem, its Lagrangian, its dual and the KKT conditions, and then to one step."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from nnviz.core.expression import Sum, Var, call
+from nnviz.core.formula import Formula
+from nnviz.core.markup import Symbol
+from nnviz.core.text import tr
+from nnviz.core.why import Comparison, Reason, Why, var
+from nnviz.models.svm.machine import BinarySVM
+from nnviz.models.svm.presenter import SVMPresenter
+from nnviz.models.svm.rule import Solve, Update
+
+
+def _dual(presenter: SVMPresenter, machine: BinarySVM) -> float:
+    """Return the dual objective from the kernel, without the residuals that training keeps."""
+    model, used = presenter.model, np.flatnonzero(machine.alpha)
+    if not len(used):
+        return 0.0
+    sums = model.decision(machine, model.data.train.inputs[machine.rows[used]]) - model.bias[machine.number]
+    return float(machine.alpha.sum() - machine.weights[used] @ sums / 2)
+
+
+def derive(presenter: SVMPresenter) -> Why:
+    machine, label = presenter.chosen.machine, presenter.notation.label
+    bias, sums = presenter.model.bias[machine.number], machine.y - machine.r
+    margins = machine.y * (sums + bias)
+    squared, slacks = max(machine.weights @ sums, 0), np.maximum(1 - margins, 0)
+    alpha, y, f, xi = (
+        var("α_i", machine.alpha),
+        var(f"{label}_i", machine.y),
+        var("f_i", sums + bias),
+        var("ξ_i", slacks),
+    )
+    norm, price = var("‖w‖^2", squared), var("C", machine.C)
+    primal, dual = var("P", squared / 2 + machine.C * slacks.sum()), var("D", machine.alpha.sum() - squared / 2)
+    excess, spare = var("s_i", np.maximum(margins - 1, 0)), var("μ_i", machine.C - machine.alpha)
+    gap = var("P−D", machine.alpha @ excess.value + spare.value @ slacks)
+    dust = 1e-9 * (1 + machine.alpha.sum() * (1 + np.abs(sums).max()))
+    reasons = []
+    if squared > 0:
+        text = tr(
+            "The machine is f(x) = w · φ(x) + b. Its margin lies between f = −1 and f = +1, so a wide"
+            " margin needs a short w."
+        )
+        reasons.append(Reason(text, Formula(var("width", 2 / np.sqrt(squared)), 2 / call("sqrt", norm))))
+    reasons += [
+        Reason(
+            tr(
+                "The primal problem is to minimise P. Each row must have {y} f ≥ 1 − ξ, with a slack ξ ≥ "
+                "0 that costs C for each unit.",
+                y=label,
+            ),
+            Formula(primal, norm / 2 + price * Sum("i", xi)),
+        ),
+        Reason(
+            tr(
+                "The Lagrangian takes off each constraint times a Lagrange multiplier, α ≥ 0 or μ ≥ 0. A "
+                "row's surplus is s = {y} f − 1 + ξ.",
+                y=label,
+            ),
+            Formula(var("L", primal.value - gap.value), primal - Sum("i", alpha * excess) - Sum("i", spare * xi)),
+        ),
+        Reason(
+            tr(
+                "L is least where its slopes are 0. That in ξ gives μ = C − α, so α ≤ C. That in b makes "
+                "the two classes balance."
+            ),
+            Comparison(var(f"∑α_i{label}_i", machine.weights.sum()), "≈", var("0", 0), dust=dust),
+        ),
+        Reason(
+            tr(
+                "That in w gives w = Σ α {y} φ(x). So f − b is a sum of kernel values, and φ itself is never needed.",
+                y=label,
+            ),
+            Formula(norm, Sum("i", alpha * y * (f - var("b", np.full(len(sums), bias))))),
+        ),
+        Reason(
+            tr("Put these into L, and only α is left. The dual problem is to maximise D."),
+            Formula(dual, Sum("i", alpha) - norm / 2),
+        ),
+        Reason(
+            tr(
+                "No term of P − D is negative. At the optimum all are 0, which gives the KKT conditions: "
+                "α = 0 for a row with a surplus, and α = C for a row with slack."
+            ),
+            Formula(gap, Sum("i", alpha * excess) + Sum("i", spare * xi)),
+        ),
+    ]
+    now = _dual(presenter, machine)
+    if update := presenter.passed(Update):
+        old = replace(machine, alpha=presenter.before["alpha"].flat[machine.slots])
+        text, gain = _gain(presenter, update)
+        reasons.append(Reason(text, gain))
+        expected = Comparison(var("D_{new}−D_{old}", now - _dual(presenter, old)), "≈", gain.result, 1e-6, dust)
+        text = tr("Find D from the kernel, before this step and after it.")
+    else:
+        expected = Comparison(var("D_{kernel}", now), "≈", dual, 1e-6, dust)
+        text = tr("Find D afresh from the kernel.")
+    aim = tr(
+        "The machine wants the widest margin, and finds it by climbing the dual problem. The "
+        "numbers are those after this step."
+    )
+    return Why(aim, (*reasons, Reason(text, expected)))
+
+
+def _gain(presenter: SVMPresenter, update: Update) -> tuple[str, Formula]:
+    solved, t = presenter.earlier(Solve), var("t", update.t)
+    slope = solved.t_best * solved.q
+    gain = Var(Symbol("ΔD"), update.t * slope - solved.q * update.t**2 / 2)
+    text = tr(
+        "To keep the balance, a step moves two multipliers by t. Along t, D is a parabola with "
+        "the slope g and the curvature q. The step goes to its top, g/q, or as far as 0 and C "
+        "allow."
+    )
+    return text, Formula(gain, var("g", slope) * t - var("q", solved.q) * t**2 / 2)
