@@ -121,7 +121,7 @@ def parse(arguments: Sequence[str]) -> Namespace:
     page(parser)
 
     parser = experiment(command("render", commands.render, tr("Draw the window, or one panel, to a file."), json=False))
-    parser.add_argument("--out", metavar="FILE", required=True, help=".png | .svg | .pdf | .gif")
+    parser.add_argument("--out", metavar="FILE", required=True, help=".png | .svg | .pdf | .gif | .html")
     parser.add_argument("--panel", help=tr("network, algorithm, formula, curves or a state panel's name"))
     parser.add_argument("--phase", type=int, metavar="N", help=tr("show this phase of the next step, from 1"))
     parser.add_argument("--animate", choices=("training", "step"), default="training", help=tr("what a GIF shows"))

@@ -13,6 +13,7 @@ import numpy as np
 from nnviz.cli import results
 from nnviz.cli.output import print_exactly, print_markdown
 from nnviz.cli.runs import changes, chosen_target, exit_status, name_files, run_from, save_run, train_with_progress
+from nnviz.cli.web import render_web_page
 from nnviz.core.errors import UserError
 from nnviz.core.files import check_outputs, check_suffix
 from nnviz.core.hand_problem import MOST_STEPS, UPDATES, Goal
@@ -259,6 +260,8 @@ def render(options: Namespace) -> int:
     from nnviz.session.workspace import paired_record
     from nnviz.ui.export.render import Picture, render_run
 
+    if Path(options.out).suffix.lower() == ".html":
+        return render_web_page(options)
     source = source_typed(options.source, lesson_first=not (options.data or options.set))
     if isinstance(source, Study):
         check_suffix(options.out, *PICTURES)

@@ -22,7 +22,7 @@ _ABANDONED_AFTER = 3600  # seconds without a write; a younger draft may be anoth
 @contextmanager
 def replacing(path: str | PathLike[str]) -> Iterator[Path]:
     """Write to the path that this yields. It takes the real one's place only once it is complete."""
-    with _writing(path):
+    with writing(path):
         target = Path(os.path.realpath(path))
         _check_replaceable(target)
         _sweep(target.parent)
@@ -88,7 +88,7 @@ def check_suffix(path: str | PathLike[str] | None, *suffixes: str) -> None:
     """Refuse a name, or a link to one, that promises another kind of file than the one that is written."""
     if path is None:
         return
-    with _writing(path):
+    with writing(path):
         names = (str(path), os.path.realpath(path))
     for name in names:
         if Path(name).suffix.lower() not in suffixes:
@@ -144,7 +144,7 @@ def check_outputs(
 def check_writable(*paths: str | PathLike[str] | None) -> None:
     """Refuse a path that cannot be written, so that a mistyped folder does not cost the result of long work."""
     for path in map(Path, filter(None, paths)):
-        with _writing(path):
+        with writing(path):
             if path.is_dir() or not os.access(path.absolute().parent, os.W_OK):
                 raise OSError(tr("it is a folder, or its folder is missing or read-only"))
             _check_replaceable(path)
@@ -162,7 +162,7 @@ def _reported(message: Phrase, path: str | PathLike[str]) -> Iterator[None]:
         raise UserError(tr(message, path=str(path), reason=tr("a file's name is not valid text; rename it"))) from None
 
 
-def _writing(path: str | PathLike[str]) -> AbstractContextManager[None]:
+def writing(path: str | PathLike[str]) -> AbstractContextManager[None]:
     return _reported(Phrase("Cannot write “{path}”: {reason}"), path)
 
 

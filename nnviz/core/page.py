@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -108,25 +109,42 @@ def asked_format(size: str | None, dpi: int | None) -> tuple[Size | None, int | 
     return found, dpi
 
 
+def _throughout(figure: Figure, change: Callable[[Figure], Figure]) -> Figure:
+    """Return the figure with a change made to it and to each figure that it holds."""
+    if isinstance(figure, Stack):
+        return replace(figure, figures=tuple((title, _throughout(part, change)) for title, part in figure.figures))
+    if isinstance(figure, Scene):
+        items = (
+            replace(it, figure=_throughout(it.figure, change)) if isinstance(it, Inset) else it for it in figure.items
+        )
+        figure = replace(figure, items=tuple(items))
+    return change(figure)
+
+
+def without_buttons(figure: Figure) -> Figure:
+    """Return the figure with none of the window's controls and warnings on it."""
+
+    def bare(part: Figure) -> Figure:
+        if isinstance(part, Network):
+            return replace(part, groups=tuple(replace(g, fewer=None, more=None, faulty=()) for g in part.groups))
+        return replace(part, faulty=()) if isinstance(part, Scene) else part
+
+    return _throughout(figure, bare)
+
+
 def for_print(figure: Figure, phase: bool = False) -> Figure:
     """Return the figure with no buttons, and with lines that differ by their dashes.
 
     The marks of what is picked, and of the step in hand, stay only in the figure of a `phase`.
     """
-    if isinstance(figure, Stack):
-        return replace(figure, figures=tuple((title, for_print(part, phase)) for title, part in figure.figures))
-    if isinstance(figure, Network):
-        figure = replace(figure, groups=tuple(replace(g, fewer=None, more=None, faulty=()) for g in figure.groups))
-    if isinstance(figure, Scene):
-        items = (
-            replace(it, figure=for_print(it.figure, phase)) if isinstance(it, Inset) else it for it in figure.items
-        )
-        figure = replace(figure, items=tuple(items), faulty=())
+    figure = _throughout(without_buttons(figure), _on_paper)
+    return figure if phase else _throughout(figure, _unfocused)
+
+
+def _on_paper(figure: Figure) -> Figure:
     if isinstance(figure, Derivation):
-        figure = replace(figure, on_paper=True)
-    if isinstance(figure, Plot):
-        figure = _dashed(figure)
-    return figure if phase else _unfocused(figure)
+        return replace(figure, on_paper=True)
+    return _dashed(figure) if isinstance(figure, Plot) else figure
 
 
 def _unfocused(figure: Figure) -> Figure:

@@ -5,9 +5,9 @@ import csv
 from nnviz.core.figures import Path
 from nnviz.engine import run_file
 from nnviz.engine.experiment import Experiment
+from nnviz.session.films import frames_of
 from nnviz.session.pages import page_of
 from nnviz.ui.dialogs.versus import VersusDialog
-from nnviz.ui.export.animation import frames_of
 
 MELONS = Experiment("mlp", {"name": "watermelon-3.0a"}, {"hidden": [4], "learning_rate": 0.5, "epochs": 20})
 

@@ -1,6 +1,5 @@
 """A step, or a whole training, as an animated GIF."""
 
-import sys
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -14,12 +13,8 @@ from PySide6.QtWidgets import QApplication
 from nnviz.core.figures import Plot
 from nnviz.core.files import replacing
 from nnviz.core.page import Page
-from nnviz.core.presenter import View
-from nnviz.core.text import tr
-from nnviz.engine.record import Record
+from nnviz.session.films import caption_of
 from nnviz.session.frame import Frame
-from nnviz.session.player import Player
-from nnviz.session.workspace import playhead_of
 from nnviz.ui.export.figures import page_image
 from nnviz.ui.export.pictures import image_of
 from nnviz.ui.kit.jobs import Progress
@@ -27,29 +22,9 @@ from nnviz.ui.panes.window import MainWindow
 from nnviz.ui.views.base import FigureView
 
 LARGEST = QSize(1366, 768)
-_TRAINING_FRAMES, _MOVES = 48, 6
+_MOVES = 6
 _TICK = 20  # milliseconds; viewers slow down any shorter frame
 Still = tuple[QImage, int]  # and its milliseconds
-
-
-def frames_of(record: Record, view: View, what: str, progress: Progress = lambda _: None) -> list[Frame]:
-    """Return the frames of a step, or of a training, in which early steps get more. An untrained run is trained."""
-    player, frames = Player(playhead := playhead_of(record), view), []
-    if what == "step":
-        for index in range(len(player.cursor.outline())):
-            playhead.go_to_phase(index)
-            frames.append(player.frame())
-        return frames
-    while not record.reached and not playhead.stopped:
-        progress(playhead.done / max(playhead.final_step, 1))
-        playhead.play(playhead.done + player.cursor.run.model.steps_per_epoch)
-    playhead.seek(sys.maxsize)
-    shares, reached = np.linspace(0, 1, _TRAINING_FRAMES), playhead.done
-    for step in np.unique(np.round(shares**2 * reached).astype(int)).tolist():
-        progress(step / max(reached, 1))
-        playhead.seek(step)
-        frames.append(player.frame())
-    return frames
 
 
 def stills(window: MainWindow, frames: list[Frame], what: str) -> Iterator[Still]:
@@ -68,16 +43,6 @@ def stills(window: MainWindow, frames: list[Frame], what: str) -> Iterator[Still
         for view in moving:
             view.rest()
         yield image_of(window), _pause(what, last=frame is frames[-1])
-
-
-def caption_of(frame: Frame, what: str) -> str:
-    """Return the phase of a step's frame, or the epoch of a training's."""
-    position = frame.position
-    if what == "step":
-        return f"{position.phase + 1} / {len(position.titles)} · {position.titles[position.phase]}"
-    done = max(side.position.done / side.position.per_epoch for side in frame.sides)
-    epochs = f"{done:.2f}".rstrip("0").rstrip(".")
-    return f"{tr(frame.setup.experiment.kind.epoch_name)} {epochs}"
 
 
 def page_stills(page_of: Callable[[Frame], Page], like: Page, frames: list[Frame], what: str) -> Iterator[Still]:

@@ -13,10 +13,11 @@ from nnviz.core.text import tr
 from nnviz.course.lessons import Lesson
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
+from nnviz.session.films import frames_of
 from nnviz.session.pages import frame_with, page_of, run_page
 from nnviz.session.player import SPEEDS, Player
 from nnviz.session.workspace import playhead_of
-from nnviz.ui.export.animation import frames_of, lasting, page_stills, save_gif, stills
+from nnviz.ui.export.animation import lasting, page_stills, save_gif, stills
 from nnviz.ui.export.figures import save_page
 from nnviz.ui.export.pictures import save_picture
 from nnviz.ui.kit.application import apply_theme, headless

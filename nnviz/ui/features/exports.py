@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QProgressDialog
@@ -22,6 +23,7 @@ from nnviz.engine.data_rows import encoded_rows, read_rows
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
 from nnviz.session.curves import Pin, run_names
+from nnviz.session.films import caption_of, frames_of
 from nnviz.session.frame import Frame, panel_key
 from nnviz.session.pages import page_of, recorded_frame
 from nnviz.ui.dialogs.figure import AnimationDialog, FigureDialog
@@ -37,10 +39,12 @@ from nnviz.ui.kit.widgets import ask_integer
 from nnviz.ui.panes.cards import StateCard
 from nnviz.ui.panes.window import PARTS
 
+T = TypeVar("T")
+
 
 class Exports(WindowFeature):
     def set_up(self, menus: Menus) -> None:
-        self._animations: dict[QProgressDialog, Path] = {}
+        self._drawing: dict[QProgressDialog, Path] = {}
         menu = menus["output"].add_menu(Phrase("Export"))
         self.window.transport.export.setMenu(menu.menu)
         self._list_parts(menu.add_menu(Phrase("Save a picture of")), self.save_picture)
@@ -50,6 +54,11 @@ class Exports(WindowFeature):
         self._list_parts(menu.add_menu(Phrase("The whole training as a GIF")), partial(self.save_animation, "training"))
         menu.add(Phrase("Worked solution…"), self.save_solution)
         menu.add(Phrase("Report…"), self.save_report)
+        web = menu.add_menu(Phrase("Web page"))
+        lesson = web.add(Phrase("This lesson…"), partial(self.save_web_page, "lesson"))
+        web.add(Phrase("This run…"), partial(self.save_web_page, "run"))
+        web.add(Phrase("The whole course…"), partial(self.save_web_page, "course"))
+        web.menu.aboutToShow.connect(lambda: lesson.setEnabled(self.session.state.page is not None))
         menu.add_separator()
         tables = menu.add_menu(Phrase("Save as CSV or xlsx"))
         tables.add(Phrase("The data as read…"), self.save_data)
@@ -180,11 +189,25 @@ class Exports(WindowFeature):
             self.window, frame.setup.experiment.model, frame.view.notation, self.session.reporter.job
         ).show()
 
+    def save_web_page(self, what: str) -> None:
+        from nnviz.ui.export.web import writer
+
+        page, view = self.session.state.page, self.session.frame.view
+        if not (path := self.session.inputs.ask_save(page.lesson.name if page and what == "lesson" else what, ".html")):
+            return
+        if what == "course":
+            work = writer.write_course(view, path)
+        elif what == "lesson" and page:
+            work = writer.write_lesson(page.lesson, view, path)
+        else:
+            work = writer.write_run(self.session.copy_run().record, view, path)
+        self._draw_when_idle(work, path, lambda _: None)
+
     def save_animation(self, what: str, part: str = "view") -> None:
         ask_save = self.session.inputs.ask_save
 
         def preview(name: str, page: Page) -> None:
-            page = replace(page, dpi=GIF_DPI, caption=animation.caption_of(frame, what), phase=what == "step")
+            page = replace(page, dpi=GIF_DPI, caption=caption_of(frame, what), phase=what == "step")
             seconds = min(2 * len(frame.position.titles) + 1, 60) if what == "step" else 8
             AnimationDialog(self.window, page, ask_save, partial(start, name), seconds).show()
 
@@ -205,16 +228,14 @@ class Exports(WindowFeature):
             self._replay(record, view, what, lambda frames: self._film_window(frames, what, path), path)
 
     def _replay(self, record: Record, view: View, what: str, draw: Callable[[list[Frame]], None], path: Path) -> None:
-        self.session.reporter.job(
-            tr("Replaying the run…"), partial(animation.frames_of, record, view, what), draw, path
-        )
+        self.session.reporter.job(tr("Replaying the run…"), partial(frames_of, record, view, what), draw, path)
 
     def files_in_progress(self) -> list[Path]:
-        """Return the animations whose pictures are being drawn."""
-        return [path for dialog, path in self._animations.items() if not dialog.wasCanceled()]
+        """Return the files whose pictures are being drawn."""
+        return [path for dialog, path in self._drawing.items() if not dialog.wasCanceled()]
 
     def shut_down(self, agreed: bool) -> None:
-        for dialog in self._animations:
+        for dialog in self._drawing:
             dialog.cancel()
 
     def _film_window(self, frames: list[Frame], what: str, path: Path) -> None:
@@ -228,22 +249,30 @@ class Exports(WindowFeature):
     def _draw_animation(
         self, source: Iterator[animation.Still], path: Path, seconds: int | None = None
     ) -> QProgressDialog:
-        """Draw the frames and save them. Widgets paint only on this thread, so it draws one whenever it is idle."""
-        taken: list[animation.Still] = []
+        def save(stills: list[animation.Still]) -> None:
+            write = partial(animation.save_gif, animation.lasting(stills, seconds), path)
+            self.session.reporter.job(tr("Saving…"), write, writes=path)
+
+        return self._draw_when_idle(source, path, save)
+
+    def _draw_when_idle(self, source: Iterator[T], path: Path, done: Callable[[list[T]], object]) -> QProgressDialog:
+        """Take all that `source` draws. Widgets paint only on this thread, so it takes one whenever that is idle."""
+        taken: list[T] = []
         dialog = QProgressDialog(tr("Drawing…"), tr("Cancel"), 0, 0, self.window)
         timer = QTimer(dialog)
-        self._animations[dialog] = path
+        self._drawing[dialog] = path
 
         def take() -> None:
-            still = None if dialog.wasCanceled() else next(source, None)
-            if still:
-                taken.append(still)
-                return
+            try:
+                if not dialog.wasCanceled():
+                    taken.append(next(source))
+                    return
+            except StopIteration:
+                done(taken)
+            except Exception as error:
+                self.session.reporter.report(error)
             timer.stop()
-            del self._animations[dialog]
-            if not dialog.wasCanceled():
-                save = partial(animation.save_gif, animation.lasting(taken, seconds), path)
-                self.session.reporter.job(tr("Saving…"), save, writes=path)
+            del self._drawing[dialog]
             dialog.deleteLater()
 
         timer.timeout.connect(take)

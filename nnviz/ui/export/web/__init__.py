@@ -1,0 +1,1 @@
+"""Recordings as web pages that need nothing else."""

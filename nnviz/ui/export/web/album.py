@@ -1,0 +1,99 @@
+"""The pictures and formulas of one web page. Each is kept once, however often it is shown."""
+
+import base64
+import io
+import json
+from concurrent.futures import Executor, Future
+from hashlib import sha1
+from pathlib import Path
+from typing import Any
+
+import shiboken6
+from PIL import Image
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QImage
+
+from nnviz.core.errors import UserError
+from nnviz.core.figures import Figure
+from nnviz.core.markup import Node, plain, terms
+from nnviz.core.page import without_buttons
+from nnviz.core.text import tr
+from nnviz.ui.export.pictures import image_of
+from nnviz.ui.kit.theme import LIGHT, painting_in
+from nnviz.ui.kit.typeset import typeset
+from nnviz.ui.views.any import StackView
+
+FORMULA_SIZE = 18  # pixels; the player scales formulas with its text
+_QUALITY = 70
+_LARGEST_INSET = (1200, 900)
+
+
+def _encoded(picture: Image.Image) -> str:
+    contents = io.BytesIO()
+    picture.save(contents, "WEBP", quality=_QUALITY, method=2)
+    return "data:image/webp;base64," + base64.b64encode(contents.getvalue()).decode()
+
+
+def _drawn(figure: Figure, size: tuple[int, int], scale: float, decimals: int) -> QImage:
+    with painting_in(LIGHT):
+        view = StackView()
+        view.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+        view.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)
+        view.setFixedSize(*size)
+        view.show()
+        try:
+            view.display(without_buttons(figure), decimals)
+            return image_of(view, scale)
+        finally:
+            shiboken6.delete(view)
+
+
+class Album:
+    """Draws on the main thread, and leaves compressing to the executor."""
+
+    def __init__(self, executor: Executor) -> None:
+        self.pictures: list[Future[str]] = []
+        self.insets: set[int] = set()  # the pictures of the lesson's text
+        self.terms: dict[str, int] = {}  # as JSON
+        self._executor = executor
+        self._places: dict[bytes, int] = {}
+
+    def figure(self, figure: Figure, size: tuple[int, int], scale: float, decimals: int) -> int:
+        """Draw a figure, and return its picture's place."""
+        image = _drawn(figure, size, scale, decimals)
+        pixels = image.width(), image.height()
+        return self._add(Image.frombytes("RGB", pixels, image.constBits(), "raw", "BGRX", image.bytesPerLine(), 1))
+
+    def inset(self, path: Path) -> int:
+        """Add a picture of a lesson's text, and return its place."""
+        try:
+            with Image.open(path, formats=("PNG", "JPEG", "GIF")) as picture:
+                picture.thumbnail(_LARGEST_INSET)
+                self.insets.add(place := self._add(picture.convert("RGBA")))
+                return place
+        except (OSError, Image.DecompressionBombError):
+            raise UserError(tr("The picture “{name}” cannot be read.", name=path.name)) from None
+
+    def _add(self, picture: Image.Image) -> int:
+        key = sha1(picture.tobytes(), usedforsecurity=False).digest()
+        if key not in self._places:
+            self._places[key] = len(self.pictures)
+            self.pictures.append(self._executor.submit(_encoded, picture))
+        return self._places[key]
+
+    def formula(self, node: Node) -> dict[str, Any]:
+        """Return a formula in words, and the places of the terms between which it may break."""
+        return {"spoken": plain(node), "terms": [self._term(term) for term in terms(node)]}
+
+    def _term(self, node: Node) -> int:
+        """Set a term as the window does. A phone has no font for MathML, but it can put text where it is told."""
+        box = typeset(node, FORMULA_SIZE)
+        texts = [[round(x, 1), round(y, 1), text, size, tint] for x, y, text, size, tint in box.texts]
+        rules = [[[round(v, 1) for point in points for v in point], round(w, 1), tint] for points, w, tint in box.rules]
+        term = [round(box.width, 1), round(box.ascent, 1), round(box.descent, 1), texts, rules]
+        return self.terms.setdefault(json.dumps(term, ensure_ascii=False), len(self.terms))
+
+    @property
+    def waiting(self) -> int:
+        """Return how many pictures have yet to be compressed."""
+        return sum(not picture.done() for picture in self.pictures)

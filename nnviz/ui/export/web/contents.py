@@ -1,0 +1,120 @@
+"""What the player is told of each page and moment of a recording."""
+
+from html import escape
+from typing import Any
+
+from nnviz.core.figures import Figure, Network, Stack
+from nnviz.core.page import Page
+from nnviz.core.presenter import NETWORK
+from nnviz.core.scene import Scene
+from nnviz.core.text import tr
+from nnviz.course.recording import Reel, Shot
+from nnviz.course.rich_text import SLOT, Picture, RichText
+from nnviz.session.curves import chart_page, charts_of
+from nnviz.session.films import caption_of
+from nnviz.session.frame import Frame
+from nnviz.ui.export.web.album import Album
+
+Json = dict[str, Any]
+# Sizes in the window's pixels, small so that the lettering is large on a phone, and how much finer they are drawn.
+_STAGE, _WIDE, _HALF, _SIDE = ((500, 330), 2.8), ((560, 330), 2.6), ((400, 300), 2.2), ((360, 240), 2.2)
+
+
+def _rich(text: RichText, album: Album) -> Json:
+    """Return HTML in which the author's words are escaped, with what goes into its slots."""
+    html, insets = text.markup
+    filled = [
+        {"picture": album.inset(inset.path), "caption": inset.caption}
+        if isinstance(inset, Picture)
+        else album.formula(inset)
+        for inset in insets
+    ]
+    return {"html": html.replace(SLOT, "<span class=slot></span>"), "insets": filled}
+
+
+def page_contents(reel: Reel, album: Album) -> Json:
+    if not (page := reel.page):
+        return {"title": reel.title, "texts": {}, "questions": []}
+    texts = {"text": page.text, "watch": page.watch, "try": page.attempt, "then": page.then}
+    questions = [
+        {
+            "text": _rich(question.text, album),
+            "choices": [_rich(choice, album) for choice in question.choices],
+            "answer": question.answer,
+            "why": _rich(question.why, album),
+        }
+        for question in page.questions
+    ]
+    shown = {key: _rich(text, album) for key, text in texts.items() if str(text)}
+    return {"title": reel.title, "texts": shown, "questions": questions}
+
+
+def _is_wide(figure: Figure) -> bool:
+    return isinstance(figure, Scene | Network | Stack)
+
+
+def _picture(album: Album, title: str, figure: Figure, room: tuple[tuple[int, int], float], frame: Frame) -> Json:
+    (width, height), scale = room
+    if isinstance(figure, Scene):
+        height = min(round(width * figure.size[1] / figure.size[0]) + 36, 2 * height)
+    place = album.figure(figure, (width, height), scale, frame.view.decimals)
+    return {"picture": place, "title": title, "note": Page.of(figure).caption, "wide": room is _WIDE}
+
+
+def _title(frame: Frame, key: str) -> str:
+    return tr("Network") if key == NETWORK else frame.offered[key]
+
+
+def _curves(shot: Shot) -> Page | None:
+    """Return the chart that the script has chosen, once there is something on it."""
+    frame, metric = shot.frame, shot.cue.shown("chart") if shot.cue else ""
+    if frame.setup.experiment.kind.companion or not any(side.position.done for side in frame.sides):
+        return None
+    charts = list(charts_of(frame).values())
+    chart = next((chart for chart in charts if metric in chart.series), charts[0])
+    return chart_page(frame, chart, chart.log, (), "epochs")
+
+
+def shot_contents(shot: Shot, album: Album) -> Json:
+    """Draw a moment's pictures, and return them with its formulas and words."""
+    frame, cue, curves = shot.frame, shot.cue, _curves(shot)
+    stage, beside = [], []
+    if frame.curves_staged and curves:
+        stage.append(_picture(album, curves.title, curves.figure, _STAGE, frame))
+    else:
+        titles = frame.pair.titles if frame.pair else (_title(frame, frame.staged),)
+        for title, side in zip(titles, frame.sides, strict=True):
+            figure = side.figure(side.staged) or side.network
+            room = _WIDE if _is_wide(figure) else _HALF if frame.pair else _STAGE
+            stage.append(_picture(album, title, figure, room, frame))
+        for key, figure in frame.panels.items():
+            if key != frame.staged:
+                room = _WIDE if isinstance(figure, Scene) else _SIDE
+                beside.append(_picture(album, _title(frame, key), figure, room, frame))
+        if curves:
+            beside.append(_picture(album, curves.title, curves.figure, _SIDE, frame))
+    walkthrough, position = frame.walkthrough, frame.position
+    assert walkthrough is not None
+    where = (caption_of(frame, "training"), position.stage, position.titles[walkthrough.phase])
+    notes = (frame.pair and frame.pair.difference, cue and cue.changes, frame.ending and frame.ending.sentence)
+    return {
+        "stage": stage,
+        "beside": beside,
+        "where": " · ".join(filter(None, where)),
+        "notes": " · ".join(note for note in notes if isinstance(note, str) and note),
+        "formulas": [album.formula(line.whole) for line in walkthrough.lines],
+        "sentence": walkthrough.sentence,
+        "passing": shot.passing,
+        "revealed": bool(cue and cue.revealed),
+        "question": cue.question if cue and cue.finished else 0,
+        "answered": sorted(cue.answered) if cue else [],
+    }
+
+
+def index_html(chapters: dict[str, list[tuple[str, str]]]) -> str:
+    """Return the course's chapters as lists of links, given each lesson's title and address."""
+    html = []
+    for chapter, lessons in chapters.items():
+        links = (f'<li><a href="{escape(address)}">{escape(title)}</a>' for title, address in lessons)
+        html.append(f"<section><h2>{escape(chapter)}</h2><ol>{''.join(links)}</ol></section>")
+    return "\n".join(html)
