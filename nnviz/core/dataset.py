@@ -11,6 +11,11 @@ from nnviz.core.text import shown, tr
 Task = Literal["classification", "regression", "unlabelled"]
 
 
+def from_bits(bits: Array) -> Array:
+    """Return the number that each row of bits spells, with the highest bit first."""
+    return bits @ 2 ** np.arange(bits.shape[-1])[::-1]
+
+
 class Difference(NamedTuple):
     """Turns each value of a series into its change from, or ratio to, the value `lag` time steps before it."""
 
@@ -122,12 +127,19 @@ class Dataset:
     target_scaling: Scaling
     shuffle: bool
     exact: bool = False  # typed targets, to be used as they are
+    typed: bool = False  # the rows were typed, whatever their targets are
+    coded: bool = False  # each target column is one bit of the class, the highest first
     worked: bool = False  # its weights are given for the textbook's small network, so it gets that network's defaults
     row_names: tuple[str, ...] = ()  # by place in the table
     image: tuple[int, int] | None = None  # the inputs are pixels, height × width
     clock: Clock | None = None  # the rows are a series: each one's first inputs are the target of the one before
     words: tuple[str, ...] = ()  # the rows are a text: each holds a place in this list, and a sentence's number
     aside: Array | None = None  # the `numbers` of the training rows that are kept for validation
+
+    @property
+    def is_exercise(self) -> bool:
+        """Whether the rows are a few typed ones, to be taken in order as a hand calculation takes them."""
+        return self.typed and not self.shuffle and len(self.train) <= 20
 
     def thinned(self, most: int) -> Self:
         if self.clock:  # an unbroken stretch on either side of the split
@@ -147,6 +159,8 @@ class Dataset:
 
     def classify(self, outputs: Array, midpoint: float = 0.5) -> Array:
         """Return the class that each row of outputs stands for."""
+        if self.coded:
+            return from_bits(outputs > midpoint)
         return (outputs[..., 0] >= midpoint).astype(int) if outputs.shape[-1] == 1 else outputs.argmax(-1)
 
 
@@ -160,6 +174,7 @@ class Needs:
     held_out: bool = True  # rows are held out by default
     ordered: bool = False  # it reads sequences: one column in time order, or each row from left to right
     text: bool = False  # a file is running text, not a table
+    codes: bool = False  # several typed targets of 0/1 or ±1 may spell a class between them
 
     @property
     def supervised(self) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
+from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Needs
 from nnviz.core.diagnosis import Check
 from nnviz.core.hand_problem import HandProblem
@@ -44,6 +45,10 @@ def _no_suggestions(data: Dataset, given: Settings) -> Settings:
     return {}
 
 
+def _no_settings(parameters: Mapping[str, Array]) -> Settings:
+    return {}
+
+
 def _no_validation(settings: Settings) -> float:
     return 0
 
@@ -63,6 +68,9 @@ class Kind:
     problem: HandProblem = field(default_factory=HandProblem)
     # Defaults that depend on the data, or on the settings that the user gave.
     suggest: Callable[[Dataset, Settings], Settings] = _no_suggestions
+    # Sizes that follow from the parameters that the user gave, such as one unit for each row of weights.
+    implied: Callable[[Mapping[str, Array]], Settings] = _no_settings
+    variant_needs: Callable[[Settings], Needs] | None = None  # where a setting changes what it asks of its data
     validation: Callable[[Settings], float] = _no_validation  # the share of training rows that it sets aside
     checks: tuple[Check, ...] = ()  # for what can go wrong with a run, the most fundamental first
     # Which values are good, for the keys of `Model.score` whose chart does not say.

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from enum import StrEnum
 from operator import attrgetter
 from typing import Any, NamedTuple, Self
@@ -163,6 +163,9 @@ class Model(ABC):
     def answer(self, inputs: Array) -> dict[str, Array] | None:
         """Return named result columns for new rows. None leaves it to the task: a class, or the target's value."""
         return None
+
+    def complete(self, given: Collection[str]) -> None:  # noqa: B027
+        """Derive whatever follows from the parameters that were `given` before the first step."""
 
     def retune(self, settings: Settings) -> None:
         """Use changed `live` settings."""

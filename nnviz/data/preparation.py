@@ -192,6 +192,8 @@ def prepare(
         target_scaling=target_scaling,
         shuffle=options.get("shuffle", not table.exact),
         exact=task != "unlabelled" and table.exact and not targets.categorical,
+        typed=table.exact,
+        coded=targets.coded,
         image=table.image if table.image and np.prod(table.image) == raw.shape[1] else None,
         row_names=_row_names(table),
         aside=None if aside is None else aside + 1,

@@ -79,7 +79,7 @@ def load_table(options: Settings, text: bool = False) -> Table:
         table = builtin.load(options["name"], controls)
     allowed = ["target", "ignore", "use"]
     if "inputs" in options:
-        allowed.append("as_number")
+        allowed += ["as_number", "as_category"]
     for key in (setting.key for setting in READING):
         if key in options and key not in allowed:
             raise UserError(tr("“{key}” applies only to a file.", key=key))

@@ -1,12 +1,13 @@
 """What a network is to learn from a table: the target columns, the task, and each row's answer."""
 
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
 from nnviz.core import limits
 from nnviz.core.arrays import Array
-from nnviz.core.dataset import Feature, Needs, Task
+from nnviz.core.dataset import Feature, Needs, Task, from_bits
 from nnviz.core.errors import UserError
 from nnviz.core.settings import Settings
 from nnviz.core.text import Phrase, shown, tr
@@ -15,6 +16,7 @@ from nnviz.data.notes import Note
 from nnviz.data.one_hot import bits, block_names, is_one_hot
 from nnviz.data.table import ARRAYS, Column, Table, number_text
 
+_MOST_BITS = 8
 _SEVERAL = Phrase(
     "This network learns one target of classes, so it cannot take several: {names}. "
     "Name one, or use a network that fits numbers, such as mlp."
@@ -32,7 +34,9 @@ def suited(table: Table, options: Settings, needs: Needs, notes: list[str]) -> T
         raise UserError(tr("The table has no rows."))
     if table.is_text and "name" in options:
         raise UserError(tr("“{title}” is running text, and this network learns from a table.", title=table.title))
-    if "target" in options or "target_file" in options or "name" in options or table.exact:
+    if table.exact:
+        return _typed(table, options, needs, notes)
+    if "target" in options or "target_file" in options or "name" in options:
         return table
     inputs, targets = table.having("input"), table.having("target")
     if needs.supervised and not targets and len(inputs) > 1:
@@ -42,6 +46,42 @@ def suited(table: Table, options: Settings, needs: Needs, notes: list[str]) -> T
     if not needs.supervised and table.title != ARRAYS:
         return table.with_roles({k: "input" for k in targets if table.columns[k].categories is None})
     return table
+
+
+def _typed(table: Table, options: Settings, needs: Needs, notes: list[str]) -> Table:
+    """Return typed rows, with numbered classes as categories. Note targets that the network will not learn."""
+    places = table.having("target")
+    targets = tuple(table.columns[place] for place in places)
+    if targets and not needs.supervised:
+        names = ", ".join(shown(column.name) for column in targets[:20])
+        fact = tr("With these settings the network learns without targets, so it does not use {names}.", names=names)
+        notes.append(Note(fact, informs=True))
+    chosen = set(map(table.find, options.get("as_category", ())))
+    if len(places) == 1 and "regression" not in needs.tasks and _task(table, targets, options)[0] == "regression":
+        values = np.nan_to_num(table.cells[:, places[0]])
+        if (values == values.round()).all() and places[0] not in map(table.find, options.get("as_number", ())):
+            chosen.add(places[0])
+    for place in chosen:
+        table = _as_categories(table, place)
+    return table
+
+
+def _as_categories(table: Table, place: int) -> Table:
+    """Return the table with each different number of a column as a category."""
+    if table.columns[place].categories is not None:
+        return table
+    columns, cells = list(table.columns), table.cells.copy()
+    known = ~np.isnan(cells[:, place])
+    values, cells[known, place] = np.unique(cells[known, place], return_inverse=True)
+    columns[place] = replace(columns[place], categories=tuple(map(number_text, values)))
+    return replace(table, columns=tuple(columns), cells=cells)
+
+
+def _are_bits(table: Table) -> bool:
+    """Return whether the targets are a few typed columns of 0 and 1, or of −1 and 1."""
+    cells = table.cells[:, table.having("target")]
+    known = cells[~np.isnan(cells)]
+    return table.exact and 1 < cells.shape[1] <= _MOST_BITS and any(np.isin(known, (low, 1)).all() for low in (0, -1))
 
 
 def with_class_column(table: Table, targets: tuple[Column, ...]) -> Table:
@@ -96,12 +136,16 @@ class Targets:
     columns: tuple[Column, ...]
     task: Task
     classes: tuple[str, ...]
+    coded: bool = False  # each column is one bit of the class
 
     @classmethod
     def of(cls, table: Table, options: Settings, needs: Needs) -> "Targets":
         """Return the table's targets, if the network can learn them."""
         columns = tuple(table.columns[place] for place in table.having("target"))
         task, classes = _task(table, columns, options)
+        if task == "regression" and needs.codes and _are_bits(table):
+            digits = "−+" if (table.cells[:, table.having("target")] < 0).any() else "01"
+            return cls(columns, "classification", tuple(map("".join, product(digits, repeat=len(columns)))), coded=True)
         if task not in needs.tasks and len(columns) > 1:
             raise UserError(tr(_SEVERAL, names=", ".join(shown(column.name) for column in columns[:20])))
         if task not in needs.tasks:
@@ -144,6 +188,8 @@ class Targets:
         if self.categorical:
             return np.nan_to_num(answers[:, 0], nan=UNSEEN).astype(int)
         labels = answers.argmax(1) if len(self.columns) > 1 else answers[:, 0] == 1
+        if self.coded:
+            labels = from_bits(answers == 1)
         return np.where(np.isnan(answers).any(1), -1, labels)
 
 

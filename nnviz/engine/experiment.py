@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nnviz.core.dataset import Dataset
+from nnviz.core.dataset import Dataset, Needs
 from nnviz.core.errors import UserError
 from nnviz.core.hand_problem import Goal
 from nnviz.core.kind import Better, Kind
@@ -90,6 +90,12 @@ class Experiment:
     def kind(self) -> Kind:
         return bundled_kind(self.model) if self.model in CATALOGUE else own_networks.kind_named(self.model)
 
+    @property
+    def needs(self) -> Needs:
+        """What the network asks of its data, under these settings."""
+        kind = self.kind
+        return kind.variant_needs(self.settings) if kind.variant_needs else kind.needs
+
     def better(self, metric: str) -> Better:
         """Return which values of a metric are good for this network."""
         if declared := self.kind.better(metric) or METRICS.get(metric):
@@ -161,7 +167,7 @@ class Experiment:
             how = prepare_ordered if self.kind.needs.ordered else prepare
             settings = defaults(self.kind.settings) | dict(self.settings)
             validation = self.kind.validation(settings)
-            prepared = how(self.table, self.test_table, self.data, self.kind.needs, self.seed, saved, validation)
+            prepared = how(self.table, self.test_table, self.data, self.needs, self.seed, saved, validation)
         if "folds" in self.data and (prepared.data.clock or prepared.data.words):
             raise UserError(tr("A series or a text cannot be cut into folds: the order of its rows matters."))
         return prepared
@@ -174,7 +180,10 @@ class Experiment:
         return settings
 
     def _suited_to(self, data: Dataset) -> dict[str, Any]:
-        return defaults(self.kind.settings) | dict(self.kind.suggest(data, self.settings)) | dict(self.settings)
+        kind = self.kind
+        implied = kind.implied({name: np.array(values, object) for name, values in self.parameters.items()})
+        given = checked(kind.settings, implied) | dict(self.settings)
+        return defaults(kind.settings) | dict(kind.suggest(data, given)) | given
 
     def _fits(self, data: Dataset, settings: Settings) -> bool:
         """Return whether the parameters set by hand have the shapes of the network that these settings give."""

@@ -62,7 +62,7 @@ class Run:
         self.stopped = record.stopped if record else None
         self.seconds = record.seconds if record else 0.0  # spent training
         self._on_all_rows: tuple[object, dict[str, float]] = None, {}
-        self._summary = self.prepared, DataSummary.of(self.prepared, self.kind.needs)
+        self._summary = self.prepared, DataSummary.of(self.prepared, self.experiment.needs)
         if record:
             self.timeline.resume(record)
         else:
@@ -107,7 +107,7 @@ class Run:
     def summary(self) -> DataSummary:
         """What is learnt from what: the task, targets, classes, rows and split."""
         if self._summary[0] is not self.prepared:  # which is replaced when the language changes
-            self._summary = self.prepared, DataSummary.of(self.prepared, self.kind.needs)
+            self._summary = self.prepared, DataSummary.of(self.prepared, self.experiment.needs)
         return self._summary[1]
 
     @property

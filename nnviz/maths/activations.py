@@ -4,20 +4,22 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from nnviz.core.arrays import Array
-from nnviz.core.expression import Expr, call, holds
+from nnviz.core.expression import Expr, Var, call, holds, lift
+from nnviz.core.markup import Symbol
+from nnviz.core.settings import Number
 from nnviz.core.text import Phrase
 
 
 class Activation(ABC):
-    title: ClassVar[Phrase]
-    bounds: ClassVar[tuple[float, float] | None] = None
-    gain: ClassVar[float] = 1.0  # how much wider than usual the initial weights are drawn
+    title: Phrase
+    bounds: tuple[float, float] | None = None
+    gain: float = 1.0  # how much wider than usual the initial weights are drawn
 
     def __init__(self, dtype: DTypeLike = np.float64) -> None:
         # On a small layer, converting a Python number takes NumPy as long as the arithmetic does.
@@ -79,6 +81,45 @@ class Tanh(Activation):
 
     def chained(self, y: Expr, signal: Expr) -> Expr:
         return (1 - y**2) * signal
+
+
+class BipolarSigmoid(Activation):
+    """(1 − e⁻ˣ) / (1 + e⁻ˣ): the sigmoid, stretched to run from −1 to 1."""
+
+    title, bounds, gain = Phrase("Bipolar sigmoid"), (-1.0, 1.0), 1.5
+
+    def __call__(self, net: Array) -> Array:
+        return np.tanh(net / 2)  # the same function, in a form that cannot overflow
+
+    def slope(self, y: Array) -> Array:
+        return (self.one - y * y) / 2
+
+    def formula(self, net: Expr) -> Expr:
+        return 2 / (1 + call("exp", -net)) - 1
+
+    def chained(self, y: Expr, signal: Expr) -> Expr:
+        return lift(1) / 2 * (1 - y**2) * signal
+
+
+class Steeper(Activation):
+    """An S-shaped activation of s · net, where s is the setting `slope`."""
+
+    def __init__(self, shape: Activation, s: float) -> None:
+        super().__init__(shape.one.dtype)
+        self.shape, self.s = shape, s
+        self.title, self.bounds, self.gain = shape.title, shape.bounds, shape.gain / s
+
+    def __call__(self, net: Array) -> Array:
+        return self.shape(self.s * net)
+
+    def slope(self, y: Array) -> Array:
+        return self.s * self.shape.slope(y)
+
+    def formula(self, net: Expr) -> Expr:
+        return self.shape.formula(Var(Symbol("s"), self.s) * net)
+
+    def chained(self, y: Expr, signal: Expr) -> Expr:
+        return Var(Symbol("s"), self.s) * self.shape.chained(y, signal)
 
 
 class ReLU(Activation):
@@ -150,21 +191,40 @@ class Softmax(Activation):
 ACTIVATIONS: dict[str, type[Activation]] = {
     "sigmoid": Sigmoid,
     "tanh": Tanh,
+    "bipolar-sigmoid": BipolarSigmoid,
     "relu": ReLU,
     "linear": Linear,
     "softmax": Softmax,
 }
+BIPOLAR = ("tanh", "bipolar-sigmoid")  # those that run from −1 to 1
+SLOPE = Number(
+    "slope",
+    Phrase("Slope factor s"),
+    1.0,
+    Phrase("A sigmoid, bipolar sigmoid or tanh unit gives f(s · net), so a larger s makes it steeper."),
+    low=0.001,
+    high=1000,
+    usual=(0.5, 1, 2, 4),
+    named={1.0: Phrase("Off")},
+)
+
+
+def with_slope(activation: Activation, s: float) -> Activation:
+    """Return the activation under the setting `slope`, which applies to the S-shaped ones alone."""
+    if s != 1 and isinstance(activation, Sigmoid | Tanh | BipolarSigmoid):
+        return Steeper(activation, s)
+    return activation
 
 
 class Mixed(Activation):
     """A layer whose units have different activations. Its formulas are those `of` each unit."""
 
-    def __init__(self, names: Sequence[str], dtype: DTypeLike = np.float64) -> None:
+    def __init__(self, names: Sequence[str], dtype: DTypeLike = np.float64, s: float = 1) -> None:
         super().__init__(dtype)
         self.units: list[Activation] = []
         self._blocks = []
         for name, alike in groupby(names):
-            activation, start = ACTIVATIONS[name](dtype), len(self.units)
+            activation, start = with_slope(ACTIVATIONS[name](dtype), s), len(self.units)
             self.units += [activation for _ in alike]
             self._blocks.append((activation, np.s_[..., start : len(self.units), :]))
 

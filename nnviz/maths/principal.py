@@ -35,6 +35,11 @@ def alignment(weights: Array, axes: Array) -> Array:
     return np.minimum(np.abs((weights * axes).sum(1)) / np.where(lengths > 0, lengths, 1), 1)
 
 
+def axes_about_origin(rows: Array, count: int) -> Principal:
+    """Return the axes of rows that are not centred: the eigenvectors of the mean of x xᵀ."""
+    return exact_axes(np.concatenate([rows, -rows]), count)
+
+
 def exact_axes(rows: Array, count: int) -> Principal:
     """Return the principal axes, or refuse data so large that finding them would take too long."""
     _DECOMPOSED.check(min(rows.shape))

@@ -1,9 +1,12 @@
 """Sums that are zero on paper. A threshold unit would otherwise be decided by rounding: 0.7 + 0.1 < 0.8."""
 
+from typing import Any
+
 import numpy as np
 
 from nnviz.core.arrays import Array
 
+HEIGHT_AT_ZERO = {"fires": 1.0, "silent": 0.0, "undecided": 0.5}  # of a step from 0 to 1
 _ABSOLUTE_TOLERANCE = 1e-9
 _RELATIVE_TOLERANCE = 1e-12  # as a share of the terms that were added
 
@@ -12,6 +15,11 @@ def snap_to_zero(total: Array, size: Array | float) -> Array:
     """Return `total`, with 0 where it is only the rounding left by terms of this `size`."""
     tolerance = np.minimum(_RELATIVE_TOLERANCE * size, _ABSOLUTE_TOLERANCE)
     return np.where(np.abs(total) < tolerance, 0.0, total)
+
+
+def sign(net: Any, at_zero: str) -> Any:
+    """Return +1 or −1. At exactly 0, a unit "fires" (+1), is "silent" (−1) or is "undecided" (0)."""
+    return 2 * np.heaviside(net, HEIGHT_AT_ZERO[at_zero]) - 1
 
 
 def exact_sum(a: Array, b: Array) -> Array:

@@ -136,7 +136,8 @@ def test_the_two_updates_of_a_deep_belief_network_are_told_apart():
 
 def test_a_branch_that_was_skipped_is_dark():
     assert lit(at("competitive", 2, competition="direct").rule) == [
-        'if settings["competition"] == "inhibition":',
+        "if self.by_product:",
+        'elif settings["competition"] == "inhibition":',
         "c = int(s.argmin())",
         "yield Compete(c)",
     ]

@@ -14,6 +14,12 @@ from nnviz.session.frame import frame_of
 from tests import internal
 
 CASES = {
+    "learnt": {
+        "data.inputs": [[0, 1, 1]],
+        "vigilance": 0.3,
+        "parameters": {"weights": [[1, 0, 0], [0, 0, 1], [1, 1, 1]]},
+        "steps": (0,),
+    },
     "full": {"data.name": "capitals", "data.shuffle": False, "max_categories": 3, "vigilance": 0.9, "steps": (2, 3)},
     "fuzzy": {"data.name": "iris", "vigilance": 0.8, "steps": (0, 12)},
     "slow": {"data.name": "arrivals", "learning_rate": 0.3, "steps": (3, 30)},

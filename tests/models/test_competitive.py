@@ -15,6 +15,13 @@ from nnviz.session.frame import frame_of
 from tests import internal
 
 CASES = {
+    "unit-vectors": {
+        "normalise": True,
+        "normalise_inputs": True,
+        "parameters": {"weights": [[2, 0], [-1, 0], [3, 4]]},
+        "steps": (0, 1),
+    },
+    "inner-product": {"similarity": "inner-product", "conscience": True, "steps": (2,)},
     "conscience": {"conscience": True, "start": "corner", "units": 7},
     "direct": {"competition": "direct", "conscience": True, "data.name": "colours", "halved_after": 0},
     "images": {"data.name": "digits", "units": 3, "steps": (2,)},

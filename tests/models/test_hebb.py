@@ -11,6 +11,28 @@ from nnviz.session.frame import frame_of
 from tests import internal
 
 CASES = {
+    "target": {
+        "data.inputs": [[3, 3], [4, 3], [1, 1]],
+        "data.targets": [1, 1, -1],
+        "response": "target",
+        "decay": 0.1,
+        "steps": (2,),
+    },
+    "sign": {
+        "data.inputs": [[3, 3], [4, 3], [1, 1]],
+        "data.targets": [1, 1, -1],
+        "response": "sign",
+        "start": "zero",
+        "bias": True,
+        "steps": (0, 1),
+    },
+    "smooth": {
+        "data.inputs": [[3, 3], [4, 3], [1, 1]],
+        "data.targets": [1, 1, -1],
+        "response": "bipolar-sigmoid",
+        "slope": 2,
+        "steps": (1,),
+    },
     "paired": {"steps": (12, 25, 70)},
     "linear": {"data.name": "iris"},
     "images": {"data.name": "capitals", "decay": 0.1, "steps": (2,)},

@@ -10,6 +10,13 @@ from nnviz.session.cursor import Cursor
 from tests import internal
 
 CASES = {
+    "bipolar": {
+        "data.inputs": [[3, 3], [4, 3], [1, 1]],
+        "data.targets": [1, 1, -1],
+        "output_activation": "bipolar-sigmoid",
+        "slope": 0.5,
+        "steps": (1,),
+    },
     "squared": {"loss": "squared", "batch_size": "all"},
     "classes": {"data.name": "iris", "optimiser": "rmsprop", "squares": True},
 }

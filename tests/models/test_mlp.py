@@ -15,6 +15,7 @@ from nnviz.maths.activations import ACTIVATIONS
 from tests import internal
 
 CASES = {
+    "slope": {"data.name": "xor", "activation": "bipolar-sigmoid", "slope": 2, "steps": (1,)},
     "accumulated": {"data.name": "watermelon-3.0", "batch_size": "all"},
     "deep": {
         "data.name": "iris",

@@ -12,6 +12,7 @@ from nnviz.session.frame import frame_of
 from tests import internal
 
 CASES = {
+    "uncentred": {"data.inputs": [[1, 2]], "centre": False, "components": 2, "steps": (1,)},
     "oja": {"rule": "oja", "data.name": "iris", "data.scale": "none", "components": 3},
     "images": {"data.name": "digits", "components": 7, "steps": (2,)},
     "one-unit": {"components": 1, "steps": (1,)},

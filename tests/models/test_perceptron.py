@@ -16,6 +16,21 @@ from tests.models.looking import assert_survives_rewinding_and_saving, draggable
 
 TIED = {"data.inputs": [[1, 0], [0, 1], [1, 1], [2, 1]], "data.targets": ["a", "b", "c", "a"], "start": "zero"}
 CASES = {
+    "difference": {
+        "data.inputs": [[3, 3], [4, 3], [1, 1]],
+        "data.targets": [1, 1, -1],
+        "error": "difference",
+        "at_zero": "silent",
+        "steps": (0, 2),
+    },
+    "dead-zone": {"data.name": "and", "dead_zone": 0.2, "start": "zero", "steps": (0, 9)},
+    "dual": {"data.inputs": [[3, 3], [4, 3], [1, 1]], "data.targets": [1, 1, -1], "form": "dual", "steps": (1, 2)},
+    "codes": {
+        "data.inputs": [[1, 1], [2, -1], [-1, 2]],
+        "data.targets": [[0, 0], [0, 1], [1, 1]],
+        "at_zero": "silent",
+        "steps": (1,),
+    },
     "ties": {"data.name": "and", "start": "zero", "steps": (0, 3, 11, 14)},
     "signs": {"data.name": "xor", "outputs": "plus-minus", "start": "zero", "pocket": True, "steps": (0, 1, 6)},
     "classes": {"data.name": "iris", "outputs": "plus-minus", "frozen": ["bias_1"], "steps": (0, 1, 2)},

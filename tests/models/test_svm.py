@@ -18,6 +18,7 @@ from tests.models.looking import look
 
 TWINS = {"data.inputs": [[1], [1], [2], [0]], "data.targets": [1, -1, 1, -1]}
 CASES = {
+    "hard": {"data.inputs": [[3, 3], [4, 3], [1, 1]], "data.targets": [1, 1, -1], "hard_margin": True, "steps": (0, 1)},
     "linear": {"data.name": "two-blobs", "C": 0.05, "steps": (0, 9, 200)},
     "polynomial": {"data.name": "iris", "kernel": "polynomial", "steps": (1, 40)},
     "equal-rows": TWINS | {"steps": (0, 1, 2)},

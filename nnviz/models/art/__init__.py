@@ -1,9 +1,11 @@
 """Adaptive resonance: ART1 and Fuzzy ART."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
+from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Needs
 from nnviz.core.kind import TRAINING, Chart, Kind
 from nnviz.core.settings import EPOCHS, Choice, Number, Settings
@@ -75,6 +77,17 @@ SETTINGS = (
         usual=(1.1, 2, 5, 10),
         only_if=("variant", ("art1",)),
     ),
+    Number(
+        "learnt",
+        Phrase("Categories at the start"),
+        0,
+        Phrase("How many categories are already learnt. Their templates are all ones until you give them."),
+        low=0,
+        high=1000,
+        whole=True,
+        usual=(1, 2, 3, 4),
+        named={0: Phrase("None")},
+    ),
     replace(EPOCHS, default=20),
 )
 
@@ -90,6 +103,17 @@ def suggest(data: Dataset, given: Settings) -> Settings:
     else:
         vigilance = 0.7
     return {"variant": "fuzzy" if fuzzy else "art1", "vigilance": vigilance}
+
+
+def implied(parameters: Mapping[str, Array]) -> Settings:
+    """Return a category for each given unit but a free last one. Without a free one, there is no room for more."""
+    given = parameters.get("weights", parameters.get("bottom_up"))
+    if given is None or given.ndim != 2 or not given.size:
+        return {}
+    last = given[-1].tolist()
+    if last[0] and last.count(last[0]) == len(last):
+        return {"learnt": len(given) - 1}
+    return {"learnt": len(given), "max_categories": len(given)}
 
 
 KIND = Kind(
@@ -110,5 +134,6 @@ KIND = Kind(
     ),
     needs=Needs(scale="unit", bounded=True, held_out=False),
     suggest=suggest,
+    implied=implied,
     stage="step",
 )

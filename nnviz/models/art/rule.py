@@ -1,6 +1,6 @@
 """Choose a category, test it against the vigilance, and reset it or resonate."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from math import ceil
 from typing import Any
@@ -10,6 +10,7 @@ import numpy as np
 from nnviz.core import limits
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
+from nnviz.core.errors import UserError
 from nnviz.core.model import Clusters, Memory, Phase, State, Stop
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
@@ -80,8 +81,11 @@ class ART(OneLayer):
         width = self.patterns.shape[1]
         self.ones = np.ones(width)  # a dot product with these is the size |·|
         self.weights, self.bottom_up = np.empty((0, width)), np.empty((0, width))
-        self.count = 0  # categories
-        self.add_free_unit()
+        if settings["learnt"] > settings["max_categories"]:
+            raise UserError(tr("“learnt” cannot be more than “max_categories”."))
+        for count in range(settings["learnt"] + 1):
+            self.count = count  # categories
+            self.add_free_unit()
         self.placed = np.full(rows, NONE)  # the category that last took each row
         self.quiet = 0  # rows of this epoch that changed nothing
         self.by_hand, self.waiting = np.zeros(features), False
@@ -182,6 +186,17 @@ class ART(OneLayer):
         if self.fuzzy:
             return {"weights": self.weights}
         return {"weights": self.weights, "bottom_up": self.bottom_up}
+
+    def complete(self, given: Collection[str]) -> None:
+        """Derive ART1's bottom-up weights from given templates, or its templates from given bottom-up weights."""
+        t, b = self.weights[: self.count], self.bottom_up[: self.count]
+        if self.fuzzy or ("weights" in given) == ("bottom_up" in given):
+            return
+        if "weights" in given:
+            L = self.settings["gain"]
+            b[...] = L / (L - 1 + t.sum(1, keepdims=True)) * t
+        else:
+            t[...] = b > 0
 
     def restore(self, state: State) -> None:
         shape = len(state["weights"]), self.weights.shape[1]

@@ -16,7 +16,7 @@ from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.model import Memory, Phase, State, Stop
 from nnviz.core.picks import Part
 from nnviz.core.settings import Settings
-from nnviz.maths.activations import ACTIVATIONS, Sigmoid
+from nnviz.maths.activations import ACTIVATIONS, Sigmoid, with_slope
 from nnviz.maths.batches import chunks
 from nnviz.maths.caching import RowsCache
 from nnviz.parts.descent.phases import Error, Review, Update
@@ -120,7 +120,7 @@ class CascadeCorrelation(ReadoutModel):
         sources = self.inputs + most + 1
         limits.PARAMETERS.check((most + pool + outputs) * sources)
         limits.BATCH_VALUES.check((most + 4 * (pool + outputs)) * len(self.rows))
-        self.f = ACTIVATIONS[settings["activation"]]()
+        self.f = with_slope(ACTIVATIONS[settings["activation"]](), settings["slope"])
         if data.classes and self.y.min() >= 0 and self.y.max() <= 1:
             self.f_out = Sigmoid()
 

@@ -7,7 +7,7 @@ from nnviz.core.dataset import Dataset
 from nnviz.core.numbers import one_figure
 from nnviz.core.settings import EPOCHS, LEARNING_RATE, TARGET_ERROR, Choice, Number, Settings
 from nnviz.core.text import Phrase
-from nnviz.maths.activations import ACTIVATIONS
+from nnviz.maths.activations import ACTIVATIONS, SLOPE
 from nnviz.parts.descent.settings import DESCENT, OPTIMISER, suited
 from nnviz.parts.tables import is_own_table
 
@@ -40,9 +40,10 @@ SETTINGS = (
         Phrase("Activation"),
         "tanh",
         Phrase("The activation function of the candidates, and so of the hidden units."),
-        options={name: ACTIVATIONS[name].title for name in ("tanh", "sigmoid")},
+        options={name: ACTIVATIONS[name].title for name in ("tanh", "sigmoid", "bipolar-sigmoid")},
         basic=True,
     ),
+    SLOPE,
     replace(OPTIMISER, default="adam"),
     Number(
         "stall_epochs",

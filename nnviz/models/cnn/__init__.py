@@ -22,6 +22,7 @@ from nnviz.core.settings import (
     Several,
 )
 from nnviz.core.text import Phrase
+from nnviz.maths.activations import SLOPE
 from nnviz.models.cnn.layers import MOST_LAYERS, PRESETS, LayerText, image_shape, specs_of
 from nnviz.models.cnn.matrices import cnn_matrices
 from nnviz.models.cnn.presenter import CNNPresenter
@@ -58,6 +59,7 @@ SETTINGS = (
         options={name: activation.title for name, activation in ACTIVATIONS.items()},
         basic=True,
     ),
+    SLOPE,
     Number(
         "batch_size",
         Phrase("Batch size"),

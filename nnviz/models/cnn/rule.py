@@ -16,7 +16,7 @@ from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.model import Phase
 from nnviz.core.numbers import dtype_of
 from nnviz.core.settings import Settings
-from nnviz.maths.activations import Activation, Linear, ReLU, Sigmoid, Softmax, Tanh
+from nnviz.maths.activations import Activation, BipolarSigmoid, Linear, ReLU, Sigmoid, Softmax, Tanh, with_slope
 from nnviz.maths.initialisers import glorot
 from nnviz.maths.losses import cross_entropy
 from nnviz.models.cnn import lenet
@@ -29,6 +29,7 @@ ACTIVATIONS: dict[str, type[Activation]] = {
     "relu": ReLU,
     "tanh": Tanh,
     "sigmoid": Sigmoid,
+    "bipolar-sigmoid": BipolarSigmoid,
     "scaled-tanh": lenet.ScaledTanh,
 }
 _FEWEST_ANSWERED, _MOST_ANSWERED = 8, 32  # images at once; more would overflow the processor's cache
@@ -168,7 +169,7 @@ class CNN(GradientModel):
         self.specs = specs_of(settings["layers"], self.image)
         self.layers = stacked(self.specs, self.image, len(data.classes))
         self.depth, self.radial = len(self.layers), self.layers[-1].kind == "rbf"
-        self.activation = ACTIVATIONS[settings["activation"]](dtype)
+        self.activation = with_slope(ACTIVATIONS[settings["activation"]](dtype), settings["slope"])
         self.f = {layer.number: self.activation if layer.learns else Linear(dtype) for layer in self.layers}
         if self.radial:
             size = prod(self.layers[-1].source)

@@ -1,5 +1,7 @@
 """Winner-take-all clustering."""
 
+from functools import partial
+
 import numpy as np
 
 from nnviz.core.dataset import Dataset, Needs
@@ -12,7 +14,7 @@ from nnviz.core.text import Phrase, tr
 from nnviz.models.competitive.presenter import CompetitivePresenter
 from nnviz.models.competitive.rule import MOST_UNITS, Competitive
 from nnviz.models.competitive.why import derive
-from nnviz.parts.one_layer.network import HALVED_AFTER, RATE, epochs_for
+from nnviz.parts.one_layer.network import HALVED_AFTER, RATE, epochs_for, units_given
 
 _POINTS = 4  # of the curve of dead units: a unit may be left out for a while as the others spread
 _MOST_WORK = 50_000_000  # multiplications, in looking for a row that a unit wins
@@ -63,6 +65,28 @@ SETTINGS = (
         ),
         options={"inhibition": Phrase("Lateral inhibition"), "direct": Phrase("Least distance")},
         live=True,
+        only_if=("similarity", ("distance",)),
+    ),
+    Flag(
+        "normalise",
+        Phrase("Unit-length weights"),
+        False,
+        Phrase("Scale every weight vector to length 1, and the winner's again after each move."),
+    ),
+    Flag(
+        "normalise_inputs",
+        Phrase("Unit-length inputs"),
+        False,
+        Phrase("Scale each row to length 1 before the units see it."),
+        only_if=("normalise", (True,)),
+    ),
+    Choice(
+        "similarity",
+        Phrase("Units compete by"),
+        "distance",
+        Phrase("The nearest unit wins, or the one with the largest w · x. With weights of length 1, these agree."),
+        options={"distance": Phrase("Least distance"), "inner-product": Phrase("Largest inner product")},
+        synonyms={"dot": "inner-product"},
     ),
     Number(
         "conscience_strength",
@@ -102,7 +126,8 @@ def suggest(data: Dataset, given: Settings) -> Settings:
         # The rounds of inhibition grow in number with the units.
         "competition": "inhibition" if given.get("units", units) <= 12 else "direct",
         "conscience_strength": one_figure(min(20 * variance, 1e24)),
-        "halved_after": 1000,
+        "similarity": "inner-product" if given.get("normalise") else "distance",
+        "halved_after": 0 if data.is_exercise else 1000,
         "epochs": epochs_for(10_000 if data.image else 3000, data),
     }
 
@@ -147,6 +172,7 @@ KIND = Kind(
     ),
     needs=Needs(held_out=False),
     suggest=suggest,
+    implied=partial(units_given, "units"),
     stage="step",
     checks=(dead,),
 )

@@ -10,11 +10,10 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.figures import Annotation, Axis, Bars, Figure, Mark, Path, Plot, Points, Quantity
 from nnviz.core.markup import indexed
-from nnviz.core.picks import UNIT, Part, Pick
+from nnviz.core.picks import UNIT, WEIGHTS, Part, Pick
 from nnviz.core.scene import Arrow, Item, Label, Rect
 from nnviz.core.text import Instruction, tr
-from nnviz.maths.distances import nearest
-from nnviz.models.competitive.rule import Adapt, Competitive, Conscience, Inhibit, Measure
+from nnviz.models.competitive.rule import Adapt, Competitive, Conscience, Inhibit, Match, Measure
 from nnviz.parts.one_layer.contest import LEFT, WIDTH, Contest
 from nnviz.parts.one_layer.presenter import OneLayerPresenter, numbered
 from nnviz.parts.panels import prototypes
@@ -23,28 +22,42 @@ from nnviz.parts.panels.samples import counted, padded_span
 
 ROUND = Part("round")  # of inhibition
 LATERAL = Part("lateral")  # an inhibiting link
+_TURN = np.linspace(0, 2 * np.pi, 73)
+_CIRCLE = np.column_stack([np.cos(_TURN), np.sin(_TURN)])
 _FOOT = 124  # of the bars
 
 
 def _rows_won(presenter: OneLayerPresenter[Competitive]) -> tuple[Array, str]:
     """Return how many rows each unit wins, and a note if only a sample was counted."""
-    weights, sample, whole = presenter.model.weights, presenter.sample.train, presenter.data.train
-    winners, note = counted(presenter, "winners", sample, whole, lambda rows: nearest(rows.inputs, weights).winners)
-    return np.bincount(winners, minlength=len(weights)), note
+    model, sample, whole = presenter.model, presenter.sample.train, presenter.data.train
+    winners, note = counted(presenter, "winners", sample, whole, lambda rows: model.clusters(rows.inputs).winners)
+    return np.bincount(winners, minlength=len(model.weights)), note
 
 
 def clusters(presenter: OneLayerPresenter[Competitive]) -> Figure:
     """Plot the units among the rows, with the cell that each wins."""
     weights, plane = presenter.model.weights, Plane(presenter)
     names = numbered(len(weights))
-    if presenter.model.settings["start"] == "corner":  # which lies beyond the rows
+    model = presenter.model
+    if model.normalised or presenter.data.is_exercise:  # the units may lie far from the rows
+        reach = plane.project(np.vstack([weights, presenter.before[WEIGHTS]]))
+        if model.normalised and not plane.projected and weights.shape[1] == 2:
+            reach = plane.project(_CIRCLE)
+        plane.spans = [
+            padded_span(np.append(span, ends), 0.06) for span, ends in zip(plane.spans, reach.T, strict=True)
+        ]
+    if model.settings["start"] == "corner":  # which lies beyond the rows
         plane.spans = [padded_span(np.array(span), 0.06) for span in plane.spans]
     marks: list[Mark] = []
-    if not plane.projected:
+    if model.normalised and weights.shape[1] == 2:
+        marks.append(Path(plane.project(_CIRCLE), ink="muted", style="thin"))
+    # The largest inner product is the least distance only among vectors of one length.
+    nearest_wins = not model.by_product or np.ptp(np.linalg.norm(weights, axis=1)) < 1e-9
+    if not plane.projected and nearest_wins:
         marks += prototypes.cells(plane, weights, np.arange(len(weights)), names)
     marks += prototypes.coloured_by(plane, presenter.model.winners, ())  # the units' numbers need no legend
-    contest, measure = Contest(presenter, np.arange(len(weights))), presenter.passed(Measure)
-    marks += contest.spokes(plane, measure.s if measure else None, moved=presenter.passed(Adapt) is not None)
+    contest = Contest(presenter, np.arange(len(weights)))
+    marks += contest.spokes(plane, _ranks(presenter), moved=presenter.passed(Adapt) is not None)
     if isinstance(presenter.phase, Adapt):
         marks += contest.move(plane, presenter.phase.eta)
     if len(dead := np.flatnonzero(_rows_won(presenter)[0] == 0)):
@@ -53,7 +66,15 @@ def clusters(presenter: OneLayerPresenter[Competitive]) -> Figure:
         corner = np.array([plane.spans[0][0], plane.spans[1][1]])
         marks.append(Annotation(corner, tr("dead: {count}", count=len(dead)), ink="muted", size=11, pill=True))
     marks += contest.units(plane, moving=isinstance(presenter.phase, Adapt))
-    return plane.plot(*marks, note=prototypes.cells_note(plane))
+    return plane.plot(*marks, note=prototypes.cells_note(plane) if nearest_wins else "")
+
+
+def _ranks(presenter: OneLayerPresenter[Competitive]) -> Array | None:
+    """Return the units' scores, with the sign under which the least wins, once the step has them."""
+    if match := presenter.passed(Match):
+        return -match.s
+    measure = presenter.passed(Measure)
+    return measure.s if measure else None
 
 
 def shown_round(presenter: OneLayerPresenter[Competitive], phase: Inhibit) -> int:
@@ -61,8 +82,10 @@ def shown_round(presenter: OneLayerPresenter[Competitive], phase: Inhibit) -> in
     return presenter.picked(ROUND, len(phase.rounds), default=(len(phase.rounds) - 1,))[0]
 
 
-def scores(presenter: OneLayerPresenter[Competitive], phase: Measure) -> Quantity:
-    """Return each unit's squared distance, with any handicap."""
+def scores(presenter: OneLayerPresenter[Competitive], phase: Measure | Match) -> Quantity:
+    """Return each unit's squared distance or inner product, with any handicap."""
+    if isinstance(phase, Match):
+        return Quantity(partial(indexed, "s" if presenter.model.settings["conscience"] else "net"), phase.s, part=UNIT)
     symbol = partial(indexed, "s") if presenter.model.settings["conscience"] else partial(indexed, "d", sup="2")
     return Quantity(symbol, phase.s, part=UNIT)
 
@@ -74,11 +97,11 @@ def activities(phase: Inhibit, t: int) -> Quantity:
 
 def step(presenter: OneLayerPresenter[Competitive]) -> Figure:
     """Draw the units among the rows, their contest as bars, and the winner's move."""
-    model, measure, adapt = presenter.model, presenter.passed(Measure), presenter.passed(Adapt)
+    model, adapt = presenter.model, presenter.passed(Adapt)
     contest, winner = Contest(presenter, np.arange(len(model.weights))), presenter.winner
-    units = contest.leaders(measure.s if measure else None)
+    units = contest.leaders(_ranks(presenter))
     items = _bars(presenter, partial(contest.bars, units=units, foot=_FOOT))
-    if model.settings["competition"] == "inhibition":
+    if model.inhibits:
         items += _arcs(contest.places(len(units), _FOOT), isinstance(presenter.phase, Inhibit))
     items += contest.card(
         Rect(LEFT, 216, WIDTH, 66),
@@ -101,6 +124,10 @@ def _bars(presenter: OneLayerPresenter[Competitive], draw: Callable[..., list[It
     if isinstance(phase, Conscience):
         shares = Quantity(partial(indexed, "p"), phase.p.copy(), part=UNIT)
         return draw(tr("Share p of the recent wins"), values=shares, starts=presenter.before["shares"])
+    if presenter.model.by_product:
+        match = presenter.passed(Match)
+        title = tr("w · x − handicap") if presenter.model.settings["conscience"] else tr("Inner products")
+        return draw(title, values=scores(presenter, match) if match else None)
     title = tr("Distance² + handicap") if presenter.model.settings["conscience"] else tr("Squared distance")
     starts = np.zeros(len(phase.s)) if isinstance(phase, Measure) else None
     return draw(title, values=scores(presenter, measure) if measure else None, starts=starts)

@@ -6,19 +6,32 @@ from itertools import product
 
 import numpy as np
 
+from nnviz.core.arrays import Array
 from nnviz.core.expression import Best, Sum, Var, call
 from nnviz.core.figures import Figure, Links, Network, Quantity
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Index, Symbol, indexed
 from nnviz.core.model import Phase
-from nnviz.core.picks import UNIT, Pick
+from nnviz.core.picks import UNIT, WEIGHTS, Pick
 from nnviz.core.presenter import Explanation, Panel, PhaseInfo, Subjects, listed
 from nnviz.core.text import Phrase, tr
 from nnviz.models.competitive import panels
 from nnviz.models.competitive.panels import LATERAL, ROUND
-from nnviz.models.competitive.rule import MOST_UNITS, Adapt, Compete, Competitive, Conscience, Inhibit, Measure
+from nnviz.models.competitive.rule import (
+    MOST_UNITS,
+    Adapt,
+    Compete,
+    Competitive,
+    Conscience,
+    Inhibit,
+    Match,
+    Measure,
+    Normalise,
+    unit_length,
+)
 from nnviz.parts.one_layer.presenter import OneLayerPresenter, entry, least, one_hot
 from nnviz.parts.panels.prototypes import as_colours
+from nnviz.parts.panels.samples import explain_sample
 
 
 class CompetitivePresenter(OneLayerPresenter[Competitive]):
@@ -26,6 +39,12 @@ class CompetitivePresenter(OneLayerPresenter[Competitive]):
         match phase:
             case Measure():
                 return self.about_units(tr("Measure"), self._explain_measure)
+            case Normalise():
+                info = self.about_weights(tr("Normalise"), self._explain_normalise)
+                places = product(phase.units[:25], listed(len(self.x), most=16))
+                return replace(info, subjects=((Pick(WEIGHTS, (i, j)),) for j, i in places))
+            case Match():
+                return self.about_units(tr("Inner products"), self._explain_match)
             case Inhibit():
                 info = self.about_units(tr("Inhibit"), self._explain_inhibit)
                 return replace(info, computes=[UNIT, ROUND, LATERAL], subjects=self._each_round(phase))
@@ -52,7 +71,47 @@ class CompetitivePresenter(OneLayerPresenter[Competitive]):
 
     # Formulas and sentences
 
+    def weight(self, i: Index, j: Index, weights: Array | None = None, letter: str = "w") -> Var:
+        """Return a weight as it enters the contest, unless `weights` are given."""
+        if weights is None and self.model.normalised:
+            weights = self.before[WEIGHTS].copy()
+            if isinstance(first := self.phases[1], Normalise):
+                weights[first.units] = unit_length(weights[first.units])
+        return super().weight(i, j, weights, letter)
+
+    def explain_input(self, i: int) -> Explanation:
+        row = self.data.train.inputs[self.batch()[0]]
+        if not self.model.unit_inputs or not row.any():
+            return super().explain_input(i)
+        scaled = explain_sample(self.data, self.batch()[0], i, entry("u", row, i))
+        unit = Formula(self.input(i), entry("u", row, i) / call("sqrt", Sum("i", entry("u", row, "i") ** 2)))
+        return Explanation((*scaled.formulas, unit), f"{scaled.sentence} {tr('The row is then scaled to length 1.')}")
+
+    def _explain_normalise(self, phase: Normalise) -> Explanation:
+        i, j = self.feature(), self.unit() if self.unit() in phase.units else phase.units[0]
+        if not phase.lengths[j]:
+            return Explanation((), tr("The weights of unit {unit} are all 0, so they have no direction.", unit=j + 1))
+        length = Var(Symbol("‖w‖", j + 1), phase.lengths[j])
+        formulas = (
+            Formula(length, call("sqrt", Sum("i", self.weight("i", j, phase.old) ** 2))),
+            Formula(self.weight(i, j, self.model.weights), self.weight(i, j, phase.old) / length, "←"),
+        )
+        return Explanation(formulas, tr("The weights are divided by their length, so only their direction is kept."))
+
+    def _explain_match(self, phase: Match) -> Explanation:
+        j = self.unit()
+        net = entry("net", phase.net, j)
+        formulas = [Formula(net, Sum("i", self.weight("i", j) * self.input("i"), keep=self.feature()))]
+        sentence = tr("Each unit takes the inner product of its weights and the sample.")
+        if self.model.settings["conscience"]:
+            handicap = self.setting("conscience_strength", "C") * entry("p", self.before["shares"], j)
+            formulas.append(Formula(self._score(j), net - handicap))
+            sentence += " " + tr("A handicap is taken off: the larger its share p of recent wins, the more.")
+        return Explanation(tuple(formulas), sentence)
+
     def _score(self, j: Index) -> Var:
+        if match := self.passed(Match):
+            return entry("s" if self.model.settings["conscience"] else "net", match.s, j)
         measure = self.earlier(Measure)
         return entry("s", measure.s, j) if self.model.settings["conscience"] else entry("d", measure.d2, j, sup="2")
 
@@ -67,6 +126,9 @@ class CompetitivePresenter(OneLayerPresenter[Competitive]):
         return Explanation((distance, Formula(self._score(j), d2 + handicap)), sentence)
 
     def _explain_compete(self, phase: Compete) -> Explanation:
+        if self.model.by_product:
+            most = Formula(Var(Symbol("c"), phase.c + 1), Best("argmax", "j", self._score("j")))
+            return Explanation((most,), tr("Unit {unit} has the most, so it takes all.", unit=phase.c + 1))
         sentence = tr("Unit {unit} has the least, so it takes all.", unit=phase.c + 1)
         return Explanation((least(phase.c, self._score("j")),), sentence)
 
@@ -131,13 +193,13 @@ class CompetitivePresenter(OneLayerPresenter[Competitive]):
         if model.settings["conscience"]:
             units = replace(units, notes=(Quantity(partial(indexed, "p"), model.shares.copy(), part=UNIT),))
         change = self.winners_change(self.phase.change) if isinstance(self.phase, Adapt) else None
-        links = [self.links(isinstance(self.phase, Measure), change)]
-        if model.settings["competition"] == "inhibition":
+        links = [self.links(isinstance(self.phase, Measure | Match), change)]
+        if model.inhibits:
             links.append(self._lateral_links())
         return Network((self.input_group(), units), tuple(links))
 
     def _unit_values(self) -> Quantity | None:
-        if isinstance(self.phase, Measure):
+        if isinstance(self.phase, Measure | Match):
             return panels.scores(self, self.phase)
         if isinstance(self.phase, Inhibit):
             return panels.activities(self.phase, panels.shown_round(self, self.phase))
@@ -158,7 +220,7 @@ class CompetitivePresenter(OneLayerPresenter[Competitive]):
         if self.data.image:
             offered["prototypes"] = Panel(tr("Prototypes"), partial(panels.images, self))
         offered["cells"] = Panel(tr("Clusters"), partial(panels.clusters, self))
-        if self.model.settings["competition"] == "inhibition":
+        if self.model.inhibits:
             offered["inhibition"] = Panel(tr("Inhibition"), partial(panels.inhibition, self))
         offered["wins"] = Panel(tr("Wins"), partial(panels.wins, self))
         return offered

@@ -13,7 +13,7 @@ from nnviz.core.numbers import one_figure
 from nnviz.core.picks import HIDDEN
 from nnviz.core.settings import EPOCHS, LEARNING_RATE, REDUCTION, TARGET_ERROR, Choice, Number, Settings
 from nnviz.core.text import Phrase
-from nnviz.maths.activations import ACTIVATIONS
+from nnviz.maths.activations import ACTIVATIONS, SLOPE
 from nnviz.models.elman.matrices import elman_matrices
 from nnviz.models.elman.presenter import ElmanPresenter
 from nnviz.models.elman.rule import MOST_UNITS, Elman, columns
@@ -45,9 +45,10 @@ SETTINGS = (
     replace(LEARNING_RATE, usual=(0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1)),
     Choice(
         "activation", Phrase("Activation"), "tanh", Phrase("The hidden units' activation function."),
-        options={name: ACTIVATIONS[name].title for name in ("tanh", "sigmoid", "relu", "linear")},
+        options={name: ACTIVATIONS[name].title for name in ("tanh", "sigmoid", "bipolar-sigmoid", "relu", "linear")},
         synonyms={"logistic": "sigmoid", "identity": "linear"}, basic=True,
     ),
+    SLOPE,
     OPTIMISER,
     Number(
         "batch_size", Phrase("Batch size"), 10, Phrase("Where each row is a sequence: the sequences to an update."),

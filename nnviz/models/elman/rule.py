@@ -20,7 +20,7 @@ from nnviz.core.picks import BIAS, WEIGHTS, Part
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
 from nnviz.maths import dense
-from nnviz.maths.activations import ACTIVATIONS
+from nnviz.maths.activations import ACTIVATIONS, with_slope
 from nnviz.maths.initialisers import glorot
 from nnviz.maths.losses import sample_errors
 from nnviz.parts.descent.model import GradientModel
@@ -130,7 +130,8 @@ class Elman(GradientModel):
         self.series, self.timetable = data.clock is not None, Timetable(data)
         self.through_time, self.squared = settings["rule"] == "bptt", settings["loss"] == "squared"
         output = self._output_activation()
-        self.f, self.f_out = ACTIVATIONS[settings["activation"]](), ACTIVATIONS[output]()
+        self.f = with_slope(ACTIVATIONS[settings["activation"]](), settings["slope"])
+        self.f_out = ACTIVATIONS[output]()
         self.midpoint = 0.0 if output == "tanh" else 0.5
         self.units: int = settings["hidden"]
         # The weights are laid out as a perceptron's whose inputs include the context.

@@ -4,14 +4,15 @@ from dataclasses import replace
 
 from nnviz.core.dataset import Dataset, Needs
 from nnviz.core.diagnosis import Case, Diagnosis, Fix
-from nnviz.core.kind import Chart, Kind
+from nnviz.core.kind import ACCURACY, Chart, Kind
 from nnviz.core.numbers import one_figure
-from nnviz.core.settings import EPOCHS, Choice, Number, Settings
+from nnviz.core.settings import EPOCHS, Choice, Flag, Number, Settings
 from nnviz.core.text import Phrase, tr
+from nnviz.maths.activations import ACTIVATIONS, SLOPE
 from nnviz.maths.distances import squared_lengths
 from nnviz.models.hebb.matrices import hebb_matrices
 from nnviz.models.hebb.presenter import HebbPresenter
-from nnviz.models.hebb.rule import Hebb
+from nnviz.models.hebb.rule import SMOOTH, Hebb
 from nnviz.models.hebb.why import derive
 from nnviz.parts.one_layer.network import RATE
 
@@ -39,8 +40,15 @@ SETTINGS = (
         "response",
         Phrase("Response"),
         "linear",
-        Phrase("The unit's output: its weighted sum, or 1 if that sum reaches the threshold and else 0."),
-        options={"linear": Phrase("Linear"), "threshold": Phrase("All or nothing")},
+        Phrase("The output that the unit learns with: a function of its weighted sum, or else the row's target."),
+        options={
+            "linear": Phrase("Linear"),
+            "threshold": Phrase("All or nothing"),
+            "sign": Phrase("Sign, −1 or +1"),
+            **{name: ACTIVATIONS[name].title for name in SMOOTH},
+            "target": Phrase("The row's target"),
+        },
+        synonyms={"sgn": "sign"},
         basic=True,
     ),
     Number(
@@ -66,12 +74,39 @@ SETTINGS = (
         usual=(1, 2, 3),
         named={0: Phrase("No input")},
     ),
+    Choice(
+        "at_zero",
+        Phrase("At a net input of 0"),
+        "fires",
+        Phrase("The sign of a weighted sum that is exactly 0."),
+        options={"fires": Phrase("Gives +1"), "silent": Phrase("Gives −1"), "undecided": Phrase("Gives 0")},
+        only_if=("response", ("sign",)),
+    ),
+    replace(SLOPE, only_if=("response", SMOOTH)),
+    Flag("bias", Phrase("Bias"), False, Phrase("Add a bias, which learns as the weight of an input that is always 1.")),
+    Choice(
+        "start",
+        Phrase("First weights"),
+        "random",
+        Phrase("Small random weights, or all zero."),
+        options={"random": Phrase("Random"), "zero": Phrase("All zero")},
+        synonyms={"zeros": "zero"},
+        only_if=("innate", (0,)),
+    ),
     EPOCHS,
 )
+_NEEDS = Needs(held_out=False)
+
+
+def needs(given: Settings) -> Needs:
+    """Return what the rule asks of its data: targets, if it responds with them."""
+    return replace(_NEEDS, tasks=("classification", "regression")) if given.get("response") == "target" else _NEEDS
 
 
 def suggest(data: Dataset, given: Settings) -> Settings:
     """Return the defaults that suit this data."""
+    if given.get("response") == "target":  # the Hebb net: one pass adds up every row's y x
+        return {"learning_rate": 1.0, "bias": True, "start": "zero", "epochs": 1}
     if data.name == "pavlov" and len(data.features) == 2:
         return {"response": "threshold", "innate": 2, "decay": 0.05, "epochs": 1}
     # Growth is exponential: this rate shows it plainly in ten epochs, and stays far from overflow.
@@ -104,8 +139,10 @@ KIND = Kind(
             better="neither",
         ),
         Chart.of("response", Phrase("Mean squared output"), better="neither"),
+        ACCURACY,
     ),
-    needs=Needs(held_out=False),
+    needs=_NEEDS,
+    variant_needs=needs,
     suggest=suggest,
     stage="step",
     step_name=Phrase("Trial"),

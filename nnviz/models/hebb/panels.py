@@ -6,7 +6,7 @@ from nnviz.core.dataset import Dataset
 from nnviz.core.figures import Axis, Bars, Figure, Mark, Path, Plot, Points, Scale, Stack, Tiles
 from nnviz.core.picks import INPUT, WEIGHTS
 from nnviz.core.text import tr
-from nnviz.maths.principal import Principal, exact_axes
+from nnviz.maths.principal import Principal, axes_about_origin
 from nnviz.models.hebb.rule import TRIALS_KEPT, Adapt, Hebb, Respond
 from nnviz.parts.one_layer.directions import Term, directions, step_picture
 from nnviz.parts.one_layer.presenter import OneLayerPresenter
@@ -61,7 +61,7 @@ def strengths(presenter: OneLayerPresenter[Hebb]) -> Figure:
 def _axes(presenter: OneLayerPresenter[Hebb]) -> Principal:
     """Return the rows' axes about the origin, since Hebb's rule does not centre them."""
     rows = presenter.sample.train.inputs
-    return presenter.cached("axes", lambda: exact_axes(np.concatenate([rows, -rows]), 2))
+    return presenter.cached("axes", lambda: axes_about_origin(rows, 2))
 
 
 def direction(presenter: OneLayerPresenter[Hebb]) -> Figure:

@@ -2,21 +2,23 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
-from nnviz.core.expression import Sum, Var, holds
+from nnviz.core.expression import Expr, Sum, Var, holds
 from nnviz.core.figures import Figure, Group, Network, Quantity, Scale
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol
 from nnviz.core.model import Phase
-from nnviz.core.picks import UNIT
+from nnviz.core.picks import BIAS, UNIT, WEIGHTS, Pick
 from nnviz.core.presenter import Explanation, Panel, PhaseInfo
 from nnviz.core.text import Phrase, tr
 from nnviz.models.hebb import panels
 from nnviz.models.hebb.picture import TrialsPicture, stimulus_buttons, switch
-from nnviz.models.hebb.rule import Adapt, Hebb, Respond
+from nnviz.models.hebb.rule import SMOOTH, Adapt, Hebb, Respond
 from nnviz.parts.one_layer.presenter import OneLayerPresenter
+from nnviz.parts.threshold.signs import say_sign, sign_of
 
 
 class HebbPresenter(OneLayerPresenter[Hebb]):
@@ -25,7 +27,10 @@ class HebbPresenter(OneLayerPresenter[Hebb]):
             case Respond():
                 return self.about_units(tr("Respond"), self._explain_respond)
             case Adapt():
-                return self.about_weights(tr("Adapt"), self._explain_adapt)
+                info = self.about_weights(tr("Adapt"), self._explain_adapt)
+                if not self.model.biased:
+                    return info
+                return replace(info, computes=[WEIGHTS, BIAS], subjects=chain(info.subjects, [(Pick(BIAS, (0,)),)]))
         return super().describe(phase)
 
     def stage(self) -> str:
@@ -33,15 +38,38 @@ class HebbPresenter(OneLayerPresenter[Hebb]):
 
     def _explain_respond(self, phase: Respond) -> Explanation:
         y, net = Var(Symbol("y"), phase.y), Var(Symbol("net"), phase.net)
-        total = Sum("i", self.weight("i", 0) * self.input("i"), keep=self.feature())
-        if self.model.settings["response"] == "linear":
+        model = self.model
+        if model.taught:
+            target = Var(Symbol("t"), model.targets.item(self.batch()[0]))
+            sentence = tr("While the unit learns, its output is set to the row's target t.")
+            return Explanation((Formula(y, target, given=True),), sentence)
+        total: Expr = Sum("i", self.weight("i", 0) * self.input("i"), keep=self.feature())
+        if model.biased:
+            total += Var(Symbol("b"), self.before[BIAS][0], "weight")
+        if model.response == "linear":
             return Explanation((Formula(y, total),), tr("The output is the weighted sum of the inputs."))
+        if model.response == "sign":
+            at_zero = model.settings["at_zero"]
+            return Explanation((Formula(net, total), Formula(y, sign_of(net, at_zero))), say_sign(at_zero))
+        if model.response in SMOOTH:
+            sentence = tr("The weighted sum passes through the activation ({how}).", how=model.activation.title)
+            return Explanation((Formula(net, total), Formula(y, model.activation.formula(net))), sentence)
         formulas = Formula(net, total), Formula(y, holds(net, "≥", self.setting("threshold", "θ")))
         if phase.y:
             return Explanation(formulas, tr("The weighted sum reaches the threshold θ, so the unit fires."))
         return Explanation(formulas, tr("The weighted sum is below the threshold θ, so the unit stays silent."))
 
+    def _explain_bias(self, phase: Adapt) -> Explanation:
+        old, change = Var(Symbol("b"), self.before[BIAS][0], "weight"), Var(Symbol("Δb"), phase.bias_change)
+        rule = self.setting("learning_rate", "η") * Var(Symbol("y"), self.earlier(Respond).y)
+        if self.model.settings["decay"]:
+            rule -= self.setting("decay", "γ") * old
+        formulas = Formula(change, rule), Formula(Var(Symbol("b"), self.model.bias[0], "weight"), old + change, "←")
+        return Explanation(formulas, tr("The bias learns as the weight of an input that is always 1."))
+
     def _explain_adapt(self, phase: Adapt) -> Explanation:
+        if self.model.biased and (pick := self.latest(BIAS, WEIGHTS)) and pick.part == BIAS:
+            return self._explain_bias(phase)
         i, y, settings = self.feature(), self.earlier(Respond).y, self.model.settings
         name = self.data.features[i].name
         if not self.model.plastic[i]:
@@ -67,6 +95,9 @@ class HebbPresenter(OneLayerPresenter[Hebb]):
         if respond := self.passed(Respond):
             y = Quantity(lambda _: Symbol("y"), np.array([respond.y]), part=UNIT)
             unit = replace(unit, value=y, scale=Scale.signed(np.array([respond.y, 1])), focus=0)
+        if self.model.biased:
+            bias = Quantity(lambda _: Symbol("b"), self.model.bias.copy(), part=BIAS, parameter=BIAS)
+            unit = replace(unit, notes=(bias,))
         change = self.phase.change[None] if isinstance(self.phase, Adapt) else None
         links = replace(self.links(isinstance(self.phase, Respond), change), frozen=self.model.plastic[:, None] == 0)
         if not self.model.switches:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,15 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.errors import UserError
-from nnviz.core.model import Memory, Phase
+from nnviz.core.model import Memory, Phase, State
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
+from nnviz.maths.activations import ACTIVATIONS, Activation, with_slope
+from nnviz.maths.ties import exact_dot, exact_sum, sign
 from nnviz.parts.one_layer.network import NO_ROWS, OneLayer, Sample, given_by_hand
 
 TRIALS_KEPT = 60
+SMOOTH = ("sigmoid", "bipolar-sigmoid", "tanh")
 _MOST_SWITCHES = 4
 
 
@@ -27,6 +31,7 @@ class Respond(Phase):
 @dataclass(slots=True)
 class Adapt(Phase):
     change: Array
+    bias_change: float
 
 
 class Hebb(OneLayer):
@@ -41,11 +46,20 @@ class Hebb(OneLayer):
         if innate:
             self.plastic[innate - 1] = 0
             self.weights = 1 - self.plastic[None]
+        elif settings["start"] == "zero":
+            self.weights = np.zeros((1, width))
         else:
             self.weights = rng.normal(0, 0.1, (1, width))
+        self.response, self.biased, self.bias = settings["response"], settings["bias"], np.zeros(1)
+        self.taught = self.response == "target"
+        if self.taught and (count := data.train.targets.shape[1]) > 1:
+            raise UserError(tr("This network has one output, but these targets need {count}.", count=count))
+        self.targets = 2 * data.train.targets - 1 if data.classes and not data.exact else data.train.targets
+        self.is_plain = self.response in ("linear", "threshold") and not self.biased
+        self.midpoint = 0.0
         self.by_hand, self.held = np.zeros(width), False
         # A few on-off inputs are stimuli, which can be switched by hand and whose latest trials are kept.
-        self.switches = width <= _MOST_SWITCHES and bool(np.isin(self.inputs, (0, 1)).all())
+        self.switches = self.is_plain and width <= _MOST_SWITCHES and bool(np.isin(self.inputs, (0, 1)).all())
         kept = TRIALS_KEPT if self.switches else 0
         self.trials = np.zeros((kept, 2 * width + 1))  # the inputs, the output, and the weights after
 
@@ -56,8 +70,8 @@ class Hebb(OneLayer):
             rows, x = NO_ROWS, self.by_hand
         yield Sample(rows, x)
 
-        net = float(w.dot(x))
-        y = self.respond(net)
+        net = float(w.dot(x)) if self.is_plain else float(self.net(x))
+        y = self.targets.item(rows.item()) if self.taught else self.respond(net)
         yield Respond(net, y)
 
         eta = self.settings["learning_rate"]
@@ -65,15 +79,36 @@ class Hebb(OneLayer):
         change = eta * y * x - gamma * w
         change *= self.plastic  # 0 if innate
         w += change
+        bias_change = 0.0
+        if self.biased:  # its input is always 1
+            bias_change = eta * y - gamma * self.bias.item()
+            self.bias += bias_change
         if self.switches:
             self.record_trial(number, x, y)
-        yield Adapt(change)
+        yield Adapt(change, bias_change)
+
+    def net(self, inputs: Array) -> Array:
+        """Return w · x + b for a row, or for many, with 0 where that is 0 on paper."""
+        return exact_sum(exact_dot(inputs, self.weights.T), self.bias)[..., 0]
 
     def respond(self, net: Any) -> Any:
         """Return the output for a net input, or for many."""
-        if self.settings["response"] == "linear":
+        if self.response in ("linear", "target"):
             return net
-        return 1.0 * (net >= self.settings["threshold"])
+        if self.response == "threshold":
+            return 1.0 * (net >= self.settings["threshold"])
+        if self.response == "sign":
+            return sign(net, self.settings["at_zero"])
+        return self.activation(net)
+
+    @cached_property
+    def activation(self) -> Activation:
+        """The function of a smooth response."""
+        return with_slope(ACTIVATIONS[self.response](), self.settings["slope"])
+
+    @property
+    def parameters(self) -> State:
+        return super().parameters | ({"bias": self.bias} if self.biased else {})
 
     def record_trial(self, number: int, x: Array, y: float) -> None:
         """Keep the trial for the Trials panel."""
@@ -85,13 +120,16 @@ class Hebb(OneLayer):
         return 1 if self.switches and self.steps_per_epoch <= 100 else super().measure_every
 
     def predict(self, inputs: Array) -> Array:
-        return self.respond(inputs @ self.weights.T)
+        return self.respond(inputs @ self.weights.T if self.is_plain else self.net(inputs)[:, None])
 
-    def answer(self, inputs: Array) -> dict[str, Array]:
-        return {tr("output"): self.predict(inputs)[:, 0]}
+    def answer(self, inputs: Array) -> dict[str, Array] | None:
+        return None if self.taught else {tr("output"): self.predict(inputs)[:, 0]}
 
     def score(self, rows: Rows) -> dict[str, float]:
-        return {"response": np.square(self.predict(rows.inputs)).mean()}
+        scores = {"response": np.square(self.predict(rows.inputs)).mean()}
+        if self.taught and self.data.classes:
+            scores["accuracy"] = (self.classify(rows.inputs) == rows.labels).mean()
+        return scores
 
     def measure(self, data: Dataset) -> dict[str, float]:
         return super().measure(data) | {"weight_length": float(np.linalg.norm(self.weights * self.plastic))}
@@ -101,7 +139,7 @@ class Hebb(OneLayer):
 
     def act(self, name: str, detail: Any) -> None:
         """Hold these inputs in every trial from now on, or with None go back to the table's rows."""
-        if name != "hold":
+        if name != "hold" or self.taught:
             super().act(name, detail)
         if detail is not None:
             self.by_hand = given_by_hand(detail, len(self.by_hand))

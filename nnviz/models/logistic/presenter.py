@@ -9,6 +9,12 @@ from nnviz.parts.layers.neuron import NeuronPresenter
 class LogisticPresenter(NeuronPresenter):
     method = Phrase("logistic regression")
 
+    def say_forward(self, layer: int, unit: int) -> str:
+        sentence = super().say_forward(layer, unit)
+        if self.model.midpoint and self.data.train.targets.min() < 0:
+            sentence += " " + tr("A sigmoid cannot reach −1, so that target is read as 0. A bipolar sigmoid can.")
+        return sentence
+
     def panels(self) -> dict[str, Panel]:
         sigmoid = Panel(tr("Samples on the sigmoid"), lambda: samples_on_sigmoid(self, self._unit(1)[0]))
         return super().panels() | {"sigmoid": sigmoid}

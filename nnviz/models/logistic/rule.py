@@ -9,7 +9,7 @@ from nnviz.core.arrays import Array
 from nnviz.core.dataset import Rows
 from nnviz.core.model import Phase
 from nnviz.core.settings import Settings
-from nnviz.maths.activations import Sigmoid
+from nnviz.maths.activations import BIPOLAR, Sigmoid
 from nnviz.parts.descent.phases import Error, Forward, OutputGradient, Sample, Update
 from nnviz.parts.layers.neuron import Neuron
 
@@ -31,22 +31,23 @@ def regression(inputs: Array, targets: Array) -> Array | None:
 
 
 class Logistic(Neuron):
-    fixed: ClassVar[Settings] = {**Neuron.fixed, "hidden": [], "output_activation": "sigmoid"}
+    fixed: ClassVar[Settings] = {**Neuron.fixed, "hidden": []}
 
     def step(self, number: int) -> Iterator[Phase]:
+        f = self.f[1]  # the sigmoid, unless another is set
         w = self.w[1]  # the last weight, of a dummy input, is the bias
         rows, x, y = self.batch(number)
         yield Sample(rows, x, y)
 
         net = self.dot(w, x)
-        y_hat = 1 / (1 + np.exp(-net))
+        y_hat = f(net)
         yield Forward(1, net, y_hat)
 
         error = y - y_hat
         yield Error(error)
 
         # Cross-entropy cancels the sigmoid's slope.
-        g = y_hat * (1 - y_hat) * error if self.squared else error
+        g = f.slope(y_hat) * error if self.squared else error
         yield OutputGradient(1, g)
 
         self.dot(g, x.mT, out=self.dw[1])  # the descent, −∂E/∂w
@@ -61,9 +62,14 @@ class Logistic(Neuron):
             yield from self.review(number)
 
     def targets(self, rows: Rows) -> Array:
-        """Return the targets, with a typed −1 as 0, since the output is a probability."""
-        return rows.targets.clip(0)
+        """Return the targets, written as the ends of the unit's own range."""
+        low = -1.0 if self.all_settings["output_activation"] in BIPOLAR else 0.0
+        return np.where(rows.targets > 0, 1.0, low)
 
     def solve(self, inputs: Array, targets: Array) -> Array | None:
-        found = [regression(inputs, column) for column in targets.T]
-        return None if any(weights is None for weights in found) else np.array(found)
+        found = [regression(inputs, column.clip(0)) for column in targets.T]
+        if any(weights is None for weights in found):
+            return None
+        # Each activation is a sigmoid of some multiple of the net input, stretched to its own range.
+        multiple = self.all_settings["slope"] * (2 if self.all_settings["output_activation"] == "tanh" else 1)
+        return np.array(found) / multiple

@@ -50,9 +50,10 @@ def suggest(data: Dataset, given: Settings) -> Settings:
     """Return the defaults that suit this data."""
     rows_a_class = len(data.train) // len(data.classes)
     most = 6 if len(data.features) <= 2 and len(data.classes) == 2 else 3
+    halved_after = 3000 if data.image else 500
     return {
-        "per_class": min(max(rows_a_class // 4, 1), most),
-        "halved_after": 3000 if data.image else 500,
+        "per_class": 1 if data.worked else min(max(rows_a_class // 4, 1), most),
+        "halved_after": 0 if data.is_exercise else halved_after,
         "epochs": epochs_for(15_000 if data.image else 5000, data),
     }
 

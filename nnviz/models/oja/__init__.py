@@ -10,7 +10,7 @@ from functools import partial
 from nnviz.core.dataset import Dataset, Needs
 from nnviz.core.kind import HELD_OUT, TRAINING, Chart, Kind
 from nnviz.core.numbers import one_figure
-from nnviz.core.settings import EPOCHS, Choice, Number, Settings
+from nnviz.core.settings import EPOCHS, Choice, Flag, Number, Settings
 from nnviz.core.text import Phrase
 from nnviz.maths.distances import squared_lengths
 from nnviz.models.oja.matrices import oja_matrices
@@ -18,7 +18,7 @@ from nnviz.models.oja.presenter import OjaPresenter
 from nnviz.models.oja.rule import MOST_UNITS, Oja
 from nnviz.models.oja.why import derive
 from nnviz.parts.checks.rate import divergence, oscillation
-from nnviz.parts.one_layer.network import HALVED_AFTER, RATE, epochs_for
+from nnviz.parts.one_layer.network import HALVED_AFTER, RATE, epochs_for, units_given
 
 SETTINGS = (
     Number(
@@ -47,6 +47,12 @@ SETTINGS = (
         high=100,
         usual=(0.0003, 0.001, 0.003, 0.01, 0.03, 0.1),
     ),
+    Flag(
+        "centre",
+        Phrase("Centre the inputs"),
+        True,
+        Phrase("Take the rows' mean off each input. Without this, the units find the rows' axes about the origin."),
+    ),
     HALVED_AFTER,
     EPOCHS,
 )
@@ -55,7 +61,7 @@ SETTINGS = (
 def suggest(data: Dataset, given: Settings) -> Settings:
     """Return the defaults that suit this data."""
     inputs = data.train.inputs
-    sizes = squared_lengths(inputs - inputs.mean(0))
+    sizes = squared_lengths(inputs - inputs.mean(0) if given.get("centre", True) else inputs)
     # A rate that suits the typical row, yet is not thrown by the furthest.
     size = max(sizes.mean() * (10 if data.image else 40), 2 * sizes.max())
     return {
@@ -92,6 +98,7 @@ KIND = Kind(
     ),
     needs=Needs(held_out=False),
     suggest=suggest,
+    implied=partial(units_given, "components"),
     stage="step",
     checks=(divergence, partial(oscillation, restart=True)),
 )

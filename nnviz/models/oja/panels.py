@@ -74,11 +74,11 @@ def comparison(presenter: OneLayerPresenter[Oja]) -> Figure:
     columns = [
         np.linalg.norm(model.weights, axis=1),
         alignment(model.weights, model.goals),
-        model.predict(inputs).var(0),
-        ((inputs - model.mean) @ model.goals.T).var(0),
+        np.square(model.predict(inputs)).mean(0),
+        np.square((inputs - model.mean) @ model.goals.T).mean(0),
     ]
     lines = [(str(j), *(f"{value:.4g}" for value in line)) for j, line in enumerate(np.column_stack(columns), 1)]
-    header = tr("Unit"), "|w|", "|cos|", tr("variance"), "PCA"
+    header = tr("Unit"), "|w|", "|cos|", tr("variance") if model.settings["centre"] else tr("mean square"), "PCA"
     return Sheet(header, lines, part=UNIT, note=tr("|cos| is 1 when a unit lies along its principal axis."))
 
 

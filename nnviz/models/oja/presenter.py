@@ -54,6 +54,9 @@ class OjaPresenter(OneLayerPresenter[Oja]):
     def explain_sample(self, phase: Sample) -> Explanation:
         i = self.feature()
         scaled = self.explain_input(i)
+        if not self.model.settings["centre"]:
+            sentence = tr("The inputs are not centred, so z is x itself.")
+            return Explanation((*scaled.formulas, Formula(self._z(i), self.input(i))), f"{scaled.sentence} {sentence}")
         centred = Formula(self._z(i), self.input(i) - entry("m", self.model.mean, i))
         return Explanation((*scaled.formulas, centred), scaled.sentence + " " + tr("Its mean m is then taken off."))
 
@@ -98,7 +101,8 @@ class OjaPresenter(OneLayerPresenter[Oja]):
     def _inputs(self) -> Group:
         z = self.earlier(Sample).z
         value = Quantity(partial(indexed, "z"), z, part=INPUT)
-        return replace(self.input_group(), title=tr("Centred input"), value=value, scale=Scale.signed(z))
+        title = tr("Centred input") if self.model.settings["centre"] else tr("Input")
+        return replace(self.input_group(), title=title, value=value, scale=Scale.signed(z))
 
     def _units(self) -> Group:
         buttons = self.resizers("components", min(MOST_UNITS, *self.model.inputs.shape))

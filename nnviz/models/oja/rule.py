@@ -14,7 +14,7 @@ from nnviz.core.model import Phase
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
 from nnviz.maths.distances import squared_lengths
-from nnviz.maths.principal import Principal, alignment, exact_axes
+from nnviz.maths.principal import Principal, alignment, axes_about_origin, exact_axes
 from nnviz.parts.one_layer import network
 from nnviz.parts.one_layer.network import OneLayer, learning_rate
 
@@ -46,10 +46,10 @@ class Oja(OneLayer):
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
         super().__init__(data, settings, rng)
         units, width = settings["components"], self.inputs.shape[1]
-        if units > (most := min(self.inputs.shape)):
+        if units > (most := width if data.is_exercise else min(self.inputs.shape)):
             raise UserError(tr("This data has only {most} components. Use fewer output units.", most=most))
         limits.PARAMETERS.check(units * width)
-        self.mean = self.inputs.mean(0)
+        self.mean = self.inputs.mean(0) if settings["centre"] else np.zeros(width)
         self.weights = rng.normal(0, min(0.1, 0.5 / width**0.5), (units, width))
         self.sanger = settings["rule"] == "sanger"
         # Row j marks the units k that rebuild the input for unit j.
@@ -106,7 +106,10 @@ class Oja(OneLayer):
     @cached_property
     def exact(self) -> Principal:
         """The exact components serve only for comparison. Learning never reads them."""
-        return exact_axes(self.inputs, max(len(self.weights), 2))
+        find = exact_axes if self.settings["centre"] else axes_about_origin
+        # Repeating the rows changes no axis, and gives a few rows an axis for every unit.
+        repeats = -(-len(self.weights) // len(self.inputs))
+        return find(np.tile(self.inputs, (repeats, 1)), max(len(self.weights), 2))
 
     @property
     def goals(self) -> Array:

@@ -7,7 +7,7 @@ from nnviz.core.diagnosis import Case, Diagnosis, Fix
 from nnviz.core.frozen import FROZEN
 from nnviz.core.kind import ACCURACY, Chart, Kind
 from nnviz.core.numbers import one_figure
-from nnviz.core.settings import EPOCHS, LEARNING_RATE, Choice, Flag, Settings
+from nnviz.core.settings import EPOCHS, LEARNING_RATE, Choice, Flag, Number, Settings
 from nnviz.core.text import Phrase, tr
 from nnviz.models.perceptron.matrices import perceptron_matrices
 from nnviz.models.perceptron.presenter import PerceptronPresenter
@@ -16,6 +16,8 @@ from nnviz.models.perceptron.why import derive
 from nnviz.parts.checks import separation
 from nnviz.parts.checks.curves import trained_long_enough
 from nnviz.parts.tables import epochs_for, is_own_table
+
+_SIGNED = ("outputs", ("plus-minus",))
 
 SETTINGS = (
     replace(
@@ -26,7 +28,7 @@ SETTINGS = (
         "outputs",
         Phrase("Outputs"),
         "zero-one",
-        Phrase("With 0 and 1, a row on the line fires the unit. With −1 and +1, it counts as a mistake."),
+        Phrase("What a unit gives when it is silent, and when it fires."),
         options={"zero-one": Phrase("0 and 1"), "plus-minus": Phrase("−1 and +1")},
         synonyms={"0/1": "zero-one", "binary": "zero-one", "±1": "plus-minus", "bipolar": "plus-minus"},
         basic=True,
@@ -48,6 +50,48 @@ SETTINGS = (
         basic=True,
     ),
     replace(EPOCHS, basic=True),
+    Choice(
+        "error",
+        Phrase("Size of a correction"),
+        "sign",
+        Phrase("A mistake adds η y x, or else η (y − ŷ) x, which on outputs of −1 and +1 is twice as much."),
+        options={"sign": Phrase("Add η y x"), "difference": Phrase("Add η (y − ŷ) x")},
+        only_if=_SIGNED,
+    ),
+    Choice(
+        "at_zero",
+        Phrase("At a net input of 0"),
+        "fires",
+        Phrase("What a row exactly on the line does. An undecided unit gives 0, which is wrong for −1 and for +1."),
+        options={"fires": Phrase("Fires"), "silent": Phrase("Stays silent"), "undecided": Phrase("Undecided")},
+        only_if=("dead_zone", (0,)),
+    ),
+    Number(
+        "dead_zone",
+        Phrase("Dead zone δ"),
+        0.0,
+        Phrase("The output is 0, and so wrong, wherever the net input is from −δ to δ."),
+        low=0,
+        high=1e6,
+        usual=(0.2, 0.5, 1),
+        named={0.0: Phrase("Off")},
+        only_if=_SIGNED,
+    ),
+    Flag(
+        "independent",
+        Phrase("Independent outputs"),
+        False,
+        Phrase("Each output unit fires by its own threshold. Otherwise only the strongest fires."),
+        only_for=lambda data: data.train.targets.shape[1] > 1,
+    ),
+    Choice(
+        "form",
+        Phrase("Form of the rule"),
+        "primal",
+        Phrase("The dual form keeps a multiplier α for each row, and uses only the rows' inner products."),
+        options={"primal": Phrase("Primal form"), "dual": Phrase("Dual form")},
+        only_for=lambda data: data.train.targets.shape[1] == 1,
+    ),
     FROZEN,
 )
 
@@ -67,6 +111,20 @@ def _suggest_for_table(data: Dataset) -> Settings:
 
 
 def suggest(data: Dataset, given: Settings) -> Settings:
+    """Return the defaults for this data, and those that go with the variant of the rule."""
+    suggested = {**_suggest_for_data(data), "independent": data.coded}
+    if given.get("form") == "dual":
+        suggested |= {"start": "zero", "outputs": "plus-minus"}
+    if given.get("dead_zone") or given.get("at_zero") == "undecided":
+        suggested["outputs"] = "plus-minus"
+    chosen = suggested | dict(given)
+    # Under η y x the books count y · net ≤ 0 as a mistake. Under η (y − ŷ) x their units give only −1 and +1.
+    if chosen.get("outputs") == "plus-minus" and chosen.get("error") != "difference":
+        suggested["at_zero"] = "undecided"
+    return suggested
+
+
+def _suggest_for_data(data: Dataset) -> Settings:
     """Return the defaults for this data. Typed rows start as the textbooks' examples do."""
     if is_own_table(data):
         return _suggest_for_table(data)
@@ -75,12 +133,14 @@ def suggest(data: Dataset, given: Settings) -> Settings:
         suggested["epochs"] = 1000
     if data.exact:
         return suggested | {"start": "zero", "outputs": "plus-minus" if data.train.targets.min() < 0 else "zero-one"}
+    if data.is_exercise and all(name.lstrip("-").isdigit() for name in data.classes):
+        suggested["start"] = "zero"
     return suggested
 
 
 def inseparable(case: Case[Perceptron]) -> Diagnosis | None:
     """Report rows that no line separates. Where a line gets nearly all of them right, offer a pocket."""
-    if not trained_long_enough(case):
+    if not trained_long_enough(case) or case.model.data.coded:
         return None
     if not separation.nearly_separable(case) or len(case.model.inputs) > POCKET_ROWS.most:
         return separation.inseparable(case, separation.use_hidden_layer())
@@ -110,7 +170,7 @@ KIND = Kind(
             better="low",
         ),
     ),
-    needs=Needs(tasks=("classification",)),
+    needs=Needs(tasks=("classification",), codes=True),
     suggest=suggest,
     checks=(inseparable,),
 )

@@ -24,7 +24,7 @@ def margin_of(presenter: UnitsPresenter[Perceptron]) -> Margin | None:
 def separating_line(presenter: UnitsPresenter[Perceptron]) -> Figure:
     """Draw the decision surface, with the line as it is, was, is in the pocket and ended in earlier starts."""
     model, plane, marks = presenter.model, Plane(presenter), list[Mark]()
-    if model.several:
+    if model.competing:
         return surface_with(presenter, plane)
     if len(model.earlier):
         marks.append(lines(plane, model.earlier[:, :, 0].T, name=tr("earlier starts"), ink="muted", style="thin"))
@@ -72,7 +72,7 @@ def weight_vector(presenter: UnitsPresenter[Perceptron]) -> Figure:
             style="small",
             labels=output_names(presenter.data, len(new)) if model.several else (),
             part=UNIT.of(1),
-            on_drag=None if plane.projected else turn,
+            on_drag=None if plane.projected or model.dual else turn,
         ),
     ]
     x, y = (Axis(name, (-reach, reach)) for name in plane.names)
@@ -86,7 +86,9 @@ def mistake_bound(presenter: UnitsPresenter[Perceptron]) -> Figure:
     bound = model.bound(margin)
     rows = [(tr("mistakes so far"), model.counter.mistakes), (tr("rows wrong now"), model.count_wrong(model.weights))]
     figures = [(name, f"{count:,}") for name, count in rows]
-    if margin is None:
+    if not model.has_bound:
+        note = tr("This bound does not cover a dead zone, independent outputs or corrections of two sizes.")
+    elif margin is None:
         note = tr("Too many weights or rows to find the exact margin.")
     elif not margin.width:
         note = tr("No line separates these rows, so the mistakes never end.")

@@ -40,6 +40,10 @@ def _lines(boundary: Boundary) -> list[Mark]:
     """Return the two sides, the lines of now, of before, of the pocket and of earlier starts, and the rows."""
     model, (old, new) = boundary.presenter.model, _old_and_new(boundary.presenter)
     marks = boundary.sides(model.best()[:, 0])
+    if model.dead_zone:
+        shift = model.dead_zone * np.eye(len(new))[-1]
+        edges = np.vstack([boundary.ends(new + shift), boundary.ends(new - shift)])
+        marks.append(Path(edges, name=tr("dead zone"), ink="text", join="pairs", style="thin"))
     if len(model.earlier):
         ends = np.vstack([boundary.ends(weights[:, 0]) for weights in model.earlier])
         marks.append(Path(ends, name=tr("earlier starts"), ink="muted", join="pairs"))

@@ -19,11 +19,12 @@ from nnviz.core.picks import BIAS, TARGET, WEIGHTS
 from nnviz.core.presenter import Explanation, Panel, PhaseInfo, each
 from nnviz.core.text import tr
 from nnviz.maths.ties import snap_to_max
-from nnviz.models.perceptron import panels, picture
+from nnviz.models.perceptron import dual, panels, picture
 from nnviz.models.perceptron.rule import Compare, Perceptron, Pocket, Update
 from nnviz.parts.panels.samples import row_images
 from nnviz.parts.panels.supervised import supervised_panels
 from nnviz.parts.threshold.presenter import UnitsPresenter
+from nnviz.parts.threshold.signs import say_sign, sign_of
 
 _WEIGHTS, _BIAS = WEIGHTS.of(1), BIAS.of(1)
 
@@ -42,14 +43,38 @@ class PerceptronPresenter(UnitsPresenter[Perceptron]):
 
     def explain_firing(self, layer: int) -> Explanation:
         unit = self.unit(1)[0]
-        if self.model.several:
+        model, net, lines = self.model, self.net(1, unit), [self.weighted_sum(1)]
+        if model.competing:
             return self._explain_winner(unit)
-        if not self.model.signed:
+        if model.dead_zone:
+            zone, whole = Var(Symbol("δ"), model.dead_zone), self._whole_net(unit)
+            output = call("sgn", whole) * holds(call("abs", whole), ">", zone)
+            lines += [Formula(whole, net)] if self.notation.thresholds else []
+            sentence = tr("The output is the sign of the net input, or 0 if that lies in the dead zone from −δ to δ.")
+        elif model.signed:
+            output, sentence = sign_of(net, model.at_zero), say_sign(model.at_zero)
+        elif model.at_zero == "silent":
+            output, sentence = holds(net, ">", 0), tr("The output is 1 if the net input is above 0, and otherwise 0.")
+        else:
             return super().explain_firing(1)
-        return Explanation(
-            (self.weighted_sum(1), Formula(self.output(1, unit), call("sgn", self.net(1, unit)))),
-            tr("The output is the side of the line that the row is on: +1 or −1, and 0 on the line itself."),
-        )
+        formulas = *lines, Formula(self.output(1, unit), output)
+        if model.dual:
+            sentence = tr("The weighted sum needs only the Gram matrix G of the rows' inner products.") + " " + sentence
+            return Explanation((*dual.inner_products(self), *formulas), sentence)
+        return Explanation(formulas, sentence)
+
+    def weighted_sum(self, layer: int) -> Formula:
+        if not self.model.dual:
+            return super().weighted_sum(layer)
+        total = dual.weighted_sum(self)
+        return Formula(self.received(1, 0), total if self.notation.thresholds else total + self.bias(1, 0))
+
+    def _whole_net(self, unit: int) -> Var:
+        """Return the net input with any threshold taken off. One that is ±δ on paper is exactly that."""
+        net, zone = self.forwards[0].net[unit], self.model.dead_zone
+        if not self.signals[1][unit]:
+            net = np.clip(net, -zone, zone)
+        return Var(Symbol("net", unit + 1) if self.notation.thresholds else self.names.net(1, unit), net)
 
     def _explain_winner(self, unit: int) -> Explanation:
         j, nets, lines = self.names.letter(1), snap_to_max(self.forwards[0].net), [self.weighted_sum(1)]
@@ -68,12 +93,20 @@ class PerceptronPresenter(UnitsPresenter[Perceptron]):
         unit = self.unit(1)[0]
         error, target = self._error(unit), self.target(unit)
         miss = target - self.output(1, unit)
-        if self.model.signed:
-            miss = miss / 2 if self.model.several else target * holds(0, "≥", target * self.net(1, unit))
+        model = self.model
+        if model.signed and not model.difference:
+            if model.dead_zone:
+                miss = call("sgn", miss)
+            elif model.at_zero == "undecided" and not model.competing:
+                miss = target * holds(0, "≥", target * self.net(1, unit))
+            else:
+                miss = miss / 2
         if not phase.error.any():
             sentence = tr("The row is answered rightly, so there is nothing to correct.")
-        elif self.model.several:
-            sentence = tr("A mistake: the error is +1 for the true class's unit and −1 for the unit that won.")
+        elif model.competing:
+            sentence = tr("A mistake: the error is positive for the true class's unit and negative for the winner.")
+        elif model.several:
+            sentence = tr("A mistake: each unit whose output differs from its own target gets an error.")
         elif error.value > 0:
             sentence = tr("A mistake: the unit should have fired, and did not.")
         else:
@@ -93,6 +126,8 @@ class PerceptronPresenter(UnitsPresenter[Perceptron]):
     def _explain_update(self, phase: Update) -> Explanation:
         source, unit = self.updated()
         rate, error = Var(Symbol("η"), self.model.settings["learning_rate"]), self._error(unit)
+        if self.model.dual and source is not None:
+            return dual.explain_update(self, source, error)
         at: tuple[int, ...]
         if source is None:
             part, at, sign, symbol = _BIAS, (unit,), self.notation.sign, partial(self.names.bias, 1, unit)
@@ -107,6 +142,8 @@ class PerceptronPresenter(UnitsPresenter[Perceptron]):
         old = Var(symbol(), sign * self.before[part][at] + 0.0, "weight")
         new = Var(symbol(), sign * self.model.parameters[part][at] + 0.0, "weight")
         formulas = Formula(change, rule), Formula(new, old + change, "←")
+        if self.model.several and not self.model.competing and phase.change is not None and not error.value:
+            return Explanation(formulas, tr("Only the units that made a mistake are corrected."))
         return Explanation(formulas, self._say_update(source, float(error.value)))
 
     def _say_update(self, source: int | None, error: float) -> str:
@@ -157,6 +194,8 @@ class PerceptronPresenter(UnitsPresenter[Perceptron]):
         return Network((inputs, outputs), (links,), buttons=self._buttons(), note=self._tally())
 
     def _buttons(self) -> tuple[Button, ...]:
+        if self.model.dual:
+            return ()
         tip = tr("Draw new random weights, and keep this line to compare")
         return (Button(tr("Start anew"), Act("new_start"), tip),)
 
@@ -172,6 +211,8 @@ class PerceptronPresenter(UnitsPresenter[Perceptron]):
             "vector": Panel(tr("Weight vector"), partial(panels.weight_vector, self)),
             "bound": Panel(tr("Mistake bound"), partial(panels.mistake_bound, self)),
         }
+        if self.model.dual:
+            own = {"gram": Panel(tr("Gram matrix"), partial(dual.gram_matrix, self))} | own
         shared = {key: panel for key, panel in supervised_panels(self, 1).items() if key not in own}
         if self.data.image:
             return {"filters": Panel(tr("Filters"), partial(panels.filter_tiles, self))} | shared | own

@@ -38,6 +38,11 @@ def pair_in(presenter: Presenter[SVM], machine: BinarySVM) -> list[int]:
     return [chosen.i, chosen.j] if chosen and chosen.machine is machine else []
 
 
+def _first_top(presenter: Presenter[SVM]) -> float:
+    """Return where an axis of α ends while every multiplier is 0."""
+    return 1.0 if presenter.model.hard else presenter.model.settings["C"]
+
+
 def pair_box(presenter: Presenter[SVM]) -> Figure:
     """Draw the two multipliers, and the line along which they can move."""
     chosen, solved, updated = presenter.passed(Choose), presenter.passed(Solve), presenter.passed(Update)
@@ -48,10 +53,10 @@ def pair_box(presenter: Presenter[SVM]) -> Figure:
     way = machine.y[pair] * (1, -1)
     ahead, behind = (np.where(way == sign, penalty - old, old).min() for sign in (1, -1))
     ideal = old + way * min(solved.t_best if solved else 0, 1.5 * penalty)
-    top = min(penalty, 2 * max(old.max(), ideal.max()) or penalty)
+    top = min(penalty, 2 * max(old.max(), ideal.max()) or _first_top(presenter))
     span = min(-0.08 * top, 1.1 * ideal.min()), max(1.08 * top, 1.05 * ideal.max())
     marks: list[Mark] = [
-        Path(penalty * np.array([[0.0, 0], [1, 0], [1, 1], [0, 1], [0, 0]]), ink="muted", style="thin"),
+        Path(min(penalty, 100 * top) * np.array([[0.0, 0], [1, 0], [1, 1], [0, 1], [0, 0]]), ink="muted", style="thin"),
         Path(old + np.outer([-min(behind, 2 * top), min(ahead, 2 * top)], way), name=tr("allowed")),
         Points(old[None], name=tr("before"), ink="muted"),
     ]
@@ -60,7 +65,10 @@ def pair_box(presenter: Presenter[SVM]) -> Figure:
     if updated:
         marks += [Path(np.array([old, new]), ink="text", join="arrows"), Points(new[None], style="ring")]
     x, y = (Axis(tr("α of row {row}", row=row), span) for row in presenter.data.train.numbers[machine.rows[pair]])
-    return Plot(x, y, tuple(marks), equal=True, note=tr("The pair moves on a line, inside the box from 0 to C."))
+    note = tr("The pair moves on a line, inside the box from 0 to C.")
+    if presenter.model.hard:
+        note = tr("The pair moves on a line, and neither may fall below 0.")
+    return Plot(x, y, tuple(marks), equal=True, note=note)
 
 
 def multipliers(presenter: Presenter[SVM]) -> Figure:
@@ -70,9 +78,10 @@ def multipliers(presenter: Presenter[SVM]) -> Figure:
     rows, alphas = presenter.data.train.take(machine.rows[few]), machine.alpha[few]
     reach = 1 - machine.y[few] * (machine.r[few] - model.bias[machine.number])
     (low, high), penalty = padded_span(np.append(reach, [0, 2])), machine.C
-    top = min(penalty, 2 * alphas.max() or penalty)
+    top = min(penalty, 2 * alphas.max() or _first_top(presenter))
+    ceiling = min(penalty, 100 * top)
     marks = (
-        Path(np.array([[low, penalty], [1, penalty], [1, 0], [high, 0]]), name=tr("optimal"), ink="muted"),
+        Path(np.array([[low, ceiling], [1, ceiling], [1, 0], [high, 0]]), name=tr("optimal"), ink="muted"),
         class_points(presenter.data, rows, np.column_stack([reach, alphas]), style="small"),
     )
     across = Axis(tr("label × f (1 is on the margin)"), (low, high))

@@ -1,8 +1,8 @@
 """The support vector machine in words, and as a network with one wide layer."""
 
 from dataclasses import replace
-from functools import cached_property, partial
-from typing import NamedTuple
+from functools import cached_property, partial, reduce
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from nnviz.core.dataset import Rows
 from nnviz.core.expression import Expr, Sum, Var, call
 from nnviz.core.figures import Figure, Group, Links, Network, Plot, Quantity, Scale
 from nnviz.core.formula import Formula
-from nnviz.core.markup import Symbol
+from nnviz.core.markup import Name, Symbol
 from nnviz.core.model import Phase
 from nnviz.core.picks import INPUT, OUTPUT, UNIT, WEIGHTS, Part, Pick
 from nnviz.core.presenter import Explanation, Panel, PhaseInfo, Presenter, View
@@ -29,6 +29,7 @@ from nnviz.parts.panels.supervised import supervised_panels
 
 CENTRES = Part("centres")
 _MOST_UNITS, _SIDE = 256, 16
+_MOST_WEIGHTS = 6  # of w, written out
 _T_BEST = Symbol("t", sup="*")
 
 
@@ -164,26 +165,63 @@ class SVMPresenter(Presenter[SVM]):
         penalty, t = Var(Symbol("C"), self.chosen.machine.C), Var(Symbol("t"), phase.t)
         room_i = penalty - i.old_alpha if i.y.value > 0 else i.old_alpha
         room_j = j.old_alpha if j.y.value > 0 else penalty - j.old_alpha
+        best = Var(_T_BEST, solved.t_best)
+        limited: Expr = call("min", best, call("min", room_i, room_j))
+        falling = [row.old_alpha for row, way in ((i, -1), (j, 1)) if row.y.value == way]
+        is_open = self.model.hard and max(i.alpha.value, j.alpha.value) < penalty.value
+        if is_open:  # only a multiplier that falls has a limit
+            limited = reduce(partial(call, "min"), falling, cast(Expr, best))
         formulas = (
-            Formula(t, call("min", Var(_T_BEST, solved.t_best), call("min", room_i, room_j))),
+            Formula(t, limited),
             Formula(i.alpha, i.old_alpha + i.y * t, "←"),
             Formula(j.alpha, j.old_alpha - j.y * t, "←"),
         )
         sentence = tr("Both multipliers take the whole step, in directions that keep the two classes in balance.")
-        if phase.t < solved.t_best:
+        if phase.t < solved.t_best and is_open:
+            sentence = tr("The step is cut short, because a multiplier cannot fall below 0.")
+        elif phase.t < solved.t_best:
             sentence = tr("The step is cut short, because a multiplier must stay between 0 and C.")
         return Explanation(formulas, sentence)
 
     def _explain_check(self, phase: Check) -> Explanation:
         sentence = tr("No pair disagrees by as much as the tolerance, so nothing is left to optimise.")
-        return Explanation((self._gap(phase),), sentence)
+        return self._with_answer(phase.machine, Explanation((self._gap(phase),), sentence))
 
     def _explain_bias(self, phase: Bias) -> Explanation:
         i, j = self._pair_terms(phase)
         sentence = tr("The bias goes midway between the two rows that disagree most; δ is their disagreement.")
-        if phase.gap < self.model.settings["tolerance"]:
-            sentence = tr("The rows now agree on the bias to within the tolerance: this machine is finished.")
-        return Explanation((Formula(self._bias(phase.machine), (i.r + j.r) / 2), self._gap(phase)), sentence)
+        formulas = Formula(self._bias(phase.machine), (i.r + j.r) / 2), self._gap(phase)
+        if phase.gap >= self.model.settings["tolerance"]:
+            return Explanation(formulas, sentence)
+        sentence = tr("The rows now agree on the bias to within the tolerance: this machine is finished.")
+        return self._with_answer(phase.machine, Explanation(formulas, sentence))
+
+    def _with_answer(self, machine: BinarySVM, explanation: Explanation) -> Explanation:
+        """Add a finished machine's margin, and under the linear kernel its w."""
+        if self.model.hard and machine.alpha.max() >= machine.C:
+            sentence = tr("The multipliers have grown without limit: this kernel leaves no hard margin.")
+            return replace(explanation, sentence=sentence)
+        used = np.flatnonzero(machine.alpha)
+        alpha, y = Var(Symbol("α", "s"), machine.alpha[used]), Var(Symbol(self.notation.label, "s"), machine.y[used])
+        formulas = list(explanation.formulas)
+        if self.model.linear:
+            w, inputs = self.model.normal(machine), self.data.train.inputs[machine.rows[used]]
+            for m in range(len(w) if len(w) <= _MOST_WEIGHTS else 0):
+                terms = alpha * y * Var(Symbol("x", "s", m + 1), inputs[:, m])
+                formulas.append(Formula(Var(Symbol("w", m + 1), w[m]), Sum("s", terms)))
+            squared, squares = w @ w, Sum("m", Var(Symbol("w", "m"), w) ** 2)
+        else:
+            squared = machine.weights @ (machine.y - machine.r)
+            squares = Sum("s", alpha * y * (y - Var(Symbol("r", "s"), machine.r[used])))
+        if squared < LEAST_CURVATURE:
+            return explanation
+        length = Var(Symbol("‖w‖"), np.sqrt(squared))
+        formulas += [
+            Formula(length, call("sqrt", squares)),
+            Formula(Var(Name(tr("margin")), 2 / length.value), 2 / length),
+        ]
+        sentence = tr("The support vectors give w, and the margin is 2 / ‖w‖ wide.")
+        return Explanation(tuple(formulas), f"{explanation.sentence} {sentence}")
 
     # The network
 

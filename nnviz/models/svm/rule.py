@@ -19,10 +19,12 @@ from nnviz.maths.batches import chunks
 from nnviz.maths.caching import RowsCache
 from nnviz.models.svm.kernels import make_kernel
 from nnviz.models.svm.machine import BinarySVM, kernel_rows
+from nnviz.parts.checks.separation import inseparable_pair
 
 # Training time grows at least as rows², and there is a machine for each pair of classes.
 ROWS = Limit(20_000, Phrase("training rows for a support vector machine"))
 CLASSES = Limit(30, Phrase("classes for a support vector machine"))
+HARD_C = 1e9  # a hard margin has no upper limit on α; this one keeps the numbers finite where no margin exists
 _BLOCK = 250_000  # kernel values held at once while answering
 
 
@@ -75,6 +77,9 @@ class SVM(Model):
         self.kernel = make_kernel(inputs, settings)
         if not np.abs(self.kernel.diagonal(inputs)).max() < 1e100:
             raise UserError(self.instability())
+        self.hard, self.linear = settings["hard_margin"], settings["kernel"] == "linear"
+        if self.hard and self.linear:
+            self._check_separable()
         self.steps_per_epoch = 1
         self.curve_rows = 500 if inputs.size < 20_000 else 200
 
@@ -92,6 +97,15 @@ class SVM(Model):
         self.kernel_rows = lru_cache(1)(partial(kernel_rows, self.kernel, inputs))
         self._scored_kernels = RowsCache[Array]()
 
+    def _check_separable(self) -> None:
+        rows = self.data.train.thinned(1000)
+        if pair := inseparable_pair(rows.inputs, rows.labels):
+            message = Phrase(
+                "No flat boundary separates “{one}” from “{other}”, so there is no hard margin. "
+                "Use a soft margin, or another kernel."
+            )
+            raise UserError(tr(message, one=self.data.classes[pair[0]], other=self.data.classes[pair[1]]))
+
     def _make_machines(self, classes: list[int]) -> Iterator[BinarySVM]:
         labels, start = self.data.train.labels, 0
         for number, ((a, first), (b, second)) in enumerate(combinations(enumerate(classes), 2)):
@@ -102,7 +116,7 @@ class SVM(Model):
             yield BinarySVM(
                 number=number,
                 classes=(first, second),
-                C=self.settings["C"],
+                C=HARD_C if self.hard else self.settings["C"],
                 rows=rows,
                 slots=np.where(labels[rows] == second, a, b - 1) * len(labels) + rows,
                 y=self.y[own],
@@ -181,6 +195,10 @@ class SVM(Model):
         """The training rows that some machine uses."""
         return np.flatnonzero(self.table.any(0))
 
+    def normal(self, machine: BinarySVM) -> Array:
+        """Return w = Σ α y x, which under the linear kernel is at right angles to the boundary."""
+        return machine.weights @ self.data.train.inputs[machine.rows]
+
     def _weights_of(self, rows: Array) -> Array:
         """Return α y, rows × machines, for training rows that are in order and include every support vector."""
         used, weights = np.flatnonzero(self.alpha), np.zeros((len(rows), len(self.machines)))
@@ -252,7 +270,7 @@ class SVM(Model):
         squared_norm = self.weights @ (self.y - self.residuals)
         slack = np.maximum(self.y * (self.residuals - self.bias[self._owners]), 0).sum()
         return super().measure(data) | {
-            "primal": float(squared_norm / 2 + self.settings["C"] * slack),
+            "primal": float(squared_norm / 2 + (0 if self.hard else self.settings["C"] * slack)),
             "dual": float(self.table.sum() - squared_norm / 2),
             "support_vectors": float(len(self.support)),
         }

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from nnviz.core.dataset import Dataset
-from nnviz.core.settings import EPOCHS, Choice, Number, Settings
+from nnviz.core.settings import EPOCHS, Choice, Flag, Number, Settings
 from nnviz.core.text import Phrase
 from nnviz.parts.tables import is_own_table
 
@@ -30,6 +30,7 @@ SETTINGS = (
         high=1e9,
         usual=(0.01, 0.1, 1, 10, 100, 1000),
         basic=True,
+        only_if=("hard_margin", (False,)),
     ),
     Number(
         "gamma",
@@ -65,6 +66,12 @@ SETTINGS = (
         usual=(0, 1),
         only_if=("kernel", ("polynomial",)),
     ),
+    Flag(
+        "hard_margin",
+        Phrase("Hard margin"),
+        False,
+        Phrase("No row may pass its margin, so there is no penalty C. The kernel must separate the classes."),
+    ),
     Number(
         "tolerance",
         Phrase("Tolerance"),
@@ -92,6 +99,8 @@ _BY_NAME: dict[str, dict[str, Any]] = {
 def suggest(data: Dataset, given: Settings) -> Settings:
     """Return the defaults for this data."""
     recipe = {"C": 1.0} if is_own_table(data) else _BY_NAME.get(data.name, {})
+    if given.get("hard_margin") and data.is_exercise:
+        recipe = recipe | {"kernel": "linear", "tolerance": 1e-9}
     if given.get("kernel") == "polynomial":
         # The textbooks' (1 + x·z)ᵈ, where the rows are few enough to check by hand.
         return recipe | {"gamma": 1.0 if len(data.train) <= 20 and data.exact else "scale"}

@@ -19,6 +19,7 @@ from nnviz.core.picks import BIAS, WEIGHTS
 from nnviz.core.settings import Settings, defaults
 from nnviz.core.text import tr
 from nnviz.maths import dense
+from nnviz.maths.activations import BIPOLAR
 from nnviz.maths.batches import StackedBatches, chunks
 from nnviz.maths.caching import RowsCache
 from nnviz.maths.initialisers import initialise
@@ -106,6 +107,8 @@ class LayeredNetwork(GradientModel):
             return
         if output not in ("sigmoid", "softmax"):
             raise UserError(tr("Cross-entropy needs sigmoid or softmax outputs, which are probabilities."))
+        if output == "sigmoid" and self.all_settings["slope"] != 1:
+            raise UserError(tr("A sigmoid output with a “slope” other than 1 needs the squared error."))
         if targets.min() < 0 or targets.max() > 1 or (output == "softmax" and not np.allclose(targets.sum(-1), 1)):
             raise UserError(tr("Cross-entropy needs targets from 0 to 1, which under softmax add up to 1."))
 
@@ -117,13 +120,13 @@ class LayeredNetwork(GradientModel):
         return rows.reshape(*inputs.shape[:-1], rows.shape[-1])
 
     def targets(self, rows: Rows) -> Array:
-        """Return targets that suit the output units: ±1 for tanh, and a unit for each of two classes for softmax."""
+        """Return targets that suit the output units: ±1 if bipolar, and a unit for each of two classes for softmax."""
         output = self.all_settings["output_activation"]
         if self.data.task != "classification" or self.data.exact:
             return rows.targets
         if output == "softmax" and rows.targets.shape[-1] == 1:
             return np.concatenate([1 - rows.targets, rows.targets], -1)
-        return 2 * rows.targets - 1 if output == "tanh" else rows.targets
+        return 2 * rows.targets - 1 if output in BIPOLAR else rows.targets
 
     def columns(self, rows: Rows) -> tuple[Array, Array]:
         """Return the inputs x and targets y of these rows, a column for each."""

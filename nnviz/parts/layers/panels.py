@@ -89,7 +89,7 @@ def activation_buttons(formulas: BackpropFormulas[LayeredNetwork], layer: int, u
             tip,
         )
         for name in units.SINGLE
-        if not isinstance(now, ACTIVATIONS[name])
+        if now.title != ACTIVATIONS[name].title
     )
 
 

@@ -20,7 +20,7 @@ from nnviz.core.settings import (
     Text,
 )
 from nnviz.core.text import Phrase
-from nnviz.maths.activations import ACTIVATIONS
+from nnviz.maths.activations import ACTIVATIONS, BIPOLAR, SLOPE
 from nnviz.parts.descent.settings import DESCENT, INITIALISATION, OPTIMISER, suited
 from nnviz.parts.layers.features import FEATURES
 from nnviz.parts.tables import curvature, epochs_for, even_batch, is_own_table
@@ -88,7 +88,7 @@ _UNIT_ACTIVATIONS = Several(
 )
 SETTINGS = (
     *(BATCH_SIZE, RATE, _ACTIVATION, LOSS, _HIDDEN, OPTIMISER, replace(TARGET_ERROR, basic=True), EPOCHS),
-    *(_OUTPUT, _UNIT_ACTIVATIONS, *INITIALISATION, *FEATURES, REDUCTION, *DESCENT, PRECISION),
+    *(_OUTPUT, SLOPE, _UNIT_ACTIVATIONS, *INITIALISATION, *FEATURES, REDUCTION, *DESCENT, PRECISION),
 )
 
 
@@ -164,8 +164,10 @@ def suggest(data: Dataset, given: Settings) -> Settings:
         recipe["output_activation"] = "softmax"
     elif not data.classes and not book and loss == "squared":
         recipe["output_activation"] = "linear"
-    if given.get("output_activation") in ("tanh", "relu", "linear"):
+    if given.get("output_activation") in (*BIPOLAR, "relu", "linear"):
         recipe |= {"loss": "squared", "learning_rate": min(recipe["learning_rate"], 0.05)}
+    if given.get("slope", 1) != 1 and given.get("output_activation", recipe.get("output_activation")) != "softmax":
+        recipe["loss"] = "squared"
     if book and given.get("activation", "sigmoid") != "sigmoid":
         recipe["learning_rate"] = min(recipe["learning_rate"], 0.1)
 

@@ -8,7 +8,7 @@ import numpy as np
 from nnviz.core.errors import UserError, unknown
 from nnviz.core.settings import Settings
 from nnviz.core.text import Phrase, tr
-from nnviz.maths.activations import ACTIVATIONS, Activation, Mixed
+from nnviz.maths.activations import ACTIVATIONS, Activation, Mixed, with_slope
 
 SINGLE = tuple(name for name in ACTIVATIONS if name != "softmax")
 Exceptions = dict[tuple[int, int], str]  # (layer from 1, unit from 0) → activation
@@ -27,7 +27,7 @@ def hidden_activations(settings: Settings) -> list[str]:
 def exceptions(settings: Settings) -> Exceptions:
     found = {}
     for entry in settings.get("unit_activations", ()):
-        match = re.fullmatch(r"(\d{1,9})\.(\d{1,9})=(\w+)", entry.replace(" ", "").lower())
+        match = re.fullmatch(r"(\d{1,9})\.(\d{1,9})=([\w-]+)", entry.replace(" ", "").lower())
         if not match:
             raise UserError(tr("Write “{entry}” as layer.unit=activation, such as 1.2=relu.", entry=entry))
         if match[3] not in SINGLE:
@@ -58,7 +58,10 @@ def layer_activations(settings: Settings, sizes: Sequence[int], dtype: np.dtype)
         if not can_differ(settings, layer):
             raise UserError(tr("A softmax unit, or an output under cross-entropy, cannot have its own activation."))
         units[layer - 1][unit] = name
-    return [ACTIVATIONS[each[0]](dtype) if len(set(each)) == 1 else Mixed(each, dtype) for each in units]
+    s = settings["slope"]
+    return [
+        with_slope(ACTIVATIONS[each[0]](dtype), s) if len(set(each)) == 1 else Mixed(each, dtype, s) for each in units
+    ]
 
 
 def resized(settings: Settings, hidden: list[int]) -> Settings:

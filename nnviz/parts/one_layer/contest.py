@@ -114,10 +114,11 @@ class Contest:
             title = tr("{title} · {count} of {total} units", title=title, count=len(units), total=len(self.weights))
         items: list[Item] = [Label((LEFT + WIDTH / 2, 9), title, ink="text", bold=True, width=WIDTH)]
         high = high or (float(values.values[units].max()) if values else 1)
+        low = min(float(values.values[units].min()), 0) if values else 0  # an inner product may be negative
         for j, place in zip(units, self.places(len(units), foot), strict=True):
             if j == self.winner:
                 items.append(Plate(Rect(place.x - 7, 21, 42, foot + 16), ink="error"))
-            bar = Gauge(Rect(place.x + 4, 41, 20, foot - 41), span=(0, high), ink=int(self.classes[j]))
+            bar = Gauge(Rect(place.x + 4, 41, 20, foot - 41), span=(low, max(high, 0)), ink=int(self.classes[j]))
             start = None if starts is None else float(starts[j])
             items += [replace(bar, quantity=values, index=(j,), start=start), self._unit(place, j)]
         return items

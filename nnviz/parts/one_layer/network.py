@@ -1,5 +1,6 @@
 """One layer of units that is shown one row at a time: what competitive and Hebbian networks share."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -57,6 +58,12 @@ def learning_rate(settings: Settings, t: int) -> float:
 def epochs_for(samples: int, data: Dataset) -> int:
     """Return a round number of epochs that presents about this many samples."""
     return int(one_figure(np.clip(samples / len(data.train), 2, 200)))
+
+
+def units_given(key: str, parameters: Mapping[str, Array]) -> Settings:
+    """Return the setting `key` with one unit for each row of the given weights, if there are any."""
+    weights = parameters.get("weights")
+    return {key: len(weights)} if weights is not None and weights.ndim == 2 else {}
 
 
 def given_by_hand(detail: Any, width: int) -> Array:

@@ -28,6 +28,8 @@ def class_names(data: Dataset) -> list[str]:
 
 def output_names(data: Dataset, units: int) -> list[str]:
     """Return a name for each output unit: its class, or its target column."""
+    if data.coded:
+        return [output.name for output in data.outputs]
     if units == len(data.classes):
         return [shown(name) for name in data.classes]
     if data.classes and max(len(name) for name in data.classes) > 3:

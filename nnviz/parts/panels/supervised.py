@@ -76,6 +76,8 @@ def field(presenter: Presenter[Any], plane: Plane, side: int) -> Field:
         return Field(outputs.reshape(side, side), Scale(2 * middle - 1, middle, 1), name)
     second, first = np.sort(outputs, axis=1)[:, -2:].T
     classes = data.classify(outputs).reshape(side, side)
+    if data.coded:
+        return Field(np.ones((side, side)), Scale.upward(1), tr("class"), classes, class_names(data))
     lead = tr("lead over the next class")
     return Field((first - second).reshape(side, side), Scale.upward(1), lead, classes, class_names(data))
 

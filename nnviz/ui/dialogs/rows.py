@@ -67,7 +67,7 @@ class RowsDialog(Dialog):
 
     def follow(self, frame: Frame) -> None:
         """Load the run's table when it changes from outside, as by undo."""
-        needs = frame.setup.experiment.kind.needs
+        needs = frame.setup.experiment.needs
         self._supervised = needs.supervised or needs.ordered
         if frame.setup.experiment.table is not self._seen:
             first, self._seen = self._seen is None, frame.setup.experiment.table
