@@ -164,7 +164,7 @@ class Model(ABC):
         """Return named result columns for new rows. None leaves it to the task: a class, or the target's value."""
         return None
 
-    def complete(self, given: Collection[str]) -> None:  # noqa: B027
+    def derive_from(self, given: Collection[str]) -> None:  # noqa: B027
         """Derive whatever follows from the parameters that were `given` before the first step."""
 
     def retune(self, settings: Settings) -> None:

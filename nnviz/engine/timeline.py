@@ -49,7 +49,7 @@ class Timeline:
         """Start at step 0, with these parameters set by hand."""
         for name, values in parameters.items():
             self.stepper.apply(Assign(name, (), values))
-        self.stepper.model.complete(parameters)
+        self.stepper.model.derive_from(parameters)
         self._check_finite()
         self.checkpoints.add(self.stepper.checkpoint())
         self.history.add(0, self.measured)

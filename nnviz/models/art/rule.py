@@ -187,7 +187,7 @@ class ART(OneLayer):
             return {"weights": self.weights}
         return {"weights": self.weights, "bottom_up": self.bottom_up}
 
-    def complete(self, given: Collection[str]) -> None:
+    def derive_from(self, given: Collection[str]) -> None:
         """Derive ART1's bottom-up weights from given templates, or its templates from given bottom-up weights."""
         t, b = self.weights[: self.count], self.bottom_up[: self.count]
         if self.fuzzy or ("weights" in given) == ("bottom_up" in given):

@@ -195,7 +195,7 @@ class Perceptron(ThresholdUnits):
             parameters |= {"pocket_weights": self.pocket[:-1], "pocket_bias": self.pocket[-1]}
         return parameters
 
-    def complete(self, given: Collection[str]) -> None:
+    def derive_from(self, given: Collection[str]) -> None:
         if "alpha" in given and WEIGHTS.of(1) not in given:
             self.weights[:-1] = self._dual_weights()
 
