@@ -192,7 +192,7 @@ def prepare(
         target_scaling=target_scaling,
         shuffle=options.get("shuffle", not table.exact),
         exact=task != "unlabelled" and table.exact and not targets.categorical,
-        typed=table.exact,
+        typed=table.exact and "name" not in options,
         coded=targets.coded,
         image=table.image if table.image and np.prod(table.image) == raw.shape[1] else None,
         row_names=_row_names(table),

@@ -52,7 +52,7 @@ def _typed(table: Table, options: Settings, needs: Needs, notes: list[str]) -> T
     """Return typed rows, with numbered classes as categories. Note targets that the network will not learn."""
     places = table.having("target")
     targets = tuple(table.columns[place] for place in places)
-    if targets and not needs.supervised:
+    if targets and not needs.supervised and "name" not in options:
         names = ", ".join(shown(column.name) for column in targets[:20])
         fact = tr("With these settings the network learns without targets, so it does not use {names}.", names=names)
         notes.append(Note(fact, informs=True))

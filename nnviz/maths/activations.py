@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from nnviz.core.arrays import Array
-from nnviz.core.expression import Expr, Var, call, holds, lift
+from nnviz.core.expression import Binary, Expr, Var, call, holds, lift
 from nnviz.core.markup import Symbol
 from nnviz.core.settings import Number
 from nnviz.core.text import Phrase
@@ -119,7 +119,9 @@ class Steeper(Activation):
         return self.shape.formula(Var(Symbol("s"), self.s) * net)
 
     def chained(self, y: Expr, signal: Expr) -> Expr:
-        return Var(Symbol("s"), self.s) * self.shape.chained(y, signal)
+        unscaled = self.shape.chained(y, signal)
+        assert isinstance(unscaled, Binary)  # the slope times the signal
+        return Var(Symbol("s"), self.s) * unscaled.left * signal
 
 
 class ReLU(Activation):

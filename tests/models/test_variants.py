@@ -14,24 +14,24 @@ from nnviz.engine.run import Run
 
 PROBLEMS = Path(__file__).parents[2] / "docs" / "examples" / "problems"
 ANSWERS = {
-    "hebb-and": (4, {"weights": [[2, 2]], "bias": [-2]}),
-    "hebb-sign": (3, {"weights": [[1, -3.5, 4.5, 0.5]]}),
-    "perceptron-difference": (3, {"weights_1": [[0.6], [-0.4], [0.1]], "bias_1": [-0.5]}),
-    "delta-rule": (3, {"weights_1": [[0.947372], [-0.929630], [0.016081]], "bias_1": [-0.504649]}),
-    "perceptron-dead-zone": (80, {"weights_1": [[4], [5]], "bias_1": [-7]}),
-    "perceptron-two-outputs": (16, {"weights_1": [[-2, 0], [0, -2]], "bias_1": [-1, 0]}),
-    "perceptron-dual": (18, {"alpha": [2, 0, 5], "bias_1": [-3], "weights_1": [[1], [1]]}),
-    "svm-hard-margin": (1, {"alpha": [[0.25, 0, 0.25]], "bias": [-2]}),
-    "lvq-numbered-classes": (5, {"weights": [[1.1, 0.89, -0.1, 0], [0, 0, 0.1, 1]]}),
-    "competition-unit-vectors": (5, {"weights": [[0.982153, 0.188084], [-1, 0]]}),
-    "art1-given-weights": (1, {"bottom_up": [[0.67, 0, 0, 0], [0, 0, 0, 1], [0.2] * 4]}),
-    "oja-uncentred": (2, {"weights": [[0.718392, 0.732238]]}),
+    "hebb-and": {"weights": [[2, 2]], "bias": [-2]},
+    "hebb-sign": {"weights": [[1, -3.5, 4.5, 0.5]]},
+    "perceptron-difference": {"weights_1": [[0.6], [-0.4], [0.1]], "bias_1": [-0.5]},
+    "delta-rule": {"weights_1": [[0.947372], [-0.929630], [0.016081]], "bias_1": [-0.504649]},
+    "perceptron-dead-zone": {"weights_1": [[4], [5]], "bias_1": [-7]},
+    "perceptron-two-outputs": {"weights_1": [[-2, 0], [0, -2]], "bias_1": [-1, 0]},
+    "perceptron-dual": {"alpha": [2, 0, 5], "bias_1": [-3], "weights_1": [[1], [1]]},
+    "svm-hard-margin": {"alpha": [[0.25, 0, 0.25]], "bias": [-2]},
+    "lvq-numbered-classes": {"weights": [[1.1, 0.89, -0.1, 0], [0, 0, 0.1, 1]]},
+    "competition-unit-vectors": {"weights": [[0.982153, 0.188084], [-1, 0]]},
+    "art1-given-weights": {"bottom_up": [[0.67, 0, 0, 0], [0, 0, 0, 1], [0.2] * 4]},
+    "oja-uncentred": {"weights": [[0.718392, 0.732238]]},
 }
 AT_ZERO = {"fires": 1, "silent": -1, "undecided": 0}
 
 
 def solved(name, capsys):
-    assert main(["steps", str(PROBLEMS / f"{name}.toml"), "--count", str(ANSWERS[name][0]), "--json"]) == 0
+    assert main(["steps", str(PROBLEMS / f"{name}.toml"), "--json"]) == 0
     return json.loads(capsys.readouterr().out)
 
 
@@ -54,7 +54,7 @@ def typed(x, y=None):
 @pytest.mark.parametrize("name", ANSWERS)
 def test_each_problem_gives_its_answer(name, capsys):
     found = solved(name, capsys)["parameters"]
-    for key, values in ANSWERS[name][1].items():
+    for key, values in ANSWERS[name].items():
         np.testing.assert_allclose(found[key], values, atol=5e-7)
 
 
