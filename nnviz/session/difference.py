@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from nnviz.core.errors import UserError
-from nnviz.core.settings import EPOCHS, REDUCTION, Setting, Settings, as_shown, checked
+from nnviz.core.frozen import FROZEN
+from nnviz.core.settings import EPOCHS, REDUCTION, Setting, Settings, Several, as_shown, checked
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.data.builtin import builtin
 from nnviz.data.source import DATA_SETTINGS, checked_data
@@ -13,6 +14,7 @@ from nnviz.engine.experiment import PATHS, SEED, Experiment
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
 from nnviz.session.frame import SIDES
+from nnviz.session.parameter_names import frozen_in_any_notation
 
 MODEL, DATA = "model", "data.name"  # the keys for another network, and for another data set
 NETWORK_LABEL, DATA_LABEL = Phrase("Network"), Phrase("Data set")
@@ -120,12 +122,21 @@ def shared_settings(settings: Settings, keys: Collection[str]) -> Settings:
     return {key: value for key, value in settings.items() if key not in keys}
 
 
+def value_in_words(setting: Setting, value: Any) -> str:
+    """Return a setting's value. The sizes of layers say what they count, or they would be read as counts of layers."""
+    if not (isinstance(setting, Several) and setting.item.key == "units" and value):
+        return as_shown(setting, value)
+    return tr("1 unit") if value == [1] else tr("{sizes} units", sizes=" + ".join(map(str, value)))
+
+
 def _value(run: Run, key: str) -> tuple[str, str]:
     """Return the label of a setting, and the run's value of it in words."""
     if key == MODEL:
         return tr(NETWORK_LABEL), tr(run.kind.title)
     if key == DATA:
         return tr(DATA_LABEL), shown(run.prepared.table.title)
+    if key == FROZEN.key and key in run.settings:
+        return tr(FROZEN.label), frozen_in_any_notation(run.settings[key], run.model.parameters)
     declared: dict[str, Setting] = {each.key: each for each in (*run.kind.settings, SEED)}
     declared |= {f"data.{each.key}": each for each in DATA_SETTINGS}
     values = {**run.settings, SEED.key: run.experiment.seed, "data.shuffle": run.data.shuffle}
@@ -133,7 +144,7 @@ def _value(run: Run, key: str) -> tuple[str, str]:
     if key not in declared:
         return key.removeprefix("data."), shown(str(values.get(key, "–")))
     value = values.get(key, declared[key].default)
-    return tr(declared[key].label), tr("Automatic") if value is None else shown(as_shown(declared[key], value))
+    return tr(declared[key].label), tr("Automatic") if value is None else shown(value_in_words(declared[key], value))
 
 
 def differences(a: Run, b: Run, keys: Collection[str]) -> list[tuple[str, str, str]]:

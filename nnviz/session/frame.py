@@ -142,7 +142,7 @@ class Frame:
 
     @property
     def curves_staged(self) -> bool:
-        """Return whether the curves and the staged figure have changed places."""
+        """Return whether the curves and the wiring diagram have changed places."""
         return self.view.stage == CURVES and not (self.view.quiz or self.setup.experiment.kind.companion)
 
     def of_followed(self, title: str) -> str:
@@ -168,6 +168,8 @@ def panel_key(wanted: str, offered: Mapping[str, object], staged: str = NETWORK)
 
 def _stage_key(wanted: str, own: str, offered: Mapping[str, object]) -> str:
     """Return the wanted stage, or else the kind's own, or else the wiring diagram."""
+    if wanted == CURVES:  # the diagram takes their card, where a panel would be too small to read
+        return NETWORK
     return next(key for key in (wanted, own, NETWORK) if key == NETWORK or key in offered)
 
 

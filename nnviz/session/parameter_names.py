@@ -1,6 +1,7 @@
 """What the window calls each array of parameters. Files and the command line use keys, such as bias_1."""
 
 import re
+from collections.abc import Collection, Mapping, Sequence
 
 from nnviz.core.figures import drawn_parameters
 from nnviz.core.frozen import FROZEN
@@ -34,29 +35,44 @@ _SUBTRACTED = {
 }
 
 
+def _title(key: str, names: Mapping[str, Phrase], letter: str, arrays: int) -> str:
+    parts = _KEY.fullmatch(key)
+    assert parts
+    name = tr(names[parts["stem"]]) if parts["stem"] in names else parts["stem"].replace("_", " ")
+    title = f"{name} {letter}" if letter else name
+    if parts["rbm"]:
+        return tr("{name} (RBM {number})", name=title, number=parts["rbm"])
+    if parts["layer"] and arrays > 2:
+        return tr("{name} (layer {number})", name=title, number=parts["layer"])
+    return title
+
+
 def parameter_titles(frame: Frame) -> dict[str, str]:
     """Return a title for each array of parameters, with its letter in the notation on screen."""
     drawn, titles = drawn_parameters(frame.network), {}
     for key in frame.parameters:
-        parts, quantity = _KEY.fullmatch(key), drawn.get(key)
-        assert parts
+        quantity, letter = drawn.get(key), ""
         names = _NAMES | _SUBTRACTED if quantity and quantity.sign < 0 else _NAMES
-        title = tr(names[parts["stem"]]) if parts["stem"] in names else parts["stem"].replace("_", " ")
         if quantity and quantity.values.size:
             # The last of the first row, because a diagonal may have a letter of its own.
             at = (*[0] * (quantity.values.ndim - 1), quantity.values.shape[-1] - 1)
-            title = f"{title} {quantity.symbol(*at).base}"
-        if parts["rbm"]:
-            title = tr("{name} (RBM {number})", name=title, number=parts["rbm"])
-        elif parts["layer"] and len(frame.parameters) > 2:
-            title = tr("{name} (layer {number})", name=title, number=parts["layer"])
-        titles[key] = title
+            letter = quantity.symbol(*at).base
+        titles[key] = _title(key, names, letter, len(frame.parameters))
     return titles
 
 
 def frozen_in_words(frame: Frame) -> str:
     """Return the titles of the arrays that are frozen, in whole or in part."""
-    titles, entries = parameter_titles(frame), frame.setup.settings[FROZEN.key]
+    return _frozen(frame.setup.settings[FROZEN.key], parameter_titles(frame))
+
+
+def frozen_in_any_notation(entries: Sequence[str], keys: Collection[str]) -> str:
+    """Return the same without letters, given the keys of all the run's parameters."""
+    names = _NAMES | {"bias": Phrase("Thresholds (biases)")}
+    return _frozen(entries, {key: _title(key, names, "", len(keys)) for key in keys})
+
+
+def _frozen(entries: Sequence[str], titles: Mapping[str, str]) -> str:
     keys = dict.fromkeys(entry.partition("[")[0].strip() for entry in entries)
     words = [
         titles.get(key, key) if key in entries else tr("part of {name}", name=titles.get(key, key)) for key in keys

@@ -8,10 +8,9 @@ from typing import Any, Self
 from nnviz.core.edits import Act, Assign
 from nnviz.core.errors import UserError, unknown
 from nnviz.core.picks import Part, Pick
-from nnviz.core.settings import as_shown
 from nnviz.core.text import tr
 from nnviz.engine.experiment import PATHS, SEED, Experiment
-from nnviz.session.difference import flat_changes
+from nnviz.session.difference import flat_changes, value_in_words
 from nnviz.session.frame import SIDES
 from nnviz.session.moments import Moment
 
@@ -167,7 +166,7 @@ class Cue:
         words = []
         for setting in (*self.script.experiment.kind.settings, SEED):
             if (value := setting.accept(values.get(setting.key))) is not None:
-                words.append(tr("{setting}: {value}", setting=setting.label, value=as_shown(setting, value)))
+                words.append(tr("{setting}: {value}", setting=setting.label, value=value_in_words(setting, value)))
         return " · ".join(words)
 
     @property

@@ -18,7 +18,7 @@ from nnviz.engine.experiment import Experiment
 from nnviz.engine.opening import open_run
 from nnviz.engine.run import Run
 from nnviz.models.catalogue import CATALOGUE
-from nnviz.session.difference import changes_between, varied
+from nnviz.session.difference import changes_between, in_words, varied
 from nnviz.session.player import FLAT_OUT
 from nnviz.session.workspace import OWN, Workspace
 
@@ -282,3 +282,15 @@ def test_a_bundled_pair_is_the_pair_that_its_claims_train():
         for page in (page for page in each.pages if page.versus):
             second = runs(paired(page.versus, page.experiment))[1]
             assert second.settings == Run(varied(page.experiment, page.versus)).settings, (each.name, page.title)
+
+
+@pytest.mark.parametrize(
+    ("model", "key", "a", "b", "words"),
+    [
+        ("mlp", "hidden", [1], [4, 3], "Hidden layers, 1 unit against 4 + 3 units"),
+        ("perceptron", "frozen", ["bias_1"], [], "Frozen, Thresholds (biases) against None"),
+    ],
+)
+def test_a_difference_is_named_in_words_that_cannot_be_misread(model, key, a, b, words):
+    runs = (Run(Experiment(model, settings={key: value})) for value in (a, b))
+    assert words in in_words(*runs, [key])

@@ -82,6 +82,12 @@ class PhaseStrip(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for k, (box, text) in enumerate(boxes):
+                if text == "·":  # too narrow for an outline
+                    painter.setPen(Qt.PenStyle.NoPen)
+                    painter.setBrush(colours.ink("muted" if k < self.current else "border"))
+                    radius = min(box.width() / 2, 2.5)
+                    painter.drawEllipse(box.center(), radius, radius)
+                    continue
                 now, peeking = k == self.current, k == self.explained
                 painter.setPen(QPen(colours.ink("error" if peeking else "border"), 1.4 if peeking else 1))
                 if now:

@@ -106,8 +106,9 @@ class LessonPane(QWidget):
         return True
 
     def keeps_secret(self, fault: str) -> bool:
-        """Return whether the page is about this fault, and has yet to say so."""
-        return bool(self.lesson and fault in self.lesson.pages[self.page].reveals and not self.what_happened.isHidden())
+        """Return whether the page is about this fault, and has yet to say so or needs the room for two runs."""
+        page = self.lesson.pages[self.page] if self.lesson else None
+        return bool(page and fault in page.reveals and (page.versus or not self.what_happened.isHidden()))
 
     def show_beat(self, number: int, count: int, changes: str) -> None:
         """Show a dot for each beat once one has been played, and the settings that they have changed."""
@@ -132,11 +133,11 @@ class LessonPane(QWidget):
         return True
 
     def _scroll_to_latest(self) -> None:
-        """Bring the whole of what was revealed into sight, or its top if it is taller than the pane."""
+        """Bring what was revealed into sight with the links under it, or its top if they are taller than the pane."""
         latest = self.sections[self.then] if self.asked is None else self.card.explanation
         if latest.isVisible() and (content := self.area.widget()):
             top = latest.mapTo(content, QPoint()).y()
-            self.area.verticalScrollBar().setValue(min(top, top + latest.height() - self.area.viewport().height()))
+            self.area.verticalScrollBar().setValue(top)
 
     def _enlarge(self, picture: QImage) -> None:
         Enlargement(self.window(), picture)

@@ -131,8 +131,9 @@ class Captions:
                 label = self._stated(quantity, (unit,), max(size - 2, min(size, 9)), min(self.decimals, 3))
                 if quantity is group.value and quantity.symbol(unit).sup:
                     label = typeset(Node("mn", written(float(quantity.values[unit]), self.decimals)), size)
-            if label.width <= area.width() + 4 or not inline:
-                x = area.left() if placed.outside > 0 else area.right() - label.width
+            x = area.left() if placed.outside > 0 else area.right() - label.width
+            cut = self.view.width() < _SMALL and not -1 <= x <= self.view.width() + 1 - label.width
+            if not cut and (label.width <= area.width() + 4 or not inline):
                 self._label(label, x, y + k * step, quantity, (unit,), "muted" if quantity.parameter else "text")
 
     def _beneath(self, placed: Placed, units: list[int]) -> None:
