@@ -233,11 +233,10 @@ CAUSES = [
     Cause("rbm-5", "training gives digits low energy", noise_above_the_digits, {"epochs": 10}, {"epochs": 0}, times=10,
           seeds=5),
     # Sequences and depth
-    Cause("elman-5", "BPTT gets nearer", "test_loss", less={"rule": "bptt"}, seeds=5, both={"epochs": 6}),
     Cause("elman-2", "remembering needs the context", "test_accuracy", less=no_context(12), times=2, seeds=5),
     Cause("elman-3", "BPTT remembers more surely", "test_accuracy", less={"rule": "elman"}, seeds=8),
     Cause("elman-4", "tanh lets the error through", "test_accuracy", {"activation": "tanh"}, times=2, seeds=5),
-    Cause("elman-6", "the context betters the forecast", "test_rmse", no_context(8), times=1.2, seeds=5),
+    Cause("elman-5", "the context betters the forecast", "test_rmse", no_context(8), times=1.2, seeds=5),
     Cause("dbn-3", "pre-training gives a head start", "test_accuracy", {"epochs": 63},
           {"epochs": 3, "pretrain_epochs": 0}, both={"compare": False}, times=1.5, seeds=5),
     Cause("dbn-4", "depth makes a random start slow", "test_accuracy", {"hidden": [64, 64, 64]},

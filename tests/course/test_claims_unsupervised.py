@@ -286,14 +286,14 @@ def test_the_hidden_paths_end_sorted_by_their_first_letter():
 
 
 def test_the_forecast_is_tested_from_1947_and_misses_more_when_it_runs_free():
-    run = trained("elman-6")
+    run = trained("elman-5")
     actual, free = panel(run, "free").marks
     assert free.xy[0, 0] == 1947
     assert np.sqrt(np.square(actual.xy[-len(free.xy) :, 1] - free.xy[:, 1]).mean()) > 1.5 * run.metrics["test_rmse"]
 
 
 def test_years_with_one_count_get_higher_forecasts_while_it_is_rising():
-    actual, *parts = (mark.xy for mark in panel(trained("elman-6"), "forecast").marks)
+    actual, *parts = (mark.xy for mark in panel(trained("elman-5"), "forecast").marks)
     counts, forecasts = actual[:, 1], np.vstack(parts)[:, 1]
     last, rising = counts[1:-1], np.diff(counts)[:-1] > 0
     alike = (last > 40) & (last < 80)

@@ -152,8 +152,9 @@ def test_a_fault_is_named_shown_and_fixed_in_one_click(start):
     assert app.advice.diagnosis.fault == "symmetry"
 
 
-def test_a_page_about_a_failure_does_not_announce_it_early(app):
-    app.session.open_lesson(course()["backprop"], 3)
+@pytest.mark.parametrize(("page", "alone"), [(0, True), (1, False)])
+def test_a_page_about_a_failure_does_not_announce_it_early_nor_over_two_runs(app, page, alone):
+    app.session.open_lesson(course()["exercise-2"], page)
     app.settle()
     app.window.transport.speed.setValue(FLAT_OUT)
     app.press("Space")
@@ -161,7 +162,7 @@ def test_a_page_about_a_failure_does_not_announce_it_early(app):
     assert app.session.state.snapshot.diagnosis.fault == "inseparable"
     assert not app.advice_line
     app.click(app.window.sidebar.lesson.what_happened)
-    assert app.advice_line
+    assert bool(app.advice_line) == alone
 
 
 def test_two_quick_presses_turn_two_pages(start):
