@@ -17,8 +17,9 @@ SLOW = ("approximation", "exercise-10", "cnn", "dbn", "rbm", "boltzmann", "elman
 def test_each_beat_can_be_played_and_its_claims_hold(name):
     lecture = Lecture(course()[name])
     for number, page in enumerate(lecture.lesson.pages):
+        assert page.script and page.script.beats
         lecture.open(number)
-        for beat in lecture.beats() if page.script else ():
+        for beat in lecture.beats():
             cue, player = lecture.cue, lecture.player
             print(f"page {number + 1}, beat {cue.number}: step {player.cursor.run.step}", player.cursor.run.measured)
             assert not cue.fault
@@ -28,5 +29,5 @@ def test_each_beat_can_be_played_and_its_claims_hold(name):
             assert cue.shown("chart") in ("", *frame.scores.measured)
             for claim in beat.claims:
                 check_played(f"{name}-{number + 1}", claim, player)
-        assert not (page.script and str(page.then)) or lecture.cue.revealed
+        assert not str(page.then) or lecture.cue.revealed
         assert not lecture.workspace.unsaved

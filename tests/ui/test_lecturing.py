@@ -37,7 +37,6 @@ def test_page_down_plays_a_lesson_and_its_claims_hold(start, name, presenting):
             press(app)
             assert app.studies.dialog.isVisible() and app.studies.dialog.job is None
             app.studies.dialog.reject()
-            app.window.activateWindow()
             app.until(app.window.isActiveWindow)
     assert not app.session.state.snapshot.unsaved
 

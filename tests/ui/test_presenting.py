@@ -127,7 +127,6 @@ def test_a_study_waits_for_the_room_and_obeys_the_clicker(app, monkeypatch):
     app.until(dialog.answer.isVisible)
     app.press("PageDown")
     assert not dialog.isVisible() and app.presenting.active
-    app.window.activateWindow()
     app.until(app.window.isActiveWindow)
     app.press("PageDown")
     assert app.session.state.page.number == 1

@@ -62,6 +62,7 @@ class Studies(WindowFeature):
             self.dialog = StudyDialog(self.window)
             self.dialog.opened.connect(self._open_run)
             self.dialog.report_wanted.connect(self._save_report)
+            self.dialog.finished.connect(self._return_to_lecture)
             self.dialog.failed.connect(self._report)
             self.dialog.composer.wanted.connect(self._add_arm)
         dialog = self.dialog
@@ -69,6 +70,11 @@ class Studies(WindowFeature):
             dialog.present_on(self.window.screen())
         _bring_forward(dialog)
         dialog.attempt(lambda: self._turn(dialog, study))
+
+    def _return_to_lecture(self) -> None:
+        """Give the clicker's keys back to a presentation."""
+        if self.window.magnifier:
+            self.window.activateWindow()
 
     def _open_requested(self) -> None:
         if request := self.session.state.study:

@@ -191,4 +191,7 @@ def _draw_ramp(painter: QPainter, key: Key, box: QRectF) -> None:
     write(painter, QRectF(left + key.bar + 3, box.top(), advance(high), ROW), high, align=LEFT)
     bar = QRectF(left, box.center().y() - 5, key.bar, 10)
     painter.drawImage(bar, picture(theme().coloured(np.linspace(key.scale.low, key.scale.high, 48)[None], key.scale)))
+    if middle:  # in a gap, to be legible on any colour
+        side = (key.bar - metrics(9).horizontalAdvance(middle)) / 2 - 2
+        painter.fillRect(bar.adjusted(side, -1, -side, 1), theme().ink("card"))
     write(painter, bar, middle, 9, "text")

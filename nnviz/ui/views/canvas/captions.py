@@ -95,6 +95,7 @@ class Captions:
         # Far enough along that line to clear the unit's box on one axis.
         clear = (np.array([area.width(), area.height()]) + placed.side) / 2 + (3, 1.5)
         area.moveCenter(QPointF(*(placed.centres[unit] + away / max((np.abs(away) / clear).max(), 1e-9))))
+        area.moveLeft(min(max(area.left(), self.view.left()), self.view.right() - area.width()))
         if not any(map(area.intersects, self.taken)):
             self._plate(area)
             write(self.painter, area, name, size)
