@@ -133,6 +133,7 @@ class Dataset:
     row_names: tuple[str, ...] = ()  # by place in the table
     image: tuple[int, int] | None = None  # the inputs are pixels, height × width
     clock: Clock | None = None  # the rows are a series: each one's first inputs are the target of the one before
+    in_time: bool = False  # the rows are the time steps of one sequence, each with its own inputs and targets
     words: tuple[str, ...] = ()  # the rows are a text: each holds a place in this list, and a sentence's number
     aside: Array | None = None  # the `numbers` of the training rows that are kept for validation
 
@@ -147,6 +148,8 @@ class Dataset:
             train, test = self.train.take(slice(start, None)), self.test.take(slice(most))
             times = self.clock.times[start : len(self.train) + most]
             return replace(self, train=train, test=test, clock=self.clock._replace(times=times))
+        if self.in_time:
+            return replace(self, train=self.train.take(slice(most)))
         return replace(self, train=self.train.thinned(most), test=self.test.thinned(most))
 
     def in_units(self, rows: Rows, outputs: Array) -> Array:
@@ -175,6 +178,7 @@ class Needs:
     ordered: bool = False  # it reads sequences: one column in time order, or each row from left to right
     text: bool = False  # a file is running text, not a table
     codes: bool = False  # several typed targets of 0/1 or ±1 may spell a class between them
+    forward_only: bool = False  # typed rows may lack targets, and then only go forward through it
 
     @property
     def supervised(self) -> bool:

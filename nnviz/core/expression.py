@@ -194,6 +194,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "sqrt": np.sqrt,
     "abs": np.abs,
     "sgn": np.sign,
+    "floor": np.floor,
     "max": np.maximum,
     "min": np.minimum,
 }
@@ -222,7 +223,7 @@ class Call(Expr):
 
 
 def call(name: str, *arguments: Operand) -> Expr:
-    """Apply a function: exp, ln, tanh, sin, sqrt, abs, sgn, max or min."""
+    """Apply a function: exp, ln, tanh, sin, sqrt, abs, sgn, floor, max or min."""
     return Call(name, tuple(map(lift, arguments)))
 
 
@@ -246,6 +247,7 @@ class Sum(Expr):
     index: str
     term: Expr
     keep: int | None = None
+    whole: bool = False  # every term is shown, however many there are
 
     @cached_property
     def terms(self) -> Any:
@@ -259,7 +261,7 @@ class Sum(Expr):
             term = self.term.print(None).held(PRODUCT)
             return Piece(row(_under(operator("∑"), letters(self.index)), term), PRODUCT)
         visible = np.arange(len(self.terms))
-        if len(visible) > MOST_TERMS:
+        if len(visible) > MOST_TERMS and not self.whole:
             size = np.abs(self.terms)
             if self.keep is not None:
                 size[self.keep] = np.inf
@@ -282,6 +284,7 @@ class Best(Expr):
     kind: Literal["min", "max", "argmin", "argmax"]
     index: str
     term: Expr
+    whole: bool = False  # every term is shown
 
     def _ranked(self, values: Any) -> Any:
         return np.argsort(values if self.kind.endswith("min") else np.negative(values), kind="stable")
@@ -299,7 +302,7 @@ class Best(Expr):
         if digits is None:
             return Piece(row(_under(name, letters(self.index)), self.term.print(None).held(PRODUCT)), PRODUCT)
         values = np.atleast_1d(self.term.evaluate())
-        visible = sorted(self._ranked(values)[: MOST_TERMS - 1].tolist())
+        visible = sorted(self._ranked(values)[: None if self.whole else MOST_TERMS - 1].tolist())
         pieces = [self.term.print(replace(digits, term=k)) for k in visible]
         nodes = [_under(p.node, letters(f"{self.index}={k + 1}")) for k, p in zip(visible, pieces, strict=True)]
         if len(visible) < len(values):

@@ -11,6 +11,7 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
+from nnviz.core.draws import DRAWS, GivenDraws
 from nnviz.core.settings import Settings
 from nnviz.core.text import Phrase
 
@@ -85,6 +86,12 @@ class Model(ABC):
         """Add to the state that checkpoints and saved runs hold."""
         self.memory = {**self._paths, **memory}
 
+    def use_given_draws(self) -> None:
+        """Set up `given`, through whose `replace` the rule passes its random numbers. The kind offers `DRAWS`."""
+        self.given = GivenDraws(self.settings[DRAWS.key])
+        if self.given.numbers:
+            self.remember({"draws_used": "given.used"})
+
     @property
     def _paths(self) -> Memory:
         return {path: path for path in self.memory} if isinstance(self.memory, tuple | list) else self.memory
@@ -131,7 +138,7 @@ class Model(ABC):
 
     def error(self) -> float:
         """Return the mean error of a training sample, which `target_error` applies to."""
-        return next(iter(self.score(self.data.train).values()))
+        return next(iter(self.score(self.data.train).values()), np.inf)
 
     def verdict(self) -> str | None:
         """Return `Stop.CONVERGED` or `Stop.EARLY_STOPPING`, or its word, once the rule has nothing left to do."""

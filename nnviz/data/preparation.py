@@ -1,6 +1,6 @@
 """Splits, encodes and scales a table for one kind of network."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from nnviz.data.partition import Partition
 from nnviz.data.splitting import Split, held_fraction
 from nnviz.data.table import Table
 from nnviz.data.targets import Targets, class_codes, one_class, one_hot_targets, suited, with_class_column
+from nnviz.data.typed import as_one_image
 
 SCALE = Choice(
     "scale",
@@ -129,6 +130,10 @@ def prepare(
 ) -> Prepared:
     """Split, encode and scale a table. `saved` repeats an earlier split, which the seed alone would not promise."""
     notes = list(table.notes)
+    if needs.forward_only and table.exact and not table.having("target"):
+        needs = replace(needs, tasks=("unlabelled",))
+        table = table if table.image or needs.ordered else as_one_image(table)
+        notes.append(Note(tr("There are no targets, so the inputs only go forward. Nothing is learnt."), informs=True))
     table = suited(table, options, needs, notes)
     if block := one_hot_targets(table):
         if test is not None and (needs.supervised or all(test.place(column.name) is not None for column in block)):

@@ -27,7 +27,12 @@ SEQUENCE = Choice(
     Phrase("Time runs"),
     "auto",
     Phrase("For a recurrent network. Automatic is along the rows if the inputs are numbered, as t1, t2, t3 are."),
-    options={"auto": Phrase("Automatic"), "column": Phrase("Down a column"), "row": Phrase("Along each row")},
+    options={
+        "auto": Phrase("Automatic"),
+        "column": Phrase("Down a column"),
+        "row": Phrase("Along each row"),
+        "steps": Phrase("A row for each time step"),
+    },
 )
 _STEP, _YEAR = Phrase("time step"), Phrase("year")
 
@@ -42,6 +47,13 @@ def prepare_ordered(
     validation: float = 0,
 ) -> Prepared:
     """Prepare one column as a series, or each row as a sequence."""
+    if options.get("sequence") == "steps":
+        return _time_steps(table, test, options, needs, seed, validation)
+    if table.exact and table.image and not table.having("target"):
+        raise UserError(
+            tr('For one sequence without targets, type a row for each time step, and set “sequence” to "steps".')
+        )
+    needs = replace(needs, forward_only=False)
     if not _along_rows(table, options):
         return _series(table, test, options, needs, validation, saved)
     # One weight serves every time step, so they share one scale, as an image's pixels do.
@@ -60,6 +72,23 @@ def prepare_ordered(
     fact = tr("Each row is a sequence, read from left to right.")
     remedy = tr('For a series, set “sequence” to "column".')
     return replace(made, notes=(*made.notes, Note(fact, remedy, informs=True)))
+
+
+def _time_steps(
+    table: Table, test: Table | None, options: Settings, needs: Needs, seed: int, validation: float
+) -> Prepared:
+    """Prepare one sequence. Each row has the inputs of a time step, and perhaps its targets."""
+    held_out = options.get("test_fraction") not in (None, "auto", 0) or "folds" in options or test is not None
+    if held_out or validation or options.get("shuffle"):
+        raise UserError(
+            tr("The time steps of one sequence cannot be shuffled, or set aside for testing or validation.")
+        )
+    if table.image or np.isnan(table.cells[:, table.having("target")]).any():
+        raise UserError(tr("Each time step needs a row of its own, and a target if any has one."))
+    needs = replace(needs, tasks=("classification", "regression"))
+    made = prepare(table, None, {**options, "test_fraction": 0, "shuffle": False}, needs, seed)
+    note = Note(tr("Each row is one time step of a single sequence."), informs=True)
+    return replace(made, data=replace(made.data, in_time=True), notes=(note, *made.notes))
 
 
 def _along_rows(table: Table, options: Settings) -> bool:
@@ -98,6 +127,8 @@ def _others(table: Table, options: Settings, series: int) -> list[int]:
 
 def with_ordered_roles(table: Table, options: Settings) -> Table:
     """Return the table with the roles that its columns have for a network that reads in order."""
+    if options.get("sequence") == "steps":
+        return table
     if _along_rows(table, options) or not (table.having("target") or table.having("input")):
         return table
     place, column = _chosen(table, options, None)
@@ -225,6 +256,9 @@ def _inputs_note(table: Table, encoder: Encoder, options: Settings) -> list[str]
     if len(table.columns) <= (2 if "name" in options else 1):
         return []
     message = Phrase("“{column}” is a series, predicted from its own past. The other columns are not inputs.")
+    if table.exact:
+        remedy = tr('If each row is the input of one time step, set “sequence” to "steps".')
+        return [Note(tr(message, column=column.name), remedy, informs=True)]
     return [Note(tr(message, column=column.name), tr("List any in “use” to make them inputs."), informs=True)]
 
 

@@ -15,8 +15,8 @@ from nnviz.data.sets.entry import NOISE, SIZE
 from nnviz.data.splitting import SPLITTING
 from nnviz.data.stored import is_stored
 from nnviz.data.table import Table
-from nnviz.data.text import read_text
-from nnviz.data.typed import typed_table
+from nnviz.data.text import is_typed_text, read_text, typed_text
+from nnviz.data.typed import IMAGE, typed_table, with_image
 
 _NAME = Text("name", Phrase("Data set"), "", Phrase("A bundled data set."))
 DATA_SETTINGS: tuple[Setting, ...] = (
@@ -25,6 +25,7 @@ DATA_SETTINGS: tuple[Setting, ...] = (
     Text("test_file", Phrase("Held-out file"), "", Phrase("A second table, used as the held-out rows.")),
     Text("test_target_file", Phrase("Test target file"), "", Phrase("The targets of the rows in “test_file”.")),
     Several("columns", Phrase("Names"), [], Phrase("Names for typed columns."), item=_NAME, most=5000),
+    IMAGE,
     SIZE,
     NOISE,
     *READING,
@@ -67,12 +68,19 @@ def named_source(name_or_file: str) -> dict[str, str]:
 
 def load_table(options: Settings, text: bool = False) -> Table:
     """Return the table that the options name: from a file, typed, or bundled."""
+    table = _source_table(options, text)
+    return with_image(table, options[IMAGE.key]) if options.get(IMAGE.key) else table
+
+
+def _source_table(options: Settings, text: bool) -> Table:
     controls = {key: options[key] for key in ("size", "noise") if key in options}
     if controls and not ("name" in options and builtin.builtin(options["name"]).controls):
         raise UserError(tr("“size” and “noise” apply only to generated data."))
     if "file" in options:
         path = Path(options["file"])
         return (read_text if text and not is_stored(path) else read_table)(path, options)
+    if text and is_typed_text(options.get("inputs")):
+        return typed_text(options)
     if "inputs" in options:
         table = typed_table(options["inputs"], options.get("targets"), options.get("columns"))
     else:

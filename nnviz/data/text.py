@@ -109,6 +109,23 @@ def read_text(path: Path, options: Settings) -> Table:
     return text_table(sentences(_decoded(path, options.get("encoding"))), path.name)
 
 
+def is_typed_text(inputs: Any) -> bool:
+    """Return whether `inputs` is a text, or a list of sentences."""
+    return isinstance(inputs, str) or (isinstance(inputs, list) and all(isinstance(each, str) for each in inputs))
+
+
+def typed_text(options: Settings) -> Table:
+    """Return the text that is typed as `inputs`. A list is of sentences, or else of the words of one."""
+    for key in ("targets", "columns", *(setting.key for setting in READING)):
+        if key in options:
+            raise UserError(tr("“{key}” does not apply to a text.", key=key))
+    parts = [options["inputs"]] if isinstance(options["inputs"], str) else options["inputs"]
+    found = [sentence for part in parts for sentence in map(list, sentences(part)) if sentence]
+    if all(len(sentence) == 1 for sentence in found):
+        found = [[word for (word,) in found]]
+    return text_table(found, Phrase("Typed data"))
+
+
 def prepare_text(table: Table, options: Settings) -> Prepared:
     """Prepare a text. Nothing is scaled or shuffled, and what is held out is its end."""
     if not table.is_text:

@@ -1,12 +1,24 @@
 """Rows typed into an experiment file."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from nnviz.core.errors import UserError
+from nnviz.core.settings import Number, Several
 from nnviz.core.text import Phrase, tr
 from nnviz.data.table import Column, Role, Table, class_order, coded, default_names, number_text
+
+_IMAGE = Phrase("The height and width of the picture that each row's inputs make, read row by row.")
+IMAGE = Several(
+    "image",
+    Phrase("Image size"),
+    [],
+    _IMAGE,
+    item=Number("image", Phrase("Image size"), 1, _IMAGE, low=1, high=10_000, whole=True),
+    most=2,
+)
 
 
 def _grid(key: str, given: Any) -> list[list[Any]]:
@@ -25,8 +37,40 @@ def _grid(key: str, given: Any) -> list[list[Any]]:
     return rows
 
 
+def with_image(table: Table, size: list[int]) -> Table:
+    """Return the table with its inputs as pictures of this height and width. One number is a square's side."""
+    height, width, inputs = size[0], size[-1], table.having("input")
+    if height * width != len(inputs) or any(table.columns[place].categories for place in inputs):
+        message = Phrase("An image of {height} × {width} needs {count} inputs in each row, all of them numbers.")
+        raise UserError(tr(message, height=height, width=width, count=height * width))
+    return replace(table, image=(height, width))
+
+
+def _are_matrices(inputs: Any) -> bool:
+    return isinstance(inputs, list) and any(
+        isinstance(cell, list) for row in inputs if isinstance(row, list) for cell in row
+    )
+
+
+def _matrix_table(inputs: list[Any], targets: Any, names: list[str] | None) -> Table:
+    """Return a table with a row for each typed matrix: an image, or the vectors of a sequence."""
+    grids = [_grid("inputs", matrix) for matrix in inputs]
+    if len({(len(grid), len(grid[0])) for grid in grids}) > 1:
+        raise UserError(tr("The matrices in “inputs” should all have the same size."))
+    rows = [[cell for row in grid for cell in row] for grid in grids]
+    return with_image(typed_table(rows, targets, names), [len(grids[0]), len(grids[0][0])])
+
+
+def as_one_image(table: Table) -> Table:
+    """Return a table of one row, which is the picture that this table's cells make."""
+    columns = [table.values(place) for place in table.having("input")]
+    return typed_table([[["" if cell is None else cell for cell in row] for row in zip(*columns, strict=True)]])
+
+
 def typed_table(inputs: Any, targets: Any = None, names: list[str] | None = None) -> Table:
     """Return typed rows as a table. A column with any text holds categories; an empty text is a missing cell."""
+    if _are_matrices(inputs):
+        return _matrix_table(inputs, targets, names)
     parts: list[tuple[Role, str, list[list[Any]]]] = [("input", "x", _grid("inputs", inputs))]
     if targets is not None:
         parts.append(("target", "y", _grid("targets", targets)))

@@ -161,6 +161,8 @@ def typed_data(experiment: Experiment) -> dict[str, Any]:
         table = replace(table, cells=table.cells[dating.order])
     elif not np.array_equal(prepared.held, experiment.with_data({"copies": "apart"}).prepared().held):
         data["copies"] = "together"
+    if prepared.data.image:
+        data["image"] = list(prepared.data.image)
     inputs, targets = table.having("input"), table.having("target")
     data["columns"] = [shown(table.columns[place].name) for place in inputs + targets]
     for key, places in (("inputs", inputs), ("targets", targets)):

@@ -133,6 +133,8 @@ def _assign(parameters: State, name: str, index: tuple[int, ...], value: Any) ->
     if values.dtype.kind not in "iuf" or not np.all(np.abs(values) < HUGE):
         message = Phrase("“{name}” should hold finite numbers only, in rows of equal length (shape {shape}).")
         raise UserError(tr(message, name=name, shape=_shape(shape)))
+    if len(shape) == 4 and values.squeeze().shape == tuple(size for size in shape if size > 1):
+        values = values.reshape(shape)  # a lone kernel is typed as a plain matrix
     if values.shape != shape:
         message = Phrase("“{name}” should have shape {expected}, not {shape}.")
         raise UserError(tr(message, name=name, expected=_shape(shape), shape=_shape(values.shape)))

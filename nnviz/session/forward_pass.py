@@ -41,7 +41,7 @@ class ForwardPass:
         self._row = self._rows.take(np.array([place]))
         self._presenter: Presenter[Any] | None = None
         self._view = View(picks=(Pick(MEMBER, (0,)),))
-        if not run.data.clock:
+        if not (run.data.clock or run.data.in_time):
             with np.errstate(all="ignore"):
                 self._begin()
 

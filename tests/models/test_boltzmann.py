@@ -12,6 +12,13 @@ THREE = {"weights": [[0, 0.5, -1], [0.5, 0, 1.5], [-1, 1.5, 0]], "bias": [0.1, -
 LAW = [0.068552, 0.092535, 0.056125, 0.339538, 0.075761, 0.037622, 0.102267, 0.227599]
 GRADIENT = [0.170134, 0.079766, -0.222151, 0.056750, -0.225530, -0.065086]
 CASES = {
+    "given-draws": {
+        "data.inputs": [[0, 1], [1, 0]],
+        "hidden": 1,
+        "task": "sample",
+        "first_state": [1, 0, 1],
+        "draws": [0.1, 0.9] * 5,
+    },
     "exact": {"data.name": "even-parity", "statistics": "exact", "gap_noise": 0.05, "temperature": 2, "steps": (1,)},
     "free": {"data.name": "even-parity", "task": "sample", "temperature": 0.5},
     "plain": {"data.name": "even-parity", "hidden": 0, "sweeps": 1, "frozen": ["bias"], "steps": (1,)},

@@ -22,6 +22,22 @@ from tests.models.looking import keyed
 SMALL = {"data.name": "digits", "precision": "double", "batch_size": 3}
 LENET_LIKE = "conv 6 3x3 pad 1, subsample 2, conv 16 3x3 sparse, dense 6, rbf"
 CASES = {
+    "forward": {
+        "data.inputs": [[(3 * row + 5 * column) % 7 - 2 for column in range(5)] for row in range(8)],
+        "channels": 2,
+        "layers": "conv 2 3x3 pad 1, max 2 stride 1, conv 1 2x2 stride 2, dense 2",
+        "steps": (0,),
+    },
+    "pooling-alone": {"data.inputs": [[1, 2, 0, 4], [5, 3, 7, 1]], "layers": "max 2", "steps": (0,)},
+    "overlapping": {
+        "data.inputs": [
+            [[(k + 3 * row + column**2) % 7 / 7 for column in range(5)] for row in range(5)] for k in (0, 3)
+        ],
+        "data.targets": [0, 1],
+        "layers": "conv 1 2x2, max 2 stride 1, mean 2 stride 1",
+        "activation": "tanh",
+        "steps": (1,),
+    },
     "default": {"data.name": "digits", "steps": (1,)},
     "lenet-like": SMALL | {"layers": LENET_LIKE, "shift": 1, "optimiser": "sgd", "steps": (2,)},
     "odd-sizes": SMALL

@@ -19,6 +19,21 @@ from tests import internal
 
 SMALL = {"hidden": 3, "steps": (2,)}
 CASES = {
+    "time-steps": {
+        "data.inputs": [[1, 0], [0.5, 1], [2, 2]],
+        "data.sequence": "steps",
+        "outputs": 3,
+        "output_activation": "softmax",
+        "first_context": [0.5, -1],
+        "steps": (0,),
+    },
+    "timed-targets": {
+        "data.inputs": [[1, 0], [0.5, 1], [2, 2]],
+        "data.targets": [0.5, -1, 2],
+        "data.sequence": "steps",
+        "window": 2,
+        "steps": (0, 1),
+    },
     "one-step": SMALL | {"data.name": "syllables", "data.size": 60, "rule": "elman", "window": 2},
     "recall": SMALL | {"data.name": "recall", "data.size": 2, "batch_size": 3, "optimiser": "momentum"},
     "stopping": {

@@ -19,6 +19,23 @@ ONE, TWO = np.array([[1, 1, 1, 1, -1, -1, -1, -1], [1, -1, 1, -1, 1, -1, 1, -1]]
 SWINGING = [1, 1, -1, -1, 1, 1, -1, -1]
 CHASING = {"data.inputs": [[1, 1], [-1, -1]], "patterns": 0, "order": "index", "first_state": [1, -1]}
 CASES = {
+    "binary": {
+        "data.inputs": [[1, 1, 1, 0]],
+        "first_state": [0, 0, 1, 0],
+        "external_input": True,
+        "thresholds": [0.5, 0, 2, 0],
+        "unit_order": [1, 4, 3, 2, 1],
+        "steps": (0, 1, 3),
+    },
+    "ties": {
+        "data.inputs": [[0, 0, 0]],
+        "patterns": 0,
+        "update": "synchronous",
+        "at_zero": "on",
+        "thresholds": [0, 0.3, -1],
+        "parameters": {"weights": [[0, 1, -1], [1, 0, 0.5], [-1, 0.5, 0]]},
+        "steps": (0, 1),
+    },
     "asymmetric": CHASING | {"parameters": {"weights": [[0, -1], [3, 0]]}, "steps": (0, 1)},
     "tiny": {"data.name": "two-patterns", "order": "index", "steps": (0, 2, 3)},
     "synchronous": {"data.name": "two-patterns", "update": "synchronous", "first_state": SWINGING},

@@ -21,6 +21,7 @@ from tests import internal
 
 BARS = {"data.name": "bars-and-stripes"}
 CASES = {
+    "given-draws": BARS | {"hidden": 2, "batch_size": 1, "draws": [0.3, 0.7, 0.1] * 30, "steps": (0, 2)},
     "cd-3": BARS | {"gibbs_steps": 3, "reduction": "sum", "frozen": ["hidden_bias", "weights[0][0]"]},
     "persistent": BARS | {"method": "pcd", "batch_size": 4, "steps": (0, 7)},
     "persistent-2": {"data.name": "iris", "method": "pcd", "gibbs_steps": 2, "batch_size": 1, "steps": (3,)},

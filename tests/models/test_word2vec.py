@@ -20,6 +20,21 @@ from nnviz.session.cursor import Cursor
 from tests import internal
 
 CASES = {
+    "softmax": {
+        "data.inputs": ["we brew tea daily", "we brew"],
+        "method": "cbow",
+        "output": "softmax",
+        "dimensions": 2,
+        "first_centre": 3,
+        "steps": (0,),
+    },
+    "given-draws": {
+        "data.inputs": "we brew tea daily",
+        "dimensions": 2,
+        "negatives": 1,
+        "draws": [0.1, 0.9] * 9,
+        "steps": (1,),
+    },
     "cbow-shared": {"method": "cbow", "sharing": 3, "dimensions": 3, "data.size": 100, "steps": (4,)},
     "thinned": {"batch_size": 1, "subsample": 0.005, "negatives": 0, "data.size": 50, "steps": (0, 1, 2, 3)},
     "book": {"data.name": "alice", "data.test_fraction": 0.1, "steps": (3,)},

@@ -8,6 +8,7 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
+from nnviz.core.errors import UserError
 from nnviz.core.frozen import frozen_masks
 from nnviz.core.model import Memory, Model, Phase, State
 from nnviz.core.picks import BIAS, WEIGHTS
@@ -81,6 +82,7 @@ class Boltzmann(Model):
         if self.exact:
             EXACT_UNITS.check(size)
         self.bits = Bits(data)
+        self.use_given_draws()
         if self.enumerable:
             clean = np.bincount(numbered(self.bits.train), minlength=2**self.visible) / len(data.train)
             self.p_data = with_noise(clean, settings["on_noise"], settings["off_noise"])  # of every visible state
@@ -95,6 +97,10 @@ class Boltzmann(Model):
 
         self.gap, self.updates = 0.0, 0
         self.states = np.zeros((size, 1))  # while it runs freely
+        if first := settings["first_state"]:
+            if len(first) != size:
+                raise UserError(tr("A state needs a 0 or a 1 for each of the {count} units.", count=size))
+            self.states[:, 0] = first
         self.visits, self.visits_under = np.zeros(0, int), np.zeros((size, size))  # counted under this matrix / T
         self.retune(settings)
 
@@ -127,7 +133,7 @@ class Boltzmann(Model):
         """Cool the copies, the columns of s. Return their ρ."""
         first = 0 if free else self.visible  # the first free unit
         s = s.copy()
-        s[first:] = self.rng.random(s[first:].shape) < 0.5
+        s[first:] = self.given.replace(self.rng.random(s[first:].shape)) < 0.5
         trail, turns = [s.copy()], {}
         for t in self.temperatures:
             w_t = w / t
@@ -135,7 +141,7 @@ class Boltzmann(Model):
                 s[i] = 1  # adds its bias
                 net = w_t[i].dot(s)  # ΔE / T
                 p = sigmoid(net)
-                r = self.rng.random(p.shape)
+                r = self.given.replace(self.rng.random(p.shape))
                 s[i] = p > r
                 turns[i] = net, p, r
             trail.append(s.copy())
@@ -166,7 +172,7 @@ class Boltzmann(Model):
         yield Turn(i, delta_e)
 
         p = float(sigmoid(delta_e / self.temperature))
-        r = self.rng.random()
+        r = self.given.replace(self.rng.random(1)).item()
         s[i] = p > r
         self._count_visit(w)
         yield Flip(p, r)

@@ -3,15 +3,17 @@
 from dataclasses import replace
 
 from nnviz.core.dataset import Dataset
+from nnviz.core.draws import DRAWS
 from nnviz.core.frozen import FROZEN
 from nnviz.core.limits import Limit
-from nnviz.core.settings import EPOCHS, LEARNING_RATE, Choice, Number, Settings
+from nnviz.core.settings import EPOCHS, LEARNING_RATE, Choice, Number, Settings, Several
 from nnviz.core.text import Phrase
 
 UNITS = Limit(100, Phrase("units in a Boltzmann machine"))
 EXACT_UNITS = Limit(14, Phrase("units for exact statistics"))
 MOST_HIDDEN = 8
 _LEARNING, _SAMPLED = ("task", ("learn",)), ("statistics", ("sampled",))
+_FIRST_STATE = Phrase("A 0 or a 1 for each unit, from which the machine runs freely. Otherwise all start at 0.")
 
 SETTINGS = (
     Choice(
@@ -144,6 +146,17 @@ SETTINGS = (
         high=100,
         usual=(0, 0.1, 0.5, 1),
     ),
+    Several(
+        "first_state",
+        Phrase("First state"),
+        [],
+        _FIRST_STATE,
+        item=Number("first_state", Phrase("First state"), 0, _FIRST_STATE, low=0, high=1, whole=True),
+        most=UNITS.most,
+        empty=Phrase("Automatic"),
+        only_if=("task", ("sample",)),
+    ),
+    DRAWS,
     FROZEN,
 )
 

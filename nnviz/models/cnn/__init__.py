@@ -26,12 +26,13 @@ from nnviz.maths.activations import SLOPE
 from nnviz.models.cnn.layers import MOST_LAYERS, PRESETS, LayerText, image_shape, specs_of
 from nnviz.models.cnn.matrices import cnn_matrices
 from nnviz.models.cnn.presenter import CNNPresenter
-from nnviz.models.cnn.rule import ACTIVATIONS, CNN
+from nnviz.models.cnn.rule import ACTIVATIONS, CNN, is_exercise
 from nnviz.models.cnn.why import derive
 from nnviz.parts.checks.overfitting import overfitting
 from nnviz.parts.checks.rate import divergence, oscillation
 from nnviz.parts.checks.units import Responses, idle_units
 from nnviz.parts.descent.settings import ACCURACY, DESCENT, ERROR, OPTIMISER, suited, validation_share
+from nnviz.parts.forward_only import TASK, while_learning
 
 _CHECKED_IMAGES = 32
 _LAYERS = Phrase(
@@ -50,13 +51,14 @@ SETTINGS = (
         or_one=True,
         basic=True,
     ),
-    replace(LEARNING_RATE, default=0.002, usual=(0.0003, 0.001, 0.002, 0.003, 0.01, 0.03, 0.1)),
+    *while_learning(replace(LEARNING_RATE, default=0.002, usual=(0.0003, 0.001, 0.002, 0.003, 0.01, 0.03, 0.1))),
     Choice(
         "activation",
         Phrase("Activation"),
         "relu",
         Phrase("The activation function of the convolution, subsampling and dense layers."),
         options={name: activation.title for name, activation in ACTIVATIONS.items()},
+        synonyms={"none": "linear", "identity": "linear"},
         basic=True,
     ),
     SLOPE,
@@ -72,7 +74,7 @@ SETTINGS = (
         named={"all": Phrase("All rows")},
         basic=True,
     ),
-    replace(OPTIMISER, default="adam"),
+    *while_learning(replace(OPTIMISER, default="adam")),
     Number(
         "shift",
         Phrase("Random shift"),
@@ -96,18 +98,35 @@ SETTINGS = (
         usual=(2, 5, 10, 20),
         named={0: Phrase("Never")},
         live=True,
+        only_if=(TASK.key, ("learn",)),
     ),
+    Number(
+        "channels",
+        Phrase("Channels"),
+        1,
+        Phrase("For a typed image of several channels, which are written one under another."),
+        low=1,
+        high=64,
+        whole=True,
+        usual=(1, 2, 3),
+        only_for=lambda data: not data.name,
+    ),
+    TASK,
     EPOCHS,
-    TARGET_ERROR,
-    REDUCTION,
-    *DESCENT,
+    *while_learning(TARGET_ERROR, REDUCTION, *DESCENT),
     replace(PRECISION, default="single"),
 )
 
 
 def suggest(data: Dataset, given: Settings) -> Settings:
     """Return the defaults for these data."""
-    rows, image = len(data.train), image_shape(data)
+    rows, image = len(data.train), image_shape(data, given.get("channels", 1))
+    if is_exercise(data):
+        side = min(3, *image)
+        plain = {"layers": f"conv 1 {side}x{side}", "batch_size": 1, "precision": "double", "optimiser": "sgd"}
+        if data.classes:
+            return plain | suited({"learning_rate": 0.1}, given)
+        return plain | {"task": "forward", "activation": "linear", "epochs": 1}
     radial = any(spec.kind == "rbf" for spec in specs_of(given.get("layers", "small"), image))
     batch = given.get("batch_size", 32)
     size = rows if batch == "all" else min(batch, rows)
@@ -150,7 +169,7 @@ KIND = Kind(
     matrices=cnn_matrices,
     datasets=("mnist", "digits"),
     charts=(ERROR, ACCURACY),
-    needs=Needs(tasks=("classification",), scale="unit"),
+    needs=Needs(tasks=("classification",), scale="unit", forward_only=True),
     suggest=suggest,
     stage="layers",
     step_name=Phrase("Batch"),

@@ -52,7 +52,7 @@ def columns(
             region = None  # a box round every unit would hide them
         figure = tiles(values, DELTA.of(k) if errors else CELL.of(k), region)
         name = title(model.layers[k - 1]) if k else tr("Image")
-        if k == model.depth and len(values) <= _MOST_NAMED:
+        if k == model.depth and model.labelled and len(values) <= _MOST_NAMED:
             figure = replace(figure, columns=1, row_names=[shown(name) for name in model.data.classes])
         elif model.radial and k == model.depth - 1 and values.shape == (np.prod(CODE_SHAPE), 1, 1):
             figure = replace(figure, columns=CODE_SHAPE[1])
@@ -69,7 +69,7 @@ def buttons(model: CNN, chosen: int | None) -> tuple[Button, ...]:
     def offer(label: str, tip: str, start: int, end: int, new: Sequence[LayerSpec]) -> list[Button]:
         stack = [*specs[:start], *new, *specs[end:]]
         try:
-            stacked(stack, model.image, len(model.data.classes))
+            stacked(stack, model.image, len(model.data.classes), model.channels)
         except UserError:
             return []
         return [Button(label, Retune({"layers": list(map(str, stack))}), tip)]

@@ -11,13 +11,15 @@ from nnviz.core.markup import Symbol
 from nnviz.core.picks import BIAS, WEIGHTS
 from nnviz.core.presenter import Explanation, Presenter
 from nnviz.core.text import shown, tr
+from nnviz.maths.activations import Linear
 from nnviz.models.cnn.layers import Layer
-from nnviz.models.cnn.rule import CNN, Backward, Error, Forward, Sample
+from nnviz.models.cnn.rule import CNN, Backward, Error, Forward, Sample, is_exercise
 from nnviz.parts.descent.formulas import Weight
 from nnviz.parts.descent.outputs import shifted, softmax_saturated
 from nnviz.parts.panels.samples import explain_sample
 
 Cell = tuple[int, ...]  # map, row, column
+_MOST_PRODUCTS = 27  # that an exercise writes out in full
 
 
 class SharedWeight(NamedTuple):
@@ -48,7 +50,7 @@ class CNNFormulas:
 
     def _maps(self, k: int, values: Array | None) -> Array:
         """Return a layer's array as maps × height × width × images."""
-        shape = *(self.layer(k).shape if k else (1, *self.model.image)), len(self.batch.rows)
+        shape = *(self.layer(k).shape if k else (self.model.channels, *self.model.image)), len(self.batch.rows)
         return np.zeros(shape) if values is None else values.reshape(shape)
 
     def batch_outputs(self, k: int) -> Array:
@@ -96,8 +98,8 @@ class CNNFormulas:
         number = f"({k})" if k else ""
         if isinstance(cell, str):
             return Symbol(base, cell, sup=number)
-        if k == 0:  # the image is one map
-            cell = cell[1:]
+        if k == 0:
+            cell = cell[1:] if self.model.channels == 1 else cell
         elif self.layer(k).shape[1:] == (1, 1):
             cell = cell[:1]
         return Symbol(base, ",".join(str(place + 1) for place in cell), sup=number)
@@ -105,7 +107,7 @@ class CNNFormulas:
     def output(self, k: int, cell: Cell | str, values: Array | None = None) -> Var:
         """Return a cell's output; or, given a letter and values, the outputs that a sum runs over."""
         base = "a" if k else "x"
-        if k == self.model.depth:
+        if k == self.model.depth and self.model.labelled:
             base = self.notation.prediction
         return Var(self._symbol(base, k, cell), self.outputs(k)[cell] if values is None else values.ravel())
 
@@ -145,7 +147,7 @@ class CNNFormulas:
     def sample(self, cell: Cell) -> Explanation:
         """Explain one pixel of the image."""
         shift = self.batch.shifts[:, [self.member]]
-        source, row = int(self.model.sources(shift)[cell[1], cell[2], 0]), int(self.batch.rows[self.member])
+        source, row = int(self.model.sources(shift)[*cell, 0]), int(self.batch.rows[self.member])
         plain = explain_sample(self.model.data, row, source, self.output(0, cell))
         if not shift.any():
             return plain
@@ -160,22 +162,24 @@ class CNNFormulas:
         if not layer.pools:
             patch = patch[layer.reads[cell[0]]]
         inputs, fields = self.output(k - 1, "k", patch), {"count": patch.size, "unit": cell[0] + 1}
+        whole = is_exercise(self.model.data) and patch.size <= _MOST_PRODUCTS
         match layer.kind:
             case "max":
                 sentence = tr("The cell keeps the largest of the {count} values under it, wherever it lay.", **fields)
-                return Explanation((Formula(out, Best("max", "k", inputs)),), sentence)
+                return Explanation((Formula(out, Best("max", "k", inputs, whole=whole)),), sentence)
             case "mean":
                 sentence = tr("The cell is the mean of the {count} values under it.", **fields)
-                return Explanation((Formula(out, Sum("k", inputs) / patch.size),), sentence)
+                return Explanation((Formula(out, Sum("k", inputs, whole=whole) / patch.size),), sentence)
             case "rbf":
                 distance = Sum("k", (inputs - self._weights(k, "k", self.model.codes[cell[0], :, 0])) ** 2)
                 sentence = tr("An output is the squared distance from its class's fixed code. The smallest wins.")
                 return Explanation((Formula(out, distance),), sentence)
             case "subsample":
-                total = self._coefficient(k, cell[0]) * Sum("k", inputs)
+                total = self._coefficient(k, cell[0]) * Sum("k", inputs, whole=whole)
                 sentence = tr("The {count} values under the cell are added, and share map {unit}'s weight.", **fields)
             case _:
-                total = Sum("k", self._weights(k, "k", self.kernels(k)[cell[0], layer.reads[cell[0]]]) * inputs)
+                weights = self._weights(k, "k", self.kernels(k)[cell[0], layer.reads[cell[0]]])
+                total = Sum("k", weights * inputs, whole=whole)
                 sentence = tr("Unit {unit} has a weight of its own for each of the {count} cells below it.", **fields)
         net = self._nets(k, cell)
         squashed = self.model.activation.formula(net)
@@ -185,6 +189,8 @@ class CNNFormulas:
                 "cell of this map uses the same weights, on a patch of its own.",
                 **fields,
             )
+            if isinstance(self.model.activation, Linear):  # the sum is the output
+                return Explanation((Formula(out, self._biased(total, k, cell[0])),), sentence)
         elif layer.kind == "softmax":
             squashed = call("exp", self._shifted(cell)) / Sum("j", call("exp", self._shifted("j")), keep=cell[0])
             name = shown(self.model.data.classes[cell[0]])
@@ -237,6 +243,8 @@ class CNNFormulas:
                 count=maps.size,
             )
             return Sum("k", weights * deltas), sentence
+        if maps.size > 1:
+            return self._from_overlapping(number, cell, rows.ravel(), columns.ravel(), deltas)
         reader = (cell[0], rows.item(), columns.item())
         delta, patch = self.delta(number, reader), self.patch(number, reader)[0]
         if above.kind == "mean":
@@ -248,6 +256,22 @@ class CNNFormulas:
             sentence = tr("This cell was the largest in its window (s = 1), so it takes all of the window's error.")
             return Var(Symbol("s"), 1) * delta, sentence
         return Var(Symbol("s"), 0) * delta, tr("Another cell won this window (s = 0), so no error comes back here.")
+
+    def _from_overlapping(self, k: int, cell: Cell, rows: Array, columns: Array, deltas: Var) -> tuple[Expr, str]:
+        """Return what several windows of pooling layer k send back to a cell that they all cover."""
+        layer = self.layer(k)
+        sentence = tr("The cell lies in {count} windows, and adds up its shares of their errors.", count=len(rows))
+        if layer.kind == "mean":
+            return Sum("k", deltas) / layer.window.area, sentence
+        if layer.kind == "subsample":
+            return self._coefficient(k, cell[0]) * Sum("k", deltas), sentence
+        top, left = layer.window.corner(rows, columns)
+        places = (cell[1] - top) * layer.window.size[1] + cell[2] - left
+        largest = [self.patch(k, (cell[0], row, column)).argmax() for row, column in zip(rows, columns, strict=True)]
+        sentence = tr(
+            "The cell lies in {count} windows. It takes the error of each that it won (s = 1).", count=len(rows)
+        )
+        return Sum("k", Var(Symbol("s", "k"), places == largest) * deltas), sentence
 
     def backward(self, k: int, cell: Cell) -> Explanation:
         """Explain one cell's gradient term."""

@@ -18,6 +18,7 @@ from nnviz.core.model import State
 from nnviz.core.picks import BIAS, WEIGHTS
 from nnviz.core.settings import Choice
 from nnviz.core.text import Phrase, tr
+from nnviz.data.notes import Note
 from nnviz.models.cnn.convolution import Shape, SlidingWindow
 from nnviz.models.cnn.lenet import SPARSE_TABLE
 
@@ -28,7 +29,7 @@ _LAYERS = limits.Limit(MOST_LAYERS, Phrase("layers"))
 _SMALLEST_SQUARE = 7  # a table with fewer columns than this squared is unlikely to hold pixels
 
 _CONVOLUTION = re.compile(r"conv ?(\d{1,4}) (\d\d?)(?: ?x ?\2)?((?: (?:pad \d\d?|stride \d\d?|same|sparse))*)")
-_POOLING = re.compile(r"(max|mean|subsample|pool) ?(\d\d?)(?: ?x ?\2)?")
+_POOLING = re.compile(r"(max|mean|subsample|pool) ?(\d\d?)(?: ?x ?\2)?(?: stride ([1-9]\d?))?")
 _DENSE = re.compile(r"dense ?(\d{1,4})")
 
 
@@ -40,8 +41,11 @@ class LayerSpec:
     stride: int = 1
     padding: int = 0
     sparse: bool = False
+    pool_stride: int = 0  # of pooling windows that overlap or leave gaps
 
     def __str__(self) -> str:
+        if self.pool_stride:
+            return f"{self.kind} {self.side} stride {self.pool_stride}"
         if self.kind != "conv":
             return f"{self.kind} {self.units or self.side or ''}".strip()
         words = [f"conv {self.units} {self.side}x{self.side}"]
@@ -64,7 +68,9 @@ def parse(text: str) -> LayerSpec | None:
         fits = 1 <= units <= MOST_UNITS and 1 <= side <= MOST_SIDE and stride >= 1 and padding <= MOST_SIDE
         return LayerSpec("conv", units, side, stride, padding, "sparse" in extras) if fits else None
     if (match := _POOLING.fullmatch(text)) and int(match[2]) >= 2:
-        return LayerSpec("max" if match[1] == "pool" else match[1], side=int(match[2]))
+        side, stride = int(match[2]), int(match[3] or 0)
+        kind = "max" if match[1] == "pool" else match[1]
+        return LayerSpec(kind, side=side, pool_stride=0 if stride == side else stride)
     if (match := _DENSE.fullmatch(text)) and 1 <= int(match[1]) <= MOST_UNITS:
         return LayerSpec("dense", int(match[1]))
     return LayerSpec("rbf") if text == "rbf" else None
@@ -102,8 +108,8 @@ def specs_of(layers: str | Sequence[str], image: tuple[int, int]) -> list[LayerS
     return [spec for spec in map(parse, parts) if spec]
 
 
-def image_shape(data: Dataset) -> tuple[int, int]:
-    """Return the height and width of the images, or refuse data that has none."""
+def image_shape(data: Dataset, channels: int = 1) -> tuple[int, int]:
+    """Return the height and width of the images, or refuse data that has none. Channels lie one under another."""
     side = isqrt(len(data.features))
     numbers = all(feature.category is None for feature in data.features)
     if not data.image and (side**2 != len(data.features) or side < _SMALLEST_SQUARE or not numbers):
@@ -111,8 +117,13 @@ def image_shape(data: Dataset) -> tuple[int, int]:
             "A convolutional network needs images: a folder with one subfolder a class, IDX files, or a table "
             "whose inputs are the pixels of a square of 7 × 7 or more. This table has {count} inputs."
         )
-        raise UserError(tr(message, count=len(data.features)))
-    return data.image or (side, side)
+        remedy = tr("For another size, set “image” in [data] to the height and width.")
+        raise UserError(Note(tr(message, count=len(data.features)), remedy))
+    height, width = data.image or (side, side)
+    if height % channels:
+        message = Phrase("The image's {height} rows cannot be cut into {channels} channels of one size.")
+        raise UserError(tr(message, height=height, channels=channels))
+    return height // channels, width
 
 
 @dataclass(frozen=True)
@@ -199,16 +210,19 @@ class Layer:
         return (weights if self.slides else weights.T).reshape(self.kernel_shape)
 
 
-def stacked(specs: Sequence[LayerSpec], image: tuple[int, int], classes: int) -> list[Layer]:
-    """Return the layers, with a softmax layer on top unless they end in an output layer."""
+def stacked(specs: Sequence[LayerSpec], image: tuple[int, int], classes: int, channels: int = 1) -> list[Layer]:
+    """Return the layers. Given classes, a softmax layer is on top unless they end in an output layer."""
     _LAYERS.check(len(specs))
     if any(spec.kind == "rbf" for spec in specs[:-1]) or [spec.kind for spec in specs] == ["rbf"]:
         raise UserError(tr("“rbf” is an output layer: it comes last, after at least one other."))
-    layers, source = list[Layer](), (1, *image)
-    for number, spec in enumerate(specs if specs and specs[-1].kind == "rbf" else [*specs, LayerSpec("softmax")], 1):
+    radial = bool(specs) and specs[-1].kind == "rbf"
+    if not classes and (radial or not specs):
+        raise UserError(tr("Images without labels need at least one layer, and cannot end in “rbf”."))
+    layers, source = list[Layer](), (channels, *image)
+    for number, spec in enumerate(specs if radial or not classes else [*specs, LayerSpec("softmax")], 1):
         window = SlidingWindow(source, source[1:])
         if spec.side:
-            stride = spec.side if spec.kind in POOLS else spec.stride
+            stride = (spec.pool_stride or spec.side) if spec.kind in POOLS else spec.stride
             window = SlidingWindow(source, (spec.side, spec.side), stride, spec.padding)
         shape = (source[0] if spec.kind in POOLS else spec.units or classes, *window.positions)
         if min(shape) < 1:

@@ -96,9 +96,9 @@ def counts(model: CNN, chosen: int | None) -> Figure:
         [*rows, [tr("Total"), "", f"{own:,}", f"{dense:,}"]],
         marked=(chosen - 1,) if chosen else (),
         part=LAYER,
-        note=tr(
-            "Fully connected, the same cells would need {times} times as many.", times=f"{dense / max(own, 1):.0f}"
-        ),
+        note=tr("Fully connected, the same cells would need {times} times as many.", times=f"{dense / own:.0f}")
+        if own
+        else "",
     )
 
 
@@ -121,7 +121,12 @@ def mistakes(presenter: Presenter[CNN]) -> Figure:
         return Stack((), note=note, choosers=(every,))
     names = [shown(name) for name in presenter.data.classes]
     captions = [f"{names[rows.labels[row]]} → {names[outputs[row].argmax()]}" for row in worst]
-    return replace(tiles(rows.inputs[worst].reshape(-1, *model.image)), captions=captions, note=note, choosers=(every,))
+    return replace(
+        tiles(rows.inputs[worst].reshape(-1, model.channels * model.image[0], model.image[1])),
+        captions=captions,
+        note=note,
+        choosers=(every,),
+    )
 
 
 def codes(formulas: CNNFormulas) -> Figure:

@@ -34,7 +34,8 @@ class LayerRow:
     ) -> None:
         self.formulas, self.model, self.reached, self.errors_from = formulas, formulas.model, reached, errors_from
         self.chosen, self.regions = chosen, regions
-        self.shapes = [(1, *self.model.image), *(layer.shape for layer in self.model.layers[:-1])]
+        maps = self.model.layers[:-1] if self.model.labelled else self.model.layers
+        self.shapes = [(self.model.channels, *self.model.image), *(layer.shape for layer in maps)]
         sizes = np.array([self._size(k) for k in range(len(self.shapes))])
         slots = np.maximum(sizes[:, 0] + _GAP, _NARROWEST)
         zoom = min(_ROOM / slots.sum(), 1)
@@ -48,6 +49,8 @@ class LayerRow:
         """Return the scene, with the layer of the current phase named in violet."""
         layers = [item for k in range(len(self.shapes)) for item in self._layer(k, k == active)]
         rule = Arrow(((4, 196), (_ROOM, 196)), width=0.6, heads=0, faint=True)
+        if not self.model.labelled:
+            return Scene([*layers, *self._fields(), rule, *close_up], (_ROOM + 4, 304))
         return Scene(
             [*layers, *self._fields(), *self._outputs(active == self.model.depth), rule, *close_up], (668, 304)
         )
@@ -101,7 +104,7 @@ class LayerRow:
                 behind, tip=tr("Map {number}", number=other + 1), pick=Pick(CELL.of(k), (other, *self.chosen[k][1:]))
             )
         yield cells(rect, quantity, (front,), pick=pick)
-        if k:
+        if k or maps > 1:
             text, following = (
                 tr("map {number}/{count}", number=front + 1, count=maps),
                 ((front + 1) % maps, *self.chosen[k][1:]),
@@ -128,7 +131,7 @@ class LayerRow:
         for k, rect in enumerate(self.rects):
             if k in boxes and k + 1 in boxes:
                 yield from funnel(boxes[k], boxes[k + 1], focus=True, key=k)
-            else:
+            elif k < self.model.depth:
                 gap = lefts[k] - rect.right()[0]
                 ends = rect.right(0.35 * gap), rect.right(gap - 3)
                 yield Arrow(ends[::-1] if k + 1 > self.errors_from else ends, width=2)

@@ -19,7 +19,8 @@ from nnviz.models.cnn.formulas import Cell, CNNFormulas, SharedWeight
 from nnviz.models.cnn.layers import Region, receptive_field
 from nnviz.models.cnn.panels import LAYER
 from nnviz.models.cnn.picture import CLOSE_UP, LayerRow
-from nnviz.models.cnn.rule import CNN, Backward, Error, Forward, Gather, Sample
+from nnviz.models.cnn.rule import CNN, Backward, Error, Forward, Gather, Sample, Sizes
+from nnviz.models.cnn.sizes import explain_sizes
 from nnviz.parts.descent.formulas import describe_review, explain_update
 from nnviz.parts.descent.phases import Review, Update
 from nnviz.parts.panels.supervised import confusion, drawing_pad
@@ -30,10 +31,12 @@ class CNNPresenter(Presenter[CNN]):
         info = partial(PhaseInfo, uses=[LAYER, MEMBER])
         match phase:
             case Sample():
-                return info(tr("Image"), self._explain_sample, computes=[CELL.of(0)], subjects=self._cells(0))
+                return info(tr("Image"), self._explain_sample, computes=[CELL.of(0)], subjects=self._pixels())
             case Forward(k):
                 title = diagram.title(self.model.layers[k - 1])
                 return info(title, self._explain_forward, computes=[CELL.of(k)], subjects=self._cells(k))
+            case Sizes():
+                return info(tr("Sizes"), self._explain_sizes, subjects=each(LAYER, self.model.depth))
             case Error():
                 k = self.model.depth
                 return info(tr("Error"), self._explain_error, computes=[DELTA.of(k)], subjects=self._cells(k))
@@ -110,9 +113,13 @@ class CNNPresenter(Presenter[CNN]):
         source = 0 if layer.pools else int(layer.reads[unit].argmax())
         return SharedWeight(k, (unit, source, height // 2, width // 2))
 
+    def _pixels(self) -> Subjects:
+        """Return the pixels to be written out. Those of an exercise are its givens, so one is enough."""
+        return self._cells(0) if self.model.labelled else [(Pick(CELL.of(0), (0, 0, 0)),)]
+
     def _cells(self, k: int) -> Subjects:
         for member in listed(len(self.batch()), most=4):
-            for picks in each(CELL.of(k), *self.formulas.outputs(k).shape, most=36):
+            for picks in each(CELL.of(k), *self.formulas.outputs(k).shape, most=36 if self.model.labelled else 200):
                 yield *picks, Pick(MEMBER, (member,))
 
     def _weights(self, images: int) -> Subjects:
@@ -129,6 +136,9 @@ class CNNPresenter(Presenter[CNN]):
 
     def _explain_forward(self, phase: Forward) -> Explanation:
         return self.formulas.forward(phase.layer, self.cell(phase.layer))
+
+    def _explain_sizes(self, phase: Sizes) -> Explanation:
+        return explain_sizes(self.model.layers, self._chosen_layer() or 1)
 
     def _explain_error(self, phase: Error) -> Explanation:
         return self.formulas.error(phase, self.cell(self.model.depth, errors=True))
@@ -188,6 +198,8 @@ class CNNPresenter(Presenter[CNN]):
             return close_ups.one_cell(self.formulas, phase.layer, self.cell(phase.layer), CLOSE_UP)
         if isinstance(phase, Gather):
             return close_ups.shared_products(self.formulas, self.shared(), CLOSE_UP)
+        if isinstance(phase, Sizes) and self.model.layers[-1].spec.side:
+            return close_ups.one_cell(self.formulas, self.model.depth, self.cell(self.model.depth), CLOSE_UP)
         return close_ups.kernel_row(self.formulas, self.shared() if isinstance(phase, Update) else None, CLOSE_UP)
 
     def network(self) -> Figure:
@@ -211,14 +223,20 @@ class CNNPresenter(Presenter[CNN]):
             offered["kernels"] = Panel(tr("Kernels"), lambda: panels.kernels(self, self.shared()))
             offered["sliding"] = Panel(tr("Sliding kernel"), self._sliding)
         offered["layers"] = Panel(tr("Layers"), self._layers)
-        offered["shared"] = Panel(tr("Shared weight"), self._shared)
-        if any(layer.pools for layer in layers[1:]):
+        counts = Panel(tr("Parameters"), lambda: panels.counts(self.model, self._chosen_layer()))
+        biases = Panel(tr("Biases"), lambda: panels.biases(self, self.formulas))
+        if not self.model.labelled:
+            return {"counts": counts} | offered | ({"biases": biases} if self.model.w else {})
+        if self.model.learns:
+            offered["shared"] = Panel(tr("Shared weight"), self._shared)
+        if self.model.learns and any(layer.pools for layer in layers[1:]):
             offered["pooling"] = Panel(tr("Pooling"), self._pooling)
-        offered["counts"] = Panel(tr("Parameters"), lambda: panels.counts(self.model, self._chosen_layer()))
-        offered["draw"] = Panel(tr("Draw"), partial(drawing_pad, self))
+        offered["counts"] = counts
+        if self.model.channels == 1:
+            offered["draw"] = Panel(tr("Draw"), partial(drawing_pad, self))
         offered["mistakes"] = Panel(tr("Worst mistakes"), partial(panels.mistakes, self))
         offered["confusion"] = Panel(tr("Confusion"), self._confusion)
-        offered["biases"] = Panel(tr("Biases"), lambda: panels.biases(self, self.formulas))
+        offered["biases"] = biases
         if self.model.radial:
             offered["codes"] = Panel(tr("Codes"), lambda: panels.codes(self.formulas))
         return offered

@@ -24,6 +24,7 @@ from nnviz.models.cnn.convolution import first_largest
 from nnviz.models.cnn.layers import Layer, image_shape, matrices, named, specs_of, stacked
 from nnviz.parts.descent.model import GradientModel
 from nnviz.parts.descent.phases import Update
+from nnviz.parts.forward_only import learns
 
 ACTIVATIONS: dict[str, type[Activation]] = {
     "relu": ReLU,
@@ -31,8 +32,10 @@ ACTIVATIONS: dict[str, type[Activation]] = {
     "sigmoid": Sigmoid,
     "bipolar-sigmoid": BipolarSigmoid,
     "scaled-tanh": lenet.ScaledTanh,
+    "linear": Linear,
 }
 _FEWEST_ANSWERED, _MOST_ANSWERED = 8, 32  # images at once; more would overflow the processor's cache
+_FEW_IMAGES, _FEW_PIXELS = 20, 49
 _MOST_HALVINGS = 5  # so that a run that is taken further still learns
 _CURVE_CONNECTIONS = 45_000_000  # followed for one point of a curve
 
@@ -51,6 +54,11 @@ class Forward(Phase):
     patches: Array  # maps below × places in the window × columns
     net: Array
     outputs: Array
+
+
+@dataclass(slots=True)
+class Sizes(Phase):
+    """Ends a step that only goes forward."""
 
 
 @dataclass(slots=True)
@@ -83,6 +91,9 @@ class CNN(GradientModel):
         for phase in self.forward(images):
             found[phase.layer] = phase
             yield phase
+        if not self.learns:
+            yield Sizes()
+            return
 
         top = found[self.depth]
         # Cross-entropy after softmax, or the distance from a code.
@@ -163,11 +174,13 @@ class CNN(GradientModel):
         yield Gather(self.descent)
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
-        self.image = image_shape(data)
-        super().__init__(replace(data, image=self.image), settings, rng)
+        self.channels, self.labelled = settings["channels"], bool(data.classes)
+        self.learns = learns(data, settings)
+        self.image = image_shape(data, self.channels)
+        super().__init__(replace(data, image=image_shape(data)), settings, rng)
         dtype = dtype_of(settings["precision"])
         self.specs = specs_of(settings["layers"], self.image)
-        self.layers = stacked(self.specs, self.image, len(data.classes))
+        self.layers = stacked(self.specs, self.image, len(data.classes), self.channels)
         self.depth, self.radial = len(self.layers), self.layers[-1].kind == "rbf"
         self.activation = with_slope(ACTIVATIONS[settings["activation"]](dtype), settings["slope"])
         self.f = {layer.number: self.activation if layer.learns else Linear(dtype) for layer in self.layers}
@@ -175,7 +188,7 @@ class CNN(GradientModel):
             size = prod(self.layers[-1].source)
             limits.PARAMETERS.check(size * len(data.classes))
             self.codes = lenet.codes(data.classes, size).astype(dtype)[..., None]  # classes × units × 1
-        else:
+        elif self.labelled:
             self.f[self.depth] = Softmax(dtype)
         self.use_batches(settings["batch_size"])
         at_once = max(self.batches.size, _FEWEST_ANSWERED)
@@ -199,7 +212,8 @@ class CNN(GradientModel):
         fed = maps * layer.window.area if layer.slides else maps  # the cells that one input reaches
         glorot(matrix, self.f[layer.number].gain * np.sqrt((inputs + maps) / (inputs + fed)), self.rng)
         matrix *= layer.connected
-        matrix[:, -1] = 0.01  # a blank image then leaves no ReLU on its corner
+        # A blank image then leaves no ReLU on its corner. An exercise that gives no bias means 0.
+        matrix[:, -1] = 0 if is_exercise(self.data) else 0.01
 
     # What the rule is given
 
@@ -221,17 +235,18 @@ class CNN(GradientModel):
         return rows, shifts, self._images(pixels), self._targets(self.data.train.labels[rows])
 
     def _images(self, pixels: Array) -> Array:
-        return np.ascontiguousarray(pixels, self.weights.dtype).reshape(1, -1)
+        return np.ascontiguousarray(pixels, self.weights.dtype).reshape(self.channels, -1)
 
     def _targets(self, labels: Array) -> Array:
         return (labels == np.arange(len(self.data.classes))[:, None]).astype(self.weights.dtype)
 
     def sources(self, shifts: Array) -> Array:
-        """Return the pixel that each place shows, as height × width × images. At an edge, the last one is repeated."""
+        """Return the pixel that each place shows, as channels × height × width × images. Edges are repeated."""
         down, across = (
             np.clip(np.arange(n)[:, None] - shift, 0, n - 1) for n, shift in zip(self.image, shifts, strict=True)
         )
-        return down[:, None] * self.image[1] + across
+        starts = np.arange(self.channels)[:, None, None, None] * prod(self.image)
+        return starts + (down[:, None] * self.image[1] + across)
 
     def errors(self, top: Forward, y: Array) -> Array:
         """Return the error of each image."""
@@ -265,17 +280,33 @@ class CNN(GradientModel):
         """Return images × classes, adding up to 1. The nearest code gets the most."""
         return (Softmax()(-top.outputs) if self.radial else top.outputs).T
 
+    def answer(self, inputs: Array) -> dict[str, Array] | None:
+        if self.labelled:
+            return None
+        names = ("a" + ",".join(str(at + 1) for at in cell) for cell in np.ndindex(self.layers[-1].shape))
+        return dict(zip(names, self.predict(inputs).astype(float).T, strict=True))
+
     def predict(self, inputs: Array) -> Array:
+        if not self.labelled:  # the last layer's cells
+            cells = prod(self.layers[-1].shape)
+            return np.hstack([found[-1].outputs.reshape(cells, -1) for found in self.passes(inputs)]).T
         parts = [self._answers(found[-1]) for found in self.passes(inputs)]
         return np.concatenate([np.zeros((0, len(self.data.classes)), self.weights.dtype), *parts])
 
     def score(self, rows: Rows) -> dict[str, float]:
+        if not self.labelled:
+            return {}
         error, right = 0.0, 0
         for part, found in enumerate(self.passes(rows.inputs)):
             labels = rows.labels[part * self._chunk :][: self._chunk]
             error += self.errors(found[-1], self._targets(labels)).sum()
             right += int(np.count_nonzero(self._answers(found[-1]).argmax(1) == labels))
         return {"loss": error / len(rows), "accuracy": right / len(rows)}
+
+
+def is_exercise(data: Dataset) -> bool:
+    """Return whether these are images to be worked by hand: unlabelled, or a few small ones."""
+    return not data.classes or (len(data.train) <= _FEW_IMAGES and len(data.features) < _FEW_PIXELS)
 
 
 def columns(x: Array) -> Array:

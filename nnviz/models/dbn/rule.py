@@ -32,6 +32,7 @@ class DBN(Model):
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
         super().__init__(data, settings, rng)
+        self.use_given_draws()
         same_draws = deepcopy(rng)
         self.net = net = MLP(data, for_perceptron(settings, data), rng)
         limits.PARAMETERS.check(net.weights.size * 2)
@@ -67,7 +68,7 @@ class DBN(Model):
         v = x.T
         for below in range(1, k):  # the frozen layers
             v = rbm.sigmoid(v.dot(self.machines[below].w))
-        yield from rbm.learn(rows, v, self.rng)
+        yield from rbm.learn(rows, v, self.rng, self.given)
 
         if (number + 1) % self.stage_steps == 0:
             self.net.w[k][...] = rbm.w.T[:-1]  # with the biases

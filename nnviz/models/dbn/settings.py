@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from nnviz.core.dataset import Dataset
+from nnviz.core.draws import DRAWS
 from nnviz.core.numbers import one_figure
 from nnviz.core.settings import EPOCHS, PRECISION, REDUCTION, TARGET_ERROR, Flag, Number, Settings, defaults
 from nnviz.core.text import Phrase
@@ -48,6 +49,7 @@ SETTINGS = (
     _RBM["initial_spread"],
     REDUCTION,
     *DESCENT,
+    DRAWS,
     PRECISION,
 )
 

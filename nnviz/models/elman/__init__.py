@@ -8,11 +8,12 @@ import numpy as np
 
 from nnviz.core.dataset import Dataset, Needs, Rows
 from nnviz.core.diagnosis import Case
+from nnviz.core.errors import UserError
 from nnviz.core.kind import HELD_OUT, TRAINING, Chart, Kind
 from nnviz.core.numbers import one_figure
 from nnviz.core.picks import HIDDEN
-from nnviz.core.settings import EPOCHS, LEARNING_RATE, REDUCTION, TARGET_ERROR, Choice, Number, Settings
-from nnviz.core.text import Phrase
+from nnviz.core.settings import EPOCHS, LEARNING_RATE, REDUCTION, TARGET_ERROR, Choice, Number, Settings, Several
+from nnviz.core.text import Phrase, tr
 from nnviz.maths.activations import ACTIVATIONS, SLOPE
 from nnviz.models.elman.matrices import elman_matrices
 from nnviz.models.elman.presenter import ElmanPresenter
@@ -21,16 +22,18 @@ from nnviz.parts.checks.overfitting import overfitting
 from nnviz.parts.checks.rate import divergence, oscillation
 from nnviz.parts.checks.units import Responses, idle_units
 from nnviz.parts.descent.settings import ACCURACY, DESCENT, ERROR, OPTIMISER, suited, validation_share
+from nnviz.parts.forward_only import TASK, while_learning
 from nnviz.parts.layers.settings import LOSS
 
 _CHECKED_ROWS, _FITTED_ROWS = 100, 2000
+_FIRST_CONTEXT = Phrase("The hidden state before the first time step: a number for each hidden unit.")
 
 SETTINGS = (
     Choice(
         "rule", Phrase("Rule"), "bptt",
         Phrase("Elman's rule treats the context as a plain input. BPTT sends the error back through it."),
         options={"bptt": Phrase("BPTT"), "elman": Phrase("One step")},
-        synonyms={"one-step": "elman"}, basic=True,
+        synonyms={"one-step": "elman"}, basic=True, only_if=(TASK.key, ("learn",)),
     ),
     Number(
         "hidden", Phrase("Hidden units"), 8, Phrase("The number of hidden units. Each has a context unit."),
@@ -40,26 +43,40 @@ SETTINGS = (
         "window", Phrase("Window"), 12,
         Phrase("For a series: the time steps to an update. The context carries on past them; the error does not."),
         low=1, high=1000, whole=True, usual=(1, 3, 6, 12, 20, 50), basic=True,
-        only_for=lambda data: data.clock is not None,
+        only_for=lambda data: data.clock is not None or data.in_time,
     ),
-    replace(LEARNING_RATE, usual=(0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1)),
+    *while_learning(replace(LEARNING_RATE, usual=(0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1))),
     Choice(
         "activation", Phrase("Activation"), "tanh", Phrase("The hidden units' activation function."),
         options={name: ACTIVATIONS[name].title for name in ("tanh", "sigmoid", "bipolar-sigmoid", "relu", "linear")},
         synonyms={"logistic": "sigmoid", "identity": "linear"}, basic=True,
     ),
     SLOPE,
-    OPTIMISER,
+    *while_learning(OPTIMISER),
     Number(
         "batch_size", Phrase("Batch size"), 10, Phrase("Where each row is a sequence: the sequences to an update."),
         low=1, high=1_000_000, whole=True, usual=(1, 4, 10, 32), named={"all": Phrase("All")},
-        only_for=lambda data: data.clock is None,
+        only_for=lambda data: data.clock is None and not data.in_time,
     ),
-    replace(LOSS, basic=False),
+    *while_learning(replace(LOSS, basic=False)),
+    Number(
+        "outputs", Phrase("Output units"), 1, Phrase("The number of output units, where there are no targets to tell."),
+        low=1, high=MOST_UNITS, whole=True, usual=(1, 2, 3), only_for=lambda data: not data.outputs,
+    ),
+    Choice(
+        "output_activation", Phrase("Output activation"), "auto",
+        Phrase("Automatic is linear for numbers, and suits the targets for classes."),
+        options={"auto": Phrase("Automatic")}
+        | {name: ACTIVATIONS[name].title for name in ("linear", "sigmoid", "tanh", "softmax")},
+        only_for=lambda data: data.in_time,
+    ),
+    Several(
+        "first_context", Phrase("First context"), [], _FIRST_CONTEXT, most=MOST_UNITS, empty=Phrase("Zeros"),
+        item=Number("first_context", Phrase("First context"), 0, _FIRST_CONTEXT, low=-1e6, high=1e6),
+    ),
+    TASK,
     EPOCHS,
-    TARGET_ERROR,
-    REDUCTION,
-    *DESCENT,
+    *while_learning(TARGET_ERROR, REDUCTION, *DESCENT),
 )  # fmt: skip
 
 
@@ -95,8 +112,22 @@ def _against_noise(data: Dataset) -> dict[str, Any]:
     return {"weight_decay": one_figure(max(decay, 1e-5)), "learning_rate": 0.01}
 
 
+def _for_time_steps(data: Dataset, given: Settings) -> Settings:
+    """Return the textbook's plain settings: a step is the whole sequence, and its errors are summed."""
+    recipe = {"hidden": 2, "window": min(len(data.train), 50), "optimiser": "sgd", "reduction": "sum"}
+    if not data.outputs:
+        return recipe | {"task": "forward", "epochs": 1}
+    if "outputs" in given and given["outputs"] != len(data.outputs):
+        raise UserError(tr("“outputs” should be {count}, the number of targets in a row.", count=len(data.outputs)))
+    softmax = given.get("output_activation") == "softmax"
+    loss = {"loss": "cross-entropy"} if softmax or len(data.classes) > 2 else {}
+    return recipe | loss | suited({"learning_rate": 0.1}, given)
+
+
 def suggest(data: Dataset, given: Settings) -> Settings:
     """Return the defaults for these data."""
+    if data.in_time:
+        return _for_time_steps(data, given)
     recipe = _recipe(data, given.get("rule") == "elman")
     recipe["epochs"] = int(one_figure(np.clip(recipe.pop("seen") / len(data.train), 2, 300)))
     if len(data.classes) > 2 or (data.classes and not data.clock and data.train.targets.min() >= 0):
@@ -133,7 +164,7 @@ KIND = Kind(
     matrices=elman_matrices,
     datasets=("temporal-xor", "sunspots", "recall", "contours", "waves", "syllables", "digits"),
     charts=(ERROR, ACCURACY, _MISS),
-    needs=Needs(ordered=True),
+    needs=Needs(ordered=True, forward_only=True),
     suggest=suggest,
     stage="time",
     step_name=Phrase("Sequence"),

@@ -53,7 +53,7 @@ class ElmanDiagram:
     def chooser(self, roomy: bool = True) -> Chooser:
         """Return the menu that folds or unrolls the network."""
         options = {"folded": tr("Folded"), "unrolled": tr("Unrolled")}
-        usual = "unrolled" if roomy and not self.presenter.model.series else "folded"
+        usual = "unrolled" if roomy and not self.presenter.data.clock else "folded"
         return self.presenter.chooser("canvas", tr("Show"), options, usual)
 
     def is_now(self, kind: type, time: int) -> bool:
@@ -116,10 +116,17 @@ class ElmanDiagram:
         size, notes = len(formulas.y), [self._bias(OUTPUT_BIAS)]
         part = at_time(OUTPUT, time)
         learnt = presenter.data.features[0]
-        units = [learnt.name] if learnt.difference.lag else output_names(presenter.data, size)
+        units = (
+            [learnt.name]
+            if learnt.difference.lag
+            else output_names(presenter.data, size)
+            if presenter.data.outputs
+            else []
+        )
         group = Group(part, tr("Output"), size, column=column, names=units)
         if formulas.has_target(time):
-            notes.append(self._quantity(TARGET, time, names.target, formulas.targets))
+            if presenter.data.outputs:
+                notes.append(self._quantity(TARGET, time, names.target, formulas.targets))
             if presenter.passed(rule.Output):
                 value = self._quantity(OUTPUT, time, partial(names.output, 2), formulas.outputs)
                 reach = max(float(np.abs(value.values).max()), 1)

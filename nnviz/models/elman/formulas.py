@@ -131,8 +131,9 @@ class ElmanFormulas:
         return Var(symbol, self.delta_sign * values, "error")
 
     def copy(self, time: int, unit: int, fresh: bool) -> tuple[Formula, ...]:
-        """Return a context unit's value, which in a fresh sequence is 0."""
-        return (Formula(self.signal(CONTEXT_WEIGHTS, time, unit), lift(0) if fresh else self.hidden(time - 1, unit)),)
+        """Return a context unit's value, which in a fresh sequence is 0 unless it was given."""
+        earlier = lift(0) if fresh and not self.model.start.any() else self.hidden(time - 1, unit)
+        return (Formula(self.signal(CONTEXT_WEIGHTS, time, unit), earlier),)
 
     def forward(self, time: int, unit: int, source: int | None, context: int | None) -> tuple[Formula, ...]:
         """Return a hidden unit's lines. The weights from `source` and `context` are among the terms shown."""

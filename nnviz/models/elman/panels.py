@@ -7,12 +7,21 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Rows
-from nnviz.core.figures import Axis, Bars, Figure, Ink, Mark, Matrix, Path, Plot, Points, Prose, Scale
+from nnviz.core.figures import Axis, Bars, Figure, Ink, Mark, Matrix, Path, Plot, Points, Prose, Scale, Sheet
+from nnviz.core.numbers import show
 from nnviz.core.presenter import Panel, Presenter
 from nnviz.core.text import shown, tr
 from nnviz.maths.embedding import steady_plane
 from nnviz.models.elman.formulas import ElmanFormulas
-from nnviz.models.elman.rule import CONTEXT_WEIGHTS, INPUT_WEIGHTS, OUTPUT_WEIGHTS, Elman, HiddenGradient
+from nnviz.models.elman.rule import (
+    CONTEXT_WEIGHTS,
+    INPUT_WEIGHTS,
+    OUTPUT_WEIGHTS,
+    Elman,
+    Hidden,
+    HiddenGradient,
+    Output,
+)
 from nnviz.parts.panels import supervised
 from nnviz.parts.panels.samples import class_names, padded_span
 
@@ -22,7 +31,12 @@ _SHOWN, _GIVEN, _PATHS = 120, 24, 24  # time steps drawn; those before a free ru
 def offered(presenter: Presenter[Elman], formulas: ElmanFormulas) -> dict[str, Panel]:
     """Return the panels that suit the data."""
     data, panels = presenter.data, dict[str, Panel]()
-    if presenter.model.series:
+    matrices = {"weights": Panel(tr("Weights"), partial(weights, presenter, formulas))}
+    if data.in_time:
+        panels["steps"] = Panel(tr("Time steps"), partial(time_steps, presenter, formulas))
+    if not presenter.model.learns:
+        return panels | matrices
+    if data.clock:
         if len(data.classes) == 2:
             panels["places"] = Panel(tr("Error by place"), partial(error_by_place, presenter))
         panels["forecast"] = Panel(tr("Forecast"), partial(guessed_symbols if data.classes else forecast, presenter))
@@ -34,7 +48,26 @@ def offered(presenter: Presenter[Elman], formulas: ElmanFormulas) -> dict[str, P
         panels["confusion"] = Panel(tr("Confusion"), partial(supervised.confusion, presenter))
     elif not presenter.model.series:
         panels["fit"] = Panel(tr("Fit"), partial(supervised.predicted_against_true, presenter))
-    return panels | {"weights": Panel(tr("Weights"), partial(weights, presenter, formulas))}
+    return panels | matrices
+
+
+def time_steps(presenter: Presenter[Elman], formulas: ElmanFormulas) -> Figure:
+    """Tabulate the inputs, hidden states and outputs of the step's time steps, as far as they are known."""
+    hidden, decimals = presenter.passed(Hidden), presenter.view.decimals
+    known = formulas.length, hidden.time + 1 if hidden else 0, formulas.length if presenter.passed(Output) else 0
+
+    def vector(values: Array) -> str:
+        return ", ".join(show(value, decimals) for value in values[:, 0])
+
+    layers = list(zip((formulas.x, formulas.states, formulas.outputs), known, strict=True))
+    rows = [
+        [
+            str(time + 1),
+            *(vector(values[time]) if time < count and not presenter.view.quiz else "" for values, count in layers),
+        ]
+        for time in range(formulas.length)
+    ]
+    return Sheet(["t", tr("Input"), tr("Hidden layer"), tr("Output")], rows)
 
 
 def _unseen(presenter: Presenter[Elman]) -> tuple[Rows, str]:
@@ -183,7 +216,7 @@ def paths(presenter: Presenter[Elman]) -> Figure:
         ]
     note = tr("Each line is one sequence, and ends at its mark.")
     if model.series:
-        note = tr("Each state is marked by the symbol that came next.") if data.classes else ""
+        note = tr("Each state is marked by the symbol that came next.") if data.classes and data.clock else ""
     names = [tr("Hidden unit {unit}", unit=k) if flat.shape[1] == 2 else tr("direction {k}", k=k) for k in (1, 2)]
     return Plot(Axis(names[0]), Axis(names[1]), (*marks, ends), note=note)
 

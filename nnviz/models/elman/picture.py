@@ -104,9 +104,9 @@ class TimePicture:
 
     def _symbol(self, rect: Rect, inputs: Quantity, **options: Any) -> Item:
         """Return one time step's inputs as the symbol that they stand for, or else as numbers."""
-        own = len(self.presenter.data.outputs) if self.model.series else len(inputs.values)
+        own = len(self.presenter.data.outputs) if self.presenter.data.clock else len(inputs.values)
         names, values = self.model.timetable.names[:own], inputs.values[:own]
-        is_symbol = bool(self.presenter.data.classes) if self.model.series else all(names)
+        is_symbol = bool(self.presenter.data.classes) if self.presenter.data.clock else all(names)
         if is_symbol and own > 1 and values.any():
             unit = int(values.argmax())
             return Disc(rect, shown(names[unit]), quantity=inputs, index=(unit,), square=True, **options)
@@ -171,7 +171,9 @@ class TimePicture:
             context,
             Label(x.top(11), tr("input"), size=14),
             Label(b.top(11), title, size=14),
-            Label(y.top(11), tr("guess of the next") if self.model.series else tr("output"), size=14, width=124),
+            Label(
+                y.top(11), tr("guess of the next") if self.presenter.data.clock else tr("output"), size=14, width=124
+            ),
             Label(c.bottom(11), tr("context: the hidden layer a moment ago"), size=14),
             *self._target_notes(answer, y.bottom(14)),
             *self._opened(Rect(14, 196, 96, 80)),
@@ -187,16 +189,17 @@ class TimePicture:
         first = max(min(now // _TAPE_TURN * _TAPE_TURN, (length - _TAPE + 2) // 3 * 3), 0)
         places = range(first, min(first + _TAPE, length))
         gap = 10 if self.presenter.data.name == "temporal-xor" else 0  # between its triples
-        guesses = self._guesses(places, start) if self.model.series else {}
+        guesses = self._guesses(places, start) if self.presenter.data.clock else {}
         yield Label((62, 22), tr("heard"), size=14, align=1, width=60)
-        if self.model.series:
+        if self.presenter.data.clock:
             yield Label((62, 56), tr("guessed"), size=14, align=1, width=60)
         for column, place in enumerate(places):
             time, rect = place - start, Rect(72 + 46 * column + column // 3 * gap, 2, 40, 40)
             if 0 <= time < self.formulas.length:
                 inputs = self._inputs(time)
             else:
-                name = Name(tr("Value {number}", number=self.presenter.data.train.numbers[place] - 1))
+                number = self.presenter.data.train.numbers[place] - (0 if self.presenter.data.in_time else 1)
+                name = Name(tr("Value {number}", number=number))
                 inputs = Quantity(lambda _, name=name: name, self.presenter.data.train.inputs[place].copy())
             yield self._symbol(rect, inputs, faint=place > now, key=("tape", place))
             if place == now:
@@ -274,7 +277,7 @@ class TimePicture:
             output = _layer(group, Rect.around((hidden.centre[0], 36), min(pitch - 8, 52), 52), (OUTPUT, time))
             yield self._bundle(OUTPUT_WEIGHTS, hidden.top(1), output.rect.bottom(2), time, width=3)
             notes: Point = 600, 152
-            if time == self.time:
+            if time == self.time and self.model.learns:
                 yield Label((600, 132), f"t = {time + 1}")
         else:
             output = _layer(group, Rect.around((hidden.right(70)[0], 152), 52, 124), (OUTPUT, time))

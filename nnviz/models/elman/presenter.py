@@ -156,7 +156,7 @@ class ElmanPresenter(Presenter[rule.Elman]):
             time = clicked_time or 0
 
         inputs = self._sample.x[time, :, self.formulas.sequence]
-        source = int(inputs[: len(self.data.outputs) if self.model.series else None].argmax())  # not another column
+        source = int(inputs[: len(self.data.outputs) if self.data.clock else None].argmax())  # not another column
         if part in (INPUT, INPUT_WEIGHTS):
             source = at[0]
         hidden = at[-1] if part in (*_OF_HIDDEN_UNITS, *RECURRING) else 0
@@ -214,7 +214,7 @@ class ElmanPresenter(Presenter[rule.Elman]):
             return Explanation((), tr("No training row has this symbol at this time step, so its input is 0."))
         row, value = int(phase.rows[self.member]), self.formulas.signal(INPUT_WEIGHTS, time, source)
         given = explain_sample(self.data, row, int(features[0]), value)
-        if not self.model.series:
+        if not self.data.clock:
             return given
         text = Phrase("Values {first} to {last} of the series go in one at a time. The target for each is the next.")
         first, last = self.data.train.numbers[phase.rows[[0, -1]]] - 1
@@ -238,6 +238,8 @@ class ElmanPresenter(Presenter[rule.Elman]):
         sentence = tr("Each context unit takes a plain copy of its hidden unit. This is all the memory there is.")
         if fresh:
             sentence = tr("Nothing has come before, so the context starts at zero.")
+        if fresh and self.model.start.any():
+            sentence = tr("Nothing has come before, so the context starts at the values given.")
         return Explanation(self.formulas.copy(phase.time, self._focus.hidden, fresh), sentence)
 
     def _explain_hidden(self, phase: rule.Hidden) -> Explanation:
@@ -250,6 +252,8 @@ class ElmanPresenter(Presenter[rule.Elman]):
         text = Phrase("The output reads the hidden layer only once the sequence has ended.")
         if self.model.series:
             text = Phrase("From the hidden layer at time step {time}, the output guesses what comes next.")
+        if self.data.in_time:
+            text = Phrase("At each time step, the outputs read the hidden layer of that time.")
         if self.data.features[0].difference.lag:
             text = Phrase("From the hidden layer at time step {time}, the output guesses the next “{learnt}”.")
         lines = self.formulas.top.forward(2, self._focus.output, self._source(OUTPUT_WEIGHTS))
@@ -287,4 +291,4 @@ class ElmanPresenter(Presenter[rule.Elman]):
     def panels(self) -> dict[str, Panel]:
         chain = Panel(tr("Chain rule"), lambda: with_chooser(self, self._chain.sheet()))
         loop = Panel(tr("Through time"), lambda: time_scene(ElmanDiagram(self, self.formulas, self._focus)))
-        return panels.offered(self, self.formulas) | {"time": loop, CHAIN: chain}
+        return panels.offered(self, self.formulas) | {"time": loop} | ({CHAIN: chain} if self.model.learns else {})

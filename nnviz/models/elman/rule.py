@@ -18,13 +18,14 @@ from nnviz.core.errors import UserError
 from nnviz.core.model import Phase, State
 from nnviz.core.picks import BIAS, WEIGHTS, Part
 from nnviz.core.settings import Settings
-from nnviz.core.text import tr
+from nnviz.core.text import Phrase, tr
 from nnviz.maths import dense
 from nnviz.maths.activations import ACTIVATIONS, with_slope
 from nnviz.maths.initialisers import glorot
 from nnviz.maths.losses import sample_errors
 from nnviz.parts.descent.model import GradientModel
 from nnviz.parts.descent.phases import Error, Sample, Update
+from nnviz.parts.forward_only import learns
 
 INPUT_WEIGHTS, CONTEXT_WEIGHTS, HIDDEN_BIAS = WEIGHTS.of(1), Part("context_weights"), BIAS.of(1)
 OUTPUT_WEIGHTS, OUTPUT_BIAS = WEIGHTS.of(2), BIAS.of(2)
@@ -92,6 +93,8 @@ class Elman(GradientModel):
         net = w.dot(b_out)
         y_hat = f_out(net)
         yield Output(net, y_hat)
+        if not self.learns:
+            return
 
         error = y - y_hat
         yield Error(error)
@@ -127,7 +130,8 @@ class Elman(GradientModel):
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
         super().__init__(data, settings, rng)
-        self.series, self.timetable = data.clock is not None, Timetable(data)
+        self.series, self.timetable = data.clock is not None or data.in_time, Timetable(data)
+        self.learns, outputs = learns(data, settings), len(data.outputs) or settings["outputs"]
         self.through_time, self.squared = settings["rule"] == "bptt", settings["loss"] == "squared"
         output = self._output_activation()
         self.f = with_slope(ACTIVATIONS[settings["activation"]](), settings["slope"])
@@ -135,8 +139,13 @@ class Elman(GradientModel):
         self.midpoint = 0.0 if output == "tanh" else 0.5
         self.units: int = settings["hidden"]
         # The weights are laid out as a perceptron's whose inputs include the context.
-        self.sizes: list[int] = [self.timetable.width + self.units, self.units, len(data.outputs)]
+        self.sizes: list[int] = [self.timetable.width + self.units, self.units, outputs]
         self.use_batches(settings["window" if self.series else "batch_size"])
+        self.start = np.array(settings["first_context"] or [0.0] * self.units)[:, None]  # as a sequence begins
+        if len(self.start) != self.units:
+            raise UserError(
+                tr("“first_context” needs a number for each of the {count} hidden units.", count=self.units)
+            )
         self.context = np.zeros(self.units)  # as the last window of a series left it
         self._context_column = self.context[:, None]
         if self.series:
@@ -151,13 +160,28 @@ class Elman(GradientModel):
         self.use_weights(weights, partial(_named, sizes=self.sizes))
         if not self.f.bounds:  # such units would otherwise echo louder at every time step
             self.parameters[CONTEXT_WEIGHTS][...] *= 0.5
+        if data.in_time:  # an exercise that gives no bias means 0
+            hidden[:, -1] = top[:, -1] = 0
         self.layers = hidden, top
         self.context_units = slice(self.timetable.width, -1)
         if self.series:
             self._x, self._y = self.sequences(data.train.inputs), data.train.targets.T
+            if not data.outputs:
+                self._y = np.zeros((outputs, len(data.train)))
         self._past = np.concatenate([data.train.inputs, data.test.inputs]) if self.series else data.train.inputs
 
     def _output_activation(self) -> str:
+        usual, chosen = self._usual_output_activation(), self.settings["output_activation"]
+        if chosen not in ("auto", usual) and not self.squared:
+            message = Phrase("On these targets, cross-entropy needs the output activation “{name}”.")
+            raise UserError(tr(message, name=usual))
+        if chosen == "softmax" and (len(self.data.outputs) or self.settings["outputs"]) < 2:
+            raise UserError(tr("Softmax needs at least two output units."))
+        if chosen == "softmax" and self.squared and self.data.outputs:
+            raise UserError(tr("This network learns softmax outputs only with the cross-entropy loss."))
+        return str(usual if chosen == "auto" else chosen)
+
+    def _usual_output_activation(self) -> str:
         if self.data.classes and self.data.train.targets.min() >= 0:
             return "sigmoid" if self.squared or len(self.data.outputs) == 1 else "softmax"
         if not self.squared:
@@ -199,10 +223,10 @@ class Elman(GradientModel):
         return z, z[:, self.context_units]
 
     def first_context(self, number: int, x: Array) -> Array:
-        """Return the last window's hidden state, or else zeros."""
+        """Return the last window's hidden state, or else the first context."""
         if self.continues(number):
             return self._context_column.copy()
-        return np.zeros((self.units, x.shape[2]))
+        return self.start.repeat(x.shape[2], 1)
 
     def keep_states(self, z: Array, last: Array) -> tuple[Array, Array]:
         """Keep the last b. Return b of all times, and a column of it for each answer, with the dummy input."""
@@ -245,9 +269,9 @@ class Elman(GradientModel):
         return c[1:]
 
     def passes(self, inputs: Array, context: Array | None = None) -> Iterator[Array]:
-        """Yield the hidden states for these rows, a part at a time. The context is empty unless it is given."""
+        """Yield the hidden states for these rows, a part at a time. They begin a sequence, unless given a context."""
         if context is None:
-            context = np.zeros((self.units, 1))
+            context = self.start
         size = min(max(_CHUNK_VALUES // (sum(self.sizes) * self.timetable.length), 1), _CHUNK_TIMES)
         for start in range(0, len(inputs), size):
             b = self.hidden_states(self.weights, self.sequences(inputs[start : start + size]), context)
@@ -296,9 +320,14 @@ class Elman(GradientModel):
 
     def predict(self, inputs: Array) -> Array:
         with np.errstate(over="ignore"):
-            if self.series:
+            if self.data.clock:
                 return self.run_on(inputs, None, self.likeliest)
             return np.vstack([self.f_out(self._output_nets(b)).T for b in self.passes(inputs)])
+
+    def answer(self, inputs: Array) -> dict[str, Array] | None:
+        if self.data.outputs:
+            return None
+        return {f"y{unit}": values for unit, values in enumerate(self.predict(inputs).T, 1)}
 
     def fitting(self, rows: Rows) -> Rows:
         if not self.series or self.validation is None:
@@ -306,6 +335,8 @@ class Elman(GradientModel):
         return self.data.train.take(slice(max(len(self.fitted) - len(rows), 0), len(self.fitted)))
 
     def score(self, rows: Rows) -> dict[str, float]:
+        if not self.data.outputs:
+            return {}
         net = np.hstack([self._output_nets(b) for b in self.passes(rows.inputs, self.lead_in(rows))])
         y_hat = self.f_out(net)
         scores = {"loss": sample_errors(self.squared, self.f_out, net, y_hat, rows.targets.T).mean()}
@@ -370,7 +401,7 @@ class Timetable:
 
     def __init__(self, data: Dataset) -> None:
         count = len(data.features)
-        if data.clock or data.image:
+        if data.clock or data.image or data.in_time:
             width = data.image[1] if data.image else count
             self.times, self.units = np.divmod(np.arange(count), width)
             self.names = [""] * width

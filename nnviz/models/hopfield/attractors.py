@@ -1,12 +1,30 @@
-"""Networks of ±1 units that settle. Leading axes hold many states, or many networks, at once."""
+"""Networks of two-state units that settle. Leading axes hold many states, or many networks, at once."""
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
 from nnviz.core.arrays import Array
 
 MOST_SWEEPS = 100
+DUST = 1e-12  # a smaller field is 0, but for rounding
+
+
+class Law(NamedTuple):
+    """How the units behave, apart from their weights."""
+
+    off: float = -1.0  # the state that is not 1
+    tie: float | None = None  # the state at a field of 0; None keeps the old one
+    bias: Array | float = 0.0  # each unit's external input, less its threshold
+    order: tuple[int, ...] = ()  # of a sweep, if it is not by number
+
+    def states(self, on: Array) -> Array:
+        """Return 1 where `on` is true or positive, and off elsewhere."""
+        return np.where(on > 0, 1.0, self.off)
+
+
+PLAIN = Law()
 
 
 def hebb(patterns: Array) -> Array:
@@ -16,38 +34,49 @@ def hebb(patterns: Array) -> Array:
     return weights
 
 
-def fields(weights: Array, states: Array) -> Array:
-    return states @ weights.swapaxes(-1, -2)
+def fields(weights: Array, states: Array, law: Law = PLAIN) -> Array:
+    return states @ weights.swapaxes(-1, -2) + law.bias
 
 
-def follow(field: Array, state: Array) -> Array:
-    """Return the field's sign. A field of 0 keeps the state."""
-    return np.where(field == 0, state, np.sign(field))
+def follow(field: Array, state: Array, law: Law = PLAIN) -> Array:
+    """Return 1 where the field is positive, and off where it is negative."""
+    return np.where(field == 0, state if law.tie is None else law.tie, np.where(field > 0, 1.0, law.off))
 
 
-def energy(weights: Array, states: Array) -> Array:
-    return 0.0 - (fields(weights, states) * states).sum(-1) / 2
+def energy(weights: Array, states: Array, law: Law = PLAIN) -> Array:
+    return 0.0 - ((fields(weights, states) / 2 + law.bias) * states).sum(-1)
 
 
-def is_fixed(weights: Array, states: Array) -> Array:
-    return (follow(fields(weights, states), states) == states).all(-1)
+def _next_states(weights: Array, states: Array, law: Law) -> Array:
+    return follow(without_dust(fields(weights, states, law)), states, law)
 
 
-def swept(weights: Array, states: Array, synchronous: bool) -> Array:
-    """Return rows of states after every unit has had a turn: all at once, or in the order of their numbers."""
+def is_fixed(weights: Array, states: Array, law: Law = PLAIN) -> Array:
+    return (_next_states(weights, states, law) == states).all(-1)
+
+
+def without_dust(field: Array) -> Array:
+    """Return the fields, with 0 for one such as 0.1 + 0.2 − 0.3, which is a tie when worked by hand."""
+    return np.where(np.abs(field) < DUST, 0.0, field)
+
+
+def swept(weights: Array, states: Array, synchronous: bool, law: Law = PLAIN) -> Array:
+    """Return rows of states after every unit has had a turn: all at once, or one by one."""
     if synchronous:
-        return follow(fields(weights, states), states)
+        return _next_states(weights, states, law)
     states = states.copy()
-    for unit in range(states.shape[-1]):
+    bias = np.broadcast_to(law.bias, states.shape)
+    for unit in law.order or range(states.shape[-1]):
         own = slice(unit, unit + 1)
-        states[..., own] = follow(fields(weights[..., own, :], states), states[..., own])
+        field = without_dust(fields(weights[..., own, :], states) + bias[..., own])
+        states[..., own] = follow(field, states[..., own], law)
     return states
 
 
-def settled(weights: Array, states: Array, synchronous: bool = False) -> Array:
+def settled(weights: Array, states: Array, synchronous: bool = False, law: Law = PLAIN) -> Array:
     """Return the states after `MOST_SWEEPS` sweeps, cut short once the rest could change nothing."""
     for _ in range(MOST_SWEEPS // 2):
-        before, states = states, swept(weights, swept(weights, states, synchronous), synchronous)
+        before, states = states, swept(weights, swept(weights, states, synchronous, law), synchronous, law)
         if (before == states).all():
             break
     return states

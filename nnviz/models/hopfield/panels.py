@@ -31,10 +31,15 @@ def name_of(model: Hopfield, pattern: int) -> str:
     return shown(model.data.classes[label]) if label >= 0 else str(pattern + 1)
 
 
+def state_name(model: Hopfield, state: Array) -> str:
+    """Return a state as 011, or as −++."""
+    return "".join(np.where(state > 0, *("+−" if model.off else "10")))
+
+
 def _rest(model: Hopfield, state: Array) -> Rest:
     """Return what kind of end a state that has settled is."""
     distances = model.distances(state)[: model.stored]
-    if not is_fixed(model.weights, state):
+    if not is_fixed(model.weights, state, model.law):
         return "cycle"
     if 0 in distances:
         return "memory"
@@ -43,11 +48,11 @@ def _rest(model: Hopfield, state: Array) -> Rest:
 
 def outcome(model: Hopfield) -> str:
     """Return how recall has ended, or nothing while it is under way."""
-    state, weights = model.units, model.weights
+    state, weights, law = model.units, model.weights, model.law
     if not model.stored or model.stored < len(model.patterns):
         return ""
-    if not is_fixed(weights, state):
-        cycles = model.synchronous and (swept(weights, swept(weights, state, True), True) == state).all()
+    if not is_fixed(weights, state, law):
+        cycles = model.synchronous and (swept(weights, swept(weights, state, True, law), True, law) == state).all()
         return tr("A two-cycle: it never settles") if cycles else ""
     distances = model.distances(state)
     match _rest(model, state):
@@ -65,7 +70,12 @@ def drawn(image: Array) -> Act:
 
 def pad(presenter: Presenter[Hopfield]) -> Figure:
     model = presenter.model
-    figures = [(tr("Draw here"), Tiles(row_images(presenter.data, model.units[None]), INK, on_draw=drawn))]
+    figures = [
+        (
+            tr("Draw here"),
+            Tiles(row_images(presenter.data, np.where(model.units[None] > 0, 1.0, -1.0)), INK, on_draw=drawn),
+        )
+    ]
     if len(model.patterns):
         nearest = model.patterns[model.distances(model.units).argmin(), None]
         figures.append((tr("Nearest memory"), Tiles(row_images(presenter.data, nearest), INK)))
@@ -88,7 +98,8 @@ def memories(presenter: Presenter[Hopfield]) -> Figure:
             note=Instruction(tr("Nothing is stored. Draw a pattern, and press Store.")),
         )
     (picked,) = presenter.picked(MEMORY, len(patterns))
-    marks = np.where(is_fixed(model.weights, patterns), "", "×")
+    states = model.law.states(patterns)
+    marks = np.where(is_fixed(model.weights, states, model.law_for(states)), "", "×")
     marks[model.stored :] = "…"
     buttons = [Button(tr("Cue"), Act("cue", picked), tr("Start from a damaged copy of the chosen pattern"))]
     if len(patterns) >= 3:
@@ -137,13 +148,16 @@ def capacity(presenter: Presenter[Hopfield]) -> Figure:
 def landscape(presenter: Presenter[Hopfield]) -> Figure:
     """Plot every state at its energy, in a valley with the others that end where it does."""
     model = presenter.model
-    states, values = 2 * all_states(model.size) - 1, 2 ** np.arange(model.size)[::-1]
-    following = (swept(model.weights, states, model.synchronous) > 0) @ values
-    ends = (settled(model.weights, states, model.synchronous) > 0) @ values
+    law = model.law
+    states, values = law.states(all_states(model.size)), 2 ** np.arange(model.size)[::-1]
+    following = (swept(model.weights, states, model.synchronous, law) > 0) @ values
+    ends = (settled(model.weights, states, model.synchronous, law) > 0) @ values
     # All the cycles share one valley: there can be hundreds.
-    basins = np.where(is_fixed(model.weights, states[ends]), ends, len(states))
-    heights, across, kinds, left = energy(model.weights, states), np.zeros(len(states)), np.zeros_like(ends), 0.0
+    basins = np.where(is_fixed(model.weights, states[ends], law), ends, len(states))
+    heights, across, kinds, left = energy(model.weights, states, law), np.zeros(len(states)), np.zeros_like(ends), 0.0
     names = {"memory": tr("memory"), "reversed": tr("reversed"), "spurious": tr("spurious"), "cycle": tr("cycle")}
+    if not model.stored:  # the weights were given, so no attractor is a memory or spurious
+        names["spurious"] = tr("attractor")
     for basin in np.unique(basins):
         members = np.flatnonzero(basins == basin)
         members = members[np.argsort(heights[members], kind="stable")]
@@ -153,7 +167,7 @@ def landscape(presenter: Presenter[Hopfield]) -> Figure:
         left += len(members) + len(states) / 40
     xy = np.column_stack([across, heights])
     reach = np.maximum(np.ptp(xy, axis=0), 1)
-    signs = ["".join(row) for row in np.where(states > 0, "+", "−")]
+    signs = [state_name(model, state) for state in states]
 
     def start_at(x: float, y: float) -> Act:
         return drawn(states[np.square((xy - (x, y)) / reach).sum(1).argmin()])
@@ -170,7 +184,9 @@ def landscape(presenter: Presenter[Hopfield]) -> Figure:
         Points(xy[(model.units > 0) @ values, None], ink="accent", style="ring"),
     )
     order = Instruction(tr("Lines: one update. Press to start there."))
-    if not model.synchronous:
+    if law.order:
+        order = Instruction(tr("Lines: a sweep in the given order. Press to start there."))
+    elif not model.synchronous:
         order = Instruction(tr("Lines: a sweep by number. Press to start there."))
     # The places along it mean nothing, so it has no numbers.
     unnumbered = Axis(tr("all {count} states, by basin", count=len(states)), padded_span(across, 0.06), ticks=[""])

@@ -9,7 +9,7 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.edits import Act
-from nnviz.core.expression import Sum, Var, call, holds, lift
+from nnviz.core.expression import Expr, Sum, Var, call, holds, lift
 from nnviz.core.figures import Figure, Group, Links, Network, Quantity, Scale
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol, indexed
@@ -17,18 +17,18 @@ from nnviz.core.model import Phase
 from nnviz.core.picks import WEIGHTS, Part, Pick
 from nnviz.core.presenter import Explanation, Panel, PhaseInfo, Presenter, Subjects, each, listed
 from nnviz.core.text import tr
-from nnviz.models.hopfield import panels
-from nnviz.models.hopfield.attractors import energy, fields
+from nnviz.models.hopfield import panels, transitions
+from nnviz.models.hopfield.attractors import energy, fields, is_fixed, without_dust
 from nnviz.models.hopfield.rule import Field, Flip, Hopfield, Pattern, Store
 
 UNITS, FIELDS = Part("units"), Part("fields")
 PARTNER = Part("partner")  # among the weights of the unit in question
 LINK = Part("link")  # a weight that is drawn with its direction, from j to i
-_LARGEST_RING = 16
+_LARGEST_RING, _WRITTEN_OUT = 16, 8
 
 
 def _flipped(state: Array, unit: int) -> Act:
-    return panels.drawn(np.where(np.arange(len(state)) == unit, -state, state))
+    return panels.drawn((np.arange(len(state)) == unit) != (state > 0))
 
 
 class HopfieldPresenter(Presenter[Hopfield]):
@@ -67,7 +67,7 @@ class HopfieldPresenter(Presenter[Hopfield]):
             (unit,) = self.picked(pick.part, size)
             other = (unit + 1) % size
         elif field and self.model.synchronous:
-            unit = int((field.h * self.before["units"]).argmin())
+            unit = int(np.where(self.before["units"] > 0, field.h, -field.h).argmin())
         if field and not self.model.synchronous and unit != field.turn.start:
             unit, other = field.turn.start, unit
         if self.view.picks and self.view.picks[0].part == PARTNER:
@@ -82,20 +82,29 @@ class HopfieldPresenter(Presenter[Hopfield]):
 
     def _field(self, unit: int) -> Var:
         field = self.earlier(Field)
-        return Var(indexed("h", unit), field.h[unit - field.turn.start])
+        return Var(indexed("h", unit), without_dust(field.h[unit - field.turn.start]))
 
     def _explain_field(self, phase: Field) -> Explanation:
         unit, other = self._pair
         terms = Var(indexed("w", unit, "j"), self.model.weights[unit], "weight") * Var(
             Symbol("s", "j"), self.model.units
         )
-        total = Sum("j", terms, keep=other if self.latest(WEIGHTS, PARTNER, LINK) else None)
+        keep = other if self.latest(WEIGHTS, PARTNER, LINK) else None
+        total: Expr = Sum("j", terms, keep=keep, whole=self.model.size <= _WRITTEN_OUT)
+        if self.model.settings["external_input"]:
+            total += Var(indexed("x", unit), self.model.external[unit])
+        if self.model.settings["thresholds"]:
+            total -= Var(indexed("θ", unit), self.model.thresholds[unit])
         if self.model.weights[unit, unit]:
             sentence = tr("Unit {unit} is joined to itself, so it adds its own vote to the others'.", unit=unit + 1)
         elif self.model.synchronous:
             sentence = tr("Every unit at once adds up the others' votes; this is unit {unit}.", unit=unit + 1)
         else:
             sentence = tr("It is the turn of unit {unit}, which adds up the other units' votes.", unit=unit + 1)
+        if self.model.settings["external_input"]:
+            sentence += " " + tr("Its external input x is its value in the cue.")
+        if self.model.settings["thresholds"]:
+            sentence += " " + tr("Its threshold θ is taken off.")
         return Explanation((Formula(self._field(unit), total),), sentence)
 
     def _explain_pattern(self, phase: Pattern) -> Explanation:
@@ -131,21 +140,25 @@ class HopfieldPresenter(Presenter[Hopfield]):
         model, before, unit = self.model, self.before["units"], self._pair[0]
         h = self._field(unit)
         old, new = Var(indexed("s", unit), before[unit]), Var(indexed("s′", unit), phase.s[unit])
-        now = Var(Symbol("E′"), energy(model.weights, phase.s))
+        now = Var(Symbol("E′"), energy(model.weights, phase.s, model.law))
         # The short form needs one unit to have moved, and symmetric weights, which ones set by hand may not be.
         row = model.weights[unit]
         if model.synchronous or row[unit] or (row != model.weights[:, unit]).any():
-            votes = Var(Symbol("h′", "i"), fields(model.weights, phase.s))
-            total = -0.5 * Sum("i", Var(Symbol("s′", "i"), phase.s) * votes)
+            total = self._whole_energy(phase.s)
         else:
-            total = Var(Symbol("E"), energy(model.weights, before)) - (new - old) * h
-        if h.value == 0:
+            total = Var(Symbol("E"), energy(model.weights, before, model.law)) - (new - old) * h
+        if h.value == 0 and model.tie is not None:
+            state = f"{model.tie:.0f}".replace("-", "−")
+            sentence = tr("The field is exactly 0, so unit {unit} takes the state {state}.", unit=unit + 1, state=state)
+        elif h.value == 0 and model.biased:
+            sentence = tr("The field is exactly 0, so unit {unit} stays as it was.", unit=unit + 1)
+        elif h.value == 0:
             sentence = tr("The votes are tied, so unit {unit} stays as it was.", unit=unit + 1)
         elif old.value == new.value:
             sentence = tr("Unit {unit} already agrees with its field, so it stays.", unit=unit + 1)
         elif model.synchronous:
             sentence = tr("Unit {unit} flips; others may flip with it, so the energy need not fall.", unit=unit + 1)
-        elif now.value < energy(model.weights, before):
+        elif now.value < energy(model.weights, before, model.law):
             sentence = tr("Unit {unit} flips to agree with its field, which is a step downhill.", unit=unit + 1)
         else:
             sentence = tr(
@@ -153,7 +166,39 @@ class HopfieldPresenter(Presenter[Hopfield]):
                 "only if the weights are symmetric and no unit is joined to itself.",
                 unit=unit + 1,
             )
-        return Explanation((Formula(new, call("sgn", h) if h.value else old), Formula(now, total)), sentence)
+        return Explanation((Formula(new, self._new_state(h, old)), Formula(now, total)), sentence + self._ending())
+
+    def _new_state(self, h: Var, old: Var) -> Expr:
+        model = self.model
+        if model.tie is None and not h.value:
+            return old
+        if model.tie is None and model.off:
+            return call("sgn", h)
+        on = holds(h, "≥" if model.tie == 1 else ">", 0)
+        return 2 * on - 1 if model.off else on
+
+    def _whole_energy(self, state: Array) -> Expr:
+        """Return the energy of a state from its fields. These hold x − θ, of which the factor ½ leaves half."""
+        model, s = self.model, Var(Symbol("s′", "i"), state)
+        votes: Expr = Var(Symbol("h′", "i"), fields(model.weights, state, model.law))
+        if model.settings["external_input"]:
+            votes += Var(Symbol("x", "i"), model.external)
+        if model.settings["thresholds"]:
+            votes -= Var(Symbol("θ", "i"), model.thresholds)
+        return -0.5 * Sum("i", s * votes)
+
+    def _ending(self) -> str:
+        """Return the state of a hand-sized network, and once it is at rest the attractors of a very small one."""
+        model = self.model
+        if model.size > _WRITTEN_OUT:
+            return ""
+        state = panels.state_name(model, model.units)
+        if not is_fixed(model.weights, model.units, model.law):
+            return " " + tr("The state is now {state}.", state=state)
+        text = " " + tr("The state is now {state}, which is an attractor.", state=state)
+        if model.size <= transitions.MOST_UNITS:
+            text += " " + tr("All the attractors: {states}.", states=", ".join(transitions.attractors(model)))
+        return text
 
     def network(self) -> Figure:
         model, pattern, (i, j) = self.model, self.passed(Pattern), self._pair
@@ -161,8 +206,9 @@ class HopfieldPresenter(Presenter[Hopfield]):
         note = " · ".join(filter(None, [panels.outcome(model), model.bits.note()]))
         value = Quantity(partial(indexed, "ξ" if pattern else "s"), state, part=UNITS)
         title = tr("Pattern") if pattern else tr("State")
-        units = Group(UNITS, title, model.size, column=0, value=value, scale=panels.INK, focus=i)
-        h = Quantity(partial(indexed, "h"), fields(w, state), part=FIELDS)
+        ink = panels.INK if pattern else Scale.upward(1, model.off)
+        units = Group(UNITS, title, model.size, column=0, value=value, scale=ink, focus=i)
+        h = Quantity(partial(indexed, "h"), fields(w, model.law.states(state), model.law), part=FIELDS)
 
         def beside(column: int, title: str, value: Quantity) -> Group:
             scale = Scale.signed(value.values)
@@ -202,4 +248,7 @@ class HopfieldPresenter(Presenter[Hopfield]):
         }
         if self.model.size <= panels.MOST_ENUMERATED:
             offered["landscape"] = Panel(tr("All states"), partial(panels.landscape, self))
+        if self.model.size <= transitions.MOST_UNITS:
+            diagram = {"transitions": Panel(tr("State diagram"), partial(transitions.diagram, self.model))}
+            return offered | diagram if len(self.model.patterns) else diagram | offered
         return offered

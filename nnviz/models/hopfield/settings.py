@@ -1,6 +1,7 @@
 """The Hopfield network's settings, and their defaults for given data."""
 
 from dataclasses import replace
+from typing import Any
 
 from nnviz.core.dataset import Dataset
 from nnviz.core.limits import Limit
@@ -9,7 +10,9 @@ from nnviz.core.text import Phrase
 
 UNITS = Limit(1024, Phrase("units in a Hopfield network"))
 PATTERNS = Limit(500, Phrase("patterns to store"))
-_FIRST_STATE = Phrase("A 1 or a −1 for each unit, to start from in place of the cue.")
+_FIRST_STATE = Phrase("A state for each unit, to start from in place of the cue.")
+_THRESHOLDS = Phrase("A threshold θ for each unit, which is taken off its local field.")
+_UNIT_ORDER = Phrase("The units' numbers, from 1, in the order in which each sweep visits them.")
 
 SETTINGS = (
     Number(
@@ -68,9 +71,48 @@ SETTINGS = (
         "order",
         Phrase("Order of units"),
         "random",
-        Phrase("The order in which a sweep visits the units, each once."),
-        options={"random": Phrase("Shuffled"), "index": Phrase("By number")},
+        Phrase("The order in which a sweep visits the units."),
+        options={"random": Phrase("Shuffled"), "index": Phrase("By number"), "given": Phrase("As given")},
         only_if=("update", ("asynchronous",)),
+    ),
+    Several(
+        "unit_order",
+        Phrase("Given order"),
+        [],
+        _UNIT_ORDER,
+        item=Number("unit_order", Phrase("Given order"), 1, _UNIT_ORDER, low=1, high=UNITS.most, whole=True),
+        most=UNITS.most,
+        empty=Phrase("By number"),
+        only_if=("order", ("given",)),
+    ),
+    Choice(
+        "states",
+        Phrase("States"),
+        "bipolar",
+        Phrase("The two values of a unit. With either, a pattern is stored as +1 and −1."),
+        options={"bipolar": Phrase("−1 and 1"), "binary": Phrase("0 and 1")},
+        synonyms={"0/1": "binary", "±1": "bipolar"},
+    ),
+    Several(
+        "thresholds",
+        Phrase("Thresholds"),
+        [],
+        _THRESHOLDS,
+        item=Number("thresholds", Phrase("Thresholds"), 0, _THRESHOLDS, low=-1e6, high=1e6),
+        most=UNITS.most,
+    ),
+    Flag(
+        "external_input",
+        Phrase("External input"),
+        False,
+        Phrase("The state that recall starts from stays on as an input x, which is added to each local field."),
+    ),
+    Choice(
+        "at_zero",
+        Phrase("At a field of 0"),
+        "keep",
+        Phrase("What a unit does when its local field is exactly 0. Books differ."),
+        options={"keep": Phrase("Keeps its state"), "on": Phrase("Turns on"), "off": Phrase("Turns off")},
     ),
     Flag(
         "random_rows",
@@ -99,7 +141,11 @@ def suggest(data: Dataset, given: Settings) -> Settings:
     rows, units = data.train.inputs.shape
     # A short table is a list of patterns; of a long one, only as many rows as could be recalled.
     usual = {"bold-letters": 3, "random-patterns": 8}.get(data.name, rows if rows <= 40 else max(units // 10, 2))
-    recipe = {"patterns": min(usual, rows), "damage": 0.2 if units > 16 else 0.125}
+    recipe: dict[str, Any] = {"patterns": min(usual, rows), "damage": 0.2 if units > 16 else 0.125}
+    if given.get("unit_order"):
+        recipe["order"] = "given"
+    if 0 in given.get("first_state", ()) and -1 not in given["first_state"]:
+        recipe["states"] = "binary"
     if given.get("update") == "synchronous":
         recipe["epochs"] = given.get("patterns", recipe["patterns"]) + 30
     return recipe

@@ -12,6 +12,7 @@ import numpy as np
 from nnviz.core import limits
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
+from nnviz.core.draws import GivenDraws
 from nnviz.core.frozen import frozen_masks
 from nnviz.core.model import Memory, Model, Phase, State
 from nnviz.core.numbers import dtype_of
@@ -74,10 +75,12 @@ class Update(Phase):
     change: Array
 
 
-def draw(p: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+def draw(p: Array, rng: np.random.Generator, given: GivenDraws | None = None) -> tuple[Array, Array]:
     """Return states that are 1 with chance p, and the r they beat."""
     dtype = p.dtype
     r = rng.random(p.shape, dtype)
+    if given and given.numbers:
+        given.replace(r[:, :-1])  # the dummy unit takes none
     return (p > r).astype(dtype), r
 
 
@@ -104,7 +107,9 @@ class Machine:
         self.chains = np.zeros((batch_size, hidden), self.dtype)  # the hidden states at which persistent CD stopped
         self.retune(settings)
 
-    def learn(self, rows: Array, v: Array, rng: np.random.Generator) -> Iterator[Phase]:
+    def learn(
+        self, rows: Array, v: Array, rng: np.random.Generator, given: GivenDraws | None = None
+    ) -> Iterator[Phase]:
         """Take a step of CD-k on the batch v."""
         w = self.w  # a bias is a dummy's weight
         sigmoid, m = self.sigmoid, len(v)
@@ -115,28 +120,28 @@ class Machine:
         if self.persistent:
             h, r = with_ones(self.chains[:m], w.dtype), None
         else:
-            h, r = draw(p, rng)
+            h, r = draw(p, rng, given)
         yield Hidden(net, p, h, r)
 
         if self.k > 1:
             for _ in range(self.k - 1):
                 q = sigmoid(h.dot(w.T))
-                v1, r = draw(q, rng)
+                v1, r = draw(q, rng, given)
                 net = v1.dot(w)
                 p1 = sigmoid(net)
-                h, r = draw(p1, rng)
+                h, r = draw(p1, rng, given)
             yield Gibbs(net, p1, h, r, q=q, v=v1)
 
         net = h.dot(w.T)
         q = sigmoid(net)  # P(v′ = 1 | h)
-        v1, r = draw(q, rng)  # v′
+        v1, r = draw(q, rng, given)  # v′
         yield Reconstruction(net, q, v1, r)
 
         net = v1.dot(w)
         p1 = sigmoid(net)  # p′ = P(h′ = 1 | v′)
         r = None
         if self.persistent:
-            h, r = draw(p1, rng)
+            h, r = draw(p1, rng, given)
             self.chains[:m] = h[:, :-1]
         yield HiddenAgain(net, p1, h, r)
 
@@ -196,6 +201,7 @@ class RBM(Model):
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
         super().__init__(data, settings, rng)
+        self.use_given_draws()
         self.batches = Batches(len(data.train), settings["batch_size"], data.shuffle)
         self.machine = machine = Machine(len(data.features), self.batches.size, settings, rng)
         self.steps_per_epoch = self.batches.per_epoch
@@ -212,7 +218,7 @@ class RBM(Model):
 
     def step(self, number: int) -> Iterator[Phase]:
         rows = self.batches.rows(number, self.rng)
-        return self.machine.learn(rows, self.v.take(rows, 0), self.rng)
+        return self.machine.learn(rows, self.v.take(rows, 0), self.rng, self.given)
 
     def retune(self, settings: Settings) -> None:
         self.machine.retune(settings)

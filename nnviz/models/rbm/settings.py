@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from nnviz.core.dataset import Dataset
+from nnviz.core.draws import DRAWS
 from nnviz.core.frozen import FROZEN
 from nnviz.core.numbers import one_figure
 from nnviz.core.settings import (
@@ -86,6 +87,7 @@ SETTINGS = (
         high=100,
         usual=(0, 0.01, 0.1, 1),
     ),
+    DRAWS,
     FROZEN,
     PRECISION,
 )

@@ -1,4 +1,4 @@
-"""Word vectors, learnt by skip-gram or CBOW with negative sampling."""
+"""Word vectors, learnt by skip-gram or CBOW with negative sampling or the full softmax."""
 
 from nnviz.core.dataset import Needs
 from nnviz.core.kind import Chart, Kind

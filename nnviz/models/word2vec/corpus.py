@@ -79,4 +79,8 @@ class Corpus:
 
     def negatives(self, shape: tuple[int, int], rng: np.random.Generator) -> Array:
         """Draw words at random, each with its chance in `noise`."""
-        return self._cumulative.searchsorted(rng.random(shape), "right")
+        return self.words_at(rng.random(shape))
+
+    def words_at(self, r: Array) -> Array:
+        """Return the word at which the running total of `noise` passes each of these numbers."""
+        return self._cumulative.searchsorted(r, "right")

@@ -173,7 +173,7 @@ def analogy(presenter: Presenter[Word2Vec]) -> Figure:
     return Plot(x, y, marks, choosers=menus, note=f"≈ {ranked}" if ranked else "")
 
 
-def pull_and_push(vectors: Array, names: list[str], changes: Array | None) -> Plot:
+def pull_and_push(vectors: Array, names: list[str], changes: Array | None, others: str) -> Plot:
     """Draw h, the true word and the negatives on the plane of the first two. A word's score is |h| times its x."""
     h, true = vectors[:2]
     along = unit_rows(h)
@@ -189,7 +189,7 @@ def pull_and_push(vectors: Array, names: list[str], changes: Array | None) -> Pl
     parts: tuple[tuple[slice, Ink, str], ...] = (
         (slice(1), "accent", tr("input")),
         (slice(1, 2), "text", tr("true word")),
-        (slice(2, None), "muted", tr("negatives")),
+        (slice(2, None), "muted", others),
     )
     for part, ink, name in parts[: len(xy)]:
         if note:

@@ -131,9 +131,14 @@ class ExamplePicture:
         if isinstance(phase, Negatives):
             k = k or 1
         title = tr("true word, and negatives") if outputs.size > 1 else tr("true word")
+        full = self.presenter.model.full
+        if full:
+            title = tr("true word, and the others")
         yield Label((428, 91), title, size=14, width=180)
         if not self.learning:
             heading: RichText = [f"{tr('error')} ", Symbol("e")] if outputs.notes else tr("a neighbour?")
+            if full and not outputs.notes:
+                heading = tr("probability")
             yield Label((592, 91), heading, size=14, width=140)
         first, weight = k // _OUTPUTS * _OUTPUTS, self.out.focus
         for unit in range(first, min(first + _OUTPUTS, outputs.size)):

@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 
 from nnviz.core.arrays import Array
-from nnviz.core.expression import Sum, Var, call
+from nnviz.core.expression import Expr, Sum, Var, call
 from nnviz.core.figures import Figure, Group, Links, Network, Quantity, Scale, Stack
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol, indexed
@@ -20,14 +20,29 @@ from nnviz.core.text import Phrase, tr
 from nnviz.models.word2vec import panels
 from nnviz.models.word2vec.corpus import NOISE_POWER, Examples
 from nnviz.models.word2vec.picture import SIZE, SOURCE, Chosen, ExamplePicture, sentence_items
-from nnviz.models.word2vec.rule import Error, Negatives, Project, Score, Update, Window, Word2Vec, losses
+from nnviz.models.word2vec.rule import (
+    Error,
+    Negatives,
+    Project,
+    Score,
+    Update,
+    Window,
+    Word2Vec,
+    losses,
+    softmax_losses,
+)
+from nnviz.parts.descent.outputs import shifted, softmax_saturated
 
+_MOST_NAMED = 8
 MISS = Part("miss")
 V, U = Part("v"), Part("u")  # the links into the hidden layer, and out of it
 
 
 class Word2VecPresenter(Presenter[Word2Vec]):
-    """In the formulas j is a source, i a component, and k an output: 0 for the true word, and then the negatives."""
+    """In the formulas j is a source, i a component, and k an output: 0 for the true word, and then the negatives.
+
+    Under the full softmax the outputs lie in the same order, but are written with their numbers in the vocabulary.
+    """
 
     def describe(self, phase: Phase) -> PhaseInfo:
         def info(title: str, explain: Callable[..., Explanation], computes: list[Part], uses: list[Part]) -> PhaseInfo:
@@ -50,10 +65,13 @@ class Word2VecPresenter(Presenter[Word2Vec]):
     def _subjects(self, phase: Phase) -> Subjects:
         """Yield the phase's clicks for one example after another."""
         components = listed(self.model.inputs.shape[1], 8)
-        outputs = range(1 + self.model.settings["negatives"])
         if not len(self.examples.targets):
             yield ()
         for member in listed(len(self.examples.targets), 4):
+            outputs: Sequence[int] = range(1 + self.model.wrong)
+            if self.model.full:
+                in_order = np.argsort(self._outputs_of(member)).tolist()
+                outputs = [in_order[place] for place in listed(len(in_order), 20)]
             match phase:
                 case Negatives() if len(outputs) > 1:
                     picks = [Pick(OUTPUT, (k,)) for k in outputs[1:]]
@@ -89,8 +107,21 @@ class Word2VecPresenter(Presenter[Word2Vec]):
     @cached_property
     def outputs(self) -> Array:
         """The true word, and then the negatives once they are drawn."""
-        true, drawn = self.examples.targets[[self.member]], self.passed(Negatives)
-        return np.append(true, drawn.words[self.member // self.model.settings["sharing"]]) if drawn else true
+        return self._outputs_of(self.member)
+
+    def _outputs_of(self, member: int) -> Array:
+        true, drawn = self.examples.targets[[member]], self.passed(Negatives)
+        if self.model.full:
+            return np.append(true, self.model.other_words(true))
+        return np.append(true, drawn.words[member // self.model.sharing]) if drawn else true
+
+    def _k(self, k: int) -> int:
+        """Return the number that an output is written with."""
+        return int(self.outputs[k]) + 1 if self.model.full else k
+
+    def _in_order(self, values: Array) -> Array:
+        """Return a value for each output, in the order of the numbers that they are written with."""
+        return values[np.argsort(self.outputs)] if self.model.full else values
 
     @cached_property
     def v(self) -> Array:
@@ -158,7 +189,10 @@ class Word2VecPresenter(Presenter[Word2Vec]):
         text = Phrase("“{word}” is drawn at random as a wrong answer, with a chance set by its count n.")
         if word == self.outputs[0]:
             text = Phrase("“{word}” is drawn at random. It happens to be the true word, but counts as a negative too.")
-        return Explanation((chance,), self._say(text, 0, k))
+        sentence = self._say(text, 0, k)
+        if self.before.get("draws_used", 0) < len(self.model.given.numbers):
+            sentence += " " + tr("A given number picks the word at which the running total of these chances passes it.")
+        return Explanation((chance,), sentence)
 
     def _explain_projection(self, phase: Project) -> Explanation:
         j, i, k = self.chosen()
@@ -172,20 +206,56 @@ class Word2VecPresenter(Presenter[Word2Vec]):
 
     def _explain_score(self, phase: Score) -> Explanation:
         j, i, k = self.chosen()
-        s, y = Var(Symbol("s", k), phase.s[self.member, k]), Var(Symbol("y", k), phase.y[self.member, k])
-        u, h = Var(Symbol("u", k, "i"), self.u[k], "weight"), Var(Symbol("h", "i"), self.h)
+        s, y = (
+            Var(Symbol("s", self._k(k)), phase.s[self.member, k]),
+            Var(Symbol("y", self._k(k)), phase.y[self.member, k]),
+        )
+        u, h = Var(Symbol("u", self._k(k), "i"), self.u[k], "weight"), Var(Symbol("h", "i"), self.h)
+        if self.model.full:
+            own, every = self._powers(k)
+            sentence = tr("Every word gets a score, and the softmax turns the scores into probabilities.")
+            words = ", ".join(f"{n} {word}" for n, word in enumerate(self.model.corpus.words[:_MOST_NAMED], 1))
+            if len(self.outputs) <= _MOST_NAMED:
+                sentence += " " + tr("The words are numbered: {words}.", words=words)
+            else:
+                sentence += " " + self._say(Phrase("This one is for “{word}”."), j, k)
+            return Explanation((Formula(s, Sum("i", u * h, keep=i)), Formula(y, call("exp", own) / every)), sentence)
         formulas = Formula(s, Sum("i", u * h, keep=i)), Formula(y, 1 / (1 + call("exp", -s)))
         text = Phrase("The better the output vector of “{word}” lines up with h, the likelier it seems here.")
         return Explanation(formulas, self._say(text, j, k))
 
+    def _powers(self, k: int) -> tuple[Expr, Expr]:
+        """Return one score and the softmax's denominator, with the largest score taken off if exp would overflow."""
+        s = self.earlier(Score).s[self.member]
+        own, every = (shifted(Var(Symbol("s", n), v), s) for n, v in ((self._k(k), s[k]), ("k", self._in_order(s))))
+        return own, Sum("k", call("exp", every), keep=self._k(k) - 1)
+
+    def _explain_softmax_error(self, k: int, y: Var) -> Explanation:
+        scored = self.earlier(Score)
+        s, loss = scored.s[self.member], -call("ln", Var(Symbol("y", self._k(0)), scored.y[self.member, 0]))
+        if softmax_saturated(s):
+            true, every = self._powers(0)
+            loss = call("ln", every) - true
+        miss = Var(Symbol("t", self._k(k)), self.model.t[k]) - y
+        formulas = (
+            Formula(Var(Symbol("e", self._k(k)), self.e[k], "error"), miss),
+            Formula(Var(Symbol("E"), softmax_losses(s), "error"), loss),
+        )
+        text = Phrase("The target t is 1 for the true word, “{word}”, and 0 for every other word.")
+        return Explanation(formulas, self._say(text, 0, 0))
+
     def _explain_error(self, phase: Error) -> Explanation:
         k, scored = self.chosen()[2], self.earlier(Score)
-        s, y = scored.s[self.member], Var(Symbol("y", k), scored.y[self.member, k])
+        s, y = scored.s[self.member], Var(Symbol("y", self._k(k)), scored.y[self.member, k])
+        if self.model.full:
+            return self._explain_softmax_error(k, y)
         loss = call("ln", 1 + call("exp", -Var(Symbol("s", 0), s[0])))
         if len(s) > 1:
             loss += Sum("k", call("ln", 1 + call("exp", Var(Symbol("s", "k"), s[1:]))))
         formulas = (
-            Formula(Var(Symbol("e", k), self.e[k], "error"), Var(Symbol("t", k), self.model.t[k]) - y),
+            Formula(
+                Var(Symbol("e", self._k(k)), self.e[k], "error"), Var(Symbol("t", self._k(k)), self.model.t[k]) - y
+            ),
             Formula(Var(Symbol("E"), losses(s), "error"), loss),
         )
         sentence = tr("The target t is 1 for the true word and 0 for a negative; e is how far the output missed.")
@@ -206,9 +276,8 @@ class Word2VecPresenter(Presenter[Word2Vec]):
         j, i, _ = self.chosen()
         word, place = self.sources[j], self.examples.used[: self.member].sum() + j
         own = Var(indexed("Δv", j, i), phase.dv[place, i])
-        rule = eta * Sum(
-            "k", Var(Symbol("e", "k"), self.e, "error") * Var(Symbol("u", "k", i + 1), self.u[:, i], "weight")
-        )
+        e, u = self._in_order(self.e), self._in_order(self.u[:, i])
+        rule = eta * Sum("k", Var(Symbol("e", "k"), e, "error") * Var(Symbol("u", "k", i + 1), u, "weight"))
         if self.model.corpus.cbow:
             rule /= Var(Symbol("C"), len(self.sources))
         total = Var(indexed("v", j, i), self.v[j, i], "weight") + own
@@ -219,20 +288,26 @@ class Word2VecPresenter(Presenter[Word2Vec]):
         text = Phrase(
             "“{source}” is pulled towards “{word}” and pushed away from the negatives. R is what other pairs add."
         )
+        if self.model.full:
+            text = Phrase(
+                "“{source}” is pulled towards “{word}” and away from the other words. R is what other pairs add."
+            )
         if len(self.outputs) == 1:
             text = Phrase("“{source}” is pulled towards “{word}”. R is what other pairs add.")
         return Explanation((Formula(own, rule), Formula(new, total, "←")), self._say(text, j, 0))
 
     def _explain_output_update(self, phase: Update, eta: Var) -> Explanation:
         j, i, k = self.chosen()
-        word, own = self.outputs[k], Var(Symbol("Δu", k, i + 1), self._own_changes()[1][k, i])
-        rule = eta * Var(Symbol("e", k), self.e[k], "error") * Var(indexed("h", i), self.h[i])
-        total = Var(Symbol("u", k, i + 1), self.u[k, i], "weight") + own
+        word, own = self.outputs[k], Var(Symbol("Δu", self._k(k), i + 1), self._own_changes()[1][k, i])
+        rule = eta * Var(Symbol("e", self._k(k)), self.e[k], "error") * Var(indexed("h", i), self.h[i])
+        total = Var(Symbol("u", self._k(k), i + 1), self.u[k, i], "weight") + own
         changes = phase.du[phase.outputs == word, i]
-        if len(changes) > 1 or min(self.model.settings["sharing"], len(self.examples.targets)) > 1:
+        if len(changes) > 1 or min(self.model.sharing, len(self.examples.targets)) > 1:
             total += Var(Symbol("R"), changes.sum(dtype=float) - own.value)
-        new = Var(Symbol("u", k, i + 1), self.model.outputs[word, i], "weight")
+        new = Var(Symbol("u", self._k(k), i + 1), self.model.outputs[word, i], "weight")
         text = Phrase("“{word}” was drawn at random, so it is pushed away from h. R is what other pairs add.")
+        if self.model.full:
+            text = Phrase("“{word}” is not the true word, so it is pushed away from h. R is what other pairs add.")
         if k == 0:
             text = Phrase("“{word}” is the true word, so it is pulled towards h. R is what other pairs add.")
         return Explanation((Formula(own, rule), Formula(new, total, "←")), self._say(text, j, k))
@@ -267,12 +342,16 @@ class Word2VecPresenter(Presenter[Word2Vec]):
             h = Quantity(partial(indexed, "h"), self.h, part=HIDDEN)
             hidden = replace(hidden, value=h, scale=Scale.signed(self.h))
         if scored := self.passed(Score):
-            outputs = replace(outputs, value=Quantity(partial(Symbol, "y"), scored.y[self.member], part=OUTPUT))
+            outputs = replace(
+                outputs, value=Quantity(lambda k: Symbol("y", self._k(k)), scored.y[self.member], part=OUTPUT)
+            )
         if self.passed(Error):
-            outputs = replace(outputs, notes=(Quantity(partial(Symbol, "e"), self.e, part=MISS, tint="error"),))
+            outputs = replace(
+                outputs, notes=(Quantity(lambda k: Symbol("e", self._k(k)), self.e, part=MISS, tint="error"),)
+            )
         v, u = self.model.inputs[self.sources], self.model.outputs[self.outputs].T
         into = Links(SOURCE, HIDDEN, Quantity(partial(indexed, "v"), v, part=V))
-        out = Links(HIDDEN, OUTPUT, Quantity(lambda i, k: Symbol("u", k, i + 1), u, part=U))
+        out = Links(HIDDEN, OUTPUT, Quantity(lambda i, k: Symbol("u", self._k(k), i + 1), u, part=U))
         match self.phase:
             case Project():
                 into, hidden = replace(into, flow="forward", signal=v), replace(hidden, focus=i)
@@ -293,8 +372,11 @@ class Word2VecPresenter(Presenter[Word2Vec]):
         if not len(self.examples.targets):
             return Stack((), note=tr("This step has no example."))
         names = ["h"] if len(self.sources) > 1 else self._words(self.sources)
+        others = tr("other words") if self.model.full else tr("negatives")
         changes = np.vstack(self._own_changes()) if self.passed(Error) else None
-        return panels.pull_and_push(np.vstack([self.v.mean(0), self.u]), names + self._words(self.outputs), changes)
+        return panels.pull_and_push(
+            np.vstack([self.v.mean(0), self.u]), names + self._words(self.outputs), changes, others
+        )
 
     def panels(self) -> dict[str, Panel]:
         return {

@@ -1,4 +1,4 @@
-"""Skip-gram and CBOW with negative sampling."""
+"""Skip-gram and CBOW, with negative sampling or the full softmax."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,13 +13,14 @@ from nnviz.core.errors import UserError
 from nnviz.core.model import Model, Phase, State
 from nnviz.core.numbers import dtype_of
 from nnviz.core.settings import Settings
-from nnviz.core.text import tr
+from nnviz.core.text import Phrase, tr
 from nnviz.maths.embedding import add_rows, nearest, unit_rows
 from nnviz.models.word2vec.batch import OutputVectors, share_out, source_mean
 from nnviz.models.word2vec.corpus import Corpus, Examples
 
 LAST_SHARE = 0.05  # of the first learning rate
 _SCORED_VALUES = 4_000_000  # vector components held at once while scoring
+_SOFTMAX_WORDS = limits.Limit(500, Phrase("words under the full softmax"))
 
 
 @dataclass(slots=True)
@@ -65,13 +66,32 @@ def losses(s: Array) -> Array:
     return (np.maximum(s, 0) + np.log1p(np.exp(-np.abs(s)))).sum(-1)
 
 
+def softmax_losses(s: Array) -> Array:
+    """Return each example's loss from the scores of all the words: −ln y₀."""
+    return np.asarray(np.logaddexp.reduce(s.astype(float), -1) - s[..., 0])
+
+
+def softmax(s: Array) -> Array:
+    powers = np.exp(s - s.max(1, keepdims=True))
+    return powers / powers.sum(1, keepdims=True)
+
+
 class Word2Vec(Model):
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
         super().__init__(data, settings, rng)
         self.corpus = Corpus(data, settings)
         words, size = len(self.corpus.words), settings["dimensions"]
         self.stride = min(settings["batch_size"], len(data.train))
-        self._values_a_word = 2 * settings["window"] * (settings["negatives"] + 2) * size
+        if settings["first_centre"] > (len(data.train) if self.stride == 1 else 1):
+            message = Phrase("“first_centre” needs one word a step, and a place from 1 to {count}.")
+            raise UserError(tr(message, count=len(data.train)))
+        self.use_given_draws()
+        self.full = settings["output"] == "softmax"
+        if self.full:
+            _SOFTMAX_WORDS.check(words)
+        # How many wrong words an example has, and how many examples share them.
+        self.wrong, self.sharing = (words - 1, 1) if self.full else (settings["negatives"], settings["sharing"])
+        self._values_a_word = 2 * settings["window"] * (self.wrong + 2) * size
         limits.PARAMETERS.check(2 * words * size)
         limits.BATCH_VALUES.check(self.stride * self._values_a_word)
         self.steps_per_epoch = -(-len(data.train) // self.stride)
@@ -79,7 +99,7 @@ class Word2Vec(Model):
         self.inputs, self.outputs = self.vectors
         self.inputs[...] = rng.uniform(-0.5, 0.5, self.inputs.shape) / size
         self.outputs[...] = rng.uniform(-0.5, 0.5, self.inputs.shape) / size
-        self.t = np.eye(1 + settings["negatives"], dtype=self.vectors.dtype)[0]  # 1 for the true word, then zeros
+        self.t = np.eye(1 + self.wrong, dtype=self.vectors.dtype)[0]  # 1 for the true word, then zeros
         self._scored: dict[tuple[int, int], tuple[Examples, Array]] = {}
         if not len(self._scored_examples(data.train)[0].targets):
             raise UserError(tr("No two words of this text that have vectors stand together in a sentence."))
@@ -90,8 +110,11 @@ class Word2Vec(Model):
         examples = self.corpus.examples(start, stop, self.rng)
         yield Window(examples)
 
-        negatives = self.draw_negatives(examples)
-        yield Negatives(negatives)
+        if self.full:  # every word is scored
+            negatives = self.other_words(examples.targets)
+        else:
+            negatives = self.draw_negatives(examples)
+            yield Negatives(negatives)
 
         # h = Σ v_j / C
         h = source_mean(self.inputs, examples)
@@ -99,7 +122,7 @@ class Word2Vec(Model):
 
         u = self.look_up(examples, negatives)
         s = u.dot(h)  # s_k = u_k · h
-        y = 1 / (1 + np.exp(-s))
+        y = softmax(s) if self.full else 1 / (1 + np.exp(-s))
         yield Score(s, y)
 
         e = self.t - y  # t is 1, 0, 0, …
@@ -117,12 +140,17 @@ class Word2Vec(Model):
 
     def draw_negatives(self, examples: Examples) -> Array:
         """Draw wrong words for each group of examples."""
-        groups = -(-len(examples.targets) // self.settings["sharing"])
-        return self.corpus.negatives((groups, self.settings["negatives"]), self.rng)
+        groups = -(-len(examples.targets) // self.sharing)
+        return self.corpus.words_at(self.given.replace(self.rng.random((groups, self.wrong))))
+
+    def other_words(self, targets: Array) -> Array:
+        """Return all the words but the true one, for each example."""
+        words = np.arange(self.wrong)
+        return words + (words >= targets[:, None])
 
     def look_up(self, examples: Examples, negatives: Array) -> OutputVectors:
         """Return the vectors u_k of each example."""
-        return OutputVectors(self.outputs, examples.targets, negatives, self.settings["sharing"])
+        return OutputVectors(self.outputs, examples.targets, negatives, self.sharing)
 
     @property
     def parameters(self) -> State:
@@ -134,7 +162,7 @@ class Word2Vec(Model):
 
     def passage(self, number: int) -> tuple[int, int]:
         """Return where this step's part of the text starts and stops."""
-        start = number % self.steps_per_epoch * self.stride
+        start = (number + self.settings["first_centre"] - 1) % self.steps_per_epoch * self.stride
         return start, min(start + self.stride, len(self.data.train))
 
     def rate(self, number: int) -> float:
@@ -152,7 +180,10 @@ class Word2Vec(Model):
             found = [self.corpus.examples(a, min(b, a + words // 20), rng) for a, b in pairwise(edges)]
             examples = Examples(*map(np.concatenate, zip(*found, strict=True)))
             chosen = rng.permutation(len(examples.targets))[:1000]
-            negatives = self.corpus.negatives((len(chosen), self.settings["negatives"]), rng)
+            if self.full:
+                negatives = self.other_words(examples.targets[chosen])
+            else:
+                negatives = self.corpus.negatives((len(chosen), self.wrong), rng)
             self._scored[key] = Examples(*(part[chosen] for part in examples)), negatives
         return self._scored[key]
 
@@ -165,7 +196,8 @@ class Word2Vec(Model):
         if not len(examples.targets):
             return {}
         u = OutputVectors(self.outputs, examples.targets, negatives, sharing=1)
-        return {"loss": losses(u.dot(source_mean(self.inputs, examples))).mean()}
+        s = u.dot(source_mean(self.inputs, examples))
+        return {"loss": (softmax_losses(s) if self.full else losses(s)).mean()}
 
     def instability(self) -> str | None:
         if self.stride > 1:

@@ -1,12 +1,16 @@
 """The settings of word2vec, and their defaults for a given text."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from nnviz.core.dataset import Dataset
+from nnviz.core.draws import DRAWS
 from nnviz.core.settings import EPOCHS, PRECISION, Choice, Number, Settings
 from nnviz.core.text import Phrase
+
+_SAMPLING = "output", ("negative-sampling",)
 
 SETTINGS = (
     Choice(
@@ -25,7 +29,7 @@ SETTINGS = (
     ),
     Number(
         "negatives", Phrase("Negatives"), 5, Phrase("How many random words are pushed away for each true pair."),
-        low=0, high=50, whole=True, usual=(0, 1, 2, 5, 10, 15), basic=True,
+        low=0, high=50, whole=True, usual=(0, 1, 2, 5, 10, 15), basic=True, only_if=_SAMPLING,
     ),
     Number(
         "learning_rate", Phrase("Learning rate η"), 0.05,
@@ -57,8 +61,19 @@ SETTINGS = (
     Number(
         "sharing", Phrase("Pairs a draw"), 8,
         Phrase("How many pairs of a step share one draw of negatives. Sharing is faster; 1 gives each its own."),
-        low=1, high=64, whole=True, usual=(1, 4, 8, 16),
+        low=1, high=64, whole=True, usual=(1, 4, 8, 16), only_if=_SAMPLING,
     ),
+    Choice(
+        "output", Phrase("Output layer"), "negative-sampling",
+        Phrase("The full softmax scores every word of the vocabulary, so it suits only a small one."),
+        options={"negative-sampling": Phrase("Negative sampling"), "softmax": Phrase("Full softmax")},
+    ),
+    Number(
+        "first_centre", Phrase("First centre word"), 1,
+        Phrase("The place in the text, from 1, of the word that the window is on in the first step."),
+        low=1, high=1e6, whole=True, usual=(1, 2, 3), only_if=("batch_size", (1,)),
+    ),
+    replace(DRAWS, only_if=_SAMPLING),
     replace(EPOCHS, default=20),
     PRECISION,
 )  # fmt: skip
@@ -69,7 +84,9 @@ def suggest(data: Dataset, given: Settings) -> Settings:
     length, counts = len(data.train), np.bincount(data.train.inputs[:, 0])
     least = given.get("min_count", 5 if np.count_nonzero(counts >= 5) >= 20 else 1)
     words = min(np.count_nonzero(counts >= least), given.get("vocabulary", 10_000))
-    recipe = {"min_count": least}
+    recipe: dict[str, Any] = {"min_count": least}
+    if given.get("first_centre", 1) > 1:
+        return {**suggest(data, {**given, "first_centre": 1}), "batch_size": 1}
     # Changes are summed, so a step must be short enough that no word comes up in it very often.
     if words < 200:
         epochs = int(np.clip(80_000 // length, 2, 200))

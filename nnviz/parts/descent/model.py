@@ -208,7 +208,7 @@ class GradientModel(Model):
 
     def error_on(self, rows: Rows) -> float:
         """Return the mean error of these rows."""
-        return float(next(iter(self.score(rows).values())))
+        return float(next(iter(self.score(rows).values()), np.inf))
 
     def error(self) -> float:
         return self.error_on(self.fitting(self.data.train))
