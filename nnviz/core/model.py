@@ -71,6 +71,8 @@ class Model(ABC):
     curve_rows = 1000
     # Whether `verdict` can end a run. Asking costs time, so only such models are asked.
     can_finish = False
+    # Whether a step ends after its forward pass, so that no rule is applied.
+    forward_only = False
     # A lone output at or above this means the second class.
     midpoint = 0.5
     # What `decision_function` returns, for a classifier that has one.
@@ -87,10 +89,10 @@ class Model(ABC):
         self.memory = {**self._paths, **memory}
 
     def use_given_draws(self) -> None:
-        """Set up `given`, through whose `replace` the rule passes its random numbers. The kind offers `DRAWS`."""
-        self.given = GivenDraws(self.settings[DRAWS.key])
-        if self.given.numbers:
-            self.remember({"draws_used": "given.used"})
+        """Set up `draws`, through whose `replace` the rule passes its random numbers. The kind offers `DRAWS`."""
+        self.draws = GivenDraws(self.settings[DRAWS.key])
+        if self.draws.numbers:
+            self.remember({"draws_used": "draws.used"})
 
     @property
     def _paths(self) -> Memory:

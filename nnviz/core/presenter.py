@@ -121,6 +121,13 @@ class Presenter(ABC, Generic[M]):
         """Return each set of clicks that a worked solution explains in the current phase."""
         return self.describe(self.phase).subjects
 
+    def results(self) -> Mapping[str, Array | str]:
+        """Return the hand-sized vectors, matrices or words that the current phase has arrived at, by title.
+
+        A worked solution prints them after the phase's lines. Those of any phase but the first end its answer too.
+        """
+        return {}
+
     def network(self) -> Figure:
         """Return the wiring diagram."""
         return Stack(tuple((name, self.matrix(name)) for name in self.model.parameters))

@@ -45,19 +45,24 @@ def worked_solution(
         blocks.append(Heading(step.heading, 2))
         for phase in step.phases:
             blocks += phase_blocks(step, phase, 3)
+            blocks += _result_tables([phase], view.decimals)
     if working.unwritten:
         note = tr(
             "Further steps that were taken in the same way, and are not written out: {count}.", count=working.unwritten
         )
         blocks.append(Paragraph(note))
 
-    if goal.find == OUTPUT:
+    last = [phase for step in working.steps[-1:] for phase in step.phases if phase.name != "sample"]
+    if run.model.forward_only and (found := _result_tables(last, view.decimals)):
+        blocks += [Heading(tr("Answer")), *found]
+    elif goal.find == OUTPUT:
         blocks += [Heading(tr("Answer")), *goals.outputs(run, working.steps, view.decimals)]
     else:
         after = setup_blocks.snapshot(run, view)
         blocks += [Heading(tr("Summary"), 2), *_changes(before, after), *_scores(run, metrics, view.decimals)]
         blocks += [Heading(tr("Answer")), Paragraph(working.outcome)]
         blocks += setup_blocks.parameter_table(after, tr("The parameters after these steps"))
+        blocks += [] if working.unwritten else _result_tables(last, view.decimals)
         blocks += goals.results(run, view.decimals)
     title = tr("Worked solution: {model}", model=run.kind.title)
     return Document(title, tr("Notation: {name}", name=NOTATIONS[view.notation].title), tuple(blocks)), working.steps
@@ -96,6 +101,20 @@ def phase_blocks(step: WorkedStep, phase: WorkedPhase, level: int = 2) -> Iterat
         yield Equation(line)
 
 
+def _result_tables(phases: Sequence[WorkedPhase], decimals: int) -> list[Block]:
+    """Return the vectors and matrices that these phases have finished, with numbered rows and columns."""
+    blocks: list[Block] = []
+    for phase in phases:
+        for title, values in phase.results.items():
+            if isinstance(values, str):
+                blocks.append(Paragraph(tr("{title}: {text}", title=title, text=values)))
+                continue
+            cells = [[numbers.show(value, decimals) for value in line] for line in np.atleast_2d(values).tolist()]
+            rows = [[str(number) if values.ndim > 1 else "", *line] for number, line in enumerate(cells, 1)]
+            blocks += tables(title, ["", *map(str, range(1, len(cells[0]) + 1))], rows)
+    return blocks
+
+
 def _rows_table(run: Run, steps: Sequence[WorkedStep], with_targets: bool) -> list[Block]:
     """Return the rows that the steps present, as they were read, where they are few enough to work by hand."""
     table, used = run.prepared.table, list(dict.fromkeys(number for step in steps for number in step.rows))
@@ -103,6 +122,8 @@ def _rows_table(run: Run, steps: Sequence[WorkedStep], with_targets: bool) -> li
         used = list(range(1, len(table) + 1)) if run.settings.get(run.kind.problem.rows_setting) != 0 else []
     places = [*table.having("input"), *(table.having("target") if with_targets and run.summary.targets else ())]
     if len(used) > _MOST_ROWS or len(places) > _MOST_INPUTS or run.data.clock or run.data.words:
+        return []
+    if any(step.phases[0].results for step in steps if step.phases) and run.data.image:  # they are shown as pictures
         return []
     rows = []
     for number in used:

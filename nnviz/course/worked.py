@@ -1,11 +1,13 @@
 """A worked solution: every line of the next few steps, in symbols and in numbers."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from nnviz.core.arrays import Array
 from nnviz.core.formula import Formula, Line
 from nnviz.core.markup import latex
 from nnviz.core.presenter import View, shortened_lists
@@ -22,6 +24,7 @@ class WorkedPhase:
     lines: tuple[tuple[Line, float], ...]
     members: tuple[int, ...]  # for each line, its sample's place in the batch
     formulas: tuple[Formula, ...]  # what each line prints
+    results: Mapping[str, Array | str] = field(default_factory=dict, compare=False)  # see `Presenter.results`
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,9 @@ def _worked_phase(cursor: Cursor, view: View, index: int, most: int | None) -> W
     sentence = sentences[0]
     if shortened and most is None:
         sentence += " " + tr("Of this large layer or batch, only a few evenly spaced members are shown.")
-    return WorkedPhase(presenter.phase.name, presenter.title(presenter.phase), sentence, found, members, formulas)
+    results = deepcopy(dict(presenter.results()))
+    title = presenter.title(presenter.phase)
+    return WorkedPhase(presenter.phase.name, title, sentence, found, members, formulas, results)
 
 
 def worked_steps(run: Run, view: View, count: int, most: int | None = None) -> Iterator[WorkedStep]:
@@ -96,6 +101,11 @@ def as_data(step: WorkedStep) -> dict[str, Any]:
                 "name": phase.name,
                 "title": phase.title,
                 "sentence": phase.sentence,
+                **(
+                    {"results": {title: np.asarray(each).tolist() for title, each in phase.results.items()}}
+                    if phase.results
+                    else {}
+                ),
                 "lines": [
                     {"symbols": latex(line.in_symbols), "numbers": latex(line.in_numbers), "value": value}
                     for line, value in phase.lines

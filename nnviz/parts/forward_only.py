@@ -22,8 +22,8 @@ def while_learning(*settings: Setting) -> Iterable[Setting]:
     return (each if each.only_if else replace(each, only_if=(TASK.key, ("learn",))) for each in settings)
 
 
-def learns(data: Dataset, settings: Settings) -> bool:
-    """Return whether a step goes on past its forward pass."""
+def is_forward_only(data: Dataset, settings: Settings) -> bool:
+    """Return whether a step ends after its forward pass."""
     if settings[TASK.key] == "learn" and data.task == "unlabelled":
         raise UserError(tr("Learning needs targets. Give some, or set “task” to “forward”."))
-    return bool(settings[TASK.key] == "learn")
+    return bool(settings[TASK.key] == "forward")

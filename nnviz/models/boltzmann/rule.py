@@ -133,7 +133,7 @@ class Boltzmann(Model):
         """Cool the copies, the columns of s. Return their ρ."""
         first = 0 if free else self.visible  # the first free unit
         s = s.copy()
-        s[first:] = self.given.replace(self.rng.random(s[first:].shape)) < 0.5
+        s[first:] = self.draws.replace(self.rng.random(s[first:].shape)) < 0.5
         trail, turns = [s.copy()], {}
         for t in self.temperatures:
             w_t = w / t
@@ -141,7 +141,7 @@ class Boltzmann(Model):
                 s[i] = 1  # adds its bias
                 net = w_t[i].dot(s)  # ΔE / T
                 p = sigmoid(net)
-                r = self.given.replace(self.rng.random(p.shape))
+                r = self.draws.replace(self.rng.random(p.shape))
                 s[i] = p > r
                 turns[i] = net, p, r
             trail.append(s.copy())
@@ -172,7 +172,7 @@ class Boltzmann(Model):
         yield Turn(i, delta_e)
 
         p = float(sigmoid(delta_e / self.temperature))
-        r = self.given.replace(self.rng.random(1)).item()
+        r = self.draws.replace(self.rng.random(1)).item()
         s[i] = p > r
         self._count_visit(w)
         yield Flip(p, r)

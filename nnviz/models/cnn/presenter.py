@@ -1,11 +1,12 @@
 """A convolutional network's step in words and pictures."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
 
+from nnviz.core.arrays import Array
 from nnviz.core.figures import Figure, Quantity, Stack
 from nnviz.core.model import Phase
 from nnviz.core.picks import BIAS, DELTA, MEMBER, Part, Pick
@@ -19,11 +20,22 @@ from nnviz.models.cnn.formulas import Cell, CNNFormulas, SharedWeight
 from nnviz.models.cnn.layers import Region, receptive_field
 from nnviz.models.cnn.panels import LAYER
 from nnviz.models.cnn.picture import CLOSE_UP, LayerRow
-from nnviz.models.cnn.rule import CNN, Backward, Error, Forward, Gather, Sample, Sizes
-from nnviz.models.cnn.sizes import explain_sizes
+from nnviz.models.cnn.rule import CNN, Backward, Error, Forward, Gather, Sample, Sizes, is_exercise
+from nnviz.models.cnn.sizes import explain_sizes, sizes_in_words
 from nnviz.parts.descent.formulas import describe_review, explain_update
 from nnviz.parts.descent.phases import Review, Update
 from nnviz.parts.panels.supervised import confusion, drawing_pad
+
+_MOST_PRINTED = 200  # numbers of one layer, in a worked solution
+
+
+def _by_map(title: str, maps: Array) -> dict[str, Array]:
+    """Return a matrix for each map, or one vector for maps of one cell. Large ones are left out."""
+    if maps.size > _MOST_PRINTED:
+        return {}
+    if maps[0].size == 1:
+        return {title: maps.ravel()}
+    return {f"{title} ({number}/{len(maps)})" if len(maps) > 1 else title: each for number, each in enumerate(maps, 1)}
 
 
 class CNNPresenter(Presenter[CNN]):
@@ -119,7 +131,9 @@ class CNNPresenter(Presenter[CNN]):
 
     def _cells(self, k: int) -> Subjects:
         for member in listed(len(self.batch()), most=4):
-            for picks in each(CELL.of(k), *self.formulas.outputs(k).shape, most=36 if self.model.labelled else 200):
+            for picks in each(
+                CELL.of(k), *self.formulas.outputs(k).shape, most=36 if self.model.labelled else _MOST_PRINTED
+            ):
                 yield *picks, Pick(MEMBER, (member,))
 
     def _weights(self, images: int) -> Subjects:
@@ -151,6 +165,22 @@ class CNNPresenter(Presenter[CNN]):
 
     def _explain_update(self, phase: Update) -> Explanation:
         return explain_update(self, phase, self.formulas.with_gradient(phase.descent, self.shared()))
+
+    def results(self) -> Mapping[str, Array | str]:
+        model, phase = self.model, self.phase
+        if isinstance(phase, Sizes):
+            return sizes_in_words(model.layers)
+        if not is_exercise(model.data) or len(self.batch()) > 1:
+            return {}
+        if isinstance(phase, Sample):
+            found = _by_map(tr("Image"), self.formulas.outputs(0))
+            for layer in filter(lambda layer: layer.slides, model.layers):
+                kernels = self.formulas.kernels(layer.number).reshape(-1, *layer.window.size)
+                found |= _by_map(tr("Kernels of {layer}", layer=diagram.title(layer)), kernels)
+            return found
+        if isinstance(phase, Forward):
+            return _by_map(diagram.title(model.layers[phase.layer - 1]), self.formulas.outputs(phase.layer))
+        return {}
 
     # Pictures
 
@@ -227,9 +257,9 @@ class CNNPresenter(Presenter[CNN]):
         biases = Panel(tr("Biases"), lambda: panels.biases(self, self.formulas))
         if not self.model.labelled:
             return {"counts": counts} | offered | ({"biases": biases} if self.model.w else {})
-        if self.model.learns:
+        if not self.model.forward_only:
             offered["shared"] = Panel(tr("Shared weight"), self._shared)
-        if self.model.learns and any(layer.pools for layer in layers[1:]):
+        if not self.model.forward_only and any(layer.pools for layer in layers[1:]):
             offered["pooling"] = Panel(tr("Pooling"), self._pooling)
         offered["counts"] = counts
         if self.model.channels == 1:

@@ -24,7 +24,7 @@ from nnviz.models.cnn.convolution import first_largest
 from nnviz.models.cnn.layers import Layer, image_shape, matrices, named, specs_of, stacked
 from nnviz.parts.descent.model import GradientModel
 from nnviz.parts.descent.phases import Update
-from nnviz.parts.forward_only import learns
+from nnviz.parts.forward_only import is_forward_only
 
 ACTIVATIONS: dict[str, type[Activation]] = {
     "relu": ReLU,
@@ -91,7 +91,7 @@ class CNN(GradientModel):
         for phase in self.forward(images):
             found[phase.layer] = phase
             yield phase
-        if not self.learns:
+        if self.forward_only:
             yield Sizes()
             return
 
@@ -175,7 +175,7 @@ class CNN(GradientModel):
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
         self.channels, self.labelled = settings["channels"], bool(data.classes)
-        self.learns = learns(data, settings)
+        self.forward_only = is_forward_only(data, settings)
         self.image = image_shape(data, self.channels)
         super().__init__(replace(data, image=image_shape(data)), settings, rng)
         dtype = dtype_of(settings["precision"])

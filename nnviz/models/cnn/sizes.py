@@ -8,6 +8,7 @@ from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol
 from nnviz.core.presenter import Explanation
 from nnviz.core.text import tr
+from nnviz.models.cnn.diagram import title
 from nnviz.models.cnn.layers import Layer
 
 
@@ -47,3 +48,14 @@ def explain_sizes(layers: Sequence[Layer], k: int) -> Explanation:
         "a layer's M maps or units, each of which reads C maps or n cells."
     )
     return Explanation(tuple(lines), sentence)
+
+
+def sizes_in_words(layers: Sequence[Layer]) -> dict[str, str]:
+    """Return each layer's output size and number of parameters, by its title, and the total."""
+    found = {}
+    for layer in layers:
+        size = " × ".join(map(str, layer.shape if layer.spec.side else layer.shape[:1]))
+        found[title(layer)] = tr("output size {size}; {count} parameters.", size=size, count=layer.trainable)
+    if len(layers) > 1:
+        found[tr("Total")] = tr("{count} parameters", count=sum(layer.trainable for layer in layers))
+    return found

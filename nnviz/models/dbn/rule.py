@@ -68,7 +68,7 @@ class DBN(Model):
         v = x.T
         for below in range(1, k):  # the frozen layers
             v = rbm.sigmoid(v.dot(self.machines[below].w))
-        yield from rbm.learn(rows, v, self.rng, self.given)
+        yield from rbm.learn(rows, v, self.rng, self.draws)
 
         if (number + 1) % self.stage_steps == 0:
             self.net.w[k][...] = rbm.w.T[:-1]  # with the biases

@@ -34,7 +34,7 @@ def offered(presenter: Presenter[Elman], formulas: ElmanFormulas) -> dict[str, P
     matrices = {"weights": Panel(tr("Weights"), partial(weights, presenter, formulas))}
     if data.in_time:
         panels["steps"] = Panel(tr("Time steps"), partial(time_steps, presenter, formulas))
-    if not presenter.model.learns:
+    if presenter.model.forward_only:
         return panels | matrices
     if data.clock:
         if len(data.classes) == 2:

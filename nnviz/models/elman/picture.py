@@ -277,7 +277,7 @@ class TimePicture:
             output = _layer(group, Rect.around((hidden.centre[0], 36), min(pitch - 8, 52), 52), (OUTPUT, time))
             yield self._bundle(OUTPUT_WEIGHTS, hidden.top(1), output.rect.bottom(2), time, width=3)
             notes: Point = 600, 152
-            if time == self.time and self.model.learns:
+            if time == self.time and not self.model.forward_only:
                 yield Label((600, 132), f"t = {time + 1}")
         else:
             output = _layer(group, Rect.around((hidden.right(70)[0], 152), 52, 124), (OUTPUT, time))

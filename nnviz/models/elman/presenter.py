@@ -1,10 +1,11 @@
 """The Elman network in words."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
 
+from nnviz.core.arrays import Array
 from nnviz.core.expression import Var
 from nnviz.core.figures import Figure
 from nnviz.core.formula import Formula
@@ -25,6 +26,7 @@ from nnviz.parts.descent.phases import Error, Review, Sample, Update
 from nnviz.parts.layers.derivation import CHAIN, deriving, with_chooser
 from nnviz.parts.panels.samples import explain_sample
 
+_MOST_PRINTED = 16  # units of a layer, in a worked solution
 _PARAMETERS = (*RECURRING, OUTPUT_WEIGHTS, OUTPUT_BIAS)
 _OF_HIDDEN_UNITS, _OF_OUTPUT_UNITS = (CONTEXT, HIDDEN, DELTA), (OUTPUT, TARGET, OUTPUT_DELTA)
 
@@ -283,6 +285,14 @@ class ElmanPresenter(Presenter[rule.Elman]):
         assert self._focus.weight
         return explain_update(self, phase, self.formulas.with_gradient(*self._focus.weight))
 
+    def results(self) -> Mapping[str, Array]:
+        if not (self.data.in_time and isinstance(self.phase, rule.Output)) or max(self.model.sizes[1:]) > _MOST_PRINTED:
+            return {}
+        return {
+            tr("Hidden states (a row for each time step)"): self.formulas.states[:, :, 0],
+            tr("Outputs (a row for each time step)"): self.formulas.outputs[:, :, 0],
+        }
+
     # Pictures
 
     def network(self) -> Figure:
@@ -291,4 +301,8 @@ class ElmanPresenter(Presenter[rule.Elman]):
     def panels(self) -> dict[str, Panel]:
         chain = Panel(tr("Chain rule"), lambda: with_chooser(self, self._chain.sheet()))
         loop = Panel(tr("Through time"), lambda: time_scene(ElmanDiagram(self, self.formulas, self._focus)))
-        return panels.offered(self, self.formulas) | {"time": loop} | ({CHAIN: chain} if self.model.learns else {})
+        return (
+            panels.offered(self, self.formulas)
+            | {"time": loop}
+            | ({CHAIN: chain} if not self.model.forward_only else {})
+        )

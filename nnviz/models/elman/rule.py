@@ -25,7 +25,7 @@ from nnviz.maths.initialisers import glorot
 from nnviz.maths.losses import sample_errors
 from nnviz.parts.descent.model import GradientModel
 from nnviz.parts.descent.phases import Error, Sample, Update
-from nnviz.parts.forward_only import learns
+from nnviz.parts.forward_only import is_forward_only
 
 INPUT_WEIGHTS, CONTEXT_WEIGHTS, HIDDEN_BIAS = WEIGHTS.of(1), Part("context_weights"), BIAS.of(1)
 OUTPUT_WEIGHTS, OUTPUT_BIAS = WEIGHTS.of(2), BIAS.of(2)
@@ -93,7 +93,7 @@ class Elman(GradientModel):
         net = w.dot(b_out)
         y_hat = f_out(net)
         yield Output(net, y_hat)
-        if not self.learns:
+        if self.forward_only:
             return
 
         error = y - y_hat
@@ -131,7 +131,7 @@ class Elman(GradientModel):
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
         super().__init__(data, settings, rng)
         self.series, self.timetable = data.clock is not None or data.in_time, Timetable(data)
-        self.learns, outputs = learns(data, settings), len(data.outputs) or settings["outputs"]
+        self.forward_only, outputs = is_forward_only(data, settings), len(data.outputs) or settings["outputs"]
         self.through_time, self.squared = settings["rule"] == "bptt", settings["loss"] == "squared"
         output = self._output_activation()
         self.f = with_slope(ACTIVATIONS[settings["activation"]](), settings["slope"])

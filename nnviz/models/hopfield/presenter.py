@@ -1,5 +1,6 @@
 """Storage and recall in words and pictures."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import combinations
@@ -188,17 +189,21 @@ class HopfieldPresenter(Presenter[Hopfield]):
         return -0.5 * Sum("i", s * votes)
 
     def _ending(self) -> str:
-        """Return the state of a hand-sized network, and once it is at rest the attractors of a very small one."""
+        """Return a sentence on the state of a hand-sized network."""
         model = self.model
         if model.size > _WRITTEN_OUT:
             return ""
         state = panels.state_name(model, model.units)
         if not is_fixed(model.weights, model.units, model.law):
             return " " + tr("The state is now {state}.", state=state)
-        text = " " + tr("The state is now {state}, which is an attractor.", state=state)
-        if model.size <= transitions.MOST_UNITS:
-            text += " " + tr("All the attractors: {states}.", states=", ".join(transitions.attractors(model)))
-        return text
+        return " " + tr("The state is now {state}, which is an attractor.", state=state)
+
+    def results(self) -> Mapping[str, Array | str]:
+        """Return the attractors of a very small network, once it is at rest."""
+        model = self.model
+        if isinstance(self.phase, Flip) and model.size <= transitions.MOST_UNITS and model.verdict():
+            return {tr("All the attractors"): ", ".join(transitions.attractors(model))}
+        return {}
 
     def network(self) -> Figure:
         model, pattern, (i, j) = self.model, self.passed(Pattern), self._pair

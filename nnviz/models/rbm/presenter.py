@@ -1,9 +1,11 @@
 """A restricted Boltzmann machine that stands alone, in words and pictures."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from math import ceil, sqrt
 
+from nnviz.core.arrays import Array
 from nnviz.core.expression import Var, holds
 from nnviz.core.figures import Figure, Group, Network
 from nnviz.core.formula import Formula
@@ -14,10 +16,12 @@ from nnviz.core.text import tr
 from nnviz.models.rbm import panels
 from nnviz.models.rbm.contrastive import HIDDEN, LONGEST_COLUMN, VISIBLE, ContrastivePresenter
 from nnviz.models.rbm.picture import HIDDEN_AGAIN, StepPicture
-from nnviz.models.rbm.rule import RBM, Data, HiddenAgain, Machine
+from nnviz.models.rbm.rule import RBM, Data, Hidden, HiddenAgain, Machine, Reconstruction
 from nnviz.models.rbm.settings import MOST_HIDDEN
 from nnviz.parts.panels.groups import resizers
 from nnviz.parts.panels.samples import explain_sample
+
+_MOST_PRINTED = 20  # states of a layer, in a worked solution
 
 
 class RBMPresenter(ContrastivePresenter[RBM]):
@@ -49,6 +53,13 @@ class RBMPresenter(ContrastivePresenter[RBM]):
         sample = explain_sample(self.data, row, unit, scaled)
         sentence = tr("{sample} Its unit is on if that is above 0.5.", sample=sample.sentence)
         return Explanation((*sample.formulas, Formula(self.given(unit), holds(scaled, ">", 0.5))), sentence)
+
+    def results(self) -> Mapping[str, Array]:
+        phase = self.phase
+        if not isinstance(phase, Hidden | Reconstruction) or phase.r is None or phase.state.size > _MOST_PRINTED:
+            return {}
+        title = tr("The hidden states drawn") if isinstance(phase, Hidden) else tr("The reconstruction drawn")
+        return {title: phase.state[:, :-1]}
 
     def network(self) -> Figure:
         size = self.machine.hidden

@@ -218,7 +218,7 @@ class RBM(Model):
 
     def step(self, number: int) -> Iterator[Phase]:
         rows = self.batches.rows(number, self.rng)
-        return self.machine.learn(rows, self.v.take(rows, 0), self.rng, self.given)
+        return self.machine.learn(rows, self.v.take(rows, 0), self.rng, self.draws)
 
     def retune(self, settings: Settings) -> None:
         self.machine.retune(settings)

@@ -1,6 +1,6 @@
 """Word2vec in words and pictures. Each is about one example of the step."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import product
@@ -115,7 +115,7 @@ class Word2VecPresenter(Presenter[Word2Vec]):
             return np.append(true, self.model.other_words(true))
         return np.append(true, drawn.words[member // self.model.sharing]) if drawn else true
 
-    def _k(self, k: int) -> int:
+    def written(self, k: int) -> int:
         """Return the number that an output is written with."""
         return int(self.outputs[k]) + 1 if self.model.full else k
 
@@ -190,7 +190,7 @@ class Word2VecPresenter(Presenter[Word2Vec]):
         if word == self.outputs[0]:
             text = Phrase("“{word}” is drawn at random. It happens to be the true word, but counts as a negative too.")
         sentence = self._say(text, 0, k)
-        if self.before.get("draws_used", 0) < len(self.model.given.numbers):
+        if self.before.get("draws_used", 0) < len(self.model.draws.numbers):
             sentence += " " + tr("A given number picks the word at which the running total of these chances passes it.")
         return Explanation((chance,), sentence)
 
@@ -207,10 +207,10 @@ class Word2VecPresenter(Presenter[Word2Vec]):
     def _explain_score(self, phase: Score) -> Explanation:
         j, i, k = self.chosen()
         s, y = (
-            Var(Symbol("s", self._k(k)), phase.s[self.member, k]),
-            Var(Symbol("y", self._k(k)), phase.y[self.member, k]),
+            Var(Symbol("s", self.written(k)), phase.s[self.member, k]),
+            Var(Symbol("y", self.written(k)), phase.y[self.member, k]),
         )
-        u, h = Var(Symbol("u", self._k(k), "i"), self.u[k], "weight"), Var(Symbol("h", "i"), self.h)
+        u, h = Var(Symbol("u", self.written(k), "i"), self.u[k], "weight"), Var(Symbol("h", "i"), self.h)
         if self.model.full:
             own, every = self._powers(k)
             sentence = tr("Every word gets a score, and the softmax turns the scores into probabilities.")
@@ -227,18 +227,20 @@ class Word2VecPresenter(Presenter[Word2Vec]):
     def _powers(self, k: int) -> tuple[Expr, Expr]:
         """Return one score and the softmax's denominator, with the largest score taken off if exp would overflow."""
         s = self.earlier(Score).s[self.member]
-        own, every = (shifted(Var(Symbol("s", n), v), s) for n, v in ((self._k(k), s[k]), ("k", self._in_order(s))))
-        return own, Sum("k", call("exp", every), keep=self._k(k) - 1)
+        own, every = (
+            shifted(Var(Symbol("s", n), v), s) for n, v in ((self.written(k), s[k]), ("k", self._in_order(s)))
+        )
+        return own, Sum("k", call("exp", every), keep=self.written(k) - 1)
 
     def _explain_softmax_error(self, k: int, y: Var) -> Explanation:
         scored = self.earlier(Score)
-        s, loss = scored.s[self.member], -call("ln", Var(Symbol("y", self._k(0)), scored.y[self.member, 0]))
+        s, loss = scored.s[self.member], -call("ln", Var(Symbol("y", self.written(0)), scored.y[self.member, 0]))
         if softmax_saturated(s):
             true, every = self._powers(0)
             loss = call("ln", every) - true
-        miss = Var(Symbol("t", self._k(k)), self.model.t[k]) - y
+        miss = Var(Symbol("t", self.written(k)), self.model.t[k]) - y
         formulas = (
-            Formula(Var(Symbol("e", self._k(k)), self.e[k], "error"), miss),
+            Formula(Var(Symbol("e", self.written(k)), self.e[k], "error"), miss),
             Formula(Var(Symbol("E"), softmax_losses(s), "error"), loss),
         )
         text = Phrase("The target t is 1 for the true word, “{word}”, and 0 for every other word.")
@@ -246,7 +248,7 @@ class Word2VecPresenter(Presenter[Word2Vec]):
 
     def _explain_error(self, phase: Error) -> Explanation:
         k, scored = self.chosen()[2], self.earlier(Score)
-        s, y = scored.s[self.member], Var(Symbol("y", self._k(k)), scored.y[self.member, k])
+        s, y = scored.s[self.member], Var(Symbol("y", self.written(k)), scored.y[self.member, k])
         if self.model.full:
             return self._explain_softmax_error(k, y)
         loss = call("ln", 1 + call("exp", -Var(Symbol("s", 0), s[0])))
@@ -254,7 +256,8 @@ class Word2VecPresenter(Presenter[Word2Vec]):
             loss += Sum("k", call("ln", 1 + call("exp", Var(Symbol("s", "k"), s[1:]))))
         formulas = (
             Formula(
-                Var(Symbol("e", self._k(k)), self.e[k], "error"), Var(Symbol("t", self._k(k)), self.model.t[k]) - y
+                Var(Symbol("e", self.written(k)), self.e[k], "error"),
+                Var(Symbol("t", self.written(k)), self.model.t[k]) - y,
             ),
             Formula(Var(Symbol("E"), losses(s), "error"), loss),
         )
@@ -298,19 +301,28 @@ class Word2VecPresenter(Presenter[Word2Vec]):
 
     def _explain_output_update(self, phase: Update, eta: Var) -> Explanation:
         j, i, k = self.chosen()
-        word, own = self.outputs[k], Var(Symbol("Δu", self._k(k), i + 1), self._own_changes()[1][k, i])
-        rule = eta * Var(Symbol("e", self._k(k)), self.e[k], "error") * Var(indexed("h", i), self.h[i])
-        total = Var(Symbol("u", self._k(k), i + 1), self.u[k, i], "weight") + own
+        word, own = self.outputs[k], Var(Symbol("Δu", self.written(k), i + 1), self._own_changes()[1][k, i])
+        rule = eta * Var(Symbol("e", self.written(k)), self.e[k], "error") * Var(indexed("h", i), self.h[i])
+        total = Var(Symbol("u", self.written(k), i + 1), self.u[k, i], "weight") + own
         changes = phase.du[phase.outputs == word, i]
         if len(changes) > 1 or min(self.model.sharing, len(self.examples.targets)) > 1:
             total += Var(Symbol("R"), changes.sum(dtype=float) - own.value)
-        new = Var(Symbol("u", self._k(k), i + 1), self.model.outputs[word, i], "weight")
+        new = Var(Symbol("u", self.written(k), i + 1), self.model.outputs[word, i], "weight")
         text = Phrase("“{word}” was drawn at random, so it is pushed away from h. R is what other pairs add.")
         if self.model.full:
             text = Phrase("“{word}” is not the true word, so it is pushed away from h. R is what other pairs add.")
         if k == 0:
             text = Phrase("“{word}” is the true word, so it is pulled towards h. R is what other pairs add.")
         return Explanation((Formula(own, rule), Formula(new, total, "←")), self._say(text, j, k))
+
+    def results(self) -> Mapping[str, Array]:
+        one_example = self.model.full and len(self.examples.targets) == 1 and len(self.outputs) <= _MOST_NAMED
+        if not (one_example and isinstance(self.phase, Score)):
+            return {}
+        return {
+            tr("The score of each word"): self._in_order(self.phase.s[0]),
+            tr("The softmax: the probability of each word"): self._in_order(self.phase.y[0]),
+        }
 
     # The pictures
 
@@ -343,15 +355,15 @@ class Word2VecPresenter(Presenter[Word2Vec]):
             hidden = replace(hidden, value=h, scale=Scale.signed(self.h))
         if scored := self.passed(Score):
             outputs = replace(
-                outputs, value=Quantity(lambda k: Symbol("y", self._k(k)), scored.y[self.member], part=OUTPUT)
+                outputs, value=Quantity(lambda k: Symbol("y", self.written(k)), scored.y[self.member], part=OUTPUT)
             )
         if self.passed(Error):
             outputs = replace(
-                outputs, notes=(Quantity(lambda k: Symbol("e", self._k(k)), self.e, part=MISS, tint="error"),)
+                outputs, notes=(Quantity(lambda k: Symbol("e", self.written(k)), self.e, part=MISS, tint="error"),)
             )
         v, u = self.model.inputs[self.sources], self.model.outputs[self.outputs].T
         into = Links(SOURCE, HIDDEN, Quantity(partial(indexed, "v"), v, part=V))
-        out = Links(HIDDEN, OUTPUT, Quantity(lambda i, k: Symbol("u", self._k(k), i + 1), u, part=U))
+        out = Links(HIDDEN, OUTPUT, Quantity(lambda i, k: Symbol("u", self.written(k), i + 1), u, part=U))
         match self.phase:
             case Project():
                 into, hidden = replace(into, flow="forward", signal=v), replace(hidden, focus=i)

@@ -141,7 +141,7 @@ class Word2Vec(Model):
     def draw_negatives(self, examples: Examples) -> Array:
         """Draw wrong words for each group of examples."""
         groups = -(-len(examples.targets) // self.sharing)
-        return self.corpus.words_at(self.given.replace(self.rng.random((groups, self.wrong))))
+        return self.corpus.words_at(self.draws.replace(self.rng.random((groups, self.wrong))))
 
     def other_words(self, targets: Array) -> Array:
         """Return all the words but the true one, for each example."""

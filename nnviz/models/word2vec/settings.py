@@ -10,6 +10,7 @@ from nnviz.core.draws import DRAWS
 from nnviz.core.settings import EPOCHS, PRECISION, Choice, Number, Settings
 from nnviz.core.text import Phrase
 
+_HAND_SIZED = 20  # words; an exercise keeps its learning rate level
 _SAMPLING = "output", ("negative-sampling",)
 
 SETTINGS = (
@@ -91,7 +92,8 @@ def suggest(data: Dataset, given: Settings) -> Settings:
     if words < 200:
         epochs = int(np.clip(80_000 // length, 2, 200))
         small = {"dimensions": 16, "window": 3, "subsample": 0.0, "sharing": 1, "batch_size": 16 if words > 30 else 1}
-        return recipe | small | {"epochs": epochs, "schedule": epochs, "learning_rate": 0.04}
+        schedule = epochs if length > _HAND_SIZED else 0
+        return recipe | small | {"epochs": epochs, "schedule": schedule, "learning_rate": 0.04}
     epochs = int(np.clip(round(1_000_000 / length, -1), 5, 40))
     large = {"dimensions": 32 if length < 200_000 else 64, "batch_size": 256 if words > 500 else 64}
     if given.get("method") == "cbow":  # it has one example a word where skip-gram has several

@@ -8,7 +8,7 @@ from nnviz.core.markup import Symbol, indexed
 from nnviz.core.text import tr
 from nnviz.core.why import Comparison, Reason, Why, change_of, link, var
 from nnviz.models.word2vec.presenter import Word2VecPresenter
-from nnviz.models.word2vec.rule import Error, Score, Update, losses
+from nnviz.models.word2vec.rule import Error, Score, Update, losses, softmax_losses
 from nnviz.parts.why.descent import through_sigmoid, usual_formulas
 from nnviz.parts.why.difference import Difference
 
@@ -19,7 +19,7 @@ def derive(presenter: Word2VecPresenter) -> Why:
     model, member, (j, i, k) = presenter.model, presenter.member, presenter.chosen()
     v, u, y = presenter.v.astype(float), presenter.u.astype(float), presenter.earlier(Score).y[member]
     loss = usual_formulas(presenter, presenter.earlier(Error))[-1]
-    error, score, h = loss.result.symbol, Symbol("s", k), indexed("h", i)
+    error, score, h = loss.result.symbol, Symbol("s", presenter.written(k)), indexed("h", i)
     pulls, eta = -presenter.e.astype(float), var("η", model.rate(presenter.step))
     reasons = [
         Reason(
@@ -31,9 +31,22 @@ def derive(presenter: Word2VecPresenter) -> Why:
         ),
         through_sigmoid(error, score, Var(Symbol("y", k), y[k]), Var(Symbol("t", k), model.t[k])),
     ]
+    if model.full:
+        own, target = (
+            Var(Symbol(letter, presenter.written(k)), each[k]) for letter, each in (("y", y), ("t", model.t))
+        )
+        reasons = [
+            Reason(
+                tr("The loss is minus the logarithm of the probability that the softmax gives the true word."), loss
+            ),
+            Reason(
+                tr("That is ln ∑ exp(s) less the true word's score. The first part has the slope y, and the second t."),
+                Formula(link(error, score, pulls[k]), own - target),
+            ),
+        ]
     index: tuple[int, int]
     if presenter.about_output():
-        values, index, weight = u, (k, i), Symbol("u", k, i + 1)
+        values, index, weight = u, (k, i), Symbol("u", presenter.written(k), i + 1)
         slope = link(error, weight, pulls[k] * presenter.h[i])
         text = tr("A score is s = u · h, so an entry of u enters it times the same entry of h.")
         reasons.append(Reason(text, Formula(slope, link(error, score, pulls[k]) * Var(h, presenter.h[i]))))
@@ -55,8 +68,11 @@ def derive(presenter: Word2VecPresenter) -> Why:
         moved = presenter.earlier(Update).dv[presenter.examples.used[:member].sum() + j, i]
     text = tr("A step against the gradient is the rule. Where a word is used more than once, its changes add up.")
     reasons.append(Reason(text, Formula(change_of(weight, moved), -eta * slope)))
-    difference = Difference.measure(values, index, 1, lambda: (float(losses(u @ v.mean(0))), ()))
+    loss_of = softmax_losses if model.full else losses
+    difference = Difference.measure(values, index, 1, lambda: (float(loss_of(u @ v.mean(0))), ()))
     aim = tr("The rule descends the loss of negative sampling, a cheap stand-in for a softmax over every word.")
+    if model.full:
+        aim = tr("The rule descends the cross-entropy of a softmax over every word.")
     return difference.checking(aim, reasons, error, weight, slope, model.vectors.dtype == np.float32)
 
 
