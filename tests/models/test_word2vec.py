@@ -60,8 +60,7 @@ def pairs_of(run):
 def test_one_skip_gram_step_gives_the_reference_vectors():
     outputs = [[0, 0, 0], [0.4, 0.1, -0.2], [-0.3, 0.2, 0.5], [0.2, -0.4, 0.1]]
     start = {"input_vectors": [[0.1, -0.2, 0.3]] * 4, "output_vectors": outputs}
-    run = on_text("a b. c d.", start, dimensions=3, negatives=2, learning_rate=0.1, batch_size=1)
-    run.model.corpus.negatives = lambda shape, rng: np.array([[2, 3]])
+    run = on_text("a b. c d.", start, dimensions=3, negatives=2, learning_rate=0.1, batch_size=1, draws=[0.6, 0.9])
     *_, scored, error, _ = run.model.step(0)
     assert scored.s[0] == pytest.approx([-0.04, 0.08, 0.13])
     assert error.e[0] == pytest.approx([0.509999, -0.519989, -0.532454], abs=1e-6)

@@ -49,7 +49,18 @@ def _fields(presenter: HopfieldPresenter) -> MatrixEquation:
         if presenter.model.synchronous
         else tr("Only unit {unit} has its turn, so only its row of W is used.", unit=first + 1)
     )
-    return MatrixEquation(h, _weights(presenter.model.weights[phase.turn], first) @ state, note=note)
+    model = presenter.model
+    total = _weights(model.weights[phase.turn], first) @ state
+
+    def of_turn(letter: str, values: Array) -> Block:
+        name = Symbol(letter) if model.synchronous else indexed(letter, first)
+        return Block(name, values[phase.turn, None], lambda r, _: indexed(letter, first + r))
+
+    if model.settings["external_input"]:
+        total = total + of_turn("x", model.external)
+    if model.settings["thresholds"]:
+        total = total - of_turn("θ", model.thresholds)
+    return MatrixEquation(h, total, note=note)
 
 
 def hopfield_matrices(presenter: HopfieldPresenter) -> list[MatrixEquation]:

@@ -72,7 +72,7 @@ class Hopfield(Model):
             raise UserError(tr("“thresholds” needs a number for each of the {count} units.", count=self.size))
         self.biased = bool(settings["thresholds"] or settings["external_input"])
         self._given_order: tuple[int, ...] = ()
-        if settings["order"] == "given" and settings["unit_order"] and not self.synchronous:
+        if settings["unit_order"] and not self.synchronous:
             self._given_order = tuple(unit - 1 for unit in settings["unit_order"])
             if set(self._given_order) != set(range(self.size)):
                 message = Phrase("“unit_order” should name every unit from 1 to {count}, and no other.")
@@ -121,7 +121,7 @@ class Hopfield(Model):
         if self.synchronous:
             return slice(0, self.size)
         place = self.turns % len(self.order)
-        if not place and self.settings["order"] == "random":
+        if not place and self.settings["order"] == "random" and not self._given_order:
             self.rng.shuffle(self.order)
         unit = int(self.order[place])
         return slice(unit, unit + 1)

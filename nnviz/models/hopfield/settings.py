@@ -83,7 +83,7 @@ SETTINGS = (
         item=Number("unit_order", Phrase("Given order"), 1, _UNIT_ORDER, low=1, high=UNITS.most, whole=True),
         most=UNITS.most,
         empty=Phrase("By number"),
-        only_if=("order", ("given",)),
+        only_if=("update", ("asynchronous",)),
     ),
     Choice(
         "states",
