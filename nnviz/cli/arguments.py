@@ -97,6 +97,7 @@ def parse(arguments: Sequence[str]) -> Namespace:
     parser = experiment(command("steps", commands.steps, tr("Write a worked solution of the next updates.")))
     parser.add_argument("--count", type=int, metavar="N", help=tr("how many updates"))
     parser.add_argument("--find", choices=list(FIND.options), help=tr("what the problem asks for"))
+    parser.add_argument("--matrices", action="store_true", help=tr("write each dense step as matrices too"))
     notation(parser)
     parser.add_argument("--out", metavar="FILE", help=".md | .pdf | .docx")
     saving(parser)

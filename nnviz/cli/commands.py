@@ -17,6 +17,7 @@ from nnviz.cli.web import render_web_page
 from nnviz.core.errors import UserError
 from nnviz.core.files import check_outputs, check_suffix
 from nnviz.core.hand_problem import MOST_STEPS, UPDATES, Goal
+from nnviz.core.matrices import MATRICES
 from nnviz.core.page import PICTURES, asked_format
 from nnviz.core.presenter import View
 from nnviz.core.text import shown, tr
@@ -154,7 +155,9 @@ def steps(options: Namespace) -> int:
         raise UserError(tr("--count should be from 1 to {most}.", most=MOST_STEPS))
     check_suffix(options.out, ".md", ".markdown", ".txt", ".pdf", ".docx")
     run = run_from(source_typed(options.source), options, options.out, save=options.save)
-    view = View(options.notation, options.decimals)
+    if options.matrices and run.kind.matrices is None:
+        raise UserError(tr("--matrices is for networks with fully connected layers, and this is not one."))
+    view = View(options.notation, options.decimals, panels=(MATRICES,) if options.matrices else ())
     if options.epochs is not None:
         train_with_progress(run)
     document, solution = worked_solution(run, view, _goal(run, options))

@@ -181,7 +181,8 @@ class Binary(Expr):
             case "/":
                 return Piece(Node("mfrac", "", (a.node, b.node)), POWER, value)
             case "^":
-                return Piece(Node("msup", "", (a.held(ATOM), b.node)), POWER, value)
+                is_marked = a.node.tag in ("msup", "msubsup")  # a power must not run into a layer's number
+                return Piece(Node("msup", "", (fenced(a.node) if is_marked else a.held(ATOM), b.node)), POWER, value)
         return Piece(fenced(row(a.node, operator(self.sign), b.node), "[]"), ATOM, value)
 
 

@@ -18,7 +18,7 @@ from nnviz.core.arrays import Array
 from nnviz.core.expression import ATOM, PRODUCT, SUM, Digits, Expr, lift
 from nnviz.core.figures import Figure, Prose
 from nnviz.core.formula import Line
-from nnviz.core.markup import Node, Symbol, Tint, Written, fenced, mark, operator, plain, row, word
+from nnviz.core.markup import Node, Symbol, Tint, Written, fenced, mark, operator, row
 from nnviz.core.notation import Notation
 from nnviz.core.picks import MEMBER, NO_PART, Part, Pick
 from nnviz.core.presenter import Panel, Presenter
@@ -199,8 +199,6 @@ class Operation(Term):
 
     def print(self, decimals: int | None) -> Node:
         left, right = (side.print(decimals) for side in self._sides())
-        if decimals is None and self.sign == "×" and plain(right).startswith("∂"):
-            right = row(word(" "), right)
         if decimals is not None and self.sign in "@×" and right.tag == "mn" and right.text.startswith("−"):
             right = fenced(right)
         return row(left, *self._between(decimals is not None), right)

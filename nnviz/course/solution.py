@@ -99,6 +99,14 @@ def phase_blocks(step: WorkedStep, phase: WorkedPhase, level: int = 2) -> Iterat
         if label := step.label(phase, place):
             yield Paragraph(label, "label")
         yield Equation(line)
+    if phase.matrices:
+        of_batch = tr(
+            "As matrices, where a single sample is sample {member} of the batch", member=phase.matrix_member + 1
+        )
+        yield Paragraph(of_batch if len(step.rows) > 1 else tr("As matrices"), "label")
+        yield from (Equation(line) for line, _ in phase.matrices)
+        if notes := dict.fromkeys(equation.note for _, equation in phase.matrices if equation.note):
+            yield Paragraph(" ".join(notes), "note")
 
 
 def _result_tables(phases: Sequence[WorkedPhase], decimals: int) -> list[Block]:

@@ -10,7 +10,8 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.formula import Formula, Line
 from nnviz.core.markup import latex
-from nnviz.core.presenter import View, shortened_lists
+from nnviz.core.matrices import MATRICES, MatrixEquation
+from nnviz.core.presenter import Presenter, View, shortened_lists
 from nnviz.core.text import tr
 from nnviz.engine.run import Run
 from nnviz.session.cursor import Cursor
@@ -25,6 +26,8 @@ class WorkedPhase:
     members: tuple[int, ...]  # for each line, its sample's place in the batch
     formulas: tuple[Formula, ...]  # what each line prints
     results: Mapping[str, Array | str] = field(default_factory=dict, compare=False)  # see `Presenter.results`
+    matrices: tuple[tuple[Line, MatrixEquation], ...] = ()  # for whole layers, if the view has that panel open
+    matrix_member: int = 0  # the sample whose columns they show
 
 
 @dataclass(frozen=True)
@@ -72,8 +75,16 @@ def _worked_phase(cursor: Cursor, view: View, index: int, most: int | None) -> W
     if shortened and most is None:
         sentence += " " + tr("Of this large layer or batch, only a few evenly spaced members are shown.")
     results = deepcopy(dict(presenter.results()))
-    title = presenter.title(presenter.phase)
-    return WorkedPhase(presenter.phase.name, title, sentence, found, members, formulas, results)
+    name, title = presenter.phase.name, presenter.title(presenter.phase)
+    matrices = _matrices(cursor, presenter)
+    return WorkedPhase(name, title, sentence, found, members, formulas, results, matrices, presenter.member)
+
+
+def _matrices(cursor: Cursor, presenter: Presenter[Any]) -> tuple[tuple[Line, MatrixEquation], ...]:
+    write, view = cursor.run.kind.matrices, presenter.view
+    if write is None or MATRICES not in (view.stage, *view.panels):
+        return ()
+    return tuple((equation.line(view.decimals), equation) for equation in write(presenter))
 
 
 def worked_steps(run: Run, view: View, count: int, most: int | None = None) -> Iterator[WorkedStep]:
@@ -90,6 +101,10 @@ def worked_steps(run: Run, view: View, count: int, most: int | None = None) -> I
         step = WorkedStep(run.step + 1, rows, presenter.stage(), phases)
         run.advance(run.step + 1, rules=False)
         yield step
+
+
+def _matrix_data(line: Line, equation: MatrixEquation) -> dict[str, Any]:
+    return {"symbols": latex(equation.in_symbols), "numbers": latex(line.whole), "value": equation.result.values}
 
 
 def as_data(step: WorkedStep) -> dict[str, Any]:
@@ -111,6 +126,7 @@ def as_data(step: WorkedStep) -> dict[str, Any]:
                     for line, value in phase.lines
                 ],
             }
+            | ({"matrices": [_matrix_data(*each) for each in phase.matrices]} if phase.matrices else {})
             for phase in step.phases
         ],
     }

@@ -12,6 +12,10 @@ from nnviz.core.notation import NOTATIONS
 from nnviz.core.picks import UNIT, Pick
 from nnviz.core.presenter import Concern, View
 from nnviz.core.scene import Grid, Label, Plate
+from nnviz.course.documents.markdown import markdown
+from nnviz.course.documents.omml import omml
+from nnviz.course.solution import worked_solution
+from nnviz.course.worked import as_data
 from nnviz.engine.experiment import kinds
 from nnviz.engine.run import Run
 from nnviz.session.cursor import Cursor
@@ -134,3 +138,12 @@ def test_a_matrix_stays_within_its_room_as_numbers_or_as_colours(room, size, col
     cells = [item for item in scene.items if isinstance(item, Label) and item.quantity]
     assert all(0 < cell.point[0] < scene.size[0] and 0 < cell.point[1] < scene.size[1] for cell in cells)
     assert coloured or {(0, 0), (size - 1, size - 1)} <= {cell.index for cell in cells}
+
+
+def test_a_worked_solution_has_the_matrices_in_latex_in_word_and_as_numbers():
+    document, (step,) = worked_solution(Run(MAZUR), View("modern", panels=(MATRICES,)), 1)
+    assert r"\begin{bmatrix}0.1500 & 0.2000 \\ 0.2500 & 0.3000\end{bmatrix}" in markdown(document)
+    line, _ = step.phases[1].matrices[0]
+    assert omml(line.numbers).count("<m:mr>") == 6
+    np.testing.assert_allclose(as_data(step)["phases"][1]["matrices"][0]["value"], [[0.3775], [0.3925]])
+    assert "bmatrix" not in markdown(worked_solution(Run(MAZUR), View("modern"), 1)[0])

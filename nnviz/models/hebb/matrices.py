@@ -3,8 +3,8 @@
 from functools import partial
 
 from nnviz.core.markup import Symbol, indexed
-from nnviz.core.matrices import Applied, MatrixEquation, number, onward, outer, vector
-from nnviz.core.picks import INPUT, UNIT
+from nnviz.core.matrices import Applied, Block, MatrixEquation, Term, number, onward, outer, vector
+from nnviz.core.picks import BIAS, INPUT, UNIT
 from nnviz.core.text import tr
 from nnviz.models.hebb.presenter import HebbPresenter
 from nnviz.models.hebb.rule import Adapt, Respond
@@ -17,15 +17,25 @@ def hebb_matrices(presenter: HebbPresenter) -> list[MatrixEquation]:
     if not isinstance(phase, Respond | Adapt):
         return [MatrixEquation(x)]
     y = vector(lambda _: Symbol("y"), [presenter.earlier(Respond).y], UNIT)
+    bias = partial(vector, lambda _: Symbol("b"), part=BIAS)
     if isinstance(phase, Respond):
-        net = onward(notation, w, x)
-        if model.settings["response"] == "linear":
+        net = onward(notation, w, x) + bias(presenter.before[BIAS]) if model.biased else onward(notation, w, x)
+        if model.taught:
+            return [MatrixEquation(y, note=tr("While the unit learns, its output is set to the row's target t."))]
+        if model.response == "linear":
             return [MatrixEquation(y, net)]
         return [MatrixEquation(y, Applied("f", model.respond, net), note=tr("f is the unit's response."))]
-    rule, note = number(presenter.setting("learning_rate", "η")) * outer(notation, y, x), ""
-    if model.settings["decay"]:
-        rule -= number(presenter.setting("decay", "γ")) * w
+
+    def hebbian(product: Term, old: Block) -> Term:
+        gain = number(presenter.setting("learning_rate", "η")) * product
+        return gain - number(presenter.setting("decay", "γ")) * old if model.settings["decay"] else gain
+
+    rule, note = hebbian(outer(notation, y, x), w), ""
     if not model.plastic.all():
         rule = like_weights(presenter, model.plastic[None], "m") * rule
         note = tr("M is 0 for an innate link, and ⊙ multiplies entry by entry.")
-    return update(presenter, phase.change[None], rule, note)
+    equations = update(presenter, phase.change[None], rule, note)
+    if model.biased:
+        old = bias(presenter.before[BIAS])
+        equations.append(MatrixEquation(bias(model.bias), old + hebbian(y, old), "←"))
+    return equations

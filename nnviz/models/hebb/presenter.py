@@ -37,7 +37,7 @@ class HebbPresenter(OneLayerPresenter[Hebb]):
         return tr("Stimuli set by hand") if self.model.held else ""
 
     def _explain_respond(self, phase: Respond) -> Explanation:
-        y, net = Var(Symbol("y"), phase.y), Var(Symbol("net"), phase.net)
+        y, net = Var(Symbol("y"), phase.y), Var(Symbol(self.notation.net), phase.net)
         model = self.model
         if model.taught:
             target = Var(Symbol("t"), model.targets.item(self.batch()[0]))

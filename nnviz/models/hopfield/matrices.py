@@ -38,29 +38,23 @@ def _store(presenter: HopfieldPresenter, phase: rule.Store) -> list[MatrixEquati
 
 
 def _fields(presenter: HopfieldPresenter) -> MatrixEquation:
-    phase = presenter.earlier(rule.Field)
-    first, state = phase.turn.start, vector(partial(indexed, "s"), presenter.before["units"], UNITS)
-    name = Symbol("h") if presenter.model.synchronous else indexed("h", first)
-    h = Block(
-        name, phase.h[:, None], lambda r, _: indexed("h", first + r), pick=lambda r, _: Pick(FIELDS, (first + r,))
-    )
-    note = (
-        ""
-        if presenter.model.synchronous
-        else tr("Only unit {unit} has its turn, so only its row of W is used.", unit=first + 1)
-    )
-    model = presenter.model
-    total = _weights(model.weights[phase.turn], first) @ state
+    model, phase = presenter.model, presenter.earlier(rule.Field)
+    first = phase.turn.start
 
     def of_turn(letter: str, values: Array) -> Block:
+        """Return a value for each unit whose turn it is."""
         name = Symbol(letter) if model.synchronous else indexed(letter, first)
-        return Block(name, values[phase.turn, None], lambda r, _: indexed(letter, first + r))
+        return Block(
+            name, values[:, None], lambda r, _: indexed(letter, first + r), pick=lambda r, _: Pick(FIELDS, (first + r,))
+        )
 
+    total = _weights(model.weights[phase.turn], first) @ vector(partial(indexed, "s"), presenter.before["units"], UNITS)
     if model.settings["external_input"]:
-        total = total + of_turn("x", model.external)
+        total += of_turn("x", model.external[phase.turn])
     if model.settings["thresholds"]:
-        total = total - of_turn("θ", model.thresholds)
-    return MatrixEquation(h, total, note=note)
+        total -= of_turn("θ", model.thresholds[phase.turn])
+    note = tr("Only unit {unit} has its turn, so only its row of W is used.", unit=first + 1)
+    return MatrixEquation(of_turn("h", phase.h), total, note="" if model.synchronous else note)
 
 
 def hopfield_matrices(presenter: HopfieldPresenter) -> list[MatrixEquation]:

@@ -101,6 +101,7 @@ class CellPicture:
                     yield fibre((fork, _towards(fork, angle + turn, 22)), width=6)
             for x in (464, 506, 548):  # the myelin sheath
                 yield Disc(Rect.around((x, end[1]), 38, 32), ink="border", square=True)
+            yield Label((body.centre[0] + 112, 52), tr("dendrites"), size=14, align=0)
         yield Disc(body, ink="border")
 
     def _links(self, layer: int, unit: int) -> Iterator[Item]:

@@ -16,6 +16,7 @@ from nnviz.models.mp_neuron import panels
 from nnviz.models.mp_neuron.gates import GATES, wiring
 from nnviz.models.mp_neuron.picture import CellPicture, fits
 from nnviz.models.mp_neuron.rule import MOST_LAYERS, MOST_UNITS, Compare, MPNeuron
+from nnviz.models.mp_neuron.signal_flow import MOST_INPUTS, signal_flow
 from nnviz.parts.layers.diagram import layer_buttons, layer_resizers
 from nnviz.parts.panels.supervised import supervised_panels
 from nnviz.parts.threshold.presenter import UnitsPresenter
@@ -60,4 +61,6 @@ class MPNeuronPresenter(UnitsPresenter[MPNeuron]):
         if self.model.sizes[1:] == [2, 1]:
             own["hidden"] = Panel(tr("Hidden space"), partial(panels.hidden_space, self))
         own["step"] = Panel(tr("Step function"), partial(panels.step_function, self))
+        if self.names.depth == 1 and self.model.sizes[0] <= MOST_INPUTS:
+            own["flow"] = Panel(tr("Signal-flow graph"), partial(signal_flow, self))
         return own | {key: panel for key, panel in supervised_panels(self, 1).items() if key not in own}

@@ -28,11 +28,11 @@ def perceptron_matrices(presenter: PerceptronPresenter) -> list[MatrixEquation]:
         net = vector(partial(names.net, 1), phase.net, UNIT.of(1))
         total, argument = dense.net_input(notation, presenter.before, [(weights, x)], bias, net)
         fired = Applied("f", lambda nets: model.fire(nets[:, 0])[:, None], argument)
-        note = tr("f fires only the largest entry.") if model.several else tr("f is the unit's step function.")
+        note = tr("f fires only the largest entry.") if model.competing else tr("f is the unit's step function.")
         return [total, MatrixEquation(a, fired, note=note)]
     e = vector(partial(indexed, "e"), presenter.earlier(Compare).error, TARGET, "error")
     if isinstance(phase, Compare):
-        return [MatrixEquation(e, Applied("sgn", np.sign, y - a) if model.signed else y - a)]
+        return [MatrixEquation(e, Applied("sgn", np.sign, y - a) if model.signed and not model.difference else y - a)]
     if not isinstance(phase, Update):
         return []
     eta, equations = number(Var(Symbol("η"), model.settings["learning_rate"])), []

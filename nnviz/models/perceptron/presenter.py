@@ -19,7 +19,7 @@ from nnviz.core.picks import BIAS, TARGET, WEIGHTS
 from nnviz.core.presenter import Explanation, Panel, PhaseInfo, each
 from nnviz.core.text import tr
 from nnviz.maths.ties import snap_to_max
-from nnviz.models.perceptron import dual, panels, picture
+from nnviz.models.perceptron import criterion, dual, panels, picture
 from nnviz.models.perceptron.rule import Compare, Perceptron, Pocket, Update
 from nnviz.parts.panels.samples import row_images
 from nnviz.parts.panels.supervised import supervised_panels
@@ -213,6 +213,8 @@ class PerceptronPresenter(UnitsPresenter[Perceptron]):
         }
         if self.model.dual:
             own = {"gram": Panel(tr("Gram matrix"), partial(dual.gram_matrix, self))} | own
+        if self.model.sizes[1] == 1 and len(self.data.train) <= criterion.MOST_ROWS:
+            own["criterion"] = Panel(tr("Criterion"), partial(criterion.criterion_plot, self))
         shared = {key: panel for key, panel in supervised_panels(self, 1).items() if key not in own}
         if self.data.image:
             return {"filters": Panel(tr("Filters"), partial(panels.filter_tiles, self))} | shared | own

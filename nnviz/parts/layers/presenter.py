@@ -27,6 +27,7 @@ from nnviz.parts.layers.formulas import BackpropFormulas, parameter_at
 from nnviz.parts.layers.landscape import error_surface
 from nnviz.parts.layers.names import LayerNames
 from nnviz.parts.layers.network import LayeredNetwork
+from nnviz.parts.layers.pieces import is_piecewise_linear, pieces_plot
 from nnviz.parts.layers.settings import MOST_LAYERS
 from nnviz.parts.layers.why import ChainRule
 from nnviz.parts.panels.plane import Plane
@@ -341,6 +342,8 @@ class BackpropPresenter(Presenter[LayeredNetwork]):
         offered = supervised_panels(self, dense.parameter_count(self.model.sizes))
         if self.depth > 1 and self.data.task == "regression" and len(self.data.features) == 1:
             offered["parts"] = Panel(tr("Parts"), self._parts)
+        if self.data.task == "regression" and is_piecewise_linear(self.model):
+            offered["pieces"] = Panel(tr("Straight pieces"), partial(pieces_plot, self))
         offered["weights"] = Panel(tr("Weights"), partial(panels.weights, self, names))
         if self.data.image:
             offered["filters"] = Panel(tr("Filters"), partial(panels.filters, self))

@@ -1,0 +1,43 @@
+"""The perceptron criterion, row by row: how far each wrong row lies on the wrong side."""
+
+import numpy as np
+
+from nnviz.core import numbers
+from nnviz.core.arrays import Array
+from nnviz.core.figures import Annotation, Axis, Bars, Figure, Mark, Path, Plot, Points
+from nnviz.core.picks import BIAS, ROW, WEIGHTS
+from nnviz.core.text import tr
+from nnviz.maths.ties import exact_dot
+from nnviz.models.perceptron.rule import Perceptron
+from nnviz.parts.threshold.presenter import UnitsPresenter
+
+MOST_ROWS = 200
+
+
+def shortfalls(model: Perceptron, weights: Array) -> Array:
+    """Return −y·net for each training row, with y as ±1. It is positive for a row on the wrong side."""
+    sides = np.where(model.targets[:, 0] > model.midpoint, 1.0, -1.0)
+    return -sides * exact_dot(model.inputs, weights)[:, 0] + 0.0
+
+
+def criterion_plot(presenter: UnitsPresenter[Perceptron]) -> Figure:
+    """Return a bar for each row. The criterion J is the sum of those above 0, and a ghost marks where each was."""
+    model, before = presenter.model, presenter.before
+    now = shortfalls(model, model.weights)
+    was = shortfalls(model, np.vstack([before[WEIGHTS.of(1)], before[BIAS.of(1)]]))
+    rows, wrong = np.arange(len(now)), now > 0
+    total, last = (numbers.show(each.clip(0).sum(), presenter.view.decimals) for each in (now, was))
+    reach = max(np.abs(now).max(), np.abs(was).max(), 1) * 1.3
+    marks: list[Mark] = [
+        Bars(rows, now.clip(0), name=tr("wrong side: counts in J"), ink="negative", part=ROW),
+        Bars(rows[~wrong], now[~wrong], name=tr("right side: counts 0"), ink="border"),
+        Path(np.array([[-0.5, 0], [len(now) - 0.5, 0]]), ink="muted", style="thin"),
+        Points(np.array([[presenter.row, now[presenter.row]]]), style="ring"),
+    ]
+    if (now != was).any():
+        marks.append(Points(np.column_stack([rows, was]), name=tr("before the update"), ink="muted", style="hollow"))
+        total = f"{last} → {total}"
+    marks.append(Annotation(np.array([(len(now) - 1) / 2, 0.9 * reach]), f"J = {total}", size=14, pill=True))
+    across = Axis(tr("Row"), (-0.5, len(now) - 0.5), ticks=list(map(str, presenter.data.train.numbers)))
+    note = tr("With y = ±1, the criterion J adds up −y·net over the rows on the wrong side.")
+    return Plot(across, Axis("−y·net", (-reach, reach)), tuple(marks), note=note)
