@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import tomli_w
@@ -108,7 +109,7 @@ def _check_alike(lesson: Lesson, packed: Lesson) -> None:
 
 def write(lesson: Lesson, path: Path) -> list[str]:
     """Save the lesson as one file, and return the names of the columns that are left out."""
-    document = {"title": lesson.name} | experiment_file.read_toml(lesson.document)
+    document: dict[str, Any] = {"title": lesson.name} | experiment_file.read_toml(lesson.document)
     if lesson.stamps_now() != lesson.stamps:  # it may name files that the user has not agreed to
         raise UserError(tr("The lesson's file has changed since it was read. Open it again first."))
     with TemporaryDirectory() as name:

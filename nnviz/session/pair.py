@@ -120,9 +120,8 @@ class Pair:
         if theirs.kind is not run.kind:
             raise UserError(tr("They are different networks."))
         names = [change.name for change in by_hand if isinstance(change, Assign)]
-        if any(
-            np.shape(theirs.model.parameters.get(name)) != np.shape(run.model.parameters.get(name)) for name in names
-        ):
+        own, others = run.model.parameters, theirs.model.parameters
+        if any(np.shape(others.get(name, 0)) != np.shape(own.get(name, 0)) for name in names):
             raise UserError(tr("Their weights have different shapes."))
         twin = theirs.timeline.new_stepper()
         theirs.timeline.place(twin, theirs.step)

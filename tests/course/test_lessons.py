@@ -36,6 +36,8 @@ def test_each_page_is_in_both_languages_and_its_panel_shows_something(name):
     run = fresh(name)
     if carries_on(name) and run.kind.model.can_finish:  # it opens on the run as the page before left it
         run = trained(name)
+    elif page.script.opening.step:  # or within its first step
+        run.advance(1)
     frame = frame_of(Cursor(run), View(panels=(page.panel,), options=page.look))
     assert page.panel in ("", "network", *frame.offered)
     assert page.chart in ("", *frame.scores.measured)

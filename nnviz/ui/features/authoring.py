@@ -81,7 +81,7 @@ class Authoring(WindowFeature):
         shown = {
             "stage": frame.view.stage if frame.curves_staged else frame.staged,
             "panel": window.states[0].showing,
-            "chart": window.curves.metric,
+            "chart": window.curves.shown_metric,
             "speed": min(SPEEDS, key=lambda name: abs(SPEEDS[name] - self.session.state.speed)),
         }
         own = {path: Path(path).name for path in self.session.preferences.own_lessons if is_experiment(path)}

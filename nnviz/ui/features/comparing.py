@@ -35,7 +35,8 @@ class Comparing(WindowFeature):
             lambda state: state.frame.pair is None, lambda: switch.setVisible(self.session.frame.pair is not None)
         )
         pane.end.setMenu(ending := QMenu(pane))
-        ending.aboutToShow.connect(lambda: (ending.clear(), self._list_keeping(ending)))
+        ending.aboutToShow.connect(ending.clear)
+        ending.aboutToShow.connect(partial(self._list_keeping, ending))
 
     def follow_other(self) -> None:
         if pair := self.session.frame.pair:

@@ -128,7 +128,7 @@ class CurvesCard(Card):
         return self._against if self._frame and Pin.of(self._frame).has(self._against) else "epochs"
 
     @property
-    def metric(self) -> str:
+    def shown_metric(self) -> str:
         """Return a metric of the chart that is shown."""
         return next(iter(self._chart(self._frame)[0].series)) if self._frame else ""
 

@@ -143,7 +143,7 @@ class RichTextView(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         self.heightForWidth(self.width())
         context = QAbstractTextDocumentLayout.PaintContext()
-        context.palette.setColor(context.palette.ColorRole.Text, theme().ink("text"))  # type: ignore[attr-defined]
+        context.palette.setColor(context.palette.ColorRole.Text, theme().ink("text"))
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             self.document.documentLayout().draw(painter, context)
