@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple, TypeVar
+from functools import cached_property, lru_cache
+from typing import TypeVar
 
 import numpy as np
 
 from nnviz.core import numbers
 from nnviz.core.figures import Ink, Quantity, Scale
-from nnviz.core.markup import Node, operator, plain
+from nnviz.core.markup import Node, operator
 from nnviz.core.matrices import Block, Entries, Matrices, MatrixEquation, Shown, ellipsis, places
 from nnviz.core.picks import Pick
 from nnviz.core.scene import Arrow, Grid, Item, Label, Plate, Rect, Scene
@@ -22,19 +22,20 @@ _ZOOMS = 1.9, 1.6, 1.35, 1.15, 1.0, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3
 _LEGIBLE = 0.8
 
 
-class _Sign(NamedTuple):
-    node: Node
+class _Sign:
+    """A sign, a bracket or a single number between matrices."""
 
-    @property
-    def width(self) -> float:
-        return max(_length(self.node) * 9.0, 10) + 8
-
-    @property
-    def height(self) -> float:
-        return _ROW
+    def __init__(self, node: Node) -> None:
+        self.node, self.width, self.height = node, max(_length(node) * 9.0, 10) + 8, float(_ROW)
+        self.starts_term = node.tag == "mo" and node.text in "=←+−⊙"
 
     def items(self, left: float, middle: float, caption: float) -> Iterator[Item]:
         yield Label((left + self.width / 2, middle), self.node, size=14, ink="text", width=self.width)
+
+
+@lru_cache(maxsize=2048)
+def _digits(value: float, decimals: int) -> int:
+    return len(numbers.show(value, decimals))
 
 
 def _length(node: Node) -> float:
@@ -62,7 +63,7 @@ class _Matrix:
         self.coloured = max(shape) > _LONGEST_WRITTEN
         self.shape = "{} × {}".format(*shape)
         if self.coloured:
-            self.inner = self._side(shape[1], 32 * self.corner[1]), self._side(shape[0], _ROW * self.corner[0])
+            self.inner = self._side(shape[1]), self._side(shape[0])
         else:
             self.widths = [self._column_width(column) for column in self.columns]
             self.inner = sum(self.widths), _ROW * len(self.rows)
@@ -71,15 +72,15 @@ class _Matrix:
         )
         self.height = self.inner[1]
 
-    @staticmethod
-    def _side(count: int, most: float) -> float:
-        return min(14.0 * count, most)
+    def _side(self, count: int) -> float:
+        """Return a length that grows slowly with the count, so that a tall matrix looks tall and a square square."""
+        return max(_ROW * self.corner[0] * min((count / 100) ** 0.4, 1.4), 12)
 
     def _column_width(self, column: int | None) -> float:
         if column is None:
             return 18
         cells = (self.block.values[row, column] for row in self.rows if row is not None)
-        return 9 + _DIGIT * max(len(numbers.show(cell, self.decimals)) for cell in cells)
+        return 9 + _DIGIT * max(_digits(cell, self.decimals) for cell in cells)
 
     @cached_property
     def _quantity(self) -> Quantity:
@@ -150,7 +151,7 @@ class _Equation:
         self.heading, self.top = heading, _HEADING if heading else 4
         terms: list[list[_Sign | _Matrix]] = [[]]
         for part in parts:
-            if isinstance(part, _Sign) and plain(part.node).strip() in ("=", "←", "+", "−", "⊙") and terms[-1]:
+            if isinstance(part, _Sign) and part.starts_term and terms[-1]:
                 terms.append([])
             terms[-1].append(part)
         wrapped = _flowed(terms, [sum(part.width for part in term) for term in terms], room, 0)
@@ -207,8 +208,7 @@ def _parts(
 class _Page:
     """The equations, side by side where they fit this width."""
 
-    def __init__(self, equations: Sequence[MatrixEquation], parts: list[list[_Sign | _Matrix]], room: float) -> None:
-        headings = (each.in_symbols if each.expression else None for each in equations)
+    def __init__(self, headings: list[Node | None], parts: list[list[_Sign | _Matrix]], room: float) -> None:
         boxes = [_Equation(heading, own, room) for heading, own in zip(headings, parts, strict=True)]
         self.lines = _flowed(boxes, [box.width for box in boxes], room, _GAP)
         self.width = max(map(self._width, self.lines))
@@ -241,10 +241,10 @@ class _Page:
 
 def laid_out(figure: Matrices, decimals: int, room: tuple[float, float]) -> Scene:
     """Return the scene for a room of so many pixels, with as much of each matrix as stays legible there."""
-    pages = []
+    pages, headings = [], [each.in_symbols if each.expression else None for each in figure.equations]
     for corner in _CORNERS:
         parts = [_parts(equation, figure.picked, corner, decimals) for equation in figure.equations]
-        tries = (_Page(figure.equations, parts, room[0] / zoom) for zoom in _ZOOMS)
+        tries = (_Page(headings, parts, room[0] / zoom) for zoom in _ZOOMS)
         pages.append(max(tries, key=lambda page: page.merit(room)))
         if pages[-1].merit(room) >= _LEGIBLE:
             break

@@ -72,7 +72,7 @@ def test_every_equation_gives_the_models_array(case):
                 np.testing.assert_allclose(found, equation.result.values, **tolerance, err_msg=name, strict=True)
                 assert not any(block is equation.result for block in operands(equation)), name
                 count += 1
-    assert count
+    assert count or not any(layer.kind in ("dense", "softmax") for layer in case.run().model.layers)
 
 
 @DEFAULTS

@@ -67,7 +67,8 @@ class _DenseLayers:
         nets = self.found[k].net.reshape(*self.formulas.layer(k).shape, -1)[..., self.formulas.member]
         feeds, net = [(self.weights(k), self.outputs(k - 1))], self._cells(self.notation.net, k, nets, CELL)
         total = dense.net_input(self.notation, self.formulas.before, feeds, self.bias(k), net, apart=False)
-        return dense.forward(total, Softmax() if k == self.model.depth else self.model.activation, self.outputs(k))
+        f = Softmax() if self.formulas.layer(k).kind == "softmax" else self.model.activation
+        return dense.forward(total, f, self.outputs(k))
 
     def error(self) -> MatrixEquation:
         k = self.model.depth

@@ -120,6 +120,10 @@ def summed(terms: Term, count: int) -> Term:
     return terms if count == 1 else terms @ vector(lambda _: Symbol("1"), np.ones(count))
 
 
+def _titled(layer: str, parameters: str) -> str:
+    return f"{layer} · {parameters}" if layer else parameters
+
+
 class Descent(NamedTuple):
     """The update of a model that descends a gradient, over `count` samples."""
 
@@ -135,10 +139,16 @@ class Descent(NamedTuple):
         for weights, x in feeds:
             if x.values.size:
                 equations += self._parameter(weights, outer(self.notation, deltas, x), is_bias=False)
-        equations += self._parameter(bias, summed(deltas, columns), is_bias=True)
+        biases, apart = list(self._parameter(bias, summed(deltas, columns), is_bias=True)), group
         if columns > 1:
             equations[0] = replace(equations[0], note=tr("The product adds up {count} columns' shares.", count=columns))
-        return [replace(equation, group=group) for equation in equations]
+            biases[0] = replace(biases[0], note=tr("The product with a column of ones adds up each row."))
+        if columns > 1 or len(biases) > 1:  # too much to read at once
+            group, apart = (
+                _titled(group, tr("Weights")),
+                _titled(group, tr("Thresholds") if bias.sign < 0 else tr("Bias terms")),
+            )
+        return [*(replace(each, group=group) for each in equations), *(replace(each, group=apart) for each in biases)]
 
     def _parameter(self, parameter: Parameter, terms: Term, is_bias: bool) -> Iterator[MatrixEquation]:
         notation, model = self.notation, self.model
