@@ -78,6 +78,7 @@ class Kind:
     rate_setting: str = "learning_rate"  # the setting that is blamed when a run diverges, if the kind has it
     stage: str = ""  # the panel that takes the centre of the window, in place of the wiring diagram
     companion: str = ""  # for a network that does not learn: the panel that takes the curves' place
+    forward_companion: str = ""  # the same, while its steps only go forward
     step_name: Phrase = field(default=Phrase("Sample"))
     epoch_name: Phrase = field(default=Phrase("Epoch"))
 

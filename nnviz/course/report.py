@@ -190,7 +190,7 @@ def _training(run: Run, frame: Frame) -> Iterator[Block]:
         yield Paragraph(tr("Measured on {count} of the rows.", count=frame.scores.curve_rows), "note")
     if run.can_evaluate:
         yield from _final_values(run, frame.view.decimals)
-    if key := run.kind.companion or next(iter(frame.offered), ""):
+    if key := run.companion or next(iter(frame.offered), ""):
         figure = frame_with(run, key, frame.view).panels[key]
         if not isinstance(figure, Prose):
             yield from figure_blocks(frame.offered[key], figure, (13.0, 8.0))

@@ -17,7 +17,7 @@ from nnviz.engine.run import Run
 def diagnose(run: Run) -> Diagnosis | None:
     """Return the most fundamental fault of the run at its present step, and change nothing."""
     found = None
-    if run.kind.checks:
+    if run.kind.checks and not run.model.forward_only:  # they are about learning
         case = _case(run)
         with np.errstate(all="ignore"):
             found = next(filter(None, (check(case) for check in run.kind.checks)), None)

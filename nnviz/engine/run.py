@@ -73,6 +73,11 @@ class Run:
         return self.timeline.stepper.model
 
     @property
+    def companion(self) -> str:
+        """The panel that takes the curves' place, if nothing is learnt."""
+        return self.kind.forward_companion if self.model.forward_only else self.kind.companion
+
+    @property
     def step(self) -> int:
         """The number of steps done."""
         return self.timeline.step

@@ -51,6 +51,7 @@ class Setup:
     summary: DataSummary
     settings: Settings  # as they are at this step
     edited: bool  # has parameters or patterns entered by hand
+    companion: str = ""  # see `Run.companion`
 
 
 @dataclass(frozen=True)
@@ -143,7 +144,7 @@ class Frame:
     @property
     def curves_staged(self) -> bool:
         """Return whether the curves and the wiring diagram have changed places."""
-        return self.view.stage == CURVES and not (self.view.quiz or self.setup.experiment.kind.companion)
+        return self.view.stage == CURVES and not (self.view.quiz or self.setup.companion)
 
     def of_followed(self, title: str) -> str:
         """Return a title with the followed run's letter, where there are two runs."""
@@ -275,7 +276,7 @@ def frame_of(
         offered, panels, began = panels_of(cursor, presenter), {}, perf_counter()
         staged = _stage_key(view.stage, run.kind.stage, offered)
         if detail >= Detail.PANELS:
-            wanted = [*view.panels, run.kind.companion] if run.kind.companion else view.panels
+            wanted = [*view.panels, run.companion] if run.companion else view.panels
             for key in {staged, *(panel_key(key, offered, staged) for key in wanted)} - {NETWORK}:
                 figure = try_or_report(offered[key].draw, on_fault)
                 panels[key] = figure or Prose((), note=tr("This panel could not be drawn."))
@@ -291,7 +292,7 @@ def frame_of(
     edited = any(event.by_hand for event in run.timeline.events)
     state = run.timeline.checkpoints.before(run.step).state
     return Frame(
-        setup=Setup(run.experiment, run.prepared, run.summary, run.settings, edited),
+        setup=Setup(run.experiment, run.prepared, run.summary, run.settings, edited, run.companion),
         position=position,
         scores=scores,
         walkthrough=walkthrough,

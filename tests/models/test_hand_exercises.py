@@ -12,6 +12,7 @@ from scipy.special import expit, softmax
 from nnviz.cli import main
 from nnviz.core.errors import UserError
 from nnviz.engine import experiment_file
+from nnviz.engine.diagnosis import diagnose
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
 from nnviz.models.hopfield import transitions
@@ -166,6 +167,8 @@ def test_a_deep_belief_network_takes_given_draws():
 @pytest.mark.parametrize("name", ["convolution", "max-pooling", "recurrent-step", "cbow", "hopfield-binary", "cd-1"])
 def test_an_exercise_trains_to_its_end_and_can_be_written_again(name, tmp_path):
     run = Run(experiment_file.read(PROBLEMS / f"{name}.toml")).train(1)
+    assert diagnose(run) is None
+    assert bool(run.companion) == (name in ("convolution", "max-pooling", "recurrent-step"))
     experiment_file.write(run.as_experiment(), tmp_path / "again.toml")
     again = Run(experiment_file.read(tmp_path / "again.toml")).train(1)
     np.testing.assert_equal(again.model.state(), run.model.state())

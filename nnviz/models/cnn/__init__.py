@@ -172,6 +172,7 @@ KIND = Kind(
     needs=Needs(tasks=("classification",), scale="unit", forward_only=True),
     suggest=suggest,
     stage="layers",
+    forward_companion="counts",
     step_name=Phrase("Batch"),
     validation=validation_share,
     checks=(divergence, partial(idle_units, _responses), oscillation, overfitting),

@@ -49,8 +49,8 @@ class LayerRow:
         """Return the scene, with the layer of the current phase named in violet."""
         layers = [item for k in range(len(self.shapes)) for item in self._layer(k, k == active)]
         rule = Arrow(((4, 196), (_ROOM, 196)), width=0.6, heads=0, faint=True)
-        if not self.model.labelled:
-            return Scene([*layers, *self._fields(), rule, *close_up], (_ROOM + 4, 304))
+        if not self.model.labelled:  # without the close-up, the maps are large enough to show their numbers
+            return Scene([*layers, *self._fields()], (_ROOM + 4, 196))
         return Scene(
             [*layers, *self._fields(), *self._outputs(active == self.model.depth), rule, *close_up], (668, 304)
         )

@@ -228,8 +228,6 @@ class CNNPresenter(Presenter[CNN]):
             return close_ups.one_cell(self.formulas, phase.layer, self.cell(phase.layer), CLOSE_UP)
         if isinstance(phase, Gather):
             return close_ups.shared_products(self.formulas, self.shared(), CLOSE_UP)
-        if isinstance(phase, Sizes) and self.model.layers[-1].spec.side:
-            return close_ups.one_cell(self.formulas, self.model.depth, self.cell(self.model.depth), CLOSE_UP)
         return close_ups.kernel_row(self.formulas, self.shared() if isinstance(phase, Update) else None, CLOSE_UP)
 
     def network(self) -> Figure:
@@ -256,7 +254,7 @@ class CNNPresenter(Presenter[CNN]):
         counts = Panel(tr("Parameters"), lambda: panels.counts(self.model, self._chosen_layer()))
         biases = Panel(tr("Biases"), lambda: panels.biases(self, self.formulas))
         if not self.model.labelled:
-            return {"counts": counts} | offered | ({"biases": biases} if self.model.w else {})
+            return offered | {"counts": counts} | ({"biases": biases} if self.model.w else {})
         if not self.model.forward_only:
             offered["shared"] = Panel(tr("Shared weight"), self._shared)
         if not self.model.forward_only and any(layer.pools for layer in layers[1:]):

@@ -167,6 +167,7 @@ KIND = Kind(
     needs=Needs(ordered=True, forward_only=True),
     suggest=suggest,
     stage="time",
+    forward_companion="steps",
     step_name=Phrase("Sequence"),
     validation=validation_share,
     checks=(divergence, partial(idle_units, _responses), oscillation, overfitting),

@@ -26,16 +26,17 @@ from nnviz.parts.panels import supervised
 from nnviz.parts.panels.samples import class_names, padded_span
 
 _SHOWN, _GIVEN, _PATHS = 120, 24, 24  # time steps drawn; those before a free run; sequences whose paths are drawn
+_MOST_LISTED = 8  # numbers of a vector, in a table
 
 
 def offered(presenter: Presenter[Elman], formulas: ElmanFormulas) -> dict[str, Panel]:
     """Return the panels that suit the data."""
     data, panels = presenter.data, dict[str, Panel]()
     matrices = {"weights": Panel(tr("Weights"), partial(weights, presenter, formulas))}
-    if data.in_time:
+    if data.in_time or presenter.model.forward_only:
         panels["steps"] = Panel(tr("Time steps"), partial(time_steps, presenter, formulas))
     if presenter.model.forward_only:
-        return panels | matrices
+        return matrices | panels
     if data.clock:
         if len(data.classes) == 2:
             panels["places"] = Panel(tr("Error by place"), partial(error_by_place, presenter))
@@ -57,7 +58,8 @@ def time_steps(presenter: Presenter[Elman], formulas: ElmanFormulas) -> Figure:
     known = formulas.length, hidden.time + 1 if hidden else 0, formulas.length if presenter.passed(Output) else 0
 
     def vector(values: Array) -> str:
-        return ", ".join(show(value, decimals) for value in values[:, 0])
+        rest = " …" if len(values) > _MOST_LISTED else ""
+        return ", ".join(show(value, decimals) for value in values[:_MOST_LISTED, formulas.sequence]) + rest
 
     layers = list(zip((formulas.x, formulas.states, formulas.outputs), known, strict=True))
     rows = [
@@ -67,6 +69,8 @@ def time_steps(presenter: Presenter[Elman], formulas: ElmanFormulas) -> Figure:
         ]
         for time in range(formulas.length)
     ]
+    for row in rows[: formulas.length - formulas.answers]:  # a sequence that is answered only at its end
+        row[-1] = ""
     return Sheet(["t", tr("Input"), tr("Hidden layer"), tr("Output")], rows)
 
 

@@ -13,7 +13,7 @@ from nnviz.models.hopfield.panels import drawn, state_name
 from nnviz.models.hopfield.rule import Hopfield
 
 MOST_UNITS = 4
-_WIDTH, _HEIGHT, _MIDDLE = 680, 304, 152
+_WIDTH, _HEIGHT = 360, 280
 
 
 def attractors(model: Hopfield) -> list[str]:
@@ -32,30 +32,26 @@ def moves(model: Hopfield) -> list[tuple[int, int, str]]:
 
 
 def diagram(model: Hopfield) -> Figure:
-    """Draw the states in a row, from the highest energy to the lowest, with an arrow for each change."""
+    """Draw the states in a column, from the highest energy to the lowest, with an arrow for each change."""
     states = model.law.states(all_states(model.size))
     heights, fixed = energy(model.weights, states, model.law), is_fixed(model.weights, states, model.law)
-    columns = np.argsort(np.argsort(-heights, kind="stable")).tolist()
-    slot = _WIDTH / len(states)
-    cards = [Rect.around((slot * (column + 0.5), _MIDDLE), min(slot - 4, 74), 46) for column in columns]
+    rows, pitch = np.argsort(np.argsort(-heights, kind="stable")).tolist(), _HEIGHT / len(states)
+    cards = [Rect.around((_WIDTH / 2, pitch * (row + 0.5)), 136, pitch * 0.82) for row in rows]
     items: list[Item] = []
     for start, end, unit in moves(model):
-        here, reach = _same(states[start], model.units), columns[end] - columns[start]
-        above = columns[start] % 2 == 0  # half of the arcs on each side
-        (x, y), (x_end, _) = (card.top(2) if above else card.bottom(2) for card in (cards[start], cards[end]))
-        inset = np.sign(reach) * slot / 6
-        bend = (14 + 100 * abs(reach) / len(states)) * (1 if above == (reach > 0) else -1)
-        ends = (x + inset, y), (x_end - inset, y)
-        items.append(Arrow(ends, unit, bend=bend, width=2 if here else 1.3, focus=here))
-    energies, size = Quantity(lambda _: Symbol("E"), heights), 17 if len(states) <= 8 else 12
+        here, reach = _same(states[start], model.units), rows[end] - rows[start]
+        right = rows[start] % 2 == 0  # half of the arcs on each side
+        (x, y), (_, y_end) = (card.right(2) if right else card.left(2) for card in (cards[start], cards[end]))
+        inset = pitch / 6 if reach > 0 else -pitch / 6
+        bend = (10 + 100 * abs(reach) / len(states)) * (1 if right == (reach > 0) else -1)
+        items.append(Arrow(((x, y + inset), (x, y_end - inset)), unit, bend=bend, width=1.5, focus=here))
+    energies, size = Quantity(lambda _: Symbol("E"), heights), 15 if len(states) <= 8 else 12
     for k, (state, card) in enumerate(zip(states, cards, strict=True)):
-        press, (x, y) = drawn(state), card.centre
+        press, name, at_rest = drawn(state), state_name(model, state), bool(fixed[k])
         items += [
-            Plate(card, ink="accent" if fixed[k] else "muted", focus=_same(state, model.units), press=press),
-            Label((x, y - 10), state_name(model, state), size=size, ink="text", bold=bool(fixed[k]), press=press),
-            Label(
-                (x, y + 12), [Symbol("E"), " = "] if len(states) <= 8 else "", quantity=energies, index=(k,), size=12
-            ),
+            Plate(card, ink="accent" if at_rest else "muted", focus=_same(state, model.units), press=press),
+            Label(card.left(-8), name, size=size, ink="text", bold=at_rest, align=0, press=press),
+            Label(card.right(-6), [Symbol("E"), " = "], quantity=energies, index=(k,), size=size - 1, align=1),
         ]
     note = tr("Bold states are attractors. An arrow's number is the unit that flips. Press a state to start there.")
     if model.synchronous:

@@ -283,7 +283,7 @@ class MainWindow(QMainWindow):
         self._place_curves(frame.curves_staged)
         self.network.display(frame)
         self.formula.display(frame)
-        self.companion.key = frame.setup.experiment.kind.companion
+        self.companion.key = frame.setup.companion
         replaced = bool(self.companion.key) or frame.curves_staged
         self._lower.setCurrentWidget(self.companion if replaced else self.curves)
         shown = self.open_states

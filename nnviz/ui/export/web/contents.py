@@ -68,7 +68,7 @@ def _title(frame: Frame, key: str) -> str:
 def _curves(shot: Shot) -> Page | None:
     """Return the chart that the script has chosen, once there is something on it."""
     frame, metric = shot.frame, shot.cue.shown("chart") if shot.cue else ""
-    if frame.setup.experiment.kind.companion or not any(side.position.done for side in frame.sides):
+    if frame.setup.companion or not any(side.position.done for side in frame.sides):
         return None
     charts = list(charts_of(frame).values())
     chart = next((chart for chart in charts if metric in chart.series), charts[0])
