@@ -19,6 +19,7 @@ _NET_INPUTS = ("α", "β", "net", "z")
 _BIASES = ("θ", "γ", "b")
 _NO_ACTIVATION = Phrase("That is the net input, which has yet to pass through the activation.")
 _NO_SLOPE = Phrase("The slope of this unit's activation was left out.")
+_NO_TERM = Phrase("One term of the sum was left out.")
 
 Rewrites = Iterator[tuple[Expr | float, Phrase]]
 
@@ -41,8 +42,6 @@ def _activation(part: Expr) -> Rewrites:
             yield 1 / (1 + call("exp", -net)), Phrase("That is the sigmoid, but this unit uses tanh.")
         case Call("max", (Constant(0), net)):
             yield net, _NO_ACTIVATION
-        case Call("exp", (Binary("×" | "/", Call("−")) | Call("−") as exponent,)):
-            yield call("exp", -exponent), Phrase("The minus sign in the exponent was lost.")
 
 
 def _slope(part: Expr) -> Rewrites:
@@ -77,7 +76,7 @@ def _bias(part: Expr) -> Rewrites:
 
 def _factor(part: Expr) -> Rewrites:
     match part:
-        case Var() if part.symbol.base == "η":
+        case Var() if str(part.symbol) == "η":
             yield 1, Phrase("The learning rate was left out.")
         case Binary("/", Constant(1), Constant(2)):
             yield 1, Phrase("The ½ was left out.")
@@ -87,6 +86,8 @@ def _factor(part: Expr) -> Rewrites:
             yield gap, Phrase("The division by the temperature was left out.")
         case Binary("^", Binary("−") as difference, Constant(2)):
             yield call("abs", difference), Phrase("The difference was not squared.")
+        case Call("exp", (Binary("×" | "/", Call("−")) | Call("−") as exponent,)):
+            yield call("exp", -exponent), Phrase("The minus sign in the exponent was lost.")
         case Call("ln"):
             yield part / log(10), Phrase("The logarithm is the natural one, not to base 10.")
 
@@ -110,14 +111,15 @@ def _term(part: Expr) -> Rewrites:
     match part:
         case Sum() if 1 < len(part.terms) <= 9:
             for term in part.terms.tolist():
-                yield part - term, Phrase("One term of the sum was left out.")
-        case Binary("+", left) if _is_net_input(left):
-            yield left, Phrase("Part of what the unit receives was left out.")
+                yield part - term, _NO_TERM
+        case Binary("+", Sum() as first):
+            yield first, _NO_TERM
 
 
 def _rewritten(formula: Formula) -> Rewrites:
     parts = list(within(formula.expression))
-    for rule in (_activation, _slope, _bias, _factor):
+    yield from _activation(formula.expression)
+    for rule in (_slope, _bias, _factor) if formula.relation == "=" else (_slope, _factor):
         for part in parts:
             for wrong, why in rule(part):
                 yield substituted(formula.expression, {id(part): lift(wrong)}), why

@@ -9,10 +9,12 @@ import pytest
 from nnviz.core.errors import UserError
 from nnviz.core.expression import Best, Binary, within
 from nnviz.core.notation import NOTATIONS
+from nnviz.core.presenter import View
 from nnviz.course.answers import AnswerKey
 from nnviz.course.marking import old_value
 from nnviz.course.problems import formulas_of
 from nnviz.course.templates import bundled
+from nnviz.course.worked import worked_steps
 from nnviz.course.worksheets import draw
 from nnviz.engine.run import Run
 from nnviz.models.catalogue import CATALOGUE
@@ -216,3 +218,43 @@ def test_faulty_working_is_refused(tmp_path, monkeypatch, old, new, message):
     monkeypatch.setattr("nnviz.course.worksheets.MOST_TRIES", 3)
     with pytest.raises(UserError, match=message):
         draw([own(tmp_path, "svm", old, new)], 1, 0)
+
+
+# The network that a problem opens on the canvas reaches the key's answers
+
+
+def worked(problem, steps):
+    return formulas_of(worked_steps(Run(problem.experiment), View(), steps))
+
+
+@pytest.mark.parametrize(
+    ("kind", "steps", "letters"),
+    [
+        ("rbm", 1, "p h q′ v′ p′ w"),
+        ("boltzmann-flip", 2, "ΔE P s′"),
+        ("cnn", 1, "z a p"),
+        ("word2vec", 1, "s y E v u"),
+        ("word2vec-cbow", 1, "h s y E"),
+        ("delta-rule", 1, "o δ w θ"),
+        ("hopfield-energy", 3, "h s′ E′"),
+        ("elman-forward", 3, "h y"),
+    ],
+)
+def test_the_networks_own_working_has_the_keys_answers(kind, steps, letters):
+    for problem in problems(kind, count=3):
+        results = np.array([formula.value for formula in worked(problem, steps)])
+        asked = [blank for blank in problem.parts[0].blanks if blank.symbol.base in letters.split()]
+        assert {blank.symbol.base for blank in asked} == set(letters.split())
+        assert [str(blank.symbol) for blank in asked if abs(results - blank.value).min() > 1e-6] == []
+
+
+def test_the_hebb_nets_key_is_the_networks_pass():
+    for problem, _, key in papers("hebb-targets"):
+        found = after(problem, 3).parameters
+        assert [*found["weights"].ravel(), *found["bias"]] == [key[name] for name in ("w_1", "w_2", "w_3", "b")]
+
+
+def test_the_dual_perceptrons_key_is_the_networks_pass():
+    for problem, _, key in papers("perceptron-dual"):
+        found = after(problem, 3).parameters
+        assert [*found["alpha"].ravel(), *found["bias_1"]] == [key[name] for name in ("α_1", "α_2", "α_3", "b")]
