@@ -2,6 +2,7 @@
 
 from itertools import product
 from math import exp, log, tanh
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ from nnviz.core.presenter import View
 from nnviz.course.answers import AnswerKey
 from nnviz.course.marking import old_value
 from nnviz.course.problems import formulas_of
-from nnviz.course.templates import bundled
+from nnviz.course.templates import bundled, read
 from nnviz.course.worked import worked_steps
 from nnviz.course.worksheets import draw
 from nnviz.engine.run import Run
@@ -193,6 +194,15 @@ def test_cbow_takes_the_softmax_of_the_mean():
     for _, n, key in papers("word2vec-cbow"):
         y = np.exp(array(n, "u", 3, 2) @ array(n, "v", 3, 2)[::2].mean(0))
         assert [*array(key, "y", 3), key["E"]] == pytest.approx([*y / y.sum(), -log(y[1] / y.sum())])
+
+
+def test_the_manuals_template_with_its_own_working_sets_a_problem(tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "worksheets.md").read_text("utf-8")
+    (tmp_path / "own.toml").write_text(page.split("```toml")[2].partition("```")[0], "utf-8")
+    (problem,) = draw([read(tmp_path / "own.toml")], 1, 0).problems
+    n = givens(problem)
+    outputs = (array(n, "x", 3) @ array(n, "w", 3, 2) + array(n, "b", 2)).clip(0)
+    agrees(problem.parts[0], {"a_1": outputs[0], "a_2": outputs[1]})
 
 
 @pytest.mark.parametrize(
