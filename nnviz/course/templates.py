@@ -194,8 +194,8 @@ def read(path: str | PathLike[str]) -> Template:
     )
     if not template.outline:
         return template
-    known = template.givens(Random(0)) if template.working else None
-    return replace(template, model=template.experiment(Random(0), known).model)
+    givens = template.givens(Random(0)) if template.working else None
+    return replace(template, model=template.experiment(Random(0), givens).model)
 
 
 @cache

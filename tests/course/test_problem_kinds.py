@@ -50,6 +50,7 @@ def test_problems_of_many_seeds_are_round_and_have_no_ties_and_something_changes
     assert len({problem.numbers for problem in found}) > 0.7 * len(found)
     for problem in found:
         assert all(isinstance(number, str) or number == round(number, 2) for number in problem.numbers)
+        assert problem.experiment is None or after(problem).step == 1
         formulas = formulas_of(part.working for part in problem.parts)
         answers = [blank.value for part in problem.parts for blank in part.blanks]
         assert 2 <= len(answers) <= 40 and len(set(answers)) > 1
@@ -248,10 +249,12 @@ def worked(problem, steps):
         ("delta-rule", 1, "o δ w θ"),
         ("hopfield-energy", 3, "h s′ E′"),
         ("elman-forward", 3, "h y"),
+        ("cascade-first-stage", 1, "ŷ g u θ"),
     ],
 )
-def test_the_networks_own_working_has_the_keys_answers(kind, steps, letters):
-    for problem in problems(kind, count=3):
+@pytest.mark.parametrize("count", [1, pytest.param(20, marks=pytest.mark.slow)])
+def test_the_networks_own_working_has_the_keys_answers(kind, steps, letters, count):
+    for problem in problems(kind, count=count):
         results = np.array([formula.value for formula in worked(problem, steps)])
         asked = [blank for blank in problem.parts[0].blanks if blank.symbol.base in letters.split()]
         assert {blank.symbol.base for blank in asked} == set(letters.split())

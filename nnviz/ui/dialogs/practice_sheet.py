@@ -170,7 +170,8 @@ class AnswerRow(QWidget):
 
     def __init__(self, entry: Entry, indent: int, missed_before: bool) -> None:
         super().__init__()
-        self.field = QLineEdit(maxLength=40, accessibleName=plain(name_of(entry)))
+        self.field = QLineEdit(maxLength=40)
+        self.field.setAccessibleName(plain(name_of(entry)))
         self.field.setFixedWidth(120)
         self.field.returnPressed.connect(self.answered)
         self.verdict = label(Phrase("Missed before") if missed_before else None, "muted")
