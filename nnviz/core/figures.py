@@ -143,6 +143,7 @@ class Links:
 class Network(Figure):
     groups: tuple[Group, ...]
     links: tuple[Links, ...]
+    parameters: tuple[Quantity, ...] = ()  # how its formulas write those that are not drawn
 
     @property
     def moves(self) -> bool:
@@ -378,7 +379,7 @@ class Stack(Figure):
 
 def drawn_parameters(figure: Figure) -> dict[str, Quantity]:
     """Return each parameter that a network's figure names, with its symbols and the sign that it is shown with."""
-    quantities = list(figure.parameters) if isinstance(figure, Stack) else []
+    quantities = list(figure.parameters) if isinstance(figure, Stack | Network) else []
     if isinstance(figure, Network):
         quantities += [note for group in figure.groups for note in group.notes]
         quantities += [links.weights for links in figure.links]

@@ -23,7 +23,7 @@ _NAMES = {
     "bottom_up": Phrase("Bottom-up weights"),
     "centres": Phrase("Centres"),
     "log_beta": Phrase("Sharpness, as ln β"),
-    "alpha": Phrase("Lagrange multipliers α"),
+    "alpha": Phrase("Multipliers"),
     "potentials": Phrase("Potentials of the units"),
     "input_vectors": Phrase("Input vectors of the words"),
     "output_vectors": Phrase("Output vectors of the words"),

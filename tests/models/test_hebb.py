@@ -11,6 +11,7 @@ from nnviz.session.frame import frame_of
 from tests import internal
 
 CASES = {
+    "targets": {"data.name": "iris", "response": "target", "steps": (1,)},
     "target": {
         "data.inputs": [[3, 3], [4, 3], [1, 1]],
         "data.targets": [1, 1, -1],

@@ -106,6 +106,13 @@ def test_a_hebb_net_adds_up_each_row_times_its_target_as_typed(low):
     assert run.summary.task == "classification" and not run.notes
 
 
+def test_a_hebb_net_with_several_targets_adds_up_outer_products():
+    x, y = whole_numbers(5)[0], whole_numbers(6, width=2)[0]
+    run = after(6, "hebb", typed(x, y), response="target", bias=False)
+    assert run.parameters.keys() == {"weights"}
+    np.testing.assert_array_equal(run.parameters["weights"], y.T @ x)
+
+
 @pytest.mark.parametrize("at_zero", AT_ZERO)
 def test_hebbs_sign_of_a_sum_that_is_zero_on_paper_is_the_chosen_one(at_zero):
     start = [0.7, 0.1, -0.8]
@@ -168,7 +175,6 @@ def test_targets_that_are_not_learnt_are_noted(model):
     ("model", "targets", "settings", "words"),
     [
         ("hebb", None, {"response": "target"}, "no target"),
-        ("hebb", [[1, 0]] * 4, {"response": "target"}, "one output"),
         ("perceptron", [0.5, 1, 2, 1], {}, "holds numbers"),
         ("perceptron", [1, 2, 3, 1], {"form": "dual"}, "two classes"),
         ("perceptron", [0, 1, 1, 1], {"dead_zone": 1, "outputs": "zero-one"}, "dead zone"),

@@ -143,6 +143,7 @@ KIND = Kind(
     ),
     needs=_NEEDS,
     variant_needs=needs,
+    implied=lambda parameters: {"bias": True} if "bias" in parameters else {},
     suggest=suggest,
     stage="step",
     step_name=Phrase("Trial"),

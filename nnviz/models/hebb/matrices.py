@@ -2,7 +2,9 @@
 
 from functools import partial
 
-from nnviz.core.markup import Symbol, indexed
+import numpy as np
+
+from nnviz.core.markup import indexed
 from nnviz.core.matrices import Applied, Block, MatrixEquation, Term, number, onward, outer, vector
 from nnviz.core.picks import BIAS, INPUT, UNIT
 from nnviz.core.text import tr
@@ -16,8 +18,8 @@ def hebb_matrices(presenter: HebbPresenter) -> list[MatrixEquation]:
     x = vector(partial(indexed, "x"), presenter.x, INPUT)
     if not isinstance(phase, Respond | Adapt):
         return [MatrixEquation(x)]
-    y = vector(lambda _: Symbol("y"), [presenter.earlier(Respond).y], UNIT)
-    bias = partial(vector, lambda _: Symbol("b"), part=BIAS)
+    y = vector(partial(presenter.own, "y"), np.ravel(presenter.earlier(Respond).y), UNIT)
+    bias = partial(vector, partial(presenter.own, "b"), part=BIAS)
     if isinstance(phase, Respond):
         net = onward(notation, w, x) + bias(presenter.before[BIAS]) if model.biased else onward(notation, w, x)
         if model.taught:
@@ -32,9 +34,9 @@ def hebb_matrices(presenter: HebbPresenter) -> list[MatrixEquation]:
 
     rule, note = hebbian(outer(notation, y, x), w), ""
     if not model.plastic.all():
-        rule = like_weights(presenter, model.plastic[None], "m") * rule
+        rule = like_weights(presenter, np.tile(model.plastic, (len(model.weights), 1)), "m") * rule
         note = tr("M is 0 for an innate link, and ⊙ multiplies entry by entry.")
-    equations = update(presenter, phase.change[None], rule, note)
+    equations = update(presenter, phase.change, rule, note)
     if model.biased:
         old = bias(presenter.before[BIAS])
         equations.append(MatrixEquation(bias(model.bias), old + hebbian(y, old), "←"))

@@ -50,7 +50,7 @@ def trials(presenter: OneLayerPresenter[Hebb]) -> Figure:
 
 def strengths(presenter: OneLayerPresenter[Hebb]) -> Figure:
     """Draw the weights as bars, or as an image."""
-    weights, data = presenter.model.weights[0].copy(), presenter.data
+    weights, data = presenter.model.weights[presenter.unit()].copy(), presenter.data
     if data.image:
         note = tr("Each unit's weights, laid out as the image is.")
         return Tiles(weights.reshape(1, *data.image), Scale.signed(weights), note=note)
@@ -73,13 +73,13 @@ def direction(presenter: OneLayerPresenter[Hebb]) -> Figure:
 
 def growth(presenter: OneLayerPresenter[Hebb]) -> Figure:
     """Draw the weight vector beside the parts of Δw = η y x − γ w."""
-    model, terms = presenter.model, []
+    model, j, terms = presenter.model, presenter.unit(), []
     respond, adapt = presenter.passed(Respond), presenter.passed(Adapt)
     if respond:
-        push = model.settings["learning_rate"] * respond.y * presenter.x
+        push = model.settings["learning_rate"] * respond.of(j)[1] * presenter.x
         terms.append(Term(tr("Hebb's push"), "positive", push * model.plastic))
     if adapt and model.settings["decay"]:
-        decay = -model.settings["decay"] * presenter.before[WEIGHTS][0]
+        decay = -model.settings["decay"] * presenter.before[WEIGHTS][j]
         terms.append(Term(tr("decay"), "negative", decay * model.plastic))
     figure = strengths(presenter) if presenter.data.image else direction(presenter)
-    return step_picture(presenter, figure, _axes(presenter), terms, adapt.change if adapt else None)
+    return step_picture(presenter, figure, _axes(presenter), terms, adapt.change[j] if adapt else None)

@@ -1,5 +1,6 @@
 """A Hebbian trial in words and pictures."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -11,13 +12,14 @@ from nnviz.core.figures import Figure, Group, Network, Quantity, Scale
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol
 from nnviz.core.model import Phase
-from nnviz.core.picks import BIAS, UNIT, WEIGHTS, Pick
-from nnviz.core.presenter import Explanation, Panel, PhaseInfo
+from nnviz.core.picks import BIAS, UNIT, WEIGHTS
+from nnviz.core.presenter import Explanation, Panel, PhaseInfo, each, listed
 from nnviz.core.text import Phrase, tr
 from nnviz.models.hebb import panels
 from nnviz.models.hebb.picture import TrialsPicture, stimulus_buttons, switch
 from nnviz.models.hebb.rule import SMOOTH, Adapt, Hebb, Respond
 from nnviz.parts.one_layer.presenter import OneLayerPresenter
+from nnviz.parts.panels.samples import output_names
 from nnviz.parts.threshold.signs import say_sign, sign_of
 
 
@@ -30,17 +32,26 @@ class HebbPresenter(OneLayerPresenter[Hebb]):
                 info = self.about_weights(tr("Adapt"), self._explain_adapt)
                 if not self.model.biased:
                     return info
-                return replace(info, computes=[WEIGHTS, BIAS], subjects=chain(info.subjects, [(Pick(BIAS, (0,)),)]))
+                return replace(
+                    info, computes=[WEIGHTS, BIAS], subjects=chain(info.subjects, each(BIAS, len(self.model.bias)))
+                )
         return super().describe(phase)
+
+    def learning_units(self) -> Sequence[int]:
+        return listed(len(self.model.weights), most=8)
+
+    def own(self, letter: str, unit: int) -> Symbol:
+        """Return the symbol of a unit's own quantity, which needs a number only if there are several units."""
+        return Symbol(letter, unit + 1) if len(self.model.weights) > 1 else Symbol(letter)
 
     def stage(self) -> str:
         return tr("Stimuli set by hand") if self.model.held else ""
 
     def _explain_respond(self, phase: Respond) -> Explanation:
-        y, net = Var(Symbol("y"), phase.y), Var(Symbol(self.notation.net), phase.net)
-        model = self.model
+        model, j = self.model, self.unit()
+        net, y = Var(Symbol(self.notation.net), phase.of(j)[0]), Var(self.own("y", j), phase.of(j)[1])
         if model.taught:
-            target = Var(Symbol("t"), model.targets.item(self.batch()[0]))
+            target = Var(self.own("t", j), model.targets[self.batch()[0], j])
             sentence = tr("While the unit learns, its output is set to the row's target t.")
             return Explanation((Formula(y, target, given=True),), sentence)
         total: Expr = Sum("i", self.weight("i", 0) * self.input("i"), keep=self.feature())
@@ -60,23 +71,29 @@ class HebbPresenter(OneLayerPresenter[Hebb]):
         return Explanation(formulas, tr("The weighted sum is below the threshold θ, so the unit stays silent."))
 
     def _explain_bias(self, phase: Adapt) -> Explanation:
-        old, change = Var(Symbol("b"), self.before[BIAS][0], "weight"), Var(Symbol("Δb"), phase.bias_change)
-        rule = self.setting("learning_rate", "η") * Var(Symbol("y"), self.earlier(Respond).y)
+        assert phase.bias_change is not None
+        j = self.picked(BIAS, len(self.model.bias))[0]
+        old, change = (
+            Var(self.own("b", j), self.before[BIAS][j], "weight"),
+            Var(self.own("Δb", j), phase.bias_change[j]),
+        )
+        rule = self.setting("learning_rate", "η") * Var(self.own("y", j), self.earlier(Respond).of(j)[1])
         if self.model.settings["decay"]:
             rule -= self.setting("decay", "γ") * old
-        formulas = Formula(change, rule), Formula(Var(Symbol("b"), self.model.bias[0], "weight"), old + change, "←")
+        formulas = Formula(change, rule), Formula(Var(old.symbol, self.model.bias[j], "weight"), old + change, "←")
         return Explanation(formulas, tr("The bias learns as the weight of an input that is always 1."))
 
     def _explain_adapt(self, phase: Adapt) -> Explanation:
         if self.model.biased and (pick := self.latest(BIAS, WEIGHTS)) and pick.part == BIAS:
             return self._explain_bias(phase)
-        i, y, settings = self.feature(), self.earlier(Respond).y, self.model.settings
+        i, j, settings = self.feature(), self.unit(), self.model.settings
+        _, y = self.earlier(Respond).of(j)
         name = self.data.features[i].name
         if not self.model.plastic[i]:
             return Explanation((), tr("The link from “{input}” is innate: it never changes.", input=name))
-        rule = self.setting("learning_rate", "η") * Var(Symbol("y"), y) * self.input(i)
+        rule = self.setting("learning_rate", "η") * Var(self.own("y", j), y) * self.input(i)
         if settings["decay"]:
-            rule -= self.setting("decay", "γ") * self.weight(i, 0)
+            rule -= self.setting("decay", "γ") * self.weight(i, j)
         together = y * self.x[i]
         if together and not settings["learning_rate"]:
             sentence = Phrase("The learning rate is 0, so nothing is learnt.")
@@ -88,18 +105,21 @@ class HebbPresenter(OneLayerPresenter[Hebb]):
             sentence = Phrase("“{input}” and the output are not active together, so their link can only fade.")
         else:
             sentence = Phrase("“{input}” and the output are not active together, so their link stays as it is.")
-        return Explanation(self.update(i, 0, phase.change[i], rule), tr(sentence, input=name))
+        return Explanation(self.update(i, j, phase.change[j, i], rule), tr(sentence, input=name))
 
     def network(self) -> Figure:
-        unit = Group(UNIT, tr("Output"), 1, column=1, names=[panels.output_name(self.data)])
+        units = len(self.model.weights)
+        names = output_names(self.data, units) if self.model.taught else [panels.output_name(self.data)]
+        unit = Group(UNIT, tr("Output"), units, column=1, names=names)
         if respond := self.passed(Respond):
-            y = Quantity(lambda _: Symbol("y"), np.array([respond.y]), part=UNIT)
-            unit = replace(unit, value=y, scale=Scale.signed(np.array([respond.y, 1])), focus=0)
+            y = Quantity(partial(self.own, "y"), np.ravel(respond.y).copy(), part=UNIT)
+            unit = replace(unit, value=y, scale=Scale.signed(np.append(respond.y, 1)), focus=self.unit())
         if self.model.biased:
-            bias = Quantity(lambda _: Symbol("b"), self.model.bias.copy(), part=BIAS, parameter=BIAS)
+            bias = Quantity(partial(self.own, "b"), self.model.bias.copy(), part=BIAS, parameter=BIAS)
             unit = replace(unit, notes=(bias,))
-        change = self.phase.change[None] if isinstance(self.phase, Adapt) else None
-        links = replace(self.links(isinstance(self.phase, Respond), change), frozen=self.model.plastic[:, None] == 0)
+        change = self.phase.change if isinstance(self.phase, Adapt) else None
+        innate = np.tile(self.model.plastic[:, None] == 0, units)
+        links = replace(self.links(isinstance(self.phase, Respond), change), frozen=innate)
         if not self.model.switches:
             return Network((self.input_group(), unit), (links,))
         stimuli = replace(self.input_group(), title=tr("Stimuli"), on_press=partial(switch, self.x))

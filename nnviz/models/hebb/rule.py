@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from nnviz.core import limits
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.errors import UserError
@@ -24,14 +25,18 @@ _MOST_SWITCHES = 4
 
 @dataclass(slots=True)
 class Respond(Phase):
-    net: float
-    y: float
+    net: Any  # one number, or under targets a column with one for each unit
+    y: Any
+
+    def of(self, unit: int) -> tuple[float, float]:
+        """Return a unit's net input and output."""
+        return np.ravel(self.net).item(unit), np.ravel(self.y).item(unit)
 
 
 @dataclass(slots=True)
 class Adapt(Phase):
-    change: Array
-    bias_change: float
+    change: Array  # units × inputs
+    bias_change: Array | None
 
 
 class Hebb(OneLayer):
@@ -42,18 +47,19 @@ class Hebb(OneLayer):
         width, innate = self.inputs.shape[1], settings["innate"]
         if innate > width:
             raise UserError(tr("There is no input {number}: the data has {count}.", number=innate, count=width))
+        self.response, self.biased = settings["response"], settings["bias"]
+        self.taught = self.response == "target"
+        units = data.train.targets.shape[1] if self.taught else 1
+        limits.PARAMETERS.check(units * width)
+        self.bias = np.zeros(units)
         self.plastic = np.ones(width)  # 1 for each weight that learns
         if innate:
             self.plastic[innate - 1] = 0
-            self.weights = 1 - self.plastic[None]
+            self.weights = np.tile(1 - self.plastic, (units, 1))
         elif settings["start"] == "zero":
-            self.weights = np.zeros((1, width))
+            self.weights = np.zeros((units, width))
         else:
-            self.weights = rng.normal(0, 0.1, (1, width))
-        self.response, self.biased, self.bias = settings["response"], settings["bias"], np.zeros(1)
-        self.taught = self.response == "target"
-        if self.taught and (count := data.train.targets.shape[1]) > 1:
-            raise UserError(tr("This network has one output, but these targets need {count}.", count=count))
+            self.weights = rng.normal(0, 0.1, (units, width))
         self.targets = 2 * data.train.targets - 1 if data.classes and not data.exact else data.train.targets
         self.is_plain = self.response in ("linear", "threshold") and not self.biased
         self.midpoint = 0.0
@@ -64,14 +70,18 @@ class Hebb(OneLayer):
         self.trials = np.zeros((kept, 2 * width + 1))  # the inputs, the output, and the weights after
 
     def step(self, number: int) -> Iterator[Phase]:
-        w = self.weights[0]
+        w = self.weights  # a row for each unit
         rows, x = self.sample(number)
         if self.held:
             rows, x = NO_ROWS, self.by_hand
         yield Sample(rows, x)
 
-        net = float(w.dot(x)) if self.is_plain else float(self.net(x))
-        y = self.targets.item(rows.item()) if self.taught else self.respond(net)
+        net: Any
+        if self.taught:
+            net, y = self.net(x)[:, None], self.targets[rows].T
+        else:
+            net = (w.dot(x) if self.is_plain else self.net(x)).item()
+            y = self.respond(net)
         yield Respond(net, y)
 
         eta = self.settings["learning_rate"]
@@ -79,9 +89,9 @@ class Hebb(OneLayer):
         change = eta * y * x - gamma * w
         change *= self.plastic  # 0 if innate
         w += change
-        bias_change = 0.0
+        bias_change = None
         if self.biased:  # its input is always 1
-            bias_change = eta * y - gamma * self.bias.item()
+            bias_change = eta * np.ravel(y) - gamma * self.bias
             self.bias += bias_change
         if self.switches:
             self.record_trial(number, x, y)
@@ -89,7 +99,7 @@ class Hebb(OneLayer):
 
     def net(self, inputs: Array) -> Array:
         """Return w · x + b for a row, or for many, with 0 where that is 0 on paper."""
-        return exact_sum(exact_dot(inputs, self.weights.T), self.bias)[..., 0]
+        return exact_sum(exact_dot(inputs, self.weights.T), self.bias)
 
     def respond(self, net: Any) -> Any:
         """Return the output for a net input, or for many."""
@@ -120,7 +130,7 @@ class Hebb(OneLayer):
         return 1 if self.switches and self.steps_per_epoch <= 100 else super().measure_every
 
     def predict(self, inputs: Array) -> Array:
-        return self.respond(inputs @ self.weights.T if self.is_plain else self.net(inputs)[:, None])
+        return self.respond(inputs @ self.weights.T if self.is_plain else self.net(inputs))
 
     def answer(self, inputs: Array) -> dict[str, Array] | None:
         return None if self.taught else {tr("output"): self.predict(inputs)[:, 0]}

@@ -13,13 +13,15 @@ from nnviz.parts.why.difference import Difference
 
 def derive(presenter: HebbPresenter) -> Why:
     settings, i, respond = presenter.model.settings, presenter.feature(), presenter.earlier(Respond)
-    old, rate, decay = presenter.before[WEIGHTS][0], settings["learning_rate"], settings["decay"]
-    eta, gamma, y, net = var("η", rate), var("γ", decay), var("y", respond.y), var("net", respond.net)
-    linear, weight = settings["response"] == "linear", presenter.weight(i, 0)
+    j = presenter.unit()
+    own_net, own_y = respond.of(j)
+    old, rate, decay = presenter.before[WEIGHTS][j], settings["learning_rate"], settings["decay"]
+    eta, gamma, y, net = var("η", rate), var("γ", decay), var("y", own_y), var("net", own_net)
+    linear, weight = settings["response"] == "linear", presenter.weight(i, j)
 
     def score(w: Array) -> float:
-        total = respond.net + (w - old) @ presenter.x
-        return float(rate * (total**2 / 2 if linear else respond.y * total) - decay * (w @ w) / 2)
+        total = own_net + (w - old) @ presenter.x
+        return float(rate * (total**2 / 2 if linear else own_y * total) - decay * (w @ w) / 2)
 
     agreement: Expr = eta * y * net
     first = tr("J is large when the net input agrees with the output y. Hold y fixed.")
@@ -27,11 +29,11 @@ def derive(presenter: HebbPresenter) -> Why:
         agreement, first = eta * y**2 / 2, tr("J is large when the output is strong, whatever its sign.")
     rule = eta * y * presenter.input(i)
     if decay:
-        agreement, rule = agreement - gamma / 2 * Sum("i", presenter.weight("i", 0) ** 2), rule - gamma * weight
+        agreement, rule = agreement - gamma / 2 * Sum("i", presenter.weight("i", j) ** 2), rule - gamma * weight
         first += " " + tr("The decay γ is a price on large weights.")
     total = var("J", score(old))
-    slope = link(total.symbol, weight.symbol, rate * respond.y * presenter.x[i] - decay * old[i])
-    change = change_of(weight.symbol, presenter.earlier(Adapt).change[i])
+    slope = link(total.symbol, weight.symbol, rate * own_y * presenter.x[i] - decay * old[i])
+    change = change_of(weight.symbol, presenter.earlier(Adapt).change[j, i])
     step = Reason(tr("The change is this slope, so the rule climbs J."), Formula(change, slope))
     if not presenter.model.plastic[i]:
         name = presenter.data.features[i].name

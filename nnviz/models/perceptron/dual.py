@@ -4,7 +4,7 @@ import numpy as np
 
 from nnviz.core import numbers
 from nnviz.core.expression import Expr, Sum, Var, call
-from nnviz.core.figures import Figure, Sheet
+from nnviz.core.figures import Figure, Quantity, Sheet
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol
 from nnviz.core.picks import WEIGHTS
@@ -62,6 +62,14 @@ def explain_update(presenter: UnitsPresenter[Perceptron], source: int, error: Va
     return Explanation(
         formulas, tr("The row's multiplier α adds up its corrections. The weights follow from all the α.")
     )
+
+
+def multipliers(presenter: UnitsPresenter[Perceptron]) -> tuple[Quantity, ...]:
+    """Return the multipliers with their symbols, if the rule has any."""
+    if not presenter.model.dual:
+        return ()
+    rows = presenter.data.train.numbers.tolist()
+    return (Quantity(lambda s: Symbol("α", rows[s]), presenter.model.alpha.copy(), parameter="alpha"),)
 
 
 def gram_matrix(presenter: UnitsPresenter[Perceptron]) -> Figure:

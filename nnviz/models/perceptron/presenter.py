@@ -191,7 +191,7 @@ class PerceptronPresenter(UnitsPresenter[Perceptron]):
             source, unit = self.updated()
             focus = None if source is None else (source, unit)
             links = replace(links, flow="update", signal=self.phase.change[:-1], focus=focus)
-        return Network((inputs, outputs), (links,), buttons=self._buttons(), note=self._tally())
+        return Network((inputs, outputs), (links,), dual.multipliers(self), buttons=self._buttons(), note=self._tally())
 
     def _buttons(self) -> tuple[Button, ...]:
         if self.model.dual:

@@ -265,6 +265,10 @@ class Perceptron(ThresholdUnits):
     def verdict(self) -> Stop | None:
         return None if self.count_wrong(self.weights) else Stop.CONVERGED
 
+    def results(self) -> dict[Phrase, Array | float]:
+        """Return the Gram matrix of a hand-sized problem in the dual form."""
+        return {Phrase("Gram matrix"): self.gram} if self.dual and len(self.gram) <= 8 else {}
+
     def act(self, name: str, detail: Any) -> None:
         if name != "new_start" or self.dual:
             raise LookupError(name)

@@ -211,7 +211,7 @@ class SVMPresenter(Presenter[SVM]):
                 formulas.append(Formula(Var(Symbol("w", m + 1), w[m]), Sum("s", terms)))
             squared, squares = w @ w, Sum("m", Var(Symbol("w", "m"), w) ** 2)
         else:
-            squared = machine.weights @ (machine.y - machine.r)
+            squared = self.model.squared_norm(machine)
             squares = Sum("s", alpha * y * (y - Var(Symbol("r", "s"), machine.r[used])))
         if squared < LEAST_CURVATURE:
             return explanation
@@ -326,7 +326,18 @@ class SVMPresenter(Presenter[SVM]):
         note = ""
         if count > _MOST_UNITS:
             note = tr("The {count} with the largest multipliers are drawn.", count=_MOST_UNITS)
-        return Network((first, hidden, last), (into, out), note=note, choosers=panels.shown_machine(self)[1])
+        choosers = panels.shown_machine(self)[1]
+        return Network((first, hidden, last), (into, out), self._parameters(), note=note, choosers=choosers)
+
+    def _parameters(self) -> tuple[Quantity, ...]:
+        """Return the symbols of a lone machine's multipliers and bias."""
+        if len(self.model.machines) > 1:
+            return ()
+        numbers = self.data.train.numbers.tolist()
+        return (
+            Quantity(lambda _, s: Symbol("α", numbers[s]), self.model.table.copy(), parameter="alpha"),
+            Quantity(lambda _: Symbol("b"), self.model.bias.copy(), parameter="bias"),
+        )
 
     def _margins(self) -> Plot:
         return street.margins(self, self.row if self._answering else None)

@@ -18,7 +18,7 @@ from nnviz.core.text import Phrase, tr
 from nnviz.maths.batches import chunks
 from nnviz.maths.caching import RowsCache
 from nnviz.models.svm.kernels import make_kernel
-from nnviz.models.svm.machine import BinarySVM, kernel_rows
+from nnviz.models.svm.machine import LEAST_CURVATURE, BinarySVM, kernel_rows
 from nnviz.parts.checks.separation import inseparable_pair
 
 # Training time grows at least as rows², and there is a machine for each pair of classes.
@@ -198,6 +198,22 @@ class SVM(Model):
     def normal(self, machine: BinarySVM) -> Array:
         """Return w = Σ α y x, which under the linear kernel is at right angles to the boundary."""
         return machine.weights @ self.data.train.inputs[machine.rows]
+
+    def squared_norm(self, machine: BinarySVM) -> float:
+        """Return ‖w‖² in the kernel's feature space."""
+        return float(machine.weights @ (machine.y - machine.r))
+
+    def results(self) -> dict[Phrase, Array | float]:
+        """Return the support vectors' rows and, for two classes, w and the margin."""
+        found: dict[Phrase, Array | float] = {
+            Phrase("Rows that are support vectors"): self.data.train.numbers[self.support]
+        }
+        machine = self.machines[0]
+        if len(self.machines) == 1 and self.linear:
+            found[Phrase("Weight vector w")] = self.normal(machine)
+        if len(self.machines) == 1 and (squared := self.squared_norm(machine)) > LEAST_CURVATURE:
+            found[Phrase("Margin 2 / ‖w‖")] = 2 / squared**0.5
+        return found
 
     def _weights_of(self, rows: Array) -> Array:
         """Return α y, rows × machines, for training rows that are in order and include every support vector."""
