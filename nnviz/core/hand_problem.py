@@ -1,11 +1,11 @@
 """What a hand problem on a network gives, and what it may ask for."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Self
 
 from nnviz.core.arrays import Array
-from nnviz.core.settings import Choice, Number, Settings, checked
+from nnviz.core.settings import Choice, Number, Setting, Settings, checked
 from nnviz.core.text import Phrase
 
 MOST_STEPS = 10_000
@@ -25,6 +25,8 @@ FIND = Choice(
 COUNT = Number(
     "count", Phrase("Steps or passes"), 1, Phrase("How many steps or passes."), low=1, high=MOST_STEPS, whole=True
 )
+# What every hand problem assumes, of a network that has such a setting.
+_PLAIN = {"learning_rate": 0.1, "batch_size": 1, "optimiser": "sgd", "halved_after": 0, "precision": "double"}
 
 
 class Goal(NamedTuple):
@@ -66,11 +68,18 @@ class HandProblem:
     symmetric: tuple[str, ...] = ()  # parameters with no diagonal, in which a blank cell takes its mirror's value
     # What follows each row's inputs. None is "numbers" for a network that needs targets, and otherwise "none".
     targets: Literal["numbers", "class", "optional", "none"] | None = None
+    rows_title: Phrase = field(default=Phrase("Samples"))
     binary: bool = False  # its rows are patterns, so 110 is three values
     rows_setting: str = ""  # the setting that counts the rows, which may then be none
+    unit_names: Callable[[Any], Sequence[str]] = lambda _: ()  # given the model: a word for each row of its weights
 
     goal: Goal = field(default_factory=Goal)
     # The phases at which a forward pass is over. With none, the output alone cannot be asked for.
     after_output: tuple[str, ...] = ("error", "compare", "adapt", "update")
     lead_in: Callable[[Any], int] = lambda _: 0  # given the model: the steps before those that a problem counts
     results: Callable[[Any], Mapping[Phrase, Array | float]] = lambda _: {}  # given the model: more for the answer
+
+    def assumed(self, declared: Iterable[Setting]) -> dict[str, Any]:
+        """Return the settings that a hand problem has, unless it says otherwise."""
+        usual = {**_PLAIN, **self.settings}
+        return {setting.key: usual[setting.key] for setting in declared if setting.key in usual}

@@ -73,7 +73,7 @@ def _stated_settings(run: Run, goal: Goal) -> list[Block]:
     problem, stated = run.kind.problem, {}
     for setting in setup_blocks.settings_in_use(run):
         key, value = setting.key, run.settings[setting.key]
-        is_unusual = key in run.experiment.settings and value != problem.settings.get(key, setting.default)
+        is_unusual = key in run.experiment.settings and value != problem.assumed([setting]).get(key, setting.default)
         is_idle = goal.find == OUTPUT and key == run.kind.rate_setting
         if (key in (*problem.givens, *problem.choices) or is_unusual) and not is_idle:
             stated[tr(setting.label)] = as_shown(setting, value)

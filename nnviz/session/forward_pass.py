@@ -93,7 +93,7 @@ class ForwardPass:
         with np.errstate(all="ignore"):
             explanation = presenter.explain()
             lines = tuple(formula.line(view.decimals) for formula in explanation.formulas)
-            return PassFrame(titles, phase, _without_edits(presenter.network()), lines, explanation.sentence)
+            return PassFrame(titles, phase, without_edits(presenter.network()), lines, explanation.sentence)
 
     def _inputs_and_outputs(self, decimals: int) -> PassFrame:
         row, data = self._row, self._run.data
@@ -113,7 +113,7 @@ class ForwardPass:
         return PassFrame((tr("Output"),), 0, figure, (), sentence)
 
 
-def _without_edits(figure: Figure) -> Figure:
+def without_edits(figure: Figure) -> Figure:
     """Return a network's figure without the buttons that would change the network."""
     if isinstance(figure, Network):
         groups = tuple(replace(group, fewer=None, more=None, on_press=None) for group in figure.groups)

@@ -26,6 +26,7 @@ from nnviz.ui.features.editors import Editors
 from nnviz.ui.features.evaluating import Evaluating
 from nnviz.ui.features.exports import Exports
 from nnviz.ui.features.figures import Figures
+from nnviz.ui.features.hand_problems import HandProblems
 from nnviz.ui.features.help import Help
 from nnviz.ui.features.playback import Playback
 from nnviz.ui.features.practice import Practising
@@ -59,6 +60,7 @@ FEATURES: tuple[type[WindowFeature], ...] = (
     Course,
     Authoring,
     QuizMode,
+    HandProblems,
     Practising,
     Advice,
     Studies,

@@ -34,54 +34,58 @@ def save_pdf(document: Document, path: Path, draw: Draw, progress: Progress = la
     with a4(path, document.title, PRINT, _MARGIN) as page:
         page.numbered = True
         page.painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
-        page.paragraph(Bold(document.title), 24, align=0.5)
-        page.paragraph(document.subtitle, 15, align=0.5)
-        page.room(10)
-        section, headings = 0, list[tuple[Bold, int, int]]()
+        write_document(page, document, draw, progress)
 
-        def begin(height: float) -> None:
-            """Write the headings that are waiting, on the page that has room for this much under them."""
-            page.room(0, min(height + sum(2 * size + before for _, size, before in headings), 800))
-            for text, size, before in headings:
-                page.room(before if page.y else 0)
-                page.paragraph(text, size)
-            headings.clear()
 
-        for block, number in document.with_captions(progress):
-            match block:
-                case Heading():
-                    section += block.level == 1
-                    text = f"{section}  {block.text}" if document.numbered and block.level == 1 else block.text
-                    headings.append((Bold(text), *_HEADINGS[block.level]))
-                case Paragraph():
-                    begin(45 if block.style == "body" else 70)
-                    page.room(3)
-                    words = Bold(block.text) if block.style == "label" else block.text
-                    page.paragraph(words, _BODY if block.style == "body" else _SMALL)
-                case Equation():
-                    begin(30)
-                    page.formula(block.printed)
-                case TextTable():
-                    rows = _wrapped_rows(block, page.width)
-                    whole = sum(map(_height, rows))
-                    begin(50 + (whole if whole < _SHORT_TABLE else sum(map(_height, rows[:3]))))
-                    page.room(10)
-                    page.paragraph((Bold(f"{number}  "), block.caption), _SMALL, align=0.5)
-                    _draw_table(page, block, rows)
-                case Illustration():
-                    image = QImage.fromData(draw(block))
-                    width = page.width * block.size[0] / TEXT_WIDTH
-                    height = width * image.height() / image.width()
-                    begin(height + 52)
-                    top = page.room(height + 10) + 10
-                    page.painter.drawImage(QRectF((page.width - width) / 2, top, width, height), image)
-                    page.paragraph((Bold(f"{number}  "), block.caption), _SMALL, align=0.5)
-                    page.room(4)
-                case Room():
-                    begin(28 * block.lines)
-                    for _ in range(block.lines):
-                        page.rule(0, page.width, page.room(28) + 28, "border")
-        begin(0)
+def write_document(page: Pages, document: Document, draw: Draw, progress: Progress = lambda _: None) -> None:
+    page.paragraph(Bold(document.title), 24, align=0.5)
+    page.paragraph(document.subtitle, 15, align=0.5)
+    page.room(10)
+    section, headings = 0, list[tuple[Bold, int, int]]()
+
+    def begin(height: float) -> None:
+        """Write the headings that are waiting, on the page that has room for this much under them."""
+        page.room(0, min(height + sum(2 * size + before for _, size, before in headings), 800))
+        for text, size, before in headings:
+            page.room(before if page.y else 0)
+            page.paragraph(text, size)
+        headings.clear()
+
+    for block, number in document.with_captions(progress):
+        match block:
+            case Heading():
+                section += block.level == 1
+                text = f"{section}  {block.text}" if document.numbered and block.level == 1 else block.text
+                headings.append((Bold(text), *_HEADINGS[block.level]))
+            case Paragraph():
+                begin(45 if block.style == "body" else 70)
+                page.room(3)
+                words = Bold(block.text) if block.style == "label" else block.text
+                page.paragraph(words, _BODY if block.style == "body" else _SMALL)
+            case Equation():
+                begin(30)
+                page.formula(block.printed)
+            case TextTable():
+                rows = _wrapped_rows(block, page.width)
+                whole = sum(map(_height, rows))
+                begin(50 + (whole if whole < _SHORT_TABLE else sum(map(_height, rows[:3]))))
+                page.room(10)
+                page.paragraph((Bold(f"{number}  "), block.caption), _SMALL, align=0.5)
+                _draw_table(page, block, rows)
+            case Illustration():
+                image = QImage.fromData(draw(block))
+                width = page.width * block.size[0] / TEXT_WIDTH
+                height = width * image.height() / image.width()
+                begin(height + 52)
+                top = page.room(height + 10) + 10
+                page.painter.drawImage(QRectF((page.width - width) / 2, top, width, height), image)
+                page.paragraph((Bold(f"{number}  "), block.caption), _SMALL, align=0.5)
+                page.room(4)
+            case Room():
+                begin(28 * block.lines)
+                for _ in range(block.lines):
+                    page.rule(0, page.width, page.room(28) + 28, "border")
+    begin(0)
 
 
 def _wrapped_rows(table: TextTable, width: float) -> list[list[list[TextLine]]]:

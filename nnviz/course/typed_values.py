@@ -1,0 +1,50 @@
+"""Numbers as they are copied from a book, a spreadsheet or a message."""
+
+import math
+import re
+
+from nnviz.core.numbers import half_width, typed_number
+
+_SIGNS = str.maketrans({"½": "1/2", "⅓": "1/3", "⅔": "2/3", "¼": "1/4", "¾": "3/4", "⁄": "/", "ᵀ": None, "→": ","})
+_NAME = re.compile(r"[^\s,;=()\[\]]+\s*=")  # as in w₁₂ = 0.5
+_ROW_END = re.compile(r"[;\n]|[)\]]\s*,?\s*[(\[]")
+
+
+def number_in(text: str) -> float | None:
+    """Return the finite number or fraction that was typed, or None."""
+    above, stroke, below = half_width(text.translate(_SIGNS)).partition("/")
+    top, bottom = typed_number(above), typed_number(below) if stroke else 1.0
+    if top is None or not bottom or "_" in text or not math.isfinite(top / bottom):
+        return None
+    return top / bottom
+
+
+def negated(text: str) -> str:
+    """Return a typed number with the other sign. Any other text is left as it is."""
+    if not number_in(text):
+        return text
+    text = half_width(text).removeprefix("+")
+    return text[1:] if text.startswith("-") else f"-{text}"
+
+
+def text_of(value: object) -> str:
+    """Return a value as it would be typed."""
+    return repr(value + 0.0).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def rows_in(text: str) -> list[list[str]]:
+    """Return the values in a text, row by row. Between a spreadsheet's tabs, a blank cell keeps its place."""
+    if "\t" in text:
+        return [[cell.strip() for cell in line.split("\t")] for line in text.splitlines() if line.strip()]
+    text = _NAME.sub(" ", half_width(text.translate(_SIGNS)).replace("->", ","))
+    text = re.sub(r" */ *", "/", text)
+    rows = (re.findall(r"[^\s,()\[\]{}|]+", line) for line in _ROW_END.split(text))
+    return [row for row in rows if row]
+
+
+def bits_in(text: str) -> list[str] | None:
+    """Return the values of a pattern such as 1100 or +--+, or None if the text is not one."""
+    text = half_width(text)
+    if re.fullmatch(r"[01]{2,}", text):
+        return list(text)
+    return [f"{sign}1".removeprefix("+") for sign in text] if re.fullmatch(r"[+-]{2,}", text) else None

@@ -1,0 +1,74 @@
+"""“Work a problem”: typing in an exercise, and taking its answer to the canvas or to a file."""
+
+from PySide6.QtCore import Qt
+
+from nnviz.core.errors import UserError
+from nnviz.core.presenter import View
+from nnviz.core.text import Phrase, tr
+from nnviz.course.documents.blocks import Document
+from nnviz.course.problem_form import ProblemForm
+from nnviz.engine import experiment_file
+from nnviz.engine.experiment import Experiment
+from nnviz.ui.dialogs.hand_problem import TITLE, ProblemDialog
+from nnviz.ui.export.documents import DocumentExport
+from nnviz.ui.features import WindowFeature
+from nnviz.ui.kit.menus import Menus
+from nnviz.ui.kit.widgets import ToolButton
+
+
+class HandProblems(WindowFeature):
+    def set_up(self, menus: Menus) -> None:
+        self.dialog: ProblemDialog | None = None
+        self._taken: object = None  # the last problem that went between the window and the form
+        self.link = ToolButton(TITLE, "link", self.open, Phrase("Type in an exercise and see its solution (Ctrl+T)"))
+        self.window.menuBar().setCornerWidget(self.link, Qt.Corner.TopRightCorner)
+        menus["tools"].add(Phrase("Work a problem…"), self.open, "Ctrl+T")
+        self.session.watch(lambda state: (self._view(), state.appearance), self._follow)
+
+    def _view(self) -> View:
+        return View(self.session.frame.view.notation, self.session.frame.view.decimals)
+
+    def _follow(self) -> None:
+        self.link.adjustSize()
+        if self.dialog:
+            self.dialog.set_view(self._view())
+
+    def open(self) -> None:
+        """Show the form as it was left, or filled in with the problem that was opened from a file."""
+        experiment = self.session.frame.setup.experiment
+        if self.dialog is None:
+            self.dialog = ProblemDialog(self.window, experiment.model, self._view())
+            self.dialog.stepped.connect(self._step)
+            self.dialog.saved.connect(self._save)
+            self.dialog.exported.connect(self._export)
+        if experiment.goal and "inputs" in experiment.data and _stated(experiment) != self._taken:
+            self._taken = _stated(experiment)
+            self.dialog.open_form(ProblemForm.of(experiment, self._view()))
+        self.dialog.show()
+        self.dialog.raise_()
+        self.dialog.activateWindow()
+        self.dialog.focus_first()
+
+    def _step(self, experiment: Experiment) -> None:
+        assert self.dialog
+        self._taken = _stated(experiment)
+        self.dialog.hide()
+        self.session.open_run(experiment)
+        self.window.activateWindow()
+
+    def _save(self, experiment: Experiment) -> None:
+        assert self.dialog
+        if path := self.session.inputs.ask_save("problem", ".toml"):
+            try:
+                experiment_file.write(experiment, path)
+            except UserError as error:
+                self.dialog.show_error(error)
+
+    def _export(self, document: Document) -> None:
+        if path := self.session.inputs.ask_save("solution", ".docx", ".pdf", ".md"):
+            self.session.reporter.job(tr("Saving…"), DocumentExport(lambda _: document, path).work, writes=path)
+
+
+def _stated(experiment: Experiment) -> object:
+    """Return what tells one problem from another."""
+    return experiment.model, experiment.data["inputs"], experiment_file.document_of(experiment).get("parameters")
