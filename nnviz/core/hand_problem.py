@@ -60,6 +60,10 @@ class HandProblem:
     rows: int = 1
     outputs: int = 0  # target columns, where the user may choose how many; otherwise there is one, or none
     sizes: tuple[str, ...] = ()  # the settings that decide the rest
+    inputs_name: Phrase = field(default=Phrase("Inputs"))
+    rows_name: Phrase = field(default=Phrase("Samples"))
+    rows_title: Phrase | None = None  # over the rows' cells, if it is not their name
+    text: str = ""  # for a network that reads a sentence in place of rows: the one that the form opens with
 
     settings: Settings = field(default_factory=dict)  # what a hand problem assumes, unless it says otherwise
     givens: tuple[str, ...] = ("learning_rate",)  # the settings that are typed among the numbers
@@ -67,10 +71,12 @@ class HandProblem:
     parameters: tuple[str, ...] | None = None  # those that a problem gives; None is all
     symmetric: tuple[str, ...] = ()  # parameters with no diagonal, in which a blank cell takes its mirror's value
     # What follows each row's inputs. None is "numbers" for a network that needs targets, and otherwise "none".
-    targets: Literal["numbers", "class", "optional", "none"] | None = None
-    rows_title: Phrase = field(default=Phrase("Samples"))
+    # Those "to learn" are left out of the data when only the output is asked for.
+    targets: Literal["numbers", "class", "to learn", "none"] | None = None
     binary: bool = False  # its rows are patterns, so 110 is three values
     rows_setting: str = ""  # the setting that counts the rows, which may then be none
+    outputs_setting: str = ""  # the setting that counts the outputs
+    data: Settings = field(default_factory=dict)  # further keys of [data]
     unit_names: Callable[[Any], Sequence[str]] = lambda _: ()  # given the model: a word for each row of its weights
 
     goal: Goal = field(default_factory=Goal)

@@ -44,6 +44,9 @@ class Place(NamedTuple):
     at: tuple[int, ...] = ()
 
 
+SENTENCE = Place(INPUT)
+
+
 class Cell(NamedTuple):
     place: Place
     label: Node | str
@@ -105,6 +108,7 @@ class ProblemForm:
         self.find = self.find or self.problem.goal.find
         self._declared = {setting.key: setting for setting in self.kind.settings}
         self._assumed = self.problem.assumed(self.kind.settings)
+        self._counting = self.problem.rows_setting, self.problem.outputs_setting
         self._cleared: tuple[dict[Place, str], dict[str, float]] = {}, {}  # texts, and their signs
 
     @classmethod
@@ -113,38 +117,46 @@ class ProblemForm:
         run, goal = Run(experiment), experiment.goal or Experiment(experiment.model).kind.problem.goal
         form = cls(experiment.model, view, find=goal.find)
         form.texts[Place(SIZE, COUNT.key)] = str(goal.times)
-        for section, size, key in ((INPUT, INPUTS, "inputs"), (TARGET, OUTPUTS, "targets")):
-            for r, row in enumerate(experiment.data.get(key, ())):
-                values = row if isinstance(row, list) else [row]
-                form.texts |= {Place(section, "", (r, c)): text_of(value) for c, value in enumerate(values)}
-                form.texts[Place(SIZE, size.key)] = str(len(values))
-        rows = len(experiment.data["inputs"])
-        form.texts[Place(SIZE, ROWS.key)] = str(min(rows, run.settings.get(form.problem.rows_setting, rows)))
+        form._take_rows(experiment.data, run.settings)
         typed = (*form.problem.sizes, *form.problem.givens)
         for key, value in run.settings.items():
             if key in typed:
                 form.texts[Place(SETTING, key)] = _setting_text(value)
             elif key in (*experiment.settings, *form._assumed, *form.problem.choices):
                 form.chosen[key] = value
-        form.chosen.pop(form.problem.rows_setting, None)
+        form.chosen = {key: value for key, value in form.chosen.items() if key not in form._counting}
         for name, values in run.parameters.items():
             if name in experiment.parameters or _is_drawn(run, name):
                 form.texts |= {Place(PARAMETER, name, at): text_of(float(v)) for at, v in np.ndenumerate(values)}
         return form
 
+    def _take_rows(self, data: Settings, settings: Settings) -> None:
+        if self.problem.text:
+            self.texts[SENTENCE] = data["inputs"]
+            return
+        for section, size, key in ((INPUT, INPUTS, "inputs"), (TARGET, OUTPUTS, "targets")):
+            for r, row in enumerate(data.get(key, ())):
+                values = row if isinstance(row, list) else [row]
+                self.texts |= {Place(section, "", (r, c)): text_of(value) for c, value in enumerate(values)}
+                self.texts[Place(SIZE, size.key)] = str(len(values))
+        rows = len(data["inputs"])
+        self.texts[Place(SIZE, ROWS.key)] = str(min(rows, settings.get(self.problem.rows_setting, rows)))
+        if self.problem.outputs_setting:
+            self.texts[Place(SIZE, OUTPUTS.key)] = str(settings[self.problem.outputs_setting])
+
     # Sizes and settings
 
     def size_cells(self) -> list[Cell]:
-        sizes = [(INPUTS, SIZE, self.problem.inputs)]
-        for setting in self._among(self.problem.sizes):
-            sizes.append((setting, SETTING, self._assumed.get(setting.key, setting.default)))  # type: ignore[arg-type]
-        if self.problem.outputs:
-            sizes.append((OUTPUTS, SIZE, self.problem.outputs))
-        sizes.append((ROWS, SIZE, self.problem.rows))
-        return [
-            Cell(Place(section, each.key), tr(each.label), _setting_text(usual), True, tr(each.help))
-            for each, section, usual in sizes
-        ]
+        def cell(section: str, setting: Setting, usual: Any) -> Cell:
+            return Cell(Place(section, setting.key), tr(setting.label), _setting_text(usual), True, tr(setting.help))
+
+        problem = self.problem
+        own = [cell(SETTING, each, self._assumed.get(each.key, each.default)) for each in self._among(problem.sizes)]
+        if problem.text:
+            return own
+        outputs = [cell(SIZE, OUTPUTS, problem.outputs)] if problem.outputs else []
+        inputs, rows = replace(INPUTS, label=problem.inputs_name), replace(ROWS, label=problem.rows_name)
+        return [cell(SIZE, inputs, problem.inputs), *own, *outputs, cell(SIZE, rows, problem.rows)]
 
     def count_cell(self) -> Cell:
         return Cell(Place(SIZE, COUNT.key), tr(COUNT.label), str(self.problem.goal.times), True, tr(COUNT.help))
@@ -193,6 +205,8 @@ class ProblemForm:
                         raise
         if self.problem.rows_setting:
             settings[self.problem.rows_setting] = self.size(ROWS)
+        if self.problem.outputs_setting:
+            settings[self.problem.outputs_setting] = self.size(OUTPUTS)
         return settings
 
     # Rows
@@ -223,14 +237,17 @@ class ProblemForm:
 
             return [[value(r, c) for c in range(width)] for r in range(count)]
 
+        if self.problem.text:
+            return {"inputs": self.problem.text if stand_in else self.text(SENTENCE) or self.problem.text}
         kind, count = self._target_kind(settings), max(self.size(ROWS), 2 if stand_in else 1)
-        data = {"inputs": block(INPUT, self.size(INPUTS))}
-        is_typed = any(place.section == TARGET and self.text(place) for place in self.texts)
-        if kind in ("numbers", "class") or (kind == "optional" and self.find != OUTPUT and is_typed):
+        data = {**self.problem.data, "inputs": block(INPUT, self.size(INPUTS))}
+        if kind in ("numbers", "class") or (kind == "to learn" and self.find != OUTPUT):
             data["targets"] = block(TARGET, self.size(OUTPUTS))
         return data
 
     def _rows_grid(self, settings: Settings) -> Grid:
+        if self.problem.text:
+            return Grid(tr("Text"), ((Cell(SENTENCE, tr("Sentence"), self.problem.text, whole=True),),))
         letter = self.notation.target
         rows, targets = [], self._targets_shown(settings)
         for r in range(self.size(ROWS)):
@@ -240,7 +257,7 @@ class ProblemForm:
                 cells.append(Cell(Place(TARGET, "", (r, c)), label))
             rows.append(tuple(cells))
         names = tuple(str(r + 1) for r in range(len(rows))) if len(rows) > 1 else ()
-        return Grid(tr(self.problem.rows_title), tuple(rows), names)
+        return Grid(tr(self.problem.rows_title or self.problem.rows_name), tuple(rows), names)
 
     @property
     def notation(self) -> Notation:
@@ -273,7 +290,7 @@ class ProblemForm:
         with np.errstate(all="ignore"), suppress(UserError):  # a value that the network refuses is reported on solving
             for name, values in self._parameters(arrays, grids).items():
                 run.apply(Assign(name, (), values.tolist()))
-        elsewhere = (*self.problem.sizes, *self.problem.givens, *self.problem.choices, self.problem.rows_setting)
+        elsewhere = (*self.problem.sizes, *self.problem.givens, *self.problem.choices, *self._counting)
         return Layout(
             grids=tuple(grid for grid in grids if grid.rows),
             diagram=without_edits(snapshot(run, self.view, 0).network),
@@ -354,7 +371,7 @@ class ProblemForm:
         layout = self.layout()
         data = self._data(layout.settings)
         for cell in layout.cells:
-            if cell.place.section != SETTING and (cell.place.section != TARGET or "targets" in data):
+            if cell.place.section != SETTING and not cell.whole:
                 self._check(cell)
         settings = self._settings({cell.place for cell in layout.cells})
         if self.unbiased and layout.biases:

@@ -7,6 +7,7 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Needs
+from nnviz.core.hand_problem import PASSES, Goal, HandProblem
 from nnviz.core.kind import TRAINING, Chart, Kind
 from nnviz.core.settings import EPOCHS, Choice, Number, Settings
 from nnviz.core.text import Phrase
@@ -120,6 +121,8 @@ KIND = Kind(
     title=Phrase("Adaptive resonance (ART)"),
     summary=Phrase("Refines a category when a row matches it well enough, and founds a new one when none does."),
     model=ART,
+    problem=HandProblem(inputs=4, rows=3, sizes=("learnt",), settings={"learning_rate": 1.0}, givens=("vigilance", "gain"), choices=("variant",),
+ binary=True, goal=Goal(PASSES), after_output=(),),
     presenter=ARTPresenter,
     why=derive,
     settings=SETTINGS,

@@ -1,6 +1,7 @@
 """The Boltzmann machine, in which any unit may be joined to any other."""
 
 from nnviz.core.dataset import Needs
+from nnviz.core.hand_problem import HandProblem
 from nnviz.core.kind import HELD_OUT, TRAINING, Chart, Kind
 from nnviz.core.text import Phrase
 from nnviz.models.boltzmann.presenter import BoltzmannPresenter
@@ -12,6 +13,8 @@ KIND = Kind(
     title=Phrase("Boltzmann machine"),
     summary=Phrase("Units that flip at random, and learn until what they do alone matches what they do with data."),
     model=Boltzmann,
+    problem=HandProblem(sizes=("hidden",), settings={"hidden": 1, "statistics": "exact"}, givens=("temperature", "learning_rate", "first_state", "draws"),
+ choices=("task", "statistics"), symmetric=("weights",), binary=True, after_output=(),),
     presenter=BoltzmannPresenter,
     why=derive,
     settings=SETTINGS,

@@ -3,6 +3,7 @@
 from functools import partial
 
 from nnviz.core.dataset import Needs
+from nnviz.core.hand_problem import HandProblem
 from nnviz.core.kind import Chart, Kind
 from nnviz.core.text import Phrase
 from nnviz.models.cascade.matrices import cascade_matrices
@@ -18,6 +19,7 @@ KIND = Kind(
     title=Phrase("Cascade-correlation"),
     summary=Phrase("A network that grows: each new unit is trained to match the error that is left, then frozen."),
     model=CascadeCorrelation,
+    problem=HandProblem(outputs=1),
     presenter=CascadePresenter,
     why=derive,
     settings=SETTINGS,

@@ -8,6 +8,7 @@ import numpy as np
 
 from nnviz.core.dataset import Dataset, Needs
 from nnviz.core.diagnosis import Case
+from nnviz.core.hand_problem import OUTPUT, Goal, HandProblem
 from nnviz.core.kind import Kind
 from nnviz.core.numbers import one_figure
 from nnviz.core.settings import (
@@ -163,6 +164,8 @@ KIND = Kind(
     title=Phrase("Convolutional network"),
     summary=Phrase("Small kernels slide over an image, so that what is learnt in one place serves in every place."),
     model=CNN,
+    problem=HandProblem(inputs=4, rows=4, inputs_name=Phrase("Image width"), rows_name=Phrase("Image height"), rows_title=Phrase("Image"), sizes=("layers",), settings={"layers": "conv 1 3x3"},
+ givens=(), choices=("activation",), targets="none", goal=Goal(OUTPUT),),
     presenter=CNNPresenter,
     why=derive,
     settings=SETTINGS,

@@ -6,6 +6,7 @@ import numpy as np
 
 from nnviz.core.dataset import Dataset, Needs
 from nnviz.core.diagnosis import Case, Diagnosis, Fix
+from nnviz.core.hand_problem import PASSES, Goal, HandProblem
 from nnviz.core.kind import TRAINING, Chart, Kind
 from nnviz.core.numbers import one_figure
 from nnviz.core.picks import UNIT, Pick
@@ -159,6 +160,8 @@ KIND = Kind(
     title=Phrase("Competitive learning"),
     summary=Phrase("Units inhibit each other until one is left. The winner alone learns, and so finds a cluster."),
     model=Competitive,
+    problem=HandProblem(rows=3, sizes=("units",), settings={"units": 2, "learning_rate": 0.5, "start": "random", "competition": "direct"},
+ choices=("similarity", "normalise"), goal=Goal(PASSES),),
     presenter=CompetitivePresenter,
     why=derive,
     settings=SETTINGS,

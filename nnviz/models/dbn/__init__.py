@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from nnviz.core.dataset import Needs
+from nnviz.core.hand_problem import HandProblem
 from nnviz.core.kind import Chart, Kind
 from nnviz.core.text import Phrase
 from nnviz.models.dbn.checks import fine_tuning
@@ -20,6 +21,8 @@ KIND = Kind(
     title=Phrase("Deep belief network"),
     summary=Phrase("Layers learn the data one at a time without labels; backpropagation then fine-tunes them all."),
     model=DBN,
+    problem=HandProblem(rows=2, sizes=("hidden",), settings={"hidden": [2], "compare": False}, givens=("pretrain_rate", "draws"),
+ parameters=("rbm_1_weights", "rbm_1_visible_bias", "rbm_1_hidden_bias"), binary=True, after_output=(),),
     presenter=DBNPresenter,
     why=derive,
     settings=SETTINGS,

@@ -9,6 +9,7 @@ import numpy as np
 from nnviz.core.dataset import Dataset, Needs, Rows
 from nnviz.core.diagnosis import Case
 from nnviz.core.errors import UserError
+from nnviz.core.hand_problem import OUTPUT, Goal, HandProblem
 from nnviz.core.kind import HELD_OUT, TRAINING, Chart, Kind
 from nnviz.core.numbers import one_figure
 from nnviz.core.picks import HIDDEN
@@ -158,6 +159,8 @@ KIND = Kind(
     title=Phrase("Elman network"),
     summary=Phrase("Keeps a copy of its last hidden state, so it can predict a series or classify a sequence."),
     model=Elman,
+    problem=HandProblem(rows=3, outputs=1, outputs_setting="outputs", rows_name=Phrase("Time steps"), sizes=("hidden",), data={"sequence": "steps"}, settings={"hidden": 2},
+ givens=("first_context", "learning_rate"), choices=("activation", "output_activation"), targets="to learn", goal=Goal(OUTPUT),),
     presenter=ElmanPresenter,
     why=ElmanPresenter.why,
     settings=SETTINGS,

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from nnviz.core.dataset import Dataset, Needs
 from nnviz.core.diagnosis import Case, Diagnosis, Fix
+from nnviz.core.hand_problem import PASSES, Goal, HandProblem
 from nnviz.core.kind import ACCURACY, Chart, Kind
 from nnviz.core.numbers import one_figure
 from nnviz.core.settings import EPOCHS, Choice, Flag, Number, Settings
@@ -126,6 +127,7 @@ KIND = Kind(
     title=Phrase("Hebbian learning"),
     summary=Phrase("A link grows whenever the units at its two ends are active together."),
     model=Hebb,
+    problem=HandProblem(rows=3, settings={"learning_rate": 1.0, "start": "zero"}, choices=("response", "bias"), goal=Goal(PASSES)),
     presenter=HebbPresenter,
     why=derive,
     settings=SETTINGS,

@@ -1,6 +1,7 @@
 """The discrete Hopfield network: an associative memory."""
 
 from nnviz.core.dataset import Needs
+from nnviz.core.hand_problem import CONVERGENCE, Goal, HandProblem
 from nnviz.core.kind import Chart, Kind
 from nnviz.core.text import Phrase
 from nnviz.models.hopfield.matrices import hopfield_matrices
@@ -12,6 +13,9 @@ KIND = Kind(
     title=Phrase("Hopfield network"),
     summary=Phrase("Stores patterns as valleys of an energy, and recalls one whole from a damaged copy."),
     model=Hopfield,
+    problem=HandProblem(inputs=4, rows_setting="patterns", rows_name=Phrase("Stored patterns"), inputs_name=Phrase("Units"), settings={"order": "index", "damage": 0.0},
+ givens=("first_state", "thresholds", "unit_order"), choices=("states", "update", "external_input"), symmetric=("weights",), binary=True,
+ goal=Goal(CONVERGENCE), after_output=(), lead_in=lambda model: len(model.patterns) - model.stored, results=lambda model: {Phrase("Final state"): model.units},),
     presenter=HopfieldPresenter,
     settings=SETTINGS,
     matrices=hopfield_matrices,

@@ -1,6 +1,7 @@
 """The continuous Hopfield network as an optimiser, on the travelling salesman."""
 
 from nnviz.core.dataset import Needs
+from nnviz.core.hand_problem import HandProblem
 from nnviz.core.kind import Chart, Kind
 from nnviz.core.text import Phrase
 from nnviz.models.hopfield_tank.presenter import HopfieldTankPresenter
@@ -12,6 +13,7 @@ KIND = Kind(
     title=Phrase("Hopfield–Tank network"),
     summary=Phrase("Finds a short round trip through cities by sliding down an energy, with no learning."),
     model=HopfieldTank,
+    problem=HandProblem(rows=4, rows_name=Phrase("Cities"), givens=(), after_output=()),
     presenter=HopfieldTankPresenter,
     why=derive,
     settings=SETTINGS,

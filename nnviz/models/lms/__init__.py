@@ -3,6 +3,7 @@
 from functools import partial
 
 from nnviz.core.dataset import Needs
+from nnviz.core.hand_problem import HandProblem
 from nnviz.core.kind import Kind
 from nnviz.core.text import Phrase
 from nnviz.models.lms.presenter import LMSPresenter
@@ -16,6 +17,7 @@ KIND = Kind(
     title=Phrase("Linear neuron (LMS)"),
     summary=Phrase("One linear unit that slides down a bowl of error to the least-squares solution."),
     model=LMS,
+    problem=HandProblem(outputs=1),
     presenter=LMSPresenter,
     why=LMSPresenter.why,
     settings=neuron_settings(),

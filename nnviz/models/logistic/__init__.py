@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from nnviz.core.dataset import Dataset, Needs
+from nnviz.core.hand_problem import HandProblem
 from nnviz.core.kind import Kind
 from nnviz.core.settings import Choice, Settings
 from nnviz.core.text import Phrase
@@ -37,6 +38,7 @@ KIND = Kind(
     title=Phrase("Sigmoid neuron (logistic)"),
     summary=Phrase("One sigmoid unit that gives a probability. Under cross-entropy it is logistic regression."),
     model=Logistic,
+    problem=HandProblem(outputs=1, choices=("output_activation", "loss")),
     presenter=LogisticPresenter,
     why=LogisticPresenter.why,
     settings=(*neuron_settings(replace(LOSS, default="cross-entropy")), _ACTIVATION, SLOPE),

@@ -1,6 +1,7 @@
 """Learning vector quantisation."""
 
 from nnviz.core.dataset import Dataset, Needs
+from nnviz.core.hand_problem import PASSES, Goal, HandProblem
 from nnviz.core.kind import ACCURACY, Chart, Kind
 from nnviz.core.settings import EPOCHS, Choice, Number, Settings, Several
 from nnviz.core.text import Phrase
@@ -62,6 +63,8 @@ KIND = Kind(
     title=Phrase("Learning vector quantisation (LVQ)"),
     summary=Phrase("Prototypes with class labels, drawn to rows of their own class and pushed from the others."),
     model=LVQ,
+    problem=HandProblem(rows=3, sizes=("per_class",), settings={"per_class": 1}, givens=("start_rows", "learning_rate"), targets="class",
+ unit_names=lambda model: [model.data.classes[label] for label in model.labels], goal=Goal(PASSES),),
     presenter=LVQPresenter,
     why=derive,
     settings=SETTINGS,

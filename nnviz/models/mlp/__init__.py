@@ -1,6 +1,7 @@
 """The multilayer perceptron, trained by error backpropagation."""
 
 from nnviz.core.dataset import Needs
+from nnviz.core.hand_problem import HandProblem
 from nnviz.core.kind import Kind
 from nnviz.core.text import Phrase
 from nnviz.models.mlp.checks import CHECKS
@@ -14,6 +15,8 @@ KIND = Kind(
     title=Phrase("Multilayer perceptron (BP)"),
     summary=Phrase("Layers of units that learn classes or numbers by sending their errors backward."),
     model=MLP,
+    problem=HandProblem(outputs=1, sizes=("hidden",), settings={"hidden": [2], "learning_rate": 0.5, "activation": "sigmoid", "initialisation": "uniform"},
+ choices=("activation", "output_activation", "loss"),),
     presenter=BackpropPresenter,
     why=BackpropPresenter.why,
     settings=SETTINGS,

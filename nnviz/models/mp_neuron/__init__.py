@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from nnviz.core.dataset import Dataset, Needs
 from nnviz.core.diagnosis import Case, Diagnosis, Fix
+from nnviz.core.hand_problem import OUTPUT, Goal, HandProblem
 from nnviz.core.kind import ACCURACY, Kind
 from nnviz.core.settings import EPOCHS, Number, Settings, Several
 from nnviz.core.text import Phrase
@@ -46,6 +47,7 @@ KIND = Kind(
     title=Phrase("M-P neuron"),
     summary=Phrase("A unit that fires when its weighted inputs reach a threshold. You set the weights."),
     model=MPNeuron,
+    problem=HandProblem(rows=4, sizes=("hidden",), goal=Goal(OUTPUT), binary=True),
     presenter=MPNeuronPresenter,
     why=derive,
     settings=SETTINGS,

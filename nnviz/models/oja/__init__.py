@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 from nnviz.core.dataset import Dataset, Needs
+from nnviz.core.hand_problem import PASSES, Goal, HandProblem
 from nnviz.core.kind import HELD_OUT, TRAINING, Chart, Kind
 from nnviz.core.numbers import one_figure
 from nnviz.core.settings import EPOCHS, Choice, Flag, Number, Settings
@@ -76,6 +77,7 @@ KIND = Kind(
     title=Phrase("Oja's and Sanger's rules"),
     summary=Phrase("Hebbian units whose weights tend to length 1, and so find the principal components."),
     model=Oja,
+    problem=HandProblem(sizes=("components",), settings={"components": 1, "rule": "oja", "centre": False}, choices=("rule",), goal=Goal(PASSES), after_output=("rebuild",),),
     presenter=OjaPresenter,
     why=derive,
     settings=SETTINGS,

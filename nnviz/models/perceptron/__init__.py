@@ -5,6 +5,7 @@ from dataclasses import replace
 from nnviz.core.dataset import Dataset, Needs
 from nnviz.core.diagnosis import Case, Diagnosis, Fix
 from nnviz.core.frozen import FROZEN
+from nnviz.core.hand_problem import PASSES, Goal, HandProblem
 from nnviz.core.kind import ACCURACY, Chart, Kind
 from nnviz.core.numbers import one_figure
 from nnviz.core.settings import EPOCHS, LEARNING_RATE, Choice, Flag, Number, Settings
@@ -153,6 +154,8 @@ KIND = Kind(
     title=Phrase("Perceptron"),
     summary=Phrase("A threshold unit that finds a separating line by correcting its mistakes."),
     model=Perceptron,
+    problem=HandProblem(rows=3, outputs=1, settings={"learning_rate": 1.0, "start": "zero", "pocket": False},
+ choices=("outputs",), parameters=("weights_1", "bias_1"), goal=Goal(PASSES),),
     presenter=PerceptronPresenter,
     why=derive,
     settings=SETTINGS,

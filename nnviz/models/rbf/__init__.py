@@ -4,6 +4,7 @@ from typing import Any
 
 from nnviz.core.dataset import Needs
 from nnviz.core.diagnosis import Case, Diagnosis, Fix
+from nnviz.core.hand_problem import HandProblem
 from nnviz.core.kind import Kind
 from nnviz.core.text import Phrase, tr
 from nnviz.models.rbf.presenter import RBFPresenter
@@ -34,6 +35,8 @@ KIND = Kind(
     title=Phrase("Radial basis functions (RBF)"),
     summary=Phrase("Each hidden unit answers near its own centre, and the output adds up their bumps."),
     model=RBF,
+    problem=HandProblem(outputs=1, sizes=("units",), settings={"units": 2, "centres": "hand", "beta": 1.0, "learn_widths": False, "training": "gradient"},
+ givens=("beta", "learning_rate"), choices=("training",), parameters=("centres", "weights", "bias"),),
     presenter=RBFPresenter,
     why=derive,
     settings=SETTINGS,

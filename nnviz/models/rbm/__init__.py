@@ -1,6 +1,7 @@
 """The restricted Boltzmann machine, trained by contrastive divergence."""
 
 from nnviz.core.dataset import Needs
+from nnviz.core.hand_problem import HandProblem
 from nnviz.core.kind import Chart, Kind
 from nnviz.core.text import Phrase
 from nnviz.models.rbm.matrices import contrastive_matrices
@@ -13,6 +14,7 @@ KIND = Kind(
     title=Phrase("Restricted Boltzmann machine"),
     summary=Phrase("Two layers of on-or-off units that learn, without labels, to make the data probable."),
     model=RBM,
+    problem=HandProblem(inputs=3, sizes=("hidden",), settings={"hidden": 2}, givens=("learning_rate", "draws"), binary=True, after_output=(),),
     presenter=RBMPresenter,
     why=derive,
     settings=SETTINGS,

@@ -1,6 +1,7 @@
 """Kohonen's self-organising map."""
 
 from nnviz.core.dataset import Needs
+from nnviz.core.hand_problem import HandProblem
 from nnviz.core.kind import Chart, Kind
 from nnviz.core.text import Phrase
 from nnviz.models.som.checks import twist
@@ -13,6 +14,8 @@ KIND = Kind(
     title=Phrase("Self-organising map (SOM)"),
     summary=Phrase("A grid of units that spreads through the data, so that like rows land on nearby units."),
     model=SOM,
+    problem=HandProblem(sizes=("rows", "columns"), settings={"rows": 1, "columns": 3, "learning_rate": 0.5, "radius": 1.0, "rate_decay": "constant"},
+ givens=("learning_rate", "radius"), choices=("neighbourhood",), after_output=("cooperate",),),
     presenter=SOMPresenter,
     why=derive,
     settings=SETTINGS,

@@ -1,7 +1,11 @@
 """The soft-margin support vector machine, trained by sequential minimal optimisation."""
 
+import numpy as np
+
+from nnviz.core.arrays import Array
 from nnviz.core.dataset import Needs
 from nnviz.core.diagnosis import Case, Diagnosis, Fix
+from nnviz.core.hand_problem import CONVERGENCE, Goal, HandProblem
 from nnviz.core.kind import ACCURACY, Chart, Kind
 from nnviz.core.text import Phrase, tr
 from nnviz.models.svm.presenter import SVMPresenter
@@ -35,10 +39,22 @@ def overfitting(case: Case[SVM]) -> Diagnosis | None:
     return None
 
 
+def _hyperplane(model: SVM) -> dict[Phrase, Array | float]:
+    """Return w and the margin, where there is one flat boundary."""
+    if model.settings["kernel"] != "linear" or len(model.machines) > 1 or not model.alpha.any():
+        return {}
+    machine = model.machines[0]
+    w = machine.weights @ model.data.train.inputs[machine.rows]
+    margin = {Phrase("Margin 2 / ‖w‖"): 2 / float(np.linalg.norm(w))} if w.any() else {}
+    return {Phrase("Weights w"): w, **margin}
+
+
 KIND = Kind(
     title=Phrase("Support vector machine"),
     summary=Phrase("One wide layer of kernel units, chosen from the rows so as to leave the widest margin."),
     model=SVM,
+    problem=HandProblem(rows=3, settings={"kernel": "linear", "hard_margin": True}, givens=("C", "gamma", "degree", "coef0"),
+ choices=("kernel", "hard_margin"), parameters=(), targets="class", goal=Goal(CONVERGENCE), after_output=(), results=_hyperplane,),
     presenter=SVMPresenter,
     why=derive,
     settings=SETTINGS,
