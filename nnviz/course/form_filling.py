@@ -1,12 +1,11 @@
 """Spreading several values, typed or pasted into one cell, over the form of a hand problem."""
 
 import re
-from dataclasses import replace
 
 from nnviz.core.errors import UserError
 from nnviz.core.numbers import half_width
 from nnviz.core.text import tr
-from nnviz.course.problem_form import INPUT, INPUTS, OUTPUTS, ROWS, SIZE, TARGET, Cell, Grid, Layout, Place, ProblemForm
+from nnviz.course.problem_form import INPUT, INPUTS, ROWS, SIZE, TARGET, Cell, Grid, Layout, Place, ProblemForm
 from nnviz.course.typed_values import bits_in, number_in, rows_in
 
 _LAYERS = re.compile(r"\d{1,3}(?: *[-×x] *\d{1,3})+")

@@ -117,7 +117,8 @@ def _forward_passes(run: Run, view: View, progress: Progress) -> Iterator[Worked
         phases = takewhile(lambda phase: phase.name not in ends, step.phases)
         yield replace(step, phases=tuple(phase for phase in phases if phase.name not in ("sample", "samples")))
         for name, values in run.parameters.items():
-            twin.apply(Assign(name, (), values.tolist()))
+            if values.size:
+                twin.apply(Assign(name, (), values.tolist()))
         progress((done + 1) / count)
 
 

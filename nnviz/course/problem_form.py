@@ -111,10 +111,22 @@ class ProblemForm:
         self._counting = self.problem.rows_setting, self.problem.outputs_setting
         self._cleared: tuple[dict[Place, str], dict[str, float]] = {}, {}  # texts, and their signs
 
+    @staticmethod
+    def can_hold(experiment: Experiment) -> bool:
+        """Return whether an experiment's rows are typed, few, and used in the way that the form uses its own."""
+        problem, data = experiment.kind.problem, dict(experiment.data)
+        inputs, targets = data.pop("inputs", None), data.pop("targets", None)
+        if inputs is None or data != problem.data or (targets and problem.targets == "none"):
+            return False
+        if problem.text:
+            return isinstance(inputs, str)
+        shape = np.array(inputs, object).shape
+        return len(shape) <= 2 and max(shape) <= MOST_SIDE
+
     @classmethod
     def of(cls, experiment: Experiment, view: View) -> Self:
-        """Return the form filled in with an experiment whose rows are typed."""
-        run, goal = Run(experiment), experiment.goal or Experiment(experiment.model).kind.problem.goal
+        """Return the form filled in with an experiment that it can hold."""
+        run, goal = Run(experiment), experiment.goal or experiment.kind.problem.goal
         form = cls(experiment.model, view, find=goal.find)
         form.texts[Place(SIZE, COUNT.key)] = str(goal.times)
         form._take_rows(experiment.data, run.settings)
@@ -199,7 +211,9 @@ class ProblemForm:
         for setting in self._among((*self.problem.sizes, *self.problem.givens)):
             if text := self.text(place := Place(SETTING, setting.key)):
                 try:
-                    settings[setting.key] = _setting_value(setting, text, place, setting.key in self.problem.givens and self.problem.binary)
+                    settings[setting.key] = _setting_value(
+                        setting, text, place, setting.key in self.problem.givens and self.problem.binary
+                    )
                 except CellError:
                     if place in required or setting.key in self.problem.sizes:
                         raise
@@ -212,7 +226,7 @@ class ProblemForm:
     # Rows
 
     def _target_kind(self, settings: Settings) -> str:
-        needs = Experiment(self.model, settings=settings).needs
+        needs = Experiment(self.model, settings=settings).kind.needs
         return self.problem.targets or ("numbers" if needs.supervised else "none")
 
     def _targets_shown(self, settings: Settings) -> int:
@@ -329,7 +343,9 @@ class ProblemForm:
                 blank = self.text(Place(PARAMETER, name, at[::-1])) or blank
             label = array.symbol(at)
             if label.tag == "mtext":  # the diagram does not name it
-                label = indexed("b" if "bias" in name else "w", *(i for i, n in zip(at, values.shape, strict=True) if n > 1)).node
+                label = indexed(
+                    "b" if "bias" in name else "w", *(i for i, n in zip(at, values.shape, strict=True) if n > 1)
+                ).node
             return Cell(Place(PARAMETER, name, at), label, blank)
 
         places = np.arange(values.size).reshape(-1, values.shape[-1] if values.ndim else 1)

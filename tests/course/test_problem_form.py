@@ -46,7 +46,8 @@ def test_other_texts_are_no_numbers(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["1\t-2\r\n3\t1/2\r\n", "（1，−2），（3，1/2）", "[[1, -2], [3, 1 / 2]]", "1 -2; 3 ½", "a=1, b = -2\nw₁=3 → 1/2"]
+    "text",
+    ["1\t-2\r\n3\t1/2\r\n", "（1，−2），（3，1/2）", "[[1, -2], [3, 1 / 2]]", "1 -2; 3 ½", "a=1, b = -2\nw₁=3 → 1/2"],
 )
 def test_a_block_is_read_as_people_write_it(text):
     assert rows_in(text) == [["1", "-2"], ["3", "1/2"]]
@@ -86,18 +87,22 @@ def test_nothing_is_lost_by_a_size_a_mistake_or_a_block_that_does_not_fit():
     for size in ("2-1-1", "3-4-4-2", "3-0-1", "3-900-1"):
         fill(form, INPUTS, size)
         if size in ("3-0-1", "3-900-1"):
-            pytest.raises(UserError, form.layout)
+            with pytest.raises(UserError):
+                form.layout()
         else:
             form.layout()
     fill(form, INPUTS, "3-2-1")
     for text in ("1 2 3\n4 5 6", "1 " * 30):
-        pytest.raises(UserError, fill, form, Place(PARAMETER, "weights_1", (0, 0)), text)
+        with pytest.raises(UserError):
+            fill(form, Place(PARAMETER, "weights_1", (0, 0)), text)
     form.clear()
     form.clear()
     assert form.experiment() == expected
     for text in ("o.4", ""):
         fill(form, place := Place(PARAMETER, "weights_1", (1, 0)), text)
-        assert pytest.raises(CellError, form.experiment).value.place == place and form.texts[place] == text
+        with pytest.raises(CellError) as caught:
+            form.experiment()
+        assert caught.value.place == place and form.texts[place] == text
 
 
 def test_a_pattern_is_spread_but_ten_stays_ten():
@@ -155,7 +160,8 @@ def test_every_network_answers_all_that_its_form_offers(model):
             section, _, at = cell.place
             if section in (INPUT, TARGET) and at:
                 form.texts[cell.place] = str((at[0] + 1) >> at[1] & 1)
-            elif section == PARAMETER and not cell.blank:
+        for cell in form.layout().cells:
+            if cell.place.section == PARAMETER and not cell.blank:
                 form.texts[cell.place] = str(rng.integers(1, 9) / 10)
         assert solved(form.experiment())[1].strip()
 

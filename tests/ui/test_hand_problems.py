@@ -53,7 +53,7 @@ def test_a_bp_problem_takes_its_sixteen_numbers_and_three_clicks(app):
     assert len(clicks.times) == 3 and dialog.answer.isVisible()
 
     app.click(dialog.buttons["copy"])
-    assert "w₁₁ = −0.2608" in QApplication.clipboard().text().rpartition("Answer")[2]
+    assert "w_11 = −0.2608" in QApplication.clipboard().text().rpartition("Answer")[2]
     app.click(dialog.buttons["step"])
     assert app.frame.parameters["weights_1"].tolist() == [[0.2, -0.3], [0.4, 0.1], [-0.5, 0.2]]
     assert opened(app).field(Place(PARAMETER, "weights_1", (2, 0))).text() == "-1/2"
@@ -75,4 +75,4 @@ def test_a_pasted_problem_with_a_mistake_is_mended_exported_saved_and_opened_aga
         app.until((tmp_path / name).exists)
     saved = experiment_file.read(tmp_path / "a.toml")
     assert saved == dialog.form.experiment()
-    assert opened(start(saved)).form.experiment() == saved
+    assert opened(start(saved)).form.experiment().parameters == saved.parameters

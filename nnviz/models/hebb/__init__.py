@@ -127,7 +127,9 @@ KIND = Kind(
     title=Phrase("Hebbian learning"),
     summary=Phrase("A link grows whenever the units at its two ends are active together."),
     model=Hebb,
-    problem=HandProblem(rows=3, settings={"learning_rate": 1.0, "start": "zero"}, choices=("response", "bias"), goal=Goal(PASSES)),
+    problem=HandProblem(
+        rows=3, settings={"learning_rate": 1.0, "start": "zero"}, choices=("response", "bias"), goal=Goal(PASSES)
+    ),
     presenter=HebbPresenter,
     why=derive,
     settings=SETTINGS,

@@ -1,11 +1,10 @@
 """The form “Work a problem”: the givens on the left, and the diagram or the answer on the right."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QApplication, QCheckBox, QSplitter, QStackedWidget, QWidget
 
@@ -32,7 +31,9 @@ from nnviz.ui.kit.widgets import Combo, Segments, ToolButton, container, hbox, l
 from nnviz.ui.views.any import StackView
 
 TITLE = Phrase("Work a problem")
-_HINT = Phrase("Tab or Enter goes on. You can paste a block, and write 1/2 or 1100. A grey value is used if you type none.")
+_HINT = Phrase(
+    "Tab or Enter goes on. You can paste a block, and write 1/2 or 1100. A grey value is used if you type none."
+)
 _DIAGRAM, _ANSWER = "diagram", "answer"
 
 
@@ -85,7 +86,9 @@ class ProblemDialog(Dialog):
         self.disclosure.setCheckable(True)
         self.find_what = translatable(Combo(20), accessibleName=FIND.label)
         self.find_what.activated.connect(self._choose_goal)
-        self.solve_button = ToolButton(Phrase("Solve"), "primary", self.solve, Phrase("Write out the answer (Ctrl+Enter)"))
+        self.solve_button = ToolButton(
+            Phrase("Solve"), "primary", self.solve, Phrase("Write out the answer (Ctrl+Enter)")
+        )
         body = vbox(self.sheet, self.choices, hbox(self.disclosure, None), self.more, None, margin=(0, 0, 6, 0))
         self.area = scroll_area(container(body))
         self.area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)

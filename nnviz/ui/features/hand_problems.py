@@ -41,7 +41,7 @@ class HandProblems(WindowFeature):
             self.dialog.stepped.connect(self._step)
             self.dialog.saved.connect(self._save)
             self.dialog.exported.connect(self._export)
-        if experiment.goal and "inputs" in experiment.data and _stated(experiment) != self._taken:
+        if not self.session.state.page and ProblemForm.can_hold(experiment) and _stated(experiment) != self._taken:
             self._taken = _stated(experiment)
             self.dialog.open_form(ProblemForm.of(experiment, self._view()))
         self.dialog.show()
