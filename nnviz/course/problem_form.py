@@ -160,7 +160,9 @@ class ProblemForm:
 
     def size_cells(self) -> list[Cell]:
         def cell(section: str, setting: Setting, usual: Any) -> Cell:
-            return Cell(Place(section, setting.key), tr(setting.label), _setting_text(usual), True, tr(setting.help))
+            # “Hidden layers: 2” would read as two layers.
+            label = tr("Hidden units") if setting.key == "hidden" else tr(setting.label)
+            return Cell(Place(section, setting.key), label, _setting_text(usual), True, tr(setting.help))
 
         problem = self.problem
         own = [cell(SETTING, each, self._assumed.get(each.key, each.default)) for each in self._among(problem.sizes)]

@@ -37,7 +37,8 @@ def opened(app):
     return dialog
 
 
-def test_a_bp_problem_takes_its_sixteen_numbers_and_three_clicks(app):
+def test_a_bp_problem_takes_its_sixteen_numbers_and_three_clicks(start):
+    app = start(Experiment("hopfield"))
     clicks = Clicks()
     QApplication.instance().installEventFilter(clicks)
     dialog = opened(app)

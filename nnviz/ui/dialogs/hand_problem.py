@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QApplication, QCheckBox, QSplitter, QStackedWidget, QWidget
 
@@ -82,19 +82,19 @@ class ProblemDialog(Dialog):
         self.unbiased.clicked.connect(self._choose_unbiased)
         self.more = container(vbox(self.unbiased, self.variants))
         self.more.hide()
-        self.disclosure = ToolButton(Phrase("Variants…"), "link", lambda: self.more.setVisible(self.more.isHidden()))
+        self.disclosure = ToolButton(Phrase("Variants…"), "link", self._disclose)
         self.disclosure.setCheckable(True)
         self.find_what = translatable(Combo(20), accessibleName=FIND.label)
         self.find_what.activated.connect(self._choose_goal)
         self.solve_button = ToolButton(
             Phrase("Solve"), "primary", self.solve, Phrase("Write out the answer (Ctrl+Enter)")
         )
-        body = vbox(self.sheet, self.choices, hbox(self.disclosure, None), self.more, None, margin=(0, 0, 6, 0))
+        body = vbox(self.sheet, self.choices, self.more, None, margin=(0, 0, 6, 0))
         self.area = scroll_area(container(body))
         self.area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
         clear = ToolButton(Phrase("Clear the numbers"), "link", self.clear, Phrase("A second click puts them back"))
         clear.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        head = hbox(label(Phrase("Network"), "muted"), self.network, None, clear)
+        head = hbox(label(Phrase("Network"), "muted"), self.network, None, self.disclosure, clear)
         foot = hbox(label(FIND.label, "muted"), self.find_what, self.count, None, self.solve_button)
         hint = label(_HINT, "small", wrap=True)
         return container(vbox(head, self.sizes, self.area, self.error_label, hint, foot, margin=(0, 0, 8, 0), gap=8))
@@ -267,6 +267,11 @@ class ProblemDialog(Dialog):
     def _choose(self, key: str, value: object) -> None:
         self.form.chosen[key] = value
         self._changed()
+
+    def _disclose(self) -> None:
+        self.more.setVisible(self.more.isHidden())
+        # The sheet has its new height only once the layouts have run.
+        QTimer.singleShot(0, self, lambda: self.area.verticalScrollBar().setValue(self.more.y() - 120 if self.more.isVisible() else 0))
 
     def _choose_unbiased(self) -> None:
         self.form.unbiased = self.unbiased.isChecked()
