@@ -228,7 +228,7 @@ class ProblemForm:
     # Rows
 
     def _target_kind(self, settings: Settings) -> str:
-        needs = Experiment(self.model, settings=settings).kind.needs
+        needs = Experiment(self.model, settings=settings).needs
         return self.problem.targets or ("numbers" if needs.supervised else "none")
 
     def _targets_shown(self, settings: Settings) -> int:

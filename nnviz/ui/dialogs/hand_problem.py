@@ -271,7 +271,9 @@ class ProblemDialog(Dialog):
     def _disclose(self) -> None:
         self.more.setVisible(self.more.isHidden())
         # The sheet has its new height only once the layouts have run.
-        QTimer.singleShot(0, self, lambda: self.area.verticalScrollBar().setValue(self.more.y() - 120 if self.more.isVisible() else 0))
+        QTimer.singleShot(
+            0, self, lambda: self.area.verticalScrollBar().setValue(self.more.y() - 120 if self.more.isVisible() else 0)
+        )
 
     def _choose_unbiased(self) -> None:
         self.form.unbiased = self.unbiased.isChecked()
