@@ -8,7 +8,7 @@ from nnviz.core.arrays import Array
 from nnviz.core.settings import Choice, Number, Setting, Settings, checked
 from nnviz.core.text import Phrase
 
-MOST_STEPS = 10_000
+MOST_STEPS, MOST_PARAMETERS = 10_000, 700
 OUTPUT, UPDATES, PASSES, CONVERGENCE = "output", "updates", "passes", "convergence"
 FIND = Choice(
     "find",

@@ -12,10 +12,11 @@ from nnviz.core.edits import Assign
 from nnviz.core.errors import UserError
 from nnviz.core.figures import Figure, drawn_parameters
 from nnviz.core.frozen import FROZEN
-from nnviz.core.hand_problem import COUNT, OUTPUT, Goal
+from nnviz.core.hand_problem import COUNT, MOST_PARAMETERS, OUTPUT, Goal
 from nnviz.core.limits import Limit
 from nnviz.core.markup import Node, indexed, plain
 from nnviz.core.notation import NOTATIONS, Notation
+from nnviz.core.numbers import half_width
 from nnviz.core.presenter import View
 from nnviz.core.settings import EPOCHS, Number, Setting, Settings, Several, as_shown, named_values
 from nnviz.core.text import Phrase, tr
@@ -27,7 +28,7 @@ from nnviz.engine.run import Run
 from nnviz.session.forward_pass import without_edits
 
 MOST_SIDE = 30
-CELLS = Limit(700, Phrase("parameters in a hand problem"))
+CELLS = Limit(MOST_PARAMETERS, Phrase("parameters in a hand problem"))
 _SIZE_HELP = Phrase("The size of the problem.")
 INPUTS, OUTPUTS, ROWS = (
     Number(key, label, 1, _SIZE_HELP, low=1, high=MOST_SIDE, whole=True)
@@ -138,6 +139,7 @@ class ProblemForm:
                 form.chosen[key] = value
         form.chosen = {key: value for key, value in form.chosen.items() if key not in form._counting}
         for name, values in run.parameters.items():
+            form.signs[name] = 1.0
             if name in experiment.parameters or _is_drawn(run, name):
                 form.texts |= {Place(PARAMETER, name, at): text_of(float(v)) for at, v in np.ndenumerate(values)}
         return form
@@ -328,7 +330,7 @@ class ProblemForm:
         arrays = [array for array in parameter_arrays(frame) if wanted is None or array.key in wanted]
         for name in (array.key for array in arrays):
             sign = drawn[name].sign if name in drawn else 1.0
-            if sign != self.signs.get(name, 1.0):
+            if sign != self.signs.get(name, sign):
                 self.texts |= {at: negated(text) for at, text in self.texts.items() if at[:2] == (PARAMETER, name)}
             self.signs[name] = sign
         return arrays
@@ -432,7 +434,9 @@ def _setting_value(setting: Setting, text: str, place: Place, reads_bits: bool =
     """Return what a cell's text sets, or raise an error that says what the cell takes."""
     named = {name.casefold(): key for key, name in named_values(setting).items()}
     value: Any = named.get(text.casefold(), text)
-    if isinstance(setting, Several):
+    if isinstance(setting, Several) and not isinstance(setting.item, Number):
+        value = [each.strip() for each in half_width(text).split(",")]
+    elif isinstance(setting, Several):
         words = [each for row in rows_in(text) for each in row]
         if reads_bits and len(words) == 1:
             words = bits_in(words[0]) or words

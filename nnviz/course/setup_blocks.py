@@ -102,16 +102,26 @@ def diagram(network: Figure, caption: str) -> list[Block]:
     return figure_blocks(caption, network, (TEXT_WIDTH, 7.0 if is_low else 8.5))
 
 
-def parameter_table(frame: Frame, caption: str) -> list[Block]:
+def _written_out(array: ParameterArray, decimals: int) -> list[RichText]:
+    """Return an array's entries under their symbols. One that is long, or has no symbols, is given row by row."""
+    values = array.values
+    if values.size > HAND_SIZED or array.symbol((0,) * values.ndim).tag == "mtext":
+        lines = values.reshape(-1, values.shape[-1] if values.ndim else 1)
+        texts = (", ".join(numbers.show(value, decimals) for value in line) for line in lines)
+        return [(f"({text})" if values.size > 1 else text,) for text in texts]
+    entries: list[Piece] = []
+    for at, value in np.ndenumerate(values):
+        entries += [",  ", row(array.symbol(at), operator("="), Node("mn", numbers.show(value, decimals)))]
+    return [tuple(entries[1:])]
+
+
+def parameter_table(frame: Frame, caption: str, most: int = HAND_SIZED) -> list[Block]:
     """Return every value of a hand-sized network, or the size and range of each array of a larger one."""
     arrays, decimals = parameter_arrays(frame), frame.view.decimals
     rows: list[list[RichText]] = []
-    if sum(array.values.size for array in arrays) <= HAND_SIZED:
+    if sum(array.values.size for array in arrays) <= most:
         for array in arrays:
-            entries: list[Piece] = []
-            for at, value in np.ndenumerate(array.values):
-                entries += [",  ", row(array.symbol(at), operator("="), Node("mn", numbers.show(value, decimals)))]
-            rows.append([array.title, tuple(entries[1:])])
+            rows += [[array.title if k == 0 else "", line] for k, line in enumerate(_written_out(array, decimals))]
         return tables(caption, [tr("Parameters"), tr("Values")], rows)
     for array in arrays:
         ends = (numbers.show(float(end), decimals) for end in (array.values.min(), array.values.max()))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from nnviz.core import numbers
-from nnviz.core.hand_problem import OUTPUT, UPDATES, Goal
+from nnviz.core.hand_problem import MOST_PARAMETERS, OUTPUT, UPDATES, Goal
 from nnviz.core.notation import NOTATIONS
 from nnviz.core.presenter import View
 from nnviz.core.settings import as_shown
@@ -18,7 +18,7 @@ from nnviz.engine.run import Run
 from nnviz.session.frame import Frame
 from nnviz.studies.table import chart_title
 
-_MOST_ROWS, _MOST_INPUTS, _LARGEST_CHANGES = 20, 16, 12
+_MOST_ROWS, _MOST_INPUTS, _LARGEST_CHANGES = 30, 32, 12
 
 
 def worked_solution(
@@ -34,11 +34,12 @@ def worked_solution(
 
     blocks: list[Block] = [Heading(tr("Given"))]
     is_posed = run.experiment.goal is not None and not start and not run.timeline.events
+    most = MOST_PARAMETERS if is_posed else HAND_SIZED
     if not is_posed:
         blocks += data
     blocks += setup_blocks.diagram(before.network, tr("The network before the first step shown"))
     blocks += _rows_table(run, working.steps, with_targets=goal.find != OUTPUT)
-    blocks += setup_blocks.parameter_table(before, tr("The parameters before the first step shown"))
+    blocks += setup_blocks.parameter_table(before, tr("The parameters before the first step shown"), most)
     blocks += _stated_settings(run, goal) if is_posed else settings
     blocks += [Heading(tr("To find")), Paragraph(question), Heading(tr("Solution, step by step"))]
     for step in working.steps:
@@ -61,7 +62,7 @@ def worked_solution(
         after = setup_blocks.snapshot(run, view)
         blocks += [Heading(tr("Summary"), 2), *_changes(before, after), *_scores(run, metrics, view.decimals)]
         blocks += [Heading(tr("Answer")), Paragraph(working.outcome)]
-        blocks += setup_blocks.parameter_table(after, tr("The parameters after these steps"))
+        blocks += setup_blocks.parameter_table(after, tr("The parameters after these steps"), most)
         blocks += [] if working.unwritten else _result_tables(last, view.decimals)
         blocks += goals.results(run, view.decimals)
     title = tr("Worked solution: {model}", model=run.kind.title)

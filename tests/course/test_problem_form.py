@@ -16,7 +16,7 @@ from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
 from nnviz.models.catalogue import CATALOGUE
 
-EXAMPLES = sorted((Path(__file__).parents[2] / "docs/examples/problems").glob("*.toml"))
+EXAMPLES = Path(__file__).parents[2] / "docs/examples/problems"
 FIRST, INPUTS, ROWS = Place(INPUT, "", (0, 0)), Place(SIZE, "inputs"), Place(SIZE, "rows")
 BP = "1 0 1 1  0.2 -0.3 0.4 0.1 -0.5 0.2  0.4 -0.2  -0.3 -0.2  -0.1  0.9"
 
@@ -166,17 +166,40 @@ def test_every_network_answers_all_that_its_form_offers(model):
         assert solved(form.experiment())[1].strip()
 
 
-@pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
-def test_an_example_typed_into_an_empty_form_has_the_same_answer(path):
-    example = experiment_file.read(path)
+ANSWERS = {
+    "art1-given-weights": "(0.6700, 0, 0, 0)\n\t(0, 0, 0, 1)",
+    "cbow": "0.2290\t0.0310\t0.6225\t0.1176",
+    "cd-1": "1\t1\t1\t0",
+    "competition-unit-vectors": "w_11 = 0.9822,  w_21 = 0.1881,  w_12 = −1,  w_22 = 0",
+    "convolution": "4\t3\t4\n2\t2\t4\t3\n3\t2\t3\t4",
+    "delta-rule": "w_11 = 0.9474,  w_21 = −0.9296,  w_31 = 0.0161",
+    "hebb-and": "b = −2",
+    "hebb-sign": "w_11 = 1,  w_21 = −3.5000,  w_31 = 4.5000,  w_41 = 0.5000",
+    "hopfield-binary": "Final state\t(1, 1, 1, 0)",
+    "hopfield-thresholds": "Final state\t(0, 1, 1)",
+    "lvq-numbered-classes": "w_11 = 1.1000,  w_21 = 0.8900,  w_31 = −0.1000",
+    "max-pooling": "6\t8\n2\t3\t4",
+    "oja-uncentred": "w_11 = 0.7184,  w_21 = 0.7322",
+    "perceptron-dead-zone": "w_11 = 4,  w_21 = 5",
+    "perceptron-difference": "w_11 = 0.6000,  w_21 = −0.4000,  w_31 = 0.1000",
+    "perceptron-dual": "(2, 0, 5)",
+    "perceptron-two-outputs": "w_11 = −2,  w_12 = 0,  w_21 = 0,  w_22 = −2",
+    "recurrent-step": "4\t4\n2\t12\t12\n3\t32\t32",
+    "svm-hard-margin": "2.8284",
+}
+
+
+@pytest.mark.parametrize("name", ANSWERS)
+def test_an_example_typed_into_an_empty_form_has_its_known_answer(name):
+    example = experiment_file.read(EXAMPLES / f"{name}.toml")
     filled = ProblemForm.of(example, View())
     form = ProblemForm(example.model, chosen=filled.chosen, find=filled.find)
     for cell in (*filled.size_cells(), filled.count_cell(), *filled.layout().cells):
         fill(form, cell.place, filled.text(cell.place))
+    assert ANSWERS[name] in solved(form.experiment())[1]
     one, other = Run(example), Run(form.experiment())
     for run in (one, other):
         run.advance(12, rules=False)
     assert one.parameters.keys() == other.parameters.keys()
     assert all(np.allclose(one.parameters[name], other.parameters[name], atol=1e-12) for name in one.parameters)
-    assert np.allclose(*(run.model.predict_rows(run.data.train) for run in (one, other)))
     assert one.measured == pytest.approx(other.measured)

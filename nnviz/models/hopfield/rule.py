@@ -58,8 +58,8 @@ class Hopfield(Model):
         self.steps_per_epoch = 1 if self.synchronous else self.size
         self.order, self.turns = np.arange(self.size), 0  # steps of recall since the cue
         self._take_variants(settings)
-        self.units = self._first_state()
         self.external = np.zeros(self.size)  # x: the cue, if it stays on as an input
+        self.units = self._first_state()
         if settings["external_input"]:
             self.external[...] = self.units
             self.remember({"external": "external"})
