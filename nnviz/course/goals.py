@@ -21,7 +21,7 @@ from nnviz.course.worked import WorkedStep, worked_steps
 from nnviz.engine.run import Run
 from nnviz.engine.stopping import VERDICTS
 
-MOST_WRITTEN = 60  # steps, where the user did not say how many
+MOST_WRITTEN, MOST_LINES = 60, 2000  # steps and their formulas, where the user did not say how many
 
 
 class Working(NamedTuple):
@@ -67,11 +67,14 @@ def work(run: Run, view: View, goal: Goal, progress: Progress) -> Working:
         return Working(list(_forward_passes(run, view, progress)))
     start, (count, verdict) = run.step, _length(run, goal)
     written = count if goal.find == UPDATES else min(count, MOST_WRITTEN)
-    steps = []
+    steps, lines = [], 0
     for step in worked_steps(run, view, written):
         steps.append(step)
         progress(len(steps) / written)
-    if len(steps) == written < count:
+        lines += sum(len(phase.lines) for phase in step.phases)
+        if lines > MOST_LINES and goal.find != UPDATES:
+            break
+    if run.step < start + count and run.stopped is not Stop.DIVERGED:
         run.advance(start + count, rules=False)
     if run.step < start + count:
         outcome = run.why_stopped

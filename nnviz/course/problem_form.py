@@ -170,7 +170,8 @@ class ProblemForm:
         own = [cell(SETTING, each, self._assumed.get(each.key, each.default)) for each in self._among(problem.sizes)]
         if problem.text:
             return own
-        outputs = [cell(SIZE, OUTPUTS, problem.outputs)] if problem.outputs else []
+        has_targets = self._target_kind(self._assumed | self.chosen) != "none"
+        outputs = [cell(SIZE, OUTPUTS, problem.outputs)] if problem.outputs and has_targets else []
         inputs, rows = replace(INPUTS, label=problem.inputs_name), replace(ROWS, label=problem.rows_name)
         return [cell(SIZE, inputs, problem.inputs), *own, *outputs, cell(SIZE, rows, problem.rows)]
 
@@ -286,8 +287,9 @@ class ProblemForm:
     def _probe(self) -> Run:
         """Return a run of the problem's size, whatever is still missing or wrong among its numbers."""
         settings = self._settings()
-        for key in self.problem.sizes:
-            CELLS.check(np.max(settings.get(key) or 0) if not isinstance(settings.get(key), str) else 0)
+        for size in (np.array(settings.get(key, 0)) for key in self.problem.sizes):
+            if np.issubdtype(size.dtype, np.number):  # before a huge network is made
+                CELLS.check(size.max(initial=0))
         with suppress(UserError):
             return Run(Experiment(self.model, self._data(settings), settings))
         plain = {key: value for key, value in settings.items() if key not in self.problem.givens}
