@@ -182,7 +182,7 @@ ANSWERS = {
     "oja-uncentred": "w_11 = 0.7184,  w_21 = 0.7322",
     "perceptron-dead-zone": "w_11 = 4,  w_21 = 5",
     "perceptron-difference": "w_11 = 0.6000,  w_21 = −0.4000,  w_31 = 0.1000",
-    "perceptron-dual": "(2, 0, 5)",
+    "perceptron-dual": "α_1 = 2,  α_2 = 0,  α_3 = 5",
     "perceptron-two-outputs": "w_11 = −2,  w_12 = 0,  w_21 = 0,  w_22 = −2",
     "recurrent-step": "4\t4\n2\t12\t12\n3\t32\t32",
     "svm-hard-margin": "2.8284",

@@ -128,7 +128,11 @@ KIND = Kind(
     summary=Phrase("A link grows whenever the units at its two ends are active together."),
     model=Hebb,
     problem=HandProblem(
-        rows=3, settings={"learning_rate": 1.0, "start": "zero"}, choices=("response", "bias"), goal=Goal(PASSES)
+        rows=3,
+        outputs=1,
+        settings={"learning_rate": 1.0, "start": "zero"},
+        choices=("response", "bias"),
+        goal=Goal(PASSES),
     ),
     presenter=HebbPresenter,
     why=derive,

@@ -161,6 +161,7 @@ KIND = Kind(
         choices=("outputs",),
         parameters=("weights_1", "bias_1"),
         goal=Goal(PASSES),
+        results=Perceptron.results,
     ),
     presenter=PerceptronPresenter,
     why=derive,

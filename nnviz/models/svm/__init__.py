@@ -1,8 +1,5 @@
 """The soft-margin support vector machine, trained by sequential minimal optimisation."""
 
-import numpy as np
-
-from nnviz.core.arrays import Array
 from nnviz.core.dataset import Needs
 from nnviz.core.diagnosis import Case, Diagnosis, Fix
 from nnviz.core.hand_problem import CONVERGENCE, Goal, HandProblem
@@ -39,16 +36,6 @@ def overfitting(case: Case[SVM]) -> Diagnosis | None:
     return None
 
 
-def _hyperplane(model: SVM) -> dict[Phrase, Array | float]:
-    """Return w and the margin, where there is one flat boundary."""
-    if model.settings["kernel"] != "linear" or len(model.machines) > 1 or not model.alpha.any():
-        return {}
-    machine = model.machines[0]
-    w = machine.weights @ model.data.train.inputs[machine.rows]
-    margin = {Phrase("Margin 2 / ‖w‖"): 2 / float(np.linalg.norm(w))} if w.any() else {}
-    return {Phrase("Weights w"): w, **margin}
-
-
 KIND = Kind(
     title=Phrase("Support vector machine"),
     summary=Phrase("One wide layer of kernel units, chosen from the rows so as to leave the widest margin."),
@@ -62,7 +49,7 @@ KIND = Kind(
         targets="class",
         goal=Goal(CONVERGENCE),
         after_output=(),
-        results=_hyperplane,
+        results=SVM.results,
     ),
     presenter=SVMPresenter,
     why=derive,
