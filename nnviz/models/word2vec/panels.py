@@ -155,7 +155,7 @@ def analogy(presenter: Presenter[Word2Vec]) -> Figure:
     xy = offsets @ (axes * np.where(np.diag(triangle) < 0, -1, 1))
     xy = np.pad(xy, ((0, 0), (0, 2 - xy.shape[1])))
     corner, names = xy[0] + xy[2], [words[word] for word in shown]
-    marks = (
+    marks: tuple[Mark, ...] = (
         Vector(xy[[1, 0]], ink="accent", width=4),
         Vector(np.array([xy[2], corner]), ink="accent", width=4),
         Path(np.array([xy[1], xy[2], xy[0], corner]), join="pairs", ink="muted", style="dashed"),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nnviz.core.arrays import Array
-from nnviz.core.figures import Plot, Quantity, Scale
+from nnviz.core.figures import Plot, Quantity, RichText, Scale
 from nnviz.core.markup import Name
 from nnviz.core.picks import Pick
 from nnviz.core.scene import Arrow, Grid, Inset, Item, Label, Rect, Scene
@@ -39,8 +39,9 @@ def heaviest(weights: Array, picked: int | None) -> list[int]:
 
 def stated(quantity: Quantity, *index: int, focus: bool = False) -> Label:
     """Return a label that gives a value after its symbol."""
-    text = [quantity.symbol(*index), " = "]
-    return Label((0, 0), text, quantity=quantity, index=index, size=12, ink="text", focus=focus, key=str(text[0]))
+    symbol = quantity.symbol(*index)
+    text: RichText = [symbol, " = "]
+    return Label((0, 0), text, quantity=quantity, index=index, size=12, ink="text", focus=focus, key=str(symbol))
 
 
 def bump_sum(plot: Plot, plane: Plane, bumps: Sequence[Bump], total: Bump, scale: Scale, *, count: int) -> Scene:

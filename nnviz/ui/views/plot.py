@@ -251,7 +251,7 @@ class PlotView(FigureView):
         self.graph.setBackground(theme().ink("card"))
         self._levels = self._y_ticks(y, area)
         levels = np.array([(end, place) for place, _ in self._levels for end in x]).reshape(-1, 2)
-        self._grid.set_mark(Path(levels, ink="border", join="pairs", style="thin"), levels)  # type: ignore[arg-type]
+        self._grid.set_mark(Path(levels, ink="border", join="pairs", style="thin"), levels)
         if self._grid.scene() is None:
             self.box.addItem(self._grid, ignoreBounds=True)
         self.box.setRange(xRange=x, yRange=y, padding=0)
