@@ -98,6 +98,7 @@ def parse(arguments: Sequence[str]) -> Namespace:
     parser.add_argument("--count", type=int, metavar="N", help=tr("how many updates"))
     parser.add_argument("--find", choices=list(FIND.options), help=tr("what the problem asks for"))
     parser.add_argument("--matrices", action="store_true", help=tr("write each dense step as matrices too"))
+    parser.add_argument("--why", action="store_true", help=tr("also derive the rule, and check it"))
     notation(parser)
     parser.add_argument("--out", metavar="FILE", help=".md | .pdf | .docx")
     saving(parser)

@@ -28,6 +28,7 @@ from nnviz.course.documents.markdown import markdown, save_markdown
 from nnviz.course.lessons import Lesson, course
 from nnviz.course.solution import worked_solution
 from nnviz.course.sources import files_read, source_typed, study_named
+from nnviz.course.why import check_has_why, whys_as_data, whys_of, with_whys
 from nnviz.data.builtin import BUILTIN
 from nnviz.data.source import checked_data, load_table, named_source
 from nnviz.data.table import KINDS, ROLES
@@ -158,9 +159,13 @@ def steps(options: Namespace) -> int:
     if options.matrices and run.kind.matrices is None:
         raise UserError(tr("--matrices is for networks with fully connected layers, and this is not one."))
     view = View(options.notation, options.decimals, panels=(MATRICES,) if options.matrices else ())
+    if options.why:
+        check_has_why(run)
     if options.epochs is not None:
         train_with_progress(run)
     document, solution = worked_solution(run, view, _goal(run, options))
+    whys = whys_of(run, solution, view) if options.why else {}
+    document = with_whys(document, whys, view.decimals)
     if options.save:
         save_run(run, options)
     if options.out and Path(options.out).suffix.lower() in reports.SUFFIXES:
@@ -171,7 +176,8 @@ def steps(options: Namespace) -> int:
         print_markdown(markdown(document))
     if options.json:
         steps = [worked.as_data(step) for step in solution]
-        _print_json({"steps": steps, "parameters": run.parameters} | run.summary.as_data())
+        derived = {"why": whys_as_data(whys, view.decimals)} if options.why else {}
+        _print_json({"steps": steps, "parameters": run.parameters} | derived | run.summary.as_data())
     return exit_status(run)
 
 

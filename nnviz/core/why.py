@@ -96,7 +96,7 @@ class Comparison:
         if self._close:
             found = "=" if self.left.value == self.right.value else "≈"
         claim = row(self.left.symbol.node, operator(self.relation), self.right.symbol.node)
-        return row(claim, word(" :  "), row(left, operator(found), right))
+        return row(claim, word(":\u00a0\u00a0\u00a0"), row(left, operator(found), right))
 
 
 Claim = Formula | Comparison

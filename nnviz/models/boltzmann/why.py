@@ -45,7 +45,7 @@ def _turn(presenter: BoltzmannPresenter, w: Array, turn: Turn) -> Why:
                 "Only the terms with this unit differ between off and on, so the gap in energy needs only"
                 " its own weights."
             ),
-            Formula(gap, var("E_{off}", off) - var("E_{on}", on)),
+            Formula(gap, var(f"E(s_{{{i + 1}}}=0)", off) - var(f"E(s_{{{i + 1}}}=1)", on)),
             *usual_formulas(presenter, turn),
         ),
         Reason(
@@ -54,7 +54,7 @@ def _turn(presenter: BoltzmannPresenter, w: Array, turn: Turn) -> Why:
         ),
         Reason(
             tr("Find the two states' whole energies, and the share that Boltzmann's distribution gives to on."),
-            Comparison(var("P(on)", chances[1]), "≈", chance),
+            Comparison(var(f"P(s_{{{i + 1}}}=1)", chances[1]), "≈", chance),
         ),
     )
     return Why(

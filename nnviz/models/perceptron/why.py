@@ -75,8 +75,8 @@ def _criterion(presenter: PerceptronPresenter) -> list[Reason]:
     length = np.square(np.outer(x, signs) * model.free).sum()
     gained = var("m′", margin.value + wrong * eta.value * length)
     text = tr(
-        "Let z hold d x for every parameter that learns, with 1 as the bias's input. A correction"
-        " adds η z, and so raises this row's margin by η‖z‖²."
+        "Let v hold d x for every parameter that learns, with 1 as the bias's input. A correction"
+        " adds η v, and so raises this row's margin by η‖v‖²."
     )
     if wrong:
         reasons.append(Reason(text, Formula(gained, margin + eta * var("‖z‖^2", length))))
