@@ -79,7 +79,7 @@ def _criterion(presenter: PerceptronPresenter) -> list[Reason]:
         " adds η v, and so raises this row's margin by η‖v‖²."
     )
     if wrong:
-        reasons.append(Reason(text, Formula(gained, margin + eta * var("‖z‖^2", length))))
+        reasons.append(Reason(text, Formula(gained, margin + eta * var("‖v‖^2", length))))
     measured = Var(Symbol("m", "new"), x @ model.weights @ signs)
     dust = 1e-11 * (1 + np.abs(x) @ np.abs(model.weights) @ np.abs(signs))
     text = tr("Send the row through the new weights, and measure its margin.")
@@ -104,7 +104,7 @@ def _novikoff(presenter: PerceptronPresenter) -> list[Reason]:
     reasons = [
         Reason(
             tr(
-                "Novikoff's argument: these rows are separable, so some u of length 1 has u · z ≥ γ for "
+                "Novikoff's argument: these rows are separable, so some u of length 1 has u · v ≥ γ for "
                 "every row. Each of the k corrections since w₀ has added at least ηγ to u · w."
             ),
             Formula(least, var("u·w_0", start @ u) + k * eta * gamma),
@@ -112,8 +112,8 @@ def _novikoff(presenter: PerceptronPresenter) -> list[Reason]:
         ),
         Reason(
             tr(
-                "A mistake has w · z ≤ 0, so its correction adds at most η²R² to ‖w‖², where R is the "
-                "length of the longest z."
+                "A mistake has w · v ≤ 0, so its correction adds at most η²R² to ‖w‖², where R is the "
+                "length of the longest v."
             ),
             Formula(most, var("‖w_0‖^2", start @ start) + k * eta**2 * radius**2),
             Comparison(var("‖w‖^2", w @ w), "≤", most),

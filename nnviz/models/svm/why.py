@@ -37,7 +37,7 @@ def derive(presenter: SVMPresenter) -> Why:
     norm, price = var("‖w‖^2", squared), var("C", machine.C)
     primal, dual = var("P", squared / 2 + machine.C * slacks.sum()), var("D", machine.alpha.sum() - squared / 2)
     excess, spare = var("s_i", np.maximum(margins - 1, 0)), var("μ_i", machine.C - machine.alpha)
-    gap = var("P−D", machine.alpha @ excess.value + spare.value @ slacks)
+    gap = var("P−D", primal.value - dual.value)
     dust = 1e-9 * (1 + machine.alpha.sum() * (1 + np.abs(sums).max()))
     reasons = []
     if squared > 0:
@@ -61,7 +61,7 @@ def derive(presenter: SVMPresenter) -> Why:
                 "row's surplus is s = {y} f − 1 + ξ.",
                 y=label,
             ),
-            Formula(var("L", primal.value - gap.value), primal - Sum("i", alpha * excess) - Sum("i", spare * xi)),
+            Formula(var("L", dual.value), primal - Sum("i", alpha * excess) - Sum("i", spare * xi)),
         ),
         Reason(
             tr(
