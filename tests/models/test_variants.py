@@ -60,7 +60,7 @@ def test_each_problem_gives_its_answer(name, capsys):
 
 def test_the_solutions_print_w_the_margin_and_the_gram_matrix(capsys):
     lines = solved("svm-hard-margin", capsys)["steps"][-1]["phases"][-1]["lines"]
-    assert [line["value"] for line in lines[-4:]] == pytest.approx([0.5, 0.5, 0.5**0.5, 8**0.5])
+    assert [line["value"] for line in lines[-3:]] == pytest.approx([0.5, 0.5, 8**0.5])
     steps = solved("perceptron-dual", capsys)["steps"][:3]
     gram = [[line["value"] for line in step["phases"][1]["lines"][:3]] for step in steps]
     assert gram == [[18, 21, 6], [21, 25, 7], [6, 7, 2]]

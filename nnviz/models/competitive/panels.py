@@ -49,12 +49,12 @@ def clusters(presenter: OneLayerPresenter[Competitive]) -> Figure:
     if model.settings["start"] == "corner":  # which lies beyond the rows
         plane.spans = [padded_span(np.array(span), 0.06) for span in plane.spans]
     marks: list[Mark] = []
-    if model.normalised and weights.shape[1] == 2:
-        marks.append(Path(plane.project(_CIRCLE), ink="muted", style="thin"))
     # The largest inner product is the least distance only among vectors of one length.
     nearest_wins = not model.by_product or np.ptp(np.linalg.norm(weights, axis=1)) < 1e-9
     if not plane.projected and nearest_wins:
         marks += prototypes.cells(plane, weights, np.arange(len(weights)), names)
+    if model.normalised and weights.shape[1] == 2:
+        marks.append(Path(plane.project(_CIRCLE), ink="text", style="thin"))
     marks += prototypes.coloured_by(plane, presenter.model.winners, ())  # the units' numbers need no legend
     contest = Contest(presenter, np.arange(len(weights)))
     marks += contest.spokes(plane, _ranks(presenter), moved=presenter.passed(Adapt) is not None)

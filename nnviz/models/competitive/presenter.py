@@ -32,6 +32,7 @@ from nnviz.models.competitive.rule import (
 from nnviz.parts.one_layer.presenter import OneLayerPresenter, entry, least, one_hot
 from nnviz.parts.panels.prototypes import as_colours
 from nnviz.parts.panels.samples import explain_sample
+from nnviz.parts.panels.supervised import inline
 
 
 class CompetitivePresenter(OneLayerPresenter[Competitive]):
@@ -91,7 +92,7 @@ class CompetitivePresenter(OneLayerPresenter[Competitive]):
         i, j = self.feature(), self.unit() if self.unit() in phase.units else phase.units[0]
         if not phase.lengths[j]:
             return Explanation((), tr("The weights of unit {unit} are all 0, so they have no direction.", unit=j + 1))
-        length = Var(Symbol("‖w‖", j + 1), phase.lengths[j])
+        length = Var(Symbol(f"‖{inline(Symbol('w', j + 1))}‖"), phase.lengths[j])
         formulas = (
             Formula(length, call("sqrt", Sum("i", self.weight("i", j, phase.old) ** 2))),
             Formula(self.weight(i, j, self.model.weights), self.weight(i, j, phase.old) / length, "←"),

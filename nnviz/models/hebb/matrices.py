@@ -36,7 +36,7 @@ def hebb_matrices(presenter: HebbPresenter) -> list[MatrixEquation]:
     if not model.plastic.all():
         rule = like_weights(presenter, np.tile(model.plastic, (len(model.weights), 1)), "m") * rule
         note = tr("M is 0 for an innate link, and ⊙ multiplies entry by entry.")
-    equations = update(presenter, phase.change, rule, note)
+    equations = update(presenter, phase.changes, rule, note)
     if model.biased:
         old = bias(presenter.before[BIAS])
         equations.append(MatrixEquation(bias(model.bias), old + hebbian(y, old), "←"))

@@ -82,4 +82,4 @@ def growth(presenter: OneLayerPresenter[Hebb]) -> Figure:
         decay = -model.settings["decay"] * presenter.before[WEIGHTS][j]
         terms.append(Term(tr("decay"), "negative", decay * model.plastic))
     figure = strengths(presenter) if presenter.data.image else direction(presenter)
-    return step_picture(presenter, figure, _axes(presenter), terms, adapt.change[j] if adapt else None)
+    return step_picture(presenter, figure, _axes(presenter), terms, adapt.changes[j] if adapt else None)

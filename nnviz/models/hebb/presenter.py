@@ -10,7 +10,7 @@ import numpy as np
 from nnviz.core.expression import Expr, Sum, Var, holds
 from nnviz.core.figures import Figure, Group, Network, Quantity, Scale
 from nnviz.core.formula import Formula
-from nnviz.core.markup import Symbol
+from nnviz.core.markup import Index, Symbol, indexed
 from nnviz.core.model import Phase
 from nnviz.core.picks import BIAS, UNIT, WEIGHTS
 from nnviz.core.presenter import Explanation, Panel, PhaseInfo, each, listed
@@ -40,9 +40,9 @@ class HebbPresenter(OneLayerPresenter[Hebb]):
     def learning_units(self) -> Sequence[int]:
         return listed(len(self.model.weights), most=8)
 
-    def own(self, letter: str, unit: int) -> Symbol:
+    def own(self, letter: str, unit: Index) -> Symbol:
         """Return the symbol of a unit's own quantity, which needs a number only if there are several units."""
-        return Symbol(letter, unit + 1) if len(self.model.weights) > 1 else Symbol(letter)
+        return indexed(letter, unit) if len(self.model.weights) > 1 else Symbol(letter)
 
     def stage(self) -> str:
         return tr("Stimuli set by hand") if self.model.held else ""
@@ -105,7 +105,7 @@ class HebbPresenter(OneLayerPresenter[Hebb]):
             sentence = Phrase("“{input}” and the output are not active together, so their link can only fade.")
         else:
             sentence = Phrase("“{input}” and the output are not active together, so their link stays as it is.")
-        return Explanation(self.update(i, j, phase.change[j, i], rule), tr(sentence, input=name))
+        return Explanation(self.update(i, j, phase.changes[j, i], rule), tr(sentence, input=name))
 
     def network(self) -> Figure:
         units = len(self.model.weights)
@@ -117,7 +117,7 @@ class HebbPresenter(OneLayerPresenter[Hebb]):
         if self.model.biased:
             bias = Quantity(partial(self.own, "b"), self.model.bias.copy(), part=BIAS, parameter=BIAS)
             unit = replace(unit, notes=(bias,))
-        change = self.phase.change if isinstance(self.phase, Adapt) else None
+        change = self.phase.changes if isinstance(self.phase, Adapt) else None
         innate = np.tile(self.model.plastic[:, None] == 0, units)
         links = replace(self.links(isinstance(self.phase, Respond), change), frozen=innate)
         if not self.model.switches:

@@ -35,8 +35,13 @@ class Respond(Phase):
 
 @dataclass(slots=True)
 class Adapt(Phase):
-    change: Array  # units × inputs
+    change: Array
     bias_change: Array | None
+
+    @property
+    def changes(self) -> Array:
+        """The change as units × inputs, even for one unit."""
+        return np.atleast_2d(self.change)
 
 
 class Hebb(OneLayer):
@@ -70,7 +75,7 @@ class Hebb(OneLayer):
         self.trials = np.zeros((kept, 2 * width + 1))  # the inputs, the output, and the weights after
 
     def step(self, number: int) -> Iterator[Phase]:
-        w = self.weights  # a row for each unit
+        w = self.weights if self.taught else self.weights[0]
         rows, x = self.sample(number)
         if self.held:
             rows, x = NO_ROWS, self.by_hand
@@ -80,7 +85,7 @@ class Hebb(OneLayer):
         if self.taught:
             net, y = self.net(x)[:, None], self.targets[rows].T
         else:
-            net = (w.dot(x) if self.is_plain else self.net(x)).item()
+            net = float(w.dot(x)) if self.is_plain else self.net(x).item()
             y = self.respond(net)
         yield Respond(net, y)
 

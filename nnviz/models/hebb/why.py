@@ -33,7 +33,7 @@ def derive(presenter: HebbPresenter) -> Why:
         first += " " + tr("The decay γ is a price on large weights.")
     total = var("J", score(old))
     slope = link(total.symbol, weight.symbol, rate * own_y * presenter.x[i] - decay * old[i])
-    change = change_of(weight.symbol, presenter.earlier(Adapt).change[j, i])
+    change = change_of(weight.symbol, presenter.earlier(Adapt).changes[j, i])
     step = Reason(tr("The change is this slope, so the rule climbs J."), Formula(change, slope))
     if not presenter.model.plastic[i]:
         name = presenter.data.features[i].name

@@ -7,12 +7,13 @@ from nnviz.core.expression import Expr, Sum, Var, call
 from nnviz.core.figures import Figure, Quantity, Sheet
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol
-from nnviz.core.picks import WEIGHTS
+from nnviz.core.picks import WEIGHTS, Part
 from nnviz.core.presenter import Explanation
 from nnviz.core.text import tr
 from nnviz.models.perceptron.rule import Perceptron
 from nnviz.parts.threshold.presenter import UnitsPresenter
 
+GRAM = Part("gram")  # a click on the Gram matrix works out the step's column
 _MOST_PRODUCTS, _MOST_SHOWN = 6, 12
 
 
@@ -84,4 +85,6 @@ def gram_matrix(presenter: UnitsPresenter[Perceptron]) -> Figure:
         for name, line in zip(names, values, strict=True)
     ]
     note = tr("Each entry of G is the inner product of two rows.")
-    return Sheet(["G", *names, presenter.notation.target, "α"], rows, marked=(presenter.row - first,), note=note)
+    return Sheet(
+        ["G", *names, presenter.notation.target, "α"], rows, marked=(presenter.row - first,), part=GRAM, note=note
+    )

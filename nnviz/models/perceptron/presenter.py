@@ -15,7 +15,7 @@ from nnviz.core.formula import Formula
 from nnviz.core.frozen import is_frozen
 from nnviz.core.markup import Symbol
 from nnviz.core.model import Phase
-from nnviz.core.picks import BIAS, TARGET, WEIGHTS
+from nnviz.core.picks import BIAS, TARGET, UNIT, WEIGHTS
 from nnviz.core.presenter import Explanation, Panel, PhaseInfo, each
 from nnviz.core.text import tr
 from nnviz.maths.ties import snap_to_max
@@ -23,6 +23,7 @@ from nnviz.models.perceptron import criterion, dual, panels, picture
 from nnviz.models.perceptron.rule import Compare, Perceptron, Pocket, Update
 from nnviz.parts.panels.samples import row_images
 from nnviz.parts.panels.supervised import supervised_panels
+from nnviz.parts.threshold.network import Forward
 from nnviz.parts.threshold.presenter import UnitsPresenter
 from nnviz.parts.threshold.signs import say_sign, sign_of
 
@@ -32,6 +33,10 @@ _WEIGHTS, _BIAS = WEIGHTS.of(1), BIAS.of(1)
 class PerceptronPresenter(UnitsPresenter[Perceptron]):
     def describe(self, phase: Phase) -> PhaseInfo:
         match phase:
+            case Forward() if self.model.dual:
+                info = super().describe(phase)
+                subjects = chain(each(dual.GRAM, 1), info.subjects)
+                return replace(info, computes=[*info.computes, dual.GRAM], subjects=subjects)
             case Compare():
                 return PhaseInfo(tr("Error"), self._explain_error, computes=[TARGET], subjects=self.each_unit(1))
             case Update():
@@ -60,7 +65,9 @@ class PerceptronPresenter(UnitsPresenter[Perceptron]):
         formulas = *lines, Formula(self.output(1, unit), output)
         if model.dual:
             sentence = tr("The weighted sum needs only the Gram matrix G of the rows' inner products.") + " " + sentence
-            return Explanation((*dual.inner_products(self), *formulas), sentence)
+            pick = self.latest(dual.GRAM, UNIT.of(1), _WEIGHTS, _BIAS)
+            if pick and pick.part == dual.GRAM:
+                return Explanation(dual.inner_products(self) or formulas, sentence)
         return Explanation(formulas, sentence)
 
     def weighted_sum(self, layer: int) -> Formula:

@@ -13,8 +13,9 @@ from nnviz.core.figures import Figure, Group, Links, Network, Plot, Quantity, Sc
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Name, Symbol
 from nnviz.core.model import Phase
+from nnviz.core.numbers import show
 from nnviz.core.picks import INPUT, OUTPUT, UNIT, WEIGHTS, Part, Pick
-from nnviz.core.presenter import Explanation, Panel, PhaseInfo, Presenter, View
+from nnviz.core.presenter import Explanation, Panel, PhaseInfo, Presenter, Subjects, View, each
 from nnviz.core.scene import Label
 from nnviz.core.text import tr
 from nnviz.models.svm import panels, street
@@ -56,8 +57,8 @@ class SVMPresenter(Presenter[SVM]):
             case Update():
                 return PhaseInfo(tr("Update"), self._explain_update)
             case Check():
-                return PhaseInfo(tr("Check"), self._explain_check)
-        return PhaseInfo(tr("Bias"), self._explain_bias)
+                return PhaseInfo(tr("Check"), self._explain_check, subjects=self._each_weight())
+        return PhaseInfo(tr("Bias"), self._explain_bias, subjects=self._each_weight())
 
     def explain(self) -> Explanation:
         """Explain the network's answer after a click on the network, since no phase computes that."""
@@ -205,23 +206,25 @@ class SVMPresenter(Presenter[SVM]):
         alpha, y = Var(Symbol("α", "s"), machine.alpha[used]), Var(Symbol(self.notation.label, "s"), machine.y[used])
         formulas = list(explanation.formulas)
         if self.model.linear:
-            w, inputs = self.model.normal(machine), self.data.train.inputs[machine.rows[used]]
-            for m in range(len(w) if len(w) <= _MOST_WEIGHTS else 0):
-                terms = alpha * y * Var(Symbol("x", "s", m + 1), inputs[:, m])
-                formulas.append(Formula(Var(Symbol("w", m + 1), w[m]), Sum("s", terms)))
+            w = self.model.normal(machine)
+            m = self.picked(INPUT, len(w))[0]
+            x = Var(Symbol("x", "s", m + 1), self.data.train.inputs[machine.rows[used], m])
+            formulas.append(Formula(Var(Symbol("w", m + 1), w[m]), Sum("s", alpha * y * x)))
             squared, squares = w @ w, Sum("m", Var(Symbol("w", "m"), w) ** 2)
         else:
             squared = self.model.squared_norm(machine)
             squares = Sum("s", alpha * y * (y - Var(Symbol("r", "s"), machine.r[used])))
         if squared < LEAST_CURVATURE:
             return explanation
-        length = Var(Symbol("‖w‖"), np.sqrt(squared))
-        formulas += [
-            Formula(length, call("sqrt", squares)),
-            Formula(Var(Name(tr("margin")), 2 / length.value), 2 / length),
-        ]
+        formulas.append(Formula(Var(Name(tr("margin")), 2 / np.sqrt(squared)), 2 / call("sqrt", squares)))
         sentence = tr("The support vectors give w, and the margin is 2 / ‖w‖ wide.")
+        if self.model.linear and len(w) <= _MOST_WEIGHTS:
+            sentence += " w = ({})".format(", ".join(show(entry, self.view.decimals) for entry in w))
         return Explanation(tuple(formulas), f"{explanation.sentence} {sentence}")
+
+    def _each_weight(self) -> Subjects:
+        width = len(self.data.features)
+        return each(INPUT, width) if self.model.linear and width <= _MOST_WEIGHTS else ((),)
 
     # The network
 
