@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
-from nnviz.cli import commands, worksheet
+from nnviz.cli import code, commands, worksheet
 from nnviz.core.errors import UserError
 from nnviz.core.hand_problem import FIND
 from nnviz.core.notation import DEFAULT_NOTATION, NOTATIONS
@@ -109,6 +109,11 @@ def parse(arguments: Sequence[str]) -> Namespace:
     parser.add_argument("--seeds", type=int, metavar="N", help=tr("how many seeds for each arm"))
     notation(parser)
     saving(parser)
+
+    about = tr("Write a stand-alone NumPy program that reproduces a run.")
+    parser = experiment(command("code", code.code, about, json=False))
+    parser.add_argument("--blank", action="store_true", help=tr("leave the formulas to be written, each with a hint"))
+    parser.add_argument("--out", metavar="FILE", required=True, help=".py")
 
     parser = command("predict", commands.predict, tr("Answer for new rows with a saved run."), json=False)
     parser.add_argument("run")

@@ -11,6 +11,7 @@ from nnviz.core.hand_problem import HandProblem
 from nnviz.core.matrices import MATRICES, MatrixEquation, matrix_panel
 from nnviz.core.model import Model
 from nnviz.core.presenter import Panel, Presenter
+from nnviz.core.program import Program
 from nnviz.core.settings import Setting, Settings
 from nnviz.core.text import Phrase
 from nnviz.core.why import Why
@@ -61,6 +62,7 @@ class Kind:
     presenter: type[Presenter[Any]]
     why: Callable[[Any], Why] | None = None  # derives the rule, given the presenter of a finished step
     matrices: Callable[[Any], Sequence[MatrixEquation]] | None = None  # writes a presenter's phase as matrices
+    program: type[Program[Any]] | None = None  # writes the rule as a stand-alone program
     settings: tuple[Setting, ...]  # EPOCHS among them
     datasets: tuple[str, ...]  # those that suit it, the default first
     charts: tuple[Chart, ...]

@@ -11,6 +11,7 @@ from nnviz.models.lms.rule import LMS
 from nnviz.parts.descent.settings import ACCURACY, ERROR, validation_share
 from nnviz.parts.layers.checks import NEURON_CHECKS
 from nnviz.parts.layers.neuron import neuron_settings, suggest_neuron
+from nnviz.parts.layers.program import LayersProgram
 from nnviz.parts.matrices.layers import backprop_matrices
 
 KIND = Kind(
@@ -19,6 +20,7 @@ KIND = Kind(
     model=LMS,
     problem=HandProblem(outputs=1),
     presenter=LMSPresenter,
+    program=LayersProgram,
     why=LMSPresenter.why,
     settings=neuron_settings(),
     matrices=backprop_matrices,

@@ -13,6 +13,7 @@ from nnviz.models.logistic.rule import Logistic
 from nnviz.parts.descent.settings import ACCURACY, ERROR, validation_share
 from nnviz.parts.layers.checks import NEURON_CHECKS
 from nnviz.parts.layers.neuron import neuron_settings, suggest_neuron
+from nnviz.parts.layers.program import LayersProgram
 from nnviz.parts.layers.settings import LOSS
 from nnviz.parts.matrices.layers import backprop_matrices
 
@@ -40,6 +41,7 @@ KIND = Kind(
     model=Logistic,
     problem=HandProblem(outputs=1, choices=("output_activation", "loss")),
     presenter=LogisticPresenter,
+    program=LayersProgram,
     why=LogisticPresenter.why,
     settings=(*neuron_settings(replace(LOSS, default="cross-entropy")), _ACTIVATION, SLOPE),
     matrices=backprop_matrices,

@@ -8,6 +8,7 @@ from nnviz.models.mlp.checks import CHECKS
 from nnviz.models.mlp.rule import MLP
 from nnviz.parts.descent.settings import ACCURACY, ERROR, gradient_chart, validation_share
 from nnviz.parts.layers.presenter import BackpropPresenter
+from nnviz.parts.layers.program import LayersProgram
 from nnviz.parts.layers.settings import MOST_LAYERS, SETTINGS, suggest
 from nnviz.parts.matrices.layers import backprop_matrices
 
@@ -22,6 +23,7 @@ KIND = Kind(
         choices=("activation", "output_activation", "loss"),
     ),
     presenter=BackpropPresenter,
+    program=LayersProgram,
     why=BackpropPresenter.why,
     settings=SETTINGS,
     matrices=backprop_matrices,

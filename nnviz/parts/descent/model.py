@@ -21,7 +21,7 @@ from nnviz.parts.descent.phases import Review
 from nnviz.parts.descent.settings import DESCENT, OPTIMISER
 
 _DEFAULTS = defaults((OPTIMISER, REDUCTION, *DESCENT))
-_MOST_REVIEWED = 5000  # rows
+MOST_REVIEWED = 5000  # rows
 
 
 class BestWeights:
@@ -75,7 +75,7 @@ class GradientModel(Model):
         if self.all_settings["early_stopping"] and data.aside is not None:
             aside = np.isin(data.train.numbers, data.aside)
             self.fitted, self.validation = np.flatnonzero(~aside), data.train.take(aside)
-            self._validated = self.validation.thinned(_MOST_REVIEWED)
+            self._validated = self.validation.thinned(MOST_REVIEWED)
         self.steps_per_epoch = len(self.fitted)
 
     def use_batches(self, size: int | Literal["all"]) -> None:
@@ -191,7 +191,7 @@ class GradientModel(Model):
 
     @cached_property
     def _reviewed(self) -> Rows:
-        return self.fitting(self.data.train).thinned(_MOST_REVIEWED)
+        return self.fitting(self.data.train).thinned(MOST_REVIEWED)
 
     @property
     def out_of_patience(self) -> bool:

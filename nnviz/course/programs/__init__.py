@@ -1,0 +1,1 @@
+"""Stand-alone NumPy programs that reproduce a run."""
