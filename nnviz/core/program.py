@@ -119,6 +119,7 @@ class Program(ABC, Generic[M]):
     """
 
     claims: ClassVar[Claims] = {}  # any other setting must have its default
+    metric = "loss"  # the key of `score` that the learning curve follows
     scores_rows = True  # its metrics are those of the training or the test rows
 
     def __init__(self, model: M, rules: Settings) -> None:
@@ -161,7 +162,7 @@ class Program(ABC, Generic[M]):
 
     @abstractmethod
     def functions(self) -> list[Function]:
-        """Return `step`, `score`, `train` and whatever they call. `score` gives metrics, that of the curve first."""
+        """Return `step`, `score`, `train` and whatever they call."""
 
     @property
     def names(self) -> str:
@@ -173,12 +174,10 @@ class Program(ABC, Generic[M]):
         arguments = [*self.table(self.model.data.train), *self.weights()]
         return Function("score", arguments, tr("Measure the network on some rows."), body)
 
-    def training(
-        self, metric: str, epoch: Sequence[str], before: Sequence[str] = (), after: Sequence[str] = ()
-    ) -> Function:
+    def training(self, epoch: Sequence[str], before: Sequence[str] = (), after: Sequence[str] = ()) -> Function:
         """Return the function `train`, given the lines of an epoch, those before the first, and those after each."""
         rows = ", ".join(self.table(self.model.data.train))
-        measure = f'score({rows}, {self.names})["{metric}"]'
+        measure = f'score({rows}, {self.names})["{self.metric}"]'
         stop = ["if curve[-1] < TARGET_ERROR:", "    break"] if self.rules.get(TARGET_ERROR.key) else []
         loop = [*epoch, f"curve.append({measure})", *after, *stop]
         body = [

@@ -237,7 +237,7 @@ class DescentProgram(Program[G]):
                 f"    eta = min(max(eta, ETA * {AdaptiveRate.LEAST:g}), ETA * {AdaptiveRate.MOST:g})",
                 "last = error",
             ]
-        return self.training("loss", epoch, [*before, *start], after)
+        return self.training(epoch, [*before, *start], after)
 
     def _penalised_error(self) -> list[str]:
         decaying = ", ".join(weight.name for weight in self.layout if self.model.decays(weight.part))
