@@ -77,7 +77,8 @@ class GivensSheet(QWidget):
         self._field_width = field_width
         self._shape: object = None
         self._labels: list[QWidget] = []
-        self._column = vbox(gap=3)
+        self._tables: list[QGridLayout] = []  # they are emptied and filled again, never deleted
+        self._column = vbox(gap=7)
         self.setLayout(hbox(self._column, None))
 
     def display(self, grids: Sequence[Grid], texts: Mapping[Place, str]) -> None:
@@ -93,6 +94,9 @@ class GivensSheet(QWidget):
                 field.setCursorPosition(0)
 
     def _build(self, grids: Sequence[Grid]) -> None:
+        for table in self._tables:
+            for widget in (*self.fields.values(), *self._labels):
+                table.removeWidget(widget)
         wanted = {cell.place for grid in grids for cell in grid.cells}
         gone = [self.fields.pop(place) for place in list(self.fields) if place not in wanted]
         for widget in (*gone, *self._labels):
@@ -100,14 +104,12 @@ class GivensSheet(QWidget):
             widget.hide()
             widget.deleteLater()
         self._labels = []
-        while (item := self._column.takeAt(0)) is not None:
-            if (layout := item.layout()) is not None:
-                layout.deleteLater()
-        for grid in grids:
-            if grid.title:
-                self._column.addWidget(self._text(grid.title, "section"))
-            self._column.addLayout(self._table(grid))
-            self._column.addSpacing(5 if grid.title else 0)
+        while len(self._tables) < len(grids):
+            self._tables.append(QGridLayout())
+            self._tables[-1].setSpacing(3)
+            self._column.addLayout(self._tables[-1])
+        for table, grid in zip(self._tables, grids, strict=False):
+            self._fill(table, grid)
 
     def _text(self, text: str, variant: str) -> QWidget:
         made = label(variant=variant)
@@ -115,18 +117,19 @@ class GivensSheet(QWidget):
         self._labels.append(made)
         return made
 
-    def _table(self, grid: Grid) -> QGridLayout:
-        table = QGridLayout()
-        table.setSpacing(3)
-        for r, row in enumerate(grid.rows):
+    def _fill(self, table: QGridLayout, grid: Grid) -> None:
+        end = 2 * len(grid.rows[0]) + 1
+        if grid.title:
+            table.addWidget(self._text(grid.title, "section"), 0, 0, 1, end + 1)
+        for r, row in enumerate(grid.rows, 1):
             if grid.row_names:
-                table.addWidget(self._text(grid.row_names[r], "small"), r, 0)
+                table.addWidget(self._text(grid.row_names[r - 1], "small"), r, 0)
             for c, cell in enumerate(row):
                 if cell:
                     table.addWidget(self._name(cell, c), r, 2 * c + 1, _RIGHT)
                     table.addWidget(self._field(cell, bool(grid.title)), r, 2 * c + 2, Qt.AlignmentFlag.AlignLeft)
-        table.setColumnStretch(2 * len(grid.rows[0]) + 1, 1)
-        return table
+        for column in range(max(table.columnCount(), end + 1)):
+            table.setColumnStretch(column, column == end)
 
     def _name(self, cell: Cell, column: int) -> QWidget:
         if isinstance(cell.label, str):
