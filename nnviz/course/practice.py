@@ -57,9 +57,14 @@ class Attempt:
 
     def _marked(self, number: int, text: str) -> Mark:
         """Mark against the key, and failing that against what the learner's own earlier answers lead to."""
-        marked = mark(text, self.key.formula(number), DECIMALS)
+        formula = self.key.formula(number)
+        marked = mark(text, formula, DECIMALS)
         if marked.verdict != "wrong":
             return marked
+        # Rounding a line that is not asked can cost one unit in the last place.
+        needs_rounding = abs(formula.value - round(formula.value, DECIMALS)) > 1e-9
+        if needs_rounding and abs(float(read_number(text) or 0) - formula.value) < 10**-DECIMALS:
+            return Mark("right", tr("Right."))
         accepted = {place: value for place, value in self._answers.items() if place in self.settled}
         for answers, verdict in (
             (accepted, Mark("right", tr("Right."))),

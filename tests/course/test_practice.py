@@ -1,4 +1,4 @@
-from math import exp, tanh
+from math import exp, floor, tanh
 from random import Random
 
 import pytest
@@ -63,6 +63,13 @@ def test_an_answer_that_follows_from_accepted_rounding_is_right():
         for number in range(len(attempt.key.blanks)):
             typed[number] = round(attempt.key.followed_through(number, typed).value, 3)
             assert attempt.answer(number, f"{typed[number]:.3f}").verdict == "right"
+
+
+def test_the_last_decimal_may_be_rounded_the_other_way_but_no_further():
+    attempt, _, at, key = opened("bp")
+    below = floor(key["v_11"] * 1e4) / 1e4
+    verdicts = [attempt.answer(at["v_11"], f"{below + units / 1e4:.4f}").verdict for units in (4, 1, 0)]
+    assert verdicts == ["wrong", "right", "right"]
 
 
 def test_the_working_of_a_blank_has_the_lines_that_are_not_asked():

@@ -82,7 +82,9 @@ class Givens(_Flowing):
             for first in range(0, len(part.sample), each):
                 self._rows.append([*heading, *map(self._stated, part.sample[first : first + each])])
         letter = None
-        for entries in problem.givens:
+        arrays = [entries for entries in problem.givens if len(entries) > 1]
+        singles = tuple(entries[0] for entries in problem.givens if len(entries) == 1)
+        for entries in filter(None, [*arrays, singles]):
             if self._rows and entries[0].symbol.base != letter:
                 self._rows.append([])  # a gap between arrays
             letter = entries[0].symbol.base
