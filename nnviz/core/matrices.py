@@ -161,7 +161,7 @@ def _entrywise(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any
     return apply
 
 
-_OPERATIONS = {
+_OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
     "@": np.matmul,
     "×": np.multiply,
     "⊙": _entrywise(np.multiply),

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from nnviz.core import numbers
-from nnviz.core.figures import Ink, Quantity, Scale
+from nnviz.core.figures import Ink, Quantity, RichText, Scale
 from nnviz.core.markup import Node, operator
 from nnviz.core.matrices import Block, Entries, Matrices, MatrixEquation, Shown, ellipsis, places
 from nnviz.core.picks import Pick
@@ -92,7 +92,7 @@ class _Matrix:
         top, bottom = rect.y - 1, rect.y + rect.height + 1
         for x, inward in ((rect.x - 3, 4), (rect.x + rect.width + 3, -4)):
             yield Arrow(((x + inward, top), (x, top), (x, bottom), (x + inward, bottom)), width=1.2, heads=0)
-        name = [self.block.print(None), f" {self.shape}"]
+        name: RichText = [self.block.print(None), f" {self.shape}"]
         yield Label((rect.centre[0], caption), name, size=11, width=self.width)
 
     def _colours(self, rect: Rect) -> Iterator[Item]:

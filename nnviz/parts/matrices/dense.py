@@ -125,13 +125,13 @@ def _titled(layer: str, parameters: str) -> str:
 
 
 class Descent(NamedTuple):
-    """The update of a model that descends a gradient, over `count` samples."""
+    """The update of a model that descends a gradient, over a batch of so many samples."""
 
     notation: Notation
     model: GradientModel
     before: State
     phase: Update
-    count: int
+    samples: int
 
     def layer(self, feeds: Feeds, bias: Parameter, deltas: Block, group: str = "") -> list[MatrixEquation]:
         """Return the gradient and the update of each parameter of a layer. The blocks have a column for each sample."""
@@ -154,7 +154,7 @@ class Descent(NamedTuple):
         notation, model = self.notation, self.model
         old, new = parameter.of(self.before), parameter.of(model.parameters)
         change = parameter.block(model.views(self.phase.change)[parameter.key]).prefixed("Δ")
-        share = Var(Symbol(notation.count), self.count) if model.averaged and self.count > 1 else None
+        share = Var(Symbol(notation.count), self.samples) if model.averaged and self.samples > 1 else None
         eta: Expr = Var(Symbol("η"), model.all_settings["learning_rate"])
         stepped = number(eta / share if share else eta) * terms
         uphill = parameter.sign * notation.delta_sign < 0  # the terms are the gradient, and not its negative
@@ -166,7 +166,7 @@ class Descent(NamedTuple):
             yield MatrixEquation(change, stepped)
             yield MatrixEquation(new, old + change, "←")
             return
-        slopes = parameter.block(-model.views(self.phase.descent)[parameter.key] / (self.count if share else 1))
+        slopes = parameter.block(-model.views(self.phase.descent)[parameter.key] / (self.samples if share else 1))
         slopes = replace(slopes.prefixed(f"∂{notation.error}/∂"), tint="error", signed=False)
         mean = number(1 / share) * terms if share else terms
         yield MatrixEquation(slopes, mean if uphill else -mean)

@@ -1,6 +1,5 @@
 """A readout layer's step as matrices."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from nnviz.core.arrays import Array
 from nnviz.core.markup import indexed
 from nnviz.core.matrices import Block, MatrixEquation, vector, weight_matrix
+from nnviz.core.model import State
 from nnviz.core.picks import DELTA, HIDDEN, INPUT, OUTPUT, TARGET
 from nnviz.parts.descent.phases import Error, Update
 from nnviz.parts.matrices import dense
@@ -42,12 +42,13 @@ def readout_matrices(presenter: ReadoutPresenter[Any]) -> list[MatrixEquation]:
     layer = presenter.readout
     bias = Parameter.biases(notation, layer.bias_symbol, layer.bias_part)
     a = vector(layer.output_symbol, layer.outputs[:, member], OUTPUT)
-    deltas: Callable[[Any], Any] = partial(vector, layer.delta_symbol, part=DELTA, tint="error")
+    deltas = partial(vector, layer.delta_symbol, part=DELTA, tint="error")
     match phase:
         case Output():
-            used = {sources.part: sources.weights for sources in layer.sources} | {layer.bias_part: layer.biases}
+            used: State = {sources.part: sources.weights for sources in layer.sources}
+            used[layer.bias_part] = layer.biases
             net = vector(partial(indexed, notation.net), layer.nets[:, member], OUTPUT)
-            total = dense.net_input(notation, dict(used), _feeds(layer, member), bias, net, apart=False)
+            total = dense.net_input(notation, used, _feeds(layer, member), bias, net, apart=False)
             return [replace(total[0], result=a)] if presenter.model.squared else dense.forward(total, layer.f, a)
         case Error():
             error = presenter.explain().formulas[0].result
