@@ -203,3 +203,16 @@ def test_givens_that_do_not_fit_are_refused(model, data, settings, complaint):
 def test_typed_targets_that_are_not_learnt_are_named(model):
     run = Run(Experiment(model, {"inputs": [[1, 0], [0, 1]], "targets": [0.5, 2]}))
     assert "does not learn from “y”" in str(run.summary)
+
+
+@pytest.mark.parametrize(("states", "start"), product(["binary", "bipolar"], ["memory", "mixture", "random"]))
+def test_every_kind_of_cue_becomes_the_external_input(states, start):
+    settings = {"states": states, "start": start, "external_input": True}
+    run = Run(Experiment("hopfield", settings=settings))
+    model = run.model
+    assert set(model.units) == {model.off, 1}
+    for name, detail in (("damage", None), ("cue", 1), ("mix", None), ("draw", [1, -1] * model.size)):
+        np.testing.assert_array_equal(model.external, model.units)
+        model.act(name, detail[: model.size] if name == "draw" else detail)
+    assert model.external[:2].tolist() == [1, model.off]
+    assert run.train().stopped == "converged"

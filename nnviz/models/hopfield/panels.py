@@ -33,7 +33,8 @@ def name_of(model: Hopfield, pattern: int) -> str:
 
 def state_name(model: Hopfield, state: Array) -> str:
     """Return a state as 011, or as −++."""
-    return "".join(np.where(state > 0, *("+−" if model.off else "10")))
+    on, off = ("+", "−") if model.off else ("1", "0")
+    return "".join(on if value > 0 else off for value in state)
 
 
 def _rest(model: Hopfield, state: Array) -> Rest:

@@ -89,8 +89,8 @@ class Word2Vec(Model):
         self.full = settings["output"] == "softmax"
         if self.full:
             _SOFTMAX_WORDS.check(words)
-        # How many wrong words an example has, and how many examples share them.
-        self.wrong, self.sharing = (words - 1, 1) if self.full else (settings["negatives"], settings["sharing"])
+        self.wrong: int = words - 1 if self.full else settings["negatives"]  # wrong words to an example
+        self.sharing: int = 1 if self.full else settings["sharing"]
         self._values_a_word = 2 * settings["window"] * (self.wrong + 2) * size
         limits.PARAMETERS.check(2 * words * size)
         limits.BATCH_VALUES.check(self.stride * self._values_a_word)
