@@ -170,6 +170,9 @@ def predict(
         name = tr("predicted {name}", name=data.outputs[0].column)
         answers = {name: _labels(data.classes)[model.classify(inputs)]}
         names = data.classes[-outputs.shape[1] :]
+        if data.coded:
+            names = tuple(output.name for output in data.outputs)
+            answers = {tr("predicted {name}", name=", ".join(names)): answers[name]}
         details = {tr("output for {name}", name=name): values for name, values in zip(names, outputs.T, strict=False)}
     elif answers is None:
         columns = zip(data.outputs, data.target_scaling.undo(outputs).T, strict=True)

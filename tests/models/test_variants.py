@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import nnviz
 from nnviz.cli import main
 from nnviz.core.errors import UserError
 from nnviz.engine.experiment import Experiment
@@ -87,6 +88,12 @@ def test_independent_outputs_learn_as_separate_perceptrons(low, at_zero):
     alone = [after(20, "perceptron", typed(x, column), at_zero=at_zero).model.weights for column in y.T]
     np.testing.assert_array_equal(together.model.weights, np.hstack(alone))
     assert together.metrics["train_accuracy"] == (together.model.predict(x) == y).all(1).mean()
+
+
+def test_coded_classes_are_predicted_and_scored():
+    run = nnviz.train(PROBLEMS / "perceptron-two-outputs.toml")
+    assert list(run.predict([[1, 1], [2, 0], [-2, 1], [-1, -1]])) == ["00", "01", "10", "11"]
+    assert run.metrics["train_accuracy"] == 1
 
 
 def test_the_dual_form_starts_from_given_multipliers():
