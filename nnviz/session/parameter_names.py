@@ -54,7 +54,7 @@ def parameter_titles(frame: Frame) -> dict[str, str]:
         quantity, letter = drawn.get(key), ""
         names = _NAMES | _SUBTRACTED if quantity and quantity.sign < 0 else _NAMES
         if key == "alpha" and "weights_1" in frame.parameters:  # a dual perceptron's, which solve no Lagrangian
-            names = {key: Phrase("Coefficients α of the rows")}
+            names = {key: Phrase("Coefficients of the rows")}
         if quantity and quantity.values.size:
             # The last of the first row, because a diagonal may have a letter of its own.
             at = (*[0] * (quantity.values.ndim - 1), quantity.values.shape[-1] - 1)

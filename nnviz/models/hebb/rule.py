@@ -82,6 +82,7 @@ class Hebb(OneLayer):
         yield Sample(rows, x)
 
         net: Any
+        y: Any
         if self.taught:
             net, y = self.net(x)[:, None], self.targets[rows].T
         else:

@@ -1,6 +1,7 @@
 """Rosenblatt's perceptron, trained by error correction."""
 
 from dataclasses import replace
+from typing import Any
 
 from nnviz.core.dataset import Dataset, Needs
 from nnviz.core.diagnosis import Case, Diagnosis, Fix
@@ -129,7 +130,7 @@ def _suggest_for_data(data: Dataset) -> Settings:
     """Return the defaults for this data. Typed rows start as the textbooks' examples do."""
     if is_own_table(data):
         return _suggest_for_table(data)
-    suggested = {"epochs": 100 if len(data.train) <= 1000 else 20, "pocket": data.name in _OVERLAPPING}
+    suggested: dict[str, Any] = {"epochs": 100 if len(data.train) <= 1000 else 20, "pocket": data.name in _OVERLAPPING}
     if len(data.train) <= 20 and data.name != "xor":
         suggested["epochs"] = 1000
     if data.exact:

@@ -210,7 +210,7 @@ class SVMPresenter(Presenter[SVM]):
             m = self.picked(INPUT, len(w))[0]
             x = Var(Symbol("x", "s", m + 1), self.data.train.inputs[machine.rows[used], m])
             formulas.append(Formula(Var(Symbol("w", m + 1), w[m]), Sum("s", alpha * y * x)))
-            squared, squares = w @ w, Sum("m", Var(Symbol("w", "m"), w) ** 2)
+            squared, squares = float(w @ w), Sum("m", Var(Symbol("w", "m"), w) ** 2)
         else:
             squared = self.model.squared_norm(machine)
             squares = Sum("s", alpha * y * (y - Var(Symbol("r", "s"), machine.r[used])))
