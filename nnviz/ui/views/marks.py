@@ -172,6 +172,7 @@ class LabelsItem(_InPixels):
     def __init__(self) -> None:
         super().__init__()
         self.labelled: list[tuple[Points, Array]] = []
+        self.annotations: list[tuple[Annotation, Array]] = []  # which no label may cover
 
     def paint(self, painter: QPainter, *_: Any) -> None:
         for mark, xy in filter(lambda each: _holds_labels(each[0]), self.labelled):
@@ -207,6 +208,10 @@ class LabelsItem(_InPixels):
         painter.setFont(font(11))
         painter.setPen(theme().ink("text"))
         taken: list[QRectF] = []
+        for note, xy in self.annotations:
+            box = QRectF(0, 0, metrics(note.size, True).horizontalAdvance(str(note.text)) + 14, note.size + 8)
+            box.moveCenter(t.map(QPointF(*xy[0])) + QPointF(*note.offset))
+            taken.append(box)
         places = np.dstack([across[tried] - width / 2, down[tried] - 7, cut[tried]]).tolist()
         for text, wide, choices in zip(texts, width[:, 0].tolist(), places, strict=True):
             for left, top, clipped in choices:

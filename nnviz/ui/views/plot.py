@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QGraphicsScene
 
 from nnviz.core import numbers
 from nnviz.core.arrays import Array
-from nnviz.core.figures import Axis, Band, Bars, Field, Mark, Path, Plot, Points, Shade, Vector
+from nnviz.core.figures import Annotation, Axis, Band, Bars, Field, Mark, Path, Plot, Points, Shade, Vector
 from nnviz.core.numbers import round_step
 from nnviz.core.picks import Pick
 from nnviz.ui.kit.theme import metrics, theme
@@ -192,8 +192,11 @@ class PlotView(FigureView):
                 self.box.addItem(item, ignoreBounds=True)
             if (z := depth(figure.marks, k)) != item.zValue():  # setting it is slow even when it stays
                 item.setZValue(z)
-        placed = zip(figure.marks, places, strict=True)
+        placed = list(zip(figure.marks, places, strict=True))
         self._labels.zoom = self.zoom
+        self._labels.annotations = [
+            (mark, xy) for mark, xy in placed if isinstance(mark, Annotation) and isinstance(mark.text, str)
+        ]
         self._labels.labelled = [(mark, xy) for mark, xy in placed if isinstance(mark, Points) and mark.labels]
         self._labels.setVisible(bool(self._labels.labelled))
 
