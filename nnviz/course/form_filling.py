@@ -73,14 +73,17 @@ def _with_bits(form: ProblemForm, row: list[str], cells: tuple[Cell | None, ...]
 
 def _sizes_for(form: ProblemForm, grid: Grid, rows: list[list[str]], top: int, left: int) -> dict[Place, str]:
     """Return the sizes that make room for pasted samples. At the first cell, a block decides the inputs too."""
-    sizes, widths = {}, {len(row) for row in rows}
-    if top + len(rows) > len(grid.rows):
+    width, room, sizes = len(rows[0]), len(grid.rows[0]), {}
+    if any(len(row) != width for row in rows) or (width == 1 == len(grid.rows) and room > 1):
+        return {}  # a list of values, whatever its lines
+    rest = [cell for row in grid.rows[top + len(rows) :] for cell in row if cell]
+    is_whole = (top, left) == (0, 0) and len(rows) > 1 and not any(form.text(cell.place) for cell in rest)
+    if is_whole or top + len(rows) > len(grid.rows):
         sizes[Place(SIZE, ROWS.key)] = str(top + len(rows))
     targets = sum(bool(cell and cell.place.section == TARGET) for cell in grid.rows[0])
-    if (top, left) == (0, 0) and len(widths) == 1 and (len(rows) > 1 or (form.problem.binary and not targets)):
-        width = widths.pop()
-        if width > len(grid.rows[0]) or (not targets and 1 < width < len(grid.rows[0])):
-            sizes[Place(SIZE, INPUTS.key)] = str(width - targets)
+    is_block = (top, left) == (0, 0) and (len(rows) > 1 or (bool(form.problem.rows_setting) and not targets))
+    if is_block and (width > room or (not targets and 1 < width < room)):
+        sizes[Place(SIZE, INPUTS.key)] = str(width - targets)
     return sizes
 
 

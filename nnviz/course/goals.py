@@ -20,6 +20,7 @@ from nnviz.course.documents.blocks import Block, Progress, tables
 from nnviz.course.worked import WorkedStep, worked_steps
 from nnviz.engine.run import Run
 from nnviz.engine.stopping import VERDICTS
+from nnviz.session.cursor import Cursor
 
 MOST_WRITTEN, MOST_LINES = 60, 2000  # steps and their formulas, where the user did not say how many
 
@@ -64,16 +65,16 @@ def question(goal: Goal) -> str:
 def work(run: Run, view: View, goal: Goal, progress: Progress) -> Working:
     """Take the run as far as the goal asks. To find the output leaves it where it is."""
     if goal.find == OUTPUT:
-        return Working(list(_forward_passes(run, view, progress)))
+        passes = list(_within_lines(_forward_passes(run, view, progress)))
+        if len(passes) < run.model.steps_per_epoch:
+            return Working(passes, outcome=tr("There are too many rows to work by hand, so these are only the first."))
+        return Working(passes)
     start, (count, verdict) = run.step, _length(run, goal)
     written = count if goal.find == UPDATES else min(count, MOST_WRITTEN)
-    steps, lines = [], 0
-    for step in worked_steps(run, view, written):
+    steps, coming = [], worked_steps(run, view, written)
+    for step in coming if goal.find == UPDATES else _within_lines(coming):
         steps.append(step)
         progress(len(steps) / written)
-        lines += sum(len(phase.lines) for phase in step.phases)
-        if lines > MOST_LINES and goal.find != UPDATES:
-            break
     if run.step < start + count and run.stopped is not Stop.DIVERGED:
         run.advance(start + count, rules=False)
     if run.step < start + count:
@@ -81,6 +82,16 @@ def work(run: Run, view: View, goal: Goal, progress: Progress) -> Working:
     else:
         outcome = verdict or tr("This is the network after step {step}.", step=run.step)
     return Working(steps, run.step - start - len(steps), outcome)
+
+
+def _within_lines(steps: Iterator[WorkedStep]) -> Iterator[WorkedStep]:
+    """Yield steps until their formulas are more than anyone would read."""
+    lines = 0
+    for step in steps:
+        yield step
+        lines += sum(len(phase.lines) for phase in step.phases)
+        if lines > MOST_LINES:
+            return
 
 
 def _length(run: Run, goal: Goal) -> tuple[int, str]:
@@ -113,6 +124,11 @@ def _forward_passes(run: Run, view: View, progress: Progress) -> Iterator[Worked
     """Yield each step of a pass up to its output, on a twin whose parameters are put back after every step."""
     twin, count = Run(run.record()), min(run.model.steps_per_epoch, MOST_WRITTEN)
     ends = run.kind.problem.after_output
+    cursor = Cursor(twin, 0)
+    forward = list(takewhile(lambda phase: phase.name not in ends, cursor.outline()))
+    used = cursor.presenter(view, max(len(forward) - 1, 0)).model.parameters
+    if not all(np.allclose(used[name], values) for name, values in run.parameters.items()):
+        raise UserError(tr("With these settings, the network sets its weights before it answers. Ask for some steps."))
     for done in range(count):
         step = next(worked_steps(twin, view, 1), None)
         if step is None:

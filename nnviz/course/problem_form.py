@@ -55,6 +55,13 @@ class Cell(NamedTuple):
     whole: bool = False  # it takes a whole list or text, which is not spread over its neighbours
     help: str = ""
 
+    @property
+    def name(self) -> str:
+        """What a message or a screen reader calls it."""
+        if not isinstance(self.label, str):
+            return plain(self.label)
+        return self.help if self.place.section == PARAMETER else self.label
+
 
 class Grid(NamedTuple):
     title: str
@@ -252,7 +259,9 @@ class ProblemForm:
                 typed = None if stand_in else self._value(Place(section, "", (r, c)))
                 if typed is not None:
                     return typed
-                return float((r + c + 1) % 2 or width == 1 == count) if stand_in or section == TARGET else 0.0
+                if section == TARGET:
+                    return float(c == r % max(width, 2))
+                return float((r + c + 1) % 2) if stand_in else 0.0
 
             return [[value(r, c) for c in range(width)] for r in range(count)]
 
@@ -347,12 +356,13 @@ class ProblemForm:
                 return None
             if is_symmetric:
                 blank = self.text(Place(PARAMETER, name, at[::-1])) or blank
-            label = array.symbol(at)
-            if label.tag == "mtext":  # the diagram does not name it
-                label = indexed(
-                    "b" if "bias" in name else "w", *(i for i, n in zip(at, values.shape, strict=True) if n > 1)
-                ).node
-            return Cell(Place(PARAMETER, name, at), label, blank)
+            place, symbol = Place(PARAMETER, name, at), array.symbol(at)
+            if symbol.tag != "mtext":
+                return Cell(place, symbol, blank)
+            if is_symmetric:
+                return Cell(place, indexed("w", *at).node, blank)
+            # The diagram has no letter for it, so it goes by its place.
+            return Cell(place, str(at[-1] + 1) if at else "", blank, help=f"{array.title} {symbol.text}")
 
         places = np.arange(values.size).reshape(-1, values.shape[-1] if values.ndim else 1)
         from_to = values.ndim == 2 and drawn is not None and not drawn.transposed
@@ -408,7 +418,7 @@ class ProblemForm:
         return Experiment(self.model, data, settings, parameters=given, goal=goal)
 
     def _check(self, cell: Cell) -> None:
-        text, name = self.text(cell.place), cell.label if isinstance(cell.label, str) else plain(cell.label)
+        text, name = self.text(cell.place), cell.name
         if not text and not cell.blank:
             raise CellError(tr("{name} is still empty.", name=name), cell.place)
         if text and self._value(cell.place) is None:

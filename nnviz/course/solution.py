@@ -58,6 +58,7 @@ def worked_solution(
         blocks += [Heading(tr("Answer")), *found]
     elif goal.find == OUTPUT:
         blocks += [Heading(tr("Answer")), *goals.outputs(run, working.steps, view.decimals)]
+        blocks += [Paragraph(working.outcome)] if working.outcome else []
     else:
         after = setup_blocks.snapshot(run, view)
         blocks += [Heading(tr("Summary"), 2), *_changes(before, after), *_scores(run, metrics, view.decimals)]
@@ -76,7 +77,8 @@ def _stated_settings(run: Run, goal: Goal) -> list[Block]:
         key, value = setting.key, run.settings[setting.key]
         is_unusual = key in run.experiment.settings and value != problem.assumed([setting]).get(key, setting.default)
         is_idle = goal.find == OUTPUT and key == run.kind.rate_setting
-        if (key in (*problem.givens, *problem.choices) or is_unusual) and not is_idle:
+        is_size = key in (problem.rows_setting, problem.outputs_setting)
+        if (key in (*problem.givens, *problem.choices) or is_unusual) and not (is_idle or is_size):
             stated[tr(setting.label)] = as_shown(setting, value)
     return setup_blocks.settings_table(tr("The settings"), stated) if stated else []
 

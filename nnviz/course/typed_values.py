@@ -35,7 +35,7 @@ def text_of(value: object) -> str:
 def rows_in(text: str) -> list[list[str]]:
     """Return the values in a text, row by row. Between a spreadsheet's tabs, a blank cell keeps its place."""
     if "\t" in text:
-        return [[cell.strip() for cell in line.split("\t")] for line in text.splitlines() if line.strip()]
+        return [[cell.strip() for cell in line.rstrip().split("\t")] for line in text.splitlines() if line.strip()]
     text = _NAME.sub(" ", half_width(text.translate(_SIGNS)).replace("->", ","))
     text = re.sub(r" */ *", "/", text)
     rows = (re.findall(r"[^\s,()\[\]{}|]+", line) for line in _ROW_END.split(text))

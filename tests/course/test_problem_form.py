@@ -203,3 +203,20 @@ def test_an_example_typed_into_an_empty_form_has_its_known_answer(name):
     assert one.parameters.keys() == other.parameters.keys()
     assert all(np.allclose(one.parameters[name], other.parameters[name], atol=1e-12) for name in one.parameters)
     assert one.measured == pytest.approx(other.measured)
+
+
+@pytest.mark.parametrize(
+    "text", [BP.replace("  ", "\n"), "\n".join(BP.split()), BP.replace("  ", "\t\n").replace(" ", "\t")]
+)
+def test_the_givens_may_be_pasted_on_lines_of_any_length(text):
+    one, other = bp_form(), bp_form()
+    fill(one, FIRST, BP)
+    fill(other, FIRST, text)
+    assert one.experiment() == other.experiment()
+
+
+def test_the_output_is_not_worked_from_other_weights_than_the_given_ones():
+    form = ProblemForm("rbf", chosen={"training": "least-squares"}, find=OUTPUT)
+    fill(form, FIRST, "1 0  0 0 1 1  0.5 0.5")
+    with pytest.raises(UserError, match="sets its weights"):
+        solved(form.experiment())

@@ -1,5 +1,5 @@
 import pytest
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import QEvent, QObject, QPointF, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -77,3 +77,29 @@ def test_a_pasted_problem_with_a_mistake_is_mended_exported_saved_and_opened_aga
     saved = experiment_file.read(tmp_path / "a.toml")
     assert saved == dialog.form.experiment()
     assert opened(start(saved)).form.experiment().parameters == saved.parameters
+
+
+def test_a_weight_is_typed_onto_the_diagram(start):
+    app = start(Experiment("mlp"))
+    dialog = opened(app)
+    canvas = dialog.diagram.views[0]
+    app.until(lambda: canvas.edges)
+    edges = next(edges for edges in canvas.edges if edges.links.weights.parameter == "weights_2")
+    point = QPointF(*edges.at(0.5)[edges.ends.tolist().index([1, 0]), 0])
+    app.click(canvas, point)
+    field = dialog.field(Place(PARAMETER, "weights_2", (1, 0)))
+    assert field.hasFocus()
+    QTest.mouseDClick(canvas, Qt.MouseButton.LeftButton, pos=point.toPoint())
+    app.type("-0.7")
+    assert field.text() == "-0.7"
+
+
+@pytest.mark.slow
+def test_every_network_has_a_form_and_each_keeps_its_numbers(start):
+    app = start(Experiment("mlp"))
+    dialog = opened(app)
+    keys("3-2-1\t\t" + "\t".join(NUMBERS))
+    for model in (*dialog.network.values, "mlp"):
+        app.choose(dialog.network, model)
+        assert dialog.sheet.fields and not dialog.error_label.text()
+    assert [dialog.field(cell.place).text() for cell in dialog.shown.cells] == NUMBERS

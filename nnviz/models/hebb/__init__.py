@@ -133,6 +133,7 @@ KIND = Kind(
         settings={"learning_rate": 1.0, "start": "zero"},
         choices=("response", "bias"),
         goal=Goal(PASSES),
+        after_output=(),  # while it learns, its output may be the target
     ),
     presenter=HebbPresenter,
     why=derive,

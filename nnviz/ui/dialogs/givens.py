@@ -7,7 +7,7 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import QApplication, QGridLayout, QLineEdit, QWidget
 
-from nnviz.core.markup import Node, plain
+from nnviz.core.markup import Node
 from nnviz.course.problem_form import Cell, Grid, Place
 from nnviz.ui.kit.typeset import typeset
 from nnviz.ui.kit.widgets import hbox, label, tooltip, vbox
@@ -147,6 +147,6 @@ class GivensSheet(QWidget):
         field = self.fields[cell.place]
         is_words = any(letter.isalpha() for letter in cell.blank)
         field.setFixedWidth(170 if cell.whole and (may_be_wide or is_words) else self._field_width)
-        field.setAccessibleName(cell.label if isinstance(cell.label, str) else plain(cell.label))
+        field.setAccessibleName(cell.name)
         field.setToolTip(tooltip(cell.help).replace("white-space:pre", ""))
         return field

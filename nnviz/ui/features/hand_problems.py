@@ -12,6 +12,7 @@ from nnviz.engine.experiment import Experiment
 from nnviz.ui.dialogs.hand_problem import TITLE, ProblemDialog
 from nnviz.ui.export.documents import DocumentExport
 from nnviz.ui.features import WindowFeature
+from nnviz.ui.kit.jobs import Job
 from nnviz.ui.kit.menus import Menus
 from nnviz.ui.kit.widgets import ToolButton
 
@@ -65,8 +66,10 @@ class HandProblems(WindowFeature):
                 self.dialog.show_error(error)
 
     def _export(self, document: Document) -> None:
+        assert self.dialog
         if path := self.session.inputs.ask_save("solution", ".docx", ".pdf", ".md"):
-            self.session.reporter.job(tr("Saving…"), DocumentExport(lambda _: document, path).work, writes=path)
+            work = DocumentExport(lambda _: document, path).work
+            Job(self.dialog, tr("Saving…"), work, lambda _: None, self.dialog.show_error, writes=path)
 
 
 def _stated(experiment: Experiment) -> object:
