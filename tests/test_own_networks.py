@@ -14,6 +14,9 @@ from nnviz.cli import main
 from nnviz.core.picks import Pick
 from nnviz.core.presenter import View
 from nnviz.core.text import set_language
+from nnviz.course.documents.blocks import Heading
+from nnviz.course.problem_form import ProblemForm
+from nnviz.course.solution import worked_solution
 from nnviz.engine import own_networks
 from nnviz.engine.experiment import Experiment, kinds
 from nnviz.engine.run import Run
@@ -244,3 +247,12 @@ def test_a_bundled_name_cannot_be_taken(networks, run):
     assert "Rename the file" in run("train som.py", 2).err
     assert "weights_2" in json.loads(run("train MLP --epochs 1 --json").out)["parameters"]
     assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize("name", ["winnow", "mean"])
+def test_a_network_that_declares_no_problem_still_has_a_form(name, installed):
+    form = ProblemForm(name)
+    for cell in form.layout().cells:
+        form.texts[cell.place] = "" if cell.blank else "1"
+    document, steps = worked_solution(Run(form.experiment()), View(), 1)
+    assert len(steps) == 1 and Heading("Answer") in document.blocks

@@ -16,7 +16,7 @@ from nnviz.core.model import Stop
 from nnviz.core.presenter import View
 from nnviz.core.settings import EPOCHS, TARGET_ERROR, Settings
 from nnviz.core.text import shown, tr
-from nnviz.course.documents.blocks import Block, Progress, tables
+from nnviz.course.documents.blocks import Block, Progress, RichText, tables
 from nnviz.course.worked import WorkedStep, worked_steps
 from nnviz.engine.run import Run
 from nnviz.engine.stopping import VERDICTS
@@ -134,7 +134,9 @@ def _forward_passes(run: Run, view: View, progress: Progress) -> Iterator[Worked
         if step is None:
             raise UserError(twin.why_stopped)
         phases = takewhile(lambda phase: phase.name not in ends, step.phases)
-        yield replace(step, phases=tuple(phase for phase in phases if phase.name not in ("sample", "samples")))
+        # The phase that presents a row would name its target. An image is shown there, though.
+        kept = (phase for phase in phases if phase.results or phase.name not in ("sample", "samples"))
+        yield replace(step, phases=tuple(kept))
         for name, values in run.parameters.items():
             if values.size:
                 twin.apply(Assign(name, (), values.tolist()))
@@ -159,7 +161,7 @@ def outputs(run: Run, steps: Sequence[WorkedStep], decimals: int) -> list[Block]
 
 def results(run: Run, decimals: int) -> list[Block]:
     """Return what the network's problems ask for beside its parameters, such as its state."""
-    rows = []
+    rows: list[list[RichText]] = []
     for name, values in run.kind.problem.results(run.model).items():
         lines = (", ".join(_text(value, decimals) for value in line) for line in np.atleast_2d(values))
         text = "; ".join(lines)

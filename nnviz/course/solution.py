@@ -37,9 +37,13 @@ def worked_solution(
     most = MOST_PARAMETERS if is_posed else HAND_SIZED
     if not is_posed:
         blocks += data
+    elif isinstance(text := run.experiment.data.get("inputs"), str):
+        blocks.append(Paragraph(tr("The text is “{text}”.", text=text)))
     blocks += setup_blocks.diagram(before.network, tr("The network before the first step shown"))
     blocks += _rows_table(run, working.steps, with_targets=goal.find != OUTPUT)
-    blocks += setup_blocks.parameter_table(before, tr("The parameters before the first step shown"), most)
+    rows_make_weights = run.settings.get(run.kind.problem.rows_setting) and not run.experiment.parameters
+    if not (is_posed and rows_make_weights):
+        blocks += setup_blocks.parameter_table(before, tr("The parameters before the first step shown"), most)
     blocks += _stated_settings(run, goal) if is_posed else settings
     blocks += [Heading(tr("To find")), Paragraph(question), Heading(tr("Solution, step by step"))]
     for step in working.steps:
@@ -129,7 +133,7 @@ def _result_tables(phases: Sequence[WorkedPhase], decimals: int) -> list[Block]:
 def _rows_table(run: Run, steps: Sequence[WorkedStep], with_targets: bool) -> list[Block]:
     """Return the rows that the steps present, as they were read, where they are few enough to work by hand."""
     table, used = run.prepared.table, list(dict.fromkeys(number for step in steps for number in step.rows))
-    if run.experiment.goal and len(table) <= _MOST_ROWS and not used:
+    if run.experiment.goal and len(table) <= _MOST_ROWS:  # a problem states all its rows
         used = list(range(1, len(table) + 1)) if run.settings.get(run.kind.problem.rows_setting) != 0 else []
     places = [*table.having("input"), *(table.having("target") if with_targets and run.summary.targets else ())]
     if len(used) > _MOST_ROWS or len(places) > _MOST_INPUTS or run.data.clock or run.data.words:

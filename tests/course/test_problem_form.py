@@ -197,6 +197,7 @@ def test_an_example_typed_into_an_empty_form_has_its_known_answer(name):
     for cell in (*filled.size_cells(), filled.count_cell(), *filled.layout().cells):
         fill(form, cell.place, filled.text(cell.place))
     assert ANSWERS[name] in solved(form.experiment())[1]
+    assert ANSWERS[name] in solved(example)[1]
     one, other = Run(example), Run(form.experiment())
     for run in (one, other):
         run.advance(12, rules=False)
