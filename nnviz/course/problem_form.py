@@ -347,7 +347,7 @@ class ProblemForm:
         return arrays
 
     def _parameter_grid(self, run: Run, array: ParameterArray) -> Grid:
-        name, values, drawn = array.key, array.values, drawn_parameters(array.frame.network).get(array.key)
+        name, values = array.key, array.values
         is_symmetric, is_required = name in self.problem.symmetric, _is_drawn(run, name)
 
         def cell(at: tuple[int, ...]) -> Cell | None:
@@ -365,8 +365,7 @@ class ProblemForm:
             return Cell(place, str(at[-1] + 1) if at else "", blank, help=f"{array.title} {symbol.text}")
 
         places = np.arange(values.size).reshape(-1, values.shape[-1] if values.ndim else 1)
-        from_to = values.ndim == 2 and drawn is not None and not drawn.transposed
-        if places.shape[1] == 1 or (from_to and not self.notation.source_first):
+        if places.shape[1] == 1 or array.is_turned:
             places = places.T
         rows = tuple(tuple(cell(tuple(map(int, np.unravel_index(k, values.shape)))) for k in row) for row in places)
         names = tuple(self.problem.unit_names(run.model))

@@ -10,6 +10,7 @@ from nnviz.core import numbers
 from nnviz.core.edits import Retune
 from nnviz.core.figures import Figure, Network, drawn_parameters
 from nnviz.core.markup import Node, operator, row, word
+from nnviz.core.notation import NOTATIONS
 from nnviz.core.presenter import View
 from nnviz.core.settings import Setting, as_shown
 from nnviz.core.text import shown, tr
@@ -45,6 +46,13 @@ class ParameterArray(NamedTuple):
     title: str
     values: np.ndarray
     frame: Frame
+
+    @property
+    def is_turned(self) -> bool:
+        """Whether the notation writes the matrix with a row for each receiving unit, where it is held the other way."""
+        drawn = drawn_parameters(self.frame.network).get(self.key)
+        from_to = self.values.ndim == 2 and drawn is not None and not drawn.transposed
+        return from_to and not NOTATIONS[self.frame.view.notation].source_first
 
     def symbol(self, at: tuple[int, ...]) -> Node:
         """Return an entry's symbol in the diagram, or else its place, counted from 1."""
@@ -107,7 +115,10 @@ def _written_out(array: ParameterArray, decimals: int) -> list[RichText]:
     values = array.values
     if values.size > HAND_SIZED or array.symbol((0,) * values.ndim).tag == "mtext":
         lines = values.reshape(-1, values.shape[-1] if values.ndim else 1)
-        texts = (", ".join(numbers.show(value, decimals) for value in line) for line in lines)
+        texts = (
+            ", ".join(numbers.show(value, decimals) for value in line)
+            for line in (lines.T if array.is_turned else lines)
+        )
         return [(f"({text})" if values.size > 1 else text,) for text in texts]
     entries: list[Piece] = []
     for at, value in np.ndenumerate(values):

@@ -121,6 +121,7 @@ def test_pasted_samples_bring_their_own_size_and_a_perceptron_converges():
     assert "has converged" in answer and run.model.classify(run.data.train.inputs).tolist() == [0, 0, 0, 1]
 
 
+@pytest.mark.slow
 def test_a_rule_that_does_not_converge_says_so():
     data = {"inputs": [[0, 0], [0, 1], [1, 0], [1, 1]], "targets": [0, 1, 1, 0]}
     assert "has not converged" in solved(Experiment("perceptron", data, goal=Goal(CONVERGENCE)))[1]

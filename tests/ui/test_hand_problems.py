@@ -79,6 +79,7 @@ def test_a_pasted_problem_with_a_mistake_is_mended_exported_saved_and_opened_aga
     assert opened(start(saved)).form.experiment().parameters == saved.parameters
 
 
+@pytest.mark.slow
 def test_a_weight_is_typed_onto_the_diagram(start):
     app = start(Experiment("mlp"))
     dialog = opened(app)
