@@ -231,7 +231,7 @@ def _walkthrough(cursor: Cursor, presenter: Presenter[Any], presents_rows: bool,
 def panels_of(cursor: Cursor, presenter: Presenter[Any]) -> dict[str, Panel]:
     """Return the network's own panels, and then its Why."""
     panels = cursor.run.kind.panels(presenter)
-    if cursor.run.kind.why is None or cursor.run.model.forward_only:
+    if cursor.run.kind.why is None:
         return panels
     return panels | {WHY: Panel(tr(why.TITLE), partial(why.why_panel, cursor, presenter.view))}
 

@@ -191,8 +191,7 @@ def assert_why_is_sound(why, single, decimals):
 
 @every_case
 def test_every_line_of_the_why_gives_its_number_and_its_check_holds(case):
-    if case.experiment.kind.why is None or case.run().model.forward_only:
-        pytest.skip("it has no Why")
+    assert case.experiment.kind.why is not None
     set_language("zh")
     notations, count = list(NOTATIONS), 0
     for step in case.steps:

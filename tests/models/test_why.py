@@ -121,3 +121,22 @@ def test_steps_writes_a_why_for_each_kind_of_step(capsys):
     assert main(["steps", "rbf", "--why", "--json", "--count", "2", "--set", "centres=sample"]) == 0
     first, second = json.loads(capsys.readouterr().out)["why"]
     assert "heuristic" in first["aim"] and "heuristic" not in second["aim"] and first["holds"] and second["holds"]
+
+
+def hopfield_recall(weights, state, **settings):
+    data, given = {"inputs": [[1] * len(state)]}, {"patterns": 0, "first_state": state} | settings
+    return why_at(Experiment("hopfield", data, given, parameters={"weights": weights}))
+
+
+def test_no_flip_raises_the_energy_under_symmetric_weights():
+    rng = np.random.default_rng(0)
+    for state in product((-1, 1), repeat=3):
+        upper = np.triu(rng.normal(size=(3, 3)), 1)
+        why = hopfield_recall((upper + upper.T).tolist(), list(state), thresholds=rng.normal(size=3).tolist())
+        assert why.holds and "cannot raise" in why.reasons[-1].text and results(why)["ΔE"] <= 0
+
+
+def test_the_theorem_is_not_claimed_where_asymmetric_weights_raise_the_energy():
+    why = hopfield_recall([[0, -1], [3, 0]], [1, 1], order="given", unit_order=[1, 2])
+    assert why.holds and results(why)["ΔE"] == 2
+    assert "not symmetric" in why.reasons[-2].text and "cannot raise" not in why.reasons[-1].text

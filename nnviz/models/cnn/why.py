@@ -7,7 +7,7 @@ from nnviz.core.expression import Expr, Sum, Var
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Index, Symbol, at, indexed
 from nnviz.core.text import tr
-from nnviz.core.why import Reason, Why, link
+from nnviz.core.why import Comparison, Reason, Why, link, var
 from nnviz.models.cnn.formulas import SharedWeight
 from nnviz.models.cnn.layers import matrices
 from nnviz.models.cnn.presenter import CNNPresenter
@@ -22,6 +22,8 @@ _EPSILON = 1e-6  # a kernel's weight reaches so many cells that a larger nudge w
 
 
 def derive(presenter: CNNPresenter) -> Why:
+    if presenter.model.forward_only:
+        return _sizes(presenter)
     formulas, notation, update = presenter.formulas, presenter.notation, presenter.earlier(Update)
     shared = presenter.shared()
     weight = formulas.with_gradient(update.descent, shared)
@@ -75,7 +77,7 @@ def _difference(presenter: CNNPresenter, weight: Weight) -> Difference:
     batch, own, twin = presenter.formulas.batch, [presenter.member], copy(presenter.model)
     flat = copied(twin, presenter.before)
     twin.w = matrices(flat, twin.layers)
-    image = batch.images.reshape(-1, len(batch.rows))[:, own].astype(float).reshape(1, -1)
+    image = batch.images.reshape(-1, len(batch.rows))[:, own].astype(float).reshape(twin.channels, -1)
 
     def error() -> tuple[float, list[object]]:
         found = list(twin.forward(image))
@@ -84,3 +86,33 @@ def _difference(presenter: CNNPresenter, weight: Weight) -> Difference:
         return float(twin.errors(found[-1], batch.y[:, own])[0]), corners
 
     return Difference.measure(twin.views(flat)[weight.name], weight.index, weight.sign, error, _EPSILON)
+
+
+def _sizes(presenter: CNNPresenter) -> Why:
+    """Return why the first layer's maps have as many rows as they do."""
+    window = presenter.model.layers[0].window
+    side, span, stride, padding = window.source[1], window.size[0], window.stride, window.padding
+    room, rest = var("r", side + 2 * padding - span), var("q", (side + 2 * padding - span) % stride)
+    rows, starts = var("H′", window.positions[0]), range(-padding, side + padding, stride)
+    counted = var("count", sum(top + span <= side + padding for top in starts))
+    reasons = (
+        Reason(
+            tr(
+                "The image has H rows, and P more of padding at each edge. A window of K rows that starts"
+                " at the top can slide down by r."
+            ),
+            Formula(room, var("H", side) + 2 * var("P", padding) - var("K", span)),
+        ),
+        Reason(
+            tr(
+                "It moves S rows at a time, and the remainder q is too little for another move. Each move"
+                " gives a row of the map, and so does the start."
+            ),
+            Formula(rows, (room - rest) / var("S", stride) + 1),
+        ),
+        Reason(tr("Try every start, and count the windows that fit."), Comparison(counted, "≈", rows)),
+    )
+    return Why(
+        tr("Nothing is learnt here, so there is no gradient. This is why the first layer's maps have their size."),
+        reasons,
+    )

@@ -162,6 +162,8 @@ class ChainRuleThroughTime:
 
     def why(self) -> Why:
         """Return the links of the last few time steps, their sum and the update."""
+        if self.model.forward_only:
+            return self._memory()
         formulas, total, aim = self.formulas, self._total(), tr(DESCENT)
         text = tr("This is the error of one answer. Unrolled, the network uses the same weight at each time step t.")
         if formulas.answers > 1:
@@ -179,6 +181,36 @@ class ChainRuleThroughTime:
             )
         difference = self._difference(self.model.through_time)
         return difference.checking(aim, reasons, self.error, self.weight, total.result, is_single(self.model))
+
+    def _memory(self) -> Why:
+        """Return how a hidden unit depends on a context unit, in the last time step."""
+        formulas, time, f = self.formulas, self.formulas.length - 1, self.model.f
+        source, unit = self.index if self.name == CONTEXT_WEIGHTS else (0, 0)
+        context, hidden = formulas.signal(CONTEXT_WEIGHTS, time, source), formulas.hidden(time, unit)
+        weight, own = formulas.weight(CONTEXT_WEIGHTS, source, unit), derivation.slope(f, hidden, self._net(time, unit))
+        slope = link(hidden.symbol, context.symbol, own.value * weight.value)
+        reasons = [
+            Reason(
+                tr("A hidden unit reads the context, which is the hidden layer of the time step before."),
+                *formulas.forward(time, unit, None, source),
+            ),
+            Reason(tr("A unit's output follows its net input by the slope of its activation."), own),
+            Reason(
+                tr(
+                    "So the past reaches the present through a slope and a weight. Each further time step "
+                    "multiplies by such links again."
+                ),
+                Formula(slope, own.result * weight),
+            ),
+        ]
+        nudge = np.zeros(1)
+
+        def output() -> tuple[float, list[bool]]:
+            net = formulas.nets[time, unit, [formulas.sequence]][None] + weight.value * nudge
+            return f(net).item(), derivation.switches(f, net)
+
+        aim = tr("Nothing is learnt here, so there is no gradient of an error. This is why the network remembers.")
+        return Difference.measure(nudge, (0,), 1, output).checking(aim, reasons, hidden.symbol, context.symbol, slope)
 
     def _through_time(self) -> list[Reason]:
         formulas, reasons = self.formulas, []

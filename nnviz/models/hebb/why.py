@@ -1,9 +1,11 @@
 """What Hebb's rule climbs, and why that has no top."""
 
+import numpy as np
+
 from nnviz.core.arrays import Array
 from nnviz.core.expression import Expr, Sum, lift
 from nnviz.core.formula import Formula
-from nnviz.core.picks import WEIGHTS
+from nnviz.core.picks import BIAS, WEIGHTS
 from nnviz.core.text import tr
 from nnviz.core.why import Reason, Why, change_of, link, var
 from nnviz.models.hebb.presenter import HebbPresenter
@@ -17,25 +19,32 @@ def derive(presenter: HebbPresenter) -> Why:
     own_net, own_y = respond.of(j)
     old, rate, decay = presenter.before[WEIGHTS][j], settings["learning_rate"], settings["decay"]
     eta, gamma, y, net = var("η", rate), var("γ", decay), var("y", own_y), var("net", own_net)
-    linear, weight = settings["response"] == "linear", presenter.weight(i, j)
+    linear, weight, x = settings["response"] == "linear", presenter.weight(i, j), presenter.x
+    adapt = presenter.earlier(Adapt)
+    rule, moved, learns = eta * y * presenter.input(i), adapt.change[j, i], presenter.model.plastic[i]
+    squares: Expr = Sum("i", presenter.weight("i", j) ** 2)
+    if adapt.bias_change is not None:  # the bias is one more weight, whose input is 1
+        bias = var("b", presenter.before[BIAS][j])
+        old, x, squares = np.append(old, bias.value), np.append(x, 1), squares + bias**2
+        if (pick := presenter.latest(BIAS, WEIGHTS)) and pick.part == BIAS:
+            i, weight, rule, moved, learns = len(x) - 1, bias, eta * y, adapt.bias_change[j], True
 
     def score(w: Array) -> float:
-        total = own_net + (w - old) @ presenter.x
+        total = own_net + (w - old) @ x
         return float(rate * (total**2 / 2 if linear else own_y * total) - decay * (w @ w) / 2)
 
     agreement: Expr = eta * y * net
     first = tr("J is large when the net input agrees with the output y. Hold y fixed.")
     if linear:
         agreement, first = eta * y**2 / 2, tr("J is large when the output is strong, whatever its sign.")
-    rule = eta * y * presenter.input(i)
     if decay:
-        agreement, rule = agreement - gamma / 2 * Sum("i", presenter.weight("i", j) ** 2), rule - gamma * weight
+        agreement, rule = agreement - gamma / 2 * squares, rule - gamma * weight
         first += " " + tr("The decay γ is a price on large weights.")
     total = var("J", score(old))
-    slope = link(total.symbol, weight.symbol, rate * own_y * presenter.x[i] - decay * old[i])
-    change = change_of(weight.symbol, presenter.earlier(Adapt).changes[j, i])
+    slope = link(total.symbol, weight.symbol, rate * own_y * x[i] - decay * old[i])
+    change = change_of(weight.symbol, moved)
     step = Reason(tr("The change is this slope, so the rule climbs J."), Formula(change, slope))
-    if not presenter.model.plastic[i]:
+    if not learns:
         name = presenter.data.features[i].name
         step = Reason(tr("The link from “{input}” is innate: it never changes.", input=name), Formula(change, lift(0)))
     reasons = [

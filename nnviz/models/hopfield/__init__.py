@@ -8,6 +8,7 @@ from nnviz.models.hopfield.matrices import hopfield_matrices
 from nnviz.models.hopfield.presenter import HopfieldPresenter
 from nnviz.models.hopfield.rule import Hopfield
 from nnviz.models.hopfield.settings import SETTINGS, suggest
+from nnviz.models.hopfield.why import derive
 
 KIND = Kind(
     title=Phrase("Hopfield network"),
@@ -29,6 +30,7 @@ KIND = Kind(
         results=lambda model: {Phrase("Final state"): model.units},
     ),
     presenter=HopfieldPresenter,
+    why=derive,
     settings=SETTINGS,
     matrices=hopfield_matrices,
     datasets=("bold-letters", "two-patterns", "random-patterns"),

@@ -55,7 +55,7 @@ class HopfieldPresenter(Presenter[Hopfield]):
         return tr("Recalling, sweep {number}", number=int(self.before["turns"]) // model.steps_per_epoch + 1)
 
     @cached_property
-    def _pair(self) -> tuple[int, int]:
+    def pair(self) -> tuple[int, int]:
         """The unit in question, and the other end of the weight in question."""
         size, field = self.model.size, self.passed(Field)
         pick = self.latest(UNITS, FIELDS, WEIGHTS, LINK)
@@ -86,7 +86,7 @@ class HopfieldPresenter(Presenter[Hopfield]):
         return Var(indexed("h", unit), without_dust(field.h[unit - field.turn.start]))
 
     def _explain_field(self, phase: Field) -> Explanation:
-        unit, other = self._pair
+        unit, other = self.pair
         terms = Var(indexed("w", unit, "j"), self.model.weights[unit], "weight") * Var(
             Symbol("s", "j"), self.model.units
         )
@@ -109,7 +109,7 @@ class HopfieldPresenter(Presenter[Hopfield]):
         return Explanation((Formula(self._field(unit), total),), sentence)
 
     def _explain_pattern(self, phase: Pattern) -> Explanation:
-        model, (unit, _) = self.model, self._pair
+        model, (unit, _) = self.model, self.pair
         if (row := model.rows[phase.number]) < 0:
             return Explanation((), tr("The pattern that you drew is to be stored: +1 for on, and −1 for off."))
         raw = Var(indexed("x", unit), self.data.train.raw[row, unit])
@@ -126,7 +126,7 @@ class HopfieldPresenter(Presenter[Hopfield]):
         return Explanation((formula,), sentence)
 
     def _explain_store(self, phase: Store) -> Explanation:
-        pattern, (i, j) = self.earlier(Pattern), self._pair
+        pattern, (i, j) = self.earlier(Pattern), self.pair
         change = Var(indexed("Δw", i, j), phase.change[i, j])
         if i == j:
             return Explanation((Formula(change, lift(0)),), tr("Storing a pattern adds no link from a unit to itself."))
@@ -138,7 +138,7 @@ class HopfieldPresenter(Presenter[Hopfield]):
         return Explanation(formulas, tr("Hebb's rule: a weight gains 1 if its two units agree, and loses 1 if not."))
 
     def _explain_flip(self, phase: Flip) -> Explanation:
-        model, before, unit = self.model, self.before["units"], self._pair[0]
+        model, before, unit = self.model, self.before["units"], self.pair[0]
         h = self._field(unit)
         old, new = Var(indexed("s", unit), before[unit]), Var(indexed("s′", unit), phase.s[unit])
         now = Var(Symbol("E′"), energy(model.weights, phase.s, model.law))
@@ -206,7 +206,7 @@ class HopfieldPresenter(Presenter[Hopfield]):
         return {}
 
     def network(self) -> Figure:
-        model, pattern, (i, j) = self.model, self.passed(Pattern), self._pair
+        model, pattern, (i, j) = self.model, self.passed(Pattern), self.pair
         w, state = model.weights, (pattern.xi if pattern else model.units).copy()
         note = " · ".join(filter(None, [panels.outcome(model), model.bits.note()]))
         value = Quantity(partial(indexed, "ξ" if pattern else "s"), state, part=UNITS)
@@ -244,7 +244,7 @@ class HopfieldPresenter(Presenter[Hopfield]):
         return Network(groups, (links,), note=note)
 
     def panels(self) -> dict[str, Panel]:
-        focus = self._pair if isinstance(self.phase, Store) else None
+        focus = self.pair if isinstance(self.phase, Store) else None
         offered = {
             "pad": Panel(tr("Sketchpad"), partial(panels.pad, self)),
             "memories": Panel(tr("Memories"), partial(panels.memories, self)),

@@ -23,7 +23,7 @@ def derive(presenter: PerceptronPresenter) -> Why:
 def _signs(presenter: PerceptronPresenter, unit: int) -> tuple[Array, str, Expr]:
     """Return what each unit's net input counts for in the row's margin, a sentence on that, and the margin."""
     nets, signs = presenter.forwards[0].net, np.zeros(presenter.model.sizes[1])
-    if not presenter.model.several:
+    if not presenter.model.competing:
         signs[unit] = 1 if presenter.targets[unit] > 0 else -1
         text = tr(
             "Let d be +1 if the unit should fire, and −1 if not. The margin m is then positive on the right side."
@@ -45,27 +45,40 @@ def _criterion(presenter: PerceptronPresenter) -> list[Reason]:
     signs, text, definition = _signs(presenter, unit)
     x, errors = model.inputs[presenter.row], presenter.earlier(Compare).error
     margin, d = var("m", signs @ presenter.forwards[0].net), var("d", signs[unit])
-    loss, wrong = var("L", max(0, -margin.value)), bool(errors[signs != 0].any())
+    loss, wrong = var("L", max(0, model.dead_zone - float(margin.value))), bool(errors[signs != 0].any())
     part, index = (BIAS.of(1), (unit,)) if source is None else (WEIGHTS.of(1), (source, unit))
     (weight, sign), place = names.parameter(part, index), -1 if source is None else source
     slope = link(loss.symbol, weight, -sign * wrong * signs[unit] * x[place] + 0.0)
-    reasons = [
-        Reason(text, Formula(margin, definition)),
-        Reason(
-            tr("A count of mistakes has no slope to follow. The criterion L has one, and is 0 on the right side."),
-            Formula(loss, call("max", 0, -margin)),
-        ),
-    ]
+    reasons = [Reason(text, Formula(margin, definition))]
+    if model.dead_zone:
+        text = tr(
+            "A count of mistakes has no slope to follow. The criterion L has one, and is 0 once the "
+            "margin clears the dead zone δ."
+        )
+        reasons.append(Reason(text, Formula(loss, call("max", 0, var("δ", model.dead_zone) - margin))))
+    else:
+        text = tr("A count of mistakes has no slope to follow. The criterion L has one, and is 0 on the right side.")
+        reasons.append(Reason(text, Formula(loss, call("max", 0, -margin))))
     if wrong:
         falling = -d * presenter.output(0, source) if source is not None else (d if sign < 0 else -d)
         text = tr(
-            "This row is a mistake, so L = −m, which is linear in the weights. At L's corner, the rule takes this side."
+            "This row is a mistake, so L falls as m rises, and m is linear in the weights. At L's "
+            "corner, the rule takes this side."
         )
         reasons.append(Reason(text, Formula(slope, falling)))
     else:
-        text = tr("This row is right, so L is already 0, and the rule takes its slope as 0.")
+        text = tr("There is no mistake here, so L is already 0, and the rule takes its slope as 0.")
         reasons.append(Reason(text, Formula(slope, lift(0))))
     eta, changes = var("η", model.settings["learning_rate"]), presenter.earlier(Update).change
+    if model.difference:
+        size = np.abs(errors[signs != 0]).max() if wrong else 2
+        scaled = Formula(var("η′", size * eta.value), var("|e|", size) * eta)
+        text = tr(
+            "The error e of a mistake is the target less the output, and its size scales the step. "
+            "From here on, read η′ for η."
+        )
+        reasons.append(Reason(text, scaled))
+        eta = scaled.result
     change = change_of(weight, 0 if changes is None else sign * changes[place, unit] + 0.0)
     if is_frozen(model.frozen, part, index):
         reasons.append(Reason(tr("This parameter is frozen, so it keeps its value."), Formula(change, lift(0))))
@@ -91,12 +104,17 @@ def _novikoff(presenter: PerceptronPresenter) -> list[Reason]:
     model, margin = presenter.model, margin_of(presenter)
     if margin is None or (bound := model.bound(margin)) is None:
         return []
-    counter, rate, w = model.counter, model.settings["learning_rate"], model.weights.ravel()
+    counter, rate, w = model.counter, model.step_size, model.weights.ravel()
     start, earlier = counter.origin.ravel(), counter.origin_mistakes
     if counter.is_interrupted(model.weights, rate):
         start, earlier = w, counter.mistakes
     count, u = counter.mistakes - earlier, margin.direction
-    k, eta, gamma, radius = var("k", count), var("η", rate), var("γ", margin.width), var("R", margin.radius)
+    k, eta, gamma, radius = (
+        var("k", count),
+        var("η′" if model.difference else "η", rate),
+        var("γ", margin.width),
+        var("R", margin.radius),
+    )
     least, most = (
         var("A", start @ u + count * rate * margin.width),
         var("B", start @ start + count * (rate * margin.radius) ** 2),

@@ -15,7 +15,7 @@ from nnviz.models.rbf.rule import CENTRES, LOG_BETA, Cluster, Gradient, Widths
 from nnviz.parts.descent.formulas import Weight
 from nnviz.parts.descent.phases import Update
 from nnviz.parts.why.descent import DESCENT, copied, step_down, usual_formulas
-from nnviz.parts.why.difference import Difference
+from nnviz.parts.why.difference import EPSILON, Difference
 from nnviz.parts.why.readout import into_output, over_rows, share, total_error
 
 
@@ -106,7 +106,8 @@ def _difference(presenter: RBFPresenter, weight: Weight) -> Difference:
     model = presenter.model
     flat = model.weights.copy() if model.exact else copied(model, presenter.before)
     values = model.views(flat)[weight.name]
-    return Difference.measure(values, weight.index, weight.sign, lambda: (_error_at(presenter, flat), ()))
+    epsilon = 0.1 if model.exact else EPSILON  # a bowl takes any nudge, and solved weights can dwarf a small one
+    return Difference.measure(values, weight.index, weight.sign, lambda: (_error_at(presenter, flat), ()), epsilon)
 
 
 def _weight(presenter: RBFPresenter) -> Why:

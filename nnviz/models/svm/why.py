@@ -46,30 +46,68 @@ def derive(presenter: SVMPresenter) -> Why:
             " margin needs a short w."
         )
         reasons.append(Reason(text, Formula(var("width", 2 / np.sqrt(squared)), 2 / call("sqrt", norm))))
+    balance = Comparison(var(f"∑α_i{label}_i", machine.weights.sum()), "≈", var("0", 0), dust=dust)
+    if presenter.model.hard:
+        primal, surplus = var("P", squared / 2), Sum("i", alpha * var("s_i", margins - 1))
+        reasons += [
+            Reason(
+                tr(
+                    "The primal problem is to minimise P, while every row has {y} f ≥ 1. Until training ends,"
+                    " some rows may fall short.",
+                    y=label,
+                ),
+                Formula(primal, norm / 2),
+            ),
+            Reason(
+                tr(
+                    "The Lagrangian takes off each row's surplus, s = {y} f − 1, times a Lagrange multiplier α ≥ 0.",
+                    y=label,
+                ),
+                Formula(var("L", dual.value), primal - surplus),
+            ),
+            Reason(tr("L is least where its slopes are 0. That in b makes the two classes balance."), balance),
+        ]
+        conditions = Reason(
+            tr(
+                "At the optimum no s is negative and P = D, so every term is 0. These are the KKT "
+                "conditions: only a row on the margin can have α > 0."
+            ),
+            Formula(var("P−D", primal.value - dual.value), surplus),
+        )
+    else:
+        reasons += [
+            Reason(
+                tr(
+                    "The primal problem is to minimise P. Each row must have {y} f ≥ 1 − ξ, with a slack ξ ≥ "
+                    "0 that costs C for each unit.",
+                    y=label,
+                ),
+                Formula(primal, norm / 2 + price * Sum("i", xi)),
+            ),
+            Reason(
+                tr(
+                    "The Lagrangian takes off each constraint times a Lagrange multiplier, α ≥ 0 or μ ≥ 0. A "
+                    "row's surplus is s = {y} f − 1 + ξ.",
+                    y=label,
+                ),
+                Formula(var("L", dual.value), primal - Sum("i", alpha * excess) - Sum("i", spare * xi)),
+            ),
+            Reason(
+                tr(
+                    "L is least where its slopes are 0. That in ξ gives μ = C − α, so α ≤ C. That in b makes "
+                    "the two classes balance."
+                ),
+                balance,
+            ),
+        ]
+        conditions = Reason(
+            tr(
+                "No term of P − D is negative. At the optimum all are 0, which gives the KKT conditions: "
+                "α = 0 for a row with a surplus, and α = C for a row with slack."
+            ),
+            Formula(gap, Sum("i", alpha * excess) + Sum("i", spare * xi)),
+        )
     reasons += [
-        Reason(
-            tr(
-                "The primal problem is to minimise P. Each row must have {y} f ≥ 1 − ξ, with a slack ξ ≥ "
-                "0 that costs C for each unit.",
-                y=label,
-            ),
-            Formula(primal, norm / 2 + price * Sum("i", xi)),
-        ),
-        Reason(
-            tr(
-                "The Lagrangian takes off each constraint times a Lagrange multiplier, α ≥ 0 or μ ≥ 0. A "
-                "row's surplus is s = {y} f − 1 + ξ.",
-                y=label,
-            ),
-            Formula(var("L", dual.value), primal - Sum("i", alpha * excess) - Sum("i", spare * xi)),
-        ),
-        Reason(
-            tr(
-                "L is least where its slopes are 0. That in ξ gives μ = C − α, so α ≤ C. That in b makes "
-                "the two classes balance."
-            ),
-            Comparison(var(f"∑α_i{label}_i", machine.weights.sum()), "≈", var("0", 0), dust=dust),
-        ),
         Reason(
             tr(
                 "That in w gives w = Σ α {y} φ(x). So f − b is a sum of kernel values, and φ itself is never needed.",
@@ -81,13 +119,7 @@ def derive(presenter: SVMPresenter) -> Why:
             tr("Put these into L, and only α is left. The dual problem is to maximise D."),
             Formula(dual, Sum("i", alpha) - norm / 2),
         ),
-        Reason(
-            tr(
-                "No term of P − D is negative. At the optimum all are 0, which gives the KKT conditions: "
-                "α = 0 for a row with a surplus, and α = C for a row with slack."
-            ),
-            Formula(gap, Sum("i", alpha * excess) + Sum("i", spare * xi)),
-        ),
+        conditions,
     ]
     now = _dual(presenter, machine)
     if update := presenter.passed(Update):

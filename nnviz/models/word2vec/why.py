@@ -1,15 +1,18 @@
 """Why word vectors move as they do: the gradient of one example's loss."""
 
+from functools import partial
+
 import numpy as np
 
+from nnviz.core.arrays import Array
 from nnviz.core.expression import Expr, Sum, Var
 from nnviz.core.formula import Formula
-from nnviz.core.markup import Symbol, indexed
+from nnviz.core.markup import Index, Symbol, at, indexed
 from nnviz.core.text import tr
 from nnviz.core.why import Comparison, Reason, Why, change_of, link, var
 from nnviz.models.word2vec.presenter import Word2VecPresenter
 from nnviz.models.word2vec.rule import Error, Score, Update, losses, softmax_losses
-from nnviz.parts.why.descent import through_sigmoid, usual_formulas
+from nnviz.parts.why.descent import DESCENT, through_sigmoid, through_softmax, usual_formulas
 from nnviz.parts.why.difference import Difference
 
 
@@ -21,29 +24,27 @@ def derive(presenter: Word2VecPresenter) -> Why:
     loss = usual_formulas(presenter, presenter.earlier(Error))[-1]
     error, score, h = loss.result.symbol, Symbol("s", presenter.written(k)), indexed("h", i)
     pulls, eta = -presenter.e.astype(float), var("η", model.rate(presenter.step))
-    reasons = [
-        Reason(
-            tr(
-                "Each word is a yes-or-no question with the answer y = σ(s). The loss is their "
-                "cross-entropy: yes for the true word, s₀, and no for each negative."
-            ),
-            loss,
-        ),
-        through_sigmoid(error, score, Var(Symbol("y", k), y[k]), Var(Symbol("t", k), model.t[k])),
-    ]
     if model.full:
-        own, target = (
-            Var(Symbol(letter, presenter.written(k)), each[k]) for letter, each in (("y", y), ("t", model.t))
+        order = np.argsort(presenter.outputs)
+
+        def entry(letter: str, values: Array, word: Index) -> Var:
+            return Var(indexed(letter, word), values[order][at(word)])
+
+        aim = tr(DESCENT)
+        text = tr(
+            "The loss is the cross-entropy of a softmax over every word: minus the logarithm of the "
+            "true word's probability."
         )
-        reasons = [
-            Reason(
-                tr("The loss is minus the logarithm of the probability that the softmax gives the true word."), loss
-            ),
-            Reason(
-                tr("That is ln ∑ exp(s) less the true word's score. The first part has the slope y, and the second t."),
-                Formula(link(error, score, pulls[k]), own - target),
-            ),
-        ]
+        outputs, targets = partial(entry, "y", y), partial(entry, "t", model.t)
+        reasons = [Reason(text, loss), *through_softmax(error, score, outputs, targets, presenter.written(k) - 1)]
+    else:
+        aim = tr("The rule descends the loss of negative sampling, a cheap stand-in for a softmax over every word.")
+        text = tr(
+            "Each word is a yes-or-no question with the answer y = σ(s). The loss is their "
+            "cross-entropy: yes for the true word, s₀, and no for each negative."
+        )
+        own = Var(Symbol("y", k), y[k]), Var(Symbol("t", k), model.t[k])
+        reasons = [Reason(text, loss), through_sigmoid(error, score, *own)]
     index: tuple[int, int]
     if presenter.about_output():
         values, index, weight = u, (k, i), Symbol("u", presenter.written(k), i + 1)
@@ -70,9 +71,6 @@ def derive(presenter: Word2VecPresenter) -> Why:
     reasons.append(Reason(text, Formula(change_of(weight, moved), -eta * slope)))
     loss_of = softmax_losses if model.full else losses
     difference = Difference.measure(values, index, 1, lambda: (float(loss_of(u @ v.mean(0))), ()))
-    aim = tr("The rule descends the loss of negative sampling, a cheap stand-in for a softmax over every word.")
-    if model.full:
-        aim = tr("The rule descends the cross-entropy of a softmax over every word.")
     return difference.checking(aim, reasons, error, weight, slope, model.vectors.dtype == np.float32)
 
 

@@ -7,7 +7,6 @@ import numpy as np
 from nnviz.core.expression import Expr, Var
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol
-from nnviz.core.picks import WEIGHTS
 from nnviz.core.text import tr
 from nnviz.core.why import Reason, Why, change_of, link, var
 from nnviz.parts.one_layer.presenter import OneLayerPresenter
@@ -18,7 +17,7 @@ def pulled(
     presenter: OneLayerPresenter[Any], aim: str, text: str, unit: int, pull: Var | None, eta: float, change: float
 ) -> Why:
     """Return the derivation for an error of half a unit's squared distance, times `pull`. `text` explains it."""
-    i, x, old = presenter.feature(), presenter.x, presenter.before[WEIGHTS][unit]
+    i, x, old = presenter.feature(), presenter.x, presenter.weight("i", unit).value
     weight, name, strength = presenter.weight(i, unit), Symbol(presenter.notation.error), pull.value if pull else 1
 
     def scaled(expression: Expr) -> Expr:

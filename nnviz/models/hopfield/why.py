@@ -1,0 +1,111 @@
+"""Why storing a pattern lowers its energy, and why a flip cannot raise the energy when the weights are symmetric."""
+
+from nnviz.core.expression import Expr, Sum, Var
+from nnviz.core.formula import Formula
+from nnviz.core.markup import indexed
+from nnviz.core.picks import WEIGHTS
+from nnviz.core.text import tr
+from nnviz.core.why import Comparison, Reason, Why, change_of, link, var
+from nnviz.models.hopfield.attractors import energy
+from nnviz.models.hopfield.presenter import HopfieldPresenter
+from nnviz.models.hopfield.rule import Field, Pattern, Store
+
+
+def derive(presenter: HopfieldPresenter) -> Why:
+    return _storing(presenter) if presenter.passed(Store) else _recalling(presenter)
+
+
+def _storing(presenter: HopfieldPresenter) -> Why:
+    xi, old, size = presenter.earlier(Pattern).xi, presenter.before[WEIGHTS], presenter.model.size
+    i, j = presenter.pair
+    j = (i + 1) % size if i == j else j
+    before, fall = var("E(ξ)", energy(old, xi)), var("ΔE", -size * (size - 1) / 2)
+    reasons = [
+        Reason(
+            tr(
+                "Write the pattern in 1s and −1s, as ξ. This is the energy that the weights give it, "
+                "where h holds its fields, the sums of w ξ."
+            ),
+            Formula(before, -0.5 * Sum("i", var("ξ_i", xi) * var("h_i", old @ xi))),
+        )
+    ]
+    if i != j:
+        slope = link(before.symbol, indexed("w", i, j), -xi[i] * xi[j])
+        reasons += [
+            Reason(
+                tr("A link is in that sum twice, once each way, which cancels the ½."),
+                Formula(slope, -Var(indexed("ξ", i), xi[i]) * Var(indexed("ξ", j), xi[j])),
+            ),
+            Reason(
+                tr("A step of 1 against that slope is Hebb's rule."),
+                Formula(change_of(indexed("w", i, j), presenter.earlier(Store).change[i, j]), -slope),
+            ),
+        ]
+    count, measured = var("N", size), var("E′(ξ)−E(ξ)", energy(presenter.model.weights, xi) - before.value)
+    reasons += [
+        Reason(
+            tr("Each link between the N units so takes 1 off the pattern's energy."),
+            Formula(fall, -(count * (count - 1) / 2)),
+        ),
+        Reason(tr("Measure the pattern's energy under the new weights."), Comparison(measured, "≈", fall)),
+    ]
+    aim = tr(
+        "Storing lowers the pattern's energy, to make it an attractor. It is a heuristic: other "
+        "patterns can spoil that."
+    )
+    return Why(aim, tuple(reasons))
+
+
+def _recalling(presenter: HopfieldPresenter) -> Why:
+    model, field, old = presenter.model, presenter.earlier(Field), presenter.before["units"]
+    w, law, moves = model.weights, model.law, model.units - old
+    before, after = var("E", energy(w, old, law)), var("E′", energy(w, model.units, law))
+    state = var("s_i", old)
+    total: Expr = -0.5 * Sum("i", state * var("u_i", w @ old))
+    text = tr(
+        "The energy is low when linked units agree with their weights. A unit's u is the sum of w s over its links."
+    )
+    if model.biased:
+        total -= Sum("i", state * var("b_i", law.bias))
+        text += " " + tr("Its b is its external input less its threshold.")
+    reasons = [Reason(text, Formula(before, total))]
+
+    # E′ − E = −Δs · h, plus one term for weights that are not symmetric and one for the moved units' own links.
+    skew, mutual = moves @ (w - w.T) @ old / 2, -moves @ w @ moves / 2
+    turn, pull = field.turn, var("F", moves[field.turn] @ field.h)
+    if model.synchronous:
+        product: Expr = Sum("i", var("Δs_i", moves) * var("h_i", field.h))
+    else:
+        product = Var(indexed("Δs", turn.start), moves[turn.start]) * Var(indexed("h", turn.start), field.h[0])
+    reasons.append(
+        Reason(
+            tr(
+                "A unit moves only in the direction of its field h, so the product of its move and its "
+                "field is never negative."
+            ),
+            Formula(pull, product),
+        )
+    )
+    change, rest, causes = var("ΔE", skew + mutual - pull.value), -pull, []
+    text = tr(
+        "A unit is in E twice: through its weights in, and through its weights out. Where those "
+        "are equal, the two halves add up to its field."
+    )
+    if abs(skew) > 1e-12:
+        rest += var("A", skew)
+        causes.append(tr("These weights are not symmetric, which adds A = ½ Δs · (W − Wᵀ)s."))
+    if abs(mutual) > 1e-12:
+        rest += var("B", mutual)
+        causes.append(tr("Links among the units that move, or from one to itself, add B = −½ Δs · WΔs."))
+    reasons.append(Reason(" ".join([text, *causes]), Formula(change, rest)))
+    dust = 1e-11 * (1 + abs(before.value))
+    checks = [Comparison(var("E′−E", after.value - before.value), "≈", change, dust=dust)]
+    text = tr("Measure the whole energy before and after. With that extra part, it is not bound to fall.")
+    if not causes:
+        checks.append(Comparison(after, "≤", before, dust=dust))
+        text = tr("So this step cannot raise E. Measure the whole energy before and after.")
+    aim = tr(
+        "Recall runs down the energy E, provided that the weights are symmetric, no unit inhibits"
+        " itself, and units move one at a time."
+    )
+    return Why(aim, (*reasons, Reason(text, *checks)))
