@@ -21,7 +21,7 @@ def derive(presenter: HebbPresenter) -> Why:
     eta, gamma, y, net = var("η", rate), var("γ", decay), var("y", own_y), var("net", own_net)
     linear, weight, x = settings["response"] == "linear", presenter.weight(i, j), presenter.x
     adapt = presenter.earlier(Adapt)
-    rule, moved, learns = eta * y * presenter.input(i), adapt.change[j, i], presenter.model.plastic[i]
+    rule, moved, learns = eta * y * presenter.input(i), adapt.changes[j, i], presenter.model.plastic[i]
     squares: Expr = Sum("i", presenter.weight("i", j) ** 2)
     if adapt.bias_change is not None:  # the bias is one more weight, whose input is 1
         bias = var("b", presenter.before[BIAS][j])
