@@ -154,5 +154,5 @@ def _learning(presenter: BoltzmannPresenter, whole: Array) -> Why:
             " the rest held off.",
             count=len(units),
         )
-    difference = Difference.of(lambda matrix: data @ log_chances(matrix), w, (i, j))
+    difference = Difference.of(lambda matrix: float(data @ log_chances(matrix)), w, (i, j))
     return difference.checking(aim, reasons, written("L"), weight, slope)

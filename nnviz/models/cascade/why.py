@@ -5,6 +5,7 @@ import numpy as np
 from nnviz.core.expression import Expr, Sum, Var, call
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol, indexed
+from nnviz.core.model import State
 from nnviz.core.text import tr
 from nnviz.core.why import Reason, Why, link, var
 from nnviz.models.cascade import rule
@@ -25,7 +26,9 @@ def _output(presenter: CascadePresenter) -> Why:
     reasons, symbol, slope = into_output(presenter, sources, source, unit)
     weight = layer.with_gradient(sources, source, unit)
     reasons.append(step_down(presenter, presenter.earlier(Update), weight))
-    values = {part: presenter.before[part].copy() for part in (*(each.part for each in layer.sources), layer.bias_part)}
+    values: State = {
+        part: presenter.before[part].copy() for part in (*(each.part for each in layer.sources), layer.bias_part)
+    }
 
     def error() -> tuple[float, tuple[()]]:
         net = sum(values[each.part].T @ each.signals for each in layer.sources) + values[layer.bias_part][:, None]

@@ -98,7 +98,7 @@ def _recalling(presenter: HopfieldPresenter) -> Why:
         rest += var("B", mutual)
         causes.append(tr("Links among the units that move, or from one to itself, add B = −½ Δs · WΔs."))
     reasons.append(Reason(" ".join([text, *causes]), Formula(change, rest)))
-    dust = 1e-11 * (1 + abs(before.value))
+    dust = 1e-11 * (1 + abs(float(before.value)))
     checks = [Comparison(var("E′−E", after.value - before.value), "≈", change, dust=dust)]
     text = tr("Measure the whole energy before and after. With that extra part, it is not bound to fall.")
     if not causes:

@@ -12,5 +12,5 @@ def log_partition(index: str, exponent: Expr, largest: float, value: float) -> F
     result = var("ln Z", value)
     if abs(largest) < _MOST_EXPONENT:
         return Formula(result, call("ln", Sum(index, call("exp", exponent))))
-    shift = var("M", largest)
+    shift = round(largest)
     return Formula(result, shift + call("ln", Sum(index, call("exp", exponent - shift))))

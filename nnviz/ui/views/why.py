@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QKeyEvent, QPainter, QResizeEvent, QWheelEvent
 
-from nnviz.core.markup import Node, plain, row, terms
+from nnviz.core.markup import Node, is_fenced, plain, row, terms
 from nnviz.core.text import tr
 from nnviz.core.why import Derivation
 from nnviz.ui.kit.theme import font, metrics, theme
@@ -14,6 +14,15 @@ from nnviz.ui.views.base import FigureView, Hit
 
 _WRAP = Qt.TextFlag.TextWordWrap
 _BAR = 8  # pixels kept for the scroll mark
+
+
+def _pieces(term: Node, size: int, width: float) -> list[Box]:
+    """Return a term whole, or if it is too wide, broken between the terms within its brackets."""
+    whole = typeset(term, size)
+    if whole.width <= width or not any(map(is_fenced, term.children)):
+        return [whole]
+    opened = (part for child in term.children for part in (child.children if is_fenced(child) else (child,)))
+    return [box for inner in terms(row(*opened, row())) for box in _pieces(inner, size, width)]
 
 
 def _rows(claim: Node, size: int, width: float) -> list[Box]:
@@ -26,7 +35,11 @@ def _rows(claim: Node, size: int, width: float) -> list[Box]:
     rows = [Box()]
     for side in sides:
         whole = typeset(row(*side), size)
-        for piece in [whole] if whole.width <= width - size else [typeset(term, size) for term in side]:
+        for piece in (
+            [whole]
+            if whole.width <= width - size
+            else [box for term in side for box in _pieces(term, size, width - size)]
+        ):
             if rows[-1].texts and rows[-1].width + piece.width > width:
                 rows.append(Box(width=size))
             rows[-1].put(piece, rows[-1].width)
