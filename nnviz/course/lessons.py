@@ -38,6 +38,7 @@ CHAPTERS = {
     "memory": Phrase("Memory and energy"),
     "depth": Phrase("Sequences and depth"),
     "exercises": Phrase("The book's exercises"),
+    "after": Phrase("After the chapter"),
     "own": Phrase("Your lessons"),
 }
 _FOLDER = RESOURCES / "lessons"

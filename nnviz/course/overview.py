@@ -18,6 +18,7 @@ class Task(NamedTuple):
 TASKS = tuple(
     Task(*purpose, tuple(name for name, entry in CATALOGUE.items() if purpose in entry.purposes))
     for purpose in PURPOSES
+    if any(purpose in entry.purposes for entry in CATALOGUE.values())
 )
 
 

@@ -19,13 +19,14 @@ class CatalogueEntry(NamedTuple):
     purposes: list[Purpose]  # the main one first
 
 
-PURPOSES = CLASSIFY, FIT, CLUSTER, REPRESENT, REMEMBER, OPTIMISE = (
+PURPOSES = CLASSIFY, FIT, CLUSTER, REPRESENT, REMEMBER, OPTIMISE, AFTER = (
     Purpose(Phrase("Classify"), Phrase("Which class is this?")),
     Purpose(Phrase("Fit"), Phrase("What number goes with this?")),
     Purpose(Phrase("Cluster"), Phrase("Which of these belong together?")),
     Purpose(Phrase("Represent"), Phrase("Which features describe this?")),
     Purpose(Phrase("Remember"), Phrase("What does this bring to mind?")),
     Purpose(Phrase("Optimise"), Phrase("Which arrangement is best?")),
+    Purpose(Phrase("After the chapter"), Phrase("What do courses teach next?")),
 )
 CATALOGUE = {
     "mp-neuron": CatalogueEntry("mp_neuron", [CLASSIFY]),
@@ -50,6 +51,7 @@ CATALOGUE = {
     "dbn": CatalogueEntry("dbn", [CLASSIFY, FIT]),
     "cnn": CatalogueEntry("cnn", [CLASSIFY, REPRESENT]),
     "word2vec": CatalogueEntry("word2vec", [REPRESENT]),
+    # These come last and have AFTER as their one purpose, so that the chapter's networks stay easy to find.
 }
 # For data that the network in hand cannot take.
 USUAL = {"classification": "mlp", "regression": "mlp", "unlabelled": "som", "images": "cnn"}
