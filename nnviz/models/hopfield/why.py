@@ -93,7 +93,12 @@ def _recalling(presenter: HopfieldPresenter) -> Why:
     )
     if abs(skew) > 1e-12:
         rest += var("A", skew)
-        causes.append(tr("These weights are not symmetric, which adds A = ½ Δs · (W − Wᵀ)s."))
+        causes.append(
+            tr(
+                "These weights are not symmetric, which adds A: half of Δs times the gap between the sums"
+                " through the weights in and out."
+            )
+        )
     if abs(mutual) > 1e-12:
         rest += var("B", mutual)
         causes.append(tr("Links among the units that move, or from one to itself, add B = −½ Δs · WΔs."))

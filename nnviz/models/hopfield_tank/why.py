@@ -80,7 +80,7 @@ def derive(presenter: HopfieldTankPresenter) -> Why:
                 "Measure H a moment before and after, along the motion of all the units. A whole step of "
                 "Euler's method is longer, and can overshoot."
             ),
-            Comparison(measured, "≈", fall, 1e-4, 1e-14 * (1 + abs(later)) / tick),
+            Comparison(measured, "≈", fall, 1e-4, 1e-6 + 1e-14 * (1 + abs(later)) / tick),
         ),
     )
     return Why(

@@ -35,11 +35,12 @@ def _rows(claim: Node, size: int, width: float) -> list[Box]:
     rows = [Box()]
     for side in sides:
         whole = typeset(row(*side), size)
-        for piece in (
-            [whole]
-            if whole.width <= width - size
-            else [box for term in side for box in _pieces(term, size, width - size)]
-        ):
+        pieces = [whole]
+        if whole.width > width - size:
+            pieces = [box for term in side for box in _pieces(term, size, width - size)]
+            if rows[-1].texts:  # or its first term would look like the answer
+                rows.append(Box(width=size))
+        for piece in pieces:
             if rows[-1].texts and rows[-1].width + piece.width > width:
                 rows.append(Box(width=size))
             rows[-1].put(piece, rows[-1].width)
@@ -106,7 +107,7 @@ class DerivationView(FigureView):
         # All the lines at once are read from the top, and a line that has just come is brought into view.
         if former is None or len(former.lines) != len(figure.lines):
             one_more = former is not None and len(figure.lines) == len(former.lines) + 1
-            self._scroll_to(self.page.height if one_more or not figure.complete else 0)
+            self._scroll_to(self.page.latest if one_more or not figure.complete else 0)
         said = (text for line in figure.lines for text in (line.text, *map(plain, line.claims)))
         self.setAccessibleDescription(" ".join([figure.aim, *said, figure.verdict * figure.complete]))
 
@@ -114,7 +115,7 @@ class DerivationView(FigureView):
         if self.figure is not None:
             self._arrange()
             if not self.figure.complete:
-                self._scroll_to(self.page.height)
+                self._scroll_to(self.page.latest)
 
     def _arrange(self) -> None:
         size = 12 if self.figure.on_paper else min(max(self.width() // 50, 12), 18)
