@@ -29,6 +29,7 @@ CASES = {
         "lms": {"default": {}},
     }.items()
     for label, given in cases.items()
+    if label != "time-steps"  # it only goes forward
 }
 THREE, NINE = ([page.experiment for page in course()[name].pages] for name in ("exercise-3", "exercise-9"))
 
