@@ -1,3 +1,4 @@
+import locale
 import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,7 +21,9 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)
-def english():
+def english(monkeypatch):
+    """Commands speak English, whatever the language of the computer."""
+    monkeypatch.setattr(locale, "getlocale", lambda *_: ("en_US", "UTF-8"))
     yield
     set_language("en")
 

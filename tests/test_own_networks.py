@@ -235,7 +235,7 @@ def test_a_broken_file_is_run_again_only_once_it_has_changed(networks):
     assert "mean" not in kinds()
     set_language("zh")
     assert "无法加载" in own_networks.survey()[1][0]
-    assert Path("tries").read_text() == "x\n"
+    assert Path("tries").read_text("utf-8") == "x\n"
     (networks / "mean.py").write_text(MEAN, "utf-8")
     assert "mean" in kinds()
 

@@ -22,7 +22,7 @@ NETWORKS = {
 
 
 def megabytes():
-    return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() / 1e6
+    return int(Path("/proc/self/statm").read_text("utf-8").split()[1]) * resource.getpagesize() / 1e6
 
 
 def main(name, minutes=10):

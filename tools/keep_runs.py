@@ -20,7 +20,7 @@ if __name__ == "__main__":
     folder = Path(__file__).parents[1] / "tests" / "engine" / "saved" / f"format-{run_file.FORMAT}"
     folder.mkdir(parents=True, exist_ok=True)
     index = folder / "expected.json"
-    expected = json.loads(index.read_text()) if index.exists() else {}
+    expected = json.loads(index.read_text("utf-8")) if index.exists() else {}
     for model in [name for name in model_names() if name not in expected]:
         run = Run(Experiment(model).with_settings(SMALL.get(model, {})))
         run.advance(6, rules=False)

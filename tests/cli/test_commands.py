@@ -89,7 +89,7 @@ def test_predict_matches_columns_by_name_and_notes_a_new_category(run, tmp_path,
     assert [row["预测的好瓜"] for row in table] == ["是", "否"]
     curve = np.loadtxt(tmp_path / "c.csv", delimiter=",", skiprows=1, usecols=(0, 1), encoding="utf-8-sig")
     assert curve[-1].tolist() == [200, nnviz.load(tmp_path / "melon.nnviz").metrics["train_loss"]]
-    assert len((tmp_path / "w.csv").read_text().splitlines()) == 1 + 20 * 5 + 6
+    assert len((tmp_path / "w.csv").read_text("utf-8").splitlines()) == 1 + 20 * 5 + 6
 
 
 def test_data_shows_roles_kinds_and_gaps(run, tmp_path):

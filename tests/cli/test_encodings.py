@@ -5,6 +5,7 @@ import html
 import io
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -60,7 +61,7 @@ def test_every_command_reads_and_writes_such_paths_and_speaks_gbk(redirected, fo
     ]
     for line, expected in lines:
         out, err = (part.decode("gbk") for part in redirected(*line))
-        assert expected in out and "\\u" not in out + err, line
+        assert expected in out and not re.search(r"\\u[0-9a-f]{4}", out + err), line
     written = {"曲 线.csv", "解 答.pdf", "答 案.csv", "结 果.svg", "公 式.png", "练 习.pdf"}
     assert written <= {path.name for path in folder.iterdir() if path.stat().st_size}
 

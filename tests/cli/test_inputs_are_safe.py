@@ -12,6 +12,7 @@ from nnviz.course import templates
 from nnviz.course.sources import files_outside, source_named
 from nnviz.engine.data_files import files_of
 from tests import internal
+from tests.links import link
 
 TABLE = "a,b,label\n0.5,1.5,x\n1.5,0.25,y\n2.5,3.5,x\n0.75,2.25,y\n"
 EXPERIMENT = "model = 'mlp'\nsettings.epochs = 1\n"
@@ -19,13 +20,6 @@ EXPERIMENT = "model = 'mlp'\nsettings.epochs = 1\n"
 
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
-def link(name, target):
-    try:
-        Path(name).symlink_to(target)
-    except OSError:
-        pytest.skip("this system makes no links")
 
 
 @pytest.fixture

@@ -49,4 +49,4 @@ def test_a_failed_write_leaves_the_earlier_file_whole(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "fsync", disk_full)
     with pytest.raises(UserError, match="No space left"), replacing(tmp_path / "work") as draft:
         draft.write_text("later")
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+    assert [path.read_text("utf-8") for path in tmp_path.iterdir()] == ["earlier"]

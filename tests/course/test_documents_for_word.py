@@ -195,4 +195,4 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     (tmp_path / "a.docx").write_text("old")
     with pytest.raises(OSError):
         save_word(Document("", "", (Illustration("", None),)), tmp_path / "a.docx", fail)
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+    assert [path.read_text("utf-8") for path in tmp_path.iterdir()] == ["old"]

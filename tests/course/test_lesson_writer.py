@@ -107,7 +107,7 @@ def test_a_mistake_in_the_file_or_the_page_changes_nothing(tmp_path, typed, text
     (path := tmp_path / "a.toml").write_text(typed := typed or "[[pages]]\nexperiment.model = 'mlp'")
     with pytest.raises(UserError):
         add_page(path, PAGE | {"text": text})
-    assert path.read_text() == typed
+    assert path.read_text("utf-8") == typed
 
 
 def test_an_edit_that_the_network_cannot_take_is_named(tmp_path):

@@ -11,6 +11,7 @@ from nnviz.core.markup import latex
 from nnviz.course import lessons
 from nnviz.course.rich_text import SLOT, Picture, RichText, upgraded
 from nnviz.course.wording import maths
+from tests.links import link
 
 QUESTION = {"text": "?", "choices": ["a", "b"], "answer": 2, "why": "!"}
 
@@ -57,7 +58,8 @@ def test_a_star_in_a_formula_is_no_emphasis_and_a_picture_lies_beside_the_lesson
 @pytest.mark.parametrize("name", ["../a.png", "/a.png", "https://example.invalid/a.png", "a.svg", "link.png"])
 def test_a_picture_from_elsewhere_is_refused(tmp_path, name):
     (folder := tmp_path / "lesson").mkdir()
-    (folder / "link.png").symlink_to(tmp_path / "a.png")
+    if name == "link.png":
+        link(folder / name, tmp_path / "a.png")
     with pytest.raises(UserError, match="in the lesson's folder"):
         page(folder, questions=[QUESTION | {"why": {"en": "", "zh": f"![]({name})"}}])
 

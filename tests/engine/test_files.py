@@ -45,7 +45,7 @@ def rewrite(path, name, change):
 @pytest.mark.parametrize("model", model_names())
 def test_each_models_saved_file_still_opens_whole(model, folder):
     """These files were written by a release. Never write them again: add a migration instead."""
-    expected = json.loads((SAVED / folder / "expected.json").read_text())[model]
+    expected = json.loads((SAVED / folder / "expected.json").read_text("utf-8"))[model]
     run, record = open_run(SAVED / folder / f"{model}.nnviz")
     assert run.step == expected["step"]
     assert {key: run.metrics[key] for key in expected["metrics"]} == pytest.approx(

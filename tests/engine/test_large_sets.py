@@ -60,7 +60,7 @@ def test_rows_won_are_all_counted_or_said_to_be_a_sample(model, key):
         ("mlp", "moons", 2000, "hidden"),
         ("mlp", "sine", 2000, "fit"),
         ("rbf", "moons", 700, "hidden"),
-        ("lvq", "moons", 2000, ""),
+        ("lvq", "moons", 2000, "cells"),
     ],
 )
 def test_a_click_on_a_point_goes_to_the_step_of_its_row(model, data, size, key):

@@ -15,7 +15,7 @@ from nnviz.engine.run import Run
 from tests import internal
 
 RELEASED = Path(__file__).parent / "saved" / "format-1-tables"
-EXPECTED = json.loads((RELEASED / "expected.json").read_text())
+EXPECTED = json.loads((RELEASED / "expected.json").read_text("utf-8"))
 SECRETS = ("Pupil", "13800", "absent")
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

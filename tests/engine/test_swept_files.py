@@ -48,9 +48,9 @@ def test_one_from_outside_is_named_and_one_only_in_the_working_folder_is_still_f
 
 def test_the_results_cannot_replace_a_swept_file():
     Path("sent/s.toml").write_text(STUDY.format(["own.csv"]))
-    before = Path("sent/own.csv").read_text()
+    before = Path("sent/own.csv").read_text("utf-8")
     assert main(["study", "sent/s.toml", "--out", "sent/own.csv"]) == 2
-    assert Path("sent/own.csv").read_text() == before
+    assert Path("sent/own.csv").read_text("utf-8") == before
 
 
 def test_written_to_another_folder_the_study_reads_the_same_files():

@@ -114,7 +114,7 @@ def test_a_name_that_no_file_can_have_is_refused(name, tmp_path):
         with pytest.raises(UserError, match="Cannot read"):
             reader(Path(name))
     with pytest.raises(UserError, match="Cannot write"):
-        internal.train("mlp", "xor", epochs=0).save(tmp_path / name)
+        internal.train("mlp", "xor", epochs=0).save(tmp_path / f"{name}.nnviz")
 
 
 def test_thousands_of_digits_are_no_column_sheet_or_setting_but_may_be_a_class(tmp_path):

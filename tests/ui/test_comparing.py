@@ -2,6 +2,8 @@
 
 import csv
 
+from PySide6.QtWidgets import QMenu
+
 from nnviz.core.figures import Path
 from nnviz.engine import run_file
 from nnviz.engine.experiment import Experiment
@@ -17,7 +19,8 @@ def choose(app, *path):
     for words in path:
         menu.aboutToShow.emit()
         action = next(action for action in menu.actions() if action.text().startswith(words))
-        menu = action.menu()
+        # In PySide 6.9, `action.menu()` can leave the action deleted.
+        menu = next((each for each in menu.findChildren(QMenu) if each.menuAction() is action), None)
     action.trigger()
     app.settle()
 

@@ -171,7 +171,7 @@ def test_new_rows_are_typed_answered_and_saved(start, answers, tmp_path):
     app.settle()
     answers.append(tmp_path / "answers.csv")
     app.click(dialog.save)
-    assert (tmp_path / "answers.csv").read_text().splitlines()[2].startswith("7.2,3,6.1,2.3,virginica,")
+    assert (tmp_path / "answers.csv").read_text("utf-8").splitlines()[2].startswith("7.2,3,6.1,2.3,virginica,")
 
 
 def test_pictures_animations_and_solutions_are_exported(app, answers, tmp_path, monkeypatch):
@@ -185,9 +185,9 @@ def test_pictures_animations_and_solutions_are_exported(app, answers, tmp_path, 
     app.settle()
     assert Image.open(tmp_path / "a.png").width == 2 * app.window.parts["view"].width()
     assert Image.open(tmp_path / "a.gif").n_frames > 7
-    assert (tmp_path / "a.md").read_text().count("\n### Step") == 2
+    assert (tmp_path / "a.md").read_text("utf-8").count("\n### Step") == 2
     assert (tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")
-    assert (tmp_path / "w.csv").read_text().count("\n") == 1 + 17
+    assert (tmp_path / "w.csv").read_text("utf-8").count("\n") == 1 + 17
     exports.copy_picture("curves")
     assert QApplication.clipboard().image().width() == round(14 / 2.54 * 300)
     assert app.frame.position.done == 0

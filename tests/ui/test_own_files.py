@@ -88,7 +88,7 @@ def test_a_lesson_of_ones_own_stays_in_the_course_until_it_is_removed(start, ans
 
 def test_no_save_or_export_replaces_an_input_or_takes_another_suffix(app, answers, document):
     open_path(app, lesson := document("lesson", "inside.csv"))
-    table, text = lesson.with_name("inside.csv"), lesson.read_text()
+    table, text = lesson.with_name("inside.csv"), lesson.read_text("utf-8")
     documents, export = app.documents, app.exports
     for save, path in ((export.save_curves, table), (export.save_weights, table), (documents.save_experiment, lesson)):
         answers += [path, "Cancel"]
@@ -97,7 +97,10 @@ def test_no_save_or_export_replaces_an_input_or_takes_another_suffix(app, answer
     answers += [table, "Choose another name…", lesson]
     export.save_curves()
     app.settle()
-    assert (table.read_text(), lesson.read_text()) == (TABLE, text) and lesson.with_name("mine.toml.csv").exists()
+    assert (table.read_text("utf-8"), lesson.read_text("utf-8")) == (TABLE, text)
+    assert lesson.with_name(
+        "mine.toml.csv"
+    ).exists()
 
 
 @pytest.mark.parametrize(("answer", "kept"), [("Leave the names out", False), ("Keep the names", True)])
@@ -135,7 +138,7 @@ def test_the_worked_solution_begins_with_the_update_on_the_screen(presses, step,
     answers.append(tmp_path / "solution.md")
     app.exports.save_solution()
     app.settle()
-    text = (tmp_path / "solution.md").read_text()
+    text = (tmp_path / "solution.md").read_text("utf-8")
     assert app.frame.position.step + 1 == step and text.count("\n### Step") == 1 and f"\n### Step {step} " in text
     assert all(latex(line.whole) in text for line in app.frame.walkthrough.lines)
 

@@ -43,7 +43,7 @@ def test_a_report_replaces_no_input_and_refuses_what_it_cannot_use(tmp_path):
     assert command("report", "lms", "--seeds", 3, "--out", tmp_path / "b.pdf") == 2
     with pytest.raises(nnviz.UserError):
         nnviz.report(nnviz.train("lms", table, epochs=1), tmp_path / "a.docx")
-    assert table.read_text() == cells and len(list(tmp_path.iterdir())) == 2
+    assert table.read_text("utf-8") == cells and len(list(tmp_path.iterdir())) == 2
 
 
 def test_a_worked_solution_goes_to_word(tmp_path):

@@ -97,7 +97,7 @@ def test_a_save_spares_the_draft_of_another_that_is_under_way_and_the_users_old_
         first.write_text("first")
         with replacing(tmp_path / "b") as second:
             second.write_text("second")
-    assert (tmp_path / "a").read_text() == "first"
+    assert (tmp_path / "a").read_text("utf-8") == "first"
     assert left_in(tmp_path) == {"a", "b", ".nnviz-draft-notes.txt"}
 
 

@@ -291,7 +291,7 @@ def test_results_are_exported_as_a_table_and_as_pictures(user, answers, tmp_path
         page.sides[0].setValue(25.4)
         page.save.click()
     assert QImage(str(tmp_path / "a.png")).width() == 3000
-    assert "<path" in (tmp_path / "a.svg").read_text() and (tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")
+    assert "<path" in (tmp_path / "a.svg").read_text("utf-8") and (tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")
     assert "Cannot write" in answers.question
 
 

@@ -195,7 +195,7 @@ def test_closing_can_wait_for_an_export(app, answers, export, tmp_path):
     assert not app.window.close()
     export.set()
     app.until(app.window.isHidden)
-    assert (tmp_path / "out" / "long.pdf").read_text() == "whole"
+    assert (tmp_path / "out" / "long.pdf").read_text("utf-8") == "whole"
 
 
 def test_closing_can_stop_an_export_and_leaves_no_part_of_it(app, answers, export, tmp_path):

@@ -121,7 +121,7 @@ def _awaited(future: Future[T]) -> Generator[None, None, T]:
 
 def _write(title: str, record: Callable[[Progress], Iterable[Reel]], path: Path, index: str = "") -> Work:
     with _background() as (executor, progress):
-        album, pages, reels = Album(executor), [], iter(record(progress))
+        album, pages, reels = Album(executor), list[Json](), iter(record(progress))
         coming: Future[Any] = executor.submit(next, reels, None)
         while reel := (yield from _awaited(coming)):
             coming = executor.submit(next, reels, None)
