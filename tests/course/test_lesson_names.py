@@ -50,7 +50,7 @@ def test_a_name_that_a_lesson_cannot_do_without_is_refused_with_the_nearest(tmp_
         read(tmp_path, text)
 
 
-@pytest.mark.parametrize("text", [f"{OWN_FILE}\npanel = 'filters'", "panel = 'hidden'\nexperiment.model = 'lms'"])
+@pytest.mark.parametrize("text", [f"{OWN_FILE}\npanel = 'filters'", "panel = 'bound'\nexperiment.model = 'lms'"])
 def test_a_panel_that_may_apply_later_is_let_through(tmp_path, text):
     assert not read(tmp_path, text).warnings
 

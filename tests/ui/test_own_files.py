@@ -98,9 +98,7 @@ def test_no_save_or_export_replaces_an_input_or_takes_another_suffix(app, answer
     export.save_curves()
     app.settle()
     assert (table.read_text("utf-8"), lesson.read_text("utf-8")) == (TABLE, text)
-    assert lesson.with_name(
-        "mine.toml.csv"
-    ).exists()
+    assert lesson.with_name("mine.toml.csv").exists()
 
 
 @pytest.mark.parametrize(("answer", "kept"), [("Leave the names out", False), ("Keep the names", True)])
