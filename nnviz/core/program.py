@@ -53,7 +53,9 @@ class Place(NamedTuple):
     picks: tuple[Pick, ...] = ()
 
 
-Locate = Callable[[tuple[int, ...]], Place]
+Index = tuple[int, ...]
+Locate = Callable[[Index], Place]
+Picking = Part | Callable[[Index], Pick]  # a part that has the indices of a value, or the click for each index
 
 
 class Observed(NamedTuple):
@@ -92,12 +94,14 @@ class Step:
     def number_of(self, phase: Phase) -> int:
         return next(number for number, each in enumerate(self.phases) if each is phase)
 
-    def observed(self, name: str, value: Any, phase: Phase, part: Part = NO_PART, batch: bool = False) -> Observed:
-        """Return a value whose indices are those of `part`, after the sample's if it is of a `batch`."""
+    def observed(self, name: str, value: Any, phase: Phase, part: Picking = NO_PART, batch: bool = False) -> Observed:
+        """Return a value that this phase computed. If it is of a `batch`, its first index is the sample's."""
         number = self.number_of(phase)
 
-        def locate(index: tuple[int, ...]) -> Place:
+        def locate(index: Index) -> Place:
             member, at = ((Pick(MEMBER, index[:1]),), index[1:]) if batch else ((), index)
+            if callable(part):
+                return Place(number, (part(at), *member))
             return Place(number, (Pick(part, at), *member) if part and at else member)
 
         return Observed(name, np.array(value), locate)
@@ -169,6 +173,9 @@ class Program(ABC, Generic[M]):
         """The weights' names, between commas."""
         return ", ".join(self.weights())
 
+    def batch_size(self, size: int) -> Constant:
+        return Constant("BATCH_SIZE", size, tr("rows in a batch"))
+
     def scoring(self, *body: str) -> Function:
         """Return the function `score` with this body."""
         arguments = [*self.table(self.model.data.train), *self.weights()]
@@ -176,8 +183,8 @@ class Program(ABC, Generic[M]):
 
     def training(self, epoch: Sequence[str], before: Sequence[str] = (), after: Sequence[str] = ()) -> Function:
         """Return the function `train`, given the lines of an epoch, those before the first, and those after each."""
-        rows = ", ".join(self.table(self.model.data.train))
-        measure = f'score({rows}, {self.names})["{self.metric}"]'
+        arguments = ", ".join([*self.table(self.model.data.train), *self.weights()])
+        measure = f'score({arguments})["{self.metric}"]'
         stop = ["if curve[-1] < TARGET_ERROR:", "    break"] if self.rules.get(TARGET_ERROR.key) else []
         loop = [*epoch, f"curve.append({measure})", *after, *stop]
         body = [
@@ -192,10 +199,14 @@ class Program(ABC, Generic[M]):
         about = tr("Return the trained weights, and the learning curve: a point for the start and for each epoch.")
         return Function("train", (), about, body)
 
-    def dealing(self, shuffle: bool, size: int = 1) -> tuple[list[str], list[str]]:
+    def stepping(self, *arguments: str) -> str:
+        """Return the line that calls `step`, and takes the new weights from it."""
+        return f"{self.names} = step({', '.join(arguments)})"
+
+    def dealing(self, shuffle: bool, batched: bool = False) -> tuple[list[str], list[str]]:
         """Return the lines before the first epoch, and those that open a loop in which `k` is each row or batch."""
         shuffled = ["rng.shuffle(order)"] if shuffle else []
-        if size == 1:
+        if not batched:
             return ["order = np.arange(len(X))"], [*shuffled, "for k in order:"]
         loop = ["for start in range(0, len(X), BATCH_SIZE):", "    k = order[start : start + BATCH_SIZE]"]
         return ["order = np.arange(len(X))"], [*shuffled, *loop]

@@ -74,7 +74,7 @@ def _fingerprint(program: Program[Any]) -> list[float]:
     """Return a few numbers that change with the data and the initial weights, but hardly with rounding."""
     values = np.concatenate([each.ravel() for each in (program.arrays() | program.weights()).values()])
     generator = zlib.crc32(repr(program.model.rng.bit_generator.state).encode())
-    return [len(values), generator, float(np.abs(values) @ (2 + np.sin(np.arange(len(values)))))]
+    return [len(values), generator, float((np.abs(values) + values / 2) @ (2 + np.sin(np.arange(len(values)))))]
 
 
 def _matches(run: Run, fingerprint: Any) -> bool:

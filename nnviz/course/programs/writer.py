@@ -142,8 +142,8 @@ def _data(program: Program[Any], file_name: str | None) -> Iterator[str]:
 
     data = program.model.data
     yield "# " + tr("The data as the network gets it, encoded and scaled, with a row for each sample.")
-    if not data.image and len(data.features) <= _MOST_NAMES:
-        yield f"COLUMNS = {[str(feature.name) for feature in data.features]!r}"
+    if program.scores_rows and not data.image and len(data.features) <= _MOST_NAMES:
+        yield f"FEATURES = {[str(feature.name) for feature in data.features]!r}"
     if file_name:
         yield f"DATA = np.load(Path(__file__).with_name({file_name!r}))"
     yield from (source(name, values) for name, values in program.arrays().items())
@@ -172,7 +172,7 @@ def _main(program: Program[Any]) -> Iterator[str]:
     yield '        print(name + " =", values, sep="\\n")'
     yield '    print("epochs =", len(curve) - 1)'
     for prefix, arguments in parts.items():
-        if set(arguments) <= program.arrays().keys():
-            yield f"    for name, value in score({', '.join(arguments)}, **weights).items():"
-            yield f'        print(f"{prefix if program.scores_rows else ""}{{name}} = {{value:.6g}}")'
+        if prefix == "train_" or (names and len(program.model.data.test)):
+            yield f"    for name, value in score({', '.join([*arguments, '**weights'])}).items():"
+            yield f'        print(f"{prefix * program.scores_rows}{{name}} = {{value:.6g}}")'
     yield ""

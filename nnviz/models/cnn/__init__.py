@@ -27,6 +27,7 @@ from nnviz.maths.activations import SLOPE
 from nnviz.models.cnn.layers import MOST_LAYERS, PRESETS, LayerText, image_shape, specs_of
 from nnviz.models.cnn.matrices import cnn_matrices
 from nnviz.models.cnn.presenter import CNNPresenter
+from nnviz.models.cnn.program import CNNProgram
 from nnviz.models.cnn.rule import ACTIVATIONS, CNN, is_exercise
 from nnviz.models.cnn.why import derive
 from nnviz.parts.checks.overfitting import overfitting
@@ -178,6 +179,7 @@ KIND = Kind(
         goal=Goal(OUTPUT),
     ),
     presenter=CNNPresenter,
+    program=CNNProgram,
     why=derive,
     settings=SETTINGS,
     matrices=cnn_matrices,

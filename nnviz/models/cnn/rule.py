@@ -36,7 +36,7 @@ ACTIVATIONS: dict[str, type[Activation]] = {
 }
 _FEWEST_ANSWERED, _MOST_ANSWERED = 8, 32  # images at once; more would overflow the processor's cache
 _FEW_IMAGES, _FEW_PIXELS = 20, 49
-_MOST_HALVINGS = 5  # so that a run that is taken further still learns
+MOST_HALVINGS = 5  # so that a run that is taken further still learns
 _CURVE_CONNECTIONS = 45_000_000  # followed for one point of a curve
 
 
@@ -257,7 +257,7 @@ class CNN(GradientModel):
     def halvings(self, number: int) -> int:
         """Return how often the rate has halved by step `number`."""
         span = self.settings["halving"] * self.steps_per_epoch
-        return min(number // span, _MOST_HALVINGS) if span else 0
+        return min(number // span, MOST_HALVINGS) if span else 0
 
     def halve_rate_when_due(self, number: int) -> None:
         """Take this step's rate. The settings keep the first one."""

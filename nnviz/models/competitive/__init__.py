@@ -13,6 +13,7 @@ from nnviz.core.picks import UNIT, Pick
 from nnviz.core.settings import EPOCHS, Choice, Flag, Number, Settings
 from nnviz.core.text import Phrase, tr
 from nnviz.models.competitive.presenter import CompetitivePresenter
+from nnviz.models.competitive.program import CompetitiveProgram
 from nnviz.models.competitive.rule import MOST_UNITS, Competitive
 from nnviz.models.competitive.why import derive
 from nnviz.parts.one_layer.network import HALVED_AFTER, RATE, epochs_for, units_given
@@ -168,6 +169,7 @@ KIND = Kind(
         goal=Goal(PASSES),
     ),
     presenter=CompetitivePresenter,
+    program=CompetitiveProgram,
     why=derive,
     settings=SETTINGS,
     datasets=(

@@ -18,6 +18,7 @@ from nnviz.core.text import Phrase, tr
 from nnviz.maths.activations import ACTIVATIONS, SLOPE
 from nnviz.models.elman.matrices import elman_matrices
 from nnviz.models.elman.presenter import ElmanPresenter
+from nnviz.models.elman.program import ElmanProgram
 from nnviz.models.elman.rule import MOST_UNITS, Elman, columns
 from nnviz.parts.checks.overfitting import overfitting
 from nnviz.parts.checks.rate import divergence, oscillation
@@ -174,6 +175,7 @@ KIND = Kind(
         goal=Goal(OUTPUT),
     ),
     presenter=ElmanPresenter,
+    program=ElmanProgram,
     why=ElmanPresenter.why,
     settings=SETTINGS,
     matrices=elman_matrices,

@@ -30,7 +30,7 @@ from nnviz.parts.forward_only import is_forward_only
 INPUT_WEIGHTS, CONTEXT_WEIGHTS, HIDDEN_BIAS = WEIGHTS.of(1), Part("context_weights"), BIAS.of(1)
 OUTPUT_WEIGHTS, OUTPUT_BIAS = WEIGHTS.of(2), BIAS.of(2)
 MOST_UNITS = 1000
-_LEAD_IN = 100  # time steps that are run before a stretch of a series is scored, to fill the context
+LEAD_IN = 100  # time steps that are run before a stretch of a series is scored, to fill the context
 _CHUNK_VALUES, _CHUNK_TIMES = 500_000, 1000  # held at once while answering
 
 
@@ -284,7 +284,7 @@ class Elman(GradientModel):
         if not self.series:
             return None
         start = rows.numbers[0] - self.data.train.numbers[0]
-        parts = list(self.passes(self._past[max(start - _LEAD_IN, 0) : start]))
+        parts = list(self.passes(self._past[max(start - LEAD_IN, 0) : start]))
         return parts[-1][-1] if parts else None
 
     def _output_nets(self, b: Array) -> Array:

@@ -13,6 +13,7 @@ from nnviz.maths.activations import ACTIVATIONS, SLOPE
 from nnviz.maths.distances import squared_lengths
 from nnviz.models.hebb.matrices import hebb_matrices
 from nnviz.models.hebb.presenter import HebbPresenter
+from nnviz.models.hebb.program import HebbProgram
 from nnviz.models.hebb.rule import SMOOTH, Hebb
 from nnviz.models.hebb.why import derive
 from nnviz.parts.one_layer.network import RATE
@@ -136,6 +137,7 @@ KIND = Kind(
         after_output=(),  # while it learns, its output may be the target
     ),
     presenter=HebbPresenter,
+    program=HebbProgram,
     why=derive,
     settings=SETTINGS,
     matrices=hebb_matrices,

@@ -6,6 +6,7 @@ from nnviz.core.kind import Chart, Kind
 from nnviz.core.text import Phrase
 from nnviz.models.hopfield.matrices import hopfield_matrices
 from nnviz.models.hopfield.presenter import HopfieldPresenter
+from nnviz.models.hopfield.program import HopfieldProgram
 from nnviz.models.hopfield.rule import Hopfield
 from nnviz.models.hopfield.settings import SETTINGS, suggest
 from nnviz.models.hopfield.why import derive
@@ -30,6 +31,7 @@ KIND = Kind(
         results=lambda model: {Phrase("Final state"): model.units},
     ),
     presenter=HopfieldPresenter,
+    program=HopfieldProgram,
     why=derive,
     settings=SETTINGS,
     matrices=hopfield_matrices,

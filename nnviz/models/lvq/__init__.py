@@ -6,6 +6,7 @@ from nnviz.core.kind import ACCURACY, Chart, Kind
 from nnviz.core.settings import EPOCHS, Choice, Number, Settings, Several
 from nnviz.core.text import Phrase
 from nnviz.models.lvq.presenter import LVQPresenter
+from nnviz.models.lvq.program import LVQProgram
 from nnviz.models.lvq.rule import LVQ, MOST_PER_CLASS
 from nnviz.models.lvq.why import derive
 from nnviz.parts.one_layer.network import HALVED_AFTER, RATE, epochs_for
@@ -73,6 +74,7 @@ KIND = Kind(
         goal=Goal(PASSES),
     ),
     presenter=LVQPresenter,
+    program=LVQProgram,
     why=derive,
     settings=SETTINGS,
     datasets=(

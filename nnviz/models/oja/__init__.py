@@ -16,6 +16,7 @@ from nnviz.core.text import Phrase
 from nnviz.maths.distances import squared_lengths
 from nnviz.models.oja.matrices import oja_matrices
 from nnviz.models.oja.presenter import OjaPresenter
+from nnviz.models.oja.program import OjaProgram
 from nnviz.models.oja.rule import MOST_UNITS, Oja
 from nnviz.models.oja.why import derive
 from nnviz.parts.checks.rate import divergence, oscillation
@@ -85,6 +86,7 @@ KIND = Kind(
         after_output=("rebuild",),
     ),
     presenter=OjaPresenter,
+    program=OjaProgram,
     why=derive,
     settings=SETTINGS,
     matrices=oja_matrices,

@@ -13,6 +13,7 @@ from nnviz.core.settings import EPOCHS, LEARNING_RATE, Choice, Flag, Number, Set
 from nnviz.core.text import Phrase, tr
 from nnviz.models.perceptron.matrices import perceptron_matrices
 from nnviz.models.perceptron.presenter import PerceptronPresenter
+from nnviz.models.perceptron.program import PerceptronProgram
 from nnviz.models.perceptron.rule import POCKET_ROWS, Perceptron
 from nnviz.models.perceptron.why import derive
 from nnviz.parts.checks import separation
@@ -165,6 +166,7 @@ KIND = Kind(
         results=Perceptron.results,
     ),
     presenter=PerceptronPresenter,
+    program=PerceptronProgram,
     why=derive,
     settings=SETTINGS,
     matrices=perceptron_matrices,

@@ -8,6 +8,7 @@ from nnviz.core.hand_problem import HandProblem
 from nnviz.core.kind import Kind
 from nnviz.core.text import Phrase, tr
 from nnviz.models.rbf.presenter import RBFPresenter
+from nnviz.models.rbf.program import RBFProgram
 from nnviz.models.rbf.rule import RBF
 from nnviz.models.rbf.settings import SETTINGS, suggest
 from nnviz.models.rbf.why import derive
@@ -44,6 +45,7 @@ KIND = Kind(
         parameters=("centres", "weights", "bias"),
     ),
     presenter=RBFPresenter,
+    program=RBFProgram,
     why=derive,
     settings=SETTINGS,
     matrices=readout_matrices,

@@ -6,6 +6,7 @@ from nnviz.core.kind import Chart, Kind
 from nnviz.core.text import Phrase
 from nnviz.models.rbm.matrices import contrastive_matrices
 from nnviz.models.rbm.presenter import RBMPresenter
+from nnviz.models.rbm.program import RBMProgram
 from nnviz.models.rbm.rule import RBM
 from nnviz.models.rbm.settings import SETTINGS, suggest
 from nnviz.models.rbm.why import derive
@@ -23,6 +24,7 @@ KIND = Kind(
         after_output=(),
     ),
     presenter=RBMPresenter,
+    program=RBMProgram,
     why=derive,
     settings=SETTINGS,
     matrices=contrastive_matrices,

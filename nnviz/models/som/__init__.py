@@ -6,6 +6,7 @@ from nnviz.core.kind import Chart, Kind
 from nnviz.core.text import Phrase
 from nnviz.models.som.checks import twist
 from nnviz.models.som.presenter import SOMPresenter
+from nnviz.models.som.program import SOMProgram
 from nnviz.models.som.rule import SOM
 from nnviz.models.som.settings import SETTINGS, suggest
 from nnviz.models.som.why import derive
@@ -22,6 +23,7 @@ KIND = Kind(
         after_output=("cooperate",),
     ),
     presenter=SOMPresenter,
+    program=SOMProgram,
     why=derive,
     settings=SETTINGS,
     datasets=(

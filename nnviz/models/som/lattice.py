@@ -8,7 +8,7 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.maths.distances import squared_lengths
 
-_FAINTEST = 1e-100  # less is taken as 0, since arithmetic on the very smallest floats is many times slower
+FAINTEST = 1e-100  # less is taken as 0, since arithmetic on the very smallest floats is many times slower
 _BLOCK = 1_000_000
 
 
@@ -71,7 +71,7 @@ class Neighbourhood:
         if not self.gaussian:
             return (r2 <= self.radius**2).astype(float)
         h = np.exp(-r2 / (2 * self.radius**2))
-        return np.where(h < _FAINTEST, 0.0, h)
+        return np.where(h < FAINTEST, 0.0, h)
 
     @cached_property
     def _tables(self) -> list[Array]:

@@ -18,7 +18,7 @@ from nnviz.maths.principal import principal
 from nnviz.models.som.lattice import MapGrid, Neighbourhood
 from nnviz.parts.one_layer.network import PrototypeLayer, Sample
 
-_NOTCHES = 100  # the schedule moves a hundredth at a time, so that a table of pulls serves many steps
+NOTCHES = 100  # the schedule moves a hundredth at a time, so that a table of pulls serves many steps
 
 
 @dataclass(slots=True)
@@ -126,7 +126,7 @@ class SOM(PrototypeLayer):
         """Return the rate and the neighbourhood of a step."""
         epochs = step // self.steps_per_epoch
         steps = self.settings["schedule"] * self.steps_per_epoch
-        p = min(_NOTCHES * step // steps, _NOTCHES) / _NOTCHES
+        p = min(NOTCHES * step // steps, NOTCHES) / NOTCHES
         now = self._scheduled
         if now is None or now.progress != p or now.epochs != epochs:
             eta, pulls = self._rate(p, epochs), self._neighbourhood(p)

@@ -9,8 +9,8 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Rows
 from nnviz.core.picks import Part
-from nnviz.core.program import Claims, Constant, Function, Line, Observed, Program, Step
-from nnviz.core.text import tr
+from nnviz.core.program import Claims, Constant, Function, Line, Observed, Picking, Program, Step
+from nnviz.core.text import Phrase, tr
 from nnviz.maths.optimisers import AdaptiveRate
 from nnviz.maths.source import ActivationSource
 from nnviz.parts.descent.model import MOST_REVIEWED, GradientModel
@@ -19,8 +19,9 @@ from nnviz.parts.descent.settings import CONSTANTS
 
 G = TypeVar("G", bound=GradientModel)
 _CONSTANTS = {setting.key: setting for setting in CONSTANTS}
+STEADY_OPTIMISERS = ("sgd", "momentum", "adagrad", "adadelta", "rmsprop", "adam")  # those that leave η alone
 DESCENT_CLAIMS: Claims = {
-    "optimiser": ("sgd", "momentum", "adagrad", "adadelta", "rmsprop", "adam", "adaptive"),
+    "optimiser": (*STEADY_OPTIMISERS, "adaptive"),
     "reduction": ("sum", "mean"),
     **dict.fromkeys(("learning_rate", "target_error", "l2_lambda", "weight_decay", "l1")),
     **dict.fromkeys(("momentum", "rho", "beta_1", "beta_2", "epsilon", "rate_up", "rate_down")),
@@ -41,6 +42,16 @@ class Descent(NamedTuple):
     weight: Weight
     code: str
     hint: str = ""
+
+
+def output_hint(f: ActivationSource, threshold: str) -> str:
+    message = Phrase("Its output: the activation ({name}) of its net input less its threshold {threshold}.")
+    return tr(message, name=f.name, threshold=threshold)
+
+
+def hidden_term_hint(term: str, weights: str) -> str:
+    message = Phrase("The hidden gradient term: the activation's derivative, times {term} sent back through {weights}.")
+    return tr(message, term=term, weights=weights)
 
 
 def output_term(f: ActivationSource, squared: bool) -> Line:
@@ -164,8 +175,11 @@ class DescentProgram(Program[G]):
         """Return the arguments of `step`."""
         return [*data, *self.weights(), "eta", *(["memory"] if self.remembers else [])]
 
-    def update(self, descents: Sequence[Descent], count: str = "") -> list[str | Line]:
-        """Return the lines that change the weights. `count` names the number of samples, if there are several."""
+    def update(self, descents: Sequence[Descent], count: str = "", also: str = "") -> list[str | Line]:
+        """Return the lines that change the weights and return them, with anything `also`.
+
+        `count` names the number of samples, if there are several.
+        """
         lines: list[str | Line] = [""]
         if count and self.model.averaged:
             lines.append("# " + tr("Take the mean over the {count} samples.", count=count))
@@ -194,7 +208,7 @@ class DescentProgram(Program[G]):
         names = [each.weight.name for each in descents]
         hint = tr("Only now do the weights change: add its change to each.")
         moved = [Line(name, f"{name} + delta_{name}", "" if k else hint) for k, name in enumerate(names)]
-        return [*lines, "", *moved, f"return {self.names}"]
+        return [*lines, "", *moved, f"return {self.names}" + (also and f", {also}")]
 
     def _penalty_hints(self, summed: bool) -> list[str]:
         hints = {
@@ -220,9 +234,9 @@ class DescentProgram(Program[G]):
         body: list[str | Line] = [*_optimiser_lines(self.optimiser), "return change"]
         return [Function(self.optimiser, ["grad", "eta", "past"], about, body)]
 
-    def descending(self, epoch: Sequence[str], before: Sequence[str] = ()) -> Function:
+    def descending(self, epoch: Sequence[str], before: Sequence[str] = (), after: Sequence[str] = ()) -> Function:
         """Return the function `train`, which also keeps `eta` and `memory`."""
-        start, after = ["eta = ETA"], []
+        start = ["eta = ETA"]
         if self.remembers:
             blank = ", ".join(f"{key}=0" for key in self.model.optimiser.memory.values())
             names = ", ".join(f'"{weight.name}"' for weight in self.learning)
@@ -230,6 +244,7 @@ class DescentProgram(Program[G]):
         if self.optimiser == "adaptive":
             start.append("last = None")
             after = [
+                *after,
                 "# " + tr("The rate grows after an epoch in which the error fell, and shrinks after a rise."),
                 *self._penalised_error(),
                 "if last is not None and error != last:",
@@ -292,12 +307,16 @@ class DescentProgram(Program[G]):
         eta = self.settings["learning_rate"] * (step.memory["factor"] if self.optimiser == "adaptive" else 1)
         return {**data, **step.before, "eta": eta, **({"memory": step.memory} if self.remembers else {})}
 
+    def picking(self, weight: Weight) -> Picking:
+        """Return how an entry of this weight is clicked."""
+        return weight.part
+
     def changes(self, step: Step) -> list[Observed]:
         """Return each weight's gradient, where the program names it, and then each one's change."""
         update = step.one(Update)
         flats = {"delta": update.change} if self.is_plain else {"grad": self.model.gradient, "delta": update.change}
         return [
-            step.observed(f"{prefix}_{weight.name}", values[weight.name], update, weight.part)
+            step.observed(f"{prefix}_{weight.name}", values[weight.name], update, self.picking(weight))
             for prefix, values in zip(flats, map(self._named, flats.values()), strict=True)
             for weight in sorted(self.learning, key=lambda weight: -weight.part.layer)
         ]
@@ -305,4 +324,4 @@ class DescentProgram(Program[G]):
     def updated(self, step: Step) -> list[Observed]:
         """Return the weights after the step."""
         now, update = self.weights(), step.one(Update)
-        return [step.observed(weight.name, now[weight.name], update, weight.part) for weight in self.layout]
+        return [step.observed(weight.name, now[weight.name], update, self.picking(weight)) for weight in self.layout]

@@ -11,7 +11,15 @@ from nnviz.core.program import Call, Constant, Function, Line, Observed, Step
 from nnviz.core.text import tr
 from nnviz.maths.source import ActivationSource, definitions
 from nnviz.parts.descent.phases import Forward, HiddenGradient, OutputGradient, Sample
-from nnviz.parts.descent.program import DESCENT_CLAIMS, DescentProgram, Weight, dense_descents, output_term
+from nnviz.parts.descent.program import (
+    DESCENT_CLAIMS,
+    DescentProgram,
+    Weight,
+    dense_descents,
+    hidden_term_hint,
+    output_hint,
+    output_term,
+)
 from nnviz.parts.layers.network import LayeredNetwork
 from nnviz.parts.layers.units import hidden_activations
 
@@ -71,7 +79,7 @@ class LayersProgram(DescentProgram[LayeredNetwork]):
         return {"X": self.model.features(rows.inputs), "Y": self.model.targets(rows)}
 
     def constants(self) -> list[Constant]:
-        size = Constant("BATCH_SIZE", self.model.batches.size, tr("rows in a batch"))
+        size = self.batch_size(self.model.batches.size)
         return [*super().constants(), *([size] if self.in_batches else [])]
 
     def functions(self) -> list[Function]:
@@ -84,21 +92,13 @@ class LayersProgram(DescentProgram[LayeredNetwork]):
             net = tr(
                 "Each unit's net input: {inputs}, weighted by {weights}.", inputs=layer.inputs, weights=layer.weights
             )
-            output = tr(
-                "Its output: the activation ({name}) of its net input less its threshold {threshold}.",
-                name=layer.f.name,
-                threshold=layer.threshold,
-            )
+            output = output_hint(layer.f, layer.threshold)
             body.append(Line(layer.net, f"{layer.inputs} @ {layer.weights}", net))
             body.append(Line(layer.outputs, layer.f.of(f"{layer.net} - {layer.threshold}"), output))
         body += ["", output_term(top.f, self.model.squared)]
         for layer, above in zip(self.layers[-2::-1], self.layers[::-1], strict=False):
             back = f"{above.term} @ {above.weights}.T" if self.batched else f"{above.weights} @ {above.term}"
-            hint = tr(
-                "The hidden gradient term: the activation's derivative, times {term} sent back through {weights}.",
-                term=above.term,
-                weights=above.weights,
-            )
+            hint = hidden_term_hint(above.term, above.weights)
             body.append(Line(layer.term, layer.f.chained(layer.outputs, back), hint))
         descents = [
             descent
@@ -119,9 +119,9 @@ class LayersProgram(DescentProgram[LayeredNetwork]):
 
     def _train(self) -> Function:
         if self.batched and not self.in_batches:
-            return self.descending([f"{self.names} = step({', '.join(self.arguments('X', 'Y'))})"])
-        before, loop = self.dealing(self.model.batches.shuffle, self.model.batches.size)
-        return self.descending([*loop, f"    {self.names} = step({', '.join(self.arguments('X[k]', 'Y[k]'))})"], before)
+            return self.descending([self.stepping(*self.arguments("X", "Y"))])
+        before, loop = self.dealing(self.model.batches.shuffle, self.batched)
+        return self.descending([*loop, "    " + self.stepping(*self.arguments("X[k]", "Y[k]"))], before)
 
     def call(self, step: Step) -> Call:
         def rows(columns: Array) -> Array:
