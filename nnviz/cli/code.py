@@ -5,14 +5,22 @@ from argparse import Namespace
 from pathlib import Path
 
 from nnviz.cli.runs import run_from
-from nnviz.core.text import tr
-from nnviz.course.programs.writer import write_program
+from nnviz.core.errors import UserError
+from nnviz.core.files import opening
+from nnviz.core.text import Phrase, tr
+from nnviz.course.programs.start import is_as_written
+from nnviz.course.programs.writer import companions_note, write_program
 from nnviz.course.sources import source_typed
 
 
 def code(options: Namespace) -> int:
     run = run_from(source_typed(options.source), options, options.out)
-    _, *beside = write_program(run, Path(options.out), options.blank, (options.source,))
-    for path in beside:
-        print(tr("Keep “{name}” in the same folder as the program.", name=path.name), file=sys.stderr)
+    path = Path(options.out)
+    with opening(path):
+        if path.is_file() and not is_as_written(path.read_text("utf-8", "replace")):
+            message = Phrase("“{path}” holds work that would be lost. Choose another name, or delete it first.")
+            raise UserError(tr(message, path=str(path)))
+    written = write_program(run, path, options.blank, (options.source,))
+    if len(written) > 1:
+        print(companions_note(written), file=sys.stderr)
     return 0

@@ -148,6 +148,10 @@ class Program(ABC, Generic[M]):
     def weights(self) -> dict[str, Array]:
         """Return a copy of what the model has learnt so far, with the program's names, shapes and signs."""
 
+    def result(self) -> dict[str, Array]:
+        """Return the weights that `train` would return, were it to stop now."""
+        return self.weights()
+
     def table(self, rows: Rows) -> dict[str, Array]:
         """Return the arrays that the program has for the training or the test rows. `score` takes them first."""
         return {"X": rows.inputs}
@@ -181,9 +185,14 @@ class Program(ABC, Generic[M]):
         arguments = [*self.table(self.model.data.train), *self.weights()]
         return Function("score", arguments, tr("Measure the network on some rows."), body)
 
-    def training(self, epoch: Sequence[str], before: Sequence[str] = (), after: Sequence[str] = ()) -> Function:
-        """Return the function `train`, given the lines of an epoch, those before the first, and those after each."""
-        arguments = ", ".join([*self.table(self.model.data.train), *self.weights()])
+    def training(
+        self, epoch: Sequence[str], before: Sequence[str] = (), after: Sequence[str] = (), prefix: str = ""
+    ) -> Function:
+        """Return the function `train`, given the lines of an epoch, those before the first, and those after each.
+
+        The weights that it scores and returns have this `prefix` before their names.
+        """
+        arguments = ", ".join([*self.table(self.model.data.train), *(prefix + name for name in self.weights())])
         measure = f'score({arguments})["{self.metric}"]'
         stop = ["if curve[-1] < TARGET_ERROR:", "    break"] if self.rules.get(TARGET_ERROR.key) else []
         loop = [*epoch, f"curve.append({measure})", *after, *stop]
@@ -194,7 +203,7 @@ class Program(ABC, Generic[M]):
             f"curve = [{measure}]",
             "for epoch in range(EPOCHS):",
             *(f"    {line}" for line in loop),
-            f"return dict({', '.join(f'{name}={name}' for name in self.weights())}), curve",
+            f"return dict({', '.join(f'{name}={prefix}{name}' for name in self.weights())}), curve",
         ]
         about = tr("Return the trained weights, and the learning curve: a point for the start and for each epoch.")
         return Function("train", (), about, body)

@@ -1,7 +1,8 @@
-"""An activation's own formulas as NumPy source."""
+"""NumPy source for a layer's outputs: an activation's own formulas, and the class that the outputs stand for."""
 
 import ast
 
+from nnviz.core.dataset import Dataset
 from nnviz.core.expression import Binary, Call, Constant, Expr, Var
 from nnviz.core.markup import Symbol
 from nnviz.core.program import Function
@@ -70,3 +71,12 @@ class ActivationSource:
 def definitions(*activations: ActivationSource) -> list[Function]:
     """Return the functions of these activations, each once."""
     return list({function.name: function for each in activations for function in each.definition()}.values())
+
+
+def right_source(data: Dataset, outputs: str, midpoint: float, units: int) -> str:
+    """Return the source of whether each row's outputs stand for the class of its targets Y."""
+    if data.coded:
+        return f"(({outputs} > {midpoint:g}) == (Y > {midpoint:g})).all(axis=1)"
+    if units == 1:
+        return f"({outputs} >= {midpoint:g}) == (Y > {midpoint:g})"
+    return f"{outputs}.argmax(axis=1) == Y.argmax(axis=1)"

@@ -61,6 +61,7 @@ CASES = {
         ("two-blobs", {}),
         ("xor", {"start": "zero", "at_zero": "silent"}),
         ("iris", {"start": "zero"}),
+        ("moons", {"pocket": True}),
         ("iris", {"outputs": "plus-minus", "independent": True, "error": "difference"}),
         ("blobs", {"outputs": "plus-minus"}),
         (BIPOLAR_AND, {"outputs": "plus-minus", "start": "zero", "dead_zone": 0.2}),
@@ -88,7 +89,7 @@ CASES = {
         ("iris", {"lattice": "hexagonal", "neighbourhood": "bubble", "rate_decay": "halving", "schedule": 2}),
         ("colours", {"neighbourhood": "winner", "rate_decay": "constant", "start": "pca"}),
         ("iris", {"training": "batch", "lattice": "hexagonal", "schedule": 3}),
-        ("watermelon-4.0", {"training": "batch", "rows": 12, "columns": 12, "radius": 0.3, "final_radius": 0.1}),
+        ("watermelon-4.0", {"training": "batch", "rows": 12, "columns": 12, "radius": 0.3, "epochs": 1}),
         ("wine", {"training": "batch", "neighbourhood": "bubble"}),
     ],
     "hebb": [
@@ -96,6 +97,7 @@ CASES = {
         ("cloud", {"learning_rate": 0.001}),
         (BIPOLAR_AND, {"response": "target", "bias": True, "start": "zero"}),
         ("two-blobs", {"response": "target"}),
+        ("iris", {"response": "target", "bias": True, "innate": 1, "decay": 0.1}),
         ("iris", {"response": "tanh", "slope": 2, "decay": 0.1, "bias": True}),
         (BIPOLAR_AND, {"response": "sign", "at_zero": "undecided", "start": "zero"}),
         (BIPOLAR_AND, {"response": "sign", "at_zero": "silent", "start": "zero"}),
@@ -167,7 +169,7 @@ def assert_close(got, expected, tolerance, name):
 def assert_reproduces(run, path):
     printed, weights = in_clean_process(path)
     trained = run.kind.program(run.train().model, run.rules)
-    for name, values in trained.weights().items():
+    for name, values in trained.result().items():
         assert_close(np.array(weights[name]), values, min(100 * trained.tolerance, 1e-3), name)
     assert printed.pop("epochs") == -(-run.step // run.model.steps_per_epoch)
     assert printed
@@ -215,7 +217,8 @@ def test_a_program_reproduces_its_run(model, data, settings, seed, tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("model", CASES)
 def test_each_default_experiment_has_a_program(model, tmp_path):
-    assert main(["code", model, "--lang", "en", "--out", str(path := tmp_path / "program.py")]) == 0
+    path = tmp_path / "program.py"
+    assert main(["code", model, "--lang", "en", "--out", str(path)]) == 0
     assert_each_quantity_agrees(path, 4)
 
 
@@ -242,7 +245,7 @@ def test_a_blank_program_is_the_whole_one_without_its_formulas(model, tmp_path):
     [
         ("mlp", {"early_stopping": True}, "early_stopping = true"),
         ("mlp", {"frozen": ["bias_1"], "unit_activations": ["1.1=relu"]}, "unit_activations.*frozen"),
-        ("perceptron", {"pocket": True}, "pocket"),
+        ("perceptron", {"frozen": ["bias_1"]}, "frozen"),
         ("rbf", {"optimiser": "adaptive"}, 'optimiser = "adaptive"'),
         ("art", {}, "art"),
     ],
@@ -330,3 +333,13 @@ def test_a_program_whose_last_lines_were_changed_is_not_taken_for_another_run(ol
 def test_a_program_needs_the_suffix_py(tmp_path, capsys):
     assert main(["code", "mlp", "--lang", "en", "--out", str(tmp_path / "program.txt")]) == 2
     assert "should end in .py" in capsys.readouterr().err
+
+
+def test_the_command_replaces_an_untouched_program_but_not_a_students_work(tmp_path, capsys):
+    path = tmp_path / "program.py"
+    command = ["code", "lms", "--blank", "--lang", "en", "--out", str(path)]
+    assert main(command) == main(command) == 0
+    path.write_text(work := path.read_text("utf-8").replace("= todo()", "= x @ w", 1), "utf-8")
+    assert main(command) == 2
+    assert "would be lost" in capsys.readouterr().err
+    assert path.read_text("utf-8") == work

@@ -95,24 +95,35 @@ def description(run: Run) -> dict[str, Any] | None:
     return document if again.settings == run.settings and _matches(again, _fingerprint(program_of(run))) else None
 
 
-def origin_lines(program: Program[Any], origin: dict[str, Any] | str) -> list[str]:
-    """Return the comment that names the run, given its experiment or the name of its file."""
+def _checksum(source: str) -> int:
+    return zlib.crc32("\n".join(line for line in source.splitlines() if not line.startswith(MARK)).encode())
+
+
+def with_origin(source: str, program: Program[Any], origin: dict[str, Any] | str) -> str:
+    """Return the source, ending in the comment that names its run by an experiment or by a file's name."""
     key = "run" if isinstance(origin, str) else "experiment"
-    text = json.dumps({key: origin, "fingerprint": _fingerprint(program)}, separators=(",", ":")).replace(
-        " ", r"\u0020"
-    )
-    return [MARK + text[start : start + _WIDTH] for start in range(0, len(text), _WIDTH)]
+    named = {key: origin, "fingerprint": _fingerprint(program), "checksum": _checksum(source)}
+    text = json.dumps(named, separators=(",", ":")).replace(" ", r"\u0020")  # editors trim the ends of lines
+    return source + "".join(f"{MARK}{text[start : start + _WIDTH]}\n" for start in range(0, len(text), _WIDTH))
+
+
+def _origin_text(source: str) -> str:
+    return "".join(line.strip().removeprefix(MARK) for line in source.splitlines() if line.strip().startswith(MARK))
+
+
+def is_as_written(source: str) -> bool:
+    """Return whether this is a program that nobody has edited since it was exported."""
+    return _origin_text(source).endswith(f'"checksum":{_checksum(source)}}}')
 
 
 def run_named_in(source: str, path: Path) -> Run:
     """Return the run, at step 0, that the program in this file was written for. Nothing in it is executed."""
-    text = "".join(line.strip().removeprefix(MARK) for line in source.splitlines() if line.strip().startswith(MARK))
     unnamed = Phrase(
         "“{path}” does not say which run it is for. Keep the “# nnviz:” lines at the end of the file as they were "
         "written."
     )
     try:
-        origin = json.loads(text)
+        origin = json.loads(_origin_text(source))
         fingerprint = np.array(origin["fingerprint"], float).reshape(3)
         if "run" in origin:
             run = at_start(Run(run_file.read(path.with_name(origin["run"]))))

@@ -12,10 +12,11 @@ from nnviz.core.arrays import Array
 from nnviz.core.files import check_outputs, check_suffix, replacing
 from nnviz.core.program import Function, Line, Program
 from nnviz.core.text import tr
-from nnviz.course.programs.start import at_start, description, origin_lines, program_of
+from nnviz.course.programs.start import at_start, description, program_of, with_origin
 from nnviz.engine import run_file
 from nnviz.engine.data_files import files_of
 from nnviz.engine.run import Run
+from nnviz.engine.summary import listed
 
 SUFFIX = ".py"
 TODO = "todo"  # a blank program calls this function in place of each formula
@@ -44,16 +45,20 @@ def write_program(run: Run, path: Path, blank: bool = False, read: tuple[str | P
         *_data(program, data_path.name if large else None),
         *_main(program),
         "# " + tr("These lines tell “nnviz check” which run this is. Keep them as they are."),
-        *origin_lines(program, experiment or run_path.name),
     ]
     with replacing(path) as draft:
-        draft.write_text("\n".join(lines) + "\n", "utf-8")
+        draft.write_text(with_origin("\n".join(lines) + "\n", program, experiment or run_path.name), "utf-8")
         if large:
             with replacing(data_path) as data_draft, data_draft.open("wb") as file:
                 np.savez_compressed(file, allow_pickle=False, **numbers)
         if not experiment:
             run_file.write(start.record(), run_path)
     return written
+
+
+def companions_note(written: list[Path]) -> str:
+    """Return the sentence on the files that were written beside a program."""
+    return tr("Keep {names} in the same folder as the program.", names=listed([path.name for path in written[1:]]))
 
 
 def _opening(run: Run, program: Program[Any], blank: bool, large: bool) -> Iterator[str]:

@@ -4,7 +4,7 @@ from nnviz.core.arrays import Array
 from nnviz.core.dataset import Rows
 from nnviz.core.program import Call, Constant, Function, Line, Step
 from nnviz.core.text import tr
-from nnviz.maths.source import ActivationSource
+from nnviz.maths.source import ActivationSource, right_source
 from nnviz.models.hebb.rule import SMOOTH, Adapt, Hebb, Respond
 from nnviz.parts.one_layer.network import Sample
 from nnviz.parts.one_layer.program import OneLayerProgram
@@ -23,12 +23,15 @@ class HebbProgram(OneLayerProgram[Hebb]):
         return tr("inputs that are held by hand") if self.model.held else None
 
     def weights(self) -> dict[str, Array]:
-        return {"w": self.model.weights[0].copy()} | ({"b": self.model.bias.copy()} if self.model.biased else {})
+        """Under targets, w has a row for each unit. Otherwise there is one unit, and w is a vector."""
+        model = self.model
+        w = model.weights if model.taught else model.weights[0]
+        return {"w": w.copy()} | ({"b": model.bias.copy()} if model.biased else {})
 
     def table(self, rows: Rows) -> dict[str, Array]:
         data = self.model.data
         targets = 2 * rows.targets - 1 if data.classes and not data.exact else rows.targets
-        return {"X": rows.inputs} | ({"Y": targets[:, 0]} if self.model.taught else {})
+        return {"X": rows.inputs} | ({"Y": targets} if self.model.taught else {})
 
     def constants(self) -> list[Constant]:
         found = [Constant("GAMMA", self.settings["decay"], tr("the share of a weight that decays in each step"))]
@@ -55,7 +58,7 @@ class HebbProgram(OneLayerProgram[Hebb]):
 
     def functions(self) -> list[Function]:
         model, (helpers, output) = self.model, self._respond()
-        bias = " + b[0]" if model.biased else ""
+        bias = (" + b" if model.taught else " + b[0]") if model.biased else ""
         body: list[str | Line] = []
         if not model.taught:
             body.append(
@@ -64,9 +67,9 @@ class HebbProgram(OneLayerProgram[Hebb]):
             hint = tr("The output: the net input, through the activation function above if there is one.")
             body += [Line("y", output, hint), ""]
         hint = tr("Hebb's rule: the rate times the output times the input, less the weight's decay.")
-        body.append(Line("delta_w", "eta * y * x - GAMMA * w", hint))
+        body.append(Line("delta_w", f"eta * {'np.outer(y, x)' if model.taught else 'y * x'} - GAMMA * w", hint))
         if self.settings["innate"]:
-            body.append("delta_w[INNATE] = 0")
+            body.append("delta_w[:, INNATE] = 0" if model.taught else "delta_w[INNATE] = 0")
         if model.biased:
             body.append(Line("delta_b", "eta * y - GAMMA * b", tr("The bias is the weight of a constant input of 1.")))
         body.append(Line("w", "w + delta_w", tr("Only now do the weights change: add its change to each.")))
@@ -77,24 +80,24 @@ class HebbProgram(OneLayerProgram[Hebb]):
             about = tr("Learn from one sample x with target y, and return the new weights.")
             given, taken = ["x", "y"], ["X[k]", "Y[k]"]
             if model.data.classes:
-                metrics += ", accuracy=((np.round(y, 11) >= 0) == (Y > 0)).mean()"
+                metrics += f", accuracy=({right_source(model.data, 'np.round(y, 11)', 0, len(model.weights))}).mean()"
         return [
             *helpers,
             Function("step", [*given, *self.weights(), "eta"], about, body),
-            self.scoring(f"net = X @ w{bias}", f"y = {output}", f"return dict({metrics})"),
+            self.scoring(f"net = X @ w{'.T' * model.taught}{bias}", f"y = {output}", f"return dict({metrics})"),
             self.one_by_one(self.stepping(*taken, *self.weights(), "eta")),
         ]
 
     def call(self, step: Step) -> Call:
         respond, adapt, now = step.one(Respond), step.one(Adapt), self.weights()
-        target = {"y": respond.y} if self.model.taught else {}
+        target = {"y": respond.y[:, 0]} if self.model.taught else {}
         quantities = (
             [] if target else [step.observed("net", respond.net, respond), step.observed("y", respond.y, respond)]
         )
         quantities.append(self.of_weights(step, "delta_w", adapt.change, adapt))
         returns = [self.of_weights(step, "w", now["w"], adapt)]
         if self.model.biased:
-            quantities.append(step.observed("delta_b", [adapt.bias_change], adapt))
+            quantities.append(step.observed("delta_b", adapt.bias_change, adapt))
             returns.append(step.observed("b", now["b"], adapt))
         arguments = {"x": step.one(Sample).x, **target, **step.before, "eta": self.settings["learning_rate"]}
         return Call("step", arguments, quantities, returns)

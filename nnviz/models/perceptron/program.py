@@ -10,17 +10,24 @@ from nnviz.parts.threshold.network import Forward, Sample
 from nnviz.parts.threshold.program import rounding, sign_source
 
 
+def _named(weights: Array) -> dict[str, Array]:
+    return {"w": weights[:-1].copy(), "theta": 0.0 - weights[-1]}
+
+
 class PerceptronProgram(Program[Perceptron]):
     claims = {
         "outputs": ("zero-one", "plus-minus"),
         "error": ("sign", "difference"),
         "at_zero": ("fires", "silent", "undecided"),
-        **dict.fromkeys(("learning_rate", "start", "dead_zone", "independent")),
+        **dict.fromkeys(("learning_rate", "start", "dead_zone", "independent", "pocket")),
     }
     metric = "error_rate"
 
     def weights(self) -> dict[str, Array]:
-        return {"w": self.model.weights[:-1].copy(), "theta": 0.0 - self.model.weights[-1]}
+        return _named(self.model.weights)
+
+    def result(self) -> dict[str, Array]:
+        return _named(self.model.best())
 
     def table(self, rows: Rows) -> dict[str, Array]:
         return {"X": rows.inputs, "Y": self.model.wanted(rows)}
@@ -40,10 +47,24 @@ class PerceptronProgram(Program[Perceptron]):
             f"right = {right}",
             "return dict(error_rate=1 - right.mean(), accuracy=right.mean())",
         )
-        before, loop = self.dealing(model.batches.shuffle)
+        return [self._fire(), self._step(), score, self._train()]
+
+    def _train(self) -> Function:
+        before, loop = self.dealing(self.model.batches.shuffle)
+        step = "    " + self.stepping("X[k]", "Y[k]", "w", "theta", "ETA")
         stop = ["if (fire(X @ w - theta) == Y).all():  # " + tr("every row is right"), "    break"]
-        train = self.training([*loop, "    " + self.stepping("X[k]", "Y[k]", "w", "theta", "ETA")], before, stop)
-        return [self._fire(), self._step(), score, train]
+        if self.model.pocket is None:
+            return self.training([*loop, step], before, stop)
+        wrong, keep = "(fire(X @ w - theta) != Y).any(axis=1).sum()", "pocket_w, pocket_theta = w.copy(), theta.copy()"
+        before += [f"{keep}  # " + tr("the weights with the fewest wrong rows so far"), f"fewest = {wrong}"]
+        loop += [
+            "    mistake = (fire(X[k] @ w - theta) != Y[k]).any()",
+            step,
+            f"    if mistake and (wrong := {wrong}) < fewest:",
+            f"        {keep}",
+            "        fewest = wrong",
+        ]
+        return self.training(loop, before, stop, prefix="pocket_")
 
     def _fire(self) -> Function:
         model = self.model

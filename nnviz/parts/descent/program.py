@@ -12,7 +12,7 @@ from nnviz.core.picks import Part
 from nnviz.core.program import Claims, Constant, Function, Line, Observed, Picking, Program, Step
 from nnviz.core.text import Phrase, tr
 from nnviz.maths.optimisers import AdaptiveRate
-from nnviz.maths.source import ActivationSource
+from nnviz.maths.source import ActivationSource, right_source
 from nnviz.parts.descent.model import MOST_REVIEWED, GradientModel
 from nnviz.parts.descent.phases import Update
 from nnviz.parts.descent.settings import CONSTANTS
@@ -265,7 +265,7 @@ class DescentProgram(Program[G]):
 
     def metrics(self, net: str, f: ActivationSource, squared: bool) -> list[str]:
         """Return the end of `score`, given the source of what the outputs' activation is applied to."""
-        data, midpoint = self.model.data, f"{self.model.midpoint:g}"
+        data = self.model.data
         if squared:
             lines = [f"y_hat = {f.of(net)}", "errors = ((y_hat - Y) ** 2).sum(axis=1) / 2"]
         elif f.name == "softmax":
@@ -280,12 +280,7 @@ class DescentProgram(Program[G]):
             lines[-1] += "  # " + tr("Cross-entropy")
         if not data.classes:
             return [*lines, "return dict(loss=errors.mean())"]
-        if data.coded:
-            right = f"((y_hat > {midpoint}) == (Y > {midpoint})).all(axis=1)"
-        elif self.table(data.train)["Y"].shape[1] == 1:
-            right = f"(y_hat >= {midpoint}) == (Y > {midpoint})"
-        else:
-            right = "y_hat.argmax(axis=1) == Y.argmax(axis=1)"
+        right = right_source(data, "y_hat", self.model.midpoint, self.table(data.train)["Y"].shape[1])
         return [*lines, f"right = {right}", "return dict(loss=errors.mean(), accuracy=right.mean())"]
 
     # The rule's own numbers

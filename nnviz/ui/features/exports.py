@@ -17,6 +17,9 @@ from nnviz.core.presenter import View
 from nnviz.core.text import Phrase, tr
 from nnviz.course import report
 from nnviz.course.documents.blocks import Document
+from nnviz.course.programs.start import program_of
+from nnviz.course.programs.writer import SUFFIX as PROGRAM_SUFFIX
+from nnviz.course.programs.writer import companions_note, write_program
 from nnviz.course.solution import worked_solution
 from nnviz.engine import export
 from nnviz.engine.data_rows import encoded_rows, read_rows
@@ -54,6 +57,9 @@ class Exports(WindowFeature):
         self._list_parts(menu.add_menu(Phrase("The whole training as a GIF")), partial(self.save_animation, "training"))
         menu.add(Phrase("Worked solution…"), self.save_solution)
         menu.add(Phrase("Report…"), self.save_report)
+        program = menu.add_menu(Phrase("Program"))
+        program.add(Phrase("Whole…"), partial(self.save_program, blank=False))
+        program.add(Phrase("Blank, with hints…"), partial(self.save_program, blank=True))
         web = menu.add_menu(Phrase("Web page"))
         lesson = web.add(Phrase("This lesson…"), partial(self.save_web_page, "lesson"))
         web.add(Phrase("This run…"), partial(self.save_web_page, "run"))
@@ -182,6 +188,24 @@ class Exports(WindowFeature):
         if path := self.session.inputs.ask_save("report", *report.SUFFIXES):
             export = DocumentExport(partial(report.run_report, record, frame.view, compared), path)
             self.session.reporter.job(tr("Saving…"), export.work, writes=path)
+
+    def save_program(self, blank: bool) -> None:
+        """Write the run as a NumPy program. What it cannot express is refused before a name is asked for."""
+        record, reporter = self.session.copy_run().record, self.session.reporter
+
+        def prepare(progress: Progress) -> Run:
+            program_of(run := Run(record))
+            return run
+
+        def ask(run: Run) -> None:
+            if path := self.session.inputs.ask_save(f"my_{run.experiment.model}", PROGRAM_SUFFIX):
+                reporter.job(tr("Saving…"), lambda _: write_program(run, path, blank), name_companions, path)
+
+        def name_companions(written: list[Path]) -> None:
+            if len(written) > 1:
+                reporter.inform(companions_note(written))
+
+        reporter.job(tr("Saving…"), prepare, ask)
 
     def save_worksheet(self) -> None:
         frame = self.session.frame
