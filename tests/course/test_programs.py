@@ -18,6 +18,7 @@ from nnviz.core.errors import UserError
 from nnviz.core.program import Line
 from nnviz.core.settings import Flag
 from nnviz.core.text import in_language
+from nnviz.course import lessons
 from nnviz.course.programs.start import program_of, run_named_in
 from nnviz.course.programs.writer import write_program
 from nnviz.engine.experiment import Experiment
@@ -343,3 +344,11 @@ def test_the_command_replaces_an_untouched_program_but_not_a_students_work(tmp_p
     assert main(command) == 2
     assert "would be lost" in capsys.readouterr().err
     assert path.read_text("utf-8") == work
+
+
+def test_the_lesson_quotes_the_numbers_of_the_programs_first_step(tmp_path):
+    forward, backward, *_ = lessons.course()["program-it"].pages
+    write_program(run := Run(backward.experiment), path := tmp_path / "program.py")
+    _, seen = observe(runpy.run_path(str(path))["step"], next(program_of(run).calls()).arguments)
+    assert forward.experiment == backward.experiment
+    assert [round(seen[name].item(), 4) for name in ("y_hat", "g", "delta_theta")] == [0.4973, 0.1257, -0.0126]

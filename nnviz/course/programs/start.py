@@ -25,7 +25,8 @@ _WIDTH, _MOST_CHARACTERS = 100, 4000
 
 def program_of(run: Run) -> Program[Any]:
     """Return the program of a run, on a twin of its model at step 0, or refuse what it cannot express."""
-    if run.kind.program is None:
+    # A network of the user's own may be a bundled kind with another rule, which that kind's program would not follow.
+    if run.kind.program is None or run.experiment.model not in CATALOGUE:
         raise UserError(tr("There is no program for the network “{name}”.", name=run.experiment.model))
     _check_events(run)
     twin = run.timeline.new_stepper()
