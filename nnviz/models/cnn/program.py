@@ -24,7 +24,6 @@ from nnviz.parts.descent.program import (
     Weight,
     dense_descents,
     hidden_term_hint,
-    output_hint,
     output_term,
 )
 
@@ -130,13 +129,15 @@ class CNNProgram(DescentProgram[CNN]):
     def _forward(self, layer: Layer) -> list[str | Line]:
         k, f, below = layer.number, self.f(layer), _below(layer)
         lines: list[str | Line] = []
+        less = Phrase("{hint} Then subtract the threshold {threshold}.")
+        output = Line(f"a{k}", f.of(f"z{k}"), tr("The output: the activation ({name}) of the net input.", name=f.name))
         if layer.kind in _DENSE:
             if self._flattens(layer):
                 lines.append(f"flat = {below}.reshape(len(x), -1)")
             inputs = self._inputs(layer)
             hint = tr("Each unit's net input: {inputs}, weighted by {weights}.", inputs=inputs, weights=f"w{k}")
-            lines.append(Line(f"z{k}", f"{inputs} @ w{k}", hint))
-            return [*lines, Line(f"a{k}", f.of(f"z{k} - theta{k}"), output_hint(f, f"theta{k}"))]
+            net = f"{inputs} @ w{k} - theta{k}"
+            return [*lines, Line(f"z{k}", net, tr(less, hint=hint, threshold=f"theta{k}")), output]
         lines.append(f"p{k} = patches({below}, side={layer.spec.side}, {_moves(layer)})")
         if layer.pools:
             hint = (
@@ -148,8 +149,8 @@ class CNNProgram(DescentProgram[CNN]):
         hint = tr(
             "Convolution: for map k, each window times the kernel {weights}[k, c, u, v], summed.", weights=f"w{k}"
         )
-        lines.append(Line(f"z{k}", f'np.einsum("ncijuv,kcuv->nkij", p{k}, w{k}, optimize=True)', hint))
-        return [*lines, Line(f"a{k}", f.of(f"z{k} - theta{k}[:, None, None]"), output_hint(f, f"theta{k}"))]
+        net = f'np.einsum("ncijuv,kcuv->nkij", p{k}, w{k}, optimize=True) - theta{k}[:, None, None]'
+        return [*lines, Line(f"z{k}", net, tr(less, hint=hint, threshold=f"theta{k}")), output]
 
     def _flattens(self, layer: Layer) -> bool:
         return layer.number == 1 or self.model.layers[layer.number - 2].kind not in _DENSE
@@ -217,7 +218,7 @@ class CNNProgram(DescentProgram[CNN]):
             "nets = []",
             f"for x in np.array_split(X, len(X) // {_SCORED_AT_ONCE} + 1):",
             *(f"    {line.target} = {line.code}" if isinstance(line, Line) else f"    {line}" for line in forward),
-            f"    nets.append(z{top} - theta{top})",
+            f"    nets.append(z{top})",
             *self.metrics("np.concatenate(nets)", self.f(self.model.layers[-1]), squared=False),
         )
 
@@ -248,7 +249,7 @@ class CNNProgram(DescentProgram[CNN]):
         found = []
         for layer, phase in zip(model.layers, step.all(Forward), strict=True):
             if layer.learns:
-                found.append(cells("z", layer, phase.net + step.before[f"theta{layer.number}"][:, None], phase, CELL))
+                found.append(cells("z", layer, phase.net, phase, CELL))
             found.append(cells("a", layer, phase.outputs, phase, CELL))
         terms: list[Error | Backward] = [step.one(Error), *step.all(Backward)]
         found += [

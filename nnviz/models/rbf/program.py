@@ -1,8 +1,8 @@
 """The RBF network as a stand-alone program."""
 
 from nnviz.core.arrays import Array
-from nnviz.core.picks import BIAS, DELTA, HIDDEN, OUTPUT, WEIGHTS
-from nnviz.core.program import SINGLE_TOLERANCE, Call, Constant, Function, Line, Observed, Step
+from nnviz.core.picks import BIAS, DELTA, HIDDEN, OUTPUT, WEIGHTS, Pick
+from nnviz.core.program import SINGLE_TOLERANCE, Call, Constant, Function, Line, Observed, Picking, Step
 from nnviz.core.text import tr
 from nnviz.maths.activations import Linear
 from nnviz.maths.source import ActivationSource
@@ -165,6 +165,9 @@ class RBFProgram(DescentProgram[RBF]):
             return self.training(epoch, [*before, "solved = False"], ["if solved:", "    break"])
         return self.descending(epoch, before)
 
+    def picking(self, weight: Weight) -> Picking:
+        return (lambda at: Pick(CENTRES, at[::-1])) if weight is _C else weight.part
+
     def call(self, step: Step) -> Call:
         x, y, now = self.model.x.T.copy(), self.model.y.T.copy(), self.weights()
         if not step.all(Hidden):
@@ -172,7 +175,7 @@ class RBFProgram(DescentProgram[RBF]):
             found = [step.observed("nearest", each.winners, each, batch=True) for each in step.all(Cluster)]
             found += [step.observed("r2", each.gaps, each, LOG_BETA) for each in step.all(Widths)]
             returns = [
-                step.observed("c", now["c"], next(iter(step.all(Place)), last), CENTRES),
+                step.observed("c", now["c"], next(iter(step.all(Place)), last), self.picking(_C)),
                 step.observed("log_beta", now["log_beta"], last, LOG_BETA),
             ]
             return Call(
@@ -184,7 +187,9 @@ class RBFProgram(DescentProgram[RBF]):
             step.observed("rho", hidden.outputs.T, hidden, HIDDEN, True),
         ]
         if self.model.exact:
-            solved = [step.observed(each.name, now[each.name], step.one(Solve), each.part) for each in self.layout]
+            solved = [
+                step.observed(each.name, now[each.name], step.one(Solve), self.picking(each)) for each in self.layout
+            ]
             return Call("step", {"x": x, "y": y, **step.before}, found, solved)
         return Call("step", self.given(step, x=x, y=y), found + self._terms(step), self.updated(step))
 
