@@ -4,31 +4,37 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
-
-from nnviz.core.dataset import Dataset, Needs, Rows
+from nnviz.core.dataset import Dataset, Needs
 from nnviz.core.diagnosis import Case
-from nnviz.core.errors import UserError
 from nnviz.core.hand_problem import OUTPUT, Goal, HandProblem
-from nnviz.core.kind import HELD_OUT, TRAINING, Chart, Kind
-from nnviz.core.numbers import one_figure
+from nnviz.core.kind import Kind
 from nnviz.core.picks import HIDDEN
-from nnviz.core.settings import EPOCHS, LEARNING_RATE, REDUCTION, TARGET_ERROR, Choice, Number, Settings, Several
-from nnviz.core.text import Phrase, tr
+from nnviz.core.settings import EPOCHS, LEARNING_RATE, REDUCTION, TARGET_ERROR, Choice, Number, Settings
+from nnviz.core.text import Phrase
 from nnviz.maths.activations import ACTIVATIONS, SLOPE
 from nnviz.models.elman.matrices import elman_matrices
 from nnviz.models.elman.presenter import ElmanPresenter
 from nnviz.models.elman.program import ElmanProgram
-from nnviz.models.elman.rule import MOST_UNITS, Elman, columns
+from nnviz.models.elman.rule import Elman
 from nnviz.parts.checks.overfitting import overfitting
 from nnviz.parts.checks.rate import divergence, oscillation
 from nnviz.parts.checks.units import Responses, idle_units
-from nnviz.parts.descent.settings import ACCURACY, DESCENT, ERROR, OPTIMISER, suited, validation_share
+from nnviz.parts.descent.settings import ACCURACY, DESCENT, ERROR, OPTIMISER, validation_share
 from nnviz.parts.forward_only import TASK, while_learning
 from nnviz.parts.layers.settings import LOSS
+from nnviz.parts.recurrent.model import MOST_UNITS, columns
+from nnviz.parts.recurrent.settings import (
+    BATCH_SIZE,
+    FIRST_CONTEXT,
+    FORECAST_ERROR,
+    OUTPUT_ACTIVATION,
+    OUTPUTS,
+    WINDOW,
+    for_time_steps,
+    from_recipe,
+)
 
-_CHECKED_ROWS, _FITTED_ROWS = 100, 2000
-_FIRST_CONTEXT = Phrase("The hidden state before the first time step: a number for each hidden unit.")
+_CHECKED_ROWS = 100
 
 SETTINGS = (
     Choice(
@@ -41,12 +47,7 @@ SETTINGS = (
         "hidden", Phrase("Hidden units"), 8, Phrase("The number of hidden units. Each has a context unit."),
         low=1, high=MOST_UNITS, whole=True, usual=(2, 4, 8, 16, 32), basic=True,
     ),
-    Number(
-        "window", Phrase("Window"), 12,
-        Phrase("For a series: the time steps to an update. The context carries on past them; the error does not."),
-        low=1, high=1000, whole=True, usual=(1, 3, 6, 12, 20, 50), basic=True,
-        only_for=lambda data: data.clock is not None or data.in_time,
-    ),
+    WINDOW,
     *while_learning(replace(LEARNING_RATE, usual=(0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1))),
     Choice(
         "activation", Phrase("Activation"), "tanh", Phrase("The hidden units' activation function."),
@@ -55,27 +56,11 @@ SETTINGS = (
     ),
     SLOPE,
     *while_learning(OPTIMISER),
-    Number(
-        "batch_size", Phrase("Batch size"), 10, Phrase("Where each row is a sequence: the sequences to an update."),
-        low=1, high=1_000_000, whole=True, usual=(1, 4, 10, 32), named={"all": Phrase("All")},
-        only_for=lambda data: data.clock is None and not data.in_time,
-    ),
+    BATCH_SIZE,
     *while_learning(replace(LOSS, basic=False)),
-    Number(
-        "outputs", Phrase("Output units"), 1, Phrase("The number of output units, where there are no targets to tell."),
-        low=1, high=MOST_UNITS, whole=True, usual=(1, 2, 3), only_for=lambda data: not data.outputs,
-    ),
-    Choice(
-        "output_activation", Phrase("Output activation"), "auto",
-        Phrase("Automatic is linear for numbers, and suits the targets for classes."),
-        options={"auto": Phrase("Automatic")}
-        | {name: ACTIVATIONS[name].title for name in ("linear", "sigmoid", "tanh", "softmax")},
-        only_for=lambda data: data.in_time,
-    ),
-    Several(
-        "first_context", Phrase("First context"), [], _FIRST_CONTEXT, most=MOST_UNITS, empty=Phrase("Zeros"),
-        item=Number("first_context", Phrase("First context"), 0, _FIRST_CONTEXT, low=-1e6, high=1e6),
-    ),
+    OUTPUTS,
+    OUTPUT_ACTIVATION,
+    FIRST_CONTEXT,
     TASK,
     EPOCHS,
     *while_learning(TARGET_ERROR, REDUCTION, *DESCENT),
@@ -95,51 +80,12 @@ def _recipe(data: Dataset, one_step: bool) -> dict[str, Any]:
     return {"optimiser": "adam", "hidden": hidden, "learning_rate": rate, "seen": seen}
 
 
-def _noise(rows: Rows) -> float:
-    """Return the share of the targets' spread that the best linear forecast leaves, by Schwarz's criterion."""
-    inputs, targets = rows.inputs[-_FITTED_ROWS:], rows.targets[-_FITTED_ROWS:, 0]
-    most = min(len(inputs) // (4 * inputs.shape[1]), max(24 // inputs.shape[1], 1))
-    y, past, best = targets[most:], np.ones((len(targets) - most, 1)), (np.inf, 1.0)
-    for lag in range(most + 1):
-        left = np.sum((y - past @ np.linalg.lstsq(past, y)[0]) ** 2) / max(len(y) - past.shape[1], 1)
-        criterion = len(y) * np.log(left + 1e-12) + past.shape[1] * np.log(len(y))
-        best = min(best, (criterion, float(np.sqrt(left) / (y.std() or 1))))
-        past = np.hstack([past, inputs[most - lag : len(inputs) - lag]])
-    return min(best[1], 1.0)
-
-
-def _against_noise(data: Dataset) -> dict[str, Any]:
-    """Return settings under which a series is not learnt by heart: the noisier and shorter, the more weight decay."""
-    decay = 1.25 * _noise(data.train) ** 2 / np.sqrt(len(data.train))
-    return {"weight_decay": one_figure(max(decay, 1e-5)), "learning_rate": 0.01}
-
-
-def _for_time_steps(data: Dataset, given: Settings) -> Settings:
-    """Return the textbook's plain settings: a step is the whole sequence, and its errors are summed."""
-    recipe = {"hidden": 2, "window": min(len(data.train), 50), "optimiser": "sgd", "reduction": "sum"}
-    if not data.outputs:
-        return recipe | {"task": "forward", "epochs": 1}
-    if "outputs" in given and given["outputs"] != len(data.outputs):
-        raise UserError(tr("“outputs” should be {count}, the number of targets in a row.", count=len(data.outputs)))
-    softmax = given.get("output_activation") == "softmax"
-    loss = {"loss": "cross-entropy"} if softmax or len(data.classes) > 2 else {}
-    return recipe | loss | suited({"learning_rate": 0.1}, given)
-
-
 def suggest(data: Dataset, given: Settings) -> Settings:
     """Return the defaults for these data."""
     if data.in_time:
-        return _for_time_steps(data, given)
-    recipe = _recipe(data, given.get("rule") == "elman")
-    recipe["epochs"] = int(one_figure(np.clip(recipe.pop("seen") / len(data.train), 2, 300)))
-    if len(data.classes) > 2 or (data.classes and not data.clock and data.train.targets.min() >= 0):
-        recipe["loss"] = "cross-entropy"
-    optimiser = given.get("optimiser", recipe["optimiser"])
+        return for_time_steps(data, given)
     # At Adam's usual rate, a memory for symbols is often learnt and then lost again.
-    gentle = {"learning_rate": 0.005} if optimiser == "adam" and data.classes else {}
-    if data.clock and not (data.classes or data.name or data.exact or "optimiser" in given):
-        gentle = _against_noise(data)
-    return suited(recipe, {"optimiser": optimiser}) | gentle
+    return from_recipe(_recipe(data, given.get("rule") == "elman"), data, given, symbol_rate=0.005)
 
 
 def _responses(case: Case[Elman]) -> list[Responses]:
@@ -149,12 +95,6 @@ def _responses(case: Case[Elman]) -> list[Responses]:
     b = next(model.passes(rows.inputs))
     return [Responses(1, model.f, columns(b), len(b) if model.series else b.shape[2], HIDDEN)]
 
-
-_MISS = Chart(
-    Phrase("Forecast miss (RMS)"),
-    {"train_rmse": TRAINING, "test_rmse": HELD_OUT, "test_naive_rmse": Phrase("same as last")},
-    better="low",
-)
 
 KIND = Kind(
     title=Phrase("Elman network"),
@@ -180,7 +120,7 @@ KIND = Kind(
     settings=SETTINGS,
     matrices=elman_matrices,
     datasets=("temporal-xor", "sunspots", "recall", "contours", "waves", "syllables", "digits"),
-    charts=(ERROR, ACCURACY, _MISS),
+    charts=(ERROR, ACCURACY, FORECAST_ERROR),
     needs=Needs(ordered=True, forward_only=True),
     suggest=suggest,
     stage="time",

@@ -1,49 +1,33 @@
 """The Elman network on the canvas: folded, with its context units, or unrolled in time."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.figures import Chooser, Group, Links, Network, Quantity, Scale
-from nnviz.core.markup import Name, Symbol, Tint
-from nnviz.core.picks import DELTA, HIDDEN, INPUT, OUTPUT, TARGET, Part, Pick
+from nnviz.core.markup import Name
+from nnviz.core.picks import DELTA, HIDDEN, Part
 from nnviz.core.presenter import NETWORK, Presenter
-from nnviz.core.text import shown, tr
+from nnviz.core.text import tr
 from nnviz.models.elman import rule
-from nnviz.models.elman.formulas import ElmanFormulas, when
-from nnviz.models.elman.rule import CONTEXT_WEIGHTS, HIDDEN_BIAS, INPUT_WEIGHTS, OUTPUT_BIAS, OUTPUT_WEIGHTS
+from nnviz.models.elman.formulas import ElmanFormulas
+from nnviz.models.elman.rule import CONTEXT_WEIGHTS, HIDDEN_BIAS, INPUT_WEIGHTS
 from nnviz.parts.descent.phases import Update
 from nnviz.parts.panels.groups import resizers
-from nnviz.parts.panels.samples import output_names
+from nnviz.parts.recurrent.diagram import RecurrentDiagram, at_time
+from nnviz.parts.recurrent.formulas import when
+from nnviz.parts.recurrent.model import MOST_UNITS, OUTPUT_WEIGHTS, Output
 
-CONTEXT, OUTPUT_DELTA = Part("context"), Part("output_delta")
+CONTEXT = Part("context")
 _UNROLLED = 4  # time steps in view
 
 
-def at_time(part: Part, time: int) -> Part:
-    """Return a part at one time step. Unrolled, time steps are layers, which count from 1."""
-    return part.of(time + 1)
-
-
-class ElmanFocus(NamedTuple):
-    """The time step, the units and the weight that the formulas are about."""
-
-    time: int
-    input: int
-    hidden: int
-    output: int
-    weight: Pick | None
-
-
 @dataclass
-class ElmanDiagram:
+class ElmanDiagram(RecurrentDiagram):
     presenter: Presenter[rule.Elman]
     formulas: ElmanFormulas
-    focus: ElmanFocus
 
     def figure(self) -> Network:
         """Draw the network in the chosen way."""
@@ -56,17 +40,9 @@ class ElmanDiagram:
         usual = "unrolled" if roomy and not self.presenter.data.clock else "folded"
         return self.presenter.chooser("canvas", tr("Show"), options, usual)
 
-    def is_now(self, kind: type, time: int) -> bool:
-        return isinstance(self.presenter.phase, kind) and time == self.focus.time
-
     def _reached(self, kind: type[rule.Copy | rule.Hidden], time: int) -> bool:
         latest = self.presenter.passed(kind)
         return latest is not None and latest.time >= time
-
-    def _quantity(self, part: Part, time: int, symbol: Callable[..., Symbol], values: Array) -> Quantity:
-        """Return one time step of an array, for the sequence in question."""
-        tint: Tint = "error" if part in (DELTA, OUTPUT_DELTA) else ""
-        return Quantity(symbol, values[time, :, self.formulas.sequence].copy(), part=at_time(part, time), tint=tint)
 
     def _signals(self, part: Part, time: int, weights: Part) -> Quantity:
         """Return the values of a part, which are what these weights multiply."""
@@ -76,16 +52,6 @@ class ElmanDiagram:
     def _with_state(self, group: Group, state: Quantity) -> Group:
         bounds = self.presenter.model.f.bounds
         return replace(group, value=state, scale=Scale.between(*bounds) if bounds else Scale.signed(state.values))
-
-    def _bias(self, name: Part) -> Quantity:
-        sign, symbol = self.presenter.notation.sign, partial(self.formulas.symbol, name)
-        return Quantity(symbol, sign * self.presenter.model.parameters[name], part=name, parameter=name, sign=sign)
-
-    def input(self, time: int, column: int) -> Group:
-        value = self._signals(INPUT, time, INPUT_WEIGHTS)
-        reach, names = max(float(np.abs(value.values).max()), 1), list(map(shown, self.presenter.model.timetable.names))
-        group = Group(value.part, tr("Input"), len(names), column=column, detail=f"t={time + 1}", names=names)
-        return replace(group, value=value, scale=Scale(-reach, 0, reach))
 
     def hidden(self, time: int, column: int) -> Group:
         part, size = at_time(HIDDEN, time), self.presenter.model.units
@@ -111,36 +77,6 @@ class ElmanDiagram:
         group = Group(copies.part, tr("Context"), self.presenter.model.units, column=0, focus=focus)
         return self._with_state(group, copies) if self._reached(rule.Copy, time) else group
 
-    def output(self, time: int, column: int) -> Group:
-        presenter, formulas, names = self.presenter, self.formulas, self.formulas.names
-        size, notes = len(formulas.y), [self._bias(OUTPUT_BIAS)]
-        part = at_time(OUTPUT, time)
-        learnt = presenter.data.features[0]
-        units = (
-            [learnt.name]
-            if learnt.difference.lag
-            else output_names(presenter.data, size)
-            if presenter.data.outputs
-            else []
-        )
-        group = Group(part, tr("Output"), size, column=column, names=units)
-        if formulas.has_target(time):
-            if presenter.data.outputs:
-                notes.append(self._quantity(TARGET, time, names.target, formulas.targets))
-            if presenter.passed(rule.Output):
-                value = self._quantity(OUTPUT, time, partial(names.output, 2), formulas.outputs)
-                reach = max(float(np.abs(value.values).max()), 1)
-                bounds = presenter.model.f_out.bounds or (-reach, reach)
-                group = replace(group, value=value, scale=Scale.between(*bounds))
-            if presenter.passed(rule.OutputGradient):
-                notes.append(
-                    self._quantity(
-                        OUTPUT_DELTA, time, partial(names.delta, 2), formulas.delta_sign * formulas.output_deltas
-                    )
-                )
-        now = self.is_now(rule.Output, time) or self.is_now(rule.OutputGradient, time)
-        return replace(group, notes=tuple(notes), focus=self.focus.output if now else None)
-
     def _links(self, name: Part, source: Group, target: Group, time: int) -> Links:
         """Return the links of one weight matrix, as used at this time step."""
         model, formulas, sequence = self.presenter.model, self.formulas, self.formulas.sequence
@@ -151,7 +87,7 @@ class ElmanDiagram:
             links = replace(links, focus=(self.focus.weight.at[0], self.focus.weight.at[1]))
         if isinstance(self.presenter.phase, Update):
             return replace(links, flow="update", signal=model.views(self.presenter.phase.change)[name].copy())
-        if self.is_now(rule.Output if name == OUTPUT_WEIGHTS else rule.Hidden, time):
+        if self.is_now(Output if name == OUTPUT_WEIGHTS else rule.Hidden, time):
             return replace(links, flow="forward", signal=weights * formulas.signals[name][time, :, sequence, None])
         if name == OUTPUT_WEIGHTS and self.is_now(rule.HiddenGradient, time) and formulas.has_target(time):
             return replace(
@@ -185,7 +121,7 @@ class ElmanDiagram:
                 np.diag(phase.context[:, self.formulas.sequence]),
             )
             links[1] = Links(hidden.part, context.part, fixed, present=ones > 0, flow="forward", signal=signal)
-        hidden = replace(hidden, **resizers(count, (1, rule.MOST_UNITS), "hidden"))
+        hidden = replace(hidden, **resizers(count, (1, MOST_UNITS), "hidden"))
         return Network((inputs, context, hidden, output), tuple(links))
 
     def _unrolled(self) -> Network:

@@ -1,69 +1,38 @@
 """The formulas of one step. Square brackets above a letter hold its time step."""
 
-from functools import cached_property, partial
-
 import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.expression import Expr, Sum, Var, lift
-from nnviz.core.figures import Quantity
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Index, Symbol, at, mark
 from nnviz.core.picks import BIAS, Part
 from nnviz.core.presenter import Presenter
 from nnviz.models.elman import rule
-from nnviz.models.elman.rule import CONTEXT_WEIGHTS, HIDDEN_BIAS, INPUT_WEIGHTS, OUTPUT_WEIGHTS, Elman, columns
+from nnviz.models.elman.rule import CONTEXT_WEIGHTS, HIDDEN_BIAS, INPUT_WEIGHTS, Elman
 from nnviz.parts.descent.formulas import Weight
 from nnviz.parts.descent.phases import Sample
-from nnviz.parts.layers.formulas import BackpropFormulas
-from nnviz.parts.layers.names import LayerNames
+from nnviz.parts.recurrent.formulas import RecurrentFormulas, when
+from nnviz.parts.recurrent.model import OUTPUT_WEIGHTS
 
 RECURRING = (INPUT_WEIGHTS, CONTEXT_WEIGHTS, HIDDEN_BIAS)  # used at every time step
 
 
-def when(time: Index) -> str:
-    """Return a time step as it stands above a letter."""
-    return f"[{mark(time)}]"
-
-
-class ElmanFormulas:
-    """Writes out one answer of a step: a time step of a series, or else a sequence of the batch.
-
-    It holds the phases' arrays as time × units × sequences, with zeros for what the step has yet to compute.
-    """
-
+class ElmanFormulas(RecurrentFormulas[Elman]):
     def __init__(self, presenter: Presenter[Elman], sample: Sample) -> None:
-        self.model, self.before, self.member = presenter.model, presenter.before, presenter.member
-        self.names, self.delta_sign = LayerNames(presenter.notation, 2), presenter.notation.delta_sign
+        super().__init__(presenter, sample)
         self.context_letter = "U" if presenter.notation.hidden.weight.isupper() else "u"
-        self.x, self.y = sample.x, sample.y
-        self.length, self.sequences = len(self.x), self.x.shape[2]
-        self.answers = len(self.model.times_with_targets(self.x))  # to a sequence
-        self.sequence = 0 if self.model.series else self.member
-        self.answered_at = self.member if self.model.series else self.length - 1
-
-        shape = self.length, self.model.units, self.sequences
-        self.contexts, self.nets, self.states = np.zeros((3, *shape))
-        self.from_output, self.from_later, self.deltas = np.zeros((3, *shape))
-        self.output_nets, outputs, output_deltas = np.zeros((3, *self.y.shape))
+        self.contexts, self.nets, self.from_later, self.deltas = np.zeros((4, *self.states.shape))
         for phase in presenter.phases:
             match phase:
                 case rule.Copy(t, context):
                     self.contexts[t] = context
                 case rule.Hidden(t, net, states):
-                    self.nets[t], self.states[t] = net, states
-                case rule.Output():
-                    self.output_nets, outputs = phase.net, phase.outputs
-                case rule.OutputGradient():
-                    output_deltas, self.from_output = phase.delta, phase.sent_back
+                    self.nets[t], self.states[t], self.known = net, states, t + 1
                 case rule.HiddenGradient(t, delta, from_later):
-                    self.deltas[t], self.from_later[t] = delta, from_later
-        self.targets, self.outputs, self.output_deltas = map(self.model.by_time, (self.y, outputs, output_deltas))
+                    self.deltas[t], self.from_later[t], self.back_to = delta, from_later, t
         # What each matrix of weights multiplies.
         self.signals = {INPUT_WEIGHTS: self.x, CONTEXT_WEIGHTS: self.contexts, OUTPUT_WEIGHTS: self.states}
-
-    def has_target(self, time: int) -> bool:
-        return time >= self.length - self.answers
 
     def returns(self, time: int) -> bool:
         """Return whether error comes to this time step from the next."""
@@ -77,34 +46,14 @@ class ElmanFormulas:
         list(rule.back_through_time(self.before[CONTEXT_WEIGHTS].T, slope, deltas))
         return deltas
 
-    @cached_property
-    def top(self) -> BackpropFormulas[Elman]:
-        """Return the output layer's formulas, which are a perceptron's with a sample for each answer."""
-        answered = slice(-self.answers, None)
-        return BackpropFormulas(
-            model=self.model,
-            names=self.names,
-            before=self.before,
-            member=self.member,
-            squared=self.model.squared,
-            f={2: self.model.f_out},
-            nets={2: self.output_nets},
-            outputs={1: columns(self.states[answered]), 2: columns(self.outputs[answered])},
-            deltas={2: columns(self.output_deltas[answered])},
-            targets=self.y,
-        )
+    def sent_back(self, from_output: Array) -> Array:
+        return self.deltas_under(self.model.through_time, from_output)
 
     def symbol(self, name: Part, *index: Index) -> Symbol:
         """Return the symbol of one weight or bias."""
         if name == CONTEXT_WEIGHTS:
             return Symbol(self.context_letter, *map(mark, self.names.notation.ends(*index)))
-        if name.kind == BIAS:
-            return self.names.bias(name.layer, index[0])
-        return self.names.weight(name.layer, index[0], index[1])
-
-    def matrix(self, name: Part) -> Quantity:
-        """Return a matrix of weights as it now is, for a figure."""
-        return Quantity(partial(self.symbol, name), self.model.parameters[name].copy(), part=name, parameter=name)
+        return super().symbol(name, *index)
 
     def signal_symbol(self, name: Part, unit: Index, sample: str) -> Symbol:
         """Return the symbol of what a matrix of weights multiplies."""

@@ -5,28 +5,22 @@ from operator import add
 
 from nnviz.core.arrays import Array
 from nnviz.core.matrices import Block, MatrixEquation, backward, vector
-from nnviz.core.picks import DELTA, HIDDEN, INPUT, OUTPUT, Part
+from nnviz.core.picks import DELTA, HIDDEN, INPUT, Part
 from nnviz.models.elman import rule
-from nnviz.models.elman.diagram import CONTEXT, OUTPUT_DELTA, at_time
-from nnviz.models.elman.formulas import ElmanFormulas, when
+from nnviz.models.elman.diagram import CONTEXT
+from nnviz.models.elman.formulas import ElmanFormulas
 from nnviz.models.elman.presenter import ElmanPresenter
-from nnviz.models.elman.rule import CONTEXT_WEIGHTS, INPUT_WEIGHTS, OUTPUT_WEIGHTS, columns
-from nnviz.parts.descent.phases import Error, Sample, Update
+from nnviz.models.elman.rule import CONTEXT_WEIGHTS, INPUT_WEIGHTS
+from nnviz.parts.descent.phases import Sample, Update
 from nnviz.parts.matrices import dense
 from nnviz.parts.matrices.dense import Descent, Parameter
-from nnviz.parts.matrices.layers import LayerMatrices, layer_parameters, layer_title
+from nnviz.parts.matrices.layers import layer_parameters, layer_title
+from nnviz.parts.recurrent.diagram import OUTPUT_DELTA, at_time
+from nnviz.parts.recurrent.formulas import when
+from nnviz.parts.recurrent.matrices import OutputMatrices
+from nnviz.parts.recurrent.model import OUTPUT_WEIGHTS, columns
 
 _SENDERS = {INPUT_WEIGHTS: INPUT, CONTEXT_WEIGHTS: CONTEXT, OUTPUT_WEIGHTS: HIDDEN}
-
-
-class _Top(LayerMatrices):
-    """The output layer, whose units are picked by other names than a perceptron's."""
-
-    def unit_part(self, k: int) -> Part:
-        return OUTPUT if k == 2 else HIDDEN
-
-    def delta_part(self, k: int) -> Part:
-        return OUTPUT_DELTA
 
 
 class _Recurrent:
@@ -87,7 +81,7 @@ class _Recurrent:
 
 
 def elman_matrices(presenter: ElmanPresenter) -> list[MatrixEquation]:
-    recurrent, top = _Recurrent(presenter.formulas), _Top(presenter.formulas.top)
+    recurrent, top = _Recurrent(presenter.formulas), OutputMatrices(presenter.formulas.top)
     match phase := presenter.phase:
         case Sample():
             return [MatrixEquation(recurrent.signals(INPUT_WEIGHTS, time)) for time in range(min(len(phase.x), 6))]
@@ -95,14 +89,8 @@ def elman_matrices(presenter: ElmanPresenter) -> list[MatrixEquation]:
             return [recurrent.copy(time)]
         case rule.Hidden(time):
             return recurrent.forward(time)
-        case rule.Output():
-            return top.forward(2)
-        case Error():
-            return top.error()
-        case rule.OutputGradient():
-            return top.output_gradient()
         case rule.HiddenGradient(time):
             return [recurrent.backward(time)]
         case Update():
             return recurrent.update(phase) + top.update(phase, 2)
-    return []
+    return top.of(phase)

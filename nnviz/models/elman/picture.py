@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from math import ceil, sqrt
 from typing import Any
 
 import numpy as np
@@ -14,10 +13,13 @@ from nnviz.core.picks import DELTA, INPUT, OUTPUT, Part, Pick
 from nnviz.core.scene import Arrow, Disc, Gauge, Grid, Item, Label, Plate, Point, Rect, Scene
 from nnviz.core.text import shown, tr
 from nnviz.models.elman import rule
-from nnviz.models.elman.diagram import ElmanDiagram, at_time
-from nnviz.models.elman.rule import CONTEXT_WEIGHTS, INPUT_WEIGHTS, OUTPUT_WEIGHTS
+from nnviz.models.elman.diagram import ElmanDiagram
+from nnviz.models.elman.rule import CONTEXT_WEIGHTS, INPUT_WEIGHTS
 from nnviz.parts.descent.phases import Error, Sample, Update
 from nnviz.parts.panels.samples import class_names
+from nnviz.parts.recurrent.blocks import block, layer_grid
+from nnviz.parts.recurrent.diagram import at_time
+from nnviz.parts.recurrent.model import OUTPUT_WEIGHTS, Output, OutputGradient
 
 _TAPE, _TAPE_TURN = 12, 9  # cells in view; the tape stands still while this many are read
 _COLUMNS = 9  # time steps in view when unrolled
@@ -28,30 +30,6 @@ def time_scene(diagram: ElmanDiagram) -> Scene:
     chooser, picture = diagram.chooser(), TimePicture(diagram)
     scene = picture.folded() if chooser.current == "folded" else picture.unrolled()
     return replace(scene, choosers=(chooser,))
-
-
-def _block(size: int, room: Rect, largest: float = 56) -> tuple[tuple[int, int], Rect]:
-    """Return the rows and columns into which so many cells fold, and their place in the room."""
-    columns = min(ceil(sqrt(size * room.width / room.height)), size)
-    if size <= 4 and room.width > 2 * room.height:
-        columns = size
-    elif size <= 12 and room.height > 2 * room.width:
-        columns = 1
-    rows = ceil(size / columns)
-    columns = ceil(size / rows)
-    side = min(room.width / columns, room.height / rows, largest)
-    return (rows, columns), Rect.around(room.centre, side * columns, side * rows)
-
-
-def _layer(group: Group, room: Rect, key: Any, **options: Any) -> Grid:
-    """Return a layer's units as one block of cells."""
-    shape, rect = _block(group.size, room)
-    marked = () if group.focus is None else (group.focus,)
-    names = group.names if group.size > 1 and any(group.names) else ()
-    pick = None if group.value else Pick(group.part, (0,))
-    scale = Scale(-group.scale.high, 0, group.scale.high)  # so that 0 has one colour in every layer
-    cells = Grid(rect, quantity=group.value, shape=shape, scale=scale, names=names, marked=marked, pick=pick, key=key)
-    return replace(cells, **options)
 
 
 class TimePicture:
@@ -67,7 +45,7 @@ class TimePicture:
     def _bundle(self, name: Part, start: Point, end: Point, time: int, **options: Any) -> Arrow:
         """Return a matrix of weights as it is used at one time step. It turns round while error returns over it."""
         now, formulas = self.diagram.is_now, self.formulas
-        forward = now(rule.Output if name == OUTPUT_WEIGHTS else rule.Hidden, time)
+        forward = now(Output if name == OUTPUT_WEIGHTS else rule.Hidden, time)
         back = name == OUTPUT_WEIGHTS and now(rule.HiddenGradient, time) and formulas.has_target(time)
         if name == CONTEXT_WEIGHTS:
             back = now(rule.HiddenGradient, time - 1) and formulas.returns(time - 1)
@@ -113,7 +91,7 @@ class TimePicture:
         scale = Scale.signed(np.append(values, 1))
         if own == 1:
             return Disc(rect, quantity=inputs, index=(0,), scale=scale, square=True, **options)
-        shape, rect = _block(own, rect)
+        shape, rect = block(own, rect)
         return Grid(rect, quantity=inputs, index=np.s_[:own], shape=shape, scale=scale, **options)
 
     def _inputs(self, time: int) -> Quantity:
@@ -123,7 +101,7 @@ class TimePicture:
 
     def _target_notes(self, output: Group, point: Point) -> Iterator[Item]:
         """Yield the target of the output in question, and its gradient term."""
-        unit, kinds = self.focus.output, (Error, rule.OutputGradient)
+        unit, kinds = self.focus.output, (Error, OutputGradient)
         for line, (note, kind) in enumerate(zip(output.notes[1:], kinds, strict=False)):
             text: list[Any] = [f"{tr('target')} " if kind is Error else "", note.symbol(unit), " = "]
             place, focus = (point[0], point[1] + 20 * line), isinstance(self.phase, kind)
@@ -142,11 +120,11 @@ class TimePicture:
         elif isinstance(self.phase, rule.HiddenGradient):
             state, title = self._with_errors(state), tr("hidden gradient terms")
         answer = diagram.output(time, 2)
-        inputs = _layer(diagram.input(time, 0), Rect.around((62, 138), 104, 70), "input")
-        hidden = _layer(state, Rect.around((335, 138), 220, 62), "hidden")
-        output = _layer(answer, Rect.around((596, 138), 104, 70), "output")
+        inputs = layer_grid(diagram.input(time, 0), Rect.around((62, 138), 104, 70), "input")
+        hidden = layer_grid(state, Rect.around((335, 138), 220, 62), "hidden")
+        output = layer_grid(answer, Rect.around((596, 138), 104, 70), "output")
         room = Rect.around((285, 246), 220, 62)
-        context = _layer(diagram.context(time), room, "context", origin=hidden.rect if copying else None)
+        context = layer_grid(diagram.context(time), room, "context", origin=hidden.rect if copying else None)
         x, b, y, c = (cells.rect.grown(6) for cells in (inputs, hidden, output, context))
         used_at = time + 1 if isinstance(self.phase, rule.HiddenGradient) else time
         items: list[Item] = [
@@ -212,14 +190,14 @@ class TimePicture:
         earlier = range(max(places.start - 1, 0), min(start, places.stop))
         rows = self.presenter.data.train.take(slice(earlier.start, earlier.stop))
         guesses = dict(zip(earlier, self.model.predict_rows(rows), strict=True)) if earlier else {}
-        if self.presenter.passed(rule.Output):
+        if self.presenter.passed(Output):
             guesses |= dict(enumerate(self.formulas.outputs[:, :, 0], start))
         return guesses
 
     def _guess(self, point: Point, outputs: Array, time: int) -> Item:
         """Return the guess that was made at a time step. Those of earlier steps have negative times."""
         unit = int(outputs.argmax())
-        label = Label(point, ink="text", size=14, width=44, focus=self.diagram.is_now(rule.Output, time))
+        label = Label(point, ink="text", size=14, width=44, focus=self.diagram.is_now(Output, time))
         if time >= 0:
             label = replace(label, pick=Pick(at_time(OUTPUT, time), (unit,)), bold=True)
         else:
@@ -245,7 +223,7 @@ class TimePicture:
             x, state = 56 + pitch * (column + 0.5), diagram.hidden(time, 0)
             if diagram.is_now(rule.HiddenGradient, time):
                 state = self._with_errors(state)
-            hidden = _layer(state, Rect.around((x, 152), min(pitch - 28, 52), 124), ("hidden", time))
+            hidden = layer_grid(state, Rect.around((x, 152), min(pitch - 28, 52), 124), ("hidden", time))
             b, symbol = hidden.rect.grown(3), Rect.around((x, 258), 38)
             now = isinstance(self.phase, Sample) and time == self.time
             items += [
@@ -274,13 +252,13 @@ class TimePicture:
         """Yield the output: over each time step of a series, or else after the last."""
         group = self.diagram.output(time, 0)
         if self.model.series:
-            output = _layer(group, Rect.around((hidden.centre[0], 36), min(pitch - 8, 52), 52), (OUTPUT, time))
+            output = layer_grid(group, Rect.around((hidden.centre[0], 36), min(pitch - 8, 52), 52), (OUTPUT, time))
             yield self._bundle(OUTPUT_WEIGHTS, hidden.top(1), output.rect.bottom(2), time, width=3)
             notes: Point = 600, 152
             if time == self.time and not self.model.forward_only:
                 yield Label((600, 132), f"t = {time + 1}")
         else:
-            output = _layer(group, Rect.around((hidden.right(70)[0], 152), 52, 124), (OUTPUT, time))
+            output = layer_grid(group, Rect.around((hidden.right(70)[0], 152), 52, 124), (OUTPUT, time))
             yield self._bundle(OUTPUT_WEIGHTS, hidden.right(1), output.rect.left(2), time, width=4)
             if not self.focus.weight:
                 yield Label(output.rect.top(11), tr("output"), size=14)

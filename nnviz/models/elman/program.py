@@ -14,8 +14,8 @@ from nnviz.core.text import tr
 from nnviz.maths.activations import ACTIVATIONS
 from nnviz.maths.source import ActivationSource, definitions
 from nnviz.models.elman import rule
-from nnviz.models.elman.diagram import CONTEXT, OUTPUT_DELTA, at_time
-from nnviz.models.elman.rule import Copy, Elman, Hidden, HiddenGradient, Output, OutputGradient
+from nnviz.models.elman.diagram import CONTEXT
+from nnviz.models.elman.rule import Copy, Elman, Hidden, HiddenGradient
 from nnviz.parts.descent.phases import Sample
 from nnviz.parts.descent.program import (
     DESCENT_CLAIMS,
@@ -26,10 +26,12 @@ from nnviz.parts.descent.program import (
     output_hint,
     output_term,
 )
+from nnviz.parts.recurrent.diagram import OUTPUT_DELTA, at_time
+from nnviz.parts.recurrent.model import LEAD_IN, OUTPUT_BIAS, OUTPUT_WEIGHTS, Output, OutputGradient
 
 _V, _U = Weight("v", rule.INPUT_WEIGHTS), Weight("u", rule.CONTEXT_WEIGHTS)
 _GAMMA = Weight("gamma", rule.HIDDEN_BIAS, -1)
-_W, _THETA = Weight("w", rule.OUTPUT_WEIGHTS), Weight("theta", rule.OUTPUT_BIAS, -1)
+_W, _THETA = Weight("w", OUTPUT_WEIGHTS), Weight("theta", OUTPUT_BIAS, -1)
 
 
 class ElmanProgram(DescentProgram[Elman]):
@@ -63,7 +65,7 @@ class ElmanProgram(DescentProgram[Elman]):
         if not model.series:
             return {"X": model.sequences(rows.inputs).transpose(2, 0, 1), "Y": rows.targets}
         start = rows.numbers[0] - train.numbers[0]
-        past = np.concatenate([train.inputs, model.data.test.inputs])[max(start - rule.LEAD_IN, 0) : start]
+        past = np.concatenate([train.inputs, model.data.test.inputs])[max(start - LEAD_IN, 0) : start]
         return {"X": np.concatenate([past, rows.inputs]), "Y": rows.targets}
 
     def arrays(self) -> dict[str, Array]:

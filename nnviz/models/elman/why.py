@@ -18,11 +18,13 @@ from nnviz.core.presenter import Explanation, Presenter
 from nnviz.core.text import Phrase, tr
 from nnviz.core.why import Reason, Rewritten, Why, link
 from nnviz.maths.losses import sample_errors
-from nnviz.models.elman.formulas import RECURRING, ElmanFormulas, when
-from nnviz.models.elman.rule import CONTEXT_WEIGHTS, OUTPUT_WEIGHTS, Elman, Hidden, HiddenGradient, OutputGradient
+from nnviz.models.elman.formulas import RECURRING, ElmanFormulas
+from nnviz.models.elman.rule import CONTEXT_WEIGHTS, Elman, Hidden, HiddenGradient
 from nnviz.parts.descent.phases import Update
 from nnviz.parts.layers import derivation
 from nnviz.parts.layers.derivation import UNKNOWN, cell, label
+from nnviz.parts.recurrent.formulas import when
+from nnviz.parts.recurrent.model import OUTPUT_WEIGHTS, OutputGradient
 from nnviz.parts.why.descent import DESCENT, copied, is_single, step_down
 from nnviz.parts.why.difference import Difference
 

@@ -1,7 +1,9 @@
-"""Pictures of what an Elman network predicts, remembers and learns from."""
+"""Pictures of what a recurrent network predicts, remembers and learns from."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -9,30 +11,25 @@ from nnviz.core.arrays import Array
 from nnviz.core.dataset import Rows
 from nnviz.core.figures import Axis, Bars, Figure, Ink, Mark, Matrix, Path, Plot, Points, Prose, Scale, Sheet
 from nnviz.core.numbers import show
+from nnviz.core.picks import Part
 from nnviz.core.presenter import Panel, Presenter
 from nnviz.core.text import shown, tr
 from nnviz.maths.embedding import steady_plane
-from nnviz.models.elman.formulas import ElmanFormulas
-from nnviz.models.elman.rule import (
-    CONTEXT_WEIGHTS,
-    INPUT_WEIGHTS,
-    OUTPUT_WEIGHTS,
-    Elman,
-    Hidden,
-    HiddenGradient,
-    Output,
-)
 from nnviz.parts.panels import supervised
 from nnviz.parts.panels.samples import class_names, padded_span
+from nnviz.parts.recurrent.formulas import RecurrentFormulas
+from nnviz.parts.recurrent.model import Output
 
 _SHOWN, _GIVEN, _PATHS = 120, 24, 24  # time steps drawn; those before a free run; sequences whose paths are drawn
 _MOST_LISTED = 8  # numbers of a vector, in a table
 
 
-def offered(presenter: Presenter[Elman], formulas: ElmanFormulas) -> dict[str, Panel]:
-    """Return the panels that suit the data."""
+def offered(
+    presenter: Presenter[Any], formulas: RecurrentFormulas[Any], layers: Mapping[Part, str]
+) -> dict[str, Panel]:
+    """Return the panels that suit the data. `layers` names each matrix of weights."""
     data, panels = presenter.data, dict[str, Panel]()
-    matrices = {"weights": Panel(tr("Weights"), partial(weights, presenter, formulas))}
+    matrices = {"weights": Panel(tr("Weights"), partial(weights, presenter, formulas, layers))}
     if data.in_time or presenter.model.forward_only:
         panels["steps"] = Panel(tr("Time steps"), partial(time_steps, presenter, formulas))
     if presenter.model.forward_only:
@@ -52,10 +49,10 @@ def offered(presenter: Presenter[Elman], formulas: ElmanFormulas) -> dict[str, P
     return panels | matrices
 
 
-def time_steps(presenter: Presenter[Elman], formulas: ElmanFormulas) -> Figure:
+def time_steps(presenter: Presenter[Any], formulas: RecurrentFormulas[Any]) -> Figure:
     """Tabulate the inputs, hidden states and outputs of the step's time steps, as far as they are known."""
-    hidden, decimals = presenter.passed(Hidden), presenter.view.decimals
-    known = formulas.length, hidden.time + 1 if hidden else 0, formulas.length if presenter.passed(Output) else 0
+    decimals = presenter.view.decimals
+    known = formulas.length, formulas.known, formulas.length if presenter.passed(Output) else 0
 
     def vector(values: Array) -> str:
         rest = " …" if len(values) > _MOST_LISTED else ""
@@ -74,14 +71,14 @@ def time_steps(presenter: Presenter[Elman], formulas: ElmanFormulas) -> Figure:
     return Sheet(["t", tr("Input"), tr("Hidden layer"), tr("Output")], rows)
 
 
-def _unseen(presenter: Presenter[Elman]) -> tuple[Rows, str]:
+def _unseen(presenter: Presenter[Any]) -> tuple[Rows, str]:
     """Return the held-out rows, or else the training rows, and their name."""
     if len(presenter.sample.test):
         return presenter.sample.test, tr("held out")
     return presenter.sample.train, tr("training")
 
 
-def _times(presenter: Presenter[Elman], rows: Rows) -> Array:
+def _times(presenter: Presenter[Any], rows: Rows) -> Array:
     assert presenter.data.clock
     return presenter.data.clock.times[rows.numbers - presenter.data.train.numbers[0]]
 
@@ -90,21 +87,21 @@ def _curve(times: Array, values: Array) -> Array:
     return np.column_stack([times, np.nan_to_num(values, posinf=0, neginf=0)])
 
 
-def _actual(presenter: Presenter[Elman], *parts: Rows) -> Array:
+def _actual(presenter: Presenter[Any], *parts: Rows) -> Array:
     """Return the curve of the series itself over these rows."""
     clock = presenter.data.clock
     assert clock
     return np.vstack([_curve(_times(presenter, rows), clock.before(rows, 0)[:, 0]) for rows in parts])
 
 
-def _over_time(presenter: Presenter[Elman], marks: list[Mark], truth: Array, note: str) -> Plot:
+def _over_time(presenter: Presenter[Any], marks: list[Mark], truth: Array, note: str) -> Plot:
     assert presenter.data.clock
     y = Axis(presenter.data.outputs[0].name, padded_span(truth[:, 1], 0.15))
     actual = Path(truth, name=tr("actual"), ink="muted", style="thin")
     return Plot(Axis(shown(presenter.data.clock.name)), y, (actual, *marks), note=note)
 
 
-def forecast(presenter: Presenter[Elman]) -> Figure:
+def forecast(presenter: Presenter[Any]) -> Figure:
     """Draw the series, and each value's forecast from the true ones before it."""
     train, test = presenter.sample.train, presenter.sample.test.take(slice(_SHOWN * 2 // 3))
     train = train.take(slice(len(test) - _SHOWN, None))
@@ -118,7 +115,7 @@ def forecast(presenter: Presenter[Elman]) -> Figure:
     return _over_time(presenter, marks, truth, tr("Each value is guessed from the true ones before it."))
 
 
-def guessed_symbols(presenter: Presenter[Elman]) -> Figure:
+def guessed_symbols(presenter: Presenter[Any]) -> Figure:
     """Write out the series, with the symbols that were guessed right in colour."""
     rows = _unseen(presenter)[0].take(slice(_SHOWN))
     right = presenter.data.classify(presenter.model.predict_rows(rows)) == rows.labels
@@ -127,7 +124,7 @@ def guessed_symbols(presenter: Presenter[Elman]) -> Figure:
     return Prose(list(zip(words, inks, strict=True)), note=tr("The coloured symbols were guessed right."))
 
 
-def error_by_place(presenter: Presenter[Elman]) -> Figure:
+def error_by_place(presenter: Presenter[Any]) -> Figure:
     """Draw the mean squared miss at each place of a period."""
     rows, name = _unseen(presenter)
     chooser = presenter.chooser("period", tr("Period"), {period: str(period) for period in range(2, 13)}, 3)
@@ -145,7 +142,7 @@ def error_by_place(presenter: Presenter[Elman]) -> Figure:
     )
 
 
-def free_run(presenter: Presenter[Elman]) -> Figure:
+def free_run(presenter: Presenter[Any]) -> Figure:
     """Draw what follows the training rows when the network's own outputs are its inputs."""
     model, data = presenter.model, presenter.data
     given = data.train.take(slice(-_GIVEN, None))
@@ -181,30 +178,23 @@ def free_run(presenter: Presenter[Elman]) -> Figure:
     return _over_time(presenter, [path], _actual(presenter, given, ahead), note)
 
 
-def fading(presenter: Presenter[Elman], formulas: ElmanFormulas) -> Figure:
+def fading(presenter: Presenter[Any], formulas: RecurrentFormulas[Any]) -> Figure:
     """Draw one answer's error alone, followed back through this step's time steps."""
-    back, length, end = presenter.passed(HiddenGradient), formulas.length, formulas.answered_at
-    sizes = np.zeros(length)
-    if back and back.time <= end:
-        alone = np.zeros(formulas.from_output.shape)
-        alone[end] = formulas.from_output[end]
-        deltas = formulas.deltas_under(presenter.model.through_time, alone)
-        sizes[back.time :] = np.linalg.norm(deltas[back.time :, :, formulas.sequence], axis=1)
-    shares = sizes / (sizes[end] or 1)
+    length, shares = formulas.length, formulas.shares()
     note = tr("One answer's error, followed back.")
     return Plot(
         Axis(tr("time step"), ticks=[str(time + 1) for time in range(length)] if length <= 20 else ()),
         Axis(tr("share of the error"), (0, 1.05 * max(shares.max(), 1))),
         (Bars(np.arange(length) if length <= 20 else np.arange(1, length + 1), shares, ink="error"),),
-        note=note if back else tr("The bars appear as the error flows back."),
+        note=note if formulas.back_to < length else tr("The bars appear as the error flows back."),
     )
 
 
-def paths(presenter: Presenter[Elman]) -> Figure:
+def paths(presenter: Presenter[Any]) -> Figure:
     """Draw the paths that the hidden state takes, in a plane."""
     model, data, rows = presenter.model, presenter.data, _unseen(presenter)[0]
     rows = rows.take(slice(_SHOWN)) if model.series else rows.thinned(_PATHS)
-    parts = [b.mT for b in model.passes(rows.inputs, model.lead_in(rows))]
+    parts = [b[:, : model.units].mT for b in model.passes(rows.inputs, model.lead_in(rows))]
     states = np.concatenate(parts, 0 if model.series else 1)  # time × sequences × units
     flat = states.reshape(-1, states.shape[2])
     xy = (flat if flat.shape[1] == 2 else steady_plane(flat)).reshape(*states.shape[:2], 2)
@@ -225,9 +215,8 @@ def paths(presenter: Presenter[Elman]) -> Figure:
     return Plot(Axis(names[0]), Axis(names[1]), (*marks, ends), note=note)
 
 
-def weights(presenter: Presenter[Elman], formulas: ElmanFormulas) -> Figure:
+def weights(presenter: Presenter[Any], formulas: RecurrentFormulas[Any], options: Mapping[Part, str]) -> Figure:
     """Draw the chosen matrix of weights."""
-    options = {CONTEXT_WEIGHTS: tr("Context"), INPUT_WEIGHTS: tr("Input"), OUTPUT_WEIGHTS: tr("Output")}
     chooser = presenter.chooser("weights", tr("Layer"), options)
     name = next(part for part in options if part == chooser.current)
     cells = formulas.matrix(name)
