@@ -65,9 +65,41 @@ def cnn_numbers(rng: np.random.Generator) -> dict[str, Any]:
     }
 
 
+def block_numbers(rng: np.random.Generator) -> dict[str, Any]:
+    """Return one step through two tanh layers with batch normalisation, given dropout masks and a residual link."""
+    x, y, masks = rng.normal(size=(5, 2)).round(2), rng.normal(size=(5, 1)).round(2), rng.random((2, 5, 3)) >= 0.25
+    shapes = {"weights_1": (2, 3), "weights_2": (3, 3), "weights_3": (3, 1), "bias_1": 3, "bias_2": 3, "bias_3": 1}
+    shapes |= dict.fromkeys(("scale_1", "shift_1", "scale_2", "shift_2"), 3)
+    p = {name: torch.tensor(rng.normal(size=shape).round(3), requires_grad=True) for name, shape in shapes.items()}
+    running = torch.tensor(np.array([np.zeros((2, 3)), np.ones((2, 3))]))
+
+    def network(training: bool) -> Any:
+        a = torch.tensor(x)
+        for k in (1, 2):
+            sums, statistics = a @ p[f"weights_{k}"] + p[f"bias_{k}"], running[:, k - 1]
+            b = functional.batch_norm(sums, *statistics, p[f"scale_{k}"], p[f"shift_{k}"], training).tanh()
+            b = b * torch.tensor(masks[k - 1]) / 0.75 if training else b
+            a = a + b if k == 2 else b
+        return a @ p["weights_3"] + p["bias_3"]
+
+    outputs = network(training=True)
+    ((outputs - torch.tensor(y)) ** 2 / 2).sum().backward()
+    return {
+        "inputs": x.tolist(),
+        "targets": y.tolist(),
+        "masks": masks.tolist(),
+        "parameters": {name: values.tolist() for name, values in p.items()},
+        "outputs": outputs.tolist(),
+        "gradients": {name: values.grad.tolist() for name, values in p.items()},
+        "running": running.reshape(2, -1).tolist(),
+        "predictions": network(training=False).tolist(),
+    }
+
+
 def main() -> None:
     rng = np.random.default_rng(0)
     numbers = {"torch": torch.__version__, "optimisers": optimiser_numbers(rng), "cnn": cnn_numbers(rng)}
+    numbers["blocks"] = block_numbers(np.random.default_rng(1))
     FILE.write_text(json.dumps(numbers) + "\n", "utf-8")
 
 

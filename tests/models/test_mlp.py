@@ -15,6 +15,14 @@ from nnviz.maths.activations import ACTIVATIONS
 from tests import internal
 
 CASES = {
+    "dropout": {"data.name": "xor", "dropout": 0.4, "steps": (3,)},
+    "batch-norm": {"data.name": "xor", "hidden": [3], "batch_norm": True, "batch_size": 3, "steps": (4, 5)},
+    "blocks": {
+        "data.name": "iris",
+        "hidden": [3, 3],
+        **{"dropout": 0.3, "batch_norm": True, "residual": True, "optimiser": "adam", "weight_decay": 0.01},
+        "steps": (2,),
+    },
     "slope": {"data.name": "xor", "activation": "bipolar-sigmoid", "slope": 2, "steps": (1,)},
     "accumulated": {"data.name": "watermelon-3.0", "batch_size": "all"},
     "deep": {

@@ -7,10 +7,10 @@ from nnviz.core.text import Phrase
 from nnviz.models.mlp.checks import CHECKS
 from nnviz.models.mlp.rule import MLP
 from nnviz.parts.descent.settings import ACCURACY, ERROR, gradient_chart, validation_share
-from nnviz.parts.layers.presenter import BackpropPresenter
+from nnviz.parts.layers.block_presenter import BlockPresenter
 from nnviz.parts.layers.program import LayersProgram
 from nnviz.parts.layers.settings import MOST_LAYERS, SETTINGS, suggest
-from nnviz.parts.matrices.layers import backprop_matrices
+from nnviz.parts.matrices.blocks import block_matrices
 
 KIND = Kind(
     title=Phrase("Multilayer perceptron (BP)"),
@@ -22,11 +22,11 @@ KIND = Kind(
         settings={"hidden": [2], "learning_rate": 0.5, "activation": "sigmoid", "initialisation": "uniform"},
         choices=("activation", "output_activation", "loss"),
     ),
-    presenter=BackpropPresenter,
+    presenter=BlockPresenter,
     program=LayersProgram,
-    why=BackpropPresenter.why,
+    why=BlockPresenter.why,
     settings=SETTINGS,
-    matrices=backprop_matrices,
+    matrices=block_matrices,
     datasets=(
         *("watermelon-3.0a", "xor", "circles", "spiral", "moons", "blobs", "two-blobs", "and", "or", "not"),
         *("watermelon-3.0", "iris", "wine", "breast-cancer", "digits", "mnist", "line", "sine", "bump"),

@@ -21,7 +21,9 @@ _SAME = 1e-6  # of the largest weight; rounding alone parts twins by less
 
 def hidden_responses(case: Case[MLP]) -> list[Responses]:
     model, rows = case.model, rows_to_try(case)
-    hidden = enumerate(model.responses(rows.inputs)[:-1], 1)
+    with np.errstate(over="ignore"):  # a unit's own output, before any residual link adds to it
+        layers = model.forward(model.extended(rows.inputs).T)[:-1]
+        hidden = [(each.layer, model.f[each.layer](each.net)) for each in layers]
     return [Responses(k, model.f[k], outputs, len(rows), UNIT.of(k)) for k, outputs in hidden]
 
 

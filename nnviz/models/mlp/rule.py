@@ -17,17 +17,23 @@ _GRADIENTS = OutputGradient, HiddenGradient
 
 
 class MLP(LayeredNetwork):
-    def step(self, number: int, batch: Batch | None = None) -> Iterator[Phase]:
+    def step(self, number: int, batch: Batch | None = None, dropping: bool = True) -> Iterator[Phase]:
         w, dw, f, dot = self.w, self.dw, self.f, self.dot
         rows, x, y = batch or self.batch(number)
         yield Sample(rows, x, y)  # a column for each sample
+
+        # Any dropout, normalisation or residual links
+        blocks = self.blocks and self.block_pass(len(rows), dropping)
 
         # A threshold is the weight of a dummy input.
         inputs, b = self.layer_inputs(x)
         for k in self.hidden:
             net = dot(w[k], inputs[k])
-            b[k][...] = f[k](net)  # these are inputs[k + 1]
-            yield Forward(k, net, b[k])
+            if not blocks:
+                b[k][...] = f[k](net)  # these are inputs[k + 1]
+                yield Forward(k, net, b[k])
+            else:
+                b[k][...] = yield from blocks.forward(k, net, inputs[k][..., :-1, :])
 
         k = self.depth
         net = dot(w[k], inputs[k])
@@ -44,9 +50,14 @@ class MLP(LayeredNetwork):
 
         e = g
         for k in reversed(self.hidden):
-            e = f[k].slope(b[k]) * dot(self.w_back[k + 1], e)
+            if not blocks:
+                e = f[k].slope(b[k]) * dot(self.w_back[k + 1], e)
+            else:
+                e = yield from blocks.backward(k, dot(self.w_back[k + 1], e), self.descent)
             dot(e, inputs[k].mT, out=dw[k])
             yield HiddenGradient(k, e)
+        if blocks:
+            yield from blocks.track(len(rows))
 
         # Only now do the weights change. `descent` is every dw[k].
         if self.plain:
@@ -60,9 +71,9 @@ class MLP(LayeredNetwork):
             yield from self.review(number)
 
     def deltas(self, rows: Rows) -> dict[int, Array]:
-        """Return each layer's gradient terms for these rows, and fill `dw`. No weight changes."""
+        """Return each layer's gradient terms for these rows, and fill `dw`. Nothing changes or is dropped."""
         found = {}
-        for phase in self.step(0, (rows.numbers, *self.columns(rows))):
+        for phase in self.step(0, (rows.numbers, *self.columns(rows)), dropping=False):
             if isinstance(phase, _GRADIENTS):
                 found[phase.layer] = phase.delta
                 if phase.layer == 1:

@@ -1,7 +1,7 @@
 """Fully connected layers: the weights, batches and answers that the MLP, LMS and logistic rules all work on."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar, Self
@@ -13,7 +13,7 @@ from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.errors import UserError
 from nnviz.core.frozen import FROZEN
-from nnviz.core.model import held_by
+from nnviz.core.model import State, held_by
 from nnviz.core.numbers import dtype_of
 from nnviz.core.picks import BIAS, WEIGHTS
 from nnviz.core.settings import Settings, defaults
@@ -25,7 +25,8 @@ from nnviz.maths.caching import RowsCache
 from nnviz.maths.initialisers import initialise
 from nnviz.maths.losses import sample_errors
 from nnviz.parts.descent.model import GradientModel
-from nnviz.parts.descent.phases import Forward
+from nnviz.parts.descent.phases import Forward, Review
+from nnviz.parts.layers.blocks import SCALE, BlockPass, Blocks
 from nnviz.parts.layers.features import Features
 from nnviz.parts.layers.settings import SETTINGS
 from nnviz.parts.layers.trail import Trail
@@ -46,6 +47,7 @@ class LayeredNetwork(GradientModel):
     """
 
     fixed: ClassVar[Settings] = defaults(SETTINGS)
+    training = True  # otherwise a step's forward pass is that of prediction
 
     def __init__(
         self, data: Dataset, settings: Settings, rng: np.random.Generator, members: Sequence[Self] = ()
@@ -68,12 +70,17 @@ class LayeredNetwork(GradientModel):
         limits.PARAMETERS.check(dense.parameter_count(self.sizes))
         limits.BATCH_VALUES.check(sum(self.sizes[1:]) * self.batches.size)
 
-        count = dense.parameter_count(self.sizes)
+        self.blocks = Blocks(settings, self.sizes, self.f, self.batches.size) if Blocks.wanted(settings) else None
+        count = dense.parameter_count(self.sizes) + (2 * self.blocks.count if self.blocks else 0)
         weights = np.zeros((len(members), count) if members else count, dtype)
         if not members:
             for k, matrix in dense.matrices(weights, self.sizes).items():
                 initialise(matrix, settings["initialisation"], self.f[k].gain, settings["initial_range"], rng)
-        self.use_weights(weights, partial(dense.named, sizes=self.sizes))
+        if self.blocks:
+            self.remember(held_by("blocks", self.blocks.memory))
+            for k in self.blocks.units:
+                self.blocks.named(weights)[SCALE.of(k)][...] = 1
+        self.use_weights(weights, partial(_named, self.sizes, self.blocks))
         self.members = members
         self.trail = Trail(count)
         self.remember(held_by("trail", Trail.memory))
@@ -169,18 +176,49 @@ class LayeredNetwork(GradientModel):
         found[0][1] = x
         return found
 
+    def block_pass(self, samples: int, dropping: bool) -> BlockPass:
+        """Begin a step's way through the `blocks`, and draw the units that it drops."""
+        blocks, masks = self.blocks, None
+        assert blocks
+        if dropping and self.training and self.members:  # each draws as it would alone
+            drawn = [blocks.masks(member.rng, samples) for member in self.members]
+            masks = {k: np.stack([each[k] for each in drawn]) for k in drawn[0]}
+        elif dropping and self.training:
+            masks = blocks.masks(self.rng, samples)
+        return BlockPass(blocks, self.weights, self.training, masks)
+
+    def decays(self, name: str) -> bool:
+        return super().decays(name) and not (self.blocks and name in self.blocks.parts)
+
+    def review(self, number: int) -> Iterator[Review]:
+        """Also keep, and go back to, the running statistics that belong to the best weights."""
+        for phase in super().review(number):
+            if self.blocks and self.best and not self.best.waited:
+                self.blocks.best_running[...] = self.blocks.running
+            elif self.blocks and self.out_of_patience:
+                self.blocks.running[...] = self.blocks.best_running
+            yield phase
+
     # Answers
 
-    def forward(self, x: Array, weights: Array | None = None) -> list[Forward]:
-        """Return every layer's response to the columns x, under other weights if they are given."""
+    def answer_as(self, other: Self) -> None:
+        super().answer_as(other)
+        self.training = False
+
+    def forward(self, x: Array, weights: Array | None = None, blocks: BlockPass | None = None) -> list[Forward]:
+        """Return every layer's response to the columns x: as in prediction, or under these weights or `blocks`."""
+        if self.blocks and not blocks:
+            blocks = BlockPass(self.blocks, self.weights if weights is None else weights, training=False)
         w, dot = (self.w, self.dot) if weights is None else (dense.matrices(weights, self.sizes), np.matmul)
         found = []
         for k in self.layers:
             net = dot(w[k], x)
-            b = self.f[k](net)
-            found.append(Forward(k, net, b))
+            if blocks and k < self.depth:
+                found.append(blocks.answer(k, net, x[..., :-1, :]))
+            else:
+                found.append(Forward(k, net, self.f[k](net)))
             if k < self.depth:
-                x = dense.with_dummy(b)
+                x = dense.with_dummy(found[-1].outputs)
         return found
 
     def responses(self, inputs: Array) -> list[Array]:
@@ -253,6 +291,8 @@ class LayeredNetwork(GradientModel):
         members = self.members
         self.weights[...] = [member.weights for member in members]
         self.set_free(members[0].free)
+        if self.blocks:
+            self.blocks.running = np.stack([member.blocks.running for member in members if member.blocks])
         self.batches = StackedBatches([member.batches for member in members], [member.rng for member in members])
         for name in self.optimiser.memory.values():
             kept = [getattr(member.optimiser, name) for member in members]
@@ -261,9 +301,15 @@ class LayeredNetwork(GradientModel):
     def unstack(self) -> None:
         for place, member in enumerate(self.members):
             member.weights[...] = self.weights[place]
+            if self.blocks and member.blocks:
+                member.blocks.running[...] = self.blocks.running[place]
             for name in self.optimiser.memory.values():
                 kept = getattr(self.optimiser, name)
                 setattr(member.optimiser, name, kept[place].copy() if isinstance(kept, np.ndarray) else kept)
+
+
+def _named(sizes: Sequence[int], blocks: Blocks | None, flat: Array) -> State:
+    return dense.named(flat, sizes) | (blocks.named(flat) if blocks else {})
 
 
 def _side_by_side(parts: Sequence[Rows]) -> Rows:

@@ -8,11 +8,12 @@ from itertools import product
 import numpy as np
 
 from nnviz.core.arrays import Array
-from nnviz.core.figures import Figure
+from nnviz.core.figures import Figure, Plot
 from nnviz.core.formula import Formula
 from nnviz.core.frozen import is_frozen
+from nnviz.core.markup import Symbol
 from nnviz.core.model import Phase
-from nnviz.core.picks import BIAS, DELTA, MEMBER, ROW, TARGET, UNIT, WEIGHTS, Pick
+from nnviz.core.picks import BIAS, DELTA, MEMBER, ROW, TARGET, UNIT, WEIGHTS, Part, Pick
 from nnviz.core.presenter import Concern, Explanation, Panel, PhaseInfo, Presenter, Subjects, each, listed
 from nnviz.core.text import tr
 from nnviz.core.why import Why
@@ -77,11 +78,11 @@ class BackpropPresenter(Presenter[LayeredNetwork]):
 
     def explain(self) -> Explanation:
         """Return the derivation's lines in place of the usual ones, where it is chosen and has any."""
-        derived = self._chain.explain() if deriving(self) else None
+        derived = self._chain.explain() if self._deriving else None
         return derived or super().explain()
 
     def concern(self, phase: Phase, pick: Pick) -> Concern:
-        if deriving(self) and pick.part in (*self.model.layer_parts, UNIT.of(self._followed()[0] + 1)):
+        if self._deriving and pick.part in (*self.model.layer_parts, UNIT.of(self._followed()[0] + 1)):
             return Concern.USES  # a derivation runs through every phase
         return super().concern(phase, pick)
 
@@ -129,6 +130,10 @@ class BackpropPresenter(Presenter[LayeredNetwork]):
             deltas=blank | {phase.layer: phase.delta for phase in backwards},
             targets=self.presented.y,
         )
+
+    @property
+    def _deriving(self) -> bool:
+        return deriving(self) and not self.model.blocks
 
     @cached_property
     def _chain(self) -> ChainRule:
@@ -330,7 +335,7 @@ class BackpropPresenter(Presenter[LayeredNetwork]):
     def network(self) -> Figure:
         plane = Plane(self) if len(self.data.features) == 2 else None
         figure = diagram(self.formulas, self._progress(), plane, self.most_layers)
-        if not deriving(self):
+        if not self._deriving:
             return figure
         layer, source, unit, _ = self._followed()
         focus = None if source is None else (source, unit)
@@ -339,7 +344,7 @@ class BackpropPresenter(Presenter[LayeredNetwork]):
 
     def panels(self) -> dict[str, Panel]:
         names = self.names
-        offered = supervised_panels(self, dense.parameter_count(self.model.sizes))
+        offered = supervised_panels(self, self.model.weights.size)
         if self.depth > 1 and self.data.task == "regression" and len(self.data.features) == 1:
             offered["parts"] = Panel(tr("Parts"), self._parts)
         if self.data.task == "regression" and is_piecewise_linear(self.model):
@@ -366,9 +371,15 @@ class BackpropPresenter(Presenter[LayeredNetwork]):
             layer = self.phase.layer
         reached = layer <= self._progress().forward
         unit = self._unit(layer)[0] if reached else self.picked(UNIT.of(layer), self.model.sizes[layer])[0]
-        plot = panels.activation_plot(self.formulas, layer, unit, self.batch()[self.member], reached)
+        plot = self._activation_plot(layer, unit, reached)
         return replace(plot, buttons=panels.activation_buttons(self.formulas, layer, unit))
 
+    def _activation_plot(self, layer: int, unit: int, reached: bool) -> Plot:
+        return panels.activation_plot(self.formulas, layer, unit, self.batch()[self.member], reached)
+
+    def _name(self, part: Part, index: tuple[int, ...]) -> tuple[Symbol, float]:
+        return self.names.parameter(part, index)
+
     def _landscape(self) -> Figure:
-        first = self.model.weights.size - self.model.sizes[-2] - 1  # the weights into the last output
-        return error_surface(self, self.names.parameter, (first, first + 1))
+        first = dense.parameter_count(self.model.sizes) - self.model.sizes[-2] - 1  # the weights into the last output
+        return error_surface(self, self._name, (first, first + 1))

@@ -14,6 +14,7 @@ from nnviz.core.settings import (
     REDUCTION,
     TARGET_ERROR,
     Choice,
+    Flag,
     Number,
     Settings,
     Several,
@@ -86,9 +87,33 @@ _UNIT_ACTIVATIONS = Several(
     most=MOST_UNITS,
     empty=Phrase("As their layer"),
 )
+DROPOUT = Number(
+    "dropout",
+    Phrase("Dropout"),
+    0.0,
+    Phrase("The probability that a hidden unit is dropped, anew for each training sample. Prediction drops none."),
+    low=0,
+    high=0.95,
+    usual=(0, 0.1, 0.2, 0.5),
+)
+_BLOCKS = (
+    DROPOUT,
+    Flag(
+        "batch_norm",
+        Phrase("Batch normalisation"),
+        False,
+        Phrase("Standardise each hidden unit's net input over the batch. Prediction uses running statistics."),
+    ),
+    Flag(
+        "residual",
+        Phrase("Residual links"),
+        False,
+        Phrase("Add each hidden layer's output to that of the next, where the two have the same number of units."),
+    ),
+)
 SETTINGS = (
     *(BATCH_SIZE, RATE, _ACTIVATION, LOSS, _HIDDEN, OPTIMISER, replace(TARGET_ERROR, basic=True), EPOCHS),
-    *(_OUTPUT, SLOPE, _UNIT_ACTIVATIONS, *INITIALISATION, *FEATURES, REDUCTION, *DESCENT, PRECISION),
+    *(_OUTPUT, SLOPE, _UNIT_ACTIVATIONS, *INITIALISATION, *FEATURES, *_BLOCKS, REDUCTION, *DESCENT, PRECISION),
 )
 
 
@@ -150,10 +175,14 @@ def suggest(data: Dataset, given: Settings) -> Settings:
         recipe |= _table_recipe(data, given)
     else:
         recipe |= _recipe(data)
+        if given.get("batch_norm") and recipe["batch_size"] == 1:
+            recipe["batch_size"] = even_batch(rows, 20)
         recipe["epochs"] = max(round(recipe.pop("updates") * recipe["batch_size"] / rows), 10)
         recipe["epochs"] = int(one_figure(min(recipe["epochs"], 5000)))
     usual_batch, book = recipe["batch_size"], "activation" not in recipe
     recipe["precision"] = "single" if len(data.features) > 500 and not data.exact else "double"
+    if given.get("residual") and len(recipe["hidden"]) == 1:
+        recipe["hidden"] = recipe["hidden"] * 2
     if isinstance(given.get("activation"), list):
         recipe["hidden"] = recipe["hidden"][:1] * len(given["activation"])
 

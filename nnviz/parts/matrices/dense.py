@@ -150,6 +150,10 @@ class Descent(NamedTuple):
             )
         return [*(replace(each, group=group) for each in equations), *(replace(each, group=apart) for each in biases)]
 
+    def per_unit(self, parameter: Parameter, shares: Term) -> list[MatrixEquation]:
+        """Return the update of a parameter of which each unit has one, given a column of shares for each sample."""
+        return list(self._parameter(parameter, summed(shares, self.samples), is_bias=True))
+
     def _parameter(self, parameter: Parameter, terms: Term, is_bias: bool) -> Iterator[MatrixEquation]:
         notation, model = self.notation, self.model
         old, new = parameter.of(self.before), parameter.of(model.parameters)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from nnviz.core.matrices import Block, MatrixEquation, backward, vector
+from nnviz.core.matrices import Block, MatrixEquation, Term, backward, vector
 from nnviz.core.model import Phase, State
 from nnviz.core.picks import BIAS, DELTA, TARGET, UNIT, WEIGHTS, Part
 from nnviz.core.text import tr
@@ -57,11 +57,13 @@ class LayerMatrices:
     def targets(self) -> Block:
         return vector(self.formulas.names.target, self.formulas.targets[:, self.formulas.member], TARGET)
 
-    def forward(self, k: int) -> list[MatrixEquation]:
+    def net_input(self, k: int) -> tuple[MatrixEquation, Term]:
         formulas, (weights, bias) = self.formulas, layer_parameters(self.formulas.names, k)
         net = vector(partial(formulas.names.net, k), formulas.nets[k][:, formulas.member], self.unit_part(k))
-        total = dense.net_input(formulas.notation, self.before, [(weights, self.outputs(k - 1))], bias, net)
-        return dense.forward(total, formulas.f[k], self.outputs(k))
+        return dense.net_input(formulas.notation, self.before, [(weights, self.outputs(k - 1))], bias, net)
+
+    def forward(self, k: int) -> list[MatrixEquation]:
+        return dense.forward(self.net_input(k), self.formulas.f[k], self.outputs(k))
 
     def error(self) -> list[MatrixEquation]:
         formulas, k = self.formulas, self.formulas.names.depth
