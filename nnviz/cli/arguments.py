@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
-from nnviz.cli import code, commands, worksheet
+from nnviz.cli import check, code, commands, worksheet
 from nnviz.core.errors import UserError
 from nnviz.core.hand_problem import FIND
 from nnviz.core.notation import DEFAULT_NOTATION, NOTATIONS
@@ -58,8 +58,9 @@ def parse(arguments: Sequence[str]) -> Namespace:
         parser.add_argument("--save", metavar="RUN", help=tr("save the run (.nnviz)"))
         parser.add_argument("--keep-row-names", action="store_true", help=tr("keep the row names in the saved run"))
 
-    def experiment(parser: _Parser) -> _Parser:
-        parser.add_argument("source", help=tr("a model or its file (.py), a lesson, an experiment file or a saved run"))
+    def experiment(parser: _Parser, source: str = "") -> _Parser:
+        source = source or tr("a model or its file (.py), a lesson, an experiment file or a saved run")
+        parser.add_argument("source", help=source)
         parser.add_argument("--data", metavar="NAME|FILE", help=tr("a bundled data set, or a table"))
         target(parser)
         parser.add_argument("--epochs", type=int, metavar="N", help=tr("epochs in all, counting any already done"))
@@ -115,6 +116,13 @@ def parse(arguments: Sequence[str]) -> Namespace:
     parser.add_argument("--blank", action="store_true", help=tr("leave the formulas to be written, each with a hint"))
     parser.add_argument("--out", metavar="FILE", required=True, help=".py")
 
+    about = tr("Compare your program (.py), or a table of its numbers, with nnviz step by step.")
+    parser = experiment(command("check", check.check, about), tr("your program, or the run that it should follow"))
+    parser.add_argument("numbers", nargs="?", help=tr("the numbers that a program in any language has saved"))
+    about = tr("write the data, the initial weights and a template of the table into a new folder")
+    parser.add_argument("--export", metavar="FOLDER", help=about)
+    parser.add_argument("--seconds", type=float, metavar="N", help=tr("the time limit of a step, and of training"))
+
     parser = command("predict", commands.predict, tr("Answer for new rows with a saved run."), json=False)
     parser.add_argument("run")
     parser.add_argument("file")
@@ -142,7 +150,9 @@ def parse(arguments: Sequence[str]) -> Namespace:
     worksheet.add_arguments(command("worksheet", worksheet.worksheet, about, json=False))
 
     if rest and rest[0] in parsers:
-        return parsers[rest[0]].parse_args(rest[1:])
+        # Only the intermixed kind finds an optional file that comes after an option.
+        parser = parsers[rest[0]]
+        return (parser.parse_intermixed_args if rest[0] == "check" else parser.parse_args)(rest[1:])
     listing = "\n".join(f"  nnviz {name:<11}{parser.description}" for name, parser in parsers.items())
     about = tr("Open the window on a lesson, a table, an experiment or a saved run.")
     window = _Parser(

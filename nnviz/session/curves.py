@@ -186,11 +186,19 @@ def _pair_looks(frame: Frame, chart: Chart, live: bool) -> list[tuple[Frame, str
 
 
 def curves_plot(
-    frame: Frame, chart: Chart, log: bool, pinned: Sequence[Pin] = (), *, against: str = "epochs", live: bool = True
+    frame: Frame,
+    chart: Chart,
+    log: bool,
+    pinned: Sequence[Pin] = (),
+    *,
+    against: str = "epochs",
+    live: bool = True,
+    own: Curves | None = None,
 ) -> Plot:
     """Return the chart's curves up to now.
 
     A `live` plot also has a cursor, the faint curves beyond it, and in grey the run that this one replaced.
+    The curves of the student's `own` program go on top.
     """
     run, position = Pin.of(frame), frame.position
     now = max(_now(side, against) for side in frame.sides) if against == "epochs" else _now(frame, against)
@@ -207,10 +215,14 @@ def curves_plot(
         if pinned and len(keys) > 1 and not (place and live):
             name = f"{own_name} · {name}"
         looks.append((frame, key, Path(_NOTHING, name=name, ink=_INKS[place % len(_INKS)])))
+    theirs = run.along(against, {key: own[key] for key in keys if key in own}) if own and against != "seconds" else {}
+    if theirs:
+        looks = [(side, key, replace(look, name=look.name or "nnviz")) for side, key, look in looks]
     dots: list[Mark] = []
     for side, key, look in looks:
         paths, dot = _trace(side, key, against, live, look)
         marks, dots = marks + paths, dots + dot
+    marks += [Path(curve, name=tr("your program"), ink="text", style="dashed") for curve in theirs.values()]
     everything = np.concatenate([mark.xy for mark in marks if isinstance(mark, Path)] or [np.zeros((1, 2))])
     reached = run.place(position.reached / position.per_epoch, against) if live else now
     end = max(everything[:, 0].max(), reached, 0.001 if against == "seconds" else 1)
@@ -236,6 +248,8 @@ def errors_note(frame: Frame, chart: Chart) -> str:
     return tr("Each run has its own measure of error.") if len(ways) > 1 and "train_loss" in chart.series else ""
 
 
-def chart_page(frame: Frame, chart: Chart, log: bool, pinned: Sequence[Pin], against: str) -> Page:
-    plot = curves_plot(frame, chart, log, pinned, against=against, live=False)
+def chart_page(
+    frame: Frame, chart: Chart, log: bool, pinned: Sequence[Pin], against: str, own: Curves | None = None
+) -> Page:
+    plot = curves_plot(frame, chart, log, pinned, against=against, live=False, own=own)
     return Page(plot, tr(chart.title), caption=f"{rows_note(frame)} {errors_note(frame, chart)}".strip())

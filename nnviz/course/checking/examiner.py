@@ -74,7 +74,9 @@ class _Examiner:
         for name, ours in self.reference.constants.items():
             theirs = self.names.get(name, ours)
             if isinstance(theirs, int | float) and theirs != ours:
-                yield tr("{name} is {got} in your file, and {expected} in the run.", name=name, got=theirs, expected=ours)
+                yield tr(
+                    "{name} is {got} in your file, and {expected} in the run.", name=name, got=theirs, expected=ours
+                )
 
     def _compare_steps(self) -> Verdict:
         calls, end, done = finite_calls(self.program), monotonic() + self.allowance.comparing, 0
@@ -132,7 +134,9 @@ class _Examiner:
             verdict = self.student.failure(result.error)
             if verdict.line:
                 return verdict
-            wanted = tr("The file needs a function {function}.", function=f"{call.function}({', '.join(call.arguments)})")
+            wanted = tr(
+                "The file needs a function {function}.", function=f"{call.function}({', '.join(call.arguments)})"
+            )
             return replace(verdict, line=self.student.line_of_name(call.function), notes=(wanted,))
         got = result.returns(call)
         if got and (len(got) > 1 or result.returned is not None):
@@ -157,7 +161,11 @@ class _Examiner:
             if got is not None and got.ndim == each.value.ndim == 2 and got.shape != each.value.shape:
                 # A batch may well be kept in columns, but a change has to fit its weights.
                 fits_weights = each.name.removeprefix("delta_") in self.reference.weights
-                if fits_weights and close(got.T, each.value, self.tolerance) and self._is_spoilt(call, result, each.name):
+                if (
+                    fits_weights
+                    and close(got.T, each.value, self.tolerance)
+                    and self._is_spoilt(call, result, each.name)
+                ):
                     return replace(self._misshapen(step, call, result, each.name), mistake="transposed")
         return None
 
@@ -178,12 +186,19 @@ class _Examiner:
         return self._misshapen(step, call, result, [*earlier, *wrong][0].name)
 
     def _misshapen(self, step: int, call: Call, result: Result, name: str) -> Verdict:
-        ours, got = next(each for each in (*call.quantities, *call.returns) if each.name == name), result.values(call)[name]
+        ours, got = (
+            next(each for each in (*call.quantities, *call.returns) if each.name == name),
+            result.values(call)[name],
+        )
         words = {"step": step + 1, "name": name, "expected": ours.value.shape}
         if got is None:
-            message = tr("In step {step}, your {name} is not an array of numbers. It needs the shape {expected}.", **words)
+            message = tr(
+                "In step {step}, your {name} is not an array of numbers. It needs the shape {expected}.", **words
+            )
         else:
-            message = tr("In step {step}, your {name} has the shape {got}, and nnviz's has {expected}.", got=got.shape, **words)
+            message = tr(
+                "In step {step}, your {name} has the shape {got}, and nnviz's has {expected}.", got=got.shape, **words
+            )
         difference = Difference(step, name, ours.locate((0,) * ours.value.ndim))
         return Verdict("shape", message, step, difference, line=self._line(call, result, name, name))
 
@@ -191,7 +206,9 @@ class _Examiner:
         """Return a note on the earlier quantities that could not be compared, in which the cause may lie."""
         sources = self.reference.sources(call, [quantity], got.keys() - {quantity})
         if names := ", ".join(each.name for each in call.quantities if each.name in sources - got.keys()):
-            return [tr("The cause may be earlier. These would be compared too, under these names: {names}.", names=names)]
+            return [
+                tr("The cause may be earlier. These would be compared too, under these names: {names}.", names=names)
+            ]
         return []
 
     # Which usual mistake it is

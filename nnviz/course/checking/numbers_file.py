@@ -102,7 +102,13 @@ class _Reader:
     def record(self, name: str, index: Index | None) -> Record:
         """Return the record to add to. Without numbered steps, each repeat of a quantity is its next step."""
         last = self._latest.get(name)
-        if last and index is not None and not last.rows and index not in last.entries and self.step in (None, last.step):
+        if (
+            last
+            and index is not None
+            and not last.rows
+            and index not in last.entries
+            and self.step in (None, last.step)
+        ):
             return last
         step = (last.step + 1 if last else 1) if self.step is None else self.step
         self.records.append(Record(name, step))
@@ -133,7 +139,12 @@ class _Reader:
         header = self.counted(header)
         for line, tokens in rows:
             if len(tokens) != len(header):
-                message = tr("Line {line} has {got} cells, but the heading has {expected}.", line=line, got=len(tokens), expected=len(header))
+                message = tr(
+                    "Line {line} has {got} cells, but the heading has {expected}.",
+                    line=line,
+                    got=len(tokens),
+                    expected=len(header),
+                )
                 raise UserError(message)
             cells: dict[str, list[Cell]] = {}
             for word, token in zip(header, tokens, strict=True):
@@ -240,6 +251,8 @@ def read_numbers(path: Path, shapes: Shapes, weights: Collection[str], per_epoch
         reader.read_text(lines)
     records = [record for record in reader.records if record.cells]
     if not records:
-        message = tr("“{title}” has no numbers under any of these names: {names}.", title=path.name, names=", ".join(shapes))
+        message = tr(
+            "“{title}” has no numbers under any of these names: {names}.", title=path.name, names=", ".join(shapes)
+        )
         raise UserError(message)
     return Numbers(records, reader.step is not None, list(reader.unknown))

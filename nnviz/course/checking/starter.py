@@ -55,7 +55,11 @@ def _guide(run: Run, calls: Sequence[Call], arrays: dict[str, Array]) -> Iterato
     examples = {call.function: call for call in reversed(calls)}
     for function in (each for each in program.functions() if each.name in examples):
         call = examples[function.name]
-        hints = {line.target.strip().partition("[")[0]: line.hint for line in reversed(function.body) if isinstance(line, Line)}
+        hints = {
+            line.target.strip().partition("[")[0]: line.hint
+            for line in reversed(function.body)
+            if isinstance(line, Line)
+        }
         yield from ("", function.about)
         for each in (*call.quantities, *call.returns):
             yield f"  {each.name} {each.value.shape or ''}  {hints.get(each.name, '')}".rstrip()

@@ -71,7 +71,12 @@ def check_numbers(run: Run, path: Path) -> Verdict:
         readings = [_Comparison(Reference(program), calls, found, shift) for shift in _shifts(found)]
         verdicts = [(reading.verdict(), reading) for reading in readings if reading.records]
         if not verdicts:
-            raise UserError(tr("The table has none of the steps from 1 to {last}, which are those that are compared.", last=len(calls)))
+            raise UserError(
+                tr(
+                    "The table has none of the steps from 1 to {last}, which are those that are compared.",
+                    last=len(calls),
+                )
+            )
         verdict, reading = max(verdicts, key=lambda each: (each[0].agrees, each[1].agreed))
         mistake = reading.mistake(verdict.difference) if verdict.outcome == "differs" and verdict.difference else None
     notes = [tr("These names are not nnviz's, and were not compared: {names}.", names=", ".join(found.unknown[:12]))]
@@ -88,7 +93,9 @@ def _shifts(found: Numbers) -> list[int]:
 def _rounding(cells: Iterable[Cell]) -> tuple[int, int]:
     """Return the most decimals and the most significant digits. Trailing zeros are often not written."""
     written = [cell.value.as_tuple() for cell in cells if cell.value.is_finite()]
-    return max((-int(each.exponent) for each in written), default=0), max((len(each.digits) for each in written), default=1)
+    return max((-int(each.exponent) for each in written), default=0), max(
+        (len(each.digits) for each in written), default=1
+    )
 
 
 class _Comparison:
@@ -129,7 +136,9 @@ class _Comparison:
                     at = [0] * len(shape) if not any(at) else at
                     at = [max(at) * (axis in long) for axis in range(len(shape))] if len(long) == 1 else at
                 placed.append((tuple(at), cell))
-            if all(len(at) == len(shape) and all(0 <= i < n for i, n in zip(at, shape, strict=True)) for at, _ in placed):
+            if all(
+                len(at) == len(shape) and all(0 <= i < n for i, n in zip(at, shape, strict=True)) for at, _ in placed
+            ):
                 yield placed
 
     def _given(self, record: Record, step: int, ours: Array) -> Given | None:
@@ -165,7 +174,9 @@ class _Comparison:
             return Verdict("shape", tr("The table has none of the quantities that nnviz computes in those steps."))
         notes = [tr("These were compared, to the digits that the table gives: {names}.", names=", ".join(compared))]
         notes += [tr("Steps after step {last} were not compared.", last=len(self.calls))] * self.beyond
-        return Verdict("agrees", tr("All {count} steps that were compared agree.", count=steps), steps, notes=tuple(notes))
+        return Verdict(
+            "agrees", tr("All {count} steps that were compared agree.", count=steps), steps, notes=tuple(notes)
+        )
 
     def _wrong_start(self) -> Verdict | None:
         for record in self.initial:
@@ -179,7 +190,11 @@ class _Comparison:
 
     def _wrong_at(self, step: int, found: list[tuple[Observed, Record, Given | None]]) -> Verdict | None:
         call, table = self.calls[step], {ours.name: given for ours, _, given in found if given}
-        wrong = [ours for ours, _, given in found if not (given and (np.abs(given.value - ours.value) <= given.allowed).all())]
+        wrong = [
+            ours
+            for ours, _, given in found
+            if not (given and (np.abs(given.value - ours.value) <= given.allowed).all())
+        ]
         self.agreed += len(found) - len(wrong)
         results = {each.name for each in call.returns}
         if not wrong or (results <= table.keys() and not results & {each.name for each in wrong}):
@@ -210,8 +225,14 @@ class _Comparison:
     def mistake(self, difference: Difference) -> str | None:
         """Return the usual mistake that gives the table's numbers, if they are exact enough to tell."""
         last = difference.step + _NAMING_STEPS
-        table = {step: {ours.name: given for ours, _, given in self._at(step) if given} for step in self.records if step <= last}
-        whole = {step: {name: row[name] for name in row if name in self.reference.weights} for step, row in table.items()}
+        table = {
+            step: {ours.name: given for ours, _, given in self._at(step) if given}
+            for step in self.records
+            if step <= last
+        }
+        whole = {
+            step: {name: row[name] for name in row if name in self.reference.weights} for step, row in table.items()
+        }
         alone = {difference.step: {difference.quantity: table[difference.step][difference.quantity]}}
         candidates = list(self.reference.mistaken(self.calls[difference.step].function))
         for part in ({step: row | alone.get(step, {}) for step, row in whole.items()}, alone):

@@ -88,7 +88,7 @@ class Verdict:
 def differing(difference: Difference, entry: str) -> Verdict:
     """Return the verdict on two values. `entry` names the number as the student would write it."""
     expected, got, step = difference.expected, difference.got, difference.step
-    assert expected is not None and got is not None  # noqa: PT018
+    assert expected is not None and got is not None
     digits = next((n for n in range(6, 17) if f"{expected:.{n - 1}g}" != f"{got:.{n - 1}g}"), 17)
     message = tr(
         "In step {step}, your {entry} is {got}, and nnviz has {expected}.",

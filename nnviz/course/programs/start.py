@@ -82,6 +82,16 @@ def _matches(run: Run, fingerprint: Any) -> bool:
     return bool(np.allclose(_fingerprint(program_of(run)), fingerprint, rtol=1e-9, atol=0))
 
 
+def start_alike(run: Run, other: Run) -> bool:
+    """Return whether another run, however far it has gone, takes the same steps as one that has a program."""
+    if (other.experiment.model, other.settings) != (run.experiment.model, run.settings):
+        return False
+    try:
+        return _matches(other, _fingerprint(program_of(run)))
+    except UserError:
+        return False
+
+
 def description(run: Run) -> dict[str, Any] | None:
     """Return a short experiment that starts just as the run does and reads no file, if there is one."""
     experiment = run.as_experiment()

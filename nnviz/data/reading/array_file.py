@@ -44,13 +44,18 @@ def is_array_file(raw: bytes) -> bool:
     return raw.startswith(npy.MAGIC_PREFIX) or bool(_NPZ.match(raw)) or mat_file.is_mat(raw)
 
 
+def read_arrays(raw: bytes, title: str) -> dict[str, Array | None]:
+    """Return a file's variables. One that is no plain array is None."""
+    with _damage_reported(title):
+        return mat_file.read_mat(raw, title) if mat_file.is_mat(raw) else _read_numpy(raw, title)
+
+
 class ArrayFile:
     """A file's arrays, and the sheets that they make: first inputs with targets, then each array alone."""
 
     def __init__(self, raw: bytes, title: str) -> None:
         self.from_matlab = mat_file.is_mat(raw)
-        with _damage_reported(title):
-            found = mat_file.read_mat(raw, title) if self.from_matlab else _read_numpy(raw, title)
+        found = read_arrays(raw, title)
         usable = {name: array for name, array in found.items() if array is not None and _is_usable(array)}
         if not usable:
             raise UserError(tr(_NO_ARRAYS, title=title))

@@ -19,6 +19,7 @@ from nnviz.ui.features.advice import Advice
 from nnviz.ui.features.appearance import Appearance
 from nnviz.ui.features.authoring import Authoring
 from nnviz.ui.features.bookmarks import Bookmarks
+from nnviz.ui.features.checking import Checking
 from nnviz.ui.features.comparing import Comparing
 from nnviz.ui.features.course import Course, bookmarked_page
 from nnviz.ui.features.documents import Documents
@@ -65,6 +66,7 @@ FEATURES: tuple[type[WindowFeature], ...] = (
     Advice,
     Studies,
     Exports,
+    Checking,
     Help,
 )
 F = TypeVar("F", bound=WindowFeature)

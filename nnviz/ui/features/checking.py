@@ -181,7 +181,7 @@ class Checking(WindowFeature):
         elif self._run == self._identity():
             self._go(self.checked)
         else:
-            self.session.open_run(self.checked.start, then=partial(self._go, self.checked))
+            self.session.open_then(self.checked.start, partial(self._go, self.checked))
 
     def _go(self, checked: Checked) -> None:
         def arrived(identity: object) -> None:

@@ -5,17 +5,18 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import groupby
+from typing import NamedTuple
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from nnviz.core.settings import Settings
-from nnviz.core.text import tr
+from nnviz.core.text import Phrase, tr
 from nnviz.course.algorithms import PseudocodeLine, Span, pseudocode
 from nnviz.session.listing import Excerpt, Listing
 from nnviz.ui.kit.typeset import italic
-from nnviz.ui.kit.widgets import Hint, container, hbox, vbox
+from nnviz.ui.kit.widgets import Hint, ToolButton, container, hbox, vbox
 from nnviz.ui.panes.numbered import NumberedText, Row, TextRun
 
 _TOKENS = re.compile(
@@ -26,6 +27,7 @@ _LETTER = 0.62  # the width of one in the source, in ems
 _CALLED_SHARE = 0.4  # of a tall pane's height, which the called functions may take even from a long rule
 _TALL = 380  # pixels; in a lower pane the rule needs all the room
 _LONG = 44  # letters of a formula's markup
+_MOST_OWN_LINES, _LONGEST = 400, 300
 _UNBROKEN = str.maketrans({" ": "\N{NO-BREAK SPACE}"} | {sign: sign + "\N{WORD JOINER}" for sign in "′/"})
 
 
@@ -90,6 +92,20 @@ def pseudocode_row(number: int, line: PseudocodeLine, notation: str) -> Row:
     return Row(number, tuple(pieces), indent=line.depth, hang=0.5, clickable=bool(line.phases))
 
 
+class OwnProgram(NamedTuple):
+    """The student's file, which takes the place of the rule's source while it has a fault."""
+
+    name: str
+    lines: tuple[str, ...]
+    faulty: int | None  # the number of a line
+
+    def rows(self) -> tuple[Sequence[Row], list[int], int | None]:
+        first = max((self.faulty or 0) - _MOST_OWN_LINES // 2, 0)
+        rows = _coloured(tuple(line[:_LONGEST] for line in self.lines[first : first + _MOST_OWN_LINES]), first + 1)
+        lit = [k for k, row in enumerate(rows) if row.number == self.faulty]
+        return rows, lit, min(lit, default=None)
+
+
 class AlgorithmPane(QWidget):
     phase_chosen = Signal(int)  # the next phase of this step that a clicked line stands for, if there is one
 
@@ -109,11 +125,17 @@ class AlgorithmPane(QWidget):
         self.setLayout(columns)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.pseudocode.clicked.connect(self._choose)
+        self.check = ToolButton(Phrase("Check my program"), "tab")  # its card places it
+        self.own: OwnProgram | None = None
         self.lines: tuple[PseudocodeLine, ...] = ()
         self._shown: tuple[Listing, str] | None = None
 
     def display(self, listing: Listing, settings: Settings, notation: str) -> None:
         self.lines, self._shown = pseudocode(listing.model, settings), (listing, notation)
+        self._draw()
+
+    def show_own(self, own: OwnProgram | None) -> None:
+        self.own = own
         self._draw()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -137,6 +159,13 @@ class AlgorithmPane(QWidget):
         self.pseudocode.display(rows, size, lit, min(lit, default=None))
 
         small = max(round(size * 0.78), 11)
+        if self.own:
+            self.file.set_text(self.own.name)
+            self._under.hide()
+            self._settle()
+            own, lit, focus = self.own.rows()
+            self.source.display(own, small, lit, focus)
+            return
         self._settle()
         rows, lit, paused = _source_rows(listing.rule, headed=len(files) > 1)
         self.source.display(rows, small, lit, max(lit, default=None) if paused is None else paused)

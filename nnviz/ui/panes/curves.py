@@ -80,6 +80,7 @@ class CurvesCard(Card):
         self.unpin = ToolButton(None, "tab", self._unpin, Phrase("Remove the pinned curves")).set_text("×")
         self.unpin.hide()
         self.pinned: list[Pin] = []
+        self.own: Curves = {}  # of the student's program
         self.bookmarks: tuple[Bookmark, ...] = ()  # shown from the next frame on
         self.axis = ToolButton(Phrase("x-axis"), "tab", tip=Phrase("Curves against epochs, updates or seconds"))
         self.axis.setMenu(QMenu(self.axis))
@@ -136,6 +137,12 @@ class CurvesCard(Card):
         """Show the chart that has this metric, or else the first."""
         self._choose(metric)
 
+    def show_own(self, curves: Curves) -> None:
+        """Draw the curves of the student's program over the run's."""
+        if curves or self.own:
+            self.own = curves
+            self._redraw()
+
     def _pin(self) -> None:
         if self._frame and self._frame.position.reached:
             self.pinned = [*self.pinned, Pin.of(self._frame)][-len(PIN_INKS) :]
@@ -153,7 +160,7 @@ class CurvesCard(Card):
         """Return a function that makes a page of a frame's curves, with the chart, axes and pins chosen now."""
         assert self._frame
         chart, log = self._chart(self._frame)
-        return partial(chart_page, chart=chart, log=log, pinned=self.pinned, against=self.against)
+        return partial(chart_page, chart=chart, log=log, pinned=self.pinned, against=self.against, own=self.own)
 
     def _unpin(self) -> None:
         self.pinned = []
@@ -204,7 +211,8 @@ class CurvesCard(Card):
         set_or_hide(self.note, " ".join(self._notes(frame)))
         self.pin.setEnabled(frame.position.reached > 0)
         self.unpin.setVisible(bool(self.pinned))
-        self.plot.invitation.setVisible(not (frame.position.reached or frame.scores.former or self.pinned))
-        self.plot.display(curves_plot(frame, chart, log, self.pinned, against=against), frame.view.decimals)
+        self.plot.invitation.setVisible(not (frame.position.reached or frame.scores.former or self.pinned or self.own))
+        plot = curves_plot(frame, chart, log, self.pinned, against=against, own=self.own)
+        self.plot.display(plot, frame.view.decimals)
         run = Pin.of(frame) if self.bookmarks else None
         self.plot.flags.display({each: run.place(each.step / run.per_epoch, against) for each in self.bookmarks if run})

@@ -26,6 +26,9 @@ class NetworkCard(FigureCard):
         self.advice = Banner()  # here, so that no control moves from under the pointer when it appears
         self.advice.setObjectName("advice")
         self.advice.heading.show()
+        self.verdict = Banner()  # on the student's own program
+        self.verdict.setObjectName("advice")
+        self.verdict.heading.show()
         self.tabs = [
             ToolButton(None, "page", partial(self.turn, False)),
             ToolButton(
@@ -42,9 +45,9 @@ class NetworkCard(FigureCard):
         self.guest.hide()
         self._pages.addWidget(container(vbox(self.view, self.pair, self.guest, self.note, gap=2)))
         self._pages.addWidget(self.algorithm)
-        self.setLayout(
-            vbox(hbox(*self.tabs, 4, self._tools, self.hint), self._pages, self.advice, margin=(12, 7, 12, 6), gap=2)
-        )
+        header = hbox(*self.tabs, 4, self._tools, self.hint, self.algorithm.check)
+        self.algorithm.check.hide()
+        self.setLayout(vbox(header, self._pages, self.advice, self.verdict, margin=(12, 7, 12, 6), gap=2))
         self.layout().setStretch(1, 1)  # type: ignore[union-attr]
         for tab in self.tabs:
             tab.setCheckable(True)
@@ -59,6 +62,7 @@ class NetworkCard(FigureCard):
     def turn(self, to_code: bool) -> None:
         self._pages.setCurrentIndex(to_code)
         self._tools.setVisible(not to_code)
+        self.algorithm.check.setVisible(to_code)
         for place, tab in enumerate(self.tabs):
             tab.setChecked(place == to_code)
         self.turned.emit(to_code)

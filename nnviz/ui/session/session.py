@@ -15,6 +15,7 @@ from nnviz.core.edits import Change, Edit, Retune
 from nnviz.core.errors import UserError
 from nnviz.core.picks import Pick
 from nnviz.core.presenter import View
+from nnviz.core.program import Place
 from nnviz.core.settings import Settings
 from nnviz.core.text import language
 from nnviz.course.lessons import Lesson, course
@@ -136,6 +137,28 @@ class Session(QObject):
     def go_to_bookmark(self, bookmark: Bookmark) -> None:
         self._send(partial(self._player.go_to, bookmark.step, bookmark.phase), target=self._run_id)
 
+    def show_place(self, step: int, place: Place, done: Callable[[tuple[int, int]], object]) -> None:
+        """Bring up one number of a step, training up to it if need be. `done` is told the run's id and revision."""
+
+        def go() -> tuple[int, int]:
+            self._player.seek(step)
+            self._player.playhead.play(step, rules=False)
+            self._player.go_to(step, place.phase)
+            self._workspace.set_view(picks=place.picks)
+            return self._workspace.run_id, self._workspace.revision
+
+        self._send(go, done)
+
+    def race(self, done: Callable[[tuple[int, int]], object] | None = None) -> None:
+        """Train flat out, unless the run has stopped. `done` is told the run's id and revision."""
+
+        def go() -> tuple[int, int]:
+            self._workspace.play_unless_stopped()
+            return self._workspace.run_id, self._workspace.revision
+
+        self.set_speed(FLAT_OUT)
+        self._send(go, done)
+
     def set_bookmark(self, bookmark: Bookmark) -> None:
         self._send(partial(self._workspace.set_bookmark, bookmark), target=self._run_id)
 
@@ -247,12 +270,11 @@ class Session(QObject):
 
     def open_and_race(self, experiment: Experiment) -> None:
         """Open an experiment in place of the user's own, and train it flat out."""
+        self._replace_own(partial(self._workspace.open, experiment), self.race)
 
-        def race() -> None:
-            self.set_speed(FLAT_OUT)
-            self._send(self._workspace.play_unless_stopped)
-
-        self._replace_own(partial(self._workspace.open, experiment), race)
+    def open_then(self, record: Record, then: Callable[[], object]) -> None:
+        """Open a run in place of the user's own, and go on with `then` unless they refuse."""
+        self._replace_own(partial(self._workspace.open, record), then)
 
     def choose_model(self, model: str) -> None:
         setup, place = self.frame.setup, self.state.snapshot.place
