@@ -29,6 +29,7 @@ SCENES = {
     "hopfield": ("memories", {}),
     "rbm": ("filters", {"epochs": 10}),
     "elman": ("forecast", {"data.name": "sunspots"}),
+    "lstm": ("states", {}),
     "dbn": ("samples", {}),
     "cnn": ("kernels", {"epochs": 2}),
 }

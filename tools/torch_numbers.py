@@ -1,4 +1,4 @@
-"""Write what torch computes for six optimisers and a small convolutional network, for the tests to compare with.
+"""Write what torch computes for optimisers and some small networks, for the tests to compare with.
 
 It needs only torch and NumPy: `python tools/torch_numbers.py`. The inputs are stored too, so the tests need no torch.
 """
@@ -96,10 +96,42 @@ def block_numbers(rng: np.random.Generator) -> dict[str, Any]:
     }
 
 
+def gated_numbers(cell: str, rng: np.random.Generator) -> dict[str, Any]:
+    """Return the outputs and gradients of an LSTM or a GRU on three sequences.
+
+    torch's own GRU applies the reset gate after the weights, so the original form is written out for autograd.
+    """
+    x, labels, units = rng.normal(size=(3, 5, 2)).round(2), [0, 1, 2], 4
+    gates, shapes = "ifgo" if cell == "lstm" else "zrg", {"weights_2": (units, 3), "bias_2": (3,)}
+    for gate in gates:
+        shapes |= {f"weights_{gate}": (2, units), f"recurrent_{gate}": (units, units), f"bias_{gate}": (units,)}
+    p = {name: torch.tensor(rng.normal(0, 0.7, shape).round(3), requires_grad=True) for name, shape in shapes.items()}
+    if cell == "lstm":
+        w, u, b = (torch.cat([p[f"{kind}_{gate}"] for gate in gates], -1) for kind in ("weights", "recurrent", "bias"))
+        own = {"weight_ih_l0": w.T, "weight_hh_l0": u.T, "bias_ih_l0": b, "bias_hh_l0": torch.zeros_like(b)}
+        layer = torch.nn.LSTM(2, units, batch_first=True).double()
+        h = torch.func.functional_call(layer, own, torch.tensor(x))[0][:, -1]
+    else:
+        h = torch.zeros(3, units, dtype=torch.double)
+        for x_t in torch.tensor(x).unbind(1):
+            z, r = ((x_t @ p[f"weights_{k}"] + h @ p[f"recurrent_{k}"] + p[f"bias_{k}"]).sigmoid() for k in "zr")
+            h = torch.lerp((x_t @ p["weights_g"] + (r * h) @ p["recurrent_g"] + p["bias_g"]).tanh(), h, z)
+    net = h @ p["weights_2"] + p["bias_2"]
+    functional.cross_entropy(net, torch.tensor(labels), reduction="sum").backward()
+    return {
+        "inputs": x.tolist(),
+        "labels": labels,
+        "parameters": {name: values.tolist() for name, values in p.items()},
+        "outputs": net.softmax(1).tolist(),
+        "gradients": {name: values.grad.tolist() for name, values in p.items()},
+    }
+
+
 def main() -> None:
     rng = np.random.default_rng(0)
     numbers = {"torch": torch.__version__, "optimisers": optimiser_numbers(rng), "cnn": cnn_numbers(rng)}
     numbers["blocks"] = block_numbers(np.random.default_rng(1))
+    numbers |= {cell: gated_numbers(cell, np.random.default_rng(1)) for cell in ("lstm", "gru")}
     FILE.write_text(json.dumps(numbers) + "\n", "utf-8")
 
 

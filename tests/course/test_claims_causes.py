@@ -237,6 +237,7 @@ CAUSES = [
     Cause("elman-3", "BPTT remembers more surely", "test_accuracy", less={"rule": "elman"}, seeds=8),
     Cause("elman-4", "tanh lets the error through", "test_accuracy", {"activation": "tanh"}, times=2, seeds=5),
     Cause("elman-5", "the context betters the forecast", "test_rmse", no_context(8), times=1.2, seeds=5),
+    Cause("lstm-4", "open forget gates bridge the delay", "test_accuracy", less={"memory_bias": 0}, times=1.5, seeds=5),
     Cause("dbn-3", "pre-training gives a head start", "test_accuracy", {"epochs": 63},
           {"epochs": 3, "pretrain_epochs": 0}, both={"compare": False}, times=1.5, seeds=5),
     Cause("dbn-4", "depth makes a random start slow", "test_accuracy", {"hidden": [64, 64, 64]},

@@ -31,13 +31,14 @@ TABLES = {
 # Every table is learnt but these, each of which is refused in these words.
 LABELLED = {"one column": "has no target column", "one class": "at least two classes"}
 CLASSIFIER = LABELLED | dict.fromkeys(("numbers", "unlabelled", "one row"), "learns classes, but the target")
+RECURRENT = dict.fromkeys(("one row", "two rows"), "at least three values") | {"one class": "at least two classes"}
 REFUSED = {
     **dict.fromkeys(("lms", "mlp", "rbf", "cascade-correlation", "dbn"), LABELLED),
     **dict.fromkeys(("perceptron", "logistic", "svm", "lvq"), CLASSIFIER),
     "mp-neuron": CLASSIFIER | {"three classes": "tells two classes apart"},
     "cnn": dict.fromkeys(TABLES, "needs images") | CLASSIFIER,
     "hopfield-tank": dict.fromkeys(("numbers", "text and gaps", "one row", "two rows", "one column"), "Cities need"),
-    "elman": dict.fromkeys(("one row", "two rows"), "at least three values") | {"one class": "at least two classes"},
+    **dict.fromkeys(("elman", "lstm"), RECURRENT),
     "word2vec": {"one column": "No two words"},
 }
 

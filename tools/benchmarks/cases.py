@@ -106,7 +106,7 @@ CASES = [
         "elman",
         (series(431), {"hidden": 7, "window": 9}),
         (series(20_011), {"hidden": 70, "window": 45}),
-        Peer("torch", sequences.torch_elman),
+        Peer("torch", sequences.torch_recurrent),
         optimiser="sgd",
         learning_rate=0.02,
         batch_size=1,

@@ -1,6 +1,6 @@
 """Backpropagation through time against torch, and skip-gram against gensim."""
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import torch
@@ -13,23 +13,25 @@ WORDS = {"dimensions": 32, "negatives": 5, "window": WINDOW, "min_count": 1, "su
 SERIES = {"size": 4001, "test_fraction": 0, "hidden": 16, "window": 20, "optimiser": "sgd", "learning_rate": 0.05}
 
 
-def our_elman():
-    before = train_run("elman", "waves", epochs=0, **SERIES).metrics["train_loss"]
-    seconds, run = timed(lambda: train_run("elman", "waves", epochs=12, **SERIES))
+def our_recurrent(model, epochs, **settings):
+    before = train_run(model, "waves", epochs=0, **SERIES, **settings).metrics["train_loss"]
+    seconds, run = timed(lambda: train_run(model, "waves", epochs=epochs, **SERIES, **settings))
     return Timing(seconds, run.step, before, run.metrics["train_loss"])
 
 
-def torch_elman(start, epochs):
+def torch_recurrent(start, epochs, dtype=torch.double):
     rows, (hidden, length) = start.data.train, (start.settings[key] for key in ("hidden", "window"))
-    inputs, targets = torch.tensor(rows.inputs), torch.tensor(rows.targets)
+    inputs, targets = torch.tensor(rows.inputs, dtype=dtype), torch.tensor(rows.targets, dtype=dtype)
     torch.set_num_threads(1)
     torch.manual_seed(0)
-    layer, top = torch.nn.RNN(1, hidden).double(), torch.nn.Linear(hidden, 1).double()
+    kind = {"lstm": torch.nn.LSTM, "gru": torch.nn.GRU}.get(start.settings.get("cell"), torch.nn.RNN)
+    layer, top = kind(1, hidden, dtype=dtype), torch.nn.Linear(hidden, 1, dtype=dtype)
     optimiser = torch.optim.SGD([*layer.parameters(), *top.parameters()], start.settings["learning_rate"])
 
     def error(inputs, targets, context=None):
         hidden, context = layer(inputs, context)
-        return torch.nn.functional.mse_loss(top(hidden), targets) / 2, context.detach()
+        context = tuple(each.detach() for each in context) if kind is torch.nn.LSTM else context.detach()
+        return torch.nn.functional.mse_loss(top(hidden), targets) / 2, context
 
     def epoch(context=None):
         for window in zip(inputs.split(length), targets.split(length), strict=True):
@@ -73,14 +75,28 @@ def gensim_skip_gram(start, epochs):
     return Timing(seconds, epochs * start.model.steps_per_epoch, start.metrics["train_loss"], judge.error())
 
 
+def gated(cell):
+    """In single precision torch has a fused LSTM, so both precisions are timed."""
+
+    def peer(dtype):
+        return torch_recurrent(train_run("lstm", "waves", epochs=0, cell=cell, **SERIES), 1, dtype)
+
+    peers = {"torch": partial(peer, torch.double), "torch, float32": partial(peer, torch.float)}
+    return Workload(
+        f"{cell.upper()}, 16 units, length 20", "sequence", 2, partial(our_recurrent, "lstm", 4, cell=cell), peers
+    )
+
+
 WORKLOADS = [
     Workload(
         "Elman, 16 units, length 20",
         "sequence",
         6,
-        our_elman,
-        {"torch": lambda: torch_elman(train_run("elman", "waves", epochs=0, **SERIES), 1)},
+        partial(our_recurrent, "elman", 12),
+        {"torch": lambda: torch_recurrent(train_run("elman", "waves", epochs=0, **SERIES), 1)},
     ),
+    gated("lstm"),
+    gated("gru"),
     Workload(
         "Skip-gram, 32 dimensions, 5 negatives",
         "pair",

@@ -1,6 +1,7 @@
 """Long short-term memory, and the gated recurrent unit as its setting `cell`."""
 
 from dataclasses import replace
+from math import ceil, log
 from typing import Any
 
 from nnviz.core.dataset import Dataset, Needs
@@ -18,7 +19,7 @@ from nnviz.parts.descent.settings import ACCURACY, DESCENT, ERROR, OPTIMISER, va
 from nnviz.parts.forward_only import TASK, while_learning
 from nnviz.parts.layers.settings import LOSS
 from nnviz.parts.recurrent import settings as recurrent
-from nnviz.parts.recurrent.model import MOST_UNITS
+from nnviz.parts.recurrent.model import MOST_UNITS, Timetable
 
 SETTINGS = (
     Choice(
@@ -62,7 +63,9 @@ def _recipe(data: Dataset) -> dict[str, Any]:
         rate, seen = (0.5, 100_000) if data.classes else (0.2, 25_000)
         return {"hidden": 8 if len(data.classes) <= 8 else 32, "learning_rate": rate, "seen": seen}
     size = {"hidden": 32, "batch_size": 32, "seen": 40_000} if data.image else {"hidden": 8, "seen": 12_000}
-    return {"learning_rate": 0.3, "memory_bias": 1.0 if data.image else 3.0} | size
+    # A bias b keeps a memory for about eᵇ time steps, which should span the sequence.
+    bias = 1 if data.image else ceil(log(Timetable(data).length))
+    return {"learning_rate": 0.3, "memory_bias": float(bias)} | size
 
 
 def suggest(data: Dataset, given: Settings) -> Settings:

@@ -36,7 +36,7 @@ class CellPicture:
     def scene(self) -> Scene:
         cell = self._lstm() if self.formulas.is_lstm else self._gru()
         fields = {"unit": self.unit + 1, "units": self.formulas.model.units, "time": self.time + 1}
-        note = tr("Unit {unit} of {units}, at time step {time}. A valve is as open as it is full.", **fields)
+        note = tr("Unit {unit} of {units}, at time step {time}. A full valve is open. Click one for its sum.", **fields)
         return Scene([*cell, *self._layers(), *self._strips()], _SIZE, note=note, legend={"": SIGNED})
 
     # The parts of a cell

@@ -23,10 +23,10 @@ from nnviz.parts.recurrent.model import OUTPUT_BIAS, OUTPUT_WEIGHTS
 from nnviz.parts.recurrent.presenter import OF_OUTPUT_UNITS, RecurrentPresenter
 
 _JOBS = {
-    "f": Phrase("The forget gate f is the share of the cell state that is kept. Click another gate for its sum."),
+    "f": Phrase("The forget gate f is the share of the cell state that is kept."),
     "i": Phrase("The input gate i is the share of the candidate that is written into the cell state."),
     "o": Phrase("The output gate o is the share of tanh c that the unit shows."),
-    "z": Phrase("The update gate z is the share of the hidden state that is kept. Click the reset gate for its sum."),
+    "z": Phrase("The update gate z is the share of the hidden state that is kept."),
     "r": Phrase("The reset gate r is the share of this unit's hidden state that the candidates may read."),
     "g": Phrase("The candidate g is what the unit offers to its memory: a number from −1 to 1."),
 }
