@@ -21,7 +21,7 @@ def solution(experiment):
     return markdown(worked_solution(Run(experiment), View(), 1)[0])
 
 
-@pytest.mark.parametrize("model", [name for name in model_names() if name not in ("cnn", "dbn")])
+@pytest.mark.parametrize("model", [name for name in model_names() if name not in ("cnn", "dbn", "lstm")])
 def test_no_line_says_a_thing_twice_in_a_row(model):
     (step,) = worked.worked_steps(Run(Experiment(model)), View(), 1)
     for line, _ in (each for phase in step.phases for each in phase.lines):

@@ -41,8 +41,11 @@ def rewrite(path, name, change):
             archive.writestr(entry, content)
 
 
-@pytest.mark.parametrize("folder", ["format-1", "format-2"])
-@pytest.mark.parametrize("model", model_names())
+@pytest.mark.parametrize(
+    "model, folder",
+    [(model, "format-1") for model in json.loads((SAVED / "format-1" / "expected.json").read_text("utf-8"))]
+    + [(model, "format-2") for model in model_names()],
+)
 def test_each_models_saved_file_still_opens_whole(model, folder):
     """These files were written by a release. Never write them again: add a migration instead."""
     expected = json.loads((SAVED / folder / "expected.json").read_text("utf-8"))[model]
