@@ -29,7 +29,7 @@ SCENES = {
     "hopfield": ("memories", {}),
     "rbm": ("filters", {"epochs": 10}),
     "elman": ("forecast", {"data.name": "sunspots"}),
-    "lstm": ("states", {}),
+    "lstm": ("memories", {"data.size": 20}),
     "dbn": ("samples", {}),
     "cnn": ("kernels", {"epochs": 2}),
 }

@@ -8,7 +8,7 @@ from nnviz.core.frozen import FROZEN
 from nnviz.core.text import Phrase, tr
 from nnviz.session.frame import Frame
 
-_KEY = re.compile(r"(?:rbm_(?P<rbm>\d+)_)?(?P<stem>.+?)(?:_(?P<layer>\d+))?")
+_KEY = re.compile(r"(?:rbm_(?P<rbm>\d+)_)?(?P<stem>.+?)(?:_(?P<layer>\d+)|_(?P<gate>[fiozrg]))?")
 _NAMES = {
     "weights": Phrase("Weights"),
     "bias": Phrase("Bias terms"),
@@ -20,6 +20,7 @@ _NAMES = {
     "direct_weights": Phrase("Weights from inputs to outputs"),
     "output_weights": Phrase("Weights from hidden units to outputs"),
     "context_weights": Phrase("Weights from the context layer"),
+    "recurrent": Phrase("Recurrent weights"),
     "bottom_up": Phrase("Bottom-up weights"),
     "centres": Phrase("Centres"),
     "log_beta": Phrase("Sharpness, as ln β"),
@@ -42,6 +43,8 @@ def _title(key: str, names: Mapping[str, Phrase], letter: str, arrays: int) -> s
     title = f"{name} {letter}" if letter else name
     if parts["rbm"]:
         return tr("{name} (RBM {number})", name=title, number=parts["rbm"])
+    if parts["gate"]:
+        return f"{title} ({parts['gate']})"
     if parts["layer"] and arrays > 2:
         return tr("{name} (layer {number})", name=title, number=parts["layer"])
     return title

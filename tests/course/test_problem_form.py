@@ -180,6 +180,7 @@ ANSWERS = {
     "hopfield-thresholds": "Final state\t(0, 1, 1)",
     "lvq-numbered-classes": "w_11 = 1.1000,  w_21 = 0.8900,  w_31 = −0.1000",
     "max-pooling": "6\t8\n2\t3\t4",
+    "lstm-step": "1.2051\n2\t0.4625",
     "oja-uncentred": "w_11 = 0.7184,  w_21 = 0.7322",
     "perceptron-dead-zone": "w_11 = 4,  w_21 = 5",
     "perceptron-difference": "w_11 = 0.6000,  w_21 = −0.4000,  w_31 = 0.1000",

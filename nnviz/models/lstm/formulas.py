@@ -178,7 +178,7 @@ class Equations(ABC, Generic[L]):
             z, dh, r, q = self._values("z δh r q", t + 1)
             paths += [z * dh, r * q]
         if later:
-            paths += [self.back(parameters_of(gate)[1], "δ" + gate, t + 1) for gate in ("fiog" if lstm else "zr")]
+            paths.append(self.back_through("fiog" if lstm else "zr", t + 1))
         lines = [self.line("δh", t, reduce(add, paths))]
         if lstm:
             dh, o, c = self._values("δh o c", t)
@@ -206,6 +206,10 @@ class Equations(ABC, Generic[L]):
         own = value(gate)
         term = pull * self.rest(self.square(own)) if gate == "g" else pull * own * self.rest(own)
         return [*lines, self.line("δ" + gate, t, term)]
+
+    def back_through(self, gates: str, t: int) -> Any:
+        """Return what these gates send back to the hidden state before them."""
+        return reduce(add, [self.back(parameters_of(gate)[1], "δ" + gate, t) for gate in gates])
 
     def _values(self, names: str, t: int) -> list[Any]:
         return [self.value(name, t) for name in names.split()]
@@ -268,6 +272,14 @@ class UnitEquations(Equations[Formula]):
             return Sum("l", self._weight(weights, self.unit, "l") * replace(self, unit="l").value(name, time))
         terms = Var(symbol_of(name, time, "k"), -formulas.output_deltas[time, :, formulas.sequence], "error")
         return Sum("k", self._weight(weights, self.unit, "k") * terms)
+
+    def back_through(self, gates: str, t: int) -> Expr:
+        """Return one sum over every gate γ of every unit l, since a sum for each gate would not fit the panel."""
+        formulas = self.formulas
+        weights = np.concatenate([formulas.before[parameters_of(gate)[1]][at(self.unit)] for gate in gates])
+        terms = np.concatenate([formulas.values("δ" + gate, t) for gate in gates])
+        u = Var(indexed("U", "l", self.unit, sup="γ"), weights, "weight")
+        return Sum("l,γ=" + ",".join(gates), u * Var(symbol_of("δγ", t, "l"), terms, "error"))
 
     def bias(self, part: Part) -> Expr:
         return self._weight(part, self.unit)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from nnviz.core.figures import Ink, Quantity, Scale
+from nnviz.core.figures import Axis, Ink, Path, Plot, Points, Quantity, Scale
 from nnviz.core.markup import Name
 from nnviz.core.picks import INPUT, Pick
 from nnviz.core.scene import Arrow, Disc, Grid, Item, Label, Plate, Point, Rect, Scene
@@ -24,6 +24,20 @@ _SIZE = 690, 304
 _BELT, _BUS = 40, 176  # the heights of the memory's line, and of the line that brings x and h
 _STRIPS = Rect(96, 190, 588, 112)
 _MOST_TIMES = 41  # in the strips
+_MOST_CURVES = 32
+
+
+def memories(diagram: CellDiagram) -> Plot:
+    """Draw the memory of each unit against time, as far as the step has come."""
+    formulas, name, chosen = diagram.formulas, diagram.formulas.cell.memory, diagram.focus.hidden
+    times = [time for time in range(-1, formulas.length) if diagram.is_known(name, time)]
+    values = np.array([formulas.values(name, time) for time in (times[:1] if diagram.presenter.view.quiz else times)])
+    curves = [np.column_stack([np.arange(len(values)), own]) for own in values.T]
+    others = (Path(curve, ink="muted", style="thin") for curve in curves[:_MOST_CURVES])
+    own = Path(curves[chosen], name=tr("Hidden unit {unit}", unit=chosen + 1), style="bold")
+    reach = 1.1 * max(float(np.abs(values).max()), 1)
+    axes = Axis(tr("time step"), (0, formulas.length)), Axis(tr(TITLES[name]), (-reach, reach))
+    return Plot(*axes, (*others, own, Points(curves[chosen][-1:], ink="accent")))
 
 
 class CellPicture:
@@ -80,7 +94,7 @@ class CellPicture:
         text: list[Any] = [symbol_of(name, time, self.unit), " = "]
         if not self.diagram.is_known(name, time):
             text.append("?")
-        options = self._showing(name, time)
+        options = self._showing(name, time) | {"decimals": None if tint_of(name) else 2}
         return Label(point, text, size=15, ink="error" if tint_of(name) else "text", align=align, bold=True, **options)
 
     def _belt(self, valve: float, plus: float, now: bool) -> Iterator[Item]:

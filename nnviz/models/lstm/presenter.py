@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from functools import cached_property
 
+import numpy as np
+
 from nnviz.core.arrays import Array
 from nnviz.core.figures import Figure
 from nnviz.core.model import Phase
@@ -13,7 +15,7 @@ from nnviz.core.text import Phrase, tr
 from nnviz.models.lstm import rule
 from nnviz.models.lstm.diagram import CellDiagram
 from nnviz.models.lstm.formulas import CELL, EARLIER, GATES, NOTATION, PARTS, TITLES, LstmFormulas, UnitEquations
-from nnviz.models.lstm.picture import CellPicture
+from nnviz.models.lstm.picture import CellPicture, memories
 from nnviz.models.lstm.rule import parameters_of
 from nnviz.parts.descent.formulas import explain_update
 from nnviz.parts.descent.phases import Sample, Update
@@ -109,7 +111,8 @@ class LstmPresenter(RecurrentPresenter[rule.Lstm]):
         source = self._strongest_input(time)
         if part == INPUT or (part in owners and owners[part][0] == "W"):
             source = at[0]
-        hidden = at[-1] if part in (*self.unit_parts, *owners) else at[0] if part == OUTPUT_WEIGHTS else 0
+        usual = int(np.square(self.before[OUTPUT_WEIGHTS]).sum(1).argmax())  # the unit that the outputs heed most
+        hidden = at[-1] if part in (*self.unit_parts, *owners) else at[0] if part == OUTPUT_WEIGHTS else usual
         output = at[-1] if part in (*OF_OUTPUT_UNITS, OUTPUT_WEIGHTS, OUTPUT_BIAS) else 0
         weight = Pick(part, at) if part is not None and part in self._parameters else None
         if weight is None and isinstance(self.phase, Update):
@@ -191,4 +194,8 @@ class LstmPresenter(RecurrentPresenter[rule.Lstm]):
         owners = self.formulas.owners.items()
         layers = {part: f"{tr(TITLES[gate])} · {letter}" for part, (letter, gate) in owners if letter != "b"}
         cell = Panel(tr("Cell and gates"), lambda: CellPicture(self._diagram()).scene())
-        return panels.offered(self, self.formulas, layers | {OUTPUT_WEIGHTS: tr("Output")}) | {"cell": cell}
+        curves = Panel(tr("Memories"), lambda: memories(self._diagram()))
+        return panels.offered(self, self.formulas, layers | {OUTPUT_WEIGHTS: tr("Output")}) | {
+            "cell": cell,
+            "memories": curves,
+        }
