@@ -29,6 +29,7 @@ CASES = {
         "lms": {"default": {}},
     }.items()
     for label, given in cases.items()
+    if not given.keys() & {"dropout", "batch_norm", "residual"}  # these have a Why, but no table
     if label != "time-steps"  # it only goes forward
 }
 THREE, NINE = ([page.experiment for page in course()[name].pages] for name in ("exercise-3", "exercise-9"))
