@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
-from nnviz.cli import check, code, commands, worksheet
+from nnviz.cli import check, code, commands, mark, worksheet
 from nnviz.core.errors import UserError
 from nnviz.core.hand_problem import FIND
 from nnviz.core.notation import DEFAULT_NOTATION, NOTATIONS
@@ -148,6 +148,7 @@ def parse(arguments: Sequence[str]) -> Namespace:
 
     about = tr("Print problems and their key as PDF.")
     worksheet.add_arguments(command("worksheet", worksheet.worksheet, about, json=False))
+    mark.add_arguments(command("mark", mark.mark, tr("Mark a class's homework, and write each student's feedback.")))
 
     if rest and rest[0] in parsers:
         # Only the intermixed kind finds an optional file that comes after an option.

@@ -1,12 +1,14 @@
-"""`nnviz worksheet`: problems and their key as PDF."""
+"""`nnviz worksheet`: problems and their key as PDF, or homework for a class."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from nnviz.core.errors import UserError
 from nnviz.core.files import check_outputs, check_suffix
 from nnviz.core.notation import DEFAULT_NOTATION, NOTATIONS
 from nnviz.core.text import tr
-from nnviz.course.templates import DEFAULT, templates_named
+from nnviz.course.templates import DEFAULT, Template, templates_named
+from nnviz.course.worksheets import fresh_seed
 from nnviz.ui.app.launch import check_qt
 
 _COUNT = 10
@@ -17,20 +19,45 @@ def add_arguments(parser: ArgumentParser) -> None:
         "kinds", nargs="*", default=[DEFAULT], metavar="KIND|FILE",
         help=tr("kinds of problem, such as bp, perceptron, som or mixed, or your own templates; they take turns"),
     )  # fmt: skip
-    parser.add_argument("--count", type=int, metavar="N", help=tr("how many problems"))
-    parser.add_argument("--seed", type=int, default=0, metavar="N", help=tr("another set of problems"))
+    parser.add_argument("--count", type=int, metavar="N", help=tr("how many problems; with a roster, for each student"))
+    parser.add_argument(
+        "--seed", type=int, metavar="N", help=tr("print the same problems again; the key names its seed")
+    )
+    parser.add_argument("--roster", metavar="FILE", help=tr("give each student on this list their own problems"))
     parser.add_argument("--notation", choices=NOTATIONS, default=DEFAULT_NOTATION)
-    parser.add_argument("--out", metavar="PDF", required=True)
-    parser.add_argument("--key", metavar="PDF", help=tr("put the key in a file of its own"))
+    parser.add_argument(
+        "--out", metavar="FILE", required=True, help=tr("a PDF; with a roster, a name for the homework")
+    )
+    parser.add_argument("--key", metavar="FILE", help=tr("put the key in a file of its own"))
     parser.add_argument("--answers-only", action="store_true", help=tr("leave the working out of the key"))
 
 
+def _homework(options: Namespace, templates: list[Template]) -> int:
+    from nnviz.course.homework.setting import Places
+
+    if options.seed is not None:
+        raise UserError(tr("A class's problems come from a new secret, which cannot be guessed. Leave out --seed."))
+    places = Places.named(Path(options.out), Path(options.key) if options.key else None)
+    count = len(templates) if options.count is None else options.count
+    check_qt()
+    from nnviz.ui.export.homework import save_homework
+    from nnviz.ui.kit.application import headless
+
+    headless()
+    notes = save_homework(templates, count, options.notation, Path(options.roster), places, not options.answers_only)
+    print("\n".join(notes))
+    return 0
+
+
 def worksheet(options: Namespace) -> int:
+    named = {name: templates_named(name) for name in options.kinds}
+    templates = [template for name in options.kinds for template in named[name]]
+    if options.roster:
+        return _homework(options, templates)
     for name in (options.out, options.key):
         check_suffix(name, ".pdf")
     check_outputs([options.out, options.key], options.kinds)
-    named = {name: templates_named(name) for name in options.kinds}
-    templates = [template for name in options.kinds for template in named[name]]
+    seed = fresh_seed() if options.seed is None else options.seed
     count = max(_COUNT, len(templates)) if options.count is None else options.count
     check_qt()
     from nnviz.ui.export.worksheet import save_worksheet
@@ -38,5 +65,5 @@ def worksheet(options: Namespace) -> int:
 
     headless()
     key = Path(options.key) if options.key else None
-    save_worksheet(templates, count, options.seed, options.notation, Path(options.out), key, not options.answers_only)
+    save_worksheet(templates, count, seed, options.notation, Path(options.out), key, not options.answers_only)
     return 0

@@ -9,6 +9,7 @@ from nnviz.core.text import Phrase, tr
 from nnviz.course.mistakes import old_value, usual_mistakes
 
 _CARRIED = Decimal("0.005")  # the share of an answer that rounding along the way may cost
+UNNAMED = Phrase("Not yet. Try again, or see the working.")
 _SIGN = Phrase("The size is right, but the sign is wrong.")
 _UNCHANGED = Phrase("That is the old value. The change has yet to be applied.")
 
@@ -67,4 +68,4 @@ def mark(text: str, formula: Formula, decimals: int) -> Mark:
         return Mark("right", tr("Right."))
     if _rounds_to(answer, exact) and (answer or answer.as_tuple().exponent):
         return Mark("unclear", tr("Near it, but give more digits."))
-    return Mark("wrong", tr("Not yet. Try again, or see the working."))
+    return Mark("wrong", tr(UNNAMED))

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 GAPS = (1, 3, 7)  # days to wait after each right answer in a row; one more, and the miss is forgotten
+PREFERENCE = "misses"  # the name under which the window keeps them
 _LINE = re.compile(r"^([0-3]) ([0-9]{1,7}) (\S+) (.+)$", re.MULTILINE)
 
 

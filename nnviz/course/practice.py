@@ -2,15 +2,15 @@
 
 from collections.abc import Callable
 from datetime import date
-from math import isfinite
 from random import Random
 
 from nnviz.core.formula import Line
 from nnviz.core.text import Phrase, tr
 from nnviz.course.answers import AnswerKey
-from nnviz.course.marking import Mark, mark, read_number
+from nnviz.course.follow_through import judged
+from nnviz.course.marking import Mark, read_number
 from nnviz.course.misses import Misses
-from nnviz.course.problems import DECIMALS, Problem
+from nnviz.course.problems import Problem
 from nnviz.course.templates import Template, bundled
 from nnviz.course.worksheets import draw
 from nnviz.models.catalogue import CATALOGUE
@@ -27,6 +27,12 @@ def kinds() -> dict[str, Template]:
     """Return the bundled kinds of problem, network by network."""
     networks = list(CATALOGUE)
     return dict(sorted(bundled().items(), key=lambda each: networks.index(each[1].model)))
+
+
+def kind_asking(model: str, letter: str) -> str | None:
+    """Return the first of a network's kinds of problem that asks for this quantity."""
+    own = (each for each in bundled().values() if each.model == model)
+    return next((each.name for each in own if letter in (*each.ask, *each.ask_at_end)), None)
 
 
 class Attempt:
@@ -56,24 +62,9 @@ class Attempt:
         return marked
 
     def _marked(self, number: int, text: str) -> Mark:
-        """Mark against the key, and failing that against what the learner's own earlier answers lead to."""
-        formula = self.key.formula(number)
-        marked = mark(text, formula, DECIMALS)
-        if marked.verdict != "wrong":
-            return marked
-        # Rounding a line that is not asked can cost one unit in the last place.
-        needs_rounding = abs(formula.value - round(formula.value, DECIMALS)) > 1e-9
-        if needs_rounding and abs(float(read_number(text) or 0) - formula.value) < 10**-DECIMALS:
-            return Mark("right", tr("Right."))
         accepted = {place: value for place, value in self._answers.items() if place in self.settled}
-        for answers, verdict in (
-            (accepted, Mark("right", tr("Right."))),
-            (self._answers, Mark("unclear", tr(_FOLLOWS))),
-        ):
-            own = self.key.followed_through(number, answers)
-            if isfinite(own.value) and mark(text, own, DECIMALS).verdict == "right":
-                return verdict
-        return marked
+        verdict, comment = judged(self.key, number, text, accepted, self._answers)
+        return Mark("unclear", tr(_FOLLOWS)) if verdict == "follows" else Mark(verdict, comment)
 
     def reveal(self, number: int) -> list[Line]:
         """Return a blank's working. Asking for it before the answer is found counts as a miss."""

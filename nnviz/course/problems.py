@@ -12,7 +12,7 @@ from nnviz.core.expression import Var, numeral, within
 from nnviz.core.figures import Group, Network, Quantity
 from nnviz.core.formula import Formula
 from nnviz.core.limits import Limit
-from nnviz.core.markup import Name, Node, Symbol, word
+from nnviz.core.markup import Name, Node, Symbol, operator, row, word
 from nnviz.core.picks import MEMBER, Pick
 from nnviz.core.presenter import View
 from nnviz.core.text import Phrase, tr
@@ -80,6 +80,34 @@ class Problem:
         """All that is given, which tells one problem of a kind from another."""
         printed = [*self.givens, *(part.sample for part in self.parts)]
         return tuple(entry.value for entries in printed for entry in entries)
+
+
+def name_of(entry: Entry) -> Node:
+    return row(word(tr("new") + " " if entry.new else ""), entry.symbol.node, operator("="))
+
+
+def given_rows(problem: Problem) -> list[list[Node]]:
+    """Return the samples and the givens in rows, so that a matrix looks like one. An empty row parts two arrays."""
+
+    def stated(entry: Entry) -> Node:
+        return row(entry.symbol.node, operator("="), entry.shown)
+
+    samples = [part for part in problem.parts if part.sample]
+    rows: list[list[Node]] = []
+    for part in samples:
+        each = len(part.sample) // max(len(part.working.rows), 1)
+        heading = [word(tr("Row {row}", row=part.working.number))] if len(samples) > 1 else []
+        for first in range(0, len(part.sample), each):
+            rows.append([*heading, *map(stated, part.sample[first : first + each])])
+    letter = None
+    arrays = [entries for entries in problem.givens if len(entries) > 1]
+    singles = tuple(entries[0] for entries in problem.givens if len(entries) == 1)
+    for entries in filter(None, [*arrays, singles]):
+        if rows and entries[0].symbol.base != letter:
+            rows.append([])
+        letter = entries[0].symbol.base
+        rows.append(list(map(stated, entries)))
+    return rows
 
 
 def formulas_of(steps: Iterable[WorkedStep]) -> list[Formula]:

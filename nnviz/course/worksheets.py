@@ -1,5 +1,6 @@
 """Different problems from a seed. Each is the same whatever the count, the notation and the language."""
 
+import secrets
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import cycle, islice
@@ -83,7 +84,8 @@ def _attempt(template: Template, rng: Random, notation: str) -> Problem | None:
     return written_problem(template, givens, template.experiment(rng, givens) if template.outline else None, notation)
 
 
-def _drawn(template: Template, seed: int, notation: str, pause: Callable[[], object]) -> Iterator[Problem]:
+def drawn(template: Template, seed: int, notation: str, pause: Callable[[], object], least: int) -> Iterator[Problem]:
+    """Yield different problems until no more are found, which is an error if there were fewer than `least`."""
     rng, seen, tries = Random(f"{template.model} {seed}"), set(), 0
     if not template.working:
         problem_of(template, template.experiment(Random(0)), notation)  # a fault of the template's is told at once
@@ -95,8 +97,20 @@ def _drawn(template: Template, seed: int, notation: str, pause: Callable[[], obj
             seen.add(problem.numbers)
             tries = 0
             yield problem
-    message = Phrase("“{name}” gave only {count} different problems. Widen its ranges, or loosen its conditions.")
-    raise UserError(tr(message, name=template.name, count=len(seen)))
+    if len(seen) < least:
+        message = Phrase("“{name}” gave only {count} different problems. Widen its ranges, or loosen its conditions.")
+        raise UserError(tr(message, name=template.name, count=len(seen)))
+
+
+def fresh_seed() -> int:
+    """Return a seed that no student can guess. Whoever knows a sheet's seed can print its key."""
+    return secrets.randbelow(2**53)
+
+
+def check_count(count: int) -> None:
+    PROBLEMS.check(count)
+    if count < 1:
+        raise UserError(tr("A worksheet needs at least one problem."))
 
 
 def draw(
@@ -107,12 +121,10 @@ def draw(
     progress: Callable[[float], object] = lambda _: None,
 ) -> Worksheet:
     """Several templates take turns."""
-    PROBLEMS.check(count)
-    if count < 1:
-        raise UserError(tr("A worksheet needs at least one problem."))
+    check_count(count)
     seed = SEED.check(seed)
     problems: list[Problem] = []
-    sources = {each: _drawn(each, seed, notation, lambda: progress(len(problems) / count)) for each in templates}
+    sources = {each: drawn(each, seed, notation, lambda: progress(len(problems) / count), count) for each in templates}
     for template in islice(cycle(templates), count):
         problems.append(next(sources[template]))
     return Worksheet(tuple(problems), seed, notation)

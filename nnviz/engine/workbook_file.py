@@ -36,10 +36,11 @@ def write_workbook(rows: Iterable[Sequence[Any]], path: Path) -> None:
                 if isinstance(cell, Real) and math.isfinite(cell):
                     sheet.write_number(row, column, float(cell))
                 elif cell is not None and cell != "":
-                    _write_text(sheet, (row, column), str(cell), text if row else heading)
+                    write_text(sheet, (row, column), str(cell), text if row else heading)
 
 
-def _write_text(sheet: Any, at: tuple[int, int], text: str, style: Any) -> None:
+def write_text(sheet: Any, at: tuple[int, int], text: str, style: Any) -> None:
+    """Write a cell that stays text, whatever it starts with."""
     LETTERS.check(len(text))
     if text.startswith("<r>") and text.endswith("</r>"):  # the library would take it for its own markup
         sheet.write_rich_string(*at, text[0], text[1], text[2:], style)

@@ -32,8 +32,10 @@ def test_problems_have_a_page_each_and_the_key_starts_on_the_next(tmp_path):
     assert run("--count", 2, "--seed", 41, "--out", tmp_path / "a.pdf") == 0
     first, second, answers, working, *_ = pages(tmp_path / "a.pdf")
     for number, page in enumerate((first, second), 1):
-        assert all(words in page for words in ("Yourname", "Date", f"Problem{number}", "Seed41", "Backpropagation"))
+        assert all(words in page for words in ("Yourname", "Date", f"Problem{number}", "Backpropagation"))
         assert "Answerkey" not in page
+        assert "Seed" not in page
+    assert "Seed41" in answers
     assert "Answerkey" in answers
     assert "Fullworking" in working
     problem = draw([bundled()["bp"]], 1, 41).problems[0]
@@ -96,9 +98,9 @@ def test_the_dialog_offers_the_networks_kind_and_takes_a_teachers_template(start
     answers += [own, tmp_path / "a.pdf", tmp_path / "k.pdf"]
     dialog.open_template()
     dialog.count.setValue(2)
-    dialog.seed.setValue(5)
+    dialog.seed.setText("5")
     dialog.apart.setChecked(True)
     dialog.save()
     app.settle()
-    assert ["<b>Our" in page and "Seed5" in page for page in pages(tmp_path / "a.pdf")] == [True, True]
-    assert "Fullworking" in "".join(pages(tmp_path / "k.pdf"))
+    assert ["<b>Our" in page and "Seed" not in page for page in pages(tmp_path / "a.pdf")] == [True, True]
+    assert all(words in "".join(pages(tmp_path / "k.pdf")) for words in ("Fullworking", "Seed5"))

@@ -69,7 +69,7 @@ def _xlsx_formats(archive: ZipFile) -> dict[str, str]:
     return {str(k): code for k, number in enumerate(numbers) if (code := own.get(number) or _BUILT_IN.get(number))}
 
 
-def _xlsx_part(archive: ZipFile, name: str) -> str:
+def xlsx_part(archive: ZipFile, name: str) -> str:
     sheets = fromstring(archive.read("xl/workbook.xml")).iterfind("{*}sheets/*")
     link = next(v for sheet in sheets if sheet.get("name") == name for k, v in sheet.items() if k.endswith("}id"))
     links = fromstring(archive.read("xl/_rels/workbook.xml.rels"))
@@ -79,7 +79,7 @@ def _xlsx_part(archive: ZipFile, name: str) -> str:
 
 def _xlsx_displayed(archive: ZipFile, name: str, cells: Sequence[Sequence[Any]]) -> Iterator[tuple[Place, str]]:
     formats, row = _xlsx_formats(archive), -1
-    with archive.open(_xlsx_part(archive, name)) as file:
+    with archive.open(xlsx_part(archive, name)) as file:
         for _, element in iterparse(file):
             if element.tag.rpartition("}")[2] != "row":
                 continue

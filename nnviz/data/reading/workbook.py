@@ -33,7 +33,7 @@ def is_workbook(raw: bytes) -> bool:
 
 
 @contextmanager
-def _damage_reported(title: str) -> Iterator[None]:
+def damage_reported(title: str) -> Iterator[None]:
     try:
         yield
     except (UserError, KeyboardInterrupt, SystemExit):
@@ -66,9 +66,9 @@ def read_sheet(raw: bytes, title: str, wanted: str | None, with_formats: bool = 
     """Read the `wanted` sheet, or else the first that holds a table."""
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    with _damage_reported(title):
+    with damage_reported(title):
         if raw.startswith(_ZIP):
-            _check_unpacked(raw)
+            check_unpacked(raw)
         book = CalamineWorkbook.from_filelike(BytesIO(raw))
         sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         names = tuple(sheet.name for sheet in sheets)
@@ -138,7 +138,7 @@ def sheet_named(names: tuple[str, ...], wanted: str) -> str:
     raise unknown(tr("sheet"), wanted, names)
 
 
-def _check_unpacked(raw: bytes) -> None:
+def check_unpacked(raw: bytes) -> None:
     """Refuse a workbook past the limits. calamine sets aside memory for every cell up to the farthest."""
     with ZipFile(BytesIO(raw)) as archive:
         limits.TABLE_BYTES.check(sum(part.file_size for part in archive.infolist()))

@@ -29,6 +29,7 @@ from nnviz.ui.features.exports import Exports
 from nnviz.ui.features.figures import Figures
 from nnviz.ui.features.hand_problems import HandProblems
 from nnviz.ui.features.help import Help
+from nnviz.ui.features.homework import Homework
 from nnviz.ui.features.playback import Playback
 from nnviz.ui.features.practice import Practising
 from nnviz.ui.features.predictions import Predictions
@@ -67,6 +68,7 @@ FEATURES: tuple[type[WindowFeature], ...] = (
     Studies,
     Exports,
     Checking,
+    Homework,
     Help,
 )
 F = TypeVar("F", bound=WindowFeature)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from nnviz.core.text import Phrase, tr
 from nnviz.course.practice import MIXED, Attempt, Practice, kinds
-from nnviz.course.problems import DECIMALS
+from nnviz.course.problems import DECIMALS, given_rows, name_of
 from nnviz.course.wording import wording
 from nnviz.ui.dialogs.base import Dialog, push_button
 from nnviz.ui.dialogs.practice_sheet import AnswerRow, Drawing, Givens, Question, name_width
@@ -94,7 +94,7 @@ class PracticeDialog(Dialog):
         title.setText(str(problem.template.title))
         question = Question(wording(str(problem.template.question), self._notation))
         drawing = [Drawing(problem.sketch)] if problem.sketch else []
-        parts = (title, question, 4, label(Phrase("Given"), "title"), Givens(problem), *drawing, None)
+        parts = (title, question, 4, label(Phrase("Given"), "title"), Givens(given_rows(problem)), *drawing, None)
         self.statement.setWidget(container(vbox(*parts, margin=_MARGIN), "card"))
 
     def _show_blanks(self) -> None:
@@ -104,7 +104,7 @@ class PracticeDialog(Dialog):
         message = Phrase("Type an answer and press Enter. Keep {decimals} decimal places, or type a fraction.")
         advice.setText(tr(message, decimals=DECIMALS))
         parts: list[LayoutItem] = [label(Phrase("To find"), "title"), advice]
-        indent, self.rows = max(name_width(blank.entry) for blank in blanks), []
+        indent, self.rows = max(name_width(name_of(blank.entry)) for blank in blanks), []
         for number, blank in enumerate(blanks):
             if len(problem.parts) > 1 and (not number or blanks[number - 1].step != blank.step):
                 parts.append(heading := label(variant="section"))

@@ -8,10 +8,10 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QLineEdit, QSizePolicy, QWidget
 
 from nnviz.core.formula import Line
-from nnviz.core.markup import Node, operator, plain, row, word
+from nnviz.core.markup import Node, plain
 from nnviz.core.text import Phrase, tr
 from nnviz.course.marking import Mark
-from nnviz.course.problems import Entry, Problem, Sketch
+from nnviz.course.problems import Entry, Sketch, name_of
 from nnviz.ui.export.pages import wrapped
 from nnviz.ui.export.sketch import draw_sketch, sketch_height
 from nnviz.ui.kit.formulas import set_line
@@ -72,32 +72,14 @@ class Question(_Flowing):
 class Givens(_Flowing):
     """Rows of givens in columns, so that a matrix looks like one."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, rows: list[list[Node]]) -> None:
         super().__init__()
-        samples = [part for part in problem.parts if part.sample]
-        self._rows: list[list[Node]] = []
-        for part in samples:
-            each = len(part.sample) // max(len(part.working.rows), 1)
-            heading = [word(tr("Row {row}", row=part.working.number))] if len(samples) > 1 else []
-            for first in range(0, len(part.sample), each):
-                self._rows.append([*heading, *map(self._stated, part.sample[first : first + each])])
-        letter = None
-        arrays = [entries for entries in problem.givens if len(entries) > 1]
-        singles = tuple(entries[0] for entries in problem.givens if len(entries) == 1)
-        for entries in filter(None, [*arrays, singles]):
-            if self._rows and entries[0].symbol.base != letter:
-                self._rows.append([])  # a gap between arrays
-            letter = entries[0].symbol.base
-            self._rows.append(list(map(self._stated, entries)))
+        self._rows = rows
         self.setAccessibleName("; ".join(plain(node) for nodes in self._rows for node in nodes))
-
-    @staticmethod
-    def _stated(entry: Entry) -> Node:
-        return row(entry.symbol.node, operator("="), entry.shown)
 
     def flow(self, width: int, painter: QPainter | None) -> float:
         rows = [[typeset(node, _MATHS) for node in nodes] for nodes in self._rows]
-        cell = max(box.width for boxes in rows for box in boxes) + _GAP
+        cell = max(box.width for boxes in rows for box in boxes) + _GAP if any(rows) else _GAP
         columns, top = max(int((width + _GAP) // cell), 1), 0
         for boxes in rows:
             for place, box in enumerate(boxes if painter else ()):
@@ -144,7 +126,7 @@ class Working(_Flowing):
         return top
 
 
-class _Name(QWidget):
+class BlankName(QWidget):
     def __init__(self, node: Node, width: int) -> None:
         super().__init__()
         self._node = node
@@ -156,12 +138,8 @@ class _Name(QWidget):
             box.draw(painter, self.width() - box.width, 20)
 
 
-def name_of(entry: Entry) -> Node:
-    return row(word(tr("new") + " " if entry.new else ""), entry.symbol.node, operator("="))
-
-
-def name_width(entry: Entry) -> int:
-    return ceil(typeset(name_of(entry), _MATHS + 1).width) + 2
+def name_width(name: Node) -> int:
+    return ceil(typeset(name, _MATHS + 1).width) + 2
 
 
 class AnswerRow(QWidget):
@@ -179,7 +157,7 @@ class AnswerRow(QWidget):
         self.verdict = label(Phrase("Missed before") if missed_before else None, "muted")
         self.show_working = ToolButton(Phrase("Show the working"), "link", self.asked.emit)
         self.comment, self.working = label(variant="complaint", wrap=True), Working()
-        head = hbox(_Name(name_of(entry), indent), self.field, self.verdict, None, self.show_working)
+        head = hbox(BlankName(name_of(entry), indent), self.field, self.verdict, None, self.show_working)
         self.setLayout(vbox(head, self.comment, self.working, gap=3))
         self.comment.hide()
         self.working.hide()

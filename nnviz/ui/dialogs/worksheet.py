@@ -4,28 +4,37 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox, QFileDialog, QFormLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QFormLayout, QLineEdit, QWidget
 
 from nnviz.core.errors import UserError
+from nnviz.core.numbers import half_width
 from nnviz.core.text import Phrase, tr
 from nnviz.course import templates
-from nnviz.course.worksheets import PROBLEMS
+from nnviz.course.homework.roster import read_roster
+from nnviz.course.homework.setting import Places
+from nnviz.course.worksheets import PROBLEMS, fresh_seed
 from nnviz.ui.dialogs.base import Dialog, push_button
 from nnviz.ui.dialogs.choosing import ask_save, last_folder
+from nnviz.ui.export.homework import save_homework
 from nnviz.ui.export.worksheet import save_worksheet
 from nnviz.ui.kit.jobs import Job
 from nnviz.ui.kit.widgets import Combo, IntegerField, hbox, label, translatable, vbox
 
 
 class WorksheetDialog(Dialog):
-    def __init__(self, parent: QWidget, model: str, notation: str, start_job: Callable[..., Job]) -> None:
-        super().__init__(parent, Phrase("Worksheet"), 480, 240)
-        self._notation, self._start_job = notation, start_job
+    def __init__(
+        self, parent: QWidget, model: str, notation: str, start_job: Callable[..., Job], inform: Callable[[str], object]
+    ) -> None:
+        super().__init__(parent, Phrase("Worksheet"), 520, 280)
+        self._notation, self._start_job, self._inform = notation, start_job, inform
+        self.roster: Path | None = None
         self.kinds = {name: str(template.title) for name, template in templates.bundled().items()}
         self.kinds["mixed"] = tr("Every kind in turn")
         self.kind = Combo(24)
         self.kind.set_options(self.kinds, templates.suited_to(model))
-        self.count, self.seed = IntegerField(1, PROBLEMS.most, 10), IntegerField(0, 999_999_999, 0)
+        self.count, self.seed = IntegerField(1, PROBLEMS.most, 10), QLineEdit(maxLength=16)
+        self.seed.setPlaceholderText(tr("A new, secret one"))
+        self.students = label(Phrase("None: the papers have no names"), "muted", wrap=True)
         self.working = translatable(QCheckBox(), text=Phrase("Show the working in the key"))
         self.working.setChecked(True)
         self.apart = translatable(QCheckBox(), text=Phrase("Save the key as a separate file"))
@@ -33,7 +42,11 @@ class WorksheetDialog(Dialog):
         form.addRow(
             label(Phrase("Kind of problem")), hbox(self.kind, push_button(Phrase("Your own…"), self.open_template))
         )
-        form.addRow(label(Phrase("How many")), self.count)
+        form.addRow(
+            label(Phrase("Class roster")), hbox(self.students, push_button(Phrase("Choose…"), self.open_roster))
+        )
+        self.how_many = label(Phrase("How many"))
+        form.addRow(self.how_many, self.count)
         form.addRow(label(Phrase("Seed")), self.seed)
         form.addRow("", self.working)
         form.addRow("", self.apart)
@@ -52,9 +65,54 @@ class WorksheetDialog(Dialog):
         except UserError as error:
             self.show_error(error)
 
+    def open_roster(self) -> None:
+        name, _ = QFileDialog.getOpenFileName(self, tr("Class roster"), str(last_folder()))
+        if not name:
+            return
+        try:
+            students, _ = read_roster(Path(name))
+        except UserError as error:
+            self.show_error(error)
+            return
+        self.show_error(None)
+        if self.roster is None:
+            self.count.setValue(1)
+        self.roster = Path(name)
+        self.students.setText(f"{self.roster.name} · " + tr("Students: {count}", count=len(students)))
+        translatable(self.how_many, text=Phrase("How many each"))
+        self.seed.clear()
+        self.apart.setChecked(True)
+        for fixed in (self.seed, self.apart):
+            fixed.setEnabled(False)
+
+    def _save_homework(self, roster: Path) -> None:
+        if not (path := ask_save(self, tr("homework"), ".pdf", inputs=[roster])):
+            return
+        kind, places, inform = self.kind.value, Places.named(path), self._inform
+        try:
+            places.check([roster])
+        except UserError as error:
+            self.show_error(error)
+            return
+        given = self.count.value(), self._notation, roster, places, self.working.isChecked()
+        self._start_job(
+            tr("Saving…"),
+            lambda progress: save_homework(templates.templates_named(kind), *given, progress),
+            lambda notes: inform("\n".join(notes[:6])),
+            writes=path,
+        )
+        self.accept()
+
     def save(self) -> None:
-        kind, seed, key = self.kind.value, self.seed.value(), None
-        if not (path := ask_save(self, f"{Path(kind).stem}-{seed}", ".pdf")):
+        if self.roster:
+            self._save_homework(self.roster)
+            return
+        typed = half_width(self.seed.text())
+        if typed and not typed.isdecimal():
+            self.show_error(UserError(tr("A seed is a whole number. Leave it empty for a new one.")))
+            return
+        kind, seed, key = self.kind.value, int(typed) if typed else fresh_seed(), None
+        if not (path := ask_save(self, Path(kind).stem, ".pdf")):
             return
         if self.apart.isChecked() and not (key := ask_save(self, f"{path.stem}-key.pdf", ".pdf", inputs=[path])):
             return

@@ -3,16 +3,18 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from itertools import chain
+from itertools import count as counting
 from pathlib import Path
 
 from PySide6.QtCore import QRectF
 
 from nnviz.core.errors import UserError
 from nnviz.core.files import check_writable
-from nnviz.core.markup import Node, operator, row, word
+from nnviz.core.markup import Node, Written, row, word
 from nnviz.core.notation import NOTATIONS
 from nnviz.core.text import tr
-from nnviz.course.problems import DECIMALS, Entry, Problem
+from nnviz.course.homework.paper import Paper
+from nnviz.course.problems import DECIMALS, Entry, Problem, name_of
 from nnviz.course.templates import Template
 from nnviz.course.worksheets import Worksheet, draw
 from nnviz.ui.export.pages import PRINT, Pages, a4
@@ -25,12 +27,8 @@ _SIZE = 15
 _DRAWING_SHARE = 0.65  # of the progress bar
 
 
-def _label(entry: Entry) -> Node:
-    return row(word(tr("new") + " " if entry.new else ""), entry.symbol.node, operator("="))
-
-
 def _grid(page: Pages, entries: Sequence[Entry], columns: int, pitch: float, width: float, blank: bool = False) -> None:
-    boxes = [typeset(_label(entry) if blank else row(_label(entry), entry.shown), _SIZE) for entry in entries]
+    boxes = [typeset(name_of(entry) if blank else row(name_of(entry), entry.shown), _SIZE) for entry in entries]
     columns = max(min(columns, int(width / (max((box.width for box in boxes), default=0) + 8))), 1)
     for first in range(0, len(boxes), columns):
         baseline = page.room(pitch) + pitch - 7
@@ -73,18 +71,25 @@ def _name_line(page: Pages) -> None:
         page.rule(left * page.width + metrics(13).horizontalAdvance(text) + 8, right * page.width, baseline + 2)
 
 
-def _answers(page: Pages, problem: Problem, blank: bool) -> None:
+def _numbered(entry: Entry, number: int) -> Entry:
+    name = row(word(f"Q{number}  "), *name_of(entry).children[:-1])
+    return entry._replace(symbol=Written(name), new=False)
+
+
+def _answers(page: Pages, problem: Problem, blank: bool, numbers: Iterator[int] | None = None) -> None:
     pitch = 32 if blank else 22
     for part in problem.parts:
         if len(problem.parts) > 1 and part.blanks:
             page.room(0, 24 + pitch)
             page.text(part.heading, 12, "muted", before=8 if blank else 3)
-        for new in (False, True):
-            _grid(page, [entry for entry in part.blanks if entry.new == new], 4, pitch, page.width, blank)
+        entries = [(entry.new, _numbered(entry, next(numbers)) if numbers else entry) for entry in part.blanks]
+        for wanted in (False, True):
+            _grid(
+                page, [entry for new, entry in entries if new == wanted], 3 if numbers else 4, pitch, page.width, blank
+            )
 
 
-def _paper(page: Pages, number: int, problem: Problem) -> None:
-    _name_line(page)
+def _paper(page: Pages, number: int, problem: Problem, numbers: Iterator[int] | None = None) -> None:
     page.text(_heading(number, problem), 19, bold=True, before=10)
     page.paragraph(problem.question, 13)
     height = sketch_height(problem.sketch) if problem.sketch else 0
@@ -101,7 +106,7 @@ def _paper(page: Pages, number: int, problem: Problem) -> None:
     page.text(tr("To find"), 14, bold=True, before=10)
     advice = tr("Round to {decimals} decimal places where needed, and carry more as you work.", decimals=DECIMALS)
     page.text(advice, 11, "muted")
-    _answers(page, problem, blank=True)
+    _answers(page, problem, True, numbers)
 
 
 def _working(page: Pages, number: int, problem: Problem) -> None:
@@ -120,22 +125,44 @@ def _working(page: Pages, number: int, problem: Problem) -> None:
                 page.formula(line)
 
 
-def _footer(sheet: Worksheet, what: str) -> str:
-    about = tr("Seed {seed}", seed=sheet.seed), tr("Notation: {name}", name=NOTATIONS[sheet.notation].title)
-    return " · ".join([what, *about])
+def _footer(notation: str, *about: str) -> str:
+    return " · ".join([*about, tr("Notation: {name}", name=NOTATIONS[notation].title)])
+
+
+def write_own_papers(page: Pages, paper: Paper, problems: Sequence[Problem], notation: str) -> None:
+    """Write one student's problems, with their blanks numbered as in the student's workbook."""
+    numbers = counting(1)
+    for number, problem in enumerate(problems, 1):
+        page.turn()
+        page.footer = _footer(notation, tr("Problem {number}", number=number), paper.code)
+        page.text(str(paper.student), 14)
+        _paper(page, number, problem, numbers)
+
+
+def write_own_key(page: Pages, paper: Paper, problems: Sequence[Problem], working: bool) -> None:
+    """Write one student's key on pages of its own."""
+    page.turn()
+    page.footer, numbers = f"{tr('Answer key')} · {paper.code}", counting(1)
+    page.text(f"{tr('Answer key')} · {paper.student}", 19, bold=True)
+    for number, problem in enumerate(problems, 1):
+        page.text(_heading(number, problem), 14, bold=True, before=14)
+        _answers(page, problem, False, numbers)
+    for number, problem in enumerate(problems if working else (), 1):
+        _working(page, number, problem)
 
 
 def _papers(page: Pages, sheet: Worksheet) -> Iterator[None]:
     for number, problem in enumerate(sheet.problems, 1):
         page.turn()
-        page.footer = _footer(sheet, tr("Problem {number}", number=number))
+        page.footer = _footer(sheet.notation, tr("Problem {number}", number=number))
+        _name_line(page)
         _paper(page, number, problem)
         yield
 
 
 def _key(page: Pages, sheet: Worksheet, working: bool) -> Iterator[None]:
     page.turn()
-    page.footer = _footer(sheet, tr("Answer key"))
+    page.footer = _footer(sheet.notation, tr("Answer key"), tr("Seed {seed}", seed=sheet.seed))
     page.text(tr("Answer key"), 21, bold=True)
     for number, problem in enumerate(sheet.problems, 1):
         page.text(_heading(number, problem), 14, bold=True, before=14)

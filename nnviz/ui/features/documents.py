@@ -13,6 +13,8 @@ from nnviz.core import limits
 from nnviz.core.edits import Retune
 from nnviz.core.files import opening
 from nnviz.core.text import Phrase, tr
+from nnviz.course.homework.answer_book import OpenPaper, open_paper
+from nnviz.course.homework.key import SUFFIX as KEY_SUFFIX
 from nnviz.course.lessons import Lesson
 from nnviz.course.sources import Source, source_named
 from nnviz.data.reading import holds_images, read_held_out, read_table
@@ -96,7 +98,11 @@ class Documents(WindowFeature):
     def open_path(self, path: Path, preview: bool = True, target_file: Path | None = None) -> None:
         path, now = path.absolute(), self.session.frame.setup.experiment
 
-        def read(_: object) -> Source | bytes:
+        def read(_: object) -> Source | bytes | OpenPaper:
+            if path.suffix.lower() == KEY_SUFFIX:
+                return path
+            if paper := open_paper(path):
+                return paper
             source = source_named(str(path))
             if not isinstance(source, Path):
                 return source
@@ -113,9 +119,11 @@ class Documents(WindowFeature):
 
         self.session.reporter.job(tr("Opening…"), read, partial(self._opened, path, target_file))
 
-    def _opened(self, path: Path, target_file: Path | None, source: Source | bytes) -> None:
+    def _opened(self, path: Path, target_file: Path | None, source: Source | bytes | OpenPaper) -> None:
         self.session.preferences.remember(str(path))
-        if isinstance(source, bytes):
+        if isinstance(source, OpenPaper) or path.suffix.lower() == KEY_SUFFIX:
+            self.session.homework_opened.emit(source)
+        elif isinstance(source, bytes):
             self.session.inputs.protect(path)
             self._preview(source, path, target_file)
         elif isinstance(source, Lesson):

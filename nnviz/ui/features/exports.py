@@ -210,7 +210,11 @@ class Exports(WindowFeature):
     def save_worksheet(self) -> None:
         frame = self.session.frame
         WorksheetDialog(
-            self.window, frame.setup.experiment.model, frame.view.notation, self.session.reporter.job
+            self.window,
+            frame.setup.experiment.model,
+            frame.view.notation,
+            self.session.reporter.job,
+            self.session.reporter.inform,
         ).show()
 
     def save_web_page(self, what: str) -> None:

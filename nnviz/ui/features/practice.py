@@ -3,15 +3,13 @@
 from random import Random
 
 from nnviz.core.text import Phrase, tr
-from nnviz.course.misses import Misses
+from nnviz.course.misses import PREFERENCE, Misses
 from nnviz.course.practice import Practice
 from nnviz.course.templates import suited_to
 from nnviz.engine.experiment import Experiment
 from nnviz.ui.dialogs.practice import PracticeDialog
 from nnviz.ui.features import WindowFeature
 from nnviz.ui.kit.menus import Menus
-
-_MISSES = "misses"
 
 
 class Practising(WindowFeature):
@@ -24,7 +22,7 @@ class Practising(WindowFeature):
     def open(self) -> None:
         """Open the window on a problem for the network in view, or return to the problem in hand."""
         if self.dialog is None:
-            practice = Practice(Misses(str(self.session.preferences.value(_MISSES, ""))), Random())
+            practice = Practice(Misses(str(self.session.preferences.value(PREFERENCE, ""))), Random())
             self.dialog = PracticeDialog(self.window, practice, lambda: self.session.frame.view.notation)
             self.dialog.recorded.connect(self._save)
             self.dialog.opened.connect(self._open_on_canvas)
@@ -42,7 +40,7 @@ class Practising(WindowFeature):
         self.dialog = None
 
     def _save(self, misses: Misses) -> None:
-        self.session.preferences.setValue(_MISSES, str(misses))
+        self.session.preferences.setValue(PREFERENCE, str(misses))
 
     def _open_on_canvas(self, experiment: Experiment) -> None:
         """Put the dialog aside, since it would cover the canvas. It keeps its answers."""

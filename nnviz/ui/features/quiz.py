@@ -2,8 +2,11 @@
 
 from functools import partial
 
+from nnviz.core.formula import Formula
 from nnviz.core.text import Phrase
 from nnviz.course.marking import Mark
+from nnviz.course.misses import PREFERENCE, Misses
+from nnviz.course.practice import kind_asking, today
 from nnviz.course.quiz import Quiz
 from nnviz.session.frame import Frame
 from nnviz.ui.features import WindowFeature
@@ -44,10 +47,21 @@ class QuizMode(WindowFeature):
     def _answer(self, text: str) -> None:
         if self.quiz and self.quiz.question:
             self._mark = self.quiz.answer(text)
+            if self._mark.verdict == "wrong":
+                self._note_miss(self.quiz.question.formula)
             self.session.refresh()
+
+    def _note_miss(self, formula: Formula) -> None:
+        """Have Practice bring a miss back, if one of the network's problems asks for the same quantity."""
+        letter = formula.result.symbol.base
+        if kind := kind_asking(self.session.frame.setup.experiment.model, letter):
+            misses = Misses(str(self.session.preferences.value(PREFERENCE, "")))
+            misses.note_miss(kind, letter, today())
+            self.session.preferences.setValue(PREFERENCE, str(misses))
 
     def _give_up(self) -> None:
         if self.quiz and self.quiz.question:
+            self._note_miss(self.quiz.question.formula)
             self.quiz.give_up()
             self._mark = None
             self.session.refresh()

@@ -51,6 +51,7 @@ class Session(QObject):
     """A command returns at once, and its effect comes later through `changed`. It all lives on the window's thread."""
 
     changed = Signal(object)  # a SessionState
+    homework_opened = Signal(object)  # a student's OpenPaper, or the path of a class's key
 
     def __init__(self, start: OpenPage | Experiment | Record, window: QWidget, banner: Banner) -> None:
         """Open a page or a run. Questions are asked over `window`, and errors are shown in `banner`."""

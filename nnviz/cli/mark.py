@@ -1,0 +1,41 @@
+"""`nnviz mark`: the marks and the feedback of a class."""
+
+import json
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from nnviz.core.text import tr
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("key", metavar="KEY", help=tr("the class's key (.nnkey)"))
+    about = tr("students' workbooks, folders or zip archives of them, or a sheet with a row for each student")
+    parser.add_argument("answers", nargs="+", metavar="ANSWERS", help=about)
+    parser.add_argument("--out", metavar="FILE", required=True, help=".xlsx")
+    about = tr("the credit, from 0 to 1, for an answer that follows from an earlier mistake")
+    parser.add_argument("--follow-through", type=float, default=1, metavar="SHARE", help=about)
+
+
+def _expanded(name: str) -> list[Path]:
+    """Return the files that a name such as *.xlsx stands for, since Windows leaves that to the program."""
+    path = Path(name)
+    return (sorted(path.parent.glob(path.name)) if "*" in path.name and "**" not in path.name else []) or [path]
+
+
+def mark(options: Namespace) -> int:
+    from nnviz.course.documents.blocks import printable
+    from nnviz.course.homework import results
+
+    answers, out = [path for name in options.answers for path in _expanded(name)], Path(options.out)
+    marks = results.mark_files(Path(options.key), answers, out, options.follow_through)
+    if options.json:
+        print(json.dumps(results.as_data(marks)))
+        return 0
+    print(results.summary(marks))
+    for matter in marks.matters:
+        print("  " + printable(" · ".join(filter(None, [results.whose(marks, matter), matter.where, matter.what]))))
+    for why, students, _ in marks.mistakes()[:3]:
+        print(tr("Students: {count}", count=students) + f" · {why}")
+    print(tr("The feedback is in “{folder}”.", folder=str(results.feedback_folder(out))), file=sys.stderr)
+    return 0

@@ -1,0 +1,34 @@
+"""Answering a paper that was handed out, and marking a class."""
+
+from pathlib import Path
+
+from nnviz.core.text import Phrase
+from nnviz.course.homework.answer_book import OpenPaper
+from nnviz.ui.dialogs.answering import AnswerDialog
+from nnviz.ui.dialogs.marking import MarkingDialog
+from nnviz.ui.features import WindowFeature
+from nnviz.ui.kit.menus import Menus
+
+
+class Homework(WindowFeature):
+    def set_up(self, menus: Menus) -> None:
+        menus["tools"].add(Phrase("Mark homework…"), self.mark)
+        self.session.homework_opened.connect(self._open)
+
+    def mark(self, key: Path | None = None) -> None:
+        MarkingDialog(self.window, key).show()
+
+    def _open(self, opened: OpenPaper | Path) -> None:
+        if isinstance(opened, Path):
+            self.mark(opened)
+            return
+        same = (each for each in self._papers() if each.path == opened.path)
+        dialog = next(same, None) or AnswerDialog(self.window, opened)
+        dialog.show()
+        dialog.activateWindow()
+
+    def _papers(self) -> list[AnswerDialog]:
+        return [dialog for dialog in self.window.findChildren(AnswerDialog) if dialog.isVisible()]
+
+    def may_close(self) -> bool:
+        return all(dialog.may_close() for dialog in self._papers())
