@@ -48,7 +48,9 @@ def answer_book(paper: Paper, answers: Mapping[int, str]) -> bytes:
     book, numbers = Book(), count(1)
     with in_language(paper.language):
         book.sheet(tr("Answers"), [20, 26, 20, 20, 20])
-        for label, text in zip((tr("Student ID"), tr("Name"), tr(_CODE)), (*paper.student, paper.code), strict=True):
+        for label, text in zip(
+            (tr("Student ID"), tr("Full name"), tr(_CODE)), (*paper.student, paper.code), strict=True
+        ):
             book.row([label, text], "bold", "line")
         advice = Phrase(
             "Type your answers into the yellow cells, or open this file in nnviz. Keep {decimals} decimals."

@@ -93,7 +93,7 @@ def read_sheets(raw: bytes, title: str) -> list[Sheet]:
         book, sheets = CalamineWorkbook.from_filelike(BytesIO(raw)), []
         for each in book.sheets_metadata:
             if each.typ == SheetTypeEnum.WorkSheet:
-                cells = book.get_sheet_by_name(each.name).to_python(skip_empty_area=False)
+                cells = book.get_sheet_by_name(each.name, load_merged_cells=False).to_python(skip_empty_area=False)
                 visible = each.visible == SheetVisibleEnum.Visible
                 sheets.append(Sheet(each.name, visible, _rows(cells, archive, each.name)))
         return sheets

@@ -33,7 +33,7 @@ def write_class_sheet(papers: Sequence[Paper], path: Path) -> None:
     heads = question_heads(papers)
     with saved_book(path) as book:
         book.sheet(tr("Answers"), [16, 14, *(len(head) + 4 for head in heads)])
-        book.header([tr("Student ID"), tr("Name"), *heads], 2)
+        book.header([tr("Student ID"), tr("Full name"), *heads], 2)
         for paper in papers:
             book.row([*paper.student, *[None] * len(paper.blanks)], "line", "line", "answer")
 

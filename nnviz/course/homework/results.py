@@ -18,7 +18,7 @@ from nnviz.course.homework.roster import file_stems
 
 _OUTCOMES = [
     Phrase("Student ID"),
-    Phrase("Name"),
+    Phrase("Full name"),
     Phrase("Marks earned"),
     Phrase("Out of"),
     Phrase("Percent"),

@@ -57,8 +57,6 @@ def save_homework(
             places.folder.mkdir(exist_ok=True)
             for file in Path(drafts).iterdir():
                 shutil.copyfile(file, places.folder / file.name)
-    message = Phrase(
-        "The papers of {count} students are in “{folder}”. Keep “{key}” and “{printed}” to yourself."
-    )
+    message = Phrase("The papers of {count} students are in “{folder}”. Keep “{key}” and “{printed}” to yourself.")
     names = {"folder": places.folder.name, "key": places.key.name, "printed": places.printed_key.name}
     return [tr(message, count=len(students), **names), *notes, *shared]
