@@ -2,15 +2,18 @@
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import getitem
 from types import FrameType
 from typing import Any
 
 import numpy as np
 
 from nnviz.core.arrays import Array
-from nnviz.core.program import Call
+from nnviz.core.program import Call, Index
 
 
 @dataclass
@@ -21,6 +24,7 @@ class Result:
     error: BaseException | None = None
     variables: dict[str, Any] = field(default_factory=dict)
     lines: dict[int, int] = field(default_factory=dict)  # those that ran, each with the time of its last turn
+    changed_in: int = 0  # the line that last changed the `entry` that was asked for
 
     def returns(self, call: Call) -> dict[str, Array | None]:
         """Return the values by our names, or none of them unless they are as many as ours."""
@@ -46,17 +50,34 @@ def numbers(value: Any) -> Array | None:
     return array.astype(float) if array.dtype.kind in "biuf" else None
 
 
-def called(function: Callable[..., Any], arguments: Mapping[str, Any], watched: bool = True) -> Result:
+def _entry(value: Any, index: Index) -> float | None:
+    with suppress(TypeError, LookupError, ValueError):
+        return float(reduce(getitem, index, value))
+    return None
+
+
+def called(
+    function: Callable[..., Any],
+    arguments: Mapping[str, Any],
+    watched: bool = True,
+    entry: tuple[str, Index] | None = None,
+) -> Result:
     """Call the function on copies of the arguments. If it is `watched`, note its variables and its lines."""
     result, given, former, clock = Result(), deepcopy(list(arguments.values())), sys.gettrace(), 0
     code = getattr(getattr(function, "__wrapped__", function), "__code__", None)
 
+    last: float | None = None
+    line = 0
+
     def trace(frame: FrameType, event: str, _: Any) -> Any:
-        nonlocal clock
+        nonlocal clock, last, line
         if frame.f_code is not code:
             return None
+        if entry and repr(now := _entry(frame.f_locals.get(entry[0]), entry[1])) != repr(last):  # NaN is not NaN
+            last, result.changed_in = now, line
         if event == "line":
-            result.lines[frame.f_lineno] = clock = clock + 1
+            line = frame.f_lineno
+            result.lines[line] = clock = clock + 1
         elif event == "return":
             result.variables = dict(frame.f_locals)
         return trace

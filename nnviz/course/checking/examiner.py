@@ -119,6 +119,12 @@ class _Examiner:
         verdict = differing(difference, indexed(variable, difference.index))
         notes = [] if mistake else self._unseen(call, got, difference.quantity)
         line = self._line(call, result, difference.quantity, variable)
+        if difference.got and line and line == self.student.line_that_set(variable, result):
+            # Of several lines that fill one array, find the one that gave this entry its value.
+            self.alive()
+            line = (
+                called(self.names[call.function], call.arguments, entry=(variable, difference.index)).changed_in or line
+            )
         return replace(verdict, mistake=mistake, line=line, notes=(*verdict.notes, *notes))
 
     def _agreeing(self, call: Call, got: dict[str, Array]) -> list[str]:
@@ -139,7 +145,10 @@ class _Examiner:
             )
             return replace(verdict, line=self.student.line_of_name(call.function), notes=(wanted,))
         got = result.returns(call)
-        if got and (len(got) > 1 or result.returned is not None):
+        in_another_order = len(got) > 1 and all(
+            any(close(value, each.value, self.tolerance) for value in got.values()) for each in call.returns
+        )
+        if got and result.returned is not None and not in_another_order:
             return None
         return self._wrong_return(call, result)
 
@@ -178,9 +187,7 @@ class _Examiner:
     def _wrong_shape(self, step: int, call: Call, result: Result) -> Verdict:
         values = result.values(call)
         wrong = [each for each in call.returns if fitted(values[each.name], each.value) is None]
-        if any(close(values[one.name], other.value, self.tolerance) for one in wrong for other in wrong):
-            return self._wrong_return(call, result)  # they are in another order
-        fine = in_our_shapes(call, values)
+        fine = {each.name for each in call.quantities if np.shape(values[each.name]) == each.value.shape}
         suspects = self.reference.sources(call, (each.name for each in wrong), fine)
         earlier = [each for each in call.quantities if each.name in suspects and values[each.name] is not None]
         return self._misshapen(step, call, result, [*earlier, *wrong][0].name)
@@ -216,12 +223,12 @@ class _Examiner:
     def _probes(self, call: Call, later: Iterator[Call]) -> Iterator[tuple[Call, Result]]:
         """Yield more calls with the student's results. Another rate tells a lost rate of ½ from a factor of 2."""
         end, function = monotonic() + self.allowance.naming, self.names[call.function]
-        if "eta" in call.arguments:
-            self.names["ETA"], eta = call.arguments["eta"] * 0.77, self.names.get("ETA")
-            other = replace(call, arguments={**call.arguments, "eta": self.names["ETA"]})
-            result = called(function, other.arguments)
-            self.names["ETA"] = eta if eta is not None else call.arguments["eta"]
-            yield other, result
+        scaled = {name: 0.77 * call.arguments[name] for name in ("eta", "sigma") if name in call.arguments}
+        kept, other = dict(self.names), replace(call, arguments={**call.arguments, **scaled})
+        self.names |= {"ETA": scaled["eta"]} if "eta" in scaled else {}  # which a student may read in its place
+        result = called(function, other.arguments)
+        self.names |= kept
+        yield other, result
         for other in islice(later, _PROBES):
             self.alive()
             if other.function == call.function and monotonic() < end:

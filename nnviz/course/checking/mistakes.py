@@ -3,7 +3,7 @@
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from copy import deepcopy
 from typing import NamedTuple
 
@@ -52,6 +52,13 @@ class Variant(NamedTuple):
 
     mistake: str
     function: ast.FunctionDef
+
+
+class _Rewrite(NamedTuple):
+    mistake: str
+    kind: str  # of its line: "signal", "grad", "delta" or "update"
+    part: ast.AST
+    source: str  # that takes the part's place
 
 
 def _text(node: ast.AST) -> str:
@@ -160,42 +167,41 @@ def _whole(target: str, value: ast.expr, batched: bool) -> Rewrites:
         yield "extra_slope", "y_hat * (1 - y_hat) * (y - y_hat)"
 
 
-def _rewrites(function: ast.FunctionDef, weights: Collection[str]) -> Iterator[tuple[str, ast.AST, str]]:
-    """Yield each mistake, with the expression that it replaces."""
+def _rewrites(function: ast.FunctionDef, weights: Collection[str]) -> Iterator[_Rewrite]:
     lines = [each for each in ast.walk(function) if isinstance(each, ast.Assign | ast.Expr)]
     batched, backward = "m" in names_in(function), False
     for line in sorted(lines, key=lambda each: each.lineno):
         target = next(iter(assigned(line.targets[0])), "") if isinstance(line, ast.Assign) else ""
         changes = target in weights or target.startswith(("delta_", "grad_"))
-        yield from ((mistake, line.value, source) for mistake, source in _whole(target, line.value, batched))
+        kind = "update" if target in weights else target.partition("_")[0] if changes else "signal"
+        yield from (_Rewrite(mistake, kind, line.value, new) for mistake, new in _whole(target, line.value, batched))
         for part in ast.walk(line.value):
             rules = (_thresholds, _arithmetic, _calls, *([_slopes] if _TERM.fullmatch(target) else []))
-            yield from ((mistake, part, source) for rule in rules for mistake, source in rule(part))
+            yield from (_Rewrite(mistake, kind, part, new) for rule in rules for mistake, new in rule(part))
             if backward and not changes and isinstance(part, ast.Name) and part.id in weights:
-                yield "early_update", part, f"{UPDATED}.get({part.id!r}, {part.id})"
+                yield _Rewrite("early_update", kind, part, f"{UPDATED}.get({part.id!r}, {part.id})")
         backward |= bool(_TERM.fullmatch(target))
 
 
-def _rewritten(function: ast.FunctionDef, changes: list[tuple[ast.AST, str]]) -> ast.FunctionDef:
+def _rewritten(function: ast.FunctionDef, rewrites: Iterable[_Rewrite]) -> ast.FunctionDef:
     # deepcopy takes what it is told has been copied already, which puts the new expressions in place.
-    made = {id(part): ast.parse(source, mode="eval").body for part, source in changes}
+    made = {id(each.part): ast.parse(each.source, mode="eval").body for each in rewrites}
     return ast.fix_missing_locations(deepcopy(function, made))
 
 
 def variants(function: ast.FunctionDef, weights: Collection[str]) -> Iterator[Variant]:
-    """Yield the function with each mistake that it has room for."""
-    everywhere: dict[tuple[str, str], list[tuple[ast.AST, str]]] = defaultdict(list)
-    for mistake, part, source in _rewrites(function, weights):
-        yield Variant(mistake, _rewritten(function, [(part, source)]))
-        form = source.replace(_text(part), "…") if _text(part) in source else type(part).__name__
-        if mistake in ("threshold_sign", "wrong_sign"):
-            updates = isinstance(part, ast.BinOp) and ast.unparse(part.right).startswith("delta_")
-            form += " update" * updates
-            if updates:  # going uphill reverses the thresholds' changes with the others
-                everywhere["wrong_sign", "uphill"].append((part, source))
-        everywhere[mistake, form].append((part, source))
-    for (mistake, form), changes in everywhere.items():
-        if len(changes) > 1:
-            yield Variant(mistake, _rewritten(function, changes))
-        if (mistake, form) == ("threshold_sign", "BinOp"):  # a bias throughout, but started from the thresholds
-            yield Variant(mistake, _rewritten(function, changes + everywhere.get((mistake, "BinOp update"), [])))
+    """Yield the function with each mistake that it has room for, first in one place and then in all like it."""
+    rewrites = list(_rewrites(function, weights))
+    alike: dict[tuple[str, ...], list[_Rewrite]] = defaultdict(list)
+    for each in rewrites:
+        yield Variant(each.mistake, _rewritten(function, [each]))
+        form = each.source.replace(_text(each.part), "…") if _text(each.part) in each.source else ""
+        alike[each.mistake, each.kind, form].append(each)
+    signs = [each for each in rewrites if each.mistake in ("wrong_sign", "threshold_sign")]
+    alike["wrong_sign", "uphill"] = [each for each in signs if each.kind == "update"]
+    alike["threshold_sign", "as a bias"] = [
+        each for each in signs if each.mistake == "threshold_sign" and each.kind in ("signal", "update")
+    ]
+    for (mistake, *_), group in alike.items():
+        if len(group) > 1:
+            yield Variant(mistake, _rewritten(function, group))

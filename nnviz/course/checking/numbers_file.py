@@ -17,9 +17,10 @@ from nnviz.core.errors import UserError
 from nnviz.core.numbers import half_width
 from nnviz.core.program import Index
 from nnviz.core.text import tr
+from nnviz.course.checking.student import decoded
 from nnviz.data.reading import workbook
 from nnviz.data.reading.array_file import is_array_file, read_arrays
-from nnviz.data.reading.decoding import file_bytes, to_utf8
+from nnviz.data.reading.decoding import file_bytes
 
 MOST_LINES = 200_000
 _NUMBER = r"[-+]?(?:1\.\#\w+|nan(?:\(\w*\))?(?!\w)|inf(?:inity)?(?!\w)|(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)"
@@ -234,7 +235,7 @@ def _lines(raw: bytes, title: str) -> Iterator[tuple[int, str]]:
     if workbook.is_workbook(raw):
         yield from ((line, ",".join(cells)) for line, cells in workbook.read_sheet(raw, title, None).rows)
         return
-    for line, text in enumerate(to_utf8(raw, title, None)[0].decode().split("\n", MOST_LINES)[:MOST_LINES], 1):
+    for line, text in enumerate(decoded(raw).split("\n", MOST_LINES)[:MOST_LINES], 1):
         text = _COMMENT.sub("", half_width(text.replace("第", "第 ")))
         # Where semicolons part the cells, the comma is a decimal point.
         yield line, re.sub(r"(?<=\d),(?=\d)", ".", text) if ";" in text and not re.search(r"[.\[(]", text) else text

@@ -83,8 +83,9 @@ class Reference:
         reads: dict[str, set[str]] = defaultdict(set)
         for line in ast.walk(self._trees[call.function]):
             if isinstance(line, ast.Assign):
-                for name in (name for target in line.targets for name in assigned(target)):
-                    reads[name] |= names_in(line) - {each.name for each in call.returns}
+                changed = {name for target in line.targets for name in assigned(target)}
+                for name in changed:
+                    reads[name] |= names_in(line) - changed - {each.name for each in call.returns}
         found, waiting = set[str](), list(names)
         while waiting:
             if (name := waiting.pop()) not in found and name not in stop:
@@ -105,7 +106,9 @@ class Reference:
             return bool((np.abs(sign * got[each.name] - each.value) <= allowed[each.name]).all())
 
         right = {each.name for each in known if agrees(each)}
-        confirmed = self.sources(call, (each.name for each in known if each.name in right and each.value.any()))
+        # The opposite sign is a convention if something that follows from it agrees, and is neither 0 nor unchanged.
+        telling = [each.name for each in known if np.any(each.value != call.arguments.get(each.name, 0))]
+        confirmed = self.sources(call, right.intersection(telling))
         right |= {each.name for each in call.quantities if each.name in confirmed & set(got) and agrees(each, -1)}
         suspects = self.sources(call, (each.name for each in call.returns), right)
         found = [entry(step, each, got[each.name], allowed[each.name]) for each in known if each.name in suspects]

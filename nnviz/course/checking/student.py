@@ -34,8 +34,11 @@ _ADVICE: dict[type[BaseException], Phrase] = {
 
 
 def read_source(path: Path) -> str:
-    """Return a file's text, as an editor on an English or a Chinese system may have saved it."""
-    raw = file_bytes(path, limits.TABLE_BYTES)
+    return decoded(file_bytes(path, limits.TABLE_BYTES))
+
+
+def decoded(raw: bytes) -> str:
+    """Return a file's text, as a program on an English or a Chinese system may have saved it."""
     if raw.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
         text = raw.decode("utf-16", "replace")
     else:

@@ -26,7 +26,8 @@ _MOST_POINTS = 2000
 
 
 def indexed(name: str, index: Index) -> str:
-    return f"{name}[{', '.join(map(str, index))}]" if index else name
+    """Return an entry as Python names it. The pictures count from 1."""
+    return tr("{entry} (counting from 0)", entry=f"{name}[{', '.join(map(str, index))}]") if index else name
 
 
 class _Halt(BaseException):
