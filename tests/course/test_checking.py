@@ -10,6 +10,9 @@ from nnviz.course.checking.examiner import Allowance, examine
 from nnviz.course.checking.process import check_program
 from nnviz.course.checking.student import read_source
 from nnviz.course.checking.verdict import working
+from nnviz.course.programs.writer import write_program
+from nnviz.engine.experiment import Experiment
+from nnviz.engine.run import Run
 from tests.course.student_programs import RUNS, STYLES, anonymous, checked, with_slips, with_unusual_mistakes, written
 
 EACH_RUN = [pytest.param(case, marks=[] if case in ("lms", "som") else [pytest.mark.slow]) for case in RUNS]
@@ -88,6 +91,15 @@ def test_a_mistake_is_traced_to_its_line_under_another_name(bp, tmp_path):
     verdict = checked(anonymous(source.replace(HIDDEN_TERM, "e = w @ g")), run, tmp_path)
     assert (verdict.difference.quantity, verdict.mistake, verdict.code) == ("e", "missing_slope", "my_e = w @ my_g")
     assert working(run, verdict.difference)[0].endswith(f"{abs(verdict.difference.expected):.6f}")
+
+
+def test_rounding_may_break_a_tie_either_way(tmp_path):
+    data = {"inputs": [[0.3, 0], [0.9, 0]]}
+    run = Run(Experiment("competitive", data, {"units": 2, "epochs": 1}, parameters={"weights": [[0.1, 0.5], [0, 0]]}))
+    write_program(run, tmp_path / "mine.py")
+    source = (tmp_path / "mine.py").read_text("utf-8")
+    for lean in ("[1e-16, 0]", "[0, 1e-16]"):
+        assert checked(source.replace("c = d2.argmin()", f"c = (d2 + {lean}).argmin()"), run, tmp_path).agrees
 
 
 def test_of_two_mistakes_the_first_is_named(bp, tmp_path):

@@ -133,6 +133,7 @@ def _calls(part: ast.AST) -> Rewrites:
     match part:
         case ast.Call(function, [net]) if _ACTIVATION.fullmatch(ast.unparse(function)):
             yield "missing_activation", _text(net)
+            yield "wrong_sign", f"{ast.unparse(function)}(-{_text(net)})"
         case ast.Call(ast.Attribute(_, "exp"), [exponent]):
             yield "wrong_sign", f"np.exp(-{_text(exponent)})"
         case ast.Call(ast.Attribute(_, "fill_diagonal")):

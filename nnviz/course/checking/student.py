@@ -80,7 +80,7 @@ class Student:
         """Return the line that made the returned value at a position, or else the last that ran."""
         for statement in self._statements(result):
             if isinstance(statement, ast.Return) and statement.value:
-                parts = statement.value.elts if isinstance(statement.value, ast.Tuple) else [statement.value]
+                parts = statement.value.elts if isinstance(statement.value, ast.Tuple | ast.List) else [statement.value]
                 names = assigned(parts[position]) if position is not None and position < len(parts) else []
                 return (self.line_that_set(names[0], result) if names else None) or statement.lineno
         return max(result.lines, key=result.lines.__getitem__, default=None)

@@ -175,7 +175,7 @@ class _Comparison:
         notes = [tr("These were compared, to the digits that the table gives: {names}.", names=", ".join(compared))]
         notes += [tr("Steps after step {last} were not compared.", last=len(self.calls))] * self.beyond
         return Verdict(
-            "agrees", tr("All {count} steps that were compared agree.", count=steps), steps, notes=tuple(notes)
+            "agrees", tr("Every step that was compared agrees: {count} in all.", count=steps), steps, notes=tuple(notes)
         )
 
     def _wrong_start(self) -> Verdict | None:

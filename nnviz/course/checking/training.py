@@ -55,20 +55,24 @@ class Training:
         self.program = program_of(run)
         self.loose = min(self.program.tolerance * 1000, 1e-2)
         self._calls = islice(finite_calls(self.program), steps)
-        self._done, self._drifted, self._end = 0, False, 0.0
+        self._done, self._drifted, self._scored, self._end = 0, False, False, 0.0
         epochs = names.get("EPOCHS")
-        self._most = (max(epochs if isinstance(epochs, int) else 0, run.epochs) + 1) * run.model.steps_per_epoch
+        self._epochs = max(epochs if isinstance(epochs, int) else 0, run.epochs) + 1
 
     def verdict(self, seconds: float) -> Verdict:
         if not callable(train := self.names.get("train")):
             return self._agreement(None, tr("The file has no function train(), so there is no curve."))
         for name in self._step_names():
             self.names[name] = partial(self._step, name, self.names[name])
+        if callable(score := self.names.get("score")):
+            self.names["score"] = partial(self._score, score)
         self._end = monotonic() + seconds
         try:
             result = called(train, {}, watched=False)
         except _Halt as halt:
-            note = tr("Your training was stopped after {count} steps, to keep the check short.", count=self._done)
+            note = tr(
+                "Your training was stopped after {seconds} seconds, to keep the check short.", seconds=f"{seconds:g}"
+            )
             return halt.verdict or self._agreement(halt.curve, note)
         if result.error:
             return replace(self.student.failure(result.error), steps=self.steps)
@@ -83,14 +87,28 @@ class Training:
             found.add(call.function)
         return {name for name in found if callable(self.names.get(name))}
 
-    def _step(self, name: str, function: Callable[..., Any], *given: Any, **named: Any) -> Any:
+    def _go_on(self) -> None:
+        """Halt a training that has passed its last epoch, or has used its time."""
         self.alive()
-        if self._done > self._most:
+        late = monotonic() > self._end
+        trains = [frame for frame in _callers() if frame.f_code.co_name == "train"] if late else []
+        curve = trains[0].f_locals.get("curve") if trains else None
+        points = len(curve) if isinstance(curve, list) and not self._done else 0
+        if self._done > self._epochs * self.run.model.steps_per_epoch or points > self._epochs:
             line = self.student.loop_around([frame.f_lineno for frame in _callers()])
             raise _Halt(Verdict("timeout", tr("train() goes on after the last epoch."), self.steps, line=line))
-        if monotonic() > self._end:
-            curves = [frame.f_locals.get("curve") for frame in _callers() if frame.f_code.co_name == "train"]
-            raise _Halt(None, next(iter(curves), None))
+        if late:
+            raise _Halt(None, curve)
+
+    def _score(self, function: Callable[..., Any], *given: Any, **named: Any) -> Any:
+        """A `train` that has the formulas written out in it calls only this."""
+        if self._scored:  # so that the curve has its first point
+            self._go_on()
+        self._scored = True
+        return function(*given, **named)
+
+    def _step(self, name: str, function: Callable[..., Any], *given: Any, **named: Any) -> Any:
+        self._go_on()
         call = None if self._drifted else next(self._calls, None)
         if call and call.function == name:
             self._compare_arguments(call, list(signature(function).bind(*given, **named).arguments.values()))
@@ -117,7 +135,7 @@ class Training:
             raise _Halt(replace(verdict, line=line, notes=(tr(note, function=call.function, name=name),)))
 
     def _agreement(self, curve: Any, *notes: str) -> Verdict:
-        message = tr("All {count} steps that were compared agree.", count=self.steps)
+        message = tr("Every step that was compared agrees: {count} in all.", count=self.steps)
         values = numbers(curve)
         if values is None or values.ndim != 1 or not len(values):
             lacking = tr("train() should return the weights and the curve, for the curve to be drawn.")
