@@ -31,6 +31,7 @@ SCENES = {
     "elman": ("forecast", {"data.name": "sunspots"}),
     "lstm": ("memories", {"data.size": 20}),
     "dbn": ("samples", {}),
+    "autoencoder": ("decoded", {}),
     "cnn": ("kernels", {"epochs": 2}),
 }
 

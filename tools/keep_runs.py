@@ -13,6 +13,7 @@ SMALL = {
     "mlp": {"optimiser": "adam"},
     "rbm": {"data.name": "bars-and-stripes"},
     "dbn": {"data.name": "iris"},
+    "autoencoder": {"data.name": "iris"},
     "cnn": {"data.name": "digits"},
 }
 

@@ -53,6 +53,7 @@ CATALOGUE = {
     "word2vec": CatalogueEntry("word2vec", [REPRESENT]),
     # These come last and have AFTER as their one purpose, so that the chapter's networks stay easy to find.
     "lstm": CatalogueEntry("lstm", [AFTER]),
+    "autoencoder": CatalogueEntry("autoencoder", [AFTER]),
 }
 # For data that the network in hand cannot take.
 USUAL = {"classification": "mlp", "regression": "mlp", "unlabelled": "som", "images": "cnn"}

@@ -27,6 +27,7 @@ REVIEWED = {"optimiser": "adaptive", "batch_size": "all", "steps": (0,)}
 MORE = [
     Case("lms", REVIEWED),
     Case("logistic", REVIEWED),
+    Case("autoencoder", REVIEWED | {"data.name": "iris"}),
     Case("cnn", REVIEWED | {"data.name": "digits", "batch_size": 256, "steps": range(8)}),
     Case("dbn", {"data.name": "iris", "gibbs_steps": 2, "steps": (0,)}),
 ]

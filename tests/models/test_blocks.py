@@ -14,6 +14,7 @@ from nnviz.parts.layers.blocks import Drop
 from nnviz.session.forward_pass import ForwardPass
 from nnviz.studies.running import run_study
 from nnviz.studies.study import Study
+from tests.course import controls
 from tests.models.cases import torch_numbers
 
 ALL = {"dropout": 0.25, "batch_norm": True, "residual": True}
@@ -107,3 +108,36 @@ def test_a_network_that_cannot_have_them_is_refused(settings, says):
 @pytest.mark.parametrize("key", ALL)
 def test_each_works_on_the_defaults(key):
     assert np.isfinite(Run(Experiment("mlp").with_settings({key: ALL[key], "epochs": 2})).train().metrics["train_loss"])
+
+
+DEEP, SHALLOW = {"hidden": [16] * 6, "batch_size": 15}, {"hidden": [16], "batch_size": 2}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("page", "figure", "shared", "key", "helps"),
+    [
+        ("dropout", "test_loss", {"hidden": [128]}, "dropout", True),
+        ("dropout", "test_loss", {"hidden": [8]}, "dropout", False),
+        ("batch-normalisation", "test_loss", DEEP, "batch_norm", True),
+        ("batch-normalisation", "test_loss", SHALLOW, "batch_norm", False),
+        ("residual-links", "train_loss", {"activation": "tanh"}, "residual", True),
+        ("residual-links", "train_loss", {"activation": "relu"}, "residual", False),
+        ("deep-aids-1", "train_loss", {}, "dropout", False),
+        ("deep-aids-2", "train_loss", {}, "batch_norm", True),
+        ("deep-aids-3", "train_loss", {}, "residual", True),
+    ],
+)
+def test_it_helps_or_harms_where_the_course_says_so_seed_by_seed(page, figure, shared, key, helps):
+    values = (0.5, 0) if key == "dropout" else (True, False)
+    with_it, without = (controls.figures(page, figure, 12, {**shared, key: value}) for value in values)
+    assert controls.exceeds(without, with_it) if helps else controls.exceeds(with_it, without)
+
+
+@pytest.mark.slow
+def test_deep_relu_layers_with_residual_links_diverge_unless_they_are_normalised():
+    for normalised in (False, True):
+        ends = controls.outcomes(
+            "residual-links", 12, {"activation": "relu", **ALL, "dropout": 0, "batch_norm": normalised}
+        )
+        assert {end.stopped == "diverged" for end in ends} == {not normalised}

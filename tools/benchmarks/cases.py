@@ -93,6 +93,7 @@ CASES = [
     *both("art", (FEW_BITS, {}), (MANY_BITS, {})),
     *both("hebb", (FEW, {}), (MANY, {}), response="threshold", decay=0.05),  # or it would diverge
     *both("oja", (FEW, {"components": 2}), (MANY, {"components": 9})),
+    *both("autoencoder", (FEW, {"hidden": [7, 2, 7]}), (MANY, {"hidden": [61, 5, 61]})),
     *both("hopfield", (bits(4, 57), {}), (bits(41, 930), {"patterns": 41})),
     *both("hopfield-tank", (cities(7), {}), (cities(27), {})),
     *both("boltzmann", (bits(9, 5), {"hidden": 3}), (bits(307, 61), {"hidden": 7})),
