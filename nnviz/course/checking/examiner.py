@@ -187,7 +187,7 @@ class _Examiner:
     def _wrong_shape(self, step: int, call: Call, result: Result) -> Verdict:
         values = result.values(call)
         wrong = [each for each in call.returns if fitted(values[each.name], each.value) is None]
-        fine = {each.name for each in call.quantities if np.shape(values[each.name]) == each.value.shape}
+        fine = {each.name for each in call.quantities if getattr(values[each.name], "shape", None) == each.value.shape}
         suspects = self.reference.sources(call, (each.name for each in wrong), fine)
         earlier = [each for each in call.quantities if each.name in suspects and values[each.name] is not None]
         return self._misshapen(step, call, result, [*earlier, *wrong][0].name)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from math import isfinite
-from typing import Any, NamedTuple
+from typing import Any
 
 from nnviz.core.markup import plain
 from nnviz.core.presenter import View
@@ -26,7 +26,8 @@ OUTCOMES = {
 _LONGEST_LINE = 160
 
 
-class Difference(NamedTuple):
+@dataclass(frozen=True)
+class Difference:
     """One entry of the first quantity that differs. With a wrong shape, it has no entry and no values."""
 
     step: int  # from 0
