@@ -67,6 +67,8 @@ def furnish(folder):
     for name in ("saved", "iris"):
         nnviz.train("mlp", "iris").save(folder / f"{name}.nnviz")
     (folder / "book.txt").write_text("The cat sat on the mat, and the dog sat on the cat. " * 100)
+    (folder / "class.csv").write_text("Student ID,Name\n001,A\n002,B\n")
+    (folder / "handed-in").mkdir()
     (folder / "words.txt").write_text("cat\ndog\n")
     for name in ("photos/cat", "photos/dog", "new", "new-photos", "mnist"):
         (folder / name).mkdir(parents=True)

@@ -213,6 +213,18 @@ def test_a_roster_in_doubt_is_refused(text, message, tmp_path):
         read_roster(tmp_path / "r.csv")
 
 
+def test_a_student_called_max_is_no_row_of_statistics(tmp_path):
+    (tmp_path / "r.csv").write_text("id,name\n01,Max\n02,Min\nTotal,2")
+    assert read_roster(tmp_path / "r.csv")[0] == [("01", "Max"), ("02", "Min")]
+
+
+def test_a_sheets_columns_may_come_in_any_order(key, tmp_path):
+    answers = right(read_key(key)[0])
+    lines = [[*(f"Q{k}" for k in reversed(answers)), "学号"], [*reversed(answers.values()), "007"]]
+    (tmp_path / "a.csv").write_text("\n".join(map(",".join, lines)), "utf-8")
+    assert outcomes(marked(key, tmp_path))[0] == ("marked", 19)
+
+
 def test_file_names_are_safe_and_differ():
     students = [Student("", name) for name in ("../a", "A", "con", "?")]
     assert file_stems(students) == ["a", "A_2", "con_3", "_4"]

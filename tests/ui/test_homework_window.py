@@ -3,11 +3,14 @@ import pytest
 from nnviz.cli import main
 from nnviz.course.homework.answer_book import open_paper
 from nnviz.course.homework.key import read_key
+from nnviz.course.misses import PREFERENCE, Misses
+from nnviz.course.practice import today
 from nnviz.engine.experiment import Experiment
 from nnviz.ui.dialogs.answering import AnswerDialog
 from nnviz.ui.dialogs.marking import MarkingDialog
 from nnviz.ui.dialogs.worksheet import WorksheetDialog
 from nnviz.ui.features.documents import Documents
+from nnviz.ui.features.quiz import QuizMode
 
 
 @pytest.fixture
@@ -60,3 +63,17 @@ def test_homework_never_replaces_a_key_or_hands_one_out(qapp, roster, tmp_path):
     assert first.code != second.code
     assert run("a") == run("c", "--seed", 1) == run("c", "--key", tmp_path / "c" / "k.nnkey") == 2
     assert read_key(tmp_path / "a-key.nnkey")[0].paper.code == first.code
+
+
+def test_practice_remembers_a_miss_in_the_quiz(start):
+    app = start(Experiment("perceptron"))
+    quiz = app.app.feature(QuizMode)
+    quiz.toggle()
+    for _ in range(4):
+        app.settle()
+        if quiz.quiz.question:
+            break
+        app.app.session.step(1)
+    letter = quiz.quiz.question.formula.result.symbol.base
+    app.window.quiz.answered.emit("12345")
+    assert Misses(app.app.session.preferences.value(PREFERENCE, "")).due(today()) == {"perceptron": [letter]}

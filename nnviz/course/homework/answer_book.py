@@ -2,19 +2,22 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from contextlib import suppress
+from io import BytesIO
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
+from zipfile import ZipFile
 
 from nnviz.core.errors import UserError
+from nnviz.core.files import stamp_of
 from nnviz.core.markup import Node, plain
 from nnviz.core.text import Phrase, in_language, spellings, tr
-from nnviz.course.documents.blocks import as_plain
 from nnviz.course.homework.books import Book
 from nnviz.course.homework.cells import FILE_BYTES, Sheet, cell, folded, read_sheets
 from nnviz.course.homework.key import damage_reported
-from nnviz.course.homework.paper import Paper, Student, restored_paper, stored_paper
+from nnviz.course.homework.paper import Paper, Student, as_text, restored_paper, stored_paper
 from nnviz.course.homework.roster import Columns, is_id_label, is_name_label
 from nnviz.course.problems import DECIMALS
 from nnviz.data.reading.decoding import file_bytes
@@ -22,7 +25,7 @@ from nnviz.data.reading.workbook import is_workbook
 from nnviz.engine.experiment_file import check_format
 
 FORMAT = 1
-_HIDDEN, _CHUNK, _LARGEST = "nnviz-paper", 8_000, 500_000
+_HIDDEN, _CHUNK = "nnviz-paper", 8_000
 _CODE = Phrase("Paper code")
 _DAMAGED = Phrase("The problems in “{name}” are damaged. Answer in a spreadsheet program, or ask for the file again.")
 
@@ -59,7 +62,7 @@ def answer_book(paper: Paper, answers: Mapping[int, str]) -> bytes:
         for place, statement in enumerate(paper.statements, 1):
             book.row([])
             book.row([tr("Problem {number}", number=place) + f" · {statement.title}"], "bold")
-            book.paragraph(as_plain(statement.question))
+            book.paragraph("".join(part if isinstance(part, str) else as_text(part) for part in statement.question))
             book.row([tr("Given")], "bold")
             for nodes in filter(None, statement.givens):
                 book.row(list(map(plain, nodes)), "line")
@@ -86,22 +89,32 @@ def submission_in(sheet: Sheet, where: str) -> Submission | None:
             cut = not sheet.name and re.fullmatch(r"-?\d+,\d+", f"{own},{further}")
             answer, earlier = cut[0] if cut else own or further, answers.get(int(question[1]))
             answers[int(question[1])] = f"{earlier} | {answer}" if earlier and answer != earlier else answer
-        elif folded(label) in codes:
+        elif folded(label) in codes or re.fullmatch(r"P(-[0-9A-F]{5}){2}", beside.name):
             code = beside.name
         elif is_id_label(label):
             number = beside.id
         elif is_name_label(label):
             name = beside.name
-    is_one_paper = code or (answers and not is_name_label(number) and not is_id_label(name))
+    is_one_paper = code or (answers and (number or name) and not is_name_label(number) and not is_id_label(name))
     return Submission(where, Student(number, name), code, answers) if is_one_paper else None
+
+
+def _names_the_hidden_sheet(raw: bytes) -> bool:
+    """Look for the sheet's name alone, since every table that is opened passes this way."""
+    if not raw.startswith(b"PK"):
+        return is_workbook(raw) and any(_HIDDEN.encode(code) in raw for code in ("ascii", "utf-16-le"))
+    with suppress(Exception), ZipFile(BytesIO(raw)) as archive:  # the reader of tables reports any damage
+        parts = {"xl/workbook.xml", "content.xml"} & set(archive.namelist())
+        return any(_HIDDEN.encode() in archive.open(part).read(FILE_BYTES.most) for part in parts)
+    return False
 
 
 def open_paper(path: Path) -> OpenPaper | None:
     """Return the paper in a handed-out workbook, or None for any other file."""
-    if path.suffix.lower() not in (".xlsx", ".xls", ".ods") or not path.is_file() or path.stat().st_size > _LARGEST:
+    stamp = stamp_of(path) if path.suffix.lower() in (".xlsx", ".xls", ".ods") else None
+    if not stamp or stamp[1] > FILE_BYTES.most or not _names_the_hidden_sheet(raw := file_bytes(path, FILE_BYTES)):
         return None
-    raw = file_bytes(path, FILE_BYTES)
-    sheets: Sequence[Sheet] = read_sheets(raw, path.name) if is_workbook(raw) else ()
+    sheets = read_sheets(raw, path.name)
     hidden = next((sheet for sheet in sheets if sheet.name == _HIDDEN), None)
     if hidden is None:
         return None

@@ -67,20 +67,21 @@ def _is_archive(raw: bytes) -> bool:
 class Collection:
     """What was handed in for these papers."""
 
-    def __init__(self, papers: Sequence[Paper], pause: Callable[[], object] = lambda: None) -> None:
+    def __init__(self, papers: Sequence[Paper]) -> None:
         self.submissions: list[list[Submission]] = [[] for _ in papers]
         self.matters: list[Matter] = []
         self.results: list[str] = []  # files that an earlier marking wrote
-        self._papers, self._names, self._pause = papers, question_names(papers), pause
+        self._names = question_names(papers)
         self._codes = {folded(paper.code): place for place, paper in enumerate(papers)}
         self._students = [(folded(paper.student.id), folded(paper.student.name)) for paper in papers]
         self._unpacked = self._members = 0
 
-    def add_file(self, path: Path, where: str) -> None:
-        self._add(lambda: file_bytes(path, ARCHIVE_BYTES), where, 0)
+    def add_file(self, path: Path, where: str, pause: Callable[[], object]) -> None:
+        """Read a file, or all that an archive holds. `pause` is called before each, and may cancel."""
+        self._add(lambda: file_bytes(path, ARCHIVE_BYTES), where, pause, 0)
 
-    def _add(self, read: Callable[[], bytes], where: str, depth: int) -> None:
-        self._pause()
+    def _add(self, read: Callable[[], bytes], where: str, pause: Callable[[], object], depth: int) -> None:
+        pause()
         members: list[tuple[Callable[[], bytes], str]] = []
         try:
             raw = read()
@@ -94,7 +95,7 @@ class Collection:
             what = tr("It is damaged, or locked with a password.")
             self.matters.append(Matter("unreadable", self._named_in(where), where, what))
         for member in members:
-            self._add(*member, depth + 1)
+            self._add(*member, pause, depth + 1)
 
     def _members_of(self, raw: bytes, where: str) -> Iterator[tuple[Callable[[], bytes], str]]:
         archive = zipfile.ZipFile(BytesIO(raw))

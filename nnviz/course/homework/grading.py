@@ -142,6 +142,9 @@ def _result(place: int, assignment: Assignment, handed: list[Submission], matter
     matters += _doubts(place, first.where, answers)
     if all(answer.verdict in ("blank", "unclear") for answer in answers):
         return Result(assignment, "unreadable", first.where, [])
+    if not any(answer.verdict == "right" for answer in answers):
+        what = tr("No answer is right. Check that they are answers to this student's own paper.")
+        matters.append(Matter("answer", place, first.where, what))
     needs_a_look = any(matter.paper == place for matter in matters)
     return Result(assignment, "check" if needs_a_look else "marked", first.where, answers)
 
@@ -161,4 +164,8 @@ def mark_class(
     for place, (assignment, handed) in enumerate(zip(assignments, collection.submissions, strict=True)):
         progress(place / len(assignments))
         results.append(_result(place, assignment, handed, matters))
+    sheets = [result.answers for result in results if result.answers]
+    for number, answers in enumerate(zip(*sheets, strict=False) if len(sheets) > 1 else (), 1):
+        if all(answer.verdict == "blank" for answer in answers):
+            matters.append(Matter("answer", None, "", tr("Nobody answered Q{number}.", number=number)))
     return ClassMarks(results, sorted(matters, key=lambda each: -1 if each.paper is None else each.paper), share)

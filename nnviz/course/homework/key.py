@@ -17,7 +17,7 @@ from nnviz.core.markup import Symbol, plain, word
 from nnviz.core.text import Phrase, tr
 from nnviz.course.answers import AnswerKey, Blank, Source, WorkedLine
 from nnviz.course.equations import Floor
-from nnviz.course.homework.paper import Paper, restored_paper, stored_paper
+from nnviz.course.homework.paper import Paper, as_text, restored_paper, stored_paper
 from nnviz.course.problems import Entry
 from nnviz.data.reading.decoding import file_bytes
 from nnviz.engine.experiment_file import check_format
@@ -93,7 +93,7 @@ def _stored_line(line: WorkedLine) -> dict[str, Any]:
         "relation": formula.relation,
         "expression": _stored_expression(formula.expression, line.sources),
         "mistakes": [[float(value), str(why)] for value, why in formula.mistakes],
-        "printed": [plain(node) for node in (printed.name, printed.symbols, printed.numbers, printed.result)],
+        "printed": [as_text(node) for node in (printed.name, printed.symbols, printed.numbers, printed.result)],
     }
 
 

@@ -1,8 +1,9 @@
 """One student's problems as they are handed out. A paper holds no answer, and nothing from which the key follows."""
 
+import re
 from typing import Any, NamedTuple
 
-from nnviz.core.markup import Node, Symbol, Written
+from nnviz.core.markup import Node, Symbol, Written, plain, word
 from nnviz.course.problems import Problem, Sketch, Unit, given_rows, name_of
 from nnviz.course.wording import Wording
 
@@ -42,6 +43,20 @@ class Paper(NamedTuple):
     @property
     def blanks(self) -> list[tuple[str, Node]]:
         return [blank for statement in self.statements for blank in statement.blanks]
+
+
+def _parted(node: Node) -> Node:
+    children = list(map(_parted, node.children))
+    if node.tag == "mrow":
+        for place in range(len(children) - 1, 0, -1):
+            if re.search(r"[_^]\w+$", plain(children[place - 1])) and re.match(r"\w", plain(children[place])):
+                children.insert(place, word(" "))
+    return node._replace(children=tuple(children))
+
+
+def as_text(node: Node) -> str:
+    """Return mathematics for a cell, with a space wherever an index would run into the next letter."""
+    return plain(_parted(node))
 
 
 def _stored_node(node: Node) -> list[Any]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -109,10 +110,9 @@ def mark_files(
     check_suffix(out, ".xlsx")
     check_outputs([out], [key])
     assignments, files = read_key(key), files_among(answers)
-    done, inputs = 0, []
-    collection = Collection([each.paper for each in assignments], lambda: progress(0.4 * done / len(files)))
-    for done, (path, where) in enumerate(files.items()):  # noqa: B007
-        collection.add_file(path, where)
+    collection, inputs = Collection([each.paper for each in assignments]), list[Path]()
+    for place, (path, where) in enumerate(files.items()):
+        collection.add_file(path, where, partial(progress, 0.4 * place / len(files)))
         inputs += [] if where in collection.results[-1:] else [path]
     folder = feedback_folder(out)
     check_outputs([out], inputs)

@@ -80,7 +80,9 @@ def _listed(rows: list[Row], notes: list[str]) -> Iterator[tuple[int, Student]]:
                 continue
             is_remark = any(is_summary(text) or re.search(r"[:：]|^#|共.*人", text) for text in student)
             is_heading = is_id_label(student.id) or is_name_label(student.name)
-            if is_remark or is_heading or (not student.name and columns.name and not student.id.isascii()):
+            if re.fullmatch(r"[A-Za-z]*\d[\w-]*", student.id, re.ASCII):  # even if the name is Max or Min
+                yield row.line, student
+            elif is_remark or is_heading or (not student.name and columns.name and not student.id.isascii()):
                 message = Phrase("Line {line} of the roster was not taken for a student: {text}")
                 notes.append(tr(message, line=row.line, text=excerpt(str(student))))
             elif columns.id is not None and not student.id:

@@ -82,7 +82,10 @@ class AnswerDialog(Dialog):
         parts = [tr("Answered: {count} of {total}", count=len(answers), total=len(self.fields))]
         if unread := [f"Q{number}" for number, text in answers.items() if number_in(text) is None]:
             parts.append(tr("Not a number: {questions}", questions=", ".join(unread)))
-        parts.append(tr("Hand in “{name}”.", name=self.path.name) if answers == self._saved else tr("Not saved yet"))
+        if answers != self._saved:
+            parts.append(tr("Not saved yet"))
+        elif answers:
+            parts.append(tr("Hand in “{name}”.", name=self.path.name))
         self.state.setText(" · ".join(parts))
 
     def _is_ours(self) -> bool:
