@@ -36,7 +36,7 @@ def _underset(label, value):
 
 
 FUNCTIONS = {
-    "exp": np.exp, "ln": np.log, "tanh": np.tanh, "sin": np.sin, "sgn": np.sign, "floor": np.floor,
+    "exp": np.exp, "ln": np.log, "tanh": np.tanh, "sin": np.sin, "cos": np.cos, "sgn": np.sign, "floor": np.floor,
     "sqrt": np.sqrt, "abs": abs,
     "max": lambda *terms: max(terms), "min": lambda *terms: min(terms), "Labelled": Labelled, "float": float,
     "argmin": lambda *terms: min(terms).label, "argmax": lambda *terms: max(terms).label,

@@ -127,11 +127,49 @@ def gated_numbers(cell: str, rng: np.random.Generator) -> dict[str, Any]:
     }
 
 
+def transformer_numbers(rng: np.random.Generator) -> dict[str, Any]:
+    """Return the probabilities, loss and gradients of two of torch's own blocks, with two heads and a causal mask."""
+    lines, alphabet = ["ab→ba", "c→c", "bc→cb"], "\nabc→"
+    tokens = torch.tensor([[alphabet.index(c) for c in line.ljust(6, "\n")] for line in lines])
+    scored = torch.tensor([[line.index("→") <= place < len(line) for place in range(5)] for line in lines])
+    shapes: dict[str, tuple[int, ...]] = dict.fromkeys(("query", "key", "value", "join"), (4, 4))
+    shapes |= dict.fromkeys(("gain1", "shift1", "gain2", "shift2", "contract_bias"), (4,))
+    shapes |= {"expand": (4, 6), "expand_bias": (6,), "contract": (6, 4)}
+    named = {f"{name}_{block}": shape for block in (1, 2) for name, shape in shapes.items()}
+    named |= {"embedding": (5, 4), "position": (5, 4), "output": (4, 5), "output_bias": (5,)}
+    p = {name: torch.tensor(rng.normal(0, 0.7, shape).round(3), requires_grad=True) for name, shape in named.items()}
+    layer = torch.nn.TransformerEncoderLayer(4, 2, 6, dropout=0.0, batch_first=True).double()
+    x = p["embedding"][tokens[:, :-1]] + p["position"]
+    for block in (1, 2):
+        w = {name: p[f"{name}_{block}"] for name in shapes}
+        theirs = {
+            "self_attn.in_proj_weight": torch.cat([w["query"].T, w["key"].T, w["value"].T]),
+            "self_attn.out_proj.weight": w["join"].T,
+            "linear1.weight": w["expand"].T,
+            "linear1.bias": w["expand_bias"],
+            "linear2.weight": w["contract"].T,
+            "linear2.bias": w["contract_bias"],
+        }
+        theirs |= {f"norm{k}.{a}": w[f"{b}{k}"] for k in (1, 2) for a, b in (("weight", "gain"), ("bias", "shift"))}
+        x = torch.func.functional_call(layer, theirs, (x, torch.ones(5, 5).triu(1).bool()))
+    z = x @ p["output"] + p["output_bias"]
+    loss = functional.cross_entropy(z[scored], tokens[:, 1:][scored])
+    loss.backward()
+    return {
+        "lines": lines,
+        "parameters": {name: values.tolist() for name, values in p.items()},
+        "outputs": z.softmax(2).tolist(),
+        "loss": loss.item(),
+        "gradients": {name: values.grad.tolist() for name, values in p.items()},
+    }
+
+
 def main() -> None:
     rng = np.random.default_rng(0)
     numbers = {"torch": torch.__version__, "optimisers": optimiser_numbers(rng), "cnn": cnn_numbers(rng)}
     numbers["blocks"] = block_numbers(np.random.default_rng(1))
     numbers |= {cell: gated_numbers(cell, np.random.default_rng(1)) for cell in ("lstm", "gru")}
+    numbers["transformer"] = transformer_numbers(np.random.default_rng(2))
     FILE.write_text(json.dumps(numbers) + "\n", "utf-8")
 
 

@@ -9,6 +9,7 @@ from nnviz.core.arrays import Array
 from nnviz.core.text import shown, tr
 
 Task = Literal["classification", "regression", "unlabelled"]
+END = "\n"  # the character that ends a line, and so an answer
 
 
 def from_bits(bits: Array) -> Array:
@@ -135,6 +136,8 @@ class Dataset:
     clock: Clock | None = None  # the rows are a series: each one's first inputs are the target of the one before
     in_time: bool = False  # the rows are the time steps of one sequence, each with its own inputs and targets
     words: tuple[str, ...] = ()  # the rows are a text: each holds a place in this list, and a sentence's number
+    # Or the text is read by characters, and a row's inputs and targets are sequences of places in `words`.
+    separator: str = ""  # then: the character between a prompt and its answer, or nothing for running text
     aside: Array | None = None  # the `numbers` of the training rows that are kept for validation
 
     @property
@@ -151,6 +154,14 @@ class Dataset:
         if self.in_time:
             return replace(self, train=self.train.take(slice(most)))
         return replace(self, train=self.train.thinned(most), test=self.test.thinned(most))
+
+    def prompts(self, count: int) -> list[str]:
+        """Return a few prompts for a text that is read by characters. Those with answers are unseen, if any are."""
+        rows = self.test if self.separator and len(self.test) else self.train
+        texts = ("".join(self.words[code] for code in row) for row in rows.inputs[:: -(-len(rows) // count)])
+        if self.separator:
+            return [text.partition(self.separator)[0] for text in texts]
+        return [text.strip().partition(END)[0][:8] for text in texts]
 
     def in_units(self, rows: Rows, outputs: Array) -> Array:
         """Return the outputs for these rows in the table's units."""
@@ -177,6 +188,7 @@ class Needs:
     held_out: bool = True  # rows are held out by default
     ordered: bool = False  # it reads sequences: one column in time order, or each row from left to right
     text: bool = False  # a file is running text, not a table
+    context: int = 0  # that text is read by characters, this many at a time; typed numbers are then one sequence
     codes: bool = False  # several typed targets of 0/1 or ±1 may spell a class between them
     forward_only: bool = False  # typed rows may lack targets, and then only go forward through it
 

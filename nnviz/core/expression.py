@@ -192,6 +192,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "ln": np.log,
     "tanh": np.tanh,
     "sin": np.sin,
+    "cos": np.cos,
     "sqrt": np.sqrt,
     "abs": np.abs,
     "sgn": np.sign,
@@ -224,7 +225,7 @@ class Call(Expr):
 
 
 def call(name: str, *arguments: Operand) -> Expr:
-    """Apply a function: exp, ln, tanh, sin, sqrt, abs, sgn, floor, max or min."""
+    """Apply a function: exp, ln, tanh, sin, cos, sqrt, abs, sgn, floor, max or min."""
     return Call(name, tuple(map(lift, arguments)))
 
 

@@ -56,6 +56,7 @@ class Chooser(NamedTuple):
     label: str
     options: Mapping[Any, str]
     current: Any
+    typed: bool = False  # any other text may be typed too
 
 
 @dataclass(frozen=True, kw_only=True)

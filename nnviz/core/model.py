@@ -173,6 +173,10 @@ class Model(ABC):
         """Return named result columns for new rows. None leaves it to the task: a class, or the target's value."""
         return None
 
+    def continuation(self, prompt: str) -> tuple[str, str]:
+        """Return what a network that reads characters writes after a prompt, and any note on that prompt."""
+        raise NotImplementedError
+
     def derive_from(self, given: Collection[str]) -> None:  # noqa: B027
         """Derive whatever follows from the parameters that were `given` before the first step."""
 

@@ -39,7 +39,7 @@ def check_names(
     menus = {menu.key: menu for figure in (frame.network, *frame.panels.values()) for menu in figure.choosers}
     for key, value in look.items():
         _check(tr("menu"), key, menus, complete=False)
-        if key in menus and isinstance(value, str):
+        if key in menus and isinstance(value, str) and not menus[key].typed:
             _check(tr("choice"), value, list(map(str, menus[key].options)), complete=False)
 
 

@@ -9,7 +9,7 @@ from nnviz.core.errors import unknown
 from nnviz.core.resources import RESOURCES
 from nnviz.core.settings import Settings, checked, defaults
 from nnviz.core.text import Phrase, tr
-from nnviz.data.sets import generated, memory, patterns, sequences
+from nnviz.data.sets import generated, memory, patterns, sequences, strings
 from nnviz.data.sets.entry import NOISE, SIDE, Builtin, made, text_file
 from nnviz.data.table import Column, Table, pixel_columns
 
@@ -62,6 +62,7 @@ BUILTIN: dict[str, Builtin] = {
     **patterns.SETS,
     **memory.SETS,
     **sequences.SETS,
+    **strings.SETS,
 }
 
 

@@ -89,7 +89,8 @@ class Prepared:
             return "none"
         if not len(self.held):
             return "file"
-        return "time" if self.rows.by_time or self.data.clock or self.data.words else "random"
+        is_running_text = self.data.words and not self.data.separator
+        return "time" if self.rows.by_time or self.data.clock or is_running_text else "random"
 
     @property
     def baseline(self) -> Baseline | None:

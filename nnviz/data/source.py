@@ -7,6 +7,7 @@ from nnviz.core.errors import UserError, unknown
 from nnviz.core.settings import Setting, Settings, Several, Text, checked
 from nnviz.core.text import Phrase, tr
 from nnviz.data import builtin
+from nnviz.data.characters import read_lines
 from nnviz.data.differencing import DIFFERENCING
 from nnviz.data.preparation import PREPARATION
 from nnviz.data.reading import READING, read_table
@@ -66,21 +67,23 @@ def named_source(name_or_file: str) -> dict[str, str]:
     raise unknown(tr("data set"), name_or_file, builtin.BUILTIN)
 
 
-def load_table(options: Settings, text: bool = False) -> Table:
+def load_table(options: Settings, text: bool = False, by_characters: bool = False) -> Table:
     """Return the table that the options name: from a file, typed, or bundled."""
-    table = _source_table(options, text)
+    table = _source_table(options, text, by_characters)
     return with_image(table, options[IMAGE.key]) if options.get(IMAGE.key) else table
 
 
-def _source_table(options: Settings, text: bool) -> Table:
+def _source_table(options: Settings, text: bool, by_characters: bool) -> Table:
     controls = {key: options[key] for key in ("size", "noise") if key in options}
     if controls and not ("name" in options and builtin.builtin(options["name"]).controls):
         raise UserError(tr("“size” and “noise” apply only to generated data."))
     if "file" in options:
         path = Path(options["file"])
+        if by_characters and not is_stored(path):
+            return read_lines(options)
         return (read_text if text and not is_stored(path) else read_table)(path, options)
     if text and is_typed_text(options.get("inputs")):
-        return typed_text(options)
+        return read_lines(options) if by_characters else typed_text(options)
     if "inputs" in options:
         table = typed_table(options["inputs"], options.get("targets"), options.get("columns"))
     else:

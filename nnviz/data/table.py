@@ -18,6 +18,7 @@ NO_TARGET = "none"
 HAND_SIZED = 20  # rows; in so few, one input may well settle the class
 ARRAYS = Phrase("Arrays from Python")  # the title of an X and y, whose targets were given and not guessed
 WORD, SENTENCE = Phrase("word"), Phrase("sentence")  # the columns of a running text
+LINE = Phrase("line of text")  # the one column of a text that is read by characters
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _YES = {"yes", "y", "true", "t", "good", "positive", "pos", "+", "是", "好", "好瓜", "正", "有", "真"}
 
@@ -55,7 +56,12 @@ class Table:
 
     @property
     def is_text(self) -> bool:
-        return [column.name for column in self.columns] == [WORD, SENTENCE] and self.columns[0].kind == "category"
+        names = [column.name for column in self.columns]
+        return names in ([WORD, SENTENCE], [LINE]) and self.columns[0].kind == "category"
+
+    @property
+    def is_lines(self) -> bool:
+        return self.is_text and len(self.columns) == 1
 
     def having(self, role: Role) -> list[int]:
         return [place for place, column in enumerate(self.columns) if column.role == role]

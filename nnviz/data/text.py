@@ -93,7 +93,7 @@ def text_table(text: Iterable[Iterable[str]], title: str = "") -> Table:
     return Table(title, (Column(WORD, categories=tuple(places)), Column(SENTENCE)), cells, whole=True)
 
 
-def _decoded(path: Path, encoding: str | None, known: Iterable[str] = ()) -> str:
+def decoded(path: Path, encoding: str | None, known: Iterable[str] = ()) -> str:
     raw = file_bytes(path, TEXT_BYTES)
     try:
         return to_utf8(raw, path.name, encoding, known)[0].decode()
@@ -102,11 +102,16 @@ def _decoded(path: Path, encoding: str | None, known: Iterable[str] = ()) -> str
         raise UserError(Note(fact, tr("Or set “encoding”."))) from None
 
 
-def read_text(path: Path, options: Settings) -> Table:
-    for key in (setting.key for setting in READING):
-        if key in options and key != "encoding":
+def check_text_options(options: Settings) -> None:
+    """Refuse the options that only a table has."""
+    for key in ("targets", "columns", *(setting.key for setting in READING)):
+        if key in options and not (key == "encoding" and "file" in options):
             raise UserError(tr("“{key}” does not apply to a text.", key=key))
-    return text_table(sentences(_decoded(path, options.get("encoding"))), path.name)
+
+
+def read_text(path: Path, options: Settings) -> Table:
+    check_text_options(options)
+    return text_table(sentences(decoded(path, options.get("encoding"))), path.name)
 
 
 def is_typed_text(inputs: Any) -> bool:
@@ -116,9 +121,7 @@ def is_typed_text(inputs: Any) -> bool:
 
 def typed_text(options: Settings) -> Table:
     """Return the text that is typed as `inputs`. A list is of sentences, or else of the words of one."""
-    for key in ("targets", "columns", *(setting.key for setting in READING)):
-        if key in options:
-            raise UserError(tr("“{key}” does not apply to a text.", key=key))
+    check_text_options(options)
     parts = [options["inputs"]] if isinstance(options["inputs"], str) else options["inputs"]
     found = [sentence for part in parts for sentence in map(list, sentences(part)) if sentence]
     if all(len(sentence) == 1 for sentence in found):
@@ -128,6 +131,8 @@ def typed_text(options: Settings) -> Table:
 
 def prepare_text(table: Table, options: Settings) -> Prepared:
     """Prepare a text. Nothing is scaled or shuffled, and what is held out is its end."""
+    if table.is_lines:
+        raise UserError(tr("“{title}” was read by characters, and this network reads words.", title=table.title))
     if not table.is_text:
         raise UserError(tr("This network learns from running text. Give it a text file, not a table."))
     if not len(table):
@@ -161,7 +166,7 @@ def queries(asked: Any, words: Sequence[str], encoding: str | None = None) -> tu
     Each row of the array holds the places in `words` of a, b and c in a − b + c; a word alone is a − a + a.
     """
     if isinstance(asked, PathLike) or (isinstance(asked, str) and (Path(asked).suffix or Path(asked).is_file())):
-        asked = _decoded(Path(asked), encoding, words).splitlines()
+        asked = decoded(Path(asked), encoding, words).splitlines()
     known = set(words)
     found: list[tuple[str, ...]] = []
     for line in (_plain(str(line)).strip() for line in np.ravel(np.array(asked, dtype=object))):

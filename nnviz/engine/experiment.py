@@ -14,6 +14,7 @@ from nnviz.core.hand_problem import Goal
 from nnviz.core.kind import Better, Kind
 from nnviz.core.settings import Number, Settings, checked, defaults
 from nnviz.core.text import Phrase, tr
+from nnviz.data.characters import prepare_characters
 from nnviz.data.differencing import DIFFERENCING
 from nnviz.data.preparation import PREPARATION, Prepared, prepare
 from nnviz.data.reading import from_python, read_held_out, read_table
@@ -147,7 +148,7 @@ class Experiment:
         if self.table is None and not any(key in data for key in SOURCES):
             data["name"] = kind.datasets[0]
         settings, seed = checked(kind.settings, self.settings), SEED.check(self.seed)
-        table = load_table(data, kind.needs.text) if self.table is None else self.table
+        table = load_table(data, kind.needs.text, bool(kind.needs.context)) if self.table is None else self.table
         test_table = self.test_table
         if kind.needs.text and "test_file" in data:
             raise UserError(tr("A text takes no “test_file”. Hold out its end with “test_fraction”."))
@@ -161,7 +162,9 @@ class Experiment:
     def prepared(self, saved: Split | None = None) -> Prepared:
         """Return its rows split, encoded and scaled for its network. A `saved` split is used as it is."""
         assert self.table is not None
-        if self.kind.needs.text:
+        if self.needs.context and not self.table.exact:
+            prepared = prepare_characters(self.table, self.data, self.needs.context)
+        elif self.kind.needs.text and not self.needs.context:
             prepared = prepare_text(self.table, self.data)
         else:
             how = prepare_ordered if self.kind.needs.ordered else prepare

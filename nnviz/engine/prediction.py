@@ -13,7 +13,7 @@ from nnviz.core.errors import UserError
 from nnviz.core.model import Model
 from nnviz.core.settings import Settings
 from nnviz.core.text import Phrase, shown, tr
-from nnviz.data import series, text
+from nnviz.data import characters, series, text
 from nnviz.data.preparation import Prepared
 from nnviz.data.reading import from_python, read_table
 from nnviz.data.reading.options import reading_options
@@ -114,6 +114,17 @@ def _look_up(model: Model, asked: Any, encoding: str | None) -> Prediction:
     return Prediction(table, dict(list(answers.items())[:1]), details, notes, _unmarked(len(table)))
 
 
+def _continue(model: Model, asked: Any, encoding: str | None) -> Prediction:
+    """Answer prompts with what the network writes after each."""
+    prompts = characters.read_prompts(asked, model.data.words, encoding)
+    with np.errstate(all="ignore"):
+        written, remarks = zip(*map(model.continuation, prompts), strict=True)
+    first = {remark: remarks.index(remark) for remark in remarks if remark}
+    notes = [tr("Prompt {number}: {note}", number=place + 1, note=remark) for remark, place in first.items()]
+    answers = {tr("continuation"): np.array(written, object)}
+    return Prediction(characters.line_table(prompts), answers, {}, notes[:10], _unmarked(len(prompts)))
+
+
 def _forecast(model: Model, prepared: Prepared, table: Table) -> Prediction:
     """Forecast each row's value from the rows before it. Where a value is blank, its forecast stands in for it."""
     data, (known, inputs, places, notes) = prepared.data, series.history(prepared, table)
@@ -150,6 +161,8 @@ def predict(
             message = Phrase("“{key}” does not apply to new rows. These options do: {keys}.")
             raise UserError(tr(message, key=key, keys=", ".join(READING_KEYS)))
     reading = reading_options(reading)
+    if prepared.data.words and prepared.table.is_lines:
+        return _continue(model, rows, reading.get("encoding"))
     if prepared.data.words:
         return _look_up(model, rows, reading.get("encoding"))
     if isinstance(rows, str | PathLike):

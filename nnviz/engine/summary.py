@@ -35,6 +35,7 @@ class DataSummary:
     validation_rows: int = 0
     unlearnt: tuple[str, ...] = ()  # target columns that an unsupervised network does not learn from
     is_text: bool = False  # the rows are words
+    by_characters: bool = False  # or they are sequences of characters
     image: tuple[int, int] | None = None  # the inputs are pixels, height × width
 
     @classmethod
@@ -60,6 +61,7 @@ class DataSummary:
             validation_rows=0 if data.aside is None else len(data.aside),
             unlearnt=() if supervised else targets,
             is_text=bool(data.words),
+            by_characters=table.is_lines,
             image=data.image,
         )
 
@@ -74,6 +76,8 @@ class DataSummary:
 
     def task_line(self) -> str:
         targets = listed(self.targets)
+        if self.by_characters:
+            return tr("The network learns to predict each next character.")
         if self.task == "classification":
             message = Phrase("Classification of {targets} into {count} classes: {classes}.")
             return tr(message, targets=targets, count=len(self.classes), classes=listed(self.classes))
@@ -89,6 +93,10 @@ class DataSummary:
         return tr("Input columns ({count}): {names}.", count=len(self.inputs), names=listed(self.inputs))
 
     def rows_line(self) -> str:
+        if self.by_characters:
+            return tr(
+                "Sequences: {train} for training, and {test} for testing.", train=self.train_rows, test=self.test_rows
+            )
         if self.is_text and not self.test_rows:
             return tr("Words for training: {train}. There is no test set.", train=self.train_rows)
         if self.is_text:

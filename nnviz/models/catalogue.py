@@ -54,6 +54,7 @@ CATALOGUE = {
     # These come last and have AFTER as their one purpose, so that the chapter's networks stay easy to find.
     "lstm": CatalogueEntry("lstm", [AFTER]),
     "autoencoder": CatalogueEntry("autoencoder", [AFTER]),
+    "transformer": CatalogueEntry("transformer", [AFTER]),
 }
 # For data that the network in hand cannot take.
 USUAL = {"classification": "mlp", "regression": "mlp", "unlabelled": "som", "images": "cnn"}

@@ -17,6 +17,7 @@ from nnviz.core.figures import Scale
 from nnviz.core.settings import Settings
 from nnviz.core.text import Phrase, tr
 from nnviz.data import editing
+from nnviz.data.characters import line_table
 from nnviz.data.encoding import aligned
 from nnviz.data.notes import fact_of
 from nnviz.data.preparation import Prepared
@@ -48,6 +49,9 @@ def _opening(prepared: Prepared) -> tuple[Table, Phrase]:
     advice = Phrase(
         "The network as it stands after {steps} updates. Type into the table, or bring rows with the same column names."
     )
+    if table.is_lines:
+        advice = Phrase("The network after {steps} updates. Type a prompt, and it writes what follows.")
+        return line_table(data.prompts(1)), advice
     if data.words:
         inputs, cells = inputs[:1], cells[:, :1]
         advice = Phrase("The vectors after {steps} updates. Type a word, or an analogy such as king − man + woman.")

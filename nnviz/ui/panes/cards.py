@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QFrame, QMenu, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFrame, QLineEdit, QMenu, QSizePolicy, QWidget
 
 from nnviz.core.edits import SetOption
 from nnviz.core.figures import Button, Chooser, Figure, Prose
@@ -16,6 +16,8 @@ from nnviz.ui.kit.theme import metrics
 from nnviz.ui.kit.widgets import Combo, ToolButton, clear_layout, hbox, label, set_or_hide, tooltip, vbox
 from nnviz.ui.views.any import StackView
 from nnviz.ui.views.base import FigureView
+
+_TYPED_WIDTH = 160
 
 
 class Card(QFrame):
@@ -94,7 +96,8 @@ class Controls(QWidget):
             self._choosers = figure.choosers
             for combo, chooser in zip(self._combos, figure.choosers, strict=True):
                 combo.set_options(chooser.options, chooser.current)
-                combo.setMaximumWidth(int(max(map(metrics(11).horizontalAdvance, chooser.options.values()))) + 34)
+                widest = int(max(map(metrics(11).horizontalAdvance, chooser.options.values())))
+                combo.setMaximumWidth(_TYPED_WIDTH if chooser.typed else widest + 34)
 
     def _build(self, figure: Figure) -> None:
         clear_layout(self.row)
@@ -106,6 +109,8 @@ class Controls(QWidget):
             combo.setMinimumWidth(44)
             combo.setAccessibleName(chooser.label)
             combo.activated.connect(partial(self._choose, k))
+            if chooser.typed:
+                self._allow_typing(combo, chooser.key)
             self.row.addWidget(name)
             self.row.addWidget(combo)
         for k, handle in enumerate(figure.buttons):
@@ -113,6 +118,14 @@ class Controls(QWidget):
             button.setToolTip(tooltip(handle.tip))
             self.row.addWidget(button)
         self.setVisible(bool(figure.choosers or figure.buttons))
+
+    def _allow_typing(self, combo: Combo, key: str) -> None:
+        field = QLineEdit(maxLength=200)
+        combo.setLineEdit(field)
+        combo.setCompleter(None)  # type: ignore[arg-type]
+        combo.setInsertPolicy(Combo.InsertPolicy.NoInsert)
+        combo.setMinimumContentsLength(12)
+        field.returnPressed.connect(lambda: self.edited.emit(SetOption(key, field.text()), None))
 
     def _choose(self, place: int, _: int) -> None:
         self.edited.emit(SetOption(self._choosers[place].key, self._combos[place].value), None)
