@@ -33,6 +33,7 @@ SCENES = {
     "dbn": ("samples", {}),
     "autoencoder": ("decoded", {}),
     "cnn": ("kernels", {"epochs": 2}),
+    "transformer": ("attention", {"epochs": 4}),
 }
 
 

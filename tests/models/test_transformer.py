@@ -8,7 +8,7 @@ import pytest
 import nnviz
 from nnviz.core.errors import UserError
 from nnviz.core.presenter import View
-from nnviz.core.scene import Disc
+from nnviz.core.scene import Label
 from nnviz.course.lessons import course
 from nnviz.engine import experiment_file
 from nnviz.engine.experiment import Experiment
@@ -123,7 +123,7 @@ def test_an_odd_prompt_gets_a_note(reverser):
 
 def test_the_prompt_panel_writes_the_answer_and_attends_to_the_letter_that_it_copies(reverser):
     scene = frame_of(Cursor(reverser), View(panels=("prompt",), options={"prompt": "badge"})).panels["prompt"]
-    boxes = sorted((item for item in scene.items if isinstance(item, Disc) and item.press), key=lambda box: box.rect)
+    boxes = sorted((item for item in scene.items if isinstance(item, Label) and item.press), key=lambda box: box.point)
     assert "".join(box.text for box in boxes) == "egdab¶"
     written = list(reverser.model.write(reverser.model.read_prompt("badge")[0]))
     assert [each.attention.mean((0, 1)).argmax() for each in written[:5]] == [4, 3, 2, 1, 0]

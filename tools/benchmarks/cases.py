@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tools.benchmarks import competition, deep, descent, growing, mlp, neurons, rbm, sequences, som
+from tools.benchmarks import attention, competition, deep, descent, growing, mlp, neurons, rbm, sequences, som
 from tools.benchmarks.inputs import Input, bits, cities, clusters, images, series, slope, text
 
 
@@ -129,5 +129,11 @@ CASES = [
         min_count=1,
         subsample=0,
         precision="single",
+    ),
+    *both(
+        "transformer",
+        (text(310, 50), {"width": 12}),
+        (text(21_000, 900), {"width": 48, "blocks": 2, "context": 24}),
+        Peer("torch", attention.torch_transformer),
     ),
 ]

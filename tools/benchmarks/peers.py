@@ -15,6 +15,7 @@ MODULES = (
     "rbm",
     "deep",
     "sequences",
+    "attention",
     "tables",
 )
 

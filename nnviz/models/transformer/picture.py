@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.edits import SetOption
-from nnviz.core.figures import Chooser, Figure, Quantity, Scale, Stack
+from nnviz.core.figures import Chooser, Figure, Ink, Quantity, Scale, Stack
 from nnviz.core.markup import Node, Symbol, indexed, operator, plain
 from nnviz.core.matrices import Block, Shown
 from nnviz.core.model import Phase
@@ -25,7 +26,7 @@ _SPELT = {"\n": "¶", " ": "_", "\t": "→"}
 _TOP, _HEIGHT = 46.0, 232.0  # of the rows of tokens
 _KEYS, _QUERIES, _NEXT, _TRUE = 26.0, 150.0, 616.0, 658.0
 _FAINTEST = 0.08  # less attention than this is drawn only for the token in question
-_MOST_WRITTEN, _MOST_READ = 12, 20  # tokens in the picture of a prompt
+_MOST_WRITTEN, _MOST_READ = 9, 16  # tokens in the picture of a prompt
 
 
 def visible(character: str) -> str:
@@ -33,10 +34,16 @@ def visible(character: str) -> str:
     return _SPELT.get(character, character if character.isprintable() and character.strip() else "·")
 
 
-def _link(start: Point, end: Point, share: float, focus: bool, **more: object) -> Arrow:
+def _link(start: Point, end: Point, share: float, focus: bool, **more: Any) -> Arrow:
     """Return a line that is as thick as the attention that it stands for."""
     width = 0.4 + (7 if focus else 3.5) * share
-    return Arrow([start, end], ink="accent" if focus else "muted", width=width, heads=0, faint=not focus, **more)  # type: ignore[arg-type]
+    return Arrow([start, end], ink="accent" if focus else "muted", width=width, heads=0, faint=not focus, **more)
+
+
+def _box(rect: Rect, text: str, focus: bool = False, **more: Any) -> Iterator[Item]:
+    """Yield a square with a character that fills it."""
+    yield Disc(rect, square=True, focus=focus, **more)
+    yield Label(rect.centre, text, size=max(int(rect.width * 0.65), 6), ink="text", bold=True, **more)
 
 
 class StepPicture:
@@ -54,11 +61,11 @@ class StepPicture:
         items = [*self._attention(), *self._equation(equation, at), *self._predictions()]
         return Scene(items, legend={})
 
-    def _token(self, x: float, place: int, text: str, **more: object) -> Item:
+    def _token(self, x: float, place: int, text: str, **more: Any) -> Item:
         side = min(self.pitch - 1.5, 30)
         if side < 9:  # there is room only to mark it
-            return Disc(Rect.around((x, self.y(place)), 14, self.pitch * 0.7), square=True, tip=text, **more)  # type: ignore[arg-type]
-        return Label((x, self.y(place)), text, size=int(min(side * 0.8, 17)), bold=True, **{"ink": "text", **more})  # type: ignore[arg-type]
+            return Disc(Rect.around((x, self.y(place)), 14, self.pitch * 0.7), square=True, tip=text, **more)
+        return Label((x, self.y(place)), text, size=int(min(side * 0.8, 17)), bold=True, **{"ink": "text", **more})
 
     def _attention(self) -> Iterator[Item]:
         equations, length = self.equations, len(self.names)
@@ -95,7 +102,7 @@ class StepPicture:
         for head in range(count):
             rect = Rect.around((176 - (count - head - 0.5) * step, 12), step - 3)
             pick = Pick(Part("a", self.block), (self.token, 0, head))
-            yield Disc(rect, str(head + 1), square=True, focus=head == self.equations.head, pick=pick)
+            yield from _box(rect, str(head + 1), head == self.equations.head, pick=pick)
 
     def _equation(self, equation: Equation, at: tuple[int, int]) -> Iterator[Item]:
         pieces: list[Shown | Node] = [Shown(equation.result, at)]
@@ -106,7 +113,7 @@ class StepPicture:
         left, right = 184.0, SIZE[0] - 6 if self.model.forward_only else 590.0
         columns = [min(max(block.values.shape[1], 2), 20) for block in blocks]
         room = right - left - sum(signs) - 6 * len(blocks)
-        cell = min(room / sum(columns), max(self.pitch, 20) * 1.2)
+        cell = min(room / sum(columns), max(self.pitch, 20) * 1.3)
         x, widths = left + (room - cell * sum(columns)) / 2, iter(columns)
         middle = _TOP + self.pitch * len(self.names) / 2
         for piece in pieces:
@@ -128,6 +135,7 @@ class StepPicture:
             rect,
             quantity=Quantity(block.entry, block.values, tint=block.tint),
             scale=Scale.signed(block.values),
+            numbers=rect.width >= 26 * shape[1],
             blank=self.equations.heads.mask != 0 if is_masked else None,
             picks=partial(_cell_pick, block),
         )
@@ -151,10 +159,10 @@ class StepPicture:
                 yield self._token(_TRUE, place, visible(words[target]))
             if target >= 0 and y_hat is not None:
                 guess = int(y_hat.values[place].argmax())
-                ink = "positive" if guess == target else "alarm"
+                ink: Ink = "positive" if guess == target else "alarm"
                 yield self._token(_NEXT, place, visible(words[guess]), ink=ink, pick=y_hat.pick(place, guess))
                 if self.pitch > 10:
-                    yield Label(((_NEXT + _TRUE) / 2, self.y(place)), "=" if guess == target else "≠", size=11, ink=ink)  # type: ignore[arg-type]
+                    yield Label(((_NEXT + _TRUE) / 2, self.y(place)), "=" if guess == target else "≠", size=11, ink=ink)
 
 
 def _sign_width(node: Node) -> float:
@@ -222,9 +230,9 @@ def _prompt_items(
                 )
         box = Rect.around((x(last), top), side)
         tip = tr("Click to see what it attended to.")
-        yield Disc(box, names[written[k].token], square=True, focus=k == picked, tip=tip, press=SetOption("written", k))
+        yield from _box(box, names[written[k].token], k == picked, tip=tip, press=SetOption("written", k))
     for place in range(first, len(read)):
-        yield Disc(Rect.around((x(place), bottom), side), names[read[place]], square=True, faint=place >= len(prompt))
+        yield from _box(Rect.around((x(place), bottom), side), names[read[place]], faint=place >= len(prompt))
 
     chances = written[picked].chances
     quantity = Quantity(partial(indexed, "ŷ"), chances)
@@ -247,31 +255,30 @@ _STAGES: tuple[tuple[Phrase, tuple[type, ...]], ...] = (
     (Phrase("Layer norm"), ()),
     (Phrase("Next token"), (rule.NextToken, rule.Loss, rule.OutputBack)),
 )
-_SIGNALS = "X", "", "H", "R", "N", "U", "O", "Ŷ"  # what each stage puts out
+_SIGNALS = "X", "Q, K, V", "H", "R", "N", "U", "O", "Ŷ"  # what each stage puts out
 
 
 def architecture(model: Transformer, phase: Phase) -> Scene:
-    """Draw the layers from left to right, with the one at work in violet."""
+    """Draw the layers from the bottom up, with the one at work in violet."""
     current = next((place for place, (_, phases) in enumerate(_STAGES) if isinstance(phase, phases)), None)
     if isinstance(phase, layers.Normalise | layers.NormaliseBack):
         current = 2 + 2 * phase.which
     places = (1, 2) if model.forward_only else range(len(_STAGES))
-    pitch = 170 if model.forward_only else 98
-    boxes = {place: Rect(24 + pitch * k, 80, pitch - 20, 56) for k, place in enumerate(places)}
+    boxes = {place: Rect(100, 6 + 35 * k, 130, 22) for k, place in enumerate(reversed(places))}
     items: list[Item] = []
     if not model.forward_only:
-        title = tr("Block {number} of {count}", number=getattr(phase, "block", 1), count=model.blocks)
-        items.append(Plate(Rect(boxes[1].x - 6, 8, 6 * pitch - 8, 168), title, dashed=True, filled=False))
+        items.append(Plate(Rect(4, boxes[6].y - 6, 332, 211), dashed=True, filled=False))
+        items.append(Label((330, boxes[6].y + 4), f"× {model.blocks}", align=1, bold=True))
         for start, end in ((1, 3), (5, 5)):
-            (x, y), (to, _) = boxes[start].left(12), boxes[end].top()
-            items.append(Arrow([(x, y), (x, 56), (to, 56), boxes[end].top(2)], width=1.5))
-            items.append(Label(((x + to) / 2, 45), tr("residual link"), size=12))
+            (x, y), (_, to) = boxes[start].bottom(9), boxes[end].left()
+            items.append(Arrow([(x, y), (84, y), (84, to), boxes[end].left(1)], width=1.5))
+            items.append(Label((80, (y + to) / 2), tr("residual link"), size=12, align=1, width=72))
     for place, box in boxes.items():
         items.append(Plate(box, focus=place == current, ink="accent" if place == current else None))
         items.append(Label(box.centre, tr(_STAGES[place][0]), ink="text", width=box.width - 4))
-        items.append(Label(box.bottom(18), Symbol(_SIGNALS[place]) if _SIGNALS[place] else "", size=14))
+        items.append(Label(box.right(8), Symbol(_SIGNALS[place]), size=14, align=0))
         if place + 1 in boxes:
-            arrow = Arrow([box.right(1), boxes[place + 1].left(1)], width=2)
-            is_back = type(phase).__name__.endswith("Back") and current is not None and place >= current - 1
+            arrow = Arrow([box.top(), boxes[place + 1].bottom()], width=1.5)
+            is_back = phase.name.endswith("_back") and current is not None and place >= current - 1
             items.append(replace(arrow, points=arrow.points[::-1], ink="error") if is_back else arrow)
-    return Scene(items, (28.0 + pitch * len(boxes), 184.0), legend={})
+    return Scene(items, (340.0, 35.0 * len(boxes)), legend={})
