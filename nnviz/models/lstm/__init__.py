@@ -60,7 +60,8 @@ SETTINGS = (
 def _recipe(data: Dataset) -> dict[str, Any]:
     """Return settings for plain descent, and as "seen" how many rows training should get through."""
     if data.clock:
-        rate, seen = (0.5, 100_000) if data.classes else (0.2, 25_000)
+        # A bundled series gets no weight decay, so longer training would learn its noise.
+        rate, seen = (0.5, 100_000) if data.classes else (0.2, 10_000 if data.name else 25_000)
         return {"hidden": 8 if len(data.classes) <= 8 else 32, "learning_rate": rate, "seen": seen}
     size = {"hidden": 32, "batch_size": 32, "seen": 40_000} if data.image else {"hidden": 8, "seen": 12_000}
     # A bias b keeps a memory for about eᵇ time steps, which should span the sequence.
@@ -86,11 +87,11 @@ KIND = Kind(
         outputs_setting="outputs",
         rows_name=Phrase("Sequence length"),
         rows_title=Phrase("Time steps"),
-        sizes=("cell", "hidden"),
+        sizes=("hidden",),
         data={"sequence": "steps"},
         settings={"hidden": 1},
         givens=("first_context", "first_cell", "learning_rate"),
-        choices=("output_activation",),
+        choices=("cell", "output_activation"),
         targets="to learn",
         goal=Goal(OUTPUT),
     ),

@@ -101,7 +101,7 @@ class CellPicture:
         """Yield the memory's line, with the gate that keeps it and the sum that writes to it."""
         name, time = self.memory, self.time
         left, right = ((6, _BELT), (plus, _BELT)), ((plus, _BELT), (520, _BELT))
-        now = now or isinstance(self.phase, rule.StateGradient)
+        now = now or self.backward
         yield self._carrying(name, *left, now=now, time=time - 1, width=9, heads=int(self.backward))
         yield self._carrying(name, *right, now=now, width=9, heads=int(not self.backward))
         yield Disc(Rect.around((plus, _BELT), 28), "+", tip=tr(TITLES[name]))
@@ -131,7 +131,7 @@ class CellPicture:
         yield Plate(Rect.around((430, 72), 46, 24))
         yield Label((430, 72), "tanh", ink="text")
         yield from self._valve("o", (430, 116), (438, 152))
-        yield self._state("δh" if self.backward else "h", (540, 90), self.time, 1)
+        yield replace(self._state("δh" if self.backward else "h", (458, 94), self.time, 0), width=108)
 
     def _gru(self) -> Iterator[Item]:
         writing = isinstance(self.phase, rule.Hidden | rule.GateGradient)
