@@ -21,7 +21,7 @@ from nnviz.core.notation import MODERN, Letters
 from nnviz.core.picks import DELTA, HIDDEN, INPUT, Part
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import Phrase
-from nnviz.models.lstm.rule import Hidden, InTime, Lstm, LstmCell, StateGradient, parameters_of, sigmoid
+from nnviz.models.lstm.rule import GruCell, Hidden, InTime, Lstm, LstmCell, StateGradient, parameters_of, sigmoid
 from nnviz.parts.descent.formulas import Weight
 from nnviz.parts.descent.phases import Sample
 from nnviz.parts.recurrent.diagram import at_time
@@ -84,7 +84,7 @@ class LstmFormulas(RecurrentFormulas[Lstm]):
         if isinstance(cell, LstmCell):
             self.arrays |= {"c": cell.c[1:], "δc": 0 - cell.dc}
             self.first["c"] = cell.c[0]
-        else:
+        if isinstance(cell, GruCell):
             self.arrays["q"] = 0 - cell.q
         # Each parameter of the cells, with its letter and its gate.
         self.owners = {

@@ -94,7 +94,7 @@ class CellPicture:
         text: list[Any] = [symbol_of(name, time, self.unit), " = "]
         if not self.diagram.is_known(name, time):
             text.append("?")
-        options = self._showing(name, time) | {"decimals": None if tint_of(name) else 2}
+        options: dict[str, Any] = self._showing(name, time) | {"decimals": None if tint_of(name) else 2}
         return Label(point, text, size=15, ink="error" if tint_of(name) else "text", align=align, bold=True, **options)
 
     def _belt(self, valve: float, plus: float, now: bool) -> Iterator[Item]:
@@ -146,7 +146,7 @@ class CellPicture:
         yield from self._valve("r", (124, 92), (116, 126), align=1)
         z = None if self.diagram.presenter.view.quiz else self.diagram.known("z", self.time)
         rest = z and Quantity(lambda _: Name("1 − z"), 1 - z.values)
-        options = self._showing("z") | {"quantity": rest, "focus": False}
+        options: dict[str, Any] = self._showing("z") | {"quantity": rest, "focus": False}
         yield Disc(Rect.around((390, 92), 42), dial=True, key="rest", **options)
         yield Label((416, 92), "1 − z = " if rest else "1 − z", size=14, ink="text", align=0, **options)
 

@@ -3,7 +3,7 @@
 from nnviz.core.arrays import Array
 from nnviz.core.expression import Expr, Sum, Var, call
 from nnviz.core.formula import Formula
-from nnviz.core.markup import Symbol
+from nnviz.core.markup import Symbol, at
 from nnviz.core.text import tr
 from nnviz.core.why import Reason, Why, link
 from nnviz.maths.losses import sample_errors
@@ -60,7 +60,7 @@ def _direct_path(presenter: LstmPresenter) -> Reason:
     """Return how the last memory depends on the one before the first time step, with the gates held."""
     formulas, unit = presenter.formulas, presenter.equations.unit
     memory, gate = formulas.cell.memory, formulas.gates[0]
-    kept = formulas.arrays[gate][:, unit, formulas.sequence]
+    kept = formulas.arrays[gate][:, at(unit), formulas.sequence]
     slope = link(symbol_of(memory, formulas.length - 1, unit), symbol_of(memory, -1, unit), kept.prod())
     product: Expr = presenter.equations.value(gate, 0)
     if len(kept) > 4 and kept.min() > 0:
@@ -82,7 +82,7 @@ def _memory(presenter: LstmPresenter) -> Why:
     last, memory, path = formulas.length - 1, formulas.cell.memory, _direct_path(presenter)
     lines = equations.memory(last) if formulas.is_lstm else equations.hidden(last)
     reasons = [Reason(tr("At each time step the memory is multiplied by a gate, and then added to."), *lines), path]
-    own = {name: formulas.arrays[name][:, unit, formulas.sequence] for name in formulas.gates}
+    own = {name: formulas.arrays[name][:, at(unit), formulas.sequence] for name in formulas.gates}
     kept = own[formulas.gates[0]]
     written = own["g"] * (own["i"] if formulas.is_lstm else 1 - kept)
 
