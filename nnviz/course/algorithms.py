@@ -11,6 +11,7 @@ A file is a list of `[[lines]]`, each with some of these keys:
     turn               "last" or "earlier", where a step has several phases of one name
     beside             a phase that the step must also have, where two stages use one name
     when, unless       settings, each with a value or a list of them: all must hold, or not all; or a list of such
+    last               true ends the listing here, for a variant that replaces the rest of the rule
     include            a file in `parts/`, whose lines go here and take this line's depth, phases and conditions
 
 In a formula, x_i and w_{hj} are subscripts, d^2 is a superscript, and a backslash begins an upright word.
@@ -49,6 +50,7 @@ class PseudocodeLine:
     phases: tuple[str, ...] = ()
     turn: str = ""
     beside: str = ""
+    last: bool = False
     conditions: tuple[tuple[Settings, bool], ...] = ()  # settings, and whether they should hold
 
     def applies(self, settings: Settings) -> bool:
@@ -114,4 +116,5 @@ def every_line(model: str) -> tuple[PseudocodeLine, ...]:
 
 
 def pseudocode(model: str, settings: Settings) -> tuple[PseudocodeLine, ...]:
-    return tuple(line for line in every_line(model) if line.applies(settings))
+    lines = [line for line in every_line(model) if line.applies(settings)]
+    return tuple(lines[: next((place for place, line in enumerate(lines, 1) if line.last), None)])

@@ -16,6 +16,7 @@ from nnviz.core.text import LANGUAGES, set_language
 from nnviz.course.algorithms import FOLDER, every_line, pseudocode
 from nnviz.engine.experiment import Experiment, model_names
 from nnviz.engine.run import Run
+from nnviz.parts.search.network import METHODS
 from nnviz.session.cursor import Cursor
 from nnviz.session.listing import listing_of
 from tests.models.cases import Case, every_case
@@ -28,6 +29,7 @@ MORE = [
     Case("lms", REVIEWED),
     Case("logistic", REVIEWED),
     Case("autoencoder", REVIEWED | {"data.name": "iris"}),
+    *(Case(model, {"optimiser": name, "steps": (0,)}) for model in ("lms", "logistic") for name in METHODS),
     Case("cnn", REVIEWED | {"data.name": "digits", "batch_size": 256, "steps": range(8)}),
     Case("dbn", {"data.name": "iris", "gibbs_steps": 2, "steps": (0,)}),
 ]

@@ -14,6 +14,7 @@ from nnviz.core.presenter import View
 from nnviz.course.lessons import course
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
+from nnviz.parts.search.network import METHODS
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
 from tests.calculator import assert_line_holds
@@ -30,6 +31,7 @@ CASES = {
     }.items()
     for label, given in cases.items()
     if not given.keys() & {"dropout", "batch_norm", "residual"}  # these have a Why, but no table
+    if given.get("optimiser") not in METHODS
     if label != "time-steps"  # it only goes forward
 }
 THREE, NINE = ([page.experiment for page in course()[name].pages] for name in ("exercise-3", "exercise-9"))

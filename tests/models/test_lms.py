@@ -9,6 +9,7 @@ from nnviz.session.cursor import Cursor
 from tests import internal
 
 CASES = {
+    "newton": {"optimiser": "newton", "steps": (0,)},
     "batch": {"data.name": "watermelon-3.0a", "batch_size": "all"},
     "classes": {"data.name": "blobs", "batch_size": 8, "optimiser": "momentum"},
 }

@@ -15,6 +15,10 @@ from nnviz.maths.activations import ACTIVATIONS
 from tests import internal
 
 CASES = {
+    "newton": {"data.name": "xor", "hidden": [2], "optimiser": "newton", "weight_decay": 0.01, "steps": (2,)},
+    "marquardt": {"data.name": "xor", "hidden": [2], "optimiser": "levenberg-marquardt", "steps": (3,)},
+    "annealing": {"data.name": "xor", "hidden": [2], "optimiser": "annealing", "l1": 0.001, "steps": (2,)},
+    "genetic": {"data.name": "xor", "hidden": [2], "optimiser": "genetic", "population": 5, "steps": (1,)},
     "dropout": {"data.name": "xor", "dropout": 0.4, "steps": (3,)},
     "batch-norm": {"data.name": "xor", "hidden": [3], "batch_norm": True, "batch_size": 3, "steps": (4, 5)},
     "blocks": {

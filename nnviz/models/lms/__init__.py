@@ -13,8 +13,9 @@ from nnviz.parts.layers.checks import NEURON_CHECKS
 from nnviz.parts.layers.neuron import neuron_settings, suggest_neuron
 from nnviz.parts.layers.program import LayersProgram
 from nnviz.parts.matrices.layers import backprop_matrices
+from nnviz.parts.search.kind import searchable
 
-KIND = Kind(
+_KIND = Kind(
     title=Phrase("Linear neuron (LMS)"),
     summary=Phrase("One linear unit that slides down a bowl of error to the least-squares solution."),
     model=LMS,
@@ -32,3 +33,4 @@ KIND = Kind(
     validation=validation_share,
     checks=NEURON_CHECKS,
 )
+KIND = searchable(_KIND)

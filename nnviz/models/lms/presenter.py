@@ -11,11 +11,12 @@ from nnviz.models.lms.picture import bowl_and_fit
 from nnviz.models.lms.rule import LMS
 from nnviz.parts.descent.formulas import say_linear_delta
 from nnviz.parts.layers.neuron import NeuronPresenter
+from nnviz.parts.search.presenter import SearchPresenter
 
 _MOST_BARS = 60
 
 
-class LMSPresenter(NeuronPresenter):
+class LMSPresenter(SearchPresenter, NeuronPresenter):
     model: LMS
     method = Phrase("least squares")
 

@@ -13,9 +13,10 @@ from nnviz.core.settings import Settings
 from nnviz.core.text import Phrase, tr
 from nnviz.parts.descent.phases import Error, Forward, OutputGradient, Sample, Update
 from nnviz.parts.layers.neuron import Neuron
+from nnviz.parts.search.network import SearchingNetwork
 
 
-class LMS(Neuron):
+class LMS(SearchingNetwork, Neuron):
     fixed: ClassVar[Settings] = {**Neuron.fixed, "hidden": [], "output_activation": "linear"}
 
     def step(self, number: int) -> Iterator[Phase]:
@@ -28,6 +29,10 @@ class LMS(Neuron):
 
         error = y - y_hat
         yield Error(error)
+        if self.method:  # Newton, Levenberg–Marquardt, annealing or a genetic search
+            yield from self.search(number, x, y)
+            return
+
         yield OutputGradient(1, error)  # a linear unit's slope is 1
 
         self.dot(error, x.mT, out=self.dw[1])  # the descent, −∂E/∂w

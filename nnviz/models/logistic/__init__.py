@@ -16,6 +16,7 @@ from nnviz.parts.layers.neuron import neuron_settings, suggest_neuron
 from nnviz.parts.layers.program import LayersProgram
 from nnviz.parts.layers.settings import LOSS
 from nnviz.parts.matrices.layers import backprop_matrices
+from nnviz.parts.search.kind import searchable
 
 _ACTIVATION = Choice(
     "output_activation",
@@ -35,7 +36,7 @@ def suggest(data: Dataset, given: Settings) -> Settings:
     return suggest_neuron(data, given, flatness, updates=5000) | {"loss": "squared"}
 
 
-KIND = Kind(
+_KIND = Kind(
     title=Phrase("Sigmoid neuron (logistic)"),
     summary=Phrase("One sigmoid unit that gives a probability. Under cross-entropy it is logistic regression."),
     model=Logistic,
@@ -53,3 +54,4 @@ KIND = Kind(
     validation=validation_share,
     checks=NEURON_CHECKS,
 )
+KIND = searchable(_KIND)

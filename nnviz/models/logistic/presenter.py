@@ -4,9 +4,10 @@ from nnviz.core.presenter import Panel
 from nnviz.core.text import Phrase, tr
 from nnviz.models.logistic.picture import samples_on_sigmoid
 from nnviz.parts.layers.neuron import NeuronPresenter
+from nnviz.parts.search.presenter import SearchPresenter
 
 
-class LogisticPresenter(NeuronPresenter):
+class LogisticPresenter(SearchPresenter, NeuronPresenter):
     method = Phrase("logistic regression")
 
     def say_forward(self, layer: int, unit: int) -> str:

@@ -12,6 +12,7 @@ from nnviz.core.settings import Settings
 from nnviz.maths.activations import BIPOLAR, Sigmoid
 from nnviz.parts.descent.phases import Error, Forward, OutputGradient, Sample, Update
 from nnviz.parts.layers.neuron import Neuron
+from nnviz.parts.search.network import SearchingNetwork
 
 _NEWTON_STEPS = 25
 
@@ -30,7 +31,7 @@ def regression(inputs: Array, targets: Array) -> Array | None:
     return None
 
 
-class Logistic(Neuron):
+class Logistic(SearchingNetwork, Neuron):
     fixed: ClassVar[Settings] = {**Neuron.fixed, "hidden": []}
 
     def step(self, number: int) -> Iterator[Phase]:
@@ -45,6 +46,9 @@ class Logistic(Neuron):
 
         error = y - y_hat
         yield Error(error)
+        if self.method:  # Newton, Levenberg–Marquardt, annealing or a genetic search
+            yield from self.search(number, x, y)
+            return
 
         # Cross-entropy cancels the sigmoid's slope.
         g = f.slope(y_hat) * error if self.squared else error

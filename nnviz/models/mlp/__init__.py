@@ -5,14 +5,15 @@ from nnviz.core.hand_problem import HandProblem
 from nnviz.core.kind import Kind
 from nnviz.core.text import Phrase
 from nnviz.models.mlp.checks import CHECKS
+from nnviz.models.mlp.presenter import MLPPresenter
 from nnviz.models.mlp.rule import MLP
 from nnviz.parts.descent.settings import ACCURACY, ERROR, gradient_chart, validation_share
-from nnviz.parts.layers.block_presenter import BlockPresenter
 from nnviz.parts.layers.program import LayersProgram
 from nnviz.parts.layers.settings import MOST_LAYERS, SETTINGS, suggest
 from nnviz.parts.matrices.blocks import block_matrices
+from nnviz.parts.search.kind import searchable
 
-KIND = Kind(
+_KIND = Kind(
     title=Phrase("Multilayer perceptron (BP)"),
     summary=Phrase("Layers of units that learn classes or numbers by sending their errors backward."),
     model=MLP,
@@ -22,9 +23,9 @@ KIND = Kind(
         settings={"hidden": [2], "learning_rate": 0.5, "activation": "sigmoid", "initialisation": "uniform"},
         choices=("activation", "output_activation", "loss"),
     ),
-    presenter=BlockPresenter,
+    presenter=MLPPresenter,
     program=LayersProgram,
-    why=BlockPresenter.why,
+    why=MLPPresenter.why,
     settings=SETTINGS,
     matrices=block_matrices,
     datasets=(
@@ -37,3 +38,4 @@ KIND = Kind(
     validation=validation_share,
     checks=CHECKS,
 )
+KIND = searchable(_KIND)

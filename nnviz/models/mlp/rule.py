@@ -10,13 +10,14 @@ from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.model import Phase
 from nnviz.parts.descent.phases import Error, Forward, HiddenGradient, OutputGradient, Sample, Update
-from nnviz.parts.layers.network import Batch, LayeredNetwork
+from nnviz.parts.layers.network import Batch
+from nnviz.parts.search.network import SearchingNetwork
 
 _GRADIENT_ROWS = 64
 _GRADIENTS = OutputGradient, HiddenGradient
 
 
-class MLP(LayeredNetwork):
+class MLP(SearchingNetwork):
     def step(self, number: int, batch: Batch | None = None, dropping: bool = True) -> Iterator[Phase]:
         w, dw, f, dot = self.w, self.dw, self.f, self.dot
         rows, x, y = batch or self.batch(number)
@@ -42,6 +43,9 @@ class MLP(LayeredNetwork):
 
         error = y - y_hat
         yield Error(error)
+        if self.method and not batch:  # Newton, Levenberg–Marquardt, annealing or a genetic search
+            yield from self.search(number, x, y)
+            return
 
         # Cross-entropy cancels the slope.
         g = f[k].slope(y_hat) * error if self.squared else error

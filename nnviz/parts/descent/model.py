@@ -16,7 +16,7 @@ from nnviz.core.settings import REDUCTION, Settings, defaults
 from nnviz.core.text import Phrase, tr
 from nnviz.maths.batches import Batches
 from nnviz.maths.caching import RowsCache
-from nnviz.maths.optimisers import OPTIMISERS, AdaptiveRate
+from nnviz.maths.optimisers import OPTIMISERS, AdaptiveRate, Optimiser
 from nnviz.parts.descent.phases import Review
 from nnviz.parts.descent.settings import DESCENT, OPTIMISER
 
@@ -88,14 +88,17 @@ class GradientModel(Model):
     def use_weights(self, weights: Array, views: Callable[[Array], State]) -> None:
         """Start descending on this flat vector. `views` names the parts of it, or of any vector like it."""
         self.weights, self.views, self._parameters = weights, views, views(weights)
-        self.optimiser = OPTIMISERS[self.all_settings["optimiser"]](weights)
+        self.optimiser = self.new_optimiser(weights)
         self.remember(held_by("optimiser", self.optimiser.memory))
         self.best = BestWeights(weights) if self.validation is not None else None
         if self.best:
             self.remember(held_by("best", BestWeights.memory))
         self.reviews = self.best is not None or isinstance(self.optimiser, AdaptiveRate)
-        self._decaying = self._mask({name: self.decays(name) for name in self._parameters})
+        self.decaying = self._mask({name: self.decays(name) for name in self._parameters})
         self._take_settings(self.settings)
+
+    def new_optimiser(self, weights: Array) -> Optimiser:
+        return OPTIMISERS[self.all_settings["optimiser"]](weights)
 
     @property
     def parameters(self) -> State:
@@ -158,9 +161,9 @@ class GradientModel(Model):
         if lam < 1:
             gradient += times * 2 * (1 - lam) * self.weights
         if decay:
-            gradient += times * decay * self.weights * self._decaying
+            gradient += times * decay * self.weights * self.decaying
         if l1:
-            gradient += times * l1 * np.sign(self.weights) * self._decaying
+            gradient += times * l1 * np.sign(self.weights) * self.decaying
         return gradient if self.free is None else gradient * self.free
 
     def penalised(self, error: Any, weights: Array) -> Any:
@@ -169,7 +172,7 @@ class GradientModel(Model):
         if lam < 1:
             error = lam * error + (1 - lam) * np.square(weights).sum(-1)
         if decay or l1:
-            decaying = weights[..., self._decaying]
+            decaying = weights[..., self.decaying]
             error = error + (decay / 2 * np.square(decaying) + l1 * np.abs(decaying)).sum(-1)
         return error
 
