@@ -393,6 +393,9 @@ class Workspace:
             stays = now.data["name"] in fresh.kind.datasets or self._differs_in(difference.MODEL)
             self._open_anew(replace(fresh, data={"name": now.data["name"]}) if stays else fresh, False)
             return
+        old, new = now.kind.needs, fresh.kind.needs
+        if old.text and new.text and bool(old.context) != bool(new.context):  # words and characters are read apart
+            now = replace(now, table=None)
         self._open_anew(replace(fresh, data=now.data, table=now.table, test_table=now.test_table), self.current.unsaved)
 
     def change_data(self, data: Settings, table: Table | None = None, by_hand: bool = False) -> None:

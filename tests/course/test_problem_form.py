@@ -169,6 +169,7 @@ def test_every_network_answers_all_that_its_form_offers(model):
 
 ANSWERS = {
     "art1-given-weights": "(0.6700, 0, 0, 0)\n\t(0, 0, 0, 1)",
+    "attention": "3\t1.6728\t2.5093",
     "cbow": "0.2290\t0.0310\t0.6225\t0.1176",
     "cd-1": "1\t1\t1\t0",
     "competition-unit-vectors": "w_11 = 0.9822,  w_21 = 0.1881,  w_12 = −1,  w_22 = 0",

@@ -30,6 +30,8 @@ REASONS = {
     "tells two classes apart": lambda table: classes(table) > 2,
     "is running text, and this network learns from a table": lambda table: table.is_text,
     "learns from running text": lambda table: not table.is_text,
+    "reads a text by characters": lambda table: not table.is_lines,
+    "was read by characters": lambda table: table.is_lines,
     "needs images": lambda table: not table.image,
     "Cities need two columns of numbers": lambda table: kinds_of(table, "input").count("number") != 2,
     "Too many cities": lambda table: len(table) > 30,

@@ -293,17 +293,22 @@ class TransformerPresenter(Presenter[Transformer]):
             )
             for name in self.model.shapes
         )
-        return Stack((("", picture.architecture(self.model, self.phase)),), parameters=parameters)
+        title = tr("Attention") if self.model.forward_only else tr("Transformer")
+        return Stack(((title, picture.architecture(self.model, self.phase)),), parameters=parameters)
 
     def _attention(self) -> Figure:
-        if not self.equations.has("a", self.block):
-            return Stack((), note=tr("The step has not reached the attention weights yet."))
-        heads = []
-        for head in range(min(self.model.settings["heads"], 4)):
-            a = Equations(self, head).matrix("a", self.block)
-            figure = Matrix(
-                Quantity(a.entry, a.values), Scale.upward(1), tr("query"), tr("key"), self.names, self.names
-            )
+        """Return the weights of up to four heads. A step that has yet to find them is run ahead."""
+        model, seen = self.model, list(self.phases)
+        if not self.equations.has("a", self.block) and model.forward_only:
+            seen = list(model.step(self.step))
+        elif not self.equations.has("a", self.block):
+            seen = seen[:1]
+            model.logits(self.earlier(rule.Tokens).tokens, model.w, seen)
+        ahead, first, heads = replace(self, phases=seen), self.head // 4 * 4, []
+        for head in range(first, min(first + 4, model.settings["heads"])):
+            a = Equations(ahead, head).matrix("a", self.block)
+            cells = Quantity(a.entry, a.values)
+            figure = Matrix(cells, Scale.upward(1), tr("query"), tr("key"), self.names, self.names)
             heads.append((tr("Head {number}", number=head + 1), figure))
         return Stack(tuple(heads))
 

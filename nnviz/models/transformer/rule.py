@@ -281,7 +281,7 @@ class Transformer(GradientModel):
             prompt = prompt.partition(separator)[0].strip()
         if unknown := "".join(dict.fromkeys(character for character in prompt if character not in words)):
             notes.append(
-                tr("These characters are not in the training text, and are skipped: {some}", some=unknown[:20])
+                tr("These characters are not in the training text, and are skipped: “{some}”", some=unknown[:20])
             )
         tokens = [words.index(character) for character in prompt if character in words]
         if separator and tokens:

@@ -57,6 +57,15 @@ def _thumbnail(name: str, colours: Theme) -> QIcon:
             image = table.cells[min(3, len(table) - 1), inputs].reshape(table.image)
             painter.drawImage(QRectF(pixmap.rect()), picture(colours.coloured(image, Scale.upward(image.max()))))
             return QIcon(pixmap)
+        if table.is_lines:
+            font = painter.font()
+            font.setPixelSize(_SIDE // 2)
+            painter.setFont(font)
+            painter.setPen(colours.ink("accent"))
+            start = str(table.values(0, slice(1))[0])
+            sample = start.replace("→", "\n") if "→" in start else start[:7].partition("，")[0]
+            painter.drawText(pixmap.rect(), Qt.AlignmentFlag.AlignCenter, sample)
+            return QIcon(pixmap)
         cells = table.cells[np.sort(np.random.default_rng(0).permutation(len(table))[:200])]
         classes = bool(targets and table.columns[targets[0]].categories)
         places = (inputs[-2:] + targets)[:2]

@@ -70,7 +70,9 @@ def scores_shown(frame: Frame) -> list[tuple[str, str]]:
         ):
             part, value = key.partition("_")[0], frame.scores.metrics[key]
             name = tr("Test accuracy") if part == "test" else tr(chart.readout or "")
-            if chart.share and part in frame.scores.rows:
+            if chart.share and frame.setup.summary.by_characters and not frame.setup.prepared.data.separator:
+                shown.append((name, f"{value:.1%}"))  # of the characters, where a row is a whole passage
+            elif chart.share and part in frame.scores.rows:
                 shown.append((name, f"{round(value * frame.scores.rows[part])} / {frame.scores.rows[part]}"))
             else:
                 shown.append((name, f"{value:.4g}".replace("e-0", "e-").replace("-", "−")))
