@@ -126,7 +126,7 @@ def test_a_child_takes_each_weight_from_a_parent_that_beat_its_rival():
     *_, fitness, _, select, crossover, mutate = started("mlp", "xor", optimiser="genetic", population=200).model.step(0)
     assert (fitness.errors[select.parents] == fitness.errors[select.rivals].min(0)).all()
     assert (fitness.population[select.parents] == crossover.children).any(0).all()
-    assert (mutate.children != crossover.children).mean() == pytest.approx(0.2, abs=0.03)
+    assert (mutate.children != crossover.children).mean() == pytest.approx(0.05, abs=0.015)
 
 
 @pytest.mark.parametrize("optimiser", METHODS)

@@ -82,9 +82,16 @@ def _placing(addresses: list[Address], signs: list[float], *point: float) -> Act
 
 
 def error_surface(
-    presenter: Presenter[Any], naming: Naming, usual: tuple[int, int], goal: tuple[str, Array] | None = None
+    presenter: Presenter[Any],
+    naming: Naming,
+    usual: tuple[int, int],
+    goal: tuple[str, Array] | None = None,
+    also: Array | None = None,
 ) -> Plot:
-    """Return the error over two weights, at first those at the `usual` places. `goal` is a vector to mark."""
+    """Return the error over two weights, at first those at the `usual` places. `goal` is a vector to mark.
+
+    Each row of `also` is a further set of weights that the picture has room for.
+    """
     model: LayeredNetwork = presenter.model
     weights = _Weights(presenter, naming)
     places, choosers = weights.chosen(usual)
@@ -99,6 +106,8 @@ def error_surface(
     if goal:
         marks.insert(0, Points(goal[1][None, places] * signs, name=goal[0], ink="negative", style="star", sizes=24))
         shown = np.vstack([path, goal[1][places] * signs])
+    if also is not None:
+        shown = np.vstack([shown, also[:, places] * signs])
     spans = [_span(values) for values in shown.T]
 
     whole = model.fitting(presenter.sample.train)

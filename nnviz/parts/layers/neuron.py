@@ -118,7 +118,7 @@ class NeuronPresenter(BackpropPresenter):
     def _landscape(self) -> Figure:
         solution = self.solution()
         goal = None if solution is None else (tr(self.method), solution.ravel())
-        return error_surface(self, self.names.parameter, (0, 1), goal)
+        return error_surface(self, self.names.parameter, (0, 1), goal, self.candidates())
 
     def unsolved(self) -> str:
         return tr("The table is too large to solve directly.")

@@ -380,6 +380,10 @@ class BackpropPresenter(Presenter[LayeredNetwork]):
     def _name(self, part: Part, index: tuple[int, ...]) -> tuple[Symbol, float]:
         return self.names.parameter(part, index)
 
+    def candidates(self) -> Array | None:
+        """Return any other sets of weights that the step weighs up, a row for each."""
+        return None
+
     def _landscape(self) -> Figure:
         first = dense.parameter_count(self.model.sizes) - self.model.sizes[-2] - 1  # the weights into the last output
-        return error_surface(self, self._name, (first, first + 1))
+        return error_surface(self, self._name, (first, first + 1), also=self.candidates())

@@ -57,6 +57,10 @@ class Account(ABC):
     def picture(self, surface: Plot) -> Figure:
         """Return the method's idea, beside the error surface."""
 
+    def candidates(self) -> Array | None:
+        """Return the sets of weights that the error surface must have room for."""
+        return None
+
     # The weights
 
     @cached_property
@@ -148,9 +152,11 @@ class Account(ABC):
         """Return the error along a line, with room for these heights."""
         low, high = map(float, finite(np.array(heights)))
         room = max(high - low, abs(high) * 1e-9, 1e-30)
-        up = Axis(tr("Error"), (low - 0.12 * room, high + 0.12 * room))
+        up = Axis(
+            tr("Mean error") if self.method.averaged else tr("Summed error"), (low - 0.12 * room, high + 0.12 * room)
+        )
         span = float(curve[:, 0].min()), float(curve[:, 0].max())
-        return Plot(Axis(across, span), up, (Path(curve, name=tr("Error"), ink="text", style="bold"), *marks))
+        return Plot(Axis(across, span), up, (Path(curve, name=tr("Error"), ink="muted"), *marks))
 
     def on_surface(self, surface: Plot, weights: Array) -> Array:
         """Return where each row of weights lies on the error surface."""

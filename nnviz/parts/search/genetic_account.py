@@ -191,6 +191,11 @@ class GeneticAccount(Account):
         )
         return Why(aim, reasons)
 
+    def candidates(self) -> Array:
+        fitness, bred = self.presenter.passed(Fitness), self.presenter.passed(Mutate)
+        members = fitness.population if fitness else self.method.population(self.model)
+        return finite(np.vstack([members, bred.children]) if bred else members)
+
     def picture(self, surface: Plot) -> Figure:
         passed = self.presenter.passed
         fitness = passed(Fitness)
@@ -211,6 +216,6 @@ class GeneticAccount(Account):
             over.append(Points(children, name=tr("children"), ink="error", style="hollow", sizes=7))
             over.append(Path(family, ink="error", style="thin"))
         across = Axis(tr("member"), (-0.7, self.size - 0.3), ticks=[str(k + 1) for k in x])
-        plot = Plot(across, Axis(tr("Error"), (0, max(float(errors.max()), 1e-30) * 1.1)), tuple(bars))
+        plot = Plot(across, Axis(tr("Mean error"), (0, max(float(errors.max()), 1e-30) * 1.1)), tuple(bars))
         note = tr("Each dot is a member, placed by two of its weights.")
         return self.beside(tr("Population"), plot, surface, over, note)

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+from nnviz.core.arrays import Array
 from nnviz.core.figures import Figure, Plot
 from nnviz.core.model import Phase
 from nnviz.core.picks import Pick
@@ -49,6 +50,9 @@ class SearchPresenter(BackpropPresenter):
 
     def why(self) -> Why:
         return self.account.why() if self.account else super().why()
+
+    def candidates(self) -> Array | None:
+        return self.account.candidates() if self.account else None
 
     def stage(self) -> str:
         return tr("Each step uses all the training rows") if self.account else super().stage()

@@ -349,6 +349,10 @@ class SecondOrderAccount(Account):
         assert parabola
         return parabola, self.presenter.passed(Solve) or self.method.solve(parabola, float(self.mu.value))
 
+    def candidates(self) -> Array | None:
+        solved = self.presenter.passed(Solve)
+        return finite(self.start + self._spread(solved.change))[None] if solved else None
+
     def picture(self, surface: Plot) -> Figure:
         passed, (parabola, solved) = self.presenter.passed, self._plan()
         change, here = self._spread(solved.change), float(self.error_at(self.start))
@@ -362,7 +366,7 @@ class SecondOrderAccount(Account):
         marks: list[Mark] = []
         over: list[Mark] = []
         if passed(Curvature):
-            marks.append(Path(guess(parabola.H), name=tr("parabola"), ink="accent", style="dashed"))
+            marks.append(Path(guess(parabola.H), name=tr("parabola"), ink="accent", style="bold", pattern=1))
         aimed = guess(solved.A)
         if passed(Solve):
             if self.method.damped:

@@ -96,7 +96,7 @@ SETTINGS = (
     Number(
         "mutation",
         Phrase("Mutation rate"),
-        0.2,
+        0.05,
         Phrase("The probability that each weight of a child is changed at random."),
         low=0,
         high=1,
@@ -121,8 +121,9 @@ def suggest(usual: Callable[[Dataset, Settings], Settings], data: Dataset, given
         recipe["precision"] = "double"
     if layered and is_own_table(data):  # few units, and smooth ones
         recipe |= {"hidden": [10 if method == MARQUARDT else 5] * len(recipe["hidden"]), "activation": "tanh"}
+        recipe["jump"] = 0.2
     if method == MARQUARDT and (layered or data.classes):
         recipe |= loss
-    # Only a linear unit, or a lone sigmoid under cross-entropy, is sure to curve upward everywhere.
-    recipe["damped"] = layered or given.get("loss", recipe.get("loss")) == "squared"
+    if method == NEWTON:  # only a linear unit, or a lone sigmoid under cross-entropy, is sure to curve upward
+        recipe["damped"] = layered or given.get("loss", recipe.get("loss")) == "squared"
     return recipe
