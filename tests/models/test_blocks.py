@@ -73,7 +73,7 @@ def test_a_rows_prediction_is_explained_without_dropout_and_whatever_rows_come_w
     shown = ForwardPass(run, "test", 0)
     last = shown.frame(View())
     np.testing.assert_allclose(last.network.groups[-1].value.values, together[0])
-    assert "running" in shown.frame(View(), 1).sentence
+    assert "running" in shown.frame(View(), 2).sentence
     assert all(shown.frame(View(), phase).lines for phase in range(last.phase))
 
 
@@ -141,3 +141,30 @@ def test_deep_relu_layers_with_residual_links_diverge_unless_they_are_normalised
             "residual-links", 12, {"activation": "relu", **ALL, "dropout": 0, "batch_norm": normalised}
         )
         assert {end.stopped == "diverged" for end in ends} == {not normalised}
+
+
+def test_a_convolutional_networks_gradient_under_dropout_is_its_finite_difference():
+    settings = {"layers": "conv 1 3x3, mean 3, dense 4, dense 3", "activation": "tanh", "precision": "double"}
+    settings |= {"dropout": 0.3, "learning_rate": 0, "batch_size": 4}
+    model = Run(Experiment("cnn", {"name": "digits"}).with_settings(settings)).model
+    start = model.weights.copy()
+
+    def error(weights):
+        model.weights[...], model.rng = weights, np.random.default_rng(1)
+        phases = {phase.name: phase for phase in model.step(1)}
+        assert not phases["drop"].r.all()
+        return phases["error"].errors.sum()
+
+    slopes = [(error(start + nudge) - error(start - nudge)) / 2e-6 for nudge in 1e-6 * np.eye(len(start))]
+    error(start)
+    np.testing.assert_allclose(-model.descent, slopes, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("model", "settings"), [("cnn", {"layers": "conv 1 3x3, dense 9"}), ("dbn", {"hidden": [9], "pretrain_epochs": 0})]
+)
+def test_other_networks_explain_a_prediction_without_dropout(model, settings):
+    run = Run(Experiment(model, {"name": "digits"}).with_settings({**settings, "dropout": 0.5}))
+    titles = ForwardPass(run, "test", 0).frame(View()).titles
+    assert len(titles) > 2
+    assert not any("Dropout" in title for title in titles)

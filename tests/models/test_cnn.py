@@ -22,6 +22,13 @@ from tests.models.looking import keyed
 SMALL = {"data.name": "digits", "precision": "double", "batch_size": 3}
 LENET_LIKE = "conv 6 3x3 pad 1, subsample 2, conv 16 3x3 sparse, dense 6, rbf"
 CASES = {
+    "dropout": {
+        "data.name": "digits",
+        "layers": "conv 1 3x3, max 3, dense 5",
+        "dropout": 0.4,
+        "batch_size": 3,
+        "steps": (1,),
+    },
     "forward": {
         "data.inputs": [[(3 * row + 5 * column) % 7 - 2 for column in range(5)] for row in range(8)],
         "channels": 2,
@@ -165,7 +172,7 @@ def test_a_receptive_field_is_the_pixels_that_can_change_its_cell(cell):
     image, moved = model.data.train.inputs[0].reshape(8, 9).copy(), np.zeros((8, 9), bool)
 
     def value():
-        return list(model.forward(image))[2].outputs.reshape(model.layers[2].shape)[cell]
+        return model.responses(image, {})[2].outputs.reshape(model.layers[2].shape)[cell]
 
     for pixel in np.ndindex(8, 9):
         before = value()

@@ -13,6 +13,7 @@ from tests import internal
 # Three steps an epoch: the machines take steps 0–2 and 3–5, and fine-tuning begins at 6.
 TINY = {"data.name": "iris", "hidden": [3, 2], "pretrain_epochs": 1, "batch_size": 40}
 CASES = {
+    "dropout": TINY | {"dropout": 0.4, "steps": (7,)},
     "every-stage": TINY | {"steps": (2, 4, 6)},
     "regression": TINY | {"data.name": "sine", "method": "pcd", "early_stopping": True, "steps": (3, 5)},
 }

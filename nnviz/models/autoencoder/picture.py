@@ -74,6 +74,7 @@ def bottleneck(presenter: BackpropPresenter, reached: int, back_to: int, focus: 
             values = formulas.shown_deltas(k)[:, member]
             quantity = Quantity(partial(presenter.names.delta, k), values, part=DELTA.of(k), tint="error")
             scale = Scale.signed(values)
+            items.append(Label((rect.centre[0], 38), tr("gradient terms"), ink="error", pill=True, size=11))
         marked = (focus[1],) if focus and focus[0] == k else ()
         if size <= _MOST_DISCS and not at_end:
             for unit in range(size):

@@ -96,7 +96,8 @@ class Autoencoder(MLP):
     def scores(self, data: Dataset) -> dict[str, Any]:
         """Add PCA's error, a linear network's agreement with it, and the error from noisy rows."""
         scores, x = Model.scores(self, data), data.train.inputs
-        scores["pca_loss"] = squared_lengths(self.by_pca(x) - x).mean() / 2
+        if self.sizes[self.code] < min(self.sizes[0], len(self.data.train) - 1):  # otherwise PCA loses nothing
+            scores["pca_loss"] = squared_lengths(self.by_pca(x) - x).mean() / 2
         if self.linear:
             scores["subspace"] = self.agreement()
         if self.settings["test_noise"]:

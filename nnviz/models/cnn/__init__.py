@@ -35,8 +35,10 @@ from nnviz.parts.checks.rate import divergence, oscillation
 from nnviz.parts.checks.units import Responses, idle_units
 from nnviz.parts.descent.settings import ACCURACY, DESCENT, ERROR, OPTIMISER, suited, validation_share
 from nnviz.parts.forward_only import TASK, while_learning
+from nnviz.parts.layers.settings import DROPOUT
 
 _CHECKED_IMAGES = 32
+_DROPOUT = Phrase("The probability that a unit of a dense hidden layer is dropped, anew for each training image.")
 _LAYERS = Phrase(
     "A preset, or the layers in order, as in “conv 8 5x5, max 2, dense 64”. A softmax output layer is added, "
     "unless the last is “rbf”."
@@ -113,6 +115,7 @@ SETTINGS = (
         usual=(1, 2, 3),
         only_for=lambda data: not data.name,
     ),
+    *while_learning(replace(DROPOUT, help=_DROPOUT)),
     TASK,
     EPOCHS,
     *while_learning(TARGET_ERROR, REDUCTION, *DESCENT),

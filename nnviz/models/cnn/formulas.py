@@ -16,6 +16,8 @@ from nnviz.models.cnn.layers import Layer
 from nnviz.models.cnn.rule import CNN, Backward, Error, Forward, Sample, is_exercise
 from nnviz.parts.descent.formulas import Weight
 from nnviz.parts.descent.outputs import shifted, softmax_saturated
+from nnviz.parts.layers.block_formulas import say_dropout, through_dropout
+from nnviz.parts.layers.blocks import Drop
 from nnviz.parts.panels.samples import explain_sample
 
 Cell = tuple[int, ...]  # map, row, column
@@ -40,7 +42,9 @@ class CNNFormulas:
         self.model, self.before, self.member = presenter.model, presenter.before, presenter.member
         self.notation, self.batch = presenter.notation, sample
         self._found = {phase.layer: phase for phase in presenter.phases if isinstance(phase, Forward)}
+        self.drops = {phase.layer: phase for phase in presenter.phases if isinstance(phase, Drop)}
         self._outputs = {0: sample.images} | {k: phase.outputs for k, phase in self._found.items()}
+        self._outputs |= {k: phase.outputs for k, phase in self.drops.items()}
         self._deltas = {phase.layer: phase.delta for phase in presenter.phases if isinstance(phase, Backward)}
         if error := presenter.passed(Error):
             self._deltas[self.model.depth] = error.delta
@@ -111,6 +115,19 @@ class CNNFormulas:
             base = self.notation.prediction
         return Var(self._symbol(base, k, cell), self.outputs(k)[cell] if values is None else values.ravel())
 
+    def activations(self, k: int) -> Array:
+        """Return a layer's outputs before any dropout."""
+        return self._maps(k, self._found[k].outputs)[..., self.member]
+
+    def activated(self, k: int, cell: Cell) -> Var:
+        if k not in self.model.dropping:
+            return self.output(k, cell)
+        return Var(self._symbol("o", k, cell), self.activations(k)[cell])
+
+    def _through_dropout(self, k: int, cell: Cell, signal: Expr) -> Expr:
+        r = Var(self._symbol("r", k, cell), self.drops[k].r[cell[0], self.member])
+        return through_dropout(signal, r, self.model.p)
+
     def delta(self, k: int, cell: Cell | str, values: Array | None = None) -> Var:
         symbol = self._symbol(self.notation.output.delta, k, cell)
         return Var(symbol, self.deltas(k)[cell] if values is None else values.ravel(), "error")
@@ -158,7 +175,7 @@ class CNNFormulas:
 
     def forward(self, k: int, cell: Cell) -> Explanation:
         """Explain one cell's output."""
-        layer, patch, out = self.layer(k), self.patch(k, cell), self.output(k, cell)
+        layer, patch, out = self.layer(k), self.patch(k, cell), self.activated(k, cell)
         if not layer.pools:
             patch = patch[layer.reads[cell[0]]]
         inputs, fields = self.output(k - 1, "k", patch), {"count": patch.size, "unit": cell[0] + 1}
@@ -196,6 +213,10 @@ class CNNFormulas:
             name = shown(self.model.data.classes[cell[0]])
             sentence = tr("Softmax turns the net inputs into probabilities. This one is for “{name}”.", name=name)
         return Explanation((Formula(net, self._biased(total, k, cell[0])), Formula(out, squashed)), sentence)
+
+    def drop(self, k: int, cell: Cell) -> Explanation:
+        formula = Formula(self.output(k, cell), self._through_dropout(k, cell, self.activated(k, cell)))
+        return Explanation((formula,), say_dropout(self.drops[k].r[:, self.member]))
 
     def error(self, phase: Error, cell: Cell) -> Explanation:
         """Explain the image's error, and one output's gradient term."""
@@ -276,7 +297,9 @@ class CNNFormulas:
     def backward(self, k: int, cell: Cell) -> Explanation:
         """Explain one cell's gradient term."""
         returned, sentence = self._returned(k, cell)
-        chained = self.model.f[k].chained(self.output(k, cell), returned)
+        if k in self.drops:
+            returned = self._through_dropout(k, cell, returned)
+        chained = self.model.f[k].chained(self.activated(k, cell), returned)
         return Explanation((Formula(self.delta(k, cell), chained),), sentence)
 
     def factors(self, shared: SharedWeight) -> tuple[Array, Array]:

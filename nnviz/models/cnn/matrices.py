@@ -8,7 +8,7 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.markup import Index, Symbol, indexed
-from nnviz.core.matrices import Block, MatrixEquation, backward, vector, weight_matrix
+from nnviz.core.matrices import Block, MatrixEquation, Term, backward, vector, weight_matrix
 from nnviz.core.picks import BIAS, DELTA, NO_PART, WEIGHTS, Part, Pick
 from nnviz.maths.activations import Softmax
 from nnviz.models.cnn import rule
@@ -16,6 +16,7 @@ from nnviz.models.cnn.close_ups import KERNEL
 from nnviz.models.cnn.diagram import CELL
 from nnviz.models.cnn.presenter import CNNPresenter
 from nnviz.parts.descent.phases import Update
+from nnviz.parts.layers.blocks import Drop
 from nnviz.parts.matrices import dense
 from nnviz.parts.matrices.dense import Descent, Parameter
 from nnviz.parts.matrices.layers import layer_title
@@ -41,6 +42,15 @@ class _DenseLayers:
 
     def outputs(self, k: int) -> Block:
         return self._cells(self._letter(k), k, self.formulas.outputs(k), CELL)
+
+    def activations(self, k: int) -> Block:
+        return self._cells("o", k, self.formulas.activations(k), CELL) if k in self.model.dropping else self.outputs(k)
+
+    def through_dropout(self, k: int, signal: Term) -> Term:
+        if k not in self.formulas.drops:
+            return signal
+        r = vector(self._entry("r", k), self.formulas.drops[k].r[:, self.formulas.member])
+        return dense.through_dropout(signal, r, self.model.p)
 
     def deltas(self, k: int) -> Block:
         return self._cells(self.notation.output.delta, k, self.formulas.deltas(k), DELTA)
@@ -68,7 +78,7 @@ class _DenseLayers:
         feeds, net = [(self.weights(k), self.outputs(k - 1))], self._cells(self.notation.net, k, nets, CELL)
         total = dense.net_input(self.notation, self.formulas.before, feeds, self.bias(k), net, apart=False)
         f = Softmax() if self.formulas.layer(k).kind == "softmax" else self.model.activation
-        return dense.forward(total, f, self.outputs(k))
+        return dense.forward(total, f, self.activations(k))
 
     def error(self) -> MatrixEquation:
         k = self.model.depth
@@ -77,7 +87,9 @@ class _DenseLayers:
 
     def backward(self, k: int) -> MatrixEquation:
         returned = backward(self.notation, self.weights(k + 1).of(self.formulas.before), self.deltas(k + 1))
-        return dense.gradient_terms(self.deltas(k), self.model.f[k], self.outputs(k), returned)
+        return dense.gradient_terms(
+            self.deltas(k), self.model.f[k], self.activations(k), self.through_dropout(k, returned)
+        )
 
     def update(self, phase: Update, k: int) -> list[MatrixEquation]:
         count = len(self.formulas.batch.rows)
@@ -93,6 +105,8 @@ def cnn_matrices(presenter: CNNPresenter) -> list[MatrixEquation]:
     match phase := presenter.phase:
         case rule.Forward(k) if k in layers.numbers:
             return layers.forward(k)
+        case Drop(k):
+            return [MatrixEquation(layers.outputs(k), layers.through_dropout(k, layers.activations(k)))]
         case rule.Error() if presenter.model.depth in layers.numbers:
             return [layers.error()]
         case rule.Backward(k) if k + 1 in layers.numbers:

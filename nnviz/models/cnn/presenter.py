@@ -24,6 +24,7 @@ from nnviz.models.cnn.rule import CNN, Backward, Error, Forward, Gather, Sample,
 from nnviz.models.cnn.sizes import explain_sizes, sizes_in_words
 from nnviz.parts.descent.formulas import describe_review, explain_update
 from nnviz.parts.descent.phases import Review, Update
+from nnviz.parts.layers.blocks import Drop
 from nnviz.parts.panels.supervised import confusion, drawing_pad
 
 _MOST_PRINTED = 200  # numbers of one layer, in a worked solution
@@ -47,6 +48,9 @@ class CNNPresenter(Presenter[CNN]):
             case Forward(k):
                 title = diagram.title(self.model.layers[k - 1])
                 return info(title, self._explain_forward, computes=[CELL.of(k)], subjects=self._cells(k))
+            case Drop(k):
+                title = f"{tr('Dropout')} {k}"
+                return PhaseInfo(title, self._explain_drop, uses=[LAYER, MEMBER, CELL.of(k)], subjects=self._cells(k))
             case Sizes():
                 return info(tr("Sizes"), self._explain_sizes, subjects=each(LAYER, self.model.depth))
             case Error():
@@ -151,6 +155,9 @@ class CNNPresenter(Presenter[CNN]):
     def _explain_forward(self, phase: Forward) -> Explanation:
         return self.formulas.forward(phase.layer, self.cell(phase.layer))
 
+    def _explain_drop(self, phase: Drop) -> Explanation:
+        return self.formulas.drop(phase.layer, self.cell(phase.layer))
+
     def _explain_sizes(self, phase: Sizes) -> Explanation:
         return explain_sizes(self.model.layers, self._chosen_layer() or 1)
 
@@ -214,7 +221,7 @@ class CNNPresenter(Presenter[CNN]):
     def _layers(self) -> Figure:
         """Draw the layers in a row, over a close-up of what the phase does."""
         errors_from, depth, active = self._errors_shown_from, self.model.depth, None
-        if isinstance(self.phase, Sample | Forward):
+        if isinstance(self.phase, Sample | Forward | Drop):
             active = self.reached
         elif isinstance(self.phase, Error | Backward):
             active = errors_from

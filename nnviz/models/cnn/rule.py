@@ -7,15 +7,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from math import prod
+from typing import Self
 
 import numpy as np
 
 from nnviz.core import limits
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset, Rows
+from nnviz.core.errors import UserError
 from nnviz.core.model import Phase
 from nnviz.core.numbers import dtype_of
 from nnviz.core.settings import Settings
+from nnviz.core.text import tr
 from nnviz.maths.activations import Activation, BipolarSigmoid, Linear, ReLU, Sigmoid, Softmax, Tanh, with_slope
 from nnviz.maths.initialisers import glorot
 from nnviz.maths.losses import cross_entropy
@@ -25,6 +28,7 @@ from nnviz.models.cnn.layers import Layer, image_shape, matrices, named, specs_o
 from nnviz.parts.descent.model import GradientModel
 from nnviz.parts.descent.phases import Update
 from nnviz.parts.forward_only import is_forward_only
+from nnviz.parts.layers.blocks import Drop, dropout, kept_units
 
 ACTIVATIONS: dict[str, type[Activation]] = {
     "relu": ReLU,
@@ -80,6 +84,7 @@ class Gather(Phase):
 
 Forwards = dict[int, Forward]  # by layer
 Deltas = dict[int, Array]
+Masks = dict[int, Array]  # the units that dropout keeps, by layer
 
 
 class CNN(GradientModel):
@@ -88,8 +93,10 @@ class CNN(GradientModel):
         yield Sample(rows, shifts, images, y)
 
         found: Forwards = {}
-        for phase in self.forward(images):
-            found[phase.layer] = phase
+        r = self.masks(len(rows))  # for dropout
+        for phase in self.forward(images, r):
+            if isinstance(phase, Forward):
+                found[phase.layer] = phase
             yield phase
         if self.forward_only:
             yield Sizes()
@@ -100,7 +107,7 @@ class CNN(GradientModel):
         g = {self.depth: -y if self.radial else y - top.outputs}
         yield Error(self.errors(top, y), g[self.depth])
 
-        yield from self.backward(found, g)
+        yield from self.backward(found, g, r)
         yield from self.sum_gradients(found, g)
 
         self.halve_rate_when_due(number)
@@ -113,7 +120,7 @@ class CNN(GradientModel):
         if self.reviews:
             yield from self.review(number)
 
-    def forward(self, a: Array) -> Iterator[Forward]:
+    def forward(self, a: Array, r: Masks) -> Iterator[Forward | Drop]:
         """Send images up through the layers."""
         for k, layer in enumerate(self.layers, 1):
             # Each cell's patch: x[map, place in it, position]
@@ -134,8 +141,11 @@ class CNN(GradientModel):
                 net += bias
             a = self.f[k](net)
             yield Forward(k, x, net, a)
+            if k in r:
+                a = dropout(a, r[k], self.p)
+                yield Drop(k, r[k], a)
 
-    def backward(self, found: Forwards, g: Deltas) -> Iterator[Phase]:
+    def backward(self, found: Forwards, g: Deltas, r: Masks) -> Iterator[Phase]:
         """Find g[k] = −∂E/∂net for each layer below the top."""
         for layer in reversed(self.layers[1:]):
             k, area = layer.number, layer.window.area
@@ -156,6 +166,8 @@ class CNN(GradientModel):
                 w, _ = self.weights_of(layer)
                 shares = w.T @ g[k]
             total = layer.window.add_up(shares)
+            if k - 1 in r:
+                total = dropout(total, r[k - 1], self.p)
             f, a = self.f[k - 1], found[k - 1].outputs
             g[k - 1] = f.slope(a) * total
             yield Backward(k - 1, g[k - 1])
@@ -190,6 +202,10 @@ class CNN(GradientModel):
             self.codes = lenet.codes(data.classes, size).astype(dtype)[..., None]  # classes × units × 1
         elif self.labelled:
             self.f[self.depth] = Softmax(dtype)
+        self.p = 0.0 if self.forward_only else settings["dropout"]
+        self.dropping = [layer.number for layer in self.layers if layer.kind == "dense" and self.p]
+        if self.p and not self.dropping:
+            raise UserError(tr("Dropout acts on dense hidden layers, and this network has none."))
         self.use_batches(settings["batch_size"])
         at_once = max(self.batches.size, _FEWEST_ANSWERED)
         limits.BATCH_VALUES.check(at_once * sum(layer.working_values for layer in self.layers))
@@ -234,6 +250,9 @@ class CNN(GradientModel):
             pixels = self._pixels[rows].T
         return rows, shifts, self._images(pixels), self._targets(self.data.train.labels[rows])
 
+    def masks(self, count: int) -> Masks:
+        return {k: kept_units(self.rng, (self.layers[k - 1].shape[0], count), self.p) for k in self.dropping}
+
     def _images(self, pixels: Array) -> Array:
         return np.ascontiguousarray(pixels, self.weights.dtype).reshape(self.channels, -1)
 
@@ -269,11 +288,18 @@ class CNN(GradientModel):
 
     # Answers
 
+    def answer_as(self, other: Self) -> None:
+        super().answer_as(other)
+        self.dropping = []
+
+    def responses(self, images: Array, r: Masks) -> list[Forward]:
+        return [phase for phase in self.forward(images, r) if isinstance(phase, Forward)]
+
     def passes(self, inputs: Array) -> Iterator[list[Forward]]:
         """Yield every layer's response to these rows, a few rows at a time."""
         for start in range(0, len(inputs), self._chunk):
             with np.errstate(over="ignore"):
-                found = list(self.forward(self._images(inputs[start : start + self._chunk].T)))
+                found = self.responses(self._images(inputs[start : start + self._chunk].T), {})
             yield found
 
     def _answers(self, top: Forward) -> Array:

@@ -79,8 +79,10 @@ def _difference(presenter: CNNPresenter, weight: Weight) -> Difference:
     twin.w = matrices(flat, twin.layers)
     image = batch.images.reshape(-1, len(batch.rows))[:, own].astype(float).reshape(twin.channels, -1)
 
+    r = {k: drop.r[:, own] for k, drop in presenter.formulas.drops.items()}
+
     def error() -> tuple[float, list[object]]:
-        found = list(twin.forward(image))
+        found = twin.responses(image, r)
         corners: list[object] = [switches(twin.f[each.layer], each.net) for each in found]
         corners += [each.patches.argmax(1).tolist() for each in found if twin.layers[each.layer - 1].kind == "max"]
         return float(twin.errors(found[-1], batch.y[:, own])[0]), corners

@@ -3,9 +3,9 @@
 from nnviz.core.matrices import MatrixEquation
 from nnviz.models.dbn.presenter import DBNPresenter, PretrainingPresenter
 from nnviz.models.rbm.matrices import contrastive_matrices
-from nnviz.parts.matrices.layers import backprop_matrices
+from nnviz.parts.matrices.blocks import block_matrices
 
 
 def dbn_matrices(presenter: DBNPresenter) -> list[MatrixEquation]:
     inner = presenter.inner
-    return contrastive_matrices(inner) if isinstance(inner, PretrainingPresenter) else backprop_matrices(inner)
+    return contrastive_matrices(inner) if isinstance(inner, PretrainingPresenter) else block_matrices(inner)

@@ -23,8 +23,8 @@ from nnviz.models.dbn.settings import MOST_LAYERS, prefix
 from nnviz.models.rbm.contrastive import VISIBLE, ContrastivePresenter
 from nnviz.models.rbm.panels import ON_OFF
 from nnviz.models.rbm.rule import HIDDEN_BIAS, Data, Machine
+from nnviz.parts.layers.block_presenter import BlockPresenter
 from nnviz.parts.layers.names import LayerNames
-from nnviz.parts.layers.presenter import BackpropPresenter
 from nnviz.parts.panels.samples import output_names
 from nnviz.parts.panels.supervised import supervised_panels
 
@@ -124,7 +124,7 @@ class PretrainingPresenter(ContrastivePresenter[DBN]):
         return {"weights": Panel(tr("Weights"), partial(self.weight_matrix, names))}
 
 
-class FineTuningPresenter(BackpropPresenter):
+class FineTuningPresenter(BlockPresenter):
     most_layers = MOST_LAYERS
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass
 from types import SimpleNamespace
+from typing import Self
 
 import numpy as np
 
@@ -45,6 +46,7 @@ class DBN(Model):
         if self.twin:
             # It follows the order that the other network shuffles.
             self.twin.batches.order, self.twin.batches.shuffle = net.batches.order, False
+            self.twin.rng = rng  # for its dropout, since checkpoints hold only this generator
             kept = held_by("twin", {"weights": "weights", **self.twin.memory})
             self.remember({f"baseline_{name}": path for name, path in kept.items()})
 
@@ -108,6 +110,10 @@ class DBN(Model):
         for k, machine in self.machines.items():
             machine.retune(for_machine(settings, k))
         self.settings = settings
+
+    def answer_as(self, other: Self) -> None:
+        super().answer_as(other)
+        self.net.training = False
 
     def predict(self, inputs: Array) -> Array:
         return self.net.predict(inputs)

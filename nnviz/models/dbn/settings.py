@@ -47,6 +47,7 @@ SETTINGS = (
     TARGET_ERROR,
     *(replace(setting, basic=False) for setting in (_RBM["method"], _RBM["gibbs_steps"], OPTIMISER)),
     _RBM["initial_spread"],
+    replace(mlp.DROPOUT, help=Phrase("The probability that a hidden unit is dropped, in fine-tuning alone.")),
     REDUCTION,
     *DESCENT,
     DRAWS,

@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+import numpy as np
+
 from nnviz.core.arrays import Array
 from nnviz.core.expression import Expr, Sum, Var, call
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Index, Symbol, Tint, indexed
 from nnviz.core.model import Phase
 from nnviz.core.picks import Part
+from nnviz.core.text import tr
 from nnviz.parts.descent.formulas import Weight
 from nnviz.parts.descent.phases import Forward
 from nnviz.parts.layers.blocks import (
@@ -28,6 +31,20 @@ from nnviz.parts.layers.formulas import BackpropFormulas
 
 P = TypeVar("P", bound=Phase)
 LETTERS = {SCALE.kind: "c", SHIFT.kind: "d"}  # the usual γ and β are Zhou's threshold and net input
+
+
+def through_dropout(signal: Expr, r: Var, p: float) -> Expr:
+    return r * signal / (1 - Var(Symbol("p"), p))
+
+
+def say_dropout(r: Array) -> str:
+    """Return the sentence on one sample's dropout, given which units it keeps."""
+    return tr(
+        "Each unit is dropped (r = 0) with probability p; for this sample, {count} of {total} are. Dividing by "
+        "1 − p keeps the expected output, so prediction drops nothing and needs no correction.",
+        count=np.count_nonzero(~r),
+        total=len(r),
+    )
 
 
 @dataclass(frozen=True)
@@ -101,7 +118,7 @@ class BlockFormulas:
 
     def _masked(self, k: int, unit: int, signal: Expr) -> Expr:
         r = self._own(self.symbol("r", k, unit), self.found(Drop, k).r, unit)
-        return r * signal / (1 - Var(Symbol("p"), self.blocks.p))
+        return through_dropout(signal, r, self.blocks.p)
 
     @property
     def _each(self) -> str:
@@ -122,19 +139,25 @@ class BlockFormulas:
 
     # Forward
 
-    def normalise(self, k: int, unit: int, source: int | None, training: bool) -> tuple[Formula, ...]:
-        layers, mean = self.layers, self._mean(k, unit)
-        received, q = layers.forward(k, unit, source)[0], self._q(k, unit)
-        standardised = Formula(q, (layers.net(k, unit) - mean) / self._sigma(k, unit))
+    def _sums(self, k: int, unit: int, member: int | slice, sample: str = "") -> Var:
+        """Return what is normalised. Zhou's net input has yet to lose its threshold, so the difference is named s."""
+        notation = self.layers.notation
+        name = self.symbol("s", k, unit) if notation.thresholds else self.layers.names.net(k, unit)
+        return Var(Symbol(name.base, name.sub, sup=name.sup + sample), self.layers.nets[k][unit, member])
+
+    def weigh(self, k: int, unit: int, source: int | None) -> tuple[Formula, ...]:
+        received = self.layers.forward(k, unit, source)[0]
+        if not self.layers.notation.thresholds:
+            return (received,)
+        return received, Formula(self._sums(k, unit, self.layers.member), self.layers.net(k, unit))
+
+    def normalise(self, k: int, unit: int, training: bool) -> tuple[Formula, ...]:
+        mean, each = self._mean(k, unit), self._sums(k, unit, slice(None), self._each)
+        own = self._sums(k, unit, self.layers.member)
+        standardised = Formula(self._q(k, unit), (own - mean) / self._sigma(k, unit))
         if not training:
-            return received, standardised
-        name, sums = received.result.symbol, layers.nets[k][unit].astype(float)
-        name = Symbol(name.base, name.sub, sup=name.sup + self._each)
-        each: Expr = Var(name, sums)
-        if layers.notation.thresholds:
-            each = Var(name, sums + layers.bias(k, unit).value) - layers.bias(k, unit)
+            return (standardised,)
         return (
-            received,
             Formula(mean, 1 / self._count * self._total(each)),
             Formula(self._variance(k, unit), 1 / self._count * self._total((each - mean) ** 2)),
             standardised,

@@ -17,7 +17,7 @@ from nnviz.core.text import tr
 from nnviz.core.why import Reason, Why, link
 from nnviz.parts.descent.formulas import Weight, explain_update
 from nnviz.parts.descent.phases import Forward, HiddenGradient, Update
-from nnviz.parts.layers.block_formulas import BlockFormulas
+from nnviz.parts.layers.block_formulas import BlockFormulas, say_dropout
 from nnviz.parts.layers.blocks import (
     SCALE,
     SHIFT,
@@ -28,6 +28,7 @@ from nnviz.parts.layers.blocks import (
     SendBack,
     Skip,
     Track,
+    Weigh,
 )
 from nnviz.parts.layers.derivation import CHAIN, switches
 from nnviz.parts.layers.diagram import Progress
@@ -55,8 +56,10 @@ class BlockPresenter(BackpropPresenter):
             return f"{title} {k}" if self.depth > 2 else title
 
         match phase:
+            case Weigh():
+                return info(numbered(tr("Weighted sum")), self._explain_weigh, uses=[*own, *weights])
             case Normalise():
-                return info(numbered(tr("Normalise")), self._explain_normalise, uses=[*own, *weights])
+                return info(numbered(tr("Normalise")), self._explain_normalise, uses=own)
             case Forward() if k < self.depth:
                 uses = [*weights, *(part for part in self.model.blocks.parts if part.layer == k)]
                 return replace(super().describe(phase), explain=self._explain_activation, uses=uses)
@@ -84,7 +87,7 @@ class BlockPresenter(BackpropPresenter):
     @cached_property
     def formulas(self) -> BackpropFormulas[LayeredNetwork]:
         plain = super().formulas
-        sums = {phase.layer: phase.sums for phase in self.phases if isinstance(phase, Normalise)}
+        sums = {phase.layer: phase.sums for phase in self.phases if isinstance(phase, Weigh)}
         passed = {phase.layer: phase.outputs for phase in self.phases if isinstance(phase, Drop | Skip)}
         return replace(plain, nets={**plain.nets, **sums}, outputs={**plain.outputs, **passed})
 
@@ -123,8 +126,15 @@ class BlockPresenter(BackpropPresenter):
 
     # Formulas and sentences
 
-    def _explain_normalise(self, phase: Normalise) -> Explanation:
+    def _explain_weigh(self, phase: Weigh) -> Explanation:
         unit, source, _ = self._unit(phase.layer)
+        sentence = tr(
+            "Hidden unit {unit} finds its net input, which is normalised before the activation.", unit=unit + 1
+        )
+        return Explanation(self.block.weigh(phase.layer, unit, source), sentence)
+
+    def _explain_normalise(self, phase: Normalise) -> Explanation:
+        unit = self._unit(phase.layer)[0]
         if self.model.training:
             sentence = tr(
                 "Hidden unit {unit} standardises its net input by the mean μ and the variance of the batch. "
@@ -133,7 +143,7 @@ class BlockPresenter(BackpropPresenter):
             )
         else:
             sentence = tr("In prediction, the mean and the variance are the running ones that training has kept.")
-        return Explanation(self.block.normalise(phase.layer, unit, source, self.model.training), sentence)
+        return Explanation(self.block.normalise(phase.layer, unit, self.model.training), sentence)
 
     def _explain_activation(self, phase: Forward) -> Explanation:
         unit, source, _ = self._unit(phase.layer)
@@ -147,12 +157,7 @@ class BlockPresenter(BackpropPresenter):
         return Explanation(self.block.activate(phase.layer, unit, source), sentence)
 
     def _explain_drop(self, phase: Drop) -> Explanation:
-        sentence = tr(
-            "Each unit is dropped (r = 0) with probability p; for this sample, {count} of {total} are. Dividing by "
-            "1 − p keeps the expected output, so prediction drops nothing and needs no correction.",
-            count=np.count_nonzero(~phase.r[:, self.member]),
-            total=len(phase.r),
-        )
+        sentence = say_dropout(phase.r[:, self.member])
         return Explanation((self.block.drop(phase.layer, self._unit(phase.layer)[0]),), sentence)
 
     def _explain_skip(self, phase: Skip) -> Explanation:
@@ -225,7 +230,7 @@ class BlockPresenter(BackpropPresenter):
     def _way_back(self, k: int, whole: bool) -> list[Reason]:
         """Return the lines that lead to a gradient term of layer k, or if not `whole` only as far as its scale."""
         phases = [each for each in self.phases if getattr(each, "layer", 0) == k]
-        back = [each for each in phases if not isinstance(each, Normalise | Forward | Drop | Skip)]
+        back = [each for each in phases if not isinstance(each, Weigh | Normalise | Forward | Drop | Skip)]
         found = [self.describe(phase).explain(phase) for phase in (back if whole else back[:-1])]
         return [Reason(each.sentence, *each.formulas) for each in found]
 
@@ -246,13 +251,13 @@ class BlockPresenter(BackpropPresenter):
     def _progress(self) -> Progress:
         progress = super()._progress()
         match self.phase:
-            case Normalise(k):
+            case Weigh(k):
                 unit, source, _ = self._unit(k)
                 return replace(progress, unit=(k, unit), weight=(k, source, unit), flow="forward")
             case SendBack(k):
                 unit, _, receiver = self._unit(k)
                 return replace(progress, unit=(k, unit), weight=(k + 1, unit, receiver), flow="error")
-            case Drop(k) | Skip(k) | NormalisedGradient(k):
+            case Normalise(k) | Drop(k) | Skip(k) | NormalisedGradient(k):
                 return replace(progress, unit=(k, self._unit(k)[0]))
             case Forward(k) if self.passed(Normalise) and k < self.depth:
                 return replace(progress, flow="")
@@ -307,7 +312,7 @@ class BlockPresenter(BackpropPresenter):
     def _activation_plot(self, layer: int, unit: int, reached: bool) -> Plot:
         if not self.model.blocks or layer == self.depth:
             return super()._activation_plot(layer, unit, reached)
-        unnormalised = replace(self, phases=[phase for phase in self.phases if not isinstance(phase, Normalise)])
+        unnormalised = replace(self, phases=[phase for phase in self.phases if not isinstance(phase, Weigh)])
         plot = BackpropPresenter._activation_plot(unnormalised, layer, unit, reached)
         x = plot.x._replace(name=inline(self.block.net_symbol(layer, unit))) if self.model.blocks.normalises else plot.x
         return replace(plot, x=x, y=plot.y._replace(name=inline(self.block.activated_symbol(layer, unit))))

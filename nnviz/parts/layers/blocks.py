@@ -21,9 +21,14 @@ TRACKING = 0.1  # the share of a running statistic that each batch replaces
 
 
 @dataclass(slots=True)
+class Weigh(Phase):
+    layer: int
+    sums: Array  # with the bias
+
+
+@dataclass(slots=True)
 class Normalise(Phase):
     layer: int
-    sums: Array  # weighted, with the bias
     mean: Array
     variance: Array
     q: Array  # the standardised sums
@@ -58,6 +63,16 @@ class NormalisedGradient(Phase):
 @dataclass(slots=True)
 class Track(Phase):
     """The running statistics take in those of the batch."""
+
+
+def kept_units(rng: np.random.Generator, shape: tuple[int, ...], p: float) -> Array:
+    """Draw r, which is false with probability p."""
+    return rng.random(shape) >= p
+
+
+def dropout(signals: Array, r: Array, p: float) -> Array:
+    """Return what passes dropout, on the way up or on the way back."""
+    return r * signals / (1 - p)
 
 
 class Blocks:
@@ -104,7 +119,7 @@ class Blocks:
 
     def masks(self, rng: np.random.Generator, samples: int) -> dict[int, Array]:
         """Draw which units are kept, for each sample."""
-        return {k: rng.random((self.sizes[k], samples)) >= self.p for k in self.hidden if self.p}
+        return {k: kept_units(rng, (self.sizes[k], samples), self.p) for k in self.hidden if self.p}
 
 
 class BlockPass:
@@ -124,6 +139,8 @@ class BlockPass:
         blocks = self.blocks
         if blocks.normalises:
             sums = net
+            yield Weigh(k, sums)
+
             if self.training:
                 mean = _mean(sums)
                 variance = _mean((sums - mean) ** 2)
@@ -131,7 +148,7 @@ class BlockPass:
                 mean, variance = (each.astype(sums.dtype) for each in blocks.statistics(k))
             q = (sums - mean) / np.sqrt(variance + EPSILON)
             net = self.parameters[SCALE.of(k)][..., None] * q + self.parameters[SHIFT.of(k)][..., None]
-            self.normalised[k] = Normalise(k, sums, mean, variance, q, net)
+            self.normalised[k] = Normalise(k, mean, variance, q, net)
             yield self.normalised[k]
 
         b = blocks.f[k](net)
@@ -139,7 +156,7 @@ class BlockPass:
         yield self.activated[k]
 
         if self.masks:
-            b = self.masks[k] * b / (1 - blocks.p)
+            b = dropout(b, self.masks[k], blocks.p)
             yield Drop(k, self.masks[k], b)
         if k in blocks.skips:
             b = below + b
@@ -161,7 +178,7 @@ class BlockPass:
         yield SendBack(k, u)
 
         if self.masks:
-            u = self.masks[k] * u / (1 - blocks.p)
+            u = dropout(u, self.masks[k], blocks.p)
         e = blocks.f[k].slope(self.activated[k].outputs) * u
         if not blocks.normalises:
             return e

@@ -8,16 +8,15 @@ from typing import Any
 import numpy as np
 
 from nnviz.core.arrays import Array
-from nnviz.core.expression import Var
 from nnviz.core.markup import Symbol, Tint
-from nnviz.core.matrices import Block, MatrixEquation, Term, backward, number, vector
+from nnviz.core.matrices import Block, MatrixEquation, Term, backward, vector
 from nnviz.core.model import Phase
 from nnviz.core.picks import UNIT, Part
 from nnviz.core.text import tr
 from nnviz.parts.descent.phases import Forward, Update
 from nnviz.parts.layers.block_formulas import BlockFormulas
 from nnviz.parts.layers.block_presenter import BlockPresenter
-from nnviz.parts.layers.blocks import EPSILON, SCALE, SHIFT, Drop, Normalise, NormalisedGradient, SendBack, Skip
+from nnviz.parts.layers.blocks import EPSILON, SCALE, SHIFT, Drop, Normalise, NormalisedGradient, SendBack, Skip, Weigh
 from nnviz.parts.matrices import dense
 from nnviz.parts.matrices.dense import Descent, Parameter
 from nnviz.parts.matrices.layers import LayerMatrices, backprop_matrices, layer_parameters, layer_title
@@ -52,17 +51,17 @@ class BlockMatrices(LayerMatrices):
 
     def _masked(self, k: int, signal: Term) -> Term:
         r = self._column("r", k, self.block.found(Drop, k).r)
-        return number(1 / (1 - Var(Symbol("p"), self.block.blocks.p))) * (r * signal)
+        return dense.through_dropout(signal, r, self.block.blocks.p)
 
     def _terms(self, k: int) -> Array:
         return self.block.signed(self.block.found(NormalisedGradient, k).delta)
 
     def _normalise(self, phase: Normalise) -> list[MatrixEquation]:
         k = phase.layer
-        total, net = self.net_input(k)
+        net = self.net_input(k)[1]
         standardised = self._precision(k) * (net - self._column("μ", k, phase.mean))
         note = tr("μ holds each unit's mean, and ρ is 1 over the square root of its variance plus 0.00001.")
-        return [total, MatrixEquation(self._q(k), standardised, note=note)]
+        return [MatrixEquation(self._q(k), standardised, note=note)]
 
     def _activate(self, phase: Forward) -> list[MatrixEquation]:
         k = phase.layer
@@ -107,6 +106,8 @@ class BlockMatrices(LayerMatrices):
 
     def of(self, phase: Phase) -> list[MatrixEquation]:
         match phase:
+            case Weigh(k):
+                return [self.net_input(k)[0]]
             case Normalise():
                 return self._normalise(phase)
             case Forward(k) if k in self.block.blocks.hidden:

@@ -115,6 +115,10 @@ def gradient_terms(deltas: Block, f: Activation | None, outputs: Block, signal: 
     )
 
 
+def through_dropout(signal: Term, r: Block, p: float) -> Term:
+    return number(1 / (1 - Var(Symbol("p"), p))) * (r * signal)
+
+
 def summed(terms: Term, count: int) -> Term:
     """Return the sum of a matrix's columns, which is its product with a column of ones."""
     return terms if count == 1 else terms @ vector(lambda _: Symbol("1"), np.ones(count))
