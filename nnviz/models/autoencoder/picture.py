@@ -2,13 +2,14 @@
 
 from functools import partial
 from math import ceil
+from typing import Any
 
 import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Rows
 from nnviz.core.edits import SetOption
-from nnviz.core.figures import Axis, Bars, Figure, Ink, Path, Plot, Points, Quantity, Scale, Stack, Tiles
+from nnviz.core.figures import Axis, Bars, Figure, Ink, Path, Plot, Points, Quantity, RichText, Scale, Stack, Tiles
 from nnviz.core.picks import DELTA, TARGET, UNIT
 from nnviz.core.presenter import Presenter
 from nnviz.core.scene import Arrow, Disc, Grid, Item, Label, Plate, Rect, Scene
@@ -116,12 +117,12 @@ def _comparison(presenter: BackpropPresenter, first: Rect, last: Rect, scale: Sc
     if known:
         result = formulas.error()[0].result
         error = Quantity(lambda *_: result.symbol, result.value.reshape(1), part=TARGET, tint="error")
-        text = [result.symbol, " = "]
+        text: RichText = [result.symbol, " = "]
         items.append(Label((last.centre[0] - 70, 271), text, quantity=error, index=(0,), ink="error", decimals=None))
     return items
 
 
-def _rows(presenter: Presenter[Autoencoder]) -> Rows:
+def _rows(presenter: Presenter[Any]) -> Rows:
     return presenter.cached("coded rows", lambda: presenter.sample.train.thinned(300))
 
 
@@ -133,7 +134,7 @@ def _pressed(x: float, y: float) -> SetOption:
     return SetOption("code", (x, y))
 
 
-def _codes(presenter: Presenter[Autoencoder]) -> Array:
+def _codes(presenter: Presenter[Any]) -> Array:
     return np.nan_to_num(presenter.model.encode(_rows(presenter).inputs).astype(float))
 
 
@@ -168,16 +169,17 @@ def code_space(presenter: BackpropPresenter) -> Figure:
     return Stack((("", plot), (tr("Decoded"), picture)), columns=2, note=note)
 
 
-def decoded_plane(presenter: Presenter[Autoencoder]) -> Figure:
+def decoded_plane(presenter: Presenter[Any]) -> Figure:
     """Draw what the decoder makes of evenly spaced codes."""
-    across, up = np.linspace(*np.quantile(_codes(presenter), [0.03, 0.97], axis=0), _PLANE).T
+    low, high = np.quantile(_codes(presenter), [0.03, 0.97], axis=0)
+    across, up = np.linspace(low, high, _PLANE).T
     grid = np.stack(np.meshgrid(across, up[::-1]), -1).reshape(-1, 2)
     images = row_images(presenter.data, np.nan_to_num(presenter.model.decode(grid)))
     note = tr("Each picture is decoded from its place in the code space.")
     return Tiles(images, input_scale(presenter.data, _rows(presenter).inputs), _PLANE, note=note)
 
 
-def rebuilt(presenter: Presenter[Autoencoder]) -> Figure:
+def rebuilt(presenter: Presenter[Any]) -> Figure:
     """Draw a few rows, held out if any are, above what the network and PCA rebuild of them."""
     model, sample = presenter.model, presenter.sample
     given = (sample.test if len(sample.test) else sample.train).thinned(_ACROSS).inputs
@@ -190,7 +192,7 @@ def rebuilt(presenter: Presenter[Autoencoder]) -> Figure:
     return Tiles(images, scale, len(given), row_names=tuple(lines), note=note)
 
 
-def beside_pca(presenter: Presenter[Autoencoder]) -> Figure:
+def beside_pca(presenter: Presenter[Any]) -> Figure:
     """Plot rows, each joined to its reconstruction, with the first principal axis."""
     model, rows = presenter.model, presenter.cached("joined rows", lambda: presenter.sample.train.thinned(80))
     mean, axes, _ = model.exact
