@@ -162,7 +162,7 @@ class Experiment:
     def prepared(self, saved: Split | None = None) -> Prepared:
         """Return its rows split, encoded and scaled for its network. A `saved` split is used as it is."""
         assert self.table is not None
-        if self.needs.context and not self.table.exact:
+        if self.needs.context and ("name" in self.data or not self.table.exact):
             prepared = prepare_characters(self.table, self.data, self.needs.context)
         elif self.kind.needs.text and not self.needs.context:
             prepared = prepare_text(self.table, self.data)

@@ -17,6 +17,7 @@ from nnviz.course.problems import formulas_of
 from nnviz.course.templates import bundled, read
 from nnviz.course.worked import worked_steps
 from nnviz.course.worksheets import draw
+from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
 from nnviz.models.catalogue import CATALOGUE
 from tests.course.test_worksheets import agrees, givens, own, printed, problems, sigmoid
@@ -195,6 +196,19 @@ def test_cbow_takes_the_softmax_of_the_mean():
     for _, n, key in papers("word2vec-cbow"):
         y = np.exp(array(n, "u", 3, 2) @ array(n, "v", 3, 2)[::2].mean(0))
         assert [*array(key, "y", 3), key["E"]] == pytest.approx([*y / y.sum(), -log(y[1] / y.sum())])
+
+
+def test_the_attention_template_gives_the_transformers_numbers():
+    for _, n, key in papers("attention"):
+        weights = {
+            name: array(n, letter, 2, 2).tolist()
+            for name, letter in zip(("query_1", "key_1", "value_1"), "abc", strict=True)
+        }
+        run = Run(Experiment("transformer", {"inputs": array(n, "x", 3, 2).tolist()}, parameters=weights))
+        _, scored, attended, mixed = run.model.step(0)
+        assert [*array(key, "s", 3), *array(key, "p", 3), *array(key, "h", 2)] == pytest.approx(
+            [*scored.s[0, 0, 2], *attended.a[0, 0, 2], *mixed.h[2]]
+        )
 
 
 def test_the_manuals_template_with_its_own_working_sets_a_problem(tmp_path):

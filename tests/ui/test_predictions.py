@@ -1,7 +1,9 @@
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QComboBox
 
+from nnviz.course.lessons import course
 from nnviz.ui.dialogs.predictions import PredictionsDialog
 from tests import internal
 
@@ -23,6 +25,22 @@ def test_a_word_is_typed_alone_and_an_unknown_one_is_left_blank(start):
     assert dialog.cells.text(0, 1) == run.predict(["king - man + woman"])[0]
     assert {dialog.cells.text(1, column) for column in range(1, dialog.cells.columnCount())} == {""}
     assert "“zebra” has no vector" in dialog.notes.text()
+
+
+def test_a_prompt_is_typed_into_the_dialog_or_into_its_panel(start):
+    app, dialog = asking(start, internal.train("transformer", epochs=4))
+    dialog.cells.setData(dialog.cells.index(0, 0), "faced")
+    app.settle()
+    assert dialog.cells.text(0, 1) == "decaf"
+    dialog.accept()
+    app = start(course()["transformer"])
+    (menu,) = (
+        menu for menu in app.window.findChildren(QComboBox) if menu.isEditable() and menu.accessibleName() == "Prompt"
+    )
+    menu.lineEdit().selectAll()
+    QTest.keyClicks(menu.lineEdit(), "badge\r")
+    app.settle()
+    assert app.frame.panels["prompt"].choosers[0].current == "badge"
 
 
 def test_a_series_opens_on_its_forecast_and_a_first_value_has_no_answer(start):

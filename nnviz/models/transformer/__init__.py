@@ -106,7 +106,7 @@ SETTINGS = (
     *(replace(setting, only_for=_is_running_text) for setting in _OF_RUNNING_TEXT),
     replace(EPOCHS, default=10, usual=(3, 10, 30, 100)),
 )
-_NEEDS = Needs(tasks=("unlabelled",), scale="none", held_out=False, text=True, context=_CONTEXT.default)
+_NEEDS = Needs(scale="none", held_out=False, text=True, context=_CONTEXT.default)
 
 
 def suggest(data: Dataset, given: Settings) -> Settings:
@@ -114,7 +114,7 @@ def suggest(data: Dataset, given: Settings) -> Settings:
         return {"heads": 1, "mask": False, "epochs": 1}
     if data.name == "reverse" and data.train.inputs.shape[1] <= 11 and (data.train.targets[:, -1] >= 0).all():
         return {}
-    updates = 600 if data.name == "times-table" else 3000
+    updates = 1500 if data.name == "times-table" else 3000
     epochs = epochs_for(updates, len(data.train), given.get("batch_size", 32), 1, updates)
     return {
         "width": 32,

@@ -185,6 +185,10 @@ class Transformer(GradientModel):
         scale = size**-0.5 if self.settings["scaled"] else 1.0
         return Heads(self.settings["heads"], size, scale, self._mask_of_all[:length, :length])
 
+    @property
+    def measure_every(self) -> int:
+        return min(self.steps_per_epoch, 128)
+
     # The parameters
 
     @property
