@@ -71,11 +71,13 @@ def bottleneck(presenter: BackpropPresenter, reached: int, back_to: int, focus: 
         values = formulas.outputs[k][:, member].copy()
         quantity = Quantity(partial(presenter.names.output, k), values, part=UNIT.of(k)) if k <= reached else None
         scale = pixels if at_end else Scale.signed(np.append(values, 1))
+        name = {0: tr("Input"), top: tr("Reconstruction")}.get(k)
+        caption = Label((rect.centre[0], 214), f"{name} · {size}" if name else str(size), width=130)
         if returning and back_to == k and not at_end:
             values = formulas.shown_deltas(k)[:, member]
             quantity = Quantity(partial(presenter.names.delta, k), values, part=DELTA.of(k), tint="error")
             scale = Scale.signed(values)
-            items.append(Label((rect.centre[0], 38), tr("gradient terms"), ink="error", pill=True, size=11))
+            caption = Label((rect.centre[0], 214), tr("gradient terms"), ink="error", pill=True, size=11)
         marked = (focus[1],) if focus and focus[0] == k else ()
         if size <= _MOST_DISCS and not at_end:
             for unit in range(size):
@@ -84,8 +86,7 @@ def bottleneck(presenter: BackpropPresenter, reached: int, back_to: int, focus: 
         else:
             shape = model.data.image if at_end and model.data.image else _folded(size)
             items.append(Grid(rect, quantity=quantity, scale=scale, shape=shape, marked=marked))
-        name = {0: tr("Input"), top: tr("Reconstruction")}.get(k)
-        items.append(Label((rect.centre[0], 214), f"{name} · {size}" if name else str(size), width=130))
+        items.append(caption)
     return Scene(items + _comparison(presenter, rects[0], rects[-1], pixels), legend={tr("Input"): pixels})
 
 
