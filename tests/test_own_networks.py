@@ -139,7 +139,7 @@ def test_an_installed_network_works_in_every_command(either_version, networks, r
 
 def test_the_manuals_commands_name_the_file_itself(run, monkeypatch):
     opened = []
-    monkeypatch.setattr("nnviz.cli.commands.launch", lambda source, _, path: opened.append((source, path)) or 0)
+    monkeypatch.setattr("nnviz.cli.window.launch", lambda source, _, path: opened.append((source, path)) or 0)
     Path("winnow.py").write_text("print('loading')\n" + WINNOW, "utf-8")
     for line in blocks("extending.md", "sh")[0].splitlines():
         run(line.removeprefix("nnviz "))

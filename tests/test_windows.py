@@ -117,7 +117,7 @@ def test_a_pipe_that_windows_has_closed_ends_the_command_quietly(monkeypatch, tm
         monkeypatch.setattr(sys, "platform", "win32")
         raise OSError(errno.EINVAL, "Invalid argument")
 
-    monkeypatch.setattr(cli, "parse", lambda _: type("Options", (), {"command": staticmethod(closed)}))
+    monkeypatch.setattr(cli, "run_command", closed)
     with (tmp_path / "out").open("w") as stream:
         monkeypatch.setattr(sys, "stdout", stream)
         assert cli.main([]) == 0

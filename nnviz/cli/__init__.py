@@ -1,4 +1,4 @@
-"""The command line."""
+"""The command line. Each command has a module. Results go to standard output, and all else to standard error."""
 
 import errno
 import os
@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from threadpoolctl import threadpool_limits
 
-from nnviz.cli.arguments import parse
+from nnviz.cli.arguments import parse, run_command
 from nnviz.cli.output import tolerate_encoding
 from nnviz.core.errors import UserError
 
@@ -20,7 +20,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         options = parse(sys.argv[1:] if arguments is None else arguments)
         # More threads slow small products, and would make the result depend on the number of cores.
         with threadpool_limits(1):
-            return int(options.command(options))
+            return run_command(options)
     except UserError as error:
         print(f"nnviz: {error}", file=sys.stderr)
         return 2

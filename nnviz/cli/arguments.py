@@ -2,16 +2,18 @@
 
 import locale
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from importlib import import_module
 from typing import Any, NoReturn
 
-from nnviz.cli import check, code, commands, mark, worksheet
 from nnviz.core.errors import UserError
 from nnviz.core.hand_problem import FIND
+from nnviz.core.kind import AGAINST
 from nnviz.core.notation import DEFAULT_NOTATION, NOTATIONS
 from nnviz.core.settings import from_text
 from nnviz.core.text import LANGUAGES, set_language, tr
-from nnviz.session.curves import AGAINST
+
+WINDOW = "window.window"
 
 
 class _Parser(ArgumentParser):
@@ -30,7 +32,7 @@ _assignment.__name__ = "KEY=VALUE"  # argparse names a type that refuses
 
 
 def parse(arguments: Sequence[str]) -> Namespace:
-    """Set the language, and return the options with the function of their `command`."""
+    """Set the language, and return the options whose `command` names a function in this package."""
     common = _Parser(prog="nnviz", add_help=False, allow_abbrev=False)
     common.add_argument("--lang", choices=LANGUAGES, help="en | zh")
     chosen, rest = common.parse_known_args(arguments)
@@ -39,9 +41,9 @@ def parse(arguments: Sequence[str]) -> Namespace:
 
     parsers: dict[str, _Parser] = {}
 
-    def command(name: str, run: Callable[[Namespace], int], about: str, json: bool = True) -> _Parser:
+    def command(name: str, function: str, about: str, json: bool = True) -> _Parser:
         parser = parsers[name] = _Parser(prog=f"nnviz {name}", description=about, parents=[common])
-        parser.set_defaults(command=run)
+        parser.set_defaults(command=function)
         if json:
             parser.add_argument("--json", action="store_true", help=tr("print one JSON object"))
         return parser
@@ -80,22 +82,22 @@ def parse(arguments: Sequence[str]) -> Namespace:
     def against(parser: _Parser) -> None:
         parser.add_argument("--against", choices=AGAINST, default="epochs", help=tr("what the curves run against"))
 
-    command("list", commands.list_all, tr("List the models, data sets, lessons and studies."))
+    command("list", "listing.list_all", tr("List the models, data sets, lessons and studies."))
 
-    parser = command("data", commands.data, tr("Show how a table is read."))
+    parser = command("data", "data.data", tr("Show how a table is read."))
     parser.add_argument("file")
     target(parser)
     parser.add_argument("--out", metavar="FILE", help=tr("write the table as it was read") + " (.csv | .xlsx)")
     about = tr("write it encoded, scaled and split, as this network is given it")
     parser.add_argument("--encoded", nargs="?", const="mlp", metavar="MODEL", help=about)
 
-    parser = experiment(command("train", commands.train, tr("Train a network, or go on with a saved run.")))
+    parser = experiment(command("train", "train.train", tr("Train a network, or go on with a saved run.")))
     saving(parser)
     parser.add_argument("--curves", metavar="FILE", help=tr("write the curves") + " (.csv | .xlsx)")
     against(parser)
     parser.add_argument("--weights", metavar="FILE", help=tr("write the parameters") + " (.csv | .xlsx)")
 
-    parser = experiment(command("steps", commands.steps, tr("Write a worked solution of the next updates.")))
+    parser = experiment(command("steps", "steps.steps", tr("Write a worked solution of the next updates.")))
     parser.add_argument("--count", type=int, metavar="N", help=tr("how many updates"))
     parser.add_argument("--find", choices=list(FIND.options), help=tr("what the problem asks for"))
     parser.add_argument("--matrices", action="store_true", help=tr("write each dense step as matrices too"))
@@ -105,37 +107,37 @@ def parse(arguments: Sequence[str]) -> Namespace:
     saving(parser)
 
     about = tr("Write the report of a run or a study, for Word or as PDF.")
-    parser = experiment(command("report", commands.report, about, json=False))
+    parser = experiment(command("report", "report.report", about, json=False))
     parser.add_argument("--out", metavar="FILE", required=True, help=".docx | .pdf")
     parser.add_argument("--seeds", type=int, metavar="N", help=tr("how many seeds for each arm"))
     notation(parser)
     saving(parser)
 
     about = tr("Write a stand-alone NumPy program that reproduces a run.")
-    parser = experiment(command("code", code.code, about, json=False))
+    parser = experiment(command("code", "code.code", about, json=False))
     parser.add_argument("--blank", action="store_true", help=tr("leave the formulas to be written, each with a hint"))
     parser.add_argument("--out", metavar="FILE", required=True, help=".py")
 
     about = tr("Compare your program (.py), or a table of its numbers, with nnviz step by step.")
-    parser = experiment(command("check", check.check, about), tr("your program, or the run that it should follow"))
+    parser = experiment(command("check", "check.check", about), tr("your program, or the run that it should follow"))
     parser.add_argument("numbers", nargs="?", help=tr("the numbers that a program in any language has saved"))
     about = tr("write the data, the initial weights and a template of the table into a new folder")
     parser.add_argument("--export", metavar="FOLDER", help=about)
     parser.add_argument("--seconds", type=float, metavar="N", help=tr("the time limit of a step, and of training"))
 
-    parser = command("predict", commands.predict, tr("Answer for new rows with a saved run."), json=False)
+    parser = command("predict", "predict.predict", tr("Answer for new rows with a saved run."), json=False)
     parser.add_argument("run")
     parser.add_argument("file")
     assignments(parser, tr("data.KEY for an option of reading the file, such as data.encoding"))
     parser.add_argument("--out", metavar="FILE", help=".csv | .xlsx")
 
-    parser = command("study", commands.study, tr("Compare experiments over many runs."))
+    parser = command("study", "studies.study", tr("Compare experiments over many runs."))
     parser.add_argument("source", metavar="STUDY|FILE")
     parser.add_argument("--seeds", type=int, metavar="N", help=tr("how many seeds for each arm"))
     parser.add_argument("--out", metavar="FILE", help=".csv | .xlsx | .png | .svg | .pdf")
     page(parser)
 
-    parser = experiment(command("render", commands.render, tr("Draw the window, or one panel, to a file."), json=False))
+    parser = experiment(command("render", "render.render", tr("Draw the window, or one panel, to a file."), json=False))
     parser.add_argument("--out", metavar="FILE", required=True, help=".png | .svg | .pdf | .gif | .html")
     parser.add_argument("--panel", help=tr("network, algorithm, formula, curves or a state panel's name"))
     parser.add_argument("--phase", type=int, metavar="N", help=tr("show this phase of the next step, from 1"))
@@ -147,8 +149,30 @@ def parse(arguments: Sequence[str]) -> Namespace:
     notation(parser)
 
     about = tr("Print problems and their key as PDF.")
-    worksheet.add_arguments(command("worksheet", worksheet.worksheet, about, json=False))
-    mark.add_arguments(command("mark", mark.mark, tr("Mark a class's homework, and write each student's feedback.")))
+    parser = command("worksheet", "worksheet.worksheet", about, json=False)
+    parser.add_argument(
+        "kinds", nargs="*", metavar="KIND|FILE",
+        help=tr("kinds of problem, such as bp, perceptron, som or mixed, or your own templates; they take turns"),
+    )  # fmt: skip
+    parser.add_argument("--count", type=int, metavar="N", help=tr("how many problems; with a roster, for each student"))
+    parser.add_argument(
+        "--seed", type=int, metavar="N", help=tr("print the same problems again; the key names its seed")
+    )
+    parser.add_argument("--roster", metavar="FILE", help=tr("give each student on this list their own problems"))
+    parser.add_argument("--notation", choices=NOTATIONS, default=DEFAULT_NOTATION)
+    parser.add_argument(
+        "--out", metavar="FILE", required=True, help=tr("a PDF; with a roster, a name for the homework")
+    )
+    parser.add_argument("--key", metavar="FILE", help=tr("put the key in a file of its own"))
+    parser.add_argument("--answers-only", action="store_true", help=tr("leave the working out of the key"))
+
+    parser = command("mark", "mark.mark", tr("Mark a class's homework, and write each student's feedback."))
+    parser.add_argument("key", metavar="KEY", help=tr("the class's key (.nnkey)"))
+    about = tr("students' workbooks, folders or zip archives of them, or a sheet with a row for each student")
+    parser.add_argument("answers", nargs="+", metavar="ANSWERS", help=about)
+    parser.add_argument("--out", metavar="FILE", required=True, help=".xlsx")
+    about = tr("the credit, from 0 to 1, for an answer that follows from an earlier mistake")
+    parser.add_argument("--follow-through", type=float, default=1, metavar="SHARE", help=about)
 
     if rest and rest[0] in parsers:
         # Only the intermixed kind finds an optional file that comes after an option.
@@ -164,5 +188,11 @@ def parse(arguments: Sequence[str]) -> Namespace:
         formatter_class=RawDescriptionHelpFormatter,
     )
     window.add_argument("source", nargs="?", metavar="LESSON|FILE")
-    window.set_defaults(command=commands.window, chosen_language=chosen.lang)
+    window.set_defaults(command=WINDOW, chosen_language=chosen.lang)
     return window.parse_args(rest)
+
+
+def run_command(options: Namespace) -> int:
+    """Import the chosen command's module, so that no command waits for another's, and return its exit status."""
+    module, function = options.command.split(".")
+    return int(getattr(import_module(f"nnviz.cli.{module}"), function)(options))

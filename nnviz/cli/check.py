@@ -4,7 +4,8 @@ import json
 from argparse import Namespace
 from pathlib import Path
 
-from nnviz.cli.runs import changes, run_from
+from nnviz.cli.runs import changes
+from nnviz.cli.sources import run_from
 from nnviz.core.errors import UserError
 from nnviz.core.text import tr
 from nnviz.course.checking.verdict import OUTCOMES, Verdict, working

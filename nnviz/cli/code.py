@@ -4,7 +4,7 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from nnviz.cli.runs import run_from
+from nnviz.cli.sources import run_from
 from nnviz.core.errors import UserError
 from nnviz.core.files import opening
 from nnviz.core.text import Phrase, tr

@@ -7,8 +7,7 @@ import traceback
 from collections.abc import Sequence
 from contextlib import redirect_stdout, suppress
 
-from nnviz.cli import commands
-from nnviz.cli.arguments import parse
+from nnviz.cli.arguments import WINDOW, parse, run_command
 from nnviz.core.errors import UserError
 from nnviz.core.text import tr
 from nnviz.ui.app.launch import tell
@@ -23,9 +22,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with redirect_stdout(usage):
             options = parse(sys.argv[1:] if arguments is None else arguments)
-        if options.command is not commands.window:
+        if options.command != WINDOW:
             raise UserError(tr("nnviz-gui only opens the window. Give this command to nnviz, in a terminal."))
-        return commands.window(options)
+        return run_command(options)
     except SystemExit:  # after --help
         status, message = 0, usage.getvalue()
     except UserError as error:

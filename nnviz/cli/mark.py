@@ -2,19 +2,10 @@
 
 import json
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from pathlib import Path
 
 from nnviz.core.text import tr
-
-
-def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("key", metavar="KEY", help=tr("the class's key (.nnkey)"))
-    about = tr("students' workbooks, folders or zip archives of them, or a sheet with a row for each student")
-    parser.add_argument("answers", nargs="+", metavar="ANSWERS", help=about)
-    parser.add_argument("--out", metavar="FILE", required=True, help=".xlsx")
-    about = tr("the credit, from 0 to 1, for an answer that follows from an earlier mistake")
-    parser.add_argument("--follow-through", type=float, default=1, metavar="SHARE", help=about)
 
 
 def _expanded(name: str) -> list[Path]:

@@ -2,9 +2,11 @@
 
 import codecs
 import io
+import json
 import re
 import sys
 import unicodedata
+from typing import Any
 
 from nnviz.core.text import tr
 
@@ -56,3 +58,7 @@ def print_markdown(text: str) -> None:
         return found[0] if found[1] or _fits(found[0], sys.stdout.encoding) else f"&#{ord(found[0])};"
 
     print_exactly(text if sys.stdout.isatty() else _PROSE.sub(spelt, text))
+
+
+def print_json(document: dict[str, Any]) -> None:
+    print(json.dumps(document, allow_nan=False, default=lambda array: array.tolist()))

@@ -9,22 +9,16 @@ from pathlib import Path
 from threading import Event
 from typing import Any
 
-from nnviz.core.edits import Retune
-from nnviz.core.errors import UserError
 from nnviz.core.files import check_outputs, check_suffix, same_file
 from nnviz.core.model import Stop
 from nnviz.core.text import tr
-from nnviz.course.lessons import Lesson
-from nnviz.course.sources import Source, files_read
 from nnviz.data.reading import files_beside
 from nnviz.data.source import named_source
 from nnviz.engine import run_file, trimming
 from nnviz.engine.data_files import check_embedding, files_in, files_of, outside, outside_note, unnamed, with_changes
 from nnviz.engine.experiment import Experiment
-from nnviz.engine.record import Record
 from nnviz.engine.run import Run, lasting
 from nnviz.engine.summary import listed
-from nnviz.studies.study import Study
 
 
 def chosen_target(options: Namespace) -> str | list[str] | None:
@@ -40,56 +34,28 @@ def changes(options: Namespace) -> dict[str, Any]:
     return given
 
 
-def run_from(source: Source, options: Namespace, *outputs: str | None, save: str | None = None) -> Run:
-    """Return the run that the options ask for, once it is sure that writing `outputs` and `save` harms nothing."""
-    if isinstance(source, Path):
-        raise UserError(
-            tr(
-                "“{path}” is not an experiment (.toml) or a run (.nnviz). A table goes after --data.",
-                path=str(source),
-            )
-        )
-    if isinstance(source, Study):
-        raise UserError(tr("“{name}” is a study. Run it with: nnviz study {name}", name=options.source))
-    given = changes(options)
+def new_run(
+    experiment: Experiment, options: Namespace, *outputs: str | None, save: str | None, document: Path | None = None
+) -> Run:
+    """Start the experiment as the options change it, once it is sure that writing `outputs` and `save` is safe."""
+    given, document = changes(options), document or Path(options.source)
     named = files_in(given)
-    check_outputs([*outputs, save], [*files_read(source), *named])
-    check_outputs(outputs if isinstance(source, Record) else [*outputs, save], [options.source])
+    check_outputs([*outputs, save], [*named, options.source])
     check_suffix(save, run_file.SUFFIX)
-    if isinstance(source, Record):
-        run = _resumed(source, given)
-    else:
-        document = source.document if isinstance(source, Lesson) else Path(options.source)
-        experiment = with_changes(_experiment_of(source, options.page), given, document)
-        if save:
-            check_embedding(experiment, named, _option_naming)
-        name_files(unnamed(files_of(experiment), named), document)
-        for path in (beside for file in files_of(experiment) for beside in files_beside(file)):
-            print(tr("Reading “{path}”.", path=str(path)), file=sys.stderr)
-        run = Run(experiment)
+    experiment = with_changes(experiment, given, document)
+    if save:
+        check_embedding(experiment, named, _option_naming)
+    name_files(unnamed(files_of(experiment), named), document)
+    for path in (beside for file in files_of(experiment) for beside in files_beside(file)):
+        print(tr("Reading “{path}”.", path=str(path)), file=sys.stderr)
+    run = Run(experiment)
+    print_notes(run)
+    return run
+
+
+def print_notes(run: Run) -> None:
     for note in run.notes:
         print(note, file=sys.stderr)
-    return run
-
-
-def _resumed(record: Record, given: dict[str, Any]) -> Run:
-    for key in given:
-        if key == "seed" or key.startswith("data."):
-            raise UserError(tr("“{key}” cannot change in the middle of a run.", key=key))
-    run = Run(record)
-    run.apply(Retune(given))
-    return run
-
-
-def _experiment_of(source: Lesson | Experiment, page: int) -> Experiment:
-    """Return the experiment, or that of a lesson's page after printing what is wrong with the lesson."""
-    if isinstance(source, Experiment):
-        return source
-    for warning in source.warnings:
-        print(warning, file=sys.stderr)
-    if not 1 <= page <= len(source.pages):
-        raise UserError(tr("This lesson has pages 1 to {count}.", count=len(source.pages)))
-    return source.pages[page - 1].experiment
 
 
 def _option_naming(key: str, name: str) -> str:

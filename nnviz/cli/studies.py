@@ -1,16 +1,26 @@
-"""A study at a terminal: its progress, and its results as a table or as data."""
+"""`nnviz study`: a study's progress, and its results as a table or as data."""
 
 import unicodedata
+from argparse import Namespace
+from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
+from nnviz.cli.output import print_json
+from nnviz.cli.runs import name_files
+from nnviz.core.files import check_outputs, check_suffix
+from nnviz.core.page import PICTURES, asked_format
 from nnviz.core.text import tr
+from nnviz.course.sources import files_read, study_named
+from nnviz.engine import export
 from nnviz.engine.summary import DataSummary
 from nnviz.studies import table
+from nnviz.studies.pages import study_page
 from nnviz.studies.results import ArmSummary, Results
 from nnviz.studies.running import run_study
 from nnviz.studies.study import Study
+from nnviz.ui.app.launch import check_qt
 
 
 def run_with_progress(study: Study) -> Results:
@@ -72,3 +82,32 @@ def as_data(results: Results) -> dict[str, Any]:
         "seconds": results.seconds,
         "arms": list(map(arm, results.arms, results.summaries)),
     }
+
+
+def results_of(study: Study, options: Namespace) -> Results:
+    """Run the study, once it is sure that writing --out harms nothing."""
+
+    check_outputs([options.out], [options.source, *files_read(study)])
+    name_files(files_read(study), Path(options.source))
+    return run_with_progress(study if options.seeds is None else study.varied(seeds=options.seeds))
+
+
+def study(options: Namespace) -> int:
+
+    check_suffix(options.out, *export.TABLES, *PICTURES)
+    size, dpi = asked_format(options.size, options.dpi)
+    suffix = Path(options.out or "").suffix.lower()
+    if suffix in PICTURES:
+        check_qt()
+    found = results_of(study_named(options.source), options)
+    if options.json:
+        print_json(as_data(found))
+    else:
+        print(as_text(found))
+    if suffix in export.TABLES:
+        export.write_table(found.rows(), options.out)
+    elif options.out:
+        from nnviz.ui.export.figures import save_page
+
+        save_page(study_page(found).changed(options.title, size, dpi), Path(options.out))
+    return 0

@@ -3,7 +3,8 @@
 from argparse import Namespace
 from pathlib import Path
 
-from nnviz.cli.runs import changes, name_files, run_from, train_with_progress
+from nnviz.cli.runs import changes, name_files, train_with_progress
+from nnviz.cli.sources import run_from
 from nnviz.core.errors import UserError
 from nnviz.core.files import check_outputs, check_suffix
 from nnviz.core.presenter import View

@@ -1,35 +1,16 @@
 """`nnviz worksheet`: problems and their key as PDF, or homework for a class."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from pathlib import Path
 
 from nnviz.core.errors import UserError
 from nnviz.core.files import check_outputs, check_suffix
-from nnviz.core.notation import DEFAULT_NOTATION, NOTATIONS
 from nnviz.core.text import tr
 from nnviz.course.templates import DEFAULT, Template, templates_named
 from nnviz.course.worksheets import fresh_seed
 from nnviz.ui.app.launch import check_qt
 
 _COUNT = 10
-
-
-def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "kinds", nargs="*", default=[DEFAULT], metavar="KIND|FILE",
-        help=tr("kinds of problem, such as bp, perceptron, som or mixed, or your own templates; they take turns"),
-    )  # fmt: skip
-    parser.add_argument("--count", type=int, metavar="N", help=tr("how many problems; with a roster, for each student"))
-    parser.add_argument(
-        "--seed", type=int, metavar="N", help=tr("print the same problems again; the key names its seed")
-    )
-    parser.add_argument("--roster", metavar="FILE", help=tr("give each student on this list their own problems"))
-    parser.add_argument("--notation", choices=NOTATIONS, default=DEFAULT_NOTATION)
-    parser.add_argument(
-        "--out", metavar="FILE", required=True, help=tr("a PDF; with a roster, a name for the homework")
-    )
-    parser.add_argument("--key", metavar="FILE", help=tr("put the key in a file of its own"))
-    parser.add_argument("--answers-only", action="store_true", help=tr("leave the working out of the key"))
 
 
 def _homework(options: Namespace, templates: list[Template]) -> int:
@@ -50,13 +31,14 @@ def _homework(options: Namespace, templates: list[Template]) -> int:
 
 
 def worksheet(options: Namespace) -> int:
-    named = {name: templates_named(name) for name in options.kinds}
-    templates = [template for name in options.kinds for template in named[name]]
+    kinds = options.kinds or [DEFAULT]
+    named = {name: templates_named(name) for name in kinds}
+    templates = [template for name in kinds for template in named[name]]
     if options.roster:
         return _homework(options, templates)
     for name in (options.out, options.key):
         check_suffix(name, ".pdf")
-    check_outputs([options.out, options.key], options.kinds)
+    check_outputs([options.out, options.key], kinds)
     seed = fresh_seed() if options.seed is None else options.seed
     count = max(_COUNT, len(templates)) if options.count is None else options.count
     check_qt()

@@ -17,6 +17,7 @@ from nnviz.core.text import Phrase
 from nnviz.core.why import Why
 
 TRAINING, HELD_OUT = Phrase("training"), Phrase("held out")
+AGAINST = {"epochs": Phrase("Epochs"), "updates": Phrase("Updates"), "seconds": Phrase("Seconds")}  # a chart's time
 Better = Literal["high", "low", "neither"]
 _USUAL_DIRECTIONS: dict[str, Better] = {"loss": "low", "error_rate": "low", "accuracy": "high"}
 

@@ -9,7 +9,7 @@ from nnviz.course.lesson_archive import is_packed
 from nnviz.course.lessons import Lesson
 from nnviz.engine import experiment_file, own_networks
 from nnviz.engine.data_files import files_of, outside
-from nnviz.engine.experiment import Experiment, model_names
+from nnviz.engine.experiment import Experiment, model_named, model_names
 from nnviz.engine.opening import is_experiment, is_run, open_run
 from nnviz.engine.record import Record
 from nnviz.studies import study_file
@@ -31,7 +31,7 @@ def source_named(name: str, lesson_first: bool = False) -> Source:
             "“{name}” is a program, so it was not run. If it is a network that you trust, put it in “{folder}”."
         )
         raise UserError(tr(message, name=path.name, folder=str(own_networks.folder())))
-    model = next((known for known in model_names() if known.lower() == word), None)
+    model = model_named(name)
     if model and not (lesson_first and word in lessons.course()):
         return Experiment(model)
     if is_run(path):

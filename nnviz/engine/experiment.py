@@ -67,6 +67,11 @@ def model_names() -> list[str]:
     return [*CATALOGUE, *own_networks.names()]
 
 
+def model_named(name: str) -> str | None:
+    """Return the network of this name, in any letter case."""
+    return next((known for known in model_names() if known.lower() == name.lower()), None)
+
+
 def kinds() -> dict[str, Kind]:
     """Return the bundled networks, then those of the user's own that work."""
     return {name: bundled_kind(name) for name in CATALOGUE} | own_networks.survey()[0]

@@ -11,7 +11,7 @@ from nnviz.core.arrays import Array
 from nnviz.core.errors import UserError, unknown
 from nnviz.core.figures import Axis, Ink, Mark, Path, Plot, Points
 from nnviz.core.frozen import FROZEN
-from nnviz.core.kind import Chart, Kind
+from nnviz.core.kind import AGAINST, Chart, Kind
 from nnviz.core.numbers import round_step
 from nnviz.core.page import Page
 from nnviz.core.settings import STOP_RULES, Settings, as_shown
@@ -29,7 +29,6 @@ PIN_INKS: tuple[Ink, ...] = (6, 8, 7, 9)
 SIDE_INKS: tuple[Ink, Ink] = (2, 4)  # of two runs side by side; not the colours of the first two classes
 _SIDE_STYLES: tuple[Literal["solid", "dashed", "thin"], ...] = ("solid", "dashed", "thin")
 _PIN_STYLES: tuple[Literal["dashed", "thin"], ...] = ("dashed", "thin")
-AGAINST = {"epochs": Phrase("Epochs"), "updates": Phrase("Updates"), "seconds": Phrase("Seconds")}
 UNTIMED = Phrase("This run was saved without its training times, so it has no curves against seconds.")
 _NOTHING = np.empty((0, 2))
 _DATA = (*PREPARATION, SPLIT, SIZE, NOISE)

@@ -5,7 +5,7 @@ import sys
 import pytest
 from PySide6.QtWidgets import QMessageBox
 
-from nnviz.cli import commands, gui
+from nnviz.cli import gui, window
 
 
 @pytest.fixture
@@ -38,11 +38,11 @@ def test_what_a_console_would_show_is_in_one_box(said, arguments, status, words)
 
 
 def test_a_crash_is_in_a_box_with_its_traceback(said, monkeypatch):
-    monkeypatch.setattr(commands, "launch", lambda *_: 1 / 0)
+    monkeypatch.setattr(window, "launch", lambda *_: 1 / 0)
     status, (box,) = said()
     assert status == 1 and "could not be opened (ZeroDivisionError" in box and "Traceback" in box
 
 
 def test_a_window_that_closes_normally_leaves_no_box(said, monkeypatch):
-    monkeypatch.setattr(commands, "launch", lambda *_: print("closed") or 0)
+    monkeypatch.setattr(window, "launch", lambda *_: print("closed") or 0)
     assert said("backprop") == (0, [])

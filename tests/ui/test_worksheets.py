@@ -1,10 +1,9 @@
 import shutil
 import subprocess
-from argparse import ArgumentParser
 
 import pytest
 
-from nnviz.cli import worksheet as command
+from nnviz.cli.arguments import parse, run_command
 from nnviz.core.errors import UserError
 from nnviz.core.resources import RESOURCES
 from nnviz.course.templates import bundled
@@ -23,9 +22,7 @@ def pages(path):
 
 
 def run(*arguments):
-    parser = ArgumentParser()
-    command.add_arguments(parser)
-    return command.worksheet(parser.parse_args(map(str, arguments)))
+    return run_command(parse(["worksheet", *map(str, arguments)]))
 
 
 def test_problems_have_a_page_each_and_the_key_starts_on_the_next(tmp_path):

@@ -47,15 +47,18 @@ def _candidates(sample: bytes, known: Iterable[str]) -> list[str]:
     return _ENCODINGS
 
 
-def to_utf8(raw: bytes, title: str, chosen: str | None, known: Iterable[str] = ()) -> tuple[bytes, str]:
-    """Return the text as UTF-8 with plain line ends, and its encoding. `known` words are those of training."""
+def _guess(sample: bytes, known: Iterable[str]) -> str | None:
+    if not sample:
+        return "utf-8"
     import chardet
 
-    encoding = chosen
-    if not encoding:
-        sample = _sample(raw)
-        candidates = _candidates(sample, known)
-        encoding = chardet.detect(sample, include_encodings=candidates, no_match_encoding=candidates[-1])["encoding"]
+    candidates = _candidates(sample, known)
+    return chardet.detect(sample, include_encodings=candidates, no_match_encoding=candidates[-1])["encoding"]
+
+
+def to_utf8(raw: bytes, title: str, chosen: str | None, known: Iterable[str] = ()) -> tuple[bytes, str]:
+    """Return the text as UTF-8 with plain line ends, and its encoding. `known` words are those of training."""
+    encoding = chosen or _guess(_sample(raw), known)
     try:
         text = raw.decode(encoding).encode() if encoding else raw
     except (LookupError, ValueError):

@@ -9,13 +9,12 @@ from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QMenu
 
-from nnviz.core.kind import Chart
+from nnviz.core.kind import AGAINST, Chart
 from nnviz.core.page import Page
 from nnviz.core.text import Phrase, tr
 from nnviz.engine.history import Curves
 from nnviz.engine.record import Bookmark
 from nnviz.session.curves import (
-    AGAINST,
     PIN_INKS,
     UNTIMED,
     Pin,
