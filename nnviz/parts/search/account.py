@@ -117,7 +117,7 @@ class Account(ABC):
     def error_at(self, weights: Array) -> Any:
         return self.method.error(self.model, weights, *self.rows)
 
-    def error(self, value: float, suffix: str = "", sup: str = "") -> Var:
+    def error(self, value: Array | float, suffix: str = "", sup: str = "") -> Var:
         return Var(Symbol(self.notation.error + suffix, sup=sup), value, "error")
 
     def error_formula(self, value: float, weights: Array, suffix: str = "", sup: str = "") -> Formula:

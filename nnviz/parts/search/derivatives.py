@@ -94,7 +94,8 @@ def tangents(
     """
     f, b, top = model.f, seen.outputs, model.depth
     w, dw = dense.matrices(weights, model.sizes), dense.matrices(directions, model.sizes)
-    d_inputs, db = {}, {}
+    d_inputs: ByLayer = {}
+    db: ByLayer = {}
     for k in model.layers:
         d_net = dw[k] @ seen.inputs[k]
         if k > 1:
