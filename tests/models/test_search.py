@@ -105,6 +105,7 @@ def test_damping_falls_after_a_kept_trial_and_rises_after_a_rejected_one(optimis
     assert seen == {True, False}
 
 
+@pytest.mark.slow
 def test_at_a_steady_temperature_the_weights_follow_the_boltzmann_law():
     """The error is a bowl with the Hessian H, so the law is a normal distribution of covariance T H⁻¹."""
     data = {"inputs": [[-1], [0], [2]], "targets": [[0], [1], [1]]}
