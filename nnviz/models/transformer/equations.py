@@ -149,7 +149,8 @@ class Equations:
     @cached_property
     def found(self) -> dict[str, Array]:
         """What the step has computed so far, for the whole batch, under the names of its parts."""
-        found, blocks = {}, self.model.blocks
+        found: dict[str, Array] = {}
+        blocks = self.model.blocks
         for phase in self.presenter.phases:
             block, own = getattr(phase, "block", 0), results_of(phase, blocks)
             match phase:

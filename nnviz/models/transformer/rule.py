@@ -234,7 +234,7 @@ class Transformer(GradientModel):
         for name, shape in self.shapes.items():
             values = self.parameters[name]
             if self.forward_only:  # so that an exercise without weights has Q = K = V = X
-                values[...] = np.eye(*shape)
+                values[...] = np.eye(self.d, self.inner)
             elif name.kind in ("embedding", "position"):
                 values[...] = self.rng.normal(0, 0.5, shape)
             elif len(shape) == 2:
