@@ -52,6 +52,9 @@ CATALOGUE = {
     "cnn": CatalogueEntry("cnn", [CLASSIFY, REPRESENT]),
     "word2vec": CatalogueEntry("word2vec", [REPRESENT]),
     # These come last and have AFTER as their one purpose, so that the chapter's networks stay easy to find.
+    "madaline": CatalogueEntry("madaline", [AFTER]),
+    "hamming": CatalogueEntry("hamming", [AFTER]),
+    "bam": CatalogueEntry("bam", [AFTER]),
     "lstm": CatalogueEntry("lstm", [AFTER]),
     "autoencoder": CatalogueEntry("autoencoder", [AFTER]),
     "transformer": CatalogueEntry("transformer", [AFTER]),

@@ -26,6 +26,17 @@ def _bold_letters() -> Table:
     return Table("", columns, np.column_stack([ink, range(len(names))]).astype(float), image=(10, 10), whole=True)
 
 
+@cache
+def _pictographs() -> Table:
+    """Return four pictures as inputs, with the Chinese character of each as its targets."""
+    lines = map(str.split, (RESOURCES / "data" / "pictographs.txt").read_text("utf-8").splitlines())
+    drawings = ["".join(drawing).replace("-", "") for drawing in zip(*lines, strict=True)]
+    pairs = [picture + character for picture, character in zip(drawings[::2], drawings[1::2], strict=True)]
+    columns = (*pixel_columns(9, 9), *(Column(name, "target") for name in default_names("y", 49)))
+    cells = np.array([[1.0 if mark == "#" else -1.0 for mark in pair] for pair in pairs])
+    return Table("", columns, cells, image=(9, 9), whole=True)
+
+
 def _random_patterns() -> Table:
     cells = np.random.default_rng(0).integers(2, size=(500, 100)).astype(float)
     return Table("", tuple(pixel_columns(10, 10)), cells, image=(10, 10), whole=True)
@@ -60,6 +71,7 @@ def _random_cities(size: int, noise: float, rng: np.random.Generator) -> Table:
 
 SETS: dict[str, Builtin] = {
     "bold-letters": Builtin(Phrase("Bold letters"), _bold_letters),
+    "pictographs": Builtin(Phrase("Pictures and characters"), _pictographs),
     "random-patterns": Builtin(Phrase("Random patterns"), _random_patterns),
     "two-patterns": Builtin(Phrase("Two short patterns"), _two_patterns),
     "encoder-4-2-4": Builtin(Phrase("4-2-4 encoder"), _encoder, credit="Ackley, Hinton, Sejnowski"),
