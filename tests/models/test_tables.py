@@ -35,6 +35,8 @@ RECURRENT = dict.fromkeys(("one row", "two rows"), "at least three values") | {"
 REFUSED = {
     **dict.fromkeys(("lms", "mlp", "rbf", "cascade-correlation", "dbn"), LABELLED),
     **dict.fromkeys(("perceptron", "logistic", "svm", "lvq"), CLASSIFIER),
+    "bam": LABELLED,
+    "madaline": CLASSIFIER | {"three classes": "tells two classes apart"},
     "mp-neuron": CLASSIFIER | {"three classes": "tells two classes apart"},
     "cnn": dict.fromkeys(TABLES, "needs images") | CLASSIFIER,
     "hopfield-tank": dict.fromkeys(("numbers", "text and gaps", "one row", "two rows", "one column"), "Cities need"),

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tools.benchmarks import attention, competition, deep, descent, growing, mlp, neurons, rbm, sequences, som
+from tools.benchmarks import attention, classics, competition, deep, descent, growing, mlp, neurons, rbm, sequences, som
 from tools.benchmarks.inputs import Input, bits, cities, clusters, images, series, slope, text
 
 
@@ -95,6 +95,15 @@ CASES = [
     *both("oja", (FEW, {"components": 2}), (MANY, {"components": 9})),
     *both("autoencoder", (FEW, {"hidden": [7, 2, 7]}), (MANY, {"hidden": [61, 5, 61]})),
     *both("hopfield", (bits(4, 57), {}), (bits(41, 930), {"patterns": 41})),
+    *both(
+        "madaline", (FEW_PAIRS, {}), (MANY_PAIRS, {"units": 15}), Peer("NumPy", classics.madaline, "train_error_rate")
+    ),
+    *both(
+        "hamming", (bits(4, 57), {}), (bits(41, 930), {"patterns": 41}), Peer("NumPy", classics.hamming, "active", True)
+    ),
+    *both(
+        "bam", (FEW_BITS, {"patterns": 3}), (MANY_BITS, {"patterns": 9}), Peer("NumPy", classics.bam, "energy", True)
+    ),
     *both("hopfield-tank", (cities(7), {}), (cities(27), {})),
     *both("boltzmann", (bits(9, 5), {"hidden": 3}), (bits(307, 61), {"hidden": 7})),
     *both(

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from nnviz.core.arrays import Array
 from nnviz.core.edits import Act
 from nnviz.core.figures import Figure, Ink, Matrix, Prose, Quantity, Scale
 from nnviz.core.markup import Symbol, indexed
@@ -38,6 +39,13 @@ def _shapes(model: Bam) -> tuple[tuple[int, int], tuple[int, int]]:
     return folded(len(model.x), model.data.image), folded(len(model.y))
 
 
+def _scale(model: Bam, values: Array) -> Scale:
+    """Return ink on paper for the states of a picture, and otherwise the colours of the signs."""
+    if model.data.image and np.abs(values).min() == np.abs(values).max() == 1:
+        return Scale.upward(1, -1)
+    return Scale.signed(values) if values.any() else Scale(-1, 0, 1)
+
+
 def _layer(presenter: BamPresenter, is_y: bool) -> list[Item]:
     """Return a layer's picture: its fields while they are being found, and otherwise its states."""
     model, phase, room = presenter.model, presenter.phase, _RIGHT if is_y else _LEFT
@@ -52,8 +60,8 @@ def _layer(presenter: BamPresenter, is_y: bool) -> list[Item]:
     )
     is_cued = is_y == (not model.linear and model.settings["start"] == "y")
     flips = is_cued and not storing and not (receives and isinstance(phase, Field))
-    scale = Scale.signed(quantity.values) if quantity.values.any() else Scale(-1, 0, 1)
-    grid = pattern_grid(room, _shapes(model)[is_y], quantity, scale=scale, marked=marked, flips=flips)
+    scale, numbers = _scale(model, quantity.values), quantity.values.size <= 16
+    grid = pattern_grid(room, _shapes(model)[is_y], quantity, scale=scale, numbers=numbers, marked=marked, flips=flips)
     return [Label(room.top(14), title, ink="text", bold=True), grid]
 
 
@@ -85,7 +93,7 @@ def _memories(presenter: BamPresenter) -> list[Item]:
         for side, (quantity, shape) in enumerate(zip((xs, ys), _shapes(model), strict=True)):
             options = {"index": (k,), "numbers": False, "faint": k >= model.stored and not lit, "press": Act("cue", k)}
             room, tip = card.cell((1, 2), 0, side).grown(-4), tr("Click to start from a damaged copy")
-            items.append(pattern_grid(room, shape, quantity, scale=Scale.signed(quantity.values), tip=tip, **options))
+            items.append(pattern_grid(room, shape, quantity, scale=_scale(model, quantity.values), tip=tip, **options))
     return items
 
 

@@ -17,6 +17,7 @@ from nnviz.core.presenter import Explanation, Panel, PhaseInfo, Presenter, each
 from nnviz.core.text import tr
 from nnviz.models.bam import picture
 from nnviz.models.bam.rule import Bam, Cue, Field, Flip, Output, Pair, Store, energy
+from nnviz.parts.patterns import folded
 
 _WRITTEN_OUT = 8
 
@@ -157,7 +158,7 @@ class BamPresenter(Presenter[Bam]):
     def network(self) -> Figure:
         (x, y), (i, j) = self.layers(), self.ends
         left = Group(INPUT, tr("Layer x"), len(x.values), column=0, value=x, shape=self.data.image)
-        right = Group(OUTPUT, tr("Layer y"), len(y.values), column=1, value=y)
+        right = Group(OUTPUT, tr("Layer y"), len(y.values), column=1, value=y, shape=folded(len(y.values)))
         if self.model.linear:
             left, right = replace(left, scale=Scale.signed(x.values)), replace(right, scale=Scale.signed(y.values))
         links = Links(INPUT, OUTPUT, self.weights())

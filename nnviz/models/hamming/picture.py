@@ -118,12 +118,10 @@ def rounds(presenter: HammingPresenter) -> Figure:
     for _ in range(min(model.rounds, _MOST_ROUNDS)):
         history.append(np.maximum(inhibited(history[-1], model.settings["epsilon"]), 0))
     heights, marks = np.array(history), list[Mark]()
-    for place, j in enumerate(_shown(presenter) if model.matched else ()):
+    for place, j in enumerate(_shown(presenter)):
         xy = np.column_stack([np.arange(len(heights)), heights[:, j]])
         marks += [Path(xy, name=_name(model, j), ink=place), Points(xy[-1:], ink=place, style="small")]
     last = max(len(heights) - 1, 5)
     across = Axis(tr("round"), (-0.03 * last, 1.03 * last), at=range(0, last + 1, -(-last // 6)))
     note = tr("The first {count} rounds.", count=_MOST_ROUNDS) if model.rounds > _MOST_ROUNDS else ""
-    return Plot(
-        across, Axis(tr("activity"), (0, 1.05 * max(heights.max(), 1e-9) if marks else 1)), tuple(marks), note=note
-    )
+    return Plot(across, Axis(tr("activity"), (0, 1.05 * heights.max() or 1)), tuple(marks), note=note)

@@ -101,4 +101,4 @@ def vote(presenter: MadalinePresenter) -> Figure:
         *_verdict(presenter),
     ]
     note = tr("{count} of the {total} units are drawn.", count=len(shown), total=units) if units > len(shown) else ""
-    return Scene(items, note=note or plot.note, choosers=plot.choosers)
+    return Scene(items, note=note or plot.note, choosers=plot.choosers, legend={})
