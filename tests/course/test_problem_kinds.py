@@ -103,6 +103,14 @@ def test_the_svm_key_is_what_smo_finds():
         )
 
 
+def test_the_maxnet_and_bam_keys_are_the_networks_steps():
+    for problem, _, key in papers("hamming"):
+        np.testing.assert_allclose(array(key, "c", 3), after(problem, 2).model.activities, atol=1e-12)
+    for problem, _, key in papers("bam"):
+        model = after(problem, 3).model
+        assert (array(key, "w", 4, 2) == model.weights).all() and (array(key, "r", 2) == model.y).all()
+
+
 def test_the_hopfield_tank_key_is_the_networks_step():
     for problem, _, key in papers("hopfield-tank"):
         assert after(problem).parameters["potentials"][0, 0] == pytest.approx(key["u′_11"], abs=1e-9)

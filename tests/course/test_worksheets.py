@@ -86,6 +86,8 @@ def in_words(kind, name, known):
             return 0.2
         case "art", "|I|":
             return sum(known["I", i, ""] for i in "1234")
+        case "madaline", "K":
+            return 1
         case "hopfield", "w":
             return known.get(("w", sub[::-1], ""), 0)
     raise AssertionError(f"{name} is not on the paper")

@@ -64,6 +64,8 @@ def energy(w: Array, x: Array, y: Array) -> float:
 class Bam(Model):
     memory: Memory = {name: name for name in ("x", "y", "stored", "forward", "passes")}
     can_finish = True
+    forward: bool  # the next pass goes from x to y
+    passes: int  # since the cue
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
         super().__init__(data, settings, rng)

@@ -111,9 +111,9 @@ class MadalinePresenter(Presenter[Madaline]):
         vote = self.passed(Vote)
         return Quantity(lambda _: Symbol("ŷ"), np.array([float(vote.y)]), part=OUTPUT) if vote else None
 
-    def targets(self) -> Quantity | None:
-        compare, symbol = self.passed(Compare), Symbol(self.notation.target)
-        return Quantity(lambda _: symbol, np.array([float(compare.t)]), part=TARGET) if compare else None
+    def targets(self) -> Quantity:
+        t, symbol = self.model.targets[self.earlier(Sample).row], Symbol(self.notation.target)
+        return Quantity(lambda _: symbol, np.array([float(t)]), part=TARGET)
 
     # The phases
 
@@ -133,7 +133,7 @@ class MadalinePresenter(Presenter[Madaline]):
         index, signs = self.notation.hidden.index, self.signs()
         votes, quorum = Var(Symbol("N"), phase.votes), Var(Symbol("K"), self.model.quorum)
         formulas = (
-            Formula(votes, Sum(index, holds(Var(signs.symbol(index), signs.values), ">", 0))),
+            Formula(votes, Sum(index, (Var(signs.symbol(index), signs.values) + 1) / 2)),
             Formula(Var(Symbol("ŷ"), phase.y), 2 * holds(votes, "≥", quorum) - 1),
         )
         sentence = tr(
@@ -203,10 +203,7 @@ class MadalinePresenter(Presenter[Madaline]):
         if self.passed(Hidden):
             focus = None if isinstance(self.phase, Vote | Compare) else self.unit
             hidden = replace(hidden, value=self.signs(), notes=(biases, self.nets()), focus=focus)
-        targets = self.targets()
-        output = Group(
-            OUTPUT, picture.vote_name(model), 1, column=2, value=self.output(), notes=(targets,) if targets else ()
-        )
+        output = Group(OUTPUT, picture.vote_name(model), 1, column=2, value=self.output(), notes=(self.targets(),))
         learnt = Links(
             INPUT, HIDDEN, Quantity(self.weight_symbol, model.weights[:-1].copy(), part=LINKS, parameter=LINKS)
         )
