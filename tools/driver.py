@@ -81,12 +81,17 @@ class Driver:
             self.send(lambda: None, lambda _, heard=heard: heard.append(self.session.state.snapshot))
             self.until(lambda heard=heard: heard and self.session.state.snapshot is not heard[0])
         QApplication.processEvents()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)  # as the event loop would
 
     def send(self, action, done=None):
         """Run a function on the trainer's thread."""
         self.session.trainer.send(Command(action, done))
 
     def press(self, key, modifier=PLAIN, times=1):
+        if not QApplication.activeWindow():  # offscreen, no window manager hands the keys back when a dialog goes
+            front = QApplication.activeModalWidget() or self.window
+            front.activateWindow()
+            self.until(front.isActiveWindow)
         for _ in range(times):
             QTest.keyClick(QApplication.focusWidget() or self.window, getattr(Qt.Key, f"Key_{key}"), modifier)
         self.settle()

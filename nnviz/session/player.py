@@ -8,6 +8,7 @@ from typing import Any
 
 from nnviz.core.picks import MEMBER, ROW, Pick
 from nnviz.core.presenter import View
+from nnviz.engine.record import Bookmark
 from nnviz.engine.run import lasting
 from nnviz.session import difference
 from nnviz.session.cursor import Cursor, Stride
@@ -145,6 +146,17 @@ class Player:
             if self.cursor.phase is None:
                 self.playhead.forward("phase")
             self.playhead.go_to_phase(phase)
+
+    def go_to_next_bookmark(self, direction: int) -> None:
+        """Go to the nearest bookmark after this moment, or before it, if there is one."""
+        run = self.cursor.run
+        now = Bookmark(run.step, self.cursor.phase, "").moment
+        if direction > 0:
+            found = [each for each in run.timeline.bookmarks if each.moment > now]
+        else:
+            found = [each for each in reversed(run.timeline.bookmarks) if each.moment < now]
+        if found:
+            self.go_to(found[0].step, found[0].phase)
 
     def go_to_phase(self, index: int) -> None:
         self.pause()

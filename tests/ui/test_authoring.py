@@ -41,6 +41,10 @@ def test_bookmarks_are_reached_by_key_and_click_and_saved_with_the_run(start, an
     for key, expected in (("Right", 0), ("Right", 1), ("Right", 1), ("Left", 0)):
         app.press(key, KEY.AltModifier)
         assert moment(app) == moments[expected]
+    app.press("Home")
+    app.press("Right", KEY.AltModifier, times=2)  # the second comes before the first is on the screen
+    assert moment(app) == moments[1]
+    app.press("Left", KEY.AltModifier)
     plot = app.window.curves.plot
     first, second = (box.center() for _, box in plot.flags.boxes().values())
     assert plot.hit(first).tip == "&lt;b&gt;first"

@@ -20,8 +20,8 @@ class Bookmarks(WindowFeature):
         menu = menus["run"].add_menu(Phrase("Bookmarks"))
         menu.add(Phrase("Bookmark this moment…"), self.add, "M")
         menu.add(Phrase("Remove the bookmark here"), self.remove, "Shift+M")
-        menu.add(Phrase("Next bookmark"), partial(self.go, 1), "Alt+Right")
-        menu.add(Phrase("Previous bookmark"), partial(self.go, -1), "Alt+Left")
+        menu.add(Phrase("Next bookmark"), partial(self.session.go_to_next_bookmark, 1), "Alt+Right")
+        menu.add(Phrase("Previous bookmark"), partial(self.session.go_to_next_bookmark, -1), "Alt+Left")
         menu.add_list(Phrase("Go to"), self._list)
 
     def filter_frame(self, frame: Frame) -> Frame:
@@ -51,15 +51,6 @@ class Bookmarks(WindowFeature):
     def remove(self) -> None:
         if (here := self._here()) in self._all:
             self.session.set_bookmark(here._replace(name=""))
-
-    def go(self, direction: int) -> None:
-        now = self._here().moment
-        if direction > 0:
-            found = [each for each in self._all if each.moment > now]
-        else:
-            found = [each for each in reversed(self._all) if each.moment < now]
-        if found:
-            self.session.go_to_bookmark(found[0])
 
     def _list(self, menu: QMenu) -> None:
         for bookmark in self._all:

@@ -49,6 +49,8 @@ class Job(QObject):
         self._dialog = QProgressDialog(title, tr("Cancel"), 0, 0, parent) if title else None
         if self._dialog:
             self._dialog.setWindowModality(Qt.WindowModality.NonModal)
+            # It comes up unasked, and would take the keys that are meant for the window: Space would cancel it.
+            self._dialog.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
             self._dialog.setMinimumDuration(400)
             self._dialog.setValue(0)
             self._dialog.canceled.connect(self.cancel)

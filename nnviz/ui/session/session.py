@@ -138,6 +138,9 @@ class Session(QObject):
     def go_to_bookmark(self, bookmark: Bookmark) -> None:
         self._send(partial(self._player.go_to, bookmark.step, bookmark.phase), target=self._run_id)
 
+    def go_to_next_bookmark(self, direction: int) -> None:
+        self._send(partial(self._player.go_to_next_bookmark, direction))
+
     def show_place(self, step: int, place: Place, done: Callable[[tuple[int, int]], object]) -> None:
         """Bring up one number of a step, training up to it if need be. `done` is told the run's id and revision."""
 
