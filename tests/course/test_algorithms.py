@@ -19,10 +19,10 @@ from nnviz.engine.run import Run
 from nnviz.parts.search.network import METHODS
 from nnviz.session.cursor import Cursor
 from nnviz.session.listing import listing_of
-from tests.models.cases import Case, every_case
+from tests.models.cases import Case, all_cases
 
 ROOT = Path(__file__).parents[2]
-CASES = [each.values[0] for each in every_case.args[1]]
+CASES = list(all_cases().values())
 # Phases that no contract case reaches.
 REVIEWED = {"optimiser": "adaptive", "batch_size": "all", "steps": (0,)}
 MORE = [

@@ -25,12 +25,6 @@ def cases_of(model):
     return {label: Case(model, given) for label, given in ({"default": {}} | own).items()}
 
 
-def _cases():
-    for model in model_names():
-        for label, case in cases_of(model).items():
-            yield pytest.param(case, id=f"{model}-{label}")
-
-
 class Case:
     def __init__(self, model, given):
         self.steps = given.get("steps", (0, 5))
@@ -44,4 +38,11 @@ class Case:
         return run
 
 
-every_case = pytest.mark.parametrize("case", list(_cases()))
+def all_cases():
+    """Return every case by name. Never call this on import: the modules that list the cases import this one."""
+    return {f"{model}-{label}": case for model in model_names() for label, case in cases_of(model).items()}
+
+
+def every_case(test):
+    cases = all_cases()
+    return pytest.mark.parametrize("case", list(cases.values()), ids=list(cases))(test)
