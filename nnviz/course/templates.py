@@ -25,7 +25,7 @@ from nnviz.course.equations import Quantities
 from nnviz.engine import experiment_file
 from nnviz.engine.experiment import Experiment
 
-FORMAT = 1
+FORMAT = 2  # added a template's own numbers and working, arrays of draws, and conditions
 DEFAULT = "bp"
 STEPS = Limit(12, Phrase("steps in a problem"))
 CHOICES = Limit(10_000, Phrase("numbers in a range"))

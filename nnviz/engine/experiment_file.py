@@ -23,7 +23,7 @@ from nnviz.engine import own_networks
 from nnviz.engine.experiment import PATHS, Experiment, FileNeeded
 from nnviz.models.catalogue import CATALOGUE
 
-FORMAT = 1
+FORMAT = 2  # added [problem], and further networks, settings and options of the data
 _SECTIONS = ("data", "settings", "parameters", "problem")
 _PLAIN = str.maketrans("“”‘’【】。、−", "\"\"''[].,-")
 # A key that names files, and its text or list of texts.

@@ -20,7 +20,7 @@ from nnviz.engine import experiment_file
 from nnviz.engine.experiment import PATHS, Experiment
 from nnviz.studies.study import ARMS, Arm, Study, Sweep, naming_arm
 
-FORMAT = 1
+FORMAT = 2  # its experiments are of format 2, and a swept file is relative to the study's folder
 _TEXTS = ("title", "question", "finding")
 _SECTION, _TABLES = Phrase("a section, headed [{key}]"), Phrase("a list of sections, each headed [[{key}]]")
 # For each key: its type, the type of its items, and how to say so.
@@ -47,7 +47,8 @@ def is_study(document: Mapping[str, Any]) -> bool:
 
 def parse(document: Mapping[str, Any], path: Path) -> Study:
     """Return the study that the document at `path` describes."""
-    experiment_file.check_format(document.get("format", FORMAT), FORMAT)
+    version = document.get("format", 1)  # the first format could leave its number out
+    experiment_file.check_format(version, FORMAT)
     _check_keys(document)
     shared, arms = document.get("experiment", {}), document.get("arms", [])
     if not shared and not arms:
@@ -67,18 +68,19 @@ def parse(document: Mapping[str, Any], path: Path) -> Study:
     fields.setdefault("title", path.stem)
     study = Study.of(named, sweep=_sweep(document["sweep"]) if "sweep" in document else None, name=path.stem, **fields)
     if study.sweep in _FILE_KEYS:
-        return replace(study, arms=tuple(_with_swept_file(arm, study.sweep, path.parent) for arm in study.arms))
+        swept = (_with_swept_file(arm, study.sweep, path.parent, version) for arm in study.arms)
+        return replace(study, arms=tuple(swept))
     return study
 
 
-def _with_swept_file(arm: Arm, key: str, folder: Path) -> Arm:
+def _with_swept_file(arm: Arm, key: str, folder: Path, version: int) -> Arm:
     """Return the arm with the absolute path of its swept file, which is relative to the study's folder.
 
-    Earlier versions took it from the working folder, so a file that is only there is still found.
+    Format 1 took it from the working folder, so a file that is only there is still found.
     """
     file, former = experiment_file.path_from(folder, arm.value), experiment_file.path_from(Path(), arm.value)
     # An absolute path is the same in both, and is not looked at: it might contact a server.
-    if file != former and not os.path.lexists(file) and os.path.lexists(former):
+    if version == 1 and file != former and not os.path.lexists(file) and os.path.lexists(former):
         file = former
     return replace(arm, experiment=arm.experiment.with_settings({key: file}))
 

@@ -271,7 +271,7 @@ def test_a_written_study_reads_back_the_same(read, tmp_path):
         ("seeds = 2", "seeds = [1, 2]", "“seeds” should be a whole number"),
         ("seeds = 2", "seeds = 400", "Too many runs in a study: 2,400, and the limit is 2,000"),
         ("seeds = 2", "folds = 1", "“folds” should be a whole number from 2"),
-        ("seeds = 2", "format = 2", "newer nnviz"),
+        ("seeds = 2", "format = 3", "newer nnviz"),
         ("seeds = 2", 'metric = "train_los"', "Did you mean “train_loss”"),
         ("seeds = 2", 'metric = "validation_loss"', "Unknown metric"),
         ('name = "wide"', "", "needs a name"),

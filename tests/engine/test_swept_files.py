@@ -57,3 +57,10 @@ def test_written_to_another_folder_the_study_reads_the_same_files():
     Path("sent/s.toml").write_text(STUDY.format(["own.csv", "../diary.csv"]))
     study_file.write(study_file.read("sent/s.toml"), "copy.toml")
     assert rows_read(nnviz.study("copy.toml")) == [11, 13]
+
+
+def test_only_a_study_of_format_1_looks_in_the_working_folder():
+    for version, folder in ((1, "."), (2, "sent")):
+        Path("sent/s.toml").write_text(f"format = {version}\n" + STUDY.format(["diary.csv"]))
+        (arm,) = study_file.read("sent/s.toml").arms
+        assert Path(arm.experiment.data["file"]) == Path(folder, "diary.csv").absolute()
