@@ -9,7 +9,7 @@ from nnviz.core.settings import EPOCHS, Choice, Number, Settings, Several
 from nnviz.core.text import Phrase
 from nnviz.models.bam.matrices import bam_matrices
 from nnviz.models.bam.pairs import UNITS
-from nnviz.models.bam.presenter import BamPresenter
+from nnviz.models.bam.picture import PicturedBam
 from nnviz.models.bam.rule import Bam
 from nnviz.models.bam.why import derive
 from nnviz.parts.patterns import CUE, DAMAGE, MOST_PATTERNS
@@ -86,7 +86,7 @@ KIND = Kind(
         lead_in=lambda model: len(model.pairs.x) - model.stored,
         results=lambda model: {Phrase("Layer x"): model.x, Phrase("Layer y"): model.y},
     ),
-    presenter=BamPresenter,
+    presenter=PicturedBam,
     why=derive,
     matrices=bam_matrices,
     settings=SETTINGS,

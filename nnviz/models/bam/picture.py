@@ -1,8 +1,6 @@
 """The two layers on either side of their weights, above the stored pairs."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from functools import partial
 
 import numpy as np
 
@@ -10,29 +8,15 @@ from nnviz.core.arrays import Array
 from nnviz.core.edits import Act
 from nnviz.core.figures import Figure, Ink, Matrix, Prose, Quantity, Scale
 from nnviz.core.markup import Symbol, indexed
+from nnviz.core.presenter import Panel
 from nnviz.core.scene import Arrow, Grid, Item, Label, Plate, Rect, Scene
 from nnviz.core.text import tr
+from nnviz.models.bam.presenter import BamPresenter, outcome
 from nnviz.models.bam.rule import Bam, Field, Flip, Output, Pair, Store, energy
-from nnviz.parts.patterns import damage_button, folded, pattern_grid, pattern_name
-
-if TYPE_CHECKING:
-    from nnviz.models.bam.presenter import BamPresenter
+from nnviz.parts.patterns import damage_button, folded, pattern_grid
 
 _LEFT, _MIDDLE, _RIGHT = Rect(8, 26, 180, 172), Rect(275, 52, 130, 120), Rect(492, 26, 180, 172)
 _MOST_PAIRS, _MOST_OVERLAPS = 6, 30
-
-
-def outcome(model: Bam) -> str:
-    """Return how recall has ended, or nothing while it is under way."""
-    if model.linear or not model.verdict():
-        return ""
-    if not model.stored:
-        return tr("Neither layer will change again.")
-    if not (distances := model.distances()).min():
-        return tr("At rest in pair {name}.", name=pattern_name(model.data, int(distances.argmin())))
-    if (reversed_ := (model.pairs.x == -model.x).all(1) & (model.pairs.y == -model.y).all(1)).any():
-        return tr("At rest in the reverse of pair {name}.", name=pattern_name(model.data, int(reversed_.argmax())))
-    return tr("At rest in a spurious pair, which was never stored.")
 
 
 def _shapes(model: Bam) -> tuple[tuple[int, int], tuple[int, int]]:
@@ -112,6 +96,8 @@ def layers(presenter: BamPresenter) -> Figure:
     if len(model.pairs.x) > _MOST_PAIRS:
         notes.append(tr("{count} of the {total} pairs are drawn.", count=_MOST_PAIRS, total=len(model.pairs.x)))
     legend: dict[str, Ink] = {tr("below 0"): "negative", tr("above 0"): "positive"}
+    if model.data.image and not model.linear:
+        legend["−1"] = "border"
     return Scene(items, note=" ".join(filter(None, notes)), buttons=(damage_button(),), legend=legend)
 
 
@@ -128,3 +114,14 @@ def overlaps(presenter: BamPresenter) -> Figure:
 def weights(presenter: BamPresenter) -> Figure:
     cells, focus = presenter.weights(), presenter.ends if isinstance(presenter.phase, Store) else None
     return Matrix(cells, Scale.signed(cells.values), tr("Layer x"), tr("Layer y"), focus=focus)
+
+
+class PicturedBam(BamPresenter):
+    """The presenter, with these pictures as its panels."""
+
+    def panels(self) -> dict[str, Panel]:
+        return {
+            "layers": Panel(tr("Two layers"), partial(layers, self)),
+            "overlaps": Panel(tr("Overlaps"), partial(overlaps, self)),
+            "weights": Panel(tr("Weights"), partial(weights, self)),
+        }

@@ -13,13 +13,25 @@ from nnviz.core.formula import Formula
 from nnviz.core.markup import Index, Symbol, at, indexed
 from nnviz.core.model import Phase
 from nnviz.core.picks import INPUT, OUTPUT, WEIGHTS
-from nnviz.core.presenter import Explanation, Panel, PhaseInfo, Presenter, each
+from nnviz.core.presenter import Explanation, PhaseInfo, Presenter, each
 from nnviz.core.text import tr
-from nnviz.models.bam import picture
 from nnviz.models.bam.rule import Bam, Cue, Field, Flip, Output, Pair, Store, energy
-from nnviz.parts.patterns import folded
+from nnviz.parts.patterns import folded, pattern_name
 
 _WRITTEN_OUT = 8
+
+
+def outcome(model: Bam) -> str:
+    """Return how recall has ended, or nothing while it is under way."""
+    if model.linear or not model.verdict():
+        return ""
+    if not model.stored:
+        return tr("Neither layer will change again.")
+    if not (distances := model.distances()).min():
+        return tr("At rest in pair {name}.", name=pattern_name(model.data, int(distances.argmin())))
+    if (reversed_ := (model.pairs.x == -model.x).all(1) & (model.pairs.y == -model.y).all(1)).any():
+        return tr("At rest in the reverse of pair {name}.", name=pattern_name(model.data, int(reversed_.argmax())))
+    return tr("At rest in a spurious pair, which was never stored.")
 
 
 class BamPresenter(Presenter[Bam]):
@@ -141,7 +153,7 @@ class BamPresenter(Presenter[Bam]):
             "Each unit takes the sign of its field, and keeps its state if that is 0. Units changed: {count}.",
             count=int(np.sum(phase.s != self.before[letter])),
         )
-        return Explanation(tuple(formulas), f"{sentence} {picture.outcome(model)}".strip())
+        return Explanation(tuple(formulas), f"{sentence} {outcome(model)}".strip())
 
     def results(self) -> Mapping[str, Array | str]:
         model, phase = self.model, self.phase
@@ -169,11 +181,4 @@ class BamPresenter(Presenter[Bam]):
                 left, links = replace(left, focus=i), replace(links, flow="backward", signal=y.values[None])
             case Field() | Output():
                 right, links = replace(right, focus=j), replace(links, flow="forward", signal=x.values[:, None])
-        return Network((left, right), (links,), note=picture.outcome(self.model))
-
-    def panels(self) -> dict[str, Panel]:
-        return {
-            "layers": Panel(tr("Two layers"), partial(picture.layers, self)),
-            "overlaps": Panel(tr("Overlaps"), partial(picture.overlaps, self)),
-            "weights": Panel(tr("Weights"), partial(picture.weights, self)),
-        }
+        return Network((left, right), (links,), note=outcome(self.model))

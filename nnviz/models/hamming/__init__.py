@@ -9,7 +9,7 @@ from nnviz.core.kind import Chart, Kind
 from nnviz.core.settings import EPOCHS, Number, Settings, Several
 from nnviz.core.text import Phrase
 from nnviz.models.hamming.matrices import hamming_matrices
-from nnviz.models.hamming.presenter import HammingPresenter
+from nnviz.models.hamming.picture import PicturedHamming
 from nnviz.models.hamming.rule import INPUTS, Hamming
 from nnviz.models.hamming.why import derive
 from nnviz.parts.patterns import CUE, DAMAGE, MOST_PATTERNS
@@ -94,7 +94,7 @@ KIND = Kind(
         lead_in=lambda model: int(not model.matched),
         results=lambda model: {Phrase("Final activities"): model.activities},
     ),
-    presenter=HammingPresenter,
+    presenter=PicturedHamming,
     why=derive,
     matrices=hamming_matrices,
     settings=SETTINGS,

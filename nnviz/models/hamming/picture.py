@@ -1,9 +1,6 @@
 """The probe beside the exemplars and their activities, and the course of Maxnet's rounds."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,13 +8,12 @@ from nnviz.core.edits import Act
 from nnviz.core.figures import Axis, Figure, Mark, Path, Plot, Points, Quantity, Scale
 from nnviz.core.markup import indexed
 from nnviz.core.picks import INPUT, UNIT, Pick
+from nnviz.core.presenter import Panel
 from nnviz.core.scene import Arrow, Gauge, Item, Label, Plate, Rect, Scene
 from nnviz.core.text import tr
+from nnviz.models.hamming.presenter import HammingPresenter, outcome
 from nnviz.models.hamming.rule import Hamming, Inhibit, Match, Rectify, inhibited
 from nnviz.parts.patterns import damage_button, folded, pattern_grid, pattern_name
-
-if TYPE_CHECKING:
-    from nnviz.models.hamming.presenter import HammingPresenter
 
 _MOST_SHOWN, _MOST_ROUNDS = 8, 300
 _INK = Scale.upward(1, -1)
@@ -25,18 +21,6 @@ _INK = Scale.upward(1, -1)
 
 def _name(model: Hamming, j: int) -> str:
     return str(j + 1) if model.alone else pattern_name(model.data, j)
-
-
-def outcome(model: Hamming) -> str:
-    """Return how the contest has ended, or nothing while it is under way."""
-    if not model.verdict():
-        return ""
-    left = np.flatnonzero(model.activities > 0)
-    if len(left) == 1:
-        return tr("Unit {unit} is the only one left, so it wins.", unit=left[0] + 1)
-    if len(left):
-        return tr("{count} units are tied, and no round can part them.", count=len(left))
-    return tr("Every unit is silent, so there is no winner.")
 
 
 def _shown(presenter: HammingPresenter) -> list[int]:
@@ -125,3 +109,13 @@ def rounds(presenter: HammingPresenter) -> Figure:
     across = Axis(tr("round"), (-0.03 * last, 1.03 * last), at=range(0, last + 1, -(-last // 6)))
     note = tr("The first {count} rounds.", count=_MOST_ROUNDS) if model.rounds > _MOST_ROUNDS else ""
     return Plot(across, Axis(tr("activity"), (0, 1.05 * heights.max() or 1)), tuple(marks), note=note)
+
+
+class PicturedHamming(HammingPresenter):
+    """The presenter, with these pictures as its panels."""
+
+    def panels(self) -> dict[str, Panel]:
+        return {
+            "contest": Panel(tr("The contest"), partial(contest, self)),
+            "rounds": Panel(tr("Round by round"), partial(rounds, self)),
+        }

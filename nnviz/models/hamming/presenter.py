@@ -13,14 +13,25 @@ from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol, indexed
 from nnviz.core.model import Phase
 from nnviz.core.picks import INPUT, UNIT, WEIGHTS, Part
-from nnviz.core.presenter import Explanation, Panel, PhaseInfo, Presenter, each
+from nnviz.core.presenter import Explanation, PhaseInfo, Presenter, each
 from nnviz.core.text import tr
-from nnviz.models.hamming import picture
 from nnviz.models.hamming.rule import Hamming, Inhibit, Match, Probe, Rectify
 from nnviz.parts.panels.groups import input_group
 
 SCORE = Part("score")
 _MOST_LINKED = 12  # of Maxnet's units; more would be a tangle
+
+
+def outcome(model: Hamming) -> str:
+    """Return how the contest has ended, or nothing while it is under way."""
+    if not model.verdict():
+        return ""
+    left = np.flatnonzero(model.activities > 0)
+    if len(left) == 1:
+        return tr("Unit {unit} is the only one left, so it wins.", unit=left[0] + 1)
+    if len(left):
+        return tr("{count} units are tied, and no round can part them.", count=len(left))
+    return tr("Every unit is silent, so there is no winner.")
 
 
 class HammingPresenter(Presenter[Hamming]):
@@ -99,7 +110,7 @@ class HammingPresenter(Presenter[Hamming]):
         j = self.unit
         formula = Formula(Var(indexed("a′", j), phase.a[j]), call("max", 0, self.inhibition(j).result))
         sentence = tr("A unit whose net input is not above 0 falls silent, and stays so.")
-        return Explanation((formula,), f"{sentence} {picture.outcome(self.model)}".strip())
+        return Explanation((formula,), f"{sentence} {outcome(self.model)}".strip())
 
     def results(self) -> Mapping[str, Array | str]:
         if len(self.model.activities) > 16:
@@ -125,9 +136,3 @@ class HammingPresenter(Presenter[Hamming]):
         copying = Links(SCORE, UNIT, Quantity(lambda *_: Symbol("copy"), np.eye(count)), present=np.eye(count) > 0)
         inputs = replace(input_group(self.data, model.probe.copy(), None), title=tr("Probe"), scale=Scale(-1, 0, 1))
         return Network((inputs, scores, maxnet), (matching, copying, *links), note=model.bits.note())
-
-    def panels(self) -> dict[str, Panel]:
-        return {
-            "contest": Panel(tr("The contest"), partial(picture.contest, self)),
-            "rounds": Panel(tr("Round by round"), partial(picture.rounds, self)),
-        }

@@ -12,7 +12,8 @@ from nnviz.core.settings import EPOCHS, LEARNING_RATE, Choice, Number, Settings
 from nnviz.core.text import Phrase
 from nnviz.maths.distances import squared_lengths
 from nnviz.models.madaline.matrices import madaline_matrices
-from nnviz.models.madaline.presenter import MOST_UNITS, MadalinePresenter
+from nnviz.models.madaline.picture import PicturedMadaline
+from nnviz.models.madaline.presenter import MOST_UNITS
 from nnviz.models.madaline.rule import LINKS, Madaline
 from nnviz.models.madaline.why import derive
 from nnviz.parts.tables import epochs_for
@@ -66,7 +67,7 @@ KIND = Kind(
     summary=Phrase("Several Adalines under a fixed vote. A mistake changes the units that are cheapest to flip."),
     model=Madaline,
     problem=HandProblem(sizes=("units",), settings={"learning_rate": 0.5, "vote": "or"}, choices=("vote",)),
-    presenter=MadalinePresenter,
+    presenter=PicturedMadaline,
     why=derive,
     matrices=madaline_matrices,
     settings=SETTINGS,

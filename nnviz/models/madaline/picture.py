@@ -1,9 +1,7 @@
 """The Adalines' lines among the rows, beside their net inputs and the vote."""
 
-from __future__ import annotations
-
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from functools import partial
 
 import numpy as np
 
@@ -11,21 +9,16 @@ from nnviz.core.arrays import Array
 from nnviz.core.figures import Annotation, Figure, Mark, Path, Plot
 from nnviz.core.markup import Symbol
 from nnviz.core.picks import HIDDEN, Pick
+from nnviz.core.presenter import Panel
 from nnviz.core.scene import Arrow, Disc, Gauge, Inset, Item, Label, Plate, Rect, Scene
 from nnviz.core.text import tr
-from nnviz.models.madaline.rule import Adapt, Compare, Hidden, Madaline, Vote
+from nnviz.models.madaline.presenter import MadalinePresenter, vote_name
+from nnviz.models.madaline.rule import Adapt, Compare, Hidden, Vote
 from nnviz.parts.panels.plane import Plane
-from nnviz.parts.panels.supervised import field
-
-if TYPE_CHECKING:
-    from nnviz.models.madaline.presenter import MadalinePresenter
+from nnviz.parts.panels.supervised import field, supervised_panels
 
 _MOST_SHOWN = 7
 _OUTPUT, _TARGET = Rect.around((642, 128), 44), Rect.around((642, 228), 34)
-
-
-def vote_name(model: Madaline) -> str:
-    return {"or": tr("Any (OR)"), "majority": tr("Majority"), "and": tr("All (AND)")}[model.settings["vote"]]
 
 
 def _shown(presenter: MadalinePresenter) -> list[int]:
@@ -102,3 +95,15 @@ def vote(presenter: MadalinePresenter) -> Figure:
     ]
     note = tr("{count} of the {total} units are drawn.", count=len(shown), total=units) if units > len(shown) else ""
     return Scene(items, note=note or plot.note, choosers=plot.choosers, legend={})
+
+
+class PicturedMadaline(MadalinePresenter):
+    """The presenter, with these pictures as its panels."""
+
+    def panels(self) -> dict[str, Panel]:
+        usual = supervised_panels(self, self.model.weights.size)
+        own = {
+            "vote": Panel(tr("Lines and vote"), partial(vote, self)),
+            "surface": Panel(usual["surface"].title, partial(lines, self)),
+        }
+        return own | {"confusion": usual["confusion"]}

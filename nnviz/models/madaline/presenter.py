@@ -12,16 +12,18 @@ from nnviz.core.formula import Formula
 from nnviz.core.markup import Index, Symbol, at, indexed
 from nnviz.core.model import Phase, State
 from nnviz.core.picks import HIDDEN, INPUT, OUTPUT, ROW, TARGET, Pick
-from nnviz.core.presenter import Explanation, Panel, PhaseInfo, Presenter, Subjects, each, listed
+from nnviz.core.presenter import Explanation, PhaseInfo, Presenter, Subjects, each, listed
 from nnviz.core.text import tr
-from nnviz.models.madaline import picture
 from nnviz.models.madaline.rule import BIASES, LINKS, Adapt, Choose, Compare, Hidden, Madaline, Sample, Vote
 from nnviz.parts.panels.groups import input_group, resizers
 from nnviz.parts.panels.samples import explain_sample
-from nnviz.parts.panels.supervised import supervised_panels
 from nnviz.parts.threshold.signs import say_sign, sign_of
 
 MOST_UNITS = 99
+
+
+def vote_name(model: Madaline) -> str:
+    return {"or": tr("Any (OR)"), "majority": tr("Majority"), "and": tr("All (AND)")}[model.settings["vote"]]
 
 
 class MadalinePresenter(Presenter[Madaline]):
@@ -203,7 +205,7 @@ class MadalinePresenter(Presenter[Madaline]):
         if self.passed(Hidden):
             focus = None if isinstance(self.phase, Vote | Compare) else self.unit
             hidden = replace(hidden, value=self.signs(), notes=(biases, self.nets()), focus=focus)
-        output = Group(OUTPUT, picture.vote_name(model), 1, column=2, value=self.output(), notes=(self.targets(),))
+        output = Group(OUTPUT, vote_name(model), 1, column=2, value=self.output(), notes=(self.targets(),))
         learnt = Links(
             INPUT, HIDDEN, Quantity(self.weight_symbol, model.weights[:-1].copy(), part=LINKS, parameter=LINKS)
         )
@@ -217,11 +219,3 @@ class MadalinePresenter(Presenter[Madaline]):
                 learnt = replace(learnt, flow="update", signal=change[:-1], focus=(self.feature, self.unit))
         inputs = input_group(self.data, x, self.feature if isinstance(self.phase, Sample) else None)
         return Network((inputs, replace(hidden, marked=tuple(self.chosen)), output), (learnt, fixed))
-
-    def panels(self) -> dict[str, Panel]:
-        usual = supervised_panels(self, self.model.weights.size)
-        own = {
-            "vote": Panel(tr("Lines and vote"), partial(picture.vote, self)),
-            "surface": Panel(usual["surface"].title, partial(picture.lines, self)),
-        }
-        return own | {"confusion": usual["confusion"]}
