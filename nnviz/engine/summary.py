@@ -75,7 +75,7 @@ class DataSummary:
         return [self.task_line(), self.inputs_line(), self.rows_line()]
 
     def task_line(self) -> str:
-        targets = listed(self.targets)
+        targets = listed(self.targets, 4)  # in Chinese the list cannot wrap, and would widen the side bar
         if self.by_characters:
             return tr("The network learns to predict each next character.")
         if self.task == "classification":
@@ -122,9 +122,9 @@ class DataSummary:
         return {"data": {"task": self.task, **names, **rows}, "notes": list(self.notes), "baseline": self.baseline}
 
 
-def listed(names: Sequence[str]) -> str:
+def listed(names: Sequence[str], most: int = _MOST_LISTED) -> str:
     """Return the first few names, each in quotation marks."""
-    quoted = [f"“{shown(name)}”" for name in names[:_MOST_LISTED]]
-    if len(names) > _MOST_LISTED:
+    quoted = [f"“{shown(name)}”" for name in names[:most]]
+    if len(names) > most:
         quoted.append("…")
     return ("、" if language() == "zh" else ", ").join(quoted)
