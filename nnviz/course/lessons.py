@@ -49,6 +49,7 @@ _PAGE_VALUES = {
     "panel": str,
     "stage": str,
     "chart": str,
+    "formulas": bool,
     "start": str | dict | list,
     "beats": list,
     "speed": str,
@@ -73,6 +74,7 @@ class Page:
     panel: str
     stage: str  # the panel at the centre, or "network"; the network's own choice if empty
     chart: str  # a metric, whose chart is shown
+    formulas: bool  # False folds them away, until a step or a click asks for them
     speed: str  # "slow", "medium" or "fast"
     claims: tuple[Mapping[str, Any], ...]
     look: Mapping[str, Any]  # sets the choices on the figures
@@ -175,6 +177,7 @@ def _page(page: Mapping[str, Any], path: Path, earlier: list[Page], version: int
         panel=page.get("panel", ""),
         stage=page.get("stage", ""),
         chart=page.get("chart", ""),
+        formulas=page.get("formulas", not versus),
         speed=speed,
         claims=tuple(page.get("claims", ())),
         look=look,

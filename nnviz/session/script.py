@@ -160,6 +160,14 @@ class Cue:
         return next((name for name in names if name is not None), "")
 
     @property
+    def calculating(self) -> bool:
+        """Return whether a beat has stepped or picked since the page opened or the network last ran."""
+        for beat in reversed(self.script.beats[: self.number]):
+            if beat.step or beat.pick or beat.until:
+                return bool(beat.step or beat.pick)
+        return False
+
+    @property
     def changes(self) -> str:
         """Return in words the settings that the page's beats have changed so far, since their form is out of sight."""
         values = {key: value for beat in self.script.beats[: self.number] for key, value in beat.set.items()}

@@ -91,6 +91,7 @@ class Course(WindowFeature):
         window.states[0].choose(cue.shown("panel"))
         window.put_on_stage(cue.shown("stage"))
         window.curves.show_metric(cue.shown("chart"))
+        window.formula.fold(not (page.content.formulas or cue.calculating))
         window.sidebar.lesson.show_beat(cue.number, len(cue.script.beats), cue.changes)
         if cue.revealed:
             window.sidebar.lesson.reveal()

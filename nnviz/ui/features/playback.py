@@ -38,7 +38,10 @@ class Playback(WindowFeature):
         menu.add(Phrase("Slower"), partial(self._change_speed, -_SPEED_STEP), "[")
 
     def _step(self, direction: int) -> None:
-        self.session.step(direction, self.window.transport.strides.current)
+        stride = self.window.transport.strides.current
+        if stride == "phase":
+            self.window.formula.fold(False)
+        self.session.step(direction, stride)
 
     def _change_speed(self, by: int) -> None:
         slider = self.window.transport.speed

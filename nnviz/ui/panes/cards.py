@@ -84,10 +84,12 @@ class Controls(QWidget):
         self._handles: tuple[Button, ...] = ()
         self._combos: list[Combo] = []
         self._shape: object = None
+        self.offered = True
         self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
 
     def display(self, figure: Figure) -> None:
         self._handles = figure.buttons
+        self.setVisible(self.offered and bool(figure.choosers or figure.buttons))
         shape = [(c.key, c.label) for c in figure.choosers], [(b.label, b.tip) for b in figure.buttons]
         if shape != self._shape:
             self._shape, self._choosers = shape, ()
@@ -117,7 +119,6 @@ class Controls(QWidget):
             button = ToolButton(None, "link", partial(self._press, k)).set_text(handle.label)
             button.setToolTip(tooltip(handle.tip))
             self.row.addWidget(button)
-        self.setVisible(bool(figure.choosers or figure.buttons))
 
     def _allow_typing(self, combo: Combo, key: str) -> None:
         field = QLineEdit(maxLength=200)
@@ -220,4 +221,5 @@ class StateCard(FigureCard):
             titles = {each: title_of(frame, each) for each in keys}
             titles[key] = frame.of_followed(titles[key])
             self.tabs.set_options(titles, key)
+            self.controls.offered = not (self.alone and frame.curves_staged)  # the picture needs the small card's room
             self.follow(frame, key)

@@ -33,6 +33,8 @@ from nnviz.ui.views.any import plot_zoom
 from nnviz.ui.views.base import Hit
 from nnviz.ui.views.plot import PlotView
 
+_AXIS_ROOM = 72  # pixels for the axis's button with its whole name, and the card's margins
+
 
 class CurvesView(PlotView):
     sought = Signal(float)
@@ -106,6 +108,13 @@ class CurvesCard(Card):
         if zoom != self.plot.zoom:
             self.plot.zoom = zoom
             self._redraw()
+        self._fit_header()
+
+    def _fit_header(self) -> None:
+        """Shorten the axis's button where the chart's title needs the room."""
+        others = (self.tabs.title, self.log, self.pin, self.unpin, self.swap)
+        taken = sum(each.sizeHint().width() for each in others if not each.isHidden())
+        self.axis.set_text(tr("x-axis") if self.width() - taken >= _AXIS_ROOM else "x")
 
     def _choose(self, name: str) -> None:
         self._chosen = name
@@ -210,6 +219,7 @@ class CurvesCard(Card):
         set_or_hide(self.note, " ".join(self._notes(frame)))
         self.pin.setEnabled(frame.position.reached > 0)
         self.unpin.setVisible(bool(self.pinned))
+        self._fit_header()
         self.plot.invitation.setVisible(not (frame.position.reached or frame.scores.former or self.pinned or self.own))
         plot = curves_plot(frame, chart, log, self.pinned, against=against, own=self.own)
         self.plot.display(plot, frame.view.decimals)

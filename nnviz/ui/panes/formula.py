@@ -18,6 +18,8 @@ from nnviz.ui.views.base import show_tip, write
 
 _ARROW = 8  # pixels between two phases that an arrow needs
 _NARROW = 480  # pixels of a card in which formulas wrap, and need the row of options for themselves
+_MANY = 4  # lines of formulas that need a taller card
+_UNLIMITED = 2**24 - 1  # Qt's largest size of a widget
 _PRESENTED = 138  # pixels of height that the formulas keep in a presentation, even above a row for the batch
 
 
@@ -67,7 +69,7 @@ class PhaseStrip(QWidget):
 
         for k in sorted(range(count), key=lambda k: -abs(k - self.explained))[:-1]:
             if sum(map(width, range(count))) + 3 * (count - 1) > self.width():
-                texts[k] = "…" if count <= 24 else "·"
+                texts[k] = "·"
         widths = [width(k) for k in range(count)]
         spare = (self.width() - sum(widths)) / max(count, 1)
         least = _ARROW if spare >= _ARROW else min(spare, 3)
@@ -84,8 +86,8 @@ class PhaseStrip(QWidget):
             for k, (box, text) in enumerate(boxes):
                 if text == "·":  # too narrow for an outline
                     painter.setPen(Qt.PenStyle.NoPen)
-                    painter.setBrush(colours.ink("muted" if k < self.current else "border"))
-                    radius = min(box.width() / 2, 2.5)
+                    painter.setBrush(colours.ink("error" if k == self.current else "muted" if k < self.current else "border"))
+                    radius = min(box.width() / 2, 3.5)
                     painter.drawEllipse(box.center(), radius, radius)
                     continue
                 now, peeking = k == self.current, k == self.explained
@@ -168,7 +170,10 @@ class FormulaView(QWidget):
 
 
 class FormulaCard(Card):
+    """The phase strip over the formulas. Folded, it is the strip alone, and the stage has the room."""
+
     picked = Signal(object)
+    reshaped = Signal()  # it wants another height
 
     def __init__(self) -> None:
         super().__init__()
@@ -185,8 +190,37 @@ class FormulaCard(Card):
         self.copy = ToolButton(Phrase("Copy ▾"), "link")
         self.options = container(hbox(self.notation, self.decimals, self.copy, gap=4))
         self._offers_options = True
-        foot = hbox(self.batch, None, self.options, gap=4)
-        self.setLayout(vbox(self.phases, self.view, foot, margin=(12, 9, 12, 3), gap=1))
+        self.folded = False
+        self.tall = False  # once a phase has had many lines, so that the card does not jump from phase to phase
+        self._experiment: object = None
+        self.folder = ToolButton(None, "link", lambda: self.fold(not self.folded), Phrase("Show or hide the formulas"))
+        self._foldable = False
+        self.phases.chosen.connect(lambda _: self.fold(False))
+        self._body = container(vbox(self.view, hbox(self.batch, None, self.options, gap=4), gap=1))
+        head = hbox(self.phases, self.folder, gap=4)
+        head.setStretch(0, 1)
+        self.setLayout(vbox(head, self._body, margin=(12, 9, 12, 3), gap=1))
+
+    def fold(self, folded: bool) -> None:
+        if folded != self.folded:
+            self.folded = folded
+            self._body.setVisible(not folded)
+            self.setContentsMargins(0, 0, 0, 6 * folded)
+            self.setMaximumHeight(self.minimumSizeHint().height() if folded else _UNLIMITED)
+            self._word_folder()
+            self.reshaped.emit()
+
+    def _word_folder(self) -> None:
+        self.folder.set_text(tr("Formulas") + " ▴" if self.folded else "▾")
+        self.folder.setVisible(self.folded or self._foldable)
+
+    def _make_room(self, frame: Frame, lines: int) -> None:
+        experiment = frame.sides[0].setup.experiment
+        tall = lines >= _MANY or (self.tall and experiment is self._experiment)
+        self._experiment = experiment
+        if tall != self.tall:
+            self.tall = tall
+            self.reshaped.emit()
 
     def offer_options(self, offered: bool) -> None:
         """Show the notation, decimals and copying if there is room. They are in the menus too."""
@@ -204,6 +238,12 @@ class FormulaCard(Card):
         walkthrough = frame.walkthrough
         if walkthrough is None:
             return
+        self._foldable = frame.pair is not None
+        self._word_folder()
+        if frame.view.quiz:  # its questions are about the formulas
+            self.fold(False)
+        if not (self.folded or frame.racing):
+            self._make_room(frame, len(walkthrough.lines))
         self.phases.display(frame.position.titles, frame.position.phase, walkthrough.phase)
         if frame.racing:  # any numbers would be out of date before they could be read
             symbols = tuple(line._replace(numbers=row(), result=row()) for line in walkthrough.lines)

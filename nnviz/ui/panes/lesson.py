@@ -59,7 +59,7 @@ class LessonPane(QWidget):
         links = hbox(self.what_happened, None, self.question, gap=0)
         self.reading = container(vbox(self.text, *self.sections.values(), links, hbox(self.study, None), gap=7))
         self.asking = container(vbox(self.card, hbox(self.to_text, None, self.to_next, gap=0), gap=4))
-        self.area = scroll_area(container(vbox(heading, self.reading, self.asking, None, gap=7)))
+        self.area = scroll_area(container(vbox(self.reading, self.asking, None, gap=7)))
         # The range changes once the layout has made room for what was revealed.
         self.area.verticalScrollBar().rangeChanged.connect(self._scroll_to_latest, Qt.ConnectionType.QueuedConnection)
         self.previous = ToolButton(Phrase("‹ Back"), "boxed", lambda: self.turned.emit(-1))
@@ -69,7 +69,8 @@ class LessonPane(QWidget):
         )
         self.beat = label(wrap=True)  # how far the page's script has got
         self.beat.hide()
-        self.setLayout(vbox(self.area, self.beat, hbox(self.previous, None, self.again, None, self.following, gap=0)))
+        turning = hbox(self.previous, None, self.again, None, self.following, gap=0)
+        self.setLayout(vbox(heading, self.area, self.beat, turning))
 
     def display(self, lesson: Lesson, number: int) -> None:
         self.lesson, self.page, page = lesson, number, lesson.pages[number]
@@ -120,6 +121,7 @@ class LessonPane(QWidget):
         if not self.sections[self.then].isHidden():
             self.sections[self.then].hide()
             self.what_happened.show()
+            self._scroll_to_latest()
             self.revealed.emit()
 
     def reveal(self) -> bool:
@@ -133,10 +135,18 @@ class LessonPane(QWidget):
         return True
 
     def _scroll_to_latest(self) -> None:
-        """Bring what was revealed into sight with the links under it, or its top if they are taller than the pane."""
+        """Bring what was revealed into sight. The page scrolls by whole sections, so that no line is cut in half."""
         latest = self.sections[self.then] if self.asked is None else self.card.explanation
-        if latest.isVisible() and (content := self.area.widget()):
-            top = latest.mapTo(content, QPoint()).y()
+        content, room = self.area.widget(), self.area.viewport().height()
+        assert content
+        top, least = latest.mapTo(content, QPoint()).y(), 0
+        if self.asked is None and latest.isVisible():
+            excess = self.reading.heightForWidth(content.width()) - room
+            tops = [0, *(each.y() for each in self.sections.values() if each.isVisible())]
+            top = next((each for each in tops if each >= excess), top)
+            least = top + room if top else 0
+        content.setMinimumHeight(least)
+        if latest.isVisible():
             self.area.verticalScrollBar().setValue(top)
 
     def _enlarge(self, picture: QImage) -> None:

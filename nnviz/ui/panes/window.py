@@ -25,6 +25,7 @@ from nnviz.ui.views.canvas.view import NetworkView
 Area = Qt.DockWidgetArea
 _RIGHT = ("state 1", "state 2", "state 3", "curves")
 _SOURCE_WIDTH = 950  # pixels that the pseudocode and the source need, side by side
+_TALL_FORMULAS = 264  # pixels in which four lines stay legible
 _USUAL = frozenset({"sidebar", "formula", "state 1", "curves"})
 
 
@@ -68,6 +69,8 @@ class MainWindow(QMainWindow):
         self.advice = self.network.advice
         self._reading = False
         self.network.turned.connect(self._make_room_for_source)
+        self.formula.reshaped.connect(self._fit_formulas)
+        self._unfolded = 0  # the formulas' height in the user's own layout
         self.states = [StateCard() for _ in range(3)]
         self.companion, self._lower = StateCard(), QStackedWidget()
         self.companion.alone = True
@@ -209,8 +212,20 @@ class MainWindow(QMainWindow):
         widths = [min(max(int(width * 0.2), 240), 340), right, right, right]
         self.dock_area.resizeDocks(docks[:4], widths, Qt.Orientation.Horizontal)
         formula = max(int(height * 0.3), 180) if self.pointing else max(int(height * 0.35), 216)
+        if self.formula.tall and not self.pointing:
+            formula = max(formula, min(_TALL_FORMULAS, height // 2))
         self.dock_area.resizeDocks(docks[2:], [int(height * 0.6), int(height * 0.4), formula], Qt.Orientation.Vertical)
         self.proportioned.emit()
+
+    def _fit_formulas(self) -> None:
+        dock = self.docks["formula"]
+        dock.layout().activate()  # type: ignore[union-attr]
+        if not self.dock_area.arranged:
+            self.proportion()
+        elif self.formula.folded:
+            self._unfolded = dock.height()
+        elif dock.height() < self._unfolded:
+            self.dock_area.resizeDocks([dock], [self._unfolded], Qt.Orientation.Vertical)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if not self.dock_area.arranged:
@@ -232,6 +247,7 @@ class MainWindow(QMainWindow):
             self.states[0].key = lesson.pages[page].panel or self.states[0].key
             self.network.key = lesson.pages[page].stage
             self.curves.show_metric(lesson.pages[page].chart)
+        self.formula.fold(lesson is not None and not lesson.pages[page].formulas)
         self.sidebar.turn_to("lesson" if lesson else "setup")
         self.panels_changed.emit()
 

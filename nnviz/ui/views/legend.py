@@ -93,7 +93,7 @@ class Key:
 
     @cached_property
     def bar(self) -> float:
-        return 14 if self.narrow else max(_RAMP, metrics(9).horizontalAdvance(self.ends[1]) + 28)
+        return 14 if self.narrow else max(_RAMP, 3 * metrics(9).horizontalAdvance(self.ends[1]))
 
     def within(self, width: float) -> "Key | None":
         """Return the key fitted to a width. A scale drops its middle, a digit, and then its numbers whole."""
