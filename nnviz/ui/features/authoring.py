@@ -82,6 +82,7 @@ class Authoring(WindowFeature):
             "stage": frame.view.stage if frame.curves_staged else frame.staged,
             "panel": window.states[0].showing,
             "chart": window.curves.shown_metric,
+            "formulas": not window.formula.folded,
             "speed": min(SPEEDS, key=lambda name: abs(SPEEDS[name] - self.session.state.speed)),
         }
         own = {path: Path(path).name for path in self.session.preferences.own_lessons if is_experiment(path)}

@@ -25,8 +25,8 @@ from nnviz.session.curves import (
     rows_note,
     run_names,
 )
-from nnviz.session.frame import Frame
-from nnviz.ui.kit.widgets import ToolButton, hbox, label, set_or_hide, vbox
+from nnviz.session.frame import SIDES, Frame
+from nnviz.ui.kit.widgets import ToolButton, container, hbox, label, set_or_hide, vbox
 from nnviz.ui.panes.cards import Card, Tabs, swap_button
 from nnviz.ui.panes.flags import Flags
 from nnviz.ui.views.any import plot_zoom
@@ -36,6 +36,16 @@ from nnviz.ui.views.plot import PlotView
 _AXIS_ROOM = 72  # pixels for the axis's button with its whole name, and the card's margins
 
 
+def _starting_values(frame: Frame, chart: Chart) -> str:
+    """Return the value of the chart's first curve, for each run."""
+    key, values = next(iter(chart.series)), []
+    for name, side in zip(SIDES, frame.sides, strict=False):
+        if (value := side.scores.measured.get(key)) is not None:
+            number = f"{value:.0%}" if chart.share else f"{value:.{3 if frame.pair else 4}g}".replace("-", "−")
+            values.append(f"{name} {number}" if frame.pair else number)
+    return " · ".join(values)
+
+
 class CurvesView(PlotView):
     sought = Signal(float)
     bookmark_clicked = Signal(object)
@@ -43,11 +53,12 @@ class CurvesView(PlotView):
 
     def __init__(self) -> None:
         super().__init__()
-        self.invitation = label(
-            Phrase("The curve grows here as the network runs. Press Space to play."), "plate", wrap=True
-        )
+        self.invitation = label(Phrase("The curve starts here. Press Space to play."), "muted", wrap=True)
         self.invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.graph.setLayout(vbox(None, self.invitation, None, margin=(24, 0, 8, 0)))
+        self.start = label(variant="brand")  # the value that the curve will start from
+        self.start.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.plate = container(vbox(self.start, self.invitation, gap=0), "plate")
+        self.graph.setLayout(vbox(None, self.plate, None, margin=(24, 0, 8, 0)))
         self.flags = Flags(self)
 
     def press(self, point: QPointF, event: QMouseEvent) -> None:
@@ -220,7 +231,9 @@ class CurvesCard(Card):
         self.pin.setEnabled(frame.position.reached > 0)
         self.unpin.setVisible(bool(self.pinned))
         self._fit_header()
-        self.plot.invitation.setVisible(not (frame.position.reached or frame.scores.former or self.pinned or self.own))
+        fresh = not (frame.position.reached or frame.scores.former or self.pinned or self.own)
+        self.plot.plate.setVisible(fresh)
+        set_or_hide(self.plot.start, _starting_values(frame, chart) if fresh else "")
         plot = curves_plot(frame, chart, log, self.pinned, against=against, own=self.own)
         self.plot.display(plot, frame.view.decimals)
         run = Pin.of(frame) if self.bookmarks else None

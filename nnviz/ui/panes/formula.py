@@ -86,7 +86,9 @@ class PhaseStrip(QWidget):
             for k, (box, text) in enumerate(boxes):
                 if text == "·":  # too narrow for an outline
                     painter.setPen(Qt.PenStyle.NoPen)
-                    painter.setBrush(colours.ink("error" if k == self.current else "muted" if k < self.current else "border"))
+                    painter.setBrush(
+                        colours.ink("error" if k == self.current else "muted" if k < self.current else "border")
+                    )
                     radius = min(box.width() / 2, 3.5)
                     painter.drawEllipse(box.center(), radius, radius)
                     continue

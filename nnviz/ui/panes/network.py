@@ -13,7 +13,7 @@ from nnviz.ui.kit.banner import Banner
 from nnviz.ui.kit.widgets import Hint, ToolButton, container, hbox, set_or_hide, vbox
 from nnviz.ui.panes.algorithm import AlgorithmPane
 from nnviz.ui.panes.cards import FigureCard, title_of
-from nnviz.ui.panes.pair import PairPane
+from nnviz.ui.panes.pair import PairPane, stopped_at
 from nnviz.ui.views.canvas.view import NetworkView
 
 
@@ -99,7 +99,8 @@ class NetworkCard(FigureCard):
             self.hint.set_text(tr("Click a run to follow it") if both and not self.shows_code else explained)
         elif frame.ending and frame.ending.reason != "diverged":
             whole = " · ".join(filter(None, [frame.position.stage, frame.ending.sentence]))
-            self.hint.set_text(whole if self.hint.fits(whole) else frame.ending.sentence, "accent")
+            forms = whole, frame.ending.sentence, stopped_at(frame)
+            self.hint.set_text(next(filter(self.hint.fits, forms), frame.ending.sentence), "accent")
         elif frame.position.stage:
             self.hint.set_text(frame.position.stage, "text")
         elif self.shows_code:

@@ -16,6 +16,11 @@ from nnviz.ui.panes.cards import FigureCard
 from nnviz.ui.panes.transport import scores_shown
 
 
+def stopped_at(frame: Frame) -> str:
+    """Return the shortest words for a run that has stopped."""
+    return tr("Stopped at epoch {epochs}.", epochs=-(-frame.position.done // frame.position.per_epoch))
+
+
 def _status(frame: Frame, waiting: bool) -> str:
     """Return where a run stands, or why it has stopped."""
     position = frame.position
@@ -64,7 +69,9 @@ class SideCard(FigureCard):
         set_or_hide(self.title, title)
         status = _status(frame, waiting)
         if frame.ending and not self.status.fits(status):
-            status = tr("Stopped at epoch {epochs}.", epochs=-(-frame.position.done // frame.position.per_epoch))
+            status = stopped_at(frame)
+        elif not self.status.fits(status):
+            status = status.rpartition(" · ")[0] or status
         self.status.set_text(status, "accent" if frame.ending else "text")
         scores = [" ".join(each) for each in scores_shown(frame)]
         while len(scores) > 1 and not self.scores.fits(" · ".join(scores)):

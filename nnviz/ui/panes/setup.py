@@ -232,7 +232,8 @@ class SetupPane(QWidget):
                 button.setChecked(kind.datasets[k] == name)
                 button.setToolTip(offered[kind.datasets[k]])
                 button.setAccessibleName(offered[kind.datasets[k]])
-        set_or_hide(self.summary, _about_data(frame))
+        # Qt breaks no line before a quotation mark, so a Chinese list of quoted names would widen the pane.
+        set_or_hide(self.summary, _about_data(frame).replace("、“", "、\u200b“"))
         self.summary.setToolTip(tooltip(frame.setup.summary.inputs_line()))
         self.order.setVisible(bool(_ordinal_columns(prepared)))
         self.controls.display(builtin.BUILTIN[name].controls if name in builtin.BUILTIN else (), experiment.data)
