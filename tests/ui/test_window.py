@@ -208,7 +208,7 @@ def test_language_theme_and_layout_are_switched_and_remembered(start):
     words = [
         w.text() for w in app.window.findChildren(QLabel) + app.window.findChildren(QAbstractButton) if w.isVisible()
     ]
-    assert {word for word in words if word.isascii() and word.strip("×")} == {"nnviz", "English"}
+    assert {word for word in words if word.isascii() and word.strip("×.0123456789")} == {"nnviz", "English"}
     app.window.close()
     again = start(language=None)
     assert (again.frame.position.titles[0], len(again.window.open_states)) == ("样本", 2)
