@@ -1,4 +1,4 @@
-"""All that a network in a file of its own needs. docs/extending.md shows how to write one."""
+"""All that a network in a file of its own needs. The manual's page `extending` shows how to write one."""
 
 from nnviz.core.dataset import Dataset, Needs, Rows
 from nnviz.core.errors import UserError

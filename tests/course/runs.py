@@ -89,7 +89,7 @@ def faults(page, claim):
 
 
 def check(page, claim):
-    """docs/lessons.md describes the keys."""
+    """docs/en/reference/lessons.md describes the keys."""
     if claim.keys() == {"presses", "phase"}:
         assert _phase_after(page, claim["presses"]) == claim["phase"]
         return

@@ -92,7 +92,7 @@ def test_a_false_or_empty_claim_fails(claim):
 
 
 def test_the_guides_example_opens_and_learns(tmp_path):
-    guide = (RESOURCES.parent / "docs" / "lessons.md").read_text("utf-8")
+    guide = (RESOURCES.parent / "docs/en/reference/lessons.md").read_text("utf-8")
     (tmp_path / "xor.toml").write_text(re.findall(r"```toml\n(.*?)```", guide, re.DOTALL)[0], "utf-8")
     first, second, third = lessons.read(tmp_path / "xor.toml").pages
     assert third.experiment is second.experiment

@@ -220,7 +220,7 @@ def test_the_attention_template_gives_the_transformers_numbers():
 
 
 def test_the_manuals_template_with_its_own_working_sets_a_problem(tmp_path):
-    page = (Path(__file__).parents[2] / "docs" / "worksheets.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/en/reference/worksheets.md").read_text("utf-8")
     (tmp_path / "own.toml").write_text(page.split("```toml")[2].partition("```")[0], "utf-8")
     (problem,) = draw([read(tmp_path / "own.toml")], 1, 0).problems
     n = givens(problem)

@@ -292,7 +292,7 @@ def test_a_faulty_template_is_refused(tmp_path, old, new, message):
 
 
 def test_the_template_in_the_docs_sets_a_problem(tmp_path):
-    page = (Path(__file__).parents[2] / "docs" / "worksheets.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/en/reference/worksheets.md").read_text("utf-8")
     (tmp_path / "own.toml").write_text(page.partition("```toml")[2].partition("```")[0], "utf-8")
     (problem,) = draw([read(tmp_path / "own.toml")], 1, 0, "duda").problems
     assert [list(printed(part.blanks)) for part in problem.parts] == [["z_1"], ["z_1", "w_11", "w_12", "w_10"]]
