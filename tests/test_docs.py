@@ -14,10 +14,12 @@ from nnviz.engine.experiment import Experiment, model_names
 from tools import reference
 
 ROOT = Path(__file__).parents[1]
+ENGLISH, CHINESE = ROOT / "docs" / "en", ROOT / "docs" / "zh"
+NAMES = sorted({page.relative_to(top).as_posix() for top in (ENGLISH, CHINESE) for page in top.rglob("*.md")})
 
 
 def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
+    return re.findall(rf"```{language}\n(.*?)```", (ENGLISH / "reference" / page).read_text("utf-8"), re.DOTALL)
 
 
 @pytest.mark.parametrize("name", reference.PAGES)
@@ -25,13 +27,48 @@ def test_a_generated_page_is_what_the_source_declares(name):
     assert (reference.DOCS / name).read_text("utf-8") == reference.PAGES[name]()
 
 
-def test_every_link_leads_somewhere_and_every_network_has_a_page():
+def prose(page):
+    return re.sub(r"(?s)```.*?```", "", page.read_text("utf-8"))
+
+
+def links(page):
+    """The targets of a page's links and pictures. Code holds none."""
+    return re.findall(r"\]\((?!http)([^)\s]+)", re.sub(r"`[^`\n]*`", "", prose(page)))
+
+
+def anchors(page):
+    """The names that GitHub gives to a page's headings."""
+    headings = re.findall(r"(?m)^#+ (.*)", prose(page))
+    return [re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_every_link_leads_to_a_page_and_a_heading():
+    broken = []
     for page in [*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")]:
-        text = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text("utf-8"))  # code holds no links
-        for target in re.findall(r"\]\((?!http|#)([^)#\s]+)", text):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
-    assert all((ROOT / "docs" / "networks" / f"{name}.md").exists() for name in model_names())
-    assert all(f"/{name}-light.png" in (ROOT / "docs" / "gallery.md").read_text("utf-8") for name in model_names())
+        for link in links(page):
+            name, _, anchor = link.partition("#")
+            target = page.parent / name if name else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.relative_to(ROOT)}: {link}")
+    assert not broken, "\n".join(broken)
+
+
+def test_every_network_has_a_page():
+    listed = links(ENGLISH / "networks" / "index.md")
+    assert [name for name in model_names() if f"{name}.md" not in listed] == []
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_two_languages_are_in_step(name):
+    """The same levels of headings, the same code but for its comments, and links to the same pages."""
+
+    def facts(page):
+        code = re.findall(r"(?s)```(\w*)\n(.*?)```", page.read_text("utf-8"))
+        run = [re.sub(r"(?m)\s*#.*$", "", text) for language, text in code if language in ("", "sh", "python", "toml")]
+        targets = {re.sub(r"#.*|-(en|zh)(?=\.png)", "", link) for link in links(page)}
+        return re.findall(r"(?m)^#+(?= )", prose(page)), [language for language, _ in code], run, targets
+
+    assert facts(CHINESE / name) == facts(ENGLISH / name)
 
 
 def examples(page):
@@ -82,7 +119,7 @@ def furnish(folder):
         )
 
 
-PAGES = [page for page in sorted((ROOT / "docs").rglob("*.md")) if any(examples(page))]
+PAGES = [page for page in sorted(ENGLISH.rglob("*.md")) if any(examples(page))]
 PAGES = [page for page in PAGES if page.stem not in ("extending", "install")]  # they have tests of their own
 
 
