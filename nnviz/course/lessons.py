@@ -50,6 +50,7 @@ _PAGE_VALUES = {
     "stage": str,
     "chart": str,
     "formulas": bool,
+    "wide": bool,
     "start": str | dict | list,
     "beats": list,
     "speed": str,
@@ -75,6 +76,7 @@ class Page:
     stage: str  # the panel at the centre, or "network"; the network's own choice if empty
     chart: str  # a metric, whose chart is shown
     formulas: bool  # False folds them away, until a step or a click asks for them
+    wide: bool  # while they are folded, the state panels and the curves are put aside too
     speed: str  # "slow", "medium" or "fast"
     claims: tuple[Mapping[str, Any], ...]
     look: Mapping[str, Any]  # sets the choices on the figures
@@ -177,7 +179,8 @@ def _page(page: Mapping[str, Any], path: Path, earlier: list[Page], version: int
         panel=page.get("panel", ""),
         stage=page.get("stage", ""),
         chart=page.get("chart", ""),
-        formulas=page.get("formulas", not versus),
+        formulas=page.get("formulas", not (versus or page.get("wide"))),
+        wide=page.get("wide", False),
         speed=speed,
         claims=tuple(page.get("claims", ())),
         look=look,

@@ -18,6 +18,7 @@ _KEYS: dict[str, Any] = {
     "panel": str,
     "stage": str,
     "chart": str,
+    "formulas": bool,
     "follow": str,
     "reset": bool,
     "set": dict,
@@ -91,6 +92,7 @@ class Beat:
     panel: str | None = None
     stage: str | None = None
     chart: str | None = None
+    formulas: bool | None = None  # whether a page that folds them shows them; if None, stepping and picking do
     follow: str = ""  # which of two runs side by side
     set: Mapping[str, Any] = field(default_factory=dict)
     reset: bool = False
@@ -161,8 +163,10 @@ class Cue:
 
     @property
     def calculating(self) -> bool:
-        """Return whether a beat has stepped or picked since the page opened or the network last ran."""
+        """Return whether a beat has asked for the formulas since the page opened or the network last ran."""
         for beat in reversed(self.script.beats[: self.number]):
+            if beat.formulas is not None:
+                return beat.formulas
             if beat.step or beat.pick or beat.until:
                 return bool(beat.step or beat.pick)
         return False

@@ -1,6 +1,10 @@
 """The formulas give their room to the stage on a page that is about its picture."""
 
+from itertools import pairwise
+
+from nnviz.core.picks import Part, Pick
 from nnviz.course.lessons import course
+from nnviz.ui.panes.formula import PhaseStrip
 from tests.ui.test_lecturing import press
 
 
@@ -27,3 +31,38 @@ def test_a_beat_that_picks_opens_the_formulas_and_one_that_trains_folds_them(sta
         press(app)
         seen.append(app.window.formula.view.isVisible())
     assert seen == [False, True, False]
+
+
+def test_a_wide_page_gives_the_panels_back_and_leaves_no_layout_behind(start):
+    app = start(course()["lvq"])
+    window = app.window
+    assert not (window.states[0].isVisible() or window.curves.isVisible()) and window.chosen_layout() is None
+    app.click(window.formula.folder)
+    assert window.states[0].isVisible() and window.states[0].showing and window.formula.view.isVisible()
+    app.click(window.formula.folder)
+    assert not window.states[0].isVisible()
+    app.session.open_lesson(course()["backprop"], 0)
+    app.settle()
+    assert window.curves.isVisible() and window.formula.view.isVisible() and window.chosen_layout() is None
+
+
+def test_a_click_on_a_unit_opens_the_formulas_but_not_before_a_second_click_could_land(start):
+    app = start(lesson := course()["layers"])
+    app.session.open_lesson(lesson, 2)
+    app.settle()
+    formula = app.window.formula
+    app.window.network.view.picked.emit(Pick(Part("unit", 1), (1,)))
+    assert formula.folded
+    app.until(formula.view.isVisible)
+
+
+def test_a_long_step_keeps_every_phase_within_the_strip_and_names_the_nearest(qtbot):
+    strip = PhaseStrip()
+    qtbot.addWidget(strip)
+    strip.resize(600, 26)
+    for count in (3, 15, 40, 300):
+        strip.display(tuple(f"Phase {k}" for k in range(count)), count // 2, count // 2)
+        boxes, texts = zip(*strip.boxes(), strict=True)
+        assert len(boxes) == count and boxes[-1].right() <= 600
+        assert all(left.right() <= right.left() + 1e-6 for left, right in pairwise(boxes))
+        assert all(texts[k] == f"Phase {k}" for k in range(count // 2 - 1, count // 2 + 2))

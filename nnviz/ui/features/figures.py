@@ -24,7 +24,7 @@ class Figures(WindowFeature):
         session, window = self.session, self.window
         for card in (window.network, *window.network.pair.cards, window.companion, *window.states):
             card.view.picked.connect(session.pick)
-            card.view.picked.connect(lambda _: window.formula.fold(False))
+            card.view.picked.connect(lambda _: window.formula.unfold_soon())
             card.view.edited.connect(self._edit)
             card.view.freeze_toggled.connect(self._toggle_frozen)
         for card in (window.companion, *window.states):

@@ -41,9 +41,9 @@ def _starting_values(frame: Frame, chart: Chart) -> str:
     key, values = next(iter(chart.series)), []
     for name, side in zip(SIDES, frame.sides, strict=False):
         if (value := side.scores.measured.get(key)) is not None:
-            number = f"{value:.0%}" if chart.share else f"{value:.{3 if frame.pair else 4}g}".replace("-", "−")
-            values.append(f"{name} {number}" if frame.pair else number)
-    return " · ".join(values)
+            number = f"{value:.0%}" if chart.share else f"{value:.4g}".replace("-", "−")
+            values.append(f"{name}:\u00a0{number}" if frame.pair else number)
+    return "   ".join(values)
 
 
 class CurvesView(PlotView):
@@ -53,9 +53,9 @@ class CurvesView(PlotView):
 
     def __init__(self) -> None:
         super().__init__()
-        self.invitation = label(Phrase("The curve starts here. Press Space to play."), "muted", wrap=True)
+        self.invitation = label(Phrase("At the start. Press Space to play."), "muted", wrap=True)
         self.invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.start = label(variant="brand")  # the value that the curve will start from
+        self.start = label(variant="heading", wrap=True)  # the value that the curve will start from
         self.start.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.plate = container(vbox(self.start, self.invitation, gap=0), "plate")
         self.graph.setLayout(vbox(None, self.plate, None, margin=(24, 0, 8, 0)))

@@ -1,6 +1,6 @@
 """The phases of the step, and the current one in symbols, in numbers and in a sentence."""
 
-from PySide6.QtCore import QMimeData, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QMimeData, QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QApplication, QMenu, QSizePolicy, QWidget
 
@@ -17,6 +17,7 @@ from nnviz.ui.panes.cards import Card
 from nnviz.ui.views.base import show_tip, write
 
 _ARROW = 8  # pixels between two phases that an arrow needs
+_DOT = 11  # pixels for a phase that has no room for its name
 _NARROW = 480  # pixels of a card in which formulas wrap, and need the row of options for themselves
 _MANY = 4  # lines of formulas that need a taller card
 _UNLIMITED = 2**24 - 1  # Qt's largest size of a widget
@@ -62,21 +63,22 @@ class PhaseStrip(QWidget):
         return 12 if wanted <= self.width() else 11
 
     def boxes(self) -> list[tuple[QRectF, str]]:
-        texts, count, size = list(self.titles), len(self.titles), self._size
-
-        def width(k: int) -> float:
-            return metrics(size, k == self.current).horizontalAdvance(texts[k]) + (5 if texts[k] == "·" else 13)
-
+        count, size = len(self.titles), self._size
+        dot = min(_DOT, self.width() / 3 / max(count, 1))  # so that the dots leave most of the row to names
+        named = {k: metrics(size, k == self.current).horizontalAdvance(self.titles[k]) + 13 for k in range(count)}
+        room = float(self.width())
         for k in sorted(range(count), key=lambda k: -abs(k - self.explained))[:-1]:
-            if sum(map(width, range(count))) + 3 * (count - 1) > self.width():
-                texts[k] = "·"
-        widths = [width(k) for k in range(count)]
-        spare = (self.width() - sum(widths)) / max(count, 1)
+            if sum(named.values()) + 3 * (len(named) - 1) <= room:
+                break
+            del named[k]
+            room -= dot
+        spare = (room - sum(named.values())) / max(len(named), 1)
         least = _ARROW if spare >= _ARROW else min(spare, 3)
         gap, boxes, x = min(max(spare * 0.45, least), 16), [], 0.5
-        for each, text in zip(widths, texts, strict=True):
-            boxes.append((QRectF(x, 0.5, max(each + min(spare - gap, 22) - 1 / count, 2), 25), text))
-            x = boxes[-1][0].right() + gap
+        for k, title in enumerate(self.titles):
+            width = max(named[k] + min(spare - gap, 22) - 1 / count, 2) if k in named else dot
+            boxes.append((QRectF(x, 0.5, width, 25), title if k in named else "·"))
+            x += width + gap * (k in named)
         return boxes
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -89,7 +91,7 @@ class PhaseStrip(QWidget):
                     painter.setBrush(
                         colours.ink("error" if k == self.current else "muted" if k < self.current else "border")
                     )
-                    radius = min(box.width() / 2, 3.5)
+                    radius = min(max(box.width() / 3, 1), 3.5)
                     painter.drawEllipse(box.center(), radius, radius)
                     continue
                 now, peeking = k == self.current, k == self.explained
@@ -196,14 +198,23 @@ class FormulaCard(Card):
         self.tall = False  # once a phase has had many lines, so that the card does not jump from phase to phase
         self._experiment: object = None
         self.folder = ToolButton(None, "link", lambda: self.fold(not self.folded), Phrase("Show or hide the formulas"))
-        self._foldable = False
+        self.optional = False  # on a page that folds them
+        self._paired = False
         self.phases.chosen.connect(lambda _: self.fold(False))
+        self._unfolding = QTimer(self, singleShot=True, interval=QApplication.doubleClickInterval())
+        self._unfolding.timeout.connect(lambda: self.fold(False))
         self._body = container(vbox(self.view, hbox(self.batch, None, self.options, gap=4), gap=1))
         head = hbox(self.phases, self.folder, gap=4)
         head.setStretch(0, 1)
         self.setLayout(vbox(head, self._body, margin=(12, 9, 12, 3), gap=1))
 
+    def unfold_soon(self) -> None:
+        """Unfold once it is too late for a double click, whose target must not move between the clicks."""
+        if self.folded:
+            self._unfolding.start()
+
     def fold(self, folded: bool) -> None:
+        self._unfolding.stop()
         if folded != self.folded:
             self.folded = folded
             self._body.setVisible(not folded)
@@ -214,7 +225,7 @@ class FormulaCard(Card):
 
     def _word_folder(self) -> None:
         self.folder.set_text(tr("Formulas") + " ▴" if self.folded else "▾")
-        self.folder.setVisible(self.folded or self._foldable)
+        self.folder.setVisible(self.folded or self.optional or self._paired)
 
     def _make_room(self, frame: Frame, lines: int) -> None:
         experiment = frame.sides[0].setup.experiment
@@ -240,7 +251,7 @@ class FormulaCard(Card):
         walkthrough = frame.walkthrough
         if walkthrough is None:
             return
-        self._foldable = frame.pair is not None
+        self._paired = frame.pair is not None
         self._word_folder()
         if frame.view.quiz:  # its questions are about the formulas
             self.fold(False)

@@ -102,7 +102,8 @@ class NetworkCard(FigureCard):
             forms = whole, frame.ending.sentence, stopped_at(frame)
             self.hint.set_text(next(filter(self.hint.fits, forms), frame.ending.sentence), "accent")
         elif frame.position.stage:
-            self.hint.set_text(frame.position.stage, "text")
+            crowded = self.controls.isVisible() and not self.hint.fits(frame.position.stage)
+            self.hint.set_text(frame.position.stage, "muted" if crowded else "text")  # muted, it gives way
         elif self.shows_code:
             self.hint.set_text(tr("Step, and the lines that ran light up"))
         elif isinstance(self._drawn, Network | Scene):

@@ -68,6 +68,7 @@ class MainWindow(QMainWindow):
         self.network, self.formula, self.curves = NetworkCard(), FormulaCard(), CurvesCard()
         self.advice = self.network.advice
         self._reading = False
+        self._wide_page, self._widened = False, False  # whether the page wants the right column's room, and has it
         self.network.turned.connect(self._make_room_for_source)
         self.formula.reshaped.connect(self._fit_formulas)
         self._unfolded = 0  # the formulas' height in the user's own layout
@@ -179,13 +180,13 @@ class MainWindow(QMainWindow):
         self._follow_modes()
 
     def _follow_modes(self) -> None:
-        """Show the panels that a quiz, the source or a presentation chooses, or else the user's own layout."""
-        if self._quizzing or self._reading or self._presented is not None:
+        """Show the panels that a quiz, the source, a page or a presentation chooses, or else the user's own layout."""
+        if self._quizzing or self._reading or self._widened or self._presented is not None:
             self._own = self._own or (self.chosen_layout(), self._shown)
             shown = frozenset(self._own[1] if self._presented is None else self._presented)
             if self._quizzing:  # the state panels and the curves would give answers away
                 shown = shown - set(_RIGHT) | {"formula", "quiz"}
-            elif self._reading:
+            elif self._reading or self._widened:
                 shown -= set(_RIGHT)
             self._lay_out(shown)
         elif self._own:
@@ -217,7 +218,14 @@ class MainWindow(QMainWindow):
         self.dock_area.resizeDocks(docks[2:], [int(height * 0.6), int(height * 0.4), formula], Qt.Orientation.Vertical)
         self.proportioned.emit()
 
+    def _widen(self) -> None:
+        """Put the right column aside while a page that wants its room has the formulas folded."""
+        if (wide := self._wide_page and self.formula.folded) != self._widened:
+            self._widened = wide
+            self._follow_modes()
+
     def _fit_formulas(self) -> None:
+        self._widen()
         dock = self.docks["formula"]
         dock.layout().activate()  # type: ignore[union-attr]
         if not self.dock_area.arranged:
@@ -247,7 +255,10 @@ class MainWindow(QMainWindow):
             self.states[0].key = lesson.pages[page].panel or self.states[0].key
             self.network.key = lesson.pages[page].stage
             self.curves.show_metric(lesson.pages[page].chart)
-        self.formula.fold(lesson is not None and not lesson.pages[page].formulas)
+        self._wide_page = lesson is not None and lesson.pages[page].wide
+        self.formula.optional = lesson is not None and not lesson.pages[page].formulas
+        self.formula.fold(self.formula.optional)
+        self._widen()
         self.sidebar.turn_to("lesson" if lesson else "setup")
         self.panels_changed.emit()
 

@@ -55,6 +55,7 @@ class _Layout:
     size: int  # of the words
     height: float = 0.0
     latest: float = 0.0  # the top of the last line
+    tops: list[float] = field(default_factory=list)  # of all the lines
     texts: list[tuple[QRectF, str, str, bool]] = field(default_factory=list)  # with its ink, and whether it is bold
     boxes: list[tuple[QPointF, Box, float]] = field(default_factory=list)  # with its scale
 
@@ -76,6 +77,7 @@ def _laid_out(figure: Derivation, width: float, size: int) -> _Layout:
     layout.add_text(figure.aim, 0, "text", bold=True)
     for number, line in enumerate(figure.lines, 1):
         layout.latest = layout.height = layout.height + 0.45 * size
+        layout.tops.append(layout.latest)
         layout.texts.append((QRectF(2, layout.height, margin, 2 * size), str(number), "accent", True))
         layout.add_text(line.text, margin, "text")
         for claim in line.claims:
@@ -126,13 +128,15 @@ class DerivationView(FigureView):
         self._scroll_to(self.top)
 
     def _scroll_to(self, top: float) -> None:
-        self.top = max(min(top, self.page.height - self.height()), 0)
+        excess = self.page.height - self.height()
+        furthest = next((each for each in (0, *self.page.tops) if each >= excess), excess)  # it cuts no line in half
+        self.top = max(min(top, furthest), 0)
         self.update()
 
     def paint(self, painter: QPainter) -> None:
         page, colours = self.page, theme()
         if page.height > self.height():
-            share = self.height() / page.height
+            share = self.height() / max(page.height, self.top + self.height())
             mark = QRectF(self.width() - 3, self.top * share, 3, self.height() * share)
             painter.fillRect(mark, colours.ink("muted", 0.5))
         painter.translate(0, -self.top)
