@@ -76,7 +76,7 @@ class PhaseStrip(QWidget):
         least = _ARROW if spare >= _ARROW else min(spare, 3)
         gap, boxes, x = min(max(spare * 0.45, least), 16), [], 0.5
         for k, title in enumerate(self.titles):
-            width = max(named[k] + min(spare - gap, 22) - 1 / count, 2) if k in named else dot
+            width = max(named[k] + min(spare - gap, 22) - 1 / len(named), 2) if k in named else dot
             boxes.append((QRectF(x, 0.5, width, 25), title if k in named else "·"))
             x += width + gap * (k in named)
         return boxes
