@@ -13,6 +13,7 @@ import numpy as np
 from nnviz.core.arrays import Array
 
 Shape = tuple[int, int, int]  # maps, height, width
+_BUFFER = 256  # with its usual buffer, NumPy copies a row of a map before adding to it
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class SlidingWindow:
 
     def patches(self, a: Array) -> Array:
         """Return what each cell reads, map by map."""
+        if self._is_whole:
+            return a.reshape(self.source[0], self.area, -1)
         maps = a.reshape(*self.source, -1)
         if self.padding:
             padded, inside = self._blank(maps)
@@ -50,7 +53,7 @@ class SlidingWindow:
     def add_up(self, shares: Array) -> Array:
         """Undo `patches`, adding the shares where they overlap."""
         maps = self.source[0]
-        if self.size == self.source[1:] and not self.padding:
+        if self._is_whole:
             return shares.reshape(maps, -1)
         shares = shares.reshape(maps, *self.size, *self.positions, -1)
         padded, inside = self._blank(shares)
@@ -58,10 +61,17 @@ class SlidingWindow:
         if self.stride >= max(self.size):
             view[...] = shares
         else:
-            for place in self._places:
-                total = view[place]
-                total += shares[place]
+            with np.errstate():  # which also puts the buffer's size back
+                np.setbufsize(_BUFFER)
+                for place in self._places:
+                    total = view[place]
+                    total += shares[place]
         return inside.reshape(maps, -1)
+
+    @cached_property
+    def _is_whole(self) -> bool:
+        """Whether the one patch is all of the layer below."""
+        return self.size == self.source[1:] and not self.padding
 
     @cached_property
     def _places(self) -> list[tuple[slice, int, int]]:
@@ -87,6 +97,7 @@ def first_largest(patches: Array, largest: Array) -> Array:
     won = patches == largest[:, None]
     taken = won[:, 0].copy()
     for place in range(1, won.shape[1]):
-        won[:, place] &= ~taken
-        taken |= won[:, place]
+        first = won[:, place]
+        first &= ~taken
+        taken |= first
     return won

@@ -221,7 +221,7 @@ class CNNFormulas:
     def error(self, phase: Error, cell: Cell) -> Explanation:
         """Explain the image's error, and one output's gradient term."""
         top, true = self.model.depth, (int(self.batch.y[:, self.member].argmax()), 0, 0)
-        error = Var(Symbol(self.notation.error), phase.errors[self.member], "error")
+        error = Var(Symbol(self.notation.error), self.model.errors(phase.top, phase.y)[self.member], "error")
         target = Var(Symbol(self.notation.target, cell[0] + 1), self.batch.y[cell[0], self.member])
         name, delta = shown(self.model.data.classes[true[0]]), self.delta(top, cell)
         if self.model.radial:

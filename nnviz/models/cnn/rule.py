@@ -38,7 +38,8 @@ ACTIVATIONS: dict[str, type[Activation]] = {
     "scaled-tanh": lenet.ScaledTanh,
     "linear": Linear,
 }
-_FEWEST_ANSWERED, _MOST_ANSWERED = 8, 32  # images at once; more would overflow the processor's cache
+_FEWEST_ANSWERED, _MOST_ANSWERED = 8, 32  # large images at once; more would overflow the processor's cache
+_CACHED_VALUES = 1_000_000  # of small images, as many are answered at once as need this many numbers
 _FEW_IMAGES, _FEW_PIXELS = 20, 49
 MOST_HALVINGS = 5  # so that a run that is taken further still learns
 _CURVE_CONNECTIONS = 45_000_000  # followed for one point of a curve
@@ -67,7 +68,8 @@ class Sizes(Phase):
 
 @dataclass(slots=True)
 class Error(Phase):
-    errors: Array  # of each image
+    top: Forward
+    y: Array
     delta: Array  # −∂E/∂net
 
 
@@ -105,7 +107,7 @@ class CNN(GradientModel):
         top = found[self.depth]
         # Cross-entropy after softmax, or the distance from a code.
         g = {self.depth: -y if self.radial else y - top.outputs}
-        yield Error(self.errors(top, y), g[self.depth])
+        yield Error(top, y, g[self.depth])
 
         yield from self.backward(found, g, r)
         yield from self.sum_gradients(found, g)
@@ -208,8 +210,9 @@ class CNN(GradientModel):
             raise UserError(tr("Dropout acts on dense hidden layers, and this network has none."))
         self.use_batches(settings["batch_size"])
         at_once = max(self.batches.size, _FEWEST_ANSWERED)
-        limits.BATCH_VALUES.check(at_once * sum(layer.working_values for layer in self.layers))
-        self._chunk = min(at_once, _MOST_ANSWERED)
+        values = sum(layer.working_values for layer in self.layers)
+        limits.BATCH_VALUES.check(at_once * values)
+        self._chunk = max(min(at_once, _MOST_ANSWERED), _CACHED_VALUES // values)
 
         weights = np.zeros(sum(prod(layer.matrix_shape) for layer in self.layers), dtype)
         self.descent = np.zeros_like(weights)
@@ -217,7 +220,7 @@ class CNN(GradientModel):
         for k, matrix in self.w.items():
             self._initialise(self.layers[k - 1], matrix)
         self.use_weights(weights, partial(named, layers=self.layers))
-        self._pixels = np.ascontiguousarray(data.train.inputs)
+        self._pixels = np.ascontiguousarray(data.train.inputs, dtype)
         self.curve_rows = min(max(_CURVE_CONNECTIONS // sum(layer.connections for layer in self.layers), 100), 1000)
 
     def _initialise(self, layer: Layer, matrix: Array) -> None:
@@ -243,11 +246,11 @@ class CNN(GradientModel):
     def batch(self, number: int) -> tuple[Array, Array, Array, Array]:
         """Return the step's rows, their shifts, images and targets."""
         rows, reach = self.batches.rows(number, self.rng), self.settings["shift"]
-        shifts = self.rng.integers(-reach, reach + 1, (2, len(rows)))
         if reach:
-            pixels = self._pixels.take(self.sources(shifts) + rows * self._pixels.shape[1])
+            shifts = self.rng.integers(-reach, reach + 1, (2, len(rows)))
+            pixels = self._pixels.take(self.sources(shifts, rows * self._pixels.shape[1]))
         else:
-            pixels = self._pixels[rows].T
+            shifts, pixels = np.zeros((2, len(rows)), int), self._pixels.take(rows, 0).T
         return rows, shifts, self._images(pixels), self._targets(self.data.train.labels[rows])
 
     def masks(self, count: int) -> Masks:
@@ -259,13 +262,17 @@ class CNN(GradientModel):
     def _targets(self, labels: Array) -> Array:
         return (labels == np.arange(len(self.data.classes))[:, None]).astype(self.weights.dtype)
 
-    def sources(self, shifts: Array) -> Array:
-        """Return the pixel that each place shows, as channels × height × width × images. Edges are repeated."""
+    def sources(self, shifts: Array, first: Array | int = 0) -> Array:
+        """Return the pixel that each place shows, as channels × height × width × images. Edges are repeated.
+
+        Each image's pixels are numbered from its `first`.
+        """
         down, across = (
-            np.clip(np.arange(n)[:, None] - shift, 0, n - 1) for n, shift in zip(self.image, shifts, strict=True)
+            np.minimum(np.maximum(np.arange(n)[:, None] - shift, 0), n - 1)
+            for n, shift in zip(self.image, shifts, strict=True)
         )
-        starts = np.arange(self.channels)[:, None, None, None] * prod(self.image)
-        return starts + (down[:, None] * self.image[1] + across)
+        starts = first + np.arange(self.channels)[:, None, None, None] * prod(self.image)
+        return starts + down[:, None] * self.image[1] + across
 
     def errors(self, top: Forward, y: Array) -> Array:
         """Return the error of each image."""
