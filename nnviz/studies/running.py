@@ -52,8 +52,9 @@ class _Task:
     """Trials of one arm that train in one go."""
 
     arm: int
-    trials: list[Trial]  # for timing, chosen once the arm's other tasks have finished
+    trials: list[Trial]  # for timing, chosen once the arm's median run is known
     timing: bool = False  # it repeats a run of a cohort, to time it alone
+    updates: int | None = None  # that the run to be timed made in its cohort
     finished: bool = False
 
     @property
@@ -145,7 +146,7 @@ class _Scheduler:
             pool.submit(number, self.tasks[number].trials)
 
     def _collect(self, number: int, outcomes: Iterable[Outcome]) -> None:
-        """Keep a task's outcomes as they come. After an arm's last cohort, queue the timing of its median run."""
+        """Keep a task's outcomes as they come."""
         task = self.tasks[number]
         for outcome in outcomes:
             key = outcome.arm, outcome.seed, outcome.fold
@@ -153,12 +154,29 @@ class _Scheduler:
                 self.timed_alone[task.arm] = outcome.seconds
             else:  # a worker's outcome comes with a copy of the rows, which need not be kept
                 self.outcomes[key] = replace(outcome, experiment=self.trials[key].experiment)
+                self._queue_timing(task.arm)
         self.shares[number], task.finished = 1, True
-        left = [k for k, other in enumerate(self.tasks) if other.arm == task.arm and not other.finished]
-        if len(left) == 1 and self.tasks[left[0]].timing:
-            runs = sorted((run.updates, key) for key, run in self.outcomes.items() if run.arm == task.arm)
-            self.tasks[left[0]].trials = [self.trials[runs[(len(runs) - 1) // 2][1]]]
-            self.waiting.appendleft(left[0])
+        self._queue_timing(task.arm)
+
+    def _queue_timing(self, arm: int) -> None:
+        """Queue an arm's median run to be timed alone.
+
+        The runs of a lone cohort mostly end shortest first, so a worker can time the middle one while the others
+        go on. If that proves not to be the median, the true one is timed at the end.
+        """
+        *cohorts, last = (number for number, task in enumerate(self.tasks) if task.arm == arm)
+        timing = self.tasks[last]
+        if not timing.timing or (timing.trials and not timing.finished):
+            return
+        early = self.pool and len(cohorts) == 1 and not timing.trials
+        if not (early or all(self.tasks[number].finished for number in cohorts)):
+            return
+        runs = sorted((run.updates, key) for key, run in self.outcomes.items() if run.arm == arm)
+        middle = (sum(len(self.tasks[number].trials) for number in cohorts) - 1) // 2
+        if middle < len(runs) and runs[middle][0] != timing.updates:
+            timing.updates, key = runs[middle]
+            timing.trials, timing.finished = [self.trials[key]], False
+            self.waiting.appendleft(last)
 
     def _results(self) -> Results:
         outcomes = tuple(self.outcomes[key] for key in self.trials if key in self.outcomes)
