@@ -98,7 +98,8 @@ def _interruption() -> Iterator[Event]:
 def train_with_progress(run: Run) -> None:
     """Train until a stop rule holds or Ctrl-C is pressed, with a progress bar if that takes long."""
     with _interruption() as asked:
-        run.advance(time_left=lasting(0.25))
+        before_bar = lasting(1)
+        run.advance(time_left=lambda: 0 if asked.is_set() else before_bar())
         if run.stopped:
             return
         from tqdm import tqdm

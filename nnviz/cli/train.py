@@ -1,5 +1,7 @@
 """`nnviz train`: a run, trained, scored and saved."""
 
+import atexit
+import gc
 from argparse import Namespace
 
 from nnviz.cli import results
@@ -32,6 +34,7 @@ def _curves(run: Run, against: str) -> dict[str, Array]:
 
 
 def train(options: Namespace) -> int:
+    atexit.register(gc.freeze)  # Python's last search for garbage would take a tenth of a small job's time
     for table in (options.curves, options.weights):
         check_suffix(table, *export.TABLES)
     run = _run(options)

@@ -66,12 +66,13 @@ def kernel_rows(kernel: Kernel, inputs: Array, machine: BinarySVM) -> Callable[[
     """
     inputs = inputs[machine.rows]
     left, right, diagonal = kernel.left(inputs), np.asfortranarray(kernel.right(inputs)), kernel.diagonal(inputs)
+    least = np.full(len(inputs), LEAST_CURVATURE)  # NumPy compares with an array faster than with a number
 
     @lru_cache(_CACHE_BYTES // (16 * len(inputs)))
     def kernel_row(i: int) -> tuple[Array, Array]:
         k = kernel.finish(right.dot(left[i]))
         k[i] = diagonal[i]
         q = diagonal[i] + diagonal - 2 * k
-        return k, np.sqrt(np.maximum(q, LEAST_CURVATURE))
+        return k, np.sqrt(np.maximum(q, least, out=q), out=q)
 
     return kernel_row
