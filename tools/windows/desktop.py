@@ -11,7 +11,7 @@ from nnviz.engine.run import Run
 
 
 def xdotool(*arguments):
-    return subprocess.check_output(["xdotool", *arguments], text=True, timeout=120)
+    return subprocess.check_output(["xdotool", *arguments], text=True, timeout=60)
 
 
 def visible_windows():

@@ -1,6 +1,7 @@
 """Installs nnviz in a clean Wine prefix, uses it, upgrades it and removes it. Then tries the portable zip."""
 
 import json
+import re
 import shutil
 import subprocess
 import zipfile
@@ -42,7 +43,7 @@ def check(work, language, dist):
         windows.run(setup, "/S")
         assert len(list(windows.home.rglob("nnviz*.lnk"))) == 2
         assert (folder / RUNTIME / "licences" / "PySide6_Essentials" / "LGPL-3.txt").exists()
-        check_window(windows, [nnviz], ["start"], work / f"installed-{language}.png")  # as a double click does
+        check_window(windows, [nnviz], [_opener(windows)], work / f"installed-{language}.png")
         _use(windows, folder)
         _upgrade_and_remove(windows, folder, setup)
         moved = windows.drive / "优盘 一"
@@ -51,6 +52,13 @@ def check(work, language, dist):
         console, window = ([windows.named(moved / "nnviz" / name)] for name in ("nnviz.exe", "nnviz-gui.exe"))
         check_window(windows, console, window, work / f"portable-{language}.png")
     print(f"{language}: the installer and the portable zip work")
+
+
+def _opener(windows):
+    """Return the program for a double click on a saved run. Wine's own shell ignores a single user's file types."""
+    kind = windows.run("reg", "query", r"HKCU\Software\Classes\.nnviz", "/ve").split()[-1]
+    command = windows.run("reg", "query", rf"HKCU\Software\Classes\{kind}\shell\open\command", "/ve")
+    return re.search(r'"([^"]+)" "%1"', command)[1]
 
 
 def _use(windows, folder):
@@ -74,7 +82,10 @@ def _use(windows, folder):
 
     scipy.io.savemat(home / "m.mat", {"X": scipy.sparse.csc_array(inputs), "y": inputs[:, :1] > 0})
     assert len(json.loads(nnviz("data", "m.mat", "--json"))["rows"]) == 80
-    assert json.loads(nnviz("data", rf"{wine.CHECKOUT}\tests\data\grey.heic", "--json"))["rows"]
+    for name in "ab":
+        (home / "照片" / name).mkdir(parents=True)
+        shutil.copy(runtime.PROJECT / "tests" / "data" / "grey.heic", home / "照片" / name)
+    assert len(json.loads(nnviz("data", "照片", "--json"))["rows"]) == 2
     (home / "文.txt").write_text("我们今天学习神经网络。老师明天讲解误差逆传播。" * 30, "gbk")
     nnviz("train", "word2vec", "--data", "文.txt", "--epochs", "2")
 
@@ -83,9 +94,11 @@ def _use(windows, folder):
 
     nnviz("code", "mlp", "--out", "我的 BP.py")
     assert json.loads(nnviz("check", "我的 BP.py", "--json"))["agrees"]
+    windowless = "import sys; from nnviz.cli import main; sys.exit(main(['check', '我的 BP.py']))"
+    windows.run(windows.named(folder / RUNTIME / "pythonw.exe"), "-c", windowless, folder=home)
     nnviz("code", "mlp", "--blank", "--out", "空白.py")
     nnviz("check", "空白.py", status=1)
-    nnviz("render", "backprop", "--out", "课.html")
+    nnviz("render", "threshold", "--out", "课.html")
     assert (home / "课.html").stat().st_size > 50_000
 
 

@@ -9,7 +9,6 @@ from tools.windows import runtime
 
 LOCALES = {"en": "en_US.UTF-8", "zh": "zh_CN.UTF-8"}  # Wine takes its code page from these: 1252 and GBK
 USERS = {"en": "student", "zh": "同学"}
-CHECKOUT = r"Z:\mnt\nnviz"
 
 
 def set_up(work):
