@@ -13,7 +13,7 @@ import scipy.io
 import scipy.sparse
 import xlsxwriter
 
-from tools.windows import wine
+from tools.windows import runtime, wine
 from tools.windows.build import RUNTIME
 from tools.windows.desktop import check_window, xdotool
 
