@@ -336,7 +336,7 @@ def report(
     with in_language(language):
         if isinstance(subject, Results):
             if compare:
-                raise UserError(tr("“compare” is for a run. A study compares its own arms."))
+                raise UserError(tr("“compare” is for a run. A study compares its own variants."))
             check_outputs([path], files_read(subject.study))
             document = study_report(subject, view)
         else:

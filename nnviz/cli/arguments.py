@@ -109,7 +109,7 @@ def parse(arguments: Sequence[str]) -> Namespace:
     about = tr("Write the report of a run or a study, for Word or as PDF.")
     parser = experiment(command("report", "report.report", about, json=False))
     parser.add_argument("--out", metavar="FILE", required=True, help=".docx | .pdf")
-    parser.add_argument("--seeds", type=int, metavar="N", help=tr("how many seeds for each arm"))
+    parser.add_argument("--seeds", type=int, metavar="N", help=tr("how many seeds for each variant"))
     notation(parser)
     saving(parser)
 
@@ -133,7 +133,7 @@ def parse(arguments: Sequence[str]) -> Namespace:
 
     parser = command("study", "studies.study", tr("Compare experiments over many runs."))
     parser.add_argument("source", metavar="STUDY|FILE")
-    parser.add_argument("--seeds", type=int, metavar="N", help=tr("how many seeds for each arm"))
+    parser.add_argument("--seeds", type=int, metavar="N", help=tr("how many seeds for each variant"))
     parser.add_argument("--out", metavar="FILE", help=".csv | .xlsx | .png | .svg | .pdf")
     page(parser)
 

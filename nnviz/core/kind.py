@@ -16,7 +16,7 @@ from nnviz.core.settings import Setting, Settings
 from nnviz.core.text import Phrase
 from nnviz.core.why import Why
 
-TRAINING, HELD_OUT = Phrase("training"), Phrase("held out")
+TRAINING, HELD_OUT = Phrase("training"), Phrase("test set")
 AGAINST = {"epochs": Phrase("Epochs"), "updates": Phrase("Updates"), "seconds": Phrase("Seconds")}  # a chart's time
 Better = Literal["high", "low", "neither"]
 _USUAL_DIRECTIONS: dict[str, Better] = {"loss": "low", "error_rate": "low", "accuracy": "high"}

@@ -102,7 +102,7 @@ def _check_alike(lesson: Lesson, packed: Lesson) -> None:
         if not all(np.array_equal(a.inputs, b.inputs) and np.array_equal(a.targets, b.targets) for a, b in pairs):
             message = Phrase(
                 "The lesson reads “{name}” in more than one way, which a packed lesson cannot repeat. "
-                "Give each way a page or an arm of its own."
+                "Give each way a page or a variant of its own."
             )
             raise UserError(tr(message, name=Path(before.data.get("file", "")).name))
 

@@ -289,7 +289,7 @@ def _compared_settings(arms: Mapping[str, Mapping[str, str]]) -> list[Block]:
     differing = [[name, *each] for name, each in values.items() if name not in shared]
     grid = [[tr("Setting"), *arms], *differing]
     if differing and len(arms) > len(differing):
-        grid = [list(column) for column in zip([tr("Arm"), *arms], *differing, strict=True)]
+        grid = [list(column) for column in zip([tr("Variant"), *arms], *differing, strict=True)]
     blocks = setup_blocks.settings_table(tr("The settings that all the runs share"), shared)
     return blocks + tables(tr("The settings that differ"), grid[0], grid[1:])
 

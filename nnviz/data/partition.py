@@ -105,7 +105,7 @@ def _without(rows: Array, others: Array) -> Array:
 def check_aside(aside: int, rows: int) -> None:
     if not 0 < aside < rows:
         message = Phrase(
-            "There are too few rows to hold any out for early stopping: {count}. Add rows, or turn it off."
+            "There are too few rows to set any aside for early stopping: {count}. Add rows, or turn it off."
         )
         raise UserError(tr(message, count=rows))
 

@@ -38,7 +38,7 @@ PREPARATION = (
     SCALE,
     Number(
         "test_fraction",
-        Phrase("Held out"),
+        Phrase("Test share"),
         "auto",
         Phrase("The share of rows kept from training. Automatic is 0.2, or none for a very small set."),
         low=0,

@@ -23,7 +23,7 @@ _NAME = Text("name", Phrase("Data set"), "", Phrase("A bundled data set."))
 DATA_SETTINGS: tuple[Setting, ...] = (
     _NAME,
     Text("file", Phrase("File"), "", Phrase("A table, relative to the experiment file.")),
-    Text("test_file", Phrase("Held-out file"), "", Phrase("A second table, used as the held-out rows.")),
+    Text("test_file", Phrase("Test file"), "", Phrase("A second table, used as the test set.")),
     Text("test_target_file", Phrase("Test target file"), "", Phrase("The targets of the rows in “test_file”.")),
     Several("columns", Phrase("Names"), [], Phrase("Names for typed columns."), item=_NAME, most=5000),
     IMAGE,

@@ -18,9 +18,7 @@ FOLDS = Number(
     "folds",
     Phrase("Folds"),
     0,
-    Phrase(
-        "For cross-validation: the training rows are cut into this many parts, and one takes the held-out rows' place."
-    ),
+    Phrase("For cross-validation: the training rows are cut into this many parts, and one takes the test set's place."),
     low=2,
     high=2000,
     whole=True,
@@ -44,12 +42,14 @@ SPLITTING = (
     SPLIT,
     COPIES,
     FOLDS,
-    Number("fold", Phrase("Fold"), 1, Phrase("Which of the folds is held out."), low=1, high=FOLDS.high, whole=True),
+    Number(
+        "fold", Phrase("Fold"), 1, Phrase("Which of the folds is the test set."), low=1, high=FOLDS.high, whole=True
+    ),
     Number(
         "split_seed",
         Phrase("Seed of the split"),
         "auto",
-        Phrase("Decides the held-out rows and the folds. Automatic is the run's own seed."),
+        Phrase("Decides the test set and the folds. Automatic is the run's own seed."),
         low=0,
         high=2**53,
         whole=True,

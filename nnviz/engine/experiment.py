@@ -35,7 +35,7 @@ SEED = Number(
     "seed",
     Phrase("Seed"),
     0,
-    Phrase("Decides the first weights, the split and the order of the rows."),
+    Phrase("Decides the initial weights, the split and the order of the rows."),
     low=0,
     high=2**53,
     whole=True,
@@ -156,7 +156,7 @@ class Experiment:
         table = load_table(data, kind.needs.text, bool(kind.needs.context)) if self.table is None else self.table
         test_table = self.test_table
         if kind.needs.text and "test_file" in data:
-            raise UserError(tr("A text takes no “test_file”. Hold out its end with “test_fraction”."))
+            raise UserError(tr("A text takes no “test_file”. Use “test_fraction” to make its end the test set."))
         if self.table is None and "file" in data and not kind.needs.text and not data.keys() & _TEST_SET:
             test_table = read_held_out(Path(data["file"]), data, table)
         if "test_file" in data and (test_table is None or (self.table is None and _lacks_cells(test_table, table))):

@@ -245,5 +245,5 @@ def _runs(results: Results, chart_options: ChartOptions) -> Plot:
     ]
     middle = tr("mean") if chart_options.metric == results.criterion else tr("median")
     line = Path(np.reshape(middles, (-1, 2)), name=middle, ink="text", join="pairs", style="thin")
-    y = Axis(tr("Arm"), ticks=tuple(arm.label for arm in reversed(results.arms)))
+    y = Axis(tr("Variant"), ticks=tuple(arm.label for arm in reversed(results.arms)))
     return Plot(_axis(title, [dots], chart_options.log, 0), y, (dots, line))

@@ -212,7 +212,9 @@ def _criterion(study: Study, common: list[str], known: list[str]) -> str:
     """Return the held-out form of the study's metric, or if it has none, the first held-out score."""
     given = "test_" + study.metric.removeprefix("train_").removeprefix("test_")
     if given in known and given not in common:
-        raise UserError(tr("Cross-validation cannot choose by “{metric}”: not every arm measures it.", metric=given))
+        raise UserError(
+            tr("Cross-validation cannot choose by “{metric}”: not every variant measures it.", metric=given)
+        )
     if given in common:
         if study.better(given) == "neither":
             message = Phrase("Cross-validation cannot choose by “{metric}”: neither high nor low values are better.")
@@ -221,4 +223,4 @@ def _criterion(study: Study, common: list[str], known: list[str]) -> str:
     for key in ("test_accuracy", *common):
         if key in common and key.startswith("test_") and study.better(key) != "neither":
             return key
-    raise UserError(tr("Cross-validation needs a score on held-out rows that every arm measures."))
+    raise UserError(tr("Cross-validation needs a score on test rows that every variant measures."))

@@ -18,12 +18,12 @@ from nnviz.data.splitting import FOLDS
 from nnviz.engine.experiment import Experiment
 
 RUNS = Limit(2_000, Phrase("runs in a study"))
-ARMS = Limit(100, Phrase("arms in a study"))
+ARMS = Limit(100, Phrase("variants in a study"))
 SEEDS = Number(
     "seeds",
     Phrase("Seeds"),
     1,
-    Phrase("How many times each arm is run, each time from another random start."),
+    Phrase("How many times each variant is run, each time from another random start."),
     low=1,
     high=RUNS.most,
     whole=True,
@@ -79,7 +79,7 @@ class Study:
         labels = [str(arm.label) for arm in self.arms]
         for label in labels:
             if labels.count(label) > 1:
-                raise UserError(tr("Two arms are both called “{label}”.", label=label))
+                raise UserError(tr("Two variants are both called “{label}”.", label=label))
 
     @classmethod
     def of(

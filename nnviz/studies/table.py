@@ -162,4 +162,4 @@ def summary_sheet(results: Results) -> Sheet:
     figures = columns(results)
     rows = [[arm.label, *(column.cells[k] for column in figures)] for k, arm in enumerate(results.arms)]
     best = tuple(k for k, arm in enumerate(results.arms) if arm is results.best)
-    return Sheet([tr("Arm"), *(column.heading for column in figures)], rows, best)
+    return Sheet([tr("Variant"), *(column.heading for column in figures)], rows, best)

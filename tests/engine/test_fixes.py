@@ -49,7 +49,7 @@ CASES = [
     ("Scale the inputs", "divergence", experiment("lms", RAW_WINE, learning_rate=30), RIGHT, 0.95),
     ("Scale the inputs", "overfitting", experiment("svm", RAW_WINE, gamma=1), HELD_RIGHT, 0.9),
     (
-        "Restart gently",
+        "Scale the inputs + Draw new weights",
         "saturation",
         experiment("mlp", RAW_WINE, learning_rate=3, epochs=30, **HUGE_START),
         RIGHT,

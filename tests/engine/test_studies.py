@@ -202,7 +202,7 @@ def test_a_fold_of_typed_in_rows_is_saved_as_a_run_and_as_an_experiment(tmp_path
         ("elman", "sunspots", "cannot be cut into folds"),
         ("word2vec", None, "cannot be cut into folds"),
         ("mlp", "watermelon-3.0", "17 training rows are too few for 18 folds"),
-        ("hebb", None, "needs a score on held-out rows"),
+        ("hebb", None, "needs a score on test rows"),
     ],
 )
 def test_cross_validation_is_refused_where_it_makes_no_sense(model, data, message):

@@ -34,7 +34,7 @@ def test_a_learner_is_marked_shown_the_working_and_reminded_after_a_restart(star
     dialog.close()
 
     dialog = practise(start(Experiment("lms")))
-    assert dialog.kind.value == "lms" and dialog.review.text() == "Review my misses (1)"
+    assert dialog.kind.value == "lms" and dialog.review.text() == "Review my mistakes (1)"
     dialog.review.click()
     assert [row.verdict.text() for row in dialog.rows[:2]] == ["", "Missed before"]
     dialog.forget.click()

@@ -199,7 +199,7 @@ def test_a_clicked_row_or_dot_is_trained_in_the_window_to_the_same_end(user):
 def test_a_study_is_composed_from_the_window_saved_and_opened_again(user, answers, tmp_path):
     dialog, composer = user.open(), user.composer
     user.click(composer.add)
-    assert "an arm already" in dialog.error_label.text() and len(composer.rows) == 1
+    assert "a variant already" in dialog.error_label.text() and len(composer.rows) == 1
     for model in ("logistic", "lms"):
         user.app.session.choose_model(model)
         user.click(composer.add)
@@ -208,7 +208,7 @@ def test_a_study_is_composed_from_the_window_saved_and_opened_again(user, answer
     user.type(composer.seeds, "2")
     user.app.choose(composer.swept, "epochs")
     user.type(composer.values, "0,1, 2")
-    assert dialog.plan.text() == "6 arms × 2 seeds = 12 runs"
+    assert dialog.plan.text() == "6 variants × 2 seeds = 12 runs"
     results = user.run()
     assert [(run.experiment.model, run.epochs) for run in results.outcomes[::2]] == [
         (model, epochs) for model in ("mlp", "lms") for epochs in (0, 1, 2)
@@ -308,7 +308,7 @@ def test_the_summary_can_be_copied(user):
         QTest.keyClick(user.findings.arms, key, Qt.KeyboardModifier.ControlModifier)
     heading, *rows = QApplication.clipboard().text().splitlines()
     QApplication.clipboard().clear()  # or the offscreen platform frees it after Python has gone
-    assert heading.startswith("Arm\tEpochs") and len(rows) == 2
+    assert heading.startswith("Variant\tEpochs") and len(rows) == 2
 
 
 def test_language_theme_and_size_change_while_it_is_open(user):

@@ -201,7 +201,7 @@ def report():
         line("change of lesson", f"median {median:.0f} ms; `{slowest}` {times[slowest]:.0f} ms", "300 ms")
         line("any moment of a million steps of the first lesson", f"at most {bench.rewind():.0f} ms", "100 ms")
         heading(
-            "Flat out",
+            "Full speed",
             "Frames a second (30)",
             "Key answered, ms (50)",
             "Share of full speed (0.5)",

@@ -139,9 +139,9 @@ SETTINGS = (
     ),
     Number(
         "initial_spread",
-        Phrase("First weights"),
+        Phrase("Initial weights"),
         0.1,
-        Phrase("The standard deviation of the first weights and biases."),
+        Phrase("The standard deviation of the initial weights and biases."),
         low=0,
         high=100,
         usual=(0, 0.1, 0.5, 1),

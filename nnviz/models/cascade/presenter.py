@@ -199,7 +199,9 @@ class CascadePresenter(ReadoutPresenter[rule.CascadeCorrelation]):
         return Explanation(formulas, tr("An output sees the inputs and every hidden unit directly."))
 
     def _explain_gradient(self, phase: Gradient) -> Explanation:
-        sentence = tr("The gradient term is simply the miss. It goes no further back: only one layer learns.")
+        sentence = tr(
+            "The gradient term is simply the target minus the output. It goes no further back: only one layer learns."
+        )
         return Explanation((self.output_gradient(self.output),), sentence)
 
     def _explain_update(self, phase: Update) -> Explanation:
@@ -234,7 +236,7 @@ class CascadePresenter(ReadoutPresenter[rule.CascadeCorrelation]):
             Formula(mean, 1 / self.count * Sum(k, y - y_hat, keep=self.member)),
             Formula(self._residual(j), self.target(j) - readout.output(j) - mean),
         )
-        sentence = tr("The residual R is what the network still gets wrong on a row, less the mean miss M.")
+        sentence = tr("The residual R is what the network still gets wrong on a row, minus its mean M over all rows.")
         return Explanation(formulas, sentence)
 
     def _explain_respond(self, phase: rule.Respond) -> Explanation:

@@ -113,7 +113,7 @@ def mistakes(presenter: Presenter[CNN]) -> Figure:
     worst = wrong[np.argsort(outputs[wrong, rows.labels[wrong]], kind="stable")][:_MISTAKES]
     fields = {"count": len(wrong), "total": len(rows)}
     if held:
-        note = tr("{count} of {total} held-out images are wrong. True → answer.", **fields)
+        note = tr("{count} of {total} test images are wrong. True → answer.", **fields)
     else:
         note = tr("{count} of {total} training images are wrong. True → answer.", **fields)
     note = f"{note} {sample_note(rows, given)}".strip()

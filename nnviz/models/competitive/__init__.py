@@ -46,7 +46,7 @@ SETTINGS = (
     ),
     Choice(
         "start",
-        Phrase("First weights"),
+        Phrase("Initial weights"),
         "centre",
         Phrase("Huddled at the mean, on rows, anywhere in the data's range, or huddled in a corner of it."),
         options={

@@ -40,7 +40,7 @@ SETTINGS = (
         "compare",
         Phrase("Random twin"),
         True,
-        Phrase("Also trains the same network from its random first weights, on the same batches as the fine-tuning."),
+        Phrase("Also trains the same network from its random initial weights, on the same batches as the fine-tuning."),
         basic=True,
     ),
     EPOCHS,

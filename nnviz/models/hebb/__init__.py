@@ -88,7 +88,7 @@ SETTINGS = (
     Flag("bias", Phrase("Bias"), False, Phrase("Add a bias, which learns as the weight of an input that is always 1.")),
     Choice(
         "start",
-        Phrase("First weights"),
+        Phrase("Initial weights"),
         "random",
         Phrase("Small random weights, or all zero."),
         options={"random": Phrase("Random"), "zero": Phrase("All zero")},

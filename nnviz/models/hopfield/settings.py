@@ -58,7 +58,7 @@ SETTINGS = (
     ),
     Number(
         "damage",
-        Phrase("Damage"),
+        Phrase("Noise level"),
         0.2,
         Phrase("The share of units flipped in the cue, and by each press of Damage."),
         low=0,

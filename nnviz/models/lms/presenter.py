@@ -45,7 +45,7 @@ class LMSPresenter(SearchPresenter, NeuronPresenter):
             rows = model.fitting(self.data.train).inputs  # the limit is set by the longest of them all
             curvatures = self.cached("lengths", lambda: np.sort(np.square(model.extended(rows)).sum(1))[::-1])
             across = tr("row, the longest first")
-            note = tr("Below η = {limit}, each update shrinks its own row's miss.", limit=f"{2 / curvatures[0]:.4g}")
+            note = tr("Below η = {limit}, each update shrinks its own row's error.", limit=f"{2 / curvatures[0]:.4g}")
         elif model.curvatures is None:
             return Stack((), note=self.unsolved())
         else:
@@ -60,5 +60,5 @@ class LMSPresenter(SearchPresenter, NeuronPresenter):
             Bars(x[growing], factors[growing], ink="negative"),
             Path(np.array([[-0.5, -1], [right, -1]]), name=tr("limit"), ink="negative", style="dashed"),
         )
-        up = Axis(tr("miss after ÷ miss before"), (min(factors.min() * 1.1, -1.2), 1.1))
+        up = Axis(tr("error after ÷ error before"), (min(factors.min() * 1.1, -1.2), 1.1))
         return Plot(Axis(across, (-0.5, right), ticks=[str(k + 1) for k in x]), up, marks, note=note)

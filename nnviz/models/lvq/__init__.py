@@ -28,7 +28,7 @@ SETTINGS = (
     RATE,
     Choice(
         "start",
-        Phrase("First weights"),
+        Phrase("Initial weights"),
         "samples",
         Phrase("On rows of the prototype's own class, huddled at the mean of all rows, or anywhere in their range."),
         options={"samples": Phrase("On samples"), "centre": Phrase("At the centre"), "random": Phrase("At random")},

@@ -38,7 +38,7 @@ SETTINGS = (
     ),
     Choice(
         "start",
-        Phrase("First weights"),
+        Phrase("Initial weights"),
         "random",
         Phrase("All zero, as in the textbooks' examples, or a random direction of length 1."),
         options={"random": Phrase("Random"), "zero": Phrase("All zero")},

@@ -263,8 +263,8 @@ class RBFPresenter(ReadoutPresenter[RBF]):
         formulas = self.output_gradient(self.output), Formula(returned, Sum(j, weights * readout.delta(j)))
         if self.model.settings["learn_widths"]:
             sentence = tr(
-                "A linear output's gradient term is simply its miss. It goes back through the weights to unit "
-                "{unit}, which can use it to change its width.",
+                "A linear output's gradient term is simply the target minus the output. It goes back through "
+                "the weights to unit {unit}, which can use it to change its width.",
                 unit=unit + 1,
             )
         elif self.notation.derivatives:

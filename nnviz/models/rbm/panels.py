@@ -45,7 +45,7 @@ def reconstructions(presenter: Presenter[RBM]) -> Figure:
     given = model.visible(_examples(presenter, 2 * _PAIRS if data.image else _PAIRS))
     rebuilt = model.machine.reconstruct(given)
     held = len(presenter.sample.test)
-    note = tr("Held-out rows, sent up and back down.") if held else tr("Training rows, sent up and back down.")
+    note = tr("Test rows, sent up and back down.") if held else tr("Training rows, sent up and back down.")
     columns = min(len(given), _PAIRS) if data.image else 1
     starts = range(0, len(given) - columns + 1, columns)
     rows = np.concatenate([part[start : start + columns] for start in starts for part in (given, rebuilt)])

@@ -80,9 +80,9 @@ SETTINGS = (
     REDUCTION,
     Number(
         "initial_spread",
-        Phrase("First weights"),
+        Phrase("Initial weights"),
         0.1,
-        Phrase("The standard deviation of the first weights. Biases start at 0."),
+        Phrase("The standard deviation of the initial weights. Biases start at 0."),
         low=0,
         high=100,
         usual=(0, 0.01, 0.1, 1),

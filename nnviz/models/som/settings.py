@@ -65,7 +65,7 @@ SETTINGS = (
     ),
     Choice(
         "start",
-        Phrase("First weights"),
+        Phrase("Initial weights"),
         "random",
         Phrase("Anywhere in the data's range, on randomly chosen rows, or in order on the data's principal plane."),
         options={"random": Phrase("At random"), "samples": Phrase("On samples"), "pca": Phrase("Principal plane")},

@@ -261,7 +261,9 @@ class Word2VecPresenter(Presenter[Word2Vec]):
             ),
             Formula(Var(Symbol("E"), losses(s), "error"), loss),
         )
-        sentence = tr("The target t is 1 for the true word and 0 for a negative; e is how far the output missed.")
+        sentence = tr(
+            "The target t is 1 for the true word and 0 for a negative; e is the difference between output and target."
+        )
         return Explanation(formulas, sentence)
 
     def _explain_update(self, phase: Update) -> Explanation:

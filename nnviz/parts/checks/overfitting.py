@@ -46,7 +46,7 @@ def overfitting(case: Case[Any]) -> Diagnosis | None:
         return None
     epoch = int(points[best, 0]) // case.model.steps_per_epoch
     line = tr(
-        "Since epoch {epoch} the training error has fallen, but the held-out error has risen from {lowest} to {now}.",
+        "Since epoch {epoch} the training error has fallen, but the test error has risen from {lowest} to {now}.",
         epoch=epoch,
         lowest=significant(points[best, 1]),
         now=significant(case.now["test_loss"]),
@@ -63,12 +63,12 @@ def memorised(case: Case[Any], fix: Fix) -> Diagnosis | None:
         fitted, held = now["train_accuracy"], now["test_accuracy"]
         if fitted < 0.95 or fitted - held < 0.15:
             return None
-        message = Phrase("It gets {fitted} of the training rows right but only {held} of the held-out ones.")
+        message = Phrase("It gets {fitted} of the training rows right but only {held} of the test rows.")
         line = tr(message, fitted=f"{100 * fitted:.3g}%", held=f"{100 * held:.3g}%")
         return Diagnosis(fault="overfitting", line=line, fix=fix, metric="test_accuracy")
     fitted, held = now["train_loss"], now["test_loss"]
     if held < 10 * fitted or held < 0.05 * case.sample.train.targets.var(0).sum():
         return None
-    message = Phrase("The error is {fitted} on the training rows but {held} on the held-out ones.")
+    message = Phrase("The error is {fitted} on the training rows but {held} on the test rows.")
     line = tr(message, fitted=significant(fitted), held=significant(held))
     return Diagnosis(fault="overfitting", line=line, fix=fix, metric="test_loss")

@@ -56,7 +56,8 @@ def restart_gently(case: Case[Any]) -> Fix | None:
         fixes.append(start)
     if len(fixes) < 2:
         return fixes[0] if fixes else None
-    return Fix(tr("Restart gently"), sum((fix.changes for fix in fixes), ()), fresh=any(fix.fresh for fix in fixes))
+    first, second = fixes
+    return Fix(f"{first.label} + {second.label}", first.changes + second.changes, fresh=first.fresh or second.fresh)
 
 
 def _by_activation(found: Responses) -> Iterable[tuple[Activation, Array]]:

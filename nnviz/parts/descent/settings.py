@@ -136,7 +136,7 @@ EARLY_STOPPING = (
         "validation_fraction",
         Phrase("Validation share"),
         0.2,
-        Phrase("The share of the training rows set aside for validation. The held-out rows are not used."),
+        Phrase("The share of the training rows set aside for validation. The test set is not used."),
         low=0.01,
         high=0.9,
         usual=(0.1, 0.2, 0.3, 0.5),
@@ -158,7 +158,7 @@ EARLY_STOPPING = (
 INITIALISATION = (
     Choice(
         "initialisation",
-        Phrase("First weights"),
+        Phrase("Initial weights"),
         "scaled",
         Phrase("How the initial weights are drawn. By layer size, a wider layer gets smaller weights."),
         options={
@@ -173,7 +173,7 @@ INITIALISATION = (
         "initial_range",
         Phrase("Range r"),
         0.5,
-        Phrase("The largest size of a uniform first weight, or the standard deviation of a normal one."),
+        Phrase("The largest size of a uniform initial weight, or the standard deviation of a normal one."),
         low=0,
         high=1000,
         usual=(0.01, 0.1, 0.5, 1, 3, 10),

@@ -73,7 +73,7 @@ def output_gradient(
     formula: Formula, activation: Activation, net: float, out: float, target: float, squared: bool, sign: float = 1.0
 ) -> Formula:
     """Add the mistakes in an output's gradient term. `sign` is the notation's `delta_sign`."""
-    why = Phrase("The miss has the wrong sign: it is the target less the output.")
+    why = Phrase("The error has the wrong sign: it is the target minus the output.")
     if sign < 0:
         why = Phrase("The sign is wrong: δ is ∂L/∂z, so it starts from the output less the target.")
     wrong: Wrong = {why: -formula.value}
@@ -81,7 +81,7 @@ def output_gradient(
     if squared:
         wrong |= _slopes(activation, net, miss)
     else:
-        wrong[Phrase("Cross-entropy cancels the slope, so the miss is not scaled.")] = out * (1 - out) * miss
+        wrong[Phrase("Cross-entropy cancels the slope, so target minus output is not scaled.")] = out * (1 - out) * miss
     return _with(formula, wrong)
 
 

@@ -123,7 +123,7 @@ class Plane:
             marks.append(Points(xy[aside], name=tr("validation"), ink="muted", classes=classes, style="outlined"))
         test, xy = self._thinned("test")
         if len(test):
-            marks.append(class_points(self.data, test, xy, name=tr("held out"), ink="muted", style="hollow"))
+            marks.append(class_points(self.data, test, xy, name=tr("test set"), ink="muted", style="hollow"))
         if batch := presenter.batch():
             marks.append(Points(self.project(presenter.data.train.inputs[[batch[presenter.member]]]), style="ring"))
         return tuple(marks)

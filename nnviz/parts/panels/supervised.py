@@ -92,7 +92,7 @@ def surface(presenter: Presenter[Any], side: int, *extra: Mark) -> Figure:
 def confusion(presenter: Presenter[Any]) -> Figure:
     """Draw the confusion matrix of the held-out rows or the training rows."""
     data = presenter.sample
-    options = ({"test": tr("held out")} if len(data.test) else {}) | {"train": tr("training")}
+    options = ({"test": tr("test set")} if len(data.test) else {}) | {"train": tr("training")}
     chooser = presenter.chooser("rows", tr("Rows"), options)
     rows, whole = getattr(data, chooser.current), getattr(presenter.data, chooser.current)
     if chooser.current == "train":
@@ -144,7 +144,7 @@ def fitted_curve(presenter: Presenter[Any], *extra: Mark) -> Figure:
             part=ROW if rows is data.train else NO_PART,
             places=row_places(presenter, rows) if rows is data.train else None,
         )
-        for name, rows in ((tr("training"), data.train), (tr("held out"), data.test))
+        for name, rows in ((tr("training"), data.train), (tr("test set"), data.test))
         if len(rows)
     ]
     if batch := presenter.batch():
@@ -161,7 +161,7 @@ def predicted_against_true(presenter: Presenter[Any]) -> Figure:
     undo = data.target_scaling.undo
     chooser = presenter.chooser("output", tr("Output"), dict(enumerate(output.name for output in data.outputs[:100])))
     k, marks = chooser.current, list[Mark]()
-    for name, rows in ((tr("training"), data.train), (tr("held out"), data.test)):
+    for name, rows in ((tr("training"), data.train), (tr("test set"), data.test)):
         if len(rows := rows.thinned(400)):
             xy = np.column_stack([undo(rows.targets)[:, k], undo(presenter.model.predict(rows.inputs))[:, k]])
             points = Points(xy, name=name, ink="positive", style="small", describe=describe_rows(data, rows))

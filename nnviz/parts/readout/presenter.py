@@ -125,7 +125,9 @@ class ReadoutPresenter(Presenter[M]):
         y_hat, y = readout.output(j), self.target(j)
         if self.model.squared:
             own = squared_error(j, y_hat, y, self.notation)
-            sentence = tr("A row's error is half its squared miss. Training lowers the mean over all the rows.")
+            sentence = tr(
+                "A row's error is half the square of target minus output. Training lowers the mean over all the rows."
+            )
         else:
             own = sigmoid_cross_entropy(j, y_hat, y, Var(Symbol(self.notation.net, j), readout.nets[:, self.member]))
             sentence = say_cross_entropy(y.value)

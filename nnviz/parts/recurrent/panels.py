@@ -74,7 +74,7 @@ def time_steps(presenter: Presenter[Any], formulas: RecurrentFormulas[Any]) -> F
 def _unseen(presenter: Presenter[Any]) -> tuple[Rows, str]:
     """Return the held-out rows, or else the training rows, and their name."""
     if len(presenter.sample.test):
-        return presenter.sample.test, tr("held out")
+        return presenter.sample.test, tr("test set")
     return presenter.sample.train, tr("training")
 
 
@@ -105,7 +105,7 @@ def forecast(presenter: Presenter[Any]) -> Figure:
     """Draw the series, and each value's forecast from the true ones before it."""
     train, test = presenter.sample.train, presenter.sample.test.take(slice(_SHOWN * 2 // 3))
     train = train.take(slice(len(test) - _SHOWN, None))
-    parts: tuple[tuple[Rows, str, Ink], ...] = ((train, tr("training"), "accent"), (test, tr("held out"), "negative"))
+    parts: tuple[tuple[Rows, str, Ink], ...] = ((train, tr("training"), "accent"), (test, tr("test set"), "negative"))
     marks: list[Mark] = []
     for rows, name, ink in parts:
         if len(rows):
@@ -136,7 +136,7 @@ def error_by_place(presenter: Presenter[Any]) -> Figure:
     x, level = np.arange(chooser.current), np.array([[-0.5, 0.25], [chooser.current - 0.5, 0.25]])
     return Plot(
         Axis(tr("place in the period"), ticks=[str(place + 1) for place in x]),
-        Axis(tr("squared miss"), (0, max(0.35, 1.05 * means.max()))),
+        Axis(tr("squared error"), (0, max(0.35, 1.05 * means.max()))),
         (Bars(x, means, name=name), Path(level, name=tr("always 0.5"), ink="muted", style="dashed")),
         choosers=(chooser,),
     )

@@ -44,7 +44,7 @@ FIRST_CONTEXT = Several(
     item=Number("first_context", Phrase("First context"), 0, _FIRST_CONTEXT, low=-1e6, high=1e6),
 )  # fmt: skip
 FORECAST_ERROR = Chart(
-    Phrase("Forecast miss (RMS)"),
+    Phrase("Forecast error (RMS)"),
     {"train_rmse": TRAINING, "test_rmse": HELD_OUT, "test_naive_rmse": Phrase("same as last")},
     better="low",
 )

@@ -41,7 +41,7 @@ class PracticeDialog(Dialog):
         self.kind.activated.connect(lambda: self.another())
         self.review = ToolButton(None, "boxed", self._review)
         self.next = ToolButton(Phrase("Another one"), "primary", self.another)
-        self.forget = ToolButton(Phrase("Forget my misses"), "link", self._forget)
+        self.forget = ToolButton(Phrase("Forget my mistakes"), "link", self._forget)
         self.check = push_button(Phrase("Check all"), self.check_all)
         self.canvas = push_button(Phrase("Open on the canvas"), self._open)
         self.score = label(variant="muted")
@@ -76,7 +76,7 @@ class PracticeDialog(Dialog):
 
     def _list_kinds(self, current: str) -> None:
         titles = {name: str(template.title) for name, template in kinds().items()}
-        self.kind.set_options({MIXED: tr("All kinds, and my misses"), **titles}, current)
+        self.kind.set_options({MIXED: tr("All kinds, and my mistakes"), **titles}, current)
 
     def _set(self, kind: str) -> None:
         self._notation = self._current_notation()
@@ -124,7 +124,7 @@ class PracticeDialog(Dialog):
         tries, due = self.attempt.first_tries, sum(map(len, self.practice.due().values()))
         message = Phrase("{right} of {count} right at the first try")
         self.score.setText(tr(message, right=sum(tries.values()), count=len(self.rows)) if tries else "")
-        self.review.set_text(tr("Review my misses ({count})", count=due)).setVisible(due > 0)
+        self.review.set_text(tr("Review my mistakes ({count})", count=due)).setVisible(due > 0)
         self.forget.setVisible(len(self.practice.misses) > 0)
 
     def _record(self) -> None:

@@ -154,7 +154,7 @@ class AnswerRow(QWidget):
         self.field.setAccessibleName(plain(name_of(entry)))
         self.field.setFixedWidth(120)
         self.field.returnPressed.connect(self.answered)
-        self.verdict = label(Phrase("Missed before") if missed_before else None, "muted")
+        self.verdict = label(Phrase("Wrong before") if missed_before else None, "muted")
         self.show_working = ToolButton(Phrase("Show the working"), "link", self.asked.emit)
         self.comment, self.working = label(variant="complaint", wrap=True), Working()
         head = hbox(BlankName(name_of(entry), indent), self.field, self.verdict, None, self.show_working)

@@ -49,7 +49,7 @@ class Documents(WindowFeature):
         self.window.sidebar.lesson.file_asked.connect(self.open_path)
         menus["open"].add(Phrase("&Open…"), self.ask_open, Key.Open)
         menus["open"].add(Phrase("Open a folder of images…"), self.ask_folder)
-        menus["open"].add(Phrase("Hold out a second table…"), self.ask_held_out)
+        menus["open"].add(Phrase("Open a test set…"), self.ask_held_out)
         menus["open"].add_list(Phrase("Open recent"), self._list_recent)
         menus["save"].add(Phrase("&Save run"), self.save, Key.Save)
         menus["save"].add(Phrase("Save run as…"), self.save_as, "Ctrl+Shift+S")
@@ -77,7 +77,7 @@ class Documents(WindowFeature):
             self.open_path(Path(name))
 
     def ask_held_out(self) -> None:
-        if name := QFileDialog.getOpenFileName(self.window, tr("Held-out file"), str(last_folder()))[0]:
+        if name := QFileDialog.getOpenFileName(self.window, tr("Test file"), str(last_folder()))[0]:
             self.session.inputs.protect(Path(name))
             self.session.edit(Retune({"data.test_file": name, "data.test_fraction": None}))
 

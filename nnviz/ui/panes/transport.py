@@ -162,7 +162,7 @@ class Transport(QFrame):
         self.panels = ToolButton(Phrase("Panels ▾"), "boxed")
         self.leave = ToolButton(None, "plain", tip=Phrase("End the presentation (Esc)")).set_text("×")
         self.language = ToolButton(None, "boxed", tip=Phrase("Change the language"))
-        speed = label(Phrase("Slow"), "muted"), self.speed, label(Phrase("Flat out"), "muted")
+        speed = label(Phrase("Slow"), "muted"), self.speed, label(Phrase("Full speed"), "muted")
         parts: tuple[LayoutItem, ...] = (
             self.brand,
             *self.buttons.values(),

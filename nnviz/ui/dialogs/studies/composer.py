@@ -98,9 +98,9 @@ class Composer(QWidget):
         for row, (name, field) in enumerate((fields | {FOLDS.label: self.folds}).items()):
             form.addWidget(label(name, "muted"), row, 0)
             form.addWidget(field, row, 1)
-        advice = Phrase("Change the network, its data or a setting in the main window, then add it as another arm.")
+        advice = Phrase("Change the network, its data or a setting in the main window, then add it as another variant.")
         parts = (
-            *(self.title, 2, label(Phrase("ARMS"), "section"), self.list, hbox(self.add, None)),
+            *(self.title, 2, label(Phrase("VARIANTS"), "section"), self.list, hbox(self.add, None)),
             *(label(advice, "muted", wrap=True), 2, label(Phrase("REPEATS"), "section"), form),
             hbox(self.save, None),
         )
@@ -150,11 +150,11 @@ class Composer(QWidget):
 
     def add_arm(self, experiment: Experiment) -> None:
         if self.holds(experiment):
-            raise UserError(tr("That experiment is an arm already. Change something in the main window first."))
+            raise UserError(tr("That experiment is a variant already. Change something in the main window first."))
         ARMS.check(len(self.rows) + 1)
-        name = _entry(Phrase("Name of the arm"), self._name_for(experiment))
+        name = _entry(Phrase("Name of the variant"), self._name_for(experiment))
         name.setCursorPosition(0)
-        remove = ToolButton(None, "tab", tip=Phrase("Remove this arm")).set_text("×")
+        remove = ToolButton(None, "tab", tip=Phrase("Remove this variant")).set_text("×")
         row = _Row(experiment, name, remove, container(hbox(name, remove, gap=3)))
         remove.clicked.connect(partial(self._remove, row))
         name.textChanged.connect(self.changed)
@@ -175,7 +175,7 @@ class Composer(QWidget):
     def study(self) -> Study:
         named = [(row.name.text().strip(), row.experiment) for row in self.rows]
         if not all(name for name, _ in named):
-            raise UserError(tr("Every arm needs a name."))
+            raise UserError(tr("Every variant needs a name."))
         typed = half_width(self.values.text()).strip(" ,")
         values = from_text(f"[{typed if ',' in typed else ', '.join(typed.split())}]")
         return Study.of(

@@ -60,7 +60,7 @@ QProgressBar::chunk { border-radius: 4px; background: $accent; }
 def _plan(study: Study) -> str:
     factors = []
     if len(study.arms) > 1:
-        factors.append(tr("{count} arms", count=len(study.arms)))
+        factors.append(tr("{count} variants", count=len(study.arms)))
     if study.seeds > 1:
         factors.append(tr("{count} seeds", count=study.seeds))
     if study.folds:

@@ -114,7 +114,7 @@ class Findings(QSplitter):
             self.advice.setText(tr("Click a run to open it in the main window"))
         else:
             shows_curves = self.chart_options.view == "curves"
-            self.advice.setText(tr("Click arms to single out their curves") if shows_curves else "")
+            self.advice.setText(tr("Click variants to single out their curves") if shows_curves else "")
 
     def _choose(self) -> None:
         if self.results:

@@ -44,7 +44,7 @@ def runs_sheet(results: Results) -> Sheet:
 
     shared = any(arm.together for arm in results.arms)
     header = [
-        *(tr("Arm"), tr("Seed"), *[tr("Fold")] * bool(study.folds)),
+        *(tr("Variant"), tr("Seed"), *[tr("Fold")] * bool(study.folds)),
         *(tr(COSTS["epochs"]), tr(COSTS["updates"]), tr("Seconds shared") if shared else tr(COSTS["seconds"])),
         *(metric_title(study, key) for key in forms),
         tr("Ended"),
