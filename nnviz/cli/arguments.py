@@ -31,18 +31,18 @@ def _assignment(text: str) -> tuple[str, Any]:
 _assignment.__name__ = "KEY=VALUE"  # argparse names a type that refuses
 
 
-def parse(arguments: Sequence[str]) -> Namespace:
-    """Set the language, and return the options whose `command` names a function in this package."""
+def _common() -> _Parser:
     common = _Parser(prog="nnviz", add_help=False, allow_abbrev=False)
     common.add_argument("--lang", choices=LANGUAGES, help="en | zh")
-    chosen, rest = common.parse_known_args(arguments)
-    system = (locale.getlocale()[0] or "").lower()
-    set_language(chosen.lang or ("zh" if system.startswith(("zh", "chinese")) else "en"))
+    return common
 
+
+def commands() -> dict[str, _Parser]:
+    """Return the parser of each command, with its help in the present language."""
     parsers: dict[str, _Parser] = {}
 
     def command(name: str, function: str, about: str, json: bool = True) -> _Parser:
-        parser = parsers[name] = _Parser(prog=f"nnviz {name}", description=about, parents=[common])
+        parser = parsers[name] = _Parser(prog=f"nnviz {name}", description=about, parents=[_common()])
         parser.set_defaults(command=function)
         if json:
             parser.add_argument("--json", action="store_true", help=tr("print one JSON object"))
@@ -70,9 +70,14 @@ def parse(arguments: Sequence[str]) -> Namespace:
         parser.add_argument("--page", type=int, default=1, metavar="N", help=tr("which page of a lesson"))
         return parser
 
+    def symbols(parser: _Parser) -> None:
+        about = tr("the notation of the formulas")
+        parser.add_argument("--notation", choices=NOTATIONS, default=DEFAULT_NOTATION, help=about)
+
     def notation(parser: _Parser) -> None:
-        parser.add_argument("--notation", choices=NOTATIONS, default=DEFAULT_NOTATION)
-        parser.add_argument("--decimals", type=int, choices=range(1, 13), default=4, metavar="N")
+        symbols(parser)
+        about = tr("how many decimals are shown")
+        parser.add_argument("--decimals", type=int, choices=range(1, 13), default=4, metavar="N", help=about)
 
     def page(parser: _Parser) -> None:
         parser.add_argument("--title", help=tr("the figure's title"))
@@ -142,7 +147,7 @@ def parse(arguments: Sequence[str]) -> Namespace:
     parser.add_argument("--panel", help=tr("network, algorithm, formula, curves or a state panel's name"))
     parser.add_argument("--phase", type=int, metavar="N", help=tr("show this phase of the next step, from 1"))
     parser.add_argument("--animate", choices=("training", "step"), default="training", help=tr("what a GIF shows"))
-    parser.add_argument("--theme", choices=("light", "dark"), default="light")
+    parser.add_argument("--theme", choices=("light", "dark"), default="light", help=tr("a screenshot's theme"))
     parser.add_argument("--seconds", type=float, metavar="N", help=tr("how long a GIF lasts"))
     page(parser)
     against(parser)
@@ -159,7 +164,7 @@ def parse(arguments: Sequence[str]) -> Namespace:
         "--seed", type=int, metavar="N", help=tr("print the same problems again; the key names its seed")
     )
     parser.add_argument("--roster", metavar="FILE", help=tr("give each student on this list their own problems"))
-    parser.add_argument("--notation", choices=NOTATIONS, default=DEFAULT_NOTATION)
+    symbols(parser)
     parser.add_argument(
         "--out", metavar="FILE", required=True, help=tr("a PDF; with a roster, a name for the homework")
     )
@@ -174,6 +179,16 @@ def parse(arguments: Sequence[str]) -> Namespace:
     about = tr("the credit, from 0 to 1, for an answer that follows from an earlier mistake")
     parser.add_argument("--follow-through", type=float, default=1, metavar="SHARE", help=about)
 
+    return parsers
+
+
+def parse(arguments: Sequence[str]) -> Namespace:
+    """Set the language, and return the options whose `command` names a function in this package."""
+    chosen, rest = _common().parse_known_args(arguments)
+    system = (locale.getlocale()[0] or "").lower()
+    set_language(chosen.lang or ("zh" if system.startswith(("zh", "chinese")) else "en"))
+
+    parsers = commands()
     if rest and rest[0] in parsers:
         # Only the intermixed kind finds an optional file that comes after an option.
         parser = parsers[rest[0]]
@@ -184,7 +199,7 @@ def parse(arguments: Sequence[str]) -> Namespace:
         prog="nnviz",
         description=about,
         epilog=listing,
-        parents=[common],
+        parents=[_common()],
         formatter_class=RawDescriptionHelpFormatter,
     )
     window.add_argument("source", nargs="?", metavar="LESSON|FILE")
