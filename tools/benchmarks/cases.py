@@ -1,17 +1,23 @@
 """Every network on a small and a large input. Settings are the defaults, but for sizes and what a peer must match."""
 
-from collections.abc import Callable
+from importlib import import_module
 from typing import NamedTuple
 
-from tools.benchmarks import attention, classics, competition, deep, descent, growing, mlp, neurons, rbm, sequences, som
+from tools.benchmarks import deep
 from tools.benchmarks.inputs import Input, bits, cities, clusters, images, series, slope, text
 
 
 class Peer(NamedTuple):
     name: str
-    train: Callable
+    function: str  # "module.name" in this folder
     error: str = "train_loss"  # our metric that should fall
     whole: bool = False  # it can only be timed to the end, and counts fits
+
+    @property
+    def train(self):
+        """Imported only now, since its library may not be installed."""
+        module, name = self.function.split(".")
+        return getattr(import_module(f"{__package__}.{module}"), name)
 
 
 class Case(NamedTuple):
@@ -37,14 +43,14 @@ CASES = [
         "perceptron",
         (FEW_PAIRS, {}),
         (MANY_PAIRS, {}),
-        Peer(SCIKIT_LEARN, neurons.sklearn_perceptron, "train_error_rate"),
+        Peer(SCIKIT_LEARN, "neurons.sklearn_perceptron", "train_error_rate"),
         start="zero",
     ),
     *both(
         "lms",
         (slope(173, 5), {}),
         (slope(20_011, 47), {}),
-        Peer(SCIKIT_LEARN, descent.online),
+        Peer(SCIKIT_LEARN, "descent.online"),
         batch_size=1,
         learning_rate=0.002,
     ),
@@ -52,7 +58,7 @@ CASES = [
         "logistic",
         (FEW_PAIRS, {}),
         (MANY_PAIRS, {}),
-        Peer(SCIKIT_LEARN, descent.online),
+        Peer(SCIKIT_LEARN, "descent.online"),
         batch_size=1,
         learning_rate=0.002,
     ),
@@ -60,7 +66,7 @@ CASES = [
         "mlp",
         (FEW, {"hidden": [7], "batch_size": 8}),
         (MANY, {"hidden": [90, 40], "batch_size": 48}),
-        Peer(SCIKIT_LEARN, mlp.scikit_learn),
+        Peer(SCIKIT_LEARN, "mlp.scikit_learn"),
         activation="tanh",
         loss="cross-entropy",
         optimiser="sgd",
@@ -71,23 +77,23 @@ CASES = [
         "rbf",
         (FEW, {"units": 9}),
         (THOUSANDS, {"units": 70}),
-        Peer("torch", growing.torch_descended),
+        Peer("torch", "growing.torch_descended"),
         centres="hand",
         beta=0.15,
         training="gradient",
         learning_rate=0.05,
     ),
     *both("cascade-correlation", (FEW, {}), (THOUSANDS, {})),
-    *both("svm", (FEW, {}), (THOUSANDS, {}), Peer(SCIKIT_LEARN, neurons.svc, whole=True)),
+    *both("svm", (FEW, {}), (THOUSANDS, {}), Peer(SCIKIT_LEARN, "neurons.svc", whole=True)),
     *both(
-        "competitive", (FEW, {"units": 4}), (MANY, {"units": 30}), Peer("MiniSom", competition.minisom, QUANTISATION)
+        "competitive", (FEW, {"units": 4}), (MANY, {"units": 30}), Peer("MiniSom", "competition.minisom", QUANTISATION)
     ),
     *both("lvq", (FEW, {"per_class": 2}), (MANY, {"per_class": 15})),
     *both(
         "som",
         (FEW, {"rows": 6, "columns": 9}),
         (THOUSANDS, {"rows": 31, "columns": 43}),
-        Peer("MiniSom", som.minisom, QUANTISATION),
+        Peer("MiniSom", "som.minisom", QUANTISATION),
         training="online",
     ),
     *both("art", (FEW_BITS, {}), (MANY_BITS, {})),
@@ -96,13 +102,16 @@ CASES = [
     *both("autoencoder", (FEW, {"hidden": [7, 2, 7]}), (MANY, {"hidden": [61, 5, 61]})),
     *both("hopfield", (bits(4, 57), {}), (bits(41, 930), {"patterns": 41})),
     *both(
-        "madaline", (FEW_PAIRS, {}), (MANY_PAIRS, {"units": 15}), Peer("NumPy", classics.madaline, "train_error_rate")
+        "madaline", (FEW_PAIRS, {}), (MANY_PAIRS, {"units": 15}), Peer("NumPy", "classics.madaline", "train_error_rate")
     ),
     *both(
-        "hamming", (bits(4, 57), {}), (bits(41, 930), {"patterns": 41}), Peer("NumPy", classics.hamming, "active", True)
+        "hamming",
+        (bits(4, 57), {}),
+        (bits(41, 930), {"patterns": 41}),
+        Peer("NumPy", "classics.hamming", "active", True),
     ),
     *both(
-        "bam", (FEW_BITS, {"patterns": 3}), (MANY_BITS, {"patterns": 9}), Peer("NumPy", classics.bam, "energy", True)
+        "bam", (FEW_BITS, {"patterns": 3}), (MANY_BITS, {"patterns": 9}), Peer("NumPy", "classics.bam", "energy", True)
     ),
     *both("hopfield-tank", (cities(7), {}), (cities(27), {})),
     *both("boltzmann", (bits(9, 5), {"hidden": 3}), (bits(307, 61), {"hidden": 7})),
@@ -110,13 +119,22 @@ CASES = [
         "rbm",
         (FEW_BITS, {"hidden": 13, "batch_size": 7}),
         (MANY_BITS, {"hidden": 170, "batch_size": 48}),
-        Peer("torch", rbm.with_torch),
+        Peer("torch", "rbm.with_torch"),
     ),
     *both(
         "elman",
         (series(431), {"hidden": 7, "window": 9}),
         (series(20_011), {"hidden": 70, "window": 45}),
-        Peer("torch", sequences.torch_recurrent),
+        Peer("torch", "sequences.torch_recurrent"),
+        optimiser="sgd",
+        learning_rate=0.02,
+        batch_size=1,
+    ),
+    *both(
+        "lstm",
+        (series(431), {"hidden": 7, "window": 9}),
+        (series(20_011), {"hidden": 70, "window": 45}),
+        Peer("torch", "sequences.torch_recurrent"),
         optimiser="sgd",
         learning_rate=0.02,
         batch_size=1,
@@ -126,15 +144,15 @@ CASES = [
         "dbn",
         (FEW_BITS, {"hidden": [17, 11], "pretrain_epochs": 150, "epochs": 450}),
         (MANY_BITS, {"hidden": [140, 60], "pretrain_epochs": 2, "epochs": 6, "batch_size": 48}),
-        Peer(SCIKIT_LEARN, deep.scikit_learn_dbn),
+        Peer(SCIKIT_LEARN, "deep.scikit_learn_dbn"),
         **deep.STACKED,
     ),
-    *both("cnn", (images(307, 18, 3), {}), (images(4001, 36, 7), {}), Peer("torch", deep.torch_cnn), **deep.PLAIN),
+    *both("cnn", (images(307, 18, 3), {}), (images(4001, 36, 7), {}), Peer("torch", "deep.torch_cnn"), **deep.PLAIN),
     *both(
         "word2vec",
         (text(3100, 150), {"dimensions": 12}),
         (text(210_000, 9000), {"dimensions": 70}),
-        Peer("gensim", sequences.gensim_skip_gram),
+        Peer("gensim", "sequences.gensim_skip_gram"),
         min_count=1,
         subsample=0,
         precision="single",
@@ -143,6 +161,6 @@ CASES = [
         "transformer",
         (text(310, 50), {"width": 12}),
         (text(21_000, 900), {"width": 48, "blocks": 2, "context": 24}),
-        Peer("torch", attention.torch_transformer),
+        Peer("torch", "attention.torch_transformer"),
     ),
 ]

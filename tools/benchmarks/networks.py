@@ -45,9 +45,13 @@ def in_python(case, experiment):
         runs[:] = [Run(experiment)]
         return trained(runs[0], None, case.peer.error if case.peer else None)
 
-    peers = {case.peer.name: peer_side(case, Run(experiment))} if case.peer else {}
+    try:
+        peers = {case.peer.name: peer_side(case, Run(experiment))} if case.peer else {}
+    except ModuleNotFoundError as error:
+        print(f"{case.model} has no peer here: {error}", file=sys.stderr)
+        peers = {}
     times, (run,) = best({case.model: ours, **peers}, ROUNDS), runs
-    theirs = case.peer and times[case.peer.name] / (run.step if case.peer.whole else 1)
+    theirs = peers and times[case.peer.name] / (run.step if case.peer.whole else 1)
     scoring, _ = timed(lambda: run.model.measure(run.data))
     return run.step, times[case.model], theirs, scoring
 
@@ -91,5 +95,5 @@ def report(*models):
                 f"{(ours * steps + scoring) / seconds:.2f}, {frames:.0f}"
                 if ours * steps > RACE
                 else f"ends in {spelt(seconds)}",
-                f"{theirs / ours:.3g}× {case.peer.name}" if case.peer else "",
+                f"{theirs / ours:.3g}× {case.peer.name}" if theirs else "",
             )

@@ -2,7 +2,6 @@
 
 from functools import cache, partial
 
-import torch
 from sklearn.linear_model import Perceptron
 from sklearn.svm import SVC
 
@@ -29,6 +28,8 @@ def sklearn_perceptron(start, epochs):
 
 
 def torch_perceptron(epochs=100):
+    import torch
+
     rows = untrained("perceptron", "breast-cancer").data.train
     inputs = torch.nn.functional.pad(torch.tensor(rows.inputs), (0, 1), value=1)
     signed, weights = inputs * torch.tensor(2 * rows.targets - 1), torch.zeros_like(inputs[0])

@@ -4,7 +4,6 @@ from functools import cache, partial
 
 import numpy as np
 import torch
-from gensim.models import Word2Vec
 
 from tools.benchmarks.workload import Timing, Workload, timed, train_run
 
@@ -63,6 +62,8 @@ def our_skip_gram():
 
 
 def gensim_skip_gram(start, epochs):
+    from gensim.models import Word2Vec
+
     settings, (codes, numbers) = start.settings, start.data.train.inputs.T
     parts = np.split(np.array(start.data.words)[codes], np.flatnonzero(np.diff(numbers)) + 1)
     sentences = [part.tolist() for part in parts]

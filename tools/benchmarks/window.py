@@ -1,10 +1,14 @@
-"""The real window's speed. It needs a display: run it under Xvfb at 1366×768 or more."""
+"""The real window's speed. It needs a display: run it under Xvfb at 1366×768 or more.
+
+"window:start,lessons" is those of its SECTIONS alone.
+"""
 
 import compileall
 import os
 import subprocess
 import sys
 from contextlib import contextmanager
+from functools import partial
 from time import perf_counter
 
 import numpy as np
@@ -12,13 +16,20 @@ from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 from PySide6.QtTest import QTest
 
 import nnviz
+from nnviz.core.matrices import MATRICES
+from nnviz.core.why import WHY
 from nnviz.course.lessons import course
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run, lasting
+from nnviz.models.catalogue import CATALOGUE
 from nnviz.session.player import FLAT_OUT
 from nnviz.ui.app.launch import sharing_the_interpreter
 from nnviz.ui.app.main import App
+from nnviz.ui.features.evaluating import Evaluating
 from nnviz.ui.kit.application import application
+from nnviz.ui.kit.jobs import Job
+from nnviz.ui.session.trainer import Command
+from nnviz.ui.views.base import FigureView
 from tools.benchmarks.workload import heading, line
 
 BARE = """
@@ -41,13 +52,21 @@ def painted(self):
 App._refresh_tip = painted
 nnviz.cli.main([])
 """
-RACES = {
-    "watermelon 2-4-1": Experiment("mlp", settings={"hidden": [4]}),
+ENDLESS = {"epochs": 10**8}
+LARGE = Experiment("mlp", {"name": "mnist"}, {"hidden": [512, 256]})
+RACES = {name: Experiment(name) for name in CATALOGUE} | {
     "spiral 2-8-8-8-1": Experiment("mlp", {"name": "spiral"}),
     "MNIST 784-128-10": Experiment("mlp", {"name": "mnist"}),
+    "MNIST 784-512-256-10": LARGE,
     "SOM 50×50": Experiment("som", {"name": "colours"}, {"rows": 50, "columns": 50}),
 }
-RACES |= {name: Experiment(name) for name in ("cnn", "word2vec")}  # the costliest to draw
+RACE_TITLES = (
+    "One phase, ms",
+    "Its animation, frames a second",
+    "Full speed, frames a second",
+    "Share of full speed",
+    "Key answered, ms",
+)
 
 
 def compiled():
@@ -72,10 +91,16 @@ def idle(seconds):
 
 
 class Paints(QObject):
-    count = 0
+    """Notes when a widget is painted."""
+
+    def __init__(self, widget):
+        super().__init__()
+        self.times = []
+        widget.installEventFilter(self)
 
     def eventFilter(self, watched, event):
-        self.count += event.type() == QEvent.Type.Paint
+        if event.type() == QEvent.Type.Paint:
+            self.times.append(perf_counter())
         return False
 
 
@@ -83,12 +108,20 @@ class Bench:
     def __init__(self):
         self.app = App()
         self.session, self.window = self.app.session, self.app.window
+        self.session.saver.may_discard = lambda *_: True  # nobody is there to be asked
         self.window.resize(1366, 768)
         self.window.show()
         self.window.activateWindow()
-        self.painted = []
-        self.session.trainer.painted.connect(lambda: self.painted.append(perf_counter()))
+        self.painted = []  # the times of the frames that had a new picture for the stage
+        self._picture = None
+        self.session.trainer.painted.connect(self._note_frame)
         idle(0.5)
+
+    def _note_frame(self):
+        picture = self.session.frame.figure(self.session.frame.staged)
+        if picture is not None and picture is not self._picture:
+            self._picture = picture
+            self.painted.append(perf_counter())
 
     def until(self, act, holds, began=None):
         """Milliseconds from `act` until a frame of which `holds` is true has been painted."""
@@ -122,42 +155,55 @@ class Bench:
 
     def stepping(self):
         keys = [Qt.Key.Key_Right] * 14 + [Qt.Key.Key_Left] * 14
-        return np.percentile([self.changed(lambda key=key: self.key(key)) for key in keys], 95)
+        times = []
+        for key in keys:
+            if key == Qt.Key.Key_Right or self.session.frame.position.step or self.session.frame.position.phase:
+                times.append(self.changed(partial(self.key, key)))
+        return np.percentile(times, 95)
 
     def animation(self):
-        paints = Paints()
-        self.changed(lambda: self.session.step(1))
-        self.window.network.canvas.installEventFilter(paints)
-        self.window.network.canvas.animate()
-        idle(0.8)
-        return paints.count / 0.8
+        """The frames a second of the first phase in which something on the stage moves, or None if none does."""
+        for _ in range(8):
+            self.changed(lambda: self.session.step(1))
+            views = self.window.network.findChildren(FigureView)
+            if moving := [view for view in views if view.progress < 1 and view.isVisible()]:
+                paints = Paints(moving[0].graph.viewport() if hasattr(moving[0], "graph") else moving[0])
+                idle(0.5)
+                return 1 / np.diff(paints.times).mean()
+        return None
 
-    def race(self, experiment):
-        experiment = experiment.with_settings({"epochs": 10**8})
-        alone = Run(experiment)
-        alone.advance(time_left=lasting(1))
-        self.open(experiment)
-        stepping = self.stepping()
+    def full_speed(self, speed):
+        """Frames a second, the share of `speed` that is kept, and the answer to a key. None if the run ends."""
         self.window.transport.speed.setValue(FLAT_OUT)
-        self.until(self.session.toggle_playing, lambda frame: frame.hurried)
+        self.until(self.session.toggle_playing, lambda frame: frame.hurried or frame.ending)
         start, count, began = self.session.frame.position.done, len(self.painted), perf_counter()
-        idle(2)
+        if not self.session.frame.ending:
+            self.until(bool, lambda frame: frame.ending or perf_counter() > began + 1)
         seconds, frame = perf_counter() - began, self.session.frame
-        rate, frames = (frame.position.done - start) / seconds, (len(self.painted) - count) / seconds
+        if frame.ending:
+            return None
+        frames, share = (len(self.painted) - count) / seconds, (frame.position.done - start) / seconds / speed
         delays = []
-        for wait in np.random.default_rng(0).uniform(0.05, 0.1, 20):
+        for wait in np.random.default_rng(0).uniform(0.03, 0.07, 8):
             due = perf_counter() + wait  # the key is pressed then, whether or not the window is free to hear it
             idle(wait)
+            if self.session.frame.ending:
+                break
             delays.append(self.until(lambda: self.key(Qt.Key.Key_Space), lambda frame: not frame.playing, due))
-            self.until(self.session.toggle_playing, lambda frame: frame.hurried and frame.playing)
-        self.until(self.session.toggle_playing, lambda frame: not frame.racing)
-        return (
-            frames,
-            np.percentile(delays, 95),
-            rate / (alone.step / alone.seconds),
-            rate / frame.position.per_epoch,
-            stepping,
-        )
+            self.until(self.session.toggle_playing, lambda frame: frame.ending or (frame.hurried and frame.playing))
+        self.until(self.session.pause, lambda frame: not frame.racing)
+        return frames, share, max(delays, default=None)
+
+    def race(self, experiment, prepare=bool):
+        """The cells under RACE_TITLES. `prepare` is called once the experiment is open."""
+        experiment = experiment.with_settings(ENDLESS)
+        alone = Run(experiment)
+        alone.advance(time_left=lasting(0.7))
+        self.open(experiment)
+        prepare()
+        figures = self.stepping(), self.animation(), *(self.full_speed(alone.step / alone.seconds) or [None] * 3)
+        forms = ".0f", ".0f", ".0f", ".2f", ".0f"
+        return ["–" if figure is None else format(figure, form) for figure, form in zip(figures, forms, strict=True)]
 
     def finish(self, experiment):
         """The seconds from Play to the frame that shows the end, and the frames a second before that one."""
@@ -169,12 +215,31 @@ class Bench:
         racing = self.painted[count:-1]
         return seconds, len(racing) / (racing[-1] - began) if racing else 0
 
-    def rewind(self):
-        run = Run(course()["backprop"].pages[0].experiment)
-        self.open(run.experiment)
+    def rewind(self, experiment, train):
+        """For twelve earlier moments, the milliseconds to a first picture and to the moment itself."""
+        self.open(experiment.with_settings(ENDLESS))
         trainer = self.session.trainer
-        trainer.ask(lambda: trainer.workspace.player.cursor.play(10**6, rules=False))
-        return max(self.changed(lambda s=step: self.session.seek(s)) for step in range(999_983, 0, -31_013))
+        self.changed(lambda: trainer.send(Command(lambda: train(trainer.workspace.player.cursor))))
+        times = []
+        for step in np.random.default_rng(0).integers(self.session.frame.position.reached, size=12).tolist():
+            began = perf_counter()
+            first = whole = self.changed(partial(self.session.seek, step))
+            if self.session.frame.position.done != step:
+                whole = self.until(bool, lambda frame, step=step: frame.position.done == step, began)
+            times.append((first, whole))
+        return np.array(times).T
+
+    def open_page(self, lesson):
+        """The milliseconds until the first page is shown, and until the training that it starts with has ended."""
+        began = perf_counter()
+        shown = whole = self.until(
+            lambda: self.session.open_lesson(lesson),
+            lambda _: (page := self.session.state.page) and page.lesson is lesson,
+        )
+        if self.session.frame.playing:
+            whole = self.until(bool, lambda frame: not frame.playing, began)
+        idle(0.05)
+        return shown, whole
 
 
 @contextmanager
@@ -188,25 +253,81 @@ def opened():
             bench.window.close()
 
 
-def report():
-    compiled()
+def start():
     bare, ours = start_up(BARE), start_up(OURS)
-    heading("What", "Measured", "Target")
-    line("start to first painted frame", f"{ours:.2f} s, {ours / bare:.1f}× a bare window", "2.5×")
+    heading("What", "Measured")
+    line("start to first painted frame", f"{ours:.2f} s, {ours / bare:.2f}× a bare window")
+
+
+def lessons(bench):
+    times = {name: bench.open_page(lesson) for name, lesson in reversed([*course().items()])}
+    heading("Change of lesson", "Page shown, ms", "Its opening training done, ms")
+    line("median", *(f"{each:.0f}" for each in np.median([*times.values()], axis=0)))
+    for name in sorted(times, key=times.get, reverse=True)[:5]:
+        line(f"`{name}`", *(f"{each:.0f}" for each in times[name]))
+
+
+def rewinding(bench):
+    heading("Any earlier moment", "First picture, ms: slowest", "The moment, ms: median", "Slowest")
+    for name, experiment, train in (
+        (
+            "a million steps of the first lesson",
+            course()["backprop"].pages[0].experiment,
+            lambda cursor: cursor.play(10**6, rules=False),
+        ),
+        ("half a minute of 784-512-256-10", LARGE, lambda cursor: cursor.play(time_left=lasting(30))),
+    ):
+        first, whole = bench.rewind(experiment, train)
+        line(name, f"{first.max():.0f}", f"{np.median(whole):.0f}", f"{whole.max():.0f}")
+
+
+def races(bench):
+    """A dash is for a picture that does not move, or a run that ends within a second."""
+    heading("Network", *RACE_TITLES)
+    for name, experiment in RACES.items():
+        line(name, *bench.race(experiment))
+
+
+def features(bench):
+    session, window = bench.session, bench.window
+
+    def stage(key):
+        bench.until(partial(window.put_on_stage, key), lambda frame: frame.staged == key)
+
+    def pair():
+        bench.until(lambda: session.compare({"learning_rate": 0.03}, bool), lambda frame: frame.pair)
+
+    heading("With", *RACE_TITLES)
+    for name in ("mlp", "MNIST 784-128-10"):
+        for title, prepare in (
+            ("side by side", pair),
+            ("Why", partial(stage, WHY)),
+            ("matrices", partial(stage, MATRICES)),
+        ):
+            line(f"{name}, {title}", *bench.race(RACES[name], prepare))
+            window.put_on_stage("")
+    heading("Evaluation", "Shown, ms")
+    for name in ("mlp", "MNIST 784-128-10", "cnn", "som"):
+        bench.open(RACES[name])
+        evaluating, began = bench.app.feature(Evaluating), perf_counter()
+        evaluating.show()
+        idle(0.01)
+        while any(job.running for job in evaluating.dialog.findChildren(Job)):
+            idle(0.005)
+        evaluating.dialog.repaint()
+        line(name, f"{1000 * (perf_counter() - began):.0f}")
+        evaluating.dialog.close()
+
+
+SECTIONS = {section.__name__: section for section in (start, lessons, rewinding, races, features)}
+
+
+def report(*names):
+    compiled()
+    sections = [SECTIONS[name] for name in names or SECTIONS]
+    if start in sections:
+        sections.remove(start)
+        start()
     with opened() as bench:
-        line("step animation", f"{bench.animation():.0f} frames a second", "60")
-        others = [lesson for lesson in course().values() if lesson.name != "backprop"]
-        times = {each.name: bench.changed(lambda each=each: bench.session.open_lesson(each)) for each in others}
-        median, slowest = np.median([*times.values()]), max(times, key=times.get)
-        line("change of lesson", f"median {median:.0f} ms; `{slowest}` {times[slowest]:.0f} ms", "300 ms")
-        line("any moment of a million steps of the first lesson", f"at most {bench.rewind():.0f} ms", "100 ms")
-        heading(
-            "Full speed",
-            "Frames a second (30)",
-            "Key answered, ms (50)",
-            "Share of full speed (0.5)",
-            "Epochs a second",
-            "One phase, ms (50)",
-        )
-        for name, experiment in RACES.items():
-            line(name, *map(format, bench.race(experiment), (".1f", ".0f", ".2f", ".0f", ".0f")))
+        for section in sections:
+            section(bench)
