@@ -1,7 +1,7 @@
 """Lessons are TOML files: a few short pages, each with an experiment and what to watch and try."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from os import PathLike
@@ -263,9 +263,30 @@ def read(path: str | PathLike[str], former: Lesson | None = None) -> Lesson:
     return replace(lesson, stamps=lesson.stamps_now())
 
 
+class _Course(Mapping[str, Lesson]):
+    """Reads a lesson when it is first wanted, so that the window can start on one without reading all."""
+
+    def __init__(self) -> None:
+        self._files = {path.stem: path for path in _FOLDER.glob("*.toml")}
+        self._read: dict[str, Lesson] = {}
+
+    def __getitem__(self, name: str) -> Lesson:
+        return self._read.get(name) or self._read.setdefault(name, read(self._files[name]))
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._files
+
+    def __len__(self) -> int:
+        return len(self._files)
+
+    def __iter__(self) -> Iterator[str]:
+        def place(name: str) -> tuple[int, float, str]:
+            return list(CHAPTERS).index(self[name].chapter), self[name].order, name
+
+        return iter(sorted(self._files, key=place))
+
+
 @cache
-def course() -> dict[str, Lesson]:
+def course() -> Mapping[str, Lesson]:
     """Return the bundled lessons, in teaching order."""
-    lessons = [read(path) for path in _FOLDER.glob("*.toml")]
-    lessons.sort(key=lambda lesson: (list(CHAPTERS).index(lesson.chapter), lesson.order, lesson.name))
-    return {lesson.name: lesson for lesson in lessons}
+    return _Course()

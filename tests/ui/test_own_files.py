@@ -69,6 +69,7 @@ def test_a_file_inside_the_folder_is_named_without_a_question(app, answers, docu
 
 def test_a_lesson_of_ones_own_stays_in_the_course_until_it_is_removed(start, answers, document):
     def own(app):
+        app.window.sidebar.turn_to("course")
         return [entry for entry in app.window.sidebar.course.entries if entry and str(entry.title) == "Mine"]
 
     answers += ["Read them", "Read them"]

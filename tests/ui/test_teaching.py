@@ -125,9 +125,9 @@ def test_the_algorithm_tab_follows_the_phases(app):
 
 def test_the_ten_exercises_stand_in_order_and_each_is_one_click(app):
     pane = app.window.sidebar.course
+    app.window.sidebar.turn_to("course")
     names = [entry.name for entry in pane.entries if entry.name.startswith("exercise-")]
     assert names == [f"exercise-{number}" for number in range(1, 11)]
-    app.window.sidebar.turn_to("course")
     (item,) = pane.list.findItems(str(study_file.bundled()["exercise-4"].title), Qt.MatchFlag.MatchExactly)
     pane.list.scrollToItem(item)
     app.click(pane.list.viewport(), pane.list.visualItemRect(item).center())
@@ -177,6 +177,7 @@ def test_a_lesson_opened_again_replaces_its_earlier_reading(app, tmp_path):
         (tmp_path / "mine.toml").write_text(f"title = '{title}'\n[[pages]]\nexperiment = {{model = 'lms'}}")
         app.documents.open_path(tmp_path / "mine.toml")
         app.settle()
+    app.window.sidebar.turn_to("course")
     assert [str(entry.title) for entry in app.window.sidebar.course.entries if entry.name == "mine"] == ["Final"]
 
 

@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QFileDialog
@@ -10,17 +10,19 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 from nnviz.core.errors import UserError
 from nnviz.core.presenter import View
 from nnviz.core.text import Phrase, tr
-from nnviz.course import lesson_archive, lesson_packing, lesson_writer, lessons
+from nnviz.course import lesson_archive, lessons
 from nnviz.course.lessons import Lesson, course
 from nnviz.engine.opening import is_experiment
 from nnviz.engine.record import Record
 from nnviz.engine.summary import listed
 from nnviz.session.player import SPEEDS
 from nnviz.ui.dialogs.choosing import last_folder, may_read
-from nnviz.ui.dialogs.page import NEW, OTHER, PageDialog
 from nnviz.ui.features import WindowFeature
 from nnviz.ui.kit.jobs import Job
 from nnviz.ui.kit.menus import Menus
+
+if TYPE_CHECKING:
+    from nnviz.ui.dialogs.page import PageDialog
 
 _LOOK_EVERY = 500  # milliseconds between looks at the open lesson's files
 
@@ -74,6 +76,8 @@ class Authoring(WindowFeature):
     # Adding a page
 
     def add_page(self) -> None:
+        from nnviz.ui.dialogs.page import PageDialog
+
         self.session.pause()
         record, frame, window = self.session.copy_run().record, self.session.frame, self.window
         if not self.session.inputs.may_read_again(run.experiment for run in record.runs):
@@ -91,13 +95,17 @@ class Authoring(WindowFeature):
         dialog.open()
 
     def _ask_for_lesson(self, choice: str) -> Path | None:
+        from nnviz.ui.dialogs.page import NEW, OTHER
+
         if choice == NEW:
             return self.session.inputs.ask_save(tr("lesson"), ".toml")
         if choice == OTHER:
             choice = QFileDialog.getOpenFileName(self.window, tr("Add to"), str(last_folder()), "TOML (*.toml)")[0]
         return Path(choice) if choice else None
 
-    def _write_page(self, dialog: PageDialog, record: Record, view: View, shown: dict[str, Any]) -> None:
+    def _write_page(self, dialog: "PageDialog", record: Record, view: View, shown: dict[str, Any]) -> None:
+        from nnviz.course import lesson_writer
+
         words = dialog.words | shown
         if not (path := self._ask_for_lesson(dialog.lesson.value)):
             return
@@ -123,6 +131,8 @@ class Authoring(WindowFeature):
 
     def pack(self) -> None:
         """Save the open lesson as one file, and say which columns that leaves out."""
+        from nnviz.course import lesson_packing
+
         self.reload()
         if not (lesson := self._own_lesson):
             return

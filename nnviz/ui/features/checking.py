@@ -12,8 +12,6 @@ from nnviz.core.errors import UserError
 from nnviz.core.files import stamp_of
 from nnviz.core.text import Phrase, tr
 from nnviz.course.checking.verdict import OUTCOMES, Verdict
-from nnviz.course.programs.start import at_start, program_of, run_named_in, start_alike
-from nnviz.course.programs.writer import SUFFIX
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
 from nnviz.ui.dialogs.choosing import last_folder
@@ -36,6 +34,7 @@ def _check(path: Path, on_screen: Record, against: Record | None, progress: Prog
     from nnviz.course.checking.process import check_program
     from nnviz.course.checking.student import read_source
     from nnviz.course.checking.table import check_numbers
+    from nnviz.course.programs.start import at_start, program_of, run_named_in, start_alike
 
     if against:
         program_of(run := Run(against))  # refuses a run with changes that its start does not show
@@ -78,6 +77,8 @@ class Checking(WindowFeature):
         return Path(name) if name else None
 
     def ask_program(self) -> None:
+        from nnviz.course.programs.writer import SUFFIX
+
         if path := self._ask(tr("Run and check a program that you trust"), f"Python (*{SUFFIX})"):
             self.follow(path)
 

@@ -15,7 +15,6 @@ from nnviz.core.text import Phrase, tr
 from nnviz.data.builtin import BUILTIN
 from nnviz.engine.experiment import SEED, kinds
 from nnviz.session.difference import DATA, MODEL
-from nnviz.ui.dialogs.versus import VersusDialog
 from nnviz.ui.features import WindowFeature
 from nnviz.ui.kit.menus import Menus
 
@@ -92,6 +91,8 @@ class Comparing(WindowFeature):
             self.session.reporter.report(error)
 
     def ask_value(self, setting: Setting) -> None:
+        from nnviz.ui.dialogs.versus import VersusDialog
+
         def start(value: Any, answered: Callable[[UserError | None], None]) -> None:
             self.start(setting.key, value, lambda error: answered(error) if isValid(dialog) else self._report(error))
 

@@ -8,9 +8,7 @@ from nnviz.core.text import Phrase, tr
 from nnviz.course import lessons
 from nnviz.course.contents import contents
 from nnviz.course.lessons import FIRST, Lesson, course
-from nnviz.course.overview import lesson_on
 from nnviz.session.workspace import OWN
-from nnviz.ui.dialogs.overview import OverviewDialog
 from nnviz.ui.features import WindowFeature
 from nnviz.ui.kit.menus import Menus
 from nnviz.ui.kit.preferences import Preferences
@@ -29,14 +27,15 @@ def bookmarked_page(preferences: Preferences) -> OpenPage:
 class Course(WindowFeature):
     def set_up(self, menus: Menus) -> None:
         session, side = self.session, self.window.sidebar
-        self.lessons = {lesson.key: lesson for lesson in course().values()}
+        self._opened: dict[str, Lesson] = {}  # the user's own among them
         for path in session.preferences.own_lessons:
             with suppress(UserError):  # it stays on the list, since its drive may be plugged in again
                 lesson = lessons.read(path)
-                self.lessons[lesson.key] = lesson
+                self._opened[lesson.key] = lesson
         side.lesson.turned.connect(self._turn_page)
         side.lesson.restarted.connect(session.restart_page)
         side.lesson.study_asked.connect(session.open_study)
+        side.course.shown.connect(self._list)
         side.course.chosen.connect(self._choose)
         side.course.study_chosen.connect(session.open_study)
         side.course.overview.clicked.connect(self._overview)
@@ -51,6 +50,11 @@ class Course(WindowFeature):
         session.watch(lambda state: (state.page, state.snapshot.has_own, state.study, state.appearance), self._list)
 
     @property
+    def lessons(self) -> dict[str, Lesson]:
+        """Return the bundled lessons and the user's own, by their keys."""
+        return {**course(), **self._opened}
+
+    @property
     def _own_lesson(self) -> Lesson | None:
         """Return the open lesson, if it is one of the user's own."""
         page = self.session.state.page
@@ -61,7 +65,7 @@ class Course(WindowFeature):
         if lesson := self._own_lesson:
             preferences = self.session.preferences
             preferences.own_lessons = [path for path in preferences.own_lessons if path != lesson.key]
-            self.lessons.pop(lesson.key, None)
+            self._opened.pop(lesson.key, None)
             page = bookmarked_page(preferences)
             self.session.open_lesson(page.lesson, page.number)
 
@@ -75,7 +79,7 @@ class Course(WindowFeature):
         if page is None:
             self.window.show_lesson(None)
             return
-        lesson = self.lessons[page.lesson.key] = page.lesson
+        lesson = self._opened[page.lesson.key] = page.lesson
         self.window.show_lesson(lesson, page.number)
         preferences.note_read(lesson.key, page.number)
         if course().get(lesson.name) is lesson:
@@ -108,6 +112,8 @@ class Course(WindowFeature):
             self.window.sidebar.lesson.next_question()
 
     def _list(self) -> None:
+        if not self.window.sidebar.course.isVisible():  # listing reads every lesson and study
+            return
         state, read = self.session.state, self.session.preferences.read
         current = state.page.lesson if state.page else None
         self.window.sidebar.course.display(contents(self.lessons.values()), current, state.snapshot.has_own, read)
@@ -139,6 +145,9 @@ class Course(WindowFeature):
             self.window.sidebar.turn_to("course")
 
     def _overview(self) -> None:
+        from nnviz.course.overview import lesson_on
+        from nnviz.ui.dialogs.overview import OverviewDialog
+
         dialog = OverviewDialog(self.window)
         dialog.chosen.connect(lambda model: self._choose(lesson_on(model)))
         dialog.open()

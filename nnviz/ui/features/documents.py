@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QAction
@@ -13,8 +13,6 @@ from nnviz.core import limits
 from nnviz.core.edits import Retune
 from nnviz.core.files import opening
 from nnviz.core.text import Phrase, tr
-from nnviz.course.homework.answer_book import OpenPaper, open_paper
-from nnviz.course.homework.key import SUFFIX as KEY_SUFFIX
 from nnviz.course.lessons import Lesson
 from nnviz.course.sources import Source, source_named
 from nnviz.data.reading import holds_images, read_held_out, read_table
@@ -27,10 +25,12 @@ from nnviz.engine.record import Record
 from nnviz.engine.run import Run
 from nnviz.studies.study import Study
 from nnviz.ui.dialogs.choosing import last_folder, may_read
-from nnviz.ui.dialogs.preview import Preview
 from nnviz.ui.features import WindowFeature
 from nnviz.ui.kit.jobs import Job
 from nnviz.ui.kit.menus import Key, Menus
+
+if TYPE_CHECKING:
+    from nnviz.course.homework.answer_book import OpenPaper
 
 
 def _with_test_set(experiment: Experiment) -> Experiment:
@@ -96,6 +96,9 @@ class Documents(WindowFeature):
             self._preview(data.text().encode(), None)
 
     def open_path(self, path: Path, preview: bool = True, target_file: Path | None = None) -> None:
+        from nnviz.course.homework.answer_book import OpenPaper, open_paper
+        from nnviz.course.homework.key import SUFFIX as KEY_SUFFIX
+
         path, now = path.absolute(), self.session.frame.setup.experiment
 
         def read(_: object) -> Source | bytes | OpenPaper:
@@ -119,7 +122,10 @@ class Documents(WindowFeature):
 
         self.session.reporter.job(tr("Opening…"), read, partial(self._opened, path, target_file))
 
-    def _opened(self, path: Path, target_file: Path | None, source: Source | bytes | OpenPaper) -> None:
+    def _opened(self, path: Path, target_file: Path | None, source: "Source | bytes | OpenPaper") -> None:
+        from nnviz.course.homework.answer_book import OpenPaper
+        from nnviz.course.homework.key import SUFFIX as KEY_SUFFIX
+
         self.session.preferences.remember(str(path))
         if isinstance(source, OpenPaper) or path.suffix.lower() == KEY_SUFFIX:
             self.session.homework_opened.emit(source)
@@ -141,6 +147,8 @@ class Documents(WindowFeature):
             )
 
     def _preview(self, raw: bytes, path: Path | None, target_file: Path | None = None) -> None:
+        from nnviz.ui.dialogs.preview import Preview
+
         now = self.session.frame.setup.experiment
         given = {"target_file": str(target_file)} if target_file else {}
         dialog = Preview(self.window, raw, path.name if path else tr("Pasted table"), now.model, given)

@@ -2,18 +2,20 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 from nnviz.core.edits import Retune
 from nnviz.core.errors import UserError
 from nnviz.core.text import Phrase
 from nnviz.data.ordinal import ORDER
 from nnviz.data.table import Column
-from nnviz.ui.dialogs.ordering import OrderDialog
-from nnviz.ui.dialogs.parameters import ParametersDialog
-from nnviz.ui.dialogs.rows import RowsDialog
 from nnviz.ui.features import WindowFeature
 from nnviz.ui.kit.menus import Key, Menus
 from nnviz.ui.session.state import SessionState
+
+if TYPE_CHECKING:
+    from nnviz.ui.dialogs.parameters import ParametersDialog
+    from nnviz.ui.dialogs.rows import RowsDialog
 
 
 class Editors(WindowFeature):
@@ -36,9 +38,13 @@ class Editors(WindowFeature):
         return all(dialog.close() for dialog in list(self._dialogs.values()))
 
     def rows(self) -> None:
+        from nnviz.ui.dialogs.rows import RowsDialog
+
         self._show(RowsDialog, self.session.edit_rows)
 
     def parameters(self) -> None:
+        from nnviz.ui.dialogs.parameters import ParametersDialog
+
         self._show(ParametersDialog, self.session.edit_parameters)
 
     def _follow(self, state: SessionState) -> None:
@@ -52,11 +58,13 @@ class Editors(WindowFeature):
         self.session.edit(Retune({key: value}))
 
     def _ask_order(self, columns: list[Column]) -> None:
+        from nnviz.ui.dialogs.ordering import OrderDialog
+
         dialog = OrderDialog(self.window, columns)
         dialog.chosen.connect(partial(self._change_setting, f"data.{ORDER.key}"))
         dialog.show()
 
-    def _show(self, kind: type[RowsDialog | ParametersDialog], command: Callable[..., None]) -> None:
+    def _show(self, kind: "type[RowsDialog | ParametersDialog]", command: Callable[..., None]) -> None:
         """Open the dialog of this kind, whose edits go to `command`, or bring it forward."""
         if kind not in self._dialogs:
             dialog = self._dialogs[kind] = kind(self.window)

@@ -2,16 +2,19 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
+from typing import TYPE_CHECKING
 from zlib import crc32
 
 from PySide6.QtCore import QTimer
 
 from nnviz.core.text import Phrase, tr
-from nnviz.ui.dialogs.evaluation import EvaluationDialog
 from nnviz.ui.features import WindowFeature
 from nnviz.ui.kit.menus import Menus
 from nnviz.ui.kit.widgets import retranslate
 from nnviz.ui.session.state import SessionState
+
+if TYPE_CHECKING:
+    from nnviz.ui.dialogs.evaluation import EvaluationDialog
 
 _SETTLING = 150  # milliseconds, so that dragging the timeline starts one evaluation and not many
 
@@ -33,6 +36,8 @@ class Evaluating(WindowFeature):
             self.dialog.shut_down()
 
     def show(self) -> None:
+        from nnviz.ui.dialogs.evaluation import EvaluationDialog
+
         if self.dialog is None:
             self.dialog = EvaluationDialog(self.window, self.session.inputs.ask_save)
             self.dialog.finished.connect(self._closed)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QProgressDialog
@@ -15,32 +15,20 @@ from nnviz.core.hand_problem import MOST_STEPS
 from nnviz.core.page import GIF_DPI, PICTURES, Page
 from nnviz.core.presenter import View
 from nnviz.core.text import Phrase, tr
-from nnviz.course import report
-from nnviz.course.documents.blocks import Document
-from nnviz.course.programs.start import program_of
-from nnviz.course.programs.writer import SUFFIX as PROGRAM_SUFFIX
-from nnviz.course.programs.writer import companions_note, write_program
-from nnviz.course.solution import worked_solution
-from nnviz.engine import export
-from nnviz.engine.data_rows import encoded_rows, read_rows
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
 from nnviz.session.curves import Pin, run_names
-from nnviz.session.films import caption_of, frames_of
 from nnviz.session.frame import Frame, panel_key
-from nnviz.session.pages import page_of, recorded_frame
-from nnviz.ui.dialogs.figure import AnimationDialog, FigureDialog
-from nnviz.ui.dialogs.worksheet import WorksheetDialog
-from nnviz.ui.export import animation, pictures
-from nnviz.ui.export.documents import DocumentExport
-from nnviz.ui.export.figures import page_image
-from nnviz.ui.export.render import hidden_window
 from nnviz.ui.features import WindowFeature
 from nnviz.ui.kit.jobs import Progress, reporting
 from nnviz.ui.kit.menus import Menus, MenuSection
 from nnviz.ui.kit.widgets import ask_integer
 from nnviz.ui.panes.cards import StateCard
 from nnviz.ui.panes.window import PARTS
+
+if TYPE_CHECKING:
+    from nnviz.engine import export
+    from nnviz.ui.export import animation
 
 T = TypeVar("T")
 
@@ -99,16 +87,23 @@ class Exports(WindowFeature):
         return part
 
     def _page(self, name: str, frame: Frame) -> Page:
+        from nnviz.session.pages import page_of
+
         return self.window.curves.page_maker()(frame) if name == "curves" else page_of(frame, name)
 
     def _with_page(self, part: str, act: Callable[[str, Page], object]) -> None:
         """Act on the figure that a part is showing, and on its name."""
+        from nnviz.session.pages import recorded_frame
+
         name, frame = self._figure_name(part), self.session.frame
         if frame.hurried:  # it lacks the formulas, and perhaps the panels
             frame = recorded_frame(self.session.copy_run().record, name, frame.view)
         act(name, self._page(name, frame))
 
     def save_picture(self, part: str) -> None:
+        from nnviz.ui.dialogs.figure import FigureDialog
+        from nnviz.ui.export import pictures
+
         ask_save = self.session.inputs.ask_save
         if part != "view":
             self._with_page(part, lambda name, page: FigureDialog(self.window, page, ask_save, name).show())
@@ -119,12 +114,17 @@ class Exports(WindowFeature):
                 self.session.reporter.report(error)
 
     def copy_picture(self, part: str) -> None:
+        from nnviz.ui.export import pictures
+        from nnviz.ui.export.figures import page_image
+
         if part == "view":
             QApplication.clipboard().setImage(pictures.image_of(self.window.parts[part], 2))
         else:
             self._with_page(part, lambda _, page: QApplication.clipboard().setImage(page_image(page)))
 
-    def _save_table(self, stem: str, rows: Iterable[export.Row], count: int = 0) -> None:
+    def _save_table(self, stem: str, rows: "Iterable[export.Row]", count: int = 0) -> None:
+        from nnviz.engine import export
+
         def write(progress: Progress) -> None:
             export.write_table(reporting(rows, count, progress) if count else rows, path, count)
 
@@ -133,38 +133,54 @@ class Exports(WindowFeature):
             self.session.reporter.job(tr("Saving…"), write, writes=path)
 
     def save_data(self) -> None:
+        from nnviz.engine.data_rows import read_rows
+
         setup = self.session.frame.setup
         options = {} if self.session.inputs.has_unconfirmed(setup.experiment) else setup.experiment.data
         table = setup.experiment.table or setup.prepared.table
         self._save_table("data", read_rows(table, options), len(table))
 
     def save_encoded(self) -> None:
+        from nnviz.engine.data_rows import encoded_rows
+
         data = self.session.frame.setup.prepared.data
         self._save_table("encoded", encoded_rows(data), len(data.train) + len(data.test))
 
     def save_curves(self) -> None:
+        from nnviz.engine import export
+
         card = self.window.curves
         curves = Pin.of(self.session.frame).along(card.against)
         self._save_table("curves", export.curve_rows(curves, card.pinned_curves(card.against), card.against))
 
     def save_weights(self) -> None:
+        from nnviz.engine import export
+
         frame = self.session.frame
         rows = export.notation_weight_rows(frame.parameters, frame.network, frame.view.notation)
         self._save_table("weights", rows, sum(values.size for values in frame.parameters.values()))
 
     def _panel_table(self) -> Figure | None:
         """Return the first open state panel that holds a table or a matrix."""
+        from nnviz.engine import export
+
         frame = self.session.frame
         beside = (panel_key(card.key, frame.offered, frame.staged) for card in self.window.open_states)
         figures = map(frame.panels.get, (frame.staged, *beside))
         return next((figure for figure in figures if figure and export.has_table(figure)), None)
 
     def save_panel_table(self) -> None:
+        from nnviz.engine import export
+
         if figure := self._panel_table():
             self._save_table("table", export.figure_rows(figure))
 
     def save_solution(self) -> None:
         """Write out the update on the screen, and as many after it as the user asks for."""
+        from nnviz.course.documents.blocks import Document
+        from nnviz.course.solution import worked_solution
+        from nnviz.ui.export.documents import DocumentExport
+
         record, _, _, step = self.session.copy_run()
         view = replace(self.session.frame.view, picks=())
         question = tr("How many updates, beginning with the one on the screen?")
@@ -181,6 +197,10 @@ class Exports(WindowFeature):
 
     def save_report(self) -> None:
         """Write the report of the run as it stands, with any pinned runs."""
+        from nnviz.course import report
+        from nnviz.engine import export
+        from nnviz.ui.export.documents import DocumentExport
+
         record, frame, curves = self.session.copy_run().record, self.session.frame, self.window.curves
         compared = curves.pinned_curves()
         if compared:
@@ -191,6 +211,10 @@ class Exports(WindowFeature):
 
     def save_program(self, blank: bool) -> None:
         """Write the run as a NumPy program. What it cannot express is refused before a name is asked for."""
+        from nnviz.course.programs.start import program_of
+        from nnviz.course.programs.writer import SUFFIX as PROGRAM_SUFFIX
+        from nnviz.course.programs.writer import companions_note, write_program
+
         record, reporter = self.session.copy_run().record, self.session.reporter
 
         def prepare(progress: Progress) -> Run:
@@ -208,6 +232,8 @@ class Exports(WindowFeature):
         reporter.job(tr("Saving…"), prepare, ask)
 
     def save_worksheet(self) -> None:
+        from nnviz.ui.dialogs.worksheet import WorksheetDialog
+
         frame = self.session.frame
         WorksheetDialog(
             self.window,
@@ -232,6 +258,11 @@ class Exports(WindowFeature):
         self._draw_when_idle(work, path, lambda _: None)
 
     def save_animation(self, what: str, part: str = "view") -> None:
+        from nnviz.session.films import caption_of
+        from nnviz.session.pages import page_of
+        from nnviz.ui.dialogs.figure import AnimationDialog
+        from nnviz.ui.export import animation
+
         ask_save = self.session.inputs.ask_save
 
         def preview(name: str, page: Page) -> None:
@@ -256,6 +287,8 @@ class Exports(WindowFeature):
             self._replay(record, view, what, lambda frames: self._film_window(frames, what, path), path)
 
     def _replay(self, record: Record, view: View, what: str, draw: Callable[[list[Frame]], None], path: Path) -> None:
+        from nnviz.session.films import frames_of
+
         self.session.reporter.job(tr("Replaying the run…"), partial(frames_of, record, view, what), draw, path)
 
     def files_in_progress(self) -> list[Path]:
@@ -267,6 +300,9 @@ class Exports(WindowFeature):
             dialog.cancel()
 
     def _film_window(self, frames: list[Frame], what: str, path: Path) -> None:
+        from nnviz.ui.export import animation
+        from nnviz.ui.export.render import hidden_window
+
         page = self.session.state.page
         lesson, number = (page.lesson, page.number) if page else (None, 0)
         window = hidden_window(self.window.size().boundedTo(animation.LARGEST), lesson, number)
@@ -275,8 +311,10 @@ class Exports(WindowFeature):
         self._draw_animation(animation.stills(window, frames, what), path).destroyed.connect(window.deleteLater)
 
     def _draw_animation(
-        self, source: Iterator[animation.Still], path: Path, seconds: int | None = None
+        self, source: "Iterator[animation.Still]", path: Path, seconds: int | None = None
     ) -> QProgressDialog:
+        from nnviz.ui.export import animation
+
         def save(stills: list[animation.Still]) -> None:
             write = partial(animation.save_gif, animation.lasting(stills, seconds), path)
             self.session.reporter.job(tr("Saving…"), write, writes=path)

@@ -1,27 +1,30 @@
 """“Work a problem”: typing in an exercise, and taking its answer to the canvas or to a file."""
 
+from typing import TYPE_CHECKING
+
 from PySide6.QtCore import Qt
 
 from nnviz.core.errors import UserError
 from nnviz.core.presenter import View
 from nnviz.core.text import Phrase, tr
-from nnviz.course.documents.blocks import Document
-from nnviz.course.problem_form import ProblemForm
 from nnviz.engine import experiment_file
 from nnviz.engine.experiment import Experiment
-from nnviz.ui.dialogs.hand_problem import TITLE, ProblemDialog
-from nnviz.ui.export.documents import DocumentExport
 from nnviz.ui.features import WindowFeature
 from nnviz.ui.kit.jobs import Job
 from nnviz.ui.kit.menus import Menus
 from nnviz.ui.kit.widgets import ToolButton
+
+if TYPE_CHECKING:
+    from nnviz.course.documents.blocks import Document
+    from nnviz.ui.dialogs.hand_problem import ProblemDialog
 
 
 class HandProblems(WindowFeature):
     def set_up(self, menus: Menus) -> None:
         self.dialog: ProblemDialog | None = None
         self._taken: object = None  # the last problem that went between the window and the form
-        self.link = ToolButton(TITLE, "link", self.open, Phrase("Type in an exercise and see its solution (Ctrl+T)"))
+        tip = Phrase("Type in an exercise and see its solution (Ctrl+T)")
+        self.link = ToolButton(Phrase("Work a problem"), "link", self.open, tip)
         self.window.menuBar().setCornerWidget(self.link, Qt.Corner.TopRightCorner)
         menus["tools"].add(Phrase("Work a problem…"), self.open, "Ctrl+T")
         self.session.watch(lambda state: (self._view(), state.appearance), self._follow)
@@ -36,6 +39,9 @@ class HandProblems(WindowFeature):
 
     def open(self) -> None:
         """Show the form as it was left, or filled in with the problem that was opened from a file."""
+        from nnviz.course.problem_form import ProblemForm
+        from nnviz.ui.dialogs.hand_problem import ProblemDialog
+
         experiment = self.session.frame.setup.experiment
         if self.dialog is None:
             self.dialog = ProblemDialog(self.window, experiment.model, self._view())
@@ -65,7 +71,9 @@ class HandProblems(WindowFeature):
             except UserError as error:
                 self.dialog.show_error(error)
 
-    def _export(self, document: Document) -> None:
+    def _export(self, document: "Document") -> None:
+        from nnviz.ui.export.documents import DocumentExport
+
         assert self.dialog
         if path := self.session.inputs.ask_save("solution", ".docx", ".pdf", ".md"):
             work = DocumentExport(lambda _: document, path).work

@@ -1,13 +1,15 @@
 """Answering a paper that was handed out, and marking a class."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from nnviz.core.text import Phrase
-from nnviz.course.homework.answer_book import OpenPaper
-from nnviz.ui.dialogs.answering import AnswerDialog
-from nnviz.ui.dialogs.marking import MarkingDialog
 from nnviz.ui.features import WindowFeature
 from nnviz.ui.kit.menus import Menus
+
+if TYPE_CHECKING:
+    from nnviz.course.homework.answer_book import OpenPaper
+    from nnviz.ui.dialogs.answering import AnswerDialog
 
 
 class Homework(WindowFeature):
@@ -16,9 +18,13 @@ class Homework(WindowFeature):
         self.session.homework_opened.connect(self._open)
 
     def mark(self, key: Path | None = None) -> None:
+        from nnviz.ui.dialogs.marking import MarkingDialog
+
         MarkingDialog(self.window, key).show()
 
-    def _open(self, opened: OpenPaper | Path) -> None:
+    def _open(self, opened: "OpenPaper | Path") -> None:
+        from nnviz.ui.dialogs.answering import AnswerDialog
+
         if isinstance(opened, Path):
             self.mark(opened)
             return
@@ -27,7 +33,9 @@ class Homework(WindowFeature):
         dialog.show()
         dialog.activateWindow()
 
-    def _papers(self) -> list[AnswerDialog]:
+    def _papers(self) -> "list[AnswerDialog]":
+        from nnviz.ui.dialogs.answering import AnswerDialog
+
         return [dialog for dialog in self.window.findChildren(AnswerDialog) if dialog.isVisible()]
 
     def may_close(self) -> bool:

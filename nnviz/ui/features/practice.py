@@ -1,15 +1,16 @@
 """The Practice window, and the record of misses that it keeps between starts."""
 
 from random import Random
+from typing import TYPE_CHECKING
 
 from nnviz.core.text import Phrase, tr
 from nnviz.course.misses import PREFERENCE, Misses
-from nnviz.course.practice import Practice
-from nnviz.course.templates import suited_to
 from nnviz.engine.experiment import Experiment
-from nnviz.ui.dialogs.practice import PracticeDialog
 from nnviz.ui.features import WindowFeature
 from nnviz.ui.kit.menus import Menus
+
+if TYPE_CHECKING:
+    from nnviz.ui.dialogs.practice import PracticeDialog
 
 
 class Practising(WindowFeature):
@@ -21,6 +22,10 @@ class Practising(WindowFeature):
 
     def open(self) -> None:
         """Open the window on a problem for the network in view, or return to the problem in hand."""
+        from nnviz.course.practice import Practice
+        from nnviz.course.templates import suited_to
+        from nnviz.ui.dialogs.practice import PracticeDialog
+
         if self.dialog is None:
             practice = Practice(Misses(str(self.session.preferences.value(PREFERENCE, ""))), Random())
             self.dialog = PracticeDialog(self.window, practice, lambda: self.session.frame.view.notation)

@@ -1,7 +1,6 @@
 """Using the trained network on new rows."""
 
 from nnviz.core.text import Phrase
-from nnviz.ui.dialogs.predictions import PredictionsDialog
 from nnviz.ui.features import WindowFeature
 from nnviz.ui.kit.menus import Menus
 
@@ -11,5 +10,7 @@ class Predictions(WindowFeature):
         menus["output"].add(Phrase("Predict new rows…"), self.show)
 
     def show(self) -> None:
+        from nnviz.ui.dialogs.predictions import PredictionsDialog
+
         run = self.session.copy_run()
         PredictionsDialog(self.window, run.record, run.prepared, self.session.reporter.job).show()

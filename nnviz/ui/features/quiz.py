@@ -6,7 +6,6 @@ from nnviz.core.formula import Formula
 from nnviz.core.text import Phrase
 from nnviz.course.marking import Mark
 from nnviz.course.misses import PREFERENCE, Misses
-from nnviz.course.practice import kind_asking, today
 from nnviz.course.quiz import Quiz
 from nnviz.session.frame import Frame
 from nnviz.ui.features import WindowFeature
@@ -53,6 +52,8 @@ class QuizMode(WindowFeature):
 
     def _note_miss(self, formula: Formula) -> None:
         """Have Practice bring a miss back, if one of the network's problems asks for the same quantity."""
+        from nnviz.course.practice import kind_asking, today
+
         letter = formula.result.symbol.base
         if kind := kind_asking(self.session.frame.setup.experiment.model, letter):
             misses = Misses(str(self.session.preferences.value(PREFERENCE, "")))

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
@@ -11,17 +12,17 @@ from nnviz.core.edits import Act
 from nnviz.core.errors import UserError, unknown
 from nnviz.core.presenter import View
 from nnviz.core.text import Phrase, tr
-from nnviz.course.report import study_report
 from nnviz.engine.experiment import Experiment
 from nnviz.studies import study_file
-from nnviz.studies.charts import ChartOptions
-from nnviz.studies.results import Results
 from nnviz.studies.study import Study
-from nnviz.ui.dialogs.studies.dialog import COMPOSED, StudyDialog
-from nnviz.ui.export.documents import DocumentExport
 from nnviz.ui.features import WindowFeature
 from nnviz.ui.kit.jobs import Job
 from nnviz.ui.kit.menus import Menus
+
+if TYPE_CHECKING:
+    from nnviz.studies.charts import ChartOptions
+    from nnviz.studies.results import Results
+    from nnviz.ui.dialogs.studies.dialog import StudyDialog
 
 
 def _bring_forward(window: QWidget) -> None:
@@ -58,6 +59,8 @@ class Studies(WindowFeature):
 
     def open(self, study: Study | str | None = None) -> None:
         """Show a study, given as itself, by name or by path. With none, compose one from the current experiment."""
+        from nnviz.ui.dialogs.studies.dialog import StudyDialog
+
         if self.dialog is None:
             self.dialog = StudyDialog(self.window)
             self.dialog.opened.connect(self._open_run)
@@ -84,8 +87,10 @@ class Studies(WindowFeature):
         if self.dialog:
             self.dialog.refresh_appearance()
 
-    def _turn(self, dialog: StudyDialog, study: Study | str | None) -> None:
+    def _turn(self, dialog: "StudyDialog", study: Study | str | None) -> None:
         """Turn the window to a study. A bundled one starts by itself, unless a room is to predict its result first."""
+        from nnviz.ui.dialogs.studies.dialog import COMPOSED
+
         bundled = study_file.bundled()
         if isinstance(study, Study) and bundled.get(study.name) is study:
             study = study.name
@@ -118,8 +123,11 @@ class Studies(WindowFeature):
         if dialog := self.dialog:
             dialog.attempt(lambda: dialog.composer.add_arm(self._current_experiment()))
 
-    def _save_report(self, results: Results, chart: ChartOptions, path: Path) -> None:
+    def _save_report(self, results: "Results", chart: "ChartOptions", path: Path) -> None:
         """Write a study's report in a job of the main window, which asks before closing would lose it."""
+        from nnviz.course.report import study_report
+        from nnviz.ui.export.documents import DocumentExport
+
         view = View(self.session.frame.view.notation, self.session.frame.view.decimals)
         export = DocumentExport(partial(study_report, results, view, chart), path)
         Job(self.window, tr("Saving…"), export.work, lambda _: None, self._report, writes=path)

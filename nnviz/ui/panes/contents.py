@@ -59,6 +59,7 @@ class _Entries(QStyledItemDelegate):
 class ContentsPane(QWidget):
     chosen = Signal(object)  # a lesson, or None for the user's own experiment
     study_chosen = Signal(object)
+    shown = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -102,6 +103,7 @@ class ContentsPane(QWidget):
         return item
 
     def showEvent(self, event: object) -> None:
+        self.shown.emit()
         if item := self.list.currentItem():
             self.list.scrollToItem(item)
 
