@@ -80,8 +80,14 @@ class Driver:
             heard = []
             self.send(lambda: None, lambda _, heard=heard: heard.append(self.session.state.snapshot))
             self.until(lambda heard=heard: heard and self.session.state.snapshot is not heard[0])
+        deadline = monotonic() + 0.5  # a page is shown before the training that it starts with has ended
+        self.until(lambda: not self._page_is_opening() or monotonic() > deadline)
         QApplication.processEvents()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)  # as the event loop would
+
+    def _page_is_opening(self):
+        cue = self.session.state.snapshot.cue
+        return cue and not (cue.number or cue.finished) and self.session.frame.playing
 
     def send(self, action, done=None):
         """Run a function on the trainer's thread."""

@@ -29,6 +29,10 @@ class Clock:
             seconds = float(np.interp(step, *self.readings().T))
             self._readings = [*(reading for reading in self._readings if reading[0] < step), [step, seconds]]
 
+    def between(self, start: int, end: int) -> float:
+        """Return the seconds that these steps took, or 0 if they were not timed."""
+        return float(np.ptp(np.interp([start, end], *self.readings().T))) if self._readings else 0.0
+
     def readings(self) -> Array:
         """Return rows of (step, seconds)."""
         return np.array(self._readings, dtype=float).reshape(-1, 2)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from math import inf
+from math import ceil, inf
 from time import perf_counter
 from typing import Any
 
@@ -22,6 +22,7 @@ from nnviz.engine.stepper import Event, Stepper, all_finite
 from nnviz.engine.training import train_steps
 
 _BLOCK_SECONDS = 0.006  # between looks at the clock, and between checkpoints unless they are costly
+_LEG_SECONDS = 0.25
 _TRAINING_PER_CHECKPOINT = 15  # at least this many times as long as the checkpoint took
 
 
@@ -174,6 +175,17 @@ class Timeline:
     def seek(self, step: int) -> None:
         """Go to a step already reached. Going on from there gives the same weights, bit for bit."""
         self.place(self.stepper, step)
+
+    def way_to(self, step: int, patience: float) -> list[int]:
+        """Return the steps to seek in turn: this one alone, if it is within `patience` seconds of a checkpoint.
+
+        Otherwise the way begins just after that checkpoint, and has a stop every quarter of a second or so.
+        """
+        end = min(max(step, 0), self.reached)
+        start = self.checkpoints.before(end).step
+        if (seconds := self.clock.between(start, end)) <= patience:
+            return [step]
+        return [*range(start + 1, end, ceil((end - start) * min(_LEG_SECONDS / seconds, 1))), step]
 
     def place(self, stepper: Stepper, step: int) -> None:
         """Replay a stepper to a step already reached, leaving checkpoints that make nearby steps quick too."""

@@ -38,8 +38,9 @@ class Detail(IntEnum):
     """How much a frame holds. Each level adds to the one before."""
 
     NETWORK = 1
-    PANELS = 2
-    FULL = 3  # the walkthrough too
+    STAGE = 2  # the panel in the centre
+    PANELS = 3  # those beside it
+    FULL = 4  # the walkthrough too
 
 
 @dataclass(frozen=True)
@@ -127,12 +128,13 @@ class Frame:
     network: Figure
     offered: Mapping[str, str]  # panel → title
     panels: Mapping[str, Figure]
-    panel_seconds: float  # that making the panels took
+    panel_seconds: float  # that making the panels beside the stage took
     parameters: State  # between steps: what an edit would change
     playing: bool = False
     racing: bool = False  # too fast to animate
     staged: str = NETWORK  # what is in the centre of the window, unless the curves have taken its place
     pair: SideBySide | None = None
+    detail: Detail = Detail.FULL
 
     @property
     def sides(self) -> tuple["Frame", ...]:
@@ -153,6 +155,11 @@ class Frame:
     def figure(self, key: str) -> Figure | None:
         """Return the wiring diagram or a panel, if the frame holds it."""
         return self.network if key == NETWORK else self.panels.get(key)
+
+    @property
+    def stage_only(self) -> bool:
+        """Return whether the panels and the curves beside the stage must wait for a later frame."""
+        return self.detail < Detail.PANELS
 
     @property
     def hurried(self) -> bool:
@@ -183,6 +190,11 @@ def try_or_report(make: Callable[[], T], on_fault: OnFault) -> T | None:
             raise
         on_fault(error)
         return None
+
+
+def _drawn(offered: Mapping[str, Panel], keys: set[str], on_fault: OnFault) -> dict[str, Figure]:
+    figures = {key: try_or_report(offered[key].draw, on_fault) for key in keys - {NETWORK}}
+    return {key: figure or Prose((), note=tr("This panel could not be drawn.")) for key, figure in figures.items()}
 
 
 def _with_frozen_notes(figure: Figure, parameters: State, frozen: Sequence[str]) -> Figure:
@@ -273,13 +285,13 @@ def frame_of(
             reached=run.timeline.reached,
             per_epoch=run.model.steps_per_epoch,
         )
-        offered, panels, began = panels_of(cursor, presenter), {}, perf_counter()
+        offered = panels_of(cursor, presenter)
         staged = _stage_key(view.stage, run.kind.stage, offered)
+        panels = _drawn(offered, {staged}, on_fault) if detail >= Detail.STAGE else {}
+        began = perf_counter()
         if detail >= Detail.PANELS:
             wanted = [*view.panels, run.companion] if run.companion else view.panels
-            for key in {staged, *(panel_key(key, offered, staged) for key in wanted)} - {NETWORK}:
-                figure = try_or_report(offered[key].draw, on_fault)
-                panels[key] = figure or Prose((), note=tr("This panel could not be drawn."))
+            panels |= _drawn(offered, {panel_key(key, offered, staged) for key in wanted} - {staged}, on_fault)
         if view.quiz and staged in panels and not (isinstance(panels[staged], Scene) or is_plotted(panels[staged])):
             staged = NETWORK  # the quiz cannot tell what such a panel gives away
         panel_seconds = perf_counter() - began
@@ -304,4 +316,5 @@ def frame_of(
         panel_seconds=panel_seconds,
         parameters={name: state[name] for name in run.model.parameters},
         staged=staged,
+        detail=detail,
     )

@@ -2,9 +2,9 @@
 
 from math import inf
 
-FRAME = 1 / 31  # seconds
-_BUDGET = 0.33 * FRAME  # what showing a frame may cost on average
-_MOST_SKIPPED = 2  # frames in a row that keep the last picture of the network
+FRAME, QUICK_FRAME = 1 / 31, 1 / 62  # seconds
+_SHOWING = 0.42  # the share of a quick frame that showing it may take
+_MEMORY = 8  # frames over which their cost is averaged
 
 
 class Throttle:
@@ -20,22 +20,19 @@ class Throttle:
         self._next = now + max(self._parts * seconds, self._pause)
 
 
-class FrameSkipper:
-    """Leaves a costly network undrawn for some frames, in which only the counters and the curves move."""
+class Pacer:
+    """Finds how long to train between two frames, from what frames have lately cost to show."""
 
     def __init__(self) -> None:
-        self._skipped, self._overspent, self._planned = 0, 0.0, False
-        self._cost = {False: 0.0, True: 0.0}  # of a frame, by whether it is skipped
+        self._cost = _SHOWING * QUICK_FRAME
 
-    def plan(self, spent: float) -> float:
-        """Decide on the next frame from the seconds that the last one cost, and return a guess at its cost."""
-        self._cost[self._skipped > 0] = spent = min(spent, FRAME)
-        self._overspent = min(max(self._overspent + spent - _BUDGET, 0.0), FRAME)
-        self._planned = self._overspent > _BUDGET / 2 and self._skipped < _MOST_SKIPPED
-        return self._cost[self._planned]
+    def shown_in(self, seconds: float) -> None:
+        seconds = min(seconds, self._cost + FRAME)  # one long stall says little about the frames to come
+        self._cost += (seconds - self._cost) / _MEMORY
 
-    def skips(self, possible: bool) -> bool:
-        """Return whether to skip this frame. It is asked once for each."""
-        skipping, self._planned = self._planned and possible, False
-        self._skipped = self._skipped + 1 if skipping else 0
-        return skipping
+    @property
+    def training_time(self) -> float:
+        """What is left of a quick frame, or else of an ordinary one. Pictures too costly for both come less often."""
+        if self._cost <= _SHOWING * QUICK_FRAME:
+            return QUICK_FRAME - self._cost
+        return max(FRAME - self._cost, 2 * self._cost - FRAME)

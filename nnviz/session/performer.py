@@ -27,6 +27,7 @@ from nnviz.session.workspace import Workspace, playhead_of
 Pauses = Iterator[float]  # work that stops for each frame, and yields the seconds for which to show it
 _HOLD = 0.8  # seconds for which a phase is shown, and at most a step
 _AT_ONCE = 0.25  # seconds of hurried work that are done before any frame is shown
+_AT_OPENING = 0.03  # and before a page is shown
 _SCOUTING = 1.5  # seconds that may be spent on finding how far away a moment is
 _MOST_PHASES = 2000  # that are stepped through in search of one
 
@@ -83,7 +84,7 @@ class Performer:
         if workspace.place in workspace.unsaved:
             workspace.cue = Cue(script, 0, finished=True)
         else:
-            self._go_to(script, len(script.beats) if at_end else 0, hurried=True)
+            self._go_to(script, len(script.beats) if at_end else 0, hurried=True, unseen=_AT_OPENING)
 
     def _keep_only(self, *scripts: Script) -> None:
         """Free the memory of other pages' beats, which can be played again."""
@@ -133,16 +134,16 @@ class Performer:
     def _is_untouched(self) -> bool:
         return self._left == self._state()
 
-    def _go_to(self, script: Script, number: int, hurried: bool) -> None:
+    def _go_to(self, script: Script, number: int, hurried: bool, unseen: float = _AT_ONCE) -> None:
         self._player.pause()
         self._workspace.cue = Cue(script, number, finished=False)
         if not self._is_untouched():
             self._after = None
         self._left, self._work = self._state(), self._perform_up_to(script, number)
-        self._start(hurried)
+        self._start(hurried, unseen)
 
-    def _start(self, hurried: bool) -> None:
-        self._hurried, time_left = hurried, lasting(_AT_ONCE)
+    def _start(self, hurried: bool, unseen: float = _AT_ONCE) -> None:
+        self._hurried, time_left = hurried, lasting(unseen)
         self._player.take_turn(self._turn)
         while hurried and self._player.task and time_left() > 0:
             self._player.take_turn(self._turn)

@@ -13,13 +13,14 @@ from nnviz.engine.run import lasting
 from nnviz.session import difference
 from nnviz.session.cursor import Cursor, Stride
 from nnviz.session.frame import Detail, Frame, OnFault, Position, SideBySide, frame_of
-from nnviz.session.pacing import FRAME, FrameSkipper, Throttle
+from nnviz.session.pacing import FRAME, Pacer, Throttle
 from nnviz.session.pair import Pair, Playhead
 
 FLAT_OUT = 100
 SPEEDS = {"slow": 8, "medium": 75, "fast": FLAT_OUT}
 _BY_PHASE = 25  # below this speed, playing shows every phase
-_LEAST_SLICE = 0.012  # seconds
+_PANELS_PAUSE = 1.3 * FRAME  # seconds between turns of the panels and the curves, while a run races
+_AT_ONCE = 0.08  # seconds of replaying that are done before any frame is shown
 _TICK_EVERY = 0.12
 _RACING_INTERVAL = 0.12  # steps that come faster than this are not animated
 
@@ -38,9 +39,8 @@ class Player:
         self._animated = False  # a figure is animated while paused
         self._braking = False  # a pause from speed is answered with one more quick frame, and a full one follows it
         self._ticked = self._worked = -inf
-        # While racing, panels take turns with the curves.
-        self._panels, self._metrics = Throttle(10, pause=1.6 * FRAME), Throttle(15)
-        self._skipper = FrameSkipper()
+        self._panels, self._metrics = Throttle(15, _PANELS_PAUSE), Throttle(15, _PANELS_PAUSE)
+        self._pacer = Pacer()
         self._measured: dict[Cursor, dict[str, float]] = {}
         self._last: Frame | None = None
         self._explained: tuple[str, tuple[str, ...], float] = "", (), -inf  # the last formulas' stage, phases and time
@@ -85,6 +85,7 @@ class Player:
         """Pause, and move this cursor or pair from now on."""
         self.halt()
         self.playhead, self._other_options, self._measured = playhead, {}, {}
+        self._pacer = Pacer()
 
     def follow(self, side: int) -> None:
         """Explain this run of the pair from now on, and count in its steps."""
@@ -138,6 +139,18 @@ class Player:
         self.pause()
         self._moved()
         self.playhead.seek(step)
+
+    def rewind(self, step: int) -> None:
+        """Seek. Where that takes long, show the nearest checkpoint at once, and then some moments on the way."""
+        way = self.cursor.run.timeline.way_to(step, _AT_ONCE)
+        self.seek(way.pop(0))
+
+        def go_on() -> float | None:
+            self.playhead.seek(way.pop(0))
+            return 0.0 if way else None
+
+        if way:  # after a pause, in which a drag may ask for another step
+            self.task, self._task_pause, self._ticked = go_on, 2 * FRAME, perf_counter()
 
     def go_to(self, step: int, phase: int | None) -> None:
         """Go to where `step` steps are done, and then to a phase of the next."""
@@ -203,10 +216,10 @@ class Player:
         elapsed, self._ticked = now - self._ticked, now
         if self.playing and self.speed >= _BY_PHASE:
             self.played += min(elapsed, 1)
-        # Train for what the next frame will leave of a frame's time.
         flat_out = self._interval() == 0 or self._goal is not None
-        spent = self._skipper.plan(now - self._worked) if flat_out else 0.4 * FRAME
-        length = min(max(FRAME - spent, _LEAST_SLICE), 0.8 * FRAME)
+        if flat_out and self._last and self._last.hurried and self._last.playing:
+            self._pacer.shown_in(now - self._worked)
+        length = self._pacer.training_time if flat_out else 0.6 * FRAME
         remaining = lasting(length)
 
         def time_left() -> float:
@@ -235,12 +248,10 @@ class Player:
         now = perf_counter()
         detail = self._detail(full, now)
         braking, self._braking = self._braking, False
-        if detail == Detail.FULL or (self._metrics.due(now) and not braking):
+        if detail == Detail.FULL or (detail == Detail.PANELS and self._metrics.due(now)):
             self._measure(now)
             if self.playhead.stopped:
                 detail = Detail.FULL
-        if self._last and self._skipper.skips(detail < Detail.FULL and self._last.hurried and not braking):
-            return self._skipped(self._last)
         frame = frame_of(self.cursor, self.view, detail, self._measured.get(self.cursor), on_fault)
         if detail == Detail.FULL:
             self._explained = frame.position.stage, frame.position.titles, now
@@ -272,10 +283,10 @@ class Player:
 
     def _detail(self, full: bool, now: float) -> Detail:
         if self._braking:
-            return Detail.NETWORK
+            return Detail.STAGE
         if full or not (self._racing and self._shown_racing):
             return Detail.FULL
-        return Detail.PANELS if self._panels.due(now) else Detail.NETWORK
+        return Detail.PANELS if self._panels.due(now) else Detail.STAGE
 
     def _measure(self, now: float) -> None:
         self.playhead.settle()
@@ -283,20 +294,6 @@ class Player:
             self.pause()
         self._metrics.spent(now, perf_counter() - now)
         self._measured = {cursor: cursor.run.measured for cursor in self.playhead.cursors}
-
-    def _skipped(self, last: Frame) -> Frame:
-        """Return the last frame, with only its counters and curves moved on."""
-        frame = self._with_counters_moved(last, self.cursor)
-        if self.pair and last.pair:
-            other = self._with_counters_moved(last.pair.other, self.pair.other)
-            return replace(frame, pair=replace(last.pair, other=other))
-        return frame
-
-    def _with_counters_moved(self, last: Frame, cursor: Cursor) -> Frame:
-        run, measured = cursor.run, self._measured[cursor]
-        position = replace(last.position, step=cursor.step, done=run.step, reached=run.timeline.reached)
-        scores = replace(last.scores, measured=measured, metrics=measured, curves=run.curves_to(measured))
-        return replace(last, position=position, scores=scores, panels={})
 
     def _formulas_are_stale(self, position: Position, now: float) -> bool:
         """Return whether the stage has moved on. One that keeps its phases is followed only once a second."""

@@ -161,7 +161,7 @@ class FigureCard(Card):
     def follow(self, frame: Frame, key: str) -> None:
         """Draw one of the frame's figures if it holds that, and animate it if the run has moved on."""
         figure, at = frame.figure(key), (frame.position.step, frame.position.phase)
-        if figure is None or (frame.hurried and figure is self._drawn):  # flat out, a picture is held for some frames
+        if figure is None:
             return
         self.draw(figure, frame.view.decimals)
         self.view.setAccessibleName(title_of(frame, key))
@@ -216,7 +216,7 @@ class StateCard(FigureCard):
 
     def display(self, frame: Frame) -> None:
         key = self.key_in(frame)
-        if frame.panels and frame.figure(key) is not None:  # flat out, the diagram too waits for the panels' turn
+        if not frame.stage_only and frame.figure(key) is not None:
             keys = [key] if self.alone else [each for each in (NETWORK, *frame.offered) if each != frame.staged]
             titles = {each: title_of(frame, each) for each in keys}
             titles[key] = frame.of_followed(titles[key])

@@ -321,7 +321,7 @@ class MainWindow(QMainWindow):
                 card.display(frame)
             else:
                 card.clear()
-        if frame.curves_staged or not (replaced or (frame.hurried and frame.panels)):  # they take turns
+        if frame.curves_staged or not (replaced or frame.stage_only):
             self.curves.display(frame)
 
     def closeEvent(self, event: QCloseEvent) -> None:

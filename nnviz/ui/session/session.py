@@ -130,7 +130,7 @@ class Session(QObject):
         self._send(partial(self._player.forward if direction > 0 else self._player.back, stride))
 
     def seek(self, step: int) -> None:
-        self._send(partial(self._player.seek, step), merge_key="seek")
+        self._send(partial(self._player.rewind, step), merge_key="seek")
 
     def go_to_phase(self, index: int) -> None:
         self._send(partial(self._player.go_to_phase, index))

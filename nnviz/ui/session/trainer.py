@@ -138,7 +138,7 @@ class _Loop:
     def _next_snapshot(self) -> None:
         """Train for a frame's time and show the result. A command is answered at once, before any more training."""
         dirty, self.dirty, player = self.dirty, False, self.workspace.player
-        if player.wait() == 0 and not (dirty and player.playing):
+        if player.wait() == 0 and not (dirty and (player.playing or player.task)):
             player.tick(self._wanted)
             if not self.queue.empty():
                 self.dirty = True  # the frame can wait, and show what the command does too
