@@ -145,7 +145,7 @@ def test_a_fix_cures_its_fault_and_the_network_then_learns(label, fault, case, m
     run = Run(case).train()
     found = diagnose(run)
     assert found.fault == fault
-    assert re.fullmatch(re.sub(r"\{\w+\}", ".+", label), found.fix.label)
+    assert re.fullmatch(re.sub(r"\{\w+\}", ".+", label.replace("+", r"\+")), found.fix.label)
     after = cured(run, found.fix)
     assert diagnose(after) is None
     assert after.metrics[metric] >= bound if after.kind.better(metric) == "high" else after.metrics[metric] <= bound

@@ -25,7 +25,7 @@ class Advice(WindowFeature):
         self._buttons: list[str] = []
         self.window.advice.dismissed.connect(self._dismiss)
         self.window.sidebar.lesson.revealed.connect(self.session.refresh)
-        menus["modes"].add_toggle(Phrase("Diagnose runs"), self._toggle, lambda: self.session.preferences.diagnoses)
+        menus["analysis"].add_toggle(Phrase("Diagnose runs"), self._toggle, lambda: self.session.preferences.diagnoses)
 
     def filter_frame(self, frame: Frame) -> Frame:
         """Announce the diagnosis, and return the frame with the units at fault ringed."""

@@ -44,21 +44,22 @@ class Appearance(WindowFeature):
     def _add_layout_items(self, menu: MenuSection) -> None:
         window = self.window
         menu.add_separator()
-        for number, (name, title) in enumerate(TABS.items(), 1):
-            menu.add(title, partial(window.sidebar.go_to, name), f"Ctrl+{number}")
-        menu.add_separator()
-        menu.add(Phrase("Network or algorithm"), lambda: window.network.turn(not window.network.shows_code), "A")
         menu.add(Phrase("Zoom in"), partial(self._zoom, _ZOOM), Key.ZoomIn, "Ctrl+=")
         menu.add(Phrase("Zoom out"), partial(self._zoom, 1 / _ZOOM), Key.ZoomOut)
         menu.add(Phrase("Fit the network"), partial(self._zoom, 0), "Ctrl+0")
         menu.add_separator()
+        panels = menu.add_menu(Phrase("Panels"))
+        for number, (name, title) in enumerate(TABS.items(), 1):
+            panels.add(title, partial(window.sidebar.go_to, name), f"Ctrl+{number}")
+        panels.add_separator()
         for name, dock in window.docks.items():
             if name in window.parts:
                 translatable(dock, windowTitle=PARTS.get(name, Phrase("Lesson and set-up")))
-                menu.insert(dock.toggleViewAction())
-        handles = menu.add(Phrase("Rearrange panels"), lambda: window.show_handles(handles.isChecked()))
+                panels.insert(dock.toggleViewAction())
+        panels.add_separator()
+        handles = panels.add(Phrase("Rearrange panels"), lambda: window.show_handles(handles.isChecked()))
         handles.setCheckable(True)
-        menu.add(Phrase("Reset the layout"), window.reset_layout)
+        panels.add(Phrase("Reset the layout"), window.reset_layout)
         menu.add(Phrase("Full screen"), self._toggle_full_screen, Key.FullScreen)
 
     def set_view(self, key: str, value: Any) -> None:

@@ -29,7 +29,7 @@ _LOOK_EVERY = 500  # milliseconds between looks at the open lesson's files
 
 class Authoring(WindowFeature):
     def set_up(self, menus: Menus) -> None:
-        menus["tools"].add(Phrase("Add this view as a page…"), self.add_page, "Ctrl+Shift+A")
+        menus["lesson"].add(Phrase("Add this view as a page…"), self.add_page, "Ctrl+Shift+A")
         pack = menus["save"].add(Phrase("Save this lesson as one file…"), self.pack)
         menus["save"].menu.aboutToShow.connect(lambda: pack.setVisible(self._own_lesson is not None))
         self._last_key = ""  # of the lesson that a page was last added to

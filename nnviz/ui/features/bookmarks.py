@@ -16,7 +16,6 @@ _LONGEST_NAME = 80
 class Bookmarks(WindowFeature):
     def set_up(self, menus: Menus) -> None:
         self.window.curves.plot.bookmark_clicked.connect(self.session.go_to_bookmark)
-        menus["run"].add_separator()
         menu = menus["run"].add_menu(Phrase("Bookmarks"))
         menu.add(Phrase("Bookmark this moment…"), self.add, "M")
         menu.add(Phrase("Remove the bookmark here"), self.remove, "Shift+M")

@@ -58,7 +58,7 @@ class Checking(WindowFeature):
         self._banner, self._timer = self.window.network.verdict, QTimer(self, interval=_POLL)
         self._timer.timeout.connect(self._poll)
         self._banner.dismissed.connect(self.stop)
-        menu = menus["tools"].add_menu(Phrase("Check my program"))
+        menu = menus["exercises"].add_menu(Phrase("Check my program"))
         menu.add(Phrase("A Python file…"), self.ask_program)
         menu.add_separator()
         menu.add(Phrase("Export the data for MATLAB or C…"), self.export)

@@ -25,9 +25,8 @@ def _plain(text: str) -> str:
 
 class Comparing(WindowFeature):
     def set_up(self, menus: Menus) -> None:
-        pane, menu = self.window.network.pair, menus["run"]
+        pane, menu = self.window.network.pair, menus["analysis"]
         pane.chosen.connect(self.session.follow)
-        menu.add_separator()
         self.menu = menu.add_list(Phrase("Side by side"), self._fill)
         switch = menu.add(Phrase("Follow the other run"), self.follow_other, "F")
         self.session.watch(

@@ -39,10 +39,10 @@ class Course(WindowFeature):
         side.course.chosen.connect(self._choose)
         side.course.study_chosen.connect(session.open_study)
         side.course.overview.clicked.connect(self._overview)
-        menu = menus["course"]
+        menus["course"].add(Phrase("Networks by task…"), self._overview)
+        menus["course"].add(Phrase("Forget my progress"), self.forget)
+        menu = menus["lesson"]
         menu.add(Phrase("This page's question"), self._toggle_question, "C")
-        menu.add(Phrase("Networks by task…"), self._overview)
-        menu.add(Phrase("Forget my progress"), self.forget)
         remove = menu.add(Phrase("Remove this lesson from the list"), self.remove_own_lesson)
         menu.menu.aboutToShow.connect(lambda: remove.setVisible(self._own_lesson is not None))
         session.watch(lambda state: state.page, self._show_page)

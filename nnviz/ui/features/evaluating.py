@@ -24,7 +24,7 @@ class Evaluating(WindowFeature):
         self.dialog: EvaluationDialog | None = None
         self.timer = QTimer(self, singleShot=True)
         self.timer.timeout.connect(self._follow)
-        menus["run"].add(Phrase("Evaluate…"), self.show, "Ctrl+L")
+        menus["analysis"].add(Phrase("Evaluate…"), self.show, "Ctrl+L")
         self.session.watch(self._moment, self._moved)
         self.session.watch(lambda state: (state.appearance, state.frame.view.decimals), self._refresh_appearance)
 

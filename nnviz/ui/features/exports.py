@@ -61,7 +61,7 @@ class Exports(WindowFeature):
         tables.add(Phrase("Weights…"), self.save_weights)
         panel = tables.add(Phrase("The state panel's table…"), self.save_panel_table)
         tables.menu.aboutToShow.connect(lambda: panel.setEnabled(self._panel_table() is not None))
-        menus["tools"].add(Phrase("Print a worksheet…"), self.save_worksheet)
+        menus["teaching"].add(Phrase("Set homework or a worksheet…"), self.save_worksheet)
 
     def _list_parts(self, menu: MenuSection, act: Callable[[str], None]) -> None:
         """Fill a menu with the parts of the window, of which it offers those that are on the screen."""

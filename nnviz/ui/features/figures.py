@@ -29,12 +29,14 @@ class Figures(WindowFeature):
             card.view.freeze_toggled.connect(self._toggle_frozen)
         for card in (window.companion, *window.states):
             card.swapped.connect(partial(self._swap, card))
-        menus["view"].add(
-            Phrase("Swap the network and the state panel"), lambda: window.toggle_stage(session.frame), "S"
-        )
-        menus["view"].add(Phrase("Why this rule"), partial(self._toggle, WHY), "W")
+        centre, explanations = menus["centre"], QMenu(window.formula)
+        why = centre.add(Phrase("Why this rule"), partial(self._toggle, WHY), "W")
         session.watch(lambda state: state.frame.sides[0].setup.experiment.model, self._reset_stage)
-        matrices = menus["view"].add(Phrase("The step as matrices"), partial(self._toggle, MATRICES), "X")
+        matrices = centre.add(Phrase("The step as matrices"), partial(self._toggle, MATRICES), "X")
+        explanations.addActions([why, matrices])
+        window.formula.explain.setMenu(explanations)
+        centre.add(Phrase("Network or algorithm"), lambda: window.network.turn(not window.network.shows_code), "A")
+        centre.add(Phrase("Swap the network and the state panel"), lambda: window.toggle_stage(session.frame), "S")
         session.watch(lambda state: MATRICES in state.frame.offered, lambda: self._offer(matrices))
         window.formula.picked.connect(session.pick)
         window.network.turned.connect(lambda code: session.set_view(code=code))

@@ -26,7 +26,7 @@ class HandProblems(WindowFeature):
         tip = Phrase("Type in an exercise and see its solution (Ctrl+T)")
         self.link = ToolButton(Phrase("Work a problem"), "link", self.open, tip)
         self.window.menuBar().setCornerWidget(self.link, Qt.Corner.TopRightCorner)
-        menus["tools"].add(Phrase("Work a problem…"), self.open, "Ctrl+T")
+        menus["exercises"].add(Phrase("Work a problem…"), self.open, "Ctrl+T")
         self.session.watch(lambda state: (self._view(), state.appearance), self._follow)
 
     def _view(self) -> View:

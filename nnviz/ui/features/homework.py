@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 class Homework(WindowFeature):
     def set_up(self, menus: Menus) -> None:
-        menus["tools"].add(Phrase("Mark homework…"), self.mark)
+        menus["teaching"].add(Phrase("Mark homework…"), self.mark)
         self.session.homework_opened.connect(self._open)
 
     def mark(self, key: Path | None = None) -> None:

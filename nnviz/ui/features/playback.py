@@ -24,18 +24,18 @@ class Playback(WindowFeature):
         menu = menus["run"]
         menu.add(Phrase("Play or pause"), session.toggle_playing, "Space").setAutoRepeat(False)
         menu.add(Phrase("Reset"), session.reset, "R")
+        menu.add(Phrase("Faster"), partial(self._change_speed, _SPEED_STEP), "]")
+        menu.add(Phrase("Slower"), partial(self._change_speed, -_SPEED_STEP), "[")
         menu.add_separator()
         menu.add(Phrase("Step forward"), partial(self._step, 1), "Right")
         menu.add(Phrase("Step back"), partial(self._step, -1), "Left")
-        menu.add(Phrase("Forward a sample"), partial(session.step, 1, "step"), "Shift+Right")
-        menu.add(Phrase("Back a sample"), partial(session.step, -1, "step"), "Shift+Left")
-        menu.add(Phrase("Forward an epoch"), partial(session.step, 1, "epoch"), "Ctrl+Right")
-        menu.add(Phrase("Back an epoch"), partial(session.step, -1, "epoch"), "Ctrl+Left")
-        menu.add(Phrase("Go to the start"), partial(session.seek, 0), "Home")
-        menu.add(Phrase("Go to the furthest step"), partial(session.seek, sys.maxsize), "End")
-        menu.add_separator()
-        menu.add(Phrase("Faster"), partial(self._change_speed, _SPEED_STEP), "]")
-        menu.add(Phrase("Slower"), partial(self._change_speed, -_SPEED_STEP), "[")
+        jumps = menu.add_menu(Phrase("Jump"))
+        jumps.add(Phrase("Forward a sample"), partial(session.step, 1, "step"), "Shift+Right")
+        jumps.add(Phrase("Back a sample"), partial(session.step, -1, "step"), "Shift+Left")
+        jumps.add(Phrase("Forward an epoch"), partial(session.step, 1, "epoch"), "Ctrl+Right")
+        jumps.add(Phrase("Back an epoch"), partial(session.step, -1, "epoch"), "Ctrl+Left")
+        jumps.add(Phrase("Go to the start"), partial(session.seek, 0), "Home")
+        jumps.add(Phrase("Go to the furthest step"), partial(session.seek, sys.maxsize), "End")
 
     def _step(self, direction: int) -> None:
         stride = self.window.transport.strides.current

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 class Practising(WindowFeature):
     def set_up(self, menus: Menus) -> None:
         self.dialog: PracticeDialog | None = None
-        menus["modes"].add(Phrase("Practice…"), self.open)
+        menus["exercises"].add(Phrase("Practice…"), self.open)
         self.window.sidebar.course.practice.clicked.connect(lambda: self.open())
         self.session.watch(lambda state: state.appearance, self._refresh)
 

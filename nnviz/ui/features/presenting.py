@@ -49,10 +49,10 @@ class Presenting(WindowFeature):
         self._keys: list[QShortcut | QAction] = [
             QShortcut(QKeySequence(key), window, self.session.toggle_playing) for key in "B."
         ]
-        menus["course"].add(Phrase("Next beat or page"), partial(self.click, 1), "PgDown")
-        menus["course"].add(Phrase("Previous beat or page"), partial(self.click, -1), "PgUp")
-        menus["present"].add(Phrase("Present"), self.toggle, "F5", "Shift+F5")
-        panels = menus["present"].add_menu(Phrase("Panels to present"))
+        menus["lesson"].add(Phrase("Next beat or page"), partial(self.click, 1), "PgDown")
+        menus["lesson"].add(Phrase("Previous beat or page"), partial(self.click, -1), "PgUp")
+        menus["teaching"].add(Phrase("Present"), self.toggle, "F5", "Shift+F5")
+        panels = menus["teaching"].add_menu(Phrase("While presenting"))
         for name, title in PANELS.items():
             panels.add_toggle(title, partial(self.choose, name), partial(self._is_chosen, name))
         panels.add_separator()

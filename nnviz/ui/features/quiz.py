@@ -24,7 +24,7 @@ class QuizMode(WindowFeature):
         card.closed.connect(self.toggle)
         card.help.chosen.connect(self.session.refresh)
         self.window.transport.quiz.clicked.connect(self.toggle)
-        menus["modes"].add_toggle(Phrase("Quiz"), self.toggle, lambda: self.quiz is not None, "Q")
+        menus["exercises"].add_toggle(Phrase("Quiz"), self.toggle, lambda: self.quiz is not None, "Q")
 
     def toggle(self) -> None:
         self.quiz, self._mark = None if self.quiz else Quiz(), None

@@ -35,7 +35,7 @@ def _bring_forward(window: QWidget) -> None:
 class Studies(WindowFeature):
     def set_up(self, menus: Menus) -> None:
         self.dialog: StudyDialog | None = None
-        menus["tools"].add(Phrase("Compare experiments…"), self.show, "Ctrl+K")
+        menus["analysis"].add(Phrase("Compare experiments…"), self.show, "Ctrl+K")
         self.session.watch(lambda state: state.study, self._open_requested)
         self.session.watch(lambda state: state.appearance, self._refresh_appearance)
 

@@ -15,9 +15,9 @@ Key = QKeySequence.StandardKey
 _MENUS = {
     Phrase("&File"): ("open", "save", "output", "quit"),
     Phrase("&Edit"): ("history", "clipboard", "editors"),
-    Phrase("&Run"): ("run",),
-    Phrase("&Course"): ("course", "modes", "tools", "present"),
-    Phrase("&View"): ("view",),
+    Phrase("&Run"): ("run", "analysis"),
+    Phrase("&Course"): ("course", "exercises", "teaching"),
+    Phrase("&View"): ("centre", "view"),
     Phrase("&Help"): ("help",),
 }
 
@@ -102,4 +102,5 @@ def build_menus(window: QMainWindow) -> Menus:
         window.menuBar().addMenu(menu)
         for name in names:
             sections[name] = MenuSection(window, menu, None if name == names[-1] else menu.addSeparator())
+    sections["lesson"] = sections["course"].add_menu(Phrase("Lesson pages"))
     return sections

@@ -192,7 +192,8 @@ class FormulaCard(Card):
         self.batch = container(hbox(label(Phrase("Sample"), "muted"), previous, self.member, following, gap=1))
         self.notation, self.decimals = ToolButton(None, "link"), ToolButton(None, "link")
         self.copy = ToolButton(Phrase("Copy ▾"), "link")
-        self.options = container(hbox(self.notation, self.decimals, self.copy, gap=4))
+        self.explain = ToolButton(Phrase("Why, matrices ▾"), "link")
+        self.options = container(hbox(self.explain, self.notation, self.decimals, self.copy, gap=4))
         self._offers_options = True
         self.folded = False
         self.tall = False  # once a phase has had many lines, so that the card does not jump from phase to phase

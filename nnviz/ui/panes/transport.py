@@ -14,6 +14,7 @@ from nnviz.ui.kit.theme import metrics, theme
 from nnviz.ui.kit.widgets import LayoutItem, Segments, ToolButton, hbox, label, tooltip, translatable
 from nnviz.ui.views.base import LEFT, write
 
+_MOST_READOUTS = 5  # beyond this, the place within the epoch is left out
 _SHAPES: dict[str, list[list[tuple[float, float]]]] = {
     "play": [[(7, 4), (20, 12), (7, 20)]],
     "pause": [[(6, 5), (10, 5), (10, 19), (6, 19)], [(14, 5), (18, 5), (18, 19), (14, 19)]],
@@ -58,7 +59,8 @@ def readouts(frame: Frame, kind: Kind) -> list[tuple[str, str]]:
         )
     if frame.pair:  # each run's scores are over its picture
         return [(tr("Following"), SIDES[frame.pair.side]), *shown]
-    return shown + scores_shown(frame)
+    scores = scores_shown(frame)
+    return shown[: max(_MOST_READOUTS - len(scores), 1)] + scores
 
 
 def scores_shown(frame: Frame) -> list[tuple[str, str]]:
@@ -76,8 +78,8 @@ def scores_shown(frame: Frame) -> list[tuple[str, str]]:
                 shown.append((name, f"{round(value * frame.scores.rows[part])} / {frame.scores.rows[part]}"))
             else:
                 shown.append((name, f"{value:.4g}".replace("e-0", "e-").replace("-", "−")))
-            # A lesson's small example, which has no test set, keeps its few figures.
-            if key == baseline_metric(frame) and (part == "test" or "name" not in frame.setup.experiment.data):
+            # Bundled data keeps its few figures, and has its baseline in the tooltip.
+            if key == baseline_metric(frame) and "name" not in frame.setup.experiment.data:
                 shown.append((tr("Baseline"), _baseline(frame, key)))
     return shown
 
