@@ -80,7 +80,7 @@ class Windows:
             "WINEDLLOVERRIDES": f"{overrides}mscoree=;mshtml=;winemenubuilder.exe=",
             **self.variables,
         }
-        mounts = {name: name for name in ("/proc", "/dev", "/tmp/.X11-unix")} | {runtime.PROJECT: "/mnt/nnviz"}
+        mounts = {name: name for name in ("/proc", "/sys", "/dev", "/tmp/.X11-unix")} | {runtime.PROJECT: "/mnt/nnviz"}
         lines = []
         for outside, inside in mounts.items():
             (self.root / inside[1:]).mkdir(parents=True, exist_ok=True)
