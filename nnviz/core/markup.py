@@ -1,6 +1,7 @@
 """Typeset mathematics as a small MathML tree, and its spellings as LaTeX, MathML and plain text."""
 
 import re
+from functools import lru_cache
 from typing import Literal, NamedTuple
 from unicodedata import normalize
 from xml.etree import ElementTree
@@ -33,6 +34,7 @@ def fenced(inner: Node, fences: str = "()") -> Node:
     return row(operator(fences[0]), inner, operator(fences[1]))
 
 
+@lru_cache(4096)
 def letters(text: str) -> Node:
     """Set a name such as "Δw", "net" or "(2)". Three Latin letters or more make an upright word."""
     tokens = re.findall(r"[A-Za-z]{3,}|\d+|\S", text)
@@ -188,21 +190,25 @@ def mathml(node: Node) -> str:
 def plain(node: Node) -> str:
     """Return the mathematics as plain text, for screen readers and table cells."""
     parts = [plain(child) for child in node.children]
-    held = [part if re.fullmatch(r"[\w.,]+|\([^()]*\)", part) else f"({part})" for part in parts]
     match node.tag:
         case "mo" if node.text in "=≈+−×<>≥≤←":
             return f" {node.text} "
         case "msub" | "msubsup" | "munder":
-            return f"{parts[0]}_{held[1]}" + "".join(f"^{sup}" for sup in held[2:])
+            return f"{parts[0]}_{_held(parts[1])}" + "".join(f"^{_held(sup)}" for sup in parts[2:])
         case "msup":
-            return f"{parts[0]}^{held[1]}"
+            return f"{parts[0]}^{_held(parts[1])}"
         case "mfrac":
-            return f"{held[0]}/{held[1]}"
+            return f"{_held(parts[0])}/{_held(parts[1])}"
         case "msqrt":
-            return f"√{held[0]}"
+            return f"√{_held(parts[0])}"
         case "mtable" | "mtr":
             return ("; " if node.tag == "mtable" else ", ").join(parts)
     return node.text + "".join(parts)
+
+
+def _held(text: str) -> str:
+    """Return the text in brackets, unless it is one name or number, or has them."""
+    return text if re.fullmatch(r"[\w.,]+|\([^()]*\)", text) else f"({text})"
 
 
 def is_fenced(node: Node) -> bool:
