@@ -1,6 +1,5 @@
 """One two-class problem: its rows, their multipliers and their kernel values."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -10,7 +9,7 @@ from nnviz.core.arrays import Array
 from nnviz.models.svm.kernels import Kernel
 
 LEAST_CURVATURE = 1e-12  # two equal rows give none at all
-_CACHE_BYTES = 64_000_000
+_CACHE_BYTES = 128_000_000
 
 
 @dataclass(eq=False)
@@ -59,20 +58,24 @@ class BinarySVM:
         self.at_top[k], self.at_bottom[k] = (full, empty) if self.y.item(k) > 0 else (empty, full)
 
 
-def kernel_rows(kernel: Kernel, inputs: Array, machine: BinarySVM) -> Callable[[int], tuple[Array, Array]]:
-    """Return a function that gives κ and the distance in feature space from one of a machine's rows to all.
+class KernelRows:
+    """Gives κ from one of a machine's rows to all. It keeps answers within a budget, so memory never grows as rows²."""
 
-    It keeps its answers within a budget, so memory never grows as rows².
-    """
-    inputs = inputs[machine.rows]
-    left, right, diagonal = kernel.left(inputs), np.asfortranarray(kernel.right(inputs)), kernel.diagonal(inputs)
-    least = np.full(len(inputs), LEAST_CURVATURE)  # NumPy compares with an array faster than with a number
+    def __init__(self, kernel: Kernel, inputs: Array, machine: BinarySVM) -> None:
+        inputs = inputs[machine.rows]
+        left, right, diagonal = kernel.left(inputs), np.asfortranarray(kernel.right(inputs)), kernel.diagonal(inputs)
 
-    @lru_cache(_CACHE_BYTES // (16 * len(inputs)))
-    def kernel_row(i: int) -> tuple[Array, Array]:
-        k = kernel.finish(right.dot(left[i]))
-        k[i] = diagonal[i]
-        q = diagonal[i] + diagonal - 2 * k
-        return k, np.sqrt(np.maximum(q, least, out=q), out=q)
+        @lru_cache(_CACHE_BYTES // (8 * len(inputs)))
+        def row(i: int) -> Array:
+            k = kernel.finish(right.dot(left[i]))
+            k[i] = diagonal[i]
+            return k
 
-    return kernel_row
+        self.row, self._diagonal = row, diagonal
+        self._least = np.full(len(inputs), LEAST_CURVATURE)  # NumPy compares with an array faster than with a number
+
+    def curvatures(self, i: int) -> Array:
+        """Return q = κ_ii + κ_jj − 2 κ_ij for every j."""
+        q = self._diagonal[i] + self._diagonal
+        q -= 2 * self.row(i)
+        return np.maximum(q, self._least, out=q)

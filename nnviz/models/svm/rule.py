@@ -18,7 +18,7 @@ from nnviz.core.text import Phrase, tr
 from nnviz.maths.batches import chunks
 from nnviz.maths.caching import RowsCache
 from nnviz.models.svm.kernels import make_kernel
-from nnviz.models.svm.machine import LEAST_CURVATURE, BinarySVM, kernel_rows
+from nnviz.models.svm.machine import LEAST_CURVATURE, BinarySVM, KernelRows
 from nnviz.parts.checks.separation import inseparable_pair
 
 # Training time grows at least as rows², and there is a machine for each pair of classes.
@@ -94,7 +94,7 @@ class SVM(Model):
         self._labels = np.zeros((len(data.classes), len(self.machines)))
         for machine in self.machines:
             self._labels[list(machine.classes), machine.number] = -1, 1
-        self.kernel_rows = lru_cache(1)(partial(kernel_rows, self.kernel, inputs))
+        self.kernel_rows = lru_cache(1)(partial(KernelRows, self.kernel, inputs))
         self._scored_kernels = RowsCache[Array]()
 
     def _check_separable(self) -> None:
@@ -143,10 +143,10 @@ class SVM(Model):
 
     def optimise_pair(self, machine: BinarySVM) -> Iterator[Phase]:
         alpha, y, r, C = machine.alpha, machine.y, machine.r, machine.C
-        kernel_row = self.kernel_rows(machine)
+        kernel = self.kernel_rows(machine)
 
         i = machine.highest()
-        k_i, distance = kernel_row(i)
+        k_i, distance = kernel.row(i), np.sqrt(kernel.curvatures(i))
         # A pair raises the dual by merit² / 2.
         merit = (r[i] - machine.falling()) / distance
         j = int(merit.argmax())
@@ -163,7 +163,7 @@ class SVM(Model):
         t = min(t_best, room_i, room_j)
         alpha[i] += y[i] * t
         alpha[j] -= y[j] * t
-        k_j, _ = kernel_row(j)
+        k_j = kernel.row(j)
         r -= t * (k_i - k_j)
         self.record(machine, i, j)
         yield Update(t)
@@ -271,6 +271,8 @@ class SVM(Model):
             if len(rows) * len(train) <= _BLOCK:  # small sets are scored often, so their kernel values are kept
                 kernels = self._scored_kernels.get(rows, lambda: self.kernel(rows.inputs, train))
                 f = kernels[block] @ self._weights_of(np.arange(len(train))) + self.bias
+            elif rows is self.data.train and len(self.machines) == 1:  # the residuals are y − Σ α y κ
+                f = (self.y - self.residuals)[block, None] + self.bias
             else:
                 f = self.decisions(rows.inputs[block])
             labels = rows.labels[block]
