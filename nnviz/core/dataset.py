@@ -191,6 +191,7 @@ class Needs:
     context: int = 0  # that text is read by characters, this many at a time; typed numbers are then one sequence
     codes: bool = False  # several typed targets of 0/1 or ±1 may spell a class between them
     forward_only: bool = False  # typed rows may lack targets, and then only go forward through it
+    pairs: bool = False  # it stores each row's inputs with its targets, and fits no function to them
 
     @property
     def supervised(self) -> bool:

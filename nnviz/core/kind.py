@@ -10,6 +10,7 @@ from nnviz.core.diagnosis import Check
 from nnviz.core.hand_problem import HandProblem
 from nnviz.core.matrices import MATRICES, MatrixEquation, matrix_panel
 from nnviz.core.model import Model
+from nnviz.core.notation import NOTATIONS
 from nnviz.core.presenter import Panel, Presenter
 from nnviz.core.program import Program
 from nnviz.core.settings import Setting, Settings
@@ -82,6 +83,7 @@ class Kind:
     stage: str = ""  # the panel that takes the centre of the window, in place of the wiring diagram
     companion: str = ""  # for a network that does not learn: the panel that takes the curves' place
     forward_companion: str = ""  # the same, while its steps only go forward
+    own_letters: bool = False  # its formulas are the same in every notation
     step_name: Phrase = field(default=Phrase("Sample"))
     epoch_name: Phrase = field(default=Phrase("Epoch"))
 
@@ -90,6 +92,10 @@ class Kind:
         if self.matrices is None:
             return presenter.panels()
         return presenter.panels() | {MATRICES: matrix_panel(presenter, self.matrices)}
+
+    def notation_title(self, notation: str) -> Phrase:
+        """Return the name of the notation that its formulas are in, when this one is chosen."""
+        return Phrase("The network's own") if self.own_letters else NOTATIONS[notation].title
 
     def better(self, metric: str) -> Better | None:
         """Return which values of a metric are good, if its chart or `directions` declares that."""

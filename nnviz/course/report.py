@@ -7,7 +7,6 @@ from itertools import groupby
 from nnviz.core import numbers
 from nnviz.core.errors import UserError
 from nnviz.core.figures import Axis, Figure, Network, Path, Plot, Points, Prose
-from nnviz.core.notation import NOTATIONS
 from nnviz.core.presenter import View
 from nnviz.core.text import tr
 from nnviz.course import setup_blocks
@@ -142,7 +141,7 @@ def _at_rest(figure: Figure) -> Figure:
 
 def _rule(run: Run, view: View, caption: str) -> list[Block]:
     if lines := pseudocode(run.experiment.model, run.settings):
-        notation = Paragraph(tr("Notation: {name}", name=NOTATIONS[view.notation].title), "note")
+        notation = Paragraph(tr("Notation: {name}", name=run.kind.notation_title(view.notation)), "note")
         return [pseudocode_table(caption, lines, view.notation), notation]
     return [Paragraph(tr("This network has no pseudocode. Describe its rule here."), "note"), Room(4)]
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from nnviz.core import numbers
 from nnviz.core.hand_problem import MOST_PARAMETERS, OUTPUT, UPDATES, Goal
-from nnviz.core.notation import NOTATIONS
 from nnviz.core.presenter import View
 from nnviz.core.settings import as_shown
 from nnviz.core.text import shown, tr
@@ -71,7 +70,9 @@ def worked_solution(
         blocks += [] if working.unwritten else _result_tables(last, view.decimals)
         blocks += goals.results(run, view.decimals)
     title = tr("Worked solution: {model}", model=run.kind.title)
-    return Document(title, tr("Notation: {name}", name=NOTATIONS[view.notation].title), tuple(blocks)), working.steps
+    return Document(
+        title, tr("Notation: {name}", name=run.kind.notation_title(view.notation)), tuple(blocks)
+    ), working.steps
 
 
 def _stated_settings(run: Run, goal: Goal) -> list[Block]:
@@ -92,7 +93,7 @@ def _scores(run: Run, before: Mapping[str, float], decimals: int) -> list[Block]
         [chart_title(chart, key), *(numbers.show(each[key], decimals) for each in (before, run.metrics))]
         for chart in run.kind.charts
         for key in chart.series
-        if key in before and key in run.metrics
+        if key in before and key in run.metrics and not key.startswith("gradient_")  # no exercise asks for these
     ]
     header = [tr("Quantity measured"), tr("Before"), tr("After")]
     return tables(tr("The scores before and after these steps"), header, rows)

@@ -117,7 +117,7 @@ class Table:
         cells, names = self.cells[:, place], self.columns[place].categories
         cells = cells[~np.isnan(cells)]
         if names is None:
-            return f"{cells.min():.6g} … {cells.max():.6g}" if len(cells) else ""
+            return f"{_end(cells.min())} … {_end(cells.max())}" if len(cells) else ""
         counts = np.bincount(cells.astype(int), minlength=len(names))
         listed = [f"{shown(name)} × {count}" for name, count in zip(names[:most], counts, strict=False)]
         return ", ".join(listed + ["…"] * (len(names) > most))
@@ -170,3 +170,8 @@ def looked_up(values: Sequence[float | None] | Array, codes: Array) -> Array:
 def missing_column(name: str, names: Sequence[str]) -> UserError:
     message = Phrase("The table has no column “{column}”. Its columns are: {names}.")
     return UserError(tr(message, column=name, names=", ".join(map(shown, names[:20]))))
+
+
+def _end(value: float) -> str:
+    """Return an end of a column's range. A student's number is written in full."""
+    return f"{value:.0f}" if 1e6 <= abs(value) < 1e15 else f"{value:.6g}"

@@ -37,6 +37,7 @@ class DataSummary:
     is_text: bool = False  # the rows are words
     by_characters: bool = False  # or they are sequences of characters
     image: tuple[int, int] | None = None  # the inputs are pixels, height × width
+    pairs: bool = False  # the rows are stored as pairs of patterns
 
     @classmethod
     def of(cls, prepared: Prepared, needs: Needs) -> Self:
@@ -63,6 +64,7 @@ class DataSummary:
             is_text=bool(data.words),
             by_characters=table.is_lines,
             image=data.image,
+            pairs=needs.pairs,
         )
 
     def __str__(self) -> str:
@@ -78,6 +80,8 @@ class DataSummary:
         targets = listed(self.targets, 4)  # in Chinese the list cannot wrap, and would widen the side bar
         if self.by_characters:
             return tr("The network learns to predict each next character.")
+        if self.pairs:
+            return tr("Association: the network stores each input pattern with its {targets}.", targets=targets)
         if self.task == "classification":
             message = Phrase("Classification of {targets} into {count} classes: {classes}.")
             return tr(message, targets=targets, count=len(self.classes), classes=listed(self.classes))

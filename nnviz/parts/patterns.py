@@ -11,6 +11,7 @@ from nnviz.core.dataset import Dataset
 from nnviz.core.edits import Act
 from nnviz.core.errors import UserError
 from nnviz.core.figures import Button, Quantity
+from nnviz.core.kind import Chart
 from nnviz.core.scene import Grid, Rect
 from nnviz.core.settings import Number
 from nnviz.core.text import Phrase, shown, tr
@@ -37,6 +38,15 @@ DAMAGE = Number(
     usual=(0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.8),
     live=True,
     basic=True,
+)
+RECALL_CHARTS = (
+    Chart(Phrase("Energy"), {"energy": Phrase("energy")}, readout=Phrase("Energy"), better="low"),
+    Chart(
+        Phrase("Units wrong"),
+        {"distance": Phrase("against the nearest memory")},
+        readout=Phrase("Units wrong"),
+        better="low",
+    ),
 )
 
 

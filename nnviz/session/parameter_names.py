@@ -51,7 +51,7 @@ _SUBTRACTED = {
 }
 
 
-def _title(key: str, names: Mapping[str, Phrase], letter: str, arrays: int) -> str:
+def _title(key: str, names: Mapping[str, Phrase], letter: str, keys: Collection[str]) -> str:
     parts = _KEY.fullmatch(key)
     assert parts
     name = tr(names[parts["stem"]]) if parts["stem"] in names else parts["stem"].replace("_", " ")
@@ -60,7 +60,9 @@ def _title(key: str, names: Mapping[str, Phrase], letter: str, arrays: int) -> s
         return tr("{name} (RBM {number})", name=title, number=parts["rbm"])
     if parts["gate"]:
         return f"{title} ({parts['gate']})"
-    if parts["layer"] and arrays > 2:
+    if parts["layer"] and "query_1" in keys:  # a Transformer's block has several layers
+        return tr("{name} (block {number})", name=title, number=parts["layer"])
+    if parts["layer"] and len(keys) > 2:
         return tr("{name} (layer {number})", name=title, number=parts["layer"])
     return title
 
@@ -77,7 +79,7 @@ def parameter_titles(frame: Frame) -> dict[str, str]:
             # The last of the first row, because a diagonal may have a letter of its own.
             at = (*[0] * (quantity.values.ndim - 1), quantity.values.shape[-1] - 1)
             letter = quantity.symbol(*at).base
-        titles[key] = _title(key, names, letter, len(frame.parameters))
+        titles[key] = _title(key, names, letter, frame.parameters)
     return titles
 
 
@@ -89,7 +91,7 @@ def frozen_in_words(frame: Frame) -> str:
 def frozen_in_any_notation(entries: Sequence[str], keys: Collection[str]) -> str:
     """Return the same without letters, given the keys of all the run's parameters."""
     names = _NAMES | {"bias": Phrase("Thresholds (biases)")}
-    return _frozen(entries, {key: _title(key, names, "", len(keys)) for key in keys})
+    return _frozen(entries, {key: _title(key, names, "", keys) for key in keys})
 
 
 def _frozen(entries: Sequence[str], titles: Mapping[str, str]) -> str:

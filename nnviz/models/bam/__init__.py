@@ -12,7 +12,7 @@ from nnviz.models.bam.pairs import UNITS
 from nnviz.models.bam.picture import PicturedBam
 from nnviz.models.bam.rule import Bam
 from nnviz.models.bam.why import derive
-from nnviz.parts.patterns import CUE, DAMAGE, MOST_PATTERNS
+from nnviz.parts.patterns import CUE, DAMAGE, MOST_PATTERNS, RECALL_CHARTS
 
 _PROBE = Phrase("The pattern that recall starts from, in place of a damaged memory.")
 
@@ -92,16 +92,10 @@ KIND = Kind(
     settings=SETTINGS,
     datasets=("pictographs", "bold-letters"),
     charts=(
-        Chart(Phrase("Energy"), {"energy": Phrase("energy")}, readout=Phrase("Energy"), better="low"),
-        Chart(
-            Phrase("Units wrong"),
-            {"distance": Phrase("against the nearest memory")},
-            readout=Phrase("Units wrong"),
-            better="low",
-        ),
+        *RECALL_CHARTS,
         Chart(Phrase("Cosine of y"), {"cosine": Phrase("against the nearest memory")}, better="high"),
     ),
-    needs=Needs(tasks=("classification", "regression"), scale="none", held_out=False),
+    needs=Needs(tasks=("classification", "regression"), scale="none", held_out=False, pairs=True),
     suggest=suggest,
     stage="layers",
     step_name=Phrase("Step"),

@@ -10,6 +10,7 @@ from nnviz.models.hopfield.program import HopfieldProgram
 from nnviz.models.hopfield.rule import Hopfield
 from nnviz.models.hopfield.settings import SETTINGS, suggest
 from nnviz.models.hopfield.why import derive
+from nnviz.parts.patterns import RECALL_CHARTS
 
 KIND = Kind(
     title=Phrase("Hopfield network"),
@@ -36,15 +37,7 @@ KIND = Kind(
     settings=SETTINGS,
     matrices=hopfield_matrices,
     datasets=("bold-letters", "two-patterns", "random-patterns"),
-    charts=(
-        Chart(Phrase("Energy"), {"energy": Phrase("energy")}, readout=Phrase("Energy"), better="low"),
-        Chart(
-            Phrase("Units wrong"),
-            {"distance": Phrase("against the nearest memory")},
-            readout=Phrase("Units wrong"),
-            better="low",
-        ),
-    ),
+    charts=RECALL_CHARTS,
     needs=Needs(scale="none", held_out=False),
     suggest=suggest,
     step_name=Phrase("Step"),

@@ -16,6 +16,7 @@ from nnviz.maths.binary import all_states
 from nnviz.models.hopfield.attractors import energy, is_fixed, recall_shares, settled, swept
 from nnviz.models.hopfield.rule import Hopfield
 from nnviz.parts.panels.samples import padded_span, row_images
+from nnviz.parts.patterns import damage_button
 
 MEMORY = Part("memory")
 INK = Scale.upward(1, -1)
@@ -81,7 +82,7 @@ def pad(presenter: Presenter[Hopfield]) -> Figure:
         nearest = model.patterns[model.distances(model.units).argmin(), None]
         figures.append((tr("Nearest memory"), Tiles(row_images(presenter.data, nearest), INK)))
     buttons = (
-        Button(tr("Damage"), Act("damage"), tr("Flip some units at random")),
+        damage_button(),
         Button(tr("Clear"), drawn(np.zeros(model.size))),
         Button(tr("Store"), Act("store"), tr("The next step adds this pattern to the weights")),
     )

@@ -16,6 +16,7 @@ from nnviz.core.text import Phrase, tr
 from nnviz.maths.binary import Bits
 from nnviz.models.hopfield.attractors import DUST, Law, energy, is_fixed, settled
 from nnviz.models.hopfield.settings import PATTERNS, UNITS
+from nnviz.parts.patterns import damaged
 
 
 @dataclass(slots=True)
@@ -189,9 +190,7 @@ class Hopfield(Model):
         return self.law.states(self.patterns[:3].sum(0))
 
     def _damaged(self, state: Array) -> Array:
-        share = self.settings["damage"]
-        count = max(round(share * self.size), 1) if share else 0
-        return self.law.states((self.rng.permutation(self.size) < count) != (state > 0))
+        return self.law.states(damaged(_signs(state), self.settings["damage"], self.rng) > 0)
 
     def act(self, name: str, detail: Any) -> None:
         match name:

@@ -7,9 +7,10 @@ from nnviz.core.dataset import Dataset
 from nnviz.core.limits import Limit
 from nnviz.core.settings import EPOCHS, Choice, Flag, Number, Settings, Several
 from nnviz.core.text import Phrase
+from nnviz.parts.patterns import CUE, DAMAGE, MOST_PATTERNS
 
 UNITS = Limit(1024, Phrase("units in a Hopfield network"))
-PATTERNS = Limit(500, Phrase("patterns to store"))
+PATTERNS = Limit(MOST_PATTERNS, Phrase("patterns to store"))
 _FIRST_STATE = Phrase("A state for each unit, to start from in place of the cue.")
 _THRESHOLDS = Phrase("A threshold θ for each unit, which is taken off its local field.")
 _UNIT_ORDER = Phrase("The units' numbers, from 1, in the order in which each sweep visits them.")
@@ -45,28 +46,8 @@ SETTINGS = (
         options={"memory": Phrase("A memory"), "mixture": Phrase("Three mixed"), "random": Phrase("Random state")},
         basic=True,
     ),
-    Number(
-        "cue",
-        Phrase("Which memory"),
-        1,
-        Phrase("The pattern that recall starts from, counted from 1. Past the last, it is the last."),
-        low=1,
-        high=PATTERNS.most,
-        whole=True,
-        usual=(1, 2, 3, 4),
-        only_if=("start", ("memory",)),
-    ),
-    Number(
-        "damage",
-        Phrase("Noise level"),
-        0.2,
-        Phrase("The share of units flipped in the cue, and by each press of Damage."),
-        low=0,
-        high=1,
-        usual=(0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.8),
-        live=True,
-        basic=True,
-    ),
+    replace(CUE, only_if=("start", ("memory",)), basic=False),
+    DAMAGE,
     Choice(
         "order",
         Phrase("Order of units"),

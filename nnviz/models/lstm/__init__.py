@@ -97,6 +97,7 @@ KIND = Kind(
     ),
     presenter=LstmPresenter,
     why=lstm_why,
+    own_letters=True,
     settings=SETTINGS,
     matrices=lstm_matrices,
     datasets=("recall", "temporal-xor", "sunspots", "contours", "waves", "syllables", "digits"),

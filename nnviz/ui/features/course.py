@@ -107,9 +107,12 @@ class Course(WindowFeature):
             self.session.reporter.report(UserError(message))
 
     def _toggle_question(self) -> None:
-        if self.session.state.page:
+        page = self.session.state.page
+        if page and page.content.questions:
             self.window.sidebar.turn_to("lesson")
             self.window.sidebar.lesson.next_question()
+        elif page:
+            self.session.reporter.inform(tr("This page has no question."))
 
     def _list(self) -> None:
         if not self.window.sidebar.course.isVisible():  # listing reads every lesson and study

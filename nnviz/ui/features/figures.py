@@ -34,6 +34,10 @@ class Figures(WindowFeature):
         session.watch(lambda state: state.frame.sides[0].setup.experiment.model, self._reset_stage)
         matrices = centre.add(Phrase("The step as matrices"), partial(self._toggle, MATRICES), "X")
         explanations.addActions([why, matrices])
+        for action, key in ((why, WHY), (matrices, MATRICES)):
+            action.setCheckable(True)
+            for menu in (centre.menu, explanations):
+                menu.aboutToShow.connect(partial(self._tick, action, key))
         window.formula.explain.setMenu(explanations)
         centre.add(Phrase("Network or algorithm"), lambda: window.network.turn(not window.network.shows_code), "A")
         centre.add(Phrase("Swap the network and the state panel"), lambda: window.toggle_stage(session.frame), "S")
@@ -63,10 +67,16 @@ class Figures(WindowFeature):
     def _swap(self, card: StateCard) -> None:
         self.window.swap(card, self.session.frame)
 
+    def _is_showing(self, key: str) -> bool:
+        return self.window.network.key == key and not self.window.network.shows_code
+
+    def _tick(self, action: QAction, key: str) -> None:
+        action.setChecked(self._is_showing(key))
+
     def _toggle(self, key: str) -> None:
         """Give the centre to a panel, or give it back to the network's own picture."""
         window = self.window
-        showing = window.network.key == key and not window.network.shows_code
+        showing = self._is_showing(key)
         if window.network.shows_code:
             window.network.turn(False)
         if not showing:

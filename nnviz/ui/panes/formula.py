@@ -6,7 +6,6 @@ from PySide6.QtWidgets import QApplication, QMenu, QSizePolicy, QWidget
 
 from nnviz.core.formula import Line
 from nnviz.core.markup import Node, latex, mathml, plain, row
-from nnviz.core.notation import NOTATIONS
 from nnviz.core.picks import MEMBER, Pick
 from nnviz.core.text import Phrase, tr
 from nnviz.session.frame import Frame
@@ -264,7 +263,10 @@ class FormulaCard(Card):
             self.view.display(symbols, tr("Training at speed. Pause, or slow down, to see the numbers."))
         else:
             self.view.display(walkthrough.lines, walkthrough.sentence)
-        self.notation.set_text(tr("Notation: {name}", name=NOTATIONS[frame.view.notation].title) + " ▾")
+        kind = frame.setup.experiment.kind
+        notation = tr("Notation: {name}", name=kind.notation_title(frame.view.notation))
+        self.notation.set_text(notation if kind.own_letters else f"{notation} ▾")
+        self.notation.setEnabled(not kind.own_letters)
         self.decimals.set_text(tr("Decimals: {count}", count=frame.view.decimals) + " ▾")
         member, count = frame.position.member, frame.position.batch_size
         self.batch.setVisible(count > 1 and not frame.racing)

@@ -78,8 +78,8 @@ def scores_shown(frame: Frame) -> list[tuple[str, str]]:
                 shown.append((name, f"{round(value * frame.scores.rows[part])} / {frame.scores.rows[part]}"))
             else:
                 shown.append((name, f"{value:.4g}".replace("e-0", "e-").replace("-", "−")))
-            # Bundled data keeps its few figures, and has its baseline in the tooltip.
-            if key == baseline_metric(frame) and "name" not in frame.setup.experiment.data:
+            # Bundled and typed data keep their few figures, and have their baseline in the tooltip.
+            if key == baseline_metric(frame) and not {"name", "inputs"} & frame.setup.experiment.data.keys():
                 shown.append((tr("Baseline"), _baseline(frame, key)))
     return shown
 
