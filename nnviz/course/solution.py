@@ -70,9 +70,8 @@ def worked_solution(
         blocks += [] if working.unwritten else _result_tables(last, view.decimals)
         blocks += goals.results(run, view.decimals)
     title = tr("Worked solution: {model}", model=run.kind.title)
-    return Document(
-        title, tr("Notation: {name}", name=run.kind.notation_title(view.notation)), tuple(blocks)
-    ), working.steps
+    notation = tr("Notation: {name}", name=run.kind.notation_title(view.notation))
+    return Document(title, notation, tuple(blocks)), working.steps
 
 
 def _stated_settings(run: Run, goal: Goal) -> list[Block]:

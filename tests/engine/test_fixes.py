@@ -131,7 +131,8 @@ CASES = [
 
 def test_every_fix_in_the_source_has_a_case():
     source = "".join(path.read_text("utf-8") for path in Path(nnviz.__file__).parent.rglob("*.py"))
-    assert set(re.findall(r'\bFix(?:\.setting)?\(\s*tr\(\s*"(.*?)"', source)) == {label for label, *_ in CASES}
+    labels = {part for label, *_ in CASES for part in label.split(" + ")}
+    assert set(re.findall(r'\bFix(?:\.setting)?\(\s*tr\(\s*"(.*?)"', source)) == labels
 
 
 @pytest.mark.parametrize(

@@ -119,7 +119,7 @@ def test_validation_rows_shape_neither_the_scaling_nor_the_count_of_training_row
 
 
 def test_two_rows_are_too_few_for_early_stopping():
-    with pytest.raises(UserError, match="too few rows to hold any out"):
+    with pytest.raises(UserError, match="too few rows to set any aside"):
         internal.train("mlp", ([[0], [1]], [0.5, 2.5]), early_stopping=True)
 
 

@@ -36,6 +36,6 @@ def test_a_learner_is_marked_shown_the_working_and_reminded_after_a_restart(star
     dialog = practise(start(Experiment("lms")))
     assert dialog.kind.value == "lms" and dialog.review.text() == "Review my mistakes (1)"
     dialog.review.click()
-    assert [row.verdict.text() for row in dialog.rows[:2]] == ["", "Missed before"]
+    assert [row.verdict.text() for row in dialog.rows[:2]] == ["", "Wrong before"]
     dialog.forget.click()
     assert not dialog.review.isVisible() and not app.session.preferences.value("misses")

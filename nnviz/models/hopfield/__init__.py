@@ -2,7 +2,7 @@
 
 from nnviz.core.dataset import Needs
 from nnviz.core.hand_problem import CONVERGENCE, Goal, HandProblem
-from nnviz.core.kind import Chart, Kind
+from nnviz.core.kind import Kind
 from nnviz.core.text import Phrase
 from nnviz.models.hopfield.matrices import hopfield_matrices
 from nnviz.models.hopfield.presenter import HopfieldPresenter
