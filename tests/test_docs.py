@@ -10,6 +10,7 @@ from PIL import Image
 
 import nnviz
 from nnviz.cli import main
+from nnviz.course.manual import anchor_of
 from nnviz.engine.experiment import Experiment, model_names
 from tools import reference
 
@@ -19,7 +20,7 @@ NAMES = sorted({page.relative_to(top).as_posix() for top in (ENGLISH, CHINESE) f
 
 
 def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ENGLISH / "reference" / page).read_text("utf-8"), re.DOTALL)
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
 
 
 @pytest.mark.parametrize("name", reference.PAGES)
@@ -37,9 +38,7 @@ def links(page):
 
 
 def anchors(page):
-    """The names that GitHub gives to a page's headings."""
-    headings = re.findall(r"(?m)^#+ (.*)", prose(page))
-    return [re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings]
+    return [anchor_of(heading) for heading in re.findall(r"(?m)^#+ (.*)", prose(page))]
 
 
 def test_every_link_leads_to_a_page_and_a_heading():
@@ -85,7 +84,7 @@ def furnish(folder):
     rng = np.random.default_rng(0)
     named = {"by-hand": "files.md", "xor": "lessons.md", "rates": "studies.md", "my-own": "worksheets.md"}
     for name, page in named.items():
-        (folder / f"{name}.toml").write_text(blocks(page, "toml")[0], "utf-8")
+        (folder / f"{name}.toml").write_text(blocks(f"en/reference/{page}", "toml")[0], "utf-8")
     (folder / "new.csv").write_text("petal length,petal width,sepal length,sepal width\n1.4,0.2,5.1,3.5\n")
     marks = pd.DataFrame(
         {"teacher": "a", "room": 1, "maths": rng.random(40), "art": rng.random(40), "grade": [*"AB"] * 20}

@@ -1,19 +1,39 @@
 """The Help menu."""
 
 from importlib.metadata import version
+from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMessageBox
 
 from nnviz.core.text import Phrase, tr
 from nnviz.ui.features import WindowFeature
-from nnviz.ui.kit.menus import Key, Menus, with_key_names
+from nnviz.ui.kit.menus import Menus, with_key_names
+
+if TYPE_CHECKING:
+    from nnviz.ui.dialogs.manual import ManualDialog
 
 
 class Help(WindowFeature):
     def set_up(self, menus: Menus) -> None:
-        menus["help"].add(Phrase("Mouse and keys"), self._help, Key.HelpContents)
+        self.dialog: ManualDialog | None = None
+        menus["help"].add(Phrase("Manual"), self.open_manual, "F1")
+        menus["help"].add(Phrase("Mouse and keys"), self._help)
         menus["help"].add(Phrase("About nnviz"), self._about).setMenuRole(QAction.MenuRole.AboutRole)
+        self.session.watch(lambda state: state.appearance, self._refresh_appearance)
+
+    def open_manual(self) -> None:
+        """Show the manual where it was left."""
+        from nnviz.ui.dialogs.manual import ManualDialog
+
+        self.dialog = self.dialog or ManualDialog(self.window)
+        self.dialog.show()
+        self.dialog.raise_()
+        self.dialog.activateWindow()
+
+    def _refresh_appearance(self) -> None:
+        if self.dialog:
+            self.dialog.refresh_appearance()
 
     def _help(self) -> None:
         text = tr(
