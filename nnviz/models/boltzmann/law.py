@@ -53,11 +53,12 @@ def _items(model: Boltzmann) -> Iterator[Item]:
         now = _ROWS.cell((len(states), 1), int(numbered(model.states[:, 0])), 0)
         yield Plate(now, filled=False, focus=True, key="now")
     yield Arrow(((_ENERGY + 30, 254), (_CHANCE + 6, 254)), heads=0, width=1.5)
-    for x, text, symbol, value in (
+    totals: tuple[tuple[float, RichText, Symbol, float], ...] = (
         (_STATE + 42, [t, " = "], t, model.temperature),
         (_FACTOR, [f"{tr('their sum')}  ", z, " = "], z, factors.sum()),
         (_CHANCE, [], Symbol("ΣP"), chances.sum()),
-    ):
+    )
+    for x, text, symbol, value in totals:
         total = Quantity(partial(_same, symbol), np.asarray(value, float))
         yield Label((x, 269), text, quantity=total, size=16, ink="text", align=1, decimals=3, key=str(symbol))
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from nnviz.core.arrays import Array
-from nnviz.core.figures import Quantity, Scale
+from nnviz.core.figures import Quantity, RichText, Scale
 from nnviz.core.markup import Symbol, indexed
 from nnviz.core.picks import WEIGHTS, Pick
 from nnviz.core.presenter import Presenter
@@ -153,9 +153,9 @@ class MachinePicture:
 
         title = tr("Unit {unit} draws", unit=unit + 1)
         yield Label((middle + 14, 10), title, size=14, ink="text", width=width + 36)
-        for p in (0, 1):
-            yield Arrow((at(-reach, p), at(reach, p)), heads=0, width=1, ink="border")
-            yield Label((left - 7, at(0, p)[1]), str(p), size=11)
+        for level in (0, 1):
+            yield Arrow((at(-reach, level), at(reach, level)), heads=0, width=1, ink="border")
+            yield Label((left - 7, at(0, level)[1]), str(level), size=11)
         yield Arrow((at(0, 0), at(0, 1)), heads=0, width=1, ink="border")
         gaps = reach * np.linspace(-1, 1, 41) ** 3
         curve = [at(gap, p) for gap, p in zip(gaps, sigmoid(gaps / temperature), strict=True)]
@@ -287,7 +287,7 @@ class MachinePicture:
             scale = self.legend[tr("Gap")] = Scale.signed(np.append(gap, 0.25))  # so that a small gap is pale
         for y, end in ((80, 120), (224, 166)):
             yield Arrow(((498, y), (rect.x - 5, end)), focus=active, flow=active)
-        difference = [f"{tr('Gap')}  ", Symbol("ρ", sup="+"), " − ", Symbol("ρ", sup="−")]
+        difference: RichText = [f"{tr('Gap')}  ", Symbol("ρ", sup="+"), " − ", Symbol("ρ", sup="−")]
         yield Label(rect.top(16), difference, size=15, ink="text", focus=active)
         yield self._matrix(rect, 2, gap, "Δρ", "", scale=scale, focus=active)
         pick = Pick(WEIGHTS, self.pair)

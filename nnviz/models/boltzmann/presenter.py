@@ -76,7 +76,7 @@ class BoltzmannPresenter(Presenter[Boltzmann]):
     @property
     def _clamped(self) -> bool:
         """Whether the visible units are held at the data."""
-        return not (self._free or self.passed(Turn))
+        return not self._free and self.passed(Turn) is None
 
     # What a phase is about, given what has been clicked
 

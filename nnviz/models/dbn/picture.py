@@ -30,7 +30,7 @@ class StackPicture:
     """Lays out the stack. The machine that is learning has the tallest card."""
 
     def __init__(self, presenter: Presenter[DBN], inner: Presenter[Any]) -> None:
-        self.inner = inner  # the presenter of this stage
+        self.inner: Any = inner  # the presenter of this stage
         self.presenter, self.model, self.phase = presenter, presenter.model, presenter.phase
         self.learning, self.count = self.model.learning(presenter.step), len(self.model.machines)
         network = presenter.network()
@@ -134,7 +134,7 @@ class StackPicture:
                 return
             row = self.presenter.data.train.inputs[inner.batch()[inner.member]]
             for place, layer in enumerate((k - 1, k)):
-                states = Quantity(partial(inner.names.output, layer), self.model.up(row, layer).copy())
+                states = Quantity(partial(self.inner.names.output, layer), self.model.up(row, layer).copy())
                 yield self._tile(k, place, states, False)
             yield self._across(k, 1, False)
             return

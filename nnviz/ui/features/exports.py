@@ -198,7 +198,6 @@ class Exports(WindowFeature):
     def save_report(self) -> None:
         """Write the report of the run as it stands, with any pinned runs."""
         from nnviz.course import report
-        from nnviz.engine import export
         from nnviz.ui.export.documents import DocumentExport
 
         record, frame, curves = self.session.copy_run().record, self.session.frame, self.window.curves
