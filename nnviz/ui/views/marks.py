@@ -334,9 +334,9 @@ class BarsItem(pg.BarGraphItem):
     def set_mark(self, mark: Bars, xy: Array) -> None:
         self.setVisible(len(xy) > 0)
         if len(xy):
-            self.setOpts(
-                x=xy[:, 0], height=xy[:, 1], width=mark.width, brush=theme().ink(mark.ink, 0.8), pen=pg.mkPen(None)
-            )
+            # Gaps of less than a pixel would show as false stripes, so many bars touch.
+            width = mark.width if len(xy) <= 60 else np.ptp(xy[:, 0]) / (len(xy) - 1)
+            self.setOpts(x=xy[:, 0], height=xy[:, 1], width=width, brush=theme().ink(mark.ink, 0.8), pen=pg.mkPen(None))
 
 
 ITEMS: dict[type, Any] = {

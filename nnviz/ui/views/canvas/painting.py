@@ -201,7 +201,8 @@ class Painting(Captions):
         width = min(metrics(size).horizontalAdvance(title), max(room, 24))
         box = QRectF(placed.slot.center().x() - width / 2, top, width, 20)
         self._plate(box.adjusted(-4, 0, 4, 0))
-        write(self.painter, box, title, size)
+        if width >= min(metrics(size).horizontalAdvance(title), 36):  # a letter or two would say nothing
+            write(self.painter, box, title, size)
         self.taken.append(box)
         for button, x in ((group.fewer, box.left() - 23), (group.more, box.right() + 5)):
             if button and (room >= 14 or placed.outside):  # among many layers, a neighbour's would lie there
