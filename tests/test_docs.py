@@ -143,7 +143,7 @@ def test_the_manuals_commands_and_examples_run(page, tmp_path, monkeypatch, qapp
 
 def test_the_two_readmes_give_the_same_commands_and_links():
     def facts(name):
-        text = (ROOT / name).read_text("utf-8")
+        text = (ROOT / name).read_text("utf-8").replace("docs/zh/", "docs/en/")
         return re.findall(r"```.*?```|\]\((?!README)[^)]+\)", text, re.DOTALL)
 
     assert facts("README.md") == facts("README.zh.md")

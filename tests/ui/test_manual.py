@@ -8,6 +8,7 @@ from PySide6.QtTest import QTest
 from nnviz.core.text import LANGUAGES, in_language
 from nnviz.course import manual
 from nnviz.ui.dialogs.manual_page import ManualPage
+from tools import manual_pictures
 
 
 def opened(app):
@@ -105,12 +106,22 @@ def test_every_page_is_set_whole_and_fits(qtbot, code):
             text, source = page.toPlainText(), path.read_text("utf-8")
             for anchor in map(manual.anchor_of, re.findall(r"(?m)^##+ (.*)", source)):
                 assert page.position_of(anchor), (path, anchor)
-            if re.search(r"\*\*[^\s\w]*[\u4e00-\u9fff]|[\u4e00-\u9fff]\W?\*\*|\]\(\S+\.md", text):
+            code_spans = "".join(re.findall(r"(?s)```.*?```|`[^`\n]*`", source))
+            if any(text.count(sign) > code_spans.count(sign) for sign in ("**", "](", "|---")):
                 wrong.append(f"{path.name} shows Markdown")
-            if text.count("\ufffc") != len(
-                re.findall(r"(?<!`)!\[.*?\]\(\S+png\)", re.sub(r"(?s)```.*?```", "", source))
-            ):
+            if text.count("\ufffc") != source.count("![") - code_spans.count("!["):
                 wrong.append(f"{path.name} lacks a picture")
             if (excess := page.horizontalScrollBar().maximum()) > 0:
                 wrong.append(f"{path.name} is {excess} pixels too wide")
     assert not wrong, "\n".join(wrong)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("task", manual_pictures.TASKS)
+def test_a_task_can_be_walked_and_its_page_has_its_pictures(start, answers, task, tmp_path, monkeypatch):
+    kept = []
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(manual_pictures, "keep", lambda widget, name: kept.append(name))
+    manual_pictures.TASKS[task](start(None, "zh"), answers)
+    page = manual.DOCS / "zh" / "tasks" / f"{task.replace('_', '-')}.md"
+    assert kept == re.findall(r"pictures/(\w+)-zh", page.read_text("utf-8"))

@@ -9,7 +9,6 @@ from PySide6.QtGui import (
     QResizeEvent,
     QTextBlock,
     QTextBlockFormat,
-    QTextCharFormat,
     QTextCursor,
     QTextDocument,
     QTextFormat,
@@ -104,8 +103,8 @@ class ManualPage(QTextBrowser):
         level = block.blockFormat().headingLevel()
         is_code = block.blockFormat().hasProperty(QTextFormat.Property.BlockCodeFence)
         for piece in block.textFormats():
-            style: QTextCharFormat = piece.format  # type: ignore[attr-defined]
-            cursor = _select(block, block.position() + piece.start, piece.length)  # type: ignore[attr-defined]
+            style = piece.format
+            cursor = _select(block, block.position() + piece.start, piece.length)
             if style.isImageFormat():
                 self._pictures.append((cursor, QImage(self.path.parent / style.toImageFormat().name())))
                 continue
@@ -164,8 +163,8 @@ class ManualPage(QTextBrowser):
                 if found.isNull():
                     break
                 mark = QTextEdit.ExtraSelection()
-                mark.cursor = found  # type: ignore[attr-defined]
-                mark.format.setBackground(theme().ink("negative", 0.35))  # type: ignore[attr-defined]
+                mark.cursor = found
+                mark.format.setBackground(theme().ink("negative", 0.35))
                 marks.append((found.position(), mark))
                 found = self.document().find(word, found)
         self.setExtraSelections([mark for _, mark in marks])
