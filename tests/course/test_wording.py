@@ -21,11 +21,12 @@ from tests.course.runs import PAGES, fresh
 
 pytestmark = [pytest.mark.slow, pytest.mark.parametrize("language", LANGUAGES)]
 
-KEYS = {"→", "←", "R", "Space", "空格"}
+KEYS = {"→", "←", "R", "W", "Space", "空格"}
 # Parts of the window that belong to no network.
 FIXED = (
     *("Set-up", "More settings ▾", "Log", "&View", "Notation", "Zhou", "Haykin / Duda", "Modern (W, b)"),
     "Freeze or free all like it in the layer",
+    "Compare many runs",
 )
 
 
