@@ -138,7 +138,8 @@ class Var(Expr):
     def colour(self, value: Any) -> Tint:
         if self.tint != "weight":
             return self.tint
-        return "positive" if np.all(value > 0) else "negative" if np.all(value < 0) else ""
+        values = np.ravel(value).tolist()
+        return "positive" if all(v > 0 for v in values) else "negative" if all(v < 0 for v in values) else ""
 
     def print(self, digits: Digits | None) -> Piece:
         if digits is None:

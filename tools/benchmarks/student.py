@@ -28,6 +28,8 @@ if network == "som":
     som.train(x, epochs * len(x), random_order=True)
     print(som.quantization_error(x_test))
 else:
+    if y.dtype.kind == "f":  # as nnviz does; the networks learn poorly without it
+        y, y_test = (y - y.mean()) / y.std(), (y_test - y.mean()) / y.std()
     module, *names = PEERS[network]
     model = getattr(import_module(f"sklearn.{module}"), names[y.dtype.kind == "f"])()
     if "random_state" in model.get_params():

@@ -27,14 +27,15 @@ class MLP(SearchingNetwork):
         blocks = self.blocks and self.block_pass(len(rows), dropping)
 
         # A threshold is the weight of a dummy input.
-        inputs, b = self.layer_inputs(x)
+        inputs, room = self.layer_inputs(x)  # room[k] is part of inputs[k + 1]
+        b = {}
         for k in self.hidden:
             net = dot(w[k], inputs[k])
             if not blocks:
-                b[k][...] = f[k](net)  # these are inputs[k + 1]
+                room[k][...] = b[k] = f[k](net)
                 yield Forward(k, net, b[k])
             else:
-                b[k][...] = yield from blocks.forward(k, net, inputs[k][..., :-1, :])
+                room[k][...] = yield from blocks.forward(k, net, inputs[k][..., :-1, :])
 
         k = self.depth
         net = dot(w[k], inputs[k])

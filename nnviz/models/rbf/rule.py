@@ -90,7 +90,7 @@ class RBF(ReadoutModel):
         self.placed = settings["centres"] == "hand" and settings["beta"] != "auto"
         self.solved = False
         self.remember({"placed": "placed", "solved": "solved"})
-        self._units = b""  # the centres and widths that `rho` was found for
+        self._units = b""  # the centres and widths that ρ was found for
         self._distances = RowsCache[Array]()
         self.retune(settings)
 
@@ -121,11 +121,12 @@ class RBF(ReadoutModel):
             yield self.fit_widths()
 
     def second_stage(self, y: Array, number: int) -> Iterator[Phase]:
-        w, bias, beta = self.w, self.bias, self.beta
-        d2 = self.distances(self.rows)  # ‖x − c‖²
+        w, bias = self.w, self.bias
         if self.units_changed():  # otherwise ρ is as it was
-            self.rho = np.exp(-beta[:, None] * d2)
-        rho = self.rho
+            beta, d2 = self.beta, self.distances(self.rows)  # ‖x − c‖²
+            rho = np.exp(-beta[:, None] * d2)
+            self._hidden = beta, d2, rho
+        beta, d2, rho = self._hidden
         yield Hidden(beta, d2, rho)
 
         if self.exact:
@@ -143,7 +144,7 @@ class RBF(ReadoutModel):
         e = w.dot(g)
         # The parts of `descent`, −∂E/∂w:
         self.dw[...] = rho.dot(g.T)
-        self.dbias[...] = g.sum(1)
+        self.dbias[...] = np.add.reduce(g, 1)
         if self.settings["learn_widths"]:
             # Learning ln β keeps β > 0.
             self.dlog_beta[...] = -beta * np.vecdot(e * rho, d2)

@@ -163,9 +163,9 @@ class LayeredNetwork(GradientModel):
         return rows, x.transpose(self._samples_last), y.transpose(self._samples_last)
 
     def layer_inputs(self, x: Array) -> tuple[dict[int, Array], dict[int, Array]]:
-        """Return each layer's inputs, and room for each hidden layer's outputs b.
+        """Return each layer's inputs, and room for each hidden layer's outputs.
 
-        b[k] is a view of inputs[k + 1], which has the dummy input below it. They last until the next batch as wide.
+        room[k] is a view of inputs[k + 1], which has the dummy input below it. They last until the next batch as wide.
         """
         width = x.shape[-1]
         if width not in self._layer_inputs:
