@@ -441,3 +441,29 @@ def test_unlike_networks_are_compared_by_accuracy():
 def test_choosing_the_held_out_rows_anew_leaves_the_folds_behind():
     fold = Study.of({"mlp": Experiment("mlp", {"name": "iris"})}, folds=5).trials()[0].experiment
     assert len(Run(fold.with_data({"test_fraction": 0})).data.test) == 0
+
+
+@pytest.mark.parametrize(("ends", "timed"), [([1, 2, 3, 4, 5], [3]), ([3, 4, 5, 1, 2], [5, 3])])
+def test_the_middle_run_is_timed_early_and_the_median_after_it_if_that_is_another(ends, timed):
+    study = Study.of({"arm": mlp(epochs=0)}, seeds=5)
+    scheduler = running._Scheduler(study, print, print, cores=2)
+    scheduler.pool, found = object(), []
+    scheduler.waiting.clear()
+    outcomes = [replace(each, updates=end) for each, end in zip(run_study(study).outcomes, ends, strict=True)]
+
+    def time_what_waits():
+        while scheduler.waiting:
+            number = scheduler.waiting.pop()
+            outcome = outcomes[scheduler.tasks[number].trials[0].seed]
+            found.append(outcome.updates)
+            scheduler._collect(number, [outcome])
+
+    def cohort():
+        for count, outcome in enumerate(outcomes, 1):
+            yield outcome
+            time_what_waits()
+            assert bool(found) == (count >= 3)
+
+    scheduler._collect(0, cohort())
+    time_what_waits()
+    assert found == timed
