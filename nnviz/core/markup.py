@@ -35,6 +35,11 @@ def fenced(inner: Node, fences: str = "()") -> Node:
 
 
 @lru_cache(4096)
+def lowered_digits(text: str) -> str:
+    """Return a text with its digits as subscripts, such as x₁₂."""
+    return text.translate(str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉"))
+
+
 def letters(text: str) -> Node:
     """Set a name such as "Δw", "net" or "(2)". Three Latin letters or more make an upright word."""
     tokens = re.findall(r"[A-Za-z]{3,}|\d+|\S", text)

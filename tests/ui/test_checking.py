@@ -51,6 +51,17 @@ def test_a_program_is_shown_where_it_differs_and_checked_again_when_saved(start,
     assert feature.path is None
 
 
+def test_a_verdict_does_not_stay_under_another_kind_of_network(start, tmp_path):
+    run, _ = written("bp", tmp_path)
+    app = start(run.experiment)
+    feature = app.app.feature(Checking)
+    feature.follow(tmp_path / "mine.py")
+    outcome(app, feature, "agrees")
+    app.session.open_run(Experiment("som"))
+    app.settle()
+    assert not app.window.network.verdict.isVisible() and feature.path is None
+
+
 def test_the_run_on_the_screen_is_kept_and_an_endless_program_is_cancelled(start, tmp_path):
     run, source = written("bp", tmp_path)
     path, app = tmp_path / "mine.py", start(run.experiment)

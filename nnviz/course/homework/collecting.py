@@ -45,6 +45,8 @@ def files_among(paths: Sequence[Path]) -> dict[Path, str]:
             for file in path.rglob("*") if path.is_dir() else [path]:
                 name = file.relative_to(path.parent).as_posix()
                 if file.is_file() and not _LITTER.search(name) and file.suffix != SUFFIX:
+                    if path.is_dir() and file.suffix == ".pdf" and file.with_suffix(".xlsx").exists():
+                        continue  # the question paper, which came back with its answers
                     found.setdefault(file.resolve(), name.encode(errors="replace").decode())
                     FILES.check(len(found))
     return dict(sorted(found.items()))
@@ -103,8 +105,9 @@ class Collection:
         self._members += len(archive.infolist())
         ARCHIVE_BYTES.check(self._unpacked)
         FILES.check(self._members)
+        papers = {name.removesuffix(".xlsx") + ".pdf" for name in archive.namelist() if name.endswith(".xlsx")}
         for member in archive.infolist():
-            if not (member.is_dir() or _LITTER.search(name := _member_name(member))):
+            if not (member.is_dir() or member.filename in papers or _LITTER.search(name := _member_name(member))):
                 yield (lambda m=member: archive.open(m).read(m.file_size)), f"{where}/{name}"  # type: ignore[misc]
 
     def _add_table(self, raw: bytes, where: str) -> None:

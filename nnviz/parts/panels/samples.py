@@ -11,7 +11,7 @@ from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.expression import Expr, Var
 from nnviz.core.figures import Scale
 from nnviz.core.formula import Formula
-from nnviz.core.markup import Name
+from nnviz.core.markup import Name, lowered_digits
 from nnviz.core.presenter import Explanation, Presenter
 from nnviz.core.text import shown, tr
 
@@ -87,8 +87,9 @@ def explain_sample(data: Dataset, row: int, feature: int, scaled: Var) -> Explan
     else:
         if re.fullmatch("x[₀-₉]*", data.features[feature].name):  # or x₁ would be defined by x₁
             raw = Var(Name(tr("raw {input}", input=fields["input"])), rows.raw[row, feature])
+        number = lowered_digits(str(feature + 1))
         if centre:
-            raw -= Var(Name(tr("centre")), centre)
+            raw -= Var(Name(tr("centre") + number), centre)
             sentence = tr(
                 "Row {row} is presented. “{input}” is first rescaled by a centre and a spread taken from the "
                 "training rows, so that all inputs are of like size.",
@@ -100,7 +101,7 @@ def explain_sample(data: Dataset, row: int, feature: int, scaled: Var) -> Explan
                 "so that all inputs are of like size.",
                 **fields,
             )
-        raw /= Var(Name(tr("spread")), spread)
+        raw /= Var(Name(tr("spread") + number), spread)
     return Explanation((Formula(scaled, raw),), sentence)
 
 

@@ -26,7 +26,7 @@ from nnviz.core.figures import (
     Stack,
     Tiles,
 )
-from nnviz.core.markup import Name, Symbol
+from nnviz.core.markup import Name, Symbol, lowered_digits
 from nnviz.core.picks import NO_PART, ROW
 from nnviz.core.presenter import Panel, Presenter
 from nnviz.core.text import Instruction, shown, tr
@@ -35,12 +35,10 @@ from nnviz.maths.principal import principal
 from nnviz.parts.panels.plane import Plane, describe_rows, row_points
 from nnviz.parts.panels.samples import class_names, counted, output_names, padded_span, row_places
 
-_LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
-
 
 def inline(symbol: Symbol) -> str:
     """Return a symbol with numbered indices, as text for an axis or a menu."""
-    return symbol.base + symbol.sub.translate(_LOWERED) + symbol.sup
+    return symbol.base + lowered_digits(symbol.sub) + symbol.sup
 
 
 def supervised_panels(presenter: Presenter[Any], cost: int) -> dict[str, Panel]:
@@ -110,7 +108,7 @@ def confusion(presenter: Presenter[Any]) -> Figure:
         Quantity(lambda true, answer: Name(f"{names[true]} → {names[answer]}"), counts.reshape(count, count)),
         Scale.upward(counts.max()),
         tr("true class"),
-        tr("the network's answer"),
+        tr("predicted class"),
         names,
         names,
         choosers=(chooser,) if len(options) > 1 else (),

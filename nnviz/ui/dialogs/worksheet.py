@@ -25,7 +25,7 @@ class WorksheetDialog(Dialog):
     def __init__(
         self, parent: QWidget, model: str, notation: str, start_job: Callable[..., Job], inform: Callable[[str], object]
     ) -> None:
-        super().__init__(parent, Phrase("Worksheet"), 520, 280)
+        super().__init__(parent, Phrase("Homework or worksheet"), 520, 280)
         self._notation, self._start_job, self._inform = notation, start_job, inform
         self.roster: Path | None = None
         self.kinds = {name: str(template.title) for name, template in templates.bundled().items()}
@@ -34,7 +34,7 @@ class WorksheetDialog(Dialog):
         self.kind.set_options(self.kinds, templates.suited_to(model))
         self.count, self.seed = IntegerField(1, PROBLEMS.most, 10), QLineEdit(maxLength=16)
         self.seed.setPlaceholderText(tr("A new, secret one"))
-        self.students = label(Phrase("None: the papers have no names"), "muted", wrap=True)
+        self.students = label(Phrase("Choose one to set homework"), "muted", wrap=True)
         self.working = translatable(QCheckBox(), text=Phrase("Show the working in the key"))
         self.working.setChecked(True)
         self.apart = translatable(QCheckBox(), text=Phrase("Save the key as a separate file"))

@@ -65,6 +65,12 @@ class Checking(WindowFeature):
         menu.add(Phrase("A table of its numbers…"), self.ask_table)
         self.window.network.algorithm.check.setMenu(menu.menu)
         self.session.watch(lambda _: self._identity(), self._show_curve)
+        self.session.watch(lambda state: state.frame.setup.experiment.model, self._leave_behind)
+
+    def _leave_behind(self) -> None:
+        """Take a verdict away once another kind of network is opened, which it would seem to be about."""
+        if self.checked and self.checked.start.experiment.model != self.session.frame.setup.experiment.model:
+            self.stop()
 
     def _identity(self) -> object:
         """Return what changes when another run is opened, or this one is edited."""
