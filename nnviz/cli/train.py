@@ -34,7 +34,9 @@ def _curves(run: Run, against: str) -> dict[str, Array]:
 
 
 def train(options: Namespace) -> int:
-    atexit.register(gc.freeze)  # Python's last search for garbage would take a tenth of a small job's time
+    # One run leaves little garbage, and searching for it would take a tenth of a small job's time.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     for table in (options.curves, options.weights):
         check_suffix(table, *export.TABLES)
     run = _run(options)

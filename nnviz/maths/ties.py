@@ -24,7 +24,8 @@ def sign(net: Any, at_zero: str) -> Any:
 
 def exact_sum(a: Array, b: Array) -> Array:
     """Return a + b, with 0 where that is 0 on paper."""
-    return snap_to_zero(a + b, np.abs(b))
+    total = a + b
+    return snap_to_zero(total, np.abs(b)) if np.count_nonzero(np.abs(total) < _ABSOLUTE_TOLERANCE) else total
 
 
 def exact_dot(x: Array, w: Array) -> Array:
