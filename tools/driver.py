@@ -77,9 +77,7 @@ class Driver:
         for _ in range(2):
             self.until(lambda: not any(job.running for job in self.window.findChildren(Job)))
             QApplication.processEvents()
-            heard = []
-            self.send(lambda: None, lambda _, heard=heard: heard.append(self.session.state.snapshot))
-            self.until(lambda heard=heard: heard and self.session.state.snapshot is not heard[0])
+            self.catch_up()
         deadline = monotonic() + 0.5  # a page is shown before the training that it starts with has ended
         self.until(lambda: not self._page_is_opening() or monotonic() > deadline)
         QApplication.processEvents()
@@ -88,6 +86,12 @@ class Driver:
     def _page_is_opening(self):
         cue = self.session.state.snapshot.cue
         return cue and not (cue.number or cue.finished) and self.session.frame.playing
+
+    def catch_up(self):
+        """Wait for a frame that was made after all that has been asked of the trainer."""
+        heard = []
+        self.send(lambda: None, lambda _: heard.append(self.session.state.snapshot))
+        self.until(lambda: heard and self.session.state.snapshot is not heard[0])
 
     def send(self, action, done=None):
         """Run a function on the trainer's thread."""

@@ -4,7 +4,14 @@ import pytest
 
 from nnviz.course.lessons import course
 from nnviz.models.catalogue import CATALOGUE
-from tools.monkey import FIGURE_MOVES, OTHER_MOVES, Monkey, sitting
+from tools.monkey.monkey import Monkey
+from tools.monkey.sitting import ERRANDS, FIGURE_MOVES, OTHER_MOVES, come_to_rest, sitting
+from tools.monkey.window_moves import change_model
+
+
+@pytest.fixture
+def seeded(app, tmp_path, monkeypatch):
+    return lambda seed: Monkey(app, tmp_path, seed, monkeypatch.setattr)
 
 
 def enter_lesson(app, model):
@@ -13,8 +20,8 @@ def enter_lesson(app, model):
     assert app.frame.setup.experiment.model == model
 
 
-def test_every_network_survives_a_few_random_moves(app, answers, tmp_path):
-    monkey = Monkey(app, answers, tmp_path, seed=0)
+def test_every_network_survives_a_few_random_moves(app, seeded):
+    monkey = seeded(0)
     for model in CATALOGUE:
         enter_lesson(app, model)
         for move in (*monkey.random.sample(FIGURE_MOVES, 2), monkey.choice(OTHER_MOVES)):
@@ -23,13 +30,22 @@ def test_every_network_survives_a_few_random_moves(app, answers, tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("model", CATALOGUE)
-def test_a_network_survives_every_kind_of_move(model, app, answers, tmp_path):
-    monkey, moves = Monkey(app, answers, tmp_path, seed=model), [*FIGURE_MOVES, *OTHER_MOVES]
+def test_a_network_survives_every_kind_of_move(model, app, seeded):
+    monkey, moves = seeded(model), [*FIGURE_MOVES, *OTHER_MOVES]
     enter_lesson(app, model)
     monkey.random.shuffle(moves)
-    for move in (*moves, Monkey.change_model):
+    for move in (*moves, change_model):
         monkey.make(move)
 
 
-def test_a_short_sitting_leaves_nothing_behind(app, answers, tmp_path):
-    assert not sitting(app, answers, tmp_path, seed=0, moves=100)
+@pytest.mark.slow
+@pytest.mark.parametrize("errand", ERRANDS)
+def test_an_errand_is_carried_through(errand, app, seeded):
+    monkey = seeded(0)
+    enter_lesson(app, "mlp")
+    monkey.make(errand)
+    monkey.make(come_to_rest)
+
+
+def test_a_short_sitting_leaves_nothing_behind(seeded):
+    assert not sitting(seeded(0), moves=200)

@@ -1,0 +1,1 @@
+"""A seeded user who tries everything in the window, in no sensible order."""
