@@ -67,6 +67,8 @@ class Model(ABC):
     memory: Memory = {}
     # Those of the memory that always hold the same numbers, in some order. Opening a saved run checks that they do.
     orders: tuple[str, ...] = ("row_order",)
+    # The parameters and memory whose shapes may change. `is_consistent` answers for those shapes.
+    resizable: tuple[str, ...] = ()
     # Curves are measured on at most this many rows, so that measuring stays cheaper than training.
     curve_rows = 1000
     # Whether `verdict` can end a run. Asking costs time, so only such models are asked.
@@ -209,6 +211,10 @@ class Model(ABC):
         """Return a copy of the parameters and the memory."""
         live = self.parameters | {name: attrgetter(path)(self) for name, path in self._paths.items()}
         return {name: np.array(value) for name, value in live.items()}
+
+    def is_consistent(self) -> bool:
+        """Return whether the counts, indices and sizes in the state agree. Opening a saved run asks."""
+        return True
 
     def answer_as(self, other: Self) -> None:
         """Take another's state, so that a step's forward pass here gives the answers that the other predicts."""

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from nnviz.core import limits
-from nnviz.core.arrays import Array
+from nnviz.core.arrays import Array, are_places
 from nnviz.core.errors import UserError
 from nnviz.core.files import opening
 from nnviz.core.settings import Settings
@@ -51,10 +51,6 @@ def description_of(table: Table) -> dict[str, Any]:
     notes = list(map(_describe_note, table.notes))
     plain = {"image": table.image, "whole": table.whole, "exact": table.exact, "notes": notes}
     return {"title": _text(table.title), "credit": _text(table.credit), "columns": columns} | plain
-
-
-def are_places(values: Array, count: float) -> bool:
-    return bool(((values >= 0) & (values < count) & (values == np.floor(values))).all())
 
 
 def table_from(stored: dict[str, Any], cells: Array) -> Table:

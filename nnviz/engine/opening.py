@@ -7,11 +7,12 @@ import numpy as np
 
 from nnviz.core.edits import Retune
 from nnviz.core.errors import UserError
-from nnviz.core.model import State
+from nnviz.core.model import Model, State
 from nnviz.engine import run_file
 from nnviz.engine.history import next_point
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
+from nnviz.models.catalogue import CATALOGUE
 
 
 def open_run(path: str | PathLike[str]) -> tuple[Run, Record]:
@@ -43,6 +44,19 @@ def _form(state: State) -> dict[str, tuple[str, tuple[int, ...]]]:
     return {name: (values.dtype.kind, values.shape) for name, values in state.items()}
 
 
+def _check_state(model: Model, state: State, first: State) -> None:
+    """Refuse a state of a bundled network that no run could have reached from the `first`, or could go on from."""
+    for name, start in first.items():
+        values = state[name]
+        shaped = values.ndim == start.ndim if name in model.resizable else values.shape == start.shape
+        lone = "" if start.ndim else start.dtype.kind
+        typed = values.dtype.kind == start.dtype.kind or (lone, values.dtype.kind) == ("f", "i")
+        if not (shaped and typed) or (lone == "i" and values < 0):
+            raise ValueError(name)
+    if not model.is_consistent():
+        raise ValueError("state")
+
+
 def _check_checkpoints(run: Run, record: Record) -> None:
     """Refuse a checkpoint that the model cannot use. One of a new shape has to take a step."""
     twin = run.timeline.new_stepper()
@@ -58,6 +72,8 @@ def _check_checkpoints(run: Run, record: Record) -> None:
             raise ValueError("order")
         if any(values.dtype.kind == "i" and values.min(initial=0) < -(2**53) for values in state.values()):
             raise ValueError("counts")
+        if run.experiment.model in CATALOGUE:  # a network of the user's own need not say what may grow
+            _check_state(twin.model, state, first)
         if (form := _form(state)) not in fitting:
             twin.model.measure(run.sample)
             list(twin.phases())
@@ -67,6 +83,7 @@ def _check_checkpoints(run: Run, record: Record) -> None:
 def _check_events(run: Run) -> None:
     """Refuse an event that cannot be applied, which replay would find long after the file was opened."""
     twin = run.timeline.new_stepper()
+    first = twin.model.state()
     for step, change in run.timeline.events:
         if isinstance(change, Retune) and not run.is_live(change.settings):
             raise ValueError("events")
@@ -79,6 +96,8 @@ def _check_events(run: Run) -> None:
                 twin.run_to(step)
             except UserError as error:  # a refused edit is never recorded
                 raise ValueError(error) from None
+        if run.experiment.model in CATALOGUE:
+            _check_state(twin.model, twin.model.state(), first)
 
 
 def is_run(path: str | PathLike[str]) -> bool:

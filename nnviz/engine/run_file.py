@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from nnviz.core import limits
-from nnviz.core.arrays import Array
+from nnviz.core.arrays import Array, are_places
 from nnviz.core.edits import Act, Assign, Retune
 from nnviz.core.errors import UserError
 from nnviz.core.files import opening, replacing
@@ -21,7 +21,7 @@ from nnviz.core.settings import Settings, checked
 from nnviz.core.text import Phrase, tr
 from nnviz.data.source import checked_data
 from nnviz.data.splitting import Split
-from nnviz.data.stored import are_places, description_of, table_from
+from nnviz.data.stored import description_of, table_from
 from nnviz.data.table import Table
 from nnviz.engine.experiment import PATHS, SEED, Experiment
 from nnviz.engine.experiment_file import check_format, document_of

@@ -13,7 +13,7 @@ from nnviz.core.edits import Assign, Change
 from nnviz.core.errors import UserError
 from nnviz.core.model import Model, Stop
 from nnviz.core.settings import Settings
-from nnviz.core.text import tr
+from nnviz.core.text import Phrase, tr
 from nnviz.engine.checkpoints import Checkpoints
 from nnviz.engine.clock import Clock
 from nnviz.engine.history import Curves, History
@@ -21,6 +21,7 @@ from nnviz.engine.record import Bookmark, Record
 from nnviz.engine.stepper import Event, Stepper, all_finite
 from nnviz.engine.training import train_steps
 
+_TOO_LARGE = Phrase("The numbers are too large to compute with. Scale the data, or use smaller weights.")
 _BLOCK_SECONDS = 0.006  # between looks at the clock, and between checkpoints unless they are costly
 _LEG_SECONDS = 0.25
 _TRAINING_PER_CHECKPOINT = 15  # at least this many times as long as the checkpoint took
@@ -33,6 +34,9 @@ class Timeline:
         self._new_model = new_model
         self.events: list[Event] = []
         self.stepper = self.new_stepper()
+        # A threshold or a softmax would keep such an input out of the metrics, but not out of the formulas.
+        if not all_finite([float(extreme(data.train.inputs, initial=0)) for extreme in (np.min, np.max)]):
+            raise UserError(tr(_TOO_LARGE))
         self.sample = data.thinned(self.stepper.model.curve_rows)  # the rows that the curves use
         self.checkpoints = Checkpoints([])
         self.history = History()
@@ -86,7 +90,7 @@ class Timeline:
 
     def _check_finite(self) -> None:
         if not self.is_finite():
-            raise UserError(tr("The numbers are too large to compute with. Scale the data, or use smaller weights."))
+            raise UserError(tr(_TOO_LARGE))
 
     # Going on
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from nnviz.core import limits
-from nnviz.core.arrays import Array
+from nnviz.core.arrays import Array, are_places
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.errors import UserError
 from nnviz.core.model import Clusters, Memory, Phase, State, Stop
@@ -70,6 +70,7 @@ class ART(OneLayer):
         "by_hand": "by_hand",
         "waiting": "waiting",
     }
+    resizable = ("weights", "bottom_up")
     can_finish = True
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
@@ -197,6 +198,11 @@ class ART(OneLayer):
             b[...] = L / (L - 1 + t.sum(1, keepdims=True)) * t
         else:
             t[...] = b > 0
+
+    def is_consistent(self) -> bool:
+        units = min(self.count + 1, self.settings["max_categories"])
+        sized = self.count <= units and self.weights.shape == self.bottom_up.shape == (units, len(self.ones))
+        return sized and are_places(self.placed[self.placed != NONE], self.count)
 
     def restore(self, state: State) -> None:
         shape = len(state["weights"]), self.weights.shape[1]

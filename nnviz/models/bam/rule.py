@@ -167,6 +167,9 @@ class Bam(Model):
             return np.ones(size)
         return damaged(patterns[min(self.settings["cue"], len(patterns)) - 1], self.settings["damage"], self.rng)
 
+    def is_consistent(self) -> bool:
+        return self.stored <= len(self.pairs.x)
+
     def act(self, name: str, detail: Any) -> None:
         forward = self.linear or self.settings["start"] == "x"
         cue, patterns = (self.x, self.pairs.x) if forward else (self.y, self.pairs.y)

@@ -72,6 +72,7 @@ class Flip(Phase):
 
 class Boltzmann(Model):
     memory: Memory = {name: name for name in ("states", "visits", "visits_under", "gap", "updates")}
+    resizable = ("visits",)
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
         super().__init__(data, settings, rng)
@@ -229,6 +230,10 @@ class Boltzmann(Model):
         self.settings, self.temperature, cooling = settings, settings["temperature"], settings["sweeps"] // 2
         left = np.maximum(cooling - np.arange(settings["sweeps"]), 0) / max(cooling, 1)
         self.temperatures = self.temperature * settings["heat"] ** left
+
+    def is_consistent(self) -> bool:
+        counted = len(self.visits) == 2**self.size and self.visits.min() >= 0 and self.visits.any()
+        return bool(counted or not len(self.visits)) and bool(np.isin(self.states, (-1, 0, 1)).all())
 
     def act(self, name: str, detail: Any) -> None:
         if name != "recount":

@@ -112,6 +112,7 @@ class CascadeCorrelation(ReadoutModel):
         "stage_waited": "progress.waited",
         "stage_stalled": "progress.stalled",
     }
+    resizable = ("input_weights", "cascade_weights", "hidden_bias", "output_weights")
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
         super().__init__(data, settings, rng)
@@ -313,6 +314,9 @@ class CascadeCorrelation(ReadoutModel):
             OUTPUT_WEIGHTS: self.w[:, inputs:hidden].T,
             OUTPUT_BIAS: self.w[:, -1],
         }
+
+    def is_consistent(self) -> bool:
+        return max(self.units, self.best_units) <= len(self.installed) and self.raced <= len(self.race)
 
     def restore(self, state: State) -> None:
         self.units = int(state["units"])

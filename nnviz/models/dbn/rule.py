@@ -31,6 +31,8 @@ class HandOver(Phase):
 class DBN(Model):
     """`machines[k]` pre-trains layer k of the perceptron `net`. Its `twin` starts from random weights instead."""
 
+    orders = ("row_order", "baseline_row_order")
+
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
         super().__init__(data, settings, rng)
         self.use_given_draws()
@@ -114,6 +116,9 @@ class DBN(Model):
     def answer_as(self, other: Self) -> None:
         super().answer_as(other)
         self.net.training = False
+
+    def is_consistent(self) -> bool:
+        return all(net.is_consistent() for net in (self.net, self.twin) if net)
 
     def predict(self, inputs: Array) -> Array:
         return self.net.predict(inputs)

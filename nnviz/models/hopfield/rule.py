@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from nnviz.core.arrays import Array
+from nnviz.core.arrays import Array, are_places
 from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.errors import UserError
 from nnviz.core.model import Memory, Model, Phase, State, Stop
@@ -43,6 +43,7 @@ class Flip(Phase):
 
 class Hopfield(Model):
     memory: Memory = {name: name for name in ("units", "patterns", "rows", "stored", "order", "turns")}
+    resizable = ("patterns", "rows")
     can_finish = True
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
@@ -191,6 +192,12 @@ class Hopfield(Model):
 
     def _damaged(self, state: Array) -> Array:
         return self.law.states(damaged(_signs(state), self.settings["damage"], self.rng) > 0)
+
+    def is_consistent(self) -> bool:
+        sized = self.patterns.shape == (len(self.rows), self.size) and self.stored <= len(self.rows)
+        return (
+            sized and are_places(self.rows[self.rows != -1], len(self.data.train)) and are_places(self.order, self.size)
+        )
 
     def act(self, name: str, detail: Any) -> None:
         match name:

@@ -45,6 +45,7 @@ class Move(Phase):
 
 class HopfieldTank(Model):
     memory: Memory = {"cities": "cities", "tags": "tags"}
+    resizable = ("cities", "tags", "potentials")
     can_finish = True
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
@@ -185,6 +186,9 @@ class HopfieldTank(Model):
             case _:
                 super().act(name, detail)
         self._start()
+
+    def is_consistent(self) -> bool:
+        return self.cities.shape == (len(self.tags), 2) and bool(self.tags.min() >= 0)
 
     def restore(self, state: State) -> None:
         self._place(state["cities"], state["tags"])

@@ -105,6 +105,9 @@ class LVQ(PrototypeLayer):
             w[c] += change
             yield Repel(eta, change)
 
+    def is_consistent(self) -> bool:
+        return bool(np.isin(self.labels, self.data.train.labels).all())
+
     def predict(self, inputs: Array) -> Array:
         """Return 1 for the class of the nearest prototype, and 0 for the others."""
         return (self.labels[self.winners(inputs), None] == np.arange(len(self.data.classes))).astype(float)
@@ -114,6 +117,9 @@ class LVQ(PrototypeLayer):
         scores = np.full((len(inputs), len(self.data.classes)), -1.0)
         present = np.unique(self.labels)
         d = np.sqrt(np.column_stack([nearest(inputs, self.weights[self.labels == k]).squared for k in present]))
+        if len(present) == 1:  # every prototype was started on one class
+            scores[:, present] = 1
+            return scores
         first, second = np.split(np.sort(d, axis=1)[:, :2], 2, axis=1)
         other = np.where(d == first, second, first)
         scores[:, present] = (other - d) / np.maximum(other + d, np.finfo(float).tiny)

@@ -55,6 +55,7 @@ class Perceptron(ThresholdUnits):
     """One unit for two classes. Of several units the largest net input wins, unless they are independent."""
 
     memory: Memory = {"row_order": "batches.order", **held_by("counter", MistakeCounter.memory), "earlier": "earlier"}
+    resizable = ("earlier",)
     can_finish = True
 
     def __init__(self, data: Dataset, settings: Settings, rng: np.random.Generator) -> None:
@@ -268,6 +269,9 @@ class Perceptron(ThresholdUnits):
     def results(self) -> dict[Phrase, Array | float]:
         """Return the Gram matrix of a hand-sized problem in the dual form."""
         return {Phrase("Gram matrix"): self.gram} if self.dual and len(self.gram) <= 8 else {}
+
+    def is_consistent(self) -> bool:
+        return self.earlier.shape[1:] == self.weights.shape
 
     def act(self, name: str, detail: Any) -> None:
         if name != "new_start" or self.dual:

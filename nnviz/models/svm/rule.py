@@ -182,6 +182,9 @@ class SVM(Model):
     def weights(self) -> Array:
         return self.alpha * self.y
 
+    def is_consistent(self) -> bool:
+        return self.finished <= len(self.machines)
+
     def restore(self, state: State) -> None:
         super().restore(state)
         self.alpha[...] = np.abs(state["weights"])

@@ -259,6 +259,9 @@ class LayeredNetwork(GradientModel):
             found.append(self.penalised(self.errors(self.forward(x, copies)[-1], y).mean(-1), copies))
         return np.concatenate(found)
 
+    def is_consistent(self) -> bool:
+        return self.trail.is_consistent()
+
     def act(self, name: str, detail: Any) -> None:
         """Carry out "place", a click on the error surface: a list of parameters, indices and values."""
         if name != "place":

@@ -33,6 +33,9 @@ class Trail:
         # An odd stride, so that a swing from one step to the next still shows.
         self.due = step + (int(step * self.spacing) | 1)
 
+    def is_consistent(self) -> bool:
+        return self.count <= len(self.points) and 0 < self.spacing < 2**20
+
     def of(self, places: list[int]) -> Array:
         """Return a row for each mark, or none if one of these weights is not followed."""
         if min(places) < self.first:
