@@ -45,6 +45,7 @@ def troubles_of(seed, moves, extremes):
                 troubles.append(f"left behind: {leaked}")
         except Exception:
             note_exception(*sys.exc_info())
+            troubles[:0] = ["".join(fault.args) for fault in monkey.faults[:1]]
         app.app.shut_down(agreed=True)
         app.window.deleteLater()
         app.app.deleteLater()

@@ -44,8 +44,8 @@ def work_a_problem(monkey):
     monkey.app.hand_problems.open()
     dialog = monkey.app.hand_problems.dialog
     monkey.choose(dialog.network)
-    for field in dialog.sheet.fields.values():
-        if not field.text():
+    for place in list(dialog.sheet.fields):  # a cell may come or go as another is filled
+        if (field := dialog.sheet.fields.get(place)) and not field.text():
             field.insert(monkey.choice(("1", "1", "0", "-1")))
             field.editingFinished.emit()
     dialog.solve_button.click()

@@ -60,9 +60,6 @@ class Monkey:
         if self.faults:
             raise AssertionError(f"{self.app.frame.setup.experiment.model} after {self.trail}") from self.faults[0]
         assert self.window.banner.topic != "fault", (self.app.complaint, self.trail)
-        frame = self.app.frame
-        if frame.pair and len({side.setup.prepared.table.title for side in frame.sides}) == 1:
-            assert all(title.count(" · ") <= 1 for title in frame.pair.titles), (frame.pair.difference, self.trail)
 
     def view(self):
         if self.window.network.shows_code and not self.window.open_states:

@@ -5,9 +5,10 @@ import threading
 from collections import Counter
 
 from PySide6.QtCore import QEvent, QObject
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMenu
 
 from nnviz.engine.experiment import Experiment
+from nnviz.session.difference import DATA, MODEL
 from tools.monkey import dialog_moves as dialogs
 from tools.monkey import errands
 from tools.monkey import window_moves as window
@@ -49,8 +50,12 @@ def come_to_rest(monkey):
         monkey.session.pause()
         monkey.app.settle()
         if monkey.faults or not (left := dialogs.dialogs_of(monkey.window)):
-            return
+            break
         left[-1].close()
+    # A pair differs only in what was asked for, unless its runs have networks or data of their own.
+    frame, pair = monkey.app.frame, monkey.app.workspace.player.pair
+    if pair and frame.pair and not {MODEL, DATA} & set(pair.keys):
+        assert frame.pair.titles[0].count(" · ") <= len(pair.keys), frame.pair.difference
 
 
 def wander(monkey, moves):
@@ -95,6 +100,8 @@ def belongings(monkey):
     held = {*QApplication.allWidgets(), *app.window.findChildren(QObject), *app.app.findChildren(QObject)}
     for dialog in filter(None, (app.studies.dialog, app.hand_problems.dialog)):  # these are kept as they were left
         held -= {dialog, *dialog.findChildren(QObject)}
+    for menu in app.window.findChildren(QMenu):  # lists such as that of recent files grow, but repeat nothing
+        held -= set({action.text(): action for action in menu.actions()}.values())
     return Counter((each.metaObject().className(), each.objectName(), type(each.parent()).__name__) for each in held)
 
 
