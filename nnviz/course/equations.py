@@ -112,7 +112,7 @@ class Quantities:
         """Return how a name is printed. "N_conv" has a subscript, and "θ^v" a superscript."""
         lower, _, sup = self.letters.get(name, name).partition("^")
         base, _, sub = lower.partition("_")
-        return Symbol(base, *filter(None, [sub]), *indices, sup=sup)
+        return Symbol(base.strip() or name, *filter(None, [sub]), *indices, sup=sup)
 
     def evaluate(self, text: str) -> Any:
         """Return the value of an expression, in which a name without indices is its whole array."""

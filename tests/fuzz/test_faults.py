@@ -22,7 +22,7 @@ from nnviz.engine.run import Run
 from tests import internal
 from tests.data.samples import CLEAN, NAMES, ROWS, read, xlsx
 from tests.engine.test_files import rewrite
-from tools.fuzz.cases import exercise
+from tools.fuzz.using import exercise
 
 LONG = "9" * 5000  # more digits than Python will convert
 LESSON = "chapter = 'Maps'\n[[pages]]\nspeed = 'Fast'\nexperiment = { model = 'RBM' }\n"

@@ -3,6 +3,7 @@
 Each try is a process of its own, with memory and time capped. Its input is made beforehand, by another.
 """
 
+import os
 import struct
 import subprocess
 import sys
@@ -14,10 +15,21 @@ from time import process_time
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.io import savemat
 
 import nnviz
 from nnviz.core.errors import UserError
-from nnviz.course import templates, worksheets
+from nnviz.core.hand_problem import MOST_STEPS, Goal
+from nnviz.core.presenter import View
+from nnviz.course import lessons, templates, worksheets
+from nnviz.course.checking.table import check_numbers
+from nnviz.course.homework.answer_book import answer_book
+from nnviz.course.homework.key import write_key
+from nnviz.course.homework.paper import Student
+from nnviz.course.homework.results import mark_files
+from nnviz.course.homework.roster import read_roster
+from nnviz.course.homework.setting import assigned, draw_class
+from nnviz.course.solution import worked_solution
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
 from nnviz.session.cursor import Cursor
@@ -91,6 +103,73 @@ def study(runs, arms):
     run_study(Study.of({str(arm): quick for arm in range(arms)}, seeds=runs // arms))
 
 
+def arrays(path, rows, save):
+    """A table of 100 columns, as a MATLAB or NumPy file."""
+    inputs = np.random.default_rng(0).integers(256, size=(rows, 100), dtype=np.uint8)
+    with path.open("wb") as file:
+        save(file, {"X": inputs, "y": np.arange(rows)[:, None] % 2})
+
+
+def libsvm(path, columns):
+    path.write_text("".join(f"{k % 2} {k + 1}:0.5 {columns}:{k % 7}\n" for k in range(200)))
+
+
+def tsplib(path, cities):
+    lines = "".join(f"{k + 1} {k * 37 % 101} {k * k % 89}\n" for k in range(cities))
+    path.write_text(f"NAME: tour\nDIMENSION: {cities}\nNODE_COORD_SECTION\n{lines}EOF\n")
+
+
+def packed_lesson(path, files=2, megabytes=0):
+    with zipfile.ZipFile(path.with_suffix(".nnlesson"), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("lesson.toml", "format = 2\n[[pages]]\nexperiment.model = 'mlp'\n")
+        for number in range(files - 1):
+            archive.writestr(f"{number}.png", bytes(megabytes * 10**6))
+
+
+def open_packed(path, _):
+    os.environ["XDG_DATA_HOME"] = str(path.parent)  # where it is unpacked
+    lessons.read(path.with_suffix(".nnlesson"))
+
+
+def roster(path, students):
+    path.write_text("Student ID,Name\n" + "".join(f"{k + 1000},N{k}\n" for k in range(students)))
+
+
+def homework(path, students):
+    """A key, and a folder of answers to it. Ten problems go round, since drawing them has a limit of its own."""
+    problems, _ = draw_class(templates.templates_named("bp"), 1, 10, 0, "zhou")
+    class_ = [Student(str(k + 1000), f"N{k}") for k in range(students)]
+    assignments = assigned(class_, [problems[k % 10] for k in range(students)], 0)
+    write_key(assignments, 0, path.with_suffix(".nnkey"))
+    path.mkdir()
+    for paper, _ in assignments:
+        answers = {k + 1: "0.5" for k in range(len(paper.blanks))}
+        (path / f"{paper.student.id}.xlsx").write_bytes(answer_book(paper, answers))
+
+
+def mark(path, _):
+    mark_files(path.with_suffix(".nnkey"), [path], path.with_name("marks.xlsx"))
+
+
+def handed_in(path, files):
+    homework(path, 1)
+    for number in range(files - 1):
+        (path / f"{number}.txt").write_text("late")
+
+
+def numbers(path, lines):
+    """Past the limit, the further lines are not read."""
+    path.write_text("".join(f"{k + 1},w,0.1234,0.2345,0.3456,0.4567\n" for k in range(lines)))
+
+
+def check(path, _):
+    check_numbers(Run(Experiment("mlp", {"name": "xor"}, {"hidden": [4]})), path)
+
+
+def problem(_, count):
+    worked_solution(Run(Experiment("mlp", {"name": "xor"})), View(), Goal.of({"count": count}))
+
+
 TRIALS = {
     "bytes": Trial(552_000, on_file("mlp"), partial(csv, columns=60, digits=5, classes=2), 561_000),
     "rows": Trial(1_000_000, on_file("mlp"), partial(csv, columns=5)),
@@ -115,6 +194,18 @@ TRIALS = {
     "study-runs": Trial(2000, lambda _, runs: study(runs, 1)),
     "study-arms": Trial(100, lambda _, arms: study(arms, arms)),
     "problems": Trial(200, lambda _, count: worksheets.draw(templates.templates_named("bp"), count, 0)),
+    "matlab": Trial(500_000, on_file("mlp"), partial(arrays, save=savemat), 505_000),
+    "numpy": Trial(500_000, on_file("mlp"), partial(arrays, save=lambda file, named: np.savez(file, **named)), 505_000),
+    "libsvm": Trial(4999, on_file("mlp"), libsvm, 5001),
+    "tsplib": Trial(30, on_file("hopfield-tank"), tsplib),
+    "lesson-files": Trial(2000, open_packed, packed_lesson),
+    "lesson-bytes": Trial(999, open_packed, lambda path, megabytes: packed_lesson(path, megabytes=megabytes)),
+    "problem-steps": Trial(MOST_STEPS, problem),
+    "students": Trial(1000, lambda path, _: read_roster(path), roster),
+    "class-problems": Trial(1000, lambda _, size: draw_class(templates.templates_named("bp"), 5, size, 0, "zhou")),
+    "marking": Trial(1000, mark, homework),
+    "handed-in": Trial(5000, mark, handed_in),
+    "numbers": Trial(200_000, check, numbers, 2_000_000),
 }
 
 

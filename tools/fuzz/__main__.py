@@ -1,5 +1,6 @@
 """A long run of spoilt files, with memory and time capped: python -m tools.fuzz [SECONDS EACH] [FIRST SEED] [KIND…]"""
 
+import os
 import resource
 import signal
 import sys
@@ -35,6 +36,7 @@ def main(seconds="10", first="0", *names):
             signal.setitimer(signal.ITIMER_PROF, SECONDS)
             try:
                 with TemporaryDirectory() as folder:
+                    os.environ["XDG_DATA_HOME"] = folder  # where a packed lesson is unpacked
                     tally["accepted" if attempt(name, seed, Path(folder)) else "refused"] += 1
             except (Exception, TooSlow) as error:
                 tally["faults"] += 1

@@ -1,18 +1,14 @@
 """For each kind of file: write a spoilt one, then use it as the window would."""
 
 import gzip
-import json
 import struct
 import tomllib
 import warnings
 from dataclasses import replace
 from datetime import date
 from functools import cache
-from io import BytesIO
-from math import isfinite
 from pathlib import Path
 from random import Random
-from zipfile import ZipFile
 
 import numpy as np
 import tomli_w
@@ -21,7 +17,6 @@ from scipy.io import savemat
 from scipy.sparse import csc_array
 
 from nnviz.core.errors import UserError
-from nnviz.core.presenter import View
 from nnviz.core.resources import RESOURCES
 from nnviz.core.settings import defaults
 from nnviz.course import templates, worksheets
@@ -32,16 +27,16 @@ from nnviz.engine import experiment_file, export
 from nnviz.engine.experiment import Experiment, kinds
 from nnviz.engine.opening import open_run
 from nnviz.engine.run import Run
-from nnviz.session.cursor import Cursor
-from nnviz.session.frame import frame_of
 from nnviz.studies.running import run_study
 from nnviz.studies.study import Study
 from tests.data.samples import ARFF, CLEAN, NAMES, ROWS, ods, xlsx, zipped
+from tools.fuzz import coursework
+from tools.fuzz.saved_runs import saved_run, saved_state
 from tools.fuzz.spoiling import ODD, spoilt_array, spoilt_bytes, spoilt_document
+from tools.fuzz.using import exercise, packed, parts_of, written
 
-SAVED = Path(__file__).parents[2] / "tests" / "engine" / "saved" / "format-1"
 HEIC = Path(__file__).parents[2] / "tests" / "data" / "grey.heic"
-STUDY = """format = 1
+STUDY = """format = 2
 title = { en = "Rates", zh = "学习率" }
 question = "Which is best?"
 order = 1
@@ -64,39 +59,9 @@ OTHER_TEXTS = [
 TYPED = {"inputs": [[0, 1.5], [1, 0], [1, 1], [0, ""]], "targets": ["a", "b", "a", "b"], "columns": ["p", "q", "r"]}
 
 
-def exercise(run, phase=None, **view):
-    """Draws every panel, trains a little, and draws them again."""
-    cursor = Cursor(run, phase)
-    panels = tuple(frame_of(cursor, View(**view)).offered)
-    frame_of(cursor, View(**view | {"panels": panels}))
-    cursor.play(run.step + 2, rules=False)
-    assert frame_of(cursor, View(**view | {"panels": panels})).panels
-    assert all(map(isfinite, run.metrics.values()))
-    for place in range(min(len(run.prepared.table.columns), 8)):
-        run.prepared.table.extent(place)
-        run.prepared.table.values(place, slice(20))
-    return run
-
-
 def _learn(path, rng, models):
     run = exercise(Run(Experiment(rng.choice(models), {"file": str(path)})))
     list(export.prediction_rows(run.prediction(path)))
-
-
-def _written(path, raw):
-    path.parent.mkdir(exist_ok=True, parents=True)
-    path.write_bytes(raw)
-    return path
-
-
-def _parts(raw):
-    with ZipFile(BytesIO(raw)) as archive:
-        return {name: archive.read(name) for name in archive.namelist()}
-
-
-def _packed(save, *arrays, **named):
-    save(file := BytesIO(), *arrays, **named)
-    return file.getvalue()
 
 
 def delimited(rng, folder):
@@ -106,16 +71,18 @@ def delimited(rng, folder):
     else:
         rows = spoilt_document([NAMES, *ROWS], rng, [*ODD, "1e308", "-1e308", "1/1/0001", "9999-12-31", "1e5%", "⅓"])
         raw = "\n".join(",".join(map(str, row)) if isinstance(row, list) else str(row) for row in rows).encode()
-    _learn(_written(folder / "table.csv", raw), rng, list(kinds()))
+    _learn(written(folder / "table.csv", raw), rng, list(kinds()))
 
 
 def arff(rng, folder):
-    _learn(_written(folder / "table.arff", spoilt_bytes(ARFF.encode(), rng)), rng, ["mlp", "som"])
+    _learn(written(folder / "table.arff", spoilt_bytes(ARFF.encode(), rng)), rng, ["mlp", "som"])
 
 
 @cache
 def _workbooks():
-    return _parts(xlsx(a=[[*NAMES, "seen"], *([*row, date(2024, 1, 31)] for row in ROWS)])), _parts(ods([NAMES, *ROWS]))
+    return parts_of(xlsx(a=[[*NAMES, "seen"], *([*row, date(2024, 1, 31)] for row in ROWS)])), parts_of(
+        ods([NAMES, *ROWS])
+    )
 
 
 def workbook(rng, folder):
@@ -123,7 +90,7 @@ def workbook(rng, folder):
     parts = dict(rng.choice(_workbooks()))
     name = rng.choice([name for name in parts if any(word in name for word in ("sheet", "content", "book", "Str"))])
     parts[name] = spoilt_bytes(parts[name], rng)
-    _learn(_written(folder / "table.xlsx", zipped(parts)), rng, ["mlp"])
+    _learn(written(folder / "table.xlsx", zipped(parts)), rng, ["mlp"])
 
 
 def _pixels(count):
@@ -138,7 +105,7 @@ def idx(rng, folder):
     }
     chosen, pack = rng.choice(list(files)), rng.choice([bytes, bytes, gzip.compress])
     for name, raw in files.items():
-        _written(folder / name, spoilt_bytes(pack(raw), rng) if name == chosen else raw)
+        written(folder / name, spoilt_bytes(pack(raw), rng) if name == chosen else raw)
     _learn(folder, rng, ["cnn", "mlp", "rbm"])
 
 
@@ -155,32 +122,32 @@ def _arrays(rng):
 
 def npz(rng, folder):
     """Spoilt inside the archive, or as a lone array."""
-    parts = {f"{name}.npy": _packed(np.save, array) for name, array in _arrays(rng).items()}
+    parts = {f"{name}.npy": packed(np.save, array) for name, array in _arrays(rng).items()}
     if rng.random() < 0.5:
         parts["X.npy"] = spoilt_bytes(parts["X.npy"], rng)
     raw = rng.choice([parts["X.npy"], zipped(parts), zipped(parts), spoilt_bytes(zipped(parts), rng)])
-    _learn(_written(folder / "table.npz", raw), rng, ["som", "mlp"])
+    _learn(written(folder / "table.npz", raw), rng, ["som", "mlp"])
 
 
 def matlab(rng, folder):
     arrays = _arrays(rng)
     others = {"s": {"a": np.eye(2), "b": "text"}, "c": np.array(["ab", 1.5], object), "m": csc_array(np.eye(3))}
-    raw = _packed(savemat, arrays | dict(rng.sample(list(others.items()), 1)), do_compression=rng.random() < 0.2)
+    raw = packed(savemat, arrays | dict(rng.sample(list(others.items()), 1)), do_compression=rng.random() < 0.2)
     at = rng.randrange(128, len(raw))  # past the opening text
     _learn(
-        _written(folder / "table.mat", rng.choice([raw, *[raw[:at] + spoilt_bytes(raw[at:], rng)] * 3])), rng, ["mlp"]
+        written(folder / "table.mat", rng.choice([raw, *[raw[:at] + spoilt_bytes(raw[at:], rng)] * 3])), rng, ["mlp"]
     )
 
 
 def other_text(rng, folder):
     """libsvm, TSPLIB, drawn patterns, samples in columns, and a header of two rows."""
     text, model = rng.choice(OTHER_TEXTS)
-    _learn(_written(folder / "table.txt", spoilt_bytes(text.encode(), rng)), rng, [model])
+    _learn(written(folder / "table.txt", spoilt_bytes(text.encode(), rng)), rng, [model])
 
 
 def patterns(rng, folder):
     for name, text in zip(("T_0", "L_0", "T_1"), [*PATTERNS, PATTERNS[0]], strict=True):
-        _written(folder / f"{name}.txt", rng.choice([text.encode(), spoilt_bytes(text.encode(), rng)]))
+        written(folder / f"{name}.txt", rng.choice([text.encode(), spoilt_bytes(text.encode(), rng)]))
     _learn(folder, rng, ["mlp", "hopfield"])
 
 
@@ -189,30 +156,30 @@ def target_file(rng, folder):
     files = {"file": b"id,p,q\n1,0.5,2\n2,1.5,3\n3,0.1,4\n4,2.5,1\n", "target_file": targets.encode()}
     key = rng.choice(list(files))
     files[key] = spoilt_bytes(files[key], rng)
-    exercise(Run(Experiment("mlp", {key: str(_written(folder / key, raw)) for key, raw in files.items()})))
+    exercise(Run(Experiment("mlp", {key: str(written(folder / key, raw)) for key, raw in files.items()})))
 
 
 def pictures(rng, folder):
     kind, mode = rng.choice(["png", "jpeg", "bmp", "gif", "tiff", "webp", "ppm"]), rng.choice(["L", "RGB"])
     for place, pixels in enumerate(_pixels(4)):
         (exif := Image.Exif())[274] = 6
-        raw = _packed(Image.fromarray(pixels).convert(mode).save, kind, exif=exif)
-        _written(folder / "ab"[place % 2] / f"{place}.{kind}", spoilt_bytes(raw, rng) if place > 1 else raw)
+        raw = packed(Image.fromarray(pixels).convert(mode).save, kind, exif=exif)
+        written(folder / "ab"[place % 2] / f"{place}.{kind}", spoilt_bytes(raw, rng) if place > 1 else raw)
     if rng.random() < 0.3:
-        _written(folder / "a" / "4.heic", spoilt_bytes(HEIC.read_bytes(), rng))
+        written(folder / "a" / "4.heic", spoilt_bytes(HEIC.read_bytes(), rng))
     _learn(folder, rng, ["mlp"])
 
 
 def text(rng, folder):
     words = "The king rules. The queen rules! 国王治理国家。\n" * rng.choice([1, 8])
     raw = spoilt_bytes(words.encode(rng.choice(["utf-8", "gbk", "utf-16"])), rng)
-    _learn(_written(folder / "story.txt", raw), rng, ["word2vec"])
+    _learn(written(folder / "story.txt", raw), rng, ["word2vec"])
 
 
 def _toml(document, rng, folder):
     if rng.random() < 0.1:
-        return _written(folder / "file.toml", spoilt_bytes(tomli_w.dumps(document).encode(), rng))
-    return _written(folder / "file.toml", tomli_w.dumps(spoilt_document(document, rng)).encode())
+        return written(folder / "file.toml", spoilt_bytes(tomli_w.dumps(document).encode(), rng))
+    return written(folder / "file.toml", tomli_w.dumps(spoilt_document(document, rng)).encode())
 
 
 def _open(path, rng):
@@ -223,6 +190,7 @@ def _open(path, rng):
     elif isinstance(source, Lesson):
         page = rng.choice(source.pages)
         exercise(Run(page.experiment), panels=(page.panel,), options=page.look)
+        coursework.perform(page)
     else:
         run = exercise(Run(source))
         run.save(path.with_suffix(".nnviz"))
@@ -233,7 +201,7 @@ def _open(path, rng):
 def experiment(rng, folder):
     """With a few of the model's settings, and of the data's options, spelt out."""
     model, kind = rng.choice(list(kinds().items()))
-    _written(folder / "table.csv", CLEAN.encode())
+    written(folder / "table.csv", CLEAN.encode())
     data = rng.choice([TYPED, {"file": "table.csv"}, *[{"name": kind.datasets[0]}] * 2])
     document = {"model": model, "data": dict(data), "settings": defaults(rng.sample(kind.settings, 1))}
     if (how := rng.random()) < 0.3:
@@ -245,7 +213,7 @@ def experiment(rng, folder):
         if how < 0.8 and model not in ("cnn", "dbn", "word2vec"):
             document |= {"data": {}, "settings": {}, "parameters": _parameters(model)}
         return _open(_toml(document, rng, folder), rng)
-    return _open(_written(folder / "file.toml", tomli_w.dumps(document).encode()), rng)
+    return _open(written(folder / "file.toml", tomli_w.dumps(document).encode()), rng)
 
 
 @cache
@@ -260,7 +228,9 @@ def _bundled(folder, rng):
 def lesson(rng, folder):
     document = _bundled("lessons", rng)
     look = {rng.choice(["drawing", "pattern", "chain_start", "layer", "colour", "word"]): rng.choice(ODD)}
-    document["pages"] = [document["pages"][0] | {"look": look, "reveals": [], "study": "other.toml"}]
+    first, other = document["pages"][0], rng.choice(document["pages"])
+    page = first if rng.random() < 0.5 else {"experiment": first["experiment"]} | other
+    document["pages"] = [page | {"study": "other.toml"} | rng.choice([{}, {"look": look}])]
     _open(_toml(document, rng, folder), rng)
 
 
@@ -273,47 +243,12 @@ def template(rng, folder):
     assert worksheets.draw([found], 1, 0, rng.choice(["zhou", "duda"])).problems
 
 
-def saved_run(rng, folder):
-    """A well-formed archive with one thing wrong in it, or now and then a damaged one."""
-    parts = _parts(rng.choice(sorted(SAVED.glob("*.nnviz"))).read_bytes())
-    group = rng.choice(sorted({name.split("/")[0] for name in parts} - {"run.json"}))
-    name = rng.choice([name for name in parts if name.startswith(group)])
-    if (how := rng.random()) < 0.5:
-        document = json.loads(parts["run.json"])
-        if how < 0.1:
-            weights = next(name for name in parts if name.startswith("checkpoints/0/"))
-            values = np.load(BytesIO(parts[weights])).tolist()
-            edit = {
-                "step": document["reached"],
-                "kind": "assign",
-                "name": Path(weights).stem,
-                "index": [],
-                "value": values,
-            }
-            document["events"] += spoilt_document([edit], rng, ODD[:-1])
-        else:
-            document = spoilt_document(document, rng, [*ODD[:-1], None])
-        parts["run.json"] = json.dumps(document)
-    elif how < 0.85:
-        parts[name] = _packed(np.save, spoilt_array(np.load(BytesIO(parts[name])), rng))
-    elif how < 0.9:
-        del parts[name]
-    elif how < 0.95:
-        parts[name] = spoilt_bytes(parts[name], rng)
-    raw = zipped(parts) if how < 0.95 else spoilt_bytes(zipped(parts), rng)
-    run, record = open_run(_written(folder / "run.nnviz", raw))
-    exercise(run, record.phase)
-    for step in (run.timeline.reached, 1, 0):
-        run.seek(step)
-    exercise(run).save(folder / "run.nnviz")
-    experiment_file.write(run.as_experiment(), folder / "file.toml")
-
-
 CASES = {
     case.__name__: case
     for case in (
         *(delimited, arff, workbook, idx, npz, matlab, other_text, patterns, target_file, pictures, text),
-        *(experiment, lesson, study, template, saved_run),
+        *(experiment, lesson, study, template, saved_run, saved_state),
+        *coursework.CASES,
     )
 }
 

@@ -4,6 +4,7 @@ import re
 from typing import Any, NamedTuple
 
 from nnviz.core.markup import Node, Symbol, Written, plain, word
+from nnviz.core.text import LANGUAGES
 from nnviz.course.problems import Problem, Sketch, Unit, given_rows, name_of
 from nnviz.course.wording import Wording
 
@@ -65,7 +66,9 @@ def _stored_node(node: Node) -> list[Any]:
 
 def _node(stored: list[Any]) -> Node:
     tag, text, *children = stored
-    return Node(str(tag), str(text), tuple(map(_node, children)))
+    node = Node(str(tag), str(text), tuple(map(_node, children)))
+    plain(node)  # a missing child shows now, and not while the paper is being answered
+    return node
 
 
 def _stored_sketch(sketch: Sketch) -> dict[str, Any]:
@@ -113,5 +116,7 @@ def restored_paper(stored: dict[str, Any]) -> Paper:
         )
         for each in stored["problems"]
     ]
+    if stored["language"] not in LANGUAGES:
+        raise ValueError(stored["language"])
     student = Student(str(stored["id"]), str(stored["name"]))
     return Paper(student, str(stored["code"]), str(stored["language"]), statements)
