@@ -98,7 +98,8 @@ def belongings(monkey):
     gc.collect()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     held = {*QApplication.allWidgets(), *app.window.findChildren(QObject), *app.app.findChildren(QObject)}
-    for dialog in filter(None, (app.studies.dialog, app.hand_problems.dialog)):  # these are kept as they were left
+    kept = [getattr(feature, "dialog", None) for feature in app.app.features]  # one each, as it was left
+    for dialog in filter(None, kept):
         held -= {dialog, *dialog.findChildren(QObject)}
     for menu in app.window.findChildren(QMenu):  # lists such as that of recent files grow, but repeat nothing
         held -= set({action.text(): action for action in menu.actions()}.values())
