@@ -22,8 +22,8 @@ _UNUSED_IN_PYTHON = """
 """
 _UNUSED_IN_PACKAGES = """
     bin **/tests **/*.pyi **/*.lib **/*.a **/*.h **/*.pxd **/*.pyx **/*.pxi numpy/f2py/src numpy/_core/include
-    pyqtgraph/examples lxml/includes lxml/objectify* lxml/html lxml/isoschematron PIL/_imagingtk* scipy.libs
-    scipy/sparse/linalg scipy/sparse/csgraph scipy/io/_fast_matrix_market/*.pyd
+    pyqtgraph/examples lxml/includes lxml/objectify* lxml/html lxml/isoschematron PIL/_imagingtk* PIL/_imagingft*
+    scipy.libs scipy/sparse/linalg scipy/sparse/csgraph scipy/io/_fast_matrix_market/*.pyd
 """
 # Of these packages only the named parts are kept. SciPy is there to read MATLAB's files.
 _KEPT = {

@@ -300,11 +300,11 @@ class SecondOrderAccount(Account):
         change = Var(Symbol("Δw", "j"), self._signed(solved.change))
         bent = Var(indexed(f"({name}Δw)", i), self._signed(solved.A @ solved.change)[i])
         level = Comparison(bent, "≈", Var(indexed("−G", i), -slope.value), 1e-6, 1e-9 * (1 + np.abs(parabola.G).max()))
-        shape = tr("By Taylor's formula, a step Δw changes the error by about GᵀΔw + ½ ΔwᵀHΔw.")
+        shape = tr("By Taylor's formula, a step Δw changes the error by about G·Δw + ½ Δw·HΔw.")
         if not isinstance(self.method, Newton):
             shape = tr(
                 "Treat each output as a straight line in the weights. A step Δw then changes the squared error by "
-                "GᵀΔw + ½ ΔwᵀHΔw."
+                "G·Δw + ½ Δw·HΔw."
             )
         levelled = tr("The parabola's slope after the step is G + HΔw. It is 0 where HΔw = −G.")
         if self.method.damped:
