@@ -3,7 +3,7 @@
 from math import inf
 
 FRAME, QUICK_FRAME = 1 / 31, 1 / 62  # seconds
-_SHOWING = 0.42  # the share of a quick frame that showing it may take
+_CHEAP = 0.38 * QUICK_FRAME  # with the panels' turns, a picture of this cost leaves training half the time
 _MEMORY = 8  # frames over which their cost is averaged
 
 
@@ -24,15 +24,17 @@ class Pacer:
     """Finds how long to train between two frames, from what frames have lately cost to show."""
 
     def __init__(self) -> None:
-        self._cost = _SHOWING * QUICK_FRAME
+        self._cost = self._stage_cost = 0.8 * _CHEAP  # of any frame, and of one that redraws only the stage
 
-    def shown_in(self, seconds: float) -> None:
+    def shown_in(self, seconds: float, stage_only: bool) -> None:
         seconds = min(seconds, self._cost + FRAME)  # one long stall says little about the frames to come
         self._cost += (seconds - self._cost) / _MEMORY
+        if stage_only:
+            self._stage_cost += (seconds - self._stage_cost) / _MEMORY
 
     @property
     def training_time(self) -> float:
         """What is left of a quick frame, or else of an ordinary one. Pictures too costly for both come less often."""
-        if self._cost <= _SHOWING * QUICK_FRAME:
+        if self._stage_cost <= _CHEAP and self._cost <= 0.6 * QUICK_FRAME:
             return QUICK_FRAME - self._cost
         return max(FRAME - self._cost, 2 * self._cost - FRAME)

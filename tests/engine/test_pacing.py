@@ -16,7 +16,7 @@ from nnviz.session.player import FLAT_OUT, Player
 def test_a_cheap_picture_comes_more_often_and_training_keeps_its_share(cost, frames, share):
     pacer = Pacer()
     for _ in range(100):
-        pacer.shown_in(cost)
+        pacer.shown_in(cost, stage_only=True)
     period = cost + pacer.training_time
     assert 1 / period > frames
     assert pacer.training_time / period > share

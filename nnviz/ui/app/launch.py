@@ -128,12 +128,14 @@ def launch(source: Source | None = None, language: str | None = None, path: Path
     _check_screen()
     from PySide6.QtCore import QEvent, QEventLoop
 
-    from nnviz.ui.app.main import App
     from nnviz.ui.kit.application import application
 
     claim_taskbar_button()
     qt = application()
     with sharing_the_interpreter():
+        from nnviz.ui.app.main import App  # here, where the collector does not slow its imports
+
+        gc.freeze()
         app = App(source, language, path.absolute() if path and path.is_file() else None)
         # A loop of its own ends with this window, whatever other windows the caller has open.
         loop = QEventLoop()
