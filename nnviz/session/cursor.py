@@ -214,6 +214,8 @@ class Cursor:
     def _step_of(self, row: int) -> tuple[int, int] | None:
         """Return the next step that presents the row, and its place in the batch. It comes within two epochs."""
         run, twin = self.run, self._twin
+        if row >= len(run.data.train):  # it was clicked in the picture of the run that was followed before
+            return None
         if run.data.train.numbers[row] not in run.model.fitting(run.data.train).numbers:
             return None
         presenter = self.presenter(View(), 0)

@@ -2,10 +2,12 @@
 
 import pytest
 
+from nnviz.core.picks import ROW, Pick
 from nnviz.course.lessons import course
+from nnviz.engine.experiment import Experiment
 from nnviz.models.catalogue import CATALOGUE
 from tools.monkey.monkey import Monkey
-from tools.monkey.sitting import ERRANDS, FIGURE_MOVES, OTHER_MOVES, come_to_rest, sitting
+from tools.monkey.sitting import ERRANDS, FIGURE_MOVES, OTHER_MOVES, belongings, come_to_rest, sitting
 from tools.monkey.window_moves import change_model
 
 
@@ -49,3 +51,18 @@ def test_an_errand_is_carried_through(errand, app, seeded):
 
 def test_a_short_sitting_leaves_nothing_behind(seeded):
     assert not sitting(seeded(0), moves=200)
+
+
+def test_a_pair_takes_a_late_click_on_the_other_runs_row_and_leaves_no_pictures_behind(app, seeded):
+    monkey = seeded(0)
+    before = belongings(monkey)
+    app.session.open_run(Experiment("mlp", {"name": "xor"}))
+    app.settle()
+    app.session.compare({"data.name": "moons"}, lambda _: None)
+    app.window.put_on_stage("surface")
+    app.settle()
+    app.session.follow(0)
+    monkey.make(lambda _: app.session.pick(Pick(ROW, (50,))))
+    assert app.frame.pair and app.frame.position.done == 0
+    app.window.put_on_stage("")
+    assert not [name for name in belongings(monkey) - before if "PlotView" in name]

@@ -82,6 +82,8 @@ class NetworkCard(FigureCard):
         charted = frame.curves_staged
         both = frame.pair is not None and not (charted or frame.view.quiz)  # the other run could give an answer away
         self.view.setVisible(not (both or charted))
+        if not (both or self.pair.isHidden()):
+            self.pair.clear()
         self.pair.setVisible(both)
         self.guest.setVisible(charted)
         if charted:
