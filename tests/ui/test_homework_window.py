@@ -1,14 +1,22 @@
+import shutil
+from pathlib import Path
+
 import pytest
 
 from nnviz.cli import main
-from nnviz.course.homework.answer_book import open_paper
+from nnviz.core.text import in_language
+from nnviz.course.homework.answer_book import answer_book, open_paper
 from nnviz.course.homework.key import read_key
+from nnviz.course.homework.results import mark_files
+from nnviz.course.homework.setting import Places
 from nnviz.course.misses import PREFERENCE, Misses
 from nnviz.course.practice import today
+from nnviz.course.templates import templates_named
 from nnviz.engine.experiment import Experiment
 from nnviz.ui.dialogs.answering import AnswerDialog
 from nnviz.ui.dialogs.marking import MarkingDialog
 from nnviz.ui.dialogs.worksheet import WorksheetDialog
+from nnviz.ui.export.homework import save_homework
 from nnviz.ui.features.documents import Documents
 from nnviz.ui.features.quiz import QuizMode
 
@@ -77,3 +85,27 @@ def test_practice_remembers_a_miss_in_the_quiz(start):
     letter = quiz.quiz.question.formula.result.symbol.base
     app.window.quiz.answered.emit("12345")
     assert Misses(app.app.session.preferences.value(PREFERENCE, "")).due(today()) == {"perceptron": [letter]}
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_the_handed_out_pdfs_do_not_change_the_marks(qapp, roster, tmp_path, language):
+    with in_language(language):
+        save_homework(templates_named("hebb"), 1, "zhou", roster, places := Places.named(tmp_path / "hw"))
+    first = read_key(places.key)[0]
+    for book in places.folder.glob("*.xlsx"):
+        book.unlink()
+    answers = {number: f"{blank.entry.value:.4f}" for number, blank in enumerate(first.keys[0].blanks, 1)}
+    (book := places.folder / "renamed.xlsx").write_bytes(answer_book(first.paper, answers))
+
+    def outcome(*paths):
+        marks = mark_files(places.key, paths, tmp_path / "marks.xlsx")
+        return [result.status for result in marks.results], [matter.kind for matter in marks.matters]
+
+    archive = Path(shutil.make_archive(tmp_path / "all", "zip", places.folder))
+    assert outcome(book) == (["marked", "missing"], ["missing"])
+    assert outcome(places.folder, places.papers, places.printed_key) == outcome(book)
+    assert outcome(*places.folder.iterdir()) == outcome(archive) == outcome(book)
+
+    written_on = places.folder / "02_乙.pdf"
+    written_on.write_bytes(written_on.read_bytes() + b"99 0 obj\n<< /Type /Annot >>\nendobj\n%%EOF\n")
+    assert outcome(places.folder) == (["marked", "unreadable"], ["unreadable"])

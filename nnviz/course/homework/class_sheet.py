@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from pathlib import Path
 from unicodedata import normalize
 
@@ -21,7 +22,7 @@ _SKIPPED = ("(空)", "(跳过)")  # what a form writes for no answer
 def question_names(papers: Sequence[Paper]) -> list[str]:
     """Return what each question asks for, or nothing where the papers differ."""
     lists = [[blank_name(*blank) for blank in paper.blanks] for paper in papers]
-    asked = ({names[place] for names in lists if place < len(names)} for place in range(max(map(len, lists))))
+    asked = (set(names) - {None} for names in zip_longest(*lists))
     return [names.pop() if len(names) == 1 else "" for names in asked]
 
 

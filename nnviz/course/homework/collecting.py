@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from nnviz.core.errors import UserError
 from nnviz.core.files import opening
 from nnviz.core.limits import Limit
-from nnviz.core.text import Phrase, tr
+from nnviz.core.text import Phrase, spellings, tr
 from nnviz.course.homework.answer_book import Submission, submission_in
 from nnviz.course.homework.cells import FILE_BYTES, folded, read_sheets
 from nnviz.course.homework.class_sheet import question_names, submissions_in
@@ -25,6 +25,7 @@ RESULT_SHEET = "nnviz-marks"  # marks a workbook that marking wrote, so that it 
 _DEEPEST = 3  # archives within archives
 _LITTER = re.compile(r"(^|/)(__MACOSX/|(~\$|\.~|\._|\.nnviz-)[^/]*$|(\.DS_Store|Thumbs\.db|desktop\.ini)$)", re.I)
 _UTF8_NAME = 0x800
+_PDF_TITLES = (Phrase("Worksheet"), Phrase("Answer key"))
 
 
 class Matter(NamedTuple):
@@ -66,6 +67,17 @@ def _is_archive(raw: bytes) -> bool:
     return not {"[Content_Types].xml", "mimetype"} & set(zipfile.ZipFile(BytesIO(raw)).namelist())
 
 
+def _is_own_pdf(raw: bytes) -> bool:
+    """Return whether this is a paper or a key just as nnviz printed it. One that was written on may hold answers."""
+
+    def has(field: bytes, text: str) -> bool:
+        return b"\n/%s (\xfe\xff%s" % (field, text.encode("utf-16-be")) in raw[:1000]
+
+    # An editor either appends its changes, with a second end mark, or writes the file again in its own way.
+    unchanged = has(b"Creator", "nnviz") and has(b"Producer", "Qt") and raw.count(b"%%EOF") == 1
+    return unchanged and any(has(b"Title", text) for title in _PDF_TITLES for text in spellings(title))
+
+
 class Collection:
     """What was handed in for these papers."""
 
@@ -89,7 +101,7 @@ class Collection:
             raw = read()
             if depth < _DEEPEST and _is_archive(raw):
                 members = list(self._members_of(raw, where))
-            else:
+            elif not _is_own_pdf(raw):
                 self._add_table(raw, where)
         except UserError as error:
             self.matters.append(Matter("unreadable", self._named_in(where), where, str(error)))
