@@ -388,3 +388,19 @@ def test_a_passage_emptied_by_thinning_is_explained():
     while look(run).batch():
         step(run)
     assert "thinned out" in said(run, "Window")
+
+
+@pytest.mark.parametrize(
+    ("notation", "difference"), [("zhou", "target minus the output"), ("modern", "output less the target")]
+)
+@pytest.mark.parametrize("model", ["rbf", "cascade-correlation"])
+def test_a_readouts_gradient_term_is_worded_with_the_sign_of_its_formula(model, notation, difference):
+    run = reach(fresh(model, "xor"), "Gradient term")
+    assert difference in said(run, "Gradient term", notation=notation)
+
+
+@pytest.mark.parametrize("notation", ["zhou", "modern"])
+def test_an_rbf_network_draws_the_error_going_back_with_the_sign_of_its_formula(notation):
+    presenter = at(reach(fresh("rbf", "xor"), "Gradient term"), "Gradient term", notation=notation)
+    returned = presenter.explain().formulas[1].value
+    assert returned and presenter.network().links[1].signal[presenter.unit].sum() == pytest.approx(returned)

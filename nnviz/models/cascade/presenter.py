@@ -202,6 +202,8 @@ class CascadePresenter(ReadoutPresenter[rule.CascadeCorrelation]):
         sentence = tr(
             "The gradient term is simply the target minus the output. It goes no further back: only one layer learns."
         )
+        if self.notation.derivatives:
+            sentence = tr("δ is simply the output less the target. It goes no further back: only one layer learns.")
         return Explanation((self.output_gradient(self.output),), sentence)
 
     def _explain_update(self, phase: Update) -> Explanation:

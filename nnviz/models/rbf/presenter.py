@@ -261,7 +261,12 @@ class RBFPresenter(ReadoutPresenter[RBF]):
         weights = Var(readout.weight_symbol(readout.sources[0], unit, j), self.before[WEIGHTS][unit], "weight")
         returned = Var(indexed("e", unit), readout.delta_sign * phase.returned[unit, self.member], "error")
         formulas = self.output_gradient(self.output), Formula(returned, Sum(j, weights * readout.delta(j)))
-        if self.model.settings["learn_widths"]:
+        if self.model.settings["learn_widths"] and self.notation.derivatives:
+            used = tr(
+                "It goes back through the weights to unit {unit}, which can use it to change its width.", unit=unit + 1
+            )
+            sentence = f"{say_linear_delta()} {used}"
+        elif self.model.settings["learn_widths"]:
             sentence = tr(
                 "A linear output's gradient term is simply the target minus the output. It goes back through "
                 "the weights to unit {unit}, which can use it to change its width.",
@@ -341,7 +346,7 @@ class RBFPresenter(ReadoutPresenter[RBF]):
             case Output():
                 second = replace(second, flow="forward", signal=w * self.hidden.outputs[:, [self.member]])
             case Gradient(delta):
-                second = replace(second, flow="error", signal=w * delta[:, self.member])
+                second = replace(second, flow="error", signal=self.notation.delta_sign * w * delta[:, self.member])
             case Solve() | Update():
                 focus = (self.unit, self.output) if self.parameter == WEIGHTS else None
                 second = replace(second, flow="update", signal=w - self.before[WEIGHTS], focus=focus)
