@@ -63,6 +63,12 @@ class Symbol:
         tag = "sub" * bool(self.sub) + "sup" * bool(self.sup)
         return Node("m" + tag, "", parts) if tag else parts[0]
 
+    def decorated(self, prefix: str = "", suffix: str = "", sup: str = "") -> "Symbol":
+        """Return the symbol with more written round it, as Δw or w′."""
+        result = Symbol(prefix + self.base + suffix, sup=self.sup + sup)
+        result.sub = self.sub
+        return result
+
     def __str__(self) -> str:
         return plain(self.node)
 

@@ -177,6 +177,12 @@ class Program(ABC, Generic[M]):
         """The weights' names, between commas."""
         return ", ".join(self.weights())
 
+    def learning_rate(self) -> Constant:
+        return Constant("ETA", self.settings["learning_rate"], tr("Learning rate η"))
+
+    def weight_update(self) -> Line:
+        return Line("w", "w + delta_w", tr("Only now do the weights change: add its change to each."))
+
     def batch_size(self, size: int) -> Constant:
         return Constant("BATCH_SIZE", size, tr("rows in a batch"))
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from nnviz.core.arrays import Array
 from nnviz.core.picks import BIAS, WEIGHTS
@@ -44,8 +45,8 @@ def with_dummy(signals: Array) -> Array:
     return extended
 
 
-def with_ones(rows: Array, dtype: np.dtype) -> Array:
-    """Return rows of a table with the dummy input as a last column."""
-    extended = np.ones((len(rows), rows.shape[1] + 1), dtype)
-    extended[:, :-1] = rows
+def with_ones(rows: Array, dtype: DTypeLike = float) -> Array:
+    """Return a row, or rows of a table, with the dummy input as a last column."""
+    extended = np.ones((*rows.shape[:-1], rows.shape[-1] + 1), dtype)
+    extended[..., :-1] = rows
     return extended

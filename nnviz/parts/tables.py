@@ -1,4 +1,4 @@
-"""What the supervised networks' defaults for a user's own table have in common."""
+"""What the networks' suggested settings share: batch sizes, numbers of epochs and stable rates."""
 
 import numpy as np
 
@@ -22,7 +22,7 @@ def even_batch(rows: int, most: int) -> int:
     return next(size for size in range(min(most, rows), 0, -1) if not 0 < rows % size <= size / 2)
 
 
-def epochs_for(updates: int, rows: int, batch: int, least: int, most: int) -> int:
+def epochs_for(updates: int, rows: int, batch: int = 1, least: int = 2, most: int = 200) -> int:
     """Return a round number of epochs that makes about this many updates."""
     return int(one_figure(min(max(updates * batch / rows, least), most)))
 

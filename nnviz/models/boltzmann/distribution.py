@@ -9,6 +9,7 @@ from functools import cache
 import numpy as np
 
 from nnviz.core.arrays import Array
+from nnviz.core.dataset import from_bits
 from nnviz.maths.binary import all_states
 
 _CHUNK_VALUES = 2_000_000
@@ -18,7 +19,7 @@ every_state = cache(all_states)
 
 def numbered(states: Array) -> Array:
     """Return each row's place in `every_state`."""
-    return (states @ 2 ** np.arange(states.shape[-1])[::-1]).astype(int)
+    return from_bits(states).astype(int)
 
 
 def energies(w: Array, states: Array) -> Array:

@@ -12,7 +12,7 @@ from nnviz.models.cascade import rule
 from nnviz.models.cascade.presenter import CascadePresenter
 from nnviz.parts.descent.phases import Update
 from nnviz.parts.layers.derivation import switches
-from nnviz.parts.why.descent import step_down, usual_formulas
+from nnviz.parts.why.descent import step_down, usual_formulas, usual_reason
 from nnviz.parts.why.difference import Difference
 from nnviz.parts.why.readout import into_output, share
 
@@ -89,7 +89,7 @@ def _candidate(presenter: CascadePresenter) -> Why:
         ),
     ]
     if climb := presenter.passed(rule.Climb):
-        reasons.append(Reason(presenter.describe(climb).explain(climb).sentence, *usual_formulas(presenter, climb)))
+        reasons.append(usual_reason(presenter, climb))
 
     nudge = np.zeros(1)
 

@@ -323,19 +323,28 @@ class CNNFormulas:
             return BIAS.of(shared.layer), shared.place
         return WEIGHTS.of(shared.layer), self.layer(shared.layer).index(shared.place)
 
-    def gradient(self, descent: Array, shared: SharedWeight) -> Explanation:
-        """Explain how one weight's gradient adds up."""
+    def position_terms(self, shared: SharedWeight) -> Expr:
+        """Return the gradient term at each position p of the image, times what the weight multiplied there."""
         deltas, inputs = (factor[..., self.member] for factor in self.factors(shared))
         term: Expr = self.delta(shared.layer, "p", deltas)
         if not shared.is_bias:
             summed = self.layer(shared.layer).pools
             term *= Var(Symbol("u", "p"), inputs.ravel()) if summed else self.output(shared.layer - 1, "p", inputs)
-        (name, index), (parts, total) = self._entry(shared), self._parts(shared)
-        whole = Var(Symbol("S"), self.notation.delta_sign * self.model.views(descent)[name][index], "error")
-        fields = {"count": deltas.size, "layer": shared.layer}
+        return term
+
+    def _batch_sum(self, descent: Array, shared: SharedWeight) -> Var:
+        """Return S, the sum of those terms over the positions and the batch."""
+        name, index = self._entry(shared)
+        return Var(Symbol("S"), self.notation.delta_sign * self.model.views(descent)[name][index], "error")
+
+    def gradient(self, descent: Array, shared: SharedWeight) -> Explanation:
+        """Explain how one weight's gradient adds up."""
+        term, whole = self.position_terms(shared), self._batch_sum(descent, shared)
+        (parts, total), positions = self._parts(shared), self.deltas(shared.layer)[0].size
+        fields = {"count": positions, "layer": shared.layer}
         if not (shared.is_bias or self.layer(shared.layer).pools or self.layer(shared.layer).reads[shared.place[:2]]):
             sentence = tr("The sparse table leaves these two maps unjoined, so this weight carries nothing.")
-        elif deltas.size == 1:
+        elif positions == 1:
             sentence = tr("This parameter of layer {layer} is used once in each image.", **fields)
         else:
             sentence = tr(
@@ -350,6 +359,6 @@ class CNNFormulas:
     def with_gradient(self, descent: Array, shared: SharedWeight) -> Weight:
         """Return a weight with its gradient, for `explain_update`."""
         name, index = self._entry(shared)
-        total = Var(Symbol("S"), self.notation.delta_sign * self.model.views(descent)[name][index], "error")
+        total = self._batch_sum(descent, shared)
         sign = self.notation.sign if shared.is_bias else 1.0
         return Weight(name, index, self.name(shared), self.notation.gradient(total, sign), len(self.batch.rows), sign)

@@ -3,7 +3,7 @@
 from copy import copy
 from dataclasses import replace
 
-from nnviz.core.expression import Expr, Sum, Var
+from nnviz.core.expression import Sum, Var
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Index, Symbol, at, indexed
 from nnviz.core.text import tr
@@ -64,10 +64,7 @@ def _at_top(presenter: CNNPresenter, error: Symbol) -> list[Reason]:
 def _over_positions(presenter: CNNPresenter, shared: SharedWeight, weight: Weight, error: Symbol) -> Formula:
     formulas, notation = presenter.formulas, presenter.notation
     deltas, inputs = (factor[..., presenter.member] for factor in formulas.factors(shared))
-    term: Expr = formulas.delta(shared.layer, "p", deltas)
-    if not shared.is_bias:
-        pools = formulas.layer(shared.layer).pools
-        term *= Var(Symbol("u", "p"), inputs.ravel()) if pools else formulas.output(shared.layer - 1, "p", inputs)
+    term = formulas.position_terms(shared)
     slope = -notation.delta_sign * weight.sign * (deltas * inputs).sum()
     return Formula(link(error, weight.symbol, slope), notation.gradient(Sum("p", term), weight.sign))
 

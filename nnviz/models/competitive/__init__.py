@@ -16,7 +16,8 @@ from nnviz.models.competitive.presenter import CompetitivePresenter
 from nnviz.models.competitive.program import CompetitiveProgram
 from nnviz.models.competitive.rule import MOST_UNITS, Competitive
 from nnviz.models.competitive.why import derive
-from nnviz.parts.one_layer.network import HALVED_AFTER, RATE, epochs_for, units_given
+from nnviz.parts.one_layer.network import HALVED_AFTER, RATE, units_given
+from nnviz.parts.tables import epochs_for
 
 _POINTS = 4  # of the curve of dead units: a unit may be left out for a while as the others spread
 _MOST_WORK = 50_000_000  # multiplications, in looking for a row that a unit wins
@@ -130,7 +131,7 @@ def suggest(data: Dataset, given: Settings) -> Settings:
         "conscience_strength": one_figure(min(20 * variance, 1e24)),
         "similarity": "inner-product" if given.get("normalise") else "distance",
         "halved_after": 0 if data.is_exercise else 1000,
-        "epochs": epochs_for(10_000 if data.image else 3000, data),
+        "epochs": epochs_for(10_000 if data.image else 3000, len(data.train)),
     }
 
 

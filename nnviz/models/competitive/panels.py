@@ -15,6 +15,7 @@ from nnviz.core.scene import Arrow, Item, Label, Rect
 from nnviz.core.text import Instruction, tr
 from nnviz.models.competitive.rule import Adapt, Competitive, Conscience, Inhibit, Match, Measure
 from nnviz.parts.one_layer.contest import LEFT, WIDTH, Contest
+from nnviz.parts.one_layer.directions import UNIT_CIRCLE
 from nnviz.parts.one_layer.presenter import OneLayerPresenter, numbered
 from nnviz.parts.panels import prototypes
 from nnviz.parts.panels.plane import Plane
@@ -22,8 +23,6 @@ from nnviz.parts.panels.samples import counted, padded_span
 
 ROUND = Part("round")  # of inhibition
 LATERAL = Part("lateral")  # an inhibiting link
-_TURN = np.linspace(0, 2 * np.pi, 73)
-_CIRCLE = np.column_stack([np.cos(_TURN), np.sin(_TURN)])
 _FOOT = 124  # of the bars
 
 
@@ -42,7 +41,7 @@ def clusters(presenter: OneLayerPresenter[Competitive]) -> Figure:
     if model.normalised or presenter.data.is_exercise:  # the units may lie far from the rows
         reach = plane.project(np.vstack([weights, presenter.before[WEIGHTS]]))
         if model.normalised and not plane.projected and weights.shape[1] == 2:
-            reach = plane.project(_CIRCLE)
+            reach = plane.project(UNIT_CIRCLE)
         plane.spans = [
             padded_span(np.append(span, ends), 0.06) for span, ends in zip(plane.spans, reach.T, strict=True)
         ]
@@ -54,7 +53,7 @@ def clusters(presenter: OneLayerPresenter[Competitive]) -> Figure:
     if not plane.projected and nearest_wins:
         marks += prototypes.cells(plane, weights, np.arange(len(weights)), names)
     if model.normalised and weights.shape[1] == 2:
-        marks.append(Path(plane.project(_CIRCLE), ink="text", style="thin"))
+        marks.append(Path(plane.project(UNIT_CIRCLE), ink="text", style="thin"))
     marks += prototypes.coloured_by(plane, presenter.model.winners, ())  # the units' numbers need no legend
     contest = Contest(presenter, np.arange(len(weights)))
     marks += contest.spokes(plane, _ranks(presenter), moved=presenter.passed(Adapt) is not None)

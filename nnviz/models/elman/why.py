@@ -34,9 +34,7 @@ _MOST_TIMES = 3  # time steps that are written out
 
 def _timed(symbol: Symbol, time: Index) -> Symbol:
     """Return the symbol with a time step above it."""
-    timed = Symbol(symbol.base, sup=symbol.sup + when(time))
-    timed.sub = symbol.sub
-    return timed
+    return symbol.decorated(sup=when(time))
 
 
 class ChainRuleThroughTime:

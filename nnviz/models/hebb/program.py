@@ -72,7 +72,7 @@ class HebbProgram(OneLayerProgram[Hebb]):
             body.append("delta_w[:, INNATE] = 0" if model.taught else "delta_w[INNATE] = 0")
         if model.biased:
             body.append(Line("delta_b", "eta * y - GAMMA * b", tr("The bias is the weight of a constant input of 1.")))
-        body.append(Line("w", "w + delta_w", tr("Only now do the weights change: add its change to each.")))
+        body.append(self.weight_update())
         body += [Line("b", "b + delta_b")] * model.biased + [f"return {self.names}"]
         about, given, taken = tr("Learn from one sample x, and return the new weights."), ["x"], ["X[k]"]
         metrics = "response=(y**2).mean()"

@@ -47,7 +47,7 @@ class HopfieldProgram(Program[Hopfield]):
                 "delta_w", "np.outer(xi, xi)", tr("Hebb's rule: for each pair of units, the product of their values.")
             ),
             "np.fill_diagonal(delta_w, 0)  # " + tr("no unit is joined to itself"),
-            Line("w", "w + delta_w", tr("Only now do the weights change: add its change to each.")),
+            self.weight_update(),
             "return w",
         ]
         bias = " + EXTERNAL - THETA" if model.biased else ""

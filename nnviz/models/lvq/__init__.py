@@ -9,7 +9,8 @@ from nnviz.models.lvq.presenter import LVQPresenter
 from nnviz.models.lvq.program import LVQProgram
 from nnviz.models.lvq.rule import LVQ, MOST_PER_CLASS
 from nnviz.models.lvq.why import derive
-from nnviz.parts.one_layer.network import HALVED_AFTER, RATE, epochs_for
+from nnviz.parts.one_layer.network import HALVED_AFTER, RATE
+from nnviz.parts.tables import epochs_for
 
 _ROWS_HELP = Phrase("Row numbers from the table. If any are given, each becomes one prototype, with that row's class.")
 
@@ -56,7 +57,7 @@ def suggest(data: Dataset, given: Settings) -> Settings:
     return {
         "per_class": 1 if data.worked else min(max(rows_a_class // 4, 1), most),
         "halved_after": 0 if data.is_exercise else halved_after,
-        "epochs": epochs_for(15_000 if data.image else 5000, data),
+        "epochs": epochs_for(15_000 if data.image else 5000, len(data.train)),
     }
 
 

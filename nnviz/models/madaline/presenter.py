@@ -185,7 +185,7 @@ class MadalinePresenter(Presenter[Madaline]):
             sentence = tr("Unit {unit} was not chosen, so it keeps what it has learnt.", unit=j + 1)
             return Explanation((Formula(new, old, "←"),), sentence)
         after = float(self.earlier(Sample).x @ self.model.weights[:, j])
-        delta = Var(Symbol("Δ" + old.symbol.base, old.symbol.sub), change)
+        delta = Var(old.symbol.decorated("Δ"), change)
         sentence = tr(
             "Unit {unit} takes a step of LMS towards the target. On this row, its net input goes from {old} to {new}.",
             unit=j + 1,

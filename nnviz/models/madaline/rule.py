@@ -14,6 +14,7 @@ from nnviz.core.picks import BIAS, WEIGHTS
 from nnviz.core.settings import Settings
 from nnviz.core.text import Phrase, tr
 from nnviz.maths.batches import Batches
+from nnviz.maths.dense import with_ones
 from nnviz.maths.ties import exact_dot
 
 LINKS, BIASES = WEIGHTS.of(1), BIAS.of(1)
@@ -66,7 +67,7 @@ class Madaline(Model):
             raise UserError(tr("A Madaline tells two classes apart with one output. For more, use a network like mlp."))
         units, (rows, width) = settings["units"], data.train.inputs.shape
         NET_INPUTS.check(rows * units)
-        self.inputs = _with_dummy(data.train.inputs)
+        self.inputs = with_ones(data.train.inputs)
         self.targets = (2 * data.train.labels - 1).tolist()
         self.weights = rng.normal(0, 0.3 / (width + 1) ** 0.5, (width + 1, units))
         # The fixed output unit gives +1 when at least this many hidden units do.
@@ -108,7 +109,7 @@ class Madaline(Model):
 
     def decision_function(self, inputs: Array) -> Array:
         """Return the net input of the unit that has the deciding vote."""
-        return np.sort(exact_dot(_with_dummy(inputs), self.weights))[:, [-self.quorum]]
+        return np.sort(exact_dot(with_ones(inputs), self.weights))[:, [-self.quorum]]
 
     def predict(self, inputs: Array) -> Array:
         return np.where(self.decision_function(inputs) >= 0, 1.0, -1.0)
@@ -119,7 +120,3 @@ class Madaline(Model):
 
     def verdict(self) -> Stop | None:
         return None if self.error() else Stop.CONVERGED
-
-
-def _with_dummy(inputs: Array) -> Array:
-    return np.column_stack([inputs, np.ones(len(inputs))])

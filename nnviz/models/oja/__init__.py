@@ -20,7 +20,8 @@ from nnviz.models.oja.program import OjaProgram
 from nnviz.models.oja.rule import MOST_UNITS, Oja
 from nnviz.models.oja.why import derive
 from nnviz.parts.checks.rate import divergence, oscillation
-from nnviz.parts.one_layer.network import HALVED_AFTER, RATE, epochs_for, units_given
+from nnviz.parts.one_layer.network import HALVED_AFTER, RATE, units_given
+from nnviz.parts.tables import epochs_for
 
 SETTINGS = (
     Number(
@@ -70,7 +71,7 @@ def suggest(data: Dataset, given: Settings) -> Settings:
         "components": min(6 if data.image else 2, *inputs.shape),
         "learning_rate": one_figure(min(1 / size, 100)) if size > 0 else 0.005,
         "halved_after": 3000 if data.image else 0,
-        "epochs": epochs_for(50_000 if data.image else 10_000, data),
+        "epochs": epochs_for(50_000 if data.image else 10_000, len(data.train)),
     }
 
 

@@ -29,7 +29,7 @@ class OjaProgram(OneLayerProgram[Oja]):
                 "eta * y[:, None] * (z - r)",
                 tr("For each unit: the rate times its output times the part of z that is not yet rebuilt."),
             ),
-            Line("w", "w + delta_w", tr("Only now do the weights change: add its change to each.")),
+            self.weight_update(),
             "return w",
         ]
         first = [] if self.model.sanger else ["w = w[:1]  # " + tr("the units all learn the same")]

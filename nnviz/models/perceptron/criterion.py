@@ -5,7 +5,7 @@ import numpy as np
 from nnviz.core import numbers
 from nnviz.core.arrays import Array
 from nnviz.core.figures import Annotation, Axis, Bars, Figure, Mark, Path, Plot, Points
-from nnviz.core.picks import BIAS, ROW, WEIGHTS
+from nnviz.core.picks import ROW
 from nnviz.core.text import tr
 from nnviz.maths.ties import exact_dot
 from nnviz.models.perceptron.rule import Perceptron
@@ -22,9 +22,9 @@ def shortfalls(model: Perceptron, weights: Array) -> Array:
 
 def criterion_plot(presenter: UnitsPresenter[Perceptron]) -> Figure:
     """Return a bar for each row. The criterion J is the sum of those above 0, and a ghost marks where each was."""
-    model, before = presenter.model, presenter.before
+    model = presenter.model
     now = shortfalls(model, model.weights)
-    was = shortfalls(model, np.vstack([before[WEIGHTS.of(1)], before[BIAS.of(1)]]))
+    was = shortfalls(model, presenter.layer_before(1))
     rows, wrong = np.arange(len(now)), now > 0
     total, last = (numbers.show(each.clip(0).sum(), presenter.view.decimals) for each in (now, was))
     reach = max(np.abs(now).max(), np.abs(was).max(), 1) * 1.3

@@ -6,7 +6,7 @@ from nnviz.core import numbers
 from nnviz.core.arrays import Array
 from nnviz.core.edits import Assign
 from nnviz.core.figures import Axis, Figure, Mark, Path, Plot, Points, Scale, Sheet, Tiles
-from nnviz.core.picks import BIAS, UNIT, WEIGHTS
+from nnviz.core.picks import UNIT, WEIGHTS
 from nnviz.core.text import tr
 from nnviz.maths.margins import Margin
 from nnviz.models.perceptron.rule import Perceptron
@@ -30,7 +30,7 @@ def separating_line(presenter: UnitsPresenter[Perceptron]) -> Figure:
         marks.append(lines(plane, model.earlier[:, :, 0].T, name=tr("earlier starts"), ink="muted", style="thin"))
     if model.pocket is not None:
         marks.append(lines(plane, model.best(), name=tr("pocket"), ink="accent"))
-    before = np.vstack([presenter.before[WEIGHTS.of(1)], presenter.before[BIAS.of(1)]])
+    before = presenter.layer_before(1)
     if not np.array_equal(before, model.weights):
         marks.append(lines(plane, before, ink="error", style="dashed"))
     return surface_with(

@@ -7,7 +7,7 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.figures import Annotation, Figure, Mark, Path, Plot, Points, Vector
 from nnviz.core.markup import Symbol
-from nnviz.core.picks import BIAS, ROW, UNIT, WEIGHTS, Pick
+from nnviz.core.picks import ROW, UNIT, WEIGHTS, Pick
 from nnviz.core.text import tr
 from nnviz.models.perceptron.panels import separating_line
 from nnviz.models.perceptron.rule import Perceptron
@@ -33,7 +33,7 @@ def correction(presenter: UnitsPresenter[Perceptron]) -> Figure:
 
 def _old_and_new(presenter: UnitsPresenter[Perceptron]) -> tuple[Array, Array]:
     """Return the weights and the bias as the step began, and as they are now."""
-    return np.append(presenter.before[WEIGHTS.of(1)], presenter.before[BIAS.of(1)]), presenter.model.weights[:, 0]
+    return presenter.layer_before(1).ravel(), presenter.model.weights[:, 0]
 
 
 def _lines(boundary: Boundary) -> list[Mark]:

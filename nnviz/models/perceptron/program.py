@@ -34,8 +34,7 @@ class PerceptronProgram(Program[Perceptron]):
 
     def constants(self) -> list[Constant]:
         zone = Constant("DEAD_ZONE", self.model.dead_zone, tr("a unit is undecided this close to its threshold"))
-        rate = Constant("ETA", self.settings["learning_rate"], tr("Learning rate η"))
-        return [rate, *([zone] if zone.value else []), *super().constants()]
+        return [self.learning_rate(), *([zone] if zone.value else []), *super().constants()]
 
     def functions(self) -> list[Function]:
         model = self.model
@@ -91,7 +90,7 @@ class PerceptronProgram(Program[Perceptron]):
             "",
             Line("delta_w", "eta * np.outer(x, e)", tr("For the weight [from, to]: the rate times x times the error.")),
             Line("delta_theta", "-eta * e", tr("A threshold is the weight of a constant input of −1.")),
-            Line("w", "w + delta_w", tr("Only now do the weights change: add its change to each.")),
+            self.weight_update(),
             Line("theta", "theta + delta_theta"),
             "return w, theta",
         ]

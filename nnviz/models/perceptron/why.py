@@ -7,12 +7,12 @@ from nnviz.core.expression import Expr, Var, call, lift
 from nnviz.core.formula import Formula
 from nnviz.core.frozen import is_frozen
 from nnviz.core.markup import Symbol, indexed
-from nnviz.core.picks import BIAS, WEIGHTS
 from nnviz.core.text import tr
 from nnviz.core.why import Comparison, Reason, Why, change_of, link, var
 from nnviz.models.perceptron.panels import margin_of
 from nnviz.models.perceptron.presenter import PerceptronPresenter
 from nnviz.models.perceptron.rule import Compare, Update
+from nnviz.parts.layers.formulas import parameter_at
 
 
 def derive(presenter: PerceptronPresenter) -> Why:
@@ -46,7 +46,7 @@ def _criterion(presenter: PerceptronPresenter) -> list[Reason]:
     x, errors = model.inputs[presenter.row], presenter.earlier(Compare).error
     margin, d = var("m", signs @ presenter.forwards[0].net), var("d", signs[unit])
     loss, wrong = var("L", max(0, model.dead_zone - float(margin.value))), bool(errors[signs != 0].any())
-    part, index = (BIAS.of(1), (unit,)) if source is None else (WEIGHTS.of(1), (source, unit))
+    part, index = parameter_at(1, source, unit)
     (weight, sign), place = names.parameter(part, index), -1 if source is None else source
     slope = link(loss.symbol, weight, -sign * wrong * signs[unit] * x[place] + 0.0)
     reasons = [Reason(text, Formula(margin, definition))]

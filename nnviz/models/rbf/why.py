@@ -14,7 +14,7 @@ from nnviz.models.rbf.presenter import RBFPresenter
 from nnviz.models.rbf.rule import CENTRES, LOG_BETA, Cluster, Gradient, Widths
 from nnviz.parts.descent.formulas import Weight
 from nnviz.parts.descent.phases import Update
-from nnviz.parts.why.descent import DESCENT, copied, step_down, usual_formulas
+from nnviz.parts.why.descent import DESCENT, copied, step_down, usual_formulas, usual_reason
 from nnviz.parts.why.difference import EPSILON, Difference
 from nnviz.parts.why.readout import into_output, over_rows, share, total_error
 
@@ -166,7 +166,7 @@ def _width(presenter: RBFPresenter) -> Why:
                 slope, over_rows(presenter, link(Symbol(notation.error, k), each, pulls) * link(each, symbol, bends))
             ),
         ),
-        Reason(presenter.describe(update).explain(update).sentence, *usual_formulas(presenter, update)),
+        usual_reason(presenter, update),
     ]
     difference = _difference(presenter, Weight(LOG_BETA, (unit,), symbol, slope))
     return difference.checking(tr(DESCENT), reasons, error, symbol, slope)

@@ -18,6 +18,7 @@ from nnviz.models.rbm.contrastive import HIDDEN, LONGEST_COLUMN, VISIBLE, Contra
 from nnviz.models.rbm.picture import HIDDEN_AGAIN, StepPicture
 from nnviz.models.rbm.rule import RBM, Data, Hidden, HiddenAgain, Machine, Reconstruction
 from nnviz.models.rbm.settings import MOST_HIDDEN
+from nnviz.parts.descent.formulas import say_reduction
 from nnviz.parts.panels.groups import resizers
 from nnviz.parts.panels.samples import explain_sample
 
@@ -36,14 +37,10 @@ class RBMPresenter(ContrastivePresenter[RBM]):
         return replace(info, computes=[*info.computes, HIDDEN_AGAIN]) if isinstance(phase, HiddenAgain) else info
 
     def stage(self) -> str:
-        count, notes = len(self.batch()), []
-        if count > 1 and self.machine.averaged:
-            notes.append(tr("Gradients of {count} samples are averaged", count=count))
-        elif count > 1:
-            notes.append(tr("Gradients of {count} samples are summed", count=count))
+        notes = [say_reduction(len(self.batch()), self.machine.averaged)]
         if self.model.settings["binarise"]:
             notes.append(tr("Inputs are rounded to 0 or 1"))
-        return " · ".join(notes)
+        return " · ".join(filter(None, notes))
 
     def explain_data(self, phase: Data) -> Explanation:
         if not self.model.settings["binarise"]:

@@ -51,8 +51,7 @@ class RBMProgram(Program[RBM]):
     def constants(self) -> list[Constant]:
         machine = self.model.machine
         rounds = [Constant("K", machine.k, tr("rounds of Gibbs sampling"))] if machine.k > 1 else []
-        rate = Constant("ETA", machine.eta, tr("Learning rate η"))
-        return [rate, *rounds, self.batch_size(self.model.batches.size), *super().constants()]
+        return [self.learning_rate(), *rounds, self.batch_size(self.model.batches.size), *super().constants()]
 
     def _arguments(self, v: str, eta: str, chains: str) -> list[str]:
         return [v, *_PARTS, eta, "r_h", "r_v", *([chains] if self.model.machine.persistent else [])]
@@ -103,7 +102,7 @@ class RBMProgram(Program[RBM]):
             Line("delta_theta_v", f"eta * (v - v1).sum(axis=0){share}", tr("A bias's partner is always 1.")),
             Line("delta_theta_h", f"eta * (p - p1).sum(axis=0){share}"),
             "",
-            Line("w", "w + delta_w", tr("Only now do the weights change: add its change to each.")),
+            self.weight_update(),
             *(Line(name, f"{name} + delta_{name}") for name in ("theta_v", "theta_h")),
             f"return {self.names}" + ", h1" * machine.persistent,
         ]

@@ -65,7 +65,7 @@ class SOMProgram(OneLayerProgram[SOM]):
             *self._pull(),
             "",
             Line("delta_w", "eta * h[:, None] * (x - w)", tr("Each unit moves a share eta × h of the way to x.")),
-            Line("w", "w + delta_w", tr("Only now do the weights change: add its change to each.")),
+            self.weight_update(),
             "return w",
         ]
         return Function(

@@ -8,7 +8,8 @@ import numpy as np
 from nnviz.core.dataset import Dataset
 from nnviz.core.settings import EPOCHS, Choice, Number, Settings
 from nnviz.core.text import Phrase
-from nnviz.parts.one_layer.network import RATE, epochs_for
+from nnviz.parts.one_layer.network import RATE
+from nnviz.parts.tables import epochs_for
 
 LONGEST_SIDE = 200
 _ONLINE = ("training", ("online",))
@@ -135,6 +136,6 @@ def suggest(data: Dataset, given: Settings) -> Settings:
         recipe |= {"radius": max(round(longest / 3, 1), 1.0), "final_radius": 0.15}
         recipe |= {"learning_rate": 0.8, "final_share": 0.4}
     recipe["final_radius"] = min(recipe["final_radius"], given.get("radius", 1.0))
-    recipe["schedule"] = 40 if given.get("training") == "batch" else epochs_for(20_000, data)
+    recipe["schedule"] = 40 if given.get("training") == "batch" else epochs_for(20_000, len(data.train))
     recipe["epochs"] = given.get("schedule", recipe["schedule"])
     return recipe

@@ -3,7 +3,7 @@
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from math import prod
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,8 +21,8 @@ from nnviz.maths.embedding import add_rows
 from nnviz.models.transformer.layers import Attend, Back, Heads, attention, column_sums, softmax, transformer_block
 from nnviz.parts.descent.model import GradientModel
 from nnviz.parts.descent.phases import Update
+from nnviz.parts.generators import result_of
 
-T = TypeVar("T")
 WAVE_BASE = 10_000
 _VECTORS = limits.Limit(128, Phrase("vectors in one sequence"))
 _SCORED_VALUES = 400_000  # held at once while scoring
@@ -70,17 +70,6 @@ class Written(NamedTuple):
     token: int
     chances: Array
     attention: Array  # blocks × heads × the last tokens before it
-
-
-def result_of(phases: Generator[Phase, None, T], seen: list[Phase] | None = None) -> T:
-    """Run a generator to its end, and return what it returns. Its phases are added to `seen`."""
-    while True:
-        try:
-            phase = next(phases)
-        except StopIteration as stop:
-            return stop.value
-        if seen is not None:
-            seen.append(phase)
 
 
 def sinusoids(length: int, d: int) -> Array:

@@ -28,7 +28,7 @@ def inseparable_pair(inputs: Array, labels: Array) -> tuple[int, int] | None:
     pairs = sorted(combinations(means, 2), key=lambda pair: np.square(means[pair[0]] - means[pair[1]]).sum())
     for one, other in pairs[:_MOST_PAIRS]:
         both = (labels == one) | (labels == other)
-        points = signed_rows(with_ones(inputs[both], np.dtype(float)), labels[both] == other, 1)
+        points = signed_rows(with_ones(inputs[both]), labels[both] == other, 1)
         if not widest_margin(points).width:
             return one, other
     return None

@@ -85,8 +85,7 @@ class _UpdateFormulas:
         self.count = Var(Symbol(presenter.notation.count), weight.count)
         self.old = Var(weight.symbol, weight.sign * presenter.before[weight.name][weight.index], "weight")
         self.new = Var(weight.symbol, weight.sign * self.entry(self.model.weights), "weight")
-        self.delta = Symbol("Δ" + weight.symbol.base, sup=weight.symbol.sup)
-        self.delta.sub = weight.symbol.sub
+        self.delta = weight.symbol.decorated("Δ")
         self.change = Var(self.delta, weight.sign * self.entry(phase.change))
         self.rate = self.constant("learning_rate")
         if self.model.plain:
@@ -214,6 +213,15 @@ def say_delta(squared: bool) -> str:
             "Where that is flat, the unit learns little."
         )
     return tr("Under cross-entropy the slope of the activation cancels, so δ = ∂L/∂z is the output less the target.")
+
+
+def say_reduction(count: int, averaged: bool) -> str:
+    """Return whether a batch's gradients are averaged or summed, or nothing for one sample."""
+    if count == 1:
+        return ""
+    if averaged:
+        return tr("Gradients of {count} samples are averaged", count=count)
+    return tr("Gradients of {count} samples are summed", count=count)
 
 
 def say_linear_delta() -> str:

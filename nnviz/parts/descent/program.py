@@ -168,8 +168,7 @@ class DescentProgram(Program[G]):
             for key, setting in _CONSTANTS.items()
             if setting.only_if and self.optimiser in setting.only_if[1]
         ]
-        rate = Constant("ETA", self.settings["learning_rate"], tr("Learning rate η"))
-        return [rate, *own, *self._penalty_constants(), *super().constants()]
+        return [self.learning_rate(), *own, *self._penalty_constants(), *super().constants()]
 
     def arguments(self, *data: str) -> list[str]:
         """Return the arguments of `step`."""

@@ -36,7 +36,7 @@ from nnviz.parts.layers.formulas import BackpropFormulas
 from nnviz.parts.layers.network import LayeredNetwork
 from nnviz.parts.layers.presenter import BackpropPresenter
 from nnviz.parts.panels.supervised import inline
-from nnviz.parts.why.descent import DESCENT, copied, is_single, step_down
+from nnviz.parts.why.descent import DESCENT, copied, is_single, step_down, usual_reason
 from nnviz.parts.why.difference import Difference
 
 _NUDGE = 1e-6  # a weight reaches every sample of the batch, so a larger one would often turn a corner
@@ -231,8 +231,7 @@ class BlockPresenter(BackpropPresenter):
         """Return the lines that lead to a gradient term of layer k, or if not `whole` only as far as its scale."""
         phases = [each for each in self.phases if getattr(each, "layer", 0) == k]
         back = [each for each in phases if not isinstance(each, Weigh | Normalise | Forward | Drop | Skip)]
-        found = [self.describe(phase).explain(phase) for phase in (back if whole else back[:-1])]
-        return [Reason(each.sentence, *each.formulas) for each in found]
+        return [usual_reason(self, phase) for phase in (back if whole else back[:-1])]
 
     def _difference(self, weight: Weight, share: int) -> Difference:
         model, sample = self.model, self.presented

@@ -19,7 +19,14 @@ from nnviz.core.text import tr
 from nnviz.core.why import Why
 from nnviz.maths import dense
 from nnviz.maths.activations import Softmax
-from nnviz.parts.descent.formulas import describe_review, explain_update, say_cross_entropy, say_delta, say_descent
+from nnviz.parts.descent.formulas import (
+    describe_review,
+    explain_update,
+    say_cross_entropy,
+    say_delta,
+    say_descent,
+    say_reduction,
+)
 from nnviz.parts.descent.phases import Error, Forward, HiddenGradient, OutputGradient, Review, Sample, Update
 from nnviz.parts.layers import panels
 from nnviz.parts.layers.derivation import CHAIN, deriving, with_chooser
@@ -100,12 +107,7 @@ class BackpropPresenter(Presenter[LayeredNetwork]):
         return self.presented.rows.tolist()
 
     def stage(self) -> str:
-        count = len(self.presented.rows)
-        if count == 1:
-            return ""
-        if self.model.averaged:
-            return tr("Gradients of {count} samples are averaged", count=count)
-        return tr("Gradients of {count} samples are summed", count=count)
+        return say_reduction(len(self.presented.rows), self.model.averaged)
 
     @cached_property
     def names(self) -> LayerNames:

@@ -21,6 +21,7 @@ from nnviz.parts.panels.supervised import inline
 
 _MOST_ARROWS = 6
 _TURN = np.linspace(0, 2 * np.pi, 73)
+UNIT_CIRCLE = np.column_stack([np.cos(_TURN), np.sin(_TURN)])
 _CLOSE_UP = Rect(440, 2, 238, 222)
 _NAME_WIDTH = 84
 
@@ -56,7 +57,7 @@ def directions(
     axes = exact.axes[:2] @ basis.T * 4 * reach.max()
     marks: list[Mark] = [
         Points(cloud, ink="muted", style="faint", describe=describe_rows(data, rows)),
-        Path(radius * np.column_stack([np.cos(_TURN), np.sin(_TURN)]), ink="muted", style="thin"),
+        Path(radius * UNIT_CIRCLE, ink="muted", style="thin"),
         Path(
             np.stack([-axes, axes], 1).reshape(-1, 2), name=tr("exact PCA"), ink="muted", join="pairs", style="dashed"
         ),

@@ -11,7 +11,6 @@ from nnviz.core.arrays import Array
 from nnviz.core.dataset import Dataset
 from nnviz.core.errors import UserError
 from nnviz.core.model import Clusters, Memory, Model, Phase, State
-from nnviz.core.numbers import one_figure
 from nnviz.core.settings import Number, Settings
 from nnviz.core.text import Phrase, tr
 from nnviz.maths.batches import Batches
@@ -53,11 +52,6 @@ def learning_rate(settings: Settings, t: int) -> float:
     """Return the rate after t samples."""
     eta_0, tau = settings["learning_rate"], settings["halved_after"]
     return eta_0 / (1 + t / tau) if tau else eta_0
-
-
-def epochs_for(samples: int, data: Dataset) -> int:
-    """Return a round number of epochs that presents about this many samples."""
-    return int(one_figure(np.clip(samples / len(data.train), 2, 200)))
 
 
 def units_given(key: str, parameters: Mapping[str, Array]) -> Settings:

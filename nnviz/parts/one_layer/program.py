@@ -31,7 +31,7 @@ class OneLayerProgram(Program[L]):
         return {"w": self.model.weights.copy()}
 
     def constants(self) -> list[Constant]:
-        found = [Constant("ETA", self.settings["learning_rate"], tr("Learning rate η"))]
+        found = [self.learning_rate()]
         if tau := self.settings.get("halved_after"):
             found.append(Constant("TAU", tau, tr("the rate has halved after this many samples")))
         return found + super().constants()

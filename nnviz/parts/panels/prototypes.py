@@ -11,6 +11,7 @@ from nnviz.core.edits import Assign
 from nnviz.core.figures import Field, Mark, Path, Points, Scale, Tiles
 from nnviz.core.picks import UNIT, Part
 from nnviz.core.text import Instruction, tr
+from nnviz.maths.contours import centres
 from nnviz.maths.distances import squared_lengths
 from nnviz.maths.voronoi import borders
 from nnviz.parts.panels.plane import Plane
@@ -67,7 +68,7 @@ def cells(plane: Plane, weights: Array, classes: Array, names: Sequence[str], si
     corner, size = np.array(plane.spans)[:, 0], np.ptp(plane.spans, axis=1)
     origin, *ends = plane.frame.lift(corner + size * np.eye(3, 2, -1))
     slopes, heights = 2 * (origin - weights) @ (ends - origin).T, squared_lengths(origin - weights)
-    shares = (np.arange(side) + 0.5) / side
+    shares = centres((0, 1), side)
     winners = (shares[:, None, None] * slopes[:, 1] + (shares[:, None] * slopes[:, 0] + heights)).argmin(-1)
     field = Field(np.full((side, side), 0.3), Scale.upward(1), "", classes[winners], names)
     if len(weights) > _MOST_BORDERED:

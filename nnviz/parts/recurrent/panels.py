@@ -41,7 +41,7 @@ def offered(
         if len(data.test) or len(data.features) == len(data.outputs):  # other columns are known only in test rows
             panels["free"] = Panel(tr("Free run"), partial(free_run, presenter))
     panels["states"] = Panel(tr("Hidden paths"), partial(paths, presenter))
-    panels["fading"] = Panel(tr("Error through time"), partial(fading, presenter, formulas))
+    panels["fading"] = Panel(tr("Error through time"), partial(fading, formulas))
     if data.classes:
         panels["confusion"] = Panel(tr("Confusion"), partial(supervised.confusion, presenter))
     elif not presenter.model.series:
@@ -178,7 +178,7 @@ def free_run(presenter: Presenter[Any]) -> Figure:
     return _over_time(presenter, [path], _actual(presenter, given, ahead), note)
 
 
-def fading(presenter: Presenter[Any], formulas: RecurrentFormulas[Any]) -> Figure:
+def fading(formulas: RecurrentFormulas[Any]) -> Figure:
     """Draw one answer's error alone, followed back through this step's time steps."""
     length, shares = formulas.length, formulas.shares()
     note = tr("One answer's error, followed back.")

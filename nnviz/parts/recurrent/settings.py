@@ -13,6 +13,7 @@ from nnviz.core.text import Phrase, tr
 from nnviz.maths.activations import ACTIVATIONS
 from nnviz.parts.descent.settings import suited
 from nnviz.parts.recurrent.model import MOST_UNITS
+from nnviz.parts.tables import epochs_for
 
 _FITTED_ROWS = 2000
 _FIRST_CONTEXT = Phrase("The hidden state before the first time step: a number for each hidden unit.")
@@ -87,7 +88,7 @@ def from_recipe(recipe: dict[str, Any], data: Dataset, given: Settings, symbol_r
     The recipe's rate is for plain descent, and its "seen" is how many rows training should get through.
     `symbol_rate` is Adam's rate for classes.
     """
-    recipe["epochs"] = int(one_figure(np.clip(recipe.pop("seen") / len(data.train), 2, 300)))
+    recipe["epochs"] = epochs_for(recipe.pop("seen"), len(data.train), most=300)
     if len(data.classes) > 2 or (data.classes and not data.clock and data.train.targets.min() >= 0):
         recipe["loss"] = "cross-entropy"
     optimiser = given.get("optimiser", recipe["optimiser"])

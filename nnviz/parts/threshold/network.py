@@ -13,6 +13,7 @@ from nnviz.core.model import Model, Phase, State
 from nnviz.core.picks import BIAS, WEIGHTS
 from nnviz.core.settings import Settings
 from nnviz.core.text import Phrase, tr
+from nnviz.maths.dense import with_ones
 from nnviz.maths.ties import exact_dot
 
 _ONE = np.ones(())  # a Python number would be converted anew on every call
@@ -32,7 +33,7 @@ class Forward(Phase):
 
 def extended(inputs: Array) -> Array:
     """Return the inputs with a dummy input of 1 at the end, whose weight is the bias."""
-    return np.concatenate([inputs, np.ones((*inputs.shape[:-1], 1))], axis=-1)
+    return with_ones(inputs)
 
 
 class ThresholdUnits(Model):

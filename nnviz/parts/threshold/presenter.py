@@ -74,6 +74,10 @@ class UnitsPresenter(Presenter[U]):
     def targets(self) -> Array:
         return self.model.wanted(self.data.train.take(np.array([self.row])))[0]
 
+    def layer_before(self, layer: int) -> Array:
+        """Return a layer as the step began: weights[from][to] over a row of biases."""
+        return np.vstack([self.before[WEIGHTS.of(layer)], self.before[BIAS.of(layer)]])
+
     def batch(self) -> Sequence[int]:
         return (self.row,)
 

@@ -37,6 +37,12 @@ def usual_formulas(presenter: Presenter[Any], phase: Phase) -> tuple[Formula, ..
     return presenter.describe(phase).explain(phase).formulas
 
 
+def usual_reason(presenter: Presenter[Any], phase: Phase) -> Reason:
+    """Return the walkthrough's sentence and formulas for a phase, as a line of a derivation."""
+    explanation = presenter.describe(phase).explain(phase)
+    return Reason(explanation.sentence, *explanation.formulas)
+
+
 def _log(symbol: Symbol) -> Symbol:
     return Written(row(word("ln "), symbol.node))
 
