@@ -30,7 +30,7 @@ from tests.models.cases import Case
 from tests.test_docs import ROOT, blocks
 
 WINNOW = (ROOT / "docs" / "examples" / "winnow.py").read_text("utf-8")
-MEAN = blocks("extending.md", "python")[0]
+MEAN = blocks("en/reference/extending.md", "python")[0]
 RELEASED = ROOT / "tests" / "released"  # the same two files as the first release had them, and runs that it saved
 TRAP = "open('ran', 'w').close()\n" + WINNOW
 
@@ -141,7 +141,7 @@ def test_the_manuals_commands_name_the_file_itself(run, monkeypatch):
     opened = []
     monkeypatch.setattr("nnviz.cli.window.launch", lambda source, _, path: opened.append((source, path)) or 0)
     Path("winnow.py").write_text("print('loading')\n" + WINNOW, "utf-8")
-    for line in blocks("extending.md", "sh")[0].splitlines():
+    for line in blocks("en/reference/extending.md", "sh")[0].splitlines():
         run(line.removeprefix("nnviz "))
     assert opened == [(Experiment("winnow"), None)]
     assert json.loads(run("train winnow.py --epochs 1 --json").out)["model"] == "winnow"

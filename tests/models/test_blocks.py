@@ -153,7 +153,7 @@ def test_a_convolutional_networks_gradient_under_dropout_is_its_finite_differenc
         model.weights[...], model.rng = weights, np.random.default_rng(1)
         phases = {phase.name: phase for phase in model.step(1)}
         assert not phases["drop"].r.all()
-        return phases["error"].errors.sum()
+        return model.errors(phases["error"].top, phases["error"].y).sum()
 
     slopes = [(error(start + nudge) - error(start - nudge)) / 2e-6 for nudge in 1e-6 * np.eye(len(start))]
     error(start)
