@@ -18,7 +18,7 @@ from typing import Any
 
 from nnviz.core.errors import UserError
 from nnviz.core.figures import Sheet
-from nnviz.core.files import check_outputs, check_suffix, replacing
+from nnviz.core.files import check_outputs, check_suffix, save_bytes
 from nnviz.core.page import PICTURES, SCREEN_DPI, Page
 from nnviz.core.text import language, tr
 from nnviz.course.documents.blocks import Document
@@ -77,8 +77,7 @@ class Picture:
         check_outputs([path], self.inputs)
         check_suffix(path, *PICTURES)
         [contents] = drawn([self.page], Path(path).suffix)
-        with replacing(path) as draft:
-            draft.write_bytes(contents)
+        save_bytes(contents, path)
 
 
 def _text(text: str) -> str:

@@ -39,6 +39,16 @@ def replacing(path: str | PathLike[str]) -> Iterator[Path]:
                 _patiently(lambda: draft.unlink(missing_ok=True))
 
 
+def save_bytes(contents: bytes, path: str | PathLike[str]) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(contents)
+
+
+def save_text(text: str, path: str | PathLike[str], newline: str | None = None) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, "utf-8", newline=newline)
+
+
 def _patiently(action: Callable[[], object]) -> None:
     """Do something to a file, which Windows refuses for as long as another program has it open."""
     for seconds in _WAITS:

@@ -13,7 +13,7 @@ from tomlkit.items import AoT
 
 from nnviz.core.edits import Act, Assign, Retune
 from nnviz.core.errors import UserError
-from nnviz.core.files import opening, replacing
+from nnviz.core.files import opening, save_text
 from nnviz.core.presenter import View
 from nnviz.core.settings import EPOCHS
 from nnviz.course import lessons
@@ -150,5 +150,4 @@ def add_page(path: Path, page: Mapping[str, Any]) -> None:
         document["pages"].append(_inline(page))
         text = tomlkit.dumps(document)
     lessons.parse(tomllib.loads(text), path)
-    with replacing(path) as draft:
-        draft.write_text(text, "utf-8", newline=newline)
+    save_text(text, path, newline)

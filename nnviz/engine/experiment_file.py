@@ -14,7 +14,7 @@ import numpy as np
 import tomli_w
 
 from nnviz.core.errors import UserError, unknown
-from nnviz.core.files import opening, replacing
+from nnviz.core.files import opening, save_text
 from nnviz.core.hand_problem import Goal
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.data.source import SOURCES
@@ -139,9 +139,7 @@ def portable(experiment: Experiment, path: str | PathLike[str]) -> dict[str, Any
 
 
 def write(experiment: Experiment, path: str | PathLike[str]) -> None:
-    document = portable(experiment, path)
-    with replacing(path) as draft:
-        draft.write_text(tomli_w.dumps(document), "utf-8")
+    save_text(tomli_w.dumps(portable(experiment, path)), path)
 
 
 def typed_data(experiment: Experiment) -> dict[str, Any]:

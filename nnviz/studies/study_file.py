@@ -11,7 +11,7 @@ from typing import Any
 import tomli_w
 
 from nnviz.core.errors import UserError, unknown
-from nnviz.core.files import replacing
+from nnviz.core.files import save_text
 from nnviz.core.resources import RESOURCES
 from nnviz.core.text import Phrase, tr
 from nnviz.core.words import Words
@@ -148,8 +148,7 @@ def write(study: Study, path: str | PathLike[str]) -> None:
         {"name": _text(arm.name if study.sweep else arm.label), **{k: v for k, v in own.items() if v != {}}}
         for arm, own in zip(series, arms, strict=True)
     ]
-    with replacing(path) as draft:
-        draft.write_text(tomli_w.dumps(document, multiline_strings=True), "utf-8")
+    save_text(tomli_w.dumps(document, multiline_strings=True), path)
 
 
 def _swept_value(arm: Arm, key: str, path: str | PathLike[str]) -> Any:

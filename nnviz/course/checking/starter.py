@@ -7,7 +7,7 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.errors import UserError
-from nnviz.core.files import check_outputs, replacing, writing
+from nnviz.core.files import check_outputs, save_text, writing
 from nnviz.core.program import Call, Line
 from nnviz.core.text import tr
 from nnviz.course.checking.table import first_calls, inputs
@@ -93,7 +93,6 @@ def write_starter(run: Run, folder: Path) -> list[Path]:
     paths = [folder / name for name in (*texts, START)]
     check_outputs(paths)  # which also catches two names that differ only in case
     for name, text in texts.items():
-        with replacing(folder / name) as draft:
-            draft.write_text(text, "utf-8")
+        save_text(text, folder / name)
     run_file.write(at_start(run).record(), folder / START)
     return paths

@@ -6,7 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from nnviz.core.figures import Figure, Network, Stack
-from nnviz.core.files import replacing
+from nnviz.core.files import save_text
 from nnviz.core.markup import latex
 from nnviz.course.documents.blocks import (
     Document,
@@ -22,8 +22,7 @@ from nnviz.course.documents.blocks import (
 
 
 def save_markdown(document: Document, path: Path) -> None:
-    with replacing(path) as draft:
-        draft.write_text(markdown(document), "utf-8")
+    save_text(markdown(document), path)
 
 
 def markdown(document: Document) -> str:

@@ -7,7 +7,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-from nnviz.core.files import replacing
+from nnviz.core.files import save_bytes
 from nnviz.course.documents.blocks import printable, text_width
 from nnviz.engine.workbook_file import LETTERS, write_text
 
@@ -68,11 +68,6 @@ class Book:
     def closed(self) -> bytes:
         self._book.close()
         return self._buffer.getvalue()
-
-
-def save_bytes(content: bytes, path: Path) -> None:
-    with replacing(path) as draft:
-        draft.write_bytes(content)
 
 
 @contextmanager

@@ -10,7 +10,7 @@ import numpy as np
 
 from nnviz.core.errors import UserError
 from nnviz.core.expression import Best, Binary, Call, Constant, Expr, Sum, Var
-from nnviz.core.files import replacing
+from nnviz.core.files import save_text
 from nnviz.core.formula import Formula, Line, Mistake
 from nnviz.core.limits import TABLE_BYTES
 from nnviz.core.markup import Symbol, plain, word
@@ -129,8 +129,7 @@ def _key(stored: Mapping[str, Any]) -> AnswerKey:
 def write_key(assignments: Sequence[Assignment], secret: int, path: Path) -> None:
     papers = [stored_paper(paper) | {"keys": list(map(_stored_key, keys))} for paper, keys in assignments]
     document = {"format": FORMAT, "secret": f"{secret:x}", "papers": papers}
-    with replacing(path) as draft:
-        draft.write_text(json.dumps(document, ensure_ascii=False, separators=(",", ":")), "utf-8")
+    save_text(json.dumps(document, ensure_ascii=False, separators=(",", ":")), path)
 
 
 @contextmanager

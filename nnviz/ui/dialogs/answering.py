@@ -6,9 +6,9 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QLineEdit, QTabWidget, QWidget
 
 from nnviz.core.errors import UserError
+from nnviz.core.files import save_bytes
 from nnviz.core.text import Phrase, tr
 from nnviz.course.homework.answer_book import OpenPaper, answer_book, blank_name
-from nnviz.course.homework.books import save_bytes
 from nnviz.course.homework.paper import Statement
 from nnviz.course.homework.typed import number_in
 from nnviz.course.problems import DECIMALS

@@ -12,10 +12,11 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QScrollBar, QWidget
 
 from nnviz.core.errors import UserError
 from nnviz.core.figures import Figure
+from nnviz.core.files import save_bytes
 from nnviz.core.page import SCREEN_DPI, ChartAndTable, Page, for_print
 from nnviz.core.text import tr
 from nnviz.session.pages import Formulas, Pseudocode
-from nnviz.ui.export.pictures import image_of, picture_bytes, save_bytes
+from nnviz.ui.export.pictures import image_of, picture_bytes
 from nnviz.ui.kit.application import headless, palette_of, style_sheet_of
 from nnviz.ui.kit.theme import PAPER, font, painting_in
 from nnviz.ui.panes.algorithm import AlgorithmPane

@@ -11,7 +11,7 @@ from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QWidget
 
 from nnviz.core.errors import unknown
-from nnviz.core.files import replacing
+from nnviz.core.files import save_bytes
 from nnviz.core.page import CM_PER_INCH, PICTURES, SCREEN_DPI
 from nnviz.core.text import tr
 from nnviz.ui.kit.theme import theme
@@ -48,11 +48,6 @@ def saved(path: Path) -> Iterator[QBuffer]:
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     yield buffer
     save_bytes(bytes(buffer.data().data()), path)
-
-
-def save_bytes(contents: bytes, path: Path) -> None:
-    with replacing(path) as draft:
-        draft.write_bytes(contents)
 
 
 def pdf_writer(buffer: QBuffer, size: QPageSize, margin: float) -> QPdfWriter:

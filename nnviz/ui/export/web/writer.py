@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 from urllib.parse import quote
 
 from nnviz.core.errors import UserError
-from nnviz.core.files import check_outputs, replacing, writing
+from nnviz.core.files import check_outputs, save_bytes, save_text, writing
 from nnviz.core.presenter import View
 from nnviz.core.resources import RESOURCES
 from nnviz.core.text import Phrase, language, tr
@@ -132,8 +132,7 @@ def _write(title: str, record: Callable[[Progress], Iterable[Reel]], path: Path,
                 if album.waiting > 8:  # their pixels would fill the memory
                     yield from _awaited(album.pictures[-4])
         html = yield from _awaited(executor.submit(_within_limit, title, pages, album, index))
-    with replacing(path) as draft:
-        draft.write_bytes(html)
+    save_bytes(html, path)
 
 
 def write_lesson(lesson: Lesson, view: View, path: Path, index: str = "") -> Work:
@@ -159,5 +158,4 @@ def write_course(view: View, path: Path) -> Work:
     }
     title = tr("The classic neural networks")
     body = index_html({chapter: links for chapter, links in chapters.items() if links})
-    with replacing(path) as draft:
-        draft.write_text(_document(title, f"<main class=index><h1>{escape(title)}</h1>{body}</main>"), "utf-8")
+    save_text(_document(title, f"<main class=index><h1>{escape(title)}</h1>{body}</main>"), path)
