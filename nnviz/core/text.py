@@ -5,6 +5,7 @@ import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, lru_cache
+from unicodedata import east_asian_width
 
 from nnviz.core.resources import RESOURCES
 
@@ -62,6 +63,11 @@ def spellings(text: str) -> set[str]:
     if not isinstance(text, Phrase):
         return {text}
     return {translations(code).get(text, str(text)) for code in LANGUAGES}
+
+
+def text_width(text: str) -> int:
+    """Return the width of a text in letters, where a Chinese character counts as two."""
+    return sum(2 if east_asian_width(letter) in "WF" else 1 for letter in text)
 
 
 class Instruction(str):

@@ -14,9 +14,10 @@ from nnviz.core.hand_problem import CONVERGENCE, FIND, MOST_STEPS, OUTPUT, PASSE
 from nnviz.core.kind import Kind
 from nnviz.core.model import Stop
 from nnviz.core.presenter import View
+from nnviz.core.progress import Progress
 from nnviz.core.settings import EPOCHS, TARGET_ERROR, Settings
 from nnviz.core.text import shown, tr
-from nnviz.course.documents.blocks import Block, Progress, RichText, tables
+from nnviz.course.documents.blocks import Block, RichText, tables
 from nnviz.course.worked import WorkedStep, worked_steps
 from nnviz.engine.run import Run
 from nnviz.engine.stopping import VERDICTS

@@ -311,7 +311,7 @@ class ProblemForm:
         biases = tuple(a.key for a in arrays if "bias" in a.key) if FROZEN.key in self._declared else ()
         grids = [self._rows_grid(run.settings)]
         grids += [self._parameter_grid(run, a) for a in arrays if not (self.unbiased and a.key in biases)]
-        applying = [each for each in self.kind.settings if _applies(each, run)]
+        applying = [each for each in self.kind.settings if each.applies(run.settings, run.data)]
         grids += self._given_grids(run, applying)
         finds = goals.offered(self.kind, run.settings)
         self.find = self.find if self.find in finds else self.problem.goal.find
@@ -423,12 +423,6 @@ class ProblemForm:
         if text and self._value(cell.place) is None:
             message = Phrase("{name} should be a number, such as −0.5 or 1/2, and not “{text}”.")
             raise CellError(tr(message, name=name, text=text[:40]), cell.place)
-
-
-def _applies(setting: Setting, run: Run) -> bool:
-    if setting.only_if and run.settings.get(setting.only_if[0]) not in setting.only_if[1]:
-        return False
-    return setting.only_for(run.data)
 
 
 def _is_drawn(run: Run, name: str) -> bool:

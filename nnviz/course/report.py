@@ -8,6 +8,7 @@ from nnviz.core import numbers
 from nnviz.core.errors import UserError
 from nnviz.core.figures import Axis, Figure, Network, Path, Plot, Points, Prose
 from nnviz.core.presenter import View
+from nnviz.core.progress import Progress
 from nnviz.core.text import tr
 from nnviz.course import setup_blocks
 from nnviz.course.algorithms import pseudocode
@@ -17,7 +18,6 @@ from nnviz.course.documents.blocks import (
     Heading,
     Illustration,
     Paragraph,
-    Progress,
     Room,
     TextTable,
     figure_blocks,

@@ -144,9 +144,8 @@ def settings_in_use(run: Run) -> Iterator[Setting]:
     """Yield the settings that apply to this run, less the further options that were left switched off."""
     for setting in run.kind.settings:
         value = run.settings[setting.key]
-        applies = setting.only_if is None or run.settings.get(setting.only_if[0]) in setting.only_if[1]
         is_off = value == setting.default and (value == [] or as_shown(setting, value) == tr("Off"))
-        if applies and setting.only_for(run.data) and (setting.basic or not is_off):
+        if setting.applies(run.settings, run.data) and (setting.basic or not is_off):
             yield setting
 
 

@@ -7,10 +7,11 @@ import numpy as np
 from nnviz.core import numbers
 from nnviz.core.hand_problem import MOST_PARAMETERS, OUTPUT, UPDATES, Goal
 from nnviz.core.presenter import View
+from nnviz.core.progress import Progress
 from nnviz.core.settings import as_shown
 from nnviz.core.text import shown, tr
 from nnviz.course import goals, setup_blocks
-from nnviz.course.documents.blocks import Block, Document, Equation, Heading, Paragraph, Progress, RichText, tables
+from nnviz.course.documents.blocks import Block, Document, Equation, Heading, Paragraph, RichText, tables
 from nnviz.course.setup_blocks import HAND_SIZED, parameter_arrays
 from nnviz.course.worked import WorkedPhase, WorkedStep
 from nnviz.engine.run import Run

@@ -15,6 +15,7 @@ from nnviz.core.formula import Formula
 from nnviz.core.limits import Limit
 from nnviz.core.notation import DEFAULT_NOTATION
 from nnviz.core.presenter import View
+from nnviz.core.progress import Progress
 from nnviz.core.text import Phrase, tr
 from nnviz.course.problems import DECIMALS, Problem, formulas_of, problem_of
 from nnviz.course.templates import Template
@@ -118,7 +119,7 @@ def draw(
     count: int,
     seed: int,
     notation: str = DEFAULT_NOTATION,
-    progress: Callable[[float], object] = lambda _: None,
+    progress: Progress = lambda _: None,
 ) -> Worksheet:
     """Several templates take turns."""
     check_count(count)

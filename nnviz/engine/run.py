@@ -15,6 +15,7 @@ from nnviz.core.edits import Assign, Change, Retune
 from nnviz.core.errors import UserError
 from nnviz.core.files import check_outputs, check_suffix
 from nnviz.core.model import Model, State, Stop
+from nnviz.core.progress import Progress
 from nnviz.core.settings import EPOCHS, STOP_RULES, Settings, checked
 from nnviz.core.text import tr
 from nnviz.engine import prediction, run_file, stopping
@@ -165,9 +166,7 @@ class Run:
         """Return the scores and plots of the network as it is now, on all the rows."""
         return evaluate(self.model, self.supervised)
 
-    def importance(
-        self, chosen: Selection | None = None, progress: Callable[[float], object] | None = None
-    ) -> Importance:
+    def importance(self, chosen: Selection | None = None, progress: Progress | None = None) -> Importance:
         """Return the permutation importance of each input column, by default on the test rows."""
         if not self.supervised:
             raise UserError(tr("This needs a network that predicts a target."))

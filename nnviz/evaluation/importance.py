@@ -1,6 +1,6 @@
 """Which of the table's columns matter: how much worse the score is when one is shuffled."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +12,7 @@ from nnviz.core.expression import Sum, Var
 from nnviz.core.figures import Axis, Path, Plot, Points
 from nnviz.core.markup import Symbol
 from nnviz.core.model import Model
+from nnviz.core.progress import Progress
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.evaluation.evaluation import true_values
 from nnviz.evaluation.scores import Cell, Score, ScoreTable, Titled, with_part
@@ -85,7 +86,7 @@ class Importance:
 
 
 def permutation_importance(
-    model: Model, rows: Rows, part: str, target: int = 0, progress: Callable[[float], object] | None = None
+    model: Model, rows: Rows, part: str, target: int = 0, progress: Progress | None = None
 ) -> Importance:
     """Shuffle each of the table's columns in turn. The inputs that encode one column move together."""
     data, rng = model.data, np.random.default_rng(0)

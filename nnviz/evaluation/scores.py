@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
-from unicodedata import east_asian_width
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from nnviz.core.figures import Figure, Sheet
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol
 from nnviz.core.numbers import show
-from nnviz.core.text import Phrase, shown, tr
+from nnviz.core.text import Phrase, shown, text_width, tr
 
 PARTS = {
     "train": Phrase("training set"),
@@ -96,8 +95,8 @@ class ScoreTable:
 
     def __str__(self) -> str:
         lines = [self.header, *self.sheet().rows]
-        widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
-        padded = ([text + " " * (widths[k] - _width(text)) for k, text in enumerate(line)] for line in lines)
+        widths = [max(map(text_width, column)) for column in zip(*lines, strict=True)]
+        padded = ([text + " " * (widths[k] - text_width(text)) for k, text in enumerate(line)] for line in lines)
         return "\n".join(filter(None, [self.title, *(f"  {'  '.join(line)}".rstrip() for line in padded), self.note]))
 
 
@@ -105,10 +104,6 @@ def _plain(cell: Cell) -> str | int | float:
     if not isinstance(cell, Score):
         return cell
     return tr("undefined") if cell.value is None else cell.value
-
-
-def _width(text: str) -> int:
-    return sum(2 if east_asian_width(character) in "WF" else 1 for character in text)
 
 
 class Titled(NamedTuple):

@@ -7,6 +7,7 @@ from nnviz.core.edits import Act
 from nnviz.core.errors import UserError
 from nnviz.core.expression import Sum, Var, call
 from nnviz.core.markup import Symbol
+from nnviz.core.progress import Progress
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.data.splitting import FOLDS
 from nnviz.engine.run import Run
@@ -15,7 +16,6 @@ from nnviz.evaluation.scores import Cell, Score, ScoreTable, worked
 from nnviz.studies.results import Outcome
 from nnviz.studies.running import run_study
 from nnviz.studies.study import Study
-from nnviz.studies.training import Progress
 
 _NAMES = regression.MEASURES | classification.MEASURES
 _MEAN = Phrase("The mean over the K folds. Each is scored by a network that was trained on the other folds.")

@@ -11,13 +11,14 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from nnviz.core.errors import UserError, unknown
+from nnviz.core.progress import Progress
 from nnviz.core.text import Phrase, tr
 from nnviz.engine.experiment import SEED
 from nnviz.engine.run import Run
 from nnviz.studies.pool import Pool
 from nnviz.studies.results import Outcome, Results
 from nnviz.studies.study import Study, Trial, naming_arm
-from nnviz.studies.training import SLICE, Progress, train
+from nnviz.studies.training import SLICE, train
 
 MOST_WORKERS = 8
 FEWEST_TOGETHER = 5  # with fewer, timing one alone as well would cost all that was saved

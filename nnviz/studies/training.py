@@ -10,6 +10,7 @@ import numpy as np
 
 from nnviz.core.errors import UserError
 from nnviz.core.model import Stop
+from nnviz.core.progress import Progress
 from nnviz.engine import stopping
 from nnviz.engine.run import Run, lasting
 from nnviz.engine.stepper import HUGE, Stepper
@@ -18,7 +19,6 @@ from nnviz.evaluation.evaluation import held_out_scores
 from nnviz.studies.results import Outcome
 from nnviz.studies.study import Trial
 
-Progress = Callable[[float], object]  # takes the share done, and may raise to cancel
 SLICE = 0.05  # seconds between reports
 _STEPS = 200  # of a cohort, between looks at the clock
 _TICK = 1 / 64  # seconds by which the processor's clock moves on Windows

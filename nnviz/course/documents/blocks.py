@@ -1,7 +1,6 @@
 """What a document is made of. Its text is already translated, and is never read as markup."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,7 +10,8 @@ from typing import Literal, NamedTuple
 from nnviz.core.figures import Figure, Sheet
 from nnviz.core.formula import Line
 from nnviz.core.markup import Maths, Node, plain
-from nnviz.core.text import language, tr
+from nnviz.core.progress import Progress
+from nnviz.core.text import language, text_width, tr
 
 TEXT_WIDTH = 16.0  # of an A4 page between its margins, in centimetres
 _MOST_COLUMNS, _MOST_NARROW_COLUMNS, _LONGEST_CELL, _LONGEST_NAME = 9, 13, 120, 32
@@ -98,7 +98,6 @@ class Room(NamedTuple):
 
 Block = Heading | Paragraph | Equation | TextTable | Illustration | Room
 Draw = Callable[[Illustration], bytes]  # returns a PNG
-Progress = Callable[[float], None]
 
 
 class CaptionNumber(NamedTuple):
@@ -150,11 +149,6 @@ def pieces(text: RichText) -> tuple[Piece, ...]:
 
 def as_plain(text: RichText) -> str:
     return "".join(part if isinstance(part, str) else plain(part) for part in pieces(text))
-
-
-def text_width(text: str) -> int:
-    """Return the width of a text in letters, where a Chinese character counts as two."""
-    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)
 
 
 def _shortened(cell: RichText) -> RichText:

@@ -5,7 +5,8 @@ from xml.sax.saxutils import escape
 
 from nnviz.core.formula import Line
 from nnviz.core.markup import Node, is_fenced, operator, row, terms
-from nnviz.course.documents.blocks import printable, text_width
+from nnviz.core.text import text_width
+from nnviz.course.documents.blocks import printable
 
 _LINE = 70  # letters that fit across a page
 _ARITHMETIC = {"+", "−", "=", "×", "·", "<", ">", "≤", "≥", "≈", "≠"}

@@ -13,6 +13,7 @@ from docx.oxml.ns import nsdecls, qn
 from docx.shared import Cm, Pt, RGBColor
 
 from nnviz.core.files import replacing
+from nnviz.core.progress import Progress
 from nnviz.core.text import language
 from nnviz.course.documents.blocks import (
     TEXT_WIDTH,
@@ -24,7 +25,6 @@ from nnviz.course.documents.blocks import (
     Heading,
     Illustration,
     Paragraph,
-    Progress,
     RichText,
     Room,
     TextTable,

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from nnviz.core.files import save_bytes
-from nnviz.course.documents.blocks import printable, text_width
+from nnviz.core.text import text_width
+from nnviz.course.documents.blocks import printable
 from nnviz.engine.workbook_file import LETTERS, write_text
 
 _STYLES: dict[str, dict[str, Any]] = {

@@ -1,10 +1,11 @@
 """Marks a class. A student whose work cannot be marked gets no mark at all, and the reason is listed."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from nnviz.core.errors import UserError
+from nnviz.core.progress import Progress
 from nnviz.core.text import Phrase, tr
 from nnviz.course.answers import AnswerKey
 from nnviz.course.follow_through import judged
@@ -158,7 +159,7 @@ def mark_class(
     assignments: Sequence[Assignment],
     collection: Collection,
     share: float = 1,
-    progress: Callable[[float], object] = lambda _: None,
+    progress: Progress = lambda _: None,
 ) -> ClassMarks:
     results, matters = [], list(collection.matters)
     for place, (assignment, handed) in enumerate(zip(assignments, collection.submissions, strict=True)):

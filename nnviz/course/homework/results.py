@@ -1,13 +1,14 @@
 """Marking from files to files: a workbook of marks, and each student's feedback."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from nnviz.core.files import check_outputs, check_suffix, writing
 from nnviz.core.markup import plain
+from nnviz.core.progress import Progress
 from nnviz.core.text import Phrase, tr
 from nnviz.course.homework.answer_book import blank_name
 from nnviz.course.homework.books import Book, saved_book
@@ -103,7 +104,7 @@ def mark_files(
     answers: Sequence[Path],
     out: Path,
     share: float = 1,
-    progress: Callable[[float], object] = lambda _: None,
+    progress: Progress = lambda _: None,
 ) -> ClassMarks:
     """Mark the answers, and write the marks to `out` and the feedback to a folder beside it."""
     check_share(share)

@@ -1,7 +1,7 @@
 """Sets a class its homework, from a secret that nothing handed out holds."""
 
 import hmac
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import cycle, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from typing import NamedTuple
 from nnviz.core.errors import UserError
 from nnviz.core.files import check_outputs, check_suffix, opening
 from nnviz.core.limits import Limit
+from nnviz.core.progress import Progress
 from nnviz.core.text import Phrase, language, tr
 from nnviz.course.answers import AnswerKey
 from nnviz.course.homework.key import SUFFIX, Assignment
@@ -61,7 +62,7 @@ def draw_class(
     students: int,
     secret: int,
     notation: str,
-    progress: Callable[[float], object] = lambda _: None,
+    progress: Progress = lambda _: None,
 ) -> tuple[list[list[Problem]], list[str]]:
     """Return each student's problems, and a note for each kind that has too few to go round."""
     check_count(count)

@@ -14,8 +14,9 @@ from nnviz.core.figures import drawn_parameters
 from nnviz.core.hand_problem import FIND, Goal
 from nnviz.core.picks import Pick
 from nnviz.core.presenter import View
+from nnviz.core.progress import Progress
 from nnviz.core.text import Phrase, tr
-from nnviz.course.documents.blocks import Document, Progress
+from nnviz.course.documents.blocks import Document
 from nnviz.course.documents.plain_text import plain_text
 from nnviz.course.form_filling import fill
 from nnviz.course.problem_form import PARAMETER, CellError, Grid, Layout, Place, ProblemForm

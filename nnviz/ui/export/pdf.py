@@ -7,6 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage, QPainter
 
+from nnviz.core.progress import Progress
 from nnviz.course.documents.blocks import (
     TEXT_WIDTH,
     Bold,
@@ -16,7 +17,6 @@ from nnviz.course.documents.blocks import (
     Heading,
     Illustration,
     Paragraph,
-    Progress,
     RichText,
     Room,
     TextTable,

@@ -54,11 +54,7 @@ class Comparing(WindowFeature):
             return
         kind, data, values = setup.experiment.kind, setup.prepared.data, setup.settings
         settings = [
-            each
-            for each in kind.settings
-            if each.key not in (*STOP_RULES, FROZEN.key)
-            and each.only_for(data)
-            and (each.only_if is None or values.get(each.only_if[0]) in each.only_if[1])
+            each for each in kind.settings if each.key not in (*STOP_RULES, FROZEN.key) and each.applies(values, data)
         ]
         self._list_settings(menu, [*(each for each in settings if each.basic), SEED])
         if rest := [each for each in settings if not each.basic]:
