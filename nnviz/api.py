@@ -323,7 +323,6 @@ def report(
     `compare` names other runs, whose curves are set beside this run's. `language` is "en" or "zh".
     """
     from nnviz.course.report import SUFFIXES, run_report, study_report
-    from nnviz.course.sources import files_read
 
     check_suffix(path, *SUFFIXES)
     if notation not in NOTATIONS:

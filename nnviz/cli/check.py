@@ -1,9 +1,9 @@
 """`nnviz check`: a student's program, or a table of its numbers, beside the rule."""
 
-import json
 from argparse import Namespace
 from pathlib import Path
 
+from nnviz.cli.output import print_json
 from nnviz.cli.runs import changes
 from nnviz.cli.sources import run_from
 from nnviz.core.errors import UserError
@@ -57,7 +57,7 @@ def check(options: Namespace) -> int:
     program_of(run)  # refuses a run with changes that its start does not show
     verdict = _verdict(run := at_start(run), options)
     if options.json:
-        print(json.dumps(verdict.as_data(), allow_nan=False))
+        print_json(verdict.as_data())
     else:
         print(tr(OUTCOMES[verdict.outcome]), *verdict.sentences(), sep="\n")
         shown = verdict.difference

@@ -1,10 +1,10 @@
 """`nnviz mark`: the marks and the feedback of a class."""
 
-import json
 import sys
 from argparse import Namespace
 from pathlib import Path
 
+from nnviz.cli.output import print_json
 from nnviz.core.text import tr
 
 
@@ -21,11 +21,11 @@ def mark(options: Namespace) -> int:
     answers, out = [path for name in options.answers for path in _expanded(name)], Path(options.out)
     marks = results.mark_files(Path(options.key), answers, out, options.follow_through)
     if options.json:
-        print(json.dumps(results.as_data(marks)))
+        print_json(results.as_data(marks))
         return 0
     print(results.summary(marks))
-    for matter in marks.matters:
-        print("  " + printable(" · ".join(filter(None, [results.whose(marks, matter), matter.where, matter.what]))))
+    for row in results.matter_rows(marks):
+        print("  " + printable(" · ".join(filter(None, row))))
     for why, students, _ in marks.mistakes()[:3]:
         print(tr("Students: {count}", count=students) + f" · {why}")
     print(tr("The feedback is in “{folder}”.", folder=str(results.feedback_folder(out))), file=sys.stderr)

@@ -10,17 +10,17 @@ from typing import Any
 import numpy as np
 
 from nnviz.core.errors import UserError
-from nnviz.core.expression import POWER, Best, Binary, Constant, Digits, Expr, Piece, Sum, Var, call, holds
+from nnviz.core.expression import Best, Binary, Constant, Expr, Sum, Var, call, holds
 from nnviz.core.formula import Formula
 from nnviz.core.limits import Limit
-from nnviz.core.markup import Node, Symbol, fenced, row
+from nnviz.core.markup import Symbol
 from nnviz.core.text import Phrase, tr
 
 LENGTH = Limit(200, Phrase("characters in an equation"))
 TERMS = Limit(81, Phrase("lines or terms that one equation stands for"))
 _PRIME = "\N{MODIFIER LETTER PRIME}"  # a letter, so it may be part of a name
 _SIGNS: dict[type, str] = {ast.Add: "+", ast.Sub: "−", ast.Mult: "×", ast.Div: "/", ast.Pow: "^"}
-_ARGUMENTS = dict.fromkeys(("exp", "ln", "tanh", "sqrt", "abs", "sgn"), 1) | {"max": 2, "min": 2}
+_ARGUMENTS = dict.fromkeys(("exp", "ln", "tanh", "sqrt", "abs", "sgn", "floor"), 1) | {"max": 2, "min": 2}
 
 Place = tuple[int, ...]  # counted from 1
 Bound = Mapping[str, Any]  # index → its value, or inside a sum its value in each term
@@ -32,18 +32,6 @@ class Entries(Var):
     def __init__(self, symbol: Symbol, value: Any, names: list[Symbol]) -> None:
         super().__init__(symbol, value)
         self.names = names
-
-
-@dataclass(frozen=True)
-class Floor(Expr):
-    argument: Expr
-
-    def evaluate(self) -> Any:
-        return np.floor(self.argument.evaluate())
-
-    def print(self, digits: Digits | None) -> Piece:
-        inner = self.argument.print(digits)
-        return Piece(row(Node("mi", "floor"), fenced(inner.node)), POWER, np.floor(inner.value))
 
 
 def without_dust(value: float) -> float:
@@ -203,8 +191,6 @@ class Quantities:
                 return self._over(kind, indices, term, bound)
             case ast.Call(ast.Name("sigmoid"), [net], []):
                 return 1 / (1 + call("exp", -read(net)))
-            case ast.Call(ast.Name("floor"), [argument], []):
-                return Floor(read(argument))
             case ast.Call(ast.Name(name), arguments, []) if _ARGUMENTS.get(name) == len(arguments):
                 return call(name, *map(read, arguments))
         return self._operand(node, bound)

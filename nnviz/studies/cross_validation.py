@@ -1,9 +1,8 @@
 """k-fold cross-validation of one run's experiment, as a study of one arm."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from nnviz.core.edits import Act
 from nnviz.core.errors import UserError
 from nnviz.core.expression import Sum, Var, call
 from nnviz.core.markup import Symbol
@@ -15,7 +14,7 @@ from nnviz.evaluation import classification, regression
 from nnviz.evaluation.scores import Cell, Score, ScoreTable, worked
 from nnviz.studies.results import Outcome
 from nnviz.studies.running import run_study
-from nnviz.studies.study import Study
+from nnviz.studies.study import Study, repeatable
 
 _NAMES = regression.MEASURES | classification.MEASURES
 _MEAN = Phrase("The mean over the K folds. Each is scored by a network that was trained on the other folds.")
@@ -68,10 +67,7 @@ def cross_validate(run: Run, folds: int = 5, progress: Progress | None = None) -
     """Train the run's experiment again for each fold, and score it on that fold."""
     if not run.supervised:
         raise UserError(tr("This needs a network that predicts a target."))
-    if any(isinstance(event.change, Act) and not event.step for event in run.timeline.events):
-        raise UserError(tr("A study cannot repeat what was drawn or placed on a figure. Put it in the data instead."))
-    experiment = run.as_experiment()
-    experiment = replace(experiment, data={k: v for k, v in experiment.data.items() if k not in ("folds", "fold")})
+    experiment = repeatable(run.as_experiment(), run.timeline.events)
     results = run_study(Study.of({"": experiment}, folds=FOLDS.check(folds)), progress)
     measures = classification.MEASURES if run.data.classes else regression.MEASURES
     return CrossValidation(results.outcomes, list(measures), not run.data.classes and len(run.data.outputs) > 1)

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
+from nnviz.core.edits import Act
 from nnviz.core.errors import UserError, unknown
 from nnviz.core.kind import Better
 from nnviz.core.limits import Limit
@@ -16,6 +17,7 @@ from nnviz.core.words import Words
 from nnviz.data.source import DATA_SETTINGS
 from nnviz.data.splitting import FOLDS
 from nnviz.engine.experiment import Experiment
+from nnviz.engine.stepper import Event
 
 RUNS = Limit(2_000, Phrase("runs in a study"))
 ARMS = Limit(100, Phrase("variants in a study"))
@@ -174,6 +176,14 @@ class Study:
                     data = {**arm.experiment.data, **split, "fold": fold} if fold else arm.experiment.data
                     trials.append(Trial(place, seed, fold, replace(arm.experiment, seed=seed, data=data)))
         return trials
+
+
+def repeatable(experiment: Experiment, events: Iterable[Event]) -> Experiment:
+    """Return a run's experiment for a new study, or refuse one that the run's events keep from being repeated."""
+    if any(isinstance(event.change, Act) and not event.step for event in events):
+        raise UserError(tr("A study cannot repeat what was drawn or placed on a figure. Put it in the data instead."))
+    # A run opened from a study is one of its folds, and the new study will have folds of its own or none.
+    return replace(experiment, data={k: v for k, v in experiment.data.items() if k not in ("folds", "fold")})
 
 
 @contextmanager

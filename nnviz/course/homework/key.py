@@ -16,7 +16,6 @@ from nnviz.core.limits import TABLE_BYTES
 from nnviz.core.markup import Symbol, plain, word
 from nnviz.core.text import Phrase, tr
 from nnviz.course.answers import AnswerKey, Blank, Source, WorkedLine
-from nnviz.course.equations import Floor
 from nnviz.course.homework.paper import Paper, as_text, restored_paper, stored_paper
 from nnviz.course.problems import Entry
 from nnviz.data.reading.decoding import file_bytes
@@ -57,8 +56,6 @@ def _stored_expression(part: Expr, sources: Sequence[Source]) -> list[Any]:
             return ["binary", sign, stored(left), stored(right)]
         case Call(name, arguments):
             return ["call", name, *map(stored, arguments)]
-        case Floor(argument):
-            return ["call", "floor", stored(argument)]
         case Sum(index, term):
             return ["sum", index, stored(term)]
         case Best(kind, index, term):

@@ -32,7 +32,7 @@ def feedback_folder(out: Path) -> Path:
     return out.with_name(f"{out.stem}-feedback")
 
 
-def whose(marks: ClassMarks, matter: Matter) -> str:
+def _whose(marks: ClassMarks, matter: Matter) -> str:
     return "" if matter.paper is None else str(marks.results[matter.paper].assignment.paper.student)
 
 
@@ -52,6 +52,10 @@ def summary(marks: ClassMarks) -> str:
     return tr(message, marked=marked, count=len(marks.results), matters=len(marks.matters))
 
 
+def matter_rows(marks: ClassMarks) -> list[list[str]]:
+    return [[_whose(marks, matter), matter.where, matter.what] for matter in marks.matters]
+
+
 def mistake_rows(marks: ClassMarks) -> list[list[Any]]:
     return [[why, students, ", ".join(f"Q{k}" for k in numbers)] for why, students, numbers in marks.mistakes()]
 
@@ -65,8 +69,8 @@ def _write_marks(book: Book, marks: ClassMarks) -> None:
         book.row([*outcome(marks, result), *credits, *[None] * (len(heads) - len(credits)), result.where])
     book.sheet(tr("To check"), [24, 44, 90])
     book.header([tr("Student"), tr("File"), tr("What to check")])
-    for matter in marks.matters:
-        book.row([whose(marks, matter), matter.where, matter.what])
+    for row in matter_rows(marks):
+        book.row(row)
     book.sheet(tr("Commonest mistakes"), [70, 10, 40])
     book.header([tr("Mistake"), tr("Students"), tr("Questions")])
     for row in mistake_rows(marks):
@@ -139,6 +143,6 @@ def as_data(marks: ClassMarks) -> dict[str, Any]:
         | {"verdicts": [answer.verdict for answer in result.answers]}
         for result in marks.results
     ]
-    matters = [{"kind": m.kind, "student": whose(marks, m), "file": m.where, "text": m.what} for m in marks.matters]
+    matters = [{"kind": m.kind, "student": _whose(marks, m), "file": m.where, "text": m.what} for m in marks.matters]
     mistakes = [{"mistake": why, "students": count, "questions": numbers} for why, count, numbers in marks.mistakes()]
     return {"students": students, "to_check": matters, "mistakes": mistakes}

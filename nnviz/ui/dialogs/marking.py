@@ -114,7 +114,7 @@ class MarkingDialog(Dialog):
             self.tabs.removeTab(0)
             page.deleteLater()
         outcomes = [results.outcome(marks, result) for result in marks.results]
-        matters = [(results.whose(marks, matter), matter.where, matter.what) for matter in marks.matters]
+        matters = results.matter_rows(marks)
         mistakes = _table([tr("Mistake"), tr("Students"), tr("Questions")], results.mistake_rows(marks))
         self.tabs.addTab(_table(results.outcome_heads(), outcomes), tr("Marks"))
         self.tabs.addTab(_table([tr("Student"), tr("File"), tr("What to check")], matters), tr("To check"))

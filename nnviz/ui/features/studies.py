@@ -1,6 +1,5 @@
 """The window of studies: its arms come from the main window, and its runs are opened there."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,13 +7,12 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from nnviz.core.edits import Act
-from nnviz.core.errors import UserError, unknown
+from nnviz.core.errors import unknown
 from nnviz.core.presenter import View
 from nnviz.core.text import Phrase, tr
 from nnviz.engine.experiment import Experiment
 from nnviz.studies import study_file
-from nnviz.studies.study import Study
+from nnviz.studies.study import Study, repeatable
 from nnviz.ui.features import WindowFeature
 from nnviz.ui.kit.jobs import Job
 from nnviz.ui.kit.menus import Menus
@@ -111,13 +109,7 @@ class Studies(WindowFeature):
 
     def _current_experiment(self) -> Experiment:
         run = self.session.copy_run()
-        experiment, events = run.experiment, run.record.events
-        if any(isinstance(event.change, Act) and not event.step for event in events):
-            raise UserError(
-                tr("A study cannot repeat what was drawn or placed on a figure. Put it in the data instead.")
-            )
-        # A run opened from a study is one of its folds, and the new study will have folds of its own or none.
-        return replace(experiment, data={k: v for k, v in experiment.data.items() if k not in ("folds", "fold")})
+        return repeatable(run.experiment, run.record.events)
 
     def _add_arm(self) -> None:
         if dialog := self.dialog:
