@@ -5,7 +5,6 @@ from contextlib import suppress
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QLineEdit, QTabWidget, QWidget
 
-from nnviz.core.errors import UserError
 from nnviz.core.files import save_bytes
 from nnviz.core.text import Phrase, tr
 from nnviz.course.homework.answer_book import OpenPaper, answer_book, blank_name
@@ -96,15 +95,9 @@ class AnswerDialog(Dialog):
 
     def save(self) -> bool:
         path = self.path if self._is_ours() else ask_save(self, f"{self.path.stem}-nnviz", ".xlsx")
-        if path is None:
-            return False
-        try:
-            save_bytes(answer_book(self.paper, self.answers), path)
-        except UserError as error:
-            self.show_error(error)
+        if path is None or not self.try_to(lambda: save_bytes(answer_book(self.paper, self.answers), path)):
             return False
         self.path, self._saved = path, self.answers
-        self.show_error(None)
         self._show_state()
         return True
 

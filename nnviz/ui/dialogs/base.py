@@ -29,6 +29,16 @@ class Dialog(QDialog):
         self.error_label = label(variant="complaint", wrap=True)
         self.error_label.hide()
 
+    def try_to(self, act: Callable[[], object]) -> bool:
+        """Do something, and return whether it was done. A refusal is shown in the dialog."""
+        self.show_error(None)
+        try:
+            act()
+        except UserError as error:
+            self.show_error(error)
+            return False
+        return True
+
     def answered(self, error: Exception | None) -> None:
         """Show why this dialog's last edit was refused, or nothing if it was made."""
         self.show_error(error)

@@ -30,6 +30,12 @@ def ask_to_read(parent: QWidget | None, document: Path, files: Iterable[Path]) -
     return ask(parent, tr(message, name=document.name), map(str, files), {YES: tr("Read them")}, CANCEL) == YES
 
 
+def ask_open(parent: QWidget, title: str, kinds: str = "", start: Path | None = None) -> Path | None:
+    """Ask for a file to read, beginning at `start` or else in the last folder."""
+    name = QFileDialog.getOpenFileName(parent, title, str(start or last_folder()), kinds)[0]
+    return Path(name) if name else None
+
+
 def ask_save(parent: QWidget, stem: str, *suffixes: str, inputs: Iterable[Path] = (), title: str = "") -> Path | None:
     """Ask for a name that ends in one of the suffixes, can be written, and is not one of the `inputs`."""
     inputs = list(inputs)

@@ -355,10 +355,7 @@ class EvaluationDialog(Dialog):
     def _save_table(self) -> None:
         rows = self.sheet.table.values()
         if path := self._ask_save(self.tab, *export.TABLES):
-            try:
-                export.write_table(rows, path)
-            except UserError as error:
-                self.show_error(error)
+            self.try_to(lambda: export.write_table(rows, path))
 
     # A row's forward pass
 

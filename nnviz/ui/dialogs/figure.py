@@ -7,7 +7,6 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QPixmap, QResizeEvent
 from PySide6.QtWidgets import QApplication, QCheckBox, QDoubleSpinBox, QLabel, QLineEdit, QSizePolicy, QWidget
 
-from nnviz.core.errors import UserError
 from nnviz.core.page import DPIS, PICTURES, SECONDS, SIDES, Page
 from nnviz.core.text import Phrase
 from nnviz.ui.dialogs.base import Dialog, push_button
@@ -36,7 +35,7 @@ class PageDialog(Dialog):
         self.grey = translatable(QCheckBox(), text=Phrase("Preview in grey"))
         self.preview = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
         self.preview.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.save = push_button(Phrase("Save…"), lambda: self._attempt(self._save))
+        self.save = push_button(Phrase("Save…"), lambda: self.try_to(self._save))
         self.save.setDefault(True)
         self.foot = hbox(self.grey, None, self.save, push_button(Phrase("Close"), self.close))
         size = label(Phrase("Width (cm)")), self.sides[0], 8, label(Phrase("Height (cm)")), self.sides[1]
@@ -46,7 +45,7 @@ class PageDialog(Dialog):
         layout.setStretchFactor(self.preview, 1)
         self.setLayout(layout)
         self._timer = QTimer(self, singleShot=True, interval=120)
-        self._timer.timeout.connect(lambda: self._attempt(self._draw))
+        self._timer.timeout.connect(lambda: self.try_to(self._draw))
         fields = (*self.sides, self.dpi)
         for changed in (self.title.textChanged, self.grey.toggled, *(field.valueChanged for field in fields)):
             changed.connect(lambda _: self._timer.start())
@@ -57,13 +56,6 @@ class PageDialog(Dialog):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._timer.start()
-
-    def _attempt(self, act: Callable[[], None]) -> None:
-        try:
-            act()
-            self.show_error(None)
-        except UserError as error:
-            self.show_error(error)
 
     def _draw(self) -> None:
         page, sharpness = self.page, self.devicePixelRatioF()
@@ -87,7 +79,7 @@ class FigureDialog(PageDialog):
     def __init__(self, parent: QWidget, page: Page, ask_save: AskSave, stem: str = "figure") -> None:
         super().__init__(parent, Phrase("Figure for a page"), page, ask_save)
         self._stem = stem
-        self.copy = push_button(Phrase("Copy"), lambda: self._attempt(self._copy))
+        self.copy = push_button(Phrase("Copy"), lambda: self.try_to(self._copy))
         self.foot.insertWidget(2, self.copy)
 
     def _copy(self) -> None:

@@ -13,7 +13,7 @@ from nnviz.course.homework import results
 from nnviz.course.homework.grading import ClassMarks
 from nnviz.course.homework.key import SUFFIX
 from nnviz.ui.dialogs.base import Dialog, push_button
-from nnviz.ui.dialogs.choosing import ask_save, last_folder
+from nnviz.ui.dialogs.choosing import ask_open, ask_save, last_folder
 from nnviz.ui.kit.jobs import Job
 from nnviz.ui.kit.widgets import Combo, hbox, label, tooltip, vbox
 
@@ -82,8 +82,7 @@ class MarkingDialog(Dialog):
         return str(self.key.parent if self.key else last_folder())
 
     def choose_key(self) -> None:
-        if name := QFileDialog.getOpenFileName(self, tr("Answer key"), self._folder(), f"nnviz (*{SUFFIX})")[0]:
-            self.key = Path(name)
+        self.key = ask_open(self, tr("Answer key"), f"nnviz (*{SUFFIX})", self.key and self.key.parent) or self.key
         self._show_choices()
 
     def choose_files(self) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox, QFileDialog, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QWidget
 
 from nnviz.core.errors import UserError
 from nnviz.core.numbers import half_width
@@ -14,7 +14,7 @@ from nnviz.course.homework.roster import read_roster
 from nnviz.course.homework.setting import Places
 from nnviz.course.worksheets import PROBLEMS, fresh_seed
 from nnviz.ui.dialogs.base import Dialog, push_button
-from nnviz.ui.dialogs.choosing import ask_save, last_folder
+from nnviz.ui.dialogs.choosing import ask_open, ask_save
 from nnviz.ui.export.homework import save_homework
 from nnviz.ui.export.worksheet import save_worksheet
 from nnviz.ui.kit.jobs import Job
@@ -56,28 +56,23 @@ class WorksheetDialog(Dialog):
         self.setLayout(vbox(form, self.error_label, None, buttons, margin=14, gap=10))
 
     def open_template(self) -> None:
-        name, _ = QFileDialog.getOpenFileName(self, tr("Kind of problem"), str(last_folder()), "TOML (*.toml)")
-        try:
-            for template in templates.templates_named(name) if name else ():
-                self.kinds[name] = str(template.title)
-                self.kind.set_options(self.kinds, name)
-            self.show_error(None)
-        except UserError as error:
-            self.show_error(error)
+        if path := ask_open(self, tr("Kind of problem"), "TOML (*.toml)"):
+            self.try_to(lambda: self._add_template(str(path)))
+
+    def _add_template(self, name: str) -> None:
+        for template in templates.templates_named(name):
+            self.kinds[name] = str(template.title)
+            self.kind.set_options(self.kinds, name)
 
     def open_roster(self) -> None:
-        name, _ = QFileDialog.getOpenFileName(self, tr("Class roster"), str(last_folder()))
-        if not name:
-            return
-        try:
-            students, _ = read_roster(Path(name))
-        except UserError as error:
-            self.show_error(error)
-            return
-        self.show_error(None)
+        if path := ask_open(self, tr("Class roster")):
+            self.try_to(lambda: self._use_roster(path))
+
+    def _use_roster(self, path: Path) -> None:
+        students, _ = read_roster(path)
         if self.roster is None:
             self.count.setValue(1)
-        self.roster = Path(name)
+        self.roster = path
         self.students.setText(f"{self.roster.name} · " + tr("Students: {count}", count=len(students)))
         translatable(self.how_many, text=Phrase("How many each"))
         self.seed.clear()
@@ -89,10 +84,7 @@ class WorksheetDialog(Dialog):
         if not (path := ask_save(self, tr("homework"), ".pdf", inputs=[roster])):
             return
         kind, places, inform = self.kind.value, Places.named(path), self._inform
-        try:
-            places.check([roster])
-        except UserError as error:
-            self.show_error(error)
+        if not self.try_to(lambda: places.check([roster])):
             return
         given = self.count.value(), self._notation, roster, places, self.working.isChecked()
         self._start_job(

@@ -16,7 +16,7 @@ from nnviz.core.files import save_bytes
 from nnviz.core.page import SCREEN_DPI, ChartAndTable, Page, for_print
 from nnviz.core.text import tr
 from nnviz.session.pages import Formulas, Pseudocode
-from nnviz.ui.export.pictures import image_of, picture_bytes
+from nnviz.ui.export.pictures import image_of, keep_off_screen, picture_bytes
 from nnviz.ui.kit.application import headless, palette_of, style_sheet_of
 from nnviz.ui.kit.theme import PAPER, font, painting_in
 from nnviz.ui.panes.algorithm import AlgorithmPane
@@ -34,8 +34,7 @@ class _Sheet(QWidget):
 
     def __init__(self, page: Page) -> None:
         super().__init__()
-        self.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
-        self.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)
+        keep_off_screen(self)
         self.setFixedSize(*page.pixels(SCREEN_DPI))
         room = self.rect().adjusted(_MARGIN, _MARGIN, -_MARGIN, -_MARGIN)
         self._texts = []

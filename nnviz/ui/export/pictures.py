@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QBuffer, QMarginsF, QPoint, QRectF, QSize, QSizeF
+from PySide6.QtCore import QBuffer, QMarginsF, QPoint, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QImage, QPageLayout, QPageSize, QPaintDevice, QPaintEngine, QPainter, QPainterPath, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QWidget
@@ -25,6 +25,12 @@ def _paint(widget: QWidget, painter: QPainter) -> None:
             view.rest()
     with exporting():
         widget.render(painter, QPoint(), renderFlags=QWidget.RenderFlag.DrawChildren)
+
+
+def keep_off_screen(widget: QWidget) -> None:
+    """Let a widget be shown and laid out without appearing, or keeping the program open."""
+    widget.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+    widget.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)
 
 
 def image_of(widget: QWidget, scale: float = 1.0, size: QSize | None = None) -> QImage:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QApplication
 
 from nnviz.core.errors import UserError, unknown
@@ -19,7 +19,7 @@ from nnviz.session.player import SPEEDS, Player
 from nnviz.session.workspace import playhead_of
 from nnviz.ui.export.animation import lasting, page_stills, save_gif, stills
 from nnviz.ui.export.figures import save_page
-from nnviz.ui.export.pictures import save_picture
+from nnviz.ui.export.pictures import keep_off_screen, save_picture
 from nnviz.ui.kit.application import apply_theme, headless
 from nnviz.ui.kit.theme import THEMES
 from nnviz.ui.panes.window import MainWindow
@@ -55,8 +55,7 @@ class Picture:
 
 def hidden_window(size: QSize, lesson: Lesson | None, page: int) -> MainWindow:
     window = MainWindow()
-    window.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
-    window.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)
+    keep_off_screen(window)
     window.refresh_appearance()
     window.show_lesson(lesson, page)
     window.transport.speed.setValue(SPEEDS["medium"])

@@ -2,12 +2,26 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtWidgets import QWidget
 
 from nnviz.session.frame import Frame
 from nnviz.ui.kit.menus import Menus
 from nnviz.ui.panes.window import MainWindow
 from nnviz.ui.session.session import Session
+
+
+def bring_forward(window: QWidget) -> None:
+    """Show a window over the others, even if it was minimised, and give it the keyboard."""
+    window.setWindowState(window.windowState() & ~Qt.WindowState.WindowMinimized)
+    window.show()
+    window.raise_()
+    window.activateWindow()
+
+
+def menu_text(text: str) -> str:
+    """Return the user's text for a menu, which would take an ampersand for the mark of a shortcut."""
+    return text.replace("&", "&&")
 
 
 class WindowFeature(QObject):

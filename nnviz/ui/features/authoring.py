@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QApplication, QFileDialog
+from PySide6.QtWidgets import QApplication
 
 from nnviz.core.errors import UserError
 from nnviz.core.presenter import View
@@ -16,7 +16,7 @@ from nnviz.engine.opening import is_experiment
 from nnviz.engine.record import Record
 from nnviz.engine.summary import listed
 from nnviz.session.player import SPEEDS
-from nnviz.ui.dialogs.choosing import last_folder, may_read
+from nnviz.ui.dialogs.choosing import ask_open, may_read
 from nnviz.ui.features import WindowFeature
 from nnviz.ui.kit.jobs import Job
 from nnviz.ui.kit.menus import Menus
@@ -100,7 +100,7 @@ class Authoring(WindowFeature):
         if choice == NEW:
             return self.session.inputs.ask_save(tr("lesson"), ".toml")
         if choice == OTHER:
-            choice = QFileDialog.getOpenFileName(self.window, tr("Add to"), str(last_folder()), "TOML (*.toml)")[0]
+            return ask_open(self.window, tr("Add to"), "TOML (*.toml)")
         return Path(choice) if choice else None
 
     def _write_page(self, dialog: "PageDialog", record: Record, view: View, shown: dict[str, Any]) -> None:

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QInputDialog, QMenu
 from nnviz.core.text import Phrase, tr
 from nnviz.engine.record import Bookmark
 from nnviz.session.frame import Frame
-from nnviz.ui.features import WindowFeature
+from nnviz.ui.features import WindowFeature, menu_text
 from nnviz.ui.kit.menus import Menus
 
 _LONGEST_NAME = 80
@@ -53,4 +53,4 @@ class Bookmarks(WindowFeature):
 
     def _list(self, menu: QMenu) -> None:
         for bookmark in self._all:
-            menu.addAction(bookmark.name.replace("&", "&&"), partial(self.session.go_to_bookmark, bookmark))
+            menu.addAction(menu_text(bookmark.name), partial(self.session.go_to_bookmark, bookmark))

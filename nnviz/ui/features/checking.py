@@ -14,7 +14,7 @@ from nnviz.core.text import Phrase, tr
 from nnviz.course.checking.verdict import OUTCOMES, Verdict
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
-from nnviz.ui.dialogs.choosing import last_folder
+from nnviz.ui.dialogs.choosing import ask_open, last_folder
 from nnviz.ui.features import WindowFeature
 from nnviz.ui.kit.jobs import Job, Progress
 from nnviz.ui.kit.menus import Menus
@@ -78,18 +78,16 @@ class Checking(WindowFeature):
 
     # Asking
 
-    def _ask(self, title: str, kinds: str) -> Path | None:
-        name = QFileDialog.getOpenFileName(self.window, title, str(self.path or last_folder()), kinds)[0]
-        return Path(name) if name else None
-
     def ask_program(self) -> None:
         from nnviz.course.programs.writer import SUFFIX
 
-        if path := self._ask(tr("Run and check a program that you trust"), f"Python (*{SUFFIX})"):
+        if path := ask_open(
+            self.window, tr("Run and check a program that you trust"), f"Python (*{SUFFIX})", self.path
+        ):
             self.follow(path)
 
     def ask_table(self) -> None:
-        if path := self._ask(tr("Check a table of numbers against this run"), ""):
+        if path := ask_open(self.window, tr("Check a table of numbers against this run"), start=self.path):
             self.follow(path, self.session.copy_run().record)
 
     def export(self) -> None:

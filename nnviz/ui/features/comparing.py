@@ -15,12 +15,8 @@ from nnviz.core.text import Phrase, tr
 from nnviz.data.builtin import BUILTIN
 from nnviz.engine.experiment import SEED, kinds
 from nnviz.session.difference import DATA, MODEL
-from nnviz.ui.features import WindowFeature
+from nnviz.ui.features import WindowFeature, menu_text
 from nnviz.ui.kit.menus import Menus
-
-
-def _plain(text: str) -> str:
-    return text.replace("&", "&&")
 
 
 class Comparing(WindowFeature):
@@ -43,7 +39,7 @@ class Comparing(WindowFeature):
     def _list_keeping(self, menu: QMenu) -> None:
         pair = self.session.frame.pair
         for side, title in enumerate(pair.titles if pair else ()):
-            menu.addAction(_plain(tr("Keep only {run}", run=title)), partial(self.session.keep, side))
+            menu.addAction(menu_text(tr("Keep only {run}", run=title)), partial(self.session.keep, side))
 
     def _fill(self, menu: QMenu) -> None:
         for submenu in menu.findChildren(QMenu):
@@ -73,13 +69,13 @@ class Comparing(WindowFeature):
 
     def _list_settings(self, menu: QMenu, settings: list[Setting]) -> None:
         for setting in settings:
-            menu.addAction(_plain(f"{tr(setting.label)}…"), partial(self.ask_value, setting))
+            menu.addAction(menu_text(f"{tr(setting.label)}…"), partial(self.ask_value, setting))
 
     def _list_choices(self, menu: QMenu, title: str, key: str, choices: Mapping[str, str]) -> None:
         if choices:
             submenu = menu.addMenu(title)
             for value, name in choices.items():
-                submenu.addAction(_plain(tr(name)), partial(self.start, key, value, self._report))
+                submenu.addAction(menu_text(tr(name)), partial(self.start, key, value, self._report))
 
     def _report(self, error: UserError | None) -> None:
         if error:

@@ -24,8 +24,8 @@ from nnviz.engine.opening import is_experiment
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
 from nnviz.studies.study import Study
-from nnviz.ui.dialogs.choosing import last_folder, may_read
-from nnviz.ui.features import WindowFeature
+from nnviz.ui.dialogs.choosing import ask_open, last_folder, may_read
+from nnviz.ui.features import WindowFeature, menu_text
 from nnviz.ui.kit.jobs import Job
 from nnviz.ui.kit.menus import Key, Menus
 
@@ -61,14 +61,12 @@ class Documents(WindowFeature):
 
     def _list_recent(self, menu: QMenu) -> None:
         for path in self.session.preferences.recent:
-            menu.addAction(path.replace("&", "&&"), partial(self.open_path, Path(path)))
+            menu.addAction(menu_text(path), partial(self.open_path, Path(path)))
 
     def ask_open(self) -> None:
-        if name := QFileDialog.getOpenFileName(
-            self.window, tr("Open a table, experiment, lesson or run"), str(last_folder())
-        )[0]:
-            self.session.preferences.setValue("folder", str(Path(name).parent))
-            self.open_path(Path(name))
+        if path := ask_open(self.window, tr("Open a table, experiment, lesson or run")):
+            self.session.preferences.setValue("folder", str(path.parent))
+            self.open_path(path)
 
     def ask_folder(self) -> None:
         if name := QFileDialog.getExistingDirectory(

@@ -8,7 +8,7 @@ from zlib import crc32
 from PySide6.QtCore import QTimer
 
 from nnviz.core.text import Phrase, tr
-from nnviz.ui.features import WindowFeature
+from nnviz.ui.features import WindowFeature, bring_forward
 from nnviz.ui.kit.menus import Menus
 from nnviz.ui.kit.widgets import retranslate
 from nnviz.ui.session.state import SessionState
@@ -43,9 +43,7 @@ class Evaluating(WindowFeature):
             self.dialog.finished.connect(self._closed)
             self.session.refresh()
             self.timer.start(0)
-        self.dialog.show()
-        self.dialog.raise_()
-        self.dialog.activateWindow()
+        bring_forward(self.dialog)
 
     def _closed(self) -> None:
         self.dialog = None

@@ -4,12 +4,11 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 
-from nnviz.core.errors import UserError
 from nnviz.core.presenter import View
 from nnviz.core.text import Phrase, tr
 from nnviz.engine import experiment_file
 from nnviz.engine.experiment import Experiment
-from nnviz.ui.features import WindowFeature
+from nnviz.ui.features import WindowFeature, bring_forward
 from nnviz.ui.kit.jobs import Job
 from nnviz.ui.kit.menus import Menus
 from nnviz.ui.kit.widgets import ToolButton
@@ -51,9 +50,7 @@ class HandProblems(WindowFeature):
         if not self.session.state.page and ProblemForm.can_hold(experiment) and _stated(experiment) != self._taken:
             self._taken = _stated(experiment)
             self.dialog.open_form(ProblemForm.of(experiment, self._view()))
-        self.dialog.show()
-        self.dialog.raise_()
-        self.dialog.activateWindow()
+        bring_forward(self.dialog)
         self.dialog.focus_first()
 
     def _step(self, experiment: Experiment) -> None:
@@ -66,10 +63,7 @@ class HandProblems(WindowFeature):
     def _save(self, experiment: Experiment) -> None:
         assert self.dialog
         if path := self.session.inputs.ask_save("problem", ".toml"):
-            try:
-                experiment_file.write(experiment, path)
-            except UserError as error:
-                self.dialog.show_error(error)
+            self.dialog.try_to(lambda: experiment_file.write(experiment, path))
 
     def _export(self, document: "Document") -> None:
         from nnviz.ui.export.documents import DocumentExport

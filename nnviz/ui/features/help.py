@@ -7,7 +7,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMessageBox
 
 from nnviz.core.text import Phrase, tr
-from nnviz.ui.features import WindowFeature
+from nnviz.ui.features import WindowFeature, bring_forward
 from nnviz.ui.kit.menus import Menus, with_key_names
 
 if TYPE_CHECKING:
@@ -27,9 +27,7 @@ class Help(WindowFeature):
         from nnviz.ui.dialogs.manual import ManualDialog
 
         self.dialog = self.dialog or ManualDialog(self.window)
-        self.dialog.show()
-        self.dialog.raise_()
-        self.dialog.activateWindow()
+        bring_forward(self.dialog)
 
     def _refresh_appearance(self) -> None:
         if self.dialog:

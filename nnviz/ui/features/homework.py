@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nnviz.core.text import Phrase
-from nnviz.ui.features import WindowFeature
+from nnviz.ui.features import WindowFeature, bring_forward
 from nnviz.ui.kit.menus import Menus
 
 if TYPE_CHECKING:
@@ -30,8 +30,7 @@ class Homework(WindowFeature):
             return
         same = (each for each in self._papers() if each.path == opened.path)
         dialog = next(same, None) or AnswerDialog(self.window, opened)
-        dialog.show()
-        dialog.activateWindow()
+        bring_forward(dialog)
 
     def _papers(self) -> "list[AnswerDialog]":
         from nnviz.ui.dialogs.answering import AnswerDialog

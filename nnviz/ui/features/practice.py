@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from nnviz.core.text import Phrase, tr
 from nnviz.course.misses import PREFERENCE, Misses
 from nnviz.engine.experiment import Experiment
-from nnviz.ui.features import WindowFeature
+from nnviz.ui.features import WindowFeature, bring_forward
 from nnviz.ui.kit.menus import Menus
 
 if TYPE_CHECKING:
@@ -34,8 +34,7 @@ class Practising(WindowFeature):
             self.dialog.finished.connect(self._closed)
             self.dialog.choose(suited_to(self.session.frame.setup.experiment.model))
         self.window.banner.hide_topic("practice")
-        self.dialog.show()
-        self.dialog.activateWindow()
+        bring_forward(self.dialog)
 
     def _refresh(self) -> None:
         if self.dialog:

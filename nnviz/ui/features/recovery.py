@@ -13,7 +13,7 @@ from nnviz.core.text import Phrase, tr
 from nnviz.engine import run_file
 from nnviz.engine.opening import open_run
 from nnviz.engine.record import Record
-from nnviz.ui.features import WindowFeature
+from nnviz.ui.features import WindowFeature, menu_text
 from nnviz.ui.kit.jobs import Job
 from nnviz.ui.kit.menus import Menus
 from nnviz.ui.kit.questions import DISCARD, ask
@@ -59,7 +59,7 @@ class Recovery(WindowFeature):
 
     def _list_unsaved(self, menu: QMenu) -> None:
         for place, name in self.session.saver.unsaved_names().items():
-            action = menu.addAction(name.replace("&", "&&"), partial(self.session.visit, place))
+            action = menu.addAction(menu_text(name), partial(self.session.visit, place))
             action.setCheckable(True)
             action.setChecked(place == self.session.state.snapshot.place)
         if self._offered:

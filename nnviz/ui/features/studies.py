@@ -4,16 +4,13 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QWidget
-
 from nnviz.core.errors import unknown
 from nnviz.core.presenter import View
 from nnviz.core.text import Phrase, tr
 from nnviz.engine.experiment import Experiment
 from nnviz.studies import study_file
 from nnviz.studies.study import Study, repeatable
-from nnviz.ui.features import WindowFeature
+from nnviz.ui.features import WindowFeature, bring_forward
 from nnviz.ui.kit.jobs import Job
 from nnviz.ui.kit.menus import Menus
 
@@ -21,13 +18,6 @@ if TYPE_CHECKING:
     from nnviz.studies.charts import ChartOptions
     from nnviz.studies.results import Results
     from nnviz.ui.dialogs.studies.dialog import StudyDialog
-
-
-def _bring_forward(window: QWidget) -> None:
-    window.setWindowState(window.windowState() & ~Qt.WindowState.WindowMinimized)
-    window.show()
-    window.raise_()
-    window.activateWindow()
 
 
 class Studies(WindowFeature):
@@ -51,7 +41,7 @@ class Studies(WindowFeature):
     def show(self) -> None:
         """Show the window as it was left, or the first time to compose a study."""
         if self.dialog:
-            _bring_forward(self.dialog)
+            bring_forward(self.dialog)
         else:
             self.open()
 
@@ -69,8 +59,8 @@ class Studies(WindowFeature):
         dialog = self.dialog
         if self.window.magnifier:
             dialog.present_on(self.window.screen())
-        _bring_forward(dialog)
-        dialog.attempt(lambda: self._turn(dialog, study))
+        bring_forward(dialog)
+        dialog.try_to(lambda: self._turn(dialog, study))
 
     def _return_to_lecture(self) -> None:
         """Give the clicker's keys back to a presentation."""
@@ -113,7 +103,7 @@ class Studies(WindowFeature):
 
     def _add_arm(self) -> None:
         if dialog := self.dialog:
-            dialog.attempt(lambda: dialog.composer.add_arm(self._current_experiment()))
+            dialog.try_to(lambda: dialog.composer.add_arm(self._current_experiment()))
 
     def _save_report(self, results: "Results", chart: "ChartOptions", path: Path) -> None:
         """Write a study's report in a job of the main window, which asks before closing would lose it."""
@@ -126,8 +116,8 @@ class Studies(WindowFeature):
 
     def _report(self, error: Exception) -> None:
         self.session.reporter.report(error)
-        _bring_forward(self.window)
+        bring_forward(self.window)
 
     def _open_run(self, experiment: Experiment) -> None:
-        _bring_forward(self.window)
+        bring_forward(self.window)
         self.session.open_and_race(experiment)

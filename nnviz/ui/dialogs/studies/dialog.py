@@ -1,13 +1,12 @@
 """The window in which a study is chosen or composed, run and read."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from string import Template
 
 from PySide6.QtCore import QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence, QResizeEvent, QScreen, QShortcut
-from PySide6.QtWidgets import QFileDialog, QMenu, QProgressBar, QWidget
+from PySide6.QtWidgets import QMenu, QProgressBar, QWidget
 
 from nnviz.core.errors import UserError
 from nnviz.core.text import Phrase, tr
@@ -20,7 +19,7 @@ from nnviz.studies.results import Results
 from nnviz.studies.running import run_study
 from nnviz.studies.study import Study
 from nnviz.ui.dialogs.base import Dialog
-from nnviz.ui.dialogs.choosing import ask_save, last_folder, may_read
+from nnviz.ui.dialogs.choosing import ask_open, ask_save, may_read
 from nnviz.ui.dialogs.figure import FigureDialog
 from nnviz.ui.dialogs.studies.composer import Composer
 from nnviz.ui.dialogs.studies.findings import Findings
@@ -215,13 +214,6 @@ class StudyDialog(Dialog):
 
     # Choosing
 
-    def attempt(self, act: Callable[[], object]) -> None:
-        self.show_error(None)
-        try:
-            act()
-        except UserError as error:
-            self.show_error(error)
-
     def turn_to(self, key: str) -> None:
         if key != self.key:
             self.cancel()
@@ -242,8 +234,8 @@ class StudyDialog(Dialog):
             self.composer.wanted.emit()
 
     def _ask_open(self) -> None:
-        if name := QFileDialog.getOpenFileName(self, tr("Open a study"), str(last_folder()), "TOML (*.toml)")[0]:
-            self.attempt(lambda: self._open(Path(name)))
+        if path := ask_open(self, tr("Open a study"), "TOML (*.toml)"):
+            self.try_to(lambda: self._open(path))
 
     def _open(self, path: Path) -> None:
         study = study_file.read(path)
@@ -254,7 +246,7 @@ class StudyDialog(Dialog):
 
     def run(self) -> None:
         if not self.job:
-            self.attempt(self._start)
+            self.try_to(self._start)
 
     def _start(self) -> None:
         study = self.studies.get(self.key) or self.composer.study()
@@ -319,7 +311,7 @@ class StudyDialog(Dialog):
             if path := ask_save(self, self._stem(), ".toml", inputs=files_read(study)):
                 study_file.write(study, path)
 
-        self.attempt(save)
+        self.try_to(save)
 
     def _save_report(self) -> None:
         results = self.results[self.key]
@@ -334,4 +326,4 @@ class StudyDialog(Dialog):
     def _save_runs(self) -> None:
         results = self.results[self.key]
         if path := ask_save(self, self._stem(), *export.TABLES, inputs=files_read(results.study)):
-            self.attempt(lambda: export.write_table(results.rows(), path))
+            self.try_to(lambda: export.write_table(results.rows(), path))

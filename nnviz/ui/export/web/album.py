@@ -10,7 +10,6 @@ from typing import Any
 
 import shiboken6
 from PIL import Image
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage
 
 from nnviz.core.errors import UserError
@@ -18,7 +17,7 @@ from nnviz.core.figures import Figure
 from nnviz.core.markup import Node, plain, terms
 from nnviz.core.page import without_buttons
 from nnviz.core.text import tr
-from nnviz.ui.export.pictures import image_of
+from nnviz.ui.export.pictures import image_of, keep_off_screen
 from nnviz.ui.kit.theme import LIGHT, painting_in
 from nnviz.ui.kit.typeset import typeset
 from nnviz.ui.views.any import StackView
@@ -37,8 +36,7 @@ def _encoded(picture: Image.Image) -> str:
 def _drawn(figure: Figure, size: tuple[int, int], scale: float, decimals: int) -> QImage:
     with painting_in(LIGHT):
         view = StackView()
-        view.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
-        view.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)
+        keep_off_screen(view)
         view.setFixedSize(*size)
         view.show()
         try:

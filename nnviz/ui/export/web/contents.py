@@ -5,15 +5,14 @@ from typing import Any
 
 from nnviz.core.figures import Figure, Network, Stack
 from nnviz.core.page import Page
-from nnviz.core.presenter import NETWORK
 from nnviz.core.scene import Scene
-from nnviz.core.text import tr
 from nnviz.course.recording import Reel, Shot
 from nnviz.course.rich_text import SLOT, Picture, RichText
 from nnviz.session.curves import chart_page, charts_of
 from nnviz.session.films import caption_of
 from nnviz.session.frame import Frame
 from nnviz.ui.export.web.album import Album
+from nnviz.ui.panes.cards import title_of
 
 Json = dict[str, Any]
 # Sizes in the window's pixels, small so that the lettering is large on a phone, and how much finer they are drawn.
@@ -61,10 +60,6 @@ def _picture(album: Album, title: str, figure: Figure, room: tuple[tuple[int, in
     return {"picture": place, "title": title, "note": Page.of(figure).caption, "wide": room is _WIDE}
 
 
-def _title(frame: Frame, key: str) -> str:
-    return tr("Network") if key == NETWORK else frame.offered[key]
-
-
 def _curves(shot: Shot) -> Page | None:
     """Return the chart that the script has chosen, once there is something on it."""
     frame, metric = shot.frame, shot.cue.shown("chart") if shot.cue else ""
@@ -82,7 +77,7 @@ def shot_contents(shot: Shot, album: Album) -> Json:
     if frame.curves_staged and curves:
         stage.append(_picture(album, curves.title, curves.figure, _STAGE, frame))
     else:
-        titles = frame.pair.titles if frame.pair else (_title(frame, frame.staged),)
+        titles = frame.pair.titles if frame.pair else (title_of(frame, frame.staged),)
         for title, side in zip(titles, frame.sides, strict=True):
             figure = side.figure(side.staged) or side.network
             room = _WIDE if _is_wide(figure) else _HALF if frame.pair else _STAGE
@@ -90,7 +85,7 @@ def shot_contents(shot: Shot, album: Album) -> Json:
         for key, figure in frame.panels.items():
             if key != frame.staged:
                 room = _WIDE if isinstance(figure, Scene) else _SIDE
-                beside.append(_picture(album, _title(frame, key), figure, room, frame))
+                beside.append(_picture(album, title_of(frame, key), figure, room, frame))
         if curves:
             beside.append(_picture(album, curves.title, curves.figure, _SIDE, frame))
     walkthrough, position = frame.walkthrough, frame.position
