@@ -24,7 +24,7 @@ def mark(options: Namespace) -> int:
         print_json(results.as_data(marks))
         return 0
     print(results.summary(marks))
-    for row in results.matter_rows(marks):
+    for row in results.issue_rows(marks):
         print("  " + printable(" · ".join(filter(None, row))))
     for why, students, _ in marks.mistakes()[:3]:
         print(tr("Students: {count}", count=students) + f" · {why}")

@@ -14,11 +14,11 @@ _COUNT = 10
 
 
 def _homework(options: Namespace, templates: list[Template]) -> int:
-    from nnviz.course.homework.setting import Places
+    from nnviz.course.homework.setting import HomeworkFiles
 
     if options.seed is not None:
         raise UserError(tr("A class's problems come from a new secret, which cannot be guessed. Leave out --seed."))
-    places = Places.named(Path(options.out), Path(options.key) if options.key else None)
+    places = HomeworkFiles.named(Path(options.out), Path(options.key) if options.key else None)
     count = len(templates) if options.count is None else options.count
     check_qt()
     from nnviz.ui.export.homework import save_homework

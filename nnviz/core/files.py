@@ -25,18 +25,18 @@ def replacing(path: str | PathLike[str]) -> Iterator[Path]:
     with writing(path):
         target = Path(os.path.realpath(path))
         _check_replaceable(target)
-        _sweep(target.parent)
+        _remove_old_drafts(target.parent)
         draft = target.with_name(f"{_DRAFT}{uuid4().hex[:_DRAFT_DIGITS]}{target.suffix}")
         draft.touch(exist_ok=False)
         try:
             yield draft
-            _patiently(lambda: _flush(draft))
+            _retry(lambda: _flush(draft))
             if target.exists():
                 shutil.copymode(target, draft)
             _move_into_place(draft, target)
         finally:
             with suppress(PermissionError):  # a later save sweeps it away
-                _patiently(lambda: draft.unlink(missing_ok=True))
+                _retry(lambda: draft.unlink(missing_ok=True))
 
 
 def save_bytes(contents: bytes, path: str | PathLike[str]) -> None:
@@ -49,7 +49,7 @@ def save_text(text: str, path: str | PathLike[str], newline: str | None = None) 
         draft.write_text(text, "utf-8", newline=newline)
 
 
-def _patiently(action: Callable[[], object]) -> None:
+def _retry(action: Callable[[], object]) -> None:
     """Do something to a file, which Windows refuses for as long as another program has it open."""
     for seconds in _WAITS:
         with suppress(PermissionError):
@@ -67,7 +67,7 @@ def _flush(path: Path) -> None:
 def _move_into_place(draft: Path, target: Path) -> None:
     """Put a complete draft in the target's place or, if a program has opened that meanwhile, beside it."""
     try:
-        _patiently(lambda: draft.replace(target))
+        _retry(lambda: draft.replace(target))
     except PermissionError:
         spare = next(name for n in count(2) if not (name := target.with_stem(f"{target.stem} ({n})")).exists())
         shutil.copyfile(draft, spare)
@@ -75,18 +75,18 @@ def _move_into_place(draft: Path, target: Path) -> None:
 
 
 def _check_replaceable(target: Path) -> None:
-    """Moving a draft into place would get round a file's protection, and would destroy a pipe or a device."""
+    """Refuse a file that is protected or in use, a pipe or a device. Moving a draft into place would destroy it."""
     if not target.exists():
         return
     if not (target.is_file() and os.access(target, os.W_OK)):
         raise OSError(tr("it is read-only, or is not an ordinary file"))
     try:
-        _patiently(lambda: target.open("r+b").close())
+        _retry(lambda: target.open("r+b").close())
     except PermissionError:
         raise OSError(tr("it is open in another program, such as Excel or Word; close it there")) from None
 
 
-def _sweep(folder: Path) -> None:
+def _remove_old_drafts(folder: Path) -> None:
     """Remove the drafts of saves that were killed."""
     for draft in folder.glob(f"{_DRAFT}{'[0-9a-f]' * _DRAFT_DIGITS}*"):
         with suppress(OSError):

@@ -8,12 +8,12 @@ from nnviz.core.figures import Annotation, Figure, Mark, Path, Plot, Points, Sha
 _DECIMAL = re.compile(r"\d\.\d")
 
 
-def _tells(mark: Mark) -> bool:
+def _reveals(mark: Mark) -> bool:
     """Return whether the mark states a value, or singles out winners or mistakes."""
     return isinstance(mark, Annotation) or (isinstance(mark, Points) and mark.style in ("ring", "outlined"))
 
 
-def _silent(mark: Mark) -> Mark:
+def _without_values(mark: Mark) -> Mark:
     if isinstance(mark, Points):
         labels = () if any(map(_DECIMAL.search, mark.labels)) else mark.labels
         return replace(mark, labels=labels, describe=None, origin=None)
@@ -25,7 +25,9 @@ def _silent(mark: Mark) -> Mark:
 def without_numbers(figure: Figure) -> Figure:
     """Return plots at rest and with no number but those of their axes. Any other figure becomes an empty one."""
     if isinstance(figure, Plot):
-        return replace(figure, marks=tuple(_silent(mark) for mark in figure.marks if not _tells(mark)), note="")
+        return replace(
+            figure, marks=tuple(_without_values(mark) for mark in figure.marks if not _reveals(mark)), note=""
+        )
     if isinstance(figure, Stack):
         return replace(figure, figures=tuple((title, without_numbers(part)) for title, part in figure.figures), note="")
     return Stack(())

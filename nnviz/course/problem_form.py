@@ -100,7 +100,7 @@ class CellError(UserError):
 
 @dataclass
 class ProblemForm:
-    """Everything is kept as it was typed, and is read only when a layout or an experiment is asked for."""
+    """A hand problem's texts as they were typed. They are read only when a layout or an experiment is asked for."""
 
     model: str
     view: View = field(default_factory=View)
@@ -365,7 +365,7 @@ class ProblemForm:
             return Cell(place, str(at[-1] + 1) if at else "", blank, help=f"{array.title} {symbol.text}")
 
         places = np.arange(values.size).reshape(-1, values.shape[-1] if values.ndim else 1)
-        if places.shape[1] == 1 or array.is_turned:
+        if places.shape[1] == 1 or array.is_transposed:
             places = places.T
         rows = tuple(tuple(cell(tuple(map(int, np.unravel_index(k, values.shape)))) for k in row) for row in places)
         names = tuple(self.problem.unit_names(run.model))

@@ -58,12 +58,12 @@ def _pointing(earlier: Figure, now: Figure | None) -> Figure:
     return replace(earlier, groups=groups, links=tuple(links))
 
 
-def _without(figure: Figure, results: list[Var]) -> Figure:
-    """Some canvases work a number out a phase ahead of its formula."""
+def _without_results(figure: Figure, results: list[Var]) -> Figure:
+    """Return a canvas without these results. Some work a number out a phase ahead of its formula."""
     if not isinstance(figure, Network):
         return figure
 
-    def innocent(quantity: Quantity) -> bool:
+    def is_safe(quantity: Quantity) -> bool:
         """Return whether a number gives nothing away. A whole one of another name may match by chance."""
         places = ((result, unit) for result in results for unit in np.flatnonzero(quantity.values == result.value))
         return all(not r.value % 1 and str(quantity.symbol(int(unit))) != str(r.symbol) for r, unit in places)
@@ -71,8 +71,8 @@ def _without(figure: Figure, results: list[Var]) -> Figure:
     groups = (
         replace(
             group,
-            value=group.value if group.value and innocent(group.value) else None,
-            notes=tuple(filter(innocent, group.notes)),
+            value=group.value if group.value and is_safe(group.value) else None,
+            notes=tuple(filter(is_safe, group.notes)),
         )
         for group in figure.groups
     )
@@ -82,7 +82,7 @@ def _without(figure: Figure, results: list[Var]) -> Figure:
 def _scene(earlier: Scene, lit: set[Hashable], results: list[Var]) -> Scene:
     """Return the earlier scene at rest, without the answers, and with the items of these keys lit."""
 
-    def tells(item: Item, result: Var) -> bool:
+    def reveals(item: Item, result: Var) -> bool:
         if item.quantity is None:
             return False
         matches = np.flatnonzero(item.values == result.value).tolist()
@@ -93,7 +93,7 @@ def _scene(earlier: Scene, lit: set[Hashable], results: list[Var]) -> Scene:
     def hidden(item: Item) -> Item:
         if isinstance(item, Inset):
             return replace(item, figure=without_numbers(item.figure))
-        quantity = None if any(tells(item, result) for result in results) else item.quantity
+        quantity = None if any(reveals(item, result) for result in results) else item.quantity
         return replace(item, quantity=quantity, focus=item.key in lit)
 
     return replace(earlier, items=tuple(map(hidden, earlier.at_rest().items)))
@@ -105,7 +105,7 @@ def _canvas(earlier: Figure, now: Figure | None, open_formulas: tuple[Formula, .
     if isinstance(earlier, Scene):
         lit = {item.key for item in now.items if item.focus} if isinstance(now, Scene) and not chooses else set()
         return _scene(earlier, lit - {None}, results)
-    canvas = _without(earlier, results)
+    canvas = _without_results(earlier, results)
     if chooses and isinstance(canvas, Network):  # lighting a winner, or the leader so far, would name it
         return replace(canvas, groups=tuple(replace(group, focus=None, marked=()) for group in canvas.groups))
     return _pointing(canvas, now)

@@ -18,7 +18,7 @@ _MOST_PHASES = 24  # that are recorded of a step which no script chooses among
 
 
 @dataclass(frozen=True)
-class Shot:
+class RecordedFrame:
     """One moment of a recording."""
 
     frame: Frame
@@ -27,11 +27,11 @@ class Shot:
 
 
 @dataclass(frozen=True)
-class Reel:
+class RecordedPage:
     """The moments of one page."""
 
     title: str
-    shots: list[Shot]
+    moments: list[RecordedFrame]
     page: Page | None = None
 
 
@@ -42,14 +42,14 @@ def _default_script(page: Page, phases: int) -> Script:
     return Script(page.experiment, (), opening, tuple(beats), page.versus)
 
 
-def _shot(workspace: Workspace, passing: bool = False) -> Shot:
+def _moment(workspace: Workspace, passing: bool = False) -> RecordedFrame:
     cue = workspace.cue
     assert cue is not None
     workspace.set_view(panels=(cue.shown("panel"),), stage=cue.shown("stage"))
-    return Shot(workspace.player.frame(), passing, cue)
+    return RecordedFrame(workspace.player.frame(), passing, cue)
 
 
-def lesson_reels(lesson: Lesson, view: View, progress: Progress) -> Iterator[Reel]:
+def record_lesson(lesson: Lesson, view: View, progress: Progress) -> Iterator[RecordedPage]:
     """Play each page as Page Down does."""
     first = lesson.pages[0]
     workspace = Workspace(id(first.experiment), first.experiment, view, first.versus)
@@ -59,18 +59,22 @@ def lesson_reels(lesson: Lesson, view: View, progress: Progress) -> Iterator[Ree
         script = page.script or _default_script(page, len(workspace.player.cursor.outline()))
         recorder.open(script)
         recorder.finish()
-        shots = [_shot(workspace)]
+        moments = [_moment(workspace)]
         for beat in script.beats:
             for _ in recorder.next_beat():
                 progress(number / len(lesson.pages))
-                shots.append(_shot(workspace, passing=not beat.step or workspace.player.cursor.phase is None))
-            shots.append(_shot(workspace))
-        yield Reel(str(page.title), shots, page)
+                moments.append(_moment(workspace, passing=not beat.step or workspace.player.cursor.phase is None))
+            moments.append(_moment(workspace))
+        yield RecordedPage(str(page.title), moments, page)
 
 
-def run_reels(record: Record, view: View, progress: Progress) -> Iterator[Reel]:
+def record_run(record: Record, view: View, progress: Progress) -> Iterator[RecordedPage]:
     """Record the step that a run stands at, and its whole training."""
     view = replace(view, panels=view.panels[:1] or (NETWORK,), quiz=False, code=False)
-    yield Reel(tr("One step"), [Shot(frame) for frame in frames_of(record, view, "step")[:_MOST_PHASES]])
+    yield RecordedPage(
+        tr("One step"), [RecordedFrame(frame) for frame in frames_of(record, view, "step")[:_MOST_PHASES]]
+    )
     frames = frames_of(record, view, "training", progress)
-    yield Reel(tr("Training"), [Shot(frame, 0 < place < len(frames) - 1) for place, frame in enumerate(frames)])
+    yield RecordedPage(
+        tr("Training"), [RecordedFrame(frame, 0 < place < len(frames) - 1) for place, frame in enumerate(frames)]
+    )

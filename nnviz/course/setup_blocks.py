@@ -48,7 +48,7 @@ class ParameterArray(NamedTuple):
     frame: Frame
 
     @property
-    def is_turned(self) -> bool:
+    def is_transposed(self) -> bool:
         """Whether the notation writes the matrix with a row for each receiving unit, where it is held the other way."""
         drawn = drawn_parameters(self.frame.network).get(self.key)
         from_to = self.values.ndim == 2 and drawn is not None and not drawn.transposed
@@ -117,7 +117,7 @@ def _written_out(array: ParameterArray, decimals: int) -> list[RichText]:
         lines = values.reshape(-1, values.shape[-1] if values.ndim else 1)
         texts = (
             ", ".join(numbers.show(value, decimals) for value in line)
-            for line in (lines.T if array.is_turned else lines)
+            for line in (lines.T if array.is_transposed else lines)
         )
         return [(f"({text})" if values.size > 1 else text,) for text in texts]
     entries: list[Piece] = []

@@ -57,7 +57,7 @@ class Section(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Template:
-    """Quantities are named by their letter alone: "w" stands for every wᵢⱼ."""
+    """A kind of problem. Quantities are named by their letter alone: "w" stands for every wᵢⱼ."""
 
     name: str
     title: Words

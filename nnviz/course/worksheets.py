@@ -121,7 +121,7 @@ def draw(
     notation: str = DEFAULT_NOTATION,
     progress: Progress = lambda _: None,
 ) -> Worksheet:
-    """Several templates take turns."""
+    """Return a worksheet of `count` different problems, for which the templates take turns."""
     check_count(count)
     seed = SEED.check(seed)
     problems: list[Problem] = []

@@ -19,4 +19,4 @@ def test_an_archives_pdf_is_passed_over_only_beside_its_workbook(tmp_path):
             archive.writestr(name, b"")
     collection = Collection([])
     collection.add_file(tmp_path / "all.zip", "all.zip", lambda: None)
-    assert [matter.where for matter in collection.matters] == ["all.zip/01.xlsx", "all.zip/02.pdf"]
+    assert [issue.where for issue in collection.issues] == ["all.zip/01.xlsx", "all.zip/02.pdf"]

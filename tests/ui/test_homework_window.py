@@ -8,7 +8,7 @@ from nnviz.core.text import in_language
 from nnviz.course.homework.answer_book import answer_book, open_paper
 from nnviz.course.homework.key import read_key
 from nnviz.course.homework.results import mark_files
-from nnviz.course.homework.setting import Places
+from nnviz.course.homework.setting import HomeworkFiles
 from nnviz.course.misses import PREFERENCE, Misses
 from nnviz.course.practice import today
 from nnviz.course.templates import templates_named
@@ -90,7 +90,7 @@ def test_practice_remembers_a_miss_in_the_quiz(start):
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_the_handed_out_pdfs_do_not_change_the_marks(qapp, roster, tmp_path, language):
     with in_language(language):
-        save_homework(templates_named("hebb"), 1, "zhou", roster, places := Places.named(tmp_path / "hw"))
+        save_homework(templates_named("hebb"), 1, "zhou", roster, places := HomeworkFiles.named(tmp_path / "hw"))
     first = read_key(places.key)[0]
     for book in places.folder.glob("*.xlsx"):
         book.unlink()
@@ -99,7 +99,7 @@ def test_the_handed_out_pdfs_do_not_change_the_marks(qapp, roster, tmp_path, lan
 
     def outcome(*paths):
         marks = mark_files(places.key, paths, tmp_path / "marks.xlsx")
-        return [result.status for result in marks.results], [matter.kind for matter in marks.matters]
+        return [result.status for result in marks.results], [issue.kind for issue in marks.issues]
 
     archive = Path(shutil.make_archive(tmp_path / "all", "zip", places.folder))
     assert outcome(book) == (["marked", "missing"], ["missing"])

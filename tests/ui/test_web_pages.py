@@ -10,7 +10,7 @@ from PIL import Image
 from nnviz.cli import main
 from nnviz.core.presenter import View
 from nnviz.course import lessons
-from nnviz.course.recording import lesson_reels
+from nnviz.course.recording import record_lesson
 from nnviz.ui.export.web import writer
 from tests.course.playing import Lecture
 
@@ -66,11 +66,11 @@ def test_a_page_names_nothing_to_load_and_keeps_the_author_s_text_as_text(page):
 def test_recording_ends_each_page_where_page_down_does(name):
     lesson = lessons.course()[name]
     lecture = Lecture(lesson)
-    for number, reel in enumerate(lesson_reels(lesson, View(), lambda _: None)):
+    for number, recorded_page in enumerate(record_lesson(lesson, View(), lambda _: None)):
         lecture.open(number)
         list(lecture.beats())
         for key, values in lecture.player.frame().parameters.items():
-            np.testing.assert_array_equal(reel.shots[-1].frame.parameters[key], values)
+            np.testing.assert_array_equal(recorded_page.moments[-1].frame.parameters[key], values)
 
 
 @pytest.mark.slow

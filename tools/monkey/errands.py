@@ -3,7 +3,7 @@
 from functools import partial
 
 from nnviz.course import templates
-from nnviz.course.homework.setting import Places
+from nnviz.course.homework.setting import HomeworkFiles
 from nnviz.studies import study_file
 from nnviz.ui.dialogs.answering import AnswerDialog
 from nnviz.ui.dialogs.marking import MarkingDialog
@@ -90,7 +90,7 @@ def print_a_worksheet(monkey):
 
 def set_and_mark_homework(monkey):
     app, out = monkey.app, monkey.replies.new_path(".pdf")
-    dialog, places = _worksheet_dialog(monkey), Places.named(out)
+    dialog, places = _worksheet_dialog(monkey), HomeworkFiles.named(out)
     monkey.replies += [monkey.folder / "roster.csv", out]
     dialog.open_roster()
     dialog.save()

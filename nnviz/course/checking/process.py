@@ -25,7 +25,7 @@ from nnviz.course.checking.verdict import Verdict
 from nnviz.engine.run import Run
 
 SECONDS = 10.0  # for which the program may run without finishing a step
-_SPARE, _POLL, _REWIND = 120.0, 0.05, 0.25  # seconds
+_SPARE, _POLL, _RESET_EVERY = 120.0, 0.05, 0.25  # seconds
 _REQUEST, _VERDICT, _STACK = "request", "verdict", "stack"
 # A ._pth file makes Python ignore PYTHONPATH, so the package's folder goes as an argument.
 _START = f"import sys; sys.path.insert(0, sys.argv[1]); from {__name__} import serve; serve(sys.argv[2])"
@@ -84,15 +84,15 @@ def serve(name: str) -> None:
     folder = Path(name)
     source, path, record, seconds, chosen = pickle.loads((folder / _REQUEST).read_bytes())
     set_language(chosen)
-    run, wound = Run(record), -_REWIND
+    run, last_reset = Run(record), -_RESET_EVERY
     with (folder / _STACK).open("w") as stack, Path(os.devnull).open("w", encoding="utf-8", errors="replace") as sink:
 
         def alive() -> None:
-            """Wind up the watchdog. It needs no lock of Python's, so it also ends a loop inside NumPy."""
-            nonlocal wound
-            if monotonic() - wound > _REWIND:
-                faulthandler.dump_traceback_later(seconds + _REWIND, file=stack, exit=True)
-                wound = monotonic()
+            """Reset the watchdog. It needs no lock of Python's, so it also ends a loop inside NumPy."""
+            nonlocal last_reset
+            if monotonic() - last_reset > _RESET_EVERY:
+                faulthandler.dump_traceback_later(seconds + _RESET_EVERY, file=stack, exit=True)
+                last_reset = monotonic()
 
         faulthandler.enable(stack)
         sys.stdout = sys.stderr = sink

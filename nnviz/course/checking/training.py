@@ -101,7 +101,7 @@ class Training:
             raise _Halt(None, curve)
 
     def _score(self, function: Callable[..., Any], *given: Any, **named: Any) -> Any:
-        """A `train` that has the formulas written out in it calls only this."""
+        """Call the student's `score`, and halt if need be. A `train` with its formulas inline calls no `step`."""
         if self._scored:  # so that the curve has its first point
             self._go_on()
         self._scored = True

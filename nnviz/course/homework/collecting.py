@@ -28,7 +28,7 @@ _UTF8_NAME = 0x800
 _PDF_TITLES = (Phrase("Worksheet"), Phrase("Answer key"))
 
 
-class Matter(NamedTuple):
+class Issue(NamedTuple):
     """Something for the teacher to look at."""
 
     kind: Literal["unreadable", "missing", "doubled", "unknown", "empty", "answer", "name"]
@@ -83,7 +83,7 @@ class Collection:
 
     def __init__(self, papers: Sequence[Paper]) -> None:
         self.submissions: list[list[Submission]] = [[] for _ in papers]
-        self.matters: list[Matter] = []
+        self.issues: list[Issue] = []
         self.results: list[str] = []  # files that an earlier marking wrote
         self._names = question_names(papers)
         self._codes = {folded(paper.code): place for place, paper in enumerate(papers)}
@@ -104,10 +104,10 @@ class Collection:
             elif not _is_own_pdf(raw):
                 self._add_table(raw, where)
         except UserError as error:
-            self.matters.append(Matter("unreadable", self._named_in(where), where, str(error)))
+            self.issues.append(Issue("unreadable", self._named_in(where), where, str(error)))
         except Exception:  # damage can surface from any of the decoders, as almost anything
             what = tr("It is damaged, or locked with a password.")
-            self.matters.append(Matter("unreadable", self._named_in(where), where, what))
+            self.issues.append(Issue("unreadable", self._named_in(where), where, what))
         for member in members:
             self._add(*member, pause, depth + 1)
 
@@ -137,7 +137,7 @@ class Collection:
             try:
                 found += list(submissions_in(sheet, place, self._names))
             except UserError as error:
-                self.matters.append(Matter("unreadable", self._named_in(where), place, str(error)))
+                self.issues.append(Issue("unreadable", self._named_in(where), place, str(error)))
         for submission in found:
             self._file(submission)
 
@@ -166,7 +166,7 @@ class Collection:
 
         def note(kind: Literal["unknown", "name", "unreadable"], paper: int | None, message: Phrase) -> None:
             what = tr(message, who=excerpt(str(submission.student)))
-            self.matters.append(Matter(kind, paper, submission.where, what))
+            self.issues.append(Issue(kind, paper, submission.where, what))
 
         if owner is None and submission.code:
             note("unknown", None, Phrase("The paper of “{who}” is not in this key. It may be from other homework."))

@@ -10,7 +10,7 @@ from nnviz.core.text import Phrase, tr
 from nnviz.course.answers import AnswerKey
 from nnviz.course.follow_through import judged
 from nnviz.course.homework.answer_book import Submission
-from nnviz.course.homework.collecting import Collection, Matter
+from nnviz.course.homework.collecting import Collection, Issue
 from nnviz.course.homework.key import Assignment
 from nnviz.course.homework.typed import fractions_in, number_in
 from nnviz.course.marking import UNNAMED, read_number
@@ -53,7 +53,7 @@ class Result(NamedTuple):
 @dataclass(frozen=True)
 class ClassMarks:
     results: list[Result]
-    matters: list[Matter]
+    issues: list[Issue]
     share: float  # of a mark, for an answer that follows from an earlier mistake
 
     def credit(self, answer: Marked) -> float:
@@ -113,40 +113,40 @@ def _content(submission: Submission) -> dict[int, object]:
     return {k: read_number(number_in(text) or "") or text for k, text in submission.answers.items() if text}
 
 
-def _doubts(place: int, where: str, answers: list[Marked]) -> Iterator[Matter]:
+def _doubts(place: int, where: str, answers: list[Marked]) -> Iterator[Issue]:
     for number, answer in enumerate(answers, 1):
         if answer.doubt:
-            yield Matter("answer", place, where, f"Q{number} “{excerpt(answer.typed)}” · {answer.comment}")
+            yield Issue("answer", place, where, f"Q{number} “{excerpt(answer.typed)}” · {answer.comment}")
 
 
-def _result(place: int, assignment: Assignment, handed: list[Submission], matters: list[Matter]) -> Result:
-    """Mark one student, and add to `matters` whatever needs the teacher."""
+def _result(place: int, assignment: Assignment, handed: list[Submission], issues: list[Issue]) -> Result:
+    """Mark one student, and add to `issues` whatever needs the teacher."""
     filled = [each for each in handed if _content(each)]
-    matters += [Matter("empty", place, each.where, tr("It has no answers.")) for each in handed if each not in filled]
-    own = {matter.kind for matter in matters if matter.paper == place}
+    issues += [Issue("empty", place, each.where, tr("It has no answers.")) for each in handed if each not in filled]
+    own = {issue.kind for issue in issues if issue.paper == place}
     if not filled:
         status = next((kind for kind in ("unreadable", "empty") if kind in own), "missing")
         if status == "missing":
-            matters.append(Matter("missing", place, "", tr("No answers of this student were found.")))
+            issues.append(Issue("missing", place, "", tr("No answers of this student were found.")))
         return Result(assignment, status, "", [])
     if any(_content(each) != _content(filled[0]) for each in filled):
         message = Phrase("One of several different versions. It has {right} right and {follows} by follow-through.")
         for each in filled:
             verdicts = [answer.verdict for answer in marked_answers(assignment, each.answers)]
             what = tr(message, right=verdicts.count("right"), follows=verdicts.count("follows"))
-            matters.append(Matter("doubled", place, each.where, f"{what} {tr('Keep one, and mark again.')}"))
+            issues.append(Issue("doubled", place, each.where, f"{what} {tr('Keep one, and mark again.')}"))
         return Result(assignment, "doubled", "", [])
     first, *copies = filled
     same = tr("It has the same answers as “{file}”, which was marked.", file=first.where)
-    matters += [Matter("doubled", place, each.where, same) for each in copies]
+    issues += [Issue("doubled", place, each.where, same) for each in copies]
     answers = marked_answers(assignment, first.answers)
-    matters += _doubts(place, first.where, answers)
+    issues += _doubts(place, first.where, answers)
     if all(answer.verdict in ("blank", "unclear") for answer in answers):
         return Result(assignment, "unreadable", first.where, [])
     if not any(answer.verdict == "right" for answer in answers):
         what = tr("No answer is right. Check that they are answers to this student's own paper.")
-        matters.append(Matter("answer", place, first.where, what))
-    needs_a_look = any(matter.paper == place for matter in matters)
+        issues.append(Issue("answer", place, first.where, what))
+    needs_a_look = any(issue.paper == place for issue in issues)
     return Result(assignment, "check" if needs_a_look else "marked", first.where, answers)
 
 
@@ -161,12 +161,12 @@ def mark_class(
     share: float = 1,
     progress: Progress = lambda _: None,
 ) -> ClassMarks:
-    results, matters = [], list(collection.matters)
+    results, issues = [], list(collection.issues)
     for place, (assignment, handed) in enumerate(zip(assignments, collection.submissions, strict=True)):
         progress(place / len(assignments))
-        results.append(_result(place, assignment, handed, matters))
+        results.append(_result(place, assignment, handed, issues))
     sheets = [result.answers for result in results if result.answers]
     for number, answers in enumerate(zip(*sheets, strict=False) if len(sheets) > 1 else (), 1):
         if all(answer.verdict == "blank" for answer in answers):
-            matters.append(Matter("answer", None, "", tr("Nobody answered Q{number}.", number=number)))
-    return ClassMarks(results, sorted(matters, key=lambda each: -1 if each.paper is None else each.paper), share)
+            issues.append(Issue("answer", None, "", tr("Nobody answered Q{number}.", number=number)))
+    return ClassMarks(results, sorted(issues, key=lambda each: -1 if each.paper is None else each.paper), share)

@@ -34,7 +34,7 @@ class Statement(NamedTuple):
 
 
 class Paper(NamedTuple):
-    """Its questions are numbered Q1, Q2… through all its problems."""
+    """One student's problems, whose questions are numbered Q1, Q2… throughout."""
 
     student: Student
     code: str  # tells whose paper it is, whatever its file is called

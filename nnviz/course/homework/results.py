@@ -13,7 +13,7 @@ from nnviz.core.text import Phrase, tr
 from nnviz.course.homework.answer_book import blank_name
 from nnviz.course.homework.books import Book, saved_book
 from nnviz.course.homework.class_sheet import question_heads
-from nnviz.course.homework.collecting import RESULT_SHEET, Collection, Matter, files_among
+from nnviz.course.homework.collecting import RESULT_SHEET, Collection, Issue, files_among
 from nnviz.course.homework.grading import STATUSES, VERDICTS, ClassMarks, Result, check_share, mark_class
 from nnviz.course.homework.key import read_key
 from nnviz.course.homework.roster import file_stems
@@ -32,8 +32,8 @@ def feedback_folder(out: Path) -> Path:
     return out.with_name(f"{out.stem}-feedback")
 
 
-def _whose(marks: ClassMarks, matter: Matter) -> str:
-    return "" if matter.paper is None else str(marks.results[matter.paper].assignment.paper.student)
+def _whose(marks: ClassMarks, issue: Issue) -> str:
+    return "" if issue.paper is None else str(marks.results[issue.paper].assignment.paper.student)
 
 
 def outcome_heads() -> list[str]:
@@ -49,11 +49,11 @@ def outcome(marks: ClassMarks, result: Result) -> list[str | float | None]:
 def summary(marks: ClassMarks) -> str:
     message = Phrase("Students marked: {marked} of {count}. Things to check: {matters}.")
     marked = sum(bool(result.answers) for result in marks.results)
-    return tr(message, marked=marked, count=len(marks.results), matters=len(marks.matters))
+    return tr(message, marked=marked, count=len(marks.results), matters=len(marks.issues))
 
 
-def matter_rows(marks: ClassMarks) -> list[list[str]]:
-    return [[_whose(marks, matter), matter.where, matter.what] for matter in marks.matters]
+def issue_rows(marks: ClassMarks) -> list[list[str]]:
+    return [[_whose(marks, issue), issue.where, issue.what] for issue in marks.issues]
 
 
 def mistake_rows(marks: ClassMarks) -> list[list[Any]]:
@@ -69,7 +69,7 @@ def _write_marks(book: Book, marks: ClassMarks) -> None:
         book.row([*outcome(marks, result), *credits, *[None] * (len(heads) - len(credits)), result.where])
     book.sheet(tr("To check"), [24, 44, 90])
     book.header([tr("Student"), tr("File"), tr("What to check")])
-    for row in matter_rows(marks):
+    for row in issue_rows(marks):
         book.row(row)
     book.sheet(tr("Commonest mistakes"), [70, 10, 40])
     book.header([tr("Mistake"), tr("Students"), tr("Questions")])
@@ -143,6 +143,6 @@ def as_data(marks: ClassMarks) -> dict[str, Any]:
         | {"verdicts": [answer.verdict for answer in result.answers]}
         for result in marks.results
     ]
-    matters = [{"kind": m.kind, "student": _whose(marks, m), "file": m.where, "text": m.what} for m in marks.matters]
+    issues = [{"kind": m.kind, "student": _whose(marks, m), "file": m.where, "text": m.what} for m in marks.issues]
     mistakes = [{"mistake": why, "students": count, "questions": numbers} for why, count, numbers in marks.mistakes()]
-    return {"students": students, "to_check": matters, "mistakes": mistakes}
+    return {"students": students, "to_check": issues, "mistakes": mistakes}

@@ -22,7 +22,7 @@ CLASS_PROBLEMS = Limit(5_000, Phrase("problems for a class"))
 SECRET_BITS = 128
 
 
-class Places(NamedTuple):
+class HomeworkFiles(NamedTuple):
     """Where homework is written. Only the folder and the papers are for the students."""
 
     folder: Path
@@ -32,7 +32,7 @@ class Places(NamedTuple):
     class_sheet: Path
 
     @classmethod
-    def named(cls, out: Path, key: Path | None = None) -> "Places":
+    def named(cls, out: Path, key: Path | None = None) -> "HomeworkFiles":
         folder = out.resolve().with_suffix("") if out.suffix.lower() == ".pdf" else out.resolve()
         check_suffix(key, SUFFIX, ".pdf")
         key = key or Path(f"{folder}-key{SUFFIX}")

@@ -23,7 +23,7 @@ def _side(value: float, name: Phrase) -> QDoubleSpinBox:
     return field
 
 
-class PageDialog(Dialog):
+class FormatDialog(Dialog):
     """Previews a page while its format is chosen."""
 
     def __init__(self, parent: QWidget, title: Phrase, page: Page, ask_save: AskSave) -> None:
@@ -73,7 +73,7 @@ class PageDialog(Dialog):
         raise NotImplementedError
 
 
-class FigureDialog(PageDialog):
+class FigureDialog(FormatDialog):
     """Saves or copies a figure."""
 
     def __init__(self, parent: QWidget, page: Page, ask_save: AskSave, stem: str = "figure") -> None:
@@ -93,7 +93,7 @@ class FigureDialog(PageDialog):
             self.close()
 
 
-class AnimationDialog(PageDialog):
+class AnimationDialog(FormatDialog):
     """Asks how a GIF should look and how long it should last. `start` is given the page, the seconds and the file."""
 
     def __init__(

@@ -43,7 +43,7 @@ def _solved(experiment: Experiment, view: View, progress: Progress) -> Document:
 
 
 class ProblemDialog(Dialog):
-    """It keeps a form for each network, and closing only hides it, so nothing typed is lost."""
+    """A hand problem and its solution. It keeps a form for each network, and closing only hides it."""
 
     stepped = Signal(object)  # an Experiment
     saved = Signal(object)

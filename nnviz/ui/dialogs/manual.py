@@ -18,7 +18,7 @@ _MOST_FOUND = 60
 
 
 class ManualDialog(Dialog):
-    """Closing only hides it, so that it opens again at the same place."""
+    """Shows and searches the manual. Closing only hides it, so that it opens again at the same place."""
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, Phrase("Manual"), 1180, 860)

@@ -51,7 +51,7 @@ def _style_table(table: QTextTable) -> None:
 
 
 class ManualPage(QTextBrowser):
-    """It follows no link by itself, and its pictures shrink to its width."""
+    """Shows a page of the manual. It follows no link by itself, and its pictures shrink to its width."""
 
     def __init__(self) -> None:
         super().__init__()

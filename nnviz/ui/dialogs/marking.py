@@ -113,12 +113,12 @@ class MarkingDialog(Dialog):
             self.tabs.removeTab(0)
             page.deleteLater()
         outcomes = [results.outcome(marks, result) for result in marks.results]
-        matters = results.matter_rows(marks)
+        issues = results.issue_rows(marks)
         mistakes = _table([tr("Mistake"), tr("Students"), tr("Questions")], results.mistake_rows(marks))
         self.tabs.addTab(_table(results.outcome_heads(), outcomes), tr("Marks"))
-        self.tabs.addTab(_table([tr("Student"), tr("File"), tr("What to check")], matters), tr("To check"))
+        self.tabs.addTab(_table([tr("Student"), tr("File"), tr("What to check")], issues), tr("To check"))
         self.tabs.addTab(mistakes, tr("Commonest mistakes"))
-        self.tabs.setCurrentIndex(1 if matters else 0)
+        self.tabs.setCurrentIndex(1 if issues else 0)
 
     def _open_folder(self) -> None:
         if self.out:

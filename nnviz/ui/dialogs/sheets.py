@@ -22,7 +22,7 @@ _ROOT = QModelIndex()
 
 
 class Cells(QAbstractTableModel):
-    """A subclass says what its cells hold. Edits are only announced: they come back as new contents."""
+    """A table model whose subclass words the cells. Edits are only announced: they come back as new contents."""
 
     entered = Signal(int, int, object)  # a corner, and rows of text
     grows = False  # ends in a blank row, which becomes a real one when it is typed into

@@ -14,7 +14,7 @@ from nnviz.ui.kit.widgets import hbox, label, vbox
 
 
 class VersusDialog(Dialog):
-    """`start` takes the value, and a function to tell whether it was refused."""
+    """Asks for B's value of a setting. `start` takes the value, and a function to tell whether it was refused."""
 
     def __init__(
         self, parent: QWidget, setting: Setting, now: Any, start: Callable[[Any, Callable[[Any], None]], object]

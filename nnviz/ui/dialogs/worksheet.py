@@ -11,7 +11,7 @@ from nnviz.core.numbers import half_width
 from nnviz.core.text import Phrase, tr
 from nnviz.course import templates
 from nnviz.course.homework.roster import read_roster
-from nnviz.course.homework.setting import Places
+from nnviz.course.homework.setting import HomeworkFiles
 from nnviz.course.worksheets import PROBLEMS, fresh_seed
 from nnviz.ui.dialogs.base import Dialog, push_button
 from nnviz.ui.dialogs.choosing import ask_open, ask_save
@@ -83,7 +83,7 @@ class WorksheetDialog(Dialog):
     def _save_homework(self, roster: Path) -> None:
         if not (path := ask_save(self, tr("homework"), ".pdf", inputs=[roster])):
             return
-        kind, places, inform = self.kind.value, Places.named(path), self._inform
+        kind, places, inform = self.kind.value, HomeworkFiles.named(path), self._inform
         if not self.try_to(lambda: places.check([roster])):
             return
         given = self.count.value(), self._notation, roster, places, self.working.isChecked()

@@ -65,7 +65,7 @@ def _pause(what: str, last: bool) -> int:
     return 1800 if what == "step" else 120
 
 
-def lasting(pictures: list[Still], seconds: float | None) -> list[Still]:
+def retimed(pictures: list[Still], seconds: float | None) -> list[Still]:
     """Return the pictures timed to last this long in all. Those that would be too brief for a GIF are left out."""
     if seconds is None:
         return pictures

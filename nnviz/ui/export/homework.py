@@ -12,7 +12,7 @@ from nnviz.course.homework.answer_book import answer_book
 from nnviz.course.homework.class_sheet import write_class_sheet
 from nnviz.course.homework.key import write_key
 from nnviz.course.homework.roster import file_stems, read_roster
-from nnviz.course.homework.setting import SECRET_BITS, Places, assigned, draw_class
+from nnviz.course.homework.setting import SECRET_BITS, HomeworkFiles, assigned, draw_class
 from nnviz.course.templates import Template
 from nnviz.ui.export.pages import PRINT, a4
 from nnviz.ui.export.worksheet import write_own_key, write_own_papers
@@ -26,7 +26,7 @@ def save_homework(
     count: int,
     notation: str,
     roster: Path,
-    places: Places,
+    places: HomeworkFiles,
     working: bool = True,
     progress: Progress = lambda _: None,
 ) -> list[str]:

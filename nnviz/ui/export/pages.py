@@ -79,16 +79,16 @@ class Pages:
         self.footer = ""  # of the page in hand, and of those that follow
         self.numbered, self._number = False, 1
 
-    def sign(self) -> None:
+    def write_footer(self) -> None:
         """Write the page's footer and number."""
         self.write(self.footer, 0, self.writer.height() - 4, 11, "muted")
         if self.numbered:
             self.write(str(self._number), self.width / 2 - 4, self.writer.height() - 4, 11, "muted")
 
-    def turn(self) -> None:
+    def new_page(self) -> None:
         """Start a fresh page, unless this is one."""
         if self.y:
-            self.sign()
+            self.write_footer()
             self.writer.newPage()
             self.y = 0.0
             self._number += 1
@@ -96,10 +96,10 @@ class Pages:
     def fits(self, height: float) -> bool:
         return self.y + height <= self.writer.height() - (24 if self.footer or self.numbered else 0)
 
-    def room(self, height: float, following: float = 0) -> float:
+    def reserve(self, height: float, following: float = 0) -> float:
         """Reserve this height and return its top, on a new page unless `following` more would fit too."""
         if not self.fits(height + following):
-            self.turn()
+            self.new_page()
         self.y += height
         return self.y - height
 
@@ -123,18 +123,18 @@ class Pages:
     def paragraph(self, text: RichText, size: int, ink: str = "text", align: float = 0.0) -> None:
         """Write words and mathematics. `align` is 0 for the left, and 0.5 for the centre."""
         for line in wrapped(text, size, self.width):
-            self.draw_line(line, align * (self.width - line.width), self.room(line.height), ink)
+            self.draw_line(line, align * (self.width - line.width), self.reserve(line.height), ink)
 
     def text(self, text: str, size: int, ink: str = "text", bold: bool = False, before: float = 3) -> None:
         """Write words after a gap. Bold ones are a heading, and stay with what follows."""
         self.y = max(self.y + before - 0.44 * size, 0)  # a line has that much space of its own
-        self.room(0, 110 + 1.7 * size if bold else 1.7 * size)
+        self.reserve(0, 110 + 1.7 * size if bold else 1.7 * size)
         self.paragraph(Bold(text) if bold else text, size, ink)
 
     def formula(self, line: Line) -> None:
         box = set_line(line, 14, self.width - 16, 34)
         scale = min((self.width - 16) / box.width, 1)
-        top = self.room(box.height * scale + 7)
+        top = self.reserve(box.height * scale + 7)
         self.painter.save()
         self.painter.translate(16, top + 7)
         self.painter.scale(scale, scale)
@@ -151,4 +151,4 @@ def a4(path: Path, title: str, colours: Theme = LIGHT, margin: float = 50) -> It
         with QPainter(writer) as painter:
             page = Pages(writer, painter)
             yield page
-            page.sign()
+            page.write_footer()

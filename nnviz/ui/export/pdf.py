@@ -40,14 +40,14 @@ def save_pdf(document: Document, path: Path, draw: Draw, progress: Progress = la
 def write_document(page: Pages, document: Document, draw: Draw, progress: Progress = lambda _: None) -> None:
     page.paragraph(Bold(document.title), 24, align=0.5)
     page.paragraph(document.subtitle, 15, align=0.5)
-    page.room(10)
+    page.reserve(10)
     section, headings = 0, list[tuple[Bold, int, int]]()
 
     def begin(height: float) -> None:
         """Write the headings that are waiting, on the page that has room for this much under them."""
-        page.room(0, min(height + sum(2 * size + before for _, size, before in headings), 800))
+        page.reserve(0, min(height + sum(2 * size + before for _, size, before in headings), 800))
         for text, size, before in headings:
-            page.room(before if page.y else 0)
+            page.reserve(before if page.y else 0)
             page.paragraph(text, size)
         headings.clear()
 
@@ -59,7 +59,7 @@ def write_document(page: Pages, document: Document, draw: Draw, progress: Progre
                 headings.append((Bold(text), *_HEADINGS[block.level]))
             case Paragraph():
                 begin(45 if block.style == "body" else 70)
-                page.room(3)
+                page.reserve(3)
                 words = Bold(block.text) if block.style == "label" else block.text
                 page.paragraph(words, _BODY if block.style == "body" else _SMALL)
             case Equation():
@@ -69,7 +69,7 @@ def write_document(page: Pages, document: Document, draw: Draw, progress: Progre
                 rows = _wrapped_rows(block, page.width)
                 whole = sum(map(_height, rows))
                 begin(50 + (whole if whole < _SHORT_TABLE else sum(map(_height, rows[:3]))))
-                page.room(10)
+                page.reserve(10)
                 page.paragraph((Bold(f"{number}  "), block.caption), _SMALL, align=0.5)
                 _draw_table(page, block, rows)
             case Illustration():
@@ -77,14 +77,14 @@ def write_document(page: Pages, document: Document, draw: Draw, progress: Progre
                 width = page.width * block.size[0] / TEXT_WIDTH
                 height = width * image.height() / image.width()
                 begin(height + 52)
-                top = page.room(height + 10) + 10
+                top = page.reserve(height + 10) + 10
                 page.painter.drawImage(QRectF((page.width - width) / 2, top, width, height), image)
                 page.paragraph((Bold(f"{number}  "), block.caption), _SMALL, align=0.5)
-                page.room(4)
+                page.reserve(4)
             case Room():
                 begin(28 * block.lines)
                 for _ in range(block.lines):
-                    page.rule(0, page.width, page.room(28) + 28, "border")
+                    page.rule(0, page.width, page.reserve(28) + 28, "border")
     begin(0)
 
 
@@ -107,7 +107,7 @@ def _draw_table(page: Pages, table: TextTable, rows: list[list[list[TextLine]]])
     numeric = [table.is_numeric(column) for column in range(len(edges) - 1)]
 
     def draw_row(cells: list[list[TextLine]]) -> None:
-        top = page.room(_height(cells))
+        top = page.reserve(_height(cells))
         for column, lines in enumerate(cells):
             y = top + 1
             for line in lines:
@@ -116,7 +116,7 @@ def _draw_table(page: Pages, table: TextTable, rows: list[list[list[TextLine]]])
                 y += line.height
 
     def draw_head() -> None:
-        page.rule(0, page.width, page.room(3) + 2, "text", 1.3)
+        page.rule(0, page.width, page.reserve(3) + 2, "text", 1.3)
         if table.header:
             draw_row(rows[0])
             page.rule(0, page.width, page.y, "text")
@@ -125,7 +125,7 @@ def _draw_table(page: Pages, table: TextTable, rows: list[list[list[TextLine]]])
     for cells in rows[1:] if table.header else rows:
         if not page.fits(_height(cells)):
             page.rule(0, page.width, page.y, "text")
-            page.turn()
+            page.new_page()
             draw_head()
         draw_row(cells)
     page.rule(0, page.width, page.y, "text", 1.3)

@@ -145,7 +145,7 @@ class _Relay(QPaintEngine):
 
 
 class _Outlined(QPaintDevice):
-    """An SVG names its fonts but does not carry them, and the reader has none of ours."""
+    """A device that draws text as outlines, since an SVG names its fonts but does not carry them."""
 
     def __init__(self, like: QPaintDevice, target: QPainter) -> None:
         super().__init__()

@@ -17,7 +17,7 @@ from nnviz.session.films import frames_of
 from nnviz.session.pages import frame_with, page_of, run_page
 from nnviz.session.player import SPEEDS, Player
 from nnviz.session.workspace import playhead_of
-from nnviz.ui.export.animation import lasting, page_stills, save_gif, stills
+from nnviz.ui.export.animation import page_stills, retimed, save_gif, stills
 from nnviz.ui.export.figures import save_page
 from nnviz.ui.export.pictures import keep_off_screen, save_picture
 from nnviz.ui.kit.application import apply_theme, headless
@@ -88,7 +88,7 @@ def _render_panel(record: Record, view: View, name: str, picture: Picture) -> No
     view = replace(frame.view, panels=(name,) if name in frame.offered else ())
     frames = frames_of(record, view, picture.animate)
     pictures = page_stills(lambda each: page_of(each, name, picture.against), page, frames, picture.animate)
-    save_gif(lasting(list(pictures), picture.seconds), picture.path)
+    save_gif(retimed(list(pictures), picture.seconds), picture.path)
 
 
 def _render_window(record: Record, view: View, lesson: tuple[Lesson, int] | None, picture: Picture) -> None:
@@ -102,7 +102,7 @@ def _render_window(record: Record, view: View, lesson: tuple[Lesson, int] | None
         QApplication.processEvents()
     if picture.animated:
         pictures = stills(window, frames_of(record, view, picture.animate), picture.animate)
-        save_gif(lasting(list(pictures), picture.seconds), picture.path)
+        save_gif(retimed(list(pictures), picture.seconds), picture.path)
     else:
         save_picture(window, picture.path, scale=1)
     window.close()

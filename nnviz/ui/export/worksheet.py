@@ -31,7 +31,7 @@ def _grid(page: Pages, entries: Sequence[Entry], columns: int, pitch: float, wid
     boxes = [typeset(name_of(entry) if blank else row(name_of(entry), entry.shown), _SIZE) for entry in entries]
     columns = max(min(columns, int(width / (max((box.width for box in boxes), default=0) + 8))), 1)
     for first in range(0, len(boxes), columns):
-        baseline = page.room(pitch) + pitch - 7
+        baseline = page.reserve(pitch) + pitch - 7
         for place, box in enumerate(boxes[first : first + columns]):
             left = place * width / columns
             box.draw(page.painter, left, baseline)
@@ -49,15 +49,15 @@ def _samples(page: Pages, problem: Problem, width: float) -> None:
     head = [word(tr("Row")), *(entry.symbol.node for entry in next(iter(samples.values())))]
     body = [[Node("mn", str(number)), *(entry.shown for entry in sample)] for number, sample in samples.items()]
     cell = min(width / len(head), 58)
-    page.room(6, 22 * (len(body) + 1))
+    page.reserve(6, 22 * (len(body) + 1))
     for nodes in (head, *body):
-        top = page.room(22)
+        top = page.reserve(22)
         for place, node in enumerate(nodes):
             box = typeset(node, _SIZE)
             box.draw(page.painter, (place + 0.5) * cell - box.width / 2, top + 15)
         if nodes is head:
             page.rule(0, cell * len(head), top + 22)
-    page.room(4)
+    page.reserve(4)
 
 
 def _heading(number: int, problem: Problem) -> str:
@@ -65,7 +65,7 @@ def _heading(number: int, problem: Problem) -> str:
 
 
 def _name_line(page: Pages) -> None:
-    baseline = page.room(30) + 18
+    baseline = page.reserve(30) + 18
     for text, left, right in ((tr("Your name"), 0, 0.6), (tr("Date"), 0.65, 1)):
         page.write(text, left * page.width, baseline, 13)
         page.rule(left * page.width + metrics(13).horizontalAdvance(text) + 8, right * page.width, baseline + 2)
@@ -80,7 +80,7 @@ def _answers(page: Pages, problem: Problem, blank: bool, numbers: Iterator[int] 
     pitch = 32 if blank else 22
     for part in problem.parts:
         if len(problem.parts) > 1 and part.blanks:
-            page.room(0, 24 + pitch)
+            page.reserve(0, 24 + pitch)
             page.text(part.heading, 12, "muted", before=8 if blank else 3)
         entries = [(entry.new, _numbered(entry, next(numbers)) if numbers else entry) for entry in part.blanks]
         for wanted in (False, True):
@@ -93,7 +93,7 @@ def _paper(page: Pages, number: int, problem: Problem, numbers: Iterator[int] | 
     page.text(_heading(number, problem), 19, bold=True, before=10)
     page.paragraph(problem.question, 13)
     height = sketch_height(problem.sketch) if problem.sketch else 0
-    page.room(0, height + 40)
+    page.reserve(0, height + 40)
     page.text(tr("Given"), 14, bold=True, before=10)
     width, top = page.width * (0.54 if problem.sketch else 1), page.y
     if problem.sketch:
@@ -115,7 +115,7 @@ def _working(page: Pages, number: int, problem: Problem) -> None:
         if len(problem.parts) > 1:
             page.text(part.heading, 13, bold=True, before=10)
         for phase in part.working.phases:
-            page.room(0, 70)
+            page.reserve(0, 70)
             page.text(phase.title, 12, "muted", before=7)
             if not phase.lines:
                 page.text(phase.sentence, 12)
@@ -133,7 +133,7 @@ def write_own_papers(page: Pages, paper: Paper, problems: Sequence[Problem], not
     """Write one student's problems, with their blanks numbered as in the student's workbook."""
     numbers = counting(1)
     for number, problem in enumerate(problems, 1):
-        page.turn()
+        page.new_page()
         page.footer = _footer(notation, tr("Problem {number}", number=number), paper.code)
         page.text(str(paper.student), 14)
         _paper(page, number, problem, numbers)
@@ -141,7 +141,7 @@ def write_own_papers(page: Pages, paper: Paper, problems: Sequence[Problem], not
 
 def write_own_key(page: Pages, paper: Paper, problems: Sequence[Problem], working: bool) -> None:
     """Write one student's key on pages of its own."""
-    page.turn()
+    page.new_page()
     page.footer, numbers = f"{tr('Answer key')} · {paper.code}", counting(1)
     page.text(f"{tr('Answer key')} · {paper.student}", 19, bold=True)
     for number, problem in enumerate(problems, 1):
@@ -153,7 +153,7 @@ def write_own_key(page: Pages, paper: Paper, problems: Sequence[Problem], workin
 
 def _papers(page: Pages, sheet: Worksheet) -> Iterator[None]:
     for number, problem in enumerate(sheet.problems, 1):
-        page.turn()
+        page.new_page()
         page.footer = _footer(sheet.notation, tr("Problem {number}", number=number))
         _name_line(page)
         _paper(page, number, problem)
@@ -161,7 +161,7 @@ def _papers(page: Pages, sheet: Worksheet) -> Iterator[None]:
 
 
 def _key(page: Pages, sheet: Worksheet, working: bool) -> Iterator[None]:
-    page.turn()
+    page.new_page()
     page.footer = _footer(sheet.notation, tr("Answer key"), tr("Seed {seed}", seed=sheet.seed))
     page.text(tr("Answer key"), 21, bold=True)
     for number, problem in enumerate(sheet.problems, 1):
@@ -169,7 +169,7 @@ def _key(page: Pages, sheet: Worksheet, working: bool) -> Iterator[None]:
         _answers(page, problem, blank=False)
         yield
     if working:
-        page.turn()
+        page.new_page()
         page.text(tr("Full working"), 21, bold=True)
         for number, problem in enumerate(sheet.problems, 1):
             _working(page, number, problem)

@@ -315,7 +315,7 @@ class Exports(WindowFeature):
         from nnviz.ui.export import animation
 
         def save(stills: list[animation.Still]) -> None:
-            write = partial(animation.save_gif, animation.lasting(stills, seconds), path)
+            write = partial(animation.save_gif, animation.retimed(stills, seconds), path)
             self.session.reporter.job(tr("Saving…"), write, writes=path)
 
         return self._draw_when_idle(source, path, save)

@@ -6,12 +6,12 @@ from typing import Any
 from nnviz.core.figures import Figure, Network, Stack
 from nnviz.core.page import Page
 from nnviz.core.scene import Scene
-from nnviz.course.recording import Reel, Shot
+from nnviz.course.recording import RecordedFrame, RecordedPage
 from nnviz.course.rich_text import SLOT, Picture, RichText
 from nnviz.session.curves import chart_page, charts_of
 from nnviz.session.films import caption_of
 from nnviz.session.frame import Frame
-from nnviz.ui.export.web.album import Album
+from nnviz.ui.export.web.assets import Assets
 from nnviz.ui.panes.cards import title_of
 
 Json = dict[str, Any]
@@ -19,50 +19,50 @@ Json = dict[str, Any]
 _STAGE, _WIDE, _HALF, _SIDE = ((500, 330), 2.8), ((560, 330), 2.6), ((400, 300), 2.2), ((360, 240), 2.2)
 
 
-def _rich(text: RichText, album: Album) -> Json:
+def _rich(text: RichText, assets: Assets) -> Json:
     """Return HTML in which the author's words are escaped, with what goes into its slots."""
     html, insets = text.markup
     filled = [
-        {"picture": album.inset(inset.path), "caption": inset.caption}
+        {"picture": assets.inset(inset.path), "caption": inset.caption}
         if isinstance(inset, Picture)
-        else album.formula(inset)
+        else assets.formula(inset)
         for inset in insets
     ]
     return {"html": html.replace(SLOT, "<span class=slot></span>"), "insets": filled}
 
 
-def page_contents(reel: Reel, album: Album) -> Json:
-    if not (page := reel.page):
-        return {"title": reel.title, "texts": {}, "questions": []}
+def page_contents(recorded: RecordedPage, assets: Assets) -> Json:
+    if not (page := recorded.page):
+        return {"title": recorded.title, "texts": {}, "questions": []}
     texts = {"text": page.text, "watch": page.watch, "try": page.attempt, "then": page.then}
     questions = [
         {
-            "text": _rich(question.text, album),
-            "choices": [_rich(choice, album) for choice in question.choices],
+            "text": _rich(question.text, assets),
+            "choices": [_rich(choice, assets) for choice in question.choices],
             "answer": question.answer,
-            "why": _rich(question.why, album),
+            "why": _rich(question.why, assets),
         }
         for question in page.questions
     ]
-    shown = {key: _rich(text, album) for key, text in texts.items() if str(text)}
-    return {"title": reel.title, "texts": shown, "questions": questions}
+    shown = {key: _rich(text, assets) for key, text in texts.items() if str(text)}
+    return {"title": recorded.title, "texts": shown, "questions": questions}
 
 
 def _is_wide(figure: Figure) -> bool:
     return isinstance(figure, Scene | Network | Stack)
 
 
-def _picture(album: Album, title: str, figure: Figure, room: tuple[tuple[int, int], float], frame: Frame) -> Json:
+def _picture(assets: Assets, title: str, figure: Figure, room: tuple[tuple[int, int], float], frame: Frame) -> Json:
     (width, height), scale = room
     if isinstance(figure, Scene):
         height = min(round(width * figure.size[1] / figure.size[0]) + 36, 2 * height)
-    place = album.figure(figure, (width, height), scale, frame.view.decimals)
+    place = assets.figure(figure, (width, height), scale, frame.view.decimals)
     return {"picture": place, "title": title, "note": Page.of(figure).caption, "wide": room is _WIDE}
 
 
-def _curves(shot: Shot) -> Page | None:
+def _curves(moment: RecordedFrame) -> Page | None:
     """Return the chart that the script has chosen, once there is something on it."""
-    frame, metric = shot.frame, shot.cue.shown("chart") if shot.cue else ""
+    frame, metric = moment.frame, moment.cue.shown("chart") if moment.cue else ""
     if frame.setup.companion or not any(side.position.done for side in frame.sides):
         return None
     charts = list(charts_of(frame).values())
@@ -70,24 +70,24 @@ def _curves(shot: Shot) -> Page | None:
     return chart_page(frame, chart, chart.log, (), "epochs")
 
 
-def shot_contents(shot: Shot, album: Album) -> Json:
+def moment_contents(moment: RecordedFrame, assets: Assets) -> Json:
     """Draw a moment's pictures, and return them with its formulas and words."""
-    frame, cue, curves = shot.frame, shot.cue, _curves(shot)
+    frame, cue, curves = moment.frame, moment.cue, _curves(moment)
     stage, beside = [], []
     if frame.curves_staged and curves:
-        stage.append(_picture(album, curves.title, curves.figure, _STAGE, frame))
+        stage.append(_picture(assets, curves.title, curves.figure, _STAGE, frame))
     else:
         titles = frame.pair.titles if frame.pair else (title_of(frame, frame.staged),)
         for title, side in zip(titles, frame.sides, strict=True):
             figure = side.figure(side.staged) or side.network
             room = _WIDE if _is_wide(figure) else _HALF if frame.pair else _STAGE
-            stage.append(_picture(album, title, figure, room, frame))
+            stage.append(_picture(assets, title, figure, room, frame))
         for key, figure in frame.panels.items():
             if key != frame.staged:
                 room = _WIDE if isinstance(figure, Scene) else _SIDE
-                beside.append(_picture(album, title_of(frame, key), figure, room, frame))
+                beside.append(_picture(assets, title_of(frame, key), figure, room, frame))
         if curves:
-            beside.append(_picture(album, curves.title, curves.figure, _SIDE, frame))
+            beside.append(_picture(assets, curves.title, curves.figure, _SIDE, frame))
     walkthrough, position = frame.walkthrough, frame.position
     assert walkthrough is not None
     where = (caption_of(frame, "training"), position.stage, position.titles[walkthrough.phase])
@@ -97,9 +97,9 @@ def shot_contents(shot: Shot, album: Album) -> Json:
         "beside": beside,
         "where": " · ".join(filter(None, where)),
         "notes": " · ".join(note for note in notes if isinstance(note, str) and note),
-        "formulas": [album.formula(line.whole) for line in walkthrough.lines],
+        "formulas": [assets.formula(line.whole) for line in walkthrough.lines],
         "sentence": walkthrough.sentence,
-        "passing": shot.passing,
+        "passing": moment.passing,
         "revealed": bool(cue and cue.revealed),
         "question": cue.question if cue and cue.finished else 0,
         "answered": sorted(cue.answered) if cue else [],

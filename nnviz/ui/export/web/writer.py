@@ -22,10 +22,10 @@ from nnviz.core.text import Phrase, language, tr
 from nnviz.course import lessons
 from nnviz.course.contents import contents
 from nnviz.course.lessons import Lesson
-from nnviz.course.recording import Reel, lesson_reels, run_reels
+from nnviz.course.recording import RecordedPage, record_lesson, record_run
 from nnviz.engine.record import Record
-from nnviz.ui.export.web.album import FORMULA_SIZE, Album
-from nnviz.ui.export.web.contents import Json, index_html, page_contents, shot_contents
+from nnviz.ui.export.web.assets import FORMULA_SIZE, Assets
+from nnviz.ui.export.web.contents import Json, index_html, moment_contents, page_contents
 from nnviz.ui.kit.jobs import Cancelled, Progress
 
 T = TypeVar("T")
@@ -61,15 +61,15 @@ def _document(title: str, body: str, script: str = "", font: str = "") -> str:
     )
 
 
-def _player(title: str, pages: list[Json], album: Album, index: str) -> bytes:
+def _player(title: str, pages: list[Json], assets: Assets, index: str) -> bytes:
     """Return the page, with only the pictures that its moments show."""
     moments = [moment for page in pages for moment in page["moments"]]
     figures = {figure["picture"] for moment in moments for figure in (*moment["stage"], *moment["beside"])}
-    pictures = {place: album.pictures[place].result() for place in sorted(figures | album.insets)}
+    pictures = {place: assets.pictures[place].result() for place in sorted(figures | assets.insets)}
     recording = {
         "pages": pages,
         "pictures": pictures,
-        "terms": [json.loads(term) for term in album.terms],
+        "terms": [json.loads(term) for term in assets.terms],
         "size": FORMULA_SIZE,
         "words": {key: tr(word) for key, word in _WORDS.items()},
         "index": index,
@@ -82,9 +82,9 @@ def _player(title: str, pages: list[Json], album: Album, index: str) -> bytes:
     return _document(title, body, (_FOLDER / "player.js").read_text("utf-8"), font).encode(errors="replace")
 
 
-def _within_limit(title: str, pages: list[Json], album: Album, index: str) -> bytes:
+def _within_limit(title: str, pages: list[Json], assets: Assets, index: str) -> bytes:
     """Return the page. While it is too large, every third moment of training is left out, and then the side panels."""
-    while len(html := _player(title, pages, album, index)) > LIMIT:
+    while len(html := _player(title, pages, assets, index)) > LIMIT:
         moments = [moment for page in pages for moment in page["moments"]]
         if passing := [id(moment) for moment in moments if moment["passing"]][::3]:
             for page in pages:
@@ -119,29 +119,29 @@ def _awaited(future: Future[T]) -> Generator[None, None, T]:
     return future.result()
 
 
-def _write(title: str, record: Callable[[Progress], Iterable[Reel]], path: Path, index: str = "") -> Work:
+def _write(title: str, record: Callable[[Progress], Iterable[RecordedPage]], path: Path, index: str = "") -> Work:
     with _background() as (executor, progress):
-        album, pages, reels = Album(executor), list[Json](), iter(record(progress))
-        coming: Future[Any] = executor.submit(next, reels, None)
-        while reel := (yield from _awaited(coming)):
-            coming = executor.submit(next, reels, None)
-            pages.append(page_contents(reel, album) | {"moments": []})
-            for shot in reel.shots:
-                pages[-1]["moments"].append(shot_contents(shot, album))
+        assets, pages, recording = Assets(executor), list[Json](), iter(record(progress))
+        coming: Future[Any] = executor.submit(next, recording, None)
+        while recorded := (yield from _awaited(coming)):
+            coming = executor.submit(next, recording, None)
+            pages.append(page_contents(recorded, assets) | {"moments": []})
+            for moment in recorded.moments:
+                pages[-1]["moments"].append(moment_contents(moment, assets))
                 yield
-                if album.waiting > 8:  # their pixels would fill the memory
-                    yield from _awaited(album.pictures[-4])
-        html = yield from _awaited(executor.submit(_within_limit, title, pages, album, index))
+                if assets.waiting > 8:  # their pixels would fill the memory
+                    yield from _awaited(assets.pictures[-4])
+        html = yield from _awaited(executor.submit(_within_limit, title, pages, assets, index))
     save_bytes(html, path)
 
 
 def write_lesson(lesson: Lesson, view: View, path: Path, index: str = "") -> Work:
     plain = View(view.notation, view.decimals)
-    return _write(str(lesson.title), partial(lesson_reels, lesson, plain), path, index)
+    return _write(str(lesson.title), partial(record_lesson, lesson, plain), path, index)
 
 
 def write_run(record: Record, view: View, path: Path) -> Work:
-    return _write(tr(record.experiment.kind.title), partial(run_reels, record, view), path)
+    return _write(tr(record.experiment.kind.title), partial(record_run, record, view), path)
 
 
 def write_course(view: View, path: Path) -> Work:

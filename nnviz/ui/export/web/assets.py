@@ -46,7 +46,7 @@ def _drawn(figure: Figure, size: tuple[int, int], scale: float, decimals: int) -
             shiboken6.delete(view)
 
 
-class Album:
+class Assets:
     """Draws on the main thread, and leaves compressing to the executor."""
 
     def __init__(self, executor: Executor) -> None:
