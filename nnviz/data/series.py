@@ -162,7 +162,7 @@ class Stretch(NamedTuple):
     times: Array
 
 
-def _carried_forward(values: Array) -> Array:
+def carried_forward(values: Array) -> Array:
     """Return the values with each blank replaced by the last one known, if there is any."""
     return values[np.maximum.accumulate(np.where(np.isnan(values), 0, np.arange(len(values))))]
 
@@ -185,7 +185,7 @@ def _in_order(table: Table, column: Column, timing: Timing, notes: list[str]) ->
     if gaps := int(span[-1] + 1 - span[0] - len(span)):
         notes.append(tr("Gaps in the series filled with the value before: {count}", count=gaps))
     kept = slice(span[0], span[-1] + 1)
-    values = _carried_forward(np.where(known, values, np.nan))[kept]
+    values = carried_forward(np.where(known, values, np.nan))[kept]
     if timing.places and (not timing.dated or np.ptp(times) > 3):
         return Stretch(values, order[kept], _YEAR if timing.dated else dating, times[order][kept])
     return Stretch(values, order[kept], _STEP, np.arange(len(order))[kept] + 1.0)
@@ -215,7 +215,7 @@ def _encoded(values: Array, others: Array, encoder: Encoder) -> Array:
     own[np.isnan(values)] = np.nan
     blocks = [own]
     for column, cells, fill in zip(encoder.columns[1:], others.T, encoder.fills[1:], strict=True):
-        cells = np.nan_to_num(_carried_forward(cells), nan=fill)[:, None]
+        cells = np.nan_to_num(carried_forward(cells), nan=fill)[:, None]
         blocks.append(cells if column.categories is None else cells == np.arange(len(column.categories)))
     return np.hstack(blocks)
 

@@ -12,6 +12,7 @@ from nnviz.core.model import Model
 from nnviz.core.text import Phrase, tr
 from nnviz.data.encoding import aligned
 from nnviz.data.preparation import Prepared
+from nnviz.data.series import carried_forward
 from nnviz.data.table import Column, Table
 from nnviz.data.targets import Targets, class_codes, one_hot_targets, with_class_column
 from nnviz.data.timing import timing_of
@@ -107,8 +108,7 @@ def _of_series(prediction: Prediction, prepared: Prepared) -> Evaluation | None:
     order = timing_of(table, without=[table.find(column.name)]).order
     true, predicted = aligned(table, (column,))[order, 0], np.ma.filled(prediction.main(), np.nan)[order]
     end = data.test.take(slice(len(prepared.held))) if len(prepared.held) else data.train
-    before = np.append(true_values(data, end)[-1, 0], true[:-1])
-    last = before[np.maximum.accumulate(np.where(np.isnan(before), 0, np.arange(len(before))))]
+    last = carried_forward(np.append(true_values(data, end)[-1, 0], true[:-1]))
     if not (known := ~np.isnan(true + predicted)).any():
         return None
     estimates = Estimates(order[known] + 1, true[known, None], predicted[known, None], last[known, None])
