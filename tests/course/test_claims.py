@@ -182,6 +182,8 @@ def test_a_reckless_rate_kills_most_relus_and_a_small_one_does_not():
     runs = fresh("activations-4"), trained("activations-4"), trained("activations-4", learning_rate=0.1)
     before, reckless, careful = (np.count_nonzero(nets(run)[0].max(1) <= 0) for run in runs)
     assert before == 0 and careful < 4 < reckless
+    drawn = (look(run).panels()["relus"].draw().items for run in runs)
+    assert [sum(getattr(item, "text", "") == "Dead" for item in items) for items in drawn] == [0, reckless, careful]
 
 
 def test_the_bump_is_a_step_up_and_a_step_down():

@@ -8,6 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from nnviz.core.edits import Act, Retune
 from nnviz.core.picks import Pick
 from nnviz.core.presenter import View
+from nnviz.core.scene import Gauge
 from nnviz.data.sets.kingdom import TOPICS
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import Detail, frame_of
@@ -249,6 +250,14 @@ def test_a_cold_machine_seldom_leaves_its_state():
 def test_the_free_machine_mostly_makes_the_datas_pictures():
     data, law = panel(trained("boltzmann-4"), "distribution").marks[:2]
     assert law.xy[data.heights > 0, 1].sum() > 0.85
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_one_gibbs_round_shares_the_probability_less_evenly_than_ten(seed):
+    scenes = (panel(trained("rbm-3", seed=seed, gibbs_steps=k), "probabilities") for k in (1, 10))
+    one, ten = (np.array([item.values for item in scene.items if isinstance(item, Gauge)]) for scene in scenes)
+    assert len(one) == 14 and min(one.sum(), ten.sum()) > 0.9
+    assert np.log(one).std() > 1.3 * np.log(ten).std()
 
 
 def test_filters_grow_from_speckle_into_patches():

@@ -23,6 +23,7 @@ from nnviz.course.programs.start import program_of, run_named_in
 from nnviz.course.programs.writer import write_program
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
+from tests.models.looking import look
 
 XOR = {"inputs": [[0, 0], [0, 1], [1, 0], [1, 1]], "targets": [[0], [1], [1], [0]]}
 BIPOLAR_AND = {"inputs": [[1, 1], [1, -1], [-1, 1], [-1, -1]], "targets": [[1], [-1], [-1], [-1]]}
@@ -352,3 +353,13 @@ def test_the_lesson_quotes_the_numbers_of_the_programs_first_step(tmp_path):
     _, seen = observe(runpy.run_path(str(path))["step"], next(program_of(run).calls()).arguments)
     assert forward.experiment == backward.experiment
     assert [round(seen[name].item(), 4) for name in ("y_hat", "g", "delta_theta")] == [0.4973, 0.1257, -0.0126]
+
+
+@pytest.mark.parametrize("page", [0, 2])
+def test_the_panel_of_arrays_shows_what_the_program_computes(page, tmp_path):
+    write_program(run := Run(lessons.course()["program-it"].pages[page].experiment), path := tmp_path / "program.py")
+    _, seen = observe(runpy.run_path(str(path))["step"], next(program_of(run).calls()).arguments)
+    items = look(run, 5).panels()["arrays"].draw().items
+    shown = {id(item.quantity): item.quantity.values for item in items if item.quantity}
+    for name, values in zip(("alpha", "b", "beta", "y_hat", "g", "e"), list(shown.values())[1:], strict=True):
+        np.testing.assert_allclose(values, seen[name], atol=1e-12, strict=True)

@@ -76,6 +76,7 @@ def test_a_small_machine_has_the_published_probabilities():
     chances = [np.exp(-net.score(v[None])["free_energy"] - exact.log_partition) for v in all_states(3)]
     expected = [0.097917, 0.114753, 0.119788, 0.140723, 0.114753, 0.136456, 0.125581, 0.150029]
     assert chances == pytest.approx(expected, abs=1e-6)
+    assert exact.probability(all_states(3)) == pytest.approx(expected, abs=1e-6)
     assert run.predict(ROWS)[0] == pytest.approx([0.645656, 0.5], abs=1e-6)
     assert net.down([[1, 0]])[0] == pytest.approx([0.645656, 0.377541, 0.549834], abs=1e-6)
     assert run.metrics["train_log_likelihood"] == pytest.approx(-2.056892, abs=1e-6)

@@ -7,7 +7,20 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.edits import Act
-from nnviz.core.figures import Axis, Button, Figure, Matrix, Path, Plot, Points, Quantity, Scale, Stack, Tiles
+from nnviz.core.figures import (
+    Annotation,
+    Axis,
+    Button,
+    Figure,
+    Matrix,
+    Path,
+    Plot,
+    Points,
+    Quantity,
+    Scale,
+    Stack,
+    Tiles,
+)
 from nnviz.core.markup import indexed
 from nnviz.core.picks import WEIGHTS, Part
 from nnviz.core.presenter import Presenter
@@ -78,15 +91,19 @@ def pad(presenter: Presenter[Hopfield]) -> Figure:
             Tiles(row_images(presenter.data, np.where(model.units[None] > 0, 1.0, -1.0)), INK, on_draw=drawn),
         )
     ]
+    note: str = Instruction(tr("The right button erases."))
     if len(model.patterns):
-        nearest = model.patterns[model.distances(model.units).argmin(), None]
-        figures.append((tr("Nearest memory"), Tiles(row_images(presenter.data, nearest), INK)))
+        nearest = row_images(presenter.data, model.patterns[model.distances(model.units).argmin(), None])
+        wrong = np.argwhere((nearest > 0) != (row_images(presenter.data, model.units[None]) > 0)).tolist()
+        boxes = tuple((0, row, column, 1, 1) for _, row, column in wrong) if outcome(model) else ()
+        if boxes:
+            note = tr("The state differs from this memory in the outlined cells.")
+        figures.append((tr("Nearest memory"), Tiles(nearest, INK, boxes=boxes)))
     buttons = (
         damage_button(),
         Button(tr("Clear"), drawn(np.zeros(model.size))),
         Button(tr("Store"), Act("store"), tr("The next step adds this pattern to the weights")),
     )
-    note = Instruction(tr("The right button erases."))
     return Stack(tuple(figures), columns=2 if presenter.data.image else 1, buttons=buttons, note=note)
 
 
@@ -134,10 +151,12 @@ def capacity(presenter: Presenter[Hopfield]) -> Figure:
     counts = np.unique(np.round(np.array([0.03, 0.07, 0.1, 0.14, 0.17, 0.2, 0.25, 0.3, 0.35]) * units).astype(int))
     shares = np.array([recall_shares(units, count, _TRIALS) for count in counts.tolist()])
     load = presenter.model.stored / presenter.model.size
+    stored = tr("{count} stored", count=presenter.model.stored)
     marks = (
-        Path(np.column_stack([counts / units, shares[:, 0]]), name=tr("unchanged"), ink=0),
-        Path(np.column_stack([counts / units, shares[:, 1]]), name=tr("95% right"), ink=1),
-        Path(np.array([[load, 0], [load, 1]]), name=tr("this network"), style="dashed"),
+        Path(np.column_stack([counts / units, shares[:, 0]]), name=tr("unchanged"), ink=0, style="bold"),
+        Path(np.column_stack([counts / units, shares[:, 1]]), name=tr("95% right"), ink=1, style="bold"),
+        Path(np.array([[load, 0], [load, 1]]), name=tr("this network"), ink="error", style="dashed"),
+        Annotation(np.array([load, 0.5]), stored, ink="error", size=15, pill=True),
     )
     return Plot(
         Axis(tr("patterns per unit"), (0, max(0.36, load * 1.05))),

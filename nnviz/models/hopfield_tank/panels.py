@@ -120,9 +120,14 @@ def against_shortest(presenter: Presenter[HopfieldTank]) -> Figure:
 
 def terms(presenter: Presenter[HopfieldTank]) -> Figure:
     values = presenter.model.terms(presenter.model.outputs())
-    bars = Bars(np.arange(len(values)), np.array(list(values.values())))
+    places, heights = np.arange(len(values)), np.array(list(values.values()))
+    aim = np.array(list(values)) == "distance_energy"
+    bars = (
+        Bars(places[~aim], heights[~aim], name=tr("price of broken rules"), ink="negative"),
+        Bars(places[aim], heights[aim], name=tr("price of distance")),
+    )
     across = Axis("", ticks=[tr(TERMS[name]) for name in values])
-    return Plot(across, Axis(tr("energy")), (bars,), note=tr("Distance is the aim; the rest enforce the rules."))
+    return Plot(across, Axis(tr("energy")), bars, note=tr("Distance is the aim; the rest enforce the rules."))
 
 
 def weights(model: HopfieldTank, unit: tuple[int, int]) -> Figure:

@@ -1,8 +1,19 @@
 """The multilayer perceptron in words and pictures."""
 
+from functools import partial
+
+from nnviz.core.presenter import Panel
+from nnviz.core.text import tr
+from nnviz.models.mlp.panels import program_arrays, shows_arrays
 from nnviz.parts.layers.block_presenter import BlockPresenter
 from nnviz.parts.search.presenter import SearchPresenter
 
 
 class MLPPresenter(SearchPresenter, BlockPresenter):
     """Backpropagation with any blocks, or one of the methods that replace it."""
+
+    def panels(self) -> dict[str, Panel]:
+        offered = super().panels()
+        if not self.account and shows_arrays(self):
+            offered["arrays"] = Panel(tr("Program's arrays"), partial(program_arrays, self))
+        return offered

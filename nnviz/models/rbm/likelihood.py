@@ -30,19 +30,25 @@ class Distribution:
 
     @np.errstate(over="ignore")
     def __init__(self, weights: Array, visible_bias: Array, hidden_bias: Array) -> None:
-        self.w, a, self.b = weights.astype(float), visible_bias.astype(float), hidden_bias.astype(float)
-        if len(self.b) < len(a):
+        self.w, self.a, self.b = weights.astype(float), visible_bias.astype(float), hidden_bias.astype(float)
+        if len(self.b) < len(self.a):
             self.h = all_states(len(self.b))
-            net = self.h @ self.w.T + a
+            net = self.h @ self.w.T + self.a
             self.v = _sigmoid(net)
             self.energies = free_energy(self.h, self.b, net, self.v)
         else:
-            self.v = all_states(len(a))
+            self.v = all_states(len(self.a))
             net = self.v @ self.w + self.b
             self.h = _sigmoid(net)
-            self.energies = free_energy(self.v, a, net, self.h)
+            self.energies = free_energy(self.v, self.a, net, self.h)
         lowest = self.energies.min()
         self.log_partition = float(np.log(np.exp(lowest - self.energies).sum()) - lowest)
+
+    @np.errstate(over="ignore")
+    def probability(self, v: Array) -> Array:
+        """Return P(v) for each row of visible states."""
+        net = v @ self.w + self.b
+        return np.exp(-free_energy(v, self.a, net, _sigmoid(net)) - self.log_partition)
 
     @np.errstate(over="ignore")
     def gradient(self, v: Array) -> dict[str, Array]:

@@ -10,9 +10,11 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.edits import SetOption
-from nnviz.core.figures import Axis, Button, Figure, Path, Plot, Points, Scale, Stack, Tiles
+from nnviz.core.figures import Axis, Button, Figure, Path, Plot, Points, Quantity, Scale, Stack, Tiles
+from nnviz.core.markup import Name
 from nnviz.core.picks import HIDDEN, WEIGHTS
 from nnviz.core.presenter import Presenter
+from nnviz.core.scene import Gauge, Grid, Item, Label, Rect, Scene
 from nnviz.core.text import Instruction, tr
 from nnviz.models.rbm.likelihood import Distribution
 from nnviz.models.rbm.rule import RBM, Data, Machine, Update, draw, named
@@ -20,6 +22,7 @@ from nnviz.parts.panels.samples import padded_span, row_images
 
 ON_OFF = Scale.upward(1)
 _MOST_FILTERS, _PAIRS, _CHAINS = 256, 6, 12
+MOST_BARS = 16  # training rows whose probabilities are drawn
 _FLIPPED = 0.1  # the share of pixels that one press of "Noise" flips
 
 
@@ -124,6 +127,32 @@ def repair(presenter: Presenter[RBM]) -> Figure:
         buttons=tuple(Button(label, SetOption("pattern", image.tolist())) for label, image in offers.items()),
         note=Instruction(tr("The right button erases.")),
     )
+
+
+def probabilities(presenter: Presenter[RBM]) -> Figure:
+    """Draw each different training picture under a bar of its exact probability."""
+    model, machine = presenter.model, presenter.model.machine
+    pictures, counts = np.unique(model.visible(presenter.data.train.inputs).astype(float), axis=0, return_counts=True)
+    chances = Distribution(machine.weights, machine.visible_bias, machine.hidden_bias).probability(pictures)
+    chance = Quantity(lambda _: Name("P(v)"), chances)
+    shares, count = counts / counts.sum(), len(pictures)
+    bars, top = Rect(4, 44, 440, 242), min(4.5 * shares.max(), 1)
+    items: list[Item] = []
+    for k, image in enumerate(row_images(presenter.data, pictures)):
+        column = bars.cell((1, count), 0, k)
+        width = min(0.74 * column.width, 44)
+        bar = Rect.around(column.centre, width, column.height)
+        aim = f"{counts[k]}/{counts.sum()}" if k == count - 1 else ""
+        pixels = Quantity(lambda *_: Name("v"), image)
+        items += [
+            Gauge(bar, span=(0, top), mark=shares[k], mark_text=aim, number=False, quantity=chance, index=(k,)),
+            Label(column.top(10), quantity=chance, index=(k,), size=11),
+            Grid(Rect.around(column.bottom(18 + width / 2), width), scale=ON_OFF, numbers=False, quantity=pixels),
+        ]
+    total = Quantity(lambda: Name("ΣP(v)"), np.array(chances.sum()))
+    items.append(Label((240, 12), tr("These pictures together:") + " ", size=15, ink="text", quantity=total))
+    note = tr("A bar is a picture's probability. The line across it is the picture's share of the data.")
+    return Scene(items, (484, 334), legend={}, note=note)
 
 
 def against_exact(presenter: Presenter[RBM]) -> Figure:

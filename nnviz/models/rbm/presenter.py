@@ -78,4 +78,6 @@ class RBMPresenter(ContrastivePresenter[RBM]):
         offered["weights"] = Panel(tr("Weights"), partial(self.weight_matrix, names))
         if self.model.has_likelihood:
             offered["gradient"] = Panel(tr("Exact gradient"), partial(panels.against_exact, self))
+            if self.data.image and len(self.data.train) <= panels.MOST_BARS:
+                offered["probabilities"] = Panel(tr("Probabilities"), partial(panels.probabilities, self))
         return offered

@@ -8,20 +8,38 @@ import numpy as np
 
 from nnviz.core import numbers
 from nnviz.core.edits import Retune
-from nnviz.core.figures import Axis, Button, Figure, Mark, Matrix, Path, Plot, Points, Scale, Stack, Tiles
-from nnviz.core.picks import UNIT, WEIGHTS
+from nnviz.core.figures import (
+    Annotation,
+    Axis,
+    Button,
+    Figure,
+    Mark,
+    Matrix,
+    Path,
+    Plot,
+    Points,
+    Quantity,
+    Scale,
+    Stack,
+    Tiles,
+)
+from nnviz.core.markup import Name
+from nnviz.core.picks import UNIT, WEIGHTS, Pick
 from nnviz.core.presenter import Presenter
+from nnviz.core.scene import Gauge, Grid, Item, Label, Plate, Rect, Scene
 from nnviz.core.text import tr
-from nnviz.maths.activations import ACTIVATIONS, Linear, Softmax
+from nnviz.maths.activations import ACTIVATIONS, Linear, ReLU, Softmax
 from nnviz.parts.layers import units
 from nnviz.parts.layers.diagram import layer_links
 from nnviz.parts.layers.formulas import BackpropFormulas
 from nnviz.parts.layers.names import LayerNames
 from nnviz.parts.layers.network import LayeredNetwork
+from nnviz.parts.panels.plane import Plane
 from nnviz.parts.panels.samples import padded_span, row_images
 from nnviz.parts.panels.supervised import curve_inputs, fitted_curve, hidden_space, inline
 
-_MOST_PARTS = 16
+_MOST_PARTS, _MOST_RELUS = 16, 12
+_SIDE = 40  # cells across a unit's map
 
 
 def weights(presenter: Presenter[Any], names: LayerNames) -> Figure:
@@ -65,13 +83,14 @@ def activation_plot(formulas: BackpropFormulas[LayeredNetwork], layer: int, unit
     net = inline(names.net(layer, unit))
     if names.notation.thresholds:
         net += f" − {inline(names.bias(layer, unit))}"
-    marks = (
-        Path(curve[:-1], name=tr(activation.title)),
-        Path(slope[:-1], name=tr("slope"), ink="error", style="dashed"),
-        Points(curve[-1:], ink="accent"),
-        Points(slope[-1:], ink="error"),
-    )
     at, value, steepness = (numbers.show(number, 3) for number in (*curve[-1], slope[-1, 1]))
+    marks = (
+        Path(curve[:-1], name=tr(activation.title), style="bold"),
+        Path(slope[:-1], name=tr("slope"), ink="error", style="dashed"),
+        Points(slope[-1:], ink="error"),
+        Points(curve[-1:], ink="accent", sizes=13),
+        Annotation(curve[-1], value, ink="accent", size=15, pill=True, offset=(0, -26)),
+    )
     note = tr("At {net}: output {value}, slope {slope}.", net=at, value=value, slope=steepness)
     return Plot(Axis(net, (-reach, reach)), Axis(inline(names.output(layer, unit))), marks, note=note)
 
@@ -91,6 +110,35 @@ def activation_buttons(formulas: BackpropFormulas[LayeredNetwork], layer: int, u
         for name in units.SINGLE
         if now.title != ACTIVATIONS[name].title
     )
+
+
+def shows_relus(model: LayeredNetwork) -> bool:
+    """Return whether the first layer is a few hidden ReLUs over two inputs."""
+    few = model.depth > 1 and model.sizes[1] <= _MOST_RELUS
+    return few and isinstance(model.f[1], ReLU) and len(model.data.features) == 2 and not model.blocks
+
+
+def relus(presenter: Presenter[Any], names: LayerNames) -> Figure:
+    """Draw where each ReLU of the first layer is on, over the share of training rows that turn it on."""
+    model, plane = presenter.model, Plane(presenter)
+    maps = Plane.pictures(np.nan_to_num(model.responses(plane.grid(_SIDE))[0]), _SIDE)
+    on = model.responses(presenter.sample.train.inputs)[0] > 0
+    outputs = Quantity(lambda unit, *_: names.output(1, unit), maps)
+    shares = Quantity(lambda _: Name(tr("share of rows")), on.mean(1))
+    columns = min(len(maps), 4)
+    whole = Rect(0, 0, 120 * columns, 150 * -(-len(maps) // columns))
+    items: list[Item] = []
+    for unit, picture in enumerate(maps):
+        square = Rect(120 * (unit % columns) + 8, 150 * (unit // columns) + 8, 104, 104)
+        scale, pick = Scale.upward(picture.max() / 2 or 1), Pick(UNIT.of(1), (unit,))
+        items.append(Grid(square, scale=scale, smooth=True, numbers=False, quantity=outputs, index=(unit,), pick=pick))
+        if on[unit].any():
+            items.append(Gauge(Rect(square.x, square.y + 112, 68, 14), quantity=shares, index=(unit,)))
+        else:
+            items.append(Plate(square, ink="alarm", filled=False))
+            items.append(Label(square.bottom(16), tr("Dead"), size=15, ink="alarm", bold=True, pill=True))
+    note = tr("Blue is where a unit is on. Its bar is the share of rows that turn it on; a dead unit has none.")
+    return Scene(items, (whole.width, whole.height), legend={}, note=note)
 
 
 def hidden_view(presenter: Presenter[Any], names: LayerNames) -> Figure:

@@ -1,7 +1,7 @@
 """A plane through input space to draw on: the two inputs, a slice along two of many, or the principal plane."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -123,7 +123,9 @@ class Plane:
             marks.append(Points(xy[aside], name=tr("validation"), ink="muted", classes=classes, style="outlined"))
         test, xy = self._thinned("test")
         if len(test):
-            marks.append(class_points(self.data, test, xy, name=tr("test set"), ink="muted", style="hollow"))
+            held = class_points(self.data, test, xy, name=tr("test set"), ink="muted", style="hollow")
+            crowded = len(test) > 4 * len(train)  # they would bury the training rows
+            marks = [replace(held, sizes=3), *marks] if crowded else [*marks, held]
         if batch := presenter.batch():
             marks.append(Points(self.project(presenter.data.train.inputs[[batch[presenter.member]]]), style="ring"))
         return tuple(marks)

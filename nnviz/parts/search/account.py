@@ -10,7 +10,7 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.expression import Expr, Sum, Var
-from nnviz.core.figures import Axis, Figure, Mark, Path, Plot, Stack
+from nnviz.core.figures import Annotation, Axis, Figure, Ink, Mark, Path, Plot, Points, Stack
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol
 from nnviz.core.matrices import Block, MatrixEquation
@@ -167,6 +167,16 @@ class Account(ABC):
     def beside(self, title: str, figure: Figure, surface: Plot, marks: Sequence[Mark], note: str) -> Stack:
         drawn = replace(surface, marks=(*surface.marks, *marks), choosers=(), note="")
         return Stack(((title, figure), (tr("Error surface"), drawn)), columns=2, choosers=surface.choosers, note=note)
+
+
+def trial_marks(xy: Array, accepted: bool, offset: tuple[float, float] = (0, -26)) -> list[Mark]:
+    """Return the point of a trial, with its verdict at this offset."""
+    ink: Ink = "positive" if accepted else "negative"
+    verdict = tr("accepted") if accepted else tr("rejected")
+    return [
+        Points(xy[None], name=tr("Trial"), ink=ink, sizes=14),
+        Annotation(xy, verdict, ink=ink, size=15, pill=True, offset=offset),
+    ]
 
 
 def finite(values: Array) -> Array:

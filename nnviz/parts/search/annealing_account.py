@@ -1,5 +1,6 @@
 """Simulated annealing in formulas, matrices and a picture."""
 
+from dataclasses import replace
 from math import log
 
 import numpy as np
@@ -14,7 +15,7 @@ from nnviz.core.presenter import Explanation, PhaseInfo
 from nnviz.core.text import Phrase, tr
 from nnviz.core.why import Comparison, Reason, Why, var
 from nnviz.parts.panels.supervised import inline
-from nnviz.parts.search.account import Account, finite
+from nnviz.parts.search.account import Account, finite, trial_marks
 from nnviz.parts.search.annealing import Annealing, Compare, Cool, Metropolis, Propose, acceptance
 
 
@@ -133,6 +134,14 @@ class AnnealingAccount(Account):
         return passed(Compare).error - float(self.temperature.value) * log(passed(Metropolis).u)
 
     def picture(self, surface: Plot) -> Figure:
+        passed, cut = self.presenter.passed, self.along_one_weight()
+        over: list[Mark] = []
+        if (proposed := passed(Propose)) and (proposed.weights != self.start).any() and not passed(Cool):
+            over.append(Points(self.on_surface(surface, proposed.weights[None]), ink="error", style="hollow"))
+        return self.beside(tr("Along one weight"), replace(cut, note=""), surface, over, cut.note)
+
+    def along_one_weight(self) -> Plot:
+        """Return the error along the weight that jumps, with the highest error that would be accepted."""
         passed, sigma = self.presenter.passed, float(self.sigma.value)
         proposed = passed(Propose)
         place = proposed.place if proposed else (self.clicked() or [0])[0]
@@ -144,19 +153,14 @@ class AnnealingAccount(Account):
         curve[:, 0] += value
         ends = finite(np.array([[value, here], [value + jump, there if passed(Compare) else here]]))
         marks: list[Mark] = [Points(ends[:1], sizes=12)]
-        over: list[Mark] = []
         high = max(here + 3 * float(self.temperature.value), there, np.median(curve[:, 1]))
         note = tr("T = {temperature}.", temperature=f"{float(self.temperature.value):.3g}")
         if decided := passed(Metropolis):
             ceiling = np.column_stack([curve[[0, -1], 0], finite(np.full(2, self._ceiling()))])
-            marks.append(Path(ceiling, name=tr("highest accepted"), ink="error", style="dashed"))
-            marks.append(
-                Points(ends[1:], name=tr("Trial"), ink="positive" if decided.accepted else "negative", sizes=14)
-            )
+            marks.append(Path(ceiling, name=tr("highest accepted"), ink="error", style="bold", pattern=1))
+            marks += trial_marks(ends[1], decided.accepted, (64 if jump > 0 else -64, 0))
             high, note = max(high, ceiling[0, 1]), f"{note} {self._explain_metropolis(decided).sentence}"
         if proposed and jump:
             marks.append(Vector(ends, dashed=not (decided and decided.accepted), tip=tr("Random jump")))
-            if not passed(Cool):
-                over.append(Points(self.on_surface(surface, proposed.weights[None]), ink="error", style="hollow"))
         cut = self.cut(inline(self.symbol(place)), curve, (curve[:, 1].min(), high), marks)
-        return self.beside(tr("Along one weight"), cut, surface, over, note)
+        return replace(cut, note=note)

@@ -67,5 +67,7 @@ class SearchPresenter(BackpropPresenter):
             assert isinstance(surface, Plot)
             return account.picture(surface)
 
+        if isinstance(account, AnnealingAccount):
+            offered["jump"] = Panel(tr("Along one weight"), account.along_one_weight)
         first, *rest = (item for item in offered.items() if item[0] != CHAIN)
         return dict([first, (SEARCH, Panel(tr(account.method.title), draw)), *rest])

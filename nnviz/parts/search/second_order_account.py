@@ -7,7 +7,7 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.expression import Expr, Sum, Var, call, lift
-from nnviz.core.figures import Figure, Mark, Path, Plot, Points, Vector
+from nnviz.core.figures import Annotation, Figure, Mark, Path, Plot, Points, Vector
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol, indexed
 from nnviz.core.matrices import Block, MatrixEquation, Term, number, vector
@@ -19,7 +19,7 @@ from nnviz.core.why import Comparison, Reason, Why
 from nnviz.maths.activations import Softmax
 from nnviz.parts.panels.supervised import inline
 from nnviz.parts.search import derivatives
-from nnviz.parts.search.account import Account, finite, marked
+from nnviz.parts.search.account import Account, finite, marked, trial_marks
 from nnviz.parts.search.method import free_places
 from nnviz.parts.search.second_order import (
     LEAST_DAMPING,
@@ -370,7 +370,7 @@ class SecondOrderAccount(Account):
         aimed = guess(solved.A)
         if passed(Solve):
             if self.method.damped:
-                marks.append(Path(aimed, name=tr("with damping"), ink="error", style="thin"))
+                marks.append(Path(aimed, name=tr("with damping"), ink="error"))
             marks.append(Points(aimed[None, np.abs(t - 1).argmin()], ink="error", style="hollow"))
             if not passed(Move):
                 ends = self.on_surface(surface, np.array([self.start, self.start + change]))
@@ -378,9 +378,11 @@ class SecondOrderAccount(Account):
         marks.append(Points(finite(np.array([[0, here]])), sizes=12))
         if passed(Trial):
             kept = there < here or not self.method.damped
-            trial = np.array([[1, there]])
-            marks.append(Points(trial, name=tr("Trial"), ink="positive" if kept else "negative", sizes=14))
+            marks += trial_marks(np.array([1, there]), kept)
         low, high = min(curve[:, 1].min(), aimed[:, 1].min()), max(here, there, aimed[:, 1].max())
+        if self.method.damped and passed(Solve):
+            damping = f"μ = {float(self.mu.value):.3g}"
+            marks.append(Annotation(np.array([t[0], low]), damping, ink="error", size=16, pill=True, offset=(44, 8)))
         cut = self.cut(tr("share of the step"), curve, (low, high), marks)
         note = tr("The step aims at the level point of the parabola.")
         if self.method.damped:
