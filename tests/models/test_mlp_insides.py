@@ -110,7 +110,7 @@ def test_first_weights_have_the_spread_asked_for(method, spread):
 def test_the_operating_point_is_the_units_output_and_the_slope_is_the_curves(activation, phase):
     run = mlp(activation=activation)
     picks = (Pick("unit_1", (2,)),)
-    curve, slope, point, _ = (mark.xy for mark in panel(run, "activation", phase, picks=picks).marks)
+    curve, slope, point, *_ = (mark.xy for mark in panel(run, "activation", phase, picks=picks).marks)
     assert point[0, 1] == pytest.approx(look(run, 1).network().groups[1].value.values[2])
     assert slope[:, 1] == pytest.approx(np.gradient(curve[:, 1], curve[:, 0]), abs=2e-3)
 

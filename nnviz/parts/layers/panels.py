@@ -87,8 +87,8 @@ def activation_plot(formulas: BackpropFormulas[LayeredNetwork], layer: int, unit
     marks = (
         Path(curve[:-1], name=tr(activation.title), style="bold"),
         Path(slope[:-1], name=tr("slope"), ink="error", style="dashed"),
+        Points(curve[-1:], ink="accent", sizes=14),
         Points(slope[-1:], ink="error"),
-        Points(curve[-1:], ink="accent", sizes=13),
         Annotation(curve[-1], value, ink="accent", size=15, pill=True, offset=(0, -26)),
     )
     note = tr("At {net}: output {value}, slope {slope}.", net=at, value=value, slope=steepness)
@@ -112,9 +112,10 @@ def activation_buttons(formulas: BackpropFormulas[LayeredNetwork], layer: int, u
     )
 
 
-def shows_relus(model: LayeredNetwork) -> bool:
-    """Return whether the first layer is a few hidden ReLUs over two inputs."""
-    few = model.depth > 1 and model.sizes[1] <= _MOST_RELUS
+def shows_relus(presenter: Presenter[Any]) -> bool:
+    """Return whether the first layer is a few hidden ReLUs over two inputs, and every row can be tried on it."""
+    model: LayeredNetwork = presenter.model
+    few = model.depth > 1 and model.sizes[1] <= _MOST_RELUS and len(presenter.sample.train) == len(model.data.train)
     return few and isinstance(model.f[1], ReLU) and len(model.data.features) == 2 and not model.blocks
 
 

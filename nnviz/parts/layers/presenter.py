@@ -358,7 +358,7 @@ class BackpropPresenter(Presenter[LayeredNetwork]):
         offered["landscape"] = Panel(tr("Error surface"), self._landscape)
         if self.depth > 1:
             offered["hidden"] = Panel(tr("Hidden space"), partial(panels.hidden_view, self, names))
-        if panels.shows_relus(self.model):
+        if panels.shows_relus(self):
             offered["relus"] = Panel(tr("Live and dead units"), partial(panels.relus, self, names))
         offered[CHAIN] = Panel(tr("Chain rule"), lambda: with_chooser(self, self._chain.sheet()))
         return offered

@@ -380,7 +380,7 @@ class SecondOrderAccount(Account):
             kept = there < here or not self.method.damped
             marks += trial_marks(np.array([1, there]), kept)
         low, high = min(curve[:, 1].min(), aimed[:, 1].min()), max(here, there, aimed[:, 1].max())
-        if self.method.damped and passed(Solve):
+        if passed(Solve) is not None and self.method.damped:
             damping = f"μ = {float(self.mu.value):.3g}"
             marks.append(Annotation(np.array([t[0], low]), damping, ink="error", size=16, pill=True, offset=(44, 8)))
         cut = self.cut(tr("share of the step"), curve, (low, high), marks)
