@@ -13,7 +13,7 @@ from nnviz.maths.distances import squared_lengths
 from nnviz.models.autoencoder.presenter import AutoencoderPresenter
 from nnviz.models.autoencoder.rule import Autoencoder
 from nnviz.parts.checks.rate import divergence, oscillation
-from nnviz.parts.descent.settings import DESCENT, ERROR, INITIALISATION, OPTIMISER, suited, validation_share
+from nnviz.parts.descent.settings import DESCENT, ERROR, INITIALISATION, OPTIMISER, for_optimiser, validation_share
 from nnviz.parts.layers import settings as layers
 from nnviz.parts.matrices.layers import backprop_matrices
 from nnviz.parts.tables import epochs_for, even_batch
@@ -80,7 +80,7 @@ def suggest(data: Dataset, given: Settings) -> Settings:
         "epochs": epochs_for(4000, rows, size, 5, 1000),
         "precision": "single" if inputs > 500 else "double",
     }
-    recipe = suited(recipe, {"optimiser": "adam", **given})
+    recipe = for_optimiser(recipe, {"optimiser": "adam", **given})
     if given.get("optimiser", "adam") == "adam":
         recipe["learning_rate"] = 0.003 if linear or inputs > 500 else 0.01
     return recipe

@@ -58,6 +58,7 @@ def signs(h: Array, old: Array) -> Array:
 
 
 def energy(w: Array, x: Array, y: Array) -> float:
+    """Return E = −xᵀ W y."""
     return float(-x.dot(w).dot(y)) + 0.0
 
 

@@ -17,12 +17,13 @@ _CHUNK_VALUES = 2_000_000
 every_state = cache(all_states)
 
 
-def numbered(states: Array) -> Array:
+def state_numbers(states: Array) -> Array:
     """Return each row's place in `every_state`."""
     return from_bits(states).astype(int)
 
 
 def energies(w: Array, states: Array) -> Array:
+    """Return the energy of each row of states."""
     return 0.0 - (states @ np.triu(w) * states).sum(-1)
 
 

@@ -9,7 +9,7 @@ from nnviz.core.figures import Quantity, RichText, Scale
 from nnviz.core.markup import Symbol, indexed
 from nnviz.core.scene import Arrow, Gauge, Grid, Item, Label, Plate, Rect, Scene
 from nnviz.core.text import tr
-from nnviz.models.boltzmann.distribution import energies, every_state, numbered
+from nnviz.models.boltzmann.distribution import energies, every_state, state_numbers
 from nnviz.models.boltzmann.rule import Boltzmann
 
 MOST_UNITS = 3  # every state has a row
@@ -50,7 +50,7 @@ def _items(model: Boltzmann) -> Iterator[Item]:
         bar, chance = Rect(_CHANCE + 14, y - 8, 128, 16), Quantity(partial(_same, p), chances)
         yield Gauge(bar, quantity=chance, index=(k,), number=False, key=("chance", k))
     if model.settings["task"] == "sample":
-        now = _ROWS.cell((len(states), 1), int(numbered(model.states[:, 0])), 0)
+        now = _ROWS.cell((len(states), 1), int(state_numbers(model.states[:, 0])), 0)
         yield Plate(now, filled=False, focus=True, key="now")
     yield Arrow(((_ENERGY + 30, 254), (_CHANCE + 6, 254)), heads=0, width=1.5)
     totals: tuple[tuple[float, RichText, Symbol, float], ...] = (

@@ -9,18 +9,19 @@ from nnviz.core.markup import indexed
 from nnviz.core.picks import BIAS, WEIGHTS, Part
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import tr
-from nnviz.models.boltzmann.distribution import energies, every_state, numbered
+from nnviz.models.boltzmann.distribution import energies, every_state, state_numbers
 from nnviz.models.boltzmann.rule import Anneal, Boltzmann, Count, sigmoid
 
 CORRELATIONS = Part("correlations")
 _MOST_BARS, _MOST_PATTERNS, _MOST_INPUTS = 32, 16, 8
 
 
-def _spelt(states: Array) -> list[str]:
+def _bit_strings(states: Array) -> list[str]:
     return ["".join(row) for row in np.where(states, "1", "0")]
 
 
 def correlations(presenter: Presenter[Boltzmann], pair: tuple[int, int]) -> Figure:
+    """Draw the clamped and the free correlations, and their gap, with this pair of units outlined."""
     model = presenter.model
     images = np.zeros((3, model.size, model.size))
     counts = [phase.rho for phase in presenter.phases if isinstance(phase, Count)]
@@ -41,6 +42,7 @@ def correlations(presenter: Presenter[Boltzmann], pair: tuple[int, int]) -> Figu
 
 
 def codes(presenter: Presenter[Boltzmann]) -> Figure:
+    """Draw each hidden unit's chance of being on, for each pattern of the data."""
     model = presenter.model
     patterns = presenter.cached("patterns", lambda: np.unique(model.bits.train[:1000], axis=0)[::-1][:_MOST_PATTERNS])
     visible = model.visible
@@ -49,7 +51,13 @@ def codes(presenter: Presenter[Boltzmann]) -> Figure:
     names = [str(unit + 1) for unit in range(model.visible, model.size)]
     note = tr("Different codes: {count}, for {total} patterns.", count=len(set(likeliest)), total=len(patterns))
     return Matrix(
-        cells, Scale.upward(1), tr("pattern"), tr("chance that a hidden unit is on"), _spelt(patterns), names, note=note
+        cells,
+        Scale.upward(1),
+        tr("pattern"),
+        tr("chance that a hidden unit is on"),
+        _bit_strings(patterns),
+        names,
+        note=note,
     )
 
 
@@ -61,7 +69,7 @@ def completion(presenter: Presenter[Boltzmann]) -> Figure:
         "outputs", lambda: np.array([rows[(rows[:, :-1] == x).all(1), -1].mean() for x in inputs])
     )
     off, on = (model.given(np.insert(inputs, inputs.shape[1], bit, axis=1))[2] for bit in (0, 1))  # free energies
-    x, names = np.arange(len(inputs)), _spelt(inputs)
+    x, names = np.arange(len(inputs)), _bit_strings(inputs)
     chances = np.column_stack([x, sigmoid((off - on) / model.temperature)])
     marks = Bars(x, wanted, name=tr("data"), ink=0), Points(chances, name=tr("machine"), describe=names.__getitem__)
     across = Axis(tr("clamped inputs"), (-0.6, len(x) - 0.4), ticks=names if len(names[0]) <= 4 else [""])
@@ -75,7 +83,7 @@ def distribution(presenter: Presenter[Boltzmann]) -> Figure:
     exact, wanted, now = model.law()[0], None, None
     if model.settings["task"] == "sample":
         units, seen = model.size, model.seen()
-        now = int(numbered(model.states[:, 0]))
+        now = int(state_numbers(model.states[:, 0]))
         note = tr("States counted: {count}", count=0 if seen is None else int(model.visits.sum()))
         buttons = (Button(tr("Count afresh"), Act("recount")),)
     else:
@@ -89,7 +97,7 @@ def distribution(presenter: Presenter[Boltzmann]) -> Figure:
         marks.append(Bars(x, wanted[states], name=tr("data"), ink=0))
     elif seen is not None:
         marks.append(Bars(x, seen[states], name=tr("seen"), ink=0))
-    xy, names = np.column_stack([x, exact[states]]), _spelt(every_state(units)[states])
+    xy, names = np.column_stack([x, exact[states]]), _bit_strings(every_state(units)[states])
     marks.append(Points(xy, name=tr("Boltzmann's law"), describe=names.__getitem__))
     marks.append(Points(xy[states == now], ink="accent", style="ring"))
     across = tr("state") if len(states) == len(exact) else tr("the {count} commonest states", count=len(states))
@@ -98,6 +106,7 @@ def distribution(presenter: Presenter[Boltzmann]) -> Figure:
 
 
 def annealing(presenter: Presenter[Boltzmann]) -> Figure:
+    """Plot the copies' mean energy after each sweep, clamped and free."""
     model, marks = presenter.model, list[Mark]()
     upper = np.triu(presenter.before[WEIGHTS] * model.present) + np.diag(presenter.before[BIAS])
     for phase in presenter.phases:

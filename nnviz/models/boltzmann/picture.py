@@ -14,7 +14,7 @@ from nnviz.core.picks import WEIGHTS, Pick
 from nnviz.core.presenter import Presenter
 from nnviz.core.scene import Arrow, Disc, Gauge, Grid, Item, Label, Plate, Point, Rect, Scene
 from nnviz.core.text import tr
-from nnviz.models.boltzmann.distribution import energies, every_state, numbered
+from nnviz.models.boltzmann.distribution import energies, every_state, state_numbers
 from nnviz.models.boltzmann.panels import CORRELATIONS
 from nnviz.models.boltzmann.rule import Anneal, Boltzmann, Clamp, Count, Flip, Turn, Update, sigmoid
 
@@ -195,7 +195,7 @@ class MachinePicture:
         states[:, unit] = 0, 1
         law = seen = None
         if model.enumerable:
-            law, seen, choices = model.law()[0], model.seen(), numbered(states).tolist()
+            law, seen, choices = model.law()[0], model.seen(), state_numbers(states).tolist()
             lowest = [k for k in np.argsort(-law, kind="stable")[:_RUNGS].tolist() if k not in choices]
             numbers = np.array([*choices, *lowest[: _RUNGS - 2]])
             states, law = every_state(model.size)[numbers], law[numbers]

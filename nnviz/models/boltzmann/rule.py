@@ -23,7 +23,7 @@ from nnviz.models.boltzmann.distribution import (
     every_state,
     given_visible,
     joint_energies,
-    numbered,
+    state_numbers,
     with_noise,
 )
 from nnviz.models.boltzmann.settings import EXACT_UNITS, UNITS
@@ -85,7 +85,7 @@ class Boltzmann(Model):
         self.bits = Bits(data)
         self.use_given_draws()
         if self.enumerable:
-            clean = np.bincount(numbered(self.bits.train), minlength=2**self.visible) / len(data.train)
+            clean = np.bincount(state_numbers(self.bits.train), minlength=2**self.visible) / len(data.train)
             self.p_data = with_noise(clean, settings["on_noise"], settings["off_noise"])  # of every visible state
 
         self.present = ~np.eye(size, dtype=bool)
@@ -213,7 +213,7 @@ class Boltzmann(Model):
         if not self._counted_under(w):
             self.visits = np.zeros(2**self.size, int)
             self.visits_under = w / self.temperature
-        self.visits[numbered(self.states[:, 0])] += 1
+        self.visits[state_numbers(self.states[:, 0])] += 1
 
     def _counted_under(self, w: Array) -> bool:
         return len(self.visits) > 0 and bool((w / self.temperature == self.visits_under).all())

@@ -9,7 +9,7 @@ from nnviz.core.markup import Symbol, indexed
 from nnviz.core.picks import BIAS, WEIGHTS
 from nnviz.core.text import tr
 from nnviz.core.why import Comparison, Reason, Why, link, var, written
-from nnviz.models.boltzmann.distribution import boltzmann_law, energies, every_state, numbered, with_noise
+from nnviz.models.boltzmann.distribution import boltzmann_law, energies, every_state, state_numbers, with_noise
 from nnviz.models.boltzmann.presenter import BoltzmannPresenter
 from nnviz.models.boltzmann.rule import Flip, Turn, Update
 from nnviz.parts.why.descent import usual_formulas
@@ -74,7 +74,9 @@ def _learning(presenter: BoltzmannPresenter, whole: Array) -> Why:
     model, settings, units = presenter.model, presenter.model.settings, _summed_units(presenter)
     w, (i, j), temperature = whole[np.ix_(units, units)], map(units.index, presenter.pair), model.temperature
     visible, states = [unit for unit in units if unit < model.visible], every_state(len(units))
-    clean = np.bincount(numbered(model.bits.train[:, visible]), minlength=2 ** len(visible)) / len(model.bits.train)
+    clean = np.bincount(state_numbers(model.bits.train[:, visible]), minlength=2 ** len(visible)) / len(
+        model.bits.train
+    )
     data = with_noise(clean, settings["on_noise"], settings["off_noise"])
 
     def log_chances(matrix: Array) -> Array:

@@ -8,7 +8,7 @@ from nnviz.core.numbers import one_figure
 from nnviz.core.settings import EPOCHS, LEARNING_RATE, TARGET_ERROR, Choice, Number, Settings
 from nnviz.core.text import Phrase
 from nnviz.maths.activations import ACTIVATIONS, SLOPE
-from nnviz.parts.descent.settings import DESCENT, OPTIMISER, suited
+from nnviz.parts.descent.settings import DESCENT, OPTIMISER, for_optimiser
 from nnviz.parts.tables import is_own_table
 
 SETTINGS = (
@@ -85,7 +85,7 @@ SETTINGS = (
 
 def suggest(data: Dataset, given: Settings) -> Settings:
     """Return a learning rate, a limit on units and a weight decay that suit the data."""
-    recipe: dict[str, Any] = suited({"learning_rate": 1.0 if data.classes else 0.1}, given)
+    recipe: dict[str, Any] = for_optimiser({"learning_rate": 1.0 if data.classes else 0.1}, given)
     if given.get("optimiser", "adam") == "adam":
         recipe["learning_rate"] = 0.1 if data.classes and len(data.features) <= 100 and not is_own_table(data) else 0.03
     recipe["most_units"] = 40 if "spiral" in data.name else 10

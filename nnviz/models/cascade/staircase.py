@@ -19,7 +19,7 @@ from nnviz.parts.panels.plane import Plane
 from nnviz.parts.readout.presenter import ReadoutPresenter
 
 _MOST_STEPS, _MOST_CANDIDATES, _MOST_INPUTS = 13, 8, 4
-_PEN, _OUTPUT = Rect(2, 2, 300, 104), Rect(602, 18, 74, 74)
+_POOL, _OUTPUT = Rect(2, 2, 300, 104), Rect(602, 18, 74, 74)
 _LEFT, _RIGHT, _TOP, _BIAS_LINE = 130, 594, 104, 274
 _WEIGHTS = Scale(-4, 0, 4)  # fixed, so that a frozen weight keeps its colour
 
@@ -34,7 +34,7 @@ class Line(NamedTuple):
 
 
 class Staircase:
-    """Lays out the diagram's groups and links as steps, with the candidates in a pen above them."""
+    """Lays out the diagram's groups and links as steps, with the candidates in a box above them."""
 
     def __init__(
         self, presenter: ReadoutPresenter[CascadeCorrelation], hidden: Focus, pool: Focus, output: Focus
@@ -59,7 +59,7 @@ class Staircase:
             self.lines.append(Line(HIDDEN, range(unit, unit + 1), *tile.bottom()))
 
     def scene(self) -> Scene:
-        items = [*self._signal_lines(), *self._output(), *self._pen(), *self._key()]
+        items = [*self._signal_lines(), *self._output(), *self._pool(), *self._key()]
         for unit in range(self.first, self.model.units):
             items += self._unit(unit)
         if self.model.racing:
@@ -74,7 +74,7 @@ class Staircase:
         )
 
     def _shown_candidates(self) -> list[int]:
-        """Return the candidates in the pen: all of a small pool, or else the best and the one in question."""
+        """Return the candidates that are drawn: all of a small pool, or else the best and the one in question."""
         scores = self.model.race[max(self.model.raced - 1, 0)].copy()
         scores[self.focus[CANDIDATE].unit] = np.inf
         return sorted(np.argsort(-scores, kind="stable")[:_MOST_CANDIDATES].tolist())
@@ -97,8 +97,8 @@ class Staircase:
         side = min(run - 3, 62 if self.steps == 3 else 50)
         return Rect(_LEFT + (step + 0.5) * run - side / 2, self.floor - (step + 1) * self.rise - side, side, side)
 
-    def _pen_tile(self, candidate: int) -> Rect:
-        place = _PEN.grown(-4).cell((1, len(self.candidates)), 0, self.candidates.index(candidate))
+    def _pool_tile(self, candidate: int) -> Rect:
+        place = _POOL.grown(-4).cell((1, len(self.candidates)), 0, self.candidates.index(candidate))
         return Rect.around((place.centre[0], 51), min(place.width - 5, 52))
 
     def _picture(self, part: Part, unit: int, rect: Rect, tip: str) -> Grid:
@@ -174,7 +174,7 @@ class Staircase:
         yield from self._column(HIDDEN, unit, tile)
         picture = self._picture(HIDDEN, unit, tile, tr("Hidden unit {unit}", unit=unit + 1))
         if self.install and unit == self.model.units - 1:
-            picture = replace(picture, origin=self._pen_tile(self.install.winner), focus=True)
+            picture = replace(picture, origin=self._pool_tile(self.install.winner), focus=True)
             yield replace(_arrow_to(tile), focus=True)
         yield picture
         if self.roomy:
@@ -193,21 +193,21 @@ class Staircase:
         yield Label(tile.centre, "?", size=int(tile.height / 2.2))
         yield _arrow_to(tile)
 
-    def _pen(self) -> Iterator[Item]:
+    def _pool(self) -> Iterator[Item]:
         if not (self.model.racing or self.install):
-            yield Plate(_PEN, tr("Candidates"), filled=False, dashed=True)
+            yield Plate(_POOL, tr("Candidates"), filled=False, dashed=True)
             text = tr("They are recruited when the error stalls.")
             if self.model.units == len(self.model.installed) or self.model.verdict():
                 text = tr("No more units will be added.")
-            yield Label(_PEN.centre, text, width=_PEN.width - 16)
+            yield Label(_POOL.centre, text, width=_POOL.width - 16)
             return
         title, total = tr("Candidates, and their correlation S with the error"), len(self.model.v)
         if total > _MOST_CANDIDATES:
             title = tr("{count} of {total} candidates, and their correlation S", count=_MOST_CANDIDATES, total=total)
-        yield Plate(_PEN, title, focus=isinstance(self.presenter.phase, Recruit))
+        yield Plate(_POOL, title, focus=isinstance(self.presenter.phase, Recruit))
         scores = next((note for note in self.groups[CANDIDATE].notes if note.part == SCORE), None)
         for candidate in self.candidates:
-            tile, tip = self._pen_tile(candidate), tr("Candidate {number}", number=candidate + 1)
+            tile, tip = self._pool_tile(candidate), tr("Candidate {number}", number=candidate + 1)
             picture = self._picture(CANDIDATE, candidate, tile, tip)
             if self.install:
                 picture = replace(picture, focus=False, faint=True)
@@ -245,8 +245,8 @@ def _stated(point: tuple[float, float], quantity: Quantity | None, unit: int, al
 
 
 def _arrow_to(tile: Rect) -> Arrow:
-    """Return the way from the pen to a step."""
-    right, bottom = _PEN.right()[0], _PEN.bottom()[1]
+    """Return the way from the pool to a step."""
+    right, bottom = _POOL.right()[0], _POOL.bottom()[1]
     if tile.centre[0] < right:
         return Arrow(((tile.centre[0], bottom + 1), tile.top(4)), width=3)
     if tile.y > 76:

@@ -11,8 +11,8 @@ from nnviz.core.why import Reason, Why, link, var
 from nnviz.models.cascade import rule
 from nnviz.models.cascade.presenter import CascadePresenter
 from nnviz.parts.descent.phases import Update
-from nnviz.parts.layers.derivation import switches
-from nnviz.parts.why.descent import step_down, usual_formulas, usual_reason
+from nnviz.parts.layers.derivation import active_relus
+from nnviz.parts.why.descent import update_reason, usual_formulas, usual_reason
 from nnviz.parts.why.difference import Difference
 from nnviz.parts.why.readout import into_output, share
 
@@ -25,7 +25,7 @@ def _output(presenter: CascadePresenter) -> Why:
     model, (layer, unit, sources, source) = presenter.model, presenter.focus(presenter.readout, presenter.output)
     reasons, symbol, slope = into_output(presenter, sources, source, unit)
     weight = layer.with_gradient(sources, source, unit)
-    reasons.append(step_down(presenter, presenter.earlier(Update), weight))
+    reasons.append(update_reason(presenter, presenter.earlier(Update), weight))
     values: State = {
         part: presenter.before[part].copy() for part in (*(each.part for each in layer.sources), layer.bias_part)
     }
@@ -97,7 +97,7 @@ def _candidate(presenter: CascadePresenter) -> Why:
         nets = layer.nets[c] + nudge[0] * signals
         responses = f(nets)
         found = residuals @ (responses - responses.mean())
-        return float(np.abs(found).sum()), [np.sign(found).tolist(), switches(f, nets[None])]
+        return float(np.abs(found).sum()), [np.sign(found).tolist(), active_relus(f, nets[None])]
 
     aim = tr("The race is a heuristic: a candidate climbs a score S that says roughly how much error it could remove.")
     return Difference.measure(nudge, (0,), 1, measured).checking(aim, reasons, score, weight.symbol, slope)

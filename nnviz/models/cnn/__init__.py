@@ -33,7 +33,7 @@ from nnviz.models.cnn.why import derive
 from nnviz.parts.checks.overfitting import overfitting
 from nnviz.parts.checks.rate import divergence, oscillation
 from nnviz.parts.checks.units import Responses, idle_units
-from nnviz.parts.descent.settings import ACCURACY, DESCENT, ERROR, OPTIMISER, suited, validation_share
+from nnviz.parts.descent.settings import ACCURACY, DESCENT, ERROR, OPTIMISER, for_optimiser, validation_share
 from nnviz.parts.forward_only import TASK, while_learning
 from nnviz.parts.layers.settings import DROPOUT
 
@@ -130,13 +130,13 @@ def suggest(data: Dataset, given: Settings) -> Settings:
         side = min(3, *image)
         plain = {"layers": f"conv 1 {side}x{side}", "batch_size": 1, "precision": "double", "optimiser": "sgd"}
         if data.classes:
-            return plain | suited({"learning_rate": 0.1}, given)
+            return plain | for_optimiser({"learning_rate": 0.1}, given)
         return plain | {"task": "forward", "activation": "linear", "epochs": 1}
     radial = any(spec.kind == "rbf" for spec in specs_of(given.get("layers", "small"), image))
     batch = given.get("batch_size", 32)
     size = rows if batch == "all" else min(batch, rows)
     # A distance summed over many units gives far steeper gradients than cross-entropy does.
-    recipe: dict[str, Any] = suited({"learning_rate": 0.003 if radial else 0.1}, given)
+    recipe: dict[str, Any] = for_optimiser({"learning_rate": 0.003 if radial else 0.1}, given)
     match given.get("optimiser", "adam"):
         case "adam" | "rmsprop":
             recipe["learning_rate"] = 0.002 if radial else 0.004

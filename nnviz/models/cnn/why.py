@@ -14,8 +14,8 @@ from nnviz.models.cnn.presenter import CNNPresenter
 from nnviz.models.cnn.rule import Error
 from nnviz.parts.descent.formulas import Weight
 from nnviz.parts.descent.phases import Update
-from nnviz.parts.layers.derivation import switches
-from nnviz.parts.why.descent import DESCENT, copied, is_single, step_down, through_softmax
+from nnviz.parts.layers.derivation import active_relus
+from nnviz.parts.why.descent import DESCENT, copied, is_single_precision, through_softmax, update_reason
 from nnviz.parts.why.difference import Difference
 
 _EPSILON = 1e-6  # a kernel's weight reaches so many cells that a larger nudge would turn some corner
@@ -37,8 +37,8 @@ def derive(presenter: CNNPresenter) -> Why:
         " adds its gradient term times what the parameter multiplied there."
     )
     gradient = _over_positions(presenter, shared, weight, error)
-    reasons += [Reason(text, gradient), step_down(presenter, update, weight)]
-    difference, single = _difference(presenter, weight), is_single(presenter.model)
+    reasons += [Reason(text, gradient), update_reason(presenter, update, weight)]
+    difference, single = _difference(presenter, weight), is_single_precision(presenter.model)
     return difference.checking(tr(DESCENT), reasons, error, weight.symbol, gradient.result, single)
 
 
@@ -80,7 +80,7 @@ def _difference(presenter: CNNPresenter, weight: Weight) -> Difference:
 
     def error() -> tuple[float, list[object]]:
         found = twin.responses(image, r)
-        corners: list[object] = [switches(twin.f[each.layer], each.net) for each in found]
+        corners: list[object] = [active_relus(twin.f[each.layer], each.net) for each in found]
         corners += [each.patches.argmax(1).tolist() for each in found if twin.layers[each.layer - 1].kind == "max"]
         return float(twin.errors(found[-1], batch.y[:, own])[0]), corners
 

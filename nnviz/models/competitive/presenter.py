@@ -29,7 +29,7 @@ from nnviz.models.competitive.rule import (
     Normalise,
     unit_length,
 )
-from nnviz.parts.one_layer.presenter import OneLayerPresenter, entry, least, one_hot
+from nnviz.parts.one_layer.presenter import OneLayerPresenter, entry, one_hot, winner_formula
 from nnviz.parts.panels.prototypes import as_colours
 from nnviz.parts.panels.samples import explain_sample
 from nnviz.parts.panels.supervised import inline
@@ -131,7 +131,7 @@ class CompetitivePresenter(OneLayerPresenter[Competitive]):
             most = Formula(Var(Symbol("c"), phase.c + 1), Best("argmax", "j", self._score("j")))
             return Explanation((most,), tr("Unit {unit} has the most, so it takes all.", unit=phase.c + 1))
         sentence = tr("Unit {unit} has the least, so it takes all.", unit=phase.c + 1)
-        return Explanation((least(phase.c, self._score("j")),), sentence)
+        return Explanation((winner_formula(phase.c, self._score("j")),), sentence)
 
     def _explain_inhibit(self, phase: Inhibit) -> Explanation:
         rounds, last = np.array(phase.rounds), len(phase.rounds) - 1

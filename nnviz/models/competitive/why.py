@@ -4,7 +4,7 @@ from nnviz.core.text import tr
 from nnviz.core.why import Why
 from nnviz.models.competitive.presenter import CompetitivePresenter
 from nnviz.models.competitive.rule import Adapt, Compete
-from nnviz.parts.why.prototypes import pulled
+from nnviz.parts.why.prototypes import derive_prototype_move
 
 
 def derive(presenter: CompetitivePresenter) -> Why:
@@ -17,4 +17,4 @@ def derive(presenter: CompetitivePresenter) -> Why:
     elif presenter.model.by_product:
         aim += " " + tr("The winner by inner product need not be the nearest, since the weights differ in length.")
     text = tr("The winner stands for the sample, so the error is half their squared distance. No other unit is in it.")
-    return pulled(presenter, aim, text, winner, None, adapt.eta, adapt.change[presenter.feature()])
+    return derive_prototype_move(presenter, aim, text, winner, None, adapt.eta, adapt.change[presenter.feature()])

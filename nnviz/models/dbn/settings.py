@@ -9,7 +9,7 @@ from nnviz.core.numbers import one_figure
 from nnviz.core.settings import EPOCHS, PRECISION, REDUCTION, TARGET_ERROR, Flag, Number, Settings, defaults
 from nnviz.core.text import Phrase
 from nnviz.models.rbm import settings as rbm
-from nnviz.parts.descent.settings import DESCENT, OPTIMISER, suited
+from nnviz.parts.descent.settings import DESCENT, OPTIMISER, for_optimiser
 from nnviz.parts.layers import settings as mlp
 
 MOST_LAYERS = 6
@@ -106,4 +106,4 @@ def suggest(data: Dataset, given: Settings) -> Settings:
     recipe["pretrain_epochs"] = epochs(pretraining, 2)
     chosen = recipe | dict(given)
     recipe["epochs"] = len(chosen["hidden"]) * chosen["pretrain_epochs"] + epochs(tuning, 5)
-    return suited(recipe, chosen)
+    return for_optimiser(recipe, chosen)

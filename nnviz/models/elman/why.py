@@ -25,7 +25,7 @@ from nnviz.parts.layers import derivation
 from nnviz.parts.layers.derivation import UNKNOWN, cell, label
 from nnviz.parts.recurrent.formulas import when
 from nnviz.parts.recurrent.model import OUTPUT_WEIGHTS, OutputGradient
-from nnviz.parts.why.descent import DESCENT, copied, is_single, step_down
+from nnviz.parts.why.descent import DESCENT, copied, is_single_precision, update_reason
 from nnviz.parts.why.difference import Difference
 
 _MOST_ROWS = 6
@@ -79,7 +79,7 @@ class ChainRuleThroughTime:
             nets = v @ x + u @ contexts + bias
             net = w @ model.at_targets(model.f(nets))
             errors = sample_errors(model.squared, model.f_out, net, model.f_out(net), y)
-            return self.share * float(errors.sum()), derivation.switches(model.f, nets.swapaxes(0, 1))
+            return self.share * float(errors.sum()), derivation.active_relus(model.f, nets.swapaxes(0, 1))
 
         return Difference.measure(model.views(flat)[self.name], self.index, self.sign, error)
 
@@ -93,7 +93,7 @@ class ChainRuleThroughTime:
         if self.name.kind != BIAS:
             signal = self.formulas.signal(self.name, time, self.index[0])
         elif self.names.notation.thresholds:
-            net = derivation.less(net, use)
+            net = derivation.difference_symbol(net, use)
         slope = derivation.slope(self.model.f, self.formulas.hidden(time, self.unit), net)
         return slope, Formula(link(net, use, self._carried()[time]), signal)
 
@@ -152,7 +152,9 @@ class ChainRuleThroughTime:
         return Formula(link(self.error, self.weight, parts.sum()), uses)
 
     def _say_check(self, difference: Difference, gradient: float) -> str:
-        return derivation.say_check(difference, link(self.error, self.weight, gradient), is_single(self.model))
+        return derivation.say_check(
+            difference, link(self.error, self.weight, gradient), is_single_precision(self.model)
+        )
 
     def _explain_update(self) -> Explanation:
         total, difference = self._total(), self._difference(self.model.through_time)
@@ -172,7 +174,9 @@ class ChainRuleThroughTime:
         reasons += self._through_time() if self.name in RECURRING else self._at_output()
         reasons += [
             Reason(tr("The gradient is the sum over all the uses of the weight."), total),
-            step_down(self.presenter, self.presenter.earlier(Update), formulas.with_gradient(self.name, self.index)),
+            update_reason(
+                self.presenter, self.presenter.earlier(Update), formulas.with_gradient(self.name, self.index)
+            ),
         ]
         if not self.model.through_time:
             aim = tr(
@@ -180,7 +184,7 @@ class ChainRuleThroughTime:
                 "and so does the check."
             )
         difference = self._difference(self.model.through_time)
-        return difference.checking(aim, reasons, self.error, self.weight, total.result, is_single(self.model))
+        return difference.checking(aim, reasons, self.error, self.weight, total.result, is_single_precision(self.model))
 
     def _memory(self) -> Why:
         """Return how a hidden unit depends on a context unit, in the last time step."""
@@ -207,7 +211,7 @@ class ChainRuleThroughTime:
 
         def output() -> tuple[float, list[bool]]:
             net = formulas.nets[time, unit, [formulas.sequence]][None] + weight.value * nudge
-            return f(net).item(), derivation.switches(f, net)
+            return f(net).item(), derivation.active_relus(f, net)
 
         aim = tr("Nothing is learnt here, so there is no gradient of an error. This is why the network remembers.")
         return Difference.measure(nudge, (0,), 1, output).checking(aim, reasons, hidden.symbol, context.symbol, slope)
@@ -231,7 +235,7 @@ class ChainRuleThroughTime:
         time, deltas = self.formulas.answered_at, self.formulas.output_deltas
         net, use = _timed(self.names.net(2, self.unit), time), _timed(self.weight, time)
         if self.sign < 0:
-            net = derivation.less(net, use)
+            net = derivation.difference_symbol(net, use)
         pull = link(self.error, net, -self.share * deltas[time, self.unit, self.formulas.sequence])
         own = link(self.error, use, self._contributions(self.model.through_time)[time])
         text = tr(
@@ -277,7 +281,7 @@ class ChainRuleThroughTime:
         elif isinstance(self.presenter.phase, HiddenGradient) and self.name in RECURRING:
             marked = tuple(place for place, span in enumerate(spans) if known in span)
         checks = zip(differences, (float(each.sum()) for each in parts), strict=False)
-        single, gradient = is_single(self.model), partial(link, self.error, self.weight)
+        single, gradient = is_single_precision(self.model), partial(link, self.error, self.weight)
         failed = (
             self._say_check(each, total) for each, total in checks if not each.beside(gradient(total), single).holds
         )

@@ -23,7 +23,7 @@ class HebbProgram(OneLayerProgram[Hebb]):
         return tr("inputs that are held by hand") if self.model.held else None
 
     def weights(self) -> dict[str, Array]:
-        """Under targets, w has a row for each unit. Otherwise there is one unit, and w is a vector."""
+        """Return w: a row for each unit under targets, and otherwise the one unit's vector."""
         model = self.model
         w = model.weights if model.taught else model.weights[0]
         return {"w": w.copy()} | ({"b": model.bias.copy()} if model.biased else {})

@@ -8,7 +8,7 @@ import numpy as np
 from nnviz.core.arrays import Array
 
 MOST_SWEEPS = 100
-DUST = 1e-12  # a smaller field is 0, but for rounding
+TOLERANCE = 1e-12  # a smaller field is 0, but for rounding
 
 
 class Law(NamedTuple):
@@ -35,6 +35,7 @@ def hebb(patterns: Array) -> Array:
 
 
 def fields(weights: Array, states: Array, law: Law = PLAIN) -> Array:
+    """Return each unit's local field h = Σ w s, plus its bias."""
     return states @ weights.swapaxes(-1, -2) + law.bias
 
 
@@ -44,20 +45,22 @@ def follow(field: Array, state: Array, law: Law = PLAIN) -> Array:
 
 
 def energy(weights: Array, states: Array, law: Law = PLAIN) -> Array:
+    """Return E = −½ Σ w s s − Σ bias s for each state."""
     return 0.0 - ((fields(weights, states) / 2 + law.bias) * states).sum(-1)
 
 
 def _next_states(weights: Array, states: Array, law: Law) -> Array:
-    return follow(without_dust(fields(weights, states, law)), states, law)
+    return follow(snap_ties(fields(weights, states, law)), states, law)
 
 
 def is_fixed(weights: Array, states: Array, law: Law = PLAIN) -> Array:
+    """Return whether each state is one that no update changes."""
     return (_next_states(weights, states, law) == states).all(-1)
 
 
-def without_dust(field: Array) -> Array:
+def snap_ties(field: Array) -> Array:
     """Return the fields, with 0 for one such as 0.1 + 0.2 − 0.3, which is a tie when worked by hand."""
-    return np.where(np.abs(field) < DUST, 0.0, field)
+    return np.where(np.abs(field) < TOLERANCE, 0.0, field)
 
 
 def swept(weights: Array, states: Array, synchronous: bool, law: Law = PLAIN) -> Array:
@@ -68,7 +71,7 @@ def swept(weights: Array, states: Array, synchronous: bool, law: Law = PLAIN) ->
     bias = np.broadcast_to(law.bias, states.shape)
     for unit in law.order or range(states.shape[-1]):
         own = slice(unit, unit + 1)
-        field = without_dust(fields(weights[..., own, :], states) + bias[..., own])
+        field = snap_ties(fields(weights[..., own, :], states) + bias[..., own])
         states[..., own] = follow(field, states[..., own], law)
     return states
 

@@ -19,7 +19,7 @@ from nnviz.core.picks import WEIGHTS, Part, Pick
 from nnviz.core.presenter import Explanation, Panel, PhaseInfo, Presenter, Subjects, each, listed
 from nnviz.core.text import tr
 from nnviz.models.hopfield import panels, transitions
-from nnviz.models.hopfield.attractors import energy, fields, is_fixed, without_dust
+from nnviz.models.hopfield.attractors import energy, fields, is_fixed, snap_ties
 from nnviz.models.hopfield.rule import Field, Flip, Hopfield, Pattern, Store
 
 UNITS, FIELDS = Part("units"), Part("fields")
@@ -83,7 +83,7 @@ class HopfieldPresenter(Presenter[Hopfield]):
 
     def _field(self, unit: int) -> Var:
         field = self.earlier(Field)
-        return Var(indexed("h", unit), without_dust(field.h[unit - field.turn.start]))
+        return Var(indexed("h", unit), snap_ties(field.h[unit - field.turn.start]))
 
     def _explain_field(self, phase: Field) -> Explanation:
         unit, other = self.pair

@@ -14,7 +14,7 @@ from nnviz.core.picks import WEIGHTS
 from nnviz.core.settings import Settings
 from nnviz.core.text import Phrase, tr
 from nnviz.maths.binary import Bits
-from nnviz.models.hopfield.attractors import DUST, Law, energy, is_fixed, settled
+from nnviz.models.hopfield.attractors import TOLERANCE, Law, energy, is_fixed, settled
 from nnviz.models.hopfield.settings import PATTERNS, UNITS
 from nnviz.parts.patterns import damaged
 
@@ -114,8 +114,8 @@ class Hopfield(Model):
 
         if self.tie is not None:
             s[i] = self.tie  # stands only if h = 0
-        s[i][h > DUST] = 1
-        s[i][h < -DUST] = self.off  # −1 or 0
+        s[i][h > TOLERANCE] = 1
+        s[i][h < -TOLERANCE] = self.off  # −1 or 0
         self.turns += 1
         yield Flip(s)
 

@@ -49,6 +49,7 @@ def distances_between(cities: Array) -> Array:
 
 
 def length(distances: Array, tour: Array) -> float:
+    """Return the length of a round trip."""
     return float(distances[tour, np.roll(tour, 1)].sum())
 
 

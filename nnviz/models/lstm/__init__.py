@@ -12,7 +12,7 @@ from nnviz.core.text import Phrase
 from nnviz.models.lstm.matrices import lstm_matrices
 from nnviz.models.lstm.presenter import LstmPresenter
 from nnviz.models.lstm.rule import Lstm
-from nnviz.models.lstm.why import lstm_why
+from nnviz.models.lstm.why import derive
 from nnviz.parts.checks.overfitting import overfitting
 from nnviz.parts.checks.rate import divergence, oscillation
 from nnviz.parts.descent.settings import ACCURACY, DESCENT, ERROR, OPTIMISER, validation_share
@@ -96,7 +96,7 @@ KIND = Kind(
         goal=Goal(OUTPUT),
     ),
     presenter=LstmPresenter,
-    why=lstm_why,
+    why=derive,
     own_letters=True,
     settings=SETTINGS,
     matrices=lstm_matrices,

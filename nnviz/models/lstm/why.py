@@ -10,11 +10,11 @@ from nnviz.maths.losses import sample_errors
 from nnviz.models.lstm.formulas import symbol_of
 from nnviz.models.lstm.presenter import LstmPresenter
 from nnviz.parts.descent.phases import Update
-from nnviz.parts.why.descent import DESCENT, copied, step_down
+from nnviz.parts.why.descent import DESCENT, copied, update_reason
 from nnviz.parts.why.difference import Difference
 
 
-def lstm_why(presenter: LstmPresenter) -> Why:
+def derive(presenter: LstmPresenter) -> Why:
     if presenter.model.forward_only:
         return _memory(presenter)
     assert presenter.followed
@@ -31,7 +31,7 @@ def lstm_why(presenter: LstmPresenter) -> Why:
         ),
         *(_through_time(presenter) if name in formulas.owners else ()),
         Reason(tr("The gradient is the sum over all the uses of the weight."), Formula(gradient, total)),
-        step_down(presenter, update, weight),
+        update_reason(presenter, update, weight),
     ]
     flat = copied(model, formulas.before)
 

@@ -15,7 +15,7 @@ from nnviz.core.presenter import Explanation, Panel, PhaseInfo
 from nnviz.core.text import Phrase, tr
 from nnviz.models.lvq import panels
 from nnviz.models.lvq.rule import LVQ, MOST_PER_CLASS, Attract, Compare, Compete, Move, Repel
-from nnviz.parts.one_layer.presenter import OneLayerPresenter, entry, least, one_hot
+from nnviz.parts.one_layer.presenter import OneLayerPresenter, entry, one_hot, winner_formula
 from nnviz.parts.panels.samples import class_names
 from nnviz.parts.panels.supervised import supervised_panels
 
@@ -57,7 +57,7 @@ class LVQPresenter(OneLayerPresenter[LVQ]):
         i, j, d = self.feature(), self.unit(), np.sqrt(phase.d2)
         distance = Formula(entry("d", d, j), call("sqrt", self.squared_distance(i, j)))
         sentence = Phrase("Each unit measures how far its weights are from row {row}. The nearest, unit {unit}, wins.")
-        return Explanation((distance, least(phase.c, entry("d", d, "j"))), self._say(sentence))
+        return Explanation((distance, winner_formula(phase.c, entry("d", d, "j"))), self._say(sentence))
 
     def _explain_compare(self, phase: Compare) -> Explanation:
         if phase.y_hat == phase.y:

@@ -4,7 +4,7 @@ from nnviz.core.text import tr
 from nnviz.core.why import Why, var
 from nnviz.models.lvq.presenter import LVQPresenter
 from nnviz.models.lvq.rule import Attract, Compete, Move
-from nnviz.parts.why.prototypes import pulled
+from nnviz.parts.why.prototypes import derive_prototype_move
 
 
 def derive(presenter: LVQPresenter) -> Why:
@@ -17,4 +17,4 @@ def derive(presenter: LVQPresenter) -> Why:
         "Take half the winner's squared distance from the sample, with s = +1 if their classes agree and −1 if not."
     )
     sign = var("s", 1 if isinstance(move, Attract) else -1)
-    return pulled(presenter, aim, text, winner, sign, move.eta, move.change[presenter.feature()])
+    return derive_prototype_move(presenter, aim, text, winner, sign, move.eta, move.change[presenter.feature()])

@@ -14,13 +14,14 @@ from nnviz.parts.checks.curves import failing, significant
 from nnviz.parts.checks.overfitting import overfitting
 from nnviz.parts.checks.rate import divergence, oscillation
 from nnviz.parts.checks.units import Responses, draw_new_weights, idle_units
-from nnviz.parts.layers.checks import inseparable, out_of_range, rows_to_try, saturated_output
+from nnviz.parts.layers.checks import inseparable, out_of_range, sampled_rows, saturated_output
 
 _SAME = 1e-6  # of the largest weight; rounding alone parts twins by less
 
 
 def hidden_responses(case: Case[MLP]) -> list[Responses]:
-    model, rows = case.model, rows_to_try(case)
+    """Return what each hidden layer gives for a sample of the training rows."""
+    model, rows = case.model, sampled_rows(case)
     with np.errstate(over="ignore"):  # a unit's own output, before any residual link adds to it
         layers = model.forward(model.extended(rows.inputs).T)[:-1]
         hidden = [(each.layer, model.f[each.layer](each.net)) for each in layers]
@@ -58,7 +59,7 @@ def symmetry(case: Case[MLP]) -> Diagnosis | None:
 
 def _error_signals(case: Case[MLP]) -> list[float]:
     """Return each layer's root mean square of ∂E/∂net, which unlike a mean gradient does not cancel on a plateau."""
-    deltas = case.model.deltas(rows_to_try(case))
+    deltas = case.model.deltas(sampled_rows(case))
     return [float(np.sqrt(np.square(deltas[k], dtype=float).mean())) for k in case.model.layers]
 
 

@@ -12,7 +12,7 @@ from nnviz.models.rbf.program import RBFProgram
 from nnviz.models.rbf.rule import RBF
 from nnviz.models.rbf.settings import SETTINGS, suggest
 from nnviz.models.rbf.why import derive
-from nnviz.parts.checks.overfitting import memorised, overfitting
+from nnviz.parts.checks.overfitting import generalisation_gap, overfitting
 from nnviz.parts.checks.rate import divergence, oscillation
 from nnviz.parts.descent.settings import ACCURACY, ERROR, validation_share
 from nnviz.parts.matrices.readout import readout_matrices
@@ -29,7 +29,7 @@ def _too_many_units(case: Case[Any]) -> Diagnosis | None:
     """Find a network with more units than usual that has memorised its rows."""
     if case.settings["units"] <= (units := case.usual("units")):
         return None
-    return memorised(case, Fix.setting(tr("Use {count} units", count=units), {"units": units}, fresh=True))
+    return generalisation_gap(case, Fix.setting(tr("Use {count} units", count=units), {"units": units}, fresh=True))
 
 
 KIND = Kind(

@@ -8,7 +8,7 @@ from nnviz.core.dataset import Dataset
 from nnviz.core.numbers import one_figure
 from nnviz.core.settings import EPOCHS, LEARNING_RATE, TARGET_ERROR, Choice, Flag, Number, Settings
 from nnviz.core.text import Phrase
-from nnviz.parts.descent.settings import DESCENT, OPTIMISER, suited
+from nnviz.parts.descent.settings import DESCENT, OPTIMISER, for_optimiser
 from nnviz.parts.tables import is_own_table
 
 MOST_UNITS = 2000
@@ -108,7 +108,7 @@ def suggest(data: Dataset, given: Settings) -> Settings:
     # No unit answers more than 1, so the error's curvature in the weights is at most their number plus one.
     safe = 1 / (given.get("units", units) + 1)
     optimiser = given.get("optimiser", "momentum")
-    recipe: dict[str, Any] = suited({"units": units, "learning_rate": one_figure(safe)}, given)
+    recipe: dict[str, Any] = for_optimiser({"units": units, "learning_rate": one_figure(safe)}, given)
     if optimiser == "momentum":
         recipe["learning_rate"] = one_figure(min(2 * safe, 0.3))
     if is_own_table(data) and not _asks_for_gradient(given):

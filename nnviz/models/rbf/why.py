@@ -14,7 +14,7 @@ from nnviz.models.rbf.presenter import RBFPresenter
 from nnviz.models.rbf.rule import CENTRES, LOG_BETA, Cluster, Gradient, Widths
 from nnviz.parts.descent.formulas import Weight
 from nnviz.parts.descent.phases import Update
-from nnviz.parts.why.descent import DESCENT, copied, step_down, usual_formulas, usual_reason
+from nnviz.parts.why.descent import DESCENT, copied, update_reason, usual_formulas, usual_reason
 from nnviz.parts.why.difference import EPSILON, Difference
 from nnviz.parts.why.readout import into_output, over_rows, share, total_error
 
@@ -117,7 +117,7 @@ def _weight(presenter: RBFPresenter) -> Why:
     weight = readout.with_gradient(sources, presenter.unit, presenter.output)
     difference = _difference(presenter, weight)
     if not model.exact:
-        reasons.append(step_down(presenter, presenter.earlier(Update), weight))
+        reasons.append(update_reason(presenter, presenter.earlier(Update), weight))
         return difference.checking(tr(DESCENT), reasons, error, symbol, slope)
     if not is_frozen(model.frozen, weight.name, weight.index):
         ridge = share(presenter) * model.ridge[presenter.unit if weight.name == WEIGHTS else -1]

@@ -21,7 +21,7 @@ from nnviz.maths.distances import squared_lengths
 from nnviz.models.som import panels
 from nnviz.models.som.rule import SOM, Adapt, Average, Compete, Cooperate, Scheduled
 from nnviz.models.som.settings import LONGEST_SIDE
-from nnviz.parts.one_layer.presenter import OneLayerPresenter, entry, least
+from nnviz.parts.one_layer.presenter import OneLayerPresenter, entry, winner_formula
 from nnviz.parts.panels.prototypes import as_colours
 
 _MOST_CHANGES = 100_000  # of a larger map's links, only those into the unit in focus are drawn
@@ -104,7 +104,9 @@ class SOMPresenter(OneLayerPresenter[SOM]):
                 "Each unit measures how far its weights are from row {row}. The nearest, unit {unit}, wins."
             )
         row = self.data.train.numbers[self.batch()[self.member]]
-        return Explanation((distance, least(c, entry("d", self.d2, "j", sup="2"))), tr(sentence, row=row, unit=c + 1))
+        return Explanation(
+            (distance, winner_formula(c, entry("d", self.d2, "j", sup="2"))), tr(sentence, row=row, unit=c + 1)
+        )
 
     def _explain_cooperate(self, phase: Cooperate) -> Explanation:
         grid, shape = self.model.grid, self.model.settings["neighbourhood"]

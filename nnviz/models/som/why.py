@@ -12,7 +12,7 @@ from nnviz.core.why import Reason, Why, link, var
 from nnviz.models.som.presenter import SOMPresenter
 from nnviz.models.som.rule import Adapt, Compete, Cooperate
 from nnviz.parts.why.difference import Difference
-from nnviz.parts.why.prototypes import pulled
+from nnviz.parts.why.prototypes import derive_prototype_move
 
 _AIM = Phrase(
     "Kohonen's rule is a heuristic. It lowers a weighted squared distance while the winners "
@@ -28,7 +28,7 @@ def derive(presenter: SOMPresenter) -> Why:
         "Each unit's error is half its squared distance from the sample, times the pull h that "
         "its place on the grid gives it."
     )
-    return pulled(
+    return derive_prototype_move(
         presenter, tr(_AIM), text, j, Var(indexed("h", j), presenter.h[j]), presenter.now.eta, adapt.change[j, i]
     )
 

@@ -9,7 +9,7 @@ from nnviz.models.svm.presenter import SVMPresenter
 from nnviz.models.svm.rule import SVM
 from nnviz.models.svm.settings import SETTINGS, suggest
 from nnviz.models.svm.why import derive
-from nnviz.parts.checks.overfitting import memorised
+from nnviz.parts.checks.overfitting import generalisation_gap
 from nnviz.parts.checks.rate import scale_inputs
 
 _KERNEL_SETTINGS = ("gamma", "degree", "coef0")
@@ -32,7 +32,7 @@ def overfitting(case: Case[SVM]) -> Diagnosis | None:
     """Report memorised rows, where unscaled inputs or a changed kernel can be the cause."""
     changed = any(case.settings[key] != case.usual(key) for key in _KERNEL_SETTINGS)
     if case.under_way and (case.unscaled or changed):
-        return memorised(case, _fix(case))
+        return generalisation_gap(case, _fix(case))
     return None
 
 

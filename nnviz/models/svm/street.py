@@ -38,7 +38,7 @@ def margins(presenter: Presenter[SVM], asked: int | None) -> Plot:
 
 def _straight_street(presenter: Presenter[SVM], plane: Plane, machine: BinarySVM) -> list[Mark]:
     """Return the two sides, the three lines and the width, for a linear kernel on two inputs."""
-    w = machine.weights @ presenter.data.train.inputs[machine.rows]
+    w = presenter.model.normal(machine)
     length = float(np.linalg.norm(w))
     if length < 1e-12:
         return []

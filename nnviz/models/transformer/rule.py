@@ -248,7 +248,7 @@ class Transformer(GradientModel):
         return softmax(self.logits(inputs, self.w)[length - 1 :: length])
 
     def score(self, rows: Rows) -> dict[str, float]:
-        """The accuracy counts whole answers, or in running text single characters. It never sees a later token."""
+        """Return the loss, and the accuracy on whole answers (in running text, characters) with no later token seen."""
         if self.forward_only:
             return {}
         losses, right = [], []

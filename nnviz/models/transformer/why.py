@@ -16,7 +16,7 @@ from nnviz.models.transformer import layers, rule
 from nnviz.models.transformer.equations import PARAMETERS, results_of
 from nnviz.models.transformer.presenter import TransformerPresenter
 from nnviz.parts.descent.phases import Update
-from nnviz.parts.why.descent import DESCENT, copied, is_single, step_down, through_softmax
+from nnviz.parts.why.descent import DESCENT, copied, is_single_precision, through_softmax, update_reason
 from nnviz.parts.why.difference import Difference
 
 
@@ -34,7 +34,7 @@ def derive(presenter: TransformerPresenter) -> Why:
     update, weight = presenter.earlier(Update), equations.weight(name, index)
     slope = link(equations.loss, weight.symbol, -model.views(update.descent)[name][index])
     text = tr("Every token of every sequence shares this parameter, so its gradient is a sum over all of them.")
-    reasons += [Reason(text, Formula(slope, weight.gradient)), step_down(presenter, update, weight)]
+    reasons += [Reason(text, Formula(slope, weight.gradient)), update_reason(presenter, update, weight)]
 
     batch, copy = presenter.earlier(rule.Tokens), model.views(copied(model, presenter.before))
 
@@ -45,7 +45,7 @@ def derive(presenter: TransformerPresenter) -> Why:
         return float(rule.cross_entropies(z, batch.targets.ravel()).mean()), active
 
     difference = Difference.measure(copy[name], index, 1, loss, 1e-5)
-    return difference.checking(tr(DESCENT), reasons, equations.loss, weight.symbol, slope, is_single(model))
+    return difference.checking(tr(DESCENT), reasons, equations.loss, weight.symbol, slope, is_single_precision(model))
 
 
 def _from_the_loss(presenter: TransformerPresenter) -> list[Reason]:

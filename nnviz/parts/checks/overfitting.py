@@ -54,7 +54,7 @@ def overfitting(case: Case[Any]) -> Diagnosis | None:
     return Diagnosis(fault="overfitting", line=line, fix=_regularise(case), metric="test_loss")
 
 
-def memorised(case: Case[Any], fix: Fix) -> Diagnosis | None:
+def generalisation_gap(case: Case[Any], fix: Fix) -> Diagnosis | None:
     """Report a wide gap between the two sets, for a network that is solved for and has no curve to turn upward."""
     now = case.now
     if len(case.sample.test) < _FEWEST_ROWS:

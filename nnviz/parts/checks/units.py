@@ -45,7 +45,7 @@ def draw_new_weights(case: Case[Any]) -> Fix | None:
     return Fix.setting(tr("Draw new weights"), _USUAL_START, fresh=True)
 
 
-def restart_gently(case: Case[Any]) -> Fix | None:
+def saturation_fix(case: Case[Any]) -> Fix | None:
     """Return a fix that undoes whatever may have driven the net inputs far from 0, if anything may have."""
     fixes = []
     if case.unscaled:
@@ -73,7 +73,7 @@ def idle_units(probe: Probe, case: Case[Any]) -> Diagnosis | None:
     if not failing(case):
         return None
     # With nothing to blame, the rest of the layer may yet be enough.
-    if not (cure := restart_gently(case)) and not trained_long_enough(case):
+    if not (cure := saturation_fix(case)) and not trained_long_enough(case):
         return None
     for found in probe(case):
         for activation, units in _by_activation(found):

@@ -209,7 +209,7 @@ def gradient_chart(layers: int) -> kind.Chart:
     return kind.Chart(Phrase("Gradient by layer"), series, log=True, better="neither")
 
 
-def suited(recipe: Settings, given: Settings) -> dict[str, Any]:
+def for_optimiser(recipe: Settings, given: Settings) -> dict[str, Any]:
     """Return settings suggested for plain descent, with the learning rate changed to suit the chosen optimiser."""
     changes: dict[str, dict[str, float]] = {
         "momentum": {"learning_rate": one_figure(recipe["learning_rate"] / 5)},

@@ -30,13 +30,13 @@ from nnviz.parts.layers.blocks import (
     Track,
     Weigh,
 )
-from nnviz.parts.layers.derivation import CHAIN, switches
+from nnviz.parts.layers.derivation import CHAIN, active_relus
 from nnviz.parts.layers.diagram import Progress
 from nnviz.parts.layers.formulas import BackpropFormulas
 from nnviz.parts.layers.network import LayeredNetwork
 from nnviz.parts.layers.presenter import BackpropPresenter
 from nnviz.parts.panels.supervised import inline
-from nnviz.parts.why.descent import DESCENT, copied, is_single, step_down, usual_reason
+from nnviz.parts.why.descent import DESCENT, copied, is_single_precision, update_reason, usual_reason
 from nnviz.parts.why.difference import Difference
 
 _NUDGE = 1e-6  # a weight reaches every sample of the batch, so a larger one would often turn a corner
@@ -223,9 +223,11 @@ class BlockPresenter(BackpropPresenter):
         total = 1 / Var(Symbol(self.notation.count), share) * weight.gradient if share > 1 else weight.gradient
         gradient = Formula(link(error, weight.symbol, slope), total)
         text = tr("The last link is what the parameter multiplies. Any dropped units stay the same in the check below.")
-        reasons += [Reason(text, gradient), step_down(self, update, weight)]
+        reasons += [Reason(text, gradient), update_reason(self, update, weight)]
         difference = self._difference(weight, share)
-        return difference.checking(tr(DESCENT), reasons, error, weight.symbol, gradient.result, is_single(self.model))
+        return difference.checking(
+            tr(DESCENT), reasons, error, weight.symbol, gradient.result, is_single_precision(self.model)
+        )
 
     def _way_back(self, k: int, whole: bool) -> list[Reason]:
         """Return the lines that lead to a gradient term of layer k, or if not `whole` only as far as its scale."""
@@ -240,7 +242,7 @@ class BlockPresenter(BackpropPresenter):
 
         def error() -> tuple[float, list[bool]]:
             found = model.forward(x, weights, BlockPass(self.block.blocks, weights, True, masks))
-            on = [switch for layer in found for switch in switches(model.f[layer.layer], layer.net)]
+            on = [switch for layer in found for switch in active_relus(model.f[layer.layer], layer.net)]
             return float(model.errors(found[-1], sample.y).sum()) / share, on
 
         return Difference.measure(model.views(weights)[weight.name], weight.index, weight.sign, error, _NUDGE)

@@ -13,22 +13,23 @@ from nnviz.parts.checks import separation
 from nnviz.parts.checks.curves import failing, significant, trained_long_enough
 from nnviz.parts.checks.overfitting import overfitting
 from nnviz.parts.checks.rate import LINEAR_OUTPUT, divergence, oscillation
-from nnviz.parts.checks.units import restart_gently, saturated
+from nnviz.parts.checks.units import saturated, saturation_fix
 from nnviz.parts.layers.network import LayeredNetwork
-from nnviz.parts.layers.units import as_setting, exceptions
+from nnviz.parts.layers.units import as_setting, overrides
 
 _MOST_ROWS, _MOST_PRODUCTS = 200, 30_000_000
 _HARMLESS = 0.01  # of the targets' variance: the error that an output's bounds may force
 _LARGE_TARGET = 3
 
 
-def rows_to_try(case: Case[LayeredNetwork]) -> Rows:
+def sampled_rows(case: Case[LayeredNetwork]) -> Rows:
     """Return as many training rows as a check can afford."""
     most = min(max(_MOST_PRODUCTS // case.model.weights.size, 16), _MOST_ROWS)
     return case.model.fitting(case.sample.train).thinned(most)
 
 
 def inseparable(case: Case[LayeredNetwork]) -> Diagnosis | None:
+    """Report classes that no line separates, where the network has no nonlinear hidden layer."""
     model = case.model
     *hidden, output = model.f.values()
     if not model.data.classes or not all(isinstance(activation, Linear) for activation in hidden):
@@ -58,7 +59,7 @@ def out_of_range(case: Case[LayeredNetwork]) -> Diagnosis | None:
     units = np.flatnonzero(beyond > _HARMLESS * targets.var(0)).tolist()
     if not units:
         return None
-    hidden = {unit: name for unit, name in exceptions(case.settings).items() if unit[0] < model.depth}
+    hidden = {unit: name for unit, name in overrides(case.settings).items() if unit[0] < model.depth}
     changes: dict[str, Any] = {**LINEAR_OUTPUT, "unit_activations": as_setting(hidden) or None}
     if data.classes:  # typed as −1 and 1
         fix = Fix.setting(tr("Use a tanh output"), changes | {"output_activation": "tanh"})
@@ -87,14 +88,14 @@ def saturated_output(case: Case[LayeredNetwork]) -> Diagnosis | None:
     model = case.model
     if model.all_settings["loss"] != "squared" or not model.data.classes or not failing(case):
         return None
-    rows, activation = rows_to_try(case), model.f[model.depth]
+    rows, activation = sampled_rows(case), model.f[model.depth]
     outputs = model.responses(rows.inputs)[-1]
     missed = np.abs(outputs - model.targets(rows).T) > 0.5
     stuck = missed & saturated(activation, outputs)
     count = int(stuck.any(0).sum())
     if count < 0.15 * len(rows) or stuck.sum() < 0.8 * missed.sum():
         return None
-    fix = restart_gently(case)
+    fix = saturation_fix(case)
     if not fix and isinstance(activation, Sigmoid) and model.targets(rows).min() >= 0:
         fix = Fix.setting(tr("Use cross-entropy"), {"loss": "cross-entropy"})
     if not fix:

@@ -29,11 +29,13 @@ def deriving(presenter: Presenter[Any]) -> bool:
 
 
 def with_chooser(presenter: Presenter[Any], sheet: Sheet) -> Sheet:
+    """Return the table with the menu that chooses the usual formulas or the derivation."""
     options = {"usual": tr("Usual"), CHAIN: tr("Derivation")}
     return replace(sheet, choosers=(presenter.chooser("formulas", tr("Formulas"), options),))
 
 
-def less(one: Symbol, other: Symbol) -> Symbol:
+def difference_symbol(one: Symbol, other: Symbol) -> Symbol:
+    """Return the symbol (one − other)."""
     return Written(fenced(row(one.node, operator("−"), other.node)))
 
 
@@ -51,10 +53,11 @@ def label(link: Var, before: str = "") -> Maths:
 
 
 def cell(value: Any, decimals: int, known: bool) -> str:
+    """Return a number for a table, or a question mark until it is known."""
     return numbers.show(float(value), decimals) if known else UNKNOWN
 
 
-def switches(activation: Activation, nets: Array) -> list[bool]:
+def active_relus(activation: Activation, nets: Array) -> list[bool]:
     """Return which ReLU units are on, in a layer of units × anything."""
     corners = [unit for unit in range(len(nets)) if isinstance(activation.of(unit), ReLU)]
     return (nets[corners] > 0).ravel().tolist()

@@ -56,6 +56,7 @@ def squashed(formula: Formula, activation: Activation, net: float, threshold: fl
 
 
 def error(formula: Formula, squared: bool) -> Formula:
+    """Add the mistakes in a sample's error."""
     if squared:
         return _with(formula, {Phrase("The ½ was left out."): 2 * formula.value})
     return _with(formula, {Phrase("The logarithm is the natural one, not to base 10."): formula.value / math.log(10)})
@@ -127,4 +128,5 @@ def descended(formula: Formula, old: float, rate: float, gradient: float) -> For
 
 
 def moved(formula: Formula, old: float, change: float) -> Formula:
+    """Add the mistakes in w ← w + Δw."""
     return _with(formula, {Phrase("The change was subtracted, but it already points downhill: add it."): old - change})

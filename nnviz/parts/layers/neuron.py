@@ -15,7 +15,7 @@ from nnviz.core.numbers import one_figure
 from nnviz.core.presenter import Panel, listed_places
 from nnviz.core.settings import EPOCHS, REDUCTION, TARGET_ERROR, Setting, Settings
 from nnviz.core.text import Phrase, tr
-from nnviz.parts.descent.settings import DESCENT, INITIALISATION, OPTIMISER, suited
+from nnviz.parts.descent.settings import DESCENT, INITIALISATION, OPTIMISER, for_optimiser
 from nnviz.parts.layers.features import FEATURES, Features
 from nnviz.parts.layers.landscape import error_surface
 from nnviz.parts.layers.network import LayeredNetwork
@@ -61,7 +61,7 @@ def suggest_neuron(data: Dataset, given: Settings, flatness: float, updates: int
     reduction = given.get("reduction", "sum" if batch == "all" else "mean")
     rate /= size if reduction == "sum" else 1
     recipe = {"batch_size": usual_batch, "learning_rate": one_figure(rate), "reduction": reduction, "epochs": epochs}
-    return suited(recipe, given)
+    return for_optimiser(recipe, given)
 
 
 class Neuron(LayeredNetwork):

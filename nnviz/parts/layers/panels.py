@@ -99,7 +99,7 @@ def activation_buttons(formulas: BackpropFormulas[LayeredNetwork], layer: int, u
     model = formulas.model
     if "unit_activations" not in model.settings or not units.can_differ(model.all_settings, layer):
         return ()
-    found, now = units.exceptions(model.all_settings), model.f[layer].of(unit)
+    found, now = units.overrides(model.all_settings), model.f[layer].of(unit)
     tip = tr("Start again with this activation for this unit alone")
     return tuple(
         Button(

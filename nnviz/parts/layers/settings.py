@@ -22,7 +22,7 @@ from nnviz.core.settings import (
 )
 from nnviz.core.text import Phrase
 from nnviz.maths.activations import ACTIVATIONS, BIPOLAR, SLOPE
-from nnviz.parts.descent.settings import DESCENT, INITIALISATION, OPTIMISER, suited
+from nnviz.parts.descent.settings import DESCENT, INITIALISATION, OPTIMISER, for_optimiser
 from nnviz.parts.layers.features import FEATURES
 from nnviz.parts.tables import curvature, epochs_for, even_batch, is_own_table
 
@@ -209,4 +209,4 @@ def suggest(data: Dataset, given: Settings) -> Settings:
         if not own_table:  # unscaled inputs multiply the gradient, and the effect of a change, by their size
             rate /= max(float(np.square(data.train.inputs[:1000]).mean()) / 4, 1)
         recipe["learning_rate"] = one_figure(rate)
-    return suited(recipe, given)
+    return for_optimiser(recipe, given)

@@ -11,7 +11,7 @@ from nnviz.core.text import Phrase, tr
 from nnviz.maths.activations import ACTIVATIONS, Activation, Mixed, with_slope
 
 SINGLE = tuple(name for name in ACTIVATIONS if name != "softmax")
-Exceptions = dict[tuple[int, int], str]  # (layer from 1, unit from 0) → activation
+Overrides = dict[tuple[int, int], str]  # (layer from 1, unit from 0) → activation
 
 
 def hidden_activations(settings: Settings) -> list[str]:
@@ -24,7 +24,8 @@ def hidden_activations(settings: Settings) -> list[str]:
     return list(names)
 
 
-def exceptions(settings: Settings) -> Exceptions:
+def overrides(settings: Settings) -> Overrides:
+    """Return the units that the setting `unit_activations` names, with their activations."""
     found = {}
     for entry in settings.get("unit_activations", ()):
         match = re.fullmatch(r"(\d{1,9})\.(\d{1,9})=([\w-]+)", entry.replace(" ", "").lower())
@@ -36,7 +37,7 @@ def exceptions(settings: Settings) -> Exceptions:
     return found
 
 
-def as_setting(found: Exceptions) -> list[str]:
+def as_setting(found: Overrides) -> list[str]:
     """Return the entries of the setting `unit_activations` that name these units."""
     return [f"{layer}.{unit + 1}={name}" for (layer, unit), name in sorted(found.items())]
 
@@ -51,7 +52,7 @@ def layer_activations(settings: Settings, sizes: Sequence[int], dtype: np.dtype)
     """Return each layer's activation. `sizes` are those of the hidden layers and the output."""
     names = [*hidden_activations(settings), settings["output_activation"]]
     units = [[name] * size for name, size in zip(names, sizes, strict=True)]
-    for (layer, unit), name in exceptions(settings).items():
+    for (layer, unit), name in overrides(settings).items():
         if not (1 <= layer <= len(sizes) and 0 <= unit < sizes[layer - 1]):
             message = Phrase("“unit_activations” names unit {unit} of layer {layer}, but there is no such unit.")
             raise UserError(tr(message, unit=unit + 1, layer=layer))
@@ -69,7 +70,7 @@ def resized(settings: Settings, hidden: list[int]) -> Settings:
     changes: dict[str, object] = {"hidden": hidden}
     if isinstance(names := settings.get("activation"), list):
         changes["activation"] = [*names, *(names[-1:] or ["sigmoid"])][: len(hidden)]
-    if found := exceptions(settings):
+    if found := overrides(settings):
         top = len(settings["hidden"]) + 1
         kept = {
             (k, unit): name

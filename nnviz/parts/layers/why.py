@@ -21,7 +21,14 @@ from nnviz.parts.layers import derivation
 from nnviz.parts.layers.derivation import cell, label
 from nnviz.parts.layers.formulas import BackpropFormulas, parameter_at
 from nnviz.parts.layers.network import LayeredNetwork
-from nnviz.parts.why.descent import DESCENT, copied, is_single, step_down, through_sigmoid, through_softmax
+from nnviz.parts.why.descent import (
+    DESCENT,
+    copied,
+    is_single_precision,
+    through_sigmoid,
+    through_softmax,
+    update_reason,
+)
 from nnviz.parts.why.difference import Difference
 
 _MOST_PATHS = 3  # side by side in the table
@@ -60,7 +67,7 @@ class ChainRule:
     def _net(self, layer: int, unit: Index) -> Symbol:
         """Return a net input's symbol. Zhou's α leaves the threshold out, so its chain runs through α − γ."""
         net = self.names.net(layer, unit)
-        return derivation.less(net, self.weight) if self.sign < 0 and layer == self.layer else net
+        return derivation.difference_symbol(net, self.weight) if self.sign < 0 and layer == self.layer else net
 
     def _pull(self, layer: int, unit: Index) -> Var:
         return link(self.error, self._net(layer, unit), -self.formulas.deltas[layer][at(unit), self.formulas.member])
@@ -154,7 +161,7 @@ class ChainRule:
 
         def error() -> tuple[float, list[bool]]:
             layers = model.forward(x, weights)
-            on = [switch for each in layers for switch in derivation.switches(model.f[each.layer], each.net)]
+            on = [switch for each in layers for switch in derivation.active_relus(model.f[each.layer], each.net)]
             return float(model.errors(layers[-1], formulas.targets[:, member])[0]), on
 
         return Difference.measure(model.views(weights)[self.name], self.index, self.sign, error)
@@ -178,7 +185,7 @@ class ChainRule:
             Reason(tr("The chain rule multiplies the links."), self._product),
             self._step_down(),
         ]
-        gradient, single = self._product.result, is_single(self.model)
+        gradient, single = self._product.result, is_single_precision(self.model)
         return self._difference.checking(tr(DESCENT), reasons, self.error, self.weight, gradient, single)
 
     def _reasons(self, layer: int, unit: int, links: list[Link]) -> list[Reason]:
@@ -194,7 +201,7 @@ class ChainRule:
     def _step_down(self) -> Reason:
         assert self.update is not None
         if self.formulas.samples > 1 or derivation.why_not_plain(self.model, self.name, self.index):
-            return step_down(
+            return update_reason(
                 self.presenter, self.update, self.formulas.with_gradient(self.layer, self.source, self.unit)
             )
         text = tr("A step of size η against the gradient is the rule.")
@@ -258,11 +265,11 @@ class ChainRule:
         return Explanation((change, check), verdict)
 
     def _verdict(self) -> str:
-        return derivation.say_check(self._difference, self._product.result, is_single(self.model))
+        return derivation.say_check(self._difference, self._product.result, is_single_precision(self.model))
 
     @property
     def _agrees(self) -> bool:
-        return self._difference.beside(self._product.result, is_single(self.model)).holds
+        return self._difference.beside(self._product.result, is_single_precision(self.model)).holds
 
     def _paths_in_view(self) -> range:
         count = self.model.sizes[self.layer + 1]

@@ -46,6 +46,7 @@ Feeds = Sequence[tuple[Parameter, Block]]  # each array of weights into a layer,
 
 
 def applied(f: Activation, net: Term) -> Term:
+    """Return f(net), which for a linear layer is just net."""
     if isinstance(f, Linear):
         return net
     return Applied("softmax" if isinstance(f, Softmax) else "f", f, net)
@@ -97,6 +98,7 @@ def loss(notation: Notation, error: Var, a: Block, y: Block, squared: bool, f: A
 
 
 def miss(notation: Notation, a: Block, y: Block) -> Term:
+    """Return the difference of outputs a and targets y that the notation's gradient terms start from."""
     return a - y if notation.derivatives else y - a
 
 

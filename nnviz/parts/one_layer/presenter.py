@@ -38,7 +38,7 @@ def weight_symbol(notation: Notation, source: Index, target: Index, letter: str 
     return indexed(letter, *notation.ends(source, target))
 
 
-def least(c: int, scores: Var) -> Formula:
+def winner_formula(c: int, scores: Var) -> Formula:
     """Return the formula that names c, the unit with the least score."""
     return Formula(Var(Symbol("c"), c + 1), Best("argmin", "j", scores))
 

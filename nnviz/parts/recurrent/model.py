@@ -182,7 +182,7 @@ class RecurrentModel(GradientModel):
         """Return a row of outputs for each of these rows, which in a series follow what came before them."""
         return np.vstack([self.f_out(self._output_nets(b)).T for b in self.passes(rows.inputs, self.lead_in(rows))])
 
-    def run_on(self, inputs: Array, context: Array | None, choose: Callable[[Array], Array]) -> Array:
+    def run_closed_loop(self, inputs: Array, context: Array | None, choose: Callable[[Array], Array]) -> Array:
         """Return a series' outputs, where each blank value is what `choose` makes of the output before it."""
         blank, own = np.isnan(inputs[:, 0]), self.sizes[2]
         outputs = [np.zeros((1, own))]
@@ -208,7 +208,7 @@ class RecurrentModel(GradientModel):
     def predict(self, inputs: Array) -> Array:
         with np.errstate(over="ignore"):
             if self.data.clock:
-                return self.run_on(inputs, None, self.likeliest)
+                return self.run_closed_loop(inputs, None, self.likeliest)
             return np.vstack([self.f_out(self._output_nets(b)).T for b in self.passes(inputs)])
 
     def answer(self, inputs: Array) -> dict[str, Array] | None:

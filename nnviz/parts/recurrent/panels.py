@@ -160,13 +160,13 @@ def free_run(presenter: Presenter[Any]) -> Figure:
             drawn.append(int(chances[:-1].searchsorted(rng.random() * chances[-1])))
             return model.symbols(np.array(drawn[-1:]))
 
-        model.run_on(inputs, model.lead_in(given), draw)
+        model.run_closed_loop(inputs, model.lead_in(given), draw)
         words: list[tuple[str, Ink]] = [(shown(data.classes[label]), "muted") for label in given.labels]
         words += [(shown(data.classes[label]), "accent") for label in drawn]
         return Prose(
             words, note=tr("Each coloured symbol is drawn by its output's chance, and fed back in.") + about_others
         )
-    outputs = model.run_on(inputs, model.lead_in(given), model.likeliest)[len(given) :]
+    outputs = model.run_closed_loop(inputs, model.lead_in(given), model.likeliest)[len(given) :]
     known = np.append(_times(presenter, given), _times(presenter, ahead))
     pace = np.ptp(known) / (len(known) - 1) if len(known) > 1 else 1
     times = np.append(known[len(given) :], known[-1] + pace * np.arange(1, len(outputs) - len(ahead) + 1))

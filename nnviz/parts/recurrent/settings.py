@@ -11,7 +11,7 @@ from nnviz.core.numbers import one_figure
 from nnviz.core.settings import Choice, Number, Settings, Several
 from nnviz.core.text import Phrase, tr
 from nnviz.maths.activations import ACTIVATIONS
-from nnviz.parts.descent.settings import suited
+from nnviz.parts.descent.settings import for_optimiser
 from nnviz.parts.recurrent.model import MOST_UNITS
 from nnviz.parts.tables import epochs_for
 
@@ -79,7 +79,7 @@ def for_time_steps(data: Dataset, given: Settings) -> Settings:
         raise UserError(tr("“outputs” should be {count}, the number of targets in a row.", count=len(data.outputs)))
     softmax = given.get("output_activation") == "softmax"
     loss = {"loss": "cross-entropy"} if softmax or len(data.classes) > 2 else {}
-    return recipe | loss | suited({"learning_rate": 0.1}, given)
+    return recipe | loss | for_optimiser({"learning_rate": 0.1}, given)
 
 
 def from_recipe(recipe: dict[str, Any], data: Dataset, given: Settings, symbol_rate: float) -> Settings:
@@ -95,4 +95,4 @@ def from_recipe(recipe: dict[str, Any], data: Dataset, given: Settings, symbol_r
     gentle = {"learning_rate": symbol_rate} if optimiser == "adam" and data.classes else {}
     if data.clock and not (data.classes or data.name or data.exact or "optimiser" in given):
         gentle = _against_noise(data)
-    return suited(recipe, {"optimiser": optimiser}) | gentle
+    return for_optimiser(recipe, {"optimiser": optimiser}) | gentle

@@ -21,7 +21,7 @@ class Boundary:
     """Draws lines, given as a unit's weights followed by its bias, and the rows about them."""
 
     def __init__(self, presenter: UnitsPresenter[Any], around_origin: bool = False) -> None:
-        """With `around_origin`, leave room for arrows from the origin, if that is near the rows."""
+        """Lay out the rows. `around_origin` leaves room for arrows from the origin, if that is near them."""
         self.presenter, self.plane = presenter, Plane(presenter)
         self.axes, data = self.plane.frame.axes, presenter.sample
         self.rows, self.test = data.train.thinned(_MOST_POINTS), data.test.thinned(_MOST_POINTS // 3)

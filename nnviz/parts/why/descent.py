@@ -28,7 +28,7 @@ def copied(model: GradientModel, before: State) -> Array:
     return weights
 
 
-def is_single(model: GradientModel) -> bool:
+def is_single_precision(model: GradientModel) -> bool:
     return model.weights.dtype == np.float32
 
 
@@ -90,7 +90,7 @@ def through_sigmoid(error: Symbol, net: Symbol, y_hat: Var, y: Var) -> Reason:
     )
 
 
-def step_down(presenter: Presenter[Any], update: Update, weight: Weight) -> Reason:
+def update_reason(presenter: Presenter[Any], update: Update, weight: Weight) -> Reason:
     """Return how the gradient becomes the change, under any optimiser and penalties."""
     explanation = explain_update(presenter, update, weight)
     if weight.count == 1:

@@ -13,7 +13,7 @@ from nnviz.parts.one_layer.presenter import OneLayerPresenter
 from nnviz.parts.why.difference import Difference
 
 
-def pulled(
+def derive_prototype_move(
     presenter: OneLayerPresenter[Any], aim: str, text: str, unit: int, pull: Var | None, eta: float, change: float
 ) -> Why:
     """Return the derivation for an error of half a unit's squared distance, times `pull`. `text` explains it."""
