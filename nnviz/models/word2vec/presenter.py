@@ -261,9 +261,7 @@ class Word2VecPresenter(Presenter[Word2Vec]):
             ),
             Formula(Var(Symbol("E"), losses(s), "error"), loss),
         )
-        sentence = tr(
-            "The target t is 1 for the true word and 0 for a negative; e is the difference between output and target."
-        )
+        sentence = tr("The target t is 1 for the true word and 0 for a negative; e is the target less the output.")
         return Explanation(formulas, sentence)
 
     def _explain_update(self, phase: Update) -> Explanation:
