@@ -16,7 +16,7 @@ from nnviz.models.transformer import layers, rule
 from nnviz.models.transformer.equations import PARAMETERS, results_of
 from nnviz.models.transformer.presenter import TransformerPresenter
 from nnviz.parts.descent.phases import Update
-from nnviz.parts.why.descent import DESCENT, copied, is_single_precision, through_softmax, update_reason
+from nnviz.parts.why.descent import DESCENT, copied, is_single_precision, through_softmax, update_reason, usual_reason
 from nnviz.parts.why.difference import Difference
 
 
@@ -28,8 +28,7 @@ def derive(presenter: TransformerPresenter) -> Why:
     for phase in _way_back(presenter, name):
         if isinstance(phase, layers.AttendBack):
             reasons.append(_softmax_slopes(presenter, phase.block))
-        explanation = presenter.describe(phase).explain(phase)
-        reasons.append(Reason(explanation.sentence, *explanation.formulas))
+        reasons.append(usual_reason(presenter, phase))
 
     update, weight = presenter.earlier(Update), equations.weight(name, index)
     slope = link(equations.loss, weight.symbol, -model.views(update.descent)[name][index])
@@ -50,8 +49,7 @@ def derive(presenter: TransformerPresenter) -> Why:
 
 def _from_the_loss(presenter: TransformerPresenter) -> list[Reason]:
     equations, i, loss = presenter.equations, presenter.token, presenter.earlier(rule.Loss)
-    explanation = presenter.describe(loss).explain(loss)
-    reasons = [Reason(explanation.sentence, *explanation.formulas)]
+    reasons = [usual_reason(presenter, loss)]
     if (target := int(equations.targets[presenter.member, i])) < 0:
         return reasons
 
@@ -88,10 +86,7 @@ def _softmax_slopes(presenter: TransformerPresenter, block: int) -> Reason:
 
 
 def _weighted_mean(presenter: TransformerPresenter) -> Why:
-    reasons = []
-    for phase in presenter.phases[1:]:
-        explanation = presenter.describe(phase).explain(phase)
-        reasons.append(Reason(explanation.sentence, *explanation.formulas))
+    reasons = [usual_reason(presenter, phase) for phase in presenter.phases[1:]]
     a, i = presenter.equations.matrix("a", 1), presenter.token
     total = Var(Symbol("total"), np.sum(a.values[i]))
     row = Formula(total, Sum("m", Var(a.entry(i, "m"), a.values[i])))  # type: ignore[arg-type]

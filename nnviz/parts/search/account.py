@@ -25,13 +25,6 @@ from nnviz.parts.search.method import Method
 from nnviz.parts.why.descent import copied
 
 
-def marked(symbol: Symbol, prefix: str = "", suffix: str = "", sup: str = "") -> Symbol:
-    """Return a symbol with more written round it, as Δw or w′."""
-    result = Symbol(prefix + symbol.base + suffix, sup=symbol.sup + sup)
-    result.sub = symbol.sub
-    return result
-
-
 class Account(ABC):
     """One method's phases in formulas, matrices and a picture.
 
@@ -86,7 +79,9 @@ class Account(ABC):
         return self.presenter.names.parameter(*self.addresses[place])[0]
 
     def weight(self, place: int, weights: Array, prefix: str = "", suffix: str = "", sup: str = "") -> Var:
-        return Var(marked(self.symbol(place), prefix, suffix, sup), self.signs[place] * weights[place] + 0.0, "weight")
+        return Var(
+            self.symbol(place).decorated(prefix, suffix, sup), self.signs[place] * weights[place] + 0.0, "weight"
+        )
 
     def clicked(self) -> list[int]:
         """Return the places of the weights that were clicked, the latest first."""
@@ -105,7 +100,7 @@ class Account(ABC):
     def weights(self, values: Array, places: Sequence[int], prefix: str = "", suffix: str = "") -> Block:
         """Return the vector w, or with a prefix or suffix another like it."""
         return self.column(
-            f"{prefix}w{suffix}", values, places, lambda place: marked(self.symbol(place), prefix, suffix)
+            f"{prefix}w{suffix}", values, places, lambda place: self.symbol(place).decorated(prefix, suffix)
         )
 
     # The error

@@ -13,7 +13,7 @@ from nnviz.core.picks import Part
 from nnviz.core.presenter import Explanation, PhaseInfo, each
 from nnviz.core.text import tr
 from nnviz.core.why import Comparison, Reason, Why, var
-from nnviz.parts.search.account import Account, finite, marked
+from nnviz.parts.search.account import Account, finite
 from nnviz.parts.search.genetic import Crossover, Fitness, Genetic, KeepBest, Mutate, Select
 
 CANDIDATE = Part("candidate")  # a member of the population, or the child that takes its place
@@ -131,7 +131,7 @@ class GeneticAccount(Account):
 
         def member(which: int) -> Block:
             sup, values = f"[{which + 1}]", self.fitness.population[which]
-            block = self.column("w", values, places, lambda place: marked(self.symbol(place), sup=sup))
+            block = self.column("w", values, places, lambda place: self.symbol(place).decorated(sup=sup))
             return Block(Symbol("w", sup=sup), block.values, block.entry, pick=block.pick, signed=True)
 
         def coins(name: str, values: Array) -> Block:

@@ -17,9 +17,10 @@ from nnviz.core.presenter import Explanation, PhaseInfo
 from nnviz.core.text import Phrase, tr
 from nnviz.core.why import Comparison, Reason, Why
 from nnviz.maths.activations import Softmax
+from nnviz.parts.generators import result_of
 from nnviz.parts.panels.supervised import inline
 from nnviz.parts.search import derivatives
-from nnviz.parts.search.account import Account, finite, marked, trial_marks
+from nnviz.parts.search.account import Account, finite, trial_marks
 from nnviz.parts.search.method import free_places
 from nnviz.parts.search.second_order import (
     LEAST_DAMPING,
@@ -151,13 +152,13 @@ class SecondOrderAccount(Account):
         terms = derivatives.gradient_terms(model, self.start, self.seen, y)
         d_inputs, d_terms = derivatives.tangents(model, self.start, self.seen, terms, y, direction[None])
         name = names.delta(layer, unit, f"[{k}]")
-        d_term: Expr = Var(marked(name, suffix="′"), self.notation.delta_sign * d_terms[layer][0, unit], "error")
+        d_term: Expr = Var(name.decorated(suffix="′"), self.notation.delta_sign * d_terms[layer][0, unit], "error")
         if source is not None:
             signal = Var(names.output(layer - 1, source, f"[{k}]"), self.seen.inputs[layer][source])
             d_term *= signal
             if layer > 1:
                 term = Var(name, self.notation.delta_sign * terms[layer][unit], "error")
-                d_term += term * Var(marked(signal.symbol, suffix="′"), d_inputs[layer][0, source])
+                d_term += term * Var(signal.symbol.decorated(suffix="′"), d_inputs[layer][0, source])
         weight = self.presenter.formulas.with_gradient(layer, source, unit)
         return weight.gradient, self.notation.gradient(Sum(k, d_term), weight.sign)
 
@@ -340,13 +341,7 @@ class SecondOrderAccount(Account):
     def _plan(self) -> tuple[Curvature, Solve]:
         """Return the step's parabola and solution. Their line is drawn from the first phase, before they are known."""
         if not (parabola := self.presenter.passed(Curvature)):
-            phases = self.method.curvature(self.model, self.start, *self.rows)
-            try:
-                while True:
-                    next(phases)
-            except StopIteration as end:
-                parabola = Curvature(*end.value)
-        assert parabola
+            parabola = Curvature(*result_of(self.method.curvature(self.model, self.start, *self.rows)))
         return parabola, self.presenter.passed(Solve) or self.method.solve(parabola, float(self.mu.value))
 
     def candidates(self) -> Array | None:
