@@ -82,9 +82,11 @@ def in_every_language(text: str) -> frozenset[str]:
     found = {text}
     for pair in (pair for code in LANGUAGES for pair in translations(code).items()):
         for template, other in (pair, pair[::-1]):
+            if not text.startswith(template.partition("{")[0]):  # which rules out nearly all at little cost
+                continue
             pieces = re.split(r"\{(\w+)\}", template)
             words, fields = pieces[::2], pieces[1::2]
-            if not all(word in text for word in words):  # which saves compiling nearly every pattern
+            if not all(word in text for word in words):  # which saves compiling the pattern
                 continue
             if match := re.fullmatch("(.+?)".join(map(re.escape, words)), text):
                 for name, value in zip(fields, match.groups(), strict=True):

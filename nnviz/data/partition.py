@@ -21,8 +21,9 @@ class Partition:
         # A bundled set is known to be neither dated nor copied, and typed rows are used as they stand.
         self.guessing = "name" not in options and not table.exact
         if saved is None:
-            self.timing = timing_of(table, without=table.having("target"))
             way = options.get("split", "auto")
+            searched = None if self.guessing or way == "time" else ()  # the search is slow over an image's pixels
+            self.timing = timing_of(table, without=table.having("target"), only=searched)
             self.by_time = way == "time" or (way == "auto" and self.guessing and in_date_order(table, self.timing))
         else:
             self.timing, self.by_time = saved.timing(table), saved.by_time
