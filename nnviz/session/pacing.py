@@ -25,12 +25,14 @@ class Pacer:
 
     def __init__(self) -> None:
         self._cost = self._stage_cost = 0.8 * _CHEAP  # of any frame, and of one that redraws only the stage
+        self._frames = 1  # averaged so far, of which that guess is the first
 
     def shown_in(self, seconds: float, stage_only: bool) -> None:
         seconds = min(seconds, self._cost + FRAME)  # one long stall says little about the frames to come
-        self._cost += (seconds - self._cost) / _MEMORY
+        self._frames = min(self._frames + 1, _MEMORY)
+        self._cost += (seconds - self._cost) / self._frames
         if stage_only:
-            self._stage_cost += (seconds - self._stage_cost) / _MEMORY
+            self._stage_cost += (seconds - self._stage_cost) / self._frames
 
     @property
     def training_time(self) -> float:

@@ -1,5 +1,7 @@
 """Text, pills and arrows, as scenes and plots draw them."""
 
+from functools import lru_cache
+
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
 
@@ -22,21 +24,24 @@ def plain_text(text: RichText) -> str:
     return "".join(piece if isinstance(piece, str) else plain(piece) for piece in _pieces(text))
 
 
+@lru_cache(maxsize=4096)
+def _advance(piece: str | Node, size: int, bold: bool) -> float:
+    if isinstance(piece, str):
+        return metrics(size, bold).horizontalAdvance(piece)
+    return typeset(piece, size + 2).width  # its letters are smaller than those of text
+
+
 class Lettering:
     """A line of words and mathematics about a point. Where it is wider than its room, it shrinks and is then cut."""
 
     def __init__(self, text: RichText, size: int, bold: bool = False, room: float | None = None) -> None:
         self.pieces, self.size, self.bold = _pieces(text), size, bold
-        self.width, self.shrink = sum(map(self._advance, self.pieces)), 1.0
+        self._widths = [_advance(piece, size, bold) for piece in self.pieces]
+        self.width, self.shrink = sum(self._widths), 1.0
         if room is not None and self.width > room > 0:
             if len(self.pieces) == 1 and isinstance(words := self.pieces[0], str):
                 self.pieces[0], self.width, _ = shortened(words, size, bold, int(room / _LEAST_SHRINK))
             self.shrink = room / max(self.width, room)
-
-    def _advance(self, piece: str | Node) -> float:
-        if isinstance(piece, str):
-            return metrics(self.size, self.bold).horizontalAdvance(piece)
-        return typeset(piece, self.size + 2).width  # its letters are smaller than those of text
 
     def box(self, point: QPointF, align: float = 0.5, pill: bool = False) -> QRectF:
         """Return the room that it takes."""
@@ -53,16 +58,17 @@ class Lettering:
             painter.drawRoundedRect(box, box.height() / 2, box.height() / 2)
             colour = theme().ink("card")
         painter.translate(box.center())
-        painter.scale(self.shrink, self.shrink)
+        if self.shrink < 1:
+            painter.scale(self.shrink, self.shrink)
         x, baseline = -self.width / 2, 0.36 * self.size
-        for piece in self.pieces:
+        for piece, width in zip(self.pieces, self._widths, strict=True):
             if isinstance(piece, str):
                 painter.setFont(font(self.size, self.bold))
                 painter.setPen(colour)
                 painter.drawText(QPointF(x, baseline), piece)
             else:
                 typeset(piece, self.size + 2).draw(painter, x, baseline, colour)
-            x += self._advance(piece)
+            x += width
         painter.restore()
 
     def beside(self, line: QLineF, gap: float, pill: bool = False) -> QPointF:

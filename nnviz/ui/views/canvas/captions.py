@@ -65,7 +65,7 @@ class Captions:
         """Return how much of the area is taken already, or out of sight."""
         roomy = area + _CLEARANCE
         outside = 0 if self.view.contains(area) else area.width() * area.height() - _shared(area, self.view)
-        return sum(_shared(roomy, other) for other in self.taken) + 4 * outside
+        return sum(_shared(roomy, other) for other in filter(roomy.intersects, self.taken)) + 4 * outside
 
     def _crowds(self, area: QRectF) -> bool:
         """Return whether a label would cover part of a small diagram. The formula has its numbers in any case."""
