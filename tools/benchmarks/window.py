@@ -26,6 +26,9 @@ from nnviz.session.player import FLAT_OUT
 from nnviz.ui.app.launch import sharing_the_interpreter
 from nnviz.ui.app.main import App
 from nnviz.ui.features.evaluating import Evaluating
+from nnviz.ui.features.hand_problems import HandProblems
+from nnviz.ui.features.help import Help
+from nnviz.ui.features.practice import Practising
 from nnviz.ui.kit.application import application
 from nnviz.ui.kit.jobs import Job
 from nnviz.ui.session.trainer import Command
@@ -60,6 +63,7 @@ RACES = {name: Experiment(name) for name in CATALOGUE} | {
     "MNIST 784-512-256-10": LARGE,
     "SOM 50×50": Experiment("som", {"name": "colours"}, {"rows": 50, "columns": 50}),
 }
+EVALUATED = "mlp", "MNIST 784-128-10", "cnn", "som"
 RACE_TITLES = (
     "One phase, ms",
     "Its animation, frames a second",
@@ -154,7 +158,7 @@ class Bench:
         QTest.keyClick(self.window, key)
 
     def stepping(self):
-        keys = [Qt.Key.Key_Right] * 14 + [Qt.Key.Key_Left] * 14
+        keys = [Qt.Key.Key_Right] * 14 + [Qt.Key.Key_Left] * 7
         times = []
         for key in keys:
             if key == Qt.Key.Key_Right or self.session.frame.position.step or self.session.frame.position.phase:
@@ -184,7 +188,7 @@ class Bench:
             return None
         frames, share = (len(self.painted) - count) / seconds, (frame.position.done - start) / seconds / speed
         delays = []
-        for wait in np.random.default_rng(0).uniform(0.03, 0.07, 8):
+        for wait in np.random.default_rng(0).uniform(0.03, 0.07, 5):
             due = perf_counter() + wait  # the key is pressed then, whether or not the window is free to hear it
             idle(wait)
             if self.session.frame.ending:
@@ -198,7 +202,7 @@ class Bench:
         """The cells under RACE_TITLES. `prepare` is called once the experiment is open."""
         experiment = experiment.with_settings(ENDLESS)
         alone = Run(experiment)
-        alone.advance(time_left=lasting(0.7))
+        alone.advance(time_left=lasting(0.5))  # about what the window trains for in the second that is timed
         self.open(experiment)
         prepare()
         figures = self.stepping(), self.animation(), *(self.full_speed(alone.step / alone.seconds) or [None] * 3)
@@ -306,20 +310,34 @@ def features(bench):
         ):
             line(f"{name}, {title}", *bench.race(RACES[name], prepare))
             window.put_on_stage("")
-    heading("Evaluation", "Shown, ms")
-    for name in ("mlp", "MNIST 784-128-10", "cnn", "som"):
-        bench.open(RACES[name])
-        evaluating, began = bench.app.feature(Evaluating), perf_counter()
-        evaluating.show()
+
+
+def dialogs(bench):
+    def shown(kind, show):
+        """The milliseconds until a feature's dialog is painted with the results of its jobs."""
+        feature, began = bench.app.feature(kind), perf_counter()
+        show(feature)
         idle(0.01)
-        while any(job.running for job in evaluating.dialog.findChildren(Job)):
+        while any(job.running for job in feature.dialog.findChildren(Job)):
             idle(0.005)
-        evaluating.dialog.repaint()
-        line(name, f"{1000 * (perf_counter() - began):.0f}")
-        evaluating.dialog.close()
+        feature.dialog.repaint()
+        milliseconds = 1000 * (perf_counter() - began)
+        feature.dialog.close()
+        idle(0.05)
+        return f"{milliseconds:.0f}"
+
+    heading("Dialog", "Shown, ms", "Shown again, ms")
+    for title, name, kind, show in (
+        ("Work a problem", "mlp", HandProblems, HandProblems.open),
+        ("Practice", "mlp", Practising, Practising.open),
+        ("Manual", "mlp", Help, Help.open_manual),
+        *((f"Evaluate, {name}", name, Evaluating, Evaluating.show) for name in EVALUATED),
+    ):
+        bench.open(RACES[name])
+        line(title, shown(kind, show), shown(kind, show))
 
 
-SECTIONS = {section.__name__: section for section in (start, lessons, rewinding, races, features)}
+SECTIONS = {section.__name__: section for section in (start, lessons, rewinding, races, features, dialogs)}
 
 
 def report(*names):
