@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
 
@@ -103,7 +104,8 @@ def draw_arrow(painter: QPainter, path: QPainterPath, pen: QPen, heads: int = 1,
     if heads:  # it stops short, or it would blunt the point
         first, last = 0.8 * head * (heads - 1), length - 0.8 * head
         if path.elementCount() > 1 and path.elementAt(1).isCurveTo():
-            shaft = route([_along(path, first + (last - first) * k / 20) for k in range(21)])
+            start, end = _share(path, first), _share(path, last)  # slow on a curve, so found for the ends alone
+            shaft = route([path.pointAtPercent(share) for share in np.linspace(start, end, 21).tolist()])
         else:
             corners = [QPointF(path.elementAt(k).x, path.elementAt(k).y) for k in range(1, path.elementCount() - 1)]
             shaft = route([_along(path, first), *corners, _along(path, last)])
@@ -122,5 +124,9 @@ def draw_arrow(painter: QPainter, path: QPainterPath, pen: QPen, heads: int = 1,
         painter.drawPolygon(QPolygonF([line.p2(), line.p1() + side, line.p1() - side]))
 
 
+def _share(path: QPainterPath, length: float) -> float:
+    return min(max(path.percentAtLength(length), 0), 1)
+
+
 def _along(path: QPainterPath, length: float) -> QPointF:
-    return path.pointAtPercent(min(max(path.percentAtLength(length), 0), 1))
+    return path.pointAtPercent(_share(path, length))
