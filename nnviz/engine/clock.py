@@ -1,5 +1,7 @@
 """How long a run had trained by each of its steps."""
 
+from itertools import chain
+
 import numpy as np
 
 from nnviz.core.arrays import Array
@@ -35,4 +37,4 @@ class Clock:
 
     def readings(self) -> Array:
         """Return rows of (step, seconds)."""
-        return np.array(self._readings, dtype=float).reshape(-1, 2)
+        return np.fromiter(chain.from_iterable(self._readings), float).reshape(-1, 2)

@@ -1,6 +1,5 @@
 """The Help menu."""
 
-from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QAction
@@ -43,5 +42,7 @@ class Help(WindowFeature):
         QMessageBox.information(self.window, tr("Mouse and keys"), with_key_names(text))
 
     def _about(self) -> None:
+        from importlib.metadata import version
+
         about = tr("The classic neural networks, stepped, rewound and read as formulas.")
         QMessageBox.about(self.window, tr("About nnviz"), f"nnviz {version('nnviz')}\n\n{about}")

@@ -78,7 +78,7 @@ class Painting(Captions):
         boldest = 0.55 if plain or len(ends) <= 2 * _FEW else 0.25  # a block's picture must show through them
         style = np.column_stack([lit, level, np.sign(weights), frozen]).astype(int)
         codes = style @ (1000, 10, 2, 1)
-        for code in np.unique(codes):
+        for code in sorted(set(codes.tolist())):
             chosen = np.flatnonzero(codes == code)
             bright, strength, sign, held = style[chosen[0]].tolist()
             share = strength / _LEVELS
