@@ -186,7 +186,8 @@ class Bench:
         seconds, frame = perf_counter() - began, self.session.frame
         if frame.ending:
             return None
-        frames, share = (len(self.painted) - count) / seconds, (frame.position.done - start) / seconds / speed
+        steps = (frame.position.done - start) * len(frame.sides)
+        frames, share = (len(self.painted) - count) / seconds, steps / seconds / speed
         delays = []
         for wait in np.random.default_rng(0).uniform(0.03, 0.07, 5):
             due = perf_counter() + wait  # the key is pressed then, whether or not the window is free to hear it
@@ -286,7 +287,7 @@ def rewinding(bench):
 
 
 def races(bench):
-    """A dash is for a picture that does not move, or a run that ends within a second."""
+    """A dash is for a stage on which nothing moves, or a run that ends within a second."""
     heading("Network", *RACE_TITLES)
     for name, experiment in RACES.items():
         line(name, *bench.race(experiment))
