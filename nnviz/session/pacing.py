@@ -3,7 +3,7 @@
 from math import inf
 
 FRAME, QUICK_FRAME = 1 / 31, 1 / 62  # seconds
-_CHEAP = 0.38 * QUICK_FRAME  # with the panels' turns, a picture of this cost leaves training half the time
+_CHEAP = 0.42 * QUICK_FRAME  # with the panels' turns, a picture of this cost leaves training half the time
 _MEMORY = 8  # frames over which their cost is averaged
 
 
@@ -32,7 +32,7 @@ class Pacer:
         self._frames = min(self._frames + 1, _MEMORY)
         self._cost += (seconds - self._cost) / self._frames
         if stage_only:
-            self._stage_cost += (seconds - self._stage_cost) / self._frames
+            self._stage_cost += (seconds - self._stage_cost) / _MEMORY
 
     @property
     def training_time(self) -> float:

@@ -19,7 +19,7 @@ from nnviz.session.pair import Pair, Playhead
 FLAT_OUT = 100
 SPEEDS = {"slow": 8, "medium": 75, "fast": FLAT_OUT}
 _BY_PHASE = 25  # below this speed, playing shows every phase
-_PANELS_PAUSE = 1.7 * FRAME  # seconds between turns of the panels and the curves, while a run races
+_PANELS_PAUSE = 2.7 * FRAME  # seconds between turns of the panels and the curves, while a run races
 _AT_ONCE = 0.08  # seconds of replaying that are done before any frame is shown
 _TICK_EVERY = 0.12
 _RACING_INTERVAL = 0.12  # steps that come faster than this are not animated

@@ -1,6 +1,7 @@
 """Play, step and speed, and the run's figures at a glance."""
 
 from collections.abc import Callable
+from time import perf_counter
 
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QPen, QPolygonF, QResizeEvent
@@ -9,12 +10,14 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QSlider, QWidget
 from nnviz.core.kind import Kind
 from nnviz.core.text import Phrase, tr
 from nnviz.session.frame import SIDES, Frame
+from nnviz.session.pacing import Throttle
 from nnviz.session.player import FLAT_OUT
 from nnviz.ui.kit.theme import metrics, theme
 from nnviz.ui.kit.widgets import LayoutItem, Segments, ToolButton, hbox, label, tooltip, translatable
 from nnviz.ui.views.base import LEFT, write
 
 _MOST_READOUTS = 5  # beyond this, the place within the epoch is left out
+_COUNTING_PAUSE = 0.1  # seconds, at most, that the figures wait for the panels while a run races
 _SHAPES: dict[str, list[list[tuple[float, float]]]] = {
     "play": [[(7, 4), (20, 12), (7, 20)]],
     "pause": [[(6, 5), (10, 5), (10, 19), (6, 19)], [(14, 5), (18, 5), (18, 19), (14, 19)]],
@@ -157,7 +160,7 @@ class Transport(QFrame):
         self.speed.setRange(0, FLAT_OUT)
         self.speed.setSingleStep(5)
         self.speed.setFixedWidth(110)
-        self.readouts = Readouts()
+        self.readouts, self._counting = Readouts(), Throttle(0, _COUNTING_PAUSE)
         self.export = ToolButton(Phrase("Export"), "boxed")
         self.quiz = ToolButton(Phrase("Quiz"), "boxed", tip=Phrase("Work out each number before it is shown (Q)"))
         self.quiz.setCheckable(True)
@@ -203,7 +206,9 @@ class Transport(QFrame):
         self.speed.setFixedWidth(110 if self.width() >= 1150 else 80)
 
     def display(self, frame: Frame, kind: Kind) -> None:
-        self.readouts.display(readouts(frame, kind), frame.playing)
+        if self._counting.due(now := perf_counter()) or not frame.stage_only:
+            self._counting.spent(now, 0)
+            self.readouts.display(readouts(frame, kind), frame.playing)
         if (play := self.buttons["play"]).shape != (shape := "pause" if frame.playing else "play"):
             play.shape = shape
             play.update()
