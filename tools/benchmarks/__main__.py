@@ -1,7 +1,7 @@
 """python -m tools.benchmarks [PART...]: nnviz beside its peers, in one run, one thread each, as Markdown.
 
-The parts are "jobs", "peers", "defaults", "networks" and "window", and with none they all run. The last two need a
-display, and "jobs" needs Linux. "peers:som,rbm" is those modules of this folder alone, and "jobs:svm,som" or
+The parts are "jobs", "peers", "defaults", "features", "networks" and "window", and with none they all run. The last two
+need a display, and "jobs" needs Linux. "peers:som,rbm" is those modules of this folder alone, and "jobs:svm,som" or
 "networks:svm,cnn" is those networks alone.
 """
 
@@ -13,7 +13,7 @@ from importlib import import_module
 
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ[variable] = "1"
-PARTS = ("jobs", "peers", "defaults", "networks", "window")
+PARTS = ("jobs", "peers", "defaults", "features", "networks", "window")
 
 
 def main(parts):

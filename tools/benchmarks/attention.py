@@ -41,7 +41,6 @@ def workload(name, data):
     return Workload(
         name,
         "batch",
-        2,
         lambda: trained(train_run("transformer", data, epochs=0), 4),
         {"torch": lambda: torch_transformer(train_run("transformer", data, epochs=0), 4)},
     )

@@ -31,14 +31,12 @@ WORKLOADS = [
     Workload(
         "Competitive, 10 units, 64 inputs, least distance",
         "sample",
-        2.0,
         partial(competitive, 20, "direct"),
         {"MiniSom": minisom_on_digits},
     ),
     Workload(
         "Competitive, the same, by inhibition",
         "sample",
-        2.0,
         partial(competitive, 8, "inhibition"),
         {"MiniSom": minisom_on_digits},
     ),

@@ -88,13 +88,10 @@ def scikit_learn_dbn(start, epochs):
 
 
 WORKLOADS = [
-    Workload(
-        "LeNet-sized CNN, batch 32, float32", "update", 1.2, _cnn, {"torch": lambda: torch_cnn(_lenet(), 1, UPDATES)}
-    ),
+    Workload("LeNet-sized CNN, batch 32, float32", "update", _cnn, {"torch": lambda: torch_cnn(_lenet(), 1, UPDATES)}),
     Workload(
         "DBN 64-64-64-64-10, batch 10",
         "update",
-        2.0,
         lambda: trained(_stack(), 4 * EPOCHS),
         {"scikit-learn": lambda: scikit_learn_dbn(_stack(), 4 * EPOCHS)},
     ),

@@ -42,12 +42,11 @@ def online(start, epochs):
 
 WORKLOADS = [
     Workload(
-        "LMS 30-1, batch", "epoch", 2, partial(ours, "lms", 15_000), {"scikit-learn": partial(linear_regressor, 2500)}
+        "LMS 30-1, batch", "epoch", partial(ours, "lms", 15_000), {"scikit-learn": partial(linear_regressor, 2500)}
     ),
     Workload(
         "logistic 30-1, batch",
         "epoch",
-        2,
         partial(ours, "logistic", 12_000),
         {
             "scikit-learn": lambda: mlp.scikit_learn(mlp.untrained(JOB), 1000),
@@ -58,7 +57,6 @@ WORKLOADS = [
         Workload(
             f"{title} 30-1, online",
             "sample",
-            2,
             partial(ours, model, 40, 1),
             {"scikit-learn": lambda model=model: online(untrained(model, 1), 3000)},
         )

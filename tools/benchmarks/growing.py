@@ -72,9 +72,8 @@ WORKLOADS = [
     Workload(
         "RBF 2-10-1, weights and widths by gradient",
         "epoch",
-        2.0,
         descended,
         {"torch": lambda: torch_descended(untrained(**GRADIENT), 1500)},
     ),
-    Workload("RBF 2-20-1, k-means and least squares", "fit", 2.0, solved, {"scikit-learn": scikit_learn_solved}),
+    Workload("RBF 2-20-1, k-means and least squares", "fit", solved, {"scikit-learn": scikit_learn_solved}),
 ]

@@ -38,7 +38,6 @@ from nnviz.studies.study import Study
 from tests.models.looking import frame
 
 MEMORY, SECONDS = 8 * 2**30, 120
-WORKLOADS = ()  # it has no peer, and takes minutes, so it is not among the comparisons
 
 
 class Trial(NamedTuple):

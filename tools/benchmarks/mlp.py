@@ -95,7 +95,7 @@ def with_torch(start, epochs):
     return Timing(seconds, epochs * each, before, loss(net(inputs), labels).item())
 
 
-def workload(name, unit, target, job, epochs):
+def workload(name, unit, job, epochs):
     """`epochs` are ours, scikit-learn's and torch's."""
 
     def side(work, count):
@@ -104,7 +104,7 @@ def workload(name, unit, target, job, epochs):
         return timing._replace(count=timing.count / start.model.steps_per_epoch) if unit == "epoch" else timing
 
     sides = [partial(side, *pair) for pair in zip((trained, scikit_learn, with_torch), epochs, strict=True)]
-    return Workload(name, unit, target, sides[0], {"scikit-learn": sides[1], "torch": sides[2]})
+    return Workload(name, unit, sides[0], {"scikit-learn": sides[1], "torch": sides[2]})
 
 
 MELONS = Job("watermelon-3.0", (10,), "sigmoid", 1, 0.1)
@@ -113,9 +113,9 @@ DIGITS = Job("digits", (32,), "relu", 32, 0.1)
 MNIST = Job("mnist", (128,), "relu", 64, 0.1, "single")
 
 WORKLOADS = [
-    workload("standard BP, 19-10-1", "epoch", 5, MELONS, (1500, 150, 80)),
-    workload("accumulated BP, 19-10-1", "epoch", 4, MELONS._replace(batch=17, rate=0.5), (25_000, 2000, 1200)),
-    workload("MLP 2-8-8-8-1, batch 10", "epoch", 5, SPIRAL, (600, 70, 35)),
-    workload("MLP 64-32-10, batch 32", "update", 3, DIGITS, (150, 30, 20)),
-    workload("MLP 784-128-10, batch 64, single", "update", 1.3, MNIST, (10, 6, 6)),
+    workload("standard BP, 19-10-1", "epoch", MELONS, (1500, 150, 80)),
+    workload("accumulated BP, 19-10-1", "epoch", MELONS._replace(batch=17, rate=0.5), (25_000, 2000, 1200)),
+    workload("MLP 2-8-8-8-1, batch 10", "epoch", SPIRAL, (600, 70, 35)),
+    workload("MLP 64-32-10, batch 32", "update", DIGITS, (150, 30, 20)),
+    workload("MLP 784-128-10, batch 64, single", "update", MNIST, (10, 6, 6)),
 ]

@@ -65,7 +65,6 @@ WORKLOADS = [
     Workload(
         "perceptron, 30 inputs",
         "sample",
-        2.0,
         perceptron,
         {
             "scikit-learn": lambda: sklearn_perceptron(untrained("perceptron", "breast-cancer"), 6000),
@@ -76,7 +75,6 @@ WORKLOADS = [
         Workload(
             f"SVM, Gaussian, {data}",
             "fit",
-            2.0,
             partial(svm, data, ours),
             {"scikit-learn": partial(svc_on, data, theirs)},
         )

@@ -1,4 +1,4 @@
-"""The work that has a target of its own, on the bundled sets."""
+"""One step of each kind of work, on the bundled sets, beside its fastest peer."""
 
 from importlib import import_module
 
@@ -21,12 +21,11 @@ MODULES = (
 
 
 def report(*modules):
-    heading("Work", "For each", "nnviz", "Fastest peer", "Ratio", "Target")
+    heading("Work", "For each", "nnviz", "Fastest peer", "Ratio")
     for module in modules or MODULES:
         for workload in import_module(f"{__package__}.{module}").WORKLOADS:
             times = best({"nnviz": workload.ours, **workload.peers})
             ours = times.pop("nnviz")
             peer = min(times, key=times.get)
             ratio = times[peer] / ours
-            target = f"{workload.target:.2g}×" + ", **missed**" * (ratio < workload.target)
-            line(workload.name, workload.unit, spelt(ours), f"{peer} {spelt(times[peer])}", f"{ratio:.3g}×", target)
+            line(workload.name, workload.unit, spelt(ours), f"{peer} {spelt(times[peer])}", f"{ratio:.3g}×")

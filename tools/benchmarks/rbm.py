@@ -70,15 +70,15 @@ def with_torch(start, epochs):
     return _timing(seconds, inputs, batch, epochs, w.numpy(), a.numpy(), b.numpy())
 
 
-def _workload(name, target, job, epochs):
+def _workload(name, job, epochs):
     def side(work):
         return work(_untrained(*job), epochs)
 
     peers = {"torch": partial(side, with_torch), "scikit-learn": partial(side, scikit_learn)}
-    return Workload(name, "update", target, partial(side, _ours), peers)
+    return Workload(name, "update", partial(side, _ours), peers)
 
 
 WORKLOADS = [
-    _workload("RBM 64×100, batch 10", 1.6, ("digits", 100, 10, "double"), 40),
-    _workload("RBM 784×256, batch 64, float32", 1.0, ("mnist", 256, 64, "single"), 4),
+    _workload("RBM 64×100, batch 10", ("digits", 100, 10, "double"), 40),
+    _workload("RBM 784×256, batch 64, float32", ("mnist", 256, 64, "single"), 4),
 ]

@@ -84,7 +84,7 @@ def gated(cell):
 
     peers = {"torch": partial(peer, torch.double), "torch, float32": partial(peer, torch.float)}
     return Workload(
-        f"{cell.upper()}, 16 units, length 20", "sequence", 2, partial(our_recurrent, "lstm", 4, cell=cell), peers
+        f"{cell.upper()}, 16 units, length 20", "sequence", partial(our_recurrent, "lstm", 4, cell=cell), peers
     )
 
 
@@ -92,7 +92,6 @@ WORKLOADS = [
     Workload(
         "Elman, 16 units, length 20",
         "sequence",
-        6,
         partial(our_recurrent, "elman", 12),
         {"torch": lambda: torch_recurrent(train_run("elman", "waves", epochs=0, **SERIES), 1)},
     ),
@@ -101,7 +100,6 @@ WORKLOADS = [
     Workload(
         "Skip-gram, 32 dimensions, 5 negatives",
         "pair",
-        0.6,
         our_skip_gram,
         {"gensim": lambda: by_pair(gensim_skip_gram(book(), EPOCHS))},
     ),

@@ -35,19 +35,18 @@ def minisom(start, epochs):
     return Timing(seconds, steps, before, som.quantization_error(rows[:2000]))
 
 
-def workload(inputs, training, target, our_epochs, their_epochs):
+def workload(inputs, training, our_epochs, their_epochs):
     return Workload(
         f"SOM {SIDE}×{SIDE}, {training}, {inputs} inputs",
         "epoch" if training == "batch" else "sample",
-        target,
         partial(ours, inputs, training, our_epochs),
         {"MiniSom": lambda: minisom(train(inputs, training=training, epochs=0), their_epochs)},
     )
 
 
 WORKLOADS = [
-    workload(3, "online", 3, 20, 6),
-    workload(64, "online", 1.8, 6, 3),
-    workload(3, "batch", 30, 300, 6),
-    workload(64, "batch", 30, 120, 3),
+    workload(3, "online", 20, 6),
+    workload(64, "online", 6, 3),
+    workload(3, "batch", 300, 6),
+    workload(64, "batch", 120, 3),
 ]

@@ -59,6 +59,6 @@ def with_torch(epochs=EPOCHS // 10):
 
 
 WORKLOADS = [
-    Workload(name, "epoch", 5, partial(ours, timing_alone), {"torch with a run axis": with_torch})
+    Workload(name, "epoch", partial(ours, timing_alone), {"torch with a run axis": with_torch})
     for name, timing_alone in (("25 seeds of both kinds of BP", False), ("the same, and one of each timed alone", True))
 ]

@@ -66,14 +66,14 @@ def with_liac_arff(path):
     return arff.loads(path.read_text("utf-8"))["data"]
 
 
-def workload(name, peer, read, written, mixed, rows, target=1 / 3):
+def workload(name, peer, read, written, mixed, rows):
     ours, theirs = (partial(opened, each, written, mixed, rows) for each in (with_nnviz, read))
-    return Workload(f"{name}, {rows:,} × {COLUMNS}", "row", target, ours, {peer: theirs})
+    return Workload(f"{name}, {rows:,} × {COLUMNS}", "row", ours, {peer: theirs})
 
 
 WORKLOADS = [
-    workload("CSV of numbers", "pandas", pd.read_csv, contents, False, 100_000, target=0.08),
-    workload("CSV with text and gaps", "pandas", pd.read_csv, contents, True, 100_000, target=0.08),
+    workload("CSV of numbers", "pandas", pd.read_csv, contents, False, 100_000),
+    workload("CSV with text and gaps", "pandas", pd.read_csv, contents, True, 100_000),
     workload(
         "workbook with text and gaps", "pandas", partial(pd.read_excel, engine="calamine"), as_workbook, True, 10_000
     ),

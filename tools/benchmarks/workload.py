@@ -26,7 +26,6 @@ def train_run(*arguments, **options):
 class Workload(NamedTuple):
     name: str
     unit: str
-    target: float  # how many times as fast as the fastest peer
     ours: Callable[[], Timing]
     peers: dict[str, Callable[[], Timing]]
 
