@@ -304,5 +304,5 @@ def test_a_free_run_follows_the_waves_for_three_periods():
 
 @pytest.mark.slow
 def test_the_lessons_error_fades_on_its_way_back():
-    heights = panel(Run(course()["elman"].pages[2].experiment), "fading").marks[0].heights
+    heights = panel(Run(course()["elman"].pages[3].experiment), "fading").marks[0].heights
     assert heights[0] < 0.001 and np.all(np.diff(heights) > 0)

@@ -27,6 +27,7 @@ def classes(table):
 REASONS = {
     "has no target column": lambda table: not table.having("target"),
     "learns classes, but the target .* holds numbers": lambda table: kinds_of(table, "target") == ["number"],
+    "cannot take several": lambda table: len(table.having("target")) > 1,
     "tells two classes apart": lambda table: classes(table) > 2,
     "is running text, and this network learns from a table": lambda table: table.is_text,
     "learns from running text": lambda table: not table.is_text,
