@@ -108,9 +108,11 @@ def test_king_and_queen_share_neighbours_but_no_sentence():
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("seed", range(5))
 @pytest.mark.parametrize("page", ["word2vec-1", "word2vec-5"])
-def test_the_topics_are_named_on_the_map_only_once_their_words_have_gathered(page):
-    names = [[mark.text for mark in drawn(run, "map", 0).marks[2:]] for run in (fresh(page), trained(page))]
+def test_the_topics_are_named_on_the_map_only_once_their_words_have_gathered(page, seed):
+    runs = fresh(page, seed=seed), trained(page, seed=seed)
+    names = [[mark.text for mark in drawn(run, "map", 0).marks[2:]] for run in runs]
     assert names == [[], ["people", "animals", "places"]]
 
 

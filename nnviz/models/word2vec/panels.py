@@ -95,10 +95,12 @@ def _clicked(presenter: Presenter[Word2Vec]) -> int | None:
 
 def _group_titles(xy: Array, classes: Array, names: Sequence[str]) -> Iterator[Mark]:
     """Yield the name of each topic whose words have gathered, between them and the middle of the map."""
-    for topic in np.unique(classes).tolist():
-        own = xy[classes == topic]
-        middle = own.mean(0)
-        if np.linalg.norm(own - middle, axis=1).max() < 0.45 * np.linalg.norm(middle):
+    topics = np.unique(classes)
+    middles = np.array([xy[classes == topic].mean(0) for topic in topics])
+    nearest = topics[np.linalg.norm(xy[:, None] - middles, axis=2).argmin(1)]
+    for topic, middle in zip(topics.tolist(), middles, strict=True):
+        # A topic has gathered when the words that are nearest to its middle are its own, and all of them.
+        if np.array_equal(nearest == topic, classes == topic):
             yield Annotation(0.42 * middle, names[topic], ink=topic, size=13, pill=True)
 
 
