@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from nnviz.core.presenter import NETWORK, View
+from nnviz.core.progress import Progress
 from nnviz.core.text import tr
 from nnviz.course.lessons import Lesson, Page
 from nnviz.engine.record import Record
-from nnviz.session.films import Progress, frames_of
+from nnviz.session.films import frames_of
 from nnviz.session.frame import Frame
 from nnviz.session.moments import Moment
 from nnviz.session.recorder import Recorder

@@ -1,18 +1,17 @@
 """The frames of a step, or of a whole training."""
 
 import sys
-from collections.abc import Callable
 
 import numpy as np
 
 from nnviz.core.presenter import View
+from nnviz.core.progress import Progress
 from nnviz.core.text import tr
 from nnviz.engine.record import Record
 from nnviz.session.frame import Frame
 from nnviz.session.player import Player
 from nnviz.session.workspace import playhead_of
 
-Progress = Callable[[float], None]
 _TRAINING_FRAMES = 48
 
 

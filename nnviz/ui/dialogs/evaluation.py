@@ -15,6 +15,7 @@ from nnviz.core.numbers import typed_number
 from nnviz.core.page import Page
 from nnviz.core.picks import Pick
 from nnviz.core.presenter import View
+from nnviz.core.progress import Progress
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.engine import export
 from nnviz.engine.record import Record
@@ -29,7 +30,7 @@ from nnviz.studies.cross_validation import CrossValidation, cross_validate
 from nnviz.ui.dialogs.base import Dialog, push_button
 from nnviz.ui.dialogs.figure import AskSave, FigureDialog
 from nnviz.ui.dialogs.score_sheet import ScoreSheet
-from nnviz.ui.kit.jobs import Job, Progress
+from nnviz.ui.kit.jobs import Job
 from nnviz.ui.kit.widgets import Combo, Hint, IntegerField, ToolButton, container, hbox, label, translatable, vbox
 from nnviz.ui.panes.cards import Card, FigureCard, Tabs
 from nnviz.ui.panes.formula import FormulaView, PhaseStrip

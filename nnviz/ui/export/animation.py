@@ -13,11 +13,11 @@ from PySide6.QtWidgets import QApplication
 from nnviz.core.figures import Plot
 from nnviz.core.files import replacing
 from nnviz.core.page import Page
+from nnviz.core.progress import Progress
 from nnviz.session.films import caption_of
 from nnviz.session.frame import Frame
 from nnviz.ui.export.figures import page_image
 from nnviz.ui.export.pictures import image_of
-from nnviz.ui.kit.jobs import Progress
 from nnviz.ui.panes.window import MainWindow
 from nnviz.ui.views.base import FigureView
 

@@ -8,12 +8,12 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QApplication
 
 from nnviz.core.page import Page
+from nnviz.core.progress import Progress
 from nnviz.course.documents.blocks import Document, Draw, Illustration
 from nnviz.course.documents.markdown import save_markdown
 from nnviz.ui.export.figures import page_bytes
 from nnviz.ui.export.pdf import save_pdf
 from nnviz.ui.kit.application import headless
-from nnviz.ui.kit.jobs import Progress
 
 _DESCRIBING = 0.3  # its share of the progress bar
 

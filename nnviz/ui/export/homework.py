@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from nnviz.core.files import writing
+from nnviz.core.progress import Progress
 from nnviz.core.text import Phrase, tr
 from nnviz.course.homework.answer_book import answer_book
 from nnviz.course.homework.class_sheet import write_class_sheet
@@ -16,7 +17,6 @@ from nnviz.course.homework.setting import SECRET_BITS, HomeworkFiles, assigned, 
 from nnviz.course.templates import Template
 from nnviz.ui.export.pages import PRINT, a4
 from nnviz.ui.export.worksheet import write_own_key, write_own_papers
-from nnviz.ui.kit.jobs import Progress
 
 _DRAWING_SHARE = 0.3  # of the progress bar
 

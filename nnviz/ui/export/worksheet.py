@@ -12,6 +12,7 @@ from nnviz.core.errors import UserError
 from nnviz.core.files import check_writable
 from nnviz.core.markup import Node, Written, row, word
 from nnviz.core.notation import NOTATIONS
+from nnviz.core.progress import Progress
 from nnviz.core.text import tr
 from nnviz.course.homework.paper import Paper
 from nnviz.course.problems import DECIMALS, Entry, Problem, name_of
@@ -19,7 +20,6 @@ from nnviz.course.templates import Template
 from nnviz.course.worksheets import Worksheet, draw
 from nnviz.ui.export.pages import PRINT, Pages, a4
 from nnviz.ui.export.sketch import draw_sketch, sketch_height
-from nnviz.ui.kit.jobs import Progress
 from nnviz.ui.kit.theme import metrics
 from nnviz.ui.kit.typeset import typeset
 

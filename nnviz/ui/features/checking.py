@@ -10,13 +10,14 @@ from PySide6.QtWidgets import QFileDialog
 
 from nnviz.core.errors import UserError
 from nnviz.core.files import stamp_of
+from nnviz.core.progress import Progress
 from nnviz.core.text import Phrase, tr
 from nnviz.course.checking.verdict import OUTCOMES, Verdict
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
 from nnviz.ui.dialogs.choosing import ask_open, last_folder
 from nnviz.ui.features import WindowFeature
-from nnviz.ui.kit.jobs import Job, Progress
+from nnviz.ui.kit.jobs import Job
 from nnviz.ui.kit.menus import Menus
 from nnviz.ui.panes.algorithm import OwnProgram
 

@@ -14,13 +14,14 @@ from nnviz.core.figures import Figure
 from nnviz.core.hand_problem import MOST_STEPS
 from nnviz.core.page import GIF_DPI, PICTURES, Page
 from nnviz.core.presenter import View
+from nnviz.core.progress import Progress
 from nnviz.core.text import Phrase, tr
 from nnviz.engine.record import Record
 from nnviz.engine.run import Run
 from nnviz.session.curves import Pin, run_names
 from nnviz.session.frame import Frame, panel_key
 from nnviz.ui.features import WindowFeature
-from nnviz.ui.kit.jobs import Progress, reporting
+from nnviz.ui.kit.jobs import reporting
 from nnviz.ui.kit.menus import Menus, MenuSection
 from nnviz.ui.kit.widgets import ask_integer
 from nnviz.ui.panes.cards import StateCard

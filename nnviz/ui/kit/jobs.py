@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QProgressDialog, QWidget
 
+from nnviz.core.progress import Progress
 from nnviz.core.text import tr
 
 T = TypeVar("T")
-Progress = Callable[[float], None]  # takes the share done, and raises if the work has been cancelled
 
 
 class Cancelled(Exception):

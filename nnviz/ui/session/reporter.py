@@ -9,9 +9,10 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from nnviz.core.errors import UserError
+from nnviz.core.progress import Progress
 from nnviz.core.text import tr
 from nnviz.ui.kit.banner import Banner
-from nnviz.ui.kit.jobs import Job, Progress
+from nnviz.ui.kit.jobs import Job
 
 
 class Reporter:

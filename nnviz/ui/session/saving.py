@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nnviz.core.errors import UserError
+from nnviz.core.progress import Progress
 from nnviz.core.text import Phrase, shown, tr
 from nnviz.engine import run_file, trimming
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.record import Record
 from nnviz.session.workspace import OWN, Recovered
 from nnviz.ui.dialogs.choosing import last_folder
-from nnviz.ui.kit.jobs import Job, Progress
+from nnviz.ui.kit.jobs import Job
 from nnviz.ui.kit.preferences import Preferences
 from nnviz.ui.kit.questions import CANCEL, DISCARD, NO, YES, ask
 from nnviz.ui.session.inputs import InputFiles

@@ -17,6 +17,7 @@ from urllib.parse import quote
 from nnviz.core.errors import UserError
 from nnviz.core.files import check_outputs, save_bytes, save_text, writing
 from nnviz.core.presenter import View
+from nnviz.core.progress import Progress
 from nnviz.core.resources import RESOURCES
 from nnviz.core.text import Phrase, language, tr
 from nnviz.course import lessons
@@ -26,7 +27,7 @@ from nnviz.course.recording import RecordedPage, record_lesson, record_run
 from nnviz.engine.record import Record
 from nnviz.ui.export.web.assets import FORMULA_SIZE, Assets
 from nnviz.ui.export.web.contents import Json, index_html, moment_contents, page_contents
-from nnviz.ui.kit.jobs import Cancelled, Progress
+from nnviz.ui.kit.jobs import Cancelled
 
 T = TypeVar("T")
 Work = Generator[None, None, None]  # yields often; closing it cancels, and leaves no half-written page
