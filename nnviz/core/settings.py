@@ -39,9 +39,13 @@ class Setting(ABC):
     @abstractmethod
     def expected(self) -> str: ...
 
+    def applies_beside(self, settings: Settings) -> bool:
+        """Return whether these settings meet its `only_if`."""
+        return self.only_if is None or settings.get(self.only_if[0]) in self.only_if[1]
+
     def applies(self, settings: Settings, data: Dataset) -> bool:
         """Return whether it has any effect beside these settings, on this data."""
-        return (self.only_if is None or settings.get(self.only_if[0]) in self.only_if[1]) and self.only_for(data)
+        return self.applies_beside(settings) and self.only_for(data)
 
     def check(self, value: Any) -> Any:
         plain = self.accept(value.tolist() if isinstance(value, np.ndarray | np.generic) else value)

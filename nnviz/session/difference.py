@@ -95,9 +95,7 @@ def changes_between(record: Record) -> tuple[Experiment, dict[str, Any]]:
 def _in_use(run: Run) -> set[str]:
     """Return the keys of the settings that bear on the run, given its others."""
     values = run.settings
-    keys = {
-        each.key for each in run.kind.settings if each.only_if is None or values[each.only_if[0]] in each.only_if[1]
-    }
+    keys = {each.key for each in run.kind.settings if each.applies_beside(values)}
     return keys - {REDUCTION.key} if values.get("batch_size") == 1 else keys  # one row's sum is its mean
 
 

@@ -130,7 +130,7 @@ class Form(QWidget):
             self._built = built
             self._build(declared)
         for setting in declared:
-            applies = setting.only_if is None or values.get(setting.only_if[0]) in setting.only_if[1]
+            applies = setting.applies_beside(values)
             for widget in self.fields[setting.key]:
                 widget.setVisible(applies)
             self.fields[setting.key][1].display(values.get(setting.key, setting.default))
