@@ -87,3 +87,11 @@ def test_the_defaults_come_close_to_least_squares_on_each_offered_set(data, batc
         reached = model.error()
         model.weights[...] = model.solve(*model.design()).ravel()
         assert reached < 1.25 * model.error()
+
+
+@pytest.mark.parametrize(("notation", "subtracts"), [("zhou", True), ("duda", False)])
+def test_the_output_s_sentence_names_a_threshold_only_where_its_formula_subtracts_one(notation, subtracts):
+    presenter = Cursor(melons(epochs=1)).presenter(View(notation), None)
+    assert ("net input less its threshold" in presenter.say_forward(1, 0)) == subtracts
+    net, output = presenter.formulas.forward(1, 0, None)
+    assert (net.value != pytest.approx(output.value)) == subtracts

@@ -21,6 +21,11 @@ class LMSPresenter(SearchPresenter, NeuronPresenter):
     method = Phrase("least squares")
 
     def say_forward(self, layer: int, unit: int) -> str:
+        if self.notation.thresholds:
+            return tr(
+                "A linear unit squashes nothing: its output is its net input less its threshold, so its error is a "
+                "perfect bowl."
+            )
         return tr("A linear unit squashes nothing: its output is its net input, so its error is a perfect bowl.")
 
     def say_output_gradient(self, unit: int) -> str:
