@@ -40,7 +40,9 @@ _OF_ATTENTION: tuple[Setting, ...] = (
         basic=True,
     ),
     Flag("mask", Phrase("Causal mask"), True, Phrase("A token may not attend to the tokens after it.")),
-    Flag("scaled", Phrase("Scaled scores"), True, Phrase("Divides each score by the square root of a key's length.")),
+    Flag(
+        "scaled", Phrase("Scaled scores"), True, Phrase("Divides each score by the square root of a key's dimension.")
+    ),
     Number(
         "attention_width",
         Phrase("Columns of Q, K, V"),
