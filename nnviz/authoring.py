@@ -29,8 +29,9 @@ from nnviz.core.scene import Arrow, Disc, Gauge, Grid, Inset, Label, Plate, Rect
 from nnviz.core.settings import EPOCHS, TARGET_ERROR, Choice, Flag, Number
 from nnviz.core.text import language
 from nnviz.maths.batches import Batches
+from nnviz.maths.dense import with_ones as extended
 from nnviz.parts.panels.supervised import supervised_panels
-from nnviz.parts.threshold.network import Forward, Sample, ThresholdUnits, extended
+from nnviz.parts.threshold.network import Forward, Sample, ThresholdUnits
 from nnviz.parts.threshold.presenter import UnitsPresenter
 
 __all__ = [  # noqa: RUF022

@@ -16,6 +16,7 @@ from nnviz.parts.patterns import CUE, DAMAGE, MOST_PATTERNS
 
 _PROBE = Phrase("The pattern to recognise, in place of a damaged exemplar.")
 _ACTIVITIES = Phrase("What Maxnet's units start from when there are no exemplars.")
+_FIRST_ACTIVITIES = [0.5, 0.9, 0.3, 0.7]
 _WITH_EXEMPLARS = "patterns", tuple(range(1, MOST_PATTERNS + 1))
 
 SETTINGS = (
@@ -55,7 +56,7 @@ SETTINGS = (
     Several(
         "activities",
         Phrase("Initial activities"),
-        [0.5, 0.9, 0.3, 0.7],
+        _FIRST_ACTIVITIES,
         _ACTIVITIES,
         item=Number("activities", Phrase("Initial activities"), 0, _ACTIVITIES, low=0, high=1e6),
         most=MOST_PATTERNS,
@@ -70,7 +71,7 @@ def suggest(data: Dataset, given: Settings) -> Settings:
     """Return a number of exemplars, and the largest ε of one figure that is below 1/m."""
     rows = len(data.train)
     patterns = 0 if "activities" in given else min(rows, 6 if data.name else 40)
-    units = min(given.get("patterns", patterns), rows) or len(given.get("activities", SETTINGS[5].default)) or 1
+    units = min(given.get("patterns", patterns), rows) or len(given.get("activities", _FIRST_ACTIVITIES)) or 1
     bound = 0.999 / units
     place = floor(log10(bound))
     return {"patterns": patterns, "epsilon": round(floor(bound / 10**place) * 10**place, -place)}

@@ -29,9 +29,7 @@ class HebbProgram(OneLayerProgram[Hebb]):
         return {"w": w.copy()} | ({"b": model.bias.copy()} if model.biased else {})
 
     def table(self, rows: Rows) -> dict[str, Array]:
-        data = self.model.data
-        targets = 2 * rows.targets - 1 if data.classes and not data.exact else rows.targets
-        return {"X": rows.inputs} | ({"Y": targets} if self.model.taught else {})
+        return {"X": rows.inputs} | ({"Y": self.model.wanted(rows)} if self.model.taught else {})
 
     def constants(self) -> list[Constant]:
         found = [Constant("GAMMA", self.settings["decay"], tr("the share of a weight that decays in each step"))]

@@ -65,7 +65,7 @@ class Hebb(OneLayer):
             self.weights = np.zeros((units, width))
         else:
             self.weights = rng.normal(0, 0.1, (units, width))
-        self.targets = 2 * data.train.targets - 1 if data.classes and not data.exact else data.train.targets
+        self.targets = self.wanted(data.train)
         self.is_plain = self.response in ("linear", "threshold") and not self.biased
         self.midpoint = 0.0
         self.by_hand, self.held = np.zeros(width), False
@@ -102,6 +102,10 @@ class Hebb(OneLayer):
         if self.switches:
             self.record_trial(number, x, y)
         yield Adapt(change, bias_change)
+
+    def wanted(self, rows: Rows) -> Array:
+        """Return the rows' targets, with classes as +1 and −1."""
+        return 2 * rows.targets - 1 if self.data.classes and not self.data.exact else rows.targets
 
     def net(self, inputs: Array) -> Array:
         """Return w · x + b for a row, or for many, with 0 where that is 0 on paper."""

@@ -11,10 +11,11 @@ from nnviz.core.markup import Symbol
 from nnviz.core.picks import TARGET, UNIT, Pick
 from nnviz.core.scene import Arrow, Disc, Gauge, Item, Label, Point, Rect, Scene
 from nnviz.core.text import tr
+from nnviz.maths.dense import with_ones
 from nnviz.models.mp_neuron.rule import Compare, MPNeuron
 from nnviz.parts.layers.diagram import layer_group, layer_links
 from nnviz.parts.panels.samples import input_scale
-from nnviz.parts.threshold.network import Forward, Sample, extended
+from nnviz.parts.threshold.network import Forward, Sample
 from nnviz.parts.threshold.presenter import UnitsPresenter
 
 _SIZE = 668, 280
@@ -136,7 +137,7 @@ class CellPicture:
         bias, pick = self.groups[layer].notes[0], Pick(UNIT.of(layer), (unit,))
         level = float(bias.values[unit]) if thresholds else 0.0
         below = model.responses(presenter.sample.train.thinned(200).inputs)[layer - 1]
-        sums = [0, level, *(extended(below) @ model.layers[layer - 1][:, unit] + level)]
+        sums = [0, level, *(with_ones(below) @ model.layers[layer - 1][:, unit] + level)]
         total = None
         if layer <= len(presenter.forwards):
             received = presenter.received(layer, unit)

@@ -11,9 +11,10 @@ from nnviz.core.errors import UserError
 from nnviz.core.model import Phase
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
+from nnviz.maths.dense import with_ones
 from nnviz.maths.ties import exact_dot
 from nnviz.models.mp_neuron.gates import GATES, gate_of, wiring
-from nnviz.parts.threshold.network import Forward, Sample, ThresholdUnits, extended
+from nnviz.parts.threshold.network import Forward, Sample, ThresholdUnits
 
 MOST_LAYERS, MOST_UNITS = 4, 16  # hidden layers, and units in one
 
@@ -44,7 +45,7 @@ class MPNeuron(ThresholdUnits):
 
         for k, w in enumerate(self.layers, 1):
             # x gets a last 1; w ends in −θ.
-            net = exact_dot(extended(x), w)
+            net = exact_dot(with_ones(x), w)
             x = np.heaviside(net, 1.0)  # [net ≥ 0]
             yield Forward(k, net, x)
 

@@ -31,10 +31,14 @@ class MistakeCounter:
         self.left[...] = new
         self.mistakes += 1
 
+    def start(self, weights: Array, rate: float) -> tuple[Array, int]:
+        """Return the weights that the bound holds from, as one vector, and the mistakes made before them."""
+        if self.is_interrupted(weights, rate):
+            return weights.ravel(), self.mistakes
+        return self.origin.ravel(), self.origin_mistakes
+
     def bound(self, margin: Margin, weights: Array, rate: float) -> float | None:
         """Return the most that `mistakes` can reach from these weights, or None if that is too large to count."""
-        start, made = self.origin, self.origin_mistakes
-        if self.is_interrupted(weights, rate):
-            start, made = weights, self.mistakes
-        bound = made + novikoff_bound(margin, start.ravel() / rate)
+        start, made = self.start(weights, rate)
+        bound = made + novikoff_bound(margin, start / rate)
         return float(np.floor(bound * (1 + 1e-9))) if bound < 1e18 else None

@@ -18,10 +18,11 @@ from nnviz.core.picks import BIAS, WEIGHTS
 from nnviz.core.settings import Settings
 from nnviz.core.text import Phrase, tr
 from nnviz.maths.batches import Batches
+from nnviz.maths.dense import with_ones
 from nnviz.maths.margins import Margin, signed_rows, widest_margin
 from nnviz.maths.ties import HEIGHT_AT_ZERO, exact_dot, exact_sum, sign, snap_to_max
 from nnviz.models.perceptron.mistakes import NO_RATE, MistakeCounter
-from nnviz.parts.threshold.network import Forward, Sample, ThresholdUnits, extended
+from nnviz.parts.threshold.network import Forward, Sample, ThresholdUnits
 
 # Each mistake costs the pocket a pass over all the rows.
 POCKET_ROWS = Limit(20_000, Phrase("training rows for the pocket"))
@@ -72,7 +73,7 @@ class Perceptron(ThresholdUnits):
         self._undecided = self.at_zero == "undecided"
         if self.dual:
             self.alpha, self.gram = np.zeros(len(data.train)), data.train.inputs @ data.train.inputs.T
-        self.inputs, self.targets = extended(data.train.inputs), self.wanted(data.train)
+        self.inputs, self.targets = with_ones(data.train.inputs), self.wanted(data.train)
         self.batches = Batches(len(data.train), 1, data.shuffle)
         self.weights = self.layers[0]
         if settings["start"] == "random":
@@ -132,7 +133,7 @@ class Perceptron(ThresholdUnits):
 
     def dual_net(self, row: int) -> Array:
         """Return Σ α y G + b for a training row."""
-        return exact_dot(extended(self.gram[row]), np.vstack([self.alpha[:, None] * self.targets, self.weights[-1]]))
+        return exact_dot(with_ones(self.gram[row]), np.vstack([self.alpha[:, None] * self.targets, self.weights[-1]]))
 
     def fire(self, nets: Array) -> Array:
         """Return the outputs for these net inputs."""
@@ -213,7 +214,7 @@ class Perceptron(ThresholdUnits):
         self.settings = settings
 
     def predict(self, inputs: Array) -> Array:
-        return self.fire(exact_dot(extended(inputs), self.best()))
+        return self.fire(exact_dot(with_ones(inputs), self.best()))
 
     def score(self, rows: Rows) -> dict[str, float]:
         if self.several == self.competing and not self.dead_zone:
@@ -227,7 +228,7 @@ class Perceptron(ThresholdUnits):
         self.weights[...] = other.best()
 
     def decision_function(self, inputs: Array) -> Array:
-        nets = exact_dot(extended(inputs), self.best())
+        nets = exact_dot(with_ones(inputs), self.best())
         if self.data.coded:  # a class scores each unit's net input, with the sign of that unit's bit
             return nets @ np.array(list(product((-1, 1), repeat=self.sizes[1]))).T
         return nets

@@ -105,9 +105,7 @@ def _novikoff(presenter: PerceptronPresenter) -> list[Reason]:
     if margin is None or (bound := model.bound(margin)) is None:
         return []
     counter, rate, w = model.counter, model.step_size, model.weights.ravel()
-    start, earlier = counter.origin.ravel(), counter.origin_mistakes
-    if counter.is_interrupted(model.weights, rate):
-        start, earlier = w, counter.mistakes
+    start, earlier = counter.start(model.weights, rate)
     count, u = counter.mistakes - earlier, margin.direction
     k, eta, gamma, radius = (
         var("k", count),

@@ -190,7 +190,7 @@ class Machine:
             v = np.asarray(inputs[part], self.dtype)
             net = v @ self.weights + self.hidden_bias
             p = self.sigmoid(net)
-            q = self.sigmoid(p @ self.weights.T + self.visible_bias)
+            q = self.down(p)
             error += np.square(v - q).sum(dtype=float)
             energy += free_energy(v, self.visible_bias, net, p).sum(dtype=float)
         return {"reconstruction_error": error / inputs.size, "free_energy": energy / len(inputs)}

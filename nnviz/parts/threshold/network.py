@@ -31,11 +31,6 @@ class Forward(Phase):
     outputs: Array
 
 
-def extended(inputs: Array) -> Array:
-    """Return the inputs with a dummy input of 1 at the end, whose weight is the bias."""
-    return with_ones(inputs)
-
-
 class ThresholdUnits(Model):
     """A network of threshold units. Each of `layers` is weights[from][to], with the biases as a last row."""
 
@@ -65,7 +60,7 @@ class ThresholdUnits(Model):
         return named
 
     def net(self, inputs: Array, layer: Array) -> Array:
-        """Return a layer's net inputs, for one extended row or many."""
+        """Return a layer's net inputs, for one row or many, each ending in the dummy input."""
         return exact_dot(inputs, layer)
 
     def fire(self, nets: Array) -> Array:
@@ -80,14 +75,14 @@ class ThresholdUnits(Model):
         """Return the inputs and every layer's outputs, each rows × units."""
         signals = [inputs]
         for layer in self.layers:
-            signals.append(self.fire(self.net(extended(signals[-1]), layer)))
+            signals.append(self.fire(self.net(with_ones(signals[-1]), layer)))
         return signals
 
     def predict(self, inputs: Array) -> Array:
         return self.responses(inputs)[-1]
 
     def decision_function(self, inputs: Array) -> Array:
-        return self.net(extended(self.responses(inputs)[-2]), self.layers[-1])
+        return self.net(with_ones(self.responses(inputs)[-2]), self.layers[-1])
 
     def score(self, rows: Rows) -> dict[str, float]:
         right = np.count_nonzero(self.classify(rows.inputs) == rows.labels)
