@@ -160,6 +160,7 @@ class Axis(NamedTuple):
     log: bool = False
     ticks: Sequence[str] = ()  # names for 0, 1, 2…
     at: Sequence[float] = ()  # the values to number, in order, in place of round ones
+    covers: tuple[float, ...] = ()  # values that a fitted span holds, as well as the marks
 
 
 @dataclass(frozen=True)

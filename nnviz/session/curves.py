@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -130,6 +130,29 @@ def charts_of(frame: Frame) -> dict[str, Chart]:
     """Return the charts that the run has curves for, by their English titles."""
     charts = frame.setup.experiment.kind.charts
     return {str(c.title): c for c in charts if c.series.keys() & frame.scores.curves.keys()} or {"": charts[0]}
+
+
+class Score(NamedTuple):
+    """One metric of a run, or of both runs of a pair."""
+
+    name: str
+    texts: tuple[str, ...]
+    shares: tuple[float, ...]  # from 0 to 1, if it is a share of the rows
+
+
+def present_scores(frame: Frame, first: Chart) -> list[Score]:
+    """Return the present value of the first curve of this chart, and of each other that says how well a run does."""
+    scores = []
+    for chart in (first, *(each for each in charts_of(frame).values() if each.better and each is not first)):
+        keys = [key for key in chart.series if all(key in side.scores.measured for side in frame.sides)]
+        if keys:
+            values = tuple(side.scores.measured[keys[0]] for side in frame.sides)
+            texts = tuple(f"{value:.0%}" if chart.share else f"{value:.4g}".replace("-", "−") for value in values)
+            name = tr(chart.title)
+            if len(keys) > 1:
+                name = f"{name} · {tr(chart.series[keys[0]])}"
+            scores.append(Score(name, texts, values if chart.share else ()))
+    return scores
 
 
 def _axis_name(kind: Kind, against: str) -> str:

@@ -15,6 +15,7 @@ from nnviz.session.cursor import Cursor, Stride
 from nnviz.session.frame import Detail, Frame, OnFault, Position, SideBySide, frame_of
 from nnviz.session.pacing import FRAME, Pacer, Throttle
 from nnviz.session.pair import Pair, Playhead
+from nnviz.session.shared_axes import scaled_like
 
 FLAT_OUT = 100
 SPEEDS = {"slow": 8, "medium": 75, "fast": FLAT_OUT}
@@ -271,6 +272,7 @@ class Player:
             return frame
         view, measured = self._other_view(pair), self._measured.get(pair.other)
         other = frame_of(pair.other, replace(view, panels=()), min(detail, Detail.PANELS), measured, on_fault)
+        frame, other = scaled_like(frame, other), scaled_like(other, frame)
         a, b = pair.cursors
         beside = SideBySide(
             other=replace(other, playing=frame.playing, racing=frame.racing),

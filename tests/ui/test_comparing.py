@@ -104,3 +104,29 @@ def test_saving_and_exports_hold_both_runs(start, answers, tmp_path):
     assert [title for title, _ in page_of(app.frame, "surface").figure.figures] == list(app.frame.pair.titles)
     frames = frames_of(record, app.frame.view, "training")
     assert [[side.position.done for side in frame.sides] for frame in (frames[0], frames[-1])] == [[0, 0], [340, 340]]
+
+
+def test_two_bar_charts_have_one_scale(start):
+    app = start(Experiment("hopfield-tank"))
+    app.comparing.start("distance_weight", 1000, app.comparing._report)
+    app.settle()
+    app.window.put_on_stage("terms")
+    app.session.step(1, "epoch")
+    app.until(lambda: app.frame.position.done == app.frame.position.per_epoch)
+    app.settle()
+    a, b = (card.view.views[0] for card in app.window.network.pair.cards)
+    low, high = sorted(max(mark.heights.max() for mark in view.figure.marks) for view in (a, b))
+    assert high > 1.5 * low
+    assert a.spans == b.spans and a.spans[1][1] >= high
+
+
+def test_the_starting_scores_of_both_runs_give_way_to_the_curves(start):
+    app = two_rates(start)
+    card = app.window.curves
+    assert card.start.isVisible() and not card.plot.isVisible()
+    error, accuracy = card.start.scores
+    assert error.texts == (f"{app.frame.scores.measured['train_loss']:.4g}",) * 2
+    assert accuracy.shares == (app.frame.scores.measured["train_accuracy"],) * 2
+    app.session.step(1, "epoch")
+    app.until(card.plot.isVisible)
+    assert not card.start.isVisible()

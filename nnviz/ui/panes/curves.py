@@ -7,7 +7,7 @@ from html import escape
 
 from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QResizeEvent
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMenu, QStackedLayout
 
 from nnviz.core.kind import AGAINST, Chart
 from nnviz.core.page import Page
@@ -22,28 +22,20 @@ from nnviz.session.curves import (
     charts_of,
     curves_plot,
     errors_note,
+    present_scores,
     rows_note,
     run_names,
 )
-from nnviz.session.frame import SIDES, Frame
+from nnviz.session.frame import Frame
 from nnviz.ui.kit.widgets import ToolButton, container, hbox, label, set_or_hide, vbox
 from nnviz.ui.panes.cards import Card, Tabs, swap_button
 from nnviz.ui.panes.flags import Flags
+from nnviz.ui.panes.starting_scores import StartingScores
 from nnviz.ui.views.any import plot_zoom
 from nnviz.ui.views.base import Hit
 from nnviz.ui.views.plot import PlotView
 
 _AXIS_ROOM = 72  # pixels for the axis's button with its whole name, and the card's margins
-
-
-def _starting_values(frame: Frame, chart: Chart) -> str:
-    """Return the value of the chart's first curve, for each run."""
-    key, values = next(iter(chart.series)), []
-    for name, side in zip(SIDES, frame.sides, strict=False):
-        if (value := side.scores.measured.get(key)) is not None:
-            number = f"{value:.0%}" if chart.share else f"{value:.4g}".replace("-", "−")
-            values.append(f"{name}:\u00a0{number}" if frame.pair else number)
-    return "   ".join(values)
 
 
 class CurvesView(PlotView):
@@ -53,12 +45,6 @@ class CurvesView(PlotView):
 
     def __init__(self) -> None:
         super().__init__()
-        self.invitation = label(Phrase("At the start. Press Space to play."), "muted", wrap=True)
-        self.invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.start = label(variant="heading", wrap=True)  # the value that the curve will start from
-        self.start.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.plate = container(vbox(self.start, self.invitation, gap=0), "plate")
-        self.graph.setLayout(vbox(None, self.plate, None, margin=(24, 0, 8, 0)))
         self.flags = Flags(self)
 
     def press(self, point: QPointF, event: QMouseEvent) -> None:
@@ -101,7 +87,11 @@ class CurvesCard(Card):
         self.swap = swap_button(self.swapped.emit, Phrase("Move to the centre"))
         header = hbox(self.tabs, self.axis, self.log, self.pin, self.unpin, self.swap, gap=0)
         header.setStretch(0, 1)
-        self.setLayout(vbox(header, self.plot, self.note, margin=(10, 6, 10, 6), gap=2))
+        self.start = StartingScores()
+        self._pages = QStackedLayout(self)
+        for parts in ((header, self.plot, self.note), (label(Phrase("At the start"), "title"), self.start)):
+            self._pages.addWidget(container(layout := vbox(*parts, margin=(10, 6, 10, 6), gap=2)))
+            layout.setStretch(1, 1)
         self.setMinimumSize(220, 150)
         self.tabs.chosen.connect(self._choose)
         self.plot.sought.connect(self._seek)
@@ -232,8 +222,8 @@ class CurvesCard(Card):
         self.unpin.setVisible(bool(self.pinned))
         self._fit_header()
         fresh = not (frame.position.reached or frame.scores.former or self.pinned or self.own)
-        self.plot.plate.setVisible(fresh)
-        set_or_hide(self.plot.start, _starting_values(frame, chart) if fresh else "")
+        self.start.display(present_scores(frame, chart) if fresh and not self._staged else [])
+        self._pages.setCurrentIndex(bool(self.start.scores))
         plot = curves_plot(frame, chart, log, self.pinned, against=against, own=self.own)
         self.plot.display(plot, frame.view.decimals)
         run = Pin.of(frame) if self.bookmarks else None

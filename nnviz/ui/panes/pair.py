@@ -15,6 +15,8 @@ from nnviz.ui.kit.widgets import Hint, ToolButton, hbox, label, set_or_hide, too
 from nnviz.ui.panes.cards import FigureCard
 from nnviz.ui.panes.transport import scores_shown
 
+_ROOMY = 280  # pixels of height, below which a run's picture takes the room of its status line
+
 
 def stopped_at(frame: Frame) -> str:
     """Return the shortest words for a run that has stopped."""
@@ -51,7 +53,7 @@ class SideCard(FigureCard):
     def __init__(self, side: int) -> None:
         super().__init__()
         self.setObjectName("side")
-        self._ink, self.followed = SIDE_INKS[side], False
+        self._ink, self.followed, self._stopped = SIDE_INKS[side], False, False
         self.title = label(variant="title", wrap=True)
         self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.status, self.scores = Hint(Qt.AlignmentFlag.AlignLeft), Hint(Qt.AlignmentFlag.AlignLeft)
@@ -64,7 +66,15 @@ class SideCard(FigureCard):
     def draw(self, figure: Figure, decimals: int) -> None:
         self.view.display(figure, decimals)  # the stage has the followed figure's controls and note
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_status()
+
+    def _fit_status(self) -> None:
+        self.status.setVisible(self._stopped or self.height() > _ROOMY)
+
     def display(self, frame: Frame, title: str, followed: bool, waiting: bool) -> None:
+        self._stopped = frame.ending is not None
+        self._fit_status()
         self.follow(frame, frame.staged)
         set_or_hide(self.title, title)
         status = _status(frame, waiting)

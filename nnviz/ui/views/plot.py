@@ -37,6 +37,7 @@ def _span(axis: Axis, values: Array) -> Span:
     elif axis.ticks:
         low, high = -0.6, len(axis.ticks) - 0.4
     else:
+        values = np.append(values, np.log10(axis.covers) if axis.log else axis.covers)
         low, high = (values.min(), values.max()) if len(values) else (0, 1)
         step = (
             0.5
