@@ -143,7 +143,8 @@ class Score(NamedTuple):
 def present_scores(frame: Frame, first: Chart) -> list[Score]:
     """Return the present value of the first curve of this chart, and of each other that says how well a run does."""
     scores = []
-    for chart in (first, *(each for each in charts_of(frame).values() if each.better and each is not first)):
+    telling = (each for each in charts_of(frame).values() if each.readout or each.better in ("high", "low"))
+    for chart in (first, *(each for each in telling if each is not first)):
         keys = [key for key in chart.series if all(key in side.scores.measured for side in frame.sides)]
         if keys:
             values = tuple(side.scores.measured[keys[0]] for side in frame.sides)
