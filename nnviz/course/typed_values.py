@@ -2,17 +2,26 @@
 
 import math
 import re
+from fractions import Fraction
 
 from nnviz.core.numbers import half_width, typed_number
 
-_SIGNS = str.maketrans({"½": "1/2", "⅓": "1/3", "⅔": "2/3", "¼": "1/4", "¾": "3/4", "⁄": "/", "ᵀ": None, "→": ","})
+_SIGNS = str.maketrans({"⁄": "/", "ᵀ": None, "→": ","})
+_FRACTIONS = {"½": Fraction(1, 2), "⅓": Fraction(1, 3), "⅔": Fraction(2, 3), "¼": Fraction(1, 4), "¾": Fraction(3, 4)}
+_MIXED_NUMBER = re.compile(rf"(?<![\d.．。/])(\d{{0,15}})([{''.join(_FRACTIONS)}])(?!\d)")  # as in ¾ or 1½
 _NAME = re.compile(r"[^\s,;=()\[\]]+\s*=")  # as in w₁₂ = 0.5
 _ROW_END = re.compile(r"[;\n]|[)\]]\s*,?\s*[(\[]")
 
 
+def _plain(text: str) -> str:
+    """Return the text in the signs of a keyboard, so that 1½ is 3/2."""
+    text = _MIXED_NUMBER.sub(lambda found: str(int(found[1] or 0) + _FRACTIONS[found[2]]), text)
+    return half_width(text.translate(_SIGNS))
+
+
 def number_in(text: str) -> float | None:
     """Return the finite number or fraction that was typed, or None."""
-    above, stroke, below = half_width(text.translate(_SIGNS)).partition("/")
+    above, stroke, below = _plain(text).partition("/")
     top, bottom = typed_number(above), typed_number(below) if stroke else 1.0
     if top is None or not bottom or "_" in text or not math.isfinite(top / bottom):
         return None
@@ -36,7 +45,7 @@ def rows_in(text: str) -> list[list[str]]:
     """Return the values in a text, row by row. Between a spreadsheet's tabs, a blank cell keeps its place."""
     if "\t" in text:
         return [[cell.strip() for cell in line.rstrip().split("\t")] for line in text.splitlines() if line.strip()]
-    text = _NAME.sub(" ", half_width(text.translate(_SIGNS)).replace("->", ","))
+    text = _NAME.sub(" ", _plain(text).replace("->", ","))
     text = re.sub(r" */ *", "/", text)
     rows = (re.findall(r"[^\s,()\[\]{}|]+", line) for line in _ROW_END.split(text))
     return [row for row in rows if row]

@@ -34,13 +34,14 @@ def solved(experiment):
 
 
 @pytest.mark.parametrize(
-    "text, value", [("−0.5", -0.5), ("－０。５", -0.5), ("1/2", 0.5), ("-¾", -0.75), (" .5", 0.5), ("+1", 1)]
+    "text, value",
+    [("−0.5", -0.5), ("－０。５", -0.5), ("1/2", 0.5), ("-¾", -0.75), (" .5", 0.5), ("+1", 1), ("1½", 1.5)],
 )
 def test_a_number_is_read_as_people_write_it(text, value):
     assert number_in(text) == value and number_in(negated(text)) == -value
 
 
-@pytest.mark.parametrize("text", ["", "1/0", "nan", "inf", "1e308/1e-308", "0,5", "1/2/3", "1_0"])
+@pytest.mark.parametrize("text", ["", "1/0", "nan", "inf", "1e308/1e-308", "0,5", "1/2/3", "1_0", "0.5½", "½5"])
 def test_other_texts_are_no_numbers(text):
     assert number_in(text) is None
 
