@@ -44,8 +44,10 @@ def test_a_bp_problem_takes_its_sixteen_numbers_and_three_clicks(start):
     dialog = opened(app)
     app.click(dialog.network)
     menu = dialog.network.view()
-    place = menu.visualRect(menu.model().index(dialog.network.values.index("mlp"), 0)).center()
+    entry = menu.model().index(dialog.network.values.index("mlp"), 0)
+    place = menu.visualRect(entry).center()
     QTest.mouseMove(menu.viewport(), place)
+    app.until(lambda: menu.currentIndex() == entry)  # a real pointer takes a moment to arrive
     QTest.mouseClick(menu.viewport(), Qt.MouseButton.LeftButton, pos=place)
     QApplication.instance().removeEventFilter(clicks)
     app.until(dialog.isActiveWindow)
