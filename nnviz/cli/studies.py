@@ -1,6 +1,5 @@
 """`nnviz study`: a study's progress, and its results as a table or as data."""
 
-import unicodedata
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ from nnviz.cli.output import print_json
 from nnviz.cli.runs import name_files
 from nnviz.core.files import check_outputs, check_suffix
 from nnviz.core.page import PICTURES, asked_format
-from nnviz.core.text import tr
+from nnviz.core.text import text_width, tr
 from nnviz.course.sources import files_read, study_named
 from nnviz.engine import export
 from nnviz.engine.summary import DataSummary
@@ -30,19 +29,14 @@ def run_with_progress(study: Study) -> Results:
         return run_study(study, lambda share: bar.update(int(1000 * share) - bar.n))
 
 
-def _width(text: str) -> int:
-    """Return how many cells of a terminal the text takes."""
-    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
-
-
 def as_text(results: Results) -> str:
     """Return what `nnviz study` prints."""
     study, labels = results.study, ["", *(arm.label for arm in results.arms)]
-    lines = [label + " " * (max(map(_width, labels)) - _width(label)) for label in labels]
+    lines = [label + " " * (max(map(text_width, labels)) - text_width(label)) for label in labels]
     for column in table.columns(results):
         cells = [column.heading, *column.cells]
-        width = max(map(_width, cells)) + 2
-        lines = [line + " " * (width - _width(cell)) + cell for line, cell in zip(lines, cells, strict=True)]
+        width = max(map(text_width, cells)) + 2
+        lines = [line + " " * (width - text_width(cell)) + cell for line, cell in zip(lines, cells, strict=True)]
     took = tr("The study took {seconds} s.", seconds=f"{results.seconds:.1f}")
     blocks = [[str(study.title), study.question_text], lines, [*table.notes(results, curves=False), took]]
     return "\n\n".join(filter(None, ("\n".join(filter(None, block)) for block in [*blocks, [study.finding_text]])))

@@ -105,7 +105,7 @@ class Block(Term):
     def prefixed(self, prefix: str) -> Block:
         """Return the matrix with a prefix, such as Δ, before its name and those of its entries."""
         entry = self.entry
-        return replace(self, symbol=_prefixed(prefix, self.symbol), entry=lambda r, c: _prefixed(prefix, entry(r, c)))
+        return replace(self, symbol=self.symbol.decorated(prefix), entry=lambda r, c: entry(r, c).decorated(prefix))
 
     def evaluate(self) -> Array:
         return self.values
@@ -333,10 +333,6 @@ def _transposed(node: Node) -> Node:
     if node.tag in ("msup", "msubsup"):
         return node._replace(children=(*node.children[:-1], row(node.children[-1], _TRANSPOSE)))
     return Node("msup", "", (node, _TRANSPOSE))
-
-
-def _prefixed(prefix: str, symbol: Symbol) -> Symbol:
-    return Symbol(prefix + symbol.base, symbol.sub, sup=symbol.sup)
 
 
 def vector(entry: Callable[[Any], Symbol], values: Any, part: Part = NO_PART, tint: Tint = "") -> Block:

@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, lru_cache
-from unicodedata import east_asian_width
+from unicodedata import combining, east_asian_width
 
 from nnviz.core.resources import RESOURCES
 
@@ -66,8 +66,8 @@ def spellings(text: str) -> set[str]:
 
 
 def text_width(text: str) -> int:
-    """Return the width of a text in letters, where a Chinese character counts as two."""
-    return sum(2 if east_asian_width(letter) in "WF" else 1 for letter in text)
+    """Return the width of a text in letters, where a Chinese character counts as two and an accent as none."""
+    return sum(2 if east_asian_width(letter) in "WF" else 1 for letter in text if not combining(letter))
 
 
 class Instruction(str):

@@ -9,6 +9,7 @@ import numpy as np
 from nnviz.core import limits
 from nnviz.core.arrays import Array
 from nnviz.core.errors import UserError, unknown
+from nnviz.core.markup import lowered_digits
 from nnviz.core.text import Phrase, shown, spellings, tr
 
 Role = Literal["input", "target", "ignored"]
@@ -19,7 +20,6 @@ HAND_SIZED = 20  # rows; in so few, one input may well settle the class
 ARRAYS = Phrase("Arrays from Python")  # the title of an X and y, whose targets were given and not guessed
 WORD, SENTENCE = Phrase("word"), Phrase("sentence")  # the columns of a running text
 LINE = Phrase("line of text")  # the one column of a text that is read by characters
-_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _YES = {"yes", "y", "true", "t", "good", "positive", "pos", "+", "是", "好", "好瓜", "正", "有", "真"}
 
 
@@ -155,7 +155,7 @@ def pixel_columns(height: int, width: int) -> tuple[Column, ...]:
 
 
 def subscripted(letter: str, number: int) -> str:
-    return letter + str(number).translate(_SUBSCRIPTS)
+    return letter + lowered_digits(str(number))
 
 
 def default_names(letter: str, count: int) -> list[str]:

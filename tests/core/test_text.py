@@ -3,7 +3,7 @@ from collections import defaultdict
 from string import Formatter
 
 from nnviz.core.resources import RESOURCES
-from nnviz.core.text import Phrase, set_language, shown, tr, translations
+from nnviz.core.text import Phrase, set_language, shown, text_width, tr, translations
 from tools.phrases import phrases
 
 
@@ -34,3 +34,7 @@ def test_a_users_word_is_never_translated():
     set_language("zh")
     assert (shown(Phrase("density")), shown("density")) == ("密度", "density")
     assert tr("Row {row}", row="{density}") == "第 {density} 行"
+
+
+def test_a_chinese_character_is_two_letters_wide_and_an_accent_has_no_width():
+    assert text_width("x\N{COMBINING MACRON} 权值") == 6

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QModelIndex, Qt
-from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
 from nnviz.core.arrays import Array
 from nnviz.core.errors import UserError
@@ -31,7 +31,7 @@ from nnviz.engine.record import Record
 from nnviz.engine.run import Run
 from nnviz.evaluation.scores import ScoreTable
 from nnviz.ui.dialogs.base import Dialog, push_button
-from nnviz.ui.dialogs.choosing import ask_save
+from nnviz.ui.dialogs.choosing import ask_open, ask_save
 from nnviz.ui.dialogs.encodings import encoding_names
 from nnviz.ui.dialogs.score_sheet import ScoreSheet
 from nnviz.ui.dialogs.sheets import CellTable, Role, TableCells
@@ -257,8 +257,8 @@ class PredictionsDialog(Dialog):
         self._answer_table(editing.with_row(self.cells.table))
 
     def _open(self) -> None:
-        if name := QFileDialog.getOpenFileName(self, tr("Predict new rows"))[0]:
-            self._come_from(Path(name))
+        if path := ask_open(self, tr("Predict new rows")):
+            self._come_from(path)
             self.encoding.setCurrentIndex(0)
             self._answer_file()
 

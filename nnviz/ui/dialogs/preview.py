@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QEvent, Qt, QTimer, Signal
 from PySide6.QtGui import QStandardItem, QStandardItemModel
-from PySide6.QtWidgets import QApplication, QDialogButtonBox, QFileDialog, QHeaderView, QSplitter, QWidget
+from PySide6.QtWidgets import QApplication, QDialogButtonBox, QHeaderView, QSplitter, QWidget
 
 from nnviz.core.dataset import Needs
 from nnviz.core.text import Phrase, shown, tr
@@ -19,7 +19,7 @@ from nnviz.data.targets import suited
 from nnviz.engine.experiment import kinds, suited_model
 from nnviz.engine.summary import listed
 from nnviz.ui.dialogs.base import Dialog, push_button
-from nnviz.ui.dialogs.choosing import last_folder
+from nnviz.ui.dialogs.choosing import ask_open
 from nnviz.ui.dialogs.encodings import encoding_names
 from nnviz.ui.dialogs.sheets import CellTable, TableCells
 from nnviz.ui.dialogs.table_view import TableView
@@ -230,8 +230,7 @@ class Preview(Dialog):
         kept = {name: value for name, value in self.options.items() if name in self.menus and key != "sheet"}
         value = self.menus[key].value
         if key == "target_file" and value == _ASK:
-            chosen = QFileDialog.getOpenFileName(self, tr("Target file"), str(last_folder()))[0]
-            value = chosen or self.options.get(key, "")
+            value = str(ask_open(self, tr("Target file")) or self.options.get(key, ""))
         self.options = {name: each for name, each in (kept | {key: value}).items() if each != ""}
         self._guessed = True
         self._read()

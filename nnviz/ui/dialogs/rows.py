@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QInputDialog, QMessageBox, QStackedWidget, QWidget
+from PySide6.QtWidgets import QInputDialog, QStackedWidget, QWidget
 
 from nnviz.core.errors import UserError
 from nnviz.core.text import Phrase, shown, tr
@@ -15,6 +15,7 @@ from nnviz.session.frame import Frame
 from nnviz.ui.dialogs.base import Dialog, push_button
 from nnviz.ui.dialogs.painting import PaintingView, class_column, plane_of
 from nnviz.ui.dialogs.sheets import CellTable, TableCells
+from nnviz.ui.kit.questions import DISCARD, ask
 from nnviz.ui.kit.widgets import Combo, Segments, ToolButton, container, hbox, label, translatable, vbox
 
 
@@ -122,12 +123,7 @@ class RowsDialog(Dialog):
         """Close, but ask first if a refused table would be lost."""
         if self._refused:
             about = tr("The network cannot take these rows yet, so closing will lose your latest changes.")
-            box = QMessageBox(QMessageBox.Icon.Question, "nnviz", about, parent=self)
-            discard = box.addButton(tr("Discard"), QMessageBox.ButtonRole.DestructiveRole)
-            box.addButton(tr("Cancel"), QMessageBox.ButtonRole.RejectRole)
-            box.exec()
-            box.deleteLater()
-            if box.clickedButton() is not discard:
+            if ask(self, about, [], {DISCARD: tr("Discard")}) != DISCARD:
                 return
         super().done(result)
 
