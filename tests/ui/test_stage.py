@@ -104,9 +104,9 @@ def test_a_plots_points_glide_and_its_axes_stay_equal(qtbot):
     assert view.hit(QPointF(*view.to_pixels(WAY.mean(0)))).pick == Pick(UNIT, (0,))
     view.display(replace(PLOT, marks=(Points(WAY + 0.1, key="points"),)), 4)
     view.animate()
-    np.testing.assert_allclose(np.transpose(view._items[0].getData()), WAY)
+    np.testing.assert_allclose(view.graph.placed[0][1], WAY)
     view.rest()
-    np.testing.assert_allclose(np.transpose(view._items[0].getData()), WAY + 0.1)
+    np.testing.assert_allclose(view.graph.placed[0][1], WAY + 0.1)
 
 
 @pytest.mark.parametrize(("suffix", "start"), [(".png", b"\x89PNG"), (".svg", b"<?xml"), (".pdf", b"%PDF")])

@@ -171,7 +171,7 @@ class Bench:
             self.changed(lambda: self.session.step(1))
             views = self.window.network.findChildren(FigureView)
             if moving := [view for view in views if view.progress < 1 and view.isVisible()]:
-                paints = Paints(moving[0].graph.viewport() if hasattr(moving[0], "graph") else moving[0])
+                paints = Paints(getattr(moving[0], "graph", moving[0]))
                 idle(0.5)
                 return 1 / np.diff(paints.times).mean()
         return None

@@ -1,4 +1,4 @@
-"""Colours and fonts. Qt's widgets, pyqtgraph and our own painting all take them from here."""
+"""Colours and fonts. Qt's widgets and our own painting both take them from here."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""Plots, on pyqtgraph."""
+"""The view of a plot: its axes, its legend and the pointer."""
 
 import math
 from collections.abc import Hashable
@@ -7,24 +7,23 @@ from html import escape
 from typing import Any
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent
-from PySide6.QtWidgets import QGraphicsScene
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QWidget
 
 from nnviz.core import numbers
 from nnviz.core.arrays import Array
-from nnviz.core.figures import Annotation, Axis, Band, Bars, Field, Mark, Path, Plot, Points, Shade, Vector
+from nnviz.core.figures import Axis, Band, Bars, Field, Mark, Path, Plot, Points, Shade, Vector
 from nnviz.core.numbers import round_step
 from nnviz.core.picks import Pick
 from nnviz.ui.kit.theme import metrics, theme
 from nnviz.ui.views.base import RIGHT, FigureView, Hit, eased, write
 from nnviz.ui.views.cells import cell_at
 from nnviz.ui.views.legend import Key, class_keys, draw_legend, legend_height
-from nnviz.ui.views.marks import ITEMS, LabelsItem, PathItem, depth, diameters, same
+from nnviz.ui.views.marks import MarkPainter, PlacedMark, Span, same
+from nnviz.ui.views.points import diameters
 from nnviz.ui.views.shapes import plain_text
 
-Span = tuple[float, float]
 _KEYS = {"solid": "dot", "small": "dot"}
 _NAME = 15  # room for an axis's name
 _REACH = 9  # pixels within which the pointer is on a point
@@ -91,6 +90,26 @@ def _stands_on_zero(plot: Plot) -> bool:
     return len(low) > 0 and not low.any()
 
 
+class _Graph(QWidget):
+    """The part of a plot within its axes. As a widget of its own, it can be painted without them."""
+
+    def __init__(self, plot: "PlotView") -> None:
+        super().__init__(plot)
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.placed: list[PlacedMark] = []
+        self.grid = Path(np.empty((0, 2)))
+        self.spans: tuple[Span, Span] = ((0, 1), (0, 1))
+        self.zoom = 1.0
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), theme().ink("card"))
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            marks = MarkPainter(painter, self.size().toSizeF(), self.spans, self.zoom)
+            marks.paint([(self.grid, self.grid.xy), *self.placed])
+
+
 class PlotView(FigureView):
     figure: Plot
     zoom = 1.0  # of the lettering and the marks; it takes effect at the next `display`
@@ -98,32 +117,16 @@ class PlotView(FigureView):
 
     def __init__(self) -> None:
         super().__init__()
-        self.graph = pg.GraphicsView(self, background=None)
-        # The pointer is ours: pyqtgraph only draws.
-        self.graph.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-        self.graph.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.graph.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
-        self.graph.setViewportUpdateMode(self.graph.ViewportUpdateMode.FullViewportUpdate)
-        # Marks span the view, so their bounds change with it; an index would keep stale entries for removed ones.
-        self.graph.scene().setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
-        self.box = pg.ViewBox(enableMouse=False, enableMenu=False, defaultPadding=0)
-        # At exit pyqtgraph disconnects every box on this list, and PySide6 6.8 warns of those already deleted.
-        pg.ViewBox.AllViews.pop(self.box, None)
-        self.box.disableAutoRange()
-        self.graph.setCentralItem(self.box)
-        self._grid = PathItem()
-        self._grid.setZValue(-1)
-        self._labels = LabelsItem()
-        self._labels.setZValue(1e6)
-        self.box.addItem(self._labels, ignoreBounds=True)
-        self._items: list[Any] = []
-        self._drawn: list[Mark | None] = []
+        self.graph = _Graph(self)
         self._surround: tuple[Any, ...] = ()
         self._grabbed: tuple[Points, int] | None = None
         self._xy: list[Array] = []
         self._previous: dict[Hashable, Array] = {}  # where the marks with keys were in the last figure
         self._starts: dict[Hashable, Array] = {}  # and where they were when the animation began
-        self.spans: tuple[Span, Span] = ((0, 1), (0, 1))
+
+    @property
+    def spans(self) -> tuple[Span, Span]:
+        return self.graph.spans
 
     def _placed(self, mark: Mark) -> Array:
         if isinstance(mark, Field):
@@ -136,8 +139,9 @@ class PlotView(FigureView):
         return xy
 
     def display(self, figure: Plot, decimals: int) -> None:
-        if self.figure is not None and figure is not self.figure:
-            marks = zip(self.figure.marks, self._xy, strict=True)
+        former = self.figure
+        if former is not None and figure is not former:
+            marks = zip(former.marks, self._xy, strict=True)
             self._previous = {getattr(mark, "key", None): xy for mark, xy in marks}
             self._previous.pop(None, None)
         self.figure, self.decimals = figure, decimals
@@ -151,7 +155,9 @@ class PlotView(FigureView):
         everything = np.concatenate([np.empty((0, 2)), *self._xy, *feet])
         self._wanted = _span(figure.x, everything[:, 0]), _span(figure.y, everything[:, 1])
         self._arrange()
-        self._draw_marks()
+        self._place_marks()
+        if former is None or len(former.marks) != len(figure.marks) or not all(map(same, former.marks, figure.marks)):
+            self.graph.update()
 
     def _start(self, mark: Mark, xy: Array) -> Array | None:
         """Return where a mark's points set out from, if they move."""
@@ -166,40 +172,18 @@ class PlotView(FigureView):
 
     def show_progress(self, progress: float) -> None:
         self.progress = progress
-        self._draw_marks()
+        self._place_marks()
+        self.graph.update()
 
-    def _draw_marks(self) -> None:
-        figure, share, places = self.figure, eased(self.progress), list(self._xy)
-        while len(self._items) > len(figure.marks):
-            self.box.removeItem(self._items.pop())
-            self._drawn.pop()
-        (left, right), (bottom, top) = self._wanted
-        for k, mark in enumerate(figure.marks):
-            if k == len(self._items) or type(self._items[k]) is not ITEMS[type(mark)]:
-                if k < len(self._items):
-                    self.box.removeItem(self._items[k])
-                self._items[k : k + 1], self._drawn[k : k + 1] = [ITEMS[type(mark)]()], [None]
-            item = self._items[k]
-            start = self._start(mark, places[k]) if share < 1 else None
-            if start is not None:
-                places[k] = start + share * (places[k] - start)
-            if start is not None or not same(self._drawn[k], mark):
-                item.zoom = self.zoom
-                item.set_mark(
-                    mark, QRectF(left, bottom, right - left, top - bottom) if isinstance(mark, Field) else places[k]
-                )
-                self._drawn[k] = mark if start is None else None
-            if item.scene() is None:
-                self.box.addItem(item, ignoreBounds=True)
-            if (z := depth(figure.marks, k)) != item.zValue():  # setting it is slow even when it stays
-                item.setZValue(z)
-        placed = list(zip(figure.marks, places, strict=True))
-        self._labels.zoom = self.zoom
-        self._labels.annotations = [
-            (mark, xy) for mark, xy in placed if isinstance(mark, Annotation) and isinstance(mark.text, str)
-        ]
-        self._labels.labelled = [(mark, xy) for mark, xy in placed if isinstance(mark, Points) and mark.labels]
-        self._labels.setVisible(bool(self._labels.labelled))
+    def _place_marks(self) -> None:
+        """Tell the graph where the marks are at this moment of the animation."""
+        share, self.graph.placed = eased(self.progress), []
+        for mark, xy in zip(self.figure.marks, self._xy, strict=True):
+            if isinstance(mark, Field):
+                xy = np.transpose(self._wanted)
+            elif share < 1 and (start := self._start(mark, xy)) is not None:
+                xy = start + share * (xy - start)
+            self.graph.placed.append((mark, xy))
 
     def _keys(self) -> list[Key]:
         keys: list[Key] = []
@@ -234,7 +218,7 @@ class PlotView(FigureView):
         surround = (figure.x, figure.y, self._wanted, self._from_zero, keys, shape, theme())
         if surround == self._surround:
             return
-        self._surround, self._drawn = surround, [None] * len(self._drawn)
+        self._surround = surround
         page = self._unzoomed(QRectF(self.rect()))
         foot = legend_height(keys, page.width()) + _NAME + 15
         area = QRectF(0, 6, page.width() - 6, max(page.height() - foot - 6, 10))
@@ -250,15 +234,12 @@ class PlotView(FigureView):
                 x, y = (x[0] - across / unit, x[1] + across / unit), (y[0] - up / unit, y[1] + up / unit)
             else:
                 area.adjust(across, up, -across, -up)
-        self.spans, self._legend = (x, y), keys
+        self.graph.spans, self.graph.zoom, self._legend = (x, y), self.zoom, keys
         self.graph.setGeometry(QRectF(area.topLeft() * self.zoom, area.size() * self.zoom).toRect())
-        self.graph.setBackground(theme().ink("card"))
         self._levels = self._y_ticks(y, area)
         levels = np.array([(end, place) for place, _ in self._levels for end in x]).reshape(-1, 2)
-        self._grid.set_mark(Path(levels, ink="border", join="pairs", style="thin"), levels)
-        if self._grid.scene() is None:
-            self.box.addItem(self._grid, ignoreBounds=True)
-        self.box.setRange(xRange=x, yRange=y, padding=0)
+        self.graph.grid = Path(levels, ink="border", join="pairs", style="thin")
+        self.graph.update()
         self.update()
 
     def _unzoomed(self, box: QRectF) -> QRectF:

@@ -12,11 +12,11 @@ from nnviz.core.markup import Node
 from nnviz.ui.kit.theme import legible_on, metrics, packed, theme
 from nnviz.ui.kit.typeset import typeset
 from nnviz.ui.views.base import Hit, short_number, write
+from nnviz.ui.views.batches import draw_segments
 from nnviz.ui.views.canvas.captions import Captions, written
 from nnviz.ui.views.canvas.layout import HEADING, PICTURE_SHARE, Edges, Placed
 from nnviz.ui.views.cells import draw_tiles, draw_values
 from nnviz.ui.views.legend import patterned
-from nnviz.ui.views.marks import draw_segments
 
 _SPOTS = np.array([0.68, 0.32, 0.78, 0.22, 0.6, 0.4, 0.87, 0.13, 0.5])  # signals rest half-way
 _RESTS = np.array([0.5, 0.58, 0.42, 0.66, 0.34, 0.76, 0.24])  # the first that is not on a number
