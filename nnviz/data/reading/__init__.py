@@ -15,10 +15,10 @@ from nnviz.data.reading.assembly import ColumnError, assemble
 from nnviz.data.reading.decoding import file_bytes
 from nnviz.data.reading.formats import cells_in, with_target_file
 from nnviz.data.reading.idx_file import files_beside
-from nnviz.data.reading.image_files import held_out_folder, is_picture, read_pictures
 from nnviz.data.reading.names import unique
 from nnviz.data.reading.numerals import decimal_mark
 from nnviz.data.reading.options import IMAGE_SIZE, READING, reading_options
+from nnviz.data.reading.pixels import is_picture
 from nnviz.data.reading.units import with_unit_row
 from nnviz.data.stored import is_stored, read_stored
 from nnviz.data.table import Table, pixel_columns
@@ -70,10 +70,14 @@ def holds_images(path: Path) -> bool:
 
 def held_out_beside(path: Path) -> Path | None:
     """Return the test images that come with these training images, if any do."""
+    from nnviz.data.reading.image_files import held_out_folder  # Pillow is slow to import, and a table needs none
+
     return idx_file.held_out_beside(path) or (held_out_folder(path) if path.is_dir() else None)
 
 
 def _read_images(path: Path, options: Settings, like: Table | None) -> Table:
+    from nnviz.data.reading.image_files import read_pictures
+
     for key in options.keys() & {"target_file", "transpose"}:
         raise UserError(tr("“{key}” does not apply to pictures.", key=key))
     idx = None

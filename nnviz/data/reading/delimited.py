@@ -35,7 +35,11 @@ def read_rows(text: bytes, separator: str | None, decimal: str | None) -> tuple[
         return _spaced(_lines(text), sample), separator
     if separator in ",，" and b"," in text and not text.isascii() and "，".encode() in text:
         text = _with_one_comma(text, sample, separator)
-    return _delimited(text, separator, _quote(text, sample, separator)), separator
+    quote = _quote(text, sample, separator)
+    if quote.encode() in text:
+        return _quoted(text, separator, quote), separator
+    rows = (line.removesuffix("\n").split(separator) if line != "\n" else [] for line in _lines(text))
+    return enumerate(rows, 1), separator
 
 
 def _lines(text: bytes) -> Iterator[str]:
@@ -93,16 +97,16 @@ def _with_one_comma(text: bytes, sample: list[str], separator: str) -> bytes:
     ).encode()
 
 
-def _delimited(text: bytes, separator: str, quote: str) -> Rows:
+def _quoted(text: bytes, separator: str, quote: str) -> Rows:
     """Yield each row that the csv module reads, with the line that it starts on."""
-    lines, quoted, mark = _lines(text), quote.encode() in text, re.escape(separator)
-    if quoted:  # the csv module allows spaces before a quoted cell, but not after it
-        padding = re.compile(f"((?:^|{mark}) *{quote}(?:[^{quote}]|{quote}{quote})*+{quote}) +(?={mark}|$)")
-        lines = (padding.sub(r"\1", line) if quote + " " in line else line for line in lines)
+    mark = re.escape(separator)
+    # The csv module allows spaces before a quoted cell, but not after it.
+    padding = re.compile(f"((?:^|{mark}) *{quote}(?:[^{quote}]|{quote}{quote})*+{quote}) +(?={mark}|$)")
+    lines = (padding.sub(r"\1", line) if quote + " " in line else line for line in _lines(text))
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     line = 1
     try:
-        reader = csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=quoted, strict=True)
+        reader = csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True, strict=True)
         for row in reader:
             yield line, row
             line = reader.line_num + 1

@@ -20,17 +20,13 @@ from nnviz.core.limits import Limit
 from nnviz.core.text import Phrase, tr
 from nnviz.data.reading.decoding import file_bytes, to_utf8
 from nnviz.data.reading.names import unique
-from nnviz.data.reading.pixels import FILE, check_size, pixel_table, trained_shape
+from nnviz.data.reading.pixels import FILE, HEIF, UNREAD, check_size, is_picture, pixel_table, trained_shape
 from nnviz.data.reading.text_pictures import as_trained, class_in, read_drawings
 from nnviz.data.table import Table
 from nnviz.maths.drawing import background, match_examples
 
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM", "AVIF")
-_HEIF = {".heic", ".heif", ".hif"}
 _HEIF_LIBRARY = "pillow_heif" if sysconfig.get_platform() == "win-arm64" else "pi_heif"  # pi_heif has no wheel there
-_UNREAD = {".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".psd", ".svg", ".jxl", ".jp2"}  # named as left out
-_SUFFIXES = {".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm", ".pbm"}
-_SUFFIXES |= {".avif", *_HEIF, *_UNREAD}
 _BROKEN = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, Image.DecompressionBombError)
 _LARGE = 4096  # pixels a side; a larger picture is shrunk before anything else is done to it
 _DRAWING_BYTES = Limit(100_000, Phrase("bytes in a pattern"))
@@ -47,10 +43,6 @@ _PURPOSES = {
 }
 _TRAINING_PARTS = Phrase("These folders are read for training: {folders}. These are not trained on: {others}.")
 _NEW_PARTS = Phrase("These folders are read: {folders}. These are not: {others}.")
-
-
-def is_picture(path: Path) -> bool:
-    return path.suffix.lower() in _SUFFIXES
 
 
 def _hidden(name: str) -> bool:
@@ -169,9 +161,9 @@ def _chosen(folder: Path, new_rows: bool, notes: list[str]) -> dict[Path, str | 
 @contextmanager
 def _opened(path: Path) -> Iterator[Image.Image]:
     formats = list(_FORMATS)
-    if path.suffix.lower() in _UNREAD:
+    if path.suffix.lower() in UNREAD:
         raise ValueError(path.suffix)
-    if path.suffix.lower() in _HEIF:
+    if path.suffix.lower() in HEIF:
         import_module(_HEIF_LIBRARY).register_heif_opener()
         formats.append("HEIF")
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # about spoilt tags, which do no harm

@@ -114,15 +114,14 @@ def _each_number(texts: list[str]) -> Array | None:
 
 
 def _bare_numbers(cells: str, gaps: set[str]) -> Array | None:
-    """Return the cells through NumPy's own parser, which is twice as quick, if it can be trusted with them."""
-    if "," in cells or " " in cells:  # it would read a cell of spaces as a number
+    """Return the cells through NumPy's own parser, which is twice as quick, if they have no gaps but these."""
+    if "\n" in cells or "\r" in cells or not cells:  # it reads them as one line
         return None
-    text = f"0,{cells} ,0".encode(errors="replace").replace(BREAK.encode(), b" ,")
-    for gap in gaps:
-        text = text.replace(f",{gap} ".encode(), b",nan ")
-    if text.translate(None, b"0123456789+-.eEna, ") or ("" not in gaps and b", " in text):
-        return None
+    if gaps:
+        cells = BREAK + cells + BREAK
+        for gap in 2 * list(gaps):  # twice, since neighbours share a break
+            cells = cells.replace(BREAK + gap + BREAK, f"{BREAK}nan{BREAK}")
+        cells = cells[1:-1]
     with suppress(ValueError):
-        values = np.fromstring(text, sep=",")
-        return values[1:-1] if len(values) == text.count(b",") + 1 else None
+        return np.loadtxt([cells], delimiter=BREAK, comments=None, ndmin=1)
     return None

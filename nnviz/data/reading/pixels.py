@@ -1,6 +1,7 @@
 """Images as a table: a column for each pixel, then the class, then the file's name."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -11,6 +12,14 @@ from nnviz.core.text import Phrase, tr
 from nnviz.data.table import Column, Table, class_order, coded, pixel_columns
 
 CLASS, FILE = Phrase("class"), Phrase("file")
+HEIF = {".heic", ".heif", ".hif"}
+UNREAD = {".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".psd", ".svg", ".jxl", ".jp2"}  # named as left out
+_SUFFIXES = {".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm", ".pbm"}
+_SUFFIXES |= {".avif", *HEIF, *UNREAD}
+
+
+def is_picture(path: Path) -> bool:
+    return path.suffix.lower() in _SUFFIXES
 
 
 def check_size(count: int, shape: tuple[int, ...]) -> None:
