@@ -150,8 +150,8 @@ def test_multipliers_cannot_be_set_by_hand():
 
 
 def test_sizes_past_the_limits_are_refused():
-    rows = np.random.default_rng(0).random((20_001, 2))
-    with pytest.raises(UserError, match="20,000"):
+    rows = np.random.default_rng(0).random((50_001, 2))
+    with pytest.raises(UserError, match="50,000"):
         internal.train("svm", (rows, rows[:, 0] > 0.5), test_fraction=0)
     with pytest.raises(UserError, match="classes"):
         internal.train("svm", (rows[:62], [f"c{k % 31}" for k in range(62)]), test_fraction=0)
@@ -164,7 +164,7 @@ def test_sizes_past_the_limits_are_refused():
 
 
 @pytest.mark.slow
-def test_the_largest_table_needs_a_small_share_of_its_kernel_matrix():
+def test_a_large_table_needs_a_small_share_of_its_kernel_matrix():
     rng = np.random.default_rng(0)
     rows = rng.normal(size=(20_000, 2))
     tracemalloc.start()
@@ -173,3 +173,10 @@ def test_the_largest_table_needs_a_small_share_of_its_kernel_matrix():
     tracemalloc.stop()
     assert run.stopped == "converged"
     assert peak < 400e6  # the matrix would take 3,200 MB
+
+
+def test_many_training_rows_are_answered_from_their_residuals_as_from_the_kernel():
+    rows = np.random.default_rng(0).normal(size=(700, 3))
+    run = internal.train("svm", (rows, rows.prod(1) > 0), test_fraction=0, epochs=150)
+    inputs = run.data.train.inputs
+    np.testing.assert_allclose(run.model.predict(inputs), run.model.predict(inputs.copy()), atol=1e-9)

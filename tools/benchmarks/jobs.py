@@ -19,6 +19,7 @@ from tools.benchmarks.made_tables import clusters, linear
 from tools.benchmarks.workload import heading, line, spelt
 
 TABLES, INPUTS = 3, 20
+SLOW_SVM = 20_000  # rows, past which one table is enough
 SIZES = (50, 3000, 30_000, 50_000)
 STUDENT = str(Path(__file__).with_name("student.py"))
 
@@ -36,7 +37,7 @@ JOBS = [  # the network, its tables, their sizes, and the score
     ("perceptron", classes, SIZES, "accuracy"),
     ("logistic", classes, SIZES, "accuracy"),
     ("lms", numbers, SIZES, "r2"),
-    ("svm", classes, (50, 3000, 9000, 20_000), "accuracy"),  # it refuses more than 20,000 training rows
+    ("svm", classes, (50, 3000, 9000, 20_000, 50_000), "accuracy"),
     ("mlp", classes, SIZES, "accuracy"),
     ("mlp", numbers, SIZES, "r2"),
     ("som", classes, SIZES, "quantisation_error"),
@@ -70,7 +71,8 @@ def report(*networks):
     heading("Network", "Rows", "nnviz", "The script", "Ratio", "Score", "nnviz's", "The script's")
     for network, make, sizes, score in JOBS:
         for rows in sizes if network in networks or not networks else ():
-            found = np.array([job(network, make(rows + k), score) for k in range(TABLES)])
+            tables = 1 if network == "svm" and rows > SLOW_SVM else TABLES
+            found = np.array([job(network, make(rows + k), score) for k in range(tables)])
             times, (ours, theirs) = np.median(found[:, :2], 0), found[:, 2:].mean(0)
             ratio = np.median(found[:, 1] / found[:, 0])
             scores = score, f"{ours:.3f}", f"{theirs:.3f}"

@@ -9,7 +9,7 @@ from nnviz.core.arrays import Array
 from nnviz.models.svm.kernels import Kernel
 
 LEAST_CURVATURE = 1e-12  # two equal rows give none at all
-_CACHE_BYTES = 128_000_000
+_ROW_BYTES, _DISTANCE_BYTES = 128_000_000, 1_000_000
 
 
 @dataclass(eq=False)
@@ -28,25 +28,28 @@ class BinarySVM:
     def __post_init__(self) -> None:
         # ∞ where α y is at its upper or lower limit, else 0. Adding these hides rows faster than a mask does.
         self.at_top, self.at_bottom = np.zeros((2, len(self.rows)))
+        self._candidates: tuple[int, Array] | None = None
         self.mark_limits()
 
     @property
     def weights(self) -> Array:
         return self.alpha * self.y
 
-    def highest(self) -> int:
-        """Return the row with the highest r whose α y may rise."""
-        return int((self.r - self.at_top).argmax())
+    def candidates(self) -> tuple[int, Array]:
+        """Return the row with the highest r whose α y may rise; and r for rows whose α y may fall, else ∞.
 
-    def falling(self) -> Array:
-        """Return r for rows whose α y may fall, else ∞."""
-        return self.r + self.at_bottom
+        They end one step and begin the next, so they are kept until a multiplier changes.
+        """
+        if self._candidates is None:
+            self._candidates = int((self.r - self.at_top).argmax()), self.r + self.at_bottom
+        return self._candidates
 
     def mark_limits(self) -> None:
         """Note which rows' multipliers are at 0 or C."""
         full, empty = self.alpha >= self.C, self.alpha <= 0
         self.at_top[...] = np.where(np.where(self.y > 0, full, empty), np.inf, 0)
         self.at_bottom[...] = np.where(np.where(self.y > 0, empty, full), np.inf, 0)
+        self._candidates = None
 
     def mark_limit(self, k: int) -> None:
         """Note whether one row's multiplier is at 0 or C."""
@@ -56,6 +59,7 @@ class BinarySVM:
         elif alpha <= 0:
             empty = np.inf
         self.at_top[k], self.at_bottom[k] = (full, empty) if self.y.item(k) > 0 else (empty, full)
+        self._candidates = None
 
 
 class KernelRows:
@@ -65,17 +69,19 @@ class KernelRows:
         inputs = inputs[machine.rows]
         left, right, diagonal = kernel.left(inputs), np.asfortranarray(kernel.right(inputs)), kernel.diagonal(inputs)
 
-        @lru_cache(_CACHE_BYTES // (8 * len(inputs)))
+        @lru_cache(_ROW_BYTES // (8 * len(inputs)))
         def row(i: int) -> Array:
             k = kernel.finish(right.dot(left[i]))
             k[i] = diagonal[i]
             return k
 
-        self.row, self._diagonal = row, diagonal
-        self._least = np.full(len(inputs), LEAST_CURVATURE)  # NumPy compares with an array faster than with a number
+        least = np.full(len(inputs), LEAST_CURVATURE)  # NumPy compares with an array faster than with a number
 
-    def curvatures(self, i: int) -> Array:
-        """Return q = κ_ii + κ_jj − 2 κ_ij for every j."""
-        q = self._diagonal[i] + self._diagonal
-        q -= 2 * self.row(i)
-        return np.maximum(q, self._least, out=q)
+        @lru_cache(_DISTANCE_BYTES // (8 * len(inputs)))
+        def distances(i: int) -> Array:
+            """Return √q for every j, where q = κ_ii + κ_jj − 2 κ_ij."""
+            q = diagonal[i] + diagonal
+            q -= 2 * row(i)
+            return np.sqrt(np.maximum(q, least, out=q), out=q)
+
+        self.row, self.distances = row, distances

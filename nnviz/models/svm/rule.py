@@ -22,7 +22,7 @@ from nnviz.models.svm.machine import LEAST_CURVATURE, BinarySVM, KernelRows
 from nnviz.parts.checks.separation import inseparable_pair
 
 # Training time grows at least as rows², and there is a machine for each pair of classes.
-ROWS = Limit(20_000, Phrase("training rows for a support vector machine"))
+ROWS = Limit(50_000, Phrase("training rows for a support vector machine"))
 CLASSES = Limit(30, Phrase("classes for a support vector machine"))
 HARD_C = 1e9  # a hard margin has no upper limit on α; this one keeps the numbers finite where no margin exists
 _BLOCK = 250_000  # kernel values held at once while answering
@@ -131,7 +131,8 @@ class SVM(Model):
             yield from self.optimise_pair(machine)
 
         r = machine.r
-        i, j = machine.highest(), int(machine.falling().argmin())
+        i, falling = machine.candidates()
+        j = int(falling.argmin())
         gap = r[i] - r[j]
         if done:
             yield Check(machine, i, j, gap)
@@ -145,10 +146,10 @@ class SVM(Model):
         alpha, y, r, C = machine.alpha, machine.y, machine.r, machine.C
         kernel = self.kernel_rows(machine)
 
-        i = machine.highest()
-        k_i, distance = kernel.row(i), np.sqrt(kernel.curvatures(i))
+        i, falling = machine.candidates()
+        k_i, distance = kernel.row(i), kernel.distances(i)
         # A pair raises the dual by merit² / 2.
-        merit = (r[i] - machine.falling()) / distance
+        merit = (r[i] - falling) / distance
         j = int(merit.argmax())
         yield Choose(machine, i, j)
 
@@ -241,6 +242,12 @@ class SVM(Model):
         support = self.support
         return self._kernel_sums(inputs, support, self._weights_of(support)) + self.bias
 
+    def _decisions_in(self, inputs: Array, block: slice) -> Array:
+        """Return f(x) for a block of the rows. Many training rows of a lone machine need no kernel."""
+        if inputs is self.data.train.inputs and len(self.machines) == 1 and len(inputs) ** 2 > _BLOCK:
+            return (self.y - self.residuals)[block, None] + self.bias  # the residuals are y − Σ α y κ
+        return self.decisions(inputs[block])
+
     def _outputs(self, decisions: Array) -> Array:
         """Return f(x) for two classes. For more, return the share of its contests that each class wins."""
         if len(self.data.classes) == 2:
@@ -251,7 +258,7 @@ class SVM(Model):
 
     def predict(self, inputs: Array) -> Array:
         blocks = chunks(len(inputs), 10 * _BLOCK // len(self.machines))
-        return np.concatenate([self._outputs(self.decisions(inputs[block])) for block in blocks])
+        return np.concatenate([self._outputs(self._decisions_in(inputs, block)) for block in blocks])
 
     def answer_as(self, other: Self) -> None:
         super().answer_as(other)
@@ -274,10 +281,8 @@ class SVM(Model):
             if len(rows) * len(train) <= _BLOCK:  # small sets are scored often, so their kernel values are kept
                 kernels = self._scored_kernels.get(rows, lambda: self.kernel(rows.inputs, train))
                 f = kernels[block] @ self._weights_of(np.arange(len(train))) + self.bias
-            elif rows is self.data.train and len(self.machines) == 1:  # the residuals are y − Σ α y κ
-                f = (self.y - self.residuals)[block, None] + self.bias
             else:
-                f = self.decisions(rows.inputs[block])
+                f = self._decisions_in(rows.inputs, block)
             labels = rows.labels[block]
             y = self._labels[labels]
             hinge += np.maximum(np.abs(y) - y * f, 0).sum() / len(self.table)
