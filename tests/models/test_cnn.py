@@ -362,3 +362,15 @@ def test_photographed_digits_are_recognised(trained, tmp_path):
         grey = (220 - 170 * drawn(digit, *HANDS["off-centre"])).astype(np.uint8)
         Image.fromarray(grey).resize((300, 300), Image.Resampling.BICUBIC).save(tmp_path / f"{digit}.jpg")
     assert trained.prediction(tmp_path).main().tolist() == list(range(10))
+
+
+def test_scores_follow_the_weights_and_not_a_changed_answer():
+    run = oblong_run("conv 2 3x3")
+    model, rows = run.model, run.data.train
+    before = model.score(rows)
+    model.predict(rows.inputs)[...] = 0
+    assert model.score(rows) == before
+    model.weights *= 2
+    assert model.score(rows) != before
+    np.testing.assert_array_equal(model.predict(rows.inputs), model.predict(rows.inputs.copy()))
+    assert model.predict(rows.inputs[:0]).shape == (0, 3)

@@ -7,17 +7,21 @@ import os
 import subprocess
 import sys
 from contextlib import chdir
+from math import inf
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
 import nnviz
+from nnviz.engine.experiment import Experiment
+from nnviz.engine.run import Run
 from tools.benchmarks import limits
 from tools.benchmarks.inputs import clusters
 from tools.benchmarks.workload import heading, line, spelt
 
 TABLES, CLASSES = (clusters(211, 6, 3), clusters(40_009, 23, 5)), (9, 180)
 LESSONS = ("hebb", "backprop", "transformer")
+SEEDS = range(5)
 
 
 def elapsed(work, *arguments):
@@ -58,6 +62,29 @@ def with_a_class(students):
     row("mark it", size, f"mark answers-{students}.nnkey answers-{students} --out marks-{students}.xlsx")
 
 
+def epochs_to_read(seed):
+    """The epochs after which the default CNN first reads 98% of the test digits, or infinity if it never does."""
+    run = Run(Experiment("cnn", seed=seed))
+    while not run.stopped:
+        run.advance(run.step + run.model.steps_per_epoch)
+        if run.model.score(run.data.test)["accuracy"] >= 0.98:
+            return run.epochs
+    return inf
+
+
+def with_the_cnn():
+    row("the CNN on its defaults", "`mnist`", "train cnn", lambda: nnviz.train("cnn"))
+    needed = sorted((epochs_to_read(seed), seed) for seed in SEEDS)
+    epochs, seed = needed[len(needed) // 2]
+    job = "the same, to 98% on the median seed"
+    size = "epochs: " + ", ".join(str(count) if count < inf else "never" for count, _ in needed)
+    if epochs == inf:
+        line(job, size, "never", "never")
+    else:
+        words = f"train cnn --seed {seed} --set epochs={epochs}"
+        row(job, size, words, lambda: nnviz.train("cnn", seed=seed, epochs=epochs))
+
+
 def report():
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed program has its bytecode
     heading("Job", "Input", "Command", "Python")
@@ -69,4 +96,4 @@ def report():
         for lesson in LESSONS:
             row("a lesson as a web page", f"`{lesson}`", f"render {lesson} --out lesson.html")
         row("a study", "`exercise-5`", "study exercise-5", lambda: nnviz.study("exercise-5"))
-        row("the CNN on its defaults", "`mnist`", "train cnn", lambda: nnviz.train("cnn"))
+        with_the_cnn()

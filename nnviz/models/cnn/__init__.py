@@ -146,7 +146,8 @@ def suggest(data: Dataset, given: Settings) -> Settings:
             recipe["learning_rate"] /= size
     if size < 32:
         recipe["learning_rate"] *= (size / min(32, rows)) ** 0.5
-    epochs = int(one_figure(min(max(120_000 / rows, 5), 60)))
+    shown = 120_000 if radial else 80_000  # images in a whole run
+    epochs = int(one_figure(min(max(shown / rows, 5), 60)))
     return recipe | {
         "learning_rate": one_figure(recipe["learning_rate"]),
         "activation": "scaled-tanh" if radial else "relu",

@@ -20,6 +20,7 @@ from nnviz.core.numbers import dtype_of
 from nnviz.core.settings import Settings
 from nnviz.core.text import tr
 from nnviz.maths.activations import Activation, BipolarSigmoid, Linear, ReLU, Sigmoid, Softmax, Tanh, with_slope
+from nnviz.maths.caching import RowsCache
 from nnviz.maths.initialisers import glorot
 from nnviz.maths.losses import cross_entropy
 from nnviz.models.cnn import lenet
@@ -221,6 +222,7 @@ class CNN(GradientModel):
             self._initialise(self.layers[k - 1], matrix)
         self.use_weights(weights, partial(named, layers=self.layers))
         self._pixels = np.ascontiguousarray(data.train.inputs, dtype)
+        self._tops = RowsCache[Forward]()
         self.curve_rows = min(max(_CURVE_CONNECTIONS // sum(layer.connections for layer in self.layers), 100), 1000)
 
     def _initialise(self, layer: Layer, matrix: Array) -> None:
@@ -323,18 +325,27 @@ class CNN(GradientModel):
         if not self.labelled:  # the last layer's cells
             cells = prod(self.layers[-1].shape)
             return np.hstack([found[-1].outputs.reshape(cells, -1) for found in self.passes(inputs)]).T
-        parts = [self._answers(found[-1]) for found in self.passes(inputs)]
-        return np.concatenate([np.zeros((0, len(self.data.classes)), self.weights.dtype), *parts])
+        return self._answers(self._top(inputs)).copy()
 
     def score(self, rows: Rows) -> dict[str, float]:
         if not self.labelled:
             return {}
-        error, right = 0.0, 0
-        for part, found in enumerate(self.passes(rows.inputs)):
-            labels = rows.labels[part * self._chunk :][: self._chunk]
-            error += self.errors(found[-1], self._targets(labels)).sum()
-            right += int(np.count_nonzero(self._answers(found[-1]).argmax(1) == labels))
-        return {"loss": error / len(rows), "accuracy": right / len(rows)}
+        top = self._top(rows.inputs)
+        right = int(np.count_nonzero(self._answers(top).argmax(1) == rows.labels))
+        return {"loss": self.errors(top, self._targets(rows.labels)).sum() / len(rows), "accuracy": right / len(rows)}
+
+    def _top(self, inputs: Array) -> Forward:
+        """Return the output layer's response, without its patches. Several scores ask for that of the same rows."""
+
+        def respond() -> Forward:
+            none = np.zeros((len(self.data.classes), 0), self.weights.dtype)
+            parts = [(found[-1].net, found[-1].outputs) for found in self.passes(inputs)]
+            return Forward(self.depth, none, *map(np.hstack, zip((none, none), *parts, strict=True)))
+
+        for rows in (self.data.train, self.data.test):
+            if inputs is rows.inputs:
+                return self._tops.get(rows, respond, version=self.weights.tobytes())
+        return respond()
 
 
 def is_exercise(data: Dataset) -> bool:
