@@ -230,7 +230,8 @@ def _features(values: Array, fitted: int, encoder: Encoder, options: Settings) -
     if classes := column.categories:
         features = [Feature(column.name, name) for name in (classes if len(classes) > 2 else [None])]
     else:
-        difference = chosen_difference(values[:fitted, 0], options, positive=bool(values[:, 0].min() > 0))
+        positive = values[:, 0].min() > 1e-150 * abs(values[:, 0].max())  # so that the square of a ratio fits a float
+        difference = chosen_difference(values[:fitted, 0], options, bool(positive))
         features = [Feature(column.name, difference=difference)]
     # Another column that drifts would leave its training range, so it goes in as changes.
     drifting = Difference(features[0].difference.lag or 1)

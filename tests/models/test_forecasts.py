@@ -10,7 +10,9 @@ from nnviz.core.errors import UserError
 from nnviz.core.presenter import View
 from nnviz.data.reading import from_python
 from nnviz.data.series import with_ordered_roles
+from nnviz.engine.experiment import Experiment
 from nnviz.engine.opening import open_run
+from nnviz.engine.run import Run
 from nnviz.session.cursor import Cursor
 from tests import internal
 from tests.models.test_elman import panel
@@ -147,3 +149,11 @@ def test_the_sample_phase_goes_from_values_to_a_change_to_the_scaled_input():
 def test_the_defaults_against_same_as_last(kind):
     shares = [against_same_as_last(made(kind, length, 101)) for length in (90, 260)]
     assert np.mean(shares) < (0.6 if "season" in kind else 1.1)
+
+
+def test_a_series_with_a_value_that_is_all_but_zero_is_not_learnt_as_ratios(tmp_path):
+    (path := tmp_path / "sales.csv").write_text(
+        "sales\n1e-320\n" + "".join(f"{k * k % 11 + k}\n" for k in range(2, 24))
+    )
+    run = Run(Experiment("elman", {"file": str(path)}, {"window": 3}))
+    assert not run.prepared.data.features[0].difference.ratio
