@@ -324,7 +324,13 @@ def test_an_own_table_travels_with_the_program_and_its_names_stay_text(rows, tmp
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
-    [("# nnviz: ", "# ", "does not say"), ('"seed":0', '"seed":1', "other data"), ('"name"', '"file"', "does not say")],
+    [
+        ("# nnviz: ", "# ", "does not say"),
+        ('"seed":0', '"seed":1', "other data"),
+        ('"name"', '"file"', "does not say"),
+        ('"fingerprint":[', '"fingerprint":[' + "9" * 400, "does not say"),
+    ],
+    ids=range(4),
 )
 def test_a_program_whose_last_lines_were_changed_is_not_taken_for_another_run(old, new, message, tmp_path):
     write_program(run_of("mlp"), path := tmp_path / "program.py")

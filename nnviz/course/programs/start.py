@@ -143,7 +143,7 @@ def run_named_in(source: str, path: Path) -> Run:
             if experiment.data.keys() & PATHS or experiment.model not in CATALOGUE:
                 raise ValueError
             run = Run(experiment)
-    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+    except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
         raise UserError(tr(unnamed, path=str(path))) from None
     if not _matches(run, fingerprint):
         message = Phrase(
