@@ -6,6 +6,7 @@ from nnviz.core.picks import ROW, Pick
 from nnviz.course.lessons import course
 from nnviz.engine.experiment import Experiment
 from nnviz.models.catalogue import CATALOGUE
+from tools.monkey.dialog_moves import drop, use_a_buttons_menu, use_a_context_menu
 from tools.monkey.monkey import Monkey
 from tools.monkey.sitting import ERRANDS, FIGURE_MOVES, OTHER_MOVES, belongings, come_to_rest, sitting
 from tools.monkey.window_moves import change_model
@@ -47,6 +48,16 @@ def test_an_errand_is_carried_through(errand, app, seeded):
     enter_lesson(app, "mlp")
     monkey.make(errand)
     monkey.make(come_to_rest)
+
+
+@pytest.mark.slow
+def test_the_menus_outside_the_menu_bar_and_dropping_are_survived(app, seeded):
+    monkey, tried = seeded(0), set()
+    enter_lesson(app, "mlp")
+    for move in [use_a_context_menu, use_a_buttons_menu] * 20 + [drop, come_to_rest] * 5:
+        monkey.make(move)
+        tried.update(monkey.trail)
+    assert {"Set value…", "Copy this line as LaTeX"} <= tried
 
 
 def test_a_short_sitting_leaves_nothing_behind(seeded):

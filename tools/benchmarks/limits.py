@@ -9,12 +9,14 @@ import subprocess
 import sys
 import zipfile
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import process_time
 from typing import Any, NamedTuple
 
 import numpy as np
+import tomli_w
 from scipy.io import savemat
 
 import nnviz
@@ -29,8 +31,10 @@ from nnviz.course.homework.paper import Student
 from nnviz.course.homework.results import mark_files
 from nnviz.course.homework.roster import read_roster
 from nnviz.course.homework.setting import assigned, draw_class
+from nnviz.course.problem_form import ProblemForm
 from nnviz.course.solution import worked_solution
 from nnviz.engine.experiment import Experiment
+from nnviz.engine.export import write_table
 from nnviz.engine.run import Run
 from nnviz.session.cursor import Cursor
 from nnviz.studies.running import run_study
@@ -169,6 +173,81 @@ def problem(_, count):
     worked_solution(Run(Experiment("mlp", {"name": "xor"})), View(), Goal.of({"count": count}))
 
 
+def characters(path, count, different=50):
+    path.write_text("".join(chr(0x4E00 + k % different) for k in range(count)), "utf-8")
+
+
+def examples(path, length):
+    path.write_text("".join(f"{k:0{length - 2}}={k % 7}\n" for k in range(200)))
+
+
+def prompts(_, count):
+    nnviz.train("transformer", "reverse", epochs=0).predict(["abc"] * count)
+
+
+def drawings(path, size):
+    """Past the limit, a file is left out."""
+    path.mkdir()
+    for name, pattern in (("T_0", "****\n" + ".*..\n" * 3), ("L_0", "*...\n" * 3 + "****\n")):
+        (path / f"{name}.txt").write_text(pattern.ljust(size, "\n"))
+
+
+def workbook(path, rows=2, columns=1, letters=1):
+    write_table((["x" * letters] * columns for _ in range(rows)), path.with_suffix(".xlsx"), rows - 1)
+
+
+def wide_roster(path, megabytes):
+    lines = (f"{k + 1000},N{k},{'x' * (megabytes * 1000)}\n" for k in range(990))
+    path.write_text("Student ID,Name,Notes\n" + "".join(lines))
+
+
+def archive_of_answers(path, megabytes):
+    """Past the limit, the archive is listed as unreadable."""
+    homework(path, 1)
+    with zipfile.ZipFile(path / "all.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for number in range(megabytes):
+            archive.writestr(f"{number}.jpg", bytes(10**6))
+
+
+def draw_from(path, **template):
+    document = {"question": "Find y, from $m$ samples.", "ask": ["y"]} | template
+    path.write_text(tomli_w.dumps(document), "utf-8")
+    worksheets.draw([templates.read(path)], 1, 0)
+
+
+def bp_template(path, steps=1, choices=9, hidden=(2,), batch_size=1):
+    data = {"inputs": "$x[5,2]", "targets": [[1], [0], [1], [0], [1]]}
+    experiment = {"model": "mlp", "data": data, "settings": {"hidden": hidden, "batch_size": batch_size}}
+    sizes, weights = [2, *hidden, 1], {}
+    for k, (below, units) in enumerate(pairwise(sizes), 1):
+        weights |= {f"weights_{k}": f"$x[{below},{units}]", f"bias_{k}": f"$x[{units}]"}
+    draw = {"x": {"from": 1e-4, "to": choices / 10**4, "step": 1e-4}}
+    draw_from(path, steps=steps, draw=draw, experiment=experiment | {"parameters": weights}, ask=["E"])
+
+
+def equation(path, length=20, terms=2):
+    line = "y=" + "sum(i, x[i])".ljust(length)
+    draw_from(path, numbers={"x": [1] * terms}, indices={"i": terms}, working=[{"lines": [line]}])
+
+
+def hand_problem(_, units):
+    """With inputs 2 and outputs 1, it has 4u + 1 parameters."""
+    data = {"inputs": [[0, 1]], "targets": [[1]]}
+    ProblemForm.of(Experiment("mlp", data, {"hidden": [units]}), View()).layout()
+
+
+def bits(rows, columns):
+    return np.random.default_rng(0).choice([-1, 1], (rows, columns)).tolist()
+
+
+def stored_patterns(_, count):
+    start("hopfield", {"inputs": bits(count, 100)}, patterns=count)
+
+
+def vocabulary(path, count):
+    path.write_text("".join(f"w{k % count}{'.' * (k % 10 == 9)} " for k in range(10 * count)))
+
+
 TRIALS = {
     "bytes": Trial(552_000, on_file("mlp"), partial(csv, columns=60, digits=5, classes=2), 561_000),
     "rows": Trial(1_000_000, on_file("mlp"), partial(csv, columns=5)),
@@ -205,6 +284,35 @@ TRIALS = {
     "marking": Trial(1000, mark, homework),
     "handed-in": Trial(5000, mark, handed_in),
     "numbers": Trial(200_000, check, numbers, 2_000_000),
+    "characters": Trial(1_000_000, on_file("transformer"), characters),
+    "alphabet": Trial(10_000, on_file("transformer"), lambda path, count: characters(path, 20_000, count)),
+    "sequence": Trial(128, on_file("transformer"), examples),
+    "prompts": Trial(1000, prompts),
+    "vectors": Trial(128, lambda _, count: start("transformer", {"inputs": bits(count, 4)})),
+    "pattern-bytes": Trial(100_000, on_file("mlp"), drawings),
+    "xlsx-rows": Trial(1_048_576, workbook),
+    "xlsx-columns": Trial(16_384, lambda path, columns: workbook(path, columns=columns)),
+    "xlsx-cell": Trial(32_767, lambda path, letters: workbook(path, letters=letters)),
+    "pca": Trial(2000, on_file("oja"), lambda path, inputs: csv(path, 2600, inputs + 1)),
+    "roster-bytes": Trial(20, lambda path, _: read_roster(path), wide_roster),
+    "archive-bytes": Trial(500, mark, archive_of_answers),
+    "equation": Trial(200, equation),
+    "terms": Trial(81, lambda path, terms: equation(path, terms=terms)),
+    "hand-problem": Trial(174, hand_problem),
+    "template-units": Trial(5, lambda path, units: bp_template(path, hidden=[units])),
+    "template-layers": Trial(4, lambda path, layers: bp_template(path, hidden=[2] * (layers - 2))),
+    "template-batch": Trial(4, lambda path, size: bp_template(path, batch_size=size)),
+    "template-steps": Trial(12, bp_template),
+    "template-range": Trial(10_000, lambda path, choices: bp_template(path, choices=choices)),
+    "bam-units": Trial(1024, lambda _, units: start("bam", {"inputs": bits(4, units), "targets": bits(4, units)})),
+    "exact-units": Trial(14, lambda _, n: start("boltzmann", {"inputs": bits(8, n - 4)}, hidden=4, statistics="exact")),
+    "cnn-layers": Trial(12, lambda _, count: start("cnn", {"name": "digits"}, layers=["dense 8"] * count)),
+    "hamming-inputs": Trial(4096, lambda _, inputs: start("hamming", {"inputs": bits(6, inputs)})),
+    "hopfield-patterns": Trial(500, stored_patterns),
+    "time-steps": Trial(1000, lambda _, n: start("lstm", {"inputs": [bits(n, 2)] * 2, "targets": [0, 1]})),
+    "madaline": Trial(631_000, on_file("madaline", units=99), partial(csv, columns=3), 632_000),
+    "dual-rows": Trial(2500, on_file("perceptron", form="dual"), partial(csv, columns=5), 2504),
+    "softmax-words": Trial(500, on_file("word2vec", output="softmax"), vocabulary),
 }
 
 

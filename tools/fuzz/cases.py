@@ -64,13 +64,17 @@ def _learn(path, rng, models):
     list(export.prediction_rows(run.prediction(path)))
 
 
+def _csv(rows):
+    return "\n".join(",".join(map(str, row)) if isinstance(row, list) else str(row) for row in rows).encode()
+
+
 def delimited(rng, folder):
     text = CLEAN.replace("red", "青绿").replace(",", rng.choice([",", ",", ";", "\t", "  "]))
     if rng.random() < 0.5:
         raw = spoilt_bytes(text.encode(rng.choice(["utf-8", "utf-8", "gbk", "utf-16"])), rng)
     else:
         rows = spoilt_document([NAMES, *ROWS], rng, [*ODD, "1e308", "-1e308", "1/1/0001", "9999-12-31", "1e5%", "⅓"])
-        raw = "\n".join(",".join(map(str, row)) if isinstance(row, list) else str(row) for row in rows).encode()
+        raw = _csv(rows)
     _learn(written(folder / "table.csv", raw), rng, list(kinds()))
 
 
@@ -167,6 +171,8 @@ def pictures(rng, folder):
         written(folder / "ab"[place % 2] / f"{place}.{kind}", spoilt_bytes(raw, rng) if place > 1 else raw)
     if rng.random() < 0.3:
         written(folder / "a" / "4.heic", spoilt_bytes(HEIC.read_bytes(), rng))
+    elif rng.random() < 0.3:
+        written(folder / "a" / "4.avif", spoilt_bytes(packed(Image.fromarray(pixels).save, "avif"), rng))
     _learn(folder, rng, ["mlp"])
 
 
@@ -174,6 +180,35 @@ def text(rng, folder):
     words = "The king rules. The queen rules! 国王治理国家。\n" * rng.choice([1, 8])
     raw = spoilt_bytes(words.encode(rng.choice(["utf-8", "gbk", "utf-16"])), rng)
     _learn(written(folder / "story.txt", raw), rng, ["word2vec"])
+
+
+def characters(rng, folder):
+    """Running text, or prompts with their answers, and then a file of prompts."""
+    words = rng.choice(["The king rules. 国王治理国家。\n" * 3, "1+1=2\n1+2=3\n", "ab→ba\n甲乙→乙甲\n", "a\tb\nb\ta\n"])
+    files = {"text.txt": words, "prompts.txt": f"{words[:3]}\n{words[:2]}\n"}
+    chosen, encoding = rng.choice(list(files)), rng.choice(["utf-8", "gbk", "utf-16"])
+    for name, each in files.items():
+        written(folder / name, spoilt_bytes(each.encode(encoding), rng) if name == chosen else each.encode())
+    run = exercise(Run(Experiment("transformer", {"file": str(folder / "text.txt")})))
+    list(export.prediction_rows(run.prediction(folder / "prompts.txt")))
+
+
+def series(rng, folder):
+    """Dated rows, learnt as they are or as changes."""
+    stamp = rng.choice(["2024-01-{:02}", "{}/1/2024", "2024年1月{}日", "2024-01-01 {:02}:30", "19{:02}"])
+    rows = [["date", "sales"], *([stamp.format(day), day * day % 11 + day] for day in range(1, 24))]
+    if spoils_cell := rng.random() < 0.6:
+        rows = spoilt_document(rows, rng, [*ODD, "1e308", "-1e308", "0001-01-01", "9999-12-31", "2024-02-30"])
+    raw = _csv(rows) if spoils_cell else spoilt_bytes(_csv(rows), rng)
+    path, learn = written(folder / "series.csv", raw), rng.choice(["auto", "changes", "ratios"])
+    run = exercise(Run(Experiment(rng.choice(["elman", "lstm"]), {"file": str(path), "learn": learn}, {"window": 3})))
+    list(export.prediction_rows(run.prediction(path)))
+
+
+def held_out_file(rng, folder):
+    data = {"file": CLEAN.encode(), "test_file": spoilt_bytes(CLEAN.encode(), rng)}
+    data = {key: str(written(folder / f"{key}.csv", raw)) for key, raw in data.items()}
+    exercise(Run(Experiment(rng.choice(["mlp", "rbf", "som"]), data)))
 
 
 def _toml(document, rng, folder):
@@ -247,6 +282,7 @@ CASES = {
     case.__name__: case
     for case in (
         *(delimited, arff, workbook, idx, npz, matlab, other_text, patterns, target_file, pictures, text),
+        *(characters, series, held_out_file),
         *(experiment, lesson, study, template, saved_run, saved_state),
         *coursework.CASES,
     )

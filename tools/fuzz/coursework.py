@@ -25,6 +25,8 @@ from nnviz.course.homework.setting import assigned, draw_class
 from nnviz.course.misses import Misses
 from nnviz.course.practice import MIXED, Practice
 from nnviz.course.problem_form import ProblemForm
+from nnviz.course.programs.start import MARK, run_named_in
+from nnviz.course.programs.writer import write_program
 from nnviz.course.solution import worked_solution
 from nnviz.engine import experiment_file
 from nnviz.engine.experiment import Experiment
@@ -199,6 +201,27 @@ def class_sheet(rng, folder):
     _mark(key.encode(), _table(rows, rng, folder, "class"), folder)
 
 
+def archive_of_answers(rng, folder):
+    key, paper, answers = _any_homework(rng)
+    raw = zipped({"班级/001.xlsx": answer_book(paper, answers), "__MACOSX/._001.xlsx": b"", "002.txt": b"late"})
+    at = rng.choice([0, raw.index(b"PK\1\2", len(raw) - 300)])  # or from the list of its files
+    raw = raw[:at] + spoilt_bytes(raw[at:], rng)
+    _mark(key.encode(), written(folder / "all.zip", rng.choice([raw, zipped({"inner.zip": raw})])), folder)
+
+
+def program_origin(rng, folder):
+    """The comment that names a program's run. The program itself is not run."""
+    write_program(Run(Experiment(rng.choice(["perceptron", "mlp"]), {"name": "xor"})), path := folder / "program.py")
+    lines = path.read_text("utf-8").splitlines()
+    origin = "".join(line.removeprefix(MARK) for line in lines if line.startswith(MARK))
+    if rng.random() < 0.7:
+        document = json.loads(origin) | rng.choice([{}, {}, {"run": rng.choice(JSON_ODD)}])
+        origin = json.dumps(spoilt_document(document, rng, JSON_ODD))
+    else:
+        origin = spoilt_bytes(origin.encode(), rng).decode(errors="replace")
+    exercise(run_named_in(MARK + origin, path))
+
+
 def table_of_numbers(rng, folder):
     if (how := rng.random()) < 0.6:
         path = written(folder / "n.txt", spoilt_bytes(rng.choice(NUMBERS).encode(), rng))
@@ -216,4 +239,7 @@ def misses(rng, folder):
     assert practice.next_kind(MIXED) in templates.bundled()
 
 
-CASES = (problem, packed_lesson, roster, homework_key, answer_workbook, class_sheet, table_of_numbers, misses)
+CASES = (
+    *(problem, packed_lesson, roster, homework_key, answer_workbook, class_sheet, archive_of_answers),
+    *(program_origin, table_of_numbers, misses),
+)

@@ -1,18 +1,21 @@
 """Moves in menus and dialogs. Most find their controls by looking, so a new item or dialog is tried unasked."""
 
-from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QAction
+from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
+from PySide6.QtGui import QAction, QContextMenuEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractItemView,
     QAbstractSpinBox,
+    QApplication,
     QComboBox,
     QDialog,
     QLineEdit,
+    QMenu,
     QPlainTextEdit,
     QProgressDialog,
     QTabBar,
+    QToolButton,
     QWidget,
 )
 from shiboken6 import isValid
@@ -21,6 +24,7 @@ from nnviz.ui.dialogs.parameters import ParametersDialog
 from nnviz.ui.dialogs.predictions import PredictionsDialog
 from nnviz.ui.dialogs.rows import RowsDialog
 from nnviz.ui.dialogs.versus import VersusDialog
+from nnviz.ui.panes.formula import FormulaView
 from nnviz.ui.views.base import FigureView
 from tools.driver import LEFT, PLAIN
 from tools.monkey.monkey import TYPED, visible
@@ -66,8 +70,11 @@ def _use(monkey, control):
         monkey.choice((QTest.mouseClick, QTest.mouseDClick))(area, LEFT, PLAIN, point)
 
 
-def dialogs_of(window):
-    return [each for each in visible(window, QDialog) if not isinstance(each, QProgressDialog)]
+def dialogs_of(monkey):
+    """Return the open dialogs. That of the studies is no child of the window."""
+    found = [each for each in visible(monkey.window, QDialog) if not isinstance(each, QProgressDialog)]
+    studies = monkey.app.studies.dialog
+    return [studies, *found] if studies and studies.isVisible() else found
 
 
 def use_a_menu(monkey):
@@ -75,9 +82,36 @@ def use_a_menu(monkey):
     _choose_from(monkey, monkey.choice([each.menu() for each in monkey.window.menuBar().actions()]))
 
 
+def use_a_buttons_menu(monkey):
+    if buttons := [each for each in visible(monkey.window, QToolButton) if each.menu()]:
+        _use(monkey, monkey.choice(buttons))
+
+
+def use_a_context_menu(monkey):
+    """Try the formulas, or else several places in the figures, since few have a menu."""
+    formulas = visible(monkey.window, FormulaView) if monkey.random.random() < 0.3 else []
+    for view in formulas or [monkey.view() for _ in range(10)]:
+        point = view.rect().center() if formulas else monkey.spot(view).toPoint()
+        QApplication.sendEvent(view, QContextMenuEvent(QContextMenuEvent.Reason.Mouse, point, view.mapToGlobal(point)))
+        for menu in visible(view, QMenu):
+            _choose_from(monkey, menu)
+            menu.close()
+            return
+
+
+def drop(monkey):
+    """Drop any file on the window, or a table as text."""
+    data = QMimeData()
+    if monkey.random.random() < 0.7:
+        data.setUrls([QUrl.fromLocalFile(monkey.choice(sorted(monkey.folder.glob("*.*"))))])
+    else:
+        data.setText(monkey.choice([(monkey.folder / "table.csv").read_text("utf-8"), *NAMES]))
+    monkey.window.dropped.emit(data)
+
+
 def use_a_dialog(monkey):
     """Use any control of any open dialog. Its class is drawn first, or a form's cells would take every turn."""
-    if dialogs := dialogs_of(monkey.window):
+    if dialogs := dialogs_of(monkey):
         dialog = monkey.choice(dialogs)
         controls = visible(dialog, QWidget)
         groups = [found for kind in _CONTROLS if (found := [each for each in controls if isinstance(each, kind)])]
@@ -87,7 +121,7 @@ def use_a_dialog(monkey):
 
 
 def close_a_dialog(monkey):
-    if dialogs := dialogs_of(monkey.window):
+    if dialogs := dialogs_of(monkey):
         monkey.choice(dialogs).close()
 
 

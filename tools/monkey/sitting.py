@@ -34,7 +34,8 @@ WEIGHTS = {
     **dict.fromkeys((window.answer_a_question, window.point, window.follow_the_other_run, dialogs.cancel_the_work), 20),
     **dict.fromkeys((window.reset, window.quiz, window.turn_page, dialogs.close_a_dialog), 8),
     **dict.fromkeys((window.change_model, window.change_data, window.take_any_data, window.open_a_lesson), 3),
-    **dict.fromkeys((dialogs.side_by_side, window.present), 3),
+    **dict.fromkeys((dialogs.use_a_buttons_menu, dialogs.use_a_context_menu), 8),
+    **dict.fromkeys((dialogs.side_by_side, window.present, dialogs.drop), 3),
     **dict.fromkeys((window.change_wording, window.change_look, window.save_or_open, errands.export), 1),
     **dict.fromkeys((*CHECKED, dialogs.edit_weights, dialogs.edit_rows, dialogs.predict), 0.5),
     **dict.fromkeys(ERRANDS, 0.2),
@@ -49,7 +50,7 @@ def come_to_rest(monkey):
         dialogs.cancel_the_work(monkey)
         monkey.session.pause()
         monkey.app.settle()
-        if monkey.faults or not (left := dialogs.dialogs_of(monkey.window)):
+        if monkey.faults or not (left := dialogs.dialogs_of(monkey)):
             break
         left[-1].close()
     # A pair differs only in what was asked for, unless its runs have networks or data of their own.
