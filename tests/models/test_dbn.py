@@ -145,3 +145,12 @@ def test_the_defaults_reach_95_percent_on_held_out_digits(seed):
 def test_each_offered_set_is_learnt(data):
     metrics = internal.train("dbn", data).metrics
     assert metrics["test_loss"] < 0.03 if data == "sine" else metrics["test_accuracy"] >= 0.9
+
+
+def test_the_race_runs_from_the_start_of_fine_tuning_to_the_latest_scores():
+    run = run_of(12)
+    plot = frame_of(Cursor(run), View(panels=("race",))).panels["race"]
+    own, twin = (mark.xy for mark in plot.marks if getattr(mark, "name", ""))
+    assert own[0, 0] == twin[0, 0] == 0
+    assert own[-1].tolist() == [2, run.measured["test_accuracy"]]
+    assert twin[-1].tolist() == [2, run.measured["random_accuracy"]]

@@ -7,16 +7,17 @@ from itertools import accumulate
 import numpy as np
 
 from nnviz.core.arrays import Array
-from nnviz.core.figures import Axis, Figure, Ink, Mark, Path, Plot, Points, Scale, Sheet, Stack, Tiles
+from nnviz.core.figures import Annotation, Axis, Figure, Ink, Mark, Path, Plot, Points, Scale, Sheet, Stack, Tiles
 from nnviz.core.picks import WEIGHTS
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import tr
-from nnviz.models.dbn.rule import DBN
+from nnviz.models.dbn.rule import DBN, HandOver
 from nnviz.models.rbm.panels import ON_OFF, run_chains
 from nnviz.parts.descent.phases import Update
 from nnviz.parts.panels.samples import row_images
 
 _IN_A_ROW, _MOST_FEATURES = 6, 256
+_FEWEST_EPOCHS = 5  # on the axis of the race
 
 
 def _begun(presenter: Presenter[DBN]) -> dict[int, str]:
@@ -65,9 +66,30 @@ def stages(presenter: Presenter[DBN]) -> Figure:
     now = layer - 1 if layer else count
     names = [tr("RBM {layer}", layer=k + 1) for k in range(count)] + [tr("Fine-tuning")]
     epochs = [f"{k * span + 1}–{(k + 1) * span}" for k in range(count)] + [f"{count * span + 1}–"]
-    states = [tr("frozen") if layer else tr("finished")] * now + [tr("learning")] + [tr("waiting")] * (count - now)
+    state = tr("finished") if isinstance(presenter.phase, HandOver) else tr("learning")
+    states = [tr("frozen") if layer else tr("finished")] * now + [state] + [tr("waiting")] * (count - now)
     rows = list(zip(names, epochs, states, strict=True))
     return Sheet([tr("Stage"), tr("Epochs"), tr("State")], rows, (now,), note=tr("Only fine-tuning sees the targets."))
+
+
+def race(presenter: Presenter[DBN]) -> Figure:
+    """Plot the accuracy of the pre-trained network and of its twin, since fine-tuning began."""
+    model, curves, held_out = presenter.model, presenter.curves(), len(presenter.sample.test) > 0
+    begun, now = len(model.machines) * model.stage_steps, presenter.step + (presenter.passed(Update) is not None)
+    runners: tuple[tuple[str, str, Ink], ...] = (
+        ("test_accuracy" if held_out else "train_accuracy", tr("pre-trained"), "positive"),
+        ("random_accuracy", tr("random start"), "negative"),
+    )
+    marks: list[Mark] = []
+    for place, (metric, name, ink) in enumerate(runners):
+        points = curves.get(metric, np.empty((0, 2)))
+        xy = (points[(points[:, 0] >= begun) & (points[:, 0] <= now)] - (begun, 0)) / (model.steps_per_epoch, 1)
+        marks += [Path(xy, name=name, ink=ink, style="bold"), Points(xy[-1:], ink=ink)]
+        if len(xy):
+            marks.append(Annotation(xy[-1], f"{xy[-1, 1]:.0%}", ink=ink, pill=True, offset=(0, 22 if place else -22)))
+    reach = 1.08 * max((now - begun) / model.steps_per_epoch, _FEWEST_EPOCHS)
+    y = Axis(tr("Test accuracy") if held_out else tr("Accuracy"), (-0.05, 1.15), at=(0, 0.25, 0.5, 0.75, 1))
+    return Plot(Axis(tr("epochs of fine-tuning"), (0, reach)), y, tuple(marks))
 
 
 def gradients(presenter: Presenter[DBN]) -> Figure:

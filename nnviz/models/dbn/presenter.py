@@ -166,6 +166,8 @@ class DBNPresenter(Presenter[DBN]):
             offered["samples"] = Panel(tr("Samples"), partial(panels.samples, self))
             offered["reconstructions"] = Panel(tr("Reconstructions"), partial(panels.reconstructions, self))
         offered["gradients"] = Panel(tr("Gradients"), partial(panels.gradients, self))
+        if model.twin and model.machines and model.stage_steps and self.data.classes:
+            offered["race"] = Panel(tr("Against the twin"), partial(panels.race, self))
         answers = supervised_panels(self, model.net.weights.size)
         offered = offered | answers if self.data.image else answers | offered
         return offered | {"weights": self.inner.panels()["weights"]}

@@ -20,9 +20,9 @@ from nnviz.parts.recurrent.blocks import layer_grid
 from nnviz.parts.recurrent.diagram import at_time
 from nnviz.parts.recurrent.model import OUTPUT_WEIGHTS, Output, OutputGradient
 
-_SIZE = 690, 304
+_SIZE = 702, 304
 _BELT, _BUS = 40, 176  # the heights of the memory's line, and of the line that brings x and h
-_STRIPS = Rect(96, 190, 588, 112)
+_STRIPS = Rect(96, 190, 600, 112)
 _MOST_TIMES = 41  # in the strips
 _MOST_CURVES = 32
 
@@ -123,7 +123,8 @@ class CellPicture:
         yield from self._bus((140, _BELT), (280, 158), (430, 128))
         yield self._pipe((226, _BUS), (226, 92), (280, 92), now=isinstance(self.phase, rule.Gates | rule.GateGradient))
         yield self._carrying("g", (280, 130), (280, _BELT), now=writing)
-        yield self._carrying("c", (430, _BELT), (430, 116), now=reading)
+        yield self._carrying("c", (430, _BELT), (430, 60), now=reading)
+        yield self._carrying("c", (430, 84), (430, 116), now=reading)
         yield self._carrying("h", (430, 116), (520, 116), now=reading, heads=1, width=5)
         yield from self._belt(140, 280, isinstance(self.phase, rule.Memory))
         yield from self._candidate(280)
@@ -155,8 +156,8 @@ class CellPicture:
     def _layers(self) -> Iterator[Item]:
         """Yield the hidden state of all units, in which a click chooses one, and the output."""
         answer = self.diagram.output(self.time, 0)
-        hidden = layer_grid(replace(self.diagram.layer("h", 0), focus=self.unit), Rect(566, 22, 118, 52), "hidden")
-        output = layer_grid(answer, Rect(566, 122, 118, 38), "output", faint=not self.formulas.has_target(self.time))
+        hidden = layer_grid(replace(self.diagram.layer("h", 0), focus=self.unit), Rect(569, 22, 118, 52), "hidden")
+        output = layer_grid(answer, Rect(556, 116, 144, 48), "output", faint=not self.formulas.has_target(self.time))
         now = isinstance(self.phase, Output)
         yield Label(hidden.rect.top(11), tr("h of all units"), width=124)
         yield Arrow(
@@ -172,7 +173,7 @@ class CellPicture:
             unit, target = self.diagram.focus.output, answer.notes[1]
             text: list[Any] = [f"{tr('target')} ", target.symbol(unit), " = "]
             focus = isinstance(self.phase, Error | OutputGradient)
-            yield Label((625, 174), text, quantity=target, index=(unit,), focus=focus, width=124)
+            yield Label((628, 176), text, quantity=target, index=(unit,), focus=focus, width=124)
 
     def _strips(self) -> Iterator[Item]:
         length = self.formulas.length
@@ -216,5 +217,6 @@ class CellPicture:
             index=index,
             scale=Scale.signed(values[index] if tint_of(name) else np.append(values[index], 1)),
             blank=blank,
+            numbers=not tint_of(name) or bool(np.abs(values[index]).max() >= 0.01),  # or all would read 0.00
             picks=lambda cell: Pick(at_time(PARTS[name], times[cell]), (unit,)),
         )

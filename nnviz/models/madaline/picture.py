@@ -38,12 +38,10 @@ def lines(presenter: MadalinePresenter) -> Plot:
     for j in _shown(presenter):
         chosen = j in presenter.chosen
         if adapt and chosen and len(ghost := line(w[:, j] - adapt.change[:, j])):
-            marks.append(Path(ghost, ink="muted", join="pairs", style="dashed"))
+            marks.append(Path(ghost, ink="text", join="pairs", style="dashed"))
         if len(xy := line(w[:, j])):
-            marks.append(
-                Path(xy, ink="accent" if chosen else "text", join="pairs", style="bold" if chosen else "solid")
-            )
-            marks.append(Annotation(xy[len(xy) // 6], str(j + 1), ink="accent" if chosen else "muted", pill=True))
+            marks.append(Path(xy, ink="error" if chosen else "text", join="pairs", style="bold" if chosen else "solid"))
+            marks.append(Annotation(xy[len(xy) // 6], str(j + 1), ink="error" if chosen else "muted", pill=True))
     note = tr("A slice through the mean of the data. Rows lie off it, so one may show on another colour.")
     answers = replace(field(presenter, plane, 96 if w.size < 100 else 48), name="ŷ")
     return plane.plot(answers, *marks, *plane.points(), note=note if plane.projected else "")
@@ -53,8 +51,8 @@ def _unit(presenter: MadalinePresenter, j: int, y: float, height: float) -> list
     """Return one unit's row: its number, its net input, and its sign on the way to the vote."""
     hidden, chosen = presenter.passed(Hidden), j in presenter.chosen
     bar, disc = Rect(356, y - 7, 124, 14), Rect.around((548, y), min(height - 4, 34))
-    items: list[Item] = [Plate(Rect(322, y - height / 2 + 1, 248, height - 2), ink="accent")] if chosen else []
-    items.append(Label((338, y), str(j + 1), ink="accent" if chosen else "muted", bold=True, pick=Pick(HIDDEN, (j,))))
+    items: list[Item] = [Plate(Rect(322, y - height / 2 + 1, 248, height - 2), ink="error")] if chosen else []
+    items.append(Label((338, y), str(j + 1), ink="error" if chosen else "muted", bold=True, pick=Pick(HIDDEN, (j,))))
     items.append(Arrow([disc.right(7), _OUTPUT.left(3)], width=1.5, flow=isinstance(presenter.phase, Vote)))
     if not hidden:
         return [*items, Gauge(bar, span=(-1, 1), mark=0), Disc(disc)]
@@ -71,7 +69,7 @@ def _verdict(presenter: MadalinePresenter) -> list[Item]:
     if presenter.chosen:
         against = np.sum(presenter.earlier(Hidden).fires != (compare.t > 0))
         text = tr("all of these must flip") if against == len(presenter.chosen) else tr("cheapest to flip")
-        items.append(Label((446, 268), text, ink="accent", pill=True))
+        items.append(Label((446, 268), text, ink="error", pill=True))
     return items
 
 

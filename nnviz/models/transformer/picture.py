@@ -52,7 +52,7 @@ class StepPicture:
     def __init__(self, equations: Equations, names: Sequence[str], block: int, token: int) -> None:
         self.equations, self.model = equations, equations.model
         self.names, self.block, self.token = names, block, token
-        self.pitch = min(_HEIGHT / len(names), 44)
+        self.pitch = min(_HEIGHT / len(names), 64)
 
     def y(self, place: int) -> float:
         return _TOP + (place + 0.5) * self.pitch
