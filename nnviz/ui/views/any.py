@@ -78,6 +78,8 @@ class StackView(FigureView):
                 view.magnification = self.magnification
             if isinstance(view, PlotView):
                 view.zoom = self.magnification or plot_zoom(cell.size())
+            if isinstance(view, SheetView):
+                view.grows = self.magnification is None
             view.setGeometry(cell.adjusted(0, _TITLE * any(self._titles), 0, 0))
 
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -29,10 +29,11 @@ class SheetView(FigureView):
 
     figure: Sheet
     _first = 0
+    grows = False  # its rows and lettering fill a large room
 
     def _rows(self) -> tuple[range, float]:
         count = len(self.figure.rows)
-        height = min(max(self.height() / (count + 1), 17), 30)
+        height = min(max(self.height() / (count + 1), 17), max(30, self.width() / 11 * self.grows))
         room = max(int(self.height() / height + 1e-6) - 1, 1)
         self._first = max(min(self._first, count - room), 0)
         return range(self._first, min(self._first + room, count)), height
@@ -42,7 +43,8 @@ class SheetView(FigureView):
         lines = [figure.header, *(figure.rows[k] for k in visible)]
         wanted = [max(map(_width, column)) + 8 for column in zip(*lines, strict=False)]
         widths = [width * self.width() / sum(wanted) for width in wanted]
-        size = max(min(int(12 * self.width() / (sum(wanted) or 1)), 14 if height > 24 else 12), 9)
+        largest = max(int(height * 0.46), 14) if height > 24 else 12
+        size = max(min(int(12 * self.width() / (sum(wanted) or 1)), largest), 9)
         for place, (number, cells) in enumerate(zip([-1, *visible], lines, strict=True)):
             box = QRectF(0, place * height, self.width(), height)
             if number in figure.marked:
