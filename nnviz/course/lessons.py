@@ -185,7 +185,7 @@ def _page(page: Mapping[str, Any], path: Path, earlier: list[Page], version: int
         claims=tuple(page.get("claims", ())),
         look=look,
         reveals=tuple(page.get("reveals", ())),
-        study=str(path.parent.absolute() / study) if study.lower().endswith(".toml") else study,
+        study=str(path.parent.absolute() / study) if study.lower().endswith(".toml") else study.lower(),
         script=_script(page, experiment, versus, earlier) if "beats" in page or "start" in page else None,
     )
     for beat in (made.script.opening, *made.script.beats) if made.script else ():
@@ -214,7 +214,7 @@ def _check_page_names(page: Page) -> None:
             raise UserError(tr("The picture “{name}” is missing.", name=picture.name))
     if name := checked_data(experiment.data).get("name"):
         builtin(name)
-    if page.study and not is_experiment(page.study) and page.study.lower() not in (*study_file.bundled(), *course()):
+    if page.study and not is_experiment(page.study) and page.study not in (*study_file.bundled(), *course()):
         raise unknown(tr("study"), page.study, study_file.bundled())
     usual = {name for lesson in course().values() for each in lesson.pages for name in (each.panel, each.chart)}
     shown = [Beat(page.panel, page.stage, page.chart, look=page.look)]

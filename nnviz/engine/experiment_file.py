@@ -17,6 +17,7 @@ from nnviz.core.errors import UserError, unknown
 from nnviz.core.files import opening, save_text
 from nnviz.core.hand_problem import Goal
 from nnviz.core.text import Phrase, shown, tr
+from nnviz.data.preparation import Prepared
 from nnviz.data.source import SOURCES
 from nnviz.data.timing import timing_of
 from nnviz.engine import own_networks
@@ -142,6 +143,17 @@ def write(experiment: Experiment, path: str | PathLike[str]) -> None:
     save_text(tomli_w.dumps(portable(experiment, path)), path)
 
 
+def _series_options(prepared: Prepared) -> dict[str, Any]:
+    """Return the options that make typed rows this series again, with the columns beside it."""
+    table, difference = prepared.table, prepared.data.features[0].difference
+    options: dict[str, Any] = {"sequence": "column"}
+    if difference.lag:
+        options |= {"learn": "ratios" if difference.ratio else "changes", "lag": difference.lag}
+    if table.having("target") and table.having("input"):
+        options["use"] = [shown(table.columns[place].name) for place in table.having("input")]
+    return options
+
+
 def typed_data(experiment: Experiment) -> dict[str, Any]:
     """Return [data] for rows that have no file (painted, pasted), with the preparation that they had."""
     prepared = experiment.prepared()
@@ -159,6 +171,10 @@ def typed_data(experiment: Experiment) -> dict[str, Any]:
         table = replace(table, cells=table.cells[dating.order])
     elif not np.array_equal(prepared.held, experiment.with_data({"copies": "apart"}).prepared().held):
         data["copies"] = "together"
+    if prepared.data.in_time:
+        data["sequence"] = "steps"
+    elif prepared.data.clock:
+        data |= _series_options(prepared)
     if prepared.data.image:
         data["image"] = list(prepared.data.image)
     inputs, targets = table.having("input"), table.having("target")

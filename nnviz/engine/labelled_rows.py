@@ -82,7 +82,7 @@ def _of_rows(
     model: Model, prepared: Prepared, table: Table, parts: dict[str, Array], notes: list[str]
 ) -> Evaluation | None:
     data, own = prepared.data, prepared.table
-    targets = Targets(tuple(own.columns[place] for place in own.having("target")), data.task, data.classes)
+    targets = Targets(tuple(own.columns[place] for place in own.having("target")), data.task, data.classes, data.coded)
     places = [place for column in targets.columns if (place := table.place(column.name)) is not None]
     if len(places) < len(targets.columns) or np.isnan(table.cells[:, places]).any(1).all():
         return None

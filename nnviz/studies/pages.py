@@ -1,7 +1,7 @@
 """A study's chart over its table, made for a page."""
 
 from nnviz.core.page import SIDES, ChartAndTable, Page
-from nnviz.core.text import tr
+from nnviz.core.text import text_width, tr
 from nnviz.studies import table
 from nnviz.studies.charts import ChartOptions, plot_of
 from nnviz.studies.results import Results
@@ -20,7 +20,7 @@ def study_page(results: Results, chart_options: ChartOptions | None = None) -> P
     options = chart_options or ChartOptions.first(results)
     sheet, caption = table.summary_sheet(results), notes(results, options)
     columns = zip(sheet.header, *sheet.rows, strict=True)
-    letters = sum(max(len(cell.encode("gb18030", "replace")) for cell in column) + 1 for column in columns)
+    letters = sum(max(map(text_width, column)) + 1 for column in columns)
     chart = max(8, _ROW * len(sheet.rows)) if options.view == "runs" else 8
     height = 1 + chart + _ROW * (len(sheet.rows) + 1) + _LINE * (caption.count("\n") + 1 + len(caption) // 100)
     size = min(max(round(_LETTER * letters), 16), 40), min(round(height), SIDES[1])

@@ -27,7 +27,7 @@ from nnviz.maths.drawing import background, match_examples
 
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM", "AVIF")
 _HEIF_LIBRARY = "pillow_heif" if sysconfig.get_platform() == "win-arm64" else "pi_heif"  # pi_heif has no wheel there
-_BROKEN = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, Image.DecompressionBombError)
+_BROKEN = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, IndexError, Image.DecompressionBombError)
 _LARGE = 4096  # pixels a side; a larger picture is shrunk before anything else is done to it
 _DRAWING_BYTES = Limit(100_000, Phrase("bytes in a pattern"))
 _MOST_NAMED = 200
