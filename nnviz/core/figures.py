@@ -332,6 +332,7 @@ class Tiles(Figure):
     focus: int | None = None
     boxes: tuple[tuple[int, int, int, int, int], ...] = ()  # outlined: tile, top, left, height, width
     on_draw: Callable[[Array], Edit] | None = None  # the first tile can be drawn on, between the scale's ends
+    crossed: tuple[int, ...] = ()  # tiles that are struck out
 
 
 @dataclass(frozen=True)

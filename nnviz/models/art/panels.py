@@ -25,7 +25,8 @@ from nnviz.core.figures import (
 )
 from nnviz.core.markup import Index, Symbol
 from nnviz.core.notation import Notation
-from nnviz.core.picks import UNIT, WEIGHTS
+from nnviz.core.picks import UNIT, WEIGHTS, Pick
+from nnviz.core.scene import Arrow, Grid, Item, Label, Plate, Rect, Scene
 from nnviz.core.text import tr
 from nnviz.models.art.rule import ART, NONE, Choose
 from nnviz.parts.one_layer.presenter import OneLayerPresenter, numbered, weight_symbol
@@ -34,6 +35,7 @@ from nnviz.parts.panels.plane import Plane, describe_rows
 from nnviz.parts.panels.samples import sample_note
 
 _MOST_TRIED = 12
+_MOST_CARDS, _MOST_MEMBERS = 16, 60
 _SWEEP_ROWS, _SWEEP_EPOCHS = 120, 3
 
 
@@ -82,6 +84,54 @@ def template_table(presenter: OneLayerPresenter[ART]) -> Figure:
     else:
         note = tr("What all the patterns of a category have in common.")
     return Tiles(template_images(model), scale, captions=names, part=UNIT, focus=presenter.winner, note=note)
+
+
+def members(presenter: OneLayerPresenter[ART]) -> Figure:
+    """Draw a card for each category, with its template and the images that it has taken."""
+    model, shape, scale = presenter.model, presenter.data.image, Scale.upward(1)
+    assert shape
+    if not model.count:
+        return template_table(presenter)
+    rows = presenter.cached("member rows", lambda: presenter.sample.train.thinned(_MOST_MEMBERS))
+    placed, count = model.placed_for(rows), min(model.count, _MOST_CARDS)
+    images = Quantity(lambda *_: Symbol("I"), rows.inputs.astype(float))
+    learnt = Quantity(lambda *_: Symbol("w" if model.fuzzy else "t"), template_images(model))
+    columns = 1 if count <= 5 else 2
+    layout = max(-(-count // columns), 3), columns
+    items: list[Item] = []
+    for unit in range(count):
+        card, taken = Rect(0, 0, 484, 350).cell(layout, *divmod(unit, columns)).grown(-2), placed == unit
+        side, pick = min(card.height - 10, 80), Pick(UNIT, (unit,))
+        template = Rect.around(card.left(-26 - side / 2), side).fitted(shape)
+        items += [
+            Plate(card, ink="muted", filled=False, focus=unit == presenter.winner, pick=pick),
+            Label(card.left(-13), str(unit + 1), size=14, ink="text", bold=True),
+            Grid(template, scale=scale, numbers=False, quantity=learnt, index=(unit,), pick=pick),
+        ]
+        room = Rect(card.x + side + 40, card.y + 4, card.width - side - 44, card.height - 8)
+        items.append(Arrow(((room.x - 7, room.y), (room.x - 7, room.y + room.height)), width=1, heads=0))
+        places = _places(room, int(taken.sum()), 0.8 * side)
+        for place, row in zip(places, np.flatnonzero(taken).tolist(), strict=True):
+            items.append(
+                Grid(place.fitted(shape), scale=scale, shape=shape, numbers=False, quantity=images, index=(row,))
+            )
+    notes = [tr("Each template, and the patterns that its category has taken."), sample_note(rows, model.data.train)]
+    if count < model.count:
+        notes.append(tr("The first {count} of {total} categories.", count=count, total=model.count))
+    return Scene(items, (484, 350), legend={}, note=" ".join(filter(None, notes)))
+
+
+def _places(room: Rect, count: int, largest: float) -> list[Rect]:
+    """Return squares for so many images, in as many lines as make them largest."""
+    if not count:
+        return []
+    pitches = {
+        across: min(room.width / across, room.height / -(-count // across), largest) for across in range(count, 0, -1)
+    }
+    across = max(pitches, key=pitches.__getitem__)
+    pitch, down = pitches[across], -(-count // across)
+    block = Rect(room.x, room.centre[1] - down * pitch / 2, across * pitch, down * pitch)
+    return [block.cell((down, across), *divmod(k, across)).grown(-0.09 * pitch) for k in range(count)]
 
 
 def boxes(presenter: OneLayerPresenter[ART]) -> Figure:

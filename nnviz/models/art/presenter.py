@@ -244,5 +244,6 @@ class ARTPresenter(OneLayerPresenter[ART]):
         offered["vigilance"] = Panel(tr("Vigilance"), partial(panels.vigilance, self))
         offered["recall"] = Panel(tr("Old rows"), partial(panels.recall, self))
         if self.data.image:
+            offered["members"] = Panel(tr("Members"), partial(panels.members, self))
             offered["draw"] = Panel(tr("Draw"), partial(panels.drawing_pad, self))
         return offered

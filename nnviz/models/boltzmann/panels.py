@@ -4,10 +4,11 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.edits import Act
-from nnviz.core.figures import Axis, Bars, Button, Figure, Mark, Matrix, Path, Plot, Points, Quantity, Scale, Tiles
+from nnviz.core.figures import Axis, Bars, Button, Figure, Mark, Path, Plot, Points, Quantity, Scale, Tiles
 from nnviz.core.markup import indexed
 from nnviz.core.picks import BIAS, WEIGHTS, Part
 from nnviz.core.presenter import Presenter
+from nnviz.core.scene import Arrow, Grid, Item, Label, Rect, Scene
 from nnviz.core.text import tr
 from nnviz.models.boltzmann.distribution import energies, every_state, state_numbers
 from nnviz.models.boltzmann.rule import Anneal, Boltzmann, Count, sigmoid
@@ -48,17 +49,26 @@ def codes(presenter: Presenter[Boltzmann]) -> Figure:
     visible = model.visible
     on, likeliest, _ = model.given(patterns)
     cells = Quantity(lambda _, unit: indexed("P", visible + unit), on)
-    names = [str(unit + 1) for unit in range(model.visible, model.size)]
-    note = tr("Different codes: {count}, for {total} patterns.", count=len(set(likeliest)), total=len(patterns))
-    return Matrix(
-        cells,
-        Scale.upward(1),
-        tr("pattern"),
-        tr("chance that a hidden unit is on"),
-        _bit_strings(patterns),
-        names,
-        note=note,
-    )
+    bits = Quantity(lambda _, unit: indexed("s", unit), patterns.astype(float))
+    count = tr("Different codes: {count}, for {total} patterns.", count=len(set(likeliest)), total=len(patterns))
+    items: list[Item] = [
+        Label((110, 12), tr("pattern"), size=14),
+        Label((330, 12), tr("chance that a hidden unit is on"), size=14),
+        Label((242, 320), count, size=16, ink="text", bold=True),
+    ]
+    for k, code in enumerate(likeliest):
+        row = Rect(0, 28, 484, 274).cell((len(patterns), 1), k, 0)
+        y, height = row.centre[1], 0.88 * row.height
+        given = Rect.around((110, y), 212, height).fitted((1, visible))
+        hidden = Rect.around((330, y), 140, height).fitted((1, on.shape[1]))
+        items += [
+            Grid(given, scale=Scale.upward(1), quantity=bits, index=(k,)),
+            Arrow((given.right(6), hidden.left(6))),
+            Grid(hidden, scale=Scale.upward(1), quantity=cells, index=(k,)),
+        ]
+        if np.count_nonzero(np.equal(likeliest, code)) > 1:
+            items.append(Label((442, y), tr("shared"), size=14, ink="alarm", bold=True))
+    return Scene(items, (484, 334), legend={})
 
 
 def completion(presenter: Presenter[Boltzmann]) -> Figure:
@@ -91,6 +101,8 @@ def distribution(presenter: Presenter[Boltzmann]) -> Figure:
         exact, note = exact.reshape(len(wanted), -1).sum(1), tr("Learning brings the machine towards the data.")
     ranked = np.argsort(-(exact if wanted is None else wanted + 1e-9 * exact), kind="stable")
     states = np.sort(ranked[:_MOST_BARS])
+    if wanted is not None and len(states) < len(exact):  # the data's states come first, so that their bars stay put
+        states = states[np.argsort(wanted[states] == 0, kind="stable")]
     x = np.arange(len(states))
     marks: list[Mark] = []
     if wanted is not None:

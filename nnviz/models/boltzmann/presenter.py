@@ -282,7 +282,8 @@ class BoltzmannPresenter(Presenter[Boltzmann]):
     def _weights(self) -> Figure:
         cells = Quantity(self.parameter, self.model.rounded(self.model.matrix()), part=WEIGHTS)
         note = tr("The biases are on the diagonal.")
-        return Matrix(cells, Scale.signed(cells.values), tr("unit i"), tr("unit j"), focus=self.pair, note=note)
+        scale = Scale.signed(np.append(cells.values, 0.1))  # weights that fade to nothing turn pale
+        return Matrix(cells, scale, tr("unit i"), tr("unit j"), focus=self.pair, note=note)
 
     def _picture(self) -> Figure:
         return MachinePicture(self, self._values(), self._links(), self._unit, self.pair, self._clamped).scene()

@@ -273,7 +273,7 @@ class TimePicture:
         if back is None:
             return
         sizes = np.linalg.norm(self.formulas.deltas[:, :, self.formulas.sequence], axis=1)
-        name = Name(tr("share of the error"))
+        name = Name(tr("relative size of the error"))
         shares = Quantity(lambda _: name, np.nan_to_num(sizes / (sizes[-1] or 1)))
         yield Label((54, 52), tr("error"), size=14, align=1, width=54)
         for column, time in enumerate(times):

@@ -12,6 +12,7 @@ from nnviz.core.figures import (
     Axis,
     Button,
     Figure,
+    Mark,
     Matrix,
     Path,
     Plot,
@@ -20,6 +21,7 @@ from nnviz.core.figures import (
     Scale,
     Stack,
     Tiles,
+    Vector,
 )
 from nnviz.core.markup import indexed
 from nnviz.core.picks import WEIGHTS, Part
@@ -135,6 +137,7 @@ def memories(presenter: Presenter[Hopfield]) -> Figure:
         focus=picked,
         buttons=tuple(buttons),
         note=note,
+        crossed=tuple(np.flatnonzero(marks == "×").tolist()),
     )
 
 
@@ -193,7 +196,8 @@ def landscape(presenter: Presenter[Hopfield]) -> Figure:
     def start_at(x: float, y: float) -> Act:
         return drawn(states[np.square((xy - (x, y)) / reach).sum(1).argmin()])
 
-    marks = (
+    now = (model.units > 0) @ values
+    marks: list[Mark] = [
         Path(np.hstack([xy, xy[following]]).reshape(-1, 2), ink="muted", join="pairs", style="faint"),
         Points(
             xy,
@@ -202,8 +206,13 @@ def landscape(presenter: Presenter[Hopfield]) -> Figure:
             style="small",
             describe=lambda k: f"{signs[k]} → {signs[ends[k]]}",
         ),
-        Points(xy[(model.units > 0) @ values, None], ink="accent", style="ring"),
-    )
+        Points(xy[now, None], ink="error", style="ring", sizes=24),
+    ]
+    if following[now] != now and following[following[now]] == now:
+        marks.append(Vector(xy[[now, following[now]]], heads=2))
+    if ending := outcome(model):
+        foot = np.array([across.mean(), heights.min()])
+        marks.append(Annotation(foot, ending, ink="error", pill=True, offset=(0, 28)))
     order = Instruction(tr("Lines: one update. Press to start there."))
     if law.order:
         order = Instruction(tr("Lines: a sweep in the given order. Press to start there."))
@@ -211,4 +220,10 @@ def landscape(presenter: Presenter[Hopfield]) -> Figure:
         order = Instruction(tr("Lines: a sweep by number. Press to start there."))
     # The places along it mean nothing, so it has no numbers.
     unnumbered = Axis(tr("all {count} states, by basin", count=len(states)), padded_span(across, 0.06), ticks=[""])
-    return Plot(unnumbered, Axis(tr("energy")), marks, on_press=start_at, note=order)
+    return Plot(
+        unnumbered,
+        Axis(tr("energy"), covers=(heights.min() - reach[1] / 6,)),
+        tuple(marks),
+        on_press=start_at,
+        note=order,
+    )

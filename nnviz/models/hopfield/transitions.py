@@ -1,5 +1,7 @@
 """The diagram of all the states of a small network, and of the updates that lead from one to another."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from nnviz.core.arrays import Array
@@ -8,7 +10,7 @@ from nnviz.core.markup import Symbol
 from nnviz.core.scene import Arrow, Item, Label, Plate, Rect, Scene
 from nnviz.core.text import Instruction, tr
 from nnviz.maths.binary import all_states
-from nnviz.models.hopfield.attractors import energy, is_fixed, swept
+from nnviz.models.hopfield.attractors import TOLERANCE, energy, is_fixed, swept
 from nnviz.models.hopfield.panels import drawn, state_name
 from nnviz.models.hopfield.rule import Hopfield
 
@@ -40,11 +42,14 @@ def diagram(model: Hopfield) -> Figure:
     items: list[Item] = []
     for start, end, unit in moves(model):
         here, reach = _same(states[start], model.units), rows[end] - rows[start]
-        right = rows[start] % 2 == 0  # half of the arcs on each side
+        # Half of the arcs go on each side. Two units have a side each, so that no arcs meet at a card.
+        right = unit == "2" if unit and model.size == 2 else rows[start] % 2 == 0
         (x, y), (_, y_end) = (card.right(2) if right else card.left(2) for card in (cards[start], cards[end]))
         inset = pitch / 6 if reach > 0 else -pitch / 6
         bend = (10 + 100 * abs(reach) / len(states)) * (1 if right == (reach > 0) else -1)
-        items.append(Arrow(((x, y + inset), (x, y_end - inset)), unit, bend=bend, width=1.5, focus=here))
+        arrow = Arrow(((x, y + inset), (x, y_end - inset)), unit, bend=bend, width=2.5 if len(states) <= 4 else 1.5)
+        uphill = heights[end] > heights[start] + TOLERANCE
+        items.append(replace(arrow, ink="alarm") if uphill else replace(arrow, focus=here))
     energies, size = Quantity(lambda _: Symbol("E"), heights), 15 if len(states) <= 8 else 12
     for k, (state, card) in enumerate(zip(states, cards, strict=True)):
         press, name, at_rest = drawn(state), state_name(model, state), bool(fixed[k])

@@ -14,7 +14,7 @@ from nnviz.core.figures import Axis, Button, Figure, Path, Plot, Points, Quantit
 from nnviz.core.markup import Name
 from nnviz.core.picks import HIDDEN, WEIGHTS
 from nnviz.core.presenter import Presenter
-from nnviz.core.scene import Gauge, Grid, Item, Label, Rect, Scene
+from nnviz.core.scene import Arrow, Gauge, Grid, Item, Label, Plate, Rect, Scene
 from nnviz.core.text import Instruction, tr
 from nnviz.models.rbm.likelihood import Distribution
 from nnviz.models.rbm.rule import RBM, Data, Machine, Update, draw, named
@@ -111,7 +111,7 @@ def repair(presenter: Presenter[RBM]) -> Figure:
     assert data.image
     examples = row_images(data, model.visible(_examples(presenter, 30)))
     drawn = presenter.view.options.get("pattern", ())
-    pattern = np.array(drawn, float) if np.shape(drawn) == data.image else examples[len(examples) // 3]
+    pattern = np.array(drawn, float) if np.shape(drawn) == data.image else examples[0]
     rebuilt = model.machine.reconstruct(model.visible(pattern.reshape(1, -1)))
 
     distances = np.square(examples - pattern).sum((1, 2))
@@ -136,18 +136,22 @@ def probabilities(presenter: Presenter[RBM]) -> Figure:
     chances = Distribution(machine.weights, machine.visible_bias, machine.hidden_bias).probability(pictures)
     chance = Quantity(lambda _: Name("P(v)"), chances)
     shares, count = counts / counts.sum(), len(pictures)
-    bars, top = Rect(4, 44, 440, 242), min(4.5 * shares.max(), 1)
+    bars, top = Rect(14, 44, 430, 176), min(4.5 * shares.max(), 1)
+    decimals = 2 if chances.max() >= 0.02 else 3
     items: list[Item] = []
     for k, image in enumerate(row_images(presenter.data, pictures)):
         column = bars.cell((1, count), 0, k)
         width = min(0.74 * column.width, 44)
         bar = Rect.around(column.centre, width, column.height)
+        picture = Rect.around(column.bottom(32 + 56 * (k % 2)), 46)  # in two rows, so that each can be larger
         aim = f"{counts[k]}/{counts.sum()}" if k == count - 1 else ""
         pixels = Quantity(lambda *_: Name("v"), image)
         items += [
             Gauge(bar, span=(0, top), mark=shares[k], mark_text=aim, number=False, quantity=chance, index=(k,)),
-            Label(column.top(10), quantity=chance, index=(k,), size=11),
-            Grid(Rect.around(column.bottom(18 + width / 2), width), scale=ON_OFF, numbers=False, quantity=pixels),
+            Label(column.top(10), quantity=chance, index=(k,), size=12, decimals=decimals, width=column.width),
+            Arrow((column.bottom(2), picture.top(2)), width=1, heads=0),
+            Plate(picture.grown(2), ink="muted", filled=False),
+            Grid(picture, scale=ON_OFF, numbers=False, quantity=pixels),
         ]
     total = Quantity(lambda: Name("ΣP(v)"), np.array(chances.sum()))
     items.append(Label((240, 12), tr("These pictures together:") + " ", size=15, ink="text", quantity=total))

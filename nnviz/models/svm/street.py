@@ -79,7 +79,7 @@ def _contours(presenter: Presenter[SVM], plane: Plane, machine: BinarySVM) -> li
     values = model.decision(machine, plane.grid(side)).reshape(side, side)
     return [
         Field(values, OUTPUT_SCALE, "f") if len(presenter.data.classes) == 2 else field(presenter, plane, side),
-        Path(plane.contours(values, 0), ink="text", join="pairs"),
+        Path(plane.contours(values, 0), ink="text", join="pairs", style="bold"),
         Path(plane.contours(values, -1, 1), ink="text", join="pairs", style="thin"),
     ]
 

@@ -26,7 +26,7 @@ def _dual(presenter: SVMPresenter, machine: BinarySVM) -> float:
 def derive(presenter: SVMPresenter) -> Why:
     machine, label = presenter.chosen.machine, presenter.notation.label
     bias, sums = presenter.model.bias[machine.number], machine.y - machine.r
-    margins = machine.y * (sums + bias)
+    margins = np.round(machine.y * (sums + bias), 12)  # rounding would give a row on the margin a slack of 1e-16
     squared, slacks = max(machine.weights @ sums, 0), np.maximum(1 - margins, 0)
     alpha, y, f, xi = (
         var("α_i", machine.alpha),

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from nnviz.core.arrays import Array
-from nnviz.core.figures import Axis, Figure, Path, Plot, Points, Stack
+from nnviz.core.figures import Annotation, Axis, Figure, Mark, Path, Plot, Points, Stack
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import tr
 from nnviz.maths import dense
@@ -13,6 +13,7 @@ from nnviz.maths.activations import Linear, ReLU
 from nnviz.parts.layers.network import LayeredNetwork
 
 _MOST_CORNERS = 2000
+_MOST_JOINED = 40  # rows
 _CLOSE = 1e-7  # of the range: corners nearer than this are one, and a smaller bend is none
 
 
@@ -59,15 +60,21 @@ def pieces_plot(presenter: Presenter[Any]) -> Figure:
     y = data.target_scaling.undo(found[:, 1:])[:, 0]
     curve = np.nan_to_num(np.column_stack([x, y]))
     targets = np.column_stack([rows.raw, data.target_scaling.undo(rows.targets)[:, 0]])
-    marks = (
+    heights = np.r_[targets[:, 1], curve[:, 1]]
+    top = float(heights.max() + 0.12 * np.ptp(heights))
+    count = tr("Straight pieces: {pieces}", pieces=len(curve) - 1)
+    marks: list[Mark] = [
         Points(targets, name=tr("training"), ink="muted", style="hollow"),
-        Path(curve, name=tr("network")),
-        Points(curve[1:-1], name=tr("corners"), ink="error", style="small"),
-    )
+        Path(curve, name=tr("network"), style="bold"),
+        Points(curve[1:-1], name=tr("corners"), ink="error", sizes=10),
+        Annotation(np.array([curve[[0, -1], 0].mean(), top]), count, ink="accent", size=14, pill=True),
+    ]
+    if len(targets) <= _MOST_JOINED:
+        marks.insert(0, Path(targets[targets[:, 0].argsort()], ink="muted", style="ghost"))
     note = tr(
         "Straight pieces: {pieces} · hidden units: {units} · parameters: {parameters}",
         pieces=len(curve) - 1,
         units=" + ".join(map(str, model.sizes[1:-1])),
         parameters=model.weights.size,
     )
-    return Plot(Axis(data.features[0].name), Axis(data.outputs[0].name), marks, note=note)
+    return Plot(Axis(data.features[0].name), Axis(data.outputs[0].name, covers=(top,)), tuple(marks), note=note)

@@ -9,7 +9,7 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.edits import Assign
-from nnviz.core.figures import Axis, Figure, Ink, Mark, Path, Plot, Points, Quantity, Scale, Vector
+from nnviz.core.figures import Annotation, Axis, Figure, Ink, Mark, Path, Plot, Points, Quantity, Scale, Vector
 from nnviz.core.markup import Symbol, indexed
 from nnviz.core.picks import INPUT, UNIT, WEIGHTS, Pick
 from nnviz.core.scene import Arrow, Gauge, Grid, Inset, Item, Label, Plate, Point, Rect, Scene
@@ -62,6 +62,18 @@ def directions(
             np.stack([-axes, axes], 1).reshape(-1, 2), name=tr("exact PCA"), ink="muted", join="pairs", style="dashed"
         ),
     ]
+    rim, grown = radius * np.array([-0.87, 0.5]), stretch > 1
+    ink: Ink = "error" if grown else "muted"
+    marks.append(
+        Annotation(
+            rim,
+            tr("circle: {length}", length=f"{stretch:g}"),
+            ink=ink,
+            size=14 if grown else 12,
+            pill=grown,
+            offset=(-24, -6),
+        )
+    )
     z, j = presenter.x - exact.mean, presenter.unit()
     w = presenter.before[WEIGHTS][j]
     if projects and w.any():

@@ -184,7 +184,7 @@ def fading(formulas: RecurrentFormulas[Any]) -> Figure:
     note = tr("One answer's error, followed back.")
     return Plot(
         Axis(tr("time step"), ticks=[str(time + 1) for time in range(length)] if length <= 20 else ()),
-        Axis(tr("share of the error"), (0, 1.05 * max(shares.max(), 1))),
+        Axis(tr("relative size of the error"), (0, 1.05 * max(shares.max(), 1))),
         (Bars(np.arange(length) if length <= 20 else np.arange(1, length + 1), shares, ink="error"),),
         note=note if formulas.back_to < length else tr("The bars appear as the error flows back."),
     )

@@ -236,6 +236,11 @@ class TilesView(_Keyed):
             write(painter, QRectF(box.left() - 1, box.bottom(), box.width() + 2, 13), caption, 10)
         for box, name in zip(boxes[:: figure.columns or count], figure.row_names, strict=False):
             write(painter, QRectF(0, box.top(), box.left() - 4, box.height()), name, 10, align=RIGHT)
+        for box in (boxes[tile] for tile in figure.crossed):
+            painter.fillRect(box, theme().ink("card", 0.6))
+            painter.setPen(QPen(theme().ink("alarm"), 2.5))
+            painter.drawLine(box.topLeft(), box.bottomRight())
+            painter.drawLine(box.bottomLeft(), box.topRight())
         for tile, top, left, high, wide in figure.boxes:
             box, size = boxes[tile], boxes[tile].width() / width
             outline(painter, QRectF(box.left() + left * size, box.top() + top * size, wide * size, high * size))
