@@ -6,12 +6,14 @@ import pytest
 from nnviz.core.edits import Act
 from nnviz.core.errors import UserError
 from nnviz.core.presenter import View
+from nnviz.core.scene import Grid, Plate
 from nnviz.course.lessons import course
 from nnviz.engine.experiment import Experiment, kinds
 from nnviz.engine.run import Run
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
 from tests import internal
+from tests.models.looking import frame
 
 CASES = {
     "learnt": {
@@ -160,3 +162,12 @@ def test_a_pattern_of_the_wrong_size_is_refused():
 def test_each_offered_set_converges_with_every_row_placed(data):
     run = internal.train("art", data)
     assert (run.stopped, run.metrics["train_unplaced"], run.metrics["recalled"]) == ("converged", 0, 1)
+
+
+def test_each_image_is_drawn_once_on_the_card_of_the_category_that_took_it():
+    run = Run(Experiment("art", {"name": "capitals", "shuffle": False}, {"vigilance": 0.3})).train()
+    items = frame(run).panels["members"].items
+    cards = [item.rect for item in items if isinstance(item, Plate)]
+    drawn = sorted((item.index[0], item.rect.centre[1]) for item in items if isinstance(item, Grid) and not item.pick)
+    found = [next(k for k, card in enumerate(cards) if card.y < y < card.y + card.height) for _, y in drawn]
+    assert len(cards) == 3 and found == run.model.placed_for(run.model.data.train).tolist()

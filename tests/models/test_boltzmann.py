@@ -156,3 +156,9 @@ def test_too_many_units_are_refused():
         internal.train("boltzmann", np.eye(2, 99))
     with pytest.raises(UserError, match="limit is 14"):
         internal.train("boltzmann", np.eye(2, 11), statistics="exact")
+
+
+def test_patterns_that_share_a_hidden_code_are_marked():
+    run = internal.train("boltzmann", "encoder-4-2-4", seed=1, epochs=300)
+    texts = [getattr(item, "text", "") for item in frame(run).panels["codes"].items]
+    assert run.metrics["codes"] == 3 and texts.count("shared") == 2

@@ -7,6 +7,7 @@ from nnviz.core.edits import Act
 from nnviz.core.errors import UserError
 from nnviz.core.picks import Pick
 from nnviz.core.presenter import View
+from nnviz.core.scene import Arrow
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
 from nnviz.models.hopfield.attractors import is_fixed, recall_shares
@@ -197,3 +198,17 @@ def test_what_cannot_be_done_is_refused():
         Run(Experiment("hopfield", settings={"first_state": [1, 0]}))
     with pytest.raises(UserError, match="three patterns"):
         stored().apply(Act("mix"))
+
+
+def test_the_memories_that_do_not_hold_are_struck_out():
+    run = Run(Experiment("hopfield", {"name": "random-patterns"}, {"patterns": 30})).train()
+    patterns = run.model.patterns
+    unstable = np.flatnonzero((patterns @ run.parameters["weights"] * patterns < 0).any(1))
+    assert 0 < len(unstable) < 30 and frame(run).panels["memories"].crossed == tuple(unstable)
+
+
+@pytest.mark.parametrize(("weights", "uphill"), [([[0, -1], [3, 0]], 2), ([[0, 1], [1, 0]], 0)])
+def test_the_state_diagram_marks_the_flips_that_raise_the_energy(weights, uphill):
+    run = Run(Experiment("hopfield", {"inputs": [[1, 1]]}, {"patterns": 0}, parameters={"weights": weights}))
+    inks = [item.ink for item in frame(run).panels["transitions"].items if isinstance(item, Arrow)]
+    assert len(inks) == 4 and inks.count("alarm") == uphill
