@@ -13,13 +13,13 @@ from nnviz.models.boltzmann.distribution import energies, every_state, state_num
 from nnviz.models.boltzmann.rule import Boltzmann
 
 MOST_UNITS = 3  # every state has a row
-_ROWS = Rect(20, 42, 640, 208)
+_ROWS = Rect(20, 52, 640, 320)
 _STATE, _ENERGY, _FACTOR, _CHANCE = 80, 235, 385, 510  # the middle of the first column, and the others' right ends
 
 
 def law_table(model: Boltzmann) -> Scene:
     """Return the table. While the machine runs freely, its present state is outlined."""
-    return Scene(list(_items(model)), legend={tr("units"): Scale.upward(1)})
+    return Scene(list(_items(model)), (680, 410), legend={tr("units"): Scale.upward(1)})
 
 
 def _items(model: Boltzmann) -> Iterator[Item]:
@@ -36,23 +36,23 @@ def _items(model: Boltzmann) -> Iterator[Item]:
         (_CHANCE + 30, tr("probability"), [p, "(", Symbol("s"), ") = exp(−", e, "/", t, ") / ", z]),
     )
     for x, word, formula in headings:
-        yield Label((x, 9), word, size=12)
-        yield Label((x, 28), formula, size=16, ink="text")
+        yield Label((x, 10), word, size=15)
+        yield Label((x, 34), formula, size=19, ink="text")
     columns = {_ENERGY: (e, energy), _FACTOR: (factor, factors), _CHANCE: (p, chances)}
     bits = Quantity(lambda _, unit: indexed("s", unit), states)
     for k in range(len(states)):
         row = _ROWS.cell((len(states), 1), k, 0)
         y = row.centre[1]
-        yield Grid(Rect.around((_STATE, y), 28 * model.size, 23), quantity=bits, index=k, scale=Scale.upward(1))
+        yield Grid(Rect.around((_STATE, y), 35 * model.size, 33), quantity=bits, index=k, scale=Scale.upward(1))
         for x, (symbol, values) in columns.items():
             number = Quantity(partial(_same, symbol), values)
-            yield Label((x, y), quantity=number, index=(k,), size=15, ink="text", align=1, decimals=3, width=110)
-        bar, chance = Rect(_CHANCE + 14, y - 8, 128, 16), Quantity(partial(_same, p), chances)
+            yield Label((x, y), quantity=number, index=(k,), size=20, ink="text", align=1, decimals=3, width=110)
+        bar, chance = Rect(_CHANCE + 14, y - 12, 128, 24), Quantity(partial(_same, p), chances)
         yield Gauge(bar, quantity=chance, index=(k,), number=False, key=("chance", k))
     if model.settings["task"] == "sample":
         now = _ROWS.cell((len(states), 1), int(state_numbers(model.states[:, 0])), 0)
         yield Plate(now, filled=False, focus=True, key="now")
-    yield Arrow(((_ENERGY + 30, 254), (_CHANCE + 6, 254)), heads=0, width=1.5)
+    yield Arrow(((_ENERGY + 30, 376), (_CHANCE + 6, 376)), heads=0, width=1.5)
     totals: tuple[tuple[float, RichText, Symbol, float], ...] = (
         (_STATE + 42, [t, " = "], t, model.temperature),
         (_FACTOR, [f"{tr('their sum')}  ", z, " = "], z, factors.sum()),
@@ -60,7 +60,7 @@ def _items(model: Boltzmann) -> Iterator[Item]:
     )
     for x, text, symbol, value in totals:
         total = Quantity(partial(_same, symbol), np.asarray(value, float))
-        yield Label((x, 269), text, quantity=total, size=16, ink="text", align=1, decimals=3, key=str(symbol))
+        yield Label((x, 394), text, quantity=total, size=20, ink="text", align=1, decimals=3, key=str(symbol))
 
 
 def _same(symbol: Symbol, *_: int) -> Symbol:

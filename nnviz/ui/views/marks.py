@@ -136,7 +136,8 @@ class MarkPainter:
             keep = np.r_[True, (np.diff(np.round(points / 1.5), axis=0) != 0).any(1)]
             points = points[keep | (np.arange(len(points)) == len(points) - 1)]
         strokes, most = (np.diff(points, axis=0), 3000) if mark.join == "curve" else (points[1::2] - points[::2], 12000)
-        tangled = len(points) > 600 or np.abs(strokes).sum() > most * self.zoom
+        allowance = 3 if mark.style == "bold" else 1  # a bold line is what the plot is about
+        tangled = len(points) > 600 * allowance or np.abs(strokes).sum() > most * allowance * self.zoom
         width = 1.0 if mark.style in ("thin", "faint") or tangled else 2.0 * self.zoom
         if mark.style == "bold" and not tangled:
             width *= 1.6
