@@ -37,7 +37,8 @@ def samples_on_sigmoid(presenter: NeuronPresenter, unit: int) -> Figure:
     own = float(np.nan_to_num(forward.net[unit, presenter.member]).clip(-1e12, 1e12)) if forward else 0.0
     # In steps of √2, so that the curve stays still while the samples spread along it.
     reach = 6 * 2 ** (np.ceil(2 * np.log2(max(np.abs(nets).max(), abs(own), 5) * 1.05 / 6)) / 2)
-    x = np.union1d(np.linspace(-reach, reach, 41), np.linspace(-6, 6, 97))
+    # The curve goes on past its axis, which is longer beside a run that reaches further.
+    x = np.union1d(np.linspace(-8 * reach, 8 * reach, 161), np.linspace(-6, 6, 97))
     marks: list[Mark] = [
         Path(np.array([[0, -2], [0, 2]]), ink="muted", style="dashed"),
         Path(

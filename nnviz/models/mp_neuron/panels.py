@@ -13,7 +13,7 @@ from nnviz.maths.contours import centres
 from nnviz.models.mp_neuron.gates import GATES, gate_of
 from nnviz.models.mp_neuron.rule import MPNeuron
 from nnviz.parts.panels.plane import Plane
-from nnviz.parts.panels.samples import class_names, padded_span
+from nnviz.parts.panels.samples import class_names, padded_span, shared_labels
 from nnviz.parts.panels.supervised import inline
 from nnviz.parts.threshold.boundary import Boundary
 from nnviz.parts.threshold.lines import handles, lines, surface_with
@@ -87,10 +87,11 @@ def hidden_space(presenter: UnitsPresenter[MPNeuron]) -> Figure:
     """Draw the rows at the outputs of two hidden units, over the region where the output unit fires."""
     model, rows, span = presenter.model, presenter.sample.train.thinned(200), (-0.25, 1.25)
     first, second, bias = model.layers[1][:, 0]
-    ticks = centres(span, 96)
+    ticks, hidden = centres(span, 96), model.responses(rows.inputs)[1]
+    labels = shared_labels(hidden, rows.raw)
     marks = (
         Field(model.fire(first * ticks + second * ticks[:, None] + bias), Scale.between(0, 1), tr("output")),
-        Points(model.responses(rows.inputs)[1], classes=rows.labels, class_names=class_names(presenter.data)),
+        Points(hidden, classes=rows.labels, class_names=class_names(presenter.data), sizes=16, labels=labels),
         Points(model.responses(presenter.signals[0][None])[1], style="ring"),
     )
     x, y = (Axis(name, span) for name in _output_names(presenter, 1))

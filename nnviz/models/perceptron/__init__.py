@@ -179,7 +179,7 @@ KIND = Kind(
         ACCURACY,
         Chart(
             Phrase("Mistakes"),
-            {"mistakes": Phrase("mistakes so far"), "bound": Phrase("Novikoff's bound")},
+            {"mistakes": Phrase("so far"), "bound": Phrase("Novikoff's bound")},
             better="low",
         ),
     ),

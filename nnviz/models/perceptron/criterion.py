@@ -27,12 +27,12 @@ def criterion_plot(presenter: UnitsPresenter[Perceptron]) -> Figure:
     was = shortfalls(model, presenter.layer_before(1))
     rows, wrong = np.arange(len(now)), now > 0
     total, last = (numbers.show(each.clip(0).sum(), presenter.view.decimals) for each in (now, was))
-    reach = max(np.abs(now).max(), np.abs(was).max(), 1) * 1.3
+    reach = max(np.abs(now).max(), np.abs(was).max(), 1) * 1.5
     marks: list[Mark] = [
         Bars(rows, now.clip(0), name=tr("wrong side: counts in J"), ink="negative", part=ROW),
         Bars(rows[~wrong], now[~wrong], name=tr("right side: counts 0"), ink="border"),
         Path(np.array([[-0.5, 0], [len(now) - 0.5, 0]]), ink="muted", style="thin"),
-        Points(np.array([[presenter.row, now[presenter.row]]]), style="ring"),
+        Points(np.array([[presenter.row, now[presenter.row]]]), name=tr("this row"), ink="error", style="ring"),
     ]
     if (now != was).any():
         marks.append(Points(np.column_stack([rows, was]), name=tr("before the update"), ink="muted", style="hollow"))

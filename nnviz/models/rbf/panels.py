@@ -16,7 +16,7 @@ from nnviz.maths.contours import centres, contours
 from nnviz.models.rbf.rule import CENTRES, LOG_BETA, RBF, Cluster, Hidden, Place, Widths
 from nnviz.parts.panels.plane import Plane, row_points
 from nnviz.parts.panels.prototypes import as_images, moves, prototype_points
-from nnviz.parts.panels.samples import output_names, padded_span
+from nnviz.parts.panels.samples import output_names, padded_span, shared_labels
 from nnviz.parts.panels.supervised import field, fitted_curve, inline
 
 _MOST_DRAWN, _FEW = 64, 10
@@ -184,7 +184,7 @@ def hidden_space(presenter: Presenter[RBF], symbol: Callable[[int], Symbol]) -> 
         marks.append(Field(outputs, Scale(2 * model.midpoint - 1, model.midpoint, 1), output_names(data, 1)[0]))
         line = contours(outputs, ticks, ticks, [model.midpoint])
         marks.append(Path(line, ink="text", join="pairs"))
-    labels = _shared_labels(hidden, rows.raw) if len(rows) <= 8 and rows.raw.shape[1] <= 3 else ()
+    labels = shared_labels(hidden, rows.raw)
     style, sizes = "solid" if len(rows) <= 150 else "small", 18 if len(rows) <= 8 else None
     marks.append(row_points(presenter, rows, hidden, style=style, sizes=sizes, labels=labels))
     x, y = (Axis(inline(symbol(unit)), span) for unit in pair)
@@ -194,13 +194,6 @@ def hidden_space(presenter: Presenter[RBF], symbol: Callable[[int], Symbol]) -> 
     return Plot(
         x, y, tuple(marks), equal=True, note=tr("Here the output unit draws one straight line.") if whole else ""
     )
-
-
-def _shared_labels(places: Array, raw: Array) -> list[str]:
-    """Return a label for each row. Rows that land on one spot share one."""
-    first = (np.abs(places[:, None] - places).max(-1) < 0.03).argmax(1)
-    names = np.array(["(" + ", ".join(f"{value:.3g}" for value in row) + ")" for row in raw])
-    return [" ".join(names[first == row]) for row in range(len(raw))]
 
 
 def centre_images(presenter: Presenter[RBF], unit: int) -> Figure:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -69,10 +69,13 @@ def activation_plot(formulas: BackpropFormulas[LayeredNetwork], layer: int, unit
     else:
         nets = model.forward(model.extended(model.data.train.inputs[[row]]).T)[layer - 1].net[:, 0].astype(float)
     reach = max(4.0, 2 * np.ceil(abs(nets[unit]) * 0.55))
-    x = np.append(np.linspace(-reach, reach, 161), nets[unit])
+    activation = model.f[layer].of(unit)
+    x = np.linspace(-reach, reach, 161)
+    if activation.bounds:  # it goes on past its axis, which a second run may lengthen
+        x = np.union1d(x, np.linspace(-8 * reach, 8 * reach, 65))
+    x = np.append(x, nets[unit])
 
     # Softmax reads the other units too, which stay as they are.
-    activation = model.f[layer].of(unit)
     others = np.delete(nets, unit) if isinstance(activation, Softmax) else nets[:0]
     outputs = activation(np.vstack([x, np.repeat(others[:, None], len(x), 1)]))
     own = np.zeros_like(outputs)
@@ -161,8 +164,9 @@ def parts(presenter: Presenter[Any], names: LayerNames, focus: int | None) -> Fi
     if linear:
         added *= presenter.data.target_scaling.spread[0]
     largest = np.argsort(-np.ptp(added, axis=1), kind="stable")[:_MOST_PARTS].tolist()
+    style: Literal["solid", "thin"] = "solid" if len(added) <= 4 else "thin"
     marks: list[Mark] = [
-        Path(np.column_stack([x, added[unit]]), ink=unit, style="thin") for unit in largest if unit != focus
+        Path(np.column_stack([x, added[unit]]), ink=unit, style=style) for unit in largest if unit != focus
     ]
     if focus is not None:
         name = inline(names.weight(top, focus, 0)) + inline(names.output(top - 1, focus))
@@ -171,9 +175,13 @@ def parts(presenter: Presenter[Any], names: LayerNames, focus: int | None) -> Fi
         plot = fitted_curve(presenter, *marks)
         assert isinstance(plot, Plot) and plot.y.span
         span = padded_span(np.append(added[largest], plot.y.span), 0.02)
-        plot = replace(plot, y=plot.y._replace(span=span), note=tr("The parts and a constant add up to the curve."))
+        *under, curve = plot.marks
+        assert isinstance(curve, Path)
+        note = tr("The parts and a constant add up to the curve.")
+        drawn = (*under, replace(curve, ink="text", style="bold"))
+        plot = replace(plot, y=plot.y._replace(span=span), marks=drawn, note=note)
     else:
-        total = Path(np.column_stack([x, np.nan_to_num(output.net[0])]), name=tr("network"))
+        total = Path(np.column_stack([x, np.nan_to_num(output.net[0])]), name=tr("network"), ink="text", style="bold")
         note = tr("The parts and a constant add up to the output's net input.")
         plot = Plot(Axis(presenter.data.features[0].name), Axis(tr("net input")), (*marks, total), note=note)
     if len(added) > _MOST_PARTS:

@@ -124,7 +124,7 @@ class Plane:
         test, xy = self._thinned("test")
         if len(test):
             held = class_points(self.data, test, xy, name=tr("test set"), ink="muted", style="hollow")
-            crowded = len(test) > 4 * len(train)  # they would bury the training rows
+            crowded = len(test) > 2 * len(train)  # they would bury the training rows
             marks = [replace(held, sizes=3), *marks] if crowded else [*marks, held]
         if batch := presenter.batch():
             marks.append(Points(self.project(presenter.data.train.inputs[[batch[presenter.member]]]), style="ring"))

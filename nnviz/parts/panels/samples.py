@@ -110,3 +110,12 @@ def padded_span(values: Array, margin: float = 0.12) -> tuple[float, float]:
     low, high = float(np.min(values)), float(np.max(values))
     room = (high - low) * margin if high - low > 1e-13 * abs(high) else max(abs(high), 1.0) / 2
     return low - room, high + room
+
+
+def shared_labels(places: Array, raw: Array) -> list[str]:
+    """Return each row's inputs as its label, if the table is tiny. Rows that land on one spot share a label."""
+    if len(raw) > 8 or raw.shape[1] > 3:
+        return []
+    first = (np.abs(places[:, None] - places).max(-1) < 0.03).argmax(1)
+    names = np.array(["(" + ", ".join(f"{value:.3g}" for value in row) + ")" for row in raw])
+    return [" ".join(names[first == row]) for row in range(len(raw))]

@@ -361,7 +361,7 @@ class SecondOrderAccount(Account):
         marks: list[Mark] = []
         over: list[Mark] = []
         if passed(Curvature):
-            marks.append(Path(guess(parabola.H), name=tr("parabola"), ink="accent", style="bold", pattern=1))
+            marks.append(Path(guess(parabola.H), name=tr("parabola"), ink="negative", style="bold", pattern=1))
         aimed = guess(solved.A)
         if passed(Solve):
             if self.method.damped:
