@@ -72,7 +72,8 @@ def activation_plot(formulas: BackpropFormulas[LayeredNetwork], layer: int, unit
     activation = model.f[layer].of(unit)
     x = np.linspace(-reach, reach, 161)
     if activation.bounds:  # it goes on past its axis, which a second run may lengthen
-        x = np.union1d(x, np.linspace(-8 * reach, 8 * reach, 65))
+        beyond = np.geomspace(reach, 8 * reach, 60)[1:]
+        x = np.concatenate([-beyond[::-1], x, beyond])
     x = np.append(x, nets[unit])
 
     # Softmax reads the other units too, which stay as they are.
