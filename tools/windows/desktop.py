@@ -9,9 +9,11 @@ from PIL import ImageGrab
 from nnviz.engine import run_file
 from nnviz.engine.run import Run
 
+_PATIENCE = 300  # seconds; on a busy computer Wine takes over a minute to open the window
+
 
 def xdotool(*arguments):
-    return subprocess.check_output(["xdotool", *arguments], text=True, timeout=60)
+    return subprocess.check_output(["xdotool", *arguments], text=True, timeout=_PATIENCE)
 
 
 def visible_windows():
@@ -25,7 +27,7 @@ def check_window(windows, console, opener, picture):
     windows.run(*console, "train", "mlp", "--epochs", "0", "--save", windows.named(path), folder=windows.home)
 
     def saved_once(holds):
-        for _ in range(100):
+        for _ in range(2 * _PATIENCE):
             xdotool("key", "ctrl+s")
             sleep(0.5)
             if holds(Run(run_file.read(path))):
