@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QSize
@@ -17,7 +16,7 @@ from nnviz.core.progress import Progress
 from nnviz.session.films import caption_of
 from nnviz.session.frame import Frame
 from nnviz.ui.export.figures import page_image
-from nnviz.ui.export.pictures import image_of
+from nnviz.ui.export.pictures import image_of, pillow_of
 from nnviz.ui.panes.window import MainWindow
 from nnviz.ui.views.base import FigureView
 
@@ -77,12 +76,8 @@ def retimed(pictures: list[Still], seconds: float | None) -> list[Still]:
 def save_gif(pictures: list[Still], path: Path, progress: Progress = lambda _: None) -> None:
     from PIL import Image
 
-    def pillow(image: QImage) -> Any:
-        size = image.width(), image.height()
-        return Image.frombuffer("RGB", size, bytes(image.constBits()), "raw", "BGRX", image.bytesPerLine(), 1)
-
     # One palette for them all, or flat colours would flicker.
-    samples = [np.asarray(pillow(pictures[k][0]))[::2, ::2] for k in (0, len(pictures) // 2, -1)]
+    samples = [np.asarray(pillow_of(pictures[k][0]))[::2, ::2] for k in (0, len(pictures) // 2, -1)]
     palette = Image.fromarray(np.concatenate(samples)).quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=2)
     colours = np.reshape(palette.getpalette() or [], (-1, 3))
     colours[colours.min(1) >= 248] = 255  # averaging tints a white ground
@@ -90,7 +85,7 @@ def save_gif(pictures: list[Still], path: Path, progress: Progress = lambda _: N
     images = []
     for done, (picture, _) in enumerate(pictures):
         progress(done / len(pictures))
-        images.append(pillow(picture).quantize(palette=palette, dither=Image.Dither.NONE))
+        images.append(pillow_of(picture).quantize(palette=palette, dither=Image.Dither.NONE))
     with replacing(path) as draft:
         images[0].save(
             draft, "GIF", save_all=True, append_images=images[1:], duration=[ms for _, ms in pictures], loop=0

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QBuffer, QMarginsF, QPoint, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QImage, QPageLayout, QPageSize, QPaintDevice, QPaintEngine, QPainter, QPainterPath, QPdfWriter
@@ -16,6 +16,9 @@ from nnviz.core.page import CM_PER_INCH, PICTURES, SCREEN_DPI
 from nnviz.core.text import tr
 from nnviz.ui.kit.theme import theme
 from nnviz.ui.views.base import FigureView, exporting
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 
 def _paint(widget: QWidget, painter: QPainter) -> None:
@@ -45,6 +48,13 @@ def image_of(widget: QWidget, scale: float = 1.0, size: QSize | None = None) -> 
     image.setDotsPerMeterX(per_metre)
     image.setDotsPerMeterY(per_metre)
     return image
+
+
+def pillow_of(image: QImage) -> "Image":
+    """Return a copy, for Pillow, of what `image_of` has drawn."""
+    from PIL.Image import frombytes
+
+    return frombytes("RGB", (image.width(), image.height()), image.constBits(), "raw", "BGRX", image.bytesPerLine(), 1)
 
 
 @contextmanager

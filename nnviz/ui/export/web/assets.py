@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+from collections.abc import Callable
 from concurrent.futures import Executor, Future
 from hashlib import sha1
 from pathlib import Path
@@ -10,14 +11,13 @@ from typing import Any
 
 import shiboken6
 from PIL import Image
-from PySide6.QtGui import QImage
 
 from nnviz.core.errors import UserError
 from nnviz.core.figures import Figure
 from nnviz.core.markup import Node, plain, terms
 from nnviz.core.page import without_buttons
 from nnviz.core.text import tr
-from nnviz.ui.export.pictures import image_of, keep_off_screen
+from nnviz.ui.export.pictures import image_of, keep_off_screen, pillow_of
 from nnviz.ui.kit.theme import LIGHT, painting_in
 from nnviz.ui.kit.typeset import typeset
 from nnviz.ui.views.any import StackView
@@ -33,19 +33,6 @@ def _encoded(picture: Image.Image) -> str:
     return "data:image/webp;base64," + base64.b64encode(contents.getvalue()).decode()
 
 
-def _drawn(figure: Figure, size: tuple[int, int], scale: float, decimals: int) -> QImage:
-    with painting_in(LIGHT):
-        view = StackView()
-        keep_off_screen(view)
-        view.setFixedSize(*size)
-        view.show()
-        try:
-            view.display(without_buttons(figure), decimals)
-            return image_of(view, scale)
-        finally:
-            shiboken6.delete(view)
-
-
 class Assets:
     """Draws on the main thread, and leaves compressing to the executor."""
 
@@ -55,28 +42,45 @@ class Assets:
         self.terms: dict[str, int] = {}  # as JSON
         self._executor = executor
         self._places: dict[bytes, int] = {}
+        self._views: dict[tuple[type[Figure], tuple[int, int]], StackView] = {}
 
     def figure(self, figure: Figure, size: tuple[int, int], scale: float, decimals: int) -> int:
         """Draw a figure, and return its picture's place."""
-        image = _drawn(figure, size, scale, decimals)
-        pixels = image.width(), image.height()
-        return self._add(Image.frombytes("RGB", pixels, image.constBits(), "raw", "BGRX", image.bytesPerLine(), 1))
+        with painting_in(LIGHT):
+            view = self._view(type(figure), size)
+            view.display(without_buttons(figure), decimals)
+            image = image_of(view, scale)
+        return self._add(image.constBits(), lambda: pillow_of(image))
+
+    def _view(self, kind: type[Figure], size: tuple[int, int]) -> StackView:
+        """Return a view for such figures. Making one takes about as long as drawing in it."""
+        if (kind, size) not in self._views:
+            view = self._views[kind, size] = StackView()
+            keep_off_screen(view)
+            view.setFixedSize(*size)
+            view.show()
+        return self._views[kind, size]
+
+    def close(self) -> None:
+        while self._views:
+            shiboken6.delete(self._views.popitem()[1])  # there may be no event loop to do it later
 
     def inset(self, path: Path) -> int:
         """Add a picture of a lesson's text, and return its place."""
         try:
             with Image.open(path, formats=("PNG", "JPEG", "GIF")) as picture:
                 picture.thumbnail(_LARGEST_INSET)
-                self.insets.add(place := self._add(picture.convert("RGBA")))
+                coloured = picture.convert("RGBA")
+                self.insets.add(place := self._add(coloured.tobytes(), lambda: coloured))
                 return place
         except (OSError, Image.DecompressionBombError):
             raise UserError(tr("The picture “{name}” cannot be read.", name=path.name)) from None
 
-    def _add(self, picture: Image.Image) -> int:
-        key = sha1(picture.tobytes(), usedforsecurity=False).digest()
+    def _add(self, pixels: bytes | bytearray | memoryview, picture: Callable[[], Image.Image]) -> int:
+        key = sha1(pixels, usedforsecurity=False).digest()
         if key not in self._places:
             self._places[key] = len(self.pictures)
-            self.pictures.append(self._executor.submit(_encoded, picture))
+            self.pictures.append(self._executor.submit(lambda: _encoded(picture())))
         return self._places[key]
 
     def formula(self, node: Node) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from nnviz.ui.panes.cards import title_of
 
 Json = dict[str, Any]
 # Sizes in the window's pixels, small so that the lettering is large on a phone, and how much finer they are drawn.
-_STAGE, _WIDE, _HALF, _SIDE = ((500, 330), 2.8), ((560, 330), 2.6), ((400, 300), 2.2), ((360, 240), 2.2)
+_STAGE, _WIDE, _HALF, _SIDE = ((500, 330), 2.4), ((560, 330), 2.4), ((400, 300), 2.0), ((360, 240), 2.0)
 
 
 def _rich(text: RichText, assets: Assets) -> Json:

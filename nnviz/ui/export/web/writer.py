@@ -4,7 +4,7 @@ import base64
 import json
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 from hashlib import sha256
 from html import escape
@@ -121,8 +121,8 @@ def _awaited(future: Future[T]) -> Generator[None, None, T]:
 
 
 def _write(title: str, record: Callable[[Progress], Iterable[RecordedPage]], path: Path, index: str = "") -> Work:
-    with _background() as (executor, progress):
-        assets, pages, recording = Assets(executor), list[Json](), iter(record(progress))
+    with _background() as (executor, progress), closing(Assets(executor)) as assets:
+        pages, recording = list[Json](), iter(record(progress))
         coming: Future[Any] = executor.submit(next, recording, None)
         while recorded := (yield from _awaited(coming)):
             coming = executor.submit(next, recording, None)
