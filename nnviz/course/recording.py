@@ -16,6 +16,7 @@ from nnviz.session.script import Beat, Cue, Script
 from nnviz.session.workspace import Workspace
 
 _MOST_PHASES = 24  # that are recorded of a step which no script chooses among
+_MOST_MOMENTS = 25  # of a run's training, since more pictures of a network seldom fit in a page
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,8 @@ def record_run(record: Record, view: View, progress: Progress) -> Iterator[Recor
         tr("One step"), [RecordedFrame(frame) for frame in frames_of(record, view, "step")[:_MOST_PHASES]]
     )
     frames = frames_of(record, view, "training", progress)
+    if len(frames) > _MOST_MOMENTS:
+        frames = [*frames[:-1:2], frames[-1]]
     yield RecordedPage(
         tr("Training"), [RecordedFrame(frame, 0 < place < len(frames) - 1) for place, frame in enumerate(frames)]
     )

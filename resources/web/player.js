@@ -11,6 +11,8 @@ function make(tag, properties = {}, ...children) {
   return element;
 }
 
+const part = (className, ...children) => make("div", { className }, ...children);
+
 function fill(element, children) {
   element.textContent = "";
   element.append(...children);
@@ -41,8 +43,13 @@ function term(place) {
   );
 }
 
+// A line breaks before an equals sign if it can, or the first term after the sign would look like the answer.
 function formula({ spoken, terms }, className = "") {
-  const element = make("span", { className }, ...terms.map(term));
+  const element = make("span", { className });
+  for (const piece of terms.map(term)) {
+    if (!element.lastChild || piece.textContent.startsWith("=")) element.append(make("span", { className: "side" }));
+    element.lastChild.append(piece);
+  }
   element.setAttribute("role", "math");
   element.setAttribute("aria-label", spoken);
   return element;
@@ -77,25 +84,33 @@ function question({ text, choices, answer, why }) {
   return element;
 }
 
+function derivation({ aim, lines, verdict, holds }) {
+  const line = ({ text, claims }) => make("li", {}, text, ...claims.map((claim) => formula(claim, "formula")));
+  const list = make("ol", { className: verdict ? "" : "unfinished" }, ...lines.map(line));
+  return [make("b", {}, aim), list, make("b", { className: holds ? "positive" : "negative" }, verdict)];
+}
+
 // Figures are kept and given new pictures, so that nothing flickers or loses its scrolling.
 function showFigures(holder, figures) {
   while (holder.children.length > figures.length) holder.lastChild.remove();
   while (holder.children.length < figures.length) {
     const zoom = make("button", { onclick: () => document.body.classList.toggle("zoomed") }, words.zoom);
-    const frame = make("div", { className: "frame" }, make("img", { draggable: false, decoding: "sync" }));
-    holder.append(make("figure", {}, make("figcaption", {}, make("span"), zoom), frame, make("div", { className: "note" })));
+    const frame = part("frame", make("img", { draggable: false, decoding: "sync" }));
+    holder.append(make("figure", {}, make("figcaption", {}, make("span"), zoom), frame, part("why"), part("note")));
   }
-  figures.forEach(({ picture, title, note, wide }, place) => {
+  figures.forEach(({ picture, derivation: why, title, note, wide }, place) => {
     const figure = holder.children[place], find = (selector) => figure.querySelector(selector);
     figure.className = wide ? "wide" : "";
     find("button").hidden = !wide;
     find("span").textContent = title;
     find(".note").textContent = note;
-    Object.assign(find("img"), { src: recording.pictures[picture], alt: title });
+    find(".frame").hidden = Boolean(why);
+    fill(find(".why"), why ? derivation(why) : []);
+    if (why) find(".why").scrollTop = find(".why").scrollHeight;
+    else Object.assign(find("img"), { src: recording.pictures[picture], alt: title });
   });
 }
 
-const part = (className, ...children) => make("div", { className }, ...children);
 const where = part("where"), notes = part("notes"), pictures = part("pictures");
 const working = part("working"), text = part("words"), beside = part("beside");
 const titles = pages.map(({ title }, place) => make("option", {}, `${place + 1} / ${pages.length} · ${title}`));
@@ -119,6 +134,7 @@ function showPage() {
   const then = texts.then && make("details", { className: "then" }, make("summary", {}, words.then), rich(texts.then));
   lesson = { then, questions: questions.map(question) };
   fill(text, [...children, ...(then ? [then] : []), ...lesson.questions]);
+  text.hidden = text.children.length === 1; // a title alone, which the chooser shows too
   text.scrollTop = 0;
   chooser.selectedIndex = page;
   slider.max = pages[page].moments.length - 1;
@@ -131,9 +147,10 @@ function show(toPage, toMoment) {
   const now = pages[page].moments[moment], before = pages[page].moments[moment - 1];
   where.textContent = now.where;
   notes.textContent = now.notes;
-  showFigures(pictures, now.stage);
   showFigures(beside, now.beside);
-  fill(working, [...now.formulas.map((line) => formula(line, "formula")), make("p", { className: "sentence" }, now.sentence)]);
+  showFigures(pictures, now.stage);
+  const formulas = now.formulas.map((line) => formula(line, "formula"));
+  fill(working, [part("whose", now.whose), ...formulas, make("p", { className: "sentence" }, now.sentence)]);
   if (lesson.then && now.revealed) lesson.then.open = true;
   lesson.questions.forEach((element, place) => {
     element.classList.toggle("asked", now.question === place + 1);
@@ -195,7 +212,7 @@ play.onclick = toggle;
 slider.oninput = () => (pause(), show(page, slider.valueAsNumber));
 chooser.onchange = () => (pause(), show(chooser.selectedIndex, 0), chooser.blur());
 pictures.onclick = (event) => {
-  if (event.target.tagName !== "IMG") return;
+  if (!event.target.closest("img, .why")) return;
   const box = pictures.getBoundingClientRect();
   (event.clientX < box.left + box.width / 3 ? backward : forward)();
 };

@@ -32,6 +32,14 @@ parameters = {{ weights_1 = [[-2], [1]], bias_1 = [0] }}
 [[pages]]
 title = "No script"
 experiment = {{ model = "lms", settings.epochs = 1 }}
+[[pages]]
+title = "Two runs"
+stage = "why"
+panel = "network"
+versus = {{ learning_rate = 0.02 }}
+look = {{ why = 1 }}
+beats = [{{ look = {{ why = "all" }} }}]
+experiment = {{ model = "lms", settings.learning_rate = 0.01 }}
 """
 
 
@@ -49,11 +57,23 @@ def page(qapp, tmp_path_factory):
 
 
 def test_a_page_holds_each_phase_with_the_numbers_of_the_real_run(page):
-    first, second = recording_in(page)["pages"]
+    first, second, _ = recording_in(page)["pages"]
     update = next(moment for moment in first["moments"] if moment["where"].endswith("Update"))
     assert any(formula["spoken"].endswith("0.5 × 1 × 2 = 1") for formula in update["formulas"])
     assert all(moment["stage"] and moment["sentence"] for each in (first, second) for moment in each["moments"])
     assert any(moment["passing"] for moment in second["moments"])
+
+
+def test_a_derivation_is_text_that_grows_by_lines(page):
+    first, last = (moment["stage"][0]["derivation"] for moment in recording_in(page)["pages"][2]["moments"])
+    assert len(first["lines"]) == 1 and not first["verdict"]
+    assert len(last["lines"]) > 1 and last["lines"][0] == first["lines"][0] and last["verdict"] == "The check holds."
+
+
+def test_beside_two_runs_the_formulas_and_the_named_panel_say_whose_they_are(page):
+    moment = recording_in(page)["pages"][2]["moments"][0]
+    assert moment["whose"] == moment["stage"][0]["title"] != moment["stage"][1]["title"]
+    assert [figure["title"] for figure in moment["beside"]] == ["A · Network"]
 
 
 def test_a_page_names_nothing_to_load_and_keeps_the_author_s_text_as_text(page):
@@ -148,7 +168,11 @@ def test_a_browser_steps_scrubs_and_asks(page, size):
         find(".question button").click()
         assert "Not quite.\nBecause." in find(".question").text
         find("body").send_keys(Keys.PAGE_DOWN)
-        assert find("h2").text == "No script"
+        assert find("option:checked").text == "2 / 3 · No script" and not find(".words").is_displayed()
         assert browser.execute_script("return document.documentElement.scrollWidth") <= size[0]
         assert browser.execute_script("return [...document.images].every(image => image.naturalWidth)")
+        find("nav input").send_keys(Keys.END, Keys.PAGE_DOWN)
+        assert "The check holds." not in find(".why").text
+        find(".next").click()
+        assert find(".why").text.endswith("The check holds.")
         assert not browser.get_log("browser")

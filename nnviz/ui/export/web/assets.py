@@ -6,6 +6,7 @@ import json
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
 from hashlib import sha1
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from nnviz.ui.export.pictures import image_of, keep_off_screen, pillow_of
 from nnviz.ui.kit.theme import LIGHT, painting_in
 from nnviz.ui.kit.typeset import typeset
 from nnviz.ui.views.any import StackView
+from nnviz.ui.views.plot import PlotView
 
 FORMULA_SIZE = 18  # pixels; the player scales formulas with its text
 _QUALITY = 70
@@ -49,6 +51,10 @@ class Assets:
         with painting_in(LIGHT):
             view = self._view(type(figure), size)
             view.display(without_buttons(figure), decimals)
+            for plot in view.findChildren(PlotView):
+                if plot.longest_name < inf:  # a picture has no tooltip to show the rest of a name
+                    plot.longest_name = inf
+                    plot.display(plot.figure, decimals)
             image = image_of(view, scale)
         return self._add(image.constBits(), lambda: pillow_of(image))
 

@@ -4,8 +4,11 @@ from html import escape
 from typing import Any
 
 from nnviz.core.figures import Figure, Network, Stack
+from nnviz.core.matrices import Matrices
 from nnviz.core.page import Page
+from nnviz.core.presenter import NETWORK
 from nnviz.core.scene import Scene
+from nnviz.core.why import Derivation
 from nnviz.course.recording import RecordedFrame, RecordedPage
 from nnviz.course.rich_text import SLOT, Picture, RichText
 from nnviz.session.curves import chart_page, charts_of
@@ -52,12 +55,21 @@ def _is_wide(figure: Figure) -> bool:
     return isinstance(figure, Scene | Network | Stack)
 
 
+def _derivation(figure: Derivation, assets: Assets) -> Json:
+    """Return a derivation as text, which can wrap and scroll as a picture cannot."""
+    lines = [{"text": line.text, "claims": list(map(assets.formula, line.claims))} for line in figure.lines]
+    return {"aim": figure.aim, "lines": lines, "verdict": figure.verdict * figure.complete, "holds": figure.holds}
+
+
 def _picture(assets: Assets, title: str, figure: Figure, room: tuple[tuple[int, int], float], frame: Frame) -> Json:
+    if isinstance(figure, Derivation):
+        return {"derivation": _derivation(figure, assets), "title": title, "note": ""}
     (width, height), scale = room
     if isinstance(figure, Scene):
         height = min(round(width * figure.size[1] / figure.size[0]) + 36, 2 * height)
     place = assets.figure(figure, (width, height), scale, frame.view.decimals)
-    return {"picture": place, "title": title, "note": Page.of(figure).caption, "wide": room is _WIDE}
+    wide = room is _WIDE or isinstance(figure, Matrices)
+    return {"picture": place, "title": title, "note": Page.of(figure).caption, "wide": wide}
 
 
 def _curves(moment: RecordedFrame) -> Page | None:
@@ -82,21 +94,24 @@ def moment_contents(moment: RecordedFrame, assets: Assets) -> Json:
             figure = side.figure(side.staged) or side.network
             room = _WIDE if _is_wide(figure) else _HALF if frame.pair else _STAGE
             stage.append(_picture(assets, title, figure, room, frame))
-        for key, figure in frame.panels.items():
+        named = {NETWORK: frame.network} if NETWORK in frame.view.panels else {}
+        for key, figure in (named | dict(frame.panels)).items():
             if key != frame.staged:
-                room = _WIDE if isinstance(figure, Scene) else _SIDE
-                beside.append(_picture(assets, title_of(frame, key), figure, room, frame))
+                room = _WIDE if key == NETWORK or isinstance(figure, Scene) else _SIDE
+                beside.append(_picture(assets, frame.of_followed(title_of(frame, key)), figure, room, frame))
         if curves:
             beside.append(_picture(assets, curves.title, curves.figure, _SIDE, frame))
     walkthrough, position = frame.walkthrough, frame.position
     assert walkthrough is not None
     where = (caption_of(frame, "training"), position.stage, position.titles[walkthrough.phase])
-    notes = (frame.pair and frame.pair.difference, cue and cue.changes, frame.ending and frame.ending.sentence)
+    ending = frame.ending and frame.of_followed(frame.ending.sentence)
+    notes = (frame.pair and frame.pair.difference, cue and cue.changes, ending)
     return {
         "stage": stage,
         "beside": beside,
         "where": " · ".join(filter(None, where)),
         "notes": " · ".join(note for note in notes if isinstance(note, str) and note),
+        "whose": frame.pair.titles[frame.pair.side] if frame.pair else "",
         "formulas": [assets.formula(line.whole) for line in walkthrough.lines],
         "sentence": walkthrough.sentence,
         "passing": moment.passing,

@@ -65,8 +65,9 @@ def _document(title: str, body: str, script: str = "", font: str = "") -> str:
 def _player(title: str, pages: list[Json], assets: Assets, index: str) -> bytes:
     """Return the page, with only the pictures that its moments show."""
     moments = [moment for page in pages for moment in page["moments"]]
-    figures = {figure["picture"] for moment in moments for figure in (*moment["stage"], *moment["beside"])}
-    pictures = {place: assets.pictures[place].result() for place in sorted(figures | assets.insets)}
+    figures = (figure for moment in moments for figure in (*moment["stage"], *moment["beside"]))
+    shown = {figure["picture"] for figure in figures if "picture" in figure} | assets.insets
+    pictures = {place: assets.pictures[place].result() for place in sorted(shown)}
     recording = {
         "pages": pages,
         "pictures": pictures,
