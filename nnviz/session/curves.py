@@ -136,6 +136,7 @@ class Score(NamedTuple):
     """One metric of a run, or of both runs of a pair."""
 
     name: str
+    curve: str  # which of its chart's, where there are several
     texts: tuple[str, ...]
     shares: tuple[float, ...]  # from 0 to 1, if it is a share of the rows
 
@@ -149,10 +150,8 @@ def present_scores(frame: Frame, first: Chart) -> list[Score]:
         if keys:
             values = tuple(side.scores.measured[keys[0]] for side in frame.sides)
             texts = tuple(f"{value:.0%}" if chart.share else f"{value:.4g}".replace("-", "−") for value in values)
-            name = tr(chart.title)
-            if len(keys) > 1:
-                name = f"{name} · {tr(chart.series[keys[0]])}"
-            scores.append(Score(name, texts, values if chart.share else ()))
+            curve = tr(chart.series[keys[0]]) if len(keys) > 1 else ""
+            scores.append(Score(tr(chart.title), curve, texts, values if chart.share else ()))
     return scores
 
 

@@ -38,7 +38,7 @@ def _set_all(lines: Sequence[Line], size: int, width: float, stacked: bool) -> t
     page, bottoms = Box(descent=_HEADROOM), list[float]()
     for line in lines:
         box = set_line(line, size, width, indent, stacked)
-        page.put(box, 0, page.descent + box.ascent + (0.35 * size if size > 14 else 1) * bool(bottoms))
+        page.put(box, 0, page.descent + box.ascent + (0.35 * size if size > 14 else 3) * bool(bottoms))
         bottoms.append(page.descent)
     return page, bottoms
 

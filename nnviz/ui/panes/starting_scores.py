@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 from nnviz.core.text import tr
 from nnviz.session.curves import SIDE_INKS, Score
 from nnviz.session.frame import SIDES
-from nnviz.ui.kit.theme import theme
+from nnviz.ui.kit.theme import metrics, theme
 from nnviz.ui.views.base import LEFT, RIGHT, write
 
 _ROW = 44  # pixels for a score, with the gap under it
@@ -24,7 +24,9 @@ class StartingScores(QWidget):
     def display(self, scores: list[Score]) -> None:
         if scores != self.scores:
             self.scores = scores
-            self.setAccessibleName("; ".join(f"{score.name} {', '.join(score.texts)}" for score in scores))
+            self.setAccessibleName(
+                "; ".join(f"{score.name} {score.curve} {', '.join(score.texts)}" for score in scores)
+            )
             self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -43,21 +45,16 @@ class StartingScores(QWidget):
         painter.setBrush(theme().ink("page"))
         painter.drawRoundedRect(box, 7, 7)
         inner, paired = box.adjusted(10, 0, -10, -8 if score.shares else 0), len(score.texts) > 1
-        write(painter, inner.adjusted(0, 0, -inner.width() * 0.42, 0), score.name, 13, "text", align=LEFT)
-        height = inner.height() / len(score.texts)
-        for side, text in enumerate(score.texts):
+        texts = [f"{SIDES[side]}  {text}" for side, text in enumerate(score.texts)] if paired else score.texts
+        height = inner.height() / len(texts)
+        size = int(min(height * 0.75, 22, inner.width() / 12))
+        words = inner.adjusted(0, 0, -max(map(metrics(size, True).horizontalAdvance, texts)) - 6, 0)
+        write(painter, words.translated(0, -7 * bool(score.curve)), score.name, 13, "text", LEFT)
+        write(painter, words.translated(0, 8), score.curve, align=LEFT)
+        for side, text in enumerate(texts):
             ink = SIDE_INKS[side] if paired else "accent"
             cell = QRectF(inner.left(), inner.top() + side * height, inner.width(), height)
-            size = int(min(height * 0.75, 22))
-            write(
-                painter,
-                cell,
-                f"{SIDES[side]}  {text}" if paired else text,
-                size,
-                theme().ink(ink),
-                align=RIGHT,
-                bold=True,
-            )
+            write(painter, cell, text, size, theme().ink(ink), RIGHT, bold=True)
             if score.shares:
                 thickness = 4 / len(score.texts)
                 bar = QRectF(inner.left(), inner.bottom() + side * thickness, inner.width(), thickness)

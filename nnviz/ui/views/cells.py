@@ -168,13 +168,12 @@ class MatrixView(_Keyed):
             pixels, size = theme().coloured(values, figure.scale), 12 if height > 24 and width > 50 else 10
             room = width - min(width / 7, 6)
             decimals = common_decimals(values, self.decimals, room - 2, size)
-            # Paper has no tooltips, and the positive numbers alone would mislead.
-            fits = not theme().printed or all(short_number(float(v), decimals, room, size) for v in values.flat)
-            for (row, column), value in np.ndenumerate(values) if fits else ():
+            texts = [short_number(float(value), decimals, room, size) for value in values.flat]
+            # All or none, since the short numbers alone would mislead.
+            for (row, column), value in np.ndenumerate(values) if all(texts) else ():
                 cell = QRectF(box.left() + column * width, box.top() + row * height, width, height)
                 if value or values.size < 30 or values.dtype.kind == "f":
-                    text = short_number(float(value), decimals, room, size)
-                    write(painter, cell, text, size, legible_on(pixels[row, column]))
+                    write(painter, cell, texts[row * columns + column], size, legible_on(pixels[row, column]))
         if figure.focus:
             outline(
                 painter,
