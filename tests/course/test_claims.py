@@ -346,6 +346,12 @@ def test_the_linear_network_starts_with_slope_two_and_ends_level_at_the_mean():
     np.testing.assert_allclose(trained("exercise-1-2").predict(x), 1, atol=0.01)
 
 
+def test_six_plain_sigmoid_layers_squeeze_the_flowers_into_a_dot():
+    runs = (trained("deep-aids-2", epochs=8, batch_norm=on) for on in (True, False))
+    normalised, plain = (np.ptp(run.model.responses(run.model.data.train.inputs)[5], axis=1).max() for run in runs)
+    assert plain < 0.02 * normalised
+
+
 def test_the_solution_panels_columns_agree_only_under_cross_entropy():
     for page, agree in (("exercise-2-1", True), ("exercise-2-2", False)):
         rows = look(trained(page)).panels()["solution"].draw().rows

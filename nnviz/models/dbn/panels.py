@@ -12,6 +12,7 @@ from nnviz.core.picks import WEIGHTS
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import tr
 from nnviz.models.dbn.rule import DBN, HandOver
+from nnviz.models.mlp.rule import MLP
 from nnviz.models.rbm.panels import ON_OFF, run_chains
 from nnviz.parts.descent.phases import Update
 from nnviz.parts.panels.samples import row_images
@@ -76,17 +77,19 @@ def race(presenter: Presenter[DBN]) -> Figure:
     """Plot the accuracy of the pre-trained network and of its twin, since fine-tuning began."""
     model, curves, held_out = presenter.model, presenter.curves(), len(presenter.sample.test) > 0
     begun, now = len(model.machines) * model.stage_steps, presenter.step + (presenter.passed(Update) is not None)
-    runners: tuple[tuple[str, str, Ink], ...] = (
-        ("test_accuracy" if held_out else "train_accuracy", tr("pre-trained"), "positive"),
-        ("random_accuracy", tr("random start"), "negative"),
+    assert model.twin
+    rows = presenter.sample.test if held_out else model.net.fitting(presenter.sample.train)
+    runners: tuple[tuple[MLP, str, str, Ink], ...] = (
+        (model.net, "test_accuracy" if held_out else "train_accuracy", tr("pre-trained"), "positive"),
+        (model.twin, "random_accuracy", tr("random start"), "negative"),
     )
     marks: list[Mark] = []
-    for place, (metric, name, ink) in enumerate(runners):
-        points = curves.get(metric, np.empty((0, 2)))
-        xy = (points[(points[:, 0] >= begun) & (points[:, 0] <= now)] - (begun, 0)) / (model.steps_per_epoch, 1)
-        marks += [Path(xy, name=name, ink=ink, style="bold"), Points(xy[-1:], ink=ink)]
-        if len(xy):
-            marks.append(Annotation(xy[-1], f"{xy[-1, 1]:.0%}", ink=ink, pill=True, offset=(0, 22 if place else -22)))
+    for place, (net, metric, name, ink) in enumerate(runners if now >= begun else ()):
+        past, accuracy = curves.get(metric, np.empty((0, 2))), float(net.score(rows)["accuracy"])
+        points = np.vstack([past[(past[:, 0] >= begun) & (past[:, 0] < now)], (now, accuracy)])
+        xy = (points - (begun, 0)) / (model.steps_per_epoch, 1)
+        label = Annotation(xy[-1], f"{accuracy:.0%}", ink=ink, pill=True, offset=(0, 22 if place else -22))
+        marks += [Path(xy, name=name, ink=ink, style="bold"), Points(xy[-1:], ink=ink), label]
     reach = 1.08 * max((now - begun) / model.steps_per_epoch, _FEWEST_EPOCHS)
     y = Axis(tr("Test accuracy") if held_out else tr("Accuracy"), (-0.05, 1.15), at=(0, 0.25, 0.5, 0.75, 1))
     return Plot(Axis(tr("epochs of fine-tuning"), (0, reach)), y, tuple(marks))

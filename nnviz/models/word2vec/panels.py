@@ -138,7 +138,8 @@ def neighbours(presenter: Presenter[Word2Vec]) -> Figure:
     chooser = _menu(presenter, f"near {clicked}", tr("Near"), first)
     found, cosines = model.closest(model.directions(), chooser.current, chooser.current, chooser.current, 8)
     rows = [(model.corpus.words[word], show(cosine, 2)) for word, cosine in zip(found, cosines, strict=True)]
-    return Sheet((tr("word"), tr("cosine")), rows, choosers=(chooser,))
+    heading = tr("nearest to “{word}”", word=model.corpus.words[chooser.current])
+    return Sheet((heading, tr("cosine")), rows, choosers=(chooser,))
 
 
 def analogy(presenter: Presenter[Word2Vec]) -> Figure:
