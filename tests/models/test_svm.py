@@ -180,3 +180,13 @@ def test_many_training_rows_are_answered_from_their_residuals_as_from_the_kernel
     run = internal.train("svm", (rows, rows.prod(1) > 0), test_fraction=0, epochs=150)
     inputs = run.data.train.inputs
     np.testing.assert_allclose(run.model.predict(inputs), run.model.predict(inputs.copy()), atol=1e-9)
+
+
+def test_the_answers_for_the_test_rows_follow_training():
+    rows = np.random.default_rng(0).normal(size=(90, 3))
+    run = internal.train("svm", (rows, [f"c{k}" for k in rows.argmax(1)]), epochs=5)
+    inputs = run.data.test.inputs
+    early = run.model.decision_function(inputs)
+    late = run.train(1000).model.decision_function(inputs)
+    assert not np.allclose(early, late)
+    np.testing.assert_array_equal(late, run.model.decision_function(inputs.copy()))

@@ -9,7 +9,7 @@ from nnviz.core.arrays import Array
 from nnviz.models.svm.kernels import Kernel
 
 LEAST_CURVATURE = 1e-12  # two equal rows give none at all
-_ROW_BYTES, _DISTANCE_BYTES = 128_000_000, 1_000_000
+_ROW_BYTES, _DISTANCE_BYTES = 256_000_000, 1_000_000
 
 
 @dataclass(eq=False)

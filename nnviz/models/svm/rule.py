@@ -95,7 +95,7 @@ class SVM(Model):
         for machine in self.machines:
             self._labels[list(machine.classes), machine.number] = -1, 1
         self.kernel_rows = lru_cache(1)(partial(KernelRows, self.kernel, inputs))
-        self._scored_kernels = RowsCache[Array]()
+        self._scored_kernels, self._decided = RowsCache[Array](), RowsCache[Array]()
 
     def _check_separable(self) -> None:
         rows = self.data.train.thinned(1000)
@@ -246,6 +246,10 @@ class SVM(Model):
         """Return f(x) for a block of the rows. Many training rows of a lone machine need no kernel."""
         if inputs is self.data.train.inputs and len(self.machines) == 1 and len(inputs) ** 2 > _BLOCK:
             return (self.y - self.residuals)[block, None] + self.bias  # the residuals are y − Σ α y κ
+        for rows in (self.data.train, self.data.test):
+            if inputs is rows.inputs:  # several scores ask for the same rows
+                version = self.alpha.tobytes() + self.bias.tobytes() + str(block).encode()
+                return self._decided.get(rows, lambda: self.decisions(inputs[block]), version)
         return self.decisions(inputs[block])
 
     def _outputs(self, decisions: Array) -> Array:
@@ -270,7 +274,7 @@ class SVM(Model):
             return self.predict(inputs)
         parts = []
         for block in chunks(len(inputs), 10 * _BLOCK // len(self.machines)):
-            f = self.decisions(inputs[block])
+            f = self._decisions_in(inputs, block)
             total = f @ self._labels.T
             parts.append(self._outputs(f) * len(self.table) + total / (3 * (np.abs(total) + 1)))
         return np.concatenate(parts)
