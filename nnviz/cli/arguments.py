@@ -1,5 +1,6 @@
 """The commands and their options."""
 
+import gc
 import locale
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Sequence
@@ -210,4 +211,11 @@ def parse(arguments: Sequence[str]) -> Namespace:
 def run_command(options: Namespace) -> int:
     """Import the chosen command's module, so that no command waits for another's, and return its exit status."""
     module, function = options.command.split(".")
-    return int(getattr(import_module(f"nnviz.cli.{module}"), function)(options))
+    collecting = gc.isenabled()
+    gc.disable()  # imports make many objects and no garbage
+    try:
+        command = getattr(import_module(f"nnviz.cli.{module}"), function)
+    finally:
+        if collecting:
+            gc.enable()
+    return int(command(options))

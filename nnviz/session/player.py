@@ -20,7 +20,7 @@ from nnviz.session.shared_axes import scaled_like
 FLAT_OUT = 100
 SPEEDS = {"slow": 8, "medium": 75, "fast": FLAT_OUT}
 _BY_PHASE = 25  # below this speed, playing shows every phase
-_PANELS_PAUSE = 2.7 * FRAME  # seconds between turns of the panels and the curves, while a run races
+_PANELS_PAUSE = 0.12  # seconds between turns of the panels and the curves, while a run races
 _AT_ONCE = 0.08  # seconds of replaying that are done before any frame is shown
 _TICK_EVERY = 0.12
 _RACING_INTERVAL = 0.12  # steps that come faster than this are not animated
@@ -219,7 +219,7 @@ class Player:
             self.played += min(elapsed, 1)
         flat_out = self._interval() == 0 or self._goal is not None
         if flat_out and self._last and self._last.hurried and self._last.playing:
-            self._pacer.shown_in(now - self._worked, self._last.stage_only)
+            self._pacer.shown_in(now - self._worked)
         length = self._pacer.training_time if flat_out else 0.6 * FRAME
         remaining = lasting(length)
 

@@ -11,12 +11,13 @@ from nnviz.session.player import FLAT_OUT, Player
 
 
 @pytest.mark.parametrize(
-    ("cost", "frames", "share"), [(0.002, 60, 0.8), (0.006, 60, 0.6), (0.012, 30, 0.6), (0.1, 3, 0.6)]
+    ("cost", "frames", "share"),
+    [(0.002, 60, 0.8), (0.007, 60, 0.5), (0.01, 45, 0.5), (0.014, 30, 0.5), (0.02, 30, 0.3), (0.1, 3, 0.6)],
 )
 def test_a_cheap_picture_comes_more_often_and_training_keeps_its_share(cost, frames, share):
     pacer = Pacer()
     for _ in range(100):
-        pacer.shown_in(cost, stage_only=True)
+        pacer.shown_in(cost)
     period = cost + pacer.training_time
     assert 1 / period > frames
     assert pacer.training_time / period > share

@@ -46,13 +46,13 @@ plot = Plot(); plot.plot([1, 2]); plot.resize(1366, 768); plot.show(); app.exec(
 """
 OURS = """
 import os, nnviz.cli
-from nnviz.ui.app.main import App
-refresh_tip = App._refresh_tip
-def painted(self):
-    refresh_tip(self)
-    if self.window.windowHandle().isExposed():
-        os._exit(0)
-App._refresh_tip = painted
+from nnviz.ui.app import launch
+assemble = launch.assemble
+def watched(*arguments):
+    app = assemble(*arguments)
+    app.session.trainer.painted.connect(lambda: app.window.windowHandle().isExposed() and os._exit(0))
+    return app
+launch.assemble = watched
 nnviz.cli.main([])
 """
 ENDLESS = {"epochs": 10**8}

@@ -1,5 +1,6 @@
 """Starting the window, or saying plainly why it cannot start."""
 
+import builtins
 import ctypes
 import gc
 import os
@@ -13,13 +14,17 @@ from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import sleep
+from typing import TYPE_CHECKING
 
 from threadpoolctl import threadpool_limits
 
 from nnviz.core.errors import UserError
 from nnviz.core.text import Phrase, tr
 from nnviz.core.windows import claim_taskbar_button, fine_timers
-from nnviz.course.sources import Source
+
+if TYPE_CHECKING:
+    from nnviz.course.sources import Source
+    from nnviz.ui.app.main import App
 
 _PACKAGES = (
     "libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 libxcb-image0 libxcb-render-util0 "
@@ -97,6 +102,17 @@ def sharing_the_interpreter() -> Iterator[None]:
         gc.enable()
 
 
+@contextmanager
+def _plain_imports() -> Iterator[None]:
+    """Take out PySide's import hook meanwhile. It reads each module's source again, for an option that we never use."""
+    hook = builtins.__import__
+    builtins.__import__ = getattr(builtins, "__orig_import__", hook)
+    try:
+        yield
+    finally:
+        builtins.__import__ = hook
+
+
 def _check_screen() -> None:
     check_qt()
     from PySide6.QtWidgets import QApplication
@@ -121,7 +137,17 @@ def tell(message: str, details: str = "", mistake: bool = True) -> None:
     box.exec()
 
 
-def launch(source: Source | None = None, language: str | None = None, path: Path | None = None) -> int:
+def assemble(source: "Source | None", language: str | None, path: Path | None) -> "App":
+    """Import the window's parts, and put them together."""
+    with _plain_imports():
+        from nnviz.ui.app.main import App
+
+        app = App(source, language, path.absolute() if path and path.is_file() else None)
+    gc.freeze()
+    return app
+
+
+def launch(source: "Source | None" = None, language: str | None = None, path: Path | None = None) -> int:
     """Open the window, and return the exit status once it has closed."""
     if any(f"{binding}.QtCore" in sys.modules for binding in _OTHER_BINDINGS):
         return _launch_apart(source, language, path)
@@ -133,10 +159,7 @@ def launch(source: Source | None = None, language: str | None = None, path: Path
     claim_taskbar_button()
     qt = application()
     with sharing_the_interpreter():
-        from nnviz.ui.app.main import App  # here, where the collector does not slow its imports
-
-        gc.freeze()
-        app = App(source, language, path.absolute() if path and path.is_file() else None)
+        app = assemble(source, language, path)  # here, where the collector does not slow its imports
         # A loop of its own ends with this window, whatever other windows the caller has open.
         loop = QEventLoop()
         app.window.closed.connect(loop.quit)

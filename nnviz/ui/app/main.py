@@ -89,10 +89,10 @@ class App(QObject):
         preferences = Preferences()
         set_language(chosen_language or preferences.language)
         translate_qt()
-        apply_theme(preferences.theme)
+        self.window = MainWindow()
+        apply_theme(preferences.theme)  # only now, or Qt would style each widget anew for every parent that it gains
         if path and isinstance(source, Experiment | Lesson | Study) and not may_read(None, source, path):
             source = None
-        self.window = MainWindow()
         self.session = Session(_starting_point(source, preferences), self.window, self.window.banner)
         self.session.setParent(self)
         self._restore_layout()
@@ -102,7 +102,6 @@ class App(QObject):
         self.window.may_close = self._may_close
         self.session.changed.connect(self._display)
         self.session.trainer.painted.connect(self._refresh_tip)
-        self.window.refresh_appearance()
         self.session.refresh()
         next(iter(self.window.network.view.views), self.window.network).setFocus()
         self.session.trainer.start()

@@ -8,7 +8,7 @@ from PySide6.QtGui import QPainter, QPaintEvent, QPen, QPolygonF, QResizeEvent
 from PySide6.QtWidgets import QFrame, QSizePolicy, QSlider, QWidget
 
 from nnviz.core.kind import Kind
-from nnviz.core.text import Phrase, tr
+from nnviz.core.text import Phrase, language, tr
 from nnviz.session.frame import SIDES, Frame
 from nnviz.session.pacing import Throttle
 from nnviz.session.player import FLAT_OUT
@@ -17,7 +17,7 @@ from nnviz.ui.kit.widgets import LayoutItem, Segments, ToolButton, hbox, label, 
 from nnviz.ui.views.base import LEFT, write
 
 _MOST_READOUTS = 5  # beyond this, the place within the epoch is left out
-_COUNTING_PAUSE = 0.1  # seconds, at most, that the figures wait for the panels while a run races
+_COUNTING_PAUSE = 0.15  # seconds, at most, that the figures wait for the panels while a run races
 _SHAPES: dict[str, list[list[tuple[float, float]]]] = {
     "play": [[(7, 4), (20, 12), (7, 20)]],
     "pause": [[(6, 5), (10, 5), (10, 19), (6, 19)], [(14, 5), (18, 5), (18, 19), (14, 19)]],
@@ -213,6 +213,7 @@ class Transport(QFrame):
             play.shape = shape
             play.update()
         if not frame.hurried:
+            self.language.set_text("English" if language() == "zh" else "中文")
             baseline = frame.setup.summary.baseline_text(baseline_metric(frame))
             about = [*frame.setup.summary.lines(), *([tr("Baseline: {score}.", score=baseline)] if baseline else [])]
             self.readouts.setToolTip(tooltip("\n".join(about)))

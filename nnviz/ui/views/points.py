@@ -64,6 +64,8 @@ def _look(mark: Points, zoom: float, number: int, size: int, shade: int) -> _Loo
 
 def _looks(mark: Points, zoom: float) -> tuple[tuple[_Look, ...], Array]:
     """Return the mark's different looks, and which of them each point has. Rounding keeps them few."""
+    if mark.classes is None and mark.sizes is None and mark.colours is None:
+        return (_look(mark, zoom, -1, -1, -1),), np.zeros(len(mark.xy), int)
     traits = np.full((len(mark.xy), 3), -1, np.int64)
     if mark.classes is not None:
         traits[:, 0] = mark.classes

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPainterPath, QPainterPathStroker, QPen, QTransform
+from PySide6.QtGui import QBrush, QColor, QPainter, QPainterPath, QPainterPathStroker, QPen, QTransform
 
 from nnviz.core import numbers
 from nnviz.core.arrays import Array
@@ -22,6 +22,7 @@ from nnviz.ui.views.shapes import Lettering, draw_arrow, plain_text, route
 _FAINT = 0.35
 _MOST_ROUNDED = 150  # cells that are drawn one by one
 _SMALLEST_TYPE = 8  # pixels
+_NO_PEN, _NO_BRUSH = QPen(Qt.PenStyle.NoPen), QBrush()  # quicker to pass to Qt than their styles
 
 
 def legend_keys(scene: Scene) -> list[Key]:
@@ -131,8 +132,8 @@ class ScenePainter:
         return self.colours.ink("error" if item.focus else ink)
 
     def _box(self, rect: Rect, fill: QColor | None, pen: QPen | None = None, radius: float = 6) -> None:
-        self.painter.setPen(Qt.PenStyle.NoPen if pen is None else pen)
-        self.painter.setBrush(Qt.BrushStyle.NoBrush if fill is None else fill)
+        self.painter.setPen(_NO_PEN if pen is None else pen)
+        self.painter.setBrush(_NO_BRUSH if fill is None else fill)
         radius = min(radius, rect.width / 2, rect.height / 2)
         self.painter.drawRoundedRect(QRectF(*rect), radius, radius)
 
@@ -176,13 +177,24 @@ class ScenePainter:
         self._box(item.rect, None, QPen(self.colours.ink("border"), 1), 1)
 
     def _separate_cells(self, item: Grid, values: list[float], pixels: list[int], side: float) -> None:
-        grid, gap, radius = item.grid, min(side / 22, 1.5), min(side / 7, 5)
+        painter, (rows, columns), gap = self.painter, item.grid, min(side / 22, 1.5)
+        x, y, width, height = item.rect.cell(item.grid, 0, 0).grown(-gap)
+        across, down = item.rect.width / columns, item.rect.height / rows
+        radius = min(side / 7, 5, width / 2, height / 2)
+        corners = [(x + k % columns * across, y + k // columns * down) for k in range(len(values))]
+        blank = [False] * len(values) if item.blank is None else item.blank.ravel().tolist()
+        painter.setPen(_NO_PEN)
+        for corner, pixel, is_blank in zip(corners, pixels, blank, strict=False):
+            if not is_blank:
+                painter.setBrush(QColor(pixel))
+                painter.drawRoundedRect(QRectF(*corner, width, height), radius, radius)
+        if not (item.names or item.numbers or any(blank)):
+            return
         for number, (value, pixel) in enumerate(zip(values, pixels, strict=True)):
-            cell = item.rect.cell(grid, *divmod(number, grid[1])).grown(-gap)
-            if item.blank is not None and item.blank.flat[number]:
+            cell = Rect(*corners[number], width, height)
+            if blank[number]:
                 self._box(cell, None, self._dashes(), radius)
                 continue
-            self._box(cell, QColor(pixel), radius=radius)
             if item.names and min(cell.width / 44, cell.height / 30) >= 1:
                 name = Lettering(item.names[number], 11, room=cell.width - 4)
                 name.draw(self.painter, QPointF(*cell.top(-0.27 * cell.height)), legible_on(pixel))
@@ -204,7 +216,7 @@ class ScenePainter:
         else:
             self._box(rect, colour, pen, rect.height / (6 if item.square else 2))
         if item.dial and value is not None:
-            self.painter.setPen(Qt.PenStyle.NoPen)
+            self.painter.setPen(_NO_PEN)
             self.painter.setBrush(self._ink(item, "positive"))
             self.painter.drawPie(QRectF(*rect.grown(-2.5)), 90 * 16, round(-360 * 16 * np.clip(fill, 0, 1).item()))
         elif item.text:

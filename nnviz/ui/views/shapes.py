@@ -51,17 +51,23 @@ class Lettering:
         return QRectF(point.x() - align * width, point.y() - height / 2, width, height)
 
     def draw(self, painter: QPainter, point: QPointF, colour: QColor, align: float = 0.5, pill: bool = False) -> None:
+        """Draw it. The painter's pen, brush and font may change."""
         box = self.box(point, align, pill)
-        painter.save()
         if pill:
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(colour)
             painter.drawRoundedRect(box, box.height() / 2, box.height() / 2)
             colour = theme().ink("card")
-        painter.translate(box.center())
         if self.shrink < 1:
+            painter.save()
             painter.scale(self.shrink, self.shrink)
-        x, baseline = -self.width / 2, 0.36 * self.size
+            self._write(painter, box.center() / self.shrink, colour)
+            painter.restore()
+        else:
+            self._write(painter, box.center(), colour)
+
+    def _write(self, painter: QPainter, centre: QPointF, colour: QColor) -> None:
+        x, baseline = centre.x() - self.width / 2, centre.y() + 0.36 * self.size
         for piece, width in zip(self.pieces, self._widths, strict=True):
             if isinstance(piece, str):
                 painter.setFont(font(self.size, self.bold))
@@ -70,7 +76,6 @@ class Lettering:
             else:
                 typeset(piece, self.size + 2).draw(painter, x, baseline, colour)
             x += width
-        painter.restore()
 
     def beside(self, line: QLineF, gap: float, pill: bool = False) -> QPointF:
         """Return its centre when it stands clear of a line's middle, to the left of the line's way."""
@@ -113,7 +118,7 @@ def draw_arrow(painter: QPainter, path: QPainterPath, pen: QPen, heads: int = 1,
     pen.setCapStyle(Qt.PenCapStyle.FlatCap)
     pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
     pen.setWidthF(width / (2 * strands - 1))
-    across = _direction(QLineF(_along(path, 0), _along(path, length)).normalVector()) * 2 * pen.widthF()
+    across = _direction(QLineF(path.pointAtPercent(0), path.currentPosition()).normalVector()) * 2 * pen.widthF()
     for strand in range(strands):
         painter.strokePath(shaft.translated(across * (strand - (strands - 1) / 2)), pen)
     painter.setPen(Qt.PenStyle.NoPen)
