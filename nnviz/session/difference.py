@@ -11,7 +11,6 @@ from nnviz.core.text import Phrase, shown, tr
 from nnviz.data.builtin import builtin
 from nnviz.data.source import DATA_SETTINGS, checked_data
 from nnviz.engine.experiment import PATHS, SEED, Experiment
-from nnviz.engine.record import Record
 from nnviz.engine.run import Run
 from nnviz.session.frame import SIDES
 from nnviz.session.parameter_names import frozen_in_any_notation
@@ -79,17 +78,6 @@ def like(template: Experiment, side: Experiment, keys: Collection[str]) -> Exper
         made = replace(made, data=side.data, table=side.table, test_table=side.test_table).with_data(shared)
     values = _values(side)
     return made.with_settings({key: values.get(key) for key in keys if key not in (MODEL, DATA)})
-
-
-def changes_between(record: Record) -> tuple[Experiment, dict[str, Any]]:
-    """Return the experiment of run A, and the `versus` that makes B from it. A run that is alone has none."""
-    if record.pairing is None:
-        return Run(record).as_experiment(), {}
-    other, keys, side = record.pairing
-    a, b = (own_side(Run(each), keys) for each in ((other, record) if side else (record, other)))
-    values = _values(b)
-    changes = {key: values[key] for key in keys if key in values}
-    return a, changes | dict(b.settings) if MODEL in keys else changes
 
 
 def _in_use(run: Run) -> set[str]:

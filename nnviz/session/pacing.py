@@ -39,4 +39,4 @@ class Pacer:
         That lengthens a frame no further than to an ordinary one, unless its picture alone takes most of that.
         """
         wanted = max(QUICK_FRAME - self._cost, _TRAINING * self._cost)
-        return min(wanted, max(FRAME - self._cost, 2 * self._cost - FRAME))
+        return max(min(wanted, FRAME - self._cost), 2 * self._cost - FRAME)

@@ -18,7 +18,7 @@ from nnviz.engine.experiment import Experiment
 from nnviz.engine.opening import open_run
 from nnviz.engine.run import Run
 from nnviz.models.catalogue import CATALOGUE
-from nnviz.session.difference import changes_between, in_words, varied
+from nnviz.session.difference import in_words, varied
 from nnviz.session.player import FLAT_OUT
 from nnviz.session.workspace import OWN, Workspace
 
@@ -231,11 +231,11 @@ def test_a_saved_pair_reopens_whole(changes, tmp_path):
     opened = Workspace(OWN, record, View())
     np.testing.assert_equal(state(opened), state(workspace))
     assert opened.player.frame().pair.side == 1
-    again = paired(*changes_between(record)[::-1])
+    again = paired(changes)
     again.player.playhead.play(17)
-    workspace.follow(0)
-    workspace.player.seek(17)
-    np.testing.assert_equal(state(again), state(workspace))
+    opened.follow(0)
+    opened.player.seek(17)
+    np.testing.assert_equal(state(again), state(opened))
 
 
 def test_a_saved_pair_whose_other_run_is_damaged_is_refused(tmp_path):

@@ -11,7 +11,7 @@ from nnviz.core.errors import UserError
 from nnviz.core.presenter import View
 from nnviz.core.text import Phrase, tr
 from nnviz.course import lesson_archive, lessons
-from nnviz.course.lessons import Lesson, course
+from nnviz.course.lessons import Lesson
 from nnviz.engine.opening import is_experiment
 from nnviz.engine.record import Record
 from nnviz.engine.summary import listed
@@ -41,7 +41,7 @@ class Authoring(WindowFeature):
     @property
     def _own_lesson(self) -> Lesson | None:
         page = self.session.latest_page
-        return page.lesson if page and page.lesson.key not in course() else None
+        return page.own_lesson if page else None
 
     def shut_down(self, agreed: bool) -> None:
         self._timer.stop()

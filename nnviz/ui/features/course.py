@@ -58,7 +58,7 @@ class Course(WindowFeature):
     def _own_lesson(self) -> Lesson | None:
         """Return the open lesson, if it is one of the user's own."""
         page = self.session.state.page
-        return page.lesson if page and page.lesson.key not in course() else None
+        return page.own_lesson if page else None
 
     def remove_own_lesson(self) -> None:
         """Take the open lesson off the list. Its file stays."""

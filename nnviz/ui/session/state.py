@@ -21,6 +21,11 @@ class OpenPage:
         return self.lesson.pages[self.number]
 
     @property
+    def own_lesson(self) -> lessons.Lesson | None:
+        """Return the lesson, if it is one of the user's own."""
+        return None if self.lesson.key in lessons.course() else self.lesson
+
+    @property
     def place(self) -> Hashable:
         """Return the place of the page's run in the workspace. Pages that share an experiment share a run."""
         return id(self.content.experiment)
