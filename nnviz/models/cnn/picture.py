@@ -159,7 +159,7 @@ class LayerRow:
                 (572, y), shown(names[unit]), size=14, ink="text", bold=unit == true, align=1, width=25, pick=pick
             )
             yield Gauge(
-                Rect(577, y - 8, 48, 16),
+                Rect(577, y - 8, 36 if self.model.radial else 48, 16),  # a distance has more digits
                 quantity=quantity,
                 index=(unit, 0, 0),
                 span=span,
