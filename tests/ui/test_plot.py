@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPointF
 
-from nnviz.core.figures import Axis, Path, Plot, Points
+from nnviz.core.figures import Axis, Bars, Field, Path, Plot, Points, Scale
 from nnviz.ui.export.pictures import image_of
 from nnviz.ui.kit.theme import theme
 from nnviz.ui.views.plot import PlotView
@@ -63,3 +63,30 @@ def test_rings_and_hollow_points_have_different_keys(shown):
 def test_two_labels_on_one_spot_are_both_written(shown):
     first, second = (image_of(shown(Points(np.full((2, 2), 0.5), labels=["a", other]))) for other in "bc")
     assert first != second
+
+
+def colour_at(view, image, x, y):
+    return image.pixelColor(QPointF(*view.to_pixels(np.array([x, y]))).toPoint())
+
+
+@pytest.mark.parametrize("picture", [image_of, lambda view: view.grab().toImage()], ids=["exported", "on the screen"])
+def test_each_of_many_points_has_its_own_colour_at_its_own_place(shown, picture):
+    xy = np.array([(x, y) for x in np.linspace(0.1, 0.9, 8) for y in np.linspace(0.1, 0.9, 5)])
+    colours = np.column_stack([*np.divmod(np.arange(len(xy)), 8), np.zeros(len(xy))]) / 7
+    view = shown(Points(xy, colours=colours))
+    image = picture(view)
+    found = [colour_at(view, image, *point).getRgbF()[:3] for point in xy]
+    np.testing.assert_allclose(found, colours, atol=0.01)
+
+
+def test_a_fields_first_row_is_at_the_bottom(shown):
+    view = shown(Field(np.array([[-1.0], [1.0]]), Scale(-1, 0, 1), "f"))
+    low, high = (colour_at(view, image_of(view), 0.5, y) for y in (0.1, 0.9))
+    assert low.red() > low.blue() and high.blue() > high.red()
+
+
+def test_a_bar_reaches_from_zero_to_its_height_on_either_side(shown):
+    view = shown(Bars(np.array([0.25, 0.75]), np.array([0.6, -0.6]), width=0.2), y=Axis("y", (-1, 1)))
+    image, card = image_of(view), theme().ink("card")
+    filled = [[colour_at(view, image, x, y) != card for y in (-0.7, -0.3, 0.3, 0.7)] for x in (0.25, 0.75)]
+    assert filled == [[False, False, True, False], [False, True, False, False]]

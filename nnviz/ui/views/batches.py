@@ -27,11 +27,11 @@ def draw_boxes(painter: QPainter, boxes: Array) -> None:
     _draw_rows(painter.drawRects, QRectF, boxes)
 
 
-def draw_stamps(painter: QPainter, sheet: QPixmap, centres: Array, which: Array, scale: float) -> None:
-    """Draw one of a sheet's square cells, which stand in a row, about each centre."""
-    side = sheet.height()
+def draw_stamps(painter: QPainter, sheet: QPixmap, columns: int, centres: Array, which: Array, scale: float) -> None:
+    """Draw one of a sheet's square cells about each centre. The cells are counted along the rows."""
+    side = sheet.width() // columns
     rows = np.tile([0.0, 0.0, 0.0, 0.0, side, side, scale, scale, 0.0, 1.0], (len(centres), 1))  # turn and opacity last
-    rows[:, :2], rows[:, 2] = centres, which * side
+    rows[:, :2], rows[:, 2], rows[:, 3] = centres, which % columns * side, which // columns * side
     _draw_rows(painter.drawPixmapFragments, QPainter.PixmapFragment, rows, sheet)
 
 

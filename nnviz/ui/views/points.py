@@ -77,18 +77,24 @@ def _looks(mark: Points, zoom: float) -> tuple[tuple[_Look, ...], Array]:
     return tuple(_look(mark, zoom, *each) for each in traits[first].tolist()), which
 
 
+def _columns(looks: tuple[_Look, ...]) -> int:
+    """Return the columns of a square sheet. One long row could be wider than Qt can paint."""
+    return math.ceil(math.sqrt(len(looks)))
+
+
 @lru_cache(maxsize=64)
 def _sheet(looks: tuple[_Look, ...], sharpness: float) -> QPixmap:
-    """Return the looks side by side, each in a square."""
+    """Return the looks in rows of squares."""
     # Even, so that the stamps of all marks round to the same pixel, and a ring stays centred on its point.
     side = 2 * math.ceil(sharpness * max(0.65 * look.size + look.rim_width for look in looks))
-    sheet = QPixmap(side * len(looks), side)
+    sheet = QPixmap(side * _columns(looks), side * math.ceil(len(looks) / _columns(looks)))
     sheet.fill(Qt.GlobalColor.transparent)
     with QPainter(sheet) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.scale(sharpness, sharpness)
         for k, look in enumerate(looks):
-            look.draw(painter, QPointF(k + 0.5, 0.5) * side / sharpness)
+            row, column = divmod(k, _columns(looks))
+            look.draw(painter, QPointF(column + 0.5, row + 0.5) * side / sharpness)
     return sheet
 
 
@@ -105,4 +111,4 @@ def draw_points(painter: QPainter, mark: Points, centres: Array, zoom: float, ro
     else:
         sharpness = painter.deviceTransform().m11()  # the screen's, times a presentation's
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        draw_stamps(painter, _sheet(looks, sharpness), centres[seen], which[seen], 1 / sharpness)
+        draw_stamps(painter, _sheet(looks, sharpness), _columns(looks), centres[seen], which[seen], 1 / sharpness)
