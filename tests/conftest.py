@@ -20,10 +20,17 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def english_computer():
+    """Commands speak English whatever the language of the computer, in a module's fixtures too."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(locale, "getlocale", lambda *_: ("en_US", "UTF-8"))
+        yield
+
+
 @pytest.fixture(autouse=True)
-def english(monkeypatch):
-    """Commands speak English, whatever the language of the computer."""
-    monkeypatch.setattr(locale, "getlocale", lambda *_: ("en_US", "UTF-8"))
+def english():
+    """A test leaves no other language behind."""
     yield
     set_language("en")
 

@@ -32,10 +32,14 @@ def files(run, tmp_path):
         Path("pics", name).mkdir(parents=True)
         Image.new("L", (8, 8), len(name)).save(f"pics/{name}/1.png")
     run("train e.toml --save m.nnviz")
-    link("link.csv", "d.csv")
-    link("run.csv", "m.nnviz")
-    link("here", ".")
     Path("hard.csv").hardlink_to("d.csv")
+
+
+def make_links_named_in(line):
+    """Only a case that needs a link is skipped on a system that makes none."""
+    for name, target in {"link.csv": "d.csv", "run.csv": "m.nnviz", "here": "."}.items():
+        if name in line:
+            link(name, target)
 
 
 @pytest.mark.parametrize(
@@ -68,6 +72,7 @@ def files(run, tmp_path):
     ],
 )  # fmt: skip
 def test_a_harmful_output_is_refused_before_any_work(run, files, tmp_path, monkeypatch, line, complaint):
+    make_links_named_in(line)
     before = contents(tmp_path)
     monkeypatch.setattr(runs, "Run", lambda _: pytest.fail("the run was made"))
     assert complaint in run(line, 2)
@@ -82,6 +87,7 @@ def test_a_run_that_goes_on_may_be_saved_over_itself(run, files):
 
 @pytest.mark.parametrize("name", ["d.csv", "link.csv", "e.toml", "notes.txt"])
 def test_python_saves_over_no_input(files, tmp_path, name):
+    make_links_named_in(name)
     before = contents(tmp_path)
     with pytest.raises(nnviz.UserError):
         nnviz.train("e.toml").save(name)
@@ -94,7 +100,6 @@ def course(run):
         Path(folder).mkdir(parents=True)
     for name in ("private/diary.csv", "course/tables/own.csv"):
         Path(name).write_text(TABLE)
-    link("course/link.csv", "../private/diary.csv")
 
 
 OUTSIDE = [
@@ -107,6 +112,8 @@ OUTSIDE = [
 @pytest.mark.parametrize("heading", ["", "[[pages]]\n[pages.experiment]\n"])
 @pytest.mark.parametrize(("data", "naming"), OUTSIDE)
 def test_an_outside_file_is_named_and_is_saved_only_if_asked_for(run, course, capsys, heading, data, naming):
+    if "link.csv" in data:
+        link("course/link.csv", "../private/diary.csv")
     Path("course/e.toml").write_text(f"{heading}{EXPERIMENT}data.ignore = ['a']\n{data}")
     assert main(["train", "course/e.toml", "--lang", "en"]) == 0
     assert f"“{Path('private/diary.csv').resolve()}”, which is outside" in capsys.readouterr().err
@@ -133,6 +140,7 @@ def test_a_study_and_python_name_an_outside_file(run, course, capsys):
 
 
 def test_a_link_deep_in_a_folder_of_pictures_counts_as_outside(course):
+    link("course/link.csv", "../private/diary.csv")
     link("course/tables/cats", "../../private")
     link("course/tables/again", "..")
     Path("course/e.toml").write_text("model = 'cnn'\ndata.file = 'tables'")
