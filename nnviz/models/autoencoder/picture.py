@@ -70,7 +70,7 @@ def bottleneck(presenter: BackpropPresenter, reached: int, back_to: int, focus: 
         size, at_end = model.sizes[k], k in (0, top)
         values = formulas.outputs[k][:, member].copy()
         quantity = Quantity(partial(presenter.names.output, k), values, part=UNIT.of(k)) if k <= reached else None
-        scale = pixels if at_end else Scale.signed(np.append(values, 1))
+        scale = pixels if at_end else Scale.signed(np.append(values, [1]))
         name = {0: tr("Input"), top: tr("Reconstruction")}.get(k)
         caption = Label((rect.centre[0], 214), f"{name} · {size}" if name else str(size), width=130)
         if returning and back_to == k and not at_end:

@@ -43,7 +43,7 @@ class StepPicture:
         self.change = named(self.update.change)[WEIGHTS][:, self.unit].copy() if self.update else None
         largest = self.machine.eta * (1 if self.machine.averaged else len(presenter.batch()))
         self.change_scale = Scale.signed(
-            np.append([] if self.change is None else self.change, _FAINTEST_CHANGE * largest)
+            np.append([] if self.change is None else self.change, [_FAINTEST_CHANGE * largest])
         )
 
     def scene(self) -> Scene:

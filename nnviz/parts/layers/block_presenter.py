@@ -301,7 +301,7 @@ class BlockPresenter(BackpropPresenter):
         if k in block.blocks.skips:
             values = self.formulas.outputs[k] if group.pictures is None else group.pictures
             detail = tr("{count}, residual", count=group.size)
-            group = replace(group, detail=detail, scale=Scale.signed(np.append(values, 1)))
+            group = replace(group, detail=detail, scale=Scale.signed(np.append(values, [1])))
         return replace(group, notes=tuple(notes))
 
     def panels(self) -> dict[str, Panel]:

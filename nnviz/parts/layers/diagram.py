@@ -119,7 +119,7 @@ def _group(formulas: BackpropFormulas[LayeredNetwork], progress: Progress, layer
 
     # The scale is at least ±1, or a lone unit would be fully coloured however small its output.
     f = model.f[layer]
-    group = replace(group, scale=Scale.between(*f.bounds) if f.bounds else Scale.signed(np.append(values, 1)))
+    group = replace(group, scale=Scale.between(*f.bounds) if f.bounds else Scale.signed(np.append(values, [1])))
     if layer >= progress.backward:
         deltas = formulas.shown_deltas(layer)[:, member]
         delta = Quantity(partial(names.delta, layer), deltas, part=DELTA.of(layer), tint="error")
