@@ -181,7 +181,7 @@ def launch(source: "Source | None" = None, language: str | None = None, path: Pa
 def _launch_apart(*arguments: object) -> int:
     """Run `launch` in a new process. Each binding brings its own Qt, and a process can hold only one."""
     command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
-    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), "PYQTGRAPH_QT_LIB": "PySide6"}
     with TemporaryDirectory() as folder:
         request, refusal = Path(folder, "request"), Path(folder, "refusal")
         request.write_bytes(pickle.dumps(arguments))

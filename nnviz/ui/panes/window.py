@@ -7,7 +7,7 @@ from PySide6.QtGui import QCloseEvent, QCursor, QDragEnterEvent, QDropEvent, QRe
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QWidget
 
 from nnviz.core.presenter import NETWORK
-from nnviz.core.text import Phrase, language
+from nnviz.core.text import Phrase
 from nnviz.course.lessons import Lesson
 from nnviz.session.frame import CURVES, Frame
 from nnviz.ui.kit.banner import Banner
@@ -243,7 +243,6 @@ class MainWindow(QMainWindow):
         """Word and colour everything again, after a change of language or theme."""
         for root in (self, *([self.magnifier.content] if self.magnifier else [])):
             retranslate(root)
-        self.transport.language.set_text("English" if language() == "zh" else "中文")
         if lesson := self.sidebar.lesson.lesson:
             self.sidebar.lesson.display(lesson, self.sidebar.lesson.page)
 

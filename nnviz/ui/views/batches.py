@@ -1,20 +1,24 @@
-"""Hands Qt whole arrays of lines, boxes and stamps, since a Python object for each costs more than painting it."""
+"""Draws whole arrays of lines, boxes and stamps through pyqtgraph, with no Python object for each."""
 
 from typing import Any
 
 import numpy as np
+from pyqtgraph.functions import arrayToQPolygonF
+from pyqtgraph.Qt.internals import PrimitiveArray
 from PySide6.QtCore import QLineF, QRectF
 from PySide6.QtGui import QPainter, QPixmap, QPolygonF
-from shiboken6 import Shiboken
 
 from nnviz.core.arrays import Array
 
 
 def _draw_rows(draw: Any, kind: type, rows: Array, *more: object) -> None:
     """Call a painter's method for arrays. Each row holds the doubles of one `kind`, in the order of its fields."""
-    rows = np.ascontiguousarray(rows, np.float64)
     if len(rows):
-        draw(Shiboken.wrapInstance(rows.ctypes.data, kind), len(rows), *more)
+        rows = np.reshape(rows, (len(rows), -1))
+        batch = PrimitiveArray(kind, rows.shape[1])
+        batch.resize(len(rows))
+        batch.ndarray()[:] = rows
+        draw(*batch.drawargs(), *more)
 
 
 def draw_segments(painter: QPainter, segments: Array) -> None:
@@ -37,9 +41,4 @@ def draw_stamps(painter: QPainter, sheet: QPixmap, columns: int, centres: Array,
 
 def polygon(points: Array) -> QPolygonF:
     """Return rows of x, y as a polygon."""
-    made = QPolygonF()
-    if len(points):
-        made.resize(len(points))
-        memory: Any = Shiboken.VoidPtr(made.data(), 16 * len(points), True)  # type: ignore[call-arg]
-        np.frombuffer(memory, np.float64).reshape(-1, 2)[:] = points
-    return made
+    return arrayToQPolygonF(*np.reshape(points, (-1, 2)).T)
