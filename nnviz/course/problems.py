@@ -259,8 +259,10 @@ def check_solvable(problem: Problem) -> None:
         )
 
 
-def problem_of(template: Template, experiment: Experiment, notation: str) -> Problem:
+def problem_of(template: Template, experiment: Experiment, notation: str, worked: Sequence[WorkedStep] = ()) -> Problem:
+    """Return an experiment as a problem. `worked` has its steps, if they have been worked in this notation already."""
     run, view = Run(experiment), View(notation, DECIMALS)
+    coming = iter(worked or worked_steps(Run(experiment), view, template.steps))
     first = _network(run, view, 0)
     givens = tuple(_constants(template, run, first))
     sketch = _sketch(first, _network(run, view, None)) if template.drawing else None
@@ -269,9 +271,10 @@ def problem_of(template: Template, experiment: Experiment, notation: str) -> Pro
         BATCH.check(count := len(Cursor(run, 0).presenter(view, 0).batch()))
         members = [replace(view, picks=(Pick(MEMBER, (member,)),)) for member in range(count)]
         networks = [_network(run, each, 0) for each in (members if count > 1 else [view])]
-        step = next(worked_steps(run, view, 1), None)
+        step = next(coming, None)
         if step is None:
             raise UserError(tr("Each step of a problem has to stay finite."))
+        run.advance(run.step + 1, rules=False)
         samples.append(_samples(run, networks, step))
         steps.append(_trimmed(step, {*template.omit, *template.given}))
     used = {letter for formula in formulas_of(steps) for letter in _operands(formula)}

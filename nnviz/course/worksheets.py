@@ -19,7 +19,7 @@ from nnviz.core.progress import Progress
 from nnviz.core.text import Phrase, tr
 from nnviz.course.problems import DECIMALS, Problem, formulas_of, problem_of
 from nnviz.course.templates import Template
-from nnviz.course.worked import worked_steps
+from nnviz.course.worked import WorkedStep, worked_steps
 from nnviz.course.written import copy_in, written_problem
 from nnviz.engine.experiment import SEED, Experiment
 from nnviz.engine.run import Run
@@ -58,24 +58,27 @@ def _is_varied(template: Template, formulas: list[Formula]) -> bool:
     return all(len(values) > 1 for values in varied)
 
 
-def _is_telling(template: Template, experiment: Experiment) -> bool:
-    """Return whether a problem is worth setting. One notation decides, so that all set the same problems."""
+def _telling_steps(template: Template, experiment: Experiment) -> list[WorkedStep] | None:
+    """Return a problem's working, if it is worth setting. One notation decides, so that all set the same problems."""
     run, steps = Run(experiment), []
     if template.distinct_rows and len(np.unique(run.data.train.inputs, axis=0)) < len(run.data.train):
-        return False
+        return None
     for step in worked_steps(run, View(DEFAULT_NOTATION, DECIMALS), template.steps):
         steps.append(step)
         if not all(_is_clear(template, formula) for formula in formulas_of([step])):
-            return False
+            return None
     phases = {phase.name for step in steps for phase in step.phases}
-    return len(steps) == template.steps and _is_varied(template, formulas_of(steps)) and phases >= {*template.needs}
+    telling = len(steps) == template.steps and _is_varied(template, formulas_of(steps)) and phases >= {*template.needs}
+    return steps if telling else None
 
 
 def _attempt(template: Template, rng: Random, notation: str) -> Problem | None:
     """Draw a problem's numbers once, and return the problem if it is worth setting."""
     if not template.working:
         experiment = template.experiment(rng)
-        return problem_of(template, experiment, notation) if _is_telling(template, experiment) else None
+        if (steps := _telling_steps(template, experiment)) is None:
+            return None
+        return problem_of(template, experiment, notation, steps if notation == DEFAULT_NOTATION else ())
     givens = template.givens(rng)
     known = copy_in(givens, template, DEFAULT_NOTATION)
     formulas = [formula for part in template.working for line in part.equations for formula in known.work(line)]
