@@ -8,10 +8,12 @@ import pytest
 from PIL import Image
 
 from nnviz.cli import main
+from nnviz.core.markup import fenced, operator, row, word
 from nnviz.core.presenter import View
 from nnviz.course import lessons
 from nnviz.course.recording import record_lesson
 from nnviz.ui.export.web import writer
+from nnviz.ui.export.web.assets import Assets
 from tests.course.playing import Lecture
 
 MEAN = "</script><img src=x onerror=document.title='ran'> & $x"
@@ -74,6 +76,13 @@ def test_beside_two_runs_the_formulas_and_the_named_panel_say_whose_they_are(pag
     moment = recording_in(page)["pages"][2]["moments"][0]
     assert moment["whose"] == moment["stage"][0]["title"] != moment["stage"][1]["title"]
     assert [figure["title"] for figure in moment["beside"]] == ["A · Network"]
+
+
+def test_a_long_sum_in_brackets_is_broken_to_fit_a_phone(qapp):
+    assets = Assets(None)
+    assets.formula(row(word("2"), fenced(row(word("0.1234"), *[operator("+"), word("0.5678")] * 12))))
+    pieces = list(map(json.loads, assets.terms))
+    assert max(width for width, *_ in pieces) < 390 and [text[2] for text in pieces[-1][3]] == ["+", "0.5678", ")"]
 
 
 def test_a_page_names_nothing_to_load_and_keeps_the_author_s_text_as_text(page):

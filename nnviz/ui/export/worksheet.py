@@ -129,6 +129,11 @@ def _footer(notation: str, *about: str) -> str:
     return " · ".join([*about, tr("Notation: {name}", name=NOTATIONS[notation].title)])
 
 
+def _key_answers(page: Pages, number: int, problem: Problem, numbers: Iterator[int] | None = None) -> None:
+    page.text(_heading(number, problem), 14, bold=True, before=14)
+    _answers(page, problem, False, numbers)
+
+
 def write_own_papers(page: Pages, paper: Paper, problems: Sequence[Problem], notation: str) -> None:
     """Write one student's problems, with their blanks numbered as in the student's workbook."""
     numbers = counting(1)
@@ -145,8 +150,7 @@ def write_own_key(page: Pages, paper: Paper, problems: Sequence[Problem], workin
     page.footer, numbers = f"{tr('Answer key')} · {paper.code}", counting(1)
     page.text(f"{tr('Answer key')} · {paper.student}", 19, bold=True)
     for number, problem in enumerate(problems, 1):
-        page.text(_heading(number, problem), 14, bold=True, before=14)
-        _answers(page, problem, False, numbers)
+        _key_answers(page, number, problem, numbers)
     for number, problem in enumerate(problems if working else (), 1):
         _working(page, number, problem)
 
@@ -165,8 +169,7 @@ def _key(page: Pages, sheet: Worksheet, working: bool) -> Iterator[None]:
     page.footer = _footer(sheet.notation, tr("Answer key"), tr("Seed {seed}", seed=sheet.seed))
     page.text(tr("Answer key"), 21, bold=True)
     for number, problem in enumerate(sheet.problems, 1):
-        page.text(_heading(number, problem), 14, bold=True, before=14)
-        _answers(page, problem, blank=False)
+        _key_answers(page, number, problem)
         yield
     if working:
         page.new_page()

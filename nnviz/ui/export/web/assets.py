@@ -20,11 +20,13 @@ from nnviz.core.page import without_buttons
 from nnviz.core.text import tr
 from nnviz.ui.export.pictures import image_of, keep_off_screen, pillow_of
 from nnviz.ui.kit.theme import LIGHT, painting_in
-from nnviz.ui.kit.typeset import typeset
+from nnviz.ui.kit.typeset import Box
 from nnviz.ui.views.any import StackView
 from nnviz.ui.views.plot import PlotView
+from nnviz.ui.views.why import _pieces
 
 FORMULA_SIZE = 18  # pixels; the player scales formulas with its text
+_WIDEST_TERM = 310  # pixels; a wider one is broken within its brackets, to fit a phone
 _QUALITY = 70
 _LARGEST_INSET = (1200, 900)
 
@@ -91,11 +93,11 @@ class Assets:
 
     def formula(self, node: Node) -> dict[str, Any]:
         """Return a formula in words, and the places of the terms between which it may break."""
-        return {"spoken": plain(node), "terms": [self._term(term) for term in terms(node)]}
+        boxes = (box for term in terms(node) for box in _pieces(term, FORMULA_SIZE, _WIDEST_TERM))
+        return {"spoken": plain(node), "terms": list(map(self._term, boxes))}
 
-    def _term(self, node: Node) -> int:
-        """Set a term as the window does. A phone has no font for MathML, but it can put text where it is told."""
-        box = typeset(node, FORMULA_SIZE)
+    def _term(self, box: Box) -> int:
+        """Add a term as the window sets it. A phone has no font for MathML, but it can put text where it is told."""
         texts = [[round(x, 1), round(y, 1), text, size, tint] for x, y, text, size, tint in box.texts]
         rules = [[[round(v, 1) for point in points for v in point], round(w, 1), tint] for points, w, tint in box.rules]
         term = [round(box.width, 1), round(box.ascent, 1), round(box.descent, 1), texts, rules]
