@@ -8,6 +8,7 @@ from nnviz.core.arrays import Array
 
 HEIGHT_AT_ZERO = {"fires": 1.0, "silent": 0.0, "undecided": 0.5}  # of a step from 0 to 1
 _ABSOLUTE_TOLERANCE = 1e-9
+_NEAR_ZERO = np.array(_ABSOLUTE_TOLERANCE)  # NumPy compares with an array faster than with a number
 _RELATIVE_TOLERANCE = 1e-12  # as a share of the terms that were added
 
 
@@ -25,7 +26,7 @@ def sign(net: Any, at_zero: str) -> Any:
 def exact_sum(a: Array, b: Array) -> Array:
     """Return a + b, with 0 where that is 0 on paper."""
     total = a + b
-    return snap_to_zero(total, np.abs(b)) if np.count_nonzero(np.abs(total) < _ABSOLUTE_TOLERANCE) else total
+    return snap_to_zero(total, np.abs(b)) if np.count_nonzero(np.abs(total) < _NEAR_ZERO) else total
 
 
 def exact_dot(x: Array, w: Array) -> Array:

@@ -60,7 +60,7 @@ def to_utf8(raw: bytes, title: str, chosen: str | None, known: Iterable[str] = (
     """Return the text as UTF-8 with plain line ends, and its encoding. `known` words are those of training."""
     encoding = chosen or _guess(_sample(raw), known)
     try:
-        text = raw.decode(encoding).encode() if encoding else raw
+        text = raw if not encoding or (encoding == "utf-8" and raw.isascii()) else raw.decode(encoding).encode()
     except (LookupError, ValueError):
         fact = tr("“{title}” is not text in the encoding “{encoding}”.", title=title, encoding=encoding)
         raise UserError(Note(fact, tr("Set “encoding”, or save it as UTF-8."))) from None

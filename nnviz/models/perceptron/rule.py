@@ -112,7 +112,9 @@ class Perceptron(ThresholdUnits):
         y_hat = self.fire(net)
         yield Forward(1, net, y_hat)
 
-        e = y - y_hat if self.difference else np.sign(y - y_hat)
+        e = y - y_hat
+        if self.signed and not self.difference:
+            e = np.sign(e)
         yield Compare(e)
 
         wrong = any(e.tolist())
