@@ -49,7 +49,7 @@ def _lines(text: bytes) -> Iterator[str]:
 def _quote(text: bytes, sample: list[str], separator: str) -> str:
     """Return the quotation mark, which is the single one only if most lines have a cell in those."""
     mark = re.escape(separator)
-    single = [line for line in sample if re.search(f"(^|{mark}) *'[^']*' *($|{mark})", line)]
+    single = [line for line in sample if "'" in line and re.search(f"(^|{mark}) *'[^']*' *($|{mark})", line)]
     return "'" if len(single) * 2 > len(sample) and b'"' not in text else '"'
 
 

@@ -16,6 +16,7 @@ from nnviz.data.table import Table
 _TOTAL = re.compile(r"((grand |sub-?)?totals?|sum|合 ?计|总 ?计|小计|总和)\b.{0,12}")
 _STATISTIC = re.compile(r"(mean|average|avg|median|std|min|max|count|平均值?|均值|标准差|最大值|最小值):?")
 _UNIT = re.compile(rf"[(\[].*[)\]]|(units?|单位):?|({UNITS}|years?|l|k|n|pa|hz|v|a)[23]?(/\w+)?")
+_BARE = re.compile(r"-?[0-9]{1,99}(\.[0-9]{1,99})?")  # most cells, for which `numeral` is needlessly slow
 _MOST_LEADING = 50
 
 
@@ -25,7 +26,7 @@ def cell_kind(cell: str) -> str:
     text = folded(cell)
     if text in NO_NUMBER:
         return ""
-    return "number" if numeral(text) or is_date(text) else "word"
+    return "number" if _BARE.fullmatch(text) or numeral(text) or is_date(text) else "word"
 
 
 def _value(cell: str) -> float | None:
