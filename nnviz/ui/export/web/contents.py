@@ -126,5 +126,5 @@ def index_html(chapters: dict[str, list[tuple[str, str]]]) -> str:
     html = []
     for chapter, lessons in chapters.items():
         links = (f'<li><a href="{escape(address)}">{escape(title)}</a>' for title, address in lessons)
-        html.append(f"<section><h2>{escape(chapter)}</h2><ol>{''.join(links)}</ol></section>")
+        html.append(f"<section><h2>{escape(chapter)}</h2><ul>{''.join(links)}</ul></section>")
     return "\n".join(html)
