@@ -250,7 +250,7 @@ class Performer:
         scout = Approach(self._copy(), moment) if seconds and not self._hurried else None
         playhead = self._player.playhead
         approach = Approach(playhead, moment)
-        start, elapsed, scouted, pause = playhead.done, 0.0, 0.0, FRAME
+        start, elapsed, scouted, pause, turn = playhead.done, 0.0, 0.0, FRAME, FRAME
         while not approach.ended:
             began, limit = perf_counter(), inf
             if scout and not self._hurried and (scout.ended or scouted < _SCOUTING):
@@ -260,7 +260,10 @@ class Performer:
                 lasts = min(seconds, steps * _HOLD)
                 limit = max(start + ceil(steps * elapsed / lasts), playhead.done + 1)
                 pause = max(lasts / steps, FRAME) if scout.ended else FRAME
-            approach.advance(limit, lasting(FRAME / 2 if limit < inf else FRAME))
+            time_left = lasting(FRAME / 2 if limit < inf else turn)
+            approach.advance(limit, time_left)
+            if self._hurried:  # each turn ends by measuring the run, which must not take most of the time
+                turn = min(max(-5 * time_left(), FRAME), _AT_ONCE)
             if not approach.ended:
                 yield pause if limit < inf else 0.0
             elapsed += min(perf_counter() - began, pause + 4 * FRAME)  # a pause by the user does not count
