@@ -1,6 +1,7 @@
 """The command line. Each command has a module. Results go to standard output, and all else to standard error."""
 
 import errno
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -15,6 +16,7 @@ from nnviz.core.errors import UserError
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
     tolerate_encoding()
+    gc.set_threshold(20_000)  # a long solution or a class's homework is millions of small objects, and little garbage
     os.environ.setdefault("VECLIB_MAXIMUM_THREADS", "1")  # threadpoolctl cannot limit macOS's Accelerate
     try:
         options = parse(sys.argv[1:] if arguments is None else arguments)

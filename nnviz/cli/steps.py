@@ -1,6 +1,5 @@
 """`nnviz steps`: a worked solution of the next updates."""
 
-import gc
 from argparse import Namespace
 from pathlib import Path
 
@@ -34,7 +33,6 @@ def _goal(run: Run, options: Namespace) -> Goal:
 
 
 def steps(options: Namespace) -> int:
-    gc.set_threshold(20_000)  # a long solution is millions of small objects, which are not garbage
     if options.count is not None and not 1 <= options.count <= MOST_STEPS:
         raise UserError(tr("--count should be from 1 to {most}.", most=MOST_STEPS))
     check_suffix(options.out, ".md", ".markdown", ".txt", ".pdf", ".docx")

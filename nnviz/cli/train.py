@@ -34,8 +34,7 @@ def _curves(run: Run, against: str) -> dict[str, Array]:
 
 
 def train(options: Namespace) -> int:
-    # One run leaves little garbage, and searching for it would take a tenth of a small job's time.
-    gc.set_threshold(20_000)
+    # The search for garbage at exit would take a tenth of a small job's time.
     atexit.register(gc.freeze)
     for table in (options.curves, options.weights):
         check_suffix(table, *export.TABLES)

@@ -40,6 +40,7 @@ def lowered_digits(text: str) -> str:
     return text.translate(str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉"))
 
 
+@lru_cache(4096)
 def letters(text: str) -> Node:
     """Set a name such as "Δw", "net" or "(2)". Three Latin letters or more make an upright word."""
     tokens = re.findall(r"[A-Za-z]{3,}|\d+|\S", text)
@@ -198,6 +199,7 @@ def mathml(node: Node) -> str:
     return ElementTree.tostring(root, encoding="unicode")
 
 
+@lru_cache(4096)
 def plain(node: Node) -> str:
     """Return the mathematics as plain text, for screen readers and table cells."""
     parts = [plain(child) for child in node.children]

@@ -42,4 +42,4 @@ def caption_of(frame: Frame, what: str) -> str:
         return f"{position.phase + 1} / {len(position.titles)} · {position.titles[position.phase]}"
     done = max(side.position.done / side.position.per_epoch for side in frame.sides)
     epochs = f"{done:.2f}".rstrip("0").rstrip(".")
-    return f"{tr(frame.setup.experiment.kind.epoch_name)} {epochs}"
+    return tr("{unit} {count}", unit=frame.setup.experiment.kind.epoch_name, count=epochs)

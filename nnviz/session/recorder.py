@@ -22,19 +22,21 @@ class Recorder(Performer):
             self._player.take_turn(self._turn)
 
     def _run_until(self, moment: Moment, seconds: float) -> Pauses:
-        """Train up to a moment. The early steps get more stills, since most changes then."""
-        playhead, limits = self._player.playhead, list[int]()
-        if seconds and not self._hurried:
-            scout = Approach(self._copy(), moment)
-            while not scout.ended:
-                scout.advance(inf, lambda: inf)
-            steps = scout.playhead.done - playhead.done
-            shares = np.linspace(0, 1, STILLS, endpoint=False)[1:] ** 2
-            limits = sorted({playhead.done + int(done) for done in np.ceil(shares * steps) if 0 < done < steps})
-        approach = Approach(playhead, moment)
-        for limit in (*limits, inf):
-            while playhead.done < limit and not approach.ended:
-                approach.advance(limit, lambda: inf)
-            if not approach.ended:
+        """Train up to a moment, and then go back for the stills. The early steps get more, since most changes then."""
+        playhead, start = self._player.playhead, self._player.playhead.done
+        approach = self._approached(moment)
+        steps = playhead.done - start
+        shares = np.linspace(0, 1, STILLS, endpoint=False)[1:] ** 2
+        stills = sorted({start + int(done) for done in np.ceil(shares * steps) if 0 < done < steps})
+        if stills and seconds and not self._hurried:
+            for step in stills:
+                playhead.seek(step)
                 yield seconds
+            approach = self._approached(moment)
         approach.check_arrival()
+
+    def _approached(self, moment: Moment) -> Approach:
+        approach = Approach(self._player.playhead, moment)
+        while not approach.ended:
+            approach.advance(inf, lambda: inf)
+        return approach

@@ -16,13 +16,13 @@ _WRAP = Qt.TextFlag.TextWordWrap
 _BAR = 8  # pixels kept for the scroll mark
 
 
-def _pieces(term: Node, size: int, width: float) -> list[Box]:
+def term_pieces(term: Node, size: int, width: float) -> list[Box]:
     """Return a term whole, or if it is too wide, broken between the terms within its brackets."""
     whole = typeset(term, size)
     if whole.width <= width or not any(map(is_fenced, term.children)):
         return [whole]
     opened = (part for child in term.children for part in (child.children if is_fenced(child) else (child,)))
-    return [box for inner in terms(row(*opened, row())) for box in _pieces(inner, size, width)]
+    return [box for inner in terms(row(*opened, row())) for box in term_pieces(inner, size, width)]
 
 
 def _rows(claim: Node, size: int, width: float) -> list[Box]:
@@ -37,7 +37,7 @@ def _rows(claim: Node, size: int, width: float) -> list[Box]:
         whole = typeset(row(*side), size)
         pieces = [whole]
         if whole.width > width - size:
-            pieces = [box for term in side for box in _pieces(term, size, width - size)]
+            pieces = [box for term in side for box in term_pieces(term, size, width - size)]
             if rows[-1].texts:  # or its first term would look like the answer
                 rows.append(Box(width=size))
         for piece in pieces:

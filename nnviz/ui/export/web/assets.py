@@ -23,7 +23,7 @@ from nnviz.ui.kit.theme import LIGHT, painting_in
 from nnviz.ui.kit.typeset import Box
 from nnviz.ui.views.any import StackView
 from nnviz.ui.views.plot import PlotView
-from nnviz.ui.views.why import _pieces
+from nnviz.ui.views.why import term_pieces
 
 FORMULA_SIZE = 18  # pixels; the player scales formulas with its text
 _WIDEST_TERM = 310  # pixels; a wider one is broken within its brackets, to fit a phone
@@ -93,7 +93,7 @@ class Assets:
 
     def formula(self, node: Node) -> dict[str, Any]:
         """Return a formula in words, and the places of the terms between which it may break."""
-        boxes = (box for term in terms(node) for box in _pieces(term, FORMULA_SIZE, _WIDEST_TERM))
+        boxes = (box for term in terms(node) for box in term_pieces(term, FORMULA_SIZE, _WIDEST_TERM))
         return {"spoken": plain(node), "terms": list(map(self._term, boxes))}
 
     def _term(self, box: Box) -> int:
