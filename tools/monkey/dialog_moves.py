@@ -33,11 +33,17 @@ from tools.monkey.replies import NAMES
 _CONTROLS = (QAbstractButton, QComboBox, QLineEdit, QPlainTextEdit, QTabBar, QAbstractItemView, FigureView)
 
 
+def _submenus(menu):
+    """Return the menu that each action opens. In PySide 6.9, `action.menu()` can leave the action deleted."""
+    return {each.menuAction(): each for each in menu.findChildren(QMenu)}
+
+
 def _items(menu):
     """Return what can be chosen in a menu and in those within it."""
     menu.aboutToShow.emit()
     offered = [each for each in menu.actions() if each.isVisible() and each.isEnabled() and not each.isSeparator()]
-    return [item for each in offered for item in (_items(each.menu()) if each.menu() else [each])]
+    submenus = _submenus(menu)
+    return [item for each in offered for item in (_items(submenus[each]) if each in submenus else [each])]
 
 
 def _choose_from(monkey, menu):
@@ -79,7 +85,8 @@ def dialogs_of(monkey):
 
 def use_a_menu(monkey):
     """Choose any item of the menu bar but Quit."""
-    _choose_from(monkey, monkey.choice([each.menu() for each in monkey.window.menuBar().actions()]))
+    bar = monkey.window.menuBar()
+    _choose_from(monkey, _submenus(bar)[monkey.choice(bar.actions())])
 
 
 def use_a_buttons_menu(monkey):
