@@ -106,3 +106,16 @@ def test_no_page_tells_the_reader_to_click(model):
     run.advance(2)
     for name in ("network", *frame_with(run).offered):
         assert not re.search(r"(?i)\b(click|drag|press|button|hover)", run_page(run, name).caption), name
+
+
+def test_a_panel_is_copied_before_its_first_frame_has_come(start):
+    app = start(Experiment("mlp"))
+    card, clipboard = app.window.parts["state 1"], QApplication.clipboard()
+    card.key = "confusion"
+    assert "confusion" not in app.session.frame.panels
+    app.exports.copy_picture("state 1")
+    early = clipboard.image()
+    card.changed.emit()
+    app.until(lambda: "confusion" in app.session.frame.panels)
+    app.exports.copy_picture("state 1")
+    assert not early.isNull() and clipboard.image() == early

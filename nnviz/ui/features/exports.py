@@ -97,7 +97,8 @@ class Exports(WindowFeature):
         from nnviz.session.pages import recorded_frame
 
         name, frame = self._figure_name(part), self.session.frame
-        if frame.hurried:  # it lacks the formulas, and perhaps the panels
+        awaited = name in frame.offered and name not in frame.panels  # it was chosen a moment ago
+        if awaited or frame.hurried:  # a hurried frame lacks the formulas, and perhaps the panels
             frame = recorded_frame(self.session.copy_run().record, name, frame.view)
         act(name, self._page(name, frame))
 
