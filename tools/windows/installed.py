@@ -51,6 +51,8 @@ def check(work, language, dist):
             archive.extractall(moved)
         console, window = ([windows.named(moved / "nnviz" / name)] for name in ("nnviz.exe", "nnviz-gui.exe"))
         check_window(windows, console, window, work / f"portable-{language}.png")
+        windows.run(*console, "report", "成绩.nnviz", "--out", "portable.pdf", folder=windows.home)
+        assert b"nnvizMath" in subprocess.check_output(["pdffonts", windows.home / "portable.pdf"]), "no bundled fonts"
     print(f"{language}: the installer and the portable zip work")
 
 

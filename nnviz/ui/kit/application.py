@@ -31,7 +31,9 @@ def application(*arguments: str) -> QApplication:
         app.setStyle("Fusion")
         app.setWindowIcon(QIcon(str(RESOURCES / "icons" / "nnviz.svg")))
         for file in (RESOURCES / "fonts").glob("*.?tf"):
-            QFontDatabase.addApplicationFont(str(file))
+            # On Windows, FreeType cannot open a path with characters that the system's code page lacks.
+            if QFontDatabase.addApplicationFont(str(file)) < 0:
+                QFontDatabase.addApplicationFontFromData(file.read_bytes())
         app.setFont(theme.font())
         app.focusWindowChanged.connect(_label_file_dialog)
     return app
