@@ -14,6 +14,7 @@ from PIL import Image
 from PySide6.QtCore import QStandardPaths
 
 from nnviz.course.lessons import course
+from nnviz.ui.app.launch import sharing_the_interpreter
 from nnviz.ui.app.main import App
 from nnviz.ui.kit.application import application
 from nnviz.ui.kit.preferences import Preferences
@@ -69,11 +70,10 @@ def main():
     options = parser.parse_args()
     (options.folder / "beats").mkdir(parents=True, exist_ok=True)
     application()
-    gc.disable()  # as in the application, only this thread may collect
     Answers()
     for given in options.lessons or course():
         name, *numbers = given.split(":")
-        with TemporaryDirectory() as home:
+        with TemporaryDirectory() as home, sharing_the_interpreter():
             QStandardPaths.writableLocation = lambda _, home=home: home
             Preferences().setValue("theme", options.theme)
             photograph_lesson(course()[name], list(map(int, numbers)), options)

@@ -108,6 +108,17 @@ def noise_above_the_digits(run):
     return free_energy(np.random.default_rng(0).permuted(digits, axis=0)) - free_energy(digits)
 
 
+def least_probable_picture(run):
+    """Return the lowest probability of a training picture, by enumerating all 512."""
+    weights = run.train().parameters
+
+    def factors(rows):
+        hidden = np.logaddexp(0, rows @ weights["weights"] + weights["hidden_bias"]).sum(1)
+        return np.exp(rows @ weights["visible_bias"] + hidden)
+
+    return factors(run.data.train.inputs).min() / factors(np.array(list(product((0, 1), repeat=9)))).sum()
+
+
 def silent_positions(run):
     """Return the share of a first-layer weight's positions that get no error."""
     return np.mean(keyed(look(run, None).panels()["shared"].draw(), "Errors there").values == 0)
@@ -230,6 +241,7 @@ CAUSES = [
     Cause("boltzmann-5", "parity needs hidden units", "log_likelihood", {"hidden": 4}, times=0.85, seeds=6),
     Cause("boltzmann-8", "too few sweeps spoil learning", "log_likelihood", less={"sweeps": 1}, times=0.7, seeds=6),
     Cause("rbm-3", "a longer chain makes the data likelier", "train_log_likelihood", {"gibbs_steps": 10}, seeds=6),
+    Cause("rbm-3", "one round neglects a picture", least_probable_picture, {"gibbs_steps": 10}, times=2, seeds=6),
     Cause("rbm-5", "training gives digits low energy", noise_above_the_digits, {"epochs": 10}, {"epochs": 0}, times=10,
           seeds=5),
     # Sequences and depth

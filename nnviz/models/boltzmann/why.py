@@ -17,6 +17,7 @@ from nnviz.parts.why.difference import Difference
 from nnviz.parts.why.partition import log_partition
 
 _PART = 10  # units that stand in for a machine with too many states
+_LARGEST_LOG = 12
 
 
 def derive(presenter: BoltzmannPresenter) -> Why:
@@ -90,6 +91,10 @@ def _learning(presenter: BoltzmannPresenter, whole: Array) -> Why:
     example = int(clamped.argmax())
     first = _energy(presenter, w, states[example])
     partition = log_partition("s", -(var("E(s)", energy) / t), -energy.min() / temperature, -lowest / temperature)
+    if abs(partition.value) < _LARGEST_LOG:
+        share: Expr = call("exp", -(first.result / t)) / var("Z", np.exp(partition.value))
+    else:  # Z itself would be too large to read
+        share = call("exp", -(first.result / t) - partition.result)
     likelihood, seen, weight = var("L", data @ log_chances(w)), data > 0, presenter.parameter(*presenter.pair)
 
     def together(sign: str, chances: Array) -> Formula:
@@ -123,7 +128,7 @@ def _learning(presenter: BoltzmannPresenter, whole: Array) -> Why:
         ),
         Reason(
             tr("A state's probability is its share of Z, so lower energy is more probable."),
-            Formula(var("P(s)", free[example]), call("exp", -(first.result / t) - partition.result)),
+            Formula(var("P(s)", free[example]), share),
         ),
         Reason(
             tr(

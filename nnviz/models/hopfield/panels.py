@@ -89,12 +89,16 @@ def pad(presenter: Presenter[Hopfield]) -> Figure:
     model = presenter.model
     figures = [
         (
-            tr("Draw here"),
+            outcome(model) or tr("Draw here"),
             Tiles(row_images(presenter.data, np.where(model.units[None] > 0, 1.0, -1.0)), INK, on_draw=drawn),
         )
     ]
     note: str = Instruction(tr("The right button erases."))
-    if len(model.patterns):
+    if len(model.patterns) and outcome(model) and _rest(model, model.units) == "reversed":
+        memory = int(model.distances(model.units).argmax())
+        title = tr("Memory {name}", name=name_of(model, memory))
+        figures.append((title, Tiles(row_images(presenter.data, model.patterns[memory, None]), INK)))
+    elif len(model.patterns):
         nearest = row_images(presenter.data, model.patterns[model.distances(model.units).argmin(), None])
         wrong = np.argwhere((nearest > 0) != (row_images(presenter.data, model.units[None]) > 0)).tolist()
         boxes = tuple((0, row, column, 1, 1) for _, row, column in wrong) if outcome(model) else ()

@@ -138,7 +138,7 @@ def _novikoff(presenter: PerceptronPresenter) -> list[Reason]:
     limit = var("k_{max}", bound - earlier)
     text = tr(
         "But u · w ≤ ‖w‖, so A ≤ √B. A grows like k and √B only like √k, so the mistakes must "
-        "end. From zero weights, k ≤ (R/γ)²."
+        "end. From zero weights, k\u00a0≤\u00a0(R/γ)²."
     )
     if start.any():
         return [*reasons, Reason(text, Comparison(k, "≤", limit))]

@@ -1,7 +1,7 @@
 """Pictures of what a restricted Boltzmann machine has learnt."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 from zlib import crc32
@@ -150,11 +150,13 @@ def probabilities(presenter: Presenter[RBM]) -> Figure:
             Gauge(bar, span=(0, top), mark=shares[k], mark_text=aim, number=False, quantity=chance, index=(k,)),
             Label(column.top(10), quantity=chance, index=(k,), size=12, decimals=decimals, width=column.width),
             Arrow((column.bottom(2), picture.top(2)), width=1, heads=0),
-            Plate(picture.grown(2), ink="muted", filled=False),
+            Plate(picture.grown(2), ink="error" if k == chances.argmin() else "muted", filled=False),
             Grid(picture, scale=ON_OFF, numbers=False, quantity=pixels),
         ]
     total = Quantity(lambda: Name("ΣP(v)"), np.array(chances.sum()))
-    items.append(Label((240, 12), tr("These pictures together:") + " ", size=15, ink="text", quantity=total))
+    least = Label((14, 12), tr("The least probable:") + " ", size=16, ink="error", align=0, bold=True, decimals=4)
+    items.append(replace(least, quantity=chance, index=(int(chances.argmin()),)))
+    items.append(Label((470, 12), tr("All together:") + " ", size=13, align=1, quantity=total))
     note = tr("A bar is a picture's probability. The line across it is the picture's share of the data.")
     return Scene(items, (484, 334), legend={}, note=note)
 

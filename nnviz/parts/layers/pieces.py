@@ -15,6 +15,7 @@ from nnviz.parts.layers.network import LayeredNetwork
 _MOST_CORNERS = 2000
 _MOST_JOINED = 40  # rows
 _CLOSE = 1e-7  # of the range: corners nearer than this are one, and a smaller bend is none
+_ONE_DOT = 0.012  # of the width of the plot
 
 
 def is_piecewise_linear(model: LayeredNetwork) -> bool:
@@ -49,6 +50,17 @@ def corners(model: LayeredNetwork, low: float, high: float) -> Array | None:
     return np.column_stack([x, y])[np.r_[True, bends, True]]
 
 
+def _corner_dots(curve: Array) -> Points:
+    """Return a dot for each corner. Those too close to tell apart share one, which says how many they are."""
+    inner = curve[1:-1]
+    firsts = np.flatnonzero(np.diff(inner[:, 0], prepend=-np.inf) > _ONE_DOT * np.ptp(curve[:, 0]))
+    counts = np.diff(firsts, append=len(inner))
+    labels = [f"×{count}" if count > 1 else "" for count in counts]
+    if len(firsts) < len(inner) / 3:  # so many that they run into each other
+        return Points(inner, name=tr("corners"), ink="error", sizes=10)
+    return Points(inner[firsts], name=tr("corners"), ink="error", sizes=10, labels=labels)
+
+
 def pieces_plot(presenter: Presenter[Any]) -> Figure:
     """Return the network's curve over the training rows, with its corners marked and its pieces counted."""
     model, data, rows = presenter.model, presenter.data, presenter.sample.train
@@ -66,7 +78,7 @@ def pieces_plot(presenter: Presenter[Any]) -> Figure:
     marks: list[Mark] = [
         Points(targets, name=tr("training"), ink="muted", style="hollow"),
         Path(curve, name=tr("network"), style="bold"),
-        Points(curve[1:-1], name=tr("corners"), ink="error", sizes=10),
+        _corner_dots(curve),
         Annotation(np.array([curve[[0, -1], 0].mean(), top]), count, ink="accent", size=14, pill=True),
     ]
     if len(targets) <= _MOST_JOINED:

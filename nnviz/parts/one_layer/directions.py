@@ -104,9 +104,12 @@ def _arrows(presenter: OneLayerPresenter[Any], basis: Array, unit_length: float)
 
     on_drag = dragged if basis.shape[1] <= 2 else None
     for unit, tip in enumerate(tips):
-        ends = np.array([(0, 0), tip])
-        yield Vector(ends, ink="text", width=4, tip=describe(unit), pick=Pick(UNIT, (unit,)), key=("w", unit))
-    yield Points(tips, style="hollow", sizes=7, key="tips", labels=names, describe=describe, part=UNIT, on_drag=on_drag)
+        arrow = Vector(np.array([(0, 0), tip]), ink="text", width=4, tip=describe(unit), pick=Pick(UNIT, (unit,)))
+        if unit:  # thinner and in a colour, since it may come to lie on the first
+            arrow = replace(arrow, text=names[unit], ink=unit + 1, width=2.5, pill=True, flipped=unit % 2 == 1)
+        yield replace(arrow, key=("w", unit))
+    first = names[:1] + [""] * (len(names) - 1)
+    yield Points(tips, style="hollow", sizes=7, key="tips", labels=first, describe=describe, part=UNIT, on_drag=on_drag)
 
 
 class Term(NamedTuple):

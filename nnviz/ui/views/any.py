@@ -19,7 +19,7 @@ from nnviz.ui.views.scene import ScenePainter, hit_in, legend_keys
 from nnviz.ui.views.why import DerivationView
 from nnviz.ui.views.words import ProseView, SheetView
 
-_TITLE = 17
+_TITLE, _LARGE_TITLE = 17, 24
 
 
 def plot_zoom(room: QSize) -> float:
@@ -62,11 +62,17 @@ class StackView(FigureView):
         for view, (_, part) in zip(self.views, self.figure.figures, strict=True):
             view.display(part, decimals)
 
+    @property
+    def _title_height(self) -> int:
+        """Return the room for a title, which is more over a few large figures on the stage."""
+        roomy = self.magnification is None and self.height() > 400 and self.width() > 320 * len(self.views)
+        return _LARGE_TITLE if roomy else _TITLE
+
     def _cells(self) -> list[QRect]:
         count = len(self.views)
 
         def side(columns: int) -> float:
-            return min(self.width() / columns / 1.1, self.height() / -(-count // columns) - _TITLE)
+            return min(self.width() / columns / 1.1, self.height() / -(-count // columns) - self._title_height)
 
         columns = self.figure.columns or max(range(1, count + 1), key=side, default=1)
         width, height = (self.width() + 6) // columns, self.height() // max(-(-count // columns), 1)
@@ -80,16 +86,17 @@ class StackView(FigureView):
                 view.zoom = self.magnification or plot_zoom(cell.size())
             if isinstance(view, SheetView):
                 view.grows = self.magnification is None
-            view.setGeometry(cell.adjusted(0, _TITLE * any(self._titles), 0, 0))
+            view.setGeometry(cell.adjusted(0, self._title_height * any(self._titles), 0, 0))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if self.views:
             self._arrange()
 
     def paint(self, painter: QPainter) -> None:
+        height = self._title_height
         if any(self._titles):
             for title, cell in zip(self._titles, self._cells(), strict=True):
-                write(painter, QRectF(cell.left(), cell.top(), cell.width(), _TITLE), title, 12, "text")
+                write(painter, QRectF(cell.left(), cell.top(), cell.width(), height), title, height * 5 // 7, "text")
 
 
 class SceneView(FigureView):
