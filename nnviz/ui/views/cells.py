@@ -1,6 +1,7 @@
 """Views made of coloured cells: a matrix, image tiles and a map's lattice."""
 
 import math
+from collections.abc import Sequence
 from html import escape
 
 import numpy as np
@@ -47,6 +48,10 @@ def common_decimals(values: Array, most: int, width: float, size: int) -> int:
     whole = "−" * bool((finite < 0).any()) + "0" * len(f"{np.abs(finite).max(initial=0):.0f}") + "."
     advance = metrics(size).horizontalAdvance
     return min(most, max(int((width - advance(whole)) / advance("0")), 2))
+
+
+def _widest(texts: Sequence[str], size: int) -> float:
+    return max([1.0, *map(metrics(size).horizontalAdvance, texts)])
 
 
 def cell_at(box: QRectF, shape: tuple[int, ...], point: QPointF) -> tuple[int, int] | None:
@@ -197,12 +202,25 @@ class TilesView(_Keyed):
         """Return the room for the cells. A drawing pad has no legend, but stays level with the tiles beside it."""
         return super().area.adjusted(0, 0, 0, -ROW * bool(self.figure.on_draw))
 
+    def _type_sizes(self) -> tuple[int, int]:
+        """Return the sizes of the captions and of the row names, which grow with the tiles while they fit."""
+        figure = self.figure
+        if not len(figure.images) or not (figure.captions or figure.row_names):
+            return 10, 10
+        tile = self._laid_out(10, 10)[0]
+        captions = min(tile.height() / 5, 8 * tile.width() / _widest(figure.captions, 10))
+        names = min(tile.height() / 3, 2 * self.width() / _widest(figure.row_names, 10))
+        return int(np.clip(captions, 10, 22)), int(np.clip(names, 10, 20))
+
     def _boxes(self) -> list[QRectF]:
+        return self._laid_out(*self._type_sizes())
+
+    def _laid_out(self, caption_size: int, name_size: int) -> list[QRectF]:
         figure, area = self.figure, self.area
         count, height, width = figure.images.shape[:3]
-        caption = 13 * bool(figure.captions)
+        caption = 1.3 * caption_size * bool(figure.captions)
         if figure.row_names:
-            area.setLeft(area.left() + min(max(map(metrics(10).horizontalAdvance, figure.row_names)) + 5, 90))
+            area.setLeft(area.left() + min(_widest(figure.row_names, name_size) + 5, max(90, self.width() / 4)))
 
         gap = 3.0 if count <= 150 else 1.0
 
@@ -224,17 +242,18 @@ class TilesView(_Keyed):
 
     def paint(self, painter: QPainter) -> None:
         super().paint(painter)
-        figure, boxes = self.figure, self._boxes()
-        images = figure.images
+        figure, (caption_size, name_size) = self.figure, self._type_sizes()
+        images, boxes = figure.images, self._laid_out(caption_size, name_size)
         if not boxes:
             return
         count, width = len(images), images.shape[2]
         pixels = packed(images * 255) if images.ndim == 4 else theme().coloured(images, figure.scale)
         draw_tiles(painter, boxes, pixels)
         for box, caption in zip(boxes, figure.captions, strict=False):
-            write(painter, QRectF(box.left() - 1, box.bottom(), box.width() + 2, 13), caption, 10)
+            place = QRectF(box.left() - 1, box.bottom(), box.width() + 2, 1.3 * caption_size)
+            write(painter, place, caption, caption_size, "text")
         for box, name in zip(boxes[:: figure.columns or count], figure.row_names, strict=False):
-            write(painter, QRectF(0, box.top(), box.left() - 4, box.height()), name, 10, align=RIGHT)
+            write(painter, QRectF(0, box.top(), box.left() - 4, box.height()), name, name_size, "text", RIGHT)
         for box in (boxes[tile] for tile in figure.crossed):
             painter.fillRect(box, theme().ink("card", 0.6))
             painter.setPen(QPen(theme().ink("alarm"), 2.5))
