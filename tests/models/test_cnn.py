@@ -374,3 +374,31 @@ def test_scores_follow_the_weights_and_not_a_changed_answer():
     assert model.score(rows) != before
     np.testing.assert_array_equal(model.predict(rows.inputs), model.predict(rows.inputs.copy()))
     assert model.predict(rows.inputs[:0]).shape == (0, 3)
+
+
+def test_the_enlarged_pooling_window_sends_its_error_to_its_largest_cell():
+    run = run_of("conv 4 3x3, max 2")
+    run.advance(3)
+    items = look(run).panels()["pooling"].draw().items
+    before, pooled, arriving, sent = (item.values for item in items if item.focus and item.quantity)
+    assert pooled.item() == before.max() > 0
+    assert np.flatnonzero(sent).tolist() == [before.argmax()]
+    assert sent.sum() == pytest.approx(arriving.item())
+
+
+def test_sparse_kernels_stand_in_a_column_for_each_map_and_a_row_for_each_map_below():
+    run = run_of(LENET_LIKE)
+    run.advance(1)
+    items = look(run, options={"kernels": 3}).panels()["kernels"].draw().items
+    boxes = sorted((item for item in items if hasattr(item, "rect")), key=lambda item: item.rect[:2])
+    assert [box.quantity is not None for box in boxes] == run.model.layers[2].reads.ravel().tolist()
+
+
+def test_the_pad_offers_one_example_after_another():
+    run = run_of("conv 2 3x3")
+    run.advance(1)
+    first = look(run).panels()["draw"].draw().buttons[0].edit.value
+    pad = look(run, options={"drawing": first}).panels()["draw"].draw()
+    assert first.any()
+    assert np.array_equal(pad.figures[0][1].images[0], first)
+    assert not np.array_equal(pad.buttons[0].edit.value, first)

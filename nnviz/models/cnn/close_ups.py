@@ -201,3 +201,60 @@ def shared_weight(formulas: CNNFormulas, shared: SharedWeight) -> Scene:
         Label((656, 292), text, quantity=total, size=15, focus=True, align=1, decimals=None),
     ]
     return Scene(items, (660, 304))
+
+
+def sparse_table(formulas: CNNFormulas, k: int, shared: SharedWeight) -> Scene:
+    """Draw a layer's kernels as they now are, with a column for each map and a row for each map below."""
+    layer = formulas.layer(k)
+    weights = formulas.model.parameters[WEIGHTS.of(k)] * layer.reads[..., None, None]
+    kernels, scale, (maps, sources) = _kernels(formulas, k, weights), Scale.signed(weights), layer.reads.shape
+    table, shape = Rect(54, 50, 622, 236).fitted((sources, maps)), (sources, maps)
+    items: list[Item] = [
+        Label(table.top(36), tr("Map of Conv {number}", number=k), size=15, ink="text"),
+        Label((table.x - 8, table.y - 12), tr("reads"), size=15, ink="text", align=1),
+    ]
+    for unit in range(maps):
+        items.append(Label(table.cell(shape, 0, unit).top(12), str(unit + 1), size=14, ink="text", bold=True))
+    for source in range(sources):
+        name = tr("map {number}", number=source + 1)
+        items.append(Label(table.cell(shape, source, 0).left(4), name, size=14, ink="text", align=1, width=50))
+    for (unit, source), read in np.ndenumerate(layer.reads):
+        here = shared.layer == k and shared.place[:2] == (unit, source)
+        marked = (shared.place[2] * layer.window.size[1] + shared.place[3],) if here else ()
+        rect, tile = table.cell(shape, source, unit).grown(-3), unit * sources + source
+        kernel = Grid(rect, quantity=kernels, index=(tile,), scale=scale, numbers=False, marked=marked)
+        items.append(kernel if read else Grid(rect))
+    return Scene(items, (680, 290))
+
+
+def pooling(formulas: CNNFormulas, k: int, cell: Cell) -> Scene:
+    """Draw a map on its way up through pooling and its errors on their way back, with one window enlarged."""
+    under, own = receptive_field(formulas.model.layers, k, cell)[-2:]
+    steps = (
+        (tr("Before pooling"), k - 1, False, under),
+        (tr("Pooled"), k, False, own),
+        (tr("Errors arriving"), k, True, own),
+        (tr("Errors sent back"), k - 1, True, under),
+    )
+    items: list[Item] = []
+    for place, (name, layer, errors, region) in enumerate(steps):
+        x, maps = 78 + 168 * place + 16 * errors, maps_of(formulas, layer, errors)
+        both = [maps_of(formulas, each, errors).values[cell[0]].ravel() for each in (k - 1, k)]
+        scale = Scale.signed(np.nan_to_num(np.concatenate(both), posinf=0, neginf=0))
+        whole = replace(cells(Rect.around((x, 100), 148), maps, cell[:1], numbers=False), scale=scale)
+        items += [Label((x, 12), name, size=15, ink="text", width=160), whole]
+        if region.boxes:
+            index = np.s_[cell[0], region.top : region.bottom, region.left : region.right]
+            window = cells(Rect.around((x, 246), 56 if layer == k else 104), maps, index, focus=True)
+            box = outline(whole.rect, whole.grid, region)
+            items += [
+                Plate(box.grown(1), filled=False, focus=True),
+                Arrow((box.bottom(1), window.rect.top(3)), width=1.2, heads=0, focus=True),
+                replace(window, scale=scale),
+            ]
+    items += [Arrow(((140, 246), (208, 246))), Arrow(((468, 246), (536, 246)))]
+    if formulas.layer(k).kind == "max":
+        note = tr("Only the largest cell of a window gets its error, times the slope of its activation function.")
+    else:
+        note = tr("Every cell of a window gets a share of its error.")
+    return Scene(items, (676, 304), note=note)

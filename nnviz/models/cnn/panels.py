@@ -1,4 +1,4 @@
-"""A convolutional network's kernels, pooling, counts and answers."""
+"""A convolutional network's kernels, counts and answers."""
 
 from dataclasses import replace
 from typing import Any
@@ -11,10 +11,10 @@ from nnviz.core.markup import Symbol
 from nnviz.core.picks import BIAS, WEIGHTS, Part
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import Instruction, shown, tr
-from nnviz.models.cnn.close_ups import KERNEL
+from nnviz.models.cnn.close_ups import KERNEL, sparse_table
 from nnviz.models.cnn.diagram import tiles, title
-from nnviz.models.cnn.formulas import Cell, CNNFormulas, SharedWeight
-from nnviz.models.cnn.layers import Layer, receptive_field
+from nnviz.models.cnn.formulas import CNNFormulas, SharedWeight
+from nnviz.models.cnn.layers import Layer
 from nnviz.models.cnn.lenet import CODE_SHAPE
 from nnviz.models.cnn.rule import CNN
 from nnviz.parts.panels.samples import sample_note
@@ -28,7 +28,7 @@ def layer_chooser(presenter: Presenter[Any], key: str, layers: list[Layer]) -> C
     return presenter.chooser(key, tr("Layer"), {layer.number: title(layer) for layer in layers})
 
 
-def kernels(presenter: Presenter[CNN], shared: SharedWeight) -> Figure:
+def kernels(presenter: Presenter[CNN], formulas: CNNFormulas, shared: SharedWeight) -> Figure:
     """Draw a layer's kernels, with the weight in question outlined."""
     model = presenter.model
     chooser = layer_chooser(presenter, "kernels", [layer for layer in model.layers if layer.slides])
@@ -51,7 +51,10 @@ def kernels(presenter: Presenter[CNN], shared: SharedWeight) -> Figure:
         Button(label, Assign(name, divmod(tile, sources), kernel.tolist()), tip)
         for label, kernel in ((tr("Edge |"), edge), (tr("Edge —"), edge.T))
     )
-    figure = Tiles(images, Scale.signed(images), across, part=KERNEL.of(layer.number), boxes=boxes)
+    figure: Figure = Tiles(images, Scale.signed(images), across, part=KERNEL.of(layer.number), boxes=boxes)
+    if not layer.reads.all():
+        figure = sparse_table(formulas, layer.number, shared)
+        note = tr("A column holds the kernels of one map. A dashed box is a map below that it does not read.")
     return replace(figure, note=note, choosers=(chooser,), buttons=buttons)
 
 
@@ -66,21 +69,6 @@ def biases(presenter: Presenter[CNN], formulas: CNNFormulas) -> Figure:
 
     cells = Quantity(symbol, values, part=name)
     return Matrix(cells, Scale.signed(values), tr("map or unit"), "", column_names=[""], choosers=(chooser,))
-
-
-def pooling(formulas: CNNFormulas, k: int, cell: Cell) -> Figure:
-    """Draw a pooling layer's map and its errors, beside those of the map that it reads."""
-    under, own = (region._replace(maps=[0]) for region in receptive_field(formulas.model.layers, k, cell)[-2:])
-    one = [cell[0]]
-    figures = (
-        (tr("Before pooling"), tiles(formulas.outputs(k - 1)[one], region=under)),
-        (tr("Pooled"), tiles(formulas.outputs(k)[one], region=own)),
-        (tr("Errors sent back"), tiles(formulas.deltas(k - 1)[one], region=under)),
-        (tr("Errors arriving"), tiles(formulas.deltas(k)[one], region=own)),
-    )
-    if formulas.layer(k).kind == "max":
-        return Stack(figures, note=tr("Only the largest cell of a window gets its error."))
-    return Stack(figures, note=tr("Every cell of a window gets a share of its error."))
 
 
 def counts(model: CNN, chosen: int | None) -> Figure:

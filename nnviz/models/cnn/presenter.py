@@ -110,6 +110,8 @@ class CNNPresenter(Presenter[CNN]):
         values = np.abs(self.formulas.deltas(k)) if errors else self.formulas.outputs(k)
         if k == self.model.depth and self.model.radial and not errors:
             values = -values
+        if errors and k and self.formulas.layer(k).kind == "max":  # a silent window passes no error on
+            values = values * np.abs(self.formulas.outputs(k))
         strongest = tuple(map(int, np.unravel_index(values.argmax(), values.shape)))
         pick = self.latest(CELL.of(k), DELTA.of(k))
         return self.picked(pick.part, *values.shape, default=strongest) if pick else strongest
@@ -255,7 +257,7 @@ class CNNPresenter(Presenter[CNN]):
     def panels(self) -> dict[str, Panel]:
         layers, offered = self.model.layers, {}
         if any(layer.slides for layer in layers):
-            offered["kernels"] = Panel(tr("Kernels"), lambda: panels.kernels(self, self.shared()))
+            offered["kernels"] = Panel(tr("Kernels"), lambda: panels.kernels(self, self.formulas, self.shared()))
             offered["sliding"] = Panel(tr("Sliding kernel"), self._sliding)
         offered["layers"] = Panel(tr("Layers"), self._layers)
         counts = Panel(tr("Parameters"), lambda: panels.counts(self.model, self._chosen_layer()))
@@ -300,4 +302,4 @@ class CNNPresenter(Presenter[CNN]):
         k = self._among([layer.number for layer in self.model.layers[1:] if layer.pools])
         if k - 1 < self.errors_from:
             return Stack((), note=tr("Step on until the errors have come back."))
-        return panels.pooling(self.formulas, k, self.cell(k, errors=True))
+        return close_ups.pooling(self.formulas, k, self.cell(k, errors=True))

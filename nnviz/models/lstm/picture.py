@@ -24,6 +24,7 @@ _SIZE = 702, 304
 _BELT, _BUS = 40, 176  # the heights of the memory's line, and of the line that brings x and h
 _STRIPS = Rect(96, 190, 600, 112)
 _MOST_TIMES = 41  # in the strips
+_MOST_WRITTEN = 10  # time steps whose cells have room for a long number
 _MOST_CURVES = 32
 
 
@@ -46,12 +47,17 @@ class CellPicture:
         self.time, self.unit = diagram.focus.time, diagram.focus.hidden
         self.memory = self.formulas.cell.memory
         self.backward = isinstance(self.phase, rule.StateGradient | rule.GateGradient)
+        first = max(min(self.time - _MOST_TIMES // 2, self.formulas.length - _MOST_TIMES), 0)
+        self._times = range(first, min(first + _MOST_TIMES, self.formulas.length))
 
     def scene(self) -> Scene:
         cell = self._lstm() if self.formulas.is_lstm else self._gru()
         fields = {"unit": self.unit + 1, "units": self.formulas.model.units, "time": self.time + 1}
         note = tr("Unit {unit} of {units}, at time step {time}. A full valve is open. Click one for its sum.", **fields)
-        return Scene([*cell, *self._layers(), *self._strips()], _SIZE, note=note, legend={"": SIGNED})
+        legend, error = {"": SIGNED}, "δ" + self.memory
+        if any(self.diagram.is_known(error, time) for time in self._times) and not self.diagram.presenter.view.quiz:
+            legend[tr("its error")] = self._scale(error)
+        return Scene([*cell, *self._layers(), *self._strips()], _SIZE, note=note, legend=legend)
 
     # The parts of a cell
 
@@ -157,6 +163,8 @@ class CellPicture:
         """Yield the hidden state of all units, in which a click chooses one, and the output."""
         answer = self.diagram.output(self.time, 0)
         hidden = layer_grid(replace(self.diagram.layer("h", 0), focus=self.unit), Rect(569, 22, 118, 52), "hidden")
+        if 1 < hidden.grid[1] <= 4:  # wide enough for a minus sign
+            hidden = replace(hidden, rect=Rect.around(hidden.rect.centre, 35 * hidden.grid[1], hidden.rect.height))
         output = layer_grid(answer, Rect(556, 116, 144, 48), "output", faint=not self.formulas.has_target(self.time))
         now = isinstance(self.phase, Output)
         yield Label(hidden.rect.top(11), tr("h of all units"), width=124)
@@ -173,12 +181,14 @@ class CellPicture:
             unit, target = self.diagram.focus.output, answer.notes[1]
             text: list[Any] = [f"{tr('target')} ", target.symbol(unit), " = "]
             focus = isinstance(self.phase, Error | OutputGradient)
-            yield Label((628, 176), text, quantity=target, index=(unit,), focus=focus, width=124)
+            label = Label((628, 176), text, quantity=target, index=(unit,), focus=focus, width=124)
+            if self.diagram.presenter.data.classes and len(answer.names) > 1 and not focus:
+                name = answer.names[int(target.values.argmax())]
+                label = Label(label.point, tr("target {name}", name=name), ink="text", width=124)
+            yield label
 
     def _strips(self) -> Iterator[Item]:
-        length = self.formulas.length
-        first = max(min(self.time - _MOST_TIMES // 2, length - _MOST_TIMES), 0)
-        times = range(first, min(first + _MOST_TIMES, length))
+        times, first = self._times, self._times.start
         names = [*self.formulas.gates[:-1], self.memory]
         if not self.formulas.model.forward_only:
             names.append("δ" + self.memory)
@@ -190,7 +200,7 @@ class CellPicture:
             rect = area.cell(shape, row, 0, columns=len(times))
             title = tr("its error") if tint_of(name) else tr(TITLES[name])
             yield Label(rect.left(8), title, align=1, width=86)
-            yield self._strip(name, rect, times)
+            yield from self._strip(name, rect)
         yield Plate(area.cell(shape, 0, self.time - first, rows=shape[0]).grown(1), filled=False, focus=True, key="now")
 
     def _input(self, rect: Rect, time: int) -> Label:
@@ -207,16 +217,38 @@ class CellPicture:
             return replace(label, quantity=inputs, index=(0,), decimals=2 if rect.width > 40 else 1)
         return replace(label, text=f"t={time + 1}" if rect.width > 40 else "·", ink="muted", bold=False)
 
-    def _strip(self, name: str, rect: Rect, times: range) -> Grid:
-        blank, unit = np.array([not self.diagram.is_known(name, time) for time in times]), self.unit
+    def _reach(self, name: str) -> float:
+        """Return the largest size of a strip's values."""
+        values = self.formulas.arrays[name][self._times.start : self._times.stop, self.unit, self.formulas.sequence]
+        return float(np.abs(values).max())
+
+    def _is_tiny(self, name: str) -> bool:
+        """Return whether a strip holds errors that would all read 0.00."""
+        return bool(tint_of(name)) and self._reach(name) < 0.01
+
+    def _scale(self, name: str) -> Scale:
+        """Return a strip's colours. Tiny errors stay pale where their numbers can tell them apart."""
+        least = 0.1 * (self._is_tiny(name) and len(self._times) <= _MOST_WRITTEN) if tint_of(name) else 1
+        return Scale.signed(np.array([self._reach(name), least]))
+
+    def _strip(self, name: str, rect: Rect) -> Iterator[Item]:
+        times, unit, tiny = self._times, self.unit, self._is_tiny(name)
+        blank = np.array([not self.diagram.is_known(name, time) for time in times])
         values = self.formulas.arrays[name][:, :, self.formulas.sequence].copy()
-        index = np.s_[times.start : times.stop, unit]
-        return Grid(
+        quantity = Quantity(partial(symbol_of, name), values, tint=tint_of(name))
+        picks = [Pick(at_time(PARTS[name], time), (unit,)) for time in times]
+        yield Grid(
             rect,
-            quantity=Quantity(partial(symbol_of, name), values, tint=tint_of(name)),
-            index=index,
-            scale=Scale.signed(values[index] if tint_of(name) else np.append(values[index], 1)),
+            quantity=quantity,
+            index=np.s_[times.start : times.stop, unit],
+            scale=self._scale(name),
             blank=blank,
-            numbers=not tint_of(name) or bool(np.abs(values[index]).max() >= 0.01),  # or all would read 0.00
-            picks=lambda cell: Pick(at_time(PARTS[name], times[cell]), (unit,)),
+            numbers=not tiny,
+            picks=picks.__getitem__,
         )
+        if tiny and len(times) <= _MOST_WRITTEN:
+            decimals = next((places for places in range(4, 8) if self._reach(name) >= 10.0 ** (1 - places)), None)
+            for column in np.flatnonzero(~blank).tolist():
+                cell = rect.cell((1, len(times)), 0, column)
+                label = Label(cell.centre, size=10, ink="text", width=cell.width - 4, decimals=decimals)
+                yield replace(label, quantity=quantity, index=(times[column], unit), pick=picks[column])

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from nnviz.core.arrays import Array
-from nnviz.core.dataset import Rows
+from nnviz.core.dataset import Dataset, Rows
 from nnviz.core.edits import SetOption
 from nnviz.core.figures import (
     Axis,
@@ -188,6 +188,14 @@ def hidden_space(presenter: Presenter[Any], rows: Rows, outputs: Array, symbol: 
     return Plot(Axis(names[0]), Axis(names[1]), (points,), note=note)
 
 
+def _next_example(data: Dataset, ink: Array) -> Array:
+    """Return the image after the one on the pad, from 0 to 1. It is of the test set, if there is one."""
+    raw = (data.test if len(data.test) else data.train).thinned(20).raw
+    images = ((raw - raw.min()) / (np.ptp(raw) or 1)).reshape(-1, *ink.shape)
+    same = np.flatnonzero((images == ink).all((1, 2)))
+    return images[(same[-1] + 1) % len(images) if len(same) else 0]
+
+
 def drawing_pad(presenter: Presenter[Any]) -> Figure:
     """Return a pad to draw an image on, beside the network's answer to it."""
     data = presenter.data
@@ -208,6 +216,9 @@ def drawing_pad(presenter: Presenter[Any]) -> Figure:
     pad = Tiles(ink[None], Scale.upward(1), on_draw=partial(SetOption, "drawing"))
     return Stack(
         ((tr("Draw here"), pad), (title, chart)),
-        buttons=(Button(tr("Clear"), SetOption("drawing", ())),),
+        buttons=(
+            Button(tr("Example"), SetOption("drawing", _next_example(presenter.sample, ink))),
+            Button(tr("Clear"), SetOption("drawing", ())),
+        ),
         note=Instruction(tr("The drawing is centred and sized as the training images are. The right button erases.")),
     )
