@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from nnviz.core import numbers
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Rows
 from nnviz.core.edits import SetOption
@@ -23,7 +24,7 @@ from nnviz.parts.panels.supervised import inline
 
 _MIDDLE, _TALLEST, _SIDE = 128, 150, 116  # of the scene: the layers' axis, a layer's height, and an image's side
 _LEFT, _RIGHT = 70, 610  # the centres of the input and the reconstruction
-_MOST_DISCS, _ACROSS, _PLANE, _MOST_NAMED = 3, 6, 7, 8
+_MOST_DISCS, _ACROSS, _PLANE, _MOST_NAMED, _DENOISED = 3, 6, 7, 8, 4
 
 
 def _folded(size: int) -> tuple[int, int]:
@@ -191,6 +192,32 @@ def rebuilt(presenter: Presenter[Any]) -> Figure:
     images = row_images(presenter.data, np.concatenate(list(lines.values()))).clip(scale.low, scale.high)
     note = tr("PCA keeps as many components as the code has units.")
     return Tiles(images, scale, len(given), row_names=tuple(lines), note=note)
+
+
+def denoised(presenter: BackpropPresenter) -> Figure:
+    """Draw a few rows, their noisy copies and what is rebuilt from those, above the error from noisy rows."""
+    model, sample, image = presenter.model, presenter.sample, presenter.data.image
+    assert isinstance(model, Autoencoder)
+    assert image
+    rows = sample.test if len(sample.test) else sample.train
+    clean = rows.thinned(_DENOISED).inputs
+    noisy, scale = model.noisy(clean), Scale.signed(clean)  # noise takes pixels below 0
+    lines = (
+        (tr("row"), clean, presenter.names.target),
+        (tr("noisy"), noisy, partial(presenter.names.output, 0)),
+        (tr("Rebuilt"), np.nan_to_num(model.predict(noisy)), partial(presenter.names.output, model.depth)),
+    )
+    items: list[Item] = [Plate(Rect(2, 198, 466, 138), ink="accent", filled=False)]
+    for line, (name, values, symbol) in enumerate(lines):
+        y = 48 + 100 * line
+        items.append(Label((76, y), name, size=17, ink="text", align=1, bold=line == 2, width=70))
+        for column, pixels in enumerate(values):
+            place = Rect.around((130 + 96 * column, y), 88).fitted(image)
+            quantity = Quantity(symbol, pixels)
+            items.append(Grid(place, quantity=quantity, scale=scale, shape=image, numbers=False))
+    error = tr("Error from noisy rows: {error}", error=numbers.show(model.noisy_loss(rows.inputs), 2))
+    items.append(Label((235, 315), error, size=21, ink="text", bold=True, width=450))
+    return Scene(items, (470, 338), note=tr("The error is the mean over {count} rows.", count=len(rows)))
 
 
 def beside_pca(presenter: Presenter[Any]) -> Figure:

@@ -96,6 +96,8 @@ class AutoencoderPresenter(BackpropPresenter):
         offered = {"code": Panel(tr("Code space"), partial(picture.code_space, self))}
         if self.data.image:
             offered["rebuilt"] = Panel(tr("Rebuilt"), partial(picture.rebuilt, self))
+            if self.model.settings["test_noise"]:
+                offered["denoised"] = Panel(tr("Denoised"), partial(picture.denoised, self))
             if self.model.sizes[self.model.code] == 2:
                 offered["decoded"] = Panel(tr("Decoded plane"), partial(picture.decoded_plane, self))
             offered["filters"] = Panel(tr("Filters"), partial(panels.filters, self))

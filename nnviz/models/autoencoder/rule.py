@@ -101,9 +101,12 @@ class Autoencoder(MLP):
         if self.linear:
             scores["subspace"] = self.agreement()
         if self.settings["test_noise"]:
-            clean = (data.test if len(data.test) else data.train).inputs
-            scores["noisy_loss"] = squared_lengths(self.predict(self.noisy(clean)) - clean).mean() / 2
+            scores["noisy_loss"] = self.noisy_loss((data.test if len(data.test) else data.train).inputs)
         return scores
+
+    def noisy_loss(self, clean: Array) -> float:
+        """Return the mean error with which these rows are rebuilt from noisy copies."""
+        return float(squared_lengths(self.predict(self.noisy(clean)) - clean).mean() / 2)
 
     def noisy(self, inputs: Array) -> Array:
         """Return rows with the test noise, which is the same every time."""

@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 from functools import cached_property, partial
-from itertools import chain
+from itertools import chain, repeat
 
 import numpy as np
 
+from nnviz.core.arrays import Array
 from nnviz.core.expression import Var
 from nnviz.core.figures import Figure, Group, Links, Network, Plot, Quantity, Scale
 from nnviz.core.formula import Formula
@@ -40,6 +41,15 @@ from nnviz.parts.why.descent import DESCENT, copied, is_single_precision, update
 from nnviz.parts.why.difference import Difference
 
 _NUDGE = 1e-6  # a weight reaches every sample of the batch, so a larger one would often turn a corner
+
+
+def _greyed(group: Group, dropped: Array) -> Group:
+    """Return a layer whose dropped units are named so, and have blank pictures."""
+    names = [tr("dropped") if out else name for out, name in zip(dropped, group.names or repeat(""), strict=False)]
+    if group.pictures is None:
+        return replace(group, names=names)
+    blank = (group.picture_scale or group.scale).middle
+    return replace(group, names=names, pictures=np.where(dropped[:, None, None], blank, group.pictures))
 
 
 class BlockPresenter(BackpropPresenter):
@@ -282,6 +292,7 @@ class BlockPresenter(BackpropPresenter):
             if isinstance(phase, Drop) and phase.layer not in self.model.blocks.skips and not self.passed(Update):
                 kept = np.broadcast_to(phase.r[:, [self.member]], links[phase.layer].weights.values.shape)
                 links[phase.layer] = replace(links[phase.layer], present=kept.copy())
+                groups[phase.layer] = _greyed(groups[phase.layer], phase.r[:, self.member] == 0)
         if isinstance(self.phase, Skip):
             k = self.phase.layer
             same = np.eye(self.model.sizes[k])

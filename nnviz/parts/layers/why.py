@@ -306,6 +306,8 @@ class ChainRule:
             for name, phase, values, decimals in lines
         ]
         marked = tuple(place for place, line in enumerate(lines) if line[1] == self.now)
+        if self.now == update:
+            marked = len(lines) - 3, len(lines) - 2  # the two slopes, which should agree
         return Sheet(header, rows, marked, note=self._note())
 
     def _path_names(self, j: str) -> list[Maths]:

@@ -150,7 +150,19 @@ def fitted_curve(presenter: Presenter[Any], *extra: Mark) -> Figure:
         marks.append(Points(np.column_stack([now.raw, undo(now.targets)[:, :1]]), style="ring"))
     curve = Path(np.column_stack([x, y]), name=tr("network"))
     axes = Axis(data.features[0].name, x_span), Axis(data.outputs[0].name, y_span)
+    if set(undo(data.train.targets)[:, 0].round(6)) == {0, 1}:
+        axes = axes[0], axes[1]._replace(span=(y_span[0], max(y_span[1], 1.4)), at=(0, 0.5, 1))
+        marks += _as_classes(presenter, x_span)
     return Plot(*axes, (*marks, *extra, curve))
+
+
+def _as_classes(presenter: Presenter[Any], x_span: tuple[float, float]) -> list[Mark]:
+    """Return the line at 0.5 that parts targets of 0 and 1, and the training rows answered on its wrong side."""
+    rows, undo = presenter.sample.train, presenter.data.target_scaling.undo
+    wanted, answers = undo(rows.targets)[:, 0], undo(presenter.model.predict(rows.inputs))[:, 0]
+    wrong = np.column_stack([rows.raw, wanted])[(answers >= 0.5) != (wanted >= 0.5)]
+    line = Path(np.column_stack([x_span, (0.5, 0.5)]), ink="text", style="dashed")
+    return [line, Points(wrong, name=tr("wrong side of 0.5"), ink="alarm", sizes=12)] if len(wrong) else [line]
 
 
 def predicted_against_true(presenter: Presenter[Any]) -> Figure:

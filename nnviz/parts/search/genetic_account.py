@@ -1,10 +1,12 @@
 """The genetic search in formulas, matrices and a picture."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.expression import Best, Sum, Var, call
-from nnviz.core.figures import Axis, Bars, Figure, Mark, Path, Plot, Points
+from nnviz.core.figures import Axis, Bars, Figure, Mark, Path, Plot, Points, Stack
 from nnviz.core.formula import Formula
 from nnviz.core.markup import Symbol, indexed
 from nnviz.core.matrices import Block, MatrixEquation, number, vector
@@ -196,11 +198,36 @@ class GeneticAccount(Account):
         members = fitness.population if fitness else self.method.population(self.model)
         return finite(np.vstack([members, bred.children]) if bred else members)
 
+    def _generation(self) -> tuple[Array, Array]:
+        """Return the members and their errors."""
+        if fitness := self.presenter.passed(Fitness):
+            return fitness.population, finite(fitness.errors)
+        population = self.method.population(self.model)
+        return population, finite(self.error_at(population))
+
+    def ranking(self) -> Figure:
+        """Return the members' errors from the least, above how often each was chosen as a parent."""
+        errors = self._generation()[1]
+        ranks = 1 + errors.argsort(kind="stable").argsort()
+        across = Axis(tr("members, from the best to the worst"), (0.3, self.size + 0.7), at=(1, self.size))
+        best = Points(np.array([[1, errors.min()]]), ink="negative", style="star", sizes=18)
+        top = max(float(errors.max()), 1e-30)
+        up = Axis(tr("Mean error"), (-0.1 * top, 1.1 * top))  # with room for a star at 0
+        plot = Plot(across, up, (Bars(ranks, errors, ink="muted", part=CANDIDATE), best))
+        if not (selected := self.presenter.passed(Select)):
+            return plot
+        times = np.bincount(selected.parents.ravel(), minlength=self.size)
+        ranked = np.sort(errors)[:, None]
+        wins = (ranked <= errors).sum(axis=1) + (ranked < errors).sum(axis=1)  # as the first of a pair, or the second
+        expected = np.column_stack([np.sort(ranks), selected.parents.size * wins / self.size**2])
+        line = Path(expected, name=tr("expected on average"), ink="text", style="dashed")
+        counts = Axis(tr("times a parent"), (0, float(max(times.max(), 3) + 1)))
+        chosen = Plot(across, counts, (Bars(ranks, times, ink="error", part=CANDIDATE), line))
+        return Stack((("", replace(plot, x=across._replace(name=""))), ("", chosen)), columns=1)
+
     def picture(self, surface: Plot) -> Figure:
-        passed = self.presenter.passed
-        fitness = passed(Fitness)
-        population = fitness.population if fitness else self.method.population(self.model)
-        errors, x = finite(fitness.errors if fitness else self.error_at(population)), np.arange(self.size)
+        passed, x = self.presenter.passed, np.arange(self.size)
+        population, errors = self._generation()
         places = self.on_surface(surface, population)
         bars: list[Mark] = [Bars(x, errors, ink="muted", part=CANDIDATE)]
         over: list[Mark] = [Points(places, ink="accent", sizes=8, part=CANDIDATE)]

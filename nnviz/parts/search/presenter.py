@@ -69,5 +69,7 @@ class SearchPresenter(BackpropPresenter):
 
         if isinstance(account, AnnealingAccount):
             offered["jump"] = Panel(tr("Along one weight"), account.along_one_weight)
+        if isinstance(account, GeneticAccount):
+            offered["population"] = Panel(tr("Population"), account.ranking)
         first, *rest = (item for item in offered.items() if item[0] != CHAIN)
         return dict([first, (SEARCH, Panel(tr(account.method.title), draw)), *rest])
