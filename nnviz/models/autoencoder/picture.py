@@ -203,7 +203,7 @@ def denoised(presenter: BackpropPresenter) -> Figure:
     clean = rows.thinned(_DENOISED).inputs
     noisy, scale = model.noisy(clean), Scale.signed(clean)  # noise takes pixels below 0
     lines = (
-        (tr("row"), clean, presenter.names.target),
+        (tr("row"), clean, partial(presenter.names.target)),
         (tr("noisy"), noisy, partial(presenter.names.output, 0)),
         (tr("Rebuilt"), np.nan_to_num(model.predict(noisy)), partial(presenter.names.output, model.depth)),
     )
