@@ -106,8 +106,9 @@ def train_with_progress(run: Run) -> None:
 
         with tqdm(total=run.rules["epochs"], initial=run.epochs, unit=tr("epoch"), disable=None, leave=False) as bar:
             while not run.stopped and not asked.is_set():
-                run.advance(time_left=lasting(0.25))
+                run.advance(time_left=lasting(0.25), settle=False)
                 bar.update(run.epochs - bar.n)
+        run.settle()
         run.stopped = run.stopped or Stop.INTERRUPTED
 
 
