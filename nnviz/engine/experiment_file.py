@@ -145,12 +145,12 @@ def write(experiment: Experiment, path: str | PathLike[str]) -> None:
 
 def _series_options(prepared: Prepared) -> dict[str, Any]:
     """Return the options that make typed rows this series again, with the columns beside it."""
-    table, difference = prepared.table, prepared.data.features[0].difference
+    difference = prepared.data.features[0].difference
     options: dict[str, Any] = {"sequence": "column"}
     if difference.lag:
         options |= {"learn": "ratios" if difference.ratio else "changes", "lag": difference.lag}
-    if table.having("target") and table.having("input"):
-        options["use"] = [shown(table.columns[place].name) for place in table.having("input")]
+    if others := prepared.encoder.columns[1:]:
+        options["use"] = [shown(column.name) for column in others]
     return options
 
 

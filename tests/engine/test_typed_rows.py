@@ -33,12 +33,13 @@ STEPS = "t1,t2,t3,kind\n" + "".join(f"{k % 7 / 2},{k % 5 / 2},{k % 3 / 2},{'ab'[
     [
         (WEATHER, {}),
         (WEATHER, {"use": ["heat"]}),
+        (WEATHER, {"use": ["heat", "sales"], "target": "rain"}),
         (WEATHER, {"sequence": "row"}),
         (WEATHER, {"sequence": "steps"}),
         (STEPS, {}),
         (STEPS, {"sequence": "column"}),
     ],
-    ids=["series", "with heat", "rows", "steps", "numbered", "numbered, down a column"],
+    ids=["series", "with heat", "of rain", "rows", "steps", "numbered", "numbered, down a column"],
 )
 def test_pasted_rows_are_saved_with_the_way_that_time_runs(text, options, tmp_path):
     run = Run(Experiment("elman", options, table=read_bytes(text.encode(), "pasted", {}).table))

@@ -24,7 +24,7 @@ def test_a_pair_has_the_room_of_the_formulas_until_a_step_asks_for_them(start):
 
 def test_a_beat_that_picks_opens_the_formulas_and_one_that_trains_folds_them(start):
     app = start(lesson := course()["optimisers"])
-    app.session.open_lesson(lesson, 1)
+    app.session.open_lesson(lesson, 2)
     app.settle()
     seen = [app.window.formula.view.isVisible()]
     for _ in range(2):
