@@ -26,6 +26,9 @@ def photograph(driver, path):
     """Hurry the beat to its end, and wait until nothing moves."""
     driver.send(driver.session._performer.finish)
     driver.settle()
+    if any(figure.moving for figure in driver.frame.panels.values()):  # a chain that runs by itself
+        tick = driver.frame.view.tick
+        driver.until(lambda: driver.frame.view.tick > tick + 20)
     for view in driver.window.findChildren(FigureView):
         view.rest()
     driver.window.grab().save(str(path))

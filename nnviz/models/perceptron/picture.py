@@ -16,9 +16,13 @@ from nnviz.parts.threshold.presenter import UnitsPresenter
 
 
 def line(presenter: UnitsPresenter[Perceptron]) -> Figure:
-    """Draw the line among the rows, and after a mistake, where it was."""
+    """Draw the line among the rows, and after a mistake, where it was. A corner has its threshold and its bias."""
     boundary = Boundary(presenter)
-    return boundary.plot(_lines(boundary))
+    marks = _lines(boundary)
+    if bias := float(presenter.model.weights[-1, 0]):
+        text = f"θ = {-bias:.4g},   w₀ = {bias:.4g}".replace("-", "−")
+        marks.append(Annotation(boundary.corner(1, 1), text, ink="error", size=14, pill=True))
+    return boundary.plot(marks)
 
 
 def correction(presenter: UnitsPresenter[Perceptron]) -> Figure:

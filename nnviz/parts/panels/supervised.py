@@ -104,6 +104,10 @@ def confusion(presenter: Presenter[Any]) -> Figure:
 
     counts, note = counted(presenter, ("confusion", chooser.current), rows, whole, tally)
     names = [shown(name) for name in data.classes]
+    mix_ups = counts * ~np.eye(count, dtype=bool).ravel()
+    commonest = divmod(int(mix_ups.argmax()), count) if count > 3 and mix_ups.any() else None
+    if commonest and not note:
+        note = tr("The outlined cell is the commonest mix-up.")
     return Matrix(
         Quantity(lambda true, answer: Name(f"{names[true]} → {names[answer]}"), counts.reshape(count, count)),
         Scale.upward(counts.max()),
@@ -111,6 +115,7 @@ def confusion(presenter: Presenter[Any]) -> Figure:
         tr("predicted class"),
         names,
         names,
+        commonest,
         choosers=(chooser,) if len(options) > 1 else (),
         note=note,
     )

@@ -164,7 +164,7 @@ class Account(ABC):
         return Stack(((title, figure), (tr("Error surface"), drawn)), columns=2, choosers=surface.choosers, note=note)
 
 
-def trial_marks(xy: Array, accepted: bool, offset: tuple[float, float] = (0, -26)) -> list[Mark]:
+def trial_marks(xy: Array, accepted: bool, offset: tuple[float, float]) -> list[Mark]:
     """Return the point of a trial, with its verdict at this offset."""
     ink: Ink = "positive" if accepted else "negative"
     verdict = tr("accepted") if accepted else tr("rejected")

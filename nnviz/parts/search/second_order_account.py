@@ -373,7 +373,7 @@ class SecondOrderAccount(Account):
         marks.append(Points(finite(np.array([[0, here]])), sizes=12))
         if passed(Trial):
             kept = there < here or not self.method.damped
-            marks += trial_marks(np.array([1, there]), kept)
+            marks += trial_marks(np.array([1, there]), kept, (0, -84) if kept else (66, 0))
         low, high = min(curve[:, 1].min(), aimed[:, 1].min()), max(here, there, aimed[:, 1].max())
         if passed(Solve) is not None and self.method.damped:
             damping = f"μ = {float(self.mu.value):.3g}"

@@ -171,6 +171,8 @@ class MatrixView(_Keyed):
             write(painter, place, names[column] if width > 12 else str(column + 1), 10)
         if height >= 11 and width >= 14:
             pixels, size = theme().coloured(values, figure.scale), 12 if height > 24 and width > 50 else 10
+            if values.dtype.kind == "i" and height > 34 and width > 18 * len(str(values.max())):  # short counts
+                size = 18
             room = width - min(width / 7, 6)
             decimals = common_decimals(values, self.decimals, room - 2, size)
             texts = [short_number(float(value), decimals, room, size) for value in values.flat]
