@@ -194,6 +194,10 @@ class Points:
     places: Array | None = None  # what a click on each point picks, where the points are only some of the part
     on_drag: Callable[[int, float, float], Edit] | None = None
 
+    def __post_init__(self) -> None:
+        if self.classes is not None and len(self.classes) != len(self.xy):
+            raise ValueError(f"{len(self.xy)} points have {len(self.classes)} classes")
+
     def pick(self, point: int) -> Pick | None:
         """Return what a click on this point picks."""
         if not self.part:

@@ -138,8 +138,12 @@ def _paired(cursor: Cursor, second: Experiment, keys: tuple[str, ...], side: int
     """Start a second run beside one that is at its start, with no default left to make another difference."""
     other = _start_keeping_weights(second)
     if drifted := difference.matched(other.run, cursor.run, keys):
-        with suppress(UserError):  # they do not suit its data, and are then named as further differences
+        try:
             other = _start_keeping_weights(second.with_settings(drifted))
+        except UserError:
+            for key, value in drifted.items():
+                with suppress(UserError):  # it does not suit this run, and is then named as a further difference
+                    other = _start_keeping_weights(other.run.experiment.with_settings({key: value}))
     if other.run.kind is cursor.run.kind and difference.DATA not in keys:
         _with_first_edits(other, cursor.run)
     return Pair(cursor, other, keys, side)

@@ -4,6 +4,7 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 
 from nnviz.core.edits import Retune
+from nnviz.core.figures import Points
 from nnviz.core.picks import Pick
 from nnviz.core.presenter import View
 from nnviz.course.lessons import course
@@ -12,6 +13,7 @@ from nnviz.engine.run import Run
 from nnviz.models.competitive.rule import inhibit
 from nnviz.session.cursor import Cursor
 from nnviz.session.frame import frame_of
+from nnviz.session.pages import frame_with
 from tests import internal
 
 CASES = {
@@ -111,3 +113,11 @@ def test_each_offered_set_is_clustered_with_no_dead_unit(data):
     errors = run.curves["train_quantisation_error"][:, 1]
     assert errors[-1] < 0.9 * errors[0]
     assert run.metrics["train_dead_units"] == 0
+
+
+def test_the_training_rows_take_their_winners_colours_where_test_rows_outnumber_them():
+    run = Run(Experiment("competitive", {"name": "iris", "test_fraction": 0.8}))
+    rows = frame_with(run, "cells").panels["cells"].marks
+    solid = next(mark for mark in rows if isinstance(mark, Points) and len(mark.xy) == len(run.data.train))
+    distances = np.square(run.data.train.inputs[:, None] - run.model.weights).sum(-1)
+    np.testing.assert_array_equal(solid.classes, distances.argmin(1))

@@ -9,6 +9,7 @@ from nnviz.engine import run_file
 from nnviz.engine.experiment import Experiment
 from nnviz.session.films import frames_of
 from nnviz.session.pages import page_of
+from nnviz.session.workspace import playhead_of
 from nnviz.ui.dialogs.versus import VersusDialog
 
 MELONS = Experiment("mlp", {"name": "watermelon-3.0a"}, {"hidden": [4], "learning_rate": 0.5, "epochs": 20})
@@ -130,3 +131,8 @@ def test_the_starting_scores_of_both_runs_give_way_to_the_curves(start):
     app.session.step(1, "epoch")
     app.until(card.plot.isVisible)
     assert not card.start.isVisible()
+
+
+def test_a_difference_brings_only_those_that_it_forces():
+    a, b = (cursor.run.settings for cursor in playhead_of(Experiment("logistic"), {"slope": 0.5}).cursors)
+    assert {key for key in a if a[key] != b[key]} == {"slope", "loss"}

@@ -119,3 +119,12 @@ def test_a_panel_is_copied_before_its_first_frame_has_come(start):
     app.until(lambda: "confusion" in app.session.frame.panels)
     app.exports.copy_picture("state 1")
     assert not early.isNull() and clipboard.image() == early
+
+
+def test_the_algorithm_is_copied_before_its_first_frame_has_come(start):
+    app = start(Experiment("mlp"))
+    QApplication.clipboard().clear()
+    app.window.network.turn(True)
+    assert not app.session.frame.view.code
+    app.exports.copy_picture("network")
+    assert not QApplication.clipboard().image().isNull()

@@ -90,3 +90,13 @@ def test_a_bar_reaches_from_zero_to_its_height_on_either_side(shown):
     image, card = image_of(view), theme().ink("card")
     filled = [[colour_at(view, image, x, y) != card for y in (-0.7, -0.3, 0.3, 0.7)] for x in (0.25, 0.75)]
     assert filled == [[False, False, True, False], [False, True, False, False]]
+
+
+def test_a_fault_in_a_mark_is_reported_and_does_not_leave_the_paint_event(qtbot, monkeypatch):
+    faults = []
+    monkeypatch.setattr("sys.excepthook", lambda _, error, __: faults.append(error))
+    monkeypatch.setattr("nnviz.ui.views.marks.draw_points", lambda *_: 1 / 0)
+    qtbot.addWidget(view := PlotView())
+    view.display(Plot(Axis("x"), Axis("y"), (Points(np.eye(2)),)), 2)
+    assert not view.grab().isNull()
+    assert {type(fault) for fault in faults} == {ZeroDivisionError}

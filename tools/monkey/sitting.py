@@ -7,8 +7,10 @@ from collections import Counter
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtWidgets import QApplication, QMenu
 
+from nnviz.core.errors import UserError
 from nnviz.engine.experiment import Experiment
-from nnviz.session.difference import DATA, MODEL
+from nnviz.engine.run import Run
+from nnviz.session.difference import DATA, MODEL, matched
 from tools.monkey import dialog_moves as dialogs
 from tools.monkey import errands
 from tools.monkey import window_moves as window
@@ -44,6 +46,14 @@ _FROM_REST = (*CHECKED, *ERRANDS, dialogs.edit_weights, dialogs.edit_rows, dialo
 _HEARD, _SEEN = 0.12, 0.03  # the shares of moves after which events are handled, and after which a frame is awaited
 
 
+def refuses(run, key, other):
+    try:
+        Run(run.as_experiment().with_settings({key: other.settings[key]}))
+    except UserError:
+        return True
+    return False
+
+
 def come_to_rest(monkey):
     """Close the dialogs, stop the work and pause the run."""
     while True:
@@ -56,7 +66,9 @@ def come_to_rest(monkey):
     # A pair differs only in what was asked for, unless its runs have networks or data of their own.
     frame, pair = monkey.app.frame, monkey.app.workspace.player.pair
     if pair and frame.pair and not {MODEL, DATA} & set(pair.keys):
-        assert frame.pair.titles[0].count(" · ") <= len(pair.keys), frame.pair.difference
+        a, b = (cursor.run for cursor in pair.cursors)
+        for key in matched(b, a, pair.keys):  # or where the difference forces another, as a slope does the loss
+            assert refuses(b, key, a) or refuses(a, key, b), frame.pair.difference
 
 
 def wander(monkey, moves):

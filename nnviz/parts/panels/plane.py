@@ -125,7 +125,7 @@ class Plane:
         if len(test):
             held = class_points(self.data, test, xy, name=tr("test set"), ink="muted", style="hollow")
             crowded = len(test) > 2 * len(train)  # they would bury the training rows
-            marks = [replace(held, sizes=3), *marks] if crowded else [*marks, held]
+            marks.append(replace(held, sizes=3) if crowded else held)
         if batch := presenter.batch():
             marks.append(Points(self.project(presenter.data.train.inputs[[batch[presenter.member]]]), style="ring"))
         return tuple(marks)

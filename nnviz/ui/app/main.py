@@ -151,7 +151,8 @@ class App(QObject):
             self.window.setWindowModified(snapshot.place in snapshot.unsaved)
 
     def _refresh_tip(self) -> None:
-        refresh_tip(self.window.parts["view"])
+        if not (self.window.magnifier and self.window.magnifier.blank):
+            refresh_tip(self.window.parts["view"])
 
     def _restore_layout(self) -> None:
         geometry, layout = self.session.preferences.value("geometry"), self.session.preferences.value("layout")

@@ -98,6 +98,7 @@ class Exports(WindowFeature):
 
         name, frame = self._figure_name(part), self.session.frame
         awaited = name in frame.offered and name not in frame.panels  # it was chosen a moment ago
+        awaited |= name == "algorithm" and not frame.view.code
         if awaited or frame.hurried:  # a hurried frame lacks the formulas, and perhaps the panels
             frame = recorded_frame(self.session.copy_run().record, name, frame.view)
         act(name, self._page(name, frame))

@@ -94,6 +94,9 @@ class Figures(WindowFeature):
 
     def _toggle_frozen(self, name: str, index: tuple[int, ...]) -> None:
         frame = self.session.frame
+        shape = frame.parameters[name].shape if name in frame.parameters else None
+        if shape is None or any(place >= size for place, size in zip(index, shape, strict=False)):
+            return  # the network has changed while the menu was open
         if FROZEN.key in frame.setup.settings:
             frozen = toggled(frame.parameters, frame.setup.settings[FROZEN.key], name, index)
             self.session.edit(Retune({FROZEN.key: frozen}))

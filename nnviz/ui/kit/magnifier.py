@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QCursor, QKeyEvent, QMouseEvent, QPainter, QResizeEvent, QTransform, QWheelEvent
-from PySide6.QtWidgets import QApplication, QFrame, QGraphicsScene, QGraphicsView, QWidget
+from PySide6.QtWidgets import QApplication, QFrame, QGraphicsScene, QGraphicsView, QToolTip, QWidget
 
 from nnviz.ui.kit.pointer import Pointer, Tool
 
@@ -41,6 +41,7 @@ class Magnifier(QGraphicsView):
         """Blank the screen. The next key or click brings the view back, and does nothing else."""
         self.blank = blank
         self.setInteractive(not blank)
+        QToolTip.hideText()
         self.setFocus()
         self.viewport().update()
 

@@ -1,5 +1,6 @@
 """What every view of a figure has in common: hover for a value, click for its arithmetic, edit by hand."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -50,6 +51,17 @@ def stated(symbol: Symbol, value: float, decimals: int) -> str:
     """Return a symbol and its value as HTML."""
     name = escape(symbol.base) if isinstance(symbol, Name) else f"<i>{escape(symbol.base)}</i>"
     return f"{name}<sub>{escape(symbol.sub)}</sub><sup>{escape(symbol.sup)}</sup> = {numbers.show(value, decimals)}"
+
+
+@contextmanager
+def painting(widget: QWidget) -> Iterator[QPainter]:
+    """Paint a figure. A fault is reported from here, since PySide can crash if one leaves a paint event."""
+    with QPainter(widget) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        try:
+            yield painter
+        except Exception as error:
+            sys.excepthook(type(error), error, error.__traceback__)
 
 
 def write(
@@ -179,8 +191,7 @@ class FigureView(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.figure is not None:
-            with QPainter(self) as painter:
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            with painting(self) as painter:
                 self.paint(painter)
 
     def _under(self, point: QPointF) -> Hit | None:

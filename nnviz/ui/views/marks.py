@@ -81,8 +81,10 @@ class MarkPainter:
         for k in sorted(range(len(marks)), key=lambda k: _depth(marks, k)):
             if len(placed[k][1]):
                 self.painter.save()
-                self._mark(*placed[k])
-                self.painter.restore()
+                try:
+                    self._mark(*placed[k])
+                finally:
+                    self.painter.restore()
         if labelled := [(mark, xy) for mark, xy in placed if isinstance(mark, Points) and mark.labels and len(xy)]:
             self.painter.scale(self.zoom, self.zoom)
             for mark, xy in labelled:

@@ -17,7 +17,7 @@ from nnviz.core.figures import Axis, Band, Bars, Field, Mark, Path, Plot, Points
 from nnviz.core.numbers import round_step
 from nnviz.core.picks import Pick
 from nnviz.ui.kit.theme import metrics, theme
-from nnviz.ui.views.base import RIGHT, FigureView, Hit, eased, write
+from nnviz.ui.views.base import RIGHT, FigureView, Hit, eased, painting, write
 from nnviz.ui.views.cells import cell_at
 from nnviz.ui.views.legend import Key, class_keys, draw_legend, legend_height
 from nnviz.ui.views.marks import MarkPainter, PlacedMark, Span, same
@@ -103,9 +103,8 @@ class _Graph(QWidget):
         self.zoom = 1.0
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
+        with painting(self) as painter:
             painter.fillRect(self.rect(), theme().ink("card"))
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             marks = MarkPainter(painter, self.size().toSizeF(), self.spans, self.zoom)
             marks.paint([(self.grid, self.grid.xy), *self.placed])
 
