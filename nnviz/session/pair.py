@@ -131,6 +131,8 @@ class Pair:
                     twin.apply(change)
         except (IndexError, ValueError):
             raise UserError(tr("Their weights have different shapes.")) from None
+        except LookupError:
+            raise UserError(tr("The other run has no such action.")) from None
 
     def apply(self, change: Change, theirs: Change) -> None:
         """Change the followed run, and the other with `theirs`. A shared setting does not wake a run that waits."""

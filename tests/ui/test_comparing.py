@@ -2,8 +2,11 @@
 
 import csv
 
+import pytest
 from PySide6.QtWidgets import QMenu
 
+from nnviz.core.edits import Act
+from nnviz.core.errors import UserError
 from nnviz.core.figures import Path
 from nnviz.engine import run_file
 from nnviz.engine.experiment import Experiment
@@ -136,3 +139,9 @@ def test_the_starting_scores_of_both_runs_give_way_to_the_curves(start):
 def test_a_difference_brings_only_those_that_it_forces():
     a, b = (cursor.run.settings for cursor in playhead_of(Experiment("logistic"), {"slope": 0.5}).cursors)
     assert {key for key in a if a[key] != b[key]} == {"slope", "loss"}
+
+
+def test_an_action_that_only_one_run_has_is_refused():
+    pair = playhead_of(Experiment("perceptron"), {"form": "dual"})
+    with pytest.raises(UserError, match="no such action"):
+        pair.try_on_other([Act("new_start")])

@@ -2,11 +2,13 @@
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPointF, QRectF
 
-from nnviz.core.figures import Axis, Bars, Field, Path, Plot, Points, Scale
+from nnviz.core.figures import Axis, Bars, Field, Group, Network, Path, Plot, Points, Scale
+from nnviz.core.picks import Part
 from nnviz.ui.export.pictures import image_of
 from nnviz.ui.kit.theme import theme
+from nnviz.ui.views.canvas.layout import place_groups
 from nnviz.ui.views.plot import PlotView
 
 UNIT = Axis("x", (0, 1))
@@ -100,3 +102,9 @@ def test_a_fault_in_a_mark_is_reported_and_does_not_leave_the_paint_event(qtbot,
     view.display(Plot(Axis("x"), Axis("y"), (Points(np.eye(2)),)), 2)
     assert not view.grab().isNull()
     assert {type(fault) for fault in faults} == {ZeroDivisionError}
+
+
+def test_a_network_of_grids_is_laid_out_in_a_narrow_view(qtbot):
+    groups = tuple(Group(Part("unit", k), "", 9, column=k, layout="grid", shape=(3, 3)) for k in range(2))
+    placed = place_groups(Network(groups, ()), QRectF(0, 0, 150, 200), 2)
+    assert all(0 <= placed[group.part].box(unit).center().x() <= 150 for group in groups for unit in range(9))

@@ -8,7 +8,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QMenu, QSizePolicy, QWidget
 
 from nnviz.core.edits import SetOption
-from nnviz.core.figures import Button, Chooser, Figure, Prose
+from nnviz.core.figures import Button, Chooser, Figure, Stack
 from nnviz.core.presenter import NETWORK
 from nnviz.core.text import Phrase, tr
 from nnviz.session.frame import Frame, panel_key
@@ -205,7 +205,7 @@ class StateCard(FigureCard):
         """Empty a hidden card, so that it does not come back with the numbers and buttons of an earlier run."""
         if self.tabs.current:
             self.tabs.set_options({}, "")
-            self.draw(Prose(()), 0)
+            self.draw(Stack(()), 0)
             self.showing, self._drawn = "", None
 
     def key_in(self, frame: Frame) -> str:

@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, QObject, QRectF, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
 
-from nnviz.core.figures import Figure, Prose
+from nnviz.core.figures import Figure, Stack
 from nnviz.core.text import Phrase, tr
 from nnviz.session.curves import SIDE_INKS
 from nnviz.session.frame import Frame
@@ -138,7 +138,7 @@ class PairPane(QWidget):
     def clear(self) -> None:
         """Let go of both pictures, which would otherwise stay until the next pair."""
         for card in self.cards:
-            card.draw(Prose(()), 0)
+            card.draw(Stack(()), 0)
 
     def display(self, frame: Frame) -> None:
         assert frame.pair

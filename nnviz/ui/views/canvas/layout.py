@@ -158,7 +158,7 @@ def place_groups(network: Network, area: QRectF, decimals: int) -> dict[str, Pla
     narrow = [(70.0 if all(map(is_open, groups)) else 150.0) * growth for groups in by_column]
     spare = inner.width() - sum(n for n, w in zip(narrow, wide, strict=True) if not w) - 50 * (len(columns) - 1)
     widths = np.array(
-        [max(min(spare / sum(wide), area.height() * 1.3), 60) if w else n for n, w in zip(narrow, wide, strict=True)]
+        [max(min(spare / sum(wide), area.height() * 1.3), 60.0) if w else n for n, w in zip(narrow, wide, strict=True)]
     )
     widths *= (
         min((inner.width() - 24 * (len(columns) - 1)) / widths.sum(), 1) if inner.width() > 30 * len(columns) else 0.1
