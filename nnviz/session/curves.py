@@ -151,7 +151,10 @@ def present_scores(frame: Frame, first: Chart) -> list[Score]:
             values = tuple(side.scores.measured[keys[0]] for side in frame.sides)
             texts = tuple(f"{value:.0%}" if chart.share else f"{value:.4g}".replace("-", "−") for value in values)
             curve = tr(chart.series[keys[0]]) if len(keys) > 1 else ""
-            scores.append(Score(tr(chart.title), curve, texts, values if chart.share else ()))
+            name = chart.readout or chart.title
+            if chart.title.lower() not in name.lower():  # the transport's name serves only where it says more
+                name = chart.title
+            scores.append(Score(tr(name), curve, texts, values if chart.share else ()))
     return scores
 
 

@@ -221,15 +221,34 @@ def _earlier(cursor: Cursor, view: View, presents_rows: bool, staged: str) -> tu
     return presenter.network(), panel.draw() if panel else None
 
 
-def _walkthrough(cursor: Cursor, presenter: Presenter[Any], presents_rows: bool, staged: str) -> Walkthrough:
-    """Explain the current phase. This may replay the step, after which `presenter` is no longer valid."""
+def _focused_like(figure: Figure, other: Figure) -> Figure:
+    """Return a network with the unit and the weight in focus that it has at another phase."""
+    if not (isinstance(figure, Network) and isinstance(other, Network)):
+        return figure
+    units = {(group.part, group.size): group.focus for group in other.groups}
+    weights = {(each.source, each.target, each.weights.values.shape): each.focus for each in other.links}
+    groups = (replace(group, focus=units.get((group.part, group.size))) for group in figure.groups)
+    links = (
+        replace(each, focus=weights.get((each.source, each.target, each.weights.values.shape))) for each in figure.links
+    )
+    return replace(figure, groups=tuple(groups), links=tuple(links))
+
+
+def _walkthrough(
+    cursor: Cursor, presenter: Presenter[Any], network: Figure, presents_rows: bool, staged: str
+) -> tuple[Walkthrough, Figure]:
+    """Explain the current phase, and return the network too, focused on what is explained.
+
+    This may replay the step, after which `presenter` is no longer valid.
+    """
     view = presenter.view
     phase = cursor.index if view.quiz else cursor.answering(presenter)
     if phase != cursor.index:
         presenter = cursor.presenter(view, phase)
+        network = _focused_like(network, presenter.network())
     explanation = presenter.explain()
     earlier, earlier_stage = _earlier(cursor, view, presents_rows, staged) if view.quiz else (None, None)
-    return Walkthrough(
+    walkthrough = Walkthrough(
         phase=phase,
         formulas=explanation.formulas,
         lines=tuple(formula.line(view.decimals) for formula in explanation.formulas),
@@ -238,6 +257,7 @@ def _walkthrough(cursor: Cursor, presenter: Presenter[Any], presents_rows: bool,
         earlier_stage=earlier_stage,
         listing=listing_of(cursor) if view.code else None,
     )
+    return walkthrough, network
 
 
 def panels_of(cursor: Cursor, presenter: Presenter[Any]) -> dict[str, Panel]:
@@ -299,7 +319,7 @@ def frame_of(
         network = _with_frozen_notes(presenter.network(), presenter.model.parameters, frozen)
         walkthrough = None
         if detail == Detail.FULL:
-            walkthrough = _walkthrough(cursor, presenter, position.batch_size > 0, staged)
+            walkthrough, network = _walkthrough(cursor, presenter, network, position.batch_size > 0, staged)
     scores = _scores(run, run.measured if measured is None else measured)
     edited = any(event.by_hand for event in run.timeline.events)
     state = run.timeline.checkpoints.before(run.step).state

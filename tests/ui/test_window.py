@@ -275,3 +275,11 @@ def test_a_fault_in_painting_is_reported_once_and_stepping_goes_on(app, monkeypa
         assert "ZeroDivisionError" in app.complaint
         assert (len(said), app.frame.position.phase) == (1, 1)
     app.window.banner.show_message("")
+
+
+def test_a_clicked_unit_takes_the_outline_when_an_earlier_phase_explains_it(app):
+    app.press("Right", times=3)
+    hidden = app.frame.network.groups[1].part
+    app.click(app.canvas, app.unit(hidden, 1))
+    assert (app.frame.position.phase, app.frame.walkthrough.phase) == (3, 1)
+    assert [group.focus for group in app.frame.network.groups] == [None, 1, None]

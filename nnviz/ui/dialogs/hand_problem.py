@@ -33,7 +33,7 @@ from nnviz.ui.views.any import StackView
 
 TITLE = Phrase("Work a problem")
 _HINT = Phrase(
-    "Tab or Enter goes on. You can paste a block, and write 1/2 or 1100. A grey value is used if you type none."
+    "Tab or Enter goes on. You can paste a block, or write 1/2 or bits as 1100. A grey value is used if you type none."
 )
 _DIAGRAM, _ANSWER = "diagram", "answer"
 
