@@ -18,7 +18,7 @@ from nnviz.session.cursor import Cursor
 from nnviz.session.listing import listing_of
 from nnviz.ui.kit.theme import DARK, LIGHT, painting_in
 from nnviz.ui.panes.algorithm import AlgorithmPane, pseudocode_row
-from nnviz.ui.panes.numbered import MONO_FAMILIES
+from nnviz.ui.panes.numbered import MONO_FAMILIES, NumberedText, Row, TextRun
 
 
 @pytest.fixture
@@ -145,3 +145,10 @@ def test_on_a_laptop_the_source_takes_the_state_panels_room_and_gives_it_back(ap
     assert not panel.isVisible() and app.window.network.width() > 950
     app.press("A")
     assert panel.isVisible() and app.frame.panels
+
+
+def test_lines_can_be_lit_before_they_have_ever_been_shown(qtbot):
+    qtbot.addWidget(text := NumberedText(1.4))
+    text.display([Row(k, (TextRun("w ← w + Δw", "text"),)) for k in (1, 2)], 12, {1}, 1)
+    text.show()
+    assert text.lit == {1} and text.box(1).top() >= text.box(0).bottom() > 0

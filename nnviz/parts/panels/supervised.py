@@ -107,7 +107,9 @@ def confusion(presenter: Presenter[Any]) -> Figure:
     mix_ups = counts * ~np.eye(count, dtype=bool).ravel()
     commonest = divmod(int(mix_ups.argmax()), count) if count > 3 and mix_ups.any() else None
     if commonest and not note:
-        note = tr("The outlined cell is the commonest mix-up.")
+        note = tr(
+            "The commonest mix-up: {true} taken for {answer}.", true=names[commonest[0]], answer=names[commonest[1]]
+        )
     return Matrix(
         Quantity(lambda true, answer: Name(f"{names[true]} → {names[answer]}"), counts.reshape(count, count)),
         Scale.upward(counts.max()),

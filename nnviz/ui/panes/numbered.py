@@ -118,6 +118,8 @@ class NumberedText(QTextEdit):
         """Return a row's place in the viewport."""
         document = self.document()
         box = document.documentLayout().blockBoundingRect(block := document.findBlockByNumber(place))
+        if not block.layout().lineCount():  # it has never been shown, and Qt would crash on a line that is not there
+            return QRectF()
         line = round(self._leading * self._size)
         # Qt puts the baseline of a line of fixed height four fifths of the way down it.
         top = box.top() + (first := block.layout().lineAt(0)).y() + first.ascent() - line / 2 - 0.33 * self._size

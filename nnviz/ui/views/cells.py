@@ -137,11 +137,19 @@ class MatrixView(_Keyed):
         count = self.figure.cells.values.shape[axis]
         return list(given) if len(given) == count else [str(k + 1) for k in range(count)]
 
-    def _box(self) -> tuple[QRectF, float]:
+    @property
+    def _name_size(self) -> int:
+        """Return the size of the rows' and columns' names, which is larger on a stage where they fit."""
         area, (rows, columns) = self.area, self.figure.cells.values.shape
+        widest = max(map(metrics(16).horizontalAdvance, [*self._names(0), *self._names(1)]), default=0)
+        roomy = area.height() > max(380, 30 * rows) and widest < min(area.width() / (columns + 2), 72) - 4
+        return 16 if roomy else 10
+
+    def _box(self) -> tuple[QRectF, float]:
+        area, (rows, columns), type_size = self.area, self.figure.cells.values.shape, self._name_size
         names = self._names(0) if area.height() / rows > 9 else [str(rows)]
-        margin = min(max(map(metrics(10).horizontalAdvance, names), default=0) + 5, area.width() * 0.33)
-        area.adjust(15 + margin, 28, 0, 0)
+        margin = min(max(map(metrics(type_size).horizontalAdvance, names), default=0) + 5, area.width() * 0.33)
+        area.adjust(type_size + 5 + margin, 2 * type_size + 8, 0, 0)
         size = min(area.width(), columns * 72), min(area.height(), rows * 56)
         return QRectF(area.center().x() - size[0] / 2, area.top() + (area.height() - size[1]) / 3, *size), margin
 
@@ -153,22 +161,24 @@ class MatrixView(_Keyed):
         (box, margin), (rows, columns) = self._box(), values.shape
         width, height = box.width() / columns, box.height() / rows
         draw_values(painter, box, values, figure.scale)
-        write(painter, QRectF(0, box.top() - 28, 2 * box.center().x(), 14), figure.column_axis)
+        size = self._name_size
+        line, title, ink = size + 4, max(size - 2, 11), "muted" if size == 10 else "text"
+        write(painter, QRectF(0, box.top() - 2 * line, 2 * box.center().x(), line), figure.column_axis, title)
         painter.save()
-        painter.translate(box.left() - margin - 15, box.center().y())
+        painter.translate(box.left() - margin - line - 1, box.center().y())
         painter.rotate(-90)
-        write(painter, QRectF(-self.height() / 2, 0, self.height(), 14), figure.row_axis)
+        write(painter, QRectF(-self.height() / 2, 0, self.height(), line), figure.row_axis, title)
         painter.restore()
         named = height > 9
         names = self._names(0)
         for row in range(rows) if named else (0, rows - 1):
             place = QRectF(box.left() - margin, box.top() + (row + 0.5) * height - 6, margin - 4, 12)
-            write(painter, place, names[row] if named else str(row + 1), 10, align=RIGHT)
+            write(painter, place, names[row] if named else str(row + 1), size, ink, RIGHT)
         names, room = self._names(1), width if width > 12 else 30
         for column in range(columns) if width > 12 else (0, columns - 1):
-            place = QRectF(box.left() + (column + 0.5) * width - room / 2, box.top() - 14, room, 13)
+            place = QRectF(box.left() + (column + 0.5) * width - room / 2, box.top() - line, room, line - 1)
             place.moveRight(min(place.right(), self.width()))
-            write(painter, place, names[column] if width > 12 else str(column + 1), 10)
+            write(painter, place, names[column] if width > 12 else str(column + 1), size, ink)
         if height >= 11 and width >= 14:
             pixels, size = theme().coloured(values, figure.scale), 12 if height > 24 and width > 50 else 10
             if values.dtype.kind == "i" and height > 34 and width > 18 * len(str(values.max())):  # short counts
