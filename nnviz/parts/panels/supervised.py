@@ -105,7 +105,7 @@ def confusion(presenter: Presenter[Any]) -> Figure:
     counts, note = counted(presenter, ("confusion", chooser.current), rows, whole, tally)
     names = [shown(name) for name in data.classes]
     mix_ups = counts * ~np.eye(count, dtype=bool).ravel()
-    commonest = divmod(int(mix_ups.argmax()), count) if count > 3 and mix_ups.any() else None
+    commonest = divmod(int(mix_ups.argmax()), count) if count > 3 and (mix_ups == mix_ups.max()).sum() == 1 else None
     if commonest and not note:
         note = tr(
             "The commonest mix-up: {true} taken for {answer}.", true=names[commonest[0]], answer=names[commonest[1]]
