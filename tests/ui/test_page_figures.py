@@ -128,3 +128,13 @@ def test_the_algorithm_is_copied_before_its_first_frame_has_come(start):
     assert not app.session.frame.view.code
     app.exports.copy_picture("network")
     assert not QApplication.clipboard().image().isNull()
+
+
+def test_nothing_is_copied_of_a_panel_whose_network_has_just_been_replaced(start):
+    app = start(Experiment("mlp"))
+    QApplication.clipboard().clear()
+    app.window.parts["state 1"].key = "confusion"
+    app.session.open_run(Experiment("hopfield"))
+    app.exports.copy_picture("state 1")
+    app.settle()
+    assert QApplication.clipboard().image().isNull() and not app.complaint

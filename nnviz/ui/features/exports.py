@@ -94,13 +94,15 @@ class Exports(WindowFeature):
 
     def _with_page(self, part: str, act: Callable[[str, Page], object]) -> None:
         """Act on the figure that a part is showing, and on its name."""
-        from nnviz.session.pages import recorded_frame
+        from nnviz.session.pages import page_names, recorded_frame
 
         name, frame = self._figure_name(part), self.session.frame
         awaited = name in frame.offered and name not in frame.panels  # it was chosen a moment ago
         awaited |= name == "algorithm" and not frame.view.code
         if awaited or frame.hurried:  # a hurried frame lacks the formulas, and perhaps the panels
             frame = recorded_frame(self.session.copy_run().record, name, frame.view)
+            if name not in page_names(frame):  # another network was being opened, so the panel is gone
+                return
         act(name, self._page(name, frame))
 
     def save_picture(self, part: str) -> None:
