@@ -108,7 +108,7 @@ class Template:
             filled = self._filled(outline, rng, known)
             try:
                 known.give(name, np.array(filled, dtype=float))
-            except (TypeError, ValueError):
+            except (TypeError, ValueError, OverflowError):
                 raise _wrong_kind(f"numbers.{name}", outline) from None
         return known
 

@@ -1,7 +1,9 @@
 import re
+from dataclasses import replace
 from functools import cache
 from math import exp
 from pathlib import Path
+from random import Random
 
 import numpy as np
 import pytest
@@ -296,3 +298,9 @@ def test_the_template_in_the_docs_sets_a_problem(tmp_path):
     (tmp_path / "own.toml").write_text(page.partition("```toml")[2].partition("```")[0], "utf-8")
     (problem,) = draw([read(tmp_path / "own.toml")], 1, 0, "duda").problems
     assert [list(printed(part.blanks)) for part in problem.parts] == [["z_1"], ["z_1", "w_11", "w_12", "w_10"]]
+
+
+def test_a_number_too_large_for_a_float_is_refused():
+    template = replace(next(each for each in bundled().values() if each.working), numbers={"η": 10**400})
+    with pytest.raises(UserError, match="wrong kind"):
+        template.givens(Random(0))

@@ -66,3 +66,15 @@ def test_a_long_step_keeps_every_phase_within_the_strip_and_names_the_nearest(qt
         assert len(boxes) == count and boxes[-1].right() <= 600
         assert all(left.right() <= right.left() + 1e-6 for left, right in pairwise(boxes))
         assert all(texts[k] == f"Phase {k}" for k in range(count // 2 - 1, count // 2 + 2))
+
+
+def test_a_wide_page_lists_the_panels_that_it_has_put_aside(start):
+    app = start(course()["lvq"])
+    others = app.window.network.others
+    assert others.isVisible()
+    others.menu().aboutToShow.emit()
+    others.menu().actions()[0].trigger()
+    app.settle()
+    assert app.frame.staged == "network"
+    app.click(app.window.formula.folder)
+    assert not others.isVisible()

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from tools.fuzz.cases import CASES, attempt
 
-MEMORY, SECONDS = 3 * 2**30, 5
+MEMORY, SECONDS = 3 * 2**30, 15  # the CNN's lesson trains for about five
 
 
 class TooSlow(BaseException):

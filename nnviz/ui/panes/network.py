@@ -3,9 +3,10 @@
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QStackedLayout, QStackedWidget
+from PySide6.QtWidgets import QMenu, QStackedLayout, QStackedWidget
 
 from nnviz.core.figures import Network, Prose
+from nnviz.core.presenter import NETWORK
 from nnviz.core.scene import Scene
 from nnviz.core.text import Phrase, tr
 from nnviz.session.frame import CURVES, Frame
@@ -19,6 +20,7 @@ from nnviz.ui.views.canvas.view import NetworkView
 
 class NetworkCard(FigureCard):
     turned = Signal(bool)  # whether to the algorithm
+    chosen = Signal(str)  # another figure is wanted here
 
     def __init__(self) -> None:
         super().__init__()
@@ -38,6 +40,11 @@ class NetworkCard(FigureCard):
                 Phrase("The rule as pseudocode and as source (A)"),
             ),
         ]
+        self.others = ToolButton(Phrase("Other panels ▾"), "link")  # for when their cards are put aside
+        self.others.setMenu(QMenu(self.others))
+        self.others.menu().aboutToShow.connect(self._list_others)
+        self.others.hide()
+        self._frame: Frame | None = None
         self._pages, self._tools = QStackedLayout(), container(hbox(self.controls))
         self.pair = PairPane()
         self.pair.hide()
@@ -45,7 +52,7 @@ class NetworkCard(FigureCard):
         self.guest.hide()
         self._pages.addWidget(container(vbox(self.view, self.pair, self.guest, self.note, gap=2)))
         self._pages.addWidget(self.algorithm)
-        header = hbox(*self.tabs, 4, self._tools, self.hint, self.algorithm.check)
+        header = hbox(*self.tabs, self.others, 4, self._tools, self.hint, self.algorithm.check)
         self.algorithm.check.hide()
         self.setLayout(vbox(header, self._pages, self.advice, self.verdict, margin=(12, 7, 12, 6), gap=2))
         self.layout().setStretch(1, 1)  # type: ignore[union-attr]
@@ -54,6 +61,14 @@ class NetworkCard(FigureCard):
         self.tabs[0].setChecked(True)
         self.setMinimumSize(380, 200)
         self.view.magnification = None
+
+    def _list_others(self) -> None:
+        menu, frame = self.others.menu(), self._frame
+        menu.clear()
+        if frame:
+            titles = {key: title_of(frame, key) for key in (NETWORK, *frame.offered)}
+            for key, title in (titles if frame.setup.companion else titles | {CURVES: tr("Curves")}).items():
+                menu.addAction(title, partial(self.chosen.emit, key))
 
     @property
     def shows_code(self) -> bool:
@@ -79,7 +94,7 @@ class NetworkCard(FigureCard):
             set_or_hide(self.note, frame.of_followed(figure.note) if figure.note and len(notes) > 1 else figure.note)
 
     def display(self, frame: Frame) -> None:
-        charted = frame.curves_staged
+        self._frame, charted = frame, frame.curves_staged
         both = frame.pair is not None and not (charted or frame.view.quiz)  # the other run could give an answer away
         self.view.setVisible(not (both or charted))
         if not (both or self.pair.isHidden()):

@@ -70,6 +70,7 @@ class MainWindow(QMainWindow):
         self._reading = False
         self._wide_page, self._widened = False, False  # whether the page wants the right column's room, and has it
         self.network.turned.connect(self._make_room_for_source)
+        self.network.chosen.connect(self._bring_to_stage)
         self.formula.reshaped.connect(self._fit_formulas)
         self._unfolded = 0  # the formulas' height in the user's own layout
         self.states = [StateCard() for _ in range(3)]
@@ -222,6 +223,7 @@ class MainWindow(QMainWindow):
         """Put the right column aside while a page that wants its room has the formulas folded."""
         if (wide := self._wide_page and self.formula.folded) != self._widened:
             self._widened = wide
+            self.network.others.setVisible(wide)
             self._follow_modes()
 
     def _fit_formulas(self) -> None:
