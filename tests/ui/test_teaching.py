@@ -6,7 +6,6 @@ import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 
-from nnviz.core.figures import Prose
 from nnviz.core.markup import plain
 from nnviz.course.lessons import course
 from nnviz.course.overview import TASKS, lesson_on, picture
@@ -204,8 +203,8 @@ def test_a_clicker_shows_the_quizs_working_and_trains_a_pages_run(start):
 
 def test_a_panel_that_was_put_away_keeps_nothing_of_an_earlier_run(start):
     app = start(Experiment("hopfield"))
-    assert app.window.states[0].view.figure.figures[0][1] != Prose(())
+    assert app.window.states[0].view.views
     app.press("Q")
-    assert app.window.states[0].view.figure.figures[0][1] == Prose(())
+    assert not app.window.states[0].view.views
     app.press("Q")
     assert app.window.states[0].tabs.current == next(iter(app.frame.panels))

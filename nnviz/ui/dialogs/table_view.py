@@ -44,7 +44,8 @@ class TableView(QTableView):
         self.horizontalHeader().setHighlightSections(False)  # a bold heading would outgrow its column
 
     def cell_text(self, row: int, column: int) -> str:
-        return str(self.model().index(row, column).data() or "")
+        model = self.model()  # asked directly, since QModelIndex.data has crashed PySide during a reset
+        return str(model.data(model.index(row, column)) or "")
 
     def heading(self, column: int) -> str:
         return " ".join(str(self.model().headerData(column, Qt.Orientation.Horizontal) or "").split())
