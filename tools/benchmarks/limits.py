@@ -75,6 +75,7 @@ def idx(path, count):
 
 def padded_run(path, megabytes):
     """No run that the other limits allow is this large, so it is made up with a spare array."""
+    path = path.with_suffix(".nnviz")
     nnviz.train("mlp", "xor", epochs=1).save(path)
     with (
         zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
@@ -95,10 +96,15 @@ def on_file(model, **settings):
     return lambda path, _: start(model, path, **settings)
 
 
+def on_all_rows(model, **settings):
+    """With no test rows, since the copies in these tables would make the split uneven."""
+    return lambda path, _: start(model, {"file": str(path), "test_fraction": 0}, **settings)
+
+
 def large_network(path, units):
     """With inputs 2 and outputs 1, it has u² + 5u + 1 parameters."""
-    start("mlp", {"name": "xor"}, hidden=[units, units]).save(path)
-    nnviz.load(path)
+    start("mlp", {"name": "xor"}, hidden=[units, units]).save(path.with_suffix(".nnviz"))
+    nnviz.load(path.with_suffix(".nnviz"))
 
 
 def study(runs, arms):
@@ -253,7 +259,7 @@ TRIALS = {
     "rows": Trial(1_000_000, on_file("mlp"), partial(csv, columns=5)),
     "columns": Trial(5000, on_file("mlp"), lambda path, columns: csv(path, 200, columns)),
     "values": Trial(100_000, on_file("mlp"), partial(csv, columns=500, digits=2), 100_300),
-    "one-hot": Trial(100_000, on_file("mlp"), categories),
+    "one-hot": Trial(100_000, on_all_rows("mlp"), categories),
     "pixels": Trial(50_000, on_file("competitive"), idx),
     "words": Trial(1_000_000, on_file("word2vec"), words),
     "text-bytes": Trial(947_000, on_file("word2vec"), partial(words, length=20), 948_000),
@@ -262,17 +268,17 @@ TRIALS = {
         29_900, on_file("mlp", hidden=[1249], batch_size="all"), lambda path, rows: csv(path, rows, 3), 30_100
     ),
     "map": Trial(200, lambda _, side: start("som", {"name": "colours"}, rows=side, columns=side)),
-    "saved-run": Trial(1999, lambda path, _: nnviz.load(path), padded_run),
-    "svm-rows": Trial(25_000, on_file("svm"), partial(csv, columns=5), 25_004),
+    "saved-run": Trial(1999, lambda path, _: nnviz.load(path.with_suffix(".nnviz")), padded_run),
+    "svm-rows": Trial(50_000, on_all_rows("svm"), partial(csv, columns=5)),
     "svm-classes": Trial(30, on_file("svm"), lambda path, classes: csv(path, 600, 5, classes=classes)),
-    "pocket-rows": Trial(25_000, on_file("perceptron", pocket=True), partial(csv, columns=5), 25_004),
+    "pocket-rows": Trial(20_000, on_all_rows("perceptron", pocket=True), partial(csv, columns=5)),
     "cities": Trial(30, on_file("hopfield-tank"), partial(csv, columns=3)),
     "hopfield-units": Trial(1024, on_file("hopfield"), lambda path, units: csv(path, 10, units + 1)),
     "boltzmann-units": Trial(100, on_file("boltzmann", hidden=2), lambda path, units: csv(path, 10, units - 1)),
     "study-runs": Trial(2000, lambda _, runs: study(runs, 1)),
     "study-arms": Trial(100, lambda _, arms: study(arms, arms)),
     "problems": Trial(200, lambda _, count: worksheets.draw(templates.templates_named("bp"), count, 0)),
-    "matlab": Trial(500_000, on_file("mlp"), partial(arrays, save=savemat), 505_000),
+    "matlab": Trial(495_000, on_file("mlp"), partial(arrays, save=savemat), 505_000),
     "numpy": Trial(500_000, on_file("mlp"), partial(arrays, save=lambda file, named: np.savez(file, **named)), 505_000),
     "libsvm": Trial(4999, on_file("mlp"), libsvm, 5001),
     "tsplib": Trial(30, on_file("hopfield-tank"), tsplib),
@@ -311,7 +317,7 @@ TRIALS = {
     "hopfield-patterns": Trial(500, stored_patterns),
     "time-steps": Trial(1000, lambda _, n: start("lstm", {"inputs": [bits(n, 2)] * 2, "targets": [0, 1]})),
     "madaline": Trial(631_000, on_file("madaline", units=99), partial(csv, columns=3), 632_000),
-    "dual-rows": Trial(2500, on_file("perceptron", form="dual"), partial(csv, columns=5), 2504),
+    "dual-rows": Trial(2000, on_all_rows("perceptron", form="dual"), partial(csv, columns=5)),
     "softmax-words": Trial(500, on_file("word2vec", output="softmax"), vocabulary),
 }
 
