@@ -1,4 +1,6 @@
-from PySide6.QtWidgets import QAbstractButton
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QInputDialog
 
 from nnviz.data import editing
 from nnviz.session.player import FLAT_OUT
@@ -28,6 +30,19 @@ def test_the_last_column_cannot_be_removed(app):
         app.settle()
     assert len(dialog.table.columns) == 1
     assert "at least one column" in dialog.error_label.text()
+
+
+def test_a_double_click_renames_a_heading_and_nothing_beside_the_headings(app, monkeypatch):
+    monkeypatch.setattr(QInputDialog, "getText", lambda *_, **__: ("new", True))
+    app.editors.rows()
+    dialog = app.dialog(RowsDialog)
+    dialog._start(editing.blank_sheet, "type")
+    app.settle()
+    header, names = dialog.sheet.horizontalHeader(), [column.name for column in dialog.table.columns]
+    for x in (header.length() + 30, 30):
+        QTest.mouseDClick(header.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(x, 8))
+        app.settle()
+    assert [column.name for column in dialog.table.columns] == ["new", *names[1:]]
 
 
 def test_closing_asks_before_rows_that_the_network_refused_are_lost(app, answers):

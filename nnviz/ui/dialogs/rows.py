@@ -140,6 +140,8 @@ class RowsDialog(Dialog):
         self._display()
 
     def _rename(self, place: int) -> None:
+        if place < 0:  # the blank beside the last heading
+            return
         column = self.table.columns[place]
         name, accepted = QInputDialog.getText(self, tr("Column"), tr("Name"), text=shown(column.name))
         if accepted:

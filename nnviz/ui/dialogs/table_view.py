@@ -44,8 +44,7 @@ class TableView(QTableView):
         self.horizontalHeader().setHighlightSections(False)  # a bold heading would outgrow its column
 
     def cell_text(self, row: int, column: int) -> str:
-        model = self.model()  # asked directly, since QModelIndex.data has crashed PySide during a reset
-        return str(model.data(model.index(row, column)) or "")
+        return str(self.model().index(row, column).data() or "")
 
     def heading(self, column: int) -> str:
         return " ".join(str(self.model().headerData(column, Qt.Orientation.Horizontal) or "").split())
