@@ -305,6 +305,7 @@ class Plot(Figure):
     _: KW_ONLY
     aspect: float = 0  # its width over its height, where the axes are not equal; 0 fills the room
     widens: bool = False  # equal axes lengthen to fill the room, so draw lines and shades past the spans; no `Field`
+    footnote: str = ""  # follows the note on the stage, where there is room for it
 
     @property
     def moves(self) -> bool:

@@ -236,3 +236,9 @@ def test_the_rbms_subtraction_is_its_change_of_the_weights():
     added, taken, difference, change = [item.values for item in scene.items if isinstance(item, Grid)][-4:]
     np.testing.assert_allclose([added - taken, 2 * change], [difference] * 2, atol=1e-12)
     np.testing.assert_allclose(change, (run.parameters["weights"] - before)[:, 2], atol=1e-12)
+
+
+@pytest.mark.parametrize("scale", ["standard", "none"])
+def test_a_staged_plane_says_when_the_network_reads_other_numbers_than_its_axes(start, scale):
+    app = start(Experiment("competitive", {"name": "moons", "scale": scale}))
+    assert ("scaled inputs" in app.window.network.note.text()) == (scale != "none")

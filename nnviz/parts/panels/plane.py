@@ -80,6 +80,8 @@ class Plane:
         else:
             self.names = names[across], names[up] if len(names) > 1 else tr("(one input only)")
         self.projected = len(names) > 2
+        scaled = self.data.scaling.centre.any() or (self.data.scaling.spread != 1).any()
+        self._in_other_units = bool(scaled) and across != _PRINCIPAL
         width, height = np.ptp(self.spans, axis=1)
         most = 3 if across == _PRINCIPAL else 2
         self.equal = bool(1 / most < width / height < most)  # right angles can stay so only between similar ranges
@@ -145,6 +147,8 @@ class Plane:
         choosers = self.choosers + options.pop("choosers", ())
         if len(self.data.features) > 1:
             options = {"equal": self.equal, "aspect": _ASPECT} | options
+        if self._in_other_units:
+            options["footnote"] = tr("The axes are in the data's units. The network computes with scaled inputs.")
         return Plot(x, y, marks, note=note, choosers=choosers, **options)
 
 

@@ -173,9 +173,12 @@ class FigureCard(Card):
                 view.animate()
         self.showing, self._at, self._drawn = key, at, figure
 
+    def note_of(self, figure: Figure) -> str:
+        return figure.note
+
     def draw(self, figure: Figure, decimals: int) -> None:
         self.controls.display(figure)
-        set_or_hide(self.note, figure.note)
+        set_or_hide(self.note, self.note_of(figure))
         self.view.display(figure, decimals)
 
 

@@ -5,9 +5,9 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QStackedLayout, QStackedWidget
 
-from nnviz.core.figures import Network, Prose
+from nnviz.core.figures import Figure, Network, Plot, Prose, Stack
 from nnviz.core.presenter import NETWORK
-from nnviz.core.scene import Scene
+from nnviz.core.scene import Inset, Scene
 from nnviz.core.text import Phrase, tr
 from nnviz.session.frame import CURVES, Frame
 from nnviz.ui.kit.banner import Banner
@@ -16,6 +16,14 @@ from nnviz.ui.panes.algorithm import AlgorithmPane
 from nnviz.ui.panes.cards import FigureCard, title_of
 from nnviz.ui.panes.pair import PairPane, stopped_at
 from nnviz.ui.views.canvas.view import NetworkView
+
+
+def _footnote(figure: Figure) -> str:
+    """Return the footnote of a plot, or the first of those that the figure holds."""
+    parts = [part for _, part in figure.figures] if isinstance(figure, Stack) else []
+    if isinstance(figure, Scene):
+        parts = [item.figure for item in figure.items if isinstance(item, Inset)]
+    return figure.footnote if isinstance(figure, Plot) else next(filter(None, map(_footnote, parts)), "")
 
 
 class NetworkCard(FigureCard):
@@ -86,12 +94,16 @@ class NetworkCard(FigureCard):
     def canvas(self) -> NetworkView | None:
         return next((view for view in self.view.views if isinstance(view, NetworkView)), None)
 
+    def note_of(self, figure: Figure) -> str:
+        return f"{figure.note} {_footnote(figure)}".strip()
+
     def _show_both(self, frame: Frame) -> None:
         self.pair.display(frame)
         if figure := frame.figure(frame.staged):
             self.controls.display(figure)
             notes = {each.note for side in frame.sides if (each := side.figure(side.staged))}
-            set_or_hide(self.note, frame.of_followed(figure.note) if figure.note and len(notes) > 1 else figure.note)
+            note = self.note_of(figure)
+            set_or_hide(self.note, frame.of_followed(note) if figure.note and len(notes) > 1 else note)
 
     def display(self, frame: Frame) -> None:
         self._frame, charted = frame, frame.curves_staged
