@@ -1,5 +1,7 @@
 """Uses the window as a person does: with keys and the mouse."""
 
+import sys
+import traceback
 from time import monotonic, sleep
 
 from PySide6.QtCore import QEvent, QPointF, Qt
@@ -11,6 +13,10 @@ from nnviz.ui.kit.questions import DISCARD
 from nnviz.ui.session.trainer import Command
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+
+
+def _stacks():
+    return "\n".join("".join(traceback.format_stack(frame)) for frame in sys._current_frames().values())
 
 
 class Answers(list):
@@ -67,7 +73,7 @@ class Driver:
         deadline = monotonic() + 60
         QApplication.processEvents()
         while not holds():
-            assert monotonic() < deadline, "the window hangs"
+            assert monotonic() < deadline, f"the window hangs\n{_stacks()}"
             sleep(0.0005)
             QApplication.processEvents()
             QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

@@ -19,6 +19,7 @@ from tools.monkey.monkey import Monkey
 from tools.monkey.sitting import sitting
 
 SITTING = 2000  # moves in one window
+_NOTICES = ("plugin does not support", "OpenType support missing")  # Qt goes on, and takes a font of the system's
 
 
 def troubles_of(seed, moves, extremes):
@@ -26,7 +27,7 @@ def troubles_of(seed, moves, extremes):
     troubles, trail = [], []
 
     def note_warning(kind, _, message):
-        if kind != QtMsgType.QtDebugMsg and "plugin does not support" not in message:
+        if kind != QtMsgType.QtDebugMsg and not any(notice in message for notice in _NOTICES):
             troubles.append(f"{message} after {trail[-8:]}")
 
     def note_exception(_, error, __):
