@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 from nnviz.core.errors import UserError
@@ -166,5 +167,6 @@ def in_words(a: Run, b: Run, keys: Collection[str]) -> str:
     if not parts:
         return tr("The two runs are now set alike.")
     if len(parts) > 1:
-        return tr("The differences: {differences}.", differences="; ".join(parts))
+        listed = reduce(lambda first, second: tr("{first}; {second}", first=first, second=second), parts)
+        return tr("The differences: {differences}.", differences=listed)
     return tr("The one difference: {difference}.", difference=parts[0])

@@ -145,3 +145,14 @@ def test_an_action_that_only_one_run_has_is_refused():
     pair = playhead_of(Experiment("perceptron"), {"form": "dual"})
     with pytest.raises(UserError, match="no such action"):
         pair.try_on_other([Act("new_start")])
+
+
+def test_a_run_that_has_ended_waits_only_while_the_other_goes_on(start):
+    app = start(MELONS.with_settings({"epochs": 2}))
+    app.comparing.start("epochs", 4, app.comparing._report)
+    app.settle()
+    status = app.window.network.pair.cards[0].status
+    for epochs, waits in ((3, True), (4, False)):
+        app.send(lambda epochs=epochs: app.workspace.player.playhead.play(17 * epochs))
+        app.settle()
+        assert app.frame.ending and status.text.endswith("It waits.") == waits

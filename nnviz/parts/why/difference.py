@@ -7,7 +7,7 @@ from typing import Self
 from nnviz.core.arrays import Array
 from nnviz.core.expression import Expr, Var
 from nnviz.core.formula import Formula
-from nnviz.core.markup import Symbol, Written, fenced, operator, row
+from nnviz.core.markup import Name, Symbol, Written, fenced, operator, row
 from nnviz.core.text import tr
 from nnviz.core.why import Comparison, Reason, Why
 
@@ -51,18 +51,22 @@ class Difference:
     def slope(self) -> float:
         return (self.above - self.below) / (2 * self.epsilon)
 
+    @property
+    def _measured(self) -> Var:
+        return Var(Name(tr("slope")), self.slope)
+
     def formula(self, error: Symbol, weight: Symbol) -> Formula:
         nudge = Var(Symbol("ε"), self.epsilon)
 
         def at(sign: str, value: float) -> Expr:
             return Var(Written(row(error.node, fenced(row(weight.node, operator(sign), nudge.symbol.node)))), value)
 
-        return Formula(Var(Symbol("slope"), self.slope), (at("+", self.above) - at("−", self.below)) / (2 * nudge))
+        return Formula(self._measured, (at("+", self.above) - at("−", self.below)) / (2 * nudge))
 
     def beside(self, derived: Var, single: bool = False) -> Comparison:
         """Return the comparison with a slope that was derived, in double precision or in `single`."""
         dust = 1e-9 + 1e-14 * abs(self.above) / self.epsilon + 2e-6 * single
-        return Comparison(Var(Symbol("slope"), self.slope), "≈", derived, 1e-3 if single else 1e-4, dust)
+        return Comparison(self._measured, "≈", derived, 1e-3 if single else 1e-4, dust)
 
     def checking(
         self, aim: str, reasons: Sequence[Reason], error: Symbol, weight: Symbol, derived: Var, single: bool = False

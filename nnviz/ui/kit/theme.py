@@ -129,7 +129,9 @@ def picture(pixels: Array) -> QImage:
 
 
 def legible_on(pixel: Any) -> QColor:
-    return QColor(LIGHT.text if QColor(int(pixel)).lightnessF() > 0.47 else "white")
+    """Return dark or white, by how bright the ground looks. A blue looks darker than its lightness says."""
+    ground = QColor(int(pixel))
+    return QColor(LIGHT.text if 0.3 * ground.red() + 0.59 * ground.green() + 0.11 * ground.blue() > 130 else "white")
 
 
 @cache

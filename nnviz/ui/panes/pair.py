@@ -143,5 +143,6 @@ class PairPane(QWidget):
     def display(self, frame: Frame) -> None:
         assert frame.pair
         set_or_hide(self.difference, f"{frame.pair.difference} {_clock(*frame.sides)}".strip())
+        going = not all(own.ending for own in frame.sides)
         for side, (card, own) in enumerate(zip(self.cards, frame.sides, strict=True)):
-            card.display(own, frame.pair.titles[side], side == frame.pair.side, frame.pair.waiting[side])
+            card.display(own, frame.pair.titles[side], side == frame.pair.side, going and frame.pair.waiting[side])

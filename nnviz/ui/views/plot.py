@@ -224,7 +224,7 @@ class PlotView(FigureView):
         x, y = self._wanted
         widest = max((metrics(11).horizontalAdvance(text) for _, text in self._y_ticks(y, area)), default=0)
         least = _NAME + metrics(11).horizontalAdvance("0.5")  # so that plots above one another mostly line up
-        area.setLeft(min(max(_NAME * bool(figure.y.name) + widest, least) + 6, page.width() / 2))
+        area.setLeft(min(max(_NAME * bool(figure.y.name) + widest, least) + 8, page.width() / 2))
         if figure.equal or figure.aspect:
             wide, high = (x[1] - x[0], y[1] - y[0]) if figure.equal else (figure.aspect, 1)
             unit = max(min(area.width() / wide, area.height() / high), 1e-300)
@@ -287,7 +287,7 @@ class PlotView(FigureView):
         write(painter, QRectF(area.left(), area.bottom() + 15, area.width(), _NAME - 1), figure.x.name)
         draw_legend(painter, self._legend, page)
         widest = max((metrics(11).horizontalAdvance(text) for _, text in self._levels), default=0)
-        painter.translate(max(area.left() - widest - 6 - _NAME, 0), area.bottom() + 6)
+        painter.translate(max(area.left() - widest - 8 - _NAME, 0), area.bottom() + 6)
         painter.rotate(-90)
         write(painter, QRectF(0, 0, area.height() + 12, _NAME - 1), figure.y.name)
 

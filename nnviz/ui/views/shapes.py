@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
 from nnviz.core.figures import RichText
 from nnviz.core.markup import Maths, Node, Symbol, plain
 from nnviz.ui.kit.eliding import shortened
-from nnviz.ui.kit.theme import font, metrics, theme
+from nnviz.ui.kit.theme import font, legible_on, metrics
 from nnviz.ui.kit.typeset import typeset
 
 _LEAST_SHRINK = 0.8
@@ -57,7 +57,7 @@ class Lettering:
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(colour)
             painter.drawRoundedRect(box, box.height() / 2, box.height() / 2)
-            colour = theme().ink("card")
+            colour = legible_on(colour.rgb())
         if self.shrink < 1:
             painter.save()
             painter.scale(self.shrink, self.shrink)

@@ -200,6 +200,8 @@ class Painting(Captions):
         title = group.heading if fits else group.detail or group.title
         width = min(metrics(size).horizontalAdvance(title), max(room, 24))
         box = QRectF(placed.slot.center().x() - width / 2, top, width, 20)
+        if placed.slot.right() <= self.view.right() + 1:  # unless the layer itself has been dragged out of sight
+            box.moveRight(min(box.right(), self.view.right() - 25 * bool(group.more)))
         self._plate(box.adjusted(-4, 0, 4, 0))
         if width >= min(metrics(size).horizontalAdvance(title), 36):  # a letter or two would say nothing
             write(self.painter, box, title, size)
