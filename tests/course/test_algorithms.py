@@ -201,3 +201,12 @@ def test_tracing_leaves_training_and_the_interpreter_alone():
     watched.advance(20, rules=False)
     alone.advance(20, rules=False)
     np.testing.assert_array_equal(watched.parameters["weights"], alone.parameters["weights"])
+
+
+@pytest.mark.parametrize("reduction", ["mean", "sum"])
+@pytest.mark.parametrize("notation", NOTATIONS)
+def test_the_sign_of_a_kernels_gradient_follows_that_of_the_gradient_term(notation, reduction):
+    lines = pseudocode("cnn", Run(Experiment("cnn", {"name": "digits"}, {"reduction": reduction})).settings)
+    listing = "\n".join("".join(span.text for span in line.spans(notation)) for line in lines).replace(" ", "")
+    assert ("=−∂" in listing) == ("G=−S" in listing) == (notation != "modern")
+    assert ("G=S" in listing) == (notation == "modern")
