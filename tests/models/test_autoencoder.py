@@ -90,6 +90,13 @@ def test_dragging_the_star_to_a_rows_code_shows_that_rows_reconstruction():
     np.testing.assert_allclose(tiles.images.ravel(), run.model.predict(row)[0])
 
 
+def test_choosing_a_class_puts_the_star_in_the_middle_of_its_codes():
+    run = run_of({"name": "digits"}, epochs=1).train()
+    (_, plot), _ = Cursor(run, 0).presenter(View(options={"code": 2}), 0).panels()["code"].draw().figures
+    rows, star = plot.marks
+    np.testing.assert_allclose(star.xy[0], np.median(rows.xy[rows.classes == 2], 0))
+
+
 def test_answers_are_in_the_tables_units():
     run = run_of({"name": "iris"}, epochs=100).train()
     rows = run.data.test

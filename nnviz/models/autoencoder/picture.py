@@ -19,7 +19,7 @@ from nnviz.models.autoencoder.rule import Autoencoder
 from nnviz.parts.descent.phases import Error, Forward, HiddenGradient, OutputGradient
 from nnviz.parts.layers.presenter import BackpropPresenter
 from nnviz.parts.panels.plane import row_points
-from nnviz.parts.panels.samples import input_scale, padded_span, row_images
+from nnviz.parts.panels.samples import class_names, input_scale, padded_span, row_images
 from nnviz.parts.panels.supervised import inline
 
 _MIDDLE, _TALLEST, _SIDE = 128, 150, 116  # of the scene: the layers' axis, a layer's height, and an image's side
@@ -149,7 +149,12 @@ def code_space(presenter: BackpropPresenter) -> Figure:
     xy = codes[:, :2] if shown == 2 else np.column_stack([codes, rows.numbers])
     spans = [padded_span(values) for values in xy.T]
     point = presenter.view.options.get("code")
-    point = np.clip(point if isinstance(point, tuple) else xy.mean(0), *np.transpose(spans))
+    labels = set(rows.labels.tolist()) if data.classes else set()
+    groups = {label: name for label, name in enumerate(class_names(data)) if label in labels}
+    chooser = presenter.chooser("code", tr("Star at class"), {"any": tr("Anywhere")} | groups)
+    if not isinstance(point, tuple):
+        point = np.median(xy[rows.labels == point], 0) if point in groups else xy.mean(0)
+    point = np.clip(point, *np.transpose(spans))
     code[:shown] = point[:shown]
     names = [*(inline(presenter.names.output(model.code, unit)) for unit in range(shown)), tr("row")]
     marks = (
@@ -168,7 +173,7 @@ def code_space(presenter: BackpropPresenter) -> Figure:
     note: str = Instruction(tr("Drag the star, and see what the decoder makes of that code."))
     if codes.shape[1] > 2:
         note = tr("The star sets the first two code units. The others stay at their means.")
-    return Stack((("", plot), (tr("Decoded"), picture)), columns=2, note=note)
+    return Stack((("", plot), (tr("Decoded"), picture)), columns=2, note=note, choosers=(chooser,) if groups else ())
 
 
 def decoded_plane(presenter: Presenter[Any]) -> Figure:

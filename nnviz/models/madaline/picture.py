@@ -35,13 +35,16 @@ def lines(presenter: MadalinePresenter) -> Plot:
     def line(weights: Array) -> Array:
         return plane.contours((grid @ weights[:-1] + weights[-1]).reshape(24, 24), 0)
 
+    badges, gap = list[Array](), 0.12 * np.ptp(plane.spans, axis=1)
     for j in _shown(presenter):
         chosen = j in presenter.chosen
         if adapt and chosen and len(ghost := line(w[:, j] - adapt.change[:, j])):
             marks.append(Path(ghost, ink="text", join="pairs", style="dashed"))
         if len(xy := line(w[:, j])):
             marks.append(Path(xy, ink="error" if chosen else "text", join="pairs", style="bold" if chosen else "solid"))
-            marks.append(Annotation(xy[len(xy) // 6], str(j + 1), ink="error" if chosen else "muted", pill=True))
+            spots = xy[len(xy) // 6 :]
+            badges.append(next((at for at in spots if all((abs(at - old) > gap).any() for old in badges)), spots[0]))
+            marks.append(Annotation(badges[-1], str(j + 1), ink="error" if chosen else "muted", pill=True))
     note = tr("A slice through the mean of the data. Rows lie off it, so one may show on another colour.")
     answers = replace(field(presenter, plane, 96 if w.size < 100 else 48), name="ŷ")
     return plane.plot(answers, *marks, *plane.points(), note=note if plane.projected else "")
@@ -78,7 +81,7 @@ def vote(presenter: MadalinePresenter) -> Figure:
     height = min(220 / len(shown), 64)
     items: list[Item] = [
         Inset(Rect(0, 0, 312, 284), replace(plot, choosers=(), note="")),
-        Label((418, 16), tr("net input")),
+        Label((418, 16), tr("net input, before adapting") if presenter.passed(Adapt) else tr("net input"), width=190),
         Label((548, 16), tr("sign")),
         Label(_OUTPUT.top(34), vote_name(presenter.model), width=76, ink="text", bold=True),
         Label(_OUTPUT.top(14), Symbol("ŷ")),

@@ -1,7 +1,6 @@
 """The Transformer's scenes: one sequence in a step, a prompt being continued, and the architecture."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -40,10 +39,10 @@ def _link(start: Point, end: Point, share: float, focus: bool, **more: Any) -> A
     return Arrow([start, end], ink="accent" if focus else "muted", width=width, heads=0, faint=not focus, **more)
 
 
-def _box(rect: Rect, text: str, focus: bool = False, **more: Any) -> Iterator[Item]:
+def _box(rect: Rect, text: str, focus: bool = False, faint: bool = False, **more: Any) -> Iterator[Item]:
     """Yield a square with a character that fills it."""
-    yield Disc(rect, square=True, focus=focus, **more)
-    yield Label(rect.centre, text, size=max(int(rect.width * 0.65), 6), ink="text", bold=True, **more)
+    yield Disc(rect, square=True, focus=focus, faint=faint, **more)
+    yield Label(rect.centre, text, size=max(int(rect.width * 0.65), 6), ink="text", bold=not faint, **more)
 
 
 class StepPicture:
@@ -251,7 +250,7 @@ _STAGES: tuple[tuple[Phrase, tuple[type, ...]], ...] = (
     ),
     (Phrase("Join and add"), (layers.Join, layers.JoinBack)),
     (Phrase("Layer norm"), ()),
-    (Phrase("Feed-forward"), (layers.FeedForward, layers.FeedForwardBack)),
+    (Phrase("Feed-forward and add"), (layers.FeedForward, layers.FeedForwardBack)),
     (Phrase("Layer norm"), ()),
     (Phrase("Next token"), (rule.NextToken, rule.Loss, rule.OutputBack)),
 )
@@ -264,21 +263,26 @@ def architecture(model: Transformer, phase: Phase) -> Scene:
     if isinstance(phase, layers.Normalise | layers.NormaliseBack):
         current = 2 + 2 * phase.which
     places = (1, 2) if model.forward_only else range(len(_STAGES))
-    boxes = {place: Rect(100, 6 + 35 * k, 130, 22) for k, place in enumerate(reversed(places))}
+    below = 0 if model.forward_only else 12  # room under the block for a residual link to branch off
+    boxes = {place: Rect(100, 6 + 35 * k + below * (place == 0), 130, 22) for k, place in enumerate(reversed(places))}
     items: list[Item] = []
+
+    def link(points: list[Point], into: int) -> Arrow:
+        """Return an arrow into a stage, which turns round once the gradient has come back that far."""
+        is_back = phase.name.endswith("_back") and current is not None and into >= current
+        return Arrow(points[::-1], width=1.5, ink="error") if is_back else Arrow(points, width=1.5)
+
     if not model.forward_only:
-        items.append(Plate(Rect(4, boxes[6].y - 6, 332, 211), dashed=True, filled=False))
+        items.append(Plate(Rect(4, boxes[6].y - 6, 332, 219), dashed=True, filled=False))
         items.append(Label((330, boxes[6].y + 4), f"× {model.blocks}", align=1, bold=True))
         for start, end in ((1, 3), (5, 5)):
-            (x, y), (_, to) = boxes[start].bottom(9), boxes[end].left()
-            items.append(Arrow([(x, y), (84, y), (84, to), boxes[end].left(1)], width=1.5))
+            (x, y), (_, to) = boxes[start].bottom(10), boxes[end].left()
+            items.append(link([(x, y), (84, y), (84, to), boxes[end].left(1)], end))
             items.append(Label((80, (y + to) / 2), tr("residual link"), size=12, align=1, width=72))
     for place, box in boxes.items():
         items.append(Plate(box, focus=place == current, ink="accent" if place == current else None))
         items.append(Label(box.centre, tr(_STAGES[place][0]), ink="text", width=box.width - 4))
         items.append(Label(box.right(8), Symbol(_SIGNALS[place]), size=14, align=0))
         if place + 1 in boxes:
-            arrow = Arrow([box.top(), boxes[place + 1].bottom()], width=1.5)
-            is_back = phase.name.endswith("_back") and current is not None and place >= current - 1
-            items.append(replace(arrow, points=arrow.points[::-1], ink="error") if is_back else arrow)
-    return Scene(items, (340.0, 35.0 * len(boxes)), legend={})
+            items.append(link([box.top(), boxes[place + 1].bottom()], place + 1))
+    return Scene(items, (340.0, 35.0 * len(boxes) + below), legend={})

@@ -310,7 +310,7 @@ class TransformerPresenter(Presenter[Transformer]):
             cells = Quantity(a.entry, a.values)
             figure = Matrix(cells, Scale.upward(1), tr("query"), tr("key"), self.names, self.names)
             heads.append((tr("Head {number}", number=head + 1), figure))
-        return Stack(tuple(heads))
+        return Stack(tuple(heads), note="" if model.forward_only else tr("Of a training sequence, not the prompt."))
 
     def _table(self) -> Figure:
         """Return a matrix of parameters, whose entries can be clicked and edited."""

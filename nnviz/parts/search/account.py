@@ -169,7 +169,7 @@ def trial_marks(xy: Array, accepted: bool, offset: tuple[float, float]) -> list[
     ink: Ink = "positive" if accepted else "negative"
     verdict = tr("accepted") if accepted else tr("rejected")
     return [
-        Points(xy[None], name=tr("Trial"), ink=ink, sizes=14),
+        Points(xy[None], name=tr("Trial step"), ink=ink, sizes=14),
         Annotation(xy, verdict, ink=ink, size=15, pill=True, offset=offset),
     ]
 

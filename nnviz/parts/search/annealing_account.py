@@ -8,7 +8,7 @@ import numpy as np
 from nnviz.core.expression import Expr, Var, call, holds, lift
 from nnviz.core.figures import Figure, Mark, Path, Plot, Points, Vector
 from nnviz.core.formula import Formula
-from nnviz.core.markup import Symbol, indexed
+from nnviz.core.markup import Name, Symbol, indexed
 from nnviz.core.matrices import MatrixEquation, Term, number
 from nnviz.core.model import Phase
 from nnviz.core.presenter import Explanation, PhaseInfo
@@ -27,7 +27,7 @@ class AnnealingAccount(Account):
             case Propose():
                 return PhaseInfo(tr("Random jump"), self._explain_propose)
             case Compare():
-                return PhaseInfo(tr("Trial"), self._explain_compare)
+                return PhaseInfo(tr("Trial step"), self._explain_compare)
             case Metropolis():
                 return PhaseInfo(tr("Accept or reject"), self._explain_metropolis)
             case Cool():
@@ -71,7 +71,7 @@ class AnnealingAccount(Account):
 
     def _explain_metropolis(self, phase: Metropolis) -> Explanation:
         p = Var(Symbol("P"), phase.probability)
-        taken = Formula(Var(Symbol("accept"), phase.accepted), holds(p, ">", Var(Symbol("u"), phase.u)))
+        taken = Formula(Var(Name(tr("accepted")), phase.accepted), holds(p, ">", Var(Symbol("u"), phase.u)))
         sentence = Phrase("The jump is uphill, and the uniform draw u is not below P, so it is rejected.")
         if self.rise.value <= 0:
             sentence = Phrase("A jump that does not raise the error is always accepted.")
@@ -158,7 +158,8 @@ class AnnealingAccount(Account):
         if decided := passed(Metropolis):
             ceiling = np.column_stack([curve[[0, -1], 0], finite(np.full(2, self._ceiling()))])
             marks.append(Path(ceiling, name=tr("highest accepted"), ink="error", style="bold", pattern=1))
-            marks += trial_marks(ends[1], decided.accepted, (64 if jump > 0 else -64, 0))
+            offset = 64 if jump > 0 else -64, 12 if decided.accepted else -12  # away from the ceiling
+            marks += trial_marks(ends[1], decided.accepted, offset)
             high, note = max(high, ceiling[0, 1]), f"{note} {self._explain_metropolis(decided).sentence}"
         if proposed and jump:
             marks.append(Vector(ends, dashed=not (decided and decided.accepted), tip=tr("Random jump")))

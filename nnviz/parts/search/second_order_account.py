@@ -55,7 +55,7 @@ class SecondOrderAccount(Account):
             case Solve():
                 return PhaseInfo(tr("Solve for the step"), self._explain_solve, uses=parts, subjects=each)
             case Trial():
-                return PhaseInfo(tr("Trial"), self._explain_trial, uses=parts, subjects=each)
+                return PhaseInfo(tr("Trial step"), self._explain_trial, uses=parts, subjects=each)
             case Move():
                 title = tr("Accept or reject") if self.method.damped else tr("Update")
                 return PhaseInfo(title, self._explain_move, computes=parts, subjects=each)
@@ -369,7 +369,7 @@ class SecondOrderAccount(Account):
             marks.append(Points(aimed[None, np.abs(t - 1).argmin()], ink="error", style="hollow"))
             if not passed(Move):
                 ends = self.on_surface(surface, np.array([self.start, self.start + change]))
-                over.append(Vector(ends, dashed=True, tip=tr("Trial")))
+                over.append(Vector(ends, dashed=True, tip=tr("Trial step")))
         marks.append(Points(finite(np.array([[0, here]])), sizes=12))
         if passed(Trial):
             kept = there < here or not self.method.damped
