@@ -394,6 +394,6 @@ def test_the_good_melons_gather_on_the_maps_sweeter_units():
     assert np.mean(same) > 0.7
 
 
-def test_on_the_large_map_nearly_every_melon_has_a_unit_to_itself():
+def test_on_the_large_map_every_melon_has_a_unit_to_itself():
     hits = panel(trained("exercise-8-3"), "hits").cells.values
-    assert np.count_nonzero(hits == 1) >= 15 and np.mean(hits == 0) > 0.5
+    assert np.count_nonzero(hits == 1) == 17 and np.mean(hits == 0) > 0.5
