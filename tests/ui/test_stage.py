@@ -4,7 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QContextMenuEvent
+from PySide6.QtWidgets import QApplication, QDockWidget, QMenu
 
 from nnviz.core.edits import Act, Assign
 from nnviz.core.figures import Annotation, Axis, Path, Plot, Points, Quantity, Scale, Shade, Vector
@@ -242,3 +244,12 @@ def test_the_rbms_subtraction_is_its_change_of_the_weights():
 def test_a_staged_plane_says_when_the_network_reads_other_numbers_than_its_axes(start, scale):
     app = start(Experiment("competitive", {"name": "moons", "scale": scale}))
     assert ("scaled inputs" in app.window.network.note.text()) == (scale != "none")
+
+
+def test_a_right_click_between_the_cards_opens_no_menu_of_qts_own(app):
+    area = app.window.dock_area
+    for card in area.findChildren(QDockWidget):
+        point = card.geometry().topLeft() + QPoint(1, 1)
+        event = QContextMenuEvent(QContextMenuEvent.Reason.Mouse, point, area.mapToGlobal(point))
+        QApplication.sendEvent(area, event)
+    assert not area.findChildren(QMenu, options=Qt.FindChildOption.FindDirectChildrenOnly)

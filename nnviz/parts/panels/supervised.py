@@ -35,10 +35,13 @@ from nnviz.maths.principal import principal
 from nnviz.parts.panels.plane import Plane, describe_rows, row_points
 from nnviz.parts.panels.samples import class_names, counted, output_names, padded_span, row_places
 
+_RAISED = str.maketrans("(0123456789)", "⁽⁰¹²³⁴⁵⁶⁷⁸⁹⁾")
+
 
 def inline(symbol: Symbol) -> str:
     """Return a symbol with numbered indices, as text for an axis or a menu."""
-    return symbol.base + lowered_digits(symbol.sub) + symbol.sup
+    raised = symbol.sup.translate(_RAISED) if symbol.sup.strip("()").isdigit() else symbol.sup
+    return symbol.base + lowered_digits(symbol.sub) + raised
 
 
 def supervised_panels(presenter: Presenter[Any], cost: int) -> dict[str, Panel]:

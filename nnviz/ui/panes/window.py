@@ -82,6 +82,7 @@ class MainWindow(QMainWindow):
         self.may_close: Callable[[], bool] = lambda: True
         # A main window of its own for the docks, so that the transport spans them all.
         self.dock_area = _Docking()
+        self.dock_area.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)  # Qt's own list of the cards
         self.dock_area.setWindowFlags(Qt.WindowType.Widget)
         self.dock_area.setContentsMargins(QMargins(8, 8, 8, 8))
         self.dock_area.setCentralWidget(self.network)
