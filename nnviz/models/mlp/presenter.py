@@ -4,6 +4,7 @@ from functools import partial
 
 from nnviz.core.presenter import Panel
 from nnviz.core.text import tr
+from nnviz.models.mlp.counting import is_countable, parameter_count
 from nnviz.models.mlp.panels import program_arrays, shows_arrays
 from nnviz.parts.layers.block_presenter import BlockPresenter
 from nnviz.parts.search.presenter import SearchPresenter
@@ -16,4 +17,6 @@ class MLPPresenter(SearchPresenter, BlockPresenter):
         offered = super().panels()
         if not self.account and shows_arrays(self):
             offered["arrays"] = Panel(tr("Program's arrays"), partial(program_arrays, self))
+        if is_countable(self):
+            offered["count"] = Panel(tr("Parameter count"), partial(parameter_count, self))
         return offered
