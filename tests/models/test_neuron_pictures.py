@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from nnviz.core.figures import Annotation, Path, Points, Shade, Vector
+from nnviz.core.figures import Annotation, Field, Path, Points, Shade, Vector
+from nnviz.core.picks import BIAS, Pick
 from nnviz.core.scene import Disc, Gauge, Label
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
@@ -46,7 +47,7 @@ def test_dragging_the_star_puts_the_line_through_the_pointer():
     assert mark(plot, Points, name="wrong").xy.tolist() == [[0, 1], [1, 0]]
     run.apply(draggable(plot).on_drag(0, 0.2, 0.3))
     assert run.parameters["bias_1"] == -0.5
-    assert mark(drawn(run, "line"), Annotation).text == "0 of 4 wrong"
+    assert mark(drawn(run, "line"), Annotation).text == "All 4 right"
 
 
 def test_the_correction_joins_the_old_weights_to_the_new_and_leaves_a_ghost():
@@ -88,3 +89,29 @@ def test_each_sample_sits_on_the_sigmoid_at_its_own_net_input():
     assert mark(plot, Points, key="samples").xy == pytest.approx(np.column_stack([nets, 1 / (1 + np.exp(-nets))]))
     assert mark(plot, Points, key="targets").xy[:, 1].tolist() == ROWS["targets"]
     assert mark(plot, Annotation).text == ["Cross-entropy = 0.20"]  # ln(1 + exp(−1.5))
+
+
+def test_the_adalines_thick_line_is_where_its_output_is_zero():
+    start = {"weights_1": [[1], [2]], "bias_1": [-1]}
+    run = Run(Experiment("lms", {"name": "watermelon-3.0a", "scale": "none"}, parameters=start))
+    line = mark(drawn(run, "surface"), Path, style="bold").xy
+    assert len(line) and line @ (1, 2) == pytest.approx(1)
+
+
+def test_the_bowls_colours_start_at_the_stars_error_however_far_the_path_strays():
+    data = {"inputs": [[1], [2], [3]], "targets": [[2.5], [3.5], [4.5]]}
+    run = Run(Experiment("lms", data, parameters={"weights_1": [[1e6]], "bias_1": [1e5]}))
+    assert mark(drawn(run, "landscape"), Field).scale.low == pytest.approx(0, abs=1e-9)
+
+
+def test_the_corner_names_the_bias_beside_the_threshold_only_once_that_is_clicked():
+    run = Run(Experiment("perceptron", ROWS, parameters={"bias_1": [-3]}))
+    views = {}, {"notation": "duda"}, {"picks": (Pick(BIAS.of(1), (0,)),)}
+    texts = [mark(drawn(run, "line", **view), Annotation).text for view in views]
+    assert texts == ["θ = 3", "w₀ = −3", "θ = 3,   w₀ = −3"]
+
+
+def test_an_input_that_is_always_minus_one_is_called_a_dummy():
+    rows = ROWS | {"inputs": [[*row, -1] for row in ROWS["inputs"]]}
+    names = look(Run(Experiment("perceptron", rows))).network().groups[0].names
+    assert [name == "dummy" for name in names] == [False, False, True]

@@ -177,7 +177,7 @@ def test_new_starts_end_on_different_lines_which_stay_in_view(tmp_path):
         run.apply(look(run).network().buttons[0].edit)
         assert run.train().stopped == "converged"
         assert run.metrics["mistakes"] <= run.metrics["bound"]
-    (earlier,) = [m for m in look(run).panels()["surface"].draw().marks if m.name == "earlier starts"]
+    (earlier,) = [m for m in look(run).panels()["surface"].draw().marks if m.name == "earlier results"]
     assert len(np.unique(earlier.xy, axis=0)) == 6
     run.advance(run.step + 3, rules=False)
     assert_survives_rewinding_and_saving(run, tmp_path)

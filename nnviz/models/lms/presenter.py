@@ -49,13 +49,13 @@ class LMSPresenter(SearchPresenter, NeuronPresenter):
         if model.steps_per_epoch > 1:
             rows = model.fitting(self.data.train).inputs  # the limit is set by the longest of them all
             curvatures = self.cached("lengths", lambda: np.sort(np.square(model.extended(rows)).sum(1))[::-1])
-            across = tr("row, the longest first")
+            across, ratio = tr("row, the longest first"), tr("residual after ÷ residual before")
             note = tr("Below η = {limit}, each update shrinks its own row's error.", limit=f"{2 / curvatures[0]:.4g}")
         elif model.curvatures is None:
             return Stack((), note=self.unsolved())
         else:
             curvatures = model.curvatures * (1 if model.averaged else len(model.fitted))
-            across = tr("axis of the bowl, the steepest first")
+            across, ratio = tr("axis of the bowl, the steepest first"), tr("offset after ÷ offset before")
             note = tr("Batch descent diverges above η = {limit}.", limit=f"{model.batch_limit():.4g}")
         factors = 1 - rate * curvatures[:_MOST_BARS]
         x, right = np.arange(len(factors)), len(factors) - 0.5
@@ -65,5 +65,5 @@ class LMSPresenter(SearchPresenter, NeuronPresenter):
             Bars(x[growing], factors[growing], ink="negative"),
             Path(np.array([[-0.5, -1], [right, -1]]), name=tr("limit"), ink="negative", style="dashed"),
         )
-        up = Axis(tr("error after ÷ error before"), (min(factors.min() * 1.1, -1.2), 1.1))
+        up = Axis(ratio, (min(factors.min() * 1.1, -1.2), 1.1))
         return Plot(Axis(across, (-0.5, right), ticks=[str(k + 1) for k in x]), up, marks, note=note)

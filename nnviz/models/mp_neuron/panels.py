@@ -55,7 +55,7 @@ def line(presenter: UnitsPresenter[MPNeuron]) -> Figure:
     marks = [*boundary.sides(weights), boundary.line(weights, ink="text", style="bold", key="line"), *boundary.points()]
     if frame := boundary.frame(weights):
         foot, across = frame
-        arrow = np.array([foot, foot + 0.25 * boundary.size * across])
+        arrow = np.array([foot, foot + 0.17 * boundary.size * across])
         tip = tr("Drag to move the threshold")
         marks += [
             Vector(arrow, tr("fires"), ink="text", width=4, pick=Pick(UNIT.of(1), (0,)), key="arrow"),

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from nnviz.core import numbers
 from nnviz.core.arrays import Array
 from nnviz.core.figures import Annotation, Axis, Bars, Figure, Mark, Path, Plot, Points
 from nnviz.core.picks import ROW
@@ -26,16 +25,16 @@ def criterion_plot(presenter: UnitsPresenter[Perceptron]) -> Figure:
     now = shortfalls(model, model.weights)
     was = shortfalls(model, presenter.layer_before(1))
     rows, wrong = np.arange(len(now)), now > 0
-    total, last = (numbers.show(each.clip(0).sum(), presenter.view.decimals) for each in (now, was))
+    total, last = (f"{each.clip(0).sum():.5g}" for each in (now, was))
     reach = max(np.abs(now).max(), np.abs(was).max(), 1) * 1.5
     marks: list[Mark] = [
         Bars(rows, now.clip(0), name=tr("wrong side: counts in J"), ink="negative", part=ROW),
-        Bars(rows[~wrong], now[~wrong], name=tr("right side: counts 0"), ink="border"),
+        Bars(rows[~wrong], now[~wrong], name=tr("right side: counts 0"), ink="muted"),
         Path(np.array([[-0.5, 0], [len(now) - 0.5, 0]]), ink="muted", style="thin"),
         Points(np.array([[presenter.row, now[presenter.row]]]), name=tr("this row"), ink="error", style="ring"),
     ]
     if (now != was).any():
-        marks.append(Points(np.column_stack([rows, was]), name=tr("before the update"), ink="muted", style="hollow"))
+        marks.append(Points(np.column_stack([rows, was]), name=tr("before the update"), ink="text", style="hollow"))
         total = f"{last} → {total}"
     marks.append(Annotation(np.array([(len(now) - 1) / 2, 0.9 * reach]), f"J = {total}", size=14, pill=True))
     across = Axis(tr("Row"), (-0.5, len(now) - 0.5), ticks=list(map(str, presenter.data.train.numbers)))

@@ -27,7 +27,7 @@ def separating_line(presenter: UnitsPresenter[Perceptron]) -> Figure:
     if model.competing:
         return surface_with(presenter, plane)
     if len(model.earlier):
-        marks.append(lines(plane, model.earlier[:, :, 0].T, name=tr("earlier starts"), ink="muted", style="thin"))
+        marks.append(lines(plane, model.earlier[:, :, 0].T, name=tr("earlier results"), ink="muted", style="thin"))
     if model.pocket is not None:
         marks.append(lines(plane, model.best(), name=tr("pocket"), ink="accent"))
     before = presenter.layer_before(1)

@@ -7,7 +7,7 @@ import numpy as np
 from nnviz.core.arrays import Array
 from nnviz.core.figures import Annotation, Figure, Mark, Path, Plot, Points, Vector
 from nnviz.core.markup import Symbol
-from nnviz.core.picks import ROW, UNIT, WEIGHTS, Pick
+from nnviz.core.picks import BIAS, ROW, UNIT, WEIGHTS, Pick
 from nnviz.core.text import tr
 from nnviz.models.perceptron.panels import separating_line
 from nnviz.models.perceptron.rule import Perceptron
@@ -16,12 +16,18 @@ from nnviz.parts.threshold.presenter import UnitsPresenter
 
 
 def line(presenter: UnitsPresenter[Perceptron]) -> Figure:
-    """Draw the line among the rows, and after a mistake, where it was. A corner has its threshold and its bias."""
+    """Draw the line among the rows, and after a mistake, where it was.
+
+    A corner has the threshold or the bias, as the notation has it, and both once that has been clicked.
+    """
     boundary = Boundary(presenter)
     marks = _lines(boundary)
     if bias := float(presenter.model.weights[-1, 0]):
-        text = f"θ = {-bias:.4g},   w₀ = {bias:.4g}".replace("-", "−")
-        marks.append(Annotation(boundary.corner(1, 1), text, ink="error", size=14, pill=True))
+        own, other = f"θ = {-bias:.4g}", f"w₀ = {bias:.4g}"
+        if not presenter.notation.thresholds:
+            own, other = other, own
+        text, up = (f"{own},   {other}", 1) if presenter.latest(BIAS.of(1)) else (own, -1)
+        marks.append(Annotation(boundary.corner(1, up), text.replace("-", "−"), ink="error", size=14, pill=True))
     return boundary.plot(marks)
 
 
@@ -50,7 +56,7 @@ def _lines(boundary: Boundary) -> list[Mark]:
         marks.append(Path(edges, name=tr("dead zone"), ink="text", join="pairs", style="thin"))
     if len(model.earlier):
         ends = np.vstack([boundary.ends(weights[:, 0]) for weights in model.earlier])
-        marks.append(Path(ends, name=tr("earlier starts"), ink="muted", join="pairs"))
+        marks.append(Path(ends, name=tr("earlier results"), ink="muted", join="pairs"))
     if model.pocket is not None:
         marks.append(boundary.line(model.best()[:, 0], name=tr("pocket"), style="bold", key="pocket"))
     # It is named even while it is empty, so that the legend and the plot stay still.

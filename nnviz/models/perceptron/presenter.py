@@ -210,7 +210,7 @@ class PerceptronPresenter(UnitsPresenter[Perceptron]):
         count, bound = self.model.counter.mistakes, self.model.bound(panels.margin_of(self))
         if bound is None:
             return tr("Mistakes: {count}", count=count)
-        return tr("Mistakes: {count} of at most {bound}", count=count, bound=f"{bound:,.0f}")
+        return tr("Mistakes: {count} (in theory, at most {bound})", count=count, bound=f"{bound:,.0f}")
 
     def panels(self) -> dict[str, Panel]:
         own = {

@@ -33,15 +33,15 @@ _SENTENCES = {
         "steady slope the effective rate is η/(1 − μ) = {rate}."
     ),
     "adagrad": Phrase(
-        "Adagrad sums this weight's squared gradients in s. While η stays the same, its effective rate "
+        "Adagrad sums this parameter's squared gradients in s. While η stays the same, its effective rate "
         "η′, now {rate}, cannot rise."
     ),
     "rmsprop": Phrase(
-        "RMSProp keeps a running mean s of this weight's squared gradients, so its effective rate η′, now {rate}, "
+        "RMSProp keeps a running mean s of this parameter's squared gradients, so its effective rate η′, now {rate}, "
         "rises where the slope is gentle."
     ),
     "adadelta": Phrase(
-        "Adadelta divides the size of this weight's recent steps, kept in u as s keeps its gradients, by the size "
+        "Adadelta divides the size of this parameter's recent steps, kept in u as s keeps its gradients, by the size "
         "of those gradients. Its effective rate η′ is now {rate}."
     ),
     "adam": Phrase(

@@ -171,7 +171,7 @@ INITIALISATION = (
     ),
     Number(
         "initial_range",
-        Phrase("Range r"),
+        Phrase("Initial scale r"),
         0.5,
         Phrase("The largest size of a uniform initial weight, or the standard deviation of a normal one."),
         low=0,

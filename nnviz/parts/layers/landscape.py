@@ -118,7 +118,8 @@ def error_surface(
     errors = model.errors_at(places, np.stack(np.meshgrid(x, y), -1).reshape(-1, 2) * signs, rows)
     errors = np.nan_to_num(errors, nan=1e30, posinf=1e30).reshape(side, side)
     low, high = errors.min(), errors.max()
-    here = model.errors_at(places, model.weights[None, places], rows)[0]  # it may be lower than any point of the grid
+    marked = np.array([model.weights, goal[1]] if goal else [model.weights])
+    least = model.errors_at(places, marked[:, places], rows).min()  # these may be lower than any point of the grid
     lines = Path(contours(errors, x, y, low + (high - low) * _LEVELS), ink="muted", join="pairs", style="faint")
 
     note = (
@@ -131,7 +132,7 @@ def error_surface(
     return Plot(
         Axis(across, spans[0]),
         Axis(up, spans[1]),
-        (Field(errors, Scale.upward(high, min(low, here)), tr("Error")), lines, *marks),
+        (Field(errors, Scale.upward(high, min(low, least)), tr("Error")), lines, *marks),
         on_press=partial(_placing, [*map(weights.address, places)], signs),
         choosers=choosers,
         note=note,

@@ -99,13 +99,21 @@ class NeuronPresenter(BackpropPresenter):
         return Path(xy, name=tr(self.method), ink="text", **options)
 
     def _boundary(self, side: int) -> Figure:
-        if (solution := self.solution()) is None:
-            return surface(self, side)
-        plane = Plane(self)
-        net = (self.model.extended(plane.grid(side)) @ solution[0]).reshape(side, side)
+        plane, is_linear = Plane(self), self.model.f[1].bounds is None
+        grid, marks = self.model.extended(plane.grid(side)), list[Mark]()
         # A linear unit with targets 0 and 1 changes its answer at a half; every other unit at 0.
-        level = self.model.midpoint if self.model.f[1].bounds is None else 0.0
-        return surface(self, side, self._solved(plane.contours(net, level), join="pairs", style="thin"))
+        level = self.model.midpoint if is_linear else 0.0
+
+        def boundary(weights: Array) -> Array:
+            return plane.contours((grid @ weights).reshape(side, side), level)
+
+        if is_linear:  # its colours change too gently to show where the answer does
+            marks.append(
+                Path(boundary(self.model.w[1][0]), name=tr("network"), ink="error", join="pairs", style="bold")
+            )
+        if (solution := self.solution()) is not None:
+            marks.append(self._solved(boundary(solution[0]), join="pairs", style="thin"))
+        return surface(self, side, *marks)
 
     def _fit(self) -> Figure:
         if (solution := self.solution()) is None:

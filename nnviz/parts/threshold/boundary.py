@@ -97,8 +97,10 @@ class Boundary:
         """Return how many training rows are wrong, for the top left corner, unless only some are drawn."""
         if len(self.rows) < len(self.presenter.data.train):
             return []
-        wrong = int(is_wrong(self.presenter, self.rows).sum())
-        text = tr("{wrong} of {total} wrong", wrong=wrong, total=len(self.rows))
+        wrong, total = int(is_wrong(self.presenter, self.rows).sum()), len(self.rows)
+        text = (
+            tr("{wrong} of {total} wrong", wrong=wrong, total=total) if wrong else tr("All {total} right", total=total)
+        )
         return [Annotation(self.corner(-1, 1), text, ink="alarm" if wrong else "text", size=14, pill=True)]
 
     def plot(self, marks: list[Mark], note: str = "", **options: Any) -> Plot:

@@ -166,8 +166,16 @@ class UnitsPresenter(Presenter[U]):
         group = replace(group, pictures=pictures, focus=self.unit(layer)[0] if layer == len(self.forwards) else None)
         if layer == 0:
             scale = input_scale(self.data, self.signals[0] if pictures is None else pictures)
-            return replace(group, names=[feature.name for feature in self.data.features], scale=scale)
+            return replace(group, names=self._input_names(), scale=scale)
         return replace(group, scale=Scale.between(self.model.silent, 1))
+
+    def _input_names(self) -> list[str]:
+        """Return the inputs' names. In a typed table, one that is always −1 is called a dummy."""
+        names, inputs = [feature.name for feature in self.data.features], self.data.train.inputs
+        if not self.data.typed or len(inputs) < 4:  # in fewer rows it may well be chance
+            return names
+        dummies = self.cached("dummy inputs", lambda: (inputs == -1).all(0))
+        return [tr("dummy") if is_dummy else name for name, is_dummy in zip(names, dummies, strict=True)]
 
     def _links(self, layer: int) -> Links:
         links = layer_links(self.model, self.names, layer)
