@@ -90,6 +90,8 @@ def test_on_xor_the_perceptron_keeps_coming_back_and_has_no_bound():
     late = path(fresh("perceptron-3"), 400)[200:]
     assert 1 < len(np.unique(late.round(9), axis=0)) < 30
     assert "bound" not in trained("perceptron-3").metrics
+    shown = path(fresh("perceptron-3"), 400)[32:].round(9)
+    assert len(np.unique(shown[:4], axis=0)) == 4 and np.allclose(shown[4:], shown[:-4])
 
 
 def test_the_pockets_accuracy_never_falls_and_without_it_keeps_jumping():
