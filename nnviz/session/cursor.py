@@ -12,14 +12,17 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 
 from nnviz.core.edits import Change, Retune
+from nnviz.core.errors import UserError
 from nnviz.core.model import Phase, Stop
 from nnviz.core.presenter import Concern, Presenter, View
+from nnviz.core.text import tr
 from nnviz.engine.record import Record
-from nnviz.engine.run import Run, endless
+from nnviz.engine.run import Run, endless, lasting
 from nnviz.engine.stepper import Stepper, all_finite
 
 Stride = Literal["phase", "step", "epoch"]
 T = TypeVar("T")
+_LONGEST_SEARCH = 5  # seconds, during which the run answers nothing else
 
 
 class Cursor:
@@ -218,7 +221,7 @@ class Cursor:
             return None
         if run.data.train.numbers[row] not in run.model.fitting(run.data.train).numbers:
             return None
-        presenter = self.presenter(View(), 0)
+        presenter, time_left = self.presenter(View(), 0), lasting(_LONGEST_SEARCH)
         run.timeline.place(twin, self.step)
         with np.errstate(all="ignore"):
             for step in range(self.step, self.step + 2 * run.model.steps_per_epoch):
@@ -226,6 +229,8 @@ class Cursor:
                 batch = replace(presenter, step=step, phases=[next(phases)]).batch()
                 if row in batch:
                     return step, batch.index(row)
+                if time_left() < 0:
+                    raise UserError(tr("This row's turn is too far ahead to go to by a click."))
                 twin.finish(phases)
         return None
 

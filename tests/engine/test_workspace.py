@@ -6,6 +6,8 @@ from nnviz.core.errors import UserError
 from nnviz.core.presenter import View
 from nnviz.data import editing
 from nnviz.engine.experiment import Experiment
+from nnviz.engine.run import Run
+from nnviz.session.cursor import Cursor
 from nnviz.session.player import FLAT_OUT
 from nnviz.session.workspace import OWN, Workspace
 
@@ -114,3 +116,13 @@ def test_painting_keeps_the_network_as_it_was_set(workspace):
     workspace.edit_rows(table)
     assert workspace.run.settings == settings
     assert workspace.snapshot().unsaved == {"lesson"}
+
+
+def test_a_click_goes_to_a_rows_turn_unless_that_would_take_too_long(monkeypatch):
+    cursor = Cursor(Run(Experiment("mlp", {"name": "watermelon-3.0a", "shuffle": False})))
+    assert (cursor.go_to_row(5), cursor.step) == (0, 5)
+    before = cursor.presenter(View(), 2).explain().formulas[0].value
+    monkeypatch.setattr("nnviz.session.cursor._LONGEST_SEARCH", -1)
+    with pytest.raises(UserError, match="too far ahead"):
+        cursor.go_to_row(9)
+    assert cursor.step == 5 and cursor.presenter(View(), 2).explain().formulas[0].value == before
