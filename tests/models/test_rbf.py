@@ -6,7 +6,7 @@ from sklearn.linear_model import LinearRegression, Ridge
 
 from nnviz.core.edits import Assign, Retune
 from nnviz.core.errors import UserError
-from nnviz.core.figures import Path, Points
+from nnviz.core.figures import Annotation, Path, Points
 from nnviz.core.presenter import View
 from nnviz.engine.experiment import Experiment, kinds
 from nnviz.engine.run import Run
@@ -168,7 +168,8 @@ def test_xors_true_rows_land_on_one_spot_in_hidden_space():
     run = started(parameters={"centres": [[1, 1], [0, 0]]}, **BY_HAND)
     points = marks(run, "hidden")[-1]
     np.testing.assert_allclose(points.xy[[1, 2]], np.exp(-1))
-    assert points.labels[1] == "(0, 1) (1, 0)"
+    names = {mark.text: mark.xy for mark in marks(run, "hidden") if isinstance(mark, Annotation)}
+    np.testing.assert_allclose(names["(0, 1) (1, 0)"], points.xy[1])
 
 
 def test_more_centres_than_rows_are_refused():

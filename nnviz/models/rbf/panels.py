@@ -7,7 +7,7 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.edits import Assign
-from nnviz.core.figures import Axis, Field, Figure, Mark, Path, Plot, Points, Scale, Shade, Tiles
+from nnviz.core.figures import Annotation, Axis, Field, Figure, Mark, Path, Plot, Points, Scale, Shade, Tiles
 from nnviz.core.markup import Symbol
 from nnviz.core.picks import HIDDEN
 from nnviz.core.presenter import Presenter
@@ -20,7 +20,7 @@ from nnviz.parts.panels.samples import output_names, padded_span, shared_labels
 from nnviz.parts.panels.supervised import field, fitted_curve, inline
 
 _MOST_DRAWN, _FEW = 64, 10
-_INKS = np.array([2, 3, 9, 5, 8, 6])  # not blue or orange, which are classes and signs, nor violet or grey
+_INKS = np.array([2, 3, 9, 6, 8, 5])  # not the classes' blue and orange, nor violet or grey; brown is lost on orange
 _CIRCLE = np.column_stack([f(np.linspace(0, 2 * np.pi, 41)) for f in (np.cos, np.sin)])
 
 
@@ -52,6 +52,11 @@ def _width_handles(xy: Array, on_drag: Callable[[int, float, float], Assign]) ->
 def pictures(presenter: Presenter[RBF], side: int) -> Array:
     """Return each unit's response over the plane, top row first."""
     return Plane.pictures(presenter.model.responses(Plane(presenter).grid(side)), side)
+
+
+def total_name(presenter: Presenter[RBF]) -> str:
+    """Return what the output is called, in the book's terms."""
+    return tr("sum − threshold") if presenter.notation.thresholds else tr("sum + bias")
 
 
 def unit_inks(units: Array) -> Array:
@@ -158,12 +163,22 @@ def bump_curves(presenter: Presenter[RBF], unit: int) -> Figure:
         marks=(
             *marks,
             *rows,
-            replace(total, ink="text", style="bold", name=tr("sum + bias")),
+            replace(total, ink="text", style="bold", name=total_name(presenter)),
             tops,
             _width_handles(shoulders, resized),
         ),
         note=Instruction(tr("Drag a star to move a bump, or its dot to resize it.")),
     )
+
+
+def _names_away(places: Array, names: list[str], ways: Array) -> list[Mark]:
+    """Return each name beside its place, in the direction that leads away from the line."""
+    angles = np.arctan2(ways[:, 1], ways[:, 0])
+    return [
+        Annotation(place, name, size=11, offset=((3 * len(name) + 16) * np.cos(angle), -26 * np.sin(angle)))
+        for place, name, angle in zip(places, names, angles, strict=True)
+        if name
+    ]
 
 
 def hidden_space(presenter: Presenter[RBF], symbol: Callable[[int], Symbol]) -> Figure:
@@ -185,6 +200,10 @@ def hidden_space(presenter: Presenter[RBF], symbol: Callable[[int], Symbol]) -> 
         line = contours(outputs, ticks, ticks, [model.midpoint])
         marks.append(Path(line, ink="text", join="pairs"))
     labels = shared_labels(hidden, rows.raw)
+    if whole and labels and model.w.any():
+        sides = np.where(hidden @ model.w[pair, 0] + model.bias[0] < model.midpoint, -1, 1)
+        marks += _names_away(hidden, labels, sides[:, None] * model.w[pair, 0])
+        labels = []
     style, sizes = "solid" if len(rows) <= 150 else "small", 18 if len(rows) <= 8 else None
     marks.append(row_points(presenter, rows, hidden, style=style, sizes=sizes, labels=labels))
     x, y = (Axis(inline(symbol(unit)), span) for unit in pair)

@@ -375,7 +375,7 @@ class RBFPresenter(ReadoutPresenter[RBF]):
         if placed:
             results = [stated(each, j) for each in (output.notes[0], output.value, output.notes[-1]) if each]
             picture = np.tensordot(model.w[:, j], maps, 1) + model.bias[j]
-            heading = Label((0, 0), tr("sum + bias"))
+            heading = Label((0, 0), panels.total_name(self))
             total = Bump(
                 heading, picture, total.pick, results, focus=isinstance(self.phase, Output) and j == self.output
             )
