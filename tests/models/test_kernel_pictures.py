@@ -7,11 +7,14 @@ import pytest
 from sklearn.svm import SVC
 
 from nnviz.core.figures import Annotation, Points, Vector
+from nnviz.core.notation import NOTATIONS
+from nnviz.core.picks import Pick
 from nnviz.core.presenter import View
-from nnviz.core.scene import SIZE, Disc, Grid, Inset, Scene
+from nnviz.core.scene import SIZE, Disc, Grid, Inset, Label, Scene
 from nnviz.course.lessons import course
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
+from nnviz.models.svm.panels import POINT
 from nnviz.session.cursor import Cursor
 
 
@@ -45,6 +48,28 @@ def test_the_drawn_bumps_and_the_bias_make_the_drawn_sum(lesson, number, key):
     *bumps, total = (item.values for item in pictures(drawn(run, key)))
     assert len(bumps) == 4
     np.testing.assert_allclose(sum(bumps) + run.parameters["bias"][0], total, atol=1e-9)
+
+
+@pytest.mark.parametrize("notation", NOTATIONS.values(), ids=list(NOTATIONS))
+def test_the_sum_of_bumps_is_named_for_what_the_book_does_with_its_constant(notation):
+    scene = Cursor(page("rbf", 1).train()).presenter(View(notation=notation.key), None).panels()["bumps"].draw()
+    name = "sum − threshold" if notation.thresholds else "sum + bias"
+    assert name in [item.text for item in scene.items if isinstance(item, Label)]
+
+
+@pytest.mark.parametrize(("row", "name"), [(0, "y: 1"), (7, "y: -1")])
+def test_the_machines_output_is_named_for_the_class_that_it_gives(row, name):
+    presenter = Cursor(page("svm", 1).train()).presenter(View(picks=(Pick(POINT, (row,)),)), None)
+    assert [each.replace("−", "-") for each in presenter.network().groups[-1].names] == [name]
+
+
+def test_a_ring_keeps_its_size_while_its_multiplier_stays_at_c():
+    run, largest = page("svm", 2), set()
+    for step in (2, 6, 10):
+        run.advance(step)
+        marks = drawn(run, "surface").marks
+        largest.add(next(mark for mark in marks if isinstance(mark, Points) and mark.style == "ring").sizes.max())
+    assert len(largest) == 1
 
 
 def test_the_staircase_has_every_weight_once_and_squares_the_frozen_ones():

@@ -106,7 +106,7 @@ def test_novikoffs_argument_is_made_only_for_separable_rows():
 def test_the_svms_primal_and_dual_meet_at_the_known_solution():
     data = {"inputs": [[3, 3], [4, 3], [1, 1]], "targets": [[1], [1], [0]]}
     found = results(why_at(Experiment("svm", data, {"kernel": "linear", "C": 10}), 5))
-    assert [found[name] for name in ("width", "P", "L", "D")] == pytest.approx([8**0.5, 0.25, 0.25, 0.25])
+    assert [found[name] for name in ("margin", "P", "L", "D")] == pytest.approx([8**0.5, 0.25, 0.25, 0.25])
 
 
 def test_the_rbms_likelihood_is_that_of_a_sum_over_every_joint_state():

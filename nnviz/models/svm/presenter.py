@@ -31,6 +31,7 @@ from nnviz.parts.panels.supervised import supervised_panels
 CENTRES = Part("centres")
 _MOST_UNITS, _SIDE = 256, 16
 _MOST_WEIGHTS = 6  # of w, written out
+_MOST_BUMPS = 8  # a weight with a row's number on it needs a quarter of the width
 _T_BEST = Symbol("t", sup="*")
 
 
@@ -308,7 +309,7 @@ class SVMPresenter(Presenter[SVM]):
             column=2,
             value=Quantity(lambda _: Symbol("f", row), np.array([decision]), part=OUTPUT),
             notes=(Quantity(lambda _: Symbol("b"), self.model.bias[[machine.number]], part=OUTPUT),),
-            names=[class_names(data)[machine.classes[1]]],
+            names=[class_names(data)[machine.classes[int(decision > 0)]]],
         )
         if data.image:
             hidden = replace(
@@ -352,7 +353,8 @@ class SVMPresenter(Presenter[SVM]):
         numbers, row = rows.numbers.tolist(), int(self.data.train.numbers[self.row])
         weights = Quantity(lambda s, _: Symbol("w", numbers[s]), machine.weights[self.units, None], part=WEIGHTS)
         likeness = Quantity(lambda s: Symbol(self.notation.kernel, numbers[s], row), kernels, part=UNIT)
-        shown = heaviest(weights.values[:, 0], focus)
+        ranked = sorted(heaviest(weights.values[:, 0], focus), key=lambda s: (s != focus, -abs(weights.values[s, 0])))
+        shown = sorted(ranked[:_MOST_BUMPS])
         pictures = Plane.pictures(weights.values[shown] * self.model.kernel(rows.inputs[shown], grid), 32)
         changed = self.pair if isinstance(self.phase, Update) and not self._answering else []
         bumps = [

@@ -16,7 +16,7 @@ from nnviz.parts.panels.plane import Plane
 from nnviz.parts.panels.supervised import field
 
 OUTPUT_SCALE = Scale(-2, 0, 2)
-_FEW = 20  # rows that are drawn large
+_FEW, _MANY, _CROWD = 20, 100, 200  # rows: few are drawn large, many get small rings, and a crowd is drawn as dots
 
 
 def margins(presenter: Presenter[SVM], asked: int | None) -> Plot:
@@ -31,7 +31,7 @@ def margins(presenter: Presenter[SVM], asked: int | None) -> Plot:
         notes.append(tr("A slice through the mean of the data. Rows lie off it, so one may show on another colour."))
     if straight and (presenter.data.scaling.spread != 1).any():
         notes.append(tr("The width is measured on the scaled inputs."))
-    note = " ".join(notes) or tr("The larger a ring, the larger its α.")
+    note = " ".join(notes) or tr("A ring's size shows its α, relative to the largest in the same picture.")
     plot, (width, height) = plane.plot(*marks, note=note, choosers=choosers), np.ptp(plane.spans, axis=1)
     return replace(plot, equal=True, widens=True) if straight and 0.5 < width / height < 4 else plot
 
@@ -77,19 +77,19 @@ def _contours(presenter: Presenter[SVM], plane: Plane, machine: BinarySVM) -> li
     model = presenter.model
     side = int(np.clip(np.sqrt(2e5 / (len(model.support) + 1)), 16 if plane.projected else 32, 56))
     values = model.decision(machine, plane.grid(side)).reshape(side, side)
+    crowded = len(presenter.data.train) >= _MANY  # f = ±1 runs through the rings, and would pass for them
     return [
         Field(values, OUTPUT_SCALE, "f") if len(presenter.data.classes) == 2 else field(presenter, plane, side),
         Path(plane.contours(values, 0), ink="text", join="pairs", style="bold"),
-        Path(plane.contours(values, -1, 1), ink="text", join="pairs", style="thin"),
+        Path(plane.contours(values, -1, 1), ink="text", join="pairs", style="faint" if crowded else "thin"),
     ]
 
 
 def _ring_sizes(presenter: Presenter[SVM], machine: BinarySVM) -> Array:
     """Return the diameter of each training row's ring, which grows with its multiplier. Crowded rings are small."""
-    least, growth = (16, 24) if len(presenter.data.train) <= _FEW else (10, 10)
-    if np.count_nonzero(machine.alpha) > 12:
-        least, growth = 7, 5
-    sizes = np.full(len(presenter.data.train), float(least))
+    count = len(presenter.data.train)
+    least, growth = (16, 24) if count <= _FEW else (9, 7) if count < _MANY else (8, 5)
+    sizes = np.full(count, float(least))
     sizes[machine.rows] += growth * machine.alpha / (machine.alpha.max() or 1)
     return sizes
 
@@ -109,9 +109,10 @@ def _rows(presenter: Presenter[SVM], plane: Plane, machine: BinarySVM) -> list[M
     support = np.flatnonzero(alphas)[:MOST_POINTS]
     sizes = _ring_sizes(presenter, machine)[support]
     rings = Points(plane.project(train.inputs[support]), name=tr("support vectors"), style="ring", sizes=sizes)
-    if len(support) > 40:
-        rings = replace(rings, ink="muted")
-    return [replace(rows, part=POINT, describe=describe, sizes=13 if few else None), *others, rings]
+    if len(train) >= _CROWD:
+        others = [replace(mark, sizes=3.5) if isinstance(mark, Points) else mark for mark in others]
+    size = 13 if few else 3.5 if len(train) >= _CROWD else None
+    return [replace(rows, part=POINT, describe=describe, sizes=size), *others, rings]
 
 
 def _in_question(presenter: Presenter[SVM], plane: Plane, machine: BinarySVM, asked: int | None) -> list[Mark]:

@@ -6,9 +6,9 @@ import numpy as np
 
 from nnviz.core.expression import Sum, Var, call
 from nnviz.core.formula import Formula
-from nnviz.core.markup import Symbol
+from nnviz.core.markup import Name, Symbol
 from nnviz.core.text import tr
-from nnviz.core.why import Comparison, Reason, Why, var
+from nnviz.core.why import Comparison, Reason, Why, link, var
 from nnviz.models.svm.machine import BinarySVM
 from nnviz.models.svm.presenter import SVMPresenter
 from nnviz.models.svm.rule import Solve, Update
@@ -45,8 +45,9 @@ def derive(presenter: SVMPresenter) -> Why:
             "The machine is f(x) = w · φ(x) + b. Its margin lies between f = −1 and f = +1, so a wide"
             " margin needs a short w."
         )
-        reasons.append(Reason(text, Formula(var("width", 2 / np.sqrt(squared)), 2 / call("sqrt", norm))))
-    balance = Comparison(var(f"∑α_i{label}_i", machine.weights.sum()), "≈", var("0", 0), dust=dust)
+        reasons.append(Reason(text, Formula(Var(Name(tr("margin")), 2 / np.sqrt(squared)), 2 / call("sqrt", norm))))
+    tilt = -machine.weights.sum()
+    balance = Formula(link(Symbol("L"), Symbol("b"), tilt if abs(tilt) > dust else 0.0), -Sum("i", alpha * y))
     if presenter.model.hard:
         primal, surplus = var("P", squared / 2), Sum("i", alpha * var("s_i", margins - 1))
         reasons += [
