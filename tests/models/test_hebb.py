@@ -71,7 +71,7 @@ def test_six_pairings_by_hand_form_the_link_as_the_geometric_series_says():
     run.advance(40)
     formed = run.model.weights[0, 0]
     assert formed > 1.5
-    press(run, "nothing")
+    press(run, "rest")
     run.advance(70, rules=False)
     assert run.model.weights[0, 0] == pytest.approx(formed * 0.95**30)
     assert not bell_works(run)

@@ -80,6 +80,18 @@ def test_the_push_and_the_brake_add_up_to_the_change_and_the_brake_opposes_w():
         )
 
 
+def test_the_planes_of_red_green_and_blue_add_up_to_the_colours():
+    planes = Cursor(fresh("som-3")).presenter(View(), None).panels()["components"].draw()
+    *channels, together = (plane.colours for _, plane in planes.figures)
+    assert [channel.any(0).tolist() for channel in channels] == np.eye(3, dtype=bool).tolist()
+    assert sum(channels) == pytest.approx(together)
+
+
+def test_rebuilt_images_stay_within_their_legend():
+    tiles = Cursor(fresh("oja-4")).presenter(View(), None).panels()["rebuilt"].draw()
+    assert tiles.scale.low <= tiles.images.min() and tiles.images.max() <= tiles.scale.high
+
+
 # The answers to the lessons' questions
 
 

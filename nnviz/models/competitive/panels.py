@@ -61,11 +61,14 @@ def clusters(presenter: OneLayerPresenter[Competitive]) -> Figure:
         marks += contest.move(plane, presenter.phase.eta)
     if len(dead := np.flatnonzero(_rows_won(presenter)[0] == 0)):
         xy = plane.project(weights[dead])
-        marks.append(Points(xy, ink="muted", style="ghost", sizes=34 if len(weights) <= 20 else 18))
+        marks.append(Points(xy, ink="muted", style="ghost", sizes=32 if len(weights) <= 20 else 18))
         corner = np.array([plane.spans[0][0], plane.spans[1][1]])
         marks.append(Annotation(corner, tr("dead: {count}", count=len(dead)), ink="muted", size=11, pill=True))
     marks += contest.units(plane, moving=isinstance(presenter.phase, Adapt))
-    return plane.plot(*marks, note=prototypes.cells_note(plane) if nearest_wins else "")
+    marks += contest.sample(plane)
+    drag = Instruction(tr("Each unit owns the cell nearest to it. Drag one."))
+    note = prototypes.cells_note(plane) if plane.projected else drag
+    return plane.plot(*marks, note=note if nearest_wins else "")
 
 
 def _ranks(presenter: OneLayerPresenter[Competitive]) -> Array | None:

@@ -223,5 +223,5 @@ class CompetitivePresenter(OneLayerPresenter[Competitive]):
         offered["cells"] = Panel(tr("Clusters"), partial(panels.clusters, self))
         if self.model.inhibits:
             offered["inhibition"] = Panel(tr("Inhibition"), partial(panels.inhibition, self))
-        offered["wins"] = Panel(tr("Wins"), partial(panels.wins, self))
+        offered["wins"] = Panel(tr("Rows won"), partial(panels.wins, self))
         return offered

@@ -144,7 +144,7 @@ KIND = Kind(
     datasets=("pavlov", "cloud", "iris", "capitals", "two-blobs", "digits"),
     charts=(
         Chart(
-            Phrase("Weight length"),
+            Phrase("Length of the learnt weights"),
             {"weight_length": Phrase("learnt weights")},
             readout=Phrase("Length"),
             better="neither",

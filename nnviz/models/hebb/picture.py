@@ -36,7 +36,7 @@ def stimulus_buttons(names: list[str]) -> tuple[Button, ...]:
     choices = list(zip(names, np.eye(len(names)).tolist(), strict=True))
     if len(names) > 1:
         choices.append((tr("together"), [1.0] * len(names)))
-    choices.append((tr("nothing"), [0.0] * len(names)))
+    choices.append((tr("rest"), [0.0] * len(names)))
     tip = tr("Every trial from now on has these stimuli.")
     held = [Button(label, Act("hold", stimuli), tip) for label, stimuli in choices]
     return *held, Button(tr("follow the table"), Act("hold"))

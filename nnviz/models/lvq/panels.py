@@ -63,4 +63,5 @@ def cells(presenter: OneLayerPresenter[LVQ]) -> Figure:
     if move:
         marks += contest.move(plane, move.eta)
     marks += contest.units(plane, moving=move is not None)
+    marks += contest.sample(plane, int(presenter.data.train.labels[presenter.batch()[0]]))
     return plane.plot(*marks, note=prototypes.cells_note(plane))

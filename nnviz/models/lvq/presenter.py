@@ -103,7 +103,7 @@ class LVQPresenter(OneLayerPresenter[LVQ]):
         return Network((self.input_group(), units, classes), tuple(links))
 
     def panels(self) -> dict[str, Panel]:
-        offered = {"step": Panel(tr("Pull and push"), partial(panels.step, self))}
+        offered = {"step": Panel(tr("Attract and repel"), partial(panels.step, self))}
         if self.data.image:
             offered["prototypes"] = Panel(tr("Prototypes"), partial(panels.images, self))
         offered["cells"] = Panel(tr("Prototypes in the data"), partial(panels.cells, self))

@@ -64,8 +64,10 @@ def rebuilt(presenter: OneLayerPresenter[Oja]) -> Figure:
     images, _ = as_images(presenter.data, np.concatenate([inputs, model.rebuild(inputs, model.weights)]))
     originals = images[: len(inputs)]
     scale = Scale.upward(originals.max(), originals.min())
-    note = tr("Rows, above what the outputs alone can rebuild of them.")
-    return Tiles(images, scale, len(inputs), row_names=(tr("row"), tr("Rebuilt")), note=note)
+    note = tr("Rows, above what the outputs alone can rebuild of them, cut to the same range.")
+    return Tiles(
+        images.clip(scale.low, scale.high), scale, len(inputs), row_names=(tr("row"), tr("Rebuilt")), note=note
+    )
 
 
 def comparison(presenter: OneLayerPresenter[Oja]) -> Figure:

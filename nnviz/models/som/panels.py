@@ -96,13 +96,20 @@ def components(presenter: OneLayerPresenter[SOM]) -> Figure:
     data = presenter.data
     names = dict(enumerate(feature.name for feature in data.features))
     centres, spreads = data.scaling
+    mixed = prototypes.as_colours(data, presenter.model.weights)
 
     def plane(i: int) -> tuple[str, Figure]:
         values = presenter.model.weights[:, i] * spreads[i] + centres[i]
         if np.ptp(values) <= 1e-13 * np.abs(values).max():  # a constant column: rounding is not a pattern
             values = np.full_like(values, np.median(values))
-        return names[i], _cells(presenter, lambda _: Name(names[i]), values, Scale.between(values.min(), values.max()))
+        scale, channel = Scale.between(values.min(), values.max()), None if mixed is None else mixed * np.eye(3)[i]
+        return names[i], _cells(presenter, lambda _: Name(names[i]), values, scale, colours=channel)
 
+    if mixed is not None:
+        together = tr("All three together"), replace(colours(presenter), note="")
+        return Stack(
+            (*map(plane, names), together), note=tr("The brighter a unit, the larger that weight. Black is 0.")
+        )
     note = tr("One input's weight in every unit, in the table's units.")
     if len(names) <= _MOST_PLANES:
         return Stack(tuple(map(plane, names)), note=note)

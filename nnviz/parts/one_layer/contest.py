@@ -20,6 +20,7 @@ from nnviz.parts.panels.plane import Plane
 LEFT, WIDTH = 400, 278  # of the column beside the plane
 _MOST_SCORED = 6
 _MOST_NUMBERED = 20
+_TOUCHING = 0.07  # of the plot's side
 _ARROW = 0.6  # the most of the way to the sample that a magnified move covers
 
 
@@ -31,6 +32,11 @@ def magnification(eta: float) -> int:
 def _move_name(eta: float) -> str:
     times = magnification(eta)
     return f"Δw × {times}" if times > 1 else "Δw"
+
+
+def _gaps(plane: Plane, xy: Array, point: Array) -> Array:
+    """Return how far each of these is from a point, as a share of the plot's side."""
+    return np.abs((xy - point) / np.ptp(plane.spans, axis=1)).max(1)
 
 
 class Contest:
@@ -50,8 +56,19 @@ class Contest:
             yield Path(np.concatenate(ends), ink="text", join="pairs", style="dashed")
         if self.winner is not None:
             yield Path(np.array([x, units[self.winner]]), ink="text")
-        if np.abs((units - x) / np.ptp(plane.spans, axis=1)).max(1).min() > 0.14:  # or its name would cover a unit
+
+    def sample(self, plane: Plane, label: int | None = None) -> Iterator[Mark]:
+        """Name the sample. Close to a unit, it is drawn again on top, in its class's colour if it has a `label`."""
+        x = plane.project(self.presenter.x)
+        gaps = (x - plane.project(self.weights)) / np.ptp(plane.spans, axis=1)
+        gap = gaps[np.abs(gaps).max(1).argmin()]
+        if np.abs(gap).max() > 0.14:
             yield Points(x[None], style="ring", labels=["x"])
+            return
+        classes, away = None if label is None else np.array([label]), np.arctan2(gap[1], gap[0])
+        yield Points(x[None], classes=classes, sizes=8)
+        yield Points(x[None], style="ring")
+        yield Annotation(x, "x", size=14, offset=(21 * np.cos(away), -21 * np.sin(away)))
 
     def units(self, plane: Plane, moving: bool) -> Iterator[Mark]:
         """Draw the units large, numbered and outlined. In the phase that moves one, it glides."""
@@ -59,14 +76,32 @@ class Contest:
         origin = plane.project(self.presenter.before[WEIGHTS]) if moving else None
         few = len(self.weights) <= _MOST_NUMBERED
         size = 21 if few else 10
+        covering = self._covering(plane, points.xy) if few else []
         if self.winner is not None:
             start = None if origin is None else origin[[self.winner]]
-            yield Points(points.xy[[self.winner]], ink="error", style="ring", sizes=size + 14, origin=start)
-        labels = numbered(len(self.weights)) if few else ()
+            gap = _gaps(plane, points.xy[[self.winner]], plane.project(self.presenter.x))[0]
+            if covering or not few or gap > _TOUCHING:  # else the sample's own ring lies on the winner
+                yield Points(points.xy[[self.winner]], ink="error", style="ring", sizes=size + 14, origin=start)
+        labels = list(numbered(len(self.weights))) if few else []
+        if covering:
+            labels = ["" if j in (*covering, self.winner) else label for j, label in enumerate(labels)]
         yield replace(points, classes=self.classes, style="solid", sizes=size, labels=labels, origin=origin)
         yield Points(
             points.xy, classes=self.classes, colours=points.colours, style="outlined", sizes=size, origin=origin
         )
+        if covering and self.winner is not None:
+            j = [self.winner]
+            top = Points(points.xy[j], classes=self.classes[j], sizes=size, origin=start)
+            top = replace(top, colours=None if points.colours is None else points.colours[j])
+            yield replace(top, labels=[str(self.winner + 1)])
+            yield replace(top, style="outlined")
+
+    def _covering(self, plane: Plane, xy: Array) -> list[int]:
+        """Return the units that lie on the winner, which is then drawn again on top of them."""
+        if self.winner is None:
+            return []
+        near = _gaps(plane, xy, xy[self.winner]) < _TOUCHING
+        return [j for j in np.flatnonzero(near).tolist() if j != self.winner]
 
     def move(self, plane: Plane, eta: float) -> Iterator[Mark]:
         """Draw the winner's move as a magnified arrow, unless the unit itself would hide that."""

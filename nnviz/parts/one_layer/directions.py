@@ -67,13 +67,14 @@ def directions(
     marks.append(
         Annotation(
             rim,
-            tr("circle: {length}", length=f"{stretch:g}"),
+            tr("radius {length}", length=f"{stretch:g}"),
             ink=ink,
             size=14 if grown else 12,
             pill=grown,
-            offset=(-24, -6),
+            offset=(-32, -6),
         )
     )
+    marks += _earlier_circles(radius, stretch)
     z, j = presenter.x - exact.mean, presenter.unit()
     w = presenter.before[WEIGHTS][j]
     if projects and w.any():
@@ -88,6 +89,15 @@ def directions(
     across, up = (Axis(name, (-end, end)) for name, end in zip(names[:2], reach.tolist(), strict=True))
     note = tr("Arrows have their own scale: the circle is {length}.", length=f"{stretch:g}")
     return Plot(across, up, tuple(marks), equal=True, widens=True, note=note)
+
+
+def _earlier_circles(radius: float, stretch: float) -> Iterator[Mark]:
+    """Draw the circles that the arrow has outgrown, so that the picture is seen to zoom out."""
+    for share in (1 / 2, 1 / 4, 1 / 8, 1 / 16):
+        if (length := share * stretch) >= 1:
+            yield Path(share * radius * UNIT_CIRCLE, ink="error", style="thin")
+            if share >= 1 / 4:
+                yield Annotation(share * radius * np.array([0, -1]), f"{length:g}", ink="error", size=11)
 
 
 def _arrows(presenter: OneLayerPresenter[Any], basis: Array, unit_length: float) -> Iterator[Mark]:
