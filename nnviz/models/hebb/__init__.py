@@ -144,7 +144,7 @@ KIND = Kind(
     datasets=("pavlov", "cloud", "iris", "capitals", "two-blobs", "digits"),
     charts=(
         Chart(
-            Phrase("Length of the learnt weights"),
+            Phrase("Learnt length"),
             {"weight_length": Phrase("learnt weights")},
             readout=Phrase("Length"),
             better="neither",
