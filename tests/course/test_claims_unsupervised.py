@@ -165,13 +165,14 @@ def test_the_blend_is_spurious_and_heavy_damage_recalls_the_negative():
 
 
 def test_the_state_swaps_with_its_negative_and_four_states_lie_lowest():
-    run, states = fresh("hopfield-4"), []
+    run, stored, states = fresh("hopfield-4"), trained("hopfield-2"), []
+    np.testing.assert_array_equal(run.parameters["weights"], stored.parameters["weights"])
     for step in range(2, 8):
         run.advance(step)
         states.append(run.model.units.copy())
     assert (np.array(states[1:]) == -np.array(states[:-1])).all()
     every = 2 * np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).astype(int) - 1
-    energies, memories = -(every @ run.parameters["weights"] * every).sum(1), run.model.patterns[:2]
+    energies, memories = -(every @ run.parameters["weights"] * every).sum(1), stored.model.patterns
     assert set(map(tuple, every[energies == energies.min()])) == set(map(tuple, [*memories, *-memories]))
 
 
@@ -267,7 +268,7 @@ def test_filters_grow_from_speckle_into_patches():
 
 def test_stray_pixels_fade_and_a_chain_from_noise_comes_near_the_digits():
     run = trained("rbm-5")
-    noise = press(panel(run, "repair"), "Noise")
+    noise = press(panel(run, "repair"), "Add noise")
     whole = panel(run, "repair").figures[0][1].images
     pad, rebuilt = (tiles.images for _, tiles in panel(run, "repair", options={noise.key: noise.value}).figures)
     stray = pad - whole > 0.5
@@ -299,6 +300,8 @@ def test_the_forecast_is_tested_from_1947_and_misses_more_when_it_runs_free():
     actual, free = panel(run, "free").marks
     assert free.xy[0, 0] == 1947
     assert np.sqrt(np.square(actual.xy[-len(free.xy) :, 1] - free.xy[:, 1]).mean()) > 1.5 * run.metrics["test_rmse"]
+    real, made = (line.xy[-44:, 1].reshape(4, 11).max(1) for line in (actual, free))  # the last four peaks
+    assert (made < real).all() and np.ptp(made) < np.ptp(real) / 5
 
 
 def test_years_with_one_count_get_higher_forecasts_while_it_is_rising():

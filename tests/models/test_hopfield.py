@@ -51,6 +51,11 @@ def stored(**settings):
     return run
 
 
+def test_a_network_at_rest_is_not_said_to_be_recalling():
+    run = internal.train("hopfield", "two-patterns")
+    assert run.stopped == "converged" and Cursor(run).presenter(View(), None).stage() == "Recall is over"
+
+
 def test_storage_gives_the_reference_weights_and_fixed_points():
     weights = stored().parameters["weights"]
     assert weights[0].tolist() == [0, 0, 2, 0, 0, -2, 0, -2]

@@ -118,7 +118,7 @@ def test_cities_can_be_added_dragged_and_removed(tmp_path):
     for edit in (plot.on_press(0.1, 0.5), plot.on_press(0.9, 0.9), plot.marks[-1].on_drag(0, 0.45, 0.6)):
         run.apply(edit)
         run.advance(run.step + 3, rules=False)
-    run.apply(press(network, "Remove B"))
+    run.apply(press(network, "Remove city B"))
     run.apply(press(network, "New start"))
     assert names(run.model) == [*"ACDEFGHIJ", "11", "12"]
     assert run.model.cities[0].tolist() == [0.45, 0.6]

@@ -1,5 +1,7 @@
 """The discrete Hopfield network: an associative memory."""
 
+from dataclasses import replace
+
 from nnviz.core.dataset import Needs
 from nnviz.core.hand_problem import CONVERGENCE, Goal, HandProblem
 from nnviz.core.kind import Kind
@@ -11,6 +13,8 @@ from nnviz.models.hopfield.rule import Hopfield
 from nnviz.models.hopfield.settings import SETTINGS, suggest
 from nnviz.models.hopfield.why import derive
 from nnviz.parts.patterns import RECALL_CHARTS
+
+_ENERGY, _DISTANCE = RECALL_CHARTS
 
 KIND = Kind(
     title=Phrase("Hopfield network"),
@@ -37,7 +41,7 @@ KIND = Kind(
     settings=SETTINGS,
     matrices=hopfield_matrices,
     datasets=("bold-letters", "two-patterns", "random-patterns"),
-    charts=RECALL_CHARTS,
+    charts=(_ENERGY, replace(_DISTANCE, readout=Phrase("Off nearest memory"))),
     needs=Needs(scale="none", held_out=False),
     suggest=suggest,
     step_name=Phrase("Step"),

@@ -66,11 +66,13 @@ def _rest(model: Hopfield, state: Array) -> Rest:
 def outcome(model: Hopfield) -> str:
     """Return how recall has ended, or nothing while it is under way."""
     state, weights, law = model.units, model.weights, model.law
-    if not model.stored or model.stored < len(model.patterns):
+    if model.stored < len(model.patterns):
         return ""
     if not is_fixed(weights, state, law):
         cycles = model.synchronous and (swept(weights, swept(weights, state, True, law), True, law) == state).all()
         return tr("A two-cycle: it never settles") if cycles else ""
+    if not model.stored:
+        return ""
     distances = model.distances(state)
     match _rest(model, state):
         case "memory":
@@ -149,6 +151,8 @@ def weights(presenter: Presenter[Hopfield], focus: tuple[int, int] | None) -> Fi
     values = presenter.model.weights.copy()
     cells = Quantity(partial(indexed, "w"), values, part=WEIGHTS)
     note = tr("Storing adds blue where two units agree in a pattern.")
+    if not len(presenter.model.patterns):
+        note = tr("Row i holds the weights into unit i.")
     return Matrix(cells, Scale.signed(values), tr("unit i"), tr("unit j"), focus=focus, note=note)
 
 
@@ -185,7 +189,7 @@ def landscape(presenter: Presenter[Hopfield]) -> Figure:
     heights, across, kinds, left = energy(model.weights, states, law), np.zeros(len(states)), np.zeros_like(ends), 0.0
     names = {"memory": tr("memory"), "reversed": tr("reversed"), "spurious": tr("spurious"), "cycle": tr("cycle")}
     if not model.stored:  # the weights were given, so no attractor is a memory or spurious
-        names["spurious"] = tr("attractor")
+        names = {"spurious": tr("attractor"), "cycle": tr("cycle")}
     for basin in np.unique(basins):
         members = np.flatnonzero(basins == basin)
         members = members[np.argsort(heights[members], kind="stable")]

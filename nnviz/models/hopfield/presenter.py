@@ -52,6 +52,8 @@ class HopfieldPresenter(Presenter[Hopfield]):
         model = self.model
         if pattern := self.passed(Pattern):
             return tr("Storing pattern {number} of {count}", number=pattern.number + 1, count=len(model.patterns))
+        if self.passed(Flip) and model.verdict():
+            return tr("Recall is over")
         return tr("Recalling, sweep {number}", number=int(self.before["turns"]) // model.steps_per_epoch + 1)
 
     @cached_property

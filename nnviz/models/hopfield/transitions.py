@@ -58,9 +58,9 @@ def diagram(model: Hopfield) -> Figure:
             Label(card.left(-8), name, size=size, ink="text", bold=at_rest, align=0, press=press),
             Label(card.right(-6), [Symbol("E"), " = "], quantity=energies, index=(k,), size=size - 1, align=1),
         ]
-    note = tr("Bold states are attractors. An arrow's number is the unit that flips. Press a state to start there.")
+    note = tr("Blue states are attractors. An arrow's number is the unit that flips. Press a state to start there.")
     if model.synchronous:
-        note = tr("Bold states are attractors. An arrow is one update of all the units. Press a state to start there.")
+        note = tr("Blue states are attractors. An arrow is one update of all the units. Press a state to start there.")
     return Scene(items, (_WIDTH, _HEIGHT), note=Instruction(note))
 
 

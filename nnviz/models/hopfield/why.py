@@ -60,37 +60,47 @@ def _recalling(presenter: HopfieldPresenter) -> Why:
     model, field, old = presenter.model, presenter.earlier(Field), presenter.before["units"]
     w, law, moves = model.weights, model.law, model.units - old
     before, after = var("E", energy(w, old, law)), var("E′", energy(w, model.units, law))
-    state = var("s_i", old)
-    total: Expr = -0.5 * Sum("i", state * var("u_i", w @ old))
+    turn, state, others = field.turn, var("s_i", old), var("s_j", old)
+    unit = presenter.pair[0]
+    w_in, w_out = Var(indexed("w", unit, "j"), w[unit]), Var(indexed("w", "j", unit), w[:, unit])
+    letter = "u" if model.biased else "h"  # without a bias, the weighted sum is the whole field
+    total: Expr = -0.5 * Sum("i", state * var(f"{letter}_i", w @ old))
     text = tr(
-        "The energy is low when linked units agree with their weights. A unit's u is the sum of w s over its links."
+        "The energy is low when linked units agree with their weights. Each unit has a weighted sum, {letter}.",
+        letter=letter,
     )
     if model.biased:
         total -= Sum("i", state * var("b_i", law.bias))
         text += " " + tr("Its b is its external input less its threshold.")
-    reasons = [Reason(text, Formula(before, total))]
+    weighted = Formula(Var(indexed(letter, unit), w[unit] @ old), Sum("j", w_in * others))
+    reasons = [Reason(text, weighted, Formula(before, total))]
 
     # E′ − E = −Δs · h, plus one term for weights that are not symmetric and one for the moved units' own links.
     skew, mutual = moves @ (w - w.T) @ old / 2, -moves @ w @ moves / 2
-    turn, pull = field.turn, var("F", moves[field.turn] @ field.h)
+    pull, move = var("F", moves[turn] @ field.h), Var(indexed("Δs", unit), moves[unit])
     if model.synchronous:
         product: Expr = Sum("i", var("Δs_i", moves) * var("h_i", field.h))
     else:
-        product = Var(indexed("Δs", turn.start), moves[turn.start]) * Var(indexed("h", turn.start), field.h[0])
+        product = move * Var(indexed("h", unit), field.h[0])
     reasons.append(
         Reason(
             tr(
-                "A unit moves only in the direction of its field h, so the product of its move and its "
-                "field is never negative."
+                "A unit moves only in the direction of its field h, so F, the product of its move and its "
+                "field, is never negative."
             ),
             Formula(pull, product),
         )
     )
     change, rest, causes = var("ΔE", skew + mutual - pull.value), -pull, []
-    text = tr(
-        "A unit is in E twice: through its weights in, and through its weights out. Where those "
-        "are equal, the two halves add up to its field."
-    )
+    twice = tr("A unit is in E twice: through its weights in, and through its weights out.")
+    text = tr("Where the weights in and out are equal, the two halves add up to the unit's field.")
+    if model.synchronous or w[unit, unit]:
+        text = f"{twice} {text}"
+    else:
+        halves: Expr = -0.5 * move * Sum("j", (w_in + w_out) * others)
+        if model.biased:
+            halves -= move * Var(indexed("b", unit), model.external[unit] - model.thresholds[unit])
+        reasons.append(Reason(twice, Formula(change, halves)))
     if abs(skew) > 1e-12:
         rest += var("A", skew)
         causes.append(

@@ -91,7 +91,7 @@ def city_map(presenter: Presenter[HopfieldTank], city: int) -> Figure:
     )
     buttons = [Button(tr("New start"), Act("restart"), tr("Search again from fresh noise"))]
     if count > FEWEST_CITIES:
-        buttons.append(Button(tr("Remove {city}", city=labels[city][:12]), Act("remove", city)))
+        buttons.append(Button(tr("Remove city {city}", city=labels[city][:12]), Act("remove", city)))
     on_press = _added if count < CITIES.most else None
     note = Instruction(tr("Drag a city, or press to add one."))
     return Plot(*_axes(presenter), marks, equal=True, on_press=on_press, buttons=tuple(buttons), note=note)
