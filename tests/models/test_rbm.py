@@ -288,7 +288,7 @@ def test_the_repair_pad_damages_a_pattern_and_shows_its_reconstruction():
     run = internal.train("rbm", epochs=1)
     cursor = Cursor(run)
     whole = panel(cursor, "repair")
-    noise = next(button.edit for button in whole.buttons if button.label == "Noise")
+    noise = next(button.edit for button in whole.buttons if button.label == "Add noise")
     (_, pad), (_, rebuilt) = panel(cursor, "repair", options={noise.key: noise.value}).figures
     assert 0 < (pad.images != whole.figures[0][1].images).sum() <= 7
     w, a, b = run.parameters.values()

@@ -51,23 +51,27 @@ def codes(presenter: Presenter[Boltzmann]) -> Figure:
     cells = Quantity(lambda _, unit: indexed("P", visible + unit), on)
     bits = Quantity(lambda _, unit: indexed("s", unit), patterns.astype(float))
     count = tr("Different codes: {count}, for {total} patterns.", count=len(set(likeliest)), total=len(patterns))
+    groups, middle, width = [(110, 212, slice(0, visible), tr("pattern"))], 330, 140
+    if model.settings["links"] == "halves" and visible > 1:  # the hidden units stand between the halves that they join
+        halves = (54, slice(0, visible // 2)), (358, slice(visible // 2, visible))
+        groups = [(x, 104, own, tr("units {first}–{last}", first=own.start + 1, last=own.stop)) for x, own in halves]
+        middle, width = 206, 120
     items: list[Item] = [
-        Label((110, 12), tr("pattern"), size=14),
-        Label((330, 12), tr("chance that a hidden unit is on"), size=14),
+        *(Label((x, 12), title, size=14, width=room) for x, room, _, title in groups),
+        Label((middle, 12), tr("chance that a hidden unit is on"), size=14, width=220),
         Label((242, 320), count, size=16, ink="text", bold=True),
     ]
     for k, code in enumerate(likeliest):
         row = Rect(0, 28, 484, 274).cell((len(patterns), 1), k, 0)
         y, height = row.centre[1], 0.88 * row.height
-        given = Rect.around((110, y), 212, height).fitted((1, visible))
-        hidden = Rect.around((330, y), 140, height).fitted((1, on.shape[1]))
-        items += [
-            Grid(given, scale=Scale.upward(1), quantity=bits, index=(k,)),
-            Arrow((given.right(6), hidden.left(6))),
-            Grid(hidden, scale=Scale.upward(1), quantity=cells, index=(k,)),
-        ]
+        hidden = Rect.around((middle, y), width, height).fitted((1, on.shape[1]))
+        for x, room, own, _ in groups:
+            given = Rect.around((x, y), room, height).fitted((1, own.stop - own.start))
+            ends = (given.right(6), hidden.left(6)) if x < middle else (given.left(6), hidden.right(6))
+            items += [Grid(given, scale=Scale.upward(1), quantity=bits, index=(k, own)), Arrow(ends, heads=len(groups))]
+        items.append(Grid(hidden, scale=Scale.upward(1), quantity=cells, index=(k,)))
         if np.count_nonzero(np.equal(likeliest, code)) > 1:
-            items.append(Label((442, y), tr("shared"), size=14, ink="alarm", bold=True))
+            items.append(Label((448, y), tr("shared"), size=14, ink="alarm", bold=True))
     return Scene(items, (484, 334), legend={})
 
 

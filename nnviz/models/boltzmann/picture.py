@@ -284,7 +284,7 @@ class MachinePicture:
         scale = _STATES
         if active:
             gap = (counts[False].rho - counts[True].rho) * (model.present | np.eye(model.size, dtype=bool))
-            scale = self.legend[tr("Gap")] = Scale.signed(np.append(gap, 0.25))  # so that a small gap is pale
+            scale = self.legend[tr("Gap")] = Scale.signed(np.append(gap, 0.5))  # so that a small gap is pale
         for y, end in ((80, 120), (224, 166)):
             yield Arrow(((498, y), (rect.x - 5, end)), focus=active, flow=active)
         difference: RichText = [f"{tr('Gap')}  ", Symbol("ρ", sup="+"), " − ", Symbol("ρ", sup="−")]

@@ -23,7 +23,7 @@ from nnviz.parts.panels.samples import padded_span, row_images
 ON_OFF = Scale.upward(1)
 _MOST_FILTERS, _PAIRS, _CHAINS = 256, 6, 12
 MOST_BARS = 16  # training rows whose probabilities are drawn
-_FLIPPED = 0.1  # the share of pixels that one press of "Noise" flips
+_FLIPPED = 0.1  # the share of pixels that one press of "Add noise" flips
 
 
 def _examples(presenter: Presenter[Any], count: int) -> Array:
@@ -119,7 +119,7 @@ def repair(presenter: Presenter[RBM]) -> Figure:
     # Seeded by the pattern, so that the button stays the same from one frame to the next.
     order = np.random.default_rng(crc32(pattern.tobytes())).permutation(pattern.size).reshape(pattern.shape)
     noisy = np.where(order < _FLIPPED * pattern.size, 1 - pattern, pattern)
-    offers = {tr("Next"): following, tr("Noise"): noisy, tr("Clear"): np.zeros_like(pattern)}
+    offers = {tr("Next"): following, tr("Add noise"): noisy, tr("Clear"): np.zeros_like(pattern)}
     pad = Tiles(pattern[None], ON_OFF, on_draw=partial(SetOption, "pattern"))
     return Stack(
         ((tr("Draw here"), pad), (tr("Reconstruction"), Tiles(row_images(data, rebuilt), ON_OFF))),

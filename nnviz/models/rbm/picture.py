@@ -106,7 +106,7 @@ class StepPicture:
         if active and self.names:
             yield Label(rect.top(11), self.names[unit], size=11, focus=True, width=rect.width + 8)
         if is_data:
-            caption = tr("Row {row}", row=presenter.data.train.numbers[presenter.batch()[presenter.member]])
+            caption = tr("Sample {row}", row=presenter.data.train.numbers[presenter.batch()[presenter.member]])
         elif self.machine.persistent:
             caption = tr("from the persistent chain")
         else:
@@ -196,7 +196,7 @@ class StepPicture:
                 origin=source.fitted(self.shape) if isinstance(self.phase, made_in) else None,
                 key=rect,
             )
-            yield Label(rect.bottom(11), caption, focus=active, width=140, key=("caption", rect))
+            yield Label(rect.bottom(13), caption, focus=active, width=140, key=("caption", rect))
         for sign, x in (("−", 142), ("=", 290)):
             yield Label((x, _TERMS[0].centre[1]), sign, size=26, ink="text")
         count, active = len(presenter.batch()), bool(self.update)
