@@ -94,6 +94,33 @@ def test_the_lit_row_is_the_centre_words_vector_and_the_errors_point_to_their_ta
     assert [arrow.points[1][0] > arrow.points[0][0] for arrow in arrows] == [True] + [False] * 5
 
 
+@pytest.mark.parametrize(("page", "question"), [("word2vec-1", "a neighbour?"), ("word2vec-5", "the centre word?")])
+def test_each_method_asks_its_own_question_of_the_words(page, question):
+    assert question in [item.text for item in drawn(fresh(page), "example", 3).items if isinstance(item, Label)]
+
+
+def test_the_true_words_arrow_points_to_h_and_the_negatives_away():
+    scene = drawn(fresh("word2vec-1"), "example", 5)
+    arrows = [keyed(scene, ("link", unit, True)) for unit in range(6)]
+    assert [arrow.points[1][0] < arrow.points[0][0] for arrow in arrows] == [True] + [False] * 5
+
+
+def test_the_named_target_of_a_recall_is_its_first_letter():
+    run = fresh("elman-2")
+    for member in range(4):
+        scene = drawn(run, "time", 0, picks=(Pick("member", (member,)),))
+        first = next(item.text for item in scene.items if isinstance(item, Disc))
+        assert f"target: {first}" in [item.text for item in scene.items if isinstance(item, Label)]
+
+
+def test_the_close_ups_patch_is_of_the_map_in_front():
+    run = start("cnn", "digits", layers=["conv 3 3x3", "conv 2 3x3"], batch_size=1)
+    for front in range(3):
+        scene = drawn(run, "layers", 2, picks=(Pick("cell_2", (0, 1, 1)), Pick("cell_1", (front, 1, 1))))
+        texts = [item.text for item in scene.items if isinstance(item, Label)]
+        assert f"map {front + 1}/3" in texts and f"patch of map {front + 1}" in texts
+
+
 def test_a_lesson_can_spell_out_the_words_of_a_menu():
     menus = drawn(fresh("word2vec-2"), "analogy", 0, options={"a": "paris", "b": "no such word"}).choosers
     assert [menu.options[menu.current] for menu in menus] == ["paris", "man", "woman"]

@@ -82,8 +82,8 @@ def _equation(room: Rect, terms: Sequence[tuple[RichText, Grid]], signs: Sequenc
     return items
 
 
-def one_cell(formulas: CNNFormulas, k: int, cell: Cell, room: Rect) -> list[Item]:
-    """Return how a cell of a convolution or a pooling layer comes from its patch."""
+def one_cell(formulas: CNNFormulas, k: int, cell: Cell, room: Rect, below: int | None = None) -> list[Item]:
+    """Return how a convolution's or a pooling layer's cell comes from its patch, in map `below` if it reads that."""
     layer, patch = formulas.layer(k), formulas.patch(k, cell)
     result = cells(room, maps_of(formulas, k), cell, focus=True)
     scale = cells(room, result.quantity, cell[:1]).scale
@@ -94,7 +94,8 @@ def one_cell(formulas: CNNFormulas, k: int, cell: Cell, room: Rect) -> list[Item
             window = replace(window, scale=scale, marked=(int(patch.argmax()),))
         caption = {"max": tr("the largest"), "mean": tr("mean")}.get(layer.kind, tr("one cell"))
         return _equation(room.cell((1, 4), 0, 1, columns=2), [(tr("patch"), window), (caption, result)], ["→"])
-    source, kernels = _source(formulas, k, cell[0]), formulas.kernels(k)
+    source = below if below is not None and layer.reads[cell[0], below] else _source(formulas, k, cell[0])
+    kernels = formulas.kernels(k)
     alone = layer.reads[cell[0]].sum() == 1
     terms: list[tuple[RichText, Grid]] = [
         (

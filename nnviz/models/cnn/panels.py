@@ -104,6 +104,8 @@ def mistakes(presenter: Presenter[CNN]) -> Figure:
         note = tr("{count} of {total} test images are wrong. True → answer.", **fields)
     else:
         note = tr("{count} of {total} training images are wrong. True → answer.", **fields)
+    if len(worst) < len(wrong):
+        note += " " + tr("These are the worst {count}.", count=len(worst))
     note = f"{note} {sample_note(rows, given)}".strip()
     if not len(worst):
         return Stack((), note=note, choosers=(every,))

@@ -75,7 +75,7 @@ class LayerRow:
             side *= (max(grid) / max(max(shape[1:]) for shape in self.shapes)) ** 0.7
         return side * grid[1] / max(grid), side * grid[0] / max(grid)
 
-    def _front(self, k: int) -> int:
+    def front(self, k: int) -> int:
         """Return the map in front: the chosen cell's, unless the receptive field leaves it out."""
         region, own = self.regions.get(k), self.chosen[k][0]
         return region.maps[0] if region and region.maps and own not in region.maps else own
@@ -97,7 +97,7 @@ class LayerRow:
             marked = tuple(region.maps) if region and len(region.maps) == 1 else ()
             yield cells(rect, quantity, np.s_[:, 0, 0], shape=self._grid(k), marked=marked, pick=pick)
             return
-        front, step = self._front(k), min(3, self.slots[k] / 24)
+        front, step = self.front(k), min(3, self.slots[k] / 24)
         for depth in range(min(maps - 1, _BEHIND), 0, -1):
             other, behind = (front + depth) % maps, Rect(rect.x + step * depth, rect.y - step * depth, *rect[2:])
             yield Plate(

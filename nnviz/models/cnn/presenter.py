@@ -91,7 +91,7 @@ class CNNPresenter(Presenter[CNN]):
     def stage(self) -> str:
         size = tr("{count} parameters", count=f"{sum(layer.trainable for layer in self.model.layers):,}")
         halvings = self.model.halvings(self.step)
-        return f"{size} · η ÷ {2**halvings}" if halvings else size
+        return f"{size} · {tr('η is down to 1/{times}', times=2**halvings)}" if halvings else size
 
     # What a phase is about, given what has been clicked
 
@@ -229,12 +229,16 @@ class CNNPresenter(Presenter[CNN]):
             active = errors_from
         chosen = {k: self.cell(k, errors=k >= errors_from) for k in range(depth + 1)}
         row = LayerRow(self.formulas, self.reached, errors_from, chosen, self._regions())
-        return replace(row.scene(active, self._close_up()), buttons=diagram.buttons(self.model, self._chosen_layer()))
+        return replace(
+            row.scene(active, self._close_up(row)), buttons=diagram.buttons(self.model, self._chosen_layer())
+        )
 
-    def _close_up(self) -> list[Item]:
+    def _close_up(self, row: LayerRow) -> list[Item]:
         phase = self.phase
         if isinstance(phase, Forward) and self.formulas.layer(phase.layer).spec.side:
-            return close_ups.one_cell(self.formulas, phase.layer, self.cell(phase.layer), CLOSE_UP)
+            return close_ups.one_cell(
+                self.formulas, phase.layer, self.cell(phase.layer), CLOSE_UP, row.front(phase.layer - 1)
+            )
         if isinstance(phase, Gather):
             return close_ups.shared_products(self.formulas, self.shared(), CLOSE_UP)
         return close_ups.kernel_row(self.formulas, self.shared() if isinstance(phase, Update) else None, CLOSE_UP)

@@ -263,9 +263,26 @@ class TimePicture:
             if not self.focus.weight:
                 yield Label(output.rect.top(11), tr("output"), size=14)
             notes = output.rect.bottom(16)
+            if self.presenter.data.classes and output.grid == (len(self.presenter.data.classes), 1):
+                yield from self._classes(output, notes)
+                if not isinstance(self.phase, Error | OutputGradient):
+                    yield output
+                    return
+                notes = output.rect.bottom(38)
         yield output
         if time == self.time or not self.model.series:
             yield from self._target_notes(group, notes)
+
+    def _classes(self, output: Grid, point: Point) -> Iterator[Item]:
+        """Yield the class beside each output, with the target framed and named."""
+        names = class_names(self.presenter.data)
+        true = int(self.presenter.data.train.labels[self.presenter.batch()[self.formulas.sequence]])
+        for unit, name in enumerate(names):
+            cell = output.rect.cell(output.grid, unit, 0)
+            room = 656 - cell.right(6)[0]
+            yield Label(cell.right(6), name, size=min(15, int(cell.height)), bold=unit == true, align=0, width=room)
+        yield Plate(output.rect.cell(output.grid, true, 0).grown(1), ink="text", filled=False)
+        yield Label(point, tr("target: {name}", name=names[true]), size=15, ink="text", bold=True, width=100)
 
     def _returned(self, times: range, pitch: float) -> Iterator[Item]:
         """Yield the size of each time step's gradient terms, as a share of the last one's."""

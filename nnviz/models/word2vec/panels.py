@@ -33,6 +33,7 @@ from nnviz.parts.panels.samples import padded_span
 
 WORD, CELL = Part("word"), Part("cell")
 _ON_MAP, _IN_MENU = 100, 1000
+_ONE_SPOT = 0.05  # on the map, which is about 2 across, words this near their middle hide each other
 _ANALOGIES = (("king", "man", "woman"), ("she", "her", "his"), ("国王", "男人", "女人"), ("父亲", "他", "她"))
 # The ink of a, b, c and the answer, and how many pixels below its point each is named.
 _ANALOGY_NAMES: tuple[tuple[Ink, int], ...] = (("text", -24), ("text", 24), ("text", 24), ("accent", -30))
@@ -94,14 +95,18 @@ def _clicked(presenter: Presenter[Word2Vec]) -> int | None:
 
 
 def _group_titles(xy: Array, classes: Array, names: Sequence[str]) -> Iterator[Mark]:
-    """Yield the name of each topic whose words have gathered, between them and the middle of the map."""
+    """Yield the name of each topic whose words have gathered, just above or below them, towards the map's middle."""
     topics = np.unique(classes)
     middles = np.array([xy[classes == topic].mean(0) for topic in topics])
     nearest = topics[np.linalg.norm(xy[:, None] - middles, axis=2).argmin(1)]
     for topic, middle in zip(topics.tolist(), middles, strict=True):
         # A topic has gathered when the words that are nearest to its middle are its own, and all of them.
         if np.array_equal(nearest == topic, classes == topic):
-            yield Annotation(0.42 * middle, names[topic], ink=topic, size=13, pill=True)
+            own, name = xy[classes == topic], names[topic]
+            if np.linalg.norm(own - middle, axis=1).max() < _ONE_SPOT:
+                name = tr("{topic}: {count} words in one spot", topic=name, count=len(own))
+            edge, down = (own[:, 1].min(), 36) if middle[1] > 0 else (own[:, 1].max(), -36)
+            yield Annotation(np.array([middle[0], edge]), name, ink=topic, size=13, pill=True, offset=(0, down))
 
 
 def word_map(presenter: Presenter[Word2Vec], sources: list[int]) -> Figure:
@@ -158,6 +163,9 @@ def analogy(presenter: Presenter[Word2Vec]) -> Figure:
     xy = offsets @ (axes * np.where(np.diag(triangle) < 0, -1, 1))
     xy = np.pad(xy, ((0, 0), (0, 2 - xy.shape[1])))
     corner, names = xy[0] + xy[2], [words[word] for word in shown]
+    named = xy[:4].copy()
+    if len(named) > 3 and np.linalg.norm(xy[3] - corner) < 0.3 * np.abs(corner).max():  # its name must clear the ring
+        named[3, 1] = max(xy[3, 1], corner[1])
     marks: tuple[Mark, ...] = (
         Vector(xy[[1, 0]], ink="accent", width=4),
         Vector(np.array([xy[2], corner]), ink="accent", width=4),
@@ -167,7 +175,7 @@ def analogy(presenter: Presenter[Word2Vec]) -> Figure:
         Points(xy[:4], describe=names.__getitem__),
         *(
             Annotation(point, name, ink=ink, size=17, pill=True, offset=(0, down))
-            for point, name, (ink, down) in zip(xy, names, _ANALOGY_NAMES, strict=False)
+            for point, name, (ink, down) in zip(named, names, _ANALOGY_NAMES, strict=False)
         ),
     )
     every = np.vstack([xy, corner])

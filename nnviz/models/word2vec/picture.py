@@ -136,7 +136,10 @@ class ExamplePicture:
             title = tr("true word, and the others")
         yield Label((428, 91), title, size=14, width=180)
         if not self.learning:
-            heading: RichText = [f"{tr('error')} ", Symbol("e")] if outputs.notes else tr("a neighbour?")
+            question = (
+                tr("the centre word?") if self.presenter.model.settings["method"] == "cbow" else tr("a neighbour?")
+            )
+            heading: RichText = [f"{tr('error')} ", Symbol("e")] if outputs.notes else question
             if full and not outputs.notes:
                 heading = tr("probability")
             yield Label((592, 91), heading, size=14, width=140)
@@ -160,7 +163,8 @@ class ExamplePicture:
             yield self._vector(rect, self.out.weights, index=np.s_[:, unit], marked=marked)
             ends = (_H.right(3)[0], _H.y + 2 + 4 * (unit - first)), (342, rect.centre[1])
             yield Arrow(
-                ends[::-1] if self.learning else ends,
+                ends[::-1] if self.learning and not unit else ends,
+                ink=("negative" if unit else "positive") if self.learning else "muted",
                 width=2,
                 focus=scoring and unit == k,
                 flow=scoring or self.learning,

@@ -29,7 +29,7 @@ SETTINGS = (
         low=1, high=20, whole=True, usual=(1, 2, 3, 4, 5, 10), basic=True,
     ),
     Number(
-        "negatives", Phrase("Negatives"), 5, Phrase("How many random words are pushed away for each true pair."),
+        "negatives", Phrase("Negatives a pair"), 5, Phrase("How many random words are pushed away for each true pair."),
         low=0, high=50, whole=True, usual=(0, 1, 2, 5, 10, 15), basic=True, only_if=_SAMPLING,
     ),
     Number(

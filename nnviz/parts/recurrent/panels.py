@@ -97,7 +97,7 @@ def _actual(presenter: Presenter[Any], *parts: Rows) -> Array:
 def _over_time(presenter: Presenter[Any], marks: list[Mark], truth: Array, note: str) -> Plot:
     assert presenter.data.clock
     y = Axis(presenter.data.outputs[0].name, padded_span(truth[:, 1], 0.15))
-    actual = Path(truth, name=tr("actual"), ink="muted", style="thin")
+    actual = Path(truth, name=tr("actual"), ink="muted")
     return Plot(Axis(shown(presenter.data.clock.name)), y, (actual, *marks), note=note)
 
 
@@ -110,7 +110,7 @@ def forecast(presenter: Presenter[Any]) -> Figure:
     for rows, name, ink in parts:
         if len(rows):
             values = presenter.data.in_units(rows, presenter.model.predict_rows(rows))
-            marks.append(Path(_curve(_times(presenter, rows), values), name=name, ink=ink))
+            marks.append(Path(_curve(_times(presenter, rows), values), name=name, ink=ink, style="bold"))
     truth = _actual(presenter, train, test)
     return _over_time(presenter, marks, truth, tr("Each value is guessed from the true ones before it."))
 
@@ -173,7 +173,7 @@ def free_run(presenter: Presenter[Any]) -> Figure:
     assert data.clock
     values = np.append(data.clock.values[: given.numbers[-1], 0], np.full(len(outputs) - 1, np.nan))
     values = data.features[0].difference.forecasts(values, data.target_scaling.undo(outputs)[:, 0])
-    path = Path(_curve(times, values), name=tr("network"))
+    path = Path(_curve(times, values), name=tr("network"), ink=0, style="bold")
     note = tr("Each output is fed back in as the next input.") + about_others
     return _over_time(presenter, [path], _actual(presenter, given, ahead), note)
 
