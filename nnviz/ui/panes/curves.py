@@ -87,9 +87,11 @@ class CurvesCard(Card):
         self.swap = swap_button(self.swapped.emit, Phrase("Move to the centre"))
         header = hbox(self.tabs, self.axis, self.log, self.pin, self.unpin, self.swap, gap=0)
         header.setStretch(0, 1)
-        self.start = StartingScores()
+        self.start, self._start_note = StartingScores(), label(variant="small")
+        self._start_note.hide()
         self._pages = QStackedLayout(self)
-        for parts in ((header, self.plot, self.note), (label(Phrase("At the start"), "title"), self.start)):
+        opening = hbox(label(Phrase("At the start"), "title"), None, self._start_note)
+        for parts in ((header, self.plot, self.note), (opening, self.start)):
             self._pages.addWidget(container(layout := vbox(*parts, margin=(10, 6, 10, 6), gap=2)))
             layout.setStretch(1, 1)
         self.setMinimumSize(220, 150)
@@ -223,6 +225,7 @@ class CurvesCard(Card):
         self._fit_header()
         fresh = not (frame.position.reached or frame.scores.former or self.pinned or self.own)
         self.start.display(present_scores(frame, chart) if fresh and not self._staged else [])
+        set_or_hide(self._start_note, rows_note(frame))
         self._pages.setCurrentIndex(bool(self.start.scores))
         plot = curves_plot(frame, chart, log, self.pinned, against=against, own=self.own)
         self.plot.display(plot, frame.view.decimals)

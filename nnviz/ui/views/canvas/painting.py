@@ -3,7 +3,7 @@
 from itertools import filterfalse
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
 
 from nnviz.core.arrays import Array
@@ -280,6 +280,11 @@ class Painting(Captions):
         return bool(text)
 
 
+def _arrowhead(centre: QPointF, aim: QPointF, reach: float) -> QPolygonF:
+    angle = QLineF(centre, aim).angle()
+    return QPolygonF([centre + QLineF.fromPolar(reach, angle + turn).p2() for turn in (0, 135, -135)])
+
+
 def draw_flow(painter: QPainter, edges: Edges, progress: float, taken: list[QRectF]) -> None:
     """Draw signals that run along their links and rest half-way, or changed weights that flash and fade."""
     flow = edges.links.flow
@@ -303,8 +308,16 @@ def draw_flow(painter: QPainter, edges: Edges, progress: float, taken: list[QRec
         return
     painter.setPen(QPen(theme().ink("card"), 1))
     radii = (2 + 3.5 * strength[chosen]) * (1 if len(edges.ends) <= 24 and not edges.banded else 0.65)
-    for places, radius, value in zip(spots.tolist(), radii.tolist(), signal[chosen].tolist(), strict=True):
-        dots = (QRectF(x - radius, y - radius, 2 * radius, 2 * radius) for x, y in places)
-        if dot := next((dot for dot in dots if progress < 1 or not any(map(dot.intersects, taken))), None):
+    arrows = flow == "error" and len(edges.ends) <= _FEW
+    ahead = edges.at(0.98 - along)[chosen] if arrows else spots
+    for places, aims, radius, value in zip(
+        spots.tolist(), ahead.tolist(), radii.tolist(), signal[chosen].tolist(), strict=True
+    ):
+        dots = [QRectF(x - radius, y - radius, 2 * radius, 2 * radius) for x, y in places]
+        clear = (k for k, dot in enumerate(dots) if progress < 1 or not any(map(dot.intersects, taken)))
+        if (k := next(clear, None)) is not None:
             painter.setBrush(theme().ink("error" if flow == "error" else "positive" if value > 0 else "negative"))
-            painter.drawEllipse(dot)
+            if arrows:
+                painter.drawPolygon(_arrowhead(dots[k].center(), QPointF(*aims[k]), 2.2 * radius))
+            else:
+                painter.drawEllipse(dots[k])
