@@ -215,28 +215,35 @@ class TimePicture:
         first = max(min(self.time - _COLUMNS // 2, length - _COLUMNS), 0)
         times = range(first, min(first + _COLUMNS, length))
         pitch = min(490 / len(times), 150)
-        items: list[Item] = [
-            Label((54, y), text, size=14, align=1, width=54) for y, text in ((152, tr("hidden")), (258, tr("input")))
-        ]
-        before = None
+        items: list[Item] = [Label((54, 258), tr("input"), size=14, align=1, width=54)]
+        before, roomy = None, pitch > 120
+        if roomy and first == 0:
+            context = layer_grid(diagram.context(0), Rect.around((27, 152), 44, 124), "context")
+            before = context.rect.grown(3)
+            items += [Plate(before), context, Label(before.top(11), tr("context"), size=14, width=54)]
+        else:
+            items.append(Label((54, 152), tr("hidden"), size=14, align=1, width=54))
         for column, time in enumerate(times):
             x, state = 56 + pitch * (column + 0.5), diagram.hidden(time, 0)
-            if diagram.is_now(rule.HiddenGradient, time):
+            if returning := diagram.is_now(rule.HiddenGradient, time):
                 state = self._with_errors(state)
             hidden = layer_grid(state, Rect.around((x, 152), min(pitch - 28, 52), 124), ("hidden", time))
+            if roomy:
+                title = tr("gradient terms") if returning else tr("hidden")
+                items.append(
+                    Label((x + 8, hidden.rect.y - 13), title, size=14, focus=returning, align=0, width=pitch - 20)
+                )
             b, symbol = hidden.rect.grown(3), Rect.around((x, 258), 38)
             now = isinstance(self.phase, Sample) and time == self.time
             items += [
                 Plate(b),
                 hidden,
                 self._symbol(symbol, self._inputs(time), focus=now, key=(INPUT, time)),
-                self._bundle(INPUT_WEIGHTS, symbol.top(2), b.bottom(1), time, width=3),
+                self._named(self._bundle(INPUT_WEIGHTS, symbol.top(2), b.bottom(1), time, width=3), roomy),
                 Label(symbol.bottom(12), f"t = {time + 1}", focus=time == self.time, size=12),
             ]
             if before:
-                link = self._bundle(CONTEXT_WEIGHTS, before.right(1), b.left(1), time, width=4)
-                if self.focus.weight and self.focus.weight.part == CONTEXT_WEIGHTS and pitch > 90:
-                    link = replace(link, text=self.formulas.symbol(CONTEXT_WEIGHTS, *self.focus.weight.at))
+                link = self._named(self._bundle(CONTEXT_WEIGHTS, before.right(1), b.left(1), time, width=4), pitch > 90)
                 items.append(replace(link, focus=True, flow=True) if diagram.is_now(rule.Copy, time) else link)
             if self.formulas.has_target(time):
                 items += self._answer(time, b, pitch)
@@ -247,6 +254,13 @@ class TimePicture:
             items += self._returned(times, pitch)
         items += self._opened(Rect(566, 4, 76, 58))
         return Scene(items, (660, 300), note=diagram.unrolled_note(times))
+
+    def _named(self, bundle: Arrow, roomy: bool) -> Arrow:
+        """Return a bundle with the name of the weight in question, if that is one of its own."""
+        weight = self.focus.weight
+        if not (roomy and weight and bundle.pick and weight.part == bundle.pick.part):
+            return bundle
+        return replace(bundle, text=self.formulas.symbol(weight.part, *weight.at))
 
     def _answer(self, time: int, hidden: Rect, pitch: float) -> Iterator[Item]:
         """Yield the output: over each time step of a series, or else after the last."""

@@ -165,8 +165,8 @@ class HopfieldPresenter(Presenter[Hopfield]):
             sentence = tr("Unit {unit} flips to agree with its field, which is a step downhill.", unit=unit + 1)
         else:
             sentence = tr(
-                "Unit {unit} flips to agree with its field, yet the energy does not fall. It is sure to fall "
-                "only if the weights are symmetric and no unit is joined to itself.",
+                "Unit {unit} flips to agree with its field, yet the energy does not fall. It can never rise "
+                "if the weights are symmetric and no unit is joined to itself.",
                 unit=unit + 1,
             )
         return Explanation((Formula(new, self._new_state(h, old)), Formula(now, total)), sentence + self._ending())

@@ -6,12 +6,12 @@ import numpy as np
 
 from nnviz.core.figures import Figure
 from nnviz.core.picks import UNIT, Pick
-from nnviz.core.scene import Arrow, Disc, Item, Label, Plate, Rect, Scene
+from nnviz.core.scene import Arrow, Item, Label, Plate, Rect, Scene
 from nnviz.core.text import tr
 from nnviz.parts.layers.presenter import BackpropPresenter
 
 DEPTHS = range(4, 11)
-_PITCH, _AXIS, _BYPASS = 46, 110, 30  # a layer's height, and where the main path and the residual links run
+_PITCH, _AXIS, _BYPASS = 52, 110, 30  # a layer's height, and where the main path and the residual links run
 _BARS, _DECADE, _DECADES = 190, 28, 7  # where the bars start, the length of a factor of 10, and how many lie below 1
 
 
@@ -22,8 +22,8 @@ def _layer(presenter: BackpropPresenter, k: int, y: float) -> Iterator[Item]:
     yield Label(box.centre, name, size=15, ink="text")
     yield Arrow(((_AXIS, y + _PITCH - 11), box.bottom()), width=1.5, heads=0)
     if model.blocks and k in model.blocks.skips:
-        below, above = y + 14, y - 23
-        path = (_AXIS, below), (_BYPASS, below), (_BYPASS, above), (_AXIS - 8, above)
+        below, above = y + 16, y - 24
+        path = (_AXIS, below), (_BYPASS, below), (_BYPASS, above), (_AXIS - 12, above)
         yield Arrow(path, ink="error", width=3)
 
 
@@ -55,6 +55,6 @@ def layer_stack(presenter: BackpropPresenter) -> Figure:
         for size in curve[(curve[:, 0] <= presenter.step + 1) & np.isfinite(curve[:, 1]), 1][-1:]:
             items += _gradient(float(size), y)
     skips = model.blocks.skips if model.blocks else ()
-    items += [Disc(Rect.around((_AXIS, heights[k] - 23), 16), "+", ink="error") for k in skips]
+    items += [Label((_AXIS, heights[k] - 24), "+", size=12, ink="error", pill=True, bold=True) for k in skips]
     note = tr("The bars are on a logarithmic scale, and show the curves' latest values.")
     return Scene(items, (510, foot + 12), legend={}, note=note)
