@@ -58,7 +58,7 @@ def test_the_signal_flow_graphs_node_is_the_sum_of_its_links(notation):
 
 def test_a_correction_lowers_its_own_term_of_the_criterion_but_may_raise_the_whole():
     run = fresh(page("The perceptron criterion"))
-    x, y, terms = run.data.train.inputs, 2 * run.data.train.targets[:, 0] - 1, []
+    x, y, terms = run.data.train.inputs, np.array([1, -1, 1, -1]), []
     for step in range(5):
         run.advance(step, rules=False)
         terms.append(-y * (x @ run.parameters["weights_1"][:, 0] + run.parameters["bias_1"]))

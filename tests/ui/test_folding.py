@@ -27,10 +27,10 @@ def test_a_beat_that_picks_opens_the_formulas_and_one_that_trains_folds_them(sta
     app.session.open_lesson(lesson, 2)
     app.settle()
     seen = [app.window.formula.view.isVisible()]
-    for _ in range(2):
+    for _ in range(3):
         press(app)
         seen.append(app.window.formula.view.isVisible())
-    assert seen == [False, True, False]
+    assert seen == [False, True, True, False]
 
 
 def test_a_wide_page_gives_the_panels_back_and_leaves_no_layout_behind(start):

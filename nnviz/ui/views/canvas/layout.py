@@ -96,8 +96,8 @@ def _block_shape(group: Group) -> tuple[int, int]:
 
 def text_size(groups: Sequence[Group], area: QRectF) -> int:
     """Return the size of the lettering, which is larger for a network of a few units."""
-    few = len(groups) <= 3 and sum(group.size for group in groups) <= 6
-    lines, letters = (17, 16 + 9 * len(groups)) if few else (36, 62)
+    units = sum(group.size for group in groups)
+    lines, letters = (17, 14 + (9 if units <= 5 else 12) * len(groups)) if len(groups) <= 3 and units <= 6 else (36, 62)
     return int(min(max(min(area.height() / lines, area.width() / letters), 12), 17))
 
 
