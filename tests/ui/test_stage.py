@@ -24,6 +24,7 @@ from nnviz.session.frame import frame_of
 from nnviz.ui.export.figures import page_bytes
 from nnviz.ui.export.pictures import image_of
 from nnviz.ui.kit.theme import theme
+from nnviz.ui.panes.transport import scores_shown
 from nnviz.ui.views.any import SceneView
 from nnviz.ui.views.plot import PlotView
 
@@ -253,3 +254,11 @@ def test_a_right_click_between_the_cards_opens_no_menu_of_qts_own(app):
         event = QContextMenuEvent(QContextMenuEvent.Reason.Mouse, point, area.mapToGlobal(point))
         QApplication.sendEvent(area, event)
     assert not area.findChildren(QMenu, options=Qt.FindChildOption.FindDirectChildrenOnly)
+
+
+def test_a_count_of_right_answers_says_when_it_is_not_of_all_rows(start):
+    app = start(Experiment("mlp", {"name": "digits"}, {"epochs": 1}))
+    assert dict(scores_shown(app.frame))["Correct (sampled)"].endswith("/ 1000")
+    app.send(app.workspace.player.playhead.play)
+    app.settle()
+    assert dict(scores_shown(app.frame))["Correct"].endswith("/ 1438")

@@ -78,7 +78,7 @@ def scores_shown(frame: Frame) -> list[tuple[str, str]]:
             if chart.share and frame.setup.summary.by_characters and not frame.setup.prepared.data.separator:
                 shown.append((name, f"{value:.1%}"))  # of the characters, where a row is a whole passage
             elif chart.share and part in frame.scores.rows:
-                if frame.scores.rows[part] == frame.scores.curve_rows:
+                if part == "train" and frame.scores.rows[part] <= (frame.scores.curve_rows or 0):
                     name = tr("{score} (sampled)", score=name)
                 shown.append((name, f"{round(value * frame.scores.rows[part])} / {frame.scores.rows[part]}"))
             else:
