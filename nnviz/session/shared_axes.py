@@ -7,6 +7,8 @@ import numpy as np
 from nnviz.core.figures import Axis, Bars, Field, Figure, Plot, Stack
 from nnviz.session.frame import Frame
 
+_FLAT = 0.2  # of a shared axis
+
 
 def _extent(plot: Plot, place: int) -> tuple[float, ...]:
     """Return the least and the greatest value that a plot's marks have along its x axis (0) or its y axis (1)."""
@@ -29,7 +31,10 @@ def _shared_axis(own: Plot, other: Plot, place: int) -> Axis:
         return axis._replace(covers=_extent(other, place))
     # A field or a plane is drawn to the ends of its own spans, and would not fill longer ones.
     if axis.span and theirs.span and not (own.equal or any(isinstance(m, Field) for m in (*own.marks, *other.marks))):
-        return axis._replace(span=(min(axis.span[0], theirs.span[0]), max(axis.span[1], theirs.span[1])))
+        low, high = min(axis.span[0], theirs.span[0]), max(axis.span[1], theirs.span[1])
+        # An axis that leaves out 0 is a close-up of a shape, which a far longer one would flatten.
+        close_up = low > 0 and not axis.log and min(np.ptp(axis.span), np.ptp(theirs.span)) < _FLAT * (high - low)
+        return axis if close_up else axis._replace(span=(low, high))
     return axis
 
 
