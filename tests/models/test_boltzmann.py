@@ -158,6 +158,12 @@ def test_too_many_units_are_refused():
         internal.train("boltzmann", np.eye(2, 11), statistics="exact")
 
 
+def test_no_code_is_claimed_while_the_hidden_units_are_undecided():
+    run = internal.train("boltzmann", "encoder-4-2-4", epochs=0)
+    texts = [getattr(item, "text", "") for item in frame(run).panels["codes"].items]
+    assert "No code has formed yet: every chance is near 0.5." in texts and "shared" not in texts
+
+
 def test_patterns_that_share_a_hidden_code_are_marked():
     run = internal.train("boltzmann", "encoder-4-2-4", seed=1, epochs=300)
     texts = [getattr(item, "text", "") for item in frame(run).panels["codes"].items]

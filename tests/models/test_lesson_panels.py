@@ -3,12 +3,13 @@
 import numpy as np
 import pytest
 
-from nnviz.core.figures import Points
+from nnviz.core.figures import Axis, Plot, Points
 from nnviz.core.presenter import View
 from nnviz.course.lessons import course
 from nnviz.engine.run import Run
 from nnviz.parts.layers.blocks import Drop
 from nnviz.session.cursor import Cursor
+from nnviz.session.shared_axes import on_shared_axes
 
 
 def cursor(lesson, page, steps=0):
@@ -53,3 +54,16 @@ def test_the_denoised_panel_shows_the_error_that_the_curve_has():
     presenter = cursor("autoencoder", 4).presenter(View(), 0)
     error = presenter.model.scores(presenter.data)["noisy_loss"]
     assert presenter.panels()["denoised"].draw().items[-1].text.endswith(f"{error:.2f}")
+
+
+def test_the_trained_dropout_network_is_shown_with_some_units_dropped():
+    kept = Cursor(cursor("deep-aids", 1, 26 * 240).run, 0).presenter(View(), 2).phase.r
+    assert kept.any() and not kept.all()
+
+
+@pytest.mark.parametrize(
+    ("span", "shown"), [((0.44, 0.51), (0.44, 0.51)), ((0, 0.1), (0, 1.2)), ((0.3, 0.8), (0.3, 1.2))]
+)
+def test_only_a_close_up_that_would_be_flattened_keeps_its_own_scale(span, shown):
+    own, other = (Plot(Axis("x"), Axis("y", ends), ()) for ends in (span, (0.4, 1.2)))
+    assert on_shared_axes(own, other).y.span == shown

@@ -97,7 +97,7 @@ def layers(presenter: BamPresenter) -> Figure:
         notes.append(tr("{count} of the {total} pairs are drawn.", count=_MOST_PAIRS, total=len(model.pairs.x)))
     legend: dict[str, Ink] = {tr("below 0"): "negative", tr("above 0"): "positive"}
     if model.data.image and not model.linear:
-        legend[tr("a pale pixel is −1")] = "border"
+        legend[tr("a grey pixel is −1")] = "border"
     return Scene(items, note=" ".join(filter(None, notes)), buttons=(damage_button(),), legend=legend)
 
 

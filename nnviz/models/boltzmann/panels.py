@@ -15,6 +15,7 @@ from nnviz.models.boltzmann.rule import Anneal, Boltzmann, Count, sigmoid
 
 CORRELATIONS = Part("correlations")
 _MOST_BARS, _MOST_PATTERNS, _MOST_INPUTS = 32, 16, 8
+_UNDECIDED = 0.15  # a chance this close to a half is neither on nor off
 
 
 def _bit_strings(states: Array) -> list[str]:
@@ -51,6 +52,9 @@ def codes(presenter: Presenter[Boltzmann]) -> Figure:
     cells = Quantity(lambda _, unit: indexed("P", visible + unit), on)
     bits = Quantity(lambda _, unit: indexed("s", unit), patterns.astype(float))
     count = tr("Different codes: {count}, for {total} patterns.", count=len(set(likeliest)), total=len(patterns))
+    undecided = on.size > 0 and bool((np.abs(on - 0.5) < _UNDECIDED).all())
+    if undecided:
+        count = tr("No code has formed yet: every chance is near 0.5.")
     groups, middle, width = [(110, 212, slice(0, visible), tr("pattern"))], 330, 140
     if model.settings["links"] == "halves" and visible > 1:  # the hidden units stand between the halves that they join
         halves = (54, slice(0, visible // 2)), (358, slice(visible // 2, visible))
@@ -70,7 +74,7 @@ def codes(presenter: Presenter[Boltzmann]) -> Figure:
             ends = (given.right(6), hidden.left(6)) if x < middle else (given.left(6), hidden.right(6))
             items += [Grid(given, scale=Scale.upward(1), quantity=bits, index=(k, own)), Arrow(ends, heads=len(groups))]
         items.append(Grid(hidden, scale=Scale.upward(1), quantity=cells, index=(k,)))
-        if np.count_nonzero(np.equal(likeliest, code)) > 1:
+        if not undecided and np.count_nonzero(np.equal(likeliest, code)) > 1:
             items.append(Label((448, y), tr("shared"), size=14, ink="alarm", bold=True))
     return Scene(items, (484, 334), legend={})
 

@@ -97,8 +97,16 @@ def pad(presenter: Presenter[Hopfield]) -> Figure:
     ]
     note: str = Instruction(tr("The right button erases."))
     if len(model.patterns) and outcome(model) and _rest(model, model.units) == "reversed":
-        memory = int(model.distances(model.units).argmax())
-        title = tr("Memory {name}", name=name_of(model, memory))
+        distances = model.distances(model.units)
+        memory = int(distances.argmax())
+        title = tr("Memory {name}: opposite everywhere", name=name_of(model, memory))
+        note = tr(
+            "The state differs from {name} in all {size} units, and from the nearest memory, {nearest}, in {count}.",
+            name=name_of(model, memory),
+            size=model.size,
+            nearest=name_of(model, int(distances.argmin())),
+            count=int(distances.min()),
+        )
         figures.append((title, Tiles(row_images(presenter.data, model.patterns[memory, None]), INK)))
     elif len(model.patterns):
         nearest = row_images(presenter.data, model.patterns[model.distances(model.units).argmin(), None])
@@ -187,9 +195,14 @@ def landscape(presenter: Presenter[Hopfield]) -> Figure:
     # All the cycles share one valley: there can be hundreds.
     basins = np.where(is_fixed(model.weights, states[ends], law), ends, len(states))
     heights, across, kinds, left = energy(model.weights, states, law), np.zeros(len(states)), np.zeros_like(ends), 0.0
-    names = {"memory": tr("memory"), "reversed": tr("reversed"), "spurious": tr("spurious"), "cycle": tr("cycle")}
+    names = {
+        "memory": tr("ends in a memory"),
+        "reversed": tr("ends reversed"),
+        "spurious": tr("ends spurious"),
+        "cycle": tr("ends in a cycle"),
+    }
     if not model.stored:  # the weights were given, so no attractor is a memory or spurious
-        names = {"spurious": tr("attractor"), "cycle": tr("cycle")}
+        names = {"spurious": tr("ends in an attractor"), "cycle": names["cycle"]}
     for basin in np.unique(basins):
         members = np.flatnonzero(basins == basin)
         members = members[np.argsort(heights[members], kind="stable")]
