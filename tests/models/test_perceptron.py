@@ -7,10 +7,13 @@ from sklearn.linear_model import Perceptron
 
 from nnviz.core.edits import Assign, Retune
 from nnviz.core.errors import UserError
+from nnviz.core.figures import Vector
+from nnviz.core.presenter import View
 from nnviz.course.lessons import course
 from nnviz.engine.experiment import Experiment, kinds
 from nnviz.engine.run import Run
 from nnviz.maths.margins import signed_rows, widest_margin
+from nnviz.session.cursor import Cursor
 from tests import internal
 from tests.models.looking import assert_survives_rewinding_and_saving, draggable, look
 
@@ -218,3 +221,12 @@ def test_the_pocket_refuses_too_many_rows():
 def test_each_offered_set_is_learnt_as_far_as_a_line_can(name):
     least = {"watermelon-3.0a": 0.8, "moons": 0.85}.get(name, 0.96)
     assert min(internal.train("perceptron", name, seed=seed).metrics["train_accuracy"] for seed in range(5)) >= least
+
+
+def test_the_weight_vector_holds_still_at_a_row_that_is_right():
+    run, tips = Run(course()["perceptron"].pages[0].experiment), []
+    for step in (1, 2, 3):
+        run.advance(step)
+        marks = Cursor(run).presenter(View(), None).panels()["correction"].draw().marks
+        tips += [mark.xy[1].tolist() for mark in marks if isinstance(mark, Vector) and mark.key == "w"]
+    assert tips == [[-1, 1.5], [-0.5, 0.5], [-0.5, 0.5]]

@@ -65,13 +65,21 @@ def _lines(boundary: Boundary) -> list[Mark]:
     return [*marks, boundary.line(new, ink="text", style="bold", key="line"), *boundary.points()]
 
 
+def _scale(boundary: Boundary, old: Array, new: Array) -> float:
+    """Return the arrows' scale. It allows for any row's correction, so that it holds while w does."""
+    room = np.abs(boundary.spans - boundary.anchor[:, None]).min()
+    before, now = np.abs(old).max(), np.abs(new).max()
+    step = boundary.presenter.model.settings["learning_rate"] * np.abs(boundary.xy).max()
+    if room / 3 <= max(now, step) <= room and before <= room:
+        return 1.0
+    return float(2 ** np.floor(np.log2(room / max(now + step, before))))
+
+
 def _arrows(boundary: Boundary, old: Array, new: Array) -> tuple[list[Mark], float]:
     """Return w, and how it was made from the old w and Δw. Also return the power of two that makes them fit."""
-    anchor, longest = boundary.anchor, np.abs([old, new]).max()
-    if not longest:
+    if not (old.any() or new.any()):
         return [], 1
-    room = np.abs(boundary.spans - anchor[:, None]).min()
-    scale = 1.0 if room / 3 <= longest <= room else float(2 ** np.floor(np.log2(room / longest)))
+    anchor, scale = boundary.anchor, _scale(boundary, old, new)
     old_tip, tip = anchor + scale * old, anchor + scale * new
     is_turned_left = bool(old[0] * new[1] > old[1] * new[0])
     arrows: list[Mark] = []
