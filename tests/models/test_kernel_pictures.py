@@ -8,7 +8,7 @@ from sklearn.svm import SVC
 
 from nnviz.core.figures import Annotation, Points, Vector
 from nnviz.core.notation import NOTATIONS
-from nnviz.core.picks import Pick
+from nnviz.core.picks import BIAS, HIDDEN, OUTPUT, WEIGHTS, Pick
 from nnviz.core.presenter import View
 from nnviz.core.scene import SIZE, Disc, Grid, Inset, Label, Scene
 from nnviz.course.lessons import course
@@ -131,3 +131,17 @@ def test_no_centre_is_nearer_to_both_ends_of_one_diagonal():
     centres = np.random.default_rng(0).normal(0.5, 2, (1000, 1, 2))
     distances = np.square(centres - [[0, 0], [1, 1], [0, 1], [1, 0]]).sum(-1)
     np.testing.assert_allclose(distances[:, :2].sum(1), distances[:, 2:].sum(1))
+
+
+def test_an_output_beside_the_bumps_is_the_one_that_their_printed_numbers_give():
+    run, checked = page("rbf", 1), 0
+    run.advance(30)  # early in the second stage, where an update changes much
+    for phase in range(6):
+        printed = {}
+        for item in drawn(run, "bumps", phase).items:
+            if isinstance(item, Label) and item.quantity:
+                printed.setdefault(item.quantity.part, []).append(item.quantity.values[item.index])
+        if OUTPUT in printed:
+            checked += 1
+            assert printed[OUTPUT][0] == pytest.approx(np.dot(printed[WEIGHTS], printed[HIDDEN]) - printed[BIAS][0])
+    assert checked == 3

@@ -359,12 +359,15 @@ class RBFPresenter(ReadoutPresenter[RBF]):
         chooser = self.chooser("output", tr("Output"), dict(enumerate(names)), default=self.output)
         j, hidden, links = chooser.current, self._hidden_group(), self._links()[1]
         output = self.output_group(2, None)
+        updated = bool(self.passed(Update))  # the row's outputs are then those of parameters that are no longer drawn
         maps, bumps = panels.pictures(self, 32 if hidden.size <= 100 else 16), []
         for h in heaviest(model.w[:, j] if placed else np.zeros(hidden.size), self.unit if self.view.picks else None):
             numbers = [stated(hidden.notes[0], h, focus=isinstance(self.phase, Widths) and h == self.unit)]
             if placed:
                 numbers = [stated(links.weights, h, j, focus=links.focus == (h, j))]
-            if hidden.value:
+            if updated:
+                numbers.append(stated(hidden.notes[0], h))
+            elif hidden.value:
                 numbers.append(stated(hidden.value, h))
             ink = int(panels.unit_inks(np.array(h)))
             heading = Label((0, 0), str(h + 1), size=11, ink=ink, pill=True, pick=Pick(HIDDEN, (h,)))
@@ -373,7 +376,8 @@ class RBFPresenter(ReadoutPresenter[RBF]):
         later = [Label((0, 0), tr("not yet weighted"), size=12)]
         total = Bump(Label((0, 0), tr("sum")), maps.sum(0), Pick(OUTPUT, (j,)), later)
         if placed:
-            results = [stated(each, j) for each in (output.notes[0], output.value, output.notes[-1]) if each]
+            computed = () if updated else (output.value, output.notes[-1])
+            results = [stated(each, j) for each in (output.notes[0], *computed) if each]
             picture = np.tensordot(model.w[:, j], maps, 1) + model.bias[j]
             heading = Label((0, 0), panels.total_name(self))
             total = Bump(
