@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LinearRegression, Ridge
 
-from nnviz.core.figures import Field, Path, Points
+from nnviz.core.figures import Annotation, Field, Path, Points
 from nnviz.core.presenter import View
+from nnviz.course.lessons import course
 from nnviz.engine.experiment import kinds
+from nnviz.engine.run import Run
 from nnviz.session.cursor import Cursor
 from tests import internal
 
@@ -95,3 +97,20 @@ def test_the_output_s_sentence_names_a_threshold_only_where_its_formula_subtract
     assert ("net input less its threshold" in presenter.say_forward(1, 0)) == subtracts
     net, output = presenter.formulas.forward(1, 0, None)
     assert (net.value != pytest.approx(output.value)) == subtracts
+
+
+def valley(steps, **settings):
+    run = Run(course()["optimisers"].pages[0].experiment.with_settings(settings))
+    run.advance(steps)
+    return panel(run, "landscape")
+
+
+def test_a_diverging_path_leaves_the_picture():
+    plot = valley(200, learning_rate=0.18)
+    assert np.abs([plot.x.span, plot.y.span]).max() <= 10
+    assert [mark.text for mark in plot.marks if isinstance(mark, Annotation)] == ["The path has left the picture"]
+
+
+def test_each_leg_of_adagrads_step_is_its_own_rate_times_its_gradient():
+    marks = valley(1, optimiser="adagrad", learning_rate=1).marks
+    assert [mark.text for mark in marks if isinstance(mark, Annotation)] == ["0.08726 × 11.46", "0.2857 × 3.5"]

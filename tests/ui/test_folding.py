@@ -1,9 +1,11 @@
 """The formulas give their room to the stage on a page that is about its picture."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 from nnviz.core.picks import Part, Pick
 from nnviz.course.lessons import course
+from nnviz.session.script import Beat
 from nnviz.ui.panes.formula import PhaseStrip
 from tests.ui.test_lecturing import press
 
@@ -23,8 +25,11 @@ def test_a_pair_has_the_room_of_the_formulas_until_a_step_asks_for_them(start):
 
 
 def test_a_beat_that_picks_opens_the_formulas_and_one_that_trains_folds_them(start):
-    app = start(lesson := course()["optimisers"])
-    app.session.open_lesson(lesson, 2)
+    beats = tuple(map(Beat.read, [{"pick": "weights_1 1 1"}, {"pick": "bias_1 1"}, {"until": "epoch 3", "seconds": 0}]))
+    lesson = course()["optimisers"]
+    page = replace(lesson.pages[2], script=replace(lesson.pages[2].script, beats=beats))
+    app = start(lesson := replace(lesson, pages=(page,)))
+    app.session.open_lesson(lesson, 0)
     app.settle()
     seen = [app.window.formula.view.isVisible()]
     for _ in range(3):

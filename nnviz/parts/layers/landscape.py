@@ -8,12 +8,13 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.edits import Act
-from nnviz.core.figures import Axis, Chooser, Field, Mark, Path, Plot, Points, Scale, Vector
+from nnviz.core.figures import Annotation, Axis, Chooser, Field, Mark, Path, Plot, Points, Scale, Vector
 from nnviz.core.markup import Symbol
 from nnviz.core.picks import Part
 from nnviz.core.presenter import Presenter
 from nnviz.core.text import Instruction, tr
 from nnviz.maths.contours import centres, contours
+from nnviz.maths.optimisers import Adam, PerWeightRate
 from nnviz.parts.descent.phases import Update
 from nnviz.parts.layers.network import LayeredNetwork
 from nnviz.parts.panels.supervised import inline
@@ -24,6 +25,7 @@ Address = tuple[Part, tuple[int, ...]]
 
 _CLICKED = -1
 _MOST_LISTED = 40
+_NEAR, _FAR = 2.5, 20  # from the goal, in multiples of the start's distance
 _LEVELS = (np.arange(1, 9) / 9) ** 2.5  # close together near the bottom, where a bowl is flat
 
 
@@ -75,6 +77,30 @@ def _span(values: Array) -> tuple[float, float]:
     return float(np.floor((values.min() - room) / step) * step), float(np.ceil((values.max() + room) / step) * step)
 
 
+def _runaway(path: Array, goal: Array) -> tuple[Array, Array] | None:
+    """If a path has diverged, return its start to draw, and less of that to frame. All of it would look like a line."""
+    distances = np.abs(path - goal).max(1)
+    distances /= max(distances[0], 1)
+    if distances[-1] <= _FAR:
+        return None
+    return path[: np.argmax(distances > _FAR) + 1], path[: max(int(np.argmax(distances > _NEAR)), 2)]
+
+
+def _legs(end: Array, change: Array, rates: Array, sizes: Array) -> list[Mark]:
+    """Return a step's part along each axis, as rate × gradient, if there is room to write that."""
+    if not (rates.all() and change.all()) or (np.abs(change) / sizes).max() < 0.04:
+        return []
+    start = end - change
+    corner = np.array([end[0], start[1]])
+    texts = [f"{rate:.4g} × {abs(moved) / rate:.4g}" for rate, moved in zip(rates, change, strict=True)]
+    right, up = np.sign(change)
+    return [
+        Path(np.array([start, corner, end]), ink="error", style="dashed"),
+        Annotation((start + corner)[None] / 2, texts[0], ink="error", pill=True, offset=(0, 18 * up)),
+        Annotation((corner + end)[None] / 2, texts[1], ink="error", pill=True, offset=(58 * right, -8 * up)),
+    ]
+
+
 def _placing(addresses: list[Address], signs: list[float], *point: float) -> Act:
     """Return the edit for a click, by names and indices, which mean the same weights after a change of shape."""
     placed = zip(addresses, signs, point, strict=True)
@@ -98,17 +124,27 @@ def error_surface(
     (across, x_sign), (up, y_sign) = map(weights.named, places)
     signs = [x_sign, y_sign]
     path = np.vstack([model.trail.of(places), model.weights[places]]) * signs
-    marks: list[Mark] = [Path(path, name=tr("path"), ink="text"), Points(path[-1:], sizes=14, key="weights")]
-    if update := presenter.passed(Update):
+    runaway = _runaway(path, goal[1][places] * signs) if goal else None
+    drawn, shown = runaway or (path, path)
+    marks: list[Mark] = [Path(drawn, name=tr("path"), ink="text")]
+    update = None if runaway else presenter.passed(Update)
+    if not runaway:
+        marks.append(Points(path[-1:], sizes=14, key="weights"))
+    if update:
         start = path[-1] - update.change[places] * signs
         marks.append(Vector(np.array([start, path[-1]]), width=3.5, tip=tr("Update"), origin=np.array([start, start])))
-    shown = path
     if goal:
         marks.insert(0, Points(goal[1][None, places] * signs, name=goal[0], ink="negative", style="star", sizes=24))
-        shown = np.vstack([path, goal[1][places] * signs])
+        shown = np.vstack([shown, goal[1][places] * signs])
     if also is not None:
         shown = np.vstack([shown, also[:, places] * signs])
     spans = [_span(values) for values in shown.T]
+    if runaway:
+        corner = np.array([[spans[0][1], spans[1][1]]])
+        marks.append(Annotation(corner, tr("The path has left the picture"), ink="alarm", size=11, pill=True))
+    legs = []
+    if update and isinstance(model.optimiser, PerWeightRate):
+        legs = _legs(path[-1], update.change[places] * signs, model.optimiser.rates[places], np.ptp(spans, axis=1))
 
     whole = model.fitting(presenter.sample.train)
     most = max(min(200_000 // model.weights.size, 1000 if model.weights.size <= 40 else 100), 8)
@@ -125,6 +161,10 @@ def error_surface(
     note = (
         tr("The other weights are held as they are now.") if choosers else Instruction(tr("Click to go on from there."))
     )
+    if legs and not choosers:
+        note = tr("Each dashed leg is that parameter’s own rate η′ × the size of its gradient.")
+        if isinstance(model.optimiser, Adam):
+            note = tr("Each dashed leg is that parameter’s own rate η′ × the size of its averaged gradient.")
     if len(rows) < len(model.fitted):
         note = tr("On {count} of {total} rows.", count=len(rows), total=len(model.fitted))
     if min(places) < model.trail.first:
@@ -132,7 +172,7 @@ def error_surface(
     return Plot(
         Axis(across, spans[0]),
         Axis(up, spans[1]),
-        (Field(errors, Scale.upward(high, min(low, least)), tr("Error")), lines, *marks),
+        (Field(errors, Scale.upward(high, min(low, least)), tr("Error")), lines, *marks, *legs),
         on_press=partial(_placing, [*map(weights.address, places)], signs),
         choosers=choosers,
         note=note,
