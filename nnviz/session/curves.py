@@ -12,6 +12,7 @@ from nnviz.core.errors import UserError, unknown
 from nnviz.core.figures import Axis, Ink, Mark, Path, Plot, Points
 from nnviz.core.frozen import FROZEN
 from nnviz.core.kind import AGAINST, Chart, Kind
+from nnviz.core.model import Stop
 from nnviz.core.numbers import round_step
 from nnviz.core.page import Page
 from nnviz.core.settings import STOP_RULES, Settings, as_shown
@@ -195,6 +196,22 @@ def _trace(frame: Frame, key: str, against: str, live: bool, look: Path) -> tupl
     return paths, [Points(here, ink=look.ink)] if (live and not frame.racing) or not now else []
 
 
+def _lowest_validation(frame: Frame, against: str, ink: Ink) -> list[Mark]:
+    """Return a mark where the validation error has been lowest, which is where early stopping goes back to."""
+    key, now = "validation_loss", _now(frame, against)
+    curve = Pin.of(frame).along(against, {key: frame.scores.curves[key]})[key]
+    curve = curve[curve[:, 0] < now]
+    if key in frame.scores.measured and not (frame.ending and frame.ending.reason == Stop.EARLY_STOPPING):
+        curve = np.vstack([curve, [now, frame.scores.measured[key]]])
+    if not len(curve):
+        return []
+    lowest = curve[curve[:, 1].argmin()]
+    return [
+        Path(np.array([lowest, [now, lowest[1]]]), ink=ink, join="pairs", style="dashed"),
+        Points(lowest[None], name=tr("lowest validation error"), ink=ink, style="star", sizes=18),
+    ]
+
+
 def _pair_looks(frame: Frame, chart: Chart, live: bool) -> list[tuple[Frame, str, Path]]:
     """Return the curves of both runs, each run in its colour. Of many curves, it takes the first and the last."""
     assert frame.pair
@@ -247,6 +264,8 @@ def curves_plot(
     for side, key, look in looks:
         paths, dot = _trace(side, key, against, live, look)
         marks, dots = marks + paths, dots + dot
+        if key == "validation_loss" and not frame.pair:
+            dots += _lowest_validation(frame, against, look.ink)
     marks += [Path(curve, name=tr("your program"), ink="text", style="dashed") for curve in theirs.values()]
     everything = np.concatenate([mark.xy for mark in marks if isinstance(mark, Path)] or [np.zeros((1, 2))])
     reached = run.place(position.reached / position.per_epoch, against) if live else now
