@@ -58,7 +58,9 @@ def _straight_street(presenter: Presenter[SVM], plane: Plane, machine: BinarySVM
     ]
     if np.abs(levels[1:4] / length).max() < far:
         aside = 0.27 / np.abs(along / (high - low)).max()  # toward the plot's edge, where rows are few
-        marks += _width(plane.project(feet[[1, 3]] + aside * along), 2 / length, presenter.view.decimals)
+        places = feet[[1, 3]] + np.linspace(aside, -aside, 15)[:, None, None] * along
+        fits = (np.abs(places - middle) < 0.49 * np.abs(high - low)).all((1, 2))
+        marks += _width(plane.project(places[fits.argmax()]), 2 / length, presenter.view.decimals)
     return marks
 
 

@@ -117,7 +117,11 @@ def derive(presenter: SVMPresenter) -> Why:
             Formula(norm, Sum("i", alpha * y * (f - var("b", np.full(len(sums), bias))))),
         ),
         Reason(
-            tr("Put these into L, and only α is left. The dual problem is to maximise D."),
+            tr(
+                "Put these into L, and only α is left. The dual problem is to maximise D."
+                " Compare it with P = {primal}.",
+                primal=f"{float(primal.value):.4g}",
+            ),
             Formula(dual, Sum("i", alpha) - norm / 2),
         ),
         conditions,
