@@ -212,7 +212,8 @@ CAUSES = [
     Cause("svm-3", "XOR needs the kernel", ACCURACY, less={"kernel": "linear"}, seeds=5),
     Cause("svm-5", "broad units cannot follow the turns", ACCURACY, less={"gamma": 0.1}, times=1.2, seeds=6),
     # Competition and maps
-    Cause("competitive-3", "a start in the corner leaves dead units", "train_dead_units", less={"start": "samples"}),
+    Cause("competitive-3", "a start in the corner leaves dead units", "train_dead_units",
+          less={"start": "samples", "parameters": {}}),
     Cause("competitive-4", "a conscience revives them", "train_dead_units", {"conscience": False}),
     Cause("competitive-4", "and so lowers the error", QUANTISATION, {"conscience": False}),
     Cause("lvq-3", "the moons need more prototypes", ACCURACY, {"per_class": 6}, times=1.05),
