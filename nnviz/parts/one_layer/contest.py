@@ -61,11 +61,12 @@ class Contest:
         """Name the sample. Close to a unit, it is drawn again on top, in its class's colour if it has a `label`."""
         x = plane.project(self.presenter.x)
         gaps = (x - plane.project(self.weights)) / np.ptp(plane.spans, axis=1)
-        gap = gaps[np.abs(gaps).max(1).argmin()]
-        if np.abs(gap).max() > 0.14:
+        if np.abs(gaps).max(1).min() > 0.14:
             yield Points(x[None], style="ring", labels=["x"])
             return
-        classes, away = None if label is None else np.array([label]), np.arctan2(gap[1], gap[0])
+        classes, angles = None if label is None else np.array([label]), np.arange(12) * np.pi / 6
+        places = _TOUCHING * np.column_stack([np.cos(angles), np.sin(angles)])
+        away = angles[np.linalg.norm(gaps + places[:, None], axis=2).min(1).argmax()]  # furthest from any unit
         yield Points(x[None], classes=classes, sizes=8)
         yield Points(x[None], style="ring")
         yield Annotation(x, "x", size=14, offset=(21 * np.cos(away), -21 * np.sin(away)))

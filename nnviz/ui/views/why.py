@@ -120,7 +120,7 @@ class DerivationView(FigureView):
                 self._scroll_to(self.page.latest)
 
     def _arrange(self) -> None:
-        size = 12 if self.figure.on_paper else min(max(self.width() // 50, 12), 18)
+        size = 12 if self.figure.on_paper else min(max(self.width() // 42, 12), 18)
         self.page = _laid_out(self.figure, self.width() - _BAR, size)
         while self.figure.on_paper and self.page.height > self.height() and size > 4:
             size -= 1
