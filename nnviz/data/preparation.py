@@ -170,21 +170,24 @@ def prepare(
         raise UserError(tr("The table has no column to use as an input."))
     raw, filled = encoder.encode(table)
     notes += filled
-    scale = _scale(table, raw[fitted], options, needs, notes)
+    train_raw = raw[training]
+    fitted_raw = train_raw if aside is None else raw[fitted]
+    scale = _scale(table, fitted_raw, options, needs, notes)
     numeric = np.array([feature.category is None for feature in encoder.features])
     target_scaling = fit_scaling(answers[fitted], scale if task == "regression" else "none")
-    scaling = fit_scaling(raw[fitted], scale, numeric, together=table.image is not None)
+    scaling = fit_scaling(fitted_raw, scale, numeric, together=table.image is not None)
 
     def rows(raw: Array, answers: Array, index: Array) -> Rows:
-        raw, labels = raw[index], targets.labels(answers[index])
+        labels = targets.labels(answers[index])
         wanted = class_codes(labels, len(classes)) if targets.categorical else target_scaling.apply(answers[index])
         return Rows(_scaled(raw, scaling, needs.bounded), raw, wanted, labels, index + 1)
 
-    train, held_out = rows(raw, answers, training), rows(raw, answers, held)
+    train, held_out = rows(train_raw, answers, training), rows(raw[held], answers, held)
     if test is not None:
         test_raw, filled = encoder.encode(test)
         notes += filled
-        held_out = rows(test_raw, *targets.answers(test, needs.supervised, notes))
+        test_answers, test_usable = targets.answers(test, needs.supervised, notes)
+        held_out = rows(test_raw[test_usable], test_answers, test_usable)
         notes += overlap_notes(train.raw, held_out.raw)
     data = Dataset(
         name=options.get("name", ""),
