@@ -26,7 +26,7 @@ KEYS = {"→", "←", "R", "W", "Space", "空格"}
 FIXED = (
     *("Set-up", "More settings ▾", "Log", "&View", "Notation", "Zhou", "Haykin / Duda", "Modern (W, b)"),
     "Freeze or free all like it in the layer",
-    "Compare many runs",
+    *("Compare many runs", "Other panels ▾"),
 )
 
 
@@ -54,6 +54,7 @@ def window_words(name):
     """More and more of what the window shows for this page, as its run goes on."""
     run = fresh(name)
     yield {re.sub(r"\(&.\)|&| ▾", "", tr(word)) for word in FIXED} | {tr(chart.title) for chart in run.kind.charts}
+    yield {tr(run.kind.step_name or "")}
     entry = BUILTIN.get(run.experiment.data.get("name"))
     settings = (*run.kind.settings, SEED, *(entry.controls if entry else ()))
     yield {word for setting in settings for word in settings_words(setting)}
