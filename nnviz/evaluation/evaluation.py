@@ -109,7 +109,8 @@ def parts_of(model: Model) -> dict[str, Rows]:
 
 def can_evaluate(model: Model, supervised: bool) -> bool:
     """Return whether a network learns a target or forms clusters."""
-    return supervised or type(model).clusters is not Model.clusters
+    with np.errstate(all="ignore"):
+        return supervised or model.clusters(model.data.train.inputs[:1]) is not None
 
 
 def evaluate(model: Model, supervised: bool, parts: dict[str, Rows] | None = None) -> Evaluation:

@@ -1,8 +1,10 @@
 """Maxnet against a published example, and the whole network against SciPy's Hamming distance."""
 
 import numpy as np
+import pytest
 from scipy.spatial.distance import cdist
 
+from nnviz.core.errors import UserError
 from nnviz.engine import experiment_file
 from nnviz.engine.experiment import Experiment
 from nnviz.engine.run import Run
@@ -27,3 +29,10 @@ def test_the_units_left_are_those_at_the_least_hamming_distance_ties_and_all():
         np.testing.assert_allclose(run.model.predict(rows[:1])[0], 12 - distances)
         assert run.stopped == "converged"
         assert ((run.model.activities > 0) == (distances == distances.min())).all()
+
+
+def test_maxnet_alone_has_no_evaluation():
+    run = Run(Experiment("hamming", settings={"activities": [0.2, 0.4]}))
+    assert not run.can_evaluate and Run(Experiment("hamming")).can_evaluate
+    with pytest.raises(UserError, match="no evaluation"):
+        run.evaluate()

@@ -7,9 +7,13 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 
 from nnviz.core.markup import plain
+from nnviz.core.presenter import View
 from nnviz.course.lessons import course
 from nnviz.course.overview import TASKS, lesson_on, picture
 from nnviz.engine.experiment import Experiment, model_names
+from nnviz.engine.run import Run
+from nnviz.session.cursor import Cursor
+from nnviz.session.frame import frame_of
 from nnviz.session.player import FLAT_OUT
 from nnviz.studies import study_file
 from nnviz.ui.dialogs.overview import OverviewDialog
@@ -208,3 +212,12 @@ def test_a_panel_that_was_put_away_keeps_nothing_of_an_earlier_run(start):
     assert not app.window.states[0].view.views
     app.press("Q")
     assert app.window.states[0].tabs.current == next(iter(app.frame.panels))
+
+
+def test_a_panel_keeps_no_button_of_another_network_while_it_waits_for_its_picture(start):
+    app = start(Experiment("hopfield"))
+    card = app.window.states[0]
+    assert card.view.views
+    other = frame_of(Cursor(Run(Experiment("mlp"))), View())
+    card.display(other)
+    assert not card.view.views

@@ -191,6 +191,7 @@ class StateCard(FigureCard):
     def __init__(self) -> None:
         super().__init__()
         self.alone = False  # offers no other panel
+        self._model = ""
         self.tabs = Tabs()
         self.tabs.chosen.connect(self.choose)
         self.swap = swap_button(self.swapped.emit, Phrase("Move to the centre (S)"))
@@ -205,7 +206,7 @@ class StateCard(FigureCard):
         self.changed.emit()
 
     def clear(self) -> None:
-        """Empty a hidden card, so that it does not come back with the numbers and buttons of an earlier run."""
+        """Empty the card, so that it does not show the numbers and buttons of an earlier run."""
         if self.tabs.current:
             self.tabs.set_options({}, "")
             self.draw(Stack(()), 0)
@@ -218,7 +219,10 @@ class StateCard(FigureCard):
         return panel_key(self.key, frame.offered, frame.staged)
 
     def display(self, frame: Frame) -> None:
-        key = self.key_in(frame)
+        key, model = self.key_in(frame), frame.setup.experiment.model
+        if model != self._model:  # its own figure may come a frame later
+            self._model = model
+            self.clear()
         if not frame.stage_only and frame.figure(key) is not None:
             keys = [key] if self.alone else [each for each in (NETWORK, *frame.offered) if each != frame.staged]
             titles = {each: title_of(frame, each) for each in keys}
