@@ -103,6 +103,13 @@ def test_recording_ends_each_page_where_page_down_does(name):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("name", lessons.course())
+def test_no_page_steps_through_more_phases_than_a_room_can_watch_or_a_web_page_hold(name):
+    for recorded_page in record_lesson(lessons.course()[name], View(), lambda _: None):
+        assert sum(not moment.passing for moment in recorded_page.moments) < 50
+
+
+@pytest.mark.slow
 def test_a_page_that_is_too_large_loses_moments_of_training_or_is_refused(page, monkeypatch, capsys):
     command = ["render", str(page.with_name("lesson.toml")), "--out", str(smaller := page.with_name("less.html"))]
     monkeypatch.setattr(writer, "LIMIT", page.stat().st_size * 0.9)
