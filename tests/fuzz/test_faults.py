@@ -16,12 +16,15 @@ from nnviz.core.edits import Assign, Retune
 from nnviz.core.errors import UserError
 from nnviz.core.settings import from_text
 from nnviz.course import lessons
+from nnviz.course.homework.paper import Student
+from nnviz.course.homework.roster import file_stems
 from nnviz.data.reading import read_table
 from nnviz.engine import experiment_file
 from nnviz.engine.run import Run
 from tests import internal
 from tests.data.samples import CLEAN, NAMES, ROWS, read, xlsx
 from tests.engine.test_files import rewrite
+from tools.fuzz.cases import attempt
 from tools.fuzz.using import exercise
 
 LONG = "9" * 5000  # more digits than Python will convert
@@ -176,3 +179,11 @@ def test_text_taken_for_western_says_so_and_how_to_read_it_as_chinese():
     assert [column.name for column in western.columns] == ["durée", "temp °C", "price (£)"]
     assert "Windows-1252" in western.notes[0]
     assert not any("Windows-1252" in note for raw in (text, CLEAN) for note in read(raw).notes)
+
+
+def test_a_control_character_in_a_students_name_is_not_in_the_name_of_a_file():
+    assert file_stems([Student("7", "a\x00b\x07c")]) == ["7_a_b_c"]
+
+
+def test_a_run_whose_hidden_states_overflow_opens_and_draws_its_panels(tmp_path):
+    assert attempt("saved_state", 1000493, tmp_path)

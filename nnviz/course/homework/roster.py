@@ -120,7 +120,7 @@ def file_stems(students: list[Student]) -> list[str]:
     """Return a different name for each student's file, which Windows allows too."""
     stems: dict[str, str] = {}
     for place, student in enumerate(students, 1):
-        stem = re.sub(r'[<>:"/\\|?*\s.~]+', "_", str(student))[:60].strip("_")
+        stem = re.sub(r'[<>:"/\\|?*\s.~\x00-\x1f]+', "_", str(student))[:60].strip("_")
         while not stem or folded(stem) in stems or re.fullmatch(r"con|prn|aux|nul|com\d|lpt\d", stem, re.I):
             stem = f"{stem}_{place}"
         stems[folded(stem)] = stem

@@ -9,7 +9,7 @@ import numpy as np
 
 from nnviz.core.arrays import Array
 from nnviz.core.dataset import Rows
-from nnviz.core.figures import Axis, Bars, Figure, Ink, Mark, Matrix, Path, Plot, Points, Prose, Scale, Sheet
+from nnviz.core.figures import Axis, Bars, Figure, Ink, Mark, Matrix, Path, Plot, Points, Prose, Scale, Sheet, Stack
 from nnviz.core.numbers import show
 from nnviz.core.picks import Part
 from nnviz.core.presenter import Panel, Presenter
@@ -196,6 +196,8 @@ def paths(presenter: Presenter[Any]) -> Figure:
     rows = rows.take(slice(_SHOWN)) if model.series else rows.thinned(_PATHS)
     parts = [b[:, : model.units].mT for b in model.passes(rows.inputs, model.lead_in(rows))]
     states = np.concatenate(parts, 0 if model.series else 1)  # time × sequences × units
+    if not np.isfinite(states).all():
+        return Stack((), note=tr("The numbers are too large to compute with. Scale the data, or use smaller weights."))
     flat = states.reshape(-1, states.shape[2])
     xy = (flat if flat.shape[1] == 2 else steady_plane(flat)).reshape(*states.shape[:2], 2)
     steps = np.stack([xy[:-1], xy[1:]], 2)
