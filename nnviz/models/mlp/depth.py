@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nnviz.core.figures import Figure
+from nnviz.core.figures import Figure, Ink
 from nnviz.core.picks import UNIT, Pick
 from nnviz.core.scene import Arrow, Item, Label, Plate, Rect, Scene
 from nnviz.core.text import tr
@@ -17,16 +17,17 @@ _BARS, _DECADE, _DECADES = 190, 28, 7  # where the bars start, the length of a f
 
 
 def _layer(presenter: BackpropPresenter, k: int, y: float) -> Iterator[Item]:
-    model = presenter.model
     box, name = Rect.around((_AXIS, y), 120, 22), tr("Layer {number}", number=k)
     here, adding = getattr(presenter.phase, "layer", 0) == k, isinstance(presenter.phase, Skip)
     yield Plate(box, ink="accent", focus=here and not adding, pick=Pick(UNIT.of(k), (0,)))
     yield Label(box.centre, name, size=15, ink="text")
     yield Arrow(((_AXIS, y + _PITCH - 11), box.bottom()), width=1.5, heads=0)
-    if model.blocks and k in model.blocks.skips:
-        below, above = y + 16, y - 24
-        path = (_AXIS, below), (_BYPASS, below), (_BYPASS, above), (_AXIS - 12, above)
-        yield Arrow(path, ink="muted" if adding and not here else "error", width=3)
+
+
+def _residual_link(y: float, ink: Ink) -> Iterator[Item]:
+    below, above = y + 16, y - 24
+    yield Arrow(((_AXIS, below), (_BYPASS, below), (_BYPASS, above), (_AXIS - 12, above)), ink=ink, width=3)
+    yield Label((_AXIS, above), "+", size=12, ink=ink, pill=True)
 
 
 def _gradient(size: float, y: float) -> Iterator[Item]:
@@ -59,6 +60,6 @@ def layer_stack(presenter: BackpropPresenter) -> Figure:
     skips = model.blocks.skips if model.blocks else ()
     lit = (presenter.phase.layer,) if isinstance(presenter.phase, Skip) else skips
     for k in skips:
-        items.append(Label((_AXIS, heights[k] - 24), "+", size=12, ink="error" if k in lit else "muted", pill=True))
+        items += _residual_link(heights[k], "error" if k in lit else "muted")
     note = tr("The bars are on a logarithmic scale, and show the curves' latest values.")
     return Scene(items, (510, foot + 12), legend={}, note=note)
