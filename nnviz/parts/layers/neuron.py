@@ -99,7 +99,10 @@ class NeuronPresenter(BackpropPresenter):
         return Path(xy, name=tr(self.method), ink="text", **options)
 
     def _boundary(self, side: int) -> Figure:
-        plane, is_linear = Plane(self), self.model.f[1].bounds is None
+        solution, is_linear = self.solution(), self.model.f[1].bounds is None
+        if solution is None and not is_linear:
+            return surface(self, side)
+        plane = Plane(self)
         grid, marks = self.model.extended(plane.grid(side)), list[Mark]()
         # A linear unit with targets 0 and 1 changes its answer at a half; every other unit at 0.
         level = self.model.midpoint if is_linear else 0.0
@@ -111,7 +114,7 @@ class NeuronPresenter(BackpropPresenter):
             marks.append(
                 Path(boundary(self.model.w[1][0]), name=tr("network"), ink="error", join="pairs", style="bold")
             )
-        if (solution := self.solution()) is not None:
+        if solution is not None:
             marks.append(self._solved(boundary(solution[0]), join="pairs", style="thin"))
         return surface(self, side, *marks)
 
